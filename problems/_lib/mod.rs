@@ -1,0 +1,1 @@
+//! Code that problems share. They import it as `crate::lib`.

@@ -1,0 +1,119 @@
+//! Finds the modules under `problems/`, and writes the `mod` items that bring them into a crate.
+//!
+//! The build script of `problems/` includes this file too, so it uses only `std`.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
+
+/// How deep folders may nest under `problems/` and `cases/`.
+pub const MAX_DEPTH: usize = 32;
+
+/// The shared library's root, relative to `problems/`.
+pub const LIBRARY: &str = "_lib/mod.rs";
+
+/// What a scan found.
+#[derive(Default)]
+pub struct Scan {
+    /// Each problem's id and root file, in no order.
+    pub modules: Vec<(String, PathBuf)>,
+    /// What could not be scanned, and why.
+    pub faults: Vec<(PathBuf, String)>,
+}
+
+/// Scans `problems`. A missing folder holds no modules.
+pub fn scan(problems: &Path) -> Scan {
+    let mut scan = Scan::default();
+    if problems.exists() {
+        visit(problems, "", &mut Vec::new(), &mut scan);
+    }
+    scan
+}
+
+fn visit(folder: &Path, prefix: &str, above: &mut Vec<PathBuf>, scan: &mut Scan) {
+    let entries = match enter(folder, above) {
+        Ok(entries) => entries,
+        Err(error) => return scan.faults.push((folder.into(), error.to_string())),
+    };
+    for entry in entries {
+        let (path, name) = (entry.path(), entry.file_name());
+        let name = name.to_string_lossy();
+        if name.starts_with(['_', '.']) {
+            continue;
+        }
+        if is_folder(&entry) {
+            let root = path.join("mod.rs");
+            if root.exists() {
+                scan.modules.push((format!("{prefix}{name}"), root));
+            } else if !path.join("CACHEDIR.TAG").exists() {
+                visit(&path, &format!("{prefix}{name}/"), above, scan);
+            }
+        } else if let Some(stem) = name.strip_suffix(".rs") {
+            scan.modules.push((format!("{prefix}{stem}"), path));
+        }
+    }
+    above.pop();
+}
+
+/// Lists `folder` and pushes it on `above`, unless it is too deep or a link back to one of those.
+pub fn enter(folder: &Path, above: &mut Vec<PathBuf>) -> io::Result<Vec<fs::DirEntry>> {
+    if above.len() > MAX_DEPTH {
+        return Err(io::Error::other(format!("folders nest more than {MAX_DEPTH} deep here")));
+    }
+    let real = match (above.last(), folder.file_name()) {
+        (Some(parent), Some(name)) if !folder.is_symlink() => parent.join(name),
+        _ => folder.canonicalize()?,
+    };
+    if above.iter().any(|outer| outer.starts_with(&real)) {
+        return Err(io::Error::other("this link loops back to a folder that holds it; remove it"));
+    }
+    let entries = fs::read_dir(folder)?.collect::<io::Result<_>>()?;
+    above.push(real);
+    Ok(entries)
+}
+
+/// Whether the entry is a folder or a link to one.
+pub fn is_folder(entry: &fs::DirEntry) -> bool {
+    entry
+        .file_type()
+        .is_ok_and(|kind| kind.is_dir() || (kind.is_symlink() && entry.path().is_dir()))
+}
+
+/// The item that makes the shared library `crate::lib`, if there is one.
+pub fn library_item(problems: &Path) -> String {
+    let root = problems.join(LIBRARY);
+    if !root.exists() {
+        return String::new();
+    }
+    // No one problem uses all of the library.
+    format!(
+        "#[allow(dead_code, unused_imports, unused_macros)]\n#[macro_use]\n{}",
+        module_item("lib", &root)
+    )
+}
+
+/// The item that makes `file` the module `name`.
+pub fn module_item(name: &str, file: &Path) -> String {
+    format!("#[path = {:?}]\nmod {name};\n", file.to_string_lossy())
+}
+
+/// The whole of the build script of `problems/`.
+#[allow(dead_code, reason = "the runner does not call it")]
+pub fn build_script() -> io::Result<()> {
+    let variable = |name| env::var_os(name).map(PathBuf::from).ok_or(io::ErrorKind::NotFound);
+    let problems = variable("CARGO_MANIFEST_DIR")?;
+    println!("cargo::rerun-if-changed={}", problems.display());
+
+    let mut modules = scan(&problems).modules;
+    modules.sort();
+    let mut source = library_item(&problems);
+    let mut taken = std::collections::BTreeSet::new();
+    for (id, file) in modules {
+        let words = id.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+        let mut name = words.fold("p".to_owned(), |name, word| name + "_" + &word.to_lowercase());
+        while !taken.insert(name.clone()) {
+            name.push_str("_again");
+        }
+        source += &module_item(&name, &file);
+    }
+    fs::write(variable("OUT_DIR")?.join("modules.rs"), source)
+}

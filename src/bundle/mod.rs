@@ -1,0 +1,1 @@
+//! Turns a problem into one source file that a judge accepts.

@@ -1,0 +1,1 @@
+//! Takes problems from the packages of other tools, and from the browser.

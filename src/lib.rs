@@ -1,0 +1,33 @@
+//! A local judge for programming-contest problems.
+//!
+//! This library is what a problem uses. A file in an archive's `problems/` folder implements
+//! [`Problem`] and names it with [`register!`]; the `casebook` command does the rest.
+//!
+//! ```
+//! use casebook::prelude::*;
+//!
+//! struct Sum;
+//!
+//! impl Problem for Sum {
+//!     fn solve(&self, input: &mut Input, out: &mut Output) {
+//!         let (a, b): (i64, i64) = input.read();
+//!         writeln!(out, "{}", a + b);
+//!     }
+//! }
+//!
+//! register!(Sum);
+//!
+//! let mut out = Output::default();
+//! Sum.solve(&mut Input::from("2 3"), &mut out);
+//! assert_eq!(out.into_string(), "5\n");
+//! ```
+
+#[cfg_attr(not(feature = "runner"), allow(dead_code, reason = "the runner's half of the protocol"))]
+mod plugin;
+
+pub use plugin::api::*;
+
+#[cfg(feature = "runner")]
+mod bundle;
+#[cfg(feature = "runner")]
+mod import;

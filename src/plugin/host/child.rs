@@ -1,0 +1,214 @@
+//! What happens in a forked child: one call of a registered function, or one `exec`.
+
+use std::backtrace::Backtrace;
+use std::fs::File;
+use std::io::{self, Read, Seek, Write};
+use std::panic::{self, AssertUnwindSafe, PanicHookInfo};
+use std::sync::atomic::Ordering;
+use std::{process, thread};
+
+use crate::plugin::input::Input;
+use crate::plugin::output::{FLUSHED, Output, flush_pending};
+use crate::plugin::problem::Check;
+use crate::plugin::protocol::{Launch, Note, Task};
+use crate::plugin::registry::{Registration, Role};
+use crate::plugin::rng::Rng;
+use crate::plugin::sys;
+use crate::plugin::wire::Wire;
+
+/// The exit code of a Rust program that panicked.
+const PANICKED: i32 = 101;
+
+/// Sets up, once in the host, what every child inherits.
+pub(super) fn prepare() {
+    panic::set_hook(Box::new(|panic| {
+        let message = clip(panic.payload_as_str().unwrap_or("a panic without a message"));
+        note(&Note::Panic { message, place: place(panic) });
+    }));
+    sys::at_exit(finish);
+    // These allocate their buffers on first use, which no case should pay for.
+    let _ = (io::stdin(), io::stdout());
+}
+
+extern "C" fn finish() {
+    flush_pending();
+    match FLUSHED.load(Ordering::Relaxed) {
+        0 => {}
+        bytes => note(&Note::Wrote(bytes)),
+    }
+}
+
+/// Carries out the launch and exits.
+pub(super) fn run(launch: &Launch, files: Vec<File>, entries: &[&'static Registration]) -> ! {
+    let stack_granted = sys::apply_bounds(launch.bounds);
+    let files = sys::take_standard_streams(files);
+    let stack = (!stack_granted).then_some(launch.bounds.stack);
+    match &launch.task {
+        Task::Exec { argv, env, dir } => {
+            let error = sys::exec(argv, env, dir.as_deref(), files);
+            note(&Note::NotStarted(error.to_string()));
+            process::exit(127)
+        }
+        &Task::Call { entry } => exit_after(stack, || call(entries[entry].role, files)),
+        &Task::Generate { entry, seed, size, replay } => exit_after(stack, || {
+            generate(entries[entry].role, Rng::new(seed), size, replay, files.into_iter().next())
+                .expect("the runner's file of choices is usable");
+        }),
+    }
+}
+
+/// Runs a solution on this process's own streams, with Rust's usual panic messages.
+pub(super) fn solve_unjudged(entry: &Registration, stack: u64) -> io::Result<()> {
+    let role = entry.role;
+    sys::at_exit(finish);
+    sys::die_on_closed_pipe();
+    exit_after(Some(stack), || call(role, Vec::new()))
+}
+
+/// Runs `work`, on a new thread if it needs a `stack` that the main thread cannot have.
+fn exit_after(stack: Option<u64>, work: impl FnOnce() + Send) -> ! {
+    let finished = match stack {
+        None => panic::catch_unwind(AssertUnwindSafe(work)).is_ok(),
+        Some(bytes) => thread::scope(|scope| {
+            let thread = thread::Builder::new().name("solution".into()).stack_size(bytes as usize);
+            thread.spawn_scoped(scope, work).is_ok_and(|thread| thread.join().is_ok())
+        }),
+    };
+    process::exit(if finished { 0 } else { PANICKED })
+}
+
+fn call(role: Role, files: Vec<File>) {
+    let mut files = files.into_iter();
+    let mut next_file = |name| named(name, files.next().map_or_else(no_answer, Input::new));
+    match role {
+        Role::Solution(solve) => {
+            let mut input = Input::new(NotedStdin { noted: false });
+            solve(&mut input, &mut Output::stdout());
+            if let Some(line) = input.unread_line() {
+                note(&Note::Unread(line));
+            }
+        }
+        Role::Checker(check) => {
+            let (mut input, mut answer) = (next_file("input"), next_file("answer"));
+            conclude("output", |output| {
+                check(&mut input, output, &mut answer).map(|()| expect_end(output))
+            });
+        }
+        Role::Validator(validate) => {
+            conclude("input", |input| validate(input).map(|()| expect_end(input)));
+        }
+        Role::Interactor(interact) => {
+            let mut input = next_file("input");
+            conclude("output", |from| {
+                interact(&mut input, from, &mut Output::stdout())?;
+                // The solution may be reading until its input ends.
+                flush_pending();
+                note(&Note::Accepted);
+                sys::close_stdout();
+                expect_end(from);
+                Ok(())
+            });
+        }
+        Role::Generator(_) => unreachable!("a generator is called through `Task::Generate`"),
+    }
+}
+
+fn generate(
+    role: Role,
+    mut rng: Rng,
+    size: usize,
+    replay: bool,
+    choices: Option<File>,
+) -> io::Result<()> {
+    let Role::Generator(generate) = role else { unreachable!("the runner names a generator") };
+    let Some(mut file) = choices else {
+        generate(&mut rng, size, &mut Output::stdout());
+        return Ok(());
+    };
+    if replay {
+        let mut bytes = Vec::new();
+        file.read_to_end(&mut bytes)?;
+        rng.replay = Vec::decode(&bytes).map(Vec::into_iter);
+    }
+    rng.record = Some(Vec::new());
+    generate(&mut rng, size, &mut Output::stdout());
+    file.set_len(0)?;
+    file.rewind()?;
+    file.write_all(&rng.record.unwrap_or_default().encode())
+}
+
+/// Judges standard input. A failed read of it is a rejection; any other panic stays a panic.
+fn conclude(name: &'static str, judge: impl FnOnce(&mut Input) -> Check) {
+    let mut subject = named(name, Input::new(io::stdin()));
+    match panic::catch_unwind(AssertUnwindSafe(|| judge(&mut subject))) {
+        Ok(Ok(())) => note(&Note::Accepted),
+        Ok(Err(reason)) => note(&Note::Rejected(clip(&reason))),
+        Err(panic) => match panic.downcast_ref::<String>() {
+            Some(reason) if subject.failed => note(&Note::Rejected(clip(reason))),
+            _ => panic::resume_unwind(panic),
+        },
+    }
+}
+
+fn expect_end(subject: &mut Input) {
+    if !subject.token().is_empty() {
+        subject.expected("nothing more");
+    }
+}
+
+fn named(name: &'static str, mut input: Input) -> Input {
+    input.name = name;
+    input
+}
+
+/// Stands in for an answer that the case lacks. Reading it ends the check without a conclusion.
+fn no_answer() -> Input {
+    struct Missing;
+    impl Read for Missing {
+        fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
+            note(&Note::NeedsAnswer);
+            process::exit(0)
+        }
+    }
+    Input::new(Missing)
+}
+
+/// Standard input, with a note at its first use.
+struct NotedStdin {
+    noted: bool,
+}
+
+impl Read for NotedStdin {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if !std::mem::replace(&mut self.noted, true) {
+            note(&Note::UsedInput);
+        }
+        io::stdin().read(buffer)
+    }
+}
+
+/// Where a panic arose. A checked build looks past library code, to the user's own line.
+fn place(panic: &PanicHookInfo<'_>) -> String {
+    const OWN: &str = "problems/";
+    let place = panic.location().map(ToString::to_string).unwrap_or_default();
+    if place.starts_with(OWN) || !cfg!(debug_assertions) {
+        return place;
+    }
+    let trace = Backtrace::force_capture().to_string();
+    let mut places = trace.lines().filter_map(|line| line.trim().strip_prefix("at "));
+    places
+        .find_map(|frame| Some(frame.trim_start_matches("./")).filter(|at| at.starts_with(OWN)))
+        .map_or(place, String::from)
+}
+
+fn note(note: &Note) {
+    sys::write_note(&note.encode());
+}
+
+/// Shortens a message so that its note is one atomic write.
+fn clip(message: &str) -> String {
+    match message.floor_char_boundary(2000) {
+        end if end < message.len() => format!("{}...", &message[..end]),
+        _ => message.into(),
+    }
+}

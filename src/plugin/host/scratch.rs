@@ -1,0 +1,53 @@
+//! The folder that is a child's working directory and its `TMPDIR`.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
+
+use crate::plugin::sys;
+
+/// A private folder that is empty when a child starts, and removed when the host ends.
+pub(super) struct Scratch(PathBuf);
+
+impl Scratch {
+    /// Fails if `path` exists, so that nothing of anyone else's is ever removed.
+    pub(super) fn create(path: PathBuf) -> io::Result<Self> {
+        enter_new(&path)?;
+        Ok(Self(path))
+    }
+
+    pub(super) fn clear(&self) -> io::Result<()> {
+        if fs::read_dir(&self.0).is_ok_and(|mut entries| entries.next().is_none()) {
+            return Ok(());
+        }
+        remove(&self.0);
+        enter_new(&self.0)
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        remove(&self.0);
+    }
+}
+
+fn enter_new(path: &Path) -> io::Result<()> {
+    sys::create_private_dir(path).and_then(|()| env::set_current_dir(path)).map_err(|error| {
+        let path = path.display();
+        io::Error::other(format!("cannot make {path}: {error}; set TMPDIR to a writable folder"))
+    })
+}
+
+fn remove(path: &Path) {
+    if fs::remove_dir_all(path).is_err() {
+        unlock(path);
+        let _ = fs::remove_dir_all(path);
+    }
+}
+
+/// Makes every folder at or below `path` writable again.
+fn unlock(path: &Path) {
+    if fs::symlink_metadata(path).is_ok_and(|metadata| metadata.is_dir()) {
+        let _ = sys::make_private(path);
+        fs::read_dir(path).into_iter().flatten().flatten().for_each(|entry| unlock(&entry.path()));
+    }
+}

@@ -1,0 +1,117 @@
+//! `register!`, and the registry that it fills.
+
+use super::input::Input;
+use super::output::Output;
+use super::problem::Check;
+use super::rng::Rng;
+use super::verdict::Verdict;
+
+/// One use of `register!`.
+pub struct Registration {
+    /// What was registered.
+    pub role: Role,
+    /// A solution's name, or the role's.
+    pub name: &'static str,
+    /// The verdicts of which a solution must get one.
+    pub expect: &'static [Verdict],
+    /// Further verdicts that a solution may get.
+    pub allow: &'static [Verdict],
+    /// The largest size that a generator supports, or that a solution can cope with.
+    pub max_size: Option<usize>,
+    /// The file of the registration.
+    pub file: &'static str,
+    /// Its line.
+    pub line: u32,
+}
+
+/// The parts that a problem can have.
+#[derive(Clone, Copy)]
+pub enum Role {
+    /// Takes the input and the output.
+    Solution(fn(&mut Input, &mut Output)),
+    /// Takes the input, the solution's output and the answer.
+    Checker(fn(&mut Input, &mut Input, &mut Input) -> Check),
+    /// Takes the input.
+    Validator(fn(&mut Input) -> Check),
+    /// Takes the random source, the size and the output.
+    Generator(fn(&mut Rng, usize, &mut Output)),
+    /// Takes the input, what the solution says, and the way to the solution.
+    Interactor(fn(&mut Input, &mut Input, &mut Output) -> Check),
+}
+
+inventory::collect!(Registration);
+
+/// Everything registered, in source order: `inventory` promises no order of its own.
+pub(crate) fn registrations() -> Vec<&'static Registration> {
+    let mut all: Vec<_> = inventory::iter::<Registration>().collect();
+    all.sort_by_key(|entry| (entry.file, entry.line, entry.name));
+    all
+}
+
+/// Makes a part of a problem known to the runner. Only the main solution is required.
+///
+/// | Form | The item |
+/// |---|---|
+/// | `register!(Sum)` | The main solution: a value that implements `Problem` |
+/// | `register!(solution = Brute, name = "brute")` | Another solution |
+/// | `register!(checker = check)` | `fn(input: &mut Input, output: &mut Input, answer: &mut Input) -> Check` |
+/// | `register!(validator = validate)` | `fn(input: &mut Input) -> Check` |
+/// | `register!(generator = generate)` | `fn(rng: &mut Rng, size: usize, out: &mut Output)` |
+/// | `register!(interactor = interact)` | `fn(input: &mut Input, from: &mut Input, to: &mut Output) -> Check` |
+///
+/// After `name`, a solution takes these options, in this order:
+///
+/// - `expect = WA | RE`: some case must get one of these verdicts, and the rest `AC`. With `AC` in
+///   the list none has to, so a brute force is `expect = AC | TLE`. The default is `AC`.
+/// - `allow = TLE`: further verdicts that cases may get.
+/// - `max_size = 10`: the largest generator size at which `stress` uses it as the reference.
+///
+/// A generator takes `max_size` too: the largest size that it supports, 100 by default.
+#[macro_export]
+macro_rules! register {
+    (
+        solution = $solution:expr, name = $name:literal
+        $(, expect = $($expect:ident)|+)? $(, allow = $($allow:ident)|+)?
+        $(, max_size = $max_size:expr)? $(,)?
+    ) => {
+        $crate::register!(
+            @Solution, $name, |input, out| $crate::Problem::solve(&$solution, input, out),
+            [$($($expect)+)?], [$($($allow)+)?], [$($max_size)?]
+        );
+    };
+    (checker = $checker:expr $(,)?) => {
+        $crate::register!(@Checker, "checker", $checker, [], [], []);
+    };
+    (validator = $validator:expr $(,)?) => {
+        $crate::register!(@Validator, "validator", $validator, [], [], []);
+    };
+    (generator = $generator:expr $(, max_size = $max_size:expr)? $(,)?) => {
+        $crate::register!(@Generator, "generator", $generator, [], [], [$($max_size)?]);
+    };
+    (interactor = $interactor:expr $(,)?) => {
+        $crate::register!(@Interactor, "interactor", $interactor, [], [], []);
+    };
+    (@$role:ident, $name:expr, $item:expr, [$($expect:ident)*], [$($allow:ident)*], [$($max_size:expr)?]) => {
+        $crate::__private::submit! {
+            $crate::__private::Registration {
+                role: $crate::__private::Role::$role($item),
+                name: $name,
+                expect: &[$($crate::__private::Verdict::$expect),*],
+                allow: &[$($crate::__private::Verdict::$allow),*],
+                max_size: <[usize]>::first(&[$($max_size)?]).copied(),
+                file: ::std::file!(),
+                line: ::std::line!(),
+            }
+        }
+    };
+    ($role:ident = $($rest:tt)*) => {
+        ::std::compile_error!(
+            "write `register!(Main)`, `register!(ROLE = function)` with the role `checker`, \
+             `validator`, `generator` or `interactor`, or `register!(solution = Other, \
+             name = \"other\")`, which `expect`, `allow` and `max_size` may follow in that order"
+        );
+    };
+    ($solution:expr $(,)?) => {
+        $crate::register!(solution = $solution, name = "main");
+    };
+}

@@ -1,0 +1,142 @@
+//! A child's side of its life: limits, streams, notes and `exec`.
+
+use std::ffi::{OsStr, OsString, c_void};
+use std::fs::File;
+use std::os::fd::{AsRawFd, RawFd};
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::{io, mem, ptr};
+
+use super::{Resource, retry, set_limit};
+use crate::plugin::protocol::{Bounds, STACK_OVERFLOW_NOTE};
+
+/// Above every descriptor that a launch assigns.
+const HIGH_DESCRIPTOR: RawFd = 32;
+
+/// What the host sets up for all its children.
+struct Inheritance {
+    notes: RawFd,
+    /// An address near the top of the main stack.
+    stack_top: usize,
+    /// The standard library's handler, which knows the stacks of other threads.
+    previous_handler: usize,
+}
+
+static INHERITANCE: OnceLock<Inheritance> = OnceLock::new();
+static STACK_LIMIT: AtomicUsize = AtomicUsize::new(0);
+
+/// In the host: keeps the pipe for notes, and arranges for stack overflows to be noted there.
+pub(super) fn prepare(notes: File) -> io::Result<()> {
+    let notes = duplicate_high(&notes)?;
+    let previous_handler = set_fault_handler(on_fault as *const () as usize);
+    let stack_top = ptr::from_ref(&notes).addr();
+    INHERITANCE.get_or_init(|| Inheritance { notes, stack_top, previous_handler });
+    Ok(())
+}
+
+/// Installs a handler for `SIGSEGV`, and returns the one before.
+fn set_fault_handler(handler: usize) -> usize {
+    // SAFETY: all zeroes is a valid `sigaction`, both pointers are to live locals, and each caller
+    // passes a disposition or a handler of the three-argument kind.
+    unsafe {
+        let (mut action, mut previous): (libc::sigaction, libc::sigaction) = mem::zeroed();
+        action.sa_sigaction = handler;
+        action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK;
+        libc::sigaction(libc::SIGSEGV, &action, &mut previous);
+        previous.sa_sigaction
+    }
+}
+
+/// The standard library fixes the main stack's bounds at start-up, before a case sets its own.
+/// On return the faulting instruction runs again, and meets the handler that this one leaves.
+extern "C" fn on_fault(signal: i32, info: *mut libc::siginfo_t, _: *mut c_void) {
+    const GUARD: usize = 1 << 20;
+    let Some(inheritance) = INHERITANCE.get() else { return };
+    // SAFETY: the kernel passes a valid `siginfo_t` to a handler installed with `SA_SIGINFO`.
+    let (was_sent, address) = unsafe { ((*info).si_code <= 0, (*info).si_addr().addr()) };
+    let depth = inheritance.stack_top.wrapping_sub(address);
+    if was_sent {
+        set_fault_handler(libc::SIG_DFL);
+        // SAFETY: `raise` takes no pointer and may be called in a handler.
+        unsafe { libc::raise(signal) };
+    } else if depth <= STACK_LIMIT.load(Ordering::Relaxed).saturating_add(GUARD) {
+        write_note(&STACK_OVERFLOW_NOTE);
+        set_fault_handler(libc::SIG_DFL);
+    } else {
+        set_fault_handler(inheritance.previous_handler);
+    }
+}
+
+/// Passes a note to the host, if there is one. It may be called in a signal handler.
+pub(crate) fn write_note(bytes: &[u8]) {
+    if let Some(inheritance) = INHERITANCE.get() {
+        // SAFETY: the pointer and the length are those of `bytes`.
+        unsafe { libc::write(inheritance.notes, bytes.as_ptr().cast(), bytes.len()) };
+    }
+}
+
+/// Sets the kernel's limits. False if the hard limit forbids a main stack of that size.
+pub(crate) fn apply_bounds(bounds: Bounds) -> bool {
+    // Only a backstop, for a host that is itself stopped.
+    set_limit(Resource::CpuSeconds, bounds.cpu.as_secs().saturating_add(3));
+    set_limit(Resource::FileSize, bounds.file_size);
+    STACK_LIMIT.store(bounds.stack as usize, Ordering::Relaxed);
+    set_limit(Resource::Stack, bounds.stack)
+}
+
+/// Makes the first three files the standard streams, and returns the rest.
+pub(crate) fn take_standard_streams(mut files: Vec<File>) -> Vec<File> {
+    for (file, target) in files.drain(..3).zip(0..) {
+        // SAFETY: the standard descriptors are meant to be replaced this way; no `File` owns them.
+        unsafe { libc::dup2(file.as_raw_fd(), target) };
+    }
+    files
+}
+
+/// Replaces this process with a program, which finds `files` from descriptor 3 on.
+pub(crate) fn exec(
+    argv: &[OsString],
+    env: &[(OsString, OsString)],
+    dir: Option<&OsStr>,
+    files: Vec<File>,
+) -> io::Error {
+    // By way of high numbers, since a file may sit where another is to go.
+    let moved: Vec<_> = files.into_iter().map(|file| duplicate_high(&file)).collect();
+    for (file, target) in moved.into_iter().zip(3..) {
+        // SAFETY: whatever the host kept at `target` is never used again in this process.
+        if let Err(error) = file.and_then(|file| retry(|| unsafe { libc::dup2(file, target) })) {
+            return error;
+        }
+    }
+    let mut command = Command::new(&argv[0]);
+    command.args(&argv[1..]).envs(env.iter().cloned());
+    if let Some(dir) = dir {
+        command.current_dir(dir);
+    }
+    command.exec()
+}
+
+fn duplicate_high(file: &File) -> io::Result<RawFd> {
+    // SAFETY: the call takes no pointer, and `file` is open.
+    retry(|| unsafe { libc::fcntl(file.as_raw_fd(), libc::F_DUPFD_CLOEXEC, HIGH_DESCRIPTOR) })
+}
+
+/// Has `handler` run when the process exits, also through `process::exit`.
+pub(crate) fn at_exit(handler: extern "C" fn()) {
+    // SAFETY: the handler is a plain function, which lives as long as the process.
+    unsafe { libc::atexit(handler) };
+}
+
+/// Restores the default for `SIGPIPE`, which Rust's start-up code ignores.
+pub(crate) fn die_on_closed_pipe() {
+    // SAFETY: the default disposition runs no code of ours.
+    unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
+}
+
+/// Ends standard output, by pointing it at standard error.
+pub(crate) fn close_stdout() {
+    // SAFETY: both descriptors stay open, so every later use of them is still valid.
+    unsafe { libc::dup2(libc::STDERR_FILENO, libc::STDOUT_FILENO) };
+}
