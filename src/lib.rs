@@ -28,6 +28,32 @@ mod plugin;
 pub use plugin::api::*;
 
 #[cfg(feature = "runner")]
+mod archive;
+#[cfg(feature = "runner")]
+mod build;
+#[cfg(feature = "runner")]
 mod bundle;
 #[cfg(feature = "runner")]
+mod commands;
+#[cfg(feature = "runner")]
+mod execute;
+#[cfg(feature = "runner")]
+mod fault;
+#[cfg(feature = "runner")]
+mod files;
+#[cfg(feature = "runner")]
 mod import;
+#[cfg(feature = "runner")]
+mod judge;
+#[cfg(feature = "runner")]
+mod pipeline;
+#[cfg(feature = "runner")]
+mod plan;
+#[cfg(feature = "runner")]
+mod report;
+#[cfg(feature = "runner")]
+mod text;
+
+#[cfg(feature = "runner")]
+#[doc(hidden)]
+pub use commands::main as __main;

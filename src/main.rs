@@ -1,1 +1,5 @@
-fn main() {}
+//! The `casebook` command.
+
+fn main() -> std::process::ExitCode {
+    casebook::__main()
+}

@@ -103,7 +103,6 @@ fn call(role: Role, files: Vec<File>) {
                 interact(&mut input, from, &mut Output::stdout())?;
                 // The solution may be reading until its input ends.
                 flush_pending();
-                note(&Note::Accepted);
                 sys::close_stdout();
                 expect_end(from);
                 Ok(())

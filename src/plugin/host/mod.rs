@@ -84,12 +84,12 @@ fn serve() -> io::Result<()> {
             supervisor.become_child(&channel);
             child::run(&launch, files, &entries)
         };
+        drop(files);
         let Some(exit) = watchdog::watch(&supervisor, &channel, pid, launch.bounds, started)?
         else {
             break;
         };
         channel.send(&exit.encode(), &[])?;
-        drop(files);
         files_kept = launch.keep_files;
         if !files_kept {
             scratch.clear()?;

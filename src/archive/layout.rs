@@ -1,0 +1,250 @@
+//! Pairs the files of a case directory into cases, in each layout that `docs/cases.md` lists.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use super::content::{Cleaned, Content};
+use super::modules;
+use crate::fault::Fault;
+use crate::files::Digest;
+use crate::text;
+
+/// The files of one case.
+#[derive(Default)]
+pub(super) struct Files {
+    inputs: Vec<PathBuf>,
+    answers: Vec<PathBuf>,
+    /// Where the layout puts an answer that does not exist yet.
+    answer_path: PathBuf,
+}
+
+/// A case that files make.
+pub(super) struct Pair {
+    pub input: PathBuf,
+    /// The answer's file, or where it would go.
+    pub answer: PathBuf,
+    pub answered: bool,
+}
+
+impl Files {
+    pub(super) fn pair(mut self) -> Result<Pair, Fault> {
+        self.inputs.sort();
+        self.answers.sort();
+        let name =
+            |path: &PathBuf| text::escape(path.file_name().unwrap_or_default().as_encoded_bytes());
+        let (input, answer) = match (&self.inputs[..], self.answers.first()) {
+            ([input], answer) => (input, answer),
+            ([first, second, ..], _) => {
+                let message = format!("`{}` has the same case name; rename one", name(first));
+                return Err(Fault::in_file(second, message));
+            }
+            ([], _) => {
+                let message = "this answer has no input; add the input, or remove the answer";
+                return Err(Fault::in_file(&self.answers[0], message));
+            }
+        };
+        if let Some(link) = self.answers.iter().chain([input]).find(|path| !path.exists()) {
+            return Err(Fault::in_file(link, "this link leads nowhere; mend or remove it"));
+        }
+        let differs = |other: &&PathBuf| answer.is_some_and(|first| digest(first) != digest(other));
+        if let Some(other) = self.answers.iter().skip(1).find(differs) {
+            let first = name(&self.answers[0]);
+            let message = format!("this answer differs from `{first}`; remove the wrong one");
+            return Err(Fault::in_file(other, message));
+        }
+        let (answered, answer) = (answer.is_some(), answer.unwrap_or(&self.answer_path).clone());
+        Ok(Pair { input: input.clone(), answer, answered })
+    }
+}
+
+fn digest(path: &Path) -> Option<Digest> {
+    let cleaned = Cleaned::new(Content::File(path.into()).open().ok()?, false).ok()?;
+    Digest::of_reader(cleaned.text.reader()).ok()
+}
+
+/// The cases under `folder` by name, apart from anything under `skip`, and what could not be read.
+pub(super) fn scan(folder: &Path, skip: &[PathBuf]) -> (BTreeMap<String, Files>, Vec<Fault>) {
+    let mut walk = Walk { skip, files: BTreeMap::new(), faults: Vec::new(), above: Vec::new() };
+    if folder.symlink_metadata().is_ok() {
+        walk.visit(folder, "");
+    }
+    let names: Vec<Name<'_>> = walk.files.keys().map(|name| Name::new(name)).collect();
+    let context = Context::new(&names);
+    let mut cases = BTreeMap::<String, Files>::new();
+    for (name, path) in names.iter().zip(walk.files.values()) {
+        match context.classify(name) {
+            Some((case, Side::Answer)) => cases.entry(case).or_default().answers.push(path.clone()),
+            Some((case, Side::Input { answer })) => {
+                let files = cases.entry(case).or_default();
+                files.inputs.push(path.clone());
+                files.answer_path =
+                    answer.map_or_else(|| path.with_extension("ans"), |name| folder.join(name));
+            }
+            None => {}
+        }
+    }
+    (cases, walk.faults)
+}
+
+/// Hidden files, and what editors and archivers leave behind.
+pub(crate) fn is_clutter(name: &str) -> bool {
+    name.starts_with('.')
+        || name.ends_with('~')
+        || (name.starts_with('#') && name.ends_with('#'))
+        || matches!(name, "__MACOSX" | "__pycache__")
+        || [".bak", ".orig", ".swp", ".tmp"].iter().any(|ending| name.ends_with(ending))
+}
+
+struct Walk<'a> {
+    skip: &'a [PathBuf],
+    /// By relative path.
+    files: BTreeMap<String, PathBuf>,
+    faults: Vec<Fault>,
+    above: Vec<PathBuf>,
+}
+
+impl Walk<'_> {
+    fn visit(&mut self, folder: &Path, prefix: &str) {
+        let entries = match modules::enter(folder, &mut self.above) {
+            Ok(entries) => entries,
+            Err(error) => return self.faults.push(Fault::in_file(folder, error)),
+        };
+        for entry in entries {
+            let name = entry.file_name().into_string();
+            let name = name.unwrap_or_else(|name| text::escape(name.as_encoded_bytes()));
+            let path = entry.path();
+            if is_clutter(&name) || self.skip.contains(&path) {
+                continue;
+            }
+            if modules::is_folder(&entry) {
+                self.visit(&path, &format!("{prefix}{name}/"));
+            } else {
+                self.files.insert(format!("{prefix}{name}"), path);
+            }
+        }
+        self.above.pop();
+    }
+}
+
+/// A relative path in parts.
+struct Name<'a> {
+    whole: &'a str,
+    /// With its final slash, or empty.
+    folder: &'a str,
+    stem: &'a str,
+    /// In lower case.
+    extension: String,
+}
+
+impl<'a> Name<'a> {
+    fn new(whole: &'a str) -> Self {
+        let (folder, file) = whole.split_at(whole.rfind('/').map_or(0, |slash| slash + 1));
+        let (stem, extension) = file.rsplit_once('.').unwrap_or((file, ""));
+        Self { whole, folder, stem, extension: extension.to_ascii_lowercase() }
+    }
+
+    fn bare(&self) -> &'a str {
+        &self.whole[..self.folder.len() + self.stem.len()]
+    }
+
+    /// The innermost folder named like one side of a case: what is before it, itself, and the rest.
+    fn side_folder(&self) -> Option<(&'a str, &'a str, &'a str)> {
+        let mut before = self.folder;
+        while let Some(path) = before.strip_suffix('/') {
+            let start = path.rfind('/').map_or(0, |slash| slash + 1);
+            let name = &path[start..];
+            if SIDE_FOLDERS.iter().flatten().any(|side| side.eq_ignore_ascii_case(name)) {
+                return Some((&path[..start], name, &self.folder[before.len()..]));
+            }
+            before = &path[..start];
+        }
+        None
+    }
+}
+
+/// Folders of inputs, each with the folder of its answers.
+const SIDE_FOLDERS: [[&str; 2]; 3] = [["in", "out"], ["input", "output"], ["inputs", "outputs"]];
+
+enum Side {
+    /// With the relative path of its answer, unless that is the input's with `.ans`.
+    Input {
+        answer: Option<String>,
+    },
+    Answer,
+}
+
+/// What a file's neighbours say about it.
+struct Context<'a> {
+    /// Paths without their extension, of each `.in`, and of each `.ans` or `.out`.
+    inputs: BTreeSet<&'a str>,
+    answers: BTreeSet<&'a str>,
+}
+
+impl<'a> Context<'a> {
+    fn new(names: &[Name<'a>]) -> Self {
+        let with = |extensions: &[&str]| {
+            names
+                .iter()
+                .filter(|name| extensions.contains(&&*name.extension))
+                .map(Name::bare)
+                .collect()
+        };
+        Self { inputs: with(&["in"]), answers: with(&["ans", "out"]) }
+    }
+
+    /// The case that a file belongs to, if any.
+    fn classify(&self, name: &Name<'_>) -> Option<(String, Side)> {
+        let (bare, extension) = (name.bare(), name.extension.as_str());
+        let paired_in_place = match extension {
+            "in" => self.answers.contains(bare),
+            "ans" | "out" => self.inputs.contains(bare),
+            _ => false,
+        };
+        let is_data = matches!(extension, "" | "txt" | "in" | "out" | "ans" | "dat");
+        let is_number = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
+        let numbered = |word: &str| {
+            let rest = name.stem.strip_prefix(word)?.trim_start_matches(['_', '-']);
+            is_number(rest).then_some(rest)
+        };
+        let file = &name.whole[name.folder.len()..];
+
+        if let Some((before, side, after)) =
+            name.side_folder().filter(|_| is_data && !paired_in_place)
+        {
+            let stem = numbered("input").or_else(|| numbered("output")).filter(|it| !it.is_empty());
+            let case = format!("{before}{after}{}", stem.unwrap_or(name.stem));
+            let Some([_, out]) =
+                SIDE_FOLDERS.iter().find(|pair| pair[0].eq_ignore_ascii_case(side))
+            else {
+                return Some((case, Side::Answer));
+            };
+            let file = match (stem, extension) {
+                (_, "in") => format!("{}.out", name.stem),
+                (Some(_), _) => file.replacen("input", "output", 1),
+                (None, _) => file.into(),
+            };
+            return Some((
+                case,
+                Side::Input { answer: Some(format!("{before}{out}/{after}{file}")) },
+            ));
+        }
+        let beside = |file: String| Side::Input { answer: Some(format!("{}{file}", name.folder)) };
+        let in_folder = |number: &str| {
+            format!("{}{}", name.folder, if number.is_empty() { "input" } else { number })
+        };
+        match extension {
+            "in" => Some((bare.into(), Side::Input { answer: None })),
+            "ans" | "out" => Some((bare.into(), Side::Answer)),
+            "a" if is_number(name.stem) => Some((bare.into(), Side::Answer)),
+            "" if is_number(name.stem) => Some((bare.into(), beside(format!("{file}.a")))),
+            "txt" => match (numbered("input"), numbered("output")) {
+                (Some(number), _) => {
+                    Some((in_folder(number), beside(file.replacen("input", "output", 1))))
+                }
+                (_, Some(number)) => Some((in_folder(number), Side::Answer)),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+}

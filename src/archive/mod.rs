@@ -1,0 +1,215 @@
+//! The archive on disk: its configuration, its modules and its case directories.
+
+pub(crate) mod config;
+pub(crate) mod content;
+pub(crate) mod layout;
+pub(crate) mod modules;
+pub(crate) mod problem;
+pub(crate) mod scaffold;
+pub(crate) mod settings;
+pub(crate) mod toml_file;
+pub(crate) mod units;
+
+use std::collections::BTreeMap;
+use std::env;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use self::config::RunnerFile;
+use self::toml_file::TomlFile;
+use crate::fault::{Fault, relative};
+use crate::files::Digest;
+use crate::text;
+
+/// The file that marks an archive's root.
+pub(crate) const MARKER: &str = "runner.toml";
+
+/// A folder with a `runner.toml`, or the stand-in for one.
+pub(crate) struct Archive {
+    /// Absolute.
+    pub root: PathBuf,
+    pub config: RunnerFile,
+    /// Where builds are kept. All of it can be made again.
+    pub cache: PathBuf,
+}
+
+/// A problem's id and places, known without reading any of its files.
+#[derive(Clone, Debug)]
+pub(crate) struct Entry {
+    pub id: String,
+    pub module: Option<PathBuf>,
+    pub folder: PathBuf,
+    /// Why the id cannot be used.
+    pub fault: Option<Fault>,
+}
+
+impl Archive {
+    /// The archive that holds the current folder, if there is one.
+    pub(crate) fn find() -> Result<Option<Self>> {
+        let here = env::current_dir().context("cannot find the current folder")?;
+        let root = here.ancestors().find(|folder| folder.join(MARKER).exists());
+        Ok(root.map(Self::open).transpose()?)
+    }
+
+    /// The archive that holds the current folder.
+    pub(crate) fn current() -> Result<Self> {
+        Self::find()?.context(
+            "there is no runner.toml here or in any folder above; \
+             make an archive with `casebook init DIR`, or name one with `-C DIR`",
+        )
+    }
+
+    pub(crate) fn open(root: &Path) -> Result<Self, Fault> {
+        let config = TomlFile::read(&root.join(MARKER)).and_then(|file| file.parse());
+        // Archives that share a target folder must not share builds.
+        let cache =
+            match env::var_os("CARGO_TARGET_DIR").and_then(|it| std::path::absolute(it).ok()) {
+                Some(target) => target.join("casebook").join(Digest::of_value(&root).to_string()),
+                None => root.join("target/casebook"),
+            };
+        Ok(Self { root: root.into(), config: config.map_err(|fault| fault.within(root))?, cache })
+    }
+
+    /// The stand-in for judging files in a folder that is in no archive. It writes nothing there.
+    pub(crate) fn loose() -> Result<Self> {
+        let caches = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|it| it.is_absolute());
+        let caches = caches.or_else(|| Some(env::home_dir()?.join(".cache")));
+        let caches = caches.context("there is no place for builds; set XDG_CACHE_HOME")?;
+        Ok(Self {
+            root: env::current_dir()?,
+            config: RunnerFile::default(),
+            cache: caches.join("casebook"),
+        })
+    }
+
+    pub(crate) fn problems_dir(&self) -> PathBuf {
+        self.root.join("problems")
+    }
+
+    pub(crate) fn cases_dir(&self) -> PathBuf {
+        self.root.join("cases")
+    }
+
+    /// A path for a message: from the root on, and safe for a terminal.
+    pub(crate) fn show(&self, path: &Path) -> String {
+        text::escape(relative(path, &self.root).as_os_str().as_encoded_bytes())
+    }
+
+    /// Every problem in natural order, and the folders that could not be scanned.
+    pub(crate) fn entries(&self) -> (Vec<Entry>, Vec<Fault>) {
+        let scan = modules::scan(&self.problems_dir());
+        let mut faults: Vec<Fault> =
+            scan.faults.iter().map(|(path, message)| Fault::in_file(path, message)).collect();
+        let mut entries = BTreeMap::<String, Entry>::new();
+        for (id, module) in scan.modules {
+            let folder = self.cases_dir().join(&id);
+            let fault = entries.get(&id).map(|_| {
+                let message =
+                    format!("`{id}` is both `{id}.rs` and `{id}/mod.rs`; remove or rename one");
+                Fault::in_file(&self.problems_dir().join(format!("{id}.rs")), message)
+            });
+            let unnameable = id.contains("::").then(|| {
+                Fault::in_file(&module, "an id cannot contain `::`, which starts a case's name")
+            });
+            let fault = fault.or(unnameable);
+            entries.insert(id.clone(), Entry { id, module: Some(module), folder, fault });
+        }
+        let ids: Vec<String> = entries.keys().cloned().collect();
+        for id in &ids {
+            for outer in id.match_indices('/').map(|(slash, _)| &id[..slash]) {
+                if let Some(Entry { module: Some(module), fault, .. }) = entries.get_mut(outer) {
+                    let message =
+                        format!("the id `{outer}` is a folder prefix of `{id}`; rename one");
+                    *fault = Some(Fault::in_file(module, message));
+                }
+            }
+        }
+        if self.cases_dir().exists() {
+            find_case_folders(&self.cases_dir(), "", &mut Vec::new(), &mut entries, &mut faults);
+        }
+        let mut entries: Vec<Entry> = entries.into_values().collect();
+        entries.sort_by(|a, b| text::natural_order(&a.id, &b.id));
+        (entries, faults)
+    }
+
+    /// The problem with exactly this id, if it can be found without a scan.
+    pub(crate) fn entry(&self, id: &str) -> Option<Entry> {
+        let problems = self.problems_dir();
+        let (file, folder) = (problems.join(format!("{id}.rs")), problems.join(id));
+        let plain = id.split('/').all(|part| !part.is_empty() && !part.starts_with(['_', '.']));
+        let mut above = folder.ancestors().skip(1).take_while(|outer| *outer != problems);
+        if !plain || id.contains("::") || above.any(|outer| outer.join("mod.rs").exists()) {
+            return None;
+        }
+        let module = match (file.exists(), folder.exists()) {
+            (true, false) => file,
+            (false, true) => Some(folder.join("mod.rs")).filter(|root| root.exists())?,
+            _ => return None,
+        };
+        Some(Entry {
+            id: id.into(),
+            module: Some(module),
+            folder: self.cases_dir().join(id),
+            fault: None,
+        })
+    }
+}
+
+/// Adds the case directories that no module claims: those with a `problem.toml`, and those with cases.
+fn find_case_folders(
+    folder: &Path,
+    prefix: &str,
+    above: &mut Vec<PathBuf>,
+    entries: &mut BTreeMap<String, Entry>,
+    faults: &mut Vec<Fault>,
+) {
+    let children = match modules::enter(folder, above) {
+        Ok(children) => children,
+        Err(error) => return faults.push(Fault::in_file(folder, error)),
+    };
+    for child in children {
+        let (path, name) = (child.path(), child.file_name());
+        let name = name.to_string_lossy();
+        let id = format!("{prefix}{name}");
+        if name.starts_with('_') || layout::is_clutter(&name) {
+            continue;
+        }
+        if !modules::is_folder(&child) {
+            if name.to_lowercase().ends_with(".in") {
+                let message = "this input belongs to no problem; move it into cases/ID/";
+                faults.push(Fault::in_file(&path, message));
+            }
+            continue;
+        }
+        if entries.contains_key(&id) {
+            continue;
+        }
+        let inner = format!("{id}/");
+        let holds_problems = |entries: &BTreeMap<String, Entry>| {
+            entries.range(inner.clone()..).next().is_some_and(|(id, _)| id.starts_with(&inner))
+        };
+        let described = path.join("problem.toml").exists();
+        if !described && (holds_problems(entries) || holds_description(&path, above)) {
+            find_case_folders(&path, &inner, above, entries, faults);
+        } else if described || problem::has_cases(&path) {
+            let fault = holds_problems(entries).then(|| {
+                let message =
+                    "this folder holds other problems, so it cannot be one; move this file";
+                Fault::in_file(&path.join("problem.toml"), message)
+            });
+            entries.insert(id.clone(), Entry { id, module: None, folder: path, fault });
+        }
+    }
+    above.pop();
+}
+
+/// Whether a `problem.toml` lies anywhere below `folder`.
+fn holds_description(folder: &Path, above: &mut Vec<PathBuf>) -> bool {
+    let Ok(children) = modules::enter(folder, above) else { return false };
+    let found = children.iter().filter(|child| modules::is_folder(child)).any(|child| {
+        child.path().join("problem.toml").exists() || holds_description(&child.path(), above)
+    });
+    above.pop();
+    found
+}

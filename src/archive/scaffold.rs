@@ -1,0 +1,194 @@
+//! Makes archives and problems, and keeps an archive's `.casebook/` up to date.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::content::{Cleaned, Content};
+use super::{Archive, MARKER};
+use crate::files::{create_new, write_atomically};
+use crate::text;
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// An archive's own template for new modules, relative to `problems/`.
+const TEMPLATE: &str = "_template.rs";
+
+/// What `init` writes once. From then on these files are the user's.
+const STARTER: &[(&str, &str)] = &[
+    ("Cargo.toml", include_str!("templates/workspace.toml.in")),
+    ("problems/Cargo.toml", include_str!("templates/problems.toml.in")),
+    ("problems/_cargo/build.rs", include_str!("templates/build.rs.in")),
+    ("problems/_cargo/modules.rs", include_str!("templates/modules.rs.in")),
+    ("problems/_lib/mod.rs", "//! Code that problems share. They import it as `crate::lib`.\n"),
+    ("problems/example.rs", include_str!("templates/example.rs.in")),
+    ("cases/example/problem.toml", "title = \"The largest number\"\n"),
+    ("cases/example/sample/1.in", "4\n3 -1 7 2\n"),
+    ("cases/example/sample/1.ans", "7\n"),
+    (MARKER, include_str!("templates/runner.toml.in")),
+];
+
+macro_rules! plugin_files {
+    ($($path:literal)*) => {
+        &[$((concat!("src/plugin/", $path), include_str!(concat!("../plugin/", $path)))),*]
+    };
+}
+
+const PLUGIN: &[(&str, &str)] = plugin_files! {
+    "mod.rs" "input.rs" "output.rs" "problem.rs" "protocol.rs" "registry.rs" "rng.rs" "verdict.rs"
+    "wire.rs" "host/mod.rs" "host/child.rs" "host/scratch.rs" "host/watchdog.rs" "sys/mod.rs"
+    "sys/channel.rs" "sys/child.rs" "sys/supervisor.rs" "sys/tree.rs"
+};
+
+/// Makes an archive in `root`, which may exist but must not hold any file that this would write.
+pub(crate) fn init(root: &Path) -> Result<()> {
+    ensure!(!root.join(MARKER).exists(), "{} is an archive already", root.display());
+    let taken =
+        STARTER.iter().map(|(path, _)| *path).chain([".casebook"]).map(|path| root.join(path));
+    if let Some(path) = taken.into_iter().find(|path| path.symlink_metadata().is_ok()) {
+        bail!("{} exists, and is left as it is; choose another folder", path.display());
+    }
+    write_plugin_side(&root.join(".casebook"))?;
+    for (path, content) in STARTER.iter().chain(&[(".gitignore", "/target\n")]) {
+        create_new(&root.join(path), content.as_bytes())?;
+    }
+    Ok(())
+}
+
+/// Brings `.casebook/` to this release, in an archive that `init` made.
+pub(crate) fn refresh(archive: &Archive) -> Result<()> {
+    let folder = archive.root.join(".casebook");
+    let manifest =
+        fs::read_to_string(archive.problems_dir().join("Cargo.toml")).unwrap_or_default();
+    if !manifest.contains("../.casebook") {
+        return Ok(());
+    }
+    let manifest = fs::read_to_string(folder.join("Cargo.toml")).unwrap_or_default();
+    let writer = manifest.lines().find_map(|line| line.strip_prefix("written-by = "));
+    let writer = writer.unwrap_or_default().trim_matches('"');
+    ensure!(
+        text::natural_order(writer, VERSION).is_le(),
+        "casebook {writer} wrote .casebook/, and this is {VERSION}; \
+         upgrade casebook, or delete that folder to go back"
+    );
+    write_plugin_side(&folder)
+}
+
+/// Leaves files that are already right untouched, so that nothing is built again.
+fn write_plugin_side(folder: &Path) -> Result<()> {
+    let manifest = include_str!("templates/plugin.toml.in").replace("{{version}}", VERSION);
+    let others = [
+        ("src/lib.rs", include_str!("templates/plugin.rs.in")),
+        ("cases.rs", include_str!("templates/cases.rs.in")),
+        ("modules.rs", include_str!("modules.rs")),
+        ("Cargo.toml", &manifest),
+    ];
+    for (path, content) in PLUGIN.iter().chain(&others) {
+        let path = folder.join(path);
+        if fs::read(&path).ok().as_deref() != Some(content.as_bytes()) {
+            write_atomically(&path, content)?;
+        }
+    }
+    Ok(())
+}
+
+/// Fails unless `id` is well formed, and neither inside another problem nor around one.
+/// It may be the id of an existing problem.
+pub(crate) fn check_id(archive: &Archive, id: &str) -> Result<()> {
+    let is_plain = |character: char| character.is_alphanumeric() || "_-.+".contains(character);
+    let is_sound = |part: &str| {
+        part.starts_with(char::is_alphanumeric) && part.chars().all(is_plain) && part.len() <= 100
+    };
+    let shown = text::escape(id);
+    ensure!(
+        id.split('/').all(is_sound) && id.split('/').count() <= super::modules::MAX_DEPTH,
+        "`{shown}` is not an id; use letters, digits, `-`, `_` and `.`, with `/` between folders, \
+         and start each name with a letter or a digit"
+    );
+    ensure!(!id.ends_with(".rs"), "an id has no extension; leave `.rs` out of `{shown}`");
+    ensure!(
+        id.rsplit('/').next() != Some("mod"),
+        "`{shown}` would turn its folder into one problem; choose another id"
+    );
+    let nested =
+        |other: &str| other != id && (text::is_within(other, id) || text::is_within(id, other));
+    if let Some(other) = archive.entries().0.into_iter().find(|entry| nested(&entry.id)) {
+        let other = text::escape(other.id);
+        bail!(
+            "`{shown}` and the problem `{other}` would lie one inside the other; choose another id"
+        );
+    }
+    Ok(())
+}
+
+/// The root file of the module `id`, if it exists.
+pub(crate) fn existing_module(archive: &Archive, id: &str) -> Option<PathBuf> {
+    let files = [format!("{id}.rs"), format!("{id}/mod.rs")];
+    files.map(|file| archive.problems_dir().join(file)).into_iter().find(|file| file.exists())
+}
+
+/// Writes the module `id` from the template. `None`, with nothing changed, if there is one already.
+pub(crate) fn create_module(
+    archive: &Archive,
+    id: &str,
+    title: &str,
+    url: Option<&str>,
+) -> Result<Option<PathBuf>> {
+    if existing_module(archive, id).is_some() {
+        return Ok(None);
+    }
+    let own = archive.problems_dir().join(TEMPLATE);
+    let template = if own.exists() {
+        let bytes = Cleaned::new(Content::File(own).open()?, false)?.text.head(usize::MAX)?;
+        String::from_utf8(bytes).with_context(|| format!("problems/{TEMPLATE} is not UTF-8"))?
+    } else if url.is_some() {
+        include_str!("templates/module.rs.in").into()
+    } else {
+        include_str!("templates/module.rs.in").replace("//!\n//! {{url}}\n", "")
+    };
+    let source = fill(&template, &[("id", id), ("title", title), ("url", url.unwrap_or_default())]);
+    let path = archive.problems_dir().join(format!("{id}.rs"));
+    Ok(create_new(&path, source.as_bytes())?.then_some(path))
+}
+
+/// Replaces each `{{key}}`. A value stays text in a comment of either kind, and in a string.
+fn fill(template: &str, values: &[(&str, &str)]) -> String {
+    let inert = |value: &str| {
+        let value = text::escape(value.split_whitespace().collect::<Vec<_>>().join(" "));
+        let value = value.replace('\\', "\\\\").replace('"', "'").replace("```", "'''");
+        value.replace("*/", "* /").replace("/*", "/ *")
+    };
+    let mut pieces = template.split("{{");
+    let mut source = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let known = piece.split_once("}}").and_then(|(key, rest)| {
+            values.iter().find(|(name, _)| *name == key).map(|(_, value)| inert(value) + rest)
+        });
+        source += &known.unwrap_or_else(|| format!("{{{{{piece}"));
+    }
+    source
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn values_stay_text_and_other_braces_stay() {
+        let values = [("title", "a\nb */ \"{{url}}\\"), ("url", "u")];
+        assert_eq!(
+            fill("/* {{title}} */ {{x}} {{url}}", &values),
+            r"/* a b * / '{{url}}\\ */ {{x}} u"
+        );
+    }
+
+    #[test]
+    fn every_file_of_the_plugin_side_is_embedded() {
+        fn count(folder: &Path) -> usize {
+            let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+            paths.map(|path| if path.is_dir() { count(&path) } else { 1 }).sum()
+        }
+        assert_eq!(count(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src/plugin")), PLUGIN.len());
+    }
+}

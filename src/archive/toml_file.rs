@@ -1,0 +1,95 @@
+//! Reads a TOML file, and points at its lines when something is wrong.
+
+use std::fs;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use super::config::Format;
+use super::content::Decoded;
+use crate::fault::Fault;
+use crate::text;
+
+const MAX_SIZE: u64 = 16 << 20;
+
+/// The text of a TOML file, which is empty if there is no such file.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct TomlFile {
+    pub path: PathBuf,
+    /// Without a byte-order mark or carriage returns. Spans refer to this.
+    pub text: String,
+}
+
+impl TomlFile {
+    pub(crate) fn read(path: &Path) -> Result<Self, Fault> {
+        let fault = |message: String| Fault::in_file(path, message);
+        let mut bytes = Vec::new();
+        match fs::metadata(path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound && !path.is_symlink() => {}
+            Ok(metadata) if !metadata.is_file() => return Err(fault("this is not a file".into())),
+            Ok(metadata) if metadata.len() > MAX_SIZE => {
+                let limit = text::size(MAX_SIZE);
+                return Err(fault(format!("this is over {limit}; move large cases into files")));
+            }
+            _ => {
+                fs::File::open(path)
+                    .and_then(|file| Decoded::new(file).read_to_end(&mut bytes))
+                    .map_err(|error| fault(format!("cannot read this: {error}")))?;
+            }
+        }
+        let file = Self { path: path.into(), text: String::from_utf8_lossy(&bytes).into() };
+        match std::str::from_utf8(&bytes) {
+            Ok(_) => Ok(file),
+            Err(error) => {
+                Err(file.fault(error.valid_up_to(), "this is not UTF-8; save it as that"))
+            }
+        }
+    }
+
+    pub(crate) fn parse<T: DeserializeOwned>(&self) -> Result<T, Fault> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            #[serde(rename = "format")]
+            _format: Option<Format>,
+        }
+        toml::from_str(&self.text).map_err(|error| {
+            // A newer format explains any unknown key, so it goes first.
+            let error = toml::from_str::<Versioned>(&self.text).err().unwrap_or(error);
+            self.fault(error.span().map_or(0, |span| span.start), explain(error.message()))
+        })
+    }
+
+    /// A fault on the line that holds the byte at `offset`.
+    pub(crate) fn fault(&self, offset: usize, message: impl std::fmt::Display) -> Fault {
+        let index = self.text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
+        Fault {
+            line: Some(index + 1),
+            text: self.text.lines().nth(index).map(|line| text::clip(line, 200)),
+            ..Fault::in_file(&self.path, message)
+        }
+    }
+}
+
+/// Puts serde's words into TOML's, and adds the nearest real name.
+fn explain(message: &str) -> String {
+    let message = text::clip(message.trim(), 1000);
+    if message.starts_with("invalid type: map, expected a sequence") {
+        return "a list is expected here; write a repeated table with two brackets, as in [[case]]"
+            .into();
+    }
+    let Some((start, rest)) = message.split_once("`, expected ") else {
+        return message.replace("missing field", "missing key");
+    };
+    let known: Vec<&str> = rest.split('`').skip(1).step_by(2).collect();
+    let (noun, typed) = match start.split_once(" `") {
+        Some(("unknown field", typed)) => ("key", typed),
+        Some(("unknown variant", typed)) => ("value", typed),
+        _ => return message,
+    };
+    match text::suggest(typed, known.iter().copied()) {
+        near if near.is_empty() => format!("unknown {noun} `{typed}`; use {}", known.join(", ")),
+        near => format!("unknown {noun} `{typed}`{near}"),
+    }
+}

@@ -1,0 +1,142 @@
+//! Keeps the product of a build until something that went into it changes.
+
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+
+use super::BuildError;
+use crate::execute::sys;
+use crate::files::{Digest, write_atomically};
+
+/// Something that a build read, and how to tell that it is unchanged.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) enum Ingredient {
+    /// A file by its content, or its absence.
+    Content(PathBuf, Option<Digest>),
+    /// A large file by its size and the time of its last change.
+    Stamp(PathBuf, Option<(u64, SystemTime)>),
+    Variable(String, Option<OsString>),
+}
+
+impl Ingredient {
+    pub(super) fn content(path: impl Into<PathBuf>) -> Self {
+        let path = path.into();
+        let digest = path.is_file().then(|| Digest::of_file(&path).ok()).flatten();
+        Self::Content(path, digest)
+    }
+
+    pub(super) fn stamp(path: impl Into<PathBuf>) -> Self {
+        let path = path.into();
+        let stamp = fs::metadata(&path).ok().map(|it| (it.len(), sys::changed_at(&it)));
+        Self::Stamp(path, stamp)
+    }
+
+    pub(super) fn variable(name: &str) -> Self {
+        Self::Variable(name.into(), std::env::var_os(name))
+    }
+
+    fn is_current(&self) -> bool {
+        *self
+            == match self {
+                Self::Content(path, _) => Self::content(path),
+                Self::Stamp(path, _) => Self::stamp(path),
+                Self::Variable(name, _) => Self::variable(name),
+            }
+    }
+
+    /// Whether a build that began at `start` may have read something else than this records.
+    fn changed_since(&self, start: SystemTime) -> bool {
+        let Self::Content(path, Some(_)) = self else { return false };
+        fs::metadata(path).map_or(true, |metadata| sys::changed_at(&metadata) >= start)
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Record {
+    /// `None` if the product was good for one use only.
+    key: Option<Digest>,
+    ingredients: Vec<Ingredient>,
+    product: PathBuf,
+}
+
+/// The folder with the product for `key`. If `slot` has none that is current, `build` fills a new
+/// folder, and says what it read; `None` means that it cannot tell.
+///
+/// Each product has a folder of its own, so a run never meets another's half-written or newer one.
+pub(super) fn cached(
+    slot: &Path,
+    key: Digest,
+    build: impl FnOnce(&Path) -> Result<Option<Vec<Ingredient>>, BuildError>,
+) -> Result<PathBuf, BuildError> {
+    let record_path = slot.join("record.json");
+    let current = || {
+        let record: Record = serde_json::from_slice(&fs::read(&record_path).ok()?).ok()?;
+        let holds =
+            record.key == Some(key) && record.ingredients.iter().all(Ingredient::is_current);
+        Some(slot.join(record.product)).filter(|product| holds && product.exists())
+    };
+    if let Some(product) = current() {
+        return Ok(product);
+    }
+    let _lock = lock(slot)?;
+    if let Some(product) = current() {
+        return Ok(product);
+    }
+    let folder = tempfile::Builder::new().prefix("build-").tempdir_in(slot);
+    let folder = folder.with_context(|| format!("cannot write in {}", slot.display()))?;
+    let start = SystemTime::now();
+    let ingredients = build(folder.path())?;
+    let settled =
+        ingredients.as_ref().is_some_and(|all| !all.iter().any(|it| it.changed_since(start)));
+    let product = folder.keep();
+    let record = Record {
+        key: settled.then_some(key),
+        ingredients: ingredients.unwrap_or_default(),
+        product: product.file_name().unwrap_or_default().into(),
+    };
+    write_atomically(&record_path, serde_json::to_vec(&record).context("a path is not UTF-8")?)?;
+    remove_older(slot, &product);
+    Ok(product)
+}
+
+fn lock(slot: &Path) -> Result<File> {
+    let open = || {
+        fs::create_dir_all(slot)?;
+        let file = File::create(slot.join("lock"))?;
+        file.lock().map(|()| file)
+    };
+    open().with_context(|| format!("cannot write in {}", slot.display()))
+}
+
+/// Removes all products but this one and the one before, which another run may still be using.
+fn remove_older(slot: &Path, product: &Path) {
+    let entries = fs::read_dir(slot).into_iter().flatten().flatten();
+    let mut older: Vec<_> = entries
+        .filter(|entry| entry.path().is_dir() && entry.path() != product)
+        .map(|entry| (entry.metadata().and_then(|it| it.modified()).ok(), entry.path()))
+        .collect();
+    older.sort();
+    for (_, folder) in older.iter().rev().skip(1) {
+        let _ = fs::remove_dir_all(folder);
+    }
+}
+
+/// What a Makefile-style dependency file of rustc or gcc names. Relative paths are from `base`.
+pub(super) fn read_dep_info(file: &Path, base: &Path) -> Option<Vec<Ingredient>> {
+    let text = fs::read_to_string(file).ok()?.replace("\\\n", " ");
+    let variables = text.lines().filter_map(|line| line.strip_prefix("# env-dep:"));
+    let variables = variables.filter_map(|line| line.split('=').next()).map(Ingredient::variable);
+    let (_, names) = text.lines().find(|line| !line.starts_with('#'))?.split_once(": ")?;
+    let names = names.replace("\\ ", "\0");
+    let files = names.split(' ').filter(|name| !name.is_empty()).map(|name| {
+        let name = name.replace('\0', " ");
+        let unescaped = base.join(name.replace("\\#", "#").replace("$$", "$"));
+        [base.join(name), unescaped].into_iter().find(|path| path.exists()).map(Ingredient::content)
+    });
+    // A name that cannot be found again would let a change slip past.
+    files.chain(variables.map(Some)).collect()
+}

@@ -1,0 +1,120 @@
+//! How programs in each language are built and run.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use anyhow::{Result, bail};
+
+use crate::archive::config::LanguageTable;
+use crate::text;
+
+/// Commands are lists of arguments with placeholders, which `docs/outside-programs.md` lists.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Language {
+    pub name: String,
+    pub extensions: Vec<String>,
+    /// The first of these that succeeds is the build. With none, nothing is built.
+    pub builds: Vec<Vec<String>>,
+    /// Further arguments of the build under `--checked`.
+    pub checked: Vec<String>,
+    pub run: Vec<String>,
+    /// Prints the real path of the program that `run` starts, which may be a slow shim.
+    pub locate: Vec<String>,
+}
+
+const PYTHON_SYNTAX: &str = "import sys, traceback
+try: [compile(open(path, 'rb').read(), path, 'exec') for path in sys.argv[1:]]
+except (SyntaxError, ValueError) as error: sys.exit(''.join(traceback.format_exception_only(type(error), error)))";
+
+fn built_in() -> Vec<Language> {
+    let words = |text: &str| text.split_whitespace().map(String::from).collect::<Vec<_>>();
+    let language = |name: &str, extensions, builds: &[&str], checked, run| Language {
+        name: name.into(),
+        extensions: words(extensions),
+        builds: builds.iter().map(|build| words(build)).collect(),
+        checked: words(checked),
+        run: words(run),
+        locate: Vec::new(),
+    };
+    let rust = |edition| {
+        format!(
+            "rustc --edition={edition} -Copt-level=3 --cfg ONLINE_JUDGE --crate-name=program \
+             --emit=link,dep-info --out-dir {{dir}} {{source}}"
+        )
+    };
+    let gnu = |compiler| {
+        format!(
+            "{compiler} -O2 -DONLINE_JUDGE -MMD {{include}} -o {{exe}} {{sources}} -lm -pthread"
+        )
+    };
+    let sanitize = "-fsanitize=undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS";
+    let mut python = language("python", "py", &["python3 -c"], "", "python3 -B {source}");
+    python.builds[0].extend([PYTHON_SYNTAX.into(), "{sources}".into()]);
+    python.locate = ["python3", "-c", "import sys; print(sys.executable)"].map(String::from).into();
+    vec![
+        language(
+            "rust",
+            "rs",
+            &[&rust(2021), &rust(2024)],
+            "-Coverflow-checks -Cdebug-assertions",
+            "{exe}",
+        ),
+        language("c", "c", &[&gnu("gcc -std=gnu17")], sanitize, "{exe}"),
+        language("cpp", "cpp cc cxx c++ C", &[&gnu("g++ -std=gnu++20")], sanitize, "{exe}"),
+        python,
+        language(
+            "java",
+            "java",
+            &["javac -encoding UTF-8 -d {dir} {sources}"],
+            "",
+            "java -XX:+UseSerialGC -XX:-UsePerfData -Xmx{heap_mib}m -Xmn{young_mib}m -Xss{stack_mib}m \
+             -Dfile.encoding=UTF-8 -DONLINE_JUDGE=true -cp {dir} {class}",
+        ),
+    ]
+}
+
+/// The built-in languages, and those of `runner.toml`, which go first.
+pub(super) struct Languages(Vec<Language>);
+
+impl Languages {
+    pub(super) fn new(tables: &BTreeMap<String, LanguageTable>) -> Result<Self> {
+        let mut all = built_in();
+        for (name, table) in tables {
+            let known = all.iter().position(|language| language.name == *name);
+            let mut language = known.map(|index| all.remove(index)).unwrap_or_default();
+            language.name.clone_from(name);
+            if let Some(extensions) = &table.extensions {
+                language.extensions =
+                    extensions.iter().map(|it| it.trim_start_matches('.').into()).collect();
+            }
+            if let Some(build) = &table.build {
+                language.builds =
+                    Some(build.clone()).filter(|build| !build.is_empty()).into_iter().collect();
+            }
+            if let Some(run) = &table.run {
+                language.run.clone_from(run);
+                language.locate.clear();
+            }
+            language.checked = table.checked.clone().unwrap_or(language.checked);
+            if language.run.is_empty() {
+                bail!("runner.toml: [languages.{name}] needs `run`, such as [\"{{exe}}\"]");
+            }
+            all.insert(0, language);
+        }
+        Ok(Self(all))
+    }
+
+    pub(super) fn named(&self, name: &str) -> Result<&Language> {
+        let near = || text::suggest(name, self.0.iter().map(|language| language.name.as_str()));
+        let found = self.0.iter().find(|language| language.name == name);
+        found.ok_or_else(|| anyhow::anyhow!("there is no language `{name}`{}", near()))
+    }
+
+    pub(super) fn of_file(&self, file: &Path) -> Option<&Language> {
+        let extension = file.extension()?.to_str()?;
+        let with = |wanted: &str| {
+            self.0.iter().find(|it| it.extensions.iter().any(|known| known == wanted))
+        };
+        with(extension).or_else(|| with(&extension.to_lowercase()))
+    }
+}

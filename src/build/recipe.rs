@@ -1,0 +1,244 @@
+//! Learns from cargo how to call `rustc` on a module.
+//!
+//! cargo builds the crates in `problems/Cargo.toml`, with this executable as its wrapper of `rustc`.
+//! When it comes to the target that holds every module, the wrapper writes the command down and
+//! compiles nothing. Each problem is then one direct `rustc` call with those flags: the archive's
+//! lock file, lints and `.cargo/config.toml` all hold, and no edit waits for cargo.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+use std::{env, fs};
+
+use anyhow::{Context, anyhow};
+use serde::{Deserialize, Serialize};
+
+use super::cache::{Ingredient, cached, read_dep_info};
+use super::{BuildError, Profile, tool};
+use crate::archive::{Archive, scaffold};
+use crate::execute::{Worker, sys};
+use crate::files::Digest;
+
+/// Set for cargo: the file to which the wrapper writes.
+const DESTINATION: &str = "CASEBOOK_RECIPE";
+
+/// The test target of `problems/Cargo.toml`.
+const TARGET: &str = "modules";
+
+/// A call of `rustc` that lacks only the source, the crate's name and the output.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Recipe {
+    pub(super) rustc: PathBuf,
+    pub(super) args: Vec<String>,
+    pub(super) env: Vec<(String, String)>,
+    /// The compiler and the libraries, as they were when the recipe was last known good.
+    #[serde(skip)]
+    pub(super) stamps: Vec<Ingredient>,
+}
+
+impl Recipe {
+    /// Each crate that a module can name, with its library.
+    pub(crate) fn externs(&self) -> impl Iterator<Item = (&str, &str)> {
+        let externs = self.args.windows(2).filter(|pair| pair[0] == "--extern");
+        externs.filter_map(|pair| pair[1].split_once('='))
+    }
+
+    /// Asks cargo, unless nothing has changed that it would look at.
+    pub(super) fn obtain(
+        worker: &Worker,
+        archive: &Archive,
+        profile: Profile,
+    ) -> Result<Self, BuildError> {
+        let cargo = tool::which("cargo").or_else(|| tool::which(env::var_os("CARGO")?)).context(
+            "`cargo` is not on the PATH, and modules are built with it; install Rust from https://rustup.rs",
+        )?;
+        scaffold::refresh(archive)?;
+        let steers = |name: &str| {
+            ["CARGO_BUILD_", "CARGO_PROFILE_", "CARGO_ENCODED_", "RUSTC", "RUSTFLAGS", "RUSTUP_"]
+                .iter()
+                .any(|prefix| name.starts_with(prefix))
+                || (name.starts_with("CARGO_TARGET_") && name != "CARGO_TARGET_TMPDIR")
+                || name == "CARGO_HOME"
+        };
+        let mut variables: Vec<_> =
+            env::vars_os().filter(|(name, _)| name.to_str().is_some_and(steers)).collect();
+        variables.sort();
+        let key = Digest::of_value(&(env!("CARGO_PKG_VERSION"), &archive.root, &cargo, variables));
+        let slot = archive.cache.join("recipes").join(profile.name());
+        let folder = cached(&slot, key, |folder| {
+            ask_cargo(worker, archive, profile, &cargo, &folder.join("recipe.json"))
+        })?;
+        let mut recipe = read(&folder.join("recipe.json"))?;
+        recipe.stamps = recipe.stamp();
+        Ok(recipe)
+    }
+
+    fn stamp(&self) -> Vec<Ingredient> {
+        let libraries = self.externs().map(|(_, library)| PathBuf::from(library));
+        libraries.chain(tool::which(&self.rustc)).map(Ingredient::stamp).collect()
+    }
+}
+
+fn read(path: &Path) -> anyhow::Result<Recipe> {
+    let bytes = fs::read(path)
+        .context("cargo did not come to the `modules` target of problems/Cargo.toml")?;
+    Ok(serde_json::from_slice(&bytes)?)
+}
+
+fn ask_cargo(
+    worker: &Worker,
+    archive: &Archive,
+    profile: Profile,
+    cargo: &Path,
+    destination: &Path,
+) -> Result<Option<Vec<Ingredient>>, BuildError> {
+    let manifest = archive.problems_dir().join("Cargo.toml");
+    if !manifest.exists() {
+        let cure =
+            "copy it, with problems/_cargo/ and .casebook/, from a new archive of `casebook init`";
+        return Err(anyhow!("problems/Cargo.toml is missing; {cure}").into());
+    }
+    let mut argv: Vec<OsString> =
+        vec![cargo.into(), "build".into(), "--manifest-path".into(), (&manifest).into()];
+    argv.extend(["--target-dir".into(), archive.cache.join("cargo").into()]);
+    argv.extend(
+        ["--test", TARGET, "--profile", profile.name(), "--quiet", "--color=never"]
+            .map(OsString::from),
+    );
+    argv.push("--message-format=json-render-diagnostics".into());
+    for setting in profile.cargo_settings() {
+        argv.extend(["--config".into(), format!("profile.{}.{setting}", profile.name()).into()]);
+    }
+    let env: Vec<(OsString, OsString)> = vec![
+        ("RUSTC_WORKSPACE_WRAPPER".into(), sys::own_executable().into()),
+        // A caching wrapper would swallow the call that is to be written down.
+        ("RUSTC_WRAPPER".into(), "".into()),
+        (DESTINATION.into(), destination.into()),
+    ];
+    // Most archives have all they need, and a contest's network can be slow or gone.
+    let offline = argv.iter().cloned().chain(["--offline".into()]).collect();
+    let printed = match tool::run(worker, offline, env.clone(), &archive.root) {
+        Err(BuildError::Compile(_)) => tool::run(worker, argv, env, &archive.root),
+        other => other,
+    };
+    let printed = printed.map_err(|error| match error {
+        BuildError::Compile(words) => anyhow!(
+            "cargo cannot build the crates of problems/Cargo.toml:\n{}",
+            crate::text::abridge(&words, 60)
+        )
+        .into(),
+        other => other,
+    })?;
+
+    let messages = printed.stdout.head(usize::MAX).context("cannot read cargo's messages")?;
+    let Some(mut ingredients) = local_sources(&messages, &manifest, &archive.root) else {
+        return Ok(None);
+    };
+    ingredients.extend(read(destination)?.stamp());
+    ingredients.extend([Ingredient::stamp(cargo), Ingredient::content(&manifest)]);
+    // cargo may just have written the lock file, which is no sign of an edit under way.
+    ingredients.push(Ingredient::stamp(archive.root.join("Cargo.lock")));
+    let home = |variable, default| {
+        env::var_os(variable).map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(default)))
+    };
+    let settings = [
+        "Cargo.toml",
+        ".cargo/config.toml",
+        ".cargo/config",
+        "rust-toolchain.toml",
+        "rust-toolchain",
+    ];
+    let settings =
+        archive.root.ancestors().flat_map(|folder| settings.map(|name| folder.join(name)));
+    let cargo_home = home("CARGO_HOME", ".cargo")
+        .into_iter()
+        .flat_map(|it| [it.join("config.toml"), it.join("config")]);
+    let rustup_home = home("RUSTUP_HOME", ".rustup").map(|it| it.join("settings.toml"));
+    ingredients.extend(settings.chain(cargo_home).chain(rustup_home).map(Ingredient::content));
+    Ok(Some(ingredients))
+}
+
+/// The files of the dependencies that are given by path. `None` if only cargo can follow them.
+fn local_sources(messages: &[u8], own_manifest: &Path, root: &Path) -> Option<Vec<Ingredient>> {
+    #[derive(Deserialize)]
+    struct Artifact {
+        package_id: String,
+        manifest_path: PathBuf,
+        filenames: Vec<PathBuf>,
+    }
+    let artifacts = messages
+        .split(|&byte| byte == b'\n')
+        .filter_map(|line| serde_json::from_slice::<Artifact>(line).ok());
+    let mut ingredients = Vec::new();
+    for artifact in artifacts
+        .filter(|it| it.package_id.starts_with("path+") && it.manifest_path != own_manifest)
+    {
+        // A build script is no `lib…` file, and may depend on anything.
+        let library = artifact.filenames.first()?;
+        let name = library.file_stem()?.to_str()?.strip_prefix("lib")?;
+        ingredients.extend(read_dep_info(&library.with_file_name(format!("{name}.d")), root)?);
+        ingredients.push(Ingredient::content(artifact.manifest_path));
+    }
+    Some(ingredients)
+}
+
+/// If cargo started this process as its wrapper of `rustc`, does that job.
+pub(crate) fn wrap_rustc() -> Option<ExitCode> {
+    let destination = env::var_os(DESTINATION)?;
+    let mut arguments = env::args_os().skip(1);
+    let rustc = PathBuf::from(arguments.next()?);
+    let arguments: Vec<OsString> = arguments.collect();
+    let is_target = env::var_os("CARGO_PRIMARY_PACKAGE").is_some()
+        && env::var_os("CARGO_CRATE_NAME").is_some_and(|name| name == TARGET);
+    if !is_target {
+        eprintln!(
+            "cannot run {}: {}",
+            rustc.display(),
+            sys::exec(Command::new(&rustc).args(arguments))
+        );
+        return Some(ExitCode::FAILURE);
+    }
+    let passed_on = |name: &str| {
+        name.starts_with("CARGO_PKG_")
+            || name.starts_with("CARGO_MANIFEST_")
+            || name == "RUSTUP_TOOLCHAIN"
+    };
+    let variables = env::vars_os()
+        .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+    let mut env: Vec<_> = variables.filter(|(name, _)| passed_on(name)).collect();
+    env.sort();
+    let args =
+        general_flags(arguments.iter().map(|argument| argument.to_string_lossy().into_owned()));
+    let recipe = serde_json::to_vec(&Recipe { rustc, args, env, stamps: Vec::new() }).ok()?;
+    Some(match fs::write(destination, recipe) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("cannot write casebook's recipe: {error}");
+            ExitCode::FAILURE
+        }
+    })
+}
+
+/// Drops what is particular to the one target: its source, name, outputs and message format.
+fn general_flags(arguments: impl Iterator<Item = String>) -> Vec<String> {
+    let (mut arguments, mut kept) = (arguments.peekable(), Vec::new());
+    let starts_with_any =
+        |text: &str, prefixes: &[&str]| prefixes.iter().any(|it| text.starts_with(it));
+    while let Some(argument) = arguments.next() {
+        let per_target = |value: &String| {
+            starts_with_any(value, &["metadata=", "extra-filename=", "incremental="])
+        };
+        if argument == "--crate-name" || argument == "--out-dir" {
+            arguments.next();
+        } else if !(argument == "-C" && arguments.next_if(per_target).is_some()
+            || argument.ends_with(".rs")
+            || starts_with_any(
+                &argument,
+                &["--test", "--emit", "--error-format", "--json", "--diagnostic-width"],
+            ))
+        {
+            kept.push(argument);
+        }
+    }
+    kept
+}

@@ -1,0 +1,67 @@
+//! `casebook run`.
+
+use anyhow::Result;
+
+use super::Global;
+use super::args::{Engine, Work};
+use super::output::ReportFlags;
+use crate::archive::Archive;
+use crate::execute::Cancel;
+use crate::pipeline::{RunOptions, Which};
+use crate::plan::Plan;
+use crate::report::{Report, Status};
+
+/// Build what changed, and judge it
+#[derive(Clone, clap::Args)]
+#[command(after_help = "Examples:
+  casebook run                          every problem
+  casebook run sum::sample              the cases under cases/sum/sample/
+  casebook run --solution a.cpp --cases tests/    any file on any cases, with no archive")]
+pub(super) struct Args {
+    #[command(flatten)]
+    pub work: Work,
+    #[command(flatten)]
+    engine: Engine,
+    /// Skip every case after the first failure
+    #[arg(long)]
+    fail_fast: bool,
+    /// Judge again whenever a module, the library or a case changes
+    #[arg(long)]
+    watch: bool,
+    #[command(flatten)]
+    report: ReportFlags,
+}
+
+pub(super) fn run(args: &Args, global: &Global) -> Result<Status> {
+    let (archive, cancel) = (args.work.archive()?, Cancel::on_signals());
+    args.report.check()?;
+    if args.watch {
+        return super::watch::run(args, global, archive, &cancel);
+    }
+    Ok(judge(args, global, &archive, args.work.plan(&archive)?, &cancel)?.status())
+}
+
+/// Judges a plan, and writes its report.
+pub(super) fn judge(
+    args: &Args,
+    global: &Global,
+    archive: &Archive,
+    plan: Plan,
+    cancel: &Cancel,
+) -> Result<Report> {
+    let mut terminal = args.report.terminal();
+    let pipeline = args.engine.pipeline(archive, cancel);
+    let prepared = pipeline.prepare(
+        plan,
+        &Which::named_or_main(args.work.solutions.clone()),
+        &mut terminal,
+    )?;
+    let options = RunOptions {
+        fail_fast: args.fail_fast,
+        keep_stderr: args.report.stderr,
+        ..args.work.run_options(global, &args.engine)
+    };
+    let report = pipeline.run(&prepared, &options, &mut terminal)?;
+    args.report.write(&report, &mut terminal)?;
+    Ok(report)
+}

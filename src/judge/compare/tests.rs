@@ -1,0 +1,175 @@
+//! The comparator against a naive one. In tests its window is tiny, so every edge is crossed.
+
+use super::*;
+use crate::Rng;
+
+/// Gives its bytes in pieces of random length.
+struct Pieces<'a>(&'a [u8], Rng);
+
+impl Read for Pieces<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let len = buffer.len().min(self.1.range(1..=40));
+        self.0.read(&mut buffer[..len])
+    }
+}
+
+fn rule(compare: Compare) -> Rule {
+    Rule { compare, ..Rule::default() }
+}
+
+fn difference(answer: &str, output: &str, rule: Rule) -> Option<Difference> {
+    compare(answer.as_bytes(), output.as_bytes(), rule).unwrap()
+}
+
+fn kind(answer: &str, output: &str, rule: Rule) -> Option<(Kind, bool)> {
+    difference(answer, output, rule).map(|difference| (difference.kind, difference.only_kind))
+}
+
+fn naive_tokens_agree(expected: &str, found: &str, rule: Rule) -> bool {
+    let value = |token: &str| token.parse::<f64>().ok().filter(|_| !token.contains(['n', 'N']));
+    let close = match (rule.tolerance, value(expected), value(found)) {
+        (Some(tolerance), Some(a), Some(b)) => (a - b).abs() <= tolerance.absolute,
+        _ => false,
+    };
+    close
+        || expected == found
+        || (rule.ignore_case && expected.to_lowercase() == found.to_lowercase())
+}
+
+fn naive(answer: &str, output: &str, rule: Rule) -> bool {
+    let tokens = |text: &str| text.split_whitespace().map(String::from).collect::<Vec<_>>();
+    // The text with each token reduced to `x`.
+    let skeleton = |text: &str| {
+        let mut marks: Vec<char> =
+            text.chars().map(|c| if c.is_whitespace() { c } else { 'x' }).collect();
+        marks.dedup_by(|a, b| *a == 'x' && *b == 'x');
+        marks.into_iter().collect::<String>()
+    };
+    let lines = |text: &str| {
+        skeleton(text)
+            .trim_end()
+            .split('\n')
+            .map(|line| line.trim_end().to_owned())
+            .collect::<Vec<_>>()
+    };
+    let (expected, found) = (tokens(answer), tokens(output));
+    expected.len() == found.len()
+        && expected.iter().zip(&found).all(|(a, b)| naive_tokens_agree(a, b, rule))
+        && match rule.compare {
+            Compare::Lines => lines(answer) == lines(output),
+            Compare::Exact => skeleton(answer) == skeleton(output),
+            _ => true,
+        }
+}
+
+fn random_piece(rng: &mut Rng, gap: bool) -> String {
+    match (gap, rng.chance(0.1)) {
+        (true, true) => {
+            let len = rng.range(1..90);
+            rng.string(len, " \n\t\r")
+        }
+        (true, false) => (*rng.choose(&[" ", " ", "\n", " \n", "\n ", "\n\n"])).into(),
+        (false, true) => "a".repeat(rng.range(1..90)) + *rng.choose(&["", "b", "B"]),
+        (false, false) => {
+            (*rng.choose(&["1", "1.0", "1.04", "2", "yes", "YES", "nan", "inf"])).into()
+        }
+    }
+}
+
+#[test]
+fn agrees_with_a_naive_comparison() {
+    let mut passed = 0;
+    for seed in 0..6000 {
+        let mut rng = Rng::new(seed);
+        let (len, start) = (rng.range(0..40_usize), rng.range(0..2_usize));
+        let answer: Vec<String> =
+            (0..len).map(|at| random_piece(&mut rng, at % 2 == start)).collect();
+        let mut output = answer.clone();
+        for _ in 0..rng.range(0..3).min(len) {
+            let at = rng.range(0..len);
+            output[at] = random_piece(&mut rng, at % 2 == start);
+        }
+        if rng.chance(0.1) {
+            output.truncate(rng.range(0..=len));
+        }
+        let (mut answer, mut output) = (answer.concat(), output.concat());
+        if rng.chance(0.3) {
+            std::mem::swap(&mut answer, &mut output);
+        }
+        let rule = Rule {
+            compare: *rng.choose(&[Compare::Tokens, Compare::Lines, Compare::Exact]),
+            ignore_case: rng.chance(0.5),
+            tolerance: rng.chance(0.5).then_some(Tolerance { absolute: 0.1, relative: 0.0 }),
+            raw_files: true,
+        };
+        let streams =
+            [&answer, &output].map(|text| Pieces(text.as_bytes(), Rng::new(rng.range(0..99))));
+        let [left, right] = streams;
+        let result = compare(left, right, rule).unwrap();
+        let context = format!("seed {seed}: {answer:?} against {output:?} by {rule:?}");
+        assert_eq!(result.is_none(), naive(&answer, &output, rule), "{context}");
+        passed += usize::from(result.is_none());
+
+        let numbered = output.split('\n').zip(1..).flat_map(|(line, number)| {
+            line.split_whitespace().zip(1..).map(move |(token, place)| (token, (number, place)))
+        });
+        let mut pairs = answer.split_whitespace().zip(numbered);
+        let first_wrong =
+            pairs.find(|(expected, (found, _))| !naive_tokens_agree(expected, found, rule));
+        if let (Compare::Tokens, Some((_, (_, place))), Some(result)) =
+            (rule.compare, first_wrong, result)
+        {
+            assert_eq!((result.found.line, result.found.token), place, "{context}");
+        }
+    }
+    assert!((2000..4000).contains(&passed), "{passed} passed: the test should see both outcomes");
+}
+
+#[test]
+fn tells_near_misses_apart() {
+    let tokens = rule(Compare::Tokens);
+    assert_eq!(kind("O won\nX won", "O Won\nX Won", tokens), Some((Kind::LetterCase, true)));
+    assert_eq!(kind("O won\nX won", "O Won\nO won", tokens), Some((Kind::LetterCase, false)));
+    assert_eq!(kind("0.5", "0.5000001", tokens), Some((Kind::Precision, true)));
+    assert_eq!(kind("1000000001", "1000000000", tokens), Some((Kind::Token, true)));
+    assert_eq!(kind("1 2", "1\n", tokens), Some((Kind::CutShort, true)));
+    assert_eq!(kind("1 234", "1 23", tokens), Some((Kind::CutShort, true)));
+    assert_eq!(kind("1", "1 2", tokens), Some((Kind::Surplus, true)));
+    assert_eq!(kind("1 2", "1\n2", rule(Compare::Lines)), Some((Kind::Spacing, true)));
+}
+
+#[test]
+fn numbers_are_text_without_a_tolerance_and_words_are_words_with_one() {
+    assert!(difference("1.0", "1.00", rule(Compare::Tokens)).is_some());
+    let loose =
+        Rule { tolerance: Some(Tolerance { absolute: 1e-6, relative: 1e-6 }), ..Rule::default() };
+    for (answer, output) in
+        [("1", "1.0"), ("0.1", "0.100001"), ("1e9", "1000000999"), ("nan", "nan")]
+    {
+        assert!(difference(answer, output, loose).is_none(), "{answer} {output}");
+    }
+    for (answer, output) in
+        [("1", "nan"), ("inf", "1e999"), ("inf", "infinity"), ("0.1", "0.1000011")]
+    {
+        assert!(difference(answer, output, loose).is_some(), "{answer} {output}");
+    }
+}
+
+#[test]
+fn an_exact_answer_may_be_saved_with_any_ending() {
+    let exact = rule(Compare::Exact);
+    for answer in ["3", "3\n", "3\n\n \n"] {
+        assert!(difference(answer, "3\n", exact).is_none());
+        assert!(difference(answer, answer, exact).is_none());
+        assert!(difference(answer, "3 \n", exact).is_some());
+    }
+    assert!(difference("3\n", "3", exact).is_some());
+    assert!(difference("3\n", "3\n\n", exact).is_some());
+    assert!(difference("3", "3\n", Rule { raw_files: true, ..exact }).is_some());
+}
+
+#[test]
+fn excerpts_show_odd_whitespace() {
+    let found = difference("a\nb c\n", "a\nb  c\t \nd", rule(Compare::Exact)).unwrap().found;
+    assert_eq!(found.excerpt, "     1 | a\n>    2 | b··c\\t·\n     3 | d (no newline)");
+}

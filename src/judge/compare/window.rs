@@ -1,0 +1,188 @@
+//! A sliding view of a stream, which knows its line and token and can show its surroundings.
+
+use std::io::{self, Read};
+
+use crate::plugin::input::is_blank;
+use crate::text;
+
+/// How much stays in view behind the cursor, and is fetched ahead of it.
+pub(super) const MARGIN: usize = if cfg!(test) { 16 } else { 1 << 12 };
+const FULL_SIZE: usize = if cfg!(test) { 64 } else { 1 << 18 };
+
+/// How many lines an excerpt shows on each side, and how many bytes of each.
+const CONTEXT_LINES: usize = 2;
+const WIDTH: usize = 72;
+
+pub(super) struct Window<R> {
+    source: R,
+    buffer: Vec<u8>,
+    /// `buffer[cursor..end]` is unread.
+    cursor: usize,
+    end: usize,
+    ended: bool,
+    /// Where `buffer[0]` is in the stream.
+    origin: Place,
+}
+
+/// How many lines, and then tokens, have begun before a byte.
+#[derive(Clone, Copy, Default)]
+struct Place {
+    breaks: u64,
+    tokens: u64,
+    in_token: bool,
+    mid_line: bool,
+}
+
+impl Place {
+    fn after(mut self, mut bytes: &[u8]) -> Self {
+        if let Some(last) = memchr::memrchr(b'\n', bytes) {
+            let breaks = self.breaks + memchr::memchr_iter(b'\n', bytes).count() as u64;
+            (self, bytes) = (Self { breaks, ..Self::default() }, &bytes[last + 1..]);
+        }
+        if let [first, .., last] | [first @ last] = bytes {
+            self.tokens += u64::from(!self.in_token && !is_blank(*first));
+            // Sums that fit a byte let the compiler count many bytes in one instruction.
+            for (before, after) in bytes.chunks(128).zip(bytes[1..].chunks(128)) {
+                let starts =
+                    before.iter().zip(after).map(|(&a, &b)| u8::from(is_blank(a) & !is_blank(b)));
+                self.tokens += u64::from(starts.sum::<u8>());
+            }
+            (self.in_token, self.mid_line) = (!is_blank(*last), true);
+        }
+        self
+    }
+}
+
+/// A place in a stream, as a report shows it.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Spot {
+    /// Both count from 1, and the token within its line.
+    pub line: u64,
+    pub token: u64,
+    /// The token there, cut short. It is empty at whitespace and at the end.
+    pub text: String,
+    /// The lines around it, numbered.
+    pub excerpt: String,
+}
+
+impl<R: Read> Window<R> {
+    pub(super) fn new(source: R) -> Self {
+        Self {
+            source,
+            buffer: Vec::new(),
+            cursor: 0,
+            end: 0,
+            ended: false,
+            origin: Place::default(),
+        }
+    }
+
+    /// Fetches until [`MARGIN`] bytes are in view, or all that there is.
+    #[inline]
+    pub(super) fn fill(&mut self) -> io::Result<()> {
+        while self.end - self.cursor < MARGIN && !self.ended {
+            self.fetch()?;
+        }
+        Ok(())
+    }
+
+    fn fetch(&mut self) -> io::Result<()> {
+        if self.end == self.buffer.len() && self.end < FULL_SIZE {
+            self.buffer.resize((4 * self.end).clamp(MARGIN / 4, FULL_SIZE), 0);
+        } else if self.end == self.buffer.len() {
+            let dropped = self.cursor - MARGIN;
+            self.origin = self.origin.after(&self.buffer[..dropped]);
+            self.buffer.copy_within(dropped..self.end, 0);
+            (self.cursor, self.end) = (self.cursor - dropped, self.end - dropped);
+        }
+        let count = self.source.read(&mut self.buffer[self.end..])?;
+        self.end += count;
+        self.ended = count == 0;
+        Ok(())
+    }
+
+    pub(super) fn unread(&self) -> &[u8] {
+        &self.buffer[self.cursor..self.end]
+    }
+
+    /// The last `len` bytes that were consumed, if they are still in view.
+    pub(super) fn behind(&self, len: u64) -> Option<&[u8]> {
+        Some(&self.buffer[self.cursor.checked_sub(len.try_into().ok()?)?..self.cursor])
+    }
+
+    pub(super) fn consume(&mut self, count: usize) {
+        self.cursor += count;
+    }
+
+    /// The part of a token that starts at the cursor, up to [`MARGIN`] bytes.
+    pub(super) fn word(&self) -> &[u8] {
+        let ahead = &self.buffer[self.cursor..self.end.min(self.cursor + MARGIN)];
+        &ahead[..ahead.iter().position(|&byte| is_blank(byte)).unwrap_or(ahead.len())]
+    }
+
+    /// Describes the byte that lies `offset` from the cursor.
+    pub(super) fn spot(&self, offset: isize) -> Spot {
+        let view = &self.buffer[..self.end];
+        let at = self.cursor.saturating_add_signed(offset).min(self.end);
+        let place = self.origin.after(&view[..at]);
+        let start = at - view[..at].iter().rev().take_while(|&&byte| !is_blank(byte)).count();
+        let end = at + view[at..].iter().take_while(|&&byte| !is_blank(byte)).count();
+        let (from, to) = (if at - start > 30 { at - 10 } else { start }, end.min(at + 30));
+        Spot {
+            line: place.breaks + 1,
+            token: place.tokens + u64::from(!place.in_token),
+            text: cut(&view[start..end], from - start, to - start, |part| text::escape(part)),
+            excerpt: self.excerpt(at, place.breaks + 1),
+        }
+    }
+
+    fn excerpt(&self, at: usize, line: u64) -> String {
+        let view = &self.buffer[..self.end];
+        let line_start =
+            |before: usize| memchr::memrchr(b'\n', &view[..before]).map_or(0, |at| at + 1);
+        let (mut start, mut first) = (line_start(at), line);
+        let column = at - start;
+        while start > 0 && line - first < CONTEXT_LINES as u64 {
+            (start, first) = (line_start(start - 1), first - 1);
+        }
+        let mut rows = Vec::new();
+        let mut lines = view[start..].split_inclusive(|&byte| byte == b'\n');
+        for number in first..=line + CONTEXT_LINES as u64 {
+            let marker = if number == line { '>' } else { ' ' };
+            let Some(text) = lines.next() else {
+                rows.extend((number <= line).then(|| format!("{marker}{number:>5} | (the end)")));
+                break;
+            };
+            let (body, unended) =
+                text.strip_suffix(b"\n").map_or((text, self.ended), |it| (it, false));
+            let from = if number == line && column > WIDTH - 12 { column - WIDTH / 2 } else { 0 };
+            let to = body.len().min(from + WIDTH);
+            let shown = cut(body, from, to, |part| visible(part, from == 0, to == body.len()));
+            let ending = if unended { " (no newline)" } else { "" };
+            rows.push(format!("{marker}{number:>5} | {shown}{ending}"));
+        }
+        rows.join("\n")
+    }
+}
+
+/// `bytes[from..to]`, widened to whole characters, with an ellipsis for each part left out.
+fn cut(bytes: &[u8], from: usize, to: usize, show: impl Fn(&[u8]) -> String) -> String {
+    let continues = |at: &usize| bytes.get(*at).is_some_and(|byte| byte & 0xc0 == 0x80);
+    let from = from - (1..=from).rev().take(3).take_while(continues).count();
+    let to = to + (to..).take(3).take_while(continues).count();
+    let dots = |cut: bool| if cut { "…" } else { "" };
+    format!("{}{}{}", dots(from > 0), show(&bytes[from..to]), dots(to < bytes.len()))
+}
+
+/// Part of a line, with a dot for each space but a single one between tokens.
+fn visible(part: &[u8], at_start: bool, at_end: bool) -> String {
+    let characters: Vec<char> = text::escape(part).chars().collect();
+    let is_odd = |at: usize| {
+        let before = at.checked_sub(1).map_or(at_start, |before| characters[before] == ' ');
+        before || characters.get(at + 1).map_or(at_end, |&after| after == ' ')
+    };
+    let shown = characters.iter().enumerate();
+    shown
+        .map(|(at, &character)| if character == ' ' && is_odd(at) { '·' } else { character })
+        .collect()
+}

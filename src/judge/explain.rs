@@ -1,0 +1,140 @@
+//! Puts a failure into words: the first difference, hints, and excerpts that stay short.
+
+use std::io::{self, Read};
+use std::path::Path;
+
+use super::Outcome;
+use super::compare::{Difference, Kind};
+use crate::execute::{Blob, Finished};
+use crate::plugin::input::is_blank;
+use crate::plugin::protocol::Note;
+use crate::plugin::verdict::Verdict;
+use crate::text;
+
+/// An input or an output is shown whole up to this size.
+const SMALL_BYTES: usize = 1000;
+const SMALL_LINES: usize = 20;
+
+pub(super) fn wrong_answer(difference: Difference) -> Outcome {
+    let Difference { kind, expected, found, only_kind } = difference;
+    let at = |spot: &super::compare::Spot| format!("line {}, token {}", spot.line, spot.token);
+    let summary = match kind {
+        Kind::Spacing => format!("line {}: the whitespace differs", found.line),
+        Kind::Surplus => {
+            format!("{}: expected the end of the output, found `{}`", at(&found), found.text)
+        }
+        Kind::CutShort if found.text.is_empty() => {
+            format!("{}: expected `{}`, found the end of the output", at(&expected), expected.text)
+        }
+        _ => format!("{}: expected `{}`, found `{}`", at(&found), expected.text, found.text),
+    };
+    let mut outcome = Outcome::new(Verdict::WA, summary);
+    match kind {
+        _ if !only_kind => {}
+        Kind::Spacing => outcome.hint("only the spacing differs; `compare = \"tokens\"` ignores it"),
+        Kind::LetterCase => outcome.hint("only the letter case differs; if any case is right, set `ignore_case = true`"),
+        Kind::Precision => outcome.hint(
+            "the numbers agree within 1e-6; print more digits or the same format, or set `tolerance`",
+        ),
+        Kind::CutShort => outcome.hint("the output is right so far, but cut short"),
+        Kind::Surplus => outcome.hint("the output is right, but goes on; debug output belongs on standard error"),
+        Kind::Token => {}
+    }
+    outcome.attach("expected", expected.excerpt);
+    outcome.attach("found", found.excerpt);
+    outcome
+}
+
+/// A text whole if it is small, or else its start. `len` is its full size.
+pub(crate) fn excerpt(head: &[u8], len: u64) -> String {
+    let lines = head[..head.len().min(SMALL_BYTES)].split_inclusive(|&byte| byte == b'\n');
+    let small = len <= SMALL_BYTES as u64 && lines.clone().count() <= SMALL_LINES;
+    if small {
+        return if head.trim_ascii().is_empty() {
+            "(nothing)".into()
+        } else {
+            text::escape_lines(head)
+        };
+    }
+    let start = lines.take(5).map(|line| text::clip(&text::escape(line.trim_ascii_end()), 100));
+    start.chain([format!("… {} in all", text::size(len))]).collect::<Vec<_>>().join("\n")
+}
+
+pub(crate) fn excerpt_of(blob: &Blob) -> io::Result<String> {
+    Ok(excerpt(&blob.head(SMALL_BYTES)?, blob.len()))
+}
+
+/// A reader that keeps the start of what passes through it.
+pub(super) struct Tap<R> {
+    source: R,
+    pub head: Vec<u8>,
+}
+
+impl<R> Tap<R> {
+    pub(super) fn new(source: R) -> Self {
+        Self { source, head: Vec::new() }
+    }
+}
+
+impl<R: Read> Read for Tap<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.source.read(buffer)?;
+        self.head.extend_from_slice(&buffer[..count.min(SMALL_BYTES - self.head.len())]);
+        Ok(count)
+    }
+}
+
+/// Whether two whole texts differ only in whitespace, even where that splits or joins tokens.
+pub(super) fn same_but_for_spacing(output: (&[u8], u64), answer: &Blob) -> io::Result<bool> {
+    let squeeze =
+        |bytes: &[u8]| bytes.iter().copied().filter(|&byte| !is_blank(byte)).collect::<Vec<_>>();
+    let whole = output.0.len() as u64 == output.1 && answer.len() <= 2 * SMALL_BYTES as u64;
+    Ok(whole && squeeze(output.0) == squeeze(&answer.head(2 * SMALL_BYTES)?))
+}
+
+/// Names what the solution did with its streams, if that may explain the outcome or is a risk.
+pub(super) fn streams(outcome: &mut Outcome, run: &Finished, module: Option<&Path>) {
+    let notes = &run.exit.notes;
+    if notes.iter().any(|note| matches!(note, Note::Wrote(bytes) if *bytes < run.written)) {
+        let mixed = "both `out` and `println!` wrote output, and `out` is buffered, so the order \
+                     is not that of the code; use only one of them";
+        match outcome.verdict {
+            Verdict::AC | Verdict::RAN => outcome.warnings.push(mixed.into()),
+            _ => outcome.hint(mixed),
+        }
+    }
+    let failed = matches!(outcome.verdict, Verdict::WA | Verdict::RE | Verdict::TLE);
+    if failed && notes.contains(&Note::UsedInput) && module.is_some_and(mentions_stdin) {
+        outcome.hint(
+            "`input` reads ahead, so `stdin()` or `proconio` finds nothing after it; use only one of them",
+        );
+    }
+}
+
+/// Whether the module has code that reads standard input by itself.
+fn mentions_stdin(module: &Path) -> bool {
+    let in_file = |file: &Path| {
+        let source = std::fs::read_to_string(file).unwrap_or_default();
+        let mut code = source.lines().map(|line| line.split("//").next().unwrap_or_default());
+        code.any(|line| line.contains("stdin(") || line.contains("input!"))
+    };
+    match module.parent().filter(|_| module.ends_with("mod.rs")) {
+        Some(folder) => crate::build::files_under(folder).iter().any(|file| in_file(file)),
+        None => in_file(module),
+    }
+}
+
+/// A warning if a solution that has ended left a token of `input` unread.
+pub(super) fn unread_input(run: &Finished, input: &Blob) -> io::Result<Option<String>> {
+    if let Some(Note::Unread(line)) =
+        run.exit.notes.iter().find(|note| matches!(note, Note::Unread(_)))
+    {
+        return Ok(Some(format!("the solution left input unread, from line {line} on")));
+    }
+    let mut rest = [0; 256];
+    let count = input.rest()?.read(&mut rest)?;
+    Ok(rest[..count]
+        .iter()
+        .any(|&byte| !is_blank(byte))
+        .then(|| "the solution left input unread".into()))
+}

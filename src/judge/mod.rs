@@ -1,0 +1,364 @@
+//! Gives verdicts: runs a solution on an input, and decides what its end and its output are worth.
+
+mod compare;
+pub(crate) mod ending;
+mod explain;
+mod generated;
+pub(crate) mod helpers;
+
+use std::io::{self, Read};
+
+use anyhow::{Context, Result};
+
+pub(crate) use self::explain::excerpt_of;
+use self::helpers::{Opinion, Ready};
+use crate::archive::content::{Cleaned, Content, Decoded};
+use crate::archive::problem::{Answer, Case, CaseData, Problem};
+use crate::archive::settings::{Compare, Settings};
+use crate::build::{Builder, Generator, Helper, Kit, Solution};
+use crate::execute::{Blob, Dialogue, Finished, Program, Stop, Worker, converse};
+use crate::plugin::verdict::Verdict;
+use crate::report::{Detail, Usage};
+use crate::text;
+
+/// A verdict, with its reasons and figures.
+#[derive(Clone, Debug)]
+pub(crate) struct Outcome {
+    pub verdict: Verdict,
+    /// A summary on the first line; then more of it, and hints. Safe for a terminal.
+    pub message: String,
+    pub details: Vec<Detail>,
+    pub warnings: Vec<String>,
+    /// `None` if the solution did not run.
+    pub usage: Option<Usage>,
+    pub stderr: String,
+    pub input_bytes: Option<u64>,
+}
+
+impl Outcome {
+    pub(crate) fn new(verdict: Verdict, message: impl Into<String>) -> Self {
+        let (details, warnings, stderr) = Default::default();
+        Self {
+            verdict,
+            message: message.into(),
+            details,
+            warnings,
+            usage: None,
+            stderr,
+            input_bytes: None,
+        }
+    }
+
+    /// The outcome of a case at which the runner itself failed.
+    pub(crate) fn broken(error: &anyhow::Error) -> Self {
+        Self::new(Verdict::JE, text::escape_lines(format!("{error:#}")))
+    }
+
+    fn hint(&mut self, hint: &str) {
+        self.message += &format!("\nhint: {hint}");
+    }
+
+    fn attach(&mut self, title: &str, text: String) {
+        self.details.push(Detail { title: title.into(), text });
+    }
+
+    fn measured(mut self, run: &Finished) -> Self {
+        let exit = &run.exit;
+        let killed = exit.killed.is_some();
+        self.usage = Some(Usage { cpu: exit.cpu, wall: exit.wall, peak: exit.peak, killed });
+        self.stderr = text::escape_lines(&run.log);
+        self
+    }
+}
+
+/// An input with its answer as saved, and the settings that hold for them.
+#[derive(Clone, Copy)]
+pub(crate) struct Trial<'a> {
+    pub input: &'a Blob,
+    pub answer: Option<&'a Blob>,
+    pub settings: &'a Settings,
+}
+
+/// Judges solutions of one problem.
+#[derive(Clone, Copy)]
+pub(crate) struct Judge<'a> {
+    pub builder: &'a Builder<'a>,
+    pub problem: &'a Problem,
+    pub kit: &'a Kit,
+}
+
+impl<'a> Judge<'a> {
+    /// Judges one case. Whatever goes wrong is a verdict.
+    pub(crate) fn case(
+        &self,
+        worker: &Worker,
+        (solution, program): (&Solution, &Program),
+        case: &Case,
+    ) -> Outcome {
+        if let CaseData::Broken(fault) = &case.data {
+            return Outcome::new(Verdict::SKIP, text::escape(&fault.message));
+        }
+        let judge = || {
+            let (input, mut answer) = self.open(worker, case)?;
+            // A solution that agrees with itself shows nothing.
+            let own_answer = matches!(&case.data, CaseData::Generated(it) if it.checksum.is_none()
+                && self.kit.solution(it.answer_from.as_deref().unwrap_or("main"))?.name == solution.name);
+            answer.take_if(|_| own_answer);
+            let input = Cleaned::new(input, case.settings.rule.raw_files)?;
+            self.either_reading(&input, |input| {
+                self.trial(
+                    worker,
+                    program,
+                    Trial { input, answer: answer.as_ref(), settings: &case.settings },
+                )
+            })
+        };
+        match judge() {
+            Ok(outcome) if !worker.cancel.is_set() || outcome.verdict != Verdict::JE => outcome,
+            Err(error) if !worker.cancel.is_set() => Outcome::broken(&error),
+            _ => Outcome::new(Verdict::SKIP, "interrupted"),
+        }
+    }
+
+    /// A case's input and answer, as saved or generated.
+    pub(crate) fn open(&self, worker: &Worker, case: &Case) -> Result<(Blob, Option<Blob>)> {
+        match &case.data {
+            CaseData::Stored { input, answer: Answer::Present(answer) } => {
+                Ok((input.open()?, Some(Content::open(answer)?)))
+            }
+            CaseData::Stored { input, answer: Answer::Missing(_) } => Ok((input.open()?, None)),
+            CaseData::Generated(generated) => self
+                .recorded(worker, generated, &case.settings)
+                .map(|made| (made.input, Some(made.answer))),
+            CaseData::Broken(fault) => anyhow::bail!("{}", fault.message),
+        }
+    }
+
+    /// Judges without the blank lines at the input's end and, if that fails, with them: a file
+    /// does not say whether they are an editor's or data.
+    pub(crate) fn either_reading(
+        &self,
+        input: &Cleaned,
+        mut judge: impl FnMut(&Blob) -> Result<Outcome>,
+    ) -> Result<Outcome> {
+        let outcome = judge(&input.text)?;
+        let failed = |outcome: &Outcome| {
+            !matches!(outcome.verdict, Verdict::AC | Verdict::RAN | Verdict::SKIP)
+        };
+        match input.with_blank_lines.as_ref().filter(|_| failed(&outcome)) {
+            Some(input) => {
+                Ok(Some(judge(input)?).filter(|second| !failed(second)).unwrap_or(outcome))
+            }
+            None => Ok(outcome),
+        }
+    }
+
+    /// Runs a solution on one input, and judges it.
+    pub(crate) fn trial(
+        &self,
+        worker: &Worker,
+        solution: &Program,
+        trial: Trial<'_>,
+    ) -> Result<Outcome> {
+        self.trial_keeping(worker, solution, trial, false).map(|(outcome, _)| outcome)
+    }
+
+    /// As [`Judge::trial`]. With `keep`, it also returns the output of a batch solution.
+    pub(crate) fn trial_keeping(
+        &self,
+        worker: &Worker,
+        solution: &Program,
+        trial: Trial<'_>,
+        keep: bool,
+    ) -> Result<(Outcome, Option<Blob>)> {
+        let (mut outcome, run, output) = match &self.kit.interactor {
+            Some(interactor) => {
+                let (outcome, run) =
+                    self.interact(worker, solution, self.ready(worker, interactor)?, trial)?;
+                (outcome, run, None)
+            }
+            None => self.batch(worker, solution, trial, keep)?,
+        };
+        let is_module = matches!(solution, Program::Registered { .. });
+        explain::streams(&mut outcome, &run, self.problem.module.as_deref().filter(|_| is_module));
+        if outcome.verdict == Verdict::AC && self.kit.interactor.is_none() {
+            outcome.warnings.extend(explain::unread_input(&run, trial.input)?);
+        } else if !matches!(outcome.verdict, Verdict::AC | Verdict::SKIP) {
+            outcome
+                .details
+                .insert(0, Detail { title: "input".into(), text: excerpt_of(trial.input)? });
+        }
+        outcome.input_bytes = Some(trial.input.len());
+        Ok((outcome.measured(&run), output))
+    }
+
+    fn batch(
+        &self,
+        worker: &Worker,
+        solution: &Program,
+        trial: Trial<'_>,
+        keep: bool,
+    ) -> Result<(Outcome, Finished, Option<Blob>)> {
+        let mut running =
+            worker.start(solution.job(&[], trial.settings.limits), trial.input.rewound()?)?;
+        let mut stream = explain::Tap::new(&mut running);
+        // Without a checker, the output is compared as it comes and never stored.
+        let (output, compared) = match keep || self.kit.checker.is_some() {
+            true => (Some(Blob::collect(&mut stream)?), None),
+            false => (None, Some(compare_with_answer(&mut stream, trial)?)),
+        };
+        io::copy(&mut stream.by_ref().take(1 << 10), &mut io::sink())?;
+        let head = stream.head;
+        let run = running.finish()?;
+
+        let mut outcome = match (ending::failure(&run), compared, &output) {
+            (Some((verdict, message)), _, _) => Outcome::new(verdict, message),
+            (None, Some(outcome), _) => outcome,
+            (None, None, output) => {
+                self.assess(worker, output.as_ref().context("no output")?, trial)?
+            }
+        };
+        let compared_wrong = outcome.verdict == Verdict::WA && self.kit.checker.is_none();
+        if let Some(answer) =
+            trial.answer.filter(|_| compared_wrong && !outcome.message.contains("\nhint"))
+            && explain::same_but_for_spacing((&head, run.written), answer)?
+        {
+            outcome.hint("only the spacing differs");
+        }
+        let silent = run.written == 0 && outcome.verdict != Verdict::WA;
+        if !matches!(outcome.verdict, Verdict::AC | Verdict::SKIP) && !compared_wrong && !silent {
+            outcome.attach("output", explain::excerpt(&head, run.written));
+        }
+        Ok((outcome, run, output))
+    }
+
+    /// Judges a stored output, by the checker or else by comparison.
+    pub(crate) fn assess(
+        &self,
+        worker: &Worker,
+        output: &Blob,
+        trial: Trial<'_>,
+    ) -> Result<Outcome> {
+        let rule = trial.settings.rule;
+        let Some(checker) = &self.kit.checker else {
+            return Ok(compare_with_answer(output.reader(), trial)?);
+        };
+        let answer =
+            trial.answer.map(|it| Cleaned::new(it.duplicate()?, rule.raw_files)).transpose()?;
+        let answer = answer.as_ref().map(|answer| &answer.text);
+        let opinion = self.ready(worker, checker)?.check(
+            worker,
+            [trial.input, output],
+            answer,
+            trial.settings,
+        )?;
+        let mut outcome = outcome_of(opinion, "checker");
+        if let Some(answer) = answer.filter(|_| outcome.verdict == Verdict::WA) {
+            outcome.attach("answer", excerpt_of(answer)?);
+        }
+        Ok(outcome)
+    }
+
+    fn interact(
+        &self,
+        worker: &Worker,
+        solution: &Program,
+        interactor: Ready<'_>,
+        trial: Trial<'_>,
+    ) -> Result<(Outcome, Finished)> {
+        let (account, raw) = (Blob::empty()?, trial.settings.rule.raw_files);
+        let answer =
+            Cleaned::new(trial.answer.map_or_else(Blob::empty, Blob::duplicate)?, raw)?.text;
+        let job = interactor.interaction([trial.input, &answer, &account], trial.settings)?;
+        let Dialogue { solution: run, interactor: judged, unprompted, transcript } =
+            converse(worker, solution.job(&[], trial.settings.limits), job, |exit| {
+                !interactor.accepts(exit)
+            })?;
+
+        let opinion = interactor.opinion(&judged, None);
+        let failure = ending::failure(&run);
+        let mut outcome = match (opinion, failure) {
+            (opinion @ Opinion::Failed(_), _) => outcome_of(opinion, "interactor"),
+            (opinion @ Opinion::Rejected(_), _) if unprompted => outcome_of(opinion, "interactor"),
+            (_, Some((verdict, message))) => Outcome::new(verdict, message),
+            // A testlib interactor may leave the last word to the checker.
+            (Opinion::Accepted, None) if self.kit.checker.is_some() => {
+                self.assess(worker, &account.written()?, Trial { answer: Some(&answer), ..trial })?
+            }
+            (opinion, None) => outcome_of(opinion, "interactor"),
+        };
+        if outcome.verdict == Verdict::TLE && matches!(run.stop, Some(Stop::Idle | Stop::Deadlock))
+        {
+            outcome.hint("did the solution flush its output after each line?");
+        }
+        if outcome.verdict != Verdict::AC {
+            let transcript = if transcript.is_empty() { "(nothing)".into() } else { transcript };
+            outcome.attach("transcript (> solution, < interactor)", transcript);
+        }
+        Ok((outcome, run))
+    }
+
+    /// Why a validator refuses `input`, if one does.
+    pub(crate) fn refusal(
+        &self,
+        worker: &Worker,
+        input: &Blob,
+        settings: &Settings,
+    ) -> Result<Option<String>> {
+        for validator in &self.kit.validators {
+            match self.ready(worker, validator)?.validate(worker, input, settings)? {
+                Opinion::Rejected(reason) => return Ok(Some(reason)),
+                Opinion::Failed(reason) => anyhow::bail!("the validator failed: {reason}"),
+                Opinion::Accepted | Opinion::NeedsAnswer => {}
+            }
+        }
+        Ok(None)
+    }
+
+    pub(crate) fn generator(&self, worker: &Worker) -> Result<(&'a Generator, &'a Program)> {
+        let generator = self.kit.generator.as_ref().context(
+            "the problem has no generator; add `register!(generator = generate)` to its module, \
+             or `[generator]` to its problem.toml",
+        )?;
+        let program =
+            self.builder.program(worker, &generator.part).context("cannot build the generator")?;
+        Ok((generator, program))
+    }
+
+    fn ready(&self, worker: &Worker, helper: &'a Helper) -> Result<Ready<'a>> {
+        let program = self.builder.program(worker, &helper.part);
+        Ok(Ready {
+            helper,
+            program: program.with_context(|| format!("cannot build the {}", helper.role))?,
+        })
+    }
+}
+
+fn compare_with_answer(output: impl Read, trial: Trial<'_>) -> io::Result<Outcome> {
+    let rule = trial.settings.rule;
+    let difference = match trial.answer {
+        _ if rule.compare == Compare::None => {
+            return Ok(Outcome::new(Verdict::RAN, "not compared"));
+        }
+        None => return Ok(outcome_of(Opinion::NeedsAnswer, "comparison")),
+        Some(answer) if rule.raw_files => compare::compare(answer.reader(), output, rule)?,
+        Some(answer) => compare::compare(Decoded::new(answer.reader()), output, rule)?,
+    };
+    Ok(difference.map_or_else(|| Outcome::new(Verdict::AC, ""), explain::wrong_answer))
+}
+
+fn outcome_of(opinion: Opinion, role: &str) -> Outcome {
+    match opinion {
+        Opinion::Accepted => Outcome::new(Verdict::AC, ""),
+        Opinion::Rejected(reason) => Outcome::new(Verdict::WA, reason),
+        Opinion::Failed(reason) => {
+            Outcome::new(Verdict::JE, format!("the {role} failed: {reason}"))
+        }
+        Opinion::NeedsAnswer => {
+            let mut outcome =
+                Outcome::new(Verdict::RAN, "there is no answer to check the output against");
+            outcome.hint("add the answer; or, if this output is right, `casebook record` saves it");
+            outcome
+        }
+    }
+}

@@ -1,0 +1,256 @@
+//! Throwaway archives, and the `casebook` command run in them.
+
+#![allow(dead_code, reason = "two test targets share this file, and neither uses all of it")]
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output, Stdio};
+use std::sync::OnceLock;
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+/// The executable under test.
+pub const CASEBOOK: &str = env!("CARGO_BIN_EXE_casebook");
+
+/// This repository, which is an archive too.
+pub const REPOSITORY: &str = env!("CARGO_MANIFEST_DIR");
+
+/// The five founding problems.
+pub const FOUNDING: [&str; 5] = [
+    "codeforces/solitaire",
+    "gcj2013/fair_and_square",
+    "gcj2013/lawnmower",
+    "gcj2013/tic_tac_toe_tomek",
+    "gcj2013/treasure",
+];
+
+/// A module whose main solution has this body, with `input` and `out` in scope.
+pub fn module(body: &str) -> String {
+    format!(
+        "#![allow(warnings)]\nuse casebook::prelude::*;\n{}\nregister!(Main);\n",
+        solution("Main", body)
+    )
+}
+
+/// A type that implements `Problem` with this body, on one line if the body is.
+pub fn solution(name: &str, body: &str) -> String {
+    format!(
+        "struct {name}; impl Problem for {name} {{ \
+         fn solve(&self, input: &mut Input, out: &mut Output) {{ {body} }} }}"
+    )
+}
+
+/// The body of a solution that adds two integers.
+pub const SUM: &str = r#"let (a, b): (i64, i64) = input.read(); writeln!(out, "{}", a + b);"#;
+
+/// A folder that is removed at the end of the test.
+pub struct Folder(TempDir);
+
+impl Folder {
+    /// An empty folder in no archive.
+    pub fn empty() -> Self {
+        Self(tempfile::Builder::new().prefix("casebook test ").tempdir().unwrap())
+    }
+
+    /// An archive from `init`, without its example. It starts with a copy of a build of its crates.
+    pub fn archive() -> Self {
+        let folder = Self::empty();
+        let copied =
+            Command::new("cp").arg("-a").arg(warm_archive().join(".")).arg(folder.root()).status();
+        assert!(copied.unwrap().success());
+        folder.remove("problems/example.rs").remove("cases/example");
+        folder
+    }
+
+    pub fn root(&self) -> &Path {
+        self.0.path()
+    }
+
+    pub fn path(&self, relative: &str) -> PathBuf {
+        self.root().join(relative)
+    }
+
+    pub fn write(&self, relative: &str, content: impl AsRef<[u8]>) -> &Self {
+        let path = self.path(relative);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, content).unwrap();
+        self
+    }
+
+    pub fn read(&self, relative: &str) -> String {
+        fs::read_to_string(self.path(relative))
+            .unwrap_or_else(|error| panic!("{relative}: {error}"))
+    }
+
+    pub fn remove(&self, relative: &str) -> &Self {
+        let path = self.path(relative);
+        if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) }.unwrap();
+        self
+    }
+
+    /// Writes `problems/ID.rs`, with a main solution that has this body.
+    pub fn problem(&self, id: &str, body: &str) -> &Self {
+        self.write(&format!("problems/{id}.rs"), module(body))
+    }
+
+    /// Writes `cases/NAME.in` and `cases/NAME.ans`.
+    pub fn case(&self, name: &str, input: impl AsRef<[u8]>, answer: impl AsRef<[u8]>) -> &Self {
+        self.write(&format!("cases/{name}.in"), input).write(&format!("cases/{name}.ans"), answer)
+    }
+
+    /// `casebook ARGS` in this folder, not yet started.
+    pub fn command(&self, args: &[&str]) -> Command {
+        let mut command = casebook(self.root(), args);
+        command.env("XDG_CACHE_HOME", self.path(".cache"));
+        command
+    }
+
+    /// Runs `casebook ARGS` in this folder.
+    pub fn run(&self, args: &[&str]) -> Ran {
+        Ran::of(&mut self.command(args))
+    }
+
+    /// The same, with this on standard input.
+    pub fn run_with(&self, args: &[&str], stdin: &str) -> Ran {
+        let mut command = self.command(args);
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
+        // A command that fails early has closed the pipe, which its output then shows.
+        let _ = child.stdin.take().unwrap().write_all(stdin.as_bytes());
+        child.wait_with_output().unwrap().into()
+    }
+
+    /// Runs `casebook run --format json ARGS`.
+    pub fn judge(&self, args: &[&str]) -> Ran {
+        self.run(&[&["run", "--format", "json"], args].concat())
+    }
+}
+
+/// `casebook ARGS` in `dir`, with nothing from the test's own environment that would steer it.
+pub fn casebook(dir: impl AsRef<Path>, args: &[&str]) -> Command {
+    let mut command = Command::new(CASEBOOK);
+    command.current_dir(dir).args(args).stdin(Stdio::null());
+    for name in ["CARGO_TARGET_DIR", "CLICOLOR_FORCE", "NO_COLOR", "NEXTEST"] {
+        command.env_remove(name);
+    }
+    command
+}
+
+/// An archive that has been run once. It is made once for each build of the executable.
+fn warm_archive() -> &'static Path {
+    static WARM: OnceLock<PathBuf> = OnceLock::new();
+    WARM.get_or_init(|| {
+        let shared = Path::new(env!("CARGO_TARGET_TMPDIR"));
+        let (root, marker) = (shared.join("warm"), shared.join("warm.lock"));
+        let mut lock = File::options().create(true).append(true).open(&marker).unwrap();
+        lock.lock().unwrap();
+        let build = format!("{:?}", fs::metadata(CASEBOOK).unwrap().modified().unwrap());
+        if fs::read_to_string(&marker).unwrap() != build || !root.exists() {
+            let _ = fs::remove_dir_all(&root);
+            Ran::of(&mut casebook(shared, &["init", "warm"])).exits(0);
+            Ran::of(&mut casebook(&root, &["run"])).exits(0);
+            lock.set_len(0).unwrap();
+            lock.write_all(build.as_bytes()).unwrap();
+        }
+        root
+    })
+}
+
+/// Waits for something that is bound to happen. The limit only keeps a failure from hanging.
+#[track_caller]
+pub fn wait_until(what: &str, mut happened: impl FnMut() -> bool) {
+    let start = Instant::now();
+    while !happened() {
+        assert!(start.elapsed() < Duration::from_secs(180), "gave up waiting until {what}");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+/// A command that has ended. Each assertion shows all its output when it fails.
+pub struct Ran {
+    /// `None` if a signal killed it.
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl From<Output> for Ran {
+    fn from(output: Output) -> Self {
+        let text = |bytes| String::from_utf8(bytes).expect("the output is UTF-8");
+        Self {
+            code: output.status.code(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
+    }
+}
+
+impl std::fmt::Display for Ran {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(
+            formatter,
+            "exit {:?}\n--- stdout\n{}\n--- stderr\n{}",
+            self.code, self.stdout, self.stderr
+        )
+    }
+}
+
+impl Ran {
+    pub fn of(command: &mut Command) -> Self {
+        command.output().unwrap().into()
+    }
+
+    #[track_caller]
+    pub fn exits(&self, code: i32) -> &Self {
+        assert_eq!(self.code, Some(code), "{self}");
+        self
+    }
+
+    /// Asserts that either stream has this text.
+    #[track_caller]
+    pub fn says(&self, text: &str) -> &Self {
+        assert!(self.stdout.contains(text) || self.stderr.contains(text), "no {text:?} in: {self}");
+        self
+    }
+
+    #[track_caller]
+    pub fn lacks(&self, text: &str) -> &Self {
+        assert!(!self.stdout.contains(text) && !self.stderr.contains(text), "{text:?} in: {self}");
+        self
+    }
+
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error} in: {self}"))
+    }
+
+    /// `PROBLEM::CASE VERDICT` for each case of a JSON report.
+    #[track_caller]
+    pub fn verdicts(&self) -> Vec<String> {
+        let line = |case: &Value| {
+            let [problem, name, verdict] =
+                ["problem", "case", "verdict"].map(|key| case[key].as_str().unwrap());
+            format!("{problem}::{name} {verdict}")
+        };
+        self.json()["cases"].as_array().unwrap().iter().map(line).collect()
+    }
+
+    /// Asserts that the JSON report's only case has this verdict, and this text in its message.
+    #[track_caller]
+    pub fn gives(&self, verdict: &str, message: &str) -> Value {
+        let report = self.json();
+        let [case] = &report["cases"].as_array().unwrap()[..] else {
+            panic!("not one case in: {self}")
+        };
+        assert_eq!(case["verdict"], verdict, "{self}");
+        assert!(case["message"].as_str().unwrap().contains(message), "no {message:?} in: {self}");
+        case.clone()
+    }
+}

@@ -1,0 +1,53 @@
+//! Tests that need something which a machine with only Rust lacks.
+//!
+//! Without it they are listed as ignored. Where `CASEBOOK_REQUIRE_TOOLS` is set, as in CI, a test
+//! that lacks a program is not ignored, and fails.
+
+mod packages;
+#[path = "../cli/support.rs"]
+mod support;
+
+use std::env;
+use std::path::PathBuf;
+use std::process::{Command, ExitCode};
+
+use libtest_mimic::{Arguments, Trial};
+
+/// What a test cannot do without.
+#[derive(Clone, Copy)]
+enum Need {
+    /// A program on the `PATH` that answers to `--version`.
+    Program(&'static str),
+    /// The folder that `CASEBOOK_JUDGE_DATA` names.
+    JudgeData,
+}
+
+impl Need {
+    fn is_missing(self) -> bool {
+        match self {
+            Self::JudgeData => env::var_os("CASEBOOK_JUDGE_DATA").is_none(),
+            Self::Program(_) if env::var_os("CASEBOOK_REQUIRE_TOOLS").is_some() => false,
+            Self::Program(name) => Command::new(name).arg("--version").output().is_err(),
+        }
+    }
+}
+
+/// The public judge data, for a test that has [`Need::JudgeData`].
+fn judge_data() -> PathBuf {
+    std::path::absolute(env::var_os("CASEBOOK_JUDGE_DATA").expect("CASEBOOK_JUDGE_DATA is set"))
+        .unwrap()
+}
+
+/// A test that fails by panicking.
+fn test(name: impl Into<String>, needs: &[Need], body: impl FnOnce() + Send + 'static) -> Trial {
+    let run = || {
+        body();
+        Ok(())
+    };
+    Trial::test(name, run).with_ignored_flag(needs.iter().any(|need| need.is_missing()))
+}
+
+fn main() -> ExitCode {
+    let tests = [packages::tests()];
+    libtest_mimic::run(&Arguments::from_args(), tests.into_iter().flatten().collect()).exit_code()
+}
