@@ -30,6 +30,8 @@ pub use plugin::api::*;
 #[cfg(feature = "runner")]
 mod archive;
 #[cfg(feature = "runner")]
+mod bench;
+#[cfg(feature = "runner")]
 mod build;
 #[cfg(feature = "runner")]
 mod bundle;
@@ -52,7 +54,11 @@ mod plan;
 #[cfg(feature = "runner")]
 mod report;
 #[cfg(feature = "runner")]
+mod stress;
+#[cfg(feature = "runner")]
 mod text;
+#[cfg(feature = "runner")]
+mod verify;
 
 #[cfg(feature = "runner")]
 #[doc(hidden)]

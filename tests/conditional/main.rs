@@ -3,6 +3,8 @@
 //! Without it they are listed as ignored. Where `CASEBOOK_REQUIRE_TOOLS` is set, as in CI, a test
 //! that lacks a program is not ignored, and fails.
 
+mod languages;
+mod official;
 mod packages;
 #[path = "../cli/support.rs"]
 mod support;
@@ -48,6 +50,6 @@ fn test(name: impl Into<String>, needs: &[Need], body: impl FnOnce() + Send + 's
 }
 
 fn main() -> ExitCode {
-    let tests = [packages::tests()];
+    let tests = [languages::tests(), official::tests(), packages::tests()];
     libtest_mimic::run(&Arguments::from_args(), tests.into_iter().flatten().collect()).exit_code()
 }

@@ -1,0 +1,5 @@
+//! Programs in other languages.
+
+pub fn tests() -> Vec<libtest_mimic::Trial> {
+    Vec::new()
+}
