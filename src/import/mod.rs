@@ -1,1 +1,112 @@
-//! Takes problems from the packages of other tools, and from the browser.
+//! Takes problems from other tools: packages on disk, and Competitive Companion in the browser.
+//!
+//! Each format has a reader, which runs nothing and yields a [`Package`]. A [`Stage`] then writes
+//! that as a case directory, so what is true of one import's safety is true of them all.
+
+mod budget;
+mod cargo_compete;
+pub mod companion;
+mod kattis;
+mod library_checker;
+mod manifest;
+mod names;
+mod oj;
+mod package;
+mod polygon;
+mod program;
+mod settings;
+mod source;
+mod stage;
+mod unzip;
+mod yaml;
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+
+pub use package::Package;
+use source::Source;
+pub use stage::Stage;
+
+const FORMATS: &str = "a folder or zip with problem.yaml (Kattis, Code Jam), problem.xml (Polygon), \
+    info.toml (Library Checker) or NAME.in files (oj), a cargo-compete .yml file, \
+    or a Competitive Companion .json file";
+
+/// Reads the package at `path`. A zip is unpacked on `stage`, which the result then refers to.
+pub fn read(path: &Path, stage: &Stage) -> Result<Package> {
+    let shown = path.display();
+    let about = path.metadata().with_context(|| format!("cannot read {shown}"))?;
+    let mut package = if about.is_dir() {
+        let source = Source::open(path, path)?;
+        let common = library_checker::common_beside(&source);
+        read_folder(&source, common.as_ref())?
+    } else if !about.is_file() {
+        bail!("{shown} is not an ordinary file; give {FORMATS}");
+    } else if unzip::is_zip(path) {
+        let folder = stage.unpacked();
+        unzip::unpack(path, &folder).with_context(|| format!("cannot unpack {shown}"))?;
+        read_folder(&Source::open(&folder, path)?, None)?
+    } else {
+        read_file(path)?
+    };
+
+    if !package.interactive && package.checker.is_none() {
+        let unanswered = package.cases.iter().filter(|case| case.answer.is_none());
+        let unanswered: Vec<_> = unanswered.map(|case| case.name.clone()).collect();
+        package
+            .note_all("these cases have no answer, so they can be run but not judged", &unanswered);
+    }
+    Ok(package)
+}
+
+fn read_folder(source: &Source, common: Option<&Source>) -> Result<Package> {
+    if let Some(package) = recognise(source, common)? {
+        return Ok(package);
+    }
+    // A zip often wraps the package in one folder.
+    if let [only] = source.list("")?.as_slice()
+        && only.is_folder
+        && let Some(package) = recognise(&source.enter(&only.path)?, None)?
+    {
+        return Ok(package);
+    }
+    bail!("{} is in no format that `import` knows; give {FORMATS}", source.show(""))
+}
+
+fn recognise(source: &Source, common: Option<&Source>) -> Result<Option<Package>> {
+    Ok(Some(if source.has_file("problem.yaml") || source.has_folder("data/secret") {
+        kattis::read(source)?
+    } else if source.has_file("problem.xml") {
+        polygon::read(source)?
+    } else if source.has_file("info.toml") {
+        library_checker::read(source, common)?
+    } else if let Some(folder) = oj::find(source)? {
+        oj::read(source, folder)?
+    } else if let Some(suite) = cargo_compete::find(source)? {
+        cargo_compete::read(source, &suite)?
+    } else {
+        return Ok(None);
+    }))
+}
+
+fn read_file(path: &Path) -> Result<Package> {
+    let shown = path.display();
+    let real = path.canonicalize().with_context(|| format!("cannot read {shown}"))?;
+    let (Some(folder), Some(name)) = (real.parent(), real.file_name().and_then(|n| n.to_str()))
+    else {
+        bail!("{shown}: the name is not UTF-8; rename the file");
+    };
+    ensure!(
+        !matches!(name, "problem.yaml" | "problem.xml" | "info.toml"),
+        "{shown} is only a part of a package; give the folder that holds it"
+    );
+    let source = Source::open(folder, path.parent().unwrap_or(folder))?;
+    match names::extension(name) {
+        "yml" | "yaml" => cargo_compete::read(&source, name),
+        "json" => {
+            let problem = companion::Problem::parse(source.text(name)?.as_bytes());
+            Ok(problem.with_context(|| shown.to_string())?.package())
+        }
+        _ => bail!("{shown} is in no format that `import` knows; give {FORMATS}"),
+    }
+}

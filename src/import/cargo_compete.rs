@@ -1,0 +1,169 @@
+//! Reads a test suite of cargo-compete: one YAML file, and the text files that it names.
+
+use std::collections::{BTreeMap, HashSet};
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+
+use super::names::{self, extension, glob_matches, stem};
+use super::package::{Case, Content, Package, some_of};
+use super::settings::{self, Comparison, Mode, Settings};
+use super::source::Source;
+use super::yaml::{self, Node};
+
+/// The suite in a folder that has just one.
+pub fn find(source: &Source) -> Result<Option<String>> {
+    let entries = source.list("")?.into_iter().filter(|entry| extension(&entry.name) == "yml");
+    let mut suites: Vec<_> = entries.map(|entry| entry.name).collect();
+    if suites.len() > 1 {
+        bail!("{} has several suites; give one of {}", source.show(""), some_of(&suites));
+    }
+    Ok(suites.pop())
+}
+
+/// Reads the suite in `file`.
+pub fn read(source: &Source, file: &str) -> Result<Package> {
+    let suite = yaml::parse(&source.text(file)?, &source.show(file))?;
+    let mut package = Package::new("cargo-compete");
+    let kind = suite.get("type");
+    match kind.as_text() {
+        Some("Batch") => {}
+        Some("Interactive") => package.interactive = true,
+        Some("Unsubmittable") => return Err(kind.error("the suite is a dummy, with no cases")),
+        _ => return Err(kind.error("expected `type: Batch` or `type: Interactive`")),
+    }
+    package.settings = read_settings(&suite, &mut package)?;
+    package.limit_time(package.settings.time_limit, Package::USUAL_TIME_LIMIT);
+
+    let mut taken = HashSet::new();
+    let mut add = |package: &mut Package, folder: &str, name: &str, mut case: Case| {
+        let name = Some(names::slug(name, 100)).filter(|name| !name.is_empty());
+        let name = format!("{folder}{}", name.unwrap_or((package.cases.len() + 1).to_string()));
+        case.name = names::unused(&name, |name| taken.contains(name));
+        taken.insert(case.name.clone());
+        package.cases.push(case);
+    };
+    for case in suite.get("cases").items()? {
+        let text = |key| case.get(key).read("text", |text| Some(Content::text(text)));
+        let input = text("in")?.ok_or_else(|| case.error("this case needs `in`"))?;
+        let settings = read_settings(case, &mut package)?;
+        let made = Case { name: String::new(), input, answer: text("out")?, settings };
+        add(&mut package, "", case.get("name").as_text().unwrap_or_default(), made);
+    }
+    for extend in suite.get("extend").items()? {
+        match extend.get("type").as_text() {
+            Some("Text") => {
+                let settings = read_settings(extend, &mut package)?;
+                for case in text_cases(source, extend)? {
+                    let name = case.name.clone();
+                    add(&mut package, "tests/", &name, Case { settings: settings.clone(), ..case });
+                }
+            }
+            Some("SystemTestCases") => package.note(
+                "the system test cases were left out: cargo-compete downloads them, \
+                 and they are not part of the suite",
+            ),
+            _ => return Err(extend.error("expected `type: Text` or `type: SystemTestCases`")),
+        }
+    }
+    Ok(package)
+}
+
+/// The cases that an `extend` of type `Text` finds. Its folder is often absent, which is no fault.
+fn text_cases(source: &Source, extend: &Node) -> Result<Vec<Case>> {
+    let text = |key| {
+        let value = extend.get(key).as_text().map(String::from);
+        value.ok_or_else(|| extend.error(format_args!("this entry needs `{key}`")))
+    };
+    let folder = text("path")?;
+    let folder = folder.trim_end_matches('/');
+    let files = source.walk(folder)?;
+    let matching = |key| -> Result<BTreeMap<&str, &str>> {
+        let glob = text(key)?;
+        if glob.contains("**") || glob.contains(['?', '[']) {
+            return Err(extend.get(key).error("expected a glob with only `*` and `{a,b}`"));
+        }
+        let mut found = BTreeMap::new();
+        for path in &files {
+            let inner = path[folder.len()..].trim_start_matches('/');
+            if glob_matches(glob.trim_start_matches('/'), inner)
+                && let Some(other) = found.insert(stem(path), path.as_str())
+            {
+                let message = format!("{other} and {path} would be the same case; rename one");
+                return Err(extend.get(key).error(message));
+            }
+        }
+        Ok(found)
+    };
+    let answers = matching("out")?;
+    let case = |(name, input): (&str, &str)| {
+        let answer = answers.get(name).map(|path| source.file(path)).transpose()?;
+        Ok(Case::new(name.into(), source.file(input)?, answer))
+    };
+    matching("in")?.into_iter().map(case).collect()
+}
+
+/// The `timelimit` and `match` of a suite, a case or an `extend`.
+fn read_settings(node: &Node, package: &mut Package) -> Result<Settings> {
+    let time_limit = node.get("timelimit").read("a time such as `2s` or `2s 500ms`", duration)?;
+    let rule = node.get("match");
+    let comparison = match rule.as_text() {
+        None if rule.is_null() => None,
+        Some("Exact") => Some(Comparison::plain(Mode::Exact)),
+        Some("SplitWhitespace") => Some(Comparison::plain(Mode::Tokens)),
+        Some("Lines") => {
+            package
+                .note("`Lines` became `compare = \"lines\"`, which also ignores trailing spaces");
+            Some(Comparison::plain(Mode::Lines))
+        }
+        None if rule.get("Float").is_map() => {
+            let error = |key| rule.get("Float").get(key).read("a tolerance", settings::amount);
+            let relative_tolerance = error("relative_error")?;
+            // With neither error set, numbers are still compared as numbers.
+            let exactly = relative_tolerance.is_none().then_some(0.0);
+            let absolute_tolerance = error("absolute_error")?.or(exactly);
+            Some(Comparison { absolute_tolerance, relative_tolerance, ..Comparison::default() })
+        }
+        None if rule.get("Checker").is_map() => {
+            package.cannot_judge("the suite's checker is a shell command");
+            None
+        }
+        _ => return Err(rule.error("expected Exact, Lines, SplitWhitespace, Float or Checker")),
+    };
+    Ok(Settings { time_limit, comparison, ..Settings::default() })
+}
+
+/// Reads a sum of times, such as `1m 2s 500ms`.
+fn duration(text: &str) -> Option<Duration> {
+    let (mut rest, mut seconds) = (text.trim(), 0.0);
+    while !rest.is_empty() {
+        let (number, after) = rest.split_at(rest.find(|c: char| c.is_alphabetic())?);
+        let unit_end = after.find(|c: char| !c.is_alphabetic()).unwrap_or(after.len());
+        let unit = match &after[..unit_end] {
+            "ns" | "nsec" => 1e-9,
+            "us" | "usec" => 1e-6,
+            "ms" | "msec" => 1e-3,
+            "s" | "sec" | "second" | "seconds" => 1.0,
+            "m" | "min" | "minute" | "minutes" => 60.0,
+            "h" | "hr" | "hour" | "hours" => 3600.0,
+            _ => return None,
+        };
+        seconds += settings::amount(number)? * unit;
+        rest = &after[unit_end..];
+    }
+    settings::time_limit(seconds)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn times_add_up() {
+        assert_eq!(duration("2s"), Some(Duration::from_secs(2)));
+        assert_eq!(duration("1m 2s 500ms"), Some(Duration::from_millis(62_500)));
+        for bad in ["", "2", "s", "2 days", "0s", "-1s"] {
+            assert_eq!(duration(bad), None, "{bad}");
+        }
+    }
+}
