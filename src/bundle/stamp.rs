@@ -1,17 +1,17 @@
 //! The last line of a bundle, which shows that casebook wrote the file and nobody changed it.
 
-use xxhash_rust::xxh3::xxh3_64;
+use crate::files::Digest;
 
 const PREFIX: &str = "// Bundled by casebook, checksum ";
 
 /// Adds the last line to `source`, which ends with a line break.
 pub(super) fn stamped(source: &str) -> String {
-    format!("{source}{PREFIX}{:016x}\n", xxh3_64(source.as_bytes()))
+    format!("{source}{PREFIX}{}\n", Digest::of(source))
 }
 
 /// Whether `contents` are a bundle as it was written, so that replacing it loses nothing.
-pub(crate) fn is_untouched_bundle(contents: &[u8]) -> bool {
-    let Ok(text) = std::str::from_utf8(contents) else { return false };
+pub(crate) fn is_untouched_bundle(contents: impl AsRef<[u8]>) -> bool {
+    let Ok(text) = std::str::from_utf8(contents.as_ref()) else { return false };
     text.rsplit_once(PREFIX).is_some_and(|(source, _)| stamped(source) == text)
 }
 
@@ -22,9 +22,9 @@ mod tests {
     #[test]
     fn any_edit_breaks_the_stamp() {
         let bundle = stamped("fn main() {}\n");
-        assert!(is_untouched_bundle(bundle.as_bytes()));
+        assert!(is_untouched_bundle(&bundle));
         for edited in [bundle.replace("{}", "{ }"), format!("{bundle}// mine\n"), String::new()] {
-            assert!(!is_untouched_bundle(edited.as_bytes()), "{edited}");
+            assert!(!is_untouched_bundle(&edited), "{edited}");
         }
     }
 }
