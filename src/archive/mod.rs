@@ -7,6 +7,7 @@ pub(crate) mod modules;
 pub(crate) mod problem;
 pub(crate) mod scaffold;
 pub(crate) mod settings;
+mod store;
 pub(crate) mod toml_file;
 pub(crate) mod units;
 

@@ -1,14 +1,123 @@
 //! `casebook add`.
 
-use anyhow::Result;
+use std::io::{self, BufRead, IsTerminal, Read};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
 
 use super::Global;
-use crate::report::Status;
+use crate::archive::Archive;
+use crate::archive::content::Decoded;
+use crate::archive::problem::Overrides;
+use crate::execute::Blob;
+use crate::report::{Console, Status};
+use crate::{plan, text};
 
-/// Add a case
+/// The line between a pasted input and its answer.
+const DIVIDER: &[u8] = b"---";
+
+/// A terminal silently drops what is pasted beyond this many bytes of one line.
+const TERMINAL_LINE: usize = 4095;
+
+/// Add a case by pasting its input and its answer
 #[derive(clap::Args)]
-pub(super) struct Args {}
+#[command(after_help = "Examples:
+  casebook add sum                      asks for both; end each with Ctrl-D
+  printf '1 2\\n---\\n3\\n' | casebook add sum     a line of --- parts input and answer
+  casebook add sum --input big.txt --name large/1")]
+pub(super) struct Args {
+    /// The problem [default: the one whose folder this is]
+    id: Option<String>,
+    /// The case's name [default: manual/N, with the first free number]
+    #[arg(long)]
+    name: Option<String>,
+    /// Take the input from this file
+    #[arg(long, value_name = "FILE")]
+    input: Option<PathBuf>,
+    /// Take the answer from this file
+    #[arg(long, value_name = "FILE", requires = "input")]
+    answer: Option<PathBuf>,
+}
 
-pub(super) fn run(_args: &Args, _global: &Global) -> Result<Status> {
-    anyhow::bail!("`add` is not written yet")
+pub(super) fn run(args: &Args, global: &Global) -> Result<Status> {
+    let archive = Archive::current()?;
+    let id = args.id.clone().or_else(|| plan::here(&archive));
+    let problem = plan::one(
+        &archive,
+        &id.context("name the problem: `casebook add ID`")?,
+        &Overrides::default(),
+    )?;
+    let taken = |name: &str| {
+        format!("there is already a case `{}`; choose another --name", text::escape(name))
+    };
+    // Said before anything is pasted, which would then be lost.
+    if let Some(name) = &args.name {
+        ensure!(problem.cases.iter().all(|case| case.name != *name), taken(name));
+    }
+    let mut console = Console::new();
+    let (input, answer) = match &args.input {
+        Some(input) => (read_file(input)?, args.answer.as_deref().map(read_file).transpose()?),
+        None => pasted(&mut console)?,
+    };
+    let name = match &args.name {
+        Some(name) => problem
+            .save(name, &input, answer.as_ref())?
+            .then(|| name.clone())
+            .with_context(|| taken(name))?,
+        None => problem.save_numbered("manual", &input, answer.as_ref())?,
+    };
+    let lack = if answer.is_none() { ", with no answer yet" } else { "" };
+    let rerun = global.run_options().rerun(&problem.id, &name, crate::build::MAIN);
+    console
+        .print(format!("Added the case {}{lack}. Judge it with: {rerun}\n", text::escape(&name)))?;
+    Ok(Status::Passed)
+}
+
+fn read_file(path: &Path) -> Result<Blob> {
+    std::fs::File::open(path)
+        .and_then(Blob::collect)
+        .with_context(|| format!("cannot read {}", path.display()))
+}
+
+fn pasted(console: &mut Console) -> Result<(Blob, Option<Blob>)> {
+    let (input, answer) = if io::stdin().is_terminal() {
+        console.note("Paste the input, then press Ctrl-D on a line of its own:");
+        let input = read_part(&mut io::stdin().lock(), true)?;
+        console.note("Paste the answer, or nothing, then press Ctrl-D:");
+        let answer = read_part(&mut io::stdin().lock(), false)?;
+        let mut lines =
+            input.split(|&byte| byte == b'\n').chain(answer.split(|&byte| byte == b'\n'));
+        ensure!(
+            lines.all(|line| line.len() < TERMINAL_LINE),
+            "the terminal has cut a long line short; save the case in files, and pass --input and --answer"
+        );
+        (input, answer)
+    } else {
+        let (mut stdin, mut answer) = (io::BufReader::new(Decoded::new(io::stdin())), Vec::new());
+        let input = read_part(&mut stdin, true)?;
+        stdin.read_to_end(&mut answer)?;
+        (input, answer)
+    };
+    ensure!(!input.is_empty() || !answer.is_empty(), "nothing was pasted, so no case was added");
+    Ok((
+        Blob::collect(&input[..])?,
+        (!answer.is_empty()).then(|| Blob::collect(&answer[..])).transpose()?,
+    ))
+}
+
+/// Lines up to the end of the stream, or with `divided` up to a divider.
+fn read_part(source: &mut impl BufRead, divided: bool) -> io::Result<Vec<u8>> {
+    let mut part = Vec::new();
+    loop {
+        let start = part.len();
+        source.read_until(b'\n', &mut part)?;
+        if part.len() == start || (divided && part[start..].trim_ascii_end() == DIVIDER) {
+            part.truncate(start);
+            return Ok(part);
+        }
+        if !part.ends_with(b"\n") {
+            part.push(b'\n');
+            return Ok(part);
+        }
+    }
 }

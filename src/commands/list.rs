@@ -28,8 +28,9 @@ pub(super) struct Args {
     verbose: bool,
 }
 
+/// The forms of a report that is not a run's.
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
-enum Format {
+pub(super) enum Format {
     #[default]
     Human,
     Json,

@@ -1,14 +1,231 @@
 //! `casebook record`.
 
-use anyhow::Result;
+use std::ops::Range;
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
 
 use super::Global;
-use crate::report::Status;
+use super::args::{Engine, LimitFlags, Select};
+use crate::archive::Archive;
+use crate::archive::config::{Checksum, ProblemFile};
+use crate::archive::content::{Cleaned, Content};
+use crate::archive::problem::{Answer, Case, CaseData, Generated};
+use crate::archive::settings::Compare;
+use crate::archive::toml_file::TomlFile;
+use crate::build::BuildError;
+use crate::execute::{Cancel, Worker, in_order};
+use crate::files::{create_new, replace_from, write_atomically};
+use crate::judge::Trial;
+use crate::pipeline::{Pipeline, Subject, Which};
+use crate::plugin::verdict::Verdict;
+use crate::report::{Console, Status, Terminal};
+use crate::text;
 
-/// Record missing answers
+/// Record the answers that cases lack, and the checksums of generated cases
 #[derive(clap::Args)]
-pub(super) struct Args {}
+#[command(after_help = "Examples:
+  casebook record sum --solution brute       answers for the inputs that have none
+  casebook record sum::large/max --replace   a new answer for this one case")]
+pub(super) struct Args {
+    #[command(flatten)]
+    select: Select,
+    /// The solution whose output becomes the answer; a generated case names its own [default: main]
+    #[arg(long, value_name = "NAME|FILE")]
+    solution: Option<String>,
+    /// Also replace the answers and checksums that the selected cases have
+    #[arg(long, requires = "filters")]
+    replace: bool,
+    #[command(flatten)]
+    limits: LimitFlags,
+    #[command(flatten)]
+    engine: Engine,
+}
 
-pub(super) fn run(_args: &Args, _global: &Global) -> Result<Status> {
-    anyhow::bail!("`record` is not written yet")
+/// What became of one case.
+enum Recorded {
+    Nothing,
+    Answer {
+        replaced: bool,
+    },
+    /// Still to be written into `problem.toml`.
+    Checksum(Generated, Checksum),
+}
+
+pub(super) fn run(args: &Args, _: &Global) -> Result<Status> {
+    let archive = Archive::current()?;
+    let pipeline = args.engine.pipeline(&archive, &Cancel::on_signals());
+    let mut plan = args.select.plan(&archive, args.limits.overrides())?;
+    for problem in &mut plan.problems {
+        problem.cases.retain(|case| match &case.data {
+            CaseData::Stored { .. } if case.settings.rule.compare == Compare::None => false,
+            CaseData::Stored { answer: Answer::Present(answer), .. } => {
+                args.replace && matches!(answer, Content::File(_))
+            }
+            CaseData::Generated(generated) => args.replace || generated.checksum.is_none(),
+            _ => true,
+        });
+    }
+    plan.problems.retain(|problem| !problem.cases.is_empty());
+    let mut terminal = Terminal::quiet();
+    let prepared =
+        pipeline.prepare(plan, &Which::named_or_main(args.solution.clone()), &mut terminal)?;
+    let console = &mut terminal.console;
+
+    let (mut status, mut recorded) = (Status::Passed, 0);
+    for subject in &prepared.subjects {
+        let (count, failed) = match subject.solution(&pipeline, &pipeline.worker(), 0) {
+            Ok(_) => record_problem(&pipeline, subject, console)?,
+            Err(error @ BuildError::Compile(_)) => {
+                console.error(format_args!("{}: {error}", text::escape(&subject.problem.id)));
+                (0, true)
+            }
+            Err(_) => (0, true),
+        };
+        recorded += count;
+        status = if failed { Status::Failed } else { status };
+    }
+    prepared.errors.iter().for_each(|error| console.error(error));
+    console.print(format!("Recorded {}.\n", text::count(recorded, "answer")))?;
+    Ok(if prepared.errors.is_empty() { status } else { Status::Unusable })
+}
+
+/// How many answers were recorded, and whether any could not be.
+fn record_problem(
+    pipeline: &Pipeline<'_>,
+    subject: &Subject,
+    console: &mut Console,
+) -> Result<(usize, bool)> {
+    let (problem, mut results) = (&subject.problem, Vec::new());
+    let work =
+        |worker: &Worker, index: usize| record(pipeline, worker, subject, &problem.cases[index]);
+    in_order(pipeline.jobs, &pipeline.cancel, problem.cases.len(), work, |index, result| {
+        results.push(result);
+        console.progress("Recording", index + 1, problem.cases.len());
+    });
+    let checksums = results.iter().filter_map(|result| match result {
+        Ok(Recorded::Checksum(case, checksum)) => Some((case, *checksum)),
+        _ => None,
+    });
+    write_checksums(&problem.toml, checksums.collect())?;
+
+    let (mut count, mut failed) = (0, false);
+    for (case, result) in problem.cases.iter().zip(results) {
+        let name = text::escape(format!("{}::{}", problem.id, case.name));
+        let done = match result {
+            Ok(Recorded::Nothing) => continue,
+            Ok(Recorded::Answer { replaced: false }) => "recorded its answer",
+            Ok(Recorded::Answer { replaced: true }) => "replaced its answer",
+            Ok(Recorded::Checksum(..)) => "recorded its checksum",
+            Err(error) => {
+                console.error(format_args!("{name}: {}", text::escape_lines(format!("{error:#}"))));
+                failed = true;
+                continue;
+            }
+        };
+        console.print(format!("{name}: {done}\n"))?;
+        count += 1;
+    }
+    Ok((count, failed))
+}
+
+fn record(
+    pipeline: &Pipeline<'_>,
+    worker: &Worker,
+    subject: &Subject,
+    case: &Case,
+) -> Result<Recorded> {
+    let (judge, settings) = (subject.judge(pipeline)?, &case.settings);
+    let (input, path): (_, &Path) = match &case.data {
+        CaseData::Generated(generated) => {
+            let made = judge.make(worker, generated, settings)?;
+            judge.keep(&made)?;
+            let checksum = Some(made.checksum()?).filter(|&it| Some(it) != generated.checksum);
+            return Ok(
+                checksum.map_or(Recorded::Nothing, |it| Recorded::Checksum(generated.clone(), it))
+            );
+        }
+        _ if judge.kit.interactor.is_some() => return Ok(Recorded::Nothing),
+        CaseData::Stored {
+            input,
+            answer: Answer::Missing(Some(path)) | Answer::Present(Content::File(path)),
+        } => (input, path),
+        CaseData::Stored { .. } => bail!("it is written in problem.toml; add its `output` there"),
+        CaseData::Broken(_) => return Ok(Recorded::Nothing),
+    };
+    let (solution, program) = subject.solution(pipeline, worker, 0)?;
+    let mut output = None;
+    let outcome =
+        judge.either_reading(&Cleaned::new(input.open()?, settings.rule.raw_files)?, |input| {
+            let (outcome, kept) = judge.trial_keeping(
+                worker,
+                program,
+                Trial { input, answer: None, settings },
+                true,
+            )?;
+            output = kept;
+            Ok(outcome)
+        })?;
+    let (name, verdict) = (&solution.name, outcome.verdict);
+    ensure!(
+        matches!(verdict, Verdict::AC | Verdict::RAN),
+        "not recorded, since `{name}` gets {verdict}: {}",
+        outcome.message
+    );
+    let output = output.context("there is no output")?;
+
+    if matches!(case.data, CaseData::Stored { answer: Answer::Missing(_), .. }) {
+        ensure!(
+            create_new(path, output.reader())?,
+            "{} exists, and is left as it is",
+            path.display()
+        );
+        return Ok(Recorded::Answer { replaced: false });
+    }
+    if Content::File(path.into()).open()?.digest()? == output.digest()? {
+        return Ok(Recorded::Nothing);
+    }
+    replace_from(path, output.reader())?;
+    Ok(Recorded::Answer { replaced: true })
+}
+
+/// Puts checksums into `problem.toml`, and leaves the rest of its text as it is.
+fn write_checksums(toml: &TomlFile, checksums: Vec<(&Generated, Checksum)>) -> Result<()> {
+    if checksums.is_empty() {
+        return Ok(());
+    }
+    let mut edits: Vec<_> =
+        checksums.into_iter().map(|(case, checksum)| edit(&toml.text, case, checksum)).collect();
+    edits.sort_by_key(|(span, _)| std::cmp::Reverse(span.start));
+    let mut edited = toml.clone();
+    edits.into_iter().for_each(|(span, text)| edited.text.replace_range(span, &text));
+    edited
+        .parse::<ProblemFile>()
+        .context("cannot add checksums to this layout; write each case as a [[case]] table")?;
+    ensure!(
+        TomlFile::read(&toml.path)?.text == toml.text,
+        "{} has just changed; run this again",
+        toml.path.display()
+    );
+
+    let saved = std::fs::read(&toml.path)?;
+    let mark = if saved.starts_with("\u{feff}".as_bytes()) { "\u{feff}" } else { "" };
+    let ending = if saved.contains(&b'\r') { "\r\n" } else { "\n" };
+    write_atomically(&toml.path, format!("{mark}{}", edited.text.replace('\n', ending)))
+}
+
+/// The span of `text` to replace, and with what.
+fn edit(text: &str, case: &Generated, checksum: Checksum) -> (Range<usize>, String) {
+    if let Some(span) = &case.checksum_span {
+        return (span.clone(), format!("\"{checksum}\""));
+    }
+    let seed = &case.seed_span;
+    let line_start = text[..seed.start].rfind('\n').map_or(0, |at| at + 1);
+    let line_end = text[seed.end..].find('\n').map_or(text.len(), |at| seed.end + at);
+    if text[seed.end..line_end].trim_start().starts_with([',', '}']) {
+        return (seed.end..seed.end, format!(", checksum = \"{checksum}\""));
+    }
+    let indent: String =
+        text[line_start..].chars().take_while(|&it| it == ' ' || it == '\t').collect();
+    (line_end..line_end, format!("\n{indent}checksum = \"{checksum}\""))
 }

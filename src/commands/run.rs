@@ -6,7 +6,7 @@ use super::Global;
 use super::args::{Engine, Work};
 use super::output::ReportFlags;
 use crate::archive::Archive;
-use crate::execute::Cancel;
+use crate::execute::{Cancel, sys};
 use crate::pipeline::{RunOptions, Which};
 use crate::plan::Plan;
 use crate::report::{Report, Status};
@@ -36,7 +36,7 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<Status> {
     let (archive, cancel) = (args.work.archive()?, Cancel::on_signals());
     args.report.check()?;
     if args.watch {
-        return super::watch::run(args, global, archive, &cancel);
+        return super::watch::run(args, global, &archive, &cancel);
     }
     Ok(judge(args, global, &archive, args.work.plan(&archive)?, &cancel)?.status())
 }
@@ -62,6 +62,9 @@ pub(super) fn judge(
         ..args.work.run_options(global, &args.engine)
     };
     let report = pipeline.run(&prepared, &options, &mut terminal)?;
-    args.report.write(&report, &mut terminal)?;
+    // A watched run that a change has made stale has nothing to conclude.
+    if !report.interrupted || sys::caught_signal().is_some() {
+        args.report.write(&report, &mut terminal)?;
+    }
     Ok(report)
 }

@@ -1,14 +1,310 @@
 //! `casebook stress`.
 
-use anyhow::Result;
+use std::hash::{BuildHasher, RandomState};
+use std::num::NonZeroUsize;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
 
 use super::Global;
-use crate::report::Status;
+use super::args::{Engine, LimitFlags};
+use crate::archive::Archive;
+use crate::archive::problem::{CaseData, Problem};
+use crate::archive::units::Time;
+use crate::build::{Kit, MAIN, Solution};
+use crate::execute::{Blob, Cancel};
+use crate::files::replace_from;
+use crate::judge::excerpt_of;
+use crate::pipeline::{RunOptions, Subject, Which};
+use crate::report::style::{self, BAD, BOLD, DIM, GOOD, paint};
+use crate::report::{Console, Detail, Status, Terminal, human};
+use crate::stress::{Budget, Failure, Origin, Rig, Search, Slowest, Tally, Trouble};
+use crate::{plan, text};
 
-/// Search for a failing input
+/// The budget when none is given.
+const DEFAULT_TIME: Duration = Duration::from_secs(10);
+
+/// The folder of a case directory in which finds are saved.
+const FOLDER: &str = "stress";
+
+/// Search for a small input on which a solution fails
 #[derive(clap::Args)]
-pub(super) struct Args {}
+#[command(after_help = "Examples:
+  casebook stress sum                     the main solution against a brute force, for 10 s
+  casebook stress sum --solution a.cpp --against main --seed 1 --iterations 5000
+  casebook stress sum --slowest --time 30s")]
+pub(super) struct Args {
+    /// The problem
+    id: String,
+    /// The solution to test [default: main]
+    #[arg(long, value_name = "NAME|FILE")]
+    solution: Option<String>,
+    /// The reference [default: main, or for main another solution that is never wrong]
+    #[arg(long, value_name = "NAME|FILE")]
+    against: Option<String>,
+    /// The same seed gives the same find [default: a random one, which is shown]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// Stop after this many inputs
+    #[arg(long, value_name = "N")]
+    iterations: Option<NonZeroUsize>,
+    /// Stop after this long [default: 10s, unless --iterations is given]
+    #[arg(long, value_name = "TIME")]
+    time: Option<Time>,
+    /// The largest size to generate [default: the generator's or the reference's `max_size`]
+    #[arg(long, value_name = "N")]
+    max_size: Option<NonZeroUsize>,
+    /// Shrink a find for at most this long
+    #[arg(long, value_name = "TIME", default_value = "20s")]
+    shrink_time: Time,
+    /// Hunt for the input that takes longest
+    #[arg(long)]
+    slowest: bool,
+    /// Do not save a find as a case
+    #[arg(long)]
+    no_save: bool,
+    #[command(flatten)]
+    limits: LimitFlags,
+    #[command(flatten)]
+    engine: Engine,
+}
 
-pub(super) fn run(_args: &Args, _global: &Global) -> Result<Status> {
-    anyhow::bail!("`stress` is not written yet")
+pub(super) fn run(args: &Args, global: &Global) -> Result<Status> {
+    let archive = Archive::current()?;
+    let problem = plan::one(&archive, &args.id, &args.limits.overrides())?;
+    let pipeline = args.engine.pipeline(&archive, &Cancel::on_signals());
+    let name = args.solution.clone().unwrap_or_else(|| MAIN.into());
+    let mut terminal = Terminal::quiet();
+    let which = Which::Named([name].into_iter().chain(args.against.clone()).collect());
+    let subject = pipeline.prepare_one(problem, &which, &mut terminal)?;
+
+    let (judge, worker) = (subject.judge(&pipeline)?, pipeline.worker());
+    let (solution, program) = subject.solution(&pipeline, &worker, 0)?;
+    let reference = match &args.against {
+        Some(_) => Some(subject.solution(&pipeline, &worker, 1)?.0),
+        None => default_reference(judge.kit, solution).filter(|_| !args.slowest),
+    };
+    ensure!(
+        reference.is_none_or(|reference| reference.name != solution.name),
+        "a solution always agrees with itself; name another one with --against"
+    );
+    let reference = match reference.filter(|_| judge.kit.interactor.is_none()) {
+        Some(reference) => Some((reference, pipeline.builder.program(&worker, &reference.part)?)),
+        None => None,
+    };
+    let rig = Rig { judge, generator: judge.generator(&worker)?, solution: program, reference };
+    let stated =
+        rig.generator.0.max_size.min(reference.and_then(|it| it.0.max_size).unwrap_or(usize::MAX));
+    let time = args.time.map(|time| time.0).or(args.iterations.is_none().then_some(DEFAULT_TIME));
+    let search = Search {
+        pipeline: &pipeline,
+        rig,
+        seed: args.seed.unwrap_or_else(|| RandomState::new().hash_one(0) % 1_000_000_000),
+        max_size: args.max_size.map_or(stated.max(1), NonZeroUsize::get),
+        budget: Budget {
+            iterations: args.iterations.map(NonZeroUsize::get),
+            time,
+            started: Instant::now(),
+        },
+    };
+
+    let flags =
+        args.limits.words().into_iter().chain(args.engine.checked.then(|| "--checked".into()));
+    let options = RunOptions { flags: flags.collect(), ..global.run_options() };
+    let mut session =
+        Session { args, subject: &subject, search: &search, options, console: terminal.console };
+    let against =
+        reference.map(|it| format!(" against {}", text::escape(&it.0.name))).unwrap_or_default();
+    session.console.print(format!(
+        "{}  {}{against}, sizes 1 to {}, seed {}\n",
+        paint(BOLD, text::escape(&subject.problem.id)),
+        text::escape(&solution.name),
+        search.max_size,
+        search.seed
+    ))?;
+    if args.slowest { session.hunt() } else { session.search() }
+}
+
+/// The main solution for any other; for the main one, another that is never wrong.
+fn default_reference<'a>(kit: &'a Kit, solution: &Solution) -> Option<&'a Solution> {
+    let trusted = kit
+        .solutions
+        .iter()
+        .filter(|it| it.name != solution.name && it.expectation.is_never_wrong());
+    let main = kit.solution(MAIN).ok().filter(|main| main.name != solution.name);
+    main.or_else(|| trusted.min_by_key(|it| !it.name.contains("brute")))
+}
+
+/// One stress test, and what it prints.
+struct Session<'a> {
+    args: &'a Args,
+    subject: &'a Subject,
+    search: &'a Search<'a>,
+    options: RunOptions,
+    console: Console,
+}
+
+impl Session<'_> {
+    fn search(&mut self) -> Result<Status> {
+        let (search, console) = (self.search, &mut self.console);
+        let (tally, find) = search.run(|tally| console.status(|| pace(tally.inputs, search)));
+        if let Some(size) = tally.beyond_reference {
+            console.warn(format_args!(
+                "the reference ran into a limit at size {size}, so only smaller inputs followed; \
+                 give it a `max_size`, or pass --max-size"
+            ));
+        }
+        let (origin, failure) = match find {
+            None => return self.nothing_found(&tally),
+            Some((origin, Err(trouble))) => return self.trouble(&trouble, Some(origin)),
+            Some((origin, Ok(failure))) => (origin, failure),
+        };
+        let (verdict, before) = (failure.outcome.verdict, failure.input.len());
+        console.print(format!(
+            "Input {} (size {}, {}) gives {}.\n",
+            tally.inputs,
+            origin.size,
+            text::size(before),
+            paint(style::of_verdict(verdict), verdict)
+        ))?;
+        let (failure, cut_short) =
+            search.shrink(origin, failure, self.args.shrink_time.0, |tries, bytes| {
+                console.status(|| format!("Shrinking: {} after {tries} tries", text::size(bytes)));
+            });
+        let more = if cut_short { "; with a longer --shrink-time it may get smaller" } else { "" };
+        console.print(match failure.input.len() {
+            after if after < before => format!("Shrunk to {}{more}.\n", text::size(after)),
+            _ => format!("No smaller input was found{more}.\n"),
+        })?;
+        self.failure(failure)
+    }
+
+    fn nothing_found(&mut self, tally: &Tally) -> Result<Status> {
+        ensure!(tally.inputs > 0 || self.search.pipeline.cancel.is_set(), "no input was judged");
+        let pace = pace(tally.inputs, self.search);
+        self.console.print(format!(
+            "{} in {pace}, up to size {}.\n",
+            paint(GOOD, "No failure"),
+            tally.largest_size
+        ))?;
+        if tally.unchecked > 0 {
+            self.console.warn(format_args!(
+                "with no reference, the output of {} was not checked, so a wrong answer could pass; \
+                 add a brute force, or name one with --against",
+                text::count(tally.unchecked, "input")
+            ));
+        }
+        Ok(Status::Passed)
+    }
+
+    fn hunt(&mut self) -> Result<Status> {
+        let (search, console) = (self.search, &mut self.console);
+        let (inputs, result) = search.slowest(|inputs, record| {
+            console.status(|| format!("{}; slowest {}", pace(inputs, search), text::time(record)));
+        });
+        match result {
+            Ok(Some(slowest)) => self.slowest(inputs, &slowest),
+            Ok(None) => self.nothing_found(&Tally::default()),
+            Err(Ok(failure)) => self.failure(*failure),
+            Err(Err(trouble)) => self.trouble(&trouble, None),
+        }
+    }
+
+    fn slowest(&mut self, inputs: usize, slowest: &Slowest) -> Result<Status> {
+        let (problem, archive) = (&self.subject.problem, self.search.pipeline.builder.archive);
+        let limit = problem.settings.limits.time;
+        let file = archive.cache.join("slowest").join(format!("{}.in", problem.id));
+        replace_from(&file, slowest.input.reader())?;
+        let seed = slowest.seed.map(|seed| format!(", seed {seed}")).unwrap_or_default();
+        let input = Detail { title: "input".into(), text: excerpt_of(&slowest.input)? };
+        self.console.print(format!(
+            "Slowest of {}: {}, {} of {} (size {}{seed}).\n{}  {} casebook add {} --input {}\n",
+            pace(inputs, self.search),
+            paint(BOLD, text::time(slowest.cpu)),
+            text::percent(slowest.cpu.div_duration_f64(limit)),
+            text::time_limit(limit),
+            slowest.size,
+            human::reasons("", &[input], ""),
+            paint(DIM, "keep it:"),
+            text::shell_quote(&problem.id),
+            text::shell_quote(&file.to_string_lossy()),
+        ))?;
+        Ok(Status::Passed)
+    }
+
+    fn failure(&mut self, failure: Failure) -> Result<Status> {
+        let Failure { outcome, input, answer, output } = failure;
+        // The input and both outputs stand whole, in place of the excerpts around the difference.
+        let own = ["input", "output", "answer", "expected", "found"];
+        let mut details = vec![Detail { title: "input".into(), text: excerpt_of(&input)? }];
+        let reference = self.search.rig.reference.map(|it| it.0.name.as_str()).unwrap_or_default();
+        for (name, blob) in [(reference, &answer), (&self.subject.chosen[0].0, &output)] {
+            if let Some(blob) = blob {
+                details
+                    .push(Detail { title: format!("output of {name}"), text: excerpt_of(blob)? });
+            }
+        }
+        let long = [&answer, &output].into_iter().flatten().any(|blob| blob.len() > 200);
+        let kept = |detail: &&Detail| {
+            !own.contains(&&*detail.title) || (long && own[3..].contains(&&*detail.title))
+        };
+        details.extend(outcome.details.iter().filter(kept).cloned());
+        let verdict = paint(style::of_verdict(outcome.verdict), outcome.verdict);
+        self.console.print(format!(
+            "\n{verdict}\n{}",
+            human::reasons(&outcome.message, &details, &outcome.stderr)
+        ))?;
+
+        if !self.args.no_save {
+            let problem = &self.subject.problem;
+            let (name, saved) = match twin(problem, &input)? {
+                Some(name) => (name, "It is already the case"),
+                None => {
+                    (problem.save_numbered(FOLDER, &input, answer.as_ref())?, "Saved as the case")
+                }
+            };
+            let rerun = self.options.rerun(&problem.id, &name, &self.subject.chosen[0].0);
+            self.console.print(format!(
+                "\n{saved} {}.\n  {} {rerun}\n",
+                text::escape(&name),
+                paint(DIM, "rerun:")
+            ))?;
+        }
+        Ok(Status::Failed)
+    }
+
+    fn trouble(&mut self, trouble: &Trouble, origin: Option<Origin>) -> Result<Status> {
+        let at = origin
+            .map(|it| format!(" (generator seed {}, size {})", it.seed, it.size))
+            .unwrap_or_default();
+        let input = trouble.input.as_ref().map(excerpt_of).transpose()?;
+        let details: Vec<Detail> =
+            input.map(|text| Detail { title: "input".into(), text }).into_iter().collect();
+        let reasons = human::reasons(&trouble.message, &details, "");
+        self.console.print(format!(
+            "{} The fault is not the solution's{at}:\n{reasons}",
+            paint(BAD, "JE")
+        ))?;
+        Ok(Status::JudgeError)
+    }
+}
+
+/// `1200 inputs (0.61 s, 1967 a second)`.
+fn pace(inputs: usize, search: &Search<'_>) -> String {
+    let elapsed = search.budget.started.elapsed();
+    let rate = inputs as f64 / elapsed.as_secs_f64().max(1e-3);
+    format!("{} ({}, {rate:.0} a second)", text::count(inputs, "input"), text::time(elapsed))
+}
+
+/// An earlier find with this very input.
+fn twin(problem: &Problem, input: &Blob) -> Result<Option<String>> {
+    let digest = input.digest()?;
+    let is_twin = |data: &CaseData| match data {
+        CaseData::Stored { input, .. } => {
+            input.open().is_ok_and(|it| it.digest().is_ok_and(|it| it == digest))
+        }
+        _ => false,
+    };
+    let mut finds = problem.cases.iter().filter(|case| text::is_within(&case.name, FOLDER));
+    Ok(finds.find(|case| is_twin(&case.data)).map(|case| case.name.clone()))
 }

@@ -8,7 +8,7 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Once;
-use std::sync::atomic::{AtomicI32, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicI32, Ordering};
 use std::time::{Duration, SystemTime};
 
 use crate::plugin::sys::{Resource, retry, set_limit};
@@ -78,15 +78,17 @@ pub(crate) fn set_stack_limit(bytes: u64) {
 }
 
 static SIGNAL: AtomicI32 = AtomicI32::new(0);
+static IDLE: AtomicBool = AtomicBool::new(false);
 
 /// From now on a first `SIGINT`, `SIGTERM` or `SIGHUP` is only recorded. A second one kills.
 pub(super) fn catch_signals() {
     extern "C" fn record(signal: i32) {
-        SIGNAL.store(signal, Ordering::Relaxed);
+        SIGNAL.store(signal, Ordering::SeqCst);
+        exit_if_idle();
     }
     for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP] {
         // SAFETY: all zeroes is a valid `sigaction`, the pointers are to a live local or null, and
-        // the handler only stores to an atomic.
+        // the handler only uses atomics and `_exit`.
         unsafe {
             let mut action: libc::sigaction = std::mem::zeroed();
             libc::sigaction(signal, std::ptr::null(), &mut action);
@@ -100,9 +102,25 @@ pub(super) fn catch_signals() {
     }
 }
 
+/// Runs a wait that nothing else could end. During it, a caught signal ends the process at once.
+pub(crate) fn exiting_on_signals<T>(wait: impl FnOnce() -> T) -> T {
+    IDLE.store(true, Ordering::SeqCst);
+    exit_if_idle();
+    let result = wait();
+    IDLE.store(false, Ordering::SeqCst);
+    result
+}
+
+fn exit_if_idle() {
+    if let Some(signal) = caught_signal().filter(|_| IDLE.load(Ordering::SeqCst)) {
+        // SAFETY: `_exit` runs none of our code, and may be called in a signal handler.
+        unsafe { libc::_exit(128 + signal) };
+    }
+}
+
 /// The signal that asked this process to end, if one did.
 pub(crate) fn caught_signal() -> Option<i32> {
-    Some(SIGNAL.load(Ordering::Relaxed)).filter(|&signal| signal != 0)
+    Some(SIGNAL.load(Ordering::SeqCst)).filter(|&signal| signal != 0)
 }
 
 /// A signal's name, and what it usually means.

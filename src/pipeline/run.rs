@@ -27,6 +27,23 @@ pub(crate) struct RunOptions {
     pub flags: Vec<String>,
 }
 
+impl RunOptions {
+    /// The command that judges this one case.
+    pub(crate) fn rerun(&self, problem: &str, case: &str, solution: &str) -> String {
+        let mut words = [&["casebook".into()], &self.global_flags[..]].concat();
+        words.extend(["run".into(), format!("{problem}::{case}")]);
+        words.extend(
+            ["--solution".into(), solution.into()].into_iter().filter(|_| solution != MAIN),
+        );
+        words
+            .iter()
+            .chain(&self.flags)
+            .map(|word| text::shell_quote(word))
+            .collect::<Vec<_>>()
+            .join(" ")
+    }
+}
+
 /// One solution of one problem on one case, by their places.
 #[derive(Clone, Copy)]
 struct Task<'a> {
@@ -201,19 +218,8 @@ impl Subject {
             Verdict::RAN => case.settings.rule.compare != Compare::None,
             _ => true,
         };
-        let rerun = (failed && verdict != Verdict::CE).then(|| {
-            let mut words = [&["casebook".into()], &options.global_flags[..]].concat();
-            words.extend(["run".into(), format!("{problem}::{}", case.name)]);
-            words.extend(
-                ["--solution".into(), solution.clone()].into_iter().filter(|_| solution != MAIN),
-            );
-            words
-                .iter()
-                .chain(&options.flags)
-                .map(|word| text::shell_quote(word))
-                .collect::<Vec<_>>()
-                .join(" ")
-        });
+        let rerun = (failed && verdict != Verdict::CE)
+            .then(|| options.rerun(&problem, &case.name, &solution));
         CaseResult {
             problem,
             solution,
