@@ -12,26 +12,28 @@ impl Problem {
     ///
     /// They are `JUDGE/NAME`, in lower-case ASCII letters, digits, `_` and `-`.
     pub fn ids(&self) -> impl Iterator<Item = String> {
-        let (judge, name) = self.url().and_then(from_url).unwrap_or_else(|| self.id_from_titles());
+        let (judge, name) = self.official_name().unwrap_or_else(|| self.id_from_titles());
         // The judge's folder may itself be a problem, and then nothing can go inside it.
         variants(format!("{judge}/{name}")).take(100).chain(variants(format!("{judge}-{name}")))
     }
 
     /// Whether the module `id`, with this `source` and no cases yet, was written for this problem.
     pub fn has_module(&self, id: &str, source: &str) -> bool {
-        self.url().is_some_and(|url| {
-            from_url(url).is_some_and(|(judge, name)| id == format!("{judge}/{name}"))
-                || source.split_whitespace().any(|word| word == url)
-        })
+        self.official_name().is_some_and(|(judge, name)| id == format!("{judge}/{name}"))
+            || source.split_whitespace().any(|word| Some(word) == self.url())
     }
 
     /// Whether a problem with this `title` and `url` is the same one.
     ///
     /// Some judges give a whole contest one address, so the title counts too.
     pub fn is(&self, title: Option<&str>, url: Option<&str>) -> bool {
-        let known = url.and_then(from_url);
+        let known = url.and_then(|url| from_url(url, &self.name));
         title == Some(&self.name)
-            && (url == self.url() || (known.is_some() && known == self.url().and_then(from_url)))
+            && (url == self.url() || (known.is_some() && known == self.official_name()))
+    }
+
+    fn official_name(&self) -> Option<(String, String)> {
+        from_url(self.url()?, &self.name)
     }
 
     fn id_from_titles(&self) -> (String, String) {
@@ -62,7 +64,7 @@ fn split_url(url: &str) -> (&str, Vec<&str>) {
 }
 
 /// The judge and the name that it knows the problem by, for the addresses of the larger judges.
-fn from_url(url: &str) -> Option<(String, String)> {
+fn from_url(url: &str, title: &str) -> Option<(String, String)> {
     let (host, path) = split_url(url);
     let site = host.rsplit('.').nth(1)?;
     let (judge, name) = match (site, path.as_slice()) {
@@ -70,10 +72,10 @@ fn from_url(url: &str) -> Option<(String, String)> {
             "codeforces",
             [.., "contest" | "gym", contest, "problem", index]
             | ["problemset", "problem" | "gymProblem", contest, index],
-        ) => {
-            // A few contests number their problems, and 92 with 101 is not 921 with 01.
-            let gap = if index.starts_with(|c: char| c.is_ascii_digit()) { "-" } else { "" };
-            (site, format!("{contest}{gap}{index}"))
+        ) => (site, codeforces_name(contest, index)),
+        // The page with all of a contest's problems: only a title, "A. Sum", has the index.
+        ("codeforces", [.., "contest" | "gym", contest, "problems"]) => {
+            (site, codeforces_name(contest, title.split_once('.')?.0))
         }
         ("atcoder", ["contests", _, "tasks", name])
         | ("kattis" | "codechef" | "spoj", [.., "problems", name])
@@ -84,6 +86,12 @@ fn from_url(url: &str) -> Option<(String, String)> {
         _ => return None,
     };
     Some((judge.into(), usable(&[&name], MAX_NAME, "problem")))
+}
+
+fn codeforces_name(contest: &str, index: &str) -> String {
+    // A few contests number their problems, and 92 with 101 is not 921 with 01.
+    let gap = if index.starts_with(|c: char| c.is_ascii_digit()) { "-" } else { "" };
+    format!("{contest}{gap}{index}")
 }
 
 #[cfg(test)]
@@ -105,12 +113,13 @@ mod tests {
             ("https://codeforces.com/contest/1234/problem/A", "codeforces/1234a"),
             ("https://m1.codeforces.com/problemset/problem/1234/B2?locale=en", "codeforces/1234b2"),
             ("https://codeforces.com/group/xyz/contest/921/problem/01", "codeforces/921-01"),
+            ("https://codeforces.com/gym/1234/problems", "codeforces/1234c"),
             ("https://atcoder.jp/contests/abc300/tasks/abc300_a", "atcoder/abc300_a"),
             ("https://open.kattis.com/contests/x/problems/hello", "kattis/hello"),
             ("https://cses.fi/problemset/task/1068/", "cses/1068"),
             ("https://www.acmicpc.net/problem/1000", "baekjoon/1000"),
         ] {
-            assert_eq!(id("Title", "Group", url), expected);
+            assert_eq!(id("C. Title", "Group", url), expected);
         }
     }
 
