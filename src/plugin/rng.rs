@@ -9,6 +9,9 @@
 use std::collections::BTreeSet;
 use std::ops::{Bound, Range, RangeBounds};
 
+/// How many equal steps a fraction has: as many as an `f64` holds exactly.
+const STEPS: u64 = 1 << 53;
+
 /// A random source that gives the same stream on every platform and in every release.
 pub struct Rng {
     /// The state of SplitMix64.
@@ -38,7 +41,6 @@ impl Rng {
 
     /// A uniform number from `low..high`.
     pub fn float(&mut self, range: Range<f64>) -> f64 {
-        const STEPS: u64 = 1 << 53;
         let fraction = self.choice(STEPS - 1) as f64 / STEPS as f64;
         let value = range.start + (range.end - range.start) * fraction;
         if value < range.end { value } else { range.start }
@@ -46,7 +48,14 @@ impl Rng {
 
     /// True with this probability. It shrinks towards false.
     pub fn chance(&mut self, probability: f64) -> bool {
-        self.float(0.0..1.0) >= 1.0 - probability
+        // The choice is the outcome itself, which leaves the shrinker one value to try.
+        let choice = match &mut self.replay {
+            Some(choices) => {
+                (choices.next().unwrap_or(0) > 0 && probability > 0.0) || probability >= 1.0
+            }
+            None => (self.uniform(STEPS - 1) as f64) < probability * STEPS as f64,
+        };
+        self.recorded(choice.into()) == 1
     }
 
     /// One of the items. It shrinks towards the first.
@@ -158,6 +167,10 @@ impl Rng {
             Some(choices) => choices.next().unwrap_or(0).min(max),
             None => self.uniform(max),
         };
+        self.recorded(choice)
+    }
+
+    fn recorded(&mut self, choice: u64) -> u64 {
         if let Some(record) = &mut self.record {
             record.push(choice);
         }

@@ -8,7 +8,7 @@ use super::Budget;
 use super::rig::{Failure, Probe, Rig, Trouble};
 use super::shrink::{self, Specimen, Subject};
 use crate::Rng;
-use crate::execute::{Blob, Worker, in_order};
+use crate::execute::{Blob, Program, Worker, in_order};
 use crate::files::Digest;
 use crate::judge::helpers::{Draw, Drawn};
 use crate::pipeline::Pipeline;
@@ -16,8 +16,11 @@ use crate::plugin::verdict::Verdict;
 
 const ROUND: usize = 1024;
 
-/// How many seeds are tried at each smaller size, where a generator's choices cannot be replayed.
-const SEEDS_A_SIZE: u64 = 60;
+/// How many other seeds are tried at each smaller size, in the hope of a smaller failure.
+const SEEDS_A_SIZE: u64 = 100;
+
+/// Where choices can be edited, other seeds are tried only up to this size.
+const SMALL_SIZE: usize = 6;
 
 /// What a generator was given.
 #[derive(Clone, Copy)]
@@ -136,7 +139,6 @@ impl Search<'_> {
         progress: impl FnMut(usize, u64),
     ) -> (Failure, bool) {
         let worker = self.pipeline.worker();
-        let recorded = self.rig.draw(&worker, Draw::Recorded(origin.seed), origin.size);
         let deadline = Instant::now() + time;
         let mut lab = Lab {
             rig: self.rig,
@@ -147,11 +149,13 @@ impl Search<'_> {
             deadline,
             progress,
         };
-        match recorded.ok().and_then(|drawn| Some((drawn.input.len(), drawn.choices?))) {
-            Some((bytes, choices)) if !choices.is_empty() => {
-                shrink::shrink(Specimen { bytes, choices, size: origin.size }, &mut lab);
-            }
-            _ => lab.try_other_seeds(origin),
+        let editable = matches!(self.rig.generator.1, Program::Registered { .. });
+        let up_to = if editable { origin.size.min(SMALL_SIZE) } else { origin.size };
+        let origin = lab.try_other_seeds(up_to).unwrap_or(origin);
+        if let Some(Drawn { input, choices: Some(choices) }) =
+            lab.make(Draw::Recorded(origin.seed), origin.size)
+        {
+            shrink::shrink(Specimen { bytes: input.len(), choices, size: origin.size }, &mut lab);
         }
         let cut_short = lab.is_spent();
         (lab.best, cut_short)
@@ -171,23 +175,27 @@ struct Lab<'a, P> {
 }
 
 impl<P: FnMut(usize, u64)> Lab<'_, P> {
-    fn try_other_seeds(&mut self, origin: Origin) {
+    /// The origin of a shorter failing input, from the smallest size that gives one.
+    fn try_other_seeds(&mut self, up_to: usize) -> Option<Origin> {
         let sizes = std::iter::successors(Some(1), |size| Some(size + 1 + size / 4));
-        for size in sizes.take_while(|&size| size < origin.size).chain([origin.size]) {
-            let mut found = false;
+        let mut found = None;
+        for size in sizes.take_while(|&size| size < up_to).chain([up_to]) {
             for seed in 0..SEEDS_A_SIZE {
                 if self.is_spent() {
-                    return;
+                    return found;
                 }
                 let drawn = self
                     .make(Draw::Seed(seed), size)
                     .filter(|it| it.input.len() < self.best.input.len());
-                found |= drawn.is_some_and(|drawn| self.fails(drawn.input));
+                if drawn.is_some_and(|drawn| self.fails(drawn.input)) {
+                    found = Some(Origin { seed, size });
+                }
             }
-            if found {
-                return;
+            if found.is_some() {
+                break;
             }
         }
+        found
     }
 
     fn make(&mut self, draw: Draw<'_>, size: usize) -> Option<Drawn> {

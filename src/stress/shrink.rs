@@ -38,7 +38,7 @@ pub(super) trait Subject {
 
 /// Edits until no edit helps. Cheap edits that remove much come first.
 pub(super) fn shrink<S: Subject>(start: Specimen, subject: &mut S) -> Specimen {
-    let mut shrinker = Shrinker { best: start, subject, tried: HashMap::new() };
+    let mut shrinker = Shrinker { best: start, subject, tried: HashMap::new(), stalled: 0 };
     let passes = [
         Shrinker::lower_size,
         Shrinker::remove_items,
@@ -49,7 +49,7 @@ pub(super) fn shrink<S: Subject>(start: Specimen, subject: &mut S) -> Specimen {
     loop {
         let before = shrinker.best.clone();
         passes.iter().for_each(|pass| pass(&mut shrinker));
-        if shrinker.best == before || shrinker.subject.is_spent() {
+        if shrinker.best == before || shrinker.is_done() {
             return shrinker.best;
         }
     }
@@ -60,6 +60,8 @@ struct Shrinker<'a, S> {
     subject: &'a mut S,
     /// Candidates that did not help, each with the number of choices that it used.
     tried: HashMap<(Digest, usize), Option<usize>>,
+    /// Candidates since the input last got shorter.
+    stalled: usize,
 }
 
 enum Attempt {
@@ -69,6 +71,10 @@ enum Attempt {
 }
 
 impl<S: Subject> Shrinker<'_, S> {
+    fn is_done(&self) -> bool {
+        self.stalled > PATIENCE + 10 * self.best.choices.len() || self.subject.is_spent()
+    }
+
     fn attempt_at(&mut self, choices: &[u64], size: usize) -> Attempt {
         let key = (
             Digest::of(choices.iter().flat_map(|choice| choice.to_le_bytes()).collect::<Vec<_>>()),
@@ -77,12 +83,16 @@ impl<S: Subject> Shrinker<'_, S> {
         if let Some(&used) = self.tried.get(&key) {
             return Attempt::NoBetter(used);
         }
-        let made = if self.subject.is_spent() { None } else { self.subject.replay(choices, size) };
+        let made = if self.is_done() { None } else { self.subject.replay(choices, size) };
+        self.stalled += 1;
         let used = made.as_ref().map(|(specimen, _)| specimen.choices.len());
         if let Some((specimen, input)) = made
             && specimen.rank() < self.best.rank()
             && self.subject.fails(input)
         {
+            if specimen.bytes < self.best.bytes {
+                self.stalled = 0;
+            }
             self.best = specimen;
             return Attempt::Better;
         }
@@ -97,12 +107,12 @@ impl<S: Subject> Shrinker<'_, S> {
     }
 
     fn helps(&mut self, edit: impl FnOnce(&mut Vec<u64>)) -> bool {
-        !self.subject.is_spent() && matches!(self.attempt(edit), Attempt::Better)
+        !self.is_done() && matches!(self.attempt(edit), Attempt::Better)
     }
 
     /// The choice at `at`, unless the choices or the time have run out.
     fn choice(&self, at: usize) -> Option<u64> {
-        self.best.choices.get(at).copied().filter(|_| !self.subject.is_spent())
+        self.best.choices.get(at).copied().filter(|_| !self.is_done())
     }
 
     fn lower_size(&mut self) {
@@ -141,9 +151,14 @@ impl<S: Subject> Shrinker<'_, S> {
         let anywhere = (at + 1..=len - lost).step_by(stride).map(|start| start..start + lost);
         let whole = step == self.best.choices[at] || step == 1;
         let front = (at + 2..len).take(if whole { FINE } else { 0 }).map(|end| at + 1..end);
-        anywhere.chain(front).any(|items| {
+        // A later choice may point at an item, which has then moved.
+        let pointers =
+            (at + 1 + lost..len).take(FINE).filter(|&it| whole && self.best.choices[it] >= step);
+        let repointed: Vec<_> =
+            pointers.map(|pointer| (at + 1..at + 1 + lost, Some(pointer))).collect();
+        anywhere.chain(front).map(|items| (items, None)).chain(repointed).any(|(items, pointer)| {
             self.helps(|choices| {
-                choices[at] -= step;
+                pointer.into_iter().chain([at]).for_each(|lowered| choices[lowered] -= step);
                 choices.drain(items);
             })
         })
@@ -196,7 +211,12 @@ impl<S: Subject> Shrinker<'_, S> {
         if (0..value.min(TINY)).any(|tiny| self.helps(|choices| set(choices, tiny))) {
             return;
         }
-        let (mut low, mut high) = (TINY, value);
+        // If neither half of it nor one less will do, a bisection is unlikely to find anything.
+        let mut near = [value / 2, value.saturating_sub(1)].into_iter().filter(|&it| it >= TINY);
+        let Some(mut high) = near.find(|&lower| self.helps(|choices| set(choices, lower))) else {
+            return;
+        };
+        let mut low = TINY;
         while low < high {
             let middle = low + (high - low) / 2;
             if self.helps(|choices| set(choices, middle)) {
@@ -207,6 +227,9 @@ impl<S: Subject> Shrinker<'_, S> {
         }
     }
 }
+
+/// How many candidates in a row may fail to shorten the input, and ten more for each choice.
+const PATIENCE: usize = 600;
 
 /// Up to this many choices, every place is tried for a removal.
 const FINE: usize = 200;
