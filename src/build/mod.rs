@@ -4,6 +4,7 @@ mod cache;
 mod java;
 mod kit;
 mod languages;
+mod local;
 mod outside;
 mod plugin;
 mod recipe;

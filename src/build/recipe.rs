@@ -13,7 +13,8 @@ use std::{env, fs};
 use anyhow::{Context, anyhow};
 use serde::{Deserialize, Serialize};
 
-use super::cache::{Ingredient, cached, read_dep_info};
+use super::cache::{Ingredient, cached};
+use super::local::{self, LocalCrate};
 use super::{BuildError, Profile, tool};
 use crate::archive::{Archive, scaffold};
 use crate::execute::{Worker, sys};
@@ -115,25 +116,17 @@ fn ask_cargo(
         ("RUSTC_WRAPPER".into(), "".into()),
         (DESTINATION.into(), destination.into()),
     ];
-    // Most archives have all they need, and a contest's network can be slow or gone.
-    let offline = argv.iter().cloned().chain(["--offline".into()]).collect();
-    let printed = match tool::run(worker, offline, env.clone(), &archive.root) {
-        Err(BuildError::Compile(_)) => tool::run(worker, argv, env, &archive.root),
-        other => other,
+    let build = || {
+        let messages = run_cargo(worker, &argv, &env, &archive.root)?;
+        Ok::<_, BuildError>(LocalCrate::all_in(&messages, &manifest, &archive.root))
     };
-    let printed = printed.map_err(|error| match error {
-        BuildError::Compile(words) => anyhow!(
-            "cargo cannot build the crates of problems/Cargo.toml:\n{}",
-            crate::text::abridge(&words, 60)
-        )
-        .into(),
-        other => other,
-    })?;
-
-    let messages = printed.stdout.head(usize::MAX).context("cannot read cargo's messages")?;
-    let Some(mut ingredients) = local_sources(&messages, &manifest, &archive.root) else {
-        return Ok(None);
-    };
+    let mut crates = build()?;
+    if local::discard_stale(&crates)? {
+        crates = build()?;
+        // Notes the sources of what was just built, which may now be other files.
+        local::discard_stale(&crates)?;
+    }
+    let Some(mut ingredients) = local::ingredients(crates) else { return Ok(None) };
     ingredients.extend(read(destination)?.stamp());
     ingredients.extend([Ingredient::stamp(cargo), Ingredient::content(&manifest)]);
     // cargo may just have written the lock file, which is no sign of an edit under way.
@@ -158,28 +151,28 @@ fn ask_cargo(
     Ok(Some(ingredients))
 }
 
-/// The files of the dependencies that are given by path. `None` if only cargo can follow them.
-fn local_sources(messages: &[u8], own_manifest: &Path, root: &Path) -> Option<Vec<Ingredient>> {
-    #[derive(Deserialize)]
-    struct Artifact {
-        package_id: String,
-        manifest_path: PathBuf,
-        filenames: Vec<PathBuf>,
-    }
-    let artifacts = messages
-        .split(|&byte| byte == b'\n')
-        .filter_map(|line| serde_json::from_slice::<Artifact>(line).ok());
-    let mut ingredients = Vec::new();
-    for artifact in artifacts
-        .filter(|it| it.package_id.starts_with("path+") && it.manifest_path != own_manifest)
-    {
-        // A build script is no `lib…` file, and may depend on anything.
-        let library = artifact.filenames.first()?;
-        let name = library.file_stem()?.to_str()?.strip_prefix("lib")?;
-        ingredients.extend(read_dep_info(&library.with_file_name(format!("{name}.d")), root)?);
-        ingredients.push(Ingredient::content(artifact.manifest_path));
-    }
-    Some(ingredients)
+/// Runs cargo, and returns its JSON messages.
+fn run_cargo(
+    worker: &Worker,
+    argv: &[OsString],
+    env: &[(OsString, OsString)],
+    root: &Path,
+) -> Result<Vec<u8>, BuildError> {
+    // Most archives have all they need, and a contest's network can be slow or gone.
+    let offline = argv.iter().cloned().chain(["--offline".into()]).collect();
+    let printed = match tool::run(worker, offline, env.into(), root) {
+        Err(BuildError::Compile(_)) => tool::run(worker, argv.into(), env.into(), root),
+        other => other,
+    };
+    let printed = printed.map_err(|error| match error {
+        BuildError::Compile(words) => anyhow!(
+            "cargo cannot build the crates of problems/Cargo.toml:\n{}",
+            crate::text::abridge(&words, 60)
+        )
+        .into(),
+        other => other,
+    })?;
+    Ok(printed.stdout.head(usize::MAX).context("cannot read cargo's messages")?)
 }
 
 /// If cargo started this process as its wrapper of `rustc`, does that job.
