@@ -23,8 +23,11 @@ pub struct Input {
     end: usize,
     /// Where the latest token or line begins in `buffer`.
     mark: usize,
-    /// The line and column of `buffer[0]`.
+    /// The line and column of `buffer[anchor]`, which is never past the mark.
     origin: (usize, usize),
+    anchor: usize,
+    /// The line after the last one that `line` or `end_line` ended.
+    open_line: usize,
     /// Whether a token was taken from the current line.
     mid_line: bool,
     exhausted: bool,
@@ -44,6 +47,8 @@ impl Input {
             end: 0,
             mark: 0,
             origin: (1, 1),
+            anchor: 0,
+            open_line: 1,
             mid_line: false,
             exhausted: false,
             name: "input",
@@ -116,6 +121,7 @@ impl Input {
     pub fn line(&mut self) -> String {
         if self.mid_line && self.skip(|byte| byte != b'\n' && is_blank(byte)) == Some(b'\n') {
             self.start += 1;
+            self.open_line += 1;
         }
         self.mid_line = false;
         if self.skip(|_| false).is_none() {
@@ -124,15 +130,24 @@ impl Input {
         let line = self.take(|byte| byte != b'\n');
         let line = line.strip_suffix(b"\r").unwrap_or(line).to_vec();
         let Ok(line) = String::from_utf8(line) else { self.expected("a line of UTF-8") };
+        self.open_line += usize::from(self.start < self.end);
         self.start = self.end.min(self.start + 1);
         line
     }
 
     /// Moves to the next line, and fails if this one holds anything more. For validators.
+    ///
+    /// It also fails if a read has passed over a line break, so a split line or a stray blank one
+    /// is caught. Whoever uses it therefore ends every line, with this or with [`Input::line`].
     #[track_caller]
     pub fn end_line(&mut self) {
+        (self.origin, self.anchor) = (self.position(self.mark), self.mark);
+        if self.origin.0 > self.open_line {
+            let line = self.open_line;
+            self.fail(format_args!("expected this on line {line}, which is blank or ends early"));
+        }
         match self.skip(|byte| byte != b'\n' && is_blank(byte)) {
-            Some(b'\n') => self.start += 1,
+            Some(b'\n') => (self.start, self.open_line) = (self.start + 1, self.open_line + 1),
             Some(_) => {
                 self.token();
                 self.expected("the end of the line")
@@ -245,7 +260,7 @@ impl Input {
         }
         let was_full = self.end == self.buffer.len();
         if self.mark > 0 {
-            self.origin = self.position(self.mark);
+            (self.origin, self.anchor) = (self.position(self.mark), 0);
             self.buffer.copy_within(self.mark..self.end, 0);
             (self.start, self.end, self.mark) = (self.start - self.mark, self.end - self.mark, 0);
         }
@@ -268,12 +283,12 @@ impl Input {
 
     /// The line and column, in bytes, of `buffer[at]`.
     fn position(&self, at: usize) -> (usize, usize) {
-        let (before, (line, column)) = (&self.buffer[..at], self.origin);
+        let (before, (line, column)) = (&self.buffer[self.anchor..at], self.origin);
         // Sums that fit a byte let the compiler count many bytes in one instruction.
         let count = |chunk: &[u8]| chunk.iter().map(|&byte| u8::from(byte == b'\n')).sum::<u8>();
         let breaks: usize = before.chunks(128).map(|chunk| usize::from(count(chunk))).sum();
         if breaks == 0 {
-            return (line, column + at);
+            return (line, column + before.len());
         }
         (line + breaks, 1 + before.iter().rev().take_while(|&&byte| byte != b'\n').count())
     }
