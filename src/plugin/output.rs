@@ -5,7 +5,7 @@
 use std::fmt::{self, Display};
 use std::io::{self, Write};
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Mutex, PoisonError, TryLockError};
+use std::sync::{Mutex, OnceLock, PoisonError, TryLockError};
 
 const FLUSH_AT: usize = 1 << 16;
 
@@ -15,6 +15,9 @@ static PENDING: Mutex<Vec<u8>> = Mutex::new(Vec::new());
 
 /// How many bytes were flushed. If standard output got more, something else wrote to it too.
 pub(crate) static FLUSHED: AtomicU64 = AtomicU64::new(0);
+
+/// Ends the process when output cannot be written. Without it, the process aborts.
+pub(crate) static GIVE_UP: OnceLock<fn() -> !> = OnceLock::new();
 
 /// Where a solution writes, with `write!` and `writeln!`.
 ///
@@ -114,7 +117,8 @@ fn send(pending: &mut Vec<u8>) {
     pending.clear();
     if let Err(error) = sent {
         // Neither a panic nor `process::exit` is allowed here: this may be the exit handler.
-        eprintln!("cannot write the output: {error}");
+        let _ = writeln!(io::stderr(), "cannot write the output: {error}");
+        GIVE_UP.get().inspect(|give_up| give_up());
         std::process::abort();
     }
 }

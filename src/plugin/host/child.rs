@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering;
 use std::{process, thread};
 
 use crate::plugin::input::Input;
-use crate::plugin::output::{FLUSHED, Output, flush_pending};
+use crate::plugin::output::{FLUSHED, GIVE_UP, Output, flush_pending};
 use crate::plugin::problem::Check;
 use crate::plugin::protocol::{Launch, Note, Task};
 use crate::plugin::registry::{Registration, Role};
@@ -62,6 +62,7 @@ pub(super) fn solve_unjudged(entry: &Registration, stack: u64) -> io::Result<()>
     let role = entry.role;
     sys::at_exit(finish);
     sys::die_on_closed_pipe();
+    GIVE_UP.get_or_init(|| sys::fail_at_once);
     exit_after(Some(stack), || call(role, Vec::new()))
 }
 

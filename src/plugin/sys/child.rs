@@ -129,6 +129,12 @@ pub(crate) fn at_exit(handler: extern "C" fn()) {
     unsafe { libc::atexit(handler) };
 }
 
+/// Exits with code 1 and runs no exit handler, so it may be called in one.
+pub(crate) fn fail_at_once() -> ! {
+    // SAFETY: the call takes no pointer.
+    unsafe { libc::_exit(1) }
+}
+
 /// Restores the default for `SIGPIPE`, which Rust's start-up code ignores.
 pub(crate) fn die_on_closed_pipe() {
     // SAFETY: the default disposition runs no code of ours.
