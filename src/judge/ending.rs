@@ -34,10 +34,12 @@ pub(crate) fn broken_limit(run: &Finished) -> Option<(Verdict, String)> {
         return Some((Verdict::SKIP, "interrupted".into()));
     }
     if overflowed(run) {
-        let hint = format!(
-            "hint: the stack is as large as the memory limit, {memory}; look for recursion without end"
-        );
-        return Some((Verdict::RE, format!("stack overflow\n{hint}")));
+        let size = match overflowed_in_own_thread(run) {
+            true => "a thread has a stack of its own, 2 MiB unless `stack_size` sets it".into(),
+            false => format!("the stack is as large as the memory limit, {memory}"),
+        };
+        let message = format!("stack overflow\nhint: {size}; look for recursion without end");
+        return Some((Verdict::RE, message));
     }
     Some(match (exit.killed, run.stop) {
         (Some(Killed::ForCpu), _) if exit.stack > limits.memory / 4 => {
@@ -69,17 +71,27 @@ pub(crate) fn broken_limit(run: &Finished) -> Option<(Verdict, String)> {
 
 /// How it ended, unless that was with exit code 0.
 pub(crate) fn crash(run: &Finished) -> Option<String> {
-    let panic = run.exit.notes.iter().find_map(|note| match note {
-        Note::Panic { message, place } => Some(format!("panicked at {place}: {message}")),
-        _ => None,
-    });
-    let ending = match (run.exit.status, panic) {
+    Some(match (run.exit.status, first_panic(run)) {
         (Status::Code(0), _) => return None,
         (Status::Code(101) | Status::Signal(sys::SIGABRT), Some(panic)) => panic,
         (Status::Code(code), _) => format!("exit code {code}"),
         (Status::Signal(signal), _) => format!("killed by {}", sys::describe_signal(signal)),
-    };
-    Some(text::abridge(&text::escape_lines(ending), 12))
+    })
+}
+
+/// The first panic of any thread, whether or not it ended the program.
+pub(super) fn first_panic(run: &Finished) -> Option<String> {
+    let panic = run.exit.notes.iter().find_map(|note| match note {
+        Note::Panic { message, place } => Some(format!("panicked at {place}: {message}")),
+        _ => None,
+    });
+    Some(text::abridge(&text::escape_lines(panic?), 12))
+}
+
+/// Whether Rust names a thread that the solution started. A host may start one called `solution`.
+fn overflowed_in_own_thread(run: &Finished) -> bool {
+    last_words(run, &OVERFLOWS[..1])
+        .is_some_and(|line| !line.contains("'main'") && !line.contains("'solution'"))
 }
 
 fn overflowed(run: &Finished) -> bool {

@@ -3,8 +3,9 @@
 use std::io::{self, Read};
 use std::path::Path;
 
-use super::Outcome;
 use super::compare::{Difference, Kind};
+use super::{Outcome, ending};
+use crate::archive::content::Decoded;
 use crate::execute::{Blob, Finished};
 use crate::plugin::input::is_blank;
 use crate::plugin::protocol::Note;
@@ -88,13 +89,25 @@ impl<R: Read> Read for Tap<R> {
 pub(super) fn same_but_for_spacing(output: (&[u8], u64), answer: &Blob) -> io::Result<bool> {
     let squeeze =
         |bytes: &[u8]| bytes.iter().copied().filter(|&byte| !is_blank(byte)).collect::<Vec<_>>();
-    let whole = output.0.len() as u64 == output.1 && answer.len() <= 2 * SMALL_BYTES as u64;
-    Ok(whole && squeeze(output.0) == squeeze(&answer.head(2 * SMALL_BYTES)?))
+    if output.0.len() as u64 != output.1 || answer.len() > 4 * SMALL_BYTES as u64 {
+        return Ok(false);
+    }
+    let mut expected = Vec::new();
+    Decoded::new(answer.reader()).read_to_end(&mut expected)?;
+    Ok(squeeze(output.0) == squeeze(&expected))
 }
 
 /// Names what the solution did with its streams, if that may explain the outcome or is a risk.
 pub(super) fn streams(outcome: &mut Outcome, run: &Finished, module: Option<&Path>) {
     let notes = &run.exit.notes;
+    // A panic goes to the host and not to standard error, so nothing else would show it.
+    if let Some(panic) = ending::first_panic(run).filter(|it| !outcome.message.contains(it)) {
+        let survived = format!("the solution went on after a panic, as a thread {panic}");
+        match outcome.verdict {
+            Verdict::AC | Verdict::RAN => outcome.warnings.push(survived),
+            _ => outcome.hint(&survived),
+        }
+    }
     if notes.iter().any(|note| matches!(note, Note::Wrote(bytes) if *bytes < run.written)) {
         let mixed = "both `out` and `println!` wrote output, and `out` is buffered, so the order \
                      is not that of the code; use only one of them";
