@@ -2,9 +2,9 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use crate::execute::Blob;
 use crate::plugin::input::is_blank;
@@ -28,14 +28,22 @@ impl Content {
             Self::File(path) => path,
         };
         let open = || {
-            // Asked first, because opening a named pipe would block.
-            let metadata = fs::metadata(path)?;
-            ensure!(metadata.is_file(), "it is not a regular file");
-            ensure!(metadata.len() <= MAX_SIZE, "it is larger than {}", text::size(MAX_SIZE));
-            Ok(Blob::new(File::open(path)?, metadata.len()))
+            let len = size_of_file(path)?;
+            anyhow::Ok(Blob::new(File::open(path)?, len))
         };
         open().with_context(|| format!("cannot read {}", path.display()))
     }
+}
+
+/// The size of a file that is fit to be read. Ask before opening: a named pipe would block.
+pub(super) fn size_of_file(path: &Path) -> Result<u64> {
+    let metadata = match fs::metadata(path) {
+        Err(_) if path.is_symlink() => bail!("this link leads nowhere; mend or remove it"),
+        metadata => metadata?,
+    };
+    ensure!(metadata.is_file(), "this is not a regular file");
+    ensure!(metadata.len() <= MAX_SIZE, "this is over the limit of {}", text::size(MAX_SIZE));
+    Ok(metadata.len())
 }
 
 /// A text as programs get it.

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::content::{Cleaned, Content};
+use super::content::{self, Cleaned, Content};
 use super::modules;
 use crate::fault::Fault;
 use crate::files::Digest;
@@ -43,8 +43,8 @@ impl Files {
                 return Err(Fault::in_file(&self.answers[0], message));
             }
         };
-        if let Some(link) = self.answers.iter().chain([input]).find(|path| !path.exists()) {
-            return Err(Fault::in_file(link, "this link leads nowhere; mend or remove it"));
+        for path in self.answers.iter().chain([input]) {
+            content::size_of_file(path).map_err(|error| Fault::in_file(path, error))?;
         }
         let differs = |other: &&PathBuf| answer.is_some_and(|first| digest(first) != digest(other));
         if let Some(other) = self.answers.iter().skip(1).find(differs) {
@@ -139,8 +139,16 @@ struct Name<'a> {
 impl<'a> Name<'a> {
     fn new(whole: &'a str) -> Self {
         let (folder, file) = whole.split_at(whole.rfind('/').map_or(0, |slash| slash + 1));
-        let (stem, extension) = file.rsplit_once('.').unwrap_or((file, ""));
-        Self { whole, folder, stem, extension: extension.to_ascii_lowercase() }
+        let split = |file: &'a str| {
+            let (stem, extension) = file.rsplit_once('.').unwrap_or((file, ""));
+            (stem, extension.to_ascii_lowercase())
+        };
+        let (mut stem, mut extension) = split(file);
+        // Notepad and browsers add `.txt` to a name whose extension they do not know.
+        if extension == "txt" && matches!(&*split(stem).1, "in" | "ans" | "out") {
+            (stem, extension) = split(stem);
+        }
+        Self { whole, folder, stem, extension }
     }
 
     fn bare(&self) -> &'a str {
@@ -203,10 +211,15 @@ impl<'a> Context<'a> {
         let is_data = matches!(extension, "" | "txt" | "in" | "out" | "ans" | "dat");
         let is_number = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
         let numbered = |word: &str| {
-            let rest = name.stem.strip_prefix(word)?.trim_start_matches(['_', '-']);
-            is_number(rest).then_some(rest)
+            let (start, rest) = name.stem.split_at_checked(word.len())?;
+            let rest = rest.trim_start_matches(['_', '-']);
+            (start.eq_ignore_ascii_case(word) && is_number(rest)).then_some(rest)
         };
         let file = &name.whole[name.folder.len()..];
+        let as_output = || match numbered("input") {
+            Some(_) => format!("output{}", &file["input".len()..]),
+            None => file.into(),
+        };
 
         if let Some((before, side, after)) =
             name.side_folder().filter(|_| is_data && !paired_in_place)
@@ -220,7 +233,7 @@ impl<'a> Context<'a> {
             };
             let file = match (stem, extension) {
                 (_, "in") => format!("{}.out", name.stem),
-                (Some(_), _) => file.replacen("input", "output", 1),
+                (Some(_), _) => as_output(),
                 (None, _) => file.into(),
             };
             return Some((
@@ -233,14 +246,15 @@ impl<'a> Context<'a> {
             format!("{}{}", name.folder, if number.is_empty() { "input" } else { number })
         };
         match extension {
+            "in" if file.len() > name.stem.len() + ".in".len() => {
+                Some((bare.into(), beside(format!("{}.ans", name.stem))))
+            }
             "in" => Some((bare.into(), Side::Input { answer: None })),
             "ans" | "out" => Some((bare.into(), Side::Answer)),
             "a" if is_number(name.stem) => Some((bare.into(), Side::Answer)),
             "" if is_number(name.stem) => Some((bare.into(), beside(format!("{file}.a")))),
             "txt" => match (numbered("input"), numbered("output")) {
-                (Some(number), _) => {
-                    Some((in_folder(number), beside(file.replacen("input", "output", 1))))
-                }
+                (Some(number), _) => Some((in_folder(number), beside(as_output()))),
                 (_, Some(number)) => Some((in_folder(number), Side::Answer)),
                 _ => None,
             },

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use toml::Spanned;
 
 use super::config::{CaseTable, Checksum, Defaults, ProblemFile, Source};
-use super::content::Content;
+use super::content::{self, Content};
 use super::layout::{self, Pair};
 use super::settings::{Layer, Settings};
 use super::toml_file::TomlFile;
@@ -22,6 +22,8 @@ pub(crate) struct Problem {
     pub module: Option<PathBuf>,
     /// Its case directory, which need not exist.
     pub folder: PathBuf,
+    /// Where its cases were looked for: `folder`, unless a flag names another.
+    pub searched: PathBuf,
     pub toml: TomlFile,
     pub config: ProblemFile,
     /// For inputs that are no case, such as those of `stress`.
@@ -93,6 +95,9 @@ impl Problem {
         if let Some(fault) = &entry.fault {
             return Err(fault.clone());
         }
+        if let Some(module) = &entry.module {
+            content::size_of_file(module).map_err(|error| Fault::in_file(module, error))?;
+        }
         let toml = TomlFile::read(&entry.folder.join("problem.toml"))?;
         let config: ProblemFile = toml.parse()?;
         let mut settings = Settings::default();
@@ -102,6 +107,7 @@ impl Problem {
             id: entry.id.clone(),
             module: entry.module.clone(),
             folder: entry.folder.clone(),
+            searched: flags.cases.as_ref().unwrap_or(&entry.folder).clone(),
             toml,
             config,
             settings,
@@ -143,8 +149,7 @@ impl Problem {
     fn find_cases(&mut self, flags: &Overrides) -> Result<(), Fault> {
         let programs =
             self.sources().into_iter().flat_map(|it| it.include.into_iter().chain([it.path]));
-        let folder = flags.cases.as_deref().unwrap_or(&self.folder);
-        let (files, faults) = layout::scan(folder, &programs.collect::<Vec<_>>());
+        let (files, faults) = layout::scan(&self.searched, &programs.collect::<Vec<_>>());
         let mut found = BTreeMap::new();
         for (name, files) in files {
             found.insert(name, (files.pair().map_or_else(CaseData::Broken, stored), None));
