@@ -6,13 +6,15 @@ use anyhow::{Result, anyhow};
 
 use super::Pipeline;
 use crate::archive::config::Source;
-use crate::archive::problem::Problem;
+use crate::archive::content::Content;
+use crate::archive::problem::{Answer, Case, CaseData, Problem};
 use crate::build::{BuildError, Kit, MAIN, Solution};
 use crate::execute::{Program, Worker, in_order};
 use crate::fault::Fault;
 use crate::judge::Judge;
 use crate::plan::{Plan, Shard};
 use crate::report::{Event, Observer};
+use crate::text;
 
 /// The solutions that a command is about.
 #[derive(Clone, Debug)]
@@ -68,7 +70,7 @@ impl Subject {
 }
 
 impl Pipeline<'_> {
-    /// Builds the plan's problems. One without cases is not built: there is nothing to judge.
+    /// Builds the plan's problems. One without cases is left out, unless its module is broken.
     pub(crate) fn prepare(
         &self,
         plan: Plan,
@@ -84,7 +86,7 @@ impl Pipeline<'_> {
             warnings.extend(problem.warnings.iter().map(|warning| warning.clone().of(&problem.id)));
         }
         for problem in &empty {
-            let folder = self.builder.archive.show(&problem.folder);
+            let folder = self.builder.archive.show(&problem.searched);
             let fault =
                 Fault::new(format!("there are no cases; put NAME.in and NAME.ans in {folder}/"));
             // A run that judges nothing at all must not look like a success.
@@ -93,6 +95,10 @@ impl Pipeline<'_> {
         }
 
         let mut subjects = self.build(problems, which, observer)?;
+        if !named {
+            subjects.extend(self.broken_among(empty));
+            subjects.sort_by(|a, b| text::natural_order(&a.problem.id, &b.problem.id));
+        }
         // Among several problems, a name need not be known to all.
         if let Which::Named(names) = which
             && !names.iter().any(|name| name == MAIN)
@@ -158,6 +164,23 @@ impl Pipeline<'_> {
             })?;
         }
         Ok(subject)
+    }
+
+    /// Those of these problems without cases whose modules cannot be used. Each gets a stand-in
+    /// for a case, which carries the verdict and is never run.
+    fn broken_among(&self, problems: Vec<Problem>) -> Vec<Subject> {
+        let mut errors = Vec::new();
+        let build =
+            |worker: &Worker, index: usize| self.builder.kit(worker, &problems[index]).err();
+        in_order(self.jobs, &self.cancel, problems.len(), build, |_, error| errors.push(error));
+        let broken = |(mut problem, error): (Problem, Option<BuildError>)| {
+            let error = error.filter(|error| !matches!(error, BuildError::Interrupted))?;
+            let (input, answer) = (Content::Inline(String::new()), Answer::Missing(None));
+            let (data, settings) = (CaseData::Stored { input, answer }, problem.settings.clone());
+            problem.cases.push(Case { name: "(no cases)".into(), data, settings });
+            Some(Subject { problem, kit: Err(error), chosen: vec![(MAIN.into(), 0)] })
+        };
+        problems.into_iter().zip(errors).filter_map(broken).collect()
     }
 
     /// Modules first, which say what else there is; then the outside programs.

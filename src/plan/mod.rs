@@ -135,6 +135,10 @@ impl Plan {
             plan.faults
                 .push(Fault::new("the archive has no problems; add one with `casebook new ID`"));
         }
+        // Each filter and each tag may match something, and nothing match them together.
+        if plan.problems.is_empty() && plan.faults.is_empty() && plan.shard.is_none() {
+            plan.faults.push(Fault::new("nothing matches both the filters and the tags"));
+        }
         Ok(plan)
     }
 

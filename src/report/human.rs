@@ -156,6 +156,8 @@ impl Table {
             paint(look, format_args!("{passed} of {} passed", self.results.len()))
         );
         if let Some(offered) = offered {
+            // A sum of decimal fractions has an error in its last digits.
+            let [earned, offered] = [earned, offered].map(|sum: f64| (sum * 1e6).round() / 1e6);
             let _ = write!(lines, ", {earned}/{offered} points");
         }
         let timed = self
