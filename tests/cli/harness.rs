@@ -1,1 +1,56 @@
-//! harness
+//! Cases as tests: through `casebook harness`, and through `cargo test` in an archive.
+
+use std::process::Command;
+
+use crate::support::{CASEBOOK, Folder, Ran, SUM, module};
+
+#[test]
+fn each_case_is_a_test_with_the_limits_and_verdicts_of_run() {
+    let archive = Folder::archive();
+    let body = format!(r#"while input.at_end() {{ std::hint::black_box(()) }} {SUM}"#);
+    archive.problem("sum", &body).write("cases/sum/problem.toml", "time_limit = '200ms'");
+    archive.case("sum/a/1", "1 2", "3").case("sum/a/10", "1 2", "4").case("sum/slow", "", "0");
+    archive.write("cases/sum/unanswered.in", "1 2").problem("caseless", SUM);
+    let harness = |args: &[&str]| archive.run(&[&["harness"], args].concat());
+
+    let ignored = "caseless::(no cases): test\nsum::unanswered: test\n";
+    assert_eq!(harness(&["--list", "--format", "terse", "--ignored"]).exits(0).stdout, ignored);
+    let listed = harness(&["--list", "--format", "terse"]);
+    assert_eq!(listed.exits(0).says("sum::a/1: test\n").stdout.lines().count(), 5);
+    harness(&["sum::a/1", "--nocapture", "--exact"]).exits(0).says("1 passed; 0 failed");
+    harness(&["--no-capture"])
+        .exits(101)
+        .says("1 passed; 2 failed; 2 ignored")
+        .says("expected `4`, found `3`")
+        .says("used more than the CPU time limit of 200 ms")
+        .says("rerun: casebook run sum::slow");
+    harness(&["unanswered", "--ignored"]).exits(101).says("RAN sum::unanswered");
+
+    archive.write("problems/broken.rs", "fn oops( {").case("broken/1", "", "");
+    archive.write("cases/caseless/problem.toml", "titel = ''").case("orphan/1", "", "");
+    harness(&["--skip", "slow"])
+        .exits(101)
+        .says("1 passed; 4 failed; 1 ignored")
+        .says("unclosed delimiter")
+        .says("cases/caseless/problem.toml:1: unknown key `titel`")
+        .says("these cases have no solution");
+}
+
+#[test]
+fn cargo_test_runs_the_cases_and_the_tests_of_modules() {
+    let archive = Folder::archive();
+    let own_test = r#"#[test] fn adds() {
+        let mut out = Output::default();
+        Main.solve(&mut Input::from("2 2"), &mut out);
+        assert_eq!(out.into_string(), "4\n");
+    }"#;
+    archive.write("problems/2-sum.rs", module(SUM) + own_test).case("2-sum/1", "1 2", "3");
+    let cargo_test = || {
+        let mut cargo = Command::new(env!("CARGO"));
+        cargo.args(["test", "--workspace", "--offline"]).current_dir(archive.root());
+        Ran::of(cargo.env("CASEBOOK", CASEBOOK).env_remove("CARGO_TARGET_DIR"))
+    };
+    cargo_test().exits(0).says("2-sum::1 ... ok").says("p_2_sum::adds ... ok").lacks("warning");
+    archive.case("2-sum/2", "1 2", "4");
+    cargo_test().exits(101).says("2-sum::2 ... FAILED");
+}
