@@ -1,14 +1,32 @@
 //! `casebook merge`.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 
 use super::Global;
-use crate::report::Status;
+use super::output::ReportFlags;
+use crate::report::{Status, merge};
 
 /// Join the JSON reports of shards
 #[derive(clap::Args)]
-pub(super) struct Args {}
+#[command(after_help = "Example:
+  casebook run --shard 1/2 --format json > 1.json
+  casebook run --shard 2/2 --format json > 2.json
+  casebook merge 1.json 2.json --html report.html")]
+pub(super) struct Args {
+    /// What `run --shard K/N --format json` printed, for each K; or the report of one whole run
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+    #[command(flatten)]
+    report: ReportFlags,
+}
 
-pub(super) fn run(_args: &Args, _global: &Global) -> Result<Status> {
-    anyhow::bail!("`merge` is not written yet")
+pub(super) fn run(args: &Args, _global: &Global) -> Result<Status> {
+    args.report.check()?;
+    let report = merge::join(&args.files)?;
+    let mut terminal = args.report.terminal();
+    merge::replay(&report, &mut terminal)?;
+    args.report.write(&report, &mut terminal)?;
+    Ok(report.status())
 }

@@ -1,15 +1,19 @@
 //! The flags that choose the form of a run's report.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 
+use crate::report::html::{self, Page};
 use crate::report::human::Verbosity;
-use crate::report::{Report, Terminal};
+use crate::report::{Report, Terminal, junit};
 
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
 enum Format {
     #[default]
     Human,
     Json,
+    Junit,
 }
 
 #[derive(Clone, Default, clap::Args)]
@@ -17,6 +21,9 @@ pub(super) struct ReportFlags {
     /// The form of the report on standard output
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    /// Also write the report as one self-contained page
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
     /// Show every case on a row of its own, and explain every failure
     #[arg(short, long)]
     verbose: bool,
@@ -28,7 +35,7 @@ pub(super) struct ReportFlags {
 impl ReportFlags {
     /// Fails now if the report could not be written later.
     pub(super) fn check(&self) -> Result<()> {
-        Ok(())
+        self.html.as_deref().map_or(Ok(()), html::check)
     }
 
     /// What shows the run while it goes.
@@ -43,11 +50,15 @@ impl ReportFlags {
 
     /// Writes what is left of the report once the run has ended.
     pub(super) fn write(&self, report: &Report, terminal: &mut Terminal) -> Result<()> {
+        // The page comes first, and fails last, so that neither report costs the other.
+        let page = self.html.as_ref().map(|path| html::write(path, &Page::of_run(report)));
         match self.format {
             Format::Human => {}
+            Format::Junit => terminal.console.print_raw(junit::document(report).as_bytes())?,
             Format::Json => terminal.console.print_raw(&json(report)?)?,
         }
-        Ok(terminal.conclude(report)?)
+        terminal.conclude(report)?;
+        page.unwrap_or(Ok(()))
     }
 }
 

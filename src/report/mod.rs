@@ -1,8 +1,13 @@
 //! Results, the events that announce them, and the forms in which they are shown.
 
 mod console;
+pub(crate) mod html;
 pub(crate) mod human;
+pub(crate) mod junit;
+mod markup;
+pub(crate) mod merge;
 mod model;
+pub(crate) mod stored;
 pub(crate) mod style;
 
 use std::io;
