@@ -1,0 +1,314 @@
+#!/usr/bin/env python3
+"""Measures casebook's speed targets, each as a ratio within one run, and prints a Markdown table.
+
+    benches/speed.py [--no-peers] [ROW...]
+
+It builds the release executable, and installs online-judge-tools and competitive-verifier from PyPI
+into target/speed/. CASEBOOK_JUDGE_DATA adds the official test sets. It exits 1 if a target is missed.
+"""
+
+import argparse
+import json
+import os
+import random
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+REPOSITORY = Path(__file__).resolve().parent.parent
+CASEBOOK = REPOSITORY / "target/release/casebook"
+PEERS = REPOSITORY / "target/speed/peers"
+
+# Each workload as a module's body, and as a plain program's.
+SUM = 'let (a, b): (i64, i64) = input.read(); writeln!(out, "{}", a + b);'
+PLAIN_NUMBERS = """let text = std::io::read_to_string(std::io::stdin()).unwrap();
+let mut numbers = text.split_ascii_whitespace().map(|word| word.parse::<i64>().unwrap());"""
+PLAIN_SUM = PLAIN_NUMBERS + 'println!("{}", numbers.next().unwrap() + numbers.next().unwrap());'
+LINES = 5_000_000
+MANY = f'for i in 0..{LINES}_u64 {{ writeln!(out, "{{}}", 100_000_000 + i * 7919 % 899_999_999)RESULT; }}'
+BUFFERED = "use std::io::Write; let mut out = std::io::BufWriter::with_capacity(1 << 16, std::io::stdout().lock());"
+
+
+def run(*command, cwd=None, expect=0, stdin=subprocess.DEVNULL):
+    done = subprocess.run([str(word) for word in command], cwd=cwd, stdin=stdin, capture_output=True, text=True)
+    if done.returncode != expect:
+        sys.exit(f"{command} ended with {done.returncode}:\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
+    return done.stdout
+
+
+def seconds(action):
+    start = time.perf_counter()
+    action()
+    return time.perf_counter() - start
+
+
+def medians(*actions, rounds=7):
+    """The median wall time of each action. They take turns, after a round to warm up."""
+    times = [[seconds(action) for action in actions] for _ in range(rounds + 1)]
+    return [statistics.median(column) for column in zip(*times[1:])]
+
+
+def ms(time_in_seconds):
+    return f"{time_in_seconds * 1e3:.3g} ms" if time_in_seconds < 0.9995 else f"{time_in_seconds:.2f} s"
+
+
+def solution(name, body):
+    return f"struct {name}; impl Problem for {name} {{ fn solve(&self, input: &mut Input, out: &mut Output) {{ {body} }} }}\n"
+
+
+def module(body):
+    return f"#![allow(warnings)]\nuse casebook::prelude::*;\n{solution('Main', body)}register!(Main);\n"
+
+
+class Bench:
+    """A scratch archive, the programs beside it, and the table so far."""
+
+    def __init__(self, work, peers):
+        self.work, self.peers, self.missed = work, peers, False
+        self.archive = self.new_archive("archive")
+
+    def new_archive(self, name):
+        run(CASEBOOK, "init", self.work / name)
+        return self.work / name
+
+    def write(self, path, text, archive=None):
+        path = (archive or self.archive) / path
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+        return path
+
+    def plain(self, name, body):
+        source = self.write(self.work / f"{name}.rs", f"#![allow(warnings)]\nfn main() {{ {body} }}\n")
+        run("rustc", "-O", "--edition=2024", source, "-o", self.work / name)
+        return self.work / name
+
+    def sums(self, problem, count, archive=None):
+        self.write(f"problems/{problem}.rs", module(SUM), archive)
+        for case in range(count):
+            self.write(f"cases/{problem}/{case}.in", f"{case} 7\n", archive)
+            self.write(f"cases/{problem}/{case}.out", f"{case + 7}\n", archive)
+        return (archive or self.archive) / "cases" / problem
+
+    def casebook(self, *arguments, archive=None, expect=0):
+        return lambda: run(CASEBOOK, *arguments, cwd=archive or self.archive, expect=expect)
+
+    def cpu_times(self, *arguments, archive=None, rounds=9):
+        """The median reported CPU time of each case, in seconds."""
+        judge = self.casebook("run", "-j1", "--format=json", *arguments, archive=archive)
+        reports = [json.loads(judge())["cases"] for _ in range(rounds)]
+        return {runs[0]["case"]: statistics.median(it["cpu_ms"] for it in runs) / 1e3 for runs in zip(*reports)}
+
+    def peer_ratios(self, program, cases, baseline):
+        if not self.peers:
+            return ""
+        verification = {"type": "local", "input": str(cases), "command": str(program)}
+        files = {"files": {f"{program.name}.rs": {"verification": [verification]}}}
+        plan = self.write(self.work / "verify.json", json.dumps(files))
+        commands = {
+            "oj": [PEERS / "bin/oj", "test", "-S", "-N", "-c", program, "-d", cases],
+            "competitive-verifier": [PEERS / "bin/competitive-verifier", "verify", "--check-error", "--verify-json", plan],
+        }
+        times = {name: seconds(lambda: run(*command, cwd=self.work)) for name, command in commands.items()}
+        return ", ".join(f"{name} {taken / baseline:.1f} ×" for name, taken in times.items())
+
+    def row(self, work, target, measured, holds, peers=""):
+        self.missed |= not holds
+        print(f"| {work} | {target} | {measured}{'' if holds else ' **missed**'} | {peers} |", flush=True)
+
+    def ratio(self, work, most, of, ours, theirs, peers=""):
+        measured = f"{ours / theirs:.2f} × ({ms(ours)} against {ms(theirs)})"
+        self.row(work, f"≤ {most} × {of}", measured, ours <= most * theirs, peers)
+
+
+def shell_loop(program, cases):
+    loop = 'for input in *.in; do "$0" <"$input" | cmp - "${input%.in}.out" || exit; done'
+    return lambda: run("bash", "-c", loop, program, cwd=cases)
+
+
+def tiny(bench):
+    cases, program = bench.sums("tiny", 1000), bench.plain("sum", PLAIN_SUM)
+    bench.sums("more", 10_000)
+    one, two, loop, more = medians(
+        bench.casebook("run", "tiny", "-j1"),
+        bench.casebook("run", "tiny", "-j2"),
+        shell_loop(program, cases),
+        bench.casebook("run", "more", "-j1"),
+    )
+    bench.ratio("1,000 tiny cases, `-j 1`", 0.25, "a shell loop", one, loop, bench.peer_ratios(program, cases, loop))
+    peer = ""
+    if bench.peers:
+        oj = lambda *jobs: seconds(lambda: run(PEERS / "bin/oj", "test", "-c", program, "-d", cases, *jobs))
+        peer = f"oj {oj() / oj('-j', '2'):.1f} ×"
+    bench.row("The same, `-j 2`", "≥ 1.6 × faster", f"{one / two:.2f} × ({ms(two)})", one >= 1.6 * two, peer)
+    bench.ratio("10,000 cases", 11, "1,000", more, one)
+
+
+def listing(bench):
+    archives = [bench.new_archive(f"list{count}") for count in (5000, 500)]
+    for archive, count in zip(archives, (5000, 500)):
+        for number in range(count - 1):
+            bench.sums(f"round{number // 10}/p{number}", 2, archive)
+            bench.write(f"cases/round{number // 10}/p{number}/problem.toml", f'title = "Problem {number}"\n', archive)
+    bench.ratio("`list` of 5,000 problems", 11, "500", *medians(*(bench.casebook("list", archive=it) for it in archives)))
+
+
+def large(bench):
+    program = bench.plain("many", BUFFERED + MANY.replace("RESULT", ".unwrap()"))
+    answer = run(program)
+    for problem, text in ("right", answer), ("wrong", answer[:-3] + "xx\n"):
+        bench.write(f"problems/{problem}.rs", module(MANY.replace("RESULT", "")))
+        bench.write(f"cases/{problem}/1.in", "")
+        bench.write(f"cases/{problem}/1.out", text)
+    cases = bench.archive / "cases/right"
+    right, wrong, loop = medians(bench.casebook("run", "right"), bench.casebook("run", "wrong", expect=1), shell_loop(program, cases))
+    bench.ratio("50 MB of output", 1.5, "`solution \\| cmp`", right, loop, bench.peer_ratios(program, cases, loop))
+    bench.ratio("The same, last token wrong", 1.5, "`solution \\| cmp`", wrong, loop)
+    peak = max(resident_peak([CASEBOOK, "run", problem], bench.archive) for problem in ("right", "wrong"))
+    peer = f"oj {resident_peak([PEERS / 'bin/oj', 'test', '-S', '-N', '-c', program, '-d', cases], bench.work):.0f} MiB" if bench.peers else ""
+    bench.row("The runner's memory meanwhile", "≤ 32 MiB", f"{peak:.1f} MiB", peak <= 32, peer)
+
+
+def resident_peak(command, cwd):
+    """The command's own peak in MiB, as last seen: `wait4` would report this script's."""
+    process, peak = subprocess.Popen(command, cwd=cwd, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL), 0
+    while process.poll() is None:
+        for line in Path(f"/proc/{process.pid}/status").read_text().splitlines():
+            if line.startswith("VmHWM:"):
+                peak = int(line.split()[1]) / 1024
+        time.sleep(0.0005)
+    return peak
+
+
+def edit(bench):
+    edits = iter(range(10**6))
+    changed = lambda body: f"std::hint::black_box({next(edits)}); {body}"
+    for count in 5, 500:
+        archive = bench.new_archive(f"edit{count}")
+        for number in range(count - 1):
+            bench.sums(f"p{number}", 3, archive)
+
+        def edit_and_judge():
+            bench.write("problems/p1.rs", module(changed(SUM)), archive)
+            bench.casebook("run", "p1", archive=archive)()
+
+        times = medians(edit_and_judge, lambda: bench.plain("edited", changed(PLAIN_SUM)))
+        bench.ratio(f"Edit to verdict, among {count} problems", 1.5, "`rustc -O`", *times)
+
+
+def accuracy(bench):
+    spin = """#[repr(C)] struct Time(i64, i64);
+    unsafe extern "C" { fn clock_gettime(clock: i32, time: *mut Time) -> i32; }
+    let cpu = || { let mut time = Time(0, 0); unsafe { clock_gettime(2, &mut time) }; time.0 * 1_000_000_000 + time.1 };
+    let start = cpu(); while cpu() - start < 5_000_000 {} println!("0");"""
+    bench.write("problems/spin.rs", module(spin))
+    cases = bench.write("cases/spin/1.in", "").parent
+    bench.write("cases/spin/1.out", "0\n")
+    over = bench.cpu_times("spin", rounds=21)["1"] - 0.005
+    peer = ""
+    if bench.peers:
+        log = bench.work / "oj.json"
+        run(PEERS / "bin/oj", "test", "-c", bench.plain("spin", spin), "-d", cases, "--log-file", log)
+        peer = f"oj {ms(json.loads(log.read_text())[0]['elapsed'] - 0.005)} over"
+    bench.row("Reported CPU time of a 5 ms solution", "within 1 ms", f"{ms(over)} over", abs(over) <= 0.001, peer)
+
+
+def reading(bench):
+    count, rng = 10_000_000, random.Random(1)
+    numbers = [rng.randrange(-(10**9), 10**9) for _ in range(count)]
+    archive = bench.new_archive("reading")
+    with open(archive / "problems/Cargo.toml", "a") as manifest:
+        manifest.write('proconio = "0.6"\n')
+    total = 'let mut sum = 0_i64; for _ in 0..%d { %%s } writeln!(out, "{sum}");' % count
+    others = {
+        "proconio": total % "proconio::input! { x: i64 } sum += x;",
+        "split": PLAIN_NUMBERS + total % "sum += numbers.next().unwrap();",
+    }
+    source = module(total % "sum += input.read::<i64>();")
+    source += "".join(f'{solution(name.title(), body)}register!(solution = {name.title()}, name = "{name}");\n' for name, body in others.items())
+    bench.write("problems/read.rs", source, archive)
+    bench.write("cases/read/1.in", " ".join(map(str, numbers)) + "\n", archive)
+    bench.write("cases/read/1.out", f"{sum(numbers)}\n", archive)
+    cpu = {name: bench.cpu_times("read", "--solution", name, "--time-limit=20", archive=archive, rounds=5)["1"] for name in ["main", *others]}
+    bench.ratio("`Input`, 10 million integers", 1, "`proconio`", cpu["main"], cpu["proconio"])
+    bench.ratio("The same", 1, "`split_ascii_whitespace`", cpu["main"], cpu["split"])
+
+
+def official(bench):
+    data = os.environ.get("CASEBOOK_JUDGE_DATA")
+    if not data:
+        return print("The official test sets are left out: CASEBOOK_JUDGE_DATA is not set.", file=sys.stderr)
+    empty = str(bench.plain("empty", ""))
+    launch = statistics.median(seconds(lambda: os.waitpid(os.posix_spawn(empty, [empty], os.environ), 0)) for _ in range(500))
+    for problem in json.loads(run(CASEBOOK, "list", "--format=json", cwd=REPOSITORY))["problems"]:
+        cases = Path(data).resolve() / problem["problem"]
+        if cases.is_dir():
+            slowest = max(bench.cpu_times(problem["problem"], "--cases", cases, archive=REPOSITORY).values())
+            bench.ratio(f"`{problem['problem']}`, slowest official set", 10, "an empty program", slowest, launch)
+
+
+def stress(bench):
+    iterations = 1000
+    extras = solution("Brute", SUM) + """register!(solution = Brute, name = "brute");
+    fn generate(rng: &mut Rng, size: usize, out: &mut Output) { out.words([rng.range(0..=size), rng.range(0..=size)]); }
+    register!(generator = generate);
+    fn validate(input: &mut Input) -> Check { input.read::<(u8, u8)>(); Ok(()) }
+    register!(validator = validate);"""
+    bench.write("problems/stressed.rs", module(SUM) + extras)
+    generate = 'let seed: u64 = std::env::args().nth(1).unwrap().parse().unwrap(); println!("{} {}", seed * 7919 % 101, seed % 97);'
+    for name, body in ("generate", generate), ("sum", PLAIN_SUM), ("brute", PLAIN_SUM):
+        bench.plain(name, body)
+    loop = f"for seed in $(seq {iterations}); do ./generate $seed >input; ./sum <input >ours; ./brute <input >theirs; cmp ours theirs || exit; done"
+    ours, theirs = medians(
+        bench.casebook("stress", "stressed", "-j1", "--seed=1", f"--iterations={iterations}"),
+        lambda: run("bash", "-c", loop, cwd=bench.work),
+        rounds=3,
+    )
+    measured = f"{theirs / ours:.2f} × ({iterations / ours:.0f} against {iterations / theirs:.0f} a second)"
+    bench.row("`stress -j 1`, with a validator", "≥ 3 × a shell loop", measured, theirs >= 3 * ours)
+
+
+def outside(bench):
+    cases = bench.sums("tiny", 1000)
+    source = bench.write(bench.work / "sum.c", '#include <stdio.h>\nint main(void) { long a, b; return scanf("%ld %ld", &a, &b) != 2 || printf("%ld\\n", a + b) < 0; }\n')
+    run("gcc", "-O2", source, "-o", bench.work / "sum_c")
+    times = medians(bench.casebook("run", "tiny", "-j1", "--solution", source), shell_loop(bench.work / "sum_c", cases), rounds=5)
+    bench.ratio("1,000 tiny cases of a C solution, `-j 1`", 1, "a shell loop", *times)
+
+
+ROWS = {row.__name__: row for row in (tiny, listing, large, edit, accuracy, reading, official, stress, outside)}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("rows", nargs="*", metavar="ROW", help=", ".join(ROWS))
+    parser.add_argument("--no-peers", action="store_true", help="leave out oj and competitive-verifier")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.rows) - set(ROWS):
+        parser.error(f"no row is named {unknown.pop()}")
+    os.environ.pop("CARGO_TARGET_DIR", None)
+    run("cargo", "build", "--release", "--locked", cwd=REPOSITORY)
+    if not arguments.no_peers and not (PEERS / "bin/oj").exists():
+        shutil.rmtree(PEERS, ignore_errors=True)
+        run(sys.executable, "-m", "venv", PEERS)
+        run(PEERS / "bin/pip", "install", "online-judge-tools", "competitive-verifier", "setuptools")
+    with tempfile.TemporaryDirectory() as work:
+        if not arguments.no_peers:
+            # oj asks PyPI for its newest version, unless it has done so lately. That is no part of judging.
+            os.environ["XDG_CACHE_HOME"] = f"{work}/cache"
+            note = Path(work, "cache/online-judge-tools/pypi.json")
+            note.parent.mkdir(parents=True)
+            seen = {"time": int(time.time()), "version": "0"}
+            note.write_text(json.dumps({"online-judge-tools": seen, "online-judge-api-client": seen}))
+        bench = Bench(Path(work), not arguments.no_peers)
+        print("| Work | Target | Measured | Peers |\n|---|---|---|---|")
+        for name in arguments.rows or ROWS:
+            ROWS[name](bench)
+    sys.exit(bench.missed)
+
+
+if __name__ == "__main__":
+    main()
