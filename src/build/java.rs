@@ -7,13 +7,15 @@ pub(super) struct Declared {
     pub public: Option<String>,
     /// The type with a `main` method, with its package.
     pub main: Option<String>,
+    /// Whether that method takes strings, so that any JVM can start it.
+    pub takes_strings: bool,
 }
 
 pub(super) fn declared(source: &str) -> Declared {
     let tokens = tokens(source);
     let (mut declared, mut package, mut current) = (Declared::default(), String::new(), "");
-    let (mut depth, mut public) = (0, false);
-    for pair in tokens.windows(2) {
+    let (mut depth, mut public, mut best) = (0, false, None);
+    for (index, pair) in tokens.windows(2).enumerate() {
         match (depth, pair[0], pair[1]) {
             (_, "{", _) => depth += 1,
             (_, "}", _) => depth -= 1,
@@ -25,10 +27,15 @@ pub(super) fn declared(source: &str) -> Declared {
                     declared.public = Some(name.into());
                 }
             }
-            (1, "void", "main")
-                if declared.main.is_none() || declared.public.as_deref() == Some(current) =>
-            {
-                declared.main = Some(format!("{package}{current}"));
+            (1, "void", "main") => {
+                let mut parameters = tokens[index + 2..].iter().take_while(|&&it| it != "{");
+                let takes_strings = parameters.any(|token| token.contains("String"));
+                let is_public = declared.public.as_deref() == Some(current);
+                let rank = Some((takes_strings, is_public, current == "Main"));
+                if rank > best {
+                    (best, declared.main) = (rank, Some(format!("{package}{current}")));
+                    declared.takes_strings = takes_strings;
+                }
             }
             _ => {}
         }
@@ -71,7 +78,20 @@ mod tests {
         let source = r#"package a.b; // public class No {
             public final class Data { char c = '{'; String s = "\"}"; class In { void main() {} } }
             /* class No */ class Run { public static void main(String[] args) {} }"#;
-        let expected = Declared { public: Some("Data".into()), main: Some("a.b.Run".into()) };
+        let expected = Declared {
+            public: Some("Data".into()),
+            main: Some("a.b.Run".into()),
+            takes_strings: true,
+        };
         assert_eq!(declared(source), expected);
+    }
+
+    #[test]
+    fn prefers_the_main_that_a_jvm_would_start() {
+        let main = |source: &str| declared(source).main.unwrap();
+        let real = "{ public static void main(final String... args) {} }";
+        assert_eq!(main(&format!("public class A {{ void main() {{}} }} class B {real}")), "B");
+        assert_eq!(main(&format!("class A {real} public class B {real} class Main {real}")), "B");
+        assert_eq!(main(&format!("class A {real} class Main {real}")), "Main");
     }
 }

@@ -22,9 +22,19 @@ pub(super) struct Language {
     pub locate: Vec<String>,
 }
 
+/// The language whose files must be named after their classes.
+pub(super) const JAVA: &str = "java";
+
 const PYTHON_SYNTAX: &str = "import sys, traceback
 try: [compile(open(path, 'rb').read(), path, 'exec') for path in sys.argv[1:]]
 except (SyntaxError, ValueError) as error: sys.exit(''.join(traceback.format_exception_only(type(error), error)))";
+
+/// The heap starts small, so that garbage is collected before the heap grows. Without reserved
+/// pages, a stack overflow is thrown at once, and not after a search that takes several times the
+/// stack's size in memory.
+const JVM: &str = "java -XX:+UseSerialGC -XX:-UsePerfData -XX:InitialRAMPercentage=0.0 \
+    -Xmx{heap_mib}m -Xmn{young_mib}m -Xss{stack_mib}m -XX:StackReservedPages=0 \
+    -Dfile.encoding=UTF-8 -DONLINE_JUDGE=true -cp {dir} {class}";
 
 fn built_in() -> Vec<Language> {
     let words = |text: &str| text.split_whitespace().map(String::from).collect::<Vec<_>>();
@@ -42,9 +52,10 @@ fn built_in() -> Vec<Language> {
              --emit=link,dep-info --out-dir {{dir}} {{source}}"
         )
     };
+    // In a file, the list of each source's headers would overwrite that of the one before.
     let gnu = |compiler| {
         format!(
-            "{compiler} -O2 -DONLINE_JUDGE -MMD {{include}} -o {{exe}} {{sources}} -lm -pthread"
+            "{compiler} -O2 -DONLINE_JUDGE -MMD -MF - {{include}} -o {{exe}} {{sources}} -lm -pthread"
         )
     };
     let sanitize = "-fsanitize=undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS";
@@ -59,17 +70,10 @@ fn built_in() -> Vec<Language> {
             "-Coverflow-checks -Cdebug-assertions",
             "{exe}",
         ),
-        language("c", "c", &[&gnu("gcc -std=gnu17")], sanitize, "{exe}"),
-        language("cpp", "cpp cc cxx c++ C", &[&gnu("g++ -std=gnu++20")], sanitize, "{exe}"),
+        language("c", "c", &[&gnu("gcc -x c -std=gnu17")], sanitize, "{exe}"),
+        language("cpp", "cpp cc cxx c++ C", &[&gnu("g++ -x c++ -std=gnu++20")], sanitize, "{exe}"),
         python,
-        language(
-            "java",
-            "java",
-            &["javac -encoding UTF-8 -d {dir} {sources}"],
-            "",
-            "java -XX:+UseSerialGC -XX:-UsePerfData -Xmx{heap_mib}m -Xmn{young_mib}m -Xss{stack_mib}m \
-             -Dfile.encoding=UTF-8 -DONLINE_JUDGE=true -cp {dir} {class}",
-        ),
+        language(JAVA, "java", &["javac -encoding UTF-8 -d {dir} {sources}"], "", JVM),
     ]
 }
 

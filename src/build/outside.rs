@@ -1,18 +1,18 @@
 //! Builds a program that is no module: a source file, or a folder of them, in any language.
 
 use std::ffi::OsString;
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::cache::{Ingredient, cached, read_dep_info};
-use super::languages::{Language, Languages};
+use super::languages::{JAVA, Language, Languages};
 use super::{BuildError, Builder, Profile, java, tool};
 use crate::archive::config::Source;
 use crate::archive::layout::is_clutter;
 use crate::archive::modules;
-use crate::execute::{Program, Worker, sys};
+use crate::execute::{Blob, Program, Worker, sys};
 use crate::files::Digest;
 
 /// Every file at or below `path`, sorted, without hidden ones and backups.
@@ -104,7 +104,8 @@ impl Builder<'_> {
                 format!("`{program}` is not installed, and {shown} needs it; install it, or name another under [languages.{name}] in runner.toml")
             })
         };
-        let compiler = language.builds.first().map(|build| find(build)).transpose()?;
+        let build = language.builds.first().filter(|build| !build[0].starts_with('{'));
+        let compiler = build.map(|build| find(build)).transpose()?;
         let key = Digest::of_value(&(
             language,
             &sources,
@@ -148,32 +149,43 @@ impl Builder<'_> {
         folder: &Path,
     ) -> Result<Option<Vec<Ingredient>>, BuildError> {
         let mut sources = sources.clone();
+        let mut renamed = None;
         if let [file] = &mut sources.all[..]
-            && let Some(public) = java_names(file).public
+            && language.name == JAVA
         {
             // `a.java` may hold `public class Main`, as it does on most judges.
-            let renamed = folder.join(format!("{public}.java"));
-            fs::copy(&file, &renamed)
-                .with_context(|| format!("cannot write {}", renamed.display()))?;
-            *file = renamed;
+            let name = java_names(file).public.unwrap_or_else(|| stem(file));
+            let copy = folder.join(format!("{name}.java"));
+            fs::copy(&file, &copy).with_context(|| format!("cannot write {}", copy.display()))?;
+            renamed = Some((copy.display().to_string(), file.display().to_string()));
+            *file = copy;
         }
-        let mut built = Ok(());
+        let checked = language.checked.iter().filter(|_| self.profile == Profile::Checked);
+        let mut refusals = Vec::new();
         for build in &language.builds {
-            let checked = language.checked.iter().filter(|_| self.profile == Profile::Checked);
-            let mut argv =
-                sources.expand(&build.iter().chain(checked).cloned().collect::<Vec<_>>(), folder);
+            let build: Vec<String> = build.iter().chain(checked.clone()).cloned().collect();
+            let mut argv = sources.expand(&build, folder);
             compiler.iter().for_each(|compiler| argv[0] = compiler.into());
-            built = tool::run(worker, argv, Vec::new(), folder).map(drop);
-            if !matches!(built, Err(BuildError::Compile(_))) {
-                break;
+            match tool::run(worker, argv, Vec::new(), folder) {
+                Ok(printed) if build.windows(2).any(|pair| pair == ["-MF", "-"]) => {
+                    save_rules(&printed.stdout, folder).context("cannot list included files")?;
+                }
+                Ok(_) => {}
+                Err(BuildError::Compile(words)) => {
+                    refusals.push(words);
+                    continue;
+                }
+                Err(error) => return Err(error),
             }
+            refusals.clear();
+            break;
         }
-        built.map_err(|error| match error {
-            BuildError::Compile(words) => {
-                BuildError::Compile(words.replace(&format!("{}/", self.archive.root.display()), ""))
-            }
-            other => other,
-        })?;
+        // The build that finds the least wrong is the one that the source was written for.
+        if let Some(mut words) = refusals.into_iter().min_by_key(|words| words.lines().count()) {
+            renamed.iter().for_each(|(copy, file)| words = words.replace(copy, file));
+            let root = format!("{}/", self.archive.root.display());
+            return Err(BuildError::Compile(words.replace(&root, "")));
+        }
         let dep_infos = files_under(folder)
             .into_iter()
             .filter(|file| file.extension().is_some_and(|it| it == "d"));
@@ -184,10 +196,19 @@ impl Builder<'_> {
     }
 }
 
+/// Puts each rule that a compiler printed for `-MF -` in a dependency file of its own.
+fn save_rules(printed: &Blob, folder: &Path) -> io::Result<()> {
+    let rules = String::from_utf8_lossy(&printed.head(usize::MAX)?).replace("\\\n", " ");
+    let mut rules = rules.lines().filter(|line| line.contains(": ")).enumerate();
+    rules.try_for_each(|(index, rule)| fs::write(folder.join(format!("rule-{index}.d")), rule))
+}
+
 fn java_names(file: &Path) -> java::Declared {
-    let is_java = file.extension().is_some_and(|extension| extension == "java");
-    let source = is_java.then(|| fs::read(file).ok()).flatten().unwrap_or_default();
-    java::declared(&String::from_utf8_lossy(&source))
+    java::declared(&String::from_utf8_lossy(&fs::read(file).unwrap_or_default()))
+}
+
+fn stem(file: &Path) -> String {
+    file.file_stem().unwrap_or_default().to_string_lossy().into_owned()
 }
 
 /// The language of a program, and which of its files are sources.
@@ -218,9 +239,17 @@ fn identify<'a>(
         **file == source.path || languages.of_file(file).is_some_and(|it| it.name == language.name)
     };
     let all: Vec<PathBuf> = files.iter().filter(is_source).cloned().collect();
-    let stem = |file: &Path| file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-    let named_main = all.iter().find(|file| ["main", "Main", "__main__"].contains(&&*stem(file)));
-    let entry = named_main.or_else(|| all.iter().find(|file| java_names(file).main.is_some()));
+    ensure!(!all.is_empty(), "this folder has no source in the language `{}`", language.name);
+    let declared = |file: &Path| match language.name == JAVA {
+        true => java_names(file),
+        false => java::Declared::default(),
+    };
+    let is_named_main = |file: &Path| ["main", "Main", "__main__"].contains(&&*stem(file));
+    let rank = |file: &&PathBuf| {
+        let names = declared(file);
+        [names.takes_strings, names.main.is_some(), is_named_main(file)]
+    };
+    let entry = all.iter().rev().max_by_key(rank).filter(|file| rank(file).contains(&true));
     let needs_entry =
         language.builds.iter().chain([&language.run]).flatten().any(|it| it.contains("{source}"));
     let entry = entry.or(all.first().filter(|_| all.len() == 1 || !needs_entry));
@@ -228,7 +257,7 @@ fn identify<'a>(
         entry.context("it is not clear where this program starts; name one file `main`")?.clone();
     let own_folder = source.path.is_dir().then(|| source.path.clone());
     let include = own_folder.into_iter().chain(source.include.iter().cloned()).collect();
-    let class = java_names(&entry).main.unwrap_or_else(|| stem(&entry));
+    let class = declared(&entry).main.unwrap_or_else(|| stem(&entry));
     Ok((language, Sources { entry, all, include, class }))
 }
 
@@ -248,7 +277,7 @@ fn scripted(
             };
             place().with_context(|| format!("cannot write {}", copy.display()))?;
         }
-        if folder.join("build").exists() {
+        if folder.join("build").is_file() {
             tool::run(worker, vec![folder.join("build").into()], Vec::new(), folder)?;
         }
         if !sys::is_executable(&folder.join("run")) {
