@@ -40,6 +40,7 @@ pub(crate) fn converse(
     interactor: Job<'_>,
     is_final: impl Fn(&Exit) -> bool,
 ) -> io::Result<Dialogue> {
+    let limits = solution.limits;
     let mut judge = Party::start(worker, interactor)?;
     let mut player = Party::start(worker, solution)?;
     let (mut clock, mut transcript) = (Clock::default(), Transcript::default());
@@ -83,8 +84,12 @@ pub(crate) fn converse(
             player.stdin = None;
         }
         if player.running.is_over() && judge.stdin.is_some() && judge.running.exit().is_none() {
-            let succeeded = player.running.stopped().is_none()
-                && player.running.exit().is_some_and(|exit| exit.status == Status::Code(0));
+            let ended_well = |exit: &Exit| {
+                let within_limits = exit.cpu <= limits.time && exit.peak <= limits.memory;
+                exit.status == Status::Code(0) && exit.killed.is_none() && within_limits
+            };
+            let succeeded =
+                player.running.stopped().is_none() && player.running.exit().is_some_and(ended_well);
             let waiting = judge.reading >= SURE || judge.quiet >= PATIENCE;
             if judge.outbox.is_empty() && (succeeded || waiting) {
                 (judge.stdin, unprompted) = (None, false);

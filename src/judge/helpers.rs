@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Read};
+use std::os::fd::{AsRawFd, BorrowedFd};
 
 use super::ending;
 use crate::archive::config::Protocol;
@@ -11,6 +12,14 @@ use crate::execute::{Blob, Finished, Job, Program, Worker, sys};
 use crate::plugin::protocol::{Exit, Note, Status, Task};
 use crate::plugin::wire::Wire;
 use crate::text;
+
+/// What Python and Java print when they crash. They exit with 1, which is testlib's "wrong answer".
+const CRASHES: [&str; 4] = [
+    "Traceback (most recent call last):",
+    "Exception in thread \"main\"",
+    "Error: Could not find or load main class",
+    "Error: Main method not found",
+];
 
 /// What a checker, a validator or an interactor made of what it was shown.
 #[derive(Debug, PartialEq)]
@@ -33,9 +42,22 @@ pub(crate) struct Ready<'a> {
 impl<'a> Ready<'a> {
     fn job(self, paths: &[String], further: &[String], settings: &Settings) -> Job<'a> {
         let args = [paths, &self.helper.args, further].concat();
-        let mut job = self.program.job(&args, settings.limits.for_helpers());
-        job.keep_files = self.helper.protocol == Some(Protocol::Kattis);
-        job
+        self.program.job(&args, settings.limits.for_helpers())
+    }
+
+    /// The job of a checker or an interactor. A registered one gets `files` open, an outside one
+    /// their paths.
+    fn judging(self, files: &[&'a Blob], settings: &Settings) -> io::Result<Job<'a>> {
+        let files = files.iter().map(|file| file.rewound()).collect::<io::Result<Vec<_>>>()?;
+        let is_kattis = self.helper.protocol == Some(Protocol::Kattis);
+        let feedback_folder = is_kattis.then(|| "./".into());
+        let paths: Vec<String> = files.iter().map(path_of).chain(feedback_folder).collect();
+        let mut job = self.job(&paths, &settings.checker_args, settings);
+        job.keep_files = is_kattis;
+        if self.helper.protocol.is_none() {
+            job.files = files;
+        }
+        Ok(job)
     }
 
     /// Has a checker judge `output`.
@@ -46,18 +68,14 @@ impl<'a> Ready<'a> {
         answer: Option<&Blob>,
         settings: &Settings,
     ) -> io::Result<Opinion> {
-        let path = sys::path_of_further_file;
         // An outside checker must be given some answer. The output itself can only show it wrong.
         let stand_in = answer.unwrap_or(output);
-        let (paths, files) = match self.helper.protocol {
-            None => (vec![], [input].into_iter().chain(answer).collect()),
-            Some(Protocol::Testlib) => {
-                (vec![path(0), path(1), path(2)], vec![input, output, stand_in])
-            }
-            Some(Protocol::Kattis) => (vec![path(0), path(1), "./".into()], vec![input, stand_in]),
+        let files: Vec<&Blob> = match self.helper.protocol {
+            None => [input].into_iter().chain(answer).collect(),
+            Some(Protocol::Testlib) => vec![input, output, stand_in],
+            Some(Protocol::Kattis) => vec![input, stand_in],
         };
-        let mut job = self.job(&paths, &settings.checker_args, settings);
-        job.files = files.into_iter().map(Blob::rewound).collect::<io::Result<_>>()?;
+        let job = self.judging(&files, settings)?;
         let (run, said) = worker.capture(job, Some(output))?;
         Ok(match self.opinion(&run, Some(&said)) {
             Opinion::Accepted if answer.is_none() && self.helper.protocol.is_some() => {
@@ -81,8 +99,12 @@ impl<'a> Ready<'a> {
             _ if ending::broken_limit(&run).is_some() => self.opinion(&run, Some(&said)),
             (Some(Protocol::Testlib), Status::Code(3)) => Opinion::Rejected(reason()),
             (Some(Protocol::Testlib), Status::Code(1..)) => unexpected(&run, &reason()),
-            // Kattis validators commonly refuse an input by failing an assertion.
+            (Some(Protocol::Testlib), Status::Code(0)) => Opinion::Accepted,
             (Some(Protocol::Kattis), Status::Code(42)) => Opinion::Accepted,
+            (Some(Protocol::Kattis), Status::Code(0)) => {
+                Opinion::Rejected(format!("exit code 0, where only 42 means valid: {}", reason()))
+            }
+            // Kattis validators commonly refuse an input by failing an assertion.
             (Some(Protocol::Kattis), Status::Code(1..) | Status::Signal(sys::SIGABRT)) => {
                 Opinion::Rejected(reason())
             }
@@ -96,14 +118,11 @@ impl<'a> Ready<'a> {
         [input, answer, account]: [&'a Blob; 3],
         settings: &Settings,
     ) -> io::Result<Job<'a>> {
-        let path = sys::path_of_further_file;
-        let paths = match self.helper.protocol {
-            Some(Protocol::Kattis) => [path(0), path(1), "./".into()],
-            _ => [path(0), path(2), path(1)],
-        };
-        let mut job = self.job(&paths, &settings.checker_args, settings);
-        job.files = vec![input.rewound()?, answer.rewound()?, account.rewound()?];
-        Ok(job)
+        match self.helper.protocol {
+            None => self.judging(&[input], settings),
+            Some(Protocol::Testlib) => self.judging(&[input, account, answer], settings),
+            Some(Protocol::Kattis) => self.judging(&[input, answer], settings),
+        }
     }
 
     /// Whether an interactor that ended so has accepted.
@@ -129,31 +148,37 @@ impl<'a> Ready<'a> {
             Some(brief(&bytes))
         };
         let words = || first_words(run, said);
-        let partial = || {
-            Opinion::Failed(format!("gave a partial score, which is not supported: {}", words()))
+        let first_of = |names: &[&str]| {
+            names.iter().filter_map(|name| feedback(name)).find(|text| !text.is_empty())
+        };
+        let partial = |score: String| {
+            Opinion::Failed(format!("gave a partial score, which is not supported: {score}"))
         };
         match (protocol, run.exit.status) {
-            (Protocol::Testlib, _) if run.log.starts_with(b"partially correct") => partial(),
-            (Protocol::Testlib, Status::Code(7)) => partial(),
+            (Protocol::Testlib, _) if logged(run, &["partially correct"]) => partial(words()),
+            (Protocol::Testlib, Status::Code(7)) => partial(words()),
             (Protocol::Testlib, Status::Code(0)) => Opinion::Accepted,
-            (Protocol::Testlib, Status::Code(1 | 2 | 4 | 8)) if !is_traceback(run) => {
+            (Protocol::Testlib, Status::Code(1 | 2 | 4 | 8)) if !logged(run, &CRASHES) => {
                 Opinion::Rejected(words())
             }
             (Protocol::Kattis, Status::Code(42)) if feedback("nextpass.in").is_some() => {
                 Opinion::Failed("asked for another pass, which is not supported".into())
             }
-            (Protocol::Kattis, Status::Code(42)) => Opinion::Accepted,
-            (Protocol::Kattis, Status::Code(43)) => {
-                let messages =
-                    ["judgemessage.txt", "teammessage.txt"].into_iter().filter_map(feedback);
-                Opinion::Rejected(
-                    messages.into_iter().find(|it| !it.is_empty()).unwrap_or_else(words),
-                )
+            (Protocol::Kattis, Status::Code(42)) => {
+                let score = first_of(&["score.txt", "score_multiplier.txt"]);
+                score.map_or(Opinion::Accepted, partial)
             }
+            (Protocol::Kattis, Status::Code(43)) => Opinion::Rejected(
+                first_of(&["judgemessage.txt", "teammessage.txt"]).unwrap_or_else(words),
+            ),
             (Protocol::Kattis, Status::Code(0)) => Opinion::Failed(
                 "ended with exit code 0, but the Kattis protocol has 42 and 43".into(),
             ),
-            _ => unexpected(run, &words()),
+            (Protocol::Kattis, _) => unexpected(
+                run,
+                &first_of(&["judgeerror.txt", "judgemessage.txt"]).unwrap_or_else(words),
+            ),
+            (Protocol::Testlib, _) => unexpected(run, &words()),
         }
     }
 }
@@ -171,11 +196,15 @@ fn registered_opinion(run: &Finished) -> Opinion {
     concluded.unwrap_or_else(|| Opinion::Failed("exited without returning a result".into()))
 }
 
-/// Python and Java exit with 1 on an uncaught exception, which is also testlib's "wrong answer".
-fn is_traceback(run: &Finished) -> bool {
+/// A path to an open file that holds in every process, so that a program can pass it on.
+fn path_of(file: &BorrowedFd<'_>) -> String {
+    format!("/proc/{}/fd/{}", std::process::id(), file.as_raw_fd())
+}
+
+/// Whether a line of standard error starts with one of these. Further on, it may be a quotation.
+fn logged(run: &Finished, openings: &[&str]) -> bool {
     let log = String::from_utf8_lossy(&run.log);
-    log.contains("Traceback (most recent call last):")
-        || log.contains("Exception in thread \"main\"")
+    log.lines().any(|line| openings.iter().any(|opening| line.starts_with(opening)))
 }
 
 fn unexpected(run: &Finished, words: &str) -> Opinion {
