@@ -127,13 +127,22 @@ impl Work {
         let only_files = self.cases.is_some()
             && !self.solutions.is_empty()
             && self.solutions.iter().all(|solution| PathBuf::from(solution).exists())
-            && selection.filters.iter().all(|filter| filter.starts_with("::"))
+            && selection.filters.iter().all(|filter| self.names_the_folder(filter, archive))
             && selection.tags.is_empty();
         if only_files || !archive.root.join(crate::archive::MARKER).exists() {
             Plan::loose(archive, &selection)
         } else {
             Plan::new(archive, &selection)
         }
+    }
+
+    /// Whether a filter is about the folder of `--cases`: `::CASE`, or `FOLDER::CASE` as a report
+    /// prints it, unless that is a problem's id.
+    fn names_the_folder(&self, filter: &str, archive: &Archive) -> bool {
+        let Some((id, _)) = filter.split_once("::") else { return false };
+        let folder = self.cases.as_ref().and_then(|cases| cases.canonicalize().ok());
+        let is_problem = || archive.entries().0.iter().any(|entry| entry.id == id);
+        id.is_empty() || (folder.is_some_and(|folder| folder.ends_with(id)) && !is_problem())
     }
 
     /// Options under which a failure's `rerun` command repeats these flags.
