@@ -182,9 +182,7 @@ impl<'a> Judge<'a> {
         };
         let is_module = matches!(solution, Program::Registered { .. });
         explain::streams(&mut outcome, &run, self.problem.module.as_deref().filter(|_| is_module));
-        if outcome.verdict == Verdict::AC && self.kit.interactor.is_none() {
-            outcome.warnings.extend(explain::unread_input(&run, trial.input)?);
-        } else if !matches!(outcome.verdict, Verdict::AC | Verdict::SKIP) {
+        if !matches!(outcome.verdict, Verdict::AC | Verdict::SKIP) {
             outcome
                 .details
                 .insert(0, Detail { title: "input".into(), text: excerpt_of(trial.input)? });
@@ -211,6 +209,8 @@ impl<'a> Judge<'a> {
         io::copy(&mut stream.by_ref().take(1 << 10), &mut io::sink())?;
         let head = stream.head;
         let run = running.finish()?;
+        // Before a checker gets the input, and moves its position.
+        let unread = explain::unread_input(&run, trial.input)?;
 
         let mut outcome = match (ending::failure(&run), compared, &output) {
             (Some((verdict, message)), _, _) => Outcome::new(verdict, message),
@@ -219,6 +219,7 @@ impl<'a> Judge<'a> {
                 self.assess(worker, output.as_ref().context("no output")?, trial)?
             }
         };
+        outcome.warnings.extend(unread.filter(|_| outcome.verdict == Verdict::AC));
         let compared_wrong = outcome.verdict == Verdict::WA && self.kit.checker.is_none();
         if let Some(answer) =
             trial.answer.filter(|_| compared_wrong && !outcome.message.contains("\nhint"))

@@ -178,7 +178,7 @@ fn standard_streams_work_and_mixing_them_is_named() {
 #[test]
 fn a_checker_that_fails_is_not_the_fault_of_the_solution() {
     let archive = fixture();
-    expect(
+    let [.., accepted] = expect(
         &archive,
         &["checker"],
         [
@@ -191,6 +191,8 @@ fn a_checker_that_fails_is_not_the_fault_of_the_solution() {
             ("main", "AC", ""),
         ],
     );
+
+    assert!(accepted["warnings"].is_null(), "only the checker left input unread: {accepted:#}");
 
     let failure = ["run", "checker", "--solution", "rejected"];
     let judge_error = [&failure[..], &["--solution", "checker_panics"]].concat();
