@@ -57,7 +57,14 @@ impl TomlFile {
         toml::from_str(&self.text).map_err(|error| {
             // A newer format explains any unknown key, so it goes first.
             let error = toml::from_str::<Versioned>(&self.text).err().unwrap_or(error);
-            self.fault(error.span().map_or(0, |span| span.start), explain(error.message()))
+            let offset = error.span().map_or(0, |span| span.start);
+            let mut fault = self.fault(offset, explain(error.message()));
+            if fault.text.as_ref().is_some_and(|line| line.contains(['\u{a0}', '“', '”', '‘']))
+            {
+                fault.message += "; this line has a no-break space or a curly quote, as pasted \
+                                  text often does, and TOML needs plain ones";
+            }
+            fault
         })
     }
 

@@ -163,6 +163,7 @@ fn a_bad_toml_file_is_pointed_at_and_hides_no_other_problem() {
         ("format = 2", "format"),
         ("title = 'again'", "duplicate key"),
         ("url = \"open", "string"),
+        ("url = “pasted”", "a no-break space or a curly quote"),
         ("[case]", "two brackets"),
         ("case = [{ name = '1', input = '' }]", "there is already a case `1`"),
         ("case = [{ output = '' }]", "has `output` but no `input`"),
