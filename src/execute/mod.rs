@@ -69,7 +69,7 @@ pub(crate) fn with_memory(command: &[OsString], memory: u64) -> impl Iterator<It
     let sizes = [
         ("{heap_mib}", mib.saturating_sub(56).max(mib / 2).max(8)),
         ("{young_mib}", (mib / 16).max(2)),
-        ("{stack_mib}", (mib / 2).clamp(1, 1024)),
+        ("{stack_mib}", (mib.saturating_sub(32) / 2).clamp(1, 1024)),
     ];
     command.iter().map(move |argument| match argument.to_str() {
         Some(text) if text.contains("_mib}") => {

@@ -32,9 +32,9 @@ pub(super) fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result
     file.read_at(buffer, offset)
 }
 
-/// The path by which a program opens the further file with this index of its launch.
-pub(crate) fn path_of_further_file(index: usize) -> String {
-    format!("/proc/self/fd/{}", 3 + index)
+/// A path to an open file that holds in every process, so that a program can pass it on.
+pub(crate) fn path_of(file: &impl AsRawFd) -> String {
+    format!("/proc/{}/fd/{}", std::process::id(), file.as_raw_fd())
 }
 
 pub(super) fn set_nonblocking(pipe: &impl AsFd) -> io::Result<()> {

@@ -2,7 +2,6 @@
 
 use std::fs::File;
 use std::io::{self, Read};
-use std::os::fd::{AsRawFd, BorrowedFd};
 
 use super::ending;
 use crate::archive::config::Protocol;
@@ -51,7 +50,7 @@ impl<'a> Ready<'a> {
         let files = files.iter().map(|file| file.rewound()).collect::<io::Result<Vec<_>>>()?;
         let is_kattis = self.helper.protocol == Some(Protocol::Kattis);
         let feedback_folder = is_kattis.then(|| "./".into());
-        let paths: Vec<String> = files.iter().map(path_of).chain(feedback_folder).collect();
+        let paths: Vec<String> = files.iter().map(sys::path_of).chain(feedback_folder).collect();
         let mut job = self.job(&paths, &settings.checker_args, settings);
         job.keep_files = is_kattis;
         if self.helper.protocol.is_none() {
@@ -194,11 +193,6 @@ fn registered_opinion(run: &Finished) -> Opinion {
         _ => None,
     });
     concluded.unwrap_or_else(|| Opinion::Failed("exited without returning a result".into()))
-}
-
-/// A path to an open file that holds in every process, so that a program can pass it on.
-fn path_of(file: &BorrowedFd<'_>) -> String {
-    format!("/proc/{}/fd/{}", std::process::id(), file.as_raw_fd())
 }
 
 /// Whether a line of standard error starts with one of these. Further on, it may be a quotation.

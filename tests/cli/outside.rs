@@ -270,7 +270,7 @@ fn each_exit_code_of_a_testlib_checker_has_its_verdict() {
     let folder = shell_problem(&table("[checker]", "testlib"));
     let says =
         |words: &str, code: i32| judged_by(&folder, &format!("echo '{words}' >&2; exit {code}"));
-    says("ok", 0).exits(0).gives("AC", "");
+    says("ok", 0).exits(0).lacks("unread").gives("AC", "");
     for code in [1, 2, 4, 8] {
         says("too small", code).exits(1).gives("WA", "too small");
     }

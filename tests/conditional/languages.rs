@@ -33,7 +33,7 @@ const C: &str = r#"#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 char *volatile kept;
-__attribute__((noinline)) int deeper(int n) { char frame[512]; kept = frame; return deeper(n + 1) + *kept; }
+int deeper(int n) { char frame[512]; kept = frame; return deeper(n + 1) + *kept; }
 int main(void) {
     switch (getchar()) {
     case 'a': puts("3"); break;
@@ -134,7 +134,7 @@ fn c_memory_is_accurate() {
                 if (sscanf(line, "VmHWM: %d", &kib) == 1) fprintf(stderr, "%d", kib);
         }"#;
     folder.write("cases/p/a.c", source);
-    for mib in [10, 60] {
+    for mib in [0, 10, 60] {
         let case =
             folder.write("cases/p/1.in", mib.to_string()).judge(&["--stderr"]).gives("AC", "");
         let own: u64 = case["stderr"].as_str().unwrap().parse().unwrap();
@@ -228,6 +228,7 @@ fn a_jvm_fits_ordinary_limits() {
             switch (System.in.read()) {
             case 'a': java.util.Arrays.fill(recent[0] = new int[150_000_000 / 4], 1); break;
             case 'd': depth(1_000_000); break;
+            case 's': depth(-1); break;
             case 'g': for (int i = 0; i < 500_000; i++) recent[i % 2000] = new int[256];
             }
             System.out.println(3);
@@ -238,6 +239,7 @@ fn a_jvm_fits_ordinary_limits() {
     for (letter, limit) in [("-", "64"), ("g", "64"), ("g", "256"), ("a", "256"), ("d", "256")] {
         folder.write("cases/p/1.in", letter).judge(&["--memory-limit", limit]).gives("AC", "");
     }
+    folder.write("cases/p/1.in", "s").judge(&["--memory-limit=64"]).gives("RE", "stack overflow");
     folder.write("cases/p/1.in", "a").judge(&["--memory-limit=64"]).gives("MLE", "OutOfMemory");
 }
 

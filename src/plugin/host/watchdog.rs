@@ -92,10 +92,12 @@ impl Watchdog {
                 members.iter().map(|member| member.resident).max().unwrap_or(0)
             };
         }
-        self.stack = members.iter().map(tree::Member::stack).max().unwrap_or(0);
+        let stack = members.iter().map(tree::Member::stack).max().unwrap_or(0);
+        // A process that is ending has no stack left to show.
+        self.stack = self.stack.max(stack);
 
         // The main stack has a limit of its own, and must be left to reach it.
-        let held = resident.saturating_sub(self.stack);
+        let held = resident.saturating_sub(stack);
         let had_a_turn = cpu > self.cpu || !members.iter().any(tree::Member::is_busy);
         if held > bounds.memory && resident <= self.resident && had_a_turn {
             self.stalled += 1;

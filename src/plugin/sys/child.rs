@@ -115,7 +115,26 @@ pub(crate) fn exec(
     if let Some(dir) = dir {
         command.current_dir(dir);
     }
+    // SAFETY: `exec` does not fork, so the hook is under no restriction.
+    unsafe { command.pre_exec(forget_own_pages) };
     command.exec()
+}
+
+/// A resident peak outlives `exec`. This keeps the host's own code out of the program's.
+fn forget_own_pages() -> io::Result<()> {
+    unsafe extern "C" {
+        static __executable_start: u8;
+        static etext: u8;
+    }
+    let (start, end) = (&raw const __executable_start, &raw const etext);
+    // SAFETY: the range is this executable's read-only code, which is read again when it is needed.
+    // The other pointers are to constants, and the descriptor closes at `exec`.
+    unsafe {
+        libc::madvise(start.cast_mut().cast(), end.addr() - start.addr(), libc::MADV_DONTNEED);
+        let file = libc::open(c"/proc/self/clear_refs".as_ptr(), libc::O_WRONLY | libc::O_CLOEXEC);
+        libc::write(file, c"5".as_ptr().cast(), 1);
+    }
+    Ok(())
 }
 
 fn duplicate_high(file: &File) -> io::Result<RawFd> {
