@@ -108,6 +108,9 @@ pub(super) fn streams(outcome: &mut Outcome, run: &Finished, module: Option<&Pat
             _ => outcome.hint(&survived),
         }
     }
+    if outcome.message.starts_with("panicked at /rustc/") {
+        outcome.hint("this line is the standard library's; `--checked` finds your own");
+    }
     if notes.iter().any(|note| matches!(note, Note::Wrote(bytes) if *bytes < run.written)) {
         let mixed = "both `out` and `println!` wrote output, and `out` is buffered, so the order \
                      is not that of the code; use only one of them";

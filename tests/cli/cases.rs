@@ -270,6 +270,10 @@ fn the_report_has_groups_points_and_folded_rows() {
     assert_eq!(in_turn[8..10], ["sum::large/9 AC", "sum::large/10 AC"]);
     assert_eq!(archive.judge(&["-j7"]).verdicts(), in_turn);
     archive.run(&["run", "--fail-fast"]).exits(1).says("149 AC, 1 WA, 52 SKIP");
+
+    let ran = archive.problem("sum", "").run(&["run"]);
+    ran.exits(1).says("WA   172 cases").says("`-v` explains 199 more failures");
+    assert!(ran.stdout.lines().count() < 100, "{ran}");
 }
 
 #[test]

@@ -64,7 +64,7 @@ fn memory_is_the_resident_peak_and_the_stack_may_use_all_of_it() {
     );
     assert_eq!(runaway["killed"], true);
     assert!(peak_mib(&idle) < 3.0, "{idle:#}");
-    assert!((20.0..22.0).contains(&peak_mib(&holder)), "{holder:#}");
+    assert!((peak_mib(&holder) - peak_mib(&idle) - 20.0).abs() < 2.0, "{holder:#}");
 
     // The runner holds this inline case, several times over, while it judges the other.
     let ballast = format!("[[case]]\ninput = '{}'", "1".repeat(4 << 20));

@@ -66,6 +66,7 @@ fn a_crash_says_how_and_where() {
             ("panics_in_a_thread", "RE", "from the thread"),
             ("ignores_a_panic", "WA", &place(&archive, "nobody looks")),
             ("panics_with_escapes", "RE", r"\x1b[2J"),
+            ("panics_in_std", "RE", "`--checked` finds your own"),
             ("exit_code", "RE", "exit code 7"),
             ("aborts", "RE", "SIGABRT"),
             ("segfault", "RE", "SIGSEGV"),
@@ -97,6 +98,7 @@ fn a_checked_build_finds_the_line_that_wraps_around() {
         [
             ("wraps", "RE", &place(&archive, "i32::MAX) + 1")),
             ("wraps_in_sum", "RE", &place(&archive, "sum::<i32>")),
+            ("panics_in_std", "RE", &place(&archive, "panics_in_std")),
             ("debug_assertion", "RE", "only when checked"),
             ("main", "AC", ""),
         ],
