@@ -1,6 +1,6 @@
 //! Finds the modules under `problems/`, and writes the `mod` items that bring them into a crate.
 //!
-//! The build script of `problems/` includes this file too, so it uses only `std`.
+//! This file is also the build script of `problems/`, so it uses only `std`.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
@@ -96,9 +96,9 @@ pub fn module_item(name: &str, file: &Path) -> String {
     format!("#[path = {:?}]\nmod {name};\n", file.to_string_lossy())
 }
 
-/// The whole of the build script of `problems/`.
+/// As the build script: lists every module for `problems/_cargo/modules.rs`.
 #[allow(dead_code, reason = "the runner does not call it")]
-pub fn build_script() -> io::Result<()> {
+fn main() -> io::Result<()> {
     let variable = |name| env::var_os(name).map(PathBuf::from).ok_or(io::ErrorKind::NotFound);
     let problems = variable("CARGO_MANIFEST_DIR")?;
     println!("cargo::rerun-if-changed={}", problems.display());

@@ -19,7 +19,6 @@ const TEMPLATE: &str = "_template.rs";
 const STARTER: &[(&str, &str)] = &[
     ("Cargo.toml", include_str!("templates/workspace.toml.in")),
     ("problems/Cargo.toml", include_str!("templates/problems.toml.in")),
-    ("problems/_cargo/build.rs", include_str!("templates/build.rs.in")),
     ("problems/_cargo/modules.rs", include_str!("templates/modules.rs.in")),
     ("problems/_lib/mod.rs", "//! Code that problems share. They import it as `crate::lib`.\n"),
     ("problems/example.rs", include_str!("templates/example.rs.in")),
