@@ -45,7 +45,7 @@ impl Builder<'_> {
             let (source, plugin) = (folder.join("main.rs"), folder.join("plugin"));
             fs::write(&source, &main)
                 .with_context(|| format!("cannot write {}", source.display()))?;
-            let warnings = self.rustc(worker, recipe, &source, folder, &[])?;
+            let warnings = self.link(worker, recipe, &source, folder)?;
             if !warnings.is_empty() {
                 self.warn(
                     Fault::new(format!("rustc warns:\n{}", crate::text::abridge(&warnings, 40)))
@@ -70,6 +70,27 @@ impl Builder<'_> {
             )
             .into()),
         }
+    }
+
+    /// Links statically where that works, since a process without shared libraries forks a fifth
+    /// faster. Once only dynamic linking has worked, the archive keeps to that.
+    fn link(
+        &self,
+        worker: &Worker,
+        recipe: &Recipe,
+        source: &Path,
+        folder: &Path,
+    ) -> Result<String, BuildError> {
+        let marker = self.archive.cache.join("link-dynamically");
+        if !marker.exists() {
+            match self.rustc(worker, recipe, source, folder, &["-Ctarget-feature=+crt-static"]) {
+                Err(BuildError::Compile(words)) if words.contains("linking with") => {}
+                built => return built,
+            }
+        }
+        let warnings = self.rustc(worker, recipe, source, folder, &[])?;
+        let _ = fs::write(marker, "");
+        Ok(warnings)
     }
 
     /// Compiles `source` to `folder/plugin` as a module would be, with the archive's crates at hand.

@@ -15,6 +15,9 @@ use crate::plugin::wire::Wire;
 /// How long the runner waits between two looks at a silent child.
 pub(super) const TICK: Duration = Duration::from_millis(20);
 
+/// How long the runner waits for a child to end before it reads any output.
+const HEAD_START: Duration = Duration::from_millis(2);
+
 /// How much of standard error is kept from its start, and again from its end.
 const LOG_HALF: usize = 32 << 10;
 
@@ -55,6 +58,8 @@ pub(crate) struct Running<'a> {
     deadline: Option<Duration>,
     written: u64,
     log: Log,
+    /// Whether it has had its [`HEAD_START`].
+    waited: bool,
     clock: Clock,
     idle: Duration,
     stop: Option<Stop>,
@@ -78,6 +83,7 @@ impl<'a> Running<'a> {
             deadline,
             written: 0,
             log: Log::default(),
+            waited: false,
             clock: Clock::default(),
             idle: Duration::ZERO,
             stop: None,
@@ -194,6 +200,11 @@ impl Read for Running<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         while !self.is_over() && !buffer.is_empty() {
             let mut clock = self.clock;
+            if !std::mem::replace(&mut self.waited, true) {
+                // Most cases are over by then, and the runner is woken once in place of three times.
+                let [_, _, host] = self.interests();
+                poll([host], Some(HEAD_START))?;
+            }
             let (ready, tick) = if self.exit.is_some() {
                 ([false; 3], None)
             } else {

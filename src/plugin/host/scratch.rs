@@ -1,9 +1,13 @@
 //! The folder that is a child's working directory and its `TMPDIR`.
 
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 use std::{env, fs, io};
 
 use crate::plugin::sys;
+
+/// The modification time of the folder until something is made in it.
+const UNTOUCHED: SystemTime = SystemTime::UNIX_EPOCH;
 
 /// A private folder that is empty when a child starts, and removed when the host ends.
 pub(super) struct Scratch(PathBuf);
@@ -16,7 +20,11 @@ impl Scratch {
     }
 
     pub(super) fn clear(&self) -> io::Result<()> {
-        if fs::read_dir(&self.0).is_ok_and(|mut entries| entries.next().is_none()) {
+        // Listing the folder would allocate, and each page that a host writes costs it a fault a case.
+        let untouched = |metadata: fs::Metadata| {
+            metadata.modified().is_ok_and(|time| time == UNTOUCHED) && sys::is_private(&metadata)
+        };
+        if fs::metadata(&self.0).is_ok_and(untouched) {
             return Ok(());
         }
         remove(&self.0);
@@ -31,7 +39,12 @@ impl Drop for Scratch {
 }
 
 fn enter_new(path: &Path) -> io::Result<()> {
-    sys::create_private_dir(path).and_then(|()| env::set_current_dir(path)).map_err(|error| {
+    let enter = || {
+        sys::create_private_dir(path)?;
+        fs::File::open(path)?.set_modified(UNTOUCHED)?;
+        env::set_current_dir(path)
+    };
+    enter().map_err(|error| {
         let path = path.display();
         io::Error::other(format!("cannot make {path}: {error}; set TMPDIR to a writable folder"))
     })

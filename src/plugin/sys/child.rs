@@ -79,8 +79,7 @@ pub(crate) fn write_note(bytes: &[u8]) {
 
 /// Sets the kernel's limits. False if the hard limit forbids a main stack of that size.
 pub(crate) fn apply_bounds(bounds: Bounds) -> bool {
-    // Only a backstop, for a host that is itself stopped.
-    set_limit(Resource::CpuSeconds, bounds.cpu.as_secs().saturating_add(3));
+    // No RLIMIT_CPU: with one set, a solution's own CPU clock advances only at scheduler ticks.
     set_limit(Resource::FileSize, bounds.file_size);
     STACK_LIMIT.store(bounds.stack as usize, Ordering::Relaxed);
     set_limit(Resource::Stack, bounds.stack)

@@ -79,7 +79,6 @@ pub(crate) fn retry<T: PartialEq + From<i8>>(mut call: impl FnMut() -> T) -> io:
 #[derive(Clone, Copy)]
 pub(crate) enum Resource {
     CoreSize,
-    CpuSeconds,
     FileSize,
     OpenFiles,
     Stack,
@@ -89,7 +88,6 @@ pub(crate) enum Resource {
 pub(crate) fn set_limit(resource: Resource, wanted: u64) -> bool {
     let resource = match resource {
         Resource::CoreSize => libc::RLIMIT_CORE,
-        Resource::CpuSeconds => libc::RLIMIT_CPU,
         Resource::FileSize => libc::RLIMIT_FSIZE,
         Resource::OpenFiles => libc::RLIMIT_NOFILE,
         Resource::Stack => libc::RLIMIT_STACK,
@@ -110,6 +108,10 @@ pub(crate) fn os_string(bytes: Vec<u8>) -> OsString {
 /// Makes a folder that only its owner can enter.
 pub(crate) fn create_private_dir(path: &Path) -> io::Result<()> {
     DirBuilder::new().mode(0o700).create(path)
+}
+
+pub(crate) fn is_private(metadata: &fs::Metadata) -> bool {
+    metadata.permissions().mode() & 0o777 == 0o700
 }
 
 /// Gives the owner, alone, every right to `path`.
