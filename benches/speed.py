@@ -46,7 +46,7 @@ def seconds(action):
     return time.perf_counter() - start
 
 
-def medians(*actions, rounds=7):
+def medians(*actions, rounds=11):
     """The median wall time of each action. They take turns, after a round to warm up."""
     times = [[seconds(action) for action in actions] for _ in range(rounds + 1)]
     return [statistics.median(column) for column in zip(*times[1:])]

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize, Serializer};
 use toml::Spanned;
 
 use super::settings::{Compare, Layer, Settings, Tolerance};
-use super::units::{Amount, Memory, Size, Time};
+use super::units::{Amount, Memory, Size, Slack, Time};
 use crate::files::Digest;
 use crate::plugin::verdict::Verdict;
 
@@ -30,9 +30,9 @@ macro_rules! table_with_settings {
             pub output_limit: Option<Size>,
             pub compare: Option<Compare>,
             pub ignore_case: Option<bool>,
-            pub tolerance: Option<Amount>,
-            pub absolute_tolerance: Option<Amount>,
-            pub relative_tolerance: Option<Amount>,
+            pub tolerance: Option<Slack>,
+            pub absolute_tolerance: Option<Slack>,
+            pub relative_tolerance: Option<Slack>,
             pub raw_files: Option<bool>,
             pub checker_args: Option<Vec<String>>,
             pub validator_args: Option<Vec<String>>,
@@ -48,11 +48,14 @@ macro_rules! table_with_settings {
                 rule.compare = self.compare.unwrap_or(rule.compare);
                 rule.ignore_case = self.ignore_case.unwrap_or(rule.ignore_case);
                 rule.raw_files = self.raw_files.unwrap_or(rule.raw_files);
-                let absolute = self.absolute_tolerance.or(self.tolerance).map(|amount| amount.0);
-                let relative = self.relative_tolerance.or(self.tolerance).map(|amount| amount.0);
+                let absolute = self.absolute_tolerance.or(self.tolerance).map(|slack| slack.0);
+                let relative = self.relative_tolerance.or(self.tolerance).map(|slack| slack.0);
                 if absolute.or(relative).is_some() {
-                    let (absolute, relative) = (absolute.unwrap_or(0.0), relative.unwrap_or(0.0));
-                    rule.tolerance = Some(Tolerance { absolute, relative });
+                    let (absolute, relative) = (absolute.flatten(), relative.flatten());
+                    rule.tolerance = absolute.or(relative).map(|_| Tolerance {
+                        absolute: absolute.unwrap_or(0.0),
+                        relative: relative.unwrap_or(0.0),
+                    });
                 }
                 self.checker_args.iter().for_each(|args| settings.checker_args.clone_from(args));
                 self.validator_args.iter().for_each(|args| settings.validator_args.clone_from(args));

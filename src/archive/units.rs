@@ -23,6 +23,10 @@ pub(crate) struct Memory(pub u64);
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Amount(pub f64);
 
+/// An [`Amount`], or `"none"`, which takes back the tolerance of an outer level.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Slack(pub Option<f64>);
+
 /// The number and the unit, in lower case and without a plural ending.
 fn split(text: &str) -> Option<(f64, String)> {
     let text = text.trim().to_lowercase();
@@ -100,6 +104,14 @@ impl FromStr for Amount {
     }
 }
 
+impl FromStr for Slack {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        if text == "none" { Ok(Self(None)) } else { text.parse().map(|Amount(it)| Self(Some(it))) }
+    }
+}
+
 /// Reads a TOML number or string through [`FromStr`].
 struct Parsed<T>(PhantomData<T>);
 
@@ -132,7 +144,7 @@ macro_rules! deserialize_by_parsing {
         }
     )*};
 }
-deserialize_by_parsing!(Time Size Memory Amount);
+deserialize_by_parsing!(Time Size Memory Amount Slack);
 
 #[cfg(test)]
 mod tests {

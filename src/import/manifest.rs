@@ -48,9 +48,7 @@ pub fn render(package: &Package) -> String {
 }
 
 /// Writes each setting at the outermost level where all the cases below agree on it.
-///
-/// That keeps the file short. It also means that no level has to take back a tolerance from the
-/// level above, which `problem.toml` cannot express.
+/// That keeps the file short.
 fn levels(toml: &mut Writer, package: &Package) {
     let cases: Vec<_> = package
         .cases
@@ -59,7 +57,6 @@ fn levels(toml: &mut Writer, package: &Package) {
         .collect();
     let mut top = package.settings.clone();
     if let Some(shared) = Settings::shared(cases.iter().map(|(_, settings)| settings)) {
-        top.comparison.take_if(|comparison| comparison.has_tolerance());
         top = shared.or(&top);
     }
     toml.settings(&top);
@@ -168,6 +165,9 @@ impl Writer {
         } else {
             vec![("absolute_tolerance", absolute), ("relative_tolerance", relative)]
         };
+        if !comparison.has_tolerance() {
+            self.key("tolerance", "none");
+        }
         for (key, tolerance) in tolerances {
             if let Some(tolerance) = tolerance {
                 self.number(key, tolerance);

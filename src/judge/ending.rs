@@ -71,7 +71,7 @@ pub(crate) fn broken_limit(run: &Finished) -> Option<(Verdict, String)> {
 
 /// How it ended, unless that was with exit code 0.
 pub(crate) fn crash(run: &Finished) -> Option<String> {
-    Some(match (run.exit.status, first_panic(run)) {
+    Some(match (run.exit.status, last_panic(run)) {
         (Status::Code(0), _) => return None,
         (Status::Code(101) | Status::Signal(sys::SIGABRT), Some(panic)) => panic,
         (Status::Code(code), _) => format!("exit code {code}"),
@@ -79,12 +79,16 @@ pub(crate) fn crash(run: &Finished) -> Option<String> {
     })
 }
 
-/// The first panic of any thread, whether or not it ended the program.
-pub(super) fn first_panic(run: &Finished) -> Option<String> {
-    let panic = run.exit.notes.iter().find_map(|note| match note {
+/// The last panic of any thread, whether or not it ended the program, unless it only passes on another's.
+pub(super) fn last_panic(run: &Finished) -> Option<String> {
+    let panics = run.exit.notes.iter().filter_map(|note| match note {
         Note::Panic { message, place } => Some(format!("panicked at {place}: {message}")),
         _ => None,
     });
+    let relays = |panic: &String| {
+        ["Any { .. }", "a scoped thread panicked"].iter().any(|end| panic.ends_with(end))
+    };
+    let panic = panics.max_by_key(|panic| !relays(panic));
     Some(text::abridge(&text::escape_lines(panic?), 12))
 }
 

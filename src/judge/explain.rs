@@ -101,7 +101,7 @@ pub(super) fn same_but_for_spacing(output: (&[u8], u64), answer: &Blob) -> io::R
 pub(super) fn streams(outcome: &mut Outcome, run: &Finished, module: Option<&Path>) {
     let notes = &run.exit.notes;
     // A panic goes to the host and not to standard error, so nothing else would show it.
-    if let Some(panic) = ending::first_panic(run).filter(|it| !outcome.message.contains(it)) {
+    if let Some(panic) = ending::last_panic(run).filter(|it| !outcome.message.contains(it)) {
         let survived = format!("the solution went on after a panic, as a thread {panic}");
         match outcome.verdict {
             Verdict::AC | Verdict::RAN => outcome.warnings.push(survived),
