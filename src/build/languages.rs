@@ -77,6 +77,25 @@ fn built_in() -> Vec<Language> {
     ]
 }
 
+/// The built-in language that a file's extension picks.
+pub(crate) fn built_in_language(file: &Path) -> Option<String> {
+    Languages(built_in()).of_file(file).map(|language| language.name.clone())
+}
+
+/// Whether a program of several files starts at this one.
+pub(crate) fn is_entry_point(file: impl AsRef<Path>) -> bool {
+    file.as_ref()
+        .file_stem()
+        .is_some_and(|stem| ["main", "Main", "__main__"].iter().any(|it| stem == *it))
+}
+
+/// Whether this is a C or C++ header.
+pub(crate) fn is_header(file: impl AsRef<Path>) -> bool {
+    file.as_ref()
+        .extension()
+        .is_some_and(|end| ["h", "hh", "hpp", "hxx", "inc"].iter().any(|it| end == *it))
+}
+
 /// The built-in languages, and those of `runner.toml`, which go first.
 pub(super) struct Languages(Vec<Language>);
 

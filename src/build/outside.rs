@@ -7,7 +7,7 @@ use std::{fs, io};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::cache::{Ingredient, cached, read_dep_info};
-use super::languages::{JAVA, Language, Languages};
+use super::languages::{JAVA, Language, Languages, is_entry_point};
 use super::{BuildError, Builder, Profile, java, tool};
 use crate::archive::config::Source;
 use crate::archive::layout::is_clutter;
@@ -244,10 +244,9 @@ fn identify<'a>(
         true => java_names(file),
         false => java::Declared::default(),
     };
-    let is_named_main = |file: &Path| ["main", "Main", "__main__"].contains(&&*stem(file));
     let rank = |file: &&PathBuf| {
         let names = declared(file);
-        [names.takes_strings, names.main.is_some(), is_named_main(file)]
+        [names.takes_strings, names.main.is_some(), is_entry_point(file)]
     };
     let entry = all.iter().rev().max_by_key(rank).filter(|file| rank(file).contains(&true));
     let needs_entry =

@@ -73,7 +73,7 @@ pub(super) fn summary(package: &Package) -> String {
     let title = package.title.iter().map(|title| text::clip(&text::escape(title), 60));
     let mut parts: Vec<_> = title.chain([text::count(package.cases.len(), "case")]).collect();
     parts.extend(package.settings.time_limit.map(text::time_limit));
-    parts.extend(package.settings.memory_limit.map(|size| text::size(size.kib << 10)));
+    parts.extend(package.settings.memory_limit.map(|size| text::size(size.0)));
     let scored = package.groups.iter().filter(|group| group.points.is_some());
     let counts = [
         (scored.count(), "scored group"),

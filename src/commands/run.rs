@@ -7,6 +7,7 @@ use super::args::{Engine, Work};
 use super::output::ReportFlags;
 use crate::archive::Archive;
 use crate::execute::{Cancel, sys};
+use crate::fault::Fault;
 use crate::pipeline::{RunOptions, Which};
 use crate::plan::Plan;
 use crate::report::{Report, Status};
@@ -33,12 +34,23 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args, global: &Global) -> Result<Status> {
-    let (archive, cancel) = (args.work.archive()?, Cancel::on_signals());
+    let cancel = Cancel::on_signals();
     args.report.check()?;
     if args.watch {
-        return super::watch::run(args, global, &archive, &cancel);
+        return super::watch::run(args, global, &args.work.archive()?, &cancel);
     }
-    Ok(judge(args, global, &archive, args.work.plan(&archive)?, &cancel)?.status())
+    let planned = args.work.archive().and_then(|archive| Ok((args.work.plan(&archive)?, archive)));
+    let report = match planned {
+        Ok((plan, archive)) => judge(args, global, &archive, plan, &cancel)?,
+        // Whoever asked for JSON gets a document, even of a run that could not start.
+        Err(error) => {
+            let errors = vec![error.downcast().unwrap_or_else(Fault::new)];
+            let report = Report { errors, shard: args.work.select.shard, ..Report::default() };
+            args.report.write(&report, &mut args.report.terminal())?;
+            report
+        }
+    };
+    Ok(report.status())
 }
 
 /// Judges a plan, and writes its report.

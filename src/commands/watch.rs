@@ -14,6 +14,7 @@ use super::Global;
 use super::run::{Args, judge};
 use crate::archive::layout::is_clutter;
 use crate::archive::{Archive, MARKER};
+use crate::build::is_header;
 use crate::execute::{Cancel, sys};
 use crate::plan::Plan;
 use crate::report::style::{DIM, paint};
@@ -147,15 +148,18 @@ impl Places {
         let has_extension = |list: &[&str]| {
             path.extension().is_some_and(|it| list.iter().any(|known| it == *known))
         };
-        let is_header =
-            |file: &PathBuf| has_extension(&["h", "hpp", "hh"]) && file.parent() == path.parent();
+
         let in_tree =
             self.trees.iter().filter_map(|tree| path.strip_prefix(tree).ok()).any(|inner| {
                 // Reports may be written anywhere, and must not start the next run.
                 !inner.iter().any(|part| is_clutter(&part.to_string_lossy()))
                     && !has_extension(&["html", "json", "xml", "log", "md"])
             });
-        in_tree || self.files.iter().any(|file| file == path || is_header(file))
+        in_tree
+            || self
+                .files
+                .iter()
+                .any(|file| file == path || (is_header(path) && file.parent() == path.parent()))
     }
 }
 

@@ -14,6 +14,7 @@ use std::time::{Duration, SystemTime};
 use crate::plugin::sys::{Resource, retry, set_limit};
 
 pub(crate) use libc::{SIGABRT, SIGPIPE, SIGSEGV, SIGXCPU, SIGXFSZ};
+pub(crate) use std::os::unix::fs::symlink;
 
 /// A file that reads as empty and swallows what is written.
 pub(crate) const NULL_DEVICE: &str = "/dev/null";

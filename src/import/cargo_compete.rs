@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 
 use super::names::{self, extension, glob_matches, stem};
 use super::package::{Case, Content, Package, some_of};
-use super::settings::{self, Comparison, Mode, Settings};
+use super::settings::{self, Compare, Comparison, Settings};
 use super::source::Source;
 use super::yaml::{self, Node};
 
@@ -109,12 +109,12 @@ fn read_settings(node: &Node, package: &mut Package) -> Result<Settings> {
     let rule = node.get("match");
     let comparison = match rule.as_text() {
         None if rule.is_null() => None,
-        Some("Exact") => Some(Comparison::plain(Mode::Exact)),
-        Some("SplitWhitespace") => Some(Comparison::plain(Mode::Tokens)),
+        Some("Exact") => Some(Comparison::plain(Compare::Exact)),
+        Some("SplitWhitespace") => Some(Comparison::plain(Compare::Tokens)),
         Some("Lines") => {
             package
                 .note("`Lines` became `compare = \"lines\"`, which also ignores trailing spaces");
-            Some(Comparison::plain(Mode::Lines))
+            Some(Comparison::plain(Compare::Lines))
         }
         None if rule.get("Float").is_map() => {
             let error = |key| rule.get("Float").get(key).read("a tolerance", settings::amount);

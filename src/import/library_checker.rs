@@ -89,7 +89,7 @@ pub fn read(source: &Source, common: Option<&Source>) -> Result<Package> {
     let mut package = Package::new("Library Checker");
     package.title = info.title.clone();
     package.limit_time(stated.transpose()?, Package::USUAL_TIME_LIMIT);
-    package.settings.memory_limit = Some(Size::GIB);
+    package.settings.memory_limit = Some(Size(1 << 30));
     cases(source, &info, &mut package)?;
     let include = headers(source, common, &mut package)?;
 

@@ -6,7 +6,7 @@ use toml::Value;
 
 use super::package::Package;
 use super::program::{Judge, Program, Protocol};
-use super::settings::{Comparison, Mode, Settings, Size};
+use super::settings::{Compare, Comparison, Settings, Size};
 use crate::plugin::verdict::Verdict;
 use crate::text::is_within;
 
@@ -130,9 +130,9 @@ impl Writer {
     }
 
     fn settings(&mut self, settings: &Settings) {
-        let size = |Size { kib }| match kib % 1024 {
-            0 => format!("{}MiB", kib / 1024),
-            _ => format!("{kib}KiB"),
+        let size = |Size(bytes)| match bytes % (1 << 20) {
+            0 => format!("{}MiB", bytes >> 20),
+            _ => format!("{}KiB", bytes >> 10),
         };
         let time = settings.time_limit.map(|limit| match limit.subsec_millis() {
             0 => format!("{}s", limit.as_secs()),
@@ -152,9 +152,10 @@ impl Writer {
     /// Spells out the built-in values too, so that the archive's `[defaults]` do not replace them.
     fn comparison(&mut self, comparison: Comparison) {
         let mode = match comparison.mode {
-            Mode::Tokens => "tokens",
-            Mode::Lines => "lines",
-            Mode::Exact => "exact",
+            Compare::Tokens => "tokens",
+            Compare::Lines => "lines",
+            Compare::Exact => "exact",
+            Compare::None => "none",
         };
         self.key("compare", mode);
         self.key("ignore_case", comparison.ignore_case);

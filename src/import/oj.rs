@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::package::{Case, Package};
-use super::settings::{Comparison, Mode};
+use super::settings::{Compare, Comparison};
 use super::source::Source;
 
 /// The folder with the cases: `test`, or the package itself.
@@ -33,7 +33,7 @@ pub fn read(source: &Source, folder: &str) -> Result<Package> {
         package.cases.push(Case::new(name.into(), source.file(&entry.path)?, answer));
     }
     package.limit_time(None, Package::USUAL_TIME_LIMIT);
-    package.settings.comparison = Some(Comparison::plain(Mode::Exact));
+    package.settings.comparison = Some(Comparison::plain(Compare::Exact));
     package.note(
         "outputs are compared exactly, as `oj test` does; \
          `compare = \"tokens\"` in problem.toml would ignore whitespace",

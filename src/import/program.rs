@@ -2,9 +2,12 @@
 
 use anyhow::{Result, ensure};
 
-use super::names::{extension, file_name, stem};
+use super::names::file_name;
 use super::package::Package;
 use super::source::Source;
+pub(super) use crate::archive::config::Protocol;
+use crate::build::built_in_language;
+pub(super) use crate::build::{is_entry_point, is_header};
 use crate::plugin::verdict::Verdict;
 
 /// A program in the case directory.
@@ -19,13 +22,6 @@ pub struct Program {
 pub struct Judge {
     pub program: Program,
     pub protocol: Protocol,
-}
-
-/// How a [`Judge`] is called, and how it answers.
-#[derive(Clone, Copy)]
-pub enum Protocol {
-    Testlib,
-    Kattis,
 }
 
 /// A solution, with the verdicts that its package promises.
@@ -71,12 +67,12 @@ impl Language {
     }
 
     fn of_file(source: &Source, path: &str) -> Result<Option<Self>> {
-        Ok(match extension(path) {
-            "cpp" | "cc" | "cxx" | "c++" | "C" => Some(Self::Cpp),
-            "c" => Some(Self::C),
-            "rs" => Some(Self::Rust),
-            "java" => Some(Self::Java),
-            "py" => {
+        Ok(match built_in_language(path.as_ref()).as_deref() {
+            Some("cpp") => Some(Self::Cpp),
+            Some("c") => Some(Self::C),
+            Some("rust") => Some(Self::Rust),
+            Some("java") => Some(Self::Java),
+            Some("python") => {
                 let text = source.text(path)?;
                 let first = text.lines().next().unwrap_or_default();
                 (!(first.starts_with("#!") && first.contains("python2"))).then_some(Self::Python)
@@ -84,16 +80,6 @@ impl Language {
             _ => None,
         })
     }
-}
-
-/// Whether a program of several files starts at the file `name`.
-pub fn is_entry_point(name: &str) -> bool {
-    matches!(stem(name), "main" | "Main" | "__main__")
-}
-
-/// Whether `path` is a C or C++ header.
-pub fn is_header(path: &str) -> bool {
-    matches!(extension(path), "h" | "hh" | "hpp" | "hxx" | "inc")
 }
 
 impl Package {

@@ -2,6 +2,10 @@
 
 use std::time::Duration;
 
+pub(super) use crate::archive::settings::Compare;
+pub(super) use crate::archive::units::Size;
+use crate::archive::units::{Amount, Memory, Time};
+
 /// The keys that a problem, a group and a case share. `None` leaves a key to the level above.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Settings {
@@ -17,25 +21,10 @@ pub struct Settings {
 /// How an output is held against the answer.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Comparison {
-    pub mode: Mode,
+    pub mode: Compare,
     pub ignore_case: bool,
     pub absolute_tolerance: Option<f64>,
     pub relative_tolerance: Option<f64>,
-}
-
-/// A value of `compare`.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Mode {
-    #[default]
-    Tokens,
-    Lines,
-    Exact,
-}
-
-/// A limit on memory or output.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Size {
-    pub kib: u64,
 }
 
 /// Makes settings by applying one function to each pair of like fields.
@@ -82,7 +71,7 @@ impl Settings {
 
 impl Comparison {
     /// A comparison that heeds case and has no tolerance.
-    pub fn plain(mode: Mode) -> Self {
+    pub fn plain(mode: Compare) -> Self {
         Self { mode, ..Self::default() }
     }
 
@@ -92,16 +81,12 @@ impl Comparison {
     }
 }
 
-impl Size {
-    /// One gibibyte.
-    pub const GIB: Self = Self { kib: 1 << 20 };
-    /// What [`Size::from_mib`] takes, for error messages.
-    pub const RANGE: &str = "a size from 1 MiB to 1 TiB";
+/// What [`size`] takes, for error messages.
+pub const SIZE_RANGE: &str = "a size from 1 MiB to 1 TiB";
 
-    /// The size, if `problem.toml` allows it.
-    pub fn from_mib(mib: f64) -> Option<Self> {
-        (1.0..=1024.0 * 1024.0).contains(&mib).then(|| Self { kib: (mib * 1024.0).round() as u64 })
-    }
+/// A limit on memory or output, if `problem.toml` allows it.
+pub fn size(mib: f64) -> Option<Size> {
+    mib.to_string().parse().ok().map(|Memory(bytes)| Size(bytes.next_multiple_of(1024)))
 }
 
 /// What [`time_limit`] takes, for error messages.
@@ -109,12 +94,10 @@ pub const TIME_RANGE: &str = "a time from 1 ms to 24 hours";
 
 /// A time limit in whole milliseconds, if `problem.toml` allows it.
 pub fn time_limit(seconds: f64) -> Option<Duration> {
-    (0.001..=86_400.0)
-        .contains(&seconds)
-        .then(|| Duration::from_millis((seconds * 1000.0).round() as u64))
+    format!("{seconds:.3}").parse().ok().map(|Time(limit)| limit)
 }
 
-/// A tolerance or a number of points: finite, and not negative.
+/// A tolerance or a number of points, if `problem.toml` allows it.
 pub fn amount(text: &str) -> Option<f64> {
-    text.trim().parse().ok().filter(|number: &f64| number.is_finite() && *number >= 0.0)
+    text.parse().ok().map(|Amount(number)| number)
 }

@@ -2,7 +2,6 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufReader, Read, Seek};
-use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -57,7 +56,8 @@ fn unpack_from(reader: impl Read + Seek, folder: &Path, mut budget: Budget) -> R
     // Links come last, when every folder exists, so nothing is ever written through one.
     // `Source` refuses to read through those that lead outside.
     for (name, path, target) in links {
-        symlink(target, path).with_context(|| format!("at the link {name:?}"))?;
+        crate::execute::sys::symlink(target, path)
+            .with_context(|| format!("at the link {name:?}"))?;
     }
     Ok(())
 }

@@ -185,6 +185,8 @@ fn a_bad_toml_file_is_pointed_at_and_hides_no_other_problem() {
 
     archive.write("runner.toml", "[defaults]\nmemory_limt = 5");
     archive.run(&["run"]).exits(2).says("runner.toml:2: unknown key").says("`memory_limit`?");
+    let error = &archive.judge(&[]).exits(2).json()["errors"][0];
+    assert_eq!((&error["file"], &error["line"]), (&"runner.toml".into(), &2.into()));
 }
 
 #[test]
@@ -239,6 +241,11 @@ fn comparison_follows_the_settings() {
     archive.write("cases/echo/problem.toml", rows.map(table).concat());
     let verdicts = rows.iter().zip(1..).map(|(row, at)| format!("echo::inline/{at} {}", row.3));
     assert_eq!(archive.judge(&[]).exits(1).verdicts(), verdicts.collect::<Vec<_>>());
+
+    archive.write("runner.toml", "defaults.tolerance = 1");
+    archive.judge(&["echo::inline/1"]).gives("AC", "");
+    archive.write("cases/echo/problem.toml", table(("tolerance = 'none'", "1.0", "1", "")));
+    archive.judge(&[]).gives("WA", "");
 }
 
 #[test]

@@ -65,6 +65,7 @@ fn a_crash_says_how_and_where() {
             ("reads_too_much", "RE", &place(&archive, "reads_too_much")),
             ("panics_in_a_thread", "RE", "from the thread"),
             ("ignores_a_panic", "WA", &place(&archive, "nobody looks")),
+            ("panics_twice", "RE", "not caught"),
             ("panics_with_escapes", "RE", r"\x1b[2J"),
             ("panics_in_std", "RE", "`--checked` finds your own"),
             ("exit_code", "RE", "exit code 7"),

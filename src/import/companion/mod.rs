@@ -11,7 +11,7 @@ use serde::Deserialize;
 pub use self::batch::Batches;
 pub use self::server::{Event, Server};
 use super::package::{Case, Content, Package};
-use super::settings::{self, Size};
+use super::settings;
 
 /// The format's name in reports.
 pub const FORMAT: &str = "Competitive Companion";
@@ -72,9 +72,12 @@ impl Problem {
         package.interactive = self.interactive == Some(true);
         let time = self.time_limit.and_then(|ms| settings::time_limit(ms / 1000.0));
         package.limit_time(time, Package::USUAL_TIME_LIMIT);
-        package.settings.memory_limit = self.memory_limit.and_then(Size::from_mib);
+        package.settings.memory_limit = self.memory_limit.and_then(settings::size);
         if self.memory_limit.is_some() && package.settings.memory_limit.is_none() {
-            package.note(format!("the memory limit was left out, as it is not {}", Size::RANGE));
+            package.note(format!(
+                "the memory limit was left out, as it is not {}",
+                settings::SIZE_RANGE
+            ));
         }
         for (index, Sample { input, output }) in self.tests.iter().enumerate() {
             let name = format!("sample/{}", index + 1);

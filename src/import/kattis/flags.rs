@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use crate::import::settings::{Comparison, Mode, amount};
+use crate::import::settings::{Compare, Comparison, amount};
 use crate::import::yaml::Node;
 
 /// The values in force, each still at the place where it was written.
@@ -74,7 +74,7 @@ impl Flags {
                 };
                 match flag.as_str() {
                     "case_sensitive" => comparison.ignore_case = false,
-                    "space_change_sensitive" => comparison.mode = Mode::Exact,
+                    "space_change_sensitive" => comparison.mode = Compare::Exact,
                     "float_absolute_tolerance" => comparison.absolute_tolerance = tolerance()?,
                     "float_relative_tolerance" => comparison.relative_tolerance = tolerance()?,
                     "float_tolerance" => {

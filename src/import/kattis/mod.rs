@@ -19,7 +19,7 @@ use super::source::{Entry, Source};
 use super::yaml::{self, Node};
 
 /// The memory limit that the format calls typical, for packages that state none.
-const USUAL_MEMORY: Size = Size { kib: 2048 * 1024 };
+const USUAL_MEMORY: Size = Size(2 << 30);
 
 /// The generations of the format.
 #[derive(Clone, Copy, PartialEq)]
@@ -136,7 +136,8 @@ impl<'a> Kattis<'a> {
     fn limits(&self, secret: &data::Folder, package: &mut Package) -> Result<()> {
         let limits = self.metadata.get("limits");
         limits.entries()?;
-        let size = |key| limits.get(key).read(Size::RANGE, |mib| Size::from_mib(amount(mib)?));
+        let size =
+            |key| limits.get(key).read(settings::SIZE_RANGE, |mib| settings::size(amount(mib)?));
         let (memory, output) = (size("memory")?, size("output")?);
         let time = match limits.get("time_limit").read(TIME_RANGE, seconds)? {
             None => self.domjudge_time_limit()?,
@@ -144,7 +145,7 @@ impl<'a> Kattis<'a> {
         };
         package.settings.output_limit = output;
         if self.is_code_jam {
-            package.settings.memory_limit = memory.or(Some(Size::GIB));
+            package.settings.memory_limit = memory.or(Some(Size(1 << 30)));
             let stated = match time {
                 Some(time) => vec![time],
                 None => code_jam::time_limits(self.source)?,

@@ -6,7 +6,7 @@ use super::Element;
 use crate::import::names::file_name;
 use crate::import::package::Package;
 use crate::import::program::{Judge, Language, Program, Protocol, Solution, is_header};
-use crate::import::settings::{Comparison, Mode};
+use crate::import::settings::{Compare, Comparison};
 use crate::import::source::Source;
 use crate::plugin::verdict::Verdict::{self, AC, MLE, OLE, RE, TLE, WA};
 
@@ -92,7 +92,7 @@ impl Assets<'_> {
         // The commonest stock checker is casebook's own comparison, which needs no compiler.
         // After an interactor, though, a checker reads what the interactor wrote.
         if checker.attribute("name") == Some("std::wcmp.cpp") && !self.package.interactive {
-            self.package.settings.comparison = Some(Comparison::plain(Mode::Tokens));
+            self.package.settings.comparison = Some(Comparison::plain(Compare::Tokens));
         } else {
             self.package.checker = self.verdict_giver(checker, "checker")?;
         }

@@ -5,7 +5,7 @@ use anyhow::{Result, ensure};
 use super::Element;
 use crate::import::names;
 use crate::import::package::{Case, Group, Package};
-use crate::import::settings::{self, Size, TIME_RANGE, amount};
+use crate::import::settings::{self, TIME_RANGE, amount};
 use crate::import::source::Source;
 
 /// The tests that share a `group` attribute.
@@ -27,8 +27,10 @@ pub fn read(source: &Source, judging: Element, package: &mut Package) -> Result<
     let time =
         testset.read("time-limit", TIME_RANGE, |ms| settings::time_limit(amount(ms)? / 1e3))?;
     package.limit_time(time, Package::USUAL_TIME_LIMIT);
-    package.settings.memory_limit = testset
-        .read("memory-limit", Size::RANGE, |bytes| Size::from_mib(amount(bytes)? / 1048576.0))?;
+    package.settings.memory_limit =
+        testset.read("memory-limit", settings::SIZE_RANGE, |bytes| {
+            settings::size(amount(bytes)? / 1048576.0)
+        })?;
 
     let tests = testset.all("tests/test");
     let count = testset.read("test-count", "a number", |count| count.parse().ok())?;
