@@ -73,6 +73,7 @@ pub(crate) enum Answer {
 /// A case that the generator and a solution make on demand.
 #[derive(Clone, Debug)]
 pub(crate) struct Generated {
+    pub name: String,
     pub seed: u64,
     pub size: usize,
     pub answer_from: Option<String>,
@@ -158,7 +159,7 @@ impl Problem {
         {
             let name =
                 table.get_ref().name.clone().unwrap_or_else(|| format!("inline/{}", index + 1));
-            let data = match (written(table.get_ref()), found.remove(&name)) {
+            let data = match (written(&name, table.get_ref()), found.remove(&name)) {
                 _ if name.is_empty() => Err("a case's name cannot be empty".into()),
                 (Ok(Some(data)), None) | (Ok(None), Some((data, None))) => Ok(data),
                 (Ok(_), Some(_)) => Err(format!("there is already a case `{name}`; rename one")),
@@ -233,7 +234,7 @@ fn stored(pair: Pair) -> CaseData {
 }
 
 /// The case that a table holds. `None` if it only has settings for a case in files.
-fn written(table: &CaseTable) -> Result<Option<CaseData>, &'static str> {
+fn written(name: &str, table: &CaseTable) -> Result<Option<CaseData>, &'static str> {
     let for_generated =
         table.size.is_some() || table.answer_from.is_some() || table.checksum.is_some();
     match (&table.input, &table.seed) {
@@ -247,6 +248,7 @@ fn written(table: &CaseTable) -> Result<Option<CaseData>, &'static str> {
             Ok(Some(CaseData::Stored { input: Content::Inline(input.clone()), answer }))
         }
         (None, Some(seed)) => Ok(Some(CaseData::Generated(Generated {
+            name: name.into(),
             seed: *seed.get_ref(),
             size: table
                 .size

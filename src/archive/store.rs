@@ -30,7 +30,7 @@ impl Problem {
     pub(crate) fn save(&self, name: &str, input: &Blob, answer: Option<&Blob>) -> Result<bool> {
         ensure!(
             name.split('/').all(|part| !part.is_empty() && !is_clutter(part)),
-            "`{}` cannot name a case; use a relative path in which no part starts with a dot",
+            "`{}` cannot name a case; use a relative path in which no part looks hidden or like a backup",
             text::escape(name)
         );
         let file = |extension: &str| self.folder.join(format!("{name}.{extension}"));

@@ -95,7 +95,8 @@ fn explain(message: &str) -> String {
         Some(("unknown variant", typed)) => ("value", typed),
         _ => return message,
     };
-    match text::suggest(typed, known.iter().copied()) {
+    let meant = if matches!(typed, "answer" | "ans" | "expected") { "output" } else { typed };
+    match text::suggest(meant, known.iter().copied()) {
         near if near.is_empty() => format!("unknown {noun} `{typed}`; use {}", known.join(", ")),
         near => format!("unknown {noun} `{typed}`{near}"),
     }

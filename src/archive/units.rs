@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::marker::PhantomData;
+use std::num::NonZeroUsize;
 use std::str::FromStr;
 use std::time::Duration;
 
@@ -75,7 +76,7 @@ impl FromStr for Size {
         match bytes {
             Some(bytes @ 1.0..=1_099_511_627_776.0) => Ok(Self(bytes.round() as u64)),
             Some(_) => Err(format!(
-                "`{text}` is out of range; a size is from 1 B to 1 TiB, and a bare number is MiB"
+                "`{text}` is out of range; a size is above 0 and at most 1 TiB, and a bare number is MiB"
             )),
             None => Err(format!("`{text}` is not a size; write it as 256, \"256 MB\" or \"1GiB\"")),
         }
@@ -110,6 +111,11 @@ impl FromStr for Slack {
     fn from_str(text: &str) -> Result<Self, String> {
         if text == "none" { Ok(Self(None)) } else { text.parse().map(|Amount(it)| Self(Some(it))) }
     }
+}
+
+/// A flag's count of 1 or more.
+pub(crate) fn positive(text: &str) -> Result<NonZeroUsize, &'static str> {
+    text.parse().map_err(|_| "write a whole number that is 1 or more")
 }
 
 /// Reads a TOML number or string through [`FromStr`].

@@ -144,7 +144,7 @@ impl Baseline {
             .filter_map(|case| {
                 Some(Entry {
                     problem: case.result.problem.clone(),
-                    solution: case.result.solution.clone(),
+                    solution: solution_key(root, &case.result.solution),
                     case: case.result.case.clone(),
                     input: case.input?,
                     machine: None,
@@ -190,7 +190,7 @@ impl Baseline {
         const CURE: &str = "move or delete the file, or choose another name";
         let file = name.file();
         let refuse = |message: String| Err(Fault::in_file(&file, message));
-        let bytes = match fs::read(root.join(&file)) {
+        let bytes = match stored::read(&root.join(&file)) {
             Ok(bytes) => bytes,
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
             Err(error) => return refuse(format!("cannot read the baseline: {error}")),
@@ -220,4 +220,13 @@ impl Baseline {
         }
         Ok(Some(Self { name: name.clone(), entries }))
     }
+}
+
+/// What a baseline calls a solution: for a file, its path from the root, however that was typed.
+pub(super) fn solution_key(root: &Path, solution: &str) -> String {
+    let typed = Path::new(solution);
+    let file = typed.canonicalize().ok().filter(|_| typed.extension().is_some());
+    file.map_or(solution.into(), |file| {
+        crate::fault::relative(&file, root).to_string_lossy().into()
+    })
 }

@@ -2,6 +2,7 @@
 //! machine for a while slows them all alike.
 
 use std::num::NonZeroUsize;
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use super::model::{Reference, Section, TimedCase};
@@ -166,7 +167,7 @@ pub(crate) fn measure(
     }
     let mut warnings = Vec::new();
     if let Some(baseline) = options.baseline {
-        warnings.extend(look_up(&mut all, baseline, &machine));
+        warnings.extend(look_up(&mut all, baseline, &machine, &pipeline.builder.archive.root));
     }
     take_rounds(&mut all, pipeline, &worker, options, console);
     recheck(&mut all, pipeline, &worker, options.threshold, console);
@@ -211,20 +212,31 @@ fn lay_out(prepared: &Prepared) -> Vec<Series<'_>> {
 }
 
 /// Finds each series in the baseline, and warns if the comparison means little.
-fn look_up(all: &mut [Series<'_>], baseline: &Baseline, machine: &Machine) -> Option<Fault> {
+fn look_up(
+    all: &mut [Series<'_>],
+    baseline: &Baseline,
+    machine: &Machine,
+    root: &Path,
+) -> Option<Fault> {
     let mut other_machine = None;
     for series in all.iter_mut() {
         let (problem, solution) =
             (&series.subject.problem, &series.subject.chosen[series.chosen].0);
-        series.before = Some(match baseline.entry(&problem.id, solution, &series.case.name) {
-            None => Err(Trend::New),
-            Some(entry) if Some(entry.input) != series.input => Err(Trend::InputChanged),
-            Some(entry) => {
-                other_machine =
-                    other_machine.or(entry.machine.as_ref().filter(|it| *it != machine));
-                entry.summary().ok_or(Trend::New)
-            }
-        });
+        series.before = Some(
+            match baseline.entry(
+                &problem.id,
+                &super::baseline::solution_key(root, solution),
+                &series.case.name,
+            ) {
+                None => Err(Trend::New),
+                Some(entry) if Some(entry.input) != series.input => Err(Trend::InputChanged),
+                Some(entry) => {
+                    other_machine =
+                        other_machine.or(entry.machine.as_ref().filter(|it| *it != machine));
+                    entry.summary().ok_or(Trend::New)
+                }
+            },
+        );
     }
     let name = &baseline.name;
     let nothing = all.iter().any(|series| series.input.is_some())

@@ -17,7 +17,6 @@ use std::sync::{Mutex, OnceLock};
 
 pub(crate) use self::kit::{Generator, Helper, Kit, MAIN, Part, Solution};
 pub(crate) use self::languages::{built_in_language, is_entry_point, is_header};
-pub(crate) use self::outside::files_under;
 use self::recipe::Recipe;
 pub(crate) use self::recipe::wrap_rustc;
 use crate::archive::Archive;

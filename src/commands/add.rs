@@ -1,6 +1,6 @@
 //! `casebook add`.
 
-use std::io::{self, BufRead, IsTerminal, Read};
+use std::io::{self, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -82,9 +82,9 @@ fn read_file(path: &Path) -> Result<Blob> {
 fn pasted(console: &mut Console) -> Result<(Blob, Option<Blob>)> {
     let (input, answer) = if io::stdin().is_terminal() {
         console.note("Paste the input, then press Ctrl-D on a line of its own:");
-        let input = read_part(&mut io::stdin().lock(), true)?;
+        let input = read_to_ctrl_d()?;
         console.note("Paste the answer, or nothing, then press Ctrl-D:");
-        let answer = read_part(&mut io::stdin().lock(), false)?;
+        let answer = read_to_ctrl_d()?;
         let mut lines =
             input.split(|&byte| byte == b'\n').chain(answer.split(|&byte| byte == b'\n'));
         ensure!(
@@ -93,10 +93,16 @@ fn pasted(console: &mut Console) -> Result<(Blob, Option<Blob>)> {
         );
         (input, answer)
     } else {
-        let (mut stdin, mut answer) = (io::BufReader::new(Decoded::new(io::stdin())), Vec::new());
-        let input = read_part(&mut stdin, true)?;
-        stdin.read_to_end(&mut answer)?;
-        (input, answer)
+        let mut both = Vec::new();
+        Decoded::new(io::stdin()).read_to_end(&mut both)?;
+        let lines: Vec<&[u8]> = both.split_inclusive(|&byte| byte == b'\n').collect();
+        let mut parts = lines.split(|line| line.trim_ascii_end() == DIVIDER).map(<[_]>::concat);
+        let both = (parts.next().unwrap_or_default(), parts.next().unwrap_or_default());
+        ensure!(
+            parts.next().is_none(),
+            "several lines are `---`, so it is not clear where the answer starts; pass --input and --answer"
+        );
+        both
     };
     ensure!(!input.is_empty() || !answer.is_empty(), "nothing was pasted, so no case was added");
     Ok((
@@ -105,19 +111,7 @@ fn pasted(console: &mut Console) -> Result<(Blob, Option<Blob>)> {
     ))
 }
 
-/// Lines up to the end of the stream, or with `divided` up to a divider.
-fn read_part(source: &mut impl BufRead, divided: bool) -> io::Result<Vec<u8>> {
+fn read_to_ctrl_d() -> io::Result<Vec<u8>> {
     let mut part = Vec::new();
-    loop {
-        let start = part.len();
-        source.read_until(b'\n', &mut part)?;
-        if part.len() == start || (divided && part[start..].trim_ascii_end() == DIVIDER) {
-            part.truncate(start);
-            return Ok(part);
-        }
-        if !part.ends_with(b"\n") {
-            part.push(b'\n');
-            return Ok(part);
-        }
-    }
+    io::stdin().read_to_end(&mut part).map(|_| part)
 }

@@ -8,7 +8,7 @@ use anyhow::Result;
 use crate::archive::Archive;
 use crate::archive::config::Defaults;
 use crate::archive::problem::Overrides;
-use crate::archive::units::{Memory, Time};
+use crate::archive::units::{Memory, Time, positive};
 use crate::build::Profile;
 use crate::execute::Cancel;
 use crate::pipeline::{Pipeline, RunOptions};
@@ -80,7 +80,7 @@ impl LimitFlags {
 #[derive(Clone, Default, clap::Args)]
 pub(super) struct Engine {
     /// How many builds or cases run at once [default: the number of cores]
-    #[arg(short, long, value_name = "N")]
+    #[arg(short, long, value_name = "N", value_parser = positive)]
     pub jobs: Option<NonZeroUsize>,
     /// Build with overflow checks and debug assertions
     #[arg(long)]

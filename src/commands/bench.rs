@@ -9,6 +9,7 @@ use super::Global;
 use super::args::{Engine, Work};
 use super::output::json;
 use crate::archive::Archive;
+use crate::archive::units::positive;
 use crate::bench::{self, Baseline, Bench, Name, Options, Threshold, export, table};
 use crate::execute::Cancel;
 use crate::pipeline::Which;
@@ -41,7 +42,7 @@ pub(super) struct Args {
     #[command(flatten)]
     work: Work,
     /// Timed runs of each case [default: 10, and more if they are quick]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = positive)]
     runs: Option<NonZeroUsize>,
     /// Untimed runs of each case before those
     #[arg(long, value_name = "N", default_value_t = 1)]
@@ -56,7 +57,7 @@ pub(super) struct Args {
     #[arg(long, value_name = "PERCENT", default_value_t, requires = "baseline")]
     threshold: Threshold,
     /// How many builds run at once; timed runs never overlap [default: the number of cores]
-    #[arg(short, long, value_name = "N")]
+    #[arg(short, long, value_name = "N", value_parser = positive)]
     jobs: Option<NonZeroUsize>,
     /// The form of the report on standard output
     #[arg(long, value_enum, default_value_t)]

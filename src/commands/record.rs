@@ -1,9 +1,10 @@
 //! `casebook record`.
 
+use std::fmt;
 use std::ops::Range;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 
 use super::Global;
 use super::args::{Engine, LimitFlags, Select};
@@ -13,10 +14,10 @@ use crate::archive::content::{Cleaned, Content};
 use crate::archive::problem::{Answer, Case, CaseData, Generated};
 use crate::archive::settings::Compare;
 use crate::archive::toml_file::TomlFile;
-use crate::build::BuildError;
+use crate::build::{BuildError, MAIN};
 use crate::execute::{Cancel, Worker, in_order};
 use crate::files::{create_new, replace_from, write_atomically};
-use crate::judge::Trial;
+use crate::judge::{Outcome, Trial};
 use crate::pipeline::{Pipeline, Subject, Which};
 use crate::plugin::verdict::Verdict;
 use crate::report::{Console, Status, Terminal};
@@ -45,6 +46,8 @@ pub(super) struct Args {
 /// What became of one case.
 enum Recorded {
     Nothing,
+    /// It stands in `problem.toml`, where its answer is the user's to write.
+    Inline,
     Answer {
         replaced: bool,
     },
@@ -74,29 +77,30 @@ pub(super) fn run(args: &Args, _: &Global) -> Result<Status> {
 
     let (mut status, mut recorded) = (Status::Passed, 0);
     for subject in &prepared.subjects {
-        let (count, failed) = match subject.solution(&pipeline, &pipeline.worker(), 0) {
+        let (count, own) = match subject.solution(&pipeline, &pipeline.worker(), 0) {
             Ok(_) => record_problem(&pipeline, subject, console)?,
             Err(error @ BuildError::Compile(_)) => {
                 console.error(format_args!("{}: {error}", text::escape(&subject.problem.id)));
-                (0, true)
+                (0, Status::Failed)
             }
-            Err(_) => (0, true),
+            Err(_) => (0, Status::Failed),
         };
         recorded += count;
-        status = if failed { Status::Failed } else { status };
+        status = status.max(own);
     }
     prepared.errors.iter().for_each(|error| console.error(error));
     console.print(format!("Recorded {}.\n", text::count(recorded, "answer")))?;
     Ok(if prepared.errors.is_empty() { status } else { Status::Unusable })
 }
 
-/// How many answers were recorded, and whether any could not be.
+/// How many answers were recorded, and how it went with the others.
 fn record_problem(
     pipeline: &Pipeline<'_>,
     subject: &Subject,
     console: &mut Console,
-) -> Result<(usize, bool)> {
+) -> Result<(usize, Status)> {
     let (problem, mut results) = (&subject.problem, Vec::new());
+    console.progress("Recording", 0, problem.cases.len());
     let work =
         |worker: &Worker, index: usize| record(pipeline, worker, subject, &problem.cases[index]);
     in_order(pipeline.jobs, &pipeline.cancel, problem.cases.len(), work, |index, result| {
@@ -109,24 +113,34 @@ fn record_problem(
     });
     write_checksums(&problem.toml, checksums.collect())?;
 
-    let (mut count, mut failed) = (0, false);
+    let (mut count, mut status) = (0, Status::Passed);
     for (case, result) in problem.cases.iter().zip(results) {
         let name = text::escape(format!("{}::{}", problem.id, case.name));
         let done = match result {
             Ok(Recorded::Nothing) => continue,
+            Err(_) if pipeline.cancel.is_set() => continue,
+            Ok(Recorded::Inline) => {
+                console.warn(format_args!(
+                    "{name} is written in problem.toml; add its `output` there"
+                ));
+                continue;
+            }
             Ok(Recorded::Answer { replaced: false }) => "recorded its answer",
             Ok(Recorded::Answer { replaced: true }) => "replaced its answer",
             Ok(Recorded::Checksum(..)) => "recorded its checksum",
             Err(error) => {
                 console.error(format_args!("{name}: {}", text::escape_lines(format!("{error:#}"))));
-                failed = true;
+                let refused = error
+                    .downcast_ref::<Refused>()
+                    .is_some_and(|it| it.outcome.verdict != Verdict::JE);
+                status = status.max(if refused { Status::Failed } else { Status::JudgeError });
                 continue;
             }
         };
         console.print(format!("{name}: {done}\n"))?;
         count += 1;
     }
-    Ok((count, failed))
+    Ok((count, status))
 }
 
 fn record(
@@ -139,7 +153,14 @@ fn record(
     let (input, path): (_, &Path) = match &case.data {
         CaseData::Generated(generated) => {
             let made = judge.make(worker, generated, settings)?;
-            judge.keep(&made)?;
+            if judge.kit.checker.is_some() && judge.kit.interactor.is_none() {
+                let trial = Trial { input: &made.input, answer: Some(&made.answer), settings };
+                accept(
+                    judge.assess(worker, &made.answer, trial)?,
+                    generated.answer_from.as_deref().unwrap_or(MAIN),
+                )?;
+            }
+            judge.keep(generated, &made)?;
             let checksum = Some(made.checksum()?).filter(|&it| Some(it) != generated.checksum);
             return Ok(
                 checksum.map_or(Recorded::Nothing, |it| Recorded::Checksum(generated.clone(), it))
@@ -150,7 +171,7 @@ fn record(
             input,
             answer: Answer::Missing(Some(path)) | Answer::Present(Content::File(path)),
         } => (input, path),
-        CaseData::Stored { .. } => bail!("it is written in problem.toml; add its `output` there"),
+        CaseData::Stored { .. } => return Ok(Recorded::Inline),
         CaseData::Broken(_) => return Ok(Recorded::Nothing),
     };
     let (solution, program) = subject.solution(pipeline, worker, 0)?;
@@ -166,12 +187,7 @@ fn record(
             output = kept;
             Ok(outcome)
         })?;
-    let (name, verdict) = (&solution.name, outcome.verdict);
-    ensure!(
-        matches!(verdict, Verdict::AC | Verdict::RAN),
-        "not recorded, since `{name}` gets {verdict}: {}",
-        outcome.message
-    );
+    accept(outcome, &solution.name)?;
     let output = output.context("there is no output")?;
 
     if matches!(case.data, CaseData::Stored { answer: Answer::Missing(_), .. }) {
@@ -187,6 +203,28 @@ fn record(
     }
     replace_from(path, output.reader())?;
     Ok(Recorded::Answer { replaced: true })
+}
+
+/// An output that is not to be recorded.
+#[derive(Debug)]
+struct Refused {
+    solution: String,
+    outcome: Outcome,
+}
+
+impl fmt::Display for Refused {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { solution, outcome: Outcome { verdict, message, .. } } = self;
+        write!(formatter, "not recorded, since `{solution}` gets {verdict}: {message}")
+    }
+}
+
+fn accept(outcome: Outcome, solution: &str) -> Result<()> {
+    ensure!(
+        matches!(outcome.verdict, Verdict::AC | Verdict::RAN),
+        Refused { solution: solution.into(), outcome }
+    );
+    Ok(())
 }
 
 /// Puts checksums into `problem.toml`, and leaves the rest of its text as it is.

@@ -4,18 +4,20 @@ use std::hash::{BuildHasher, RandomState};
 use std::num::NonZeroUsize;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 use super::Global;
 use super::args::{Engine, LimitFlags};
 use crate::archive::Archive;
-use crate::archive::problem::{CaseData, Problem};
-use crate::archive::units::Time;
-use crate::build::{Kit, MAIN, Solution};
+use crate::archive::content::Cleaned;
+use crate::archive::problem::{Answer, CaseData, Problem};
+use crate::archive::units::{Time, positive};
+use crate::build::{BuildError, Kit, MAIN, Solution};
 use crate::execute::{Blob, Cancel};
-use crate::files::replace_from;
-use crate::judge::excerpt_of;
+use crate::files::{create_new, replace_from};
+use crate::judge::{Trial, excerpt_of};
 use crate::pipeline::{RunOptions, Subject, Which};
+use crate::plugin::verdict::Verdict;
 use crate::report::style::{self, BAD, BOLD, DIM, GOOD, paint};
 use crate::report::{Console, Detail, Status, Terminal, human};
 use crate::stress::{Budget, Failure, Origin, Rig, Search, Slowest, Tally, Trouble};
@@ -46,19 +48,19 @@ pub(super) struct Args {
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
     /// Stop after this many inputs
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = positive)]
     iterations: Option<NonZeroUsize>,
     /// Stop after this long [default: 10s, unless --iterations is given]
     #[arg(long, value_name = "TIME")]
     time: Option<Time>,
     /// The largest size to generate [default: the generator's or the reference's `max_size`]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = positive)]
     max_size: Option<NonZeroUsize>,
     /// Shrink a find for at most this long
     #[arg(long, value_name = "TIME", default_value = "20s")]
     shrink_time: Time,
     /// Hunt for the input that takes longest
-    #[arg(long)]
+    #[arg(long, conflicts_with = "against")]
     slowest: bool,
     /// Do not save a find as a case
     #[arg(long)]
@@ -75,24 +77,39 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<Status> {
     let pipeline = args.engine.pipeline(&archive, &Cancel::on_signals());
     let name = args.solution.clone().unwrap_or_else(|| MAIN.into());
     let mut terminal = Terminal::quiet();
-    let which = Which::Named([name].into_iter().chain(args.against.clone()).collect());
-    let subject = pipeline.prepare_one(problem, &which, &mut terminal)?;
+    let mut subject = pipeline.prepare_one(problem, &Which::Named(vec![name]), &mut terminal)?;
+    let against = args.against.as_ref().map(|name| subject.find_solution(name)).transpose()?;
 
     let (judge, worker) = (subject.judge(&pipeline)?, pipeline.worker());
     let (solution, program) = subject.solution(&pipeline, &worker, 0)?;
-    let reference = match &args.against {
-        Some(_) => Some(subject.solution(&pipeline, &worker, 1)?.0),
+    let reference = match against {
+        Some(place) => Some(&judge.kit.solutions[place]),
         None => default_reference(judge.kit, solution).filter(|_| !args.slowest),
     };
     ensure!(
         reference.is_none_or(|reference| reference.name != solution.name),
         "a solution always agrees with itself; name another one with --against"
     );
-    let reference = match reference.filter(|_| judge.kit.interactor.is_none()) {
-        Some(reference) => Some((reference, pipeline.builder.program(&worker, &reference.part)?)),
-        None => None,
+    let build = |reference: &'_ Solution| {
+        pipeline
+            .builder
+            .program(&worker, &reference.part)
+            .with_context(|| format!("cannot build the reference `{}`", reference.name))
+            .map(drop)
     };
-    let rig = Rig { judge, generator: judge.generator(&worker)?, solution: program, reference };
+    let reference = reference.filter(|_| judge.kit.interactor.is_none());
+    let generator = match reference.map(build).transpose().and_then(|_| judge.generator(&worker)) {
+        // Exit code 1 would say that the solution has failed.
+        Err(error) if matches!(error.downcast_ref(), Some(BuildError::Compile(_))) => {
+            terminal.console.error(text::escape_lines(format!("{error:#}")));
+            return Ok(Status::JudgeError);
+        }
+        generator => generator?,
+    };
+    let reference =
+        reference.and_then(|it| Some((it, pipeline.builder.program(&worker, &it.part).ok()?)));
+    let rig =
+        Rig { judge, settings: &subject.problem.settings, generator, solution: program, reference };
     let stated =
         rig.generator.0.max_size.min(reference.and_then(|it| it.0.max_size).unwrap_or(usize::MAX));
     let time = args.time.map(|time| time.0).or(args.iterations.is_none().then_some(DEFAULT_TIME));
@@ -171,7 +188,11 @@ impl Session<'_> {
             search.shrink(origin, failure, self.args.shrink_time.0, |tries, bytes| {
                 console.status(|| format!("Shrinking: {} after {tries} tries", text::size(bytes)));
             });
-        let more = if cut_short { "; with a longer --shrink-time it may get smaller" } else { "" };
+        let more = match cut_short {
+            true if search.pipeline.cancel.is_set() => " before the interruption",
+            true => "; with a longer --shrink-time it may get smaller",
+            false => "",
+        };
         console.print(match failure.input.len() {
             after if after < before => format!("Shrunk to {}{more}.\n", text::size(after)),
             _ => format!("No smaller input was found{more}.\n"),
@@ -187,6 +208,12 @@ impl Session<'_> {
             paint(GOOD, "No failure"),
             tally.largest_size
         ))?;
+        if self.search.pipeline.cancel.is_set() {
+            self.console.print("Interrupted: the inputs that were running were not judged.\n")?;
+        }
+        if tally.inputs > 20 && !tally.varied {
+            self.console.warn("every input was the same; the generator must draw from its seed, and write to standard output");
+        }
         if tally.unchecked > 0 {
             self.console.warn(format_args!(
                 "with no reference, the output of {} was not checked, so a wrong answer could pass; \
@@ -256,21 +283,51 @@ impl Session<'_> {
         ))?;
 
         if !self.args.no_save {
-            let problem = &self.subject.problem;
-            let (name, saved) = match twin(problem, &input)? {
-                Some(name) => (name, "It is already the case"),
-                None => {
-                    (problem.save_numbered(FOLDER, &input, answer.as_ref())?, "Saved as the case")
-                }
-            };
-            let rerun = self.options.rerun(&problem.id, &name, &self.subject.chosen[0].0);
-            self.console.print(format!(
-                "\n{saved} {}.\n  {} {rerun}\n",
-                text::escape(&name),
-                paint(DIM, "rerun:")
-            ))?;
+            self.save(&input, answer.as_ref())?;
         }
         Ok(Status::Failed)
+    }
+
+    /// Keeps a find as a case, or brings an earlier find with the same input up to date.
+    fn save(&mut self, input: &Blob, answer: Option<&Blob>) -> Result<()> {
+        let (problem, rig) = (&self.subject.problem, self.search.rig);
+        let (name, stored) = match twin(problem, input)? {
+            Some((name, stored)) => (name.into(), Some(stored)),
+            None => (problem.save_numbered(FOLDER, input, answer)?, None),
+        };
+        let saved = if stored.is_some() { "It is already the case" } else { "Saved as the case" };
+        let filter = text::shell_quote(&format!("{}::{name}", problem.id));
+        let mut remark = String::new();
+        match (stored, answer) {
+            (Some(Answer::Missing(Some(path))), Some(answer)) => {
+                create_new(path, answer.reader()).map(drop)?
+            }
+            (Some(Answer::Present(stored)), Some(answer)) => {
+                let trial = Trial { input, answer: Some(answer), settings: rig.settings };
+                let stored = Cleaned::new(stored.open()?, rig.settings.rule.raw_files)?.text;
+                if rig.judge.assess(&self.search.pipeline.worker(), &stored, trial)?.verdict
+                    == Verdict::WA
+                {
+                    let reference = text::shell_quote(rig.reference.map_or(MAIN, |it| &it.0.name));
+                    remark = format!(
+                        ", but its stored answer disagrees with the reference; if the reference is right, \
+                         run `casebook record {filter} --replace --solution {reference}`"
+                    );
+                }
+            }
+            (None | Some(Answer::Missing(_)), None) if rig.judge.kit.interactor.is_none() => {
+                remark = format!(
+                    ", with no answer; once the bug is fixed, `casebook record {filter}` adds one"
+                );
+            }
+            _ => {}
+        }
+        let rerun = self.options.rerun(&problem.id, &name, &self.subject.chosen[0].0);
+        Ok(self.console.print(format!(
+            "\n{saved} {}{remark}.\n  {} {rerun}\n",
+            text::escape(&name),
+            paint(DIM, "rerun:")
+        ))?)
     }
 
     fn trouble(&mut self, trouble: &Trouble, origin: Option<Origin>) -> Result<Status> {
@@ -296,15 +353,14 @@ fn pace(inputs: usize, search: &Search<'_>) -> String {
     format!("{} ({}, {rate:.0} a second)", text::count(inputs, "input"), text::time(elapsed))
 }
 
-/// An earlier find with this very input.
-fn twin(problem: &Problem, input: &Blob) -> Result<Option<String>> {
+/// The name and the answer of an earlier find with this very input.
+fn twin<'a>(problem: &'a Problem, input: &Blob) -> Result<Option<(&'a str, &'a Answer)>> {
     let digest = input.digest()?;
-    let is_twin = |data: &CaseData| match data {
-        CaseData::Stored { input, .. } => {
-            input.open().is_ok_and(|it| it.digest().is_ok_and(|it| it == digest))
-        }
-        _ => false,
-    };
     let mut finds = problem.cases.iter().filter(|case| text::is_within(&case.name, FOLDER));
-    Ok(finds.find(|case| is_twin(&case.data)).map(|case| case.name.clone()))
+    Ok(finds.find_map(|case| match &case.data {
+        CaseData::Stored { input, answer } if input.open().ok()?.digest().ok()? == digest => {
+            Some((&*case.name, answer))
+        }
+        _ => None,
+    }))
 }

@@ -42,6 +42,8 @@ pub(super) struct Args {
 /// The JSON report: that of a run of every solution, and the findings.
 #[derive(Serialize)]
 struct Audit<'a> {
+    /// Keeps `merge` from taking it for a run, and dropping the findings.
+    kind: &'static str,
     #[serde(flatten)]
     report: &'a Report,
     findings: &'a [Finding],
@@ -58,6 +60,11 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<Status> {
     )?;
     let mut report = pipeline.run(&prepared, &global.run_options(), &mut terminal)?;
     let console = &mut terminal.console;
+    console.progress(
+        "Auditing",
+        0,
+        prepared.subjects.iter().map(|it| it.problem.cases.len()).sum(),
+    );
     let mut of_cases = verify::audit_cases(&pipeline, &prepared, &report, |done, total| {
         console.progress("Auditing", done, total)
     });
@@ -82,9 +89,11 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<Status> {
         .max()
         .unwrap_or(Status::Passed);
     match args.format {
-        Format::Json => {
-            console.print_raw(&json(&Audit { report: &report, findings: &findings })?)?
-        }
+        Format::Json => console.print_raw(&json(&Audit {
+            kind: "verify",
+            report: &report,
+            findings: &findings,
+        })?)?,
         Format::Human => console.print(page)?,
     }
     report.errors.iter().for_each(|error| console.error(error));
@@ -120,10 +129,11 @@ fn solutions(
     for (&(_, place), &(_, results)) in subject.chosen.iter().zip(sections) {
         let finding = verify::audit_solution(kit, &kit.solutions[place], results, complete);
         let judged = results.iter().all(|result| result.verdict != Verdict::SKIP);
+        let as_expected = finding.iter().all(|it| it.severity == Severity::Warning);
         rows.push((
             &kit.solutions[place],
             results,
-            judged && finding.iter().all(|it| it.severity == Severity::Warning),
+            (judged || !as_expected).then_some(as_expected),
         ));
         findings.extend(finding);
     }

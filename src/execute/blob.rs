@@ -48,9 +48,9 @@ impl Blob {
         self.reader_from(0)
     }
 
-    /// Reads on from where the last child stopped.
-    pub(crate) fn rest(&self) -> io::Result<impl Read> {
-        Ok(self.reader_from((&self.file).stream_position()?))
+    /// Where the last child left the file's position.
+    pub(crate) fn position(&self) -> io::Result<u64> {
+        (&self.file).stream_position()
     }
 
     /// Up to `max` bytes from the start.
@@ -75,7 +75,7 @@ impl Blob {
         Ok(self.file)
     }
 
-    fn reader_from(&self, offset: u64) -> Reader<'_> {
+    pub(crate) fn reader_from(&self, offset: u64) -> impl Read {
         Reader { blob: self, offset }
     }
 }

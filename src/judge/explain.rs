@@ -1,12 +1,11 @@
 //! Puts a failure into words: the first difference, hints, and excerpts that stay short.
 
 use std::io::{self, Read};
-use std::path::Path;
 
 use super::compare::{Difference, Kind};
 use super::{Outcome, ending};
 use crate::archive::content::Decoded;
-use crate::execute::{Blob, Finished};
+use crate::execute::{Blob, Finished, Program};
 use crate::plugin::input::is_blank;
 use crate::plugin::protocol::Note;
 use crate::plugin::verdict::Verdict;
@@ -37,7 +36,8 @@ pub(super) fn wrong_answer(difference: Difference) -> Outcome {
         Kind::Precision => outcome.hint(
             "the numbers agree within 1e-6; print more digits or the same format, or set `tolerance`",
         ),
-        Kind::CutShort => outcome.hint("the output is right so far, but cut short"),
+        Kind::CutShort if found.line == 1 && found.token == 1 && found.text.is_empty() => outcome.hint("the output is empty, or was cut short; only standard output is judged"),
+Kind::CutShort => outcome.hint("the output is right so far, but cut short"),
         Kind::Surplus => outcome.hint("the output is right, but goes on; debug output belongs on standard error"),
         Kind::Token => {}
     }
@@ -98,59 +98,72 @@ pub(super) fn same_but_for_spacing(output: (&[u8], u64), answer: &Blob) -> io::R
 }
 
 /// Names what the solution did with its streams, if that may explain the outcome or is a risk.
-pub(super) fn streams(outcome: &mut Outcome, run: &Finished, module: Option<&Path>) {
+pub(super) fn streams(outcome: &mut Outcome, run: &Finished) {
     let notes = &run.exit.notes;
     // A panic goes to the host and not to standard error, so nothing else would show it.
     if let Some(panic) = ending::last_panic(run).filter(|it| !outcome.message.contains(it)) {
-        let survived = format!("the solution went on after a panic, as a thread {panic}");
-        match outcome.verdict {
-            Verdict::AC | Verdict::RAN => outcome.warnings.push(survived),
-            _ => outcome.hint(&survived),
-        }
+        outcome.remark(&format!("the solution went on after a panic, as a thread {panic}"));
     }
     if outcome.message.starts_with("panicked at /rustc/") {
         outcome.hint("this line is the standard library's; `--checked` finds your own");
     }
     if notes.iter().any(|note| matches!(note, Note::Wrote(bytes) if *bytes < run.written)) {
-        let mixed = "both `out` and `println!` wrote output, and `out` is buffered, so the order \
-                     is not that of the code; use only one of them";
-        match outcome.verdict {
-            Verdict::AC | Verdict::RAN => outcome.warnings.push(mixed.into()),
-            _ => outcome.hint(mixed),
-        }
-    }
-    let failed = matches!(outcome.verdict, Verdict::WA | Verdict::RE | Verdict::TLE);
-    if failed && notes.contains(&Note::UsedInput) && module.is_some_and(mentions_stdin) {
-        outcome.hint(
-            "`input` reads ahead, so `stdin()` or `proconio` finds nothing after it; use only one of them",
+        outcome.remark(
+            "both `out` and `println!` wrote output, and `out` is buffered, so the order \
+             is not that of the code; use only one of them",
         );
     }
-}
-
-/// Whether the module has code that reads standard input by itself.
-fn mentions_stdin(module: &Path) -> bool {
-    let in_file = |file: &Path| {
-        let source = std::fs::read_to_string(file).unwrap_or_default();
-        let mut code = source.lines().map(|line| line.split("//").next().unwrap_or_default());
-        code.any(|line| line.contains("stdin(") || line.contains("input!"))
-    };
-    match module.parent().filter(|_| module.ends_with("mod.rs")) {
-        Some(folder) => crate::build::files_under(folder).iter().any(|file| in_file(file)),
-        None => in_file(module),
+    let locked_out = notes.contains(&Note::WantsInput) && !notes.contains(&Note::HasInput);
+    if locked_out && outcome.verdict == Verdict::TLE {
+        outcome
+            .hint("`input` waited for the lock that `stdin().lock()` holds; use only one of them");
     }
 }
 
-/// A warning if a solution that has ended left a token of `input` unread.
-pub(super) fn unread_input(run: &Finished, input: &Blob) -> io::Result<Option<String>> {
-    if let Some(Note::Unread(line)) =
-        run.exit.notes.iter().find(|note| matches!(note, Note::Unread(_)))
-    {
-        return Ok(Some(format!("the solution left input unread, from line {line} on")));
+/// How a solution that has ended went through its input file.
+pub(super) enum Reading {
+    Whole,
+    /// With the line of the first token that it left, if that is known.
+    Partial(Option<usize>),
+    /// Something else read standard input after `Input` had taken it over.
+    Mixed,
+}
+
+impl Reading {
+    pub(super) fn of(run: &Finished, input: &Blob, solution: &Program) -> io::Result<Self> {
+        let (notes, position) = (&run.exit.notes, input.position()?);
+        if notes.contains(&Note::HasInput) {
+            // `Input` leaves the position before the last byte, and never moves it again.
+            let mixed = position > 0 && position == input.len();
+            let unread = notes.iter().find_map(|note| match note {
+                Note::Unread(line) => Some(Self::Partial(Some(*line))),
+                _ => None,
+            });
+            return Ok(if mixed { Self::Mixed } else { unread.unwrap_or(Self::Whole) });
+        }
+        // Mapping the file, or opening it again by name, moves nothing.
+        if position == 0 && matches!(solution, Program::Outside(_)) {
+            return Ok(Self::Whole);
+        }
+        let mut rest = [0; 256];
+        let count = input.reader_from(position).read(&mut rest)?;
+        Ok(if rest[..count].iter().all(|&byte| is_blank(byte)) {
+            Self::Whole
+        } else {
+            Self::Partial(None)
+        })
     }
-    let mut rest = [0; 256];
-    let count = input.rest()?.read(&mut rest)?;
-    Ok(rest[..count]
-        .iter()
-        .any(|&byte| !is_blank(byte))
-        .then(|| "the solution left input unread".into()))
+
+    pub(super) fn explain(self, outcome: &mut Outcome) {
+        match self {
+            Self::Mixed => outcome.remark(
+                "`input` reads ahead, so `stdin()` or `proconio` finds nothing after it; use only one of them",
+            ),
+            Self::Partial(line) if outcome.verdict == Verdict::AC => {
+                let from = line.map(|line| format!(", from line {line} on")).unwrap_or_default();
+                outcome.warnings.push(format!("the solution left input unread{from}"));
+            }
+            _ => {}
+        }
+    }
 }

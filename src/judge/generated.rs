@@ -13,6 +13,7 @@ use crate::archive::problem::Generated;
 use crate::archive::settings::Settings;
 use crate::execute::{Blob, Worker};
 use crate::files::{self, Digest};
+use crate::text;
 
 /// A generated case, made or fetched.
 pub(crate) struct Made {
@@ -35,7 +36,7 @@ impl Judge<'_> {
         settings: &Settings,
     ) -> Result<Made> {
         let cached = |digest: Digest| {
-            let file = File::open(self.cache_path(digest)).ok()?;
+            let file = File::open(self.cache_path(case, digest)).ok()?;
             let len = file.metadata().ok()?.len();
             Some(Blob::new(file, len)).filter(|blob| blob.digest().is_ok_and(|it| it == digest))
         };
@@ -52,17 +53,21 @@ impl Judge<'_> {
         case: &Generated,
         settings: &Settings,
     ) -> Result<Made> {
-        const CURE: &str = "undo the change, or accept it with `casebook record --replace`";
+        let filter = text::shell_quote(&format!("{}::{}", self.problem.id, case.name));
+        let cure =
+            format!("undo the change, or accept it with `casebook record {filter} --replace`");
         let made = self.make(worker, case, settings)?;
         if let Some(recorded) = case.checksum {
             let now = made.checksum()?;
             if now.input != recorded.input {
-                bail!("the generator no longer makes the input that the checksum records; {CURE}");
+                bail!(
+                    "the generator no longer makes the input that the checksum records, or `seed` or `size` was edited; {cure}"
+                );
             } else if now.answer != recorded.answer {
                 let name = case.answer_from.as_deref().unwrap_or("main");
-                bail!("`{name}` no longer gives the answer that the checksum records; {CURE}");
+                bail!("`{name}` no longer gives the answer that the checksum records; {cure}");
             }
-            self.keep(&made)?;
+            self.keep(case, &made)?;
         }
         Ok(made)
     }
@@ -95,13 +100,15 @@ impl Judge<'_> {
     }
 
     /// Puts a case in the cache, where its checksum finds it.
-    pub(crate) fn keep(&self, made: &Made) -> Result<()> {
+    pub(crate) fn keep(&self, case: &Generated, made: &Made) -> Result<()> {
         [&made.input, &made.answer].into_iter().try_for_each(|blob| {
-            files::replace_from(&self.cache_path(blob.digest()?), blob.reader())
+            files::replace_from(&self.cache_path(case, blob.digest()?), blob.reader())
         })
     }
 
-    fn cache_path(&self, digest: Digest) -> PathBuf {
-        self.builder.archive.cache.join("generated").join(digest.to_string())
+    /// With the case's own keys in the path, an edit to one of them is not answered from the cache.
+    fn cache_path(&self, case: &Generated, digest: Digest) -> PathBuf {
+        let keys = Digest::of_value(&(&self.problem.id, case.seed, case.size, &case.answer_from));
+        self.builder.archive.cache.join("generated").join(format!("{keys}-{digest}"))
     }
 }

@@ -59,6 +59,14 @@ impl Outcome {
         self.message += &format!("\nhint: {hint}");
     }
 
+    /// A warning if it passed, or else a hint.
+    fn remark(&mut self, remark: &str) {
+        match self.verdict {
+            Verdict::AC | Verdict::RAN => self.warnings.push(remark.into()),
+            _ => self.hint(remark),
+        }
+    }
+
     fn attach(&mut self, title: &str, text: String) {
         self.details.push(Detail { title: title.into(), text });
     }
@@ -135,23 +143,26 @@ impl<'a> Judge<'a> {
         }
     }
 
-    /// Judges without the blank lines at the input's end and, if that fails, with them: a file
-    /// does not say whether they are an editor's or data.
+    /// Judges without the blank lines at the input's end. A file does not say whether they are an
+    /// editor's or data, so a program that crashes without them gets a second run with them.
     pub(crate) fn either_reading(
         &self,
         input: &Cleaned,
         mut judge: impl FnMut(&Blob) -> Result<Outcome>,
     ) -> Result<Outcome> {
-        let outcome = judge(&input.text)?;
-        let failed = |outcome: &Outcome| {
-            !matches!(outcome.verdict, Verdict::AC | Verdict::RAN | Verdict::SKIP)
-        };
-        match input.with_blank_lines.as_ref().filter(|_| failed(&outcome)) {
-            Some(input) => {
-                Ok(Some(judge(input)?).filter(|second| !failed(second)).unwrap_or(outcome))
+        let mut outcome = judge(&input.text)?;
+        let Some(whole) = &input.with_blank_lines else { return Ok(outcome) };
+        let crashed = |outcome: &Outcome| matches!(outcome.verdict, Verdict::RE | Verdict::JE);
+        if crashed(&outcome) {
+            let mut second = judge(whole)?;
+            if !crashed(&second) {
+                second.remark("it crashed without the blank lines at the input's end, so it was run with them");
+                return Ok(second);
             }
-            None => Ok(outcome),
+        } else if outcome.verdict == Verdict::WA {
+            outcome.hint("blank lines at the input's end were dropped; if they are data, set `raw_files = true`");
         }
+        Ok(outcome)
     }
 
     /// Runs a solution on one input, and judges it.
@@ -180,8 +191,7 @@ impl<'a> Judge<'a> {
             }
             None => self.batch(worker, solution, trial, keep)?,
         };
-        let is_module = matches!(solution, Program::Registered { .. });
-        explain::streams(&mut outcome, &run, self.problem.module.as_deref().filter(|_| is_module));
+        explain::streams(&mut outcome, &run);
         if !matches!(outcome.verdict, Verdict::AC | Verdict::SKIP) {
             outcome
                 .details
@@ -210,7 +220,7 @@ impl<'a> Judge<'a> {
         let head = stream.head;
         let run = running.finish()?;
         // Before a checker gets the input, and moves its position.
-        let unread = explain::unread_input(&run, trial.input)?;
+        let reading = explain::Reading::of(&run, trial.input, solution)?;
 
         let mut outcome = match (ending::failure(&run), compared, &output) {
             (Some((verdict, message)), _, _) => Outcome::new(verdict, message),
@@ -219,13 +229,19 @@ impl<'a> Judge<'a> {
                 self.assess(worker, output.as_ref().context("no output")?, trial)?
             }
         };
-        outcome.warnings.extend(unread.filter(|_| outcome.verdict == Verdict::AC));
+        reading.explain(&mut outcome);
         let compared_wrong = outcome.verdict == Verdict::WA && self.kit.checker.is_none();
         if let Some(answer) =
             trial.answer.filter(|_| compared_wrong && !outcome.message.contains("\nhint"))
             && explain::same_but_for_spacing((&head, run.written), answer)?
         {
-            outcome.hint("only the spacing differs");
+            outcome.hint(
+                if answer.head(3)? == "\u{feff}".as_bytes() && trial.settings.rule.raw_files {
+                    "the answer starts with a byte-order mark, which `raw_files = true` keeps"
+                } else {
+                    "only the spacing differs"
+                },
+            );
         }
         let silent = run.written == 0 && outcome.verdict != Verdict::WA;
         if !matches!(outcome.verdict, Verdict::AC | Verdict::SKIP) && !compared_wrong && !silent {
@@ -313,6 +329,9 @@ fn compare_with_answer(output: impl Read, trial: Trial<'_>) -> io::Result<Outcom
 fn outcome_of(opinion: Opinion, role: &str) -> Outcome {
     match opinion {
         Opinion::Accepted => Outcome::new(Verdict::AC, ""),
+        Opinion::Rejected(reason) if reason.is_empty() => {
+            Outcome::new(Verdict::WA, format!("the {role} rejected the output, and gave no reason"))
+        }
         Opinion::Rejected(reason) => Outcome::new(Verdict::WA, reason),
         Opinion::Failed(reason) => {
             Outcome::new(Verdict::JE, format!("the {role} failed: {reason}"))
@@ -320,7 +339,7 @@ fn outcome_of(opinion: Opinion, role: &str) -> Outcome {
         Opinion::NeedsAnswer => {
             let mut outcome =
                 Outcome::new(Verdict::RAN, "there is no answer to check the output against");
-            outcome.hint("add the answer; or, if this output is right, `casebook record` saves it");
+            outcome.hint("save the answer beside the input, as NAME.ans; in an archive, `casebook record` saves this output as that");
             outcome
         }
     }

@@ -57,6 +57,11 @@ impl Subject {
         Ok(Judge { builder: &pipeline.builder, problem: &self.problem, kit })
     }
 
+    /// The place in the kit of a further solution, by its name or its file. It is not built yet.
+    pub(crate) fn find_solution(&mut self, name: &str) -> Result<usize, BuildError> {
+        find_solution(&self.problem, self.kit.as_mut().map_err(|error| error.clone())?, name)
+    }
+
     /// The solution at this place of `chosen`, with its program.
     pub(crate) fn solution<'a>(
         &'a self,
@@ -269,26 +274,7 @@ fn choose(problem: &Problem, kit: &mut Kit, which: &Which) -> Result<Vec<usize>,
         }
         Which::Named(names) => {
             for name in names {
-                let file =
-                    std::path::absolute(name).ok().filter(|path| name != MAIN && path.exists());
-                places.push(match (kit.position(name), file) {
-                    (Ok(place), _) => place,
-                    (Err(_), Some(path)) => {
-                        kit.adopt(name, Source { path, ..Source::default() }.into())
-                    }
-                    (Err(_), None) if name == MAIN && kit.solutions.is_empty() => {
-                        return Err(no_solution(problem));
-                    }
-                    (Err(_), None) if Path::new(name).extension().is_some() => {
-                        return Err(anyhow!(
-                            "`{name}` is neither a file nor a solution of the problem"
-                        )
-                        .into());
-                    }
-                    (Err(error), None) => {
-                        return Err(BuildError::NoSuchSolution(Fault::new(error)));
-                    }
-                });
+                places.push(find_solution(problem, kit, name)?);
             }
         }
     }
@@ -296,6 +282,24 @@ fn choose(problem: &Problem, kit: &mut Kit, which: &Which) -> Result<Vec<usize>,
         return Err(no_solution(problem));
     }
     Ok(places)
+}
+
+/// The place in the kit of the solution with this name, or else of this file, which it adopts.
+fn find_solution(problem: &Problem, kit: &mut Kit, name: &str) -> Result<usize, BuildError> {
+    let file = std::path::absolute(name).ok().filter(|path| name != MAIN && path.exists());
+    Ok(match (kit.position(name), file) {
+        (Ok(place), _) => place,
+        (Err(_), Some(path)) => kit.adopt(name, Source { path, ..Source::default() }.into()),
+        (Err(_), None) if name == MAIN && kit.solutions.is_empty() => {
+            return Err(no_solution(problem));
+        }
+        (Err(_), None) if Path::new(name).extension().is_some() => {
+            return Err(anyhow!("`{name}` is neither a file nor a solution of the problem").into());
+        }
+        (Err(error), None) => {
+            return Err(BuildError::NoSuchSolution(Fault::new(error)));
+        }
+    })
 }
 
 fn no_solution(problem: &Problem) -> BuildError {

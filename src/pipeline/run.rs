@@ -75,6 +75,7 @@ impl Pipeline<'_> {
             warnings: prepared.warnings.clone(),
             ..Report::default()
         };
+        observer.observe(Event::Judging { total: tasks.len() })?;
         let stop = self.cancel.child();
         let (mut failed_fast, mut shown) = (false, Ok(()));
         let mut take = |index: usize, outcome: Option<Outcome>| {

@@ -60,7 +60,7 @@ impl<'a> Filter<'a> {
     /// it, stands for the id.
     fn resolve(&mut self, entries: &[Entry]) {
         let is_id = |text: &&str| entries.iter().any(|entry| entry.id == *text);
-        let path = self.problem.trim_start_matches("./");
+        let path = self.problem.trim_start_matches("./").trim_start_matches("../");
         let path =
             ["problems/", "cases/"].iter().find_map(|top| path.strip_prefix(top)).unwrap_or(path);
         let path =
@@ -194,8 +194,17 @@ pub(crate) fn here(archive: &Archive) -> Option<String> {
 
 /// Keeps the cases that some filter selects. False if filters ask for cases and it has none of them.
 fn narrow(problem: &mut Problem, filters: &mut [&mut Filter<'_>]) -> bool {
+    // An exact name goes before a folder of that name, which a final slash asks for.
+    let is_exact = |filter: &&mut Filter<'_>| {
+        !filter.whole.ends_with('/')
+            && problem.cases.iter().any(|case| filter.case == Some(&case.name))
+    };
+    let exact: Vec<&str> =
+        filters.iter().filter(|filter| is_exact(filter)).map(|filter| filter.whole).collect();
     let selects = |filter: &Filter<'_>, name: &str| {
-        filter.case.is_none_or(|case| text::is_within(name, case))
+        filter.case.is_none_or(|case| {
+            if exact.contains(&filter.whole) { name == case } else { text::is_within(name, case) }
+        })
     };
     for filter in filters.iter_mut() {
         filter.matched_case |=

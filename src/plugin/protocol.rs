@@ -132,8 +132,10 @@ pub(crate) enum Note {
     },
     /// The program could not be started.
     NotStarted(String),
-    /// `Input` fetched from standard input.
-    UsedInput,
+    /// `Input` is about to make its first read.
+    WantsInput,
+    /// It has made it. In a file, it has left the position before the last byte.
+    HasInput,
     /// `Input` still held a token, on this line, when the solution returned.
     Unread(usize),
     /// `Output` wrote this many bytes.
@@ -149,12 +151,13 @@ wire!(enum Note {
     0 => StackOverflow {},
     1 => Panic { message: a, place: b },
     2 => NotStarted { 0: a },
-    3 => UsedInput {},
+    3 => WantsInput {},
     4 => Unread { 0: a },
     5 => Wrote { 0: a },
     6 => Accepted {},
     7 => Rejected { 0: a },
-    8 => NeedsAnswer {}
+    8 => NeedsAnswer {},
+    9 => HasInput {}
 });
 
 /// [`Note::StackOverflow`] in its wire form, for a signal handler, which may not allocate.

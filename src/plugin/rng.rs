@@ -66,8 +66,20 @@ impl Rng {
 
     /// Puts the items in a uniform random order. It shrinks towards the order given.
     pub fn shuffle<T>(&mut self, items: &mut [T]) {
-        for place in 1..items.len() {
-            items.swap(place - 1, self.range(place - 1..items.len()));
+        // Sorting by a key for each item: without one item's choice, the others keep their order.
+        let mut order: Vec<(u64, usize)> =
+            (0..items.len()).map(|at| (self.choice(u64::MAX), at)).collect();
+        order.sort_unstable();
+        for start in 0..items.len() {
+            let mut place = start;
+            loop {
+                let from = std::mem::replace(&mut order[place].1, place);
+                if from == start || from == place {
+                    break;
+                }
+                items.swap(place, from);
+                place = from;
+            }
         }
     }
 
@@ -127,7 +139,10 @@ impl Rng {
     /// As [`Rng::graph`], but connected: a [`Rng::tree`] and further edges.
     #[track_caller]
     pub fn connected_graph(&mut self, vertices: usize, edges: usize) -> Vec<(usize, usize)> {
-        assert!(edges + 1 >= vertices, "{edges} edges cannot connect {vertices} vertices");
+        assert!(
+            edges + 1 >= vertices,
+            "too few edges ({edges}) to connect the vertices ({vertices})"
+        );
         let tree = self.tree(vertices);
         self.add_edges(tree, vertices, edges)
     }
@@ -142,7 +157,7 @@ impl Rng {
     ) -> Vec<(usize, usize)> {
         let pairs_below = |vertex: u64| vertex * vertex.saturating_sub(1) / 2;
         let pairs = pairs_below(vertices as u64);
-        assert!(total as u64 <= pairs, "{vertices} vertices have no room for {total} edges");
+        assert!(total as u64 <= pairs, "too many edges ({total}) for the vertices ({vertices})");
         let mut numbers: Vec<u64> =
             base.iter().map(|&(a, b)| pairs_below(a.max(b) as u64) + a.min(b) as u64).collect();
         numbers.sort_unstable();

@@ -67,6 +67,8 @@ impl Console {
 
     /// Shows a bar.
     pub(crate) fn progress(&mut self, doing: &str, done: usize, total: usize) {
+        // A new stage shows at once, since its first step may be long.
+        self.last_draw.take_if(|_| done == 0);
         self.status(|| {
             let filled = BAR * done / total.max(1);
             format!(

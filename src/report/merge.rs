@@ -1,8 +1,8 @@
 //! Joins the JSON reports of shards into the report that one run would have given.
 
 use std::collections::BTreeMap;
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use anyhow::{Result, bail};
 
@@ -71,7 +71,7 @@ fn add_new(faults: &mut Vec<Fault>, more: &[Fault]) {
 
 fn read(file: &Path) -> Result<Report, Fault> {
     let refuse = |message: String| Fault::in_file(file, message);
-    let bytes = fs::read(file).map_err(|error| refuse(format!("cannot read it: {error}")))?;
+    let bytes = stored::read(file).map_err(|error| refuse(format!("cannot read it: {error}")))?;
     let damaged =
         |error| stored::fault(file, &error, "this is no report of `run`, or a damaged one", CURE);
     let label: Label = serde_json::from_slice(&bytes).map_err(damaged)?;

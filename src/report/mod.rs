@@ -24,6 +24,10 @@ pub(crate) enum Event<'a> {
         done: usize,
         total: usize,
     },
+    /// The builds are done, and this many results will follow.
+    Judging {
+        total: usize,
+    },
     Warning(&'a Fault),
     /// The results of this solution follow. No case's name is wider than `name_width`.
     Section {
@@ -82,6 +86,7 @@ impl Observer for Terminal {
     fn observe(&mut self, event: Event<'_>) -> io::Result<()> {
         match event {
             Event::Building { done, total } => self.console.progress("Building", done, total),
+            Event::Judging { total } => self.console.progress("Judging", 0, total),
             Event::Warning(warning) => self.console.warn(warning),
             Event::Section { heading, name_width } => {
                 if let Some(verbosity) = self.tables {

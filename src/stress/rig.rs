@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use crate::archive::content::Cleaned;
+use crate::archive::settings::Settings;
 use crate::build::{Generator, Solution};
 use crate::execute::{Blob, Program, Worker};
 use crate::judge::helpers::{Draw, Drawn, generate};
@@ -14,6 +15,7 @@ use crate::text;
 #[derive(Clone, Copy)]
 pub(crate) struct Rig<'a> {
     pub judge: Judge<'a>,
+    pub settings: &'a Settings,
     pub generator: (&'a Generator, &'a Program),
     pub solution: &'a Program,
     pub reference: Option<(&'a Solution, &'a Program)>,
@@ -71,7 +73,7 @@ impl Rig<'_> {
         draw: Draw<'_>,
         size: usize,
     ) -> Result<Drawn, Trouble> {
-        let drawn = generate(worker, self.generator, draw, size, &self.judge.problem.settings)?;
+        let drawn = generate(worker, self.generator, draw, size, self.settings)?;
         drawn.map_err(|reason| Trouble {
             message: format!("the generator failed: {reason}"),
             input: None,
@@ -79,7 +81,7 @@ impl Rig<'_> {
     }
 
     pub(super) fn probe(&self, worker: &Worker, input: Blob) -> Result<Probe, Trouble> {
-        let settings = &self.judge.problem.settings;
+        let settings = self.settings;
         // A generator's blank lines are meant.
         let cleaned = Cleaned::new(input, settings.rule.raw_files)?;
         let input = cleaned.with_blank_lines.unwrap_or(cleaned.text);

@@ -1,7 +1,6 @@
 //! The search for a failure. What it finds depends on the seed alone, however many workers run.
 
 use std::collections::HashSet;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use super::Budget;
@@ -15,6 +14,9 @@ use crate::pipeline::Pipeline;
 use crate::plugin::verdict::Verdict;
 
 const ROUND: usize = 1024;
+
+/// The time limit under which a timeout is first shrunk.
+const SHORT_LIMIT: Duration = Duration::from_millis(50);
 
 /// How many other seeds are tried at each smaller size, in the hope of a smaller failure.
 const SEEDS_A_SIZE: u64 = 100;
@@ -61,6 +63,8 @@ pub(crate) struct Tally {
     pub inputs: usize,
     /// Those that had nothing to be checked against.
     pub unchecked: usize,
+    /// Whether any two inputs differed.
+    pub varied: bool,
     pub largest_size: usize,
     /// The smallest size at which the reference ran into a limit. No later input was that large.
     pub beyond_reference: Option<usize>,
@@ -79,35 +83,36 @@ pub(crate) type Find = (Origin, Result<Failure, Trouble>);
 
 impl Search<'_> {
     pub(crate) fn run(&self, mut progress: impl FnMut(&Tally) + Send) -> (Tally, Option<Find>) {
-        let (mut tally, mut find, mut done) = (Tally::default(), None, 0);
-        let too_large = AtomicUsize::new(usize::MAX);
-        let stop = self.pipeline.cancel.child();
-        while let round @ 1.. = self.budget.next_round(done, ROUND)
-            && !stop.is_set()
+        let (mut tally, mut find, mut first_input) = (Tally::default(), None, None);
+        // Iterations so far, with those on which the reference gave up.
+        let (mut done, mut max_size) = (0, self.max_size);
+        while let round @ 1.. = self.budget.next_round(tally.inputs, ROUND)
+            && find.is_none()
+            && !self.pipeline.cancel.is_set()
         {
-            let origin =
-                |index: usize| Origin::of_iteration(self.seed, done + index, self.max_size);
-            let is_wanted = |origin: Origin| origin.size < too_large.load(Ordering::Relaxed);
+            let (stop, start, ceiling) = (self.pipeline.cancel.child(), done, max_size);
+            let origin = |index: usize| Origin::of_iteration(self.seed, start + index, ceiling);
             let work = |worker: &Worker, index: usize| {
-                let origin = Some(origin(index))
-                    .filter(|&it| is_wanted(it) && !self.budget.is_out_of_time())?;
-                Some(self.try_origin(worker, origin))
+                (!self.budget.is_out_of_time()).then(|| self.try_origin(worker, origin(index)))
             };
             in_order(self.pipeline.jobs, &stop, round, work, |index, probe| {
+                let Some(probe) = probe.filter(|_| !stop.is_set()) else { return };
                 let origin = origin(index);
-                let Some(probe) = probe.filter(|_| is_wanted(origin) && !stop.is_set()) else {
-                    return;
-                };
+                done += 1;
                 match probe {
-                    Ok(Probe::Passed(outcome)) => {
-                        tally.unchecked += usize::from(outcome.verdict == Verdict::RAN)
+                    Ok((Probe::Passed(outcome), digest)) => {
+                        tally.unchecked += usize::from(outcome.verdict == Verdict::RAN);
+                        tally.varied |= *first_input.get_or_insert(digest) != digest;
                     }
-                    Ok(Probe::BeyondReference) => {
-                        too_large.store(origin.size, Ordering::Relaxed);
-                        tally.beyond_reference = Some(origin.size);
-                        return;
+                    Ok((Probe::BeyondReference, _)) if origin.size > 1 => {
+                        (tally.beyond_reference, max_size) = (Some(origin.size), origin.size - 1);
+                        return stop.set();
                     }
-                    Ok(Probe::Failed(failure)) => find = Some((origin, Ok(*failure))),
+                    Ok((Probe::BeyondReference, _)) => {
+                        let message = "the reference runs into a limit even at size 1".into();
+                        find = Some((origin, Err(Trouble { message, input: None })));
+                    }
+                    Ok((Probe::Failed(failure), _)) => find = Some((origin, Ok(*failure))),
                     Err(trouble) => find = Some((origin, Err(trouble))),
                 }
                 tally.inputs += 1;
@@ -117,16 +122,14 @@ impl Search<'_> {
                     stop.set();
                 }
             });
-            done += round;
-            if tally.beyond_reference == Some(1) {
-                break;
-            }
         }
-        (tally, find)
+        (Tally { largest_size: tally.largest_size.min(max_size), ..tally }, find)
     }
 
-    fn try_origin(&self, worker: &Worker, origin: Origin) -> Result<Probe, Trouble> {
-        self.rig.probe(worker, self.rig.draw(worker, Draw::Seed(origin.seed), origin.size)?.input)
+    fn try_origin(&self, worker: &Worker, origin: Origin) -> Result<(Probe, Digest), Trouble> {
+        let input = self.rig.draw(worker, Draw::Seed(origin.seed), origin.size)?.input;
+        let digest = input.digest()?;
+        Ok((self.rig.probe(worker, input)?, digest))
     }
 
     /// The smallest input that fails in the same way, and whether it ran out of `time` to find one.
@@ -136,36 +139,35 @@ impl Search<'_> {
         origin: Origin,
         failure: Failure,
         time: Duration,
-        progress: impl FnMut(usize, u64),
+        mut progress: impl FnMut(usize, u64),
     ) -> (Failure, bool) {
-        let worker = self.pipeline.worker();
-        let deadline = Instant::now() + time;
-        let mut lab = Lab {
-            rig: self.rig,
-            worker,
-            best: failure,
-            passing: HashSet::new(),
-            tries: 0,
-            deadline,
-            progress,
-        };
-        let editable = matches!(self.rig.generator.1, Program::Registered { .. });
-        let up_to = if editable { origin.size.min(SMALL_SIZE) } else { origin.size };
-        let origin = lab.try_other_seeds(up_to).unwrap_or(origin);
-        if let Some(Drawn { input, choices: Some(choices) }) =
-            lab.make(Draw::Recorded(origin.seed), origin.size)
+        let (start, worker) = (Instant::now(), self.pipeline.worker());
+        // Each timeout costs the whole limit. One that is a hang shows under a short limit too.
+        if failure.outcome.verdict == Verdict::TLE
+            && self.rig.settings.limits.time > 2 * SHORT_LIMIT
+            && let Ok(input) = failure.input.duplicate()
         {
-            shrink::shrink(Specimen { bytes: input.len(), choices, size: origin.size }, &mut lab);
+            let mut settings = self.rig.settings.clone();
+            settings.limits.time = SHORT_LIMIT;
+            let rig = Rig { settings: &settings, reference: None, ..self.rig };
+            let copy =
+                Failure { outcome: failure.outcome.clone(), input, answer: None, output: None };
+            let (small, cut_short) =
+                Lab::new(rig, &worker, copy, start + time / 2, &mut progress).shrink(origin);
+            if let Ok(Probe::Failed(confirmed)) = self.rig.probe(&worker, small.input)
+                && confirmed.signature() == failure.signature()
+            {
+                return (*confirmed, cut_short);
+            }
         }
-        let cut_short = lab.is_spent();
-        (lab.best, cut_short)
+        Lab::new(self.rig, &worker, failure, start + time, progress).shrink(origin)
     }
 }
 
 /// Tries candidates for the shrinker.
 struct Lab<'a, P> {
     rig: Rig<'a>,
-    worker: Worker,
+    worker: &'a Worker,
     best: Failure,
     /// Inputs that are known not to show the bug.
     passing: HashSet<Digest>,
@@ -174,7 +176,31 @@ struct Lab<'a, P> {
     progress: P,
 }
 
-impl<P: FnMut(usize, u64)> Lab<'_, P> {
+impl<'a, P: FnMut(usize, u64)> Lab<'a, P> {
+    fn new(
+        rig: Rig<'a>,
+        worker: &'a Worker,
+        best: Failure,
+        deadline: Instant,
+        progress: P,
+    ) -> Self {
+        Self { rig, worker, best, passing: HashSet::new(), tries: 0, deadline, progress }
+    }
+
+    /// The smallest failure, and whether the time ran out.
+    fn shrink(mut self, origin: Origin) -> (Failure, bool) {
+        let editable = matches!(self.rig.generator.1, Program::Registered { .. });
+        let up_to = if editable { origin.size.min(SMALL_SIZE) } else { origin.size };
+        let origin = self.try_other_seeds(up_to).unwrap_or(origin);
+        if let Some(Drawn { input, choices: Some(choices) }) =
+            self.make(Draw::Recorded(origin.seed), origin.size)
+        {
+            shrink::shrink(Specimen { bytes: input.len(), choices, size: origin.size }, &mut self);
+        }
+        let cut_short = self.is_spent();
+        (self.best, cut_short)
+    }
+
     /// The origin of a shorter failing input, from the smallest size that gives one.
     fn try_other_seeds(&mut self, up_to: usize) -> Option<Origin> {
         let sizes = std::iter::successors(Some(1), |size| Some(size + 1 + size / 4));
@@ -201,7 +227,7 @@ impl<P: FnMut(usize, u64)> Lab<'_, P> {
     fn make(&mut self, draw: Draw<'_>, size: usize) -> Option<Drawn> {
         self.tries += 1;
         (self.progress)(self.tries, self.best.input.len());
-        self.rig.draw(&self.worker, draw, size).ok()
+        self.rig.draw(self.worker, draw, size).ok()
     }
 }
 
@@ -219,7 +245,7 @@ impl<P: FnMut(usize, u64)> Subject for Lab<'_, P> {
             return true;
         }
         if !self.passing.contains(&digest)
-            && let Ok(Probe::Failed(failure)) = self.rig.probe(&self.worker, input)
+            && let Ok(Probe::Failed(failure)) = self.rig.probe(self.worker, input)
             && failure.signature() == self.best.signature()
         {
             self.best = *failure;

@@ -107,7 +107,7 @@ impl Search<'_> {
                 Probe::Passed(outcome) => {
                     cpu = cpu.min(outcome.usage.map_or(Duration::ZERO, |usage| usage.cpu))
                 }
-                Probe::BeyondReference => cpu = Duration::ZERO,
+                Probe::BeyondReference => unreachable!("a hunt has no reference"),
             }
             if cpu <= record {
                 break;

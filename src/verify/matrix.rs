@@ -8,8 +8,11 @@ use crate::report::style::{self, BAD, DIM, GOOD, pad, paint};
 use crate::report::{CaseResult, Heading};
 use crate::text;
 
-/// One row for each solution, with its results and whether they are as expected.
-pub(crate) fn matrix(heading: &Heading, rows: &[(&Solution, &[CaseResult], bool)]) -> String {
+/// One row for each solution, with its results and whether they are as expected, if that is known.
+pub(crate) fn matrix(
+    heading: &Heading,
+    rows: &[(&Solution, &[CaseResult], Option<bool>)],
+) -> String {
     let in_a_group = |result: &CaseResult| {
         heading.groups.iter().any(|group| text::is_within(&result.case, &group.name))
     };
@@ -48,7 +51,11 @@ pub(crate) fn matrix(heading: &Heading, rows: &[(&Solution, &[CaseResult], bool)
         let slowest = slowest
             .map(|(cpu, killed)| format!("{}{}", if killed { "≥ " } else { "" }, text::time(cpu)));
         row.push((plain, slowest.unwrap_or_default()));
-        row.push(if as_expected { (DIM, "ok".into()) } else { (BAD, "not as expected".into()) });
+        row.push(match as_expected {
+            Some(true) => (DIM, "ok".into()),
+            Some(false) => (BAD, "not as expected".into()),
+            None => (DIM, "not judged".into()),
+        });
         table.push(row);
     }
 

@@ -34,6 +34,30 @@ fn passed(ran: &Ran) -> Vec<String> {
 }
 
 #[test]
+fn blank_lines_at_the_end_of_an_input_never_hide_a_wrong_answer() {
+    let archive = Folder::archive();
+    archive.problem("counts", r#"println!("{}", std::io::stdin().lines().count() - 1);"#);
+    archive.case("counts/1", "a\nb\n\n", "2");
+    archive.judge(&["counts"]).gives("WA", "blank lines at the input's end were dropped");
+
+    archive.problem("needs", r#"input.line(); writeln!(out, "{}", input.line().len());"#);
+    archive
+        .case("needs/1", "a\n\n", "0")
+        .judge(&["needs"])
+        .says("it was run with them")
+        .gives("AC", "");
+    archive.case("needs/1", "a\n\n", "1").judge(&["needs"]).gives("WA", "expected `1`, found `0`");
+}
+
+#[test]
+fn an_exact_case_name_goes_before_a_folder() {
+    let archive = sum_archive();
+    archive.case("sum/s", "1 2", "3").case("sum/s/1", "1 2", "3");
+    assert_eq!(passed(&archive.judge(&["sum::s"])), ["s"]);
+    assert!(passed(&archive.judge(&["sum::s/"])).contains(&"s/1".into()));
+}
+
+#[test]
 fn every_way_of_saving_gives_the_same_verdict() {
     let archive = Folder::archive();
     archive.problem("echo", ESCAPE);
@@ -49,10 +73,9 @@ fn every_way_of_saving_gives_the_same_verdict() {
     for (index, save) in ways.iter().enumerate() {
         archive.case(&format!("echo/{index}"), save("a\nb\n"), save("[a\\nb\\n]\n"));
     }
-    archive.case("echo/blank_line_is_data", "a\n\n", "[a\\n\\n]\n");
     for compare in ["tokens", "lines", "exact"] {
         archive.write("cases/echo/problem.toml", utf16(&format!("compare = '{compare}'\r\n")));
-        assert_eq!(passed(archive.judge(&[]).exits(0)).len(), 8);
+        assert_eq!(passed(archive.judge(&[]).exits(0)).len(), 7);
     }
 
     archive.remove("cases/echo").write("cases/echo/problem.toml", "raw_files = true");
@@ -160,6 +183,7 @@ fn a_bad_toml_file_is_pointed_at_and_hides_no_other_problem() {
         ("time_limit = '2 MB'", "`2 MB` is not a time"),
         ("memory_limit = 0", "`0`"),
         ("tolerance = -1", "0 or more"),
+        ("case = [{ input = '1', answer = '1' }]", "did you mean `output`?"),
         ("format = 2", "format"),
         ("title = 'again'", "duplicate key"),
         ("url = \"open", "string"),

@@ -74,6 +74,12 @@ fn a_wrong_answer_is_shrunk_saved_and_the_same_at_any_number_of_jobs() {
     stress(&[]).exits(1).says("already the case stress/3");
     folder.judge(&["sum::stress/3", "--solution=dedup"]).gives("WA", "expected `2`, found `1`");
     folder.judge(&["sum::stress/3"]).gives("AC", "");
+
+    folder.write("cases/sum/stress/3.ans", "1\n");
+    stress(&[]).says("its stored answer disagrees with the reference");
+    folder.remove("cases/sum/stress/3.ans");
+    stress(&[]).exits(1);
+    assert_eq!(folder.read("cases/sum/stress/3.ans"), "2\n");
 }
 
 #[test]
@@ -125,7 +131,9 @@ fn the_fault_of_another_program_is_never_the_solutions() {
         "--against=spin",
         "--time-limit=50ms",
     ]);
-    slow.exits(0).says("the reference ran into a limit").says("No failure");
+    slow.exits(0).says("the reference ran into a limit").says("No failure in 200 inputs");
+    folder.write("broken.rs", "fn main(");
+    stress(&["--against=broken.rs"]).exits(3).says("cannot build the reference `broken.rs`");
 }
 
 #[test]
@@ -203,6 +211,20 @@ fn each_founding_bug_is_found_and_shrunk_to_one_small_test() {
 }
 
 #[test]
+fn a_permutation_shrinks_to_the_items_that_matter() {
+    let body = r#"let n = input.read(); let order: Vec<u32> = input.vec(n);
+        assert!(!order.windows(5).any(|run| run.is_sorted_by(|a, b| a > b)));"#;
+    let generator = r#"fn generate(rng: &mut Rng, size: usize, out: &mut Output) {
+        let n = rng.range(1..=40 * size); writeln!(out, "{n}"); out.words(rng.permutation(n)); }
+        register!(generator = generate);"#;
+    let folder = Folder::archive();
+    folder.write("problems/runs.rs", crate::support::module(body) + generator);
+    let ran =
+        folder.run(&["stress", "runs", "--seed=3", "--iterations=5000", "--shrink-time=5min"]);
+    ran.exits(1).says("input:\n    5\n    4 3 2 1 0\n").says("with no answer");
+}
+
+#[test]
 fn the_random_stream_never_changes() {
     // The first outputs of SplitMix64 for this seed, as published with the algorithm.
     let mut rng = Rng::new(1_234_567);
@@ -228,10 +250,10 @@ fn the_random_stream_never_changes() {
             "[9, 9, 8, 18]",
             "1.5624648670925774 [true, true, true, false]",
             "'b' \"zyzzzx\"",
-            "[4, 1, 2, 3, 0] [55, 71, 81]",
-            "[(3, 4), (1, 2), (3, 0), (2, 3)]",
-            "[(0, 2), (0, 1), (0, 3)]",
-            "[(0, 3), (2, 3), (0, 2), (1, 2)]"
+            "[1, 3, 2, 4, 0] [55, 80, 99]",
+            "[(0, 4), (0, 2), (1, 0), (0, 3)]",
+            "[(0, 1), (2, 3), (1, 4)]",
+            "[(0, 2), (0, 1), (1, 3), (2, 3)]"
         ]
     );
 }

@@ -151,7 +151,7 @@ fn a_wrong_answer_shows_the_first_difference_and_names_a_near_miss() {
 #[test]
 fn standard_streams_work_and_mixing_them_is_named() {
     let archive = fixture();
-    let [clean, standard, mixed, leaves, nothing, logs, ..] = expect(
+    let [clean, standard, mixed, leaves, nothing, logs, .., unmixed] = expect(
         &archive,
         &["streams"],
         [
@@ -164,8 +164,11 @@ fn standard_streams_work_and_mixing_them_is_named() {
             ("stdin_then_input", "AC", ""),
             ("input_then_stdin", "WA", "hint: `input` reads ahead"),
             ("out_then_println", "WA", "hint: both `out` and `println!` wrote"),
+            ("holds_the_lock", "TLE", "hint: `input` waited for the lock"),
+            ("only_input", "WA", "cut short"),
         ],
     );
+    assert!(!text(&unmixed["message"]).contains("stdin"));
     assert!(clean["warnings"].is_null() && standard["warnings"].is_null());
     assert!(text(&mixed["warnings"][0]).starts_with("both `out` and `println!`"));
     assert_eq!(leaves["warnings"][0], "the solution left input unread, from line 2 on");

@@ -20,7 +20,8 @@ fn a_sound_problem_shows_its_matrix() {
     let folder = Folder::archive();
     let others = other("product", "a * b", ", expect = WA")
         + &other("brute", "b + a", ", expect = AC | TLE");
-    folder.write("problems/sum.rs", module(SUM) + VALIDATOR + &others);
+    let main = module(&format!("std::hint::black_box(vec![1_u8; 12 << 20]); {SUM}"));
+    folder.write("problems/sum.rs", main + VALIDATOR + &others);
     folder.case("sum/small/1", "2 2", "4").case("sum/large/1", "20 30", "50").case(
         "sum/loose",
         "0 0",
@@ -38,7 +39,7 @@ fn a_sound_problem_shows_its_matrix() {
 
     folder.case("sum/small/again", "2 2\r\n", "4");
     folder
-        .run(&["verify", "--memory-limit=2"])
+        .run(&["verify", "--memory-limit=20"])
         .says("duplicate of `small/1`")
         .says("of the memory limit");
 
@@ -53,10 +54,10 @@ fn a_sound_problem_shows_its_matrix() {
         .says("solution main, case wide: expected AC, but it gets WA");
     ran.says("solution product: expected WA, but no case gives that")
         .says("solution brute, case wide: expected AC|TLE");
-    assert_eq!(
-        folder.run(&["verify", "--format=json"]).json()["findings"].as_array().unwrap().len(),
-        6
-    );
+    let json = folder.run(&["verify", "--format=json"]);
+    assert_eq!(json.json()["findings"].as_array().unwrap().len(), 6);
+    folder.write("audit.json", format!("\u{feff}{}", json.stdout));
+    folder.run(&["merge", "audit.json"]).exits(2).says("its kind is `verify`");
 }
 
 #[test]
@@ -81,6 +82,15 @@ fn a_checker_must_accept_the_answers_and_reject_junk() {
     with_checker("output.read::<String>().parse::<i64>().unwrap(); Ok(())")
         .exits(3)
         .says("on junk, the checker failed");
+    folder.write("cases/sum/open.in", "1 1");
+    with_checker("panic!()");
+    folder.run(&["record"]).exits(3).says("`main` gets JE");
+    folder
+        .remove("cases/sum/open.in")
+        .write("cases/sum/problem.toml", "case = [{ seed = 1, size = 1 }]");
+    with_checker(&format!(r#"Err("never".into()) }} {GENERATOR} fn unused() {{"#));
+    folder.run(&["record"]).exits(1).says("`main` gets WA: never");
+    assert!(!folder.read("cases/sum/problem.toml").contains("checksum"));
     with_checker("does not compile").exits(1).says("the module does not compile");
 }
 
@@ -109,6 +119,12 @@ fn generated_cases_are_held_to_their_checksums() {
     assert_eq!(folder.judge(&[]).exits(1).verdicts(), ["sum::other WA", "sum::own WA"]);
     folder.remove("target/casebook/generated");
     folder.judge(&["sum::own"]).exits(3).gives("JE", "`main` no longer gives the answer");
+
+    write(SUM, GENERATOR);
+    folder.judge(&[]).exits(0);
+    folder.write("cases/sum/problem.toml", recorded.replace("size = 7", "size = 8"));
+    folder.judge(&["sum::own"]).gives("JE", "`casebook record sum::own --replace`");
+    folder.write("cases/sum/problem.toml", &recorded);
 
     write(SUM, &GENERATOR.replace("0..=50", "60..=70"));
     folder.run(&["verify"]).exits(3).says("the generator no longer makes the input");
@@ -164,6 +180,7 @@ fn add_takes_a_pasted_case_and_never_overwrites() {
 
     folder.run_with(&["add", "sum", "--name=manual/1"], "9 9").exits(2).says("already a case");
     folder.run_with(&["add", "sum", "--name=../out"], "9 9").exits(2).says("cannot name a case");
+    folder.run_with(&["add", "sum"], "2\n---\n---\n1\n").exits(2).says("several lines are `---`");
     folder.run_with(&["add", "sum"], "").exits(2).says("nothing was pasted");
     folder.run_with(&["add", "smu"], "1 2").exits(2).says("did you mean `sum`?");
     assert_eq!(folder.read("cases/sum/manual/1.in"), "1 2\n");

@@ -104,7 +104,9 @@ impl<A: Read, O: Read> Walk<A, O> {
         match &mut self.first {
             Some(first) => first.only_kind &= first.kind == kind,
             None => {
-                let (expected, found) = (self.answer.spot(in_answer), self.output.spot(in_output));
+                let exact = self.rule.compare == Compare::Exact;
+                let (expected, found) =
+                    (self.answer.spot(in_answer, exact), self.output.spot(in_output, exact));
                 self.first = Some(Difference { kind, expected, found, only_kind: true });
             }
         }
@@ -177,9 +179,9 @@ impl<A: Read, O: Read> Walk<A, O> {
             return None;
         }
         let numbers = number(expected).filter(|_| whole).zip(number(found));
-        let within = |tolerance| {
-            numbers.is_some_and(|(expected, found)| is_close(expected, found, tolerance))
-        };
+        let integers = numbers.and_then(|_| integer(expected)?.checked_sub(integer(found)?));
+        let within =
+            |tolerance| numbers.is_some_and(|numbers| is_close(numbers, integers, tolerance));
         if self.rule.tolerance.is_some_and(within) {
             None
         } else if same_letters {
@@ -199,11 +201,16 @@ fn number(token: &[u8]) -> Option<f64> {
     std::str::from_utf8(token).ok()?.parse().ok().filter(|number: &f64| number.is_finite())
 }
 
-fn is_close(expected: f64, found: f64, tolerance: Tolerance) -> bool {
+fn integer(token: &[u8]) -> Option<i128> {
+    std::str::from_utf8(token).ok()?.parse().ok()
+}
+
+/// Two integers come with their `exact` difference, which an `f64` loses above 2^53.
+fn is_close((expected, found): (f64, f64), exact: Option<i128>, tolerance: Tolerance) -> bool {
     let allowed = tolerance.absolute.max(tolerance.relative * expected.abs());
     // Reading rounds both numbers, which must not fail an error of exactly the tolerance.
     let rounding = (f64::EPSILON * expected.abs().max(found.abs())).min(allowed * 1e-3);
-    (expected - found).abs() <= allowed + rounding
+    exact.map_or(expected - found, |exact| exact as f64).abs() <= allowed + rounding
 }
 
 fn common_prefix(left: &[u8], right: &[u8]) -> usize {

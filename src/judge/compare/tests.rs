@@ -156,6 +156,14 @@ fn numbers_are_text_without_a_tolerance_and_words_are_words_with_one() {
 }
 
 #[test]
+fn large_integers_differ_by_what_they_differ() {
+    let tolerance = Some(Tolerance { absolute: 1e-6, relative: 0.0 });
+    let rule = Rule { tolerance, ..Rule::default() };
+    assert!(difference("1000000000000000001", "1000000000000000002", rule).is_some());
+    assert!(difference("1000000000000000001", "+1000000000000000001", rule).is_none());
+}
+
+#[test]
 fn an_exact_answer_may_be_saved_with_any_ending() {
     let exact = rule(Compare::Exact);
     for answer in ["3", "3\n", "3\n\n \n"] {

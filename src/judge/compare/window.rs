@@ -6,8 +6,8 @@ use crate::plugin::input::is_blank;
 use crate::text;
 
 /// How much stays in view behind the cursor, and is fetched ahead of it.
-pub(super) const MARGIN: usize = if cfg!(test) { 16 } else { 1 << 12 };
-const FULL_SIZE: usize = if cfg!(test) { 64 } else { 1 << 18 };
+pub(super) const MARGIN: usize = if cfg!(test) { 24 } else { 1 << 12 };
+const FULL_SIZE: usize = if cfg!(test) { 96 } else { 1 << 18 };
 
 /// How many lines an excerpt shows on each side, and how many bytes of each.
 const CONTEXT_LINES: usize = 2;
@@ -120,8 +120,8 @@ impl<R: Read> Window<R> {
         &ahead[..ahead.iter().position(|&byte| is_blank(byte)).unwrap_or(ahead.len())]
     }
 
-    /// Describes the byte that lies `offset` from the cursor.
-    pub(super) fn spot(&self, offset: isize) -> Spot {
+    /// Describes the byte that lies `offset` from the cursor. A final newline matters if `exact`.
+    pub(super) fn spot(&self, offset: isize, exact: bool) -> Spot {
         let view = &self.buffer[..self.end];
         let at = self.cursor.saturating_add_signed(offset).min(self.end);
         let place = self.origin.after(&view[..at]);
@@ -132,11 +132,11 @@ impl<R: Read> Window<R> {
             line: place.breaks + 1,
             token: place.tokens + u64::from(!place.in_token),
             text: cut(&view[start..end], from - start, to - start, |part| text::escape(part)),
-            excerpt: self.excerpt(at, place.breaks + 1),
+            excerpt: self.excerpt(at, place.breaks + 1, exact),
         }
     }
 
-    fn excerpt(&self, at: usize, line: u64) -> String {
+    fn excerpt(&self, at: usize, line: u64, exact: bool) -> String {
         let view = &self.buffer[..self.end];
         let line_start =
             |before: usize| memchr::memrchr(b'\n', &view[..before]).map_or(0, |at| at + 1);
@@ -158,7 +158,7 @@ impl<R: Read> Window<R> {
             let from = if number == line && column > WIDTH - 12 { column - WIDTH / 2 } else { 0 };
             let to = body.len().min(from + WIDTH);
             let shown = cut(body, from, to, |part| visible(part, from == 0, to == body.len()));
-            let ending = if unended { " (no newline)" } else { "" };
+            let ending = if unended && exact { " (no newline)" } else { "" };
             rows.push(format!("{marker}{number:>5} | {shown}{ending}"));
         }
         rows.join("\n")

@@ -2,9 +2,9 @@
 
 use std::backtrace::Backtrace;
 use std::fs::File;
-use std::io::{self, Read, Seek, Write};
+use std::io::{self, BufRead, Read, Seek, Write};
 use std::panic::{self, AssertUnwindSafe, PanicHookInfo};
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::{process, thread};
 
 use crate::plugin::input::Input;
@@ -83,9 +83,12 @@ fn call(role: Role, files: Vec<File>) {
     let mut next_file = |name| named(name, files.next().map_or_else(no_answer, Input::new));
     match role {
         Role::Solution(solve) => {
-            let mut input = Input::new(NotedStdin { noted: false });
+            let mut input = Input::new(NotedStdin { source: None });
             solve(&mut input, &mut Output::stdout());
-            if let Some(line) = input.unread_line() {
+            if READS_A_FILE.load(Ordering::Relaxed)
+                && !input.at_end()
+                && let Some(line) = input.unread_line()
+            {
                 note(&Note::Unread(line));
             }
         }
@@ -173,17 +176,36 @@ fn no_answer() -> Input {
     Input::new(Missing)
 }
 
-/// Standard input, with a note at its first use.
+/// Standard input, read so that the runner can tell whether anything else reads it afterwards.
 struct NotedStdin {
-    noted: bool,
+    /// From the first read on: what `stdin()` had buffered, and then the rest.
+    source: Option<Box<dyn Read + Send>>,
 }
+
+/// Whether `Input` has taken over a file, in which a read never blocks.
+static READS_A_FILE: AtomicBool = AtomicBool::new(false);
 
 impl Read for NotedStdin {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if !std::mem::replace(&mut self.noted, true) {
-            note(&Note::UsedInput);
+        if let Some(source) = &mut self.source {
+            return source.read(buffer);
         }
-        io::stdin().read(buffer)
+        note(&Note::WantsInput);
+        let mut stdin = io::stdin().lock();
+        let buffered = stdin.fill_buf()?.to_vec();
+        stdin.consume(buffered.len());
+        let buffered = io::Cursor::new(buffered);
+        let source: Box<dyn Read + Send> = match sys::take_over_stdin() {
+            Some(rest) => {
+                READS_A_FILE.store(true, Ordering::Relaxed);
+                Box::new(buffered.chain(rest))
+            }
+            // A terminal would be asked for its end a second time.
+            None if buffered.get_ref().is_empty() => Box::new(buffered),
+            None => Box::new(buffered.chain(io::stdin())),
+        };
+        note(&Note::HasInput);
+        self.source.insert(source).read(buffer)
     }
 }
 

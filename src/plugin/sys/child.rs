@@ -94,6 +94,26 @@ pub(crate) fn take_standard_streams(mut files: Vec<File>) -> Vec<File> {
     files
 }
 
+/// The rest of standard input, if that is a file. Its own position goes to just before its last
+/// byte and stays there, so that it shows whether anything else reads.
+pub(crate) fn take_over_stdin() -> Option<impl io::Read + Send> {
+    struct Rest(libc::off_t);
+    impl io::Read for Rest {
+        fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+            let (start, len) = (buffer.as_mut_ptr().cast(), buffer.len());
+            // SAFETY: the pointer and the length are those of `buffer`.
+            let count = retry(|| unsafe { libc::pread(libc::STDIN_FILENO, start, len, self.0) })?;
+            self.0 += count as libc::off_t;
+            Ok(count as usize)
+        }
+    }
+    // SAFETY: the call takes no pointer.
+    let seek =
+        |offset, from| retry(|| unsafe { libc::lseek(libc::STDIN_FILENO, offset, from) }).ok();
+    let position = seek(0, libc::SEEK_CUR)?;
+    seek(-1, libc::SEEK_END).map(|_| Rest(position))
+}
+
 /// Replaces this process with a program, which finds `files` from descriptor 3 on.
 pub(crate) fn exec(
     argv: &[OsString],

@@ -19,7 +19,7 @@ use std::time::Duration;
 
 pub(crate) use self::channel::Channel;
 pub(crate) use self::child::{
-    apply_bounds, at_exit, close_stdout, die_on_closed_pipe, exec, fail_at_once,
+    apply_bounds, at_exit, close_stdout, die_on_closed_pipe, exec, fail_at_once, take_over_stdin,
     take_standard_streams, write_note,
 };
 pub(crate) use self::supervisor::{Supervisor, Usage, Wake, fork};
