@@ -11,15 +11,15 @@ use crate::text;
 
 /// The files of one case.
 #[derive(Default)]
-pub(super) struct Files {
-    inputs: Vec<PathBuf>,
-    answers: Vec<PathBuf>,
+pub(crate) struct Files {
+    pub inputs: Vec<PathBuf>,
+    pub answers: Vec<PathBuf>,
     /// Where the layout puts an answer that does not exist yet.
     answer_path: PathBuf,
 }
 
 /// A case that files make.
-pub(super) struct Pair {
+pub(crate) struct Pair {
     pub input: PathBuf,
     /// The answer's file, or where it would go.
     pub answer: PathBuf,
@@ -27,7 +27,7 @@ pub(super) struct Pair {
 }
 
 impl Files {
-    pub(super) fn pair(mut self) -> Result<Pair, Fault> {
+    pub(crate) fn pair(mut self) -> Result<Pair, Fault> {
         self.inputs.sort();
         self.answers.sort();
         let name =
@@ -63,7 +63,7 @@ fn digest(path: &Path) -> Option<Digest> {
 }
 
 /// The cases under `folder` by name, apart from anything under `skip`, and what could not be read.
-pub(super) fn scan(folder: &Path, skip: &[PathBuf]) -> (BTreeMap<String, Files>, Vec<Fault>) {
+pub(crate) fn scan(folder: &Path, skip: &[PathBuf]) -> (BTreeMap<String, Files>, Vec<Fault>) {
     let mut walk = Walk { skip, files: BTreeMap::new(), faults: Vec::new(), above: Vec::new() };
     if folder.symlink_metadata().is_ok() {
         walk.visit(folder, "");

@@ -8,10 +8,8 @@ use anyhow::{Result, bail};
 
 use super::Global;
 use super::import::{create_module, print_remarks, summary};
-use crate::archive::config::ProblemFile;
-use crate::archive::toml_file::TomlFile;
 use crate::archive::{Archive, scaffold};
-use crate::import::companion::{Batches, Event, Problem, Server};
+use crate::import::companion::{Batches, Event, Existing, Problem, Server};
 use crate::import::{Package, Stage};
 use crate::report::{Console, Status};
 use crate::text;
@@ -73,12 +71,29 @@ fn receive(
     let counter = progress.map(|it| format!("[{}/{}] ", it.received, it.size)).unwrap_or_default();
     let package = problem.package();
     match save(archive, problem, &package) {
-        Ok((id, Place::Free)) => {
+        Ok((id, Saved::New)) => {
             console.print(format!("{counter}{id}: {}\n", summary(&package)))?;
             print_remarks(console, &package)?;
         }
-        Ok((id, Place::Same)) => {
-            console.print(format!("{counter}{id}: is here already, and was kept\n"))?
+        Ok((id, Saved::Filled { kept })) => {
+            let samples = text::count(package.cases.len(), "sample");
+            console.print(format!("{counter}{id}: was here with no cases, and got {samples}\n"))?;
+            if !kept.is_empty() {
+                let kept = kept.join(", ");
+                console.print(format!("  note: problem.toml keeps its own {kept}\n"))?;
+            }
+            print_remarks(console, &package)?;
+        }
+        Ok((id, Saved::Kept { lacking })) => {
+            console.print(format!("{counter}{id}: is here already, and was kept\n"))?;
+            if !lacking.is_empty() {
+                let numbers: Vec<_> = lacking.iter().map(ToString::to_string).collect();
+                console.warn(format_args!(
+                    "the samples differ: no case file of {id} matches the page's sample {}; \
+                     paste what you need with `casebook add {id}`",
+                    text::clip(&numbers.join(", "), 100)
+                ));
+            }
         }
         Err(error) => console.error(text::escape(format!("{error:#}"))),
     }
@@ -91,38 +106,71 @@ fn receive(
     Ok(())
 }
 
-/// What an id that a problem may take holds now.
-enum Place {
-    /// No cases.
-    Free,
-    /// This very problem.
-    Same,
+/// What became of a problem.
+enum Saved {
+    New,
+    /// It was here with no cases. Its `problem.toml` has other values for the keys `kept`.
+    Filled {
+        kept: Vec<String>,
+    },
+    /// It was here, but for the samples with the numbers `lacking`.
+    Kept {
+        lacking: Vec<usize>,
+    },
 }
 
-/// Makes whichever of the case directory and the module is missing, and returns the id.
-fn save(archive: &Archive, problem: &Problem, package: &Package) -> Result<(String, Place)> {
-    let found = problem.ids().find_map(|id| place(archive, problem, &id).map(|place| (id, place)));
-    let (id, place) = found.expect("the ids have no end");
-    if let Place::Free = place {
-        Stage::new(&archive.cases_dir())?.install(package, &archive.cases_dir().join(&id))?;
-    }
+/// Makes whatever the archive lacks of the problem, and returns its id.
+fn save(archive: &Archive, problem: &Problem, package: &Package) -> Result<(String, Saved)> {
+    let id = known_id(archive, problem).unwrap_or_else(|| {
+        let mut ids = problem.ids().enumerate();
+        let found = ids.find(|(rank, id)| may_take(archive, problem, id, *rank == 0));
+        found.expect("the ids have no end").1
+    });
+    let folder = archive.cases_dir().join(&id);
+    let saved = if folder.symlink_metadata().is_err() {
+        Stage::new(&archive.cases_dir())?.install(package, &folder)?;
+        Saved::New
+    } else {
+        let existing = Existing::open(&folder)?;
+        if existing.has_cases() {
+            Saved::Kept { lacking: existing.lacks(problem) }
+        } else {
+            Saved::Filled { kept: existing.fill(problem, package)? }
+        }
+    };
     create_module(archive, &id, package)?;
-    Ok((id, place))
+    Ok((id, saved))
 }
 
-/// `None` if `id` belongs to another problem, or would clash with one.
-fn place(archive: &Archive, problem: &Problem, id: &str) -> Option<Place> {
-    scaffold::check_id(archive, id).ok()?;
+/// The id of this problem, if its address or its official name shows that the archive has it.
+fn known_id(archive: &Archive, problem: &Problem) -> Option<String> {
+    let mut entries = archive.entries().0;
+    entries.sort_by_key(|entry| !problem.owns(&entry.id));
+    let found = entries.into_iter().find(|entry| {
+        let is_same = match Existing::open(&entry.folder) {
+            Ok(existing) if existing.url().is_some() => existing.is(problem),
+            // A broken problem.toml is then reported, which is better than a second copy.
+            _ => problem.owns(&entry.id),
+        };
+        is_same && scaffold::check_id(archive, &entry.id).is_ok()
+    });
+    found.map(|entry| entry.id)
+}
+
+/// False if `id` belongs to another problem, or would clash with one.
+fn may_take(archive: &Archive, problem: &Problem, id: &str, is_first_choice: bool) -> bool {
+    if scaffold::check_id(archive, id).is_err() {
+        return false;
+    }
     let folder = archive.cases_dir().join(id);
     if folder.symlink_metadata().is_ok() {
-        let config: ProblemFile =
-            TomlFile::read(&folder.join("problem.toml")).ok()?.parse().ok()?;
-        return problem.is(config.title.as_deref(), config.url.as_deref()).then_some(Place::Same);
+        return Existing::open(&folder).is_ok_and(|existing| {
+            existing.url().is_none()
+                && ((is_first_choice && !existing.has_cases())
+                    || (problem.url().is_none() && existing.has_title_of(problem)))
+        });
     }
-    match scaffold::existing_module(archive, id) {
-        Some(module) => {
-            problem.has_module(id, &fs::read_to_string(module).ok()?).then_some(Place::Free)
-        }
-        None => Some(Place::Free),
-    }
+    scaffold::existing_module(archive, id).is_none_or(|module| {
+        fs::read_to_string(module).is_ok_and(|source| problem.has_module(id, &source))
+    })
 }

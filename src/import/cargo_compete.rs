@@ -1,6 +1,6 @@
 //! Reads a test suite of cargo-compete: one YAML file, and the text files that it names.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::time::Duration;
 
 use anyhow::{Result, bail};
@@ -9,6 +9,7 @@ use super::names::{self, extension, glob_matches, stem};
 use super::package::{Case, Content, Package, some_of};
 use super::settings::{self, Compare, Comparison, Settings};
 use super::source::Source;
+use super::strays;
 use super::yaml::{self, Node};
 
 /// The suite in a folder that has just one.
@@ -32,6 +33,7 @@ pub fn read(source: &Source, file: &str) -> Result<Package> {
         Some("Unsubmittable") => return Err(kind.error("the suite is a dummy, with no cases")),
         _ => return Err(kind.error("expected `type: Batch` or `type: Interactive`")),
     }
+    suite.note_unknown_keys("type timelimit match cases extend", &mut package);
     package.settings = read_settings(&suite, &mut package)?;
     package.limit_time(package.settings.time_limit, Package::USUAL_TIME_LIMIT);
 
@@ -44,17 +46,20 @@ pub fn read(source: &Source, file: &str) -> Result<Package> {
         package.cases.push(case);
     };
     for case in suite.get("cases").items()? {
+        case.note_unknown_keys("name in out timelimit match", &mut package);
         let text = |key| case.get(key).read("text", |text| Some(Content::text(text)));
         let input = text("in")?.ok_or_else(|| case.error("this case needs `in`"))?;
         let settings = read_settings(case, &mut package)?;
         let made = Case { name: String::new(), input, answer: text("out")?, settings };
         add(&mut package, "", case.get("name").as_text().unwrap_or_default(), made);
     }
+    let mut files = TextFiles::default();
     for extend in suite.get("extend").items()? {
         match extend.get("type").as_text() {
             Some("Text") => {
+                extend.note_unknown_keys("type path in out timelimit match", &mut package);
                 let settings = read_settings(extend, &mut package)?;
-                for case in text_cases(source, extend)? {
+                for case in text_cases(source, extend, &mut files)? {
                     let name = case.name.clone();
                     add(&mut package, "tests/", &name, Case { settings: settings.clone(), ..case });
                 }
@@ -66,11 +71,23 @@ pub fn read(source: &Source, file: &str) -> Result<Package> {
             _ => return Err(extend.error("expected `type: Text` or `type: SystemTestCases`")),
         }
     }
+    let orphans: Vec<_> = files.answers.difference(&files.taken).cloned().collect();
+    strays::refuse_answers(source, &orphans)?;
+    let left = files.all.difference(&files.taken).filter(|path| extension(path) != "yml");
+    strays::note(&mut package, left.cloned());
     Ok(package)
 }
 
+/// The files in the folders of every `extend`. What one passes over, another may take.
+#[derive(Default)]
+struct TextFiles {
+    all: BTreeSet<String>,
+    answers: BTreeSet<String>,
+    taken: BTreeSet<String>,
+}
+
 /// The cases that an `extend` of type `Text` finds. Its folder is often absent, which is no fault.
-fn text_cases(source: &Source, extend: &Node) -> Result<Vec<Case>> {
+fn text_cases(source: &Source, extend: &Node, seen: &mut TextFiles) -> Result<Vec<Case>> {
     let text = |key| {
         let value = extend.get(key).as_text().map(String::from);
         value.ok_or_else(|| extend.error(format_args!("this entry needs `{key}`")))
@@ -95,12 +112,17 @@ fn text_cases(source: &Source, extend: &Node) -> Result<Vec<Case>> {
         }
         Ok(found)
     };
-    let answers = matching("out")?;
+    let (inputs, answers) = (matching("in")?, matching("out")?);
+    let plain = |path: &str| path.trim_start_matches("./").to_owned();
+    seen.all.extend(files.iter().map(|path| plain(path)));
+    seen.answers.extend(answers.values().map(|path| plain(path)));
+    let answered = inputs.keys().filter_map(|name| answers.get(name));
+    seen.taken.extend(inputs.values().chain(answered).map(|path| plain(path)));
     let case = |(name, input): (&str, &str)| {
         let answer = answers.get(name).map(|path| source.file(path)).transpose()?;
         Ok(Case::new(name.into(), source.file(input)?, answer))
     };
-    matching("in")?.into_iter().map(case).collect()
+    inputs.into_iter().map(case).collect()
 }
 
 /// The `timelimit` and `match` of a suite, a case or an `extend`.
@@ -117,6 +139,8 @@ fn read_settings(node: &Node, package: &mut Package) -> Result<Settings> {
             Some(Comparison::plain(Compare::Lines))
         }
         None if rule.get("Float").is_map() => {
+            rule.note_unknown_keys("Float", package);
+            rule.get("Float").note_unknown_keys("relative_error absolute_error", package);
             let error = |key| rule.get("Float").get(key).read("a tolerance", settings::amount);
             let relative_tolerance = error("relative_error")?;
             // With neither error set, numbers are still compared as numbers.

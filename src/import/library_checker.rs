@@ -1,14 +1,17 @@
 //! Reads a problem of Library Checker, once its `generate.py` has made `in/` and `out/`.
 
+use std::collections::BTreeSet;
+
 use anyhow::{Result, anyhow, ensure};
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::names::{file_name, stem};
+use super::names::{extension, file_name, stem};
 use super::package::{Case, Package};
 use super::program::{Judge, Language, Program, Protocol, Solution, is_header};
 use super::settings::{self, Size, TIME_RANGE};
 use super::source::Source;
+use super::strays;
 use crate::plugin::verdict::Verdict;
 
 /// Where the programs go. They keep their places in it, since they include `../params.h`.
@@ -133,12 +136,23 @@ fn cases(source: &Source, info: &Info, package: &mut Package) -> Result<()> {
             generated(format!("in/{}_{index:02}.in", stem(&tests.name)))?;
         }
     }
-    for entry in source.list("in")? {
-        if let Some(name) = entry.name.strip_suffix(".in") {
-            let answer = generated(format!("out/{name}.out"))?;
-            package.cases.push(Case::new(name.into(), source.file(&entry.path)?, Some(answer)));
+    let mut left: BTreeSet<_> = source.walk("in")?.into_iter().chain(source.walk("out")?).collect();
+    for input in source.walk("in")? {
+        if let Some(name) = input["in/".len()..].strip_suffix(".in") {
+            let answer = format!("out/{name}.out");
+            left.remove(&input);
+            left.remove(&answer);
+            package.cases.push(Case::new(
+                name.into(),
+                source.file(&input)?,
+                Some(generated(answer)?),
+            ));
         }
     }
+    let (orphans, others): (Vec<_>, _) =
+        left.into_iter().partition(|path| path.starts_with("out/") && extension(path) == "out");
+    strays::refuse_answers(source, &orphans)?;
+    strays::note(package, others);
     ensure!(!package.cases.is_empty(), "{} has no cases; {GENERATE}", source.show("in"));
     Ok(())
 }

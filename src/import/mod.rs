@@ -17,6 +17,7 @@ mod program;
 mod settings;
 mod source;
 mod stage;
+mod strays;
 mod unzip;
 mod yaml;
 
@@ -29,8 +30,11 @@ use source::Source;
 pub use stage::Stage;
 
 const FORMATS: &str = "a folder or zip with problem.yaml (Kattis, Code Jam), problem.xml (Polygon), \
-    info.toml (Library Checker) or NAME.in files (oj), a cargo-compete .yml file, \
+    info.toml (Library Checker) or files of cases (oj), a cargo-compete .yml file, \
     or a Competitive Companion .json file";
+
+/// The files that make their folder a package.
+const DESCRIPTIONS: [&str; 3] = ["problem.yaml", "problem.xml", "info.toml"];
 
 /// Reads the package at `path`. A zip is unpacked on `stage`, which the result then refers to.
 pub fn read(path: &Path, stage: &Stage) -> Result<Package> {
@@ -66,8 +70,17 @@ fn read_folder(source: &Source, common: Option<&Source>) -> Result<Package> {
     // A zip often wraps the package in one folder.
     if let [only] = source.list("")?.as_slice()
         && only.is_folder
-        && let Some(package) = recognise(&source.enter(&only.path)?, None)?
     {
+        let inner = source.enter(&only.path)?;
+        if let Some(package) = recognise(&inner, None)? {
+            return Ok(package);
+        }
+        if let Some(package) = oj::read(&inner)? {
+            return Ok(package);
+        }
+    }
+    // This comes last, since every other format has files of cases too.
+    if let Some(package) = oj::read(source)? {
         return Ok(package);
     }
     bail!("{} is in no format that `import` knows; give {FORMATS}", source.show(""))
@@ -80,8 +93,8 @@ fn recognise(source: &Source, common: Option<&Source>) -> Result<Option<Package>
         polygon::read(source)?
     } else if source.has_file("info.toml") {
         library_checker::read(source, common)?
-    } else if let Some(folder) = oj::find(source)? {
-        oj::read(source, folder)?
+    } else if oj::recognise(source)? {
+        return oj::read(source);
     } else if let Some(suite) = cargo_compete::find(source)? {
         cargo_compete::read(source, &suite)?
     } else {
@@ -97,7 +110,7 @@ fn read_file(path: &Path) -> Result<Package> {
         bail!("{shown}: the name is not UTF-8; rename the file");
     };
     ensure!(
-        !matches!(name, "problem.yaml" | "problem.xml" | "info.toml"),
+        !DESCRIPTIONS.contains(&name),
         "{shown} is only a part of a package; give the folder that holds it"
     );
     let source = Source::open(folder, path.parent().unwrap_or(folder))?;
@@ -107,6 +120,7 @@ fn read_file(path: &Path) -> Result<Package> {
             let problem = companion::Problem::parse(source.text(name)?.as_bytes());
             Ok(problem.with_context(|| shown.to_string())?.package())
         }
+        "zip" => bail!("cannot unpack {shown}: {}", unzip::DAMAGED),
         _ => bail!("{shown} is in no format that `import` knows; give {FORMATS}"),
     }
 }

@@ -61,6 +61,11 @@ impl Source {
         }
     }
 
+    /// The path in the package of `path`, which starts with [`Self::root`].
+    pub fn relative(&self, path: &Path) -> String {
+        path.strip_prefix(&self.root).unwrap_or(path).to_string_lossy().into()
+    }
+
     /// Whether there is a file at `path`. A broken link counts, so that reading it is an error.
     pub fn has_file(&self, path: &str) -> bool {
         self.root.join(path).symlink_metadata().is_ok() && !self.has_folder(path)

@@ -4,13 +4,17 @@ use std::fs::{self, File};
 use std::io::{self, BufReader, Read, Seek};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Error, Result, anyhow, bail, ensure};
 use zip::ZipArchive;
+use zip::result::ZipError;
 
 use super::budget::Budget;
 
 /// The longest target that a link may have.
 const MAX_LINK: u64 = 4096;
+
+/// What is said of a zip that cannot be read.
+pub const DAMAGED: &str = "the zip is cut short or damaged; download or make it again";
 
 /// Whether `file` starts as a zip does.
 pub fn is_zip(file: &Path) -> bool {
@@ -22,6 +26,19 @@ pub fn is_zip(file: &Path) -> bool {
 /// Unpacks `zip` into `folder`, which is new.
 pub fn unpack(zip: &Path, folder: &Path) -> Result<()> {
     unpack_from(BufReader::new(File::open(zip)?), folder, Budget::default())
+        .map_err(|error| if is_damage(&error) { anyhow!(DAMAGED) } else { error })
+}
+
+/// Whether the zip's own bytes are at fault, as opposed to its contents or the disk.
+fn is_damage(error: &Error) -> bool {
+    use io::ErrorKind::{InvalidData, InvalidInput, UnexpectedEof};
+    let is_bad_data =
+        |error: &io::Error| matches!(error.kind(), InvalidData | InvalidInput | UnexpectedEof);
+    match error.downcast_ref() {
+        Some(ZipError::InvalidArchive(_)) => true,
+        Some(ZipError::Io(error)) => is_bad_data(error),
+        _ => error.downcast_ref().is_some_and(is_bad_data),
+    }
 }
 
 fn unpack_from(reader: impl Read + Seek, folder: &Path, mut budget: Budget) -> Result<()> {

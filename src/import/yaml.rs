@@ -10,6 +10,9 @@ use anyhow::{Error, Result, anyhow};
 use yaml_rust2::parser::{Event, Parser};
 use yaml_rust2::scanner::TScalarStyle;
 
+use super::package::Package;
+use crate::text;
+
 const MAX_DEPTH: usize = 32;
 
 /// How large a document may be with its aliases expanded, in bytes.
@@ -36,7 +39,7 @@ enum Value {
 pub fn parse(text: &str, file: &str) -> Result<Node> {
     let parser = Parser::new_from_str(text);
     let mut loader = Loader { parser, file: file.into(), anchors: HashMap::new(), weight: 0 };
-    let root = loader.next(0)?.unwrap_or_default();
+    let root = loader.next(0)?.unwrap_or_else(|| Node { file: file.into(), ..Node::default() });
     root.entries()?;
     Ok(root)
 }
@@ -104,6 +107,20 @@ impl Node {
             item.as_text().map(String::from).ok_or_else(|| item.error("expected a word"))
         };
         self.items()?.iter().map(word).collect()
+    }
+
+    /// Notes each key of this map that is none of the words of `known`.
+    pub fn note_unknown_keys(&self, known: &str, package: &mut Package) {
+        const SHOWN: usize = 16;
+        let keys = self.entries().unwrap_or_default().iter().map(|(key, _)| &**key);
+        let mut unknown = keys.filter(|key| !known.split(' ').any(|word| word == *key));
+        for key in unknown.by_ref().take(SHOWN) {
+            let near = text::suggest(key, known.split(' '));
+            package.note(format!("{}: the unknown key `{key}` was ignored{near}", self.file));
+        }
+        if let more @ 1.. = unknown.count() {
+            package.note(format!("{}: and so were {more} more", self.file));
+        }
     }
 
     /// An error at this value's line.

@@ -92,7 +92,7 @@ fn a_legacy_package_keeps_its_limits_points_and_flags() {
         raw_files = true
         group = [
             { name = "secret/a", points = 30, compare = "tokens", ignore_case = false, tolerance = 1e-6 },
-            { name = "secret/b", points = 70, compare = "tokens", ignore_case = false },
+            { name = "secret/b", points = 70, compare = "tokens", ignore_case = false, tolerance = "none" },
         ]
     };
     assert_eq!(config, expected);
@@ -348,9 +348,11 @@ fn a_cargo_compete_suite_keeps_its_cases_and_overrides() {
     let expected = toml! {
         format = 1
         time_limit = "2500ms"
+        compare = "tokens"
+        ignore_case = false
+        relative_tolerance = 1e-8
         case = [
-            { name = "one", time_limit = "9s", compare = "exact", ignore_case = false },
-            { name = "tests/x", compare = "tokens", ignore_case = false, relative_tolerance = 1e-8 },
+            { name = "one", time_limit = "9s", compare = "exact", ignore_case = false, tolerance = "none" },
         ]
     };
     assert_eq!(config, expected);
@@ -434,6 +436,119 @@ fn bad_input_is_named_with_its_line() {
     refuse(&folder, "package/a.zip", "cannot unpack package/a.zip");
     refuse(&folder, "absent", "cannot read absent");
     refuse(&with_package(&[&[("info.toml", "timelimit = 2")]]), "package", "generate.py");
+}
+
+const LIBRARY_CHECKER: Files =
+    &[("info.toml", ""), ("checker.cpp", ""), ("in/a.in", "1\n"), ("out/a.out", "1\n")];
+
+const SUITE: Files = &[
+    ("a.yml", "type: Batch\nextend: [{type: Text, path: ./a, in: /in/*.txt, out: /out/*.txt}]"),
+    ("a/in/x.txt", "1\n"),
+    ("a/out/x.txt", "1\n"),
+];
+
+const OJ: Files = &[("test/a.in", "1\n"), ("test/a.out", "1\n")];
+
+#[test]
+fn what_run_refuses_is_refused_in_every_format() {
+    let orphan = "this answer has no input";
+    for (base, file, message) in [
+        (ONE_CASE, "data/secret/2.ans", orphan),
+        (ONE_CASE, "data/2.ans", orphan),
+        (ONE_CASE, "data/secret/1.out", "this answer differs from `1.ans`"),
+        (OJ, "test/c.out", orphan),
+        (&[("d.in", ""), ("d.ans", "1\n")], "d.out", "this answer differs from `d.ans`"),
+        (OJ, "test/a.in.txt", "`a.in` has the same case name"),
+        (POLYGON_FILES, "tests/03.a", orphan),
+        (LIBRARY_CHECKER, "out/b.out", orphan),
+        (SUITE, "a/out/y.txt", orphan),
+    ] {
+        let folder = with_package(&[base, &[(file, "9\n")]]);
+        refuse(&folder, "package", &format!("package/{file}: {message}"));
+    }
+}
+
+#[test]
+fn files_that_are_not_taken_are_named_in_every_format() {
+    for (base, file) in [
+        (ONE_CASE, "data/secret/2.input"),
+        (ONE_CASE, "data/secret/-2.in"),
+        (ONE_CASE, "data/secret/testdata.yml"),
+        (ONE_CASE, "data/secret/1.in.part00"),
+        (OJ, "test/b.txt"),
+        (POLYGON_FILES, "tests/03"),
+        (LIBRARY_CHECKER, "in/b.txt"),
+        (SUITE, "a/in/y.in"),
+    ] {
+        import(&with_package(&[base]), "package").0.lacks("part of no case");
+        let folder = with_package(&[base, &[(file, "9\n")]]);
+        import(&folder, "package").0.says(&format!("part of no case: {file}\n"));
+    }
+}
+
+#[test]
+fn every_case_that_can_be_paired_is_taken() {
+    // A package, an input and an answer to add to it, and the case that they make.
+    let packages: [(Files, _, _, _); 7] = [
+        (ONE_CASE, "data/1.in", "data/1.ans", "1"),
+        (ONE_CASE, "data/secret/2.IN", "data/secret/2.out", "secret/2"),
+        (OJ, "test/big/1.in", "test/big/1.out", "big/1"),
+        (OJ, "test/b.IN", "test/b.OUT", "b"),
+        (OJ, "a.in", "a.ans", "a"),
+        (&[("in/a.txt", ""), ("out/a.txt", "")], "in/b.txt", "out/b.txt", "b"),
+        (&[("top/in/a.txt", ""), ("top/out/a.txt", "")], "top/input3.txt", "top/output3.txt", "3"),
+    ];
+    for (base, input, answer, case) in packages {
+        let folder = with_package(&[base, &[(input, "7\n"), (answer, "8\n")]]);
+        import(&folder, "package").0.says("2 cases").lacks("left out");
+        let read = |extension| folder.read(&format!("cases/p/{case}.{extension}"));
+        assert_eq!(read("in") + &read("ans"), "7\n8\n");
+    }
+}
+
+#[test]
+fn builds_and_other_packages_are_not_taken_for_cases() {
+    let work: Files =
+        &[("a.out", "\x7fELF"), ("main.cpp", ""), ("target/CACHEDIR.TAG", ""), ("target/1", "")];
+    import(&with_package(&[OJ, work]), "package").0.says("1 case,").lacks("left out");
+    let contest: Files = &[("a/problem.yaml", ""), ("a/data/1.in", ""), ("b/problem.xml", "")];
+    refuse(&with_package(&[contest]), "package", "holds packages; give one of a, b");
+}
+
+#[test]
+fn unknown_keys_are_named_with_the_nearest_real_one() {
+    let says = |ran: &Ran, file: &str, key: &str, real: &str| {
+        ran.says(&format!("{file}: the unknown key `{key}` was ignored; did you mean `{real}`?"));
+    };
+    let kattis: Files = &[
+        ("problem.yaml", "validator_flag: x\nlicense: cc0\nlimits: {memmory: 64, code: 128}"),
+        ("data/secret/testdata.yaml", "acept_score: 3\non_reject: break"),
+    ];
+    let (ran, _) = import(&with_package(&[kattis, ONE_CASE]), "package");
+    says(&ran, "problem.yaml", "validator_flag", "validator_flags");
+    says(&ran, "problem.yaml", "memmory", "memory");
+    says(&ran, "secret/testdata.yaml", "acept_score", "accept_score");
+    ran.lacks("`license`").lacks("`code`").lacks("`on_reject`");
+
+    let suite = "type: Batch\nmtach: Exact\n\
+        cases: [{in: a, outt: b, match: {Float: {relative_eror: 1}}}]";
+    let (ran, _) = import(&with_package(&[&[("a.yml", suite)]]), "package/a.yml");
+    says(&ran, "a.yml", "mtach", "match");
+    says(&ran, "a.yml", "outt", "out");
+    says(&ran, "a.yml", "relative_eror", "relative_error");
+}
+
+#[test]
+fn an_empty_suite_and_a_broken_zip_are_explained() {
+    let folder = with_package(&[&[("e.yml", "")]]);
+    refuse(&folder, "package/e.yml", "package/e.yml:1: expected `type: Batch`");
+    zip(&folder, ONE_CASE);
+    let whole = fs::read(folder.path("package.zip")).unwrap();
+    let mut damaged = whole.clone();
+    damaged[30 + ONE_CASE[0].0.len() + 1] ^= 0x55;
+    for bytes in [&whole[..2], &whole[..whole.len() / 2], &damaged] {
+        refuse(folder.write("package.zip", bytes), "package.zip", "cut short or damaged");
+    }
 }
 
 #[test]

@@ -137,6 +137,60 @@ fn nothing_of_the_users_is_overwritten() {
 }
 
 #[test]
+fn a_problem_that_was_started_gets_the_samples_and_keeps_its_keys() {
+    let folder = bare_archive();
+    let listener = Listener::start(&folder);
+    let own = "# mine\ntime_limit = \"9s\"\n\n[[group]]\nname = \"sample\"\n";
+    for (id, config) in [("55a", None), ("55b", Some(own))] {
+        folder.run(&["new", &format!("codeforces/{id}")]).exits(0);
+        let module = format!("problems/codeforces/{id}.rs");
+        let toml = format!("cases/codeforces/{id}/problem.toml");
+        folder.write(&module, "// mine");
+        if let Some(config) = config {
+            folder.write(&toml, config);
+        }
+        let before = folder.read(&toml);
+        let url = format!("https://codeforces.com/contest/55/problem/{}", &id[2..]);
+        listener.post(&problem("Sum", &url), &format!("{id}: was here with no cases, and got 2"));
+        assert!(folder.read(&toml).contains(&before));
+        let table: toml::Table = folder.read(&toml).parse().unwrap();
+        assert_eq!(table["url"].as_str(), Some(&*url));
+        assert_eq!(table["memory_limit"].as_str(), Some("64MiB"));
+        assert_eq!(table["time_limit"].as_str(), Some(config.map_or("1500ms", |_| "9s")));
+        assert_eq!(folder.read(&format!("cases/codeforces/{id}/sample/2.ans")), "4\n");
+        assert_eq!(folder.read(&module), "// mine");
+    }
+    listener.wait_for("keeps its own time_limit");
+
+    let url = "https://cses.fi/problemset/task/7";
+    folder.run(&["new", "mine", "--url", url]).exits(0);
+    listener.post(&problem("Min", url), "mine: was here with no cases");
+    assert!(!folder.path("cases/cses").exists());
+}
+
+#[test]
+fn a_problem_is_known_by_its_address() {
+    let folder = bare_archive();
+    let listener = Listener::start(&folder);
+    let other_samples = |mut problem: Value| {
+        problem["tests"][1]["output"] = json!("5\n");
+        problem
+    };
+    let (known, unknown) = ("https://codeforces.com/contest/1/problem/A", "https://example.org/1");
+    listener.post(&problem("A. Sum", known), "codeforces/1a: A. Sum");
+    listener.post(&problem("A. Сумма", known), "codeforces/1a: is here already");
+    listener.post(&problem("Sum", unknown), "judge/sum: Sum");
+    listener.post(&problem("Summa", unknown), "judge/sum: is here already");
+    let log = listener.post(&other_samples(problem("Max", unknown)), "judge/max: Max");
+    assert!(!log.contains("differ"), "{log}");
+
+    let warning = "the samples differ: no case file of codeforces/1a matches the page's sample 2;";
+    listener.post(&other_samples(problem("A. Sum", known)), warning);
+    assert_eq!(folder.read("cases/codeforces/1a/sample/2.ans"), "4\n");
+    assert_eq!(fs::read_dir(folder.path("cases/codeforces")).unwrap().count(), 1);
+}
+
+#[test]
 fn any_title_stays_text() {
     let folder = Folder::archive();
     let listener = Listener::start(&folder);

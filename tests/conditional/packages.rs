@@ -74,6 +74,7 @@ fn code_jam_groups_and_points() {
         let package = judge_data().join("gcj2013").join(id);
         let ran = folder.run(&["import", package.to_str().unwrap(), "--as", id]);
         ran.exits(0).says("Code Jam").says(&format!("{} cases", points.len() + 1));
+        ran.lacks("unknown key").lacks("left out");
         let config: toml::Table = folder.read(&format!("cases/{id}/problem.toml")).parse().unwrap();
         let groups = points.iter().zip(1..).map(|(&points, number)| {
             let name = format!("secret/subtask{number}");

@@ -17,19 +17,33 @@ impl Problem {
         variants(format!("{judge}/{name}")).take(100).chain(variants(format!("{judge}-{name}")))
     }
 
-    /// Whether the module `id`, with this `source` and no cases yet, was written for this problem.
-    pub fn has_module(&self, id: &str, source: &str) -> bool {
-        self.official_name().is_some_and(|(judge, name)| id == format!("{judge}/{name}"))
-            || source.split_whitespace().any(|word| Some(word) == self.url())
+    /// Whether `id` is the judge's own name for the problem, which no other can have.
+    pub fn owns(&self, id: &str) -> bool {
+        self.official_name()
+            .is_some_and(|(judge, name)| id.eq_ignore_ascii_case(&format!("{judge}/{name}")))
     }
 
-    /// Whether a problem with this `title` and `url` is the same one.
+    /// Whether the module `id`, with this `source` and no cases yet, was written for this problem.
+    pub fn has_module(&self, id: &str, source: &str) -> bool {
+        self.owns(id) || source.split_whitespace().any(|word| Some(word) == self.url())
+    }
+
+    /// Whether the problem with this `url` and `title` is the same one.
     ///
-    /// Some judges give a whole contest one address, so the title counts too.
-    pub fn is(&self, title: Option<&str>, url: Option<&str>) -> bool {
-        let known = url.and_then(|url| from_url(url, &self.name));
-        title == Some(&self.name)
-            && (url == self.url() || (known.is_some() && known == self.official_name()))
+    /// Some judges give a whole contest one address. So where the address is of no known form,
+    /// the title must agree too, or else the samples of a problem that was sent by itself.
+    pub(super) fn is_at(
+        &self,
+        url: &str,
+        title: Option<&str>,
+        has_samples: impl FnOnce() -> bool,
+    ) -> bool {
+        if let Some(official) = self.official_name() {
+            return from_url(url, title.unwrap_or_default()) == Some(official);
+        }
+        let is_alone = self.batch.as_ref().is_none_or(|batch| batch.size <= 1);
+        self.url() == Some(url)
+            && (title == Some(&self.name) || (is_alone && !self.tests.is_empty() && has_samples()))
     }
 
     fn official_name(&self) -> Option<(String, String)> {
@@ -136,9 +150,11 @@ mod tests {
     #[test]
     fn one_problem_is_known_at_both_its_addresses() {
         let problem = problem("A. Sum", "", "https://codeforces.com/contest/1/problem/A");
-        let at = |title, url| problem.is(Some(title), Some(url));
+        let at = |title, url| problem.is_at(url, Some(title), || false);
         assert!(at("A. Sum", "https://codeforces.com/problemset/problem/1/A"));
         assert!(!at("A. Sum", "https://codeforces.com/problemset/problem/2/A"));
-        assert!(!at("A. Other", "https://codeforces.com/contest/1/problem/A"));
+        assert!(at("A. Сумма", "https://codeforces.com/contest/1/problem/A?locale=ru"));
+        assert!(at("A. Сумма", "https://codeforces.com/contest/1/problems"));
+        assert!(!at("B. Sum", "https://codeforces.com/contest/1/problems"));
     }
 }

@@ -1,6 +1,7 @@
 //! Problems from the Competitive Companion browser extension.
 
 mod batch;
+mod existing;
 mod http;
 mod id;
 mod server;
@@ -9,6 +10,7 @@ use anyhow::{Result, anyhow};
 use serde::Deserialize;
 
 pub use self::batch::Batches;
+pub use self::existing::Existing;
 pub use self::server::{Event, Server};
 use super::package::{Case, Content, Package};
 use super::settings;
@@ -99,7 +101,8 @@ impl Problem {
         package
     }
 
-    fn url(&self) -> Option<&str> {
+    /// The address of its statement.
+    pub fn url(&self) -> Option<&str> {
         self.url.as_deref().filter(|url| !url.is_empty())
     }
 }

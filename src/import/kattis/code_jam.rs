@@ -1,5 +1,6 @@
 //! Where the archive of Google's coding competitions departs from the legacy format.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -51,15 +52,18 @@ pub fn limit_test_sets(limits: &[Duration], secret: &Folder, package: &mut Packa
 }
 
 /// The samples of the statement, which many packages do not have under `data/`.
-pub fn samples(source: &Source) -> Result<Vec<Case>> {
+/// Half a sample is added to `left`.
+pub fn samples(source: &Source, left: &mut BTreeSet<String>) -> Result<Vec<Case>> {
     let mut cases = Vec::new();
     for entry in source.list("problem_statement")? {
-        if let Some(base) = entry.path.strip_suffix("_input.txt")
-            && base.contains("_sample")
-            && let Some(answer) = source.optional_file(&format!("{base}_output.txt"))?
-        {
+        let base = entry.path.strip_suffix("_input.txt").or(entry.path.strip_suffix("_output.txt"));
+        let Some(base) = base.filter(|base| base.contains("_sample")) else { continue };
+        let (input, answer) = (format!("{base}_input.txt"), format!("{base}_output.txt"));
+        if !source.has_file(&input) || !source.has_file(&answer) {
+            left.insert(entry.path);
+        } else if entry.path == input {
             let name = format!("sample/{}", cases.len() + 1);
-            cases.push(Case::new(name, source.file(&entry.path)?, Some(answer)));
+            cases.push(Case::new(name, source.file(&input)?, Some(source.file(&answer)?)));
         }
     }
     Ok(cases)

@@ -1,16 +1,18 @@
 //! The cases and groups under `data/` of a Kattis package.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Result, ensure};
 
 use super::flags::Flags;
 use super::judges::Output;
-use super::{Kattis, Version, code_jam};
-use crate::import::names::{file_name, stem};
+use super::{Kattis, Version, code_jam, keys};
+use crate::archive::layout::Files;
+use crate::import::names::{extension, file_name, stem};
 use crate::import::package::{Case, Content, Group, Package};
 use crate::import::settings::Settings;
-use crate::import::source::Entry;
+use crate::import::source::{Entry, join};
+use crate::import::strays;
 use crate::import::yaml::Node;
 
 /// A folder of cases, as scoring needs to know it.
@@ -42,7 +44,7 @@ impl Folder {
     }
 }
 
-/// Reads `data/sample` and `data/secret`, and returns the latter.
+/// Reads the cases of `data/sample`, `data/secret` and `data` itself, and returns `data/secret`.
 ///
 /// The other folders of `data/` test the validators, and are not cases.
 pub fn read(
@@ -51,17 +53,40 @@ pub fn read(
     validators: &[String],
     package: &mut Package,
 ) -> Result<Folder> {
-    let mut reader = Reader { kattis, output, validators, package, validators_differ: false };
+    let mut left = BTreeSet::new();
+    for entry in kattis.source.list("data")? {
+        if !entry.is_folder {
+            left.insert(entry.path);
+        } else if matches!(entry.name.as_str(), "sample" | "secret") {
+            left.extend(kattis.source.walk(&entry.path)?);
+        }
+    }
+    // A transcript only illustrates the statement.
+    left.retain(|path| extension(path) != "interaction");
+    let mut reader = Reader {
+        kattis,
+        output,
+        validators,
+        package,
+        left,
+        orphans: Vec::new(),
+        validators_differ: false,
+    };
     let configs = [reader.config("data")?];
     let flags = Flags::of_problem(&kattis.metadata).within(&configs[0]);
     reader.folder("sample", &configs, &flags)?;
     if kattis.is_code_jam && reader.package.cases.is_empty() {
-        for case in code_jam::samples(kattis.source)? {
+        for case in code_jam::samples(kattis.source, &mut reader.left)? {
             let settings = reader.settings(&flags)?;
             reader.package.cases.push(Case { settings, ..case });
         }
     }
     let secret = reader.folder("secret", &configs, &flags)?;
+    if reader.cases("", &kattis.list("data")?, &flags)? > 0 {
+        reader.package.note("the cases directly in data/ were taken too, and are in no group");
+    }
+    strays::refuse_answers(kattis.source, &reader.orphans)?;
+    strays::note(reader.package, reader.left);
 
     if reader.validators_differ {
         package.validators.clear();
@@ -69,7 +94,7 @@ pub fn read(
         package.note_all("validators not listed, as each takes arguments of its own", validators);
     }
     package.settings.raw_files = Some(true);
-    let others = kattis.list("data")?.into_iter().filter(|entry| entry.is_folder);
+    let others = kattis.source.list("data")?.into_iter().filter(|entry| entry.is_folder);
     let others = others.filter(|entry| !matches!(entry.name.as_str(), "sample" | "secret"));
     let others: Vec<_> = others.map(|entry| entry.path).collect();
     package.note_all("left out, as only data/sample and data/secret hold cases", &others);
@@ -81,14 +106,25 @@ struct Reader<'a> {
     output: &'a Output,
     validators: &'a [String],
     package: &'a mut Package,
+    /// The files that nothing has taken yet.
+    left: BTreeSet<String>,
+    /// The answers that have no input.
+    orphans: Vec<String>,
     /// Some case gives two validators different arguments, which `validator_args` cannot say.
     validators_differ: bool,
 }
 
 impl Reader<'_> {
-    fn config(&self, folder: &str) -> Result<Node> {
-        let config = self.kattis.yaml(&format!("{folder}/test_group.yaml"))?;
-        Ok(config.or(self.kattis.yaml(&format!("{folder}/testdata.yaml"))?))
+    fn config(&mut self, folder: &str) -> Result<Node> {
+        let config = self.yaml(&format!("{folder}/test_group.yaml"))?;
+        if config.is_null() { self.yaml(&format!("{folder}/testdata.yaml")) } else { Ok(config) }
+    }
+
+    fn yaml(&mut self, path: &str) -> Result<Node> {
+        let config = self.kattis.yaml(path)?;
+        config.note_unknown_keys(keys::GROUP, self.package);
+        self.left.remove(path);
+        Ok(config)
     }
 
     fn folder(&mut self, name: &str, outer: &[Node], flags: &Flags) -> Result<Folder> {
@@ -99,19 +135,7 @@ impl Reader<'_> {
         self.package.groups.push(Group { name: name.into(), points: None });
 
         let entries = self.kattis.list(&path)?;
-        let files = self.whole_files(&entries)?;
-        for (file, input) in &files {
-            let Some(base) = file.strip_suffix(".in") else { continue };
-            let name = format!("{name}/{base}");
-            let own = match self.kattis.version {
-                Version::Legacy => Node::default(),
-                Version::Modern => self.kattis.yaml(&format!("data/{name}.yaml"))?,
-            };
-            let settings = self.settings(&flags.within(&own))?;
-            let answer = files.get(format!("{base}.ans").as_str()).cloned();
-            self.package.cases.push(Case { name, input: input.clone(), answer, settings });
-            folder.cases += 1;
-        }
+        folder.cases = self.cases(name, &entries, &flags)?;
         for entry in entries.iter().filter(|entry| entry.is_folder) {
             if entry.name.ends_with(".files") {
                 self.package.cannot_judge("cases give the solution files to read (NAME.files)");
@@ -123,20 +147,68 @@ impl Reader<'_> {
         Ok(folder)
     }
 
-    /// The inputs and answers by name. Code Jam's large ones come as `NAME.part00`, `.part01`...
-    fn whole_files<'e>(&self, entries: &'e [Entry]) -> Result<BTreeMap<&'e str, Content>> {
+    /// Takes the cases among the `entries` of `folder`, and returns how many there are.
+    fn cases(&mut self, folder: &str, entries: &[Entry], flags: &Flags) -> Result<usize> {
         let source = self.kattis.source;
-        let is_data = |name: &str| name.ends_with(".in") || name.ends_with(".ans");
+        let wholes = self.whole_files(entries)?;
+        let mut found: BTreeMap<&str, Files> = BTreeMap::new();
+        // Each file stands under the path of its first part.
+        let mut parts_of = BTreeMap::new();
+        for (file, parts) in &wholes {
+            let Some((base, is_input)) = self.side(file) else { continue };
+            let files = found.entry(base).or_default();
+            let side = if is_input { &mut files.inputs } else { &mut files.answers };
+            side.push(source.root().join(parts[0]));
+            parts_of.insert(parts[0], parts);
+            for part in parts {
+                self.left.remove(*part);
+            }
+        }
+        let content = |path: String| -> Result<Content> { source.joined(parts_of[path.as_str()]) };
+        let before = self.package.cases.len();
+        for (base, files) in found {
+            if files.inputs.is_empty() {
+                self.orphans.extend(files.answers.iter().map(|path| source.relative(path)));
+                continue;
+            }
+            let (input, answer) = strays::pair(source, files)?;
+            let (input, answer) = (content(input)?, answer.map(content).transpose()?);
+            let name = join(folder, base);
+            let own = match self.kattis.version {
+                Version::Legacy => Node::default(),
+                Version::Modern => self.yaml(&format!("data/{name}.yaml"))?,
+            };
+            let settings = self.settings(&flags.within(&own))?;
+            self.package.cases.push(Case { name, input, answer, settings });
+        }
+        Ok(self.package.cases.len() - before)
+    }
+
+    /// The case that the file `name` belongs to, if any, and whether it is the input.
+    fn side<'n>(&self, name: &'n str) -> Option<(&'n str, bool)> {
+        let (base, extension) = name.rsplit_once('.')?;
+        match extension.to_ascii_lowercase().as_str() {
+            "in" => Some((base, true)),
+            "ans" => Some((base, false)),
+            // Since 2025-09 it is an output to show in the statement, and need not be the answer.
+            "out" if self.kattis.version == Version::Legacy => Some((base, false)),
+            _ => None,
+        }
+    }
+
+    /// The paths that make each file. Code Jam's large ones come as `NAME.part00`, `.part01`...
+    fn whole_files<'e>(&self, entries: &'e [Entry]) -> Result<BTreeMap<&'e str, Vec<&'e str>>> {
+        let source = self.kattis.source;
         let mut files = BTreeMap::new();
         let mut split: BTreeMap<&str, BTreeMap<usize, &str>> = BTreeMap::new();
         for entry in entries.iter().filter(|entry| !entry.is_folder) {
-            if is_data(&entry.name) {
-                files.insert(entry.name.as_str(), source.file(&entry.path)?);
-            } else if let Some((name, number)) = entry.name.rsplit_once(".part")
+            if let Some((name, number)) = entry.name.rsplit_once(".part")
                 && let Ok(number) = number.parse()
-                && is_data(name)
+                && self.side(name).is_some()
             {
                 split.entry(name).or_default().insert(number, &entry.path);
+            } else {
+                files.insert(entry.name.as_str(), vec![entry.path.as_str()]);
             }
         }
         split.retain(|name, _| !files.contains_key(name));
@@ -144,7 +216,7 @@ impl Reader<'_> {
             for (expected, (&number, path)) in parts.iter().enumerate() {
                 ensure!(number == expected, "{}: part {expected:02} is missing", source.show(path));
             }
-            files.insert(name, source.joined(&parts.into_values().collect::<Vec<_>>())?);
+            files.insert(name, parts.into_values().collect());
         }
         Ok(files)
     }

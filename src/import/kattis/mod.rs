@@ -5,6 +5,7 @@ mod constants;
 mod data;
 mod flags;
 mod judges;
+mod keys;
 mod scores;
 mod submissions;
 
@@ -48,6 +49,8 @@ pub fn read(source: &Source) -> Result<Package> {
         Version::Legacy => "Kattis legacy",
         Version::Modern => "Kattis 2025-09",
     });
+    kattis.metadata.note_unknown_keys(keys::PROBLEM, &mut package);
+    kattis.metadata.get("limits").note_unknown_keys(keys::LIMITS, &mut package);
     package.title = kattis.title();
     package.url = kattis.metadata.get("source_url").as_text().map(Into::into);
     package.tags = kattis.metadata.get("keywords").words()?;

@@ -1,5 +1,7 @@
 //! The limits, cases and groups of a Polygon package.
 
+use std::collections::BTreeSet;
+
 use anyhow::{Result, ensure};
 
 use super::Element;
@@ -7,6 +9,7 @@ use crate::import::names;
 use crate::import::package::{Case, Group, Package};
 use crate::import::settings::{self, TIME_RANGE, amount};
 use crate::import::source::Source;
+use crate::import::strays;
 
 /// The tests that share a `group` attribute.
 struct Members<'a> {
@@ -82,7 +85,38 @@ pub fn read(source: &Source, judging: Element, package: &mut Package) -> Result<
         case.name = format!("{folder}/{number:02}");
         package.cases.push(case);
     }
+    unlisted(source, &inputs, &answers, count, package)?;
     score(testset, &groups, package)
+}
+
+/// Accounts for the files that lie beside the `count` tests of `problem.xml`.
+fn unlisted(
+    source: &Source,
+    inputs: &Pattern,
+    answers: &Pattern,
+    count: usize,
+    package: &mut Package,
+) -> Result<()> {
+    let mut left = BTreeSet::new();
+    for pattern in [inputs, answers] {
+        match pattern.before.rsplit_once('/') {
+            Some((folder, _)) => left.extend(source.walk(folder)?),
+            None => {
+                let paths = source.list("")?.into_iter().map(|entry| entry.path);
+                left.extend(paths.filter(|path| pattern.number(path).is_some()));
+            }
+        }
+    }
+    for number in 1..=count {
+        left.remove(&inputs.path(number));
+        left.remove(&answers.path(number));
+    }
+    let (orphans, others): (Vec<_>, _) = left.into_iter().partition(|path| {
+        answers.number(path).is_some_and(|number| !source.has_file(&inputs.path(number)))
+    });
+    strays::refuse_answers(source, &orphans)?;
+    strays::note(package, others);
+    Ok(())
 }
 
 fn members<'a, 'b>(groups: &'b mut Vec<Members<'a>>, name: &'a str) -> &'b mut Members<'a> {
@@ -136,6 +170,10 @@ impl Pattern {
         let (width, after) = rest.split_once('d')?;
         let width = if width.is_empty() { 0 } else { width.parse().ok()? };
         Some(Self { before: before.into(), width, after: after.into() })
+    }
+
+    fn number(&self, path: &str) -> Option<usize> {
+        path.strip_prefix(&self.before)?.strip_suffix(&self.after)?.parse().ok()
     }
 
     fn path(&self, number: usize) -> String {
