@@ -30,6 +30,8 @@ pub(crate) struct Dialogue {
     pub unprompted: bool,
     /// The last lines, with `>` before the solution's and `<` before the interactor's.
     pub transcript: String,
+    /// Whether the solution wrote something, and its last byte was no newline.
+    pub mid_line: bool,
 }
 
 /// Runs both to their end. Once the interactor has ended in a way that `is_final`, the solution is
@@ -45,7 +47,9 @@ pub(crate) fn converse(
     let mut player = Party::start(worker, solution)?;
     let (mut clock, mut transcript) = (Clock::default(), Transcript::default());
     let mut buffer = vec![0; 1 << 14];
-    let mut unprompted = true;
+    let (mut unprompted, mut mid_line) = (true, false);
+    // Once the solution has failed, what the interactor says is no part of their dialogue.
+    let mut cut_off = false;
 
     while !(player.running.is_over() && judge.running.is_over()) {
         let ([a, b, c], [d, e, f]) = (player.running.interests(), judge.running.interests());
@@ -58,9 +62,13 @@ pub(crate) fn converse(
         let count = player.running.serve([ready[0], ready[1], ready[2]], &mut buffer)?;
         judge.deliver(&buffer[..count]);
         transcript.push(Speaker::Solution, &buffer[..count]);
+        mid_line = buffer[..count].last().map_or(mid_line, |&last| last != b'\n');
         let count = judge.running.serve([ready[3], ready[4], ready[5]], &mut buffer)?;
         player.deliver(&buffer[..count]);
-        transcript.push(Speaker::Interactor, &buffer[..count]);
+        cut_off |= player.running.stopped().is_some_and(|stop| stop != Stop::Cancelled);
+        if !cut_off {
+            transcript.push(Speaker::Interactor, &buffer[..count]);
+        }
         if ready.contains(&true) {
             (player.reading, judge.reading, judge.quiet) = (0, 0, 0);
         }
@@ -93,11 +101,12 @@ pub(crate) fn converse(
             let waiting = judge.reading >= SURE || judge.quiet >= PATIENCE;
             if judge.outbox.is_empty() && (succeeded || waiting) {
                 (judge.stdin, unprompted) = (None, false);
+                cut_off |= !succeeded;
             }
         }
     }
     let (solution, interactor) = (player.running.finish()?, judge.running.finish()?);
-    Ok(Dialogue { solution, interactor, unprompted, transcript: transcript.render() })
+    Ok(Dialogue { solution, interactor, unprompted, transcript: transcript.render(), mid_line })
 }
 
 /// One side, and what is on its way to it.

@@ -27,7 +27,7 @@ impl Judge<'_> {
         let answer =
             Cleaned::new(trial.answer.map_or_else(Blob::empty, Blob::duplicate)?, raw)?.text;
         let job = interactor.interaction([trial.input, &answer, &account], trial.settings)?;
-        let Dialogue { solution: run, interactor: judged, unprompted, transcript } =
+        let Dialogue { solution: run, interactor: judged, unprompted, transcript, mid_line } =
             converse(worker, solution.job(&[], trial.settings.limits), job, |exit| {
                 !interactor.accepts(exit)
             })?;
@@ -52,7 +52,13 @@ impl Judge<'_> {
             (opinion, None) => outcome_of(opinion, "interactor"),
         };
         if outcome.verdict != Verdict::WA && matches!(run.stop, Some(Stop::Idle | Stop::Deadlock)) {
-            outcome.hint("did the solution flush its output after each line?");
+            outcome.hint(match mid_line {
+                true => {
+                    "the solution's output does not end with a newline, \
+                         so the interactor may be waiting for the rest of the line"
+                }
+                false => "did the solution flush its output after each line?",
+            });
         }
         if outcome.verdict != Verdict::AC {
             let transcript = if transcript.is_empty() { "(nothing)".into() } else { transcript };

@@ -114,6 +114,15 @@ fn two_sides_that_wait_are_stopped_without_a_deadline() {
 }
 
 #[test]
+fn a_line_without_its_newline_is_named_and_gets_no_reply() {
+    let folder = dialogue("kattis", "", "read guess; echo lower; exit 43");
+    let ran = play(&folder, "printf 700; read reply");
+    let case = ran.lacks("flush").gives("TLE", "does not end with a newline");
+    assert_eq!(transcript(&case), "> 700");
+    assert_eq!(transcript(&play(&folder, "printf 700; exit 9").gives("RE", "")), "> 700");
+}
+
+#[test]
 fn output_is_flushed_before_input_waits() {
     let folder = Folder::archive();
     let solution =
