@@ -28,8 +28,8 @@ const ONLINE_JUDGE: &str = "ONLINE_JUDGE";
   casebook bundle sum -o submit.rs
   casebook bundle sum | xclip -selection clipboard")]
 pub(super) struct Args {
-    /// The problem
-    id: String,
+    /// The problem [default: the one whose folder this is]
+    id: Option<String>,
     /// Write to this file, which must be new or an unedited bundle [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -47,7 +47,9 @@ pub(super) struct Args {
 pub(super) fn run(args: &Args, global: &Global) -> Result<Status> {
     let archive = Archive::current()?;
     args.output.as_deref().map(ensure_replaceable).transpose()?;
-    let problem = plan::one(&archive, &args.id, &Overrides::default())?;
+    let id = args.id.clone().or_else(|| plan::here(&archive));
+    let id = id.context("name the problem: `casebook bundle ID`")?;
+    let problem = plan::one(&archive, &id, &Overrides::default())?;
     let pipeline = Pipeline::new(&archive, Profile::Judged, None, &Cancel::on_signals());
     let mut terminal = Terminal::quiet();
     let (subject, obstacle) = prepare(args, &pipeline, problem, &mut terminal)?;

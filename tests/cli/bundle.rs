@@ -59,6 +59,22 @@ fn library_macros_and_cfg_pairs_work_below_the_solution() {
 }
 
 #[test]
+fn the_problem_is_the_one_whose_folder_this_is() {
+    let archive = Folder::archive();
+    archive.problem("sum", SUM).case("sum/1", "1 2", "3");
+    Ran::of(&mut casebook(archive.path("cases/sum"), &["bundle"])).exits(0).says("Bundled sum:");
+    archive.run(&["bundle"]).exits(2).says("name the problem: `casebook bundle ID`");
+}
+
+#[test]
+fn a_module_may_ask_for_the_cfg_of_judges_without_a_warning() {
+    let archive = Folder::archive();
+    let source = module(&format!("#[cfg(ONLINE_JUDGE)] let _ = 0; {SUM}"));
+    archive.write("problems/sum.rs", source.replace("#![allow(warnings)]", ""));
+    archive.case("sum/1", "1 2", "3").run(&["run"]).exits(0).lacks("ONLINE_JUDGE");
+}
+
+#[test]
 fn imports_and_impls_in_other_files_are_followed() {
     bundled(&traps(), "imports").lacks("macro_rules! twice").lacks("note:");
 }
