@@ -17,7 +17,7 @@ use crate::files::{Digest, write_atomically};
 pub(super) enum Ingredient {
     /// A file by its content, or its absence.
     Content(PathBuf, Option<Digest>),
-    /// A large file by its size and the time of its last change.
+    /// A large file, or one of the system's many, by its size and the time of its last change.
     Stamp(PathBuf, Option<(u64, SystemTime)>),
     Variable(String, Option<OsString>),
 }
@@ -39,6 +39,11 @@ impl Ingredient {
         Self::Variable(name.into(), std::env::var_os(name))
     }
 
+    /// The file, if it is one that a user edits.
+    pub(super) fn source(&self) -> Option<&Path> {
+        if let Self::Content(path, _) = self { Some(path) } else { None }
+    }
+
     fn is_current(&self) -> bool {
         *self
             == match self {
@@ -50,9 +55,22 @@ impl Ingredient {
 
     /// Whether a build that began at `start` may have read something else than this records.
     fn changed_since(&self, start: SystemTime) -> bool {
-        let Self::Content(path, Some(_)) = self else { return false };
+        let path = match self {
+            Self::Content(path, Some(_)) => path,
+            Self::Stamp(path, Some(_)) if is_system(path) => path,
+            _ => return false,
+        };
         fs::metadata(path).map_or(true, |metadata| sys::changed_at(&metadata) >= start)
     }
+}
+
+/// Whether a file came with the system or a toolchain.
+pub(super) fn is_system(path: &Path) -> bool {
+    let tops = ["/usr/include", "/usr/lib", "/usr/lib64", "/nix/store"];
+    let anywhere =
+        ["include/c++", "lib/gcc", "lib/clang", "lib/rustlib", "sysroot/usr", ".cargo/registry"];
+    tops.iter().any(|top| path.starts_with(top))
+        || path.ancestors().any(|folder| anywhere.iter().any(|end| folder.ends_with(end)))
 }
 
 #[derive(Serialize, Deserialize)]
@@ -61,6 +79,20 @@ struct Record {
     key: Option<Digest>,
     ingredients: Vec<Ingredient>,
     product: PathBuf,
+}
+
+impl Record {
+    const FILE: &str = "record.json";
+
+    fn read(slot: &Path) -> Option<Self> {
+        serde_json::from_slice(&fs::read(slot.join(Self::FILE)).ok()?).ok()
+    }
+}
+
+/// The sources of the latest product in `slot`, current or not.
+pub(super) fn sources_in(slot: &Path) -> Vec<PathBuf> {
+    let ingredients = Record::read(slot).map(|record| record.ingredients).unwrap_or_default();
+    ingredients.iter().filter_map(Ingredient::source).map(Into::into).collect()
 }
 
 /// The folder with the product for `key`. If `slot` has none that is current, `build` fills a new
@@ -72,9 +104,9 @@ pub(super) fn cached(
     key: Digest,
     build: impl FnOnce(&Path) -> Result<Option<Vec<Ingredient>>, BuildError>,
 ) -> Result<PathBuf, BuildError> {
-    let record_path = slot.join("record.json");
+    let record_path = slot.join(Record::FILE);
     let current = || {
-        let record: Record = serde_json::from_slice(&fs::read(&record_path).ok()?).ok()?;
+        let record = Record::read(slot)?;
         let holds =
             record.key == Some(key) && record.ingredients.iter().all(Ingredient::is_current);
         Some(slot.join(record.product)).filter(|product| holds && product.exists())
@@ -135,7 +167,8 @@ pub(super) fn read_dep_info(file: &Path, base: &Path) -> Option<Vec<Ingredient>>
     let files = names.split(' ').filter(|name| !name.is_empty()).map(|name| {
         let name = name.replace('\0', " ");
         let unescaped = base.join(name.replace("\\#", "#").replace("$$", "$"));
-        [base.join(name), unescaped].into_iter().find(|path| path.exists()).map(Ingredient::content)
+        let path = [base.join(name), unescaped].into_iter().find(|path| path.exists())?;
+        Some(if is_system(&path) { Ingredient::stamp(path) } else { Ingredient::content(path) })
     });
     // A name that cannot be found again would let a change slip past.
     files.chain(variables.map(Some)).collect()

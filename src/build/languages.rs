@@ -25,6 +25,13 @@ pub(super) struct Language {
 /// The language whose files must be named after their classes.
 pub(super) const JAVA: &str = "java";
 
+/// The language whose programs import the files beside them, unseen by any build.
+pub(super) const PYTHON: &str = "python";
+
+/// The variables that tell compilers where to look for headers and libraries.
+pub(super) const SEARCH_PATHS: [&str; 5] =
+    ["CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "CLASSPATH"];
+
 const PYTHON_SYNTAX: &str = "import sys, traceback
 try: [compile(open(path, 'rb').read(), path, 'exec') for path in sys.argv[1:]]
 except (SyntaxError, ValueError) as error: sys.exit(''.join(traceback.format_exception_only(type(error), error)))";
@@ -55,11 +62,11 @@ fn built_in() -> Vec<Language> {
     // In a file, the list of each source's headers would overwrite that of the one before.
     let gnu = |compiler| {
         format!(
-            "{compiler} -O2 -DONLINE_JUDGE -MMD -MF - {{include}} -o {{exe}} {{sources}} -lm -pthread"
+            "{compiler} -O2 -DONLINE_JUDGE -MD -MF - {{include}} -o {{exe}} {{sources}} -lm -pthread"
         )
     };
     let sanitize = "-fsanitize=undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS";
-    let mut python = language("python", "py", &["python3 -c"], "", "python3 -B {source}");
+    let mut python = language(PYTHON, "py", &["python3 -c"], "", "python3 -B {source}");
     python.builds[0].extend([PYTHON_SYNTAX.into(), "{sources}".into()]);
     python.locate = ["python3", "-c", "import sys; print(sys.executable)"].map(String::from).into();
     vec![

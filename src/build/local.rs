@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use serde::Deserialize;
 
 use super::cache::{Ingredient, read_dep_info};
+use super::reads::Trace;
 use crate::files::{Digest, write_atomically};
 
 /// A crate that cargo has built from a path, or the build script of one.
@@ -14,12 +15,18 @@ use crate::files::{Digest, write_atomically};
 pub(super) struct LocalCrate {
     package_id: String,
     manifest_path: PathBuf,
+    target: Target,
     filenames: Vec<PathBuf>,
     /// Whether cargo kept an earlier build.
     fresh: bool,
     /// What it was built from. `None` if only cargo can tell.
     #[serde(skip)]
     sources: Option<Vec<Ingredient>>,
+}
+
+#[derive(Deserialize)]
+struct Target {
+    src_path: PathBuf,
 }
 
 impl LocalCrate {
@@ -31,6 +38,12 @@ impl LocalCrate {
             .filter(|it| it.package_id.starts_with("path+") && it.manifest_path != own_manifest)
             .map(|it| Self { sources: it.read_sources(root), ..it })
             .collect()
+    }
+
+    /// Notes as many of its files as are known.
+    pub(super) fn add_to(&self, trace: &mut Trace) {
+        trace.add(self.sources.as_deref().unwrap_or_default());
+        trace.reads.files.extend([self.manifest_path.clone(), self.target.src_path.clone()]);
     }
 
     fn read_sources(&self, root: &Path) -> Option<Vec<Ingredient>> {

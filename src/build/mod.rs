@@ -7,6 +7,7 @@ mod languages;
 mod local;
 mod outside;
 mod plugin;
+mod reads;
 mod recipe;
 mod tool;
 
@@ -18,6 +19,8 @@ use std::sync::{Mutex, OnceLock};
 pub(crate) use self::kit::{Generator, Helper, Kit, MAIN, Part, Solution};
 pub(crate) use self::languages::{built_in_language, is_entry_point, is_header};
 pub(crate) use self::outside::files_under;
+pub(crate) use self::reads::Reads;
+use self::reads::Trace;
 use self::recipe::Recipe;
 pub(crate) use self::recipe::wrap_rustc;
 use crate::archive::Archive;
@@ -115,6 +118,7 @@ pub(crate) struct Builder<'a> {
     /// The real interpreter of each language that has been asked for it.
     located: Mutex<BTreeMap<String, Option<PathBuf>>>,
     warnings: Mutex<Vec<Fault>>,
+    traces: Mutex<Vec<(PathBuf, Trace)>>,
 }
 
 impl<'a> Builder<'a> {
@@ -125,6 +129,7 @@ impl<'a> Builder<'a> {
             recipe: OnceLock::new(),
             located: Mutex::default(),
             warnings: Mutex::default(),
+            traces: Mutex::default(),
         }
     }
 
@@ -133,7 +138,9 @@ impl<'a> Builder<'a> {
         let plugin = problem
             .module
             .as_ref()
-            .map(|module| self.plugin(worker, &problem.id, module))
+            .map(|module| {
+                self.traced(module, |trace| self.plugin(worker, &problem.id, module, trace))
+            })
             .transpose()?;
         if let Some(module) =
             problem.module.as_ref().filter(|_| plugin.iter().all(|it| it.offers.is_empty()))
@@ -150,12 +157,18 @@ impl<'a> Builder<'a> {
         worker: &Worker,
         part: &'p Part,
     ) -> Result<&'p Program, BuildError> {
-        part.built.get_or_init(|| self.outside(worker, &part.source)).as_ref().map_err(Clone::clone)
+        let build = || self.traced(&part.source.path, |it| self.outside(worker, &part.source, it));
+        part.built.get_or_init(build).as_ref().map_err(Clone::clone)
     }
 
     /// How modules are compiled in this archive.
     pub(crate) fn recipe(&self, worker: &Worker) -> Result<&Recipe, BuildError> {
-        let recipe = self.recipe.get_or_init(|| Recipe::obtain(worker, self.archive, self.profile));
+        let recipe = self.recipe.get_or_init(|| {
+            let manifest = self.archive.problems_dir().join("Cargo.toml");
+            self.traced(&manifest, |trace| {
+                Recipe::obtain(worker, self.archive, self.profile, trace)
+            })
+        });
         recipe.as_ref().map_err(Clone::clone)
     }
 

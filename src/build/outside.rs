@@ -7,13 +7,15 @@ use std::{fs, io};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::cache::{Ingredient, cached, read_dep_info};
-use super::languages::{JAVA, Language, Languages, is_entry_point};
+use super::languages::{JAVA, Language, Languages, PYTHON, SEARCH_PATHS, is_entry_point};
+use super::reads::Trace;
 use super::{BuildError, Builder, Profile, java, tool};
 use crate::archive::config::Source;
 use crate::archive::layout::is_clutter;
 use crate::archive::modules;
 use crate::execute::{Blob, Program, Worker, sys};
 use crate::files::Digest;
+use crate::text;
 
 /// Every file at or below `path`, sorted, without hidden ones and backups.
 pub(crate) fn files_under(path: &Path) -> Vec<PathBuf> {
@@ -73,7 +75,12 @@ impl Sources {
 }
 
 impl Builder<'_> {
-    pub(super) fn outside(&self, worker: &Worker, source: &Source) -> Result<Program, BuildError> {
+    pub(super) fn outside(
+        &self,
+        worker: &Worker,
+        source: &Source,
+        trace: &mut Trace,
+    ) -> Result<Program, BuildError> {
         let shown = self.archive.show(&source.path);
         let files = files_under(&source.path);
         if files.is_empty() {
@@ -84,6 +91,8 @@ impl Builder<'_> {
             .cache
             .join("programs")
             .join(Digest::of_value(&(source, self.profile)).to_string());
+        trace.slot = Some(slot.clone());
+        trace.reads.files.extend(files.iter().cloned());
         if source.language.is_none()
             && ["build", "run"].iter().any(|script| source.path.join(script).is_file())
         {
@@ -92,6 +101,9 @@ impl Builder<'_> {
         let languages = Languages::new(&self.archive.config.languages)?;
         let (language, sources) =
             identify(&languages, source, &files).with_context(|| shown.clone())?;
+        if language.name == PYTHON || source.path.is_dir() {
+            trace.reads.neighbours.extend(sources.all.iter().cloned());
+        }
         let find = |command: &[String]| {
             let program = self.archive.root.join(&command[0]);
             let found = tool::which(if command[0].contains('/') {
@@ -111,9 +123,10 @@ impl Builder<'_> {
             &sources,
             &files,
             compiler.as_ref().map(Ingredient::stamp),
+            SEARCH_PATHS.map(Ingredient::variable),
         ));
         let folder = cached(&slot, key, |folder| {
-            self.compile(worker, (language, compiler), &sources, &files, folder)
+            self.compile(worker, (language, compiler), &sources, &files, folder, trace)
         })?;
 
         let mut command = sources.expand(&language.run, &folder);
@@ -147,6 +160,7 @@ impl Builder<'_> {
         sources: &Sources,
         files: &[PathBuf],
         folder: &Path,
+        trace: &mut Trace,
     ) -> Result<Option<Vec<Ingredient>>, BuildError> {
         let mut sources = sources.clone();
         let mut renamed = None;
@@ -166,11 +180,12 @@ impl Builder<'_> {
             let build: Vec<String> = build.iter().chain(checked.clone()).cloned().collect();
             let mut argv = sources.expand(&build, folder);
             compiler.iter().for_each(|compiler| argv[0] = compiler.into());
-            match tool::run(worker, argv, Vec::new(), folder) {
-                Ok(printed) if build.windows(2).any(|pair| pair == ["-MF", "-"]) => {
-                    save_rules(&printed.stdout, folder).context("cannot list included files")?;
-                }
-                Ok(_) => {}
+            let (printed, ending) = tool::attempt(worker, argv, Vec::new(), folder)?;
+            if build.windows(2).any(|pair| pair == ["-MF", "-"]) {
+                save_rules(&printed.stdout, folder).context("cannot list included files")?;
+            }
+            match ending.inspect_err(|error| trace.add_blamed(error, folder, &sources.include)) {
+                Ok(()) => {}
                 Err(BuildError::Compile(words)) => {
                     refusals.push(words);
                     continue;
@@ -180,19 +195,39 @@ impl Builder<'_> {
             refusals.clear();
             break;
         }
+        let dep_infos = files_under(folder)
+            .into_iter()
+            .filter(|file| file.extension().is_some_and(|it| it == "d"));
+        let included: Vec<_> = dep_infos.map(|file| read_dep_info(&file, folder)).collect();
+        included.iter().flatten().for_each(|read| trace.add(read));
         // The build that finds the least wrong is the one that the source was written for.
         if let Some(mut words) = refusals.into_iter().min_by_key(|words| words.lines().count()) {
             renamed.iter().for_each(|(copy, file)| words = words.replace(copy, file));
             let root = format!("{}/", self.archive.root.display());
-            return Err(BuildError::Compile(words.replace(&root, "")));
+            let hint = self.module_hint(&sources.entry, &words).unwrap_or_default();
+            return Err(BuildError::Compile(words.replace(&root, "") + &hint));
         }
-        let dep_infos = files_under(folder)
-            .into_iter()
-            .filter(|file| file.extension().is_some_and(|it| it == "d"));
-        let included: Option<Vec<_>> = dep_infos.map(|file| read_dep_info(&file, folder)).collect();
+        let included: Option<Vec<_>> = included.into_iter().collect();
         Ok(included.map(|included| {
             included.into_iter().flatten().chain(files.iter().map(Ingredient::content)).collect()
         }))
+    }
+
+    /// What to do instead, if `file` was refused in these words because it is a module.
+    fn module_hint(&self, file: &Path, words: &str) -> Option<String> {
+        words
+            .lines()
+            .find(|line| line.starts_with("error") && line.contains("crate `casebook`"))?;
+        let real = file.canonicalize().ok()?;
+        let is_it = |module: &PathBuf| module.canonicalize().is_ok_and(|module| module == real);
+        let entries = self.archive.entries().0;
+        let cure = match entries.iter().find(|entry| entry.module.as_ref().is_some_and(is_it)) {
+            Some(entry) => {
+                format!("name its problem instead: `casebook run {}`", text::escape(&entry.id))
+            }
+            None => "save it as problems/ID.rs in an archive, and use `casebook run ID`".into(),
+        };
+        Some(format!("\nhint: this is a module, and not a program of its own; {cure}"))
     }
 }
 
@@ -267,7 +302,8 @@ fn scripted(
     source: &Path,
     files: &[PathBuf],
 ) -> Result<Program, BuildError> {
-    let folder = cached(slot, Digest::of_value(&files), |folder| {
+    let key = Digest::of_value(&(files, SEARCH_PATHS.map(Ingredient::variable)));
+    let folder = cached(slot, key, |folder| {
         for file in files {
             let copy = folder.join(crate::fault::relative(file, source));
             let place = || {

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, anyhow};
 
 use super::cache::{cached, read_dep_info};
+use super::reads::Trace;
 use super::recipe::Recipe;
 use super::{BuildError, Builder, tool};
 use crate::archive::modules;
@@ -28,6 +29,7 @@ impl Builder<'_> {
         worker: &Worker,
         id: &str,
         module: &Path,
+        trace: &mut Trace,
     ) -> Result<Plugin, BuildError> {
         let recipe = self.recipe(worker)?;
         let main = format!(
@@ -41,11 +43,16 @@ impl Builder<'_> {
             .join("plugins")
             .join(self.profile.name())
             .join(Digest::of(id).to_string());
+        trace.slot = Some(slot.clone());
         let folder = cached(&slot, Digest::of_value(&(recipe, &main)), |folder| {
             let (source, plugin) = (folder.join("main.rs"), folder.join("plugin"));
             fs::write(&source, &main)
                 .with_context(|| format!("cannot write {}", source.display()))?;
-            let warnings = self.link(worker, recipe, &source, folder)?;
+            let root = &self.archive.root;
+            let linked = self.link(worker, recipe, &source, folder);
+            let mut read = read_dep_info(&folder.join("plugin.d"), root);
+            trace.add(read.as_deref().unwrap_or_default());
+            let warnings = linked.inspect_err(|error| trace.add_blamed(error, root, &[]))?;
             if !warnings.is_empty() {
                 self.warn(
                     Fault::new(format!("rustc warns:\n{}", crate::text::abridge(&warnings, 40)))
@@ -56,7 +63,6 @@ impl Builder<'_> {
                 tool::run(worker, vec![plugin.into(), protocol::LIST.into()], Vec::new(), folder)?;
             let keep = || fs::write(folder.join("offers"), listing.stdout.head(usize::MAX)?);
             keep().with_context(|| format!("cannot write in {}", folder.display()))?;
-            let mut read = read_dep_info(&folder.join("plugin.d"), &self.archive.root);
             // The generated root is in the key, and is written after the build has begun.
             read.iter_mut().for_each(|read| drop(read.remove(0)));
             Ok(read)

@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use super::cache::{Ingredient, cached};
 use super::local::{self, LocalCrate};
+use super::reads::Trace;
 use super::{BuildError, Profile, tool};
 use crate::archive::{Archive, scaffold};
 use crate::execute::{Worker, sys};
@@ -49,6 +50,7 @@ impl Recipe {
         worker: &Worker,
         archive: &Archive,
         profile: Profile,
+        trace: &mut Trace,
     ) -> Result<Self, BuildError> {
         let cargo = tool::which("cargo").or_else(|| tool::which(env::var_os("CARGO")?)).context(
             "`cargo` is not on the PATH, and modules are built with it; install Rust from https://rustup.rs",
@@ -66,9 +68,13 @@ impl Recipe {
         variables.sort();
         let key = Digest::of_value(&(env!("CARGO_PKG_VERSION"), &archive.root, &cargo, variables));
         let slot = archive.cache.join("recipes").join(profile.name());
+        trace.slot = Some(slot.clone());
+        trace.ignored = settings_files(&archive.root);
+        trace.ignored.retain(|file| !file.starts_with(&archive.root) || !file.exists());
         let folder = cached(&slot, key, |folder| {
-            ask_cargo(worker, archive, profile, &cargo, &folder.join("recipe.json"))
-        })?;
+            ask_cargo(worker, archive, profile, &cargo, &folder.join("recipe.json"), trace)
+        });
+        let folder = folder.inspect_err(|error| trace.add_blamed(error, &archive.root, &[]))?;
         let mut recipe = read(&folder.join("recipe.json"))?;
         recipe.stamps = recipe.stamp();
         Ok(recipe)
@@ -92,6 +98,7 @@ fn ask_cargo(
     profile: Profile,
     cargo: &Path,
     destination: &Path,
+    trace: &mut Trace,
 ) -> Result<Option<Vec<Ingredient>>, BuildError> {
     let manifest = archive.problems_dir().join("Cargo.toml");
     if !manifest.exists() {
@@ -126,11 +133,18 @@ fn ask_cargo(
         // Notes the sources of what was just built, which may now be other files.
         local::discard_stale(&crates)?;
     }
+    crates.iter().for_each(|local| local.add_to(trace));
     let Some(mut ingredients) = local::ingredients(crates) else { return Ok(None) };
     ingredients.extend(read(destination)?.stamp());
     ingredients.extend([Ingredient::stamp(cargo), Ingredient::content(&manifest)]);
     // cargo may just have written the lock file, which is no sign of an edit under way.
     ingredients.push(Ingredient::stamp(archive.root.join("Cargo.lock")));
+    ingredients.extend(settings_files(&archive.root).into_iter().map(Ingredient::content));
+    Ok(Some(ingredients))
+}
+
+/// Where cargo and rustup look for their settings.
+fn settings_files(root: &Path) -> Vec<PathBuf> {
     let home = |variable, default| {
         env::var_os(variable).map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(default)))
     };
@@ -141,14 +155,12 @@ fn ask_cargo(
         "rust-toolchain.toml",
         "rust-toolchain",
     ];
-    let settings =
-        archive.root.ancestors().flat_map(|folder| settings.map(|name| folder.join(name)));
+    let settings = root.ancestors().flat_map(|folder| settings.map(|name| folder.join(name)));
     let cargo_home = home("CARGO_HOME", ".cargo")
         .into_iter()
         .flat_map(|it| [it.join("config.toml"), it.join("config")]);
     let rustup_home = home("RUSTUP_HOME", ".rustup").map(|it| it.join("settings.toml"));
-    ingredients.extend(settings.chain(cargo_home).chain(rustup_home).map(Ingredient::content));
-    Ok(Some(ingredients))
+    settings.chain(cargo_home).chain(rustup_home).collect()
 }
 
 /// Runs cargo, and returns its JSON messages.

@@ -12,7 +12,7 @@ use crate::judge::ending;
 use crate::plugin::verdict::Verdict;
 use crate::text;
 
-/// What a tool that succeeded printed.
+/// What a tool printed.
 pub(super) struct Printed {
     pub stdout: Blob,
     pub stderr: String,
@@ -37,24 +37,37 @@ pub(super) fn run(
     env: Vec<(OsString, OsString)>,
     dir: &Path,
 ) -> Result<Printed, BuildError> {
+    let (printed, ending) = attempt(worker, argv, env, dir)?;
+    ending.map(|()| printed)
+}
+
+/// As [`run`], with what the tool printed even if it failed.
+pub(super) fn attempt(
+    worker: &Worker,
+    argv: Vec<OsString>,
+    env: Vec<(OsString, OsString)>,
+    dir: &Path,
+) -> anyhow::Result<(Printed, Result<(), BuildError>)> {
     let name = argv[0].to_string_lossy().into_owned();
     let captured = worker.capture(Job::tool(argv, env, dir), None);
     let (run, stdout) = captured.with_context(|| format!("cannot run `{name}`"))?;
     let stderr = plain(&run.log);
-    match ending::failure(&run) {
-        None => Ok(Printed { stdout, stderr }),
+    let ending = match ending::failure(&run) {
+        None => Ok(()),
         Some((Verdict::SKIP, _)) => Err(BuildError::Interrupted),
         Some((Verdict::RE, _)) if stderr.contains("No space left on device") => {
             Err(anyhow!("`{name}` failed because the disk is full; free some space").into())
         }
         Some((Verdict::RE, reason)) => {
-            let printed = [stderr, plain(&stdout.head(1 << 16).unwrap_or_default()), reason];
+            let printed =
+                [stderr.clone(), plain(&stdout.head(1 << 16).unwrap_or_default()), reason];
             Err(BuildError::Compile(
                 printed.into_iter().find(|it| !it.is_empty()).unwrap_or_default(),
             ))
         }
         Some((_, reason)) => Err(anyhow!("`{name}` {reason}").into()),
-    }
+    };
+    Ok((Printed { stdout, stderr }, ending))
 }
 
 /// A compiler's words, safe for a terminal. They quote the source, tabs and all.

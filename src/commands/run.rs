@@ -6,6 +6,7 @@ use super::Global;
 use super::args::{Engine, Work};
 use super::output::ReportFlags;
 use crate::archive::Archive;
+use crate::build::Builder;
 use crate::execute::{Cancel, sys};
 use crate::fault::Fault;
 use crate::pipeline::{RunOptions, Which};
@@ -26,7 +27,7 @@ pub(super) struct Args {
     /// Skip every case after the first failure
     #[arg(long)]
     fail_fast: bool,
-    /// Judge again whenever a module, the library or a case changes
+    /// Judge again whenever a source or a case changes
     #[arg(long)]
     watch: bool,
     #[command(flatten)]
@@ -41,7 +42,7 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<Status> {
     }
     let planned = args.work.archive().and_then(|archive| Ok((args.work.plan(&archive)?, archive)));
     let report = match planned {
-        Ok((plan, archive)) => judge(args, global, &archive, plan, &cancel)?,
+        Ok((plan, archive)) => judge(args, global, &archive, plan, &cancel, |_| Ok(()))?,
         // Whoever asked for JSON gets a document, even of a run that could not start.
         Err(error) => {
             let errors = vec![error.downcast().unwrap_or_else(Fault::new)];
@@ -53,13 +54,15 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<Status> {
     Ok(report.status())
 }
 
-/// Judges a plan, and writes its report.
+/// Judges a plan, and writes its report. `built` is called before the first case, and again after
+/// the last, since a generator is built only when a case needs it.
 pub(super) fn judge(
     args: &Args,
     global: &Global,
     archive: &Archive,
     plan: Plan,
     cancel: &Cancel,
+    mut built: impl FnMut(&Builder<'_>) -> Result<()>,
 ) -> Result<Report> {
     let mut terminal = args.report.terminal();
     let pipeline = args.engine.pipeline(archive, cancel);
@@ -68,12 +71,14 @@ pub(super) fn judge(
         &Which::named_or_main(args.work.solutions.clone()),
         &mut terminal,
     )?;
+    built(&pipeline.builder)?;
     let options = RunOptions {
         fail_fast: args.fail_fast,
         keep_stderr: args.report.stderr,
         ..args.work.run_options(global, &args.engine)
     };
     let report = pipeline.run(&prepared, &options, &mut terminal)?;
+    built(&pipeline.builder)?;
     // A watched run that a change has made stale has nothing to conclude.
     if !report.interrupted || sys::caught_signal().is_some() {
         args.report.write(&report, &mut terminal)?;

@@ -12,9 +12,11 @@ use crate::plugin::protocol::{Exit, Note, Status, Task};
 use crate::plugin::wire::Wire;
 use crate::text;
 
+const TRACEBACK: &str = "Traceback (most recent call last):";
+
 /// What Python and Java print when they crash. They exit with 1, which is testlib's "wrong answer".
 const CRASHES: [&str; 4] = [
-    "Traceback (most recent call last):",
+    TRACEBACK,
     "Exception in thread \"main\"",
     "Error: Could not find or load main class",
     "Error: Main method not found",
@@ -207,9 +209,20 @@ fn unexpected(run: &Finished, words: &str) -> Opinion {
 
 /// What it printed, on standard error or else on standard output.
 fn first_words(run: &Finished, said: Option<&Blob>) -> String {
+    if let Some(exception) = python_exception(run) {
+        return format!("{exception}\n{}", brief(&run.log));
+    }
     let printed = said.and_then(|said| said.head(1 << 12).ok()).unwrap_or_default();
     let texts = [&run.log, &printed].map(|bytes| brief(bytes));
     texts.into_iter().find(|text| !text.is_empty()).unwrap_or_else(|| "it gave no reason".into())
+}
+
+/// The exception that ended a Python program, which comes only after the frames of its traceback.
+fn python_exception(run: &Finished) -> Option<String> {
+    let log = String::from_utf8_lossy(&run.log);
+    let (_, traceback) = log.rsplit_once(TRACEBACK).filter(|_| logged(run, &[TRACEBACK]))?;
+    let line = traceback.lines().find(|line| line.starts_with(|it: char| !it.is_whitespace()))?;
+    Some(brief(line.as_bytes()))
 }
 
 fn brief(bytes: &[u8]) -> String {
@@ -255,6 +268,7 @@ pub(crate) fn generate(
     }
     let (run, input) = worker.capture(job, None)?;
     if let Some((_, reason)) = ending::failure(&run) {
+        let reason = python_exception(&run).map_or(reason.clone(), |it| format!("{reason}: {it}"));
         let log = Some(brief(&run.log)).filter(|log| !log.is_empty());
         return Ok(Err(log.map_or(reason.clone(), |log| format!("{reason}\n{log}"))));
     }

@@ -3,7 +3,7 @@
 use std::os::unix::fs::symlink;
 use std::process::Command;
 
-use crate::support::{CASEBOOK, Folder, Ran};
+use crate::support::{CASEBOOK, Folder, Ran, SUM, module};
 
 const SHELL: &str = "[languages.sh]\nextensions = ['sh']\nrun = ['sh', '{source}']\n";
 const ADD: &str = "read a b; echo $((a + b))";
@@ -101,6 +101,14 @@ fn a_rust_file_is_rebuilt_when_its_module_changes() {
         folder.write("a b/value.rs", format!("pub const N: u8 = {value};"));
         judge_file(&folder, file, &[]).gives(verdict, "");
     }
+}
+
+#[test]
+fn a_module_given_as_a_file_points_to_its_problem() {
+    let folder = Folder::archive();
+    folder.problem("sum", SUM).case("sum/1", "1 2", "3").write("copy.rs", module(SUM));
+    folder.judge(&["--solution=problems/sum.rs"]).says("`casebook run sum`").gives("CE", "");
+    folder.run(&["run", "--solution=copy.rs"]).exits(1).says("save it as problems/ID.rs");
 }
 
 #[test]

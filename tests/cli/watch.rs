@@ -1,61 +1,18 @@
 //! `casebook run --watch`, and a contest round from the browser to the bundle.
 
+mod background;
+
 use std::fs::{self, File};
 use std::io::{Read, Write};
 use std::net::TcpStream;
-use std::process::{Child, Command};
+use std::os::unix::fs::symlink;
+use std::process::Command;
 
 use serde_json::json;
 
+use self::background::Background;
+use crate::outside::shell_problem;
 use crate::support::{Folder, Ran, SUM, module, wait_until};
-
-/// A command that runs until it is dropped, with both its streams in one file.
-struct Background<'a> {
-    folder: &'a Folder,
-    log: String,
-    child: Child,
-    /// How much of the log has been looked at.
-    seen: usize,
-}
-
-impl<'a> Background<'a> {
-    fn start(folder: &'a Folder, args: &[&str]) -> Self {
-        let log = format!("{}.log", args[0]);
-        let file = File::create(folder.path(&log)).unwrap();
-        let child =
-            folder.command(args).stderr(file.try_clone().unwrap()).stdout(file).spawn().unwrap();
-        Self { folder, log, child, seen: 0 }
-    }
-
-    /// All that it prints from now up to and including `text`.
-    #[track_caller]
-    fn until(&mut self, text: &str) -> String {
-        let fresh = || {
-            String::from_utf8_lossy(&fs::read(self.folder.path(&self.log)).unwrap()[self.seen..])
-                .into_owned()
-        };
-        wait_until(text, || fresh().contains(text));
-        let mut fresh = fresh();
-        fresh.truncate(fresh.find(text).unwrap() + text.len());
-        self.seen += fresh.len();
-        fresh
-    }
-
-    /// The next report that has `text`.
-    #[track_caller]
-    fn report_with(&mut self, text: &str) -> String {
-        let start = self.until(text);
-        let start = start.rsplit("Watching for changes").next().unwrap().to_owned();
-        start + &self.until("Watching for changes")
-    }
-}
-
-impl Drop for Background<'_> {
-    fn drop(&mut self) {
-        let _ = self.child.kill();
-        let _ = self.child.wait();
-    }
-}
 
 /// Saves as many editors do: under another name, which is then renamed.
 fn save(folder: &Folder, path: &str, content: String) {
@@ -108,6 +65,82 @@ fn watch_judges_what_changed_and_survives_what_breaks() {
             .success()
     );
     assert_eq!(watch.child.wait().unwrap().code(), Some(130));
+}
+
+#[test]
+fn watch_follows_a_module_out_of_the_archive() {
+    let (folder, outside) = (Folder::archive(), Folder::empty());
+    let set =
+        |file: &str, value: &str| save(&outside, file, format!("pub const N: i64 = {value};"));
+    let files = ["linked.rs", "far/named.rs", "dep/src/lib.rs"];
+    files.iter().for_each(|file| set(file, "0"));
+    outside.write("dep/Cargo.toml", "[package]\nname = 'dep'\nedition = '2024'");
+    let manifest = folder.read("problems/Cargo.toml");
+    folder.write("problems/Cargo.toml", format!("{manifest}dep.path = {:?}", outside.path("dep")));
+    let library = format!("pub mod linked; #[path = {:?}] pub mod named;", outside.path(files[1]));
+    folder.write("problems/_lib/mod.rs", library);
+    symlink(outside.path(files[0]), folder.path("problems/_lib/linked.rs")).unwrap();
+    let sum = SUM.replace("a + b", "a + b + crate::lib::linked::N + crate::lib::named::N + dep::N");
+    folder.problem("alpha", &sum).case("alpha/1", "1 2", "3");
+    folder.problem("beta", SUM).case("beta/1", "1 2", "3");
+
+    // Nothing has ever been built, so only the compiler's words tell of this file.
+    set(files[2], "(");
+    let mut watch = Background::start(&folder, &["run", "--watch"]);
+    watch.report_with("unclosed delimiter");
+    set(files[2], "0");
+    watch.report_with("Passed: 2 AC in 2 problems");
+    for (index, file) in files.iter().enumerate() {
+        set(file, "1");
+        assert!(watch.report_with(&format!("found `{}`", 4 + index)).contains("in 2 problems"));
+    }
+    outside.remove("far");
+    watch.report_with("couldn't read");
+    set(files[1], "-2");
+    watch.report_with("Passed: 2 AC in 2 problems");
+}
+
+#[test]
+fn watch_follows_the_modules_of_a_file_that_comes_later() {
+    let folder = shell_problem("");
+    let args = ["run", "--watch", "--solution=new/a.rs", "--time-limit=1h"];
+    let mut watch = Background::start(&folder, &args);
+    watch.report_with("neither a file nor a solution");
+    save(&folder, "new/a.rs", r#"mod m; fn main() { println!("{}", m::n()) }"#.into());
+    watch.report_with("file not found for module");
+    let set = |body: &str| save(&folder, "new/m/mod.rs", format!("pub fn n() -> u8 {{ {body} }}"));
+    set("3");
+    watch.report_with("Passed: 1 AC");
+    drop(watch);
+
+    // This build comes from the cache.
+    let mut watch = Background::start(&folder, &args);
+    watch.report_with("Passed: 1 AC");
+    let started = folder.path("started");
+    set(&format!("std::fs::write({started:?}, []).unwrap(); loop {{}}"));
+    wait_until("the endless solution runs", || started.exists());
+    drop(watch);
+
+    // The first run is cancelled too.
+    let mut watch = Background::start(folder.remove("started"), &args);
+    wait_until("the endless solution runs", || started.exists());
+    set("4");
+    watch.report_with("found `4`");
+}
+
+#[test]
+fn watch_sees_an_edit_during_the_build_that_first_reads_the_file() {
+    let folder = shell_problem("");
+    let build = r#"cp "$1" program; echo "program: $1" | sed 's/ /\\ /2g' > program.d
+        echo 'echo 3' > "$1.new"; cmp -s "$1" "$1.new" || mv "$1.new" "$1""#;
+    let part = folder.write("lib/part", "echo 4").write("a.sh", "").path("lib/part");
+    let language = format!(
+        "[languages.sh]\nextensions = ['sh']\nrun = ['sh', '{{exe}}']\n\
+         build = ['sh', '-c', {build:?}, 'sh', {part:?}]"
+    );
+    folder.write("runner.toml", language);
+    let mut watch = Background::start(&folder, &["run", "--watch", "--solution=a.sh"]);
+    assert!(watch.until("Watching for changes").contains("Passed: 1 AC"));
 }
 
 #[test]

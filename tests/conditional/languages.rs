@@ -1,7 +1,11 @@
 //! Programs in C, C++, Python and Java.
 
+#[path = "../cli/watch/background.rs"]
+mod background;
+
 use libtest_mimic::Trial;
 
+use self::background::Background;
 use crate::support::{Folder, Ran};
 use crate::{Need, test};
 
@@ -16,6 +20,9 @@ pub fn tests() -> Vec<Trial> {
         test("java_gets_each_verdict", "javac", || each_verdict("a.java", JAVA)),
         test("c_memory_is_accurate", "gcc", c_memory_is_accurate),
         test("c_is_rebuilt_for_any_header", "gcc", c_is_rebuilt_for_any_header),
+        test("cpp_is_rebuilt_for_its_search_path", "g++", cpp_is_rebuilt_for_its_search_path),
+        test("watch_follows_headers", "gcc", watch_follows_headers),
+        test("watch_follows_python_neighbours", "python3", watch_follows_python_neighbours),
         test("checked_catches_undefined_behaviour", "g++", checked_catches_undefined_behaviour),
         test("language_overrides_the_extension", "g++", language_overrides_the_extension),
         test("python_imports_its_neighbours", "python3", python_imports_its_neighbours),
@@ -160,6 +167,53 @@ fn c_is_rebuilt_for_any_header() {
     built(2, 3, "WA", "found `5`");
 }
 
+fn cpp_is_rebuilt_for_its_search_path() {
+    let folder = problem("");
+    folder.write("a.cpp", "#include <cstdio>\n#include <k.h>\nint main() { printf(\"%d\", K); }");
+    folder.write("one/k.h", "#define K 3").write("two/k.h", "#define K 5");
+    let judge = |headers: &str| {
+        let mut command = folder.command(&["run", "--format=json", "--solution=a.cpp"]);
+        Ran::of(command.env("CPLUS_INCLUDE_PATH", folder.path(headers)))
+    };
+    let record = || {
+        judge("one").gives("AC", "");
+        let slot = folder.path("target/casebook/programs").read_dir().unwrap().next().unwrap();
+        std::fs::read_to_string(slot.unwrap().path().join("record.json")).unwrap()
+    };
+    assert_eq!(record(), record(), "the first build is kept");
+    folder.write("one/k.h", "#define K 4");
+    judge("one").gives("WA", "found `4`");
+    judge("two").gives("WA", "found `5`");
+}
+
+fn watch_follows_headers() {
+    let folder = problem("");
+    folder.write(
+        "b.c",
+        "#include <stdio.h>\n#include \"lib/h.h\"\nint main() { printf(\"%d\", K); }",
+    );
+    let mut watch = Background::start(&folder, &["run", "--watch", "--solution=b.c"]);
+    watch.report_with("No such file");
+    // The compiler blames b.c alone for this.
+    folder.write("lib/h.h", "#define OTHER 3");
+    watch.report_with("undeclared");
+    folder.write("lib/h.h", "#define K 3");
+    watch.report_with("Passed: 1 AC");
+    folder.write("lib/h.h", "#define K 4");
+    watch.report_with("found `4`");
+}
+
+fn watch_follows_python_neighbours() {
+    let folder = problem("");
+    folder.write("a.py", "import helper\nprint(helper.N)");
+    let mut watch = Background::start(&folder, &["run", "--watch", "--solution=a.py"]);
+    watch.report_with("ModuleNotFoundError");
+    folder.write("helper.py", "N = 3");
+    watch.report_with("Passed: 1 AC");
+    folder.write("helper.py", "N = 4");
+    watch.report_with("found `4`");
+}
+
 fn checked_catches_undefined_behaviour() {
     let folder = problem("");
     let source = r#"#include <cstdio>
@@ -189,7 +243,7 @@ fn a_python_checker_may_crash() {
     folder.write("a.py", "print(3)").write("cases/p/check.py", compare);
     judge_file(&folder, "a.py", &[]).gives("AC", "");
     folder.write("cases/p/check.py", "1 / 0");
-    judge_file(&folder, "a.py", &[]).exits(3).gives("JE", "ZeroDivisionError");
+    judge_file(&folder, "a.py", &[]).exits(3).gives("JE", "exit code 1: ZeroDivisionError");
 }
 
 fn python_is_asked_about_flushing() {
