@@ -128,18 +128,18 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<Status> {
     let flags =
         args.limits.words().into_iter().chain(args.engine.checked.then(|| "--checked".into()));
     let options = RunOptions { flags: flags.collect(), ..global.run_options() };
-    let mut session =
-        Session { args, subject: &subject, search: &search, options, console: terminal.console };
+    let mut stress =
+        Stress { args, subject: &subject, search: &search, options, console: terminal.console };
     let against =
         reference.map(|it| format!(" against {}", text::escape(&it.0.name))).unwrap_or_default();
-    session.console.print(format!(
+    stress.console.print(format!(
         "{}  {}{against}, sizes 1 to {}, seed {}\n",
         paint(BOLD, text::escape(&subject.problem.id)),
         text::escape(&solution.name),
         search.max_size,
         search.seed
     ))?;
-    if args.slowest { session.hunt() } else { session.search() }
+    if args.slowest { stress.hunt() } else { stress.search() }
 }
 
 /// The main solution for any other; for the main one, another that is never wrong.
@@ -153,7 +153,7 @@ fn default_reference<'a>(kit: &'a Kit, solution: &Solution) -> Option<&'a Soluti
 }
 
 /// One stress test, and what it prints.
-struct Session<'a> {
+struct Stress<'a> {
     args: &'a Args,
     subject: &'a Subject,
     search: &'a Search<'a>,
@@ -161,7 +161,7 @@ struct Session<'a> {
     console: Console,
 }
 
-impl Session<'_> {
+impl Stress<'_> {
     fn search(&mut self) -> Result<Status> {
         let (search, console) = (self.search, &mut self.console);
         let (tally, find) = search.run(|tally| console.status(|| pace(tally.inputs, search)));
