@@ -39,6 +39,15 @@ impl Blob {
         Ok(Self::new(self.file.try_clone()?, self.len))
     }
 
+    /// The same bytes in a file that nothing can change, for a program that gets its path.
+    pub(crate) fn sealed(&self) -> io::Result<Self> {
+        if sys::seal(&self.file).is_ok() {
+            return self.duplicate();
+        }
+        let copy = Self::collect(self.reader())?;
+        sys::seal(&copy.file).map(|()| copy)
+    }
+
     pub(crate) fn len(&self) -> u64 {
         self.len
     }

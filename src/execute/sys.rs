@@ -21,11 +21,18 @@ pub(crate) const NULL_DEVICE: &str = "/dev/null";
 
 /// A file in memory, which has no name and so cannot be left behind.
 pub(super) fn memory_file() -> io::Result<File> {
+    let flags = libc::MFD_CLOEXEC | libc::MFD_ALLOW_SEALING;
     // SAFETY: the name is a C string.
-    let descriptor =
-        retry(|| unsafe { libc::memfd_create(c"casebook".as_ptr(), libc::MFD_CLOEXEC) })?;
+    let descriptor = retry(|| unsafe { libc::memfd_create(c"casebook".as_ptr(), flags) })?;
     // SAFETY: the descriptor is new, so nothing else owns it.
     Ok(unsafe { File::from_raw_fd(descriptor) })
+}
+
+/// Forbids every further change to a [`memory_file`], through any path. It fails for other files.
+pub(super) fn seal(file: &File) -> io::Result<()> {
+    let seals = libc::F_SEAL_SHRINK | libc::F_SEAL_GROW | libc::F_SEAL_WRITE;
+    // SAFETY: the call takes no pointer, and the descriptor is open.
+    retry(|| unsafe { libc::fcntl(file.as_raw_fd(), libc::F_ADD_SEALS, seals) }).map(drop)
 }
 
 /// Reads without moving the file's position.

@@ -46,6 +46,12 @@ impl<'a> Ready<'a> {
         self.program.job(&args, settings.limits.for_helpers())
     }
 
+    /// `file` as a checker or an interactor may have it. One of another protocol than its table
+    /// says opens the wrong path for writing, which must not empty the user's file.
+    pub(crate) fn lend(self, file: &Blob) -> io::Result<Blob> {
+        if self.helper.protocol.is_some() { file.sealed() } else { file.duplicate() }
+    }
+
     /// The job of a checker or an interactor. A registered one gets `files` open, an outside one
     /// their paths.
     fn judging(self, files: &[&'a Blob], settings: &Settings) -> io::Result<Job<'a>> {
@@ -76,7 +82,9 @@ impl<'a> Ready<'a> {
             Some(Protocol::Testlib) => vec![input, output, stand_in],
             Some(Protocol::Kattis) => vec![input, stand_in],
         };
-        let job = self.judging(&files, settings)?;
+        let files =
+            files.into_iter().map(|file| self.lend(file)).collect::<io::Result<Vec<_>>>()?;
+        let job = self.judging(&Vec::from_iter(&files), settings)?;
         let (run, said) = worker.capture(job, Some(output))?;
         Ok(match self.opinion(&run, Some(&said)) {
             Opinion::Accepted if answer.is_none() && self.helper.protocol.is_some() => {
@@ -174,6 +182,10 @@ impl<'a> Ready<'a> {
             ),
             (Protocol::Kattis, Status::Code(0)) => Opinion::Failed(
                 "ended with exit code 0, but the Kattis protocol has 42 and 43".into(),
+            ),
+            (Protocol::Kattis, Status::Code(3)) if logged(run, &["FAIL "]) => unexpected(
+                run,
+                &format!("{}\nhint: if it uses testlib, set `protocol = \"testlib\"`", words()),
             ),
             (Protocol::Kattis, _) => unexpected(
                 run,

@@ -26,7 +26,8 @@ impl Judge<'_> {
         let (account, raw) = (Blob::empty()?, trial.settings.rule.raw_files);
         let answer =
             Cleaned::new(trial.answer.map_or_else(Blob::empty, Blob::duplicate)?, raw)?.text;
-        let job = interactor.interaction([trial.input, &answer, &account], trial.settings)?;
+        let (input, answer) = (interactor.lend(trial.input)?, interactor.lend(&answer)?);
+        let job = interactor.interaction([&input, &answer, &account], trial.settings)?;
         let Dialogue { solution: run, interactor: judged, unprompted, transcript, mid_line } =
             converse(worker, solution.job(&[], trial.settings.limits), job, |exit| {
                 !interactor.accepts(exit)
