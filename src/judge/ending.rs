@@ -92,6 +92,14 @@ pub(super) fn last_panic(run: &Finished) -> Option<String> {
     Some(text::abridge(&text::escape_lines(panic?), 12))
 }
 
+/// Whether Java, Python or a plain Rust program has reported the death of a thread.
+pub(super) fn lost_a_thread(run: &Finished) -> bool {
+    String::from_utf8_lossy(&run.log).lines().any(|line| {
+        line.starts_with("Exception in thread ")
+            || (line.starts_with("thread '") && line.contains(" panicked at "))
+    })
+}
+
 /// Whether Rust names a thread that the solution started. A host may start one called `solution`.
 fn overflowed_in_own_thread(run: &Finished) -> bool {
     last_words(run, &OVERFLOWS[..1])

@@ -7,7 +7,7 @@ use super::{Outcome, ending};
 use crate::archive::content::Decoded;
 use crate::execute::{Blob, Finished, Program};
 use crate::plugin::input::is_blank;
-use crate::plugin::protocol::Note;
+use crate::plugin::protocol::{Note, Status};
 use crate::plugin::verdict::Verdict;
 use crate::text;
 
@@ -104,6 +104,9 @@ pub(super) fn streams(outcome: &mut Outcome, run: &Finished) {
     if let Some(panic) = ending::last_panic(run).filter(|it| !outcome.message.contains(it)) {
         outcome.remark(&format!("the solution went on after a panic, as a thread {panic}"));
     }
+    if run.exit.status == Status::Code(0) && ending::lost_a_thread(run) {
+        outcome.remark("the solution went on after a thread failed; standard error says why");
+    }
     if outcome.message.starts_with("panicked at /rustc/") {
         outcome.hint("this line is the standard library's; `--checked` finds your own");
     }
@@ -111,6 +114,12 @@ pub(super) fn streams(outcome: &mut Outcome, run: &Finished) {
         outcome.remark(
             "both `out` and `println!` wrote output, and `out` is buffered, so the order \
              is not that of the code; use only one of them",
+        );
+    }
+    if notes.contains(&Note::LateInput) && matches!(outcome.verdict, Verdict::WA | Verdict::RE) {
+        outcome.hint(
+            "standard input was read before `input`, which misses whatever a `BufReader` or \
+             `proconio` has read ahead; use only one of them",
         );
     }
     let locked_out = notes.contains(&Note::WantsInput) && !notes.contains(&Note::HasInput);

@@ -11,7 +11,7 @@ use super::verdict::Verdict;
 use super::wire::{Wire, wire};
 
 /// Opens a plug-in's listing. Raise it with any change to this file.
-pub(crate) const VERSION: u32 = 1;
+pub(crate) const VERSION: u32 = 2;
 
 /// The argument that makes an executable a host. Its `TMPDIR` names the scratch folder to make.
 pub(crate) const HOST: &str = "--casebook-host";
@@ -136,6 +136,8 @@ pub(crate) enum Note {
     WantsInput,
     /// It has made it. In a file, it has left the position before the last byte.
     HasInput,
+    /// Something else had read the file first, and left `Input` none of what it read ahead.
+    LateInput,
     /// `Input` still held a token, on this line, when the solution returned.
     Unread(usize),
     /// `Output` wrote this many bytes.
@@ -157,7 +159,8 @@ wire!(enum Note {
     6 => Accepted {},
     7 => Rejected { 0: a },
     8 => NeedsAnswer {},
-    9 => HasInput {}
+    9 => HasInput {},
+    10 => LateInput {}
 });
 
 /// [`Note::StackOverflow`] in its wire form, for a signal handler, which may not allocate.

@@ -151,7 +151,7 @@ fn a_wrong_answer_shows_the_first_difference_and_names_a_near_miss() {
 #[test]
 fn standard_streams_work_and_mixing_them_is_named() {
     let archive = fixture();
-    let [clean, standard, mixed, leaves, nothing, logs, .., unmixed] = expect(
+    let [clean, standard, mixed, leaves, nothing, logs, .., harmless, unmixed] = expect(
         &archive,
         &["streams"],
         [
@@ -165,9 +165,12 @@ fn standard_streams_work_and_mixing_them_is_named() {
             ("input_then_stdin", "WA", "hint: `input` reads ahead"),
             ("out_then_println", "WA", "hint: both `out` and `println!` wrote"),
             ("holds_the_lock", "TLE", "hint: `input` waited for the lock"),
+            ("reader_then_input", "RE", "hint: standard input was read before `input`"),
+            ("stdin_then_wrong", "WA", ""),
             ("only_input", "WA", "cut short"),
         ],
     );
+    assert!(!text(&harmless["message"]).contains("use only one"));
     assert!(!text(&unmixed["message"]).contains("stdin"));
     assert!(clean["warnings"].is_null() && standard["warnings"].is_null());
     assert!(text(&mixed["warnings"][0]).starts_with("both `out` and `println!`"));

@@ -192,7 +192,11 @@ impl Read for NotedStdin {
         }
         note(&Note::WantsInput);
         let mut stdin = io::stdin().lock();
+        let start = sys::stdin_position().filter(|&position| position > 0);
         let buffered = stdin.fill_buf()?.to_vec();
+        if start.is_some() && (buffered.is_empty() || sys::stdin_position() != start) {
+            note(&Note::LateInput);
+        }
         stdin.consume(buffered.len());
         let buffered = io::Cursor::new(buffered);
         let source: Box<dyn Read + Send> = match sys::take_over_stdin() {

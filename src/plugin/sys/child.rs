@@ -107,11 +107,18 @@ pub(crate) fn take_over_stdin() -> Option<impl io::Read + Send> {
             Ok(count as usize)
         }
     }
+    let position = stdin_position()?;
+    seek_stdin(-1, libc::SEEK_END).map(|_| Rest(position))
+}
+
+/// How much of standard input has been fetched, if that is a file.
+pub(crate) fn stdin_position() -> Option<libc::off_t> {
+    seek_stdin(0, libc::SEEK_CUR)
+}
+
+fn seek_stdin(offset: libc::off_t, from: i32) -> Option<libc::off_t> {
     // SAFETY: the call takes no pointer.
-    let seek =
-        |offset, from| retry(|| unsafe { libc::lseek(libc::STDIN_FILENO, offset, from) }).ok();
-    let position = seek(0, libc::SEEK_CUR)?;
-    seek(-1, libc::SEEK_END).map(|_| Rest(position))
+    retry(|| unsafe { libc::lseek(libc::STDIN_FILENO, offset, from) }).ok()
 }
 
 /// Replaces this process with a program, which finds `files` from descriptor 3 on.

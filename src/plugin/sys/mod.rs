@@ -19,8 +19,8 @@ use std::time::Duration;
 
 pub(crate) use self::channel::Channel;
 pub(crate) use self::child::{
-    apply_bounds, at_exit, close_stdout, die_on_closed_pipe, exec, fail_at_once, take_over_stdin,
-    take_standard_streams, write_note,
+    apply_bounds, at_exit, close_stdout, die_on_closed_pipe, exec, fail_at_once, stdin_position,
+    take_over_stdin, take_standard_streams, write_note,
 };
 pub(crate) use self::supervisor::{Supervisor, Usage, Wake, fork};
 
