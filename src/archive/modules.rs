@@ -103,9 +103,14 @@ fn main() -> io::Result<()> {
     let problems = variable("CARGO_MANIFEST_DIR")?;
     println!("cargo::rerun-if-changed={}", problems.display());
 
+    println!("cargo::rustc-check-cfg=cfg(has_library)");
+    if problems.join(LIBRARY).exists() {
+        println!("cargo::rustc-cfg=has_library");
+    }
+
     let mut modules = scan(&problems).modules;
     modules.sort();
-    let mut source = library_item(&problems);
+    let mut source = String::new();
     let mut taken = std::collections::BTreeSet::new();
     for (id, file) in modules {
         let words = id.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());

@@ -5,13 +5,13 @@ use std::process::ExitCode;
 use std::sync::{Mutex, OnceLock};
 
 use anyhow::Result;
-use libtest_mimic::{Arguments, Failed, Trial};
+use libtest_mimic::{Arguments, Trial};
 
 use crate::archive::Archive;
 use crate::archive::problem::{Answer, Case, CaseData, Problem};
 use crate::archive::settings::Compare;
 use crate::build::Profile;
-use crate::execute::{Cancel, Worker};
+use crate::execute::{Cancel, Worker, in_order};
 use crate::fault::Fault;
 use crate::pipeline::{Pipeline, RunOptions, Subject, Which};
 use crate::plan::{Plan, Selection};
@@ -41,12 +41,14 @@ struct Lazy {
 }
 
 impl Lazy {
+    fn take(&self) -> Result<Problem, String> {
+        self.problem.lock().ok().and_then(|mut it| it.take()).ok_or("a build panicked".into())
+    }
+
     fn get(&self, shared: &Shared) -> Result<&Subject, String> {
         let build = || {
-            let problem =
-                self.problem.lock().ok().and_then(|mut it| it.take()).ok_or("a build panicked")?;
             let built = shared.pipeline.prepare_one(
-                problem,
+                self.take()?,
                 &Which::named_or_main([]),
                 &mut Terminal::quiet().without_progress(),
             );
@@ -84,11 +86,12 @@ pub(super) fn run(args: &Args) -> Result<ExitCode> {
     )?;
 
     let mut faults = plan.faults;
-    let mut trials = Vec::new();
+    let mut tests = Vec::new();
     for problem in plan.problems {
         faults.extend(problem.faults());
-        trials.extend(tests_of(problem, shared));
+        tests.extend(Test::all_of(problem));
     }
+    let mut trials = trials_of(tests, &arguments, shared);
     faults.sort_by(|a, b| a.problem.cmp(&b.problem));
     for faults in faults.chunk_by(|a, b| a.problem == b.problem) {
         let name = format!(
@@ -106,56 +109,90 @@ pub(super) fn run(args: &Args) -> Result<ExitCode> {
     Ok(conclusion.exit_code())
 }
 
-fn tests_of(problem: Problem, shared: &'static Shared) -> Vec<Trial> {
-    let (id, cases) = (text::escape(&problem.id), problem.cases.clone());
-    if cases.is_empty() {
-        let test =
-            Trial::test(format!("{id}::(no cases)"), || Err("the problem has no cases".into()));
-        return vec![test.with_ignored_flag(true)];
+/// One test: a case, or the stand-in for a problem that has none.
+struct Test {
+    name: String,
+    lazy: &'static Lazy,
+    case: Option<Case>,
+}
+
+/// Why a test did not pass.
+enum Miss {
+    /// Nothing failed, but nothing was checked either.
+    Unchecked(String),
+    Failed(String),
+}
+
+impl Test {
+    fn all_of(problem: Problem) -> Vec<Self> {
+        let id = text::escape(&problem.id);
+        let mut cases: Vec<_> = problem.cases.iter().cloned().map(Some).collect();
+        cases.resize(cases.len().max(1), None);
+        let lazy: &Lazy = Box::leak(Box::new(Lazy {
+            problem: Mutex::new(Some(problem)),
+            subject: OnceLock::new(),
+        }));
+        let test = |case: Option<Case>| {
+            let name = text::escape(case.as_ref().map_or("(no cases)", |case| &case.name));
+            Self { name: format!("{id}::{name}"), lazy, case }
+        };
+        cases.into_iter().map(test).collect()
     }
-    let lazy: &Lazy =
-        Box::leak(Box::new(Lazy { problem: Mutex::new(Some(problem)), subject: OnceLock::new() }));
-    let test = |case: Case| {
-        // nextest shows a test that is ignored only when it runs as passed, so this is decided now.
-        let ignored =
-            lacks_answer(&case) && lazy.get(shared).is_ok_and(|it| is_unchecked(shared, it, &case));
-        Trial::test(format!("{id}::{}", text::escape(&case.name)), move || {
-            judge(shared, lazy.get(shared)?, &case)
-        })
-        .with_ignored_flag(ignored)
-    };
-    cases.into_iter().map(test).collect()
-}
 
-fn lacks_answer(case: &Case) -> bool {
-    let unanswered = match &case.data {
-        CaseData::Stored { answer, .. } => matches!(answer, Answer::Missing(_)),
-        CaseData::Generated(generated) => generated.checksum.is_none(),
-        CaseData::Broken(_) => false,
-    };
-    unanswered && case.settings.rule.compare != Compare::None
-}
+    fn may_be_unchecked(&self) -> bool {
+        let Some(case) = &self.case else { return true };
+        let unanswered = match &case.data {
+            CaseData::Stored { answer, .. } => matches!(answer, Answer::Missing(_)),
+            CaseData::Generated(generated) => generated.checksum.is_none(),
+            CaseData::Broken(_) => false,
+        };
+        unanswered && case.settings.rule.compare != Compare::None
+    }
 
-/// Whether a case that lacks an answer is `RAN` at best.
-fn is_unchecked(shared: &Shared, subject: &Subject, case: &Case) -> bool {
-    match &subject.kit {
-        Ok(kit) if kit.interactor.is_some() => false,
-        Ok(kit) if kit.checker.is_none() && matches!(case.data, CaseData::Stored { .. }) => true,
-        // Only a run shows whether a checker can do without an answer.
-        _ => {
-            shared.pipeline.outcome(&shared.pipeline.worker(), subject, 0, case).verdict
-                == Verdict::RAN
+    fn run(&self, shared: &Shared, worker: &Worker) -> Result<(), Miss> {
+        let Some(case) = &self.case else {
+            let problem = self.lazy.take().map_err(Miss::Failed)?;
+            return Err(match shared.pipeline.builder.kit(worker, &problem) {
+                Ok(_) => Miss::Unchecked("the problem has no cases".into()),
+                Err(error) => Miss::Failed(error.to_string()),
+            });
+        };
+        let subject = self.lazy.get(shared).map_err(Miss::Failed)?;
+        let outcome = shared.pipeline.outcome(worker, subject, 0, case);
+        let result = subject.result(0, case, outcome, &RunOptions::default());
+        let words = || anstream::adapter::strip_str(&human::explain(&result)).to_string();
+        match result.verdict {
+            Verdict::SKIP => Err(Miss::Failed(words())),
+            _ if !result.failed => Ok(()),
+            Verdict::RAN => Err(Miss::Unchecked(words())),
+            _ => Err(Miss::Failed(words())),
         }
     }
 }
 
-fn judge(shared: &Shared, subject: &Subject, case: &Case) -> Result<(), Failed> {
-    let worker = shared.idle_workers.lock()?.pop().unwrap_or_else(|| shared.pipeline.worker());
-    let outcome = shared.pipeline.outcome(&worker, subject, 0, case);
-    shared.idle_workers.lock()?.push(worker);
-    let result = subject.result(0, case, outcome, &RunOptions::default());
-    if result.failed || result.verdict == Verdict::SKIP {
-        return Err(anstream::adapter::strip_str(&human::explain(&result)).into());
-    }
-    Ok(())
+/// nextest shows a test that is ignored only when it runs as passed. So each selected test that
+/// may be unchecked is run now, and its trial repeats the result.
+fn trials_of(tests: Vec<Test>, arguments: &Arguments, shared: &'static Shared) -> Vec<Trial> {
+    let is_selected = |test: &Test| {
+        !arguments.is_filtered_out(&Trial::test(&test.name, || Ok(())).with_ignored_flag(true))
+    };
+    let mut early = Vec::new();
+    let run_early = |worker: &Worker, index: usize| {
+        let test = &tests[index];
+        (test.may_be_unchecked() && is_selected(test)).then(|| test.run(shared, worker))
+    };
+    let pipeline = &shared.pipeline;
+    in_order(pipeline.jobs, &pipeline.cancel, tests.len(), run_early, |_, it| early.push(it));
+
+    let trial = |(test, early): (Test, Option<Result<(), Miss>>)| {
+        let ignored = matches!(early, Some(Err(Miss::Unchecked(_))));
+        let trial = Trial::test(test.name.clone(), move || {
+            let worker = shared.idle_workers.lock()?.pop().unwrap_or_else(|| pipeline.worker());
+            let result = early.unwrap_or_else(|| test.run(shared, &worker));
+            shared.idle_workers.lock()?.push(worker);
+            result.map_err(|(Miss::Unchecked(words) | Miss::Failed(words))| words.into())
+        });
+        trial.with_ignored_flag(ignored)
+    };
+    tests.into_iter().zip(early).map(trial).collect()
 }

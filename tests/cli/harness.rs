@@ -37,6 +37,19 @@ fn each_case_is_a_test_with_the_limits_and_verdicts_of_run() {
 }
 
 #[test]
+fn what_fails_in_run_is_never_an_ignored_test() {
+    let archive = Folder::archive();
+    archive.problem("sum", SUM).write("cases/sum/crash.in", "1").write("cases/sum/ran.in", "1 2");
+    archive.write("problems/half.rs", "fn oops( {").write("problems/empty.rs", "");
+    let listed = archive.run(&["harness", "--list", "--format", "terse", "--ignored"]);
+    assert_eq!(listed.exits(0).stdout, "sum::ran: test\n");
+    let ran = archive.run(&["harness"]);
+    ran.exits(101).says("0 passed; 3 failed; 1 ignored").says("RE sum::crash");
+    ran.says("unclosed delimiter").says("this module registers nothing");
+    archive.run(&["harness", "sum::crash", "--exact"]).exits(101);
+}
+
+#[test]
 fn cargo_test_runs_the_cases_and_the_tests_of_modules() {
     let archive = Folder::archive();
     let own_test = r#"#[test] fn adds() {
@@ -44,13 +57,18 @@ fn cargo_test_runs_the_cases_and_the_tests_of_modules() {
         Main.solve(&mut Input::from("2 2"), &mut out);
         assert_eq!(out.into_string(), "4\n");
     }"#;
-    archive.write("problems/2-sum.rs", module(SUM) + own_test).case("2-sum/1", "1 2", "3");
+    let library = "#[macro_export] macro_rules! add { ($a:expr, $b:expr) => { $a + $b } }";
+    let by_path = module(&SUM.replace("a + b", "crate::add!(a, add!(b, 0))"));
+    archive.write("problems/_lib/mod.rs", library);
+    archive.write("problems/2-sum.rs", by_path + own_test).case("2-sum/1", "1 2", "3");
     let cargo_test = || {
         let mut cargo = Command::new(env!("CARGO"));
         cargo.args(["test", "--workspace", "--offline"]).current_dir(archive.root());
         Ran::of(cargo.env("CASEBOOK", CASEBOOK).env_remove("CARGO_TARGET_DIR"))
     };
     cargo_test().exits(0).says("2-sum::1 ... ok").says("p_2_sum::adds ... ok").lacks("warning");
+    archive.remove("problems/_lib").problem("2-sum", SUM);
+    cargo_test().exits(0).lacks("warning");
     archive.case("2-sum/2", "1 2", "4");
     cargo_test().exits(101).says("2-sum::2 ... FAILED");
 }
