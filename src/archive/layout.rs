@@ -1,10 +1,12 @@
 //! Pairs the files of a case directory into cases, in each layout that `docs/cases.md` lists.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use super::content::{self, Cleaned, Content};
-use super::modules;
+use super::{modules, worded};
 use crate::fault::Fault;
 use crate::files::Digest;
 use crate::text;
@@ -70,9 +72,16 @@ pub(crate) fn scan(folder: &Path, skip: &[PathBuf]) -> (BTreeMap<String, Files>,
     }
     let names: Vec<Name<'_>> = walk.files.keys().map(|name| Name::new(name)).collect();
     let context = Context::new(&names);
+    let roles: Vec<_> = names.iter().map(|name| context.classify(name)).collect();
+    let others = names.iter().zip(&roles).filter(|(_, role)| role.is_none());
+    let mut others = worded::find(others.map(|(name, _)| name.whole));
     let mut cases = BTreeMap::<String, Files>::new();
-    for (name, path) in names.iter().zip(walk.files.values()) {
-        match context.classify(name) {
+    for ((name, path), role) in walk.files.iter().zip(roles) {
+        let by_word = others.remove(name.as_str()).map(|it| {
+            (it.case, it.answer.map_or(Side::Answer, |answer| Side::Input { answer: Some(answer) }))
+        });
+        match role.or(by_word) {
+            Some((_, Side::Answer)) if is_compiled(path) => {}
             Some((case, Side::Answer)) => cases.entry(case).or_default().answers.push(path.clone()),
             Some((case, Side::Input { answer })) => {
                 let files = cases.entry(case).or_default();
@@ -84,6 +93,15 @@ pub(crate) fn scan(folder: &Path, skip: &[PathBuf]) -> (BTreeMap<String, Files>,
         }
     }
     (cases, walk.faults)
+}
+
+/// Whether this is the `a.out` of a compiler for Linux or macOS, and not an answer.
+pub(crate) fn is_compiled(path: &Path) -> bool {
+    let mut magic = [0; 4];
+    path.ends_with("a.out")
+        && path.is_file()
+        && File::open(path).and_then(|mut file| file.read_exact(&mut magic)).is_ok()
+        && matches!(&magic, b"\x7fELF" | b"\xcf\xfa\xed\xfe")
 }
 
 /// Hidden files, and what editors and archivers leave behind.
@@ -138,7 +156,7 @@ struct Name<'a> {
 
 impl<'a> Name<'a> {
     fn new(whole: &'a str) -> Self {
-        let (folder, file) = whole.split_at(whole.rfind('/').map_or(0, |slash| slash + 1));
+        let (folder, file) = worded::split(whole);
         let split = |file: &'a str| {
             let (stem, extension) = file.rsplit_once('.').unwrap_or((file, ""));
             (stem, extension.to_ascii_lowercase())

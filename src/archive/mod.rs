@@ -10,6 +10,7 @@ pub(crate) mod settings;
 mod store;
 pub(crate) mod toml_file;
 pub(crate) mod units;
+mod worded;
 
 use std::collections::BTreeMap;
 use std::env;
@@ -120,8 +121,10 @@ impl Archive {
         for id in &ids {
             for outer in id.match_indices('/').map(|(slash, _)| &id[..slash]) {
                 if let Some(Entry { module: Some(module), fault, .. }) = entries.get_mut(outer) {
-                    let message =
-                        format!("the id `{outer}` is a folder prefix of `{id}`; rename one");
+                    let message = format!(
+                        "the id `{outer}` is a folder prefix of `{id}`; rename one, or if they \
+                         are one problem, move this file to problems/{outer}/mod.rs"
+                    );
                     *fault = Some(Fault::in_file(module, message));
                 }
             }

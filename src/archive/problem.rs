@@ -117,6 +117,7 @@ impl Problem {
             unreadable: Vec::new(),
             warnings: Vec::new(),
         };
+        problem.warnings.extend(misnamed_config(&entry.folder, &problem.toml));
         problem.find_cases(flags)?;
         problem.find_groups(flags.cases.is_none())?;
         flags.settings.apply_to(&mut problem.settings);
@@ -213,6 +214,23 @@ impl Problem {
         }
         Ok(())
     }
+}
+
+/// A warning for each file that was probably meant to be the `problem.toml` that `folder` lacks.
+fn misnamed_config(folder: &Path, toml: &TomlFile) -> Vec<Fault> {
+    if !toml.text.is_empty() {
+        return Vec::new();
+    }
+    let is_near = |path: &PathBuf| {
+        let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        !layout::is_clutter(&name)
+            && strsim::levenshtein(name.trim_end_matches(".txt"), "problem.toml") <= 2
+    };
+    let inside = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    let inside = inside.filter(|path| *path != toml.path).filter(is_near);
+    let beside = Some(folder.with_added_extension("toml")).filter(|path| path.is_file());
+    let message = "this file is not read; a problem's settings go in cases/ID/problem.toml";
+    inside.chain(beside).map(|path| Fault::in_file(&path, message)).collect()
 }
 
 /// Whether any file under `folder` is part of a case.

@@ -54,6 +54,7 @@ pub fn read(path: &Path, stage: &Stage) -> Result<Package> {
         read_file(path)?
     };
 
+    package.part_python_solutions();
     if !package.interactive && package.checker.is_none() {
         let unanswered = package.cases.iter().filter(|case| case.answer.is_none());
         let unanswered: Vec<_> = unanswered.map(|case| case.name.clone()).collect();
@@ -68,14 +69,19 @@ fn read_folder(source: &Source, common: Option<&Source>) -> Result<Package> {
         return Ok(package);
     }
     // A zip often wraps the package in one folder.
-    if let [only] = source.list("")?.as_slice()
-        && only.is_folder
-    {
+    let (folders, files): (Vec<_>, _) = source.list("")?.into_iter().partition(|it| it.is_folder);
+    if let [only] = &folders[..] {
         let inner = source.enter(&only.path)?;
-        if let Some(package) = recognise(&inner, None)? {
+        let is_described = DESCRIPTIONS.iter().any(|name| inner.has_file(name));
+        if (is_described || files.is_empty())
+            && let Some(mut package) = recognise(&inner, None)?
+        {
+            strays::note(&mut package, files.into_iter().map(|file| file.path));
             return Ok(package);
         }
-        if let Some(package) = oj::read(&inner)? {
+        if files.is_empty()
+            && let Some(package) = oj::read(&inner)?
+        {
             return Ok(package);
         }
     }

@@ -1,8 +1,6 @@
 //! Reads a folder of cases: that of online-judge-tools, or one in any layout that the runner knows.
 
 use std::collections::BTreeSet;
-use std::fs::File;
-use std::io::Read;
 
 use anyhow::{Result, bail, ensure};
 
@@ -27,7 +25,8 @@ pub fn read(source: &Source) -> Result<Option<Package>> {
     // oj's folder is also where the user works, so it may hold builds and links to libraries.
     for entry in source.list("")? {
         let is_build = source.has_file(&format!("{}/CACHEDIR.TAG", entry.path))
-            || (entry.name == "a.out" && is_executable(source, &entry.path));
+            || (source.file(&entry.path).is_ok()
+                && layout::is_compiled(&source.root().join(&entry.path)));
         if is_build {
             skip.push(source.root().join(&entry.path));
         } else if !entry.is_folder {
@@ -44,7 +43,7 @@ pub fn read(source: &Source) -> Result<Option<Package>> {
         described.filter_map(|path| Some(path.rsplit_once('/')?.0.into())).collect();
     ensure!(
         inner.is_empty(),
-        "{} holds packages; give one of {}",
+        "{} holds packages; give one of {}, after unpacking them if they are in a zip",
         source.show(""),
         some_of(&inner)
     );
@@ -79,12 +78,4 @@ pub fn read(source: &Source) -> Result<Option<Package>> {
         );
     }
     Ok(Some(package))
-}
-
-/// Whether the file starts as a program for Linux or macOS does.
-fn is_executable(source: &Source, path: &str) -> bool {
-    let mut magic = [0; 4];
-    source.file(path).is_ok()
-        && File::open(source.root().join(path)).and_then(|mut it| it.read_exact(&mut magic)).is_ok()
-        && matches!(&magic, b"\x7fELF" | b"\xcf\xfa\xed\xfe")
 }

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 
-use super::names::file_name;
+use super::names::{extension, file_name};
 use super::package::Package;
 use super::source::Source;
 pub(super) use crate::archive::config::Protocol;
@@ -99,13 +99,41 @@ impl Package {
         Ok(Program { file: to.into(), include: Vec::new() })
     }
 
+    /// Gives a Python solution that has others beside it a folder of its own. A judge runs it
+    /// alone, so a neighbour such as `re.py` must not take the place of the standard library's.
+    pub fn part_python_solutions(&mut self) {
+        fn folder(path: &str) -> Option<&str> {
+            Some(path.strip_suffix(".py")?.rsplit_once('/').map_or("", |(folder, _)| folder))
+        }
+        let paths: Vec<String> = self.files.keys().cloned().collect();
+        for Solution { program: Program { file, .. }, .. } in &mut self.solutions {
+            let is_neighbour = |other: &String| other != file && folder(other) == folder(file);
+            if let Some(stem) = file.strip_suffix(".py")
+                && paths.iter().any(is_neighbour)
+                && let Some(content) = self.files.remove(file)
+            {
+                *file = format!("{stem}-py/{}", file_name(file));
+                self.files.insert(file.clone(), content);
+            }
+        }
+    }
+
     /// Records that `role`, the checker or interactor at `path`, cannot be built.
     pub fn cannot_build(&mut self, role: &str, path: &str) {
-        self.cannot_judge(format!("the {role} {path} is not a program in a built-in language"));
+        self.cannot_judge(format!("the {role} {path} is not {}", usable([path])));
     }
 
     /// Notes the programs of one `kind` that were left out for their language.
     pub fn note_foreign(&mut self, kind: &str, paths: &[String]) {
-        self.note_all(&format!("{kind} left out, as they are not in a built-in language"), paths);
+        let usable = usable(paths.iter().map(String::as_str));
+        self.note_all(&format!("{kind} left out, as they are not {usable}"), paths);
+    }
+}
+
+/// What [`Language::of`] asks of the programs at these paths.
+fn usable<'a>(paths: impl IntoIterator<Item = &'a str>) -> &'static str {
+    match paths.into_iter().any(|path| extension(path).is_empty()) {
+        true => "in a built-in language (a folder of Python or Rust files needs one named `main`)",
+        false => "in a built-in language",
     }
 }

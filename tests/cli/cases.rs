@@ -100,6 +100,10 @@ fn every_layout_and_every_kind_of_name_is_found() {
         ("plural/deep/1", "plural/inputs/deep/1.in", "plural/outputs/deep/1.out"),
         ("polygon/01", "polygon/01", "polygon/01.a"),
         ("together/in/1", "together/in/1.in", "together/in/1.ans"),
+        ("worded/1", "worded/in1.txt", "worded/ans1.txt"),
+        ("worded/2", "worded/2.input", "worded/2.OUTPUT"),
+        ("worded/in", "worded/in.txt", "worded/out.txt"),
+        ("worded/ts1", "worded/ts1_input.txt", "worded/ts1_output.txt"),
     ];
     for (index, (_, input, answer)) in layouts.iter().enumerate() {
         archive.write(&format!("cases/sum/{input}"), format!("{index} 0"));
@@ -108,6 +112,9 @@ fn every_layout_and_every_kind_of_name_is_found() {
     for clutter in [".hidden.in", "2.in~", "#2.in#", "2.in.bak", "__MACOSX/2.in", "README.md"] {
         archive.write(&format!("cases/sum/{clutter}"), "junk");
     }
+    for other in ["a.out", "sign-in.txt", "worded/read_input.py", "worded/read_output.py"] {
+        archive.write(&format!("cases/sum/{other}"), "\x7fELF");
+    }
     archive.write("cases/sum/2.ans", "0\r\n");
     archive.write("elsewhere/1.in", "1 1").write("elsewhere/1.ans", "2");
     for link in ["", "/1.in", "/1.ans"] {
@@ -115,7 +122,10 @@ fn every_layout_and_every_kind_of_name_is_found() {
         symlink(archive.path(&format!("elsewhere{link}")), archive.path(&name)).unwrap();
     }
     let names = layouts.map(|(name, ..)| name);
-    assert_eq!(passed(archive.judge(&[]).exits(0)), [&names[..], &["via/1", "via_1"]].concat());
+    assert_eq!(
+        passed(archive.judge(&[]).exits(0)),
+        [&names[..13], &["via/1", "via_1"], &names[13..]].concat()
+    );
 }
 
 #[test]
@@ -355,5 +365,30 @@ fn filters_choose_problems_and_cases() {
         (&["sum", "--solution", "brute"], "the problem has no solution `brute`"),
     ] {
         archive.run(&[&["run"], args].concat()).exits(2).says(message).lacks("Passed");
+    }
+}
+
+#[test]
+fn half_of_a_worded_pair_is_not_passed_over() {
+    let archive = sum_archive();
+    archive.write("cases/sum/in1.txt", "1 2").write("cases/sum/out1.txt", "3");
+    archive.write("cases/sum/in2.txt", "2 2").write("cases/sum/out3.txt", "5");
+    let ran = archive.judge(&[]);
+    ran.exits(2).says("out3.txt: this answer has no input");
+    assert_eq!(ran.verdicts(), ["sum::1 AC", "sum::2 RAN", "sum::3 SKIP"]);
+    archive.run(&["record", "sum::2"]).exits(0);
+    assert_eq!(archive.read("cases/sum/out2.txt"), "4\n");
+}
+
+#[test]
+fn settings_under_a_nearly_right_name_are_warned_of() {
+    let archive = sum_archive();
+    archive.case("sum/1", "1 2", "3").write("cases/sum/problem.toml~", "");
+    archive.run(&["run"]).exits(0).lacks("warning");
+    for name in ["sum/problem.toml.txt", "sum/Problem.toml", "sum/problems.toml", "sum.toml"] {
+        let path = format!("cases/{name}");
+        archive.write(&path, "time_limit = 1");
+        archive.run(&["run"]).exits(0).says(&format!("{path}: this file is not read"));
+        archive.remove(&path);
     }
 }

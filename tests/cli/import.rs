@@ -228,7 +228,7 @@ fn what_cannot_be_judged_is_named_and_not_judged() {
     let code_jam =
         "# The custom judge does not follow problemtools specifications.\nvalidation: custom";
     let judge = ("output_validators/a.cpp", "");
-    let packages: [(&str, &str, Files); 10] = [
+    let packages: [(&str, &str, Files); 12] = [
         ("multi-pass", &modern("type: multi-pass"), &[judge]),
         ("submit-answer", &modern("type: submit-answer"), &[]),
         ("partial scores", &modern("type: scoring"), &[("output_validator/a.py", "'score.txt'")]),
@@ -238,6 +238,12 @@ fn what_cannot_be_judged_is_named_and_not_judged() {
         ("partial scores", "type: scoring\nvalidation: custom score", &[judge]),
         ("several output", "validation: custom", &[judge, ("output_validators/b.c", "")]),
         ("built-in language", "validation: custom", &[("output_validators/a.go", "")]),
+        (
+            "named `main`",
+            "validation: custom",
+            &[("output_validators/c/a.py", ""), ("output_validators/c/b.py", "")],
+        ),
+        ("the script `float`", "", &[("domjudge-problem.ini", "special_compare = 'float'")]),
         ("include/", "", &[("include/cpp/driver.cpp", "")]),
     ];
     for (reason, metadata, files) in packages {
@@ -560,4 +566,22 @@ fn an_import_replaces_nothing() {
     }
     assert_eq!(fs::read_dir(folder.path("cases/mine")).unwrap().count(), 2);
     assert_eq!(folder.read("cases/mine/1.ans"), "10\n");
+}
+
+#[test]
+fn a_package_may_have_files_beside_it_and_its_python_solutions_stand_alone() {
+    let folder = with_package(&[]);
+    let (accepted, wrong) = ("p/submissions/accepted", "p/submissions/wrong_answer");
+    let programs =
+        [format!("{accepted}/a.py"), format!("{accepted}/re.py"), format!("{wrong}/b.py")];
+    let mut entries = vec![("README.md", ""), ("p/problem.yaml", "")];
+    entries.extend([("p/data/secret/1.in", "1"), ("p/data/secret/1.ans", "1")]);
+    entries.extend(programs.iter().map(|path| (path.as_str(), "print(1)")));
+    zip(&folder, &entries);
+    let config = import(&folder, "package.zip").1;
+    let files =
+        config["solution"].as_array().unwrap().iter().map(|it| it["file"].as_str().unwrap());
+    let files: Vec<_> = files.map(|file| file.trim_start_matches("submissions/")).collect();
+    assert_eq!(files, ["accepted/a-py/a.py", "accepted/re-py/re.py", "wrong_answer/b.py"]);
+    assert_eq!(folder.read("cases/p/submissions/accepted/re-py/re.py"), "print(1)");
 }

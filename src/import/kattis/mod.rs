@@ -3,6 +3,7 @@
 mod code_jam;
 mod constants;
 mod data;
+mod domjudge;
 mod flags;
 mod judges;
 mod keys;
@@ -58,6 +59,7 @@ pub fn read(source: &Source) -> Result<Package> {
     kattis.unsupported(&mut package)?;
 
     let output = judges::output(&kattis, &mut package)?;
+    domjudge::refuse_scripts(source, &mut package)?;
     let validators = judges::validators(&kattis, &mut package)?;
     let secret = data::read(&kattis, &output, &validators, &mut package)?;
     kattis.limits(&secret, &mut package)?;
@@ -143,7 +145,7 @@ impl<'a> Kattis<'a> {
             |key| limits.get(key).read(settings::SIZE_RANGE, |mib| settings::size(amount(mib)?));
         let (memory, output) = (size("memory")?, size("output")?);
         let time = match limits.get("time_limit").read(TIME_RANGE, seconds)? {
-            None => self.domjudge_time_limit()?,
+            None => domjudge::time_limit(self.source)?,
             stated => stated,
         };
         package.settings.output_limit = output;
@@ -160,26 +162,6 @@ impl<'a> Kattis<'a> {
             package.limit_time(time, Package::USUAL_TIME_LIMIT);
         }
         Ok(())
-    }
-
-    /// The legacy format has no time limit, so DOMjudge keeps one in either of two files.
-    fn domjudge_time_limit(&self) -> Result<Option<Duration>> {
-        for (file, key) in [(".timelimit", ""), ("domjudge-problem.ini", "timelimit")] {
-            if !self.source.has_file(file) {
-                continue;
-            }
-            for (index, line) in self.source.text(file)?.lines().enumerate() {
-                let (name, value) = line.split_once('=').unwrap_or(("", line));
-                if name.trim() == key && !value.trim().is_empty() {
-                    let limit = seconds(value.trim().trim_matches(['"', '\'']));
-                    let place = format!("{}:{}", self.source.show(file), index + 1);
-                    return limit
-                        .map(Some)
-                        .context(format!("{place}: expected {TIME_RANGE}, in seconds"));
-                }
-            }
-        }
-        Ok(None)
     }
 
     fn unsupported(&self, package: &mut Package) -> Result<()> {
