@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use super::Global;
+use super::args::OneProblem;
 use crate::archive::Archive;
 use crate::archive::content::Decoded;
 use crate::archive::problem::Overrides;
 use crate::execute::Blob;
 use crate::report::{Console, Status};
-use crate::{plan, text};
+use crate::text;
 
 /// The line between a pasted input and its answer.
 const DIVIDER: &[u8] = b"---";
@@ -26,8 +27,8 @@ const TERMINAL_LINE: usize = 4095;
   printf '1 2\\n---\\n3\\n' | casebook add sum     a line of --- parts input and answer
   casebook add sum --input big.txt --name large/1")]
 pub(super) struct Args {
-    /// The problem [default: the one whose folder this is]
-    id: Option<String>,
+    #[command(flatten)]
+    problem: OneProblem,
     /// The case's name [default: manual/N, with the first free number]
     #[arg(long)]
     name: Option<String>,
@@ -41,12 +42,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args, global: &Global) -> Result<Status> {
     let archive = Archive::current()?;
-    let id = args.id.clone().or_else(|| plan::here(&archive));
-    let problem = plan::one(
-        &archive,
-        &id.context("name the problem: `casebook add ID`")?,
-        &Overrides::default(),
-    )?;
+    let problem = args.problem.load(&archive, &Overrides::default())?;
     let taken = |name: &str| {
         format!("there is already a case `{}`; choose another --name", text::escape(name))
     };

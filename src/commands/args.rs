@@ -3,11 +3,11 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use crate::archive::Archive;
 use crate::archive::config::Defaults;
-use crate::archive::problem::Overrides;
+use crate::archive::problem::{Overrides, Problem};
 use crate::archive::units::{Memory, Time, positive};
 use crate::build::Profile;
 use crate::execute::Cancel;
@@ -44,6 +44,21 @@ impl Select {
     }
 }
 
+/// The one problem that a command is about.
+#[derive(Clone, clap::Args)]
+pub(super) struct OneProblem {
+    /// The problem [default: the one whose folder this is]
+    id: Option<String>,
+}
+
+impl OneProblem {
+    pub(super) fn load(&self, archive: &Archive, overrides: &Overrides) -> Result<Problem> {
+        let id = self.id.clone().or_else(|| plan::here(archive));
+        let id = id.context("give the problem's id after the command, or run it in cases/ID/")?;
+        plan::one(archive, &id, overrides)
+    }
+}
+
 /// Limits that override every file's.
 #[derive(Clone, Default, clap::Args)]
 pub(super) struct LimitFlags {
@@ -65,14 +80,16 @@ impl LimitFlags {
         Overrides { cases: None, settings }
     }
 
-    /// The flags again, for a command that is printed.
-    pub(super) fn words(&self) -> Vec<String> {
+    /// Options under which a failure's `rerun` command repeats these flags and the engine's.
+    pub(super) fn run_options(&self, global: &super::Global, engine: &Engine) -> RunOptions {
         let time =
             self.time_limit.map(|limit| format!("--time-limit={}", text::time_limit(limit.0)));
         let memory = self
             .memory_limit
             .map(|limit| format!("--memory-limit={}", limit.0 as f64 / f64::from(1 << 20)));
-        time.into_iter().chain(memory).map(|flag| flag.replace(' ', "")).collect()
+        let limits = time.into_iter().chain(memory).map(|flag| flag.replace(' ', ""));
+        let flags = limits.chain(engine.checked.then(|| "--checked".into())).collect();
+        RunOptions { flags, ..global.run_options() }
     }
 }
 
@@ -151,8 +168,7 @@ impl Work {
             .cases
             .iter()
             .flat_map(|cases| ["--cases".into(), cases.to_string_lossy().into_owned()]);
-        let checked = engine.checked.then(|| "--checked".into());
-        let flags = cases.chain(self.limits.words()).chain(checked).collect();
-        RunOptions { flags, ..global.run_options() }
+        let options = self.limits.run_options(global, engine);
+        RunOptions { flags: cases.chain(options.flags).collect(), ..options }
     }
 }

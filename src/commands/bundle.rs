@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::Global;
+use super::args::OneProblem;
 use crate::archive::problem::{Overrides, Problem};
 use crate::archive::{Archive, modules};
 use crate::build::{BuildError, MAIN, Profile};
@@ -14,7 +15,7 @@ use crate::execute::{Cancel, Program, Worker};
 use crate::pipeline::{Pipeline, Prepared, Subject, Which};
 use crate::plugin::verdict::Verdict;
 use crate::report::{Console, Report, Status, Terminal, human};
-use crate::{files, plan, text};
+use crate::{files, text};
 
 /// The editions that a bundle must compile as. The first is that of a new archive.
 const EDITIONS: [&str; 2] = ["2024", "2021"];
@@ -28,8 +29,8 @@ const ONLINE_JUDGE: &str = "ONLINE_JUDGE";
   casebook bundle sum -o submit.rs
   casebook bundle sum | xclip -selection clipboard")]
 pub(super) struct Args {
-    /// The problem [default: the one whose folder this is]
-    id: Option<String>,
+    #[command(flatten)]
+    problem: OneProblem,
     /// Write to this file, which must be new or an unedited bundle [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -46,10 +47,9 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args, global: &Global) -> Result<Status> {
     let archive = Archive::current()?;
-    args.output.as_deref().map(ensure_replaceable).transpose()?;
-    let id = args.id.clone().or_else(|| plan::here(&archive));
-    let id = id.context("name the problem: `casebook bundle ID`")?;
-    let problem = plan::one(&archive, &id, &Overrides::default())?;
+    let output = args.output.as_deref().filter(|path| *path != Path::new("-"));
+    output.map(ensure_replaceable).transpose()?;
+    let problem = args.problem.load(&archive, &Overrides::default())?;
     let pipeline = Pipeline::new(&archive, Profile::Judged, None, &Cancel::on_signals());
     let mut terminal = Terminal::quiet();
     let (subject, obstacle) = prepare(args, &pipeline, problem, &mut terminal)?;
@@ -72,7 +72,7 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<Status> {
             }
         }
     };
-    match &args.output {
+    match output {
         Some(path) => save(path, &bundle.source)?,
         None => terminal.console.print_raw(bundle.source.as_bytes())?,
     }

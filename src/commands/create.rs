@@ -20,6 +20,11 @@ pub(super) struct Init {
 
 pub(super) fn init(args: &Init) -> Result<Status> {
     scaffold::init(&args.dir)?;
+    let ignored = std::fs::read(args.dir.join(".gitignore")).unwrap_or_default();
+    if !String::from_utf8_lossy(&ignored).lines().any(|it| it.trim().trim_matches('/') == "target")
+    {
+        Console::new().warn(".gitignore is left as it is; add `/target` to it");
+    }
     let dir = text::shell_quote(&args.dir.to_string_lossy());
     Console::new().print(format!(
         "Made an archive in {dir}. In that folder:\n  \

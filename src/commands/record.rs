@@ -4,18 +4,19 @@ use std::fmt;
 use std::ops::Range;
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::Global;
 use super::args::{Engine, LimitFlags, Select};
-use crate::archive::Archive;
 use crate::archive::config::{Checksum, ProblemFile};
 use crate::archive::content::{Cleaned, Content};
 use crate::archive::problem::{Answer, Case, CaseData, Generated};
 use crate::archive::settings::Compare;
 use crate::archive::toml_file::TomlFile;
+use crate::archive::{Archive, layout};
 use crate::build::{BuildError, MAIN};
-use crate::execute::{Cancel, Worker, in_order};
+use crate::execute::{Blob, Cancel, Worker, in_order};
+use crate::fault::Fault;
 use crate::files::{create_new, replace_from, write_atomically};
 use crate::judge::{Outcome, Trial};
 use crate::pipeline::{Pipeline, Subject, Which};
@@ -78,7 +79,16 @@ pub(super) fn run(args: &Args, _: &Global) -> Result<Status> {
     let (mut status, mut recorded) = (Status::Passed, 0);
     for subject in &prepared.subjects {
         let (count, own) = match subject.solution(&pipeline, &pipeline.worker(), 0) {
-            Ok(_) => record_problem(&pipeline, subject, console)?,
+            Ok((solution, _)) => {
+                if solution.expectation.permits(Verdict::WA) {
+                    console.warn(format_args!(
+                        "{}: `{}` is expected to get WA, so its answers may be wrong",
+                        text::escape(&subject.problem.id),
+                        text::escape(&solution.name)
+                    ));
+                }
+                record_problem(&pipeline, subject, console)?
+            }
             Err(error @ BuildError::Compile(_)) => {
                 console.error(format_args!("{}: {error}", text::escape(&subject.problem.id)));
                 (0, Status::Failed)
@@ -133,7 +143,11 @@ fn record_problem(
                 let refused = error
                     .downcast_ref::<Refused>()
                     .is_some_and(|it| it.outcome.verdict != Verdict::JE);
-                status = status.max(if refused { Status::Failed } else { Status::JudgeError });
+                status = status.max(match refused {
+                    true => Status::Failed,
+                    false if error.is::<Fault>() => Status::Unusable,
+                    false => Status::JudgeError,
+                });
                 continue;
             }
         };
@@ -150,15 +164,23 @@ fn record(
     case: &Case,
 ) -> Result<Recorded> {
     let (judge, settings) = (subject.judge(pipeline)?, &case.settings);
+    // An output that does not pass against itself would make a case that nothing passes.
+    let as_answer = |input: &Blob, output: &Blob| {
+        let mut outcome =
+            judge.assess(worker, output, Trial { input, answer: Some(output), settings })?;
+        if judge.kit.checker.is_none() {
+            outcome.message = "saved answers are cleaned, and then this one would not match; \
+                               set `raw_files = true`"
+                .into();
+        }
+        anyhow::Ok(outcome)
+    };
     let (input, path): (_, &Path) = match &case.data {
         CaseData::Generated(generated) => {
             let made = judge.make(worker, generated, settings)?;
-            if judge.kit.checker.is_some() && judge.kit.interactor.is_none() {
-                let trial = Trial { input: &made.input, answer: Some(&made.answer), settings };
-                accept(
-                    judge.assess(worker, &made.answer, trial)?,
-                    generated.answer_from.as_deref().unwrap_or(MAIN),
-                )?;
+            if judge.kit.interactor.is_none() {
+                let author = generated.answer_from.as_deref().unwrap_or(MAIN);
+                accept(as_answer(&made.input, &made.answer)?, author)?;
             }
             judge.keep(generated, &made)?;
             let checksum = Some(made.checksum()?).filter(|&it| Some(it) != generated.checksum);
@@ -185,7 +207,10 @@ fn record(
                 true,
             )?;
             output = kept;
-            Ok(outcome)
+            match (&output, outcome.verdict) {
+                (Some(output), Verdict::RAN) => as_answer(input, output),
+                _ => Ok(outcome),
+            }
         })?;
     accept(outcome, &solution.name)?;
     let output = output.context("there is no output")?;
@@ -201,7 +226,13 @@ fn record(
     if Content::File(path.into()).open()?.digest()? == output.digest()? {
         return Ok(Recorded::Nothing);
     }
-    replace_from(path, output.reader())?;
+    let files = layout::scan(&subject.problem.searched, &[]).0.remove(&case.name);
+    let paths = files.map_or_else(|| vec![path.into()], |files| files.answers);
+    if let Some(link) = paths.iter().find(|path| path.is_symlink()) {
+        let message = "this is a link, and other cases may share its file; remove it first";
+        bail!(Fault::in_file(link, message).within(&pipeline.builder.archive.root));
+    }
+    paths.iter().try_for_each(|path| replace_from(path, output.reader()))?;
     Ok(Recorded::Answer { replaced: true })
 }
 

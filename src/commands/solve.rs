@@ -7,13 +7,13 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 
-use super::args::Engine;
+use super::args::{Engine, OneProblem};
 use crate::archive::Archive;
 use crate::archive::content::Cleaned;
 use crate::archive::problem::Overrides;
 use crate::execute::{self, Blob, Cancel, Program, sys};
 use crate::pipeline::Which;
-use crate::plan;
+
 use crate::plugin::protocol;
 use crate::report::{Status, Terminal};
 
@@ -21,8 +21,8 @@ use crate::report::{Status, Terminal};
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  casebook solve sum < input.txt > output.txt")]
 pub(super) struct Args {
-    /// The problem
-    id: String,
+    #[command(flatten)]
+    problem: OneProblem,
     /// Run this solution in place of the main one: a name, or else a source file
     #[arg(long, value_name = "NAME|FILE")]
     solution: Option<String>,
@@ -33,7 +33,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args) -> Result<Status> {
     let archive = Archive::current()?;
-    let mut problem = plan::one(&archive, &args.id, &Overrides::default())?;
+    let mut problem = args.problem.load(&archive, &Overrides::default())?;
     // Nothing is judged, so it does not matter that nothing could be.
     (problem.config.interactive, problem.config.unsupported) = (false, None);
     let settings = problem.settings.clone();

@@ -7,10 +7,11 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 
 use super::Global;
-use super::args::{Engine, LimitFlags};
+use super::args::{Engine, LimitFlags, OneProblem};
 use crate::archive::Archive;
 use crate::archive::content::Cleaned;
 use crate::archive::problem::{Answer, CaseData, Problem};
+use crate::archive::settings::Compare;
 use crate::archive::units::{Time, positive};
 use crate::build::{BuildError, Kit, MAIN, Solution};
 use crate::execute::{Blob, Cancel};
@@ -21,7 +22,7 @@ use crate::plugin::verdict::Verdict;
 use crate::report::style::{self, BAD, BOLD, DIM, GOOD, paint};
 use crate::report::{Console, Detail, Status, Terminal, human};
 use crate::stress::{Budget, Failure, Origin, Rig, Search, Slowest, Tally, Trouble};
-use crate::{plan, text};
+use crate::text;
 
 /// The budget when none is given.
 const DEFAULT_TIME: Duration = Duration::from_secs(10);
@@ -36,8 +37,8 @@ const FOLDER: &str = "stress";
   casebook stress sum --solution a.cpp --against main --seed 1 --iterations 5000
   casebook stress sum --slowest --time 30s")]
 pub(super) struct Args {
-    /// The problem
-    id: String,
+    #[command(flatten)]
+    problem: OneProblem,
     /// The solution to test [default: main]
     #[arg(long, value_name = "NAME|FILE")]
     solution: Option<String>,
@@ -73,7 +74,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args, global: &Global) -> Result<Status> {
     let archive = Archive::current()?;
-    let problem = plan::one(&archive, &args.id, &args.limits.overrides())?;
+    let problem = args.problem.load(&archive, &args.limits.overrides())?;
     let pipeline = args.engine.pipeline(&archive, &Cancel::on_signals());
     let name = args.solution.clone().unwrap_or_else(|| MAIN.into());
     let mut terminal = Terminal::quiet();
@@ -125,9 +126,7 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<Status> {
         },
     };
 
-    let flags =
-        args.limits.words().into_iter().chain(args.engine.checked.then(|| "--checked".into()));
-    let options = RunOptions { flags: flags.collect(), ..global.run_options() };
+    let options = args.limits.run_options(global, &args.engine);
     let mut stress =
         Stress { args, subject: &subject, search: &search, options, console: terminal.console };
     let against =
@@ -139,6 +138,13 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<Status> {
         search.max_size,
         search.seed
     ))?;
+    if let Some(reference) = stress.doubtful_reference() {
+        stress.console.warn(format_args!(
+            "the reference is expected to get {}, so a find may be its fault, and is not saved; \
+             to test it, name it with --solution",
+            reference.expectation
+        ));
+    }
     if args.slowest { stress.hunt() } else { stress.search() }
 }
 
@@ -161,7 +167,12 @@ struct Stress<'a> {
     console: Console,
 }
 
-impl Stress<'_> {
+impl<'a> Stress<'a> {
+    /// The reference, if its own problem says that it gives wrong answers.
+    fn doubtful_reference(&self) -> Option<&'a Solution> {
+        self.search.rig.reference.map(|it| it.0).filter(|it| it.expectation.permits(Verdict::WA))
+    }
+
     fn search(&mut self) -> Result<Status> {
         let (search, console) = (self.search, &mut self.console);
         let (tally, find) = search.run(|tally| console.status(|| pace(tally.inputs, search)));
@@ -215,9 +226,12 @@ impl Stress<'_> {
             self.console.warn("every input was the same; the generator must draw from its seed, and write to standard output");
         }
         if tally.unchecked > 0 {
+            let (cause, cure) = match self.search.rig.settings.rule.compare {
+                Compare::None => ("under `compare = \"none\"`", "add a checker"),
+                _ => ("with no reference", "add a brute force, or name one with --against"),
+            };
             self.console.warn(format_args!(
-                "with no reference, the output of {} was not checked, so a wrong answer could pass; \
-                 add a brute force, or name one with --against",
+                "{cause}, the output of {} was not checked, so a wrong answer could pass; {cure}",
                 text::count(tally.unchecked, "input")
             ));
         }
@@ -282,7 +296,7 @@ impl Stress<'_> {
             human::reasons(&outcome.message, &details, &outcome.stderr)
         ))?;
 
-        if !self.args.no_save {
+        if !self.args.no_save && self.doubtful_reference().is_none() {
             self.save(&input, answer.as_ref())?;
         }
         Ok(Status::Failed)

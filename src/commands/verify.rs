@@ -58,7 +58,8 @@ pub(super) fn run(args: &Args, global: &Global) -> Result<Status> {
         &Which::All,
         &mut terminal,
     )?;
-    let mut report = pipeline.run(&prepared, &global.run_options(), &mut terminal)?;
+    let mut report =
+        pipeline.run(&prepared, &args.limits.run_options(global, &args.engine), &mut terminal)?;
     let console = &mut terminal.console;
     console.progress(
         "Auditing",

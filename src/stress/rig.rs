@@ -105,8 +105,9 @@ impl Rig<'_> {
                     return Ok(Probe::BeyondReference);
                 }
                 Some((verdict, reason)) => {
+                    let log = text::abridge(&text::escape_lines(&run.log), 10);
                     let message = format!(
-                        "the reference `{}` failed with {verdict}: {reason}",
+                        "the reference `{}` failed with {verdict}: {reason}\n{log}",
                         reference.name
                     );
                     return Err(Trouble::on(&input, message));

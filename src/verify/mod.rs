@@ -78,10 +78,14 @@ pub(crate) fn audit_solution(
             0 => String::new(),
             others => format!(" here, and fails {} more", text::count(others, "case")),
         };
-        let message = format!(
+        let mut message = format!(
             "expected {expectation}, but it gets {}{others}: {}",
             first.verdict, first.message
         );
+        if first.verdict == Verdict::RE && !first.stderr.is_empty() {
+            message += &format!("\n{}", text::abridge(&first.stderr, 10));
+        }
+        message.extend(first.rerun.iter().map(|rerun| format!("\nrerun: {rerun}")));
         return finding(Some(first), severity, message);
     }
     let verdicts = results.iter().map(|result| result.verdict);

@@ -212,3 +212,11 @@ fn no_flag_slips_past_the_build_cache_in_another_target_folder() {
     assert_eq!(news(&archive, &[elsewhere]), 3);
     assert!(!archive.path("target").exists());
 }
+
+#[test]
+fn init_keeps_a_gitignore_and_says_what_it_lacks() {
+    let folder = Folder::empty();
+    folder.run(&["init", "new"]).exits(0).lacks("warning");
+    folder.write("old/.gitignore", "*.log\n").run(&["init", "old"]).exits(0).says("add `/target`");
+    assert_eq!(folder.read("old/.gitignore"), "*.log\n");
+}

@@ -63,7 +63,9 @@ fn the_problem_is_the_one_whose_folder_this_is() {
     let archive = Folder::archive();
     archive.problem("sum", SUM).case("sum/1", "1 2", "3");
     Ran::of(&mut casebook(archive.path("cases/sum"), &["bundle"])).exits(0).says("Bundled sum:");
-    archive.run(&["bundle"]).exits(2).says("name the problem: `casebook bundle ID`");
+    archive.run(&["bundle"]).exits(2).says("give the problem's id");
+    assert!(archive.run(&["bundle", "sum", "-o", "-"]).exits(0).stdout.contains("fn main"));
+    assert!(!archive.path("-").exists());
 }
 
 #[test]

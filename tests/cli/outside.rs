@@ -399,3 +399,38 @@ fn stress_takes_files_and_an_outside_generator() {
     folder.write("cases/p/gen.sh", "exit 9");
     stress("main").exits(3).says("the generator failed: exit code 9");
 }
+
+#[test]
+fn no_judge_can_change_a_case_through_the_paths_that_it_gets() {
+    let spoil = r#"for path in "$@"; do (echo 9 >"$path"); (echo 9 >>"$path"); done 2>/dev/null
+        echo 'FAIL no such file' >&2; exit 3"#;
+    for header in ["[checker]", "[interactor]"] {
+        for (protocol, message) in [("testlib", "exit code 3"), ("kattis", "if it uses testlib")] {
+            let folder = shell_problem(&table(header, protocol));
+            judged_by(&folder, spoil).exits(3).gives("JE", message);
+            assert_eq!(
+                [folder.read("cases/p/1.in"), folder.read("cases/p/1.ans")],
+                ["1 2\n", "3\n"]
+            );
+        }
+    }
+}
+
+#[test]
+fn a_thread_that_dies_in_another_language_is_named() {
+    let folder = shell_problem("");
+    let dies = r#"echo 'Exception in thread "Thread-0" java.lang.Error' >&2"#;
+    folder.write("cases/p/a.sh", format!("{ADD}; {dies}"));
+    let case = folder.judge(&[]).exits(0).gives("AC", "");
+    assert!(case["warnings"][0].as_str().unwrap().contains("a thread failed"), "{case}");
+    folder.write("cases/p/a.sh", dies).judge(&[]).exits(1).gives("WA", "a thread failed");
+}
+
+#[test]
+fn verify_and_stress_show_what_a_crash_printed() {
+    let folder = shell_problem("[generator]\nfile = 'gen.sh'");
+    folder.write("cases/p/gen.sh", "echo 1 2").write("good.sh", ADD);
+    folder.write("cases/p/a.sh", "echo 'last words' >&2; exit 1");
+    folder.run(&["verify"]).exits(1).says("last words").says("rerun: casebook run p::1");
+    folder.run(&["stress", "p", "--solution", "good.sh"]).exits(3).says("last words");
+}

@@ -300,3 +300,14 @@ fn random_structures_are_what_they_claim() {
     }
     assert!(seen.iter().all(|count| (70..130).contains(count)), "{seen:?}");
 }
+
+#[test]
+fn an_answer_from_a_reference_that_is_known_to_be_wrong_is_not_saved() {
+    let folder = lists();
+    let ran = folder.run(&["stress", "sum", "--against", "dedup", "--seed", "1"]);
+    ran.exits(1).says("the reference is expected to get WA").lacks("Saved");
+    assert!(!folder.path("cases/sum").exists());
+    folder.write("cases/sum/problem.toml", "compare = 'none'");
+    let inside = &mut casebook(folder.path("cases/sum"), &["stress", "--iterations", "3"]);
+    Ran::of(inside).exits(0).says("under `compare = \"none\"`, the output of 3 inputs");
+}

@@ -1,5 +1,6 @@
 //! `casebook verify`, `record` and `add`, and generated cases.
 
+use crate::outside::shell_problem;
 use crate::support::{Folder, SUM, module, solution};
 
 const VALIDATOR: &str = "fn validate(input: &mut Input) -> Check { \
@@ -184,4 +185,22 @@ fn add_takes_a_pasted_case_and_never_overwrites() {
     folder.run_with(&["add", "sum"], "").exits(2).says("nothing was pasted");
     folder.run_with(&["add", "smu"], "1 2").exits(2).says("did you mean `sum`?");
     assert_eq!(folder.read("cases/sum/manual/1.in"), "1 2\n");
+}
+
+#[test]
+fn record_leaves_every_case_sound() {
+    let folder = shell_problem("[[solution]]\nfile = 'nine.sh'\nexpect = 'WA'");
+    folder.write("cases/p/nine.sh", "echo 9").write("cases/p/1.out", "3\n");
+    folder.write("cases/p/2.in", "2 1\n");
+    std::os::unix::fs::symlink("1.ans", folder.path("cases/p/2.ans")).unwrap();
+    let replace = |case| folder.run(&["record", case, "--replace", "--solution", "nine.sh"]);
+    replace("p::2").exits(2).says("cases/p/2.ans: this is a link");
+    assert_eq!(folder.read("cases/p/1.ans"), "3\n");
+    replace("p::1").exits(0).says("`nine.sh` is expected to get WA");
+    assert_eq!([folder.read("cases/p/1.ans"), folder.read("cases/p/1.out")], ["9\n", "9\n"]);
+
+    let folder = shell_problem("compare = 'exact'");
+    folder.remove("cases/p/1.ans").write("cases/p/a.sh", r"printf '3\r\n'");
+    folder.run(&["record"]).exits(1).says("set `raw_files = true`");
+    assert!(!folder.path("cases/p/1.ans").exists());
 }

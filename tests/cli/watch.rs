@@ -215,3 +215,16 @@ fn every_command_has_an_example_and_a_completion() {
         completions.says(command);
     }
 }
+
+#[test]
+fn watch_outlives_the_folder_that_it_was_started_in() {
+    let folder = shell_problem("");
+    let mut watch = Background::start(&folder, &["run", "--watch", "-C", "cases/p"]);
+    watch.report_with("Passed: 1 AC");
+    let (toml, solution) = (folder.read("cases/p/problem.toml"), folder.read("cases/p/a.sh"));
+    folder.remove("cases/p");
+    watch.report_with("cannot enter");
+    folder.write("cases/p/problem.toml", toml).write("cases/p/a.sh", solution);
+    folder.case("p/1", "1 2", "3").case("p/2", "2 2", "4");
+    watch.report_with("Passed: 2 AC");
+}

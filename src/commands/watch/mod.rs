@@ -4,16 +4,18 @@ mod changes;
 mod sources;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::env;
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use self::changes::Watch;
 use super::Global;
 use super::run::{Args, judge};
 use crate::archive::Archive;
 use crate::execute::Cancel;
+use crate::fault::Fault;
 use crate::plan::Plan;
 use crate::report::style::{DIM, paint};
 use crate::report::{Console, Status};
@@ -30,10 +32,10 @@ pub(super) fn run(
     // What has changed since the last run that reached its end. `None` is everything.
     let mut changed: Option<BTreeSet<PathBuf>> = None;
     let mut console = Console::new();
+    let start = env::current_dir()?;
     while !cancel.is_set() {
         let round = watch.begin_round(cancel)?;
-        let judged = args.work.archive().and_then(|archive| {
-            let mut plan = args.work.plan(&archive)?;
+        let judged = replan(args, &start).map_err(Into::into).and_then(|(archive, mut plan)| {
             if let Some(paths) = &changed {
                 narrow(&mut plan, &archive, paths);
             }
@@ -74,6 +76,16 @@ pub(super) fn run(
         changed.iter_mut().for_each(|changed| changed.extend(paths.iter().cloned()));
     }
     Ok(Status::Passed)
+}
+
+/// Reads the archive afresh, from a folder that may have been replaced or removed meanwhile.
+fn replan(args: &Args, start: &Path) -> Result<(Archive, Plan), Fault> {
+    let read = || {
+        env::set_current_dir(start).with_context(|| format!("cannot enter {}", start.display()))?;
+        let archive = args.work.archive()?;
+        args.work.plan(&archive).map(|plan| (archive, plan))
+    };
+    read().map_err(Fault::new)
 }
 
 /// Keeps the problems that the changed paths belong to. A path that all share keeps all.
