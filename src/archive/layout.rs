@@ -72,15 +72,11 @@ pub(crate) fn scan(folder: &Path, skip: &[PathBuf]) -> (BTreeMap<String, Files>,
     }
     let names: Vec<Name<'_>> = walk.files.keys().map(|name| Name::new(name)).collect();
     let context = Context::new(&names);
-    let roles: Vec<_> = names.iter().map(|name| context.classify(name)).collect();
-    let others = names.iter().zip(&roles).filter(|(_, role)| role.is_none());
-    let mut others = worded::find(others.map(|(name, _)| name.whole));
+    let mut roles: Vec<_> = names.iter().map(|name| context.classify(name)).collect();
+    worded::assign(&Vec::from_iter(names.iter().map(|name| name.whole)), &mut roles);
     let mut cases = BTreeMap::<String, Files>::new();
-    for ((name, path), role) in walk.files.iter().zip(roles) {
-        let by_word = others.remove(name.as_str()).map(|it| {
-            (it.case, it.answer.map_or(Side::Answer, |answer| Side::Input { answer: Some(answer) }))
-        });
-        match role.or(by_word) {
+    for (path, role) in walk.files.values().zip(roles) {
+        match role {
             Some((_, Side::Answer)) if is_compiled(path) => {}
             Some((case, Side::Answer)) => cases.entry(case).or_default().answers.push(path.clone()),
             Some((case, Side::Input { answer })) => {
@@ -144,6 +140,11 @@ impl Walk<'_> {
     }
 }
 
+/// The folder of a relative path with its final slash, and the file.
+pub(super) fn split(path: &str) -> (&str, &str) {
+    path.split_at(path.rfind('/').map_or(0, |slash| slash + 1))
+}
+
 /// A relative path in parts.
 struct Name<'a> {
     whole: &'a str,
@@ -156,7 +157,7 @@ struct Name<'a> {
 
 impl<'a> Name<'a> {
     fn new(whole: &'a str) -> Self {
-        let (folder, file) = worded::split(whole);
+        let (folder, file) = split(whole);
         let split = |file: &'a str| {
             let (stem, extension) = file.rsplit_once('.').unwrap_or((file, ""));
             (stem, extension.to_ascii_lowercase())
@@ -191,7 +192,11 @@ impl<'a> Name<'a> {
 /// Folders of inputs, each with the folder of its answers.
 const SIDE_FOLDERS: [[&str; 2]; 3] = [["in", "out"], ["input", "output"], ["inputs", "outputs"]];
 
-enum Side {
+/// The case that a file belongs to, and as what.
+pub(super) type Role = (String, Side);
+
+#[derive(Clone)]
+pub(super) enum Side {
     /// With the relative path of its answer, unless that is the input's with `.ans`.
     Input {
         answer: Option<String>,
@@ -219,7 +224,7 @@ impl<'a> Context<'a> {
     }
 
     /// The case that a file belongs to, if any.
-    fn classify(&self, name: &Name<'_>) -> Option<(String, Side)> {
+    fn classify(&self, name: &Name<'_>) -> Option<Role> {
         let (bare, extension) = (name.bare(), name.extension.as_str());
         let paired_in_place = match extension {
             "in" => self.answers.contains(bare),

@@ -224,7 +224,7 @@ fn misnamed_config(folder: &Path, toml: &TomlFile) -> Vec<Fault> {
     let is_near = |path: &PathBuf| {
         let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
         !layout::is_clutter(&name)
-            && strsim::levenshtein(name.trim_end_matches(".txt"), "problem.toml") <= 2
+            && strsim::osa_distance(name.trim_end_matches(".txt"), "problem.toml") <= 1
     };
     let inside = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
     let inside = inside.filter(|path| *path != toml.path).filter(is_near);

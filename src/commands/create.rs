@@ -21,7 +21,9 @@ pub(super) struct Init {
 pub(super) fn init(args: &Init) -> Result<Status> {
     scaffold::init(&args.dir)?;
     let ignored = std::fs::read(args.dir.join(".gitignore")).unwrap_or_default();
-    if !String::from_utf8_lossy(&ignored).lines().any(|it| it.trim().trim_matches('/') == "target")
+    if !String::from_utf8_lossy(&ignored)
+        .lines()
+        .any(|it| it.trim().trim_matches(['/', '*']) == "target")
     {
         Console::new().warn(".gitignore is left as it is; add `/target` to it");
     }

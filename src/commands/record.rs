@@ -1,8 +1,9 @@
 //! `casebook record`.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
@@ -111,8 +112,10 @@ fn record_problem(
 ) -> Result<(usize, Status)> {
     let (problem, mut results) = (&subject.problem, Vec::new());
     console.progress("Recording", 0, problem.cases.len());
-    let work =
-        |worker: &Worker, index: usize| record(pipeline, worker, subject, &problem.cases[index]);
+    let answers = AnswerFiles::scan(&problem.searched);
+    let work = |worker: &Worker, index: usize| {
+        record(pipeline, worker, subject, &problem.cases[index], &answers)
+    };
     in_order(pipeline.jobs, &pipeline.cancel, problem.cases.len(), work, |index, result| {
         results.push(result);
         console.progress("Recording", index + 1, problem.cases.len());
@@ -162,6 +165,7 @@ fn record(
     worker: &Worker,
     subject: &Subject,
     case: &Case,
+    answers: &AnswerFiles,
 ) -> Result<Recorded> {
     let (judge, settings) = (subject.judge(pipeline)?, &case.settings);
     // An output that does not pass against itself would make a case that nothing passes.
@@ -226,14 +230,41 @@ fn record(
     if Content::File(path.into()).open()?.digest()? == output.digest()? {
         return Ok(Recorded::Nothing);
     }
-    let files = layout::scan(&subject.problem.searched, &[]).0.remove(&case.name);
-    let paths = files.map_or_else(|| vec![path.into()], |files| files.answers);
-    if let Some(link) = paths.iter().find(|path| path.is_symlink()) {
-        let message = "this is a link, and other cases may share its file; remove it first";
+    let paths = answers.of(&case.name);
+    ensure!(!paths.is_empty(), "{} has just gone; run this again", path.display());
+    if let Some(link) = paths.iter().find_map(|path| answers.link_with(path)) {
+        let message = "this is a link, so cases may share the answer; make it a copy first";
         bail!(Fault::in_file(link, message).within(&pipeline.builder.archive.root));
     }
     paths.iter().try_for_each(|path| replace_from(path, output.reader()))?;
     Ok(Recorded::Answer { replaced: true })
+}
+
+/// The answer files of a whole problem, whichever of its cases are selected.
+struct AnswerFiles {
+    cases: BTreeMap<String, layout::Files>,
+    /// Those that are links, each with its file.
+    links: Vec<(PathBuf, Option<PathBuf>)>,
+}
+
+impl AnswerFiles {
+    fn scan(folder: &Path) -> Self {
+        let cases = layout::scan(folder, &[]).0;
+        let links = cases.values().flat_map(|files| &files.answers).filter(|it| it.is_symlink());
+        let links = links.map(|link| (link.clone(), link.canonicalize().ok())).collect();
+        Self { cases, links }
+    }
+
+    /// A case may have an `.ans` and an `.out` that agree.
+    fn of(&self, case: &str) -> &[PathBuf] {
+        self.cases.get(case).map_or(&[], |files| &files.answers)
+    }
+
+    /// An answer that is a link, and is `path` or leads to it.
+    fn link_with(&self, path: &Path) -> Option<&Path> {
+        let real = path.canonicalize().ok();
+        self.links.iter().find(|(_, file)| *file == real).map(|(link, _)| link.as_path())
+    }
 }
 
 /// An output that is not to be recorded.

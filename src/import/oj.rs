@@ -24,10 +24,7 @@ pub fn read(source: &Source) -> Result<Option<Package>> {
     let (mut left, mut skip) = (BTreeSet::new(), Vec::new());
     // oj's folder is also where the user works, so it may hold builds and links to libraries.
     for entry in source.list("")? {
-        let is_build = source.has_file(&format!("{}/CACHEDIR.TAG", entry.path))
-            || (source.file(&entry.path).is_ok()
-                && layout::is_compiled(&source.root().join(&entry.path)));
-        if is_build {
+        if source.has_file(&format!("{}/CACHEDIR.TAG", entry.path)) {
             skip.push(source.root().join(&entry.path));
         } else if !entry.is_folder {
             left.insert(entry.path);
@@ -68,6 +65,7 @@ pub fn read(source: &Source) -> Result<Option<Package>> {
         let answer = answer.map(|path| source.file(&path)).transpose()?;
         package.cases.push(Case::new(name[prefix.len()..].into(), source.file(&input)?, answer));
     }
+    left.retain(|path| !layout::is_compiled(&source.root().join(path)));
     strays::note(&mut package, left);
     package.limit_time(None, Package::USUAL_TIME_LIMIT);
     if is_oj {

@@ -118,8 +118,8 @@ pub(super) fn streams(outcome: &mut Outcome, run: &Finished) {
     }
     if notes.contains(&Note::LateInput) && matches!(outcome.verdict, Verdict::WA | Verdict::RE) {
         outcome.hint(
-            "standard input was read before `input`, which misses whatever a `BufReader` or \
-             `proconio` has read ahead; use only one of them",
+            "standard input was read before `input`; if by a `BufReader` or `proconio`, `input` \
+             misses what that has read ahead, so use only one of them",
         );
     }
     let locked_out = notes.contains(&Note::WantsInput) && !notes.contains(&Note::HasInput);

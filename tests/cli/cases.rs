@@ -102,7 +102,11 @@ fn every_layout_and_every_kind_of_name_is_found() {
         ("together/in/1", "together/in/1.in", "together/in/1.ans"),
         ("worded/1", "worded/in1.txt", "worded/ans1.txt"),
         ("worded/2", "worded/2.input", "worded/2.OUTPUT"),
-        ("worded/in", "worded/in.txt", "worded/out.txt"),
+        ("worded/3", "worded/input3.txt", "worded/answer3.txt"),
+        ("worded/4", "worded/4.input", "worded/4.out"),
+        ("worded/all_in_one", "worded/input_all_in_one.txt", "worded/output_all_in_one.txt"),
+        ("worded/max", "worded/in.max.txt", "worded/out.max.txt"),
+        ("worded/no_answer", "worded/input_no_answer.txt", "worded/output_no_answer.txt"),
         ("worded/ts1", "worded/ts1_input.txt", "worded/ts1_output.txt"),
     ];
     for (index, (_, input, answer)) in layouts.iter().enumerate() {
@@ -112,8 +116,10 @@ fn every_layout_and_every_kind_of_name_is_found() {
     for clutter in [".hidden.in", "2.in~", "#2.in#", "2.in.bak", "__MACOSX/2.in", "README.md"] {
         archive.write(&format!("cases/sum/{clutter}"), "junk");
     }
-    for other in ["a.out", "sign-in.txt", "worded/read_input.py", "worded/read_output.py"] {
-        archive.write(&format!("cases/sum/{other}"), "\x7fELF");
+    let scratch =
+        "a.out in out in.txt out.txt my_output.txt gen_input read_input.py read_output.py";
+    for other in scratch.split(' ').chain(["../2.output", "../acmp/out.txt"]) {
+        archive.write(&format!("cases/sum/worded/{other}"), "\x7fELF");
     }
     archive.write("cases/sum/2.ans", "0\r\n");
     archive.write("elsewhere/1.in", "1 1").write("elsewhere/1.ans", "2");
@@ -384,6 +390,7 @@ fn half_of_a_worded_pair_is_not_passed_over() {
 fn settings_under_a_nearly_right_name_are_warned_of() {
     let archive = sum_archive();
     archive.case("sum/1", "1 2", "3").write("cases/sum/problem.toml~", "");
+    archive.write("cases/sum/problem.html", "");
     archive.run(&["run"]).exits(0).lacks("warning");
     for name in ["sum/problem.toml.txt", "sum/Problem.toml", "sum/problems.toml", "sum.toml"] {
         let path = format!("cases/{name}");

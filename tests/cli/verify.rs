@@ -194,8 +194,11 @@ fn record_leaves_every_case_sound() {
     folder.write("cases/p/2.in", "2 1\n");
     std::os::unix::fs::symlink("1.ans", folder.path("cases/p/2.ans")).unwrap();
     let replace = |case| folder.run(&["record", case, "--replace", "--solution", "nine.sh"]);
-    replace("p::2").exits(2).says("cases/p/2.ans: this is a link");
-    assert_eq!(folder.read("cases/p/1.ans"), "3\n");
+    for case in ["p::1", "p::2"] {
+        replace(case).exits(2).says("cases/p/2.ans: this is a link");
+        assert_eq!(folder.read("cases/p/1.ans"), "3\n");
+    }
+    folder.remove("cases/p/2.ans");
     replace("p::1").exits(0).says("`nine.sh` is expected to get WA");
     assert_eq!([folder.read("cases/p/1.ans"), folder.read("cases/p/1.out")], ["9\n", "9\n"]);
 

@@ -46,7 +46,7 @@ fn setting(source: &Source, file: &str, key: &str) -> Result<Option<(usize, Stri
     }
     Ok(source.text(file)?.lines().zip(1..).find_map(|(line, number)| {
         let (name, value) = line.split_once('=').unwrap_or(("", line));
-        let value = value.trim().trim_matches(['"', '\'']);
+        let value = value.split(';').next().unwrap_or_default().trim().trim_matches(['"', '\'']);
         (name.trim() == key && !value.is_empty()).then(|| (number, value.into()))
     }))
 }
