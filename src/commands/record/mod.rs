@@ -1,24 +1,26 @@
 //! `casebook record`.
 
-use std::collections::BTreeMap;
+mod answers;
+mod checksums;
+
 use std::fmt;
-use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 
+use self::answers::AnswerFiles;
+use self::checksums::write_checksums;
 use super::Global;
 use super::args::{Engine, LimitFlags, Select};
-use crate::archive::config::{Checksum, ProblemFile};
+use crate::archive::Archive;
+use crate::archive::config::Checksum;
 use crate::archive::content::{Cleaned, Content};
 use crate::archive::problem::{Answer, Case, CaseData, Generated};
 use crate::archive::settings::Compare;
-use crate::archive::toml_file::TomlFile;
-use crate::archive::{Archive, layout};
 use crate::build::{BuildError, MAIN};
 use crate::execute::{Blob, Cancel, Worker, in_order};
 use crate::fault::Fault;
-use crate::files::{create_new, replace_from, write_atomically};
+use crate::files::{create_new, replace_from};
 use crate::judge::{Outcome, Trial};
 use crate::pipeline::{Pipeline, Subject, Which};
 use crate::plugin::verdict::Verdict;
@@ -240,33 +242,6 @@ fn record(
     Ok(Recorded::Answer { replaced: true })
 }
 
-/// The answer files of a whole problem, whichever of its cases are selected.
-struct AnswerFiles {
-    cases: BTreeMap<String, layout::Files>,
-    /// Those that are links, each with its file.
-    links: Vec<(PathBuf, Option<PathBuf>)>,
-}
-
-impl AnswerFiles {
-    fn scan(folder: &Path) -> Self {
-        let cases = layout::scan(folder, &[]).0;
-        let links = cases.values().flat_map(|files| &files.answers).filter(|it| it.is_symlink());
-        let links = links.map(|link| (link.clone(), link.canonicalize().ok())).collect();
-        Self { cases, links }
-    }
-
-    /// A case may have an `.ans` and an `.out` that agree.
-    fn of(&self, case: &str) -> &[PathBuf] {
-        self.cases.get(case).map_or(&[], |files| &files.answers)
-    }
-
-    /// An answer that is a link, and is `path` or leads to it.
-    fn link_with(&self, path: &Path) -> Option<&Path> {
-        let real = path.canonicalize().ok();
-        self.links.iter().find(|(_, file)| *file == real).map(|(link, _)| link.as_path())
-    }
-}
-
 /// An output that is not to be recorded.
 #[derive(Debug)]
 struct Refused {
@@ -287,45 +262,4 @@ fn accept(outcome: Outcome, solution: &str) -> Result<()> {
         Refused { solution: solution.into(), outcome }
     );
     Ok(())
-}
-
-/// Puts checksums into `problem.toml`, and leaves the rest of its text as it is.
-fn write_checksums(toml: &TomlFile, checksums: Vec<(&Generated, Checksum)>) -> Result<()> {
-    if checksums.is_empty() {
-        return Ok(());
-    }
-    let mut edits: Vec<_> =
-        checksums.into_iter().map(|(case, checksum)| edit(&toml.text, case, checksum)).collect();
-    edits.sort_by_key(|(span, _)| std::cmp::Reverse(span.start));
-    let mut edited = toml.clone();
-    edits.into_iter().for_each(|(span, text)| edited.text.replace_range(span, &text));
-    edited
-        .parse::<ProblemFile>()
-        .context("cannot add checksums to this layout; write each case as a [[case]] table")?;
-    ensure!(
-        TomlFile::read(&toml.path)?.text == toml.text,
-        "{} has just changed; run this again",
-        toml.path.display()
-    );
-
-    let saved = std::fs::read(&toml.path)?;
-    let mark = if saved.starts_with("\u{feff}".as_bytes()) { "\u{feff}" } else { "" };
-    let ending = if saved.contains(&b'\r') { "\r\n" } else { "\n" };
-    write_atomically(&toml.path, format!("{mark}{}", edited.text.replace('\n', ending)))
-}
-
-/// The span of `text` to replace, and with what.
-fn edit(text: &str, case: &Generated, checksum: Checksum) -> (Range<usize>, String) {
-    if let Some(span) = &case.checksum_span {
-        return (span.clone(), format!("\"{checksum}\""));
-    }
-    let seed = &case.seed_span;
-    let line_start = text[..seed.start].rfind('\n').map_or(0, |at| at + 1);
-    let line_end = text[seed.end..].find('\n').map_or(text.len(), |at| seed.end + at);
-    if text[seed.end..line_end].trim_start().starts_with([',', '}']) {
-        return (seed.end..seed.end, format!(", checksum = \"{checksum}\""));
-    }
-    let indent: String =
-        text[line_start..].chars().take_while(|&it| it == ' ' || it == '\t').collect();
-    (line_end..line_end, format!("\n{indent}checksum = \"{checksum}\""))
 }
