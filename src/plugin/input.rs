@@ -223,11 +223,13 @@ impl Input {
             at += 1;
         }
         let plain = is_blank(bytes[at]) && (1..=18).contains(&(at - first_digit));
-        if !plain || (negative && value == 0) {
+        // No branch may turn on the sign, which is often random. The comparison is true of `-0`.
+        let sign = i64::from(negative);
+        if !plain || value < sign {
             return None;
         }
         (self.mark, self.start, self.mid_line) = (mark, at, true);
-        Some(if negative { -value } else { value })
+        Some((value ^ -sign) + sign)
     }
 
     /// Passes over bytes that match, marks the place, and returns the byte there.

@@ -201,3 +201,18 @@ fn end_line_holds_a_validator_to_the_lines() {
         assert!(found.contains(message), "{found}");
     }
 }
+
+#[test]
+fn a_number_of_any_length_ends_only_at_whitespace() {
+    let digits = "9081726354099887766";
+    for (len, byte) in (1..=digits.len()).flat_map(|len| (0..=u8::MAX).map(move |byte| (len, byte)))
+    {
+        let text = [b"0 ", &digits.as_bytes()[..len], &[byte], b"        "].concat();
+        let token = String::from_utf8_lossy(&text[2..]).trim_end_matches(BLANKS).to_owned();
+        let mut input = Input::new(io::Cursor::new(text));
+        // The first read fills the buffer, and only later ones can take the fast path.
+        input.read::<u8>();
+        let read = catch_unwind(AssertUnwindSafe(|| input.read::<i128>()));
+        assert_eq!(read.ok(), token.parse().ok(), "{token:?}");
+    }
+}
