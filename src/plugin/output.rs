@@ -42,7 +42,18 @@ impl Output {
 
     /// What `write!` and `writeln!` call.
     pub fn write_fmt(&mut self, arguments: fmt::Arguments<'_>) {
-        self.append(|bytes| bytes.write_fmt(arguments).expect("writing to memory cannot fail"));
+        /// Most pieces are a single space or newline, for which a call of `memcpy` is dear.
+        struct Pieces<'a>(&'a mut Vec<u8>);
+        impl fmt::Write for Pieces<'_> {
+            fn write_str(&mut self, piece: &str) -> fmt::Result {
+                match piece.as_bytes() {
+                    &[byte] => self.0.push(byte),
+                    bytes => self.0.extend_from_slice(bytes),
+                }
+                Ok(())
+            }
+        }
+        self.append(|bytes| fmt::write(&mut Pieces(bytes), arguments).expect("a `Display` failed"));
     }
 
     /// Writes the items on one line, with a space between them.
