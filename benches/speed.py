@@ -232,7 +232,9 @@ def reading(bench):
     bench.write("problems/read.rs", source, archive)
     bench.write("cases/read/1.in", " ".join(map(str, numbers)) + "\n", archive)
     bench.write("cases/read/1.out", f"{sum(numbers)}\n", archive)
-    cpu = {name: bench.cpu_times("read", "--solution", name, "--time-limit=20", archive=archive, rounds=5)["1"] for name in ["main", *others]}
+    solutions = [f"--solution={name}" for name in ["main", *others]]
+    report = bench.casebook("bench", "read", *solutions, "--runs=11", "--time-limit=20", "--format=json", archive=archive)()
+    cpu = {case["solution"]: case["median_ms"] / 1e3 for case in json.loads(report)["cases"]}
     bench.ratio("`Input`, 10 million integers", 1, "`proconio`", cpu["main"], cpu["proconio"])
     bench.ratio("The same", 1, "`split_ascii_whitespace`", cpu["main"], cpu["split"])
 
