@@ -1,6 +1,6 @@
 //! `casebook stress`.
 
-mod session;
+mod driver;
 
 use std::hash::{BuildHasher, RandomState};
 use std::num::NonZeroUsize;
@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 
-use self::session::Stress;
+use self::driver::Stress;
 use super::Global;
 use super::args::{Engine, LimitFlags, OneProblem};
 use crate::archive::Archive;
