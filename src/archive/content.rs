@@ -55,6 +55,11 @@ pub(crate) struct Cleaned {
 }
 
 impl Cleaned {
+    /// The text with any blank lines at its end, for when they are known to be meant.
+    pub(crate) fn whole(self) -> Blob {
+        self.with_blank_lines.unwrap_or(self.text)
+    }
+
     /// Copies only if something must change.
     pub(crate) fn new(saved: Blob, raw: bool) -> io::Result<Self> {
         if raw {

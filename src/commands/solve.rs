@@ -65,7 +65,7 @@ pub(super) fn run(args: &Args) -> Result<Status> {
     let metadata = stdin.metadata()?;
     if metadata.is_file() && stdin.stream_position()? == 0 {
         let cleaned = Cleaned::new(Blob::new(stdin, metadata.len()), settings.rule.raw_files)?;
-        command.stdin(cleaned.with_blank_lines.unwrap_or(cleaned.text).into_file()?);
+        command.stdin(cleaned.whole().into_file()?);
     }
     sys::set_stack_limit(memory);
     Err(sys::exec(&mut command)).context("cannot start the solution")

@@ -89,8 +89,7 @@ impl Judge<'_> {
         let solution = self.kit.solution(case.answer_from.as_deref().unwrap_or("main"))?;
         let program = self.builder.program(worker, &solution.part);
         let program = program.with_context(|| format!("cannot build `{}`", solution.name))?;
-        let delivered = Cleaned::new(input.duplicate()?, settings.rule.raw_files)?;
-        let delivered = delivered.with_blank_lines.unwrap_or(delivered.text);
+        let delivered = Cleaned::new(input.duplicate()?, settings.rule.raw_files)?.whole();
         let (run, answer) =
             worker.capture(program.job(&[], settings.limits.for_helpers()), Some(&delivered))?;
         if let Some((_, reason)) = ending::failure(&run) {

@@ -83,8 +83,7 @@ impl Rig<'_> {
     pub(super) fn probe(&self, worker: &Worker, input: Blob) -> Result<Probe, Trouble> {
         let settings = self.settings;
         // A generator's blank lines are meant.
-        let cleaned = Cleaned::new(input, settings.rule.raw_files)?;
-        let input = cleaned.with_blank_lines.unwrap_or(cleaned.text);
+        let input = Cleaned::new(input, settings.rule.raw_files)?.whole();
         let broken =
             |error: anyhow::Error| Trouble::on(&input, text::escape_lines(format!("{error:#}")));
 
