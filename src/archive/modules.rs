@@ -78,19 +78,6 @@ pub fn is_folder(entry: &fs::DirEntry) -> bool {
         .is_ok_and(|kind| kind.is_dir() || (kind.is_symlink() && entry.path().is_dir()))
 }
 
-/// The item that makes the shared library `crate::lib`, if there is one.
-pub fn library_item(problems: &Path) -> String {
-    let root = problems.join(LIBRARY);
-    if !root.exists() {
-        return String::new();
-    }
-    // No one problem uses all of the library.
-    format!(
-        "#[allow(dead_code, unused_imports, unused_macros)]\n#[macro_use]\n{}",
-        module_item("lib", &root)
-    )
-}
-
 /// The item that makes `file` the module `name`.
 pub fn module_item(name: &str, file: &Path) -> String {
     format!("#[path = {:?}]\nmod {name};\n", file.to_string_lossy())

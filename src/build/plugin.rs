@@ -34,7 +34,7 @@ impl Builder<'_> {
         let recipe = self.recipe(worker)?;
         let main = format!(
             "{}{}fn main() -> std::process::ExitCode {{\n    casebook::__private::main()\n}}\n",
-            modules::library_item(&self.archive.problems_dir()),
+            library_item(&self.archive.problems_dir()),
             modules::module_item("problem", module),
         );
         let slot = self
@@ -122,4 +122,17 @@ impl Builder<'_> {
         let env = recipe.env.iter().map(|(name, value)| (name.into(), value.into())).collect();
         Ok(tool::run(worker, argv, env, root)?.stderr)
     }
+}
+
+/// The item that makes the shared library `crate::lib`, if there is one.
+fn library_item(problems: &Path) -> String {
+    let root = problems.join(modules::LIBRARY);
+    if !root.exists() {
+        return String::new();
+    }
+    // No one problem uses all of the library.
+    format!(
+        "#[allow(dead_code, unused_imports, unused_macros)]\n#[macro_use]\n{}",
+        modules::module_item("lib", &root)
+    )
 }

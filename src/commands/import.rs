@@ -9,8 +9,6 @@ use crate::import::{self, Package, Stage, companion};
 use crate::report::{Console, Status};
 use crate::text;
 
-use super::Global;
-
 /// Take a problem from another tool's package
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  casebook import different.zip --as kattis/different\n\n\
@@ -24,7 +22,7 @@ pub(super) struct Args {
     id: String,
 }
 
-pub(super) fn run(Args { path, id }: &Args, _global: &Global) -> Result<Status> {
+pub(super) fn run(Args { path, id }: &Args) -> Result<Status> {
     let archive = Archive::current()?;
     scaffold::check_id(&archive, id)?;
     let folder = archive.cases_dir().join(id);

@@ -6,7 +6,6 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 
-use super::Global;
 use super::import::{create_module, print_remarks, summary};
 use crate::archive::{Archive, scaffold};
 use crate::import::companion::{Batches, Event, Existing, Problem, Server};
@@ -24,7 +23,7 @@ pub(super) struct Args {
     port: Option<u16>,
 }
 
-pub(super) fn run(args: &Args, _global: &Global) -> Result<Status> {
+pub(super) fn run(args: &Args) -> Result<Status> {
     let (archive, mut console) = (Archive::current()?, Console::new());
     let server = Server::bind(args.port)?;
     let addresses: Vec<_> = server.addresses()?.iter().map(ToString::to_string).collect();

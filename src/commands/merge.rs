@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::Global;
 use super::output::ReportFlags;
 use crate::report::{Status, merge};
 
@@ -22,7 +21,7 @@ pub(super) struct Args {
     report: ReportFlags,
 }
 
-pub(super) fn run(args: &Args, _global: &Global) -> Result<Status> {
+pub(super) fn run(args: &Args) -> Result<Status> {
     args.report.check()?;
     let report = merge::join(&args.files)?;
     let mut terminal = args.report.terminal();

@@ -131,11 +131,11 @@ fn dispatch(Cli { global, command }: &Cli) -> Result<ExitCode> {
         Command::Bench(args) => bench::run(args, global),
         Command::Stress(args) => stress::run(args, global),
         Command::Verify(args) => verify::run(args, global),
-        Command::Record(args) => record::run(args, global),
+        Command::Record(args) => record::run(args),
         Command::Bundle(args) => bundle::run(args, global),
-        Command::Import(args) => import::run(args, global),
-        Command::Listen(args) => listen::run(args, global),
-        Command::Merge(args) => merge::run(args, global),
+        Command::Import(args) => import::run(args),
+        Command::Listen(args) => listen::run(args),
+        Command::Merge(args) => merge::run(args),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(*shell, &mut Cli::command(), "casebook", &mut script);

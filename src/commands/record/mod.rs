@@ -10,7 +10,6 @@ use anyhow::{Context, Result, bail, ensure};
 
 use self::answers::AnswerFiles;
 use self::checksums::write_checksums;
-use super::Global;
 use super::args::{Engine, LimitFlags, Select};
 use crate::archive::Archive;
 use crate::archive::config::Checksum;
@@ -59,7 +58,7 @@ enum Recorded {
     Checksum(Generated, Checksum),
 }
 
-pub(super) fn run(args: &Args, _: &Global) -> Result<Status> {
+pub(super) fn run(args: &Args) -> Result<Status> {
     let archive = Archive::current()?;
     let pipeline = args.engine.pipeline(&archive, &Cancel::on_signals());
     let mut plan = args.select.plan(&archive, args.limits.overrides())?;
