@@ -1,0 +1,325 @@
+//! What carries over from each format, and what is marked unsupported.
+
+use std::os::unix::fs::symlink;
+
+use toml::{Value, toml};
+
+use super::*;
+
+#[test]
+fn a_legacy_package_keeps_its_limits_points_and_flags() {
+    let folder = with_package(&[&[
+        (
+            "problem.yaml",
+            "name: Sum\ntype: scoring\nvalidator_flags: case_sensitive\nlimits: {memory: 64}",
+        ),
+        (".timelimit", "1.5\n"),
+        ("data/testdata.yaml", "grader_flags: min\noutput_validator_flags: float_tolerance 1e-6"),
+        ("data/secret/testdata.yaml", "grader_flags: sum"),
+        ("data/secret/a/testdata.yaml", "accept_score: 30\ngrader_flags: min"),
+        ("data/secret/a/1.in", "1 2\n"),
+        ("data/secret/a/1.ans", "3\n"),
+        ("data/secret/b/testdata.yaml", "accept_score: 35\noutput_validator_flags: ''"),
+        ("data/secret/b/2.in", "2 2\n"),
+        ("data/secret/b/2.ans", "4\n"),
+    ]]);
+    for file in ["1.in", "1.ans"] {
+        symlink(format!("../a/{file}"), folder.path(&format!("package/data/secret/b/{file}")))
+            .unwrap();
+    }
+    let (ran, config) = import(&folder, "package");
+    ran.says("all or none here: secret/b").lacks("no time limit");
+    let expected = toml! {
+        format = 1
+        title = "Sum"
+        time_limit = "1500ms"
+        memory_limit = "64MiB"
+        raw_files = true
+        group = [
+            { name = "secret/a", points = 30, compare = "tokens", ignore_case = false, tolerance = 1e-6 },
+            { name = "secret/b", points = 70, compare = "tokens", ignore_case = false, tolerance = "none" },
+        ]
+    };
+    assert_eq!(config, expected);
+
+    folder.remove("package").write("a.rs", r#"fn main() { println!("3.0") }"#);
+    let verdicts = folder.judge(&["p", "--solution", "a.rs"]).verdicts();
+    assert_eq!(verdicts, ["p::secret/a/1 AC", "p::secret/b/1 WA", "p::secret/b/2 WA"]);
+}
+
+#[test]
+fn submissions_are_expected_to_get_their_folders_verdicts() {
+    let submissions: Files = &[
+        ("submissions/accepted/a.py", ""),
+        ("submissions/accepted/b.cc", ""),
+        ("submissions/accepted/c.hs", ""),
+        ("submissions/accepted/d.py", "#!/usr/bin/env python2\n"),
+        ("submissions/other/e.c", ""),
+        ("submissions/run_time_error/f/f.c", ""),
+        ("submissions/time_limit_exceeded/g.c", ""),
+        ("input_validators/v.ctd", ""),
+    ];
+    let solutions = |metadata: Files| {
+        let (ran, config) = import(&with_package(&[metadata, ONE_CASE, submissions]), "package");
+        ran.says("language: accepted/c.hs, accepted/d.py").says("v.ctd").says("2s was chosen");
+        let line = |it: &Value| {
+            let allow = it.get("allow").map(Value::to_string).unwrap_or_default();
+            format!("{} {} {allow}", it["name"], it["expect"]).replace('"', "").trim().to_owned()
+        };
+        (ran, config["solution"].as_array().unwrap().iter().map(line).collect::<Vec<_>>())
+    };
+    let (ran, legacy) = solutions(&[("problem.yaml", "")]);
+    ran.says("no verdict for them: other/e.c");
+    let expected = [
+        "accepted/b.cc AC",
+        "accepted/a.py AC",
+        "run_time_error/f [RE, MLE] [WA, OLE, TLE]",
+        "time_limit_exceeded/g.c TLE [WA, OLE]",
+    ];
+    assert_eq!(legacy, expected);
+
+    let rules = "'*/{e,x}.c': {permitted: [AC, TLE], message: slow}\n\
+        accepted/a.py: {model_solution: true}\ntime_limit_exceeded: {permitted: [AC, TLE, RTE]}";
+    let (ran, modern) = solutions(&[
+        ("problem.yaml", "problem_format_version: 2025-09"),
+        ("submissions/submissions.yaml", rules),
+    ]);
+    ran.says("submissions.yaml asks, for: other/e.c");
+    let expected = [
+        "accepted/a.py AC",
+        "accepted/b.cc AC",
+        "other/e.c [AC, TLE]",
+        "run_time_error/f [RE, MLE]",
+        "time_limit_exceeded/g.c TLE [RE, MLE]",
+    ];
+    assert_eq!(modern, expected);
+}
+
+#[test]
+fn a_2025_package_keeps_its_validators_and_their_arguments() {
+    let metadata = "problem_format_version: 2025-09\ntype: [scoring]\nname: {sv: Summa, en: Sum}\n\
+        limits: {time_limit: 3, output: 16}\nconstants: {max: 99}";
+    let folder = with_package(&[&[
+        ("problem.yaml", metadata),
+        ("output_validator/check.cpp", "int max[] = {{{max}}}, other = {{unknown}};"),
+        ("input_validators/range.py", ""),
+        ("data/sample/1.in", "1 2\n"),
+        ("data/sample/1.ans", "3\n"),
+        ("data/sample/1.out", "three\n"),
+        ("data/sample/1.yaml", "output_validator_args: [own]"),
+        ("data/sample/2.in", "1 2\n"),
+        ("data/invalid_input/1.in", "x\n"),
+        (
+            "data/secret/g/test_group.yaml",
+            "max_score: 100\ninput_validator_args: {range: [{{max}}]}",
+        ),
+        ("data/secret/g/1.in", "1 2\n"),
+        ("data/secret/g/1.ans", "3\n"),
+    ]]);
+    let (ran, config) = import(&folder, "package");
+    ran.says("3 cases").says("data/invalid_input");
+    let expected = toml! {
+        title = "Sum"
+        time_limit = "3s"
+        output_limit = "16MiB"
+        group = [{ name = "secret", validator_args = ["99"] }, { name = "secret/g", points = 100 }]
+        case = [{ name = "sample/1", checker_args = ["own"] }]
+        checker = { file = "output_validator", protocol = "kattis" }
+        validator = [{ file = "input_validators/range.py", protocol = "kattis" }]
+    };
+    assert_has(&config, expected);
+    assert_eq!(folder.read("cases/p/sample/1.ans"), "3\n");
+    assert!(!folder.path("cases/p/sample/1.out").exists());
+    let checker = folder.read("cases/p/output_validator/check.cpp");
+    assert_eq!(checker, "int max[] = {99}, other = {{unknown}};");
+}
+
+#[test]
+fn a_code_jam_package_is_joined_and_takes_what_its_statement_has() {
+    let metadata = "author: Google\nsource: Code Jam 2030\ntype: scoring\n\
+        output_validator_flags: float_tolerance 1e-6";
+    let folder = with_package(&[&[
+        ("problem.yaml", metadata),
+        ("problem_statement/problem.html", "Time limit: 5 seconds.<br/>Time limit: 15 seconds."),
+        ("problem_statement/x_sample_ts1_input.txt", "0 0\n"),
+        ("problem_statement/x_sample_ts1_output.txt", "0\n"),
+        ("data/secret/subtask1/testdata.yaml", "accept_score: 9"),
+        ("data/secret/subtask1/1.in", "1 2\n"),
+        ("data/secret/subtask1/1.ans", "3\n"),
+        ("data/secret/subtask2/testdata.yaml", "accept_score: 11"),
+        ("data/secret/subtask2/1.in.part00", "10 2"),
+        ("data/secret/subtask2/1.in.part01", "0\n"),
+        ("data/secret/subtask2/1.ans", "30\n"),
+    ]]);
+    let expected = toml! {
+        time_limit = "15s"
+        tolerance = 1e-6
+        group = [
+            { name = "secret/subtask1", points = 9, time_limit = "5s" },
+            { name = "secret/subtask2", points = 11 },
+        ]
+    };
+    assert_has(&import(&folder, "package").1, expected);
+    assert_eq!(folder.read("cases/p/secret/subtask2/1.in"), "10 20\n");
+    assert_eq!(folder.read("cases/p/sample/1.ans"), "0\n");
+
+    folder.remove("cases/p").remove("package/data/secret/subtask2/1.in.part00");
+    refuse(&folder, "package", "part 00 is missing");
+}
+
+#[test]
+fn what_cannot_be_judged_is_named_and_not_judged() {
+    let modern = |rest: &str| format!("problem_format_version: 2025-09\n{rest}");
+    let code_jam =
+        "# The custom judge does not follow problemtools specifications.\nvalidation: custom";
+    let judge = ("output_validators/a.cpp", "");
+    let packages: [(&str, &str, Files); 12] = [
+        ("multi-pass", &modern("type: multi-pass"), &[judge]),
+        ("submit-answer", &modern("type: submit-answer"), &[]),
+        ("partial scores", &modern("type: scoring"), &[("output_validator/a.py", "'score.txt'")]),
+        ("NAME.files", &modern(""), &[("data/secret/1.files/a", "")]),
+        ("arguments", &modern(""), &[("data/secret/1.yaml", "args: [x]")]),
+        ("Code Jam custom judge", code_jam, &[judge]),
+        ("partial scores", "type: scoring\nvalidation: custom score", &[judge]),
+        ("several output", "validation: custom", &[judge, ("output_validators/b.c", "")]),
+        ("built-in language", "validation: custom", &[("output_validators/a.go", "")]),
+        (
+            "named `main`",
+            "validation: custom",
+            &[("output_validators/c/a.py", ""), ("output_validators/c/b.py", "")],
+        ),
+        ("the script `float`", "", &[("domjudge-problem.ini", "special_compare = 'float'")]),
+        ("include/", "", &[("include/cpp/driver.cpp", "")]),
+    ];
+    for (reason, metadata, files) in packages {
+        let folder = with_package(&[&[("problem.yaml", metadata)], files, ONE_CASE]);
+        let (ran, config) = import(&folder, "package");
+        ran.says(reason);
+        assert!(config["unsupported"].as_str().unwrap().contains(reason), "{config}");
+        folder.write("a.rs", "fn main() {}");
+        assert_eq!(
+            folder.judge(&["p", "--solution", "a.rs"]).exits(2).verdicts(),
+            ["p::secret/1 SKIP"]
+        );
+    }
+}
+
+const POLYGON: &str = r#"<problem url="https://example.org/p">
+<names><name language="russian" value="Сумма"/><name language="english" value="A &amp; B"/></names>
+<judging input-file="" output-file=""><testset name="tests">
+  <time-limit>1750</time-limit><memory-limit>67108864</memory-limit><test-count>2</test-count>
+  <input-path-pattern>tests/%02d</input-path-pattern><answer-path-pattern>tests/%02d.a</answer-path-pattern>
+  <tests><test sample="true"/><test group="../Big" points="40.0"/></tests>
+  <groups><group name="../Big" points-policy="complete-group"/></groups>
+</testset></judging>
+<assets>
+  <checker><source path="check.cpp"/><testset><test-count>9</test-count></testset></checker>
+  <solutions>
+    <solution tag="time-limit-exceeded-or-accepted"><source path="solutions/slow.py"/></solution>
+    <solution tag="main"><source path="solutions/main.cpp"/></solution>
+    <solution tag="accepted"><source path="solutions/old.py" type="python.2"/></solution>
+  </solutions>
+</assets></problem>"#;
+
+pub(super) const POLYGON_FILES: Files = &[
+    ("problem.xml", POLYGON),
+    ("tests/01", "1 2\r\n"),
+    ("tests/01.a", "3\r\n"),
+    ("tests/02", "2 2\r\n"),
+    ("tests/02.a", "4\r\n"),
+    ("check.cpp", "int my_pc(int);"),
+    ("files/testlib.h", ""),
+    ("solutions/main.cpp", ""),
+    ("solutions/slow.py", ""),
+];
+
+#[test]
+fn a_polygon_package_keeps_its_groups_checker_and_tags() {
+    let folder = with_package(&[POLYGON_FILES]);
+    let (ran, config) = import(&folder, "package");
+    ran.says("solutions/old.py").lacks("unsupported");
+    let expected = toml! {
+        title = "A & B"
+        time_limit = "1750ms"
+        memory_limit = "64MiB"
+        group = [{ name = "groups/big", points = 40, validator_args = ["--testset", "tests", "--group", "../Big"] }]
+        checker = { file = "files/check.cpp", include = ["files"], protocol = "testlib" }
+        solution = [
+            { file = "solutions/main.cpp", include = ["files"], name = "main.cpp", expect = "AC" },
+            { file = "solutions/slow.py", include = ["files"], name = "slow.py", expect = ["AC", "TLE"] },
+        ]
+    };
+    assert_has(&config, expected);
+    assert_eq!(folder.read("cases/p/sample/01.in"), "1 2\r\n");
+    assert_eq!(folder.read("cases/p/groups/big/02.ans"), "4\r\n");
+}
+
+#[test]
+fn a_polygon_package_may_be_unsupported_or_unsound() {
+    let changed =
+        |from, to| with_package(&[&[("problem.xml", &POLYGON.replace(from, to))], POLYGON_FILES]);
+    import(&changed(r#"input-file="""#, r#"input-file="a.txt""#), "package")
+        .0
+        .says("the file a.txt");
+    import(&changed("<judging", r#"<judging run-count="2""#), "package").0.says("multi-pass");
+    let scoring = with_package(&[&[("check.cpp", "quitp(0.5);")], POLYGON_FILES]);
+    import(&scoring, "package").0.says("partial scores");
+
+    refuse(&changed("1750", "soon"), "package", "problem.xml:4: expected a time");
+    refuse(&changed("</tests>", ""), "package", "problem.xml:8:");
+    refuse(&changed(">2<", ">3<"), "package", "tests/03 is missing");
+    refuse(
+        changed("check.cpp", "../secret.cpp").write("secret.cpp", ""),
+        "package",
+        "leads outside",
+    );
+}
+
+#[test]
+fn an_oj_folder_is_compared_exactly() {
+    let files = [("test/sample-1.in", "1 2\n"), ("test/sample-1.out", "3\n"), ("test/own.in", "")];
+    for path in ["package", "package/test"] {
+        let folder = with_package(&[&files]);
+        let (ran, config) = import(&folder, path);
+        ran.says("2 cases").says("not judged: own");
+        assert_has(&config, toml! { compare = "exact" });
+        assert_eq!(folder.read("cases/p/sample-1.ans"), "3\n");
+    }
+}
+
+#[test]
+fn a_cargo_compete_suite_keeps_its_cases_and_overrides() {
+    let suite = "type: Batch\ntimelimit: 2s 500ms\nmatch: {Float: {relative_error: 1e-8, absolute_error: ~}}\n\
+        cases:\n- {name: ../one, in: \"1 2\\n\", out: \"3\\n\", match: Exact, timelimit: 9s}\n\
+        extend:\n- {type: Text, path: ./a, in: /in/*.txt, out: /out/*.txt}\n- type: SystemTestCases";
+    let folder =
+        with_package(&[&[("a.yml", suite), ("a/in/x.txt", "2 2\n"), ("a/out/x.txt", "4\n")]]);
+    let (ran, config) = import(&folder, "package/a.yml");
+    ran.says("system test cases");
+    let expected = toml! {
+        format = 1
+        time_limit = "2500ms"
+        compare = "tokens"
+        ignore_case = false
+        relative_tolerance = 1e-8
+        case = [
+            { name = "one", time_limit = "9s", compare = "exact", ignore_case = false, tolerance = "none" },
+        ]
+    };
+    assert_eq!(config, expected);
+    assert_eq!(folder.read("cases/p/one.in") + &folder.read("cases/p/tests/x.ans"), "1 2\n4\n");
+
+    let shell =
+        with_package(&[&[("a.yml", "type: Batch\nmatch: {Checker: {cmd: x, shell: Bash}}")]]);
+    assert!(import(&shell, "package/a.yml").1.contains_key("unsupported"));
+}
+
+#[test]
+fn companion_json_makes_a_module_too() {
+    let json =
+        r#"{"name": "Sum", "timeLimit": 500, "tests": [{"input": "1 2\n", "output": "3\n"}]}"#;
+    let folder = Folder::archive();
+    let (_, config) = import(folder.write("sum.json", json), "sum.json");
+    assert_has(&config, toml! { time_limit = "500ms" });
+    assert_eq!(folder.judge(&["p"]).verdicts(), ["p::sample/1 WA"]);
+}
