@@ -12,6 +12,7 @@ mod limits;
 mod listen;
 mod outside;
 mod processes;
+mod release;
 mod reports;
 mod stress;
 mod support;

@@ -1,0 +1,159 @@
+//! The archive of release 0.1.0 opens whole and is judged alike, and reports keep their look.
+//!
+//! `SNAPSHOTS=overwrite cargo test --test cli release` renews `tests/snapshots/`. Nothing renews
+//! what the release itself stored.
+
+use std::fs::File;
+use std::path::Path;
+use std::process::Command;
+
+use serde_json::Value;
+
+use crate::support::{Folder, REPOSITORY, Ran};
+
+/// The fields of JSON reports that depend on the machine.
+const MEASURED: &str = "cpu_ms wall_ms peak_kib killed machine median_ms min_ms spread noisy \
+                        limit_share ratio change samples_ms";
+
+const SHARDS: [&str; 2] = ["reports/1.json", "reports/2.json"];
+
+fn released() -> Folder {
+    let (folder, fixture) =
+        (Folder::empty(), Path::new(REPOSITORY).join("tests/fixtures/release-1"));
+    let written = File::open(fixture.join("written.zip")).unwrap();
+    zip::ZipArchive::new(written).unwrap().extract(folder.root()).unwrap();
+    Ran::of(Command::new("cp").arg("-R").arg(fixture.join("archive/.")).arg(folder.root()))
+        .exits(0);
+    folder
+}
+
+/// Asserts that `now` has every field of `then`, and the same value unless that is measured.
+#[track_caller]
+fn assert_keeps(then: &Value, now: &Value, path: &str) {
+    match (then, now) {
+        (Value::Object(then), Value::Object(now)) => {
+            for (key, then) in then {
+                let now = now.get(key).unwrap_or_else(|| panic!("{path}.{key} is gone"));
+                if MEASURED.split_whitespace().any(|measured| measured == key) {
+                    assert_eq!(then.is_null(), now.is_null(), "{path}.{key}");
+                } else {
+                    assert_keeps(then, now, &format!("{path}.{key}"));
+                }
+            }
+        }
+        (Value::Array(then), Value::Array(now)) if then.len() == now.len() => {
+            for (index, (then, now)) in then.iter().zip(now).enumerate() {
+                assert_keeps(then, now, &format!("{path}[{index}]"));
+            }
+        }
+        _ => assert_eq!(then, now, "{path}"),
+    }
+}
+
+#[track_caller]
+fn assert_snapshot(name: &str, text: &str) {
+    let file = Path::new(REPOSITORY).join("tests/snapshots").join(name);
+    let expected = snapbox::Data::read_from(&file, Some(snapbox::data::DataFormat::Text)).raw();
+    snapbox::Assert::new().action_env("SNAPSHOTS").eq(text, expected);
+}
+
+/// Standard output with `#` for each measured figure, and without the padding that depends on one.
+fn unmeasured(ran: &Ran) -> String {
+    let line = |line: &str| {
+        let line = line.split_once("; slowest ").map_or(line, |(start, _)| start);
+        let words: Vec<&str> = line.split_whitespace().filter(|word| *word != "≥").collect();
+        let masked = words.iter().enumerate().map(|(at, word)| match words.get(at + 1) {
+            Some(&"ms" | &"MiB") => "#",
+            _ if word.ends_with(['%', '×']) => "#",
+            _ => word,
+        });
+        let indent = &line[..line.len() - line.trim_start().len()];
+        format!("{indent}{}\n", masked.collect::<Vec<_>>().join(" "))
+    };
+    ran.stdout.lines().map(line).collect()
+}
+
+/// One test, since the archive brings a build of its own.
+#[test]
+fn the_released_archive_is_judged_alike() {
+    let archive = released();
+    let users_files = || {
+        let list = "find . -type f ! -path './target/*' ! -path './.casebook/*' -exec cksum {} +";
+        let mut shell = Command::new("sh");
+        Ran::of(shell.args(["-c", &format!("{list} | sort")]).current_dir(archive.root())).stdout
+    };
+    let before = users_files();
+    let baseline = "--runs 3 --baseline released --threshold 100000";
+    for (stored, command, code) in [
+        ("1", "run --shard 1/2", None),
+        ("2", "run --shard 2/2", None),
+        ("list", "list", Some(0)),
+        ("verify", "verify", Some(2)),
+        ("bench", &format!("bench round/sum::saved {baseline}"), Some(0)),
+    ] {
+        let ran = archive.run(&Vec::from_iter(command.split(' ').chain(["--format", "json"])));
+        code.inspect(|&code| _ = ran.exits(code));
+        let mut then: Value =
+            serde_json::from_str(&archive.read(&format!("reports/{stored}.json"))).unwrap();
+        let mut now = ran.json();
+        for report in [&mut then, &mut now] {
+            report["warnings"].as_array_mut().into_iter().for_each(|all| all.retain(is_lasting));
+        }
+        assert_keeps(&then, &now, stored);
+    }
+
+    let printed = |command: &str, code| {
+        unmeasured(archive.run(&Vec::from_iter(command.split(' '))).exits(code))
+    };
+    assert_snapshot("run.txt", &printed("run -v", 2));
+    assert_snapshot("list.txt", &printed("list -v", 0));
+    assert_snapshot("verify.txt", &printed("verify -v", 2));
+    assert_snapshot("harness.txt", &printed("harness --list", 0));
+    let failures = "round/sum::strain round/sum::inline --solution crashes --solution strains";
+    assert_snapshot("failures.txt", &printed(&format!("run {failures}"), 1));
+    let bench = "bench round/sum::small echo --runs 1";
+    assert_snapshot("bench.txt", &printed(bench, 1));
+    assert_snapshot("bench.md", &printed(&format!("{bench} --format markdown"), 1));
+    let stress = "stress round/sum --solution unsigned --seed 1 --no-save";
+    assert_snapshot("stress.txt", &printed(stress, 1));
+    assert_eq!(archive.run_with(&["solve", "round/sum"], "2 3 4").exits(0).stdout, "7\n");
+    archive
+        .run(&["record", "api", "round::generated", "outside", "--replace"])
+        .exits(0)
+        .says("Recorded 0");
+    assert_eq!(users_files(), before);
+
+    archive.run(&["bundle", "round/sum", "-o", "submit.rs"]).exits(0).says("passed 21 cases");
+    archive.run(&["new", "fresh", "--title", "T", "--url", "U"]).exits(0);
+    assert_eq!(archive.read("problems/fresh.rs"), "//! fresh: T at U\n");
+}
+
+/// Whether a warning is about the archive, and not about how this machine ran it.
+fn is_lasting(warning: &Value) -> bool {
+    let message = warning["message"].as_str().unwrap();
+    !["noisy times", "another machine", "wall time"].iter().any(|it| message.contains(it))
+}
+
+#[test]
+fn released_shards_merge_into_every_form() {
+    let archive = released();
+    let merged = |flags: &[&str]| archive.run(&[&["merge"], &SHARDS[..], flags].concat());
+    assert_snapshot("merged.txt", &merged(&["--html", "page.html"]).exits(2).stdout);
+    assert_snapshot("merged.html", &archive.read("page.html"));
+    assert_snapshot("merged.xml", &merged(&["--format", "junit"]).exits(2).stdout);
+    assert_snapshot("merged.json", &merged(&["--format", "json"]).exits(2).stdout);
+}
+
+#[test]
+fn each_command_has_its_help() {
+    let folder = Folder::empty();
+    let overview = folder.run(&["--help"]).exits(0).stdout.clone();
+    let listed = overview.lines().skip_while(|line| *line != "Commands:").skip(1);
+    let commands = listed.map_while(|line| line.split_whitespace().next());
+    let mut all = overview.clone();
+    for command in commands.filter(|command| *command != "help") {
+        let help = folder.run(&[command, "--help"]).exits(0).stdout.clone();
+        all += &format!("\n$ casebook {command} --help\n{help}");
+    }
+    assert_snapshot("help.txt", &all);
+}
