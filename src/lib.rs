@@ -25,41 +25,39 @@
 #[cfg_attr(not(feature = "runner"), allow(dead_code, reason = "the runner's half of the protocol"))]
 mod plugin;
 
-pub use plugin::api::*;
+pub use plugin::exports::*;
+
+// The runner's layers, in order: each uses only those before it.
+#[cfg(feature = "runner")]
+mod support;
+
+#[cfg(feature = "runner")]
+mod model;
 
 #[cfg(feature = "runner")]
 mod archive;
-#[cfg(feature = "runner")]
-mod bench;
-#[cfg(feature = "runner")]
-mod build;
-#[cfg(feature = "runner")]
-mod bundle;
-#[cfg(feature = "runner")]
-mod commands;
+
 #[cfg(feature = "runner")]
 mod execute;
+
 #[cfg(feature = "runner")]
-mod fault;
-#[cfg(feature = "runner")]
-mod files;
-#[cfg(feature = "runner")]
-mod import;
+mod build;
+
 #[cfg(feature = "runner")]
 mod judge;
+
 #[cfg(feature = "runner")]
-mod pipeline;
+mod engine;
+
 #[cfg(feature = "runner")]
-mod plan;
+mod workflows;
+
 #[cfg(feature = "runner")]
-mod report;
+mod render;
+
 #[cfg(feature = "runner")]
-mod stress;
-#[cfg(feature = "runner")]
-mod text;
-#[cfg(feature = "runner")]
-mod verify;
+mod cli;
 
 #[cfg(feature = "runner")]
 #[doc(hidden)]
-pub use commands::main as __main;
+pub use cli::main as __main;

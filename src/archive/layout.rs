@@ -5,11 +5,9 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use super::content::{self, Cleaned, Content};
-use super::{modules, worded};
-use crate::fault::Fault;
-use crate::files::Digest;
-use crate::text;
+use super::{bytes, modules, name_pairs};
+use crate::model::Content;
+use crate::support::{Diagnostic, Digest, text};
 
 /// The files of one case.
 #[derive(Default)]
@@ -29,30 +27,37 @@ pub(crate) struct Pair {
 }
 
 impl Files {
-    pub(crate) fn pair(mut self) -> Result<Pair, Fault> {
+    /// Whether there is no input, or only a link to none.
+    pub(super) fn lacks_input(&self) -> bool {
+        !self.inputs.iter().any(|input| input.exists())
+    }
+
+    pub(crate) fn pair(mut self) -> Result<Pair, Diagnostic> {
         self.inputs.sort();
         self.answers.sort();
-        let name =
-            |path: &PathBuf| text::escape(path.file_name().unwrap_or_default().as_encoded_bytes());
+        let name = |path: &PathBuf| {
+            text::lossless(path.file_name().unwrap_or_default().as_encoded_bytes())
+        };
         let (input, answer) = match (&self.inputs[..], self.answers.first()) {
             ([input], answer) => (input, answer),
             ([first, second, ..], _) => {
                 let message = format!("`{}` has the same case name; rename one", name(first));
-                return Err(Fault::in_file(second, message));
+                return Err(Diagnostic::in_file(second, message));
             }
             ([], _) => {
-                let message = "this answer has no input; add the input, or remove the answer";
-                return Err(Fault::in_file(&self.answers[0], message));
+                let message = "this answer has no input; add the input as NAME.in, remove the answer, \
+                               or set `optional = true` if inputs are private";
+                return Err(Diagnostic::in_file(&self.answers[0], message));
             }
         };
         for path in self.answers.iter().chain([input]) {
-            content::size_of_file(path).map_err(|error| Fault::in_file(path, error))?;
+            bytes::check_file(path).map_err(|error| Diagnostic::in_file(path, error))?;
         }
         let differs = |other: &&PathBuf| answer.is_some_and(|first| digest(first) != digest(other));
         if let Some(other) = self.answers.iter().skip(1).find(differs) {
             let first = name(&self.answers[0]);
             let message = format!("this answer differs from `{first}`; remove the wrong one");
-            return Err(Fault::in_file(other, message));
+            return Err(Diagnostic::in_file(other, message));
         }
         let (answered, answer) = (answer.is_some(), answer.unwrap_or(&self.answer_path).clone());
         Ok(Pair { input: input.clone(), answer, answered })
@@ -60,20 +65,19 @@ impl Files {
 }
 
 fn digest(path: &Path) -> Option<Digest> {
-    let cleaned = Cleaned::new(Content::File(path.into()).open().ok()?, false).ok()?;
-    Digest::of_reader(cleaned.text.reader()).ok()
+    bytes::gist(bytes::open(&Content::File(path.into())).ok()?).ok()
 }
 
 /// The cases under `folder` by name, apart from anything under `skip`, and what could not be read.
-pub(crate) fn scan(folder: &Path, skip: &[PathBuf]) -> (BTreeMap<String, Files>, Vec<Fault>) {
-    let mut walk = Walk { skip, files: BTreeMap::new(), faults: Vec::new(), above: Vec::new() };
+pub(crate) fn scan(folder: &Path, skip: &[PathBuf]) -> (BTreeMap<String, Files>, Vec<Diagnostic>) {
+    let mut walk = Walk { skip, ..Walk::default() };
     if folder.symlink_metadata().is_ok() {
         walk.visit(folder, "");
     }
     let names: Vec<Name<'_>> = walk.files.keys().map(|name| Name::new(name)).collect();
     let context = Context::new(&names);
     let mut roles: Vec<_> = names.iter().map(|name| context.classify(name)).collect();
-    worded::assign(&Vec::from_iter(names.iter().map(|name| name.whole)), &mut roles);
+    name_pairs::assign(&Vec::from_iter(names.iter().map(|name| name.whole)), &mut roles);
     let mut cases = BTreeMap::<String, Files>::new();
     for (path, role) in walk.files.values().zip(roles) {
         match role {
@@ -109,11 +113,22 @@ pub(crate) fn is_clutter(name: &str) -> bool {
         || [".bak", ".orig", ".swp", ".tmp"].iter().any(|ending| name.ends_with(ending))
 }
 
+/// Every file at or below `path`, sorted, without hidden ones and backups.
+pub(crate) fn files_under(path: &Path) -> Vec<PathBuf> {
+    let mut walk = Walk::default();
+    walk.visit(path, "");
+    let mut files = Vec::from_iter(walk.files.into_values().chain([path.into()]));
+    files.retain(|file| file.is_file());
+    files.sort();
+    files
+}
+
+#[derive(Default)]
 struct Walk<'a> {
     skip: &'a [PathBuf],
     /// By relative path.
     files: BTreeMap<String, PathBuf>,
-    faults: Vec<Fault>,
+    faults: Vec<Diagnostic>,
     above: Vec<PathBuf>,
 }
 
@@ -121,11 +136,11 @@ impl Walk<'_> {
     fn visit(&mut self, folder: &Path, prefix: &str) {
         let entries = match modules::enter(folder, &mut self.above) {
             Ok(entries) => entries,
-            Err(error) => return self.faults.push(Fault::in_file(folder, error)),
+            Err(error) => return self.faults.push(Diagnostic::in_file(folder, error)),
         };
         for entry in entries {
             let name = entry.file_name().into_string();
-            let name = name.unwrap_or_else(|name| text::escape(name.as_encoded_bytes()));
+            let name = name.unwrap_or_else(|name| text::lossless(name.as_encoded_bytes()));
             let path = entry.path();
             if is_clutter(&name) || self.skip.contains(&path) {
                 continue;

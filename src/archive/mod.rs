@@ -1,16 +1,15 @@
-//! The archive on disk: its configuration, its modules and its case directories.
+//! The archive on disk, into the model and back: its configuration, modules and case directories.
 
-pub(crate) mod config;
-pub(crate) mod content;
+pub(crate) mod bytes;
 pub(crate) mod layout;
+mod load;
 pub(crate) mod modules;
-pub(crate) mod problem;
+mod name_pairs;
 pub(crate) mod scaffold;
-pub(crate) mod settings;
-mod store;
+pub(crate) mod schema;
+pub(crate) mod store;
 pub(crate) mod toml_file;
-pub(crate) mod units;
-mod worded;
+pub(crate) mod write;
 
 use std::collections::BTreeMap;
 use std::env;
@@ -18,11 +17,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use self::config::RunnerFile;
+pub(crate) use self::load::{Overrides, settings_of};
+use self::schema::RunnerFile;
 use self::toml_file::TomlFile;
-use crate::fault::{Fault, relative};
-use crate::files::Digest;
-use crate::text;
+use crate::support::files::relative;
+use crate::support::{Diagnostic, Digest, text};
 
 /// The file that marks an archive's root.
 pub(crate) const MARKER: &str = "runner.toml";
@@ -43,7 +42,7 @@ pub(crate) struct Entry {
     pub module: Option<PathBuf>,
     pub folder: PathBuf,
     /// Why the id cannot be used.
-    pub fault: Option<Fault>,
+    pub fault: Option<Diagnostic>,
 }
 
 impl Archive {
@@ -62,7 +61,7 @@ impl Archive {
         )
     }
 
-    pub(crate) fn open(root: &Path) -> Result<Self, Fault> {
+    pub(crate) fn open(root: &Path) -> Result<Self, Diagnostic> {
         let config = TomlFile::read(&root.join(MARKER)).and_then(|file| file.parse());
         // Archives that share a target folder must not share builds.
         let cache =
@@ -85,6 +84,11 @@ impl Archive {
         })
     }
 
+    /// Whether it has a `runner.toml`, and is no stand-in.
+    pub(crate) fn is_real(&self) -> bool {
+        self.root.join(MARKER).exists()
+    }
+
     pub(crate) fn problems_dir(&self) -> PathBuf {
         self.root.join("problems")
     }
@@ -93,26 +97,29 @@ impl Archive {
         self.root.join("cases")
     }
 
-    /// A path for a message: from the root on, and safe for a terminal.
+    /// A path for a message: from the root on.
     pub(crate) fn show(&self, path: &Path) -> String {
-        text::escape(relative(path, &self.root).as_os_str().as_encoded_bytes())
+        text::lossless(relative(path, &self.root).as_os_str().as_encoded_bytes())
     }
 
     /// Every problem in natural order, and the folders that could not be scanned.
-    pub(crate) fn entries(&self) -> (Vec<Entry>, Vec<Fault>) {
+    pub(crate) fn entries(&self) -> (Vec<Entry>, Vec<Diagnostic>) {
         let scan = modules::scan(&self.problems_dir());
-        let mut faults: Vec<Fault> =
-            scan.faults.iter().map(|(path, message)| Fault::in_file(path, message)).collect();
+        let mut faults: Vec<Diagnostic> =
+            scan.faults.iter().map(|(path, message)| Diagnostic::in_file(path, message)).collect();
         let mut entries = BTreeMap::<String, Entry>::new();
         for (id, module) in scan.modules {
             let folder = self.cases_dir().join(&id);
             let fault = entries.get(&id).map(|_| {
                 let message =
                     format!("`{id}` is both `{id}.rs` and `{id}/mod.rs`; remove or rename one");
-                Fault::in_file(&self.problems_dir().join(format!("{id}.rs")), message)
+                Diagnostic::in_file(&self.problems_dir().join(format!("{id}.rs")), message)
             });
             let unnameable = id.contains("::").then(|| {
-                Fault::in_file(&module, "an id cannot contain `::`, which starts a case's name")
+                Diagnostic::in_file(
+                    &module,
+                    "an id cannot contain `::`, which starts a case's name",
+                )
             });
             let fault = fault.or(unnameable);
             entries.insert(id.clone(), Entry { id, module: Some(module), folder, fault });
@@ -125,7 +132,7 @@ impl Archive {
                         "the id `{outer}` is a folder prefix of `{id}`; rename one, or if they \
                          are one problem, move this file to problems/{outer}/mod.rs"
                     );
-                    *fault = Some(Fault::in_file(module, message));
+                    *fault = Some(Diagnostic::in_file(module, message));
                 }
             }
         }
@@ -166,11 +173,11 @@ fn find_case_folders(
     prefix: &str,
     above: &mut Vec<PathBuf>,
     entries: &mut BTreeMap<String, Entry>,
-    faults: &mut Vec<Fault>,
+    faults: &mut Vec<Diagnostic>,
 ) {
     let children = match modules::enter(folder, above) {
         Ok(children) => children,
-        Err(error) => return faults.push(Fault::in_file(folder, error)),
+        Err(error) => return faults.push(Diagnostic::in_file(folder, error)),
     };
     for child in children {
         let (path, name) = (child.path(), child.file_name());
@@ -182,7 +189,7 @@ fn find_case_folders(
         if !modules::is_folder(&child) {
             if name.to_lowercase().ends_with(".in") {
                 let message = "this input belongs to no problem; move it into cases/ID/";
-                faults.push(Fault::in_file(&path, message));
+                faults.push(Diagnostic::in_file(&path, message));
             }
             continue;
         }
@@ -196,11 +203,11 @@ fn find_case_folders(
         let described = path.join("problem.toml").exists();
         if !described && (holds_problems(entries) || holds_description(&path, above)) {
             find_case_folders(&path, &inner, above, entries, faults);
-        } else if described || problem::has_cases(&path) {
+        } else if described || !layout::scan(&path, &[]).0.is_empty() {
             let fault = holds_problems(entries).then(|| {
                 let message =
                     "this folder holds other problems, so it cannot be one; move this file";
-                Fault::in_file(&path.join("problem.toml"), message)
+                Diagnostic::in_file(&path.join("problem.toml"), message)
             });
             entries.insert(id.clone(), Entry { id, module: None, folder: path, fault });
         }

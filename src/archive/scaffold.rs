@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::content::{Cleaned, Content};
+use super::layout::files_under;
 use super::{Archive, MARKER};
-use crate::files::{create_new, write_atomically};
-use crate::text;
+use crate::model::Problem;
+use crate::support::files::{create_new, write_atomically};
+use crate::support::text;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -35,9 +36,10 @@ macro_rules! plugin_files {
 }
 
 const PLUGIN: &[(&str, &str)] = plugin_files! {
-    "mod.rs" "input.rs" "output.rs" "problem.rs" "protocol.rs" "registry.rs" "rng.rs" "verdict.rs"
-    "wire.rs" "host/mod.rs" "host/child.rs" "host/scratch.rs" "host/watchdog.rs" "sys/mod.rs"
-    "sys/channel.rs" "sys/child.rs" "sys/supervisor.rs" "sys/tree.rs"
+    "mod.rs" "api/mod.rs" "api/input.rs" "api/output.rs" "api/problem.rs" "api/registry.rs"
+    "api/rng.rs" "api/verdict.rs" "protocol/mod.rs" "protocol/wire.rs" "host/mod.rs" "host/child.rs"
+    "host/scratch.rs" "host/watchdog.rs" "host/linux/mod.rs" "host/linux/channel.rs"
+    "host/linux/child.rs" "host/linux/supervisor.rs" "host/linux/tree.rs"
 };
 
 /// Makes an archive in `root`, which may exist but must not hold any file that this would write.
@@ -89,6 +91,11 @@ fn write_plugin_side(folder: &Path) -> Result<()> {
             write_atomically(&path, content)?;
         }
     }
+    // What another release left could hide a module of this one.
+    let is_current = |file: &PathBuf| PLUGIN.iter().any(|(path, _)| *file == folder.join(path));
+    for file in files_under(&folder.join("src/plugin")).iter().filter(|file| !is_current(file)) {
+        let _ = fs::remove_file(file).map(|()| file.parent().map(fs::remove_dir));
+    }
     Ok(())
 }
 
@@ -99,24 +106,21 @@ pub(crate) fn check_id(archive: &Archive, id: &str) -> Result<()> {
     let is_sound = |part: &str| {
         part.starts_with(char::is_alphanumeric) && part.chars().all(is_plain) && part.len() <= 100
     };
-    let shown = text::escape(id);
     ensure!(
         id.split('/').all(is_sound) && id.split('/').count() <= super::modules::MAX_DEPTH,
-        "`{shown}` is not an id; use letters, digits, `-`, `_` and `.`, with `/` between folders, \
+        "`{id}` is not an id; use letters, digits, `-`, `_` and `.`, with `/` between folders, \
          and start each name with a letter or a digit"
     );
-    ensure!(!id.ends_with(".rs"), "an id has no extension; leave `.rs` out of `{shown}`");
+    ensure!(!id.ends_with(".rs"), "an id has no extension; leave `.rs` out of `{id}`");
     ensure!(
         id.rsplit('/').next() != Some("mod"),
-        "`{shown}` would turn its folder into one problem; choose another id"
+        "`{id}` would turn its folder into one problem; choose another id"
     );
     let nested =
         |other: &str| other != id && (text::is_within(other, id) || text::is_within(id, other));
     if let Some(other) = archive.entries().0.into_iter().find(|entry| nested(&entry.id)) {
-        let other = text::escape(other.id);
-        bail!(
-            "`{shown}` and the problem `{other}` would lie one inside the other; choose another id"
-        );
+        let other = other.id;
+        bail!("`{id}` and the problem `{other}` would lie one inside the other; choose another id");
     }
     Ok(())
 }
@@ -131,16 +135,18 @@ pub(crate) fn existing_module(archive: &Archive, id: &str) -> Option<PathBuf> {
 pub(crate) fn create_module(
     archive: &Archive,
     id: &str,
-    title: &str,
-    url: Option<&str>,
+    about: &Problem,
 ) -> Result<Option<PathBuf>> {
+    let (title, url) = (about.title.as_deref().unwrap_or(id), about.url.as_deref());
     if existing_module(archive, id).is_some() {
         return Ok(None);
     }
     let own = archive.problems_dir().join(TEMPLATE);
     let template = if own.exists() {
-        let bytes = Cleaned::new(Content::File(own).open()?, false)?.text.head(usize::MAX)?;
-        String::from_utf8(bytes).with_context(|| format!("problems/{TEMPLATE} is not UTF-8"))?
+        let read = || anyhow::Ok(String::from_utf8(text::decoded(fs::File::open(&own)?)?)?);
+        super::bytes::check_file(&own)
+            .and_then(|()| read())
+            .context(format!("problems/{TEMPLATE}"))?
     } else if url.is_some() {
         include_str!("templates/module.rs.in").into()
     } else {
@@ -151,10 +157,23 @@ pub(crate) fn create_module(
     Ok(create_new(&path, source.as_bytes())?.then_some(path))
 }
 
+/// Makes the module of a new problem, and its `problem.toml` unless there is one. Returns their paths.
+pub(crate) fn create_problem(archive: &Archive, about: &Problem) -> Result<Vec<PathBuf>> {
+    let id = &about.id;
+    check_id(archive, id)?;
+    let module = create_module(archive, id, about)?;
+    let module = module
+        .with_context(|| format!("the problem `{id}` exists already, and is left as it is"))?;
+    let toml = archive.cases_dir().join(id).join("problem.toml");
+    let is_new = create_new(&toml, super::write::problem_toml(about)?.as_bytes())?;
+    Ok([module].into_iter().chain(is_new.then_some(toml)).collect())
+}
+
 /// Replaces each `{{key}}`. A value stays text in a comment of either kind, and in a string.
 fn fill(template: &str, values: &[(&str, &str)]) -> String {
     let inert = |value: &str| {
-        let value = text::escape(value.split_whitespace().collect::<Vec<_>>().join(" "));
+        let is_gap = |it: char| it.is_whitespace() || it.is_control() || text::is_invisible(it);
+        let value = Vec::from_iter(value.split(is_gap).filter(|word| !word.is_empty())).join(" ");
         let value = value.replace('\\', "\\\\").replace('"', "'").replace("```", "'''");
         value.replace("*/", "* /").replace("/*", "/ *")
     };
@@ -184,10 +203,7 @@ mod tests {
 
     #[test]
     fn every_file_of_the_plugin_side_is_embedded() {
-        fn count(folder: &Path) -> usize {
-            let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-            paths.map(|path| if path.is_dir() { count(&path) } else { 1 }).sum()
-        }
-        assert_eq!(count(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src/plugin")), PLUGIN.len());
+        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("src/plugin");
+        assert_eq!(files_under(&folder).len(), PLUGIN.len());
     }
 }

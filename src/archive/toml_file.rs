@@ -1,16 +1,14 @@
 //! Reads a TOML file, and points at its lines when something is wrong.
 
 use std::fs;
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::config::Format;
-use super::content::Decoded;
-use crate::fault::Fault;
-use crate::text;
+use super::schema::Format;
+use crate::support::{Diagnostic, Place, text};
 
 const MAX_SIZE: u64 = 16 << 20;
 
@@ -23,32 +21,29 @@ pub(crate) struct TomlFile {
 }
 
 impl TomlFile {
-    pub(crate) fn read(path: &Path) -> Result<Self, Fault> {
-        let fault = |message: String| Fault::in_file(path, message);
-        let mut bytes = Vec::new();
-        match fs::metadata(path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound && !path.is_symlink() => {}
+    pub(crate) fn read(path: &Path) -> Result<Self, Diagnostic> {
+        let fault = |message: String| Diagnostic::in_file(path, message);
+        let bytes = match fs::metadata(path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound && !path.is_symlink() => {
+                Vec::new()
+            }
             Ok(metadata) if !metadata.is_file() => return Err(fault("this is not a file".into())),
             Ok(metadata) if metadata.len() > MAX_SIZE => {
-                let limit = text::size(MAX_SIZE);
-                return Err(fault(format!("this is over {limit}; move large cases into files")));
+                return Err(fault("this is over 16 MiB; move large cases into files".into()));
             }
-            _ => {
-                fs::File::open(path)
-                    .and_then(|file| Decoded::new(file).read_to_end(&mut bytes))
-                    .map_err(|error| fault(format!("cannot read this: {error}")))?;
-            }
-        }
+            _ => (fs::File::open(path).and_then(text::decoded))
+                .map_err(|error| fault(format!("cannot read this: {error}")))?,
+        };
         let file = Self { path: path.into(), text: String::from_utf8_lossy(&bytes).into() };
         match std::str::from_utf8(&bytes) {
             Ok(_) => Ok(file),
             Err(error) => {
-                Err(file.fault(error.valid_up_to(), "this is not UTF-8; save it as that"))
+                Err(file.place(error.valid_up_to()).says("this is not UTF-8; save it as that"))
             }
         }
     }
 
-    pub(crate) fn parse<T: DeserializeOwned>(&self) -> Result<T, Fault> {
+    pub(crate) fn parse<T: DeserializeOwned>(&self) -> Result<T, Diagnostic> {
         #[derive(Deserialize)]
         struct Versioned {
             #[serde(rename = "format")]
@@ -58,8 +53,12 @@ impl TomlFile {
             // A newer format explains any unknown key, so it goes first.
             let error = toml::from_str::<Versioned>(&self.text).err().unwrap_or(error);
             let offset = error.span().map_or(0, |span| span.start);
-            let mut fault = self.fault(offset, explain(error.message()));
-            if fault.text.as_ref().is_some_and(|line| line.contains(['\u{a0}', '“', '”', '‘']))
+            let mut fault = self.place(offset).says(explain(error.message()));
+            if fault
+                .place
+                .text
+                .as_ref()
+                .is_some_and(|line| line.contains(['\u{a0}', '“', '”', '‘']))
             {
                 fault.message += "; this line has a no-break space or a curly quote, as pasted \
                                   text often does, and TOML needs plain ones";
@@ -68,14 +67,11 @@ impl TomlFile {
         })
     }
 
-    /// A fault on the line that holds the byte at `offset`.
-    pub(crate) fn fault(&self, offset: usize, message: impl std::fmt::Display) -> Fault {
+    /// The line that holds the byte at `offset`.
+    pub(crate) fn place(&self, offset: usize) -> Place {
         let index = self.text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
-        Fault {
-            line: Some(index + 1),
-            text: self.text.lines().nth(index).map(|line| text::clip(line, 200)),
-            ..Fault::in_file(&self.path, message)
-        }
+        let text = self.text.lines().nth(index).map(|line| text::clip(line, 200));
+        Place { text, ..Place::new(&self.path, Some(index + 1)) }
     }
 }
 

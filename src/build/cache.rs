@@ -3,14 +3,15 @@
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::BuildError;
-use crate::execute::sys;
-use crate::files::{Digest, write_atomically};
+use crate::model::BuildError;
+use crate::support::files::{take_turn, write_atomically};
+use crate::support::{Digest, os};
 
 /// Something that a build read, and how to tell that it is unchanged.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -31,7 +32,7 @@ impl Ingredient {
 
     pub(super) fn stamp(path: impl Into<PathBuf>) -> Self {
         let path = path.into();
-        let stamp = fs::metadata(&path).ok().map(|it| (it.len(), sys::changed_at(&it)));
+        let stamp = fs::metadata(&path).ok().map(|it| (it.len(), os::changed_at(&it)));
         Self::Stamp(path, stamp)
     }
 
@@ -60,7 +61,7 @@ impl Ingredient {
             Self::Stamp(path, Some(_)) if is_system(path) => path,
             _ => return false,
         };
-        fs::metadata(path).map_or(true, |metadata| sys::changed_at(&metadata) >= start)
+        fs::metadata(path).map_or(true, |metadata| os::changed_at(&metadata) >= start)
     }
 }
 
@@ -95,66 +96,89 @@ pub(super) fn sources_in(slot: &Path) -> Vec<PathBuf> {
     ingredients.iter().filter_map(Ingredient::source).map(Into::into).collect()
 }
 
-/// The folder with the product for `key`. If `slot` has none that is current, `build` fills a new
-/// folder, and says what it read; `None` means that it cannot tell.
-///
-/// Each product has a folder of its own, so a run never meets another's half-written or newer one.
-pub(super) fn cached(
-    slot: &Path,
-    key: Digest,
-    build: impl FnOnce(&Path) -> Result<Option<Vec<Ingredient>>, BuildError>,
-) -> Result<PathBuf, BuildError> {
-    let record_path = slot.join(Record::FILE);
-    let current = || {
-        let record = Record::read(slot)?;
-        let holds =
-            record.key == Some(key) && record.ingredients.iter().all(Ingredient::is_current);
-        Some(slot.join(record.product)).filter(|product| holds && product.exists())
-    };
-    if let Some(product) = current() {
-        return Ok(product);
-    }
-    let _lock = lock(slot)?;
-    if let Some(product) = current() {
-        return Ok(product);
-    }
-    let folder = tempfile::Builder::new().prefix("build-").tempdir_in(slot);
-    let folder = folder.with_context(|| format!("cannot write in {}", slot.display()))?;
-    let start = SystemTime::now();
-    let ingredients = build(folder.path())?;
-    let settled =
-        ingredients.as_ref().is_some_and(|all| !all.iter().any(|it| it.changed_since(start)));
-    let product = folder.keep();
-    let record = Record {
-        key: settled.then_some(key),
-        ingredients: ingredients.unwrap_or_default(),
-        product: product.file_name().unwrap_or_default().into(),
-    };
-    write_atomically(&record_path, serde_json::to_vec(&record).context("a path is not UTF-8")?)?;
-    remove_older(slot, &product);
-    Ok(product)
+/// Hands out products, and keeps every casebook from removing them while it lives.
+pub(super) struct Cache {
+    /// A file in which each product has a byte. Whoever uses the product holds a lock on that.
+    path: PathBuf,
+    leases: OnceLock<Option<File>>,
 }
 
-fn lock(slot: &Path) -> Result<File> {
-    let open = || {
-        fs::create_dir_all(slot)?;
-        let file = File::create(slot.join("lock"))?;
-        file.lock().map(|()| file)
-    };
-    open().with_context(|| format!("cannot write in {}", slot.display()))
+impl Cache {
+    pub(super) fn new(folder: &Path) -> Self {
+        Self { path: folder.join("leases"), leases: OnceLock::new() }
+    }
+
+    /// The folder with the product for `key`. If `slot` has none that is current, `build` fills a
+    /// new folder, and says what it read; `None` means that it cannot tell.
+    ///
+    /// Each product has a folder of its own, so a run never meets another's half-written or newer one.
+    pub(super) fn get(
+        &self,
+        slot: &Path,
+        key: Digest,
+        build: impl FnOnce(&Path) -> Result<Option<Vec<Ingredient>>, BuildError>,
+    ) -> Result<PathBuf, BuildError> {
+        let current = || {
+            let record = Record::read(slot)?;
+            let holds =
+                record.key == Some(key) && record.ingredients.iter().all(Ingredient::is_current);
+            holds.then(|| self.lease(slot.join(record.product))).filter(|product| product.exists())
+        };
+        if let Some(product) = current() {
+            return Ok(product);
+        }
+        let _turn = take_turn(slot)?;
+        if let Some(product) = current() {
+            return Ok(product);
+        }
+        let folder = tempfile::Builder::new().prefix("build-").tempdir_in(slot);
+        let folder = folder.with_context(|| format!("cannot write in {}", slot.display()))?;
+        let start = SystemTime::now();
+        let ingredients = build(folder.path())?;
+        let settled =
+            ingredients.as_ref().is_some_and(|all| !all.iter().any(|it| it.changed_since(start)));
+        let product = self.lease(folder.keep());
+        let record = Record {
+            key: settled.then_some(key),
+            ingredients: ingredients.unwrap_or_default(),
+            product: product.file_name().unwrap_or_default().into(),
+        };
+        write_atomically(
+            &slot.join(Record::FILE),
+            serde_json::to_vec(&record).context("a path is not UTF-8")?,
+        )?;
+        let all = fs::read_dir(slot).into_iter().flatten().flatten().map(|entry| entry.path());
+        for older in all.filter(|path| path.is_dir() && *path != product) {
+            // The lock is kept until the folder is gone, so nobody leases half of it.
+            if let Some(_leases) =
+                self.open().filter(|it| os::lock_key(it, byte_of(&older), false).is_ok())
+            {
+                let _ = fs::remove_dir_all(older);
+            }
+        }
+        Ok(product)
+    }
+
+    /// Where locks cannot be had, nothing is removed either.
+    fn lease(&self, product: PathBuf) -> PathBuf {
+        self.leases
+            .get_or_init(|| self.open())
+            .iter()
+            .for_each(|it| drop(os::lock_key(it, byte_of(&product), true)));
+        product
+    }
+
+    fn open(&self) -> Option<File> {
+        File::options().read(true).append(true).create(true).open(&self.path).ok()
+    }
+
+    pub(super) fn bequeath(&self) {
+        self.leases.get().into_iter().flatten().for_each(os::bequeath);
+    }
 }
 
-/// Removes all products but this one and the one before, which another run may still be using.
-fn remove_older(slot: &Path, product: &Path) {
-    let entries = fs::read_dir(slot).into_iter().flatten().flatten();
-    let mut older: Vec<_> = entries
-        .filter(|entry| entry.path().is_dir() && entry.path() != product)
-        .map(|entry| (entry.metadata().and_then(|it| it.modified()).ok(), entry.path()))
-        .collect();
-    older.sort();
-    for (_, folder) in older.iter().rev().skip(1) {
-        let _ = fs::remove_dir_all(folder);
-    }
+fn byte_of(product: &Path) -> Digest {
+    Digest::of_value(&product.file_name())
 }
 
 /// What a Makefile-style dependency file of rustc or gcc names. Relative paths are from `base`.

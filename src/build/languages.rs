@@ -5,8 +5,8 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 
-use crate::archive::config::LanguageTable;
-use crate::text;
+use crate::archive::schema::LanguageTable;
+use crate::support::text;
 
 /// Commands are lists of arguments with placeholders, which `docs/outside-programs.md` lists.
 #[derive(Clone, Debug, Default)]
@@ -20,6 +20,8 @@ pub(super) struct Language {
     pub run: Vec<String>,
     /// Prints the real path of the program that `run` starts, which may be a slow shim.
     pub locate: Vec<String>,
+    /// A source that the built-in build must accept, on a sound machine.
+    pub control: Option<&'static str>,
 }
 
 /// The language whose files must be named after their classes.
@@ -32,43 +34,55 @@ pub(super) const PYTHON: &str = "python";
 pub(super) const SEARCH_PATHS: [&str; 5] =
     ["CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "CLASSPATH"];
 
+/// It reports as a C compiler does, with the place and the error on its first line.
 const PYTHON_SYNTAX: &str = "import sys, traceback
-try: [compile(open(path, 'rb').read(), path, 'exec') for path in sys.argv[1:]]
-except (SyntaxError, ValueError) as error: sys.exit(''.join(traceback.format_exception_only(type(error), error)))";
+for path in sys.argv[1:]:
+    try: compile(open(path, 'rb').read(), path, 'exec')
+    except (SyntaxError, ValueError) as error:
+        *quote, why = traceback.format_exception_only(type(error), error)
+        sys.exit('%s:%d: error: %s' % (path, getattr(error, 'lineno', 1) or 1, why) + ''.join(quote[1:]))";
 
 /// The heap starts small, so that garbage is collected before the heap grows. Without reserved
 /// pages, a stack overflow is thrown at once, and not after a search that takes several times the
 /// stack's size in memory.
 const JVM: &str = "java -XX:+UseSerialGC -XX:-UsePerfData -XX:InitialRAMPercentage=0.0 \
     -Xmx{heap_mib}m -Xmn{young_mib}m -Xss{stack_mib}m -XX:StackReservedPages=0 \
-    -Dfile.encoding=UTF-8 -DONLINE_JUDGE=true -cp {dir} {class}";
+    -XX:+DisplayVMOutputToStderr -Dfile.encoding=UTF-8 -DONLINE_JUDGE=true -cp {dir} {class}";
+
+/// The JVM's probe: a shell command that it runs when its heap is full.
+const JVM_PROBE: &str = "-XX:OnOutOfMemoryError=printf M >$CASEBOOK_NOTES";
 
 fn built_in() -> Vec<Language> {
+    const C_MAIN: &str = "int main(void) { return 0; }";
     let words = |text: &str| text.split_whitespace().map(String::from).collect::<Vec<_>>();
-    let language = |name: &str, extensions, builds: &[&str], checked, run| Language {
+    let language = |name: &str, extensions, builds: &[&str], checked, run, control| Language {
         name: name.into(),
         extensions: words(extensions),
         builds: builds.iter().map(|build| words(build)).collect(),
         checked: words(checked),
         run: words(run),
         locate: Vec::new(),
+        control: Some(control),
     };
     let rust = |edition| {
         format!(
             "rustc --edition={edition} -Copt-level=3 --cfg ONLINE_JUDGE --crate-name=program \
-             --emit=link,dep-info --out-dir {{dir}} {{source}}"
+             --emit=link,dep-info --out-dir {{dir}} {{source}} -Clink-arg={{probe}}"
         )
     };
     // In a file, the list of each source's headers would overwrite that of the one before.
-    let gnu = |compiler| {
+    let gnu = |compiler, probe| {
         format!(
-            "{compiler} -O2 -DONLINE_JUDGE -MD -MF - {{include}} -o {{exe}} {{sources}} -lm -pthread"
+            "{compiler} -O2 -DONLINE_JUDGE -MD -MF - {{include}} -o {{exe}} {{sources}} {probe} -lm -pthread"
         )
     };
     let sanitize = "-fsanitize=undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS";
-    let mut python = language(PYTHON, "py", &["python3 -c"], "", "python3 -B {source}");
+    let mut python = language(PYTHON, "py", &["python3 -c"], "", "python3 -B {source}", "");
     python.builds[0].extend([PYTHON_SYNTAX.into(), "{sources}".into()]);
     python.locate = ["python3", "-c", "import sys; print(sys.executable)"].map(String::from).into();
+    let mut java =
+        language(JAVA, "java", &["javac -encoding UTF-8 -d {dir} {sources}"], "", JVM, "");
+    java.run.insert(1, JVM_PROBE.into());
     vec![
         language(
             "rust",
@@ -76,11 +90,19 @@ fn built_in() -> Vec<Language> {
             &[&rust(2021), &rust(2024)],
             "-Coverflow-checks -Cdebug-assertions",
             "{exe}",
+            "fn main() {}",
         ),
-        language("c", "c", &[&gnu("gcc -x c -std=gnu17")], sanitize, "{exe}"),
-        language("cpp", "cpp cc cxx c++ C", &[&gnu("g++ -x c++ -std=gnu++20")], sanitize, "{exe}"),
+        language("c", "c", &[&gnu("gcc -x c -std=gnu17", "")], sanitize, "{exe}", C_MAIN),
+        language(
+            "cpp",
+            "cpp cc cxx c++ C",
+            &[&gnu("g++ -x c++ -std=gnu++20", "{probe}")],
+            sanitize,
+            "{exe}",
+            C_MAIN,
+        ),
         python,
-        language(JAVA, "java", &["javac -encoding UTF-8 -d {dir} {sources}"], "", JVM),
+        java,
     ]
 }
 
@@ -120,6 +142,7 @@ impl Languages {
             if let Some(build) = &table.build {
                 language.builds =
                     Some(build.clone()).filter(|build| !build.is_empty()).into_iter().collect();
+                language.control = None;
             }
             if let Some(run) = &table.run {
                 language.run.clone_from(run);

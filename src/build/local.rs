@@ -8,7 +8,8 @@ use serde::Deserialize;
 
 use super::cache::{Ingredient, read_dep_info};
 use super::reads::Trace;
-use crate::files::{Digest, write_atomically};
+use crate::support::Digest;
+use crate::support::files::write_atomically;
 
 /// A crate that cargo has built from a path, or the build script of one.
 #[derive(Deserialize)]

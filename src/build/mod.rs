@@ -1,8 +1,9 @@
 //! Turns sources into programs: a plug-in for each module, and outside programs in any language.
 
+mod blame;
 mod cache;
+mod cargo_config;
 mod java;
-mod kit;
 mod languages;
 mod local;
 mod outside;
@@ -11,21 +12,23 @@ mod reads;
 mod recipe;
 mod tool;
 
-use std::collections::BTreeMap;
-use std::fmt;
-use std::path::PathBuf;
-use std::sync::{Mutex, OnceLock};
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock};
 
-pub(crate) use self::kit::{Generator, Helper, Kit, MAIN, Part, Solution};
+use anyhow::Result;
+
+use self::cache::Cache;
 pub(crate) use self::languages::{built_in_language, is_entry_point, is_header};
 pub(crate) use self::reads::Reads;
 use self::reads::Trace;
 use self::recipe::Recipe;
 pub(crate) use self::recipe::wrap_rustc;
 use crate::archive::Archive;
-use crate::archive::problem::Problem;
-use crate::execute::{Program, Worker};
-use crate::fault::Fault;
+use crate::execute::{Executor, Program};
+use crate::model::{BuildError, Code};
+use crate::support::files::create_new;
+use crate::support::{Diagnostic, Digest};
 
 /// How solutions are compiled. Both are optimised.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -67,108 +70,57 @@ impl Profile {
     }
 }
 
-/// Why there is no program.
-#[derive(Clone, Debug)]
-pub(crate) enum BuildError {
-    /// The compiler refused the source, in these words.
-    Compile(String),
-    /// Something else stands in the way, such as a missing compiler.
-    Setup(Fault),
-    /// The problem has no solution of the name that was asked for.
-    NoSuchSolution(Fault),
-    Interrupted,
-}
+/// The result of a build that is done once, by whichever thread needs it first.
+type Once<T> = OnceLock<Result<T, BuildError>>;
 
-impl BuildError {
-    /// The error to report, unless a verdict says it all.
-    pub(crate) fn fault(self) -> Option<Fault> {
-        match self {
-            Self::Setup(fault) | Self::NoSuchSolution(fault) => Some(fault),
-            Self::Compile(_) | Self::Interrupted => None,
-        }
-    }
-}
-
-impl From<anyhow::Error> for BuildError {
-    fn from(error: anyhow::Error) -> Self {
-        Self::Setup(Fault::new(error))
-    }
-}
-
-impl fmt::Display for BuildError {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Compile(words) => {
-                write!(formatter, "it does not compile:\n{}", crate::text::abridge(words, 40))
-            }
-            Self::Setup(fault) | Self::NoSuchSolution(fault) => fault.fmt(formatter),
-            Self::Interrupted => formatter.write_str("interrupted"),
-        }
-    }
-}
-
-impl std::error::Error for BuildError {}
-
-/// Builds what has changed, once, for any number of threads.
+/// Builds what has changed, for any number of threads. What it has built stays while it lives.
 pub(crate) struct Builder<'a> {
     pub archive: &'a Archive,
-    pub profile: Profile,
-    recipe: OnceLock<Result<Recipe, BuildError>>,
+    profile: Profile,
+    cache: Cache,
+    recipe: Once<Recipe>,
+    /// The outside programs, by their place in the cache.
+    programs: Mutex<HashMap<Digest, Arc<Once<Program>>>>,
     /// The real interpreter of each language that has been asked for it.
     located: Mutex<BTreeMap<String, Option<PathBuf>>>,
-    warnings: Mutex<Vec<Fault>>,
+    warnings: Mutex<Vec<Diagnostic>>,
     traces: Mutex<Vec<(PathBuf, Trace)>>,
 }
 
 impl<'a> Builder<'a> {
     pub(crate) fn new(archive: &'a Archive, profile: Profile) -> Self {
-        Self {
-            archive,
-            profile,
-            recipe: OnceLock::new(),
-            located: Mutex::default(),
-            warnings: Mutex::default(),
-            traces: Mutex::default(),
-        }
+        let (recipe, programs, located, warnings, traces) = Default::default();
+        let cache = Cache::new(&archive.cache);
+        Self { archive, profile, cache, recipe, programs, located, warnings, traces }
     }
 
-    /// Builds the problem's module, if it has one, and gathers its parts.
-    pub(crate) fn kit(&self, worker: &Worker, problem: &Problem) -> Result<Kit, BuildError> {
-        let plugin = problem
-            .module
-            .as_ref()
-            .map(|module| {
-                self.traced(module, |trace| self.plugin(worker, &problem.id, module, trace))
-            })
-            .transpose()?;
-        if let Some(module) =
-            problem.module.as_ref().filter(|_| plugin.iter().all(|it| it.offers.is_empty()))
-        {
-            let message = "this module registers nothing; add `register!(YourSolution);`, \
-                           or start its name with `_` if it is no problem";
-            return Err(BuildError::Setup(Fault::in_file(module, message)));
-        }
-        Kit::assemble(problem, plugin).map_err(BuildError::Setup)
-    }
-
-    pub(crate) fn program<'p>(
+    pub(crate) fn program(
         &self,
-        worker: &Worker,
-        part: &'p Part,
-    ) -> Result<&'p Program, BuildError> {
-        let build = || self.traced(&part.source.path, |it| self.outside(worker, &part.source, it));
-        part.built.get_or_init(build).as_ref().map_err(Clone::clone)
+        executor: &dyn Executor,
+        code: &Code,
+    ) -> Result<Program, BuildError> {
+        let source = match code {
+            Code::Registered { plugin, entry } => {
+                return Ok(Program::Registered { plugin: plugin.clone(), entry: *entry });
+            }
+            Code::Executable(path) => return Ok(Program::command(vec![path.into()])),
+            Code::Source(source) => source,
+        };
+        let key =
+            Digest::of_value(&(&source.path, &source.language, &source.include, self.profile));
+        let once =
+            Arc::clone(self.programs.lock().expect("no builder panicked").entry(key).or_default());
+        let slot = || self.archive.cache.join("programs").join(key.to_string());
+        let build =
+            || self.traced(&source.path, |trace| self.outside(executor, source, &slot(), trace));
+        once.get_or_init(build).clone()
     }
 
     /// How modules are compiled in this archive.
-    pub(crate) fn recipe(&self, worker: &Worker) -> Result<&Recipe, BuildError> {
-        let recipe = self.recipe.get_or_init(|| {
-            let manifest = self.archive.problems_dir().join("Cargo.toml");
-            self.traced(&manifest, |trace| {
-                Recipe::obtain(worker, self.archive, self.profile, trace)
-            })
-        });
-        recipe.as_ref().map_err(Clone::clone)
+    pub(crate) fn recipe(&self, executor: &dyn Executor) -> Result<&Recipe, BuildError> {
+        let manifest = self.archive.problems_dir().join("Cargo.toml");
+        let obtain = || self.traced(&manifest, |trace| self.obtain_recipe(executor, trace));
+        self.recipe.get_or_init(obtain).as_ref().map_err(Clone::clone)
     }
 
     /// Whether cargo was asked and failed, so that no module can be built.
@@ -177,11 +129,25 @@ impl<'a> Builder<'a> {
     }
 
     /// What compilers have warned of since the last call.
-    pub(crate) fn take_warnings(&self) -> Vec<Fault> {
+    pub(crate) fn take_warnings(&self) -> Vec<Diagnostic> {
         std::mem::take(&mut self.warnings.lock().expect("no builder panicked"))
     }
 
-    fn warn(&self, warning: Fault) {
-        self.warnings.lock().expect("no builder panicked").push(warning);
+    /// Keeps what it has built in the cache for the program that replaces this process.
+    pub(crate) fn bequeath(&self) {
+        self.cache.bequeath();
+    }
+
+    /// The C source that tells why a native program aborts. Python's probe lies beside it.
+    pub(crate) fn probe(&self) -> Result<PathBuf> {
+        const PROBES: [(&str, &str); 2] = [
+            ("refusal.c", include_str!("probes/refusal.c")),
+            ("sitecustomize.py", include_str!("probes/sitecustomize.py")),
+        ];
+        let folder = self.archive.cache.join(format!("probes-{}", Digest::of_value(&PROBES)));
+        for (name, text) in PROBES.iter().filter(|(name, _)| !folder.join(name).exists()) {
+            create_new(&folder.join(name), text.as_bytes())?;
+        }
+        Ok(folder.join(Path::new(PROBES[0].0)))
     }
 }

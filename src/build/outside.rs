@@ -5,35 +5,18 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use tempfile::TempDir;
 
-use super::cache::{Ingredient, cached, read_dep_info};
+use super::blame::{Control, blame};
+use super::cache::{Ingredient, read_dep_info};
 use super::languages::{JAVA, Language, Languages, PYTHON, SEARCH_PATHS, is_entry_point};
 use super::reads::Trace;
-use super::{BuildError, Builder, Profile, java, tool};
-use crate::archive::config::Source;
-use crate::archive::layout::is_clutter;
-use crate::archive::modules;
-use crate::execute::{Blob, Program, Worker, sys};
-use crate::files::Digest;
-use crate::text;
-
-/// Every file at or below `path`, sorted, without hidden ones and backups.
-pub(crate) fn files_under(path: &Path) -> Vec<PathBuf> {
-    fn visit(path: &Path, above: &mut Vec<PathBuf>, files: &mut Vec<PathBuf>) {
-        if path.is_file() {
-            files.push(path.into());
-        } else if let Ok(entries) = modules::enter(path, above) {
-            let kept =
-                entries.iter().filter(|entry| !is_clutter(&entry.file_name().to_string_lossy()));
-            kept.for_each(|entry| visit(&entry.path(), above, files));
-            above.pop();
-        }
-    }
-    let mut files = Vec::new();
-    visit(path, &mut Vec::new(), &mut files);
-    files.sort();
-    files
-}
+use super::{Builder, Profile, java, tool};
+use crate::archive::layout::files_under;
+use crate::execute::{Executor, Program};
+use crate::model::{BuildError, CompileError, Source};
+use crate::support::files::relative;
+use crate::support::{Blob, Digest, os};
 
 /// What the placeholders of a command stand for.
 #[derive(Clone, Debug)]
@@ -44,6 +27,7 @@ struct Sources {
     include: Vec<PathBuf>,
     /// The Java class with `main`.
     class: String,
+    probe: PathBuf,
 }
 
 impl Sources {
@@ -54,6 +38,7 @@ impl Sources {
             ("{exe}", &exe),
             ("{dir}", folder),
             ("{class}", self.class.as_ref()),
+            ("{probe}", &self.probe),
         ];
         let expand = |argument: &String| match argument.as_str() {
             "{sources}" => self.all.iter().map(OsString::from).collect(),
@@ -77,8 +62,9 @@ impl Sources {
 impl Builder<'_> {
     pub(super) fn outside(
         &self,
-        worker: &Worker,
+        executor: &dyn Executor,
         source: &Source,
+        slot: &Path,
         trace: &mut Trace,
     ) -> Result<Program, BuildError> {
         let shown = self.archive.show(&source.path);
@@ -86,21 +72,16 @@ impl Builder<'_> {
         if files.is_empty() {
             return Err(anyhow!("there is no source at {shown}").into());
         }
-        let slot = self
-            .archive
-            .cache
-            .join("programs")
-            .join(Digest::of_value(&(source, self.profile)).to_string());
-        trace.slot = Some(slot.clone());
+        trace.slot = Some(slot.into());
         trace.reads.files.extend(files.iter().cloned());
         if source.language.is_none()
             && ["build", "run"].iter().any(|script| source.path.join(script).is_file())
         {
-            return scripted(worker, &slot, &source.path, &files);
+            return self.scripted(executor, slot, &source.path, &files);
         }
         let languages = Languages::new(&self.archive.config.languages)?;
         let (language, sources) =
-            identify(&languages, source, &files).with_context(|| shown.clone())?;
+            identify(&languages, source, &files, self.probe()?).with_context(|| shown.clone())?;
         if language.name == PYTHON || source.path.is_dir() {
             trace.reads.neighbours.extend(sources.all.iter().cloned());
         }
@@ -125,8 +106,8 @@ impl Builder<'_> {
             compiler.as_ref().map(Ingredient::stamp),
             SEARCH_PATHS.map(Ingredient::variable),
         ));
-        let folder = cached(&slot, key, |folder| {
-            self.compile(worker, (language, compiler), &sources, &files, folder, trace)
+        let folder = self.cache.get(slot, key, |folder| {
+            self.compile(executor, (language, compiler), &sources, &files, folder, trace)
         })?;
 
         let mut command = sources.expand(&language.run, &folder);
@@ -136,12 +117,8 @@ impl Builder<'_> {
         if !language.locate.is_empty() {
             let mut located = self.located.lock().expect("no builder panicked");
             if !located.contains_key(&language.name) {
-                let printed = tool::run(
-                    worker,
-                    sources.expand(&language.locate, &folder),
-                    Vec::new(),
-                    &self.archive.root,
-                )?;
+                let argv = sources.expand(&language.locate, &folder);
+                let printed = self.call(argv, &self.archive.root).run(executor)?;
                 let path = printed.stdout.head(1 << 12).context("cannot read a tool's output")?;
                 located.insert(
                     language.name.clone(),
@@ -150,12 +127,19 @@ impl Builder<'_> {
             }
             located[&language.name].iter().for_each(|real| command[0] = real.into());
         }
-        Ok(Program::Outside(command))
+        // Its probe is found on Python's path, and comes last there so that it hides nothing.
+        let inherited = std::env::var_os("PYTHONPATH").filter(|_| language.name == PYTHON);
+        let probes = sources.probe.parent().filter(|_| language.name == PYTHON).map(PathBuf::from);
+        let path =
+            std::env::join_paths(inherited.iter().flat_map(std::env::split_paths).chain(probes));
+        let env =
+            path.into_iter().filter(|path| !path.is_empty()).map(|it| ("PYTHONPATH".into(), it));
+        Ok(Program::Outside { argv: command, env: env.collect() })
     }
 
     fn compile(
         &self,
-        worker: &Worker,
+        executor: &dyn Executor,
         (language, compiler): (&Language, Option<PathBuf>),
         sources: &Sources,
         files: &[PathBuf],
@@ -178,22 +162,30 @@ impl Builder<'_> {
         let mut refusals = Vec::new();
         for build in &language.builds {
             let build: Vec<String> = build.iter().chain(checked.clone()).cloned().collect();
-            let mut argv = sources.expand(&build, folder);
-            compiler.iter().for_each(|compiler| argv[0] = compiler.into());
-            let (printed, ending) = tool::attempt(worker, argv, Vec::new(), folder)?;
+            let run = |sources: &Sources, folder: &Path| {
+                let mut argv = sources.expand(&build, folder);
+                compiler.iter().for_each(|compiler| argv[0] = compiler.into());
+                self.call(argv, folder).run(executor)
+            };
+            let ended = run(&sources, folder)?;
             if build.windows(2).any(|pair| pair == ["-MF", "-"]) {
-                save_rules(&printed.stdout, folder).context("cannot list included files")?;
+                save_rules(&ended.stdout, folder).context("cannot list included files")?;
             }
-            match ending.inspect_err(|error| trace.add_blamed(error, folder, &sources.include)) {
-                Ok(()) => {}
-                Err(BuildError::Compile(words)) => {
-                    refusals.push(words);
-                    continue;
-                }
-                Err(error) => return Err(error),
+            if ended.succeeded() {
+                refusals.clear();
+                break;
             }
-            refusals.clear();
-            break;
+            let control = || {
+                let name = Path::new("control")
+                    .with_extension(sources.entry.extension().unwrap_or_default());
+                let folder = control_folder(folder, &name, language.control.unwrap_or_default())?;
+                let entry = folder.path().join(name);
+                run(&Sources { all: vec![entry.clone()], entry, ..sources.clone() }, folder.path())
+            };
+            let error = blame(&ended, folder, language.control.map(|_| &control as Control<'_>));
+            trace.add_blamed(&error, folder, &sources.include);
+            let BuildError::Compile(refusal) = error else { return Err(error) };
+            refusals.push(refusal);
         }
         let dep_infos = files_under(folder)
             .into_iter()
@@ -201,11 +193,12 @@ impl Builder<'_> {
         let included: Vec<_> = dep_infos.map(|file| read_dep_info(&file, folder)).collect();
         included.iter().flatten().for_each(|read| trace.add(read));
         // The build that finds the least wrong is the one that the source was written for.
-        if let Some(mut words) = refusals.into_iter().min_by_key(|words| words.lines().count()) {
-            renamed.iter().for_each(|(copy, file)| words = words.replace(copy, file));
-            let root = format!("{}/", self.archive.root.display());
-            let hint = self.module_hint(&sources.entry, &words).unwrap_or_default();
-            return Err(BuildError::Compile(words.replace(&root, "") + &hint));
+        if let Some(mut refusal) = refusals.into_iter().min_by_key(|it| it.log.lines().count()) {
+            let log = &mut refusal.log;
+            renamed.iter().for_each(|(copy, file)| *log = log.replace(copy, file));
+            let hint = self.module_hint(&sources.entry, log).unwrap_or_default();
+            *log = log.replace(&format!("{}/", self.archive.root.display()), "") + &hint;
+            return Err(BuildError::Compile(refusal));
         }
         let included: Option<Vec<_>> = included.into_iter().collect();
         Ok(included.map(|included| {
@@ -222,13 +215,53 @@ impl Builder<'_> {
         let is_it = |module: &PathBuf| module.canonicalize().is_ok_and(|module| module == real);
         let entries = self.archive.entries().0;
         let cure = match entries.iter().find(|entry| entry.module.as_ref().is_some_and(is_it)) {
-            Some(entry) => {
-                format!("name its problem instead: `casebook run {}`", text::escape(&entry.id))
-            }
+            Some(entry) => format!("name its problem instead: `casebook run {}`", entry.id),
             None => "save it as problems/ID.rs in an archive, and use `casebook run ID`".into(),
         };
         Some(format!("\nhint: this is a module, and not a program of its own; {cure}"))
     }
+
+    /// A folder with a `run` script, or a `build` script that makes one. They work on a copy.
+    fn scripted(
+        &self,
+        executor: &dyn Executor,
+        slot: &Path,
+        source: &Path,
+        files: &[PathBuf],
+    ) -> Result<Program, BuildError> {
+        let key = Digest::of_value(&(files, SEARCH_PATHS.map(Ingredient::variable)));
+        let folder = self.cache.get(slot, key, |folder| {
+            for file in files {
+                let copy = folder.join(relative(file, source));
+                let place = || {
+                    fs::create_dir_all(copy.parent().unwrap_or(folder))?;
+                    fs::copy(file, &copy).and_then(|_| os::make_executable(&copy))
+                };
+                place().with_context(|| format!("cannot write {}", copy.display()))?;
+            }
+            if folder.join("build").is_file() {
+                let ended = self.call(vec![folder.join("build").into()], folder).run(executor)?;
+                if !ended.succeeded() {
+                    return Err(blame(&ended, folder, None));
+                }
+            }
+            if !os::is_executable(&folder.join("run")) {
+                let log = "the `build` script made no executable `run`".into();
+                return Err(BuildError::Compile(CompileError { log, ..CompileError::default() }));
+            }
+            Ok(Some(files.iter().map(Ingredient::content).collect()))
+        })?;
+        Ok(Program::command(vec![folder.join("run").into()]))
+    }
+}
+
+/// A new folder in `parent`, with one source.
+pub(super) fn control_folder(parent: &Path, name: impl AsRef<Path>, text: &str) -> Result<TempDir> {
+    let make = || {
+        tempfile::tempdir_in(parent)
+            .and_then(|it| fs::write(it.path().join(name), text).map(|()| it))
+    };
+    make().with_context(|| format!("cannot write in {}", parent.display()))
 }
 
 /// Puts each rule that a compiler printed for `-MF -` in a dependency file of its own.
@@ -251,6 +284,7 @@ fn identify<'a>(
     languages: &'a Languages,
     source: &Source,
     files: &[PathBuf],
+    probe: PathBuf,
 ) -> Result<(&'a Language, Sources)> {
     let language = match &source.language {
         Some(name) => languages.named(name)?,
@@ -292,33 +326,5 @@ fn identify<'a>(
     let own_folder = source.path.is_dir().then(|| source.path.clone());
     let include = own_folder.into_iter().chain(source.include.iter().cloned()).collect();
     let class = declared(&entry).main.unwrap_or_else(|| stem(&entry));
-    Ok((language, Sources { entry, all, include, class }))
-}
-
-/// A folder with a `run` script, or a `build` script that makes one. They work on a copy.
-fn scripted(
-    worker: &Worker,
-    slot: &Path,
-    source: &Path,
-    files: &[PathBuf],
-) -> Result<Program, BuildError> {
-    let key = Digest::of_value(&(files, SEARCH_PATHS.map(Ingredient::variable)));
-    let folder = cached(slot, key, |folder| {
-        for file in files {
-            let copy = folder.join(crate::fault::relative(file, source));
-            let place = || {
-                fs::create_dir_all(copy.parent().unwrap_or(folder))?;
-                fs::copy(file, &copy).and_then(|_| sys::make_executable(&copy))
-            };
-            place().with_context(|| format!("cannot write {}", copy.display()))?;
-        }
-        if folder.join("build").is_file() {
-            tool::run(worker, vec![folder.join("build").into()], Vec::new(), folder)?;
-        }
-        if !sys::is_executable(&folder.join("run")) {
-            return Err(BuildError::Compile("the `build` script made no executable `run`".into()));
-        }
-        Ok(Some(files.iter().map(Ingredient::content).collect()))
-    })?;
-    Ok(Program::Outside(vec![folder.join("run").into()]))
+    Ok((language, Sources { entry, all, include, class, probe }))
 }

@@ -6,70 +6,102 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow};
 
-use super::cache::{cached, read_dep_info};
+use super::Builder;
+use super::blame::blame;
+use super::cache::read_dep_info;
 use super::reads::Trace;
-use super::recipe::Recipe;
-use super::{BuildError, Builder, tool};
+use super::tool::{Call, Ended};
 use crate::archive::modules;
-use crate::execute::Worker;
-use crate::fault::Fault;
-use crate::files::Digest;
-use crate::plugin::protocol::{self, Offer};
-use crate::plugin::wire::Wire;
+use crate::execute::Executor;
+use crate::model::{BuildError, Code, Helper, Problem, Programs, Role, Solution};
+use crate::plugin::protocol::{self, Kind, Offer, Wire};
+use crate::support::{Diagnostic, Digest, Place};
 
-/// A built plug-in.
-pub(super) struct Plugin {
-    pub path: PathBuf,
-    pub offers: Vec<Offer>,
-}
+const STATIC: &str = "-Ctarget-feature=+crt-static";
 
 impl Builder<'_> {
-    pub(super) fn plugin(
+    /// Builds the problem's module, if it has one, and gathers all the problem's programs.
+    pub(crate) fn programs(
         &self,
-        worker: &Worker,
+        executor: &dyn Executor,
+        problem: &Problem,
+    ) -> Result<Programs, BuildError> {
+        let mut programs = Programs::default();
+        let Some(module) = &problem.module else { return Ok(programs.join(&problem.programs)?) };
+        let (plugin, offers) =
+            self.traced(module, |trace| self.plugin(executor, &problem.id, module, trace))?;
+        if offers.is_empty() {
+            let message = "this module registers nothing; add `register!(YourSolution);`, \
+                           or start its name with `_` if it is no problem";
+            return Err(Diagnostic::in_file(module, message).into());
+        }
+        for (entry, Offer { kind, name, expect, allow, max_size, file, line }) in
+            offers.into_iter().enumerate()
+        {
+            let code = Code::Registered { plugin: plugin.clone(), entry };
+            let place = Place::new(Path::new(&file), Some(line as usize));
+            let role = match kind {
+                Kind::Solution => {
+                    let solution = Solution { max_size, ..Solution::new(name, code) };
+                    programs.add_solution(solution.expecting(expect, allow), &place)?;
+                    continue;
+                }
+                Kind::Checker => Role::Checker,
+                Kind::Validator => Role::Validator,
+                Kind::Generator => Role::Generator,
+                Kind::Interactor => Role::Interactor,
+            };
+            programs.add(role, Helper { max_size, ..Helper::new(code, None) }, &place)?;
+        }
+        Ok(programs.join(&problem.programs)?)
+    }
+
+    fn plugin(
+        &self,
+        executor: &dyn Executor,
         id: &str,
         module: &Path,
         trace: &mut Trace,
-    ) -> Result<Plugin, BuildError> {
-        let recipe = self.recipe(worker)?;
+    ) -> Result<(PathBuf, Vec<Offer>), BuildError> {
+        let recipe = self.recipe(executor)?;
         let main = format!(
             "{}{}fn main() -> std::process::ExitCode {{\n    casebook::__private::main()\n}}\n",
             library_item(&self.archive.problems_dir()),
             modules::module_item("problem", module),
         );
-        let slot = self
-            .archive
-            .cache
-            .join("plugins")
-            .join(self.profile.name())
-            .join(Digest::of(id).to_string());
+        let slot =
+            self.archive.cache.join(format!("plugins/{}/{}", self.profile.name(), Digest::of(id)));
         trace.slot = Some(slot.clone());
-        let folder = cached(&slot, Digest::of_value(&(recipe, &main)), |folder| {
-            let (source, plugin) = (folder.join("main.rs"), folder.join("plugin"));
-            fs::write(&source, &main)
-                .with_context(|| format!("cannot write {}", source.display()))?;
-            let root = &self.archive.root;
-            let linked = self.link(worker, recipe, &source, folder);
+        let key =
+            Digest::of_value(&(&recipe.rustc, &recipe.args, &recipe.env, &recipe.stamps, &main));
+        let folder = self.cache.get(&slot, key, |folder| {
+            let (source, root) = (folder.join("main.rs"), &self.archive.root);
+            let unwritable = || format!("cannot write in {}", folder.display());
+            fs::write(&source, &main).with_context(unwritable)?;
+            let linked = self.link(executor, &source, folder);
             let mut read = read_dep_info(&folder.join("plugin.d"), root);
             trace.add(read.as_deref().unwrap_or_default());
             let warnings = linked.inspect_err(|error| trace.add_blamed(error, root, &[]))?;
             if !warnings.is_empty() {
-                self.warn(
-                    Fault::new(format!("rustc warns:\n{}", crate::text::abridge(&warnings, 40)))
-                        .of(id),
+                let warning = Diagnostic::new(format!("rustc warns:\n{warnings}")).of(id);
+                self.warnings.lock().expect("no builder panicked").push(warning);
+            }
+            let argv = vec![folder.join("plugin").into(), protocol::LIST.into()];
+            let listing = self.call(argv, folder).run(executor)?;
+            if !listing.succeeded() {
+                return Err(
+                    anyhow!("the module's program fails before `main`: {}", listing.words).into()
                 );
             }
-            let listing =
-                tool::run(worker, vec![plugin.into(), protocol::LIST.into()], Vec::new(), folder)?;
             let keep = || fs::write(folder.join("offers"), listing.stdout.head(usize::MAX)?);
-            keep().with_context(|| format!("cannot write in {}", folder.display()))?;
+            keep().with_context(unwritable)?;
             // The generated root is in the key, and is written after the build has begun.
             read.iter_mut().for_each(|read| drop(read.remove(0)));
             Ok(read)
         })?;
         let listing = fs::read(folder.join("offers")).ok().and_then(|bytes| Wire::decode(&bytes));
         match listing {
-            Some((protocol::VERSION, offers)) => Ok(Plugin { path: folder.join("plugin"), offers }),
+            Some((protocol::VERSION, offers)) => Ok((folder.join("plugin"), offers)),
             _ => Err(anyhow!(
                 "problems/Cargo.toml names another version of casebook than this one; \
                  use the same for both, as `cargo run -- COMMAND` does in casebook's own repository"
@@ -79,23 +111,29 @@ impl Builder<'_> {
     }
 
     /// Links statically where that works, since a process without shared libraries forks a fifth
-    /// faster. Once only dynamic linking has worked, the archive keeps to that.
+    /// faster. If it works for no program at all, it is not tried again with this recipe.
     fn link(
         &self,
-        worker: &Worker,
-        recipe: &Recipe,
+        executor: &dyn Executor,
         source: &Path,
         folder: &Path,
     ) -> Result<String, BuildError> {
-        let marker = self.archive.cache.join("link-dynamically");
-        if !marker.exists() {
-            match self.rustc(worker, recipe, source, folder, &["-Ctarget-feature=+crt-static"]) {
-                Err(BuildError::Compile(words)) if words.contains("linking with") => {}
-                built => return built,
-            }
+        let marker = self.recipe(executor)?.folder.join("links-dynamically");
+        if marker.exists() {
+            return self.rustc(executor, source, folder, &[]);
         }
-        let warnings = self.rustc(worker, recipe, source, folder, &[])?;
-        let _ = fs::write(marker, "");
+        let failed = self.run_rustc(executor, source, folder, &[STATIC])?;
+        if failed.succeeded() {
+            return Ok(failed.words);
+        }
+        match blame(&failed, folder, None) {
+            BuildError::Compile(error) if !error.is_placed => {}
+            error => return Err(error),
+        }
+        let warnings = self.rustc(executor, source, folder, &[])?;
+        if !self.control(executor, folder, &[STATIC])?.succeeded() {
+            let _ = fs::write(marker, "");
+        }
         Ok(warnings)
     }
 
@@ -103,13 +141,36 @@ impl Builder<'_> {
     /// `flags` come last, and an edition among them replaces the archive's. Returns the warnings.
     pub(crate) fn rustc(
         &self,
-        worker: &Worker,
-        recipe: &Recipe,
+        executor: &dyn Executor,
         source: &Path,
         folder: &Path,
         flags: &[&str],
     ) -> Result<String, BuildError> {
-        let root = &self.archive.root;
+        let ended = self.run_rustc(executor, source, folder, flags)?;
+        let control = || self.control(executor, folder, flags);
+        if ended.succeeded() { Ok(ended.words) } else { Err(blame(&ended, folder, Some(&control))) }
+    }
+
+    /// Compiles a source that is known to be sound.
+    fn control(
+        &self,
+        executor: &dyn Executor,
+        folder: &Path,
+        flags: &[&str],
+    ) -> Result<Ended, BuildError> {
+        let folder = super::outside::control_folder(folder, "main.rs", "fn main() {}")?;
+        let flags = [flags, &["--cap-lints=allow"]].concat();
+        self.run_rustc(executor, &folder.path().join("main.rs"), folder.path(), &flags)
+    }
+
+    fn run_rustc(
+        &self,
+        executor: &dyn Executor,
+        source: &Path,
+        folder: &Path,
+        flags: &[&str],
+    ) -> Result<Ended, BuildError> {
+        let (root, recipe) = (&self.archive.root, self.recipe(executor)?);
         let is_edition = |flag: &str| flag.starts_with("--edition");
         let replaced = |flag: &&String| is_edition(flag) && flags.iter().any(|it| is_edition(it));
         let mut argv: Vec<OsString> =
@@ -120,7 +181,7 @@ impl Builder<'_> {
         argv.extend(own.iter().chain(flags).map(OsString::from));
         argv.push(format!("--remap-path-prefix={}=", root.display()).into());
         let env = recipe.env.iter().map(|(name, value)| (name.into(), value.into())).collect();
-        Ok(tool::run(worker, argv, env, root)?.stderr)
+        Call { env, ..self.call(argv, root) }.run(executor)
     }
 }
 

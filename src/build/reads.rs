@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use super::Builder;
 use super::cache::{Ingredient, is_system, sources_in};
-use super::{BuildError, Builder};
+use crate::model::BuildError;
 
 /// What one program is made from.
 #[derive(Clone, Debug, Default)]
@@ -32,11 +33,7 @@ impl Trace {
 
     /// Adds the files that a compiler blames or misses, since it may have left no list.
     pub(super) fn add_blamed(&mut self, error: &BuildError, base: &Path, include: &[PathBuf]) {
-        let words = match error {
-            BuildError::Compile(words) => words.clone(),
-            other => other.to_string(),
-        };
-        for line in words.lines() {
+        for line in error.to_string().lines() {
             let place = place_in(line).map(|name| base.join(name)).filter(|path| path.is_file());
             let folders = place.iter().filter_map(|file| file.parent());
             let folders = folders.chain(include.iter().map(PathBuf::as_path));

@@ -13,22 +13,29 @@ use std::{env, fs};
 use anyhow::{Context, anyhow};
 use serde::{Deserialize, Serialize};
 
-use super::cache::{Ingredient, cached};
+use super::Builder;
+use super::blame::starved;
+use super::cache::Ingredient;
+use super::cargo_config::CargoConfig;
 use super::local::{self, LocalCrate};
 use super::reads::Trace;
-use super::{BuildError, Profile, tool};
-use crate::archive::{Archive, scaffold};
-use crate::execute::{Worker, sys};
-use crate::files::Digest;
+use super::tool::{self, Call};
+use crate::archive::scaffold;
+use crate::execute::{Executor, sys};
+use crate::model::BuildError;
+use crate::support::Digest;
 
 /// Set for cargo: the file to which the wrapper writes.
 const DESTINATION: &str = "CASEBOOK_RECIPE";
+
+/// Set for cargo: the keys of its `[env]`, one a line.
+const VARIABLES: &str = "CASEBOOK_RECIPE_VARIABLES";
 
 /// The test target of `problems/Cargo.toml`.
 const TARGET: &str = "modules";
 
 /// A call of `rustc` that lacks only the source, the crate's name and the output.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Recipe {
     pub(super) rustc: PathBuf,
     pub(super) args: Vec<String>,
@@ -36,6 +43,9 @@ pub(crate) struct Recipe {
     /// The compiler and the libraries, as they were when the recipe was last known good.
     #[serde(skip)]
     pub(super) stamps: Vec<Ingredient>,
+    /// Where it is kept.
+    #[serde(skip)]
+    pub(super) folder: PathBuf,
 }
 
 impl Recipe {
@@ -45,13 +55,26 @@ impl Recipe {
         externs.filter_map(|pair| pair[1].split_once('='))
     }
 
+    fn stamp(&self) -> Vec<Ingredient> {
+        let libraries = self.externs().map(|(_, library)| PathBuf::from(library));
+        libraries.chain(tool::which(&self.rustc)).map(Ingredient::stamp).collect()
+    }
+}
+
+fn read(path: &Path) -> anyhow::Result<Recipe> {
+    let bytes = fs::read(path)
+        .context("cargo did not come to the `modules` target of problems/Cargo.toml")?;
+    Ok(serde_json::from_slice(&bytes)?)
+}
+
+impl Builder<'_> {
     /// Asks cargo, unless nothing has changed that it would look at.
-    pub(super) fn obtain(
-        worker: &Worker,
-        archive: &Archive,
-        profile: Profile,
+    pub(super) fn obtain_recipe(
+        &self,
+        executor: &dyn Executor,
         trace: &mut Trace,
-    ) -> Result<Self, BuildError> {
+    ) -> Result<Recipe, BuildError> {
+        let archive = self.archive;
         let cargo = tool::which("cargo").or_else(|| tool::which(env::var_os("CARGO")?)).context(
             "`cargo` is not on the PATH, and modules are built with it; install Rust from https://rustup.rs",
         )?;
@@ -67,124 +90,100 @@ impl Recipe {
             env::vars_os().filter(|(name, _)| name.to_str().is_some_and(steers)).collect();
         variables.sort();
         let key = Digest::of_value(&(env!("CARGO_PKG_VERSION"), &archive.root, &cargo, variables));
-        let slot = archive.cache.join("recipes").join(profile.name());
+        let slot = archive.cache.join("recipes").join(self.profile.name());
+        let config = CargoConfig::of(&archive.root);
         trace.slot = Some(slot.clone());
-        trace.ignored = settings_files(&archive.root);
+        trace.ignored.clone_from(&config.files);
         trace.ignored.retain(|file| !file.starts_with(&archive.root) || !file.exists());
-        let folder = cached(&slot, key, |folder| {
-            ask_cargo(worker, archive, profile, &cargo, &folder.join("recipe.json"), trace)
+        let folder = self.cache.get(&slot, key, |folder| {
+            self.ask_cargo(executor, &cargo, &config, &folder.join("recipe.json"), trace)
         });
         let folder = folder.inspect_err(|error| trace.add_blamed(error, &archive.root, &[]))?;
-        let mut recipe = read(&folder.join("recipe.json"))?;
-        recipe.stamps = recipe.stamp();
-        Ok(recipe)
+        let recipe = read(&folder.join("recipe.json"))?;
+        Ok(Recipe { stamps: recipe.stamp(), folder, ..recipe })
     }
 
-    fn stamp(&self) -> Vec<Ingredient> {
-        let libraries = self.externs().map(|(_, library)| PathBuf::from(library));
-        libraries.chain(tool::which(&self.rustc)).map(Ingredient::stamp).collect()
+    fn ask_cargo(
+        &self,
+        executor: &dyn Executor,
+        cargo: &Path,
+        config: &CargoConfig,
+        destination: &Path,
+        trace: &mut Trace,
+    ) -> Result<Option<Vec<Ingredient>>, BuildError> {
+        let (archive, profile) = (self.archive, self.profile);
+        let manifest = archive.problems_dir().join("Cargo.toml");
+        if !manifest.exists() {
+            let cure = "copy it, with problems/_cargo/ and .casebook/, from a new archive of `casebook init`";
+            return Err(anyhow!("problems/Cargo.toml is missing; {cure}").into());
+        }
+        let mut argv: Vec<OsString> =
+            vec![cargo.into(), "build".into(), "--manifest-path".into(), (&manifest).into()];
+        argv.extend(["--target-dir".into(), archive.cache.join("cargo").into()]);
+        argv.extend(
+            ["--test", TARGET, "--profile", profile.name(), "--quiet", "--color=never"]
+                .map(OsString::from),
+        );
+        argv.push("--message-format=json-render-diagnostics".into());
+        for setting in profile.cargo_settings() {
+            argv.extend([
+                "--config".into(),
+                format!("profile.{}.{setting}", profile.name()).into(),
+            ]);
+        }
+        let env: Vec<(OsString, OsString)> = vec![
+            ("RUSTC_WORKSPACE_WRAPPER".into(), sys::own_executable().into()),
+            // A caching wrapper would swallow the call that is to be written down.
+            ("RUSTC_WRAPPER".into(), "".into()),
+            (DESTINATION.into(), destination.into()),
+            (VARIABLES.into(), config.variables.join("\n").into()),
+        ];
+        // It builds many crates, and may wait for a lock or the network.
+        let call = Call {
+            argv,
+            env,
+            dir: &archive.root,
+            time_limit: 10 * archive.config.build_time_limit(),
+        };
+        let build = || {
+            let messages = run_cargo(executor, &call, destination)?;
+            Ok::<_, BuildError>(LocalCrate::all_in(&messages, &manifest, &archive.root))
+        };
+        let mut crates = build()?;
+        if local::discard_stale(&crates)? {
+            crates = build()?;
+            // Notes the sources of what was just built, which may now be other files.
+            local::discard_stale(&crates)?;
+        }
+        crates.iter().for_each(|local| local.add_to(trace));
+        let Some(mut ingredients) = local::ingredients(crates) else { return Ok(None) };
+        ingredients.extend(read(destination)?.stamp());
+        ingredients.extend([Ingredient::stamp(cargo), Ingredient::content(&manifest)]);
+        // cargo may just have written the lock file, which is no sign of an edit under way.
+        ingredients.push(Ingredient::stamp(archive.root.join("Cargo.lock")));
+        ingredients.extend(config.files.iter().map(Ingredient::content));
+        ingredients.extend(config.variables.iter().map(|name| Ingredient::variable(name)));
+        Ok(Some(ingredients))
     }
-}
-
-fn read(path: &Path) -> anyhow::Result<Recipe> {
-    let bytes = fs::read(path)
-        .context("cargo did not come to the `modules` target of problems/Cargo.toml")?;
-    Ok(serde_json::from_slice(&bytes)?)
-}
-
-fn ask_cargo(
-    worker: &Worker,
-    archive: &Archive,
-    profile: Profile,
-    cargo: &Path,
-    destination: &Path,
-    trace: &mut Trace,
-) -> Result<Option<Vec<Ingredient>>, BuildError> {
-    let manifest = archive.problems_dir().join("Cargo.toml");
-    if !manifest.exists() {
-        let cure =
-            "copy it, with problems/_cargo/ and .casebook/, from a new archive of `casebook init`";
-        return Err(anyhow!("problems/Cargo.toml is missing; {cure}").into());
-    }
-    let mut argv: Vec<OsString> =
-        vec![cargo.into(), "build".into(), "--manifest-path".into(), (&manifest).into()];
-    argv.extend(["--target-dir".into(), archive.cache.join("cargo").into()]);
-    argv.extend(
-        ["--test", TARGET, "--profile", profile.name(), "--quiet", "--color=never"]
-            .map(OsString::from),
-    );
-    argv.push("--message-format=json-render-diagnostics".into());
-    for setting in profile.cargo_settings() {
-        argv.extend(["--config".into(), format!("profile.{}.{setting}", profile.name()).into()]);
-    }
-    let env: Vec<(OsString, OsString)> = vec![
-        ("RUSTC_WORKSPACE_WRAPPER".into(), sys::own_executable().into()),
-        // A caching wrapper would swallow the call that is to be written down.
-        ("RUSTC_WRAPPER".into(), "".into()),
-        (DESTINATION.into(), destination.into()),
-    ];
-    let build = || {
-        let messages = run_cargo(worker, &argv, &env, &archive.root)?;
-        Ok::<_, BuildError>(LocalCrate::all_in(&messages, &manifest, &archive.root))
-    };
-    let mut crates = build()?;
-    if local::discard_stale(&crates)? {
-        crates = build()?;
-        // Notes the sources of what was just built, which may now be other files.
-        local::discard_stale(&crates)?;
-    }
-    crates.iter().for_each(|local| local.add_to(trace));
-    let Some(mut ingredients) = local::ingredients(crates) else { return Ok(None) };
-    ingredients.extend(read(destination)?.stamp());
-    ingredients.extend([Ingredient::stamp(cargo), Ingredient::content(&manifest)]);
-    // cargo may just have written the lock file, which is no sign of an edit under way.
-    ingredients.push(Ingredient::stamp(archive.root.join("Cargo.lock")));
-    ingredients.extend(settings_files(&archive.root).into_iter().map(Ingredient::content));
-    Ok(Some(ingredients))
-}
-
-/// Where cargo and rustup look for their settings.
-fn settings_files(root: &Path) -> Vec<PathBuf> {
-    let home = |variable, default| {
-        env::var_os(variable).map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(default)))
-    };
-    let settings = [
-        "Cargo.toml",
-        ".cargo/config.toml",
-        ".cargo/config",
-        "rust-toolchain.toml",
-        "rust-toolchain",
-    ];
-    let settings = root.ancestors().flat_map(|folder| settings.map(|name| folder.join(name)));
-    let cargo_home = home("CARGO_HOME", ".cargo")
-        .into_iter()
-        .flat_map(|it| [it.join("config.toml"), it.join("config")]);
-    let rustup_home = home("RUSTUP_HOME", ".rustup").map(|it| it.join("settings.toml"));
-    settings.chain(cargo_home).chain(rustup_home).collect()
 }
 
 /// Runs cargo, and returns its JSON messages.
 fn run_cargo(
-    worker: &Worker,
-    argv: &[OsString],
-    env: &[(OsString, OsString)],
-    root: &Path,
+    executor: &dyn Executor,
+    call: &Call<'_>,
+    destination: &Path,
 ) -> Result<Vec<u8>, BuildError> {
     // Most archives have all they need, and a contest's network can be slow or gone.
-    let offline = argv.iter().cloned().chain(["--offline".into()]).collect();
-    let printed = match tool::run(worker, offline, env.into(), root) {
-        Err(BuildError::Compile(_)) => tool::run(worker, argv.into(), env.into(), root),
-        other => other,
-    };
-    let printed = printed.map_err(|error| match error {
-        BuildError::Compile(words) => anyhow!(
-            "cargo cannot build the crates of problems/Cargo.toml:\n{}",
-            crate::text::abridge(&words, 60)
-        )
-        .into(),
-        other => other,
-    })?;
-    Ok(printed.stdout.head(usize::MAX).context("cannot read cargo's messages")?)
+    let mut offline = call.clone();
+    offline.argv.push("--offline".into());
+    let ended = offline.run(executor)?;
+    let ended = if ended.succeeded() { ended } else { call.clone().run(executor)? };
+    if !ended.succeeded() {
+        let refusal =
+            anyhow!("cargo cannot build the crates of problems/Cargo.toml:\n{}", ended.words);
+        return Err(starved(&ended, destination, false).unwrap_or(refusal.into()));
+    }
+    Ok(ended.stdout.head(usize::MAX).context("cannot read cargo's messages")?)
 }
 
 /// If cargo started this process as its wrapper of `rustc`, does that job.
@@ -203,8 +202,10 @@ pub(crate) fn wrap_rustc() -> Option<ExitCode> {
         );
         return Some(ExitCode::FAILURE);
     }
+    let configured = env::var(VARIABLES).unwrap_or_default();
     let passed_on = |name: &str| {
-        name.starts_with("CARGO_PKG_")
+        configured.lines().any(|key| key == name)
+            || name.starts_with("CARGO_PKG_")
             || name.starts_with("CARGO_MANIFEST_")
             || name == "RUSTUP_TOOLCHAIN"
     };
@@ -214,7 +215,7 @@ pub(crate) fn wrap_rustc() -> Option<ExitCode> {
     env.sort();
     let args =
         general_flags(arguments.iter().map(|argument| argument.to_string_lossy().into_owned()));
-    let recipe = serde_json::to_vec(&Recipe { rustc, args, env, stamps: Vec::new() }).ok()?;
+    let recipe = serde_json::to_vec(&Recipe { rustc, args, env, ..Recipe::default() }).ok()?;
     Some(match fs::write(destination, recipe) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {

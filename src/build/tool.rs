@@ -3,74 +3,91 @@
 use std::env;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, anyhow};
 
-use super::BuildError;
-use crate::execute::{Blob, Job, Worker, sys};
-use crate::judge::ending;
-use crate::plugin::verdict::Verdict;
-use crate::text;
+use crate::execute::{End, Executor, Job, Program, Stop};
+use crate::model::{BuildError, Limits, Shortage};
+use crate::plugin::protocol::Note;
+use crate::support::{Blob, os, text};
 
-/// What a tool printed.
-pub(super) struct Printed {
+/// One call of a tool.
+#[derive(Clone)]
+pub(super) struct Call<'a> {
+    pub argv: Vec<OsString>,
+    pub env: Vec<(OsString, OsString)>,
+    pub dir: &'a Path,
+    /// For its CPU time, and again for its waiting.
+    pub time_limit: Duration,
+}
+
+/// A tool that has ended by itself.
+pub(super) struct Ended {
+    pub name: String,
+    pub end: End,
     pub stdout: Blob,
-    pub stderr: String,
+    /// Its standard error; if it failed without any, its output or else its end.
+    pub words: String,
+    pub shortages: Vec<Shortage>,
+}
+
+impl Ended {
+    pub(super) fn succeeded(&self) -> bool {
+        self.end == End::Code(0)
+    }
 }
 
 /// The file that running `program` would start.
 pub(super) fn which(program: impl AsRef<OsStr>) -> Option<PathBuf> {
     let program = Path::new(program.as_ref());
     if program.components().count() > 1 {
-        return sys::is_executable(program).then(|| program.into());
+        return os::is_executable(program).then(|| program.into());
     }
     let mut candidates = env::split_paths(&env::var_os("PATH")?).collect::<Vec<_>>().into_iter();
     candidates.find_map(|folder| {
-        std::path::absolute(folder.join(program)).ok().filter(|it| sys::is_executable(it))
+        std::path::absolute(folder.join(program)).ok().filter(|it| os::is_executable(it))
     })
 }
 
-/// Runs `argv` in `dir`. If the tool refuses, the error is a [`BuildError::Compile`] with its words.
-pub(super) fn run(
-    worker: &Worker,
-    argv: Vec<OsString>,
-    env: Vec<(OsString, OsString)>,
-    dir: &Path,
-) -> Result<Printed, BuildError> {
-    let (printed, ending) = attempt(worker, argv, env, dir)?;
-    ending.map(|()| printed)
+impl super::Builder<'_> {
+    pub(super) fn call<'a>(&self, argv: Vec<OsString>, dir: &'a Path) -> Call<'a> {
+        Call { argv, env: Vec::new(), dir, time_limit: self.archive.config.build_time_limit() }
+    }
 }
 
-/// As [`run`], with what the tool printed even if it failed.
-pub(super) fn attempt(
-    worker: &Worker,
-    argv: Vec<OsString>,
-    env: Vec<(OsString, OsString)>,
-    dir: &Path,
-) -> anyhow::Result<(Printed, Result<(), BuildError>)> {
-    let name = argv[0].to_string_lossy().into_owned();
-    let captured = worker.capture(Job::tool(argv, env, dir), None);
-    let (run, stdout) = captured.with_context(|| format!("cannot run `{name}`"))?;
-    let stderr = plain(&run.log);
-    let ending = match ending::failure(&run) {
-        None => Ok(()),
-        Some((Verdict::SKIP, _)) => Err(BuildError::Interrupted),
-        Some((Verdict::RE, _)) if stderr.contains("No space left on device") => {
-            Err(anyhow!("`{name}` failed because the disk is full; free some space").into())
-        }
-        Some((Verdict::RE, reason)) => {
-            let printed =
-                [stderr.clone(), plain(&stdout.head(1 << 16).unwrap_or_default()), reason];
-            Err(BuildError::Compile(
-                printed.into_iter().find(|it| !it.is_empty()).unwrap_or_default(),
-            ))
-        }
-        Some((_, reason)) => Err(anyhow!("`{name}` {reason}").into()),
-    };
-    Ok((Printed { stdout, stderr }, ending))
-}
-
-/// A compiler's words, safe for a terminal. They quote the source, tabs and all.
-fn plain(bytes: &[u8]) -> String {
-    text::escape_lines(String::from_utf8_lossy(bytes).replace('\t', "    ").replace("\r\n", "\n"))
+impl Call<'_> {
+    pub(super) fn run(self, executor: &dyn Executor) -> Result<Ended, BuildError> {
+        let Self { argv, env, dir, time_limit: time } = self;
+        let name = Path::new(&argv[0]).file_name().unwrap_or_default().display().to_string();
+        let program = Program::Outside { argv, env };
+        let job = program.job(Limits { time, memory: 16 << 30, output: 16 << 30 });
+        let captured =
+            executor.capture(Job { deadline: time, stack: 64 << 20, dir: Some(dir), ..job });
+        let (exit, stdout) = captured.with_context(|| format!("cannot run `{name}`"))?;
+        let trouble = match (exit.stop, exit.notes.first()) {
+            (Some(Stop::Cancelled), _) => return Err(BuildError::Interrupted),
+            (Some(Stop::Memory | Stop::Output), _) => Some("used more than 16 GiB".into()),
+            (Some(_), _) => Some(format!(
+                "did not finish within its time limit of {} s; if it needs longer, raise \
+                 `time_limit` under [build] in runner.toml",
+                time.as_secs_f64()
+            )),
+            (None, Some(Note::NotStarted(error))) => Some(format!("could not be started: {error}")),
+            (None, _) => None,
+        };
+        trouble.map_or(Ok(()), |trouble| Err(anyhow!("`{name}` {trouble}")))?;
+        // Compilers quote the source, tabs and all.
+        let plain = |bytes: &[u8]| {
+            text::lossless(bytes.trim_ascii_end()).replace('\t', "    ").replace("\r\n", "\n")
+        };
+        let (log, printed) = (plain(&exit.log), plain(&stdout.head(1 << 16).unwrap_or_default()));
+        let words = match &exit.end {
+            End::Crash(_, signal) => format!("killed by {signal}\n{log}"),
+            End::Code(code) if *code == 0 || !log.is_empty() => log,
+            End::Code(code) if printed.is_empty() => format!("exit code {code}"),
+            End::Code(_) => printed,
+        };
+        Ok(Ended { name, end: exit.end, stdout, words, shortages: exit.shortages })
+    }
 }

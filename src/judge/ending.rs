@@ -1,127 +1,113 @@
 //! What a program's end means, before anyone looks at its output.
+//!
+//! A program can print anything, so its words never choose between two verdicts.
 
-use crate::execute::{Finished, Stop, sys};
-use crate::plugin::protocol::{Killed, Note, Status};
-use crate::plugin::verdict::Verdict;
-use crate::text;
+use crate::execute::{Crash, End, Exit, Stop};
+use crate::model::{Failure, Panic, Shortage};
+use crate::plugin::protocol::Note;
 
-/// What runtimes print when an allocation is refused.
-const REFUSALS: [&str; 4] =
-    ["memory allocation of ", "std::bad_alloc", "MemoryError", "java.lang.OutOfMemoryError"];
-
-/// What runtimes print when a stack overflows.
-const OVERFLOWS: [&str; 2] = ["has overflowed its stack", "java.lang.StackOverflowError"];
-
-/// The verdict and the reason if the program did not end well, in the order of `docs/verdicts.md`.
-pub(crate) fn failure(run: &Finished) -> Option<(Verdict, String)> {
-    broken_limit(run).or_else(|| crash(run).map(|reason| (Verdict::RE, reason)))
-}
-
-/// As [`failure`], without a plain crash: for programs that answer through their exit code.
-pub(crate) fn broken_limit(run: &Finished) -> Option<(Verdict, String)> {
-    let (exit, limits) = (&run.exit, &run.limits);
-    let (time, memory) = (text::time_limit(limits.time), text::size(limits.memory));
-    let output = || {
-        (Verdict::OLE, format!("wrote more than the output limit of {}", text::size(limits.output)))
-    };
-    let too_slow = || (Verdict::TLE, format!("used more than the CPU time limit of {time}"));
-    let too_large = || (Verdict::MLE, format!("used more than the memory limit of {memory}"));
-
-    if let Some(Note::NotStarted(error)) = exit.notes.first() {
-        return Some((Verdict::JE, format!("could not be started: {error}")));
-    }
-    if run.stop == Some(Stop::Cancelled) {
-        return Some((Verdict::SKIP, "interrupted".into()));
-    }
-    if overflowed(run) {
-        let size = match overflowed_in_own_thread(run) {
-            true => "a thread has a stack of its own, 2 MiB unless `stack_size` sets it".into(),
-            false => format!("the stack is as large as the memory limit, {memory}"),
+/// How the program failed, if it did, in the order of `docs/verdicts.md`.
+pub(super) fn failure(exit: &Exit) -> Option<Failure> {
+    broken_limit(exit).or_else(|| {
+        let crash = crash(exit)?;
+        let explains = |shortage: &&Shortage| match shortage {
+            Shortage::AddressSpace(bytes) => *bytes < exit.limits.memory,
+            other => matches!(other, Shortage::Disk(_)),
         };
-        let message = format!("stack overflow\nhint: {size}; look for recursion without end");
-        return Some((Verdict::RE, message));
-    }
-    Some(match (exit.killed, run.stop) {
-        (Some(Killed::ForCpu), _) if exit.stack > limits.memory / 4 => {
-            let hint = format!(
-                "hint: the stack had grown to {}; look for recursion without end",
-                text::size(exit.stack)
-            );
-            (Verdict::TLE, format!("{}\n{hint}", too_slow().1))
-        }
-        (Some(Killed::ForCpu), _) => too_slow(),
-        (Some(Killed::ForMemory), _) => too_large(),
-        (_, Some(Stop::Output)) => output(),
-        (Some(_), Some(Stop::Idle)) => {
-            let deadline = text::time_limit(limits.wall_deadline());
-            (
-                Verdict::TLE,
-                format!("slept or blocked for longer than the wall deadline of {deadline}"),
-            )
-        }
-        (_, Some(Stop::Deadlock)) => {
-            (Verdict::TLE, "the solution and the interactor are both waiting for input".into())
-        }
-        _ if exit.status == Status::Signal(sys::SIGXFSZ) => output(),
-        _ if exit.peak > limits.memory => too_large(),
-        _ if exit.cpu > limits.time || exit.status == Status::Signal(sys::SIGXCPU) => too_slow(),
-        _ => (Verdict::MLE, format!("an allocation was refused: {}", last_words(run, &REFUSALS)?)),
+        Some(exit.shortages.iter().find(explains).cloned().map_or(crash, Failure::Starved))
     })
 }
 
-/// How it ended, unless that was with exit code 0.
-pub(crate) fn crash(run: &Finished) -> Option<String> {
-    Some(match (run.exit.status, last_panic(run)) {
-        (Status::Code(0), _) => return None,
-        (Status::Code(101) | Status::Signal(sys::SIGABRT), Some(panic)) => panic,
-        (Status::Code(code), _) => format!("exit code {code}"),
-        (Status::Signal(signal), _) => format!("killed by {}", sys::describe_signal(signal)),
+/// As [`failure`], without a plain crash: for programs that answer through their exit code.
+pub(super) fn broken_limit(exit: &Exit) -> Option<Failure> {
+    let (limits, usage) = (exit.limits, exit.usage);
+    if let Some(Note::NotStarted(error)) = exit.notes.first() {
+        return Some(Failure::NotStarted(error.clone()));
+    }
+    let starved = exit.shortages.iter().find(|shortage| has_ended_it(shortage, exit));
+    Some(match (exit.stop, starved) {
+        (Some(Stop::Cancelled), _) => Failure::Interrupted,
+        (None, Some(shortage)) => Failure::Starved(shortage.clone()),
+        _ if overflowed(exit) => Failure::StackOverflow,
+        (Some(Stop::CpuTime), _) => Failure::CpuTime(limits.time),
+        (Some(Stop::Memory), _) => Failure::Memory(limits.memory),
+        (Some(Stop::Output), _) => Failure::Output(limits.output),
+        (Some(Stop::Idle), _) => Failure::Idle(limits.wall_deadline()),
+        (Some(Stop::Flood), _) => Failure::Flood(limits.wall_deadline()),
+        (Some(Stop::Deadlock), _) => Failure::Deadlock,
+        _ if crashed(exit, Crash::FileSize) => Failure::Output(limits.output),
+        _ if usage.peak > limits.memory => Failure::Memory(limits.memory),
+        _ if usage.cpu > limits.time => Failure::CpuTime(limits.time),
+        _ if was_refused(exit) => Failure::AllocationRefused,
+        _ => return None,
+    })
+}
+
+/// How it ended, unless that was with exit code 0. Each of these is an `RE`.
+pub(super) fn crash(exit: &Exit) -> Option<Failure> {
+    Some(match (&exit.end, last_panic(exit)) {
+        (End::Code(0), _) => return None,
+        (End::Code(101) | End::Crash(Crash::Abort, _), Some(panic)) => Failure::Panic(panic),
+        _ if overflow_line(exit).is_some() => Failure::StackOverflow,
+        (End::Code(code), _) => Failure::ExitCode(*code),
+        (End::Crash(_, signal), _) => Failure::Signal(signal.clone()),
     })
 }
 
 /// The last panic of any thread, whether or not it ended the program, unless it only passes on another's.
-pub(super) fn last_panic(run: &Finished) -> Option<String> {
-    let panics = run.exit.notes.iter().filter_map(|note| match note {
-        Note::Panic { message, place } => Some(format!("panicked at {place}: {message}")),
+pub(super) fn last_panic(exit: &Exit) -> Option<Panic> {
+    let panics = exit.notes.iter().filter_map(|note| match note.clone() {
+        Note::Panic { message, place } => Some(Panic { place, message }),
         _ => None,
     });
-    let relays = |panic: &String| {
-        ["Any { .. }", "a scoped thread panicked"].iter().any(|end| panic.ends_with(end))
+    let relays = ["Any { .. }", "a scoped thread panicked"];
+    panics.max_by_key(|panic| !relays.iter().any(|end| panic.message.ends_with(end)))
+}
+
+/// The line in which Rust or Java says that a stack has overflowed.
+pub(super) fn overflow_line(exit: &Exit) -> Option<String> {
+    let log = String::from_utf8_lossy(&exit.log);
+    let says_so = |line: &&str| {
+        line.ends_with(" has overflowed its stack")
+            || line.ends_with("\" java.lang.StackOverflowError")
     };
-    let panic = panics.max_by_key(|panic| !relays(panic));
-    Some(text::abridge(&text::escape_lines(panic?), 12))
-}
-
-/// Whether Java, Python or a plain Rust program has reported the death of a thread.
-pub(super) fn lost_a_thread(run: &Finished) -> bool {
-    String::from_utf8_lossy(&run.log).lines().any(|line| {
-        line.starts_with("Exception in thread ")
-            || (line.starts_with("thread '") && line.contains(" panicked at "))
-    })
-}
-
-/// Whether Rust names a thread that the solution started. A host may start one called `solution`.
-fn overflowed_in_own_thread(run: &Finished) -> bool {
-    last_words(run, &OVERFLOWS[..1])
-        .is_some_and(|line| !line.contains("'main'") && !line.contains("'solution'"))
-}
-
-fn overflowed(run: &Finished) -> bool {
-    let (exit, limit) = (&run.exit, run.limits.memory);
-    // A C program says nothing, but dies with its stack nearly full, or all its memory just filled.
-    let silently = exit.status == Status::Signal(sys::SIGSEGV)
-        && (exit.stack >= limit / 2 || (limit..limit + (8 << 20)).contains(&exit.peak));
-    exit.notes.contains(&Note::StackOverflow) || silently || last_words(run, &OVERFLOWS).is_some()
-}
-
-/// The line near the end of standard error with one of these phrases, if the program died of it.
-fn last_words(run: &Finished, phrases: &[&str]) -> Option<String> {
-    if !matches!(run.exit.status, Status::Code(1) | Status::Signal(sys::SIGABRT)) {
-        return None;
-    }
-    let log = String::from_utf8_lossy(&run.log);
     // Java prints the error first, and then a line for each frame.
-    let lines = log.lines().rev().filter(|line| !line.starts_with('\t'));
-    let line = lines.take(3).find(|line| phrases.iter().any(|phrase| line.contains(phrase)))?;
-    Some(text::clip(&text::escape(line.trim()), 200))
+    log.lines().rev().filter(|line| !line.starts_with('\t')).take(3).find(says_so).map(String::from)
+}
+
+fn crashed(exit: &Exit, how: Crash) -> bool {
+    matches!(exit.end, End::Crash(crash, _) if crash == how)
+}
+
+/// Whether it died as runtimes do after they have noted a refused allocation.
+fn was_refused(exit: &Exit) -> bool {
+    exit.notes.contains(&Note::AllocationRefused)
+        && (exit.end == End::Code(1) || crashed(exit, Crash::Abort))
+}
+
+fn hit_a_guard(exit: &Exit) -> bool {
+    exit.notes.contains(&Note::GuardHit) && crashed(exit, Crash::Abort)
+}
+
+fn overflowed(exit: &Exit) -> bool {
+    let limit = exit.limits.memory;
+    // A C program notes nothing, but dies with its stack nearly full, or all its memory just filled.
+    let filled = exit.stack >= limit / 2 || (limit..limit + (8 << 20)).contains(&exit.usage.peak);
+    exit.notes.contains(&Note::StackOverflow)
+        || hit_a_guard(exit)
+        || (crashed(exit, Crash::BadAccess) && filled)
+}
+
+/// Whether the program has ended as this shortage would end it.
+fn has_ended_it(shortage: &Shortage, exit: &Exit) -> bool {
+    match shortage {
+        Shortage::Stack(bytes) => {
+            exit.usage.peak >= *bytes && (crashed(exit, Crash::BadAccess) || hit_a_guard(exit))
+        }
+        Shortage::AddressSpace(_) => was_refused(exit),
+        Shortage::FileSize(_) => crashed(exit, Crash::FileSize),
+        Shortage::CpuTime(time) => crashed(exit, Crash::Killed) && exit.usage.cpu > *time / 2,
+        Shortage::Memory => true,
+        Shortage::Disk(_) => false,
+    }
 }

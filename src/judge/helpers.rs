@@ -1,16 +1,12 @@
-//! Calls checkers, validators, interactors and generators, each by its own convention.
+//! Calls checkers, validators and interactors, each by its own convention.
 
-use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 
 use super::ending;
-use crate::archive::config::Protocol;
-use crate::archive::settings::Settings;
-use crate::build::{Generator, Helper};
-use crate::execute::{Blob, Finished, Job, Program, Worker, sys};
-use crate::plugin::protocol::{Exit, Note, Status, Task};
-use crate::plugin::wire::Wire;
-use crate::text;
+use crate::execute::{Argument, Crash, End, Executor, Exit, Job, Program};
+use crate::model::{Failure, Helper, Malfunction, Protocol, Reason, Role, Settings};
+use crate::plugin::protocol::Note;
+use crate::support::{Blob, text};
 
 const TRACEBACK: &str = "Traceback (most recent call last):";
 
@@ -22,268 +18,196 @@ const CRASHES: [&str; 4] = [
     "Error: Main method not found",
 ];
 
-/// What a checker, a validator or an interactor made of what it was shown.
-#[derive(Debug, PartialEq)]
-pub(crate) enum Opinion {
-    Accepted,
-    Rejected(String),
-    /// It cannot say without an answer.
-    NeedsAnswer,
-    /// It failed itself. The text continues "the checker …".
-    Failed(String),
-}
+/// The files that a Kattis checker or interactor may leave.
+const FEEDBACK: &[&str] = &[
+    "judgemessage.txt",
+    "teammessage.txt",
+    "judgeerror.txt",
+    "score.txt",
+    "score_multiplier.txt",
+    "nextpass.in",
+];
 
 /// A helper, and the program that it was built into.
-#[derive(Clone, Copy)]
-pub(crate) struct Ready<'a> {
+#[derive(Clone)]
+pub(crate) struct BuiltHelper<'a> {
+    pub role: Role,
     pub helper: &'a Helper,
-    pub program: &'a Program,
+    pub program: Program,
 }
 
-impl<'a> Ready<'a> {
-    fn job(self, paths: &[String], further: &[String], settings: &Settings) -> Job<'a> {
-        let args = [paths, &self.helper.args, further].concat();
-        self.program.job(&args, settings.limits.for_helpers())
-    }
-
-    /// `file` as a checker or an interactor may have it. One of another protocol than its table
-    /// says opens the wrong path for writing, which must not empty the user's file.
-    pub(crate) fn lend(self, file: &Blob) -> io::Result<Blob> {
-        if self.helper.protocol.is_some() { file.sealed() } else { file.duplicate() }
-    }
-
-    /// The job of a checker or an interactor. A registered one gets `files` open, an outside one
-    /// their paths.
-    fn judging(self, files: &[&'a Blob], settings: &Settings) -> io::Result<Job<'a>> {
-        let files = files.iter().map(|file| file.rewound()).collect::<io::Result<Vec<_>>>()?;
+impl BuiltHelper<'_> {
+    /// The job of a checker or an interactor, which gets these files.
+    pub(super) fn judging(&self, mut args: Vec<Argument>, settings: &Settings) -> Job<'_> {
         let is_kattis = self.helper.protocol == Some(Protocol::Kattis);
-        let feedback_folder = is_kattis.then(|| "./".into());
-        let paths: Vec<String> = files.iter().map(sys::path_of).chain(feedback_folder).collect();
-        let mut job = self.job(&paths, &settings.checker_args, settings);
-        job.keep_files = is_kattis;
-        if self.helper.protocol.is_none() {
-            job.files = files;
+        args.extend(is_kattis.then(|| Argument::Text("./".into())));
+        Job {
+            feedback: if is_kattis { FEEDBACK } else { &[] },
+            ..self.job(args, &settings.checker_args, settings)
         }
-        Ok(job)
     }
 
-    /// Has a checker judge `output`.
-    pub(crate) fn check(
-        self,
-        worker: &Worker,
+    fn job(
+        &self,
+        mut args: Vec<Argument>,
+        further: &Option<Vec<String>>,
+        settings: &Settings,
+    ) -> Job<'_> {
+        args.extend(
+            self.helper.args.iter().chain(further.iter().flatten()).cloned().map(Argument::Text),
+        );
+        Job { args, ..self.program.job(settings.limits().for_helpers()) }
+    }
+
+    /// Has a checker judge `output`. Only a registered one can do without an answer.
+    pub(super) fn check(
+        &self,
+        executor: &dyn Executor,
         [input, output]: [&Blob; 2],
         answer: Option<&Blob>,
         settings: &Settings,
-    ) -> io::Result<Opinion> {
-        // An outside checker must be given some answer. The output itself can only show it wrong.
-        let stand_in = answer.unwrap_or(output);
-        let files: Vec<&Blob> = match self.helper.protocol {
-            None => [input].into_iter().chain(answer).collect(),
-            Some(Protocol::Testlib) => vec![input, output, stand_in],
-            Some(Protocol::Kattis) => vec![input, stand_in],
-        };
-        let files =
-            files.into_iter().map(|file| self.lend(file)).collect::<io::Result<Vec<_>>>()?;
-        let job = self.judging(&Vec::from_iter(&files), settings)?;
-        let (run, said) = worker.capture(job, Some(output))?;
-        Ok(match self.opinion(&run, Some(&said)) {
-            Opinion::Accepted if answer.is_none() && self.helper.protocol.is_some() => {
-                Opinion::NeedsAnswer
-            }
-            opinion => opinion,
-        })
+    ) -> io::Result<Reason> {
+        let shown = Some(output).filter(|_| self.helper.protocol == Some(Protocol::Testlib));
+        let files = [Some(input), shown, answer].into_iter().flatten().cloned();
+        let job = self.judging(files.map(Argument::ReadOnly).collect(), settings);
+        let (exit, printed) = executor.capture(Job { stdin: Some(output), ..job })?;
+        Ok(self.conclusion(&exit, &printed.head(1 << 12)?, &|| {
+            output.head(1 << 24).unwrap_or_default()
+        }))
     }
 
     /// Has a validator judge `input`.
     pub(crate) fn validate(
-        self,
-        worker: &Worker,
+        &self,
+        executor: &dyn Executor,
         input: &Blob,
         settings: &Settings,
-    ) -> io::Result<Opinion> {
-        let (run, said) =
-            worker.capture(self.job(&[], &settings.validator_args, settings), Some(input))?;
-        let reason = || first_words(&run, Some(&said));
-        Ok(match (self.helper.protocol, run.exit.status) {
-            _ if ending::broken_limit(&run).is_some() => self.opinion(&run, Some(&said)),
-            (Some(Protocol::Testlib), Status::Code(3)) => Opinion::Rejected(reason()),
-            (Some(Protocol::Testlib), Status::Code(1..)) => unexpected(&run, &reason()),
-            (Some(Protocol::Testlib), Status::Code(0)) => Opinion::Accepted,
-            (Some(Protocol::Kattis), Status::Code(42)) => Opinion::Accepted,
-            (Some(Protocol::Kattis), Status::Code(0)) => {
-                Opinion::Rejected(format!("exit code 0, where only 42 means valid: {}", reason()))
-            }
-            // Kattis validators commonly refuse an input by failing an assertion.
-            (Some(Protocol::Kattis), Status::Code(1..) | Status::Signal(sys::SIGABRT)) => {
-                Opinion::Rejected(reason())
-            }
-            _ => self.opinion(&run, Some(&said)),
-        })
-    }
-
-    /// The job of an interactor. A testlib one writes its own account of the dialogue to `account`.
-    pub(crate) fn interaction(
-        self,
-        [input, answer, account]: [&'a Blob; 3],
-        settings: &Settings,
-    ) -> io::Result<Job<'a>> {
-        match self.helper.protocol {
-            None => self.judging(&[input], settings),
-            Some(Protocol::Testlib) => self.judging(&[input, account, answer], settings),
-            Some(Protocol::Kattis) => self.judging(&[input, answer], settings),
-        }
+    ) -> io::Result<Reason> {
+        let job = self.job(Vec::new(), &settings.validator_args, settings);
+        let (exit, printed) = executor.capture(Job { stdin: Some(input), ..job })?;
+        let printed = printed.head(1 << 12)?;
+        let rejected =
+            |start: &str| Reason::Rejected(self.role, format!("{start}{}", words(&exit, &printed)));
+        Ok(
+            match (
+                self.helper.protocol.filter(|_| ending::broken_limit(&exit).is_none()),
+                &exit.end,
+            ) {
+                (Some(Protocol::Testlib), End::Code(0))
+                | (Some(Protocol::Kattis), End::Code(42)) => Reason::Accepted,
+                (Some(Protocol::Testlib), End::Code(3)) => rejected(""),
+                (Some(Protocol::Testlib), _) => self.crashed(&exit, words(&exit, &printed)),
+                (Some(Protocol::Kattis), End::Code(0)) => {
+                    rejected("exit code 0, where only 42 means valid: ")
+                }
+                // Kattis validators commonly refuse an input by failing an assertion.
+                (Some(Protocol::Kattis), End::Code(_) | End::Crash(Crash::Abort, _)) => {
+                    rejected("")
+                }
+                _ => self.conclusion(&exit, &printed, &Vec::new),
+            },
+        )
     }
 
     /// Whether an interactor that ended so has accepted.
-    pub(crate) fn accepts(self, exit: &Exit) -> bool {
-        match self.helper.protocol {
-            None => exit.status == Status::Code(0) && exit.notes.contains(&Note::Accepted),
-            Some(Protocol::Testlib) => exit.status == Status::Code(0),
-            Some(Protocol::Kattis) => exit.status == Status::Code(42),
+    pub(super) fn accepts(&self, end: &End, notes: &[Note]) -> bool {
+        let code = if self.helper.protocol == Some(Protocol::Kattis) { 42 } else { 0 };
+        *end == End::Code(code)
+            && (self.helper.protocol.is_some() || notes.contains(&Note::Accepted))
+    }
+
+    /// Reads the end of a checker or an interactor that was `shown` a solution's output.
+    pub(super) fn conclusion(
+        &self,
+        exit: &Exit,
+        printed: &[u8],
+        shown: &dyn Fn() -> Vec<u8>,
+    ) -> Reason {
+        if let Some(failure) = ending::broken_limit(exit) {
+            return self.failed(Malfunction::Failed(failure, None));
+        }
+        let Some(protocol) = self.helper.protocol else { return self.registered_conclusion(exit) };
+        // Words that the solution has written may only be a quotation.
+        let logged = |openings: &[&str]| {
+            let opens = |opening: &str| {
+                exit.log.split(|&byte| byte == b'\n').any(|it| it.starts_with(opening.as_bytes()))
+            };
+            openings
+                .iter()
+                .any(|it| opens(it) && memchr::memmem::find(&shown(), it.as_bytes()).is_none())
+        };
+        let file = |name: &str| {
+            exit.feedback.iter().find(|it| it.0 == name).map(|it| text::lossless(it.1.trim_ascii()))
+        };
+        let first_of =
+            |names: [&str; 2]| names.into_iter().filter_map(file).find(|text| !text.is_empty());
+        let said = || words(exit, printed);
+        match (protocol, &exit.end) {
+            (Protocol::Testlib, end) if *end == End::Code(7) || logged(&["partially correct"]) => {
+                self.failed(Malfunction::PartialScore(said()))
+            }
+            (Protocol::Testlib, End::Code(0)) => Reason::Accepted,
+            (Protocol::Testlib, End::Code(1 | 2 | 4 | 8)) if !logged(&CRASHES) => {
+                Reason::Rejected(self.role, said())
+            }
+            (Protocol::Testlib, _) => self.crashed(exit, said()),
+            (Protocol::Kattis, End::Code(42)) if file("nextpass.in").is_some() => {
+                self.failed(Malfunction::AnotherPass)
+            }
+            (Protocol::Kattis, End::Code(42)) => first_of(["score.txt", "score_multiplier.txt"])
+                .map_or(Reason::Accepted, |score| self.failed(Malfunction::PartialScore(score))),
+            (Protocol::Kattis, End::Code(43)) => Reason::Rejected(
+                self.role,
+                first_of(["judgemessage.txt", "teammessage.txt"]).unwrap_or_else(said),
+            ),
+            (Protocol::Kattis, &End::Code(code))
+                if code == 0 || (code == 3 && logged(&["FAIL "])) =>
+            {
+                self.failed(Malfunction::WrongProtocol(code, said()))
+            }
+            (Protocol::Kattis, _) => self.crashed(
+                exit,
+                first_of(["judgeerror.txt", "judgemessage.txt"]).unwrap_or_else(said),
+            ),
         }
     }
 
-    /// Reads the end of a checker or an interactor, which printed `said`.
-    pub(crate) fn opinion(self, run: &Finished, said: Option<&Blob>) -> Opinion {
-        if let Some((_, reason)) = ending::broken_limit(run) {
-            return Opinion::Failed(reason);
-        }
-        let Some(protocol) = self.helper.protocol else { return registered_opinion(run) };
-        let feedback = |name: &str| {
-            let mut bytes = Vec::new();
-            File::open(run.scratch.join(name))
-                .and_then(|it| it.take(1 << 12).read_to_end(&mut bytes))
-                .ok()?;
-            Some(brief(&bytes))
-        };
-        let words = || first_words(run, said);
-        let first_of = |names: &[&str]| {
-            names.iter().filter_map(|name| feedback(name)).find(|text| !text.is_empty())
-        };
-        let partial = |score: String| {
-            Opinion::Failed(format!("gave a partial score, which is not supported: {score}"))
-        };
-        match (protocol, run.exit.status) {
-            (Protocol::Testlib, _) if logged(run, &["partially correct"]) => partial(words()),
-            (Protocol::Testlib, Status::Code(7)) => partial(words()),
-            (Protocol::Testlib, Status::Code(0)) => Opinion::Accepted,
-            (Protocol::Testlib, Status::Code(1 | 2 | 4 | 8)) if !logged(run, &CRASHES) => {
-                Opinion::Rejected(words())
-            }
-            (Protocol::Kattis, Status::Code(42)) if feedback("nextpass.in").is_some() => {
-                Opinion::Failed("asked for another pass, which is not supported".into())
-            }
-            (Protocol::Kattis, Status::Code(42)) => {
-                let score = first_of(&["score.txt", "score_multiplier.txt"]);
-                score.map_or(Opinion::Accepted, partial)
-            }
-            (Protocol::Kattis, Status::Code(43)) => Opinion::Rejected(
-                first_of(&["judgemessage.txt", "teammessage.txt"]).unwrap_or_else(words),
-            ),
-            (Protocol::Kattis, Status::Code(0)) => Opinion::Failed(
-                "ended with exit code 0, but the Kattis protocol has 42 and 43".into(),
-            ),
-            (Protocol::Kattis, Status::Code(3)) if logged(run, &["FAIL "]) => unexpected(
-                run,
-                &format!("{}\nhint: if it uses testlib, set `protocol = \"testlib\"`", words()),
-            ),
-            (Protocol::Kattis, _) => unexpected(
-                run,
-                &first_of(&["judgeerror.txt", "judgemessage.txt"]).unwrap_or_else(words),
-            ),
-            (Protocol::Testlib, _) => unexpected(run, &words()),
+    fn registered_conclusion(&self, exit: &Exit) -> Reason {
+        let concluded = exit.notes.iter().find_map(|note| match note {
+            Note::Accepted => Some(Reason::Accepted),
+            Note::Rejected(why) => Some(Reason::Rejected(self.role, why.trim().into())),
+            Note::NeedsAnswer => Some(Reason::NoAnswer),
+            _ => None,
+        });
+        match ending::failure(exit) {
+            Some(failure) => self.failed(Malfunction::Failed(failure, None)),
+            None => concluded.unwrap_or_else(|| self.failed(Malfunction::NoResult)),
         }
     }
-}
 
-fn registered_opinion(run: &Finished) -> Opinion {
-    if let Some(crash) = ending::crash(run) {
-        return Opinion::Failed(crash);
+    fn crashed(&self, exit: &Exit, said: String) -> Reason {
+        self.failed(Malfunction::Failed(
+            ending::failure(exit).unwrap_or(Failure::ExitCode(0)),
+            Some(said),
+        ))
     }
-    let concluded = run.exit.notes.iter().find_map(|note| match note {
-        Note::Accepted => Some(Opinion::Accepted),
-        Note::Rejected(reason) => Some(Opinion::Rejected(brief(reason.as_bytes()))),
-        Note::NeedsAnswer => Some(Opinion::NeedsAnswer),
-        _ => None,
-    });
-    concluded.unwrap_or_else(|| Opinion::Failed("exited without returning a result".into()))
-}
 
-/// Whether a line of standard error starts with one of these. Further on, it may be a quotation.
-fn logged(run: &Finished, openings: &[&str]) -> bool {
-    let log = String::from_utf8_lossy(&run.log);
-    log.lines().any(|line| openings.iter().any(|opening| line.starts_with(opening)))
-}
-
-fn unexpected(run: &Finished, words: &str) -> Opinion {
-    Opinion::Failed(format!("{}: {words}", ending::crash(run).unwrap_or_default()))
-}
-
-/// What it printed, on standard error or else on standard output.
-fn first_words(run: &Finished, said: Option<&Blob>) -> String {
-    if let Some(exception) = python_exception(run) {
-        return format!("{exception}\n{}", brief(&run.log));
+    pub(super) fn failed(&self, malfunction: Malfunction) -> Reason {
+        Reason::Helper(self.role, malfunction.into())
     }
-    let printed = said.and_then(|said| said.head(1 << 12).ok()).unwrap_or_default();
-    let texts = [&run.log, &printed].map(|bytes| brief(bytes));
-    texts.into_iter().find(|text| !text.is_empty()).unwrap_or_else(|| "it gave no reason".into())
 }
 
-/// The exception that ended a Python program, which comes only after the frames of its traceback.
-fn python_exception(run: &Finished) -> Option<String> {
-    let log = String::from_utf8_lossy(&run.log);
-    let (_, traceback) = log.rsplit_once(TRACEBACK).filter(|_| logged(run, &[TRACEBACK]))?;
-    let line = traceback.lines().find(|line| line.starts_with(|it: char| !it.is_whitespace()))?;
-    Some(brief(line.as_bytes()))
-}
-
-fn brief(bytes: &[u8]) -> String {
-    text::abridge(&text::escape_lines(bytes.trim_ascii()), 10)
-}
-
-/// What decides the input that a generator makes.
-#[derive(Clone, Copy)]
-pub(crate) enum Draw<'a> {
-    Seed(u64),
-    /// The same, and the generator tells its choices.
-    Recorded(u64),
-    /// These choices, in place of random ones. The generator tells which it used.
-    Replay(&'a [u64]),
-}
-
-/// A generated input, and the choices behind it if they were asked for and can be had.
-pub(crate) struct Drawn {
-    pub input: Blob,
-    pub choices: Option<Vec<u64>>,
-}
-
-/// Runs a generator. The inner error says how it failed.
-pub(crate) fn generate(
-    worker: &Worker,
-    (generator, program): (&Generator, &Program),
-    draw: Draw<'_>,
-    size: usize,
-    settings: &Settings,
-) -> io::Result<Result<Drawn, String>> {
-    let (seed, choices) = match draw {
-        Draw::Seed(seed) => (seed, None),
-        Draw::Recorded(seed) => (seed, Some(Blob::empty()?)),
-        Draw::Replay(choices) => (0, Some(Blob::collect(&choices.to_vec().encode()[..])?)),
-    };
-    let fill =
-        |it: &String| it.replace("{seed}", &seed.to_string()).replace("{size}", &size.to_string());
-    let args: Vec<String> = generator.args.iter().map(fill).collect();
-    let mut job = program.job(&args, settings.limits.for_helpers());
-    if let Task::Call { entry } = job.task {
-        job.task = Task::Generate { entry, seed, size, replay: matches!(draw, Draw::Replay(_)) };
-        job.files = choices.iter().map(Blob::rewound).collect::<io::Result<_>>()?;
+/// What a program said on standard error, or else `printed`. Python's exception is put first,
+/// since it comes only after the frames of its traceback.
+pub(super) fn words(exit: &Exit, printed: &[u8]) -> String {
+    let log = text::lossless(exit.log.trim_ascii());
+    let mut lines = log.lines().rev().take_while(|line| *line != TRACEBACK);
+    let is_traceback = lines.clone().count() < log.lines().count();
+    let exception =
+        lines.by_ref().filter(|line| line.starts_with(|it: char| !it.is_whitespace())).last();
+    match exception.filter(|_| is_traceback) {
+        Some(exception) => format!("{exception}\n{log}"),
+        None if log.is_empty() => text::lossless(printed.trim_ascii()),
+        None => log,
     }
-    let (run, input) = worker.capture(job, None)?;
-    if let Some((_, reason)) = ending::failure(&run) {
-        let reason = python_exception(&run).map_or(reason.clone(), |it| format!("{reason}: {it}"));
-        let log = Some(brief(&run.log)).filter(|log| !log.is_empty());
-        return Ok(Err(log.map_or(reason.clone(), |log| format!("{reason}\n{log}"))));
-    }
-    let choices = choices.map(|blob| blob.written()?.head(usize::MAX)).transpose()?;
-    Ok(Ok(Drawn { input, choices: choices.and_then(|bytes| Vec::decode(&bytes)) }))
 }

@@ -1,100 +1,88 @@
 //! Judges a solution by its dialogue with an interactor.
 
-use anyhow::{Result, ensure};
-
-use super::helpers::{Opinion, Ready};
-use super::{Judge, Outcome, Trial, ending, outcome_of};
-use crate::archive::config::Protocol;
-use crate::archive::content::Cleaned;
-use crate::archive::settings::Compare;
-use crate::execute::{Blob, Dialogue, Finished, Program, Stop, Worker, converse};
-use crate::plugin::verdict::Verdict;
+use super::{BuiltHelper, Judge, ending};
+use crate::archive::bytes::{Answer, CaseBytes};
+use crate::execute::{Argument, Dialogue, Exit, Program, Stop};
+use crate::model::{Compare, Hint, Malfunction, Outcome, Protocol, Reason, Speaker, Verdict};
+use crate::support::Blob;
 
 impl Judge<'_> {
     /// Runs a solution against the interactor on one input, and judges the two endings.
     pub(super) fn interact(
         &self,
-        worker: &Worker,
         solution: &Program,
-        interactor: Ready<'_>,
-        trial: Trial<'_>,
-    ) -> Result<(Outcome, Finished)> {
-        ensure!(
-            self.kit.checker.is_none() || interactor.helper.protocol == Some(Protocol::Testlib),
-            "only a testlib interactor leaves a checker anything to read; remove the checker"
+        interactor: &BuiltHelper<'_>,
+        case: &CaseBytes,
+    ) -> Result<(Outcome, Exit), Reason> {
+        let protocol = interactor.helper.protocol;
+        if let Some(checker) = self.checker.as_ref().filter(|_| protocol != Some(Protocol::Testlib))
+        {
+            return Err(checker.failed(Malfunction::NothingToCheck));
+        }
+        // A testlib interactor writes its own account of the dialogue.
+        let (account, answer) =
+            (Blob::empty()?, case.answer.blob().cloned().map_or_else(Blob::empty, Ok)?);
+        let mut files = vec![Argument::ReadOnly(case.input.clone())];
+        files.extend(
+            (protocol == Some(Protocol::Testlib)).then(|| Argument::Writable(account.clone())),
         );
-        let (account, raw) = (Blob::empty()?, trial.settings.rule.raw_files);
-        let answer =
-            Cleaned::new(trial.answer.map_or_else(Blob::empty, Blob::duplicate)?, raw)?.text;
-        let (input, answer) = (interactor.lend(trial.input)?, interactor.lend(&answer)?);
-        let job = interactor.interaction([&input, &answer, &account], trial.settings)?;
-        let Dialogue { solution: run, interactor: judged, unprompted, transcript, mid_line } =
-            converse(worker, solution.job(&[], trial.settings.limits), job, |exit| {
-                !interactor.accepts(exit)
-            })?;
+        files.extend(protocol.map(|_| Argument::ReadOnly(answer.clone())));
+        let jobs = (solution.job(self.settings.limits()), interactor.judging(files, self.settings));
+        let Dialogue { solution: exit, interactor: judged, unprompted, transcript, mid_line } =
+            self.executor
+                .converse(jobs.0, jobs.1, &|end, notes| !interactor.accepts(end, notes))?;
 
-        let opinion = interactor.opinion(&judged, None);
-        let failure = ending::failure(&run);
-        let mut outcome = match (opinion, failure) {
-            (Opinion::Failed(reason), Some((verdict, message))) if !unprompted => {
-                let mut outcome = outcome_of(Opinion::Failed(reason), "interactor");
-                let summary = message.lines().next().unwrap_or_default();
-                outcome.hint(&format!(
-                    "its input had ended, because the solution failed first ({verdict}: {summary})"
-                ));
-                outcome
+        let shown = transcript.lines.iter().filter(|(speaker, _)| *speaker == Speaker::Solution);
+        let conclusion = interactor
+            .conclusion(&judged, &[], &|| shown.clone().flat_map(|it| it.1.clone()).collect());
+        let mut outcome = match (conclusion.verdict(), ending::failure(&exit)) {
+            (_, Some(failure)) if judged.stop == Some(Stop::Cancelled) => {
+                self.failed(failure, &exit, solution)
             }
-            (opinion @ Opinion::Failed(_), _) => outcome_of(opinion, "interactor"),
-            (opinion @ Opinion::Rejected(_), _) if unprompted => outcome_of(opinion, "interactor"),
-            (_, Some((verdict, message))) => Outcome::new(verdict, message),
-            (Opinion::Accepted, None) => {
-                self.assess_account(worker, &account.written()?, &answer, trial)?
+            (Verdict::JE, Some(failure)) if !unprompted => {
+                Outcome { hints: vec![Hint::SolutionFailedFirst(failure)], ..conclusion.into() }
             }
-            (opinion, None) => outcome_of(opinion, "interactor"),
+            (Verdict::JE, _) => conclusion.into(),
+            (Verdict::WA, _) if unprompted => conclusion.into(),
+            (_, Some(failure)) => self.failed(failure, &exit, solution),
+            (Verdict::AC, None) => self.assess_account(&account.written()?, &answer, case)?,
+            (_, None) => conclusion.into(),
         };
-        if outcome.verdict != Verdict::WA && matches!(run.stop, Some(Stop::Idle | Stop::Deadlock)) {
-            outcome.hint(match mid_line {
-                true => {
-                    "the solution's output does not end with a newline, \
-                         so the interactor may be waiting for the rest of the line"
-                }
-                false => "did the solution flush its output after each line?",
-            });
+        if outcome.verdict != Verdict::WA && matches!(exit.stop, Some(Stop::Idle | Stop::Deadlock))
+        {
+            outcome.hints.push(if mid_line { Hint::UnendedLine } else { Hint::Flush });
         }
-        if outcome.verdict != Verdict::AC {
-            let transcript = if transcript.is_empty() { "(nothing)".into() } else { transcript };
-            outcome.attach("transcript (> solution, < interactor)", transcript);
-        }
-        Ok((outcome, run))
+        outcome.evidence.transcript = outcome.fails().then_some(transcript);
+        Ok((outcome, exit))
     }
 
     /// The last word after an interactor has accepted. A testlib one may only have recorded the
     /// replies in `account`, for a checker or the comparison to judge.
     fn assess_account(
         &self,
-        worker: &Worker,
         account: &Blob,
         answer: &Blob,
-        trial: Trial<'_>,
-    ) -> Result<Outcome> {
-        let assess = |answer| self.assess(worker, account, Trial { answer, ..trial });
-        if self.kit.checker.is_some() {
+        case: &CaseBytes,
+    ) -> Result<Outcome, Reason> {
+        if self.checker.is_some() && answer.len() == 0 {
             // Many such checkers never read the answer, so one that is content needs none.
-            return match assess(Some(answer))? {
-                outcome if outcome.verdict == Verdict::AC || answer.len() > 0 => Ok(outcome),
-                _ => assess(None),
+            let outcome = self.assess(account, &case.with(Answer::made(answer.clone())))?;
+            return if outcome.is_sound() {
+                Ok(outcome)
+            } else {
+                self.assess(account, &case.with(Answer::Missing))
             };
         }
-        if account.len() == 0 || answer.len() == 0 || trial.settings.rule.compare == Compare::None {
-            return Ok(Outcome::new(Verdict::AC, ""));
+        let nothing = account.len() == 0
+            || answer.len() == 0
+            || self.settings.rule().compare == Compare::None;
+        if self.checker.is_none() && nothing {
+            return Ok(Reason::Accepted.into());
         }
-        let mut outcome = assess(Some(answer))?;
-        if outcome.verdict == Verdict::WA {
-            outcome.hint(
-                "this compares the interactor's output file with the answer; \
-                 with `compare = \"none\"` its exit code alone decides",
-            );
-        }
+        let mut outcome = self.assess(account, case)?;
+        outcome
+            .hints
+            .extend(matches!(outcome.reason, Reason::Differs(_)).then_some(Hint::ComparesAccount));
         Ok(outcome)
     }
 }

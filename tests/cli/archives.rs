@@ -114,7 +114,7 @@ fn init_new_list_and_solve_start_an_archive() {
         archive.run(&["new", id]).exits(2).says("error: ");
     }
     assert_eq!(archive.read("problems/cf/4a.rs"), source);
-    archive.write("problems/_template.rs", "// {{id}}").run(&["new", "cf/4b"]).exits(0);
+    archive.write("problems/_template.rs", "// {{id}}\n").run(&["new", "cf/4b"]).exits(0);
     assert_eq!(archive.read("problems/cf/4b.rs"), "// cf/4b\n");
 
     assert_eq!(archive.run_with(&["solve", "4a"], "42").exits(0).stdout, "42\n");

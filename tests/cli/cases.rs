@@ -7,19 +7,13 @@ use std::process::Command;
 
 use crate::support::{Folder, Ran, SUM};
 
-/// Prints its input as one token, so that an answer pins every byte that a solution gets.
-const ESCAPE: &str = r#"
-    let mut bytes = Vec::new();
-    std::io::Read::read_to_end(&mut std::io::stdin(), &mut bytes).unwrap();
-    writeln!(out, "[{}]", bytes.escape_ascii());"#;
-
 fn sum_archive() -> Folder {
     let archive = Folder::archive();
     archive.problem("sum", SUM);
     archive
 }
 
-fn utf16(text: &str) -> Vec<u8> {
+pub fn utf16(text: &str) -> Vec<u8> {
     format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()
 }
 
@@ -34,53 +28,11 @@ fn passed(ran: &Ran) -> Vec<String> {
 }
 
 #[test]
-fn blank_lines_at_the_end_of_an_input_never_hide_a_wrong_answer() {
-    let archive = Folder::archive();
-    archive.problem("counts", r#"println!("{}", std::io::stdin().lines().count() - 1);"#);
-    archive.case("counts/1", "a\nb\n\n", "2");
-    archive.judge(&["counts"]).gives("WA", "blank lines at the input's end were dropped");
-
-    archive.problem("needs", r#"input.line(); writeln!(out, "{}", input.line().len());"#);
-    archive
-        .case("needs/1", "a\n\n", "0")
-        .judge(&["needs"])
-        .says("it was run with them")
-        .gives("AC", "");
-    archive.case("needs/1", "a\n\n", "1").judge(&["needs"]).gives("WA", "expected `1`, found `0`");
-}
-
-#[test]
 fn an_exact_case_name_goes_before_a_folder() {
     let archive = sum_archive();
     archive.case("sum/s", "1 2", "3").case("sum/s/1", "1 2", "3");
     assert_eq!(passed(&archive.judge(&["sum::s"])), ["s"]);
     assert!(passed(&archive.judge(&["sum::s/"])).contains(&"s/1".into()));
-}
-
-#[test]
-fn every_way_of_saving_gives_the_same_verdict() {
-    let archive = Folder::archive();
-    archive.problem("echo", ESCAPE);
-    let ways: [fn(&str) -> Vec<u8>; 7] = [
-        |text| text.into(),
-        |text| text.replace('\n', "\r\n").into(),
-        |text| text.replace('\n', "\r").into(),
-        |text| format!("\u{feff}{text}").into(),
-        |text| utf16(&text.replace('\n', "\r\n")),
-        |text| text.trim_end().into(),
-        |text| format!("{text}\n \r\n").into(),
-    ];
-    for (index, save) in ways.iter().enumerate() {
-        archive.case(&format!("echo/{index}"), save("a\nb\n"), save("[a\\nb\\n]\n"));
-    }
-    for compare in ["tokens", "lines", "exact"] {
-        archive.write("cases/echo/problem.toml", utf16(&format!("compare = '{compare}'\r\n")));
-        assert_eq!(passed(archive.judge(&[]).exits(0)).len(), 7);
-    }
-
-    archive.remove("cases/echo").write("cases/echo/problem.toml", "raw_files = true");
-    archive.case("echo/raw", b"\xef\xbb\xbfa\r\n\r\nb", r"[\xef\xbb\xbfa\r\n\r\nb]");
-    archive.judge(&[]).exits(0).gives("AC", "");
 }
 
 #[test]
@@ -94,6 +46,7 @@ fn every_layout_and_every_kind_of_name_is_found() {
         ("acmp/input", "acmp/INPUT.TXT", "acmp/OUTPUT.TXT"),
         ("atcoder/01", "atcoder/in/01.txt", "atcoder/out/01.txt"),
         ("atcoder/bare", "atcoder/in/bare", "atcoder/out/bare"),
+        ("bai/02/ADD", "bai/02/ADD.INP", "bai/02/ADD.OUT"),
         ("beside/3", "beside/input_3.txt", "beside/output_3.txt"),
         ("hackerrank/00", "hackerrank/input/input00.txt", "hackerrank/output/output00.txt"),
         ("notepad", "notepad.in.txt", "notepad.ans.txt"),
@@ -130,7 +83,7 @@ fn every_layout_and_every_kind_of_name_is_found() {
     let names = layouts.map(|(name, ..)| name);
     assert_eq!(
         passed(archive.judge(&[]).exits(0)),
-        [&names[..13], &["via/1", "via_1"], &names[13..]].concat()
+        [&names[..14], &["via/1", "via_1"], &names[14..]].concat()
     );
 }
 

@@ -18,6 +18,12 @@ fn each_case_is_a_test_with_the_limits_and_verdicts_of_run() {
     let listed = harness(&["--list", "--format", "terse"]);
     assert_eq!(listed.exits(0).says("sum::a/1: test\n").stdout.lines().count(), 5);
     harness(&["sum::a/1", "--nocapture", "--exact"]).exits(0).says("1 passed; 0 failed");
+    harness(&["a/10", "nothing", "slow", "--skip", "slow"])
+        .exits(101)
+        .says("0 passed; 1 failed; 0 ignored; 0 measured; 4 filtered out");
+    harness(&["sum::a/1", "sum::unanswered", "--exact"])
+        .exits(0)
+        .says("1 passed; 0 failed; 1 ignored");
     harness(&["--no-capture"])
         .exits(101)
         .says("1 passed; 2 failed; 2 ignored")

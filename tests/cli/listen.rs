@@ -152,7 +152,9 @@ fn a_problem_that_was_started_gets_the_samples_and_keeps_its_keys() {
         let before = folder.read(&toml);
         let url = format!("https://codeforces.com/contest/55/problem/{}", &id[2..]);
         listener.post(&problem("Sum", &url), &format!("{id}: was here with no cases, and got 2"));
-        assert!(folder.read(&toml).contains(&before));
+        let after = folder.read(&toml);
+        let mut lines = after.lines();
+        assert!(before.lines().all(|line| lines.any(|it| it == line)), "{after}");
         let table: toml::Table = folder.read(&toml).parse().unwrap();
         assert_eq!(table["url"].as_str(), Some(&*url));
         assert_eq!(table["memory_limit"].as_str(), Some("64MiB"));

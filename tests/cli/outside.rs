@@ -289,7 +289,7 @@ fn each_exit_code_of_a_testlib_checker_has_its_verdict() {
     says("a note\npartially correct (0)", 0).gives("JE", "partial score");
     says("Traceback (most recent call last):", 1).gives("JE", "Traceback");
     says("found Traceback (most recent call last):", 1).gives("WA", "found");
-    says("", 1).gives("WA", "it gave no reason");
+    says("", 1).gives("WA", "gave no reason");
     judged_by(&folder, "kill -SEGV $$").gives("JE", "SIGSEGV");
 }
 
@@ -378,7 +378,7 @@ fn a_generator_gets_the_seed_and_the_size() {
     for (args, shown) in [("", "7|5|2"), ("args = ['-n={size}', '{seed} x']", "-n=5|7 x|2")] {
         let folder = shell_problem(&format!("{case}\n{args}"));
         folder.remove("cases/p/1.in").remove("cases/p/1.ans").write("b.sh", "echo 0");
-        let failed = format!("the generator failed: exit code 1\n{shown}");
+        let failed = format!("the generator failed: exit code 1: {shown}");
         judged_by(&folder, show).exits(3).gives("JE", &failed);
         folder.write("cases/p/judge.sh", "echo 20 22");
         folder.judge(&["--solution", "b.sh"]).gives("WA", "expected `42`, found `0`");

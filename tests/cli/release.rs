@@ -95,6 +95,9 @@ fn the_released_archive_is_judged_alike() {
         code.inspect(|&code| _ = ran.exits(code));
         let mut then: Value =
             serde_json::from_str(&archive.read(&format!("reports/{stored}.json"))).unwrap();
+        // The release dropped the two blank lines that this input ends in, which was wrong.
+        let cases = then.get_mut("cases").and_then(Value::as_array_mut).into_iter().flatten();
+        cases.filter(|it| it["case"] == "saved/blank").for_each(|it| it["input_bytes"] = 9.into());
         let mut now = ran.json();
         for report in [&mut then, &mut now] {
             report["warnings"].as_array_mut().into_iter().for_each(|all| all.retain(is_lasting));

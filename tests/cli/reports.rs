@@ -4,7 +4,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::support::{Folder, SUM};
+use crate::support::{Folder, Ran, SUM};
 
 /// Passes, a wrong answer full of markup, a compile error and a configuration error.
 fn mixed() -> Folder {
@@ -194,12 +194,30 @@ fn merge_names_the_file_that_does_not_belong() {
         (shard_report(3, 2, "b", "AC").to_string(), "2.json: this report is damaged"),
         (with("cases", json!([])), "2.json: this report is damaged"),
         (with("shard", Value::Null), "2.json: this is the report of a whole run"),
-        (with("format", json!(2)), "2.json: this report has format 2"),
-        (with("kind", json!("bench")), "2.json: its kind is `bench`"),
+        (with("format", json!(2)), "2.json: this report of `run` has format 2"),
+        (with("kind", json!("bench")), "2.json: this is no report of `run`: its kind is `bench`"),
         ("{\n\"format\": 1,".into(), "2.json:2: this is no report of `run`, or a damaged one"),
         (String::new(), "2.json:1: this is no report"),
     ] {
         let ran = folder.write("2.json", content).run(&["merge", "1.json", "2.json"]);
         assert_eq!(ran.exits(2).says(complaint).stdout, "");
+    }
+}
+
+#[test]
+fn a_name_is_never_a_formula_or_a_flag() {
+    let archive = Folder::archive();
+    archive.problem("-x", SUM).case("-x/=1+1", "1 2", "3").case("-x/@2", "1 2", "4");
+    let csv = archive.run(&["bench", "--runs=1", "--format=csv"]);
+    csv.exits(1).says("\n'-x,main,'=1+1,AC,").says("\n'-x,main,'@2,WA,");
+
+    archive.write("-a.rs", r#"fn main() { println!("5") }"#);
+    for flags in [&[][..], &["--solution=-a.rs", "--time-limit=3"]] {
+        let report = archive.judge(flags).json();
+        let rerun =
+            report["cases"][1]["rerun"].as_str().unwrap().replacen("casebook", r#""$0""#, 1);
+        Ran::of(&mut archive.command_in(&["bash", "-c", &rerun], &[]))
+            .exits(1)
+            .says("Failed: 1 WA in 1 problem");
     }
 }

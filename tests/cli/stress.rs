@@ -206,6 +206,7 @@ fn each_founding_bug_is_found_and_shrunk_to_one_small_test() {
         ran.exits(1).says("gives WA");
         let input =
             ran.stdout.split("  input:\n").nth(1).unwrap().split("  output of").next().unwrap();
+        let input = input.replace("(1 blank line)", "");
         assert!(input.split_whitespace().count() <= most_tokens, "{ran}");
     }
 }

@@ -113,7 +113,32 @@ impl Folder {
         Ran::of(&mut self.command(args))
     }
 
-    /// The same, with this on standard input.
+    /// The same, after a shell has run `setup`, such as `ulimit -n 32`.
+    pub fn run_after(&self, setup: &str, args: &[&str]) -> Ran {
+        Ran::of(
+            &mut self.command_in(&["bash", "-c", &format!(r#"{setup} && exec "$0" "$@""#)], args),
+        )
+    }
+
+    /// `WRAPPER casebook ARGS` in this folder, not yet started.
+    pub fn command_in(&self, wrapper: &[&str], args: &[&str]) -> Command {
+        let (inner, mut command) = (self.command(args), Command::new(wrapper[0]));
+        for (name, value) in inner.get_envs() {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
+        command
+            .args(&wrapper[1..])
+            .arg(CASEBOOK)
+            .args(args)
+            .current_dir(self.root())
+            .stdin(Stdio::null());
+        command
+    }
+
+    /// Runs `casebook ARGS` with this on standard input.
     pub fn run_with(&self, args: &[&str], stdin: &str) -> Ran {
         let mut command = self.command(args);
         let mut child = command

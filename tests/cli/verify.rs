@@ -103,7 +103,7 @@ fn generated_cases_are_held_to_their_checksums() {
     };
     write(SUM, GENERATOR);
     let toml = "# mine\r\n[[case]]\r\nname = 'own'\r\nseed = 1 # lucky\r\nsize = 7\r\n\r\n\
-                [[case]]\r\nname = 'other'\r\nsize = 9\r\nanswer_from = 'brute'\r\nseed = 2";
+                [[case]]\r\nname = 'other'\r\nsize = 9\r\nanswer_from = 'brute'\r\nseed = 2\r\n";
     folder.write("cases/sum/problem.toml", toml);
     // The main solution agreeing with itself is no pass.
     assert_eq!(folder.judge(&[]).exits(1).verdicts(), ["sum::other AC", "sum::own RAN"]);

@@ -1,6 +1,6 @@
 //! `casebook run --watch`, and a contest round from the browser to the bundle.
 
-mod background;
+pub mod background;
 
 use std::fs::{self, File};
 use std::io::{Read, Write};

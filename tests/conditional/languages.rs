@@ -294,7 +294,10 @@ fn a_jvm_fits_ordinary_limits() {
         folder.write("cases/p/1.in", letter).judge(&["--memory-limit", limit]).gives("AC", "");
     }
     folder.write("cases/p/1.in", "s").judge(&["--memory-limit=64"]).gives("RE", "stack overflow");
-    folder.write("cases/p/1.in", "a").judge(&["--memory-limit=64"]).gives("MLE", "OutOfMemory");
+    folder
+        .write("cases/p/1.in", "a")
+        .judge(&["--memory-limit=64"])
+        .gives("MLE", "the Java heap is 32 MiB");
 }
 
 fn java_holds_a_dialogue() {

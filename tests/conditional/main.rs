@@ -3,6 +3,7 @@
 //! Without it they are listed as ignored. Where `CASEBOOK_REQUIRE_TOOLS` is set, as in CI, a test
 //! that lacks a program is not ignored, and fails.
 
+mod blame;
 mod languages;
 mod official;
 mod packages;
@@ -22,12 +23,21 @@ enum Need {
     Program(&'static str),
     /// The folder that `CASEBOOK_JUDGE_DATA` names.
     JudgeData,
+    /// Leave to mount a small disk in a namespace of its own.
+    Mounts,
 }
 
 impl Need {
     fn is_missing(self) -> bool {
         match self {
             Self::JudgeData => env::var_os("CASEBOOK_JUDGE_DATA").is_none(),
+            Self::Mounts => {
+                let mount = Command::new("unshare")
+                    .args(["-rm", "mount", "-t", "tmpfs", "none"])
+                    .arg(env::temp_dir())
+                    .output();
+                !mount.is_ok_and(|it| it.status.success())
+            }
             Self::Program(_) if env::var_os("CASEBOOK_REQUIRE_TOOLS").is_some() => false,
             Self::Program(name) => Command::new(name).arg("--version").output().is_err(),
         }
@@ -50,6 +60,6 @@ fn test(name: impl Into<String>, needs: &[Need], body: impl FnOnce() + Send + 's
 }
 
 fn main() -> ExitCode {
-    let tests = [languages::tests(), official::tests(), packages::tests()];
+    let tests = [blame::tests(), languages::tests(), official::tests(), packages::tests()];
     libtest_mimic::run(&Arguments::from_args(), tests.into_iter().flatten().collect()).exit_code()
 }

@@ -186,7 +186,7 @@ fn library_checker_brings_headers() {
     let config = folder.read("cases/p/problem.toml");
     assert!(
         config.contains("time_limit = \"5s\"")
-            && config.contains("expect = \"WA\"\nallow = [\"TLE\"]")
+            && config.contains("expect = \"WA\"\nallow = \"TLE\"")
     );
     folder.judge(&["p"]).gives("AC", "");
     folder.judge(&["p", "--solution", "part.cpp"]).gives("AC", "");

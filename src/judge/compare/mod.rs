@@ -9,36 +9,12 @@ mod window;
 
 use std::io::{self, Read};
 
-pub(crate) use self::window::Spot;
 use self::window::{MARGIN, Window};
-use crate::archive::settings::{Compare, Rule, Tolerance};
-use crate::plugin::input::is_blank;
+use crate::model::{Compare, Difference, DifferenceKind as Kind, Rule, Snippet, Tolerance};
+use crate::plugin::api::input::is_blank;
 
 /// Numbers that agree this well earn a hint.
-const NEARLY: Tolerance = Tolerance { absolute: 1e-6, relative: 1e-6 };
-
-/// The first place at which an output is wrong.
-#[derive(Debug)]
-pub(crate) struct Difference {
-    pub kind: Kind,
-    pub expected: Spot,
-    pub found: Spot,
-    /// Whether every later difference is of the same kind.
-    pub only_kind: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
-    Spacing,
-    LetterCase,
-    /// Two numbers that agree within 1e-6.
-    Precision,
-    /// The output ends, and the answer goes on.
-    CutShort,
-    /// The answer ends, and the output goes on.
-    Surplus,
-    Token,
-}
+const NEARLY: Tolerance = Tolerance { absolute: Some(1e-6), relative: Some(1e-6) };
 
 /// `None` if the output passes. It may leave the rest of a wrong output unread.
 pub(crate) fn compare(
@@ -83,7 +59,7 @@ impl<A: Read, O: Read> Walk<A, O> {
                     let fresh = self.first.is_none();
                     self.differ(kind, 0, 0);
                     if let Some(first) = self.first.as_mut().filter(|_| fresh && !answer_ended) {
-                        first.found.text.clear();
+                        first.found.word = Snippet::default();
                     }
                     break;
                 }
@@ -123,11 +99,11 @@ impl<A: Read, O: Read> Walk<A, O> {
         }
     }
 
-    /// The end of an answer is right both as it was saved and as a clean file would have it.
+    /// An answer that lacks its final newline is matched with one too.
     fn compare_ends(&mut self, expected: &Gap, found: &Gap, blank: bool) {
-        let clean =
-            found.whole == expected.first_line.with(b'\n') || (blank && found.whole.len == 0);
-        let passes = found.whole == expected.whole || (clean && !self.rule.raw_files);
+        let unended = expected.indent.len > 0 || (expected.whole.len == 0 && !blank);
+        let mended = unended && !self.rule.raw_files && found.whole == expected.whole.with(b'\n');
+        let passes = found.whole == expected.whole || mended;
         if self.rule.compare == Compare::Exact && !passes {
             self.differ_in_gaps(expected, found);
         }
@@ -207,7 +183,8 @@ fn integer(token: &[u8]) -> Option<i128> {
 
 /// Two integers come with their `exact` difference, which an `f64` loses above 2^53.
 fn is_close((expected, found): (f64, f64), exact: Option<i128>, tolerance: Tolerance) -> bool {
-    let allowed = tolerance.absolute.max(tolerance.relative * expected.abs());
+    let allowed =
+        tolerance.absolute.unwrap_or(0.0).max(tolerance.relative.unwrap_or(0.0) * expected.abs());
     // Reading rounds both numbers, which must not fail an error of exactly the tolerance.
     let rounding = (f64::EPSILON * expected.abs().max(found.abs())).min(allowed * 1e-3);
     exact.map_or(expected - found, |exact| exact as f64).abs() <= allowed + rounding
@@ -232,8 +209,7 @@ fn agreed_tokens(left: &[u8], right: &[u8]) -> usize {
 struct Gap {
     whole: Fingerprint,
     breaks: u64,
-    /// What precedes the first line break, and what follows the last.
-    first_line: Fingerprint,
+    /// What follows the last line break.
     indent: Fingerprint,
 }
 
@@ -256,9 +232,6 @@ impl Gap {
         self.whole = self.whole.with(byte);
         self.breaks += u64::from(byte == b'\n');
         self.indent = if byte == b'\n' { Fingerprint::default() } else { self.indent.with(byte) };
-        if self.breaks == 0 {
-            self.first_line = self.whole;
-        }
     }
 }
 

@@ -1,7 +1,7 @@
 //! The comparator against a naive one. In tests its window is tiny, so every edge is crossed.
 
 use super::*;
-use crate::Rng;
+use crate::plugin::api::rng::Rng;
 
 /// Gives its bytes in pieces of random length.
 struct Pieces<'a>(&'a [u8], Rng);
@@ -11,10 +11,6 @@ impl Read for Pieces<'_> {
         let len = buffer.len().min(self.1.range(1..=40));
         self.0.read(&mut buffer[..len])
     }
-}
-
-fn rule(compare: Compare) -> Rule {
-    Rule { compare, ..Rule::default() }
 }
 
 fn difference(answer: &str, output: &str, rule: Rule) -> Option<Difference> {
@@ -28,7 +24,7 @@ fn kind(answer: &str, output: &str, rule: Rule) -> Option<(Kind, bool)> {
 fn naive_tokens_agree(expected: &str, found: &str, rule: Rule) -> bool {
     let value = |token: &str| token.parse::<f64>().ok().filter(|_| !token.contains(['n', 'N']));
     let close = match (rule.tolerance, value(expected), value(found)) {
-        (Some(tolerance), Some(a), Some(b)) => (a - b).abs() <= tolerance.absolute,
+        (Some(tolerance), Some(a), Some(b)) => Some((a - b).abs()) <= tolerance.absolute,
         _ => false,
     };
     close
@@ -99,7 +95,7 @@ fn agrees_with_a_naive_comparison() {
         let rule = Rule {
             compare: *rng.choose(&[Compare::Tokens, Compare::Lines, Compare::Exact]),
             ignore_case: rng.chance(0.5),
-            tolerance: rng.chance(0.5).then_some(Tolerance { absolute: 0.1, relative: 0.0 }),
+            tolerance: rng.chance(0.5).then_some(Tolerance { absolute: Some(0.1), relative: None }),
             raw_files: true,
         };
         let streams =
@@ -127,7 +123,7 @@ fn agrees_with_a_naive_comparison() {
 
 #[test]
 fn tells_near_misses_apart() {
-    let tokens = rule(Compare::Tokens);
+    let tokens = Rule::from(Compare::Tokens);
     assert_eq!(kind("O won\nX won", "O Won\nX Won", tokens), Some((Kind::LetterCase, true)));
     assert_eq!(kind("O won\nX won", "O Won\nO won", tokens), Some((Kind::LetterCase, false)));
     assert_eq!(kind("0.5", "0.5000001", tokens), Some((Kind::Precision, true)));
@@ -135,14 +131,13 @@ fn tells_near_misses_apart() {
     assert_eq!(kind("1 2", "1\n", tokens), Some((Kind::CutShort, true)));
     assert_eq!(kind("1 234", "1 23", tokens), Some((Kind::CutShort, true)));
     assert_eq!(kind("1", "1 2", tokens), Some((Kind::Surplus, true)));
-    assert_eq!(kind("1 2", "1\n2", rule(Compare::Lines)), Some((Kind::Spacing, true)));
+    assert_eq!(kind("1 2", "1\n2", Rule::from(Compare::Lines)), Some((Kind::Spacing, true)));
 }
 
 #[test]
 fn numbers_are_text_without_a_tolerance_and_words_are_words_with_one() {
-    assert!(difference("1.0", "1.00", rule(Compare::Tokens)).is_some());
-    let loose =
-        Rule { tolerance: Some(Tolerance { absolute: 1e-6, relative: 1e-6 }), ..Rule::default() };
+    assert!(difference("1.0", "1.00", Rule::from(Compare::Tokens)).is_some());
+    let loose = Rule { tolerance: Some(NEARLY), ..Rule::default() };
     for (answer, output) in
         [("1", "1.0"), ("0.1", "0.100001"), ("1e9", "1000000999"), ("nan", "nan")]
     {
@@ -157,27 +152,19 @@ fn numbers_are_text_without_a_tolerance_and_words_are_words_with_one() {
 
 #[test]
 fn large_integers_differ_by_what_they_differ() {
-    let tolerance = Some(Tolerance { absolute: 1e-6, relative: 0.0 });
+    let tolerance = Some(Tolerance { absolute: Some(1e-6), relative: None });
     let rule = Rule { tolerance, ..Rule::default() };
     assert!(difference("1000000000000000001", "1000000000000000002", rule).is_some());
     assert!(difference("1000000000000000001", "+1000000000000000001", rule).is_none());
 }
 
 #[test]
-fn an_exact_answer_may_be_saved_with_any_ending() {
-    let exact = rule(Compare::Exact);
-    for answer in ["3", "3\n", "3\n\n \n"] {
-        assert!(difference(answer, "3\n", exact).is_none());
-        assert!(difference(answer, answer, exact).is_none());
-        assert!(difference(answer, "3 \n", exact).is_some());
+fn an_exact_answer_may_lack_its_final_newline_and_nothing_else() {
+    let exact = Rule::from(Compare::Exact);
+    let texts = ["", "\n", "3", "3\n", "3 ", "3 \n", "3\n\n"];
+    for (answer, output) in texts.iter().flat_map(|answer| texts.map(|output| (*answer, output))) {
+        let passes = answer == output || [("3", "3\n"), ("3 ", "3 \n")].contains(&(answer, output));
+        assert_eq!(difference(answer, output, exact).is_none(), passes, "{answer:?} {output:?}");
     }
-    assert!(difference("3\n", "3", exact).is_some());
-    assert!(difference("3\n", "3\n\n", exact).is_some());
     assert!(difference("3", "3\n", Rule { raw_files: true, ..exact }).is_some());
-}
-
-#[test]
-fn excerpts_show_odd_whitespace() {
-    let found = difference("a\nb c\n", "a\nb  c\t \nd", rule(Compare::Exact)).unwrap().found;
-    assert_eq!(found.excerpt, "     1 | a\n>    2 | b··c\\t·\n     3 | d (no newline)");
 }

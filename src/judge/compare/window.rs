@@ -1,15 +1,15 @@
-//! A sliding view of a stream, which knows its line and token and can show its surroundings.
+//! A sliding view of a stream, which knows its line and token and can keep its surroundings.
 
 use std::io::{self, Read};
 
-use crate::plugin::input::is_blank;
-use crate::text;
+use crate::model::{Snippet, Spot};
+use crate::plugin::api::input::is_blank;
 
 /// How much stays in view behind the cursor, and is fetched ahead of it.
 pub(super) const MARGIN: usize = if cfg!(test) { 24 } else { 1 << 12 };
 const FULL_SIZE: usize = if cfg!(test) { 96 } else { 1 << 18 };
 
-/// How many lines an excerpt shows on each side, and how many bytes of each.
+/// How many lines a spot keeps on each side, and how many bytes of each.
 const CONTEXT_LINES: usize = 2;
 const WIDTH: usize = 72;
 
@@ -51,18 +51,6 @@ impl Place {
         }
         self
     }
-}
-
-/// A place in a stream, as a report shows it.
-#[derive(Debug, PartialEq)]
-pub(crate) struct Spot {
-    /// Both count from 1, and the token within its line.
-    pub line: u64,
-    pub token: u64,
-    /// The token there, cut short. It is empty at whitespace and at the end.
-    pub text: String,
-    /// The lines around it, numbered.
-    pub excerpt: String,
 }
 
 impl<R: Read> Window<R> {
@@ -131,12 +119,12 @@ impl<R: Read> Window<R> {
         Spot {
             line: place.breaks + 1,
             token: place.tokens + u64::from(!place.in_token),
-            text: cut(&view[start..end], from - start, to - start, |part| text::escape(part)),
-            excerpt: self.excerpt(at, place.breaks + 1, exact),
+            word: cut(&view[start..end], from - start, to - start),
+            context: self.context(at, place.breaks + 1, exact),
         }
     }
 
-    fn excerpt(&self, at: usize, line: u64, exact: bool) -> String {
+    fn context(&self, at: usize, line: u64, exact: bool) -> Vec<(u64, Option<Snippet>)> {
         let view = &self.buffer[..self.end];
         let line_start =
             |before: usize| memchr::memrchr(b'\n', &view[..before]).map_or(0, |at| at + 1);
@@ -148,41 +136,25 @@ impl<R: Read> Window<R> {
         let mut rows = Vec::new();
         let mut lines = view[start..].split_inclusive(|&byte| byte == b'\n');
         for number in first..=line + CONTEXT_LINES as u64 {
-            let marker = if number == line { '>' } else { ' ' };
             let Some(text) = lines.next() else {
-                rows.extend((number <= line).then(|| format!("{marker}{number:>5} | (the end)")));
+                rows.extend((number <= line).then_some((number, None)));
                 break;
             };
             let (body, unended) =
                 text.strip_suffix(b"\n").map_or((text, self.ended), |it| (it, false));
             let from = if number == line && column > WIDTH - 12 { column - WIDTH / 2 } else { 0 };
-            let to = body.len().min(from + WIDTH);
-            let shown = cut(body, from, to, |part| visible(part, from == 0, to == body.len()));
-            let ending = if unended && exact { " (no newline)" } else { "" };
-            rows.push(format!("{marker}{number:>5} | {shown}{ending}"));
+            let kept = cut(body, from, body.len().min(from + WIDTH));
+            rows.push((number, Some(Snippet { unended: unended && exact, ..kept })));
         }
-        rows.join("\n")
+        rows
     }
 }
 
-/// `bytes[from..to]`, widened to whole characters, with an ellipsis for each part left out.
-fn cut(bytes: &[u8], from: usize, to: usize, show: impl Fn(&[u8]) -> String) -> String {
+/// `bytes[from..to]`, widened to whole characters.
+fn cut(bytes: &[u8], from: usize, to: usize) -> Snippet {
     let continues = |at: &usize| bytes.get(*at).is_some_and(|byte| byte & 0xc0 == 0x80);
     let from = from - (1..=from).rev().take(3).take_while(continues).count();
     let to = to + (to..).take(3).take_while(continues).count();
-    let dots = |cut: bool| if cut { "…" } else { "" };
-    format!("{}{}{}", dots(from > 0), show(&bytes[from..to]), dots(to < bytes.len()))
-}
-
-/// Part of a line, with a dot for each space but a single one between tokens.
-fn visible(part: &[u8], at_start: bool, at_end: bool) -> String {
-    let characters: Vec<char> = text::escape(part).chars().collect();
-    let is_odd = |at: usize| {
-        let before = at.checked_sub(1).map_or(at_start, |before| characters[before] == ' ');
-        before || characters.get(at + 1).map_or(at_end, |&after| after == ' ')
-    };
-    let shown = characters.iter().enumerate();
-    shown
-        .map(|(at, &character)| if character == ' ' && is_odd(at) { '·' } else { character })
-        .collect()
+    let (cut_before, cut_after) = (from > 0, to < bytes.len());
+    Snippet { bytes: bytes[from..to].into(), cut_before, cut_after, unended: false }
 }

@@ -7,14 +7,13 @@ use std::panic::{self, AssertUnwindSafe, PanicHookInfo};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::{process, thread};
 
-use crate::plugin::input::Input;
-use crate::plugin::output::{FLUSHED, GIVE_UP, Output, flush_pending};
-use crate::plugin::problem::Check;
-use crate::plugin::protocol::{Launch, Note, Task};
-use crate::plugin::registry::{Registration, Role};
-use crate::plugin::rng::Rng;
-use crate::plugin::sys;
-use crate::plugin::wire::Wire;
+use super::sys;
+use crate::plugin::api::input::Input;
+use crate::plugin::api::output::{FLUSHED, GIVE_UP, Output, flush_pending};
+use crate::plugin::api::problem::Check;
+use crate::plugin::api::registry::{Registration, Role};
+use crate::plugin::api::rng::Rng;
+use crate::plugin::protocol::{Launch, Note, Task, Wire};
 
 /// The exit code of a Rust program that panicked.
 const PANICKED: i32 = 101;
@@ -45,7 +44,7 @@ pub(super) fn run(launch: &Launch, files: Vec<File>, entries: &[&'static Registr
     let stack = (!stack_granted).then_some(launch.bounds.stack);
     match &launch.task {
         Task::Exec { argv, env, dir } => {
-            let error = sys::exec(argv, env, dir.as_deref(), files);
+            let error = sys::exec(argv, env, dir.as_deref());
             note(&Note::NotStarted(error.to_string()));
             process::exit(127)
         }
@@ -72,7 +71,9 @@ fn exit_after(stack: Option<u64>, work: impl FnOnce() + Send) -> ! {
         None => panic::catch_unwind(AssertUnwindSafe(work)).is_ok(),
         Some(bytes) => thread::scope(|scope| {
             let thread = thread::Builder::new().name("solution".into()).stack_size(bytes as usize);
-            thread.spawn_scoped(scope, work).is_ok_and(|thread| thread.join().is_ok())
+            let refused =
+                |error: &_| note(&Note::NotStarted(format!("no room for its stack: {error}")));
+            thread.spawn_scoped(scope, work).inspect_err(refused).is_ok_and(|it| it.join().is_ok())
         }),
     };
     process::exit(if finished { 0 } else { PANICKED })

@@ -4,6 +4,8 @@
 //! parent's. The host also outlives a killed runner just long enough to remove what is left.
 
 mod child;
+#[allow(unsafe_code)]
+pub(crate) mod linux;
 mod scratch;
 mod watchdog;
 
@@ -11,11 +13,11 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 use std::time::Instant;
 
+use self::linux as sys;
 use self::scratch::Scratch;
-use super::protocol::{self, Kind, Offer, Request};
-use super::registry::{Registration, Role, registrations};
-use super::sys::{self, Channel, Supervisor};
-use super::wire::Wire;
+use self::sys::{Channel, Supervisor};
+use super::api::registry::{Registration, Role, registrations};
+use super::protocol::{self, Kind, Offer, Request, Status, Wire};
 
 /// The `main` of every plug-in.
 pub fn main() -> ExitCode {
@@ -90,7 +92,8 @@ fn serve() -> io::Result<()> {
             break;
         };
         channel.send(&exit.encode(), &[])?;
-        files_kept = launch.keep_files;
+        // The runner looks at what a failed child has written, in case that filled the disk.
+        files_kept = launch.keep_files || exit.status != Status::Code(0);
         if !files_kept {
             scratch.clear()?;
         }

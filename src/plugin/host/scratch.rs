@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 use std::{env, fs, io};
 
-use crate::plugin::sys;
+use super::sys;
 
 /// The modification time of the folder until something is made in it.
 const UNTOUCHED: SystemTime = SystemTime::UNIX_EPOCH;

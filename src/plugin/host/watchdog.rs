@@ -3,9 +3,8 @@
 use std::io;
 use std::time::{Duration, Instant};
 
-use crate::plugin::protocol::{Bounds, Exit, Killed, Note, Status};
-use crate::plugin::sys::{Channel, Pid, Supervisor, Usage, Wake, tree};
-use crate::plugin::wire::Wire;
+use super::sys::{Channel, Pid, Supervisor, Usage, Wake, tree};
+use crate::plugin::protocol::{Bounds, Exit, Killed, Note, Status, Wire};
 
 /// The time between two looks. The final figures are exact, whatever happens between looks.
 const TICK: Duration = Duration::from_millis(10);
@@ -71,6 +70,9 @@ pub(super) fn watch(
 #[derive(Default)]
 struct Watchdog {
     cpu: Duration,
+    /// The own CPU time of each process at the last look, and of those that have gone since one.
+    living: Vec<(Pid, Duration)>,
+    gone: Duration,
     resident: u64,
     peak: u64,
     stack: u64,
@@ -82,7 +84,7 @@ impl Watchdog {
     /// `reaped` is the CPU time of descendants that have already ended.
     fn look(&mut self, bounds: Bounds, reaped: Duration) -> Option<Killed> {
         let members = tree::descendants(Pid::own());
-        let cpu = reaped + members.iter().map(|member| member.cpu).sum::<Duration>();
+        let cpu = self.count_cpu(&members, reaped);
         let mut resident: u64 = members.iter().map(|member| member.resident).sum();
         if members.len() > 1 {
             // Related processes share pages, which must count once.
@@ -111,5 +113,15 @@ impl Watchdog {
         } else {
             (cpu_spent > bounds.cpu).then_some(Killed::ForCpu)
         }
+    }
+
+    /// A child whose parent ignores `SIGCHLD` is credited to nobody, so its last look counts.
+    fn count_cpu(&mut self, members: &[tree::Member], reaped: Duration) -> Duration {
+        let before = std::mem::take(&mut self.living);
+        self.living.extend(members.iter().map(|member| (member.pid, member.cpu())));
+        let gone = before.iter().filter(|(pid, _)| members.iter().all(|it| it.pid != *pid));
+        self.gone += gone.map(|(_, cpu)| cpu).sum();
+        let credited = reaped + members.iter().map(|member| member.children_cpu).sum();
+        credited.max(self.gone) + self.living.iter().map(|(_, cpu)| cpu).sum()
     }
 }

@@ -35,9 +35,11 @@ fn a_legacy_package_keeps_its_limits_points_and_flags() {
         time_limit = "1500ms"
         memory_limit = "64MiB"
         raw_files = true
+        compare = "tokens"
+        ignore_case = false
         group = [
-            { name = "secret/a", points = 30, compare = "tokens", ignore_case = false, tolerance = 1e-6 },
-            { name = "secret/b", points = 70, compare = "tokens", ignore_case = false, tolerance = "none" },
+            { name = "secret/a", points = 30, tolerance = 1e-6 },
+            { name = "secret/b", points = 70, tolerance = "none" },
         ]
     };
     assert_eq!(config, expected);
@@ -303,7 +305,7 @@ fn a_cargo_compete_suite_keeps_its_cases_and_overrides() {
         ignore_case = false
         relative_tolerance = 1e-8
         case = [
-            { name = "one", time_limit = "9s", compare = "exact", ignore_case = false, tolerance = "none" },
+            { name = "one", time_limit = "9s", compare = "exact", tolerance = "none" },
         ]
     };
     assert_eq!(config, expected);

@@ -1,0 +1,246 @@
+//! Reads one problem: its `problem.toml`, and the cases that its files make.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use toml::Spanned;
+
+use super::layout::{self, Pair};
+use super::schema::{CaseTable, JudgeTable, ProblemFile, Verdicts, inline_name};
+use super::toml_file::TomlFile;
+use super::{Archive, Entry, bytes};
+use crate::model::{
+    Case, CaseData, Code, Content, Generated, Group, Helper, Problem, Programs, SavedAnswer,
+    Settings, Solution,
+};
+use crate::support::{Diagnostic, Place, text};
+
+/// What flags change about a problem.
+#[derive(Clone, Default)]
+pub(crate) struct Overrides {
+    /// Replaces all its cases, inline and generated ones too.
+    pub cases: Option<PathBuf>,
+    pub settings: Settings,
+}
+
+/// A `problem.toml`, as text and as tables.
+struct Described {
+    toml: TomlFile,
+    config: ProblemFile,
+}
+
+impl Archive {
+    pub(crate) fn load(&self, entry: &Entry, flags: &Overrides) -> Result<Problem, Diagnostic> {
+        entry.fault.clone().map_or(Ok(()), Err)?;
+        if let Some(module) = &entry.module {
+            bytes::check_file(module).map_err(|error| Diagnostic::in_file(module, error))?;
+        }
+        let file = Described::read(&entry.folder)?;
+        let config = &file.config;
+        let mut problem = Problem {
+            id: entry.id.clone(),
+            title: config.title.clone(),
+            url: config.url.clone(),
+            tags: config.tags.clone().unwrap_or_default(),
+            interactive: config.interactive == Some(true),
+            unsupported: config
+                .unsupported
+                .as_ref()
+                .map(|why| (why.get_ref().clone(), file.place(why))),
+            settings: config.settings().or(&self.config.defaults.settings()),
+            programs: file.programs(&entry.folder),
+            module: entry.module.clone(),
+            folder: entry.folder.clone(),
+            searched: flags.cases.as_ref().unwrap_or(&entry.folder).clone(),
+            warnings: misnamed_config(&entry.folder, &file.toml),
+            ..Problem::default()
+        };
+        file.find_cases(&mut problem, flags)?;
+        file.find_groups(&mut problem, flags.cases.is_none())?;
+        problem.settings = flags.settings.or(&problem.settings);
+        Ok(problem)
+    }
+}
+
+/// The settings that a new case of this name would have.
+pub(crate) fn settings_of(problem: &Problem, name: &str) -> Result<Settings, Diagnostic> {
+    Ok(Described::read(&problem.folder)?.in_groups(name).or(&problem.settings))
+}
+
+impl Described {
+    fn read(folder: &Path) -> Result<Self, Diagnostic> {
+        let toml = TomlFile::read(&folder.join("problem.toml"))?;
+        Ok(Self { config: toml.parse()?, toml })
+    }
+
+    fn place<T>(&self, table: &Spanned<T>) -> Place {
+        self.toml.place(table.span().start)
+    }
+
+    /// What the groups that hold `name` say, the innermost first.
+    fn in_groups(&self, name: &str) -> Settings {
+        let groups = self.config.group.iter().flatten().map(Spanned::get_ref);
+        let mut groups =
+            Vec::from_iter(groups.filter(|it| text::is_within(name, folder_name(&it.name))));
+        groups.sort_by_key(|group| folder_name(&group.name).len());
+        groups.iter().fold(Settings::default(), |outer, group| group.settings().or(&outer))
+    }
+
+    fn programs(&self, folder: &Path) -> Programs {
+        let config = &self.config;
+        let judge = |table: &Spanned<JudgeTable>| {
+            let (place, table) = (self.place(table), table.get_ref());
+            let helper =
+                Helper::new(Code::Source(table.source(folder, place)), Some(table.protocol));
+            Helper { args: table.args.clone().unwrap_or_default(), ..helper }
+        };
+        let solutions = config.solution.iter().flatten().map(|table| {
+            let (place, table) = (self.place(table), table.get_ref());
+            let name = table.name.clone().unwrap_or_else(|| table.file.to_string_lossy().into());
+            let list = |verdicts: &Option<Verdicts>| verdicts.clone().unwrap_or_default().0;
+            let solution = Solution::new(name, Code::Source(table.source(folder, place)));
+            Solution { max_size: table.max_size, ..solution }
+                .expecting(list(&table.expect), list(&table.allow))
+        });
+        let generator = config.generator.as_ref().map(|table| {
+            let (place, table) = (self.place(table), table.get_ref());
+            let args = table.args.clone().unwrap_or_else(|| vec!["{seed}".into(), "{size}".into()]);
+            let code = Code::Source(table.source(folder, place));
+            Helper { code, protocol: None, args, max_size: table.max_size }
+        });
+        Programs {
+            solutions: solutions.collect(),
+            checker: config.checker.as_ref().map(judge),
+            interactor: config.interactor.as_ref().map(judge),
+            validators: config.validator.iter().flatten().map(judge).collect(),
+            generator,
+        }
+    }
+
+    fn find_cases(&self, problem: &mut Problem, flags: &Overrides) -> Result<(), Diagnostic> {
+        let programs =
+            problem.programs.sources().flat_map(|it| it.include.iter().chain([&it.path]));
+        let (mut files, unreadable) =
+            layout::scan(&problem.searched, &Vec::from_iter(programs.cloned()));
+        let settings = |name: &str, own: Settings| {
+            flags.settings.or(&own).or(&self.in_groups(name)).or(&problem.settings)
+        };
+        let in_files = |files: layout::Files, settings: &Settings| match settings.optional
+            == Some(true)
+            && files.lacks_input()
+        {
+            true => CaseData::Absent,
+            false => files.pair().map_or_else(CaseData::Broken, stored),
+        };
+        let mut cases = BTreeMap::new();
+        let tables = self.config.case.iter().flatten().filter(|_| flags.cases.is_none());
+        for (index, table) in tables.enumerate() {
+            let name = table.get_ref().name.clone().unwrap_or_else(|| inline_name(index));
+            let settings = settings(&name, table.get_ref().settings());
+            let data =
+                match (written(table.get_ref()), files.remove(&name), cases.contains_key(&name)) {
+                    _ if name.is_empty() => Err("a case's name cannot be empty".into()),
+                    (Err(message), ..) => Err(message.into()),
+                    (Ok(Some(data)), None, false) => Ok(data),
+                    (Ok(None), Some(files), false) => Ok(in_files(files, &settings)),
+                    (Ok(None), None, false) if settings.optional == Some(true) => {
+                        Ok(CaseData::Absent)
+                    }
+                    (Ok(None), None, false) => Err(format!(
+                        "the case `{name}` has no files, no `input` and no `seed`{}",
+                        text::suggest(&name, files.keys().map(String::as_str))
+                    )),
+                    _ => Err(format!("there is already a case `{name}`; rename one")),
+                };
+            let data = data.map_err(|message: String| self.place(table).says(message))?;
+            cases.insert(name.clone(), Case { name, data, settings });
+        }
+        let others = files.into_iter().map(|(name, files)| {
+            let settings = settings(&name, Settings::default());
+            Case { name, data: in_files(files, &settings), settings }
+        });
+        (problem.cases, problem.unreadable) =
+            (cases.into_values().chain(others).collect(), unreadable);
+        problem.cases.sort_by(|a, b| text::natural_order(&a.name, &b.name));
+        Ok(())
+    }
+
+    fn find_groups(&self, problem: &mut Problem, own_cases: bool) -> Result<(), Diagnostic> {
+        for table in self.config.group.iter().flatten() {
+            let name = folder_name(&table.get_ref().name);
+            if problem.groups.iter().any(|group| group.name == name) {
+                return Err(self.place(table).says(format!("there is already a group `{name}`")));
+            }
+            let cases =
+                problem.cases.iter().filter(|case| text::is_within(&case.name, name)).count();
+            if cases == 0
+                && own_cases
+                && self.in_groups(name).or(&problem.settings).optional != Some(true)
+            {
+                let folders =
+                    problem.cases.iter().filter_map(|case| Some(case.name.rsplit_once('/')?.0));
+                let message =
+                    format!("the group `{name}` has no cases{}", text::suggest(name, folders));
+                problem.warnings.push(self.place(table).says(message));
+            }
+            if cases > 0 || own_cases {
+                let points = table.get_ref().points.map(|points| points.0);
+                problem.groups.push(Group { name: name.into(), points, cases });
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A warning for each file that was probably meant to be the `problem.toml` that `folder` lacks.
+fn misnamed_config(folder: &Path, toml: &TomlFile) -> Vec<Diagnostic> {
+    if !toml.text.is_empty() {
+        return Vec::new();
+    }
+    let is_near = |path: &PathBuf| {
+        let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        !layout::is_clutter(&name)
+            && strsim::osa_distance(name.trim_end_matches(".txt"), "problem.toml") <= 1
+    };
+    let inside = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    let inside = inside.filter(|path| *path != toml.path).filter(is_near);
+    let beside = Some(folder.with_added_extension("toml")).filter(|path| path.is_file());
+    let message = "this file is not read; a problem's settings go in cases/ID/problem.toml";
+    inside.chain(beside).map(|path| Diagnostic::in_file(&path, message)).collect()
+}
+
+fn folder_name(group: &str) -> &str {
+    group.trim_start_matches("./").trim_end_matches('/')
+}
+
+fn stored(pair: Pair) -> CaseData {
+    let answer = if pair.answered {
+        SavedAnswer::Present(Content::File(pair.answer))
+    } else {
+        SavedAnswer::Missing(Some(pair.answer))
+    };
+    CaseData::Stored { input: Content::File(pair.input), answer }
+}
+
+/// The case that a table holds. `None` if it only has settings for a case in files.
+fn written(table: &CaseTable) -> Result<Option<CaseData>, &'static str> {
+    let for_generated =
+        table.size.is_some() || table.answer_from.is_some() || table.checksum.is_some();
+    match (&table.input, table.seed) {
+        (Some(_), Some(_)) => Err("a case has either `input` or `seed`; remove one"),
+        (None, _) if table.output.is_some() => Err("this case has `output` but no `input`"),
+        (_, None) if for_generated => Err("`size`, `answer_from` and `checksum` need a `seed`"),
+        (None, None) => Ok(None),
+        (Some(input), None) => {
+            let answer = table.output.clone().map(Content::Text);
+            let answer = answer.map_or(SavedAnswer::Missing(None), SavedAnswer::Present);
+            Ok(Some(CaseData::Stored { input: Content::Text(input.clone()), answer }))
+        }
+        (None, Some(seed)) => {
+            let size = table.size.filter(|&size| size > 0);
+            let size = size.ok_or("a generated case needs a `size` of 1 or more")?;
+            let (answer_from, checksum) = (table.answer_from.clone(), table.checksum);
+            Ok(Some(CaseData::Generated(Generated { seed, size, answer_from, checksum })))
+        }
+    }
+}

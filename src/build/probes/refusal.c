@@ -1,0 +1,23 @@
+/* Linked into C++ and Rust programs. It tells casebook why they abort, which their words cannot. */
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static void casebook_on_abort(int number) {
+    int refused = errno == ENOMEM;
+    stack_t stack;
+    /* Rust aborts on its signal stack only when another stack has overflowed. */
+    int overflowed = sigaltstack(0, &stack) == 0 && (stack.ss_flags & SS_ONSTACK);
+    const char *notes = getenv("CASEBOOK_NOTES");
+    if (notes && (refused || overflowed) && write(open(notes, O_WRONLY), overflowed ? "G" : "M", 1)) {}
+    raise(number);
+}
+
+__attribute__((constructor)) static void casebook_watch_aborts(void) {
+    static struct sigaction action;
+    action.sa_handler = casebook_on_abort;
+    action.sa_flags = SA_RESETHAND;
+    sigaction(SIGABRT, &action, 0);
+}

@@ -1,0 +1,163 @@
+//! Flags that several commands share.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use crate::archive::{Archive, Overrides};
+use crate::build::Profile;
+use crate::engine::{self, Engine, Request, Setup};
+use crate::model::units::{Memory, Time};
+use crate::model::{Problem, Settings, Shard};
+use crate::render::{Reporter, View, flag, text};
+
+/// Which problems and cases.
+#[derive(Clone, Default, clap::Args)]
+pub(super) struct Select {
+    /// An exact id, or text that ids contain; FILTER::CASE narrows to a case or a folder of cases
+    #[arg(value_name = "FILTER")]
+    pub filters: Vec<String>,
+    /// Only problems with this tag; repeat it for any of several
+    #[arg(long = "tag", value_name = "TAG")]
+    pub tags: Vec<String>,
+    /// Only part K of N of the problems
+    #[arg(long, value_name = "K/N")]
+    pub shard: Option<Shard>,
+}
+
+impl Select {
+    pub(super) fn request(&self, overrides: Overrides) -> Request {
+        Request {
+            filters: self.filters.clone(),
+            tags: self.tags.clone(),
+            shard: self.shard,
+            overrides,
+            solutions: Vec::new(),
+        }
+    }
+}
+
+/// The one problem that a command is about.
+#[derive(Clone, clap::Args)]
+pub(super) struct OneProblem {
+    /// The problem [default: the one whose folder this is]
+    id: Option<String>,
+}
+
+impl OneProblem {
+    pub(super) fn load(&self, archive: &Archive, overrides: &Overrides) -> Result<Problem> {
+        engine::one_problem(archive, self.id.as_deref(), overrides)
+    }
+}
+
+/// Limits that override every file's.
+#[derive(Clone, Default, clap::Args)]
+pub(super) struct LimitFlags {
+    /// CPU time for each case, such as 2, 1.5s or 1500ms
+    #[arg(long, value_name = "TIME")]
+    pub time_limit: Option<Time>,
+    /// Peak memory for each case, such as 256 or 1GiB
+    #[arg(long, value_name = "SIZE")]
+    pub memory_limit: Option<Memory>,
+}
+
+impl LimitFlags {
+    pub(super) fn overrides(&self) -> Overrides {
+        let Self { time_limit, memory_limit } = *self;
+        Overrides {
+            cases: None,
+            settings: Settings { time_limit, memory_limit, ..Settings::default() },
+        }
+    }
+
+    /// These flags and that of the build, as a failure's `rerun` command repeats them.
+    pub(super) fn repeated(&self, build: &BuildFlags) -> Vec<String> {
+        let time = self
+            .time_limit
+            .map(|limit| format!("--time-limit={}", text::time_limit(limit.0)).replace(' ', ""));
+        let memory = self
+            .memory_limit
+            .map(|limit| format!("--memory-limit={}", limit.0 as f64 / f64::from(1 << 20)));
+        time.into_iter().chain(memory).chain(build.checked.then(|| "--checked".into())).collect()
+    }
+}
+
+/// How to build, and how much to run at once.
+#[derive(Clone, Default, clap::Args)]
+pub(super) struct BuildFlags {
+    /// How many builds or cases run at once [default: the number of cores]
+    #[arg(short, long, value_name = "N", value_parser = positive)]
+    pub jobs: Option<NonZeroUsize>,
+    /// Build with overflow checks and debug assertions
+    #[arg(long)]
+    pub checked: bool,
+}
+
+impl BuildFlags {
+    pub(super) fn setup<'a>(&self, reporter: &'a Reporter) -> Setup<'a> {
+        let profile = if self.checked { Profile::Checked } else { Profile::Judged };
+        Setup { profile, jobs: self.jobs, cancel: reporter.cancel.clone(), observer: reporter }
+    }
+
+    pub(super) fn engine<'a>(
+        &self,
+        archive: &'a Archive,
+        reporter: &'a Reporter,
+    ) -> Result<Engine<'a>> {
+        Engine::new(archive, self.setup(reporter))
+    }
+}
+
+/// What `run` and `bench` judge, and under which limits.
+#[derive(Clone, Default, clap::Args)]
+pub(super) struct Work {
+    #[command(flatten)]
+    pub select: Select,
+    /// Judge this solution in place of the main one: a name, or else a source file; may be repeated
+    #[arg(long = "solution", value_name = "NAME|FILE")]
+    pub solutions: Vec<String>,
+    /// Take the cases from this folder, with the problem's own limits and checker
+    #[arg(long, value_name = "DIR")]
+    pub cases: Option<PathBuf>,
+    #[command(flatten)]
+    pub limits: LimitFlags,
+}
+
+impl Work {
+    pub(super) fn request(&self) -> Request {
+        let overrides = Overrides { cases: self.cases.clone(), ..self.limits.overrides() };
+        Request { solutions: self.solutions.clone(), ..self.select.request(overrides) }
+    }
+
+    /// These flags, as a failure's `rerun` command repeats them.
+    pub(super) fn repeated(&self, build: &BuildFlags) -> Vec<String> {
+        let cases = self.cases.iter().flat_map(|cases| flag("--cases", &cases.to_string_lossy()));
+        cases.chain(self.limits.repeated(build)).collect()
+    }
+}
+
+/// The form of a command that has text to say, and no report.
+#[derive(Clone, Copy, Default, clap::Args)]
+pub(super) struct StreamFlag {
+    /// Text, or one event a line as JSON
+    #[arg(long, value_enum, default_value_t)]
+    format: Stream,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
+enum Stream {
+    #[default]
+    Human,
+    Jsonl,
+}
+
+impl StreamFlag {
+    pub(super) fn view(self) -> View {
+        if self.format == Stream::Jsonl { View::Events } else { View::Quiet }
+    }
+}
+
+pub(super) fn positive(text: &str) -> Result<NonZeroUsize, &'static str> {
+    text.parse().map_err(|_| "write a whole number that is 1 or more")
+}

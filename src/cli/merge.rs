@@ -1,0 +1,31 @@
+//! `casebook merge`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::output::ReportFlags;
+use crate::model::Status;
+use crate::render::{Reporter, merge};
+
+/// Join the JSON reports of shards
+#[derive(clap::Args)]
+#[command(after_help = "Example:
+  casebook run --shard 1/2 --format json > 1.json
+  casebook run --shard 2/2 --format json > 2.json
+  casebook merge 1.json 2.json --html report.html")]
+pub(super) struct Args {
+    /// What `run --shard K/N --format json` printed, for each K; or the report of one whole run
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+    #[command(flatten)]
+    pub report: ReportFlags,
+}
+
+pub(super) fn run(args: &Args, reporter: &Reporter) -> Result<Status> {
+    args.report.check()?;
+    let report = merge::join(&args.files)?;
+    reporter.replay(&report);
+    args.report.write(&report, reporter)?;
+    Ok(report.status())
+}

@@ -1,0 +1,65 @@
+//! `casebook run`.
+
+use anyhow::Result;
+
+use super::Display;
+use super::args::{BuildFlags, Work};
+use super::output::ReportFlags;
+use crate::engine::{RunOptions, Which};
+use crate::model::{Report, Status};
+use crate::render::Reporter;
+use crate::workflows::watch::watch;
+
+/// Build what changed, and judge it
+#[derive(Clone, clap::Args)]
+#[command(after_help = "Examples:
+  casebook run                          every problem
+  casebook run sum::sample              the cases under cases/sum/sample/
+  casebook run --solution a.cpp --cases tests/    any file on any cases, with no archive")]
+pub(super) struct Args {
+    #[command(flatten)]
+    work: Work,
+    #[command(flatten)]
+    build: BuildFlags,
+    /// Skip every case after the first failure
+    #[arg(long)]
+    fail_fast: bool,
+    /// Judge again whenever a source or a case changes
+    #[arg(long)]
+    watch: bool,
+    #[command(flatten)]
+    report: ReportFlags,
+}
+
+impl Args {
+    pub(super) fn display(&self) -> Display {
+        Display { flags: self.work.repeated(&self.build), ..self.report.display() }
+    }
+}
+
+pub(super) fn run(args: &Args, reporter: &Reporter) -> Result<Status> {
+    args.report.check()?;
+    let (request, options) = (
+        args.work.request(),
+        RunOptions { fail_fast: args.fail_fast, keep_stderr: args.report.stderr },
+    );
+    let conclude = |report: &Report| {
+        let document = reporter.document(report);
+        args.report.write(&document, reporter).map(|()| document.status())
+    };
+    if args.watch {
+        return watch(&request, &args.build.setup(reporter), options, |it| conclude(it).map(drop))
+            .map(|()| Status::Passed);
+    }
+    let report = request.archive().and_then(|archive| {
+        let (plan, engine) = (request.plan(&archive)?, args.build.engine(&archive, reporter)?);
+        Ok(engine
+            .run(&engine.prepare(plan, &Which::named_or_main(request.solutions.clone())), options))
+    });
+    // Whoever asked for JSON gets a document, even of a run that could not start.
+    conclude(&report.unwrap_or_else(|error| Report {
+        errors: vec![error.into()],
+        shard: request.shard,
+        ..Report::default()
+    }))
+}

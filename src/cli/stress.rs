@@ -1,0 +1,87 @@
+//! `casebook stress`.
+
+use std::hash::{BuildHasher, RandomState};
+use std::num::NonZeroUsize;
+
+use anyhow::Result;
+
+use super::Display;
+use super::args::{BuildFlags, LimitFlags, OneProblem, StreamFlag, positive};
+use crate::archive::Archive;
+use crate::model::units::Time;
+use crate::model::{MAIN, Status};
+use crate::render::{self, Reporter};
+use crate::workflows::stress::{Options, stress};
+
+/// Search for a small input on which a solution fails
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  casebook stress sum                     the main solution against a brute force, for 10 s
+  casebook stress sum --solution a.cpp --against main --seed 1 --iterations 5000
+  casebook stress sum --slowest --time 30s")]
+pub(super) struct Args {
+    #[command(flatten)]
+    problem: OneProblem,
+    /// The solution to test [default: main]
+    #[arg(long, value_name = "NAME|FILE")]
+    solution: Option<String>,
+    /// The reference [default: main, or for main another solution that is never wrong]
+    #[arg(long, value_name = "NAME|FILE")]
+    against: Option<String>,
+    /// The same seed gives the same find [default: a random one, which is shown]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// Stop after this many inputs
+    #[arg(long, value_name = "N", value_parser = positive)]
+    iterations: Option<NonZeroUsize>,
+    /// Stop after this long [default: 10s, unless --iterations is given]
+    #[arg(long, value_name = "TIME")]
+    time: Option<Time>,
+    /// The largest size to generate [default: the generator's or the reference's `max_size`]
+    #[arg(long, value_name = "N", value_parser = positive)]
+    max_size: Option<NonZeroUsize>,
+    /// Shrink a find for at most this long
+    #[arg(long, value_name = "TIME", default_value = "20s")]
+    shrink_time: Time,
+    /// Hunt for the input that takes longest
+    #[arg(long, conflicts_with = "against")]
+    slowest: bool,
+    /// Do not save a find as a case
+    #[arg(long)]
+    no_save: bool,
+    #[command(flatten)]
+    limits: LimitFlags,
+    #[command(flatten)]
+    build: BuildFlags,
+    #[command(flatten)]
+    format: StreamFlag,
+}
+
+impl Args {
+    pub(super) fn display(&self) -> Display {
+        Display {
+            view: self.format.view(),
+            flags: self.limits.repeated(&self.build),
+            ..Display::default()
+        }
+    }
+}
+
+pub(super) fn run(args: &Args, reporter: &Reporter) -> Result<Status> {
+    let archive = Archive::current()?;
+    let problem = args.problem.load(&archive, &args.limits.overrides())?;
+    let options = Options {
+        solution: args.solution.as_deref().unwrap_or(MAIN),
+        against: args.against.as_deref(),
+        seed: args.seed.unwrap_or_else(|| RandomState::new().hash_one(0) % 1_000_000_000),
+        iterations: args.iterations.map(NonZeroUsize::get),
+        time: args.time.map(|time| time.0),
+        max_size: args.max_size.map(NonZeroUsize::get),
+        shrink_time: args.shrink_time.0,
+        slowest: args.slowest,
+        save: !args.no_save,
+    };
+    let stressed = stress(&args.build.engine(&archive, reporter)?, problem, &options)?;
+    render::stress::print(&stressed, reporter)?;
+    Ok(stressed.status())
+}

@@ -1,0 +1,99 @@
+//! Makes the input and the answer of a generated case, and keeps recorded ones in the cache.
+
+use std::path::PathBuf;
+
+use super::Engine;
+use crate::archive::bytes::{self, Answer, CaseBytes};
+use crate::execute::Executor;
+use crate::judge::{self, Draw};
+use crate::model::{Case, Checksum, Content, Generated, Malfunction, Problem, Reason, Settings};
+use crate::support::{Blob, Digest, files};
+
+impl Engine<'_> {
+    /// The case as it was recorded, if the cache has it.
+    pub(super) fn cached(&self, problem: &Problem, case: &Generated) -> Option<CaseBytes> {
+        let cached = |digest: Digest| {
+            let blob = bytes::open(&Content::File(self.cache_path(problem, case, digest))).ok()?;
+            (blob.digest().ok()? == digest).then_some(blob)
+        };
+        let Checksum { input, answer } = case.checksum?;
+        Some(CaseBytes::made(cached(input)?, Answer::made(cached(answer)?)))
+    }
+
+    /// Makes the case, whatever the cache holds, and holds it to its checksum. An answer that
+    /// cannot be had matters only to whoever asks for it, so a checker gets the chance not to.
+    pub(crate) fn remake(
+        &self,
+        executor: &dyn Executor,
+        problem: &Problem,
+        case: &Case,
+        generated: &Generated,
+    ) -> Result<CaseBytes, Reason> {
+        let drifted =
+            |author| Reason::Drifted { filter: format!("{}::{}", problem.id, case.name), author };
+        let (input, answer) = self.make(executor, problem, generated, &case.settings)?;
+        let (recorded, digest) = (generated.checksum, input.digest()?);
+        if recorded.is_some_and(|it| it.input != digest) {
+            return Err(drifted(None));
+        }
+        let answer = answer.and_then(|answer| match recorded {
+            Some(recorded) if recorded.answer != answer.digest()? => {
+                Err(drifted(Some(generated.author().into())))
+            }
+            Some(_) => self.keep(problem, generated, [&input, &answer]).map(|_| answer),
+            None => Ok(answer),
+        });
+        match answer {
+            Ok(answer) => Ok(CaseBytes::made(input, Answer::made(answer))),
+            Err(why) if problem.programs.checker.is_some() => {
+                Ok(CaseBytes::made(input, Answer::Lost(why)))
+            }
+            Err(why) => Err(why),
+        }
+    }
+
+    /// Runs the generator, and then the solution that gives the answer.
+    pub(crate) fn make(
+        &self,
+        executor: &dyn Executor,
+        problem: &Problem,
+        case: &Generated,
+        settings: &Settings,
+    ) -> Result<(Blob, Result<Blob, Reason>), Reason> {
+        let generator = self.generator(executor, problem)?;
+        let input = generator.generate(executor, Draw::Seed(case.seed), case.size, settings)?.input;
+        if problem.programs.interactor.is_some() {
+            return Ok((input, Ok(Blob::empty()?)));
+        }
+        let author = problem.programs.solution(case.author()).map_err(Reason::Runner)?;
+        let answer = match self.builder.program(executor, &author.code) {
+            Ok(program) => {
+                judge::answer(executor, &program, &input, settings.limits().for_helpers())?
+                    .map_err(|(failure, said)| Malfunction::Failed(failure, said))
+            }
+            Err(error) => Err(Malfunction::Unbuilt(error)),
+        };
+        Ok((input, answer.map_err(|it| Reason::Author(author.name.clone(), it.into()))))
+    }
+
+    /// Puts an input and its answer in the cache, where their checksum finds them.
+    pub(crate) fn keep(
+        &self,
+        problem: &Problem,
+        case: &Generated,
+        [input, answer]: [&Blob; 2],
+    ) -> Result<Checksum, Reason> {
+        let keep = |blob: &Blob| {
+            let digest = blob.digest()?;
+            files::replace_from(&self.cache_path(problem, case, digest), blob.reader())
+                .map(|()| digest)
+        };
+        Ok(Checksum { input: keep(input)?, answer: keep(answer)? })
+    }
+
+    /// With the case's own keys in the path, an edit to one of them is not answered from the cache.
+    fn cache_path(&self, problem: &Problem, case: &Generated, digest: Digest) -> PathBuf {
+        let keys = Digest::of_value(&(&problem.id, case.seed, case.size, &case.answer_from));
+        self.archive.cache.join("generated").join(format!("{keys}-{digest}"))
+    }
+}

@@ -1,0 +1,67 @@
+//! The one way from a request to results, which every command takes: plan, prepare, run.
+
+mod generated;
+mod plan;
+mod pool;
+mod prepare;
+mod request;
+mod run;
+#[cfg(test)]
+mod tests;
+
+use std::num::NonZeroUsize;
+
+use anyhow::Result;
+
+pub(crate) use self::plan::Plan;
+pub(crate) use self::prepare::{BuiltProblem, Prepared, Which, find_solution};
+pub(crate) use self::request::{Request, one_problem};
+pub(crate) use self::run::{RunOptions, Task};
+use crate::archive::Archive;
+use crate::build::{Builder, Profile};
+use crate::execute::{self, Backend, Cancel, Executor, sys};
+use crate::model::{Event, Observer, OpenStage, Stage};
+use crate::support::Diagnostic;
+
+/// How to build, how much to do at once, when to stop and whom to tell.
+#[derive(Clone)]
+pub(crate) struct Setup<'a> {
+    pub profile: Profile,
+    /// With none, one for each core.
+    pub jobs: Option<NonZeroUsize>,
+    pub cancel: Cancel,
+    pub observer: &'a dyn Observer,
+}
+
+/// What stays the same from the first build to the last case.
+pub(crate) struct Engine<'a> {
+    pub archive: &'a Archive,
+    pub builder: Builder<'a>,
+    pub cancel: Cancel,
+    pub observer: &'a dyn Observer,
+    jobs: NonZeroUsize,
+    backend: &'a Backend<'a>,
+}
+
+impl<'a> Engine<'a> {
+    pub(crate) fn new(archive: &'a Archive, setup: Setup<'a>) -> Result<Self> {
+        let Setup { profile, jobs, cancel, observer } = setup;
+        let jobs = jobs.or_else(|| std::thread::available_parallelism().ok());
+        let jobs = jobs.unwrap_or(NonZeroUsize::MIN).min(sys::capacity()?);
+        let builder = Builder::new(archive, profile);
+        Ok(Self { archive, builder, cancel, observer, jobs, backend: &execute::native })
+    }
+
+    /// An executor for the calling thread.
+    pub(crate) fn executor(&self) -> Box<dyn Executor> {
+        (self.backend)(&self.cancel)
+    }
+
+    pub(crate) fn stage(&self, stage: Stage, total: Option<usize>) -> OpenStage<'a> {
+        OpenStage::new(self.observer, stage, total)
+    }
+
+    pub(crate) fn warn(&self, warning: &Diagnostic) {
+        self.observer.observe(Event::Warning(warning));
+    }
+}

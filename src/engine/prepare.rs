@@ -1,0 +1,364 @@
+//! Builds all that a plan needs, before anything is timed.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow};
+
+use super::{Engine, Plan};
+use crate::execute::{Executor, Program};
+use crate::judge::{BuiltHelper, Judge};
+use crate::model::{
+    BuildError, Case, CaseData, Code, Content, Event, Helper, MAIN, Malfunction, Problem, Programs,
+    Reason, Role, Settings, Shard, Solution, Stage,
+};
+use crate::support::{Blob, Diagnostic};
+
+/// The solutions that a command is about.
+#[derive(Clone, Debug)]
+pub(crate) enum Which {
+    /// Each is a solution's name, or else a file.
+    Named(Vec<String>),
+    /// Those that are expected to pass every case.
+    Accepted,
+    All,
+}
+
+impl Which {
+    /// The solutions given with `--solution`, or else the main one.
+    pub(crate) fn named_or_main(names: impl IntoIterator<Item = String>) -> Self {
+        let names: Vec<String> = names.into_iter().collect();
+        Self::Named(if names.is_empty() { vec![MAIN.into()] } else { names })
+    }
+}
+
+/// A problem whose programs are known, with the solutions to judge.
+pub(crate) struct BuiltProblem {
+    pub problem: Problem,
+    /// What keeps them all from being judged. There is then one, which has only a name.
+    pub obstacle: Option<BuildError>,
+    pub chosen: Vec<Solution>,
+}
+
+/// A plan, built.
+#[derive(Default)]
+pub(crate) struct Prepared {
+    pub problems: Vec<BuiltProblem>,
+    pub errors: Vec<Diagnostic>,
+    pub warnings: Vec<Diagnostic>,
+    pub shard: Option<Shard>,
+}
+
+impl Engine<'_> {
+    /// Builds the plan's problems. One without cases is left out, unless its module is broken.
+    pub(crate) fn prepare(&self, plan: Plan, which: &Which) -> Prepared {
+        let Plan { mut problems, mut errors, named, shard } = plan;
+        let mut warnings = Vec::new();
+        // A run that judges nothing at all must not look like a success.
+        let needs_cases =
+            named || (problems.iter().all(|it| it.cases.is_empty()) && shard.is_none());
+        for problem in &problems {
+            errors.extend(problem.errors());
+            warnings.extend(problem.warnings.iter().map(|warning| warning.clone().of(&problem.id)));
+            if problem.cases.is_empty() {
+                let folder = self.archive.show(&problem.searched);
+                let lack = Diagnostic::new(format!(
+                    "there are no cases; put NAME.in and NAME.ans in {folder}/"
+                ));
+                let is_excused = problem.settings.skips();
+                if needs_cases && !is_excused { &mut errors } else { &mut warnings }
+                    .push(lack.of(&problem.id));
+            }
+        }
+        problems.retain(|problem| !named || !problem.cases.is_empty());
+        let (mut problems, unknown) = self.build(problems, which);
+        warnings.extend(unknown);
+        for BuiltProblem { problem, .. } in
+            problems.iter_mut().filter(|it| it.problem.cases.is_empty())
+        {
+            // It stands in for the cases, carries the verdict and is never run.
+            problem.cases.push(Case::new("(no cases)".into(), Content::Text(String::new()), None));
+            problem.cases[0].settings = problem.settings.clone();
+        }
+        let executor = self.executor();
+        for built in problems.iter().filter(|it| !is_all_skipped(&it.problem)) {
+            for solution in &built.chosen {
+                let Err(BuildError::Setup(error)) = self.program(&*executor, built, solution)
+                else {
+                    continue;
+                };
+                // What hits every problem alike, such as a missing cargo, is said once.
+                let general = built.problem.module.is_some() && self.builder.has_no_recipe();
+                let error = if general { error } else { error.of(&built.problem.id) };
+                errors.extend((!errors.contains(&error)).then_some(error));
+            }
+        }
+        warnings.extend(self.builder.take_warnings());
+        let [errors, warnings] = [errors, warnings]
+            .map(|all| Vec::from_iter(all.into_iter().map(|it| it.within(&self.archive.root))));
+        warnings.iter().for_each(|warning| self.warn(warning));
+        Prepared { problems, errors, warnings, shard }
+    }
+
+    /// Builds one solution of a problem, whether or not the problem can be judged.
+    pub(crate) fn prepare_one(&self, mut problem: Problem, name: &str) -> Result<BuiltProblem> {
+        let (_stage, executor) = (self.stage(Stage::Build, None), self.executor());
+        let built = self.programs(&*executor, &problem).and_then(|programs| {
+            problem.programs = programs;
+            let solution = find_solution(&problem, name)?;
+            self.build_source(&*executor, &problem, &solution.code).map(|_| solution)
+        });
+        self.builder.take_warnings().iter().for_each(|warning| self.warn(warning));
+        match built {
+            Ok(solution) => Ok(BuiltProblem { problem, obstacle: None, chosen: vec![solution] }),
+            Err(BuildError::Setup(error)) => {
+                Err(error.of(&problem.id).within(&self.archive.root).into())
+            }
+            Err(error) => Err(anyhow!(error).context(format!("{} ({name})", problem.id))),
+        }
+    }
+
+    /// Fails unless the solutions of `built` can be judged.
+    pub(crate) fn ensure_judgeable(&self, built: &BuiltProblem) -> Result<()> {
+        built
+            .problem
+            .obstacle()
+            .map_or(Ok(()), |error| Err(error.within(&self.archive.root).into()))
+    }
+
+    /// Modules first, which say what else there is; then the outside programs. Among several
+    /// problems a name need not be known to all: those that lack it are left out, and returned.
+    fn build(&self, problems: Vec<Problem>, which: &Which) -> (Vec<BuiltProblem>, Vec<Diagnostic>) {
+        let mut all = self.map(Stage::Build, &problems, |executor, problem| {
+            (!is_all_skipped(problem)).then(|| self.programs(executor, problem))
+        });
+        all.resize_with(problems.len(), || Some(Err(BuildError::Interrupted)));
+        let names = if let Which::Named(names) = which { &names[..] } else { &[] };
+        let (mut built, mut lacking) = (Vec::new(), Vec::new());
+        for (mut problem, programs) in problems.into_iter().zip(all) {
+            let is_broken =
+                matches!(programs, Some(Err(BuildError::Compile(_) | BuildError::Setup(_))));
+            if problem.cases.is_empty() && !is_broken {
+                continue;
+            }
+            let chosen = programs.map(|programs| {
+                problem.programs = programs?;
+                problem.obstacle().map_or(Ok(()), Err)?;
+                let is_unknown = |name: &String| {
+                    is_only_a_name(name) && problem.programs.solution(name).is_err()
+                };
+                lacking.extend(
+                    (!names.iter().any(|it| it == MAIN) && names.iter().any(is_unknown))
+                        .then_some(built.len()),
+                );
+                Ok(choose(&problem, which)?)
+            });
+            let name =
+                || vec![Solution::new(names.first().map_or(MAIN, |name| name), Code::at(""))];
+            let (chosen, obstacle) = match chosen {
+                Some(Ok(chosen)) => (chosen, None),
+                other => (name(), other.and_then(Result::err)),
+            };
+            built.push(BuiltProblem { problem, obstacle, chosen });
+        }
+        let is_judged =
+            |built: &&BuiltProblem| built.obstacle.is_none() && !is_all_skipped(&built.problem);
+        if !built.iter().any(|it| is_judged(&it)) {
+            lacking.clear();
+        }
+        let lacking = lacking.into_iter().rev().map(|index| built.remove(index));
+        let unknown = Vec::from_iter(
+            lacking.filter_map(|it| Some(Diagnostic::new(it.obstacle?).of(&it.problem.id))),
+        );
+        let sources = built
+            .iter()
+            .filter(is_judged)
+            .flat_map(|it| needed(it, which).map(move |code| (&it.problem, code)));
+        let sources = Vec::from_iter(sources.filter(|(_, code)| code.source().is_some()));
+        if !sources.is_empty() {
+            self.map(Stage::Build, &sources, |executor, (problem, code)| {
+                drop(self.build_source(executor, problem, code))
+            });
+        }
+        (built, unknown.into_iter().rev().collect())
+    }
+
+    fn programs(&self, executor: &dyn Executor, problem: &Problem) -> Result<Programs, BuildError> {
+        self.announced(problem, problem.module.as_deref(), || {
+            self.builder.programs(executor, problem)
+        })
+    }
+
+    fn build_source(
+        &self,
+        executor: &dyn Executor,
+        problem: &Problem,
+        code: &Code,
+    ) -> Result<Program, BuildError> {
+        self.announced(problem, code.source().map(|it| &*it.path), || {
+            self.builder.program(executor, code)
+        })
+    }
+
+    fn announced<T>(
+        &self,
+        problem: &Problem,
+        source: Option<&Path>,
+        build: impl FnOnce() -> Result<T, BuildError>,
+    ) -> Result<T, BuildError> {
+        let Some(source) = source.map(|path| self.archive.show(path)) else { return build() };
+        let (problem, source) = (&*problem.id, &*source);
+        self.observer.observe(Event::BuildStarted { problem, source });
+        let result = build();
+        self.observer.observe(Event::BuildFinished { problem, source, built: result.is_ok() });
+        result
+    }
+
+    /// The program of one of a problem's solutions.
+    pub(crate) fn program(
+        &self,
+        executor: &dyn Executor,
+        built: &BuiltProblem,
+        solution: &Solution,
+    ) -> Result<Program, BuildError> {
+        built.obstacle.clone().map_or_else(|| self.builder.program(executor, &solution.code), Err)
+    }
+
+    pub(crate) fn helper<'p>(
+        &self,
+        executor: &dyn Executor,
+        role: Role,
+        helper: &'p Helper,
+    ) -> Result<BuiltHelper<'p>, Reason> {
+        let unbuilt = |error| Reason::Helper(role, Malfunction::Unbuilt(error).into());
+        Ok(BuiltHelper {
+            role,
+            helper,
+            program: self.builder.program(executor, &helper.code).map_err(unbuilt)?,
+        })
+    }
+
+    pub(crate) fn generator<'p>(
+        &self,
+        executor: &dyn Executor,
+        problem: &'p Problem,
+    ) -> Result<BuiltHelper<'p>, Reason> {
+        let generator = problem.programs.generator.as_ref().context(
+            "the problem has no generator; add `register!(generator = generate)` to its module, \
+             or `[generator]` to its problem.toml",
+        )?;
+        self.helper(executor, Role::Generator, generator)
+    }
+
+    /// What a validator has against `input`, if one refuses it.
+    pub(crate) fn refusal(
+        &self,
+        executor: &dyn Executor,
+        problem: &Problem,
+        input: &Blob,
+        settings: &Settings,
+    ) -> Result<Option<String>, Reason> {
+        for validator in &problem.programs.validators {
+            match self
+                .helper(executor, Role::Validator, validator)?
+                .validate(executor, input, settings)?
+            {
+                Reason::Accepted => {}
+                Reason::Rejected(_, said) => return Ok(Some(said)),
+                failed => return Err(failed),
+            }
+        }
+        Ok(None)
+    }
+
+    pub(crate) fn judge<'p>(
+        &self,
+        executor: &'p dyn Executor,
+        problem: &'p Problem,
+        settings: &'p Settings,
+    ) -> Result<Judge<'p>, Reason> {
+        let built = |role, helper: &'p Option<Helper>| {
+            helper.as_ref().map(|it| self.helper(executor, role, it)).transpose()
+        };
+        let Programs { checker, interactor, .. } = &problem.programs;
+        let (checker, interactor) =
+            (built(Role::Checker, checker)?, built(Role::Interactor, interactor)?);
+        Ok(Judge { executor, settings, checker, interactor })
+    }
+}
+
+/// Whether its settings skip every case, so that it need not even compile.
+fn is_all_skipped(problem: &Problem) -> bool {
+    match &problem.cases[..] {
+        [] => problem.settings.skips(),
+        cases => cases.iter().all(Case::is_skipped),
+    }
+}
+
+/// Every program that judging `built` may run.
+fn needed<'a>(built: &'a BuiltProblem, which: &'a Which) -> impl Iterator<Item = &'a Code> {
+    let programs = &built.problem.programs;
+    let authors = built.problem.cases.iter().filter_map(|case| match &case.data {
+        CaseData::Generated(generated) => Some(generated.author()),
+        _ => None,
+    });
+    let authors = std::collections::BTreeSet::from_iter(authors);
+    let generates = !authors.is_empty();
+    let helpers = programs.helpers().filter(move |(role, _)| match role {
+        Role::Validator => matches!(which, Which::All),
+        Role::Generator => generates,
+        Role::Checker | Role::Interactor => true,
+    });
+    let authors = authors.into_iter().filter(|name| built.chosen.iter().all(|it| it.name != *name));
+    let solutions =
+        built.chosen.iter().chain(authors.filter_map(|name| programs.solution(name).ok()));
+    solutions.map(|solution| &solution.code).chain(helpers.map(|(_, helper)| &helper.code))
+}
+
+fn choose(problem: &Problem, which: &Which) -> Result<Vec<Solution>, Diagnostic> {
+    let all = problem.programs.solutions.iter().cloned();
+    let chosen: Vec<Solution> = match which {
+        Which::All => all.collect(),
+        Which::Accepted => all.filter(|it| it.expectation.is_only_accepted()).collect(),
+        Which::Named(names) => {
+            names.iter().map(|name| find_solution(problem, name)).collect::<Result<_, _>>()?
+        }
+    };
+    if chosen.is_empty() { Err(no_solution(problem)) } else { Ok(chosen) }
+}
+
+fn is_only_a_name(name: &str) -> bool {
+    Path::new(name).extension().is_none() && (name == MAIN || !Path::new(name).exists())
+}
+
+/// The solution with this name, or else this file as one.
+pub(crate) fn find_solution(problem: &Problem, name: &str) -> Result<Solution, Diagnostic> {
+    let file = std::path::absolute(name).ok().filter(|path| path.exists());
+    match (problem.programs.solution(name), file) {
+        (Ok(solution), _) => Ok(solution.clone()),
+        (Err(_), _) if name == MAIN && problem.programs.solutions.is_empty() => {
+            Err(no_solution(problem))
+        }
+        (Err(error), _) if is_only_a_name(name) => Err(error),
+        (Err(_), Some(path)) => Ok(Solution::new(name, Code::at(path))),
+        (Err(_), None) => Err(Diagnostic::new(format!(
+            "`{name}` is neither a file nor a solution of the problem"
+        ))),
+    }
+}
+
+fn no_solution(problem: &Problem) -> Diagnostic {
+    let Some(module) = &problem.module else {
+        let cure = format!(
+            "make one with `casebook new {}`, or list one under [[solution]] in problem.toml",
+            problem.id
+        );
+        return Diagnostic::in_file(
+            &problem.folder,
+            format!("these cases have no solution; {cure}"),
+        );
+    };
+    Diagnostic::in_file(
+        module,
+        "this module registers no main solution; add `register!(YourSolution);`",
+    )
+}

@@ -1,0 +1,19 @@
+//! What every stage talks about: data, and the rules that need no I/O.
+
+mod build;
+mod event;
+mod evidence;
+mod group;
+mod outcome;
+mod problem;
+mod programs;
+mod report;
+mod settings;
+mod shard;
+pub(crate) mod units;
+
+pub(crate) use self::{
+    build::*, event::*, evidence::*, group::*, outcome::*, problem::*, programs::*, report::*,
+    settings::*, shard::*,
+};
+pub(crate) use crate::plugin::api::verdict::Verdict;

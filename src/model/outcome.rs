@@ -1,0 +1,243 @@
+//! What became of one solution on one input. Only `render` puts it into words.
+
+use std::time::Duration;
+
+use super::{
+    BuildError, CompileError, Difference, DifferenceKind, Evidence, Role, Score, Shortage, Verdict,
+};
+use crate::support::Diagnostic;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Outcome {
+    pub verdict: Verdict,
+    /// `None` if nothing was judged.
+    pub score: Option<Score>,
+    pub reason: Reason,
+    /// What may explain a failure. On a case that passes, they are warnings.
+    pub hints: Vec<Hint>,
+    /// `None` if the solution did not run.
+    pub usage: Option<Usage>,
+    pub evidence: Box<Evidence>,
+}
+
+impl From<Reason> for Outcome {
+    fn from(reason: Reason) -> Self {
+        let verdict = reason.verdict();
+        Self {
+            verdict,
+            score: verdict.score(),
+            reason,
+            hints: Vec::new(),
+            usage: None,
+            evidence: Box::default(),
+        }
+    }
+}
+
+impl Verdict {
+    /// The score of a case that is all or nothing.
+    pub(crate) fn score(self) -> Option<Score> {
+        match self {
+            Self::AC => Some(Score::FULL),
+            Self::JE | Self::RAN | Self::SKIP => None,
+            _ => Some(Score(0.0)),
+        }
+    }
+}
+
+impl Outcome {
+    /// Whether the solution ended well, and nothing is held against its output.
+    pub(crate) fn is_sound(&self) -> bool {
+        matches!(self.verdict, Verdict::AC | Verdict::RAN)
+    }
+
+    /// Whether it fails the run.
+    pub(crate) fn fails(&self) -> bool {
+        !matches!(self.verdict, Verdict::AC | Verdict::SKIP)
+            && !matches!(self.reason, Reason::NotCompared)
+    }
+}
+
+/// What one run of a program used.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Usage {
+    pub cpu: Duration,
+    pub wall: Duration,
+    /// In bytes.
+    pub peak: u64,
+    /// Whether it was stopped, which makes the figures lower bounds.
+    pub killed: bool,
+}
+
+/// Why a case has its verdict.
+#[derive(Clone, Debug)]
+pub(crate) enum Reason {
+    Accepted,
+    NotCompared,
+    NoAnswer,
+    Differs(Box<Difference>),
+    /// With what the helper said.
+    Rejected(Role, String),
+    Failed(Failure),
+    DoesNotCompile(CompileError),
+    /// A helper failed.
+    Helper(Role, Box<Malfunction>),
+    /// The solution of this name was to give the answer.
+    Author(String, Box<Malfunction>),
+    /// The case that `filter` names no longer has its checksum: in its input, or else in the answer
+    /// of its `author`.
+    Drifted {
+        filter: String,
+        author: Option<String>,
+    },
+    /// The runner itself could not go on.
+    Runner(Diagnostic),
+    Excused(Excuse),
+    /// An error that the report names kept it from running.
+    Obstructed(Diagnostic),
+    AfterFailure,
+}
+
+impl Reason {
+    pub(crate) const INTERRUPTED: Self = Self::Failed(Failure::Interrupted);
+
+    pub(crate) fn verdict(&self) -> Verdict {
+        match self {
+            Self::Accepted => Verdict::AC,
+            Self::NotCompared | Self::NoAnswer => Verdict::RAN,
+            Self::Differs(_) | Self::Rejected(..) => Verdict::WA,
+            Self::Failed(failure) => failure.verdict(),
+            Self::DoesNotCompile(_) => Verdict::CE,
+            Self::Helper(..) | Self::Author(..) | Self::Drifted { .. } | Self::Runner(_) => {
+                Verdict::JE
+            }
+            Self::Excused(_) | Self::Obstructed(_) | Self::AfterFailure => Verdict::SKIP,
+        }
+    }
+}
+
+/// The reason of each case of a solution that was not built.
+impl From<BuildError> for Reason {
+    fn from(error: BuildError) -> Self {
+        match error {
+            BuildError::Compile(error) => Self::DoesNotCompile(error),
+            BuildError::Setup(error) => Self::Obstructed(error),
+            BuildError::Interrupted => Self::INTERRUPTED,
+        }
+    }
+}
+
+impl From<anyhow::Error> for Reason {
+    fn from(error: anyhow::Error) -> Self {
+        Self::Runner(error.into())
+    }
+}
+
+impl From<std::io::Error> for Reason {
+    fn from(error: std::io::Error) -> Self {
+        Self::Runner(Diagnostic::new(error))
+    }
+}
+
+/// Why a case is left out on purpose.
+#[derive(Clone, Debug)]
+pub(crate) enum Excuse {
+    Skipped(String),
+    InputAbsent,
+}
+
+/// How a program failed to end well. A limit comes with its value.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Failure {
+    NotStarted(String),
+    Starved(Shortage),
+    Interrupted,
+    CpuTime(Duration),
+    Idle(Duration),
+    /// It and its interactor each waited for the other.
+    Deadlock,
+    /// It wrote faster than its interactor read, until the wall deadline.
+    Flood(Duration),
+    Memory(u64),
+    AllocationRefused,
+    Output(u64),
+    StackOverflow,
+    Panic(Panic),
+    ExitCode(i32),
+    /// With the name that the system has for it.
+    Signal(String),
+}
+
+impl Failure {
+    pub(crate) fn verdict(&self) -> Verdict {
+        match self {
+            Self::NotStarted(_) | Self::Starved(_) => Verdict::JE,
+            Self::Interrupted => Verdict::SKIP,
+            Self::CpuTime(_) | Self::Idle(_) | Self::Deadlock | Self::Flood(_) => Verdict::TLE,
+            Self::Memory(_) | Self::AllocationRefused => Verdict::MLE,
+            Self::Output(_) => Verdict::OLE,
+            Self::StackOverflow | Self::Panic(_) | Self::ExitCode(_) | Self::Signal(_) => {
+                Verdict::RE
+            }
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Panic {
+    pub place: String,
+    pub message: String,
+}
+
+/// How a program that the verdict depends on went wrong. A text is what that program said.
+#[derive(Clone, Debug)]
+pub(crate) enum Malfunction {
+    Unbuilt(BuildError),
+    Failed(Failure, Option<String>),
+    /// It ended as the other protocol would have it.
+    WrongProtocol(i32, String),
+    NoResult,
+    PartialScore(String),
+    AnotherPass,
+    /// It is a checker beside an interactor that leaves it nothing.
+    NothingToCheck,
+}
+
+/// Something about a run that its verdict does not say.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Hint {
+    /// Every difference from the answer is of this kind.
+    Only(DifferenceKind),
+    NoOutput,
+    SameButForSpacing,
+    RawByteOrderMark,
+    BlankLinesAtEnd,
+    SaveAnAnswer,
+    /// The stack that overflowed: the main one, of this size, or else a thread's.
+    Stack(Option<u64>),
+    DeepStack(u64),
+    /// The heap of a virtual machine, and the largest object that fits it.
+    Heap {
+        total: u64,
+        largest: u64,
+    },
+    Shortage(Shortage),
+    PanicInLibrary,
+    SurvivedPanic(Panic),
+    SurvivedThread,
+    MixedOutput,
+    StdinBeforeInput,
+    StdinAfterInput,
+    StdinLocked,
+    /// With the line of the first token that was left, if that is known.
+    Unread(Option<usize>),
+    WallTime {
+        wall: Duration,
+        limit: Duration,
+    },
+    SolutionFailedFirst(Failure),
+    UnendedLine,
+    Flush,
+    ComparesAccount,
+    PassedBefore,
+}

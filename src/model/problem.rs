@@ -1,0 +1,174 @@
+//! A problem and its cases, whether an archive or another tool's package describes them.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Excuse, Group, MAIN, Programs, Settings, Skip};
+use crate::support::{Diagnostic, Digest, Place};
+
+/// What an archive knows under one id. The trait of this name is one of its solutions.
+#[derive(Clone, Default)]
+pub(crate) struct Problem {
+    pub id: String,
+    pub title: Option<String>,
+    pub url: Option<String>,
+    pub tags: Vec<String>,
+    /// Whether it needs an interactor.
+    pub interactive: bool,
+    /// Why its verdicts would be wrong, and where that is said.
+    pub unsupported: Option<(String, Place)>,
+    /// What holds for an input that is no case, and for each case that does not say otherwise.
+    pub settings: Settings,
+    pub groups: Vec<Group>,
+    /// In natural order. A filter may leave some out.
+    pub cases: Vec<Case>,
+    /// Those that `problem.toml` names, and once the module is built, those that it registers.
+    pub programs: Programs,
+    /// The root file of its module.
+    pub module: Option<PathBuf>,
+    /// Its case directory, which need not exist.
+    pub folder: PathBuf,
+    /// Where its cases were looked for: `folder`, unless a flag names another.
+    pub searched: PathBuf,
+    /// The folders there that could not be read.
+    pub unreadable: Vec<Diagnostic>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+impl Problem {
+    pub(crate) fn toml_path(&self) -> PathBuf {
+        self.folder.join("problem.toml")
+    }
+
+    /// What is wrong among its cases. The sound ones are still judged.
+    pub(crate) fn errors(&self) -> impl Iterator<Item = Diagnostic> {
+        let broken = self.cases.iter().filter_map(|case| match &case.data {
+            CaseData::Broken(error) if case.excuse().is_none() => Some(error),
+            _ => None,
+        });
+        self.unreadable.iter().chain(broken).map(|error| error.clone().of(&self.id))
+    }
+
+    /// Why none of its solutions can be judged, once its programs are all known.
+    pub(crate) fn obstacle(&self) -> Option<Diagnostic> {
+        if let Some((why, place)) = &self.unsupported {
+            return Some(place.says(format!("this problem cannot be judged: {why}")));
+        }
+        let message = "this problem is interactive, but has no interactor; add \
+                       `register!(interactor = interact)` to its module, or `[interactor]` here";
+        (self.interactive && self.programs.interactor.is_none())
+            .then(|| Diagnostic::in_file(&self.toml_path(), message))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Case {
+    pub name: String,
+    pub data: CaseData,
+    pub settings: Settings,
+}
+
+impl Case {
+    /// A stored case with no settings of its own.
+    pub(crate) fn new(name: String, input: Content, answer: Option<Content>) -> Self {
+        let answer = answer.map_or(SavedAnswer::Missing(None), SavedAnswer::Present);
+        Self { name, data: CaseData::Stored { input, answer }, settings: Settings::default() }
+    }
+
+    pub(crate) fn is_skipped(&self) -> bool {
+        self.settings.skips()
+    }
+
+    /// Why its settings keep it from being judged, which is no failure.
+    pub(crate) fn excuse(&self) -> Option<Excuse> {
+        match (&self.settings.skip, &self.data) {
+            (Some(Skip(Some(why))), _) => Some(Excuse::Skipped(why.clone())),
+            (_, CaseData::Absent) => Some(Excuse::InputAbsent),
+            _ => None,
+        }
+    }
+
+    /// Whether it has no answer, or none but what a solution would give now.
+    pub(crate) fn is_unanswered(&self) -> bool {
+        match &self.data {
+            CaseData::Stored { answer, .. } => matches!(answer, SavedAnswer::Missing(_)),
+            CaseData::Generated(generated) => generated.checksum.is_none(),
+            CaseData::Absent | CaseData::Broken(_) => false,
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum CaseData {
+    Stored {
+        input: Content,
+        answer: SavedAnswer,
+    },
+    Generated(Generated),
+    /// It is `optional`, and its input is not here.
+    Absent,
+    /// Its files contradict each other.
+    Broken(Diagnostic),
+}
+
+/// Where an input, an answer or an imported source is kept.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Content {
+    File(PathBuf),
+    /// These files, end to end.
+    Joined(Vec<PathBuf>),
+    Text(String),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum SavedAnswer {
+    Present(Content),
+    /// With the file that `record` would write; an inline case has none.
+    Missing(Option<PathBuf>),
+}
+
+/// A case that the generator and a solution make on demand.
+#[derive(Clone, Debug)]
+pub(crate) struct Generated {
+    pub seed: u64,
+    pub size: usize,
+    pub answer_from: Option<String>,
+    pub checksum: Option<Checksum>,
+}
+
+impl Generated {
+    /// The name of the solution that gives the answer.
+    pub(crate) fn author(&self) -> &str {
+        self.answer_from.as_deref().unwrap_or(MAIN)
+    }
+}
+
+/// What a generated case was when it was recorded, written `INPUT-ANSWER`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub(crate) struct Checksum {
+    pub input: Digest,
+    pub answer: Digest,
+}
+
+impl TryFrom<String> for Checksum {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        let digest = |half: &str| Digest::try_from(half.to_owned()).ok();
+        let halves = text.split_once('-');
+        halves
+            .and_then(|(input, answer)| {
+                Some(Self { input: digest(input)?, answer: digest(answer)? })
+            })
+            .ok_or("this is not a checksum; remove the line, and `casebook record` writes it")
+    }
+}
+
+impl fmt::Display for Checksum {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}-{}", self.input, self.answer)
+    }
+}

@@ -1,0 +1,174 @@
+//! What a run found. The names of serialised fields are a promise.
+
+use serde::de::{self, Deserializer};
+use serde::{Deserialize, Serialize, Serializer};
+
+use super::{Group, Limits, Outcome, Problem, Shard, Verdict};
+use crate::support::Diagnostic;
+
+/// The `format` of JSON reports.
+pub(crate) const FORMAT: u32 = 1;
+
+/// How a command ends, from best to worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Status {
+    Passed,
+    Failed,
+    JudgeError,
+    /// Bad usage, bad configuration or nothing selected.
+    Unusable,
+}
+
+impl Status {
+    pub(crate) fn of_case(verdict: Verdict, failed: bool) -> Self {
+        match verdict {
+            Verdict::JE => Self::JudgeError,
+            _ if failed => Self::Failed,
+            _ => Self::Passed,
+        }
+    }
+
+    /// The worst of `parts`, unless an error or an interruption is worse.
+    pub(crate) fn of_all(
+        parts: impl Iterator<Item = Self>,
+        errors: &[Diagnostic],
+        interrupted: bool,
+    ) -> Self {
+        let errors = (!errors.is_empty()).then_some(Self::Unusable);
+        parts.chain(errors).chain(interrupted.then_some(Self::Failed)).max().unwrap_or(Self::Passed)
+    }
+
+    pub(crate) fn code(self) -> u8 {
+        match self {
+            Self::Passed => 0,
+            Self::Failed => 1,
+            Self::Unusable => 2,
+            Self::JudgeError => 3,
+        }
+    }
+}
+
+/// The results of a run. `render` has them in words, as another `C`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Report<C = CaseResult> {
+    pub format: u32,
+    pub shard: Option<Shard>,
+    /// Whether it was cut short, so that some cases are `SKIP` or missing.
+    pub interrupted: bool,
+    pub problems: Vec<Heading>,
+    /// Those of each of `problems` in turn.
+    pub cases: Vec<C>,
+    pub errors: Vec<Diagnostic>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+impl<C> Default for Report<C> {
+    fn default() -> Self {
+        let (problems, cases, errors, warnings) = Default::default();
+        Self { format: FORMAT, shard: None, interrupted: false, problems, cases, errors, warnings }
+    }
+}
+
+impl<C> Report<C> {
+    /// Each solution of each problem, with its results.
+    pub(crate) fn sections(&self) -> impl Iterator<Item = (&Heading, &[C])> {
+        let mut rest = &self.cases[..];
+        self.problems.iter().map(move |heading| {
+            let (own, later) = rest.split_at(heading.cases.min(rest.len()));
+            rest = later;
+            (heading, own)
+        })
+    }
+}
+
+/// One solution of one problem.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Heading {
+    pub problem: String,
+    pub solution: String,
+    pub title: Option<String>,
+    pub url: Option<String>,
+    /// How many results it has.
+    pub cases: usize,
+    pub groups: Vec<Group>,
+}
+
+impl Heading {
+    pub(crate) fn new(problem: &Problem, solution: &str) -> Self {
+        Self {
+            problem: problem.id.clone(),
+            solution: solution.into(),
+            title: problem.title.clone(),
+            url: problem.url.clone(),
+            cases: problem.cases.len(),
+            groups: problem.groups.clone(),
+        }
+    }
+}
+
+/// One solution on one case, by their names.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct CaseId {
+    pub problem: String,
+    pub solution: String,
+    pub case: String,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct CaseResult {
+    pub id: CaseId,
+    pub limits: Limits,
+    pub outcome: Outcome,
+}
+
+impl CaseResult {
+    pub(crate) fn status(&self) -> Status {
+        Status::of_case(self.outcome.verdict, self.outcome.fails())
+    }
+}
+
+impl<'de> Deserialize<'de> for Verdict {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::named(&String::deserialize(deserializer)?).map_err(de::Error::custom)
+    }
+}
+
+impl Serialize for Verdict {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl Verdict {
+    pub(crate) fn named(name: &str) -> Result<Self, String> {
+        let found = Self::ALL.into_iter().find(|it| it.to_string().eq_ignore_ascii_case(name));
+        found.ok_or_else(|| {
+            format!("`{name}` is not a verdict; write AC, WA, TLE, MLE, OLE, RE or CE")
+        })
+    }
+}
+
+/// A time as milliseconds, to the microsecond.
+pub(crate) mod millis {
+    use std::time::Duration;
+
+    use serde::de::Error;
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    pub(crate) fn serialize<S: Serializer>(
+        time: &Option<Duration>,
+        to: S,
+    ) -> Result<S::Ok, S::Error> {
+        time.map(|time| time.as_micros() as f64 / 1e3).serialize(to)
+    }
+
+    pub(crate) fn deserialize<'de, D: Deserializer<'de>>(
+        from: D,
+    ) -> Result<Option<Duration>, D::Error> {
+        let time = |millis: f64| match millis {
+            0.0..1e12 => Ok(Duration::from_micros((millis * 1e3).round() as u64)),
+            _ => Err(D::Error::custom("a time is out of range")),
+        };
+        Option::deserialize(from)?.map(time).transpose()
+    }
+}

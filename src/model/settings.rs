@@ -1,0 +1,147 @@
+//! The keys that the archive, a problem, a group and a case share, and what follows from them.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::units::{Memory, Size, Time};
+
+/// Calls a macro with some tokens and then every key but the tolerance, which TOML spells in three.
+macro_rules! settings_keys {
+    ($then:ident! $tokens:tt) => {
+        $then! {
+            $tokens
+            time_limit: Time, memory_limit: Memory, output_limit: Size, compare: Compare,
+            ignore_case: bool, raw_files: bool, trim_input: bool, skip: Skip, optional: bool,
+            checker_args: Vec<String>, validator_args: Vec<String>
+        }
+    };
+}
+pub(crate) use settings_keys;
+
+macro_rules! settings {
+    ({$($own:tt)*} $($key:ident: $type:ty),*) => { settings!($($own)*, $($key: $type),*); };
+    ($($key:ident: $type:ty),*) => {
+        /// What one level says, or several together. `None` leaves a key to the level above.
+        #[derive(Clone, Debug, Default, PartialEq)]
+        pub(crate) struct Settings {
+            $(pub $key: Option<$type>,)*
+        }
+
+        impl Settings {
+            /// These settings, with their gaps filled from `outer`.
+            pub(crate) fn or(&self, outer: &Self) -> Self {
+                Self { $($key: self.$key.as_ref().or(outer.$key.as_ref()).cloned(),)* }
+            }
+
+            /// The keys on which `other` does, or does not, `agree`.
+            pub(crate) fn where_agreeing(&self, other: &Self, agree: bool) -> Self {
+                Self { $($key: self.$key.clone().filter(|_| (self.$key == other.$key) == agree),)* }
+            }
+        }
+    };
+}
+settings_keys!(settings! { tolerance: Tolerance });
+
+impl Settings {
+    pub(crate) fn limits(&self) -> Limits {
+        Limits {
+            time: self.time_limit.map_or(Duration::from_secs(2), |limit| limit.0),
+            memory: self.memory_limit.map_or(256 << 20, |limit| limit.0),
+            output: self.output_limit.map_or(256 << 20, |limit| limit.0),
+        }
+    }
+
+    pub(crate) fn rule(&self) -> Rule {
+        Rule {
+            compare: self.compare.unwrap_or_default(),
+            ignore_case: self.ignore_case == Some(true),
+            tolerance: self.tolerance.filter(|it| it.absolute.or(it.relative).is_some()),
+            raw_files: self.raw_files == Some(true),
+        }
+    }
+
+    pub(crate) fn skips(&self) -> bool {
+        matches!(self.skip, Some(Skip(Some(_))))
+    }
+
+    /// States a whole comparison, so that no outer level changes a part of it.
+    pub(crate) fn set_comparison(&mut self, rule: Rule) {
+        (self.compare, self.ignore_case) = (Some(rule.compare), Some(rule.ignore_case));
+        self.tolerance = Some(rule.tolerance.unwrap_or_default());
+    }
+}
+
+/// The value of `skip`: a reason, or `false`, which takes back that of an outer level.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "toml::Value")]
+pub(crate) struct Skip(pub Option<String>);
+
+impl TryFrom<toml::Value> for Skip {
+    type Error = &'static str;
+
+    fn try_from(value: toml::Value) -> Result<Self, Self::Error> {
+        match value {
+            toml::Value::String(why) if !why.trim().is_empty() => Ok(Self(Some(why))),
+            toml::Value::Boolean(false) => Ok(Self(None)),
+            _ => Err("say why, as in `skip = \"not solved yet\"`, or write `skip = false`"),
+        }
+    }
+}
+
+/// What a program may use. Sizes are bytes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Limits {
+    pub time: Duration,
+    pub memory: u64,
+    pub output: u64,
+}
+
+impl Limits {
+    /// How long a program may sleep or block, in all.
+    pub(crate) fn wall_deadline(&self) -> Duration {
+        self.time + self.time.max(Duration::from_secs(1))
+    }
+
+    /// The limits of the checker, validator, generator or interactor of a case with these limits.
+    pub(crate) fn for_helpers(&self) -> Self {
+        Self {
+            time: (2 * self.time).max(Duration::from_secs(5)),
+            memory: self.memory.max(2 << 30),
+            output: self.output.max(1 << 30),
+        }
+    }
+}
+
+/// How an output is held against an answer.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Rule {
+    pub compare: Compare,
+    pub ignore_case: bool,
+    pub tolerance: Option<Tolerance>,
+    pub raw_files: bool,
+}
+
+impl From<Compare> for Rule {
+    fn from(compare: Compare) -> Self {
+        Self { compare, ..Self::default() }
+    }
+}
+
+/// How much whitespace matters.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Compare {
+    #[default]
+    Tokens,
+    Lines,
+    Exact,
+    None,
+}
+
+/// The errors that a number may have. Meeting either is enough; with neither, numbers are text.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Tolerance {
+    pub absolute: Option<f64>,
+    pub relative: Option<f64>,
+}

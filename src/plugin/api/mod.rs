@@ -1,0 +1,8 @@
+//! What a problem is written against. None of it depends on the operating system.
+
+pub(crate) mod input;
+pub(crate) mod output;
+pub(crate) mod problem;
+pub(crate) mod registry;
+pub(crate) mod rng;
+pub(crate) mod verdict;

@@ -1,0 +1,174 @@
+//! What the runner and a host say to each other.
+//!
+//! The runner sends a [`Request::Start`] with open files attached: the child's standard input,
+//! output and error, then whatever else its task takes. The host forks, and answers with one
+//! [`Exit`] when the child and all its descendants are gone.
+
+mod wire;
+
+use std::time::Duration;
+
+pub(crate) use self::wire::Wire;
+use self::wire::wire;
+use super::api::verdict::Verdict;
+
+/// Opens a plug-in's listing. Raise it with any change to this file.
+pub(crate) const VERSION: u32 = 3;
+
+/// The argument that makes an executable a host. Its `TMPDIR` names the scratch folder to make.
+pub(crate) const HOST: &str = "--casebook-host";
+/// The argument that makes a plug-in print [`VERSION`] and its [`Offer`]s.
+pub(crate) const LIST: &str = "--casebook-list";
+/// The argument that makes a plug-in run one solution unjudged. Its entry and stack size follow.
+pub(crate) const SOLVE: &str = "--casebook-solve";
+
+/// The variable that names the file to which an outside program's probe writes its [`Note`]s.
+pub(crate) const NOTES: &str = "CASEBOOK_NOTES";
+
+/// The largest message, in bytes.
+pub(crate) const MAX_MESSAGE: usize = 192 << 10;
+
+/// A registration, as the runner learns of it. Its place in the listing is its *entry*.
+#[derive(Clone, Debug)]
+pub(crate) struct Offer {
+    pub kind: Kind,
+    pub name: String,
+    pub expect: Vec<Verdict>,
+    pub allow: Vec<Verdict>,
+    pub max_size: Option<usize>,
+    pub file: String,
+    pub line: u32,
+}
+wire!(struct Offer { kind, name, expect, allow, max_size, file, line });
+
+/// The role of a registration.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Solution,
+    Checker,
+    Validator,
+    Generator,
+    Interactor,
+}
+wire!(enum Kind {
+    0 => Solution {}, 1 => Checker {}, 2 => Validator {}, 3 => Generator {}, 4 => Interactor {}
+});
+
+pub(crate) enum Request {
+    Start(Launch),
+    /// Kills the running child. It is ignored if that has just ended by itself.
+    Stop,
+}
+wire!(enum Request { 0 => Start { 0: launch }, 1 => Stop {} });
+
+pub(crate) struct Launch {
+    pub task: Task,
+    pub bounds: Bounds,
+    /// Leaves the scratch folder as it is until the next launch, for the runner to read.
+    pub keep_files: bool,
+}
+wire!(struct Launch { task, bounds, keep_files });
+
+pub(crate) enum Task {
+    /// Calls a registered function. Beyond the standard streams, a checker gets the input and, if
+    /// there is one, the answer; an interactor gets the input.
+    Call { entry: usize },
+    /// Calls a registered generator. Given a further file, it writes its choices there; with
+    /// `replay` it first reads from that file the choices to make.
+    Generate { entry: usize, seed: u64, size: usize, replay: bool },
+    /// Runs a program. Each text is the encoded bytes of an `OsStr`.
+    Exec { argv: Vec<Vec<u8>>, env: Vec<(Vec<u8>, Vec<u8>)>, dir: Option<Vec<u8>> },
+}
+wire!(enum Task {
+    0 => Call { entry: a },
+    1 => Generate { entry: a, seed: b, size: c, replay: d },
+    2 => Exec { argv: a, env: b, dir: c }
+});
+
+/// The limits that a host enforces, even while the runner is suspended. Sizes are bytes.
+#[derive(Clone, Copy)]
+pub(crate) struct Bounds {
+    pub cpu: Duration,
+    pub memory: u64,
+    pub stack: u64,
+    pub file_size: u64,
+}
+wire!(struct Bounds { cpu, memory, stack, file_size });
+
+/// How a child ended, and what it and its descendants used.
+#[derive(Clone, Debug)]
+pub(crate) struct Exit {
+    pub status: Status,
+    /// Why the host killed it, if it did.
+    pub killed: Option<Killed>,
+    pub cpu: Duration,
+    pub wall: Duration,
+    /// The resident peak, in bytes.
+    pub peak: u64,
+    /// The size of the main stack when the host last looked, in bytes.
+    pub stack: u64,
+    pub notes: Vec<Note>,
+}
+wire!(struct Exit { status, killed, cpu, wall, peak, stack, notes });
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Status {
+    Code(i32),
+    Signal(i32),
+}
+wire!(enum Status { 0 => Code { 0: code }, 1 => Signal { 0: signal } });
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Killed {
+    ForCpu,
+    ForMemory,
+    OnRequest,
+}
+wire!(enum Killed { 0 => ForCpu {}, 1 => ForMemory {}, 2 => OnRequest {} });
+
+/// What a child tells its host, apart from its standard streams.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Note {
+    /// The main stack overflowed.
+    StackOverflow,
+    /// A bad access went to Rust's own handler, which aborts only if some stack has overflowed.
+    GuardHit,
+    /// The runtime could not get memory. It matters only if the child then fails.
+    AllocationRefused,
+    /// Any thread panicked. It matters only if the child then fails.
+    Panic { message: String, place: String },
+    /// The program could not be started.
+    NotStarted(String),
+    /// `Input` is about to make its first read.
+    WantsInput,
+    /// It has made it. In a file, it has left the position before the last byte.
+    HasInput,
+    /// Something else had read the file first, and left `Input` none of what it read ahead.
+    LateInput,
+    /// `Input` still held a token, on this line, when the solution returned.
+    Unread(usize),
+    /// `Output` wrote this many bytes.
+    Wrote(u64),
+    /// A checker, validator or interactor is content.
+    Accepted,
+    /// It is not, for this reason.
+    Rejected(String),
+    /// A checker tried to read an answer, and the case has none.
+    NeedsAnswer,
+}
+// Signal handlers and probes write the notes that are a letter, and need no encoder for them.
+wire!(enum Note {
+    b'S' => StackOverflow {},
+    b'G' => GuardHit {},
+    b'M' => AllocationRefused {},
+    1 => Panic { message: a, place: b },
+    2 => NotStarted { 0: a },
+    3 => WantsInput {},
+    4 => Unread { 0: a },
+    5 => Wrote { 0: a },
+    6 => Accepted {},
+    7 => Rejected { 0: a },
+    8 => NeedsAnswer {},
+    9 => HasInput {},
+    10 => LateInput {}
+});

@@ -1,0 +1,140 @@
+//! The parts of inputs, outputs and answers that explain a failure, kept short.
+
+use serde::{Deserialize, Serialize};
+
+use super::text::{self, clip, escape};
+use crate::model::{Excerpt, Outcome, Reason, Snippet, Speaker, Spot, Transcript};
+
+/// The titles of the lines around a difference.
+pub(super) const EXPECTED: &str = "expected";
+pub(super) const FOUND: &str = "found";
+
+/// A text is shown whole up to this many lines.
+const SMALL_LINES: usize = 20;
+
+/// An excerpt, under its title.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct Detail {
+    pub title: String,
+    pub text: String,
+}
+
+impl Detail {
+    pub(super) fn new(title: &str, text: String) -> Self {
+        Self { title: title.into(), text }
+    }
+
+    /// A text whole if it is small, or else its start.
+    pub(super) fn of(title: &str, Excerpt { head, len }: &Excerpt) -> Self {
+        let lines = head.split_inclusive(|&byte| byte == b'\n');
+        let text = if *len > Excerpt::SIZE as u64 || lines.clone().count() > SMALL_LINES {
+            let start = lines.take(5).map(|line| clip(&escape(line.trim_ascii_end()), 100) + "\n");
+            format!("{}… {} in all", start.collect::<String>(), text::size(*len))
+        } else {
+            let (body, count) = (text::escape_lines(head), lines.count());
+            match count - body.lines().count() {
+                _ if head.is_empty() => "(nothing)".into(),
+                0 => body,
+                blank => format!("{body}\n({})", text::count(blank, "blank line"))
+                    .trim_start_matches('\n')
+                    .into(),
+            }
+        };
+        Self::new(title, text)
+    }
+}
+
+/// All that was kept of a failure.
+pub(super) fn details(outcome: &Outcome) -> Vec<Detail> {
+    let evidence = &outcome.evidence;
+    let [input, answer, output] =
+        [("input", &evidence.input), ("answer", &evidence.answer), ("output", &evidence.output)]
+            .map(|(title, excerpt)| excerpt.as_ref().map(|it| Detail::of(title, it)));
+    input
+        .into_iter()
+        .chain(difference(outcome))
+        .chain(answer)
+        .chain(output)
+        .chain(evidence.transcript.as_ref().map(dialogue))
+        .collect()
+}
+
+/// The lines around the place at which an output is wrong.
+pub(super) fn difference(outcome: &Outcome) -> Vec<Detail> {
+    let Reason::Differs(it) = &outcome.reason else { return Vec::new() };
+    vec![Detail::new(EXPECTED, context(&it.expected)), Detail::new(FOUND, context(&it.found))]
+}
+
+pub(super) fn dialogue(transcript: &Transcript) -> Detail {
+    let lines = transcript.lines.iter().map(|(speaker, line)| {
+        let mark = if *speaker == Speaker::Solution { '>' } else { '<' };
+        format!("{mark} {}", clip(&escape(line.trim_ascii_end()), 100))
+    });
+    let earlier = text::counts(&[(transcript.dropped, "earlier line")])
+        .into_iter()
+        .map(|it| format!("… {it}"));
+    let text = earlier.chain(lines).reduce(|a, b| a + "\n" + &b).unwrap_or("(nothing)".into());
+    Detail::new("transcript (> solution, < interactor)", text)
+}
+
+pub(super) fn word(spot: &Spot) -> String {
+    dotted(&spot.word, escape(&spot.word.bytes))
+}
+
+fn dotted(part: &Snippet, shown: String) -> String {
+    let dots = |cut: bool| if cut { "…" } else { "" };
+    format!("{}{shown}{}", dots(part.cut_before), dots(part.cut_after))
+}
+
+fn context(spot: &Spot) -> String {
+    let rows = spot.context.iter().map(|(number, line)| {
+        let marker = if *number == spot.line { '>' } else { ' ' };
+        let ending = if line.as_ref().is_some_and(|it| it.unended) { " (no newline)" } else { "" };
+        format!(
+            "{marker}{number:>5} | {}{ending}",
+            line.as_ref().map_or("(the end)".into(), visible)
+        )
+    });
+    Vec::from_iter(rows).join("\n")
+}
+
+/// Part of a line, with a dot for each space but a single one between tokens.
+fn visible(part: &Snippet) -> String {
+    let characters: Vec<char> = escape(&part.bytes).chars().collect();
+    let is_odd = |at: usize| {
+        let before = at.checked_sub(1).map_or(!part.cut_before, |before| characters[before] == ' ');
+        before || characters.get(at + 1).map_or(!part.cut_after, |&after| after == ' ')
+    };
+    let shown = characters
+        .iter()
+        .enumerate()
+        .map(|(at, &it)| if it == ' ' && is_odd(at) { '·' } else { it });
+    dotted(part, shown.collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn odd_whitespace_shows() {
+        let line = |bytes: &[u8], unended| {
+            Some(Snippet { bytes: bytes.into(), unended, ..Snippet::default() })
+        };
+        let lines =
+            vec![(1, line(b"a b", false)), (2, line(b"b  c\t ", false)), (3, line(b"d", true))];
+        let spot = Spot { line: 2, token: 1, word: Snippet::default(), context: lines };
+        assert_eq!(context(&spot), "     1 | a b\n>    2 | b··c\\t·\n     3 | d (no newline)");
+    }
+
+    #[test]
+    fn blank_lines_at_the_end_show() {
+        let shown = |text: &str| {
+            Detail::of("", &Excerpt { head: text.into(), len: text.len() as u64 }).text
+        };
+        assert_eq!(
+            ["", "\n", "a\n", "a\n\n\n"].map(shown),
+            ["(nothing)", "(1 blank line)", "a", "a\n(2 blank lines)"]
+        );
+    }
+}

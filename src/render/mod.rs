@@ -1,0 +1,25 @@
+//! Words, widths, escapes and quotes: all that turns results into something to read.
+
+pub(crate) mod bench;
+pub(crate) mod bundle;
+mod command;
+mod console;
+mod excerpts;
+pub(crate) mod failures;
+pub(crate) mod html;
+pub(crate) mod junit;
+pub(crate) mod merge;
+pub(crate) mod problems;
+mod record;
+pub(crate) mod recording;
+mod reporter;
+pub(crate) mod stress;
+mod style;
+mod table;
+pub(crate) mod text;
+pub(crate) mod verify;
+mod words;
+
+pub(crate) use self::command::{Invocation, flag, shell_quote};
+pub(crate) use self::record::{Document, Record};
+pub(crate) use self::reporter::{Reporter, Verbosity, View};

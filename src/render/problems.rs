@@ -1,0 +1,170 @@
+//! Problems as they are listed, and as they arrive from elsewhere.
+
+use std::fmt::Write;
+
+use serde::Serialize;
+
+use super::style::{self, BOLD, DIM, WARNING, pad, paint};
+use super::{Reporter, text};
+use crate::model::{Event, FORMAT, Problem, Saved};
+use crate::support::Diagnostic;
+use crate::workflows::import::Package;
+
+pub(crate) fn list_json(problems: &[Problem], errors: &[Diagnostic], reporter: &Reporter) {
+    #[derive(Serialize)]
+    struct Listing<'a> {
+        format: u32,
+        problems: Vec<Row<'a>>,
+        errors: Vec<Diagnostic>,
+    }
+    #[derive(Serialize)]
+    struct Row<'a> {
+        problem: &'a str,
+        title: &'a Option<String>,
+        url: &'a Option<String>,
+        tags: &'a [String],
+        cases: usize,
+    }
+    let rows = problems.iter().map(|it| Row {
+        problem: &it.id,
+        title: &it.title,
+        url: &it.url,
+        tags: &it.tags,
+        cases: it.cases.len(),
+    });
+    reporter.json(&Listing {
+        format: FORMAT,
+        problems: rows.collect(),
+        errors: errors.iter().map(text::tidy).collect(),
+    });
+}
+
+pub(crate) fn list(problems: &[Problem], with_cases: bool) -> String {
+    let title = |problem: &Problem| text::brief(problem.title.as_deref().unwrap_or_default(), 60);
+    let id_width = problems.iter().map(|it| style::width(&text::escape(&it.id))).max().unwrap_or(0);
+    let title_width = problems.iter().map(|it| style::width(&title(it))).max().unwrap_or(0);
+    let mut table = String::new();
+    for problem in problems {
+        let (id, cases) =
+            (paint(BOLD, pad(&text::escape(&problem.id), id_width)), problem.cases.len());
+        let noun = if cases == 1 { "case " } else { "cases" };
+        let mut row = format!("{id} {cases:>5} {noun}  {}", pad(&title(problem), title_width));
+        if !problem.tags.is_empty() {
+            let _ = write!(row, "  {}", paint(DIM, text::escape(problem.tags.join(", "))));
+        }
+        if problem.settings.skips() {
+            let _ = write!(row, "  {}", paint(WARNING, "skipped"));
+        } else if problem.module.is_none() && problem.programs.solutions.is_empty() {
+            let _ = write!(row, "  {}", paint(WARNING, "no solution"));
+        }
+        let _ = writeln!(table, "{}", row.trim_end());
+        table.extend(
+            problem
+                .cases
+                .iter()
+                .filter(|_| with_cases)
+                .map(|it| format!("  {}\n", text::escape(&it.name))),
+        );
+    }
+    table
+}
+
+/// What `import` has made of a package, and what to do next.
+pub(crate) fn imported(
+    id: &str,
+    package: &Package,
+    made: Option<String>,
+    has_module: bool,
+    reporter: &Reporter,
+) {
+    let (problem, command) = (&package.problem, |name| reporter.invocation.command(name, id, &[]));
+    reporter.say(format!("Imported cases/{id} ({}): {}\n", package.format, summary(problem)));
+    made.into_iter().for_each(|module| reporter.say(format!("Made {module}\n")));
+    remarks(problem, &package.notes, reporter);
+    reporter.say(match problem.unsupported {
+        Some(_) => String::new(),
+        None if has_module => format!("Judge with `{}`.\n", command("run")),
+        None if problem.programs.solutions.is_empty() => {
+            format!("Start a solution with `{}`.\n", command("new"))
+        }
+        None => format!(
+            "Check it with `{}`, or solve it with `{}`.\n",
+            command("verify"),
+            command("new")
+        ),
+    });
+}
+
+pub(super) fn announce(reporter: &Reporter, event: &Event<'_>) {
+    if let Event::Listening { addresses } = event {
+        let addresses = Vec::from_iter(addresses.iter().map(ToString::to_string)).join(" and ");
+        reporter
+            .say(format!("Listening on {addresses} for Competitive Companion. Ctrl-C stops.\n"));
+    }
+    let Event::Received { problem: id, saved, contest, notes, contents } = *event else { return };
+    let counter = contest.map(|it| format!("[{}/{}] ", it.received, it.size)).unwrap_or_default();
+    match saved {
+        Saved::New => reporter.say(format!("{counter}{id}: {}\n", summary(contents))),
+        Saved::Filled { kept_keys } => {
+            let samples = text::count(contents.cases.len(), "sample");
+            reporter.say(format!("{counter}{id}: was here with no cases, and got {samples}\n"));
+            if !kept_keys.is_empty() {
+                reporter
+                    .say(format!("  note: problem.toml keeps its own {}\n", kept_keys.join(", ")));
+            }
+        }
+        Saved::Kept { lacking_samples } => {
+            reporter.say(format!("{counter}{id}: is here already, and was kept\n"));
+            if let Some(numbers) =
+                lacking_samples.iter().map(ToString::to_string).reduce(|a, b| a + ", " + &b)
+            {
+                reporter.warn(format_args!(
+                    "the samples differ: no case file of {id} matches the page's sample {}; paste what you need with `{}`",
+                    text::clip(&numbers, 100),
+                    reporter.invocation.command("add", id, &[])
+                ));
+            }
+        }
+    }
+    if !matches!(saved, Saved::Kept { .. }) {
+        remarks(contents, notes, reporter);
+    }
+    if let Some(contest) = contest.filter(|it| it.received >= it.size) {
+        reporter.say(format!(
+            "Received the whole contest: {}.\n",
+            text::count(contest.size, "problem")
+        ));
+    }
+}
+
+/// The title, and what the problem holds.
+fn summary(Problem { title, cases, settings, groups, programs, .. }: &Problem) -> String {
+    let mut parts = Vec::from_iter(
+        title.iter().map(|it| text::brief(it, 60)).chain([text::count(cases.len(), "case")]),
+    );
+    parts.extend(settings.time_limit.map(|time| text::time_limit(time.0)));
+    parts.extend(settings.memory_limit.map(|size| text::size(size.0)));
+    parts.extend(text::counts(&[
+        (groups.iter().filter(|group| group.points.is_some()).count(), "scored group"),
+        (programs.checker.iter().len(), "checker"),
+        (programs.interactor.iter().len(), "interactor"),
+        (programs.validators.len(), "validator"),
+        (programs.solutions.len(), "solution"),
+    ]));
+    parts.join(", ")
+}
+
+/// What was chosen or left out, and why the problem cannot be judged.
+fn remarks(problem: &Problem, notes: &[String], reporter: &Reporter) {
+    notes.iter().for_each(|note| reporter.say(format!("  note: {}\n", text::brief(note, 1000))));
+    if let Some((why, _)) = &problem.unsupported {
+        reporter.warn(format_args!(
+            "marked unsupported, so it will not be judged: {}",
+            text::escape(why)
+        ));
+    } else if problem.obstacle().is_some() {
+        reporter.say(
+            "  note: the problem is interactive, and is not judged until it has an interactor\n",
+        );
+    }
+}

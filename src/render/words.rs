@@ -1,0 +1,243 @@
+//! The words for each reason and hint. All that these functions return is safe to show.
+
+use super::excerpts;
+use super::text::{self, abridge, escape, escape_lines, size, time_limit};
+use super::{Invocation, flag};
+use crate::model::{
+    CompileError, Difference, DifferenceKind, Excuse, Expectation, Failure, Hint, Malfunction,
+    Outcome, Panic, Reason, Spot, Verdict,
+};
+
+/// What the signals that end a program mean.
+const SIGNALS: [(&str, &str); 16] = [
+    ("SIGSEGV", "invalid memory access"),
+    ("SIGABRT", "aborted"),
+    ("SIGFPE", "arithmetic error, such as a division by zero"),
+    ("SIGBUS", "bus error"),
+    ("SIGILL", "illegal instruction"),
+    ("SIGTRAP", "trap"),
+    ("SIGKILL", "not sent by casebook; the machine may be out of memory"),
+    ("SIGTERM", "terminated"),
+    ("SIGINT", "interrupted"),
+    ("SIGHUP", "hang-up"),
+    ("SIGQUIT", "quit"),
+    ("SIGPIPE", "wrote to a closed pipe"),
+    ("SIGALRM", "alarm"),
+    ("SIGUSR1", "user signal"),
+    ("SIGUSR2", "user signal"),
+    ("SIGSYS", "bad system call"),
+];
+
+/// The hints of an outcome, and its warnings.
+pub(super) fn remarks(outcome: &Outcome) -> (Vec<&Hint>, Vec<&Hint>) {
+    outcome.hints.iter().partition(|it| !outcome.is_sound() || **it == Hint::SaveAnAnswer)
+}
+
+/// The lines that hints add to a message.
+pub(super) fn hint_lines(hints: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    hints.into_iter().map(|hint| format!("\nhint: {}", hint.as_ref())).collect()
+}
+
+impl Invocation {
+    /// A summary on the first line; then more of it, and hints.
+    pub(super) fn message(&self, outcome: &Outcome) -> String {
+        self.reason(&outcome.reason) + &hint_lines(remarks(outcome).0.into_iter().map(hint))
+    }
+
+    pub(crate) fn reason(&self, reason: &Reason) -> String {
+        match reason {
+            Reason::Accepted => String::new(),
+            Reason::NotCompared => "not compared".into(),
+            Reason::NoAnswer => "there is no answer to check the output against".into(),
+            Reason::Differs(it) => difference(it),
+            Reason::Rejected(role, words) if words.is_empty() => {
+                format!("the {role} rejected the output, and gave no reason")
+            }
+            Reason::Rejected(_, words) => said(words),
+            Reason::Failed(it) => failure(it),
+            Reason::DoesNotCompile(error) => compile_error(error),
+            Reason::Helper(role, how) => malfunction(&format!("the {role}"), "", how),
+            Reason::Author(name, how) => {
+                malfunction(&format!("`{}`", escape(name)), ", which gives the answer,", how)
+            }
+            Reason::Drifted { filter, author } => {
+                let what = match author {
+                    Some(name) => format!("`{}` no longer gives the answer that the checksum records", escape(name)),
+                    None => "the generator no longer makes the input that the checksum records, or `seed` or `size` was edited".into(),
+                };
+                format!(
+                    "{what}; undo the change, or accept it with `{}`",
+                    self.replace(filter, None)
+                )
+            }
+            Reason::Runner(error) => text::diagnostic(error),
+            Reason::Excused(Excuse::Skipped(why)) => text::brief(why, 500),
+            Reason::Excused(Excuse::InputAbsent) => {
+                "it is optional, and its input is absent".into()
+            }
+            Reason::Obstructed(error) => {
+                escape(error.message.split([';', '\n']).next().unwrap_or_default())
+            }
+            Reason::AfterFailure => "an earlier case failed".into(),
+        }
+    }
+
+    /// The command that records a case anew.
+    pub(super) fn replace(&self, filter: &str, solution: Option<&str>) -> String {
+        let solution = solution.into_iter().flat_map(|name| flag("--solution", name));
+        self.command(
+            "record",
+            filter,
+            &Vec::from_iter(["--replace".into()].into_iter().chain(solution)),
+        )
+    }
+}
+
+/// What a helper printed.
+pub(super) fn said(words: &str) -> String {
+    if words.is_empty() { "it gave no reason".into() } else { abridge(&escape_lines(words), 10) }
+}
+
+/// The summary is the first error, and not a warning or a heading above it.
+pub(super) fn compile_error(CompileError { log, first_error, .. }: &CompileError) -> String {
+    let first = log.lines().nth(*first_error).filter(|_| *first_error > 0);
+    abridge(
+        &escape_lines(first.map_or(log.clone(), |first| format!("{}\n{log}", first.trim()))),
+        60,
+    )
+}
+
+fn difference(Difference { kind, expected, found, .. }: &Difference) -> String {
+    let at = |spot: &Spot| format!("line {}, token {}", spot.line, spot.token);
+    let (wanted, got) = (excerpts::word(expected), excerpts::word(found));
+    match kind {
+        DifferenceKind::Spacing => format!("line {}: the whitespace differs", found.line),
+        DifferenceKind::Surplus => {
+            format!("{}: expected the end of the output, found `{got}`", at(found))
+        }
+        DifferenceKind::CutShort if got.is_empty() => {
+            format!("{}: expected `{wanted}`, found the end of the output", at(expected))
+        }
+        _ => format!("{}: expected `{wanted}`, found `{got}`", at(found)),
+    }
+}
+
+pub(super) fn failure(failure: &Failure) -> String {
+    match failure {
+        Failure::NotStarted(error) => format!("could not be started: {}", escape(error)),
+        Failure::Starved(shortage) => {
+            format!("it could not have what its limits allow: {}", escape(shortage.to_string()))
+        }
+        Failure::Interrupted => "interrupted".into(),
+        Failure::CpuTime(limit) => {
+            format!("used more than the CPU time limit of {}", time_limit(*limit))
+        }
+        Failure::Idle(limit) => {
+            format!("slept or blocked for longer than the wall deadline of {}", time_limit(*limit))
+        }
+        Failure::Deadlock => "the solution and the interactor are both waiting for input".into(),
+        Failure::Flood(limit) => format!(
+            "wrote faster than the interactor read, until the wall deadline of {}",
+            time_limit(*limit)
+        ),
+        Failure::Memory(limit) => format!("used more than the memory limit of {}", size(*limit)),
+        Failure::AllocationRefused => "an allocation was refused".into(),
+        Failure::Output(limit) => format!("wrote more than the output limit of {}", size(*limit)),
+        Failure::StackOverflow => "stack overflow".into(),
+        Failure::Panic(it) => panic(it),
+        Failure::ExitCode(code) => format!("exit code {code}"),
+        Failure::Signal(name) => match SIGNALS.iter().find(|signal| signal.0 == name) {
+            Some((_, meaning)) => format!("killed by {name} ({meaning})"),
+            None => format!("killed by {name}"),
+        },
+    }
+}
+
+/// A failure, and what the program said of it.
+pub(super) fn failure_saying(how: &Failure, words: Option<&str>) -> String {
+    failure(how) + &words.map(|words| format!(": {}", said(words))).unwrap_or_default()
+}
+
+fn panic(Panic { place, message }: &Panic) -> String {
+    abridge(&escape_lines(format!("panicked at {place}: {message}")), 12)
+}
+
+pub(super) fn malfunction(who: &str, aside: &str, how: &Malfunction) -> String {
+    let how = match how {
+        Malfunction::Unbuilt(error) => return format!("cannot build {who}: {}", text::message(&error.to_string(), 60)),
+        Malfunction::NothingToCheck => return "only a testlib interactor leaves a checker anything to read; remove the checker".into(),
+        Malfunction::Failed(how, words) => failure_saying(how, words.as_deref()),
+        Malfunction::WrongProtocol(0, _) => "ended with exit code 0, but the Kattis protocol has 42 and 43".into(),
+        Malfunction::WrongProtocol(code, words) => {
+            format!("exit code {code}: {}{}", said(words), hint_lines(["if it uses testlib, set `protocol = \"testlib\"`"]))
+        }
+        Malfunction::NoResult => "exited without returning a result".into(),
+        Malfunction::PartialScore(score) => format!("gave a partial score, which is not supported: {}", said(score)),
+        Malfunction::AnotherPass => "asked for another pass, which is not supported".into(),
+    };
+    format!("{who}{aside} failed: {how}")
+}
+
+pub(super) fn hint(hint: &Hint) -> String {
+    const RECURSION: &str = "look for recursion without end";
+    match hint {
+        Hint::Only(DifferenceKind::Spacing) => "only the spacing differs; `compare = \"tokens\"` ignores it",
+        Hint::Only(DifferenceKind::LetterCase) => "only the letter case differs; if any case is right, set `ignore_case = true`",
+        Hint::Only(DifferenceKind::Precision) => "the numbers agree within 1e-6; print more digits or the same format, or set `tolerance`",
+        Hint::Only(DifferenceKind::CutShort) => "the output is right so far, but cut short",
+        Hint::Only(DifferenceKind::Surplus) => "the output is right, but goes on; debug output belongs on standard error",
+        Hint::Only(DifferenceKind::Token) => "only some tokens differ",
+        Hint::NoOutput => "the output is empty, or was cut short; only standard output is judged",
+        Hint::SameButForSpacing => "only the spacing differs",
+        Hint::RawByteOrderMark => "the answer starts with a byte-order mark, which `raw_files = true` keeps",
+        Hint::BlankLinesAtEnd => "the input ends in blank lines; if they are not data, `trim_input = true` drops them",
+        Hint::SaveAnAnswer => "save the answer beside the input, as NAME.ans; in an archive, \
+            `casebook record` saves this output as that",
+        Hint::Stack(Some(bytes)) => return format!("the stack is as large as the memory limit, {}; {RECURSION}", size(*bytes)),
+        Hint::Stack(None) => return format!("a thread has a stack of its own, 2 MiB unless `stack_size` sets it; {RECURSION}"),
+        Hint::DeepStack(bytes) => return format!("the stack had grown to {}; {RECURSION}", size(*bytes)),
+        Hint::Heap { total, largest } => {
+            let (total, largest) = (size(*total), size(*largest));
+            return format!("the Java heap is {total} of the memory limit, and one array can take at most {largest} of that");
+        }
+        Hint::Shortage(shortage) => return escape(shortage.to_string()),
+        Hint::PanicInLibrary => "this line is the standard library's; `--checked` finds your own",
+        Hint::SurvivedPanic(it) => return format!("the solution went on after a panic, as a thread {}", panic(it)),
+        Hint::SurvivedThread => "the solution went on after a thread failed; standard error says why",
+        Hint::MixedOutput => "both `out` and `println!` wrote output, and `out` is buffered, so the order \
+            is not that of the code; use only one of them",
+        Hint::StdinBeforeInput => "standard input was read before `input`; if by a `BufReader` or `proconio`, `input` \
+            misses what that has read ahead, so use only one of them",
+        Hint::StdinAfterInput => "`input` reads ahead, so `stdin()` or `proconio` finds nothing after it; \
+            use only one of them",
+        Hint::StdinLocked => "`input` waited for the lock that `stdin().lock()` holds; use only one of them",
+        Hint::Unread(None) => "the solution left input unread",
+        Hint::Unread(Some(line)) => return format!("the solution left input unread, from line {line} on"),
+        Hint::WallTime { wall, limit } => {
+            let (wall, limit) = (text::time(*wall), time_limit(*limit));
+            return format!("it took {wall} of wall time, over the limit of {limit}; only CPU time counts here, \
+                but a judge that goes by the clock would give TLE");
+        }
+        Hint::SolutionFailedFirst(how) => {
+            let (verdict, words) = (how.verdict(), failure(how));
+            let summary = words.lines().next().unwrap_or_default();
+            return format!("its input had ended, because the solution failed first ({verdict}: {summary})");
+        }
+        Hint::UnendedLine => "the solution's output does not end with a newline, \
+            so the interactor may be waiting for the rest of the line",
+        Hint::Flush => "did the solution flush its output after each line?",
+        Hint::ComparesAccount => "this compares the interactor's output file with the answer; \
+            with `compare = \"none\"` its exit code alone decides",
+        Hint::PassedBefore => "an earlier run of this case passed",
+    }
+    .into()
+}
+
+/// `AC`, or `WA|TLE`.
+pub(super) fn expectation(it: &Expectation) -> String {
+    if it.expect.is_empty() {
+        "AC".into()
+    } else {
+        Vec::from_iter(it.expect.iter().map(Verdict::to_string)).join("|")
+    }
+}

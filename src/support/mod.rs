@@ -1,0 +1,14 @@
+//! What every layer needs and no judge is about: text, files, diagnostics and byte buffers.
+
+mod blob;
+mod diagnostic;
+pub(crate) mod files;
+pub(crate) mod json;
+#[allow(unsafe_code)]
+pub(crate) mod linux;
+pub(crate) mod text;
+
+pub(crate) use self::blob::Blob;
+pub(crate) use self::diagnostic::{Diagnostic, Place};
+pub(crate) use self::files::Digest;
+pub(crate) use self::linux as os;

@@ -1,0 +1,11 @@
+//! Repeated timing: the rounds, their statistics, and baselines.
+
+mod baseline;
+mod measure;
+mod results;
+mod stats;
+
+pub(crate) use self::baseline::{Baseline, Machine, Name};
+pub(crate) use self::measure::{Options, measure};
+pub(crate) use self::results::{Bench, Figures, Reference, Section, TimedCase};
+pub(crate) use self::stats::{Threshold, Trend};

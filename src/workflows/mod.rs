@@ -1,0 +1,12 @@
+//! What each command does with the engine. A workflow tells events and returns data; it prints nothing.
+
+pub(crate) mod bench;
+pub(crate) mod bundle;
+pub(crate) mod import;
+pub(crate) mod listen;
+pub(crate) mod record;
+pub(crate) mod solve;
+pub(crate) mod stress;
+pub(crate) mod suite;
+pub(crate) mod verify;
+pub(crate) mod watch;
