@@ -2,7 +2,7 @@
 //!
 //! Decoding is all that happens to it. What a program has made never passes through here.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
@@ -42,8 +42,7 @@ impl Answer {
         if settings.rule().raw_files {
             return Ok(Self::made(saved));
         }
-        let text = decoded(saved)?;
-        Ok(Self::Known(ended(text.clone())?, text.len()))
+        decoded(saved).map(|(text, len)| Self::Known(text, len))
     }
 
     pub(crate) fn blob(&self) -> Option<&Blob> {
@@ -83,19 +82,19 @@ impl CaseBytes {
 
 /// What a file with these bytes gives a solution.
 pub(crate) fn saved_input(saved: Blob, settings: &Settings) -> io::Result<Blob> {
-    let text = if settings.rule().raw_files { saved } else { ended(decoded(saved)?)? };
+    let text = if settings.rule().raw_files { saved } else { decoded(saved)?.0 };
     if settings.trim_input == Some(true) { trimmed(text) } else { Ok(text) }
 }
 
 /// Tells texts apart by what no editor changes. Baselines store it, so it stays as it is.
 pub(crate) fn gist(saved: Blob) -> io::Result<Digest> {
-    trimmed(ended(decoded(saved)?)?)?.digest()
+    trimmed(decoded(saved)?.0)?.digest()
 }
 
 /// The bytes as they were saved.
 pub(crate) fn open(content: &Content) -> Result<Blob> {
     let file = |path: &Path| {
-        let opened = check_file(path).and_then(|()| Ok(Blob::of_file(File::open(path)?)?));
+        let opened = check_file(path).and_then(|len| Ok(Blob::at(path, len)?));
         opened.with_context(|| format!("cannot read {}", path.display()))
     };
     match content {
@@ -105,37 +104,37 @@ pub(crate) fn open(content: &Content) -> Result<Blob> {
     }
 }
 
-/// Fails unless a file is fit to be read. Ask before opening: a named pipe would block.
-pub(super) fn check_file(path: &Path) -> Result<()> {
+/// The length of a file that is fit to be read. Ask before opening: a named pipe would block.
+pub(super) fn check_file(path: &Path) -> Result<u64> {
     let metadata = match fs::metadata(path) {
         Err(_) if path.is_symlink() => bail!("this link leads nowhere; mend or remove it"),
         metadata => metadata?,
     };
     ensure!(metadata.is_file(), "this is not a regular file");
     ensure!(metadata.len() <= 4 << 30, "this is over the limit of 4 GiB");
-    Ok(())
+    Ok(metadata.len())
 }
 
-/// Copies only a text that decoding changes, since most are large and few need it.
-fn decoded(saved: Blob) -> io::Result<Blob> {
-    let mut pieces =
-        BufReader::with_capacity(saved.len().min(1 << 16) as usize, text::utf8(saved.reader()));
-    let mut head = Vec::new();
-    text::utf8(saved.reader()).take(8).read_to_end(&mut head)?;
-    let mut changes = head != saved.head(8)?;
-    while !changes && let piece @ [_, ..] = pieces.fill_buf()? {
-        changes = memchr::memchr(b'\r', piece).is_some();
+/// The decoded text with a final newline, unless it is empty, and its length without an added one.
+/// Only a text that this changes is copied, since many are large and few need it.
+fn decoded(saved: Blob) -> io::Result<(Blob, u64)> {
+    let mut pieces = BufReader::with_capacity(saved.len().min(1 << 16) as usize, saved.reader());
+    let (mut start, head) = (Vec::new(), pieces.fill_buf()?);
+    let head = &head[..head.len().min(8)];
+    text::utf8(head).read_to_end(&mut start)?;
+    let (mut changes, mut last) = (start != head, [b'\n']);
+    while !changes && let piece @ [.., end] = pieces.fill_buf()? {
         let len = piece.len();
+        (changes, last) = (memchr::memchr(b'\r', piece).is_some(), [*end]);
         pieces.consume(len);
     }
-    if changes { Blob::written_by(|to| text::decode(saved.reader(), to)) } else { Ok(saved) }
-}
-
-/// With a final newline, unless it is empty.
-fn ended(text: Blob) -> io::Result<Blob> {
-    let mut last = [b'\n'];
-    let _ = text.reader_from(text.len().saturating_sub(1)).read(&mut last)?;
-    if last == *b"\n" { Ok(text) } else { Blob::collect(text.reader().chain(&b"\n"[..])) }
+    let text =
+        if changes { Blob::written_by(|to| text::decode(saved.reader(), to))? } else { saved };
+    let len = text.len();
+    if changes && text.reader_from(len.saturating_sub(1)).read(&mut last)? == 0 {
+        last = [b'\n'];
+    }
+    Ok((if last == *b"\n" { text } else { Blob::collect(text.reader().chain(&b"\n"[..]))? }, len))
 }
 
 /// Without the blank lines at its end.

@@ -145,7 +145,7 @@ pub(crate) fn create_module(
     let template = if own.exists() {
         let read = || anyhow::Ok(String::from_utf8(text::decoded(fs::File::open(&own)?)?)?);
         super::bytes::check_file(&own)
-            .and_then(|()| read())
+            .and_then(|_| read())
             .context(format!("problems/{TEMPLATE}"))?
     } else if url.is_some() {
         include_str!("templates/module.rs.in").into()

@@ -2,7 +2,9 @@
 
 use std::fs::File;
 use std::io::{self, BufWriter, Read, Seek, Write};
+use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use super::{Digest, os};
 
@@ -12,13 +14,20 @@ use super::{Digest, os};
 pub(crate) struct Blob {
     pub(super) file: Arc<File>,
     len: u64,
+    /// Whether the file is open for reading only, at its start, and no child has had it.
+    pub(super) unlent: Arc<AtomicBool>,
 }
 
 impl Blob {
+    /// The regular file of this length at `path`.
+    pub(crate) fn at(path: &Path, len: u64) -> io::Result<Self> {
+        Ok(Self { file: File::open(path)?.into(), len, unlent: Arc::new(true.into()) })
+    }
+
     /// What a regular file holds now.
     pub(crate) fn of_file(file: impl Into<Arc<File>>) -> io::Result<Self> {
         let file = file.into();
-        Ok(Self { len: file.metadata()?.len(), file })
+        Ok(Self { len: file.metadata()?.len(), file, unlent: Arc::default() })
     }
 
     /// All that `write` writes, in a file without a name.
@@ -32,7 +41,11 @@ impl Blob {
 
     pub(crate) fn collect(mut source: impl Read) -> io::Result<Self> {
         let mut file = os::memory_file()?;
-        Ok(Self { len: io::copy(&mut source, &mut file)?, file: file.into() })
+        Ok(Self {
+            len: io::copy(&mut source, &mut file)?,
+            file: file.into(),
+            unlent: Arc::default(),
+        })
     }
 
     pub(crate) fn empty() -> io::Result<Self> {
@@ -58,7 +71,7 @@ impl Blob {
 
     /// Up to `max` bytes from the start.
     pub(crate) fn head(&self, max: usize) -> io::Result<Vec<u8>> {
-        let mut bytes = Vec::new();
+        let mut bytes = Vec::with_capacity(self.len.min(max as u64) as usize);
         self.reader().take(max as u64).read_to_end(&mut bytes).map(|_| bytes)
     }
 

@@ -6,6 +6,7 @@ use std::io;
 use std::os::fd::{AsFd, AsRawFd, FromRawFd};
 use std::os::unix::fs::{FileExt, MetadataExt, PermissionsExt};
 use std::path::Path;
+use std::sync::atomic::Ordering;
 use std::time::{Duration, SystemTime};
 
 pub(crate) use std::os::unix::fs::symlink;
@@ -38,6 +39,10 @@ impl Blob {
 
     /// The file at its start, for one child.
     pub(crate) fn open(&self, writable: bool) -> io::Result<File> {
+        // Readers here never use the file's own position, so the first child may have that.
+        if !writable && self.unlent.swap(false, Ordering::Relaxed) {
+            return self.file.try_clone();
+        }
         File::options().read(true).write(writable).open(self.path())
     }
 
