@@ -92,7 +92,7 @@ pub(crate) fn scan(folder: &Path, skip: &[PathBuf]) -> (BTreeMap<String, Files>,
             None => {}
         }
     }
-    (cases, walk.faults)
+    (cases, walk.errors)
 }
 
 /// Whether this is the `a.out` of a compiler for Linux or macOS, and not an answer.
@@ -128,7 +128,7 @@ struct Walk<'a> {
     skip: &'a [PathBuf],
     /// By relative path.
     files: BTreeMap<String, PathBuf>,
-    faults: Vec<Diagnostic>,
+    errors: Vec<Diagnostic>,
     above: Vec<PathBuf>,
 }
 
@@ -136,7 +136,7 @@ impl Walk<'_> {
     fn visit(&mut self, folder: &Path, prefix: &str) {
         let entries = match modules::enter(folder, &mut self.above) {
             Ok(entries) => entries,
-            Err(error) => return self.faults.push(Diagnostic::in_file(folder, error)),
+            Err(error) => return self.errors.push(Diagnostic::in_file(folder, error)),
         };
         for entry in entries {
             let name = entry.file_name().into_string();

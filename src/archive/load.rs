@@ -31,7 +31,7 @@ struct Described {
 
 impl Archive {
     pub(crate) fn load(&self, entry: &Entry, flags: &Overrides) -> Result<Problem, Diagnostic> {
-        entry.fault.clone().map_or(Ok(()), Err)?;
+        entry.error.clone().map_or(Ok(()), Err)?;
         if let Some(module) = &entry.module {
             bytes::check_file(module).map_err(|error| Diagnostic::in_file(module, error))?;
         }

@@ -42,7 +42,7 @@ pub(crate) struct Entry {
     pub module: Option<PathBuf>,
     pub folder: PathBuf,
     /// Why the id cannot be used.
-    pub fault: Option<Diagnostic>,
+    pub error: Option<Diagnostic>,
 }
 
 impl Archive {
@@ -69,7 +69,7 @@ impl Archive {
                 Some(target) => target.join("casebook").join(Digest::of_value(&root).to_string()),
                 None => root.join("target/casebook"),
             };
-        Ok(Self { root: root.into(), config: config.map_err(|fault| fault.within(root))?, cache })
+        Ok(Self { root: root.into(), config: config.map_err(|error| error.within(root))?, cache })
     }
 
     /// The stand-in for judging files in a folder that is in no archive. It writes nothing there.
@@ -105,12 +105,12 @@ impl Archive {
     /// Every problem in natural order, and the folders that could not be scanned.
     pub(crate) fn entries(&self) -> (Vec<Entry>, Vec<Diagnostic>) {
         let scan = modules::scan(&self.problems_dir());
-        let mut faults: Vec<Diagnostic> =
-            scan.faults.iter().map(|(path, message)| Diagnostic::in_file(path, message)).collect();
+        let mut errors: Vec<Diagnostic> =
+            scan.errors.iter().map(|(path, message)| Diagnostic::in_file(path, message)).collect();
         let mut entries = BTreeMap::<String, Entry>::new();
         for (id, module) in scan.modules {
             let folder = self.cases_dir().join(&id);
-            let fault = entries.get(&id).map(|_| {
+            let error = entries.get(&id).map(|_| {
                 let message =
                     format!("`{id}` is both `{id}.rs` and `{id}/mod.rs`; remove or rename one");
                 Diagnostic::in_file(&self.problems_dir().join(format!("{id}.rs")), message)
@@ -121,27 +121,27 @@ impl Archive {
                     "an id cannot contain `::`, which starts a case's name",
                 )
             });
-            let fault = fault.or(unnameable);
-            entries.insert(id.clone(), Entry { id, module: Some(module), folder, fault });
+            let error = error.or(unnameable);
+            entries.insert(id.clone(), Entry { id, module: Some(module), folder, error });
         }
         let ids: Vec<String> = entries.keys().cloned().collect();
         for id in &ids {
             for outer in id.match_indices('/').map(|(slash, _)| &id[..slash]) {
-                if let Some(Entry { module: Some(module), fault, .. }) = entries.get_mut(outer) {
+                if let Some(Entry { module: Some(module), error, .. }) = entries.get_mut(outer) {
                     let message = format!(
                         "the id `{outer}` is a folder prefix of `{id}`; rename one, or if they \
                          are one problem, move this file to problems/{outer}/mod.rs"
                     );
-                    *fault = Some(Diagnostic::in_file(module, message));
+                    *error = Some(Diagnostic::in_file(module, message));
                 }
             }
         }
         if self.cases_dir().exists() {
-            find_case_folders(&self.cases_dir(), "", &mut Vec::new(), &mut entries, &mut faults);
+            find_case_folders(&self.cases_dir(), "", &mut Vec::new(), &mut entries, &mut errors);
         }
         let mut entries: Vec<Entry> = entries.into_values().collect();
         entries.sort_by(|a, b| text::natural_order(&a.id, &b.id));
-        (entries, faults)
+        (entries, errors)
     }
 
     /// The problem with exactly this id, if it can be found without a scan.
@@ -162,7 +162,7 @@ impl Archive {
             id: id.into(),
             module: Some(module),
             folder: self.cases_dir().join(id),
-            fault: None,
+            error: None,
         })
     }
 }
@@ -173,11 +173,11 @@ fn find_case_folders(
     prefix: &str,
     above: &mut Vec<PathBuf>,
     entries: &mut BTreeMap<String, Entry>,
-    faults: &mut Vec<Diagnostic>,
+    errors: &mut Vec<Diagnostic>,
 ) {
     let children = match modules::enter(folder, above) {
         Ok(children) => children,
-        Err(error) => return faults.push(Diagnostic::in_file(folder, error)),
+        Err(error) => return errors.push(Diagnostic::in_file(folder, error)),
     };
     for child in children {
         let (path, name) = (child.path(), child.file_name());
@@ -189,7 +189,7 @@ fn find_case_folders(
         if !modules::is_folder(&child) {
             if name.to_lowercase().ends_with(".in") {
                 let message = "this input belongs to no problem; move it into cases/ID/";
-                faults.push(Diagnostic::in_file(&path, message));
+                errors.push(Diagnostic::in_file(&path, message));
             }
             continue;
         }
@@ -202,14 +202,14 @@ fn find_case_folders(
         };
         let described = path.join("problem.toml").exists();
         if !described && (holds_problems(entries) || holds_description(&path, above)) {
-            find_case_folders(&path, &inner, above, entries, faults);
+            find_case_folders(&path, &inner, above, entries, errors);
         } else if described || !layout::scan(&path, &[]).0.is_empty() {
-            let fault = holds_problems(entries).then(|| {
+            let error = holds_problems(entries).then(|| {
                 let message =
                     "this folder holds other problems, so it cannot be one; move this file";
                 Diagnostic::in_file(&path.join("problem.toml"), message)
             });
-            entries.insert(id.clone(), Entry { id, module: None, folder: path, fault });
+            entries.insert(id.clone(), Entry { id, module: None, folder: path, error });
         }
     }
     above.pop();

@@ -17,7 +17,7 @@ pub struct Scan {
     /// Each problem's id and root file, in no order.
     pub modules: Vec<(String, PathBuf)>,
     /// What could not be scanned, and why.
-    pub faults: Vec<(PathBuf, String)>,
+    pub errors: Vec<(PathBuf, String)>,
 }
 
 /// Scans `problems`. A missing folder holds no modules.
@@ -32,7 +32,7 @@ pub fn scan(problems: &Path) -> Scan {
 fn visit(folder: &Path, prefix: &str, above: &mut Vec<PathBuf>, scan: &mut Scan) {
     let entries = match enter(folder, above) {
         Ok(entries) => entries,
-        Err(error) => return scan.faults.push((folder.into(), error.to_string())),
+        Err(error) => return scan.errors.push((folder.into(), error.to_string())),
     };
     for entry in entries {
         let (path, name) = (entry.path(), entry.file_name());

@@ -22,17 +22,17 @@ pub(crate) struct TomlFile {
 
 impl TomlFile {
     pub(crate) fn read(path: &Path) -> Result<Self, Diagnostic> {
-        let fault = |message: String| Diagnostic::in_file(path, message);
+        let refuse = |message: String| Diagnostic::in_file(path, message);
         let bytes = match fs::metadata(path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound && !path.is_symlink() => {
                 Vec::new()
             }
-            Ok(metadata) if !metadata.is_file() => return Err(fault("this is not a file".into())),
+            Ok(metadata) if !metadata.is_file() => return Err(refuse("this is not a file".into())),
             Ok(metadata) if metadata.len() > MAX_SIZE => {
-                return Err(fault("this is over 16 MiB; move large cases into files".into()));
+                return Err(refuse("this is over 16 MiB; move large cases into files".into()));
             }
             _ => (fs::File::open(path).and_then(text::decoded))
-                .map_err(|error| fault(format!("cannot read this: {error}")))?,
+                .map_err(|error| refuse(format!("cannot read this: {error}")))?,
         };
         let file = Self { path: path.into(), text: String::from_utf8_lossy(&bytes).into() };
         match std::str::from_utf8(&bytes) {
@@ -53,17 +53,17 @@ impl TomlFile {
             // A newer format explains any unknown key, so it goes first.
             let error = toml::from_str::<Versioned>(&self.text).err().unwrap_or(error);
             let offset = error.span().map_or(0, |span| span.start);
-            let mut fault = self.place(offset).says(explain(error.message()));
-            if fault
+            let mut error = self.place(offset).says(explain(error.message()));
+            if error
                 .place
                 .text
                 .as_ref()
                 .is_some_and(|line| line.contains(['\u{a0}', '“', '”', '‘']))
             {
-                fault.message += "; this line has a no-break space or a curly quote, as pasted \
+                error.message += "; this line has a no-break space or a curly quote, as pasted \
                                   text often does, and TOML needs plain ones";
             }
-            fault
+            error
         })
     }
 

@@ -62,7 +62,7 @@ impl Plan {
         // An exact id needs no scan, which keeps the loop instant in an archive of any size.
         let direct: Option<Vec<Entry>> =
             filters.iter().map(|filter| archive.entry(filter.problem)).collect();
-        let (mut entries, faults) = match direct.filter(|entries| !entries.is_empty()) {
+        let (mut entries, errors) = match direct.filter(|entries| !entries.is_empty()) {
             Some(entries) => (entries, Vec::new()),
             None => archive.entries(),
         };
@@ -71,7 +71,7 @@ impl Plan {
         filters.iter_mut().for_each(|filter| filter.resolve(&entries));
 
         let named = !filters.is_empty();
-        let errors = if named { Vec::new() } else { faults };
+        let errors = if named { Vec::new() } else { errors };
         let mut plan = Self { problems: Vec::new(), errors, named, shard: request.shard };
         let chosen: Vec<&Entry> = entries
             .iter()
@@ -102,9 +102,9 @@ impl Plan {
                         plan.problems.push(problem);
                     }
                 }
-                Err(fault) => {
+                Err(error) => {
                     own.iter_mut().for_each(|filter| filter.matched_case = true);
-                    plan.errors.extend((!elsewhere).then(|| fault.of(&entry.id)));
+                    plan.errors.extend((!elsewhere).then(|| error.of(&entry.id)));
                 }
             }
         }
@@ -137,7 +137,7 @@ impl Plan {
         // Its own `problem.toml`, if it has one, describes it.
         let overrides = Overrides { cases: None, ..request.overrides.clone() };
         let mut problem =
-            archive.load(&Entry { id, module: None, folder, fault: None }, &overrides)?;
+            archive.load(&Entry { id, module: None, folder, error: None }, &overrides)?;
         let mut filters: Vec<_> = request.filters.iter().map(|text| Filter::new(text)).collect();
         if let Some(filter) = filters.iter().find(|filter| !filter.matches(&problem.id)) {
             bail!(
@@ -162,7 +162,7 @@ pub(super) fn one(archive: &Archive, id: &str, overrides: &Overrides) -> Result<
     filter.resolve(&entries);
     match &entries.iter().filter(|entry| filter.matches(&entry.id)).collect::<Vec<_>>()[..] {
         [entry] => {
-            Ok(archive.load(entry, overrides).map_err(|fault| fault.within(&archive.root))?)
+            Ok(archive.load(entry, overrides).map_err(|error| error.within(&archive.root))?)
         }
         [] => Err(unmatched(&filter, archive, &entries).unwrap_or_default().into()),
         matches => bail!("this command needs one problem, but {}", several(matches)),

@@ -45,9 +45,9 @@ pub fn read(source: &Source) -> Result<Option<Package>> {
         some_of(&inner)
     );
 
-    let (found, faults) = layout::scan(source.root(), &skip);
-    if let Some(fault) = faults.into_iter().next() {
-        bail!(fault.within(source.root()));
+    let (found, errors) = layout::scan(source.root(), &skip);
+    if let Some(error) = errors.into_iter().next() {
+        bail!(error.within(source.root()));
     }
     if found.values().all(|files| files.inputs.is_empty()) {
         return Ok(None);
