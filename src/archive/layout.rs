@@ -68,8 +68,20 @@ fn digest(path: &Path) -> Option<Digest> {
     bytes::gist(bytes::open(&Content::File(path.into())).ok()?).ok()
 }
 
-/// The cases under `folder` by name, apart from anything under `skip`, and what could not be read.
-pub(crate) fn scan(folder: &Path, skip: &[PathBuf]) -> (BTreeMap<String, Files>, Vec<Diagnostic>) {
+/// Cases by name, and what could not be read.
+type Found = (BTreeMap<String, Files>, Vec<Diagnostic>);
+
+/// The cases under `folder`, apart from anything under `skip`.
+pub(crate) fn scan(folder: &Path, skip: &[PathBuf]) -> Found {
+    scan_where(folder, skip, &|_| false)
+}
+
+/// As [`scan`], where the input of a case that `is_optional` may be absent.
+pub(super) fn scan_where(
+    folder: &Path,
+    skip: &[PathBuf],
+    is_optional: &dyn Fn(&str) -> bool,
+) -> Found {
     let mut walk = Walk { skip, ..Walk::default() };
     if folder.symlink_metadata().is_ok() {
         walk.visit(folder, "");
@@ -77,7 +89,11 @@ pub(crate) fn scan(folder: &Path, skip: &[PathBuf]) -> (BTreeMap<String, Files>,
     let names: Vec<Name<'_>> = walk.files.keys().map(|name| Name::new(name)).collect();
     let context = Context::new(&names);
     let mut roles: Vec<_> = names.iter().map(|name| context.classify(name)).collect();
-    name_pairs::assign(&Vec::from_iter(names.iter().map(|name| name.whole)), &mut roles);
+    name_pairs::assign(
+        &Vec::from_iter(names.iter().map(|name| name.whole)),
+        &mut roles,
+        is_optional,
+    );
     let mut cases = BTreeMap::<String, Files>::new();
     for (path, role) in walk.files.values().zip(roles) {
         match role {

@@ -120,17 +120,22 @@ impl Described {
     fn find_cases(&self, problem: &mut Problem, flags: &Overrides) -> Result<(), Diagnostic> {
         let programs =
             problem.programs.sources().flat_map(|it| it.include.iter().chain([&it.path]));
-        let (mut files, unreadable) =
-            layout::scan(&problem.searched, &Vec::from_iter(programs.cloned()));
         let settings = |name: &str, own: Settings| {
-            flags.settings.or(&own).or(&self.in_groups(name)).or(&problem.settings)
+            let mut all = flags.settings.or(&own).or(&self.in_groups(name)).or(&problem.settings);
+            // Whoever names other cases wants them judged.
+            all.skip.take_if(|_| flags.cases.is_some());
+            all
         };
-        let in_files = |files: layout::Files, settings: &Settings| match settings.optional
-            == Some(true)
-            && files.lacks_input()
-        {
-            true => CaseData::Absent,
-            false => files.pair().map_or_else(CaseData::Broken, stored),
+        let is_optional = |settings: &Settings| settings.optional == Some(true);
+        let (mut files, unreadable) =
+            layout::scan_where(&problem.searched, &Vec::from_iter(programs.cloned()), &|name| {
+                is_optional(&settings(name, Settings::default()))
+            });
+        let in_files = |files: layout::Files, settings: &Settings| {
+            if is_optional(settings) && files.lacks_input() {
+                return CaseData::Absent;
+            }
+            files.pair().map_or_else(CaseData::Broken, stored)
         };
         let mut cases = BTreeMap::new();
         let tables = self.config.case.iter().flatten().filter(|_| flags.cases.is_none());
@@ -143,9 +148,7 @@ impl Described {
                     (Err(message), ..) => Err(message.into()),
                     (Ok(Some(data)), None, false) => Ok(data),
                     (Ok(None), Some(files), false) => Ok(in_files(files, &settings)),
-                    (Ok(None), None, false) if settings.optional == Some(true) => {
-                        Ok(CaseData::Absent)
-                    }
+                    (Ok(None), None, false) if is_optional(&settings) => Ok(CaseData::Absent),
                     (Ok(None), None, false) => Err(format!(
                         "the case `{name}` has no files, no `input` and no `seed`{}",
                         text::suggest(&name, files.keys().map(String::as_str))
@@ -173,10 +176,7 @@ impl Described {
             }
             let cases =
                 problem.cases.iter().filter(|case| text::is_within(&case.name, name)).count();
-            if cases == 0
-                && own_cases
-                && self.in_groups(name).or(&problem.settings).optional != Some(true)
-            {
+            if cases == 0 && own_cases {
                 let folders =
                     problem.cases.iter().filter_map(|case| Some(case.name.rsplit_once('/')?.0));
                 let message =

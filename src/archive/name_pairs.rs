@@ -10,8 +10,13 @@ use super::layout::{Role, Side, split};
 const INPUTS: &[&str] = &["in", "input", "inp"];
 const ANSWERS: &[&str] = &["out", "output", "ans", "answer", "ok", "sol"];
 
-/// Gives roles to those of the relative `paths` that no other layout has claimed.
-pub(super) fn assign(paths: &[&str], roles: &mut [Option<Role>]) {
+/// Gives roles to those of the relative `paths` that no other layout has claimed. The answer of
+/// a case that `is_optional` needs no partner.
+pub(super) fn assign(
+    paths: &[&str],
+    roles: &mut [Option<Role>],
+    is_optional: &dyn Fn(&str) -> bool,
+) {
     let unclaimed = (0..paths.len()).filter(|&file| roles[file].is_none());
     let words: Vec<_> = unclaimed.flat_map(|file| Word::all(file, paths[file])).collect();
     if words.is_empty() {
@@ -40,7 +45,9 @@ pub(super) fn assign(paths: &[&str], roles: &mut [Option<Role>]) {
             series.insert(word.series());
         }
     }
-    for word in words.iter().filter(|word| series.contains(&word.series())) {
+    let stands_alone =
+        |word: &Word<'_>| !word.is_input() && word.case().is_some_and(|it| is_optional(&it));
+    for word in words.iter().filter(|word| series.contains(&word.series()) || stands_alone(word)) {
         if roles[word.file].is_none() {
             let case = word.case().filter(|case| !has(case, word.is_input()));
             roles[word.file] = case.map(|case| (case, word.side()));

@@ -45,11 +45,17 @@ pub(super) fn blame(failed: &Ended, folder: &Path, control: Option<Control<'_>>)
 pub(super) fn starved(failed: &Ended, folder: &Path, is_placed: bool) -> Option<BuildError> {
     let disks = [folder.parent().unwrap_or(folder).into(), std::env::temp_dir()];
     let disk = disks.into_iter().find(|it| os::is_nearly_full(it)).map(Shortage::Disk);
+    let has_refused = failed.end == End::Code(1)
+        && first_error(&failed.words).is_some_and(|it| it.1 != Opening::OfItself);
     let cause = disk.iter().chain(&failed.shortages).find(|shortage| match shortage {
         Shortage::Disk(_) => true,
-        // Compilers make do with an ordinary stack.
-        Shortage::Stack(bytes) => *bytes < 8 << 20 && !is_placed,
-        _ => !is_placed,
+        _ if is_placed => false,
+        // Compilers make do with an ordinary stack, and a linker that has this much refuses a
+        // program for reasons of its own.
+        Shortage::Stack(bytes) => *bytes < 8 << 20,
+        Shortage::AddressSpace(bytes) if has_refused => *bytes < 4 << 30,
+        Shortage::FileSize(bytes) if has_refused => *bytes < 256 << 20,
+        _ => true,
     })?;
     Some(Diagnostic::new(format!("`{}` failed, and {cause}\n{}", failed.name, failed.words)).into())
 }

@@ -116,7 +116,9 @@ fn trials_of(
                     return Ok(());
                 }
                 Tested::Judged(it) => failures::plain(&reporter.record(&it)).into(),
-                Tested::LeftOut(Some(reason)) => reporter.invocation.reason(&reason).into(),
+                Tested::LeftOut(Some(reason)) => {
+                    format!("skipped: {}", reporter.invocation.reason(&reason)).into()
+                }
                 Tested::LeftOut(None) => "the problem has no cases".into(),
                 Tested::Unbuilt(error) => text::diagnostic(&error).into(),
             })

@@ -16,7 +16,7 @@ pub(crate) use self::helpers::BuiltHelper;
 pub(crate) use self::make::{Draw, Drawn, answer};
 use crate::archive::bytes::{Answer, CaseBytes};
 use crate::execute::{Executor, Exit, Job, Program};
-use crate::model::{Compare, Excerpt, Failure, Hint, Outcome, Reason, Settings, Verdict};
+use crate::model::{Compare, Excerpt, Failure, Hint, Outcome, Reason, Settings, Shortage, Verdict};
 use crate::support::Blob;
 
 /// Judges solutions of one problem, under the settings of one case.
@@ -85,6 +85,14 @@ impl Judge<'_> {
     }
 
     fn failed(&self, failure: Failure, exit: &Exit, solution: &Program) -> Outcome {
+        // A virtual machine reserves many times what it uses, and may not even have started.
+        let starves = |it: &&Shortage| {
+            matches!(it, Shortage::AddressSpace(_))
+                && solution.has_heap()
+                && failure.verdict() == Verdict::RE
+        };
+        let failure =
+            exit.shortages.iter().find(starves).cloned().map_or(failure.clone(), Failure::Starved);
         let hints = hints::of_failure(&failure, exit, solution).into_iter().collect();
         Outcome { hints, ..Reason::Failed(failure).into() }
     }

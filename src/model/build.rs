@@ -80,6 +80,10 @@ impl fmt::Display for Shortage {
             }
             Self::Memory => return write!(formatter, "the machine ran out of memory; lower `-j`"),
         };
-        write!(formatter, "`ulimit -{flag}` has limited {what} to {amount}; use a shell without it")
+        let also = if flag == 'v' { " or `-d`" } else { "" };
+        write!(
+            formatter,
+            "`ulimit -{flag}`{also} has limited {what} to {amount}; use a shell without it"
+        )
     }
 }

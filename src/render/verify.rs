@@ -88,7 +88,13 @@ fn solutions(
     let Some(&(heading, cases)) =
         sections.first().filter(|_| built.obstacle.is_none() && !is_skipped)
     else {
-        return format!("{id}  {}\n", paint(DIM, "not audited"));
+        return format!(
+            "{id}  {}\n",
+            paint(
+                DIM,
+                if is_skipped { "not audited, as its cases are skipped" } else { "not audited" }
+            )
+        );
     };
     let mut parts = vec![text::count(heading.cases, "case")];
     parts.push(

@@ -126,7 +126,10 @@ pub(super) fn failure(failure: &Failure) -> String {
     match failure {
         Failure::NotStarted(error) => format!("could not be started: {}", escape(error)),
         Failure::Starved(shortage) => {
-            format!("it could not have what its limits allow: {}", escape(shortage.to_string()))
+            format!(
+                "it ended in a way that the machine may have caused: {}",
+                escape(shortage.to_string())
+            )
         }
         Failure::Interrupted => "interrupted".into(),
         Failure::CpuTime(limit) => {

@@ -81,6 +81,14 @@ fn a_case_runs_once_so_no_crash_is_hidden() {
     archive.problem("rows", &body).case("rows/1", "a\n\n", "");
     archive.judge(&[]).exits(1).gives("RE", "the input ends in blank lines");
     assert_eq!(archive.read("runs"), "x");
+
+    // This one reads a line too many, which passes only while a blank one is there.
+    archive.problem("rows", "input.line(); input.line();").judge(&[]).exits(0).gives("AC", "");
+    archive
+        .write("cases/rows/problem.toml", "trim_input = true")
+        .judge(&[])
+        .exits(1)
+        .gives("RE", "");
 }
 
 /// Pieces that decoding or trimming would change, and some that neither would.

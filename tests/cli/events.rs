@@ -1,8 +1,11 @@
 //! `--format jsonl`.
 
+use std::process::Command;
+
 use serde_json::Value;
 
-use crate::support::{Folder, SUM, module};
+use crate::support::{Folder, Ran, SUM, module};
+use crate::watch::background::Background;
 
 /// The events of a command, once each start is seen to have its end.
 #[track_caller]
@@ -86,4 +89,20 @@ fn every_long_command_streams_its_starts_and_ends() {
     assert_eq!(named(&events(&archive, &["merge", "1.json"], 1), "case_finished").len(), 4);
     archive.write("cases/sum/problem.toml", "\ntime_limt = 1");
     assert_eq!(named(&events(&archive, &["run"], 2), "error")[0]["line"], 2);
+}
+
+#[test]
+fn a_command_that_waits_finishes_its_stream_at_a_signal() {
+    let archive = Folder::archive();
+    archive.problem("sum", SUM).case("sum/1", "1 2", "3");
+    for (args, waiting) in
+        [(["run", "--watch"], "round_finished"), (["listen", "--port=0"], "listening")]
+    {
+        let mut command = Background::start(&archive, &[&args[..], &["--format=jsonl"]].concat());
+        command.until(waiting);
+        Ran::of(Command::new("sh").arg("-c").arg(format!("kill -TERM {}", command.child.id())))
+            .exits(0);
+        assert!(!command.until(r#"{"event":"finished","exit_code":143}"#).contains("started"));
+        assert_eq!(command.child.wait().unwrap().code(), Some(143));
+    }
 }

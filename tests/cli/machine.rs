@@ -22,6 +22,11 @@ fn a_limit_of_the_shell_is_named_and_leaves_nothing_behind() {
     }
     archive.judge(&[]).exits(0).gives("AC", "");
 
+    archive
+        .run_after("ulimit -f 0", &["run", "--html", "page.html"])
+        .exits(2)
+        .says("cannot write page.html");
+
     // A mistake in the source stays one under such a limit.
     archive.write("problems/sum.rs", module("let out_of_memory: MemoryError = 1;"));
     archive

@@ -1,6 +1,6 @@
 //! `skip` and `optional`, under every command.
 
-use crate::support::{Folder, SUM};
+use crate::support::{Folder, SUM, module, solution};
 
 fn archive() -> Folder {
     let archive = Folder::archive();
@@ -40,6 +40,28 @@ fn a_skipped_case_says_why_and_fails_no_command() {
     archive.run(&["record"]).exits(0).says("Recorded 0 answers");
     archive.run(&["bundle", "sum"]).exits(0).says("passed 1 case, and skipped 3");
     archive.run(&["harness"]).exits(0).says("1 passed; 0 failed; 4 ignored");
+}
+
+#[test]
+fn what_is_left_out_never_looks_like_success() {
+    let archive = Folder::archive();
+    let wrong =
+        solution("Wrong", SUM) + r#"register!(solution = Wrong, name = "wrong", expect = WA);"#;
+    archive
+        .write("problems/sum.rs", module(SUM) + &wrong)
+        .case("sum/small/1", "1 2", "3")
+        .write("cases/sum/big/ts2_output.txt", "7");
+    archive.write(
+        "cases/sum/problem.toml",
+        "optional = true\ngroup = [{ name = 'small', points = 30 }, { name = 'big', points = 70 }]",
+    );
+    archive.run(&["run"]).exits(0).says("SKIP big/ts2").says("30/100 points");
+    archive.run(&["verify"]).exits(0).says("not judged");
+    archive.remove("cases/sum/big").run(&["run"]).exits(0).says("the group `big` has no cases");
+    archive
+        .write("cases/sum/problem.toml", "skip = 'later'")
+        .judge(&["--cases", "cases/sum/small"])
+        .gives("AC", "");
 }
 
 #[test]

@@ -59,6 +59,11 @@ fn no_word_of_cpp_decides() {
         "CE",
     );
     assert!(typo.contains("a.cpp:4") && typo.contains("typo"), "{typo}");
+    let survives =
+        "try { char *volatile all = new char[1UL << 46]; puts(all); } catch (...) {} throw 1;";
+    cpp(survives).gives("RE", "SIGABRT");
+    judge("ulimit -v 8000000 -f 1000000", "a.cpp", "int f(); int main() { return f(); }", &[])
+        .gives("CE", "");
     cpp(r#"throw std::runtime_error("std::bad_alloc");"#).gives("RE", "SIGABRT");
     cpp(r#"char *volatile all = new char[1UL << 46]; puts(all);"#)
         .gives("MLE", "an allocation was refused");
@@ -78,6 +83,12 @@ fn no_word_of_java_decides() {
         r#"int[] all = new int[50_000_000]; System.out.println(all[a.length] == 0 ? "ok" : "");"#,
     );
     large.gives("MLE", "hint: the Java heap is ");
+
+    let (folder, run) =
+        (Folder::empty(), ["run", "--format=json", "--solution", "A.java", "--cases", "t"]);
+    folder.write("A.java", "class A { public static void main(String[] a) {} }");
+    folder.write("t/1.in", "").write("t/1.ans", "").run(&run).gives("AC", "");
+    folder.run_after("ulimit -v 400000", &run).exits(3).gives("JE", "`ulimit -v`");
 }
 
 fn a_lowered_stack_is_named() {

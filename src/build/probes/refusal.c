@@ -4,9 +4,19 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
+#ifdef __cplusplus
+#include <cxxabi.h>
+#include <new>
+#include <typeinfo>
+#endif
 
 static void casebook_on_abort(int number) {
     int refused = errno == ENOMEM;
+#ifdef __cplusplus
+    /* It may have caught an earlier refusal, and gone on. */
+    const std::type_info *thrown = abi::__cxa_current_exception_type();
+    refused = refused && thrown && *thrown == typeid(std::bad_alloc);
+#endif
     stack_t stack;
     /* Rust aborts on its signal stack only when another stack has overflowed. */
     int overflowed = sigaltstack(0, &stack) == 0 && (stack.ss_flags & SS_ONSTACK);

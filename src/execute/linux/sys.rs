@@ -2,11 +2,11 @@
 
 use std::io;
 use std::num::NonZeroUsize;
-use std::os::fd::{AsFd, AsRawFd};
+use std::os::fd::{AsFd, AsRawFd, IntoRawFd};
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::Command;
-use std::sync::atomic::{AtomicBool, AtomicI32, Ordering};
+use std::sync::atomic::{AtomicI32, Ordering};
 use std::sync::{LazyLock, Once};
 use std::time::Duration;
 
@@ -120,17 +120,21 @@ pub(crate) fn set_stack_limit(bytes: u64) {
 }
 
 static SIGNAL: AtomicI32 = AtomicI32::new(0);
-static IDLE: AtomicBool = AtomicBool::new(false);
+/// The pipe that a caught signal is announced on, if any.
+static ALARM: AtomicI32 = AtomicI32::new(-1);
 
 /// From now on a first `SIGINT`, `SIGTERM` or `SIGHUP` is only recorded. A second one kills.
 pub(crate) fn catch_signals() {
     extern "C" fn record(signal: i32) {
         SIGNAL.store(signal, Ordering::SeqCst);
-        exit_if_idle();
+        if let alarm @ 0.. = ALARM.load(Ordering::SeqCst) {
+            // SAFETY: the pipe is never closed, and the byte is a live local.
+            unsafe { libc::write(alarm, [0_u8].as_ptr().cast(), 1) };
+        }
     }
     for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP] {
         // SAFETY: all zeroes is a valid `sigaction`, the pointers are to a live local or null, and
-        // the handler only uses atomics and `_exit`.
+        // the handler only uses atomics and `write`.
         unsafe {
             let mut action: libc::sigaction = std::mem::zeroed();
             libc::sigaction(signal, std::ptr::null(), &mut action);
@@ -144,20 +148,25 @@ pub(crate) fn catch_signals() {
     }
 }
 
-/// Runs a wait that nothing else could end. During it, a caught signal ends the process at once.
-pub(crate) fn exiting_on_signals<T>(wait: impl FnOnce() -> T) -> T {
-    IDLE.store(true, Ordering::SeqCst);
-    exit_if_idle();
-    let result = wait();
-    IDLE.store(false, Ordering::SeqCst);
-    result
+/// Has `wake` called once a signal is caught, for a wait that nothing else could end.
+pub(crate) fn on_signal(wake: impl FnOnce() + Send + 'static) -> io::Result<()> {
+    let (mut reader, writer) = io::pipe()?;
+    ALARM.store(writer.into_raw_fd(), Ordering::SeqCst);
+    let wait = move || {
+        if caught_signal().is_some() || io::Read::read_exact(&mut reader, &mut [0]).is_ok() {
+            wake();
+        }
+        // A later signal must still find a reader.
+        std::mem::forget(reader);
+    };
+    std::thread::Builder::new().spawn(wait).map(drop)
 }
 
-fn exit_if_idle() {
-    if let Some(signal) = caught_signal().filter(|_| IDLE.load(Ordering::SeqCst)) {
-        // SAFETY: `_exit` runs none of our code, and may be called in a signal handler.
-        unsafe { libc::_exit(128 + signal) };
-    }
+/// Makes a write beyond `ulimit -f` an error. Unlike ignoring the signal, this is not inherited.
+pub(crate) fn survive_file_limit() {
+    extern "C" fn pass(_: i32) {}
+    // SAFETY: the handler does nothing.
+    unsafe { libc::signal(libc::SIGXFSZ, pass as *const () as usize) };
 }
 
 /// The signal that asked this process to end, if one did.

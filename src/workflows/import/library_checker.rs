@@ -85,7 +85,7 @@ pub fn read(source: &Source, common: Option<&Source>) -> Result<Package> {
         anyhow!("{}:{line}: {message}", source.show("info.toml"))
     };
     let info: Info = toml::from_str(&text)
-        .map_err(|error| error(error.span().map_or(0, |span| span.start), error.message()))?;
+        .map_err(|it| error(it.span().map_or(0, |span| span.start), it.message()))?;
     let stated = info.timelimit.as_ref().map(|seconds| {
         limits::time(*seconds.get_ref())
             .ok_or_else(|| error(seconds.span().start, &format!("expected {TIME_RANGE}")))

@@ -18,7 +18,7 @@ use self::server::{Arrival, Server};
 use super::import::companion::Page;
 use super::import::{Package, Staging};
 use crate::archive::{Archive, scaffold};
-use crate::execute::{Cancel, sys};
+use crate::execute::Cancel;
 use crate::model::{Contest, Event, Observer, Saved};
 use crate::support::{Diagnostic, text};
 
@@ -31,14 +31,13 @@ pub(crate) fn listen(
 ) -> Result<()> {
     let server = Server::bind(port)?;
     let (addresses, arrivals, mut batches) =
-        (server.addresses()?, server.start(), Batches::default());
+        (server.addresses()?, server.start()?, Batches::default());
     observer.observe(Event::Listening { addresses: &addresses });
     let warn = |warning: String| observer.observe(Event::Warning(&Diagnostic::new(warning)));
     while !cancel.is_set() {
         let wait = |deadline: Instant| deadline.saturating_duration_since(Instant::now());
-        match sys::exiting_on_signals(|| {
-            arrivals.recv_timeout(batches.deadline().map_or(Duration::MAX, wait))
-        }) {
+        match arrivals.recv_timeout(batches.deadline().map_or(Duration::MAX, wait)) {
+            Ok(Arrival::Signal) => {}
             Ok(Arrival::Received(page)) => {
                 let (contest, package) = (batches.count(&page, Instant::now()), page.package());
                 let (notes, contents) = (&package.notes, &package.problem);

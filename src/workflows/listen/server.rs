@@ -11,6 +11,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 
 use super::http::{Connection, Refusal};
+use crate::execute::sys;
 use crate::workflows::import::companion::Page;
 
 /// The ports that the extension posts plain JSON to. Those of the popular editors come last.
@@ -28,6 +29,8 @@ pub enum Arrival {
     Received(Box<Page>),
     /// It was refused for this reason.
     Refused(String),
+    /// There was none, and the process is asked to end.
+    Signal,
 }
 
 /// Sockets that are bound, but not yet served.
@@ -77,13 +80,14 @@ impl Server {
     }
 
     /// Serves clients until the process ends. They are answered without waiting for the receiver.
-    pub fn start(self) -> Receiver<Arrival> {
+    pub fn start(self) -> io::Result<Receiver<Arrival>> {
         let (arrivals, receiver) = mpsc::sync_channel(MAX_WAITING);
         for listener in self.listeners {
             let arrivals = arrivals.clone();
             thread::spawn(move || accept(&listener, &arrivals));
         }
-        receiver
+        sys::on_signal(move || drop(arrivals.send(Arrival::Signal)))?;
+        Ok(receiver)
     }
 }
 

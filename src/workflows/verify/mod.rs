@@ -114,6 +114,11 @@ pub(crate) fn verify(engine: &Engine<'_>, plan: Plan, complete: bool) -> Audit {
                 .peekable();
             let judged =
                 wanted.peek().is_some() && wanted.all(|it| it.outcome.verdict != Verdict::SKIP);
+            // The failure that it must show may lie in a case that is skipped.
+            let verdicts = results.iter().map(|it| it.outcome.verdict);
+            let judged = judged
+                && (solution.expectation.is_shown_by(verdicts.clone())
+                    || verdicts.clone().all(|it| it != Verdict::SKIP));
             as_expected.push((judged || !fine).then_some(fine));
             findings.extend(finding);
         }

@@ -74,6 +74,8 @@ impl Watch {
         }
         let (sender, changes) = mpsc::channel();
         let alarm = Alarm { sender, round: Arc::new(Mutex::new(cancel.child())) };
+        let on_signal = alarm.clone();
+        sys::on_signal(move || on_signal.raise(Path::new("")))?;
         let followed = Arc::<Mutex<Followed>>::default();
         let mut watch = Self {
             tree_watcher: tree_watcher(trees.clone(), alarm.clone())?,
@@ -141,10 +143,9 @@ impl Watch {
         Ok(())
     }
 
-    /// Sleeps until something changes.
+    /// Sleeps until something changes, or a signal is caught.
     pub(super) fn wait(&mut self) -> Result<Vec<PathBuf>> {
-        let first =
-            sys::exiting_on_signals(|| self.changes.recv()).context("the watch has ended")?;
+        let first = self.changes.recv().context("the watch has ended")?;
         let rest = std::iter::from_fn(|| self.changes.recv_timeout(SETTLE).ok());
         let paths: Vec<PathBuf> = [first].into_iter().chain(rest).collect();
         // A tree that was itself removed or replaced has lost its watch.

@@ -27,7 +27,7 @@ pub(crate) fn watch(
     let mut failed = HashSet::<(String, String)>::new();
     // What has changed since the last run that reached its end. `None` is everything.
     let mut changed: Option<BTreeSet<PathBuf>> = None;
-    loop {
+    while !cancel.is_set() {
         let round = watch.begin_round(cancel)?;
         let planned = replan(request, &start, changed.as_ref());
         if !matches!(&planned, Ok((_, plan)) if plan.problems.is_empty() && plan.errors.is_empty())
@@ -58,13 +58,14 @@ pub(crate) fn watch(
             watch.follow(BTreeMap::new())?;
         }
         if cancel.is_set() {
-            return Ok(());
+            break;
         } else if !round.is_set() {
             changed = Some(BTreeSet::new());
         }
         let paths = watch.wait()?;
         changed.iter_mut().for_each(|changed| changed.extend(paths.iter().cloned()));
     }
+    Ok(())
 }
 
 /// Reads the archive afresh, from a folder that may have been replaced or removed meanwhile.
