@@ -7,6 +7,7 @@ pub(crate) mod modules;
 mod name_pairs;
 pub(crate) mod scaffold;
 pub(crate) mod schema;
+mod spelling;
 pub(crate) mod store;
 pub(crate) mod toml_file;
 pub(crate) mod write;
@@ -19,9 +20,9 @@ use anyhow::{Context, Result};
 
 pub(crate) use self::load::{Overrides, settings_of};
 use self::schema::RunnerFile;
+use self::spelling::Spelling;
 use self::toml_file::TomlFile;
-use crate::support::files::relative;
-use crate::support::{Diagnostic, Digest, text};
+use crate::support::{Diagnostic, Digest, os, paths, text};
 
 /// The file that marks an archive's root.
 pub(crate) const MARKER: &str = "runner.toml";
@@ -67,7 +68,7 @@ impl Archive {
         let cache =
             match env::var_os("CARGO_TARGET_DIR").and_then(|it| std::path::absolute(it).ok()) {
                 Some(target) => target.join("casebook").join(Digest::of_value(&root).to_string()),
-                None => root.join("target/casebook"),
+                None => root.join("target").join("casebook"),
             };
         Ok(Self { root: root.into(), config: config.map_err(|error| error.within(root))?, cache })
     }
@@ -75,7 +76,7 @@ impl Archive {
     /// The stand-in for judging files in a folder that is in no archive. It writes nothing there.
     pub(crate) fn loose() -> Result<Self> {
         let caches = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|it| it.is_absolute());
-        let caches = caches.or_else(|| Some(env::home_dir()?.join(".cache")));
+        let caches = caches.or_else(os::cache_home);
         let caches = caches.context("there is no place for builds; set XDG_CACHE_HOME")?;
         Ok(Self {
             root: env::current_dir()?,
@@ -99,7 +100,9 @@ impl Archive {
 
     /// A path for a message: from the root on.
     pub(crate) fn show(&self, path: &Path) -> String {
-        text::lossless(relative(path, &self.root).as_os_str().as_encoded_bytes())
+        let shown =
+            text::lossless(paths::relative(path, &self.root).as_os_str().as_encoded_bytes());
+        paths::slashed(shown)
     }
 
     /// Every problem in natural order, and the folders that could not be scanned.
@@ -107,7 +110,8 @@ impl Archive {
         let scan = modules::scan(&self.problems_dir());
         let mut errors: Vec<Diagnostic> =
             scan.errors.iter().map(|(path, message)| Diagnostic::in_file(path, message)).collect();
-        let mut entries = BTreeMap::<String, Entry>::new();
+        let (mut entries, mut spelling) =
+            (BTreeMap::<String, Entry>::new(), Spelling::of(&self.root));
         for (id, module) in scan.modules {
             let folder = self.cases_dir().join(&id);
             let error = entries.get(&id).map(|_| {
@@ -121,7 +125,7 @@ impl Archive {
                     "an id cannot contain `::`, which starts a case's name",
                 )
             });
-            let error = error.or(unnameable);
+            let error = error.or(unnameable).or_else(|| spelling.check(&self.cases_dir(), &id));
             entries.insert(id.clone(), Entry { id, module: Some(module), folder, error });
         }
         let ids: Vec<String> = entries.keys().cloned().collect();
@@ -150,7 +154,11 @@ impl Archive {
         let (file, folder) = (problems.join(format!("{id}.rs")), problems.join(id));
         let plain = id.split('/').all(|part| !part.is_empty() && !part.starts_with(['_', '.']));
         let mut above = folder.ancestors().skip(1).take_while(|outer| *outer != problems);
-        if !plain || id.contains("::") || above.any(|outer| outer.join("mod.rs").exists()) {
+        if !plain
+            || id.contains("::")
+            || paths::vet(id).is_err()
+            || above.any(|outer| outer.join("mod.rs").exists())
+        {
             return None;
         }
         let module = match (file.exists(), folder.exists()) {
@@ -158,6 +166,15 @@ impl Archive {
             (false, true) => Some(folder.join("mod.rs")).filter(|root| root.exists())?,
             _ => return None,
         };
+        let mut spelling = Spelling::of(&self.root);
+        let inner = paths::slashed(paths::relative(&module, &problems));
+        if spelling
+            .check(&problems, &inner)
+            .or_else(|| spelling.check(&self.cases_dir(), id))
+            .is_some()
+        {
+            return None;
+        }
         Some(Entry {
             id: id.into(),
             module: Some(module),

@@ -6,15 +6,20 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::layout::files_under;
+use super::spelling::Spelling;
 use super::{Archive, MARKER};
 use crate::model::Problem;
 use crate::support::files::{create_new, write_atomically};
-use crate::support::text;
+use crate::support::{paths, text};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// An archive's own template for new modules, relative to `problems/`.
 const TEMPLATE: &str = "_template.rs";
+
+/// Keeps git from changing line ends, in cases that are read byte for byte and in scripts.
+pub(super) const ATTRIBUTES: &str =
+    "# Line ends stay as they were saved, on every system.\n* -text\n";
 
 /// What `init` writes once. From then on these files are the user's.
 const STARTER: &[(&str, &str)] = &[
@@ -37,9 +42,11 @@ macro_rules! plugin_files {
 
 const PLUGIN: &[(&str, &str)] = plugin_files! {
     "mod.rs" "api/mod.rs" "api/input.rs" "api/output.rs" "api/problem.rs" "api/registry.rs"
-    "api/rng.rs" "api/verdict.rs" "protocol/mod.rs" "protocol/wire.rs" "host/mod.rs" "host/child.rs"
-    "host/scratch.rs" "host/watchdog.rs" "host/linux/mod.rs" "host/linux/channel.rs"
-    "host/linux/child.rs" "host/linux/supervisor.rs" "host/linux/tree.rs"
+    "api/rng.rs" "api/verdict.rs" "protocol/mod.rs" "protocol/wire.rs" "host/mod.rs" "host/call.rs"
+    "host/watchdog.rs" "host/windows.rs" "host/unix/mod.rs" "host/unix/channel.rs"
+    "host/unix/child.rs" "host/unix/scratch.rs" "host/unix/serve.rs" "host/unix/supervisor.rs"
+    "host/unix/linux/mod.rs" "host/unix/linux/tree.rs" "host/unix/portable/mod.rs"
+    "host/unix/portable/macos.rs" "host/unix/portable/posix.rs"
 };
 
 /// Makes an archive in `root`, which may exist but must not hold any file that this would write.
@@ -51,7 +58,9 @@ pub(crate) fn init(root: &Path) -> Result<()> {
         bail!("{} exists, and is left as it is; choose another folder", path.display());
     }
     write_plugin_side(&root.join(".casebook"))?;
-    for (path, content) in STARTER.iter().chain(&[(".gitignore", "/target\n")]) {
+    for (path, content) in
+        STARTER.iter().chain(&[(".gitignore", "/target\n"), (".gitattributes", ATTRIBUTES)])
+    {
         create_new(&root.join(path), content.as_bytes())?;
     }
     Ok(())
@@ -87,7 +96,7 @@ fn write_plugin_side(folder: &Path) -> Result<()> {
     ];
     for (path, content) in PLUGIN.iter().chain(&others) {
         let path = folder.join(path);
-        if fs::read(&path).ok().as_deref() != Some(content.as_bytes()) {
+        if !fs::read_to_string(&path).is_ok_and(|saved| saved.lines().eq(content.lines())) {
             write_atomically(&path, content)?;
         }
     }
@@ -100,8 +109,8 @@ fn write_plugin_side(folder: &Path) -> Result<()> {
 }
 
 /// Fails unless `id` is well formed, and neither inside another problem nor around one.
-/// It may be the id of an existing problem.
-pub(crate) fn check_id(archive: &Archive, id: &str) -> Result<()> {
+/// It may be the id of an existing problem. Returns why it would not do on another system.
+pub(crate) fn check_id(archive: &Archive, id: &str) -> Result<Option<String>> {
     let is_plain = |character: char| character.is_alphanumeric() || "_-.+".contains(character);
     let is_sound = |part: &str| {
         part.starts_with(char::is_alphanumeric) && part.chars().all(is_plain) && part.len() <= 100
@@ -118,11 +127,22 @@ pub(crate) fn check_id(archive: &Archive, id: &str) -> Result<()> {
     );
     let nested =
         |other: &str| other != id && (text::is_within(other, id) || text::is_within(id, other));
-    if let Some(other) = archive.entries().0.into_iter().find(|entry| nested(&entry.id)) {
-        let other = other.id;
+    let (unfit, ids) =
+        (paths::vet(id)?, Vec::from_iter(archive.entries().0.into_iter().map(|entry| entry.id)));
+    if let Some(other) = ids.iter().find(|other| nested(other)) {
         bail!("`{id}` and the problem `{other}` would lie one inside the other; choose another id");
     }
-    Ok(())
+    let is_twin = |other: &&String| {
+        let first = other.split('/').zip(id.split('/')).find(|(theirs, ours)| theirs != ours);
+        first.is_some_and(|(theirs, ours)| theirs.to_lowercase() == ours.to_lowercase())
+    };
+    let twin = ids.iter().find(is_twin).filter(|_| !ids.iter().any(|other| other == id)).map(|other| {
+        format!("macOS and Windows do not tell the letter case of `{id}` from that of `{other}`, so spell them alike or choose another id")
+    });
+    match twin {
+        Some(twin) if Spelling::of(&archive.root).is_blind => bail!(twin),
+        twin => Ok(unfit.or(twin)),
+    }
 }
 
 /// The root file of the module `id`, if it exists.
@@ -157,10 +177,10 @@ pub(crate) fn create_module(
     Ok(create_new(&path, source.as_bytes())?.then_some(path))
 }
 
-/// Makes the module of a new problem, and its `problem.toml` unless there is one. Returns their paths.
+/// Makes the module of a new problem whose id has been checked, and its `problem.toml` unless there
+/// is one. Returns their paths.
 pub(crate) fn create_problem(archive: &Archive, about: &Problem) -> Result<Vec<PathBuf>> {
     let id = &about.id;
-    check_id(archive, id)?;
     let module = create_module(archive, id, about)?;
     let module = module
         .with_context(|| format!("the problem `{id}` exists already, and is left as it is"))?;

@@ -1,13 +1,16 @@
 //! Saves a new case, never over an existing one.
 
+use std::path::Path;
+
 use anyhow::{Result, ensure};
 
 use super::bytes::{Answer, saved_input};
 use super::layout::is_clutter;
-use super::{settings_of, write};
+use super::scaffold::ATTRIBUTES;
+use super::{MARKER, settings_of, write};
 use crate::model::Problem;
-use crate::support::Blob;
 use crate::support::files::create_new;
+use crate::support::{Blob, paths};
 
 /// Saves a case as `FOLDER/N` with the first free number, and returns its name.
 pub(crate) fn save_numbered(
@@ -35,6 +38,7 @@ pub(crate) fn save(
         name.split('/').all(|part| !part.is_empty() && !is_clutter(part)),
         "`{name}` cannot name a case; use a relative path in which no part looks hidden or like a backup"
     );
+    paths::vet(name)?;
     let file = |extension: &str| problem.folder.join(format!("{name}.{extension}"));
     let taken = problem.cases.iter().any(|case| case.name == name)
         || ["ans", "out"].iter().any(|extension| file(extension).symlink_metadata().is_ok());
@@ -66,8 +70,18 @@ pub(crate) fn keep_exact(
         let switches = [("raw_files", true), ("trim_input", false)];
         let needed = 1 + usize::from(settings.trim_input == Some(true));
         write::set_switches(&problem.toml_path(), name, &switches[..needed])?;
+        keep_line_ends(&problem.folder)?;
     }
     Ok(changes)
+}
+
+/// Keeps git from changing line ends in a case directory, unless its archive has rules of its own.
+fn keep_line_ends(folder: &Path) -> Result<()> {
+    let root = folder.ancestors().find(|it| it.join(MARKER).exists()).unwrap_or(folder);
+    if !root.join(".gitattributes").exists() {
+        create_new(&folder.join(".gitattributes"), ATTRIBUTES.as_bytes())?;
+    }
+    Ok(())
 }
 
 /// The bytes of `answer` that decide a verdict. The comparison does without an added newline.

@@ -32,7 +32,7 @@ impl Ingredient {
 
     pub(super) fn stamp(path: impl Into<PathBuf>) -> Self {
         let path = path.into();
-        let stamp = fs::metadata(&path).ok().map(|it| (it.len(), os::changed_at(&it)));
+        let stamp = fs::metadata(&path).ok().map(|it| (it.len(), os::changed_at(&path, &it)));
         Self::Stamp(path, stamp)
     }
 
@@ -61,15 +61,25 @@ impl Ingredient {
             Self::Stamp(path, Some(_)) if is_system(path) => path,
             _ => return false,
         };
-        fs::metadata(path).map_or(true, |metadata| os::changed_at(&metadata) >= start)
+        fs::metadata(path).map_or(true, |metadata| os::changed_at(path, &metadata) >= start)
     }
 }
 
 /// Whether a file came with the system or a toolchain.
 pub(super) fn is_system(path: &Path) -> bool {
-    let tops = ["/usr/include", "/usr/lib", "/usr/lib64", "/nix/store"];
-    let anywhere =
-        ["include/c++", "lib/gcc", "lib/clang", "lib/rustlib", "sysroot/usr", ".cargo/registry"];
+    let tops = ["/usr/lib", "/usr/lib64", "/nix/store"];
+    let anywhere = [
+        "usr/include",
+        "x86_64-w64-mingw32/include",
+        "mingw64/include",
+        "ucrt64/include",
+        "include/c++",
+        "lib/gcc",
+        "lib/clang",
+        "lib/rustlib",
+        "sysroot/usr",
+        ".cargo/registry",
+    ];
     tops.iter().any(|top| path.starts_with(top))
         || path.ancestors().any(|folder| anywhere.iter().any(|end| folder.ends_with(end)))
 }
@@ -183,7 +193,7 @@ fn byte_of(product: &Path) -> Digest {
 
 /// What a Makefile-style dependency file of rustc or gcc names. Relative paths are from `base`.
 pub(super) fn read_dep_info(file: &Path, base: &Path) -> Option<Vec<Ingredient>> {
-    let text = fs::read_to_string(file).ok()?.replace("\\\n", " ");
+    let text = fs::read_to_string(file).ok()?.replace("\r\n", "\n").replace("\\\n", " ");
     let variables = text.lines().filter_map(|line| line.strip_prefix("# env-dep:"));
     let variables = variables.filter_map(|line| line.split('=').next()).map(Ingredient::variable);
     let (_, names) = text.lines().find(|line| !line.starts_with('#'))?.split_once(": ")?;

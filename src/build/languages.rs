@@ -2,10 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::LazyLock;
 
 use anyhow::{Result, bail};
 
+use super::tool;
 use crate::archive::schema::LanguageTable;
+use crate::execute::sys::LINKED_STACK;
 use crate::support::text;
 
 /// Commands are lists of arguments with placeholders, which `docs/outside-programs.md` lists.
@@ -23,6 +26,9 @@ pub(super) struct Language {
     /// A source that the built-in build must accept, on a sound machine.
     pub control: Option<&'static str>,
 }
+
+/// The one built-in language that writes `\n` on every system.
+pub(super) const RUST: &str = "rust";
 
 /// The language whose files must be named after their classes.
 pub(super) const JAVA: &str = "java";
@@ -50,7 +56,43 @@ const JVM: &str = "java -XX:+UseSerialGC -XX:-UsePerfData -XX:InitialRAMPercenta
     -XX:+DisplayVMOutputToStderr -Dfile.encoding=UTF-8 -DONLINE_JUDGE=true -cp {dir} {class}";
 
 /// The JVM's probe: a shell command that it runs when its heap is full.
-const JVM_PROBE: &str = "-XX:OnOutOfMemoryError=printf M >$CASEBOOK_NOTES";
+const JVM_PROBE: &str = match cfg!(windows) {
+    true => r#"-XX:OnOutOfMemoryError=echo M>"%CASEBOOK_NOTES%""#,
+    false => r#"-XX:OnOutOfMemoryError=printf M >"$CASEBOOK_NOTES""#,
+};
+
+/// Python's command. On Windows those in `WindowsApps` may do no more than offer to install it.
+static PYTHON_COMMAND: LazyLock<&str> = LazyLock::new(|| {
+    let is_real = |name: &&str| {
+        tool::which(format!("{name}.exe"))
+            .is_some_and(|path| !path.with_file_name("").ends_with("WindowsApps"))
+    };
+    if cfg!(windows) {
+        ["python", "python3", "py"].into_iter().find(is_real).unwrap_or("python")
+    } else {
+        "python3"
+    }
+});
+
+/// The flag of gcc and clang for a large main stack, where a program must be linked with it.
+fn stack_flag() -> Option<String> {
+    LINKED_STACK.map(|bytes| format!("-Wl,-stack_size,{bytes:#x}"))
+}
+
+/// Microsoft's linker takes no C source, so there Rust has no probe.
+pub(super) fn rust_link_flags() -> String {
+    let arguments = (!cfg!(windows)).then(|| "{probe}".into()).into_iter().chain(stack_flag());
+    Vec::from_iter(arguments.map(|argument| format!("-Clink-arg={argument}"))).join(" ")
+}
+
+impl Language {
+    /// Whether it runs an executable whose main stack casebook has sized, or can.
+    pub(super) fn has_our_stack(&self) -> bool {
+        let is_linked =
+            |flag: String| self.builds.iter().flatten().any(|word| word.ends_with(&flag));
+        self.run[0] == "{exe}" && stack_flag().is_none_or(is_linked)
+    }
+}
 
 fn built_in() -> Vec<Language> {
     const C_MAIN: &str = "int main(void) { return 0; }";
@@ -67,25 +109,36 @@ fn built_in() -> Vec<Language> {
     let rust = |edition| {
         format!(
             "rustc --edition={edition} -Copt-level=3 --cfg ONLINE_JUDGE --crate-name=program \
-             --emit=link,dep-info --out-dir {{dir}} {{source}} -Clink-arg={{probe}}"
+             --emit=link,dep-info --out-dir {{dir}} {{source}} {}",
+            rust_link_flags()
         )
     };
+    // Without `FOR_LINUX`, testlib wants `\r\n` in its input on Windows.
+    let system =
+        if cfg!(windows) { "-DFOR_LINUX".into() } else { stack_flag().unwrap_or_default() };
     // In a file, the list of each source's headers would overwrite that of the one before.
     let gnu = |compiler, probe| {
         format!(
-            "{compiler} -O2 -DONLINE_JUDGE -MD -MF - {{include}} -o {{exe}} {{sources}} {probe} -lm -pthread"
+            "{compiler} -O2 -DONLINE_JUDGE -MD -MF - {{include}} -o {{exe}} {{sources}} {probe} -lm -pthread {system}"
         )
     };
-    let sanitize = "-fsanitize=undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS";
-    let mut python = language(PYTHON, "py", &["python3 -c"], "", "python3 -B {source}", "");
-    python.builds[0].extend([PYTHON_SYNTAX.into(), "{sources}".into()]);
-    python.locate = ["python3", "-c", "import sys; print(sys.executable)"].map(String::from).into();
+    let sanitize = match cfg!(windows) {
+        // MinGW has no library that words a sanitizer's report.
+        true => "-fsanitize=undefined -fsanitize-undefined-trap-on-error -D_GLIBCXX_ASSERTIONS",
+        false => "-fsanitize=undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS",
+    };
+    let command = *PYTHON_COMMAND;
+    let mut python = language(PYTHON, "py", &[command], "", command, "");
+    python.builds[0].extend(["-c", PYTHON_SYNTAX, "{sources}"].map(String::from));
+    python.run.extend(words("-B {source}"));
+    python.locate = [command, "-c", "import sys; print(sys.executable)"].map(String::from).into();
     let mut java =
         language(JAVA, "java", &["javac -encoding UTF-8 -d {dir} {sources}"], "", JVM, "");
     java.run.insert(1, JVM_PROBE.into());
+    java.run.splice(1..1, cfg!(windows).then(|| "-Dstdout.encoding=UTF-8".into()));
     vec![
         language(
-            "rust",
+            RUST,
             "rs",
             &[&rust(2021), &rust(2024)],
             "-Coverflow-checks -Cdebug-assertions",

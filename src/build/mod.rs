@@ -20,6 +20,7 @@ use anyhow::Result;
 
 use self::cache::Cache;
 pub(crate) use self::languages::{built_in_language, is_entry_point, is_header};
+pub(crate) use self::plugin::plugin_in;
 pub(crate) use self::reads::Reads;
 use self::reads::Trace;
 use self::recipe::Recipe;
@@ -103,7 +104,7 @@ impl<'a> Builder<'a> {
             Code::Registered { plugin, entry } => {
                 return Ok(Program::Registered { plugin: plugin.clone(), entry: *entry });
             }
-            Code::Executable(path) => return Ok(Program::command(vec![path.into()])),
+            Code::Executable(path) => return Ok(Program::executable(path)),
             Code::Source(source) => source,
         };
         let key =
@@ -138,8 +139,17 @@ impl<'a> Builder<'a> {
         self.cache.bequeath();
     }
 
+    /// What `rustc` needs to link a program that is no plug-in.
+    pub(crate) fn rust_link_flags(&self) -> Result<Vec<String>> {
+        let probe = self.probe()?.display().to_string();
+        Ok(languages::rust_link_flags()
+            .split_whitespace()
+            .map(|flag| flag.replace("{probe}", &probe))
+            .collect())
+    }
+
     /// The C source that tells why a native program aborts. Python's probe lies beside it.
-    pub(crate) fn probe(&self) -> Result<PathBuf> {
+    fn probe(&self) -> Result<PathBuf> {
         const PROBES: [(&str, &str); 2] = [
             ("refusal.c", include_str!("probes/refusal.c")),
             ("sitecustomize.py", include_str!("probes/sitecustomize.py")),

@@ -9,14 +9,14 @@ use tempfile::TempDir;
 
 use super::blame::{Control, blame};
 use super::cache::{Ingredient, read_dep_info};
-use super::languages::{JAVA, Language, Languages, PYTHON, SEARCH_PATHS, is_entry_point};
+use super::languages::{JAVA, Language, Languages, PYTHON, RUST, SEARCH_PATHS, is_entry_point};
 use super::reads::Trace;
+use super::tool::Call;
 use super::{Builder, Profile, java, tool};
 use crate::archive::layout::files_under;
-use crate::execute::{Executor, Program};
+use crate::execute::{Executor, Program, Traits};
 use crate::model::{BuildError, CompileError, Source};
-use crate::support::files::relative;
-use crate::support::{Blob, Digest, os};
+use crate::support::{Blob, Digest, os, paths};
 
 /// What the placeholders of a command stand for.
 #[derive(Clone, Debug)]
@@ -32,7 +32,7 @@ struct Sources {
 
 impl Sources {
     fn expand(&self, command: &[String], folder: &Path) -> Vec<OsString> {
-        let exe = folder.join("program");
+        let exe = folder.join("program").with_extension(std::env::consts::EXE_EXTENSION);
         let values = [
             ("{source}", &*self.entry),
             ("{exe}", &exe),
@@ -87,7 +87,7 @@ impl Builder<'_> {
         }
         let find = |command: &[String]| {
             let program = self.archive.root.join(&command[0]);
-            let found = tool::which(if command[0].contains('/') {
+            let found = tool::which(if command[0].contains(std::path::is_separator) {
                 program.as_ref()
             } else {
                 Path::new(&command[0])
@@ -118,7 +118,9 @@ impl Builder<'_> {
             let mut located = self.located.lock().expect("no builder panicked");
             if !located.contains_key(&language.name) {
                 let argv = sources.expand(&language.locate, &folder);
-                let printed = self.call(argv, &self.archive.root).run(executor)?;
+                let call =
+                    Call { env: python_environment(None), ..self.call(argv, &self.archive.root) };
+                let printed = call.run(executor)?;
                 let path = printed.stdout.head(1 << 12).context("cannot read a tool's output")?;
                 located.insert(
                     language.name.clone(),
@@ -127,14 +129,13 @@ impl Builder<'_> {
             }
             located[&language.name].iter().for_each(|real| command[0] = real.into());
         }
-        // Its probe is found on Python's path, and comes last there so that it hides nothing.
-        let inherited = std::env::var_os("PYTHONPATH").filter(|_| language.name == PYTHON);
-        let probes = sources.probe.parent().filter(|_| language.name == PYTHON).map(PathBuf::from);
-        let path =
-            std::env::join_paths(inherited.iter().flat_map(std::env::split_paths).chain(probes));
-        let env =
-            path.into_iter().filter(|path| !path.is_empty()).map(|it| ("PYTHONPATH".into(), it));
-        Ok(Program::Outside { argv: command, env: env.collect() })
+        let env = if language.name == PYTHON {
+            python_environment(sources.probe.parent())
+        } else {
+            Vec::new()
+        };
+        let traits = Traits { is_ours: language.has_our_stack(), text_mode: language.name != RUST };
+        Ok(Program::Outside { argv: command, env, traits })
     }
 
     fn compile(
@@ -197,7 +198,7 @@ impl Builder<'_> {
             let log = &mut refusal.log;
             renamed.iter().for_each(|(copy, file)| *log = log.replace(copy, file));
             let hint = self.module_hint(&sources.entry, log).unwrap_or_default();
-            *log = log.replace(&format!("{}/", self.archive.root.display()), "") + &hint;
+            *log = paths::shorten_in(log, &self.archive.root) + &hint;
             return Err(BuildError::Compile(refusal));
         }
         let included: Option<Vec<_>> = included.into_iter().collect();
@@ -211,8 +212,8 @@ impl Builder<'_> {
         words
             .lines()
             .find(|line| line.starts_with("error") && line.contains("crate `casebook`"))?;
-        let real = file.canonicalize().ok()?;
-        let is_it = |module: &PathBuf| module.canonicalize().is_ok_and(|module| module == real);
+        let real = paths::real(file).ok()?;
+        let is_it = |module: &PathBuf| paths::real(module).is_ok_and(|module| module == real);
         let entries = self.archive.entries().0;
         let cure = match entries.iter().find(|entry| entry.module.as_ref().is_some_and(is_it)) {
             Some(entry) => format!("name its problem instead: `casebook run {}`", entry.id),
@@ -232,7 +233,7 @@ impl Builder<'_> {
         let key = Digest::of_value(&(files, SEARCH_PATHS.map(Ingredient::variable)));
         let folder = self.cache.get(slot, key, |folder| {
             for file in files {
-                let copy = folder.join(relative(file, source));
+                let copy = folder.join(paths::relative(file, source));
                 let place = || {
                     fs::create_dir_all(copy.parent().unwrap_or(folder))?;
                     fs::copy(file, &copy).and_then(|_| os::make_executable(&copy))
@@ -240,19 +241,42 @@ impl Builder<'_> {
                 place().with_context(|| format!("cannot write {}", copy.display()))?;
             }
             if folder.join("build").is_file() {
-                let ended = self.call(vec![folder.join("build").into()], folder).run(executor)?;
+                let ended = self.call(script(&folder.join("build"))?, folder).run(executor)?;
                 if !ended.succeeded() {
                     return Err(blame(&ended, folder, None));
                 }
             }
-            if !os::is_executable(&folder.join("run")) {
+            if os::executable(&folder.join("run")).is_none()
+                && !(cfg!(windows) && folder.join("run").is_file())
+            {
                 let log = "the `build` script made no executable `run`".into();
                 return Err(BuildError::Compile(CompileError { log, ..CompileError::default() }));
             }
             Ok(Some(files.iter().map(Ingredient::content).collect()))
         })?;
-        Ok(Program::command(vec![folder.join("run").into()]))
+        let traits = Traits { is_ours: false, text_mode: true };
+        Ok(Program::Outside { argv: script(&folder.join("run"))?, env: Vec::new(), traits })
     }
+}
+
+/// The command that runs a script. Windows starts none by itself, so there it needs a shell.
+fn script(path: &Path) -> Result<Vec<OsString>> {
+    if let Some(executable) = os::executable(path) {
+        return Ok(vec![executable.into()]);
+    }
+    let shell = tool::which("sh")
+        .context("a `build` or `run` script needs `sh` on the PATH; use Git Bash, which has one")?;
+    Ok(vec![shell.into(), paths::slashed(path).into()])
+}
+
+/// What makes Python read and write UTF-8 on Windows too, and load the probe in `probes`. That
+/// comes last on its path, so that it hides nothing.
+fn python_environment(probes: Option<&Path>) -> Vec<(OsString, OsString)> {
+    let inherited = std::env::var_os("PYTHONPATH");
+    let folders = inherited.iter().flat_map(std::env::split_paths).chain(probes.map(PathBuf::from));
+    let path = std::env::join_paths(folders).ok().filter(|path| !path.is_empty());
+    let utf8 = cfg!(windows).then(|| ("PYTHONUTF8".into(), "1".into()));
+    path.map(|path| ("PYTHONPATH".into(), path)).into_iter().chain(utf8).collect()
 }
 
 /// A new folder in `parent`, with one source.
@@ -266,7 +290,9 @@ pub(super) fn control_folder(parent: &Path, name: impl AsRef<Path>, text: &str) 
 
 /// Puts each rule that a compiler printed for `-MF -` in a dependency file of its own.
 fn save_rules(printed: &Blob, folder: &Path) -> io::Result<()> {
-    let rules = String::from_utf8_lossy(&printed.head(usize::MAX)?).replace("\\\n", " ");
+    let rules = String::from_utf8_lossy(&printed.head(usize::MAX)?)
+        .replace("\r\n", "\n")
+        .replace("\\\n", " ");
     let mut rules = rules.lines().filter(|line| line.contains(": ")).enumerate();
     rules.try_for_each(|(index, rule)| fs::write(folder.join(format!("rule-{index}.d")), rule))
 }

@@ -19,6 +19,23 @@ use crate::support::{Diagnostic, Digest, Place};
 
 const STATIC: &str = "-Ctarget-feature=+crt-static";
 
+/// The flag that gives a plug-in [`ALLOCATOR`].
+const NOTING: &str = "--cfg=casebook_allocator";
+
+/// How a refused allocation is seen on Windows, where no handler sees an abort.
+const ALLOCATOR: &str = "#[allow(unexpected_cfgs)]
+mod casebook_allocator {
+    #[cfg(casebook_allocator)]
+    #[global_allocator]
+    static ALLOCATOR: casebook::__private::NotingAllocator = casebook::__private::NotingAllocator;
+}
+";
+
+/// The executable that [`Builder::rustc`] leaves in `folder`.
+pub(crate) fn plugin_in(folder: &Path) -> PathBuf {
+    folder.join("plugin").with_extension(std::env::consts::EXE_EXTENSION)
+}
+
 impl Builder<'_> {
     /// Builds the problem's module, if it has one, and gathers all the problem's programs.
     pub(crate) fn programs(
@@ -65,9 +82,10 @@ impl Builder<'_> {
     ) -> Result<(PathBuf, Vec<Offer>), BuildError> {
         let recipe = self.recipe(executor)?;
         let main = format!(
-            "{}{}fn main() -> std::process::ExitCode {{\n    casebook::__private::main()\n}}\n",
+            "{}{}{}fn main() -> std::process::ExitCode {{\n    casebook::__private::main()\n}}\n",
             library_item(&self.archive.problems_dir()),
             modules::module_item("problem", module),
+            if cfg!(windows) { ALLOCATOR } else { "" },
         );
         let slot =
             self.archive.cache.join(format!("plugins/{}/{}", self.profile.name(), Digest::of(id)));
@@ -86,7 +104,7 @@ impl Builder<'_> {
                 let warning = Diagnostic::new(format!("rustc warns:\n{warnings}")).of(id);
                 self.warnings.lock().expect("no builder panicked").push(warning);
             }
-            let argv = vec![folder.join("plugin").into(), protocol::LIST.into()];
+            let argv = vec![plugin_in(folder).into(), protocol::LIST.into()];
             let listing = self.call(argv, folder).run(executor)?;
             if !listing.succeeded() {
                 return Err(
@@ -101,7 +119,7 @@ impl Builder<'_> {
         })?;
         let listing = fs::read(folder.join("offers")).ok().and_then(|bytes| Wire::decode(&bytes));
         match listing {
-            Some((protocol::VERSION, offers)) => Ok((folder.join("plugin"), offers)),
+            Some((protocol::VERSION, offers)) => Ok((plugin_in(&folder), offers)),
             _ => Err(anyhow!(
                 "problems/Cargo.toml names another version of casebook than this one; \
                  use the same for both, as `cargo run -- COMMAND` does in casebook's own repository"
@@ -110,9 +128,31 @@ impl Builder<'_> {
         }
     }
 
+    /// Compiles a plug-in as this system runs it best.
+    fn link(
+        &self,
+        executor: &dyn Executor,
+        source: &Path,
+        folder: &Path,
+    ) -> Result<String, BuildError> {
+        if cfg!(target_os = "linux") {
+            return self.link_statically(executor, source, folder);
+        }
+        let flags = if cfg!(windows) { &[NOTING][..] } else { &[] };
+        match self.rustc(executor, source, folder, flags) {
+            // The module may have an allocator of its own.
+            Err(BuildError::Compile(error))
+                if cfg!(windows) && error.log.replace('_', " ").contains("global allocator") =>
+            {
+                self.rustc(executor, source, folder, &[])
+            }
+            built => built,
+        }
+    }
+
     /// Links statically where that works, since a process without shared libraries forks a fifth
     /// faster. If it works for no program at all, it is not tried again with this recipe.
-    fn link(
+    fn link_statically(
         &self,
         executor: &dyn Executor,
         source: &Path,
@@ -137,7 +177,7 @@ impl Builder<'_> {
         Ok(warnings)
     }
 
-    /// Compiles `source` to `folder/plugin` as a module would be, with the archive's crates at hand.
+    /// Compiles `source` to [`plugin_in`] `folder` as a module would be, with the archive's crates at hand.
     /// `flags` come last, and an edition among them replaces the archive's. Returns the warnings.
     pub(crate) fn rustc(
         &self,

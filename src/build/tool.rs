@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Context, anyhow};
 
-use crate::execute::{End, Executor, Job, Program, Stop};
+use crate::execute::{End, Executor, Job, Program, Stop, Traits};
 use crate::model::{BuildError, Limits, Shortage};
 use crate::plugin::protocol::Note;
 use crate::support::{Blob, os, text};
@@ -42,12 +42,10 @@ impl Ended {
 pub(super) fn which(program: impl AsRef<OsStr>) -> Option<PathBuf> {
     let program = Path::new(program.as_ref());
     if program.components().count() > 1 {
-        return os::is_executable(program).then(|| program.into());
+        return os::executable(program);
     }
     let mut candidates = env::split_paths(&env::var_os("PATH")?).collect::<Vec<_>>().into_iter();
-    candidates.find_map(|folder| {
-        std::path::absolute(folder.join(program)).ok().filter(|it| os::is_executable(it))
-    })
+    candidates.find_map(|folder| os::executable(&std::path::absolute(folder.join(program)).ok()?))
 }
 
 impl super::Builder<'_> {
@@ -60,7 +58,8 @@ impl Call<'_> {
     pub(super) fn run(self, executor: &dyn Executor) -> Result<Ended, BuildError> {
         let Self { argv, env, dir, time_limit: time } = self;
         let name = Path::new(&argv[0]).file_name().unwrap_or_default().display().to_string();
-        let program = Program::Outside { argv, env };
+        let name = name.strip_suffix(env::consts::EXE_SUFFIX).unwrap_or(&name).to_owned();
+        let program = Program::Outside { argv, env, traits: Traits::default() };
         let job = program.job(Limits { time, memory: 16 << 30, output: 16 << 30 });
         let captured =
             executor.capture(Job { deadline: time, stack: 64 << 20, dir: Some(dir), ..job });

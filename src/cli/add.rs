@@ -9,18 +9,21 @@ use super::args::OneProblem;
 use crate::archive::{Archive, Overrides, store};
 use crate::model::{CaseId, MAIN, Status};
 use crate::render::{Reporter, text};
-use crate::support::{Blob, text::decoded};
+use crate::support::{Blob, paths, text::decoded};
 
 /// The line between a pasted input and its answer.
 const DIVIDER: &[u8] = b"---";
 
 /// A terminal silently drops what is pasted beyond this many bytes of one line.
-const TERMINAL_LINE: usize = 4095;
+const TERMINAL_LINE: usize = if cfg!(target_os = "macos") { 1023 } else { 4095 };
+
+/// The keys that end what is typed.
+const END: &str = if cfg!(windows) { "Ctrl-Z and Enter" } else { "Ctrl-D" };
 
 /// Add a case by pasting its input and its answer
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  casebook add sum                      asks for both; end each with Ctrl-D
+  casebook add sum                      asks for both; end each with Ctrl-D (Windows: Ctrl-Z)
   printf '1 2\\n---\\n3\\n' | casebook add sum     a line of --- parts input and answer
   casebook add sum --input big.txt --name large/1")]
 pub(super) struct Args {
@@ -46,6 +49,7 @@ pub(super) fn run(args: &Args, reporter: &Reporter) -> Result<Status> {
     // Said before anything is pasted, which would then be lost.
     if let Some(name) = &args.name {
         ensure!(problem.cases.iter().all(|case| case.name != *name), taken(name));
+        paths::vet(name)?.iter().for_each(|objection| reporter.warn(objection));
     }
     let (input, answer) = match &args.input {
         Some(input) => (read_file(input)?, args.answer.as_deref().map(read_file).transpose()?),
@@ -72,10 +76,10 @@ fn read_file(path: &Path) -> Result<Blob> {
 
 fn pasted(reporter: &Reporter) -> Result<(Blob, Option<Blob>)> {
     let (input, answer) = if io::stdin().is_terminal() {
-        reporter.note("Paste the input, then press Ctrl-D on a line of its own:");
-        let input = read_to_ctrl_d()?;
-        reporter.note("Paste the answer, or nothing, then press Ctrl-D:");
-        let answer = read_to_ctrl_d()?;
+        reporter.note(format!("Paste the input, then press {END} on a line of its own:"));
+        let input = read_to_end()?;
+        reporter.note(format!("Paste the answer, or nothing, then press {END}:"));
+        let answer = read_to_end()?;
         let mut lines =
             input.split(|&byte| byte == b'\n').chain(answer.split(|&byte| byte == b'\n'));
         ensure!(
@@ -101,7 +105,8 @@ fn pasted(reporter: &Reporter) -> Result<(Blob, Option<Blob>)> {
     ))
 }
 
-fn read_to_ctrl_d() -> io::Result<Vec<u8>> {
+fn read_to_end() -> io::Result<Vec<u8>> {
     let mut part = Vec::new();
-    io::stdin().read_to_end(&mut part).map(|_| part)
+    // A console of Windows ends lines with `\r\n`.
+    io::stdin().read_to_end(&mut part).and_then(|_| decoded(&part[..]))
 }

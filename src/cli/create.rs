@@ -56,9 +56,11 @@ pub(super) fn new(New { id, title, url }: &New, reporter: &Reporter) -> Result<S
         Archive::current()?,
         Problem { id: id.clone(), title: title.clone(), url: url.clone(), ..Problem::default() },
     );
+    let objection = scaffold::check_id(&archive, id)?;
     for path in scaffold::create_problem(&archive, &about)? {
         reporter.say(format!("Made {}\n", archive.show(&path)));
     }
+    objection.iter().for_each(|objection| reporter.warn(objection));
     let [add, run] = ["add", "run"].map(|name| reporter.invocation.command(name, id, &[]));
     reporter.say(format!("Paste a case with `{add}`, then judge with `{run}`.\n"));
     Ok(Status::Passed)

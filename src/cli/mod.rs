@@ -96,7 +96,10 @@ pub fn main() -> ExitCode {
     if let Some(code) = build::wrap_rustc() {
         return code;
     }
-    sys::survive_file_limit();
+    sys::as_runner(run)
+}
+
+fn run() -> ExitCode {
     let matches = Cli::command().get_matches();
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let reporter = &cli.reporter();

@@ -46,6 +46,7 @@ pub(crate) struct Engine<'a> {
 impl<'a> Engine<'a> {
     pub(crate) fn new(archive: &'a Archive, setup: Setup<'a>) -> Result<Self> {
         let Setup { profile, jobs, cancel, observer } = setup;
+        execute::check_backend()?;
         let jobs = jobs.or_else(|| std::thread::available_parallelism().ok());
         let jobs = jobs.unwrap_or(NonZeroUsize::MIN).min(sys::capacity()?);
         let builder = Builder::new(archive, profile);

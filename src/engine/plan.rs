@@ -5,7 +5,7 @@ use anyhow::{Result, bail, ensure};
 use super::Request;
 use crate::archive::{Archive, Entry, Overrides};
 use crate::model::{Problem, Shard};
-use crate::support::{Diagnostic, text};
+use crate::support::{Diagnostic, paths, text};
 
 /// The selected problems, each with only its selected cases.
 #[derive(Default)]
@@ -21,7 +21,7 @@ pub(crate) struct Plan {
 /// One filter.
 struct Filter<'a> {
     whole: &'a str,
-    problem: &'a str,
+    problem: String,
     case: Option<&'a str>,
     exact: bool,
     matched_problem: bool,
@@ -33,23 +33,32 @@ impl<'a> Filter<'a> {
         let (problem, case) =
             whole.split_once("::").map_or((whole, None), |(id, case)| (id, Some(case)));
         let case = case.map(|case| case.trim_end_matches('/'));
-        Self { whole, problem, case, exact: false, matched_problem: false, matched_case: false }
+        Self {
+            whole,
+            problem: problem.into(),
+            case,
+            exact: false,
+            matched_problem: false,
+            matched_case: false,
+        }
     }
 
     fn matches(&self, id: &str) -> bool {
-        if self.exact { id == self.problem } else { id.contains(self.problem) }
+        if self.exact { id == self.problem } else { id.contains(&self.problem) }
     }
 
     /// Settles what it refers to. The path of a module or a case directory, as a shell completes
     /// it, stands for the id.
     fn resolve(&mut self, entries: &[Entry]) {
         let is_id = |text: &&str| entries.iter().any(|entry| entry.id == *text);
-        let path = self.problem.trim_start_matches("./").trim_start_matches("../");
+        let path = paths::slashed(&self.problem);
+        let path = path.trim_start_matches("./").trim_start_matches("../");
         let path =
             ["problems/", "cases/"].iter().find_map(|top| path.strip_prefix(top)).unwrap_or(path);
         let path =
             ["/mod.rs", ".rs", "/"].iter().find_map(|end| path.strip_suffix(end)).unwrap_or(path);
-        if let Some(id) = [self.problem, path].into_iter().find(is_id) {
+        let id = [&self.problem, path].into_iter().find(is_id).map(String::from);
+        if let Some(id) = id {
             (self.problem, self.exact) = (id, true);
         }
     }
@@ -61,7 +70,7 @@ impl Plan {
             request.filters.iter().map(|text| Filter::new(text)).collect();
         // An exact id needs no scan, which keeps the loop instant in an archive of any size.
         let direct: Option<Vec<Entry>> =
-            filters.iter().map(|filter| archive.entry(filter.problem)).collect();
+            filters.iter().map(|filter| archive.entry(&filter.problem)).collect();
         let (mut entries, errors) = match direct.filter(|entries| !entries.is_empty()) {
             Some(entries) => (entries, Vec::new()),
             None => archive.entries(),
@@ -132,7 +141,7 @@ impl Plan {
     pub(super) fn loose(archive: &Archive, request: &Request) -> Result<Self> {
         let folder = request.overrides.cases.clone().unwrap_or_else(|| archive.root.clone());
         ensure!(folder.is_dir(), "--cases: {} is not a folder", folder.display());
-        let folder = folder.canonicalize()?;
+        let folder = paths::real(&folder)?;
         let id = folder.file_name().map_or("cases".into(), |name| name.to_string_lossy().into());
         // Its own `problem.toml`, if it has one, describes it.
         let overrides = Overrides { cases: None, ..request.overrides.clone() };
@@ -196,7 +205,7 @@ fn narrow(problem: &mut Problem, filters: &mut [&mut Filter<'_>]) -> bool {
 
 fn unmatched(filter: &Filter<'_>, archive: &Archive, entries: &[Entry]) -> Option<Diagnostic> {
     if !filter.matched_problem {
-        let near = text::suggest(filter.problem, entries.iter().map(|entry| entry.id.as_str()));
+        let near = text::suggest(&filter.problem, entries.iter().map(|entry| entry.id.as_str()));
         let cure = if near.is_empty() { "; `casebook list` shows them" } else { &near };
         return Some(Diagnostic::new(format!("no problem matches `{}`{cure}", filter.problem)));
     }

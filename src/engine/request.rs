@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use super::plan::{self, Plan};
 use crate::archive::{Archive, Overrides};
 use crate::model::{Problem, Shard};
-use crate::support::text;
+use crate::support::{paths, text};
 
 #[derive(Clone, Default)]
 pub(crate) struct Request {
@@ -57,7 +57,7 @@ impl Request {
     /// prints it, unless that is a problem's id.
     fn names_the_folder(&self, filter: &str, archive: &Archive) -> bool {
         let Some((id, _)) = filter.split_once("::") else { return false };
-        let folder = self.overrides.cases.as_ref().and_then(|cases| cases.canonicalize().ok());
+        let folder = self.overrides.cases.as_ref().and_then(|cases| paths::real(cases).ok());
         let is_problem = || archive.entries().0.iter().any(|entry| entry.id == id);
         id.is_empty() || (folder.is_some_and(|folder| folder.ends_with(id)) && !is_problem())
     }
@@ -83,6 +83,6 @@ fn here(archive: &Archive) -> Option<String> {
     let inner = [archive.cases_dir(), archive.problems_dir()]
         .iter()
         .find_map(|top| here.strip_prefix(top).ok())?;
-    let inner = inner.to_str().filter(|inner| !inner.is_empty())?;
-    archive.entries().0.into_iter().map(|entry| entry.id).find(|id| text::is_within(inner, id))
+    let inner = Some(paths::slashed(inner)).filter(|inner| !inner.is_empty())?;
+    archive.entries().0.into_iter().map(|entry| entry.id).find(|id| text::is_within(&inner, id))
 }

@@ -7,6 +7,7 @@ use crate::model::{
     Case, CaseData, CaseId, CaseResult, Event, Heading, Outcome, Problem, Reason, Report, Solution,
     Stage, Verdict,
 };
+use crate::support::Diagnostic;
 
 /// How a run goes.
 #[derive(Clone, Copy, Default)]
@@ -48,6 +49,20 @@ impl Prepared {
             built.problem.cases.iter().map(move |case| Task { built, solution, case })
         })
     }
+}
+
+/// A warning for each figure that the system has not given for a program that ran.
+fn unmeasured(results: &[CaseResult]) -> impl Iterator<Item = Diagnostic> + use<> {
+    let judged =
+        results.iter().filter(|it| !matches!(it.outcome.verdict, Verdict::JE | Verdict::SKIP));
+    let usages = judged.filter_map(|result| result.outcome.usage);
+    let time = usages.clone().any(|usage| usage.cpu.is_none()).then_some(
+        "this system gives no CPU time, so none is shown, and only the wall deadline is enforced",
+    );
+    let memory = usages.clone().any(|usage| usage.peak.is_none()).then_some(
+        "this system gives no peak memory once a program has ended, so none is shown, and a brief spike past the limit can go unseen",
+    );
+    time.into_iter().chain(memory).map(Diagnostic::new)
 }
 
 impl Engine<'_> {
@@ -95,6 +110,8 @@ impl Engine<'_> {
             self.observer.observe(Event::CaseStarted(&task.id()));
             take(index, Reason::INTERRUPTED.into());
         }
+        let unmeasured = unmeasured(&report.cases);
+        report.warnings.extend(unmeasured.inspect(|warning| self.warn(warning)));
         Report { interrupted: self.cancel.is_set(), ..report }
     }
 

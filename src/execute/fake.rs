@@ -1,6 +1,7 @@
 //! An executor that starts no process, for tests of what decides and schedules.
 
 use std::io::{self, Read};
+use std::time::Duration;
 
 use super::{Dialogue, End, Executor, Exit, Job, Program};
 use crate::model::{Limits, Usage};
@@ -14,7 +15,8 @@ impl Exit {
     /// That of a program which used nothing and ended well.
     pub(crate) fn clean(limits: Limits) -> Self {
         let (stop, stack, fetched, written, log, notes, feedback, shortages) = Default::default();
-        let (end, usage) = (End::Code(0), Usage::default());
+        let (end, usage) =
+            (End::Code(0), Usage { cpu: Some(Duration::ZERO), peak: Some(0), ..Usage::default() });
         Self { end, stop, usage, limits, stack, fetched, written, log, notes, feedback, shortages }
     }
 }

@@ -1,10 +1,13 @@
 //! What an executor is asked to run.
 
 use std::ffi::OsString;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use super::loans::Loans;
 use crate::model::Limits;
+use crate::plugin::protocol::{Bounds, Task};
 use crate::support::Blob;
 
 /// Something that has been built and can be run.
@@ -13,19 +16,35 @@ pub(crate) enum Program {
     /// A function in a plug-in.
     Registered { plugin: PathBuf, entry: usize },
     /// A command. `{heap_mib}` and the like in its arguments follow from the memory limit.
-    Outside { argv: Vec<OsString>, env: Vec<(OsString, OsString)> },
+    Outside { argv: Vec<OsString>, env: Vec<(OsString, OsString)>, traits: Traits },
+}
+
+/// What a back end must know of an outside program, for it to behave as it does on a judge.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Traits {
+    /// Whether casebook has linked its executable, and so decides the size of its main stack.
+    pub is_ours: bool,
+    /// Whether its runtime ends lines as the system does, and so on Windows writes `\r\n` for `\n`.
+    #[cfg_attr(unix, allow(dead_code))]
+    pub text_mode: bool,
 }
 
 impl Program {
-    pub(crate) fn command(argv: Vec<OsString>) -> Self {
-        Self::Outside { argv, env: Vec::new() }
-    }
-
     /// A run that reads nothing and has no further arguments.
     pub(crate) fn job(&self, limits: Limits) -> Job<'_> {
         let (deadline, stack) = (limits.wall_deadline(), limits.memory);
         let (args, stdin, draw, dir) = Default::default();
         Job { program: self, args, stdin, draw, limits, deadline, stack, dir, feedback: &[] }
+    }
+
+    /// An executable that casebook has built from Rust.
+    pub(crate) fn executable(path: &Path) -> Self {
+        let traits = Traits { is_ours: true, text_mode: false };
+        Self::Outside { argv: vec![path.into()], env: Vec::new(), traits }
+    }
+
+    pub(super) fn traits(&self) -> Traits {
+        if let Self::Outside { traits, .. } = self { *traits } else { Traits::default() }
     }
 
     /// Whether it is told the size of its heap.
@@ -76,6 +95,43 @@ pub(crate) struct Job<'a> {
     pub dir: Option<&'a Path>,
     /// The files to fetch from that empty folder once it has ended.
     pub feedback: &'static [&'static str],
+}
+
+impl Job<'_> {
+    pub(super) fn bounds(&self) -> Bounds {
+        let Limits { time: cpu, memory, output: file_size } = self.limits;
+        Bounds { cpu, memory, stack: self.stack, file_size }
+    }
+
+    /// What a plug-in is asked for, to have its `entry` called.
+    pub(super) fn call(&self, entry: usize) -> Task {
+        let generate = |Draw { seed, size, replay }| Task::Generate { entry, seed, size, replay };
+        self.draw.map_or(Task::Call { entry }, generate)
+    }
+
+    /// The files among its arguments, and whether each may be written.
+    pub(super) fn files(&self) -> impl Iterator<Item = (&Blob, bool)> {
+        self.args.iter().filter_map(|argument| match argument {
+            Argument::Text(_) => None,
+            Argument::ReadOnly(blob) => Some((blob, false)),
+            Argument::Writable(blob) => Some((blob, true)),
+        })
+    }
+
+    /// The whole command of an outside program that starts with `argv`.
+    pub(super) fn command(
+        &self,
+        argv: &[OsString],
+        loans: &mut Loans,
+    ) -> io::Result<Vec<OsString>> {
+        let heap = Heap::within(self.limits.memory);
+        let further = self.args.iter().map(|argument| match argument {
+            Argument::Text(text) => Ok(text.into()),
+            Argument::ReadOnly(blob) => loans.lend(blob, false).map(OsString::from),
+            Argument::Writable(blob) => loans.lend(blob, true).map(OsString::from),
+        });
+        argv.iter().map(|word| Ok(heap.fill(word))).chain(further).collect()
+    }
 }
 
 /// An outside program gets a file as a path. A registered function gets it open, and no text.

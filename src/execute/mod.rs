@@ -1,18 +1,33 @@
 //! Runs programs under limits. What a back end does for that is its own affair.
 
 mod cancel;
+mod dialogue;
 #[cfg(test)]
 pub(crate) mod fake;
 mod job;
-mod linux;
+mod loans;
+mod log;
+mod running;
+#[cfg(unix)]
+#[allow(unsafe_code)]
+mod unix;
+#[cfg(windows)]
+#[allow(unsafe_code)]
+mod windows;
+mod worker;
 
 use std::io::{self, Read};
 
+pub(crate) use self::backend::sys;
 pub(crate) use self::cancel::Cancel;
-pub(crate) use self::job::{Argument, Draw, Heap, Job, Program};
-pub(crate) use self::linux::{native, sys};
+pub(crate) use self::job::{Argument, Draw, Heap, Job, Program, Traits};
+#[cfg(unix)]
+use self::unix as backend;
+#[cfg(windows)]
+use self::windows as backend;
+pub(crate) use self::worker::native;
 use crate::model::{Limits, Shortage, Transcript, Usage};
-use crate::plugin::protocol::Note;
+use crate::plugin::protocol::{BACKEND, Note};
 use crate::support::Blob;
 
 /// Runs jobs for one thread.
@@ -45,6 +60,19 @@ pub(crate) trait Executor: Send {
 /// Makes an executor whose jobs end once the token is set.
 pub(crate) type Backend<'a> = dyn Fn(&Cancel) -> Box<dyn Executor> + Sync + 'a;
 
+/// Fails if `CASEBOOK_BACKEND` names a back end that this system does not have.
+pub(crate) fn check_backend() -> anyhow::Result<()> {
+    let chosen = std::env::var_os(BACKEND).filter(|name| !name.is_empty());
+    match chosen.filter(|name| !backend::NAMES.iter().any(|known| name == known)) {
+        None => Ok(()),
+        Some(name) => anyhow::bail!(
+            "{BACKEND} is `{}`, which is no back end of this system; unset it, or set it to `{}`",
+            name.display(),
+            backend::NAMES.join("` or `")
+        ),
+    }
+}
+
 /// All that is known of a program that has ended, on any system.
 #[derive(Debug)]
 pub(crate) struct Exit {
@@ -67,6 +95,16 @@ pub(crate) struct Exit {
     pub shortages: Vec<Shortage>,
 }
 
+/// What a back end knows of a program that has ended.
+struct Ending {
+    end: End,
+    /// The limit at which the back end stopped it.
+    stop: Option<Stop>,
+    usage: Usage,
+    stack: u64,
+    notes: Vec<Note>,
+}
+
 /// How a process ended.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum End {
@@ -78,10 +116,15 @@ pub(crate) enum End {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Crash {
     BadAccess,
+    /// Only Windows tells this from a bad access.
+    #[cfg_attr(unix, allow(dead_code))]
+    StackOverflow,
     Abort,
     /// Killed outright, as the system does to enforce a limit.
+    #[cfg_attr(windows, allow(dead_code))]
     Killed,
     /// It wrote past the largest size of a file.
+    #[cfg_attr(windows, allow(dead_code))]
     FileSize,
     Other,
 }
@@ -96,6 +139,8 @@ pub(crate) enum Stop {
     Idle,
     /// It and its interactor each waited for the other.
     Deadlock,
+    /// Neither did anything until the wall deadline, and the system does not show what each waited for.
+    Silence,
     /// Its interactor's full pipe held it back for longer than the wall deadline.
     Flood,
     /// Its result no longer matters.

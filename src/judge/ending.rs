@@ -32,12 +32,16 @@ pub(super) fn broken_limit(exit: &Exit) -> Option<Failure> {
         (Some(Stop::CpuTime), _) => Failure::CpuTime(limits.time),
         (Some(Stop::Memory), _) => Failure::Memory(limits.memory),
         (Some(Stop::Output), _) => Failure::Output(limits.output),
+        (Some(Stop::Idle | Stop::Silence), _) if usage.cpu.is_none() => {
+            Failure::Wall(limits.wall_deadline())
+        }
+        (Some(Stop::Silence), _) => Failure::Silence(limits.wall_deadline()),
         (Some(Stop::Idle), _) => Failure::Idle(limits.wall_deadline()),
         (Some(Stop::Flood), _) => Failure::Flood(limits.wall_deadline()),
         (Some(Stop::Deadlock), _) => Failure::Deadlock,
         _ if crashed(exit, Crash::FileSize) => Failure::Output(limits.output),
-        _ if usage.peak > limits.memory => Failure::Memory(limits.memory),
-        _ if usage.cpu > limits.time => Failure::CpuTime(limits.time),
+        _ if usage.peak > Some(limits.memory) => Failure::Memory(limits.memory),
+        _ if usage.cpu > Some(limits.time) => Failure::CpuTime(limits.time),
         _ if was_refused(exit) => Failure::AllocationRefused,
         _ => return None,
     })
@@ -92,8 +96,10 @@ fn hit_a_guard(exit: &Exit) -> bool {
 fn overflowed(exit: &Exit) -> bool {
     let limit = exit.limits.memory;
     // A C program notes nothing, but dies with its stack nearly full, or all its memory just filled.
-    let filled = exit.stack >= limit / 2 || (limit..limit + (8 << 20)).contains(&exit.usage.peak);
+    let filled = exit.stack >= limit / 2
+        || exit.usage.peak.is_some_and(|peak| (limit..limit + (8 << 20)).contains(&peak));
     exit.notes.contains(&Note::StackOverflow)
+        || crashed(exit, Crash::StackOverflow)
         || hit_a_guard(exit)
         || (crashed(exit, Crash::BadAccess) && filled)
 }
@@ -101,12 +107,13 @@ fn overflowed(exit: &Exit) -> bool {
 /// Whether the program has ended as this shortage would end it.
 fn has_ended_it(shortage: &Shortage, exit: &Exit) -> bool {
     match shortage {
-        Shortage::Stack(bytes) => {
-            exit.usage.peak >= *bytes && (crashed(exit, Crash::BadAccess) || hit_a_guard(exit))
+        Shortage::Stack(bytes) | Shortage::FixedStack(bytes) => {
+            let may_have = crashed(exit, Crash::BadAccess) || hit_a_guard(exit);
+            crashed(exit, Crash::StackOverflow) || (may_have && exit.usage.peak >= Some(*bytes))
         }
         Shortage::AddressSpace(_) => was_refused(exit),
         Shortage::FileSize(_) => crashed(exit, Crash::FileSize),
-        Shortage::CpuTime(time) => crashed(exit, Crash::Killed) && exit.usage.cpu > *time / 2,
+        Shortage::CpuTime(time) => crashed(exit, Crash::Killed) && exit.usage.cpu > Some(*time / 2),
         Shortage::Memory => true,
         Shortage::Disk(_) => false,
     }

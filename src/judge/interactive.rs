@@ -48,7 +48,8 @@ impl Judge<'_> {
             (Verdict::AC, None) => self.assess_account(&account.written()?, &answer, case)?,
             (_, None) => conclusion.into(),
         };
-        if outcome.verdict != Verdict::WA && matches!(exit.stop, Some(Stop::Idle | Stop::Deadlock))
+        if outcome.verdict != Verdict::WA
+            && matches!(exit.stop, Some(Stop::Idle | Stop::Deadlock | Stop::Silence))
         {
             outcome.hints.push(if mid_line { Hint::UnendedLine } else { Hint::Flush });
         }

@@ -10,8 +10,8 @@ use crate::plugin::protocol::Note;
 fn play(name: &str, _: &str, exit: &mut Exit) -> String {
     for deed in name.split(' ') {
         match deed {
-            "slow" => exit.usage.cpu = exit.limits.time * 2,
-            "large" => exit.usage.peak = exit.limits.memory * 2,
+            "slow" => exit.usage.cpu = Some(exit.limits.time * 2),
+            "large" => exit.usage.peak = Some(exit.limits.memory * 2),
             "floods" => exit.stop = Some(Stop::Output),
             "cancelled" => exit.stop = Some(Stop::Cancelled),
             "overflows" => exit.notes.push(Note::StackOverflow),
@@ -27,7 +27,7 @@ fn play(name: &str, _: &str, exit: &mut Exit) -> String {
 
 fn verdict(solution: &str, helper: Option<(Role, &str)>) -> Verdict {
     let (about, program) = (Helper::new(Code::at(""), Some(Protocol::Kattis)), |name: &str| {
-        Program::command(vec![name.into()])
+        Program::executable(name.as_ref())
     });
     let built = |role| {
         helper.filter(|it| it.0 == role).map(|it| BuiltHelper {

@@ -51,8 +51,11 @@ impl std::error::Error for BuildError {}
 
 /// A way in which the machine gives a program less than casebook would. Sizes are bytes.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(windows, allow(dead_code, reason = "it has no `ulimit`"))]
 pub(crate) enum Shortage {
     Stack(u64),
+    /// The system itself gives it no larger a main stack.
+    FixedStack(u64),
     AddressSpace(u64),
     FileSize(u64),
     CpuTime(Duration),
@@ -76,6 +79,13 @@ impl fmt::Display for Shortage {
                 return write!(
                     formatter,
                     "the disk of {folder} is full, or nearly; free some space"
+                );
+            }
+            Self::FixedStack(bytes) => {
+                let size = mib(bytes);
+                return write!(
+                    formatter,
+                    "on this system its main stack has only {size}; recurse on a thread with a larger one"
                 );
             }
             Self::Memory => return write!(formatter, "the machine ran out of memory; lower `-j`"),

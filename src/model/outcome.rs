@@ -58,13 +58,13 @@ impl Outcome {
     }
 }
 
-/// What one run of a program used.
+/// What one run of a program used. A figure that the system does not give is `None`.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Usage {
-    pub cpu: Duration,
+    pub cpu: Option<Duration>,
     pub wall: Duration,
     /// In bytes.
-    pub peak: u64,
+    pub peak: Option<u64>,
     /// Whether it was stopped, which makes the figures lower bounds.
     pub killed: bool,
 }
@@ -92,6 +92,8 @@ pub(crate) enum Reason {
     },
     /// The runner itself could not go on.
     Runner(Diagnostic),
+    /// It was to be timed, and the system gives no CPU time.
+    Untimed,
     Excused(Excuse),
     /// An error that the report names kept it from running.
     Obstructed(Diagnostic),
@@ -108,9 +110,11 @@ impl Reason {
             Self::Differs(_) | Self::Rejected(..) => Verdict::WA,
             Self::Failed(failure) => failure.verdict(),
             Self::DoesNotCompile(_) => Verdict::CE,
-            Self::Helper(..) | Self::Author(..) | Self::Drifted { .. } | Self::Runner(_) => {
-                Verdict::JE
-            }
+            Self::Helper(..)
+            | Self::Author(..)
+            | Self::Drifted { .. }
+            | Self::Runner(_)
+            | Self::Untimed => Verdict::JE,
             Self::Excused(_) | Self::Obstructed(_) | Self::AfterFailure => Verdict::SKIP,
         }
     }
@@ -154,8 +158,12 @@ pub(crate) enum Failure {
     Interrupted,
     CpuTime(Duration),
     Idle(Duration),
+    /// It was still running at the wall deadline, on a system that gives no CPU time.
+    Wall(Duration),
     /// It and its interactor each waited for the other.
     Deadlock,
+    /// Neither of them did anything until the wall deadline, and it is unknown who waited for whom.
+    Silence(Duration),
     /// It wrote faster than its interactor read, until the wall deadline.
     Flood(Duration),
     Memory(u64),
@@ -173,7 +181,12 @@ impl Failure {
         match self {
             Self::NotStarted(_) | Self::Starved(_) => Verdict::JE,
             Self::Interrupted => Verdict::SKIP,
-            Self::CpuTime(_) | Self::Idle(_) | Self::Deadlock | Self::Flood(_) => Verdict::TLE,
+            Self::CpuTime(_)
+            | Self::Idle(_)
+            | Self::Wall(_)
+            | Self::Deadlock
+            | Self::Silence(_)
+            | Self::Flood(_) => Verdict::TLE,
             Self::Memory(_) | Self::AllocationRefused => Verdict::MLE,
             Self::Output(_) => Verdict::OLE,
             Self::StackOverflow | Self::Panic(_) | Self::ExitCode(_) | Self::Signal(_) => {

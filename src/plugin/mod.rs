@@ -1,10 +1,12 @@
-//! The plug-in side: all that a problem links. It needs only `inventory` and `libc`.
+//! The plug-in side: all that a problem links. It needs only `inventory`, and `libc` on Unix.
 //!
 //! An archive made by `casebook init` holds a copy of this folder, so nothing here may refer to the
 //! runner, and its tests live elsewhere.
 
 pub(crate) mod api;
+#[cfg(any(target_os = "linux", target_os = "macos", windows))]
 pub(crate) mod host;
+#[cfg_attr(windows, allow(dead_code, reason = "there, no host answers the runner"))]
 pub(crate) mod protocol;
 
 /// What the crate's root exports.
@@ -25,7 +27,10 @@ pub mod exports {
     pub mod __private {
         pub use crate::plugin::api::registry::{Registration, Role};
         pub use crate::plugin::api::verdict::Verdict;
+        #[cfg(any(target_os = "linux", target_os = "macos", windows))]
         pub use crate::plugin::host::main;
+        #[cfg(windows)]
+        pub use crate::plugin::host::windows::NotingAllocator;
         pub use inventory::submit;
     }
 }

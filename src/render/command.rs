@@ -1,6 +1,7 @@
 //! Commands for the user to paste, in which a name stays a name.
 
 use crate::model::{CaseId, MAIN};
+use crate::support::os::{self, Shell};
 use crate::support::text::is_invisible;
 
 /// What a suggested command repeats of the one that the user gave.
@@ -45,16 +46,53 @@ pub(crate) fn flag(name: &str, value: &str) -> Vec<String> {
     }
 }
 
-/// One argument as a POSIX shell needs it. zsh expands a leading `=`.
+/// One argument as the user's shell needs it.
 pub(crate) fn shell_quote(word: &str) -> String {
-    let plain = |character: char| character.is_alphanumeric() || "_-./:=+,@%".contains(character);
-    if !word.is_empty() && !word.starts_with('=') && word.chars().all(plain) {
-        word.into()
-    } else if word.chars().any(|character| character.is_control() || is_invisible(character)) {
-        let bytes = word.bytes().flat_map(std::ascii::escape_default).map(char::from);
-        format!("$'{}'", bytes.collect::<String>())
-    } else {
-        format!("'{}'", word.replace('\'', r"'\''"))
+    quote(word, os::shell())
+}
+
+fn quote(word: &str, shell: Shell) -> String {
+    let marks = match shell {
+        Shell::Posix => "_-./:=+,@%",
+        Shell::Pwsh | Shell::Cmd => r"_-./:=+\",
+    };
+    let is_hidden = |character: char| character.is_control() || is_invisible(character);
+    // zsh expands a leading `=`.
+    if !word.is_empty()
+        && !word.starts_with('=')
+        && word.chars().all(|it| it.is_alphanumeric() || marks.contains(it))
+    {
+        return word.into();
+    }
+    match shell {
+        Shell::Posix if word.contains(is_hidden) => {
+            format!(
+                "$'{}'",
+                word.bytes()
+                    .flat_map(std::ascii::escape_default)
+                    .map(char::from)
+                    .collect::<String>()
+            )
+        }
+        Shell::Posix => format!("'{}'", word.replace('\'', r"'\''")),
+        // Double quotes, which both shells of Windows take, in case one was started from the other.
+        Shell::Pwsh => {
+            let escaped = word.chars().map(|character| match character {
+                '`' | '$' | '"' | '“' | '”' | '„' => format!("`{character}"),
+                _ if is_hidden(character) => format!("$([char]{:#x})", u32::from(character)),
+                _ => character.into(),
+            });
+            format!("\"{}\"", escaped.collect::<String>())
+        }
+        // `cmd` expands `%` even within quotes. It has no way to type what is hidden.
+        Shell::Cmd => {
+            let doubled =
+                |piece: &str| piece.to_owned() + &piece[piece.trim_end_matches('\\').len()..];
+            let quoted = |piece: &str| {
+                format!("\"{}\"", Vec::from_iter(piece.split('"').map(doubled)).join("\"\""))
+            };
+            Vec::from_iter(word.replace(is_hidden, "?").split('%').map(quoted)).join("^%")
+        }
     }
 }
 
@@ -63,10 +101,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn quotes_for_a_shell() {
-        assert_eq!(shell_quote("sum::a/1"), "sum::a/1");
-        assert_eq!(shell_quote("=1+1"), "'=1+1'");
-        assert_eq!(shell_quote("it's [1]"), r"'it'\''s [1]'");
-        assert_eq!(shell_quote("a\x1b'"), r"$'a\x1b\''");
+    fn quotes_for_each_shell() {
+        let all = |word| [Shell::Posix, Shell::Pwsh, Shell::Cmd].map(|shell| quote(word, shell));
+        assert_eq!(all("sum::a/1"), ["sum::a/1"; 3]);
+        assert_eq!(all("=1+1"), ["'=1+1'", r#""=1+1""#, r#""=1+1""#]);
+        assert_eq!(all("it's [1]"), [r"'it'\''s [1]'", r#""it's [1]""#, r#""it's [1]""#]);
+        assert_eq!(all("a\x1b'"), [r"$'a\x1b\''", r#""a$([char]0x1b)'""#, r#""a?'""#]);
+        assert_eq!(all(r"C:\a.rs"), [r"'C:\a.rs'", r"C:\a.rs", r"C:\a.rs"]);
+        assert_eq!(all(r#"$a "b" \"#), [r#"'$a "b" \'"#, r#""`$a `"b`" \""#, r#""$a ""b"" \\""#]);
+        assert_eq!(all("%a%,@"), ["%a%,@", r#""%a%,@""#, r#"""^%"a"^%",@""#]);
     }
 }

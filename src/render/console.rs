@@ -26,10 +26,11 @@ pub(super) struct Console {
 impl Console {
     pub(super) fn new(cancel: Cancel) -> Self {
         let dumb = std::env::var_os("TERM").is_some_and(|term| term == "dumb");
-        let colour = anstream::AutoStream::choice(&io::stdout()) != ColorChoice::Never;
+        let colour = anstream::AutoStream::choice(&io::stdout()) != ColorChoice::Never
+            && os::enable_escapes(&io::stdout());
         Self {
             colour,
-            live: io::stderr().is_terminal() && !dumb,
+            live: io::stderr().is_terminal() && !dumb && os::enable_escapes(&io::stderr()),
             drawn: None,
             broken: None,
             cancel,

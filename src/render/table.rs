@@ -8,6 +8,9 @@ use super::style::{self, BAD, BOLD, DIM, GOOD, WARNING, pad, paint};
 use super::{Verbosity, text};
 use crate::model::{Heading, MAIN, Verdict};
 
+/// Stands for a figure that the system does not give.
+const UNKNOWN: &str = "?";
+
 /// A problem with more cases than this has its runs of passing ones folded.
 const FOLD_ABOVE: usize = 20;
 
@@ -53,7 +56,7 @@ impl Table {
     /// What can be written now that this result is known.
     pub(super) fn add(&mut self, result: &Record) -> String {
         self.failures += usize::from(result.failed);
-        let not_run = result.cpu.is_none();
+        let not_run = result.wall.is_none();
         let many =
             if result.failed { self.failures > ROWS } else { self.heading.cases > FOLD_ABOVE };
         let has_log = self.verbosity.stderr && !result.stderr.is_empty();
@@ -94,15 +97,15 @@ impl Table {
         let peak = held.iter().filter_map(|result| result.peak_kib).max();
         let mut row =
             format!("  {} {}", pad(&style::verdict(first.verdict), 4), pad(&name, self.name_width));
-        if let Some((cpu, peak)) = cpu.zip(peak) {
+        if first.wall.is_some() {
             let _ = write!(
                 row,
                 " {:>10} {:>11}",
-                format!("{bound}{}", text::time(cpu)),
-                text::memory(peak)
+                cpu.map_or(UNKNOWN.into(), |cpu| format!("{bound}{}", text::time(cpu))),
+                peak.map_or(UNKNOWN.into(), text::memory)
             );
         }
-        if held.len() == 1 || cpu.is_none() {
+        if held.len() == 1 || first.wall.is_none() {
             let _ = write!(row, "  {}", text::clip(first.summary(), 120));
         }
         row.trim_end().to_owned() + "\n"

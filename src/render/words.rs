@@ -8,8 +8,8 @@ use crate::model::{
     Outcome, Panic, Reason, Spot, Verdict,
 };
 
-/// What the signals that end a program mean.
-const SIGNALS: [(&str, &str); 16] = [
+/// What the signals and exceptions that end a program mean.
+const SIGNALS: [(&str, &str); 25] = [
     ("SIGSEGV", "invalid memory access"),
     ("SIGABRT", "aborted"),
     ("SIGFPE", "arithmetic error, such as a division by zero"),
@@ -26,6 +26,15 @@ const SIGNALS: [(&str, &str); 16] = [
     ("SIGUSR1", "user signal"),
     ("SIGUSR2", "user signal"),
     ("SIGSYS", "bad system call"),
+    ("STATUS_ACCESS_VIOLATION", "access violation: invalid memory access"),
+    ("STATUS_STACK_BUFFER_OVERRUN", "aborted"),
+    ("STATUS_FATAL_APP_EXIT", "aborted"),
+    ("STATUS_INTEGER_DIVIDE_BY_ZERO", "division by zero"),
+    ("STATUS_INTEGER_OVERFLOW", "overflow in a division"),
+    ("STATUS_ILLEGAL_INSTRUCTION", "illegal instruction"),
+    ("STATUS_HEAP_CORRUPTION", "a damaged heap"),
+    ("STATUS_BREAKPOINT", "trap"),
+    ("STATUS_CONTROL_C_EXIT", "interrupted"),
 ];
 
 /// The hints of an outcome, and its warnings.
@@ -71,6 +80,7 @@ impl Invocation {
                 )
             }
             Reason::Runner(error) => text::diagnostic(error),
+            Reason::Untimed => "this system gives no CPU time, so nothing can be timed".into(),
             Reason::Excused(Excuse::Skipped(why)) => text::brief(why, 500),
             Reason::Excused(Excuse::InputAbsent) => {
                 "it is optional, and its input is absent".into()
@@ -138,6 +148,13 @@ pub(super) fn failure(failure: &Failure) -> String {
         Failure::Idle(limit) => {
             format!("slept or blocked for longer than the wall deadline of {}", time_limit(*limit))
         }
+        Failure::Wall(limit) => {
+            format!("ran or waited for longer than the wall deadline of {}", time_limit(*limit))
+        }
+        Failure::Silence(limit) => format!(
+            "neither the solution nor the interactor did anything for the wall deadline of {}; this system does not show which was waiting for the other",
+            time_limit(*limit)
+        ),
         Failure::Deadlock => "the solution and the interactor are both waiting for input".into(),
         Failure::Flood(limit) => format!(
             "wrote faster than the interactor read, until the wall deadline of {}",

@@ -15,6 +15,7 @@ pub(crate) struct Blob {
     pub(super) file: Arc<File>,
     len: u64,
     /// Whether the file is open for reading only, at its start, and no child has had it.
+    #[cfg_attr(windows, allow(dead_code, reason = "there, a read here moves the position"))]
     pub(super) unlent: Arc<AtomicBool>,
 }
 
@@ -34,13 +35,13 @@ impl Blob {
     pub(crate) fn written_by(
         write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> io::Result<Self> {
-        let mut file = BufWriter::new(os::memory_file()?);
+        let mut file = BufWriter::new(os::nameless_file()?);
         write(&mut file)?;
         Self::of_file(file.into_inner()?)
     }
 
     pub(crate) fn collect(mut source: impl Read) -> io::Result<Self> {
-        let mut file = os::memory_file()?;
+        let mut file = os::nameless_file()?;
         Ok(Self {
             len: io::copy(&mut source, &mut file)?,
             file: file.into(),
@@ -79,6 +80,13 @@ impl Blob {
     pub(crate) fn into_file(self) -> io::Result<File> {
         let mut file = self.file.try_clone()?;
         file.rewind().map(|()| file)
+    }
+
+    /// Puts all of `source` in place of what the file holds.
+    pub(crate) fn refill(&self, mut source: impl Read) -> io::Result<()> {
+        let mut file = self.open(true)?;
+        file.set_len(0)?;
+        io::copy(&mut source, &mut file).map(drop)
     }
 
     pub(crate) fn digest(&self) -> io::Result<Digest> {

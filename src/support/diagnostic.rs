@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::files::relative;
+use super::paths::{relative, slashed};
 
 /// An error or a warning. Its message names the cure, and nothing ever parses it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -28,7 +28,7 @@ pub(crate) struct Place {
 
 impl Place {
     pub(crate) fn new(file: &Path, line: Option<usize>) -> Self {
-        Self { file: Some(file.to_string_lossy().into()), line, text: None }
+        Self { file: Some(slashed(file)), line, text: None }
     }
 
     pub(crate) fn says(&self, message: impl fmt::Display) -> Diagnostic {
@@ -52,7 +52,7 @@ impl Diagnostic {
 
     /// Shortens the file's path to what follows `root`.
     pub(crate) fn within(mut self, root: &Path) -> Self {
-        let shorten = |file: String| relative(Path::new(&file), root).to_string_lossy().into();
+        let shorten = |file: String| slashed(relative(Path::new(&file), root));
         self.place.file = self.place.file.take().map(shorten);
         self
     }

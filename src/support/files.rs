@@ -3,12 +3,15 @@
 use std::fmt;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
+
+use super::os::Turn;
+use super::paths;
 
 /// Replaces `path` in one step, making its folder if need be. Only for files that are ours.
 pub(crate) fn write_atomically(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
@@ -17,7 +20,7 @@ pub(crate) fn write_atomically(path: &Path, content: impl AsRef<[u8]>) -> Result
 
 /// As [`write_atomically`], from a reader. A link is followed, and permissions are kept.
 pub(crate) fn replace_from(path: &Path, content: impl Read) -> Result<()> {
-    let target = path.canonicalize().unwrap_or_else(|_| path.into());
+    let target = paths::real(path).unwrap_or_else(|_| path.into());
     let write = || {
         let existing = fs::metadata(&target).ok();
         if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
@@ -28,7 +31,9 @@ pub(crate) fn replace_from(path: &Path, content: impl Read) -> Result<()> {
         if let Some(metadata) = existing {
             staged.as_file().set_permissions(metadata.permissions())?;
         }
-        staged.persist(&target).map(drop).map_err(|error| error.error)
+        // Unlike `persist`, this replaces a file that is open, on Windows too.
+        let mut staged = staged.into_temp_path();
+        fs::rename(&staged, &target).map(|()| staged.disable_cleanup(true))
     };
     write().with_context(|| format!("cannot write {}", path.display()))
 }
@@ -44,16 +49,10 @@ pub(crate) fn create_new(path: &Path, content: impl Read) -> Result<bool> {
 }
 
 /// Waits until no other casebook is editing the files of `folder`, which is made if need be.
-pub(crate) fn take_turn(folder: &Path) -> Result<File> {
-    let turn = fs::create_dir_all(folder).and_then(|()| File::open(folder));
-    // Where the file system has no locks, each write is still atomic.
-    turn.inspect(|turn| drop(turn.lock()))
+pub(crate) fn take_turn(folder: &Path) -> Result<Turn> {
+    fs::create_dir_all(folder)
+        .and_then(|()| Turn::take(folder))
         .with_context(|| format!("cannot write in {}", folder.display()))
-}
-
-/// `path` from `root` on, if it lies there.
-pub(crate) fn relative(path: &Path, root: &Path) -> PathBuf {
-    path.strip_prefix(root).ok().filter(|rest| *rest != Path::new("")).unwrap_or(path).into()
 }
 
 fn stage(path: &Path, mut content: impl Read) -> io::Result<NamedTempFile> {

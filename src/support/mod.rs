@@ -5,10 +5,10 @@ mod diagnostic;
 pub(crate) mod files;
 pub(crate) mod json;
 #[allow(unsafe_code)]
-pub(crate) mod linux;
+pub(crate) mod os;
+pub(crate) mod paths;
 pub(crate) mod text;
 
 pub(crate) use self::blob::Blob;
 pub(crate) use self::diagnostic::{Diagnostic, Place};
 pub(crate) use self::files::Digest;
-pub(crate) use self::linux as os;

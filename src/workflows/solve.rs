@@ -2,13 +2,12 @@
 
 use std::convert::Infallible;
 use std::io::Seek;
-use std::process::Command;
 
 use anyhow::{Context, Result};
 
 use crate::archive::bytes;
 use crate::engine::Engine;
-use crate::execute::{Heap, Program, sys};
+use crate::execute::{Heap, Program, Traits, sys};
 use crate::model::Problem;
 use crate::plugin::protocol;
 use crate::support::{Blob, os};
@@ -16,23 +15,28 @@ use crate::support::{Blob, os};
 pub(crate) fn solve(engine: &Engine<'_>, problem: Problem, solution: &str) -> Result<Infallible> {
     let built = engine.prepare_one(problem, solution)?;
     let (settings, memory) = (&built.problem.settings, built.problem.settings.limits().memory);
-    let (argv, env) = match engine.program(&*engine.executor(), &built, &built.chosen[0])? {
-        Program::Outside { argv, env } => {
-            (argv.iter().map(|it| Heap::within(memory).fill(it)).collect(), env)
+    let (argv, env, traits) = match engine.program(&*engine.executor(), &built, &built.chosen[0])? {
+        Program::Outside { argv, env, traits } => {
+            (argv.iter().map(|it| Heap::within(memory).fill(it)).collect(), env, traits)
         }
         Program::Registered { plugin, entry } => {
             let [entry, stack] = [entry as u64, memory].map(|number| number.to_string().into());
-            (vec![plugin.into(), protocol::SOLVE.into(), entry, stack], Vec::new())
+            (
+                vec![plugin.into(), protocol::SOLVE.into(), entry, stack],
+                Vec::new(),
+                Traits::default(),
+            )
         }
     };
-    let mut command = Command::new(&argv[0]);
+    let mut command =
+        sys::with_stack(argv[0].as_ref(), traits, memory).context("cannot start the solution")?;
     command.args(&argv[1..]).envs(env).env(protocol::NOTES, os::NULL_DEVICE);
     // A file is read as a case would be. A pipe or a terminal may be a dialogue, and is passed on.
-    let mut stdin = os::stdin_file()?;
-    if stdin.metadata()?.is_file() && stdin.stream_position()? == 0 {
+    if let Some(mut stdin) = os::stdin_file()?
+        && stdin.stream_position()? == 0
+    {
         command.stdin(bytes::saved_input(Blob::of_file(stdin)?, settings)?.into_file()?);
     }
-    sys::set_stack_limit(memory);
     engine.builder.bequeath();
     Err(sys::exec(&mut command)).context("cannot start the solution")
 }

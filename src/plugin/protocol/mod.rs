@@ -1,8 +1,11 @@
 //! What the runner and a host say to each other.
 //!
-//! The runner sends a [`Request::Start`] with open files attached: the child's standard input,
-//! output and error, then whatever else its task takes. The host forks, and answers with one
-//! [`Exit`] when the child and all its descendants are gone.
+//! On Unix the runner sends a [`Request::Start`] with open files attached: the child's standard
+//! input, output and error, then whatever else its task takes. The host forks, and answers with one
+//! [`Exit`] when the child and all its descendants are gone. A portable host sends the child's id
+//! before that.
+//!
+//! On Windows a plug-in finds one [`Launch`] in the file for its notes, and makes that call itself.
 
 mod wire;
 
@@ -13,7 +16,7 @@ use self::wire::wire;
 use super::api::verdict::Verdict;
 
 /// Opens a plug-in's listing. Raise it with any change to this file.
-pub(crate) const VERSION: u32 = 3;
+pub(crate) const VERSION: u32 = 4;
 
 /// The argument that makes an executable a host. Its `TMPDIR` names the scratch folder to make.
 pub(crate) const HOST: &str = "--casebook-host";
@@ -24,6 +27,9 @@ pub(crate) const SOLVE: &str = "--casebook-solve";
 
 /// The variable that names the file to which an outside program's probe writes its [`Note`]s.
 pub(crate) const NOTES: &str = "CASEBOOK_NOTES";
+
+/// The variable that chooses a back end.
+pub(crate) const BACKEND: &str = "CASEBOOK_BACKEND";
 
 /// The largest message, in bytes.
 pub(crate) const MAX_MESSAGE: usize = 192 << 10;
@@ -156,6 +162,14 @@ pub(crate) enum Note {
     /// A checker tried to read an answer, and the case has none.
     NeedsAnswer,
 }
+
+impl Note {
+    /// The first notes of a child, as far as they are whole.
+    pub(crate) fn all_in(mut bytes: &[u8]) -> Vec<Self> {
+        std::iter::from_fn(|| Self::take(&mut bytes)).take(32).collect()
+    }
+}
+
 // Signal handlers and probes write the notes that are a letter, and need no encoder for them.
 wire!(enum Note {
     b'S' => StackOverflow {},

@@ -8,7 +8,7 @@ use std::fmt::Write;
 use super::style::Conclusion;
 use super::{Record, Reporter, View, text};
 use crate::model::Status;
-use crate::support::Diagnostic;
+use crate::support::{Diagnostic, os};
 use crate::workflows::bench::{Bench, Figures, Name, Trend};
 
 /// The forms of the report.
@@ -36,7 +36,11 @@ impl Timings {
             .into_iter()
             .flatten()
             .for_each(|it| *it = text::tidy(it));
-        if let Some(advice) = noise_advice(&bench) {
+        let is_coarse =
+            bench.cases().any(|case| case.result.cpu.is_some_and(|cpu| cpu < 10 * os::CPU_STEP));
+        let step = text::time(os::CPU_STEP);
+        let coarse = is_coarse.then(|| format!("this system counts CPU time in steps of {step}, so the shorter of these times are rough"));
+        if let Some(advice) = coarse.or_else(|| noise_advice(&bench)) {
             reporter.warn(&advice);
             bench.warnings.push(Diagnostic::new(advice));
         }

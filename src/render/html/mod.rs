@@ -18,7 +18,7 @@ pub(crate) use self::page::Page;
 use self::page::Solved;
 use super::text::{brief, escape};
 use crate::model::MAIN;
-use crate::support::files;
+use crate::support::{files, paths};
 
 /// How every page starts, and so how one is told from a file that must not be replaced.
 const START: &str = "<!DOCTYPE html>\n<!-- casebook report -->\n";
@@ -47,7 +47,7 @@ pub(crate) fn check(path: &Path) -> Result<()> {
             Err(error) if error.kind() == io::ErrorKind::NotFound => {}
             Err(error) => bail!(error),
         }
-        let target = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+        let target = paths::real(path).or_else(|_| std::path::absolute(path))?;
         let folder = target.parent().unwrap_or(&target);
         ensure!(folder.is_dir(), "its folder does not exist; make that first");
         Ok(tempfile::tempfile_in(folder).map(drop)?)

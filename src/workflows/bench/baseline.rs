@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::Bench;
 use super::stats::Summary;
 use crate::support::json::Sort;
-use crate::support::{Diagnostic, Digest, files, os, text};
+use crate::support::{Diagnostic, Digest, files, os, paths, text};
 
 /// Under the archive's root, where neither `cargo clean` nor casebook removes anything.
 const FOLDER: &str = "benches/baselines";
@@ -128,6 +128,7 @@ impl Baseline {
 
     /// Fails now if [`Baseline::save`] would later.
     pub(crate) fn check_saving(root: &Path, name: &Name) -> Result<()> {
+        paths::vet(&name.0)?;
         Self::read(root, name)?;
         let folder = root.join(FOLDER);
         let nearest = folder.ancestors().find(|it| it.exists()).unwrap_or(root);
@@ -208,6 +209,6 @@ impl Baseline {
 /// What a baseline calls a solution: for a file, its path from the root, however that was typed.
 pub(super) fn solution_key(root: &Path, solution: &str) -> String {
     let typed = Path::new(solution);
-    let file = typed.canonicalize().ok().filter(|_| typed.extension().is_some());
-    file.map_or(solution.into(), |file| files::relative(&file, root).to_string_lossy().into())
+    let file = paths::real(typed).ok().filter(|_| typed.extension().is_some());
+    file.map_or(solution.into(), |file| paths::slashed(paths::relative(&file, root)))
 }

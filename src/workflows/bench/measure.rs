@@ -74,6 +74,9 @@ impl Series<'_> {
         if engine.cancel.is_set() {
             return None;
         }
+        if outcome.is_sound() && outcome.usage.is_none_or(|usage| usage.cpu.is_none()) {
+            outcome = Reason::Untimed.into();
+        }
         outcome
             .hints
             .extend((self.last.is_some() && !outcome.is_sound()).then_some(Hint::PassedBefore));
@@ -89,7 +92,7 @@ impl Series<'_> {
     }
 
     fn samples(&self) -> Vec<Duration> {
-        self.usages.iter().map(|usage| usage.cpu).collect()
+        self.usages.iter().filter_map(|usage| usage.cpu).collect()
     }
 
     fn looks_slower(&self, threshold: Threshold) -> bool {
@@ -100,7 +103,7 @@ impl Series<'_> {
 
     /// For how long it must look slower to be believed.
     fn patience(&self) -> Duration {
-        match (self.usages.iter().map(|usage| usage.cpu).min(), self.before) {
+        match (self.usages.iter().filter_map(|usage| usage.cpu).min(), self.before) {
             (Some(min), Some(Ok(before))) if min > before.min.mul_f64(1.0 + CONTENTION) => {
                 RECHECK_SPAN
             }
@@ -123,9 +126,9 @@ impl Series<'_> {
             .filter(|_| !sound || summary.is_some())
             .unwrap_or_else(|| Reason::INTERRUPTED.into());
         outcome.usage = summary.map(|summary| Usage {
-            cpu: summary.median,
+            cpu: Some(summary.median),
             wall: stats::median(self.usages.iter().map(|it| it.wall).collect()).unwrap_or_default(),
-            peak: self.usages.iter().map(|usage| usage.peak).max().unwrap_or_default(),
+            peak: self.usages.iter().filter_map(|usage| usage.peak).max(),
             killed: false,
         });
         let result = self.task.result(outcome, false);

@@ -107,7 +107,7 @@ impl Section {
             }
         }
         let peak_kib =
-            cases.iter().filter_map(|case| Some(case.result.outcome.usage?.peak >> 10)).max();
+            cases.iter().filter_map(|case| Some(case.result.outcome.usage?.peak? >> 10)).max();
         Self { heading, total, peak_kib, cases }
     }
 }

@@ -9,6 +9,8 @@ use std::time::Duration;
 
 use serde::Serialize;
 
+use crate::support::os;
+
 /// Starting a process varies by about this much, so a smaller difference says nothing.
 const RESOLUTION: Duration = Duration::from_micros(400);
 
@@ -71,7 +73,14 @@ impl Summary {
 
     /// How these runs stand to earlier ones.
     pub(super) fn trend(self, before: Self, threshold: Threshold) -> Trend {
-        if self.is_slower(before, threshold) {
+        self.trend_in_steps(before, threshold, os::CPU_STEP)
+    }
+
+    /// The same, on a clock that advances in steps, so that equal runs can differ by one.
+    fn trend_in_steps(self, before: Self, threshold: Threshold, step: Duration) -> Trend {
+        if self.min.abs_diff(before.min) <= step + RESOLUTION {
+            Trend::Same
+        } else if self.is_slower(before, threshold) {
             Trend::Slower
         } else if before.is_slower(self, threshold) {
             Trend::Faster
@@ -83,7 +92,7 @@ impl Summary {
     /// The best run is worse than the other's best by the threshold; the other's best was no
     /// fluke; and the medians agree.
     fn is_slower(self, other: Self, threshold: Threshold) -> bool {
-        let margin = other.min.mul_f64(threshold.share()).max(RESOLUTION);
+        let margin = other.min.mul_f64(threshold.share());
         self.min > other.min + margin && self.min > other.quartile && self.median > other.median
     }
 }
@@ -157,7 +166,7 @@ mod tests {
     }
 
     fn trend(before: &[u64], now: &[u64]) -> Trend {
-        of(now).trend(of(before), Threshold::default())
+        of(now).trend_in_steps(of(before), Threshold::default(), Duration::ZERO)
     }
 
     #[test]
@@ -212,8 +221,20 @@ mod tests {
     }
 
     #[test]
+    fn one_step_of_a_coarse_clock_is_no_slowdown() {
+        let trend = |now| {
+            of(&[now; 3]).trend_in_steps(
+                of(&[15_625; 3]),
+                Threshold::default(),
+                Duration::from_micros(15_625),
+            )
+        };
+        assert_eq!([0, 31_250, 46_875].map(trend), [Trend::Same, Trend::Same, Trend::Slower]);
+    }
+
+    #[test]
     fn the_threshold_decides_a_steady_change() {
-        let (before, now) = (of(&[100_000, 100_100, 100_200]), of(&[115_000, 115_100, 115_200]));
+        let (before, now) = (of(&[200_000, 200_100, 200_200]), of(&[230_000, 230_100, 230_200]));
         assert_eq!(now.trend(before, Threshold::default()), Trend::Same);
         assert_eq!(now.trend(before, "10%".parse().unwrap()), Trend::Slower);
         for text in ["-1", "nan", "inf", "", "ten"] {

@@ -8,10 +8,11 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use super::stamp::is_untouched_bundle;
 use super::{Bundle, Request};
 use crate::archive::modules;
+use crate::build;
 use crate::engine::{BuiltProblem, Engine, Prepared, RunOptions};
 use crate::execute::Executor;
 use crate::model::{BuildError, Code, CompileError, Problem, Reason, Report, Stage, Status};
-use crate::support::files;
+use crate::support::{files, paths};
 
 /// The `cfg` that some judges set, and others do not.
 const ONLINE_JUDGE: &str = "ONLINE_JUDGE";
@@ -81,7 +82,7 @@ pub(crate) fn bundle(
         problem if problem.cases.is_empty() => Judged::NoCases,
         problem => {
             let errors = problem.errors().map(|error| error.within(&archive.root)).collect();
-            built.chosen[0].code = Code::Executable(folder.join("plugin"));
+            built.chosen[0].code = Code::Executable(build::plugin_in(folder));
             let prepared = Prepared { problems: vec![built], errors, ..Prepared::default() };
             Judged::Report(engine.run(&prepared, RunOptions::default()))
         }
@@ -112,8 +113,9 @@ impl Compiler<'_> {
                 .max()
                 .unwrap_or_default(),
         });
-        let root = format!("{}/", builder.archive.root.display());
-        candidates.map_err(|error| anyhow!(format!("{error:#}").replace(&root, "")))
+        candidates.map_err(|error| {
+            anyhow!(paths::shorten_in(&format!("{error:#}"), &builder.archive.root))
+        })
     }
 
     /// The first candidate that compiles, which is then the latest build.
@@ -150,14 +152,15 @@ impl Compiler<'_> {
         let rustc = |more: &[&str]| {
             // The archive's own lint levels do not go to the judge.
             let lints = ["-Awarnings", "-Aunsafe_code", "-Amissing_docs"];
-            let (edition, probe) = (
-                format!("--edition={edition}"),
-                format!("-Clink-arg={}", builder.probe()?.display()),
-            );
-            let flags = [&[edition.as_str(), &probe], &lints[..], more].concat();
+            let (edition, linking) = (format!("--edition={edition}"), builder.rust_link_flags()?);
+            let flags = Vec::from_iter(linking.iter().chain([&edition]).map(String::as_str));
+            let flags = [&flags, &lints[..], more].concat();
             builder.rustc(&*self.executor, &source, self.folder, &flags).map_err(|error| {
                 let BuildError::Compile(error) = error else { return error };
-                let log = error.log.replace(&builder.archive.show(&source), "bundle.rs");
+                let log = error.log.replace(
+                    &*paths::relative(&source, &builder.archive.root).to_string_lossy(),
+                    "bundle.rs",
+                );
                 BuildError::Compile(CompileError { log, ..error })
             })?;
             self.ensure_self_contained()

@@ -12,6 +12,8 @@ pub(super) fn stamped(source: &str) -> String {
 /// Whether `contents` are a bundle as it was written, so that replacing it loses nothing.
 pub(super) fn is_untouched_bundle(contents: impl AsRef<[u8]>) -> bool {
     let Ok(text) = std::str::from_utf8(contents.as_ref()) else { return false };
+    // git may have changed its line ends, which rustc does not see either.
+    let text = text.replace("\r\n", "\n");
     text.rsplit_once(PREFIX).is_some_and(|(source, _)| stamped(source) == text)
 }
 
@@ -22,7 +24,7 @@ mod tests {
     #[test]
     fn any_edit_breaks_the_stamp() {
         let bundle = stamped("fn main() {}\n");
-        assert!(is_untouched_bundle(&bundle));
+        assert!(is_untouched_bundle(&bundle) && is_untouched_bundle(bundle.replace('\n', "\r\n")));
         for edited in [bundle.replace("{}", "{ }"), format!("{bundle}// mine\n"), String::new()] {
             assert!(!is_untouched_bundle(&edited), "{edited}");
         }

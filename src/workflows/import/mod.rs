@@ -13,6 +13,7 @@ pub mod names;
 mod oj;
 mod package;
 mod polygon;
+mod portable;
 mod program;
 mod source;
 mod stage;
@@ -29,6 +30,7 @@ use source::Source;
 pub use stage::Staging;
 
 use crate::archive::{Archive, scaffold};
+use crate::support::paths;
 
 const FORMATS: &str = "a folder or zip with problem.yaml (Kattis, Code Jam), problem.xml (Polygon), \
     info.toml (Library Checker) or files of cases (oj), a cargo-compete .yml file, \
@@ -39,14 +41,15 @@ const DESCRIPTIONS: [&str; 3] = ["problem.yaml", "problem.xml", "info.toml"];
 
 /// Makes `cases/ID` from the package at `path`. Returns that, and the module if it made one.
 pub fn import(archive: &Archive, path: &Path, id: &str) -> Result<(Package, Option<PathBuf>)> {
-    scaffold::check_id(archive, id)?;
+    let objection = scaffold::check_id(archive, id)?;
     let folder = archive.cases_dir().join(id);
     ensure!(
         folder.symlink_metadata().is_err(),
         "cases/{id} exists already, and is left as it is; remove it, or choose another id"
     );
     let stage = Staging::new(&archive.cases_dir())?;
-    let package = read(path, &stage)?;
+    let mut package = read(path, &stage)?;
+    package.notes.extend(objection);
     stage.install(&package, &folder)?;
     // A package may bring solutions of its own, and an empty module would displace them as `main`.
     let module = (package.format == companion::FORMAT)
@@ -73,6 +76,7 @@ fn read(path: &Path, stage: &Staging) -> Result<Package> {
     };
 
     package.part_python_solutions();
+    package.make_names_portable();
     if !package.problem.interactive && package.problem.programs.checker.is_none() {
         let unanswered = package.problem.cases.iter().filter(|case| case.is_unanswered());
         let unanswered: Vec<_> = unanswered.map(|case| case.name.clone()).collect();
@@ -128,7 +132,7 @@ fn recognise(source: &Source, common: Option<&Source>) -> Result<Option<Package>
 
 fn read_file(path: &Path) -> Result<Package> {
     let shown = path.display();
-    let real = path.canonicalize().with_context(|| format!("cannot read {shown}"))?;
+    let real = paths::real(path).with_context(|| format!("cannot read {shown}"))?;
     let (Some(folder), Some(name)) = (real.parent(), real.file_name().and_then(|n| n.to_str()))
     else {
         bail!("{shown}: the name is not UTF-8; rename the file");

@@ -7,6 +7,7 @@ use super::package::Package;
 use super::source::Source;
 use crate::build::{built_in_language, is_entry_point};
 use crate::model::{self, Code};
+use crate::support::paths;
 
 /// What casebook builds with no configuration. The earlier makes the better main solution.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -82,7 +83,7 @@ impl Package {
         let paths: Vec<String> = self.files.keys().cloned().collect();
         for solution in &mut self.problem.programs.solutions {
             let Code::Source(model::Source { path, .. }) = &mut solution.code else { continue };
-            let file = &path.to_string_lossy().into_owned();
+            let file = &paths::slashed(&*path);
             let is_neighbour = |other: &String| other != file && folder(other) == folder(file);
             if let Some(stem) = file.strip_suffix(".py")
                 && paths.iter().any(is_neighbour)

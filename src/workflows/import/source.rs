@@ -11,7 +11,7 @@ use anyhow::{Context, Result, ensure};
 
 use crate::archive::layout::is_clutter;
 use crate::model::Content;
-use crate::support::text;
+use crate::support::{paths, text};
 
 /// The largest file that is read into memory: a description, or a program's source.
 pub const MAX_TEXT: u64 = 16 << 20;
@@ -40,7 +40,7 @@ impl Source {
     /// Opens `folder`, which messages will call `shown`.
     pub fn open(folder: &Path, shown: &Path) -> Result<Self> {
         let root =
-            folder.canonicalize().with_context(|| format!("cannot read {}", shown.display()))?;
+            paths::real(folder).with_context(|| format!("cannot read {}", shown.display()))?;
         Ok(Self { root, shown: shown.into(), listed: Cell::new(0) })
     }
 
@@ -57,14 +57,14 @@ impl Source {
     /// What messages call `path`.
     pub fn show(&self, path: &str) -> String {
         match path {
-            "" => self.shown.display().to_string(),
-            _ => self.shown.join(path).display().to_string(),
+            "" => paths::slashed(&self.shown),
+            _ => paths::slashed(self.shown.join(path)),
         }
     }
 
     /// The path in the package of `path`, which starts with [`Self::root`].
     pub fn relative(&self, path: &Path) -> String {
-        path.strip_prefix(&self.root).unwrap_or(path).to_string_lossy().into()
+        paths::slashed(path.strip_prefix(&self.root).unwrap_or(path))
     }
 
     /// Whether there is a file at `path`. A broken link counts, so that reading it is an error.
@@ -142,7 +142,7 @@ impl Source {
     }
 
     fn resolve(&self, path: &str) -> Result<PathBuf> {
-        let real = self.root.join(path).canonicalize();
+        let real = paths::real(self.root.join(path));
         let real = real.with_context(|| format!("cannot read {}", self.show(path)))?;
         ensure!(
             real.starts_with(&self.root),

@@ -10,6 +10,7 @@ use super::budget::Budget;
 use super::package::Package;
 use crate::archive::write::problem_toml;
 use crate::model::{CaseData, Content, SavedAnswer};
+use crate::support::paths;
 
 /// A hidden folder under `cases/` where an import is put together. Dropping it removes it.
 ///
@@ -65,6 +66,7 @@ fn write_file(root: &Path, name: &str, content: &Content, budget: &mut Budget) -
         name.split('/').all(|part| !matches!(part, "" | "." | "..")),
         "the name is not a plain path inside the case directory"
     );
+    paths::vet(name)?;
     let path = root.join(name);
     fs::create_dir_all(path.parent().unwrap_or(root))?;
     let mut file = File::create_new(path)?;

@@ -9,6 +9,7 @@ use zip::ZipArchive;
 use zip::result::ZipError;
 
 use super::budget::Budget;
+use crate::support::{os, paths};
 
 /// The longest target that a link may have.
 const MAX_LINK: u64 = 4096;
@@ -72,9 +73,35 @@ fn unpack_from(reader: impl Read + Seek, folder: &Path, mut budget: Budget) -> R
     }
     // Links come last, when every folder exists, so nothing is ever written through one.
     // `Source` refuses to read through those that lead outside.
+    let Some(link) = os::LINK else { return copy_links(links, folder, &mut budget) };
     for (name, path, target) in links {
-        crate::support::os::symlink(target, path)
-            .with_context(|| format!("at the link {name:?}"))?;
+        link(target.as_ref(), &path).with_context(|| format!("at the link {name:?}"))?;
+    }
+    Ok(())
+}
+
+/// Where links cannot be made, puts a copy of its file in the place of each. One may lead to another.
+fn copy_links(
+    mut links: Vec<(String, PathBuf, String)>,
+    folder: &Path,
+    budget: &mut Budget,
+) -> Result<()> {
+    let folder = paths::real(folder)?;
+    while let Some((name, ..)) = links.first().cloned() {
+        let (waiting, mut later) = (links.len(), Vec::new());
+        for link in links {
+            let (_, path, target) = &link;
+            let real = paths::real(path.with_file_name("").join(paths::portable(target)));
+            match real.ok().filter(|real| real.is_file() && real.starts_with(&folder)) {
+                Some(file) => budget.copy(File::open(file)?, &mut File::create_new(path)?)?,
+                None => later.push(link),
+            }
+        }
+        ensure!(
+            later.len() < waiting,
+            "the link {name:?} leads to no file in the package; put a copy in its place"
+        );
+        links = later;
     }
     Ok(())
 }
@@ -84,7 +111,8 @@ fn relative_path(name: &str) -> Result<PathBuf> {
         bail!("the entry {name:?} leads outside the package");
     }
     ensure!(name.split('/').count() <= 64, "the entry {name:?} nests too deep");
-    Ok(name.into())
+    // On Windows, `C:` would lead outside and `con` to a device.
+    Ok(if os::TAKES_ANY_NAME { name.into() } else { paths::portable(name).into() })
 }
 
 #[cfg(test)]

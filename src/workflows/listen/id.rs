@@ -1,5 +1,6 @@
 //! Names a received problem, and tells whether it was received before.
 
+use crate::support::paths;
 use crate::workflows::import::companion::Page;
 use crate::workflows::import::names::{slug, variants};
 
@@ -13,14 +14,15 @@ impl Page {
     /// They are `JUDGE/NAME`, in lower-case ASCII letters, digits, `_` and `-`.
     pub fn ids(&self) -> impl Iterator<Item = String> {
         let (judge, name) = self.official_name().unwrap_or_else(|| self.id_from_titles());
+        let (judge, name) = (paths::portable(&judge), paths::portable(&name));
         // The judge's folder may itself be a problem, and then nothing can go inside it.
         variants(format!("{judge}/{name}")).take(100).chain(variants(format!("{judge}-{name}")))
     }
 
     /// Whether `id` is the judge's own name for the problem, which no other can have.
     pub fn owns(&self, id: &str) -> bool {
-        self.official_name()
-            .is_some_and(|(judge, name)| id.eq_ignore_ascii_case(&format!("{judge}/{name}")))
+        let official = self.official_name().map(|(judge, name)| format!("{judge}/{name}"));
+        official.is_some_and(|own| paths::portable(id).eq_ignore_ascii_case(&paths::portable(&own)))
     }
 
     /// Whether the module `id`, with this `source` and no cases yet, was written for this problem.
@@ -144,6 +146,8 @@ mod tests {
         assert_eq!(id("大鱼", "判题", "https://oj.example.org/p/17"), "example/17");
         assert_eq!(id("mod", "_lib", ""), "lib/problem");
         assert_eq!(id("", "", ""), "web/problem");
+        assert_eq!(id("Aux", "CON", ""), "con_/aux_");
+        assert_eq!(id("", "", "https://open.kattis.com/problems/nul"), "kattis/nul_");
         assert_eq!(id(&"é1".repeat(999), &"x".repeat(999), "").len(), MAX_JUDGE + MAX_NAME);
     }
 

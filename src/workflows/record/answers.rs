@@ -8,7 +8,7 @@ use anyhow::{Result, bail, ensure};
 use crate::archive::{bytes, layout};
 use crate::model::{Case, Content, Recorded};
 use crate::support::files::{create_new, replace_from};
-use crate::support::{Blob, Diagnostic};
+use crate::support::{Blob, Diagnostic, paths};
 
 /// The answer files of a whole problem, whichever of its cases are selected.
 pub(super) struct AnswerFiles {
@@ -21,7 +21,7 @@ impl AnswerFiles {
     pub(super) fn scan(folder: &Path) -> Self {
         let cases = layout::scan(folder, &[]).0;
         let links = cases.values().flat_map(|files| &files.answers).filter(|it| it.is_symlink());
-        let links = links.map(|link| (link.clone(), link.canonicalize().ok())).collect();
+        let links = links.map(|link| (link.clone(), paths::real(link).ok())).collect();
         Self { cases, links }
     }
 
@@ -43,7 +43,7 @@ impl AnswerFiles {
         // A case may have an `.ans` and an `.out` that agree.
         let paths = self.cases.get(&case.name).map_or(&[][..], |files| &files.answers);
         ensure!(!paths.is_empty(), "{} has just gone; run this again", path.display());
-        let real = Vec::from_iter(paths.iter().map(|path| path.canonicalize().ok()));
+        let real = Vec::from_iter(paths.iter().map(|path| paths::real(path).ok()));
         if let Some((link, _)) = self.links.iter().find(|(_, file)| real.contains(file)) {
             bail!(Diagnostic::in_file(
                 link,

@@ -109,7 +109,8 @@ impl Search<'_> {
             match self.test.try_input(executor, &drawn.input).map_err(Err)? {
                 Trial::Failed(failure) => return Err(Ok(failure)),
                 Trial::Passed(outcome) => {
-                    cpu = cpu.min(outcome.usage.map_or(Duration::ZERO, |usage| usage.cpu))
+                    let timed = outcome.usage.and_then(|usage| usage.cpu);
+                    cpu = cpu.min(timed.ok_or_else(|| Err(crate::model::Reason::Untimed.into()))?);
                 }
                 Trial::BeyondReference => unreachable!("a hunt has no reference"),
             }

@@ -166,14 +166,11 @@ fn audit_solution(
     built.problem.programs.solution(MAIN).ok().filter(|main| main.name == solution.name)?;
     let shares = results.iter().filter_map(|it| Some((it, it.outcome.usage?))).flat_map(
         |(result, usage)| {
-            let (time, memory) = (
-                usage.cpu.div_duration_f64(result.limits.time),
-                usage.peak as f64 / result.limits.memory as f64,
-            );
-            [
-                (time, result, Flaw::NearTimeLimit(time)),
-                (memory, result, Flaw::NearMemoryLimit(memory)),
-            ]
+            let time = usage.cpu.map(|cpu| cpu.div_duration_f64(result.limits.time));
+            let memory = usage.peak.map(|peak| peak as f64 / result.limits.memory as f64);
+            let time = time.map(|share| (share, result, Flaw::NearTimeLimit(share)));
+            time.into_iter()
+                .chain(memory.map(|share| (share, result, Flaw::NearMemoryLimit(share))))
         },
     );
     let (_, result, flaw) =

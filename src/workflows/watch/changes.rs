@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result};
+use notify::event::ModifyKind;
 use notify::{Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher};
 
 use super::sources::{Sources, Target, Targets, way_to};
@@ -156,8 +157,9 @@ impl Watch {
 
 /// What is missing may have been removed, which shows in the folder above.
 fn changed_since(target: &Target, time: SystemTime) -> bool {
-    let metadata = target.path().ancestors().find_map(|path| fs::symlink_metadata(path).ok());
-    metadata.is_some_and(|metadata| os::changed_at(&metadata) >= time)
+    let nearest =
+        target.path().ancestors().find_map(|path| Some((path, fs::symlink_metadata(path).ok()?)));
+    nearest.is_some_and(|(path, metadata)| os::changed_at(path, &metadata) >= time)
 }
 
 fn is_in_tree(trees: &[PathBuf], path: &Path) -> bool {
@@ -192,15 +194,22 @@ fn file_watcher(followed: Arc<Mutex<Followed>>, alarm: Alarm) -> Result<Recommen
 
 fn watcher(on_change: impl Fn(Event) + Send + 'static) -> Result<RecommendedWatcher> {
     let handle = move |event: notify::Result<Event>| {
-        let is_change = |event: &Event| !matches!(event.kind, EventKind::Access(_));
+        let is_change = |event: &Event| match event.kind {
+            EventKind::Access(_) => false,
+            // Windows says this of a folder whenever something in it has an event of its own.
+            EventKind::Modify(ModifyKind::Any) => !event.paths.iter().all(|path| path.is_dir()),
+            _ => true,
+        };
         event.into_iter().filter(is_change).for_each(&on_change);
     };
     notify::recommended_watcher(handle).context("cannot watch files")
 }
 
 fn cannot_watch(folder: &Path) -> String {
+    let cure = "; if the limit is reached, raise fs.inotify.max_user_watches";
     format!(
-        "cannot watch {}; if the limit is reached, raise fs.inotify.max_user_watches",
-        folder.display()
+        "cannot watch {}{}",
+        folder.display(),
+        if cfg!(target_os = "linux") { cure } else { "" }
     )
 }

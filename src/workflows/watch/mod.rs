@@ -13,6 +13,7 @@ use self::changes::Watch;
 use crate::archive::Archive;
 use crate::engine::{Engine, Plan, Request, RunOptions, Setup, Which};
 use crate::model::{Event, Report};
+use crate::support::paths::{real, slashed};
 use crate::support::text;
 
 /// Runs until it is cancelled, and has each report that a change has not made stale concluded.
@@ -88,7 +89,7 @@ fn narrow(plan: &mut Plan, archive: &Archive, paths: &BTreeSet<PathBuf>) {
         let inner = [archive.problems_dir(), archive.cases_dir()]
             .iter()
             .find_map(|top| path.strip_prefix(top).ok());
-        match inner.map(Path::to_string_lossy) {
+        match inner.map(slashed) {
             Some(inner)
                 if !inner.is_empty() && !inner.starts_with('_') && inner != "Cargo.toml" =>
             {
@@ -106,7 +107,7 @@ fn narrow(plan: &mut Plan, archive: &Archive, paths: &BTreeSet<PathBuf>) {
     };
     // An outside program may lie anywhere, and be shared.
     let uses = |source: &Path| {
-        source.canonicalize().is_ok_and(|source| paths.iter().any(|path| path.starts_with(&source)))
+        real(source).is_ok_and(|source| paths.iter().any(|path| path.starts_with(&source)))
     };
     plan.problems.retain(|problem| {
         is_touched(&problem.id)

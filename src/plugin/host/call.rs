@@ -1,4 +1,4 @@
-//! What happens in a forked child: one call of a registered function, or one `exec`.
+//! One call of a registered function, in a process of its own.
 
 use std::backtrace::Backtrace;
 use std::fs::File;
@@ -7,18 +7,18 @@ use std::panic::{self, AssertUnwindSafe, PanicHookInfo};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::{process, thread};
 
-use super::sys;
+use super::{slashed, sys};
 use crate::plugin::api::input::Input;
 use crate::plugin::api::output::{FLUSHED, GIVE_UP, Output, flush_pending};
 use crate::plugin::api::problem::Check;
 use crate::plugin::api::registry::{Registration, Role};
 use crate::plugin::api::rng::Rng;
-use crate::plugin::protocol::{Launch, Note, Task, Wire};
+use crate::plugin::protocol::{Note, Task, Wire};
 
 /// The exit code of a Rust program that panicked.
 const PANICKED: i32 = 101;
 
-/// Sets up, once in the host, what every child inherits.
+/// Sets up what every call needs. Forked children inherit it.
 pub(super) fn prepare() {
     panic::set_hook(Box::new(|panic| {
         let message = clip(panic.payload_as_str().unwrap_or("a panic without a message"));
@@ -37,19 +37,17 @@ extern "C" fn finish() {
     }
 }
 
-/// Carries out the launch and exits.
-pub(super) fn run(launch: &Launch, files: Vec<File>, entries: &[&'static Registration]) -> ! {
-    let stack_granted = sys::apply_bounds(launch.bounds);
-    let files = sys::take_standard_streams(files);
-    let stack = (!stack_granted).then_some(launch.bounds.stack);
-    match &launch.task {
-        Task::Exec { argv, env, dir } => {
-            let error = sys::exec(argv, env, dir.as_deref());
-            note(&Note::NotStarted(error.to_string()));
-            process::exit(127)
-        }
-        &Task::Call { entry } => exit_after(stack, || call(entries[entry].role, files)),
-        &Task::Generate { entry, seed, size, replay } => exit_after(stack, || {
+/// Makes the call and exits. With a `stack`, it runs on a new thread that has one of that size.
+pub(super) fn run(
+    task: &Task,
+    files: Vec<File>,
+    stack: Option<u64>,
+    entries: &[&Registration],
+) -> ! {
+    match *task {
+        Task::Exec { .. } => unreachable!("a program is no registered function"),
+        Task::Call { entry } => exit_after(stack, || call(entries[entry].role, files)),
+        Task::Generate { entry, seed, size, replay } => exit_after(stack, || {
             generate(entries[entry].role, Rng::new(seed), size, replay, files.into_iter().next())
                 .expect("the runner's file of choices is usable");
         }),
@@ -73,6 +71,11 @@ fn exit_after(stack: Option<u64>, work: impl FnOnce() + Send) -> ! {
             let thread = thread::Builder::new().name("solution".into()).stack_size(bytes as usize);
             let refused =
                 |error: &_| note(&Note::NotStarted(format!("no room for its stack: {error}")));
+            let work = || {
+                #[cfg(windows)]
+                sys::at_thread_exit();
+                work();
+            };
             thread.spawn_scoped(scope, work).inspect_err(refused).is_ok_and(|it| it.join().is_ok())
         }),
     };
@@ -217,18 +220,18 @@ impl Read for NotedStdin {
 /// Where a panic arose. A checked build looks past library code, to the user's own line.
 fn place(panic: &PanicHookInfo<'_>) -> String {
     const OWN: &str = "problems/";
-    let place = panic.location().map(ToString::to_string).unwrap_or_default();
+    let place = panic.location().map(|at| slashed(&at.to_string())).unwrap_or_default();
     if place.starts_with(OWN) || !cfg!(debug_assertions) {
         return place;
     }
-    let trace = Backtrace::force_capture().to_string();
+    let trace = slashed(&Backtrace::force_capture().to_string());
     let mut places = trace.lines().filter_map(|line| line.trim().strip_prefix("at "));
     places
         .find_map(|frame| Some(frame.trim_start_matches("./")).filter(|at| at.starts_with(OWN)))
         .map_or(place, String::from)
 }
 
-fn note(note: &Note) {
+pub(super) fn note(note: &Note) {
     sys::write_note(&note.encode());
 }
 

@@ -8,16 +8,16 @@
 //! direction is buffered, so that two sides that both write first cannot block each other.
 
 use std::collections::VecDeque;
-use std::io::{self, PipeWriter, Write};
-use std::os::fd::AsFd;
+use std::io::{self, Write};
 use std::time::Duration;
 
-use super::running::{Activity, Clock, Running};
-use super::{Worker, sys};
-use crate::execute::{Dialogue, End, Job, Stop};
+use super::backend::{Inlet, Interest};
+use super::running::{Clock, Running};
+use super::worker::Worker;
+use super::{Dialogue, End, Ending, Job, Stop};
 use crate::model::{Speaker, Transcript};
-use crate::plugin::host::linux::Interest;
-use crate::plugin::protocol::{Exit, Note, Status};
+use crate::plugin::host::watchdog::Activity;
+use crate::plugin::protocol::Note;
 
 /// Ticks in a row at which a side must be blocked on its input before that is believed.
 const SURE: u32 = 5;
@@ -89,12 +89,13 @@ pub(super) fn converse(
                 // An interactor that sleeps while the solution waits for it is to blame itself.
                 let at_fault = playing == Activity::Ended
                     || (playing == Activity::Reading && judging == Activity::Waiting);
-                if at_fault { &mut judge } else { &mut player }.running.add_idle(time, Stop::Idle);
+                let is_unclear = playing == Activity::Still && judging == Activity::Still;
+                let reason = if is_unclear { Stop::Silence } else { Stop::Idle };
+                if at_fault { &mut judge } else { &mut player }.running.add_idle(time, reason);
             }
         }
 
-        if judge.running.exit().is_some_and(|exit| is_final(&sys::end_of(exit.status), &exit.notes))
-        {
+        if judge.running.exit().is_some_and(|exit| is_final(&exit.end, &exit.notes)) {
             player.running.stop(Stop::Cancelled);
         } else if player.running.stopped() == Some(Stop::Flood) {
             // What is left of the flood could keep it for minutes.
@@ -104,9 +105,10 @@ pub(super) fn converse(
             player.stdin = None;
         }
         if player.running.is_over() && judge.stdin.is_some() && judge.running.exit().is_none() {
-            let ended_well = |exit: &Exit| {
-                let within_limits = exit.cpu <= limits.time && exit.peak <= limits.memory;
-                exit.status == Status::Code(0) && exit.killed.is_none() && within_limits
+            let ended_well = |Ending { end, usage, .. }: &Ending| {
+                let within_limits =
+                    usage.cpu <= Some(limits.time) && usage.peak <= Some(limits.memory);
+                *end == End::Code(0) && !usage.killed && within_limits
             };
             let succeeded =
                 player.running.stopped().is_none() && player.running.exit().is_some_and(ended_well);
@@ -124,7 +126,7 @@ pub(super) fn converse(
 /// One side, and what is on its way to it.
 struct Party<'a> {
     running: Running<'a>,
-    stdin: Option<PipeWriter>,
+    stdin: Option<Inlet>,
     /// What its pipe had no room for. The other side's output limit bounds it.
     outbox: VecDeque<u8>,
     /// Ticks in a row at which it was blocked on its input, and at which it was not busy.
@@ -134,15 +136,14 @@ struct Party<'a> {
 
 impl<'a> Party<'a> {
     fn start(worker: &'a Worker, job: Job<'_>) -> io::Result<Self> {
-        let (theirs, ours) = io::pipe()?;
-        sys::set_nonblocking(&ours)?;
-        let running = worker.start(job, theirs.as_fd())?;
+        let (theirs, ours) = Inlet::new()?;
+        let running = Running::start(worker, &job, &theirs)?;
         Ok(Self { running, stdin: Some(ours), outbox: VecDeque::new(), reading: 0, quiet: 0 })
     }
 
     fn interest(&self) -> Interest<'_> {
         let waiting = self.stdin.as_ref().filter(|_| !self.outbox.is_empty());
-        waiting.map_or(Interest::Nothing, |pipe| Interest::Write(pipe.as_fd()))
+        waiting.map_or(Interest::Nothing, Inlet::interest)
     }
 
     /// Passes bytes on, and says whether its pipe took any.

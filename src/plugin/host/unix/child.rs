@@ -2,6 +2,7 @@
 
 use std::ffi::{OsStr, c_void};
 use std::fs::File;
+use std::io::PipeWriter;
 use std::os::fd::{AsRawFd, IntoRawFd, RawFd};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
@@ -10,8 +11,10 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::{io, mem, ptr};
 
-use super::{retry, set_limit};
-use crate::plugin::protocol::{Bounds, NOTES};
+use super::{Pid, backend, retry, set_limit};
+use crate::plugin::api::registry::Registration;
+use crate::plugin::host::call;
+use crate::plugin::protocol::{Launch, Note, Task};
 
 /// What the host sets up for all its children.
 struct Inheritance {
@@ -26,9 +29,13 @@ static INHERITANCE: OnceLock<Inheritance> = OnceLock::new();
 static STACK_LIMIT: AtomicUsize = AtomicUsize::new(0);
 
 /// In the host: keeps the pipe for notes, and has stack overflows and refused memory noted there.
-pub(super) fn prepare(notes: File) {
+pub(super) fn prepare(notes: PipeWriter) {
     let notes = notes.into_raw_fd();
     let previous_handler = set_handler(libc::SIGSEGV, on_fault as *const () as usize);
+    if cfg!(target_os = "macos") {
+        // There, this is the signal for a thread's guard page. Rust has one handler for both.
+        set_handler(libc::SIGBUS, on_fault as *const () as usize);
+    }
     set_handler(libc::SIGABRT, on_abort as *const () as usize);
     let stack_top = ptr::from_ref(&notes).addr();
     INHERITANCE.get_or_init(|| Inheritance { notes, stack_top, previous_handler });
@@ -90,16 +97,31 @@ pub(crate) fn write_note(bytes: &[u8]) {
     }
 }
 
-/// Sets the kernel's limits. False if the hard limit forbids a main stack of that size.
-pub(crate) fn apply_bounds(bounds: Bounds) -> bool {
-    // No RLIMIT_CPU: with one set, a solution's own CPU clock advances only at scheduler ticks.
+/// The pipe for notes, which has the same number in the host.
+#[cfg(target_os = "linux")]
+pub(super) fn notes_descriptor() -> Option<RawFd> {
+    INHERITANCE.get().map(|inheritance| inheritance.notes)
+}
+
+/// In a new child: carries out the launch and exits.
+pub(super) fn run(launch: &Launch, host: Pid, files: Vec<File>, entries: &[&Registration]) -> ! {
+    let bounds = launch.bounds;
+    let may_use_main_stack = backend().become_child(host, bounds);
+    die_on_closed_pipe();
     set_limit(libc::RLIMIT_FSIZE as _, bounds.file_size);
-    STACK_LIMIT.store(bounds.stack as usize, Ordering::Relaxed);
-    set_limit(libc::RLIMIT_STACK as _, bounds.stack) == bounds.stack
+    let main_stack = set_limit(libc::RLIMIT_STACK as _, bounds.stack);
+    STACK_LIMIT.store(main_stack as usize, Ordering::Relaxed);
+    let files = take_standard_streams(files);
+    if let Task::Exec { argv, env, dir } = &launch.task {
+        call::note(&Note::NotStarted(exec(argv, env, dir.as_deref()).to_string()));
+        std::process::exit(127)
+    }
+    let needs_thread = !may_use_main_stack || main_stack != bounds.stack;
+    call::run(&launch.task, files, needs_thread.then_some(bounds.stack), entries)
 }
 
 /// Makes the first three files the standard streams, and returns the rest.
-pub(crate) fn take_standard_streams(mut files: Vec<File>) -> Vec<File> {
+fn take_standard_streams(mut files: Vec<File>) -> Vec<File> {
     for (file, target) in files.drain(..3).zip(0..) {
         // SAFETY: the standard descriptors are meant to be replaced this way; no `File` owns them.
         unsafe { libc::dup2(file.as_raw_fd(), target) };
@@ -135,37 +157,16 @@ fn seek_stdin(offset: libc::off_t, from: i32) -> Option<libc::off_t> {
 }
 
 /// Replaces this process with a program.
-pub(crate) fn exec(argv: &[Vec<u8>], env: &[(Vec<u8>, Vec<u8>)], dir: Option<&[u8]>) -> io::Error {
+fn exec(argv: &[Vec<u8>], env: &[(Vec<u8>, Vec<u8>)], dir: Option<&[u8]>) -> io::Error {
     let mut command = Command::new(OsStr::from_bytes(&argv[0]));
     command.args(argv[1..].iter().map(|argument| OsStr::from_bytes(argument)));
     command
         .envs(env.iter().map(|(name, value)| (OsStr::from_bytes(name), OsStr::from_bytes(value))));
-    if let Some(Inheritance { notes, .. }) = INHERITANCE.get() {
-        command.env(NOTES, format!("/proc/{}/fd/{notes}", std::os::unix::process::parent_id()));
-    }
     if let Some(dir) = dir {
         command.current_dir(OsStr::from_bytes(dir));
     }
-    // SAFETY: `exec` does not fork, so the hook is under no restriction.
-    unsafe { command.pre_exec(forget_own_pages) };
+    backend().before_exec(&mut command);
     command.exec()
-}
-
-/// A resident peak outlives `exec`. This keeps the host's own code out of the program's.
-fn forget_own_pages() -> io::Result<()> {
-    unsafe extern "C" {
-        static __executable_start: u8;
-        static etext: u8;
-    }
-    let (start, end) = (&raw const __executable_start, &raw const etext);
-    // SAFETY: the range is this executable's read-only code, which is read again when it is needed.
-    // The other pointers are to constants, and the descriptor closes at `exec`.
-    unsafe {
-        libc::madvise(start.cast_mut().cast(), end.addr() - start.addr(), libc::MADV_DONTNEED);
-        let file = libc::open(c"/proc/self/clear_refs".as_ptr(), libc::O_WRONLY | libc::O_CLOEXEC);
-        libc::write(file, c"5".as_ptr().cast(), 1);
-    }
-    Ok(())
 }
 
 /// Has `handler` run when the process exits, also through `process::exit`.

@@ -1,17 +1,15 @@
 //! A child in flight: its output as a stream, and the limits that only the runner can see.
 
 use std::fs::File;
-use std::io::{self, PipeReader, Read};
-use std::os::fd::AsFd;
+use std::io::{self, Read};
 use std::time::{Duration, Instant};
 
-use super::host::Host;
-use super::{Worker, sys};
-use crate::execute::{End, Exit, Job, Stop};
-use crate::model::{Limits, Usage};
-use crate::plugin::host::linux::{Interest, poll, tree};
-use crate::plugin::protocol::{self, Killed, Request, Wire};
-use crate::support::Blob;
+use super::backend::{Interest, Outlet, Process, poll};
+use super::log::Log;
+use super::worker::Worker;
+use super::{End, Ending, Exit, Job, Stop};
+use crate::model::Limits;
+use crate::plugin::host::watchdog::{Activity, Lookout};
 
 /// How long the runner waits between two looks at a silent child.
 pub(super) const TICK: Duration = Duration::from_millis(20);
@@ -19,21 +17,18 @@ pub(super) const TICK: Duration = Duration::from_millis(20);
 /// How long the runner waits for a child to end before it reads any output.
 const HEAD_START: Duration = Duration::from_millis(2);
 
-/// How much of standard error is kept from its start, and again from its end.
-const LOG_HALF: usize = 32 << 10;
-
 /// A started child. Reading it gives its standard output, up to the output limit.
 pub(super) struct Running<'a> {
     worker: &'a Worker,
-    host: Host,
+    process: Process,
+    /// Made at the first look, which most cases are too short for.
+    lookout: Option<Box<dyn Lookout>>,
     /// Each is `None` once it has ended.
-    stdout: Option<PipeReader>,
-    stderr: Option<PipeReader>,
+    stdout: Option<Outlet>,
+    stderr: Option<Outlet>,
     limits: Limits,
     deadline: Duration,
     feedback: &'static [&'static str],
-    /// The files whose paths it has been given.
-    _lent: Vec<Blob>,
     written: u64,
     log: Log,
     /// Whether it has had its [`HEAD_START`].
@@ -41,26 +36,21 @@ pub(super) struct Running<'a> {
     clock: Clock,
     idle: Duration,
     stop: Option<Stop>,
-    exit: Option<protocol::Exit>,
+    exit: Option<Ending>,
 }
 
 impl<'a> Running<'a> {
-    pub(super) fn new(
-        worker: &'a Worker,
-        host: Host,
-        [stdout, stderr]: [PipeReader; 2],
-        job: &Job<'_>,
-        lent: Vec<Blob>,
-    ) -> Self {
-        Self {
+    pub(super) fn start(worker: &'a Worker, job: &Job<'_>, stdin: &File) -> io::Result<Self> {
+        let (process, [stdout, stderr]) = worker.launcher.start(job, stdin)?;
+        Ok(Self {
             worker,
-            host,
+            process,
+            lookout: None,
             stdout: Some(stdout),
             stderr: Some(stderr),
             limits: job.limits,
             deadline: job.deadline,
             feedback: job.feedback,
-            _lent: lent,
             written: 0,
             log: Log::default(),
             waited: false,
@@ -68,7 +58,7 @@ impl<'a> Running<'a> {
             idle: Duration::ZERO,
             stop: None,
             exit: None,
-        }
+        })
     }
 
     /// Discards the rest of the output, and waits for the end.
@@ -77,27 +67,29 @@ impl<'a> Running<'a> {
             let mut buffer = vec![0; if self.written > 1 << 12 { 1 << 18 } else { 1 << 12 }];
             while self.read(&mut buffer)? > 0 {}
         }
-        let Self { worker, host, limits, written, log, stop, exit, feedback, .. } = self;
-        let exit = exit.expect("the output ends only after the exit");
-        let protocol::Exit { status, killed, cpu, wall, peak, stack, notes } = exit;
-        let stop = match (killed, stop) {
+        let Self { worker, process, limits, written, log, stop, exit, feedback, .. } = self;
+        let Ending { end, stop: limit, usage, stack, notes } =
+            exit.expect("the output ends only after the exit");
+        let stop = match (limit, stop) {
             (_, Some(Stop::Cancelled)) => stop,
-            (Some(Killed::ForCpu), _) => Some(Stop::CpuTime),
-            (Some(Killed::ForMemory), _) => Some(Stop::Memory),
+            (Some(limit), _) => Some(limit),
             // It ended by itself just in time.
-            (None, Some(Stop::Idle | Stop::Flood)) => None,
+            (None, Some(Stop::Idle | Stop::Silence | Stop::Flood)) if !usage.killed => None,
             _ => stop,
         };
         let read = |&name: &&'static str| {
             let mut bytes = Vec::new();
-            File::open(host.scratch.join(name)).ok()?.take(1 << 12).read_to_end(&mut bytes).ok()?;
+            File::open(process.folder().join(name))
+                .ok()?
+                .take(1 << 12)
+                .read_to_end(&mut bytes)
+                .ok()?;
             Some((name, bytes))
         };
-        let (feedback, end) = (feedback.iter().filter_map(read).collect(), sys::end_of(status));
+        let (feedback, log) = (feedback.iter().filter_map(read).collect(), log.into_bytes());
         let shortages =
-            if end == End::Code(0) { Vec::new() } else { sys::shortages(limits, &end, &host) };
-        worker.keep(host);
-        let (usage, log) = (Usage { cpu, wall, peak, killed: killed.is_some() }, log.into_bytes());
+            if end == End::Code(0) { Vec::new() } else { process.shortages(limits, &end) };
+        worker.launcher.release(process);
         Ok(Exit {
             end,
             stop,
@@ -117,12 +109,11 @@ impl<'a> Running<'a> {
     pub(super) fn stop(&mut self, reason: Stop) {
         if self.stop.is_none() && (self.exit.is_none() || reason == Stop::Output) {
             self.stop = Some(reason);
-            // If the host is gone, the next poll shows it.
-            let _ = self.host.channel.send(&Request::Stop.encode(), &[]);
+            self.process.stop();
         }
     }
 
-    pub(super) fn exit(&self) -> Option<&protocol::Exit> {
+    pub(super) fn exit(&self) -> Option<&Ending> {
         self.exit.as_ref()
     }
 
@@ -139,29 +130,25 @@ impl<'a> Running<'a> {
         self.exit.is_some() && self.stdout.is_none() && self.stderr.is_none()
     }
 
-    /// What to wait for: standard output, standard error and the host.
+    /// What to wait for: standard output, standard error and the end.
     pub(super) fn interests(&self) -> [Interest<'_>; 3] {
-        let [stdout, stderr] = [&self.stdout, &self.stderr].map(|pipe| {
-            pipe.as_ref().map_or(Interest::Nothing, |pipe| Interest::Read(pipe.as_fd()))
-        });
-        let host = self.exit.is_none().then(|| Interest::Read(self.host.channel.as_fd()));
-        [stdout, stderr, host.unwrap_or(Interest::Nothing)]
+        let [stdout, stderr] =
+            [&self.stdout, &self.stderr].map(|pipe| pipe.as_ref().map(Outlet::interest));
+        let end = self.exit.is_none().then(|| self.process.interest());
+        [stdout, stderr, end].map(|interest| interest.unwrap_or(Interest::Nothing))
     }
 
     /// Serves what [`Running::interests`] found ready. Returns how much output is in `buffer`.
     pub(super) fn serve(
         &mut self,
-        [out, err, host]: [bool; 3],
+        [out, err, end]: [bool; 3],
         buffer: &mut [u8],
     ) -> io::Result<usize> {
         if self.worker.cancel.is_set() {
             self.stop(Stop::Cancelled);
         }
-        if host {
-            let mut message = self.worker.message.borrow_mut();
-            let reply = self.host.channel.receive(&mut message)?;
-            let exit = reply.and_then(|(message, _)| protocol::Exit::decode(message));
-            self.exit = Some(exit.ok_or_else(|| self.host.last_words())?);
+        if end {
+            self.exit = Some(self.process.ending(&self.worker.launcher)?);
         }
         let ended = self.exit.is_some();
         if err || ended {
@@ -179,23 +166,17 @@ impl<'a> Running<'a> {
     }
 
     /// What the child and its descendants are doing just now.
-    pub(super) fn activity(&self) -> Activity {
-        if self.exit.is_some() {
-            return Activity::Ended;
-        }
-        let members = tree::descendants(self.host.pid());
-        if members.is_empty() || members.iter().any(tree::Member::is_busy) {
-            Activity::Busy
-        } else if members.iter().any(tree::Member::is_reading_stdin) {
-            Activity::Reading
-        } else {
-            Activity::Waiting
-        }
+    pub(super) fn activity(&mut self) -> Activity {
+        if self.exit.is_some() { Activity::Ended } else { self.lookout().activity() }
     }
 
     /// The CPU time of the child and its descendants so far.
-    pub(super) fn cpu(&self) -> Duration {
-        tree::descendants(self.host.pid()).iter().map(|it| it.cpu() + it.children_cpu).sum()
+    pub(super) fn cpu(&mut self) -> Duration {
+        self.lookout().look(u64::MAX).cpu()
+    }
+
+    fn lookout(&mut self) -> &mut dyn Lookout {
+        &mut **self.lookout.get_or_insert_with(|| self.process.lookout())
     }
 
     /// Counts time in which the child had nothing to do and nobody else to blame.
@@ -213,8 +194,8 @@ impl Read for Running<'_> {
             let mut clock = self.clock;
             if !std::mem::replace(&mut self.waited, true) {
                 // Most cases are over by then, and the runner is woken once in place of three times.
-                let [_, _, host] = self.interests();
-                poll([host], Some(HEAD_START))?;
+                let [_, _, end] = self.interests();
+                poll([end], Some(HEAD_START))?;
             }
             let (ready, tick) = if self.exit.is_some() {
                 ([false; 3], None)
@@ -226,8 +207,6 @@ impl Read for Running<'_> {
                 self.add_idle(time, Stop::Idle);
             }
             if let count @ 1.. = self.serve(ready, buffer)? {
-                let has_grown = (1 << 16..(1 << 16) + count as u64).contains(&self.written);
-                self.stdout.iter().filter(|_| has_grown).for_each(sys::widen);
                 return Ok(count);
             }
         }
@@ -235,33 +214,11 @@ impl Read for Running<'_> {
     }
 }
 
-/// Reads what is there. Once the writer has `ended`, an empty pipe is a finished one, whoever else
-/// may still hold it open.
-fn read_pipe(pipe: &mut Option<PipeReader>, buffer: &mut [u8], ended: bool) -> io::Result<usize> {
-    match pipe.as_mut().map(|pipe| pipe.read(buffer)) {
-        Some(Ok(count @ 1..)) => return Ok(count),
-        Some(Err(error)) if error.kind() != io::ErrorKind::WouldBlock => return Err(error),
-        Some(Err(_)) if !ended => {}
-        _ => *pipe = None,
-    }
-    Ok(0)
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Activity {
-    /// Running, or waiting for a core or a disk.
-    Busy,
-    /// Blocked on standard input.
-    Reading,
-    /// Asleep, or blocked on something else.
-    Waiting,
-    Ended,
-}
-
-impl Activity {
-    pub(super) fn is_busy(self) -> bool {
-        self == Self::Busy
-    }
+/// Reads what is there, and lets go of a pipe that has no more to give.
+fn read_pipe(pipe: &mut Option<Outlet>, buffer: &mut [u8], ended: bool) -> io::Result<usize> {
+    let count = pipe.as_mut().map_or(Ok(None), |pipe| pipe.read(buffer, ended))?;
+    pipe.take_if(|_| count.is_none());
+    Ok(count.unwrap_or(0))
 }
 
 /// Measures only time in which the runner had nothing to do, so that a slow or suspended runner
@@ -282,36 +239,5 @@ impl Clock {
         self.waited += start.elapsed();
         let ticked = !ready.contains(&true);
         Ok((ready, ticked.then(|| std::mem::take(&mut self.waited).min(2 * TICK))))
-    }
-}
-
-/// The start and the end of a stream of any length.
-#[derive(Default)]
-pub(super) struct Log {
-    bytes: Vec<u8>,
-    dropped: usize,
-}
-
-impl Log {
-    fn push(&mut self, piece: &[u8]) {
-        self.bytes.extend_from_slice(piece);
-        if self.bytes.len() > 8 * LOG_HALF {
-            self.drop_middle();
-        }
-    }
-
-    fn drop_middle(&mut self) {
-        if self.bytes.len() > 2 * LOG_HALF {
-            self.dropped += self.bytes.drain(LOG_HALF..self.bytes.len() - LOG_HALF).len();
-        }
-    }
-
-    fn into_bytes(mut self) -> Vec<u8> {
-        self.drop_middle();
-        if self.dropped > 0 {
-            let gap = format!("\n… {} bytes left out\n", self.dropped);
-            self.bytes.splice(LOG_HALF..LOG_HALF, gap.bytes());
-        }
-        self.bytes
     }
 }

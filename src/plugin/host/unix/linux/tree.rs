@@ -4,18 +4,51 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::Pid;
+use crate::plugin::host::unix::{Pid, portable};
+use crate::plugin::host::watchdog::{Activity, Look, Lookout};
+
+/// Every process below this one.
+pub(crate) struct Descendants(pub Pid);
+
+impl Lookout for Descendants {
+    fn look(&mut self, memory_limit: u64) -> Look {
+        let members = descendants(self.0);
+        let each = members.iter().map(|member| member.resident);
+        // Related processes share pages, which must count once.
+        let resident = match members.len() > 1 && each.clone().sum::<u64>() > memory_limit {
+            true => resident_together(&members),
+            false => each.max().unwrap_or(0),
+        };
+        Look {
+            living: members.iter().map(|it| (it.pid.0, portable::cpu_clock(it.pid))).collect(),
+            reaped: members.iter().map(|member| member.children_cpu).sum(),
+            resident,
+            stack: members.iter().map(Member::stack).max().unwrap_or(0),
+        }
+    }
+
+    fn activity(&mut self) -> Activity {
+        let members = descendants(self.0);
+        if members.is_empty() || members.iter().any(Member::is_busy) {
+            Activity::Busy
+        } else if members.iter().any(Member::is_reading_stdin) {
+            Activity::Reading
+        } else {
+            Activity::Waiting
+        }
+    }
+}
 
 /// One process, as it was a moment ago.
-pub(crate) struct Member {
+pub(super) struct Member {
     pub pid: Pid,
     parent: Pid,
     /// Where its memory shows: its own folder, or a thread's once the main thread has ended.
     memory: PathBuf,
     /// The CPU time of the children that it has reaped.
-    pub children_cpu: Duration,
+    children_cpu: Duration,
     /// In bytes.
-    pub resident: u64,
+    resident: u64,
 }
 
 impl Member {
@@ -43,32 +76,20 @@ impl Member {
         })
     }
 
-    /// The CPU time of its own threads, which is none if it has just gone.
-    pub(crate) fn cpu(&self) -> Duration {
-        let (mut clock, mut time) = (0, libc::timespec { tv_sec: 0, tv_nsec: 0 });
-        // SAFETY: both pointers are to the live locals above.
-        unsafe {
-            if libc::clock_getcpuclockid(self.pid.0, &mut clock) == 0 {
-                libc::clock_gettime(clock, &mut time);
-            }
-        }
-        Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
-    }
-
     /// The size of the main thread's stack, in bytes.
-    pub(crate) fn stack(&self) -> u64 {
+    fn stack(&self) -> u64 {
         size_in(&self.memory.join("status"), "VmStk:").unwrap_or(0)
     }
 
     /// Whether any thread is running, waiting for a core or waiting for a disk.
-    pub(crate) fn is_busy(&self) -> bool {
+    fn is_busy(&self) -> bool {
         threads(self.pid)
             .filter_map(|thread| stat(&thread))
             .any(|stat| stat.starts_with(['R', 'D']))
     }
 
     /// Whether a thread is known to be blocked in a read of standard input.
-    pub(crate) fn is_reading_stdin(&self) -> bool {
+    fn is_reading_stdin(&self) -> bool {
         let call = format!("{} 0x0 ", libc::SYS_read);
         threads(self.pid)
             .filter_map(|thread| fs::read_to_string(thread.join("syscall")).ok())
@@ -77,7 +98,7 @@ impl Member {
 }
 
 /// Every process below `root`, parents first.
-pub(crate) fn descendants(root: Pid) -> Vec<Member> {
+pub(super) fn descendants(root: Pid) -> Vec<Member> {
     // A kernel without CONFIG_PROC_CHILDREN leaves only the slow way: ask every process.
     let everyone: Option<Vec<Member>> = (!Path::new("/proc/thread-self/children").exists())
         .then(|| entries("/proc".into()).filter_map(|path| Member::read(pid_of(&path)?)).collect());
@@ -103,7 +124,7 @@ pub(crate) fn descendants(root: Pid) -> Vec<Member> {
 }
 
 /// The memory that the processes hold between them, with shared pages counted once.
-pub(crate) fn resident_together(members: &[Member]) -> u64 {
+fn resident_together(members: &[Member]) -> u64 {
     // Between `vfork` and `exec`, a child is its parent's memory over again.
     let borrows = |child: &&Member| {
         let auxv = |pid| fs::read(folder(pid).join("auxv")).ok();

@@ -1,0 +1,153 @@
+//! The back ends for Linux and macOS. Every process that they start is a child of a host.
+
+mod host;
+mod pipes;
+mod shortages;
+pub(crate) mod sys;
+
+use std::cell::RefCell;
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io;
+use std::os::fd::AsFd;
+use std::path::Path;
+
+use self::host::Host;
+pub(super) use self::pipes::{Inlet, Outlet};
+use super::loans::Loans;
+use super::{End, Ending, Job, Program, Stop, Traits};
+use crate::model::{Limits, Shortage, Usage};
+pub(super) use crate::plugin::host::unix::{Interest, poll};
+use crate::plugin::host::unix::{Pid, is_portable, lookout, scratch::side_folder};
+use crate::plugin::host::watchdog::Lookout;
+use crate::plugin::protocol::{self, Killed, Launch, Request, Task, Wire};
+
+/// The values of `CASEBOOK_BACKEND`. On macOS they are one.
+pub(super) const NAMES: &[&str] = &["native", "portable"];
+
+/// How many idle hosts a worker keeps: enough for a plug-in and outside programs, twice each.
+const IDLE_HOSTS: usize = 4;
+
+/// Starts processes for one worker, and keeps their hosts for the next ones.
+pub(super) struct Launcher {
+    /// The most recently used comes last.
+    idle: RefCell<Vec<Host>>,
+    /// Room for a host's reply.
+    message: RefCell<Vec<u8>>,
+}
+
+impl Default for Launcher {
+    fn default() -> Self {
+        Self { idle: RefCell::default(), message: RefCell::new(vec![0; protocol::MAX_MESSAGE]) }
+    }
+}
+
+impl Launcher {
+    /// Returns the process with its standard output and error.
+    pub(super) fn start(&self, job: &Job<'_>, stdin: &File) -> io::Result<(Process, [Outlet; 2])> {
+        let plugin = if let Program::Registered { plugin, .. } = job.program {
+            Some(&**plugin)
+        } else {
+            None
+        };
+        let mut host = self.host(plugin)?;
+        let (mut loans, mut opened) = (Loans::new(side_folder(&host.scratch)), Vec::new());
+        let task = match job.program {
+            Program::Registered { entry, .. } => {
+                opened = job
+                    .files()
+                    .map(|(blob, writable)| blob.open(writable))
+                    .collect::<io::Result<_>>()?;
+                job.call(*entry)
+            }
+            Program::Outside { argv, env, .. } => {
+                let bytes = |text: &OsStr| text.as_encoded_bytes().to_vec();
+                let argv = job.command(argv, &mut loans)?.iter().map(|word| bytes(word)).collect();
+                let mut env =
+                    Vec::from_iter(env.iter().map(|(name, value)| (bytes(name), bytes(value))));
+                if is_portable() {
+                    env.push((protocol::NOTES.into(), bytes(loans.notes_file(&[])?.as_os_str())));
+                }
+                Task::Exec { argv, env, dir: job.dir.map(|dir| bytes(dir.as_os_str())) }
+            }
+        };
+        let ((stdout, their_stdout), (stderr, their_stderr)) = (Outlet::new()?, Outlet::new()?);
+        let mut files = vec![stdin.as_fd(), their_stdout.as_fd(), their_stderr.as_fd()];
+        files.extend(opened.iter().map(File::as_fd));
+        let launch = Launch { task, bounds: job.bounds(), keep_files: !job.feedback.is_empty() };
+        match host.channel.send(&Request::Start(launch).encode(), &files) {
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {
+                return Err(host.last_words());
+            }
+            sent => sent?,
+        }
+        if is_portable() {
+            host.child = Some(Pid(host.reply(&mut self.message.borrow_mut())?));
+        }
+        Ok((Process { loans, host, traits: job.program.traits() }, [stdout, stderr]))
+    }
+
+    fn host(&self, plugin: Option<&Path>) -> io::Result<Host> {
+        let mut idle = self.idle.borrow_mut();
+        match idle.iter().rposition(|host| host.plugin.as_deref() == plugin) {
+            Some(index) => Ok(idle.remove(index)),
+            None => Host::spawn(plugin),
+        }
+    }
+
+    /// Takes back a process that has ended.
+    pub(super) fn release(&self, process: Process) {
+        let mut idle = self.idle.borrow_mut();
+        if idle.len() == IDLE_HOSTS {
+            idle.remove(0);
+        }
+        idle.push(process.host);
+    }
+}
+
+/// A host's child. Dropping it kills it.
+pub(super) struct Process {
+    loans: Loans,
+    host: Host,
+    traits: Traits,
+}
+
+impl Process {
+    /// Ready once it has ended.
+    pub(super) fn interest(&self) -> Interest<'_> {
+        Interest::Read(self.host.channel.as_fd())
+    }
+
+    pub(super) fn ending(&mut self, launcher: &Launcher) -> io::Result<Ending> {
+        let protocol::Exit { status, killed, cpu, wall, peak, stack, mut notes } =
+            self.host.reply(&mut launcher.message.borrow_mut())?;
+        self.host.child = None;
+        notes.extend(self.loans.take_back(|file| Box::new(file))?);
+        let stop = match killed {
+            Some(Killed::ForCpu) => Some(Stop::CpuTime),
+            Some(Killed::ForMemory) => Some(Stop::Memory),
+            Some(Killed::OnRequest) | None => None,
+        };
+        let usage = Usage { cpu: Some(cpu), wall, peak: Some(peak), killed: killed.is_some() };
+        Ok(Ending { end: sys::end_of(status), stop, usage, stack, notes })
+    }
+
+    /// If the host is gone, the next poll shows it.
+    pub(super) fn stop(&self) {
+        let _ = self.host.channel.send(&Request::Stop.encode(), &[]);
+    }
+
+    pub(super) fn lookout(&self) -> Box<dyn Lookout> {
+        lookout(self.host.pid(), self.host.child)
+    }
+
+    /// The folder in which it started, unless its job named another.
+    pub(super) fn folder(&self) -> &Path {
+        &self.host.scratch
+    }
+
+    /// Where this machine gives a program that has `end`ed less than its `limits` promise.
+    pub(super) fn shortages(&self, limits: Limits, end: &End) -> Vec<Shortage> {
+        shortages::of(limits, end, &self.host, self.traits)
+    }
+}

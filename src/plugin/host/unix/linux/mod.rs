@@ -1,0 +1,110 @@
+//! The back end of Linux. As a subreaper with `/proc`, it sees and reaches every descendant.
+
+mod tree;
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::os::fd::FromRawFd;
+use std::os::unix::process::{CommandExt, parent_id};
+use std::process::Command;
+use std::time::Duration;
+use std::{mem, ptr};
+
+pub(super) use self::tree::Descendants;
+use super::supervisor::{SIGNALS, Usage, reap};
+use super::{Backend, Pid, child, retry};
+use crate::plugin::protocol::{Bounds, NOTES, Status};
+
+pub(super) struct Linux;
+
+impl Backend for Linux {
+    fn become_host(&self) -> io::Result<File> {
+        // If the machine does run out of memory, the solution goes first.
+        let _ = fs::write("/proc/self/oom_score_adj", "1000");
+        let set = signal_set(&SIGNALS);
+        // SAFETY: each pointer is to the live set above, and the descriptor is new, so nothing
+        // else owns it.
+        unsafe {
+            retry(|| libc::prctl(libc::PR_SET_CHILD_SUBREAPER, 1))?;
+            // If this were ignored, as a parent can arrange, children would leave no status.
+            libc::signal(libc::SIGCHLD, libc::SIG_DFL);
+            libc::sigprocmask(libc::SIG_BLOCK, &set, ptr::null_mut());
+            Ok(File::from_raw_fd(retry(|| libc::signalfd(-1, &set, libc::SFD_CLOEXEC))?))
+        }
+    }
+
+    fn next_signal(&self, mut signals: &File) -> io::Result<i32> {
+        let mut record = [0; mem::size_of::<libc::signalfd_siginfo>()];
+        signals.read_exact(&mut record)?;
+        Ok(i32::from_ne_bytes([record[0], record[1], record[2], record[3]]))
+    }
+
+    /// It sets no `RLIMIT_CPU`: with one, a solution's own CPU clock advances only at scheduler ticks.
+    fn become_child(&self, host: Pid, _: Bounds) -> bool {
+        // SAFETY: the one pointer is to a live temporary.
+        unsafe {
+            libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
+            if libc::getppid() != host.0 {
+                libc::_exit(1);
+            }
+            libc::sigprocmask(libc::SIG_SETMASK, &signal_set(&[]), ptr::null_mut());
+        }
+        true
+    }
+
+    fn before_exec(&self, command: &mut Command) {
+        if let Some(notes) = child::notes_descriptor() {
+            command.env(NOTES, format!("/proc/{}/fd/{notes}", parent_id()));
+        }
+        // SAFETY: `exec` does not fork, so the hook is under no restriction.
+        unsafe { command.pre_exec(forget_own_pages) };
+    }
+
+    fn kill_all(&self, child: Pid, usage: &mut Usage) -> Option<Status> {
+        let mut found = None;
+        // As the subreaper, we have a child for as long as we have any descendant.
+        while let Ok(reaped) = reap(libc::WNOHANG | libc::__WALL, usage) {
+            match reaped {
+                Some((pid, status)) if pid == child => found = Some(status),
+                Some(_) => {}
+                None => {
+                    for member in tree::descendants(Pid::own()) {
+                        // SAFETY: the call takes no pointer.
+                        unsafe { libc::kill(member.pid.0, libc::SIGKILL) };
+                    }
+                    std::thread::sleep(Duration::from_micros(200));
+                }
+            }
+        }
+        found
+    }
+}
+
+/// A resident peak outlives `exec`. This keeps the host's own code out of the program's.
+fn forget_own_pages() -> io::Result<()> {
+    unsafe extern "C" {
+        static __executable_start: u8;
+        static etext: u8;
+    }
+    let (start, end) = (&raw const __executable_start, &raw const etext);
+    // SAFETY: the range is this executable's read-only code, which is read again when it is needed.
+    // The other pointers are to constants, and the descriptor closes at `exec`.
+    unsafe {
+        libc::madvise(start.cast_mut().cast(), end.addr() - start.addr(), libc::MADV_DONTNEED);
+        let file = libc::open(c"/proc/self/clear_refs".as_ptr(), libc::O_WRONLY | libc::O_CLOEXEC);
+        libc::write(file, c"5".as_ptr().cast(), 1);
+    }
+    Ok(())
+}
+
+fn signal_set(signals: &[i32]) -> libc::sigset_t {
+    // SAFETY: `sigemptyset` initialises the set before anything reads it.
+    unsafe {
+        let mut set = mem::zeroed();
+        libc::sigemptyset(&mut set);
+        for &signal in signals {
+            libc::sigaddset(&mut set, signal);
+        }
+        set
+    }
+}
