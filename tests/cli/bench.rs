@@ -1,7 +1,7 @@
 //! `casebook bench`. No test depends on how long anything takes: where a comparison must come out
 //! one way, the baseline is edited to times that no machine could give.
 
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use serde_json::{Value, json};
 
@@ -215,8 +215,7 @@ fn an_interruption_prints_what_there_is_and_saves_nothing() {
     let child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     let fourth = || std::fs::read(archive.path("runs")).is_ok_and(|runs| runs.len() == 4);
     wait_until("the fourth run", fourth);
-    let kill = format!("kill -INT {}", child.id());
-    assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+    crate::support::interrupt(&child);
     let ran = Ran::from(child.wait_with_output().unwrap());
     assert_eq!(ran.exits(130).says("was not saved").gives("AC", "")["runs"], 2);
     assert_eq!(ran.json()["interrupted"], true);

@@ -1,11 +1,9 @@
 //! Case files as people save them, their layouts, the TOML files, and the choice of cases.
 
 use std::fs::File;
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::symlink;
 use std::process::Command;
 
-use crate::support::{Folder, Ran, SUM};
+use crate::support::{Folder, Ran, SUM, symlink};
 
 fn sum_archive() -> Folder {
     let archive = Folder::archive();
@@ -88,7 +86,10 @@ fn every_layout_and_every_kind_of_name_is_found() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn odd_names_and_titles_are_escaped_and_their_rerun_commands_work() {
+    use std::os::unix::ffi::OsStrExt;
+
     let archive = sum_archive();
     archive.write("cases/sum/problem.toml", r#"title = "\u001b[2Jtitle""#);
     for name in [&b"\x1b[31mred"[..], b"it's [1] $x", b"\xff"] {
@@ -277,6 +278,7 @@ fn the_report_has_groups_points_and_folded_rows() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn a_terminal_gets_progress_and_colour_unless_it_is_unwanted() {
     let archive = sum_archive();
     archive.case("sum/1", "1 2", "3");

@@ -3,7 +3,7 @@
 use std::process::{Command, Stdio};
 
 use crate::outside::{shell_problem, table};
-use crate::support::{Folder, Ran, module, wait_until};
+use crate::support::{Folder, Ran, deadlock, interrupt, module, wait_until};
 
 /// An interactor's convention, and its exit codes to accept and to reject.
 const CONVENTIONS: [(&str, i32, i32); 2] = [("testlib", 0, 1), ("kattis", 42, 43)];
@@ -105,9 +105,10 @@ fn a_slow_interactor_still_rejects_first() {
 }
 
 #[test]
-fn two_sides_that_wait_are_stopped_without_a_deadline() {
-    for folder in each_form("time_limit = '1 min'") {
-        let case = play(&folder, "read a b; read more").gives("TLE", "both waiting for input");
+fn two_sides_that_wait_are_stopped_at_once_where_that_shows() {
+    let (limit, message) = deadlock();
+    for folder in each_form(limit) {
+        let case = play(&folder, "read a b; read more").gives("TLE", message);
         assert!(case["message"].as_str().unwrap().contains("flush"), "{case}");
         assert_eq!(transcript(&case), "< 1 2");
     }
@@ -227,10 +228,11 @@ fn ctrl_c_ends_both_sides() {
     let child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     let files = sides.map(|side| format!("cases/p/{side}.sh.pid"));
     wait_until("both have started", || files.iter().all(|file| folder.path(file).exists()));
-    Ran::of(Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())])).exits(0);
+    interrupt(&child);
     let ran = Ran::from(child.wait_with_output().unwrap());
     ran.exits(130).gives("SKIP", "interrupted");
     for file in files {
-        assert!(!std::fs::exists(format!("/proc/{}", folder.read(&file).trim())).unwrap());
+        Ran::of(Command::new("sh").args(["-c", &format!("kill -0 {}", folder.read(&file))]))
+            .exits(1);
     }
 }

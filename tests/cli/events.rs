@@ -4,8 +4,8 @@ use std::process::Command;
 
 use serde_json::Value;
 
+use crate::background::Background;
 use crate::support::{Folder, Ran, SUM, module};
-use crate::watch::background::Background;
 
 /// The events of a command, once each start is seen to have its end.
 #[track_caller]

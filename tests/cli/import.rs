@@ -11,7 +11,7 @@ use zip::write::{SimpleFileOptions, ZipWriter};
 
 use crate::support::{Folder, Ran};
 
-type Files<'a> = &'a [(&'a str, &'a str)];
+pub type Files<'a> = &'a [(&'a str, &'a str)];
 
 const ONE_CASE: Files = &[("data/secret/1.in", "1 2\n"), ("data/secret/1.ans", "3\n")];
 
@@ -50,7 +50,7 @@ fn assert_has(actual: &Table, expected: Table) {
 }
 
 /// Writes `package.zip`. A content that starts with `-> ` makes a link.
-fn zip(folder: &Folder, entries: Files) {
+pub fn zip(folder: &Folder, entries: Files) {
     let mut zip = ZipWriter::new(File::create(folder.path("package.zip")).unwrap());
     for (name, content) in entries {
         if let Some(target) = content.strip_prefix("-> ") {

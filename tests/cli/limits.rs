@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::support::sees_children;
 use crate::verdicts::{expect, fixture, text};
 
 const CPU: &str = "used more than the CPU time limit of 300 ms";
@@ -24,7 +25,7 @@ fn the_message_says_which_clock_ran_out() {
             ("endless_stderr", "TLE", CPU),
             ("naps", "AC", ""),
             ("cpu_loop_in_a_thread", "TLE", CPU),
-            ("cpu_loop_in_a_child", "TLE", CPU),
+            ("cpu_loop_in_a_child", "TLE", if sees_children() { CPU } else { WALL }),
             ("sleeps", "TLE", WALL),
             ("sleeps_and_prints", "TLE", WALL),
             ("blocked", "TLE", WALL),
@@ -63,7 +64,7 @@ fn memory_is_the_resident_peak_and_the_stack_may_use_all_of_it() {
         ],
     );
     assert_eq!(runaway["killed"], true);
-    assert!(peak_mib(&idle) < 3.0, "{idle:#}");
+    assert!(peak_mib(&idle) < if cfg!(target_os = "linux") { 3.0 } else { 12.0 }, "{idle:#}");
     assert!((peak_mib(&holder) - peak_mib(&idle) - 20.0).abs() < 2.0, "{holder:#}");
 
     // The runner holds this inline case, several times over, while it judges the other.

@@ -2,8 +2,8 @@
 
 use std::fs;
 
+use crate::background::Background;
 use crate::support::{Folder, SUM, module, solution};
-use crate::watch::background::Background;
 
 fn sum_archive() -> Folder {
     let archive = Folder::archive();

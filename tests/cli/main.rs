@@ -1,10 +1,12 @@
 //! The commands as users run them, on archives made by `init`.
 
 mod archives;
+mod background;
 mod bench;
 mod bundle;
 mod bytes;
 mod cases;
+#[cfg(unix)]
 mod dialogues;
 mod events;
 mod harness;
@@ -15,6 +17,8 @@ mod limits;
 mod listen;
 mod machine;
 mod outside;
+mod platforms;
+#[cfg(target_os = "linux")]
 mod processes;
 mod release;
 mod reports;

@@ -1,9 +1,8 @@
 //! Solutions, checkers, validators and generators that are no modules, in plain Rust and in `sh`.
 
-use std::os::unix::fs::symlink;
 use std::process::Command;
 
-use crate::support::{CASEBOOK, Folder, Ran, SUM, module};
+use crate::support::{CASEBOOK, Folder, Ran, SUM, module, symlink};
 
 const SHELL: &str = "[languages.sh]\nextensions = ['sh']\nrun = ['sh', '{source}']\n";
 const ADD: &str = "read a b; echo $((a + b))";

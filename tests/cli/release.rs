@@ -22,8 +22,7 @@ fn released() -> Folder {
         (Folder::empty(), Path::new(REPOSITORY).join("tests/fixtures/release-1"));
     let written = File::open(fixture.join("written.zip")).unwrap();
     zip::ZipArchive::new(written).unwrap().extract(folder.root()).unwrap();
-    Ran::of(Command::new("cp").arg("-R").arg(fixture.join("archive/.")).arg(folder.root()))
-        .exits(0);
+    folder.copy_in(fixture.join("archive"));
     folder
 }
 

@@ -5,9 +5,16 @@
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output, Stdio};
+use std::process::{Child, Command, Output, Stdio};
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
+
+#[cfg(unix)]
+#[allow(unused_imports, reason = "as above")]
+pub use std::os::unix::fs::symlink;
+#[cfg(windows)]
+#[allow(unused_imports, reason = "as above")]
+pub use std::os::windows::fs::symlink_file as symlink;
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -58,11 +65,33 @@ impl Folder {
     /// An archive from `init`, without its example. It starts with a copy of a build of its crates.
     pub fn archive() -> Self {
         let folder = Self::empty();
-        let copied =
-            Command::new("cp").arg("-a").arg(warm_archive().join(".")).arg(folder.root()).status();
-        assert!(copied.unwrap().success());
+        folder.copy_in(warm_archive());
         folder.remove("problems/example.rs").remove("cases/example");
         folder
+    }
+
+    /// Copies all that another folder holds, with its times.
+    pub fn copy_in(&self, source: impl AsRef<Path>) -> &Self {
+        fn copy(from: &Path, to: &Path) {
+            if from.is_dir() {
+                fs::create_dir_all(to).unwrap();
+                return fs::read_dir(from)
+                    .unwrap()
+                    .flatten()
+                    .for_each(|it| copy(&it.path(), &to.join(it.file_name())));
+            }
+            fs::copy(from, to).unwrap();
+            let time = from.metadata().unwrap().modified().unwrap();
+            File::options().write(true).open(to).unwrap().set_modified(time).unwrap();
+        }
+        if cfg!(unix) {
+            // An executable that this process wrote could not be run while another test forks.
+            Ran::of(Command::new("cp").arg("-a").arg(source.as_ref().join(".")).arg(self.root()))
+                .exits(0);
+        } else {
+            copy(source.as_ref(), self.root());
+        }
+        self
     }
 
     pub fn root(&self) -> &Path {
@@ -165,7 +194,50 @@ pub fn casebook(dir: impl AsRef<Path>, args: &[&str]) -> Command {
     for name in ["CARGO_TARGET_DIR", "CLICOLOR_FORCE", "NO_COLOR", "NEXTEST"] {
         command.env_remove(name);
     }
+    // Commands are then quoted alike on every system.
+    command.env("SHELL", "sh");
+    #[cfg(windows)]
+    std::os::windows::process::CommandExt::creation_flags(
+        &mut command,
+        windows_sys::Win32::System::Threading::CREATE_NEW_PROCESS_GROUP,
+    );
     command
+}
+
+/// Whether the back end of Linux is under test, and not the portable one or that of Windows.
+fn sees_everything() -> bool {
+    cfg!(target_os = "linux")
+        && std::env::var_os("CASEBOOK_BACKEND").is_none_or(|it| it != "portable")
+}
+
+/// A `time_limit` for a dialogue in which each side waits for the other, and what its `TLE` says.
+/// Where the wait shows, the limit is never reached.
+pub fn deadlock() -> (&'static str, &'static str) {
+    match sees_everything() {
+        true => ("time_limit = 60", "both waiting for input"),
+        false => ("time_limit = 1", "does not show which was waiting for the other"),
+    }
+}
+
+/// Whether the CPU time of a solution's children shows while they run. With POSIX alone it does not.
+pub fn sees_children() -> bool {
+    sees_everything() || !cfg!(target_os = "linux")
+}
+
+/// Does to a command what Ctrl-C does.
+#[cfg(unix)]
+pub fn interrupt(command: &Child) {
+    Ran::of(Command::new("sh").args(["-c", &format!("kill -INT {}", command.id())])).exits(0);
+}
+
+/// Does to a command what Ctrl-Break does. Ctrl-C cannot be sent to one process group.
+#[cfg(windows)]
+#[allow(unsafe_code)]
+pub fn interrupt(command: &Child) {
+    use windows_sys::Win32::System::Console::{CTRL_BREAK_EVENT, GenerateConsoleCtrlEvent};
+    // SAFETY: the call takes no pointer.
+    let sent = unsafe { GenerateConsoleCtrlEvent(CTRL_BREAK_EVENT, command.id()) };
+    assert!(sent != 0, "{}", std::io::Error::last_os_error());
 }
 
 /// An archive that has been run once. It is made once for each build of the executable.

@@ -1,16 +1,13 @@
 //! Each way to fail, and how the report explains it, on the solutions of `tests/fixtures`.
 
-use std::process::Command;
-
 use serde_json::Value;
 
-use crate::support::{Folder, REPOSITORY, Ran};
+use crate::support::{Folder, REPOSITORY};
 
 /// An archive with the fixture's problems.
 pub fn fixture() -> Folder {
     let archive = Folder::archive();
-    let source = format!("{REPOSITORY}/tests/fixtures/behaviours/.");
-    Ran::of(Command::new("cp").arg("-R").arg(source).arg(archive.root())).exits(0);
+    archive.copy_in(format!("{REPOSITORY}/tests/fixtures/behaviours"));
     archive
 }
 

@@ -192,7 +192,7 @@ fn record_leaves_every_case_sound() {
     let folder = shell_problem("[[solution]]\nfile = 'nine.sh'\nexpect = 'WA'");
     folder.write("cases/p/nine.sh", "echo 9").write("cases/p/1.out", "3\n");
     folder.write("cases/p/2.in", "2 1\n");
-    std::os::unix::fs::symlink("1.ans", folder.path("cases/p/2.ans")).unwrap();
+    crate::support::symlink("1.ans", folder.path("cases/p/2.ans")).unwrap();
     let replace = |case| folder.run(&["record", case, "--replace", "--solution", "nine.sh"]);
     for case in ["p::1", "p::2"] {
         replace(case).exits(2).says("cases/p/2.ans: this is a link");

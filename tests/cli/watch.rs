@@ -1,18 +1,15 @@
 //! `casebook run --watch`, and a contest round from the browser to the bundle.
 
-pub mod background;
-
 use std::fs::{self, File};
 use std::io::{Read, Write};
 use std::net::TcpStream;
-use std::os::unix::fs::symlink;
 use std::process::Command;
 
 use serde_json::json;
 
-use self::background::Background;
+use crate::background::Background;
 use crate::outside::shell_problem;
-use crate::support::{Folder, Ran, SUM, module, wait_until};
+use crate::support::{Folder, Ran, SUM, module, symlink, wait_until};
 
 /// Saves as many editors do: under another name, which is then renamed.
 fn save(folder: &Folder, path: &str, content: String) {

@@ -6,14 +6,19 @@ use crate::support::{Folder, Ran, SUM};
 use crate::{Need, test};
 
 pub fn tests() -> Vec<Trial> {
-    let named = |name: &str, need, body: fn()| test(format!("blame::{name}"), &[need], body);
+    let named =
+        |name: &str, need, body: fn()| test(format!("blame::{name}"), &[need, Need::Linux], body);
     let [gcc, cpp, python, java] = ["gcc", "g++", "python3", "javac"].map(Need::Program);
     vec![
         named("no_word_of_python_decides", python, no_word_of_python_decides),
         named("no_word_of_cpp_decides", cpp, no_word_of_cpp_decides),
         named("no_word_of_java_decides", java, no_word_of_java_decides),
         named("a_lowered_stack_is_named", gcc, a_lowered_stack_is_named),
-        named("unwaited_children_use_time", gcc, unwaited_children_use_time),
+        test(
+            "blame::unwaited_children_use_time",
+            &[gcc, Need::Linux, Need::SightOfChildren],
+            unwaited_children_use_time,
+        ),
         named("memory_outlasts_the_main_thread", gcc, memory_outlasts_the_main_thread),
         named("a_flood_is_pushed_back", gcc, a_flood_is_pushed_back),
         named("a_full_disk_is_no_compile_error", Need::Mounts, a_full_disk_is_no_compile_error),

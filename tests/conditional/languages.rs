@@ -1,12 +1,12 @@
 //! Programs in C, C++, Python and Java.
 
-#[path = "../cli/watch/background.rs"]
+#[path = "../cli/background.rs"]
 mod background;
 
 use libtest_mimic::Trial;
 
 use self::background::Background;
-use crate::support::{Folder, Ran};
+use crate::support::{Folder, Ran, deadlock};
 use crate::{Need, test};
 
 pub fn tests() -> Vec<Trial> {
@@ -18,7 +18,11 @@ pub fn tests() -> Vec<Trial> {
         test("cpp_gets_each_verdict", "g++", || each_verdict("a.cpp", CPP)),
         test("python_gets_each_verdict", "python3", || each_verdict("a.py", PYTHON)),
         test("java_gets_each_verdict", "javac", || each_verdict("a.java", JAVA)),
-        test("c_memory_is_accurate", "gcc", c_memory_is_accurate),
+        crate::test(
+            "languages::c_memory_is_accurate",
+            &[Need::Program("gcc"), Need::Linux],
+            c_memory_is_accurate,
+        ),
         test("c_is_rebuilt_for_any_header", "gcc", c_is_rebuilt_for_any_header),
         test("cpp_is_rebuilt_for_its_search_path", "g++", cpp_is_rebuilt_for_its_search_path),
         test("watch_follows_headers", "gcc", watch_follows_headers),
@@ -247,7 +251,8 @@ fn a_python_checker_may_crash() {
 }
 
 fn python_is_asked_about_flushing() {
-    let folder = problem("time_limit = 60\n[interactor]\nfile = 'judge.py'\nprotocol = 'kattis'");
+    let folder =
+        problem(&format!("{}\n[interactor]\nfile = 'judge.py'\nprotocol = 'kattis'", deadlock().0));
     let judge = "import sys\nif sys.stdin.readline() != '3\\n': exit(43)\nprint('yes')\nexit(42)";
     folder.write("cases/p/judge.py", judge);
     let play = |flush: &str| {
@@ -256,7 +261,7 @@ fn python_is_asked_about_flushing() {
         Ran::of(command.env_remove("PYTHONUNBUFFERED"))
     };
     play("True").gives("AC", "");
-    play("False").says("flush").gives("TLE", "both waiting for input");
+    play("False").says("flush").gives("TLE", deadlock().1);
 }
 
 fn java_takes_any_file_name() {
@@ -301,7 +306,8 @@ fn a_jvm_fits_ordinary_limits() {
 }
 
 fn java_holds_a_dialogue() {
-    let folder = problem("time_limit = 60\n[interactor]\nfile = 'j.java'\nprotocol = 'kattis'");
+    let folder =
+        problem(&format!("{}\n[interactor]\nfile = 'j.java'\nprotocol = 'kattis'", deadlock().0));
     let program = |body: &str| {
         format!(
             "class A {{ public static void main(String[] args) throws Exception {{ {body} }} }}"
@@ -313,5 +319,5 @@ fn java_holds_a_dialogue() {
     folder.write("a.java", program("System.out.println(1);"));
     judge_file(&folder, "a.java", &[]).gives("AC", "");
     folder.write("a.java", program("System.in.read();"));
-    judge_file(&folder, "a.java", &[]).gives("TLE", "both waiting for input");
+    judge_file(&folder, "a.java", &[]).gives("TLE", deadlock().1);
 }

@@ -25,12 +25,18 @@ enum Need {
     JudgeData,
     /// Leave to mount a small disk in a namespace of its own.
     Mounts,
+    /// Its `/proc`, or a `ulimit` that other systems do not enforce.
+    Linux,
+    /// A back end that shows the CPU time of a solution's children.
+    SightOfChildren,
 }
 
 impl Need {
     fn is_missing(self) -> bool {
         match self {
             Self::JudgeData => env::var_os("CASEBOOK_JUDGE_DATA").is_none(),
+            Self::Linux => !cfg!(target_os = "linux"),
+            Self::SightOfChildren => !support::sees_children(),
             Self::Mounts => {
                 let mount = Command::new("unshare")
                     .args(["-rm", "mount", "-t", "tmpfs", "none"])

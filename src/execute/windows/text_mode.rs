@@ -56,7 +56,7 @@ mod tests {
             let mut first = text.replace('\n', "\r\n").into_bytes();
             let second = first.split_off(rng.range(0..=first.len()));
             let mut stream = undone(io::Cursor::new(first).chain(io::Cursor::new(second)), true);
-            let (mut read, mut piece) = (Vec::new(), vec![0; rng.range(1..5)]);
+            let (mut read, mut piece) = (Vec::<u8>::new(), vec![0; rng.range(1..5)]);
             while let count @ 1.. = stream.read(&mut piece).unwrap() {
                 read.extend(&piece[..count]);
             }

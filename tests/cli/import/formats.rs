@@ -1,10 +1,9 @@
 //! What carries over from each format, and what is marked unsupported.
 
-use std::os::unix::fs::symlink;
-
 use toml::{Value, toml};
 
 use super::*;
+use crate::support::symlink;
 
 #[test]
 fn a_legacy_package_keeps_its_limits_points_and_flags() {

@@ -1,9 +1,8 @@
 //! What holds for every format: zips, links, bad input, and no file lost in silence.
 
-use std::os::unix::fs::symlink;
-
 use super::formats::POLYGON_FILES;
 use super::*;
+use crate::support::symlink;
 
 #[test]
 fn a_zip_may_have_a_top_folder_and_links() {
