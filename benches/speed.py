@@ -147,6 +147,12 @@ def tiny(bench):
     bench.ratio("10,000 cases", 11, "1,000", more, one)
 
 
+def portable(bench):
+    cases, program = bench.sums("tiny", 1000), bench.plain("sum", PLAIN_SUM)
+    judge = lambda: run("env", "CASEBOOK_BACKEND=portable", CASEBOOK, "run", "tiny", "-j1", cwd=bench.archive)
+    bench.ratio("1,000 tiny cases on the portable back end, `-j 1`", 1, "a shell loop", *medians(judge, shell_loop(program, cases), rounds=5))
+
+
 def listing(bench):
     archives = [bench.new_archive(f"list{count}") for count in (5000, 500)]
     for archive, count in zip(archives, (5000, 500)):
@@ -281,7 +287,7 @@ def outside(bench):
     bench.ratio("1,000 tiny cases of a C solution, `-j 1`", 1, "a shell loop", *times)
 
 
-ROWS = {row.__name__: row for row in (tiny, listing, large, edit, accuracy, reading, official, stress, outside)}
+ROWS = {row.__name__: row for row in (tiny, portable, listing, large, edit, accuracy, reading, official, stress, outside)}
 
 
 def main():

@@ -7,7 +7,7 @@ mod no_emulator;
 use std::fs::File;
 use std::process::{Child, Stdio};
 
-use crate::support::{Folder, Ran, SUM, interrupt, module, solution, wait_until};
+use crate::support::{Folder, Ran, SUM, module, solution, wait_until};
 use crate::verdicts::{expect, fixture};
 
 /// A plain program that starts itself twice over. The grandchild locks the file `held`, and sleeps.
@@ -222,15 +222,6 @@ fn a_grandchild_outlives_neither_its_case_nor_a_killed_runner() {
     assert!(is_held(&folder));
     runner.kill().and_then(|()| runner.wait()).unwrap();
     wait_until("the grandchild has gone", || !is_held(&folder));
-}
-
-#[test]
-fn an_interruption_ends_the_case_and_keeps_the_report() {
-    let folder = Folder::empty();
-    let runner = breeding(&folder, "stay");
-    interrupt(&runner);
-    Ran::from(runner.wait_with_output().unwrap()).exits(130).gives("SKIP", "interrupted");
-    assert!(!is_held(&folder));
 }
 
 #[test]

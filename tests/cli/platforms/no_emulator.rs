@@ -1,6 +1,8 @@
-//! What Wine cannot show, since it keeps no accounts of a job and loses a stack overflow.
+//! What Wine cannot show, since it keeps no accounts of a job, loses a stack overflow, calls no
+//! exit handler of an executable and sends no Ctrl-Break.
 
-use crate::support::{Folder, SUM};
+use super::{breeding, is_held};
+use crate::support::{Folder, Ran, SUM, interrupt};
 use crate::verdicts::{expect, fixture};
 
 #[test]
@@ -37,4 +39,13 @@ fn output_is_flushed_when_another_thread_or_a_bundle_exits() {
     archive.judge(&[]).exits(0).gives("AC", "");
     archive.problem("sum", &format!("{SUM} std::process::exit(0);"));
     archive.run(&["bundle", "sum"]).exits(0).says("passed 1 case");
+}
+
+#[test]
+fn an_interruption_ends_the_case_and_keeps_the_report() {
+    let folder = Folder::empty();
+    let runner = breeding(&folder, "stay");
+    interrupt(&runner);
+    Ran::from(runner.wait_with_output().unwrap()).exits(130).gives("SKIP", "interrupted");
+    assert!(!is_held(&folder));
 }
