@@ -34,6 +34,7 @@ use crate::render::{Invocation, Reporter, Verbosity, View, flag};
 #[derive(Parser)]
 #[command(
     name = "casebook",
+    bin_name = "casebook",
     version,
     after_help = "Example:\n  casebook init contests && casebook -C contests run"
 )]

@@ -94,7 +94,7 @@ impl Table {
         };
         let cpu = held.iter().filter_map(|result| result.cpu);
         let cpu = if first.killed { cpu.min() } else { cpu.max() };
-        let peak = held.iter().filter_map(|result| result.peak_kib).max();
+        let peak = held.iter().try_fold(0, |most, result| Some(result.peak_kib?.max(most)));
         let mut row =
             format!("  {} {}", pad(&style::verdict(first.verdict), 4), pad(&name, self.name_width));
         if first.wall.is_some() {

@@ -40,6 +40,7 @@ fn every_way_of_saving_gives_the_same_verdict() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it needs a POSIX shell")]
 fn blank_lines_at_the_end_are_data_unless_they_are_trimmed() {
     let archive = Folder::archive();
     archive.problem("echo", ESCAPE).write("cases/echo/1.in", "a\r\n\r\n \r\n");

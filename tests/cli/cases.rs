@@ -34,6 +34,7 @@ fn an_exact_case_name_goes_before_a_folder() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it needs links")]
 fn every_layout_and_every_kind_of_name_is_found() {
     let archive = sum_archive();
     let layouts = [
@@ -112,6 +113,7 @@ fn odd_names_and_titles_are_escaped_and_their_rerun_commands_work() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it needs links")]
 fn files_that_make_no_case_are_named_and_hide_nothing() {
     let archive = sum_archive();
     archive.case("sum/good", "1 2", "3").write("cases/sum/orphan.ans", "1");

@@ -2,7 +2,7 @@
 
 use std::process::{Command, Stdio};
 
-use crate::outside::{shell_problem, table};
+use crate::scripts::{shell_problem, table};
 use crate::support::{Folder, Ran, deadlock, interrupt, module, wait_until};
 
 /// An interactor's convention, and its exit codes to accept and to reject.

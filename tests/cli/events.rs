@@ -92,6 +92,7 @@ fn every_long_command_streams_its_starts_and_ends() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it needs a POSIX shell")]
 fn a_command_that_waits_finishes_its_stream_at_a_signal() {
     let archive = Folder::archive();
     archive.problem("sum", SUM).case("sum/1", "1 2", "3");

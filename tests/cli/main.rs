@@ -1,7 +1,10 @@
 //! The commands as users run them, on archives made by `init`.
+//!
+//! What needs a POSIX shell, a fine clock or thousands of quick launches is left out on Windows.
 
 mod archives;
 mod background;
+#[cfg(unix)]
 mod bench;
 mod bundle;
 mod bytes;
@@ -13,16 +16,22 @@ mod harness;
 mod import;
 mod input;
 mod layers;
+#[cfg(unix)]
 mod limits;
 mod listen;
+#[cfg(unix)]
 mod machine;
+#[cfg(unix)]
 mod outside;
 mod platforms;
 #[cfg(target_os = "linux")]
 mod processes;
 mod release;
 mod reports;
+#[cfg_attr(windows, allow(dead_code))]
+mod scripts;
 mod skips;
+#[cfg(unix)]
 mod stress;
 mod support;
 mod verdicts;

@@ -74,6 +74,7 @@ fn unmeasured(ran: &Ran) -> String {
 
 /// One test, since the archive brings a build of its own.
 #[test]
+#[cfg_attr(windows, ignore = "it needs a POSIX shell")]
 fn the_released_archive_is_judged_alike() {
     let archive = released();
     let users_files = || {

@@ -44,6 +44,7 @@ fn shard_report(index: u64, count: u64, problem: &str, verdict: &str) -> Value {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it needs names that Windows forbids")]
 fn junit_is_well_formed_and_shows_every_kind_of_trouble() {
     let ran = mixed().run(&["run", "--format", "junit"]);
     let document = roxmltree::Document::parse(&ran.exits(2).stdout).unwrap();
@@ -66,6 +67,7 @@ fn junit_is_well_formed_and_shows_every_kind_of_trouble() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it needs names that Windows forbids")]
 fn a_page_has_everything_as_text_and_loads_nothing() {
     let archive = mixed();
     for command in [&["run"][..], &["bench", "--runs", "2"]] {
@@ -86,6 +88,7 @@ fn a_page_has_everything_as_text_and_loads_nothing() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it names an error of Unix")]
 fn a_bad_path_for_a_page_fails_before_anything_is_judged() {
     let archive = Folder::archive();
     archive.problem("sum", SUM).case("sum/a", "1 2", "3").write("mine.html", "<p>mine</p>");
@@ -104,6 +107,7 @@ fn a_bad_path_for_a_page_fails_before_anything_is_judged() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it needs names that Windows forbids")]
 fn merged_shards_are_the_report_of_one_run() {
     let archive = mixed();
     archive.write("cases/stray.in", "");
@@ -127,6 +131,7 @@ fn merged_shards_are_the_report_of_one_run() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it needs a POSIX shell")]
 fn a_shard_is_stable_and_builds_only_its_own_modules() {
     let archive = Folder::archive();
     let add = |id: &str| {
@@ -205,6 +210,7 @@ fn merge_names_the_file_that_does_not_belong() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it needs a POSIX shell")]
 fn a_name_is_never_a_formula_or_a_flag() {
     let archive = Folder::archive();
     archive.problem("-x", SUM).case("-x/=1+1", "1 2", "3").case("-x/@2", "1 2", "4");

@@ -52,6 +52,7 @@ fn place(archive: &Folder, code: &str) -> String {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it names signals")]
 fn a_crash_says_how_and_where() {
     let archive = fixture();
     let [panics, reads_too_much, ..] = expect(

@@ -1,6 +1,6 @@
 //! `casebook verify`, `record` and `add`, and generated cases.
 
-use crate::outside::shell_problem;
+use crate::scripts::shell_problem;
 use crate::support::{Folder, SUM, module, solution};
 
 const VALIDATOR: &str = "fn validate(input: &mut Input) -> Check { \
@@ -17,6 +17,7 @@ fn other(name: &str, expression: &str, options: &str) -> String {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "an idle program is larger there")]
 fn a_sound_problem_shows_its_matrix() {
     let folder = Folder::archive();
     let others = other("product", "a * b", ", expect = WA")
@@ -188,6 +189,7 @@ fn add_takes_a_pasted_case_and_never_overwrites() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it needs a POSIX shell")]
 fn record_leaves_every_case_sound() {
     let folder = shell_problem("[[solution]]\nfile = 'nine.sh'\nexpect = 'WA'");
     folder.write("cases/p/nine.sh", "echo 9").write("cases/p/1.out", "3\n");

@@ -8,7 +8,7 @@ use std::process::Command;
 use serde_json::json;
 
 use crate::background::Background;
-use crate::outside::shell_problem;
+use crate::scripts::shell_problem;
 use crate::support::{Folder, Ran, SUM, module, symlink, wait_until};
 
 /// Saves as many editors do: under another name, which is then renamed.
@@ -18,6 +18,7 @@ fn save(folder: &Folder, path: &str, content: String) {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it needs a POSIX shell")]
 fn watch_judges_what_changed_and_survives_what_breaks() {
     let folder = Folder::archive();
     folder.write("problems/_lib/mod.rs", "pub const EXTRA: i64 = 0;");
@@ -65,6 +66,7 @@ fn watch_judges_what_changed_and_survives_what_breaks() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it needs links")]
 fn watch_follows_a_module_out_of_the_archive() {
     let (folder, outside) = (Folder::archive(), Folder::empty());
     let set =
@@ -98,6 +100,7 @@ fn watch_follows_a_module_out_of_the_archive() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it needs a POSIX shell")]
 fn watch_follows_the_modules_of_a_file_that_comes_later() {
     let folder = shell_problem("");
     let args = ["run", "--watch", "--solution=new/a.rs", "--time-limit=1h"];
@@ -126,6 +129,7 @@ fn watch_follows_the_modules_of_a_file_that_comes_later() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it needs a POSIX shell")]
 fn watch_sees_an_edit_during_the_build_that_first_reads_the_file() {
     let folder = shell_problem("");
     let build = r#"cp "$1" program; echo "program: $1" | sed 's/ /\\ /2g' > program.d
@@ -214,6 +218,7 @@ fn every_command_has_an_example_and_a_completion() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "the current folder cannot be removed")]
 fn watch_outlives_the_folder_that_it_was_started_in() {
     let folder = shell_problem("");
     let mut watch = Background::start(&folder, &["run", "--watch", "-C", "cases/p"]);

@@ -225,10 +225,16 @@ fn place(panic: &PanicHookInfo<'_>) -> String {
         return place;
     }
     let trace = slashed(&Backtrace::force_capture().to_string());
-    let mut places = trace.lines().filter_map(|line| line.trim().strip_prefix("at "));
-    places
-        .find_map(|frame| Some(frame.trim_start_matches("./")).filter(|at| at.starts_with(OWN)))
-        .map_or(place, String::from)
+    let mut frames = trace.lines().filter_map(|line| line.trim().strip_prefix("at "));
+    // The debug information of Windows may have whole paths. Libraries lie in hidden folders.
+    let own = |frame: &str| match frame.split_once(&format!("/{OWN}")) {
+        _ if frame.starts_with(OWN) => Some(frame.into()),
+        Some((start, rest)) if start == "." || (cfg!(windows) && !rest.contains("/.")) => {
+            Some(format!("{OWN}{rest}"))
+        }
+        _ => None,
+    };
+    frames.find_map(own).unwrap_or(place)
 }
 
 pub(super) fn note(note: &Note) {

@@ -6,6 +6,7 @@ use super::*;
 use crate::support::symlink;
 
 #[test]
+#[cfg_attr(windows, ignore = "it needs links")]
 fn a_legacy_package_keeps_its_limits_points_and_flags() {
     let folder = with_package(&[&[
         (

@@ -19,6 +19,7 @@ fn a_zip_may_have_a_top_folder_and_links() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it needs links")]
 fn nothing_outside_the_package_is_read_or_written() {
     let (folder, outside) = (with_package(&[ONE_CASE]), Folder::empty());
     let secret = outside.write("secret", "1").path("secret");
