@@ -192,17 +192,15 @@ impl Read for Running<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         while !self.is_over() && !buffer.is_empty() {
             let mut clock = self.clock;
-            if !std::mem::replace(&mut self.waited, true) {
-                // Most cases are over by then, and the runner is woken once in place of three times.
-                let [_, _, end] = self.interests();
-                poll([end], Some(HEAD_START))?;
-            }
-            let (ready, tick) = if self.exit.is_some() {
-                ([false; 3], None)
+            let [_, _, end] = self.interests();
+            // Most cases are over by then, and the runner is woken once in place of three times.
+            let is_brief = !self.waited && poll([end], Some(HEAD_START))? == [true];
+            let (ready, tick) = if is_brief || self.exit.is_some() {
+                ([false, false, is_brief], None)
             } else {
                 clock.wait(self.interests())?
             };
-            self.clock = clock;
+            (self.clock, self.waited) = (clock, true);
             if let Some(time) = tick.filter(|_| !self.activity().is_busy()) {
                 self.add_idle(time, Stop::Idle);
             }

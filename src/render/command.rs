@@ -84,14 +84,14 @@ fn quote(word: &str, shell: Shell) -> String {
             });
             format!("\"{}\"", escaped.collect::<String>())
         }
-        // `cmd` expands `%` even within quotes. It has no way to type what is hidden.
+        // `cmd` expands `%NAME%` even within quotes, but no name has quotes. What is hidden cannot be typed.
         Shell::Cmd => {
             let doubled =
                 |piece: &str| piece.to_owned() + &piece[piece.trim_end_matches('\\').len()..];
             let quoted = |piece: &str| {
                 format!("\"{}\"", Vec::from_iter(piece.split('"').map(doubled)).join("\"\""))
             };
-            Vec::from_iter(word.replace(is_hidden, "?").split('%').map(quoted)).join("^%")
+            Vec::from_iter(word.replace(is_hidden, "?").split('%').map(quoted)).join("%")
         }
     }
 }
@@ -109,6 +109,6 @@ mod tests {
         assert_eq!(all("a\x1b'"), [r"$'a\x1b\''", r#""a$([char]0x1b)'""#, r#""a?'""#]);
         assert_eq!(all(r"C:\a.rs"), [r"'C:\a.rs'", r"C:\a.rs", r"C:\a.rs"]);
         assert_eq!(all(r#"$a "b" \"#), [r#"'$a "b" \'"#, r#""`$a `"b`" \""#, r#""$a ""b"" \\""#]);
-        assert_eq!(all("%a%,@"), ["%a%,@", r#""%a%,@""#, r#"""^%"a"^%",@""#]);
+        assert_eq!(all("%a%,@"), ["%a%,@", r#""%a%,@""#, r#"""%"a"%",@""#]);
     }
 }

@@ -71,6 +71,6 @@ fn a_rerun_command_is_quoted_for_the_shell_and_works_there() {
     assert_eq!(rerun(Some("MSYSTEM")), r"casebook run 'sum::it'\''s 100%PATH% $1 & more'");
     if cfg!(windows) {
         assert_eq!(rerun(None), r#"casebook run "sum::it's 100%PATH% `$1 & more""#);
-        assert_eq!(rerun(Some("PROMPT")), r#"casebook run "sum::it's 100"^%"PATH"^%" $1 & more""#);
+        assert_eq!(rerun(Some("PROMPT")), r#"casebook run "sum::it's 100"%"PATH"%" $1 & more""#);
     }
 }
