@@ -19,6 +19,8 @@ pub(crate) struct CaseBytes {
     pub answer: Answer,
     /// Whether `trim_input` could apply to the input, and does not.
     trimmable: bool,
+    /// Whether the input only stands in for one that the problem does not have.
+    pub is_inputless: bool,
 }
 
 #[derive(Clone)]
@@ -53,7 +55,7 @@ impl Answer {
 impl CaseBytes {
     /// A case whose input a generator has made.
     pub(crate) fn made(input: Blob, answer: Answer) -> Self {
-        Self { input, answer, trimmable: false }
+        Self { input, answer, trimmable: false, is_inputless: false }
     }
 
     pub(crate) fn saved(
@@ -65,8 +67,11 @@ impl CaseBytes {
             SavedAnswer::Present(answer) => Answer::saved(open(answer)?, settings)?,
             SavedAnswer::Missing(_) => Answer::Missing,
         };
+        if matches!(input, Content::Nothing) {
+            return Ok(Self { is_inputless: true, ..Self::made(open(input)?, answer) });
+        }
         let trimmable = settings.trim_input != Some(true);
-        Ok(Self { input: saved_input(open(input)?, settings)?, answer, trimmable })
+        Ok(Self { trimmable, ..Self::made(saved_input(open(input)?, settings)?, answer) })
     }
 
     pub(crate) fn with(&self, answer: Answer) -> Self {
@@ -100,6 +105,8 @@ pub(crate) fn open(content: &Content) -> Result<Blob> {
     match content {
         Content::File(path) => file(path),
         Content::Text(text) => Ok(Blob::collect(text.as_bytes())?),
+        // A byte, so that any attempt to read it shows.
+        Content::Nothing => Ok(Blob::collect(&b"\n"[..])?),
         Content::Joined(_) => bail!("only a package has a file in parts"),
     }
 }

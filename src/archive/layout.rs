@@ -10,12 +10,12 @@ use crate::model::Content;
 use crate::support::{Diagnostic, Digest, text};
 
 /// The files of one case.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Files {
     pub inputs: Vec<PathBuf>,
     pub answers: Vec<PathBuf>,
     /// Where the layout puts an answer that does not exist yet.
-    answer_path: PathBuf,
+    pub(super) answer_path: PathBuf,
 }
 
 /// A case that files make.

@@ -5,14 +5,11 @@ use std::path::{Path, PathBuf};
 
 use toml::Spanned;
 
-use super::layout::{self, Pair};
+use super::cases::{self, Maker};
 use super::schema::{CaseTable, JudgeTable, ProblemFile, Verdicts, inline_name};
 use super::toml_file::TomlFile;
-use super::{Archive, Entry, bytes};
-use crate::model::{
-    Case, CaseData, Code, Content, Generated, Group, Helper, Problem, Programs, SavedAnswer,
-    Settings, Solution,
-};
+use super::{Archive, Entry, bytes, layout};
+use crate::model::{CaseData, Code, Group, Helper, MAIN, Problem, Programs, Settings, Solution};
 use crate::support::{Diagnostic, Place, text};
 
 /// What flags change about a problem.
@@ -47,6 +44,7 @@ impl Archive {
                 .unsupported
                 .as_ref()
                 .map(|why| (why.get_ref().clone(), file.place(why))),
+            parts: file.parts()?,
             settings: config.settings().or(&self.config.defaults.settings()),
             programs: file.programs(&entry.folder),
             module: entry.module.clone(),
@@ -84,6 +82,24 @@ impl Described {
             Vec::from_iter(groups.filter(|it| text::is_within(name, folder_name(&it.name))));
         groups.sort_by_key(|group| folder_name(&group.name).len());
         groups.iter().fold(Settings::default(), |outer, group| group.settings().or(&outer))
+    }
+
+    fn parts(&self) -> Result<Vec<String>, Diagnostic> {
+        let Some(list) = &self.config.parts else { return Ok(Vec::new()) };
+        let parts = list.get_ref();
+        let is_unfit = |(index, part): &(usize, &String)| {
+            let is_plain = |it: char| it.is_alphanumeric() || "_-".contains(it);
+            !part.starts_with(char::is_alphanumeric)
+                || !part.chars().all(is_plain)
+                || *part == MAIN
+                || parts[..*index].contains(part)
+        };
+        match parts.iter().enumerate().find(is_unfit) {
+            None => Ok(parts.clone()),
+            Some((_, part)) => Err(self.place(list).says(format!(
+                "`{part}` cannot name a part; use letters, digits, `_` and `-`, each name once, and not `main`"
+            ))),
+        }
     }
 
     fn programs(&self, folder: &Path) -> Programs {
@@ -127,40 +143,40 @@ impl Described {
             all
         };
         let is_optional = |settings: &Settings| settings.optional == Some(true);
-        let (mut files, unreadable) =
+        let (files, unreadable) =
             layout::scan_where(&problem.searched, &Vec::from_iter(programs.cloned()), &|name| {
                 is_optional(&settings(name, Settings::default()))
             });
-        let in_files = |files: layout::Files, settings: &Settings| {
-            if is_optional(settings) && files.lacks_input() {
-                return CaseData::Absent;
-            }
-            files.pair().map_or_else(CaseData::Broken, stored)
-        };
-        let mut cases = BTreeMap::new();
+        let mut files = cases::gather(files, &problem.parts);
         let tables = self.config.case.iter().flatten().filter(|_| flags.cases.is_none());
+        let has_input = |table: &Spanned<CaseTable>| {
+            table.get_ref().input.is_some() || table.get_ref().seed.is_some()
+        };
+        let is_inputless = Maker::needs_no_input(files.values()) && !tables.clone().any(has_input);
+        let (maker, mut cases) = (Maker { parts: &problem.parts, is_inputless }, BTreeMap::new());
         for (index, table) in tables.enumerate() {
             let name = table.get_ref().name.clone().unwrap_or_else(|| inline_name(index));
             let settings = settings(&name, table.get_ref().settings());
-            let data =
-                match (written(table.get_ref()), files.remove(&name), cases.contains_key(&name)) {
-                    _ if name.is_empty() => Err("a case's name cannot be empty".into()),
-                    (Err(message), ..) => Err(message.into()),
-                    (Ok(Some(data)), None, false) => Ok(data),
-                    (Ok(None), Some(files), false) => Ok(in_files(files, &settings)),
-                    (Ok(None), None, false) if is_optional(&settings) => Ok(CaseData::Absent),
-                    (Ok(None), None, false) => Err(format!(
-                        "the case `{name}` has no files, no `input` and no `seed`{}",
-                        text::suggest(&name, files.keys().map(String::as_str))
-                    )),
-                    _ => Err(format!("there is already a case `{name}`; rename one")),
-                };
-            let data = data.map_err(|message: String| self.place(table).says(message))?;
-            cases.insert(name.clone(), Case { name, data, settings });
+            let written = maker.of_table(&name, table.get_ref(), &settings);
+            let case = match (written, files.remove(&name), cases.contains_key(&name)) {
+                _ if name.is_empty() => Err("a case's name cannot be empty".into()),
+                (Err(message), ..) => Err(message),
+                (Ok(Some(case)), None, false) => Ok(case),
+                (Ok(None), Some(files), false) => Ok(maker.of_files(name.clone(), files, settings)),
+                (Ok(None), None, false) if is_optional(&settings) => {
+                    Ok(maker.alike(name.clone(), CaseData::Absent, None, settings))
+                }
+                (Ok(None), None, false) => Err(format!(
+                    "the case `{name}` has no files, no `input` and no `seed`{}",
+                    text::suggest(&name, files.keys().map(String::as_str))
+                )),
+                _ => Err(format!("there is already a case `{name}`; rename one")),
+            };
+            cases.insert(name, case.map_err(|message| self.place(table).says(message))?);
         }
         let others = files.into_iter().map(|(name, files)| {
             let settings = settings(&name, Settings::default());
-            Case { name, data: in_files(files, &settings), settings }
+            maker.of_files(name, files, settings)
         });
         (problem.cases, problem.unreadable) =
             (cases.into_values().chain(others).collect(), unreadable);
@@ -211,36 +227,4 @@ fn misnamed_config(folder: &Path, toml: &TomlFile) -> Vec<Diagnostic> {
 
 fn folder_name(group: &str) -> &str {
     group.trim_start_matches("./").trim_end_matches('/')
-}
-
-fn stored(pair: Pair) -> CaseData {
-    let answer = if pair.answered {
-        SavedAnswer::Present(Content::File(pair.answer))
-    } else {
-        SavedAnswer::Missing(Some(pair.answer))
-    };
-    CaseData::Stored { input: Content::File(pair.input), answer }
-}
-
-/// The case that a table holds. `None` if it only has settings for a case in files.
-fn written(table: &CaseTable) -> Result<Option<CaseData>, &'static str> {
-    let for_generated =
-        table.size.is_some() || table.answer_from.is_some() || table.checksum.is_some();
-    match (&table.input, table.seed) {
-        (Some(_), Some(_)) => Err("a case has either `input` or `seed`; remove one"),
-        (None, _) if table.output.is_some() => Err("this case has `output` but no `input`"),
-        (_, None) if for_generated => Err("`size`, `answer_from` and `checksum` need a `seed`"),
-        (None, None) => Ok(None),
-        (Some(input), None) => {
-            let answer = table.output.clone().map(Content::Text);
-            let answer = answer.map_or(SavedAnswer::Missing(None), SavedAnswer::Present);
-            Ok(Some(CaseData::Stored { input: Content::Text(input.clone()), answer }))
-        }
-        (None, Some(seed)) => {
-            let size = table.size.filter(|&size| size > 0);
-            let size = size.ok_or("a generated case needs a `size` of 1 or more")?;
-            let (answer_from, checksum) = (table.answer_from.clone(), table.checksum);
-            Ok(Some(CaseData::Generated(Generated { seed, size, answer_from, checksum })))
-        }
-    }
 }

@@ -1,6 +1,7 @@
 //! The archive on disk, into the model and back: its configuration, modules and case directories.
 
 pub(crate) mod bytes;
+mod cases;
 pub(crate) mod layout;
 mod load;
 pub(crate) mod modules;

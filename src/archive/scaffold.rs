@@ -157,10 +157,23 @@ pub(crate) fn create_module(
     id: &str,
     about: &Problem,
 ) -> Result<Option<PathBuf>> {
-    let (title, url) = (about.title.as_deref().unwrap_or(id), about.url.as_deref());
     if existing_module(archive, id).is_some() {
         return Ok(None);
     }
+    let path = archive.problems_dir().join(format!("{id}.rs"));
+    Ok(create_new(&path, new_module(archive, id, about)?.as_bytes())?.then_some(path))
+}
+
+/// Whether the problem's module is still as [`create_module`] would write it.
+pub(crate) fn is_untouched(archive: &Archive, problem: &Problem) -> bool {
+    let saved = problem.module.as_ref().and_then(|module| fs::read_to_string(module).ok());
+    saved
+        .zip(new_module(archive, &problem.id, problem).ok())
+        .is_some_and(|(saved, new)| saved.lines().eq(new.lines()))
+}
+
+fn new_module(archive: &Archive, id: &str, about: &Problem) -> Result<String> {
+    let (title, url) = (about.title.as_deref().unwrap_or(id), about.url.as_deref());
     let own = archive.problems_dir().join(TEMPLATE);
     let template = if own.exists() {
         let read = || anyhow::Ok(String::from_utf8(text::decoded(fs::File::open(&own)?)?)?);
@@ -172,9 +185,7 @@ pub(crate) fn create_module(
     } else {
         include_str!("templates/module.rs.in").replace("//!\n//! {{url}}\n", "")
     };
-    let source = fill(&template, &[("id", id), ("title", title), ("url", url.unwrap_or_default())]);
-    let path = archive.problems_dir().join(format!("{id}.rs"));
-    Ok(create_new(&path, source.as_bytes())?.then_some(path))
+    Ok(fill(&template, &[("id", id), ("title", title), ("url", url.unwrap_or_default())]))
 }
 
 /// Makes the module of a new problem whose id has been checked, and its `problem.toml` unless there

@@ -73,6 +73,7 @@ pub(crate) struct RunnerFile {
     pub defaults: Defaults,
     build: BuildTable,
     bundle: BundleTable,
+    pub submit: Option<SubmitTable>,
     pub languages: BTreeMap<String, LanguageTable>,
 }
 
@@ -103,6 +104,29 @@ struct BundleTable {
     size_limit: Option<Size>,
 }
 
+/// `[submit]`.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct SubmitTable {
+    pub command: Words,
+}
+
+/// A program and its arguments.
+#[derive(Debug, Deserialize)]
+#[serde(try_from = "toml::Value")]
+pub(crate) struct Words(pub Vec<String>);
+
+impl TryFrom<toml::Value> for Words {
+    type Error = &'static str;
+
+    fn try_from(value: toml::Value) -> Result<Self, Self::Error> {
+        let words = value.try_into().ok().filter(|words: &Vec<String>| !words.is_empty());
+        words
+            .map(Self)
+            .ok_or("no shell reads this, so write a list of words, such as [\"oj\", \"submit\"]")
+    }
+}
+
 /// `[languages.NAME]`. For a built-in language, a key that is left out keeps its built-in value.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -121,6 +145,7 @@ settings_keys!(table_with_settings! {
         pub url: Option<String>,
         pub tags: Option<Vec<String>>,
         pub interactive: Option<bool>,
+        pub parts: Option<Spanned<Vec<String>>>,
         pub unsupported: Option<Spanned<String>>,
         pub group: Option<Vec<Spanned<GroupTable>>>,
         pub case: Option<Vec<Spanned<CaseTable>>>,
@@ -144,6 +169,7 @@ settings_keys!(table_with_settings! {
     /// `[[case]]`: an inline case, a generated one, or settings for one in files.
     struct CaseTable {
         pub name: Option<String>,
+        pub part: Option<String>,
         pub input: Option<String>,
         pub output: Option<String>,
         pub seed: Option<u64>,

@@ -40,12 +40,17 @@ pub(crate) fn save(
     );
     paths::vet(name)?;
     let file = |extension: &str| problem.folder.join(format!("{name}.{extension}"));
+    let starts = problem.parts.iter().map(|part| format!("{part}.")).chain([String::new()]);
+    let mut answers =
+        starts.flat_map(|start| ["ans", "out"].map(|end| file(&(start.clone() + end))));
     let taken = problem.cases.iter().any(|case| case.name == name)
-        || ["ans", "out"].iter().any(|extension| file(extension).symlink_metadata().is_ok());
+        || answers.any(|it| it.symlink_metadata().is_ok());
+    let answer_file =
+        file(&problem.part.as_ref().map_or("ans".into(), |part| format!("{part}.ans")));
     if taken || !create_new(&file("in"), input.reader())? {
         return Ok(false);
     }
-    if let Some(Err(error)) = answer.map(|answer| create_new(&file("ans"), answer.reader())) {
+    if let Some(Err(error)) = answer.map(|answer| create_new(&answer_file, answer.reader())) {
         let _ = std::fs::remove_file(file("in"));
         return Err(error);
     }

@@ -25,6 +25,7 @@ pub(crate) use self::reads::Reads;
 use self::reads::Trace;
 use self::recipe::Recipe;
 pub(crate) use self::recipe::wrap_rustc;
+pub(crate) use self::tool::command_in;
 use crate::archive::Archive;
 use crate::execute::{Executor, Program};
 use crate::model::{BuildError, Code};

@@ -86,13 +86,7 @@ impl Builder<'_> {
             trace.reads.neighbours.extend(sources.all.iter().cloned());
         }
         let find = |command: &[String]| {
-            let program = self.archive.root.join(&command[0]);
-            let found = tool::which(if command[0].contains(std::path::is_separator) {
-                program.as_ref()
-            } else {
-                Path::new(&command[0])
-            });
-            found.with_context(|| {
+            tool::command_in(&self.archive.root, &command[0]).with_context(|| {
                 let (program, name) = (&command[0], &language.name);
                 format!("`{program}` is not installed, and {shown} needs it; install it, or name another under [languages.{name}] in runner.toml")
             })

@@ -48,6 +48,11 @@ pub(super) fn which(program: impl AsRef<OsStr>) -> Option<PathBuf> {
     candidates.find_map(|folder| os::executable(&std::path::absolute(folder.join(program)).ok()?))
 }
 
+/// The program that a command of `runner.toml` starts: from `root` on if its name has a folder.
+pub(crate) fn command_in(root: &Path, name: &str) -> Option<PathBuf> {
+    if name.contains(std::path::is_separator) { which(root.join(name)) } else { which(name) }
+}
+
 impl super::Builder<'_> {
     pub(super) fn call<'a>(&self, argv: Vec<OsString>, dir: &'a Path) -> Call<'a> {
         Call { argv, env: Vec::new(), dir, time_limit: self.archive.config.build_time_limit() }

@@ -3,11 +3,11 @@
 use std::io::{self, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::args::OneProblem;
 use crate::archive::{Archive, Overrides, store};
-use crate::model::{CaseId, MAIN, Status};
+use crate::model::{CaseId, Status};
 use crate::render::{Reporter, text};
 use crate::support::{Blob, paths, text::decoded};
 
@@ -32,6 +32,9 @@ pub(super) struct Args {
     /// The case's name [default: manual/N, with the first free number]
     #[arg(long)]
     name: Option<String>,
+    /// The part that the answer is for, in a problem with parts
+    #[arg(long)]
+    part: Option<String>,
     /// Take the input from this file
     #[arg(long, value_name = "FILE")]
     input: Option<PathBuf>,
@@ -42,7 +45,13 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args, reporter: &Reporter) -> Result<Status> {
     let archive = Archive::current()?;
-    let problem = args.problem.load(&archive, &Overrides::default())?;
+    let mut problem = args.problem.load(&archive, &Overrides::default())?;
+    match (&args.part, problem.parts.join(", ")) {
+        (Some(part), _) if problem.parts.contains(part) => problem = problem.for_part(part, true),
+        (None, all) if all.is_empty() || (args.input.is_some() && args.answer.is_none()) => {}
+        (_, all) if all.is_empty() => bail!("the problem has no parts; leave out --part"),
+        (_, all) => bail!("say which part the answer is for, with --part and one of {all}"),
+    }
     let taken = |name: &str| {
         format!("there is already a case `{}`; choose another --name", text::escape(name))
     };
@@ -62,7 +71,7 @@ pub(super) fn run(args: &Args, reporter: &Reporter) -> Result<Status> {
         None => store::save_numbered(&problem, "manual", &input, answer.as_ref())?,
     };
     let lack = if answer.is_none() { ", with no answer yet" } else { "" };
-    let id = CaseId { problem: problem.id, solution: MAIN.into(), case: name };
+    let id = CaseId { solution: problem.main().into(), problem: problem.id, case: name };
     let (name, rerun) = (text::escape(&id.case), reporter.invocation.rerun(&id));
     reporter.say(format!("Added the case {name}{lack}. Judge it with: {rerun}\n"));
     Ok(Status::Passed)

@@ -1,4 +1,4 @@
-//! `casebook bundle`.
+//! `casebook bundle` and `casebook submit`.
 
 use std::path::{Path, PathBuf};
 
@@ -6,9 +6,10 @@ use anyhow::Result;
 
 use super::args::{BuildFlags, OneProblem};
 use crate::archive::{Archive, Overrides};
-use crate::model::{MAIN, Status};
+use crate::model::{MAIN, Problem, Status};
 use crate::render::{self, Reporter};
-use crate::workflows::bundle::{self, Options};
+use crate::workflows::bundle::{self, Bundled, Options};
+use crate::workflows::submit::Submission;
 
 /// The editions that a bundle must compile as. The first is that of a new archive.
 const EDITIONS: [&str; 2] = ["2024", "2021"];
@@ -24,6 +25,23 @@ pub(super) struct Args {
     /// Write to this file, which must be new or an unedited bundle [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    #[command(flatten)]
+    flags: Flags,
+}
+
+/// Bundle a solution, judge it, and hand it to the command under [submit] in runner.toml
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  casebook submit sum\n\n\
+With `command = [\"oj\", \"submit\", \"{url}\", \"{file}\"]`, that runs oj. casebook itself logs in nowhere.")]
+pub(super) struct Submit {
+    #[command(flatten)]
+    problem: OneProblem,
+    #[command(flatten)]
+    flags: Flags,
+}
+
+#[derive(clap::Args)]
+struct Flags {
     /// Bundle this registered solution
     #[arg(long, value_name = "NAME", default_value = MAIN)]
     solution: String,
@@ -35,23 +53,57 @@ pub(super) struct Args {
     no_judge: bool,
 }
 
+impl Flags {
+    /// A bundle that has passed. Why one has not is said.
+    fn bundle(
+        &self,
+        archive: &Archive,
+        problem: Problem,
+        reporter: &Reporter,
+    ) -> Result<Result<Bundled, Status>> {
+        let editions = &self.edition.as_deref().map_or(EDITIONS.to_vec(), |edition| vec![edition]);
+        let options = Options { solution: &self.solution, editions, judge: !self.no_judge };
+        let engine = BuildFlags::default().engine(archive, reporter)?;
+        let bundled = bundle::bundle(&engine, problem, &options)?;
+        if bundled.status() == Status::Passed && !engine.cancel.is_set() {
+            return Ok(Ok(bundled));
+        }
+        render::bundle::refused(&bundled, reporter);
+        Ok(Err(bundled.status()))
+    }
+}
+
 pub(super) fn run(args: &Args, reporter: &Reporter) -> Result<Status> {
     let archive = Archive::current()?;
     let output = args.output.as_deref().filter(|path| *path != Path::new("-"));
     output.map(bundle::ensure_replaceable).transpose()?;
     let problem = args.problem.load(&archive, &Overrides::default())?;
-    let editions = &args.edition.as_deref().map_or(EDITIONS.to_vec(), |edition| vec![edition]);
-    let options = Options { solution: &args.solution, editions, judge: !args.no_judge };
-    let bundled =
-        bundle::bundle(&BuildFlags::default().engine(&archive, reporter)?, problem, &options)?;
-    if bundled.status() == Status::Passed {
-        match output {
-            Some(path) => bundle::save(path, &bundled.bundle.source)?,
-            None => reporter.write(&bundled.bundle.source),
-        }
-        render::bundle::written(&bundled, archive.config.bundle_size_limit(), reporter);
-    } else {
-        render::bundle::refused(&bundled, reporter);
+    let bundled = match args.flags.bundle(&archive, problem, reporter)? {
+        Ok(bundled) => bundled,
+        Err(status) => return Ok(status),
+    };
+    match output {
+        Some(path) => bundle::save(path, &bundled.bundle.source)?,
+        None => reporter.write(&bundled.bundle.source),
     }
-    Ok(bundled.status())
+    render::bundle::written(&bundled, archive.config.bundle_size_limit(), reporter);
+    Ok(Status::Passed)
+}
+
+pub(super) fn submit(args: &Submit, reporter: &Reporter) -> Result<Status> {
+    let archive = Archive::current()?;
+    let problem = args.problem.load(&archive, &Overrides::default())?;
+    let submission = Submission::new(&archive, &problem)?;
+    let bundled = match args.flags.bundle(&archive, problem, reporter)? {
+        Ok(bundled) => bundled,
+        Err(status) => return Ok(status),
+    };
+    render::bundle::written(&bundled, archive.config.bundle_size_limit(), reporter);
+    let ended = submission.send(&bundled.bundle.source)?;
+    let file = archive.show(&submission.file);
+    anyhow::ensure!(
+        ended.success(),
+        "the command under [submit] failed ({ended}); the bundle is {file}"
+    );
+    Ok(Status::Passed)
 }

@@ -75,6 +75,7 @@ enum Command {
     Verify(verify::Args),
     Record(record::Args),
     Bundle(bundle::Args),
+    Submit(bundle::Submit),
     Import(import::Args),
     Listen(listen::Args),
     Merge(merge::Args),
@@ -157,8 +158,8 @@ impl Cli {
                 .with_context(|| format!("-C: cannot enter {}", dir.display()))?;
         }
         // These have something to finish or to say when they are interrupted.
-        if let Run(_) | Bench(_) | Stress(_) | Verify(_) | Record(_) | Bundle(_) | Listen(_) =
-            self.command
+        if let Run(_) | Bench(_) | Stress(_) | Verify(_) | Record(_) | Bundle(_) | Submit(_)
+        | Listen(_) = self.command
         {
             sys::catch_signals();
         }
@@ -174,6 +175,7 @@ impl Cli {
             Verify(args) => verify::run(args, reporter),
             Record(args) => record::run(args, reporter),
             Bundle(args) => bundle::run(args, reporter),
+            Submit(args) => bundle::submit(args, reporter),
             Import(args) => import::run(args, reporter),
             Listen(args) => listen::run(args, reporter),
             Merge(args) => merge::run(args, reporter),

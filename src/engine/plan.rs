@@ -137,6 +137,19 @@ impl Plan {
         Ok(plan)
     }
 
+    /// With a problem for each part that `solutions` are about, or for all if there are none.
+    /// With `every_case`, no part is left out of a case.
+    pub(crate) fn in_parts(mut self, solutions: &[String], every_case: bool) -> Self {
+        for problem in std::mem::take(&mut self.problems) {
+            let id = problem.id.clone();
+            match problem.into_parts(solutions, every_case) {
+                Ok(parts) => self.problems.extend(parts),
+                Err(error) => self.errors.push(error.of(&id)),
+            }
+        }
+        self
+    }
+
     /// The plan of a problem that is only a folder of cases, in no archive.
     pub(super) fn loose(archive: &Archive, request: &Request) -> Result<Self> {
         let folder = request.overrides.cases.clone().unwrap_or_else(|| archive.root.clone());

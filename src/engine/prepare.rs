@@ -1,5 +1,6 @@
 //! Builds all that a plan needs, before anything is timed.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
@@ -29,6 +30,10 @@ impl Which {
         let names: Vec<String> = names.into_iter().collect();
         Self::Named(if names.is_empty() { vec![MAIN.into()] } else { names })
     }
+
+    fn names(&self) -> &[String] {
+        if let Self::Named(names) = self { names } else { &[] }
+    }
 }
 
 /// A problem whose programs are known, with the solutions to judge.
@@ -51,7 +56,7 @@ pub(crate) struct Prepared {
 impl Engine<'_> {
     /// Builds the plan's problems. One without cases is left out, unless its module is broken.
     pub(crate) fn prepare(&self, plan: Plan, which: &Which) -> Prepared {
-        let Plan { mut problems, mut errors, named, shard } = plan;
+        let Plan { mut problems, mut errors, named, shard } = plan.in_parts(which.names(), false);
         let mut warnings = Vec::new();
         // A run that judges nothing at all must not look like a success.
         let needs_cases =
@@ -61,9 +66,12 @@ impl Engine<'_> {
             warnings.extend(problem.warnings.iter().map(|warning| warning.clone().of(&problem.id)));
             if problem.cases.is_empty() {
                 let folder = self.archive.show(&problem.searched);
-                let lack = Diagnostic::new(format!(
-                    "there are no cases; put NAME.in and NAME.ans in {folder}/"
-                ));
+                let lack = Diagnostic::new(match &problem.part {
+                    Some(part) => format!(
+                        "`{part}` has no cases; put NAME.in and NAME.{part}.ans in {folder}/"
+                    ),
+                    None => format!("there are no cases; put NAME.in and NAME.ans in {folder}/"),
+                });
                 let is_excused = problem.settings.skips();
                 if needs_cases && !is_excused { &mut errors } else { &mut warnings }
                     .push(lack.of(&problem.id));
@@ -93,14 +101,23 @@ impl Engine<'_> {
             }
         }
         warnings.extend(self.builder.take_warnings());
-        let [errors, warnings] = [errors, warnings]
-            .map(|all| Vec::from_iter(all.into_iter().map(|it| it.within(&self.archive.root))));
+        // The parts of a problem have the same troubles.
+        let [errors, warnings] = [errors, warnings].map(|all| {
+            let mut seen = HashSet::new();
+            let all =
+                all.into_iter().filter(|it| seen.insert((it.problem.clone(), it.to_string())));
+            Vec::from_iter(all.map(|it| it.within(&self.archive.root)))
+        });
         warnings.iter().for_each(|warning| self.warn(warning));
         Prepared { problems, errors, warnings, shard }
     }
 
     /// Builds one solution of a problem, whether or not the problem can be judged.
     pub(crate) fn prepare_one(&self, mut problem: Problem, name: &str) -> Result<BuiltProblem> {
+        if !problem.parts.is_empty() && problem.part.is_none() {
+            let part = problem.part_of(name).map_err(|error| error.of(&problem.id))?;
+            problem = problem.for_part(part, false);
+        }
         let (_stage, executor) = (self.stage(Stage::Build, None), self.executor());
         let built = self.programs(&*executor, &problem).and_then(|programs| {
             problem.programs = programs;
@@ -132,9 +149,11 @@ impl Engine<'_> {
             (!is_all_skipped(problem)).then(|| self.programs(executor, problem))
         });
         all.resize_with(problems.len(), || Some(Err(BuildError::Interrupted)));
-        let names = if let Which::Named(names) = which { &names[..] } else { &[] };
         let (mut built, mut lacking) = (Vec::new(), Vec::new());
         for (mut problem, programs) in problems.into_iter().zip(all) {
+            let names = Vec::from_iter(
+                which.names().iter().filter(|it| problem.is_answered_by(it)).cloned(),
+            );
             let is_broken =
                 matches!(programs, Some(Err(BuildError::Compile(_) | BuildError::Setup(_))));
             if problem.cases.is_empty() && !is_broken {
@@ -150,10 +169,11 @@ impl Engine<'_> {
                     (!names.iter().any(|it| it == MAIN) && names.iter().any(is_unknown))
                         .then_some(built.len()),
                 );
-                Ok(choose(&problem, which)?)
+                Ok(choose(&problem, which, &names)?)
             });
             let name =
-                || vec![Solution::new(names.first().map_or(MAIN, |name| name), Code::at(""))];
+                names.first().filter(|name| *name != MAIN).map_or(problem.main(), |name| name);
+            let name = || vec![Solution::new(name, Code::at(""))];
             let (chosen, obstacle) = match chosen {
                 Some(Ok(chosen)) => (chosen, None),
                 other => (name(), other.and_then(Result::err)),
@@ -184,7 +204,7 @@ impl Engine<'_> {
 
     fn programs(&self, executor: &dyn Executor, problem: &Problem) -> Result<Programs, BuildError> {
         self.announced(problem, problem.module.as_deref(), || {
-            self.builder.programs(executor, problem)
+            Ok(problem.own(self.builder.programs(executor, problem)?)?)
         })
     }
 
@@ -314,12 +334,13 @@ fn needed<'a>(built: &'a BuiltProblem, which: &'a Which) -> impl Iterator<Item =
     solutions.map(|solution| &solution.code).chain(helpers.map(|(_, helper)| &helper.code))
 }
 
-fn choose(problem: &Problem, which: &Which) -> Result<Vec<Solution>, Diagnostic> {
+/// `names` are those that `which` has for this problem.
+fn choose(problem: &Problem, which: &Which, names: &[String]) -> Result<Vec<Solution>, Diagnostic> {
     let all = problem.programs.solutions.iter().cloned();
     let chosen: Vec<Solution> = match which {
         Which::All => all.collect(),
         Which::Accepted => all.filter(|it| it.expectation.is_only_accepted()).collect(),
-        Which::Named(names) => {
+        Which::Named(_) => {
             names.iter().map(|name| find_solution(problem, name)).collect::<Result<_, _>>()?
         }
     };
@@ -332,10 +353,14 @@ fn is_only_a_name(name: &str) -> bool {
 
 /// The solution with this name, or else this file as one.
 pub(crate) fn find_solution(problem: &Problem, name: &str) -> Result<Solution, Diagnostic> {
+    let name = if name == MAIN { problem.main() } else { name };
     let file = std::path::absolute(name).ok().filter(|path| path.exists());
     match (problem.programs.solution(name), file) {
         (Ok(solution), _) => Ok(solution.clone()),
-        (Err(_), _) if name == MAIN && problem.programs.solutions.is_empty() => {
+        (Err(_), _)
+            if name == problem.main()
+                && (problem.part.is_some() || problem.programs.solutions.is_empty()) =>
+        {
             Err(no_solution(problem))
         }
         (Err(error), _) if is_only_a_name(name) => Err(error),
@@ -359,6 +384,11 @@ fn no_solution(problem: &Problem) -> Diagnostic {
     };
     Diagnostic::in_file(
         module,
-        "this module registers no main solution; add `register!(YourSolution);`",
+        match &problem.part {
+            Some(part) => format!(
+                "this module registers no `{part}`; add `register!(solution = YourSolution, name = \"{part}\");`"
+            ),
+            None => "this module registers no main solution; add `register!(YourSolution);`".into(),
+        },
     )
 }

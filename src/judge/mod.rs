@@ -17,6 +17,7 @@ pub(crate) use self::make::{Draw, Drawn, answer};
 use crate::archive::bytes::{Answer, CaseBytes};
 use crate::execute::{Executor, Exit, Job, Program};
 use crate::model::{Compare, Excerpt, Failure, Hint, Outcome, Reason, Settings, Shortage, Verdict};
+use crate::plugin::protocol::Note;
 use crate::support::Blob;
 
 /// Judges solutions of one problem, under the settings of one case.
@@ -41,9 +42,13 @@ impl Judge<'_> {
             }
             None => self.batch(solution, case, keep)?,
         };
+        if case.is_inputless && (exit.fetched > 0 || exit.notes.contains(&Note::WantsInput)) {
+            return Err(Reason::NeedsInput);
+        }
         outcome.hints.extend(hints::of_run(&outcome, &exit, case)?);
-        outcome.evidence.input = outcome.fails().then(|| excerpt(&case.input)).transpose()?;
-        outcome.evidence.input_bytes = Some(case.input.len());
+        let input = Some(&case.input).filter(|_| !case.is_inputless);
+        outcome.evidence.input = input.filter(|_| outcome.fails()).map(excerpt).transpose()?;
+        outcome.evidence.input_bytes = Some(input.map_or(0, Blob::len));
         (outcome.usage, outcome.evidence.stderr) = (Some(exit.usage), exit.log);
         Ok((outcome, output))
     }

@@ -71,9 +71,15 @@ pub(crate) enum Event<'a> {
         input_bytes: u64,
         verdict: Verdict,
     },
+    /// A watch does not judge these, since their modules are untouched templates.
+    Unstarted {
+        problems: &'a [String],
+    },
     Recorded {
         problem: &'a str,
         case: &'a str,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        part: Option<&'a str>,
         what: Recorded,
     },
     Listening {

@@ -5,6 +5,7 @@ mod event;
 mod evidence;
 mod group;
 mod outcome;
+mod parts;
 mod problem;
 mod programs;
 mod report;
@@ -13,7 +14,7 @@ mod shard;
 pub(crate) mod units;
 
 pub(crate) use self::{
-    build::*, event::*, evidence::*, group::*, outcome::*, problem::*, programs::*, report::*,
-    settings::*, shard::*,
+    build::*, event::*, evidence::*, group::*, outcome::*, parts::*, problem::*, programs::*,
+    report::*, settings::*, shard::*,
 };
 pub(crate) use crate::plugin::api::verdict::Verdict;

@@ -94,6 +94,8 @@ pub(crate) enum Reason {
     Runner(Diagnostic),
     /// It was to be timed, and the system gives no CPU time.
     Untimed,
+    /// The case has only an answer, and the solution reads an input.
+    NeedsInput,
     Excused(Excuse),
     /// An error that the report names kept it from running.
     Obstructed(Diagnostic),
@@ -114,7 +116,8 @@ impl Reason {
             | Self::Author(..)
             | Self::Drifted { .. }
             | Self::Runner(_)
-            | Self::Untimed => Verdict::JE,
+            | Self::Untimed
+            | Self::NeedsInput => Verdict::JE,
             Self::Excused(_) | Self::Obstructed(_) | Self::AfterFailure => Verdict::SKIP,
         }
     }

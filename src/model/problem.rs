@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Excuse, Group, MAIN, Programs, Settings, Skip};
+use super::{Excuse, Group, MAIN, PartCase, Programs, Settings, Skip};
 use crate::support::{Diagnostic, Digest, Place};
 
 /// What an archive knows under one id. The trait of this name is one of its solutions.
@@ -22,6 +22,9 @@ pub(crate) struct Problem {
     /// What holds for an input that is no case, and for each case that does not say otherwise.
     pub settings: Settings,
     pub groups: Vec<Group>,
+    /// The names of its parts, if it has any, and the one that it has been narrowed to.
+    pub parts: Vec<String>,
+    pub part: Option<String>,
     /// In natural order. A filter may leave some out.
     pub cases: Vec<Case>,
     /// Those that `problem.toml` names, and once the module is built, those that it registers.
@@ -67,6 +70,8 @@ impl Problem {
 pub(crate) struct Case {
     pub name: String,
     pub data: CaseData,
+    /// What it is for each part of its problem, until that has been narrowed to one.
+    pub parts: Vec<PartCase>,
     pub settings: Settings,
 }
 
@@ -74,7 +79,12 @@ impl Case {
     /// A stored case with no settings of its own.
     pub(crate) fn new(name: String, input: Content, answer: Option<Content>) -> Self {
         let answer = answer.map_or(SavedAnswer::Missing(None), SavedAnswer::Present);
-        Self { name, data: CaseData::Stored { input, answer }, settings: Settings::default() }
+        Self {
+            name,
+            data: CaseData::Stored { input, answer },
+            parts: Vec::new(),
+            settings: Settings::default(),
+        }
     }
 
     pub(crate) fn is_skipped(&self) -> bool {
@@ -120,6 +130,8 @@ pub(crate) enum Content {
     /// These files, end to end.
     Joined(Vec<PathBuf>),
     Text(String),
+    /// The input of a problem that has none.
+    Nothing,
 }
 
 #[derive(Clone, Debug)]

@@ -86,6 +86,9 @@ impl<C> Report<C> {
 pub(crate) struct Heading {
     pub problem: String,
     pub solution: String,
+    /// The part that the solution answers.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub part: Option<String>,
     pub title: Option<String>,
     pub url: Option<String>,
     /// How many results it has.
@@ -94,10 +97,16 @@ pub(crate) struct Heading {
 }
 
 impl Heading {
+    /// Whether both are about the same question, and so have the same cases.
+    pub(crate) fn is_beside(&self, other: &Self) -> bool {
+        (&self.problem, &self.part) == (&other.problem, &other.part)
+    }
+
     pub(crate) fn new(problem: &Problem, solution: &str) -> Self {
         Self {
             problem: problem.id.clone(),
             solution: solution.into(),
+            part: problem.part.clone(),
             title: problem.title.clone(),
             url: problem.url.clone(),
             cases: problem.cases.len(),

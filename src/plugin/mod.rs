@@ -1,7 +1,8 @@
 //! The plug-in side: all that a problem links. It needs only `inventory`, and `libc` on Unix.
 //!
 //! An archive made by `casebook init` holds a copy of this folder, so nothing here may refer to the
-//! runner, and its tests live elsewhere.
+//! runner, and its tests live elsewhere. It compiles on Rust 1.89, so that an archive can pin its
+//! judge's toolchain.
 
 pub(crate) mod api;
 #[cfg(any(target_os = "linux", target_os = "macos", windows))]

@@ -21,7 +21,7 @@ pub(crate) fn refused(Bundled { judged, .. }: &Bundled, reporter: &Reporter) {
         .for_each(|failure| reporter.note(failures::explain(&reporter.record(failure))));
     let (passed, all) = (with(report, Verdict::AC), text::count(report.cases.len(), "case"));
     let refusal = format!(
-        "the bundle passed {passed} of {all}, so nothing was written; `--no-judge` writes it all the same"
+        "the bundle passed {passed} of {all}, so it is held back; `--no-judge` lets it through all the same"
     );
     reporter.errors(report.errors.iter().chain([&Diagnostic::new(refusal)]));
 }

@@ -5,13 +5,14 @@ use crate::model::{Recorded, Verdict};
 use crate::support::Diagnostic;
 use crate::workflows::record::{Recording, Refusal};
 
-pub(super) fn line(problem: &str, case: &str, what: Recorded) -> String {
+pub(super) fn line(problem: &str, case: &str, part: Option<&str>, what: Recorded) -> String {
     let done = match what {
         Recorded::Answer => "recorded its answer",
         Recorded::ReplacedAnswer => "replaced its answer",
         Recorded::Checksum => "recorded its checksum",
     };
-    format!("{}: {done}\n", text::escape(format!("{problem}::{case}")))
+    let part = part.map(|part| format!(" for {}", text::escape(part))).unwrap_or_default();
+    format!("{}: {done}{part}\n", text::escape(format!("{problem}::{case}")))
 }
 
 pub(crate) fn print(recording: &Recording, reporter: &Reporter) {

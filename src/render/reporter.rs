@@ -275,9 +275,13 @@ impl Observer for Reporter {
             Event::RoundFinished { stale: false } => {
                 self.note(paint(DIM, "Watching for changes. Ctrl-C ends."))
             }
+            Event::Unstarted { problems } => {
+                let ids = text::clip(&text::escape(problems.join(", ")), 300);
+                self.note(paint(DIM, format!("Not started, and judged once you edit them: {ids}")))
+            }
             Event::StressStarted { .. } | Event::Found { .. } => stress::announce(self, &event),
-            Event::Recorded { problem, case, what } => {
-                self.say(recording::line(problem, case, what))
+            Event::Recorded { problem, case, part, what } => {
+                self.say(recording::line(problem, case, part, what))
             }
             Event::Listening { .. } | Event::Received { .. } => problems::announce(self, &event),
             _ => {}

@@ -67,7 +67,10 @@ pub(crate) fn print(audit: &Audit, reporter: &Reporter) {
         (warnings, "warning"),
     ]);
     let sizes = vec![
-        text::count(audit.problems.len(), "problem"),
+        text::count(
+            audit.problems.chunk_by(|a, b| a.built.problem.id == b.built.problem.id).count(),
+            "problem",
+        ),
         text::count(report.problems.len(), "solution"),
     ];
     let word = match audit.status() {

@@ -80,6 +80,11 @@ impl Invocation {
                 )
             }
             Reason::Runner(error) => text::diagnostic(error),
+            Reason::NeedsInput => {
+                "the solution reads, but this answer has no input; add the input as NAME.in, \
+                empty if need be, or set `optional = true` if inputs are private"
+                    .into()
+            }
             Reason::Untimed => "this system gives no CPU time, so nothing can be timed".into(),
             Reason::Excused(Excuse::Skipped(why)) => text::brief(why, 500),
             Reason::Excused(Excuse::InputAbsent) => {

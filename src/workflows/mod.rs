@@ -7,6 +7,7 @@ pub(crate) mod listen;
 pub(crate) mod record;
 pub(crate) mod solve;
 pub(crate) mod stress;
+pub(crate) mod submit;
 pub(crate) mod suite;
 pub(crate) mod verify;
 pub(crate) mod watch;

@@ -37,9 +37,10 @@ pub(crate) fn tests(
     let archive = engine.archive;
     let filters = Vec::from_iter(only.filter(|id| archive.entry(id).is_some()).map(String::from));
     let Plan { problems, mut errors, .. } =
-        Plan::new(archive, &Request { filters, ..Request::default() })?;
+        Plan::new(archive, &Request { filters, ..Request::default() })?.in_parts(&[], false);
     errors.extend(problems.iter().flat_map(Problem::errors));
-    errors.sort_by(|a, b| a.problem.cmp(&b.problem));
+    errors.sort_by_cached_key(|error| (error.problem.clone(), error.to_string()));
+    errors.dedup();
     let tests = problems.into_iter().flat_map(|problem| {
         let (cases, problem) =
             (problem.cases.len(), Arc::new(LazyProblem { problem, built: OnceLock::new() }));
@@ -54,13 +55,11 @@ impl Test {
         self.case.map(|at| &self.problem.problem.cases[at])
     }
 
-    /// `ID::CASE`.
+    /// `ID::CASE`, or `ID::CASE::PART`.
     pub(crate) fn name(&self) -> String {
-        format!(
-            "{}::{}",
-            self.problem.problem.id,
-            self.case().map_or("(no cases)", |case| &case.name)
-        )
+        let (problem, case) =
+            (&self.problem.problem, self.case().map_or("(no cases)", |it| &it.name));
+        Vec::from_iter([&*problem.id, case].into_iter().chain(problem.part.as_deref())).join("::")
     }
 
     /// Whether it may end with nothing checked, and no failure either.

@@ -116,6 +116,17 @@ fn the_stack_is_large_and_output_is_flushed_however_the_solution_ends() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn the_heap_has_its_room_where_a_judge_limits_address_space() {
+    let archive = Folder::archive();
+    let body = r#"write!(out, "{}", std::hint::black_box(vec![0_u8; 1200 << 20]).len() >> 20);"#;
+    archive.problem("heap", body).write("cases/heap/problem.toml", "memory_limit = \"2GiB\"");
+    let program = compile(&archive, &archive.run(&["bundle", "heap"]).exits(0).stdout);
+    let limited = ["-c", "ulimit -v 2097152 && exec \"$0\""];
+    assert_eq!(Ran::of(Command::new("sh").args(limited).arg(program)).exits(0).stdout, "1200");
+}
+
+#[test]
 fn only_an_unedited_bundle_is_replaced() {
     let archive = Folder::archive();
     archive.problem("sum", SUM).case("sum/1", "1 2", "3").write("mine.rs", "// mine\n");

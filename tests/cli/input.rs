@@ -120,6 +120,22 @@ fn failure<T>(read: impl FnOnce() -> T) -> String {
 }
 
 #[test]
+fn the_rest_is_all_that_remains_however_it_arrives() {
+    for seed in 0..20 {
+        let mut rng = Rng::new(seed);
+        let len = *rng.choose(&[0, 300, 200_000]);
+        let rest = random_text(&mut rng, len);
+        let text = io::Cursor::new(format!("7\nline\n{rest}").into_bytes());
+        let mut input = Input::new(Chunked { rest: text, most: 5000, rng });
+        assert_eq!((input.read::<u8>(), input.line()), (7, "line".into()));
+        assert!(input.rest() == rest && input.at_end() && input.rest().is_empty(), "seed {seed}");
+    }
+    let mut input = Input::from("1 2\n");
+    assert_eq!((input.read::<u8>(), input.rest()), (1, " 2\n".into()));
+    assert!(failure(|| Input::new(&b"a\xff"[..]).rest()).contains("expected UTF-8"));
+}
+
+#[test]
 fn agrees_with_a_naive_reader_across_buffer_boundaries() {
     for seed in 0..200 {
         let mut rng = Rng::new(seed);

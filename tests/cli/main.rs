@@ -23,6 +23,7 @@ mod listen;
 mod machine;
 #[cfg(unix)]
 mod outside;
+mod parts;
 mod platforms;
 #[cfg(target_os = "linux")]
 mod processes;
@@ -33,6 +34,7 @@ mod scripts;
 mod skips;
 #[cfg(unix)]
 mod stress;
+mod submit;
 mod support;
 mod verdicts;
 mod verify;

@@ -178,7 +178,9 @@ fn a_round_goes_from_the_browser_to_a_file_that_a_judge_accepts() {
     listen.until("9001c");
 
     let mut watch = Background::start(&folder, &["run", "--watch"]);
-    watch.report_with("Failed: 3 WA in 3 problems");
+    let opening = watch.report_with("Not started");
+    assert!(opening.contains("codeforces/9001a, codeforces/9001b, codeforces/9001c"), "{opening}");
+    assert!(!opening.contains("WA"), "{opening}");
     let path = "problems/codeforces/9001b.rs";
     save(
         &folder,

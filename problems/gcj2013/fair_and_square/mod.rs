@@ -72,7 +72,7 @@ impl Counter {
     /// How many fair and square numbers lie below `bound`, and whether it is one itself.
     fn rank(&self, bound: &[u8]) -> (u32, bool) {
         let mut below = (1..=bound.len() / 2).map(|len| self.roots(len)).sum();
-        if bound.len().is_multiple_of(2) {
+        if bound.len() & 1 == 0 {
             return (below, false);
         }
 

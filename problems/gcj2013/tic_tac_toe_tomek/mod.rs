@@ -30,7 +30,7 @@ impl Problem for TicTacToeTomek {
                 "X won"
             } else if has_won(&board, b'O') {
                 "O won"
-            } else if board.as_flattened().contains(&b'.') {
+            } else if board.iter().any(|row| row.contains(&b'.')) {
                 "Game has not completed"
             } else {
                 "Draw"

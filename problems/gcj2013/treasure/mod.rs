@@ -74,7 +74,7 @@ impl<'a> Hunt<'a> {
             is_open: vec![false; chests.len()],
             in_hand: [0; MAX_TYPE + 1],
             closed_locks: [0; MAX_TYPE + 1],
-            holders: [const { Vec::new() }; MAX_TYPE + 1],
+            holders: std::array::from_fn(|_| Vec::new()),
         };
         keys.iter().for_each(|&key| hunt.in_hand[key] += 1);
         for (index, chest) in chests.iter().enumerate() {

@@ -1,6 +1,6 @@
 //! Reads whitespace-separated values, and stops with a precise message when they are not there.
 //!
-//! Bundles contain this file: it uses only `std`, and compiles as edition 2021 on Rust 1.89.
+//! Bundles contain this file: it uses only `std`, and compiles as edition 2021 on Rust 1.75.
 
 use std::any::type_name;
 use std::fmt::{Debug, Display};
@@ -133,6 +133,18 @@ impl Input {
         self.open_line += usize::from(self.start < self.end);
         self.start = self.end.min(self.start + 1);
         line
+    }
+
+    /// Reads all that remains, as it is.
+    #[track_caller]
+    pub fn rest(&mut self) -> String {
+        self.skip(|_| false);
+        let rest = self.take(|_| true).to_vec();
+        self.mid_line = false;
+        match String::from_utf8(rest) {
+            Ok(rest) => rest,
+            Err(_) => self.expected("UTF-8"),
+        }
     }
 
     /// Moves to the next line, and fails if this one holds anything more. For validators.

@@ -1,6 +1,6 @@
 //! Buffered output that `write!` and `writeln!` accept without a `Result`.
 //!
-//! Bundles contain this file: it uses only `std`, and compiles as edition 2021 on Rust 1.89.
+//! Bundles contain this file: it uses only `std`, and compiles as edition 2021 on Rust 1.75.
 
 use std::fmt::{self, Display};
 use std::io::{self, Write};
@@ -129,7 +129,9 @@ fn send(pending: &mut Vec<u8>) {
     if let Err(error) = sent {
         // Neither a panic nor `process::exit` is allowed here: this may be the exit handler.
         let _ = writeln!(io::stderr(), "cannot write the output: {error}");
-        GIVE_UP.get().inspect(|give_up| give_up());
+        if let Some(give_up) = GIVE_UP.get() {
+            give_up();
+        }
         std::process::abort();
     }
 }

@@ -1,6 +1,6 @@
 //! What a problem implements.
 //!
-//! Bundles contain this file: it uses only `std`, and compiles as edition 2021 on Rust 1.89.
+//! Bundles contain this file: it uses only `std`, and compiles as edition 2021 on Rust 1.75.
 
 use super::input::Input;
 use super::output::Output;

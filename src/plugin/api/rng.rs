@@ -4,7 +4,7 @@
 //! Every value is built from *choices*, integers for which 0 is the simplest. `stress` shrinks an
 //! input by replaying the generator with fewer and smaller choices.
 //!
-//! Bundles may contain this file: it uses only `std`, and compiles as edition 2021 on Rust 1.89.
+//! Bundles may contain this file: it uses only `std`, and compiles as edition 2021 on Rust 1.75.
 
 use std::collections::BTreeSet;
 use std::ops::{Bound, Range, RangeBounds};
@@ -170,7 +170,9 @@ impl Rng {
         }
         self.shuffle(&mut numbers);
         let edge = |number: u64| {
-            let larger = (8 * number + 1).isqrt().div_ceil(2);
+            // The root of a float is off by less than one, and `isqrt` needs Rust 1.84.
+            let near = (2.0 * number as f64).sqrt() as u64;
+            let larger = near + u64::from(pairs_below(near + 1) <= number);
             ((number - pairs_below(larger)) as usize, larger as usize)
         };
         numbers.into_iter().map(edge).collect()

@@ -21,7 +21,9 @@ const PANICKED: i32 = 101;
 /// Sets up what every call needs. Forked children inherit it.
 pub(super) fn prepare() {
     panic::set_hook(Box::new(|panic| {
-        let message = clip(panic.payload_as_str().unwrap_or("a panic without a message"));
+        let text = panic.payload().downcast_ref::<String>().map(String::as_str);
+        let text = text.or(panic.payload().downcast_ref::<&str>().copied());
+        let message = clip(text.unwrap_or("a panic without a message"));
         note(&Note::Panic { message, place: place(panic) });
     }));
     sys::at_exit(finish);
@@ -243,8 +245,8 @@ pub(super) fn note(note: &Note) {
 
 /// Shortens a message so that its note is one atomic write.
 fn clip(message: &str) -> String {
-    match message.floor_char_boundary(2000) {
-        end if end < message.len() => format!("{}...", &message[..end]),
+    match (0..=2000).rfind(|&end| message.is_char_boundary(end)) {
+        Some(end) if end < message.len() => format!("{}...", &message[..end]),
         _ => message.into(),
     }
 }

@@ -72,7 +72,8 @@ impl Timings {
     pub(super) fn counts(&self) -> String {
         let bench = &self.bench;
         let runs = bench.cases().map(|case| case.figures.runs).filter(|&runs| runs > 0);
-        let (cases, problems) = (runs.clone().count(), bench.problems().count());
+        let problems = bench.sections.chunk_by(|a, b| a.heading.problem == b.heading.problem);
+        let (cases, problems) = (runs.clone().count(), problems.count());
         let mut line =
             format!("{} timed in {}", text::count(cases, "case"), text::count(problems, "problem"));
         let _ = match runs.clone().min().zip(runs.max()) {

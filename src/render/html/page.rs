@@ -92,7 +92,7 @@ impl<'a> Page<'a> {
 
     /// Each problem's solutions.
     pub(super) fn problems(&self) -> impl Iterator<Item = &[Solved<'a>]> {
-        self.parts.chunk_by(|a, b| a.heading.problem == b.heading.problem)
+        self.parts.chunk_by(|a, b| a.heading.is_beside(b.heading))
     }
 
     fn rows(&self) -> impl Iterator<Item = Row<'a>> {

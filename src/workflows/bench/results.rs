@@ -37,7 +37,7 @@ impl<C> Bench<C> {
 
     /// Each problem's solutions.
     pub(crate) fn problems(&self) -> impl Iterator<Item = &[Section<C>]> {
-        self.sections.chunk_by(|a, b| a.heading.problem == b.heading.problem)
+        self.sections.chunk_by(|a, b| a.heading.is_beside(&b.heading))
     }
 
     pub(crate) fn count(&self, trend: Trend) -> usize {

@@ -76,7 +76,9 @@ fn candidates(request: &Request<'_>) -> Result<Vec<Bundle>> {
             .iter()
             .any(|&id| tree[id].is_macro() && tree[id].origin == Origin::Library);
         for macros in solution_first.into_iter().chain(has_macros.then_some(None)) {
-            let source = stamp::stamped(&render::render(&tree, &selection, macros));
+            let source = stamp::stamped(&runtime::with_exit_handler(render::render(
+                &tree, &selection, macros,
+            )));
             if bundles.iter().all(|earlier| earlier.source != source) {
                 bundles.push(Bundle { source, crates: selection.crates.clone(), pruning });
             }

@@ -20,6 +20,9 @@ const MODULES: [(&str, &str); 4] = [
 /// The stack's size in MiB lies in this range. The top still fits a 32-bit address space.
 const STACK_MIB: (u64, u64) = (8, 1024);
 
+/// The most room that is asked for the heap, in MiB, which is as much as 32 bits can ask for.
+const MAX_HEAP_MIB: u64 = 2047;
+
 /// The text of the bundle's root module, before pruning.
 pub(super) fn source(request: &Request<'_>) -> Result<Source> {
     let modules = MODULES
@@ -27,9 +30,21 @@ pub(super) fn source(request: &Request<'_>) -> Result<Source> {
     let stack = (request.stack_bytes >> 20).clamp(STACK_MIB.0, STACK_MIB.1);
     let text = TEMPLATE
         .replace("STACK_MIB", &stack.to_string())
+        .replace("HEAP_MIB", &(request.stack_bytes >> 20).min(MAX_HEAP_MIB).to_string())
         .replace("PLUGIN_MODULES\n", &modules.join("\n"))
         .replace("SOLUTION_NAME", &format!("{:?}", request.solution));
     Source::new("casebook's runtime".into(), text)
+}
+
+/// Turns on C's exit handler in a `bundle` that may exit from a thread of its own. Others go without,
+/// since no way to declare it suits both Rust 1.75 and edition 2024.
+pub(super) fn with_exit_handler(bundle: String) -> String {
+    const SWITCH: &str = "    #[cfg(target_env = \"musl\")]\n";
+    let Some((own, runtime)) = bundle.rsplit_once("\nmod runtime {\n") else { return bundle };
+    if !["exit", "spawn"].iter().all(|word| own.contains(word)) {
+        return bundle;
+    }
+    format!("{own}\nmod runtime {{\n{}", runtime.replacen(SWITCH, "", 1))
 }
 
 /// Drops the comment lines of one of our own files, none of which is inside a string.

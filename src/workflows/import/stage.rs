@@ -72,6 +72,7 @@ fn write_file(root: &Path, name: &str, content: &Content, budget: &mut Budget) -
     let mut file = File::create_new(path)?;
     match content {
         Content::Text(text) => budget.copy(text.as_bytes(), &mut file),
+        Content::Nothing => Ok(()),
         Content::File(path) => budget.copy(File::open(path)?, &mut file),
         Content::Joined(parts) => {
             parts.iter().try_for_each(|part| budget.copy(File::open(part)?, &mut file))

@@ -41,7 +41,8 @@ impl AnswerFiles {
             return Ok(None);
         }
         // A case may have an `.ans` and an `.out` that agree.
-        let paths = self.cases.get(&case.name).map_or(&[][..], |files| &files.answers);
+        let own = self.cases.values().find(|files| files.answers.iter().any(|it| it == path));
+        let paths = own.map_or(&[][..], |files| &files.answers);
         ensure!(!paths.is_empty(), "{} has just gone; run this again", path.display());
         let real = Vec::from_iter(paths.iter().map(|path| paths::real(path).ok()));
         if let Some((link, _)) = self.links.iter().find(|(_, file)| real.contains(file)) {

@@ -56,7 +56,7 @@ impl Recording {
 /// With `replace`, the answers and checksums that the plan's cases have are renewed too.
 pub(crate) fn record(
     engine: &Engine<'_>,
-    mut plan: Plan,
+    plan: Plan,
     solution: Option<String>,
     replace: bool,
 ) -> Result<Recording> {
@@ -69,6 +69,8 @@ pub(crate) fn record(
         CaseData::Generated(generated) => replace || generated.checksum.is_none(),
         _ => true,
     };
+    // Whoever names a part wants its answers, also where another part has had one first.
+    let mut plan = plan.in_parts(solution.as_slice(), solution.is_some());
     plan.problems.iter_mut().for_each(|problem| problem.cases.retain(is_wanted));
     plan.problems.retain(|problem| !problem.cases.is_empty());
     let prepared = engine.prepare(plan, &Which::named_or_main(solution));
@@ -124,6 +126,7 @@ impl Recorder<'_> {
                     engine.observer.observe(Event::Recorded {
                         problem: &problem.id,
                         case: &case.name,
+                        part: problem.part.as_deref(),
                         what,
                     });
                     recording.recorded += 1;

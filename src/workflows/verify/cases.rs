@@ -37,7 +37,8 @@ pub(super) fn audit(
     let sound = |case: &Case| case.excuse().is_none() && !matches!(case.data, CaseData::Broken(_));
     let cases = Vec::from_iter(cases.filter(|(_, _, case)| sound(case)));
     let unchecked = report.cases.iter().filter(|it| matches!(it.outcome.reason, Reason::NoAnswer));
-    let unchecked: HashSet<_> = unchecked.map(|it| (&it.id.problem, &it.id.case)).collect();
+    let unchecked: HashSet<_> =
+        unchecked.map(|it| (&it.id.problem, &it.id.solution, &it.id.case)).collect();
 
     let audited = engine.map(Stage::Audit, &cases, |executor, (_, problem, case)| {
         Some(audit_case(engine, executor, problem, case)).filter(|_| !engine.cancel.is_set())
@@ -54,7 +55,10 @@ pub(super) fn audit(
                 flaws
             },
         );
-        flaws.extend(unchecked.contains(&(&problem.id, &case.name)).then_some(Flaw::NoAnswer));
+        let mut solutions = prepared.problems[at].chosen.iter();
+        let is_unchecked =
+            solutions.any(|it| unchecked.contains(&(&problem.id, &it.name, &case.name)));
+        flaws.extend(is_unchecked.then_some(Flaw::NoAnswer));
         findings[at].extend(flaws.into_iter().map(|flaw| Finding {
             case: Some(case.name.clone()),
             solution: None,
@@ -77,7 +81,9 @@ fn audit_case(
         _ => engine.open(executor, problem, case)?,
     };
     let (digest, programs, mut flaws) = (bytes.input.digest()?, &problem.programs, Vec::new());
-    if let Some(said) = engine.refusal(executor, problem, &bytes.input, &case.settings)? {
+    if !bytes.is_inputless
+        && let Some(said) = engine.refusal(executor, problem, &bytes.input, &case.settings)?
+    {
         return Ok((digest, vec![Flaw::InvalidInput(said, bytes.ends_in_blank_lines()?)]));
     }
     if programs.checker.is_none()

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use self::changes::Watch;
-use crate::archive::Archive;
+use crate::archive::{Archive, scaffold};
 use crate::engine::{Engine, Plan, Request, RunOptions, Setup, Which};
 use crate::model::{Event, Report};
 use crate::support::paths::{real, slashed};
@@ -30,7 +30,16 @@ pub(crate) fn watch(
     let mut changed: Option<BTreeSet<PathBuf>> = None;
     while !cancel.is_set() {
         let round = watch.begin_round(cancel)?;
-        let planned = replan(request, &start, changed.as_ref());
+        let mut planned = replan(request, &start, changed.as_ref());
+        let unstarted = match &mut planned {
+            Ok((archive, plan)) if request.solutions.is_empty() => take_unstarted(plan, archive),
+            _ => Vec::new(),
+        };
+        let tell_unstarted = || {
+            if !unstarted.is_empty() {
+                observer.observe(Event::Unstarted { problems: &unstarted });
+            }
+        };
         if !matches!(&planned, Ok((_, plan)) if plan.problems.is_empty() && plan.errors.is_empty())
         {
             observer.observe(Event::RoundStarted { first: changed.is_none() });
@@ -54,9 +63,19 @@ pub(crate) fn watch(
             judged.unwrap_or_else(|error| observer.observe(Event::Error(&error.into())));
             // Folders and links may have come or gone, also when nothing was built.
             watch.follow(BTreeMap::new())?;
+            tell_unstarted();
             observer.observe(Event::RoundFinished { stale: round.is_set() });
         } else {
             watch.follow(BTreeMap::new())?;
+            // Later on this starts no round, which would clear the last report off the screen.
+            let is_first = changed.is_none();
+            if is_first {
+                observer.observe(Event::RoundStarted { first: true });
+            }
+            tell_unstarted();
+            if is_first {
+                observer.observe(Event::RoundFinished { stale: round.is_set() });
+            }
         }
         if cancel.is_set() {
             break;
@@ -118,6 +137,13 @@ fn narrow(plan: &mut Plan, archive: &Archive, paths: &BTreeSet<PathBuf>) {
                 .any(|source| uses(&source.path) || source.include.iter().any(|it| uses(it)))
     });
     plan.errors.retain(|error| error.problem.as_deref().is_none_or(is_touched));
+}
+
+/// Takes out the problems whose module is an untouched template, and returns their ids.
+fn take_unstarted(plan: &mut Plan, archive: &Archive) -> Vec<String> {
+    let unstarted =
+        plan.problems.extract_if(.., |problem| scaffold::is_untouched(archive, problem));
+    unstarted.map(|problem| problem.id).collect()
 }
 
 fn failures_first(plan: &mut Plan, failed: &HashSet<(String, String)>) {
