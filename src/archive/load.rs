@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use toml::Spanned;
 
 use super::cases::{self, Maker};
-use super::schema::{CaseTable, JudgeTable, ProblemFile, Verdicts, inline_name};
+use super::schema::{CaseTable, Home, JudgeTable, ProblemFile, Verdicts, inline_name};
 use super::toml_file::TomlFile;
 use super::{Archive, Entry, bytes, layout};
 use crate::model::{CaseData, Code, Group, Helper, MAIN, Problem, Programs, Settings, Solution};
@@ -34,6 +34,7 @@ impl Archive {
         }
         let file = Described::read(&entry.folder)?;
         let config = &file.config;
+        let edition = config.edition.or(self.config.defaults.edition);
         let mut problem = Problem {
             id: entry.id.clone(),
             title: config.title.clone(),
@@ -46,7 +47,8 @@ impl Archive {
                 .map(|why| (why.get_ref().clone(), file.place(why))),
             parts: file.parts()?,
             settings: config.settings().or(&self.config.defaults.settings()),
-            programs: file.programs(&entry.folder),
+            programs: file.programs((&entry.folder, edition)),
+            edition,
             module: entry.module.clone(),
             folder: entry.folder.clone(),
             searched: flags.cases.as_ref().unwrap_or(&entry.folder).clone(),
@@ -102,26 +104,25 @@ impl Described {
         }
     }
 
-    fn programs(&self, folder: &Path) -> Programs {
+    fn programs(&self, home: Home<'_>) -> Programs {
         let config = &self.config;
         let judge = |table: &Spanned<JudgeTable>| {
             let (place, table) = (self.place(table), table.get_ref());
-            let helper =
-                Helper::new(Code::Source(table.source(folder, place)), Some(table.protocol));
+            let helper = Helper::new(Code::Source(table.source(home, place)), Some(table.protocol));
             Helper { args: table.args.clone().unwrap_or_default(), ..helper }
         };
         let solutions = config.solution.iter().flatten().map(|table| {
             let (place, table) = (self.place(table), table.get_ref());
             let name = table.name.clone().unwrap_or_else(|| table.file.to_string_lossy().into());
             let list = |verdicts: &Option<Verdicts>| verdicts.clone().unwrap_or_default().0;
-            let solution = Solution::new(name, Code::Source(table.source(folder, place)));
+            let solution = Solution::new(name, Code::Source(table.source(home, place)));
             Solution { max_size: table.max_size, ..solution }
                 .expecting(list(&table.expect), list(&table.allow))
         });
         let generator = config.generator.as_ref().map(|table| {
             let (place, table) = (self.place(table), table.get_ref());
             let args = table.args.clone().unwrap_or_else(|| vec!["{seed}".into(), "{size}".into()]);
-            let code = Code::Source(table.source(folder, place));
+            let code = Code::Source(table.source(home, place));
             Helper { code, protocol: None, args, max_size: table.max_size }
         });
         Programs {
@@ -130,6 +131,7 @@ impl Described {
             interactor: config.interactor.as_ref().map(judge),
             validators: config.validator.iter().flatten().map(judge).collect(),
             generator,
+            ..Programs::default()
         }
     }
 

@@ -4,6 +4,7 @@ pub(crate) mod bytes;
 mod cases;
 pub(crate) mod layout;
 mod load;
+mod manifest;
 pub(crate) mod modules;
 mod name_pairs;
 pub(crate) mod scaffold;

@@ -2,8 +2,14 @@
 //!
 //! This file is also the build script of `problems/`, so it uses only `std`.
 
+#[path = "one_crate.rs"]
+mod one_crate;
+#[path = "shape.rs"]
+#[allow(dead_code, reason = "the build script needs only some of it")]
+pub(crate) mod shape;
+
 use std::path::{Path, PathBuf};
-use std::{env, fs, io};
+use std::{fs, io};
 
 /// How deep folders may nest under `problems/` and `cases/`.
 pub const MAX_DEPTH: usize = 32;
@@ -83,29 +89,7 @@ pub fn module_item(name: &str, file: &Path) -> String {
     format!("#[path = {:?}]\nmod {name};\n", file.to_string_lossy())
 }
 
-/// As the build script: lists every module for `problems/_cargo/modules.rs`.
 #[allow(dead_code, reason = "the runner does not call it")]
 fn main() -> io::Result<()> {
-    let variable = |name| env::var_os(name).map(PathBuf::from).ok_or(io::ErrorKind::NotFound);
-    let problems = variable("CARGO_MANIFEST_DIR")?;
-    println!("cargo::rerun-if-changed={}", problems.display());
-
-    println!("cargo::rustc-check-cfg=cfg(has_library)");
-    if problems.join(LIBRARY).exists() {
-        println!("cargo::rustc-cfg=has_library");
-    }
-
-    let mut modules = scan(&problems).modules;
-    modules.sort();
-    let mut source = String::new();
-    let mut taken = std::collections::BTreeSet::new();
-    for (id, file) in modules {
-        let words = id.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
-        let mut name = words.fold("p".to_owned(), |name, word| name + "_" + &word.to_lowercase());
-        while !taken.insert(name.clone()) {
-            name.push_str("_again");
-        }
-        source += &module_item(&name, &file);
-    }
-    fs::write(variable("OUT_DIR")?.join("modules.rs"), source)
+    one_crate::write()
 }

@@ -41,9 +41,9 @@ macro_rules! plugin_files {
 }
 
 const PLUGIN: &[(&str, &str)] = plugin_files! {
-    "mod.rs" "api/mod.rs" "api/input.rs" "api/output.rs" "api/problem.rs" "api/registry.rs"
+    "mod.rs" "api/mod.rs" "api/function.rs" "api/input.rs" "api/json.rs" "api/nodes.rs" "api/output.rs" "api/problem.rs" "api/registry.rs"
     "api/rng.rs" "api/verdict.rs" "protocol/mod.rs" "protocol/wire.rs" "host/mod.rs" "host/call.rs"
-    "host/watchdog.rs" "host/windows.rs" "host/unix/mod.rs" "host/unix/channel.rs"
+    "host/program.rs" "host/watchdog.rs" "host/windows.rs" "host/unix/mod.rs" "host/unix/channel.rs"
     "host/unix/child.rs" "host/unix/scratch.rs" "host/unix/serve.rs" "host/unix/supervisor.rs"
     "host/unix/linux/mod.rs" "host/unix/linux/tree.rs" "host/unix/portable/mod.rs"
     "host/unix/portable/macos.rs" "host/unix/portable/posix.rs"
@@ -69,8 +69,7 @@ pub(crate) fn init(root: &Path) -> Result<()> {
 /// Brings `.casebook/` to this release, in an archive that `init` made.
 pub(crate) fn refresh(archive: &Archive) -> Result<()> {
     let folder = archive.root.join(".casebook");
-    let manifest =
-        fs::read_to_string(archive.problems_dir().join("Cargo.toml")).unwrap_or_default();
+    let manifest = fs::read_to_string(archive.manifest()).unwrap_or_default();
     if !manifest.contains("../.casebook") {
         return Ok(());
     }
@@ -92,6 +91,8 @@ fn write_plugin_side(folder: &Path) -> Result<()> {
         ("src/lib.rs", include_str!("templates/plugin.rs.in")),
         ("cases.rs", include_str!("templates/cases.rs.in")),
         ("modules.rs", include_str!("modules.rs")),
+        ("one_crate.rs", include_str!("one_crate.rs")),
+        ("shape.rs", include_str!("shape.rs")),
         ("Cargo.toml", &manifest),
     ];
     for (path, content) in PLUGIN.iter().chain(&others) {
@@ -111,6 +112,15 @@ fn write_plugin_side(folder: &Path) -> Result<()> {
 /// Fails unless `id` is well formed, and neither inside another problem nor around one.
 /// It may be the id of an existing problem. Returns why it would not do on another system.
 pub(crate) fn check_id(archive: &Archive, id: &str) -> Result<Option<String>> {
+    check_id_among(archive, id, &Vec::from_iter(archive.entries().0.into_iter().map(|it| it.id)))
+}
+
+/// As [`check_id`], in an archive that has these `ids`.
+pub(crate) fn check_id_among(
+    archive: &Archive,
+    id: &str,
+    ids: &[String],
+) -> Result<Option<String>> {
     let is_plain = |character: char| character.is_alphanumeric() || "_-.+".contains(character);
     let is_sound = |part: &str| {
         part.starts_with(char::is_alphanumeric) && part.chars().all(is_plain) && part.len() <= 100
@@ -127,8 +137,7 @@ pub(crate) fn check_id(archive: &Archive, id: &str) -> Result<Option<String>> {
     );
     let nested =
         |other: &str| other != id && (text::is_within(other, id) || text::is_within(id, other));
-    let (unfit, ids) =
-        (paths::vet(id)?, Vec::from_iter(archive.entries().0.into_iter().map(|entry| entry.id)));
+    let unfit = paths::vet(id)?;
     if let Some(other) = ids.iter().find(|other| nested(other)) {
         bail!("`{id}` and the problem `{other}` would lie one inside the other; choose another id");
     }

@@ -11,7 +11,8 @@ use toml::Spanned;
 
 use crate::model::units::{Amount, ErrorBound, Memory, Size, Time};
 use crate::model::{
-    Checksum, Compare, Protocol, Settings, Skip, Source, Tolerance, Verdict, settings_keys,
+    AnyOrder, Checksum, Compare, Edition, Protocol, Settings, Skip, Source, Tolerance, Verdict,
+    settings_keys,
 };
 use crate::support::Place;
 
@@ -72,7 +73,7 @@ pub(crate) struct RunnerFile {
     _format: Option<Format>,
     pub defaults: Defaults,
     build: BuildTable,
-    bundle: BundleTable,
+    pub bundle: BundleTable,
     pub submit: Option<SubmitTable>,
     pub languages: BTreeMap<String, LanguageTable>,
 }
@@ -89,7 +90,9 @@ impl RunnerFile {
 
 settings_keys!(table_with_settings! {
     /// `[defaults]`.
-    struct Defaults {}
+    struct Defaults {
+        pub edition: Option<Edition>,
+    }
 });
 
 #[derive(Debug, Default, Deserialize)]
@@ -98,9 +101,13 @@ struct BuildTable {
     time_limit: Option<Time>,
 }
 
+/// `[bundle]`.
 #[derive(Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct BundleTable {
+pub(crate) struct BundleTable {
+    /// Those that the judge has.
+    pub crates: Option<Vec<String>>,
+    pub edition: Option<Edition>,
     size_limit: Option<Size>,
 }
 
@@ -144,6 +151,7 @@ settings_keys!(table_with_settings! {
         pub title: Option<String>,
         pub url: Option<String>,
         pub tags: Option<Vec<String>>,
+        pub edition: Option<Edition>,
         pub interactive: Option<bool>,
         pub parts: Option<Spanned<Vec<String>>>,
         pub unsupported: Option<Spanned<String>>,
@@ -184,6 +192,9 @@ pub(super) fn inline_name(index: usize) -> String {
     format!("inline/{}", index + 1)
 }
 
+/// The case directory and the edition of the problem that a program belongs to.
+pub(super) type Home<'a> = (&'a Path, Option<Edition>);
+
 /// Declares a table that names an outside program.
 macro_rules! program_table {
     ($(#[$doc:meta])* struct $name:ident { $($fields:tt)* }) => {
@@ -198,12 +209,12 @@ macro_rules! program_table {
         }
 
         impl $name {
-            /// The program, with its paths taken from `folder`.
-            pub(super) fn source(&self, folder: &Path, declared: Place) -> Source {
+            pub(super) fn source(&self, (folder, edition): Home<'_>, declared: Place) -> Source {
                 Source {
                     path: folder.join(&self.file).components().collect(),
                     language: self.language.clone(),
                     include: self.include.iter().flatten().map(|it| folder.join(it)).collect(),
+                    edition,
                     declared,
                 }
             }

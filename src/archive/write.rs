@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use serde::de::DeserializeOwned;
 use toml::Spanned;
 use toml_edit::{ArrayOfTables, DocumentMut, InlineTable, Item, Table, TableLike, Value};
 
@@ -43,6 +44,7 @@ pub(crate) fn problem_toml(problem: &Problem) -> Result<String> {
         title: problem.title.clone(),
         url: problem.url.clone(),
         tags: some(problem.tags.clone()),
+        edition: problem.edition,
         interactive: problem.interactive.then_some(true),
         unsupported: problem.unsupported.clone().map(|(why, _)| table(why)),
         checker: programs.checker.as_ref().and_then(judge),
@@ -102,7 +104,7 @@ fn table<T>(value: T) -> Spanned<T> {
 
 /// Writes the checksums of these generated cases, each named with its keys as they were read.
 pub(crate) fn set_checksums(path: &Path, cases: &[(&str, &Generated, Checksum)]) -> Result<()> {
-    edit(path, |document| {
+    edit::<ProblemFile>(path, |document| {
         for &(name, case, checksum) in cases {
             let table = case_table(document, name)?;
             let number = |key| table.get(key).and_then(Item::as_integer).map(|it| it as u64);
@@ -117,7 +119,7 @@ pub(crate) fn set_checksums(path: &Path, cases: &[(&str, &Generated, Checksum)])
 
 /// Gives the case `name` these switches.
 pub(super) fn set_switches(path: &Path, name: &str, switches: &[(&str, bool)]) -> Result<()> {
-    edit(path, |document| {
+    edit::<ProblemFile>(path, |document| {
         let table = case_table(document, name)?;
         switches.iter().for_each(|&(key, value)| set(table, key, value.into()));
         Ok(())
@@ -127,7 +129,7 @@ pub(super) fn set_switches(path: &Path, name: &str, switches: &[(&str, bool)]) -
 /// Adds those top-level keys of `problem` that the file lacks. Returns the keys whose value differs.
 pub(crate) fn add_missing_keys(path: &Path, problem: &Problem) -> Result<Vec<String>> {
     let (new, mut kept) = (problem_toml(problem)?, Vec::new());
-    edit(path, |document| {
+    edit::<ProblemFile>(path, |document| {
         let (own, values) =
             (document.to_string().parse::<toml::Table>()?, new.parse::<toml::Table>()?);
         for (key, item) in new.parse::<DocumentMut>()?.iter() {
@@ -142,10 +144,13 @@ pub(crate) fn add_missing_keys(path: &Path, problem: &Problem) -> Result<Vec<Str
 }
 
 /// Changes a file in one step, and leaves the rest of it as it was saved.
-fn edit(path: &Path, change: impl FnOnce(&mut DocumentMut) -> Result<()>) -> Result<()> {
+pub(super) fn edit<Schema: DeserializeOwned>(
+    path: &Path,
+    change: impl FnOnce(&mut DocumentMut) -> Result<()>,
+) -> Result<()> {
     let _turn = take_turn(path.parent().unwrap_or(path))?;
     let file = TomlFile::read(path)?;
-    file.parse::<ProblemFile>()?;
+    file.parse::<Schema>()?;
     let mut document: DocumentMut = file.text.parse()?;
     let before = document.to_string();
     change(&mut document)?;

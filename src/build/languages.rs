@@ -9,6 +9,7 @@ use anyhow::{Result, bail};
 use super::tool;
 use crate::archive::schema::LanguageTable;
 use crate::execute::sys::LINKED_STACK;
+use crate::model::Edition;
 use crate::support::text;
 
 /// Commands are lists of arguments with placeholders, which `docs/outside-programs.md` lists.
@@ -85,6 +86,15 @@ pub(super) fn rust_link_flags() -> String {
     Vec::from_iter(arguments.map(|argument| format!("-Clink-arg={argument}"))).join(" ")
 }
 
+pub(super) fn rust_build(edition: Edition) -> Vec<String> {
+    let command = format!(
+        "rustc --edition={edition} -Copt-level=3 --cfg ONLINE_JUDGE --crate-name=program \
+         --emit=link,dep-info --out-dir {{dir}} {{source}} {}",
+        rust_link_flags()
+    );
+    command.split_whitespace().map(String::from).collect()
+}
+
 impl Language {
     /// Whether it runs an executable whose main stack casebook has sized, or can.
     pub(super) fn has_our_stack(&self) -> bool {
@@ -106,13 +116,9 @@ fn built_in() -> Vec<Language> {
         locate: Vec::new(),
         control: Some(control),
     };
-    let rust = |edition| {
-        format!(
-            "rustc --edition={edition} -Copt-level=3 --cfg ONLINE_JUDGE --crate-name=program \
-             --emit=link,dep-info --out-dir {{dir}} {{source}} {}",
-            rust_link_flags()
-        )
-    };
+    let mut rust =
+        language(RUST, "rs", &[], "-Coverflow-checks -Cdebug-assertions", "{exe}", "fn main() {}");
+    rust.builds = [Edition::E2021, Edition::E2024].map(rust_build).into();
     // Without `FOR_LINUX`, testlib wants `\r\n` in its input on Windows.
     let system =
         if cfg!(windows) { "-DFOR_LINUX".into() } else { stack_flag().unwrap_or_default() };
@@ -137,14 +143,7 @@ fn built_in() -> Vec<Language> {
     java.run.insert(1, JVM_PROBE.into());
     java.run.splice(1..1, cfg!(windows).then(|| "-Dstdout.encoding=UTF-8".into()));
     vec![
-        language(
-            RUST,
-            "rs",
-            &[&rust(2021), &rust(2024)],
-            "-Coverflow-checks -Cdebug-assertions",
-            "{exe}",
-            "fn main() {}",
-        ),
+        rust,
         language("c", "c", &[&gnu("gcc -x c -std=gnu17", "")], sanitize, "{exe}", C_MAIN),
         language(
             "cpp",

@@ -3,6 +3,7 @@
 mod blame;
 mod cache;
 mod cargo_config;
+mod crates;
 mod java;
 mod languages;
 mod local;
@@ -10,6 +11,8 @@ mod outside;
 mod plugin;
 mod reads;
 mod recipe;
+mod root;
+mod rustc;
 mod tool;
 
 use std::collections::{BTreeMap, HashMap};
@@ -19,16 +22,19 @@ use std::sync::{Arc, Mutex, OnceLock};
 use anyhow::Result;
 
 use self::cache::Cache;
+#[cfg(test)]
+pub(crate) use self::crates::Package;
+pub(crate) use self::crates::{BuildCode, Crate, Crates, Dependencies};
 pub(crate) use self::languages::{built_in_language, is_entry_point, is_header};
-pub(crate) use self::plugin::plugin_in;
 pub(crate) use self::reads::Reads;
 use self::reads::Trace;
 use self::recipe::Recipe;
 pub(crate) use self::recipe::wrap_rustc;
+pub(crate) use self::rustc::plugin_in;
 pub(crate) use self::tool::command_in;
 use crate::archive::Archive;
 use crate::execute::{Executor, Program};
-use crate::model::{BuildError, Code};
+use crate::model::{BuildError, Code, Source};
 use crate::support::files::create_new;
 use crate::support::{Diagnostic, Digest};
 
@@ -108,8 +114,8 @@ impl<'a> Builder<'a> {
             Code::Executable(path) => return Ok(Program::executable(path)),
             Code::Source(source) => source,
         };
-        let key =
-            Digest::of_value(&(&source.path, &source.language, &source.include, self.profile));
+        let Source { path, language, include, edition, declared: _ } = source;
+        let key = Digest::of_value(&(path, language, include, edition, self.profile));
         let once =
             Arc::clone(self.programs.lock().expect("no builder panicked").entry(key).or_default());
         let slot = || self.archive.cache.join("programs").join(key.to_string());
@@ -119,8 +125,8 @@ impl<'a> Builder<'a> {
     }
 
     /// How modules are compiled in this archive.
-    pub(crate) fn recipe(&self, executor: &dyn Executor) -> Result<&Recipe, BuildError> {
-        let manifest = self.archive.problems_dir().join("Cargo.toml");
+    fn recipe(&self, executor: &dyn Executor) -> Result<&Recipe, BuildError> {
+        let manifest = self.archive.manifest();
         let obtain = || self.traced(&manifest, |trace| self.obtain_recipe(executor, trace));
         self.recipe.get_or_init(obtain).as_ref().map_err(Clone::clone)
     }
@@ -138,15 +144,6 @@ impl<'a> Builder<'a> {
     /// Keeps what it has built in the cache for the program that replaces this process.
     pub(crate) fn bequeath(&self) {
         self.cache.bequeath();
-    }
-
-    /// What `rustc` needs to link a program that is no plug-in.
-    pub(crate) fn rust_link_flags(&self) -> Result<Vec<String>> {
-        let probe = self.probe()?.display().to_string();
-        Ok(languages::rust_link_flags()
-            .split_whitespace()
-            .map(|flag| flag.replace("{probe}", &probe))
-            .collect())
     }
 
     /// The C source that tells why a native program aborts. Python's probe lies beside it.

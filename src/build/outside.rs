@@ -9,7 +9,9 @@ use tempfile::TempDir;
 
 use super::blame::{Control, blame};
 use super::cache::{Ingredient, read_dep_info};
-use super::languages::{JAVA, Language, Languages, PYTHON, RUST, SEARCH_PATHS, is_entry_point};
+use super::languages::{
+    self, JAVA, Language, Languages, PYTHON, RUST, SEARCH_PATHS, is_entry_point,
+};
 use super::reads::Trace;
 use super::tool::Call;
 use super::{Builder, Profile, java, tool};
@@ -82,6 +84,8 @@ impl Builder<'_> {
         let languages = Languages::new(&self.archive.config.languages)?;
         let (language, sources) =
             identify(&languages, source, &files, self.probe()?).with_context(|| shown.clone())?;
+        let (language, libraries) = self.for_archive(executor, language, source)?;
+        let language = &language;
         if language.name == PYTHON || source.path.is_dir() {
             trace.reads.neighbours.extend(sources.all.iter().cloned());
         }
@@ -99,6 +103,7 @@ impl Builder<'_> {
             &files,
             compiler.as_ref().map(Ingredient::stamp),
             SEARCH_PATHS.map(Ingredient::variable),
+            libraries,
         ));
         let folder = self.cache.get(slot, key, |folder| {
             self.compile(executor, (language, compiler), &sources, &files, folder, trace)
@@ -130,6 +135,30 @@ impl Builder<'_> {
         };
         let traits = Traits { is_ours: language.has_our_stack(), text_mode: language.name != RUST };
         Ok(Program::Outside { argv: command, env, traits })
+    }
+
+    /// Built-in Rust gets its problem's edition and the archive's crates, which are returned.
+    fn for_archive(
+        &self,
+        executor: &dyn Executor,
+        language: &Language,
+        source: &Source,
+    ) -> Result<(Language, &[Ingredient]), BuildError> {
+        let mut language = language.clone();
+        if language.name != RUST || language.control.is_none() {
+            return Ok((language, &[]));
+        }
+        source.edition.inspect(|&edition| language.builds = vec![languages::rust_build(edition)]);
+        if !self.archive.is_real() || self.archive.crates().unwrap_or_default().is_empty() {
+            return Ok((language, &[]));
+        }
+        let recipe = self.recipe(executor)?;
+        for build in &mut language.builds {
+            build[0] = recipe.rustc.display().to_string();
+            build.extend(recipe.linking());
+            build.extend(recipe.crates().map(|(name, file)| format!("--extern={name}={file}")));
+        }
+        Ok((language, &recipe.stamps))
     }
 
     fn compile(

@@ -1,39 +1,46 @@
-//! Compiles one module into a plug-in, and asks the plug-in what it registered.
+//! Compiles a problem's source into a plug-in, and asks the plug-in what it registered.
 
-use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow};
 
 use super::Builder;
-use super::blame::blame;
-use super::cache::read_dep_info;
+use super::cache::{Ingredient, read_dep_info};
 use super::reads::Trace;
-use super::tool::{Call, Ended};
-use crate::archive::modules;
+use super::root::{self, Root, Roots};
+use super::rustc::{Compilation, plugin_in};
+use super::tool::{self, Call};
+use crate::archive::modules::shape::Shape;
 use crate::execute::Executor;
-use crate::model::{BuildError, Code, Helper, Problem, Programs, Role, Solution};
+use crate::model::{
+    BuildError, Code, CompileError, Edition, Helper, MAIN, Problem, Programs, Role, Solution,
+};
 use crate::plugin::protocol::{self, Kind, Offer, Wire};
 use crate::support::{Diagnostic, Digest, Place};
 
-const STATIC: &str = "-Ctarget-feature=+crt-static";
+const OTHER_VERSION: &str = "problems/Cargo.toml names another version of casebook than this one; \
+    use the same for both, as `cargo run -- COMMAND` does in casebook's own repository";
 
-/// The flag that gives a plug-in [`ALLOCATOR`].
-const NOTING: &str = "--cfg=casebook_allocator";
-
-/// How a refused allocation is seen on Windows, where no handler sees an abort.
-const ALLOCATOR: &str = "#[allow(unexpected_cfgs)]
-mod casebook_allocator {
-    #[cfg(casebook_allocator)]
-    #[global_allocator]
-    static ALLOCATOR: casebook::__private::NotingAllocator = casebook::__private::NotingAllocator;
+/// What a problem's file is taken for.
+#[derive(Clone, Copy)]
+enum Form<'a> {
+    Module(&'a Path),
+    /// A plain program, with its text.
+    Program(&'a Path, &'a str),
 }
-";
 
-/// The executable that [`Builder::rustc`] leaves in `folder`.
-pub(crate) fn plugin_in(folder: &Path) -> PathBuf {
-    folder.join("plugin").with_extension(std::env::consts::EXE_EXTENSION)
+/// A plug-in that has just been built.
+struct Built {
+    warnings: String,
+    read: Option<Vec<Ingredient>>,
+    listing: Vec<u8>,
+}
+
+impl Built {
+    fn mains(&self) -> usize {
+        offers_in(&self.listing).iter().flatten().filter(|offer| offer.name == MAIN).count()
+    }
 }
 
 impl Builder<'_> {
@@ -46,9 +53,9 @@ impl Builder<'_> {
         let mut programs = Programs::default();
         let Some(module) = &problem.module else { return Ok(programs.join(&problem.programs)?) };
         let (plugin, offers) =
-            self.traced(module, |trace| self.plugin(executor, &problem.id, module, trace))?;
-        if offers.is_empty() {
-            let message = "this module registers nothing; add `register!(YourSolution);`, \
+            self.traced(module, |trace| self.plugin(executor, problem, module, trace))?;
+        if offers.is_empty() && problem.parts.is_empty() {
+            let message = "this module registers nothing; add `register!(YourSolution);` or a `fn main`, \
                            or start its name with `_` if it is no problem";
             return Err(Diagnostic::in_file(module, message).into());
         }
@@ -58,7 +65,9 @@ impl Builder<'_> {
             let code = Code::Registered { plugin: plugin.clone(), entry };
             let place = Place::new(Path::new(&file), Some(line as usize));
             let role = match kind {
-                Kind::Solution => {
+                Kind::Solution | Kind::Function | Kind::Program => {
+                    programs.is_plain |= kind == Kind::Program;
+                    programs.has_function |= kind == Kind::Function;
                     let solution = Solution { max_size, ..Solution::new(name, code) };
                     programs.add_solution(solution.expecting(expect, allow), &place)?;
                     continue;
@@ -76,164 +85,154 @@ impl Builder<'_> {
     fn plugin(
         &self,
         executor: &dyn Executor,
-        id: &str,
+        problem: &Problem,
         module: &Path,
         trace: &mut Trace,
     ) -> Result<(PathBuf, Vec<Offer>), BuildError> {
-        let recipe = self.recipe(executor)?;
-        let main = format!(
-            "{}{}{}fn main() -> std::process::ExitCode {{\n    casebook::__private::main()\n}}\n",
-            library_item(&self.archive.problems_dir()),
-            modules::module_item("problem", module),
-            if cfg!(windows) { ALLOCATOR } else { "" },
-        );
+        let (recipe, id) = (self.recipe(executor)?, &problem.id);
         let slot =
             self.archive.cache.join(format!("plugins/{}/{}", self.profile.name(), Digest::of(id)));
         trace.slot = Some(slot.clone());
+        let library = root::library_item(&self.archive.problems_dir());
+        let own = (module, library, problem.edition, problem.parts.is_empty());
         let key =
-            Digest::of_value(&(&recipe.rustc, &recipe.args, &recipe.env, &recipe.stamps, &main));
+            Digest::of_value(&(&recipe.rustc, &recipe.args, &recipe.env, &recipe.stamps, own));
         let folder = self.cache.get(&slot, key, |folder| {
-            let (source, root) = (folder.join("main.rs"), &self.archive.root);
-            let unwritable = || format!("cannot write in {}", folder.display());
-            fs::write(&source, &main).with_context(unwritable)?;
-            let linked = self.link(executor, &source, folder);
-            let mut read = read_dep_info(&folder.join("plugin.d"), root);
-            trace.add(read.as_deref().unwrap_or_default());
-            let warnings = linked.inspect_err(|error| trace.add_blamed(error, root, &[]))?;
-            if !warnings.is_empty() {
-                let warning = Diagnostic::new(format!("rustc warns:\n{warnings}")).of(id);
+            let mut build = |form| self.build_plugin(executor, problem, folder, form, trace);
+            let text = fs::read_to_string(module).unwrap_or_default();
+            let shape = Shape::of(&text);
+            let built = match shape.is_program() {
+                false => build(Form::Module(module)),
+                // Beside a stray `main`, a macro or another file may register the solution.
+                true => match build(Form::Program(module, &text)) {
+                    Ok(built) if built.mains() < 2 => Ok(built),
+                    Ok(_) => build(Form::Module(module)),
+                    Err(BuildError::Compile(error)) if may_register(&shape) => {
+                        let built = build(Form::Module(module)).ok();
+                        built.filter(|it| it.mains() == 1).ok_or(BuildError::Compile(error))
+                    }
+                    Err(error) => Err(error),
+                },
+            }?;
+            if !built.warnings.is_empty() {
+                let warning = Diagnostic::new(format!("rustc warns:\n{}", built.warnings)).of(id);
                 self.warnings.lock().expect("no builder panicked").push(warning);
             }
-            let argv = vec![plugin_in(folder).into(), protocol::LIST.into()];
-            let listing = self.call(argv, folder).run(executor)?;
-            if !listing.succeeded() {
-                return Err(
-                    anyhow!("the module's program fails before `main`: {}", listing.words).into()
-                );
-            }
-            let keep = || fs::write(folder.join("offers"), listing.stdout.head(usize::MAX)?);
-            keep().with_context(unwritable)?;
-            // The generated root is in the key, and is written after the build has begun.
-            read.iter_mut().for_each(|read| drop(read.remove(0)));
-            Ok(read)
+            let kept = fs::write(folder.join("offers"), built.listing);
+            kept.with_context(|| format!("cannot write in {}", folder.display()))?;
+            Ok(built.read)
         })?;
-        let listing = fs::read(folder.join("offers")).ok().and_then(|bytes| Wire::decode(&bytes));
-        match listing {
-            Some((protocol::VERSION, offers)) => Ok((plugin_in(&folder), offers)),
-            _ => Err(anyhow!(
-                "problems/Cargo.toml names another version of casebook than this one; \
-                 use the same for both, as `cargo run -- COMMAND` does in casebook's own repository"
-            )
-            .into()),
-        }
+        let offers = fs::read(folder.join("offers")).ok().and_then(|bytes| offers_in(&bytes));
+        Ok((plugin_in(&folder), offers.context(OTHER_VERSION)?))
     }
 
-    /// Compiles a plug-in as this system runs it best.
-    fn link(
+    /// The compilation of a problem's source in this form, and the files that were copied for it.
+    fn compilation_of<'a>(
+        &'a self,
+        executor: &'a dyn Executor,
+        problem: &Problem,
+        folder: &'a Path,
+        form: Form<'_>,
+    ) -> Result<(Compilation<'a>, Vec<PathBuf>), BuildError> {
+        let library = &root::library_item(&self.archive.problems_dir());
+        let roots = Roots { archive: &self.archive.root, folder, library };
+        let Root { file, flags, originals } = match form {
+            Form::Module(file) => roots.of_module(file),
+            Form::Program(file, text) => roots.of_program(file, text, problem.parts.is_empty()),
+        }?;
+        let flags = flags.into_iter().chain(problem.edition.map(Edition::flag));
+        Ok((self.compilation(executor, &file, folder)?.with(flags), originals))
+    }
+
+    fn build_plugin(
         &self,
         executor: &dyn Executor,
-        source: &Path,
+        problem: &Problem,
         folder: &Path,
-    ) -> Result<String, BuildError> {
-        if cfg!(target_os = "linux") {
-            return self.link_statically(executor, source, folder);
+        form: Form<'_>,
+        trace: &mut Trace,
+    ) -> Result<Built, BuildError> {
+        let (compilation, originals) = self.compilation_of(executor, problem, folder, form)?;
+        let (linked, root) = (compilation.link(), &self.archive.root);
+        let mut read = read_dep_info(&folder.join("plugin.d"), root);
+        if let Some(read) = &mut read {
+            // What was written for this build follows from its key and from the originals.
+            read.retain(|it| it.source().is_none_or(|file| !file.starts_with(folder)));
+            read.extend(originals.iter().map(Ingredient::content));
+            trace.add(read);
         }
-        let flags = if cfg!(windows) { &[NOTING][..] } else { &[] };
-        match self.rustc(executor, source, folder, flags) {
-            // The module may have an allocator of its own.
-            Err(BuildError::Compile(error))
-                if cfg!(windows) && error.log.replace('_', " ").contains("global allocator") =>
-            {
-                self.rustc(executor, source, folder, &[])
+        let warnings = linked.map_err(|mut error| {
+            trace.add_blamed(&error, root, &[]);
+            if let (BuildError::Compile(error), Form::Program(..)) = (&mut error, form) {
+                error.log = root::unrenamed(&error.log);
+                error.log.extend(self.edition_hint(problem, &compilation));
             }
-            built => built,
+            error
+        })?;
+        let env = vec![(protocol::CALL.into(), protocol::LIST.into())];
+        let listing =
+            Call { env, ..self.call(vec![plugin_in(folder).into()], folder) }.run(executor)?;
+        if !listing.succeeded() {
+            let words = listing.words;
+            return Err(anyhow!("the module's program fails before `main`: {words}").into());
         }
+        let listing = listing.stdout.head(usize::MAX).context("cannot read a module's listing")?;
+        Ok(Built { warnings: root::unrenamed(&warnings), read, listing })
     }
 
-    /// Links statically where that works, since a process without shared libraries forks a fifth
-    /// faster. If it works for no program at all, it is not tried again with this recipe.
-    fn link_statically(
+    /// What to set, if a program that was refused was only written for an older edition.
+    fn edition_hint(&self, problem: &Problem, refused: &Compilation<'_>) -> Option<String> {
+        let compiles = |edition: &Edition| {
+            let check = refused.with([&edition.flag(), "--emit=metadata"]);
+            !refused.flags.contains(&edition.flag()) && check.run().is_ok_and(|it| it.succeeded())
+        };
+        let older = [Edition::E2021, Edition::E2018].into_iter();
+        let edition = older.filter(|_| problem.edition.is_none()).find(compiles)?;
+        Some(format!(
+            "\nhint: it compiles as edition {edition}; set `edition = \"{edition}\"` in {}, \
+             or under [defaults] in runner.toml",
+            self.archive.show(&problem.toml_path())
+        ))
+    }
+
+    /// What clippy, given these flags, says of a problem's source as it is built.
+    pub(crate) fn clippy(
         &self,
         executor: &dyn Executor,
-        source: &Path,
-        folder: &Path,
+        problem: &Problem,
+        flags: &[String],
     ) -> Result<String, BuildError> {
-        let marker = self.recipe(executor)?.folder.join("links-dynamically");
-        if marker.exists() {
-            return self.rustc(executor, source, folder, &[]);
+        let Some(module) = &problem.module else { return Ok(String::new()) };
+        let beside = self.recipe(executor)?.rustc.with_file_name("clippy-driver");
+        let compiler = tool::which(beside).or_else(|| tool::which("clippy-driver"));
+        let compiler =
+            compiler.context("clippy is missing; add it with `rustup component add clippy`")?;
+        let folder = tempfile::Builder::new().prefix("clippy-").tempdir_in(&self.archive.cache);
+        let folder =
+            folder.with_context(|| format!("cannot write in {}", self.archive.cache.display()))?;
+        let text = fs::read_to_string(module).unwrap_or_default();
+        let is_program = Shape::of(&text).is_program();
+        let form = if is_program { Form::Program(module, &text) } else { Form::Module(module) };
+        let (compilation, _) = self.compilation_of(executor, problem, folder.path(), form)?;
+        match (Compilation { compiler, ..compilation.with(["--emit=metadata"]).with(flags) })
+            .compile()
+        {
+            Err(BuildError::Compile(error)) => {
+                Err(BuildError::Compile(CompileError { log: root::unrenamed(&error.log), ..error }))
+            }
+            other => other.map(|words| root::unrenamed(&words)),
         }
-        let failed = self.run_rustc(executor, source, folder, &[STATIC])?;
-        if failed.succeeded() {
-            return Ok(failed.words);
-        }
-        match blame(&failed, folder, None) {
-            BuildError::Compile(error) if !error.is_placed => {}
-            error => return Err(error),
-        }
-        let warnings = self.rustc(executor, source, folder, &[])?;
-        if !self.control(executor, folder, &[STATIC])?.succeeded() {
-            let _ = fs::write(marker, "");
-        }
-        Ok(warnings)
-    }
-
-    /// Compiles `source` to [`plugin_in`] `folder` as a module would be, with the archive's crates at hand.
-    /// `flags` come last, and an edition among them replaces the archive's. Returns the warnings.
-    pub(crate) fn rustc(
-        &self,
-        executor: &dyn Executor,
-        source: &Path,
-        folder: &Path,
-        flags: &[&str],
-    ) -> Result<String, BuildError> {
-        let ended = self.run_rustc(executor, source, folder, flags)?;
-        let control = || self.control(executor, folder, flags);
-        if ended.succeeded() { Ok(ended.words) } else { Err(blame(&ended, folder, Some(&control))) }
-    }
-
-    /// Compiles a source that is known to be sound.
-    fn control(
-        &self,
-        executor: &dyn Executor,
-        folder: &Path,
-        flags: &[&str],
-    ) -> Result<Ended, BuildError> {
-        let folder = super::outside::control_folder(folder, "main.rs", "fn main() {}")?;
-        let flags = [flags, &["--cap-lints=allow"]].concat();
-        self.run_rustc(executor, &folder.path().join("main.rs"), folder.path(), &flags)
-    }
-
-    fn run_rustc(
-        &self,
-        executor: &dyn Executor,
-        source: &Path,
-        folder: &Path,
-        flags: &[&str],
-    ) -> Result<Ended, BuildError> {
-        let (root, recipe) = (&self.archive.root, self.recipe(executor)?);
-        let is_edition = |flag: &str| flag.starts_with("--edition");
-        let replaced = |flag: &&String| is_edition(flag) && flags.iter().any(|it| is_edition(it));
-        let mut argv: Vec<OsString> =
-            vec![(&recipe.rustc).into(), source.into(), "--out-dir".into(), folder.into()];
-        argv.extend(recipe.args.iter().filter(|flag| !replaced(flag)).map(OsString::from));
-        // After the recipe's flags, so that not even RUSTFLAGS can time an unoptimised solution.
-        let own = ["--crate-name=plugin", "--emit=link,dep-info", "--color=never", "-Copt-level=3"];
-        argv.extend(own.iter().chain(flags).map(OsString::from));
-        argv.push(format!("--remap-path-prefix={}=", root.display()).into());
-        let env = recipe.env.iter().map(|(name, value)| (name.into(), value.into())).collect();
-        Call { env, ..self.call(argv, root) }.run(executor)
     }
 }
 
-/// The item that makes the shared library `crate::lib`, if there is one.
-fn library_item(problems: &Path) -> String {
-    let root = problems.join(modules::LIBRARY);
-    if !root.exists() {
-        return String::new();
-    }
-    // No one problem uses all of the library.
-    format!(
-        "#[allow(dead_code, unused_imports, unused_macros)]\n#[macro_use]\n{}",
-        modules::module_item("lib", &root)
-    )
+/// Whether a program could register a solution in a way that its own tokens do not show.
+fn may_register(shape: &Shape<'_>) -> bool {
+    ["casebook", "register", "lib"].iter().any(|word| shape.has(word))
+        || !shape.references().is_empty()
+}
+
+fn offers_in(listing: &[u8]) -> Option<Vec<Offer>> {
+    Wire::decode(listing)
+        .filter(|(version, _): &(u32, _)| *version == protocol::VERSION)
+        .map(|it| it.1)
 }

@@ -23,7 +23,9 @@ use super::tool::{self, Call};
 use crate::archive::scaffold;
 use crate::execute::{Executor, sys};
 use crate::model::BuildError;
+use crate::plugin::protocol;
 use crate::support::Digest;
+use crate::support::files::write_atomically;
 
 /// Set for cargo: the file to which the wrapper writes.
 const DESTINATION: &str = "CASEBOOK_RECIPE";
@@ -34,9 +36,12 @@ const VARIABLES: &str = "CASEBOOK_RECIPE_VARIABLES";
 /// The test target of `problems/Cargo.toml`.
 const TARGET: &str = "modules";
 
+/// The file beside a recipe that says what cargo has built.
+pub(super) const MESSAGES: &str = "messages.json";
+
 /// A call of `rustc` that lacks only the source, the crate's name and the output.
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Recipe {
+pub(super) struct Recipe {
     pub(super) rustc: PathBuf,
     pub(super) args: Vec<String>,
     pub(super) env: Vec<(String, String)>,
@@ -49,8 +54,25 @@ pub(crate) struct Recipe {
 }
 
 impl Recipe {
+    /// As [`Self::externs`], less casebook.
+    pub(super) fn crates(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.externs().filter(|(name, _)| *name != "casebook")
+    }
+
+    /// The flags that say where libraries are and how to link them, each as one argument.
+    pub(super) fn linking(&self) -> Vec<String> {
+        let mut arguments = self.args.iter();
+        let whole = std::iter::from_fn(|| match arguments.next()?.as_str() {
+            flag @ ("-C" | "-L") => Some(format!("{flag}{}", arguments.next()?)),
+            flag @ ("--target" | "--sysroot") => Some(format!("{flag}={}", arguments.next()?)),
+            flag => Some(flag.into()),
+        });
+        let starts = ["-L", "-Clink", "-Cstrip", "--target=", "--sysroot="];
+        whole.filter(|flag| starts.iter().any(|start| flag.starts_with(start))).collect()
+    }
+
     /// Each crate that a module can name, with its library.
-    pub(crate) fn externs(&self) -> impl Iterator<Item = (&str, &str)> {
+    fn externs(&self) -> impl Iterator<Item = (&str, &str)> {
         let externs = self.args.windows(2).filter(|pair| pair[0] == "--extern");
         externs.filter_map(|pair| pair[1].split_once('='))
     }
@@ -59,6 +81,12 @@ impl Recipe {
         let libraries = self.externs().map(|(_, library)| PathBuf::from(library));
         libraries.chain(tool::which(&self.rustc)).map(Ingredient::stamp).collect()
     }
+}
+
+pub(super) fn cargo() -> anyhow::Result<PathBuf> {
+    tool::which("cargo").or_else(|| tool::which(env::var_os("CARGO")?)).context(
+        "`cargo` is not on the PATH, and modules are built with it; install Rust from https://rustup.rs",
+    )
 }
 
 fn read(path: &Path) -> anyhow::Result<Recipe> {
@@ -75,9 +103,7 @@ impl Builder<'_> {
         trace: &mut Trace,
     ) -> Result<Recipe, BuildError> {
         let archive = self.archive;
-        let cargo = tool::which("cargo").or_else(|| tool::which(env::var_os("CARGO")?)).context(
-            "`cargo` is not on the PATH, and modules are built with it; install Rust from https://rustup.rs",
-        )?;
+        let cargo = cargo()?;
         scaffold::refresh(archive)?;
         let steers = |name: &str| {
             ["CARGO_BUILD_", "CARGO_PROFILE_", "CARGO_ENCODED_", "RUSTC", "RUSTFLAGS", "RUSTUP_"]
@@ -89,7 +115,13 @@ impl Builder<'_> {
         let mut variables: Vec<_> =
             env::vars_os().filter(|(name, _)| name.to_str().is_some_and(steers)).collect();
         variables.sort();
-        let key = Digest::of_value(&(env!("CARGO_PKG_VERSION"), &archive.root, &cargo, variables));
+        let key = Digest::of_value(&(
+            env!("CARGO_PKG_VERSION"),
+            protocol::VERSION,
+            &archive.root,
+            &cargo,
+            variables,
+        ));
         let slot = archive.cache.join("recipes").join(self.profile.name());
         let config = CargoConfig::of(&archive.root);
         trace.slot = Some(slot.clone());
@@ -112,7 +144,7 @@ impl Builder<'_> {
         trace: &mut Trace,
     ) -> Result<Option<Vec<Ingredient>>, BuildError> {
         let (archive, profile) = (self.archive, self.profile);
-        let manifest = archive.problems_dir().join("Cargo.toml");
+        let manifest = archive.manifest();
         if !manifest.exists() {
             let cure = "copy it, with problems/_cargo/ and .casebook/, from a new archive of `casebook init`";
             return Err(anyhow!("problems/Cargo.toml is missing; {cure}").into());
@@ -147,6 +179,7 @@ impl Builder<'_> {
         };
         let build = || {
             let messages = run_cargo(executor, &call, destination)?;
+            write_atomically(&destination.with_file_name(MESSAGES), &messages)?;
             Ok::<_, BuildError>(LocalCrate::all_in(&messages, &manifest, &archive.root))
         };
         let mut crates = build()?;
@@ -168,7 +201,7 @@ impl Builder<'_> {
 }
 
 /// Runs cargo, and returns its JSON messages.
-fn run_cargo(
+pub(super) fn run_cargo(
     executor: &dyn Executor,
     call: &Call<'_>,
     destination: &Path,

@@ -6,13 +6,10 @@ use anyhow::Result;
 
 use super::args::{BuildFlags, OneProblem};
 use crate::archive::{Archive, Overrides};
-use crate::model::{MAIN, Problem, Status};
+use crate::model::{Edition, MAIN, Problem, Status};
 use crate::render::{self, Reporter};
 use crate::workflows::bundle::{self, Bundled, Options};
 use crate::workflows::submit::Submission;
-
-/// The editions that a bundle must compile as. The first is that of a new archive.
-const EDITIONS: [&str; 2] = ["2024", "2021"];
 
 /// Make one source file to submit, after compiling and judging it
 #[derive(clap::Args)]
@@ -45,9 +42,9 @@ struct Flags {
     /// Bundle this registered solution
     #[arg(long, value_name = "NAME", default_value = MAIN)]
     solution: String,
-    /// Require only this edition, not both
-    #[arg(long, value_name = "YEAR", value_parser = EDITIONS)]
-    edition: Option<String>,
+    /// Require only this edition, not both 2021 and 2024
+    #[arg(long, value_name = "YEAR")]
+    edition: Option<Edition>,
     /// Compile the bundle, but do not judge it
     #[arg(long)]
     no_judge: bool,
@@ -61,8 +58,8 @@ impl Flags {
         problem: Problem,
         reporter: &Reporter,
     ) -> Result<Result<Bundled, Status>> {
-        let editions = &self.edition.as_deref().map_or(EDITIONS.to_vec(), |edition| vec![edition]);
-        let options = Options { solution: &self.solution, editions, judge: !self.no_judge };
+        let options =
+            Options { solution: &self.solution, edition: self.edition, judge: !self.no_judge };
         let engine = BuildFlags::default().engine(archive, reporter)?;
         let bundled = bundle::bundle(&engine, problem, &options)?;
         if bundled.status() == Status::Passed && !engine.cancel.is_set() {
@@ -76,14 +73,14 @@ impl Flags {
 pub(super) fn run(args: &Args, reporter: &Reporter) -> Result<Status> {
     let archive = Archive::current()?;
     let output = args.output.as_deref().filter(|path| *path != Path::new("-"));
-    output.map(bundle::ensure_replaceable).transpose()?;
+    output.map(|path| bundle::ensure_replaceable(&archive, path)).transpose()?;
     let problem = args.problem.load(&archive, &Overrides::default())?;
     let bundled = match args.flags.bundle(&archive, problem, reporter)? {
         Ok(bundled) => bundled,
         Err(status) => return Ok(status),
     };
     match output {
-        Some(path) => bundle::save(path, &bundled.bundle.source)?,
+        Some(path) => bundle::save(&archive, path, &bundled.bundle)?,
         None => reporter.write(&bundled.bundle.source),
     }
     render::bundle::written(&bundled, archive.config.bundle_size_limit(), reporter);

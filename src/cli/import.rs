@@ -7,23 +7,29 @@ use anyhow::Result;
 use crate::archive::{Archive, scaffold};
 use crate::model::Status;
 use crate::render::{Reporter, problems};
-use crate::workflows::import::import;
+use crate::workflows::import::{import, workspace};
 
-/// Take a problem from another tool's package
+/// Take a problem from another tool's package, or a whole workspace of cargo-compete
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  casebook import different.zip --as kattis/different\n\n\
+#[command(
+    after_help = "Examples:\n  casebook import different.zip --as kattis/different\n  casebook import ~/atcoder --as atcoder\n\n\
 It reads packages of Kattis/ICPC, the Code Jam archive, Polygon and Library Checker, a test folder \
-of oj, a suite of cargo-compete, and the JSON of Competitive Companion. It runs nothing.")]
+of oj, a workspace, package or suite of cargo-compete, and the JSON of Competitive Companion. It runs nothing."
+)]
 pub(super) struct Args {
     /// A folder, a zip, or a .yml or .json file
     path: PathBuf,
-    /// The problem's id; cases/ID must not exist yet
+    /// The problem's id; cases/ID must not exist yet. A workspace makes ID/PACKAGE/PROBLEM
     #[arg(long = "as", value_name = "ID")]
     id: String,
 }
 
 pub(super) fn run(Args { path, id }: &Args, reporter: &Reporter) -> Result<Status> {
     let archive = Archive::current()?;
+    if let Some(imported) = workspace::import(&archive, path, id, reporter)? {
+        problems::imported_all(id, &imported, reporter);
+        return Ok(Status::of_all([].into_iter(), &imported.errors, false));
+    }
     let (package, made) = import(&archive, path, id)?;
     let has_module = scaffold::existing_module(&archive, id).is_some();
     problems::imported(id, &package, made.map(|path| archive.show(&path)), has_module, reporter);

@@ -4,6 +4,7 @@ mod add;
 mod args;
 mod bench;
 mod bundle;
+mod clippy;
 mod create;
 mod harness;
 mod import;
@@ -76,6 +77,7 @@ enum Command {
     Record(record::Args),
     Bundle(bundle::Args),
     Submit(bundle::Submit),
+    Clippy(clippy::Args),
     Import(import::Args),
     Listen(listen::Args),
     Merge(merge::Args),
@@ -93,7 +95,7 @@ enum Command {
 /// The `main` of the `casebook` executable.
 pub fn main() -> ExitCode {
     if env::args_os().nth(1).is_some_and(|first| first == protocol::HOST) {
-        return host::main();
+        return host::answer(protocol::HOST);
     }
     if let Some(code) = build::wrap_rustc() {
         return code;
@@ -159,7 +161,7 @@ impl Cli {
         }
         // These have something to finish or to say when they are interrupted.
         if let Run(_) | Bench(_) | Stress(_) | Verify(_) | Record(_) | Bundle(_) | Submit(_)
-        | Listen(_) = self.command
+        | Clippy(_) | Listen(_) = self.command
         {
             sys::catch_signals();
         }
@@ -176,6 +178,7 @@ impl Cli {
             Record(args) => record::run(args, reporter),
             Bundle(args) => bundle::run(args, reporter),
             Submit(args) => bundle::submit(args, reporter),
+            Clippy(args) => clippy::run(args, reporter),
             Import(args) => import::run(args, reporter),
             Listen(args) => listen::run(args, reporter),
             Merge(args) => merge::run(args, reporter),

@@ -10,7 +10,7 @@ use crate::execute::{Executor, Program};
 use crate::judge::{BuiltHelper, Judge};
 use crate::model::{
     BuildError, Case, CaseData, Code, Content, Event, Helper, MAIN, Malfunction, Problem, Programs,
-    Reason, Role, Settings, Shard, Solution, Stage,
+    Reason, Role, Settings, Shard, Solution, Source, Stage,
 };
 use crate::support::{Blob, Diagnostic};
 
@@ -302,7 +302,9 @@ impl Engine<'_> {
         let Programs { checker, interactor, .. } = &problem.programs;
         let (checker, interactor) =
             (built(Role::Checker, checker)?, built(Role::Interactor, interactor)?);
-        Ok(Judge { executor, settings, checker, interactor })
+        let rule = settings.rule();
+        let rule = if problem.programs.has_function { rule.for_functions() } else { rule };
+        Ok(Judge { executor, settings, rule, checker, interactor })
     }
 }
 
@@ -364,7 +366,10 @@ pub(crate) fn find_solution(problem: &Problem, name: &str) -> Result<Solution, D
             Err(no_solution(problem))
         }
         (Err(error), _) if is_only_a_name(name) => Err(error),
-        (Err(_), Some(path)) => Ok(Solution::new(name, Code::at(path))),
+        (Err(_), Some(path)) => {
+            let source = Source { path, edition: problem.edition, ..Source::default() };
+            Ok(Solution::new(name, Code::Source(source)))
+        }
         (Err(_), None) => Err(Diagnostic::new(format!(
             "`{name}` is neither a file nor a solution of the problem"
         ))),

@@ -16,7 +16,9 @@ pub(crate) use self::helpers::BuiltHelper;
 pub(crate) use self::make::{Draw, Drawn, answer};
 use crate::archive::bytes::{Answer, CaseBytes};
 use crate::execute::{Executor, Exit, Job, Program};
-use crate::model::{Compare, Excerpt, Failure, Hint, Outcome, Reason, Settings, Shortage, Verdict};
+use crate::model::{
+    Compare, Excerpt, Failure, Hint, Outcome, Reason, Rule, Settings, Shortage, Verdict,
+};
 use crate::plugin::protocol::Note;
 use crate::support::Blob;
 
@@ -24,6 +26,7 @@ use crate::support::Blob;
 pub(crate) struct Judge<'a> {
     pub executor: &'a dyn Executor,
     pub settings: &'a Settings,
+    pub rule: Rule,
     pub checker: Option<BuiltHelper<'a>>,
     pub interactor: Option<BuiltHelper<'a>>,
 }
@@ -132,9 +135,14 @@ impl Judge<'_> {
     }
 
     fn compare(&self, output: impl Read, answer: &Answer) -> io::Result<Outcome> {
-        let rule = self.settings.rule();
+        let rule = self.rule;
         let difference = match answer {
             _ if rule.compare == Compare::None => return Ok(Reason::NotCompared.into()),
+            Answer::Known(answer, _) if rule.compare == Compare::Json => {
+                let mut outcome = compare::json::compare(answer.reader(), output, rule)?;
+                outcome.evidence.answer = outcome.fails().then(|| excerpt(answer)).transpose()?;
+                return Ok(outcome);
+            }
             Answer::Known(answer, len) => {
                 compare::compare(answer.reader().take(*len), output, rule)?
             }

@@ -3,7 +3,7 @@
 use super::*;
 use crate::execute::fake::Fake;
 use crate::execute::{Crash, End, Stop};
-use crate::model::{Code, Helper, Protocol, Role, Shortage};
+use crate::model::{Code, Helper, Protocol, Role, Rule, Shortage};
 use crate::plugin::protocol::Note;
 
 /// A program's name lists what befalls it, and a number in it is its exit code.
@@ -37,8 +37,13 @@ fn verdict(solution: &str, helper: Option<(Role, &str)>) -> Verdict {
         })
     };
     let (checker, interactor) = (built(Role::Checker), built(Role::Interactor));
-    let judge =
-        Judge { executor: &Fake(play), settings: &Settings::default(), checker, interactor };
+    let judge = Judge {
+        executor: &Fake(play),
+        settings: &Settings::default(),
+        rule: Rule::default(),
+        checker,
+        interactor,
+    };
     let case = CaseBytes::made(
         Blob::empty().unwrap(),
         Answer::made(Blob::collect(&b"right"[..]).unwrap()),

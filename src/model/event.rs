@@ -107,6 +107,7 @@ pub(crate) enum Stage {
     Recheck,
     Audit,
     Record,
+    Import,
     Search,
     Shrink,
 }

@@ -48,6 +48,39 @@ pub(crate) enum DifferenceKind {
     Token,
 }
 
+/// How an output differs from an answer, as JSON.
+#[derive(Clone, Debug)]
+pub(crate) enum ValueDifference {
+    /// With what is wrong, and where.
+    NotJson(String),
+    FarLonger,
+    /// The start of the value that each has at this place, if it has one.
+    At {
+        path: Vec<Step>,
+        expected: Option<String>,
+        found: Option<String>,
+    },
+}
+
+/// A way into JSON. Each number counts from 0.
+#[derive(Clone, Debug)]
+pub(crate) enum Step {
+    /// One of several values in a text.
+    Value(usize),
+    Item(usize),
+    Key(String),
+}
+
+impl ValueDifference {
+    /// The same, as seen from one step further out.
+    pub(crate) fn under(mut self, step: Step) -> Self {
+        if let Self::At { path, .. } = &mut self {
+            path.insert(0, step);
+        }
+        self
+    }
+}
+
 /// A place in an output or an answer.
 #[derive(Clone, Debug)]
 pub(crate) struct Spot {

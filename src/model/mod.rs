@@ -1,6 +1,7 @@
 //! What every stage talks about: data, and the rules that need no I/O.
 
 mod build;
+mod edition;
 mod event;
 mod evidence;
 mod group;
@@ -14,7 +15,7 @@ mod shard;
 pub(crate) mod units;
 
 pub(crate) use self::{
-    build::*, event::*, evidence::*, group::*, outcome::*, parts::*, problem::*, programs::*,
-    report::*, settings::*, shard::*,
+    build::*, edition::*, event::*, evidence::*, group::*, outcome::*, parts::*, problem::*,
+    programs::*, report::*, settings::*, shard::*,
 };
 pub(crate) use crate::plugin::api::verdict::Verdict;

@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use super::{
-    BuildError, CompileError, Difference, DifferenceKind, Evidence, Role, Score, Shortage, Verdict,
+    BuildError, CompileError, Difference, DifferenceKind, Evidence, Role, Score, Shortage,
+    ValueDifference, Verdict,
 };
 use crate::support::Diagnostic;
 
@@ -76,6 +77,9 @@ pub(crate) enum Reason {
     NotCompared,
     NoAnswer,
     Differs(Box<Difference>),
+    OtherValue(ValueDifference),
+    /// With what is wrong, and where.
+    AnswerNotJson(String),
     /// With what the helper said.
     Rejected(Role, String),
     Failed(Failure),
@@ -109,13 +113,14 @@ impl Reason {
         match self {
             Self::Accepted => Verdict::AC,
             Self::NotCompared | Self::NoAnswer => Verdict::RAN,
-            Self::Differs(_) | Self::Rejected(..) => Verdict::WA,
+            Self::Differs(_) | Self::OtherValue(_) | Self::Rejected(..) => Verdict::WA,
             Self::Failed(failure) => failure.verdict(),
             Self::DoesNotCompile(_) => Verdict::CE,
             Self::Helper(..)
             | Self::Author(..)
             | Self::Drifted { .. }
             | Self::Runner(_)
+            | Self::AnswerNotJson(_)
             | Self::Untimed
             | Self::NeedsInput => Verdict::JE,
             Self::Excused(_) | Self::Obstructed(_) | Self::AfterFailure => Verdict::SKIP,
@@ -224,6 +229,9 @@ pub(crate) enum Malfunction {
 pub(crate) enum Hint {
     /// Every difference from the answer is of this kind.
     Only(DifferenceKind),
+    /// The values would agree if the order of this many levels of lists were free.
+    OnlyOrder(usize),
+    OnlyPrecision,
     NoOutput,
     SameButForSpacing,
     RawByteOrderMark,

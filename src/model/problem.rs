@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Excuse, Group, MAIN, PartCase, Programs, Settings, Skip};
+use super::{Edition, Excuse, Group, MAIN, PartCase, Programs, Settings, Skip};
 use crate::support::{Diagnostic, Digest, Place};
 
 /// What an archive knows under one id. The trait of this name is one of its solutions.
@@ -31,6 +31,8 @@ pub(crate) struct Problem {
     pub programs: Programs,
     /// The root file of its module.
     pub module: Option<PathBuf>,
+    /// Of its Rust sources, if its settings state one.
+    pub edition: Option<Edition>,
     /// Its case directory, which need not exist.
     pub folder: PathBuf,
     /// Where its cases were looked for: `folder`, unless a flag names another.

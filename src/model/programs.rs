@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::Verdict;
+use super::{Edition, Verdict};
 use crate::support::{Diagnostic, Place, text};
 
 /// The name of the solution that commands take unless told otherwise.
@@ -18,6 +18,10 @@ pub(crate) struct Programs {
     pub interactor: Option<Helper>,
     pub validators: Vec<Helper>,
     pub generator: Option<Helper>,
+    /// Whether a solution is a function, so that outputs are JSON.
+    pub has_function: bool,
+    /// Whether the main solution is the `main` of a plain program.
+    pub is_plain: bool,
 }
 
 /// What a program that is no solution does.
@@ -56,6 +60,8 @@ pub(crate) struct Source {
     pub language: Option<String>,
     /// The folders that hold its headers.
     pub include: Vec<PathBuf>,
+    /// That of its problem, which matters if it is in Rust.
+    pub edition: Option<Edition>,
     /// The table that names it.
     pub declared: Place,
 }

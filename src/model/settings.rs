@@ -12,7 +12,7 @@ macro_rules! settings_keys {
         $then! {
             $tokens
             time_limit: Time, memory_limit: Memory, output_limit: Size, compare: Compare,
-            ignore_case: bool, raw_files: bool, trim_input: bool, skip: Skip, optional: bool,
+            ignore_case: bool, any_order: AnyOrder, raw_files: bool, trim_input: bool, skip: Skip, optional: bool,
             checker_args: Vec<String>, validator_args: Vec<String>
         }
     };
@@ -53,8 +53,15 @@ impl Settings {
     }
 
     pub(crate) fn rule(&self) -> Rule {
+        let any_order = self.any_order.map_or(0, |it| it.0);
+        let compare = self.compare.unwrap_or_default();
         Rule {
-            compare: self.compare.unwrap_or_default(),
+            compare: if any_order > 0 && compare != Compare::None {
+                Compare::Json
+            } else {
+                compare
+            },
+            any_order,
             ignore_case: self.ignore_case == Some(true),
             tolerance: self.tolerance.filter(|it| it.absolute.or(it.relative).is_some()),
             raw_files: self.raw_files == Some(true),
@@ -89,6 +96,20 @@ impl TryFrom<toml::Value> for Skip {
     }
 }
 
+/// The value of `any_order`: in how many levels of lists the order is free. `true` is one.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "toml::Value")]
+pub(crate) struct AnyOrder(pub usize);
+
+impl TryFrom<toml::Value> for AnyOrder {
+    type Error = &'static str;
+
+    fn try_from(value: toml::Value) -> Result<Self, Self::Error> {
+        let levels = value.as_bool().map(usize::from).or_else(|| value.try_into().ok());
+        levels.map(Self).ok_or("write `true` for the outermost list, or 2 for the lists in it too")
+    }
+}
+
 /// What a program may use. Sizes are bytes.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Limits {
@@ -120,6 +141,15 @@ pub(crate) struct Rule {
     pub ignore_case: bool,
     pub tolerance: Option<Tolerance>,
     pub raw_files: bool,
+    /// In how many levels of JSON lists the order is free.
+    pub any_order: usize,
+}
+
+impl Rule {
+    /// The rule for the results of a function: spaces are no part of a value.
+    pub(crate) fn for_functions(self) -> Self {
+        if self.compare == Compare::Tokens { Self { compare: Compare::Json, ..self } } else { self }
+    }
 }
 
 impl From<Compare> for Rule {
@@ -128,7 +158,7 @@ impl From<Compare> for Rule {
     }
 }
 
-/// How much whitespace matters.
+/// How much of the spelling matters.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Compare {
@@ -136,6 +166,7 @@ pub(crate) enum Compare {
     Tokens,
     Lines,
     Exact,
+    Json,
     None,
 }
 

@@ -17,6 +17,12 @@ pub mod exports {
     pub use super::api::problem::{Check, Problem};
     pub use super::api::rng::Rng;
 
+    /// What a function that is registered with `register!(function = …)` can take and return.
+    pub mod json {
+        pub use crate::plugin::api::json::Json;
+        pub use crate::plugin::api::nodes::{ListNode, TreeNode};
+    }
+
     /// Everything that a problem needs: `use casebook::prelude::*;`.
     pub mod prelude {
         pub use super::{Check, Input, Output, Problem, Readable, Rng};
@@ -26,12 +32,13 @@ pub mod exports {
     /// What `register!` and generated code refer to. Not part of the API.
     #[doc(hidden)]
     pub mod __private {
+        pub use crate::plugin::api::function::Function;
         pub use crate::plugin::api::registry::{Registration, Role};
         pub use crate::plugin::api::verdict::Verdict;
-        #[cfg(any(target_os = "linux", target_os = "macos", windows))]
-        pub use crate::plugin::host::main;
         #[cfg(windows)]
         pub use crate::plugin::host::windows::NotingAllocator;
+        #[cfg(any(target_os = "linux", target_os = "macos", windows))]
+        pub use crate::plugin::host::{main, program::*};
         pub use inventory::submit;
     }
 }

@@ -8,7 +8,7 @@ use super::style::{self, BOLD, DIM, WARNING, pad, paint};
 use super::{Reporter, text};
 use crate::model::{Event, FORMAT, Problem, Saved};
 use crate::support::Diagnostic;
-use crate::workflows::import::Package;
+use crate::workflows::import::{Package, workspace::Imported};
 
 pub(crate) fn list_json(problems: &[Problem], errors: &[Diagnostic], reporter: &Reporter) {
     #[derive(Serialize)]
@@ -69,6 +69,17 @@ pub(crate) fn list(problems: &[Problem], with_cases: bool) -> String {
     table
 }
 
+/// Shows what clippy has said of a problem. Returns 1 if that is anything.
+pub(crate) fn lints(words: &str, reporter: &Reporter) -> usize {
+    let said = Some(words).filter(|words| !words.is_empty());
+    said.inspect(|words| reporter.say(text::escape_lines(words) + "\n\n")).iter().len()
+}
+
+pub(crate) fn linted(all: usize, warned: usize, refused: usize, reporter: &Reporter) {
+    let all = text::count(all, "problem");
+    reporter.say(format!("Checked {all}: {warned} with warnings, {refused} with errors\n"));
+}
+
 /// What `import` has made of a package, and what to do next.
 pub(crate) fn imported(
     id: &str,
@@ -93,6 +104,28 @@ pub(crate) fn imported(
             command("new")
         ),
     });
+}
+
+/// What `import` has made of a workspace.
+pub(crate) fn imported_all(prefix: &str, imported: &Imported, reporter: &Reporter) {
+    let (problems, cases) =
+        (text::count(imported.problems, "problem"), text::count(imported.cases, "case"));
+    reporter.say(format!("Imported {problems} with {cases} as {prefix}/… (cargo-compete)\n"));
+    if !imported.crates.is_empty() {
+        reporter.say(format!(
+            "Added to problems/Cargo.toml: {}\n",
+            text::escape(imported.crates.join(", "))
+        ));
+    }
+    remarks(&Problem::default(), &imported.notes, reporter);
+    imported.clashes.iter().for_each(|clash| reporter.warn(clash));
+    reporter.errors(&imported.errors);
+    if imported.problems > 0 {
+        reporter.say(format!(
+            "Judge with `{}`.\n",
+            reporter.invocation.command("run", &format!("{prefix}/"), &[])
+        ));
+    }
 }
 
 pub(super) fn announce(reporter: &Reporter, event: &Event<'_>) {

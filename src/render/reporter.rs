@@ -212,6 +212,7 @@ impl Reporter {
             Stage::Recheck => "Timing again what looks slower",
             Stage::Audit => "Auditing",
             Stage::Record => "Recording",
+            Stage::Import => "Importing",
         };
         console.status(|| match total {
             Some(total) => {

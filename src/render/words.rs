@@ -5,7 +5,7 @@ use super::text::{self, abridge, escape, escape_lines, size, time_limit};
 use super::{Invocation, flag};
 use crate::model::{
     CompileError, Difference, DifferenceKind, Excuse, Expectation, Failure, Hint, Malfunction,
-    Outcome, Panic, Reason, Spot, Verdict,
+    Outcome, Panic, Reason, Spot, Step, ValueDifference, Verdict,
 };
 
 /// What the signals and exceptions that end a program mean.
@@ -59,6 +59,10 @@ impl Invocation {
             Reason::NotCompared => "not compared".into(),
             Reason::NoAnswer => "there is no answer to check the output against".into(),
             Reason::Differs(it) => difference(it),
+            Reason::OtherValue(it) => value_difference(it),
+            Reason::AnswerNotJson(why) => {
+                format!("the answer is not JSON: {}; a string needs double quotes", escape(why))
+            }
             Reason::Rejected(role, words) if words.is_empty() => {
                 format!("the {role} rejected the output, and gave no reason")
             }
@@ -137,6 +141,23 @@ fn difference(Difference { kind, expected, found, .. }: &Difference) -> String {
     }
 }
 
+fn value_difference(difference: &ValueDifference) -> String {
+    let (path, expected, found) = match difference {
+        ValueDifference::NotJson(why) => return format!("the output is not JSON: {}", escape(why)),
+        ValueDifference::FarLonger => return "the output is far longer than the answer".into(),
+        ValueDifference::At { path, expected, found } => (path, expected, found),
+    };
+    let place = String::from_iter(path.iter().map(|step| match step {
+        Step::Value(index) => format!("value {}", index + 1),
+        Step::Item(index) => format!("[{index}]"),
+        Step::Key(key) => format!("[\"{}\"]", text::brief(key, 60)),
+    }));
+    let [expected, found] = [expected, found]
+        .map(|it| it.as_ref().map_or("nothing".into(), |it| format!("`{}`", escape(it))));
+    let place = if place.is_empty() { place } else { format!("at {place}: ") };
+    format!("{place}expected {expected}, found {found}")
+}
+
 pub(super) fn failure(failure: &Failure) -> String {
     match failure {
         Failure::NotStarted(error) => format!("could not be started: {}", escape(error)),
@@ -212,6 +233,9 @@ pub(super) fn hint(hint: &Hint) -> String {
         Hint::Only(DifferenceKind::CutShort) => "the output is right so far, but cut short",
         Hint::Only(DifferenceKind::Surplus) => "the output is right, but goes on; debug output belongs on standard error",
         Hint::Only(DifferenceKind::Token) => "only some tokens differ",
+        Hint::OnlyOrder(1) => "only the order of the list differs; if any order is right, set `any_order = true`",
+        Hint::OnlyOrder(levels) => return format!("only the order of the lists differs; if any order is right, set `any_order = {levels}`"),
+        Hint::OnlyPrecision => "the numbers are near; if that is enough, set `tolerance = 1e-5`",
         Hint::NoOutput => "the output is empty, or was cut short; only standard output is judged",
         Hint::SameButForSpacing => "only the spacing differs",
         Hint::RawByteOrderMark => "the answer starts with a byte-order mark, which `raw_files = true` keeps",

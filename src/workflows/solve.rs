@@ -20,12 +20,8 @@ pub(crate) fn solve(engine: &Engine<'_>, problem: Problem, solution: &str) -> Re
             (argv.iter().map(|it| Heap::within(memory).fill(it)).collect(), env, traits)
         }
         Program::Registered { plugin, entry } => {
-            let [entry, stack] = [entry as u64, memory].map(|number| number.to_string().into());
-            (
-                vec![plugin.into(), protocol::SOLVE.into(), entry, stack],
-                Vec::new(),
-                Traits::default(),
-            )
+            let call = format!("{} {entry} {memory}", protocol::SOLVE);
+            (vec![plugin.into()], vec![(protocol::CALL.into(), call.into())], Traits::default())
         }
     };
     let mut command =

@@ -42,7 +42,11 @@ impl Host {
         let name = format!("casebook-{:016x}", RandomState::new().hash_one(std::process::id()));
         let scratch = std::path::absolute(std::env::temp_dir().join(name))?;
         let mut command = Command::new(plugin.map_or_else(sys::own_executable, PathBuf::from));
-        command.arg(protocol::HOST).env("TMPDIR", &scratch);
+        match plugin {
+            Some(_) => command.env(protocol::CALL, protocol::HOST),
+            None => command.arg(protocol::HOST),
+        };
+        command.env("TMPDIR", &scratch);
         // A backtrace costs time and memory that would count against the case.
         command.env("RUST_BACKTRACE", "0");
         command.stdin(theirs).stdout(Stdio::null()).stderr(Stdio::piped());

@@ -55,7 +55,7 @@ impl Launcher {
                 let launch =
                     Launch { task: job.call(*entry), bounds: job.bounds(), keep_files: false };
                 let mut command = Command::new(plugin);
-                command.arg(protocol::HOST);
+                command.env(protocol::CALL, protocol::HOST);
                 (command, (launch, names.collect::<io::Result<Vec<_>>>()?).encode())
             }
             Program::Outside { argv, env, .. } => {

@@ -3,6 +3,7 @@
 //! Both are read as gaps of whitespace and tokens in turn. Where the bytes agree, which is nearly
 //! everywhere, they are passed over at the speed of `memcmp`.
 
+pub(super) mod json;
 #[cfg(test)]
 mod tests;
 mod window;

@@ -93,6 +93,7 @@ fn agrees_with_a_naive_comparison() {
             std::mem::swap(&mut answer, &mut output);
         }
         let rule = Rule {
+            any_order: 0,
             compare: *rng.choose(&[Compare::Tokens, Compare::Lines, Compare::Exact]),
             ignore_case: rng.chance(0.5),
             tolerance: rng.chance(0.5).then_some(Tolerance { absolute: Some(0.1), relative: None }),

@@ -244,6 +244,11 @@ impl Input {
         Some((value ^ -sign) + sign)
     }
 
+    /// Passes over whitespace, and returns the byte that comes next.
+    pub(crate) fn peek(&mut self) -> Option<u8> {
+        self.skip(is_blank)
+    }
+
     /// Passes over bytes that match, marks the place, and returns the byte there.
     fn skip(&mut self, matches: impl Fn(u8) -> bool) -> Option<u8> {
         loop {
@@ -257,7 +262,7 @@ impl Input {
     }
 
     /// Consumes bytes that match, and returns all from the mark on.
-    fn take(&mut self, matches: impl Fn(u8) -> bool) -> &[u8] {
+    pub(crate) fn take(&mut self, matches: impl Fn(u8) -> bool) -> &[u8] {
         loop {
             let unread = &self.buffer[self.start..self.end];
             self.start += unread.iter().take_while(|&&byte| matches(byte)).count();

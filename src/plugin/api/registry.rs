@@ -29,6 +29,10 @@ pub struct Registration {
 pub enum Role {
     /// Takes the input and the output.
     Solution(fn(&mut Input, &mut Output)),
+    /// The same, for the `main` of a plain program, which uses neither.
+    Program(fn(&mut Input, &mut Output)),
+    /// The same, for a solution whose output is JSON.
+    Function(fn(&mut Input, &mut Output)),
     /// Takes the input, the solution's output and the answer.
     Checker(fn(&mut Input, &mut Input, &mut Input) -> Check),
     /// Takes the input.
@@ -54,6 +58,8 @@ pub(crate) fn registrations() -> Vec<&'static Registration> {
 /// |---|---|
 /// | `register!(Sum)` | The main solution: a value that implements `Problem` |
 /// | `register!(solution = Brute, name = "brute")` | Another solution |
+/// | `register!(function = Solution::two_sum)` | The main solution: a function of [`Json`](crate::json::Json) values |
+/// | `register!(function = brute, name = "brute")` | Another solution |
 /// | `register!(checker = check)` | `fn(input: &mut Input, output: &mut Input, answer: &mut Input) -> Check` |
 /// | `register!(validator = validate)` | `fn(input: &mut Input) -> Check` |
 /// | `register!(generator = generate)` | `fn(rng: &mut Rng, size: usize, out: &mut Output)` |
@@ -79,6 +85,19 @@ macro_rules! register {
             [$($($expect)+)?], [$($($allow)+)?], [$($max_size)?]
         );
     };
+    (
+        function = $function:expr, name = $name:literal
+        $(, expect = $($expect:ident)|+)? $(, allow = $($allow:ident)|+)?
+        $(, max_size = $max_size:expr)? $(,)?
+    ) => {
+        $crate::register!(
+            @Function, $name, |input, out| $crate::__private::Function::answer($function, input, out),
+            [$($($expect)+)?], [$($($allow)+)?], [$($max_size)?]
+        );
+    };
+    (function = $function:expr $(,)?) => {
+        $crate::register!(function = $function, name = "main");
+    };
     (checker = $checker:expr $(,)?) => {
         $crate::register!(@Checker, "checker", $checker, [], [], []);
     };
@@ -90,6 +109,9 @@ macro_rules! register {
     };
     (interactor = $interactor:expr $(,)?) => {
         $crate::register!(@Interactor, "interactor", $interactor, [], [], []);
+    };
+    (@Main $main:ident) => {
+        $crate::register!(@Program, "main", |_, _| $crate::__private::run($main), [], [], []);
     };
     (@$role:ident, $name:expr, $item:expr, [$($expect:ident)*], [$($allow:ident)*], [$($max_size:expr)?]) => {
         $crate::__private::submit! {
@@ -106,7 +128,7 @@ macro_rules! register {
     };
     ($role:ident = $($rest:tt)*) => {
         ::std::compile_error!(
-            "write `register!(Main)`, `register!(ROLE = function)` with the role `checker`, \
+            "write `register!(Main)`, `register!(ROLE = function)` with the role `function`, `checker`, \
              `validator`, `generator` or `interactor`, or `register!(solution = Other, \
              name = \"other\")`, which `expect`, `allow` and `max_size` may follow in that order"
         );

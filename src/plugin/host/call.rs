@@ -88,7 +88,7 @@ fn call(role: Role, files: Vec<File>) {
     let mut files = files.into_iter();
     let mut next_file = |name| named(name, files.next().map_or_else(no_answer, Input::new));
     match role {
-        Role::Solution(solve) => {
+        Role::Solution(solve) | Role::Program(solve) | Role::Function(solve) => {
             let mut input = Input::new(NotedStdin { source: None });
             solve(&mut input, &mut Output::stdout());
             if READS_A_FILE.load(Ordering::Relaxed)

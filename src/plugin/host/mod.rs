@@ -1,6 +1,7 @@
 //! What makes a plug-in a program: it lists its registrations, and calls them for the runner.
 
 mod call;
+pub(crate) mod program;
 #[cfg(unix)]
 #[allow(unsafe_code)]
 pub(crate) mod unix;
@@ -19,12 +20,24 @@ use self::windows as sys;
 use super::api::registry::{Registration, Role, registrations};
 use super::protocol::{self, Kind, Offer, Wire};
 
-/// The `main` of every plug-in.
+/// The `main` of a module's plug-in.
 pub fn main() -> ExitCode {
-    let arguments: Vec<String> = std::env::args().skip(1).collect();
-    let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
+    answer(&take_call().unwrap_or_default())
+}
+
+/// What the runner asks of this process, and not of any that it starts.
+#[allow(unsafe_code)]
+fn take_call() -> Option<String> {
+    let call = std::env::var(protocol::CALL).ok()?;
+    // SAFETY: the variable is there only when `main` has just begun, and no other thread has.
+    unsafe { std::env::remove_var(protocol::CALL) };
+    Some(call)
+}
+
+/// Does as a call says.
+pub(crate) fn answer(call: &str) -> ExitCode {
     let number = |text: &str| text.parse::<usize>().map_err(io::Error::other);
-    let done = match arguments[..] {
+    let done = match Vec::from_iter(call.split(' '))[..] {
         [protocol::HOST] => sys::serve(),
         [protocol::LIST] => list(),
         [protocol::SOLVE, entry, stack] => number(entry)
@@ -45,6 +58,8 @@ fn list() -> io::Result<()> {
     let offer = |entry: &Registration| Offer {
         kind: match entry.role {
             Role::Solution(_) => Kind::Solution,
+            Role::Function(_) => Kind::Function,
+            Role::Program(_) => Kind::Program,
             Role::Checker(_) => Kind::Checker,
             Role::Validator(_) => Kind::Validator,
             Role::Generator(_) => Kind::Generator,

@@ -16,13 +16,17 @@ use self::wire::wire;
 use super::api::verdict::Verdict;
 
 /// Opens a plug-in's listing. Raise it with any change to this file.
-pub(crate) const VERSION: u32 = 4;
+pub(crate) const VERSION: u32 = 5;
 
-/// The argument that makes an executable a host. Its `TMPDIR` names the scratch folder to make.
+/// The variable that tells a plug-in what to do. A plain program would see an argument.
+pub(crate) const CALL: &str = "CASEBOOK_CALL";
+
+/// The call that makes a plug-in a host, and the argument that makes casebook itself one. Its
+/// `TMPDIR` names the scratch folder to make.
 pub(crate) const HOST: &str = "--casebook-host";
-/// The argument that makes a plug-in print [`VERSION`] and its [`Offer`]s.
+/// The call that makes a plug-in print [`VERSION`] and its [`Offer`]s.
 pub(crate) const LIST: &str = "--casebook-list";
-/// The argument that makes a plug-in run one solution unjudged. Its entry and stack size follow.
+/// The call that makes a plug-in run one solution unjudged. Its entry and stack size follow.
 pub(crate) const SOLVE: &str = "--casebook-solve";
 
 /// The variable that names the file to which an outside program's probe writes its [`Note`]s.
@@ -55,9 +59,12 @@ pub(crate) enum Kind {
     Validator,
     Generator,
     Interactor,
+    Function,
+    Program,
 }
 wire!(enum Kind {
-    0 => Solution {}, 1 => Checker {}, 2 => Validator {}, 3 => Generator {}, 4 => Interactor {}
+    0 => Solution {}, 1 => Checker {}, 2 => Validator {}, 3 => Generator {}, 4 => Interactor {},
+    5 => Function {}, 6 => Program {}
 });
 
 pub(crate) enum Request {

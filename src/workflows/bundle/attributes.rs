@@ -29,7 +29,7 @@ pub(super) fn find<'a>(attributes: &'a [Attribute], name: &str) -> Option<&'a At
     attributes.iter().find(|attribute| attribute.path().is_ident(name))
 }
 
-/// Whether the item is compiled only into tests. Any other `cfg` is for the judge to decide.
+/// Whether the item is compiled only into tests, or with a feature of the archive's. Any other `cfg` is for the judge to decide.
 pub(super) fn only_in_tests(attributes: &[Attribute]) -> bool {
     attributes.iter().any(|attribute| {
         let path = attribute.path();
@@ -55,9 +55,9 @@ pub(super) fn has_conditional_path(attributes: &[Attribute]) -> bool {
         .any(|parts| parts.iter().skip(1).any(|part| part.path().is_ident("path")))
 }
 
-/// The value of a `cfg` condition where `test` is off, if that settles it.
+/// The value of a `cfg` condition where `test` and every feature are off, if that settles it.
 fn outside_tests(condition: &Meta) -> Option<bool> {
-    if condition.path().is_ident("test") {
+    if condition.path().is_ident("test") || condition.path().is_ident("feature") {
         return Some(false);
     }
     let values: Vec<_> = arguments(condition)?.iter().map(outside_tests).collect();

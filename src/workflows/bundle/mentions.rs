@@ -108,13 +108,13 @@ fn is_anchored(path: &[String]) -> bool {
 }
 
 /// Whether a `::` after this token continues a path, rather than starting one at the root.
-fn is_segment(token: &Token) -> bool {
+pub(super) fn is_segment(token: &Token) -> bool {
     const KEYWORDS: [&str; 10] =
         ["as", "dyn", "else", "for", "if", "impl", "in", "match", "mut", "return"];
     token.word().is_some_and(|word| !KEYWORDS.contains(&word))
 }
 
-fn is_macro_call(tokens: &[Token], name: usize) -> bool {
+pub(super) fn is_macro_call(tokens: &[Token], name: usize) -> bool {
     text_at(tokens, name + 1) == "!" && matches!(text_at(tokens, name + 2), "(" | "[" | "{")
 }
 

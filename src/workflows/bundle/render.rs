@@ -13,14 +13,29 @@ use super::tree::{Kind, Module, NodeId, Origin, ROOT, Tree};
 /// Pruning leaves imports and fields that only the code left out had a use for.
 const ALLOW: &str = "#![allow(dead_code, unused_imports, unused_macros)]\n";
 
-/// Writes a bundle. The solution comes first if it is given the `macros` that allow for that.
-pub(super) fn render(tree: &Tree, selection: &Selection, macros: Option<&MacroScope>) -> String {
-    let order = match macros {
-        Some(_) => [Origin::Problem, Origin::Library, Origin::Runtime],
-        None => [Origin::Runtime, Origin::Library, Origin::Problem],
+/// What comes first. Crates come last.
+#[derive(Clone, Copy)]
+pub(super) enum Order<'a> {
+    /// With the lines that let it call the library's macros all the same.
+    SolutionFirst(&'a MacroScope<'a>),
+    LibraryFirst,
+    /// It is the root.
+    Program,
+}
+
+pub(super) fn render(tree: &Tree, selection: &Selection, order: Order<'_>) -> String {
+    let (origins, macros) = match order {
+        Order::SolutionFirst(macros) => {
+            ([Origin::Problem, Origin::Library, Origin::Runtime], Some(macros))
+        }
+        Order::LibraryFirst => ([Origin::Runtime, Origin::Library, Origin::Problem], None),
+        Order::Program => ([Origin::Problem, Origin::Library, Origin::Runtime], None),
     };
     let mut writer = Writer { tree, selection, macros, out: ALLOW.to_owned() };
-    let modules = order.into_iter().filter_map(|origin| tree.top_module(origin));
+    let crates =
+        tree[ROOT].children.iter().filter(|&&id| matches!(tree[id].origin, Origin::Crate(_)));
+    let modules =
+        origins.into_iter().filter_map(|origin| tree.top_module(origin)).chain(crates.copied());
     for id in modules.filter(|id| selection.kept.contains(id)) {
         writer.blank_line();
         if macros.is_none() && tree[id].origin == Origin::Library {

@@ -6,14 +6,18 @@
 use anyhow::Result;
 
 use super::Request;
+use super::crates::edits::Edits;
 use super::source::Source;
 
 const TEMPLATE: &str = include_str!("runtime.rs.txt");
 
-const MODULES: [(&str, &str); 4] = [
+const MODULES: [(&str, &str); 7] = [
     ("problem", include_str!("../../plugin/api/problem.rs")),
     ("input", include_str!("../../plugin/api/input.rs")),
     ("output", include_str!("../../plugin/api/output.rs")),
+    ("json", include_str!("../../plugin/api/json.rs")),
+    ("nodes", include_str!("../../plugin/api/nodes.rs")),
+    ("function", include_str!("../../plugin/api/function.rs")),
     ("rng", include_str!("../../plugin/api/rng.rs")),
 ];
 
@@ -25,33 +29,28 @@ const MAX_HEAP_MIB: u64 = 2047;
 
 /// The text of the bundle's root module, before pruning.
 pub(super) fn source(request: &Request<'_>) -> Result<Source> {
-    let modules = MODULES
-        .map(|(name, text)| format!("pub mod {name} {{\n{}}} // mod {name}\n", condense(text)));
+    // In one crate with the user's code, a `pub(crate)` method would win over a namesake in the
+    // user's own extension trait.
+    let modules = MODULES.map(|(name, text)| {
+        format!("pub mod {name} {{\n{}}}\n", text.replace("pub(crate)", "pub(super)"))
+    });
     let stack = (request.stack_bytes >> 20).clamp(STACK_MIB.0, STACK_MIB.1);
     let text = TEMPLATE
         .replace("STACK_MIB", &stack.to_string())
         .replace("HEAP_MIB", &(request.stack_bytes >> 20).min(MAX_HEAP_MIB).to_string())
         .replace("PLUGIN_MODULES\n", &modules.join("\n"))
         .replace("SOLUTION_NAME", &format!("{:?}", request.solution));
-    Source::new("casebook's runtime".into(), text)
+    let source = Source::new("casebook's runtime".into(), text)?;
+    Source::new(source.path.clone(), Edits::default().apply_tightly(&source))
 }
 
 /// Turns on C's exit handler in a `bundle` that may exit from a thread of its own. Others go without,
 /// since no way to declare it suits both Rust 1.75 and edition 2024.
 pub(super) fn with_exit_handler(bundle: String) -> String {
-    const SWITCH: &str = "    #[cfg(target_env = \"musl\")]\n";
+    const SWITCH: &str = "\t#[cfg(target_env = \"musl\")]\n";
     let Some((own, runtime)) = bundle.rsplit_once("\nmod runtime {\n") else { return bundle };
     if !["exit", "spawn"].iter().all(|word| own.contains(word)) {
         return bundle;
     }
     format!("{own}\nmod runtime {{\n{}", runtime.replacen(SWITCH, "", 1))
-}
-
-/// Drops the comment lines of one of our own files, none of which is inside a string.
-fn condense(text: &str) -> String {
-    let code: String =
-        text.split_inclusive('\n').filter(|line| !line.trim_start().starts_with("//")).collect();
-    // In one crate with the user's code, a `pub(crate)` method would win over a namesake in the
-    // user's own extension trait.
-    code.trim_start().replace("pub(crate)", "pub(super)")
 }

@@ -15,6 +15,8 @@ pub(super) struct Source {
     pub path: PathBuf,
     pub text: String,
     pub tokens: Vec<Token>,
+    /// Whether its lines are still those of the file.
+    pub has_own_lines: bool,
 }
 
 impl Source {
@@ -23,10 +25,17 @@ impl Source {
         Self::new(path.into(), read_expanded(path, 0)?)
     }
 
+    /// The text of the file at `path`, with nothing written in.
+    pub fn read_alone(path: &Path) -> Result<String> {
+        let text =
+            fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()));
+        Ok(normalise(&text?))
+    }
+
     /// Takes text that is in no file. Messages call it `path`.
     pub fn new(path: PathBuf, text: String) -> Result<Self> {
         let tokens = tokens::lex(&text).map_err(|error| syntax_error(&path, &error))?;
-        Ok(Self { path, text, tokens })
+        Ok(Self { path, text, tokens, has_own_lines: true })
     }
 
     /// Its syntax tree, whose spans are offsets into `text`.
@@ -36,7 +45,10 @@ impl Source {
 
     /// `FILE:LINE` of a byte offset.
     pub fn place(&self, offset: usize) -> String {
-        format!("{}:{}", self.path.display(), 1 + self.text[..offset].matches('\n').count())
+        let line = self
+            .has_own_lines
+            .then(|| format!(":{}", 1 + self.text[..offset].matches('\n').count()));
+        format!("{}{}", self.path.display(), line.unwrap_or_default())
     }
 }
 
@@ -46,8 +58,7 @@ fn syntax_error(path: &Path, error: &syn::Error) -> anyhow::Error {
 
 fn read_expanded(path: &Path, depth: usize) -> Result<String> {
     ensure!(depth < MAX_DEPTH, "{} includes itself; break the cycle", path.display());
-    let text = fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()));
-    let Source { mut text, tokens, .. } = Source::new(path.into(), normalise(&text?))?;
+    let Source { mut text, tokens, .. } = Source::new(path.into(), Source::read_alone(path)?)?;
     let folder = path.parent().unwrap_or(Path::new(""));
     // From the end, so that the earlier offsets stay true.
     for at in (0..tokens.len()).rev() {

@@ -2,7 +2,9 @@
 
 use std::fs;
 
-use super::{Bundle, Request, candidates};
+use super::{Bundle, Choice, Form, Request, candidates};
+use crate::build::{Crate, Crates, Package};
+use crate::model::Edition;
 
 /// Bundles `p/mod.rs` of a folder that holds these files.
 fn try_bundle(files: &[(&str, &str)], solution: &str) -> anyhow::Result<Vec<Bundle>> {
@@ -13,13 +15,22 @@ fn try_bundle(files: &[(&str, &str)], solution: &str) -> anyhow::Result<Vec<Bund
         fs::write(path, text)?;
     }
     let library = folder.path().join("_lib/mod.rs");
-    candidates(&Request {
+    let names = ["itertools", "rand"].map(String::from);
+    let all = Vec::from(names.clone().map(|name| {
+        let (root, features, dependencies, library, runs) = Default::default();
+        let (package, edition) = (Package::default(), Edition::E2021);
+        Crate { name, package, root, edition, features, dependencies, library, runs }
+    }));
+    let crates = &Crates { all, direct: names.iter().cloned().zip(0..).collect() };
+    let candidates = candidates(&Request {
+        form: Form::Module,
         module: &folder.path().join("p/mod.rs"),
         library: library.exists().then_some(&library),
         solution,
-        registry_crates: &["itertools".into(), "rand".into()],
+        choice: Choice { crates, judge_has: Some(&names) },
         stack_bytes: 256 << 20,
-    })
+    });
+    Ok(candidates?.bundles)
 }
 
 /// A module with these items, whose solution has this body.

@@ -1,4 +1,4 @@
-//! The items of a problem, of its library and of the runtime, as the one crate that they become.
+//! The items of a problem, of its library, of its crates and of the runtime, as the one crate that they become.
 
 use std::collections::BTreeSet;
 use std::ops::{Index, Range};
@@ -22,6 +22,8 @@ pub(super) enum Origin {
     Problem,
     Library,
     Runtime,
+    /// A crate that is written in, by its place among the archive's.
+    Crate(usize),
 }
 
 /// A stretch of one of the tree's sources.

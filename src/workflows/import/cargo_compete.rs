@@ -12,6 +12,14 @@ use super::{limits, strays};
 use crate::model::units::Time;
 use crate::model::{Case, Compare, Content, Rule, Settings, Tolerance};
 
+pub const FORMAT: &str = "cargo-compete";
+
+/// Whether the suite in `file` only stands for a problem that takes no submissions.
+pub fn is_dummy(source: &Source, file: &str) -> Result<bool> {
+    Ok(yaml::parse(&source.text(file)?, &source.show(file))?.get("type").as_text()
+        == Some("Unsubmittable"))
+}
+
 /// The suite in a folder that has just one.
 pub fn find(source: &Source) -> Result<Option<String>> {
     let entries = source.list("")?.into_iter().filter(|entry| extension(&entry.name) == "yml");
@@ -25,7 +33,7 @@ pub fn find(source: &Source) -> Result<Option<String>> {
 /// Reads the suite in `file`.
 pub fn read(source: &Source, file: &str) -> Result<Package> {
     let suite = yaml::parse(&source.text(file)?, &source.show(file))?;
-    let mut package = Package::new("cargo-compete");
+    let mut package = Package::new(FORMAT);
     let kind = suite.get("type");
     match kind.as_text() {
         Some("Batch") => {}

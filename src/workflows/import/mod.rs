@@ -19,6 +19,7 @@ mod source;
 mod stage;
 mod strays;
 mod unzip;
+pub mod workspace;
 mod yaml;
 
 use std::path::{Path, PathBuf};
@@ -33,7 +34,7 @@ use crate::archive::{Archive, scaffold};
 use crate::support::paths;
 
 const FORMATS: &str = "a folder or zip with problem.yaml (Kattis, Code Jam), problem.xml (Polygon), \
-    info.toml (Library Checker) or files of cases (oj), a cargo-compete .yml file, \
+    info.toml (Library Checker) or files of cases (oj), a cargo-compete workspace, package or .yml file, \
     or a Competitive Companion .json file";
 
 /// The files that make their folder a package.

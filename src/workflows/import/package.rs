@@ -75,8 +75,12 @@ impl Package {
 
 /// The first several of `names`, and how many more there are.
 pub fn some_of(names: &[String]) -> String {
-    const SHOWN: usize = 16;
-    match names.split_at_checked(SHOWN) {
+    first_of(names, 16)
+}
+
+/// The first `most` of `names`, and how many more there are.
+pub fn first_of(names: &[String], most: usize) -> String {
+    match names.split_at_checked(most) {
         Some((shown, rest @ [_, ..])) => format!("{} and {} more", shown.join(", "), rest.len()),
         _ => names.join(", "),
     }

@@ -183,7 +183,7 @@ impl Recorder<'_> {
         let output = output.map_or_else(Blob::empty, Ok)?;
         let answer = Answer::saved(output.clone(), &case.settings)?;
         match judge.assess(&output, &bytes.with(answer.clone()))? {
-            Outcome { reason: Reason::Differs(_), .. } => {
+            Outcome { reason: Reason::Differs(_) | Reason::OtherValue(_), .. } => {
                 return Err(Refusal::NeedsRawFiles(name.clone()));
             }
             outcome => accept(outcome, name)?,

@@ -7,13 +7,13 @@ use syn::spanned::Spanned;
 use syn::{Ident, ImplItem, Item, ItemImpl, ItemMacro, ItemTrait, TraitItem};
 
 use super::{Folders, Loader, after_inner_attributes, inside};
-use crate::workflows::bundle::attributes;
 use crate::workflows::bundle::imports::Import;
 use crate::workflows::bundle::mentions::Mentions;
 use crate::workflows::bundle::outline::{self, Header, Outline};
 use crate::workflows::bundle::registration::{Registration, entry_point};
 use crate::workflows::bundle::tokens;
-use crate::workflows::bundle::tree::{Extent, Kind, NodeId};
+use crate::workflows::bundle::tree::{Extent, Kind, NodeId, ROOT};
+use crate::workflows::bundle::{Form, attributes};
 
 impl Loader<'_> {
     /// Adds an item, and whatever is in it, to `module`.
@@ -63,7 +63,9 @@ impl Loader<'_> {
             }
             _ => self.fill(id, Kind::Unnamed, None),
         }
-        if attributes::acts_unnamed(attributes::of(item)) {
+        let is_main = module == ROOT && self.tree[id].defines("main");
+        let loads_macros = matches!(item, Item::ExternCrate(it) if attributes::find(&it.attrs, "macro_use").is_some());
+        if is_main || loads_macros || attributes::acts_unnamed(attributes::of(item)) {
             self.tree.nodes[id.0].kind = Kind::Essential;
         }
         Ok(())
@@ -130,8 +132,10 @@ impl Loader<'_> {
         } else if let Some(registration) = Registration::of(&item.mac) {
             let text = &self.tree.sources[self.tree[id].extent.source].text;
             let expression = text[registration.expression].to_owned();
-            if registration.solution.as_deref() == Some(self.solution) {
-                let replacement = entry_point(&expression);
+            if registration.solution.as_deref() == Some(self.request.solution)
+                && self.request.form != Form::Program
+            {
+                let replacement = entry_point(&expression, registration.is_function);
                 let node = &mut self.tree.nodes[id.0];
                 node.mentions = Mentions::of(&tokens::lex(&replacement)?);
                 node.kind = Kind::Entry { call: start, replacement };

@@ -2,6 +2,7 @@
 
 mod calls;
 mod items;
+mod roots;
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -11,34 +12,18 @@ use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{AttrStyle, Attribute, ItemMod};
 
+pub(super) use self::roots::{RUNTIME, load};
+use super::crates::Dialect;
 use super::mentions::Mentions;
 use super::source::{MAX_DEPTH, Source};
 use super::tree::{Extent, Kind, Module, Node, NodeId, Origin, ROOT, Tree};
-use super::{Request, attributes, runtime};
-
-/// Reads the runtime, the problem and the library.
-pub(super) fn load(request: &Request<'_>) -> Result<Tree> {
-    let mut loader = Loader { tree: Tree::default(), solution: request.solution };
-    let mut top_module = |parent, origin, name: &str, source: Source| {
-        let folders = Folders::beside(&source.path);
-        // The root's own text does not declare these modules.
-        let id = loader.add(parent, origin, Extent { source: 0, range: 0..0 }, Kind::Omitted);
-        loader.tree.nodes[id.0].names.push(name.to_owned());
-        loader.fill_from_file(id, format!("mod {name}"), source, &folders)
-    };
-    top_module(None, Origin::Runtime, "crate", runtime::source(request)?)?;
-    top_module(Some(ROOT), Origin::Problem, "problem", Source::read(request.module)?)?;
-    if let Some(library) = request.library {
-        top_module(Some(ROOT), Origin::Library, "lib", Source::read(library)?)?;
-    }
-    calls::outline_all(&mut loader.tree);
-    Ok(loader.tree)
-}
+use super::{Request, attributes};
 
 struct Loader<'a> {
     tree: Tree,
-    /// The name of the solution to bundle.
-    solution: &'a str,
+    request: &'a Request<'a>,
+    /// That of the crate whose files are being read.
+    dialect: Dialect,
 }
 
 /// Where the files of a module's own modules are.
@@ -147,6 +132,7 @@ impl Loader<'_> {
         source: Source,
         folders: &Folders,
     ) -> Result<()> {
+        let source = self.rewritten(source)?;
         let file = source.parse()?;
         if attributes::only_in_tests(&file.attrs) {
             return Ok(());

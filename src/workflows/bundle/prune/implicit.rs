@@ -118,8 +118,9 @@ impl Pruner<'_> {
             let is_glob = import.is_some_and(|import| import.is_glob());
             let targets = self.resolver.targets(id);
             let mut needed = import.is_some_and(|import| {
-                let guessed_unused = self.pruning == Pruning::Tight
-                    && self.registry_crates.contains(&import.path()[0]);
+                let source = &*import.path()[0];
+                let guessed_unused = self.foreign.impossible.contains(source)
+                    || (self.pruning == Pruning::Tight && self.foreign.left.contains(source));
                 targets.is_empty() && import.may_act_unnamed() && !guessed_unused
             });
             for target in targets {

@@ -12,7 +12,7 @@ use super::tree::{Kind, NodeId, Origin, ROOT, Tree};
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
 pub(crate) enum Pruning {
     /// As `ByScope`, with two guesses that can only fail by not compiling: an import from a
-    /// registry crate is needed only if it is named, and a local `check` is not the checker.
+    /// crate of the judge's is needed only if it is named, and a local `check` is not the checker.
     Tight,
     /// A name keeps the items that it can mean where it is written.
     ByScope,
@@ -28,8 +28,17 @@ pub(super) struct Selection {
     pub kept: HashSet<NodeId>,
     /// Each macro, with a module in which it is expanded.
     pub expansions: BTreeSet<(NodeId, NodeId)>,
-    /// The registry crates that the kept code names.
+    /// The foreign crates that the kept code names.
     pub crates: BTreeSet<String>,
+}
+
+/// The crates that are not written in, as code spells them.
+pub(super) struct Foreign<'a> {
+    pub left: BTreeSet<&'a str>,
+    /// Those that the judge lacks too. What is imported from one is kept only if it is named, or
+    /// with `keeps_impossible`.
+    pub impossible: BTreeSet<&'a str>,
+    pub keeps_impossible: bool,
 }
 
 /// Selects the nodes that the entry point needs.
@@ -37,13 +46,13 @@ pub(super) fn select(
     tree: &Tree,
     resolver: &Resolver<'_>,
     pruning: Pruning,
-    registry_crates: &[String],
+    foreign: &Foreign<'_>,
 ) -> Selection {
     let mut pruner = Pruner {
         tree,
         resolver,
         pruning,
-        registry_crates,
+        foreign,
         selection: Selection::default(),
         unread: Vec::new(),
         active: BTreeSet::new(),
@@ -52,7 +61,7 @@ pub(super) fn select(
         runtime_members: HashSet::new(),
         glob_scopes: BTreeSet::new(),
     };
-    for id in tree.ids().filter(|&id| is_root(tree, id, pruning)) {
+    for id in tree.ids().filter(|&id| is_root(tree, id, pruning, foreign)) {
         pruner.keep(id);
     }
     while !pruner.unread.is_empty() {
@@ -64,14 +73,16 @@ pub(super) fn select(
     pruner.selection
 }
 
-fn is_root(tree: &Tree, id: NodeId, pruning: Pruning) -> bool {
+fn is_root(tree: &Tree, id: NodeId, pruning: Pruning, foreign: &Foreign<'_>) -> bool {
     let node = &tree[id];
-    match node.kind {
+    match &node.kind {
+        Kind::Import(import) if foreign.impossible.contains(&*import.path()[0]) => {
+            foreign.keeps_impossible
+        }
         Kind::Omitted => false,
         Kind::Entry { .. } | Kind::Essential => true,
-        _ if node.origin == Origin::Runtime => {
-            node.module == ROOT && (node.defines("main") || node.defines("casebook"))
-        }
+        _ if node.origin == Origin::Runtime => node.module == ROOT && node.defines("casebook"),
+        _ if matches!(node.origin, Origin::Crate(_)) => false,
         _ => pruning == Pruning::Nothing,
     }
 }
@@ -80,7 +91,7 @@ struct Pruner<'a> {
     tree: &'a Tree,
     resolver: &'a Resolver<'a>,
     pruning: Pruning,
-    registry_crates: &'a [String],
+    foreign: &'a Foreign<'a>,
     selection: Selection,
     /// Kept code whose mentions are still to be followed, with the module that they are read in.
     unread: Vec<(NodeId, NodeId)>,
@@ -193,9 +204,9 @@ impl<'a> Pruner<'a> {
         }
     }
 
-    /// Records a registry crate, unless a module of that name is meant.
+    /// Records a foreign crate, unless a module of that name is meant.
     fn note_crate(&mut self, module: NodeId, name: &String) {
-        if !self.registry_crates.contains(name) {
+        if !self.foreign.left.contains(&**name) && !self.foreign.impossible.contains(&**name) {
             return;
         }
         let local = self.resolver.resolve(module, std::slice::from_ref(name)).targets;

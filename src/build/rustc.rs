@@ -1,0 +1,146 @@
+//! Calls `rustc` as the recipe says.
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::Builder;
+use super::blame::blame;
+use super::tool::{Call, Ended};
+use crate::execute::Executor;
+use crate::model::BuildError;
+
+const STATIC: &str = "-Ctarget-feature=+crt-static";
+
+/// The flag that gives a plug-in the allocator that notes a refusal.
+const NOTING: &str = "--cfg=casebook_allocator";
+
+/// The executable that a [`Compilation`] leaves in `folder`.
+pub(crate) fn plugin_in(folder: &Path) -> PathBuf {
+    folder.join("plugin").with_extension(std::env::consts::EXE_EXTENSION)
+}
+
+/// One source, to be compiled with the archive's crates at hand.
+#[derive(Clone)]
+pub(super) struct Compilation<'a> {
+    pub builder: &'a Builder<'a>,
+    pub executor: &'a dyn Executor,
+    pub compiler: PathBuf,
+    pub source: PathBuf,
+    pub folder: &'a Path,
+    pub flags: Vec<String>,
+    pub env: Vec<(OsString, OsString)>,
+}
+
+impl<'a> Builder<'a> {
+    /// The compilation of `source` as a module would have it.
+    pub(super) fn compilation(
+        &'a self,
+        executor: &'a dyn Executor,
+        source: &Path,
+        folder: &'a Path,
+    ) -> Result<Compilation<'a>, BuildError> {
+        let recipe = self.recipe(executor)?;
+        let env = recipe.env.iter().map(|(name, value)| (name.into(), value.into())).collect();
+        let (compiler, flags) = (recipe.rustc.clone(), recipe.args.clone());
+        let plain = Compilation {
+            builder: self,
+            executor,
+            compiler,
+            source: source.into(),
+            folder,
+            flags,
+            env,
+        };
+        let remap = format!("--remap-path-prefix={}=", self.archive.root.display());
+        // After the recipe's flags, so that not even RUSTFLAGS can time an unoptimised solution.
+        Ok(plain.with([
+            "--crate-name=plugin",
+            "--emit=link,dep-info",
+            "--color=never",
+            "-Copt-level=3",
+            &remap,
+        ]))
+    }
+}
+
+impl Compilation<'_> {
+    /// The same with further flags. An edition or a list of outputs replaces the earlier one.
+    pub(super) fn with(&self, flags: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        let mut this = self.clone();
+        for flag in flags.into_iter().map(Into::into) {
+            for once in ["--edition=", "--emit="].iter().filter(|once| flag.starts_with(*once)) {
+                this.flags.retain(|earlier| !earlier.starts_with(once));
+            }
+            this.flags.push(flag);
+        }
+        this
+    }
+
+    /// Compiles a plug-in as this system runs it best. Returns the warnings.
+    pub(super) fn link(&self) -> Result<String, BuildError> {
+        if cfg!(target_os = "linux") {
+            return self.link_statically();
+        }
+        match self.with(cfg!(windows).then_some(NOTING)).compile() {
+            // The module may have an allocator of its own.
+            Err(BuildError::Compile(error))
+                if cfg!(windows) && error.log.replace('_', " ").contains("global allocator") =>
+            {
+                self.compile()
+            }
+            built => built,
+        }
+    }
+
+    /// Links statically where that works, since a process without shared libraries forks a fifth
+    /// faster. If it works for no program at all, it is not tried again with this recipe.
+    fn link_statically(&self) -> Result<String, BuildError> {
+        let marker = self.builder.recipe(self.executor)?.folder.join("links-dynamically");
+        if marker.exists() {
+            return self.compile();
+        }
+        let statically = self.with([STATIC]);
+        let failed = statically.run()?;
+        if failed.succeeded() {
+            return Ok(failed.words);
+        }
+        match blame(&failed, self.folder, None) {
+            BuildError::Compile(error) if !error.is_placed => {}
+            error => return Err(error),
+        }
+        let warnings = self.compile()?;
+        if !statically.control()?.succeeded() {
+            let _ = fs::write(marker, "");
+        }
+        Ok(warnings)
+    }
+
+    /// Returns the warnings.
+    pub(super) fn compile(&self) -> Result<String, BuildError> {
+        let ended = self.run()?;
+        if ended.succeeded() {
+            return Ok(ended.words);
+        }
+        Err(blame(&ended, self.folder, Some(&|| self.control())))
+    }
+
+    /// Compiles a source that is known to be sound.
+    fn control(&self) -> Result<Ended, BuildError> {
+        let folder = super::outside::control_folder(self.folder, "main.rs", "fn main() {}")?;
+        let (source, folder) = (folder.path().join("main.rs"), folder.path());
+        Compilation { source, folder, ..self.with(["--cap-lints=allow"]) }.run()
+    }
+
+    pub(super) fn run(&self) -> Result<Ended, BuildError> {
+        let mut argv: Vec<OsString> = vec![
+            (&self.compiler).into(),
+            (&self.source).into(),
+            "--out-dir".into(),
+            self.folder.into(),
+        ];
+        argv.extend(self.flags.iter().map(OsString::from));
+        let call = self.builder.call(argv, &self.builder.archive.root);
+        Call { env: self.env.clone(), ..call }.run(self.executor)
+    }
+}
