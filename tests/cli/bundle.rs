@@ -18,7 +18,7 @@ fn traps() -> Folder {
 
 /// Compiles `source` with bare `rustc` as both editions, and returns the executable.
 #[track_caller]
-fn compile(folder: &Folder, source: &str) -> PathBuf {
+pub fn compile(folder: &Folder, source: &str) -> PathBuf {
     folder.write("bare/main.rs", source);
     for flags in [["--edition=2024", "--emit=metadata"], ["--edition=2021", "--emit=link"]] {
         let mut rustc = Command::new("rustc");
@@ -28,7 +28,7 @@ fn compile(folder: &Folder, source: &str) -> PathBuf {
     folder.path("bare/main")
 }
 
-fn execute(program: &Path, input: &Path) -> Ran {
+pub fn execute(program: &Path, input: &Path) -> Ran {
     Ran::of(Command::new(program).stdin(File::open(input).unwrap()))
 }
 
@@ -164,27 +164,6 @@ fn a_bundle_that_fails_is_not_handed_over() {
 
     refused(r#"if let Some(n) = Some(3) && n > 0 { write!(out, "{n}"); }"#, "--edition 2024");
     archive.run(&["bundle", "sum", "--edition", "2024"]).exits(0).says("passed 1 case");
-}
-
-#[test]
-fn the_crates_that_the_solution_uses_are_named() {
-    let archive = Folder::archive();
-    let mut manifest = archive.read("problems/Cargo.toml");
-    for name in ["adder", "dice"] {
-        let package = format!("[package]\nname = \"{name}\"\nedition = \"2021\"\n");
-        archive.write(&format!("{name}/Cargo.toml"), package).write(
-            &format!("{name}/src/lib.rs"),
-            "pub trait Plus { fn plus(self, n: u8) -> u8; }\n\
-             impl Plus for u8 { fn plus(self, n: u8) -> u8 { self + n } }",
-        );
-        let table = format!("[dependencies]\n{name} = {{ path = \"../{name}\" }}");
-        manifest = manifest.replace("\n[dependencies]", &format!("\n{table}"));
-    }
-    let source = module(r#"write!(out, "{}", 1_u8.plus(2));"#)
-        + "use adder::Plus;\nfn unused() { dice::Plus::plus(1, 1); }\n";
-    archive.write("problems/Cargo.toml", manifest).write("problems/sum.rs", source);
-    let ran = archive.case("sum/1", "", "3").run(&["bundle", "sum"]);
-    ran.exits(0).says("must have these crates: adder\n").says("use adder::Plus;").lacks("dice");
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod formats;
 mod safety;
+mod workspace;
 
 use std::fs::{self, File};
 use std::io::Write;

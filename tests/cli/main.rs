@@ -7,11 +7,13 @@ mod background;
 #[cfg(unix)]
 mod bench;
 mod bundle;
+mod bundle_crates;
 mod bytes;
 mod cases;
 #[cfg(unix)]
 mod dialogues;
 mod events;
+mod functions;
 mod harness;
 mod import;
 mod input;
@@ -24,6 +26,7 @@ mod machine;
 #[cfg(unix)]
 mod outside;
 mod parts;
+mod plain;
 mod platforms;
 #[cfg(target_os = "linux")]
 mod processes;

@@ -125,6 +125,21 @@ impl Folder {
         self.write(&format!("problems/{id}.rs"), module(body))
     }
 
+    /// Writes the crate `crates/NAME`. Its manifest goes on after the package's name.
+    pub fn library(&self, name: &str, manifest: &str, source: &str) -> &Self {
+        self.write(
+            &format!("crates/{name}/Cargo.toml"),
+            format!("[package]\nname = '{name}'\n{manifest}"),
+        )
+        .write(&format!("crates/{name}/src/lib.rs"), source)
+    }
+
+    /// Lets problems use the crate `crates/NAME`, with these further keys.
+    pub fn depend(&self, name: &str, more: &str) -> &Self {
+        let line = format!("{name} = {{ path = '../crates/{name}'{more} }}\n");
+        self.write("problems/Cargo.toml", self.read("problems/Cargo.toml") + &line)
+    }
+
     /// Writes `cases/NAME.in` and `cases/NAME.ans`.
     pub fn case(&self, name: &str, input: impl AsRef<[u8]>, answer: impl AsRef<[u8]>) -> &Self {
         self.write(&format!("cases/{name}.in"), input).write(&format!("cases/{name}.ans"), answer)

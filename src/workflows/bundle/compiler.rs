@@ -82,8 +82,8 @@ impl Compiler<'_> {
         let why = match blamed.is_empty() {
             true => format!("no bundle for edition {edition} (keeping more code does not help)"),
             false => format!(
-                "the solution needs {}, which cannot be written into a bundle; do without it, or if \
-                 your judge has it, list it in `crates` under [bundle] in runner.toml",
+                "a bundle cannot hold {} (do without it, or if your judge has it, list it in \
+                 `crates` under [bundle] in runner.toml)",
                 blamed.join(" and ")
             ),
         };

@@ -25,7 +25,10 @@ impl Header {
         else {
             return Self::default();
         };
-        let is_parameter = |path: &NamePath| generics.iter().any(|token| token.text == path[0]);
+        let is_parameter = |path: &NamePath| {
+            let declares = |pair: &[Token]| matches!(&*pair[0].text, "<" | "," | "const");
+            generics.windows(2).any(|pair| declares(pair) && pair[1].text == path[0])
+        };
         Self {
             paths: Mentions::of(subject).paths.into_iter().filter(|p| !is_parameter(p)).collect(),
             has_variables: subject.iter().any(|token| token.class == Class::Variable),

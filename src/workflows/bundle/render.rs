@@ -41,6 +41,9 @@ pub(super) fn render(tree: &Tree, selection: &Selection, order: Order<'_>) -> St
         if macros.is_none() && tree[id].origin == Origin::Library {
             writer.out += "#[macro_use]\n";
         }
+        for (_, name) in tree.hoisted.iter().filter(|(module, _)| *module == id) {
+            writer.out += &format!("#[macro_use]\nextern crate {name} as _;\n");
+        }
         writer.node(id);
         writer.end_line();
     }

@@ -47,10 +47,10 @@ pub(super) fn source(request: &Request<'_>) -> Result<Source> {
 /// Turns on C's exit handler in a `bundle` that may exit from a thread of its own. Others go without,
 /// since no way to declare it suits both Rust 1.75 and edition 2024.
 pub(super) fn with_exit_handler(bundle: String) -> String {
-    const SWITCH: &str = "\t#[cfg(target_env = \"musl\")]\n";
-    let Some((own, runtime)) = bundle.rsplit_once("\nmod runtime {\n") else { return bundle };
+    const SWITCH: &str = "\t#[cfg(target_env=\"musl\")]\n";
+    let Some((own, runtime)) = bundle.rsplit_once("\nmod runtime{\n") else { return bundle };
     if !["exit", "spawn"].iter().all(|word| own.contains(word)) {
         return bundle;
     }
-    format!("{own}\nmod runtime {{\n{}", runtime.replacen(SWITCH, "", 1))
+    format!("{own}\nmod runtime{{\n{}", runtime.replacen(SWITCH, "", 1))
 }

@@ -109,6 +109,8 @@ pub(super) struct Tree {
     pub solutions: Vec<String>,
     /// The expressions that it registers, other than the chosen solution.
     pub other_parts: BTreeSet<String>,
+    /// The module of each crate that loads macros from one of the judge's, with that one's name.
+    pub hoisted: Vec<(NodeId, String)>,
     /// The calls of macros that in turn call `register!`.
     pub indirect_registrations: Vec<NodeId>,
 }

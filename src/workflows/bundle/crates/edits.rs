@@ -28,7 +28,7 @@ impl Edits {
         text
     }
 
-    /// Without comments or blank lines, and indented with tabs, since judges limit a file's size.
+    /// Without comments, blank lines or needless spaces, since judges limit a file's size.
     pub fn apply_tightly(&self, source: &Source) -> String {
         let (mut text, mut space, mut end) = (String::new(), String::new(), 0);
         for (at, token) in source.tokens.iter().enumerate() {
@@ -42,10 +42,23 @@ impl Edits {
                 space.push(' ');
             }
             let new = self.0.get(&at).unwrap_or(&token.text);
-            if !new.is_empty() {
+            if let Some(first) = new.chars().next() {
+                let last = text.chars().next_back().unwrap_or(' ');
+                if space == " " && can_touch(last, dollar.chars().next().unwrap_or(first)) {
+                    space.clear();
+                }
                 text.extend([&std::mem::take(&mut space), dollar, new]);
             }
         }
         format!("{}\n", text.trim_start())
     }
+}
+
+/// Whether two tokens that end and start with these characters stay two without a space.
+fn can_touch(last: char, first: char) -> bool {
+    let is_operator = |it: char| "=+-*/%<>&|^:!".contains(it);
+    let is_word = |it: char| it.is_alphanumeric() || "_\"".contains(it);
+    [last, first].iter().any(|it| ",;(){}[]".contains(*it))
+        || (is_word(last) && is_operator(first))
+        || (is_operator(last) && is_word(first))
 }

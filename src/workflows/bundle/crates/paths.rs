@@ -57,6 +57,8 @@ pub struct Dialect {
     pub macros: BTreeMap<String, String>,
     /// The values of `crates` that have been used.
     pub used: BTreeSet<String>,
+    /// The judge's crates whose macros it loads, which only the real root can do.
+    pub hoisted: BTreeSet<String>,
     /// The notice in the root file, once that has been read.
     pub notice: Option<String>,
 }
@@ -107,12 +109,7 @@ impl Dialect {
         let (mut branches, mut in_use) = (Vec::new(), false);
         for (at, token) in tokens.iter().enumerate() {
             let before = |steps| text_at(tokens, at.wrapping_sub(steps));
-            let continues = before(1) == "::"
-                && at >= 2
-                && (is_segment(&tokens[at - 2])
-                    || before(2) == ">"
-                    || tokens[at - 2].class == Class::Variable)
-                && before(2) != "use";
+            let continues = continues_a_path(tokens, at);
             match token.class {
                 Class::Open { .. } => branches.push(continues),
                 Class::Close => drop(branches.pop()),
@@ -205,6 +202,17 @@ impl Dialect {
             edits.replace(whole, format!("crate::{}::{word}", home.module));
         }
     }
+}
+
+/// Whether the token follows a `::` that does not start a path.
+fn continues_a_path(tokens: &[Token], at: usize) -> bool {
+    let [.., last, colons] = &tokens[..at] else { return false };
+    let ends_a_type = last.text == ">"
+        && text_at(tokens, at.wrapping_sub(3)) != "="
+        && last.range.end == colons.range.start;
+    colons.text == "::"
+        && last.text != "use"
+        && (is_segment(last) || last.class == Class::Variable || ends_a_type)
 }
 
 /// What one file defines that would hide a crate or its macro.

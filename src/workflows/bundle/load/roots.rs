@@ -54,7 +54,7 @@ fn paths_of(choice: Choice<'_>, crates: &Dependencies, renaming: bool) -> BTreeM
         &choice.crates.all[*index].name,
     ) {
         (Fate::WrittenIn, _) => Some((name.clone(), format!("crate::{}", choice.module(*index)))),
-        (_, own) => (renaming && own != name).then(|| (name.clone(), format!("::{own}"))),
+        (_, own) => renaming.then(|| (name.clone(), format!("::{own}"))),
     };
     crates.iter().filter_map(path).collect()
 }
@@ -105,7 +105,12 @@ impl Unit {
                 (Origin::Crate(index), Source::read(&about.root)?)
             }
         };
-        loader.top_module(parent, origin, &declaration, source)
+        let id = NodeId(loader.tree.nodes.len());
+        loader.top_module(parent, origin, &declaration, source)?;
+        let left = choice.named(Fate::Left);
+        let hoisted = loader.dialect.hoisted.iter().filter(|name| left.contains_key(name.as_str()));
+        loader.tree.hoisted.extend(hoisted.map(|name| (id, name.clone())));
+        Ok(())
     }
 }
 
@@ -130,6 +135,7 @@ impl Loader<'_> {
             if let Some(unit) = Unit::at(self.request, &path) {
                 self.dialect.load_macros(&unit.home(self.request)?);
             }
+            self.dialect.hoisted.extend(path.strip_prefix("::").map(String::from));
         }
         self.dialect.rewrite(source)
     }

@@ -70,7 +70,10 @@ pub(super) fn select(
         }
         pruner.keep_implicit();
     }
-    pruner.selection
+    let mut selection = pruner.selection;
+    let hoisted = tree.hoisted.iter().filter(|(module, _)| selection.kept.contains(module));
+    selection.crates.extend(hoisted.map(|(_, name)| name.clone()));
+    selection
 }
 
 fn is_root(tree: &Tree, id: NodeId, pruning: Pruning, foreign: &Foreign<'_>) -> bool {
