@@ -40,14 +40,15 @@ pub(super) fn source(request: &Request<'_>) -> Result<Source> {
         .replace("HEAP_MIB", &(request.stack_bytes >> 20).min(MAX_HEAP_MIB).to_string())
         .replace("PLUGIN_MODULES\n", &modules.join("\n"))
         .replace("SOLUTION_NAME", &format!("{:?}", request.solution));
+    let text = text.replace("#[track_caller]", "");
     let source = Source::new("casebook's runtime".into(), text)?;
-    Source::new(source.path.clone(), Edits::default().apply_tightly(&source))
+    Source::new(source.path.clone(), Edits::default().apply_tightly(&source, 2))
 }
 
 /// Turns on C's exit handler in a `bundle` that may exit from a thread of its own. Others go without,
 /// since no way to declare it suits both Rust 1.75 and edition 2024.
 pub(super) fn with_exit_handler(bundle: String) -> String {
-    const SWITCH: &str = "\t#[cfg(target_env=\"musl\")]\n";
+    const SWITCH: &str = "#[cfg(target_env=\"musl\")]";
     let Some((own, runtime)) = bundle.rsplit_once("\nmod runtime{\n") else { return bundle };
     if !["exit", "spawn"].iter().all(|word| own.contains(word)) {
         return bundle;

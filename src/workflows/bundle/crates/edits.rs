@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use crate::workflows::bundle::source::Source;
+use crate::workflows::bundle::tokens::Class;
 
 /// The new text of each token that changes, by its index.
 #[derive(Default)]
@@ -29,18 +30,22 @@ impl Edits {
     }
 
     /// Without comments, blank lines or needless spaces, since judges limit a file's size.
-    pub fn apply_tightly(&self, source: &Source) -> String {
+    /// Inside more than `most` brackets, lines are joined.
+    pub fn apply_tightly(&self, source: &Source, most: usize) -> String {
+        let mut depth = 0;
         let (mut text, mut space, mut end) = (String::new(), String::new(), 0);
         for (at, token) in source.tokens.iter().enumerate() {
             let gap = &source.text[std::mem::replace(&mut end, token.range.end)..token.range.start];
             // The `$` of `$crate` is no token.
             let (gap, dollar) = gap.strip_suffix('$').map_or((gap, ""), |gap| (gap, "$"));
-            if let Some((_, line)) = gap.rsplit_once('\n') {
+            if let Some((_, line)) = gap.rsplit_once('\n').filter(|_| depth <= most) {
                 let indent = &line[..line.len() - line.trim_start().len()];
                 space = format!("\n{}", indent.replace("    ", "\t"));
             } else if space.is_empty() && !gap.is_empty() {
                 space.push(' ');
             }
+            depth += usize::from(matches!(token.class, Class::Open { .. }));
+            depth -= usize::from(token.class == Class::Close);
             let new = self.0.get(&at).unwrap_or(&token.text);
             if let Some(first) = new.chars().next() {
                 let last = text.chars().next_back().unwrap_or(' ');

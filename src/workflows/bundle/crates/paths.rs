@@ -85,7 +85,7 @@ impl Dialect {
         };
         let mut notice = notice::in_comments(&source);
         let source = Source::new(source.path.clone(), cfg::settled(&source, &home.features))?;
-        let mut text = self.edits(&source).apply_tightly(&source);
+        let mut text = self.edits(&source).apply_tightly(&source, usize::MAX);
         match &self.notice {
             None => {
                 let export =
