@@ -1,6 +1,6 @@
 //! Reads one problem: its `problem.toml`, and the cases that its files make.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use toml::Spanned;
@@ -24,6 +24,8 @@ pub(crate) struct Overrides {
 struct Described {
     toml: TomlFile,
     config: ProblemFile,
+    /// What each group says, by its folder.
+    groups: HashMap<String, Settings>,
 }
 
 impl Archive {
@@ -70,7 +72,10 @@ pub(crate) fn settings_of(problem: &Problem, name: &str) -> Result<Settings, Dia
 impl Described {
     fn read(folder: &Path) -> Result<Self, Diagnostic> {
         let toml = TomlFile::read(&folder.join("problem.toml"))?;
-        Ok(Self { config: toml.parse()?, toml })
+        let config: ProblemFile = toml.parse()?;
+        let groups = config.group.iter().flatten().map(Spanned::get_ref);
+        let groups = groups.map(|it| (folder_name(&it.name).into(), it.settings())).collect();
+        Ok(Self { toml, config, groups })
     }
 
     fn place<T>(&self, table: &Spanned<T>) -> Place {
@@ -79,11 +84,8 @@ impl Described {
 
     /// What the groups that hold `name` say, the innermost first.
     fn in_groups(&self, name: &str) -> Settings {
-        let groups = self.config.group.iter().flatten().map(Spanned::get_ref);
-        let mut groups =
-            Vec::from_iter(groups.filter(|it| text::is_within(name, folder_name(&it.name))));
-        groups.sort_by_key(|group| folder_name(&group.name).len());
-        groups.iter().fold(Settings::default(), |outer, group| group.settings().or(&outer))
+        let groups = text::enclosing(name).filter_map(|folder| self.groups.get(folder));
+        groups.fold(Settings::default(), |inner, outer| inner.or(outer))
     }
 
     fn parts(&self) -> Result<Vec<String>, Diagnostic> {
@@ -187,16 +189,22 @@ impl Described {
     }
 
     fn find_groups(&self, problem: &mut Problem, own_cases: bool) -> Result<(), Diagnostic> {
+        let (mut counts, mut seen) = (HashMap::<&str, usize>::new(), HashSet::new());
+        for case in problem.cases.iter().filter(|_| !self.groups.is_empty()) {
+            text::enclosing(&case.name).for_each(|folder| *counts.entry(folder).or_default() += 1);
+        }
         for table in self.config.group.iter().flatten() {
             let name = folder_name(&table.get_ref().name);
-            if problem.groups.iter().any(|group| group.name == name) {
+            if !seen.insert(name) {
                 return Err(self.place(table).says(format!("there is already a group `{name}`")));
             }
-            let cases =
-                problem.cases.iter().filter(|case| text::is_within(&case.name, name)).count();
+            let cases = counts.get(name).copied().unwrap_or(0);
             if cases == 0 && own_cases {
                 let folders =
                     problem.cases.iter().filter_map(|case| Some(case.name.rsplit_once('/')?.0));
+                // Each suggestion takes a pass over all the cases.
+                let folders =
+                    folders.take(if problem.warnings.len() < 20 { usize::MAX } else { 0 });
                 let message =
                     format!("the group `{name}` has no cases{}", text::suggest(name, folders));
                 problem.warnings.push(self.place(table).says(message));

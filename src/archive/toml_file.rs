@@ -1,5 +1,6 @@
 //! Reads a TOML file, and points at its lines when something is wrong.
 
+use std::cell::OnceCell;
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -18,9 +19,14 @@ pub(crate) struct TomlFile {
     pub path: PathBuf,
     /// Without a byte-order mark or carriage returns. Spans refer to this.
     pub text: String,
+    line_starts: OnceCell<Vec<usize>>,
 }
 
 impl TomlFile {
+    pub(crate) fn of(path: PathBuf, text: String) -> Self {
+        Self { path, text, line_starts: OnceCell::new() }
+    }
+
     pub(crate) fn read(path: &Path) -> Result<Self, Diagnostic> {
         let refuse = |message: String| Diagnostic::in_file(path, message);
         let bytes = match fs::metadata(path) {
@@ -34,7 +40,7 @@ impl TomlFile {
             _ => (fs::File::open(path).and_then(text::decoded))
                 .map_err(|error| refuse(format!("cannot read this: {error}")))?,
         };
-        let file = Self { path: path.into(), text: String::from_utf8_lossy(&bytes).into() };
+        let file = Self::of(path.into(), String::from_utf8_lossy(&bytes).into());
         match std::str::from_utf8(&bytes) {
             Ok(_) => Ok(file),
             Err(error) => {
@@ -69,8 +75,11 @@ impl TomlFile {
 
     /// The line that holds the byte at `offset`.
     pub(crate) fn place(&self, offset: usize) -> Place {
-        let index = self.text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
-        let text = self.text.lines().nth(index).map(|line| text::clip(line, 200));
+        let starts = self.line_starts.get_or_init(|| {
+            [0].into_iter().chain(self.text.match_indices('\n').map(|(at, _)| at + 1)).collect()
+        });
+        let index = starts.partition_point(|&start| start <= offset) - 1;
+        let text = self.text[starts[index]..].lines().next().map(|line| text::clip(line, 200));
         Place { text, ..Place::new(&self.path, Some(index + 1)) }
     }
 }

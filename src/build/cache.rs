@@ -8,6 +8,7 @@ use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
+use tempfile::TempDir;
 
 use crate::model::BuildError;
 use crate::support::files::{take_turn, write_atomically};
@@ -55,7 +56,7 @@ impl Ingredient {
     }
 
     /// Whether a build that began at `start` may have read something else than this records.
-    fn changed_since(&self, start: SystemTime) -> bool {
+    pub(super) fn changed_since(&self, start: SystemTime) -> bool {
         let path = match self {
             Self::Content(path, Some(_)) => path,
             Self::Stamp(path, Some(_)) if is_system(path) => path,
@@ -100,6 +101,11 @@ impl Record {
     }
 }
 
+/// The latest product in `slot`, current or not.
+pub(super) fn product_in(slot: &Path) -> Option<PathBuf> {
+    Some(slot.join(Record::read(slot)?.product))
+}
+
 /// The sources of the latest product in `slot`, current or not.
 pub(super) fn sources_in(slot: &Path) -> Vec<PathBuf> {
     let ingredients = Record::read(slot).map(|record| record.ingredients).unwrap_or_default();
@@ -128,26 +134,30 @@ impl Cache {
         key: Digest,
         build: impl FnOnce(&Path) -> Result<Option<Vec<Ingredient>>, BuildError>,
     ) -> Result<PathBuf, BuildError> {
-        let current = || {
-            let record = Record::read(slot)?;
-            let holds =
-                record.key == Some(key) && record.ingredients.iter().all(Ingredient::is_current);
-            holds.then(|| self.lease(slot.join(record.product))).filter(|product| product.exists())
-        };
-        if let Some(product) = current() {
+        self.get_fit(slot, key, |_| true, build)
+    }
+
+    /// As [`Self::get`], where not every current product will do.
+    pub(super) fn get_fit(
+        &self,
+        slot: &Path,
+        key: Digest,
+        is_fit: impl Fn(&Path) -> bool,
+        build: impl FnOnce(&Path) -> Result<Option<Vec<Ingredient>>, BuildError>,
+    ) -> Result<PathBuf, BuildError> {
+        if let Some(product) = self.current(slot, key).filter(|it| is_fit(it)) {
             return Ok(product);
         }
         let _turn = take_turn(slot)?;
-        if let Some(product) = current() {
+        if let Some(product) = self.current(slot, key).filter(|it| is_fit(it)) {
             return Ok(product);
         }
-        let folder = tempfile::Builder::new().prefix("build-").tempdir_in(slot);
-        let folder = folder.with_context(|| format!("cannot write in {}", slot.display()))?;
+        let folder = self.new_product(slot)?;
         let start = SystemTime::now();
         let ingredients = build(folder.path())?;
         let settled =
             ingredients.as_ref().is_some_and(|all| !all.iter().any(|it| it.changed_since(start)));
-        let product = self.lease(folder.keep());
+        let product = folder.keep();
         let record = Record {
             key: settled.then_some(key),
             ingredients: ingredients.unwrap_or_default(),
@@ -158,19 +168,56 @@ impl Cache {
             serde_json::to_vec(&record).context("a path is not UTF-8")?,
         )?;
         let all = fs::read_dir(slot).into_iter().flatten().flatten().map(|entry| entry.path());
-        for older in all.filter(|path| path.is_dir() && *path != product) {
-            // The lock is kept until the folder is gone, so nobody leases half of it.
-            if let Some(_leases) =
-                self.open().filter(|it| os::lock_key(it, byte_of(&older), false).is_ok())
-            {
-                let _ = fs::remove_dir_all(older);
-            }
-        }
+        all.filter(|path| path.is_dir() && *path != product)
+            .for_each(|it| self.remove_product(&it));
         Ok(product)
     }
 
+    /// The product for `key`, if `slot` has one that is current.
+    pub(super) fn current(&self, slot: &Path, key: Digest) -> Option<PathBuf> {
+        let record = Record::read(slot)?;
+        let holds =
+            record.key == Some(key) && record.ingredients.iter().all(Ingredient::is_current);
+        holds.then(|| self.lease(slot.join(record.product))).filter(|product| product.exists())
+    }
+
+    /// An empty folder in `parent`, with a lease on it.
+    pub(super) fn new_product(&self, parent: &Path) -> Result<TempDir> {
+        let make = || tempfile::Builder::new().prefix("build-").tempdir_in(parent);
+        let folder = fs::create_dir_all(parent).and_then(|()| make());
+        let folder = folder.with_context(|| format!("cannot write in {}", parent.display()))?;
+        self.lease(folder.path().into());
+        Ok(folder)
+    }
+
+    /// Removes a product, unless someone has a lease on it.
+    pub(super) fn remove_product(&self, product: &Path) {
+        // The lock is kept until the folder is gone, so nobody leases half of it.
+        if let Some(_leases) =
+            self.open().filter(|it| os::lock_key(it, byte_of(product), false).is_ok())
+        {
+            let _ = fs::remove_dir_all(product);
+        }
+    }
+
+    /// Removes as much of a slot as nobody is using.
+    pub(super) fn remove_slot(&self, slot: &Path) {
+        let products = || {
+            fs::read_dir(slot)
+                .into_iter()
+                .flatten()
+                .flatten()
+                .map(|it| it.path())
+                .filter(|it| it.is_dir())
+        };
+        products().for_each(|product| self.remove_product(&product));
+        if products().next().is_none() {
+            let _ = fs::remove_dir_all(slot);
+        }
+    }
+
     /// Where locks cannot be had, nothing is removed either.
-    fn lease(&self, product: PathBuf) -> PathBuf {
+    pub(super) fn lease(&self, product: PathBuf) -> PathBuf {
         self.leases
             .get_or_init(|| self.open())
             .iter()

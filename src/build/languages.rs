@@ -21,6 +21,8 @@ pub(super) struct Language {
     pub builds: Vec<Vec<String>>,
     /// Further arguments of the build under `--checked`.
     pub checked: Vec<String>,
+    /// The same for a profile.
+    pub profiled: Vec<String>,
     pub run: Vec<String>,
     /// Prints the real path of the program that `run` starts, which may be a slow shim.
     pub locate: Vec<String>,
@@ -30,6 +32,8 @@ pub(super) struct Language {
 
 /// The one built-in language that writes `\n` on every system.
 pub(super) const RUST: &str = "rust";
+
+pub(super) const CPP: &str = "cpp";
 
 /// The language whose files must be named after their classes.
 pub(super) const JAVA: &str = "java";
@@ -112,6 +116,11 @@ fn built_in() -> Vec<Language> {
         extensions: words(extensions),
         builds: builds.iter().map(|build| words(build)).collect(),
         checked: words(checked),
+        profiled: words(match name {
+            RUST => "-Cdebuginfo=1 -Cforce-frame-pointers -Cstrip=none",
+            "c" | CPP => "-g -fno-omit-frame-pointer",
+            _ => "",
+        }),
         run: words(run),
         locate: Vec::new(),
         control: Some(control),
@@ -146,7 +155,7 @@ fn built_in() -> Vec<Language> {
         rust,
         language("c", "c", &[&gnu("gcc -x c -std=gnu17", "")], sanitize, "{exe}", C_MAIN),
         language(
-            "cpp",
+            CPP,
             "cpp cc cxx c++ C",
             &[&gnu("g++ -x c++ -std=gnu++20", "{probe}")],
             sanitize,

@@ -9,11 +9,15 @@ mod languages;
 mod local;
 mod outside;
 mod plugin;
+mod precompiled;
 mod reads;
 mod recipe;
 mod root;
 mod rustc;
+mod shared;
+mod sweep;
 mod tool;
+mod trim;
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
@@ -38,7 +42,7 @@ use crate::model::{BuildError, Code, Source};
 use crate::support::files::create_new;
 use crate::support::{Diagnostic, Digest};
 
-/// How solutions are compiled. Both are optimised.
+/// How solutions are compiled. All are optimised.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Profile {
     /// As a judge would.
@@ -46,6 +50,8 @@ pub(crate) enum Profile {
     Judged,
     /// With overflow checks and debug assertions.
     Checked,
+    /// As a judge would, with what a sampler needs.
+    Profiled,
 }
 
 impl Profile {
@@ -53,14 +59,18 @@ impl Profile {
         match self {
             Self::Judged => "casebook",
             Self::Checked => "casebook-checked",
+            Self::Profiled => "casebook-profiled",
         }
     }
 
     /// All that bears on verdicts and timings, so that no profile of the archive's can change them.
     fn cargo_settings(self) -> Vec<String> {
         let checked = self == Self::Checked;
-        let (debug, strip) =
-            if checked { ("'line-tables-only'", "'none'") } else { ("false", "'debuginfo'") };
+        let (debug, strip) = match self {
+            Self::Judged => ("false", "'symbols'"),
+            Self::Checked => ("'line-tables-only'", "'none'"),
+            Self::Profiled => ("'limited'", "'none'"),
+        };
         let fixed = [
             "inherits='release'",
             "opt-level=3",
@@ -84,6 +94,8 @@ type Once<T> = OnceLock<Result<T, BuildError>>;
 /// Builds what has changed, for any number of threads. What it has built stays while it lives.
 pub(crate) struct Builder<'a> {
     pub archive: &'a Archive,
+    /// Whether a plug-in may hold other problems too.
+    pub shares: bool,
     profile: Profile,
     cache: Cache,
     recipe: Once<Recipe>,
@@ -99,7 +111,7 @@ impl<'a> Builder<'a> {
     pub(crate) fn new(archive: &'a Archive, profile: Profile) -> Self {
         let (recipe, programs, located, warnings, traces) = Default::default();
         let cache = Cache::new(&archive.cache);
-        Self { archive, profile, cache, recipe, programs, located, warnings, traces }
+        Self { archive, shares: true, profile, cache, recipe, programs, located, warnings, traces }
     }
 
     pub(crate) fn program(
@@ -108,7 +120,7 @@ impl<'a> Builder<'a> {
         code: &Code,
     ) -> Result<Program, BuildError> {
         let source = match code {
-            Code::Registered { plugin, entry } => {
+            Code::Registered { plugin, entry, .. } => {
                 return Ok(Program::Registered { plugin: plugin.clone(), entry: *entry });
             }
             Code::Executable(path) => return Ok(Program::executable(path)),

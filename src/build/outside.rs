@@ -10,7 +10,7 @@ use tempfile::TempDir;
 use super::blame::{Control, blame};
 use super::cache::{Ingredient, read_dep_info};
 use super::languages::{
-    self, JAVA, Language, Languages, PYTHON, RUST, SEARCH_PATHS, is_entry_point,
+    self, CPP, JAVA, Language, Languages, PYTHON, RUST, SEARCH_PATHS, is_entry_point,
 };
 use super::reads::Trace;
 use super::tool::Call;
@@ -182,10 +182,22 @@ impl Builder<'_> {
             renamed = Some((copy.display().to_string(), file.display().to_string()));
             *file = copy;
         }
-        let checked = language.checked.iter().filter(|_| self.profile == Profile::Checked);
-        let mut refusals = Vec::new();
+        let further = match self.profile {
+            Profile::Judged => &[][..],
+            Profile::Checked => &language.checked,
+            Profile::Profiled => &language.profiled,
+        };
+        let (mut refusals, mut headers) = (Vec::new(), Vec::new());
         for build in &language.builds {
-            let build: Vec<String> = build.iter().chain(checked.clone()).cloned().collect();
+            let build = [build, further].concat();
+            if let Some(compiler) =
+                compiler.as_deref().filter(|_| language.name == CPP && language.control.is_some())
+                && let [source] = &sources.all[..]
+                && let Some((folder, read)) = self.precompiled(executor, (compiler, &build), source)
+            {
+                sources.include.push(folder);
+                headers = read;
+            }
             let run = |sources: &Sources, folder: &Path| {
                 let mut argv = sources.expand(&build, folder);
                 compiler.iter().for_each(|compiler| argv[0] = compiler.into());
@@ -226,7 +238,12 @@ impl Builder<'_> {
         }
         let included: Option<Vec<_>> = included.into_iter().collect();
         Ok(included.map(|included| {
-            included.into_iter().flatten().chain(files.iter().map(Ingredient::content)).collect()
+            included
+                .into_iter()
+                .flatten()
+                .chain(headers)
+                .chain(files.iter().map(Ingredient::content))
+                .collect()
         }))
     }
 

@@ -11,7 +11,8 @@ use super::reads::Trace;
 use super::root::{self, Root, Roots};
 use super::rustc::{Compilation, plugin_in};
 use super::tool::{self, Call};
-use crate::archive::modules::shape::Shape;
+use super::trim;
+use crate::archive::modules::{LIBRARY, shape::Shape};
 use crate::execute::Executor;
 use crate::model::{
     BuildError, Code, CompileError, Edition, Helper, MAIN, Problem, Programs, Role, Solution,
@@ -30,16 +31,40 @@ enum Form<'a> {
     Program(&'a Path, &'a str),
 }
 
+/// What a problem has registered, as its build keeps that.
+pub(super) struct Listing {
+    /// The folder of its plug-in, if that holds other problems too.
+    pub shared: Option<PathBuf>,
+    /// Each with its entry in the plug-in.
+    pub offers: Vec<(usize, Offer)>,
+}
+
+impl Listing {
+    const FILE: &str = "listing";
+
+    pub(super) fn read(product: &Path) -> Option<Self> {
+        let (shared, offers): (Option<String>, _) =
+            Wire::decode(&fs::read(product.join(Self::FILE)).ok()?)?;
+        Some(Self { shared: shared.map(PathBuf::from), offers })
+    }
+
+    fn write(&self, product: &Path) -> anyhow::Result<()> {
+        let shared = self.shared.as_ref().map(|it| it.to_string_lossy().into_owned());
+        let written = fs::write(product.join(Self::FILE), (shared, self.offers.clone()).encode());
+        written.with_context(|| format!("cannot write in {}", product.display()))
+    }
+}
+
 /// A plug-in that has just been built.
 struct Built {
     warnings: String,
     read: Option<Vec<Ingredient>>,
-    listing: Vec<u8>,
+    offers: Vec<Offer>,
 }
 
 impl Built {
     fn mains(&self) -> usize {
-        offers_in(&self.listing).iter().flatten().filter(|offer| offer.name == MAIN).count()
+        self.offers.iter().filter(|offer| offer.name == MAIN).count()
     }
 }
 
@@ -50,19 +75,28 @@ impl Builder<'_> {
         executor: &dyn Executor,
         problem: &Problem,
     ) -> Result<Programs, BuildError> {
+        self.programs_of(executor, problem, !self.shares)
+    }
+
+    /// The same. With `alone`, its plug-in holds no other problem.
+    pub(crate) fn programs_of(
+        &self,
+        executor: &dyn Executor,
+        problem: &Problem,
+        alone: bool,
+    ) -> Result<Programs, BuildError> {
         let mut programs = Programs::default();
         let Some(module) = &problem.module else { return Ok(programs.join(&problem.programs)?) };
-        let (plugin, offers) =
-            self.traced(module, |trace| self.plugin(executor, problem, module, trace))?;
+        let (plugin, Listing { shared, offers }) =
+            self.traced(module, |trace| self.plugin(executor, (problem, module), alone, trace))?;
         if offers.is_empty() && problem.parts.is_empty() {
             let message = "this module registers nothing; add `register!(YourSolution);` or a `fn main`, \
                            or start its name with `_` if it is no problem";
             return Err(Diagnostic::in_file(module, message).into());
         }
-        for (entry, Offer { kind, name, expect, allow, max_size, file, line }) in
-            offers.into_iter().enumerate()
-        {
-            let code = Code::Registered { plugin: plugin.clone(), entry };
+        for (entry, Offer { kind, name, expect, allow, max_size, file, line }) in offers {
+            let code =
+                Code::Registered { plugin: plugin.clone(), entry, is_shared: shared.is_some() };
             let place = Place::new(Path::new(&file), Some(line as usize));
             let role = match kind {
                 Kind::Solution | Kind::Function | Kind::Program => {
@@ -82,60 +116,102 @@ impl Builder<'_> {
         Ok(programs.join(&problem.programs)?)
     }
 
-    fn plugin(
+    /// Where a problem's plug-in is kept, and its key there.
+    fn place(
         &self,
         executor: &dyn Executor,
         problem: &Problem,
-        module: &Path,
+    ) -> Result<(PathBuf, Digest), BuildError> {
+        let slot = format!("plugins/{}/{}", self.profile.name(), Digest::of(&problem.id));
+        let has_library = self.archive.problems_dir().join(LIBRARY).exists();
+        let own = (&problem.module, has_library, problem.edition, problem.parts.is_empty());
+        Ok((self.archive.cache.join(slot), Digest::of_value(&(self.recipe(executor)?.digest, own))))
+    }
+
+    /// Whether a product has a plug-in, and with `alone`, one that holds nothing else.
+    fn is_fit(&self, product: &Path, alone: bool) -> bool {
+        let is_there = |shared| !alone && self.cache.lease(shared).exists();
+        Listing::read(product).is_some_and(|listing| listing.shared.is_none_or(is_there))
+    }
+
+    /// Whether a problem has yet to be built, and could be.
+    pub(super) fn lacks_plugin(&self, executor: &dyn Executor, problem: &Problem) -> bool {
+        let Ok((slot, key)) = self.place(executor, problem) else { return false };
+        self.cache.current(&slot, key).is_none_or(|product| !self.is_fit(&product, false))
+    }
+
+    /// Takes a problem's part in a shared plug-in as its build.
+    pub(super) fn keep_plugin(
+        &self,
+        executor: &dyn Executor,
+        problem: &Problem,
+        listing: &Listing,
+        read: Vec<Ingredient>,
+    ) -> Result<(), BuildError> {
+        let (slot, key) = self.place(executor, problem)?;
+        let build = |folder: &Path| Ok(listing.write(folder).map(|()| Some(read))?);
+        self.cache.get_fit(&slot, key, |it| self.is_fit(it, false), build).map(drop)
+    }
+
+    pub(super) fn warn_of(&self, problem: &Problem, warnings: &str) {
+        let warning = Diagnostic::new(format!("rustc warns:\n{warnings}")).of(&problem.id);
+        self.warnings
+            .lock()
+            .expect("no builder panicked")
+            .extend((!warnings.is_empty()).then_some(warning));
+    }
+
+    fn plugin(
+        &self,
+        executor: &dyn Executor,
+        (problem, module): (&Problem, &Path),
+        alone: bool,
         trace: &mut Trace,
-    ) -> Result<(PathBuf, Vec<Offer>), BuildError> {
-        let (recipe, id) = (self.recipe(executor)?, &problem.id);
-        let slot =
-            self.archive.cache.join(format!("plugins/{}/{}", self.profile.name(), Digest::of(id)));
+    ) -> Result<(PathBuf, Listing), BuildError> {
+        let (slot, key) = self.place(executor, problem)?;
         trace.slot = Some(slot.clone());
-        let library = root::library_item(&self.archive.problems_dir());
-        let own = (module, library, problem.edition, problem.parts.is_empty());
-        let key =
-            Digest::of_value(&(&recipe.rustc, &recipe.args, &recipe.env, &recipe.stamps, own));
-        let folder = self.cache.get(&slot, key, |folder| {
-            let mut build = |form| self.build_plugin(executor, problem, folder, form, trace);
-            let text = fs::read_to_string(module).unwrap_or_default();
-            let shape = Shape::of(&text);
-            let built = match shape.is_program() {
-                false => build(Form::Module(module)),
-                // Beside a stray `main`, a macro or another file may register the solution.
-                true => match build(Form::Program(module, &text)) {
-                    Ok(built) if built.mains() < 2 => Ok(built),
-                    Ok(_) => build(Form::Module(module)),
-                    Err(BuildError::Compile(error)) if may_register(&shape) => {
-                        let built = build(Form::Module(module)).ok();
-                        built.filter(|it| it.mains() == 1).ok_or(BuildError::Compile(error))
-                    }
-                    Err(error) => Err(error),
-                },
-            }?;
-            if !built.warnings.is_empty() {
-                let warning = Diagnostic::new(format!("rustc warns:\n{}", built.warnings)).of(id);
-                self.warnings.lock().expect("no builder panicked").push(warning);
-            }
-            let kept = fs::write(folder.join("offers"), built.listing);
-            kept.with_context(|| format!("cannot write in {}", folder.display()))?;
-            Ok(built.read)
-        })?;
-        let offers = fs::read(folder.join("offers")).ok().and_then(|bytes| offers_in(&bytes));
-        Ok((plugin_in(&folder), offers.context(OTHER_VERSION)?))
+        let folder = self.cache.get_fit(
+            &slot,
+            key,
+            |it| self.is_fit(it, alone),
+            |folder| {
+                let mut build = |form| self.build_plugin(executor, problem, folder, form, trace);
+                let text = fs::read_to_string(module).unwrap_or_default();
+                let shape = Shape::of(&text);
+                let built = match shape.is_program() {
+                    false => build(Form::Module(module)),
+                    // Beside a stray `main`, a macro or another file may register the solution.
+                    true => match build(Form::Program(module, &text)) {
+                        Ok(built) if built.mains() < 2 => Ok(built),
+                        Ok(_) => build(Form::Module(module)),
+                        Err(BuildError::Compile(error)) if may_register(&shape) => {
+                            let built = build(Form::Module(module)).ok();
+                            built.filter(|it| it.mains() == 1).ok_or(BuildError::Compile(error))
+                        }
+                        Err(error) => Err(error),
+                    },
+                }?;
+                self.warn_of(problem, &built.warnings);
+                Listing { shared: None, offers: built.offers.into_iter().enumerate().collect() }
+                    .write(folder)?;
+                Ok(built.read)
+            },
+        )?;
+        let listing = Listing::read(&folder).context("a build has vanished; run this again")?;
+        Ok((plugin_in(listing.shared.as_ref().unwrap_or(&folder)), listing))
     }
 
     /// The compilation of a problem's source in this form, and the files that were copied for it.
+    /// With `trimmed`, those are the library's files and their texts.
     fn compilation_of<'a>(
         &'a self,
         executor: &'a dyn Executor,
-        problem: &Problem,
+        (problem, form): (&Problem, Form<'_>),
         folder: &'a Path,
-        form: Form<'_>,
+        trimmed: Option<Vec<(PathBuf, String)>>,
     ) -> Result<(Compilation<'a>, Vec<PathBuf>), BuildError> {
-        let library = &root::library_item(&self.archive.problems_dir());
-        let roots = Roots { archive: &self.archive.root, folder, library };
+        let mut roots = Roots::new(&self.archive.root, folder, &self.archive.problems_dir());
+        trimmed.map(|files| roots.replace_library(files)).transpose()?;
         let Root { file, flags, originals } = match form {
             Form::Module(file) => roots.of_module(file),
             Form::Program(file, text) => roots.of_program(file, text, problem.parts.is_empty()),
@@ -152,8 +228,25 @@ impl Builder<'_> {
         form: Form<'_>,
         trace: &mut Trace,
     ) -> Result<Built, BuildError> {
-        let (compilation, originals) = self.compilation_of(executor, problem, folder, form)?;
-        let (linked, root) = (compilation.link(), &self.archive.root);
+        let (library, root) = (self.archive.problems_dir().join(LIBRARY), &self.archive.root);
+        let mut trimmed = match form {
+            Form::Module(file) => {
+                fs::read_to_string(file).ok().and_then(|text| trim::trimmed(&library, &text))
+            }
+            Form::Program(_, text) => {
+                Shape::of(text).wants_library().then(|| trim::trimmed(&library, text)).flatten()
+            }
+        };
+        let (compilation, originals, linked) = loop {
+            let is_whole = trimmed.is_none();
+            let (compilation, originals) =
+                self.compilation_of(executor, (problem, form), folder, trimmed.take())?;
+            match compilation.link() {
+                // Only the whole library shows what is really wrong.
+                Err(BuildError::Compile(_)) if !is_whole => {}
+                linked => break (compilation, originals, linked),
+            }
+        };
         let mut read = read_dep_info(&folder.join("plugin.d"), root);
         if let Some(read) = &mut read {
             // What was written for this build follows from its key and from the originals.
@@ -169,15 +262,30 @@ impl Builder<'_> {
             }
             error
         })?;
+        Ok(Built {
+            warnings: root::unrenamed(&warnings),
+            read,
+            offers: self.offers(executor, folder)?,
+        })
+    }
+
+    /// Asks the plug-in that has just been built in `folder`.
+    pub(super) fn offers(
+        &self,
+        executor: &dyn Executor,
+        folder: &Path,
+    ) -> Result<Vec<Offer>, BuildError> {
         let env = vec![(protocol::CALL.into(), protocol::LIST.into())];
-        let listing =
+        let said =
             Call { env, ..self.call(vec![plugin_in(folder).into()], folder) }.run(executor)?;
-        if !listing.succeeded() {
-            let words = listing.words;
-            return Err(anyhow!("the module's program fails before `main`: {words}").into());
+        if !said.succeeded() {
+            return Err(anyhow!("the module's program fails before `main`: {}", said.words).into());
         }
-        let listing = listing.stdout.head(usize::MAX).context("cannot read a module's listing")?;
-        Ok(Built { warnings: root::unrenamed(&warnings), read, listing })
+        match Wire::decode(&said.stdout.head(usize::MAX).context("cannot read a module's listing")?)
+        {
+            Some((protocol::VERSION, offers)) => Ok(offers),
+            _ => Err(anyhow!(OTHER_VERSION).into()),
+        }
     }
 
     /// What to set, if a program that was refused was only written for an older edition.
@@ -213,7 +321,8 @@ impl Builder<'_> {
         let text = fs::read_to_string(module).unwrap_or_default();
         let is_program = Shape::of(&text).is_program();
         let form = if is_program { Form::Program(module, &text) } else { Form::Module(module) };
-        let (compilation, _) = self.compilation_of(executor, problem, folder.path(), form)?;
+        let (compilation, _) =
+            self.compilation_of(executor, (problem, form), folder.path(), None)?;
         match (Compilation { compiler, ..compilation.with(["--emit=metadata"]).with(flags) })
             .compile()
         {
@@ -229,10 +338,4 @@ impl Builder<'_> {
 fn may_register(shape: &Shape<'_>) -> bool {
     ["casebook", "register", "lib"].iter().any(|word| shape.has(word))
         || !shape.references().is_empty()
-}
-
-fn offers_in(listing: &[u8]) -> Option<Vec<Offer>> {
-    Wire::decode(listing)
-        .filter(|(version, _): &(u32, _)| *version == protocol::VERSION)
-        .map(|it| it.1)
 }

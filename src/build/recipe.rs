@@ -48,6 +48,9 @@ pub(super) struct Recipe {
     /// The compiler and the libraries, as they were when the recipe was last known good.
     #[serde(skip)]
     pub(super) stamps: Vec<Ingredient>,
+    /// Of all the above.
+    #[serde(skip)]
+    pub(super) digest: Digest,
     /// Where it is kept.
     #[serde(skip)]
     pub(super) folder: PathBuf,
@@ -117,6 +120,7 @@ impl Builder<'_> {
         variables.sort();
         let key = Digest::of_value(&(
             env!("CARGO_PKG_VERSION"),
+            self.profile.cargo_settings(),
             protocol::VERSION,
             &archive.root,
             &cargo,
@@ -132,7 +136,9 @@ impl Builder<'_> {
         });
         let folder = folder.inspect_err(|error| trace.add_blamed(error, &archive.root, &[]))?;
         let recipe = read(&folder.join("recipe.json"))?;
-        Ok(Recipe { stamps: recipe.stamp(), folder, ..recipe })
+        let stamps = recipe.stamp();
+        let digest = Digest::of_value(&(&recipe.rustc, &recipe.args, &recipe.env, &stamps));
+        Ok(Recipe { stamps, digest, folder, ..recipe })
     }
 
     fn ask_cargo(

@@ -41,15 +41,12 @@ fn common() -> String {
     format!("\nextern crate casebook as __casebook;\n{allocator}")
 }
 
-/// The item that makes the shared library `crate::lib`, if there is one.
-pub(super) fn library_item(problems: &Path) -> String {
-    let root = problems.join(modules::LIBRARY);
-    if !root.exists() {
-        return String::new();
-    }
-    // No one problem uses all of the library.
-    let item = module_item("lib", &root);
-    format!("#[allow(dead_code, unused_imports, unused_macros)]\n#[macro_use]\n{item}")
+/// The item that makes this file `crate::lib`. No one problem uses all of it.
+fn library_item(file: &Path) -> String {
+    format!(
+        "#[allow(dead_code, unused_imports, unused_macros)]\n#[macro_use]\n{}",
+        module_item("lib", file)
+    )
 }
 
 /// A compiler's words, as they would be for the program itself.
@@ -57,47 +54,81 @@ pub(super) fn unrenamed(words: &str) -> String {
     words.replace(RENAMED, "main")
 }
 
-/// Writes roots in the folder of one build.
+/// Writes a root in the folder of one build.
 pub(super) struct Roots<'a> {
-    pub archive: &'a Path,
-    pub folder: &'a Path,
-    /// From [`library_item`].
-    pub library: &'a str,
+    archive: &'a Path,
+    folder: &'a Path,
+    /// The item that brings in the shared library, if there is one.
+    pub library: String,
+    originals: Vec<PathBuf>,
 }
 
-impl Roots<'_> {
-    pub(super) fn of_module(&self, module: &Path) -> Result<Root> {
-        let (file, item) = (self.folder.join("main.rs"), module_item("problem", module));
+impl<'a> Roots<'a> {
+    pub(super) fn new(archive: &'a Path, folder: &'a Path, problems: &Path) -> Self {
+        let library = Some(problems.join(modules::LIBRARY)).filter(|file| file.exists());
+        let library = library.map(|file| library_item(&file)).unwrap_or_default();
+        Self { archive, folder, library, originals: Vec::new() }
+    }
+
+    /// Takes these texts in place of the library's files, of which its root is the first.
+    pub(super) fn replace_library(&mut self, files: Vec<(PathBuf, String)>) -> Result<()> {
+        for (file, text) in files.into_iter().rev() {
+            self.library = library_item(&self.copy(&file, &text)?);
+        }
+        Ok(())
+    }
+
+    pub(super) fn of_module(self, module: &Path) -> Result<Root> {
+        self.around(&module_item("problem", module))
+    }
+
+    /// Of several sources that name no other file, each with its text and whether it is a program.
+    pub(super) fn of_all<'s>(
+        mut self,
+        sources: impl Iterator<Item = (&'s Path, &'s str, bool)>,
+    ) -> Result<Root> {
+        let mut items = String::new();
+        for (index, (file, text, is_program)) in sources.enumerate() {
+            let registration =
+                if is_program { "\ncrate::__casebook::register!(@Main main);\n" } else { "" };
+            items += &module_item(
+                &format!("problem_{index}"),
+                &self.copy(file, &(text.to_owned() + registration))?,
+            );
+        }
+        self.around(&items)
+    }
+
+    fn around(self, modules: &str) -> Result<Root> {
+        let file = self.folder.join("main.rs");
         let main = "fn main() -> std::process::ExitCode {\n    __casebook::__private::main()\n}\n";
-        write(&file, &[self.library, &item, &common(), main].concat())?;
-        Ok(Root { file, flags: Vec::new(), originals: Vec::new() })
+        write(&file, &[&self.library, modules, &common(), main].concat())?;
+        Ok(self.root(file))
     }
 
     /// With `is_solution`, its `main` is registered as the main solution.
-    pub(super) fn of_program(&self, file: &Path, text: &str, is_solution: bool) -> Result<Root> {
-        let (shape, mut originals) = (Shape::of(text), vec![file.to_owned()]);
-        let mut renamed = text.to_owned();
+    pub(super) fn of_program(mut self, file: &Path, text: &str, is_solution: bool) -> Result<Root> {
+        let (shape, mut renamed) = (Shape::of(text), text.to_owned());
         shape.mains().for_each(|name| renamed.replace_range(name, RENAMED));
-        let mut copy = self.relocated(file, &file.with_file_name(""), renamed, &mut originals)?;
+        let mut copy = self.relocated(file, &file.with_file_name(""), renamed)?;
         // Otherwise the error would point past the end of the user's file.
         if shape.is_whole {
             copy += &common();
             copy += &format!("fn main() {{ __casebook::__private::enter({RENAMED}) }}\n");
             copy.extend(is_solution.then(|| format!("__casebook::register!(@Main {RENAMED});\n")));
-            copy.extend(shape.wants_library().then_some(self.library));
+            copy.extend(shape.wants_library().then_some(&*self.library));
         }
+        let copy = self.copy(file, &copy)?;
+        Ok(self.root(copy))
+    }
+
+    fn root(self, file: PathBuf) -> Root {
         let flags = vec![format!("--remap-path-prefix={}=", self.folder.join("copies").display())];
-        Ok(Root { file: self.save(file, &copy)?, flags, originals })
+        Root { file, flags, originals: self.originals }
     }
 
     /// The text of `file` for another place. Its modules' files are in `modules`.
-    fn relocated(
-        &self,
-        file: &Path,
-        modules: &Path,
-        mut text: String,
-        originals: &mut Vec<PathBuf>,
-    ) -> Result<String> {
+    fn relocated(&mut self, file: &Path, modules: &Path, mut text: String) -> Result<String> {
         let attribute = |path: &Path| format!("#[path = {:?}] ", path.to_string_lossy());
         let mut insertions = Vec::new();
         for reference in Shape::of(&text).references() {
@@ -112,8 +143,8 @@ impl Roots<'_> {
                         folder.join("mod.rs")
                     } else if let (true, Ok(inner)) = (folder.exists(), fs::read_to_string(&flat)) {
                         // Under a `path`, its own modules would be looked for beside it.
-                        originals.push(flat.clone());
-                        self.save(&flat, &self.relocated(&flat, &folder, inner, originals)?)?
+                        let inner = self.relocated(&flat, &folder, inner)?;
+                        self.copy(&flat, &inner)?
                     } else {
                         flat
                     };
@@ -126,7 +157,8 @@ impl Roots<'_> {
         Ok(text)
     }
 
-    fn save(&self, original: &Path, text: &str) -> Result<PathBuf> {
+    fn copy(&mut self, original: &Path, text: &str) -> Result<PathBuf> {
+        self.originals.push(original.into());
         let inner = paths::relative(original, self.archive);
         let names = inner.components().filter(|it| matches!(it, Component::Normal(_)));
         let copy = self.folder.join("copies").join(PathBuf::from_iter(names));

@@ -4,9 +4,9 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::Builder;
 use super::blame::blame;
 use super::tool::{Call, Ended};
+use super::{Builder, Profile};
 use crate::execute::Executor;
 use crate::model::BuildError;
 
@@ -53,6 +53,8 @@ impl<'a> Builder<'a> {
             env,
         };
         let remap = format!("--remap-path-prefix={}=", self.archive.root.display());
+        let plain =
+            plain.with((self.profile == Profile::Profiled).then_some("-Cforce-frame-pointers"));
         // After the recipe's flags, so that not even RUSTFLAGS can time an unoptimised solution.
         Ok(plain.with([
             "--crate-name=plugin",

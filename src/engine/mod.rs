@@ -1,5 +1,6 @@
 //! The one way from a request to results, which every command takes: plan, prepare, run.
 
+mod alone;
 mod generated;
 mod plan;
 mod pool;
@@ -41,6 +42,7 @@ pub(crate) struct Engine<'a> {
     pub observer: &'a dyn Observer,
     jobs: NonZeroUsize,
     backend: &'a Backend<'a>,
+    alone: alone::Builds,
 }
 
 impl<'a> Engine<'a> {
@@ -50,7 +52,21 @@ impl<'a> Engine<'a> {
         let jobs = jobs.or_else(|| std::thread::available_parallelism().ok());
         let jobs = jobs.unwrap_or(NonZeroUsize::MIN).min(sys::capacity()?);
         let builder = Builder::new(archive, profile);
-        Ok(Self { archive, builder, cancel, observer, jobs, backend: &execute::native })
+        Ok(Self {
+            archive,
+            builder,
+            cancel,
+            observer,
+            jobs,
+            backend: &execute::native,
+            alone: Default::default(),
+        })
+    }
+
+    /// For a command that is about times: each problem is then compiled by itself.
+    pub(crate) fn for_timing(mut self) -> Self {
+        self.builder.shares = false;
+        self
     }
 
     /// An executor for the calling thread.

@@ -16,6 +16,8 @@ pub(crate) struct Plan {
     /// Whether filters picked the problems, so that one without cases is an error.
     pub named: bool,
     pub shard: Option<Shard>,
+    /// Every id that the archive has, if all of it was scanned.
+    pub ids: Option<Vec<String>>,
 }
 
 /// One filter.
@@ -71,17 +73,18 @@ impl Plan {
         // An exact id needs no scan, which keeps the loop instant in an archive of any size.
         let direct: Option<Vec<Entry>> =
             filters.iter().map(|filter| archive.entry(&filter.problem)).collect();
-        let (mut entries, errors) = match direct.filter(|entries| !entries.is_empty()) {
-            Some(entries) => (entries, Vec::new()),
-            None => archive.entries(),
-        };
+        let direct = direct.filter(|entries| !entries.is_empty());
+        let is_scan = direct.is_none();
+        let (mut entries, errors) = direct.map_or_else(|| archive.entries(), |it| (it, Vec::new()));
+        let ids = (is_scan && errors.is_empty())
+            .then(|| entries.iter().map(|it| it.id.clone()).collect());
         entries.sort_by(|a, b| text::natural_order(&a.id, &b.id));
         entries.dedup_by(|a, b| a.id == b.id);
         filters.iter_mut().for_each(|filter| filter.resolve(&entries));
 
         let named = !filters.is_empty();
         let errors = if named { Vec::new() } else { errors };
-        let mut plan = Self { problems: Vec::new(), errors, named, shard: request.shard };
+        let mut plan = Self { problems: Vec::new(), errors, named, shard: request.shard, ids };
         let chosen: Vec<&Entry> = entries
             .iter()
             .filter(|it| !named || filters.iter().any(|f| f.matches(&it.id)))

@@ -137,7 +137,7 @@ impl Engine<'_> {
             {
                 bytes.answer = Answer::Missing;
             }
-            Ok(self.judge(executor, problem, &case.settings)?.run(&program, &bytes, false)?.0)
+            self.judge_fairly(executor, Task { built, solution, case }, &program, &bytes)
         };
         match judge().unwrap_or_else(Outcome::from) {
             outcome if outcome.verdict == Verdict::JE && self.cancel.is_set() => {

@@ -19,6 +19,10 @@ pub(crate) enum Event<'a> {
     Finished {
         exit_code: u8,
     },
+    /// So many problems are selected.
+    Planned {
+        problems: usize,
+    },
     StageStarted(Progress),
     Progress(Progress),
     StageFinished(Progress),

@@ -1,8 +1,10 @@
 //! Groups of cases, which nest as their folders do, and the points that they earn.
 
+use std::collections::HashMap;
+
 use serde::{Deserialize, Serialize};
 
-use crate::support::text::is_within;
+use crate::support::text::enclosing;
 
 /// A test set: the cases in one folder.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -34,34 +36,58 @@ pub(crate) struct GroupTree {
     pub inner: Vec<GroupTree>,
 }
 
+/// A group while its tree is being made, with the places of those directly inside it.
+struct Node {
+    group: Group,
+    selected: usize,
+    passed: usize,
+    inner: Vec<usize>,
+}
+
+impl Node {
+    fn new(group: Group) -> Self {
+        Self { group, selected: 0, passed: 0, inner: Vec::new() }
+    }
+}
+
 impl GroupTree {
     /// The root above `groups`, given each selected case's name and score.
     pub(crate) fn new(groups: &[Group], cases: &[(&str, Option<Score>)]) -> Self {
-        Self::of(Group::default(), &Vec::from_iter(groups), cases)
+        let places: HashMap<&str, usize> = groups.iter().map(|it| &*it.name).zip(0..).collect();
+        // The root comes after the groups.
+        let mut nodes =
+            Vec::from_iter(groups.iter().cloned().chain([Group::default()]).map(Node::new));
+        for (index, group) in groups.iter().enumerate() {
+            let outer = enclosing(&group.name).skip(1).find_map(|name| places.get(name));
+            nodes[outer.copied().unwrap_or(groups.len())].inner.push(index);
+        }
+        for (name, score) in cases {
+            for index in
+                enclosing(name).filter_map(|it| places.get(it).copied()).chain([groups.len()])
+            {
+                nodes[index].selected += 1;
+                nodes[index].passed += usize::from(*score == Some(Score::FULL));
+            }
+        }
+        Self::of(&nodes, groups.len()).0
     }
 
-    fn of(group: Group, below: &[&Group], cases: &[(&str, Option<Score>)]) -> Self {
-        let holds =
-            |outer: &Group, it: &Group| outer.name != it.name && is_within(&it.name, &outer.name);
-        let direct = below.iter().filter(|it| !below.iter().any(|outer| holds(outer, it)));
-        let subtree = |&own: &&Group| {
-            let below = Vec::from_iter(below.iter().copied().filter(|it| holds(own, it)));
-            let cases =
-                Vec::from_iter(cases.iter().copied().filter(|it| is_within(it.0, &own.name)));
-            (!cases.is_empty()).then(|| Self::of(own.clone(), &below, &cases))
-        };
-        let inner: Vec<Self> = direct.filter_map(subtree).collect();
-        let selected = cases.len();
-        let passed = cases.iter().filter(|(_, score)| *score == Some(Score::FULL)).count();
+    /// With whether it or any group below it has points.
+    fn of(nodes: &[Node], index: usize) -> (Self, bool) {
+        let Node { ref group, selected, passed, ref inner } = nodes[index];
+        let (mut inner, scored): (Vec<Self>, Vec<bool>) =
+            inner.iter().map(|&it| Self::of(nodes, it)).unzip();
+        inner.retain(|it| it.selected > 0);
         // A group with scored groups inside it earns their sum, so that no point counts twice.
-        let points = if below.iter().any(|it| it.points.is_some()) {
+        let points = if scored.contains(&true) {
             inner.iter().filter_map(|it| it.points).reduce(|a, b| (a.0 + b.0, a.1 + b.1))
         } else {
             let decided = selected == group.cases || passed < selected;
             let share = f64::from(passed == group.cases);
             group.points.filter(|_| decided).map(|points| (share * points, points))
         };
-        Self { group, selected, passed, points, inner }
+        let is_scored = scored.contains(&true) || group.points.is_some();
+        (Self { group: group.clone(), selected, passed, points, inner }, is_scored)
     }
 
     /// Every group below this one, each before those inside it.

@@ -46,6 +46,8 @@ pub(crate) enum Code {
     Registered {
         plugin: PathBuf,
         entry: usize,
+        /// Whether the plug-in holds other problems too.
+        is_shared: bool,
     },
     Source(Source),
     /// A bundle that has been compiled.

@@ -67,7 +67,7 @@ fn stage(path: &Path, mut content: impl Read) -> io::Result<NamedTempFile> {
 }
 
 /// XXH3-64 of some content, written as 16 hex digits. Users store these, so it never changes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
 pub(crate) struct Digest(pub u64);
 

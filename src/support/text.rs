@@ -85,6 +85,11 @@ pub(crate) fn natural_order(left: &str, right: &str) -> Ordering {
     pieces(left).cmp(pieces(right)).then_with(|| left.cmp(right))
 }
 
+/// All that `name` [`is_within`], from itself outwards.
+pub(crate) fn enclosing(name: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(name), |name| Some(name.rsplit_once('/')?.0))
+}
+
 /// Whether `name` is `folder` or lies below it.
 pub(crate) fn is_within(name: &str, folder: &str) -> bool {
     name.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))

@@ -287,7 +287,7 @@ impl Input {
             self.buffer.resize(FIRST_BUFFER.max(2 * self.buffer.len()), 0);
         }
         // The read may block, and the other side of a dialogue may be waiting for our output.
-        super::output::flush_pending();
+        super::pending::flush_pending();
         let count = loop {
             match self.source.read(&mut self.buffer[self.end..]) {
                 Ok(count) => break count,

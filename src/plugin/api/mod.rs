@@ -5,6 +5,7 @@ pub(crate) mod input;
 pub(crate) mod json;
 pub(crate) mod nodes;
 pub(crate) mod output;
+pub(crate) mod pending;
 pub(crate) mod problem;
 pub(crate) mod registry;
 pub(crate) mod rng;

@@ -4,56 +4,36 @@
 
 use std::fmt::{self, Display};
 use std::io::{self, Write};
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Mutex, OnceLock, PoisonError, TryLockError};
 
-const FLUSH_AT: usize = 1 << 16;
-
-/// Bytes on their way to standard output. They are global so that `Input` can flush them before it
-/// blocks, and an exit handler after `process::exit`.
-static PENDING: Mutex<Vec<u8>> = Mutex::new(Vec::new());
-
-/// How many bytes were flushed. If standard output got more, something else wrote to it too.
-pub(crate) static FLUSHED: AtomicU64 = AtomicU64::new(0);
-
-/// Ends the process when output cannot be written. Without it, the process aborts.
-pub(crate) static GIVE_UP: OnceLock<fn() -> !> = OnceLock::new();
+use super::pending::{Writer, flush_pending};
 
 /// Where a solution writes, with `write!` and `writeln!`.
 ///
 /// It is flushed on return, on panic, on `process::exit` and before `Input` blocks.
 /// `Output::default()` collects in memory instead, for a module's own tests.
+#[derive(Default)]
 pub struct Output {
-    /// `None` stands for standard output.
-    memory: Option<Vec<u8>>,
-}
-
-impl Default for Output {
-    fn default() -> Self {
-        Self { memory: Some(Vec::new()) }
-    }
+    /// With none, it collects in `memory`.
+    stdout: Option<Writer>,
+    memory: Vec<u8>,
 }
 
 impl Output {
     /// Whoever calls this sees to it that `flush_pending` runs before the process ends.
     pub(crate) fn stdout() -> Self {
-        Self { memory: None }
+        Self { stdout: Some(Writer::only()), memory: Vec::new() }
     }
 
     /// What `write!` and `writeln!` call.
     pub fn write_fmt(&mut self, arguments: fmt::Arguments<'_>) {
-        /// Most pieces are a single space or newline, for which a call of `memcpy` is dear.
-        struct Pieces<'a>(&'a mut Vec<u8>);
+        struct Pieces<'a>(&'a mut Output);
         impl fmt::Write for Pieces<'_> {
             fn write_str(&mut self, piece: &str) -> fmt::Result {
-                match piece.as_bytes() {
-                    &[byte] => self.0.push(byte),
-                    bytes => self.0.extend_from_slice(bytes),
-                }
+                self.0.bytes(piece.as_bytes());
                 Ok(())
             }
         }
-        self.append(|bytes| fmt::write(&mut Pieces(bytes), arguments).expect("a `Display` failed"));
+        fmt::write(&mut Pieces(self), arguments).expect("a `Display` failed");
     }
 
     /// Writes the items on one line, with a space between them.
@@ -67,10 +47,11 @@ impl Output {
     }
 
     /// Writes bytes as they are.
+    #[inline]
     pub fn bytes(&mut self, bytes: &[u8]) {
-        // In pieces, so that a huge slice is not held in memory twice.
-        for piece in bytes.chunks(FLUSH_AT) {
-            self.append(|buffer| buffer.extend_from_slice(piece));
+        match &mut self.stdout {
+            Some(stdout) => stdout.push(bytes),
+            None => self.memory.extend_from_slice(bytes),
         }
     }
 
@@ -81,18 +62,7 @@ impl Output {
 
     /// The text that an `Output::default()` collected.
     pub fn into_string(self) -> String {
-        String::from_utf8_lossy(&self.memory.unwrap_or_default()).into_owned()
-    }
-
-    fn append(&mut self, write: impl FnOnce(&mut Vec<u8>)) {
-        if let Some(memory) = &mut self.memory {
-            return write(memory);
-        }
-        let mut pending = PENDING.lock().unwrap_or_else(PoisonError::into_inner);
-        write(&mut pending);
-        if pending.len() >= FLUSH_AT {
-            send(&mut pending);
-        }
+        String::from_utf8_lossy(&self.memory).into_owned()
     }
 }
 
@@ -106,32 +76,5 @@ impl Write for Output {
     fn flush(&mut self) -> io::Result<()> {
         flush_pending();
         Ok(())
-    }
-}
-
-/// Flushes unless a write is under way, which could be further up this very stack.
-pub(crate) fn flush_pending() {
-    match PENDING.try_lock() {
-        Ok(mut pending) => send(&mut pending),
-        Err(TryLockError::Poisoned(poisoned)) => send(&mut poisoned.into_inner()),
-        Err(TryLockError::WouldBlock) => {}
-    }
-}
-
-fn send(pending: &mut Vec<u8>) {
-    if pending.is_empty() {
-        return;
-    }
-    let mut stdout = io::stdout().lock();
-    let sent = stdout.write_all(pending).and_then(|()| stdout.flush());
-    FLUSHED.fetch_add(pending.len() as u64, Ordering::Relaxed);
-    pending.clear();
-    if let Err(error) = sent {
-        // Neither a panic nor `process::exit` is allowed here: this may be the exit handler.
-        let _ = writeln!(io::stderr(), "cannot write the output: {error}");
-        if let Some(give_up) = GIVE_UP.get() {
-            give_up();
-        }
-        std::process::abort();
     }
 }

@@ -9,7 +9,8 @@ use std::{process, thread};
 
 use super::{slashed, sys};
 use crate::plugin::api::input::Input;
-use crate::plugin::api::output::{FLUSHED, GIVE_UP, Output, flush_pending};
+use crate::plugin::api::output::Output;
+use crate::plugin::api::pending::{FLUSHED, GIVE_UP, flush_pending};
 use crate::plugin::api::problem::Check;
 use crate::plugin::api::registry::{Registration, Role};
 use crate::plugin::api::rng::Rng;

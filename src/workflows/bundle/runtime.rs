@@ -11,10 +11,11 @@ use super::source::Source;
 
 const TEMPLATE: &str = include_str!("runtime.rs.txt");
 
-const MODULES: [(&str, &str); 7] = [
+const MODULES: [(&str, &str); 8] = [
     ("problem", include_str!("../../plugin/api/problem.rs")),
     ("input", include_str!("../../plugin/api/input.rs")),
     ("output", include_str!("../../plugin/api/output.rs")),
+    ("pending", include_str!("../../plugin/api/pending.rs")),
     ("json", include_str!("../../plugin/api/json.rs")),
     ("nodes", include_str!("../../plugin/api/nodes.rs")),
     ("function", include_str!("../../plugin/api/function.rs")),

@@ -110,7 +110,7 @@ struct Target {
 }
 
 fn parse<T: DeserializeOwned>(source: &Source, file: &str) -> Result<T> {
-    Ok(TomlFile { path: source.show(file).into(), text: source.text(file)? }.parse()?)
+    Ok(TomlFile::of(source.show(file).into(), source.text(file)?).parse()?)
 }
 
 /// The name that code has for the library in `folder`, if its manifest gives it one.
