@@ -11,6 +11,7 @@ import argparse
 import json
 import os
 import random
+import resource
 import shutil
 import statistics
 import subprocess
@@ -18,6 +19,9 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+
+sys.dont_write_bytecode = True
+import realistic
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 CASEBOOK = REPOSITORY / "target/release/casebook"
@@ -138,7 +142,7 @@ def tiny(bench):
         shell_loop(program, cases),
         bench.casebook("run", "more", "-j1"),
     )
-    bench.ratio("1,000 tiny cases, `-j 1`", 0.25, "a shell loop", one, loop, bench.peer_ratios(program, cases, loop))
+    bench.ratio("1,000 tiny cases, `-j 1`", 0.18, "a shell loop", one, loop, bench.peer_ratios(program, cases, loop))
     peer = ""
     if bench.peers:
         oj = lambda *jobs: seconds(lambda: run(PEERS / "bin/oj", "test", "-c", program, "-d", cases, *jobs))
@@ -162,6 +166,14 @@ def listing(bench):
     bench.ratio("`list` of 5,000 problems", 11, "500", *medians(*(bench.casebook("list", archive=it) for it in archives)))
 
 
+def groups(bench):
+    archives = [bench.new_archive(f"groups{count}") for count in (10_000, 1000)]
+    for archive, count in zip(archives, (10_000, 1000)):
+        tables = (f'[[group]]\nname = "g{it}"\npoints = 1\n[[case]]\nname = "g{it}/1"\ninput = "1 1"\noutput = "1"\n' for it in range(count))
+        bench.write("cases/example/problem.toml", "".join(tables), archive)
+    bench.ratio("`list` with 10,000 groups", 11, "1,000", *medians(*(bench.casebook("list", archive=it) for it in archives)))
+
+
 def large(bench):
     program = bench.plain("many", BUFFERED + MANY.replace("RESULT", ".unwrap()"))
     answer = run(program)
@@ -171,8 +183,8 @@ def large(bench):
         bench.write(f"cases/{problem}/1.out", text)
     cases = bench.archive / "cases/right"
     right, wrong, loop = medians(bench.casebook("run", "right"), bench.casebook("run", "wrong", expect=1), shell_loop(program, cases))
-    bench.ratio("50 MB of output", 1.5, "`solution \\| cmp`", right, loop, bench.peer_ratios(program, cases, loop))
-    bench.ratio("The same, last token wrong", 1.5, "`solution \\| cmp`", wrong, loop)
+    bench.ratio("50 MB of output", 1.1, "`solution \\| cmp`", right, loop, bench.peer_ratios(program, cases, loop))
+    bench.ratio("The same, last token wrong", 1.1, "`solution \\| cmp`", wrong, loop)
     peak = max(resident_peak([CASEBOOK, "run", problem], bench.archive) for problem in ("right", "wrong"))
     peer = f"oj {resident_peak([PEERS / 'bin/oj', 'test', '-S', '-N', '-c', program, '-d', cases], bench.work):.0f} MiB" if bench.peers else ""
     bench.row("The runner's memory meanwhile", "≤ 32 MiB", f"{peak:.1f} MiB", peak <= 32, peer)
@@ -203,6 +215,87 @@ def edit(bench):
 
         times = medians(edit_and_judge, lambda: bench.plain("edited", changed(PLAIN_SUM)))
         bench.ratio(f"Edit to verdict, among {count} problems", 1.5, "`rustc -O`", *times)
+
+
+def cpu_seconds(action):
+    """Of all the processes that an action starts."""
+    used = lambda: sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    before = used()
+    action()
+    return used() - before
+
+
+def megabytes(folder):
+    return sum(file.lstat().st_blocks * 512 for file in folder.rglob("*")) / 1e6
+
+
+def archive(bench):
+    count, folder = 500, bench.new_archive("many")
+    shutil.rmtree(folder / "cases/example")
+    (folder / "problems/example.rs").unlink()
+    programs = bench.work / "programs"
+
+    def write(number, edit=""):
+        """Every other one is a plain program."""
+        plain, registered = realistic.forms(number, edit)
+        bench.write(f"problems/r{number // 10}/p{number}.rs", plain if number % 2 else registered, folder)
+        return bench.write(programs / f"p{number}.rs", plain)
+
+    sources = [write(number) for number in range(count)]
+    theirs = cpu_seconds(lambda: [run("rustc", "-O", "--edition=2024", it, "--out-dir", programs) for it in sources])
+    for number in range(count):
+        case = bench.write(f"cases/r{number // 10}/p{number}/1.in", realistic.case(number), folder)
+        with open(case) as text:
+            case.with_suffix(".out").write_text(run(programs / f"p{number}", stdin=text))
+    judge = bench.casebook("run", archive=folder)
+    bench.ratio("First `run` of 500 problems, CPU time", 0.5, "`rustc -O` on each", cpu_seconds(judge), theirs)
+    disk = [megabytes(folder / "target") / count]
+
+    loop = 'for case in cases/*/*; do "$0/${case##*/}" <$case/1.in | cmp - $case/1.out || exit; done'
+    times = medians(bench.casebook("run", "-j1", archive=folder), lambda: run("bash", "-c", loop, programs, cwd=folder))
+    bench.ratio("The same with nothing changed, `-j 1`", 1, "a shell loop", *times)
+
+    for number in range(count):
+        write(number, "// Edited.")
+    judge()
+    disk.append(megabytes(folder / "target") / count)
+    bench.row("Disk for those, and once all are edited", "≤ 0.4 MB a problem", "{:.2f} MB, {:.2f} MB".format(*disk), max(disk) <= 0.4)
+    for gone in [*folder.glob("problems/r*"), *folder.glob("cases/r*")]:
+        if gone.name != "r0":
+            shutil.rmtree(gone)
+    judge()
+    builds = megabytes(folder / "target") - megabytes(folder / "target/casebook/cargo")
+    bench.row("Their builds, once all but 10 are deleted", "freed", f"{builds:.1f} MB of {disk[1] * count:.1f} MB", builds <= disk[1] * count / 3)
+    shutil.rmtree(programs)
+
+
+def library(bench):
+    edits = iter(range(10**6))
+
+    def edit_and_judge(name, gcd):
+        folder = bench.new_archive(name)
+        bench.write("cases/p/1.in", realistic.case(0), folder)
+        bench.write("cases/p/problem.toml", 'compare = "none"', folder)
+        for file, text in realistic.library().items() if name == "library" else ():
+            bench.write(f"problems/_lib/{file}", text, folder)
+
+        def action():
+            bench.write("problems/p.rs", realistic.forms(0, f"std::hint::black_box({gcd}({next(edits)}, 6));")[1], folder)
+            bench.casebook("run", "p", archive=folder)()
+
+        return action
+
+    times = medians(edit_and_judge("library", "crate::lib::numbers::gcd"), edit_and_judge("bare", "u64::min"))
+    bench.ratio("Edit to verdict beside a `_lib` of 3,000 lines", 2, "the same with none", *times)
+
+
+def cpp(bench):
+    cases, edits = bench.sums("few", 3), iter(range(10**6))
+    text = "#include <bits/stdc++.h>\nusing namespace std;\nint main() { vector<long> a(2); cin >> a[0] >> a[1]; cout << accumulate(a.begin(), a.end(), 0L) << endl; } // %d\n"
+    edited = lambda: bench.write(bench.work / "sum.cpp", text % next(edits))
+    ours = lambda: bench.casebook("run", "--solution", edited(), "--cases", cases)()
+    times = medians(ours, lambda: run("g++", "-O2", "-std=gnu++20", edited(), "-o", bench.work / "sum_cpp"), rounds=5)
+    bench.ratio("Edit to verdict of C++ with `bits/stdc++.h`", 0.35, "`g++ -O2`", *times)
 
 
 def accuracy(bench):
@@ -287,7 +380,7 @@ def outside(bench):
     bench.ratio("1,000 tiny cases of a C solution, `-j 1`", 1, "a shell loop", *times)
 
 
-ROWS = {row.__name__: row for row in (tiny, portable, listing, large, edit, accuracy, reading, official, stress, outside)}
+ROWS = {row.__name__: row for row in (tiny, portable, listing, groups, large, edit, archive, library, cpp, accuracy, reading, official, stress, outside)}
 
 
 def main():

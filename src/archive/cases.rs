@@ -1,7 +1,7 @@
 //! Makes a problem's cases from its files and its `[[case]]` tables.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::bytes::check_file;
 use super::layout::Files;
@@ -33,6 +33,7 @@ pub(super) fn gather(files: BTreeMap<String, Files>, parts: &[String]) -> BTreeM
 
 /// What is the same for all the cases of a problem.
 pub(super) struct Maker<'a> {
+    pub folder: &'a Path,
     pub parts: &'a [String],
     /// Whether none of them has an input, so that an answer alone is a case.
     pub is_inputless: bool,
@@ -57,8 +58,7 @@ impl Maker<'_> {
                 answers: by_part.get(&index).cloned().unwrap_or_default(),
                 ..files.clone()
             };
-            let extension = own.answer_path.extension().unwrap_or("ans".as_ref()).to_string_lossy();
-            own.answer_path.set_extension(format!("{part}.{extension}"));
+            own.answer_path = self.folder.join(format!("{name}.{part}.ans"));
             let left_out = own.answers.is_empty() && !by_part.is_empty();
             let data = match files.answers.first() {
                 Some(answer) => {
@@ -73,7 +73,8 @@ impl Maker<'_> {
             };
             PartCase { data, left_out }
         };
-        with_parts(name, self.parts.iter().enumerate().map(for_part).collect(), settings)
+        let parts = self.parts.iter().enumerate().map(for_part).collect();
+        with_parts(name, parts, settings)
     }
 
     fn data(&self, files: Files, settings: &Settings) -> CaseData {

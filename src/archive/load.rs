@@ -157,7 +157,10 @@ impl Described {
             table.get_ref().input.is_some() || table.get_ref().seed.is_some()
         };
         let is_inputless = Maker::needs_no_input(files.values()) && !tables.clone().any(has_input);
-        let (maker, mut cases) = (Maker { parts: &problem.parts, is_inputless }, BTreeMap::new());
+        let (maker, mut cases) = (
+            Maker { folder: &problem.searched, parts: &problem.parts, is_inputless },
+            BTreeMap::new(),
+        );
         for (index, table) in tables.enumerate() {
             let name = table.get_ref().name.clone().unwrap_or_else(|| inline_name(index));
             let settings = settings(&name, table.get_ref().settings());

@@ -25,6 +25,11 @@ pub fn write() -> io::Result<()> {
         println!("cargo::rustc-cfg=has_library");
     }
 
+    // casebook only wants to learn how cargo would call the compiler.
+    if env::var_os("CASEBOOK_RECIPE").is_some() {
+        return fs::write(out.join("modules.rs"), "");
+    }
+
     let own_edition = edition_in(&problems.join("Cargo.toml"), "[package]");
     let default_edition = edition_in(&root.join("runner.toml"), "[defaults]");
     let mut modules = scan(&problems).modules;
@@ -36,8 +41,7 @@ pub fn write() -> io::Result<()> {
         while !taken.insert(name.clone()) {
             name.push_str("_again");
         }
-        let (item, text) = (module_item(&name, &file), fs::read_to_string(&file));
-        let text = text.unwrap_or_default();
+        let (item, text) = (module_item(&name, &file), text_of(&file).unwrap_or_default());
         let edition = edition_in(&root.join("cases").join(&id).join("problem.toml"), "");
         let shape = Shape::of(&text);
         let is_program = shape.is_program();
@@ -69,9 +73,14 @@ pub fn write() -> io::Result<()> {
     fs::write(out.join("modules.rs"), source)
 }
 
+/// Of a regular file only: a named pipe would block.
+fn text_of(file: &Path) -> Option<String> {
+    Some(String::from_utf8_lossy(&file.is_file().then(|| fs::read(file))?.ok()?).into())
+}
+
 /// The `edition` under this header of a TOML file, which then counts among the script's inputs.
 fn edition_in(file: &Path, header: &str) -> Option<String> {
-    let text = String::from_utf8_lossy(&fs::read(file).ok()?).replace('\u{feff}', "");
+    let text = text_of(file)?.replace('\u{feff}', "");
     println!("cargo::rerun-if-changed={}", file.display());
     let mut lines = text.lines().map(str::trim);
     if !header.is_empty() {
@@ -84,8 +93,17 @@ fn edition_in(file: &Path, header: &str) -> Option<String> {
 
 /// Whether a program works only as the root of a crate.
 fn needs_a_root(shape: &Shape<'_>) -> bool {
-    let acts_on_all =
-        ["extern crate", "macro_export", "global_allocator", "no_mangle", "# ! [ feature"];
+    let acts_on_all = [
+        "extern crate",
+        "macro_export",
+        "global_allocator",
+        "no_mangle",
+        "# ! [ feature",
+        "# ! [ recursion_limit",
+        "# ! [ no_main",
+        "# ! [ no_std",
+        "# ! [ forbid",
+    ];
     // Its other files may speak of `crate`, and a copy would not find them.
     let references = shape.references();
     let has_modules = shape.find("mod").any(|at| shape.token(at + 2) == ";");

@@ -127,9 +127,13 @@ impl<'a> Shape<'a> {
         self.find(run).next().is_some()
     }
 
-    /// Where the name of each top-level `fn main` is. A `cfg` may choose between several.
-    pub fn mains(&self) -> impl Iterator<Item = Range<usize>> {
-        self.find("fn main").filter(|&at| self.tokens[at].depth == 0).map(|at| self.range(at + 1))
+    /// Where each top-level `main` gets its name, and whether that is by a plain `use`. A `cfg` may
+    /// choose between several.
+    pub fn mains(&self) -> impl Iterator<Item = (Range<usize>, bool)> {
+        let named = self.find("fn main").chain(self.find("as main ;")).map(|at| (at + 1, false));
+        let all = named.chain(self.find(":: main ;").map(|at| (at + 1, true)));
+        all.filter(|it| self.tokens[it.0].depth == 0)
+            .map(|(at, is_import)| (self.range(at), is_import))
     }
 
     /// Whether it has a `fn main`, and does not itself register a main solution.

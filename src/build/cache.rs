@@ -67,7 +67,7 @@ impl Ingredient {
 }
 
 /// Whether a file came with the system or a toolchain.
-pub(super) fn is_system(path: &Path) -> bool {
+pub(crate) fn is_system(path: &Path) -> bool {
     let tops = ["/usr/lib", "/usr/lib64", "/nix/store"];
     let anywhere = [
         "usr/include",

@@ -26,6 +26,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use anyhow::Result;
 
 use self::cache::Cache;
+pub(crate) use self::cache::is_system;
 #[cfg(test)]
 pub(crate) use self::crates::Package;
 pub(crate) use self::crates::{BuildCode, Crate, Crates, Dependencies};
@@ -34,6 +35,7 @@ pub(crate) use self::reads::Reads;
 use self::reads::Trace;
 use self::recipe::Recipe;
 pub(crate) use self::recipe::wrap_rustc;
+pub(crate) use self::root::unrenamed;
 pub(crate) use self::rustc::plugin_in;
 pub(crate) use self::tool::command_in;
 use crate::archive::Archive;

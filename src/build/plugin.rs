@@ -75,18 +75,18 @@ impl Builder<'_> {
         executor: &dyn Executor,
         problem: &Problem,
     ) -> Result<Programs, BuildError> {
-        self.programs_of(executor, problem, !self.shares)
+        Ok(self.registered(executor, problem, !self.shares)?.join(&problem.programs)?)
     }
 
-    /// The same. With `alone`, its plug-in holds no other problem.
-    pub(crate) fn programs_of(
+    /// Only those that its module registers. With `alone`, its plug-in holds no other problem.
+    pub(crate) fn registered(
         &self,
         executor: &dyn Executor,
         problem: &Problem,
         alone: bool,
     ) -> Result<Programs, BuildError> {
         let mut programs = Programs::default();
-        let Some(module) = &problem.module else { return Ok(programs.join(&problem.programs)?) };
+        let Some(module) = &problem.module else { return Ok(programs) };
         let (plugin, Listing { shared, offers }) =
             self.traced(module, |trace| self.plugin(executor, (problem, module), alone, trace))?;
         if offers.is_empty() && problem.parts.is_empty() {
@@ -113,7 +113,7 @@ impl Builder<'_> {
             };
             programs.add(role, Helper { max_size, ..Helper::new(code, None) }, &place)?;
         }
-        Ok(programs.join(&problem.programs)?)
+        Ok(programs)
     }
 
     /// Where a problem's plug-in is kept, and its key there.

@@ -3,6 +3,7 @@
 //! A program has to be the root itself, for its inner attributes and its `crate::`. The copy has the
 //! same lines and columns, but another name for `main`, and whole paths to the files that it names.
 
+use std::cmp::Reverse;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
@@ -10,7 +11,7 @@ use anyhow::{Context, Result};
 
 use crate::archive::modules::shape::{Reference, Shape};
 use crate::archive::modules::{self, module_item};
-use crate::support::paths;
+use crate::support::{Diagnostic, paths};
 
 /// What a program's own `main` is called in its copy.
 const RENAMED: &str = "ma1n";
@@ -50,7 +51,7 @@ fn library_item(file: &Path) -> String {
 }
 
 /// A compiler's words, as they would be for the program itself.
-pub(super) fn unrenamed(words: &str) -> String {
+pub(crate) fn unrenamed(words: &str) -> String {
     words.replace(RENAMED, "main")
 }
 
@@ -109,14 +110,27 @@ impl<'a> Roots<'a> {
     /// With `is_solution`, its `main` is registered as the main solution.
     pub(super) fn of_program(mut self, file: &Path, text: &str, is_solution: bool) -> Result<Root> {
         let (shape, mut renamed) = (Shape::of(text), text.to_owned());
-        shape.mains().for_each(|name| renamed.replace_range(name, RENAMED));
+        if shape.has("# ! [ no_main") {
+            let message = "a program with `#![no_main]` cannot be registered; move it to the case directory, and name it under [[solution]] in problem.toml";
+            return Err(Diagnostic::in_file(file, message).into());
+        }
+        let mut mains = Vec::from_iter(shape.mains());
+        mains.sort_by_key(|(name, _)| Reverse(name.start));
+        for (name, is_import) in mains {
+            renamed.replace_range(
+                name,
+                &format!("{}{RENAMED}", if is_import { "main as " } else { "" }),
+            );
+        }
         let mut copy = self.relocated(file, &file.with_file_name(""), renamed)?;
         // Otherwise the error would point past the end of the user's file.
         if shape.is_whole {
             copy += &common();
             copy += &format!("fn main() {{ __casebook::__private::enter({RENAMED}) }}\n");
             copy.extend(is_solution.then(|| format!("__casebook::register!(@Main {RENAMED});\n")));
-            copy.extend(shape.wants_library().then_some(&*self.library));
+            // An `allow` under a `forbid` is an error.
+            let library = self.library.lines().skip(shape.has("# ! [ forbid").into());
+            copy.extend(library.filter(|_| shape.wants_library()));
         }
         let copy = self.copy(file, &copy)?;
         Ok(self.root(copy))

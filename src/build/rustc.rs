@@ -10,7 +10,10 @@ use super::{Builder, Profile};
 use crate::execute::Executor;
 use crate::model::BuildError;
 
-const STATIC: &str = "-Ctarget-feature=+crt-static";
+/// Rust refers to glibc's list of thread-local destructors only weakly. A static link has to ask for it,
+/// or those of the main thread would never run.
+const STATIC: [&str; 2] =
+    ["-Ctarget-feature=+crt-static", "-Clink-arg=-Wl,-u,__cxa_thread_atexit_impl"];
 
 /// The flag that gives a plug-in the allocator that notes a refusal.
 const NOTING: &str = "--cfg=casebook_allocator";
@@ -102,7 +105,7 @@ impl Compilation<'_> {
         if marker.exists() {
             return self.compile();
         }
-        let statically = self.with([STATIC]);
+        let statically = self.with(STATIC);
         let failed = statically.run()?;
         if failed.succeeded() {
             return Ok(failed.words);

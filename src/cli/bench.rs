@@ -2,6 +2,7 @@
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::Result;
 
@@ -9,10 +10,11 @@ use super::Display;
 use super::args::{BuildFlags, Work, positive};
 use crate::engine::Which;
 use crate::model::Status;
+use crate::model::units::Time;
 use crate::render::bench::{Format, Timings};
 use crate::render::html::{self, Page};
 use crate::render::{self, Reporter, Verbosity};
-use crate::workflows::bench::{self, Baseline, Name, Options, Threshold};
+use crate::workflows::bench::{self, Baseline, Bench, Name, Options, Threshold, growth};
 
 /// Time solutions repeatedly
 #[derive(clap::Args)]
@@ -23,6 +25,7 @@ use crate::workflows::bench::{self, Baseline, Name, Options, Threshold};
     )),
     after_help = "Examples:
   casebook bench sum                       its solutions, side by side
+  casebook bench sum --growth              will it pass at the real size?
   casebook bench --save-baseline before    keep the times
   casebook bench --baseline before         exit 1 if a case has become slower"
 )]
@@ -44,6 +47,15 @@ pub(super) struct Args {
     /// The smallest change from the baseline that counts
     #[arg(long, value_name = "PERCENT", default_value_t, requires = "baseline")]
     threshold: Threshold,
+    /// Time generated inputs of growing size, and predict the time at the real one
+    #[arg(long, conflicts_with_all = ["cases", "runs", "warmup", "save_baseline", "baseline"])]
+    growth: bool,
+    /// The real size [default: the generator's max_size]
+    #[arg(long, value_name = "SIZE", requires = "growth", value_parser = size)]
+    at: Option<NonZeroUsize>,
+    /// How long --growth may take for each solution [default: 10s]
+    #[arg(long, value_name = "TIME", requires = "growth")]
+    budget: Option<Time>,
     /// How many builds run at once; timed runs never overlap [default: the number of cores]
     #[arg(short, long, value_name = "N", value_parser = positive)]
     jobs: Option<NonZeroUsize>,
@@ -69,6 +81,13 @@ impl Args {
     }
 }
 
+/// A size as statements write it: `200000`, `200,000` or `2e5`.
+fn size(text: &str) -> Result<NonZeroUsize, &'static str> {
+    let digits = text.replace([',', '_'], "");
+    let power = digits.parse::<f64>().ok().filter(|it| digits.contains('e') && it.fract() == 0.0);
+    positive(&power.map_or(digits, |power| power.to_string()))
+}
+
 pub(super) fn run(args: &Args, reporter: &Reporter) -> Result<Status> {
     let request = args.work.request();
     let (archive, saving) = (request.archive()?, args.save_baseline.as_ref());
@@ -87,7 +106,15 @@ pub(super) fn run(args: &Args, reporter: &Reporter) -> Result<Status> {
     let Args { runs, warmup, threshold, .. } = *args;
     let options =
         Options { runs, warmup, baseline: baseline.as_ref(), threshold, saving: saving.is_some() };
-    let bench = bench::measure(&engine, &engine.prepare(request.plan(&archive)?, &which), &options);
+    let plan = request.plan(&archive)?;
+    let bench = if args.growth {
+        let budget = args.budget.map_or(Duration::from_secs(10), |it| it.0);
+        let options = growth::Options { at: args.at.map(NonZeroUsize::get), budget };
+        let (all, remarks) = growth::measure(&engine, plan, &which, &options);
+        Bench::of_growth(all, remarks, engine.cancel.is_set())
+    } else {
+        bench::measure(&engine, &engine.prepare(plan, &which), &options)
+    };
 
     // Measurements are dear, so one output that fails does not keep them from the others.
     let timings = Timings::new(&bench, reporter);

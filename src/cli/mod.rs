@@ -12,6 +12,7 @@ mod list;
 mod listen;
 mod merge;
 mod output;
+mod profile;
 mod record;
 mod run;
 mod solve;
@@ -72,6 +73,7 @@ enum Command {
     Add(add::Args),
     Solve(solve::Args),
     Bench(bench::Args),
+    Profile(profile::Args),
     Stress(stress::Args),
     Verify(verify::Args),
     Record(record::Args),
@@ -150,7 +152,10 @@ impl Cli {
         };
         let global_flags =
             self.global.dir.iter().flat_map(|dir| flag("-C", &dir.to_string_lossy())).collect();
-        Reporter::new(view, verbosity, Invocation { global_flags, flags })
+        let mut reporter = Reporter::new(view, verbosity, Invocation { global_flags, flags });
+        reporter.can_be_brief =
+            matches!(self.command, Command::Run(_) | Command::Bench(_) | Command::Merge(_));
+        reporter
     }
 
     fn dispatch(&self, reporter: &Reporter) -> Result<u8> {
@@ -161,7 +166,7 @@ impl Cli {
         }
         // These have something to finish or to say when they are interrupted.
         if let Run(_) | Bench(_) | Stress(_) | Verify(_) | Record(_) | Bundle(_) | Submit(_)
-        | Clippy(_) | Listen(_) = self.command
+        | Clippy(_) | Profile(_) | Listen(_) = self.command
         {
             sys::catch_signals();
         }
@@ -173,6 +178,7 @@ impl Cli {
             Add(args) => add::run(args, reporter),
             Solve(args) => solve::run(args, reporter),
             Bench(args) => bench::run(args, reporter),
+            Profile(args) => profile::run(args, reporter),
             Stress(args) => stress::run(args, reporter),
             Verify(args) => verify::run(args, reporter),
             Record(args) => record::run(args, reporter),

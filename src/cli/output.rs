@@ -15,6 +15,7 @@ enum Format {
     Json,
     Jsonl,
     Junit,
+    Markdown,
 }
 
 #[derive(Clone, Default, clap::Args)]
@@ -43,7 +44,7 @@ impl ReportFlags {
         let view = match self.format {
             Format::Human => View::Tables,
             Format::Jsonl => View::Events,
-            Format::Json | Format::Junit => View::Quiet,
+            Format::Json | Format::Junit | Format::Markdown => View::Quiet,
         };
         Display {
             view,
@@ -59,6 +60,7 @@ impl ReportFlags {
         match self.format {
             Format::Human | Format::Jsonl => {}
             Format::Junit => reporter.write(junit::document(report)),
+            Format::Markdown => reporter.write(report.markdown()),
             Format::Json => reporter.json(report),
         }
         reporter.conclude(report);

@@ -51,12 +51,13 @@ impl Engine<'_> {
             }
         }
         let build = Arc::clone(builds().entry(problem.id.clone()).or_default());
-        let programs = build.get_or_init(|| self.builder.programs_of(executor, problem, true));
-        let solution = programs
-            .as_ref()
-            .map_err(Clone::clone)?
-            .solution(&solution.name)
-            .map_err(Reason::Runner)?;
+        let programs = build.get_or_init(|| self.builder.registered(executor, problem, true));
+        // The report's errors have been gathered by now, so this one has to be the case's own.
+        let programs = programs.as_ref().map_err(|error| match error {
+            BuildError::Setup(error) => Reason::Runner(error.clone()),
+            other => other.clone().into(),
+        })?;
+        let solution = programs.solution(&solution.name).map_err(Reason::Runner)?;
         judge(&self.builder.program(executor, &solution.code)?, &case.settings)
     }
 }

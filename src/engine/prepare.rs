@@ -31,7 +31,7 @@ impl Which {
         Self::Named(if names.is_empty() { vec![MAIN.into()] } else { names })
     }
 
-    fn names(&self) -> &[String] {
+    pub(crate) fn names(&self) -> &[String] {
         if let Self::Named(names) = self { names } else { &[] }
     }
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::loans::Loans;
 use crate::model::Limits;
-use crate::plugin::protocol::{Bounds, Task};
+use crate::plugin::protocol::{self, Bounds, Task};
 use crate::support::Blob;
 
 /// Something that has been built and can be run.
@@ -43,7 +43,20 @@ impl Program {
         Self::Outside { argv: vec![path.into()], env: Vec::new(), traits }
     }
 
-    pub(super) fn traits(&self) -> Traits {
+    /// The command and the variables that run a solution with no runner, under this memory limit.
+    pub(crate) fn alone(&self, memory: u64) -> (Vec<OsString>, Vec<(OsString, OsString)>) {
+        match self {
+            Self::Outside { argv, env, .. } => {
+                (argv.iter().map(|it| Heap::within(memory).fill(it)).collect(), env.clone())
+            }
+            Self::Registered { plugin, entry } => {
+                let call = format!("{} {entry} {memory}", protocol::SOLVE);
+                (vec![plugin.into()], vec![(protocol::CALL.into(), call.into())])
+            }
+        }
+    }
+
+    pub(crate) fn traits(&self) -> Traits {
         if let Self::Outside { traits, .. } = self { *traits } else { Traits::default() }
     }
 

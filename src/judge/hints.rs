@@ -111,7 +111,9 @@ pub(super) fn of_reading(
             .or_else(|| exit.notes.iter().find_map(unread)));
     }
     // Mapping the file, or opening it again by name, moves nothing.
-    if exit.fetched == 0 && matches!(solution, Program::Outside { .. }) {
+    if exit.fetched == 0
+        && (matches!(solution, Program::Outside { .. }) || exit.notes.contains(&Note::Plain))
+    {
         return Ok(None);
     }
     let mut rest = [b' '; 256];

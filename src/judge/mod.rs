@@ -23,6 +23,7 @@ use crate::plugin::protocol::Note;
 use crate::support::Blob;
 
 /// Judges solutions of one problem, under the settings of one case.
+#[derive(Clone)]
 pub(crate) struct Judge<'a> {
     pub executor: &'a dyn Executor,
     pub settings: &'a Settings,

@@ -54,6 +54,12 @@ pub(crate) enum ValueDifference {
     /// With what is wrong, and where.
     NotJson(String),
     FarLonger,
+    /// The start of an item that only the answer has, in a list whose order is free, and of one that
+    /// only the output has.
+    Unmatched {
+        lacking: Option<String>,
+        surplus: Option<String>,
+    },
     /// The start of the value that each has at this place, if it has one.
     At {
         path: Vec<Step>,

@@ -110,6 +110,9 @@ pub(crate) struct Helper {
 }
 
 impl Helper {
+    /// The largest size of a generator that states none.
+    pub(crate) const MAX_SIZE: usize = 100;
+
     pub(crate) fn new(code: Code, protocol: Option<Protocol>) -> Self {
         Self { code, protocol, args: Vec::new(), max_size: None }
     }

@@ -102,6 +102,11 @@ impl Heading {
         (&self.problem, &self.part) == (&other.problem, &other.part)
     }
 
+    /// Its `url`, if that is of the web. Any other scheme could be code.
+    pub(crate) fn web_address(&self) -> Option<&str> {
+        self.url.as_deref().filter(|url| url.starts_with("https://") || url.starts_with("http://"))
+    }
+
     pub(crate) fn new(problem: &Problem, solution: &str) -> Self {
         Self {
             problem: problem.id.clone(),

@@ -10,7 +10,7 @@ fn with(report: &Report, verdict: Verdict) -> usize {
 }
 
 /// Explains why a bundle that failed is held back.
-pub(crate) fn refused(Bundled { judged, .. }: &Bundled, reporter: &Reporter) {
+pub(crate) fn refused(Bundled { judged, edition, .. }: &Bundled, reporter: &Reporter) {
     let Judged::Report(report @ Report { interrupted: false, .. }) = judged else { return };
     let first = report
         .cases
@@ -23,11 +23,18 @@ pub(crate) fn refused(Bundled { judged, .. }: &Bundled, reporter: &Reporter) {
     let refusal = format!(
         "the bundle passed {passed} of {all}, so it is held back; `--no-judge` lets it through all the same"
     );
+    reporter.note(format_args!(
+        "note: unlike `run`, this built it as edition {edition}, with `--cfg ONLINE_JUDGE` and no features; `--edition` names your judge's"
+    ));
     reporter.errors(report.errors.iter().chain([&Diagnostic::new(refusal)]));
 }
 
 /// Sums up a bundle that was written.
-pub(crate) fn written(Bundled { id, bundle, judged }: &Bundled, limit: u64, reporter: &Reporter) {
+pub(crate) fn written(
+    Bundled { id, bundle, judged, .. }: &Bundled,
+    limit: u64,
+    reporter: &Reporter,
+) {
     let judged = match judged {
         Judged::Report(report) => {
             let mut words = format!("passed {}", text::count(with(report, Verdict::AC), "case"));

@@ -6,8 +6,9 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::excerpts::{self, Detail};
+use super::overview::{self, Standing};
 use super::style::Conclusion;
-use super::{Invocation, text, words};
+use super::{Invocation, failures, text, words};
 use crate::model::{
     CaseId, CaseResult, GroupTree, Heading, Hint, MAIN, Report, Score, Status, Verdict, millis,
 };
@@ -93,6 +94,10 @@ impl Record {
     pub(super) fn share_of_limit(&self) -> Option<f64> {
         Some(self.cpu?.div_duration_f64(self.time_limit?))
     }
+
+    pub(super) fn share_of_memory(&self) -> Option<f64> {
+        Some(self.peak_kib? as f64 / self.memory_limit_kib as f64)
+    }
 }
 
 impl Document {
@@ -121,6 +126,16 @@ impl Document {
 
     pub(super) fn conclusion(&self) -> Conclusion {
         Conclusion::new(self.status(), self.interrupted, self.cases.iter().map(|it| it.verdict))
+    }
+
+    pub(super) fn standings(&self) -> Vec<Standing<'_>> {
+        self.sections().map(|(heading, records)| Standing::new(heading, records.iter())).collect()
+    }
+
+    /// The table of its problems, and its conclusion.
+    pub(crate) fn markdown(&self) -> String {
+        let last_line = anstream::adapter::strip_str(&failures::last_line(self)).to_string();
+        format!("{}\n{}.\n", overview::markdown(self.standings()), last_line.trim_end())
     }
 
     pub(super) fn problem_count(&self) -> usize {
@@ -157,12 +172,15 @@ pub(super) fn groups<'a>(
     GroupTree::new(&heading.groups, &Vec::from_iter(scores))
 }
 
-/// `, 30/100 points`, if they are known. A sum of decimal fractions errs in its last digits.
+/// `, 30/100 points`, if they are known.
 pub(super) fn points(tree: &GroupTree) -> String {
+    tree.points.map(|points| format!(", {} points", fraction(points))).unwrap_or_default()
+}
+
+/// `30/100`. A sum of decimal fractions errs in its last digits.
+pub(super) fn fraction((earned, offered): (f64, f64)) -> String {
     let round = |sum: f64| (sum * 1e6).round() / 1e6;
-    tree.points
-        .map(|(earned, offered)| format!(", {}/{} points", round(earned), round(offered)))
-        .unwrap_or_default()
+    format!("{}/{}", round(earned), round(offered))
 }
 
 /// ` (brute)`, or nothing for the main solution.

@@ -11,7 +11,7 @@ use super::console::Console;
 use super::record::{self, Document, Record};
 use super::style::{BAD, DIM, WARNING, paint};
 use super::table::{self, Table};
-use super::{Invocation, failures, problems, recording, stress, text};
+use super::{Invocation, failures, overview, problems, recording, stress, text};
 use crate::execute::Cancel;
 use crate::model::{CaseResult, Event, Heading, Observer, Progress, Report, Stage};
 use crate::support::Diagnostic;
@@ -19,6 +19,9 @@ use crate::support::Diagnostic;
 /// The least time between two `progress` events in a stream.
 const PROGRESS_GAP: Duration = Duration::from_millis(100);
 const BAR: usize = 24;
+
+/// So many warnings are shown where there are many problems.
+const WARNINGS: usize = 5;
 
 /// What standard output gets while a command runs.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -49,12 +52,20 @@ pub(crate) struct Reporter {
     pub invocation: Invocation,
     /// Set when standard output takes no more.
     pub cancel: Cancel,
+    /// Whether the command ends with a table of problems, which can stand for the rest.
+    pub can_be_brief: bool,
     state: Mutex<State>,
 }
 
 struct State {
     console: Console,
     table: Option<Table>,
+    /// Whether there are so many problems that only failures are shown in full.
+    is_brief: bool,
+    /// The table so far, while it is brief and no case has failed.
+    held: Option<String>,
+    /// How many warnings there have been since it became brief.
+    warnings: usize,
     /// The results of the current solution that have hints.
     remarkable: Vec<CaseResult>,
     stage_began: Instant,
@@ -69,15 +80,22 @@ impl Reporter {
         let state = State {
             console,
             table: None,
+            is_brief: false,
+            held: None,
+            warnings: 0,
             remarkable: Vec::new(),
             stage_began: now,
             last_progress: now,
         };
-        Self { view, verbosity, invocation, cancel, state: Mutex::new(state) }
+        Self { view, verbosity, invocation, cancel, can_be_brief: false, state: Mutex::new(state) }
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn is_brief(&self) -> bool {
+        self.state().is_brief
     }
 
     /// Prints text for people.
@@ -136,6 +154,7 @@ impl Reporter {
 
     /// Shows a finished run as it was shown while it went.
     pub(crate) fn replay(&self, report: &Document) {
+        self.observe(Event::Planned { problems: report.problem_count() });
         report.warnings.iter().for_each(|warning| self.observe(Event::Warning(warning)));
         for (heading, records) in report.sections() {
             self.stream(&Event::ProblemStarted { heading, cases: &[] });
@@ -157,9 +176,38 @@ impl Reporter {
         for (heading, records) in report.sections().filter(|_| tables) {
             self.say(failures::of_solution(heading, records, self.verbosity.all_cases));
         }
+        if tables {
+            self.say(overview::table(report.standings(), self.verbosity.all_cases));
+        }
+        self.end_warnings();
         self.errors(&report.errors);
         if tables {
             self.say(failures::last_line(report));
+        }
+    }
+
+    /// Says how many warnings were not shown.
+    pub(super) fn end_warnings(&self) {
+        let mut state = self.state();
+        state.is_brief = false;
+        for more in text::counts(&[(
+            std::mem::take(&mut state.warnings).saturating_sub(WARNINGS),
+            "more warning",
+        )]) {
+            state.console.note(format_args!("{} {more}; a run of fewer problems shows them, and so does `casebook clippy` for a compiler's", paint(WARNING, "warning:")));
+        }
+    }
+
+    fn show_warning(&self, warning: &Diagnostic) {
+        let State { console, is_brief, warnings, .. } = &mut *self.state();
+        *warnings += usize::from(*is_brief);
+        let (label, words) = (paint(WARNING, "warning:"), text::diagnostic(warning));
+        match *is_brief {
+            false => console.note(format_args!("{label} {words}")),
+            true if *warnings <= WARNINGS => {
+                console.note(format_args!("{label} {}", text::abridge(&words, 4)))
+            }
+            true => {}
         }
     }
 
@@ -173,8 +221,13 @@ impl Reporter {
 
     fn open_table<'a>(&self, heading: &Heading, cases: impl Iterator<Item = &'a String>) {
         if self.view == View::Tables {
-            self.state().table = Some(Table::new(heading, cases, self.verbosity));
-            self.say(table::caption(heading, Some(&heading.solution)));
+            let (mut state, caption) =
+                (self.state(), table::caption(heading, Some(&heading.solution)));
+            state.table = Some(Table::new(heading, cases, self.verbosity));
+            state.held = state.is_brief.then(|| caption.clone());
+            if !state.is_brief {
+                state.console.print(&caption);
+            }
         }
     }
 
@@ -186,8 +239,12 @@ impl Reporter {
             record: &'a Record,
         }
         self.stream(&Tagged { record });
-        let State { console, table, .. } = &mut *self.state();
-        console.print(&table.as_mut().map(|table| table.add(record)).unwrap_or_default());
+        let State { console, table, held, .. } = &mut *self.state();
+        let rows = table.as_mut().map(|table| table.add(record)).unwrap_or_default();
+        match held {
+            Some(held) if !record.failed => *held += &rows,
+            _ => console.print(&(held.take().unwrap_or_default() + &rows)),
+        }
     }
 
     fn progress(&self, progress: Progress) {
@@ -262,9 +319,12 @@ impl Observer for Reporter {
                     .iter()
                     .for_each(|it| self.observe(Event::Warning(it)));
             }
-            Event::Warning(it) => {
-                self.note(format_args!("{} {}", paint(WARNING, "warning:"), text::diagnostic(it)))
+            Event::Planned { problems } => {
+                let Verbosity { all_cases, stderr } = self.verbosity;
+                self.state().is_brief =
+                    self.can_be_brief && problems > overview::MANY && !all_cases && !stderr;
             }
+            Event::Warning(it) => self.show_warning(it),
             Event::Error(it) => {
                 self.note(format_args!("{} {}", paint(BAD, "error:"), text::diagnostic(it)))
             }

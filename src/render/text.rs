@@ -79,6 +79,14 @@ pub(crate) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// `200,000`.
+pub(super) fn thousands(number: usize) -> String {
+    match number {
+        ..1000 => number.to_string(),
+        _ => format!("{},{:03}", thousands(number / 1000), number % 1000),
+    }
+}
+
 /// A measured time, to about three digits.
 pub(crate) fn time(time: Duration) -> String {
     match time.as_secs_f64() * 1e3 {

@@ -145,6 +145,13 @@ fn value_difference(difference: &ValueDifference) -> String {
     let (path, expected, found) = match difference {
         ValueDifference::NotJson(why) => return format!("the output is not JSON: {}", escape(why)),
         ValueDifference::FarLonger => return "the output is far longer than the answer".into(),
+        ValueDifference::Unmatched { lacking, surplus } => {
+            let both = [("lacks", lacking), ("has one too many of", surplus)];
+            let both = both
+                .iter()
+                .filter_map(|(verb, it)| Some(format!("{verb} `{}`", escape(it.as_ref()?))));
+            return format!("in whatever order, the list {}", Vec::from_iter(both).join(", and "));
+        }
         ValueDifference::At { path, expected, found } => (path, expected, found),
     };
     let place = String::from_iter(path.iter().map(|step| match step {
@@ -254,7 +261,7 @@ pub(super) fn hint(hint: &Hint) -> String {
         Hint::SurvivedPanic(it) => return format!("the solution went on after a panic, as a thread {}", panic(it)),
         Hint::SurvivedThread => "the solution went on after a thread failed; standard error says why",
         Hint::MixedOutput => "both `out` and `println!` wrote output, and `out` is buffered, so the order \
-            is not that of the code; use only one of them",
+            is not that of the code; use only one of them, and `eprintln!` for debugging",
         Hint::StdinBeforeInput => "standard input was read before `input`; if by a `BufReader` or `proconio`, `input` \
             misses what that has read ahead, so use only one of them",
         Hint::StdinAfterInput => "`input` reads ahead, so `stdin()` or `proconio` finds nothing after it; \

@@ -4,6 +4,7 @@ pub(crate) mod bench;
 pub(crate) mod bundle;
 pub(crate) mod import;
 pub(crate) mod listen;
+pub(crate) mod profile;
 pub(crate) mod record;
 pub(crate) mod solve;
 pub(crate) mod stress;

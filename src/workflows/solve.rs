@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 
 use crate::archive::bytes;
 use crate::engine::Engine;
-use crate::execute::{Heap, Program, Traits, sys};
+use crate::execute::sys;
 use crate::model::Problem;
 use crate::plugin::protocol;
 use crate::support::{Blob, os};
@@ -15,15 +15,8 @@ use crate::support::{Blob, os};
 pub(crate) fn solve(engine: &Engine<'_>, problem: Problem, solution: &str) -> Result<Infallible> {
     let built = engine.prepare_one(problem, solution)?;
     let (settings, memory) = (&built.problem.settings, built.problem.settings.limits().memory);
-    let (argv, env, traits) = match engine.program(&*engine.executor(), &built, &built.chosen[0])? {
-        Program::Outside { argv, env, traits } => {
-            (argv.iter().map(|it| Heap::within(memory).fill(it)).collect(), env, traits)
-        }
-        Program::Registered { plugin, entry } => {
-            let call = format!("{} {entry} {memory}", protocol::SOLVE);
-            (vec![plugin.into()], vec![(protocol::CALL.into(), call.into())], Traits::default())
-        }
-    };
+    let program = engine.program(&*engine.executor(), &built, &built.chosen[0])?;
+    let ((argv, env), traits) = (program.alone(memory), program.traits());
     let mut command =
         sys::with_stack(argv[0].as_ref(), traits, memory).context("cannot start the solution")?;
     command.args(&argv[1..]).envs(env).env(protocol::NOTES, os::NULL_DEVICE);

@@ -36,6 +36,7 @@ fn a_result_is_compared_as_a_value() {
     with("[0 1]").exits(3).gives("JE", "the answer is not JSON");
     with("[1,0]").gives("WA", "if any order is right, set `any_order = true`");
     archive.write("cases/p/problem.toml", "any_order = true").judge(&[]).gives("AC", "");
+    with("[1,2]").gives("WA", "the list lacks `2`, and has one too many of `0`");
     archive.write("cases/p/problem.toml", "compare = 'exact'");
     with("[0, 1]").gives("WA", "");
 }
@@ -128,10 +129,7 @@ fn functions_work_with_every_command() {
     archive.run(&["bench", "--runs=2"]).exits(0);
     archive.run(&["harness"]).exits(0).says("1 passed");
     archive.run(&["bundle", "p", "--solution=neighbours"]).exits(0).lacks("two_sum");
-    archive
-        .run(&["stress", "p", "--solution=neighbours"])
-        .exits(1)
-        .says("expected `0`, found nothing");
+    archive.run(&["stress", "p", "--solution=neighbours"]).exits(1).says("the list lacks `0`");
     archive.write("cases/p/2.in", "[1,2]\n3").run(&["record", "p"]).exits(0);
     assert_eq!(archive.read("cases/p/2.ans"), "[0,1]\n");
     archive.write("a.rs", "fn main() { println!(\"[ 1, 0 ]\") }");

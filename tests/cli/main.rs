@@ -14,9 +14,12 @@ mod cases;
 mod dialogues;
 mod events;
 mod functions;
+#[cfg(unix)]
+mod growth;
 mod harness;
 mod import;
 mod input;
+mod large;
 mod layers;
 #[cfg(unix)]
 mod limits;

@@ -202,3 +202,13 @@ fn a_problem_without_an_input_needs_only_its_answer() {
         .exits(2)
         .says("1.ans: this answer has no input");
 }
+
+#[test]
+fn recorded_answers_are_found_again_in_any_layout() {
+    for input in ["input.txt", "in/a.txt", "1.in.txt"] {
+        let archive = day("");
+        archive.remove("cases/day").write("cases/day/problem.toml", "parts = ['part1', 'part2']");
+        archive.write(&format!("cases/day/{input}"), "2\n3").run(&["record", "day"]).exits(0);
+        archive.run(&["run"]).exits(0).says("Passed: 2 AC");
+    }
+}

@@ -48,6 +48,11 @@ fn a_program_ends_as_it_would_alone() {
     assert_eq!(failed["stderr"], "Error: 3");
     ends("fn main() -> std::process::ExitCode { (sum() as u8).into() }", "RE", "exit code 3");
     ends("fn main() { panic!(\"{}\", sum()) }", "RE", "panicked at problems/p.rs:1:13: 3");
+    let buffered = "use std::{cell::RefCell, io::*};
+        thread_local!(static OUT: RefCell<BufWriter<Stdout>> = RefCell::new(BufWriter::new(stdout())));
+        mod inner { pub fn main() { use std::io::Write; crate::OUT.with_borrow_mut(|out| write!(out, \"{}\", crate::sum())).unwrap() } }
+        use inner::main;";
+    ends(buffered, "AC", "");
     let again = "static ONCE: std::sync::Once = std::sync::Once::new();
         fn main() { if ONCE.is_completed() { print!(\"{}\", sum()) } else { ONCE.call_once(|| ()); main() } }";
     ends(again, "AC", "");
@@ -57,6 +62,11 @@ fn a_program_ends_as_it_would_alone() {
 fn errors_show_the_file_as_it_was_written() {
     let archive = with("fn main() { \"1\".parse::<u8>()?; }");
     archive.run(&["run"]).exits(1).says("problems/p.rs:1:30").says("1 | fn main() {").lacks("ma1n");
+    archive
+        .write("problems/p.rs", "#![no_main] fn main() {}")
+        .run(&["run"])
+        .exits(2)
+        .says("[[solution]]");
     archive.write("problems/p.rs", "fn main() {\n");
     archive.run(&["run"]).exits(1).says("unclosed delimiter").lacks("casebook::");
 }

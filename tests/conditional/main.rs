@@ -9,6 +9,7 @@ mod official;
 mod packages;
 #[path = "../cli/support.rs"]
 mod support;
+mod timing;
 
 use std::env;
 use std::path::PathBuf;
@@ -27,6 +28,8 @@ enum Need {
     Mounts,
     /// Its `/proc`, or a `ulimit` that other systems do not enforce.
     Linux,
+    /// `perf` and `addr2line`, and the kernel's leave to sample.
+    Sampler,
     /// A back end that shows the CPU time of a solution's children.
     SightOfChildren,
 }
@@ -43,6 +46,13 @@ impl Need {
                     .arg(env::temp_dir())
                     .output();
                 !mount.is_ok_and(|it| it.status.success())
+            }
+            Self::Sampler => {
+                let script = "addr2line -v && perf stat -e cpu-clock:u true";
+                !Command::new("sh")
+                    .args(["-c", script])
+                    .output()
+                    .is_ok_and(|it| it.status.success())
             }
             Self::Program(_) if env::var_os("CASEBOOK_REQUIRE_TOOLS").is_some() => false,
             Self::Program(name) => Command::new(name).arg("--version").output().is_err(),
@@ -66,6 +76,7 @@ fn test(name: impl Into<String>, needs: &[Need], body: impl FnOnce() + Send + 's
 }
 
 fn main() -> ExitCode {
-    let tests = [blame::tests(), languages::tests(), official::tests(), packages::tests()];
+    let tests =
+        [blame::tests(), languages::tests(), official::tests(), packages::tests(), timing::tests()];
     libtest_mimic::run(&Arguments::from_args(), tests.into_iter().flatten().collect()).exit_code()
 }

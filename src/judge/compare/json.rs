@@ -28,6 +28,8 @@ enum Kind<'a> {
     Number(f64),
     String(String),
     List(Vec<Value<'a>>),
+    /// A list whose order is free, sorted.
+    Bag(Vec<Value<'a>>),
     Object(BTreeMap<String, Value<'a>>),
 }
 
@@ -59,7 +61,10 @@ pub(crate) fn compare(mut answer: impl Read, output: impl Read, rule: Rule) -> i
         (Rule { any_order: 2, ..rule }, Hint::OnlyOrder(2)),
         (Rule { tolerance: Some(NEARLY), ..rule }, Hint::OnlyPrecision),
     ];
-    let hint = looser.into_iter().find(|(rule, _)| matches!(difference(*rule), Ok(None)));
+    // An integer that is a little off is simply wrong.
+    let count = if [&expected, &found].iter().any(|text| text.contains(&b'.')) { 3 } else { 2 };
+    let hint =
+        looser.into_iter().take(count).find(|(rule, _)| matches!(difference(*rule), Ok(None)));
     let hints = hint.into_iter().map(|(_, hint)| hint).collect();
     Ok(Outcome { hints, ..Reason::OtherValue(first).into() })
 }
@@ -79,8 +84,10 @@ fn value(text: &str, depth: usize, rule: Rule) -> serde_json::Result<Value<'_>> 
             let mut items = items.collect::<Result<Vec<_>, _>>()?;
             if depth < rule.any_order {
                 items.sort_by(order);
+                Kind::Bag(items)
+            } else {
+                Kind::List(items)
             }
-            Kind::List(items)
         }
         b'{' => {
             let members = serde_json::from_str::<BTreeMap<String, &RawValue>>(text)?.into_iter();
@@ -100,6 +107,10 @@ fn value(text: &str, depth: usize, rule: Rule) -> serde_json::Result<Value<'_>> 
 }
 
 impl Value<'_> {
+    fn start(&self) -> String {
+        crate::support::text::clip(self.text, 60)
+    }
+
     /// The sign and the digits of a number that is written as an integer.
     fn digits(&self) -> Option<&str> {
         let is_integer = !self.text.contains(['.', 'e', 'E']);
@@ -113,7 +124,7 @@ fn order(left: &Value<'_>, right: &Value<'_>) -> Ordering {
         Kind::Word => 0,
         Kind::Number(_) => 1,
         Kind::String(_) => 2,
-        Kind::List(_) => 3,
+        Kind::List(_) | Kind::Bag(_) => 3,
         Kind::Object(_) => 4,
     };
     let first =
@@ -124,7 +135,7 @@ fn order(left: &Value<'_>, right: &Value<'_>) -> Ordering {
             (a + 0.0).total_cmp(&(b + 0.0)).then_with(|| left.digits().cmp(&right.digits()))
         }
         (Kind::String(a), Kind::String(b)) => a.cmp(b),
-        (Kind::List(a), Kind::List(b)) => a
+        (Kind::List(a), Kind::List(b)) | (Kind::Bag(a), Kind::Bag(b)) => a
             .len()
             .cmp(&b.len())
             .then_with(|| first(&mut a.iter().zip(b).map(|(a, b)| order(a, b)))),
@@ -147,6 +158,7 @@ fn differ(expected: &Value<'_>, found: &Value<'_>, rule: Rule) -> Option<ValueDi
         (Kind::List(expected), Kind::List(found)) => {
             return differ_in_lists(expected, found, rule, Step::Item);
         }
+        (Kind::Bag(expected), Kind::Bag(found)) => return unmatched(expected, found, rule),
         (Kind::Object(expected), Kind::Object(found)) => {
             let differ_at = |key: &String| {
                 Some(
@@ -159,6 +171,25 @@ fn differ(expected: &Value<'_>, found: &Value<'_>, rule: Rule) -> Option<ValueDi
         _ => false,
     };
     (!agree).then(|| at_top(Some(expected), Some(found)))
+}
+
+/// The first item of each sorted list that has no partner in the other.
+fn unmatched(
+    mut expected: &[Value<'_>],
+    mut found: &[Value<'_>],
+    rule: Rule,
+) -> Option<ValueDifference> {
+    let (mut lacking, mut surplus) = (None, None);
+    while let (Some(wanted), Some(given)) = (expected.first(), found.first()) {
+        let order = differ(wanted, given, rule).map_or(Ordering::Equal, |_| order(wanted, given));
+        lacking = lacking.or(order.is_lt().then_some(wanted));
+        surplus = surplus.or(order.is_gt().then_some(given));
+        (expected, found) = (&expected[order.is_le().into()..], &found[order.is_ge().into()..]);
+    }
+    let [lacking, surplus] =
+        [lacking.or(expected.first()), surplus.or(found.first())].map(|it| it.map(Value::start));
+    (lacking.is_some() || surplus.is_some())
+        .then_some(ValueDifference::Unmatched { lacking, surplus })
 }
 
 fn differ_in_lists(
@@ -184,8 +215,7 @@ fn differ_if_there(
 }
 
 fn at_top(expected: Option<&Value<'_>>, found: Option<&Value<'_>>) -> ValueDifference {
-    let [expected, found] =
-        [expected, found].map(|value| Some(crate::support::text::clip(value?.text, 60)));
+    let [expected, found] = [expected, found].map(|value| value.map(Value::start));
     ValueDifference::At { path: Vec::new(), expected, found }
 }
 

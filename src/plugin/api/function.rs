@@ -50,6 +50,10 @@ loans! {
 }
 
 /// A function that `register!(function = …)` takes.
+#[diagnostic::on_unimplemented(
+    message = "this function cannot be registered",
+    note = "each of up to eight parameters, and the result, needs `casebook::json::Json`; `ListNode` and `TreeNode` are in `casebook::json`"
+)]
 pub trait Function<Signature> {
     /// Reads the arguments, and writes the result. With none, that is the first `&mut` argument.
     #[track_caller]

@@ -88,6 +88,9 @@ fn exit_after(stack: Option<u64>, work: impl FnOnce() + Send) -> ! {
 fn call(role: Role, files: Vec<File>) {
     let mut files = files.into_iter();
     let mut next_file = |name| named(name, files.next().map_or_else(no_answer, Input::new));
+    if let Role::Program(_) = role {
+        note(&Note::Plain);
+    }
     match role {
         Role::Solution(solve) | Role::Program(solve) | Role::Function(solve) => {
             let mut input = Input::new(NotedStdin { source: None });

@@ -160,6 +160,8 @@ pub(crate) enum Note {
     LateInput,
     /// `Input` still held a token, on this line, when the solution returned.
     Unread(usize),
+    /// It is a plain program, which may open its input again by name.
+    Plain,
     /// `Output` wrote this many bytes.
     Wrote(u64),
     /// A checker, validator or interactor is content.
@@ -191,5 +193,6 @@ wire!(enum Note {
     7 => Rejected { 0: a },
     8 => NeedsAnswer {},
     9 => HasInput {},
-    10 => LateInput {}
+    10 => LateInput {},
+    11 => Plain {}
 });

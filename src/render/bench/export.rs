@@ -5,14 +5,15 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::{Timings, table};
+use super::{Finding, Timings, table};
 use crate::model::{FORMAT, Verdict};
-use crate::render::{Record, text};
+use crate::render::markdown::{self, literal};
+use crate::render::{Record, overview, text};
 use crate::support::Diagnostic;
 use crate::workflows::bench::{Bench, Figures, Machine, Reference, Section, TimedCase};
 
 /// The JSON document, laid out like that of `run`.
-pub(super) fn document(bench: &Bench<Record>) -> impl Serialize {
+pub(super) fn document(Timings { bench, growth, .. }: &Timings) -> impl Serialize {
     #[derive(Serialize)]
     struct Document<'a> {
         format: u32,
@@ -22,6 +23,8 @@ pub(super) fn document(bench: &Bench<Record>) -> impl Serialize {
         interrupted: bool,
         problems: &'a [Section<Record>],
         cases: Vec<&'a TimedCase<Record>>,
+        #[serde(skip_serializing_if = "<[_]>::is_empty")]
+        growth: &'a [Finding],
         errors: &'a [Diagnostic],
         warnings: &'a [Diagnostic],
     }
@@ -33,6 +36,7 @@ pub(super) fn document(bench: &Bench<Record>) -> impl Serialize {
         interrupted: bench.interrupted,
         problems: &bench.sections,
         cases: bench.cases().collect(),
+        growth,
         errors: &bench.errors,
         warnings: &bench.warnings,
     }
@@ -85,9 +89,51 @@ fn quote(field: &str) -> String {
     }
 }
 
-/// One table with every case and each solution's total, then the conclusion.
-pub(super) fn markdown(timings: &Timings) -> String {
-    let bench = &timings.bench;
+/// A row for each size of `--growth`.
+pub(super) fn growth_csv(all: &[Finding]) -> String {
+    let mut out = String::from("problem,solution,size,input_bytes,cpu_ms,peak_kib\n");
+    for Finding { problem, solution, growth, .. } in all {
+        for point in &growth.points {
+            let (names, cpu) =
+                ([problem, solution].map(|it| quote(it)).join(","), point.cpu.as_secs_f64() * 1e3);
+            let peak = point.peak.map(|peak| (peak >> 10).to_string()).unwrap_or_default();
+            let _ = writeln!(out, "{names},{},{},{cpu:.3},{peak}", point.size, point.input_bytes);
+        }
+    }
+    out
+}
+
+/// The problems if there are several, the cases unless there are many, what has changed, and the conclusion.
+pub(super) fn markdown(timings: &Timings, is_brief: bool) -> String {
+    let (bench, standings) = (&timings.bench, timings.standings());
+    let finding = |it: &Finding| {
+        let cells =
+            [text::escape(&it.problem), text::escape(&it.solution), it.message.replace('\n', ". ")];
+        cells.map(|cell| literal(&cell)).into()
+    };
+    let changes =
+        table::changes(bench).into_iter().map(|row| row.map(|cell| literal(&cell)).into());
+    let tables = [
+        markdown::table(
+            &["problem", "solution", "growth"],
+            &Vec::from_iter(timings.growth.iter().map(finding)),
+            0..0,
+        ),
+        if overview::has_several(&standings) {
+            overview::markdown(standings)
+        } else {
+            String::new()
+        },
+        if is_brief || !timings.growth.is_empty() { String::new() } else { cases(bench) },
+        markdown::table(&table::CHANGES, &Vec::from_iter(changes.filter(|_| is_brief)), 2..5),
+    ];
+    let tables =
+        String::from_iter(tables.into_iter().filter(|it| !it.is_empty()).map(|it| it + "\n"));
+    format!("{tables}{}: {}.\n", timings.conclusion().word(), timings.counts())
+}
+
+/// Every case, and each solution's total.
+fn cases(bench: &Bench<Record>) -> String {
     let columns = if bench.baseline.is_some() { 9 } else { 8 };
     let mut out = format!(
         "| problem | {} | note |\n|:--|:--|:--|{}:--|\n",
@@ -116,22 +162,6 @@ pub(super) fn markdown(timings: &Timings) -> String {
             row(None, total, *peak_kib, None);
         }
     }
-    format!("{out}\n{}: {}.\n", timings.conclusion().word(), timings.counts())
-}
-
-/// Text that Markdown shows as it is. An underscore inside a word means nothing to it.
-fn literal(text: &str) -> String {
-    let mut out = String::new();
-    for (at, character) in text.char_indices() {
-        let in_word = || {
-            text[..at].ends_with(char::is_alphanumeric)
-                && text[at + 1..].starts_with(char::is_alphanumeric)
-        };
-        if "\\|*`[]<>&~$".contains(character) || (character == '_' && !in_word()) {
-            out.push('\\');
-        }
-        out.push(character);
-    }
     out
 }
 
@@ -143,11 +173,5 @@ mod tests {
     fn quotes_only_the_fields_that_need_it() {
         assert_eq!(["a/b", "=1+1", "-x", "@a,b"].map(quote), ["a/b", "'=1+1", "'-x", "\"'@a,b\""]);
         assert_eq!(quote("a,\"b\"\n"), "\"a,\"\"b\"\"\n\"");
-    }
-
-    #[test]
-    fn markdown_cells_stay_text() {
-        assert_eq!(literal("most_tests"), "most_tests");
-        assert_eq!(literal("_a_|<b>*"), r"\_a\_\|\<b\>\*");
     }
 }

@@ -1,10 +1,13 @@
 //! The report of `bench`.
 
 mod export;
+mod growth;
 mod table;
 
 use std::fmt::Write;
 
+pub(crate) use self::growth::Finding;
+use super::overview::Standing;
 use super::style::Conclusion;
 use super::{Record, Reporter, View, text};
 use crate::model::Status;
@@ -25,6 +28,7 @@ pub(crate) enum Format {
 /// The results of `bench`, in words.
 pub(crate) struct Timings {
     pub(super) bench: Bench<Record>,
+    pub(super) growth: Vec<Finding>,
     status: Status,
 }
 
@@ -44,16 +48,28 @@ impl Timings {
             reporter.warn(&advice);
             bench.warnings.push(Diagnostic::new(advice));
         }
-        Self { bench, status }
+        let growth = bench.growth.iter().map(|it| Finding::new(it, &reporter.invocation)).collect();
+        Self { bench, growth, status }
+    }
+
+    fn standings(&self) -> Vec<Standing<'_>> {
+        let sections = self.bench.sections.iter();
+        sections
+            .map(|it| Standing::new(&it.heading, it.cases.iter().map(|case| &case.result)))
+            .collect()
     }
 
     pub(crate) fn print(&self, format: Format, reporter: &Reporter) {
         match format {
-            Format::Human => reporter.say(table::body(&self.bench, reporter.verbosity.all_cases)),
-            Format::Json | Format::Jsonl => reporter.json(&export::document(&self.bench)),
+            Format::Human => reporter.say(table::body(self, reporter)),
+            Format::Json | Format::Jsonl => reporter.json(&export::document(self)),
+            Format::Csv if !self.growth.is_empty() => {
+                reporter.write(export::growth_csv(&self.growth))
+            }
             Format::Csv => reporter.write(export::csv(&self.bench)),
-            Format::Markdown => reporter.write(export::markdown(self)),
+            Format::Markdown => reporter.write(export::markdown(self, reporter.is_brief())),
         }
+        reporter.end_warnings();
         reporter.errors(&self.bench.errors);
         if format == Format::Human {
             reporter.say(self.conclusion().line(&self.counts()));
@@ -71,6 +87,15 @@ impl Timings {
     /// The counts behind the conclusion.
     pub(super) fn counts(&self) -> String {
         let bench = &self.bench;
+        if !self.growth.is_empty() {
+            let over = self.growth.iter().filter(|it| it.share() >= Some(1.0)).count();
+            let over = (over > 0).then(|| format!("; {over} would exceed the time limit"));
+            return format!(
+                "the growth of {}{}",
+                text::count(self.growth.len(), "solution"),
+                over.unwrap_or_default()
+            );
+        }
         let runs = bench.cases().map(|case| case.figures.runs).filter(|&runs| runs > 0);
         let problems = bench.sections.chunk_by(|a, b| a.heading.problem == b.heading.problem);
         let (cases, problems) = (runs.clone().count(), problems.count());

@@ -5,9 +5,10 @@ use std::collections::BTreeSet;
 
 use anstyle::Style;
 
+use super::Timings;
 use crate::model::{MAIN, Verdict};
 use crate::render::style::{self, BAD, BOLD, DIM, GOOD, WARNING, paint};
-use crate::render::{Record, failures, table, text};
+use crate::render::{Record, Reporter, failures, overview, record, table, text};
 use crate::workflows::bench::{Bench, Figures, Section, TimedCase, Trend};
 
 /// A problem with more cases than this shows only its slowest, and those that failed or changed.
@@ -38,13 +39,57 @@ pub(super) fn cells(
     ]
 }
 
-/// The tables, then the failures with their explanations.
-pub(super) fn body(bench: &Bench<Record>, all_cases: bool) -> String {
-    let tables = bench.problems().map(|solutions| problem(solutions, all_cases));
+pub(super) const CHANGES: [&str; 5] = ["", "case", "before", "now", "change"];
+
+/// The cells under [`CHANGES`]: what has become slower and then what faster, each with the most first.
+pub(super) fn changes(bench: &Bench<Record>) -> Vec<[String; 5]> {
+    let moved = [Trend::Slower, Trend::Unconfirmed, Trend::Faster].map(Some);
+    let mut cases =
+        Vec::from_iter(bench.cases().filter(|case| moved.contains(&case.figures.trend)));
+    cases.sort_by_key(|it| {
+        Reverse((it.figures.trend, (it.figures.change.unwrap_or(0.0).abs() * 1e6) as u64))
+    });
+    let row = |TimedCase { result: Record { id, .. }, figures, .. }: &TimedCase<Record>| {
+        let (change, name) =
+            (super::change(figures), text::escape(format!("{}::{}", id.problem, id.case)));
+        let (share, trend) = change.split_once(' ').unwrap_or_default();
+        let [before, now] = [figures.baseline_median, figures.median]
+            .map(|it| it.map(text::time).unwrap_or_default());
+        [trend.into(), name + &record::aside(&id.solution), before, now, share.into()]
+    };
+    cases.into_iter().map(row).collect()
+}
+
+/// The tables, the failures with their explanations, the problems, and what has changed.
+pub(super) fn body(timings: &Timings, reporter: &Reporter) -> String {
+    let (bench, all_cases) = (&timings.bench, reporter.verbosity.all_cases);
+    let has_failure =
+        |all: &&[Section<Record>]| all.iter().flat_map(|it| &it.cases).any(|it| it.result.failed);
+    let shown = bench.problems().filter(|solutions| !reporter.is_brief() || has_failure(solutions));
+    let tables = shown.map(|solutions| problem(solutions, all_cases));
     let failures = |it: &Section<Record>| {
         failures::of_solution(&it.heading, it.cases.iter().map(|case| &case.result), all_cases)
     };
-    tables.chain(bench.sections.iter().map(failures)).collect()
+    let mut out: String = tables.chain(bench.sections.iter().map(failures)).collect();
+    out.extend(timings.growth.iter().map(|finding| finding.table(all_cases)));
+    out += &overview::table(timings.standings(), all_cases);
+
+    let (mut changes, faster) = (changes(bench), bench.count(Trend::Faster));
+    let left_out = faster.saturating_sub(if all_cases { faster } else { NOTABLE });
+    changes.truncate(changes.len() - left_out);
+    if overview::has_several(&timings.standings()) && !changes.is_empty() {
+        let first_faster = changes.len() - (faster - left_out);
+        let rows = changes.into_iter().enumerate().map(|(index, mut row)| {
+            row[0] = paint(if index < first_faster { BAD } else { GOOD }, &row[0]);
+            row.into()
+        });
+        out += &style::columns(&CHANGES, &Vec::from_iter(rows), 2..5);
+        out.extend((left_out > 0).then(|| {
+            format!("  {}\n", paint(DIM, format!("{left_out} more are faster; `-v` shows them")))
+        }));
+        out += "\n";
+    }
+    out
 }
 
 fn problem(solutions: &[Section<Record>], all_cases: bool) -> String {

@@ -10,10 +10,10 @@ use super::page::Solved;
 use crate::render::text;
 
 /// The edges of the plot, inside a picture of 720 by 220.
-const LEFT: f64 = 56.0;
-const RIGHT: f64 = 700.0;
-const TOP: f64 = 12.0;
-const BOTTOM: f64 = 196.0;
+pub(super) const LEFT: f64 = 56.0;
+pub(super) const RIGHT: f64 = 700.0;
+pub(super) const TOP: f64 = 12.0;
+pub(super) const BOTTOM: f64 = 196.0;
 
 /// A limit this many times the slowest case is not drawn: it would flatten the dots.
 const FAR: u32 = 100;
@@ -24,21 +24,24 @@ const COLOURS: usize = 5;
 const CAPTION: &str = "CPU time against input size";
 
 /// Whole powers of ten, spread between two coordinates.
-struct Axis {
+pub(super) struct Axis {
     powers: RangeInclusive<i32>,
     ends: [f64; 2],
 }
 
 impl Axis {
     /// The shortest that holds these values. Any below 1 counts as 1.
-    fn holding(values: impl Iterator<Item = f64> + Clone, ends: [f64; 2]) -> Option<Self> {
+    pub(super) fn holding(
+        values: impl Iterator<Item = f64> + Clone,
+        ends: [f64; 2],
+    ) -> Option<Self> {
         let powers = values.map(|value| value.max(1.0).log10());
         let low = powers.clone().reduce(f64::min)?.floor() as i32;
         let high = powers.reduce(f64::max)?.ceil() as i32;
         Some(Self { powers: low..=high.max(low + 1), ends })
     }
 
-    fn place(&self, value: f64) -> f64 {
+    pub(super) fn place(&self, value: f64) -> f64 {
         let (low, high) = (f64::from(*self.powers.start()), f64::from(*self.powers.end()));
         let share = (value.max(1.0).log10() - low) / (high - low);
         self.ends[0] + share * (self.ends[1] - self.ends[0])
@@ -54,8 +57,26 @@ impl Axis {
     }
 }
 
-fn micros(time: Duration) -> f64 {
+pub(super) fn micros(time: Duration) -> f64 {
     time.as_secs_f64() * 1e6
+}
+
+/// The path across the plot at this height.
+pub(super) fn level(y: f64) -> String {
+    format!("M{LEFT} {y:.0}H{RIGHT}")
+}
+
+/// The grid and its labels: in `units` across, and in microseconds up.
+pub(super) fn frame(across: &Axis, units: &[&str], up: &Axis) -> Markup {
+    let (columns, rows) =
+        (Vec::from_iter(across.ticks(units)), Vec::from_iter(up.ticks(&["µs", "ms", "s"])));
+    let grid = columns.iter().map(|(x, _)| format!("M{x:.0} {TOP}V{BOTTOM}"));
+    let grid: String = grid.chain(rows.iter().map(|(y, _)| level(*y))).collect();
+    html! {
+        @for (x, label) in &columns { text x=(x.round()) y="213" text-anchor="middle" { (label) } }
+        @for (y, label) in &rows { text x="48" y=(y.round() + 4.0) text-anchor="end" { (label) } }
+        path.grid d=(grid) {}
+    }
 }
 
 /// A dot for each case of each solution of one problem; nothing if no case has a time.
@@ -74,11 +95,6 @@ pub(super) fn time_by_size(solutions: &[Solved<'_>]) -> Option<Markup> {
 
     let limits = Vec::from_iter(limits.into_iter().take(4));
     let names = Vec::from_iter(limits.iter().map(|&limit| text::time_limit(limit))).join(", ");
-    let columns = Vec::from_iter(across.ticks(&["B", "kB", "MB", "GB"]));
-    let rows = Vec::from_iter(up.ticks(&["µs", "ms", "s"]));
-    let level = |y: f64| format!("M{LEFT} {y:.0}H{RIGHT}");
-    let grid = columns.iter().map(|(x, _)| format!("M{x:.0} {TOP}V{BOTTOM}"));
-    let grid: String = grid.chain(rows.iter().map(|(y, _)| level(*y))).collect();
     // Thousands of cases fall on few pixels, and each pixel is drawn once.
     let mut drawn = BTreeSet::new();
     Some(html! {
@@ -92,13 +108,7 @@ pub(super) fn time_by_size(solutions: &[Solved<'_>]) -> Option<Markup> {
                 @if !limits.is_empty() { span { span.slower { "╌╌" } " limit, " (names) } }
             }
             svg viewBox="0 0 720 220" role="img" aria-label=(CAPTION) {
-                @for (x, label) in &columns {
-                    text x=(x.round()) y="213" text-anchor="middle" { (label) }
-                }
-                @for (y, label) in &rows {
-                    text x="48" y=(y.round() + 4.0) text-anchor="end" { (label) }
-                }
-                path.grid d=(grid) {}
+                (frame(&across, &["B", "kB", "MB", "GB"], &up))
                 @for &limit in &limits { path.limit d=(level(up.place(micros(limit)))) {} }
                 @for (bytes, cpu, series, result) in dots {
                     @let (x, y) = (across.place(bytes as f64) as i32, up.place(micros(cpu)) as i32);

@@ -27,7 +27,7 @@ pub(super) fn all(page: &Page<'_>) -> Markup {
             @let [explained, others] = failures::select(records, EXPLAINED);
             @for result in explained { (failure(part, result, shown.next().is_some())) "\n" }
             @for more in text::counts(&[(others.len(), "more failure")]) {
-                p { a href={ "#p" (part.number) } { (more) " of " (part.name()) } }
+                p { a href={ "#p" (part.number) } { (more) " of " (part.standing.name()) } }
             }
         }
     }
@@ -39,7 +39,7 @@ fn failure(part: &Solved<'_>, result: &Record, open: bool) -> Markup {
     html! {
         details.card open[open] {
             summary {
-                (badge(result.verdict)) " " b { (part.name()) } " " (text::escape(case)) " "
+                (badge(result.verdict)) " " b { (part.standing.name()) } " " (text::escape(case)) " "
                 span.dim { (text::clip(result.summary(), 200)) }
             }
             div.inside {

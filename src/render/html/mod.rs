@@ -4,6 +4,7 @@
 
 mod chart;
 mod failures;
+mod growth;
 mod page;
 mod tables;
 
@@ -16,6 +17,7 @@ use maud::{Markup, PreEscaped, html};
 
 pub(crate) use self::page::Page;
 use self::page::Solved;
+use super::overview::gravity;
 use super::text::{brief, escape};
 use crate::model::MAIN;
 use crate::support::{files, paths};
@@ -66,6 +68,7 @@ fn document(page: &Page<'_>) -> Markup {
     let open = page.problems().count() <= OPEN_UP_TO;
     let sections = [
         ("Errors", failures::diagnostics(page.errors)),
+        ("Growth", html!(@for finding in page.growth { (growth::card(finding)) })),
         ("Overview", tables::overview(page)),
         ("Slowdowns", tables::slowdowns(page)),
         ("Failures", failures::all(page)),
@@ -105,9 +108,7 @@ fn document(page: &Page<'_>) -> Markup {
 
 fn problem(page: &Page<'_>, solutions: &[Solved<'_>], open: bool) -> Markup {
     let heading = solutions[0].heading;
-    let worst = solutions.iter().map(Solved::verdict).max_by_key(|&it| page::gravity(it));
-    // Any other scheme could be code.
-    let is_web = |url: &&String| url.starts_with("https://") || url.starts_with("http://");
+    let worst = solutions.iter().map(|it| it.standing.verdict).max_by_key(|&it| gravity(it));
     html! {
         details.card open[open] {
             summary {
@@ -116,7 +117,7 @@ fn problem(page: &Page<'_>, solutions: &[Solved<'_>], open: bool) -> Markup {
                 span.dim { (brief(heading.title.as_deref().unwrap_or_default(), 200)) }
             }
             div.inside id={ "p" (solutions[0].number) } {
-                @if let Some(url) = heading.url.as_ref().filter(is_web) {
+                @if let Some(url) = heading.web_address() {
                     p { a href=(escape(url)) rel="noreferrer" { "Statement" } }
                 }
                 @if let Some(chart) = chart::time_by_size(solutions) { (chart) }

@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use crate::model::{Heading, Verdict};
-use crate::render::bench::Timings;
-use crate::render::record::{self, Document, Record};
+use crate::render::bench::{Finding, Timings};
+use crate::render::overview::Standing;
+use crate::render::record::{Document, Record};
 use crate::render::style::Conclusion;
 use crate::render::text;
 use crate::support::Diagnostic;
@@ -18,6 +19,7 @@ pub(crate) struct Page<'a> {
     pub(super) counts: String,
     pub(super) fact: Option<String>,
     pub(super) parts: Vec<Solved<'a>>,
+    pub(super) growth: &'a [Finding],
     pub(super) errors: &'a [Diagnostic],
     pub(super) warnings: &'a [Diagnostic],
 }
@@ -27,6 +29,7 @@ pub(super) struct Solved<'a> {
     /// Its place in the page, for links.
     pub number: usize,
     pub heading: &'a Heading,
+    pub standing: Standing<'a>,
     pub total: Option<&'a Figures>,
     pub rows: Vec<Row<'a>>,
 }
@@ -43,7 +46,7 @@ impl<'a> Page<'a> {
     pub(crate) fn of_run(report: &'a Document) -> Self {
         let part = |(number, (heading, results)): (usize, (_, &'a [Record]))| {
             let rows = results.iter().map(|result| Row { result, figures: None }).collect();
-            Solved { number, heading, total: None, rows }
+            Solved::new(number, heading, None, rows)
         };
         let passed = report.cases.iter().filter(|it| it.verdict == Verdict::AC).count();
         Self {
@@ -56,6 +59,7 @@ impl<'a> Page<'a> {
             ),
             fact: report.shard.map(|shard| format!("Shard {shard}")),
             parts: report.sections().enumerate().map(part).collect(),
+            growth: &[],
             errors: &report.errors,
             warnings: &report.warnings,
         }
@@ -64,13 +68,12 @@ impl<'a> Page<'a> {
     /// The page of `bench`.
     pub(crate) fn of_bench(timings: &'a Timings) -> Self {
         let bench = &timings.bench;
-        let parts = bench.sections.iter().enumerate().map(|(number, section)| Solved {
-            number,
-            heading: &section.heading,
-            total: Some(&section.total),
-            rows: (section.cases.iter())
-                .map(|case| Row { result: &case.result, figures: Some(&case.figures) })
-                .collect(),
+        let parts = bench.sections.iter().enumerate().map(|(number, section)| {
+            let rows = section
+                .cases
+                .iter()
+                .map(|case| Row { result: &case.result, figures: Some(&case.figures) });
+            Solved::new(number, &section.heading, Some(&section.total), rows.collect())
         });
         let threshold = bench.baseline.as_ref().map(|it| {
             format!(" A change counts once it is beyond both the noise and {}.", it.threshold)
@@ -80,11 +83,13 @@ impl<'a> Page<'a> {
             conclusion: timings.conclusion(),
             counts: timings.counts().replace('`', ""),
             fact: Some(format!(
-                "Median CPU times on {}.{}",
+                "{} CPU times on {}.{}",
+                if timings.growth.is_empty() { "Median" } else { "Least" },
                 bench.machine,
                 threshold.unwrap_or_default()
             )),
             parts: parts.collect(),
+            growth: &timings.growth,
             errors: &bench.errors,
             warnings: &bench.warnings,
         }
@@ -106,16 +111,15 @@ impl<'a> Page<'a> {
     }
 }
 
-impl Solved<'_> {
-    /// The problem, and the solution unless it is the main one.
-    pub(super) fn name(&self) -> String {
-        text::escape(&self.heading.problem) + &record::aside(&self.heading.solution)
-    }
-
-    /// That of the first case among the gravest.
-    pub(super) fn verdict(&self) -> Verdict {
-        let verdicts = self.rows.iter().rev().map(|row| row.result.verdict);
-        verdicts.max_by_key(|&verdict| gravity(verdict)).unwrap_or(Verdict::SKIP)
+impl<'a> Solved<'a> {
+    fn new(
+        number: usize,
+        heading: &'a Heading,
+        total: Option<&'a Figures>,
+        rows: Vec<Row<'a>>,
+    ) -> Self {
+        let standing = Standing::new(heading, rows.iter().map(|row| row.result));
+        Self { number, heading, standing, total, rows }
     }
 }
 
@@ -126,19 +130,5 @@ impl Row<'_> {
 
     pub(super) fn needs_attention(self) -> bool {
         self.result.failed || self.is_slower()
-    }
-
-    pub(super) fn memory_share(self) -> Option<f64> {
-        Some(self.result.peak_kib? as f64 / self.result.memory_limit_kib as f64)
-    }
-}
-
-/// Which verdict speaks for several.
-pub(super) fn gravity(verdict: Verdict) -> u8 {
-    match verdict {
-        Verdict::AC => 0,
-        Verdict::RAN | Verdict::SKIP => 1,
-        Verdict::JE => 3,
-        _ => 2,
     }
 }

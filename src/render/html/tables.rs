@@ -7,7 +7,8 @@ use maud::{Markup, html};
 
 use super::page::{Page, Row, Solved};
 use crate::model::Verdict;
-use crate::render::{bench, record, text};
+use crate::render::overview::Standing;
+use crate::render::{Record, bench, record, text};
 use crate::workflows::bench::{Figures, Trend};
 
 /// Of a solution with more cases than this, the failed and the slowest are listed.
@@ -53,31 +54,23 @@ pub(super) fn verdict_bar(page: &Page<'_>) -> Markup {
     }
 }
 
-/// A row for each solution of each problem, with those that need attention first.
+/// A row for each solution of each problem, in the order that a terminal has them.
 pub(super) fn overview(page: &Page<'_>) -> Markup {
-    let mut problems: Vec<&[Solved<'_>]> = page.problems().collect();
-    problems
-        .sort_by_key(|parts| !parts.iter().flat_map(|it| &it.rows).any(|it| it.needs_attention()));
-    let row = |(place, part): (usize, &Solved<'_>)| {
-        let results = part.rows.iter().map(|row| row.result);
-        let passed = results.clone().filter(|result| result.verdict == Verdict::AC).count();
-        let total = match part.total {
-            Some(total) => total.median,
-            None => results.clone().filter_map(|result| result.cpu).reduce(|a, b| a + b),
-        };
-        let most = |share: fn(Row<'_>) -> Option<f64>| {
-            let shares = part.rows.iter().filter_map(|&row| Some((share(row)?, row)));
-            shares.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, row)| row)
-        };
-        let title = part.heading.title.as_deref().filter(|_| place == 0).unwrap_or_default();
+    let mut parts = Vec::from_iter(&page.parts);
+    parts.sort_by_cached_key(|part| part.standing.order());
+    let row = |part: &Solved<'_>| {
+        let Standing { verdict, passed, points, total, killed, slowest, largest, .. } =
+            part.standing;
+        let title = part.heading.title.as_deref().unwrap_or_default();
         [
-            badge(part.verdict()),
+            badge(verdict),
             html!((link(part)) " " span.dim { (text::brief(title, 60)) }),
             cell(format!("{passed}/{}", part.rows.len())),
-            cell(total.map(|it| text::at_least(results.clone().any(|result| result.killed), it))),
+            cell(points.map(record::fraction)),
+            cell(total.map(|it| text::at_least(killed, it))),
             cell(part.total.map(bench::ratio)),
-            most(|row| row.result.share_of_limit()).and_then(time_meter).unwrap_or_default(),
-            most(|row| row.memory_share()).and_then(memory_meter).unwrap_or_default(),
+            slowest.and_then(time_meter).unwrap_or_default(),
+            largest.and_then(memory_meter).unwrap_or_default(),
             part.total.and_then(change).unwrap_or_default(),
         ]
     };
@@ -85,13 +78,14 @@ pub(super) fn overview(page: &Page<'_>) -> Markup {
         BADGE,
         (WORDS, "Problem"),
         (FIGURES, "Passed"),
+        (FIGURES, "Points"),
         (FIGURES, "All cases"),
         (FIGURES, "Ratio"),
         (FIGURES, "Slowest, of the limit"),
         (FIGURES, "Memory, of the limit"),
         (None, "From baseline"),
     ];
-    table(columns, problems.into_iter().flat_map(|parts| parts.iter().enumerate()).map(row))
+    table(columns, parts.into_iter().map(row))
 }
 
 /// The cases that have become slower, the worst first.
@@ -130,19 +124,19 @@ pub(super) fn cases(page: &Page<'_>, part: &Solved<'_>) -> Markup {
     listed.sort_by_key(|(_, row)| Reverse((row.needs_attention(), row.result.cpu)));
     listed.truncate(MAX_ROWS);
     listed.sort_by_key(|&(place, _)| place);
-    let row = |(_, row @ Row { result, figures }): (usize, Row<'_>)| {
+    let row = |(_, Row { result, figures }): (usize, Row<'_>)| {
         [
             badge(result.verdict),
             cell(text::escape(&result.id.case)),
             cell(result.input_bytes.map(text::size)),
-            time_meter(row).unwrap_or_default(),
+            time_meter(result).unwrap_or_default(),
             time(figures.and_then(|figures| figures.min)),
             html! {
                 @if figures.is_some_and(|it| it.noisy) { span.warn { "noisy" } " " }
                 (cell(figures.map(bench::spread)))
             },
             cell(figures.map(bench::ratio)),
-            memory_meter(row).unwrap_or_default(),
+            memory_meter(result).unwrap_or_default(),
             figures.and_then(change).unwrap_or_default(),
             cell(text::clip(result.summary(), 120)),
         ]
@@ -175,14 +169,14 @@ pub(super) fn cases(page: &Page<'_>, part: &Solved<'_>) -> Markup {
 }
 
 fn link(part: &Solved<'_>) -> Markup {
-    html!(a href={ "#p" (part.number) } { (part.name()) })
+    html!(a href={ "#p" (part.number) } { (part.standing.name()) })
 }
 
 fn time(time: Option<Duration>) -> Markup {
     cell(time.map(text::time))
 }
 
-fn time_meter(Row { result, .. }: Row<'_>) -> Option<Markup> {
+fn time_meter(result: &Record) -> Option<Markup> {
     Some(meter(
         text::at_least(result.killed, result.cpu?),
         result.share_of_limit()?,
@@ -190,9 +184,9 @@ fn time_meter(Row { result, .. }: Row<'_>) -> Option<Markup> {
     ))
 }
 
-fn memory_meter(row: Row<'_>) -> Option<Markup> {
-    let limit = text::size(row.result.memory_limit_kib.saturating_mul(1024));
-    Some(meter(text::memory(row.result.peak_kib?), row.memory_share()?, limit))
+fn memory_meter(result: &Record) -> Option<Markup> {
+    let limit = text::size(result.memory_limit_kib.saturating_mul(1024));
+    Some(meter(text::memory(result.peak_kib?), result.share_of_memory()?, limit))
 }
 
 /// A figure, a bar that its limit would fill, and that limit.

@@ -180,7 +180,7 @@ pub(crate) fn measure(engine: &Engine<'_>, prepared: &Prepared, options: &Option
     let baseline = baseline.map(|it| Reference { name: it.name.clone(), threshold });
     let (errors, warnings) =
         (prepared.errors.clone(), prepared.warnings.iter().cloned().chain(mismatch).collect());
-    Bench { machine, baseline, warmup, interrupted, sections, errors, warnings }
+    Bench { machine, baseline, warmup, interrupted, sections, growth: Vec::new(), errors, warnings }
 }
 
 /// Finds each series in the baseline, and warns if the comparison means little.

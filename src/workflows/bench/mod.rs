@@ -1,6 +1,7 @@
 //! Repeated timing: the rounds, their statistics, and baselines.
 
 mod baseline;
+pub(crate) mod growth;
 mod measure;
 mod results;
 mod stats;

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use serde::{Serialize, Serializer};
 
+use super::growth::Growth;
 use super::stats::{self, Summary};
 use super::{Machine, Name, Threshold, Trend};
 use crate::model::{CaseResult, Heading, Status, millis};
@@ -18,6 +19,8 @@ pub(crate) struct Bench<C = CaseResult> {
     pub interrupted: bool,
     /// The solutions of one problem are neighbours, and have the same cases.
     pub sections: Vec<Section<C>>,
+    /// With `--growth`, this takes the place of the sections.
+    pub growth: Vec<Growth>,
     pub errors: Vec<Diagnostic>,
     pub warnings: Vec<Diagnostic>,
 }
@@ -64,6 +67,7 @@ impl<C> Bench<C> {
             warmup: self.warmup,
             interrupted: self.interrupted,
             sections: self.sections.iter().map(section).collect(),
+            growth: self.growth.clone(),
             errors: self.errors.clone(),
             warnings: self.warnings.clone(),
         }
@@ -71,11 +75,23 @@ impl<C> Bench<C> {
 }
 
 impl Bench {
+    pub(crate) fn of_growth(
+        growth: Vec<Growth>,
+        [errors, warnings]: [Vec<Diagnostic>; 2],
+        interrupted: bool,
+    ) -> Self {
+        let (machine, sections) = (Machine::this(), Vec::new());
+        Self { machine, baseline: None, warmup: 0, interrupted, sections, growth, errors, warnings }
+    }
+
     /// As for `run`; a slowdown fails too.
     pub(crate) fn status(&self) -> Status {
         let slower = (self.count(Trend::Slower) > 0).then_some(Status::Failed);
         Status::of_all(
-            self.cases().map(|case| case.result.status()).chain(slower),
+            self.cases()
+                .map(|case| case.result.status())
+                .chain(slower)
+                .chain(self.growth.iter().map(Growth::status)),
             &self.errors,
             self.interrupted,
         )

@@ -25,6 +25,8 @@ pub(crate) struct Options<'a> {
 pub(crate) struct Bundled {
     pub id: String,
     pub bundle: Bundle,
+    /// The one that it was judged as.
+    pub edition: Edition,
     pub judged: Judged,
 }
 
@@ -72,6 +74,7 @@ pub(crate) fn bundle(
     let (builder, executor) = (&engine.builder, &*engine.executor());
     let crates = &builder.crates(executor)?;
     let choice = Choice { crates, judge_has: archive.config.bundle.crates.as_deref() };
+    choice.misspelt().for_each(|warning| engine.warn(&warning));
     let stated = options.edition.or(archive.config.bundle.edition);
     let editions = stated.map_or(EDITIONS.to_vec(), |edition| vec![edition]);
     let compiler = Compiler { builder, executor, choice, folder };
@@ -91,7 +94,7 @@ pub(crate) fn bundle(
             Judged::Report(engine.run(&prepared, RunOptions::default()))
         }
     };
-    Ok(Bundled { id, bundle, judged })
+    Ok(Bundled { id, bundle, edition: editions[editions.len() - 1], judged })
 }
 
 fn candidates(engine: &Engine<'_>, built: &BuiltProblem, choice: Choice<'_>) -> Result<Candidates> {

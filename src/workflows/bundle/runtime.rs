@@ -41,7 +41,10 @@ pub(super) fn source(request: &Request<'_>) -> Result<Source> {
         .replace("HEAP_MIB", &(request.stack_bytes >> 20).min(MAX_HEAP_MIB).to_string())
         .replace("PLUGIN_MODULES\n", &modules.join("\n"))
         .replace("SOLUTION_NAME", &format!("{:?}", request.solution));
-    let text = text.replace("#[track_caller]", "");
+    // Rust 1.75 would refuse the one, and a judge has no use for either.
+    let mut text = text.replace("#[track_caller]", "");
+    let advice = text.find("#[diagnostic::").zip(text.find("pub trait Function"));
+    advice.inspect(|&(start, end)| text.replace_range(start..end, ""));
     let source = Source::new("casebook's runtime".into(), text)?;
     Source::new(source.path.clone(), Edits::default().apply_tightly(&source, 2))
 }

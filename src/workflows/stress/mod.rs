@@ -19,15 +19,13 @@ use self::trial::StressTest;
 pub(crate) use self::trial::{Find, Trouble, TroubleKind};
 use crate::engine::{Engine, find_solution};
 use crate::model::{
-    BuildError, Event, MAIN, Malfunction, Problem, Programs, Reason, Solution, Status, Verdict,
+    BuildError, Event, Helper, MAIN, Malfunction, Problem, Programs, Reason, Solution, Status,
+    Verdict,
 };
 use crate::support::files::replace_from;
 
 /// The budget when none is given.
 const DEFAULT_TIME: Duration = Duration::from_secs(10);
-
-/// A generator's largest size, unless it states one.
-const MAX_SIZE: usize = 100;
 
 pub(crate) struct Options<'a> {
     pub solution: &'a str,
@@ -127,7 +125,7 @@ fn unless_setup(reason: Reason) -> Result<Reason> {
 fn search(test: &StressTest<'_>, solution: &str, options: &Options<'_>) -> Result<(Tally, Ending)> {
     let (engine, problem, reference) =
         (test.engine, test.problem, test.reference.as_ref().map(|it| it.0));
-    let stated = test.generator.helper.max_size.unwrap_or(MAX_SIZE);
+    let stated = test.generator.helper.max_size.unwrap_or(Helper::MAX_SIZE);
     let stated = stated.min(reference.and_then(|it| it.max_size).unwrap_or(usize::MAX));
     let (seed, max_size) = (options.seed, options.max_size.unwrap_or(stated.max(1)));
     let doubt = reference.map(|it| &it.expectation).filter(|it| it.permits(Verdict::WA));

@@ -109,3 +109,15 @@ fn nothing_is_overwritten_and_each_trouble_is_named() {
         .says("here already, and are left as they are: ac/one/a");
     assert_eq!(archive.read("problems/ac/one/a.rs"), "// edited");
 }
+
+#[test]
+fn a_second_copy_of_a_path_crate_is_not_brought_in() {
+    let from =
+        workspace("[dependencies]\nseven = { path = '../crates/seven' }", "use sev; fn main() {}");
+    from.write("two/Cargo.toml", manifest("two", "[dependencies]\nseven = { path = 'seven' }"));
+    from.write("two/seven/Cargo.toml", "[package]\nname = 'seven'").write("two/src/lib.rs", "");
+    from.write("two/src/bin/a.rs", "use two;");
+    let archive = Folder::archive();
+    import(&archive, from.root()).exits(0).says("two was not added").says("second copy of seven");
+    archive.judge(&["one/a"]).gives("WA", "");
+}

@@ -14,6 +14,7 @@ use std::collections::BTreeMap;
 pub(super) use self::notice::heading;
 pub(super) use self::paths::{Dialect, Home};
 use crate::build::{Crate, Crates};
+use crate::support::Diagnostic;
 
 /// What becomes of a crate.
 #[derive(Clone, Copy, PartialEq)]
@@ -46,6 +47,20 @@ impl<'a> Choice<'a> {
             false if runs.is_some() => Fate::Impossible,
             false => Fate::WrittenIn,
         }
+    }
+
+    /// A warning for each of the judge's crates that is probably meant to be one of the archive's.
+    pub(super) fn misspelt(&self) -> impl Iterator<Item = Diagnostic> {
+        let all = self.crates.all.iter().enumerate();
+        let unlisted = all.filter(|it| self.fate(it.0) != Fate::Left).map(|it| &it.1.package.name);
+        self.judge_has.into_iter().flatten().filter_map(move |listed| {
+            let near = unlisted
+                .clone()
+                .find(|name| name.len() > 4 && strsim::osa_distance(name, listed) == 1)?;
+            Some(Diagnostic::new(format!(
+                "runner.toml: [bundle] lists the crate `{listed}`; did you mean `{near}`?"
+            )))
+        })
     }
 
     /// The module that holds it. Two versions of one crate get two.

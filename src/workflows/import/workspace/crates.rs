@@ -7,7 +7,7 @@ use anyhow::Result;
 use toml::{Table, Value};
 
 use super::Imported;
-use super::manifest::{Binary, Workspace, library_name};
+use super::manifest::{Binary, Workspace, add_packages, library_name};
 use crate::archive::Archive;
 use crate::support::{paths, text};
 use crate::workflows::import::package::some_of;
@@ -77,6 +77,10 @@ impl Wanted {
                 .into_iter()
                 .filter(|it| !self.crates.contains_key(it) && !own.contains_key(it)),
         );
+        let mut places = BTreeMap::new();
+        let folder_of =
+            |value: &Value| Some(archive.problems_dir().join(value.get("path")?.as_str()?));
+        own.values().filter_map(folder_of).for_each(|folder| add_packages(&folder, &mut places));
         for (name, Wishes { mut origins, features, has_defaults }) in self.crates {
             for path in origins.iter_mut().filter_map(|(origin, _)| origin.get_mut("path")) {
                 *path =
@@ -106,6 +110,10 @@ impl Wanted {
                 imported.clashes.extend((!lacking.is_empty()).then(|| {
                     format!("problems/Cargo.toml keeps its own {name}, which lacks these features; add them there: {lacking}")
                 }));
+            } else if let Some(twin) =
+                folder_of(&chosen.clone().into()).and_then(|it| twin_in(&it, &mut places))
+            {
+                imported.clashes.push(format!("{name} was not added, since it would bring a second copy of {twin}; have it use the first, and add it to problems/Cargo.toml"));
             } else {
                 let mut entry = chosen.clone();
                 entry.extend(
@@ -131,6 +139,18 @@ impl Wanted {
         imported.crates = new.keys().cloned().collect();
         archive.add_crates(&new)
     }
+}
+
+/// A package that the one in `folder` would bring, and that `places` has elsewhere. With none, all are added.
+fn twin_in(folder: &Path, places: &mut BTreeMap<PathBuf, String>) -> Option<String> {
+    let mut more = places.clone();
+    add_packages(folder, &mut more);
+    let mut seen = BTreeSet::new();
+    let twin = more.values().find(|package| !seen.insert(*package)).cloned();
+    if twin.is_none() {
+        *places = more;
+    }
+    twin
 }
 
 /// A dependency as people write it.

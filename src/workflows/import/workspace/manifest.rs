@@ -1,7 +1,7 @@
 //! Finds a workspace's packages, and reads what cargo and cargo-compete know of their binaries.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use anyhow::{Context, Result, bail};
@@ -62,6 +62,7 @@ struct Manifest {
 #[derive(Deserialize)]
 struct PackageTable {
     name: String,
+    version: Option<Value>,
     edition: Option<Value>,
     #[serde(default)]
     metadata: Metadata,
@@ -118,6 +119,18 @@ pub(super) fn library_name(folder: &Path) -> Option<String> {
     TomlFile::read(&folder.join("Cargo.toml")).ok()?.parse::<Manifest>().ok()?.lib?.name
 }
 
+/// Adds the name and version of the package in `folder`, and of each that it reaches by a path.
+pub(super) fn add_packages(folder: &Path, places: &mut BTreeMap<PathBuf, String>) {
+    let Ok(folder) = paths::real(folder) else { return };
+    let manifest = TomlFile::read(&folder.join("Cargo.toml")).and_then(|file| file.parse());
+    let Ok(Manifest { package: Some(package), dependencies, .. }) = manifest else { return };
+    let version = package.version.as_ref().and_then(Value::as_str).unwrap_or("0.0.0");
+    if places.insert(folder.clone(), format!("{} {version}", package.name)).is_none() {
+        let paths = dependencies.values().filter_map(|it| it.get("path")?.as_str());
+        paths.for_each(|path| add_packages(&folder.join(path), places));
+    }
+}
+
 impl Workspace {
     /// `None` unless the folder has a configuration, or the manifest of such a package.
     pub(super) fn open(path: &Path) -> Result<Option<Self>> {
@@ -169,7 +182,7 @@ impl Workspace {
         let (source, file) = (&self.source, join(folder, "Cargo.toml"));
         let manifest: Manifest =
             if source.has_file(&file) { parse(source, &file)? } else { Manifest::default() };
-        let Some(PackageTable { name, edition, metadata }) = manifest.package else {
+        let Some(PackageTable { name, edition, metadata, .. }) = manifest.package else {
             return Ok(Vec::new());
         };
         let (shared, shared_from) = self.shared(folder);
