@@ -192,9 +192,8 @@ impl Read for Running<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         while !self.is_over() && !buffer.is_empty() {
             let mut clock = self.clock;
-            let [_, _, end] = self.interests();
             // Most cases are over by then, and the runner is woken once in place of three times.
-            let is_brief = !self.waited && poll([end], Some(HEAD_START))? == [true];
+            let is_brief = !self.waited && self.process.is_brief(HEAD_START)?;
             let (ready, tick) = if is_brief || self.exit.is_some() {
                 ([false, false, is_brief], None)
             } else {

@@ -111,3 +111,14 @@ fn a_closed_pipe_or_a_full_disk_ends_a_command_cleanly() {
     solve.current_dir(archive.path("tmp")).stdin(input).stdout(full_disk());
     Ran::of(&mut solve).exits(1).says("cannot write the output: No space left on device");
 }
+
+#[test]
+fn each_of_many_brief_cases_has_every_core() {
+    let archive = Folder::archive();
+    archive.problem("p", r#"println!("{}", std::thread::available_parallelism().unwrap());"#);
+    let cores = std::thread::available_parallelism().unwrap().to_string();
+    for case in 0..80 {
+        archive.case(&format!("p/{case}"), "", &cores);
+    }
+    archive.run(&["run", "-j1"]).exits(0).says("80 AC");
+}

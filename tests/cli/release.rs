@@ -69,7 +69,17 @@ fn unmeasured(ran: &Ran) -> String {
         let indent = &line[..line.len() - line.trim_start().len()];
         format!("{indent}{}\n", masked.collect::<Vec<_>>().join(" "))
     };
-    ran.stdout.lines().map(line).collect()
+    let mut lines = Vec::from_iter(ran.stdout.lines().map(line));
+    // The table of problems is in the order of their times, and ends each row with the slowest case.
+    if let Some(titles) = lines.iter().position(|line| line.contains("slowest case")) {
+        let count = lines[titles..].iter().position(|line| line == "\n").unwrap();
+        let rows = &mut lines[titles + 1..titles + count];
+        for row in rows.iter_mut() {
+            row.find("MiB").inspect(|end| row.replace_range(end + 3.., "\n"));
+        }
+        rows.sort();
+    }
+    lines.concat()
 }
 
 /// One test, since the archive brings a build of its own.

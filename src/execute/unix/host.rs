@@ -25,6 +25,8 @@ pub(super) struct Host {
     pub scratch: PathBuf,
     /// The child that a portable host is running.
     pub child: Option<Pid>,
+    #[cfg(target_os = "linux")]
+    pub huddle: super::huddle::Huddle,
     process: Child,
 }
 
@@ -58,8 +60,15 @@ impl Host {
                 format!("cannot start {}: {error}", command.get_program().display()),
             )
         })?;
-        let mut host =
-            Self { plugin: plugin.map(PathBuf::from), channel, scratch, child: None, process };
+        let mut host = Self {
+            plugin: plugin.map(PathBuf::from),
+            channel,
+            scratch,
+            child: None,
+            #[cfg(target_os = "linux")]
+            huddle: super::huddle::Huddle::new(Pid(process.id() as i32)),
+            process,
+        };
         // The host removes it. If it cannot be made, nor can the host's own, and the host says why.
         if is_portable()
             && plugin.is_none()

@@ -1,6 +1,8 @@
 //! The back ends for Linux and macOS. Every process that they start is a child of a host.
 
 mod host;
+#[cfg(target_os = "linux")]
+mod huddle;
 mod pipes;
 mod shortages;
 pub(crate) mod sys;
@@ -11,6 +13,7 @@ use std::fs::File;
 use std::io;
 use std::os::fd::AsFd;
 use std::path::Path;
+use std::time::Duration;
 
 use self::host::Host;
 pub(super) use self::pipes::{Inlet, Outlet};
@@ -75,6 +78,8 @@ impl Launcher {
         let mut files = vec![stdin.as_fd(), their_stdout.as_fd(), their_stderr.as_fd()];
         files.extend(opened.iter().map(File::as_fd));
         let launch = Launch { task, bounds: job.bounds(), keep_files: !job.feedback.is_empty() };
+        #[cfg(target_os = "linux")]
+        let hold = host.huddle.gather(job.stdin.is_some());
         match host.channel.send(&Request::Start(launch).encode(), &files) {
             Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {
                 return Err(host.last_words());
@@ -84,7 +89,14 @@ impl Launcher {
         if is_portable() {
             host.child = Some(Pid(host.reply(&mut self.message.borrow_mut())?));
         }
-        Ok((Process { loans, host, traits: job.program.traits() }, [stdout, stderr]))
+        let process = Process {
+            loans,
+            host,
+            traits: job.program.traits(),
+            #[cfg(target_os = "linux")]
+            hold,
+        };
+        Ok((process, [stdout, stderr]))
     }
 
     fn host(&self, plugin: Option<&Path>) -> io::Result<Host> {
@@ -110,12 +122,22 @@ pub(super) struct Process {
     loans: Loans,
     host: Host,
     traits: Traits,
+    #[cfg(target_os = "linux")]
+    hold: Option<huddle::Hold>,
 }
 
 impl Process {
     /// Ready once it has ended.
     pub(super) fn interest(&self) -> Interest<'_> {
         Interest::Read(self.host.channel.as_fd())
+    }
+
+    /// Gives a new process a moment to end in.
+    pub(super) fn is_brief(&mut self, moment: Duration) -> io::Result<bool> {
+        let [is_brief] = poll([self.interest()], Some(moment))?;
+        #[cfg(target_os = "linux")]
+        self.host.huddle.learn(self.hold.take(), is_brief);
+        Ok(is_brief)
     }
 
     pub(super) fn ending(&mut self, launcher: &Launcher) -> io::Result<Ending> {

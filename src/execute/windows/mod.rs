@@ -140,6 +140,11 @@ impl Process {
         self.watch.interest()
     }
 
+    /// Gives a new process a moment to end in.
+    pub(super) fn is_brief(&self, moment: Duration) -> io::Result<bool> {
+        Ok(poll([self.interest()], Some(moment))? == [true])
+    }
+
     pub(super) fn ending(&mut self, _: &Launcher) -> io::Result<Ending> {
         let mut ending = self.watch.ending()?;
         if !matches!(ending.notes.first(), Some(Note::NotStarted(_))) {
