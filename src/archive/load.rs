@@ -123,9 +123,12 @@ impl Described {
         });
         let generator = config.generator.as_ref().map(|table| {
             let (place, table) = (self.place(table), table.get_ref());
-            let args = table.args.clone().unwrap_or_else(|| vec!["{seed}".into(), "{size}".into()]);
-            let code = Code::Source(table.source(home, place));
-            Helper { code, protocol: None, args, max_size: table.max_size }
+            let helper = Helper::generator(Code::Source(table.source(home, place)));
+            Helper {
+                args: table.args.clone().unwrap_or(helper.args),
+                max_size: table.max_size,
+                ..helper
+            }
         });
         Programs {
             solutions: solutions.collect(),

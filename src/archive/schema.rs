@@ -140,7 +140,9 @@ impl TryFrom<toml::Value> for Words {
 pub(crate) struct LanguageTable {
     pub extensions: Option<Vec<String>>,
     pub build: Option<Vec<String>>,
+    pub flags: Option<Vec<String>>,
     pub checked: Option<Vec<String>>,
+    pub debug_flags: Option<Vec<String>>,
     pub run: Option<Vec<String>>,
 }
 
@@ -205,6 +207,7 @@ macro_rules! program_table {
             pub file: PathBuf,
             pub language: Option<String>,
             pub include: Option<Vec<PathBuf>>,
+            pub flags: Option<Vec<String>>,
             $($fields)*
         }
 
@@ -214,6 +217,7 @@ macro_rules! program_table {
                     path: folder.join(&self.file).components().collect(),
                     language: self.language.clone(),
                     include: self.include.iter().flatten().map(|it| folder.join(it)).collect(),
+                    flags: self.flags.clone().unwrap_or_default(),
                     edition,
                     declared,
                 }

@@ -22,22 +22,25 @@ pub(crate) fn problem_toml(problem: &Problem) -> Result<String> {
     let programs = &problem.programs;
     let judge = |helper: &Helper| {
         let source = helper.code.source()?.clone();
-        let (file, language, include) = (source.path, source.language, some(source.include));
+        let (file, language, include, flags) =
+            (source.path, source.language, some(source.include), some(source.flags));
         Some(table(JudgeTable {
             file,
             language,
             include,
+            flags,
             protocol: helper.protocol?,
             args: some(helper.args.clone()),
         }))
     };
     let solutions = programs.solutions.iter().filter_map(|solution| {
         let (source, expectation) = (solution.code.source()?.clone(), solution.expectation.clone());
-        let (file, language, include) = (source.path, source.language, some(source.include));
+        let (file, language, include, flags) =
+            (source.path, source.language, some(source.include), some(source.flags));
         let [expect, allow] =
             [expectation.expect, expectation.allow].map(|it| some(it).map(Verdicts));
         let (name, max_size) = (Some(solution.name.clone()), solution.max_size);
-        Some(table(SolutionTable { file, language, include, name, expect, allow, max_size }))
+        Some(table(SolutionTable { file, language, include, flags, name, expect, allow, max_size }))
     });
     Ok(toml::to_string(&ProblemFile {
         format: Some(Format(FORMAT)),

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 
-use super::tool;
+use super::{Profile, tool};
 use crate::archive::schema::LanguageTable;
 use crate::execute::sys::LINKED_STACK;
 use crate::model::Edition;
@@ -19,10 +19,11 @@ pub(super) struct Language {
     pub extensions: Vec<String>,
     /// The first of these that succeeds is the build. With none, nothing is built.
     pub builds: Vec<Vec<String>>,
-    /// Further arguments of the build under `--checked`.
-    pub checked: Vec<String>,
-    /// The same for a profile.
-    pub profiled: Vec<String>,
+    /// Further arguments of every build, and of those that are checked or for a debugger.
+    flags: Vec<String>,
+    debug_flags: Vec<String>,
+    /// What makes a build checked.
+    checked: Vec<String>,
     pub run: Vec<String>,
     /// Prints the real path of the program that `run` starts, which may be a slow shim.
     pub locate: Vec<String>,
@@ -100,6 +101,56 @@ pub(super) fn rust_build(edition: Edition) -> Vec<String> {
 }
 
 impl Language {
+    /// The same, with all the arguments of a build for `profile` of a program that has flags of its `own`.
+    pub(super) fn with_flags(
+        mut self,
+        profile: Profile,
+        own: &[String],
+        root: &Path,
+    ) -> Result<Self> {
+        let Self { name, flags, debug_flags, checked, .. } = &self;
+        let has_compiler = !self.builds.is_empty() && (name != PYTHON || self.control.is_none());
+        ensure!(
+            has_compiler || [own, flags, debug_flags].concat().is_empty(),
+            "`{name}` has no compiler to take `flags`; put them in `run` under [languages.{name}] in runner.toml"
+        );
+        let built_in = match (name.as_str(), profile) {
+            (RUST, Profile::Checked | Profile::Profiled) => "-Cdebuginfo=1 -Cstrip=none",
+            (RUST, Profile::Debug) => "-Copt-level=0 -Cdebuginfo=2 -Cstrip=none",
+            ("c" | CPP, Profile::Checked | Profile::Profiled) => "-g -fno-omit-frame-pointer",
+            ("c" | CPP, Profile::Debug) => "-O0 -g3 -D_GLIBCXX_ASSERTIONS",
+            _ => "",
+        };
+        let is_rustc = name == RUST && self.control.is_some();
+        let of_rustc = profile.rust_flags().iter().copied().filter(|_| is_rustc);
+        let probe = (is_rustc && profile == Profile::Checked && cfg!(unix))
+            .then_some("-Clink-arg=-DCASEBOOK_CALLS");
+        // A `build` of the user's own may be of any compiler.
+        let applies = self.control.is_some() || profile != Profile::Checked;
+        let built_in = built_in.split_whitespace().filter(|_| applies).chain(of_rustc).chain(probe);
+        let mut all = [flags, own].concat();
+        all.extend(built_in.map(String::from));
+        all.extend(checked.iter().filter(|_| profile == Profile::Checked).cloned());
+        all.extend(
+            debug_flags
+                .iter()
+                .filter(|_| matches!(profile, Profile::Checked | Profile::Debug))
+                .cloned(),
+        );
+        for build in &mut self.builds {
+            build.extend(all.iter().cloned());
+        }
+        for word in self.builds.iter_mut().flatten().chain(&mut self.run) {
+            *word = word.replace("{root}", &root.to_string_lossy());
+        }
+        Ok(self)
+    }
+
+    pub(super) fn is_sanitized(&self) -> bool {
+        let mut words = self.builds.iter().flatten();
+        words.any(|word| word.starts_with("-fsanitize=") && word.contains("address"))
+    }
+
     /// Whether it runs an executable whose main stack casebook has sized, or can.
     pub(super) fn has_our_stack(&self) -> bool {
         let is_linked =
@@ -116,14 +167,9 @@ fn built_in() -> Vec<Language> {
         extensions: words(extensions),
         builds: builds.iter().map(|build| words(build)).collect(),
         checked: words(checked),
-        profiled: words(match name {
-            RUST => "-Cdebuginfo=1 -Cforce-frame-pointers -Cstrip=none",
-            "c" | CPP => "-g -fno-omit-frame-pointer",
-            _ => "",
-        }),
         run: words(run),
-        locate: Vec::new(),
         control: Some(control),
+        ..Language::default()
     };
     let mut rust =
         language(RUST, "rs", &[], "-Coverflow-checks -Cdebug-assertions", "{exe}", "fn main() {}");
@@ -137,10 +183,17 @@ fn built_in() -> Vec<Language> {
             "{compiler} -O2 -DONLINE_JUDGE -MD -MF - {{include}} -o {{exe}} {{sources}} {probe} -lm -pthread {system}"
         )
     };
-    let sanitize = match cfg!(windows) {
+    let sanitize = &match cfg!(windows) {
         // MinGW has no library that words a sanitizer's report.
-        true => "-fsanitize=undefined -fsanitize-undefined-trap-on-error -D_GLIBCXX_ASSERTIONS",
-        false => "-fsanitize=undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS",
+        true => {
+            "-fsanitize=undefined -fsanitize-undefined-trap-on-error -D_GLIBCXX_ASSERTIONS".into()
+        }
+        // At -O2, calls from two lines can become one. Linux may put a program that can move where
+        // the sanitizer wants its heap.
+        false => format!(
+            "-O1 -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS {}",
+            if cfg!(target_os = "linux") { "-no-pie" } else { "" }
+        ),
     };
     let command = *PYTHON_COMMAND;
     let mut python = language(PYTHON, "py", &[command], "", command, "");
@@ -209,6 +262,8 @@ impl Languages {
                 language.run.clone_from(run);
                 language.locate.clear();
             }
+            language.flags = table.flags.clone().unwrap_or_default();
+            language.debug_flags = table.debug_flags.clone().unwrap_or_default();
             language.checked = table.checked.clone().unwrap_or(language.checked);
             if language.run.is_empty() {
                 bail!("runner.toml: [languages.{name}] needs `run`, such as [\"{{exe}}\"]");

@@ -4,6 +4,7 @@ mod blame;
 mod cache;
 mod cargo_config;
 mod crates;
+mod environment;
 mod java;
 mod languages;
 mod local;
@@ -15,6 +16,7 @@ mod recipe;
 mod root;
 mod rustc;
 mod shared;
+mod sources;
 mod sweep;
 mod tool;
 mod trim;
@@ -44,7 +46,7 @@ use crate::model::{BuildError, Code, Source};
 use crate::support::files::create_new;
 use crate::support::{Diagnostic, Digest};
 
-/// How solutions are compiled. All are optimised.
+/// How solutions are compiled. All that are judged are optimised.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Profile {
     /// As a judge would.
@@ -54,6 +56,8 @@ pub(crate) enum Profile {
     Checked,
     /// As a judge would, with what a sampler needs.
     Profiled,
+    /// Checked, and with all that a debugger needs.
+    Debug,
 }
 
 impl Profile {
@@ -62,25 +66,39 @@ impl Profile {
             Self::Judged => "casebook",
             Self::Checked => "casebook-checked",
             Self::Profiled => "casebook-profiled",
+            Self::Debug => "casebook-debug",
+        }
+    }
+
+    fn opt_level(self) -> u8 {
+        if self == Self::Debug { 0 } else { 3 }
+    }
+
+    /// What `rustc` is told beyond a profile of cargo's.
+    fn rust_flags(self) -> &'static [&'static str] {
+        match self {
+            Self::Judged | Self::Debug => &[],
+            // Two calls that were merged into one would have no line.
+            Self::Checked => &[
+                "-Cllvm-args=-enable-tail-merge=false",
+                "-Cllvm-args=-simplifycfg-sink-common=false",
+                "-Cllvm-args=-simplifycfg-hoist-common=false",
+            ],
+            Self::Profiled => &["-Cforce-frame-pointers"],
         }
     }
 
     /// All that bears on verdicts and timings, so that no profile of the archive's can change them.
     fn cargo_settings(self) -> Vec<String> {
-        let checked = self == Self::Checked;
+        let checked = matches!(self, Self::Checked | Self::Debug);
         let (debug, strip) = match self {
             Self::Judged => ("false", "'symbols'"),
-            Self::Checked => ("'line-tables-only'", "'none'"),
-            Self::Profiled => ("'limited'", "'none'"),
+            Self::Checked | Self::Profiled => ("'limited'", "'none'"),
+            Self::Debug => ("'full'", "'none'"),
         };
-        let fixed = [
-            "inherits='release'",
-            "opt-level=3",
-            "lto=false",
-            "incremental=false",
-            "panic='unwind'",
-        ];
+        let fixed = ["inherits='release'", "lto=false", "incremental=false", "panic='unwind'"];
         let varying = [
+            format!("opt-level={}", self.opt_level()),
             format!("overflow-checks={checked}"),
             format!("debug-assertions={checked}"),
             format!("debug={debug}"),
@@ -98,7 +116,7 @@ pub(crate) struct Builder<'a> {
     pub archive: &'a Archive,
     /// Whether a plug-in may hold other problems too.
     pub shares: bool,
-    profile: Profile,
+    pub profile: Profile,
     cache: Cache,
     recipe: Once<Recipe>,
     /// The outside programs, by their place in the cache.
@@ -106,14 +124,27 @@ pub(crate) struct Builder<'a> {
     /// The real interpreter of each language that has been asked for it.
     located: Mutex<BTreeMap<String, Option<PathBuf>>>,
     warnings: Mutex<Vec<Diagnostic>>,
+    /// What compilers said of the outside programs that came from the cache, by their sources.
+    earlier: Mutex<HashMap<PathBuf, String>>,
     traces: Mutex<Vec<(PathBuf, Trace)>>,
 }
 
 impl<'a> Builder<'a> {
     pub(crate) fn new(archive: &'a Archive, profile: Profile) -> Self {
-        let (recipe, programs, located, warnings, traces) = Default::default();
+        let (recipe, programs, located, warnings, earlier, traces) = Default::default();
         let cache = Cache::new(&archive.cache);
-        Self { archive, shares: true, profile, cache, recipe, programs, located, warnings, traces }
+        Self {
+            archive,
+            shares: true,
+            profile,
+            cache,
+            recipe,
+            programs,
+            located,
+            warnings,
+            earlier,
+            traces,
+        }
     }
 
     pub(crate) fn program(
@@ -128,8 +159,8 @@ impl<'a> Builder<'a> {
             Code::Executable(path) => return Ok(Program::executable(path)),
             Code::Source(source) => source,
         };
-        let Source { path, language, include, edition, declared: _ } = source;
-        let key = Digest::of_value(&(path, language, include, edition, self.profile));
+        let Source { path, language, include, flags, edition, declared: _ } = source;
+        let key = Digest::of_value(&(path, language, include, flags, edition, self.profile));
         let once =
             Arc::clone(self.programs.lock().expect("no builder panicked").entry(key).or_default());
         let slot = || self.archive.cache.join("programs").join(key.to_string());
@@ -153,6 +184,11 @@ impl<'a> Builder<'a> {
     /// What compilers have warned of since the last call.
     pub(crate) fn take_warnings(&self) -> Vec<Diagnostic> {
         std::mem::take(&mut self.warnings.lock().expect("no builder panicked"))
+    }
+
+    /// What the compiler warned of when some earlier command built this outside program.
+    pub(crate) fn earlier_warnings(&self, code: &Code) -> Option<String> {
+        self.earlier.lock().expect("no builder panicked").get(&code.source()?.path).cloned()
     }
 
     /// Keeps what it has built in the cache for the program that replaces this process.

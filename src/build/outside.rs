@@ -4,62 +4,24 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow};
 use tempfile::TempDir;
 
 use super::blame::{Control, blame};
 use super::cache::{Ingredient, read_dep_info};
-use super::languages::{
-    self, CPP, JAVA, Language, Languages, PYTHON, RUST, SEARCH_PATHS, is_entry_point,
-};
+use super::environment::{python_environment, sanitizer_environment};
+use super::languages::{self, CPP, JAVA, Language, Languages, PYTHON, RUST, SEARCH_PATHS};
 use super::reads::Trace;
+use super::sources::{Sources, identify, java_names, stem};
 use super::tool::Call;
-use super::{Builder, Profile, java, tool};
+use super::{Builder, Profile, tool};
 use crate::archive::layout::files_under;
 use crate::execute::{Executor, Program, Traits};
 use crate::model::{BuildError, CompileError, Source};
-use crate::support::{Blob, Digest, os, paths};
+use crate::support::{Blob, Diagnostic, Digest, os, paths};
 
-/// What the placeholders of a command stand for.
-#[derive(Clone, Debug)]
-struct Sources {
-    /// The one that the program starts from.
-    entry: PathBuf,
-    all: Vec<PathBuf>,
-    include: Vec<PathBuf>,
-    /// The Java class with `main`.
-    class: String,
-    probe: PathBuf,
-}
-
-impl Sources {
-    fn expand(&self, command: &[String], folder: &Path) -> Vec<OsString> {
-        let exe = folder.join("program").with_extension(std::env::consts::EXE_EXTENSION);
-        let values = [
-            ("{source}", &*self.entry),
-            ("{exe}", &exe),
-            ("{dir}", folder),
-            ("{class}", self.class.as_ref()),
-            ("{probe}", &self.probe),
-        ];
-        let expand = |argument: &String| match argument.as_str() {
-            "{sources}" => self.all.iter().map(OsString::from).collect(),
-            "{include}" => {
-                self.include.iter().flat_map(|folder| ["-I".into(), folder.into()]).collect()
-            }
-            _ => {
-                let pieces = argument.split_inclusive('}').flat_map(|piece| {
-                    let known = values.iter().find_map(|(key, value)| {
-                        Some([piece.strip_suffix(key)?.as_ref(), value.as_os_str()])
-                    });
-                    known.unwrap_or([piece.as_ref(), "".as_ref()])
-                });
-                vec![pieces.collect::<OsString>()]
-            }
-        };
-        command.iter().flat_map(expand).collect()
-    }
-}
+/// The file of a build that holds what its compiler warned of.
+const WARNINGS: &str = "casebook-warnings.txt";
 
 impl Builder<'_> {
     pub(super) fn outside(
@@ -85,7 +47,9 @@ impl Builder<'_> {
         let (language, sources) =
             identify(&languages, source, &files, self.probe()?).with_context(|| shown.clone())?;
         let (language, libraries) = self.for_archive(executor, language, source)?;
-        let language = &language;
+        let language = &language
+            .with_flags(self.profile, &source.flags, &self.archive.root)
+            .with_context(|| shown.clone())?;
         if language.name == PYTHON || source.path.is_dir() {
             trace.reads.neighbours.extend(sources.all.iter().cloned());
         }
@@ -105,9 +69,23 @@ impl Builder<'_> {
             SEARCH_PATHS.map(Ingredient::variable),
             libraries,
         ));
+        let mut is_new = false;
         let folder = self.cache.get(slot, key, |folder| {
+            is_new = true;
             self.compile(executor, (language, compiler), &sources, &files, folder, trace)
         })?;
+        if let Ok(words) = fs::read_to_string(folder.join(WARNINGS)) {
+            if is_new {
+                let name = Path::new(&language.builds[0][0]).file_stem().unwrap_or_default();
+                let warning = Diagnostic::new(format!("{} warns:\n{words}", name.display()));
+                self.warnings.lock().expect("no builder panicked").push(warning);
+            } else {
+                self.earlier
+                    .lock()
+                    .expect("no builder panicked")
+                    .insert(source.path.clone(), words);
+            }
+        }
 
         let mut command = sources.expand(&language.run, &folder);
         if !language.run[0].starts_with('{') {
@@ -128,12 +106,17 @@ impl Builder<'_> {
             }
             located[&language.name].iter().for_each(|real| command[0] = real.into());
         }
-        let env = if language.name == PYTHON {
-            python_environment(sources.probe.parent())
-        } else {
-            Vec::new()
+        let traits = Traits {
+            is_ours: language.has_our_stack(),
+            text_mode: language.name != RUST,
+            is_sanitized: language.is_sanitized(),
         };
-        let traits = Traits { is_ours: language.has_our_stack(), text_mode: language.name != RUST };
+        let env = match language.name.as_str() {
+            PYTHON => python_environment(sources.probe.parent()),
+            RUST if self.profile == Profile::Checked => vec![("RUST_BACKTRACE".into(), "1".into())],
+            _ if traits.is_sanitized => sanitizer_environment(),
+            _ => Vec::new(),
+        };
         Ok(Program::Outside { argv: command, env, traits })
     }
 
@@ -182,24 +165,23 @@ impl Builder<'_> {
             renamed = Some((copy.display().to_string(), file.display().to_string()));
             *file = copy;
         }
-        let further = match self.profile {
-            Profile::Judged => &[][..],
-            Profile::Checked => &language.checked,
-            Profile::Profiled => &language.profiled,
+        let tidy = |log: &str| {
+            let log =
+                renamed.iter().fold(log.to_owned(), |log, (copy, file)| log.replace(copy, file));
+            paths::shorten_in(&log, &self.archive.root)
         };
         let (mut refusals, mut headers) = (Vec::new(), Vec::new());
         for build in &language.builds {
-            let build = [build, further].concat();
             if let Some(compiler) =
                 compiler.as_deref().filter(|_| language.name == CPP && language.control.is_some())
                 && let [source] = &sources.all[..]
-                && let Some((folder, read)) = self.precompiled(executor, (compiler, &build), source)
+                && let Some((folder, read)) = self.precompiled(executor, (compiler, build), source)
             {
                 sources.include.push(folder);
                 headers = read;
             }
             let run = |sources: &Sources, folder: &Path| {
-                let mut argv = sources.expand(&build, folder);
+                let mut argv = sources.expand(build, folder);
                 compiler.iter().for_each(|compiler| argv[0] = compiler.into());
                 self.call(argv, folder).run(executor)
             };
@@ -209,6 +191,11 @@ impl Builder<'_> {
             }
             if ended.succeeded() {
                 refusals.clear();
+                // A tool may also say what it is doing.
+                if ended.words.to_lowercase().contains("warning") {
+                    fs::write(folder.join(WARNINGS), tidy(&ended.words))
+                        .context("cannot keep a compiler's warnings")?;
+                }
                 break;
             }
             let control = || {
@@ -230,10 +217,8 @@ impl Builder<'_> {
         included.iter().flatten().for_each(|read| trace.add(read));
         // The build that finds the least wrong is the one that the source was written for.
         if let Some(mut refusal) = refusals.into_iter().min_by_key(|it| it.log.lines().count()) {
-            let log = &mut refusal.log;
-            renamed.iter().for_each(|(copy, file)| *log = log.replace(copy, file));
-            let hint = self.module_hint(&sources.entry, log).unwrap_or_default();
-            *log = paths::shorten_in(log, &self.archive.root) + &hint;
+            let hint = self.module_hint(&sources.entry, &refusal.log).unwrap_or_default();
+            refusal.log = tidy(&refusal.log) + &hint;
             return Err(BuildError::Compile(refusal));
         }
         let included: Option<Vec<_>> = included.into_iter().collect();
@@ -294,7 +279,7 @@ impl Builder<'_> {
             }
             Ok(Some(files.iter().map(Ingredient::content).collect()))
         })?;
-        let traits = Traits { is_ours: false, text_mode: true };
+        let traits = Traits { text_mode: true, ..Traits::default() };
         Ok(Program::Outside { argv: script(&folder.join("run"))?, env: Vec::new(), traits })
     }
 }
@@ -307,16 +292,6 @@ fn script(path: &Path) -> Result<Vec<OsString>> {
     let shell = tool::which("sh")
         .context("a `build` or `run` script needs `sh` on the PATH; use Git Bash, which has one")?;
     Ok(vec![shell.into(), paths::slashed(path).into()])
-}
-
-/// What makes Python read and write UTF-8 on Windows too, and load the probe in `probes`. That
-/// comes last on its path, so that it hides nothing.
-fn python_environment(probes: Option<&Path>) -> Vec<(OsString, OsString)> {
-    let inherited = std::env::var_os("PYTHONPATH");
-    let folders = inherited.iter().flat_map(std::env::split_paths).chain(probes.map(PathBuf::from));
-    let path = std::env::join_paths(folders).ok().filter(|path| !path.is_empty());
-    let utf8 = cfg!(windows).then(|| ("PYTHONUTF8".into(), "1".into()));
-    path.map(|path| ("PYTHONPATH".into(), path)).into_iter().chain(utf8).collect()
 }
 
 /// A new folder in `parent`, with one source.
@@ -335,62 +310,4 @@ fn save_rules(printed: &Blob, folder: &Path) -> io::Result<()> {
         .replace("\\\n", " ");
     let mut rules = rules.lines().filter(|line| line.contains(": ")).enumerate();
     rules.try_for_each(|(index, rule)| fs::write(folder.join(format!("rule-{index}.d")), rule))
-}
-
-fn java_names(file: &Path) -> java::Declared {
-    java::declared(&String::from_utf8_lossy(&fs::read(file).unwrap_or_default()))
-}
-
-fn stem(file: &Path) -> String {
-    file.file_stem().unwrap_or_default().to_string_lossy().into_owned()
-}
-
-/// The language of a program, and which of its files are sources.
-fn identify<'a>(
-    languages: &'a Languages,
-    source: &Source,
-    files: &[PathBuf],
-    probe: PathBuf,
-) -> Result<(&'a Language, Sources)> {
-    let language = match &source.language {
-        Some(name) => languages.named(name)?,
-        None => {
-            let mut found: Vec<&Language> =
-                files.iter().filter_map(|file| languages.of_file(file)).collect();
-            found.sort_by_key(|language| &language.name);
-            found.dedup_by_key(|language| &language.name);
-            match found[..] {
-                [language] => language,
-                [] => bail!(
-                    "no language has this extension; add one under [languages] in runner.toml"
-                ),
-                _ => {
-                    bail!("this folder has sources in several languages; name one with `language`")
-                }
-            }
-        }
-    };
-    let is_source = |file: &&PathBuf| {
-        **file == source.path || languages.of_file(file).is_some_and(|it| it.name == language.name)
-    };
-    let all: Vec<PathBuf> = files.iter().filter(is_source).cloned().collect();
-    ensure!(!all.is_empty(), "this folder has no source in the language `{}`", language.name);
-    let declared = |file: &Path| match language.name == JAVA {
-        true => java_names(file),
-        false => java::Declared::default(),
-    };
-    let rank = |file: &&PathBuf| {
-        let names = declared(file);
-        [names.takes_strings, names.main.is_some(), is_entry_point(file)]
-    };
-    let entry = all.iter().rev().max_by_key(rank).filter(|file| rank(file).contains(&true));
-    let needs_entry =
-        language.builds.iter().chain([&language.run]).flatten().any(|it| it.contains("{source}"));
-    let entry = entry.or(all.first().filter(|_| all.len() == 1 || !needs_entry));
-    let entry =
-        entry.context("it is not clear where this program starts; name one file `main`")?.clone();
-    let own_folder = source.path.is_dir().then(|| source.path.clone());
-    let include = own_folder.into_iter().chain(source.include.iter().cloned()).collect();
-    let class = declared(&entry).main.unwrap_or_else(|| stem(&entry));
-    Ok((language, Sources { entry, all, include, class, probe }))
 }

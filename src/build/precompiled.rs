@@ -35,8 +35,9 @@ impl Builder<'_> {
         source: &Path,
     ) -> Option<(PathBuf, Vec<Ingredient>)> {
         let is_for_compiling = |word: &&String| {
-            !word.starts_with(['{', 'c'])
-                && !matches!(word.as_str(), "-x" | "-o" | "-MD" | "-MF" | "-")
+            !word.starts_with('{')
+                && !matches!(word.as_str(), "-x" | "c++" | "-o" | "-MD" | "-MF" | "-")
+                && *word != "-no-pie"
                 && !word.starts_with("-l")
                 && !word.starts_with("-Wl,")
         };

@@ -55,16 +55,15 @@ impl<'a> Builder<'a> {
             flags,
             env,
         };
+        // A debugger finds the sources by their whole paths, from any folder.
         let remap = format!("--remap-path-prefix={}=", self.archive.root.display());
-        let plain =
-            plain.with((self.profile == Profile::Profiled).then_some("-Cforce-frame-pointers"));
+        let plain = plain.with((self.profile != Profile::Debug).then_some(remap));
         // After the recipe's flags, so that not even RUSTFLAGS can time an unoptimised solution.
-        Ok(plain.with([
+        Ok(plain.with(self.profile.rust_flags().iter().copied()).with([
             "--crate-name=plugin",
             "--emit=link,dep-info",
             "--color=never",
-            "-Copt-level=3",
-            &remap,
+            &format!("-Copt-level={}", self.profile.opt_level()),
         ]))
     }
 }
@@ -84,7 +83,8 @@ impl Compilation<'_> {
 
     /// Compiles a plug-in as this system runs it best. Returns the warnings.
     pub(super) fn link(&self) -> Result<String, BuildError> {
-        if cfg!(target_os = "linux") {
+        // valgrind cannot follow the allocator of a static program.
+        if cfg!(target_os = "linux") && self.builder.profile != Profile::Debug {
             return self.link_statically();
         }
         match self.with(cfg!(windows).then_some(NOTING)).compile() {

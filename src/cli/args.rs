@@ -9,7 +9,7 @@ use crate::archive::{Archive, Overrides};
 use crate::build::Profile;
 use crate::engine::{self, Engine, Request, Setup};
 use crate::model::units::{Memory, Time};
-use crate::model::{Problem, Settings, Shard};
+use crate::model::{MAIN, Problem, Settings, Shard, Tolerance};
 use crate::render::{Reporter, View, flag, text};
 
 /// Which problems and cases.
@@ -42,13 +42,73 @@ impl Select {
 #[derive(Clone, clap::Args)]
 pub(super) struct OneProblem {
     /// The problem [default: the one whose folder this is]
-    id: Option<String>,
+    pub id: Option<String>,
 }
 
 impl OneProblem {
     pub(super) fn load(&self, archive: &Archive, overrides: &Overrides) -> Result<Problem> {
         engine::one_problem(archive, self.id.as_deref(), overrides)
     }
+}
+
+/// One solution on one case.
+#[derive(Clone, clap::Args)]
+pub(super) struct OneCase {
+    /// The problem and its case; inside cases/ID/ or with --cases, ::CASE will do
+    #[arg(value_name = "ID::CASE")]
+    pub case: Option<String>,
+    /// Take this solution in place of the main one: a name, or else a source file
+    #[arg(long, value_name = "NAME|FILE")]
+    solution: Option<String>,
+    /// Take the case from this folder
+    #[arg(long, value_name = "DIR")]
+    cases: Option<PathBuf>,
+}
+
+impl OneCase {
+    pub(super) fn request(&self, overrides: Overrides) -> Request {
+        Request {
+            filters: self.case.iter().cloned().collect(),
+            solutions: self.solution.iter().cloned().collect(),
+            overrides: Overrides { cases: self.cases.clone(), ..overrides },
+            ..Request::default()
+        }
+    }
+
+    pub(super) fn solution(&self) -> &str {
+        self.solution.as_deref().unwrap_or(MAIN)
+    }
+}
+
+/// How outputs are compared, whatever the files say.
+#[derive(Clone, Default, clap::Args)]
+pub(super) struct CompareFlags {
+    /// Accept numbers within this absolute or relative error, such as 1e-6
+    #[arg(long, value_name = "ERROR", value_parser = error_bound)]
+    tolerance: Option<f64>,
+    /// Accept letters in either case
+    #[arg(long)]
+    ignore_case: bool,
+}
+
+impl CompareFlags {
+    pub(super) fn over(&self, mut overrides: Overrides) -> Overrides {
+        let Self { tolerance: both, ignore_case } = *self;
+        overrides.settings.tolerance = both.map(|_| Tolerance { absolute: both, relative: both });
+        overrides.settings.ignore_case = ignore_case.then_some(true);
+        overrides
+    }
+
+    /// These flags, as a failure's `rerun` command repeats them.
+    pub(super) fn repeated(&self) -> impl Iterator<Item = String> {
+        let tolerance = self.tolerance.map(|error| format!("--tolerance={error:e}"));
+        tolerance.into_iter().chain(self.ignore_case.then(|| "--ignore-case".into()))
+    }
+}
+
+fn error_bound(text: &str) -> Result<f64, &'static str> {
+    let bound = text.parse().ok().filter(|bound: &f64| bound.is_finite() && *bound >= 0.0);
+    bound.ok_or("write a number that is not negative, such as 1e-6")
 }
 
 /// Limits that override every file's.
@@ -89,7 +149,7 @@ pub(super) struct BuildFlags {
     /// How many builds or cases run at once [default: the number of cores]
     #[arg(short, long, value_name = "N", value_parser = positive)]
     pub jobs: Option<NonZeroUsize>,
-    /// Build with overflow checks and debug assertions
+    /// Build with overflow checks, sanitizers and backtraces
     #[arg(long)]
     pub checked: bool,
 }
@@ -97,7 +157,13 @@ pub(super) struct BuildFlags {
 impl BuildFlags {
     pub(super) fn setup<'a>(&self, reporter: &'a Reporter) -> Setup<'a> {
         let profile = if self.checked { Profile::Checked } else { Profile::Judged };
-        Setup { profile, jobs: self.jobs, cancel: reporter.cancel.clone(), observer: reporter }
+        Setup {
+            profile,
+            jobs: self.jobs,
+            overtime: false,
+            cancel: reporter.cancel.clone(),
+            observer: reporter,
+        }
     }
 
     pub(super) fn engine<'a>(
@@ -122,18 +188,21 @@ pub(super) struct Work {
     pub cases: Option<PathBuf>,
     #[command(flatten)]
     pub limits: LimitFlags,
+    #[command(flatten)]
+    pub compare: CompareFlags,
 }
 
 impl Work {
     pub(super) fn request(&self) -> Request {
-        let overrides = Overrides { cases: self.cases.clone(), ..self.limits.overrides() };
+        let overrides =
+            Overrides { cases: self.cases.clone(), ..self.compare.over(self.limits.overrides()) };
         Request { solutions: self.solutions.clone(), ..self.select.request(overrides) }
     }
 
     /// These flags, as a failure's `rerun` command repeats them.
     pub(super) fn repeated(&self, build: &BuildFlags) -> Vec<String> {
         let cases = self.cases.iter().flat_map(|cases| flag("--cases", &cases.to_string_lossy()));
-        cases.chain(self.limits.repeated(build)).collect()
+        cases.chain(self.limits.repeated(build)).chain(self.compare.repeated()).collect()
     }
 }
 

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::args::{BuildFlags, LimitFlags};
+use super::args::{BuildFlags, LimitFlags, OneCase};
 use crate::build::Profile;
-use crate::engine::{Engine, Request, Setup};
-use crate::model::{MAIN, Status, Verdict};
+use crate::engine::{Engine, Setup};
+use crate::model::{Status, Verdict};
 use crate::render::{self, Reporter};
 use crate::workflows::profile::profile;
 
@@ -17,17 +17,10 @@ use crate::workflows::profile::profile;
   casebook profile sum::large/max
   casebook profile ::big --solution a.cpp --cases tests/
 
-It needs Linux, with `perf` and `addr2line`.")]
+Without ::CASE it takes the largest input. It needs Linux, with `perf` and `addr2line`.")]
 pub(super) struct Args {
-    /// The case; without ::CASE, the problem's largest
-    #[arg(value_name = "ID::CASE")]
-    case: Option<String>,
-    /// Profile this solution in place of the main one: a name, or else a source file
-    #[arg(long, value_name = "NAME|FILE")]
-    solution: Option<String>,
-    /// Take the case from this folder
-    #[arg(long, value_name = "DIR")]
-    cases: Option<PathBuf>,
+    #[command(flatten)]
+    case: OneCase,
     /// Write the flame graph here [default: in target/casebook/profiles/]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -36,13 +29,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args, reporter: &Reporter) -> Result<Status> {
-    let mut request = Request {
-        filters: args.case.iter().cloned().collect(),
-        solutions: args.solution.iter().cloned().collect(),
-        overrides: args.limits.overrides(),
-        ..Request::default()
-    };
-    request.overrides.cases.clone_from(&args.cases);
+    let request = args.case.request(args.limits.overrides());
     let archive = request.archive()?;
     let problem = request.one_case(&archive)?;
     let usual = archive.cache.join("profiles").join(format!("{}.svg", problem.id));
@@ -50,7 +37,7 @@ pub(super) fn run(args: &Args, reporter: &Reporter) -> Result<Status> {
     render::profile::check(path)?;
     let setup = Setup { profile: Profile::Profiled, ..BuildFlags::default().setup(reporter) };
     let engine = Engine::new(&archive, setup)?.for_timing();
-    let profile = profile(&engine, problem, args.solution.as_deref().unwrap_or(MAIN))?;
+    let profile = profile(&engine, problem, args.case.solution())?;
     render::profile::show(&profile, &archive, path, reporter)?;
     // Whatever the verdict, there is a profile if the solution ran.
     Ok(match profile.result.outcome.verdict {

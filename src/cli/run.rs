@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::Display;
 use super::args::{BuildFlags, Work};
 use super::output::ReportFlags;
-use crate::engine::{RunOptions, Which};
+use crate::engine::{Engine, RunOptions, Setup, Which};
 use crate::model::{Report, Status};
 use crate::render::Reporter;
 use crate::workflows::watch::watch;
@@ -24,6 +24,9 @@ pub(super) struct Args {
     /// Skip every case after the first failure
     #[arg(long)]
     fail_fast: bool,
+    /// Run each case that is stopped at its time limit again, for up to ten times as long
+    #[arg(long)]
+    overtime: bool,
     /// Judge again whenever a source or a case changes
     #[arg(long)]
     watch: bool,
@@ -47,12 +50,13 @@ pub(super) fn run(args: &Args, reporter: &Reporter) -> Result<Status> {
         let document = reporter.document(report);
         args.report.write(&document, reporter).map(|()| document.status())
     };
+    let setup = Setup { overtime: args.overtime, ..args.build.setup(reporter) };
     if args.watch {
-        return watch(&request, &args.build.setup(reporter), options, |it| conclude(it).map(drop))
+        return watch(&request, &setup, options, |it| conclude(it).map(drop))
             .map(|()| Status::Passed);
     }
     let report = request.archive().and_then(|archive| {
-        let (plan, engine) = (request.plan(&archive)?, args.build.engine(&archive, reporter)?);
+        let (plan, engine) = (request.plan(&archive)?, Engine::new(&archive, setup)?);
         Ok(engine
             .run(&engine.prepare(plan, &Which::named_or_main(request.solutions.clone())), options))
     });

@@ -1,30 +1,79 @@
-//! `casebook solve`.
+//! `casebook solve` and `casebook debug`.
 
-use anyhow::Result;
+use std::ffi::OsString;
 
-use super::args::{BuildFlags, OneProblem};
-use crate::archive::{Archive, Overrides};
-use crate::model::{MAIN, Status};
-use crate::render::Reporter;
-use crate::workflows::solve::solve;
+use anyhow::{Result, anyhow};
 
-/// Run a solution from standard input to standard output, unjudged and without limits
+use super::args::{BuildFlags, OneCase};
+use crate::archive::Overrides;
+use crate::build::Profile;
+use crate::engine::{self, Engine, Setup};
+use crate::model::{Reason, Status};
+use crate::render::{Reporter, text};
+use crate::workflows::debug::{Debugger, lay_out};
+use crate::workflows::solve::{Unmade, solve};
+
+/// Run a solution on standard input or on one case, unjudged and without limits
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  casebook solve sum < input.txt > output.txt")]
+#[command(after_help = "Examples:
+  casebook solve sum < input.txt > output.txt
+  casebook solve sum::sample/1")]
 pub(super) struct Args {
     #[command(flatten)]
-    problem: OneProblem,
-    /// Run this solution in place of the main one: a name, or else a source file
-    #[arg(long, value_name = "NAME|FILE")]
-    solution: Option<String>,
-    /// Build with overflow checks and debug assertions
+    case: OneCase,
+    /// Build with overflow checks, sanitizers and backtraces
     #[arg(long)]
     checked: bool,
 }
 
 pub(super) fn run(args: &Args, reporter: &Reporter) -> Result<Status> {
-    let archive = Archive::current()?;
-    let problem = args.problem.load(&archive, &Overrides::default())?;
+    let (request, id) = (args.case.request(Overrides::default()), args.case.case.as_deref());
+    let (archive, has_case) = (request.archive()?, id.is_some_and(|id| id.contains("::")));
+    let problem = match has_case || request.overrides.cases.is_some() || !archive.is_real() {
+        true => request.one_problem(&archive)?,
+        false => engine::one_problem(&archive, id, &request.overrides)?,
+    };
     let engine = BuildFlags { jobs: None, checked: args.checked }.engine(&archive, reporter)?;
-    match solve(&engine, problem, args.solution.as_deref().unwrap_or(MAIN))? {}
+    let unmade: Unmade<'_> = &|reason| unmade(reason, reporter);
+    match solve(&engine, problem, args.case.solution(), has_case.then_some(unmade))? {}
+}
+
+fn unmade(reason: &Reason, reporter: &Reporter) -> anyhow::Error {
+    anyhow!("this case has no input: {}", reporter.invocation.reason(reason))
+}
+
+/// Open one case in a debugger, built without optimisation
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  casebook debug sum::sample/1                in rust-gdb, rust-lldb, gdb or lldb
+  casebook debug sum::sample/1 -- valgrind    under any other command
+  casebook debug ::1 --solution a.cpp --cases tests/")]
+pub(super) struct Debug {
+    #[command(flatten)]
+    case: OneCase,
+    /// Start nothing, and print the paths of the executable and the input, for an editor
+    #[arg(long, conflicts_with = "command")]
+    paths: bool,
+    /// The command to use in place of a debugger; the executable is added to it
+    #[arg(last = true, value_name = "COMMAND")]
+    command: Vec<OsString>,
+}
+
+pub(super) fn debug(args: &Debug, reporter: &Reporter) -> Result<Status> {
+    let request = args.case.request(Overrides::default());
+    let archive = request.archive()?;
+    let problem = request.one_problem(&archive)?;
+    let setup = Setup { profile: Profile::Debug, ..BuildFlags::default().setup(reporter) };
+    let (engine, unmade) = (Engine::new(&archive, setup)?, |reason: &_| unmade(reason, reporter));
+    let subject = lay_out(&engine, problem, args.case.solution(), args.paths, &unmade)?;
+    if args.paths {
+        reporter.write(format!("{}\n{}\n", subject.executable.display(), subject.input.display()));
+        return Ok(Status::Passed);
+    }
+    let debugger = Debugger::find(&args.command, &subject.source)?;
+    if args.command.is_empty() {
+        let file = text::escape(&*subject.source.file_name().unwrap_or_default().to_string_lossy());
+        reporter.note(format_args!("The input is attached. Try `b {file}:LINE`, and then `run`."));
+    }
+    match debugger.open(&subject)? {}
 }

@@ -2,15 +2,17 @@
 
 use std::hash::{BuildHasher, RandomState};
 use std::num::NonZeroUsize;
+use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::Display;
-use super::args::{BuildFlags, LimitFlags, OneProblem, StreamFlag, positive};
-use crate::archive::Archive;
+use super::args::{BuildFlags, CompareFlags, LimitFlags, OneProblem, StreamFlag, positive};
+use crate::archive::{Archive, Overrides};
+use crate::engine::Request;
 use crate::model::units::Time;
-use crate::model::{MAIN, Status};
-use crate::render::{self, Reporter};
+use crate::model::{Code, Helper, MAIN, Problem, Status};
+use crate::render::{self, Reporter, flag};
 use crate::workflows::stress::{Options, stress};
 
 /// Search for a small input on which a solution fails
@@ -18,7 +20,8 @@ use crate::workflows::stress::{Options, stress};
 #[command(after_help = "Examples:
   casebook stress sum                     the main solution against a brute force, for 10 s
   casebook stress sum --solution a.cpp --against main --seed 1 --iterations 5000
-  casebook stress sum --slowest --time 30s")]
+  casebook stress sum --slowest --time 30s
+  casebook stress --solution a.cpp --against b.py --generator g.py    in any folder")]
 pub(super) struct Args {
     #[command(flatten)]
     problem: OneProblem,
@@ -28,6 +31,9 @@ pub(super) struct Args {
     /// The reference [default: main, or for main another solution that is never wrong]
     #[arg(long, value_name = "NAME|FILE")]
     against: Option<String>,
+    /// A program that prints one input, given a seed and a size [default: the problem's generator]
+    #[arg(long, value_name = "FILE")]
+    generator: Option<PathBuf>,
     /// The same seed gives the same find [default: a random one, which is shown]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
@@ -52,6 +58,8 @@ pub(super) struct Args {
     #[command(flatten)]
     limits: LimitFlags,
     #[command(flatten)]
+    compare: CompareFlags,
+    #[command(flatten)]
     build: BuildFlags,
     #[command(flatten)]
     format: StreamFlag,
@@ -59,17 +67,40 @@ pub(super) struct Args {
 
 impl Args {
     pub(super) fn display(&self) -> Display {
-        Display {
-            view: self.format.view(),
-            flags: self.limits.repeated(&self.build),
-            ..Display::default()
+        let mut flags = self.limits.repeated(&self.build);
+        flags.extend(self.compare.repeated());
+        flags.extend(self.is_about_files().then(|| flag("--cases", ".")).into_iter().flatten());
+        Display { view: self.format.view(), flags, ..Display::default() }
+    }
+
+    /// Whether its programs are all files, so that it needs no problem but this folder.
+    fn is_about_files(&self) -> bool {
+        self.problem.id.is_none() && self.generator.is_some() && self.solution.is_some()
+    }
+
+    fn load(&self) -> Result<(Archive, Problem)> {
+        let overrides = self.compare.over(self.limits.overrides());
+        let request =
+            Request { solutions: self.solution.iter().cloned().collect(), ..Request::default() };
+        let archive = if self.is_about_files() { request.archive()? } else { Archive::current()? };
+        let mut problem = match self.is_about_files() {
+            true => {
+                let overrides = Overrides { cases: Some(".".into()), ..overrides };
+                Request { overrides, ..request }.one_problem(&archive)?
+            }
+            false => self.problem.load(&archive, &overrides)?,
+        };
+        if let Some(file) = &self.generator {
+            ensure!(file.exists(), "--generator: there is no {}", file.display());
+            problem.programs.generator =
+                Some(Helper::generator(Code::at(std::path::absolute(file)?)));
         }
+        Ok((archive, problem))
     }
 }
 
 pub(super) fn run(args: &Args, reporter: &Reporter) -> Result<Status> {
-    let archive = Archive::current()?;
-    let problem = args.problem.load(&archive, &args.limits.overrides())?;
+    let (archive, problem) = args.load()?;
     let options = Options {
         solution: args.solution.as_deref().unwrap_or(MAIN),
         against: args.against.as_deref(),

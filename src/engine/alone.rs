@@ -22,12 +22,12 @@ type Build = OnceLock<Result<Programs, BuildError>>;
 pub(super) type Builds = Mutex<HashMap<String, Arc<Build>>>;
 
 impl Engine<'_> {
-    /// Judges a task whose solution has been built as `program`.
+    /// Judges a task whose solution has been built as `program`, which may be replaced by its own build.
     pub(super) fn judge_fairly(
         &self,
         executor: &dyn Executor,
         Task { built, solution, case }: Task<'_>,
-        program: &Program,
+        program: &mut Program,
         bytes: &CaseBytes,
     ) -> Result<Outcome, Reason> {
         let problem = &built.problem;
@@ -44,6 +44,8 @@ impl Engine<'_> {
                 judge(program, &Settings { time_limit: Some(brief), ..case.settings.clone() })?;
             let is_in_doubt = matches!(outcome.verdict, Verdict::TLE | Verdict::MLE | Verdict::JE)
                 || matches!(outcome.reason, Reason::Failed(Failure::StackOverflow))
+                // A backtrace names the functions of its own build.
+                || !outcome.evidence.addresses.is_empty()
                 || outcome.usage.is_some_and(|usage| usage.wall > case.settings.limits().time);
             if !is_in_doubt {
                 outcome.hints.retain(|hint| !matches!(hint, Hint::WallTime { .. }));
@@ -58,6 +60,7 @@ impl Engine<'_> {
             other => other.clone().into(),
         })?;
         let solution = programs.solution(&solution.name).map_err(Reason::Runner)?;
-        judge(&self.builder.program(executor, &solution.code)?, &case.settings)
+        *program = self.builder.program(executor, &solution.code)?;
+        judge(program, &case.settings)
     }
 }

@@ -9,6 +9,23 @@ use crate::judge::{self, Draw};
 use crate::model::{Case, Checksum, Content, Generated, Malfunction, Problem, Reason, Settings};
 use crate::support::{Blob, Digest, files};
 
+fn drifted(problem: &Problem, case: &Case, author: Option<String>) -> Reason {
+    Reason::Drifted { filter: format!("{}::{}", problem.id, case.name), author }
+}
+
+pub(super) fn hold_to_checksum(
+    problem: &Problem,
+    case: &Case,
+    generated: &Generated,
+    input: &Blob,
+) -> Result<(), Reason> {
+    let digest = input.digest()?;
+    match generated.checksum {
+        Some(recorded) if recorded.input != digest => Err(drifted(problem, case, None)),
+        _ => Ok(()),
+    }
+}
+
 impl Engine<'_> {
     /// The case as it was recorded, if the cache has it.
     pub(super) fn cached(&self, problem: &Problem, case: &Generated) -> Option<CaseBytes> {
@@ -29,16 +46,11 @@ impl Engine<'_> {
         case: &Case,
         generated: &Generated,
     ) -> Result<CaseBytes, Reason> {
-        let drifted =
-            |author| Reason::Drifted { filter: format!("{}::{}", problem.id, case.name), author };
         let (input, answer) = self.make(executor, problem, generated, &case.settings)?;
-        let (recorded, digest) = (generated.checksum, input.digest()?);
-        if recorded.is_some_and(|it| it.input != digest) {
-            return Err(drifted(None));
-        }
-        let answer = answer.and_then(|answer| match recorded {
+        hold_to_checksum(problem, case, generated, &input)?;
+        let answer = answer.and_then(|answer| match generated.checksum {
             Some(recorded) if recorded.answer != answer.digest()? => {
-                Err(drifted(Some(generated.author().into())))
+                Err(drifted(problem, case, Some(generated.author().into())))
             }
             Some(_) => self.keep(problem, generated, [&input, &answer]).map(|_| answer),
             None => Ok(answer),
@@ -52,6 +64,17 @@ impl Engine<'_> {
         }
     }
 
+    pub(super) fn generate(
+        &self,
+        executor: &dyn Executor,
+        problem: &Problem,
+        case: &Generated,
+        settings: &Settings,
+    ) -> Result<Blob, Reason> {
+        let generator = self.generator(executor, problem)?;
+        Ok(generator.generate(executor, Draw::Seed(case.seed), case.size, settings)?.input)
+    }
+
     /// Runs the generator, and then the solution that gives the answer.
     pub(crate) fn make(
         &self,
@@ -60,8 +83,7 @@ impl Engine<'_> {
         case: &Generated,
         settings: &Settings,
     ) -> Result<(Blob, Result<Blob, Reason>), Reason> {
-        let generator = self.generator(executor, problem)?;
-        let input = generator.generate(executor, Draw::Seed(case.seed), case.size, settings)?.input;
+        let input = self.generate(executor, problem, case, settings)?;
         if problem.programs.interactor.is_some() {
             return Ok((input, Ok(Blob::empty()?)));
         }

@@ -1,6 +1,8 @@
 //! The one way from a request to results, which every command takes: plan, prepare, run.
 
 mod alone;
+mod explain;
+mod frames;
 mod generated;
 mod plan;
 mod pool;
@@ -14,6 +16,7 @@ use std::num::NonZeroUsize;
 
 use anyhow::Result;
 
+pub(crate) use self::frames::{Image, Owner, TOOL_LIMITS};
 pub(crate) use self::plan::Plan;
 pub(crate) use self::prepare::{BuiltProblem, Prepared, Which, find_solution};
 pub(crate) use self::request::{Request, one_problem};
@@ -30,6 +33,8 @@ pub(crate) struct Setup<'a> {
     pub profile: Profile,
     /// With none, one for each core.
     pub jobs: Option<NonZeroUsize>,
+    /// Whether a case that is stopped at its time limit is run again, with more time.
+    pub overtime: bool,
     pub cancel: Cancel,
     pub observer: &'a dyn Observer,
 }
@@ -41,13 +46,14 @@ pub(crate) struct Engine<'a> {
     pub cancel: Cancel,
     pub observer: &'a dyn Observer,
     jobs: NonZeroUsize,
+    overtime: bool,
     backend: &'a Backend<'a>,
     alone: alone::Builds,
 }
 
 impl<'a> Engine<'a> {
     pub(crate) fn new(archive: &'a Archive, setup: Setup<'a>) -> Result<Self> {
-        let Setup { profile, jobs, cancel, observer } = setup;
+        let Setup { profile, jobs, overtime, cancel, observer } = setup;
         execute::check_backend()?;
         let jobs = jobs.or_else(|| std::thread::available_parallelism().ok());
         let jobs = jobs.unwrap_or(NonZeroUsize::MIN).min(sys::capacity()?);
@@ -58,6 +64,7 @@ impl<'a> Engine<'a> {
             cancel,
             observer,
             jobs,
+            overtime,
             backend: &execute::native,
             alone: Default::default(),
         })

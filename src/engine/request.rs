@@ -55,12 +55,7 @@ impl Request {
 
     /// The one problem that is selected, with one case: the one that is named, or else the largest.
     pub(crate) fn one_case(&self, archive: &Archive) -> Result<Problem> {
-        let Plan { mut problems, errors, .. } = self.plan(archive)?;
-        errors.into_iter().next().map_or(Ok(()), |error| Err(error.within(&archive.root)))?;
-        let count = problems.len();
-        let mut problem = problems.pop().filter(|_| count == 1).with_context(|| {
-            format!("this command needs one case, but {count} problems are selected; name it as ID::CASE")
-        })?;
+        let mut problem = self.one_problem(archive)?;
         let size = |case: &Case| match &case.data {
             CaseData::Generated(generated) => (generated.size, 0),
             CaseData::Stored { input, .. } => (0, bytes::open(input).map_or(0, |it| it.len())),
@@ -70,6 +65,16 @@ impl Request {
         problem.cases = vec![largest.with_context(|| format!("`{}` has no cases", problem.id))?];
         problem.groups.clear();
         Ok(problem)
+    }
+
+    /// The one problem that is selected, with the cases that are.
+    pub(crate) fn one_problem(&self, archive: &Archive) -> Result<Problem> {
+        let Plan { mut problems, errors, .. } = self.plan(archive)?;
+        errors.into_iter().next().map_or(Ok(()), |error| Err(error.within(&archive.root)))?;
+        let count = problems.len();
+        problems.pop().filter(|_| count == 1).with_context(|| {
+            format!("this command needs one case, but {count} problems are selected; name it as ID::CASE")
+        })
     }
 
     /// Whether a filter is about the folder of `--cases`: `::CASE`, or `FOLDER::CASE` as a report

@@ -1,5 +1,6 @@
 //! Judges every chosen solution on every selected case.
 
+use super::generated::hold_to_checksum;
 use super::{BuiltProblem, Engine, Prepared};
 use crate::archive::bytes::{Answer, CaseBytes};
 use crate::execute::Executor;
@@ -7,7 +8,7 @@ use crate::model::{
     Case, CaseData, CaseId, CaseResult, Event, Heading, Outcome, Problem, Reason, Report, Solution,
     Stage, Verdict,
 };
-use crate::support::Diagnostic;
+use crate::support::{Blob, Diagnostic};
 
 /// How a run goes.
 #[derive(Clone, Copy, Default)]
@@ -123,7 +124,7 @@ impl Engine<'_> {
     ) -> Outcome {
         let problem = &built.problem;
         let judge = || {
-            let program = match case.excuse() {
+            let mut program = match case.excuse() {
                 Some(excuse) if built.obstacle.is_none() || case.is_skipped() => {
                     return Err(Reason::Excused(excuse));
                 }
@@ -137,13 +138,36 @@ impl Engine<'_> {
             {
                 bytes.answer = Answer::Missing;
             }
-            self.judge_fairly(executor, Task { built, solution, case }, &program, &bytes)
+            let task = Task { built, solution, case };
+            let mut outcome = self.judge_fairly(executor, task, &mut program, &bytes)?;
+            if outcome.fails() {
+                // Whatever keeps that run from showing more, the verdict stands.
+                let _ = self.look_again(executor, task, (&program, &bytes), &mut outcome);
+                self.explain(executor, problem, (solution, &program), &mut outcome);
+            }
+            Ok(outcome)
         };
         match judge().unwrap_or_else(Outcome::from) {
             outcome if outcome.verdict == Verdict::JE && self.cancel.is_set() => {
                 Reason::INTERRUPTED.into()
             }
             outcome => outcome,
+        }
+    }
+
+    /// A case's input alone, for which no solution has to work.
+    pub(crate) fn input(
+        &self,
+        executor: &dyn Executor,
+        problem: &Problem,
+        case: &Case,
+    ) -> Result<Blob, Reason> {
+        match &case.data {
+            CaseData::Generated(it) if self.cached(problem, it).is_none() => {
+                let input = self.generate(executor, problem, it, &case.settings)?;
+                hold_to_checksum(problem, case, it, &input).map(|()| input)
+            }
+            _ => Ok(self.open(executor, problem, case)?.input),
         }
     }
 

@@ -54,6 +54,7 @@ fn run(
     let (archive, log) = (Archive::open(folder.path()).unwrap(), Log::default());
     let setup = Setup {
         profile: Profile::Judged,
+        overtime: false,
         jobs: NonZeroUsize::new(2),
         cancel: Cancel::default(),
         observer: &log,

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::io;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -27,19 +28,30 @@ pub(crate) struct Traits {
     /// Whether its runtime ends lines as the system does, and so on Windows writes `\r\n` for `\n`.
     #[cfg_attr(unix, allow(dead_code))]
     pub text_mode: bool,
+    /// Whether it has the address sanitizer, whose memory is not the program's.
+    pub is_sanitized: bool,
 }
 
 impl Program {
     /// A run that reads nothing and has no further arguments.
     pub(crate) fn job(&self, limits: Limits) -> Job<'_> {
         let (deadline, stack) = (limits.wall_deadline(), limits.memory);
-        let (args, stdin, draw, dir) = Default::default();
-        Job { program: self, args, stdin, draw, limits, deadline, stack, dir, feedback: &[] }
+        // Frames and small allocations grow by guards, and freed memory is held back.
+        let (memory, stack) = match self.traits().is_sanitized {
+            true => (
+                stack.saturating_mul(3).saturating_add(256 << 20),
+                stack.max(stack.min(512 << 20) * 2),
+            ),
+            false => (stack, stack),
+        };
+        let (limits, (args, stdin, draw, pace, dir)) =
+            (Limits { memory, ..limits }, Default::default());
+        Job { program: self, args, stdin, draw, pace, limits, deadline, stack, dir, feedback: &[] }
     }
 
     /// An executable that casebook has built from Rust.
     pub(crate) fn executable(path: &Path) -> Self {
-        let traits = Traits { is_ours: true, text_mode: false };
+        let traits = Traits { is_ours: true, ..Traits::default() };
         Self::Outside { argv: vec![path.into()], env: Vec::new(), traits }
     }
 
@@ -53,6 +65,15 @@ impl Program {
                 let call = format!("{} {entry} {memory}", protocol::SOLVE);
                 (vec![plugin.into()], vec![(protocol::CALL.into(), call.into())])
             }
+        }
+    }
+
+    /// Its executable, unless it is run by something else or with arguments.
+    pub(crate) fn native(&self) -> Option<&Path> {
+        match self {
+            Self::Registered { plugin, .. } => Some(plugin),
+            Self::Outside { argv, .. } => Some(Path::new(&argv[0]))
+                .filter(|it| argv.len() == 1 && it.file_stem() == Some("program".as_ref())),
         }
     }
 
@@ -100,6 +121,8 @@ pub(crate) struct Job<'a> {
     pub stdin: Option<&'a Blob>,
     /// For a registered generator.
     pub draw: Option<Draw>,
+    /// For a registered solution: the bytes of its output whose input is to be found.
+    pub pace: Option<Range<u64>>,
     pub limits: Limits,
     /// How long it may sleep or block.
     pub deadline: Duration,
@@ -119,7 +142,8 @@ impl Job<'_> {
     /// What a plug-in is asked for, to have its `entry` called.
     pub(super) fn call(&self, entry: usize) -> Task {
         let generate = |Draw { seed, size, replay }| Task::Generate { entry, seed, size, replay };
-        self.draw.map_or(Task::Call { entry }, generate)
+        let pace = |Range { start, end }| Task::Pace { entry, start, end };
+        self.draw.map(generate).or(self.pace.clone().map(pace)).unwrap_or(Task::Call { entry })
     }
 
     /// The files among its arguments, and whether each may be written.

@@ -3,7 +3,7 @@
 //! A program can print anything, so its words never choose between two verdicts.
 
 use crate::execute::{Crash, End, Exit, Stop};
-use crate::model::{Failure, Panic, Shortage};
+use crate::model::{Failure, Panic, Reason, Shortage};
 use crate::plugin::protocol::Note;
 
 /// How the program failed, if it did, in the order of `docs/verdicts.md`.
@@ -66,6 +66,22 @@ pub(super) fn last_panic(exit: &Exit) -> Option<Panic> {
     });
     let relays = ["Any { .. }", "a scoped thread panicked"];
     panics.max_by_key(|panic| !relays.iter().any(|end| panic.message.ends_with(end)))
+}
+
+/// The calls that a checked build noted at the crash which is this `reason`.
+pub(super) fn calls(exit: &Exit, reason: &Reason) -> Vec<u64> {
+    let is_its_panic = |note: &Note| {
+        matches!((note, reason), (Note::Panic { message, place }, Reason::Failed(Failure::Panic(it)))
+            if (message, place) == (&it.message, &it.place))
+    };
+    let after_panic = exit.notes.iter().rposition(is_its_panic).map(|at| at + 1);
+    // After a panic that it survived, a program may still exit with a code of its own.
+    let last = exit.notes.iter().rposition(|note| matches!(note, Note::Calls(_)));
+    let last = last.filter(|_| matches!(exit.end, End::Crash(..)));
+    match after_panic.or(last).and_then(|at| exit.notes.get(at)) {
+        Some(Note::Calls(offsets)) => offsets.clone(),
+        _ => Vec::new(),
+    }
 }
 
 /// The line in which Rust or Java says that a stack has overflowed.

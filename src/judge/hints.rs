@@ -53,7 +53,6 @@ pub(super) fn of_failure(failure: &Failure, exit: &Exit, solution: &Program) -> 
             let Heap { total, young, .. } = Heap::within(memory);
             Some(Hint::Heap { total: total << 20, largest: (total - young) << 20 })
         }
-        Failure::Panic(panic) if panic.place.starts_with("/rustc/") => Some(Hint::PanicInLibrary),
         _ if failure.verdict() == Verdict::RE => {
             exit.shortages.first().cloned().map(Hint::Shortage)
         }

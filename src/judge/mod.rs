@@ -7,6 +7,8 @@ mod helpers;
 mod hints;
 mod interactive;
 mod make;
+mod passage;
+pub(crate) mod reports;
 #[cfg(test)]
 mod tests;
 
@@ -53,6 +55,10 @@ impl Judge<'_> {
         let input = Some(&case.input).filter(|_| !case.is_inputless);
         outcome.evidence.input = input.filter(|_| outcome.fails()).map(excerpt).transpose()?;
         outcome.evidence.input_bytes = Some(input.map_or(0, Blob::len));
+        let limit = self.settings.limits().memory;
+        let peak = exit.usage.peak.filter(|&peak| peak > limit && outcome.is_sound());
+        outcome.hints.extend(peak.map(Hint::SanitizedPeak));
+        outcome.evidence.addresses = ending::calls(&exit, &outcome.reason);
         (outcome.usage, outcome.evidence.stderr) = (Some(exit.usage), exit.log);
         Ok((outcome, output))
     }
@@ -88,20 +94,27 @@ impl Judge<'_> {
         if let Some(answer) = case.answer.blob().filter(|_| differs && outcome.hints.is_empty()) {
             outcome.hints.extend(hints::of_small_texts(&output, answer)?);
         }
+        outcome.evidence.is_paceable = exit.notes.contains(&Note::HasInput)
+            && exit.notes.contains(&Note::Wrote(exit.written))
+            && matches!(&outcome.reason, Reason::Differs(it) if it.lines.as_ref().is_some_and(|it| it.total > 1));
         let silent = exit.written == 0 && outcome.verdict != Verdict::WA;
         outcome.evidence.output = (outcome.fails() && !differs && !silent).then_some(output);
         Ok((outcome, exit, kept))
     }
 
     fn failed(&self, failure: Failure, exit: &Exit, solution: &Program) -> Outcome {
-        // A virtual machine reserves many times what it uses, and may not even have started.
+        // A virtual machine or a sanitizer reserves many times what it uses, and may not even have started.
         let starves = |it: &&Shortage| {
             matches!(it, Shortage::AddressSpace(_))
-                && solution.has_heap()
+                && (solution.has_heap() || solution.traits().is_sanitized)
                 && failure.verdict() == Verdict::RE
         };
         let failure =
             exit.shortages.iter().find(starves).cloned().map_or(failure.clone(), Failure::Starved);
+        let failure = match failure {
+            Failure::Memory(_) => Failure::Memory(self.settings.limits().memory),
+            other => other,
+        };
         let hints = hints::of_failure(&failure, exit, solution).into_iter().collect();
         Outcome { hints, ..Reason::Failed(failure).into() }
     }

@@ -1,6 +1,9 @@
 //! The bytes that are kept of a run, to show why it failed.
 
 use std::collections::VecDeque;
+use std::ops::{Range, RangeInclusive};
+
+use super::Backtrace;
 
 /// Apart from standard error and the size, all of it is kept only for a failure.
 #[derive(Clone, Debug, Default)]
@@ -10,6 +13,15 @@ pub(crate) struct Evidence {
     pub answer: Option<Excerpt>,
     pub output: Option<Excerpt>,
     pub transcript: Option<Transcript>,
+    /// Whether it used `Input` and `Output`, and wrote several lines, so that its `passage` can be found.
+    pub is_paceable: bool,
+    /// The part of the input that was read for the first wrong line.
+    pub passage: Option<Passage>,
+    /// The calls under way at a crash: as places in the executable, and then as the user's own.
+    pub addresses: Vec<u64>,
+    pub backtrace: Option<Backtrace>,
+    /// What the compiler said when it built the solution, in some earlier run.
+    pub warnings: Option<String>,
     pub stderr: Vec<u8>,
 }
 
@@ -33,6 +45,40 @@ pub(crate) struct Difference {
     pub found: Spot,
     /// Whether every later difference is of the same kind.
     pub only_kind: bool,
+    /// `None` if the two are laid out differently, so that no line goes with another.
+    pub lines: Option<WrongLines>,
+}
+
+/// The lines of an output that differ from the answer's. Those that only one has count too.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct WrongLines {
+    pub count: u64,
+    pub total: u64,
+    /// The numbers of the first few.
+    pub first: Vec<u64>,
+    last: u64,
+    /// The bytes of the output from the start of the first to the end of its first wrong token.
+    pub span: Option<Range<u64>>,
+}
+
+impl WrongLines {
+    pub(crate) const NAMED: usize = 10;
+
+    /// Counts those that come after the last one counted.
+    pub(crate) fn add(&mut self, lines: RangeInclusive<u64>) {
+        let new = (self.last + 1).max(*lines.start())..lines.end() + 1;
+        self.count += new.end.saturating_sub(new.start);
+        self.first.extend(new.take(Self::NAMED - self.first.len()));
+        self.last = self.last.max(*lines.end());
+    }
+}
+
+/// Some lines of an input.
+#[derive(Clone, Debug)]
+pub(crate) struct Passage {
+    pub numbers: RangeInclusive<u64>,
+    /// The first few, each cut short.
+    pub lines: Vec<Vec<u8>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,5 +1,6 @@
 //! What every stage talks about: data, and the rules that need no I/O.
 
+mod backtrace;
 mod build;
 mod edition;
 mod event;
@@ -15,7 +16,7 @@ mod shard;
 pub(crate) mod units;
 
 pub(crate) use self::{
-    build::*, edition::*, event::*, evidence::*, group::*, outcome::*, parts::*, problem::*,
-    programs::*, report::*, settings::*, shard::*,
+    backtrace::*, build::*, edition::*, event::*, evidence::*, group::*, outcome::*, parts::*,
+    problem::*, programs::*, report::*, settings::*, shard::*,
 };
 pub(crate) use crate::plugin::api::verdict::Verdict;

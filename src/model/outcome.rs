@@ -179,6 +179,8 @@ pub(crate) enum Failure {
     Output(u64),
     StackOverflow,
     Panic(Panic),
+    /// A sanitizer has stopped it, or has said where it died.
+    Caught(Panic),
     ExitCode(i32),
     /// With the name that the system has for it.
     Signal(String),
@@ -197,9 +199,11 @@ impl Failure {
             | Self::Flood(_) => Verdict::TLE,
             Self::Memory(_) | Self::AllocationRefused => Verdict::MLE,
             Self::Output(_) => Verdict::OLE,
-            Self::StackOverflow | Self::Panic(_) | Self::ExitCode(_) | Self::Signal(_) => {
-                Verdict::RE
-            }
+            Self::StackOverflow
+            | Self::Panic(_)
+            | Self::Caught(_)
+            | Self::ExitCode(_)
+            | Self::Signal(_) => Verdict::RE,
         }
     }
 }
@@ -246,7 +250,18 @@ pub(crate) enum Hint {
         largest: u64,
     },
     Shortage(Shortage),
-    PanicInLibrary,
+    /// It crashed in a build that cannot say where.
+    Unchecked,
+    /// It was stopped at the time limit.
+    Stopped,
+    /// What it used when it was let run on, against which limit, and its verdict then.
+    Overtime {
+        cpu: Duration,
+        limit: Duration,
+        verdict: Verdict,
+    },
+    /// Its peak with a sanitizer was over the limit.
+    SanitizedPeak(u64),
     SurvivedPanic(Panic),
     SurvivedThread,
     MixedOutput,
@@ -262,6 +277,8 @@ pub(crate) enum Hint {
     SolutionFailedFirst(Failure),
     UnendedLine,
     Flush,
+    /// Its source has this call, which waits for the end of the input.
+    ReadsToEnd(&'static str),
     ComparesAccount,
     PassedBefore,
 }

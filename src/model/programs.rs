@@ -62,6 +62,8 @@ pub(crate) struct Source {
     pub language: Option<String>,
     /// The folders that hold its headers.
     pub include: Vec<PathBuf>,
+    /// Further arguments of its compiler.
+    pub flags: Vec<String>,
     /// That of its problem, which matters if it is in Rust.
     pub edition: Option<Edition>,
     /// The table that names it.
@@ -112,6 +114,11 @@ pub(crate) struct Helper {
 impl Helper {
     /// The largest size of a generator that states none.
     pub(crate) const MAX_SIZE: usize = 100;
+
+    /// An outside generator that says nothing of itself.
+    pub(crate) fn generator(code: Code) -> Self {
+        Self { args: vec!["{seed}".into(), "{size}".into()], ..Self::new(code, None) }
+    }
 
     pub(crate) fn new(code: Code, protocol: Option<Protocol>) -> Self {
         Self { code, protocol, args: Vec::new(), max_size: None }

@@ -27,12 +27,22 @@ impl Invocation {
     }
 
     /// The command that judges this one case.
-    pub(crate) fn rerun(&self, CaseId { problem, solution, case }: &CaseId) -> String {
+    pub(crate) fn rerun(&self, id: &CaseId) -> String {
+        self.rerun_with(id, "")
+    }
+
+    /// The same with one more flag.
+    pub(super) fn rerun_with(
+        &self,
+        CaseId { problem, solution, case }: &CaseId,
+        more: &str,
+    ) -> String {
+        let more = (!more.is_empty()).then(|| more.to_owned());
         let solution = flag("--solution", solution).into_iter().filter(|_| solution != MAIN);
         self.command(
             "run",
             &format!("{problem}::{case}"),
-            &Vec::from_iter(solution.chain(self.flags.clone())),
+            &Vec::from_iter(solution.chain(self.flags.clone()).chain(more)),
         )
     }
 }

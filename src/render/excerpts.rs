@@ -1,9 +1,14 @@
 //! The parts of inputs, outputs and answers that explain a failure, kept short.
 
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
 use serde::{Deserialize, Serialize};
 
 use super::text::{self, clip, escape};
-use crate::model::{Excerpt, Outcome, Reason, Snippet, Speaker, Spot, Transcript};
+use crate::model::{
+    Backtrace, Calls, Excerpt, Outcome, Passage, Reason, Snippet, Speaker, Spot, Transcript,
+};
 
 /// The titles of the lines around a difference.
 pub(super) const EXPECTED: &str = "expected";
@@ -50,13 +55,68 @@ pub(super) fn details(outcome: &Outcome) -> Vec<Detail> {
     let [input, answer, output] =
         [("input", &evidence.input), ("answer", &evidence.answer), ("output", &evidence.output)]
             .map(|(title, excerpt)| excerpt.as_ref().map(|it| Detail::of(title, it)));
-    input
-        .into_iter()
+    let passage = evidence.passage.as_ref().map(passage);
+    // The start of a long input shows some other test.
+    let input = input.filter(|it| passage.is_none() || !it.text.ends_with(" in all"));
+    of_the_code(outcome)
+        .chain(input)
+        .chain(passage)
         .chain(difference(outcome))
         .chain(answer)
         .chain(output)
         .chain(evidence.transcript.as_ref().map(dialogue))
         .collect()
+}
+
+/// What points into the solution's source.
+pub(super) fn of_the_code(Outcome { evidence, .. }: &Outcome) -> impl Iterator<Item = Detail> {
+    let warnings =
+        |words| Detail::new("compiler warnings", text::abridge(&text::escape_lines(words), 12));
+    evidence
+        .backtrace
+        .as_ref()
+        .map(backtrace)
+        .into_iter()
+        .chain(evidence.warnings.as_ref().map(warnings))
+}
+
+fn backtrace(Backtrace { rows, is_cut }: &Backtrace) -> Detail {
+    const ROWS: usize = 12;
+    let row = |(index, Calls { frames, count }): (usize, &Calls)| {
+        let (mut places, mut functions) = (BTreeMap::<_, BTreeSet<_>>::new(), Vec::new());
+        for frame in frames {
+            let name = text::brief(&frame.function, 60);
+            functions.extend((!functions.contains(&name)).then_some(name));
+            if let Some((file, line)) = &frame.place {
+                places.entry(file).or_default().extend(Some(line).filter(|line| **line > 0));
+            }
+        }
+        let place = |(file, lines): (&PathBuf, BTreeSet<&usize>)| {
+            let lines = Vec::from_iter(lines.iter().map(|line| line.to_string())).join(", ");
+            format!("{}:{lines}", escape(&*file.to_string_lossy())).trim_end_matches(':').to_owned()
+        };
+        let at_least = if *is_cut && index + 1 == rows.len() { "over " } else { "" };
+        let recursion = (*count > 1).then(|| format!(" (recursion, {at_least}{count} calls)"));
+        (
+            Vec::from_iter(places.into_iter().map(place)).join("; "),
+            functions.join(", ") + &recursion.unwrap_or_default(),
+        )
+    };
+    let shown = Vec::from_iter(rows.iter().enumerate().take(ROWS).map(row));
+    let width = shown.iter().map(|it| it.0.chars().count()).max().unwrap_or(0);
+    let lines = shown.iter().map(|(place, functions)| format!("{place:width$}  {functions}"));
+    let more = (rows.len() > ROWS).then(|| "…".into());
+    Detail::new("backtrace", Vec::from_iter(lines.chain(more)).join("\n"))
+}
+
+fn passage(Passage { numbers, lines }: &Passage) -> Detail {
+    let row = |(number, line): (u64, &Vec<u8>)| {
+        format!(" {number:>5} | {}", clip(&escape(line.trim_ascii_end()), 100))
+    };
+    let more =
+        numbers.clone().nth(lines.len()).map(|_| format!("       … up to line {}", numbers.end()));
+    let rows = Vec::from_iter(numbers.clone().zip(lines).map(row).chain(more));
+    Detail::new("input that was read for the first wrong line", rows.join("\n"))
 }
 
 /// The lines around the place at which an output is wrong.

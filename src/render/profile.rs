@@ -9,8 +9,9 @@ use inferno::flamegraph;
 use super::style::{self, BOLD, DIM, paint};
 use super::{Reporter, record, text};
 use crate::archive::Archive;
+use crate::model::Frame;
 use crate::support::files;
-use crate::workflows::profile::{Frame, Profile, Spot};
+use crate::workflows::profile::{Profile, Spot};
 
 /// So many functions are shown, and so many lines.
 const ROWS: usize = 10;
@@ -61,7 +62,7 @@ pub(crate) fn show(
 
     let share = |count: usize| format!("{:.1}%", 100.0 * count as f64 / hot.samples as f64);
     let place =
-        |spot: &Spot<'_>| text::escape(format!("{}:{}", archive.show(spot.place.0), spot.place.1));
+        |spot: &Spot<'_>| text::escape(format!("{}:{}", spot.place.0.display(), spot.place.1));
     let function = |spot: &Spot<'_>| {
         vec![
             share(spot.own),
@@ -72,7 +73,8 @@ pub(crate) fn show(
     };
     let line = |spot: &Spot<'_>| {
         let source =
-            String::from_utf8_lossy(&fs::read(spot.place.0).unwrap_or_default()).into_owned();
+            String::from_utf8_lossy(&fs::read(archive.root.join(spot.place.0)).unwrap_or_default())
+                .into_owned();
         let code = source.lines().nth(spot.place.1.wrapping_sub(1)).unwrap_or_default().trim();
         vec![share(spot.own), place(spot), paint(DIM, text::brief(code, 70))]
     };

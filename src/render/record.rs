@@ -63,6 +63,7 @@ impl Record {
     ) -> Self {
         let (usage, failed, (hints, warnings)) =
             (outcome.usage, outcome.fails(), words::remarks(outcome));
+        let hints = Vec::from_iter(hints.into_iter().map(|hint| invocation.hint(hint, id)));
         let stderr = text::escape_lines(&outcome.evidence.stderr);
         Self {
             id: id.clone(),
@@ -76,8 +77,8 @@ impl Record {
             time_limit: Some(limits.time),
             memory_limit_kib: limits.memory >> 10,
             input_bytes: outcome.evidence.input_bytes,
-            message: invocation.message(outcome),
-            hints: hints.into_iter().map(words::hint).collect(),
+            message: invocation.reason(&outcome.reason) + &words::hint_lines(&hints),
+            hints,
             details: if failed { excerpts::details(outcome) } else { Vec::new() },
             warnings: warnings.into_iter().map(words::hint).collect(),
             stderr: if whole_stderr { stderr } else { text::abridge(&stderr, 20) },

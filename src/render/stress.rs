@@ -158,7 +158,8 @@ fn failure(
     Find { outcome, input, answer, output }: &Find,
     invocation: &Invocation,
 ) -> io::Result<String> {
-    let mut details = vec![detail("input", input)?];
+    let mut details =
+        Vec::from_iter(excerpts::of_the_code(outcome).chain([detail("input", input)?]));
     for (name, blob) in [(test.reference.as_ref(), answer), (Some(&test.solution), output)] {
         details.extend(
             name.zip(blob.as_ref())

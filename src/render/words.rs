@@ -4,8 +4,8 @@ use super::excerpts;
 use super::text::{self, abridge, escape, escape_lines, size, time_limit};
 use super::{Invocation, flag};
 use crate::model::{
-    CompileError, Difference, DifferenceKind, Excuse, Expectation, Failure, Hint, Malfunction,
-    Outcome, Panic, Reason, Spot, Step, ValueDifference, Verdict,
+    CaseId, CompileError, Difference, DifferenceKind, Excuse, Expectation, Failure, Hint,
+    Malfunction, Outcome, Panic, Reason, Spot, Step, ValueDifference, Verdict, WrongLines,
 };
 
 /// What the signals and exceptions that end a program mean.
@@ -48,6 +48,19 @@ pub(super) fn hint_lines(hints: impl IntoIterator<Item = impl AsRef<str>>) -> St
 }
 
 impl Invocation {
+    /// A hint about one case. One that names a flag ends with the whole command.
+    pub(super) fn hint(&self, it: &Hint, id: &CaseId) -> String {
+        match it {
+            Hint::Unchecked => {
+                format!("to see your own lines that led here: {}", self.rerun_with(id, "--checked"))
+            }
+            Hint::Stopped => {
+                format!("to learn how slow it really is: {}", self.rerun_with(id, "--overtime"))
+            }
+            _ => hint(it),
+        }
+    }
+
     /// A summary on the first line; then more of it, and hints.
     pub(super) fn message(&self, outcome: &Outcome) -> String {
         self.reason(&outcome.reason) + &hint_lines(remarks(outcome).0.into_iter().map(hint))
@@ -58,7 +71,9 @@ impl Invocation {
             Reason::Accepted => String::new(),
             Reason::NotCompared => "not compared".into(),
             Reason::NoAnswer => "there is no answer to check the output against".into(),
-            Reason::Differs(it) => difference(it),
+            Reason::Differs(it) => {
+                difference(it) + &it.lines.as_ref().map(wrong_lines).unwrap_or_default()
+            }
             Reason::OtherValue(it) => value_difference(it),
             Reason::AnswerNotJson(why) => {
                 format!("the answer is not JSON: {}; a string needs double quotes", escape(why))
@@ -141,6 +156,21 @@ fn difference(Difference { kind, expected, found, .. }: &Difference) -> String {
     }
 }
 
+/// A further line, such as `2 of 60 lines differ: 37 and 50`.
+fn wrong_lines(WrongLines { count, total, first, .. }: &WrongLines) -> String {
+    let mut names = Vec::from_iter(first.iter().map(u64::to_string));
+    let more = *count as usize - names.len();
+    names.extend((more > 0).then(|| format!("{} more", text::thousands(more))));
+    let (last, [some, all]) =
+        (names.pop().unwrap_or_default(), [count, total].map(|it| text::thousands(*it as usize)));
+    match count {
+        _ if *total < 2 => String::new(),
+        _ if count == total => format!("\nall {all} lines differ"),
+        1 => format!("\n1 of {all} lines differs: {last}"),
+        _ => format!("\n{some} of {all} lines differ: {} and {last}", names.join(", ")),
+    }
+}
+
 fn value_difference(difference: &ValueDifference) -> String {
     let (path, expected, found) = match difference {
         ValueDifference::NotJson(why) => return format!("the output is not JSON: {}", escape(why)),
@@ -198,6 +228,9 @@ pub(super) fn failure(failure: &Failure) -> String {
         Failure::Output(limit) => format!("wrote more than the output limit of {}", size(*limit)),
         Failure::StackOverflow => "stack overflow".into(),
         Failure::Panic(it) => panic(it),
+        Failure::Caught(Panic { place, message }) => {
+            text::brief(&format!("{place}: {message}"), 400)
+        }
         Failure::ExitCode(code) => format!("exit code {code}"),
         Failure::Signal(name) => match SIGNALS.iter().find(|signal| signal.0 == name) {
             Some((_, meaning)) => format!("killed by {name} ({meaning})"),
@@ -257,7 +290,20 @@ pub(super) fn hint(hint: &Hint) -> String {
             return format!("the Java heap is {total} of the memory limit, and one array can take at most {largest} of that");
         }
         Hint::Shortage(shortage) => return escape(shortage.to_string()),
-        Hint::PanicInLibrary => "this line is the standard library's; `--checked` finds your own",
+        Hint::Unchecked => "`--checked` shows your own lines that led here",
+        Hint::Stopped => "`run --overtime` shows how slow it really is",
+        Hint::Overtime { cpu, limit, verdict } => {
+            let (time, times) = (text::time(*cpu), cpu.div_duration_f64(*limit));
+            return match verdict {
+                Verdict::TLE => format!("given more time, it had not ended after {time}, {times:.0} times the limit"),
+                Verdict::AC => format!("given more time, it took {time}, {times:.1} times the limit, and its output was right"),
+                Verdict::RAN => format!("given more time, it took {time}, {times:.1} times the limit"),
+                other => format!("given more time, it got {other} after {time}, {times:.1} times the limit"),
+            };
+        }
+        Hint::SanitizedPeak(peak) => {
+            return format!("with the sanitizer it used {}, which is not held to the limit; judge its memory without `--checked`", size(*peak));
+        }
         Hint::SurvivedPanic(it) => return format!("the solution went on after a panic, as a thread {}", panic(it)),
         Hint::SurvivedThread => "the solution went on after a thread failed; standard error says why",
         Hint::MixedOutput => "both `out` and `println!` wrote output, and `out` is buffered, so the order \
@@ -282,6 +328,11 @@ pub(super) fn hint(hint: &Hint) -> String {
         Hint::UnendedLine => "the solution's output does not end with a newline, \
             so the interactor may be waiting for the rest of the line",
         Hint::Flush => "did the solution flush its output after each line?",
+        Hint::ReadsToEnd("input!") => "it reads to the end of input, which in a dialogue never comes: \
+            proconio's `input!` does that; use `input_interactive!`, or `from` a `LineSource`",
+        Hint::ReadsToEnd(call) => {
+            return format!("it seems that it reads to the end of input, with `{call}`, which in a dialogue never comes; read a line at a time");
+        }
         Hint::ComparesAccount => "this compares the interactor's output file with the answer; \
             with `compare = \"none\"` its exit code alone decides",
         Hint::PassedBefore => "an earlier run of this case passed",

@@ -2,6 +2,7 @@
 
 pub(crate) mod bench;
 pub(crate) mod bundle;
+pub(crate) mod debug;
 pub(crate) mod import;
 pub(crate) mod listen;
 pub(crate) mod profile;

@@ -3,16 +3,49 @@
 use std::convert::Infallible;
 use std::io::Seek;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail, ensure};
 
 use crate::archive::bytes;
-use crate::engine::Engine;
+use crate::engine::{BuiltProblem, Engine};
 use crate::execute::sys;
-use crate::model::Problem;
+use crate::model::{Problem, Reason};
 use crate::plugin::protocol;
 use crate::support::{Blob, os};
 
-pub(crate) fn solve(engine: &Engine<'_>, problem: Problem, solution: &str) -> Result<Infallible> {
+/// Why the input of a case could not be made. Only `render` has the words.
+pub(crate) type Unmade<'a> = &'a dyn Fn(&Reason) -> anyhow::Error;
+
+/// The input of the one case that `built` has.
+pub(crate) fn input_of(
+    engine: &Engine<'_>,
+    built: &BuiltProblem,
+    unmade: Unmade<'_>,
+) -> Result<Blob> {
+    let (problem, id) = (&built.problem, &built.problem.id);
+    ensure!(
+        problem.programs.interactor.is_none() && !problem.interactive,
+        "`{id}` is interactive, so a case's input is its interactor's; `casebook solve {id}` lets you answer in its place"
+    );
+    match &problem.cases[..] {
+        [case] => {
+            engine.input(&*engine.executor(), problem, case).map_err(|reason| unmade(&reason))
+        }
+        [] => bail!("`{id}` has no such case for this solution; `casebook list -v` names them"),
+        [first, ..] => bail!(
+            "this command needs one case, but {} are selected; name one, such as `{id}::{}`",
+            problem.cases.len(),
+            first.name
+        ),
+    }
+}
+
+/// With `case`, the input is that of the problem's one case, and else standard input.
+pub(crate) fn solve(
+    engine: &Engine<'_>,
+    problem: Problem,
+    solution: &str,
+    case: Option<Unmade<'_>>,
+) -> Result<Infallible> {
     let built = engine.prepare_one(problem, solution)?;
     let (settings, memory) = (&built.problem.settings, built.problem.settings.limits().memory);
     let program = engine.program(&*engine.executor(), &built, &built.chosen[0])?;
@@ -20,8 +53,10 @@ pub(crate) fn solve(engine: &Engine<'_>, problem: Problem, solution: &str) -> Re
     let mut command =
         sys::with_stack(argv[0].as_ref(), traits, memory).context("cannot start the solution")?;
     command.args(&argv[1..]).envs(env).env(protocol::NOTES, os::NULL_DEVICE);
+    if let Some(unmade) = case {
+        command.stdin(input_of(engine, &built, unmade)?.into_file()?);
     // A file is read as a case would be. A pipe or a terminal may be a dialogue, and is passed on.
-    if let Some(mut stdin) = os::stdin_file()?
+    } else if let Some(mut stdin) = os::stdin_file()?
         && stdin.stream_position()? == 0
     {
         command.stdin(bytes::saved_input(Blob::of_file(stdin)?, settings)?.into_file()?);

@@ -10,6 +10,34 @@
 #include <typeinfo>
 #endif
 
+#if defined(CASEBOOK_CALLS) && defined(__linux__) && defined(__LP64__)
+#include <unwind.h>
+extern char __executable_start;
+/* From its last byte of padding on, this is the note of the calls under way. */
+static struct { char tag[8]; unsigned long count, offsets[480]; } casebook_calls = {"       T", 0, {0}};
+
+static _Unwind_Reason_Code casebook_step(struct _Unwind_Context *context, void *unused) {
+    int is_exact = 0;
+    unsigned long offset = _Unwind_GetIPInfo(context, &is_exact) - (unsigned long)&__executable_start;
+    casebook_calls.offsets[casebook_calls.count++] = offset - !is_exact;
+    return casebook_calls.count < 480 ? _URC_NO_REASON : _URC_END_OF_STACK;
+}
+
+static void casebook_note_calls(const char *notes) {
+    _Unwind_Backtrace(casebook_step, 0);
+    if (write(open(notes, O_WRONLY), casebook_calls.tag + 7, 9 + 8 * casebook_calls.count)) {}
+}
+
+/* Rust's own stack for signals has no room for its handler and this one too. */
+__attribute__((constructor)) static void casebook_make_room(void) {
+    static char room[1 << 16];
+    stack_t stack = {room, 0, sizeof room};
+    sigaltstack(&stack, 0);
+}
+#else
+#define casebook_note_calls(notes) (void)0
+#endif
+
 static void casebook_on_abort(int number) {
     int refused = errno == ENOMEM, overflowed = 0;
 #ifdef __cplusplus
@@ -24,6 +52,7 @@ static void casebook_on_abort(int number) {
 #endif
     const char *notes = getenv("CASEBOOK_NOTES");
     if (notes && (refused || overflowed) && write(open(notes, O_WRONLY), overflowed ? "G" : "M", 1)) {}
+    if (notes) casebook_note_calls(notes);
 #ifdef _WIN32
     /* STATUS_FATAL_APP_EXIT. The older C runtime would exit with 3, which means something to testlib. */
     _exit(0x40000015);
@@ -33,5 +62,10 @@ static void casebook_on_abort(int number) {
 }
 
 __attribute__((constructor)) static void casebook_watch_aborts(void) {
+#ifndef _WIN32
+    /* The address sanitizer has a handler of its own. */
+    struct sigaction before;
+    if (sigaction(SIGABRT, 0, &before) == 0 && (before.sa_flags & SA_SIGINFO)) return;
+#endif
     signal(SIGABRT, casebook_on_abort);
 }

@@ -1,8 +1,10 @@
 //! Holds an output against an answer as both stream by, in constant memory.
 //!
 //! Both are read as gaps of whitespace and tokens in turn. Where the bytes agree, which is nearly
-//! everywhere, they are passed over at the speed of `memcmp`.
+//! everywhere, they are passed over at the speed of `memcmp`. After a difference the walk goes on to
+//! count the wrong lines, for as long as each line of the output has one of the answer to go with.
 
+mod gap;
 pub(super) mod json;
 #[cfg(test)]
 mod tests;
@@ -10,8 +12,11 @@ mod window;
 
 use std::io::{self, Read};
 
-use self::window::{MARGIN, Window};
-use crate::model::{Compare, Difference, DifferenceKind as Kind, Rule, Snippet, Tolerance};
+use self::gap::Gap;
+use self::window::{MARGIN, Window, breaks_in};
+use crate::model::{
+    Compare, Difference, DifferenceKind as Kind, Rule, Snippet, Tolerance, WrongLines,
+};
 use crate::plugin::api::input::is_blank;
 
 /// Numbers that agree this well earn a hint.
@@ -23,10 +28,12 @@ pub(crate) fn compare(
     output: impl Read,
     rule: Rule,
 ) -> io::Result<Option<Difference>> {
-    let mut walk =
-        Walk { answer: Window::new(answer), output: Window::new(output), rule, first: None };
+    let (answer, output, lines) =
+        (Window::new(answer), Window::new(output), Some(WrongLines::default()));
+    let mut walk = Walk { answer, output, rule, first: None, lines, line: 1, last_line: 0 };
     walk.run()?;
-    Ok(walk.first)
+    let lines = walk.lines.filter(|lines| lines.count > 0);
+    Ok(walk.first.map(|first| Difference { lines, ..first }))
 }
 
 struct Walk<A, O> {
@@ -34,41 +41,111 @@ struct Walk<A, O> {
     output: Window<O>,
     rule: Rule,
     first: Option<Difference>,
+    /// `None` once the two are seen to be laid out differently.
+    lines: Option<WrongLines>,
+    /// From the first difference on: the output's line at the cursor, and that of the token before.
+    line: u64,
+    last_line: u64,
 }
 
 impl<A: Read, O: Read> Walk<A, O> {
     fn run(&mut self) -> io::Result<()> {
+        // At the top of the loop, both windows are at the start of a line or just after a token.
         let mut at_start = true;
-        // At the top of the loop, both windows are at the start or just after a token.
-        while self.first.as_ref().is_none_or(|first| first.only_kind && first.kind != Kind::Token) {
+        while !self.is_settled() || self.lines.is_some() {
             self.fill()?;
             let agreed = agreed_tokens(self.answer.unread(), self.output.unread());
+            if self.first.is_some() {
+                self.line += breaks_in(&self.output.unread()[..agreed]);
+            }
             self.answer.consume(agreed);
             self.output.consume(agreed);
             at_start &= agreed == 0;
 
-            let gaps = (Gap::take(&mut self.answer)?, Gap::take(&mut self.output)?);
-            match (self.answer.unread().is_empty(), self.output.unread().is_empty()) {
-                (true, true) => {
-                    self.compare_ends(&gaps.0, &gaps.1, at_start);
-                    break;
-                }
-                (false, false) => self.compare_gaps(&gaps.0, &gaps.1),
-                (answer_ended, _) => {
-                    let kind = if answer_ended { Kind::Surplus } else { Kind::CutShort };
-                    // At the end of the output there is no token to point at.
-                    let fresh = self.first.is_none();
-                    self.differ(kind, 0, 0);
-                    if let Some(first) = self.first.as_mut().filter(|_| fresh && !answer_ended) {
-                        first.found.word = Snippet::default();
-                    }
-                    break;
-                }
+            let (expected, found) = (Gap::take(&mut self.answer)?, Gap::take(&mut self.output)?);
+            self.last_line = if at_start { self.last_line } else { self.line };
+            self.line += found.breaks;
+            if self.answer.unread().is_empty() || self.output.unread().is_empty() {
+                return self.end(&expected, &found, at_start);
             }
-            self.compare_tokens()?;
-            at_start = false;
+            let is_spaced_alike = self.compare_gaps(&expected, &found);
+            let one_line_ends = !at_start && (expected.breaks == 0) != (found.breaks == 0);
+            at_start = one_line_ends
+                && (self.is_settled() || self.piece_mismatch(true) == Some(Kind::Token));
+            if at_start {
+                self.compare_piece(true);
+                self.finish_line(&found)?;
+            } else {
+                self.lines.take_if(|_| one_line_ends || !is_spaced_alike);
+                self.compare_tokens()?;
+            }
         }
         Ok(())
+    }
+
+    /// Whether no later difference can change what is said of the first.
+    fn is_settled(&self) -> bool {
+        self.first.as_ref().is_some_and(|first| !first.only_kind || first.kind == Kind::Token)
+    }
+
+    /// Where a line has too many tokens or too few, this brings both sides to the start of the next.
+    fn finish_line(&mut self, found: &Gap) -> io::Result<()> {
+        if found.breaks > 0 {
+            self.mark_short(found);
+            self.answer.skip_line()?;
+            Gap::take(&mut self.answer)?;
+        } else {
+            self.mark(self.line, 0);
+            self.output.skip_line()?;
+            (self.last_line, self.line) =
+                (self.line, self.line + Gap::take(&mut self.output)?.breaks);
+        }
+        Ok(())
+    }
+
+    /// One side has ended after these gaps, or both have.
+    fn end(&mut self, expected: &Gap, found: &Gap, at_start: bool) -> io::Result<()> {
+        let is_first = self.first.is_none();
+        let unmatched = if !self.output.unread().is_empty() {
+            self.differ(Kind::Surplus, 0, 0);
+            self.mark(self.line, 0);
+            Some((self.line, self.output.drain()?))
+        } else if !self.answer.unread().is_empty() {
+            self.differ(Kind::CutShort, 0, 0);
+            // At the end of the output there is no token to point at.
+            if let Some(first) = self.first.as_mut().filter(|_| is_first) {
+                first.found.word = Snippet::default();
+                self.last_line = if at_start { 0 } else { self.line - found.breaks };
+            }
+            if expected.breaks == 0 && !at_start {
+                self.mark_short(found);
+            }
+            Some((self.last_line + expected.breaks.max(at_start.into()), self.answer.drain()?))
+        } else {
+            self.compare_ends(expected, found, at_start);
+            None
+        };
+        if let Some(lines) = &mut self.lines {
+            unmatched.inspect(|&(first, more)| lines.add(first..=first + more));
+            lines.total = unmatched.map_or(self.last_line, |(first, more)| first + more);
+        }
+        Ok(())
+    }
+
+    /// Counts the line that ended before the gap that was `found`.
+    fn mark_short(&mut self, found: &Gap) {
+        self.last_line = self.line - found.breaks;
+        self.mark(self.last_line, found.whole.len);
+    }
+
+    /// Counts a line, which is wrong at the cursor's token or else `back` bytes before it.
+    fn mark(&mut self, line: u64, back: u64) {
+        if let Some(lines) = &mut self.lines {
+            if lines.count == 0 {
+                lines.span = self.output.span(back);
+            }
+            lines.add(line..=line);
+        }
     }
 
     fn fill(&mut self) -> io::Result<()> {
@@ -79,25 +156,29 @@ impl<A: Read, O: Read> Walk<A, O> {
     /// Records a difference at these offsets from the two cursors.
     fn differ(&mut self, kind: Kind, in_answer: isize, in_output: isize) {
         match &mut self.first {
-            Some(first) => first.only_kind &= first.kind == kind,
+            Some(first) => first.only_kind &= first.kind == kind || first.kind == Kind::Token,
             None => {
                 let exact = self.rule.compare == Compare::Exact;
                 let (expected, found) =
                     (self.answer.spot(in_answer, exact), self.output.spot(in_output, exact));
-                self.first = Some(Difference { kind, expected, found, only_kind: true });
+                self.first =
+                    Some(Difference { kind, expected, found, only_kind: true, lines: None });
+                self.line = self.output.line();
             }
         }
     }
 
-    fn compare_gaps(&mut self, expected: &Gap, found: &Gap) {
+    /// True if they agree.
+    fn compare_gaps(&mut self, expected: &Gap, found: &Gap) -> bool {
         match self.rule.compare {
             Compare::Exact if expected.whole != found.whole => self.differ_in_gaps(expected, found),
             Compare::Lines if expected.breaks != found.breaks => {
                 self.differ_in_gaps(expected, found)
             }
             Compare::Lines if expected.indent != found.indent => self.differ(Kind::Spacing, 0, 0),
-            _ => {}
+            _ => return true,
         }
+        false
     }
 
     /// An answer that lacks its final newline is matched with one too.
@@ -123,31 +204,41 @@ impl<A: Read, O: Read> Walk<A, O> {
     fn compare_tokens(&mut self) -> io::Result<()> {
         let mut first_piece = true;
         loop {
-            let (expected, found) = (self.answer.word(), self.output.word());
-            let lens = (expected.len(), found.len());
-            let last_piece = lens.0 < MARGIN || lens.1 < MARGIN;
-            let whole = first_piece && lens.0 < MARGIN && lens.1 < MARGIN;
-            if let Some(kind) = self.mismatch(expected, found, whole) {
-                let agreed = expected.iter().zip(found).take_while(|(a, b)| {
-                    a == b || (self.rule.ignore_case && a.eq_ignore_ascii_case(b))
-                });
-                let agreed = agreed.count();
-                let is_last = self.output.unread().len() == lens.1 && lens.1 < MARGIN;
-                let cut = kind == Kind::Token && agreed == lens.1 && is_last;
-                self.differ(
-                    if cut { Kind::CutShort } else { kind },
-                    agreed as isize,
-                    agreed as isize,
-                );
+            if self.compare_piece(first_piece) {
+                self.mark(self.line, 0);
+                if self.is_settled() {
+                    return self.answer.skip_line().and(self.output.skip_line());
+                }
             }
+            let lens = (self.answer.word().len(), self.output.word().len());
             self.answer.consume(lens.0);
             self.output.consume(lens.1);
-            if last_piece {
+            if lens.0 < MARGIN || lens.1 < MARGIN {
                 return Ok(());
             }
             self.fill()?;
             first_piece = false;
         }
+    }
+
+    fn piece_mismatch(&self, first_piece: bool) -> Option<Kind> {
+        let (expected, found) = (self.answer.word(), self.output.word());
+        self.mismatch(expected, found, first_piece && expected.len().max(found.len()) < MARGIN)
+    }
+
+    /// Records how the pieces at the cursors differ. True if they do.
+    fn compare_piece(&mut self, first_piece: bool) -> bool {
+        let Some(kind) = self.piece_mismatch(first_piece) else { return false };
+        let (expected, found) = (self.answer.word(), self.output.word());
+        let agreed = expected
+            .iter()
+            .zip(found)
+            .take_while(|(a, b)| a == b || (self.rule.ignore_case && a.eq_ignore_ascii_case(b)));
+        let agreed = agreed.count();
+        let is_last = self.output.unread().len() == found.len() && found.len() < MARGIN;
+        let cut = kind == Kind::Token && agreed == found.len() && is_last;
+        self.differ(if cut { Kind::CutShort } else { kind }, agreed as isize, agreed as isize);
+        true
     }
 
     fn mismatch(&self, expected: &[u8], found: &[u8], whole: bool) -> Option<Kind> {
@@ -203,50 +294,4 @@ fn agreed_tokens(left: &[u8], right: &[u8]) -> usize {
     let agreed = &left[..common_prefix(left, right)];
     let last_blank = agreed.iter().rposition(|&byte| is_blank(byte)).unwrap_or(0);
     agreed[..last_blank].iter().rposition(|&byte| !is_blank(byte)).map_or(0, |last| last + 1)
-}
-
-/// A run of whitespace of any length.
-#[derive(Default)]
-struct Gap {
-    whole: Fingerprint,
-    breaks: u64,
-    /// What follows the last line break.
-    indent: Fingerprint,
-}
-
-impl Gap {
-    /// Consumes the gap at the cursor, and leaves the window filled.
-    fn take(window: &mut Window<impl Read>) -> io::Result<Self> {
-        let mut gap = Self::default();
-        loop {
-            window.fill()?;
-            let blanks = window.unread().iter().take_while(|&&byte| is_blank(byte));
-            let count = blanks.inspect(|&&byte| gap.push(byte)).count();
-            if count == 0 {
-                return Ok(gap);
-            }
-            window.consume(count);
-        }
-    }
-
-    fn push(&mut self, byte: u8) {
-        self.whole = self.whole.with(byte);
-        self.breaks += u64::from(byte == b'\n');
-        self.indent = if byte == b'\n' { Fingerprint::default() } else { self.indent.with(byte) };
-    }
-}
-
-/// Stands for some whitespace, by its length and a 64-bit hash.
-#[derive(Clone, Copy, Default, PartialEq)]
-struct Fingerprint {
-    len: u64,
-    hash: u64,
-}
-
-impl Fingerprint {
-    fn with(self, byte: u8) -> Self {
-        let hash =
-            (self.hash ^ u64::from(byte)).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29);
-        Self { len: self.len + 1, hash }
-    }
 }

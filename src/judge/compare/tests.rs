@@ -169,3 +169,40 @@ fn an_exact_answer_may_lack_its_final_newline_and_nothing_else() {
     }
     assert!(difference("3", "3\n", Rule { raw_files: true, ..exact }).is_some());
 }
+
+#[test]
+fn counts_the_lines_that_a_comparison_of_lines_finds() {
+    for seed in 0..3000 {
+        let mut rng = Rng::new(seed);
+        // No token can pass for the first of the next line.
+        let line = |rng: &mut Rng, number: usize| {
+            let words = (0..rng.range(0..30_usize) / 10).map(|_| format!(" {}", rng.range(10..13)));
+            format!("#{number}{}", String::from_iter(words))
+        };
+        let answer = Vec::from_iter((0..rng.range(1..40)).map(|number| line(&mut rng, number)));
+        let len = if rng.chance(0.7) { answer.len() } else { rng.range(0..40) };
+        let output = Vec::from_iter((0..len).map(|number| match answer.get(number) {
+            Some(right) if rng.chance(0.9) => right.clone(),
+            _ => line(&mut rng, number),
+        }));
+        let total = answer.len().max(len);
+        let wrong =
+            (0..total).filter(|&at| answer.get(at) != output.get(at)).map(|at| at as u64 + 1);
+        let wrong = Vec::from_iter(wrong);
+        let compare = *rng.choose(&[Compare::Tokens, Compare::Lines]);
+        let texts = [&answer, &output].map(|it| it.join("\n") + *rng.choose(&["", "\n", "\n\n"]));
+        let lines = difference(&texts[0], &texts[1], compare.into()).map(|it| it.lines.unwrap());
+        let context = format!("seed {seed}: {texts:?}");
+        let Some(lines) = lines else {
+            assert!(wrong.is_empty(), "{context}");
+            continue;
+        };
+        assert_eq!((lines.count, lines.total), (wrong.len() as u64, total as u64), "{context}");
+        assert_eq!(lines.first, wrong[..wrong.len().min(WrongLines::NAMED)], "{context}");
+        let start =
+            output.get(wrong[0] as usize - 1).map(|line| texts[1].find(line).unwrap() as u64);
+        assert_eq!(lines.span.map(|span| span.start), start, "{context}");
+    }
+    let wrapped = difference("1\n2\n3\n", "1 2 4\n", Compare::Tokens.into());
+    assert!(wrapped.unwrap().lines.is_none());
+}

@@ -1,6 +1,7 @@
 //! A sliding view of a stream, which knows its line and token and can keep its surroundings.
 
 use std::io::{self, Read};
+use std::ops::Range;
 
 use crate::model::{Snippet, Spot};
 use crate::plugin::api::input::is_blank;
@@ -27,6 +28,9 @@ pub(super) struct Window<R> {
 /// How many lines, and then tokens, have begun before a byte.
 #[derive(Clone, Copy, Default)]
 struct Place {
+    offset: u64,
+    /// The offset at which its line starts.
+    line_start: u64,
     breaks: u64,
     tokens: u64,
     in_token: bool,
@@ -35,10 +39,13 @@ struct Place {
 
 impl Place {
     fn after(mut self, mut bytes: &[u8]) -> Self {
+        let offset = self.offset + bytes.len() as u64;
         if let Some(last) = memchr::memrchr(b'\n', bytes) {
-            let breaks = self.breaks + memchr::memchr_iter(b'\n', bytes).count() as u64;
-            (self, bytes) = (Self { breaks, ..Self::default() }, &bytes[last + 1..]);
+            let (line_start, breaks) =
+                (self.offset + last as u64 + 1, self.breaks + breaks_in(bytes));
+            (self, bytes) = (Self { line_start, breaks, ..Self::default() }, &bytes[last + 1..]);
         }
+        self.offset = offset;
         if let [first, .., last] | [first @ last] = bytes {
             self.tokens += u64::from(!self.in_token && !is_blank(*first));
             // Sums that fit a byte let the compiler count many bytes in one instruction.
@@ -102,6 +109,43 @@ impl<R: Read> Window<R> {
         self.cursor += count;
     }
 
+    /// Consumes all up to the next line break.
+    pub(super) fn skip_line(&mut self) -> io::Result<()> {
+        loop {
+            self.fill()?;
+            let rest = memchr::memchr(b'\n', self.unread());
+            self.consume(rest.unwrap_or(self.unread().len()));
+            if rest.is_some() || self.ended {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Consumes all that is left, and counts the line breaks before its last token.
+    pub(super) fn drain(&mut self) -> io::Result<u64> {
+        let (mut all, mut before_last) = (0, 0);
+        while let unread @ [_, ..] = self.fill().map(|()| self.unread())? {
+            if let Some(last) = unread.iter().rposition(|&byte| !is_blank(byte)) {
+                before_last = all + breaks_in(&unread[..last]);
+            }
+            all += breaks_in(unread);
+            self.consume(unread.len());
+        }
+        Ok(before_last)
+    }
+
+    /// The number of the cursor's line.
+    pub(super) fn line(&self) -> u64 {
+        self.origin.after(&self.buffer[..self.cursor]).breaks + 1
+    }
+
+    /// The bytes from the start of a line to the end of its token at the cursor, or to `back` bytes
+    /// before the cursor.
+    pub(super) fn span(&self, back: u64) -> Option<Range<u64>> {
+        let place = self.origin.after(&self.buffer[..self.cursor - self.behind(back)?.len()]);
+        Some(place.line_start..place.offset + if back == 0 { self.word().len() as u64 } else { 0 })
+    }
+
     /// The part of a token that starts at the cursor, up to [`MARGIN`] bytes.
     pub(super) fn word(&self) -> &[u8] {
         let ahead = &self.buffer[self.cursor..self.end.min(self.cursor + MARGIN)];
@@ -148,6 +192,10 @@ impl<R: Read> Window<R> {
         }
         rows
     }
+}
+
+pub(super) fn breaks_in(bytes: &[u8]) -> u64 {
+    memchr::memchr_iter(b'\n', bytes).count() as u64
 }
 
 /// `bytes[from..to]`, widened to whole characters.

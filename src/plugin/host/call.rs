@@ -3,11 +3,12 @@
 use std::backtrace::Backtrace;
 use std::fs::File;
 use std::io::{self, BufRead, Read, Seek, Write};
-use std::panic::{self, AssertUnwindSafe, PanicHookInfo};
+use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::{process, thread};
 
-use super::{slashed, sys};
+use super::pace::Paced;
+use super::{note_calls, slashed, sys};
 use crate::plugin::api::input::Input;
 use crate::plugin::api::output::Output;
 use crate::plugin::api::pending::{FLUSHED, GIVE_UP, flush_pending};
@@ -25,7 +26,11 @@ pub(super) fn prepare() {
         let text = panic.payload().downcast_ref::<String>().map(String::as_str);
         let text = text.or(panic.payload().downcast_ref::<&str>().copied());
         let message = clip(text.unwrap_or("a panic without a message"));
-        note(&Note::Panic { message, place: place(panic) });
+        let place = panic.location().map(|at| slashed(&at.to_string())).unwrap_or_default();
+        note(&Note::Panic { message, place });
+        if !note_calls() && cfg!(debug_assertions) {
+            eprint!("stack backtrace:\n{}", Backtrace::force_capture());
+        }
     }));
     sys::at_exit(finish);
     // These allocate their buffers on first use, which no case should pay for.
@@ -50,6 +55,11 @@ pub(super) fn run(
     match *task {
         Task::Exec { .. } => unreachable!("a program is no registered function"),
         Task::Call { entry } => exit_after(stack, || call(entries[entry].role, files)),
+        Task::Pace { entry, start, end } => exit_after(stack, || {
+            if let Role::Solution(solve) = entries[entry].role {
+                solve(&mut Input::new(Paced::new(start..end)), &mut Output::stdout());
+            }
+        }),
         Task::Generate { entry, seed, size, replay } => exit_after(stack, || {
             generate(entries[entry].role, Rng::new(seed), size, replay, files.into_iter().next())
                 .expect("the runner's file of choices is usable");
@@ -221,26 +231,6 @@ impl Read for NotedStdin {
         note(&Note::HasInput);
         self.source.insert(source).read(buffer)
     }
-}
-
-/// Where a panic arose. A checked build looks past library code, to the user's own line.
-fn place(panic: &PanicHookInfo<'_>) -> String {
-    const OWN: &str = "problems/";
-    let place = panic.location().map(|at| slashed(&at.to_string())).unwrap_or_default();
-    if place.starts_with(OWN) || !cfg!(debug_assertions) {
-        return place;
-    }
-    let trace = slashed(&Backtrace::force_capture().to_string());
-    let mut frames = trace.lines().filter_map(|line| line.trim().strip_prefix("at "));
-    // The debug information of Windows may have whole paths. Libraries lie in hidden folders.
-    let own = |frame: &str| match frame.split_once(&format!("/{OWN}")) {
-        _ if frame.starts_with(OWN) => Some(frame.into()),
-        Some((start, rest)) if start == "." || (cfg!(windows) && !rest.contains("/.")) => {
-            Some(format!("{OWN}{rest}"))
-        }
-        _ => None,
-    };
-    frames.find_map(own).unwrap_or(place)
 }
 
 pub(super) fn note(note: &Note) {

@@ -1,6 +1,10 @@
 //! What makes a plug-in a program: it lists its registrations, and calls them for the runner.
 
 mod call;
+#[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
+#[allow(unsafe_code)]
+mod calls;
+mod pace;
 pub(crate) mod program;
 #[cfg(unix)]
 #[allow(unsafe_code)]
@@ -28,7 +32,10 @@ pub fn main() -> ExitCode {
 /// What the runner asks of this process, and not of any that it starts.
 #[allow(unsafe_code)]
 fn take_call() -> Option<String> {
-    let call = std::env::var(protocol::CALL).ok()?;
+    let Ok(call) = std::env::var(protocol::CALL) else {
+        let own = std::env::current_exe().ok().filter(|_| cfg!(debug_assertions))?;
+        return std::fs::read_to_string(own.with_extension(protocol::CALL_FILE)).ok();
+    };
     // SAFETY: the variable is there only when `main` has just begun, and no other thread has.
     unsafe { std::env::remove_var(protocol::CALL) };
     Some(call)
@@ -74,6 +81,16 @@ fn list() -> io::Result<()> {
     };
     let offers: Vec<Offer> = registrations().into_iter().map(offer).collect();
     io::stdout().write_all(&(protocol::VERSION, offers).encode())
+}
+
+/// In a checked build, notes the calls that are under way. False if this build or system cannot.
+fn note_calls() -> bool {
+    #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
+    if cfg!(debug_assertions) {
+        calls::note();
+        return true;
+    }
+    false
 }
 
 /// A place in a source, as every system writes it.

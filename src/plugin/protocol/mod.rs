@@ -16,7 +16,7 @@ use self::wire::wire;
 use super::api::verdict::Verdict;
 
 /// Opens a plug-in's listing. Raise it with any change to this file.
-pub(crate) const VERSION: u32 = 5;
+pub(crate) const VERSION: u32 = 6;
 
 /// The variable that tells a plug-in what to do. A plain program would see an argument.
 pub(crate) const CALL: &str = "CASEBOOK_CALL";
@@ -28,6 +28,9 @@ pub(crate) const HOST: &str = "--casebook-host";
 pub(crate) const LIST: &str = "--casebook-list";
 /// The call that makes a plug-in run one solution unjudged. Its entry and stack size follow.
 pub(crate) const SOLVE: &str = "--casebook-solve";
+
+/// The extension of the file beside a plug-in that holds its call, for a debugger that sets no variable.
+pub(crate) const CALL_FILE: &str = "call";
 
 /// The variable that names the file to which an outside program's probe writes its [`Note`]s.
 pub(crate) const NOTES: &str = "CASEBOOK_NOTES";
@@ -89,13 +92,16 @@ pub(crate) enum Task {
     /// Calls a registered generator. Given a further file, it writes its choices there; with
     /// `replay` it first reads from that file the choices to make.
     Generate { entry: usize, seed: u64, size: usize, replay: bool },
+    /// Calls a registered solution, to learn which input it reads for these bytes of its output.
+    Pace { entry: usize, start: u64, end: u64 },
     /// Runs a program. Each text is the encoded bytes of an `OsStr`.
     Exec { argv: Vec<Vec<u8>>, env: Vec<(Vec<u8>, Vec<u8>)>, dir: Option<Vec<u8>> },
 }
 wire!(enum Task {
     0 => Call { entry: a },
     1 => Generate { entry: a, seed: b, size: c, replay: d },
-    2 => Exec { argv: a, env: b, dir: c }
+    2 => Exec { argv: a, env: b, dir: c },
+    3 => Pace { entry: a, start: b, end: c }
 });
 
 /// The limits that a host enforces, even while the runner is suspended. Sizes are bytes.
@@ -170,12 +176,19 @@ pub(crate) enum Note {
     Rejected(String),
     /// A checker tried to read an answer, and the case has none.
     NeedsAnswer,
+    /// The calls under way in a checked build, the innermost first, as offsets from the executable's start.
+    Calls(Vec<u64>),
+    /// What [`Task::Pace`] found: the offset in the input, and the first and the last line.
+    Passage { offset: u64, first: u64, last: u64 },
 }
+
+/// How many calls a [`Note::Calls`] holds at most, so that it is one atomic write.
+pub(crate) const MAX_CALLS: usize = 480;
 
 impl Note {
     /// The first notes of a child, as far as they are whole.
     pub(crate) fn all_in(mut bytes: &[u8]) -> Vec<Self> {
-        std::iter::from_fn(|| Self::take(&mut bytes)).take(32).collect()
+        std::iter::from_fn(|| Self::take(&mut bytes)).take(64).collect()
     }
 }
 
@@ -184,6 +197,7 @@ wire!(enum Note {
     b'S' => StackOverflow {},
     b'G' => GuardHit {},
     b'M' => AllocationRefused {},
+    b'T' => Calls { 0: a },
     1 => Panic { message: a, place: b },
     2 => NotStarted { 0: a },
     3 => WantsInput {},
@@ -194,5 +208,6 @@ wire!(enum Note {
     8 => NeedsAnswer {},
     9 => HasInput {},
     10 => LateInput {},
-    11 => Plain {}
+    11 => Plain {},
+    12 => Passage { offset: a, first: b, last: c }
 });

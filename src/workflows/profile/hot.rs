@@ -4,7 +4,8 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use super::{Frame, Profile};
+use super::Profile;
+use crate::model::Frame;
 
 /// A function or a line of the user's.
 pub(crate) struct Spot<'a> {

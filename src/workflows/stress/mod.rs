@@ -96,7 +96,18 @@ pub(crate) fn stress(
     let reference = reference.filter(|_| problem.programs.interactor.is_none());
 
     let (tally, ending) = match StressTest::new(engine, &built, reference.as_ref()) {
-        Ok(test) => search(&test, &solution.name, options)?,
+        Ok(test) => {
+            let (tally, mut ending) = search(&test, &solution.name, options)?;
+            if let Ending::Found { find, .. } = &mut ending {
+                engine.explain(
+                    &*engine.executor(),
+                    problem,
+                    (solution, &test.solution),
+                    &mut find.outcome,
+                );
+            }
+            (tally, ending)
+        }
         Err(reason) => (Tally::default(), Ending::Trouble(unless_setup(reason)?.into(), None)),
     };
     let (solution, reference) = (solution.name.clone(), reference.map(|it| it.name));

@@ -17,7 +17,7 @@ pub(super) struct StressTest<'a> {
     pub settings: Settings,
     pub generator: BuiltHelper<'a>,
     pub reference: Option<(&'a Solution, Program)>,
-    solution: Program,
+    pub solution: Program,
 }
 
 /// What became of one input.

@@ -13,7 +13,7 @@ use std::{io, mem, ptr};
 
 use super::{Pid, backend, retry, set_limit};
 use crate::plugin::api::registry::Registration;
-use crate::plugin::host::call;
+use crate::plugin::host::{call, note_calls};
 use crate::plugin::protocol::{Launch, Note, Task};
 
 /// What the host sets up for all its children.
@@ -37,6 +37,11 @@ pub(super) fn prepare(notes: PipeWriter) {
         set_handler(libc::SIGBUS, on_fault as *const () as usize);
     }
     set_handler(libc::SIGABRT, on_abort as *const () as usize);
+    if cfg!(all(debug_assertions, target_os = "linux")) {
+        for signal in [libc::SIGILL, libc::SIGTRAP, libc::SIGFPE, libc::SIGBUS] {
+            set_handler(signal, on_other as *const () as usize);
+        }
+    }
     let stack_top = ptr::from_ref(&notes).addr();
     INHERITANCE.get_or_init(|| Inheritance { notes, stack_top, previous_handler });
 }
@@ -66,9 +71,11 @@ extern "C" fn on_fault(signal: i32, info: *mut libc::siginfo_t, _: *mut c_void) 
         die_of(signal);
     } else if depth <= STACK_LIMIT.load(Ordering::Relaxed).saturating_add(GUARD) {
         write_note(b"S");
+        note_calls();
         set_handler(signal, libc::SIG_DFL);
     } else {
         write_note(b"G");
+        note_calls();
         // The signal stack may have no room for a second handler.
         set_handler(libc::SIGABRT, libc::SIG_DFL);
         set_handler(signal, inheritance.previous_handler);
@@ -80,6 +87,12 @@ extern "C" fn on_abort(signal: i32, _: *mut libc::siginfo_t, _: *mut c_void) {
     if io::Error::last_os_error().raw_os_error() == Some(libc::ENOMEM) {
         write_note(b"M");
     }
+    note_calls();
+    die_of(signal);
+}
+
+extern "C" fn on_other(signal: i32, _: *mut libc::siginfo_t, _: *mut c_void) {
+    note_calls();
     die_of(signal);
 }
 

@@ -1,0 +1,56 @@
+//! Finds the test inside a file: the part of the input that was read for the first wrong line.
+
+use std::io::{self, BufRead, BufReader, Read};
+
+use super::Judge;
+use crate::archive::bytes::CaseBytes;
+use crate::execute::{Job, Program};
+use crate::model::{Limits, Outcome, Passage, Reason};
+use crate::plugin::protocol::Note;
+
+/// How many lines are kept, and how many bytes of each.
+const LINES: usize = 30;
+const WIDTH: u64 = 500;
+
+impl Judge<'_> {
+    /// Runs a module's solution again, up to the line that was wrong in `outcome`. That run judges
+    /// nothing, and counts only if it goes wrong at the same place, with all its output from `Output`.
+    pub(crate) fn passage(
+        &self,
+        solution: &Program,
+        case: &CaseBytes,
+        outcome: &Outcome,
+    ) -> io::Result<Option<Passage>> {
+        let span = |outcome: &Outcome| match &outcome.reason {
+            Reason::Differs(it) => it.lines.as_ref()?.span.clone(),
+            _ => None,
+        };
+        let Some(bytes) = span(outcome).filter(|_| outcome.evidence.is_paceable) else {
+            return Ok(None);
+        };
+        // It flushes after each test now.
+        let limits = self.settings.limits();
+        let job = solution.job(Limits { time: limits.for_helpers().time, ..limits });
+        let (job, mut again) =
+            (Job { stdin: Some(&case.input), pace: Some(bytes.clone()), ..job }, None);
+        let exit = self.executor.run(job, &mut |output| {
+            self.compare(output, &case.answer).map(|outcome| again = span(&outcome))
+        })?;
+        let is_alike = again == Some(bytes) && exit.notes.contains(&Note::Wrote(exit.written));
+        let found = exit.notes.iter().find(|note| matches!(note, Note::Passage { .. }));
+        let Some(&Note::Passage { offset, first, last }) = found.filter(|_| is_alike) else {
+            return Ok(None);
+        };
+        let mut input = BufReader::new(case.input.reader_from(offset));
+        let line = |_| {
+            let mut line = Vec::new();
+            (&mut input).take(WIDTH).read_until(b'\n', &mut line)?;
+            if !line.ends_with(b"\n") {
+                input.skip_until(b'\n')?;
+            }
+            Ok(line)
+        };
+        let lines = (first..=last).take(LINES).map(line).collect::<io::Result<Vec<_>>>()?;
+        Ok((!lines.is_empty()).then_some(Passage { numbers: first..=last, lines }))
+    }
+}

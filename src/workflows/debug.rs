@@ -1,0 +1,116 @@
+//! Lays out a solution and a case's input for a debugger, and hands this process over to one.
+
+use std::convert::Infallible;
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use super::solve::{Unmade, input_of};
+use crate::build::command_in;
+use crate::engine::Engine;
+use crate::execute::{Traits, sys};
+use crate::model::Problem;
+use crate::plugin::protocol;
+use crate::support::files::{replace_from, write_atomically};
+use crate::support::os;
+
+/// The variable that names the input to the shell with which gdb starts a program.
+const INPUT: &str = "CASEBOOK_INPUT";
+
+/// An executable that needs no argument and no variable, and the file that it is to read.
+pub(crate) struct Subject {
+    pub executable: PathBuf,
+    pub input: PathBuf,
+    pub source: PathBuf,
+    /// The size that its stack needs without the optimiser.
+    stack: u64,
+}
+
+/// Builds the solution and writes the problem's one case. For an editor the paths are always the same.
+pub(crate) fn lay_out(
+    engine: &Engine<'_>,
+    problem: Problem,
+    solution: &str,
+    for_editor: bool,
+    unmade: Unmade<'_>,
+) -> Result<Subject> {
+    let built = engine.prepare_one(problem, solution)?;
+    let (problem, solution) = (&built.problem, &built.chosen[0]);
+    let program = engine.program(&*engine.executor(), &built, solution)?;
+    let original = program.native().context(
+        "`debug` takes Rust, C and C++; for another language, `casebook solve ID::CASE` runs a case",
+    )?;
+    let bytes = input_of(engine, &built, unmade)?;
+    let folder = engine.archive.cache.join("debug");
+    let folder = if for_editor { folder } else { folder.join("problems").join(&problem.id) };
+    let executable = folder.join("solution").with_extension(std::env::consts::EXE_EXTENSION);
+    let (input, stack) =
+        (folder.join("input"), problem.cases[0].settings.limits().memory.max(1 << 30));
+    replace_from(&input, bytes.reader())?;
+    replace_from(&executable, File::open(original)?)?;
+    os::make_executable(&executable)?;
+    let call = program.alone(stack).1.into_iter().find(|(name, _)| name == protocol::CALL);
+    let file = executable.with_extension(protocol::CALL_FILE);
+    match call {
+        Some((_, call)) => write_atomically(&file, call.as_encoded_bytes())?,
+        None => drop(fs::remove_file(file)),
+    }
+    let source = solution.code.source().map(|it| it.path.clone()).or(problem.module.clone());
+    Ok(Subject { executable, input, source: source.unwrap_or_default(), stack })
+}
+
+/// A command that takes an executable as its last argument.
+pub(crate) struct Debugger {
+    program: PathBuf,
+    args: Vec<OsString>,
+}
+
+impl Debugger {
+    /// The one that `command` names, or with none the best that is installed for this source.
+    pub(crate) fn find(command: &[OsString], source: &Path) -> Result<Self> {
+        let which = |name: &str| command_in(&std::env::current_dir().ok()?, name);
+        if let [name, args @ ..] = command {
+            let name = name.to_string_lossy();
+            let program = which(&name)
+                .with_context(|| format!("`{name}` is not installed, or not on the PATH"))?;
+            return Ok(Self { program, args: args.into() });
+        }
+        let names = if cfg!(target_os = "macos") { ["lldb", "gdb"] } else { ["gdb", "lldb"] };
+        // rustup has both wrappers, whether or not there is anything to wrap.
+        let (name, plain) = names.into_iter().find_map(|name| Some((name, which(name)?))).context(
+            "`debug` needs `gdb` or `lldb`, and neither is on the PATH; install one, or name another \
+             command after `--`",
+        )?;
+        let is_rust = source.extension().is_some_and(|it| it == "rs") && cfg!(unix);
+        let wrapper = which(&format!("rust-{name}")).filter(|_| is_rust);
+        let args = Vec::from_iter((name == "gdb").then(|| "-q".into()));
+        Ok(Self { program: wrapper.unwrap_or(plain), args })
+    }
+
+    /// What attaches the input, if it is a debugger that keeps its own for commands.
+    fn attaching(&self, input: &Path) -> Option<[String; 2]> {
+        let name = self.program.file_stem()?.to_string_lossy();
+        let is = |kind: &str| name.split('-').any(|word| word == kind);
+        let (gdb, input) = (is("gdb") || is("cgdb"), input.display());
+        Some(match () {
+            _ if gdb && cfg!(windows) => ["-ex".into(), format!("set args < \"{input}\"")],
+            _ if gdb => ["-ex".into(), format!("set args < \"${INPUT}\"")],
+            _ if is("lldb") => ["-O".into(), format!("settings set target.input-path \"{input}\"")],
+            _ => return None,
+        })
+    }
+
+    /// It returns only on failure.
+    pub(crate) fn open(&self, subject: &Subject) -> Result<Infallible> {
+        let failed = || format!("cannot start {}", self.program.display());
+        let mut command = sys::with_stack(&self.program, Traits::default(), subject.stack)
+            .with_context(failed)?;
+        match self.attaching(&subject.input) {
+            Some(words) => command.args(words).env(INPUT, &subject.input),
+            None => command.stdin(File::open(&subject.input)?),
+        };
+        Err(sys::exec(command.args(&self.args).arg(&subject.executable))).with_context(failed)
+    }
+}
