@@ -225,6 +225,15 @@ pub(crate) fn built_in_language(file: &Path) -> Option<String> {
     Languages(built_in()).of_file(file).map(|language| language.name.clone())
 }
 
+/// What links a source without shared libraries, if its language has a way.
+pub(super) fn static_flags(file: &Path) -> Option<Vec<String>> {
+    match built_in_language(file)?.as_str() {
+        RUST => Some(super::rustc::STATIC.map(String::from).into()),
+        "c" | CPP => Some(vec!["-static".into(), "-Wl,--eh-frame-hdr".into()]),
+        _ => None,
+    }
+}
+
 /// Whether a program of several files starts at this one.
 pub(crate) fn is_entry_point(file: impl AsRef<Path>) -> bool {
     file.as_ref()

@@ -164,9 +164,16 @@ impl<'a> Builder<'a> {
         let once =
             Arc::clone(self.programs.lock().expect("no builder panicked").entry(key).or_default());
         let slot = || self.archive.cache.join("programs").join(key.to_string());
-        let build =
-            || self.traced(&source.path, |trace| self.outside(executor, source, &slot(), trace));
-        once.get_or_init(build).clone()
+        let build = |source: &Source| {
+            self.traced(&source.path, |trace| self.outside(executor, source, &slot(), trace))
+        };
+        // `perf` loses its way out of a shared library. Not every system has the static ones.
+        let statically = || {
+            let flags =
+                languages::static_flags(path).filter(|_| self.profile == Profile::Profiled)?;
+            build(&Source { flags: [flags, source.flags.clone()].concat(), ..source.clone() }).ok()
+        };
+        once.get_or_init(|| statically().map_or_else(|| build(source), Ok)).clone()
     }
 
     /// How modules are compiled in this archive.

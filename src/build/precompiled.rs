@@ -37,7 +37,7 @@ impl Builder<'_> {
         let is_for_compiling = |word: &&String| {
             !word.starts_with('{')
                 && !matches!(word.as_str(), "-x" | "c++" | "-o" | "-MD" | "-MF" | "-")
-                && *word != "-no-pie"
+                && !matches!(word.as_str(), "-no-pie" | "-static")
                 && !word.starts_with("-l")
                 && !word.starts_with("-Wl,")
         };

@@ -12,7 +12,7 @@ use crate::model::BuildError;
 
 /// Rust refers to glibc's list of thread-local destructors only weakly. A static link has to ask for it,
 /// or those of the main thread would never run.
-const STATIC: [&str; 2] =
+pub(super) const STATIC: [&str; 2] =
     ["-Ctarget-feature=+crt-static", "-Clink-arg=-Wl,-u,__cxa_thread_atexit_impl"];
 
 /// The flag that gives a plug-in the allocator that notes a refusal.

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::args::{BuildFlags, LimitFlags, OneCase};
 use crate::build::Profile;
 use crate::engine::{Engine, Setup};
-use crate::model::{Status, Verdict};
+use crate::model::{MAIN, Status, Verdict};
 use crate::render::{self, Reporter};
 use crate::workflows::profile::profile;
 
@@ -31,8 +31,12 @@ pub(super) struct Args {
 pub(super) fn run(args: &Args, reporter: &Reporter) -> Result<Status> {
     let request = args.case.request(args.limits.overrides());
     let archive = request.archive()?;
-    let problem = request.one_case(&archive)?;
-    let usual = archive.cache.join("profiles").join(format!("{}.svg", problem.id));
+    let problem = request.one_problem(&archive)?;
+    let other = Some(args.case.solution()).filter(|name| *name != MAIN);
+    let other =
+        other.map(|name| format!("-{}", name.replace(|it: char| !it.is_alphanumeric(), "_")));
+    let usual =
+        archive.cache.join(format!("profiles/{}{}.svg", problem.id, other.unwrap_or_default()));
     let path = args.output.as_ref().unwrap_or(&usual);
     render::profile::check(path)?;
     let setup = Setup { profile: Profile::Profiled, ..BuildFlags::default().setup(reporter) };

@@ -6,8 +6,8 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 use super::plan::{self, Plan};
-use crate::archive::{Archive, Overrides, bytes};
-use crate::model::{Case, CaseData, Problem, Shard};
+use crate::archive::{Archive, Overrides};
+use crate::model::{Problem, Shard};
 use crate::support::{paths, text};
 
 #[derive(Clone, Default)]
@@ -51,20 +51,6 @@ impl Request {
         } else {
             Plan::new(archive, &request)
         }
-    }
-
-    /// The one problem that is selected, with one case: the one that is named, or else the largest.
-    pub(crate) fn one_case(&self, archive: &Archive) -> Result<Problem> {
-        let mut problem = self.one_problem(archive)?;
-        let size = |case: &Case| match &case.data {
-            CaseData::Generated(generated) => (generated.size, 0),
-            CaseData::Stored { input, .. } => (0, bytes::open(input).map_or(0, |it| it.len())),
-            CaseData::Absent | CaseData::Broken(_) => (0, 0),
-        };
-        let largest = std::mem::take(&mut problem.cases).into_iter().max_by_key(size);
-        problem.cases = vec![largest.with_context(|| format!("`{}` has no cases", problem.id))?];
-        problem.groups.clear();
-        Ok(problem)
     }
 
     /// The one problem that is selected, with the cases that are.

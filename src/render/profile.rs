@@ -78,7 +78,7 @@ pub(crate) fn show(
         let code = source.lines().nth(spot.place.1.wrapping_sub(1)).unwrap_or_default().trim();
         vec![share(spot.own), place(spot), paint(DIM, text::brief(code, 70))]
     };
-    if !hot.lines.is_empty() {
+    if hot.lines.iter().any(|it| it.own * 200 >= hot.samples) {
         let functions = hot
             .functions
             .iter()
@@ -99,18 +99,19 @@ pub(crate) fn show(
     let notes = [
         profile.cut_at.map(|time| {
             format!(
-                "only its first {} were sampled; `--time-limit` gives it longer",
+                "the sampling ended after {}; `--time-limit` gives it longer",
                 text::time_limit(time)
             )
         }),
         (hot.elsewhere * 20 > hot.samples).then(|| {
             format!(
-                "{} of the samples show none of your code, as in starting and ending",
-                share(hot.elsewhere)
+                "{} of the samples show none of your code, most of them in `{}`",
+                share(hot.elsewhere),
+                text::brief(hot.stranger, 60)
             )
         }),
         (hot.samples < FEW && result.cpu.is_some())
-            .then(|| "so few samples say little; take a larger case".into()),
+            .then(|| "so few samples say little; the case is brief, or its time goes to the kernel, which is not sampled".into()),
     ];
     notes.iter().flatten().for_each(|note| reporter.say(format!("  note: {note}\n")));
     if hot.samples > 0 {

@@ -220,7 +220,7 @@ pub fn casebook(dir: impl AsRef<Path>, args: &[&str]) -> Command {
 }
 
 /// Whether the back end of Linux is under test, and not the portable one or that of Windows.
-fn sees_everything() -> bool {
+pub fn sees_everything() -> bool {
     cfg!(target_os = "linux")
         && std::env::var_os("CASEBOOK_BACKEND").is_none_or(|it| it != "portable")
 }

@@ -19,7 +19,11 @@ pub fn tests() -> Vec<Trial> {
             &[gcc, Need::Linux, Need::SightOfChildren],
             unwaited_children_use_time,
         ),
-        named("memory_outlasts_the_main_thread", gcc, memory_outlasts_the_main_thread),
+        test(
+            "blame::memory_outlasts_the_main_thread",
+            &[gcc, Need::SightOfChildren],
+            memory_outlasts_the_main_thread,
+        ),
         named("a_flood_is_pushed_back", gcc, a_flood_is_pushed_back),
         named("a_full_disk_is_no_compile_error", Need::Mounts, a_full_disk_is_no_compile_error),
     ]

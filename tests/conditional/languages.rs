@@ -6,7 +6,7 @@ mod background;
 use libtest_mimic::Trial;
 
 use self::background::Background;
-use crate::support::{Folder, Ran, deadlock};
+use crate::support::{Folder, Ran, deadlock, sees_everything};
 use crate::{Need, test};
 
 pub fn tests() -> Vec<Trial> {
@@ -113,7 +113,12 @@ fn each_verdict(file: &str, source: &str) {
     let file = &format!("it's $(a) #b/{file}");
     let folder = problem("time_limit = 10\nmemory_limit = 128\noutput_limit = 1");
     folder.write(file, source);
-    let overflow = if file.ends_with(".py") { "RecursionError" } else { "stack overflow" };
+    let overflow = match file.rsplit('.').next() {
+        Some("py") => "RecursionError",
+        // Its frames have pages that it never touches, so only `/proc` shows how far its stack grew.
+        Some("c") if cfg!(target_os = "linux") && !sees_everything() => "SIGSEGV",
+        _ => "stack overflow",
+    };
     for (letter, verdict, text) in [
         ("a", "AC", ""),
         ("w", "WA", "expected `3`, found `4`"),
@@ -145,7 +150,8 @@ fn c_memory_is_accurate() {
                 if (sscanf(line, "VmHWM: %d", &kib) == 1) fprintf(stderr, "%d", kib);
         }"#;
     folder.write("cases/p/a.c", source);
-    for mib in [0, 10, 60] {
+    // Without `/proc`, the pages that its host touched before `exec` are a floor to the peak.
+    for mib in [0, 10, 60].into_iter().skip((!sees_everything()).into()) {
         let case =
             folder.write("cases/p/1.in", mib.to_string()).judge(&["--stderr"]).gives("AC", "");
         let own: u64 = case["stderr"].as_str().unwrap().parse().unwrap();

@@ -30,7 +30,7 @@ enum Need {
     Linux,
     /// `perf` and `addr2line`, and the kernel's leave to sample.
     Sampler,
-    /// A back end that shows the CPU time of a solution's children.
+    /// A back end that shows a solution's children, and its threads once the first has ended.
     SightOfChildren,
 }
 

@@ -59,7 +59,7 @@ fn endless_cpp() {
     );
     folder.write("t/1.in", "");
     let ran = folder.run(&["profile", "::1", "--solution=a.cpp", "--cases=t", "--time-limit=0.3"]);
-    ran.exits(0).says("TLE").says("only its first 1 s");
+    ran.exits(0).says("TLE").says("the sampling ended after 1 s");
     assert!(first_under(&ran, "busiest line").ends_with("a.cpp:3"), "{ran}");
 }
 

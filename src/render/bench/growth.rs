@@ -86,6 +86,9 @@ impl Finding {
 
     /// The share of the time limit at the real size, measured or else predicted.
     pub(crate) fn share(&self) -> Option<f64> {
+        if self.growth.has_stalled() {
+            return Some(1.0);
+        }
         let millis = self.measured_ms.map(|it| it.as_secs_f64() * 1e3).or(self.predicted_ms)?;
         Some(millis / self.growth.limits.time.as_secs_f64() / 1e3)
     }
@@ -195,6 +198,7 @@ fn on_time(growth: &Growth) -> Option<String> {
                     format!("too few sizes up to {largest} take long enough to tell"),
                 Doubt::TooNarrow => "the sizes that take long enough lie too close together".into(),
                 Doubt::Scattered => "the times follow no smooth curve".into(),
+                Doubt::Leap => format!("it leaps after size {largest}"),
                 Doubt::Between =>
                     format!("its slope of {:.2} is that of no usual class", time.exponent?),
             }
@@ -244,7 +248,7 @@ fn on_memory(growth: &Growth) -> Option<String> {
 fn on_inputs(growth: &Growth) -> Option<String> {
     growth
         .varies
-        .then(|| "inputs of one size vary in length, so the longest of several was timed".into())
+        .then(|| "inputs of one size vary in length, so the longest of several was timed, at the size that its length suggests".into())
 }
 
 fn on_stop(growth: &Growth, invocation: &Invocation) -> Option<String> {
@@ -258,6 +262,12 @@ fn on_stop(growth: &Growth, invocation: &Invocation) -> Option<String> {
             reason.verdict(),
             text::thousands(*size),
             invocation.reason(reason)
+        )),
+        Stop::Stalled(size, waited) => Some(format!(
+            "at size {} it had not ended after {}, {}",
+            text::thousands(*size),
+            text::time(*waited),
+            of_the_limit(waited.div_duration_f64(growth.limits.time))
         )),
         _ if !is_short => None,
         Stop::Reached => Some(format!("measured up to size {largest}, the generator's `max_size`")),

@@ -89,11 +89,21 @@ impl Timings {
         let bench = &self.bench;
         if !self.growth.is_empty() {
             let over = self.growth.iter().filter(|it| it.share() >= Some(1.0)).count();
-            let over = (over > 0).then(|| format!("; {over} would exceed the time limit"));
+            let is_large = |it: &&Finding| it.predicted_peak_kib > Some(it.memory_limit_kib);
+            let failed = self.growth.iter().filter(|it| it.growth.status() != Status::Passed);
+            let counts = [
+                (failed.count(), "failed"),
+                (over, "would exceed the time limit"),
+                (self.growth.iter().filter(is_large).count(), "would exceed the memory limit"),
+            ];
+            let counts = counts
+                .iter()
+                .filter(|it| it.0 > 0)
+                .map(|(count, what)| format!("; {count} {what}"));
             return format!(
                 "the growth of {}{}",
                 text::count(self.growth.len(), "solution"),
-                over.unwrap_or_default()
+                String::from_iter(counts)
             );
         }
         let runs = bench.cases().map(|case| case.figures.runs).filter(|&runs| runs > 0);

@@ -25,6 +25,8 @@ pub(crate) struct Hot<'a> {
     pub samples: usize,
     /// How many have none of the user's code on their stack.
     pub elsewhere: usize,
+    /// The function that has the most of those.
+    pub stranger: &'a str,
 }
 
 impl Profile {
@@ -38,7 +40,14 @@ impl Profile {
                 .inspect(|line| function.place = line.place);
         }
         let samples = self.stacks.iter().map(|it| it.1).sum();
+        let mut strangers = BTreeMap::<&str, usize>::new();
+        for (stack, count) in
+            self.stacks.iter().filter(|it| it.0.iter().all(|it| it.place.is_none()))
+        {
+            *strangers.entry(stack.last().map_or("?", |it| &it.function)).or_default() += count;
+        }
         Hot {
+            stranger: strangers.into_iter().max_by_key(|it| it.1).unwrap_or_default().0,
             elsewhere: samples - lines.iter().map(|it| it.own).sum::<usize>(),
             functions,
             lines,

@@ -10,11 +10,12 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
 pub(crate) use self::hot::Spot;
+use crate::archive::bytes;
 use crate::build::command_in;
 use crate::engine::{Engine, TOOL_LIMITS, Task};
 use crate::execute::{End, Executor, Job, Program};
 use crate::model::units::{Memory, Size, Time};
-use crate::model::{Case, CaseResult, Frame, Problem, Reason, Settings, Stage, Verdict};
+use crate::model::{Case, CaseData, CaseResult, Frame, Problem, Reason, Settings, Stage, Verdict};
 use crate::plugin::protocol;
 use crate::support::text;
 
@@ -31,7 +32,7 @@ pub(crate) struct Profile {
     pub cut_at: Option<Duration>,
 }
 
-/// Profiles the only case of `problem`.
+/// Profiles the largest case of `problem`.
 pub(crate) fn profile(engine: &Engine<'_>, problem: Problem, solution: &str) -> Result<Profile> {
     ensure!(
         cfg!(target_os = "linux"),
@@ -43,7 +44,17 @@ pub(crate) fn profile(engine: &Engine<'_>, problem: Problem, solution: &str) -> 
     let built = engine.prepare_one(problem, solution)?;
     engine.ensure_judgeable(&built)?;
     let (executor, solution) = (&*engine.executor(), &built.chosen[0]);
-    let case = built.problem.cases.first().context("this case is not for that part")?;
+    let size = |case: &&Case| match &case.data {
+        CaseData::Generated(generated) => (generated.size, 0),
+        CaseData::Stored { input, .. } => (0, bytes::open(input).map_or(0, |it| it.len())),
+        CaseData::Absent | CaseData::Broken(_) => (0, 0),
+    };
+    let case = built.problem.cases.iter().max_by_key(size).with_context(|| {
+        format!(
+            "`{}` has no such case for `{}`; `casebook list -v` names them",
+            built.problem.id, solution.name
+        )
+    })?;
     let case = &Case { settings: Settings { skip: None, ..case.settings.clone() }, ..case.clone() };
     let (program, owner) = (engine.program(executor, &built, solution)?, engine.owner(solution));
     owner.addr2line()?;
@@ -66,7 +77,7 @@ pub(crate) fn profile(engine: &Engine<'_>, problem: Problem, solution: &str) -> 
     let seconds = limits.time.as_secs() + 1;
     let rate = (SAMPLES / cpu.as_secs_f64()).clamp(RATES.0, RATES.1);
     let sampler = format!(
-        "record --quiet --no-buildid --no-buildid-cache --no-bpf-event -g -e cpu-clock:u -F {rate:.0} -o"
+        "record --quiet --no-buildid --no-buildid-cache --no-bpf-event --call-graph dwarf -m 2048 -e cpu-clock:u -F {rate:.0} -o"
     );
     let before = [perf.clone().into()].into_iter().chain(sampler.split(' ').map(OsString::from));
     let limiter =

@@ -20,17 +20,15 @@ pub(super) fn stacks(
     let image = Image::read(executable)?;
     let own = format!(" ({})", paths::real(executable)?.display());
     // Each frame is an address in the executable, or else the name that `perf` has for it.
-    let frame = |(depth, line): (usize, &str)| {
+    let frame = |line: &str| {
         let (offset, rest) = line.trim().split_once(' ').unwrap_or_default();
         let offset = u64::from_str_radix(offset, 16).ok().filter(|_| rest.ends_with(&own));
-        // A return address lies just past its call.
-        let address =
-            offset.and_then(|offset| image.address_of(offset)?.checked_sub((depth > 0).into()));
+        let address = offset.and_then(|offset| image.address_of(offset));
         address.ok_or_else(|| rest.rsplit_once(" (").map_or(rest, |it| it.0).to_owned())
     };
     let mut counts = BTreeMap::<Vec<_>, usize>::new();
     for sample in samples.split("\n\n").map(str::trim).filter(|it| !it.is_empty()) {
-        *counts.entry(sample.lines().enumerate().map(frame).collect()).or_default() += 1;
+        *counts.entry(sample.lines().map(frame).collect()).or_default() += 1;
     }
     let addresses = counts.keys().flatten().flatten().copied().collect();
     let frames = owner.frames_at(executor, executable, addresses)?;

@@ -38,6 +38,8 @@ pub(super) struct Climb<'a> {
     pub seed: u64,
     /// Whether inputs of one size have differed much in length.
     pub varies: bool,
+    /// The smallest size that was given up, and after how long.
+    pub barrier: Option<(usize, Duration)>,
 }
 
 impl Climb<'_> {
@@ -58,6 +60,29 @@ impl Climb<'_> {
         stop
     }
 
+    /// What was measured, by size. Where a generator chooses its own sizes, an input that is short of the
+    /// longest for its size counts at the size that its length suggests.
+    pub(super) fn into_points(self) -> Vec<Point> {
+        let mut points = Vec::from_iter(self.points.into_iter().map(|it| it.0));
+        let logs = |it: &Point| ((it.size as f64).ln(), (it.input_bytes as f64).ln());
+        let long = Vec::from_iter(points.iter().filter(|it| it.input_bytes > 200).map(logs));
+        if !self.varies || long.len() < ENOUGH {
+            return points;
+        }
+        // The length is a power of the size: 1 for a list, and 2 for a grid.
+        let power = fit::slope(&long).round().max(1.0);
+        let fullest = long.iter().map(|it| it.1 / power - it.0).fold(f64::MIN, f64::max);
+        for point in points.iter_mut().filter(|it| it.input_bytes > 200) {
+            let suggested = (logs(point).1 / power - fullest).exp();
+            if suggested < 0.9 * point.size as f64 {
+                point.size = (suggested.round() as usize).max(1);
+            }
+        }
+        points.sort_by_key(|it| it.size);
+        points.dedup_by_key(|it| it.size);
+        points
+    }
+
     fn left(&self) -> Duration {
         let left = self.deadline.saturating_duration_since(Instant::now());
         if self.cancel.is_set() { Duration::ZERO } else { left }
@@ -68,15 +93,19 @@ impl Climb<'_> {
     }
 
     fn ascend(&mut self, target: usize, ceiling: usize) -> Stop {
-        // A size that took longer than this, and so was given up.
-        let (mut size, mut barrier) = (1, None::<(usize, Duration)>);
+        let mut size = 1;
         loop {
             let (start, last) = (Instant::now(), self.points.last().map(|it| it.0));
             let patience =
                 last.map_or(self.left() / 3, |it| (LEAP * it.cpu).max(PATIENCE)).min(self.left());
+            // A size that is tried again gets the whole time limit.
+            let is_retry = self.barrier.is_some_and(|it| it.0 == size);
+            let patience = if is_retry { self.judge.settings.limits().time } else { patience };
             match (self.add(size, patience), last) {
-                (Ok(()), _) => {}
-                (Err(Reason::Failed(Failure::CpuTime(_))), _) => barrier = Some((size, patience)),
+                (Ok(()), _) => drop(self.barrier.take_if(|it| it.0 <= size)),
+                (Err(Reason::Failed(Failure::CpuTime(_))), _) => {
+                    self.barrier = Some((size, patience.max(PATIENCE)))
+                }
                 (Err(Reason::Failed(Failure::Interrupted)), _) => return Stop::Budget,
                 // A generator may have a least size, and a solution may rely on that.
                 (Err(_), None) if size < ceiling.min(64) => {
@@ -97,9 +126,14 @@ impl Climb<'_> {
                 return Stop::Budget;
             }
             size = self.next_size(last.size).min(if last.size < target { target } else { ceiling });
-            barrier.take_if(|(_, waited)| (LEAP * last.cpu).min(self.left()) > 2 * *waited);
-            if let Some((barrier, _)) = barrier.filter(|it| it.0 <= size) {
-                size = between(last.size, barrier);
+            let patience = (LEAP * last.cpu).min(self.left());
+            self.barrier.take_if(|(_, waited)| patience > 2 * *waited);
+            if let Some((barrier, waited)) = self.barrier.filter(|it| it.0 <= size) {
+                let limit = self.judge.settings.limits().time;
+                size = match between(last.size, barrier) {
+                    none if none == last.size && waited < limit && limit < self.left() => barrier,
+                    size => size,
+                };
             }
             if size == last.size || self.left().is_zero() {
                 return Stop::Budget;

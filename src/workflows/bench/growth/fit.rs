@@ -38,6 +38,8 @@ pub(crate) enum Doubt {
     Scattered,
     /// The slope is that of no class.
     Between,
+    /// A larger size took far longer than these suggest.
+    Leap,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -101,6 +103,10 @@ impl Line {
     }
 }
 
+pub(super) fn slope(points: &[(f64, f64)]) -> f64 {
+    Line::through(points).slope
+}
+
 /// By Stirling's formula.
 fn log_factorial(n: f64) -> f64 {
     (n + 0.5) * n.ln() - n
@@ -122,11 +128,11 @@ pub(super) fn telling(points: &[(f64, f64)], noise: f64) -> (Vec<(f64, f64)>, f6
 pub(crate) fn fit(points: &[(f64, f64)], noise: f64) -> Fit {
     let (tail, floor) = telling(points, noise);
     let undecided = |doubt, exponent| Fit { class: Err(doubt), exponent, curve: None };
-    let (Some(&(smallest, _)), Some(&(largest, _))) = (points.first(), points.last()) else {
+    let (Some(&(smallest, _)), Some(&(largest, last))) = (points.first(), points.last()) else {
         return undecided(Doubt::TooCheap, None);
     };
-    if tail.is_empty() && (largest >= LARGE || (floor > 20.0 * noise && largest >= 50.0 * smallest))
-    {
+    let is_flat = tail.is_empty() && last - floor <= noise.max(floor / 5.0);
+    if is_flat && (largest >= LARGE || (floor > 20.0 * noise && largest >= 50.0 * smallest)) {
         let anchor = (0.0, mean(points.iter().map(|it| it.1)).ln());
         let (measure, from) = ((|_| 0.0) as fn(f64) -> f64, smallest);
         let curve =

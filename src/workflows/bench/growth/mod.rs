@@ -53,6 +53,8 @@ pub(crate) enum Stop {
     Budget,
     /// A larger input would take too much memory.
     Input,
+    /// A run of this size was given up after so long, which no smaller size would suggest.
+    Stalled(usize, Duration),
     /// At this size.
     Failed(usize, Reason),
 }
@@ -78,6 +80,11 @@ impl Growth {
     /// The real size, if it was measured.
     pub(crate) fn measured(&self) -> Option<&Point> {
         self.points.iter().find(|point| point.size == self.target)
+    }
+
+    /// Whether a size up to the real one was seen to pass the time limit, and was given up.
+    pub(crate) fn has_stalled(&self) -> bool {
+        matches!(self.stop, Stop::Stalled(size, waited) if size <= self.target && waited >= self.limits.time)
     }
 
     /// A prediction fails nothing. A crash does, and so does the memory limit at the real size or below.
@@ -164,13 +171,22 @@ fn of_solution(
             points,
             seed: 1,
             varies: false,
+            barrier: None,
         };
         let stop = climb.run(target.min(ceiling), ceiling);
-        Ok((Vec::from_iter(climb.points.into_iter().map(|it| it.0)), climb.varies, stop))
+        Ok((climb.varies, stop, climb.barrier, climb.into_points()))
     };
-    let (points, varies, stop) =
-        climb().unwrap_or_else(|reason| (Vec::new(), false, Stop::Failed(0, reason)));
-    let time = fit::fit(&Vec::from_iter(points.iter().map(|it| it.time())), noise());
+    let (varies, mut stop, barrier, points) =
+        climb().unwrap_or_else(|reason| (false, Stop::Failed(0, reason), None, Vec::new()));
+    let mut time = fit::fit(&Vec::from_iter(points.iter().map(|it| it.time())), noise());
+    if let (Stop::Budget, Some((size, waited))) = (&stop, barrier)
+        && time
+            .curve
+            .is_none_or(|curve| 2.0 * curve.at(size as f64)[2] < waited.as_secs_f64() * 1e3)
+    {
+        stop = Stop::Stalled(size, waited);
+        time = Fit { class: Err(Doubt::Leap), curve: None, ..time };
+    }
     let peaks = points.iter().filter_map(|it| Some((it.size as f64, it.peak? as f64)));
     let memory = fit::fit(&Vec::from_iter(peaks), MEMORY_NOISE);
     let (heading, limits) = (Heading::new(problem, &solution.name), problem.settings.limits());
