@@ -123,8 +123,9 @@ impl Language {
         };
         let is_rustc = name == RUST && self.control.is_some();
         let of_rustc = profile.rust_flags().iter().copied().filter(|_| is_rustc);
-        let probe = (is_rustc && profile == Profile::Checked && cfg!(unix))
-            .then_some("-Clink-arg=-DCASEBOOK_CALLS");
+        let can_unwind = cfg!(all(target_os = "linux", target_pointer_width = "64"));
+        let probe = (is_rustc && profile == Profile::Checked && can_unwind)
+            .then_some("-Clink-args=-DCASEBOOK_CALLS -Wl,--wrap=sigaction");
         // A `build` of the user's own may be of any compiler.
         let applies = self.control.is_some() || profile != Profile::Checked;
         let built_in = built_in.split_whitespace().filter(|_| applies).chain(of_rustc).chain(probe);

@@ -82,7 +82,12 @@ impl Args {
         let overrides = self.compare.over(self.limits.overrides());
         let request =
             Request { solutions: self.solution.iter().cloned().collect(), ..Request::default() };
-        let archive = if self.is_about_files() { request.archive()? } else { Archive::current()? };
+        let archive = request.archive()?;
+        ensure!(
+            archive.is_real() || self.is_about_files(),
+            "outside an archive, `stress` takes no id, and needs `--generator FILE`: a program that \
+             prints one random input"
+        );
         let mut problem = match self.is_about_files() {
             true => {
                 let overrides = Overrides { cases: Some(".".into()), ..overrides };

@@ -38,15 +38,27 @@ impl Engine<'_> {
             outcome.evidence.passage = judge.passage(program, bytes, outcome)?;
             return Ok(());
         };
-        if !self.overtime {
-            outcome
-                .hints
-                .extend(outcome.usage.is_some_and(|it| it.killed).then_some(Hint::Stopped));
-            return Ok(());
-        }
-        let time_limit = Some(Time(limit.saturating_mul(OVERTIME)));
-        let settings = Settings { time_limit, ..case.settings.clone() };
-        let again = self.judge(executor, &built.problem, &settings)?.run(program, bytes, false)?.0;
+        let longer = || -> Result<_, Reason> {
+            let time_limit = Some(Time(limit.saturating_mul(OVERTIME)));
+            let settings = Settings { time_limit, ..case.settings.clone() };
+            Ok(self.judge(executor, &built.problem, &settings)?.run(program, bytes, false)?.0)
+        };
+        // The sanitizer has a larger stack, which takes longer to fill.
+        let is_deep = outcome.hints.iter().any(|it| matches!(it, Hint::DeepStack(_)));
+        let may_overflow = is_deep && program.traits().is_sanitized;
+        let again = (self.overtime || may_overflow).then(longer).transpose()?;
+        let again = match again {
+            Some(again) if may_overflow && again.verdict == Verdict::RE => {
+                *outcome = again;
+                return Ok(());
+            }
+            Some(again) if self.overtime => again,
+            _ => {
+                let was_stopped = outcome.usage.is_some_and(|it| it.killed);
+                outcome.hints.extend(was_stopped.then_some(Hint::Stopped));
+                return Ok(());
+            }
+        };
         let cpu = again.usage.and_then(|usage| usage.cpu);
         if let Some(cpu) = cpu.filter(|_| again.verdict != Verdict::SKIP) {
             outcome.hints.push(Hint::Overtime { cpu, limit, verdict: again.verdict });

@@ -36,8 +36,12 @@ pub(super) fn of_small_texts(output: &Excerpt, answer: &Blob) -> io::Result<Opti
 }
 
 /// What may have caused a solution's failure.
-pub(super) fn of_failure(failure: &Failure, exit: &Exit, solution: &Program) -> Option<Hint> {
-    let memory = exit.limits.memory;
+pub(super) fn of_failure(
+    failure: &Failure,
+    exit: &Exit,
+    solution: &Program,
+    memory: u64,
+) -> Option<Hint> {
     match failure {
         Failure::StackOverflow => {
             // A host may start a thread called `solution`, in place of the main one.

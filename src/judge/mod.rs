@@ -111,11 +111,13 @@ impl Judge<'_> {
         };
         let failure =
             exit.shortages.iter().find(starves).cloned().map_or(failure.clone(), Failure::Starved);
+        // The case's own limit, without a sanitizer's allowance.
+        let memory = self.settings.limits().memory;
         let failure = match failure {
-            Failure::Memory(_) => Failure::Memory(self.settings.limits().memory),
+            Failure::Memory(_) => Failure::Memory(memory),
             other => other,
         };
-        let hints = hints::of_failure(&failure, exit, solution).into_iter().collect();
+        let hints = hints::of_failure(&failure, exit, solution, memory).into_iter().collect();
         Outcome { hints, ..Reason::Failed(failure).into() }
     }
 

@@ -190,6 +190,10 @@ fn saving(test: &Stressed, saved: &SavedFind, invocation: &Invocation) -> String
     let filter = format!("{}::{}", id.problem, id.case);
     let remark = match saved.answer {
         AnswerFate::Fine => String::new(),
+        // `record` needs an archive.
+        AnswerFate::Lacking if invocation.flags.iter().any(|flag| flag == "--cases") => {
+            format!(", with no answer; save one as {}.ans", text::escape(&id.case))
+        }
         AnswerFate::Lacking => {
             format!(
                 ", with no answer; once the bug is fixed, `{}` adds one",

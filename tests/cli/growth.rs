@@ -71,3 +71,12 @@ fn what_goes_wrong_is_named_with_its_size() {
         .exits(1)
         .says("cannot find value `oops`");
 }
+
+#[test]
+fn a_leap_is_no_calm_result() {
+    let archive = with("while std::hint::black_box(n) > 5000 {}", ", max_size = 100_000");
+    archive.write("cases/p/problem.toml", "time_limit = '300ms'");
+    let ran = archive.run(&["bench", "p", "--growth", "--budget=3"]);
+    ran.exits(0).says("it had not ended after").says("1 would exceed the time limit");
+    ran.lacks("grows like").says("nothing is predicted");
+}

@@ -10,6 +10,7 @@ mod bundle;
 mod bundle_crates;
 mod bytes;
 mod cases;
+mod debugging;
 #[cfg(unix)]
 mod dialogues;
 mod events;

@@ -112,6 +112,13 @@ fn the_released_archive_is_judged_alike() {
         for report in [&mut then, &mut now] {
             report["warnings"].as_array_mut().into_iter().for_each(|all| all.retain(is_lasting));
         }
+        // A message ends with hints, and a crash or a timeout now has one that names a command.
+        for case in now.get_mut("cases").and_then(Value::as_array_mut).into_iter().flatten() {
+            let names_a_flag = |it: &str| it.ends_with(" --checked") || it.ends_with(" --overtime");
+            let lines = case["message"].as_str().unwrap().lines();
+            let lines = lines.filter(|it| !(it.starts_with("hint: ") && names_a_flag(it)));
+            case["message"] = Vec::from_iter(lines).join("\n").into();
+        }
         assert_keeps(&then, &now, stored);
     }
 

@@ -65,7 +65,7 @@ fn a_crash_says_how_and_where() {
             ("ignores_a_panic", "WA", &place(&archive, "nobody looks")),
             ("panics_twice", "RE", "not caught"),
             ("panics_with_escapes", "RE", r"\x1b[2J"),
-            ("panics_in_std", "RE", "`--checked` finds your own"),
+            ("panics_in_std", "RE", "--solution panics_in_std --checked"),
             ("exit_code", "RE", "exit code 7"),
             ("aborts", "RE", "SIGABRT"),
             ("segfault", "RE", "SIGSEGV"),
@@ -77,12 +77,12 @@ fn a_crash_says_how_and_where() {
             ("debug_assertion", "AC", ""),
         ],
     );
-    assert!(text(&panics["message"]).ends_with(": no luck"));
+    assert!(text(&panics["message"]).contains(": no luck\nhint: "));
     assert_eq!(detail(&panics, "output"), "so far so good");
     assert_eq!(panics["stderr"], "about to fail");
     assert!(
         text(&reads_too_much["message"])
-            .ends_with("input line 2, column 1: expected u32, found the end of the input")
+            .contains("input line 2, column 1: expected u32, found the end of the input\nhint: ")
     );
     let escapes = archive.run(&["run", "endings", "--solution", "panics_with_escapes"]);
     escapes.exits(1).says(r"\x1b[31mred").lacks("\x1b");

@@ -4,6 +4,7 @@
 //! that lacks a program is not ignored, and fails.
 
 mod blame;
+mod debugging;
 mod languages;
 mod official;
 mod packages;
@@ -76,7 +77,13 @@ fn test(name: impl Into<String>, needs: &[Need], body: impl FnOnce() + Send + 's
 }
 
 fn main() -> ExitCode {
-    let tests =
-        [blame::tests(), languages::tests(), official::tests(), packages::tests(), timing::tests()];
+    let tests = [
+        blame::tests(),
+        debugging::tests(),
+        languages::tests(),
+        official::tests(),
+        packages::tests(),
+        timing::tests(),
+    ];
     libtest_mimic::run(&Arguments::from_args(), tests.into_iter().flatten().collect()).exit_code()
 }

@@ -2,7 +2,7 @@
 
 use libtest_mimic::Trial;
 
-use crate::support::{Folder, Ran, module};
+use crate::support::{Folder, Ran, module, solution};
 use crate::{Need, test};
 
 pub fn tests() -> Vec<Trial> {
@@ -10,6 +10,8 @@ pub fn tests() -> Vec<Trial> {
     vec![
         test("timing::rust_is_profiled_by_inlined_function_and_line", &[Need::Sampler], rust),
         test("timing::cpp_is_profiled_until_its_time_is_up", &[Need::Sampler, cpp], endless_cpp),
+        test("timing::a_library_counts_for_its_caller", &[Need::Sampler, cpp], library),
+        test("timing::a_part_is_profiled", &[Need::Sampler], part),
         test("timing::a_missing_sampler_is_named", &[Need::Linux], no_sampler),
         test("timing::a_precompiled_header_changes_no_meaning", &[Need::Linux, cpp], header),
     ]
@@ -61,6 +63,35 @@ fn endless_cpp() {
     let ran = folder.run(&["profile", "::1", "--solution=a.cpp", "--cases=t", "--time-limit=0.3"]);
     ran.exits(0).says("TLE").says("the sampling ended after 1 s");
     assert!(first_under(&ran, "busiest line").ends_with("a.cpp:3"), "{ran}");
+}
+
+fn library() {
+    let source = "#include <cstdio>\nchar text[99];\nvoid word(int i) {\n    \
+                  std::snprintf(text, 99, \"%f\", i / 7.0);\n}\n\
+                  int main() { for (int i = 0; i < 1000000; i++) word(i); }";
+    let folder = Folder::empty();
+    folder.write("a.cpp", source).write("t/1.in", "");
+    let ran = folder.run(&["profile", "::1", "--solution=a.cpp", "--cases=t"]);
+    assert!(first_under(ran.exits(0), "busiest line").ends_with("a.cpp:4"), "{ran}");
+}
+
+fn part() {
+    let archive = Folder::archive();
+    let slow = "for i in 0..300_000_000 { std::hint::black_box(i); } out.words([2])";
+    let source = format!(
+        "use casebook::prelude::*;\n{}\n{}\nregister!(solution = One, name = \"part1\");\n\
+         register!(solution = Two, name = \"part2\");",
+        solution("One", ""),
+        solution("Two", slow)
+    );
+    archive
+        .write("problems/p.rs", source)
+        .write("cases/p/problem.toml", "parts = ['part1', 'part2']");
+    archive.write("cases/p/large.in", "1 2 3").write("cases/p/large.part1.ans", "");
+    archive.write("cases/p/small.in", "").write("cases/p/small.part2.ans", "2");
+    let ran = archive.run(&["profile", "p", "--solution=part2"]);
+    ran.exits(0).says("p::small");
+    assert!(first_under(&ran, "busiest line").ends_with("problems/p.rs:3"), "{ran}");
 }
 
 fn no_sampler() {

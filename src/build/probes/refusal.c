@@ -10,7 +10,7 @@
 #include <typeinfo>
 #endif
 
-#if defined(CASEBOOK_CALLS) && defined(__linux__) && defined(__LP64__)
+#ifdef CASEBOOK_CALLS
 #include <unwind.h>
 extern char __executable_start;
 /* From its last byte of padding on, this is the note of the calls under way. */
@@ -28,11 +28,30 @@ static void casebook_note_calls(const char *notes) {
     if (write(open(notes, O_WRONLY), casebook_calls.tag + 7, 9 + 8 * casebook_calls.count)) {}
 }
 
+/* Rust handles a bad access itself: unless a stack has overflowed, it restores the default action. */
+int __real_sigaction(int number, const struct sigaction *action, struct sigaction *before);
+int __wrap_sigaction(int number, const struct sigaction *action, struct sigaction *before) {
+    const char *notes = getenv("CASEBOOK_NOTES");
+    int gives_up = (number == SIGSEGV || number == SIGBUS) && action && action->sa_handler == SIG_DFL;
+    if (notes && gives_up) casebook_note_calls(notes);
+    return __real_sigaction(number, action, before);
+}
+
+static void casebook_on_trap(int number) {
+    const char *notes = getenv("CASEBOOK_NOTES");
+    if (notes) casebook_note_calls(notes);
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
 /* Rust's own stack for signals has no room for its handler and this one too. */
 __attribute__((constructor)) static void casebook_make_room(void) {
     static char room[1 << 16];
     stack_t stack = {room, 0, sizeof room};
     sigaltstack(&stack, 0);
+    signal(SIGILL, casebook_on_trap);
+    signal(SIGFPE, casebook_on_trap);
+    signal(SIGTRAP, casebook_on_trap);
 }
 #else
 #define casebook_note_calls(notes) (void)0
