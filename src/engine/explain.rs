@@ -12,7 +12,7 @@ use crate::execute::{Executor, Program};
 use crate::judge::reports::{self, Call};
 use crate::model::units::Time;
 use crate::model::{
-    Backtrace, Failure, Hint, Outcome, Panic, Problem, Reason, Settings, Solution, Verdict,
+    Backtrace, Failure, Frame, Hint, Outcome, Panic, Problem, Reason, Settings, Solution, Verdict,
 };
 use crate::plugin::protocol::MAX_CALLS;
 use crate::support::Diagnostic;
@@ -67,6 +67,14 @@ impl Engine<'_> {
         Ok(())
     }
 
+    /// Whether a call is in what casebook adds to the end of a plain program.
+    fn is_past_the_end(&self, frame: &Frame) -> bool {
+        frame.place.as_ref().is_some_and(|(file, line)| {
+            let text = fs::read_to_string(self.archive.root.join(file));
+            text.is_ok_and(|text| *line > text.lines().count())
+        })
+    }
+
     /// Adds what the build and the source of a solution that has failed can show.
     pub(crate) fn explain(
         &self,
@@ -77,6 +85,17 @@ impl Engine<'_> {
     ) {
         outcome.evidence.warnings = self.builder.earlier_warnings(&solution.code);
         let is_checked = self.builder.profile == Profile::Checked;
+        let may_be_the_checks = match outcome.reason {
+            Reason::Failed(Failure::CpuTime(_)) => is_checked,
+            Reason::Failed(Failure::StackOverflow | Failure::Memory(_)) => {
+                program.traits().is_sanitized
+            }
+            _ => false,
+        };
+        if may_be_the_checks {
+            outcome.hints.retain(|it| *it != Hint::Stopped);
+            outcome.hints.push(Hint::CostOfChecks);
+        }
         let waits =
             outcome.hints.iter_mut().find(|it| matches!(it, Hint::Flush | Hint::UnendedLine));
         if let Some(hint) = waits {
@@ -102,6 +121,7 @@ impl Engine<'_> {
                 let all = addresses.iter().map(|offset| offset.wrapping_add(start));
                 let frames = owner.frames_at(executor, executable, all.clone().collect())?;
                 let frames = all.flat_map(|it| frames.get(&it).cloned().unwrap_or_default());
+                let frames = frames.filter(|it| !self.is_past_the_end(it));
                 Ok(Backtrace::new(frames.collect(), addresses.len() == MAX_CALLS))
             };
             let named = named().inspect_err(|error| self.warn(&Diagnostic::new(error)));

@@ -28,7 +28,9 @@ pub(crate) struct Owner<'a> {
 impl Owner<'_> {
     /// The frame of a function at `FILE:LINE`.
     pub(crate) fn frame(self, function: &str, place: &str) -> Frame {
-        let place = self.place(place);
+        // The optimiser can leave a library's function with a line of its caller.
+        let is_library = ["core::", "alloc::"].iter().any(|it| function.starts_with(it));
+        let place = self.place(place).filter(|_| !is_library);
         Frame { function: plain(function, place.is_some()), place }
     }
 

@@ -38,10 +38,7 @@ impl Program {
         let (deadline, stack) = (limits.wall_deadline(), limits.memory);
         // Frames and small allocations grow by guards, and freed memory is held back.
         let (memory, stack) = match self.traits().is_sanitized {
-            true => (
-                stack.saturating_mul(3).saturating_add(256 << 20),
-                stack.max(stack.min(512 << 20) * 2),
-            ),
+            true => (stack.saturating_mul(3).saturating_add(1280 << 20), stack.max(1 << 30)),
             false => (stack, stack),
         };
         let (limits, (args, stdin, draw, pace, dir)) =

@@ -8,8 +8,9 @@ use crate::execute::{Job, Program};
 use crate::model::{Limits, Outcome, Passage, Reason};
 use crate::plugin::protocol::Note;
 
-/// How many lines are kept, and how many bytes of each.
-const LINES: usize = 30;
+/// How many lines are kept at each end, and how many bytes of each.
+const HEAD: u64 = 20;
+const TAIL: u64 = 10;
 const WIDTH: u64 = 500;
 
 impl Judge<'_> {
@@ -37,20 +38,25 @@ impl Judge<'_> {
             self.compare(output, &case.answer).map(|outcome| again = span(&outcome))
         })?;
         let is_alike = again == Some(bytes) && exit.notes.contains(&Note::Wrote(exit.written));
-        let found = exit.notes.iter().find(|note| matches!(note, Note::Passage { .. }));
+        // If a line is missing, the first wrong one may be the next test's, and right.
+        let may_be_next = matches!(&outcome.reason, Reason::Differs(it)
+            if it.found.token == 1 && it.lines.as_ref().is_some_and(|lines| lines.shift < 0));
+        let mut noted = exit.notes.iter().filter(|note| matches!(note, Note::Passage { .. }));
+        let (with_earlier, alone) = (noted.next(), noted.next());
+        let has_earlier = may_be_next && with_earlier != alone;
+        let found = if has_earlier { with_earlier } else { alone };
         let Some(&Note::Passage { offset, first, last }) = found.filter(|_| is_alike) else {
             return Ok(None);
         };
-        let mut input = BufReader::new(case.input.reader_from(offset));
-        let line = |_| {
+        let (mut input, mut lines) = (BufReader::new(case.input.reader_from(offset)), Vec::new());
+        for number in first..=last {
             let mut line = Vec::new();
             (&mut input).take(WIDTH).read_until(b'\n', &mut line)?;
             if !line.ends_with(b"\n") {
                 input.skip_until(b'\n')?;
             }
-            Ok(line)
-        };
-        let lines = (first..=last).take(LINES).map(line).collect::<io::Result<Vec<_>>>()?;
-        Ok((!lines.is_empty()).then_some(Passage { numbers: first..=last, lines }))
+            lines.extend((number - first < HEAD || last - number < TAIL).then_some((number, line)));
+        }
+        Ok((!lines.is_empty()).then_some(Passage { lines, has_earlier }))
     }
 }

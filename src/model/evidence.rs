@@ -54,6 +54,8 @@ pub(crate) struct Difference {
 pub(crate) struct WrongLines {
     pub count: u64,
     pub total: u64,
+    /// How many more lines the output has than the answer, if a line before those differs too.
+    pub shift: i64,
     /// The numbers of the first few.
     pub first: Vec<u64>,
     last: u64,
@@ -76,9 +78,10 @@ impl WrongLines {
 /// Some lines of an input.
 #[derive(Clone, Debug)]
 pub(crate) struct Passage {
-    pub numbers: RangeInclusive<u64>,
-    /// The first few, each cut short.
-    pub lines: Vec<Vec<u8>>,
+    /// The first few and the last few, each with its number and cut short.
+    pub lines: Vec<(u64, Vec<u8>)>,
+    /// Whether it starts a test earlier, which may have left a line out.
+    pub has_earlier: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -254,6 +254,8 @@ pub(crate) enum Hint {
     Unchecked,
     /// It was stopped at the time limit.
     Stopped,
+    /// It broke a limit in a checked build, which needs more.
+    CostOfChecks,
     /// What it used when it was let run on, against which limit, and its verdict then.
     Overtime {
         cpu: Duration,

@@ -109,14 +109,16 @@ fn backtrace(Backtrace { rows, is_cut }: &Backtrace) -> Detail {
     Detail::new("backtrace", Vec::from_iter(lines.chain(more)).join("\n"))
 }
 
-fn passage(Passage { numbers, lines }: &Passage) -> Detail {
-    let row = |(number, line): (u64, &Vec<u8>)| {
-        format!(" {number:>5} | {}", clip(&escape(line.trim_ascii_end()), 100))
-    };
-    let more =
-        numbers.clone().nth(lines.len()).map(|_| format!("       … up to line {}", numbers.end()));
-    let rows = Vec::from_iter(numbers.clone().zip(lines).map(row).chain(more));
-    Detail::new("input that was read for the first wrong line", rows.join("\n"))
+fn passage(Passage { lines, has_earlier }: &Passage) -> Detail {
+    let mut rows = Vec::new();
+    for (index, (number, line)) in lines.iter().enumerate() {
+        if index > 0 && lines[index - 1].0 + 1 < *number {
+            rows.push("     …".to_owned());
+        }
+        rows.push(format!(" {number:>5} | {}", clip(&escape(line.trim_ascii_end()), 100)));
+    }
+    let earlier = if *has_earlier { ", and for the one before" } else { "" };
+    Detail::new(&format!("input that was read for the first wrong line{earlier}"), rows.join("\n"))
 }
 
 /// The lines around the place at which an output is wrong.

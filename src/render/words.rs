@@ -157,18 +157,24 @@ fn difference(Difference { kind, expected, found, .. }: &Difference) -> String {
 }
 
 /// A further line, such as `2 of 60 lines differ: 37 and 50`.
-fn wrong_lines(WrongLines { count, total, first, .. }: &WrongLines) -> String {
+fn wrong_lines(WrongLines { count, total, first, shift, .. }: &WrongLines) -> String {
     let mut names = Vec::from_iter(first.iter().map(u64::to_string));
     let more = *count as usize - names.len();
     names.extend((more > 0).then(|| format!("{} more", text::thousands(more))));
     let (last, [some, all]) =
         (names.pop().unwrap_or_default(), [count, total].map(|it| text::thousands(*it as usize)));
-    match count {
+    let tally = match count {
         _ if *total < 2 => String::new(),
         _ if count == total => format!("\nall {all} lines differ"),
         1 => format!("\n1 of {all} lines differs: {last}"),
         _ => format!("\n{some} of {all} lines differ: {} and {last}", names.join(", ")),
+    };
+    if *shift == 0 {
+        return tally;
     }
+    let lines = text::count(shift.unsigned_abs() as usize, "line");
+    let how = if *shift < 0 { "few" } else { "many" };
+    format!("{tally}\nthe output has {lines} too {how}, so later lines may only be shifted")
 }
 
 fn value_difference(difference: &ValueDifference) -> String {
@@ -301,6 +307,7 @@ pub(super) fn hint(hint: &Hint) -> String {
                 other => format!("given more time, it got {other} after {time}, {times:.1} times the limit"),
             };
         }
+        Hint::CostOfChecks => "checks cost time, memory and stack, so it may keep its limits without `--checked`",
         Hint::SanitizedPeak(peak) => {
             return format!("with the sanitizer it used {}, which is not held to the limit; judge its memory without `--checked`", size(*peak));
         }

@@ -61,6 +61,10 @@ pub(crate) fn lay_out(
     Ok(Subject { executable, input, source: source.unwrap_or_default(), stack })
 }
 
+fn is_rust(source: &Path) -> bool {
+    source.extension().is_some_and(|it| it == "rs")
+}
+
 /// A command that takes an executable as its last argument.
 pub(crate) struct Debugger {
     program: PathBuf,
@@ -83,23 +87,24 @@ impl Debugger {
             "`debug` needs `gdb` or `lldb`, and neither is on the PATH; install one, or name another \
              command after `--`",
         )?;
-        let is_rust = source.extension().is_some_and(|it| it == "rs") && cfg!(unix);
-        let wrapper = which(&format!("rust-{name}")).filter(|_| is_rust);
+        let wrapper = which(&format!("rust-{name}")).filter(|_| is_rust(source) && cfg!(unix));
         let args = Vec::from_iter((name == "gdb").then(|| "-q".into()));
         Ok(Self { program: wrapper.unwrap_or(plain), args })
     }
 
-    /// What attaches the input, if it is a debugger that keeps its own for commands.
-    fn attaching(&self, input: &Path) -> Option<[String; 2]> {
+    /// What attaches the input and stops at a panic, if it is a debugger that takes commands.
+    fn commands(&self, Subject { input, source, .. }: &Subject) -> Option<Vec<String>> {
         let name = self.program.file_stem()?.to_string_lossy();
         let is = |kind: &str| name.split('-').any(|word| word == kind);
         let (gdb, input) = (is("gdb") || is("cgdb"), input.display());
-        Some(match () {
+        let attach = match () {
             _ if gdb && cfg!(windows) => ["-ex".into(), format!("set args < \"{input}\"")],
             _ if gdb => ["-ex".into(), format!("set args < \"${INPUT}\"")],
             _ if is("lldb") => ["-O".into(), format!("settings set target.input-path \"{input}\"")],
             _ => return None,
-        })
+        };
+        let stop = [if gdb { "-ex" } else { "-o" }, "b rust_panic"].map(String::from);
+        Some(attach.into_iter().chain(stop.into_iter().filter(|_| is_rust(source))).collect())
     }
 
     /// It returns only on failure.
@@ -107,7 +112,7 @@ impl Debugger {
         let failed = || format!("cannot start {}", self.program.display());
         let mut command = sys::with_stack(&self.program, Traits::default(), subject.stack)
             .with_context(failed)?;
-        match self.attaching(&subject.input) {
+        match self.commands(subject) {
             Some(words) => command.args(words).env(INPUT, &subject.input),
             None => command.stdin(File::open(&subject.input)?),
         };

@@ -6,6 +6,7 @@ use std::io::Seek;
 use anyhow::{Context, Result, bail, ensure};
 
 use crate::archive::bytes;
+use crate::build::Profile;
 use crate::engine::{BuiltProblem, Engine};
 use crate::execute::sys;
 use crate::model::{Problem, Reason};
@@ -50,8 +51,10 @@ pub(crate) fn solve(
     let (settings, memory) = (&built.problem.settings, built.problem.settings.limits().memory);
     let program = engine.program(&*engine.executor(), &built, &built.chosen[0])?;
     let ((argv, env), traits) = (program.alone(memory), program.traits());
+    let stack = program.job(settings.limits()).stack;
     let mut command =
-        sys::with_stack(argv[0].as_ref(), traits, memory).context("cannot start the solution")?;
+        sys::with_stack(argv[0].as_ref(), traits, stack).context("cannot start the solution")?;
+    command.envs((engine.builder.profile == Profile::Checked).then_some(("RUST_BACKTRACE", "1")));
     command.args(&argv[1..]).envs(env).env(protocol::NOTES, os::NULL_DEVICE);
     if let Some(unmade) = case {
         command.stdin(input_of(engine, &built, unmade)?.into_file()?);

@@ -11,7 +11,8 @@ use crate::support::{Folder, REPOSITORY, Ran, SUM, module};
 const PASSAGE: &str = "input that was read for the first wrong line";
 
 fn passage(case: &Value) -> Option<&str> {
-    case["details"].as_array()?.iter().find(|it| it["title"] == PASSAGE)?["text"].as_str()
+    let is_it = |it: &&Value| it["title"].as_str().is_some_and(|title| title.starts_with(PASSAGE));
+    case["details"].as_array()?.iter().find(is_it)?["text"].as_str()
 }
 
 /// It takes the first row to be no obstacle to a pass down a column.
@@ -69,6 +70,31 @@ fn a_passage_is_claimed_only_where_it_is_known() {
     assert_eq!(shown(&each(3)).unwrap(), "4|3");
     assert_eq!(shown("for x in input.vec::<u8>(n) { out.words([x + x / 2]) }"), None);
     assert_eq!(shown(r#"for _ in 0..n { println!("{}", input.read::<u8>() / 2 * 2 + 1) }"#), None);
+}
+
+#[test]
+fn a_missing_line_is_not_blamed_on_the_next_test() {
+    let archive = Folder::archive();
+    archive.case("p/1", "1\n2\n3\n4\n", "YES\n1\nYES\n2\nYES\n3\nYES\n4\n");
+    for instead in ["()", "writeln!(out)"] {
+        let body = format!(
+            "for _ in 0..4 {{ let x: u8 = input.read(); out.words([\"YES\"]); \
+             if x == 2 {{ {instead} }} else {{ out.words([x]) }} }}"
+        );
+        let ran = archive.problem("p", &body).judge(&[]);
+        let case = ran.says("and for the one before").gives("WA", "has 1 line too few");
+        assert_eq!(passage(&case), Some("     2 | 2\n     3 | 3"));
+    }
+}
+
+#[test]
+fn a_long_passage_keeps_both_its_ends() {
+    let archive = Folder::archive();
+    let body = "out.words([input.read::<u8>()]); input.vec::<u8>(99); out.words([0]);";
+    let input = String::from_iter((1..=100).map(|number| format!("{number}\n")));
+    let case = archive.problem("p", body).case("p/1", input, "1\n2").judge(&[]).gives("WA", "");
+    let rows = Vec::from_iter(passage(&case).unwrap().lines().map(str::trim));
+    assert_eq!((rows.len(), rows[0], rows[20], rows[30]), (31, "2 | 2", "…", "100 | 100"));
 }
 
 #[test]

@@ -61,6 +61,8 @@ fn gdb_in_rust() {
     in_gdb(archive.write("problems/p.rs", plain), &["p::1"], "p.rs:4", "length").says("$1 = 3");
     let file = ["p::1", "--solution=a.rs"];
     in_gdb(archive.write("a.rs", plain), &file, "a.rs:4", "length").says("$1 = 3");
+    let batch = ["debug", "p::1", "--", "gdb", "-batch", "-nx", "-ex", "run", "-ex", "bt"];
+    archive.problem("p", "panic!()").run(&batch).says(") at problems/p.rs:3");
 }
 
 fn gdb_in_cpp() {
@@ -112,6 +114,10 @@ fn frames_of_a_module() {
     archive.write("problems/p.rs", archive.read("problems/p.rs") + generator);
     archive.run(&["stress", "p", "--checked", "--no-save"]).exits(1).says("problems/p.rs:6");
     archive.run(&["verify", "p", "--checked"]).exits(1).says("out of bounds");
+    archive.run(&["solve", "p::b", "--checked"]).says("problems/p.rs:6");
+
+    archive.write("problems/p.rs", "fn main() {\n\"x\".parse::<u8>().unwrap();\n}");
+    assert_eq!(rows("p::a", "InvalidDigit"), ["problems/p.rs:2 main"]);
 }
 
 fn frames_of_a_file() {
@@ -154,6 +160,17 @@ fn sanitizer_is_free() {
     judge(&folder, "a.cpp", &["--memory-limit=17"]).gives("AC", "");
     let ran = judge(&folder, "a.cpp", &["--memory-limit=17", "--checked"]);
     ran.says("not held to the limit").gives("AC", "");
+
+    let deep = "#include <cstdio>\nint *volatile kept; int down(int n) { int own[2] = {n}; \
+                kept = own; return n ? down(n - 1) + *own % 1 : 5; } \
+                int main() { std::printf(\"%d\", down(1000000)); }";
+    for checked in [&[][..], &["--checked"]] {
+        let flags = [&["--memory-limit=48", "--time-limit=20"], checked].concat();
+        judge(folder.write("a.cpp", deep), "a.cpp", &flags).gives("AC", "");
+    }
+    folder.write("a.cpp", "volatile int x; int main() { for (;;) x = 1; }");
+    let ran = judge(&folder, "a.cpp", &["--checked", "--time-limit=0.2"]);
+    ran.lacks("--overtime").gives("TLE", "without `--checked`");
 }
 
 fn warnings() {

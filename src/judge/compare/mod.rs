@@ -106,6 +106,8 @@ impl<A: Read, O: Read> Walk<A, O> {
     /// One side has ended after these gaps, or both have.
     fn end(&mut self, expected: &Gap, found: &Gap, at_start: bool) -> io::Result<()> {
         let is_first = self.first.is_none();
+        let was_wrong = self.lines.as_ref().is_some_and(|lines| lines.count > 0);
+        let sign = if self.output.unread().is_empty() { -1 } else { 1 };
         let unmatched = if !self.output.unread().is_empty() {
             self.differ(Kind::Surplus, 0, 0);
             self.mark(self.line, 0);
@@ -127,6 +129,9 @@ impl<A: Read, O: Read> Walk<A, O> {
         };
         if let Some(lines) = &mut self.lines {
             unmatched.inspect(|&(first, more)| lines.add(first..=first + more));
+            if let Some((first, more)) = unmatched.filter(|_| was_wrong) {
+                lines.shift = sign * (more + u64::from(first > self.last_line)) as i64;
+            }
             lines.total = unmatched.map_or(self.last_line, |(first, more)| first + more);
         }
         Ok(())

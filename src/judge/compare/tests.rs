@@ -199,6 +199,9 @@ fn counts_the_lines_that_a_comparison_of_lines_finds() {
         };
         assert_eq!((lines.count, lines.total), (wrong.len() as u64, total as u64), "{context}");
         assert_eq!(lines.first, wrong[..wrong.len().min(WrongLines::NAMED)], "{context}");
+        if wrong[0] < answer.len().min(len) as u64 {
+            assert_eq!(lines.shift, len as i64 - answer.len() as i64, "{context}");
+        }
         let start =
             output.get(wrong[0] as usize - 1).map(|line| texts[1].find(line).unwrap() as u64);
         assert_eq!(lines.span.map(|span| span.start), start, "{context}");

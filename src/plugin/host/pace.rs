@@ -20,17 +20,21 @@ pub(super) struct Paced {
     next: (u64, u64),
     /// The same for the start of what was last read between two writes, or for those bytes.
     first: (u64, u64),
+    /// What `first` was before that.
+    earlier: (u64, u64),
     last_line: u64,
 }
 
 impl Paced {
     pub(super) fn new(bytes: Range<u64>) -> Self {
-        Self { bytes, written: 0, next: (0, 1), first: (0, 1), last_line: 0 }
+        Self { bytes, written: 0, next: (0, 1), first: (0, 1), earlier: (0, 1), last_line: 0 }
     }
 
+    /// Notes the passage with the test before it, and then alone.
     fn report(&self) {
-        let (offset, first) = self.first;
-        note(&Note::Passage { offset, first, last: self.last_line });
+        for (offset, first) in [self.earlier, self.first] {
+            note(&Note::Passage { offset, first, last: self.last_line });
+        }
     }
 }
 
@@ -45,7 +49,7 @@ impl Read for Paced {
             std::process::exit(0);
         }
         if written != self.written && self.written < self.bytes.start {
-            self.first = self.next;
+            (self.earlier, self.first) = (self.first, self.next);
         }
         let count = (&*line).read(buffer)?;
         stdin.consume(count);

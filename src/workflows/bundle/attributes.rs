@@ -61,7 +61,12 @@ fn outside_tests(condition: &Meta) -> Option<bool> {
         return Some(false);
     }
     let values: Vec<_> = arguments(condition)?.iter().map(outside_tests).collect();
-    let decisive = match condition.path().get_ident()?.to_string().as_str() {
+    combined(&condition.path().get_ident()?.to_string(), &values)
+}
+
+/// The value of `not`, `all` or `any`, if those of its arguments that are known settle it.
+pub(super) fn combined(operator: &str, values: &[Option<bool>]) -> Option<bool> {
+    let decisive = match operator {
         "not" => return values.first()?.map(|value| !value),
         "all" => false,
         "any" => true,

@@ -1,6 +1,7 @@
 //! Settles the conditions of a crate that turn on its features. Any other is for the judge.
 
 use super::edits::Edits;
+use crate::workflows::bundle::attributes::combined;
 use crate::workflows::bundle::outline::find;
 use crate::workflows::bundle::source::Source;
 use crate::workflows::bundle::tokens::{Token, after, text_at};
@@ -68,16 +69,7 @@ fn value(tokens: &[Token], at: usize, features: &[String]) -> Option<bool> {
         std::iter::successors(Some(at + 2), |&start| Some(find(inside, start, &[","]) + 1));
     let starts = starts.take_while(|&start| start < inside.len());
     let values = Vec::from_iter(starts.map(|start| value(tokens, start, features)));
-    let decisive = match name {
-        "not" => return values.first()?.map(|value| !value),
-        "all" => false,
-        "any" => true,
-        _ => return None,
-    };
-    if values.contains(&Some(decisive)) {
-        return Some(decisive);
-    }
-    (!values.contains(&None)).then_some(!decisive)
+    combined(name, &values)
 }
 
 #[cfg(test)]
