@@ -25,7 +25,7 @@ static _Unwind_Reason_Code casebook_step(struct _Unwind_Context *context, void *
 
 static void casebook_note_calls(const char *notes) {
     _Unwind_Backtrace(casebook_step, 0);
-    if (write(open(notes, O_WRONLY), casebook_calls.tag + 7, 9 + 8 * casebook_calls.count)) {}
+    if (write(open(notes, O_WRONLY | O_APPEND), casebook_calls.tag + 7, 9 + 8 * casebook_calls.count)) {}
 }
 
 /* Rust handles a bad access itself: unless a stack has overflowed, it restores the default action. */
@@ -70,7 +70,7 @@ static void casebook_on_abort(int number) {
     overflowed = sigaltstack(0, &stack) == 0 && (stack.ss_flags & SS_ONSTACK);
 #endif
     const char *notes = getenv("CASEBOOK_NOTES");
-    if (notes && (refused || overflowed) && write(open(notes, O_WRONLY), overflowed ? "G" : "M", 1)) {}
+    if (notes && (refused || overflowed) && write(open(notes, O_WRONLY | O_APPEND), overflowed ? "G" : "M", 1)) {}
     if (notes) casebook_note_calls(notes);
 #ifdef _WIN32
     /* STATUS_FATAL_APP_EXIT. The older C runtime would exit with 3, which means something to testlib. */
