@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::support::{Folder, Ran, module, solution};
+use crate::support::{Folder, Ran, module};
 
 /// Problems `p0` and so on, that each print their number. Every other one is a plain program.
 fn numbered(count: usize) -> Folder {
@@ -145,7 +145,7 @@ fn a_report_on_many_problems_is_a_table_with_the_nearest_to_a_limit_first() {
 #[cfg(unix)]
 fn bench_names_what_has_changed() {
     let archive = numbered(2);
-    let slow = solution(
+    let slow = crate::support::solution(
         "Main",
         "let mut n = 1_u64; for _ in 0..30_000_000 { n = std::hint::black_box(n * 3) } print!(\"0\")",
     );

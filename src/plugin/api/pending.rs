@@ -10,7 +10,7 @@
 
 use std::cell::UnsafeCell;
 use std::io::{self, Write};
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::*};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 const SIZE: usize = 1 << 16;
@@ -39,13 +39,13 @@ pub(crate) struct Writer(());
 impl Writer {
     pub(crate) fn only() -> Self {
         static TAKEN: AtomicBool = AtomicBool::new(false);
-        assert!(!TAKEN.swap(true, Ordering::Relaxed));
+        assert!(!TAKEN.swap(true, Relaxed));
         Self(())
     }
 
     #[inline]
     pub(crate) fn push(&mut self, bytes: &[u8]) {
-        let end = END.load(Ordering::Relaxed);
+        let end = END.load(Relaxed);
         if bytes.len() > SIZE - end {
             return self.overflow(bytes);
         }
@@ -58,7 +58,7 @@ impl Writer {
                 _ => free.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()),
             }
         }
-        END.store(end + bytes.len(), Ordering::Release);
+        END.store(end + bytes.len(), Release);
     }
 
     #[cold]
@@ -67,7 +67,7 @@ impl Writer {
             let mut sent = SENT.lock().unwrap_or_else(PoisonError::into_inner);
             send(&mut sent);
             *sent = 0;
-            END.store(0, Ordering::Relaxed);
+            END.store(0, Relaxed);
             self.push(piece);
         }
     }
@@ -81,7 +81,7 @@ pub(crate) fn flush_pending() {
 }
 
 fn send(sent: &mut usize) {
-    let len = END.load(Ordering::Acquire) - *sent;
+    let len = END.load(Acquire) - *sent;
     if len == 0 {
         return;
     }
@@ -90,7 +90,7 @@ fn send(sent: &mut usize) {
     *sent += len;
     let mut stdout = io::stdout().lock();
     let written = stdout.write_all(bytes).and_then(|()| stdout.flush());
-    FLUSHED.fetch_add(len as u64, Ordering::Relaxed);
+    FLUSHED.fetch_add(len as u64, Relaxed);
     if let Err(error) = written {
         // Neither a panic nor `process::exit` is allowed here: this may be the exit handler.
         let _ = writeln!(io::stderr(), "cannot write the output: {error}");

@@ -33,6 +33,9 @@ pub(super) fn source(request: &Request<'_>) -> Result<Source> {
     // In one crate with the user's code, a `pub(crate)` method would win over a namesake in the
     // user's own extension trait.
     let modules = MODULES.map(|(name, text)| {
+        // Only a host reads the count of flushed bytes.
+        let text =
+            String::from_iter(text.split_inclusive('\n').filter(|it| !it.contains("FLUSHED")));
         format!("pub mod {name} {{\n{}}}\n", text.replace("pub(crate)", "pub(super)"))
     });
     let stack = (request.stack_bytes >> 20).clamp(STACK_MIB.0, STACK_MIB.1);
