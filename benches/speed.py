@@ -230,7 +230,7 @@ def megabytes(folder):
 
 
 def archive(bench):
-    count, folder = 500, bench.new_archive("many")
+    count, folder = 500, bench.new_archive("crowd")
     shutil.rmtree(folder / "cases/example")
     (folder / "problems/example.rs").unlink()
     programs = bench.work / "programs"

@@ -14,8 +14,11 @@ use crate::support::Blob;
 /// How many inputs are drawn at a size, at most. A generator may choose any size up to the one given.
 const DRAWS: u64 = 24;
 
-/// How often each input is timed, at most. Other work only ever adds to a time, so the least counts.
+/// How often each input is timed. Other work only ever adds to a time, so the least counts.
 const ROUNDS: usize = 9;
+
+/// Brief rounds go on for this long, since a few of them could all fall in one busy spell.
+const SPELL: Duration = Duration::from_millis(1500);
 
 /// A run is given up at this many times the one before, and at no less than [`PATIENCE`].
 const LEAP: u32 = 40;
@@ -47,7 +50,12 @@ impl Climb<'_> {
     pub(super) fn run(&mut self, target: usize, ceiling: usize) -> Stop {
         let stop = self.ascend(target, ceiling);
         self.fill_in();
-        for _ in 1..ROUNDS {
+        let until = Instant::now() + SPELL.min(self.left() / 2);
+        let (mut round, cancel) = (1, self.cancel);
+        while round < ROUNDS
+            || (Instant::now() < until && !cancel.is_set() && !self.points.is_empty())
+        {
+            round += 1;
             for index in (0..self.points.len()).rev() {
                 let (Point { cpu, .. }, input) = self.points[index].clone();
                 if 2 * cpu < self.left()

@@ -19,7 +19,7 @@ const MEMORY_NOISE: f64 = 512.0 * 1024.0;
 
 /// Times that differ by fewer milliseconds are alike.
 fn noise() -> f64 {
-    (4.0 * os::CPU_STEP.as_secs_f64() * 1e3).max(0.25)
+    (4.0 * os::CPU_STEP.as_secs_f64() * 1e3).max(0.12)
 }
 
 pub(crate) struct Options {
