@@ -43,8 +43,11 @@ impl Engine<'_> {
             let settings = Settings { time_limit, ..case.settings.clone() };
             Ok(self.judge(executor, &built.problem, &settings)?.run(program, bytes, false)?.0)
         };
-        // The sanitizer has a larger stack, which takes longer to fill.
-        let is_deep = outcome.hints.iter().any(|it| matches!(it, Hint::DeepStack(_)));
+        // The sanitizer has a larger stack, which takes longer to fill. Not every back end
+        // measures the stack, but one that has outgrown its usual size shows in the peak.
+        let peak = outcome.usage.and_then(|usage| usage.peak);
+        let is_deep = outcome.hints.iter().any(|it| matches!(it, Hint::DeepStack(_)))
+            || peak.is_some_and(|peak| peak > case.settings.limits().memory);
         let may_overflow = is_deep && program.traits().is_sanitized;
         let again = (self.overtime || may_overflow).then(longer).transpose()?;
         let again = match again {

@@ -151,6 +151,13 @@ fn sanitized() {
     checked("w", "a.cpp:8: signed integer overflow");
     let folded = backtrace(&checked("o", "stack overflow"));
     assert!(folded.len() <= 2 && folded[0].starts_with("a.cpp:3 down"), "{folded:?}");
+
+    // Its time runs out while the sanitizer's larger stack still has room.
+    let slow = "#include <ctime>\nint down(int n) { volatile int kept = n; \
+                while (n == 1000000 && clock() < 2 * CLOCKS_PER_SEC) {} return down(n + 1) + kept; } \
+                int main() { return down(0); }";
+    let flags = ["--checked", "--time-limit=1.5", "--memory-limit=16"];
+    judge(folder.write("a.cpp", slow), "a.cpp", &flags).gives("RE", "stack overflow");
 }
 
 fn sanitizer_is_free() {
