@@ -107,7 +107,7 @@ impl Maker<'_> {
         settings: &Settings,
     ) -> Result<Option<Case>, String> {
         let data = self.written(table)?;
-        let is_answered = table.output.is_some() || table.seed.is_some();
+        let is_answered = table.output.is_some() || table.is_generated();
         match (&table.part, &data) {
             (Some(part), _) if !self.parts.contains(part) => {
                 let near = text::suggest(part, self.parts.iter().map(String::as_str));
@@ -151,8 +151,11 @@ impl Maker<'_> {
             table.size.is_some() || table.answer_from.is_some() || table.checksum.is_some();
         let answer = table.output.clone().map(Content::Text);
         let answer = answer.map_or(SavedAnswer::Missing(None), SavedAnswer::Present);
-        match (&table.input, table.seed) {
+        match (&table.input, table.is_generated().then(|| table.seed.unwrap_or(0))) {
             (Some(_), Some(_)) => Err("a case has either `input` or `seed`; remove one"),
+            _ if table.seeds.is_some() && (table.seed.is_some() || table.checksum.is_some()) => {
+                Err("a range of `seeds` takes no `seed` and no `checksum`; remove that")
+            }
             (None, seed) if table.output.is_some() && (seed.is_some() || !self.is_inputless) => {
                 Err("this case has `output` but no `input`")
             }
@@ -164,14 +167,28 @@ impl Maker<'_> {
             (Some(input), None) => {
                 Ok(Some(CaseData::Stored { input: Content::Text(input.clone()), answer }))
             }
-            (None, Some(seed)) => {
-                let size = table.size.filter(|&size| size > 0);
-                let size = size.ok_or("a generated case needs a `size` of 1 or more")?;
-                let (answer_from, checksum) = (table.answer_from.clone(), table.checksum);
-                Ok(Some(CaseData::Generated(Generated { seed, size, answer_from, checksum })))
-            }
+            _ if table.size == Some(0) => Err("a generated case needs a `size` of 1 or more"),
+            (None, Some(seed)) => Ok(Some(CaseData::Generated(Generated {
+                seed,
+                size: table.size,
+                generator: table.generator.clone(),
+                args: table.args.clone().unwrap_or_default(),
+                answer_from: table.answer_from.clone(),
+                checksum: table.checksum,
+                is_in_range: table.seeds.is_some(),
+            }))),
         }
     }
+}
+
+/// The generated `case` with another seed.
+pub(super) fn reseeded(mut case: Case, seed: u64) -> Case {
+    for data in case.parts.iter_mut().map(|part| &mut part.data).chain([&mut case.data]) {
+        if let CaseData::Generated(generated) = data {
+            generated.seed = seed;
+        }
+    }
+    case
 }
 
 /// Until it is narrowed to a part, a case shows what is wrong with any, or else is that of the first.

@@ -1,15 +1,15 @@
 //! Reads one problem: its `problem.toml`, and the cases that its files make.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use toml::Spanned;
 
 use super::cases::{self, Maker};
-use super::schema::{CaseTable, Home, JudgeTable, ProblemFile, Verdicts, inline_name};
+use super::schema::{CaseTable, ProblemFile, inline_name};
 use super::toml_file::TomlFile;
 use super::{Archive, Entry, bytes, layout};
-use crate::model::{CaseData, Code, Group, Helper, MAIN, Problem, Programs, Settings, Solution};
+use crate::model::{CaseData, MAIN, Problem, Settings};
 use crate::support::{Diagnostic, Place, text};
 
 /// What flags change about a problem.
@@ -21,9 +21,9 @@ pub(crate) struct Overrides {
 }
 
 /// A `problem.toml`, as text and as tables.
-struct Described {
+pub(super) struct Described {
     toml: TomlFile,
-    config: ProblemFile,
+    pub config: ProblemFile,
     /// What each group says, by its folder.
     groups: HashMap<String, Settings>,
 }
@@ -48,8 +48,12 @@ impl Archive {
                 .as_ref()
                 .map(|why| (why.get_ref().clone(), file.place(why))),
             parts: file.parts()?,
-            settings: config.settings().or(&self.config.defaults.settings()),
-            programs: file.programs((&entry.folder, edition)),
+            settings: Settings { objective: config.objective, ..config.settings() }
+                .or(&self.config.defaults.settings()),
+            time_margins: config.time_margins,
+            has_time_limit: config.time_limit.or(flags.settings.time_limit).is_some(),
+            programs: file.programs((&entry.folder, edition))?,
+            graders: file.graders(&entry.folder),
             edition,
             module: entry.module.clone(),
             folder: entry.folder.clone(),
@@ -74,16 +78,20 @@ impl Described {
         let toml = TomlFile::read(&folder.join("problem.toml"))?;
         let config: ProblemFile = toml.parse()?;
         let groups = config.group.iter().flatten().map(Spanned::get_ref);
-        let groups = groups.map(|it| (folder_name(&it.name).into(), it.settings())).collect();
+        let groups = groups.map(|it| {
+            let name = folder_name(&it.name).to_owned();
+            (name.clone(), Settings { group: Some(name), ..it.settings() })
+        });
+        let groups = groups.collect();
         Ok(Self { toml, config, groups })
     }
 
-    fn place<T>(&self, table: &Spanned<T>) -> Place {
+    pub(super) fn place<T>(&self, table: &Spanned<T>) -> Place {
         self.toml.place(table.span().start)
     }
 
     /// What the groups that hold `name` say, the innermost first.
-    fn in_groups(&self, name: &str) -> Settings {
+    pub(super) fn in_groups(&self, name: &str) -> Settings {
         let groups = text::enclosing(name).filter_map(|folder| self.groups.get(folder));
         groups.fold(Settings::default(), |inner, outer| inner.or(outer))
     }
@@ -106,43 +114,10 @@ impl Described {
         }
     }
 
-    fn programs(&self, home: Home<'_>) -> Programs {
-        let config = &self.config;
-        let judge = |table: &Spanned<JudgeTable>| {
-            let (place, table) = (self.place(table), table.get_ref());
-            let helper = Helper::new(Code::Source(table.source(home, place)), Some(table.protocol));
-            Helper { args: table.args.clone().unwrap_or_default(), ..helper }
-        };
-        let solutions = config.solution.iter().flatten().map(|table| {
-            let (place, table) = (self.place(table), table.get_ref());
-            let name = table.name.clone().unwrap_or_else(|| table.file.to_string_lossy().into());
-            let list = |verdicts: &Option<Verdicts>| verdicts.clone().unwrap_or_default().0;
-            let solution = Solution::new(name, Code::Source(table.source(home, place)));
-            Solution { max_size: table.max_size, ..solution }
-                .expecting(list(&table.expect), list(&table.allow))
-        });
-        let generator = config.generator.as_ref().map(|table| {
-            let (place, table) = (self.place(table), table.get_ref());
-            let helper = Helper::generator(Code::Source(table.source(home, place)));
-            Helper {
-                args: table.args.clone().unwrap_or(helper.args),
-                max_size: table.max_size,
-                ..helper
-            }
-        });
-        Programs {
-            solutions: solutions.collect(),
-            checker: config.checker.as_ref().map(judge),
-            interactor: config.interactor.as_ref().map(judge),
-            validators: config.validator.iter().flatten().map(judge).collect(),
-            generator,
-            ..Programs::default()
-        }
-    }
-
     fn find_cases(&self, problem: &mut Problem, flags: &Overrides) -> Result<(), Diagnostic> {
         let programs =
             problem.programs.sources().flat_map(|it| it.include.iter().chain([&it.path]));
+        let programs = programs.chain(problem.graders.iter().flat_map(|it| &it.files));
         let settings = |name: &str, own: Settings| {
             let mut all = flags.settings.or(&own).or(&self.in_groups(name)).or(&problem.settings);
             // Whoever names other cases wants them judged.
@@ -155,23 +130,32 @@ impl Described {
                 is_optional(&settings(name, Settings::default()))
             });
         let mut files = cases::gather(files, &problem.parts);
-        let tables = self.config.case.iter().flatten().filter(|_| flags.cases.is_none());
+        let range = self.config.seeds.as_ref().map(|it| {
+            Spanned::new(
+                it.span(),
+                CaseTable { seeds: Some(it.get_ref().clone()), ..CaseTable::default() },
+            )
+        });
+        let tables =
+            self.config.case.iter().flatten().chain(&range).filter(|_| flags.cases.is_none());
         let has_input = |table: &Spanned<CaseTable>| {
-            table.get_ref().input.is_some() || table.get_ref().seed.is_some()
+            table.get_ref().input.is_some() || table.get_ref().is_generated()
         };
         let is_inputless = Maker::needs_no_input(files.values()) && !tables.clone().any(has_input);
         let (maker, mut cases) = (
             Maker { folder: &problem.searched, parts: &problem.parts, is_inputless },
             BTreeMap::new(),
         );
-        for (index, table) in tables.enumerate() {
-            let name = table.get_ref().name.clone().unwrap_or_else(|| inline_name(index));
+        let named = tables.enumerate().flat_map(|(index, table)| {
+            names(table.get_ref(), index).into_iter().map(move |it| (it, table))
+        });
+        for ((name, seed), table) in named {
             let settings = settings(&name, table.get_ref().settings());
             let written = maker.of_table(&name, table.get_ref(), &settings);
             let case = match (written, files.remove(&name), cases.contains_key(&name)) {
                 _ if name.is_empty() => Err("a case's name cannot be empty".into()),
                 (Err(message), ..) => Err(message),
-                (Ok(Some(case)), None, false) => Ok(case),
+                (Ok(Some(case)), None, false) => Ok(seed.into_iter().fold(case, cases::reseeded)),
                 (Ok(None), Some(files), false) => Ok(maker.of_files(name.clone(), files, settings)),
                 (Ok(None), None, false) if is_optional(&settings) => {
                     Ok(maker.alike(name.clone(), CaseData::Absent, None, settings))
@@ -193,35 +177,15 @@ impl Described {
         problem.cases.sort_by(|a, b| text::natural_order(&a.name, &b.name));
         Ok(())
     }
+}
 
-    fn find_groups(&self, problem: &mut Problem, own_cases: bool) -> Result<(), Diagnostic> {
-        let (mut counts, mut seen) = (HashMap::<&str, usize>::new(), HashSet::new());
-        for case in problem.cases.iter().filter(|_| !self.groups.is_empty()) {
-            text::enclosing(&case.name).for_each(|folder| *counts.entry(folder).or_default() += 1);
-        }
-        for table in self.config.group.iter().flatten() {
-            let name = folder_name(&table.get_ref().name);
-            if !seen.insert(name) {
-                return Err(self.place(table).says(format!("there is already a group `{name}`")));
-            }
-            let cases = counts.get(name).copied().unwrap_or(0);
-            if cases == 0 && own_cases {
-                let folders =
-                    problem.cases.iter().filter_map(|case| Some(case.name.rsplit_once('/')?.0));
-                // Each suggestion takes a pass over all the cases.
-                let folders =
-                    folders.take(if problem.warnings.len() < 20 { usize::MAX } else { 0 });
-                let message =
-                    format!("the group `{name}` has no cases{}", text::suggest(name, folders));
-                problem.warnings.push(self.place(table).says(message));
-            }
-            if cases > 0 || own_cases {
-                let points = table.get_ref().points.map(|points| points.0);
-                problem.groups.push(Group { name: name.into(), points, cases });
-            }
-        }
-        Ok(())
-    }
+/// The cases of the `[[case]]` at this index: one, or one for each seed of its range, in a folder.
+fn names(table: &CaseTable, index: usize) -> Vec<(String, Option<u64>)> {
+    let Some(seeds) = &table.seeds else {
+        return vec![(table.name.clone().unwrap_or_else(|| inline_name(index)), None)];
+    };
+    let folder = folder_name(table.name.as_deref().unwrap_or("seed"));
+    seeds.0.clone().map(|seed| (format!("{folder}/{seed:04}"), Some(seed))).collect()
 }
 
 /// A warning for each file that was probably meant to be the `problem.toml` that `folder` lacks.
@@ -241,6 +205,6 @@ fn misnamed_config(folder: &Path, toml: &TomlFile) -> Vec<Diagnostic> {
     inside.chain(beside).map(|path| Diagnostic::in_file(&path, message)).collect()
 }
 
-fn folder_name(group: &str) -> &str {
+pub(super) fn folder_name(group: &str) -> &str {
     group.trim_start_matches("./").trim_end_matches('/')
 }

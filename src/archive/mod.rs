@@ -1,12 +1,15 @@
 //! The archive on disk, into the model and back: its configuration, modules and case directories.
 
+pub(crate) mod bests;
 pub(crate) mod bytes;
 mod cases;
+mod groups;
 pub(crate) mod layout;
 mod load;
 mod manifest;
 pub(crate) mod modules;
 mod name_pairs;
+mod programs;
 pub(crate) mod scaffold;
 pub(crate) mod schema;
 mod spelling;

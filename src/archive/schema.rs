@@ -2,6 +2,8 @@
 //! `docs/configuration.md` describes them.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroU32;
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -11,7 +13,8 @@ use toml::Spanned;
 
 use crate::model::units::{Amount, ErrorBound, Memory, Size, Time};
 use crate::model::{
-    AnyOrder, Checksum, Compare, Edition, Protocol, Settings, Skip, Source, Tolerance, Verdict,
+    AnyOrder, Checksum, Compare, Edition, Expectation, ExpectedScore, FileName, Grader, Objective,
+    OnReject, Protocol, Scale, Scoring, Settings, Skip, Source, TimeMargins, Tolerance, Verdict,
     settings_keys,
 };
 use crate::support::Place;
@@ -43,7 +46,7 @@ macro_rules! table_with_settings {
                     absolute: absolute.and_then(|it| it.0),
                     relative: relative.and_then(|it| it.0),
                 });
-                Settings { $($key: self.$key.clone(),)* tolerance }
+                Settings { $($key: self.$key.clone(),)* tolerance, ..Settings::default() }
             }
 
             /// A table that has only these settings.
@@ -157,12 +160,22 @@ settings_keys!(table_with_settings! {
         pub interactive: Option<bool>,
         pub parts: Option<Spanned<Vec<String>>>,
         pub unsupported: Option<Spanned<String>>,
+        pub objective: Option<Objective>,
+        pub seeds: Option<Spanned<Seeds>>,
+        pub points: Option<Amount>,
+        pub scoring: Option<Spanned<Scoring>>,
+        pub on_reject: Option<OnReject>,
+        pub aggregator_args: Option<Vec<String>>,
+        pub time_margins: Option<TimeMargins>,
         pub group: Option<Vec<Spanned<GroupTable>>>,
         pub case: Option<Vec<Spanned<CaseTable>>>,
         pub checker: Option<Spanned<JudgeTable>>,
         pub interactor: Option<Spanned<JudgeTable>>,
         pub validator: Option<Vec<Spanned<JudgeTable>>>,
         pub generator: Option<Spanned<GeneratorTable>>,
+        pub generators: Option<BTreeMap<String, Spanned<GeneratorTable>>>,
+        pub aggregator: Option<Spanned<AggregatorTable>>,
+        pub grader: Option<Vec<Spanned<Grader>>>,
         pub solution: Option<Vec<Spanned<SolutionTable>>>,
     }
 });
@@ -172,22 +185,64 @@ settings_keys!(table_with_settings! {
     struct GroupTable {
         pub name: String,
         pub points: Option<Amount>,
+        pub scoring: Option<Scoring>,
+        pub on_reject: Option<OnReject>,
+        pub includes: Option<Vec<String>>,
+        pub requires: Option<Vec<String>>,
+        pub aggregator_args: Option<Vec<String>>,
     }
 });
 
 settings_keys!(table_with_settings! {
-    /// `[[case]]`: an inline case, a generated one, or settings for one in files.
+    /// `[[case]]`: an inline case, generated ones, or settings for one in files.
     struct CaseTable {
         pub name: Option<String>,
         pub part: Option<String>,
         pub input: Option<String>,
         pub output: Option<String>,
         pub seed: Option<u64>,
+        pub seeds: Option<Seeds>,
+        pub generator: Option<String>,
+        pub args: Option<Vec<String>>,
         pub size: Option<usize>,
         pub answer_from: Option<String>,
         pub checksum: Option<Checksum>,
     }
 });
+
+impl CaseTable {
+    pub(super) fn is_generated(&self) -> bool {
+        self.seed.is_some()
+            || self.seeds.is_some()
+            || self.generator.is_some()
+            || self.args.is_some()
+    }
+}
+
+/// The value of `seeds`: a range, as Rust writes one.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(try_from = "toml::Value")]
+pub(crate) struct Seeds(pub RangeInclusive<u64>);
+
+impl TryFrom<toml::Value> for Seeds {
+    type Error = &'static str;
+
+    fn try_from(value: toml::Value) -> Result<Self, Self::Error> {
+        let read = || {
+            let (first, end) = value.as_str()?.split_once("..")?;
+            let number = |text: &str| text.trim().replace('_', "").parse::<u64>().ok();
+            let last = end.strip_prefix('=').map_or_else(|| number(end)?.checked_sub(1), number);
+            Some(number(first)?..=last?).filter(|range| !range.is_empty())
+        };
+        match read() {
+            Some(range) if range.end() - range.start() < 100_000 => Ok(Self(range)),
+            Some(_) => Err("that is over 100,000 cases; take fewer seeds"),
+            None => Err(
+                "write a range in quotes: \"0..100\" and \"0..=99\" are both the seeds from 0 to 99",
+            ),
+        }
+    }
+}
 
 /// The name of the `[[case]]` at this index, if it states none.
 pub(super) fn inline_name(index: usize) -> String {
@@ -199,7 +254,7 @@ pub(super) type Home<'a> = (&'a Path, Option<Edition>);
 
 /// Declares a table that names an outside program.
 macro_rules! program_table {
-    ($(#[$doc:meta])* struct $name:ident { $($fields:tt)* }) => {
+    ($(#[$doc:meta])* struct $name:ident { $(pub $key:ident: $type:ty,)* }) => {
         $(#[$doc])*
         #[derive(Debug, Serialize, Deserialize)]
         #[serde(deny_unknown_fields, expecting = "a table")]
@@ -208,7 +263,8 @@ macro_rules! program_table {
             pub language: Option<String>,
             pub include: Option<Vec<PathBuf>>,
             pub flags: Option<Vec<String>>,
-            $($fields)*
+            pub optional: Option<bool>,
+            $(pub $key: $type,)*
         }
 
         impl $name {
@@ -219,8 +275,18 @@ macro_rules! program_table {
                     include: self.include.iter().flatten().map(|it| folder.join(it)).collect(),
                     flags: self.flags.clone().unwrap_or_default(),
                     edition,
+                    graders: Vec::new(),
+                    is_optional: self.optional == Some(true),
                     declared,
                 }
+            }
+
+            /// The table for a source whose paths are relative, given its other keys in order.
+            #[allow(dead_code, reason = "no package brings a generator")]
+            pub(super) fn of(source: Source, ($($key,)*): ($($type,)*)) -> Self {
+                let Source { path: file, language, include, flags, is_optional, .. } = source;
+                let (include, flags) = (some(include), some(flags));
+                Self { file, language, include, flags, optional: is_optional.then_some(true), $($key,)* }
             }
         }
     };
@@ -232,7 +298,10 @@ program_table! {
         pub name: Option<String>,
         pub expect: Option<Verdicts>,
         pub allow: Option<Verdicts>,
+        pub expect_score: Option<ExpectedScore>,
+        pub expect_groups: Option<BTreeMap<String, InGroup>>,
         pub max_size: Option<usize>,
+        pub sets_time_limit: Option<bool>,
     }
 }
 
@@ -241,14 +310,71 @@ program_table! {
     struct JudgeTable {
         pub protocol: Protocol,
         pub args: Option<Vec<String>>,
+        pub time_limit: Option<Time>,
+        pub memory_limit: Option<Memory>,
     }
 }
 
 program_table! {
-    /// `[generator]`.
+    /// `[generator]` or `[generators.NAME]`.
     struct GeneratorTable {
         pub args: Option<Vec<String>>,
         pub max_size: Option<usize>,
+    }
+}
+
+program_table! {
+    /// `[aggregator]`.
+    struct AggregatorTable {
+        pub args: Option<Vec<String>>,
+    }
+}
+
+/// A list, unless it is empty and so needs no key.
+pub(super) fn some<T>(list: Vec<T>) -> Option<Vec<T>> {
+    Some(list).filter(|list| !list.is_empty())
+}
+
+/// What is expected in one group, as a table. Verdicts alone stand for `expect`, and a number for
+/// `expect_score`.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table")]
+pub(crate) struct ExpectationTable {
+    pub expect: Option<Verdicts>,
+    pub allow: Option<Verdicts>,
+    pub expect_score: Option<ExpectedScore>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(try_from = "toml::Value")]
+pub(crate) struct InGroup(pub ExpectationTable);
+
+impl TryFrom<toml::Value> for InGroup {
+    type Error = String;
+
+    fn try_from(value: toml::Value) -> Result<Self, String> {
+        let is_score =
+            |it: &toml::Value| it.is_integer() || it.is_float() || it.as_str() == Some("partial");
+        let key = if is_score(value.get(0).unwrap_or(&value)) { "expect_score" } else { "expect" };
+        let table = if value.is_table() {
+            value
+        } else {
+            toml::Table::from_iter([(key.into(), value)]).into()
+        };
+        table.try_into().map(Self).map_err(|error| error.message().into())
+    }
+}
+
+impl SolutionTable {
+    pub(super) fn expectation(&self) -> Expectation {
+        let of = |expect: &Option<Verdicts>, allow: &Option<Verdicts>, score| {
+            let [expect, allow] = [expect, allow].map(|it| it.clone().unwrap_or_default().0);
+            Expectation { score, ..Expectation::of(expect, allow) }
+        };
+        let groups = self.expect_groups.iter().flatten();
+        let groups = groups
+            .map(|(name, InGroup(it))| (name.clone(), of(&it.expect, &it.allow, it.expect_score)));
+        Expectation { groups: groups.collect(), ..of(&self.expect, &self.allow, self.expect_score) }
     }
 }
 

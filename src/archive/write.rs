@@ -1,5 +1,6 @@
 //! Writes `problem.toml`: a new one from the model, or single keys into the user's own.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -8,40 +9,48 @@ use toml::Spanned;
 use toml_edit::{ArrayOfTables, DocumentMut, InlineTable, Item, Table, TableLike, Value};
 
 use super::schema::{
-    CaseTable, FORMAT, Format, GroupTable, JudgeTable, ProblemFile, SolutionTable, Verdicts,
-    inline_name,
+    AggregatorTable, CaseTable, ExpectationTable, FORMAT, Format, GroupTable, InGroup, JudgeTable,
+    ProblemFile, SolutionTable, Verdicts, inline_name, some,
 };
 use super::toml_file::TomlFile;
-use crate::model::units::Amount;
-use crate::model::{Case, Checksum, Generated, Helper, Problem, Settings};
+use crate::model::units::{Amount, Time};
+use crate::model::{
+    Case, Checksum, Expectation, Generated, Group, Helper, OnReject, Problem, Settings, is_default,
+};
 use crate::support::files::{take_turn, write_atomically};
 use crate::support::text::is_within;
 
 /// The `problem.toml` of a problem whose paths are relative to its case directory.
 pub(crate) fn problem_toml(problem: &Problem) -> Result<String> {
     let programs = &problem.programs;
-    let judge = |helper: &Helper| {
-        let source = helper.code.source()?.clone();
-        let (file, language, include, flags) =
-            (source.path, source.language, some(source.include), some(source.flags));
-        Some(table(JudgeTable {
-            file,
-            language,
-            include,
-            flags,
-            protocol: helper.protocol?,
-            args: some(helper.args.clone()),
-        }))
+    let source = |helper: &Helper| helper.code.source().cloned();
+    let judge = |it: &Helper| {
+        let keys = (it.protocol?, some(it.args.clone()), it.time_limit, it.memory_limit);
+        Some(table(JudgeTable::of(source(it)?, keys)))
     };
-    let solutions = programs.solutions.iter().filter_map(|solution| {
-        let (source, expectation) = (solution.code.source()?.clone(), solution.expectation.clone());
-        let (file, language, include, flags) =
-            (source.path, source.language, some(source.include), some(source.flags));
-        let [expect, allow] =
-            [expectation.expect, expectation.allow].map(|it| some(it).map(Verdicts));
-        let (name, max_size) = (Some(solution.name.clone()), solution.max_size);
-        Some(table(SolutionTable { file, language, include, flags, name, expect, allow, max_size }))
+    let aggregator =
+        |it: &Helper| Some(table(AggregatorTable::of(source(it)?, (some(it.args.clone()),))));
+    let expected = |it: &Expectation| {
+        let [expect, allow] = [&it.expect, &it.allow].map(|it| some(it.clone()).map(Verdicts));
+        ExpectationTable { expect, allow, expect_score: it.score }
+    };
+    let solutions = programs.solutions.iter().filter_map(|it| {
+        let ExpectationTable { expect, allow, expect_score } = expected(&it.expectation);
+        let groups =
+            it.expectation.groups.iter().map(|(name, it)| (name.clone(), InGroup(expected(it))));
+        let groups = some(groups.collect()).map(FromIterator::from_iter);
+        let keys = (
+            Some(it.name.clone()),
+            expect,
+            allow,
+            expect_score,
+            groups,
+            it.max_size,
+            it.sets_time_limit,
+        );
+        Some(table(SolutionTable::of(it.code.source()?.clone(), keys)))
     });
+    let whole = &problem.whole;
     Ok(toml::to_string(&ProblemFile {
         format: Some(Format(FORMAT)),
         title: problem.title.clone(),
@@ -50,6 +59,14 @@ pub(crate) fn problem_toml(problem: &Problem) -> Result<String> {
         edition: problem.edition,
         interactive: problem.interactive.then_some(true),
         unsupported: problem.unsupported.clone().map(|(why, _)| table(why)),
+        objective: problem.settings.objective,
+        points: whole.points.map(Amount),
+        scoring: Some(whole.scoring).filter(|it| !is_default(it)).map(table),
+        on_reject: Some(whole.on_reject).filter(|it| !is_default(it)),
+        aggregator_args: some(whole.aggregator_args.clone()),
+        time_margins: problem.time_margins,
+        aggregator: programs.aggregator.as_ref().and_then(aggregator),
+        grader: some(problem.graders.iter().cloned().map(table).collect()),
         checker: programs.checker.as_ref().and_then(judge),
         interactor: programs.interactor.as_ref().and_then(judge),
         validator: some(programs.validators.iter().filter_map(judge).collect()),
@@ -68,25 +85,44 @@ fn levels(problem: &Problem) -> ProblemFile {
         cases.map(whole).reduce(|shared, next| shared.where_agreeing(&next, true))
     };
     let top = shared(None).unwrap_or_default().or(&problem.settings);
-    let (mut outer, mut groups) = (Vec::<(&str, Settings)>::new(), Vec::new());
-    let inherited = |outer: &[(&str, Settings)], name: &str| {
-        outer.iter().rfind(|(group, _)| is_within(name, group)).map_or(&top, |it| &it.1).clone()
+    // What a group wants of the cases that it includes may be what no case of its own says.
+    let includers = || problem.groups.iter().filter(|group| !group.includes.is_empty());
+    let wanted = |group: &Group| group.settings.or(&problem.settings);
+    let top = includers().fold(top, |top, group| top.where_agreeing(&wanted(group), true));
+    let (mut outer, mut groups) = (Vec::<(&str, Settings, OnReject)>::new(), Vec::new());
+    let inherited = |outer: &[(&str, Settings, OnReject)], name: &str| {
+        let nearest = outer.iter().rfind(|it| is_within(name, it.0));
+        nearest.map_or((top.clone(), problem.whole.on_reject), |it| (it.1.clone(), it.2))
     };
+    let required = HashSet::<&String>::from_iter(problem.groups.iter().flat_map(|it| &it.requires));
+    let expected = problem.programs.solutions.iter().flat_map(|it| &it.expectation.groups);
+    let named: HashSet<&String> = expected.map(|it| &it.0).chain(required).collect();
     for group in &problem.groups {
-        let Some(shared) = shared(Some(&group.name)) else { continue };
-        let above = inherited(&outer, &group.name);
-        let (own, points) = (shared.where_agreeing(&above, false), group.points.map(Amount));
-        if points.is_some() || own != Settings::default() {
+        let within = includers().filter(|it| is_within(&it.name, &group.name)).map(wanted);
+        let all = shared(Some(&group.name)).into_iter().chain(within);
+        let Some(shared) = all.reduce(|a, b| a.where_agreeing(&b, true)) else { continue };
+        let (above, on_reject) = inherited(&outer, &group.name);
+        let own = shared.where_agreeing(&above, false);
+        let is_plain = own == Settings::default()
+            && group.points.is_none()
+            && is_default(&(group.scoring, group.on_reject, on_reject))
+            && group.includes.len() + group.requires.len() == 0;
+        if !is_plain || named.contains(&group.name) {
             groups.push(table(GroupTable {
                 name: group.name.clone(),
-                points,
+                points: group.points.map(Amount),
+                scoring: Some(group.scoring).filter(|it| !is_default(it)),
+                on_reject: Some(group.on_reject).filter(|&it| it != on_reject),
+                includes: some(group.includes.clone()),
+                requires: some(group.requires.clone()),
+                aggregator_args: some(group.aggregator_args.clone()),
                 ..GroupTable::with(own)
             }));
-            outer.push((&group.name, shared.or(&above)));
+            outer.push((&group.name, shared.or(&above), group.on_reject));
         }
     }
     let cases = problem.cases.iter().filter_map(|case| {
-        let own = whole(case).where_agreeing(&inherited(&outer, &case.name), false);
+        let own = whole(case).where_agreeing(&inherited(&outer, &case.name).0, false);
         (own != Settings::default())
             .then(|| table(CaseTable { name: Some(case.name.clone()), ..CaseTable::with(own) }))
     });
@@ -95,10 +131,6 @@ fn levels(problem: &Problem) -> ProblemFile {
         group: some(groups),
         ..ProblemFile::with(top.clone())
     }
-}
-
-fn some<T>(list: Vec<T>) -> Option<Vec<T>> {
-    Some(list).filter(|list| !list.is_empty())
 }
 
 fn table<T>(value: T) -> Spanned<T> {
@@ -111,11 +143,20 @@ pub(crate) fn set_checksums(path: &Path, cases: &[(&str, &Generated, Checksum)])
         for &(name, case, checksum) in cases {
             let table = case_table(document, name)?;
             let number = |key| table.get(key).and_then(Item::as_integer).map(|it| it as u64);
-            let is_same =
-                (number("seed"), number("size")) == (Some(case.seed), Some(case.size as u64));
+            let is_same = number("seed").unwrap_or(0) == case.seed
+                && number("size") == case.size.map(|it| it as u64);
             ensure!(is_same, "{} has just changed; run this again", path.display());
             set(table, "checksum", checksum.to_string().into());
         }
+        Ok(())
+    })
+}
+
+/// Gives a problem its time limit.
+pub(crate) fn set_time_limit(path: &Path, limit: Time) -> Result<()> {
+    let text = toml::Value::try_from(limit)?;
+    edit::<ProblemFile>(path, |document| {
+        set(document.as_table_mut(), "time_limit", text.as_str().unwrap_or_default().into());
         Ok(())
     })
 }

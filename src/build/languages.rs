@@ -42,16 +42,19 @@ pub(super) const JAVA: &str = "java";
 /// The language whose programs import the files beside them, unseen by any build.
 pub(super) const PYTHON: &str = "python";
 
+pub(crate) const PYTHON2: &str = "python2";
+
 /// The variables that tell compilers where to look for headers and libraries.
 pub(super) const SEARCH_PATHS: [&str; 5] =
     ["CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "CLASSPATH"];
 
-/// It reports as a C compiler does, with the place and the error on its first line.
+/// It reports as a C compiler does, with the place and the error on its first line. Python 2 runs it too.
 const PYTHON_SYNTAX: &str = "import sys, traceback
 for path in sys.argv[1:]:
     try: compile(open(path, 'rb').read(), path, 'exec')
     except (SyntaxError, ValueError) as error:
-        *quote, why = traceback.format_exception_only(type(error), error)
+        quote = traceback.format_exception_only(type(error), error)
+        why = quote.pop()
         sys.exit('%s:%d: error: %s' % (path, getattr(error, 'lineno', 1) or 1, why) + ''.join(quote[1:]))";
 
 /// The heap starts small, so that garbage is collected before the heap grows. Without reserved
@@ -109,7 +112,7 @@ impl Language {
         root: &Path,
     ) -> Result<Self> {
         let Self { name, flags, debug_flags, checked, .. } = &self;
-        let has_compiler = !self.builds.is_empty() && (name != PYTHON || self.control.is_none());
+        let has_compiler = !self.builds.is_empty() && (!self.is_python() || self.control.is_none());
         ensure!(
             has_compiler || [own, flags, debug_flags].concat().is_empty(),
             "`{name}` has no compiler to take `flags`; put them in `run` under [languages.{name}] in runner.toml"
@@ -145,6 +148,15 @@ impl Language {
             *word = word.replace("{root}", &root.to_string_lossy());
         }
         Ok(self)
+    }
+
+    pub(super) fn is_python(&self) -> bool {
+        self.name == PYTHON || self.name == PYTHON2
+    }
+
+    /// Whether a file with this language's extension can be a source in `other`.
+    pub(super) fn reads_like(&self, other: &Self) -> bool {
+        self.name == other.name || (self.name == PYTHON && other.name == PYTHON2)
     }
 
     pub(super) fn is_sanitized(&self) -> bool {
@@ -196,11 +208,14 @@ fn built_in() -> Vec<Language> {
             if cfg!(target_os = "linux") { "-no-pie" } else { "" }
         ),
     };
-    let command = *PYTHON_COMMAND;
-    let mut python = language(PYTHON, "py", &[command], "", command, "");
-    python.builds[0].extend(["-c", PYTHON_SYNTAX, "{sources}"].map(String::from));
-    python.run.extend(words("-B {source}"));
-    python.locate = [command, "-c", "import sys; print(sys.executable)"].map(String::from).into();
+    let python = |name, extensions, command| {
+        let mut python = language(name, extensions, &[command], "", command, "");
+        python.builds[0].extend(["-c", PYTHON_SYNTAX, "{sources}"].map(String::from));
+        python.run.extend(words("-B {source}"));
+        python.locate =
+            [command, "-c", "import sys; print(sys.executable)"].map(String::from).into();
+        python
+    };
     let mut java =
         language(JAVA, "java", &["javac -encoding UTF-8 -d {dir} {sources}"], "", JVM, "");
     java.run.insert(1, JVM_PROBE.into());
@@ -216,7 +231,8 @@ fn built_in() -> Vec<Language> {
             "{exe}",
             C_MAIN,
         ),
-        python,
+        python(PYTHON, "py py3", *PYTHON_COMMAND),
+        python(PYTHON2, "py2", PYTHON2),
         java,
     ]
 }

@@ -5,6 +5,7 @@ mod cache;
 mod cargo_config;
 mod crates;
 mod environment;
+mod graders;
 mod java;
 mod languages;
 mod local;
@@ -32,7 +33,7 @@ pub(crate) use self::cache::is_system;
 #[cfg(test)]
 pub(crate) use self::crates::Package;
 pub(crate) use self::crates::{BuildCode, Crate, Crates, Dependencies};
-pub(crate) use self::languages::{built_in_language, is_entry_point, is_header};
+pub(crate) use self::languages::{PYTHON2, built_in_language, is_entry_point, is_header};
 pub(crate) use self::reads::Reads;
 use self::reads::Trace;
 use self::recipe::Recipe;
@@ -153,14 +154,19 @@ impl<'a> Builder<'a> {
         code: &Code,
     ) -> Result<Program, BuildError> {
         let source = match code {
-            Code::Registered { plugin, entry, .. } => {
-                return Ok(Program::Registered { plugin: plugin.clone(), entry: *entry });
+            Code::Registered { plugin, entry, is_plain, .. } => {
+                return Ok(Program::Registered {
+                    plugin: plugin.clone(),
+                    entry: *entry,
+                    is_plain: *is_plain,
+                });
             }
             Code::Executable(path) => return Ok(Program::executable(path)),
             Code::Source(source) => source,
         };
-        let Source { path, language, include, flags, edition, declared: _ } = source;
-        let key = Digest::of_value(&(path, language, include, flags, edition, self.profile));
+        let Source { path, language, include, flags, edition, graders, .. } = source;
+        let key =
+            Digest::of_value(&(path, language, include, flags, edition, graders, self.profile));
         let once =
             Arc::clone(self.programs.lock().expect("no builder panicked").entry(key).or_default());
         let slot = || self.archive.cache.join("programs").join(key.to_string());

@@ -10,7 +10,10 @@ use tempfile::TempDir;
 use super::blame::{Control, blame};
 use super::cache::{Ingredient, read_dep_info};
 use super::environment::{python_environment, sanitizer_environment};
-use super::languages::{self, CPP, JAVA, Language, Languages, PYTHON, RUST, SEARCH_PATHS};
+use super::graders::Joined;
+use super::languages::{
+    self, CPP, JAVA, Language, Languages, PYTHON, PYTHON2, RUST, SEARCH_PATHS, is_header,
+};
 use super::reads::Trace;
 use super::sources::{Sources, identify, java_names, stem};
 use super::tool::Call;
@@ -32,7 +35,7 @@ impl Builder<'_> {
         trace: &mut Trace,
     ) -> Result<Program, BuildError> {
         let shown = self.archive.show(&source.path);
-        let files = files_under(&source.path);
+        let mut files = files_under(&source.path);
         if files.is_empty() {
             return Err(anyhow!("there is no source at {shown}").into());
         }
@@ -44,15 +47,28 @@ impl Builder<'_> {
             return self.scripted(executor, slot, &source.path, &files);
         }
         let languages = Languages::new(&self.archive.config.languages)?;
-        let (language, sources) =
-            identify(&languages, source, &files, self.probe()?).with_context(|| shown.clone())?;
+        let (language, mut sources) = identify(&languages, source, &files, None, self.probe()?)
+            .with_context(|| shown.clone())?;
+        if language.is_python() || source.path.is_dir() {
+            trace.reads.neighbours.extend(sources.all.iter().cloned());
+        }
+        let joined =
+            self.with_graders(source, (&languages, language), &sources.entry, slot, trace)?;
+        let top = joined.as_ref().map_or(&source.path, |it| &it.source.path).clone();
+        if let Some(Joined { source, entry, originals }) = joined {
+            files = files_under(&source.path);
+            sources = Sources {
+                originals,
+                ..identify(&languages, &source, &files, Some(&entry), sources.probe)?.1
+            };
+        }
+        // It may open whatever is no part of the build.
+        let has_data = files.iter().any(|file| !sources.all.contains(file) && !is_header(file));
+        let own_files = has_data.then_some(top);
         let (language, libraries) = self.for_archive(executor, language, source)?;
         let language = &language
             .with_flags(self.profile, &source.flags, &self.archive.root)
             .with_context(|| shown.clone())?;
-        if language.name == PYTHON || source.path.is_dir() {
-            trace.reads.neighbours.extend(sources.all.iter().cloned());
-        }
         let find = |command: &[String]| {
             tool::command_in(&self.archive.root, &command[0]).with_context(|| {
                 let (program, name) = (&command[0], &language.name);
@@ -112,12 +128,12 @@ impl Builder<'_> {
             is_sanitized: language.is_sanitized(),
         };
         let env = match language.name.as_str() {
-            PYTHON => python_environment(sources.probe.parent()),
+            PYTHON | PYTHON2 => python_environment(sources.probe.parent()),
             RUST if self.profile == Profile::Checked => vec![("RUST_BACKTRACE".into(), "1".into())],
             _ if traits.is_sanitized => sanitizer_environment(),
             _ => Vec::new(),
         };
-        Ok(Program::Outside { argv: command, env, traits })
+        Ok(Program::Outside { argv: command, env, traits, own_files })
     }
 
     /// Built-in Rust gets its problem's edition and the archive's crates, which are returned.
@@ -154,7 +170,6 @@ impl Builder<'_> {
         trace: &mut Trace,
     ) -> Result<Option<Vec<Ingredient>>, BuildError> {
         let mut sources = sources.clone();
-        let mut renamed = None;
         if let [file] = &mut sources.all[..]
             && language.name == JAVA
         {
@@ -162,12 +177,14 @@ impl Builder<'_> {
             let name = java_names(file).public.unwrap_or_else(|| stem(file));
             let copy = folder.join(format!("{name}.java"));
             fs::copy(&file, &copy).with_context(|| format!("cannot write {}", copy.display()))?;
-            renamed = Some((copy.display().to_string(), file.display().to_string()));
+            sources.originals.insert(0, (copy.clone(), file.clone()));
             *file = copy;
         }
+        let originals = sources.originals.clone();
         let tidy = |log: &str| {
-            let log =
-                renamed.iter().fold(log.to_owned(), |log, (copy, file)| log.replace(copy, file));
+            let log = originals.iter().fold(log.to_owned(), |log, (copy, file)| {
+                log.replace(&*copy.to_string_lossy(), &file.to_string_lossy())
+            });
             paths::shorten_in(&log, &self.archive.root)
         };
         let (mut refusals, mut headers) = (Vec::new(), Vec::new());
@@ -280,7 +297,12 @@ impl Builder<'_> {
             Ok(Some(files.iter().map(Ingredient::content).collect()))
         })?;
         let traits = Traits { text_mode: true, ..Traits::default() };
-        Ok(Program::Outside { argv: script(&folder.join("run"))?, env: Vec::new(), traits })
+        Ok(Program::Outside {
+            argv: script(&folder.join("run"))?,
+            env: Vec::new(),
+            traits,
+            own_files: None,
+        })
     }
 }
 

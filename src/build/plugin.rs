@@ -15,7 +15,8 @@ use super::trim;
 use crate::archive::modules::{LIBRARY, shape::Shape};
 use crate::execute::Executor;
 use crate::model::{
-    BuildError, Code, CompileError, Edition, Helper, MAIN, Problem, Programs, Role, Solution,
+    BuildError, Code, CompileError, Edition, Expectation, ExpectedScore, Helper, MAIN, Problem,
+    Programs, Role, Solution,
 };
 use crate::plugin::protocol::{self, Kind, Offer, Wire};
 use crate::support::{Diagnostic, Digest, Place};
@@ -94,16 +95,40 @@ impl Builder<'_> {
                            or start its name with `_` if it is no problem";
             return Err(Diagnostic::in_file(module, message).into());
         }
-        for (entry, Offer { kind, name, expect, allow, max_size, file, line }) in offers {
-            let code =
-                Code::Registered { plugin: plugin.clone(), entry, is_shared: shared.is_some() };
+        for (entry, offer) in offers {
+            let Offer {
+                kind,
+                name,
+                expect,
+                allow,
+                expect_score,
+                expect_groups,
+                max_size,
+                file,
+                line,
+            } = offer;
+            let is_plain = kind == Kind::Program;
+            let code = Code::Registered {
+                plugin: plugin.clone(),
+                entry,
+                is_shared: shared.is_some(),
+                is_plain,
+            };
             let place = Place::new(Path::new(&file), Some(line as usize));
             let role = match kind {
                 Kind::Solution | Kind::Function | Kind::Program => {
-                    programs.is_plain |= kind == Kind::Program;
+                    programs.is_plain |= is_plain;
                     programs.has_function |= kind == Kind::Function;
-                    let solution = Solution { max_size, ..Solution::new(name, code) };
-                    programs.add_solution(solution.expecting(expect, allow), &place)?;
+                    let groups = expect_groups
+                        .into_iter()
+                        .map(|it| (it.0, Expectation::of(it.1, Vec::new())));
+                    let (score, groups) =
+                        (expect_score.map(ExpectedScore::exactly), groups.collect());
+                    let expectation = Expectation { expect, allow, score, groups };
+                    programs.add_solution(
+                        Solution { max_size, expectation, ..Solution::new(name, code) },
+                        &place,
+                    )?;
                     continue;
                 }
                 Kind::Checker => Role::Checker,
@@ -111,7 +136,7 @@ impl Builder<'_> {
                 Kind::Generator => Role::Generator,
                 Kind::Interactor => Role::Interactor,
             };
-            programs.add(role, Helper { max_size, ..Helper::new(code, None) }, &place)?;
+            programs.add(role, Helper { name, max_size, ..Helper::new(code, None) }, &place)?;
         }
         Ok(programs)
     }

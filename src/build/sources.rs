@@ -20,6 +20,8 @@ pub(super) struct Sources {
     /// The Java class with `main`.
     pub class: String,
     pub probe: PathBuf,
+    /// Those that are copies, each with its original.
+    pub originals: Vec<(PathBuf, PathBuf)>,
 }
 
 impl Sources {
@@ -59,11 +61,12 @@ pub(super) fn stem(file: &Path) -> String {
     file.file_stem().unwrap_or_default().to_string_lossy().into_owned()
 }
 
-/// The language of a program, and which of its files are sources.
+/// The language of a program, and which of its files are sources. It starts at `start`, if that is known.
 pub(super) fn identify<'a>(
     languages: &'a Languages,
     source: &Source,
     files: &[PathBuf],
+    start: Option<&PathBuf>,
     probe: PathBuf,
 ) -> Result<(&'a Language, Sources)> {
     let language = match &source.language {
@@ -85,7 +88,7 @@ pub(super) fn identify<'a>(
         }
     };
     let is_source = |file: &&PathBuf| {
-        **file == source.path || languages.of_file(file).is_some_and(|it| it.name == language.name)
+        **file == source.path || languages.of_file(file).is_some_and(|it| it.reads_like(language))
     };
     let all: Vec<PathBuf> = files.iter().filter(is_source).cloned().collect();
     ensure!(!all.is_empty(), "this folder has no source in the language `{}`", language.name);
@@ -100,11 +103,11 @@ pub(super) fn identify<'a>(
     let entry = all.iter().rev().max_by_key(rank).filter(|file| rank(file).contains(&true));
     let needs_entry =
         language.builds.iter().chain([&language.run]).flatten().any(|it| it.contains("{source}"));
-    let entry = entry.or(all.first().filter(|_| all.len() == 1 || !needs_entry));
+    let entry = start.or(entry).or(all.first().filter(|_| all.len() == 1 || !needs_entry));
     let entry =
         entry.context("it is not clear where this program starts; name one file `main`")?.clone();
     let own_folder = source.path.is_dir().then(|| source.path.clone());
     let include = own_folder.into_iter().chain(source.include.iter().cloned()).collect();
     let class = declared(&entry).main.unwrap_or_else(|| stem(&entry));
-    Ok((language, Sources { entry, all, include, class, probe }))
+    Ok((language, Sources { entry, all, include, class, probe, originals: Vec::new() }))
 }

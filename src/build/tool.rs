@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Context, anyhow};
 
-use crate::execute::{End, Executor, Job, Program, Stop, Traits};
+use crate::execute::{End, Executor, Job, Program, Stop};
 use crate::model::{BuildError, Limits, Shortage};
 use crate::plugin::protocol::Note;
 use crate::support::{Blob, os, text};
@@ -64,7 +64,7 @@ impl Call<'_> {
         let Self { argv, env, dir, time_limit: time } = self;
         let name = Path::new(&argv[0]).file_name().unwrap_or_default().display().to_string();
         let name = name.strip_suffix(env::consts::EXE_SUFFIX).unwrap_or(&name).to_owned();
-        let program = Program::Outside { argv, env, traits: Traits::default() };
+        let program = Program::command(argv, env);
         let job = program.job(Limits { time, memory: 16 << 30, output: 16 << 30 });
         let captured =
             executor.capture(Job { deadline: time, stack: 64 << 20, dir: Some(dir), ..job });

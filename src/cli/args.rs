@@ -9,7 +9,7 @@ use crate::archive::{Archive, Overrides};
 use crate::build::Profile;
 use crate::engine::{self, Engine, Request, Setup};
 use crate::model::units::{Memory, Time};
-use crate::model::{MAIN, Problem, Settings, Shard, Tolerance};
+use crate::model::{Ending, MAIN, Problem, Settings, Shard, Tolerance};
 use crate::render::{Reporter, View, flag, text};
 
 /// Which problems and cases.
@@ -161,6 +161,7 @@ impl BuildFlags {
             profile,
             jobs: self.jobs,
             overtime: false,
+            outputs: None,
             cancel: reporter.cancel.clone(),
             observer: reporter,
         }
@@ -203,6 +204,20 @@ impl Work {
     pub(super) fn repeated(&self, build: &BuildFlags) -> Vec<String> {
         let cases = self.cases.iter().flat_map(|cases| flag("--cases", &cases.to_string_lossy()));
         cases.chain(self.limits.repeated(build)).chain(self.compare.repeated()).collect()
+    }
+}
+
+/// Whether groups end at their first failure.
+#[derive(Clone, Copy, Default, clap::Args)]
+pub(super) struct GroupFlag {
+    /// Skip the rest of a group after a failure that settles its points
+    #[arg(long)]
+    group_fail_fast: bool,
+}
+
+impl GroupFlag {
+    pub(super) fn ending(self) -> Option<Ending> {
+        self.group_fail_fast.then_some(Ending::Eagerly)
     }
 }
 

@@ -53,6 +53,9 @@ pub(super) struct Args {
     /// The real size [default: the generator's max_size]
     #[arg(long, value_name = "SIZE", requires = "growth", value_parser = size)]
     at: Option<NonZeroUsize>,
+    /// Which of the problem's generators --growth takes
+    #[arg(long, value_name = "NAME", requires = "growth")]
+    generator: Option<String>,
     /// How long --growth may take for each solution [default: 10s]
     #[arg(long, value_name = "TIME", requires = "growth")]
     budget: Option<Time>,
@@ -109,7 +112,11 @@ pub(super) fn run(args: &Args, reporter: &Reporter) -> Result<Status> {
     let plan = request.plan(&archive)?;
     let bench = if args.growth {
         let budget = args.budget.map_or(Duration::from_secs(10), |it| it.0);
-        let options = growth::Options { at: args.at.map(NonZeroUsize::get), budget };
+        let options = growth::Options {
+            at: args.at.map(NonZeroUsize::get),
+            budget,
+            generator: args.generator.clone(),
+        };
         let (all, remarks) = growth::measure(&engine, plan, &which, &options);
         Bench::of_growth(all, remarks, engine.cancel.is_set())
     } else {

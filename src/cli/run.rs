@@ -1,11 +1,13 @@
 //! `casebook run`.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 
 use super::Display;
-use super::args::{BuildFlags, Work};
+use super::args::{BuildFlags, GroupFlag, Work};
 use super::output::ReportFlags;
-use crate::engine::{Engine, RunOptions, Setup, Which};
+use crate::engine::{Engine, Outputs, RunOptions, Setup, Which};
 use crate::model::{Report, Status};
 use crate::render::Reporter;
 use crate::workflows::watch::watch;
@@ -24,9 +26,17 @@ pub(super) struct Args {
     /// Skip every case after the first failure
     #[arg(long)]
     fail_fast: bool,
+    #[command(flatten)]
+    groups: GroupFlag,
     /// Run each case that is stopped at its time limit again, for up to ten times as long
     #[arg(long)]
     overtime: bool,
+    /// Save each case's input and output in this folder, for a visualiser
+    #[arg(long, value_name = "DIR")]
+    save_outputs: Option<PathBuf>,
+    /// In an optimisation problem, leave the stored best scores as they are
+    #[arg(long)]
+    no_save_best: bool,
     /// Judge again whenever a source or a case changes
     #[arg(long)]
     watch: bool,
@@ -44,13 +54,22 @@ pub(super) fn run(args: &Args, reporter: &Reporter) -> Result<Status> {
     args.report.check()?;
     let (request, options) = (
         args.work.request(),
-        RunOptions { fail_fast: args.fail_fast, keep_stderr: args.report.stderr },
+        RunOptions {
+            fail_fast: args.fail_fast,
+            keep_stderr: args.report.stderr,
+            ending: args.groups.ending(),
+            keep_bests: !args.no_save_best,
+        },
     );
     let conclude = |report: &Report| {
         let document = reporter.document(report);
         args.report.write(&document, reporter).map(|()| document.status())
     };
-    let setup = Setup { overtime: args.overtime, ..args.build.setup(reporter) };
+    let setup = Setup {
+        overtime: args.overtime,
+        outputs: args.save_outputs.clone().map(Outputs),
+        ..args.build.setup(reporter)
+    };
     if args.watch {
         return watch(&request, &setup, options, |it| conclude(it).map(drop))
             .map(|()| Status::Passed);

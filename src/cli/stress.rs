@@ -15,6 +15,9 @@ use crate::model::{Code, Helper, MAIN, Problem, Status};
 use crate::render::{self, Reporter, flag};
 use crate::workflows::stress::{Options, stress};
 
+/// The name of the generator that `--generator` gives as a file.
+const FILE: &str = "--generator";
+
 /// Search for a small input on which a solution fails
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -31,9 +34,12 @@ pub(super) struct Args {
     /// The reference [default: main, or for main another solution that is never wrong]
     #[arg(long, value_name = "NAME|FILE")]
     against: Option<String>,
-    /// A program that prints one input, given a seed and a size [default: the problem's generator]
-    #[arg(long, value_name = "FILE")]
+    /// One of the problem's generators, or a program that prints one input, given a seed and a size
+    #[arg(long, value_name = "NAME|FILE")]
     generator: Option<PathBuf>,
+    /// A further argument for the generator; may be repeated
+    #[arg(long = "generator-arg", value_name = "ARG", allow_hyphen_values = true)]
+    generator_args: Vec<String>,
     /// The same seed gives the same find [default: a random one, which is shown]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
@@ -73,9 +79,14 @@ impl Args {
         Display { view: self.format.view(), flags, ..Display::default() }
     }
 
+    /// What `--generator` gives, unless it is a mere name.
+    fn generator_file(&self) -> Option<&PathBuf> {
+        self.generator.as_ref().filter(|it| it.extension().is_some() || it.exists())
+    }
+
     /// Whether its programs are all files, so that it needs no problem but this folder.
     fn is_about_files(&self) -> bool {
-        self.problem.id.is_none() && self.generator.is_some() && self.solution.is_some()
+        self.problem.id.is_none() && self.generator_file().is_some() && self.solution.is_some()
     }
 
     fn load(&self) -> Result<(Archive, Problem)> {
@@ -95,10 +106,12 @@ impl Args {
             }
             false => self.problem.load(&archive, &overrides)?,
         };
-        if let Some(file) = &self.generator {
+        if let Some(file) = self.generator_file() {
             ensure!(file.exists(), "--generator: there is no {}", file.display());
-            problem.programs.generator =
-                Some(Helper::generator(Code::at(std::path::absolute(file)?)));
+            problem.programs.generators = vec![Helper {
+                name: FILE.into(),
+                ..Helper::generator(Code::at(std::path::absolute(file)?))
+            }];
         }
         Ok((archive, problem))
     }
@@ -109,6 +122,11 @@ pub(super) fn run(args: &Args, reporter: &Reporter) -> Result<Status> {
     let options = Options {
         solution: args.solution.as_deref().unwrap_or(MAIN),
         against: args.against.as_deref(),
+        generator: args
+            .generator_file()
+            .map(|_| FILE)
+            .or_else(|| args.generator.as_ref()?.to_str()),
+        generator_args: &args.generator_args,
         seed: args.seed.unwrap_or_else(|| RandomState::new().hash_one(0) % 1_000_000_000),
         iterations: args.iterations.map(NonZeroUsize::get),
         time: args.time.map(|time| time.0),

@@ -3,18 +3,26 @@
 use anyhow::Result;
 
 use super::Display;
-use super::args::{BuildFlags, LimitFlags, Select};
+use super::args::{BuildFlags, GroupFlag, LimitFlags, Select};
 use crate::archive::Archive;
-use crate::model::Status;
+use crate::model::{Ending, Status};
 use crate::render::{self, Reporter, Verbosity, View};
-use crate::workflows::verify::verify;
+use crate::workflows::verify::{Options, verify};
 
-/// Audit problems: inputs are valid, answers pass, and every solution gets its expected verdict
+/// Audit problems: inputs are valid, answers pass, and solutions get their expected verdicts and points
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  casebook verify\n  casebook verify gcj2013/treasure")]
 pub(super) struct Args {
     #[command(flatten)]
     select: Select,
+    /// Audit only this solution: a name, or else a source file; may be repeated
+    #[arg(long = "solution", value_name = "NAME|FILE")]
+    solutions: Vec<String>,
+    #[command(flatten)]
+    groups: GroupFlag,
+    /// Derive the time limit of each problem that states none, and write it into its problem.toml
+    #[arg(long, conflicts_with_all = ["time_limit", "checked"])]
+    save_time_limit: bool,
     #[command(flatten)]
     limits: LimitFlags,
     #[command(flatten)]
@@ -50,7 +58,13 @@ pub(super) fn run(args: &Args, reporter: &Reporter) -> Result<Status> {
     let archive = Archive::current()?;
     let plan = args.select.request(args.limits.overrides()).plan(&archive)?;
     let complete = !args.select.filters.iter().any(|filter| filter.contains("::"));
-    let audit = verify(&args.build.engine(&archive, reporter)?, plan, complete);
+    let options = Options {
+        solutions: args.solutions.clone(),
+        complete,
+        ending: args.groups.ending().unwrap_or(Ending::AsStated),
+        save_time_limit: args.save_time_limit,
+    };
+    let audit = verify(&args.build.engine(&archive, reporter)?, plan, &options);
     match args.format {
         Format::Human => render::verify::print(&audit, reporter),
         Format::Json | Format::Jsonl => render::verify::print_json(&audit, reporter),

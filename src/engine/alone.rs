@@ -26,19 +26,26 @@ impl Engine<'_> {
     pub(super) fn judge_fairly(
         &self,
         executor: &dyn Executor,
-        Task { built, solution, case }: Task<'_>,
+        task @ Task { built, solution, case }: Task<'_>,
         program: &mut Program,
         bytes: &CaseBytes,
     ) -> Result<Outcome, Reason> {
         let problem = &built.problem;
         let judge = |program: &Program, settings: &Settings| {
-            Ok::<_, Reason>(self.judge(executor, problem, settings)?.run(program, bytes, false)?.0)
+            let (outcome, output) = self.judge(executor, problem, settings)?.run(
+                program,
+                bytes,
+                self.outputs.is_some(),
+            )?;
+            self.outputs.iter().try_for_each(|it| it.save(task, &bytes.input, output.as_ref()))?;
+            Ok::<_, Reason>(outcome)
         };
         if !matches!(solution.code, Code::Registered { is_shared: true, .. }) {
             return judge(program, &case.settings);
         }
         let builds = || self.alone.lock().expect("no worker panicked");
-        if !builds().contains_key(&problem.id) {
+        // A search for a good score often runs until its time is nearly up.
+        if !builds().contains_key(&problem.id) && case.settings.objective.is_none() {
             let brief = Time(BRIEF.min(case.settings.limits().time / 2));
             let mut outcome =
                 judge(program, &Settings { time_limit: Some(brief), ..case.settings.clone() })?;

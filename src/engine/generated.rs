@@ -6,7 +6,9 @@ use super::Engine;
 use crate::archive::bytes::{self, Answer, CaseBytes};
 use crate::execute::Executor;
 use crate::judge::{self, Draw};
-use crate::model::{Case, Checksum, Content, Generated, Malfunction, Problem, Reason, Settings};
+use crate::model::{
+    Case, Checksum, Content, Generated, Helper, Malfunction, Problem, Reason, Settings,
+};
 use crate::support::{Blob, Digest, files};
 
 fn drifted(problem: &Problem, case: &Case, author: Option<String>) -> Reason {
@@ -50,7 +52,7 @@ impl Engine<'_> {
         hold_to_checksum(problem, case, generated, &input)?;
         let answer = answer.and_then(|answer| match generated.checksum {
             Some(recorded) if recorded.answer != answer.digest()? => {
-                Err(drifted(problem, case, Some(generated.author().into())))
+                Err(drifted(problem, case, problem.author_of(generated).map(Into::into)))
             }
             Some(_) => self.keep(problem, generated, [&input, &answer]).map(|_| answer),
             None => Ok(answer),
@@ -71,8 +73,9 @@ impl Engine<'_> {
         case: &Generated,
         settings: &Settings,
     ) -> Result<Blob, Reason> {
-        let generator = self.generator(executor, problem)?;
-        Ok(generator.generate(executor, Draw::Seed(case.seed), case.size, settings)?.input)
+        let generator = self.generator(executor, problem, case.generator.as_deref())?;
+        let size = case.size.or(generator.helper.max_size).unwrap_or(Helper::MAX_SIZE);
+        Ok(generator.generate(executor, Draw::Seed(case.seed), size, &case.args, settings)?.input)
     }
 
     /// Runs the generator, and then the solution that gives the answer.
@@ -84,15 +87,19 @@ impl Engine<'_> {
         settings: &Settings,
     ) -> Result<(Blob, Result<Blob, Reason>), Reason> {
         let input = self.generate(executor, problem, case, settings)?;
-        if problem.programs.interactor.is_some() {
+        let has_outputs = problem.programs.interactor.is_none() && settings.passes() == 1;
+        let Some(author) = problem.author_of(case).filter(|_| has_outputs) else {
             return Ok((input, Ok(Blob::empty()?)));
-        }
-        let author = problem.programs.solution(case.author()).map_err(Reason::Runner)?;
+        };
+        let author = problem.programs.solution(author).map_err(Reason::Runner)?;
         let answer = match self.builder.program(executor, &author.code) {
-            Ok(program) => {
-                judge::answer(executor, &program, &input, settings.limits().for_helpers())?
-                    .map_err(|(failure, said)| Malfunction::Failed(failure, said))
-            }
+            Ok(program) => judge::answer(
+                executor,
+                &program,
+                &input,
+                (settings, settings.limits().for_helpers()),
+            )?
+            .map_err(|(failure, said)| Malfunction::Failed(failure, said)),
             Err(error) => Err(Malfunction::Unbuilt(error)),
         };
         Ok((input, answer.map_err(|it| Reason::Author(author.name.clone(), it.into()))))
@@ -115,7 +122,8 @@ impl Engine<'_> {
 
     /// With the case's own keys in the path, an edit to one of them is not answered from the cache.
     fn cache_path(&self, problem: &Problem, case: &Generated, digest: Digest) -> PathBuf {
-        let keys = Digest::of_value(&(&problem.id, case.seed, case.size, &case.answer_from));
+        let Generated { seed, size, generator, args, answer_from, .. } = case;
+        let keys = Digest::of_value(&(&problem.id, seed, size, generator, args, answer_from));
         self.archive.cache.join("generated").join(format!("{keys}-{digest}"))
     }
 }

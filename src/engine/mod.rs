@@ -4,11 +4,13 @@ mod alone;
 mod explain;
 mod frames;
 mod generated;
+mod outputs;
 mod plan;
 mod pool;
 mod prepare;
 mod request;
 mod run;
+mod scores;
 #[cfg(test)]
 mod tests;
 
@@ -17,6 +19,7 @@ use std::num::NonZeroUsize;
 use anyhow::Result;
 
 pub(crate) use self::frames::{Image, Owner, TOOL_LIMITS};
+pub(crate) use self::outputs::Outputs;
 pub(crate) use self::plan::Plan;
 pub(crate) use self::prepare::{BuiltProblem, Prepared, Which, find_solution};
 pub(crate) use self::request::{Request, one_problem};
@@ -35,6 +38,8 @@ pub(crate) struct Setup<'a> {
     pub jobs: Option<NonZeroUsize>,
     /// Whether a case that is stopped at its time limit is run again, with more time.
     pub overtime: bool,
+    /// Where the solutions' outputs are saved, if anywhere.
+    pub outputs: Option<Outputs>,
     pub cancel: Cancel,
     pub observer: &'a dyn Observer,
 }
@@ -47,14 +52,16 @@ pub(crate) struct Engine<'a> {
     pub observer: &'a dyn Observer,
     jobs: NonZeroUsize,
     overtime: bool,
+    outputs: Option<Outputs>,
     backend: &'a Backend<'a>,
     alone: alone::Builds,
 }
 
 impl<'a> Engine<'a> {
     pub(crate) fn new(archive: &'a Archive, setup: Setup<'a>) -> Result<Self> {
-        let Setup { profile, jobs, overtime, cancel, observer } = setup;
+        let Setup { profile, jobs, overtime, outputs, cancel, observer } = setup;
         execute::check_backend()?;
+        outputs.iter().try_for_each(|outputs| outputs.claim(archive))?;
         let jobs = jobs.or_else(|| std::thread::available_parallelism().ok());
         let jobs = jobs.unwrap_or(NonZeroUsize::MIN).min(sys::capacity()?);
         let builder = Builder::new(archive, profile);
@@ -65,6 +72,7 @@ impl<'a> Engine<'a> {
             observer,
             jobs,
             overtime,
+            outputs,
             backend: &execute::native,
             alone: Default::default(),
         })

@@ -1,16 +1,16 @@
 //! Builds all that a plan needs, before anything is timed.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Result, anyhow};
 
 use super::{Engine, Plan};
 use crate::execute::{Executor, Program};
 use crate::judge::{BuiltHelper, Judge};
 use crate::model::{
-    BuildError, Case, CaseData, Code, Content, Event, Helper, MAIN, Malfunction, Problem, Programs,
-    Reason, Role, Settings, Shard, Solution, Source, Stage,
+    BuildError, Case, CaseData, CaseId, Code, Content, Event, Helper, MAIN, Malfunction, Outcome,
+    Problem, Programs, Reason, Role, Settings, Shard, Solution, Source, Stage,
 };
 use crate::support::{Blob, Diagnostic};
 
@@ -21,7 +21,8 @@ pub(crate) enum Which {
     Named(Vec<String>),
     /// Those that are expected to pass every case.
     Accepted,
-    All,
+    /// For an audit, which needs the validators too: these, or with none, all.
+    Audited(Vec<String>),
 }
 
 impl Which {
@@ -32,7 +33,7 @@ impl Which {
     }
 
     pub(crate) fn names(&self) -> &[String] {
-        if let Self::Named(names) = self { names } else { &[] }
+        if let Self::Named(names) | Self::Audited(names) = self { names } else { &[] }
     }
 }
 
@@ -51,6 +52,8 @@ pub(crate) struct Prepared {
     pub errors: Vec<Diagnostic>,
     pub warnings: Vec<Diagnostic>,
     pub shard: Option<Shard>,
+    /// What has been judged already, and need not run again.
+    pub known: HashMap<CaseId, Outcome>,
 }
 
 impl Engine<'_> {
@@ -65,6 +68,9 @@ impl Engine<'_> {
         for problem in &problems {
             errors.extend(problem.errors());
             warnings.extend(problem.warnings.iter().map(|warning| warning.clone().of(&problem.id)));
+            if problem.is_time_open() && !matches!(which, Which::Audited(_)) {
+                warnings.push(problem.lacks_time_limit());
+            }
             if problem.cases.is_empty() {
                 let folder = self.archive.show(&problem.searched);
                 let lack = Diagnostic::new(match &problem.part {
@@ -95,6 +101,9 @@ impl Engine<'_> {
             problem.cases[0].settings = problem.settings.clone();
         }
         let executor = self.executor();
+        for built in problems.iter_mut().filter(|_| which.names().is_empty()) {
+            warnings.extend(self.drop_unavailable(&*executor, built, which));
+        }
         for built in problems.iter().filter(|it| !is_all_skipped(&it.problem)) {
             for solution in &built.chosen {
                 let Err(BuildError::Setup(error)) = self.program(&*executor, built, solution)
@@ -116,7 +125,44 @@ impl Engine<'_> {
             Vec::from_iter(all.map(|it| it.within(&self.archive.root)))
         });
         warnings.iter().for_each(|warning| self.warn(warning));
-        Prepared { problems, errors, warnings, shard }
+        Prepared { problems, errors, warnings, shard, known: HashMap::new() }
+    }
+
+    /// Leaves out the optional solutions and validators whose language is not installed, and says so.
+    fn drop_unavailable(
+        &self,
+        executor: &dyn Executor,
+        built: &mut BuiltProblem,
+        which: &Which,
+    ) -> Option<Diagnostic> {
+        let (mut names, mut cause) = (Vec::new(), None);
+        let mut is_available =
+            |code: &Code| match code.source().filter(|it| it.is_optional && it.path.exists()) {
+                Some(source) => {
+                    let Err(BuildError::Setup(error)) = self.builder.program(executor, code) else {
+                        return true;
+                    };
+                    names.push(self.archive.show(&source.path));
+                    cause.get_or_insert(error);
+                    false
+                }
+                None => true,
+            };
+        if built.obstacle.is_none() && !is_all_skipped(&built.problem) {
+            let available =
+                Vec::from_iter(built.chosen.iter().filter(|it| is_available(&it.code)).cloned());
+            // With none left, the error has to stand.
+            built.chosen =
+                if available.is_empty() { std::mem::take(&mut built.chosen) } else { available };
+            built
+                .problem
+                .programs
+                .validators
+                .retain(|it| !matches!(which, Which::Audited(_)) || is_available(&it.code));
+        }
+        let message =
+            format!("these are optional, and were not run: {}\n{}", names.join(", "), cause?);
+        Some(Diagnostic::new(message).of(&built.problem.id))
     }
 
     /// Builds one solution of a problem, whether or not the problem can be judged.
@@ -280,11 +326,9 @@ impl Engine<'_> {
         &self,
         executor: &dyn Executor,
         problem: &'p Problem,
+        name: Option<&str>,
     ) -> Result<BuiltHelper<'p>, Reason> {
-        let generator = problem.programs.generator.as_ref().context(
-            "the problem has no generator; add `register!(generator = generate)` to its module, \
-             or `[generator]` to its problem.toml",
-        )?;
+        let generator = problem.programs.generator(name).map_err(Reason::Runner)?;
         self.helper(executor, Role::Generator, generator)
     }
 
@@ -323,7 +367,7 @@ impl Engine<'_> {
             (built(Role::Checker, checker)?, built(Role::Interactor, interactor)?);
         let rule = settings.rule();
         let rule = if problem.programs.has_function { rule.for_functions() } else { rule };
-        Ok(Judge { executor, settings, rule, checker, interactor })
+        Ok(Judge { executor, settings, rule, checker, interactor, pass: None })
     }
 }
 
@@ -338,16 +382,18 @@ fn is_all_skipped(problem: &Problem) -> bool {
 /// Every program that judging `built` may run.
 fn needed<'a>(built: &'a BuiltProblem, which: &'a Which) -> impl Iterator<Item = &'a Code> {
     let programs = &built.problem.programs;
-    let authors = built.problem.cases.iter().filter_map(|case| match &case.data {
-        CaseData::Generated(generated) => Some(generated.author()),
+    let generated = built.problem.cases.iter().filter_map(|case| match &case.data {
+        CaseData::Generated(generated) => Some(generated),
         _ => None,
     });
-    let authors = std::collections::BTreeSet::from_iter(authors);
-    let generates = !authors.is_empty();
+    let generates = generated.clone().next().is_some();
+    let authors = std::collections::BTreeSet::from_iter(
+        generated.filter_map(|it| built.problem.author_of(it)),
+    );
     let helpers = programs.helpers().filter(move |(role, _)| match role {
-        Role::Validator => matches!(which, Which::All),
+        Role::Validator => matches!(which, Which::Audited(_)),
         Role::Generator => generates,
-        Role::Checker | Role::Interactor => true,
+        Role::Checker | Role::Interactor | Role::Aggregator => true,
     });
     let authors = authors.into_iter().filter(|name| built.chosen.iter().all(|it| it.name != *name));
     let solutions =
@@ -359,9 +405,9 @@ fn needed<'a>(built: &'a BuiltProblem, which: &'a Which) -> impl Iterator<Item =
 fn choose(problem: &Problem, which: &Which, names: &[String]) -> Result<Vec<Solution>, Diagnostic> {
     let all = problem.programs.solutions.iter().cloned();
     let chosen: Vec<Solution> = match which {
-        Which::All => all.collect(),
+        Which::Audited(all_named) if all_named.is_empty() => all.collect(),
         Which::Accepted => all.filter(|it| it.expectation.is_only_accepted()).collect(),
-        Which::Named(_) => {
+        Which::Named(_) | Which::Audited(_) => {
             names.iter().map(|name| find_solution(problem, name)).collect::<Result<_, _>>()?
         }
     };
@@ -386,7 +432,12 @@ pub(crate) fn find_solution(problem: &Problem, name: &str) -> Result<Solution, D
         }
         (Err(error), _) if is_only_a_name(name) => Err(error),
         (Err(_), Some(path)) => {
-            let source = Source { path, edition: problem.edition, ..Source::default() };
+            let source = Source {
+                path,
+                edition: problem.edition,
+                graders: problem.graders.clone(),
+                ..Source::default()
+            };
             Ok(Solution::new(name, Code::Source(source)))
         }
         (Err(_), None) => Err(Diagnostic::new(format!(

@@ -1,12 +1,14 @@
 //! Judges every chosen solution on every selected case.
 
+use std::sync::Mutex;
+
 use super::generated::hold_to_checksum;
-use super::{BuiltProblem, Engine, Prepared};
+use super::{BuiltProblem, Engine, Prepared, scores};
 use crate::archive::bytes::{Answer, CaseBytes};
 use crate::execute::Executor;
 use crate::model::{
-    Case, CaseData, CaseId, CaseResult, Event, Heading, Outcome, Problem, Reason, Report, Solution,
-    Stage, Verdict,
+    Case, CaseData, CaseId, CaseResult, Cutoffs, Ending, Event, Heading, Outcome, Problem, Reason,
+    Report, Scale, Solution, Stage, Verdict,
 };
 use crate::support::{Blob, Diagnostic};
 
@@ -17,6 +19,10 @@ pub(crate) struct RunOptions {
     pub fail_fast: bool,
     /// Keeps standard error of the cases that pass too.
     pub keep_stderr: bool,
+    /// When a group's remaining cases are skipped. With none, every case is judged.
+    pub ending: Option<Ending>,
+    /// Whether a raw score that is the best so far is stored.
+    pub keep_bests: bool,
 }
 
 /// One solution of one problem on one case.
@@ -28,7 +34,7 @@ pub(crate) struct Task<'a> {
 }
 
 impl Task<'_> {
-    fn id(self) -> CaseId {
+    pub(crate) fn id(self) -> CaseId {
         let (problem, solution) = (self.built.problem.id.clone(), self.solution.name.clone());
         CaseId { problem, solution, case: self.case.name.clone() }
     }
@@ -37,6 +43,8 @@ impl Task<'_> {
         if !keep_stderr && !outcome.fails() {
             outcome.evidence.stderr = Vec::new();
         }
+        // On that scale no number says "nothing".
+        outcome.score.take_if(|it| it.raw().is_none() && self.case.settings.scale() == Scale::Raw);
         CaseResult { id: self.id(), limits: self.case.settings.limits(), outcome }
     }
 }
@@ -72,35 +80,67 @@ impl Engine<'_> {
         let (errors, warnings) = (prepared.errors.clone(), prepared.warnings.clone());
         let mut report = Report { shard: prepared.shard, errors, warnings, ..Report::default() };
         let (stop, mut failed_fast) = (self.cancel.child(), false);
-        let (mut stage, tell) =
-            (self.stage(Stage::Judge, Some(tasks.len())), |event| self.observer.observe(event));
+        let bests = self.earlier_bests(prepared, &mut report.errors);
+        // The groups that the solution being reported has ended, and the end of its tasks.
+        let cutoffs = Mutex::new(None::<(Cutoffs<'_>, usize)>);
+        let cutoffs = || cutoffs.lock().expect("no worker panicked");
+        let is_cut = |index: usize| {
+            let is_cut = |(it, end): &(Cutoffs<'_>, usize)| {
+                index < *end && !it.counts(&tasks[index].case.name)
+            };
+            options.ending.is_some() && cutoffs().as_ref().is_some_and(is_cut)
+        };
+        let mut stage = self.stage(Stage::Judge, Some(tasks.len()));
         let mut take = |index: usize, outcome: Outcome| {
             let task = tasks[index];
-            let (problem, solution) = (&task.built.problem, &*task.solution.name);
+            let problem = &task.built.problem;
             if std::ptr::eq(task.case, &problem.cases[0]) {
-                let heading = Heading::new(problem, solution);
+                let heading = Heading::new(problem, &task.solution.name);
                 self.observer
                     .observe(Event::ProblemStarted { heading: &heading, cases: &problem.cases });
                 report.problems.push(heading);
+                *cutoffs() = options
+                    .ending
+                    .map(|it| (Cutoffs::new(problem.grouping(), it), index + problem.cases.len()));
             }
-            let result = task.result(
-                if failed_fast { Reason::AfterFailure.into() } else { outcome },
-                options.keep_stderr,
-            );
+            // Whether it has run all the same, on another core, must not show.
+            let mut outcome: Outcome = match outcome {
+                _ if failed_fast => Reason::AfterFailure.into(),
+                _ if is_cut(index) => Reason::AfterGroup.into(),
+                outcome => outcome,
+            };
+            outcome.best = outcome
+                .evidence
+                .digest
+                .and_then(|input| bests.get(&scores::key(problem))?.of(input));
+            cutoffs()
+                .iter_mut()
+                .filter(|_| outcome.verdict != Verdict::CE)
+                .for_each(|it| it.0.note(&task.case.name, outcome.verdict));
+            let result = task.result(outcome, options.keep_stderr);
             if options.fail_fast && result.outcome.fails() {
                 failed_fast = true;
                 stop.set();
             }
             self.observer.observe(Event::CaseFinished { result: &result });
             report.cases.push(result);
-            if problem.cases.last().is_some_and(|last| std::ptr::eq(task.case, last)) {
-                tell(Event::ProblemFinished { problem: &problem.id, solution });
+            let is_last = problem.cases.last().is_some_and(|last| std::ptr::eq(task.case, last));
+            if let Some(heading) = report.problems.last_mut().filter(|_| is_last) {
+                let results = Vec::from_iter(&report.cases[index + 1 - problem.cases.len()..]);
+                let error = self.settle(problem, heading, &results);
+                report.errors.extend(error.filter(|it| !report.errors.contains(it)));
+                self.observer.observe(Event::finished(heading));
             }
             stage.advance();
         };
         let judge = |executor: &dyn Executor, index: usize| {
-            self.observer.observe(Event::CaseStarted(&tasks[index].id()));
-            self.outcome(executor, tasks[index])
+            let id = tasks[index].id();
+            self.observer.observe(Event::CaseStarted(&id));
+            match prepared.known.get(&id) {
+                Some(known) => known.clone(),
+                None if is_cut(index) => Reason::AfterGroup.into(),
+                None => self.outcome(executor, tasks[index]),
+            }
         };
         let mut taken = 0;
         self.in_order(&stop, tasks.len(), judge, |index, outcome| {
@@ -110,6 +150,9 @@ impl Engine<'_> {
         for (index, task) in tasks.iter().enumerate().skip(taken) {
             self.observer.observe(Event::CaseStarted(&task.id()));
             take(index, Reason::INTERRUPTED.into());
+        }
+        if options.keep_bests {
+            self.keep_bests(prepared, &bests, &mut report);
         }
         let unmeasured = unmeasured(&report.cases);
         report.warnings.extend(unmeasured.inspect(|warning| self.warn(warning)));
@@ -130,14 +173,18 @@ impl Engine<'_> {
                 }
                 _ => self.program(executor, built, solution)?,
             };
-            let mut bytes = self.open(executor, problem, case)?;
             // A solution that agrees with itself shows nothing.
-            if let CaseData::Generated(it) = &case.data
-                && it.checksum.is_none()
-                && problem.programs.solution(it.author()).is_ok_and(|it| it.name == solution.name)
-            {
-                bytes.answer = Answer::Missing;
-            }
+            let is_author = |it| {
+                let author =
+                    problem.author_of(it).and_then(|name| problem.programs.solution(name).ok());
+                author.is_some_and(|author| author.name == solution.name)
+            };
+            let bytes = match &case.data {
+                CaseData::Generated(it) if it.checksum.is_none() && is_author(it) => {
+                    CaseBytes::made(self.input(executor, problem, case)?, Answer::Missing)
+                }
+                _ => self.open(executor, problem, case)?,
+            };
             let task = Task { built, solution, case };
             let mut outcome = self.judge_fairly(executor, task, &mut program, &bytes)?;
             if outcome.fails() {

@@ -55,6 +55,7 @@ fn run(
     let setup = Setup {
         profile: Profile::Judged,
         overtime: false,
+        outputs: None,
         jobs: NonZeroUsize::new(2),
         cancel: Cancel::default(),
         observer: &log,
@@ -66,7 +67,7 @@ fn run(
         ..Request::default()
     };
     let prepared = engine.prepare(request.plan(&archive).unwrap(), &Which::named_or_main([]));
-    let report = engine.run(&prepared, RunOptions { fail_fast, keep_stderr: false });
+    let report = engine.run(&prepared, RunOptions { fail_fast, ..RunOptions::default() });
     let cases = report
         .cases
         .iter()

@@ -18,6 +18,7 @@ use super::{Dialogue, End, Ending, Job, Stop};
 use crate::model::{Speaker, Transcript};
 use crate::plugin::host::watchdog::Activity;
 use crate::plugin::protocol::Note;
+use crate::support::{Blob, os};
 
 /// Ticks in a row at which a side must be blocked on its input before that is believed.
 const SURE: u32 = 5;
@@ -36,6 +37,7 @@ pub(super) fn converse(
     is_final: &dyn Fn(&End, &[Note]) -> bool,
 ) -> io::Result<Dialogue> {
     let limits = solution.limits;
+    let mut kept = solution.keeps_dialogue.then(os::nameless_file).transpose()?;
     let mut judge = Party::start(worker, interactor)?;
     let mut player = Party::start(worker, solution)?;
     let (mut clock, mut transcript) = (Clock::default(), Transcript::default());
@@ -61,6 +63,7 @@ pub(super) fn converse(
             player.running.add_idle(std::mem::take(&mut chewing).min(GULP), Stop::Flood);
         }
         transcript.push(Speaker::Solution, &buffer[..count]);
+        kept.iter_mut().try_for_each(|file| file.write_all(&buffer[..count]))?;
         mid_line = buffer[..count].last().map_or(mid_line, |&last| last != b'\n');
         let count = judge.running.serve([ready[3], ready[4], ready[5]], &mut buffer)?;
         player.deliver(&buffer[..count]);
@@ -120,7 +123,8 @@ pub(super) fn converse(
         }
     }
     let (solution, interactor) = (player.running.finish()?, judge.running.finish()?);
-    Ok(Dialogue { solution, interactor, unprompted, transcript, mid_line })
+    let output = kept.map(Blob::of_file).transpose()?;
+    Ok(Dialogue { solution, interactor, unprompted, transcript, mid_line, output })
 }
 
 /// One side, and what is on its way to it.
@@ -137,7 +141,7 @@ struct Party<'a> {
 impl<'a> Party<'a> {
     fn start(worker: &'a Worker, job: Job<'_>) -> io::Result<Self> {
         let (theirs, ours) = Inlet::new()?;
-        let running = Running::start(worker, &job, &theirs)?;
+        let running = Running::start(worker, job, &theirs)?;
         Ok(Self { running, stdin: Some(ours), outbox: VecDeque::new(), reading: 0, quiet: 0 })
     }
 

@@ -45,6 +45,6 @@ impl Executor for Fake {
         let ((solution, _), (interactor, said)) =
             (self.capture(solution)?, self.capture(interactor)?);
         let (unprompted, transcript) = (said.head(5)? == b"first", Default::default());
-        Ok(Dialogue { solution, interactor, unprompted, transcript, mid_line: false })
+        Ok(Dialogue { solution, interactor, unprompted, transcript, mid_line: false, output: None })
     }
 }

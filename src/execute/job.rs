@@ -8,16 +8,23 @@ use std::time::Duration;
 
 use super::loans::Loans;
 use crate::model::Limits;
-use crate::plugin::protocol::{self, Bounds, Task};
+use crate::plugin::api::case::Context;
+use crate::plugin::protocol::{self, Bounds, Launch, Task};
 use crate::support::Blob;
 
 /// Something that has been built and can be run.
 #[derive(Clone, Debug)]
 pub(crate) enum Program {
     /// A function in a plug-in.
-    Registered { plugin: PathBuf, entry: usize },
+    Registered { plugin: PathBuf, entry: usize, is_plain: bool },
     /// A command. `{heap_mib}` and the like in its arguments follow from the memory limit.
-    Outside { argv: Vec<OsString>, env: Vec<(OsString, OsString)>, traits: Traits },
+    Outside {
+        argv: Vec<OsString>,
+        env: Vec<(OsString, OsString)>,
+        traits: Traits,
+        /// The folder of the files that it expects where it starts.
+        own_files: Option<PathBuf>,
+    },
 }
 
 /// What a back end must know of an outside program, for it to behave as it does on a judge.
@@ -41,15 +48,42 @@ impl Program {
             true => (stack.saturating_mul(3).saturating_add(1280 << 20), stack.max(1 << 30)),
             false => (stack, stack),
         };
-        let (limits, (args, stdin, draw, pace, dir)) =
+        let (limits, (args, stdin, draw, pace, dir, context)) =
             (Limits { memory, ..limits }, Default::default());
-        Job { program: self, args, stdin, draw, pace, limits, deadline, stack, dir, feedback: &[] }
+        Job {
+            program: self,
+            args,
+            stdin,
+            draw,
+            pace,
+            limits,
+            deadline,
+            stack,
+            dir,
+            context,
+            feedback: &[],
+            keeps_dialogue: false,
+        }
     }
 
     /// An executable that casebook has built from Rust.
     pub(crate) fn executable(path: &Path) -> Self {
         let traits = Traits { is_ours: true, ..Traits::default() };
-        Self::Outside { argv: vec![path.into()], env: Vec::new(), traits }
+        Self::Outside { argv: vec![path.into()], env: Vec::new(), traits, own_files: None }
+    }
+
+    /// A command of which nothing else is known.
+    pub(crate) fn command(argv: Vec<OsString>, env: Vec<(OsString, OsString)>) -> Self {
+        Self::Outside { argv, env, traits: Traits::default(), own_files: None }
+    }
+
+    pub(crate) fn own_files(&self) -> Option<&Path> {
+        if let Self::Outside { own_files, .. } = self { own_files.as_deref() } else { None }
+    }
+
+    /// Whether it is handed an `Input` and an `Output`, wherever those lead.
+    pub(crate) fn is_handed_streams(&self) -> bool {
+        matches!(self, Self::Registered { is_plain: false, .. })
     }
 
     /// The command and the variables that run a solution with no runner, under this memory limit.
@@ -58,7 +92,7 @@ impl Program {
             Self::Outside { argv, env, .. } => {
                 (argv.iter().map(|it| Heap::within(memory).fill(it)).collect(), env.clone())
             }
-            Self::Registered { plugin, entry } => {
+            Self::Registered { plugin, entry, .. } => {
                 let call = format!("{} {entry} {memory}", protocol::SOLVE);
                 (vec![plugin.into()], vec![(protocol::CALL.into(), call.into())])
             }
@@ -126,14 +160,24 @@ pub(crate) struct Job<'a> {
     pub stack: u64,
     /// Where it starts, if not in an empty folder.
     pub dir: Option<&'a Path>,
-    /// The files to fetch from that empty folder once it has ended.
+    /// For a registered function that is no solution.
+    pub context: Option<Context>,
+    /// The files to fetch from its folder once it has ended.
     pub feedback: &'static [&'static str],
+    /// For a solution that has an interactor: whether all that it says is kept.
+    pub keeps_dialogue: bool,
 }
 
 impl Job<'_> {
     pub(super) fn bounds(&self) -> Bounds {
         let Limits { time: cpu, memory, output: file_size } = self.limits;
         Bounds { cpu, memory, stack: self.stack, file_size }
+    }
+
+    /// The request for a `task`, but for the folder to start in.
+    pub(super) fn launch(&self, task: Task) -> Launch {
+        let (bounds, keep_files) = (self.bounds(), !self.feedback.is_empty());
+        Launch { task, bounds, keep_files, dir: None, context: self.context.clone() }
     }
 
     /// What a plug-in is asked for, to have its `entry` called.

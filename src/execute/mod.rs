@@ -1,6 +1,7 @@
 //! Runs programs under limits. What a back end does for that is its own affair.
 
 mod cancel;
+mod desk;
 mod dialogue;
 #[cfg(test)]
 pub(crate) mod fake;
@@ -20,6 +21,7 @@ use std::io::{self, Read};
 
 pub(crate) use self::backend::sys;
 pub(crate) use self::cancel::Cancel;
+pub(crate) use self::desk::Desk;
 pub(crate) use self::job::{Argument, Draw, Heap, Job, Program, Traits};
 #[cfg(unix)]
 use self::unix as backend;
@@ -156,4 +158,6 @@ pub(crate) struct Dialogue {
     pub transcript: Transcript,
     /// Whether the solution wrote something, and its last byte was no newline.
     pub mid_line: bool,
+    /// All that the solution wrote, if its job asked for that.
+    pub output: Option<Blob>,
 }

@@ -2,12 +2,13 @@
 
 use std::fs::File;
 use std::io::{self, Read};
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use super::backend::{Interest, Outlet, Process, poll};
 use super::log::Log;
 use super::worker::Worker;
-use super::{End, Ending, Exit, Job, Stop};
+use super::{Desk, End, Ending, Exit, Job, Stop};
 use crate::model::Limits;
 use crate::plugin::host::watchdog::{Activity, Lookout};
 
@@ -29,6 +30,9 @@ pub(super) struct Running<'a> {
     limits: Limits,
     deadline: Duration,
     feedback: &'static [&'static str],
+    /// Where it started, if not in its back end's folder, and what removes that.
+    dir: Option<PathBuf>,
+    _desk: Option<Desk>,
     written: u64,
     log: Log,
     /// Whether it has had its [`HEAD_START`].
@@ -40,8 +44,12 @@ pub(super) struct Running<'a> {
 }
 
 impl<'a> Running<'a> {
-    pub(super) fn start(worker: &'a Worker, job: &Job<'_>, stdin: &File) -> io::Result<Self> {
-        let (process, [stdout, stderr]) = worker.launcher.start(job, stdin)?;
+    pub(super) fn start(worker: &'a Worker, job: Job<'_>, stdin: &File) -> io::Result<Self> {
+        let needs_desk = job.dir.is_none() && job.program.own_files().is_some();
+        let desk = needs_desk.then(|| Desk::of(job.program)).transpose()?;
+        let dir = desk.as_ref().map(Desk::path).or(job.dir).map(PathBuf::from);
+        let job = Job { dir: dir.as_deref(), ..job };
+        let (process, [stdout, stderr]) = worker.launcher.start(&job, stdin)?;
         Ok(Self {
             worker,
             process,
@@ -51,6 +59,8 @@ impl<'a> Running<'a> {
             limits: job.limits,
             deadline: job.deadline,
             feedback: job.feedback,
+            dir,
+            _desk: desk,
             written: 0,
             log: Log::default(),
             waited: false,
@@ -67,7 +77,7 @@ impl<'a> Running<'a> {
             let mut buffer = vec![0; if self.written > 1 << 12 { 1 << 18 } else { 1 << 12 }];
             while self.read(&mut buffer)? > 0 {}
         }
-        let Self { worker, process, limits, written, log, stop, exit, feedback, .. } = self;
+        let Self { worker, process, limits, written, log, stop, exit, feedback, dir, .. } = self;
         let Ending { end, stop: limit, usage, stack, notes } =
             exit.expect("the output ends only after the exit");
         let stop = match (limit, stop) {
@@ -79,7 +89,7 @@ impl<'a> Running<'a> {
         };
         let read = |&name: &&'static str| {
             let mut bytes = Vec::new();
-            File::open(process.folder().join(name))
+            File::open(dir.as_deref().unwrap_or(process.folder()).join(name))
                 .ok()?
                 .take(1 << 12)
                 .read_to_end(&mut bytes)

@@ -27,10 +27,11 @@ impl Executor for Worker {
     ) -> io::Result<Exit> {
         let mut stdin =
             job.stdin.map_or_else(|| File::open(os::NULL_DEVICE), |it| it.open(false))?;
-        let mut running = Running::start(self, &job, &stdin)?;
+        let has_input = job.stdin.is_some();
+        let mut running = Running::start(self, job, &stdin)?;
         take(&mut running)?;
         let exit = running.finish()?;
-        Ok(Exit { fetched: if job.stdin.is_some() { stdin.stream_position()? } else { 0 }, ..exit })
+        Ok(Exit { fetched: if has_input { stdin.stream_position()? } else { 0 }, ..exit })
     }
 
     fn converse(

@@ -1,32 +1,15 @@
-//! Calls checkers, validators and interactors, each by its own convention.
+//! Calls checkers, validators, interactors and aggregators, each by its own convention.
 
-use std::io;
+use std::io::{self, Read};
 
+use super::conclusion::{FEEDBACK, STATUS_FILE, words};
 use super::ending;
-use crate::execute::{Argument, Crash, End, Executor, Exit, Job, Program};
-use crate::model::{Failure, Helper, Malfunction, Protocol, Reason, Role, Settings};
+use super::passes::Pass;
+use crate::execute::{Argument, Crash, End, Executor, Job, Program};
+use crate::model::{Helper, Limits, Malfunction, Mark, Protocol, Reason, Role, Settings, Verdict};
+use crate::plugin::api::case::{Context, NEXT_PASS};
 use crate::plugin::protocol::Note;
 use crate::support::{Blob, text};
-
-const TRACEBACK: &str = "Traceback (most recent call last):";
-
-/// What Python and Java print when they crash. They exit with 1, which is testlib's "wrong answer".
-const CRASHES: [&str; 4] = [
-    TRACEBACK,
-    "Exception in thread \"main\"",
-    "Error: Could not find or load main class",
-    "Error: Main method not found",
-];
-
-/// The files that a Kattis checker or interactor may leave.
-const FEEDBACK: &[&str] = &[
-    "judgemessage.txt",
-    "teammessage.txt",
-    "judgeerror.txt",
-    "score.txt",
-    "score_multiplier.txt",
-    "nextpass.in",
-];
 
 /// A helper, and the program that it was built into.
 #[derive(Clone)]
@@ -38,25 +21,48 @@ pub(crate) struct BuiltHelper<'a> {
 
 impl BuiltHelper<'_> {
     /// The job of a checker or an interactor, which gets these files.
-    pub(super) fn judging(&self, mut args: Vec<Argument>, settings: &Settings) -> Job<'_> {
-        let is_kattis = self.helper.protocol == Some(Protocol::Kattis);
-        args.extend(is_kattis.then(|| Argument::Text("./".into())));
-        Job {
-            feedback: if is_kattis { FEEDBACK } else { &[] },
-            ..self.job(args, &settings.checker_args, settings)
-        }
+    pub(super) fn judging<'j>(
+        &'j self,
+        mut args: Vec<Argument>,
+        settings: &Settings,
+        pass: Option<&'j Pass<'_>>,
+    ) -> Job<'j> {
+        let (last, feedback) = match self.helper.protocol {
+            Some(Protocol::Kattis) => (Some("./"), FEEDBACK),
+            Some(Protocol::CodejamStatus) => (Some(STATUS_FILE), &[STATUS_FILE][..]),
+            _ => (None, &[NEXT_PASS][..]),
+        };
+        args.extend(last.map(|it| Argument::Text(it.into())));
+        let mut job =
+            self.job(args, settings.checker_args.as_deref().unwrap_or_default(), settings);
+        job.context
+            .iter_mut()
+            .zip(pass)
+            .for_each(|(context, pass)| context.earlier_passes = pass.earlier);
+        Job { feedback, dir: pass.map(|it| it.desk.path()), ..job }
     }
 
-    fn job(
+    /// A job with these arguments, then its own, and then the `further` ones of a case.
+    pub(super) fn job(
         &self,
         mut args: Vec<Argument>,
-        further: &Option<Vec<String>>,
+        further: &[String],
         settings: &Settings,
     ) -> Job<'_> {
-        args.extend(
-            self.helper.args.iter().chain(further.iter().flatten()).cloned().map(Argument::Text),
+        let (Helper { time_limit, memory_limit, .. }, usual) =
+            (self.helper, settings.limits().for_helpers());
+        let (time, memory) = (
+            time_limit.map_or(usual.time, |it| it.0),
+            memory_limit.map_or(usual.memory, |it| it.0),
         );
-        Job { args, ..self.program.job(settings.limits().for_helpers()) }
+        let group = settings.group.clone().unwrap_or_default();
+        let words = Vec::from_iter(
+            self.helper.args.iter().chain(further).map(|it| it.replace("{group}", &group)),
+        );
+        args.extend(words.iter().cloned().map(Argument::Text));
+        let is_registered = matches!(self.program, Program::Registered { .. });
+        let context = is_registered.then_some(Context { group, args: words, earlier_passes: 0 });
+        Job { args, context, ..self.program.job(Limits { time, memory, ..usual }) }
     }
 
     /// Has a checker judge `output`. Only a registered one can do without an answer.
@@ -66,14 +72,78 @@ impl BuiltHelper<'_> {
         [input, output]: [&Blob; 2],
         answer: Option<&Blob>,
         settings: &Settings,
+        pass: Option<&Pass<'_>>,
     ) -> io::Result<Reason> {
-        let shown = Some(output).filter(|_| self.helper.protocol == Some(Protocol::Testlib));
-        let files = [Some(input), shown, answer].into_iter().flatten().cloned();
-        let job = self.judging(files.map(Argument::ReadOnly).collect(), settings);
-        let (exit, printed) = executor.capture(Job { stdin: Some(output), ..job })?;
-        Ok(self.conclusion(&exit, &printed.head(1 << 12)?, &|| {
-            output.head(1 << 24).unwrap_or_default()
-        }))
+        let run = |output| {
+            let files = match self.helper.protocol {
+                None => [Some(pass.map_or(input, |it| it.first_input)), answer, None],
+                Some(Protocol::Kattis) => [Some(input), answer, None],
+                Some(Protocol::Cms) => [Some(input), answer, Some(output)],
+                Some(Protocol::Ahc) => [Some(input), Some(output), None],
+                Some(Protocol::Testlib | Protocol::Codejam | Protocol::CodejamStatus) => {
+                    [Some(input), Some(output), answer]
+                }
+            };
+            let files = files.into_iter().flatten().cloned().map(Argument::ReadOnly);
+            executor.capture(Job {
+                stdin: Some(output),
+                ..self.judging(files.collect(), settings, pass)
+            })
+        };
+        let (exit, printed) = run(output)?;
+        // A score may come after much else.
+        let from = if self.helper.protocol == Some(Protocol::Ahc) {
+            printed.len().saturating_sub(1 << 12)
+        } else {
+            0
+        };
+        let (mut rest, mut printed) = (printed.reader_from(from).take(1 << 12), Vec::new());
+        rest.read_to_end(&mut printed)?;
+        let reason = self.conclusion(
+            &exit,
+            &printed,
+            &|| output.head(1 << 24).unwrap_or_default(),
+            (settings, pass),
+        );
+        // Code Jam's judges reject by an exception too. It is the output's fault if the answer passes.
+        let may_reject =
+            self.helper.protocol == Some(Protocol::Codejam) && exit.end == End::Code(1);
+        match answer.filter(|_| may_reject && reason.verdict() == Verdict::JE) {
+            Some(answer) if run(answer)?.0.end == End::Code(0) => {
+                Ok(Reason::Rejected(self.role, words(&exit, &printed)))
+            }
+            _ => Ok(reason),
+        }
+    }
+
+    /// Has an aggregator give the points of a group that has these results. An error is its words.
+    pub(crate) fn aggregate(
+        &self,
+        executor: &dyn Executor,
+        marks: &[Mark<'_>],
+        args: &[String],
+        settings: &Settings,
+    ) -> io::Result<Result<f64, String>> {
+        let line = |mark: &Mark<'_>| {
+            let verdict = match mark.verdict {
+                Verdict::AC | Verdict::PC => "AC",
+                Verdict::TLE => "TLE",
+                Verdict::RE | Verdict::MLE => "RTE",
+                _ => "WA",
+            };
+            format!("{verdict} {}\n", mark.score.map_or(0.0, |it| it.number()))
+        };
+        let lines = Blob::collect(String::from_iter(marks.iter().map(line)).as_bytes())?;
+        let (exit, printed) = executor
+            .capture(Job { stdin: Some(&lines), ..self.job(Vec::new(), args, settings) })?;
+        let printed = printed.head(1 << 12)?;
+        let points = match Vec::from_iter(text::lossless(&printed).split_whitespace())[..] {
+            [verdict, points] if verdict != "JE" && ending::failure(&exit).is_none() => {
+                points.parse().ok()
+            }
+            _ => None,
+        };
+        Ok(points.filter(|it: &f64| it.is_finite()).ok_or_else(|| words(&exit, &printed)))
     }
 
     /// Has a validator judge `input`.
@@ -83,7 +153,8 @@ impl BuiltHelper<'_> {
         input: &Blob,
         settings: &Settings,
     ) -> io::Result<Reason> {
-        let job = self.job(Vec::new(), &settings.validator_args, settings);
+        let job =
+            self.job(Vec::new(), settings.validator_args.as_deref().unwrap_or_default(), settings);
         let (exit, printed) = executor.capture(Job { stdin: Some(input), ..job })?;
         let printed = printed.head(1 << 12)?;
         let rejected =
@@ -104,110 +175,24 @@ impl BuiltHelper<'_> {
                 (Some(Protocol::Kattis), End::Code(_) | End::Crash(Crash::Abort, _)) => {
                     rejected("")
                 }
-                _ => self.conclusion(&exit, &printed, &Vec::new),
+                _ => self.conclusion(&exit, &printed, &Vec::new, (&Settings::default(), None)),
             },
         )
     }
 
     /// Whether an interactor that ended so has accepted.
     pub(super) fn accepts(&self, end: &End, notes: &[Note]) -> bool {
-        let code = if self.helper.protocol == Some(Protocol::Kattis) { 42 } else { 0 };
-        *end == End::Code(code)
-            && (self.helper.protocol.is_some() || notes.contains(&Note::Accepted))
-    }
-
-    /// Reads the end of a checker or an interactor that was `shown` a solution's output.
-    pub(super) fn conclusion(
-        &self,
-        exit: &Exit,
-        printed: &[u8],
-        shown: &dyn Fn() -> Vec<u8>,
-    ) -> Reason {
-        if let Some(failure) = ending::broken_limit(exit) {
-            return self.failed(Malfunction::Failed(failure, None));
-        }
-        let Some(protocol) = self.helper.protocol else { return self.registered_conclusion(exit) };
-        // Words that the solution has written may only be a quotation.
-        let logged = |openings: &[&str]| {
-            let opens = |opening: &str| {
-                exit.log.split(|&byte| byte == b'\n').any(|it| it.starts_with(opening.as_bytes()))
-            };
-            openings
-                .iter()
-                .any(|it| opens(it) && memchr::memmem::find(&shown(), it.as_bytes()).is_none())
+        let codes = match self.helper.protocol {
+            Some(Protocol::Kattis) => &[42][..],
+            Some(Protocol::Testlib) => &[0, 7],
+            _ => &[0],
         };
-        let file = |name: &str| {
-            exit.feedback.iter().find(|it| it.0 == name).map(|it| text::lossless(it.1.trim_ascii()))
-        };
-        let first_of =
-            |names: [&str; 2]| names.into_iter().filter_map(file).find(|text| !text.is_empty());
-        let said = || words(exit, printed);
-        match (protocol, &exit.end) {
-            (Protocol::Testlib, end) if *end == End::Code(7) || logged(&["partially correct"]) => {
-                self.failed(Malfunction::PartialScore(said()))
-            }
-            (Protocol::Testlib, End::Code(0)) => Reason::Accepted,
-            (Protocol::Testlib, End::Code(1 | 2 | 4 | 8)) if !logged(&CRASHES) => {
-                Reason::Rejected(self.role, said())
-            }
-            (Protocol::Testlib, _) => self.crashed(exit, said()),
-            (Protocol::Kattis, End::Code(42)) if file("nextpass.in").is_some() => {
-                self.failed(Malfunction::AnotherPass)
-            }
-            (Protocol::Kattis, End::Code(42)) => first_of(["score.txt", "score_multiplier.txt"])
-                .map_or(Reason::Accepted, |score| self.failed(Malfunction::PartialScore(score))),
-            (Protocol::Kattis, End::Code(43)) => Reason::Rejected(
-                self.role,
-                first_of(["judgemessage.txt", "teammessage.txt"]).unwrap_or_else(said),
-            ),
-            (Protocol::Kattis, &End::Code(code))
-                if code == 0 || (code == 3 && logged(&["FAIL "])) =>
-            {
-                self.failed(Malfunction::WrongProtocol(code, said()))
-            }
-            (Protocol::Kattis, _) => self.crashed(
-                exit,
-                first_of(["judgeerror.txt", "judgemessage.txt"]).unwrap_or_else(said),
-            ),
-        }
-    }
-
-    fn registered_conclusion(&self, exit: &Exit) -> Reason {
-        let concluded = exit.notes.iter().find_map(|note| match note {
-            Note::Accepted => Some(Reason::Accepted),
-            Note::Rejected(why) => Some(Reason::Rejected(self.role, why.trim().into())),
-            Note::NeedsAnswer => Some(Reason::NoAnswer),
-            _ => None,
-        });
-        match ending::failure(exit) {
-            Some(failure) => self.failed(Malfunction::Failed(failure, None)),
-            None => concluded.unwrap_or_else(|| self.failed(Malfunction::NoResult)),
-        }
-    }
-
-    fn crashed(&self, exit: &Exit, said: String) -> Reason {
-        self.failed(Malfunction::Failed(
-            ending::failure(exit).unwrap_or(Failure::ExitCode(0)),
-            Some(said),
-        ))
+        codes.iter().any(|&code| *end == End::Code(code))
+            && (self.helper.protocol.is_some()
+                || notes.iter().any(|it| matches!(it, Note::Accepted(_))))
     }
 
     pub(super) fn failed(&self, malfunction: Malfunction) -> Reason {
         Reason::Helper(self.role, malfunction.into())
-    }
-}
-
-/// What a program said on standard error, or else `printed`. Python's exception is put first,
-/// since it comes only after the frames of its traceback.
-pub(super) fn words(exit: &Exit, printed: &[u8]) -> String {
-    let log = text::lossless(exit.log.trim_ascii());
-    let mut lines = log.lines().rev().take_while(|line| *line != TRACEBACK);
-    let is_traceback = lines.clone().count() < log.lines().count();
-    let exception =
-        lines.by_ref().filter(|line| line.starts_with(|it: char| !it.is_whitespace())).last();
-    match exception.filter(|_| is_traceback) {
-        Some(exception) => format!("{exception}\n{log}"),
-        None if log.is_empty() => text::lossless(printed.trim_ascii()),
-        None => log,
     }
 }

@@ -2,8 +2,10 @@
 
 use super::{BuiltHelper, Judge, ending};
 use crate::archive::bytes::{Answer, CaseBytes};
-use crate::execute::{Argument, Dialogue, Exit, Program, Stop};
-use crate::model::{Compare, Hint, Malfunction, Outcome, Protocol, Reason, Speaker, Verdict};
+use crate::execute::{Argument, Dialogue, Exit, Job, Program, Stop};
+use crate::model::{
+    Compare, Hint, Malfunction, Outcome, Protocol, Reason, Score, Settings, Speaker, Verdict,
+};
 use crate::support::Blob;
 
 impl Judge<'_> {
@@ -13,7 +15,8 @@ impl Judge<'_> {
         solution: &Program,
         interactor: &BuiltHelper<'_>,
         case: &CaseBytes,
-    ) -> Result<(Outcome, Exit), Reason> {
+        keep: bool,
+    ) -> Result<(Outcome, Exit, Option<Blob>), Reason> {
         let protocol = interactor.helper.protocol;
         if let Some(checker) = self.checker.as_ref().filter(|_| protocol != Some(Protocol::Testlib))
         {
@@ -22,19 +25,42 @@ impl Judge<'_> {
         // A testlib interactor writes its own account of the dialogue.
         let (account, answer) =
             (Blob::empty()?, case.answer.blob().cloned().map_or_else(Blob::empty, Ok)?);
-        let mut files = vec![Argument::ReadOnly(case.input.clone())];
+        let input =
+            self.pass.filter(|_| protocol.is_none()).map_or(&case.input, |it| it.first_input);
+        let mut files = vec![Argument::ReadOnly(input.clone())];
         files.extend(
             (protocol == Some(Protocol::Testlib)).then(|| Argument::Writable(account.clone())),
         );
         files.extend(protocol.map(|_| Argument::ReadOnly(answer.clone())));
-        let jobs = (solution.job(self.settings.limits()), interactor.judging(files, self.settings));
-        let Dialogue { solution: exit, interactor: judged, unprompted, transcript, mid_line } =
-            self.executor
-                .converse(jobs.0, jobs.1, &|end, notes| !interactor.accepts(end, notes))?;
+        let jobs = (
+            Job { keeps_dialogue: keep, ..solution.job(self.settings.limits()) },
+            interactor.judging(files, self.settings, self.pass),
+        );
+        let Dialogue {
+            solution: exit,
+            interactor: judged,
+            unprompted,
+            transcript,
+            mid_line,
+            output,
+        } = self
+            .executor
+            .converse(jobs.0, jobs.1, &|end, notes| !interactor.accepts(end, notes))?;
 
         let shown = transcript.lines.iter().filter(|(speaker, _)| *speaker == Speaker::Solution);
-        let conclusion = interactor
-            .conclusion(&judged, &[], &|| shown.clone().flat_map(|it| it.1.clone()).collect());
+        // Where a checker has the last word, it gives the score.
+        let unscored = self.checker.as_ref().map(|_| Settings {
+            objective: None,
+            full_score: None,
+            ..self.settings.clone()
+        });
+        let rules = (unscored.as_ref().unwrap_or(self.settings), self.pass);
+        let conclusion = interactor.conclusion(
+            &judged,
+            &[],
+            &|| shown.clone().flat_map(|it| it.1.clone()).collect(),
+            rules,
+        );
         let mut outcome = match (conclusion.verdict(), ending::failure(&exit)) {
             (_, Some(failure)) if judged.stop == Some(Stop::Cancelled) => {
                 self.failed(failure, &exit, solution)
@@ -45,7 +71,9 @@ impl Judge<'_> {
             (Verdict::JE, _) => conclusion.into(),
             (Verdict::WA, _) if unprompted => conclusion.into(),
             (_, Some(failure)) => self.failed(failure, &exit, solution),
-            (Verdict::AC, None) => self.assess_account(&account.written()?, &answer, case)?,
+            (Verdict::AC, None) => {
+                self.assess_account(conclusion, &account.written()?, &answer, case)?
+            }
             (_, None) => conclusion.into(),
         };
         if outcome.verdict != Verdict::WA
@@ -54,13 +82,14 @@ impl Judge<'_> {
             outcome.hints.push(if mid_line { Hint::UnendedLine } else { Hint::Flush });
         }
         outcome.evidence.transcript = outcome.fails().then_some(transcript);
-        Ok((outcome, exit))
+        Ok((outcome, exit, output))
     }
 
     /// The last word after an interactor has accepted. A testlib one may only have recorded the
     /// replies in `account`, for a checker or the comparison to judge.
     fn assess_account(
         &self,
+        conclusion: Reason,
         account: &Blob,
         answer: &Blob,
         case: &CaseBytes,
@@ -68,17 +97,18 @@ impl Judge<'_> {
         if self.checker.is_some() && answer.len() == 0 {
             // Many such checkers never read the answer, so one that is content needs none.
             let outcome = self.assess(account, &case.with(Answer::made(answer.clone())))?;
-            return if outcome.is_sound() {
+            return if outcome.is_sound() || outcome.verdict == Verdict::PC {
                 Ok(outcome)
             } else {
                 self.assess(account, &case.with(Answer::Missing))
             };
         }
         let nothing = account.len() == 0
+            || matches!(conclusion, Reason::Scored(Score::Raw(_), _))
             || answer.len() == 0
             || self.settings.rule().compare == Compare::None;
         if self.checker.is_none() && nothing {
-            return Ok(Reason::Accepted.into());
+            return Ok(conclusion.into());
         }
         let mut outcome = self.assess(account, case)?;
         outcome

@@ -2,8 +2,9 @@
 
 use std::io;
 
-use super::{BuiltHelper, ending, helpers};
-use crate::execute::{self, Argument, Executor, Job, Program};
+use super::streams::{self, Delivery};
+use super::{BuiltHelper, conclusion, ending};
+use crate::execute::{self, Argument, Executor, Exit, Program};
 use crate::model::{Failure, Limits, Malfunction, Reason, Settings};
 use crate::plugin::protocol::Wire;
 use crate::support::Blob;
@@ -25,12 +26,13 @@ pub(crate) struct Drawn {
 }
 
 impl BuiltHelper<'_> {
-    /// Has a generator make an input.
+    /// Has a generator make an input, with these further arguments.
     pub(crate) fn generate(
         &self,
         executor: &dyn Executor,
         draw: Draw<'_>,
         size: usize,
+        args: &[String],
         settings: &Settings,
     ) -> Result<Drawn, Reason> {
         let (seed, choices) = match draw {
@@ -38,15 +40,21 @@ impl BuiltHelper<'_> {
             Draw::Recorded(seed) => (seed, Some(Blob::empty()?)),
             Draw::Replay(choices) => (0, Some(Blob::collect(&choices.to_vec().encode()[..])?)),
         };
-        let fill = |it: &String| {
-            it.replace("{seed}", &seed.to_string()).replace("{size}", &size.to_string())
+        let fill = |it: &mut String| {
+            *it = it.replace("{seed}", &seed.to_string()).replace("{size}", &size.to_string());
         };
-        let mut job = self.program.job(settings.limits().for_helpers());
+        let mut job = self.job(Vec::new(), args, settings);
+        job.context.iter_mut().flat_map(|it| &mut it.args).for_each(fill);
+        for argument in &mut job.args {
+            if let Argument::Text(text) = argument {
+                fill(text);
+            }
+        }
         let choices = choices.filter(|_| matches!(self.program, Program::Registered { .. }));
-        job.args.extend(self.helper.args.iter().map(fill).map(Argument::Text));
         job.args.extend(choices.clone().map(Argument::Writable));
         job.draw = Some(execute::Draw { seed, size, replay: matches!(draw, Draw::Replay(_)) });
-        let input = output(executor, job)?
+        let (exit, input) = executor.capture(job)?;
+        let input = unless_failed(&exit, input)
             .map_err(|(failure, said)| self.failed(Malfunction::Failed(failure, said)))?;
         let choices = choices.map(|blob| blob.written()?.head(usize::MAX)).transpose()?;
         Ok(Drawn { input, choices: choices.and_then(|bytes| Vec::decode(&bytes)) })
@@ -58,16 +66,18 @@ pub(crate) fn answer(
     executor: &dyn Executor,
     solution: &Program,
     input: &Blob,
-    limits: Limits,
+    rules: (&Settings, Limits),
 ) -> io::Result<Result<Blob, (Failure, Option<String>)>> {
-    output(executor, Job { stdin: Some(input), ..solution.job(limits) })
+    let mut output = Blob::empty()?;
+    let (exit, delivery) = streams::feed(executor, solution, input, rules, &mut |stream| {
+        Blob::collect(stream).map(|it| output = it)
+    })?;
+    let missing = (Failure::ExitCode(0), Some("it wrote no `output_file`".into()));
+    Ok(unless_failed(&exit, output)
+        .and_then(|it| (delivery == Delivery::Taken).then_some(it).ok_or(missing)))
 }
 
-fn output(
-    executor: &dyn Executor,
-    job: Job<'_>,
-) -> io::Result<Result<Blob, (Failure, Option<String>)>> {
-    let (exit, output) = executor.capture(job)?;
-    let said = || Some(helpers::words(&exit, &[])).filter(|said| !said.is_empty());
-    Ok(ending::failure(&exit).map_or(Ok(output), |failure| Err((failure, said()))))
+fn unless_failed(exit: &Exit, output: Blob) -> Result<Blob, (Failure, Option<String>)> {
+    let said = || Some(conclusion::words(exit, &[])).filter(|said| !said.is_empty());
+    ending::failure(exit).map_or(Ok(output), |failure| Err((failure, said())))
 }

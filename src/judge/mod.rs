@@ -2,13 +2,16 @@
 //! are worth.
 
 mod compare;
+mod conclusion;
 mod ending;
 mod helpers;
 mod hints;
 mod interactive;
 mod make;
 mod passage;
+mod passes;
 pub(crate) mod reports;
+mod streams;
 #[cfg(test)]
 mod tests;
 
@@ -16,10 +19,12 @@ use std::io::{self, Read};
 
 pub(crate) use self::helpers::BuiltHelper;
 pub(crate) use self::make::{Draw, Drawn, answer};
+use self::passes::Pass;
+use self::streams::Delivery;
 use crate::archive::bytes::{Answer, CaseBytes};
-use crate::execute::{Executor, Exit, Job, Program};
+use crate::execute::{Executor, Exit, Program};
 use crate::model::{
-    Compare, Excerpt, Failure, Hint, Outcome, Reason, Rule, Settings, Shortage, Verdict,
+    Compare, Excerpt, Failure, Hint, Outcome, Protocol, Reason, Rule, Settings, Shortage, Verdict,
 };
 use crate::plugin::protocol::Note;
 use crate::support::Blob;
@@ -32,20 +37,42 @@ pub(crate) struct Judge<'a> {
     pub rule: Rule,
     pub checker: Option<BuiltHelper<'a>>,
     pub interactor: Option<BuiltHelper<'a>>,
+    /// Which pass this is, while a case that has several is being judged.
+    pub pass: Option<&'a Pass<'a>>,
 }
 
 impl Judge<'_> {
-    /// Runs a solution once, and judges it. With `keep`, the output of a batch solution is returned.
+    /// Runs a solution on a case, and judges it. With `keep`, its output is returned.
     pub(crate) fn run(
         &self,
         solution: &Program,
         case: &CaseBytes,
         keep: bool,
     ) -> Result<(Outcome, Option<Blob>), Reason> {
-        let (mut outcome, exit, output) = match &self.interactor {
-            Some(interactor) => {
-                self.interact(solution, interactor, case).map(|it| (it.0, it.1, None))?
+        let (mut outcome, output) = match self.interactor.as_ref().or(self.checker.as_ref()) {
+            Some(helper) if self.settings.passes() > 1 => {
+                self.in_passes(helper, solution, case, keep)?
             }
+            _ => self.once(solution, case, keep)?,
+        };
+        outcome.evidence.digest =
+            self.settings.objective.map(|_| case.input.digest()).transpose()?;
+        Ok((outcome, output))
+    }
+
+    /// Whether a case's answer is what some solution prints. A dialogue or a run of passes has none.
+    pub(crate) fn has_outputs(&self) -> bool {
+        self.interactor.is_none() && self.settings.passes() == 1
+    }
+
+    fn once(
+        &self,
+        solution: &Program,
+        case: &CaseBytes,
+        keep: bool,
+    ) -> Result<(Outcome, Option<Blob>), Reason> {
+        let (mut outcome, exit, output) = match &self.interactor {
+            Some(interactor) => self.interact(solution, interactor, case, keep)?,
             None => self.batch(solution, case, keep)?,
         };
         if case.is_inputless && (exit.fetched > 0 || exit.notes.contains(&Note::WantsInput)) {
@@ -70,31 +97,43 @@ impl Judge<'_> {
         keep: bool,
     ) -> Result<(Outcome, Exit, Option<Blob>), Reason> {
         let (mut head, mut kept, mut compared) = (Vec::new(), None, None);
-        let job = Job { stdin: Some(&case.input), ..solution.job(self.settings.limits()) };
-        let exit = self.executor.run(job, &mut |stream| {
-            stream.take(Excerpt::SIZE as u64).read_to_end(&mut head)?;
-            let whole = head.as_slice().chain(stream);
-            // Without a checker, the output is compared as it comes and never stored.
-            match keep || self.checker.is_some() {
-                true => Blob::collect(whole).map(|output| kept = Some(output)),
-                false => self.compare(whole, &case.answer).map(|outcome| compared = Some(outcome)),
-            }
-        })?;
+        let rules = (self.settings, self.settings.limits());
+        let (exit, delivery) =
+            streams::feed(self.executor, solution, &case.input, rules, &mut |stream| {
+                stream.take(Excerpt::SIZE as u64).read_to_end(&mut head)?;
+                let whole = head.as_slice().chain(stream);
+                // Without a checker, the output is compared as it comes and never stored.
+                match keep || self.checker.is_some() {
+                    true => Blob::collect(whole).map(|output| kept = Some(output)),
+                    false => {
+                        self.compare(whole, &case.answer).map(|outcome| compared = Some(outcome))
+                    }
+                }
+            })?;
         let mut outcome = match (ending::failure(&exit), &kept) {
             (Some(failure), _) => self.failed(failure, &exit, solution),
+            _ if delivery == Delivery::Missing => {
+                let name = self.settings.output_file.clone().map(|it| it.0).unwrap_or_default();
+                let hints =
+                    Vec::from_iter((exit.written > 0).then(|| Hint::WritesToFile(name.clone())));
+                return Ok((Outcome { hints, ..Reason::NoOutputFile(name).into() }, exit, None));
+            }
             (None, Some(output)) => self.assess(output, case)?,
             (None, None) => compared.expect("an executor offers the output"),
         };
         let (output, differs) =
             (Excerpt { head, len: exit.written }, matches!(outcome.reason, Reason::Differs(_)));
-        let reading = hints::of_reading(&exit, &case.input, solution)?;
+        // How much of a named file was read does not show.
+        let reading = hints::of_reading(&exit, &case.input, solution)?
+            .filter(|_| self.settings.input_file.is_none());
         outcome.hints.extend(
             reading.filter(|it| outcome.verdict == Verdict::AC || *it == Hint::StdinAfterInput),
         );
         if let Some(answer) = case.answer.blob().filter(|_| differs && outcome.hints.is_empty()) {
             outcome.hints.extend(hints::of_small_texts(&output, answer)?);
         }
-        outcome.evidence.is_paceable = exit.notes.contains(&Note::HasInput)
+        outcome.evidence.is_paceable = self.settings.input_file.is_none()
+            && exit.notes.contains(&Note::HasInput)
             && exit.notes.contains(&Note::Wrote(exit.written))
             && matches!(&outcome.reason, Reason::Differs(it) if it.lines.as_ref().is_some_and(|it| it.total > 1));
         let silent = exit.written == 0 && outcome.verdict != Verdict::WA;
@@ -127,16 +166,21 @@ impl Judge<'_> {
             return Ok(self.compare(output.reader(), &case.answer)?);
         };
         let check = |answer: Option<&Blob>| {
-            checker.check(self.executor, [&case.input, output], answer, self.settings)
+            checker.check(self.executor, [&case.input, output], answer, self.settings, self.pass)
         };
         let reason = match (&case.answer, checker.helper.protocol) {
             (Answer::Known(answer, _), _) => check(Some(answer))?,
-            (_, None) => check(None)?,
+            (_, None | Some(Protocol::Ahc)) => check(None)?,
+            (Answer::Missing, _) if self.settings.objective.is_some() => {
+                check(Some(&Blob::empty()?))?
+            }
             // An outside checker must be given some answer. The output can only show itself wrong,
             // unless the checker never looks at it.
             (missing, Some(_)) => match output.lend(|stand_in| check(Some(stand_in)))? {
                 (reason, true) if matches!(missing, Answer::Lost(_)) => reason?,
-                (Ok(Reason::Accepted), _) => Reason::NoAnswer,
+                (Ok(reason), _) if matches!(reason.verdict(), Verdict::AC | Verdict::PC) => {
+                    Reason::NoAnswer
+                }
                 (reason, _) => reason?,
             },
         };
@@ -145,7 +189,8 @@ impl Judge<'_> {
         } else {
             reason.into()
         };
-        let answer = case.answer.blob().filter(|_| outcome.verdict == Verdict::WA);
+        let answer =
+            case.answer.blob().filter(|_| matches!(outcome.verdict, Verdict::WA | Verdict::PC));
         outcome.evidence.answer = answer.map(excerpt).transpose()?;
         Ok(outcome)
     }

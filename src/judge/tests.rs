@@ -43,6 +43,7 @@ fn verdict(solution: &str, helper: Option<(Role, &str)>) -> Verdict {
         rule: Rule::default(),
         checker,
         interactor,
+        pass: None,
     };
     let case = CaseBytes::made(
         Blob::empty().unwrap(),

@@ -44,6 +44,10 @@ pub(crate) enum Event<'a> {
     ProblemFinished {
         problem: &'a str,
         solution: &'a str,
+        score: Option<f64>,
+        max_score: Option<f64>,
+        #[serde(skip)]
+        heading: &'a Heading,
     },
     CaseStarted(&'a CaseId),
     /// Whoever serialises it adds the result, in words.
@@ -98,6 +102,14 @@ pub(crate) enum Event<'a> {
         #[serde(skip)]
         contents: &'a Problem,
     },
+}
+
+impl<'a> Event<'a> {
+    /// The end of one solution's results, whose `heading` has been settled.
+    pub(crate) fn finished(heading: &'a Heading) -> Self {
+        let Heading { problem, solution, score, max_score, .. } = heading;
+        Self::ProblemFinished { problem, solution, score: *score, max_score: *max_score, heading }
+    }
 }
 
 /// A part of a command that takes time.

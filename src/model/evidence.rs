@@ -4,11 +4,14 @@ use std::collections::VecDeque;
 use std::ops::{Range, RangeInclusive};
 
 use super::Backtrace;
+use crate::support::Digest;
 
-/// Apart from standard error and the size, all of it is kept only for a failure.
+/// Apart from standard error, the size and the digest, all of it is kept only for a failure.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Evidence {
     pub input_bytes: Option<u64>,
+    /// Of the input, where a raw score is tied to it.
+    pub digest: Option<Digest>,
     pub input: Option<Excerpt>,
     pub answer: Option<Excerpt>,
     pub output: Option<Excerpt>,

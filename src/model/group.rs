@@ -1,97 +1,208 @@
-//! Groups of cases, which nest as their folders do, and the points that they earn.
+//! Groups of cases, which nest as their folders do: which cases each counts, and where it ends.
 
 use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::support::text::enclosing;
+use super::{Settings, Verdict};
+use crate::support::text::{enclosing, natural_order};
 
-/// A test set: the cases in one folder.
+/// A test set or subtask: the cases in one folder, and those that it includes. The whole problem is
+/// one too, with no name.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub(crate) struct Group {
     pub name: String,
     pub points: Option<f64>,
     /// How many cases it has, whatever a filter selects.
     pub cases: usize,
+    #[serde(skip_serializing_if = "is_default")]
+    pub scoring: Scoring,
+    #[serde(skip_serializing_if = "is_default")]
+    pub on_reject: OnReject,
+    /// Groups, folders and cases that count here too.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub includes: Vec<String>,
+    /// The groups without which it earns nothing.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub requires: Vec<String>,
+    /// In a report: what the solution has earned.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub score: Option<f64>,
+    #[serde(skip)]
+    pub aggregator_args: Vec<String>,
+    /// What holds in it, with which an included case is validated.
+    #[serde(skip)]
+    pub settings: Settings,
 }
 
-/// The share of a case's credit that a solution has earned, from 0 to 1.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Score(pub f64);
-
-impl Score {
-    pub(crate) const FULL: Self = Self(1.0);
+pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
-/// How a solution fared in one group, or at the root in the whole problem.
-#[derive(Debug, Default)]
-pub(crate) struct GroupTree {
-    pub group: Group,
-    /// How many of its cases were selected, and how many of those got full credit.
-    pub selected: usize,
-    pub passed: usize,
-    /// Earned and on offer. `None` if it has no points, or the cases left out would decide them.
-    pub points: Option<(f64, f64)>,
-    /// The groups directly inside it, apart from those of which nothing was selected.
-    pub inner: Vec<GroupTree>,
+/// How a group's points follow from the scores of its cases.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Scoring {
+    #[default]
+    All,
+    Min,
+    Sum,
+    Mean,
+    Max,
+    /// The problem's aggregator decides.
+    Custom,
 }
 
-/// A group while its tree is being made, with the places of those directly inside it.
-struct Node {
-    group: Group,
-    selected: usize,
-    passed: usize,
-    inner: Vec<usize>,
+/// What a rejected case means for the rest of its group.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum OnReject {
+    #[default]
+    Continue,
+    /// The cases and groups after it do not count.
+    Break,
 }
 
-impl Node {
-    fn new(group: Group) -> Self {
-        Self { group, selected: 0, passed: 0, inner: Vec::new() }
-    }
+/// A problem's groups by number, with the whole problem last.
+pub(crate) struct Groups<'a> {
+    pub all: Vec<&'a Group>,
+    places: HashMap<&'a str, usize>,
+    /// For each name in some `includes`, the groups that have it there.
+    includers: HashMap<&'a str, Vec<usize>>,
+    outer: Vec<Option<usize>>,
 }
 
-impl GroupTree {
-    /// The root above `groups`, given each selected case's name and score.
-    pub(crate) fn new(groups: &[Group], cases: &[(&str, Option<Score>)]) -> Self {
+impl<'a> Groups<'a> {
+    pub(crate) fn new(groups: &'a [Group], whole: &'a Group) -> Self {
         let places: HashMap<&str, usize> = groups.iter().map(|it| &*it.name).zip(0..).collect();
-        // The root comes after the groups.
-        let mut nodes =
-            Vec::from_iter(groups.iter().cloned().chain([Group::default()]).map(Node::new));
-        for (index, group) in groups.iter().enumerate() {
-            let outer = enclosing(&group.name).skip(1).find_map(|name| places.get(name));
-            nodes[outer.copied().unwrap_or(groups.len())].inner.push(index);
+        let mut includers = HashMap::<&str, Vec<usize>>::new();
+        for (at, group) in groups.iter().enumerate() {
+            group.includes.iter().for_each(|name| includers.entry(name).or_default().push(at));
         }
-        for (name, score) in cases {
-            for index in
-                enclosing(name).filter_map(|it| places.get(it).copied()).chain([groups.len()])
-            {
-                nodes[index].selected += 1;
-                nodes[index].passed += usize::from(*score == Some(Score::FULL));
+        let outer = groups.iter().map(|group| {
+            let named = enclosing(&group.name).skip(1).find_map(|name| places.get(name));
+            named.copied().or(Some(groups.len()))
+        });
+        let outer = outer.chain([None]).collect();
+        Self { all: groups.iter().chain([whole]).collect(), places, includers, outer }
+    }
+
+    pub(crate) fn whole(&self) -> usize {
+        self.all.len() - 1
+    }
+
+    pub(crate) fn find(&self, name: &str) -> Option<usize> {
+        self.places.get(name).copied()
+    }
+
+    /// A group, and then each that it lies in.
+    pub(crate) fn outwards(&self, group: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(group), |&at| self.outer[at])
+    }
+
+    /// The innermost group that holds a case, and then each that includes it.
+    pub(crate) fn homes(&self, case: &str) -> Vec<usize> {
+        let mut homes = vec![enclosing(case).find_map(|it| self.find(it)).unwrap_or(self.whole())];
+        let mut names = vec![case];
+        while let Some(name) = names.pop() {
+            for &at in enclosing(name).filter_map(|it| self.includers.get(it)).flatten() {
+                if !homes.contains(&at) {
+                    homes.push(at);
+                    names.push(&self.all[at].name);
+                }
             }
         }
-        Self::of(&nodes, groups.len()).0
+        homes
     }
 
-    /// With whether it or any group below it has points.
-    fn of(nodes: &[Node], index: usize) -> (Self, bool) {
-        let Node { ref group, selected, passed, ref inner } = nodes[index];
-        let (mut inner, scored): (Vec<Self>, Vec<bool>) =
-            inner.iter().map(|&it| Self::of(nodes, it)).unzip();
-        inner.retain(|it| it.selected > 0);
-        // A group with scored groups inside it earns their sum, so that no point counts twice.
-        let points = if scored.contains(&true) {
-            inner.iter().filter_map(|it| it.points).reduce(|a, b| (a.0 + b.0, a.1 + b.1))
-        } else {
-            let decided = selected == group.cases || passed < selected;
-            let share = f64::from(passed == group.cases);
-            group.points.filter(|_| decided).map(|points| (share * points, points))
-        };
-        let is_scored = scored.contains(&true) || group.points.is_some();
-        (Self { group: group.clone(), selected, passed, points, inner }, is_scored)
+    /// Every group that has a case, once each.
+    pub(crate) fn holders(&self, case: &str) -> Vec<usize> {
+        let mut all = Vec::from_iter(self.homes(case).into_iter().flat_map(|it| self.outwards(it)));
+        all.sort_unstable();
+        all.dedup();
+        all
     }
 
-    /// Every group below this one, each before those inside it.
-    pub(crate) fn descendants(&self) -> Vec<&Self> {
-        self.inner.iter().flat_map(|it| [vec![it], it.descendants()]).flatten().collect()
+    /// How many of these cases each group has.
+    pub(crate) fn count<'c>(&self, cases: impl Iterator<Item = &'c str>) -> Vec<usize> {
+        let mut counts = vec![0; self.all.len()];
+        cases.flat_map(|case| self.holders(case)).for_each(|at| counts[at] += 1);
+        counts
+    }
+
+    /// The groups that one requires, also through others and through those that it lies in.
+    pub(crate) fn required(&self, group: usize) -> Vec<usize> {
+        let (mut all, mut open) = (Vec::new(), vec![group]);
+        while let Some(group) = open.pop() {
+            let names = self.outwards(group).flat_map(|at| &self.all[at].requires);
+            for at in names.filter_map(|name| self.find(name)) {
+                if !all.contains(&at) {
+                    all.push(at);
+                    open.push(at);
+                }
+            }
+        }
+        all
+    }
+}
+
+/// When a group ends early.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Ending {
+    /// Where its `on_reject` says so.
+    AsStated,
+    /// Also at any failure after which its points cannot change.
+    Eagerly,
+}
+
+/// Where one solution has ended each group, as its results come in order.
+pub(crate) struct Cutoffs<'a> {
+    pub groups: Groups<'a>,
+    ending: Ending,
+    /// The case, or the group directly inside, at which each has ended.
+    ended: Vec<Option<&'a str>>,
+}
+
+impl<'a> Cutoffs<'a> {
+    pub(crate) fn new(groups: Groups<'a>, ending: Ending) -> Self {
+        Self { ended: vec![None; groups.all.len()], groups, ending }
+    }
+
+    pub(crate) fn note(&mut self, case: &'a str, verdict: Verdict) {
+        if !verdict.is_rejection() && verdict != Verdict::PC {
+            return;
+        }
+        for home in self.groups.homes(case) {
+            if !self.counts_in(home, case) {
+                continue;
+            }
+            let is_settled =
+                self.groups.outwards(home).all(|at| match self.groups.all[at].scoring {
+                    Scoring::All => true,
+                    scoring => scoring == Scoring::Min && verdict != Verdict::PC,
+                });
+            let (mut is_eager, mut child) = (is_settled && self.ending == Ending::Eagerly, case);
+            for at in self.groups.outwards(home) {
+                let group = self.groups.all[at];
+                if is_eager || (group.on_reject == OnReject::Break && verdict != Verdict::PC) {
+                    let both = self.ended[at].into_iter().chain([child]);
+                    self.ended[at] = both.min_by(|a, b| natural_order(a, b));
+                }
+                (is_eager, child) = (false, &group.name);
+            }
+        }
+    }
+
+    /// Whether a case comes before the end of its `home`, and that before the end of those around it.
+    pub(crate) fn counts_in(&self, home: usize, case: &str) -> bool {
+        let names = self.groups.outwards(home).map(|at| &*self.groups.all[at].name);
+        let mut steps = self.groups.outwards(home).zip([case].into_iter().chain(names));
+        steps.all(|(at, child)| self.ended[at].is_none_or(|end| natural_order(child, end).is_le()))
+    }
+
+    /// Whether any group still counts a case.
+    pub(crate) fn counts(&self, case: &str) -> bool {
+        self.groups.homes(case).into_iter().any(|home| self.counts_in(home, case))
     }
 }

@@ -5,18 +5,22 @@ mod build;
 mod edition;
 mod event;
 mod evidence;
+mod expectation;
 mod group;
 mod outcome;
 mod parts;
 mod problem;
 mod programs;
 mod report;
+mod score;
 mod settings;
 mod shard;
+mod tally;
 pub(crate) mod units;
 
 pub(crate) use self::{
-    backtrace::*, build::*, edition::*, event::*, evidence::*, group::*, outcome::*, parts::*,
-    problem::*, programs::*, report::*, settings::*, shard::*,
+    backtrace::*, build::*, edition::*, event::*, evidence::*, expectation::*, group::*,
+    outcome::*, parts::*, problem::*, programs::*, report::*, score::*, settings::*, shard::*,
+    tally::*,
 };
 pub(crate) use crate::plugin::api::verdict::Verdict;

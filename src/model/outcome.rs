@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::{
-    BuildError, CompileError, Difference, DifferenceKind, Evidence, Role, Score, Shortage,
+    BuildError, CompileError, Difference, DifferenceKind, Evidence, Role, Scale, Score, Shortage,
     ValueDifference, Verdict,
 };
 use crate::support::Diagnostic;
@@ -13,6 +13,8 @@ pub(crate) struct Outcome {
     pub verdict: Verdict,
     /// `None` if nothing was judged.
     pub score: Option<Score>,
+    /// In an optimisation problem: the best raw score on this input before this run.
+    pub best: Option<f64>,
     pub reason: Reason,
     /// What may explain a failure. On a case that passes, they are warnings.
     pub hints: Vec<Hint>,
@@ -24,24 +26,16 @@ pub(crate) struct Outcome {
 impl From<Reason> for Outcome {
     fn from(reason: Reason) -> Self {
         let verdict = reason.verdict();
+        let score =
+            if let Reason::Scored(score, _) = reason { Some(score) } else { verdict.score() };
         Self {
             verdict,
-            score: verdict.score(),
+            score,
+            best: None,
             reason,
             hints: Vec::new(),
             usage: None,
             evidence: Box::default(),
-        }
-    }
-}
-
-impl Verdict {
-    /// The score of a case that is all or nothing.
-    pub(crate) fn score(self) -> Option<Score> {
-        match self {
-            Self::AC => Some(Score::FULL),
-            Self::JE | Self::RAN | Self::SKIP => None,
-            _ => Some(Score(0.0)),
         }
     }
 }
@@ -74,6 +68,10 @@ pub(crate) struct Usage {
 #[derive(Clone, Debug)]
 pub(crate) enum Reason {
     Accepted,
+    /// With what the checker or the interactor said.
+    Scored(Score, String),
+    /// It ended well, and left no file of this name.
+    NoOutputFile(String),
     NotCompared,
     NoAnswer,
     Differs(Box<Difference>),
@@ -104,6 +102,8 @@ pub(crate) enum Reason {
     /// An error that the report names kept it from running.
     Obstructed(Diagnostic),
     AfterFailure,
+    /// Each group that has it has ended.
+    AfterGroup,
 }
 
 impl Reason {
@@ -112,8 +112,11 @@ impl Reason {
     pub(crate) fn verdict(&self) -> Verdict {
         match self {
             Self::Accepted => Verdict::AC,
+            Self::Scored(score, _) => score.verdict(),
             Self::NotCompared | Self::NoAnswer => Verdict::RAN,
-            Self::Differs(_) | Self::OtherValue(_) | Self::Rejected(..) => Verdict::WA,
+            Self::Differs(_) | Self::OtherValue(_) | Self::Rejected(..) | Self::NoOutputFile(_) => {
+                Verdict::WA
+            }
             Self::Failed(failure) => failure.verdict(),
             Self::DoesNotCompile(_) => Verdict::CE,
             Self::Helper(..)
@@ -123,7 +126,9 @@ impl Reason {
             | Self::AnswerNotJson(_)
             | Self::Untimed
             | Self::NeedsInput => Verdict::JE,
-            Self::Excused(_) | Self::Obstructed(_) | Self::AfterFailure => Verdict::SKIP,
+            Self::Excused(_) | Self::Obstructed(_) | Self::AfterFailure | Self::AfterGroup => {
+                Verdict::SKIP
+            }
         }
     }
 }
@@ -222,8 +227,16 @@ pub(crate) enum Malfunction {
     /// It ended as the other protocol would have it.
     WrongProtocol(i32, String),
     NoResult,
-    PartialScore(String),
-    AnotherPass,
+    /// Its score is not on this scale.
+    OutOfRange(f64, Scale),
+    /// It had to give a number, and gave this.
+    NoScore(String),
+    /// It gave testlib's `_pc`, and no `full_score` says of what.
+    Unscaled(String),
+    /// It gave two scores, or one for an output that it rejects.
+    Contradiction,
+    /// It asked for more than so many passes, or for one more after a rejection.
+    AnotherPass(u32),
     /// It is a checker beside an interactor that leaves it nothing.
     NothingToCheck,
 }
@@ -283,4 +296,8 @@ pub(crate) enum Hint {
     ReadsToEnd(&'static str),
     ComparesAccount,
     PassedBefore,
+    /// It happened in the pass with this number.
+    Pass(u32),
+    /// It wrote to standard output, and the problem has this file for that.
+    WritesToFile(String),
 }

@@ -6,7 +6,6 @@ use std::path::Path;
 
 use super::{Case, CaseData, MAIN, Problem, Programs};
 use crate::support::Diagnostic;
-use crate::support::text::is_within;
 
 /// What a case is for one part.
 #[derive(Clone, Debug)]
@@ -61,9 +60,10 @@ impl Problem {
         };
         let mut problem = self.clone();
         // A filter may have left out some cases of a group, which still count.
-        for group in &mut problem.groups {
-            let is_gone = |case: &&Case| is_within(&case.name, &group.name) && own(case).is_none();
-            group.cases -= self.cases.iter().filter(is_gone).count();
+        let gone = self.cases.iter().filter(|case| own(case).is_none());
+        let gone = self.grouping().count(gone.map(|case| &*case.name));
+        for (group, gone) in problem.groups.iter_mut().chain([&mut problem.whole]).zip(gone) {
+            group.cases -= gone;
         }
         problem.groups.retain(|group| group.cases > 0);
         problem.cases = self.cases.iter().filter_map(own).collect();

@@ -5,7 +5,9 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Edition, Excuse, Group, MAIN, PartCase, Programs, Settings, Skip};
+use super::{
+    Edition, Excuse, Grader, Group, Groups, MAIN, PartCase, Programs, Settings, Skip, TimeMargins,
+};
 use crate::support::{Diagnostic, Digest, Place};
 
 /// What an archive knows under one id. The trait of this name is one of its solutions.
@@ -22,6 +24,12 @@ pub(crate) struct Problem {
     /// What holds for an input that is no case, and for each case that does not say otherwise.
     pub settings: Settings,
     pub groups: Vec<Group>,
+    /// The group that has all its cases.
+    pub whole: Group,
+    pub time_margins: Option<TimeMargins>,
+    /// Whether its own file or a flag states its time limit.
+    pub has_time_limit: bool,
+    pub graders: Vec<Grader>,
     /// The names of its parts, if it has any, and the one that it has been narrowed to.
     pub parts: Vec<String>,
     pub part: Option<String>,
@@ -47,6 +55,28 @@ impl Problem {
         self.folder.join("problem.toml")
     }
 
+    pub(crate) fn grouping(&self) -> Groups<'_> {
+        Groups::new(&self.groups, &self.whole)
+    }
+
+    /// Whether its time limit is to follow from its margins, since it states none.
+    pub(crate) fn is_time_open(&self) -> bool {
+        self.time_margins.is_some() && !self.has_time_limit
+    }
+
+    /// The warning for judging it while that is so.
+    pub(crate) fn lacks_time_limit(&self) -> Diagnostic {
+        let (id, limit) = (&self.id, self.settings.limits().time);
+        let cure = format!("`casebook verify {id} --save-time-limit` derives and stores it");
+        Diagnostic::new(format!("no time limit is stated, so {limit:?} stands in; {cure}")).of(id)
+    }
+
+    /// The name of the solution that gives a generated case its answer. An optimisation problem
+    /// has none unless the case asks.
+    pub(crate) fn author_of<'a>(&self, case: &'a Generated) -> Option<&'a str> {
+        case.answer_from.as_deref().or(self.settings.objective.is_none().then_some(MAIN))
+    }
+
     /// What is wrong among its cases. The sound ones are still judged.
     pub(crate) fn errors(&self) -> impl Iterator<Item = Diagnostic> {
         let broken = self.cases.iter().filter_map(|case| match &case.data {
@@ -61,10 +91,21 @@ impl Problem {
         if let Some((why, place)) = &self.unsupported {
             return Some(place.says(format!("this problem cannot be judged: {why}")));
         }
-        let message = "this problem is interactive, but has no interactor; add \
-                       `register!(interactor = interact)` to its module, or `[interactor]` here";
-        (self.interactive && self.programs.interactor.is_none())
-            .then(|| Diagnostic::in_file(&self.toml_path(), message))
+        let Programs { checker, interactor, .. } = &self.programs;
+        let is_unchecked = checker.is_none() && interactor.is_none();
+        let message = if self.interactive && interactor.is_none() {
+            "this problem is interactive, but has no interactor; add \
+             `register!(interactor = interact)` to its module, or `[interactor]` here"
+        } else if self.settings.objective.is_some() && is_unchecked {
+            "this problem has an `objective`, but nothing gives a score; add \
+             `register!(scorer = score)` to its module, or `[checker]` here"
+        } else if self.settings.passes() > 1 && is_unchecked {
+            "this problem has `passes`, but nothing asks for a second one; add \
+             `register!(checker = check)` to its module, or `[checker]` here"
+        } else {
+            return None;
+        };
+        Some(Diagnostic::in_file(&self.toml_path(), message))
     }
 }
 
@@ -105,6 +146,8 @@ impl Case {
     /// Whether it has no answer, or none but what a solution would give now.
     pub(crate) fn is_unanswered(&self) -> bool {
         match &self.data {
+            // A scorer needs none.
+            _ if self.settings.objective.is_some() => false,
             CaseData::Stored { answer, .. } => matches!(answer, SavedAnswer::Missing(_)),
             CaseData::Generated(generated) => generated.checksum.is_none(),
             CaseData::Absent | CaseData::Broken(_) => false,
@@ -147,16 +190,14 @@ pub(crate) enum SavedAnswer {
 #[derive(Clone, Debug)]
 pub(crate) struct Generated {
     pub seed: u64,
-    pub size: usize,
+    /// With none, the largest that its generator supports.
+    pub size: Option<usize>,
+    pub generator: Option<String>,
+    pub args: Vec<String>,
     pub answer_from: Option<String>,
     pub checksum: Option<Checksum>,
-}
-
-impl Generated {
-    /// The name of the solution that gives the answer.
-    pub(crate) fn author(&self) -> &str {
-        self.answer_from.as_deref().unwrap_or(MAIN)
-    }
+    /// Whether it is one of a range of seeds, which has no place for checksums.
+    pub is_in_range: bool,
 }
 
 /// What a generated case was when it was recorded, written `INPUT-ANSWER`.

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Edition, Verdict};
+use super::units::{Memory, Time};
+use super::{Edition, Expectation, ExpectedScore, FileName, Verdict};
 use crate::support::{Diagnostic, Place, text};
 
 /// The name of the solution that commands take unless told otherwise.
@@ -17,7 +18,9 @@ pub(crate) struct Programs {
     pub checker: Option<Helper>,
     pub interactor: Option<Helper>,
     pub validators: Vec<Helper>,
-    pub generator: Option<Helper>,
+    pub generators: Vec<Helper>,
+    /// What scores the groups with `scoring = "custom"`.
+    pub aggregator: Option<Helper>,
     /// Whether a solution is a function, so that outputs are JSON.
     pub has_function: bool,
     /// Whether the main solution is the `main` of a plain program.
@@ -31,6 +34,7 @@ pub(crate) enum Role {
     Interactor,
     Validator,
     Generator,
+    Aggregator,
 }
 
 impl fmt::Display for Role {
@@ -48,6 +52,8 @@ pub(crate) enum Code {
         entry: usize,
         /// Whether the plug-in holds other problems too.
         is_shared: bool,
+        /// Whether it is the `main` of a plain program.
+        is_plain: bool,
     },
     Source(Source),
     /// A bundle that has been compiled.
@@ -66,8 +72,24 @@ pub(crate) struct Source {
     pub flags: Vec<String>,
     /// That of its problem, which matters if it is in Rust.
     pub edition: Option<Edition>,
+    /// For a solution: those of its problem.
+    pub graders: Vec<Grader>,
+    /// Whether `verify` goes on without it where its language is not installed.
+    pub is_optional: bool,
     /// The table that names it.
     pub declared: Place,
+}
+
+/// Files that each outside solution in one language is built together with.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table")]
+pub(crate) struct Grader {
+    /// With none, it is for every language that has no grader of its own.
+    pub language: Option<String>,
+    /// A folder stands for what is in it.
+    pub files: Vec<PathBuf>,
+    /// What the solution's file is called among them, if they import it.
+    pub solution_name: Option<FileName>,
 }
 
 impl Code {
@@ -87,28 +109,41 @@ pub(crate) struct Solution {
     pub expectation: Expectation,
     /// The largest size at which it serves as a reference.
     pub max_size: Option<usize>,
+    /// Whether the time limit keeps its margin above it, if that is not to follow from its expectation.
+    pub sets_time_limit: Option<bool>,
 }
 
 impl Solution {
     /// One that is expected to pass.
     pub(crate) fn new(name: impl Into<String>, code: Code) -> Self {
-        Self { name: name.into(), code, expectation: Expectation::default(), max_size: None }
+        Self {
+            name: name.into(),
+            code,
+            expectation: Expectation::default(),
+            max_size: None,
+            sets_time_limit: None,
+        }
     }
 
     pub(crate) fn expecting(self, expect: Vec<Verdict>, allow: Vec<Verdict>) -> Self {
-        Self { expectation: Expectation { expect, allow }, ..self }
+        Self { expectation: Expectation::of(expect, allow), ..self }
     }
 }
 
-/// A checker, an interactor, a validator or a generator.
+/// A checker, an interactor, a validator, a generator or an aggregator.
 #[derive(Clone)]
 pub(crate) struct Helper {
+    /// It tells generators apart.
+    pub name: String,
     pub code: Code,
     /// `None` for a registered function, and for a generator.
     pub protocol: Option<Protocol>,
     pub args: Vec<String>,
     /// The largest size that a generator supports.
     pub max_size: Option<usize>,
+    /// Its own limits, where it states any.
+    pub time_limit: Option<Time>,
+    pub memory_limit: Option<Memory>,
 }
 
 impl Helper {
@@ -121,46 +156,29 @@ impl Helper {
     }
 
     pub(crate) fn new(code: Code, protocol: Option<Protocol>) -> Self {
-        Self { code, protocol, args: Vec::new(), max_size: None }
+        let (args, max_size, time_limit, memory_limit) = Default::default();
+        Self { name: MAIN.into(), code, protocol, args, max_size, time_limit, memory_limit }
     }
 }
 
 /// How an outside checker, validator or interactor is called, and how it answers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[serde(rename_all = "kebab-case")]
 pub(crate) enum Protocol {
     Testlib,
     Kattis,
+    Cms,
+    /// The tools of AtCoder's heuristic contests, which print `Score = N`.
+    Ahc,
+    Codejam,
+    /// Those judges of Code Jam that write their verdict to a file.
+    CodejamStatus,
 }
 
-/// The verdicts that a solution is meant to get.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Expectation {
-    /// Some case must get one of these, unless the list is empty or has `AC`.
-    pub expect: Vec<Verdict>,
-    pub allow: Vec<Verdict>,
-}
-
-impl Expectation {
-    pub(crate) fn permits(&self, verdict: Verdict) -> bool {
-        verdict == Verdict::AC || self.expect.contains(&verdict) || self.allow.contains(&verdict)
-    }
-
-    /// Whether these verdicts include the failure that is required, if one is.
-    pub(crate) fn is_shown_by(&self, mut verdicts: impl Iterator<Item = Verdict>) -> bool {
-        self.expect.is_empty()
-            || self.expect.contains(&Verdict::AC)
-            || verdicts.any(|verdict| self.expect.contains(&verdict))
-    }
-
-    pub(crate) fn is_only_accepted(&self) -> bool {
-        self.expect.iter().chain(&self.allow).all(|&verdict| verdict == Verdict::AC)
-    }
-
-    /// Whether its output can be trusted whenever it finishes.
-    pub(crate) fn is_never_wrong(&self) -> bool {
-        let mut verdicts = self.expect.iter().chain(&self.allow);
-        verdicts.all(|verdict| matches!(verdict, Verdict::AC | Verdict::TLE | Verdict::MLE))
+impl Protocol {
+    /// Whether it has a convention for anything but a checker.
+    pub(crate) fn has_every_role(self) -> bool {
+        matches!(self, Self::Testlib | Self::Kattis)
     }
 }
 
@@ -171,7 +189,8 @@ impl Programs {
             (Role::Checker, self.checker.as_slice()),
             (Role::Interactor, self.interactor.as_slice()),
             (Role::Validator, &self.validators),
-            (Role::Generator, self.generator.as_slice()),
+            (Role::Generator, &self.generators),
+            (Role::Aggregator, self.aggregator.as_slice()),
         ];
         all.into_iter().flat_map(|(role, helpers)| helpers.iter().map(move |it| (role, it)))
     }
@@ -198,7 +217,17 @@ impl Programs {
         let earlier = match role {
             Role::Checker => self.checker.replace(new),
             Role::Interactor => self.interactor.replace(new),
-            Role::Generator => self.generator.replace(new),
+            Role::Aggregator => self.aggregator.replace(new),
+            Role::Generator if self.generators.iter().any(|other| other.name == new.name) => {
+                return Err(place.says(
+                    "this generator is a duplicate; give it a name of its own, as in \
+                     `register!(generator = trees, name = \"trees\")` or `[generators.trees]`",
+                ));
+            }
+            Role::Generator => {
+                self.generators.push(new);
+                None
+            }
             Role::Validator => {
                 self.validators.push(new);
                 None
@@ -223,19 +252,53 @@ impl Programs {
         Ok(self)
     }
 
-    /// The solution with this name. For `main`, the first that is expected to pass stands in.
+    /// The solution with this name. For `main`, the first that is expected to pass stands in, or else
+    /// the one that is expected to earn the most.
     pub(crate) fn solution(&self, name: &str) -> Result<&Solution, Diagnostic> {
-        let stands_in = |it: &&Solution| name == MAIN && it.expectation.is_only_accepted();
-        let found = self.solutions.iter().find(|solution| solution.name == name);
-        found.or_else(|| self.solutions.iter().find(stands_in)).ok_or_else(|| {
-            let names: Vec<&str> = self.solutions.iter().map(|it| it.name.as_str()).collect();
-            let cure = match text::suggest(name, names.iter().copied()) {
-                near if near.is_empty() && !names.is_empty() => {
-                    format!("; it has {}", names.join(", "))
-                }
-                near => near,
+        let stand_in = || {
+            let first = |test: fn(&Expectation) -> bool| {
+                self.solutions.iter().find(|it| test(&it.expectation))
             };
-            Diagnostic::new(format!("the problem has no solution `{name}`{cure}"))
+            let scored =
+                self.solutions.iter().rev().filter_map(|it| match it.expectation.score? {
+                    ExpectedScore::Between(least, _) => Some((least, it)),
+                    ExpectedScore::Partial => None,
+                });
+            let best = || Some(scored.max_by(|a, b| a.0.total_cmp(&b.0))?.1);
+            first(Expectation::is_only_accepted)
+                .or_else(|| first(Expectation::is_accepted))
+                .or_else(best)
+        };
+        let found = self.solutions.iter().find(|solution| solution.name == name);
+        found.or_else(|| stand_in().filter(|_| name == MAIN)).ok_or_else(|| {
+            unknown("solution", name, self.solutions.iter().map(|it| it.name.as_str()).collect())
         })
     }
+
+    /// The generator with this name. With none: the one without a name, or else the only one.
+    pub(crate) fn generator(&self, name: Option<&str>) -> Result<&Helper, Diagnostic> {
+        let names = Vec::from_iter(self.generators.iter().map(|it| it.name.as_str()));
+        let found = self.generators.iter().find(|it| it.name == name.unwrap_or(MAIN));
+        match (found, name, &self.generators[..]) {
+            (Some(found), ..) | (_, None, [found]) => Ok(found),
+            (_, _, []) => Err(Diagnostic::new(
+                "the problem has no generator; add `register!(generator = generate)` to its module, \
+                 or `[generator]` to its problem.toml",
+            )),
+            (_, Some(name), _) => Err(unknown("generator", name, names)),
+            (_, None, _) => Err(Diagnostic::new(format!(
+                "the problem has several generators; choose one of {} with `--generator`, or in a case with `generator`",
+                names.join(", ")
+            ))),
+        }
+    }
+}
+
+/// The error for a `name` that is none of `names`.
+pub(crate) fn unknown(kind: &str, name: &str, names: Vec<&str>) -> Diagnostic {
+    let cure = match text::suggest(name, names.iter().copied()) {
+        near if near.is_empty() && !names.is_empty() => format!("; it has {}", names.join(", ")),
+        near => near,
+    };
+    Diagnostic::new(format!("the problem has no {kind} `{name}`{cure}"))
 }

@@ -1,9 +1,13 @@
 //! What a run found. The names of serialised fields are a promise.
 
+use std::collections::HashMap;
+
 use serde::de::{self, Deserializer};
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::{Group, Limits, Outcome, Problem, Shard, Verdict};
+use super::{
+    Aggregate, Group, GroupTree, Groups, Limits, Mark, Objective, Outcome, Problem, Shard, Verdict,
+};
 use crate::support::Diagnostic;
 
 /// The `format` of JSON reports.
@@ -94,6 +98,21 @@ pub(crate) struct Heading {
     /// How many results it has.
     pub cases: usize,
     pub groups: Vec<Group>,
+    /// The rules of the problem as a whole, where it has any.
+    #[serde(default, skip_serializing_if = "has_no_rules")]
+    pub whole: Group,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub objective: Option<Objective>,
+    /// The points earned and on offer, or else the total of the raw scores.
+    pub score: Option<f64>,
+    pub max_score: Option<f64>,
+    /// Of each case against its best. One that failed counts as 0.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mean_relative: Option<f64>,
+}
+
+fn has_no_rules(whole: &Group) -> bool {
+    whole.points.is_none() && super::is_default(&(whole.scoring, whole.on_reject))
 }
 
 impl Heading {
@@ -116,12 +135,44 @@ impl Heading {
             url: problem.url.clone(),
             cases: problem.cases.len(),
             groups: problem.groups.clone(),
+            whole: problem.whole.clone(),
+            objective: problem.settings.objective,
+            score: None,
+            max_score: None,
+            mean_relative: None,
         }
+    }
+
+    /// Works out its scores from the marks of its cases, and the best that each input had before.
+    pub(crate) fn settle(
+        &mut self,
+        marks: &[Mark<'_>],
+        bests: &[Option<f64>],
+        aggregate: Aggregate<'_>,
+    ) {
+        let tree = GroupTree::new(Groups::new(&self.groups, &self.whole), marks, aggregate);
+        let earned = tree.descendants().into_iter().chain([&tree]);
+        let earned: HashMap<_, _> =
+            earned.filter_map(|it| Some((&it.group.name, it.points?.0))).collect();
+        for group in self.groups.iter_mut().chain([&mut self.whole]) {
+            group.score = earned.get(&group.name).copied();
+        }
+        (self.score, self.max_score) = tree.points.unzip();
+        if let Some(objective) = self.objective {
+            let raw = marks.iter().filter_map(|it| it.score?.raw());
+            self.score = self.score.or(raw.reduce(|a, b| a + b));
+            self.mean_relative = objective.mean_relative(marks, bests);
+        }
+    }
+
+    /// How these marks fare in its groups, once it has been settled.
+    pub(crate) fn tree(&self, marks: &[Mark<'_>]) -> GroupTree {
+        GroupTree::new(Groups::new(&self.groups, &self.whole), marks, &mut |group, _| group.score)
     }
 }
 
 /// One solution on one case, by their names.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct CaseId {
     pub problem: String,
     pub solution: String,
@@ -136,6 +187,10 @@ pub(crate) struct CaseResult {
 }
 
 impl CaseResult {
+    pub(crate) fn mark(&self) -> Mark<'_> {
+        Mark { name: &self.id.case, verdict: self.outcome.verdict, score: self.outcome.score }
+    }
+
     pub(crate) fn status(&self) -> Status {
         Status::of_case(self.outcome.verdict, self.outcome.fails())
     }
@@ -157,7 +212,7 @@ impl Verdict {
     pub(crate) fn named(name: &str) -> Result<Self, String> {
         let found = Self::ALL.into_iter().find(|it| it.to_string().eq_ignore_ascii_case(name));
         found.ok_or_else(|| {
-            format!("`{name}` is not a verdict; write AC, WA, TLE, MLE, OLE, RE or CE")
+            format!("`{name}` is not a verdict; write AC, PC, WA, TLE, MLE, OLE, RE or CE")
         })
     }
 }

@@ -1,19 +1,23 @@
 //! The keys that the archive, a problem, a group and a case share, and what follows from them.
 
+use std::num::NonZeroU32;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 use super::units::{Memory, Size, Time};
+use super::{Objective, Scale};
+use crate::support::paths;
 
-/// Calls a macro with some tokens and then every key but the tolerance, which TOML spells in three.
+/// Calls a macro with some tokens and then each key that every level spells as it is here.
 macro_rules! settings_keys {
     ($then:ident! $tokens:tt) => {
         $then! {
             $tokens
             time_limit: Time, memory_limit: Memory, output_limit: Size, compare: Compare,
             ignore_case: bool, any_order: AnyOrder, raw_files: bool, trim_input: bool, skip: Skip, optional: bool,
-            checker_args: Vec<String>, validator_args: Vec<String>
+            checker_args: Vec<String>, validator_args: Vec<String>, input_file: FileName,
+            output_file: FileName, passes: NonZeroU32, full_score: Scale, valid_answers: bool
         }
     };
 }
@@ -41,7 +45,7 @@ macro_rules! settings {
         }
     };
 }
-settings_keys!(settings! { tolerance: Tolerance });
+settings_keys!(settings! { tolerance: Tolerance, objective: Objective, group: String });
 
 impl Settings {
     pub(crate) fn limits(&self) -> Limits {
@@ -66,6 +70,16 @@ impl Settings {
             tolerance: self.tolerance.filter(|it| it.absolute.or(it.relative).is_some()),
             raw_files: self.raw_files == Some(true),
         }
+    }
+
+    /// What the number from a checker means.
+    pub(crate) fn scale(&self) -> Scale {
+        self.full_score.or(self.objective.map(|_| Scale::Raw)).unwrap_or(Scale::OutOf(1.0))
+    }
+
+    /// How often a solution may run on one case.
+    pub(crate) fn passes(&self) -> u32 {
+        self.passes.map_or(1, NonZeroU32::get)
     }
 
     pub(crate) fn skips(&self) -> bool {
@@ -93,6 +107,23 @@ impl TryFrom<toml::Value> for Skip {
             toml::Value::Boolean(false) => Ok(Self(None)),
             _ => Err("say why, as in `skip = \"not solved yet\"`, or write `skip = false`"),
         }
+    }
+}
+
+/// The name of a file in a solution's own folder.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub(crate) struct FileName(pub String);
+
+impl TryFrom<String> for FileName {
+    type Error = &'static str;
+
+    fn try_from(name: String) -> Result<Self, Self::Error> {
+        let is_plain =
+            !name.is_empty() && !name.contains(['/', '\\']) && paths::portable(&name) == name;
+        is_plain
+            .then_some(Self(name))
+            .ok_or("write a file's name with no folder, such as \"sum.in\"")
     }
 }
 
@@ -164,6 +195,8 @@ impl From<Compare> for Rule {
 pub(crate) enum Compare {
     #[default]
     Tokens,
+    /// The tokens of each line.
+    Rows,
     Lines,
     Exact,
     Json,

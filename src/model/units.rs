@@ -24,6 +24,10 @@ pub(crate) struct Memory(pub u64);
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Amount(pub f64);
 
+/// A number from 1 to 1,000.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Factor(pub f64);
+
 /// An [`Amount`], or `"none"`, which takes back the tolerance of an outer level.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct ErrorBound(pub Option<f64>);
@@ -105,6 +109,17 @@ impl FromStr for Amount {
     }
 }
 
+impl FromStr for Factor {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text.trim().parse() {
+            Ok(number @ 1.0..=1000.0) => Ok(Self(number)),
+            _ => Err(format!("`{text}` will not do; write a number from 1 to 1000")),
+        }
+    }
+}
+
 impl FromStr for ErrorBound {
     type Err = String;
 
@@ -145,7 +160,7 @@ macro_rules! deserialize_by_parsing {
         }
     )*};
 }
-deserialize_by_parsing!(Time Size Memory Amount ErrorBound);
+deserialize_by_parsing!(Time Size Memory Amount Factor ErrorBound);
 
 impl Serialize for Time {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
@@ -176,6 +191,12 @@ impl Serialize for Amount {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
         let whole = self.0 as i64;
         if whole as f64 == self.0 { to.serialize_i64(whole) } else { to.serialize_f64(self.0) }
+    }
+}
+
+impl Serialize for Factor {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        Amount(self.0).serialize(to)
     }
 }
 

@@ -17,6 +17,11 @@ pub mod exports {
     pub use super::api::problem::{Check, Problem};
     pub use super::api::rng::Rng;
 
+    /// What a checker, a validator, a generator or an interactor is told about the case at hand.
+    pub mod case {
+        pub use crate::plugin::api::case::{arg, args, group, next_pass, pass};
+    }
+
     /// What a function that is registered with `register!(function = …)` can take and return.
     pub mod json {
         pub use crate::plugin::api::json::Json;

@@ -27,26 +27,32 @@ struct Test {
 
 /// The whole document.
 pub(crate) fn document(report: &Document) -> String {
-    let mut suites: Vec<(String, Vec<Test>)> = Vec::new();
+    let mut suites: Vec<(String, String, Vec<Test>)> = Vec::new();
     for (heading, results) in report.sections() {
         let name = text::escape(&heading.problem) + &aside(&heading.solution);
         let tests = results.iter().map(|result| of_case(&name, result)).collect();
-        suites.push((name, tests));
+        let scores = [
+            ("score", heading.score),
+            ("max_score", heading.max_score),
+            ("mean_relative", heading.mean_relative),
+        ];
+        suites.push((name, properties("    ", &scores), tests));
     }
     let interruption = report.interrupted.then(|| Diagnostic::new("the run was interrupted"));
     let errors: Vec<Test> =
         report.errors.iter().chain(&interruption).zip(1..).map(of_error).collect();
     if !errors.is_empty() {
-        suites.push((SETUP.into(), errors));
+        suites.push((SETUP.into(), String::new(), errors));
     }
 
     let mut out = String::from("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
-    let all = suites.iter().flat_map(|(_, tests)| tests);
+    let all = suites.iter().flat_map(|(.., tests)| tests);
     let _ = writeln!(out, "<testsuites name=\"casebook\" {}>", totals(all));
-    for (name, tests) in &suites {
+    for (name, properties, tests) in &suites {
         let skipped = tests.iter().filter(|test| test.mark == Some(Mark::Skipped)).count();
         let (name, totals) = (escape(name), totals(tests.iter()));
         let _ = writeln!(out, "  <testsuite name=\"{name}\" {totals} skipped=\"{skipped}\">");
+        out += properties;
         out.extend(tests.iter().map(|test| test.xml.as_str()));
         out += "  </testsuite>\n";
     }
@@ -56,6 +62,15 @@ pub(crate) fn document(report: &Document) -> String {
 /// Text for an element or an attribute. What XML forbids becomes a visible escape.
 fn escape(words: &str) -> String {
     maud::html!((text::escape_lines(words))).into_string()
+}
+
+/// The element for those of `scores` that there are, if there are any.
+fn properties(indent: &str, scores: &[(&str, Option<f64>)]) -> String {
+    let each = scores.iter().filter_map(|&(name, score)| {
+        Some(format!("<property name=\"{name}\" value=\"{}\"/>", score?))
+    });
+    let all = Some(String::from_iter(each)).filter(|all| !all.is_empty());
+    all.map(|all| format!("{indent}<properties>{all}</properties>\n")).unwrap_or_default()
 }
 
 fn totals<'a>(tests: impl Iterator<Item = &'a Test> + Clone) -> String {
@@ -88,6 +103,8 @@ fn of_case(suite: &str, result: &Record) -> Test {
         Some(Mark::Failure) => explained("failure"),
         Some(Mark::Error) => explained("error"),
     };
+    let score = result.score.filter(|_| result.raw || verdict == Verdict::PC);
+    inner.insert_str(0, &properties("      ", &[("score", score)]));
     if !result.stderr.is_empty() {
         let _ = writeln!(inner, "      <system-err>{}</system-err>", escape(&result.stderr));
     }

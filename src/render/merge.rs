@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
-use super::Document;
 use super::text::escape;
-use crate::model::{FORMAT, Shard};
+use super::{Document, Record};
+use crate::model::{FORMAT, Score, Shard};
 use crate::support::json::Sort;
 use crate::support::{Diagnostic, text};
 
@@ -64,7 +64,6 @@ fn read(file: &Path) -> Result<Document, Diagnostic> {
     }
     // Words are taken to be safe to show, which a file does not promise.
     for record in &mut report.cases {
-        record.score = record.score.or(record.verdict.score());
         let details = record.details.iter_mut().flat_map(|it| [&mut it.title, &mut it.text]);
         for words in [&mut record.message, &mut record.stderr]
             .into_iter()
@@ -72,6 +71,18 @@ fn read(file: &Path) -> Result<Document, Diagnostic> {
             .chain(details)
         {
             *words = Vec::from_iter(words.split('\n').map(escape)).join("\n");
+        }
+    }
+    let mut rest = &mut report.cases[..];
+    for heading in &mut report.problems {
+        let records = rest.split_off_mut(..heading.cases).unwrap_or_default();
+        // The first release had points, and wrote no scores.
+        if heading.score.is_none() && heading.objective.is_none() {
+            for record in records.iter_mut() {
+                record.score = record.score.or(record.verdict.score().map(Score::number));
+            }
+            heading
+                .settle(&Vec::from_iter(records.iter().map(Record::mark)), &[], &mut |_, _| None);
         }
     }
     Ok(report)

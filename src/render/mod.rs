@@ -16,6 +16,7 @@ pub(crate) mod profile;
 mod record;
 pub(crate) mod recording;
 mod reporter;
+mod scores;
 pub(crate) mod stress;
 mod style;
 mod table;

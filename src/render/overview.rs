@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::record::{self, Record};
 use super::style::{self, DIM, WARNING, paint};
-use super::{markdown, text};
+use super::{markdown, scores, text};
 use crate::model::{Heading, Verdict};
 
 /// With more problems than this, those that pass get no table of their own.
@@ -23,7 +23,6 @@ pub(super) struct Standing<'a> {
     /// That of the first case among the gravest.
     pub verdict: Verdict,
     pub passed: usize,
-    pub points: Option<(f64, f64)>,
     pub total: Option<Duration>,
     /// Whether a case was stopped, which makes the total a lower bound.
     pub killed: bool,
@@ -38,8 +37,9 @@ pub(super) fn gravity(verdict: Verdict) -> u8 {
     match verdict {
         Verdict::AC => 0,
         Verdict::RAN | Verdict::SKIP => 1,
-        Verdict::JE => 3,
-        _ => 2,
+        Verdict::PC => 2,
+        Verdict::JE => 4,
+        _ => 3,
     }
 }
 
@@ -59,7 +59,6 @@ impl<'a> Standing<'a> {
             heading,
             verdict: verdict.unwrap_or(Verdict::SKIP),
             passed: records.clone().filter(|it| it.verdict == Verdict::AC).count(),
-            points: record::groups(heading, records.clone()).points,
             total: records
                 .clone()
                 .filter_map(|it| it.cpu)
@@ -93,7 +92,7 @@ impl<'a> Standing<'a> {
         let slowest = |cell: fn(&Record) -> Option<String>| self.slowest.and_then(cell);
         [
             Some(format!("{}/{}", self.passed, self.heading.cases)),
-            self.points.map(record::fraction),
+            scores::total(self.heading),
             self.total.map(|total| text::at_least(self.killed, total)),
             slowest(|it| Some(text::at_least(it.killed, it.cpu?))),
             slowest(|it| Some(text::percent(it.share_of_limit()?).replace("under ", "<"))),

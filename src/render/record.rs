@@ -10,7 +10,8 @@ use super::overview::{self, Standing};
 use super::style::Conclusion;
 use super::{Invocation, failures, text, words};
 use crate::model::{
-    CaseId, CaseResult, GroupTree, Heading, Hint, MAIN, Report, Score, Status, Verdict, millis,
+    CaseId, CaseResult, GroupTree, Heading, Hint, MAIN, Mark, Report, Score, Status, Verdict,
+    millis,
 };
 use crate::support::Diagnostic;
 
@@ -25,7 +26,13 @@ pub(crate) struct Record {
     pub verdict: Verdict,
     /// Whether it fails the run. `SKIP` does not, nor `RAN` where nothing was to be compared.
     pub failed: bool,
-    pub score: Option<Score>,
+    /// A share from 0 to 1, unless it is `raw`.
+    pub score: Option<f64>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub raw: bool,
+    /// In an optimisation problem: the best score on this input before this run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub best: Option<f64>,
     #[serde(rename = "cpu_ms", with = "millis")]
     pub cpu: Option<Duration>,
     #[serde(rename = "wall_ms", with = "millis")]
@@ -69,7 +76,9 @@ impl Record {
             id: id.clone(),
             verdict: outcome.verdict,
             failed,
-            score: outcome.score,
+            score: outcome.score.map(Score::number),
+            raw: outcome.score.is_some_and(|it| it.raw().is_some()),
+            best: outcome.best,
             cpu: usage.and_then(|usage| usage.cpu),
             wall: usage.map(|usage| usage.wall),
             peak_kib: usage.and_then(|usage| usage.peak).map(|peak| peak >> 10),
@@ -84,6 +93,15 @@ impl Record {
             stderr: if whole_stderr { stderr } else { text::abridge(&stderr, 20) },
             rerun: (failed && outcome.verdict != Verdict::CE).then(|| invocation.rerun(id)),
         }
+    }
+
+    pub(super) fn mark(&self) -> Mark<'_> {
+        let score = self.score.map(if self.raw { Score::Raw } else { Score::Share });
+        Mark { name: &self.id.case, verdict: self.verdict, score }
+    }
+
+    pub(super) fn raw_score(&self) -> Option<f64> {
+        self.score.filter(|_| self.raw)
     }
 
     /// The first line of the message.
@@ -169,19 +187,7 @@ pub(super) fn groups<'a>(
     heading: &Heading,
     records: impl IntoIterator<Item = &'a Record>,
 ) -> GroupTree {
-    let scores = records.into_iter().map(|it| (&*it.id.case, it.score));
-    GroupTree::new(&heading.groups, &Vec::from_iter(scores))
-}
-
-/// `, 30/100 points`, if they are known.
-pub(super) fn points(tree: &GroupTree) -> String {
-    tree.points.map(|points| format!(", {} points", fraction(points))).unwrap_or_default()
-}
-
-/// `30/100`. A sum of decimal fractions errs in its last digits.
-pub(super) fn fraction((earned, offered): (f64, f64)) -> String {
-    let round = |sum: f64| (sum * 1e6).round() / 1e6;
-    format!("{}/{}", round(earned), round(offered))
+    heading.tree(&Vec::from_iter(records.into_iter().map(Record::mark)))
 }
 
 /// ` (brute)`, or nothing for the main solution.

@@ -11,7 +11,7 @@ use super::console::Console;
 use super::record::{self, Document, Record};
 use super::style::{BAD, DIM, WARNING, paint};
 use super::table::{self, Table};
-use super::{Invocation, failures, overview, problems, recording, stress, text};
+use super::{Invocation, failures, overview, problems, recording, scores, stress, text};
 use crate::execute::Cancel;
 use crate::model::{CaseResult, Event, Heading, Observer, Progress, Report, Stage};
 use crate::support::Diagnostic;
@@ -163,10 +163,8 @@ impl Reporter {
                 self.stream(&Event::CaseStarted(&record.id));
                 self.show(record);
             }
-            self.stream(&Event::ProblemFinished {
-                problem: &heading.problem,
-                solution: &heading.solution,
-            });
+            self.stream(&Event::finished(heading));
+            self.close_table(heading);
         }
     }
 
@@ -177,6 +175,7 @@ impl Reporter {
             self.say(failures::of_solution(heading, records, self.verbosity.all_cases));
         }
         if tables {
+            self.say(scores::comparisons(report.sections()));
             self.say(overview::table(report.standings(), self.verbosity.all_cases));
         }
         self.end_warnings();
@@ -228,6 +227,13 @@ impl Reporter {
             if !state.is_brief {
                 state.console.print(&caption);
             }
+        }
+    }
+
+    fn close_table(&self, heading: &Heading) {
+        let State { console, table, held, .. } = &mut *self.state();
+        if let Some(table) = table.take().filter(|_| held.is_none()) {
+            console.print(&table.totals(heading));
         }
     }
 
@@ -313,7 +319,8 @@ impl Observer for Reporter {
                     .remarkable
                     .extend((!result.outcome.hints.is_empty()).then(|| result.clone()));
             }
-            Event::ProblemFinished { .. } => {
+            Event::ProblemFinished { heading, .. } => {
+                self.close_table(heading);
                 let results = std::mem::take(&mut self.state().remarkable);
                 record::case_warnings(&results)
                     .iter()

@@ -25,7 +25,7 @@ fn of_verdict(verdict: Verdict) -> Style {
     match verdict {
         Verdict::AC => GOOD,
         Verdict::WA | Verdict::RE | Verdict::CE => BAD,
-        Verdict::TLE | Verdict::MLE | Verdict::OLE | Verdict::RAN => WARNING,
+        Verdict::TLE | Verdict::MLE | Verdict::OLE | Verdict::PC | Verdict::RAN => WARNING,
         Verdict::JE => AnsiColor::Magenta.on_default().bold(),
         Verdict::SKIP => DIM,
     }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::record::{self, Record};
 use super::style::{self, BAD, BOLD, DIM, GOOD, WARNING, pad, paint};
-use super::{Verbosity, text};
+use super::{Verbosity, scores, text};
 use crate::model::{Heading, MAIN, Verdict};
 
 /// Stands for a figure that the system does not give.
@@ -13,6 +13,9 @@ const UNKNOWN: &str = "?";
 
 /// A problem with more cases than this has its runs of passing ones folded.
 const FOLD_ABOVE: usize = 20;
+
+/// With raw scores, so many.
+const SCORES: usize = 100;
 
 /// How many failures of a problem get a row each.
 const ROWS: usize = 30;
@@ -60,6 +63,8 @@ impl Table {
         let many =
             if result.failed { self.failures > ROWS } else { self.heading.cases > FOLD_ABOVE };
         let has_log = self.verbosity.stderr && !result.stderr.is_empty();
+        // Scores are what such a table is read for.
+        let many = many && !(result.raw && self.heading.cases <= SCORES);
         let folds = (not_run || many) && !has_log && !self.verbosity.all_cases;
         let alike = |held: &Record| {
             held.verdict == result.verdict && (!not_run || held.message == result.message)
@@ -79,7 +84,7 @@ impl Table {
             );
         }
         if self.results.len() == self.heading.cases {
-            rows += &(self.release() + &self.totals());
+            rows += &self.release();
         }
         rows
     }
@@ -106,26 +111,23 @@ impl Table {
             );
         }
         if held.len() == 1 || first.wall.is_none() {
-            let _ = write!(row, "  {}", text::clip(first.summary(), 120));
+            let score = scores::of_case(first, self.heading.objective);
+            row.extend(
+                score
+                    .into_iter()
+                    .chain([text::clip(first.summary(), 120)])
+                    .map(|it| format!("  {it}")),
+            );
         }
         row.trim_end().to_owned() + "\n"
     }
 
-    fn totals(&self) -> String {
-        let (mut lines, tree) = (String::new(), record::groups(&self.heading, &self.results));
+    /// The last lines, given the heading with its scores.
+    pub(super) fn totals(&self, heading: &Heading) -> String {
+        let (mut lines, tree) = (String::new(), record::groups(heading, &self.results));
         for inner in tree.descendants() {
-            let (group, points) = (&inner.group, record::points(inner));
-            let rest = if points.is_empty() && inner.selected < group.cases {
-                ", the rest not selected"
-            } else {
-                &points
-            };
-            let line = format!(
-                "group {}: {} of {} passed{rest}",
-                text::escape(&group.name),
-                inner.passed,
-                group.cases
-            );
+            let line =
+                format!("group {}: {}", text::escape(&inner.group.name), scores::of_group(inner));
             let _ = writeln!(lines, "  {}", paint(DIM, line));
         }
         let passed = self.results.iter().filter(|result| result.verdict == Verdict::AC).count();
@@ -135,7 +137,7 @@ impl Table {
             false => WARNING,
         };
         let share = paint(look, format_args!("{passed} of {} passed", self.results.len()));
-        let _ = write!(lines, "  {share}{}", record::points(&tree));
+        let _ = write!(lines, "  {share}{}", scores::of_solution(heading));
         let timed = self.results.iter().filter_map(|it| Some((it.cpu?, it.time_limit?, it)));
         if let Some((cpu, limit, slowest)) = timed.clone().max_by_key(|(cpu, ..)| *cpu) {
             let (share, sum) =

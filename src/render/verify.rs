@@ -1,15 +1,21 @@
 //! The report of `verify`: each problem's solutions against its groups, and what was found.
 
+use std::collections::HashSet;
 use std::fmt::Write;
+use std::time::Duration;
 
 use serde::Serialize;
 
 use super::record::{self, Document, Record};
 use super::style::{self, BAD, BOLD, Conclusion, DIM, GOOD, WARNING, paint};
-use super::{Invocation, Reporter, text, words};
-use crate::model::{Heading, Hint, Role, Status, Verdict};
+use super::{Invocation, Reporter, scores, text, words};
+use crate::model::{
+    Expectation, ExpectedScore, GroupTree, Heading, Hint, Role, Status, Verdict, millis,
+};
 use crate::support::text::is_within;
-use crate::workflows::verify::{Audit, Audited, Finding, Flaw, Junk, Severity};
+use crate::workflows::verify::{
+    Audit, Audited, Bound, Finding, Flaw, Junk, Origin, Severity, TimeRange,
+};
 
 /// How many findings of one problem are shown without `-v`.
 const SHOWN: usize = 10;
@@ -21,8 +27,21 @@ pub(crate) fn print_json(audit: &Audit, reporter: &Reporter) {
         problem: &'a str,
         case: &'a Option<String>,
         solution: &'a Option<String>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        group: &'a Option<String>,
         severity: Severity,
         message: String,
+    }
+    #[derive(Serialize)]
+    struct Times<'a> {
+        problem: &'a str,
+        #[serde(rename = "time_limit_ms", with = "millis")]
+        limit: Option<Duration>,
+        derived: bool,
+        #[serde(rename = "least_ms", with = "millis")]
+        least: Option<Duration>,
+        #[serde(rename = "most_ms", with = "millis")]
+        most: Option<Duration>,
     }
     #[derive(Serialize)]
     struct Whole<'a> {
@@ -31,22 +50,36 @@ pub(crate) fn print_json(audit: &Audit, reporter: &Reporter) {
         #[serde(flatten)]
         report: Document,
         findings: Vec<Entry<'a>>,
+        time_limits: Vec<Times<'a>>,
     }
     let findings = audit
         .problems
         .iter()
         .flat_map(|it| it.findings.iter().map(|finding| (&it.built.problem.id, finding)));
-    let findings = findings.map(|(problem, Finding { case, solution, flaw })| Entry {
+    let findings = findings.map(|(problem, Finding { case, solution, group, flaw })| Entry {
         problem,
         case,
         solution,
+        group,
         severity: flaw.severity(),
         message: message(flaw, &reporter.invocation),
+    });
+    let time_limits = audit.problems.iter().filter_map(|it| {
+        let TimeRange { limit, origin, least, most } = it.times.as_ref()?;
+        let [least, most] = [least, most].map(|it| it.as_ref().map(|it| it.time));
+        Some(Times {
+            problem: &it.built.problem.id,
+            limit: Some(*limit),
+            derived: *origin != Origin::Stated,
+            least,
+            most,
+        })
     });
     reporter.json(&Whole {
         kind: "verify",
         report: reporter.document(&audit.report),
         findings: findings.collect(),
+        time_limits: time_limits.collect(),
     });
     reporter.errors(&audit.report.errors);
 }
@@ -56,7 +89,13 @@ pub(crate) fn print(audit: &Audit, reporter: &Reporter) {
     let mut sections = report.sections();
     for audited in &audit.problems {
         let sections = Vec::from_iter(sections.by_ref().take(audited.built.chosen.len()));
-        reporter.say(solutions(audited, &sections) + &findings(&audited.findings, reporter));
+        let times =
+            audited.times.as_ref().map(|it| time_range(it, &audited.built.problem.id, reporter));
+        reporter.say(
+            solutions(audited, &sections)
+                + &times.unwrap_or_default()
+                + &findings(&audited.findings, reporter),
+        );
     }
     reporter.errors(&report.errors);
     let severities = audit.problems.iter().flat_map(|it| &it.findings).map(|it| it.flaw.severity());
@@ -111,40 +150,39 @@ fn solutions(
         .filter(|it| matches!(it, Role::Checker | Role::Interactor));
     parts.extend(judges.map(|role| role.to_string()));
 
-    let tree = record::groups(heading, cases);
-    let mut columns = Vec::from_iter(
-        tree.descendants()
-            .into_iter()
-            .map(|it| Some(text::escape(&it.group.name)).zip(Some(&it.group.name))),
-    );
-    let in_a_group = |record: &Record| {
-        heading.groups.iter().any(|group| is_within(&record.id.case, &group.name))
+    // The groups with none inside them, and then the cases that are in no such group.
+    let columns = |heading: &Heading, records: &[Record]| {
+        let tree = record::groups(heading, records);
+        let groups =
+            Vec::from_iter(tree.descendants().into_iter().filter(|it| it.inner.is_empty()));
+        let grouped: HashSet<&usize> = groups.iter().flat_map(|it| &it.members).collect();
+        let others =
+            Vec::from_iter(tree.members.iter().copied().filter(|it| !grouped.contains(it)));
+        let name = if groups.is_empty() { "cases" } else { "others" };
+        let groups = groups.iter().map(|it| (column_title(it, heading), it.members.clone()));
+        Vec::from_iter(groups.chain((!others.is_empty()).then(|| (name.into(), others))))
     };
-    columns.extend((!cases.iter().all(in_a_group)).then_some(None));
-    let rest = if columns.len() > 1 { "others" } else { "cases" };
-    let titles = columns.iter().map(|it| it.as_ref().map_or(rest, |it| &it.0));
-    let titles =
-        Vec::from_iter(["solution", "expected"].into_iter().chain(titles).chain(["slowest", ""]));
+    let columns = columns(heading, cases);
+    let titles = columns.iter().map(|it| &*it.0);
+    let titles = Vec::from_iter(
+        ["solution", "expected"].into_iter().chain(titles).chain(["points", "slowest", ""]),
+    );
     let rows = built.chosen.iter().zip(sections).zip(as_expected).map(
-        |((solution, (_, records)), as_expected)| {
+        |((solution, (heading, records)), as_expected)| {
             let mut row =
                 vec![text::escape(&solution.name), words::expectation(&solution.expectation)];
-            for column in &columns {
-                let belongs = |it: &&Record| {
-                    column
-                        .as_ref()
-                        .map_or_else(|| !in_a_group(it), |group| is_within(&it.id.case, group.1))
-                };
-                let verdicts = Vec::from_iter(records.iter().filter(belongs).map(|it| it.verdict));
+            for (_, members) in &columns {
+                let verdicts = Vec::from_iter(members.iter().map(|&at| records[at].verdict));
                 let first = verdicts
                     .iter()
                     .filter(|&&it| it != Verdict::AC)
-                    .min_by_key(|&&it| it == Verdict::SKIP);
+                    .min_by_key(|&&it| (it == Verdict::SKIP, it == Verdict::PC));
                 row.push(first.map_or(paint(GOOD, "AC"), |&first| {
                     let count = verdicts.iter().filter(|&&it| it == first).count();
                     format!("{} {count}/{}", style::verdict(first), verdicts.len())
                 }));
             }
+            row.push(scores::total(heading).unwrap_or_default());
             let slowest = records.iter().filter_map(|it| Some((it.cpu?, it.killed))).max();
             row.push(slowest.map(|(cpu, killed)| text::at_least(killed, cpu)).unwrap_or_default());
             row.push(match as_expected {
@@ -162,16 +200,63 @@ fn solutions(
     )
 }
 
+/// A group's name, without the folders where no other group ends in the same.
+fn column_title(tree: &GroupTree, heading: &Heading) -> String {
+    let name = &tree.group.name;
+    let last = |name: &str| name.rsplit('/').next().unwrap_or_default().to_owned();
+    let mut namesakes = heading.groups.iter().filter(|it| last(&it.name) == last(name));
+    text::escape(if namesakes.all(|it| is_within(name, &it.name)) {
+        last(name)
+    } else {
+        name.clone()
+    })
+}
+
+/// `380 ms (near.c on 1)`.
+fn bound(Bound { time, killed, id }: &Bound) -> String {
+    format!(
+        "{} ({} on {})",
+        text::at_least(*killed, *time),
+        text::escape(&id.solution),
+        text::escape(&id.case)
+    )
+}
+
+/// Nothing where the limit is stated and no solution has to exceed it.
+fn time_range(
+    TimeRange { limit, origin, least, most }: &TimeRange,
+    id: &str,
+    reporter: &Reporter,
+) -> String {
+    let limit = text::time_limit(*limit);
+    let origin = match origin {
+        Origin::Stated if most.is_none() => return String::new(),
+        Origin::Stated => String::new(),
+        Origin::Derived => {
+            let command = reporter.invocation.command("verify", id, &["--save-time-limit".into()]);
+            format!(", derived from the solutions; `{command}` stores it")
+        }
+        Origin::Saved => ", derived from the solutions and written to problem.toml".into(),
+    };
+    let ends = [("from", least), ("to", most)].into_iter();
+    let ends = String::from_iter(
+        ends.filter_map(|(word, it)| Some(format!(" {word} {}", bound(it.as_ref()?)))),
+    );
+    let ends =
+        if ends.is_empty() { ends } else { format!("\n  the solutions allow a limit{ends}") };
+    format!("{}\n", paint(DIM, format!("  time limit {limit}{origin}{ends}")))
+}
+
 fn findings(findings: &[Finding], reporter: &Reporter) -> String {
     let (mut out, most) =
         (String::new(), if reporter.verbosity.all_cases { usize::MAX } else { SHOWN });
-    for Finding { case, solution, flaw } in findings.iter().take(most) {
+    for Finding { case, solution, group, flaw } in findings.iter().take(most) {
         let label = match flaw.severity() {
             Severity::Warning => paint(WARNING, "warning:"),
             Severity::Failure => paint(BAD, "failure:"),
             Severity::JudgeError => paint(BAD, "judge error:"),
         };
-        let places = [("solution", solution), ("case", case)].into_iter();
+        let places = [("solution", solution), ("group", group), ("case", case)].into_iter();
         let places = places
             .filter_map(|(kind, name)| Some(format!("{kind} {}", text::escape(name.as_ref()?))));
         let place = places.reduce(|a, b| a + ", " + &b).map(|it| it + ": ").unwrap_or_default();
@@ -211,9 +296,33 @@ fn message(flaw: &Flaw, invocation: &Invocation) -> String {
             out + &rerun.map(|rerun| format!("\nrerun: {rerun}")).unwrap_or_default()
         }
         Flaw::NeverShown(expectation) => {
-            let it = words::expectation(expectation);
+            let it = words::expectation(&Expectation::of(expectation.expect.clone(), Vec::new()));
             format!(
                 "expected {it}, but no case gives that; add a case that catches it, or expect `AC | {it}`"
+            )
+        }
+        Flaw::OtherScore(expected, earned, offered) => {
+            let earned = offered
+                .map_or_else(|| scores::number(*earned), |all| scores::fraction((*earned, all)));
+            let not_all = if *expected == ExpectedScore::Partial { " and not all" } else { "" };
+            format!("expected {}{not_all}, but it earns {earned}", words::expected_score(*expected))
+        }
+        Flaw::ShortOfFull(earned, offered) => {
+            format!(
+                "it is expected to pass, but earns {} points",
+                scores::fraction((*earned, *offered))
+            )
+        }
+        Flaw::Unmeetable(why) => text::diagnostic(why),
+        Flaw::ThinMargin(TimeRange { limit, least, most, .. }, [below, above]) => {
+            let sides = [(below, least, "has to pass"), (above, most, "has to fail")].into_iter();
+            let sides = sides
+                .filter(|it| *it.0)
+                .filter_map(|(_, it, duty)| Some(format!("{} {duty}", bound(it.as_ref()?))));
+            format!(
+                "the time limit of {} has a thin margin: {}; another machine may give other verdicts",
+                text::time_limit(*limit),
+                Vec::from_iter(sides).join(", and ")
             )
         }
         Flaw::NearTimeLimit(share) => {
@@ -237,6 +346,10 @@ fn message(flaw: &Flaw, invocation: &Invocation) -> String {
             };
             match outcome.verdict {
                 Verdict::AC => format!("the checker accepts {shown}"),
+                Verdict::PC => format!(
+                    "the checker gives {shown} a part of the credit: {}",
+                    invocation.message(outcome)
+                ),
                 Verdict::WA => {
                     format!("the checker rejects {shown}: {}", invocation.message(outcome))
                 }

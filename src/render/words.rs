@@ -2,10 +2,11 @@
 
 use super::excerpts;
 use super::text::{self, abridge, escape, escape_lines, size, time_limit};
-use super::{Invocation, flag};
+use super::{Invocation, flag, scores};
 use crate::model::{
-    CaseId, CompileError, Difference, DifferenceKind, Excuse, Expectation, Failure, Hint,
-    Malfunction, Outcome, Panic, Reason, Spot, Step, ValueDifference, Verdict, WrongLines,
+    CaseId, CompileError, Difference, DifferenceKind, Excuse, Expectation, ExpectedScore, Failure,
+    Hint, Malfunction, Outcome, Panic, Reason, Scale, Score, Spot, Step, ValueDifference, Verdict,
+    WrongLines,
 };
 
 /// What the signals and exceptions that end a program mean.
@@ -69,6 +70,17 @@ impl Invocation {
     pub(crate) fn reason(&self, reason: &Reason) -> String {
         match reason {
             Reason::Accepted => String::new(),
+            Reason::Scored(score, words) => {
+                let share = match score {
+                    Score::Share(share) if *share < 1.0 => {
+                        Some(format!("it earns {}", scores::percent(*share)))
+                    }
+                    _ => None,
+                };
+                Vec::from_iter(share.into_iter().chain((!words.is_empty()).then(|| said(words))))
+                    .join(": ")
+            }
+            Reason::NoOutputFile(name) => format!("it wrote no file `{}`", escape(name)),
             Reason::NotCompared => "not compared".into(),
             Reason::NoAnswer => "there is no answer to check the output against".into(),
             Reason::Differs(it) => {
@@ -113,6 +125,7 @@ impl Invocation {
                 escape(error.message.split([';', '\n']).next().unwrap_or_default())
             }
             Reason::AfterFailure => "an earlier case failed".into(),
+            Reason::AfterGroup => "an earlier case has ended its group".into(),
         }
     }
 
@@ -264,8 +277,19 @@ pub(super) fn malfunction(who: &str, aside: &str, how: &Malfunction) -> String {
             format!("exit code {code}: {}{}", said(words), hint_lines(["if it uses testlib, set `protocol = \"testlib\"`"]))
         }
         Malfunction::NoResult => "exited without returning a result".into(),
-        Malfunction::PartialScore(score) => format!("gave a partial score, which is not supported: {}", said(score)),
-        Malfunction::AnotherPass => "asked for another pass, which is not supported".into(),
+        Malfunction::OutOfRange(score, Scale::OutOf(full)) => format!(
+            "gave the score {score}, which is not from 0 to {full}; set `full_score` to the most that it gives, or \
+             `objective` to \"min\" or \"max\" if there is no such number"
+        ),
+        Malfunction::OutOfRange(score, _) => format!("gave the score {score}, which is not a finite number"),
+        Malfunction::NoScore(words) if words.is_empty() => "had to give a score, and gave none".into(),
+        Malfunction::NoScore(words) => format!("had to give a score, and gave no number: {}", said(words)),
+        Malfunction::Unscaled(words) => {
+            format!("gave a partial score on no known scale; set `full_score` to its top: {}", said(words))
+        }
+        Malfunction::Contradiction => "gave two scores, or rejected the output and still gave a score or asked for another pass".into(),
+        Malfunction::AnotherPass(1) => "asked for another pass; allow that with `passes = 2`".into(),
+        Malfunction::AnotherPass(most) => format!("asked for another pass, and `passes` allows only {most}"),
     };
     format!("{who}{aside} failed: {how}")
 }
@@ -343,15 +367,28 @@ pub(super) fn hint(hint: &Hint) -> String {
         Hint::ComparesAccount => "this compares the interactor's output file with the answer; \
             with `compare = \"none\"` its exit code alone decides",
         Hint::PassedBefore => "an earlier run of this case passed",
+        Hint::Pass(number) => return format!("this was pass {number}"),
+        Hint::WritesToFile(name) => return format!("it wrote to standard output, and `output_file` says that only `{}` is judged", escape(name)),
     }
     .into()
 }
 
-/// `AC`, or `WA|TLE`.
+/// `AC`, `WA|TLE`, `30 points` or `by group`.
 pub(super) fn expectation(it: &Expectation) -> String {
-    if it.expect.is_empty() {
-        "AC".into()
-    } else {
-        Vec::from_iter(it.expect.iter().map(Verdict::to_string)).join("|")
+    let verdicts = Some(Vec::from_iter(it.expect.iter().map(Verdict::to_string)).join("|"))
+        .filter(|it| !it.is_empty());
+    let all = verdicts.into_iter().chain(it.score.map(expected_score)).reduce(|a, b| a + ", " + &b);
+    all.unwrap_or(if it.is_open() { "by group" } else { "AC" }.into())
+}
+
+pub(super) fn expected_score(score: ExpectedScore) -> String {
+    match score {
+        ExpectedScore::Between(low, high) if low == high => {
+            format!("{} points", scores::number(low))
+        }
+        ExpectedScore::Between(low, high) => {
+            format!("{} to {} points", scores::number(low), scores::number(high))
+        }
+        ExpectedScore::Partial => "some points".into(),
     }
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::solve::{Unmade, input_of};
+use super::solve::{Unmade, furnish, input_of};
 use crate::build::command_in;
 use crate::engine::Engine;
 use crate::execute::{Traits, sys};
@@ -26,6 +26,8 @@ pub(crate) struct Subject {
     pub source: PathBuf,
     /// The size that its stack needs without the optimiser.
     stack: u64,
+    /// Where it has to start, if it opens files.
+    folder: Option<PathBuf>,
 }
 
 /// Builds the solution and writes the problem's one case. For an editor the paths are always the same.
@@ -58,7 +60,8 @@ pub(crate) fn lay_out(
         None => drop(fs::remove_file(file)),
     }
     let source = solution.code.source().map(|it| it.path.clone()).or(problem.module.clone());
-    Ok(Subject { executable, input, source: source.unwrap_or_default(), stack })
+    let folder = furnish(engine, problem, &program, &bytes, &folder)?.then_some(folder);
+    Ok(Subject { executable, input, source: source.unwrap_or_default(), stack, folder })
 }
 
 fn is_rust(source: &Path) -> bool {
@@ -112,6 +115,7 @@ impl Debugger {
         let failed = || format!("cannot start {}", self.program.display());
         let mut command = sys::with_stack(&self.program, Traits::default(), subject.stack)
             .with_context(failed)?;
+        subject.folder.iter().for_each(|folder| _ = command.current_dir(folder));
         match self.commands(subject) {
             Some(words) => command.args(words).env(INPUT, &subject.input),
             None => command.stdin(File::open(&subject.input)?),

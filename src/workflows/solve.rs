@@ -1,17 +1,21 @@
 //! Hands this process over to a solution, unjudged and without limits.
 
 use std::convert::Infallible;
+use std::fs::{self, File};
 use std::io::Seek;
+use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 
 use crate::archive::bytes;
+use crate::archive::layout::files_under;
 use crate::build::Profile;
 use crate::engine::{BuiltProblem, Engine};
-use crate::execute::sys;
+use crate::execute::{Program, sys};
 use crate::model::{Problem, Reason};
 use crate::plugin::protocol;
-use crate::support::{Blob, os};
+use crate::support::files::replace_from;
+use crate::support::{Blob, Diagnostic, os, paths};
 
 /// Why the input of a case could not be made. Only `render` has the words.
 pub(crate) type Unmade<'a> = &'a dyn Fn(&Reason) -> anyhow::Error;
@@ -40,6 +44,36 @@ pub(crate) fn input_of(
     }
 }
 
+/// Puts in `folder` the files that a solution opens on the one case of `problem`, and says so. False
+/// if it needs no folder of its own.
+pub(crate) fn furnish(
+    engine: &Engine<'_>,
+    problem: &Problem,
+    program: &Program,
+    input: &Blob,
+    folder: &Path,
+) -> Result<bool> {
+    let settings = &problem.cases[0].settings;
+    let (input_file, output_file) = (&settings.input_file, &settings.output_file);
+    if program.is_handed_streams()
+        || (input_file.is_none() && output_file.is_none() && program.own_files().is_none())
+    {
+        return Ok(false);
+    }
+    fs::create_dir_all(folder).with_context(|| format!("cannot write in {}", folder.display()))?;
+    if let Some(own) = program.own_files() {
+        files_under(own).iter().try_for_each(|file| {
+            replace_from(&folder.join(paths::relative(file, own)), File::open(file)?)
+        })?;
+    }
+    input_file.iter().try_for_each(|name| replace_from(&folder.join(&name.0), input.reader()))?;
+    if let Some(file) = output_file.as_ref().map(|name| folder.join(&name.0)) {
+        let _ = fs::remove_file(&file);
+        engine.warn(&Diagnostic::new(format!("its output goes to {}", engine.archive.show(&file))));
+    }
+    Ok(true)
+}
+
 /// With `case`, the input is that of the problem's one case, and else standard input.
 pub(crate) fn solve(
     engine: &Engine<'_>,
@@ -57,7 +91,14 @@ pub(crate) fn solve(
     command.envs((engine.builder.profile == Profile::Checked).then_some(("RUST_BACKTRACE", "1")));
     command.args(&argv[1..]).envs(env).env(protocol::NOTES, os::NULL_DEVICE);
     if let Some(unmade) = case {
-        command.stdin(input_of(engine, &built, unmade)?.into_file()?);
+        let (input, folder) = (
+            input_of(engine, &built, unmade)?,
+            engine.archive.cache.join("solve").join(&built.problem.id),
+        );
+        if furnish(engine, &built.problem, &program, &input, &folder)? {
+            command.current_dir(folder);
+        }
+        command.stdin(input.into_file()?);
     // A file is read as a case would be. A pipe or a terminal may be a dialogue, and is passed on.
     } else if let Some(mut stdin) = os::stdin_file()?
         && stdin.stream_position()? == 0

@@ -31,6 +31,11 @@ pub(super) const NAMES: &[&str] = &["native", "portable"];
 /// How many idle hosts a worker keeps: enough for a plug-in and outside programs, twice each.
 const IDLE_HOSTS: usize = 4;
 
+/// What a program has written to a file.
+pub(super) fn as_written(file: File, _: Traits) -> impl io::Read {
+    file
+}
+
 /// Starts processes for one worker, and keeps their hosts for the next ones.
 pub(super) struct Launcher {
     /// The most recently used comes last.
@@ -71,13 +76,14 @@ impl Launcher {
                 if is_portable() {
                     env.push((protocol::NOTES.into(), bytes(loans.notes_file(&[])?.as_os_str())));
                 }
-                Task::Exec { argv, env, dir: job.dir.map(|dir| bytes(dir.as_os_str())) }
+                Task::Exec { argv, env }
             }
         };
         let ((stdout, their_stdout), (stderr, their_stderr)) = (Outlet::new()?, Outlet::new()?);
         let mut files = vec![stdin.as_fd(), their_stdout.as_fd(), their_stderr.as_fd()];
         files.extend(opened.iter().map(File::as_fd));
-        let launch = Launch { task, bounds: job.bounds(), keep_files: !job.feedback.is_empty() };
+        let dir = job.dir.map(|dir| dir.as_os_str().as_encoded_bytes().to_vec());
+        let launch = Launch { dir, ..job.launch(task) };
         #[cfg(target_os = "linux")]
         let hold = host.huddle.gather(job.stdin.is_some());
         match host.channel.send(&Request::Start(launch).encode(), &files) {

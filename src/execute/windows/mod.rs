@@ -26,7 +26,7 @@ use super::loans::Loans;
 use super::{Crash, End, Ending, Job, Program, Traits};
 use crate::model::{Limits, Shortage};
 use crate::plugin::host::watchdog::Lookout;
-use crate::plugin::protocol::{self, Launch, Note, Wire};
+use crate::plugin::protocol::{self, Note, Wire};
 use crate::support::os;
 
 /// The values of `CASEBOOK_BACKEND`.
@@ -34,6 +34,11 @@ pub(super) const NAMES: &[&str] = &["native"];
 
 /// A case's folder is named with this, its runner's id and a dash.
 const PREFIX: &str = "casebook-case-";
+
+/// What a program has written to a file.
+pub(super) fn as_written(file: File, traits: Traits) -> impl io::Read {
+    text_mode::undone(file, traits.text_mode)
+}
 
 /// Starts processes for one worker.
 #[derive(Default)]
@@ -47,14 +52,13 @@ impl Launcher {
         fs::create_dir(&folder)?;
         let traits = job.program.traits();
         let (mut command, request) = match job.program {
-            Program::Registered { plugin, entry } => {
+            Program::Registered { plugin, entry, .. } => {
                 let name = |path: PathBuf| {
                     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
                 };
                 let names =
                     job.files().map(|(blob, writable)| loans.lend(blob, writable).map(name));
-                let launch =
-                    Launch { task: job.call(*entry), bounds: job.bounds(), keep_files: false };
+                let launch = job.launch(job.call(*entry));
                 let mut command = Command::new(plugin);
                 command.env(protocol::CALL, protocol::HOST);
                 (command, (launch, names.collect::<io::Result<Vec<_>>>()?).encode())
@@ -149,8 +153,7 @@ impl Process {
     pub(super) fn ending(&mut self, _: &Launcher) -> io::Result<Ending> {
         let mut ending = self.watch.ending()?;
         if !matches!(ending.notes.first(), Some(Note::NotStarted(_))) {
-            let text_mode = self.traits.text_mode;
-            ending.notes = self.loans.take_back(|file| text_mode::undone(file, text_mode))?;
+            ending.notes = self.loans.take_back(|file| Box::new(as_written(file, self.traits)))?;
         }
         Ok(ending)
     }

@@ -177,7 +177,7 @@ impl<A: Read, O: Read> Walk<A, O> {
     fn compare_gaps(&mut self, expected: &Gap, found: &Gap) -> bool {
         match self.rule.compare {
             Compare::Exact if expected.whole != found.whole => self.differ_in_gaps(expected, found),
-            Compare::Lines if expected.breaks != found.breaks => {
+            Compare::Rows | Compare::Lines if expected.breaks != found.breaks => {
                 self.differ_in_gaps(expected, found)
             }
             Compare::Lines if expected.indent != found.indent => self.differ(Kind::Spacing, 0, 0),

@@ -8,6 +8,8 @@ use std::io::{Cursor, ErrorKind, Read};
 use std::ops::RangeBounds;
 use std::str::FromStr;
 
+use super::strict::{self, Seen};
+
 /// The buffer starts at one page, since a tiny case pays for every page that it touches.
 const FIRST_BUFFER: usize = 1 << 12;
 const FULL_BUFFER: usize = 1 << 16;
@@ -35,6 +37,10 @@ pub struct Input {
     pub(crate) name: &'static str,
     /// Set by a failed read, so that a checker's panic is blamed on the right stream.
     pub(crate) failed: bool,
+    /// The check of strict mode, which a program links only if it asks for that mode.
+    vet: Option<fn(&mut Self, Seen)>,
+    /// How much of `buffer` has passed it.
+    vetted: usize,
 }
 
 impl Input {
@@ -53,6 +59,44 @@ impl Input {
             exhausted: false,
             name: "input",
             failed: false,
+            vet: None,
+            vetted: 0,
+        }
+    }
+
+    /// Makes every later read refuse what other languages' readers might trip on. For validators.
+    ///
+    /// A number is then written plainly: not `+2`, `002`, `-0`, `.5` or `1e3`. Tokens have one space
+    /// between them, no line starts or ends with one, and the last line has its newline. What
+    /// [`Input::line`] or [`Input::rest`] reads is text, whose spaces are data.
+    ///
+    /// # Panics
+    /// If anything has been read already.
+    #[track_caller]
+    pub fn strict(&mut self) {
+        assert!(self.start == 0 && self.origin == (1, 1), "call `strict` before the first read");
+        // With all of it in the buffer, no byte moves again.
+        while self.refill() {}
+        self.vet = Some(|input, seen| {
+            if seen == Seen::Number {
+                if !strict::is_plain_number(&input.buffer[input.mark..input.start]) {
+                    input.expected("a number in its plain form");
+                }
+                return;
+            }
+            let span = std::mem::replace(&mut input.vetted, input.start)..input.start;
+            if let Some((at, flaw)) = strict::flaw(&input.buffer[..input.end], span, seen) {
+                (input.origin, input.anchor, input.mark) = ((1, 1), 0, at);
+                input.fail(flaw);
+            }
+        });
+    }
+
+    /// In strict mode, checks what has just been read.
+    #[inline]
+    pub(crate) fn saw(&mut self, seen: Seen) {
+        if let Some(vet) = self.vet {
+            vet(self, seen);
         }
     }
 
@@ -123,6 +167,7 @@ impl Input {
             self.start += 1;
             self.open_line += 1;
         }
+        self.saw(Seen::Tokens);
         self.mid_line = false;
         if self.skip(|_| false).is_none() {
             self.expected("a line");
@@ -132,14 +177,17 @@ impl Input {
         let Ok(line) = String::from_utf8(line) else { self.expected("a line of UTF-8") };
         self.open_line += usize::from(self.start < self.end);
         self.start = self.end.min(self.start + 1);
+        self.saw(Seen::Text);
         line
     }
 
     /// Reads all that remains, as it is.
     #[track_caller]
     pub fn rest(&mut self) -> String {
+        self.saw(Seen::Tokens);
         self.skip(|_| false);
         let rest = self.take(|_| true).to_vec();
+        self.saw(Seen::Text);
         self.mid_line = false;
         match String::from_utf8(rest) {
             Ok(rest) => rest,
@@ -166,6 +214,7 @@ impl Input {
             }
             None => {}
         }
+        self.saw(Seen::Line);
         self.mid_line = false;
     }
 
@@ -337,11 +386,13 @@ macro_rules! readable_integers {
     ($($integer:ty)*) => {$(
         impl Readable for $integer {
             fn read(input: &mut Input) -> Self {
-                match input.short_integer().map(Self::try_from) {
+                let value = match input.short_integer().map(Self::try_from) {
                     Some(Ok(value)) => value,
                     Some(Err(_)) => input.expected(stringify!($integer)),
                     None => input.parse(),
-                }
+                };
+                input.saw(Seen::Number);
+                value
             }
         }
     )*};
@@ -354,6 +405,7 @@ macro_rules! readable_floats {
         impl Readable for $float {
             fn read(input: &mut Input) -> Self {
                 let value: Self = input.parse();
+                input.saw(Seen::Number);
                 if value.is_finite() { value } else { input.expected(stringify!($float)) }
             }
         }

@@ -10,12 +10,16 @@ use super::verdict::Verdict;
 pub struct Registration {
     /// What was registered.
     pub role: Role,
-    /// A solution's name, or the role's.
+    /// A solution's or a generator's name, or the role's.
     pub name: &'static str,
     /// The verdicts of which a solution must get one.
     pub expect: &'static [Verdict],
     /// Further verdicts that a solution may get.
     pub allow: &'static [Verdict],
+    /// The points that a solution must earn.
+    pub expect_score: Option<f64>,
+    /// Groups, each with the verdicts of which a solution must get one there.
+    pub expect_groups: &'static [(&'static str, &'static [Verdict])],
     /// The largest size that a generator supports, or that a solution can cope with.
     pub max_size: Option<usize>,
     /// The file of the registration.
@@ -35,12 +39,16 @@ pub enum Role {
     Function(fn(&mut Input, &mut Output)),
     /// Takes the input, the solution's output and the answer.
     Checker(fn(&mut Input, &mut Input, &mut Input) -> Check),
+    /// The same, for a checker that gives a score.
+    Scorer(fn(&mut Input, &mut Input, &mut Input) -> Result<f64, String>),
     /// Takes the input.
     Validator(fn(&mut Input) -> Check),
     /// Takes the random source, the size and the output.
     Generator(fn(&mut Rng, usize, &mut Output)),
     /// Takes the input, what the solution says, and the way to the solution.
     Interactor(fn(&mut Input, &mut Input, &mut Output) -> Check),
+    /// The same, for an interactor that gives a score.
+    ScoringInteractor(fn(&mut Input, &mut Input, &mut Output) -> Result<f64, String>),
 }
 
 inventory::collect!(Registration);
@@ -61,9 +69,12 @@ pub(crate) fn registrations() -> Vec<&'static Registration> {
 /// | `register!(function = Solution::two_sum)` | The main solution: a function of [`Json`](crate::json::Json) values |
 /// | `register!(function = brute, name = "brute")` | Another solution |
 /// | `register!(checker = check)` | `fn(input: &mut Input, output: &mut Input, answer: &mut Input) -> Check` |
+/// | `register!(scorer = score)` | In place of a checker: the same arguments, and `Result<f64, String>` |
 /// | `register!(validator = validate)` | `fn(input: &mut Input) -> Check` |
 /// | `register!(generator = generate)` | `fn(rng: &mut Rng, size: usize, out: &mut Output)` |
+/// | `register!(generator = trees, name = "trees")` | Another generator |
 /// | `register!(interactor = interact)` | `fn(input: &mut Input, from: &mut Input, to: &mut Output) -> Check` |
+/// | `register!(scoring_interactor = interact)` | In its place: the same arguments, and `Result<f64, String>` |
 ///
 /// After `name`, a solution takes these options, in this order:
 ///
@@ -71,6 +82,8 @@ pub(crate) fn registrations() -> Vec<&'static Registration> {
 ///   the list none has to, so a brute force is `expect = AC | TLE`. The default is `AC`.
 /// - `allow = TLE`: further verdicts that cases may get.
 /// - `max_size = 10`: the largest generator size at which `stress` uses it as the reference.
+/// - `expect_score = 30`: the points that it must earn.
+/// - `expect_groups = ["small" => AC, "large" => TLE]`: what `expect` says, for each of these groups.
 ///
 /// A generator takes `max_size` too: the largest size that it supports, 100 by default.
 #[macro_export]
@@ -78,48 +91,67 @@ macro_rules! register {
     (
         solution = $solution:expr, name = $name:literal
         $(, expect = $($expect:ident)|+)? $(, allow = $($allow:ident)|+)?
-        $(, max_size = $max_size:expr)? $(,)?
+        $(, max_size = $max_size:expr)? $(, expect_score = $score:expr)?
+        $(, expect_groups = [$($group:literal => $($verdict:ident)|+),* $(,)?])? $(,)?
     ) => {
         $crate::register!(
             @Solution, $name, |input, out| $crate::Problem::solve(&$solution, input, out),
-            [$($($expect)+)?], [$($($allow)+)?], [$($max_size)?]
+            [$($($expect)+)?], [$($($allow)+)?], [$($max_size)?], [$($score)?], [$($($group [$($verdict)+])*)?]
         );
     };
     (
         function = $function:expr, name = $name:literal
         $(, expect = $($expect:ident)|+)? $(, allow = $($allow:ident)|+)?
-        $(, max_size = $max_size:expr)? $(,)?
+        $(, max_size = $max_size:expr)? $(, expect_score = $score:expr)?
+        $(, expect_groups = [$($group:literal => $($verdict:ident)|+),* $(,)?])? $(,)?
     ) => {
         $crate::register!(
             @Function, $name, |input, out| $crate::__private::Function::answer($function, input, out),
-            [$($($expect)+)?], [$($($allow)+)?], [$($max_size)?]
+            [$($($expect)+)?], [$($($allow)+)?], [$($max_size)?], [$($score)?], [$($($group [$($verdict)+])*)?]
         );
     };
     (function = $function:expr $(,)?) => {
         $crate::register!(function = $function, name = "main");
     };
     (checker = $checker:expr $(,)?) => {
-        $crate::register!(@Checker, "checker", $checker, [], [], []);
+        $crate::register!(@Checker, "checker", $checker, []);
+    };
+    (scorer = $scorer:expr $(,)?) => {
+        $crate::register!(@Scorer, "scorer", $scorer, []);
     };
     (validator = $validator:expr $(,)?) => {
-        $crate::register!(@Validator, "validator", $validator, [], [], []);
+        $crate::register!(@Validator, "validator", $validator, []);
+    };
+    (generator = $generator:expr, name = $name:literal $(, max_size = $max_size:expr)? $(,)?) => {
+        $crate::register!(@Generator, $name, $generator, [$($max_size)?]);
     };
     (generator = $generator:expr $(, max_size = $max_size:expr)? $(,)?) => {
-        $crate::register!(@Generator, "generator", $generator, [], [], [$($max_size)?]);
+        $crate::register!(@Generator, "main", $generator, [$($max_size)?]);
     };
     (interactor = $interactor:expr $(,)?) => {
-        $crate::register!(@Interactor, "interactor", $interactor, [], [], []);
+        $crate::register!(@Interactor, "interactor", $interactor, []);
+    };
+    (scoring_interactor = $interactor:expr $(,)?) => {
+        $crate::register!(@ScoringInteractor, "interactor", $interactor, []);
     };
     (@Main $main:ident) => {
-        $crate::register!(@Program, "main", |_, _| $crate::__private::run($main), [], [], []);
+        $crate::register!(@Program, "main", |_, _| $crate::__private::run($main), []);
     };
-    (@$role:ident, $name:expr, $item:expr, [$($expect:ident)*], [$($allow:ident)*], [$($max_size:expr)?]) => {
+    (@$role:ident, $name:expr, $item:expr, [$($max_size:expr)?]) => {
+        $crate::register!(@$role, $name, $item, [], [], [$($max_size)?], [], []);
+    };
+    (
+        @$role:ident, $name:expr, $item:expr, [$($expect:ident)*], [$($allow:ident)*],
+        [$($max_size:expr)?], [$($score:expr)?], [$($group:literal [$($verdict:ident)+])*]
+    ) => {
         $crate::__private::submit! {
             $crate::__private::Registration {
                 role: $crate::__private::Role::$role($item),
                 name: $name,
                 expect: &[$($crate::__private::Verdict::$expect),*],
                 allow: &[$($crate::__private::Verdict::$allow),*],
+                expect_score: <[f64]>::first(&[$($score as f64)?]).copied(),
+                expect_groups: &[$(($group, &[$($crate::__private::Verdict::$verdict),+])),*],
                 max_size: <[usize]>::first(&[$($max_size)?]).copied(),
                 file: ::std::file!(),
                 line: ::std::line!(),
@@ -129,8 +161,9 @@ macro_rules! register {
     ($role:ident = $($rest:tt)*) => {
         ::std::compile_error!(
             "write `register!(Main)`, `register!(ROLE = function)` with the role `function`, `checker`, \
-             `validator`, `generator` or `interactor`, or `register!(solution = Other, \
-             name = \"other\")`, which `expect`, `allow` and `max_size` may follow in that order"
+             `scorer`, `validator`, `generator`, `interactor` or `scoring_interactor`, or \
+             `register!(solution = Other, name = \"other\")`, which `expect`, `allow`, `max_size`, \
+             `expect_score` and `expect_groups` may follow in that order"
         );
     };
     ($solution:expr $(,)?) => {

@@ -8,6 +8,8 @@ use std::fmt;
 pub enum Verdict {
     /// Accepted.
     AC,
+    /// Partly correct: a share of the credit, above none and below all.
+    PC,
     /// Wrong answer.
     WA,
     /// Time limit exceeded.
@@ -29,9 +31,9 @@ pub enum Verdict {
 }
 
 impl Verdict {
-    pub(crate) const ALL: [Self; 10] = {
+    pub(crate) const ALL: [Self; 11] = {
         use Verdict::*;
-        [AC, WA, TLE, MLE, OLE, RE, CE, JE, RAN, SKIP]
+        [AC, PC, WA, TLE, MLE, OLE, RE, CE, JE, RAN, SKIP]
     };
 }
 

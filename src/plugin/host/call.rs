@@ -9,13 +9,14 @@ use std::{process, thread};
 
 use super::pace::Paced;
 use super::{note_calls, slashed, sys};
+use crate::plugin::api::case::CONTEXT;
 use crate::plugin::api::input::Input;
 use crate::plugin::api::output::Output;
 use crate::plugin::api::pending::{FLUSHED, GIVE_UP, flush_pending};
-use crate::plugin::api::problem::Check;
 use crate::plugin::api::registry::{Registration, Role};
 use crate::plugin::api::rng::Rng;
-use crate::plugin::protocol::{Note, Task, Wire};
+use crate::plugin::api::strict::Seen;
+use crate::plugin::protocol::{Launch, Note, Task, Wire};
 
 /// The exit code of a Rust program that panicked.
 const PANICKED: i32 = 101;
@@ -47,12 +48,15 @@ extern "C" fn finish() {
 
 /// Makes the call and exits. With a `stack`, it runs on a new thread that has one of that size.
 pub(super) fn run(
-    task: &Task,
+    launch: &Launch,
     files: Vec<File>,
     stack: Option<u64>,
     entries: &[&Registration],
 ) -> ! {
-    match *task {
+    if let Some(context) = &launch.context {
+        CONTEXT.get_or_init(|| context.clone());
+    }
+    match launch.task {
         Task::Exec { .. } => unreachable!("a program is no registered function"),
         Task::Call { entry } => exit_after(stack, || call(entries[entry].role, files)),
         Task::Pace { entry, start, end } => exit_after(stack, || {
@@ -96,8 +100,6 @@ fn exit_after(stack: Option<u64>, work: impl FnOnce() + Send) -> ! {
 }
 
 fn call(role: Role, files: Vec<File>) {
-    let mut files = files.into_iter();
-    let mut next_file = |name| named(name, files.next().map_or_else(no_answer, Input::new));
     if let Role::Program(_) = role {
         note(&Note::Plain);
     }
@@ -112,28 +114,48 @@ fn call(role: Role, files: Vec<File>) {
                 note(&Note::Unread(line));
             }
         }
-        Role::Checker(check) => {
-            let (mut input, mut answer) = (next_file("input"), next_file("answer"));
-            conclude("output", |output| {
-                check(&mut input, output, &mut answer).map(|()| expect_end(output))
-            });
-        }
-        Role::Validator(validate) => {
-            conclude("input", |input| validate(input).map(|()| expect_end(input)));
-        }
-        Role::Interactor(interact) => {
-            let mut input = next_file("input");
-            conclude("output", |from| {
-                interact(&mut input, from, &mut Output::stdout())?;
-                // The solution may be reading until its input ends.
-                flush_pending();
-                sys::close_stdout();
-                expect_end(from);
-                Ok(())
-            });
-        }
+        Role::Checker(it) => check(files, |a, b, c| it(a, b, c).map(|()| None)),
+        Role::Scorer(it) => check(files, |a, b, c| it(a, b, c).map(Some)),
+        Role::Validator(validate) => conclude("input", |input| {
+            validate(input)?;
+            expect_end(input);
+            Ok(None)
+        }),
+        Role::Interactor(it) => interact(files, |a, b, c| it(a, b, c).map(|()| None)),
+        Role::ScoringInteractor(it) => interact(files, |a, b, c| it(a, b, c).map(Some)),
         Role::Generator(_) => unreachable!("a generator is called through `Task::Generate`"),
     }
+}
+
+/// A score if it gives one, or else why it rejects.
+type Conclusion = Result<Option<f64>, String>;
+
+/// The files of a checker or an interactor, as its input and its answer.
+fn opened(files: Vec<File>) -> [Input; 2] {
+    let mut files = files.into_iter();
+    ["input", "answer"].map(|name| named(name, files.next().map_or_else(no_answer, Input::new)))
+}
+
+fn check(files: Vec<File>, check: impl FnOnce(&mut Input, &mut Input, &mut Input) -> Conclusion) {
+    let [mut input, mut answer] = opened(files);
+    conclude("output", |output| {
+        check(&mut input, output, &mut answer).inspect(|_| expect_end(output))
+    });
+}
+
+fn interact(
+    files: Vec<File>,
+    talk: impl FnOnce(&mut Input, &mut Input, &mut Output) -> Conclusion,
+) {
+    let [mut input, _] = opened(files);
+    conclude("output", |from| {
+        let score = talk(&mut input, from, &mut Output::stdout())?;
+        // The solution may be reading until its input ends.
+        flush_pending();
+        sys::close_stdout();
+        expect_end(from);
+        Ok(score)
+    });
 }
 
 fn generate(
@@ -161,10 +183,10 @@ fn generate(
 }
 
 /// Judges standard input. A failed read of it is a rejection; any other panic stays a panic.
-fn conclude(name: &'static str, judge: impl FnOnce(&mut Input) -> Check) {
+fn conclude(name: &'static str, judge: impl FnOnce(&mut Input) -> Conclusion) {
     let mut subject = named(name, Input::new(io::stdin()));
     match panic::catch_unwind(AssertUnwindSafe(|| judge(&mut subject))) {
-        Ok(Ok(())) => note(&Note::Accepted),
+        Ok(Ok(score)) => note(&Note::Accepted(score)),
         Ok(Err(reason)) => note(&Note::Rejected(clip(&reason))),
         Err(panic) => match panic.downcast_ref::<String>() {
             Some(reason) if subject.failed => note(&Note::Rejected(clip(reason))),
@@ -177,6 +199,7 @@ fn expect_end(subject: &mut Input) {
     if !subject.token().is_empty() {
         subject.expected("nothing more");
     }
+    subject.saw(Seen::Tokens);
 }
 
 fn named(name: &'static str, mut input: Input) -> Input {

@@ -43,7 +43,7 @@ pub(super) fn serve() -> io::Result<()> {
         |name: &String| File::options().read(true).write(writes).open(path.with_file_name(name));
     let files = names.iter().map(open).collect::<io::Result<_>>()?;
     call::prepare();
-    call::run(&launch.task, files, Some(launch.bounds.stack), &registrations())
+    call::run(&launch, files, Some(launch.bounds.stack), &registrations())
 }
 
 /// Passes a note to the runner, if there is one. It does not allocate.

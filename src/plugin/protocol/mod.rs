@@ -13,10 +13,11 @@ use std::time::Duration;
 
 pub(crate) use self::wire::Wire;
 use self::wire::wire;
+use super::api::case::Context;
 use super::api::verdict::Verdict;
 
 /// Opens a plug-in's listing. Raise it with any change to this file.
-pub(crate) const VERSION: u32 = 6;
+pub(crate) const VERSION: u32 = 7;
 
 /// The variable that tells a plug-in what to do. A plain program would see an argument.
 pub(crate) const CALL: &str = "CASEBOOK_CALL";
@@ -48,11 +49,13 @@ pub(crate) struct Offer {
     pub name: String,
     pub expect: Vec<Verdict>,
     pub allow: Vec<Verdict>,
+    pub expect_score: Option<f64>,
+    pub expect_groups: Vec<(String, Vec<Verdict>)>,
     pub max_size: Option<usize>,
     pub file: String,
     pub line: u32,
 }
-wire!(struct Offer { kind, name, expect, allow, max_size, file, line });
+wire!(struct Offer { kind, name, expect, allow, expect_score, expect_groups, max_size, file, line });
 
 /// The role of a registration.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,8 +85,13 @@ pub(crate) struct Launch {
     pub bounds: Bounds,
     /// Leaves the scratch folder as it is until the next launch, for the runner to read.
     pub keep_files: bool,
+    /// Where the child starts, if not in that folder: the encoded bytes of an `OsStr`.
+    pub dir: Option<Vec<u8>>,
+    /// What a registered function is told, unless it is a solution.
+    pub context: Option<Context>,
 }
-wire!(struct Launch { task, bounds, keep_files });
+wire!(struct Launch { task, bounds, keep_files, dir, context });
+wire!(struct Context { group, args, earlier_passes });
 
 pub(crate) enum Task {
     /// Calls a registered function. Beyond the standard streams, a checker gets the input and, if
@@ -95,12 +103,12 @@ pub(crate) enum Task {
     /// Calls a registered solution, to learn which input it reads for these bytes of its output.
     Pace { entry: usize, start: u64, end: u64 },
     /// Runs a program. Each text is the encoded bytes of an `OsStr`.
-    Exec { argv: Vec<Vec<u8>>, env: Vec<(Vec<u8>, Vec<u8>)>, dir: Option<Vec<u8>> },
+    Exec { argv: Vec<Vec<u8>>, env: Vec<(Vec<u8>, Vec<u8>)> },
 }
 wire!(enum Task {
     0 => Call { entry: a },
     1 => Generate { entry: a, seed: b, size: c, replay: d },
-    2 => Exec { argv: a, env: b, dir: c },
+    2 => Exec { argv: a, env: b },
     3 => Pace { entry: a, start: b, end: c }
 });
 
@@ -146,7 +154,7 @@ pub(crate) enum Killed {
 wire!(enum Killed { 0 => ForCpu {}, 1 => ForMemory {}, 2 => OnRequest {} });
 
 /// What a child tells its host, apart from its standard streams.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Note {
     /// The main stack overflowed.
     StackOverflow,
@@ -170,8 +178,8 @@ pub(crate) enum Note {
     Plain,
     /// `Output` wrote this many bytes.
     Wrote(u64),
-    /// A checker, validator or interactor is content.
-    Accepted,
+    /// A checker, validator or interactor is content, and may give a score.
+    Accepted(Option<f64>),
     /// It is not, for this reason.
     Rejected(String),
     /// A checker tried to read an answer, and the case has none.
@@ -203,7 +211,7 @@ wire!(enum Note {
     3 => WantsInput {},
     4 => Unread { 0: a },
     5 => Wrote { 0: a },
-    6 => Accepted {},
+    6 => Accepted { 0: a },
     7 => Rejected { 0: a },
     8 => NeedsAnswer {},
     9 => HasInput {},

@@ -53,6 +53,7 @@ macro_rules! wire_through {
     };
 }
 wire_through!(bool as u8, |&flag| flag.into(), |byte| Some(byte != 0));
+wire_through!(f64 as u64, |number| number.to_bits(), |bits| Some(Self::from_bits(bits)));
 wire_through!(Verdict as u8, |&verdict| verdict as u8, |n| Verdict::ALL.get(n as usize).copied());
 wire_through!(String as Vec<u8>, |text| text.clone().into(), |bytes| Self::from_utf8(bytes).ok());
 wire_through!(

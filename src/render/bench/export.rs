@@ -46,7 +46,7 @@ pub(super) fn document(Timings { bench, growth, .. }: &Timings) -> impl Serializ
 pub(super) fn csv(bench: &Bench<Record>) -> String {
     let mut out = String::from(
         "problem,solution,case,verdict,runs,median_ms,min_ms,spread,noisy,peak_kib,\
-         limit_share,ratio,input_bytes,baseline_median_ms,change,trend,message\n",
+         limit_share,ratio,input_bytes,baseline_median_ms,change,trend,message,score\n",
     );
     let number = |value: Option<f64>| value.map(|it| format!("{it:.6}")).unwrap_or_default();
     let whole = |value: Option<u64>| value.map(|it| it.to_string()).unwrap_or_default();
@@ -72,6 +72,7 @@ pub(super) fn csv(bench: &Bench<Record>) -> String {
             number(figures.change),
             figures.trend.map(|it| super::trend(it).replace(' ', "_")).unwrap_or_default(),
             quote(result.summary()),
+            result.score.map(|it| it.to_string()).unwrap_or_default(),
         ];
         out += &(fields.join(",") + "\n");
     }

@@ -120,6 +120,7 @@ fn problem(page: &Page<'_>, solutions: &[Solved<'_>], open: bool) -> Markup {
                 @if let Some(url) = heading.web_address() {
                     p { a href=(escape(url)) rel="noreferrer" { "Statement" } }
                 }
+                (tables::side_by_side(solutions))
                 @if let Some(chart) = chart::time_by_size(solutions) { (chart) }
                 @for (place, part) in solutions.iter().enumerate() {
                     @if solutions.len() > 1 || part.heading.solution != MAIN {

@@ -8,7 +8,7 @@ use maud::{Markup, html};
 use super::page::{Page, Row, Solved};
 use crate::model::Verdict;
 use crate::render::overview::Standing;
-use crate::render::{Record, bench, record, text};
+use crate::render::{Record, bench, record, scores, text};
 use crate::workflows::bench::{Figures, Trend};
 
 /// Of a solution with more cases than this, the failed and the slowest are listed.
@@ -59,14 +59,13 @@ pub(super) fn overview(page: &Page<'_>) -> Markup {
     let mut parts = Vec::from_iter(&page.parts);
     parts.sort_by_cached_key(|part| part.standing.order());
     let row = |part: &Solved<'_>| {
-        let Standing { verdict, passed, points, total, killed, slowest, largest, .. } =
-            part.standing;
+        let Standing { verdict, passed, total, killed, slowest, largest, .. } = part.standing;
         let title = part.heading.title.as_deref().unwrap_or_default();
         [
             badge(verdict),
             html!((link(part)) " " span.dim { (text::brief(title, 60)) }),
             cell(format!("{passed}/{}", part.rows.len())),
-            cell(points.map(record::fraction)),
+            cell(scores::total(part.heading)),
             cell(total.map(|it| text::at_least(killed, it))),
             cell(part.total.map(bench::ratio)),
             slowest.and_then(time_meter).unwrap_or_default(),
@@ -138,6 +137,7 @@ pub(super) fn cases(page: &Page<'_>, part: &Solved<'_>) -> Markup {
             cell(figures.map(bench::ratio)),
             memory_meter(result).unwrap_or_default(),
             figures.and_then(change).unwrap_or_default(),
+            cell(scores::of_case(result, part.heading.objective.filter(|_| !page.is_bench))),
             cell(text::clip(result.summary(), 120)),
         ]
     };
@@ -151,6 +151,7 @@ pub(super) fn cases(page: &Page<'_>, part: &Solved<'_>) -> Markup {
         (FIGURES, "Ratio"),
         (FIGURES, "Memory, of the limit"),
         (None, "From baseline"),
+        (WORDS, "Score"),
         (WORDS, "Note"),
     ];
     let groups = record::groups(part.heading, part.rows.iter().map(|row| row.result));
@@ -159,12 +160,28 @@ pub(super) fn cases(page: &Page<'_>, part: &Solved<'_>) -> Markup {
         @for rest in text::counts(&[(part.rows.len().saturating_sub(MAX_ROWS), "quicker case")]) {
             p.dim { "Not listed: " (rest) ". The JSON report has all." }
         }
+        @if part.heading.objective.is_some() {
+            p { (part.standing.passed) " of " (part.rows.len()) " passed" (scores::of_solution(part.heading)) }
+        }
         @if !groups.inner.is_empty() {
             p.key.dim { @for it in groups.descendants() { span {
                 b { (text::escape(&it.group.name)) }
-                " " (it.passed) " of " (it.group.cases) " passed" (record::points(it))
+                " " (scores::of_group(it))
             } } }
         }
+    }
+}
+
+/// The solutions of an optimisation problem, if there are several.
+pub(super) fn side_by_side(solutions: &[Solved<'_>]) -> Markup {
+    let sections =
+        solutions.iter().map(|it| (it.heading, it.rows.iter().map(|row| row.result).collect()));
+    let rows = scores::side_by_side(&Vec::from_iter(sections));
+    let columns =
+        scores::TITLES.map(|title| (if title == "solution" { WORDS } else { FIGURES }, title));
+    html! {
+        (table(columns, rows.iter().map(|row| row.clone().map(cell))))
+        @if !rows.is_empty() { p.dim { (scores::legend(solutions[0].heading)) } }
     }
 }
 

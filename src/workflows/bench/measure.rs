@@ -164,22 +164,22 @@ pub(crate) fn measure(engine: &Engine<'_>, prepared: &Prepared, options: &Option
 
     let interrupted = engine.cancel.is_set();
     let mut cases = all.into_iter().map(|series| series.finish(options, !interrupted));
-    let mut sections = Vec::<Section>::new();
+    let (mut sections, mut errors) = (Vec::<Section>::new(), prepared.errors.clone());
     for built in &prepared.problems {
         let first = sections.len();
         for solution in &built.chosen {
-            let own = cases.by_ref().take(built.problem.cases.len()).collect();
-            sections.push(Section::new(
-                Heading::new(&built.problem, &solution.name),
-                own,
-                sections.get(first),
-            ));
+            let own = Vec::from_iter(cases.by_ref().take(built.problem.cases.len()));
+            let mut heading = Heading::new(&built.problem, &solution.name);
+            let results = Vec::from_iter(own.iter().map(|it| &it.result));
+            errors.extend(engine.settle(&built.problem, &mut heading, &results));
+            // Scores are held against the best only by `run`.
+            heading.mean_relative = None;
+            sections.push(Section::new(heading, own, sections.get(first)));
         }
     }
     let Options { baseline, threshold, warmup, .. } = *options;
     let baseline = baseline.map(|it| Reference { name: it.name.clone(), threshold });
-    let (errors, warnings) =
-        (prepared.errors.clone(), prepared.warnings.iter().cloned().chain(mismatch).collect());
+    let warnings = prepared.warnings.iter().cloned().chain(mismatch).collect();
     Bench { machine, baseline, warmup, interrupted, sections, growth: Vec::new(), errors, warnings }
 }
 

@@ -112,6 +112,8 @@ fn candidates(engine: &Engine<'_>, built: &BuiltProblem, choice: Choice<'_>) -> 
     let settings = problem.cases.iter().map(|case| &case.settings).chain([&problem.settings]);
     let stack_bytes = settings.map(|settings| settings.limits().memory).max().unwrap_or_default();
     let library = has_library.then_some(&*library);
-    super::candidates(&Request { module, form, library, solution, choice, stack_bytes })
+    let files = [&problem.settings.input_file, &problem.settings.output_file]
+        .map(|it| it.as_ref().map(|it| &*it.0));
+    super::candidates(&Request { module, form, library, solution, choice, stack_bytes, files })
         .map_err(|error| anyhow!(paths::shorten_in(&format!("{error:#}"), &archive.root)))
 }

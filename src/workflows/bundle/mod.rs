@@ -54,6 +54,8 @@ struct Request<'a> {
     pub choice: Choice<'a>,
     /// How much stack the solution gets.
     pub stack_bytes: u64,
+    /// The problem's `input_file` and `output_file`.
+    pub files: [Option<&'a str>; 2],
 }
 
 /// Where the solution is.

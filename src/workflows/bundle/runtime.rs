@@ -11,7 +11,7 @@ use super::source::Source;
 
 const TEMPLATE: &str = include_str!("runtime.rs.txt");
 
-const MODULES: [(&str, &str); 8] = [
+const MODULES: [(&str, &str); 10] = [
     ("problem", include_str!("../../plugin/api/problem.rs")),
     ("input", include_str!("../../plugin/api/input.rs")),
     ("output", include_str!("../../plugin/api/output.rs")),
@@ -20,6 +20,8 @@ const MODULES: [(&str, &str); 8] = [
     ("nodes", include_str!("../../plugin/api/nodes.rs")),
     ("function", include_str!("../../plugin/api/function.rs")),
     ("rng", include_str!("../../plugin/api/rng.rs")),
+    ("strict", include_str!("../../plugin/api/strict.rs")),
+    ("case", include_str!("../../plugin/api/case.rs")),
 ];
 
 /// The stack's size in MiB lies in this range. The top still fits a 32-bit address space.
@@ -43,6 +45,7 @@ pub(super) fn source(request: &Request<'_>) -> Result<Source> {
         .replace("STACK_MIB", &stack.to_string())
         .replace("HEAP_MIB", &(request.stack_bytes >> 20).min(MAX_HEAP_MIB).to_string())
         .replace("PLUGIN_MODULES\n", &modules.join("\n"))
+        .replace("        SOLVE\n", &call(request.files))
         .replace("SOLUTION_NAME", &format!("{:?}", request.solution));
     // Rust 1.75 would refuse the one, and a judge has no use for either.
     let mut text = text.replace("#[track_caller]", "");
@@ -50,6 +53,25 @@ pub(super) fn source(request: &Request<'_>) -> Result<Source> {
     advice.inspect(|&(start, end)| text.replace_range(start..end, ""));
     let source = Source::new("casebook's runtime".into(), text)?;
     Source::new(source.path.clone(), Edits::default().apply_tightly(&source, 2))
+}
+
+/// The statements that call the solution, on the standard streams or on these files.
+fn call([input_file, output_file]: [Option<&str>; 2]) -> String {
+    let source = input_file.map_or("std::io::stdin()".into(), |name| {
+        format!("std::fs::File::open({name:?}).unwrap()")
+    });
+    let Some(name) = output_file else {
+        return format!("solve(&mut Input::new({source}), &mut Output::stdout());\n");
+    };
+    // A solution that writes the file itself leaves `out` empty.
+    format!(
+        "let mut out = Output::default();
+        solve(&mut Input::new({source}), &mut out);
+        let text = out.into_string();
+        if !text.is_empty() || !std::path::Path::new({name:?}).exists() {{
+            std::fs::write({name:?}, text).unwrap();
+        }}\n"
+    )
 }
 
 /// Turns on C's exit handler in a `bundle` that may exit from a thread of its own. Others go without,

@@ -29,6 +29,7 @@ fn try_bundle(files: &[(&str, &str)], solution: &str) -> anyhow::Result<Vec<Bund
         solution,
         choice: Choice { crates, judge_has: Some(&names) },
         stack_bytes: 256 << 20,
+        files: [None, None],
     });
     Ok(candidates?.bundles)
 }

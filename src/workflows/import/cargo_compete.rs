@@ -155,7 +155,7 @@ fn read_settings(node: &Node, package: &mut Package) -> Result<Settings> {
             // With neither error set, numbers are still compared as numbers.
             let exactly = relative.is_none().then_some(0.0);
             let absolute = error("absolute_error")?.or(exactly);
-            Some(Rule { tolerance: Some(Tolerance { absolute, relative }), ..Rule::default() })
+            Some(Rule { tolerance: Some(Tolerance { absolute, relative }), ..Compare::Rows.into() })
         }
         None if rule.get("Checker").is_map() => {
             package.cannot_judge("the suite's checker is a shell command");

@@ -87,13 +87,18 @@ impl Page {
             package.note("the judge exchanges files; here the solution uses the standard streams");
             return package;
         }
-        for (stream, standard) in [(&self.input, "stdin"), (&self.output, "stdout")] {
-            if let Some(stream) = stream.as_ref().filter(|stream| stream.kind != standard) {
-                let name = stream.file_name.as_deref().unwrap_or("that the statement names");
-                package
-                    .cannot_judge(format!("solutions use the file {name} in place of {standard}"));
-            }
-        }
+        let [input, output] =
+            [(&self.input, "stdin"), (&self.output, "stdout")].map(|(stream, standard)| {
+                let name =
+                    stream.as_ref().filter(|stream| stream.kind != standard)?.file_name.as_deref();
+                if name.is_none() {
+                    package.cannot_judge(format!(
+                        "solutions use a file that the statement names in place of {standard}"
+                    ));
+                }
+                name
+            });
+        package.use_files(input, output);
         package
     }
 

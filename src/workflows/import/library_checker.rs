@@ -9,12 +9,12 @@ use toml::Spanned;
 use super::limits::{self, TIME_RANGE};
 use super::names::{extension, file_name, stem};
 use super::package::Package;
-use super::program::{Language, code};
+use super::program::{Language, needed};
 use super::source::Source;
 use super::strays;
 use crate::build::is_header;
 use crate::model::units::Memory;
-use crate::model::{Case, Helper, Protocol, Solution, Verdict};
+use crate::model::{self, Case, Code, Helper, Protocol, Solution, Verdict};
 
 /// Where the programs go. They keep their places in it, since they include `../params.h`.
 const PROGRAMS: &str = "programs";
@@ -99,9 +99,7 @@ pub fn read(source: &Source, common: Option<&Source>) -> Result<Package> {
     let include = headers(source, common, &mut package)?;
 
     let judge = |package: &mut Package, path: &str| -> Result<Option<Helper>> {
-        if Language::of(source, path)?.is_none() {
-            return Ok(None);
-        }
+        let Some(language) = Language::of(source, path)? else { return Ok(None) };
         let has_testlib = package.files.keys().any(|name| file_name(name) == "testlib.h");
         ensure!(
             has_testlib || !source.text(path)?.contains("testlib.h"),
@@ -110,7 +108,7 @@ pub fn read(source: &Source, common: Option<&Source>) -> Result<Package> {
         );
         let file = format!("{PROGRAMS}/{path}");
         package.copy(source, path, &file)?;
-        Ok(Some(Helper::new(code(&file, &include), Some(Protocol::Testlib))))
+        Ok(Some(needed(Helper::new(code(language, &file, &include), Some(Protocol::Testlib)))))
     };
     let checker = info.checker.as_deref().unwrap_or("checker.cpp");
     package.problem.programs.checker = judge(&mut package, checker)?;
@@ -126,6 +124,12 @@ pub fn read(source: &Source, common: Option<&Source>) -> Result<Package> {
     }
     solutions(source, &info, &include, &mut package)?;
     Ok(package)
+}
+
+/// The program at `file`, built as `generate.py` builds it.
+fn code(language: Language, file: &str, include: &[String]) -> Code {
+    let include = include.iter().map(Into::into).collect();
+    Code::Source(model::Source { include, ..language.source(file, Some("17")) })
 }
 
 fn cases(source: &Source, info: &Info, package: &mut Package) -> Result<()> {
@@ -193,10 +197,10 @@ fn solutions(
     let mut foreign = Vec::new();
     for listed in source.has_file("sol/correct.cpp").then_some(&model).into_iter().chain(others) {
         let path = format!("sol/{}", listed.name);
-        if Language::of(source, &path)?.is_none() {
+        let Some(language) = Language::of(source, &path)? else {
             foreign.push(path);
             continue;
-        }
+        };
         let file = if listed.function {
             let folder = format!("{PROGRAMS}/{}_with_grader", stem(&path));
             package.copy(source, "grader", &folder)?;
@@ -217,11 +221,9 @@ fn solutions(
             Some(failure) => (failure.verdicts().to_vec(), allowed.collect()),
             None => ([Verdict::AC].into_iter().chain(allowed).collect(), Vec::new()),
         };
-        package
-            .problem
-            .programs
-            .solutions
-            .push(Solution::new(&listed.name, code(&file, include)).expecting(expect, allow));
+        package.problem.programs.solutions.push(
+            Solution::new(&listed.name, code(language, &file, include)).expecting(expect, allow),
+        );
     }
     package.note_foreign("solutions", &foreign);
     Ok(())

@@ -5,6 +5,7 @@
 
 mod budget;
 mod cargo_compete;
+mod cms;
 pub mod companion;
 mod kattis;
 mod library_checker;
@@ -34,11 +35,11 @@ use crate::archive::{Archive, scaffold};
 use crate::support::paths;
 
 const FORMATS: &str = "a folder or zip with problem.yaml (Kattis, Code Jam), problem.xml (Polygon), \
-    info.toml (Library Checker) or files of cases (oj), a cargo-compete workspace, package or .yml file, \
+    task.yaml (CMS), info.toml (Library Checker) or files of cases (oj), a cargo-compete workspace, package or .yml file, \
     or a Competitive Companion .json file";
 
 /// The files that make their folder a package.
-const DESCRIPTIONS: [&str; 3] = ["problem.yaml", "problem.xml", "info.toml"];
+const DESCRIPTIONS: [&str; 4] = ["problem.yaml", "problem.xml", "task.yaml", "info.toml"];
 
 /// Makes `cases/ID` from the package at `path`. Returns that, and the module if it made one.
 pub fn import(archive: &Archive, path: &Path, id: &str) -> Result<(Package, Option<PathBuf>)> {
@@ -120,6 +121,8 @@ fn recognise(source: &Source, common: Option<&Source>) -> Result<Option<Package>
         kattis::read(source)?
     } else if source.has_file("problem.xml") {
         polygon::read(source)?
+    } else if source.has_file("task.yaml") {
+        cms::read(source)?
     } else if source.has_file("info.toml") {
         library_checker::read(source, common)?
     } else if oj::recognise(source)? {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use crate::model::units::Time;
-use crate::model::{Content, Problem};
+use crate::model::{Content, FileName, Problem};
 
 /// A problem that has been read, and is ready to be written as a case directory.
 #[derive(Default)]
@@ -60,16 +60,27 @@ impl Package {
         }
     }
 
-    /// Notes the groups whose package lets a solution earn some of their points.
-    pub fn note_partial_points(&mut self, groups: &[String]) {
-        let what =
-            "these groups can earn part of their points in the package, but all or none here";
-        self.note_all(what, groups);
+    /// Notes why no group has points.
+    pub fn leave_points_out(&mut self, why: impl std::fmt::Display) {
+        for group in self.problem.groups.iter_mut().chain([&mut self.problem.whole]) {
+            (group.points, group.scoring) = Default::default();
+        }
+        self.note(format!("the points were left out, as {why}"));
     }
 
-    /// Notes the groups whose points, in the package, depend on other groups.
-    pub fn note_dependencies(&mut self, groups: &[String]) {
-        self.note_all("these groups depend on others in the package, but score alone here", groups);
+    /// Has solutions use these files in place of the standard streams.
+    pub fn use_files(&mut self, input: Option<&str>, output: Option<&str>) {
+        let [input, output] = [input, output].map(|name| {
+            let file = FileName::try_from(name?.to_owned());
+            file.map_err(|_| {
+                self.cannot_judge(format!(
+                    "solutions use `{}`, which is no plain name of a file",
+                    name.unwrap_or_default()
+                ))
+            })
+            .ok()
+        });
+        (self.problem.settings.input_file, self.problem.settings.output_file) = (input, output);
     }
 }
 

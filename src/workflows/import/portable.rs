@@ -45,7 +45,12 @@ impl Package {
             changes.extend((new != case.name).then(|| format!("{} to {new}", case.name)));
             case.name = new;
         }
-        self.problem.groups.iter_mut().for_each(|group| group.name = renaming.of(&group.name));
+        let groups = self.problem.groups.iter_mut();
+        let names = groups
+            .flat_map(|it| it.includes.iter_mut().chain(&mut it.requires).chain([&mut it.name]));
+        let expected =
+            self.problem.programs.solutions.iter_mut().flat_map(|it| &mut it.expectation.groups);
+        names.chain(expected.map(|it| &mut it.0)).for_each(|name| *name = renaming.of(name));
         self.note_all("these cases are renamed, so that Windows and macOS can have them", &changes);
 
         let mut seen = HashSet::new();

@@ -45,7 +45,7 @@ pub(crate) fn profile(engine: &Engine<'_>, problem: Problem, solution: &str) -> 
     engine.ensure_judgeable(&built)?;
     let (executor, solution) = (&*engine.executor(), &built.chosen[0]);
     let size = |case: &&Case| match &case.data {
-        CaseData::Generated(generated) => (generated.size, 0),
+        CaseData::Generated(generated) => (generated.size.unwrap_or(usize::MAX), 0),
         CaseData::Stored { input, .. } => (0, bytes::open(input).map_or(0, |it| it.len())),
         CaseData::Absent | CaseData::Broken(_) => (0, 0),
     };
@@ -88,12 +88,19 @@ pub(crate) fn profile(engine: &Engine<'_>, problem: Problem, solution: &str) -> 
         time_limit: Some(Time(2 * limits.time + Duration::from_secs(10))),
         memory_limit: Some(Memory(limits.memory + (1 << 30))),
         output_limit: Some(Size(limits.output.max(1 << 30))),
+        // Under the sampler it looks like any command, and would not be handed its streams.
+        input_file: case.settings.input_file.clone().filter(|_| !program.is_handed_streams()),
         ..case.settings.clone()
     };
     let sampled = || {
         let (bytes, program) = (
             engine.open(executor, &built.problem, case)?,
-            Program::Outside { argv, env, traits: Default::default() },
+            Program::Outside {
+                argv,
+                env,
+                traits: Default::default(),
+                own_files: program.own_files().map(Into::into),
+            },
         );
         Ok::<_, Reason>(
             engine.judge(executor, &built.problem, settings)?.run(&program, &bytes, false)?.0,
@@ -118,7 +125,7 @@ pub(crate) fn profile(engine: &Engine<'_>, problem: Problem, solution: &str) -> 
 fn samples(executor: &dyn Executor, perf: &Path, data: &Path) -> Result<String> {
     let script = ["script", "--no-inline", "-F", "ip,sym,dso", "-i"].map(OsString::from);
     let argv = [perf.into()].into_iter().chain(script).chain([data.into()]).collect();
-    let program = Program::Outside { argv, env: Vec::new(), traits: Default::default() };
+    let program = Program::command(argv, Vec::new());
     let (exit, output) = executor.capture(Job { stack: 64 << 20, ..program.job(TOOL_LIMITS) })?;
     match exit.end {
         End::Code(0) => Ok(String::from_utf8_lossy(&output.head(usize::MAX)?).into()),

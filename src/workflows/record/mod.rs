@@ -63,6 +63,9 @@ pub(crate) fn record(
     let is_wanted = |case: &Case| match &case.data {
         _ if case.excuse().is_some() => false,
         CaseData::Stored { .. } if case.settings.rule().compare == Compare::None => false,
+        // A scorer needs no answer, and a range has no place for checksums.
+        CaseData::Stored { answer: SavedAnswer::Missing(_), .. } if !case.is_unanswered() => false,
+        CaseData::Generated(generated) if generated.is_in_range => false,
         CaseData::Stored { answer: SavedAnswer::Present(answer), .. } => {
             replace && matches!(answer, Content::File(_))
         }
@@ -152,16 +155,16 @@ impl Recorder<'_> {
             CaseData::Generated(generated) => {
                 let (input, answer) = engine.make(executor, problem, generated, &case.settings)?;
                 let answer = answer?;
-                if judge.interactor.is_none() {
+                if let Some(author) = problem.author_of(generated).filter(|_| judge.has_outputs()) {
                     let bytes = CaseBytes::made(input.clone(), Answer::made(answer.clone()));
-                    accept(judge.assess(&answer, &bytes)?, generated.author())?;
+                    accept(judge.assess(&answer, &bytes)?, author)?;
                 }
                 let checksum = Some(engine.keep(problem, generated, [&input, &answer])?);
                 return Ok(
                     (checksum != generated.checksum).then_some((Recorded::Checksum, checksum))
                 );
             }
-            CaseData::Stored { input, answer } if judge.interactor.is_none() => match answer {
+            CaseData::Stored { input, answer } if judge.has_outputs() => match answer {
                 SavedAnswer::Missing(Some(path)) | SavedAnswer::Present(Content::File(path)) => {
                     (input, path)
                 }

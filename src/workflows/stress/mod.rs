@@ -30,6 +30,9 @@ const DEFAULT_TIME: Duration = Duration::from_secs(10);
 pub(crate) struct Options<'a> {
     pub solution: &'a str,
     pub against: Option<&'a str>,
+    /// The name of one of the problem's generators, and further arguments for it.
+    pub generator: Option<&'a str>,
+    pub generator_args: &'a [String],
     pub seed: u64,
     pub iterations: Option<usize>,
     pub time: Option<Duration>,
@@ -87,15 +90,16 @@ pub(crate) fn stress(
     let (problem, solution) = (&built.problem, &built.chosen[0]);
     let reference = match options.against {
         Some(name) => Some(find_solution(problem, name)?),
-        None => {
-            default_reference(&problem.programs, solution).filter(|_| !options.slowest).cloned()
-        }
+        None => default_reference(&problem.programs, solution)
+            .filter(|_| !options.slowest && problem.settings.objective.is_none())
+            .cloned(),
     };
     let is_other = reference.as_ref().is_none_or(|reference| reference.name != solution.name);
     ensure!(is_other, "a solution always agrees with itself; name another one with --against");
-    let reference = reference.filter(|_| problem.programs.interactor.is_none());
+    let reference = reference
+        .filter(|_| problem.programs.interactor.is_none() && problem.settings.passes() == 1);
 
-    let (tally, ending) = match StressTest::new(engine, &built, reference.as_ref()) {
+    let (tally, ending) = match StressTest::new(engine, &built, reference.as_ref(), options) {
         Ok(test) => {
             let (tally, mut ending) = search(&test, &solution.name, options)?;
             if let Ending::Found { find, .. } = &mut ending {

@@ -30,11 +30,11 @@ pub(crate) enum AnswerFate {
 
 pub(super) fn save(test: &StressTest<'_>, Find { input, answer, .. }: &Find) -> Result<SavedFind> {
     let (problem, digest, executor) = (test.problem, input.digest()?, test.engine.executor());
-    let lacking = if answer.is_none() && problem.programs.interactor.is_none() {
-        AnswerFate::Lacking
-    } else {
-        AnswerFate::Fine
-    };
+    let needs_none = problem.programs.interactor.is_some()
+        || test.settings.passes() > 1
+        || test.settings.objective.is_some();
+    let lacking =
+        if answer.is_none() && !needs_none { AnswerFate::Lacking } else { AnswerFate::Fine };
     let earlier =
         problem.cases.iter().filter(|case| is_within(&case.name, FOLDER)).find_map(|case| {
             let CaseData::Stored { input, answer } = &case.data else { return None };

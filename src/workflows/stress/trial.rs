@@ -1,5 +1,6 @@
 //! One trial of a stress test: generate, validate, ask the reference, judge.
 
+use super::Options;
 use crate::archive::bytes::{Answer, CaseBytes};
 use crate::engine::{BuiltProblem, Engine};
 use crate::execute::{Executor, Program};
@@ -16,6 +17,7 @@ pub(super) struct StressTest<'a> {
     pub problem: &'a Problem,
     pub settings: Settings,
     pub generator: BuiltHelper<'a>,
+    generator_args: &'a [String],
     pub reference: Option<(&'a Solution, Program)>,
     pub solution: Program,
 }
@@ -75,6 +77,7 @@ impl<'a> StressTest<'a> {
         engine: &'a Engine<'a>,
         built: &'a BuiltProblem,
         reference: Option<&'a Solution>,
+        options: &Options<'a>,
     ) -> Result<Self, Reason> {
         let (_stage, executor, problem) =
             (engine.stage(Stage::Build, None), engine.executor(), &built.problem);
@@ -83,7 +86,7 @@ impl<'a> StressTest<'a> {
             Err(error) => Err(Reason::Author(it.name.clone(), Malfunction::Unbuilt(error).into())),
         };
         let (solution, reference) = (build(&built.chosen[0])?.1, reference.map(build).transpose()?);
-        let generator = engine.generator(&*executor, problem)?;
+        let generator = engine.generator(&*executor, problem, options.generator)?;
         problem
             .programs
             .helpers()
@@ -93,6 +96,7 @@ impl<'a> StressTest<'a> {
             problem,
             settings: problem.settings.clone(),
             generator,
+            generator_args: options.generator_args,
             reference,
             solution,
         })
@@ -104,7 +108,7 @@ impl<'a> StressTest<'a> {
         draw: Draw<'_>,
         size: usize,
     ) -> Result<Drawn, Trouble> {
-        Ok(self.generator.generate(executor, draw, size, &self.settings)?)
+        Ok(self.generator.generate(executor, draw, size, self.generator_args, &self.settings)?)
     }
 
     pub(super) fn try_input(
@@ -122,7 +126,7 @@ impl<'a> StressTest<'a> {
         }
         let mut answer = None;
         if let Some((reference, program)) = &self.reference {
-            match judge::answer(executor, program, input, settings.limits())
+            match judge::answer(executor, program, input, (settings, settings.limits()))
                 .map_err(Reason::from)?
             {
                 Ok(output) => answer = Some(output),

@@ -1,18 +1,28 @@
 //! Audits problems themselves: their inputs, answers and checkers, and their solutions' verdicts.
 
 mod cases;
+mod solutions;
+mod timing;
 
 use serde::Serialize;
 
 pub(crate) use self::cases::Junk;
+pub(crate) use self::timing::{Bound, Origin, TimeRange};
 use crate::engine::{BuiltProblem, Engine, Plan, RunOptions, Which};
 use crate::model::{
-    BuildError, CaseResult, CompileError, Expectation, MAIN, Outcome, Reason, Report, Solution,
-    Status, Verdict,
+    BuildError, CaseResult, CompileError, Ending, Expectation, ExpectedScore, Outcome, Reason,
+    Report, Status, Verdict,
 };
+use crate::support::Diagnostic;
 
-/// A main solution that uses more than this share of a limit is warned of.
-const NEAR_LIMIT: f64 = 0.5;
+pub(crate) struct Options {
+    /// With none, every solution.
+    pub solutions: Vec<String>,
+    /// Whether no filter leaves out a case, in which the failure that a solution must show could lie.
+    pub complete: bool,
+    pub ending: Ending,
+    pub save_time_limit: bool,
+}
 
 /// A run of every solution, and what is held against each problem.
 pub(crate) struct Audit {
@@ -24,6 +34,7 @@ pub(crate) struct Audited {
     pub built: BuiltProblem,
     /// For each solution, whether it did as expected, if that is known.
     pub as_expected: Vec<Option<bool>>,
+    pub times: Option<TimeRange>,
     /// The gravest first.
     pub findings: Vec<Finding>,
 }
@@ -31,7 +42,14 @@ pub(crate) struct Audited {
 pub(crate) struct Finding {
     pub case: Option<String>,
     pub solution: Option<String>,
+    pub group: Option<String>,
     pub flaw: Flaw,
+}
+
+impl From<Flaw> for Finding {
+    fn from(flaw: Flaw) -> Self {
+        Self { case: None, solution: None, group: None, flaw }
+    }
 }
 
 pub(crate) enum Flaw {
@@ -39,6 +57,14 @@ pub(crate) enum Flaw {
     /// With the first such result, and how many more there are.
     Unexpected(Expectation, CaseResult, usize),
     NeverShown(Expectation),
+    /// With what it has earned, and what was on offer.
+    OtherScore(ExpectedScore, f64, Option<f64>),
+    /// It is meant to pass, and has earned so much of so many points.
+    ShortOfFull(f64, f64),
+    /// Its expectation is about what the problem does not have.
+    Unmeetable(Diagnostic),
+    /// With whether the limit is too near to what has to pass, and to what has to fail.
+    ThinMargin(TimeRange, [bool; 2]),
     NearTimeLimit(f64),
     NearMemoryLimit(f64),
     /// Its input is that of the case with this name.
@@ -63,9 +89,12 @@ pub(crate) enum Severity {
 impl Flaw {
     pub(crate) fn severity(&self) -> Severity {
         match self {
-            Self::NearTimeLimit(_) | Self::NearMemoryLimit(_) | Self::Duplicate(_) => {
-                Severity::Warning
-            }
+            Self::NearTimeLimit(_)
+            | Self::NearMemoryLimit(_)
+            | Self::Duplicate(_)
+            | Self::ShortOfFull(..)
+            | Self::ThinMargin(..) => Severity::Warning,
+            Self::Misjudged(None, outcome) if outcome.verdict == Verdict::PC => Severity::Warning,
             Self::Unexpected(_, CaseResult { outcome, .. }, _) | Self::Misjudged(_, outcome)
                 if outcome.verdict == Verdict::JE =>
             {
@@ -89,91 +118,35 @@ impl Audit {
     }
 }
 
-/// Unless the plan is `complete`, the failure that a solution must show may lie in a case left out.
-pub(crate) fn verify(engine: &Engine<'_>, plan: Plan, complete: bool) -> Audit {
-    let prepared = engine.prepare(plan, &Which::All);
-    let report = engine.run(&prepared, RunOptions::default());
+pub(crate) fn verify(engine: &Engine<'_>, plan: Plan, options: &Options) -> Audit {
+    let mut prepared = engine.prepare(plan, &Which::Audited(options.solutions.clone()));
+    let derived = timing::derive_limits(engine, &mut prepared, options);
+    let report =
+        engine.run(&prepared, RunOptions { ending: Some(options.ending), ..RunOptions::default() });
     let of_cases = cases::audit(engine, &prepared, &report);
     let mut sections = report.sections();
-    let audited = |(built, mut findings): (BuiltProblem, Vec<Finding>)| {
-        let mut as_expected = Vec::new();
-        for (solution, (_, results)) in built.chosen.iter().zip(sections.by_ref()) {
-            let finding = match &built.obstacle {
-                Some(BuildError::Compile(error)) => Some(Finding {
-                    case: None,
-                    solution: None,
-                    flaw: Flaw::DoesNotCompile(error.clone()),
-                }),
-                Some(_) => None,
-                None => audit_solution(&built, solution, results, complete),
+    let audited = |((built, mut findings), derived): ((BuiltProblem, Vec<Finding>), _)| {
+        let (mut as_expected, sections) =
+            (Vec::new(), Vec::from_iter(sections.by_ref().take(built.chosen.len())));
+        for (solution, &section) in built.chosen.iter().zip(&sections) {
+            let (own, is_judged) = match &built.obstacle {
+                Some(BuildError::Compile(error)) => {
+                    (vec![Flaw::DoesNotCompile(error.clone()).into()], false)
+                }
+                Some(_) => (Vec::new(), false),
+                None => solutions::audit(&built.problem, solution, section, options),
             };
-            let fine = finding.iter().all(|it| it.flaw.severity() == Severity::Warning);
-            let mut wanted = results
-                .iter()
-                .filter(|it| !matches!(it.outcome.reason, Reason::Excused(_)))
-                .peekable();
-            let judged =
-                wanted.peek().is_some() && wanted.all(|it| it.outcome.verdict != Verdict::SKIP);
-            // The failure that it must show may lie in a case that is skipped.
-            let verdicts = results.iter().map(|it| it.outcome.verdict);
-            let judged = judged
-                && (solution.expectation.is_shown_by(verdicts.clone())
-                    || verdicts.clone().all(|it| it != Verdict::SKIP));
-            as_expected.push((judged || !fine).then_some(fine));
-            findings.extend(finding);
+            let fine = own.iter().all(|it| it.flaw.severity() == Severity::Warning);
+            as_expected.push((is_judged || !fine).then_some(fine));
+            findings.extend(own);
         }
+        let times =
+            options.complete.then(|| timing::range(engine, &built, &sections, derived)).flatten();
+        findings.extend(times.as_ref().and_then(|it| it.flaw(&built.problem)).map(Finding::from));
         findings.sort_by_key(|finding| std::cmp::Reverse(finding.flaw.severity()));
-        Audited { built, as_expected, findings }
+        Audited { built, as_expected, times, findings }
     };
-    let problems = prepared.problems.into_iter().zip(of_cases).map(audited).collect();
+    let problems = prepared.problems.into_iter().zip(of_cases).zip(derived).map(audited).collect();
     drop(sections);
     Audit { report: Report { interrupted: engine.cancel.is_set(), ..report }, problems }
-}
-
-/// Holds one solution's results against what is expected of it.
-fn audit_solution(
-    built: &BuiltProblem,
-    solution: &Solution,
-    results: &[CaseResult],
-    complete: bool,
-) -> Option<Finding> {
-    let finding = |result: Option<&CaseResult>, flaw| {
-        Some(Finding {
-            case: result.map(|it| it.id.case.clone()),
-            solution: Some(solution.name.clone()),
-            flaw,
-        })
-    };
-    let expectation = &solution.expectation;
-    // A case without an answer is the case's fault, and is named once by its own audit.
-    let unexpected = results.iter().filter(|result| match result.outcome.verdict {
-        Verdict::RAN | Verdict::SKIP => false,
-        verdict => verdict == Verdict::JE || !expectation.permits(verdict),
-    });
-    if let Some(first) = unexpected.clone().min_by_key(|it| it.outcome.verdict != Verdict::JE) {
-        return finding(
-            Some(first),
-            Flaw::Unexpected(expectation.clone(), first.clone(), unexpected.count() - 1),
-        );
-    }
-    let verdicts = results.iter().map(|result| result.outcome.verdict);
-    if complete
-        && !verdicts.clone().any(|it| it == Verdict::SKIP)
-        && !expectation.is_shown_by(verdicts)
-    {
-        return finding(None, Flaw::NeverShown(expectation.clone()));
-    }
-    built.problem.programs.solution(MAIN).ok().filter(|main| main.name == solution.name)?;
-    let shares = results.iter().filter_map(|it| Some((it, it.outcome.usage?))).flat_map(
-        |(result, usage)| {
-            let time = usage.cpu.map(|cpu| cpu.div_duration_f64(result.limits.time));
-            let memory = usage.peak.map(|peak| peak as f64 / result.limits.memory as f64);
-            let time = time.map(|share| (share, result, Flaw::NearTimeLimit(share)));
-            time.into_iter()
-                .chain(memory.map(|share| (share, result, Flaw::NearMemoryLimit(share))))
-        },
-    );
-    let (_, result, flaw) =
-        shares.max_by(|a, b| a.0.total_cmp(&b.0)).filter(|it| it.0 > NEAR_LIMIT)?;
-    finding(Some(result), flaw)
 }

@@ -125,12 +125,17 @@ pub(super) fn run(launch: &Launch, host: Pid, files: Vec<File>, entries: &[&Regi
     let main_stack = set_limit(libc::RLIMIT_STACK as _, bounds.stack);
     STACK_LIMIT.store(main_stack as usize, Ordering::Relaxed);
     let files = take_standard_streams(files);
-    if let Task::Exec { argv, env, dir } = &launch.task {
-        call::note(&Note::NotStarted(exec(argv, env, dir.as_deref()).to_string()));
+    let dir = launch.dir.as_deref().map(OsStr::from_bytes);
+    let refusal = match (dir.map_or(Ok(()), std::env::set_current_dir), &launch.task) {
+        (Ok(()), Task::Exec { argv, env }) => Some(exec(argv, env)),
+        (entered, _) => entered.err(),
+    };
+    if let Some(error) = refusal {
+        call::note(&Note::NotStarted(error.to_string()));
         std::process::exit(127)
     }
     let needs_thread = !may_use_main_stack || main_stack != bounds.stack;
-    call::run(&launch.task, files, needs_thread.then_some(bounds.stack), entries)
+    call::run(launch, files, needs_thread.then_some(bounds.stack), entries)
 }
 
 /// Makes the first three files the standard streams, and returns the rest.
@@ -170,14 +175,11 @@ fn seek_stdin(offset: libc::off_t, from: i32) -> Option<libc::off_t> {
 }
 
 /// Replaces this process with a program.
-fn exec(argv: &[Vec<u8>], env: &[(Vec<u8>, Vec<u8>)], dir: Option<&[u8]>) -> io::Error {
+fn exec(argv: &[Vec<u8>], env: &[(Vec<u8>, Vec<u8>)]) -> io::Error {
     let mut command = Command::new(OsStr::from_bytes(&argv[0]));
     command.args(argv[1..].iter().map(|argument| OsStr::from_bytes(argument)));
     command
         .envs(env.iter().map(|(name, value)| (OsStr::from_bytes(name), OsStr::from_bytes(value))));
-    if let Some(dir) = dir {
-        command.current_dir(OsStr::from_bytes(dir));
-    }
     backend().before_exec(&mut command);
     command.exec()
 }

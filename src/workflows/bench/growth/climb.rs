@@ -194,7 +194,7 @@ impl Climb<'_> {
         for seed in [self.seed].into_iter().chain(fresh) {
             let input = self
                 .generator
-                .generate(self.executor, Draw::Seed(seed), size, self.judge.settings)?
+                .generate(self.executor, Draw::Seed(seed), size, &[], self.judge.settings)?
                 .input;
             let head = input.head(20)?;
             let first = head.split(|byte| !byte.is_ascii_digit()).next().unwrap_or_default();

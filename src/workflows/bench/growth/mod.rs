@@ -23,6 +23,8 @@ fn noise() -> f64 {
 }
 
 pub(crate) struct Options {
+    /// The name of one of the problem's generators.
+    pub generator: Option<String>,
     /// The size to predict for, if not the generator's largest.
     pub at: Option<usize>,
     /// For each solution.
@@ -117,7 +119,7 @@ pub(crate) fn measure(
     let mut prepared = engine.prepare(plan, which);
     let (mut all, mut lacking) = (Vec::new(), Vec::new());
     for built in &prepared.problems {
-        if built.obstacle.is_none() && built.problem.programs.generator.is_none() {
+        if built.obstacle.is_none() && built.problem.programs.generators.is_empty() {
             lacking.push(built.problem.id.clone());
         } else {
             let solutions = built.chosen.iter().take_while(|_| !engine.cancel.is_set());
@@ -151,12 +153,15 @@ fn of_solution(
     options: &Options,
 ) -> Growth {
     let (problem, executor) = (&built.problem, &*engine.executor());
-    let stated = problem.programs.generator.as_ref().and_then(|generator| generator.max_size);
+    let name = options.generator.as_deref();
+    let stated = problem.programs.generator(name).ok().and_then(|generator| generator.max_size);
     let ceiling = stated.unwrap_or(options.at.unwrap_or_default().max(Helper::MAX_SIZE)).max(1);
     let target = options.at.unwrap_or(ceiling);
     let climb = || {
-        let (solution, generator) =
-            (&engine.program(executor, built, solution)?, &engine.generator(executor, problem)?);
+        let (solution, generator) = (
+            &engine.program(executor, built, solution)?,
+            &engine.generator(executor, problem, name)?,
+        );
         let judge = Judge { checker: None, ..engine.judge(executor, problem, &problem.settings)? };
         let (stage, deadline) = (engine.stage(Stage::Time, None), Instant::now() + options.budget);
         let (cancel, points) = (&engine.cancel, Vec::new());

@@ -6,10 +6,14 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::data::Folder;
-use crate::model::Case;
-use crate::model::units::Time;
+use super::{Kattis, judges};
+use crate::build::PYTHON2;
+use crate::model::units::{Memory, Time};
+use crate::model::{Case, Code, Protocol};
 use crate::workflows::import::limits::{self, amount};
+use crate::workflows::import::names::extension;
 use crate::workflows::import::package::Package;
+use crate::workflows::import::program::needed;
 use crate::workflows::import::source::Source;
 use crate::workflows::import::yaml::Node;
 
@@ -25,25 +29,95 @@ pub fn recognise(text: &str, metadata: &Node) -> bool {
             && ["code jam", "kick start", "farewell"].iter().any(|name| contest.contains(name)))
 }
 
-/// Each `Time limit: N seconds` of the statement, which is the only place that has any.
-pub fn time_limits(source: &Source) -> Result<Vec<Time>> {
+/// The statement in lower case, which is the only place that has any limits.
+pub fn statement(source: &Source) -> Result<String> {
     const STATEMENT: &str = "problem_statement/problem.html";
-    if !source.has_file(STATEMENT) {
-        return Ok(Vec::new());
+    Ok(if source.has_file(STATEMENT) {
+        source.text(STATEMENT)?.to_lowercase()
+    } else {
+        String::new()
+    })
+}
+
+/// The number and what follows it, in each `NAME: 2 GB` or `NAME (for each test set): 20 seconds`.
+fn stated<'a>(statement: &'a str, name: &'a str) -> impl Iterator<Item = (f64, &'a str)> {
+    statement.split(name).skip(1).filter_map(|rest| {
+        let rest = rest.trim_start();
+        let rest = if rest.starts_with('(') { rest.split_once(')')?.1 } else { rest };
+        let rest = rest.strip_prefix(':')?.trim_start();
+        let (number, unit) =
+            rest.split_at(rest.find(|it: char| !it.is_ascii_digit() && it != '.')?);
+        Some((amount(number)?, unit.trim_start()))
+    })
+}
+
+pub fn time_limits(statement: &str, package: &mut Package) -> Vec<Time> {
+    let all =
+        Vec::from_iter(stated(statement, "time limit").filter(|it| it.1.starts_with("second")));
+    if all.iter().any(|it| it.1.starts_with("seconds per test case")) {
+        package.note("the statement has a time limit for each test case, and here it is for a whole test set");
     }
-    let text = source.text(STATEMENT)?.to_lowercase();
-    let limits = text.split("time limit:").skip(1).filter_map(|rest| {
-        let mut words = rest.split_whitespace();
-        let (number, unit) = (amount(words.next()?)?, words.next()?);
-        unit.starts_with("second").then(|| limits::time(number))?
-    });
-    Ok(limits.collect())
+    all.into_iter().filter_map(|it| limits::time(it.0)).collect()
+}
+
+/// The largest that is stated, or else the usual 1 GB.
+pub fn memory_limit(statement: &str) -> Memory {
+    let mib =
+        stated(statement, "memory limit").filter_map(|(number, unit)| match unit.get(..2)? {
+            "gb" => Some(number * 1024.0),
+            "mb" => Some(number),
+            _ => None,
+        });
+    mib.reduce(f64::max).and_then(limits::memory).unwrap_or(Memory(1 << 30))
+}
+
+/// Takes the custom judge at one of `paths`, if its source shows which convention it has.
+pub fn judge(kattis: &Kattis, paths: &[String], package: &mut Package) -> Result<()> {
+    let (source, mut files) = (kattis.source, Vec::new());
+    for path in paths {
+        files.extend(if source.has_folder(path) { source.walk(path)? } else { vec![path.clone()] });
+    }
+    let protocol = match &files[..] {
+        _ if package.problem.interactive => {
+            Err("an interactive judge of Code Jam makes its own cases, and fails and rejects alike")
+        }
+        [file] => convention(&source.text(file)?),
+        _ => Err("its custom judge is not one source file"),
+    };
+    match protocol {
+        Ok(protocol) => match judges::judge(kattis, &files[0], package)?.map(needed) {
+            Some(mut judge) => {
+                // The archive calls each source in Python 3 `.py3`.
+                if let (Code::Source(source), "py") = (&mut judge.code, extension(&files[0])) {
+                    source.language = Some(PYTHON2.into());
+                }
+                judge.protocol = Some(protocol);
+                package.problem.programs.checker = Some(judge);
+            }
+            None => package.cannot_build("custom judge", &files[0]),
+        },
+        Err(why) => package.cannot_judge(why),
+    }
+    Ok(())
+}
+
+fn convention(judge: &str) -> Result<Protocol, &'static str> {
+    let has = |text| judge.contains(text);
+    if has("#include \"recruiting/") {
+        Err("its custom judge needs a library that was never published")
+    } else if has("status: ") && has("INVALID") {
+        Ok(Protocol::CodejamStatus)
+    } else if ["argv[3]", "argv[1:]", "args[2]"].into_iter().any(has) {
+        Ok(Protocol::Codejam)
+    } else {
+        Err("its custom judge follows no convention that casebook knows")
+    }
 }
 
 /// Gives each test set its own time limit, where the statement has one for each.
-pub fn limit_test_sets(limits: &[Time], secret: &Folder, package: &mut Package) {
-    if limits.len() == secret.folders.len() {
-        for (test_set, &limit) in secret.folders.iter().zip(limits) {
+pub fn limit_test_sets(limits: &[Time], test_sets: &[Folder], package: &mut Package) {
+    if limits.len() == test_sets.len() {
+        for (test_set, &limit) in test_sets.iter().zip(limits) {
             let prefix = format!("{}/", test_set.name);
             let cases =
                 package.problem.cases.iter_mut().filter(|case| case.name.starts_with(&prefix));

@@ -1,6 +1,7 @@
 //! The cases and groups under `data/` of a Kattis package.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 use anyhow::{Result, ensure};
 
@@ -9,6 +10,7 @@ use super::judges::Output;
 use super::{Kattis, Version, code_jam, keys};
 use crate::archive::layout::Files;
 use crate::model::{Case, Content, Group, Settings};
+use crate::support::text::is_within;
 use crate::workflows::import::names::{extension, file_name, stem};
 use crate::workflows::import::package::Package;
 use crate::workflows::import::source::{Entry, join};
@@ -21,8 +23,8 @@ pub struct Folder {
     pub name: String,
     /// Its own `test_group.yaml` or `testdata.yaml`, then those of the folders above it.
     pub configs: Vec<Node>,
-    /// How many cases lie directly in it.
-    pub cases: usize,
+    /// The places among the problem's cases of those that lie directly in it.
+    pub cases: Range<usize>,
     /// The subfolders that have cases.
     pub folders: Vec<Folder>,
 }
@@ -38,13 +40,22 @@ impl Folder {
         self.configs.iter().fold(Node::default(), |found, config| found.or(config.get(key)))
     }
 
+    /// Itself, and every folder below it.
+    pub fn all(&self) -> Vec<&Self> {
+        [self].into_iter().chain(self.folders.iter().flat_map(Self::all)).collect()
+    }
+
+    pub fn inner(&self, name: &str) -> Option<&Self> {
+        self.folders.iter().find(|it| it.name == name)
+    }
+
     /// How many cases it has at any depth.
     pub fn all_cases(&self) -> usize {
-        self.cases + self.folders.iter().map(Self::all_cases).sum::<usize>()
+        self.cases.len() + self.folders.iter().map(Self::all_cases).sum::<usize>()
     }
 }
 
-/// Reads the cases of `data/sample`, `data/secret` and `data` itself, and returns `data/secret`.
+/// Reads the cases of `data/sample`, `data/secret` and `data` itself, and returns `data`.
 ///
 /// The other folders of `data/` test the validators, and are not cases.
 pub fn read(
@@ -74,15 +85,17 @@ pub fn read(
     };
     let configs = [reader.config("data")?];
     let flags = Flags::of_problem(&kattis.metadata).within(&configs[0]);
-    reader.folder("sample", &configs, &flags)?;
+    let mut sample = reader.folder("sample", &configs, &flags)?;
     if kattis.is_code_jam && reader.package.problem.cases.is_empty() {
         for case in code_jam::samples(kattis.source, &mut reader.left)? {
             let settings = reader.settings(&flags)?;
             reader.package.problem.cases.push(Case { settings, ..case });
+            sample.cases.end += 1;
         }
     }
     let secret = reader.folder("secret", &configs, &flags)?;
-    if reader.cases("", &kattis.list("data")?, &flags)? > 0 {
+    let cases = reader.cases("", &kattis.list("data")?, &flags)?;
+    if !cases.is_empty() {
         reader.package.note("the cases directly in data/ were taken too, and are in no group");
     }
     strays::refuse_answers(kattis.source, &reader.orphans)?;
@@ -98,7 +111,8 @@ pub fn read(
     let others = others.filter(|entry| !matches!(entry.name.as_str(), "sample" | "secret"));
     let others: Vec<_> = others.map(|entry| entry.path).collect();
     package.note_all("left out, as only data/sample and data/secret hold cases", &others);
-    Ok(secret)
+    let folders = [sample, secret].into_iter().filter(|it| it.all_cases() > 0).collect();
+    Ok(Folder { name: String::new(), configs: configs.into(), cases, folders })
 }
 
 struct Reader<'a> {
@@ -131,7 +145,7 @@ impl Reader<'_> {
         let path = format!("data/{name}");
         let configs = [&[self.config(&path)?], outer].concat();
         let flags = flags.within(&configs[0]);
-        let mut folder = Folder { name: name.into(), configs, cases: 0, folders: Vec::new() };
+        let mut folder = Folder { name: name.into(), configs, cases: 0..0, folders: Vec::new() };
         self.package.problem.groups.push(Group { name: name.into(), ..Group::default() });
 
         let entries = self.kattis.list(&path)?;
@@ -147,8 +161,8 @@ impl Reader<'_> {
         Ok(folder)
     }
 
-    /// Takes the cases among the `entries` of `folder`, and returns how many there are.
-    fn cases(&mut self, folder: &str, entries: &[Entry], flags: &Flags) -> Result<usize> {
+    /// Takes the cases among the `entries` of `folder`, and returns their places.
+    fn cases(&mut self, folder: &str, entries: &[Entry], flags: &Flags) -> Result<Range<usize>> {
         let source = self.kattis.source;
         let wholes = self.whole_files(entries)?;
         let mut found: BTreeMap<&str, Files> = BTreeMap::new();
@@ -178,10 +192,13 @@ impl Reader<'_> {
                 Version::Legacy => Node::default(),
                 Version::Modern => self.yaml(&format!("data/{name}.yaml"))?,
             };
-            let settings = self.settings(&flags.within(&own))?;
+            let mut settings = self.settings(&flags.within(&own))?;
+            // A validator may keep what it likes in an answer that no statement shows.
+            let is_free = matches!(self.output, Output::Custom) && !self.kattis.is_code_jam;
+            settings.valid_answers = (is_free && !is_within(folder, "sample")).then_some(false);
             self.package.problem.cases.push(Case { settings, ..Case::new(name, input, answer) });
         }
-        Ok(self.package.problem.cases.len() - before)
+        Ok(before..self.package.problem.cases.len())
     }
 
     /// The case that the file `name` belongs to, if any, and whether it is the input.
@@ -229,7 +246,7 @@ impl Reader<'_> {
         let unless_empty = |args: Vec<String>| (!args.is_empty()).then_some(args);
         match self.output {
             Output::Default => settings.set_comparison(flags.comparison()?),
-            Output::Custom(_) => settings.checker_args = unless_empty(flags.checker_args()?),
+            Output::Custom => settings.checker_args = unless_empty(flags.checker_args()?),
         }
         let each =
             self.validators.iter().map(|path| flags.validator_args([stem(path), file_name(path)]));

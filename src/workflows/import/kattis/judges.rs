@@ -1,19 +1,19 @@
-//! The output validator and the input validators of a Kattis package.
+//! The validators, the custom grader and the included files of a Kattis package.
 
 use anyhow::{Result, ensure};
 
-use super::{Kattis, Version};
+use super::{Kattis, Version, code_jam};
 use crate::build::is_header;
-use crate::model::{Code, Helper, Protocol};
+use crate::model::{Code, Grader, Helper, Protocol};
 use crate::workflows::import::package::Package;
-use crate::workflows::import::program::Language;
+use crate::workflows::import::program::{Language, needed};
 
 /// What judges a solution's output.
 pub enum Output {
     /// The default validator, which casebook's comparison stands in for.
     Default,
-    /// The package's own programs, at these paths.
-    Custom(Vec<String>),
+    /// The package's own program.
+    Custom,
 }
 
 /// Takes the output validator as the checker or the interactor.
@@ -25,8 +25,8 @@ pub fn output(kattis: &Kattis, package: &mut Package) -> Result<Output> {
         return Ok(Output::Default);
     }
     if kattis.is_code_jam {
-        package.cannot_judge("a Code Jam custom judge follows no protocol that casebook knows");
-        return Ok(Output::Custom(paths));
+        code_jam::judge(kattis, &paths, package)?;
+        return Ok(Output::Custom);
     }
     match paths.as_slice() {
         [] => ensure!(
@@ -34,14 +34,14 @@ pub fn output(kattis: &Kattis, package: &mut Package) -> Result<Output> {
             "{} asks for an output validator, but output_validator/ and output_validators/ have none",
             kattis.source.show("problem.yaml")
         ),
-        [path] => match judge(kattis, path, package)? {
+        [path] => match judge(kattis, path, package)?.map(needed) {
             None => package.cannot_build("output validator", path),
             judge if package.problem.interactive => package.problem.programs.interactor = judge,
             judge => package.problem.programs.checker = judge,
         },
         _ => package.cannot_judge("there are several output validators, and casebook runs one"),
     }
-    Ok(Output::Custom(paths))
+    Ok(Output::Custom)
 }
 
 /// `output_validator/` is itself the program, but drafts of the format put one inside it.
@@ -80,16 +80,49 @@ fn programs(kattis: &Kattis, folder: &str) -> Result<Vec<String>> {
     Ok(entries.map(|entry| entry.path).collect())
 }
 
-fn judge(kattis: &Kattis, path: &str, package: &mut Package) -> Result<Option<Helper>> {
+pub fn judge(kattis: &Kattis, path: &str, package: &mut Package) -> Result<Option<Helper>> {
     let source = kattis.source;
-    if Language::of(source, path)?.is_none() {
-        return Ok(None);
-    }
+    let Some(language) = Language::of(source, path)? else { return Ok(None) };
     if let Some((folder, _)) = path.rsplit_once('/').filter(|_| !source.has_folder(path)) {
         for header in kattis.list(folder)?.iter().filter(|entry| is_header(&entry.name)) {
             package.copy(source, &header.path, &header.path)?;
         }
     }
     package.copy(source, path, path)?;
-    Ok(Some(Helper::new(Code::at(path), Some(Protocol::Kattis))))
+    let (time_limit, memory_limit) = kattis.validation_limits()?;
+    let code = Code::Source(language.source(path, kattis.cpp_standard()));
+    Ok(Some(Helper { time_limit, memory_limit, ..Helper::new(code, Some(Protocol::Kattis)) }))
+}
+
+/// Takes the custom grader as the aggregator. False if there is not just one that can be built.
+pub fn aggregator(kattis: &Kattis, package: &mut Package) -> Result<bool> {
+    if let [path] = &programs(kattis, "graders")?[..] {
+        package.problem.programs.aggregator = judge(kattis, path, package)?.map(needed);
+    }
+    Ok(package.problem.programs.aggregator.is_some())
+}
+
+/// Takes each folder of `include/` as a grader.
+pub fn includes(kattis: &Kattis, package: &mut Package) -> Result<()> {
+    let mut foreign = Vec::new();
+    for entry in kattis.list("include")? {
+        let language = match entry.name.as_str() {
+            _ if !entry.is_folder => None,
+            "default" => Some(None),
+            "python3" => Some(Some("python")),
+            name @ ("c" | "cpp" | "java" | "python2" | "rust") => Some(Some(name)),
+            _ => None,
+        };
+        match language {
+            Some(_) if kattis.source.walk(&entry.path)?.is_empty() => {}
+            Some(language) => {
+                package.copy(kattis.source, &entry.path, &entry.path)?;
+                let (language, files) = (language.map(Into::into), vec![entry.path.into()]);
+                package.problem.graders.push(Grader { language, files, solution_name: None });
+            }
+            None => foreign.push(entry.path),
+        }
+    }
+    package.note_all("left out, as they are for no built-in language", &foreign);
+    Ok(())
 }

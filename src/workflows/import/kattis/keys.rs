@@ -12,6 +12,6 @@ pub const LIMITS: &str = "time_limit time_multiplier time_multipliers time_safet
 
 /// `testdata.yaml`, `test_group.yaml`, and a case's own file.
 pub const GROUP: &str = "on_reject grading grader_flags accept_score reject_score range max_score \
-    score_aggregation static_validation_score require_pass args input_validator_flags \
+    scoring score_aggregation static_validation_score require_pass args input_validator_flags \
     input_validator_args output_validator_flags output_validator_args static_validator_args \
     input_visualizer_args output_visualizer_args full_feedback hint description";

@@ -1,185 +1,150 @@
-//! Turns the scoring of a Kattis package into points for groups.
-//!
-//! A group here earns all its points or none. Each gets the most that it can score in the package,
-//! and a note names those where the package would also give a part.
+//! Turns the scoring of a Kattis package into rules for groups.
 
 use anyhow::Result;
 
 use super::data::Folder;
 use super::judges::Output;
-use super::{Kattis, Version};
+use super::{Kattis, legacy_scores};
+use crate::model::{Group, Objective, Scale, Scoring};
 use crate::workflows::import::limits::amount;
 use crate::workflows::import::package::Package;
 
-/// Why a problem whose output validator writes scores is not judged: its `AC` would mislead.
-pub const FROM_CHECKER: &str = "the output validator gives partial scores";
-
-/// How a folder's score follows from the scores in it.
-#[derive(Clone, Copy, PartialEq)]
-enum Aggregation {
-    Sum,
-    Average,
-    Min,
-    Max,
-    PassFail,
-}
-
-/// The most that a folder can score.
-struct Worth {
-    points: Option<f64>,
-    is_all_or_nothing: bool,
-}
-
-/// Gives points to the groups of `package`.
+/// Gives the groups of `package` their points.
 pub fn assign(
     kattis: &Kattis,
-    secret: &Folder,
+    data: &Folder,
     output: &Output,
     package: &mut Package,
 ) -> Result<()> {
-    if any(secret, &|folder| folder.inherited("grading").as_text() == Some("custom")) {
-        package.note("the points were left out, as a custom grader computes them");
-        return Ok(());
+    if kattis.has_legacy_grading(data) {
+        return legacy_scores::assign(kattis, data, package);
     }
-    // Packages written to drafts of the new version still use the old keys.
-    let has_old_keys = any(secret, &|folder| !folder.inherited("accept_score").is_null());
-    let mut scored = Vec::new();
-    if kattis.version == Version::Legacy || has_old_keys {
-        legacy_groups(secret, &mut scored)?;
-    } else {
-        let checker_may_score = modern_groups(secret, &mut scored)?;
-        if checker_may_score && writes_scores(kattis, output)? {
-            package.cannot_judge(FROM_CHECKER);
+    match data.inner("secret").filter(|_| kattis.is("scoring")) {
+        Some(secret) => {
+            Modern { package, has_checker: matches!(output, Output::Custom) }.assign(data, secret)
         }
+        None => Ok(()),
     }
-
-    let (mut partial, mut dependent, mut unbounded) = (Vec::new(), Vec::new(), Vec::new());
-    for (folder, worth) in scored {
-        if let Some(group) =
-            package.problem.groups.iter_mut().find(|group| group.name == folder.name)
-        {
-            group.points = worth.points;
-        }
-        if worth.points.is_none() {
-            unbounded.push(folder.name.clone());
-        } else if !worth.is_all_or_nothing {
-            partial.push(folder.name.clone());
-        }
-        if !folder.inherited("require_pass").words()?.is_empty() {
-            dependent.push(folder.name.clone());
-        }
-    }
-    package.note_all("these groups have no points, as they have no `max_score`", &unbounded);
-    package.note_partial_points(&partial);
-    package.note_dependencies(&dependent);
-    Ok(())
 }
 
-fn any(folder: &Folder, test: &dyn Fn(&Folder) -> bool) -> bool {
-    test(folder) || folder.folders.iter().any(|inner| any(inner, test))
+/// The group of a folder.
+pub fn group<'a>(package: &'a mut Package, folder: &Folder) -> &'a mut Group {
+    let problem = &mut package.problem;
+    problem.groups.iter_mut().find(|it| it.name == folder.name).unwrap_or(&mut problem.whole)
 }
 
-/// Finds the folders whose scores add up to that of `folder`.
-fn legacy_groups<'a>(folder: &'a Folder, scored: &mut Vec<(&'a Folder, Worth)>) -> Result<()> {
-    if folder.cases == 0 && legacy_aggregation(folder)? == Aggregation::Sum {
-        return folder.folders.iter().try_for_each(|inner| legacy_groups(inner, scored));
+/// Says what the checker's number means for every case at any depth of a folder.
+pub fn set_scale(package: &mut Package, folder: &Folder, scale: Scale) {
+    for at in folder.all().into_iter().flat_map(|it| it.cases.clone()) {
+        package.problem.cases[at].settings.full_score = Some(scale);
     }
-    scored.push((folder, legacy_worth(folder)?));
-    Ok(())
 }
 
-fn legacy_aggregation(folder: &Folder) -> Result<Aggregation> {
-    let flags = folder.inherited("grader_flags").words()?;
-    let last = flags.iter().rev().find_map(|flag| match flag.as_str() {
-        "sum" => Some(Aggregation::Sum),
-        "avg" => Some(Aggregation::Average),
-        "min" => Some(Aggregation::Min),
-        "max" => Some(Aggregation::Max),
-        _ => None,
-    });
-    Ok(last.unwrap_or(Aggregation::Sum))
+/// Makes it an optimisation problem, whose total is the sum of its cases.
+pub fn set_objective(package: &mut Package, objective: Objective, is_sum: bool) {
+    package.problem.settings.objective = Some(objective);
+    if !is_sum {
+        package
+            .note("the total here is the sum of the cases' scores, and in the package it is not");
+    }
 }
 
-fn legacy_worth(folder: &Folder) -> Result<Worth> {
-    let score = |key| folder.inherited(key).read("a score that is not negative", amount);
-    let mut scores = vec![score("accept_score")?.unwrap_or(1.0); folder.cases];
-    let mut is_all_or_nothing = score("reject_score")?.is_none_or(|score| score == 0.0);
-    for inner in &folder.folders {
-        let worth = legacy_worth(inner)?;
-        scores.extend(worth.points);
-        is_all_or_nothing &= worth.is_all_or_nothing;
-    }
-    let aggregation = legacy_aggregation(folder)?;
-    is_all_or_nothing &= aggregation == Aggregation::Min || scores.len() == 1;
-    let each = scores.iter().copied();
-    let points = match aggregation {
-        Aggregation::Sum => Some(each.sum()),
-        Aggregation::Average => Some(each.sum::<f64>() / scores.len() as f64),
-        Aggregation::Min | Aggregation::PassFail => each.reduce(f64::min),
-        Aggregation::Max => each.reduce(f64::max),
-    };
-    Ok(Worth { points: points.filter(|points: &f64| points.is_finite()), is_all_or_nothing })
+/// The rules of 2025-09.
+struct Modern<'a> {
+    package: &'a mut Package,
+    has_checker: bool,
 }
 
-/// Finds the folders that score, and tells whether the output validator may score a case in any.
-fn modern_groups<'a>(secret: &'a Folder, scored: &mut Vec<(&'a Folder, Worth)>) -> Result<bool> {
-    let aggregation = |folder: &Folder, usual| -> Result<Aggregation> {
-        let stated =
-            folder.own("score_aggregation").read("pass-fail, sum or min", |word| match word {
-                "pass-fail" => Some(Aggregation::PassFail),
-                "sum" => Some(Aggregation::Sum),
-                "min" => Some(Aggregation::Min),
-                _ => None,
-            });
-        Ok(stated?.unwrap_or(usual))
-    };
-    let max_score = |folder: &Folder, usual| -> Result<Option<f64>> {
-        let stated = folder.own("max_score").read("a number or `unbounded`", |word| match word {
-            "unbounded" => Some(None),
-            _ => amount(word).map(Some),
-        });
-        Ok(stated?.unwrap_or(usual))
-    };
+/// A folder's `score_aggregation` and `max_score`, which drafts had under `scoring`.
+fn rule(folder: &Folder, usual: (Scoring, Option<f64>)) -> Result<(Scoring, Option<f64>)> {
+    let key = |new, old| folder.own(new).or(folder.own("scoring").get(old));
+    let scoring = key("score_aggregation", "aggregation").read(
+        "pass-fail, sum or min",
+        |word| match word {
+            "pass-fail" => Some(Scoring::All),
+            "sum" => Some(Scoring::Sum),
+            "min" => Some(Scoring::Min),
+            _ => None,
+        },
+    )?;
+    let most = key("max_score", "score").read("a number or `unbounded`", |word| match word {
+        "unbounded" => Some(None),
+        _ => amount(word).map(Some),
+    })?;
+    Ok((scoring.unwrap_or(usual.0), most.unwrap_or(usual.1)))
+}
 
-    let overall = aggregation(secret, Aggregation::Sum)?;
-    let mut groups = Vec::new();
-    for folder in secret.folders.iter().filter(|folder| !folder.configs[0].is_null()) {
-        groups.push((
-            folder,
-            aggregation(folder, Aggregation::PassFail)?,
-            max_score(folder, None)?,
-        ));
-    }
-    let whole = (secret, overall, max_score(secret, Some(100.0))?);
-    if groups.is_empty() {
-        groups.push(whole);
-    }
-    let checker_may_score = groups.iter().any(|(_, how, _)| *how != Aggregation::PassFail);
-    match overall {
-        Aggregation::PassFail => groups = vec![whole],
-        Aggregation::Min => {
-            let least = groups.iter().filter_map(|(_, _, points)| *points).reduce(f64::min);
-            groups = vec![(secret, overall, least)];
+impl Modern<'_> {
+    fn assign(&mut self, data: &Folder, secret: &Folder) -> Result<()> {
+        let (overall, most) = rule(secret, (Scoring::Sum, Some(100.0)))?;
+        let folders = secret.folders.iter().filter(|folder| !folder.configs[0].is_null());
+        let groups = folders
+            .map(|it| Ok((it, rule(it, (Scoring::All, None))?)))
+            .collect::<Result<Vec<_>>>()?;
+        for folder in groups.iter().map(|it| it.0).chain([secret]) {
+            let mut names = folder.own("require_pass").words()?;
+            names.retain(|name| name != "sample" || data.inner(name).is_some());
+            if let Some(name) = names
+                .iter()
+                .find(|name| data.all().iter().all(|it| it.name.is_empty() || it.name != **name))
+            {
+                return Err(folder
+                    .own("require_pass")
+                    .error(format!("`{name}` is no group that has cases")));
+            }
+            group(self.package, folder).requires = names;
         }
-        _ => {}
-    }
-    scored.extend(groups.into_iter().map(|(folder, how, points)| {
-        let is_all_or_nothing = how != Aggregation::Sum || folder.all_cases() == 1;
-        (folder, Worth { points, is_all_or_nothing })
-    }));
-    Ok(checker_may_score)
-}
-
-/// Whether the output validator names a score file. The format declares this nowhere else.
-fn writes_scores(kattis: &Kattis, output: &Output) -> Result<bool> {
-    let (Output::Custom(programs), source) = (output, kattis.source) else { return Ok(false) };
-    for program in programs {
-        let files =
-            if source.has_folder(program) { source.walk(program)? } else { vec![program.clone()] };
-        let mut texts = files.iter().filter_map(|file| source.text(file).ok());
-        if texts.any(|text| text.contains("score.txt") || text.contains("score_multiplier.txt")) {
-            return Ok(true);
+        data.inner("sample")
+            .filter(|_| self.has_checker)
+            .inspect(|it| set_scale(self.package, it, Scale::Ignored));
+        let bounds = Vec::from_iter(groups.iter().filter_map(|(_, (_, most))| *most));
+        let are = |scoring| groups.iter().all(|(_, (own, _))| *own == scoring);
+        match (overall, most) {
+            (_, None) if bounds.is_empty() => {
+                set_objective(
+                    self.package,
+                    Objective::Max,
+                    overall == Scoring::Sum && are(Scoring::Sum),
+                );
+            }
+            (_, None) if bounds.len() < groups.len() => {
+                self.package
+                    .cannot_judge("some groups have a `max_score`, and others are unbounded");
+            }
+            (_, Some(most)) if groups.is_empty() || overall == Scoring::All => {
+                self.score(secret, overall, most)
+            }
+            _ => {
+                let mut unbounded = Vec::new();
+                for &(folder, (scoring, most)) in &groups {
+                    match most {
+                        Some(most) => self.score(folder, scoring, most),
+                        None => unbounded.push(folder.name.clone()),
+                    }
+                }
+                self.package.note_all(
+                    "these groups have no points, as they have no `max_score`",
+                    &unbounded,
+                );
+                if overall == Scoring::Min && are(Scoring::All) {
+                    groups.iter().for_each(|it| group(self.package, it.0).points = None);
+                    group(self.package, secret).points = bounds.into_iter().reduce(f64::min);
+                } else if overall == Scoring::Min {
+                    self.package.leave_points_out(
+                        "the total is the least of groups that give partial credit",
+                    );
+                }
+            }
         }
+        Ok(())
     }
-    Ok(false)
+
+    fn score(&mut self, folder: &Folder, scoring: Scoring, most: f64) {
+        let cases = if scoring == Scoring::Sum { folder.all_cases() } else { 1 };
+        if self.has_checker && scoring != Scoring::All {
+            set_scale(self.package, folder, Scale::OutOf(most / cases as f64));
+        }
+        let group = group(self.package, folder);
+        (group.points, group.scoring) = (Some(most), scoring);
+    }
 }

@@ -1,12 +1,16 @@
-//! Turns the example submissions of a Kattis package into solutions with expected verdicts.
+//! Turns the example submissions of a Kattis package into solutions with expected verdicts and points.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
 use anyhow::Result;
 
+use super::data::Folder;
+use super::legacy_scores::Rules;
 use super::{Kattis, Version};
 use crate::build::is_entry_point;
-use crate::model::{Code, Solution, Verdict};
+use crate::model::{Code, Expectation, ExpectedScore, Problem, Scale, Solution, Verdict};
+use crate::workflows::import::limits::amount;
 use crate::workflows::import::names::glob_matches;
 use crate::workflows::import::package::Package;
 use crate::workflows::import::program::Language;
@@ -89,45 +93,162 @@ impl Rule {
     }
 }
 
+/// What is asked of a submission in the whole problem, or in one group.
+#[derive(Default)]
+struct Demand {
+    rules: Vec<Rule>,
+    score: Option<ExpectedScore>,
+}
+
+impl Demand {
+    /// Adds what an entry of `submissions.yaml` says, unless its verdicts `amend` a rule.
+    fn add(&mut self, entry: &Node, amend: Option<&mut Rule>) -> Result<()> {
+        let mut own = Rule::new(ANY, ANY);
+        match amend {
+            Some(usual) => drop(usual.amend(entry)?),
+            None => self.rules.extend(own.amend(entry)?.then_some(own)),
+        }
+        let score = entry.get("score");
+        let ends = Vec::from_iter(score.words()?.iter().map(|it| amount(it)));
+        let (low, high) = match ends[..] {
+            [] => return Ok(()),
+            [Some(only)] => (only, only),
+            [Some(low), Some(high)] if low <= high => (low, high),
+            _ => return Err(score.error("expected a number, or the least and the most in a list")),
+        };
+        self.score = Some(match self.score {
+            Some(ExpectedScore::Between(a, b)) if a.max(low) <= b.min(high) => {
+                ExpectedScore::Between(a.max(low), b.min(high))
+            }
+            _ => ExpectedScore::Between(low, high),
+        });
+        Ok(())
+    }
+
+    /// `None` if the rules promise nothing possible. With it, whether they say more than it does.
+    fn expectation(&self, has_shares: bool) -> Option<(Expectation, bool)> {
+        let mut expectation = Expectation { score: self.score, ..Expectation::default() };
+        let Some(permitted) =
+            self.rules.iter().map(|rule| rule.permitted.clone()).reduce(|a, b| &a & &b)
+        else {
+            return self.score.map(|_| (expectation, false));
+        };
+        let required: Vec<_> = self.rules.iter().map(|rule| &rule.required & &permitted).collect();
+        let expect = required.iter().min_by_key(|set| set.len()).filter(|set| !set.is_empty())?;
+        let mut allow = &permitted - expect;
+        allow.remove(&Accepted);
+        let verdicts =
+            |set: &Outcomes| Vec::from_iter(set.iter().flat_map(Outcome::verdicts).copied());
+        (expectation.expect, expectation.allow) = (verdicts(expect), verdicts(&allow));
+        // The format calls a case accepted whatever its score.
+        expectation.allow.extend(has_shares.then_some(Verdict::PC));
+        Some((expectation, !required.iter().all(|set| expect.is_subset(set))))
+    }
+}
+
+/// How the package grades, as far as that changes what a folder promises.
+struct Grading {
+    version: Version,
+    has_points: bool,
+    /// Whether a case can be partly correct.
+    has_shares: bool,
+    /// Whether a submission's verdict may hide worse failures, and whether it hides them all.
+    hides_failures: bool,
+    always_accepts: bool,
+}
+
+impl Grading {
+    fn of(kattis: &Kattis, data: &Folder, problem: &Problem) -> Result<Self> {
+        let folders = if kattis.has_legacy_grading(data) { data.all() } else { Vec::new() };
+        let rules = folders.into_iter().map(Rules::of).collect::<Result<Vec<_>>>()?;
+        let has_checker =
+            problem.programs.checker.is_some() || problem.programs.interactor.is_some();
+        Ok(Self {
+            version: kattis.version,
+            has_points: problem.groups.iter().chain([&problem.whole]).any(|it| it.points.is_some()),
+            has_shares: has_checker
+                && problem
+                    .cases
+                    .iter()
+                    .any(|it| matches!(it.settings.full_score, Some(Scale::OutOf(_)))),
+            hides_failures: rules.iter().any(Rules::hides_failures),
+            always_accepts: rules.iter().any(|it| it.has("always_accept")),
+        })
+    }
+
+    /// What a folder of `submissions/` asks by its name.
+    fn of_folder(&self, folder: &str, is_optimised: bool) -> (Option<Rule>, Option<ExpectedScore>) {
+        if folder == "partially_accepted" && (self.has_points || is_optimised) {
+            return (None, Some(ExpectedScore::Partial));
+        }
+        let mut rule = Rule::of_folder(folder, self.version);
+        let is_lenient =
+            if folder == "accepted" { self.always_accepts } else { self.hides_failures };
+        if let Some(rule) = rule.as_mut().filter(|_| is_lenient) {
+            rule.required = &rule.required & &rule.permitted;
+            rule.permitted = ANY.iter().copied().collect();
+        }
+        (rule, None)
+    }
+}
+
 /// What the folder and `submissions.yaml` say of one submission.
 #[derive(Default)]
 struct Promise {
-    rules: Vec<Rule>,
+    whole: Demand,
+    groups: BTreeMap<String, Demand>,
     language: Node,
     entry_point: Node,
+    use_for_time_limit: Node,
     is_model: bool,
-    /// It has requirements that `expect` and `allow` cannot state.
+    /// It has requirements that an expectation cannot state.
     says_more: bool,
 }
 
 impl Promise {
-    fn read(config: &Node, folder: &str, name: &str, version: Version) -> Result<Self> {
+    fn read(
+        config: &Node,
+        (folder, name): (&str, &str),
+        grading: &Grading,
+        problem: &Problem,
+    ) -> Result<Self> {
         let mut promise = Self::default();
-        let mut usual = Rule::of_folder(folder, version);
+        let mut usual;
+        (usual, promise.whole.score) =
+            grading.of_folder(folder, problem.settings.objective.is_some());
         for (pattern, entry) in config.entries()? {
             let pattern = pattern.trim_end_matches('/');
             if !glob_matches(pattern, folder) && !glob_matches(pattern, name) {
                 continue;
             }
             // The folder's own name changes its rule; any other pattern adds one.
-            if let Some(usual) = usual.as_mut().filter(|_| pattern == folder) {
-                usual.amend(entry)?;
-            } else {
-                let mut rule = Rule::new(ANY, ANY);
-                promise.rules.extend(rule.amend(entry)?.then_some(rule));
-            }
+            promise.whole.add(entry, usual.as_mut().filter(|_| pattern == folder))?;
             for (key, value) in entry.entries()? {
                 match &**key {
                     "language" => promise.language = value.clone(),
                     "entrypoint" => promise.entry_point = value.clone(),
                     "model_solution" => promise.is_model = value.as_text() == Some("true"),
-                    "permitted" | "required" | "authors" | "use_for_time_limit" => {}
-                    _ => promise.says_more = true,
+                    "use_for_time_limit" => promise.use_for_time_limit = value.clone(),
+                    "permitted" | "required" | "score" | "authors" => {}
+                    key => promise.in_groups(key, value, problem)?,
                 }
             }
         }
-        promise.rules.extend(usual);
+        promise.whole.rules.extend(usual);
         Ok(promise)
+    }
+
+    /// Adds what `entry` says of the groups that `pattern` names.
+    fn in_groups(&mut self, pattern: &str, entry: &Node, problem: &Problem) -> Result<()> {
+        let groups = Vec::from_iter(
+            problem.groups.iter().filter(|it| glob_matches(pattern, &it.name) && entry.is_map()),
+        );
+        let is_known =
+            |(key, _): &(Rc<str>, Node)| matches!(&**key, "permitted" | "required" | "score");
+        self.says_more |= groups.is_empty() || !entry.entries()?.iter().all(is_known);
+        groups.iter().try_for_each(|group| {
+            self.groups.entry(group.name.clone()).or_default().add(entry, None)
+        })
     }
 
     /// Whether casebook, going by the files alone, builds the program that is meant.
@@ -138,55 +259,85 @@ impl Promise {
             Language::Rust => "rust",
             Language::Java => "java",
             Language::Python => "python3",
+            Language::Python2 => "python2",
             Language::Scripts => return true,
         };
         self.language.as_text().is_none_or(|stated| stated == code)
             && self.entry_point.as_text().is_none_or(|entry| !is_folder || is_entry_point(entry))
     }
 
-    /// The outcomes to expect and those to allow, or `None` if the rules promise nothing possible.
-    fn outcomes(&mut self) -> Option<(Outcomes, Outcomes)> {
-        let permitted =
-            self.rules.iter().map(|rule| rule.permitted.clone()).reduce(|a, b| &a & &b)?;
-        let required: Vec<_> = self.rules.iter().map(|rule| &rule.required & &permitted).collect();
-        let expect = required.iter().min_by_key(|set| set.len()).filter(|set| !set.is_empty())?;
-        self.says_more |= !required.iter().all(|set| expect.is_subset(set));
-        let mut allow = &permitted - expect;
-        allow.remove(&Accepted);
-        Some((expect.clone(), allow))
+    /// `None` if it promises nothing possible.
+    fn expectation(&mut self, grading: &Grading, has_score: bool) -> Option<Expectation> {
+        for demand in self.groups.values_mut().chain([&mut self.whole]).filter(|_| !has_score) {
+            self.says_more |= demand.score.take().is_some();
+        }
+        let mut of = |demand: &Demand| {
+            let (expectation, says_more) = demand.expectation(grading.has_shares)?;
+            self.says_more |= says_more;
+            Some(expectation)
+        };
+        let groups = Vec::from_iter(
+            self.groups.iter().filter_map(|(name, it)| Some((name.clone(), of(it)?))),
+        );
+        let is_by_group = self.whole.rules.is_empty() && !groups.is_empty();
+        let whole = of(&self.whole).or(is_by_group.then(Expectation::default))?;
+        Some(Expectation { groups, ..whole })
+    }
+
+    /// Whether the time limit keeps its margin above it, where that is not as for any solution.
+    fn sets_time_limit(&self, expectation: &Expectation, version: Version) -> Option<bool> {
+        match self.use_for_time_limit.as_text() {
+            Some("false") => Some(false),
+            _ if expectation.is_accepted() => None,
+            Some("lower") => Some(true),
+            _ => (version == Version::Modern && !expectation.permits(Verdict::TLE)).then_some(true),
+        }
     }
 }
 
-/// Reads `submissions/`.
-pub fn read(kattis: &Kattis, package: &mut Package) -> Result<()> {
-    let config = kattis.yaml("submissions/submissions.yaml")?;
+/// Reads `submissions/`, once the package has its groups.
+pub fn read(kattis: &Kattis, data: &Folder, package: &mut Package) -> Result<()> {
+    let (config, grading) = (
+        kattis.yaml("submissions/submissions.yaml")?,
+        Grading::of(kattis, data, &package.problem)?,
+    );
+    let has_score = grading.has_points || package.problem.settings.objective.is_some();
     let (mut foreign, mut unpromised, mut unchecked) = (Vec::new(), Vec::new(), Vec::new());
     let mut solutions = Vec::new();
-    for folder in kattis.list("submissions")?.iter().filter(|entry| entry.is_folder) {
+    let (folders, files): (Vec<_>, Vec<_>) =
+        kattis.list("submissions")?.into_iter().partition(|it| it.is_folder);
+    let files = files.into_iter().map(|it| it.name);
+    unpromised.extend(files.filter(|it| it != "submissions.yaml" && !it.starts_with("README")));
+    for folder in &folders {
         for entry in kattis.list(&folder.path)? {
             let name = format!("{}/{}", folder.name, entry.name);
-            let mut promise = Promise::read(&config, &folder.name, &name, kattis.version)?;
-            let language = Language::of(kattis.source, &entry.path)?;
+            let mut promise =
+                Promise::read(&config, (&folder.name, &name), &grading, &package.problem)?;
+            let language =
+                match (Language::of(kattis.source, &entry.path)?, promise.language.as_text()) {
+                    (Some(Language::Python), Some("python2")) => Some(Language::Python2),
+                    (Some(Language::Python2), Some("python3")) => Some(Language::Python),
+                    (language, _) => language,
+                };
             let Some(language) = language.filter(|&found| promise.fits(found, entry.is_folder))
             else {
                 foreign.push(name);
                 continue;
             };
-            let Some((expect, allow)) = promise.outcomes() else {
+            let Some(expectation) = promise.expectation(&grading, has_score) else {
                 unpromised.push(name);
                 continue;
             };
             unchecked.extend(promise.says_more.then(|| name.clone()));
-            let verdicts =
-                |set: Outcomes| set.iter().flat_map(Outcome::verdicts).copied().collect();
             // The first accepted solution stands in for `main`, so the best of them leads.
             let rank =
                 (!promise.is_model, folder.name != "accepted", folder.name.clone(), language);
             package.copy(kattis.source, &entry.path, &entry.path)?;
+            let sets_time_limit = promise.sets_time_limit(&expectation, kattis.version);
+            let code = Code::Source(language.source(&entry.path, kattis.cpp_standard()));
             solutions.push((
                 rank,
-                Solution::new(name, Code::at(entry.path))
-                    .expecting(verdicts(expect), verdicts(allow)),
+                Solution { expectation, sets_time_limit, ..Solution::new(name, code) },
             ));
         }
     }
@@ -197,7 +348,7 @@ pub fn read(kattis: &Kattis, package: &mut Package) -> Result<()> {
     package
         .note_all("submissions left out, as the package promises no verdict for them", &unpromised);
     package.note_all(
-        "only the overall verdict is checked, not all that submissions.yaml asks, for",
+        "verdicts and scores are checked, but not all that submissions.yaml asks, for",
         &unchecked,
     );
     Ok(())

@@ -1,35 +1,49 @@
 //! The checker, interactor, validators and solutions of a Polygon package.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 
 use super::Element;
 use crate::build::is_header;
-use crate::model::Verdict::{self, AC, MLE, OLE, RE, TLE, WA};
-use crate::model::{Code, Compare, Helper, Protocol, Solution};
+use crate::model::Verdict::{self, AC, MLE, OLE, PC, RE, TLE, WA};
+use crate::model::{Code, Compare, Grader, Helper, Protocol, Solution, Source as Program};
 use crate::workflows::import::names::file_name;
 use crate::workflows::import::package::Package;
-use crate::workflows::import::program::{Language, code};
+use crate::workflows::import::program::{Language, needed};
 use crate::workflows::import::source::Source;
 
 /// Where the headers go, with the programs that judge.
 const FILES: &str = "files";
 
+/// What the cases need to know of the program that judges them.
+#[derive(Clone, Copy, Default)]
+pub struct Checker {
+    pub gives_points: bool,
+    /// An older testlib would take `--group` for the name of a report.
+    pub takes_group: bool,
+}
+
 /// Reads the programs that `problem` names.
-pub fn read(source: &Source, problem: Element, package: &mut Package) -> Result<()> {
+pub fn read(source: &Source, problem: Element, package: &mut Package) -> Result<Checker> {
     let mut headers: Vec<&str> = vec!["files/testlib.h"];
     for resource in problem.all("files/resources/file") {
         let Some(path) = resource.attribute("path") else { continue };
         let users = resource.all("assets/asset");
         if users.iter().any(|asset| asset.attribute("name") == Some("solution")) {
-            package.cannot_judge("solutions are built together with the package's grader");
+            grader(source, resource, path, package)?;
         }
         headers.extend(is_header(path).then_some(path));
     }
     for path in headers.into_iter().filter(|path| source.has_file(path)) {
         package.copy(source, path, &format!("{FILES}/{}", file_name(path)))?;
     }
-    let include = if package.files.is_empty() { Vec::new() } else { vec![FILES.into()] };
-    let mut assets = Assets { source, package, include };
+    let include = if !package.files.keys().any(|it| it.starts_with(FILES)) {
+        Vec::new()
+    } else {
+        vec![FILES.into()]
+    };
+    let mut assets = Assets { source, package, include, checker: Checker::default() };
 
     if let Some(interactor) = problem.first("assets/interactor") {
         assets.package.problem.programs.interactor =
@@ -50,13 +64,49 @@ pub fn read(source: &Source, problem: Element, package: &mut Package) -> Result<
         }
     }
     assets.package.note_foreign("validators", &foreign);
-    assets.solutions(problem.all("assets/solutions/solution"))
+    assets.solutions(problem.all("assets/solutions/solution"))?;
+    let testlib =
+        source.has_file("files/testlib.h").then(|| source.text("files/testlib.h")).transpose()?;
+    let takes_group = assets.package.problem.programs.checker.is_some()
+        && !assets.package.problem.interactive
+        && testlib.is_none_or(|it| it.contains("checker.setGroup"));
+    Ok(Checker { takes_group, ..assets.checker })
+}
+
+/// Takes a `resource` that solutions are built with.
+fn grader(source: &Source, resource: Element, path: &str, package: &mut Package) -> Result<()> {
+    let types = resource.attribute("for-types").unwrap_or_default();
+    let language = match types.split(['.', ';']).next() {
+        Some(name @ ("c" | "cpp" | "python" | "rust")) => name,
+        Some(name) if name.starts_with("java") => "java",
+        _ => {
+            package.note(format!(
+                "{path} was left out, as it is for solutions in no built-in language"
+            ));
+            return Ok(());
+        }
+    };
+    let file = format!("grader/{}", file_name(path));
+    let grader = Grader {
+        language: Some(language.into()),
+        files: vec![file.clone().into()],
+        solution_name: None,
+    };
+    package.problem.graders.push(grader);
+    package.copy(source, path, &file)
+}
+
+/// The C++ standard in a `type` such as `cpp.g++17` or `cpp.gcc14-64-msys2-g++23`.
+fn standard(kind: &str) -> Option<&str> {
+    let year = kind.rsplit_once("++").map(|it| it.1).or(kind.strip_prefix("cpp.ms20"))?.get(..2)?;
+    year.bytes().all(|it| it.is_ascii_digit()).then_some(year)
 }
 
 struct Assets<'a> {
     source: &'a Source,
     package: &'a mut Package,
-    include: Vec<String>,
+    include: Vec<PathBuf>,
+    checker: Checker,
 }
 
 impl Assets<'_> {
@@ -64,12 +114,18 @@ impl Assets<'_> {
     fn program(&mut self, asset: Element, folder: &str) -> Result<Option<Code>> {
         let path = path(asset)?;
         let kind = asset.required("source")?.attribute("type").unwrap_or_default();
-        if matches!(kind, "python.2" | "python.pypy2") || Language::of(self.source, path)?.is_none()
-        {
-            return Ok(None);
-        }
+        let language = match Language::of(self.source, path)? {
+            Some(Language::Python | Language::Python2) if kind.ends_with('2') => Language::Python2,
+            Some(Language::Python2) if kind.starts_with("python") => Language::Python,
+            Some(language) => language,
+            None => return Ok(None),
+        };
         let file = format!("{folder}/{}", file_name(path));
-        self.package.copy(self.source, path, &file).map(|()| Some(code(&file, &self.include)))
+        self.package.copy(self.source, path, &file)?;
+        Ok(Some(Code::Source(Program {
+            include: self.include.clone(),
+            ..language.source(&file, standard(kind))
+        })))
     }
 
     /// A checker or an interactor: a program without which there are no true verdicts.
@@ -80,13 +136,14 @@ impl Assets<'_> {
             return Ok(None);
         };
         let text = self.source.text(path)?;
-        if ["quitp(", "quitpi(", "_pc(", "quit(_points", "quitf(_points"]
-            .iter()
-            .any(|call| calls(&text, call))
-        {
-            self.package.cannot_judge(format!("the {role} gives partial scores"));
+        if ["quitpi(", "_pc("].iter().any(|call| calls(&text, call)) {
+            self.package.cannot_judge(format!(
+                "the {role} gives partial scores on a scale that the package does not state"
+            ));
         }
-        Ok(Some(testlib(program)))
+        self.checker.gives_points |=
+            ["quitp(", "quit(_points", "quitf(_points"].iter().any(|call| calls(&text, call));
+        Ok(Some(needed(testlib(program))))
     }
 
     fn checker(&mut self, checker: Element) -> Result<()> {
@@ -109,10 +166,17 @@ impl Assets<'_> {
                 untagged.push(path.into());
                 continue;
             };
+            // A part of the points is a way to be wrong, or else no failure.
+            let (mut expect, mut allow) = (expect.to_vec(), Vec::new());
+            if expect.contains(&WA) { &mut expect } else { &mut allow }
+                .extend(self.checker.gives_points.then_some(PC));
             match self.program(solution, "solutions")? {
-                Some(program) => self.package.problem.programs.solutions.push(
-                    Solution::new(file_name(path), program).expecting(expect.into(), Vec::new()),
-                ),
+                Some(program) => self
+                    .package
+                    .problem
+                    .programs
+                    .solutions
+                    .push(Solution::new(file_name(path), program).expecting(expect, allow)),
                 None => foreign.push(path.into()),
             }
         }

@@ -33,16 +33,13 @@ pub fn read(source: &Source) -> Result<Package> {
     package.problem.interactive = problem.first("assets/interactor").is_some();
 
     let judging = problem.required("judging")?;
-    for (attribute, standard) in [("input-file", "stdin"), ("output-file", "stdout")] {
-        if let Some(name) = judging.attribute(attribute).filter(|name| *name != standard) {
-            package.cannot_judge(format!("solutions use the file {name} in place of {standard}"));
-        }
-    }
+    let file = |attribute, standard| judging.attribute(attribute).filter(|name| *name != standard);
+    package.use_files(file("input-file", "stdin"), file("output-file", "stdout"));
     if judging.attribute("run-count").is_some_and(|count| count != "1") {
-        package.cannot_judge("multi-pass problems, which run a solution again, are not supported");
+        package.cannot_judge("Polygon does not say how its solutions run twice (`run-count`)");
     }
-    testset::read(source, judging, &mut package)?;
-    assets::read(source, problem, &mut package)?;
+    let checker = assets::read(source, problem, &mut package)?;
+    testset::read(source, judging, checker, &mut package)?;
     Ok(package)
 }
 

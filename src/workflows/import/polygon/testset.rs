@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use anyhow::{Result, ensure};
 
 use super::Element;
-use crate::model::{Case, Group};
+use super::assets::Checker;
+use crate::model::{Case, Group, Scale, Scoring};
 use crate::workflows::import::limits::{self, TIME_RANGE, amount};
 use crate::workflows::import::package::Package;
 use crate::workflows::import::source::Source;
@@ -15,11 +16,18 @@ use crate::workflows::import::{names, strays};
 struct Members<'a> {
     name: &'a str,
     folder: String,
-    points: Vec<f64>,
+    /// The name and the points of each test that has any.
+    points: Vec<(String, f64)>,
+    count: usize,
 }
 
 /// Reads the main test set of `judging`.
-pub fn read(source: &Source, judging: Element, package: &mut Package) -> Result<()> {
+pub fn read(
+    source: &Source,
+    judging: Element,
+    checker: Checker,
+    package: &mut Package,
+) -> Result<()> {
     let testsets = judging.all("testset");
     let main = testsets.iter().find(|testset| testset.attribute("name") == Some("tests"));
     let testset = main.copied().map_or_else(|| judging.required("testset"), Ok)?;
@@ -68,24 +76,33 @@ pub fn read(source: &Source, judging: Element, package: &mut Package) -> Result<
         };
         let mut case = Case::new(String::new(), input, answer);
         let worth = test.map(|test| points(*test)).transpose()?.flatten();
-        let folder = if let Some(name) = attribute("group") {
+        if let Some(name) = attribute("group") {
             let set = testset.attribute("name").unwrap_or("tests");
-            let arguments = ["--testset", set, "--group", name];
-            case.settings.validator_args = Some(arguments.map(Into::into).into());
+            let arguments = Vec::from(["--testset", set, "--group", name].map(String::from));
+            case.settings.checker_args = checker.takes_group.then(|| arguments.clone());
+            case.settings.validator_args = Some(arguments);
             let members = members(&mut groups, name);
-            members.points.extend(worth);
-            &members.folder
+            case.name = format!("{}/{number:02}", members.folder);
+            members.points.extend(worth.map(|it| (case.name.clone(), it)));
+            members.count += 1;
         } else {
-            if worth.is_some_and(|points| points > 0.0) {
-                package.note("the points of tests outside any group were left out");
-            }
-            if attribute("sample") == Some("true") { "sample" } else { "tests" }
-        };
-        case.name = format!("{folder}/{number:02}");
+            let folder = if attribute("sample") == Some("true") { "sample" } else { "tests" };
+            case.name = format!("{folder}/{number:02}");
+            package
+                .problem
+                .groups
+                .extend(worth.filter(|&it| it > 0.0).map(|it| alone(&case.name, it)));
+        }
+        if checker.gives_points {
+            let is_percent =
+                judging.attribute("treat-points-from-checker-as-percent") == Some("true");
+            let full = if is_percent { Some(100.0) } else { worth.filter(|&it| it > 0.0) };
+            case.settings.full_score = Some(full.map_or(Scale::Ignored, Scale::OutOf));
+        }
         package.problem.cases.push(case);
     }
     unlisted(source, &inputs, &answers, count, package)?;
-    score(testset, &groups, package)
+    score(testset, &groups, checker, package)
 }
 
 /// Accounts for the files that lie beside the `count` tests of `problem.xml`.
@@ -123,31 +140,59 @@ fn members<'a, 'b>(groups: &'b mut Vec<Members<'a>>, name: &'a str) -> &'b mut M
         let slug = Some(names::slug(name, 40)).filter(|slug| !slug.is_empty());
         let folder = format!("groups/{}", slug.as_deref().unwrap_or("group"));
         let folder = names::unused(&folder, |name| groups.iter().any(|group| group.folder == name));
-        groups.push(Members { name, folder, points: Vec::new() });
+        groups.push(Members { name, folder, points: Vec::new(), count: 0 });
         groups.len() - 1
     });
     &mut groups[index]
 }
 
-fn score(testset: Element, groups: &[Members], package: &mut Package) -> Result<()> {
-    let declared = testset.all("groups/group");
-    let (mut by_test, mut dependent) = (Vec::new(), Vec::new());
-    for Members { name, folder, points: each } in groups {
+/// The group of one test that has points of its own.
+fn alone(case: &str, points: f64) -> Group {
+    Group { name: case.into(), points: Some(points), scoring: Scoring::Sum, ..Group::default() }
+}
+
+fn score(
+    testset: Element,
+    groups: &[Members],
+    checker: Checker,
+    package: &mut Package,
+) -> Result<()> {
+    let (declared, mut is_unclear) = (testset.all("groups/group"), false);
+    for Members { name, folder, points: each, count } in groups {
         let group = declared.iter().find(|group| group.attribute("name") == Some(name));
         let stated = group.map(|group| points(*group)).transpose()?.flatten();
-        let sum = (!each.is_empty()).then(|| each.iter().sum());
+        let sum = (!each.is_empty()).then(|| each.iter().map(|it| it.1).sum());
         let points = stated.filter(|&points| points > 0.0).or(sum).or(stated);
+        let needed = group.map(|group| group.all("dependencies/dependency")).unwrap_or_default();
+        let needed = needed
+            .iter()
+            .filter_map(|it| groups.iter().find(|group| it.attribute("group") == Some(group.name)));
+        let requires = needed.map(|it| it.folder.clone()).collect();
         let is_whole = group.and_then(|g| g.attribute("points-policy")) == Some("complete-group");
-        if !is_whole && each.len() > 1 && points.is_some_and(|points| points > 0.0) {
-            by_test.push(folder.clone());
+        let is_even =
+            each.is_empty() || (each.len() == *count && each.iter().all(|it| it.1 == each[0].1));
+        is_unclear |= is_whole && checker.gives_points && *count > 1 && points > Some(0.0);
+        let scoring = if points.is_none() || (is_whole && !checker.gives_points) {
+            Scoring::All
+        } else {
+            Scoring::Sum
+        };
+        package.problem.groups.push(Group {
+            name: folder.clone(),
+            points,
+            scoring,
+            requires,
+            ..Group::default()
+        });
+        if !is_whole && !is_even {
+            package.problem.groups.extend(each.iter().map(|(case, points)| alone(case, *points)));
         }
-        if group.is_some_and(|group| group.first("dependencies/dependency").is_some()) {
-            dependent.push(folder.clone());
-        }
-        package.problem.groups.push(Group { name: folder.clone(), points, cases: 0 });
     }
-    package.note_partial_points(&by_test);
-    package.note_dependencies(&dependent);
+    if is_unclear {
+        package.leave_points_out(
+            "Polygon does not say how `complete-group` combines the checker's points",
+        );
+    }
     Ok(())
 }
 
