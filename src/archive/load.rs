@@ -117,7 +117,7 @@ impl Described {
     fn find_cases(&self, problem: &mut Problem, flags: &Overrides) -> Result<(), Diagnostic> {
         let programs =
             problem.programs.sources().flat_map(|it| it.include.iter().chain([&it.path]));
-        let programs = programs.chain(problem.graders.iter().flat_map(|it| &it.files));
+        let programs = programs.chain(problem.graders.iter().flat_map(|it| &it.paths));
         let settings = |name: &str, own: Settings| {
             let mut all = flags.settings.or(&own).or(&self.in_groups(name)).or(&problem.settings);
             // Whoever names other cases wants them judged.

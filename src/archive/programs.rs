@@ -5,15 +5,16 @@ use std::path::Path;
 use toml::Spanned;
 
 use super::load::Described;
-use super::schema::{Home, JudgeTable};
+use super::schema::{GraderTable, Home, JudgeTable};
 use crate::model::{Code, Grader, Helper, MAIN, Programs, Role, Solution, Source};
 use crate::support::Diagnostic;
 
 impl Described {
     pub(super) fn graders(&self, folder: &Path) -> Vec<Grader> {
-        let placed = |grader: &Grader| {
-            let files = grader.files.iter().map(|file| folder.join(file).components().collect());
-            Grader { files: files.collect(), ..grader.clone() }
+        let placed = |GraderTable { language, files, solution_name }: &GraderTable| Grader {
+            language: language.clone(),
+            paths: files.iter().map(|file| folder.join(file).components().collect()).collect(),
+            solution_name: solution_name.clone(),
         };
         self.config.grader.iter().flatten().map(|it| placed(it.get_ref())).collect()
     }

@@ -13,7 +13,7 @@ use toml::Spanned;
 
 use crate::model::units::{Amount, ErrorBound, Memory, Size, Time};
 use crate::model::{
-    AnyOrder, Checksum, Compare, Edition, Expectation, ExpectedScore, FileName, Grader, Objective,
+    AnyOrder, Checksum, Compare, Edition, Expectation, ExpectedScore, FileName, Objective,
     OnReject, Protocol, Scale, Scoring, Settings, Skip, Source, TimeMargins, Tolerance, Verdict,
     settings_keys,
 };
@@ -175,7 +175,7 @@ settings_keys!(table_with_settings! {
         pub generator: Option<Spanned<GeneratorTable>>,
         pub generators: Option<BTreeMap<String, Spanned<GeneratorTable>>>,
         pub aggregator: Option<Spanned<AggregatorTable>>,
-        pub grader: Option<Vec<Spanned<Grader>>>,
+        pub grader: Option<Vec<Spanned<GraderTable>>>,
         pub solution: Option<Vec<Spanned<SolutionTable>>>,
     }
 });
@@ -328,6 +328,15 @@ program_table! {
     struct AggregatorTable {
         pub args: Option<Vec<String>>,
     }
+}
+
+/// `[[grader]]`.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table")]
+pub(crate) struct GraderTable {
+    pub language: Option<String>,
+    pub files: Vec<PathBuf>,
+    pub solution_name: Option<FileName>,
 }
 
 /// A list, unless it is empty and so needs no key.

@@ -141,6 +141,7 @@ impl<'a> Shape<'a> {
         let is_main = |call: usize| {
             let mut arguments = self.inside(call + 2);
             match arguments.find(|&at| self.token(at) == "name" && self.token(at + 1) == "=") {
+                _ if self.token(call + 3) == "generator" && self.token(call + 4) == "=" => false,
                 Some(name) => self.token(name + 2) == "\"main\"",
                 None => self.token(call + 4) != "=" || self.token(call + 3) == "function",
             }
@@ -268,6 +269,7 @@ mod tests {
             r##"const A: [&str; 2] = [r#""{"#, "\"{"]; /* /* { */ { */ // {"##,
             r"fn f<'a>(_: &'a u8) { let _ = ['{', '\'', b'(' as char, '大']; }",
             "register!(checker = check); register!(function = f, name = \"brute\");",
+            "register!(generator = generate, name = \"main\");",
             "macro_rules! register { ($a:expr) => {} } register!(1);",
         ] {
             let text = format!("{before}\npub fn main() {{}}");

@@ -9,8 +9,8 @@ use toml::Spanned;
 use toml_edit::{ArrayOfTables, DocumentMut, InlineTable, Item, Table, TableLike, Value};
 
 use super::schema::{
-    AggregatorTable, CaseTable, ExpectationTable, FORMAT, Format, GroupTable, InGroup, JudgeTable,
-    ProblemFile, SolutionTable, Verdicts, inline_name, some,
+    AggregatorTable, CaseTable, ExpectationTable, FORMAT, Format, GraderTable, GroupTable, InGroup,
+    JudgeTable, ProblemFile, SolutionTable, Verdicts, inline_name, some,
 };
 use super::toml_file::TomlFile;
 use crate::model::units::{Amount, Time};
@@ -66,7 +66,13 @@ pub(crate) fn problem_toml(problem: &Problem) -> Result<String> {
         aggregator_args: some(whole.aggregator_args.clone()),
         time_margins: problem.time_margins,
         aggregator: programs.aggregator.as_ref().and_then(aggregator),
-        grader: some(problem.graders.iter().cloned().map(table).collect()),
+        grader: some(Vec::from_iter(problem.graders.iter().cloned().map(|it| {
+            table(GraderTable {
+                language: it.language,
+                files: it.paths,
+                solution_name: it.solution_name,
+            })
+        }))),
         checker: programs.checker.as_ref().and_then(judge),
         interactor: programs.interactor.as_ref().and_then(judge),
         validator: some(programs.validators.iter().filter_map(judge).collect()),

@@ -58,7 +58,7 @@ impl Builder<'_> {
             own.iter_mut().find(|it| it.1 == entry).context("the solution has just gone")?;
         name.inspect(|name| start.0 = name.0.clone().into());
         let (start, mut theirs) = (start.0.clone(), Vec::new());
-        for path in graders.iter().flat_map(|it| &it.files) {
+        for path in graders.iter().flat_map(|it| &it.paths) {
             trace.reads.files.insert(path.clone());
             if !path.exists() {
                 return Err(anyhow!("there is no grader at {}", self.archive.show(path)).into());

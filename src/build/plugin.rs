@@ -65,7 +65,7 @@ struct Built {
 
 impl Built {
     fn mains(&self) -> usize {
-        self.offers.iter().filter(|offer| offer.name == MAIN).count()
+        self.offers.iter().filter(|it| it.name == MAIN && it.kind != Kind::Generator).count()
     }
 }
 

@@ -81,13 +81,12 @@ pub(crate) struct Source {
 }
 
 /// Files that each outside solution in one language is built together with.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(deny_unknown_fields, expecting = "a table")]
+#[derive(Clone, Debug)]
 pub(crate) struct Grader {
     /// With none, it is for every language that has no grader of its own.
     pub language: Option<String>,
     /// A folder stands for what is in it.
-    pub files: Vec<PathBuf>,
+    pub paths: Vec<PathBuf>,
     /// What the solution's file is called among them, if they import it.
     pub solution_name: Option<FileName>,
 }

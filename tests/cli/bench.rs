@@ -115,7 +115,7 @@ fn csv_and_markdown_keep_odd_names_in_their_cells() {
     let ran = bench(&archive, &["--format", "csv"]);
     ran.exits(0).says("\nsum,main,\"x,\"\"y\"\"|z\",AC,3,");
     let commas: Vec<_> = ran.stdout.lines().map(|line| line.matches(',').count()).collect();
-    assert_eq!(commas, [16, 16, 16, 17]);
+    assert_eq!(commas, [17, 17, 17, 18]);
 
     let ran = bench(&archive, &["--format", "markdown"]);
     ran.exits(0).says(r#"| x,"y"\|z |"#);

@@ -108,7 +108,7 @@ fn a_contest_arrives_ready_to_solve() {
          time_limit = \"1500ms\"\nmemory_limit = \"64MiB\"\n"
     );
     assert!(folder.read("cases/codeforces/1234b/problem.toml").contains("interactive = true"));
-    assert!(folder.read("cases/codeforces/1234c/problem.toml").contains("unsupported = "));
+    assert!(folder.read("cases/codeforces/1234c/problem.toml").contains("input_file = "));
     assert!(folder.read("problems/codeforces/1234a.rs").contains("A. Sum"));
     let verdicts = folder.problem("codeforces/1234a", SUM).judge(&["1234a"]).exits(0).verdicts();
     assert_eq!(verdicts, ["codeforces/1234a::sample/1 AC", "codeforces/1234a::sample/2 AC"]);

@@ -268,8 +268,8 @@ fn each_exit_code_of_a_testlib_checker_has_its_verdict() {
     for code in [3, 5, 42, 43] {
         says("FAIL", code).exits(3).gives("JE", &format!("checker failed: exit code {code}: FAIL"));
     }
-    says("points 0.5", 7).gives("JE", "partial score, which is not supported: points 0.5");
-    says("a note\npartially correct (0)", 0).gives("JE", "partial score");
+    says("points 0.5", 7).exits(1).gives("PC", "it earns 50%");
+    says("a note\npartially correct (0)", 0).gives("JE", "full_score");
     says("Traceback (most recent call last):", 1).gives("JE", "Traceback");
     says("found Traceback (most recent call last):", 1).gives("WA", "found");
     says("", 1).gives("WA", "gave no reason");
@@ -286,7 +286,7 @@ fn each_ending_of_a_kattis_checker_has_its_verdict() {
         ("exit 0", "JE", "the Kattis protocol has 42 and 43"),
         ("echo bad answer > $3/judgeerror.txt; exit 1", "JE", "exit code 1: bad answer"),
         ("kill -ABRT $$", "JE", "SIGABRT"),
-        ("echo 7 > $3/score.txt; exit 42", "JE", "partial score, which is not supported: 7"),
+        ("echo 7 > $3/score.txt; exit 42", "JE", "7, which is not from 0 to 1; set `full_score`"),
         ("echo > $3/nextpass.in; exit 42", "JE", "another pass"),
     ] {
         judged_by(&folder, script).gives(verdict, message);

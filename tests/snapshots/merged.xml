@@ -154,6 +154,7 @@
     <testcase classname="outside/testlib" name="outside/testlib::generated" time="0.000799"/>
   </testsuite>
   <testsuite name="round/sum" tests="21" failures="0" errors="0" time="0.003" skipped="0">
+    <properties><property name="score" value="100.5"/><property name="max_score" value="100.5"/></properties>
     <testcase classname="round/sum" name="round/sum::3" time="0.000109"/>
     <testcase classname="round/sum" name="round/sum::4" time="0.000171"/>
     <testcase classname="round/sum" name="round/sum::05" time="0.000181"/>

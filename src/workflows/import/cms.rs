@@ -179,9 +179,9 @@ fn solutions(source: &Source, task: Option<&str>, package: &mut Package) -> Resu
                 let name = task.filter(|_| !is_c).and_then(|task| {
                     FileName::try_from(format!("{task}.{}", extension(path))).ok()
                 });
-                let (language, files) =
+                let (language, paths) =
                     (language.name().map(Into::into), own.into_iter().map(Into::into).collect());
-                package.problem.graders.push(Grader { language, files, solution_name: name });
+                package.problem.graders.push(Grader { language, paths, solution_name: name });
             }
             (Some(language), "solution" | "soluzione") => {
                 headers

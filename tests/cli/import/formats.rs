@@ -28,18 +28,20 @@ fn a_legacy_package_keeps_its_limits_points_and_flags() {
             .unwrap();
     }
     let (ran, config) = import(&folder, "package");
-    ran.says("all or none here: secret/b").lacks("no time limit");
+    ran.lacks("note:");
     let expected = toml! {
         format = 1
         title = "Sum"
+        on_reject = "break"
         time_limit = "1500ms"
         memory_limit = "64MiB"
         raw_files = true
         compare = "tokens"
         ignore_case = false
         group = [
+            { name = "secret" },
             { name = "secret/a", points = 30, tolerance = 1e-6 },
-            { name = "secret/b", points = 70, tolerance = "none" },
+            { name = "secret/b", points = 70, scoring = "sum", tolerance = "none" },
         ]
     };
     assert_eq!(config, expected);
@@ -57,13 +59,14 @@ fn submissions_are_expected_to_get_their_folders_verdicts() {
         ("submissions/accepted/c.hs", ""),
         ("submissions/accepted/d.py", "#!/usr/bin/env python2\n"),
         ("submissions/other/e.c", ""),
+        ("submissions/stray.c", ""),
         ("submissions/run_time_error/f/f.c", ""),
         ("submissions/time_limit_exceeded/g.c", ""),
         ("input_validators/v.ctd", ""),
     ];
     let solutions = |metadata: Files| {
         let (ran, config) = import(&with_package(&[metadata, ONE_CASE, submissions]), "package");
-        ran.says("language: accepted/c.hs, accepted/d.py").says("v.ctd").says("2s was chosen");
+        ran.says("language: accepted/c.hs\n").says("v.ctd").says("`verify` derives it");
         let line = |it: &Value| {
             let allow = it.get("allow").map(Value::to_string).unwrap_or_default();
             format!("{} {} {allow}", it["name"], it["expect"]).replace('"', "").trim().to_owned()
@@ -71,10 +74,11 @@ fn submissions_are_expected_to_get_their_folders_verdicts() {
         (ran, config["solution"].as_array().unwrap().iter().map(line).collect::<Vec<_>>())
     };
     let (ran, legacy) = solutions(&[("problem.yaml", "")]);
-    ran.says("no verdict for them: other/e.c");
+    ran.says("no verdict for them: stray.c, other/e.c");
     let expected = [
         "accepted/b.cc AC",
         "accepted/a.py AC",
+        "accepted/d.py AC",
         "run_time_error/f [RE, MLE] [WA, OLE, TLE]",
         "time_limit_exceeded/g.c TLE [WA, OLE]",
     ];
@@ -90,6 +94,7 @@ fn submissions_are_expected_to_get_their_folders_verdicts() {
     let expected = [
         "accepted/a.py AC",
         "accepted/b.cc AC",
+        "accepted/d.py AC",
         "other/e.c [AC, TLE]",
         "run_time_error/f [RE, MLE]",
         "time_limit_exceeded/g.c TLE [RE, MLE]",
@@ -124,10 +129,14 @@ fn a_2025_package_keeps_its_validators_and_their_arguments() {
         title = "Sum"
         time_limit = "3s"
         output_limit = "16MiB"
-        group = [{ name = "secret", validator_args = ["99"] }, { name = "secret/g", points = 100 }]
+        group = [
+            { name = "sample", full_score = "ignored" },
+            { name = "secret", valid_answers = false, validator_args = ["99"] },
+            { name = "secret/g", points = 100 },
+        ]
         case = [{ name = "sample/1", checker_args = ["own"] }]
-        checker = { file = "output_validator", protocol = "kattis" }
-        validator = [{ file = "input_validators/range.py", protocol = "kattis" }]
+        checker = { file = "output_validator", flags = ["-std=gnu++23"], protocol = "kattis", time_limit = "60s" }
+        validator = [{ file = "input_validators/range.py", protocol = "kattis", time_limit = "60s" }]
     };
     assert_has(&config, expected);
     assert_eq!(folder.read("cases/p/sample/1.ans"), "3\n");
@@ -139,10 +148,12 @@ fn a_2025_package_keeps_its_validators_and_their_arguments() {
 #[test]
 fn a_code_jam_package_is_joined_and_takes_what_its_statement_has() {
     let metadata = "author: Google\nsource: Code Jam 2030\ntype: scoring\n\
-        output_validator_flags: float_tolerance 1e-6";
+        name: Sum 2: It's Back\noutput_validator_flags: float_tolerance 1e-6";
+    let statement = "Time limit: 5 seconds.<br/>Time limit (for the entire test set): 15 seconds.\
+        <br/>Memory limit: 2 GB.";
     let folder = with_package(&[&[
         ("problem.yaml", metadata),
-        ("problem_statement/problem.html", "Time limit: 5 seconds.<br/>Time limit: 15 seconds."),
+        ("problem_statement/problem.html", statement),
         ("problem_statement/x_sample_ts1_input.txt", "0 0\n"),
         ("problem_statement/x_sample_ts1_output.txt", "0\n"),
         ("data/secret/subtask1/testdata.yaml", "accept_score: 9"),
@@ -154,9 +165,13 @@ fn a_code_jam_package_is_joined_and_takes_what_its_statement_has() {
         ("data/secret/subtask2/1.ans", "30\n"),
     ]]);
     let expected = toml! {
+        title = "Sum 2: It's Back"
         time_limit = "15s"
+        memory_limit = "2048MiB"
         tolerance = 1e-6
         group = [
+            { name = "sample" },
+            { name = "secret" },
             { name = "secret/subtask1", points = 9, time_limit = "5s" },
             { name = "secret/subtask2", points = 11 },
         ]
@@ -175,14 +190,12 @@ fn what_cannot_be_judged_is_named_and_not_judged() {
     let code_jam =
         "# The custom judge does not follow problemtools specifications.\nvalidation: custom";
     let judge = ("output_validators/a.cpp", "");
-    let packages: [(&str, &str, Files); 12] = [
-        ("multi-pass", &modern("type: multi-pass"), &[judge]),
+    let packages: [(&str, &str, Files); 10] = [
         ("submit-answer", &modern("type: submit-answer"), &[]),
-        ("partial scores", &modern("type: scoring"), &[("output_validator/a.py", "'score.txt'")]),
         ("NAME.files", &modern(""), &[("data/secret/1.files/a", "")]),
         ("arguments", &modern(""), &[("data/secret/1.yaml", "args: [x]")]),
-        ("Code Jam custom judge", code_jam, &[judge]),
-        ("partial scores", "type: scoring\nvalidation: custom score", &[judge]),
+        ("no convention", code_jam, &[judge]),
+        ("never published", code_jam, &[("output_validators/A.java", "import cocolib.Reader;")]),
         ("several output", "validation: custom", &[judge, ("output_validators/b.c", "")]),
         ("built-in language", "validation: custom", &[("output_validators/a.go", "")]),
         (
@@ -191,7 +204,7 @@ fn what_cannot_be_judged_is_named_and_not_judged() {
             &[("output_validators/c/a.py", ""), ("output_validators/c/b.py", "")],
         ),
         ("the script `float`", "", &[("domjudge-problem.ini", "special_compare = 'float'")]),
-        ("include/", "", &[("include/cpp/driver.cpp", "")]),
+        ("custom grader", "", &[("data/testdata.yaml", "grading: custom")]),
     ];
     for (reason, metadata, files) in packages {
         let folder = with_package(&[&[("problem.yaml", metadata)], files, ONE_CASE]);
@@ -218,7 +231,7 @@ const POLYGON: &str = r#"<problem url="https://example.org/p">
   <checker><source path="check.cpp"/><testset><test-count>9</test-count></testset></checker>
   <solutions>
     <solution tag="time-limit-exceeded-or-accepted"><source path="solutions/slow.py"/></solution>
-    <solution tag="main"><source path="solutions/main.cpp"/></solution>
+    <solution tag="main"><source path="solutions/main.cpp" type="cpp.g++17"/></solution>
     <solution tag="accepted"><source path="solutions/old.py" type="python.2"/></solution>
   </solutions>
 </assets></problem>"#;
@@ -233,13 +246,14 @@ pub(super) const POLYGON_FILES: Files = &[
     ("files/testlib.h", ""),
     ("solutions/main.cpp", ""),
     ("solutions/slow.py", ""),
+    ("solutions/old.py", ""),
 ];
 
 #[test]
 fn a_polygon_package_keeps_its_groups_checker_and_tags() {
     let folder = with_package(&[POLYGON_FILES]);
     let (ran, config) = import(&folder, "package");
-    ran.says("solutions/old.py").lacks("unsupported");
+    ran.lacks("note:");
     let expected = toml! {
         title = "A & B"
         time_limit = "1750ms"
@@ -247,8 +261,9 @@ fn a_polygon_package_keeps_its_groups_checker_and_tags() {
         group = [{ name = "groups/big", points = 40, validator_args = ["--testset", "tests", "--group", "../Big"] }]
         checker = { file = "files/check.cpp", include = ["files"], protocol = "testlib" }
         solution = [
-            { file = "solutions/main.cpp", include = ["files"], name = "main.cpp", expect = "AC" },
-            { file = "solutions/slow.py", include = ["files"], name = "slow.py", expect = ["AC", "TLE"] },
+            { file = "solutions/main.cpp", include = ["files"], flags = ["-std=gnu++17"], name = "main.cpp", expect = "AC" },
+            { file = "solutions/slow-py/slow.py", include = ["files"], name = "slow.py", expect = ["AC", "TLE"] },
+            { file = "solutions/old-py/old.py", language = "python2", optional = true, include = ["files"], name = "old.py", expect = "AC" },
         ]
     };
     assert_has(&config, expected);
@@ -260,11 +275,10 @@ fn a_polygon_package_keeps_its_groups_checker_and_tags() {
 fn a_polygon_package_may_be_unsupported_or_unsound() {
     let changed =
         |from, to| with_package(&[&[("problem.xml", &POLYGON.replace(from, to))], POLYGON_FILES]);
-    import(&changed(r#"input-file="""#, r#"input-file="a.txt""#), "package")
-        .0
-        .says("the file a.txt");
-    import(&changed("<judging", r#"<judging run-count="2""#), "package").0.says("multi-pass");
-    let scoring = with_package(&[&[("check.cpp", "quitp(0.5);")], POLYGON_FILES]);
+    let with_file = import(&changed(r#"input-file="""#, r#"input-file="a.txt""#), "package").1;
+    assert_has(&with_file, toml! { input_file = "a.txt" });
+    import(&changed("<judging", r#"<judging run-count="2""#), "package").0.says("run twice");
+    let scoring = with_package(&[&[("check.cpp", "quitf(_pc(5), \"half\");")], POLYGON_FILES]);
     import(&scoring, "package").0.says("partial scores");
 
     refuse(&changed("1750", "soon"), "package", "problem.xml:4: expected a time");
@@ -301,7 +315,7 @@ fn a_cargo_compete_suite_keeps_its_cases_and_overrides() {
     let expected = toml! {
         format = 1
         time_limit = "2500ms"
-        compare = "tokens"
+        compare = "rows"
         ignore_case = false
         relative_tolerance = 1e-8
         case = [

@@ -103,7 +103,7 @@ pub fn judge(kattis: &Kattis, paths: &[String], package: &mut Package) -> Result
 
 fn convention(judge: &str) -> Result<Protocol, &'static str> {
     let has = |text| judge.contains(text);
-    if has("#include \"recruiting/") {
+    if has("#include \"recruiting/") || has("import cocolib.") {
         Err("its custom judge needs a library that was never published")
     } else if has("status: ") && has("INVALID") {
         Ok(Protocol::CodejamStatus)

@@ -117,8 +117,8 @@ pub fn includes(kattis: &Kattis, package: &mut Package) -> Result<()> {
             Some(_) if kattis.source.walk(&entry.path)?.is_empty() => {}
             Some(language) => {
                 package.copy(kattis.source, &entry.path, &entry.path)?;
-                let (language, files) = (language.map(Into::into), vec![entry.path.into()]);
-                package.problem.graders.push(Grader { language, files, solution_name: None });
+                let (language, paths) = (language.map(Into::into), vec![entry.path.into()]);
+                package.problem.graders.push(Grader { language, paths, solution_name: None });
             }
             None => foreign.push(entry.path),
         }

@@ -93,7 +93,9 @@ pub fn assign(kattis: &Kattis, data: &Folder, package: &mut Package) -> Result<(
     }
     let mut legacy = Legacy { package, has_numbers: kattis.is("score") };
     let sample = data.inner("sample").filter(|sample| {
-        all[0].1.has("ignore_sample") || Rules::of(sample).is_ok_and(|it| it.most == Some(0.0))
+        kattis.is_code_jam
+            || all[0].1.has("ignore_sample")
+            || Rules::of(sample).is_ok_and(|it| it.most == Some(0.0))
     });
     let sample = sample.filter(|_| all[0].1.scoring != Scoring::Custom);
     let is_min = ["grading", "scoring"]

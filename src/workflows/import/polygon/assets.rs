@@ -89,7 +89,7 @@ fn grader(source: &Source, resource: Element, path: &str, package: &mut Package)
     let file = format!("grader/{}", file_name(path));
     let grader = Grader {
         language: Some(language.into()),
-        files: vec![file.clone().into()],
+        paths: vec![file.clone().into()],
         solution_name: None,
     };
     package.problem.graders.push(grader);
