@@ -68,7 +68,8 @@ impl Described {
                 unknown.into_iter().find_map(|(key, name)| Some((key, name?)))
             {
                 let near = text::suggest(name, problem.groups.iter().map(|it| &*it.name));
-                let cure = if near.is_empty() { "; give it a [[group]] of its own" } else { &near };
+                let is_meant = near.is_empty() || folders.contains(name.as_str());
+                let cure = if is_meant { "; give it a [[group]] of its own" } else { &near };
                 return Err(self
                     .place(table)
                     .says(format!("`{key}` names `{name}`, which is no group{cure}")));

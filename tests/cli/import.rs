@@ -2,6 +2,8 @@
 
 mod formats;
 mod safety;
+#[cfg(unix)]
+mod scores;
 mod workspace;
 
 use std::fs::{self, File};

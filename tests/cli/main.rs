@@ -27,22 +27,31 @@ mod limits;
 mod listen;
 #[cfg(unix)]
 mod machine;
+mod named_files;
+mod optimisation;
 #[cfg(unix)]
 mod outside;
 mod parts;
+mod passes;
 mod plain;
 mod platforms;
 #[cfg(target_os = "linux")]
 mod processes;
+#[cfg(unix)]
+mod protocols;
 mod release;
 mod reports;
+mod scores;
 #[cfg_attr(windows, allow(dead_code))]
 mod scripts;
 mod skips;
 #[cfg(unix)]
 mod stress;
 mod submit;
+mod subtasks;
 mod support;
+#[cfg(unix)]
+mod time_limits;
 mod verdicts;
 mod verify;
 mod watch;

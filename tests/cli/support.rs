@@ -50,6 +50,11 @@ pub fn solution(name: &str, body: &str) -> String {
     )
 }
 
+/// A further solution with this body. `options` follow its name in `register!`.
+pub fn named(name: &str, body: &str, options: &str) -> String {
+    format!("{} register!(solution = {name}, name = \"{name}\"{options});\n", solution(name, body))
+}
+
 /// The body of a solution that adds two integers.
 pub const SUM: &str = r#"let (a, b): (i64, i64) = input.read(); writeln!(out, "{}", a + b);"#;
 
@@ -352,6 +357,17 @@ impl Ran {
             format!("{problem}::{name} {verdict}")
         };
         self.json()["cases"].as_array().unwrap().iter().map(line).collect()
+    }
+
+    /// `SOLUTION EARNED/OFFERED` for each entry of a JSON report's `problems`.
+    #[track_caller]
+    pub fn points(&self) -> Vec<String> {
+        let line = |entry: &Value| {
+            let [earned, offered] = ["score", "max_score"]
+                .map(|key| entry[key].as_f64().map_or("-".into(), |it| it.to_string()));
+            format!("{} {earned}/{offered}", entry["solution"].as_str().unwrap())
+        };
+        self.json()["problems"].as_array().unwrap().iter().map(line).collect()
     }
 
     /// Asserts that the JSON report's only case has this verdict, and this text in its message.

@@ -1,7 +1,7 @@
 //! `casebook verify`, `record` and `add`, and generated cases.
 
 use crate::scripts::shell_problem;
-use crate::support::{Folder, SUM, module, solution};
+use crate::support::{Folder, SUM, module, named};
 
 const VALIDATOR: &str = "fn validate(input: &mut Input) -> Check { \
     input.read_in(0..=100); input.read_in(0..=100); Ok(()) } register!(validator = validate);";
@@ -13,7 +13,7 @@ const GENERATOR: &str = r#"fn generate(rng: &mut Rng, size: usize, out: &mut Out
 fn other(name: &str, expression: &str, options: &str) -> String {
     let body =
         format!(r#"let (a, b): (i64, i64) = input.read(); writeln!(out, "{{}}", {expression});"#);
-    format!("{} register!(solution = {name}, name = \"{name}\"{options});\n", solution(name, &body))
+    named(name, &body, options)
 }
 
 #[test]

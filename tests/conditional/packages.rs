@@ -20,6 +20,10 @@ pub fn tests() -> Vec<Trial> {
         test("packages::kattis_interactor", &[python], kattis_interactor),
         test("packages::polygon_interactor_and_checker", &[python], polygon_interactor_and_checker),
         test("packages::library_checker_brings_headers", &[cpp], library_checker_brings_headers),
+        test("packages::polygon_standard_and_group", &[cpp], polygon_standard_and_group),
+        test("packages::kattis_2025_programs", &[cpp, python], kattis_2025_programs),
+        test("packages::kattis_includes", &[cpp, python], kattis_includes),
+        test("packages::python_2_runs_or_is_named", &[python], python_2_runs_or_is_named),
     ]
 }
 
@@ -191,4 +195,82 @@ fn library_checker_brings_headers() {
     folder.judge(&["p"]).gives("AC", "");
     folder.judge(&["p", "--solution", "part.cpp"]).gives("AC", "");
     folder.judge(&["p", "--solution", "wrong.cpp"]).gives("WA", "");
+}
+
+fn polygon_standard_and_group() {
+    let xml = r#"<problem><judging><testset name="tests"><time-limit>1000</time-limit>
+        <tests><test group="g" points="100"/></tests></testset></judging><assets>
+        <checker><source path="check.cpp"/></checker>
+        <solutions><solution tag="main"><source path="m.cpp" type="cpp.g++17"/></solution></solutions>
+        </assets></problem>"#;
+    let solution = "static_assert(__cplusplus == 201703); int main() {}";
+    let checker = "#include <cstdio>\nint main(int n, char **all) {
+        for (int i = 4; i < n; i++) fprintf(stderr, \"%s \", all[i]); }";
+    let files = [
+        ("problem.xml", xml),
+        ("m.cpp", solution),
+        ("check.cpp", checker),
+        ("tests/01", ""),
+        ("tests/01.a", ""),
+    ];
+    imported("package", &files).judge(&[]).gives("AC", "--testset tests --group g");
+}
+
+fn kattis_2025_programs() {
+    let metadata =
+        "problem_format_version: 2025-09\nsource: {name: X, url: 'https://example.org/x'}";
+    let validator =
+        "import sys\nsys.exit(42 if sys.stdin.read() == open('only.txt').read() else 43)";
+    let solution =
+        "#include <cstdio>\nstatic_assert(__cplusplus > 202002); int main() { puts(\"3\"); }";
+    let files = [
+        ("problem.yaml", metadata),
+        ("data/secret/1.in", "1 2\n"),
+        ("data/secret/1.ans", "3\n"),
+        ("input_validators/v/v.py", validator),
+        ("input_validators/v/only.txt", "1 2\n"),
+        ("submissions/accepted/a.cpp", solution),
+        ("submissions/accepted/b.py3", "print(3)"),
+    ];
+    let folder = imported("package", &files);
+    folder.run(&["verify"]).exits(0).says("1 validator").says("2 solutions");
+    assert_eq!(folder.judge(&[]).json()["problems"][0]["url"], "https://example.org/x");
+}
+
+fn kattis_includes() {
+    let driver = "#include <cstdio>\n#include \"sum.h\"\nint main() { printf(\"%d\", sum(1, 2)); }";
+    let solution = "#include \"sum.h\"\nint sum(int a, int b) { return a + b; }";
+    let files = [
+        ("problem.yaml", ""),
+        ("data/secret/1.in", "1 2\n"),
+        ("data/secret/1.ans", "3\n"),
+        ("include/cpp/driver.cpp", driver),
+        ("include/cpp/sum.h", "int sum(int, int);"),
+        ("include/python3/main.py", "from solution import add\nprint(add(1, 2))"),
+        ("submissions/accepted/a.cpp", solution),
+        ("submissions/accepted/solution.py", "def add(a, b): return a + b"),
+    ];
+    let folder = imported("package", &files);
+    folder.run(&["verify"]).exits(0).says("2 solutions");
+    let mine = ["--solution=mine.cpp"];
+    folder.write("mine.cpp", solution.replace('+', "*")).judge(&mine).gives("WA", "found `2`");
+    folder.write("cases/p/include/cpp/driver.cpp", driver.replace("1, 2", "1, 3"));
+    folder.judge(&mine).gives("AC", "");
+    folder.write("mine.cpp", "\nint sum(").judge(&mine).lacks("joined").gives("CE", "mine.cpp:2");
+}
+
+fn python_2_runs_or_is_named() {
+    let files = [
+        ("problem.yaml", ""),
+        ("data/secret/1.in", "1 2\n"),
+        ("data/secret/1.ans", "3\n"),
+        ("input_format_validators/v.py", "#!/usr/bin/python2\nraise SystemExit('it has run')"),
+        ("submissions/accepted/a.py", "print(3)"),
+    ];
+    let folder = imported("package", &files);
+    let using =
+        |program| format!("[languages.python2]\nbuild = []\nrun = ['{program}', '{{source}}']");
+    let ran = folder.write("runner.toml", using("no-such-python")).run(&["verify"]);
+    ran.exits(0).says("were not run: cases/p/input_format_validators/v.py");
+    folder.write("runner.toml", using("python3")).run(&["verify"]).exits(1).says("it has run");
 }

@@ -182,6 +182,11 @@ fn a_code_jam_package_is_joined_and_takes_what_its_statement_has() {
 
     folder.remove("cases/p").remove("package/data/secret/subtask2/1.in.part00");
     refuse(&folder, "package", "part 00 is missing");
+
+    folder.remove("package/data/secret/subtask2/1.in.part01");
+    let (ran, config) = import(folder.remove("package/data/secret/subtask2/1.ans"), "package");
+    ran.says("as they have no cases: data/secret/subtask2");
+    assert!(config.to_string().contains("time_limit = \"5s\""), "{config}");
 }
 
 #[test]

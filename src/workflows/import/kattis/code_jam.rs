@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::data::Folder;
 use super::{Kattis, judges};
 use crate::build::PYTHON2;
 use crate::model::units::{Memory, Time};
@@ -14,7 +13,7 @@ use crate::workflows::import::limits::{self, amount};
 use crate::workflows::import::names::extension;
 use crate::workflows::import::package::Package;
 use crate::workflows::import::program::needed;
-use crate::workflows::import::source::Source;
+use crate::workflows::import::source::{Entry, Source};
 use crate::workflows::import::yaml::Node;
 
 /// For a problem without its statement. One case is a whole test set of many inputs.
@@ -115,10 +114,11 @@ fn convention(judge: &str) -> Result<Protocol, &'static str> {
 }
 
 /// Gives each test set its own time limit, where the statement has one for each.
-pub fn limit_test_sets(limits: &[Time], test_sets: &[Folder], package: &mut Package) {
+pub fn limit_test_sets(limits: &[Time], secret: &[Entry], package: &mut Package) {
+    let test_sets = Vec::from_iter(secret.iter().filter(|it| it.is_folder));
     if limits.len() == test_sets.len() {
         for (test_set, &limit) in test_sets.iter().zip(limits) {
-            let prefix = format!("{}/", test_set.name);
+            let prefix = format!("secret/{}/", test_set.name);
             let cases =
                 package.problem.cases.iter_mut().filter(|case| case.name.starts_with(&prefix));
             cases.for_each(|case| case.settings.time_limit = Some(limit));

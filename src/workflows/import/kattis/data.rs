@@ -81,6 +81,7 @@ pub fn read(
         package,
         left,
         orphans: Vec::new(),
+        empty: Vec::new(),
         validators_differ: false,
     };
     let configs = [reader.config("data")?];
@@ -100,6 +101,9 @@ pub fn read(
     }
     strays::refuse_answers(kattis.source, &reader.orphans)?;
     strays::note(reader.package, reader.left);
+    reader
+        .package
+        .note_all("groups left out with their points, as they have no cases", &reader.empty);
 
     if reader.validators_differ {
         package.problem.programs.validators.clear();
@@ -124,6 +128,8 @@ struct Reader<'a> {
     left: BTreeSet<String>,
     /// The answers that have no input.
     orphans: Vec<String>,
+    /// The folders that are described as groups, and have no case.
+    empty: Vec<String>,
     /// Some case gives two validators different arguments, which `validator_args` cannot say.
     validators_differ: bool,
 }
@@ -156,7 +162,11 @@ impl Reader<'_> {
                 continue;
             }
             let inner = self.folder(&format!("{name}/{}", entry.name), &folder.configs, &flags)?;
-            folder.folders.extend((inner.all_cases() > 0).then_some(inner));
+            if inner.all_cases() > 0 {
+                folder.folders.push(inner);
+            } else if !inner.configs[0].is_null() {
+                self.empty.push(format!("data/{}", inner.name));
+            }
         }
         Ok(folder)
     }

@@ -69,7 +69,7 @@ pub fn read(source: &Source) -> Result<Package> {
     let data = data::read(&kattis, &output, &validators, &mut package)?;
     scores::assign(&kattis, &data, &output, &mut package)?;
     submissions::read(&kattis, &data, &mut package)?;
-    kattis.limits(&data, &mut package)?;
+    kattis.limits(&mut package)?;
     sharing::share_linked_cases(&mut package.problem);
     kattis.constants.fill_programs(&mut package)?;
     ensure!(
@@ -192,7 +192,7 @@ impl<'a> Kattis<'a> {
         })
     }
 
-    fn limits(&self, data: &data::Folder, package: &mut Package) -> Result<()> {
+    fn limits(&self, package: &mut Package) -> Result<()> {
         let limits = self.metadata.get("limits");
         limits.entries()?;
         let time = match limits.get("time_limit").read(TIME_RANGE, seconds)? {
@@ -212,11 +212,7 @@ impl<'a> Kattis<'a> {
             let stated =
                 time.map_or_else(|| code_jam::time_limits(&statement, package), |it| vec![it]);
             package.limit_time(stated.iter().max().copied(), code_jam::USUAL_TIME_LIMIT);
-            code_jam::limit_test_sets(
-                &stated,
-                data.inner("secret").map_or(&[], |it| &it.folders),
-                package,
-            );
+            code_jam::limit_test_sets(&stated, &self.list("data/secret")?, package);
             return Ok(());
         }
         settings.memory_limit = memory.or(Some(USUAL_MEMORY));
