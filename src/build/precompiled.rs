@@ -15,6 +15,9 @@ use crate::support::Digest;
 
 const HEADER: &str = "bits/stdc++.h";
 
+/// g++ takes the compiled header once. A second `#include`, as in `<bits/extc++.h>`, needs a file there.
+const RELAY: &str = "#pragma GCC system_header\n#include_next <bits/stdc++.h>\n";
+
 /// Whether the header is the first thing in a source. Anything before it could change what it means.
 fn starts_with_it(file: &Path) -> bool {
     let text = String::from_utf8_lossy(&fs::read(file).unwrap_or_default()).into_owned();
@@ -44,12 +47,14 @@ impl Builder<'_> {
         let flags = Vec::from_iter(build[1..].iter().filter(is_for_compiling));
         let slot = self.archive.cache.join("headers").join(Digest::of_value(&flags).to_string());
         let key = Digest::of_value(&(
+            RELAY,
             Ingredient::stamp(compiler),
             SEARCH_PATHS.map(Ingredient::variable),
         ));
         let build = |folder: &Path| {
             let prepare = || {
                 fs::create_dir(folder.join("bits"))
+                    .and(fs::write(folder.join(HEADER), RELAY))
                     .and(fs::write(folder.join("all.h"), format!("#include <{HEADER}>\n")))
             };
             prepare().with_context(|| format!("cannot write in {}", folder.display()))?;

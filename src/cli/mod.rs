@@ -7,6 +7,7 @@ mod bundle;
 mod clippy;
 mod create;
 mod harness;
+mod help;
 mod import;
 mod list;
 mod listen;
@@ -38,7 +39,8 @@ use crate::render::{Invocation, Reporter, Verbosity, View, flag};
     name = "casebook",
     bin_name = "casebook",
     version,
-    after_help = "Example:\n  casebook init contests && casebook -C contests run"
+    after_help = "Example:\n  casebook init contests && casebook -C contests run\n\n\
+                  `casebook COMMAND --help` has the flags of each command."
 )]
 struct Cli {
     #[command(flatten)]
@@ -107,7 +109,7 @@ pub fn main() -> ExitCode {
 }
 
 fn run() -> ExitCode {
-    let matches = Cli::command().get_matches();
+    let matches = help::grouped(Cli::command()).get_matches();
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let reporter = &cli.reporter();
     reporter.observe(Event::Started {

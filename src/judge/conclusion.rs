@@ -18,6 +18,17 @@ const CRASHES: [&str; 4] = [
     "Error: Main method not found",
 ];
 
+/// How Code Jam's judges say that they or the answer are at fault. They exit as for a wrong output.
+const CONFESSIONS: [&str; 7] = [
+    "JUDGE_ERROR",
+    "INTERNAL_ERROR",
+    "Our output is ",
+    "Invalid generator output",
+    "Error in I/O generator",
+    "Error in IO generator",
+    "Bug in the IO generator",
+];
+
 /// The files that a Kattis checker or interactor may leave.
 pub(super) const FEEDBACK: &[&str] = &[
     "judgemessage.txt",
@@ -153,6 +164,11 @@ impl Ended<'_> {
         CRASHES.iter().any(|it| self.logged(it).is_some())
     }
 
+    fn confesses(&self, said: &[u8]) -> bool {
+        let has = |text: &[u8], words: &str| memchr::memmem::find(text, words.as_bytes()).is_some();
+        CONFESSIONS.iter().any(|it| has(said, it) && !has(&(self.shown)(), it))
+    }
+
     fn registered(&self) -> Read {
         if let Some(failure) = ending::failure(self.exit) {
             return Err(Malfunction::Failed(failure, None));
@@ -252,6 +268,9 @@ impl Ended<'_> {
     fn code_jam(&self) -> Read {
         match self.exit.end {
             End::Code(0) => Ok(Ruling::Accepts(Number::None, self.said())),
+            End::Code(1) if self.confesses(&self.exit.log) => {
+                Err(Malfunction::Confessed(self.said()))
+            }
             End::Code(1) if !self.has_crashed() => Ok(Ruling::Rejects(self.said())),
             _ => self.crashed(),
         }
@@ -260,9 +279,13 @@ impl Ended<'_> {
     fn code_jam_status(&self) -> Read {
         let status = self.file(STATUS_FILE).unwrap_or_default();
         let value = |key| status.lines().find_map(|line| line.strip_prefix(key)).map(str::trim);
-        let said = value("status_message:").unwrap_or_default().trim_matches(['\'', '"']).into();
+        let said: String =
+            value("status_message:").unwrap_or_default().trim_matches(['\'', '"']).into();
         match (&self.exit.end, value("status:")) {
             (End::Code(0), Some("VALID")) => Ok(Ruling::Accepts(Number::None, said)),
+            (End::Code(0), Some("INVALID")) if self.confesses(said.as_bytes()) => {
+                Err(Malfunction::Confessed(said))
+            }
             (End::Code(0), Some("INVALID")) => Ok(Ruling::Rejects(said)),
             (End::Code(0), _) => Err(Malfunction::NoResult),
             _ => self.crashed(),

@@ -106,9 +106,10 @@ impl BuiltHelper<'_> {
             (settings, pass),
         );
         // Code Jam's judges reject by an exception too. It is the output's fault if the answer passes.
-        let may_reject =
-            self.helper.protocol == Some(Protocol::Codejam) && exit.end == End::Code(1);
-        match answer.filter(|_| may_reject && reason.verdict() == Verdict::JE) {
+        let may_reject = self.helper.protocol == Some(Protocol::Codejam)
+            && exit.end == End::Code(1)
+            && matches!(&reason, Reason::Helper(_, it) if matches!(**it, Malfunction::Failed(..)));
+        match answer.filter(|_| may_reject) {
             Some(answer) if run(answer)?.0.end == End::Code(0) => {
                 Ok(Reason::Rejected(self.role, words(&exit, &printed)))
             }

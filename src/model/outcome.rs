@@ -235,6 +235,8 @@ pub(crate) enum Malfunction {
     Unscaled(String),
     /// It gave two scores, or one for an output that it rejects.
     Contradiction,
+    /// With these words, it blames itself or the case.
+    Confessed(String),
     /// It asked for more than so many passes, or for one more after a rejection.
     AnotherPass(u32),
     /// It is a checker beside an interactor that leaves it nothing.

@@ -119,7 +119,9 @@ impl Objective {
     }
 
     /// The mean of the relative scores, in which a rejection is 0 and a first score is 1.
+    /// There is none until some case has a best.
     pub(crate) fn mean_relative(self, marks: &[Mark<'_>], bests: &[Option<f64>]) -> Option<f64> {
+        bests.iter().flatten().next()?;
         let each = marks.iter().zip(bests).filter_map(|(mark, best)| match mark.score {
             Some(Score::Raw(score)) => Some(self.relative(score, best.unwrap_or(score))),
             _ => mark.verdict.is_rejection().then_some(Some(0.0)),

@@ -338,12 +338,7 @@ fn message(flaw: &Flaw, invocation: &Invocation) -> String {
             format!("the validator refuses its input: {}{hint}", words::said(said))
         }
         Flaw::Misjudged(junk, outcome) => {
-            let shown = match junk {
-                None => "its answer",
-                Some(Junk::Empty) => "an empty output",
-                Some(Junk::Text) => "junk",
-                Some(Junk::Binary) => "bytes that are not text",
-            };
+            let shown = junk.map_or("its answer", kind_of);
             match outcome.verdict {
                 Verdict::AC => format!("the checker accepts {shown}"),
                 Verdict::PC => format!(
@@ -356,6 +351,15 @@ fn message(flaw: &Flaw, invocation: &Invocation) -> String {
                 _ => format!("on {shown}, {}", invocation.message(outcome)),
             }
         }
+        Flaw::Indulged(junk) => format!("the checker accepts {}, for no points", kind_of(*junk)),
         Flaw::Broken(reason) => invocation.reason(reason),
+    }
+}
+
+fn kind_of(junk: Junk) -> &'static str {
+    match junk {
+        Junk::Empty => "an empty output",
+        Junk::Text => "junk",
+        Junk::Binary => "bytes that are not text",
     }
 }

@@ -287,6 +287,7 @@ pub(super) fn malfunction(who: &str, aside: &str, how: &Malfunction) -> String {
         Malfunction::Unscaled(words) => {
             format!("gave a partial score on no known scale; set `full_score` to its top: {}", said(words))
         }
+        Malfunction::Confessed(words) => format!("says that it or the case is at fault: {}", said(words)),
         Malfunction::Contradiction => "gave two scores, or rejected the output and still gave a score or asked for another pass".into(),
         Malfunction::AnotherPass(1) => "asked for another pass; allow that with `passes = 2`".into(),
         Malfunction::AnotherPass(most) => format!("asked for another pass, and `passes` allows only {most}"),

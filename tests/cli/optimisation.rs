@@ -45,7 +45,7 @@ fn each_score_is_held_against_the_best_before_the_run() {
     let archive = with_inputs();
     archive.run(&["run", "--no-save-best"]).exits(0).says("score 20, the first");
     assert!(!archive.path(BESTS).exists());
-    archive.run(&["run"]).exits(0).says("4 of 4 passed, total score 200");
+    archive.run(&["run"]).exits(0).says("4 of 4 passed, total score 200;");
     let stored: Value = archive.read(BESTS).parse().unwrap();
     assert_eq!((&stored["kind"], &stored["format"]), (&"best-scores".into(), &1.into()));
 

@@ -83,6 +83,10 @@ fn code_jam_s_judges_exit_or_write_a_status() {
     let folder = shell_problem(&table("[checker]", "codejam"));
     folder.write("cases/p/judge.sh", format!("cmp -s $2 $3 && exit; {raises}"));
     folder.write("cases/p/a.sh", "echo 4").judge(&[]).gives("WA", "Traceback");
+    let confesses = "cmp -s $2 $3 && exit; echo 'JUDGE_ERROR! It beats ours' >&2; exit 1";
+    folder.write("cases/p/judge.sh", confesses).judge(&[]).gives("JE", "It beats ours");
+    // Those words are no confession if they may be a quotation.
+    folder.write("cases/p/a.sh", "echo JUDGE_ERROR").judge(&[]).gives("WA", "It beats ours");
 
     let rows = [
         ("echo 'status: VALID' > $4", "AC", Some(1.0), ""),
@@ -102,4 +106,15 @@ fn an_aggregator_gives_a_group_its_points() {
     assert_eq!(folder.judge(&[]).exits(1).points(), ["a.sh 14/50"]);
     let broken = folder.write("cases/p/judge.sh", "echo oops").judge(&[]);
     assert_eq!(broken.exits(2).says("the aggregator has to print").points(), ["a.sh -/-"]);
+}
+
+#[test]
+fn verify_only_warns_of_junk_that_is_accepted_for_nothing() {
+    for (keys, code) in
+        [("objective = 'max'", 0), ("full_score = 'ignored'", 0), ("objective = 'min'", 1)]
+    {
+        let folder = shell_problem(&format!("{keys}\n{}", table("[checker]", "kattis")));
+        folder.write("cases/p/judge.sh", "echo 0 > $3/score.txt; exit 42");
+        folder.run(&["verify"]).exits(code).says("the checker accepts");
+    }
 }

@@ -168,10 +168,10 @@ fn released_shards_merge_into_every_form() {
 fn each_command_has_its_help() {
     let folder = Folder::empty();
     let overview = folder.run(&["--help"]).exits(0).stdout.clone();
-    let listed = overview.lines().skip_while(|line| *line != "Commands:").skip(1);
-    let commands = listed.map_while(|line| line.split_whitespace().next());
+    let listed = overview.lines().take_while(|line| *line != "Options:");
+    let commands = listed.filter_map(|line| line.strip_prefix("  ")?.split_whitespace().next());
     let mut all = overview.clone();
-    for command in commands.filter(|command| *command != "help") {
+    for command in commands {
         let help = folder.run(&[command, "--help"]).exits(0).stdout.clone();
         all += &format!("\n$ casebook {command} --help\n{help}");
     }

@@ -22,6 +22,7 @@ pub fn tests() -> Vec<Trial> {
         test("packages::library_checker_brings_headers", &[cpp], library_checker_brings_headers),
         test("packages::polygon_standard_and_group", &[cpp], polygon_standard_and_group),
         test("packages::kattis_2025_programs", &[cpp, python], kattis_2025_programs),
+        test("packages::code_jam_judge_of_an_older_gcc", &[cpp], code_jam_judge_of_an_older_gcc),
         test("packages::kattis_includes", &[cpp, python], kattis_includes),
         test("packages::python_2_runs_or_is_named", &[python], python_2_runs_or_is_named),
     ]
@@ -273,4 +274,19 @@ fn python_2_runs_or_is_named() {
     let ran = folder.write("runner.toml", using("no-such-python")).run(&["verify"]);
     ran.exits(0).says("were not run: cases/p/input_format_validators/v.py");
     folder.write("runner.toml", using("python3")).run(&["verify"]).exits(1).says("it has run");
+}
+
+fn code_jam_judge_of_an_older_gcc() {
+    let judge = "#include <iostream>\n#include <vector>\nusing namespace std;
+        template <typename T> void show(const T& it) { cerr << it; }
+        template <typename T> ostream& operator<<(ostream& out, const vector<T>& v) { return out << v[0]; }
+        int main(int, char** argv) { show(vector<int>{7}); return !argv[3]; }";
+    let files = [
+        ("problem.yaml", "author: Google\nsource: Code Jam 2030\nvalidation: custom"),
+        ("data/secret/1.in", ""),
+        ("data/secret/1.ans", ""),
+        ("output_validators/validator/judge.cpp", judge),
+        ("submissions/accepted/a.cpp", "int main() {}"),
+    ];
+    imported("package", &files).judge(&[]).gives("AC", "7");
 }

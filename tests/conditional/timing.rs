@@ -112,4 +112,5 @@ fn header() {
     let headers = folder.path(".cache/casebook/headers");
     assert_eq!(headers.read_dir().unwrap().count(), 1);
     judge("#define NDEBUG\n").gives("AC", "");
+    judge("#include <bits/stdc++.h>\n").gives("RE", "SIGABRT");
 }

@@ -7,7 +7,8 @@ use crate::archive::bytes::Answer;
 use crate::engine::{Engine, Prepared};
 use crate::execute::Executor;
 use crate::model::{
-    Case, CaseData, Compare, Group, Problem, Reason, Report, Settings, Stage, Verdict,
+    Case, CaseData, Compare, Group, Objective, Problem, Reason, Report, Scale, Score, Settings,
+    Stage, Verdict,
 };
 use crate::support::{Blob, Digest};
 
@@ -126,6 +127,13 @@ fn audit_case(
     };
     for (junk, text) in JUNK.into_iter().filter(|(_, text)| !may_pass(text)) {
         let outcome = judge.assess(&Blob::collect(text)?, &bytes)?;
+        let earns_nothing = case.settings.scale() == Scale::Ignored
+            || (outcome.score == Some(Score::Raw(0.0))
+                && case.settings.objective != Some(Objective::Min));
+        if outcome.verdict == Verdict::AC && earns_nothing {
+            flaws.push(Flaw::Indulged(junk).into());
+            break;
+        }
         flaws.extend(
             matches!(outcome.verdict, Verdict::AC | Verdict::PC | Verdict::JE)
                 .then(|| Flaw::Misjudged(Some(junk), outcome).into()),

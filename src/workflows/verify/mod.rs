@@ -74,6 +74,8 @@ pub(crate) enum Flaw {
     InvalidInput(String, bool),
     /// What the checker made of the answer, or of junk.
     Misjudged(Option<Junk>, Outcome),
+    /// The checker accepts this, on a case where that earns nothing.
+    Indulged(Junk),
     Broken(Reason),
 }
 
@@ -92,6 +94,7 @@ impl Flaw {
             Self::NearTimeLimit(_)
             | Self::NearMemoryLimit(_)
             | Self::Duplicate(_)
+            | Self::Indulged(_)
             | Self::ShortOfFull(..)
             | Self::ThinMargin(..) => Severity::Warning,
             Self::Misjudged(None, outcome) if outcome.verdict == Verdict::PC => Severity::Warning,

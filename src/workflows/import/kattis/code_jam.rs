@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::{Kattis, judges};
 use crate::build::PYTHON2;
 use crate::model::units::{Memory, Time};
-use crate::model::{Case, Code, Protocol};
+use crate::model::{self, Case, Code, Content, Protocol};
 use crate::workflows::import::limits::{self, amount};
 use crate::workflows::import::names::extension;
 use crate::workflows::import::package::Package;
@@ -86,9 +86,13 @@ pub fn judge(kattis: &Kattis, paths: &[String], package: &mut Package) -> Result
     match protocol {
         Ok(protocol) => match judges::judge(kattis, &files[0], package)?.map(needed) {
             Some(mut judge) => {
-                // The archive calls each source in Python 3 `.py3`.
-                if let (Code::Source(source), "py") = (&mut judge.code, extension(&files[0])) {
-                    source.language = Some(PYTHON2.into());
+                if let Code::Source(program) = &mut judge.code {
+                    // The archive calls each source in Python 3 `.py3`.
+                    if extension(&files[0]) == "py" {
+                        program.language = Some(PYTHON2.into());
+                    } else if source.text(&files[0])?.contains(LATE_PRINTER) {
+                        declare_printer(program, package);
+                    }
                 }
                 judge.protocol = Some(protocol);
                 package.problem.programs.checker = Some(judge);
@@ -98,6 +102,17 @@ pub fn judge(kattis: &Kattis, paths: &[String], package: &mut Package) -> Result
         Err(why) => package.cannot_judge(why),
     }
     Ok(())
+}
+
+/// Some judges use this before they declare it, which GCC let pass until version 12.
+const LATE_PRINTER: &str = "ostream& operator<<(ostream& out, const vector<T>& v)";
+
+fn declare_printer(judge: &mut model::Source, package: &mut Package) {
+    let text = "#include <ostream>\n#include <vector>\n\
+        template <typename T> std::ostream& operator<<(std::ostream&, const std::vector<T>&);\n";
+    package.files.insert("output_validators/printer.h".into(), Content::Text(text.into()));
+    judge.include.push("output_validators".into());
+    judge.flags.extend(["-include", "printer.h"].map(String::from));
 }
 
 fn convention(judge: &str) -> Result<Protocol, &'static str> {

@@ -204,8 +204,8 @@ impl Reader<'_> {
             };
             let mut settings = self.settings(&flags.within(&own))?;
             // A validator may keep what it likes in an answer that no statement shows.
-            let is_free = matches!(self.output, Output::Custom) && !self.kattis.is_code_jam;
-            settings.valid_answers = (is_free && !is_within(folder, "sample")).then_some(false);
+            let is_free = matches!(self.output, Output::Custom) && !is_within(folder, "sample");
+            settings.valid_answers = settings.valid_answers.or(is_free.then_some(false));
             self.package.problem.cases.push(Case { settings, ..Case::new(name, input, answer) });
         }
         Ok(before..self.package.problem.cases.len())
@@ -258,6 +258,9 @@ impl Reader<'_> {
             Output::Default => settings.set_comparison(flags.comparison()?),
             Output::Custom => settings.checker_args = unless_empty(flags.checker_args()?),
         }
+        // Some of Code Jam's answers, even to samples, are only notes for the judge.
+        settings.valid_answers =
+            (self.kattis.is_code_jam && matches!(self.output, Output::Custom)).then_some(false);
         let each =
             self.validators.iter().map(|path| flags.validator_args([stem(path), file_name(path)]));
         let mut each = each.collect::<Result<Vec<_>>>()?;
