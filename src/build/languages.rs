@@ -279,7 +279,9 @@ impl Languages {
                 language.extensions =
                     extensions.iter().map(|it| it.trim_start_matches('.').into()).collect();
             }
-            if let Some(build) = &table.build {
+            // Whoever names another Python 2 may well have no `python2` to check the syntax.
+            let none = (name == PYTHON2 && table.run.is_some()).then(Vec::new);
+            if let Some(build) = table.build.as_ref().or(none.as_ref()) {
                 language.builds =
                     Some(build.clone()).filter(|build| !build.is_empty()).into_iter().collect();
                 language.control = None;

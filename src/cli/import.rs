@@ -13,7 +13,7 @@ use crate::workflows::import::{import, workspace};
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  casebook import different.zip --as kattis/different\n  casebook import ~/atcoder --as atcoder\n\n\
-It reads packages of Kattis/ICPC, the Code Jam archive, Polygon and Library Checker, a test folder \
+It reads packages of Kattis/ICPC, the Code Jam archive, Polygon, CMS and Library Checker, a test folder \
 of oj, a workspace, package or suite of cargo-compete, and the JSON of Competitive Companion. It runs nothing."
 )]
 pub(super) struct Args {
