@@ -1,6 +1,7 @@
 //! The one way from a request to results, which every command takes: plan, prepare, run.
 
 mod alone;
+mod choice;
 mod explain;
 mod frames;
 mod generated;
@@ -8,6 +9,7 @@ mod outputs;
 mod plan;
 mod pool;
 mod prepare;
+mod programs;
 mod request;
 mod run;
 mod scores;
@@ -18,10 +20,11 @@ use std::num::NonZeroUsize;
 
 use anyhow::Result;
 
+pub(crate) use self::choice::{Which, find_solution};
 pub(crate) use self::frames::{Image, Owner, TOOL_LIMITS};
 pub(crate) use self::outputs::Outputs;
 pub(crate) use self::plan::Plan;
-pub(crate) use self::prepare::{BuiltProblem, Prepared, Which, find_solution};
+pub(crate) use self::prepare::{BuiltProblem, Prepared};
 pub(crate) use self::request::{Request, one_problem};
 pub(crate) use self::run::{RunOptions, Task};
 use crate::archive::Archive;

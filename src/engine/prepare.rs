@@ -5,37 +5,14 @@ use std::path::Path;
 
 use anyhow::{Result, anyhow};
 
-use super::{Engine, Plan};
+use super::choice::{choose, is_only_a_name};
+use super::{Engine, Plan, Which, find_solution};
 use crate::execute::{Executor, Program};
-use crate::judge::{BuiltHelper, Judge};
 use crate::model::{
-    BuildError, Case, CaseData, CaseId, Code, Content, Event, Helper, MAIN, Malfunction, Outcome,
-    Problem, Programs, Reason, Role, Settings, Shard, Solution, Source, Stage,
+    BuildError, Case, CaseData, CaseId, Code, Content, Event, MAIN, Outcome, Problem, Programs,
+    Role, Shard, Solution, Stage,
 };
-use crate::support::{Blob, Diagnostic};
-
-/// The solutions that a command is about.
-#[derive(Clone, Debug)]
-pub(crate) enum Which {
-    /// Each is a solution's name, or else a file.
-    Named(Vec<String>),
-    /// Those that are expected to pass every case.
-    Accepted,
-    /// For an audit, which needs the validators too: these, or with none, all.
-    Audited(Vec<String>),
-}
-
-impl Which {
-    /// The solutions given with `--solution`, or else the main one.
-    pub(crate) fn named_or_main(names: impl IntoIterator<Item = String>) -> Self {
-        let names: Vec<String> = names.into_iter().collect();
-        Self::Named(if names.is_empty() { vec![MAIN.into()] } else { names })
-    }
-
-    pub(crate) fn names(&self) -> &[String] {
-        if let Self::Named(names) | Self::Audited(names) = self { names } else { &[] }
-    }
-}
+use crate::support::Diagnostic;
 
 /// A problem whose programs are known, with the solutions to judge.
 pub(crate) struct BuiltProblem {
@@ -297,78 +274,6 @@ impl Engine<'_> {
         self.observer.observe(Event::BuildFinished { problem, source, built: result.is_ok() });
         result
     }
-
-    /// The program of one of a problem's solutions.
-    pub(crate) fn program(
-        &self,
-        executor: &dyn Executor,
-        built: &BuiltProblem,
-        solution: &Solution,
-    ) -> Result<Program, BuildError> {
-        built.obstacle.clone().map_or_else(|| self.builder.program(executor, &solution.code), Err)
-    }
-
-    pub(crate) fn helper<'p>(
-        &self,
-        executor: &dyn Executor,
-        role: Role,
-        helper: &'p Helper,
-    ) -> Result<BuiltHelper<'p>, Reason> {
-        let unbuilt = |error| Reason::Helper(role, Malfunction::Unbuilt(error).into());
-        Ok(BuiltHelper {
-            role,
-            helper,
-            program: self.builder.program(executor, &helper.code).map_err(unbuilt)?,
-        })
-    }
-
-    pub(crate) fn generator<'p>(
-        &self,
-        executor: &dyn Executor,
-        problem: &'p Problem,
-        name: Option<&str>,
-    ) -> Result<BuiltHelper<'p>, Reason> {
-        let generator = problem.programs.generator(name).map_err(Reason::Runner)?;
-        self.helper(executor, Role::Generator, generator)
-    }
-
-    /// What a validator has against `input`, if one refuses it.
-    pub(crate) fn refusal(
-        &self,
-        executor: &dyn Executor,
-        problem: &Problem,
-        input: &Blob,
-        settings: &Settings,
-    ) -> Result<Option<String>, Reason> {
-        for validator in &problem.programs.validators {
-            match self
-                .helper(executor, Role::Validator, validator)?
-                .validate(executor, input, settings)?
-            {
-                Reason::Accepted => {}
-                Reason::Rejected(_, said) => return Ok(Some(said)),
-                failed => return Err(failed),
-            }
-        }
-        Ok(None)
-    }
-
-    pub(crate) fn judge<'p>(
-        &self,
-        executor: &'p dyn Executor,
-        problem: &'p Problem,
-        settings: &'p Settings,
-    ) -> Result<Judge<'p>, Reason> {
-        let built = |role, helper: &'p Option<Helper>| {
-            helper.as_ref().map(|it| self.helper(executor, role, it)).transpose()
-        };
-        let Programs { checker, interactor, .. } = &problem.programs;
-        let (checker, interactor) =
-            (built(Role::Checker, checker)?, built(Role::Interactor, interactor)?);
-        let rule = settings.rule();
-        let rule = if problem.programs.has_function { rule.for_functions() } else { rule };
-        Ok(Judge { executor, settings, rule, checker, interactor, pass: None })
-    }
 }
 
 /// Whether its settings skip every case, so that it need not even compile.
@@ -399,71 +304,4 @@ fn needed<'a>(built: &'a BuiltProblem, which: &'a Which) -> impl Iterator<Item =
     let solutions =
         built.chosen.iter().chain(authors.filter_map(|name| programs.solution(name).ok()));
     solutions.map(|solution| &solution.code).chain(helpers.map(|(_, helper)| &helper.code))
-}
-
-/// `names` are those that `which` has for this problem.
-fn choose(problem: &Problem, which: &Which, names: &[String]) -> Result<Vec<Solution>, Diagnostic> {
-    let all = problem.programs.solutions.iter().cloned();
-    let chosen: Vec<Solution> = match which {
-        Which::Audited(all_named) if all_named.is_empty() => all.collect(),
-        Which::Accepted => all.filter(|it| it.expectation.is_only_accepted()).collect(),
-        Which::Named(_) | Which::Audited(_) => {
-            names.iter().map(|name| find_solution(problem, name)).collect::<Result<_, _>>()?
-        }
-    };
-    if chosen.is_empty() { Err(no_solution(problem)) } else { Ok(chosen) }
-}
-
-fn is_only_a_name(name: &str) -> bool {
-    Path::new(name).extension().is_none() && (name == MAIN || !Path::new(name).exists())
-}
-
-/// The solution with this name, or else this file as one.
-pub(crate) fn find_solution(problem: &Problem, name: &str) -> Result<Solution, Diagnostic> {
-    let name = if name == MAIN { problem.main() } else { name };
-    let file = std::path::absolute(name).ok().filter(|path| path.exists());
-    match (problem.programs.solution(name), file) {
-        (Ok(solution), _) => Ok(solution.clone()),
-        (Err(_), _)
-            if name == problem.main()
-                && (problem.part.is_some() || problem.programs.solutions.is_empty()) =>
-        {
-            Err(no_solution(problem))
-        }
-        (Err(error), _) if is_only_a_name(name) => Err(error),
-        (Err(_), Some(path)) => {
-            let source = Source {
-                path,
-                edition: problem.edition,
-                graders: problem.graders.clone(),
-                ..Source::default()
-            };
-            Ok(Solution::new(name, Code::Source(source)))
-        }
-        (Err(_), None) => Err(Diagnostic::new(format!(
-            "`{name}` is neither a file nor a solution of the problem"
-        ))),
-    }
-}
-
-fn no_solution(problem: &Problem) -> Diagnostic {
-    let Some(module) = &problem.module else {
-        let cure = format!(
-            "make one with `casebook new {}`, or list one under [[solution]] in problem.toml",
-            problem.id
-        );
-        return Diagnostic::in_file(
-            &problem.folder,
-            format!("these cases have no solution; {cure}"),
-        );
-    };
-    Diagnostic::in_file(
-        module,
-        match &problem.part {
-            Some(part) => format!(
-                "this module registers no `{part}`; add `register!(solution = YourSolution, name = \"{part}\");`"
-            ),
-            None => "this module registers no main solution; add `register!(YourSolution);`".into(),
-        },
-    )
 }

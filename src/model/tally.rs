@@ -118,6 +118,7 @@ impl<'a> Tally<'a> {
             let is_free = required.clone().all(|it| self.is_whole(it));
             (earned.filter(|&earned| is_free || earned == 0.0), group.points)
         };
+        let [earned, offered] = [earned, offered].map(|it| it.map(tidy));
         let mut verdicts = node.counted.iter().map(|&it| self.marks[it].verdict);
         let verdict = verdicts.find(|it| !matches!(it, Verdict::AC | Verdict::PC));
         Settled {
@@ -185,6 +186,11 @@ impl<'a> Tally<'a> {
     }
 }
 
+/// Without the error in the last digits that decimal fractions bring: 70 × 0.1 is 7.
+fn tidy(points: f64) -> f64 {
+    if points.abs() < 1e6 { (points * 1e9).round() / 1e9 } else { points }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -232,6 +238,15 @@ mod tests {
         assert_eq!(row(OnReject::Break, &scores[..2]), [0.0, 4.0, 6.0, 6.0, 8.0]);
         let raw = [("a/1", Score::Raw(3.0)), ("a/2", Score::Raw(5.0))];
         assert_eq!(row(OnReject::Continue, &raw), [16.0, 3.0, 8.0, 4.0, 5.0]);
+    }
+
+    #[test]
+    fn decimal_fractions_give_decimal_points() {
+        let groups = vec![group("a", 70.0, Scoring::Min), group("b", 0.1, Scoring::All)];
+        assert_eq!(
+            earned(groups, &shares(&[("a/1", 0.07), ("b/1", 1.0)]), 9),
+            [4.9, 0.1, 5.0].map(Some)
+        );
     }
 
     #[test]

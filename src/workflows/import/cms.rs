@@ -90,6 +90,9 @@ fn cases(source: &Source, task: &Node, package: &mut Package) -> Result<()> {
         "{} is missing; generate the cases first, with task-maker or cmsMake",
         source.show(&paths(count)[0])
     );
+    if source.has_file(GEN) && count > homes.len() {
+        package.note(format!("{GEN} does not list {} or any later input", paths(homes.len())[0]));
+    }
     let folder = |home: usize| if home == 0 { "tests".into() } else { format!("subtask{home}") };
     for number in 0..count {
         let [input, answer] = paths(number);

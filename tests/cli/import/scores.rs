@@ -195,6 +195,8 @@ fn a_cms_task_keeps_its_limits_subtasks_and_checker() {
         checker = { file = "check/checker.cpp", protocol = "cms" }
     };
     assert_has(&import(&folder, "package").1, expected);
+    folder.remove("cases/p").write("package/input/input2.txt", "3\n");
+    import(&folder, "package").0.says("gen/GEN does not list input/input2.txt");
     folder.remove("cases/p").remove("package/input/input1.txt");
     refuse(&folder, "package", "input1.txt is missing; generate the cases first");
 }
