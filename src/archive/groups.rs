@@ -3,7 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use super::load::{Described, folder_name};
-use crate::model::{Group, OnReject, Problem, Scoring};
+use crate::model::{
+    Group, GroupTree, Mark, OnReject, Problem, Score, Scoring, Verdict, is_same_score,
+};
 use crate::support::{Diagnostic, Place, text};
 
 impl Described {
@@ -85,8 +87,31 @@ impl Described {
             }
         }
         problem.groups.retain(|group| own || group.cases > 0);
+        problem.warnings.extend(unequal_sums(problem).into_iter().filter(|_| own));
         Ok(())
     }
+}
+
+/// A warning for each group whose `points` give way to another sum of the groups inside it.
+fn unequal_sums(problem: &Problem) -> Vec<Diagnostic> {
+    let groups = problem.grouping();
+    let is_scored = |at: &usize| groups.all[*at].points.is_some();
+    if (0..groups.whole()).all(|at| groups.outwards(at).filter(is_scored).count() < 2) {
+        return Vec::new();
+    }
+    let passed = |name| Mark { name, verdict: Verdict::AC, score: Some(Score::FULL) };
+    let marks = Vec::from_iter(problem.cases.iter().map(|case| passed(&case.name)));
+    let tree = GroupTree::new(groups, &marks, &mut |group, _| group.points);
+    let warning = |GroupTree { group, points, .. }: &GroupTree| {
+        let (stated, sum) = group.points.zip(points.map(|it| it.1))?;
+        let what =
+            if group.name.is_empty() { "the problem".into() } else { format!("`{}`", group.name) };
+        let message = format!(
+            "{what} has `points = {stated}`, but is worth the {sum} of the groups inside it; make them agree"
+        );
+        (!is_same_score(stated, sum)).then(|| Diagnostic::in_file(&problem.toml_path(), message))
+    };
+    tree.descendants().into_iter().chain([&tree]).filter_map(warning).collect()
 }
 
 fn check_scoring(

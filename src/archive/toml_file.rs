@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::schema::Format;
+use super::schema::{self, Format};
 use crate::support::{Diagnostic, Place, text};
 
 const MAX_SIZE: u64 = 16 << 20;
@@ -92,6 +92,8 @@ fn explain(message: &str) -> String {
             .into();
     }
     let Some((start, rest)) = message.split_once("`, expected ") else {
+        let message =
+            message.replace("`protocol`", "`protocol`, such as \"testlib\" or \"kattis\"");
         return message.replace("missing field", "missing key");
     };
     let known: Vec<&str> = rest.split('`').skip(1).step_by(2).collect();
@@ -100,6 +102,12 @@ fn explain(message: &str) -> String {
         Some(("unknown variant", typed)) => ("value", typed),
         _ => return message,
     };
+    let is_in_table = known.contains(&"name") || known.contains(&"file") || known.contains(&"step");
+    if noun == "key" && is_in_table && schema::is_top_level(typed) {
+        return format!(
+            "unknown key `{typed}` in this table; if it is for the whole problem, move it above the first [table]"
+        );
+    }
     let meant = if matches!(typed, "answer" | "ans" | "expected") { "output" } else { typed };
     match text::suggest(meant, known.iter().copied()) {
         near if near.is_empty() => format!("unknown {noun} `{typed}`; use {}", known.join(", ")),

@@ -10,7 +10,6 @@ use super::{Profile, tool};
 use crate::archive::schema::LanguageTable;
 use crate::execute::sys::LINKED_STACK;
 use crate::model::Edition;
-use crate::support::text;
 
 /// Commands are lists of arguments with placeholders, which `docs/outside-programs.md` lists.
 #[derive(Clone, Debug, Default)]
@@ -302,9 +301,9 @@ impl Languages {
     }
 
     pub(super) fn named(&self, name: &str) -> Result<&Language> {
-        let near = || text::suggest(name, self.0.iter().map(|language| language.name.as_str()));
+        let all = || Vec::from_iter(self.0.iter().map(|language| &*language.name)).join(", ");
         let found = self.0.iter().find(|language| language.name == name);
-        found.ok_or_else(|| anyhow::anyhow!("there is no language `{name}`{}", near()))
+        found.ok_or_else(|| anyhow::anyhow!("there is no language `{name}`; use one of {}", all()))
     }
 
     pub(super) fn of_file(&self, file: &Path) -> Option<&Language> {

@@ -21,7 +21,7 @@ use super::{Builder, Profile, tool};
 use crate::archive::layout::files_under;
 use crate::execute::{Executor, Program, Traits};
 use crate::model::{BuildError, CompileError, Source};
-use crate::support::{Blob, Diagnostic, Digest, os, paths};
+use crate::support::{Blob, Diagnostic, Digest, os, paths, text};
 
 /// The file of a build that holds what its compiler warned of.
 const WARNINGS: &str = "casebook-warnings.txt";
@@ -278,7 +278,16 @@ impl Builder<'_> {
                 let copy = folder.join(paths::relative(file, source));
                 let place = || {
                     fs::create_dir_all(copy.parent().unwrap_or(folder))?;
-                    fs::copy(file, &copy).and_then(|_| os::make_executable(&copy))
+                    let is_script = ["build", "run"].iter().any(|it| copy == folder.join(it));
+                    match is_script
+                        .then(|| fs::read(file))
+                        .transpose()?
+                        .filter(|it| is_from_windows(it))
+                    {
+                        Some(saved) => fs::write(&copy, text::decoded(&saved[..])?)?,
+                        None => drop(fs::copy(file, &copy)?),
+                    }
+                    os::make_executable(&copy)
                 };
                 place().with_context(|| format!("cannot write {}", copy.display()))?;
             }
@@ -304,6 +313,13 @@ impl Builder<'_> {
             own_files: None,
         })
     }
+}
+
+/// Whether a script's `#!` line has a byte-order mark or a CRLF, with which no system starts it.
+fn is_from_windows(script: &[u8]) -> bool {
+    let first = script.split(|&byte| byte == b'\n').next().unwrap_or_default();
+    first.starts_with("\u{feff}#!".as_bytes())
+        || (first.starts_with(b"#!") && first.ends_with(b"\r"))
 }
 
 /// The command that runs a script. Windows starts none by itself, so there it needs a shell.

@@ -58,7 +58,10 @@ pub(super) fn run(args: &Args, reporter: &Reporter) -> Result<Status> {
             fail_fast: args.fail_fast,
             keep_stderr: args.report.stderr,
             ending: args.groups.ending(),
-            keep_bests: !args.no_save_best,
+            // A best from under other limits might be out of every solution's reach.
+            keep_bests: !args.no_save_best
+                && args.work.limits.time_limit.is_none()
+                && args.work.limits.memory_limit.is_none(),
         },
     );
     let conclude = |report: &Report| {

@@ -1,15 +1,20 @@
 //! Makes the input and the answer of a generated case, and keeps recorded ones in the cache.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
+use std::sync::Mutex;
 
 use super::Engine;
 use crate::archive::bytes::{self, Answer, CaseBytes};
 use crate::execute::Executor;
 use crate::judge::{self, Draw};
 use crate::model::{
-    Case, Checksum, Content, Generated, Helper, Malfunction, Problem, Reason, Settings,
+    Case, Checksum, Content, Generated, Helper, Malfunction, Problem, Reason, Role, Settings,
 };
 use crate::support::{Blob, Digest, files};
+
+/// The digest of each input that has been made for an optimisation problem, by that of its keys.
+pub(super) type Drawn = Mutex<HashMap<Digest, Digest>>;
 
 fn drifted(problem: &Problem, case: &Case, author: Option<String>) -> Reason {
     Reason::Drifted { filter: format!("{}::{}", problem.id, case.name), author }
@@ -75,7 +80,20 @@ impl Engine<'_> {
     ) -> Result<Blob, Reason> {
         let generator = self.generator(executor, problem, case.generator.as_deref())?;
         let size = case.size.or(generator.helper.max_size).unwrap_or(Helper::MAX_SIZE);
-        Ok(generator.generate(executor, Draw::Seed(case.seed), size, &case.args, settings)?.input)
+        let input =
+            generator.generate(executor, Draw::Seed(case.seed), size, &case.args, settings)?.input;
+        // Scores are compared, which means nothing unless they are for one input.
+        if settings.objective.is_some() {
+            let keys =
+                Digest::of_value(&(&problem.id, &case.generator, case.seed, size, &case.args));
+            let digest = input.digest()?;
+            if *self.drawn.lock().expect("no worker panicked").entry(keys).or_insert(digest)
+                != digest
+            {
+                return Err(Reason::Helper(Role::Generator, Malfunction::Unrepeatable.into()));
+            }
+        }
+        Ok(input)
     }
 
     /// Runs the generator, and then the solution that gives the answer.

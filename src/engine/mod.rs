@@ -58,6 +58,7 @@ pub(crate) struct Engine<'a> {
     outputs: Option<Outputs>,
     backend: &'a Backend<'a>,
     alone: alone::Builds,
+    drawn: generated::Drawn,
 }
 
 impl<'a> Engine<'a> {
@@ -78,6 +79,7 @@ impl<'a> Engine<'a> {
             outputs,
             backend: &execute::native,
             alone: Default::default(),
+            drawn: Default::default(),
         })
     }
 

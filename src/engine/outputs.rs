@@ -1,11 +1,13 @@
 //! Saves what solutions print, beside the inputs, for a visualiser.
 
+use std::fs;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 
 use super::Task;
 use crate::archive::Archive;
+use crate::archive::layout::files_under;
 use crate::model::MAIN;
 use crate::support::files::{create_new, replace_from};
 use crate::support::{Blob, paths};
@@ -41,6 +43,15 @@ impl Outputs {
             .with_context(|| format!("--save-outputs: cannot use {}", self.0.display()))
     }
 
+    /// Removes what an earlier run has saved of a problem, which could pass for this one's.
+    pub(super) fn clear(&self, id: &str) -> Result<()> {
+        let is_ours = |file: &PathBuf| file.extension().is_some_and(|it| it == "in" || it == "out");
+        let folder = Some(self.0.join(paths::portable(id))).filter(|it| it.is_dir());
+        folder.iter().flat_map(|it| files_under(it)).filter(is_ours).try_for_each(|file| {
+            fs::remove_file(&file).with_context(|| format!("cannot replace {}", file.display()))
+        })
+    }
+
     /// Writes `ID/CASE.in`, and `ID/CASE.out` or for another solution `ID/CASE.NAME.out`.
     pub(super) fn save(
         &self,
@@ -62,7 +73,6 @@ impl Outputs {
             name => format!("{}.out", name.trim_start_matches(['.', '/']).replace('/', "_")),
         };
         replace_from(&file("in"), input.reader())?;
-        // An earlier run's output must not pass for this one's.
-        replace_from(&file(&ending), output.cloned().map_or_else(Blob::empty, Ok)?.reader())
+        output.map_or(Ok(()), |output| replace_from(&file(&ending), output.reader()))
     }
 }

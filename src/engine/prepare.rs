@@ -54,6 +54,9 @@ impl Engine<'_> {
                     Some(part) => format!(
                         "`{part}` has no cases; put NAME.in and NAME.{part}.ans in {folder}/"
                     ),
+                    None if problem.settings.objective.is_some() => format!(
+                        "there are no cases; put NAME.in in {folder}/, or `seeds = \"0..100\"` in its problem.toml"
+                    ),
                     None => format!("there are no cases; put NAME.in and NAME.ans in {folder}/"),
                 });
                 let is_excused = problem.settings.skips();

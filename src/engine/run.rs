@@ -7,8 +7,8 @@ use super::{BuiltProblem, Engine, Prepared, scores};
 use crate::archive::bytes::{Answer, CaseBytes};
 use crate::execute::Executor;
 use crate::model::{
-    Case, CaseData, CaseId, CaseResult, Cutoffs, Ending, Event, Heading, Outcome, Problem, Reason,
-    Report, Scale, Solution, Stage, Verdict,
+    Case, CaseData, CaseId, CaseResult, Cutoffs, Ending, Event, Heading, Hint, Outcome, Problem,
+    Reason, Report, Scale, Solution, Stage, Verdict,
 };
 use crate::support::{Blob, Diagnostic};
 
@@ -80,6 +80,10 @@ impl Engine<'_> {
         let (errors, warnings) = (prepared.errors.clone(), prepared.warnings.clone());
         let mut report = Report { shard: prepared.shard, errors, warnings, ..Report::default() };
         let (stop, mut failed_fast) = (self.cancel.child(), false);
+        for BuiltProblem { problem, .. } in &prepared.problems {
+            let failed = self.outputs.iter().filter_map(|it| it.clear(&problem.id).err());
+            report.errors.extend(failed.map(Diagnostic::from));
+        }
         let bests = self.earlier_bests(prepared, &mut report.errors);
         // The groups that the solution being reported has ended, and the end of its tasks.
         let cutoffs = Mutex::new(None::<(Cutoffs<'_>, usize)>);
@@ -187,6 +191,11 @@ impl Engine<'_> {
             };
             let task = Task { built, solution, case };
             let mut outcome = self.judge_fairly(executor, task, &mut program, &bytes)?;
+            for hint in &mut outcome.hints {
+                if let Hint::Unanswered(remedy) = hint {
+                    *remedy = case.remedy();
+                }
+            }
             if outcome.fails() {
                 // Whatever keeps that run from showing more, the verdict stands.
                 let _ = self.look_again(executor, task, (&program, &bytes), &mut outcome);

@@ -129,6 +129,14 @@ fn crash(exit: &Exit, said: String) -> Malfunction {
     Malfunction::Failed(ending::failure(exit).unwrap_or(Failure::ExitCode(0)), Some(said))
 }
 
+/// What a registered function has done wrong, if it has passed over an argument.
+pub(super) fn unasked(exit: &Exit) -> Option<Malfunction> {
+    exit.notes.iter().find_map(|note| match note {
+        Note::Unasked(argument) => Some(Malfunction::Unasked(argument.clone())),
+        _ => None,
+    })
+}
+
 fn number(text: &str) -> Result<f64, Malfunction> {
     text.trim().parse().map_err(|_| Malfunction::NoScore(text.into()))
 }
@@ -180,7 +188,7 @@ impl Ended<'_> {
             Note::Rejected(why) => Some(Ruling::Rejects(why.trim().into())),
             _ => None,
         });
-        ruling.ok_or(Malfunction::NoResult)
+        ruling.ok_or_else(|| unasked(self.exit).unwrap_or(Malfunction::NoResult))
     }
 
     fn testlib(&self) -> Read {

@@ -6,6 +6,7 @@ use crate::execute::{Argument, Dialogue, Exit, Job, Program, Stop};
 use crate::model::{
     Compare, Hint, Malfunction, Outcome, Protocol, Reason, Score, Settings, Speaker, Verdict,
 };
+use crate::plugin::protocol::Note;
 use crate::support::Blob;
 
 impl Judge<'_> {
@@ -25,9 +26,7 @@ impl Judge<'_> {
         // A testlib interactor writes its own account of the dialogue.
         let (account, answer) =
             (Blob::empty()?, case.answer.blob().cloned().map_or_else(Blob::empty, Ok)?);
-        let input =
-            self.pass.filter(|_| protocol.is_none()).map_or(&case.input, |it| it.first_input);
-        let mut files = vec![Argument::ReadOnly(input.clone())];
+        let mut files = vec![Argument::ReadOnly(case.input.clone())];
         files.extend(
             (protocol == Some(Protocol::Testlib)).then(|| Argument::Writable(account.clone())),
         );
@@ -79,7 +78,11 @@ impl Judge<'_> {
         if outcome.verdict != Verdict::WA
             && matches!(exit.stop, Some(Stop::Idle | Stop::Deadlock | Stop::Silence))
         {
-            outcome.hints.push(if mid_line { Hint::UnendedLine } else { Hint::Flush });
+            outcome.hints.push(match exit.notes.contains(&Note::HasInput) {
+                _ if mid_line => Hint::UnendedLine,
+                true => Hint::OutOfStep,
+                false => Hint::Flush,
+            });
         }
         outcome.evidence.transcript = outcome.fails().then_some(transcript);
         Ok((outcome, exit, output))

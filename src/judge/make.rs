@@ -56,6 +56,7 @@ impl BuiltHelper<'_> {
         let (exit, input) = executor.capture(job)?;
         let input = unless_failed(&exit, input)
             .map_err(|(failure, said)| self.failed(Malfunction::Failed(failure, said)))?;
+        conclusion::unasked(&exit).map_or(Ok(()), |it| Err(self.failed(it)))?;
         let choices = choices.map(|blob| blob.written()?.head(usize::MAX)).transpose()?;
         Ok(Drawn { input, choices: choices.and_then(|bytes| Vec::decode(&bytes)) })
     }

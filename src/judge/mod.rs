@@ -24,7 +24,8 @@ use self::streams::Delivery;
 use crate::archive::bytes::{Answer, CaseBytes};
 use crate::execute::{Executor, Exit, Program};
 use crate::model::{
-    Compare, Excerpt, Failure, Hint, Outcome, Protocol, Reason, Rule, Settings, Shortage, Verdict,
+    Compare, Excerpt, Failure, Hint, Outcome, Protocol, Reason, Remedy, Rule, Settings, Shortage,
+    Verdict,
 };
 use crate::plugin::protocol::Note;
 use crate::support::Blob;
@@ -136,6 +137,9 @@ impl Judge<'_> {
             && exit.notes.contains(&Note::HasInput)
             && exit.notes.contains(&Note::Wrote(exit.written))
             && matches!(&outcome.reason, Reason::Differs(it) if it.lines.as_ref().is_some_and(|it| it.total > 1));
+        let named = self.settings.input_file.as_ref().filter(|_| !solution.is_handed_streams());
+        let named = named.filter(|_| outcome.verdict == Verdict::RE);
+        outcome.hints.extend(named.map(|it| Hint::ReadsFromFile(it.0.clone())));
         let silent = exit.written == 0 && outcome.verdict != Verdict::WA;
         outcome.evidence.output = (outcome.fails() && !differs && !silent).then_some(output);
         Ok((outcome, exit, kept))
@@ -221,7 +225,7 @@ impl Judge<'_> {
 fn unanswered(answer: &Answer) -> Outcome {
     match answer {
         Answer::Lost(why) => why.clone().into(),
-        _ => Outcome { hints: vec![Hint::SaveAnAnswer], ..Reason::NoAnswer.into() },
+        _ => Outcome { hints: vec![Hint::Unanswered(Remedy::File)], ..Reason::NoAnswer.into() },
     }
 }
 

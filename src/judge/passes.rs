@@ -12,7 +12,7 @@ pub(crate) struct Pass<'a> {
     pub(super) earlier: u32,
     /// Where the program that judges keeps what it likes until the last.
     pub(super) desk: &'a Desk,
-    /// The case's own input, which a registered function gets in every pass.
+    /// The case's own input, which a registered checker gets in every pass.
     pub(super) first_input: &'a Blob,
 }
 

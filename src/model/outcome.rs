@@ -235,6 +235,10 @@ pub(crate) enum Malfunction {
     Unscaled(String),
     /// It gave two scores, or one for an output that it rejects.
     Contradiction,
+    /// It has made two inputs from one seed.
+    Unrepeatable,
+    /// It reads its arguments by name, and has never asked for this one.
+    Unasked(String),
     /// With these words, it blames itself or the case.
     Confessed(String),
     /// It asked for more than so many passes, or for one more after a rejection.
@@ -255,7 +259,10 @@ pub(crate) enum Hint {
     SameButForSpacing,
     RawByteOrderMark,
     BlankLinesAtEnd,
-    SaveAnAnswer,
+    /// How a case without an answer can get one.
+    Unanswered(Remedy),
+    /// Its input is in the file of this name.
+    ReadsFromFile(String),
     /// The stack that overflowed: the main one, of this size, or else a thread's.
     Stack(Option<u64>),
     DeepStack(u64),
@@ -294,6 +301,8 @@ pub(crate) enum Hint {
     SolutionFailedFirst(Failure),
     UnendedLine,
     Flush,
+    /// It waits in `Input`, which has flushed first.
+    OutOfStep,
     /// Its source has this call, which waits for the end of the input.
     ReadsToEnd(&'static str),
     ComparesAccount,
@@ -302,4 +311,13 @@ pub(crate) enum Hint {
     Pass(u32),
     /// It wrote to standard output, and the problem has this file for that.
     WritesToFile(String),
+}
+
+/// How a case gets the answer that it lacks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Remedy {
+    File,
+    Checksum,
+    /// It is one of a range of seeds, which has no checksums.
+    OtherAuthor,
 }

@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Edition, Excuse, Grader, Group, Groups, MAIN, PartCase, Programs, Settings, Skip, TimeMargins,
+    Edition, Excuse, Grader, Group, Groups, MAIN, PartCase, Programs, Remedy, Settings, Skip,
+    TimeMargins,
 };
 use crate::support::{Diagnostic, Digest, Place};
 
@@ -140,6 +141,14 @@ impl Case {
             (Some(Skip(Some(why))), _) => Some(Excuse::Skipped(why.clone())),
             (_, CaseData::Absent) => Some(Excuse::InputAbsent),
             _ => None,
+        }
+    }
+
+    pub(crate) fn remedy(&self) -> Remedy {
+        match &self.data {
+            CaseData::Generated(generated) if generated.is_in_range => Remedy::OtherAuthor,
+            CaseData::Generated(_) => Remedy::Checksum,
+            _ => Remedy::File,
         }
     }
 

@@ -92,7 +92,7 @@ impl<'a> Standing<'a> {
         let slowest = |cell: fn(&Record) -> Option<String>| self.slowest.and_then(cell);
         [
             Some(format!("{}/{}", self.passed, self.heading.cases)),
-            scores::total(self.heading),
+            scores::points_or_total(self.heading),
             self.total.map(|total| text::at_least(self.killed, total)),
             slowest(|it| Some(text::at_least(it.killed, it.cpu?))),
             slowest(|it| Some(text::percent(it.share_of_limit()?).replace("under ", "<"))),

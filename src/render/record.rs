@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::excerpts::{self, Detail};
 use super::overview::{self, Standing};
 use super::style::Conclusion;
-use super::{Invocation, failures, text, words};
+use super::{Invocation, failures, scores, text, words};
 use crate::model::{
     CaseId, CaseResult, GroupTree, Heading, Hint, MAIN, Mark, Report, Score, Status, Verdict,
     millis,
@@ -154,7 +154,8 @@ impl Document {
     /// The table of its problems, and its conclusion.
     pub(crate) fn markdown(&self) -> String {
         let last_line = anstream::adapter::strip_str(&failures::last_line(self)).to_string();
-        format!("{}\n{}.\n", overview::markdown(self.standings()), last_line.trim_end())
+        let tables = overview::markdown(self.standings()) + &scores::markdown(self.sections());
+        format!("{tables}\n{}.\n", last_line.trim_end())
     }
 
     pub(super) fn problem_count(&self) -> usize {

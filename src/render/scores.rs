@@ -2,7 +2,7 @@
 
 use super::record::Record;
 use super::style::{self, BOLD, paint};
-use super::text;
+use super::{markdown, text};
 use crate::model::{GroupTree, Heading, Mark, Objective};
 
 /// A sum of decimal fractions errs in its last digits.
@@ -53,6 +53,12 @@ pub(super) fn total(heading: &Heading) -> Option<String> {
     heading
         .score
         .map(|score| heading.max_score.map_or_else(|| number(score), |max| fraction((score, max))))
+}
+
+/// The same, for a column that has points too.
+pub(super) fn points_or_total(heading: &Heading) -> Option<String> {
+    let label = if heading.max_score.is_some() { "" } else { "score " };
+    total(heading).map(|total| format!("{label}{total}"))
 }
 
 /// What follows `3 of 4 passed`.
@@ -133,23 +139,38 @@ pub(super) fn legend(first: &Heading) -> String {
     )
 }
 
-/// Those rows for each problem that has them, for a terminal.
-pub(super) fn comparisons<'a>(
+/// Those rows for each problem that has them, laid out by `table` with the first solution's heading.
+fn each_comparison<'a>(
     sections: impl Iterator<Item = (&'a Heading, &'a [Record])>,
+    table: impl Fn(&Heading, Vec<Vec<String>>) -> String,
 ) -> String {
     let sections =
         Vec::from_iter(sections.map(|(heading, records)| (heading, Vec::from_iter(records))));
-    let table = |solutions: &[(&Heading, Vec<&Record>)]| {
-        let (rows, first) =
-            (Vec::from_iter(side_by_side(solutions).into_iter().map(Vec::from)), solutions[0].0);
-        let caption = format!(
-            "{}  {}",
-            paint(BOLD, text::escape(&first.problem)),
-            paint(style::DIM, legend(first))
-        );
-        (!rows.is_empty()).then(|| format!("{caption}\n{}\n", style::columns(&TITLES, &rows, 1..7)))
+    let of = |solutions: &[(&Heading, Vec<&Record>)]| {
+        let rows = Vec::from_iter(side_by_side(solutions).into_iter().map(Vec::from));
+        (!rows.is_empty()).then(|| table(solutions[0].0, rows))
     };
-    sections.chunk_by(|a, b| a.0.is_beside(b.0)).filter_map(table).collect()
+    sections.chunk_by(|a, b| a.0.is_beside(b.0)).filter_map(of).collect()
+}
+
+/// For a terminal.
+pub(super) fn comparisons<'a>(
+    sections: impl Iterator<Item = (&'a Heading, &'a [Record])>,
+) -> String {
+    each_comparison(sections, |first, rows| {
+        let (id, legend) =
+            (paint(BOLD, text::escape(&first.problem)), paint(style::DIM, legend(first)));
+        format!("{id}  {legend}\n{}\n", style::columns(&TITLES, &rows, 1..7))
+    })
+}
+
+pub(super) fn markdown<'a>(sections: impl Iterator<Item = (&'a Heading, &'a [Record])>) -> String {
+    each_comparison(sections, |first, mut rows| {
+        rows.iter_mut().flatten().for_each(|cell| *cell = markdown::literal(cell));
+        let caption =
+            markdown::literal(&format!("{}: {}", text::escape(&first.problem), legend(first)));
+        format!("\n{caption}\n\n{}", markdown::table(&TITLES, &rows, 1..7))
+    })
 }
 
 #[cfg(test)]

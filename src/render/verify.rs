@@ -10,7 +10,7 @@ use super::record::{self, Document, Record};
 use super::style::{self, BAD, BOLD, Conclusion, DIM, GOOD, WARNING, paint};
 use super::{Invocation, Reporter, scores, text, words};
 use crate::model::{
-    Expectation, ExpectedScore, GroupTree, Heading, Hint, Role, Status, Verdict, millis,
+    Expectation, ExpectedScore, GroupTree, Heading, Hint, Remedy, Role, Status, Verdict, millis,
 };
 use crate::support::text::is_within;
 use crate::workflows::verify::{
@@ -173,16 +173,15 @@ fn solutions(
                 vec![text::escape(&solution.name), words::expectation(&solution.expectation)];
             for (_, members) in &columns {
                 let verdicts = Vec::from_iter(members.iter().map(|&at| records[at].verdict));
-                let first = verdicts
-                    .iter()
-                    .filter(|&&it| it != Verdict::AC)
-                    .min_by_key(|&&it| (it == Verdict::SKIP, it == Verdict::PC));
+                let first = verdicts.iter().filter(|&&it| it != Verdict::AC).min_by_key(|&&it| {
+                    [Verdict::SKIP, Verdict::RAN, Verdict::PC].map(|mild| it == mild)
+                });
                 row.push(first.map_or(paint(GOOD, "AC"), |&first| {
                     let count = verdicts.iter().filter(|&&it| it == first).count();
                     format!("{} {count}/{}", style::verdict(first), verdicts.len())
                 }));
             }
-            row.push(scores::total(heading).unwrap_or_default());
+            row.push(scores::points_or_total(heading).unwrap_or_default());
             let slowest = records.iter().filter_map(|it| Some((it.cpu?, it.killed))).max();
             row.push(slowest.map(|(cpu, killed)| text::at_least(killed, cpu)).unwrap_or_default());
             row.push(match as_expected {
@@ -332,7 +331,11 @@ fn message(flaw: &Flaw, invocation: &Invocation) -> String {
             format!("the main solution uses {} of the memory limit", text::percent(*share))
         }
         Flaw::Duplicate(first) => format!("its input is a duplicate of `{}`", text::escape(first)),
-        Flaw::NoAnswer => "it has no recorded answer; `casebook record` makes one".into(),
+        Flaw::NoAnswer(Remedy::OtherAuthor) => {
+            "a range of `seeds` cannot be recorded; name a solution to trust in `answer_from`"
+                .into()
+        }
+        Flaw::NoAnswer(_) => "it has no recorded answer; `casebook record` makes one".into(),
         Flaw::InvalidInput(said, blank) => {
             let hint = words::hint_lines(blank.then(|| words::hint(&Hint::BlankLinesAtEnd)));
             format!("the validator refuses its input: {}{hint}", words::said(said))

@@ -5,8 +5,8 @@ use super::text::{self, abridge, escape, escape_lines, size, time_limit};
 use super::{Invocation, flag, scores};
 use crate::model::{
     CaseId, CompileError, Difference, DifferenceKind, Excuse, Expectation, ExpectedScore, Failure,
-    Hint, Malfunction, Outcome, Panic, Reason, Scale, Score, Spot, Step, ValueDifference, Verdict,
-    WrongLines,
+    Hint, Malfunction, Outcome, Panic, Reason, Remedy, Scale, Score, Spot, Step, ValueDifference,
+    Verdict, WrongLines,
 };
 
 /// What the signals and exceptions that end a program mean.
@@ -40,7 +40,7 @@ const SIGNALS: [(&str, &str); 25] = [
 
 /// The hints of an outcome, and its warnings.
 pub(super) fn remarks(outcome: &Outcome) -> (Vec<&Hint>, Vec<&Hint>) {
-    outcome.hints.iter().partition(|it| !outcome.is_sound() || **it == Hint::SaveAnAnswer)
+    outcome.hints.iter().partition(|it| !outcome.is_sound() || matches!(it, Hint::Unanswered(_)))
 }
 
 /// The lines that hints add to a message.
@@ -103,7 +103,7 @@ impl Invocation {
             Reason::Drifted { filter, author } => {
                 let what = match author {
                     Some(name) => format!("`{}` no longer gives the answer that the checksum records", escape(name)),
-                    None => "the generator no longer makes the input that the checksum records, or `seed` or `size` was edited".into(),
+                    None => "the generator no longer makes the input that the checksum records, or the case's keys were edited".into(),
                 };
                 format!(
                     "{what}; undo the change, or accept it with `{}`",
@@ -287,6 +287,10 @@ pub(super) fn malfunction(who: &str, aside: &str, how: &Malfunction) -> String {
         Malfunction::Unscaled(words) => {
             format!("gave a partial score on no known scale; set `full_score` to its top: {}", said(words))
         }
+        Malfunction::Unrepeatable => "made two different inputs from one seed; take all its randomness from the seed".into(),
+        Malfunction::Unasked(argument) => {
+            format!("never asked for its argument `{}`; write that as `name=value`, with a name that it gives to `arg`", escape(argument))
+        }
         Malfunction::Confessed(words) => format!("says that it or the case is at fault: {}", said(words)),
         Malfunction::Contradiction => "gave two scores, or rejected the output and still gave a score or asked for another pass".into(),
         Malfunction::AnotherPass(1) => "asked for another pass; allow that with `passes = 2`".into(),
@@ -311,7 +315,11 @@ pub(super) fn hint(hint: &Hint) -> String {
         Hint::SameButForSpacing => "only the spacing differs",
         Hint::RawByteOrderMark => "the answer starts with a byte-order mark, which `raw_files = true` keeps",
         Hint::BlankLinesAtEnd => "the input ends in blank lines; if they are not data, `trim_input = true` drops them",
-        Hint::SaveAnAnswer => "save the answer beside the input, as NAME.ans; in an archive, \
+        Hint::ReadsFromFile(name) => return format!("its input is the file `{}`, and standard input is empty", escape(name)),
+        Hint::Unanswered(Remedy::Checksum) => "it would only agree with itself; `casebook record` accepts this output as the answer",
+        Hint::Unanswered(Remedy::OtherAuthor) => "it would only agree with itself, and a range of `seeds` cannot be recorded; \
+            name another solution in `answer_from`",
+        Hint::Unanswered(Remedy::File) => "save the answer beside the input, as NAME.ans; in an archive, \
             `casebook record` saves this output as that",
         Hint::Stack(Some(bytes)) => return format!("the stack is as large as the memory limit, {}; {RECURSION}", size(*bytes)),
         Hint::Stack(None) => return format!("a thread has a stack of its own, 2 MiB unless `stack_size` sets it; {RECURSION}"),
@@ -359,6 +367,7 @@ pub(super) fn hint(hint: &Hint) -> String {
         }
         Hint::UnendedLine => "the solution's output does not end with a newline, \
             so the interactor may be waiting for the rest of the line",
+        Hint::OutOfStep => "`input` flushes the output before it waits, so does one side expect a line that the other never writes?",
         Hint::Flush => "did the solution flush its output after each line?",
         Hint::ReadsToEnd("input!") => "it reads to the end of input, which in a dialogue never comes: \
             proconio's `input!` does that; use `input_interactive!`, or `from` a `LineSource`",

@@ -60,7 +60,8 @@ pub(crate) fn lay_out(
         None => drop(fs::remove_file(file)),
     }
     let source = solution.code.source().map(|it| it.path.clone()).or(problem.module.clone());
-    let folder = furnish(engine, problem, &program, &bytes, &folder)?.then_some(folder);
+    let folder = furnish(engine, &problem.cases[0].settings, &program, || Ok(bytes), &folder)?
+        .then_some(folder);
     Ok(Subject { executable, input, source: source.unwrap_or_default(), stack, folder })
 }
 

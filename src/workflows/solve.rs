@@ -2,7 +2,7 @@
 
 use std::convert::Infallible;
 use std::fs::{self, File};
-use std::io::Seek;
+use std::io::{self, Seek};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -12,7 +12,7 @@ use crate::archive::layout::files_under;
 use crate::build::Profile;
 use crate::engine::{BuiltProblem, Engine};
 use crate::execute::{Program, sys};
-use crate::model::{Problem, Reason};
+use crate::model::{Problem, Reason, Settings};
 use crate::plugin::protocol;
 use crate::support::files::replace_from;
 use crate::support::{Blob, Diagnostic, os, paths};
@@ -44,17 +44,15 @@ pub(crate) fn input_of(
     }
 }
 
-/// Puts in `folder` the files that a solution opens on the one case of `problem`, and says so. False
-/// if it needs no folder of its own.
+/// Puts in `folder` the files that a solution opens under these settings, and says so. False if it
+/// needs no folder of its own.
 pub(crate) fn furnish(
     engine: &Engine<'_>,
-    problem: &Problem,
+    Settings { input_file, output_file, .. }: &Settings,
     program: &Program,
-    input: &Blob,
+    input: impl FnOnce() -> io::Result<Blob>,
     folder: &Path,
 ) -> Result<bool> {
-    let settings = &problem.cases[0].settings;
-    let (input_file, output_file) = (&settings.input_file, &settings.output_file);
     if program.is_handed_streams()
         || (input_file.is_none() && output_file.is_none() && program.own_files().is_none())
     {
@@ -66,7 +64,9 @@ pub(crate) fn furnish(
             replace_from(&folder.join(paths::relative(file, own)), File::open(file)?)
         })?;
     }
-    input_file.iter().try_for_each(|name| replace_from(&folder.join(&name.0), input.reader()))?;
+    if let Some(name) = input_file {
+        replace_from(&folder.join(&name.0), input()?.reader())?;
+    }
     if let Some(file) = output_file.as_ref().map(|name| folder.join(&name.0)) {
         let _ = fs::remove_file(&file);
         engine.warn(&Diagnostic::new(format!("its output goes to {}", engine.archive.show(&file))));
@@ -90,20 +90,23 @@ pub(crate) fn solve(
         sys::with_stack(argv[0].as_ref(), traits, stack).context("cannot start the solution")?;
     command.envs((engine.builder.profile == Profile::Checked).then_some(("RUST_BACKTRACE", "1")));
     command.args(&argv[1..]).envs(env).env(protocol::NOTES, os::NULL_DEVICE);
-    if let Some(unmade) = case {
-        let (input, folder) = (
-            input_of(engine, &built, unmade)?,
-            engine.archive.cache.join("solve").join(&built.problem.id),
-        );
-        if furnish(engine, &built.problem, &program, &input, &folder)? {
-            command.current_dir(folder);
-        }
-        command.stdin(input.into_file()?);
     // A file is read as a case would be. A pipe or a terminal may be a dialogue, and is passed on.
+    let (input, settings) = if let Some(unmade) = case {
+        (Some(input_of(engine, &built, unmade)?), &built.problem.cases[0].settings)
     } else if let Some(mut stdin) = os::stdin_file()?
         && stdin.stream_position()? == 0
     {
-        command.stdin(bytes::saved_input(Blob::of_file(stdin)?, settings)?.into_file()?);
+        (Some(bytes::saved_input(Blob::of_file(stdin)?, settings)?), settings)
+    } else {
+        (None, settings)
+    };
+    let whole = || input.clone().map_or_else(|| Blob::collect(io::stdin()), Ok);
+    let folder = engine.archive.cache.join("solve").join(&built.problem.id);
+    if furnish(engine, settings, &program, whole, &folder)? {
+        command.current_dir(folder);
+    }
+    if let Some(input) = input {
+        command.stdin(input.into_file()?);
     }
     engine.builder.bequeath();
     Err(sys::exec(&mut command)).context("cannot start the solution")

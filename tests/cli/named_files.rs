@@ -36,6 +36,8 @@ fn a_program_reads_and_writes_the_files_in_every_command() {
     archive.run(&["stress", "p", "--solution=b.rs"]).exits(1).says("expected `1`, found `0`");
     archive.run(&["solve", "p::1"]).exits(0).says("its output goes to");
     assert_eq!(archive.read("target/casebook/solve/p/pair.out"), "5\n");
+    archive.run_with(&["solve", "p"], "30 12").exits(0);
+    assert_eq!(archive.read("target/casebook/solve/p/pair.out"), "42\n");
     assert!(!archive.path("pair.out").exists());
 }
 
@@ -45,6 +47,8 @@ fn the_standard_streams_are_no_substitute() {
     archive.write("prints.rs", r#"fn main() { println!("5") }"#);
     let prints = archive.judge(&["p", "--solution=prints.rs"]);
     prints.says("only `pair.out` is judged").gives("WA", "it wrote no file `pair.out`");
+    archive.write("fails.rs", "fn main() { panic!() }");
+    archive.judge(&["p", "--solution=fails.rs"]).gives("RE", "its input is the file `pair.in`");
     let copies = r#"fn main() {
         std::fs::write("pair.out", std::io::read_to_string(std::io::stdin()).unwrap()).unwrap() }"#;
     archive.case("p/1", "5", "5").write("copies.rs", copies);

@@ -44,6 +44,7 @@ fn column(ran: &Ran, key: &str) -> Vec<Option<f64>> {
 fn each_score_is_held_against_the_best_before_the_run() {
     let archive = with_inputs();
     archive.run(&["run", "--no-save-best"]).exits(0).says("score 20, the first");
+    archive.run(&["run", "--time-limit=30"]).exits(0);
     assert!(!archive.path(BESTS).exists());
     archive.run(&["run"]).exits(0).says("4 of 4 passed, total score 200;");
     let stored: Value = archive.read(BESTS).parse().unwrap();
@@ -96,6 +97,7 @@ fn two_solutions_are_set_side_by_side() {
     assert_eq!(row("solution"), "solution total valid of the best wins losses ties", "{ran}");
     assert_eq!([row("main"), row("mixed")], ["main 200 4/4 87.5%", "mixed 150 3/4 62.5% 1 2 1"]);
     assert!(archive.read("page.html").contains("62.5%"));
+    archive.run(&[&both[..], &["--format=markdown"]].concat()).says("score 150").says("62.5%");
 }
 
 #[test]
@@ -104,7 +106,10 @@ fn outputs_are_saved_on_request_and_over_nothing_else() {
     archive.run(&["run", "--solution=main", "--solution=mixed", "--save-outputs=vis"]).exits(1);
     let saved = ["in", "out", "mixed.out"].map(|it| archive.read(&format!("vis/p/0003.{it}")));
     assert_eq!(saved, ["40\n", "80\n", "0\n"]);
-    archive.run(&["run", "--save-outputs=vis"]).exits(0);
+    archive.write("vis/p/vis.html", "").run(&["run", "--save-outputs=vis"]).exits(0);
+    let left = ["0003.out", "0003.mixed.out", "vis.html"]
+        .map(|it| archive.path(&format!("vis/p/{it}")).exists());
+    assert_eq!(left, [true, false, true]);
 
     archive.write("mine/p/0000.out", "precious");
     archive.run(&["run", "--save-outputs=mine"]).exits(2).says("choose a new folder");
@@ -144,4 +149,15 @@ fn what_an_objective_lacks_is_named() {
         register!(checker = check);";
     archive.write("problems/p.rs", module(&printing("n")) + checker);
     archive.judge(&[]).exits(3).gives("JE", "had to give a score");
+}
+
+#[test]
+fn solutions_are_never_compared_on_different_inputs() {
+    let archive = minimising("seeds = '0..1'");
+    let source =
+        archive.read("problems/p.rs").replace("rng.range(1..=999)", "std::process::id() % 4000");
+    archive.write("problems/p.rs", source);
+    let ran = archive.judge(&["--solution=main", "--solution=mixed"]);
+    ran.exits(3).says("two different inputs from one seed");
+    archive.run(&["verify", "--solution=main"]).exits(3).says("two different inputs");
 }

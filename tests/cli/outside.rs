@@ -173,7 +173,7 @@ fn a_program_that_cannot_be_built_at_all_is_an_error_with_a_cure() {
     }
     for (keys, message) in [
         ("file = 'gone.sh'", "there is no source at cases/p/gone.sh"),
-        ("file = 'a.sh'\nlanguage = 'pyton'", "`python`"),
+        ("file = 'a.sh'\nlanguage = 'pyton'", "cpp, python,"),
         ("file = '../../two'\nlanguage = 'c'", "no source in the language `c`"),
     ] {
         folder.write("cases/p/problem.toml", format!("[[solution]]\n{keys}"));

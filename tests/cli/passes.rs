@@ -52,6 +52,21 @@ fn each_pass_starts_afresh_in_every_command() {
 }
 
 #[test]
+fn an_interactor_hands_its_next_input_to_itself() {
+    let interactor = r#"fn talk(input: &mut Input, from: &mut Input, to: &mut Output) -> Check {
+        let (task, text): (String, String) = input.read();
+        writeln!(to, "{task} {text}");
+        let reply: String = from.read();
+        if task == "encode" { casebook::case::next_pass(format!("decode {reply} {text}")) }
+        else { ensure!(reply == input.read::<String>(), "another number came back") }
+        Ok(()) } register!(interactor = talk);"#;
+    let archive = coding("passes = 2");
+    archive.write("problems/p.rs", module(UNARY) + interactor + &named("cheat", CHEAT, ""));
+    archive.judge(&[]).gives("AC", "");
+    archive.judge(&["--solution=cheat"]).gives("WA", "another number came back");
+}
+
+#[test]
 fn a_pass_that_the_settings_do_not_allow_is_a_judge_error() {
     let archive = coding("");
     archive.judge(&[]).exits(3).gives("JE", "allow that with `passes = 2`");

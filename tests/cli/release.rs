@@ -168,10 +168,8 @@ fn released_shards_merge_into_every_form() {
 fn each_command_has_its_help() {
     let folder = Folder::empty();
     let overview = folder.run(&["--help"]).exits(0).stdout.clone();
-    let listed = overview.lines().take_while(|line| *line != "Options:");
-    let commands = listed.filter_map(|line| line.strip_prefix("  ")?.split_whitespace().next());
     let mut all = overview.clone();
-    for command in commands {
+    for command in crate::support::commands_in(&overview) {
         let help = folder.run(&[command, "--help"]).exits(0).stdout.clone();
         all += &format!("\n$ casebook {command} --help\n{help}");
     }

@@ -72,7 +72,9 @@ fn no_point_counts_twice() {
     let groups = [("secret", 100), ("secret/a", 40), ("secret/b", 60)]
         .map(|(name, points)| format!("[[group]]\nname = '{name}'\npoints = {points}\n"));
     let archive = earning(&[("secret/a/1", "1"), ("secret/b/1", "1.0")], &groups.concat());
-    assert_eq!(archive.judge(&[]).exits(0).points(), ["main 100/100"]);
+    assert_eq!(archive.judge(&[]).exits(0).lacks("make them agree").points(), ["main 100/100"]);
+    archive.write("cases/p/problem.toml", format!("points = 50\n{}", groups.concat()));
+    archive.run(&["run"]).exits(0).says("has `points = 50`, but is worth the 100 of the groups");
 }
 
 #[test]
@@ -83,6 +85,8 @@ fn a_bad_rule_is_refused_with_its_line() {
         ("includes = ['aa']", "problem.toml:1: `includes` names `aa`, which is no group"),
         ("requires = ['b']", "give it a [[group]] of its own"),
         ("scoring = 'custom'", "[aggregator]"),
+        ("objective = 'min'", "move it above the first [table]"),
+        ("[checker]\nfile = 'a.cpp'", "missing key `protocol`, such as"),
         ("full_score = -1", "problem.toml:3: "),
         ("input_file = '../x'", "with no folder"),
     ] {

@@ -71,6 +71,11 @@ fn a_validator_knows_its_group_and_its_arguments() {
     archive.run(&["verify"]).exits(0);
     archive.case("p/small/2", "10 1", "11").run(&["verify"]).exits(1).says("over 9 in small");
 
+    for slip in ["mots=9", "most = 9", "most', '9"] {
+        let ran =
+            archive.write("cases/p/problem.toml", GROUPS.replace("most=9", slip)).run(&["verify"]);
+        ran.exits(3).says("never asked for its argument `mo");
+    }
     let stricter = GROUPS.replace("most=9", "most=90") + "validator_args = ['most=5']";
     let ran = archive.write("cases/p/problem.toml", stricter).run(&["verify", "p::small"]);
     ran.exits(1)
@@ -129,6 +134,29 @@ fn generators_have_names_and_take_arguments() {
     stress(&[]).says("several generators; choose one of equal, near");
     stress(&["--generator=equl"]).says("did you mean `equal`");
     stress(&["--generator=equal"]).exits(0);
+    stress(&["--generator=near", "--generator-arg=ot=77"]).exits(3).says("argument `ot=77`");
     stress(&["--generator=near", "--generator-arg=to=77", "--no-save"]).exits(1).says("77 0");
     archive.run(&["bench", "p", "--growth", "--generator=equal", "--budget=1"]).exits(0);
+}
+
+#[test]
+fn a_generated_case_says_how_it_gets_its_answer() {
+    let generator = "fn generate(rng: &mut Rng, _: usize, out: &mut Output) { out.words([rng.range(9..999), 1]) }
+        register!(generator = generate);";
+    let archive = with(&(named("brute", SUM, "") + generator));
+    let toml = "cases/p/problem.toml";
+    archive
+        .write(toml, "[[case]]\nseed = 1")
+        .run(&["run"])
+        .exits(1)
+        .says("`casebook record` accepts");
+    archive.write(toml, "[[case]]\nseeds = '0..2'").run(&["run"]).exits(1).says("`answer_from`");
+    archive.run(&["verify"]).exits(1).says("`answer_from`").lacks("`casebook record`");
+    archive.write(toml, "[[case]]\nseeds = '0..2'\nanswer_from = 'brute'").run(&["run"]).exits(0);
+    archive.run(&["verify"]).exits(0);
+
+    // A case that has no answer yet may be the one that catches a solution.
+    let archive = with(&named("digit", DIGIT, ", expect = WA"));
+    archive.remove("cases/p/large/1.ans").remove("cases/p/large/2.ans");
+    archive.run(&["verify"]).exits(1).says("no recorded answer").lacks("no case gives that");
 }

@@ -224,6 +224,12 @@ pub fn casebook(dir: impl AsRef<Path>, args: &[&str]) -> Command {
     command
 }
 
+/// The commands that `casebook --help` lists.
+pub fn commands_in(help: &str) -> Vec<&str> {
+    let listed = help.lines().take_while(|line| *line != "Options:");
+    listed.filter_map(|line| line.strip_prefix("  ")?.split_whitespace().next()).collect()
+}
+
 /// Whether the back end of Linux is under test, and not the portable one or that of Windows.
 pub fn sees_everything() -> bool {
     cfg!(target_os = "linux")

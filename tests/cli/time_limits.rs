@@ -59,4 +59,8 @@ fn no_limit_is_stored_from_a_solution_that_fails_or_from_some_of_the_cases() {
     archive.run(&["verify", "--save-time-limit"]).exits(2).says("was not saved");
     archive.run(&["verify", "p::1", "--save-time-limit"]).says("judged on every case");
     assert_eq!(archive.read("cases/p/problem.toml"), "[time_margins]");
+
+    let archive = with(&[named("slow", &taking(200), ", expect = TLE")], "");
+    archive.run(&["verify", "--save-time-limit"]).exits(2).says("a smaller `step`");
+    assert_eq!(archive.read("cases/p/problem.toml"), "");
 }

@@ -54,10 +54,12 @@ fn a_sound_problem_shows_its_matrix() {
     ran.exits(1).says("case wide: the validator refuses its input: input line 1, column 1");
     ran.says("case open: it has no recorded answer")
         .says("solution main, case wide: expected AC, but it gets WA");
-    ran.says("solution product: expected WA, but no case gives that")
-        .says("solution brute, case wide: expected AC|TLE");
+    ran.says("solution brute, case wide: expected AC|TLE").says("WA 1/3");
+    let answered = folder.write("cases/sum/open.ans", "0").run(&["verify", "--solution=product"]);
+    answered.says("solution product: expected WA, but no case gives that");
+    folder.remove("cases/sum/open.ans");
     let json = folder.run(&["verify", "--format=json"]);
-    assert_eq!(json.json()["findings"].as_array().unwrap().len(), 6);
+    assert_eq!(json.json()["findings"].as_array().unwrap().len(), 5);
     folder.write("audit.json", format!("\u{feff}{}", json.stdout));
     folder.run(&["merge", "audit.json"]).exits(2).says("its kind is `verify`");
 }

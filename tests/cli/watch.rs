@@ -203,10 +203,7 @@ fn a_round_goes_from_the_browser_to_a_file_that_a_judge_accepts() {
 fn every_command_has_an_example_and_a_completion() {
     let folder = Folder::empty();
     let help = folder.run(&["--help"]).stdout;
-    let rows =
-        help.split("Commands:\n").nth(1).unwrap().lines().take_while(|line| !line.is_empty());
-    let commands: Vec<&str> =
-        rows.filter_map(|row| row.split_whitespace().next()).filter(|&it| it != "help").collect();
+    let commands = crate::support::commands_in(&help);
     assert!(commands.len() > 12, "{help}");
     let completions = folder.run(&["completions", "bash"]);
     for command in commands {

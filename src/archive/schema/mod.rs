@@ -179,6 +179,12 @@ settings_keys!(table_with_settings! {
     }
 });
 
+/// Whether `problem.toml` has this key.
+pub(super) fn is_top_level(key: &str) -> bool {
+    let read = toml::Table::from_iter([(key.into(), false.into())]).try_into::<ProblemFile>();
+    !read.is_err_and(|error| error.message().starts_with("unknown field"))
+}
+
 settings_keys!(table_with_settings! {
     /// `[[group]]`.
     struct GroupTable {

@@ -9,7 +9,7 @@ use std::{process, thread};
 
 use super::pace::Paced;
 use super::{note_calls, slashed, sys};
-use crate::plugin::api::case::CONTEXT;
+use crate::plugin::api::case::{self, CONTEXT};
 use crate::plugin::api::input::Input;
 use crate::plugin::api::output::Output;
 use crate::plugin::api::pending::{FLUSHED, GIVE_UP, flush_pending};
@@ -67,6 +67,7 @@ pub(super) fn run(
         Task::Generate { entry, seed, size, replay } => exit_after(stack, || {
             generate(entries[entry].role, Rng::new(seed), size, replay, files.into_iter().next())
                 .expect("the runner's file of choices is usable");
+            unasked().inspect(note);
         }),
     }
 }
@@ -186,13 +187,17 @@ fn generate(
 fn conclude(name: &'static str, judge: impl FnOnce(&mut Input) -> Conclusion) {
     let mut subject = named(name, Input::new(io::stdin()));
     match panic::catch_unwind(AssertUnwindSafe(|| judge(&mut subject))) {
-        Ok(Ok(score)) => note(&Note::Accepted(score)),
+        Ok(Ok(score)) => note(&unasked().unwrap_or(Note::Accepted(score))),
         Ok(Err(reason)) => note(&Note::Rejected(clip(&reason))),
         Err(panic) => match panic.downcast_ref::<String>() {
             Some(reason) if subject.failed => note(&Note::Rejected(clip(reason))),
             _ => panic::resume_unwind(panic),
         },
     }
+}
+
+fn unasked() -> Option<Note> {
+    case::unasked().map(|argument| Note::Unasked(clip(argument)))
 }
 
 fn expect_end(subject: &mut Input) {
@@ -235,6 +240,7 @@ impl Read for NotedStdin {
         }
         note(&Note::WantsInput);
         let mut stdin = io::stdin().lock();
+        note(&Note::HasInput);
         let start = sys::stdin_position().filter(|&position| position > 0);
         let buffered = stdin.fill_buf()?.to_vec();
         if start.is_some() && (buffered.is_empty() || sys::stdin_position() != start) {
@@ -251,7 +257,6 @@ impl Read for NotedStdin {
             None if buffered.get_ref().is_empty() => Box::new(buffered),
             None => Box::new(buffered.chain(io::stdin())),
         };
-        note(&Note::HasInput);
         self.source.insert(source).read(buffer)
     }
 }

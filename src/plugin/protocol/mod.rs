@@ -168,7 +168,7 @@ pub(crate) enum Note {
     NotStarted(String),
     /// `Input` is about to make its first read.
     WantsInput,
-    /// It has made it. In a file, it has left the position before the last byte.
+    /// It has the lock for that. In a file, it leaves the position before the last byte.
     HasInput,
     /// Something else had read the file first, and left `Input` none of what it read ahead.
     LateInput,
@@ -182,6 +182,8 @@ pub(crate) enum Note {
     Accepted(Option<f64>),
     /// It is not, for this reason.
     Rejected(String),
+    /// A function that reads its arguments by name has never asked for this one.
+    Unasked(String),
     /// A checker tried to read an answer, and the case has none.
     NeedsAnswer,
     /// The calls under way in a checked build, the innermost first, as offsets from the executable's start.
@@ -217,5 +219,6 @@ wire!(enum Note {
     9 => HasInput {},
     10 => LateInput {},
     11 => Plain {},
-    12 => Passage { offset: a, first: b, last: c }
+    12 => Passage { offset: a, first: b, last: c },
+    13 => Unasked { 0: a }
 });

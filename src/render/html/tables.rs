@@ -65,7 +65,7 @@ pub(super) fn overview(page: &Page<'_>) -> Markup {
             badge(verdict),
             html!((link(part)) " " span.dim { (text::brief(title, 60)) }),
             cell(format!("{passed}/{}", part.rows.len())),
-            cell(scores::total(part.heading)),
+            cell(scores::points_or_total(part.heading)),
             cell(total.map(|it| text::at_least(killed, it))),
             cell(part.total.map(bench::ratio)),
             slowest.and_then(time_meter).unwrap_or_default(),

@@ -16,11 +16,20 @@ use crate::model::{
 
 const GEN: &str = "gen/GEN";
 
+/// Those of `task.yaml`, whether or not casebook uses them.
+const KEYS: &str = "name nome_breve title nome time_limit timeout memory_limit memlimit infile outfile \
+    output_only score_type score_type_parameters total_value n_input public_testcases risultati \
+    primary_language score_mode score_precision feedback_level token_mode token_max_number \
+    token_min_interval token_gen_initial token_gen_number token_gen_interval token_gen_max \
+    max_submission_number max_user_test_number min_submission_interval min_user_test_interval \
+    num_processes user_io difficulty syllabuslevel";
+
 /// Reads the task.
 pub fn read(source: &Source) -> Result<Package> {
     let task = yaml::parse(&source.text("task.yaml")?, &source.show("task.yaml"))?;
     let key = |english, italian| task.get(english).or(task.get(italian));
     let mut package = Package::new("CMS");
+    task.note_unknown_keys(KEYS, &mut package);
     package.problem.title = key("title", "nome").as_text().map(Into::into);
     let time = key("time_limit", "timeout").read(TIME_RANGE, |it| limits::time(amount(it)?))?;
     package.limit_time(time, Package::USUAL_TIME_LIMIT);
@@ -33,6 +42,7 @@ pub fn read(source: &Source) -> Result<Package> {
         if has_key {
             task.get(key).as_text().filter(|it| !it.is_empty()).map(String::from)
         } else {
+            package.note(format!("task.yaml has no `{key}`, so solutions use {usual}, as in CMS"));
             Some(usual.into())
         }
     });

@@ -65,7 +65,9 @@ pub(super) fn audit(
         let mut solutions = prepared.problems[at].chosen.iter();
         let is_unchecked =
             solutions.any(|it| unchecked.contains(&(&problem.id, &it.name, &case.name)));
-        flaws.extend(is_unchecked.then(|| Flaw::NoAnswer.into()));
+        // Such a case judges every solution but its author.
+        let is_served = matches!(&case.data, CaseData::Generated(it) if it.is_in_range && it.answer_from.is_some());
+        flaws.extend((is_unchecked && !is_served).then(|| Flaw::NoAnswer(case.remedy()).into()));
         findings[at]
             .extend(flaws.into_iter().map(|it| Finding { case: Some(case.name.clone()), ..it }));
     }

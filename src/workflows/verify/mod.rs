@@ -11,7 +11,7 @@ pub(crate) use self::timing::{Bound, Origin, TimeRange};
 use crate::engine::{BuiltProblem, Engine, Plan, RunOptions, Which};
 use crate::model::{
     BuildError, CaseResult, CompileError, Ending, Expectation, ExpectedScore, Outcome, Reason,
-    Report, Status, Verdict,
+    Remedy, Report, Status, Verdict,
 };
 use crate::support::Diagnostic;
 
@@ -69,7 +69,7 @@ pub(crate) enum Flaw {
     NearMemoryLimit(f64),
     /// Its input is that of the case with this name.
     Duplicate(String),
-    NoAnswer,
+    NoAnswer(Remedy),
     /// With the validator's words, and whether the input ends in blank lines.
     InvalidInput(String, bool),
     /// What the checker made of the answer, or of junk.
@@ -124,7 +124,7 @@ impl Audit {
 pub(crate) fn verify(engine: &Engine<'_>, plan: Plan, options: &Options) -> Audit {
     let mut prepared = engine.prepare(plan, &Which::Audited(options.solutions.clone()));
     let derived = timing::derive_limits(engine, &mut prepared, options);
-    let report =
+    let mut report =
         engine.run(&prepared, RunOptions { ending: Some(options.ending), ..RunOptions::default() });
     let of_cases = cases::audit(engine, &prepared, &report);
     let mut sections = report.sections();
@@ -149,7 +149,11 @@ pub(crate) fn verify(engine: &Engine<'_>, plan: Plan, options: &Options) -> Audi
         findings.sort_by_key(|finding| std::cmp::Reverse(finding.flaw.severity()));
         Audited { built, as_expected, times, findings }
     };
-    let problems = prepared.problems.into_iter().zip(of_cases).zip(derived).map(audited).collect();
+    let all = prepared.problems.into_iter().zip(of_cases).zip(derived);
+    let mut problems = Vec::from_iter(all.map(audited));
     drop(sections);
+    if options.save_time_limit && !engine.cancel.is_set() {
+        report.errors.extend(problems.iter_mut().filter_map(|it| timing::save(engine, it).err()));
+    }
     Audit { report: Report { interrupted: engine.cancel.is_set(), ..report }, problems }
 }

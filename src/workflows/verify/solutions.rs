@@ -100,6 +100,7 @@ impl Part<'_> {
             self.results.iter().any(|it| matches!(it.outcome.reason, Reason::AfterGroup));
         self.skipped().next().is_none()
             && self.verdicts().any(|it| it != Verdict::SKIP)
+            && !self.results.iter().any(|it| matches!(it.outcome.reason, Reason::NoAnswer))
             && !(is_ended && self.options.ending == Ending::Eagerly)
     }
 

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use super::solutions::{self, NEAR_LIMIT, Section};
-use super::{Flaw, Options};
+use super::{Audited, Flaw, Options};
 use crate::archive::write::set_time_limit;
 use crate::engine::{BuiltProblem, Engine, Prepared, Task};
 use crate::execute::Executor;
@@ -86,7 +86,7 @@ pub(super) fn derive_limits(
     prepared: &mut Prepared,
     options: &Options,
 ) -> Vec<Origin> {
-    let Prepared { problems, errors, warnings, known, .. } = prepared;
+    let Prepared { problems, warnings, known, .. } = prepared;
     let mut warn = |warning: Diagnostic| {
         engine.warn(&warning);
         warnings.push(warning);
@@ -114,32 +114,40 @@ pub(super) fn derive_limits(
             );
             return Origin::Stated;
         };
-        let is_sound = |(id, outcome, ..): &(CaseId, Outcome)| {
-            let permits = |it: &Solution| {
-                outcome.verdict != Verdict::TLE && it.expectation.permits(outcome.verdict)
-            };
-            outcome.verdict == Verdict::SKIP
-                || problem.programs.solution(&id.solution).is_ok_and(permits)
-        };
-        let is_sound = outcomes.iter().all(is_sound) && !engine.cancel.is_set();
         let (limit, problem) =
             (Time(problem.time_margins.unwrap_or_default().limit_for(slowest)), &mut built.problem);
         let usual = problem.settings.time_limit.replace(limit);
         let settings = problem.cases.iter_mut().map(|case| &mut case.settings);
         settings.filter(|it| it.time_limit == usual).for_each(|it| it.time_limit = Some(limit));
         known.extend(outcomes);
-        let saved = match (options.save_time_limit, is_sound) {
-            (false, _) => return Origin::Derived,
-            (true, false) => Err(Diagnostic::new(
-                "the time limit was not saved, since a solution that sets it fails",
-            )),
-            (true, true) => set_time_limit(&problem.toml_path(), limit).map_err(Diagnostic::from),
-        };
-        saved
-            .map_err(|error| errors.push(error.of(id).within(&engine.archive.root)))
-            .map_or(Origin::Derived, |()| Origin::Saved)
+        Origin::Derived
     };
     problems.iter_mut().map(each).collect()
+}
+
+/// Stores a derived limit, if every solution has been seen to do as expected under it.
+pub(super) fn save(engine: &Engine<'_>, audited: &mut Audited) -> Result<(), Diagnostic> {
+    let Audited { built: BuiltProblem { problem, chosen, .. }, as_expected, times, .. } = audited;
+    let Some(times) = times.as_mut().filter(|it| it.origin == Origin::Derived) else {
+        return Ok(());
+    };
+    let is_judged = |it: &Solution| chosen.iter().any(|other| other.name == it.name);
+    let saved = if as_expected.contains(&Some(false)) {
+        Err(Diagnostic::new(format!(
+            "the time limit of {:?} was not saved, since a solution is not as expected under it; \
+             if it is too coarse, set a smaller `step` under [time_margins]",
+            times.limit
+        )))
+    } else if !problem.programs.solutions.iter().filter(|it| sets_limit(it)).all(is_judged) {
+        Err(Diagnostic::new(
+            "the time limit was not saved, since `--solution` leaves out one that sets it",
+        ))
+    } else {
+        set_time_limit(&problem.toml_path(), Time(times.limit)).map_err(Diagnostic::from)
+    };
+    saved.map_err(|error| error.of(&problem.id).within(&engine.archive.root))?;
+    times.origin = Origin::Saved;
+    Ok(())
 }
 
 /// Runs the solutions that set the limit on the cases that have none of their own.
@@ -211,7 +219,8 @@ impl Demands {
     }
 }
 
-/// `None` unless all the cases have one limit. A case that has to be too slow is run again, for longer.
+/// A case that has to be too slow is run again, for longer. It has no bounds unless all the cases
+/// have one limit.
 pub(super) fn range(
     engine: &Engine<'_>,
     built: &BuiltProblem,
@@ -220,7 +229,15 @@ pub(super) fn range(
 ) -> Option<TimeRange> {
     let problem = &built.problem;
     let limit = problem.cases.first().filter(|_| built.obstacle.is_none())?.settings.limits().time;
-    problem.cases.iter().all(|case| case.settings.limits().time == limit).then_some(())?;
+    if problem.cases.iter().any(|case| case.settings.limits().time != limit) {
+        let limit = problem.settings.limits().time;
+        return (origin == Origin::Derived).then_some(TimeRange {
+            limit,
+            origin,
+            least: None,
+            most: None,
+        });
+    }
     let (mut passing, mut sets) = (Vec::new(), Vec::new());
     for (solution, &section @ (_, results)) in built.chosen.iter().zip(sections) {
         let Demands { in_time, too_slow } = Demands::of(solution, section);

@@ -7,7 +7,8 @@ use super::*;
 use crate::support::symlink;
 
 const ECHO: &str = "#!/bin/sh\ncat\n";
-const ONE: &str = "#!/bin/sh\necho 1\n";
+/// As saved on Windows.
+const ONE: &str = "\u{feff}#!/bin/sh\r\necho 1\r\n";
 
 /// It gives the output as the score.
 const SCORER: &str = "#!/bin/sh\ncat > $3/score.txt; grep -qx '[0-9][0-9]*' $3/score.txt && exit 42
@@ -175,7 +176,7 @@ fn a_code_jam_judge_has_the_convention_that_its_source_shows() {
 #[test]
 fn a_cms_task_keeps_its_limits_subtasks_and_checker() {
     let files = &[
-        ("task.yaml", "name: echo\ntime_limit: 0.5\nmemory_limit: 64\ninfile: ''\n"),
+        ("task.yaml", "name: echo\ntime_limit: 0.5\nmemory_limit: 64\ninfile: ''\ntitel: E\n"),
         ("gen/GEN", "#ST: 40\n#STNAME: easy\n1\n#ST: 60\n#STDEP: easy\n2\n"),
         ("input/input0.txt", "1\n"),
         ("output/output0.txt", "1\n"),
@@ -194,7 +195,9 @@ fn a_cms_task_keeps_its_limits_subtasks_and_checker() {
         ]
         checker = { file = "check/checker.cpp", protocol = "cms" }
     };
-    assert_has(&import(&folder, "package").1, expected);
+    let (ran, config) = import(&folder, "package");
+    ran.says("`titel` was ignored; did you mean `title`").says("solutions use output.txt");
+    assert_has(&config, expected);
     folder.remove("cases/p").write("package/input/input2.txt", "3\n");
     import(&folder, "package").0.says("gen/GEN does not list input/input2.txt");
     folder.remove("cases/p").remove("package/input/input1.txt");
