@@ -60,10 +60,12 @@ fn a_cheap_size_is_measured_and_too_little_data_are_said_to_be() {
 #[test]
 fn what_goes_wrong_is_named_with_its_size() {
     let archive = with("assert!(n < 40);", "");
-    archive
-        .run(&["bench", "p", "--growth"])
-        .exits(1)
-        .says("RE at size 64: panicked at problems/p.rs");
+    let ran = archive.run(&["bench", "p", "--growth"]);
+    // The times decide which sizes are tried.
+    let is_named =
+        |size| ran.stdout.contains(&format!("RE at size {size}: panicked at problems/p.rs"));
+    assert!((40..=100).any(is_named), "{ran}");
+    ran.exits(1);
     archive.problem("p", "").run(&["bench", "p", "--growth"]).exits(2).says("needs a generator");
     archive
         .problem("p", "oops")
