@@ -86,7 +86,9 @@ fn code_jam_groups_and_points() {
             toml::Value::from(toml::toml! { name = name
             points = points })
         });
-        assert_eq!(config["group"], groups.collect::<Vec<_>>().into(), "{id}");
+        let outer = toml::toml! { name = "secret" on_reject = "break" };
+        let groups = Vec::from_iter([outer.into()].into_iter().chain(groups));
+        assert_eq!(config["group"], groups.into(), "{id}");
         assert_eq!(config["tolerance"].as_float(), Some(1e-6));
     }
     folder.run(&["list"]).exits(0).says("Tic-Tac-Toe-Tomek");
