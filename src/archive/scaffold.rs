@@ -41,8 +41,8 @@ macro_rules! plugin_files {
 }
 
 const PLUGIN: &[(&str, &str)] = plugin_files! {
-    "mod.rs" "api/mod.rs" "api/case.rs" "api/function.rs" "api/input.rs" "api/json.rs" "api/nodes.rs" "api/output.rs" "api/pending.rs" "api/problem.rs" "api/registry.rs"
-    "api/rng.rs" "api/strict.rs" "api/verdict.rs" "protocol/mod.rs" "protocol/wire.rs" "host/mod.rs" "host/call.rs"
+    "mod.rs" "api/mod.rs" "api/case.rs" "api/function.rs" "api/input/mod.rs" "api/input/strict.rs" "api/json.rs" "api/nodes.rs" "api/output.rs" "api/pending.rs" "api/problem.rs" "api/registry.rs"
+    "api/rng.rs" "api/verdict.rs" "protocol/mod.rs" "protocol/wire.rs" "host/mod.rs" "host/call.rs"
     "host/calls.rs" "host/pace.rs" "host/program.rs" "host/watchdog.rs" "host/windows.rs" "host/unix/mod.rs" "host/unix/channel.rs"
     "host/unix/child.rs" "host/unix/scratch.rs" "host/unix/serve.rs" "host/unix/supervisor.rs"
     "host/unix/linux/mod.rs" "host/unix/linux/tree.rs" "host/unix/portable/mod.rs"

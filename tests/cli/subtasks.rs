@@ -89,6 +89,8 @@ fn strict_input_has_one_spelling() {
     let archive = with(validator);
     archive.write("cases/p/problem.toml", "raw_files = true").remove("cases/p/large");
     archive.case("p/small/1", "-1 0\n", "-1").run(&["verify"]).exits(0);
+    let source = archive.read("problems/p.rs").replace("let (a, b)", "input.strict(); let (a, b)");
+    archive.write("problems/q.rs", source).case("q/1", "1 2", "3").run(&["bundle", "q"]).exits(0);
     let flaws = [
         ("+2 1\n", "column 1: expected a number in its plain form"),
         ("1 002\n", "column 3: expected a number in its plain form"),

@@ -10,5 +10,4 @@ pub(crate) mod pending;
 pub(crate) mod problem;
 pub(crate) mod registry;
 pub(crate) mod rng;
-pub(crate) mod strict;
 pub(crate) mod verdict;

@@ -11,11 +11,11 @@ use super::pace::Paced;
 use super::{note_calls, slashed, sys};
 use crate::plugin::api::case::{self, CONTEXT};
 use crate::plugin::api::input::Input;
+use crate::plugin::api::input::strict::Seen;
 use crate::plugin::api::output::Output;
 use crate::plugin::api::pending::{FLUSHED, GIVE_UP, flush_pending};
 use crate::plugin::api::registry::{Registration, Role};
 use crate::plugin::api::rng::Rng;
-use crate::plugin::api::strict::Seen;
 use crate::plugin::protocol::{Launch, Note, Task, Wire};
 
 /// The exit code of a Rust program that panicked.

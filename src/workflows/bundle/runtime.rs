@@ -11,18 +11,20 @@ use super::source::Source;
 
 const TEMPLATE: &str = include_str!("runtime.rs.txt");
 
-const MODULES: [(&str, &str); 10] = [
+const MODULES: [(&str, &str); 9] = [
     ("problem", include_str!("../../plugin/api/problem.rs")),
-    ("input", include_str!("../../plugin/api/input.rs")),
+    ("input", include_str!("../../plugin/api/input/mod.rs")),
     ("output", include_str!("../../plugin/api/output.rs")),
     ("pending", include_str!("../../plugin/api/pending.rs")),
     ("json", include_str!("../../plugin/api/json.rs")),
     ("nodes", include_str!("../../plugin/api/nodes.rs")),
     ("function", include_str!("../../plugin/api/function.rs")),
     ("rng", include_str!("../../plugin/api/rng.rs")),
-    ("strict", include_str!("../../plugin/api/strict.rs")),
     ("case", include_str!("../../plugin/api/case.rs")),
 ];
+
+/// A line with one of these is left out: the count of flushed bytes, and the checks for validators.
+const FOR_HOSTS: [&str; 4] = ["FLUSHED", "Seen", "mod strict", "strict: "];
 
 /// The stack's size in MiB lies in this range. The top still fits a 32-bit address space.
 const STACK_MIB: (u64, u64) = (8, 1024);
@@ -35,9 +37,8 @@ pub(super) fn source(request: &Request<'_>) -> Result<Source> {
     // In one crate with the user's code, a `pub(crate)` method would win over a namesake in the
     // user's own extension trait.
     let modules = MODULES.map(|(name, text)| {
-        // Only a host reads the count of flushed bytes.
-        let text =
-            String::from_iter(text.split_inclusive('\n').filter(|it| !it.contains("FLUSHED")));
+        let is_needed = |line: &&str| !FOR_HOSTS.iter().any(|word| line.contains(word));
+        let text = String::from_iter(text.split_inclusive('\n').filter(is_needed));
         format!("pub mod {name} {{\n{}}}\n", text.replace("pub(crate)", "pub(super)"))
     });
     let stack = (request.stack_bytes >> 20).clamp(STACK_MIB.0, STACK_MIB.1);

@@ -2,13 +2,16 @@
 //!
 //! Bundles contain this file: it uses only `std`, and compiles as edition 2021 on Rust 1.75.
 
+// Bundles leave out each line of this file that is about strict mode.
+pub(crate) mod strict;
+
 use std::any::type_name;
 use std::fmt::{Debug, Display};
 use std::io::{Cursor, ErrorKind, Read};
 use std::ops::RangeBounds;
 use std::str::FromStr;
 
-use super::strict::{self, Seen};
+use self::strict::{Seen, Vet};
 
 /// The buffer starts at one page, since a tiny case pays for every page that it touches.
 const FIRST_BUFFER: usize = 1 << 12;
@@ -37,10 +40,7 @@ pub struct Input {
     pub(crate) name: &'static str,
     /// Set by a failed read, so that a checker's panic is blamed on the right stream.
     pub(crate) failed: bool,
-    /// The check of strict mode, which a program links only if it asks for that mode.
-    vet: Option<fn(&mut Self, Seen)>,
-    /// How much of `buffer` has passed it.
-    vetted: usize,
+    strict: Option<Vet>,
 }
 
 impl Input {
@@ -59,44 +59,7 @@ impl Input {
             exhausted: false,
             name: "input",
             failed: false,
-            vet: None,
-            vetted: 0,
-        }
-    }
-
-    /// Makes every later read refuse what other languages' readers might trip on. For validators.
-    ///
-    /// A number is then written plainly: not `+2`, `002`, `-0`, `.5` or `1e3`. Tokens have one space
-    /// between them, no line starts or ends with one, and the last line has its newline. What
-    /// [`Input::line`] or [`Input::rest`] reads is text, whose spaces are data.
-    ///
-    /// # Panics
-    /// If anything has been read already.
-    #[track_caller]
-    pub fn strict(&mut self) {
-        assert!(self.start == 0 && self.origin == (1, 1), "call `strict` before the first read");
-        // With all of it in the buffer, no byte moves again.
-        while self.refill() {}
-        self.vet = Some(|input, seen| {
-            if seen == Seen::Number {
-                if !strict::is_plain_number(&input.buffer[input.mark..input.start]) {
-                    input.expected("a number in its plain form");
-                }
-                return;
-            }
-            let span = std::mem::replace(&mut input.vetted, input.start)..input.start;
-            if let Some((at, flaw)) = strict::flaw(&input.buffer[..input.end], span, seen) {
-                (input.origin, input.anchor, input.mark) = ((1, 1), 0, at);
-                input.fail(flaw);
-            }
-        });
-    }
-
-    /// In strict mode, checks what has just been read.
-    #[inline]
-    pub(crate) fn saw(&mut self, seen: Seen) {
-        if let Some(vet) = self.vet {
-            vet(self, seen);
+            strict: None,
         }
     }
 
