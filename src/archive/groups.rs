@@ -61,9 +61,10 @@ impl Described {
         for (group, table) in problem.groups.iter().zip(tables) {
             check_scoring(group, problem, || self.place(table))?;
             let is_unknown = |name: &&String| !stated.contains_key(name.as_str());
-            let included = group.includes.iter().filter(|it| own && !folders.contains(it.as_str()));
+            let mut included =
+                group.includes.iter().filter(|it| own && !folders.contains(it.as_str()));
             let unknown = [
-                ("includes", included.clone().find(is_unknown)),
+                ("includes", included.find(is_unknown)),
                 ("requires", group.requires.iter().find(is_unknown)),
             ];
             if let Some((key, name)) =
@@ -86,8 +87,11 @@ impl Described {
                     .push(self.place(table).says(format!("the group `{name}` has no cases{near}")));
             }
         }
-        problem.groups.retain(|group| own || group.cases > 0);
-        problem.warnings.extend(unequal_sums(problem).into_iter().filter(|_| own));
+        if own {
+            problem.warnings.extend(unequal_sums(problem));
+        } else {
+            problem.groups.retain(|group| group.cases > 0);
+        }
         Ok(())
     }
 }

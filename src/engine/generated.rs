@@ -105,8 +105,7 @@ impl Engine<'_> {
         settings: &Settings,
     ) -> Result<(Blob, Result<Blob, Reason>), Reason> {
         let input = self.generate(executor, problem, case, settings)?;
-        let has_outputs = problem.programs.interactor.is_none() && settings.passes() == 1;
-        let Some(author) = problem.author_of(case).filter(|_| has_outputs) else {
+        let Some(author) = problem.author_of(case).filter(|_| problem.has_outputs(settings)) else {
             return Ok((input, Ok(Blob::empty()?)));
         };
         let author = problem.programs.solution(author).map_err(Reason::Runner)?;

@@ -46,24 +46,25 @@ impl Engine<'_> {
         earlier: &Earlier<'_>,
         report: &mut Report,
     ) {
-        let mut results = report.cases.iter();
+        let mut rest = &report.cases[..];
         for built in &prepared.problems {
             let problem = &built.problem;
-            let scores =
-                results.by_ref().take(built.chosen.len() * problem.cases.len()).filter_map(|it| {
-                    let (solution, case) = (it.id.solution.clone(), it.id.case.clone());
-                    Some((
-                        it.outcome.evidence.digest?,
-                        Best { score: it.outcome.score?.raw()?, solution, case },
-                    ))
-                });
-            let scores = Vec::from_iter(scores);
-            if let Some(objective) =
+            let count = built.chosen.len() * problem.cases.len();
+            let (results, later) = rest.split_at(count.min(rest.len()));
+            rest = later;
+            let Some(objective) =
                 problem.settings.objective.filter(|_| earlier.contains_key(&key(problem)))
-            {
-                let stored = Bests::improve(&self.archive.bests_path(problem), objective, scores);
-                report.errors.extend(stored.err().map(|error| self.placed(error, problem)));
-            }
+            else {
+                continue;
+            };
+            let scores = results.iter().filter_map(|it| {
+                let (digest, score) = (it.outcome.evidence.digest?, it.outcome.score?.raw()?);
+                let (solution, case) = (it.id.solution.clone(), it.id.case.clone());
+                Some((digest, Best { score, solution, case }))
+            });
+            let stored =
+                Bests::improve(&self.archive.bests_path(problem), objective, scores.collect());
+            report.errors.extend(stored.err().map(|error| self.placed(error, problem)));
         }
     }
 

@@ -61,11 +61,6 @@ impl Judge<'_> {
         Ok((outcome, output))
     }
 
-    /// Whether a case's answer is what some solution prints. A dialogue or a run of passes has none.
-    pub(crate) fn has_outputs(&self) -> bool {
-        self.interactor.is_none() && self.settings.passes() == 1
-    }
-
     fn once(
         &self,
         solution: &Program,

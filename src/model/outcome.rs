@@ -241,7 +241,7 @@ pub(crate) enum Malfunction {
     Unasked(String),
     /// With these words, it blames itself or the case.
     Confessed(String),
-    /// It asked for more than so many passes, or for one more after a rejection.
+    /// It asked for more than so many passes.
     AnotherPass(u32),
     /// It is a checker beside an interactor that leaves it nothing.
     NothingToCheck,

@@ -78,6 +78,11 @@ impl Problem {
         case.answer_from.as_deref().or(self.settings.objective.is_none().then_some(MAIN))
     }
 
+    /// Whether a case's answer is what some solution prints. A dialogue or a run of passes has none.
+    pub(crate) fn has_outputs(&self, settings: &Settings) -> bool {
+        self.programs.interactor.is_none() && settings.passes() == 1
+    }
+
     /// What is wrong among its cases. The sound ones are still judged.
     pub(crate) fn errors(&self) -> impl Iterator<Item = Diagnostic> {
         let broken = self.cases.iter().filter_map(|case| match &case.data {

@@ -150,18 +150,6 @@ fn solutions(
         .filter(|it| matches!(it, Role::Checker | Role::Interactor));
     parts.extend(judges.map(|role| role.to_string()));
 
-    // The groups with none inside them, and then the cases that are in no such group.
-    let columns = |heading: &Heading, records: &[Record]| {
-        let tree = record::groups(heading, records);
-        let groups =
-            Vec::from_iter(tree.descendants().into_iter().filter(|it| it.inner.is_empty()));
-        let grouped: HashSet<&usize> = groups.iter().flat_map(|it| &it.members).collect();
-        let others =
-            Vec::from_iter(tree.members.iter().copied().filter(|it| !grouped.contains(it)));
-        let name = if groups.is_empty() { "cases" } else { "others" };
-        let groups = groups.iter().map(|it| (column_title(it, heading), it.members.clone()));
-        Vec::from_iter(groups.chain((!others.is_empty()).then(|| (name.into(), others))))
-    };
     let columns = columns(heading, cases);
     let titles = columns.iter().map(|it| &*it.0);
     let titles = Vec::from_iter(
@@ -197,6 +185,17 @@ fn solutions(
         paint(DIM, parts.join(", ")),
         style::columns(&titles, &Vec::from_iter(rows), 0..0)
     )
+}
+
+/// The groups with none inside them, and then the cases that are in no such group.
+fn columns(heading: &Heading, records: &[Record]) -> Vec<(String, Vec<usize>)> {
+    let tree = record::groups(heading, records);
+    let groups = Vec::from_iter(tree.descendants().into_iter().filter(|it| it.inner.is_empty()));
+    let grouped: HashSet<&usize> = groups.iter().flat_map(|it| &it.members).collect();
+    let others = Vec::from_iter(tree.members.iter().copied().filter(|it| !grouped.contains(it)));
+    let name = if groups.is_empty() { "cases" } else { "others" };
+    let groups = groups.iter().map(|it| (column_title(it, heading), it.members.clone()));
+    Vec::from_iter(groups.chain((!others.is_empty()).then(|| (name.into(), others))))
 }
 
 /// A group's name, without the folders where no other group ends in the same.

@@ -172,8 +172,6 @@ pub(crate) fn measure(engine: &Engine<'_>, prepared: &Prepared, options: &Option
             let mut heading = Heading::new(&built.problem, &solution.name);
             let results = Vec::from_iter(own.iter().map(|it| &it.result));
             errors.extend(engine.settle(&built.problem, &mut heading, &results));
-            // Scores are held against the best only by `run`.
-            heading.mean_relative = None;
             sections.push(Section::new(heading, own, sections.get(first)));
         }
     }

@@ -147,6 +147,7 @@ impl Recorder<'_> {
         let (engine, problem, name) =
             (self.engine, &self.built.problem, &self.built.chosen[0].name);
         let judge = engine.judge(executor, problem, &case.settings)?;
+        let has_outputs = problem.has_outputs(&case.settings);
         let accept = |outcome: Outcome, author: &str| match outcome.is_sound() {
             true => Ok(()),
             false => Err(Refusal::Unsound(author.into(), outcome.into())),
@@ -155,7 +156,7 @@ impl Recorder<'_> {
             CaseData::Generated(generated) => {
                 let (input, answer) = engine.make(executor, problem, generated, &case.settings)?;
                 let answer = answer?;
-                if let Some(author) = problem.author_of(generated).filter(|_| judge.has_outputs()) {
+                if let Some(author) = problem.author_of(generated).filter(|_| has_outputs) {
                     let bytes = CaseBytes::made(input.clone(), Answer::made(answer.clone()));
                     accept(judge.assess(&answer, &bytes)?, author)?;
                 }
@@ -164,7 +165,7 @@ impl Recorder<'_> {
                     (checksum != generated.checksum).then_some((Recorded::Checksum, checksum))
                 );
             }
-            CaseData::Stored { input, answer } if judge.has_outputs() => match answer {
+            CaseData::Stored { input, answer } if has_outputs => match answer {
                 SavedAnswer::Missing(Some(path)) | SavedAnswer::Present(Content::File(path)) => {
                     (input, path)
                 }

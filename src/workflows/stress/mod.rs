@@ -96,8 +96,7 @@ pub(crate) fn stress(
     };
     let is_other = reference.as_ref().is_none_or(|reference| reference.name != solution.name);
     ensure!(is_other, "a solution always agrees with itself; name another one with --against");
-    let reference = reference
-        .filter(|_| problem.programs.interactor.is_none() && problem.settings.passes() == 1);
+    let reference = reference.filter(|_| problem.has_outputs(&problem.settings));
 
     let (tally, ending) = match StressTest::new(engine, &built, reference.as_ref(), options) {
         Ok(test) => {

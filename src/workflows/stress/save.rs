@@ -30,9 +30,7 @@ pub(crate) enum AnswerFate {
 
 pub(super) fn save(test: &StressTest<'_>, Find { input, answer, .. }: &Find) -> Result<SavedFind> {
     let (problem, digest, executor) = (test.problem, input.digest()?, test.engine.executor());
-    let needs_none = problem.programs.interactor.is_some()
-        || test.settings.passes() > 1
-        || test.settings.objective.is_some();
+    let needs_none = !problem.has_outputs(&test.settings) || test.settings.objective.is_some();
     let lacking =
         if answer.is_none() && !needs_none { AnswerFate::Lacking } else { AnswerFate::Fine };
     let earlier =

@@ -104,7 +104,7 @@ fn audit_case(
         return Ok((digest, flaws));
     }
     let judge = engine.judge(executor, problem, &case.settings)?;
-    if !judge.has_outputs() {
+    if !problem.has_outputs(&case.settings) {
         return Ok((digest, flaws));
     }
     // A lost answer is a flaw only if the checker asks for it, given the best output that there is.

@@ -38,10 +38,10 @@ pub fn read(source: &Source, problem: Element, package: &mut Package) -> Result<
     for path in headers.into_iter().filter(|path| source.has_file(path)) {
         package.copy(source, path, &format!("{FILES}/{}", file_name(path)))?;
     }
-    let include = if !package.files.keys().any(|it| it.starts_with(FILES)) {
-        Vec::new()
-    } else {
+    let include = if package.files.keys().any(|it| it.starts_with(FILES)) {
         vec![FILES.into()]
+    } else {
+        Vec::new()
     };
     let mut assets = Assets { source, package, include, checker: Checker::default() };
 
