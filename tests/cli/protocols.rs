@@ -118,3 +118,9 @@ fn verify_only_warns_of_junk_that_is_accepted_for_nothing() {
         folder.run(&["verify"]).exits(code).says("the checker accepts");
     }
 }
+
+#[test]
+fn a_checker_is_held_to_a_time_limit_of_its_own() {
+    let folder = shell_problem(&(table("[checker]", "kattis") + "time_limit = '30ms'"));
+    folder.write("cases/p/judge.sh", "while :; do :; done").judge(&[]).gives("JE", "30 ms");
+}

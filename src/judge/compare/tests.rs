@@ -160,6 +160,22 @@ fn large_integers_differ_by_what_they_differ() {
 }
 
 #[test]
+fn rows_keep_their_tokens_but_not_their_spacing() {
+    let outputs = [
+        ("  1\t 2 \n 3", true),
+        ("1 2\n3\n\n", true),
+        ("1\n2 3\n", false),
+        ("1 2 3\n", false),
+        ("1 2\n\n3\n", false),
+        ("1 2\n4\n", false),
+    ];
+    for (output, passes) in outputs {
+        let found = difference("1 2\n3\n", output, Compare::Rows.into());
+        assert_eq!(found.is_none(), passes, "{output:?}");
+    }
+}
+
+#[test]
 fn an_exact_answer_may_lack_its_final_newline_and_nothing_else() {
     let exact = Rule::from(Compare::Exact);
     let texts = ["", "\n", "3", "3\n", "3 ", "3 \n", "3\n\n"];

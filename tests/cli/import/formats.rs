@@ -277,6 +277,48 @@ fn a_polygon_package_keeps_its_groups_checker_and_tags() {
 }
 
 #[test]
+fn a_polygon_package_keeps_points_by_test_dependencies_and_graders() {
+    let groups = r#"<groups><group name="a" points-policy="complete-group"/>
+      <group name="b" points-policy="each-test"><dependencies><dependency group="a"/></dependencies></group>"#;
+    let grader = r#"<files><resources><file path="files/grader.cpp" for-types="cpp.*">
+      <assets><asset name="solution"/></assets></file></resources></files><assets>"#;
+    let xml = POLYGON
+        .replace(r#"<test sample="true"/>"#, r#"<test group="a" points="10"/>"#)
+        .replace(r#"<test group="../Big""#, r#"<test group="b""#)
+        .replace(r#"<groups><group name="../Big" points-policy="complete-group"/>"#, groups)
+        .replace("<assets>", grader);
+    let files =
+        [("problem.xml", &*xml), ("files/grader.cpp", ""), ("check.cpp", "quitp(5, \"some\");")];
+    let config = import(&with_package(&[&files, POLYGON_FILES]), "package").1;
+    let stated = |at: usize, key| config["group"][at].get(key).map(Value::to_string);
+    let stated = |key| [0, 1].map(|at| stated(at, key).unwrap_or_default());
+    assert_eq!(stated("points"), ["10", "40"], "{config}");
+    assert_eq!(stated("full_score"), ["10", "40"], "{config}");
+    assert_eq!(stated("scoring"), [r#""sum""#; 2], "{config}");
+    assert_eq!(stated("requires"), ["", r#"["groups/a"]"#], "{config}");
+    assert_eq!(config["grader"][0]["language"].as_str(), Some("cpp"), "{config}");
+}
+
+#[test]
+fn a_kattis_package_without_a_limit_has_the_margins_of_its_version() {
+    let versions = [
+        ("", toml! { accepted = 5 too_slow = 2 }),
+        ("limits: {time_multiplier: 3}", toml! { accepted = 3 too_slow = 2 }),
+        (
+            "problem_format_version: 2025-09\nlimits: {time_multipliers: {time_limit_to_tle: 4}}",
+            toml! { too_slow = 4 },
+        ),
+    ];
+    for (metadata, margins) in versions {
+        let files = [("problem.yaml", metadata), ("submissions/accepted/a.cpp", "")];
+        let (ran, config) = import(&with_package(&[&files, ONE_CASE]), "package");
+        ran.says("`verify` derives it");
+        assert_eq!(config.get("time_limit"), None);
+        assert_has(config["time_margins"].as_table().unwrap(), margins);
+    }
+}
+
+#[test]
 fn a_polygon_package_may_be_unsupported_or_unsound() {
     let changed =
         |from, to| with_package(&[&[("problem.xml", &POLYGON.replace(from, to))], POLYGON_FILES]);
@@ -294,6 +336,13 @@ fn a_polygon_package_may_be_unsupported_or_unsound() {
         "package",
         "leads outside",
     );
+}
+
+#[test]
+fn library_checker_s_programs_are_built_as_cpp_17() {
+    let files = [("info.toml", ""), ("checker.cpp", ""), ("in/a.in", "1\n"), ("out/a.out", "1\n")];
+    let config = import(&with_package(&[&files]), "package").1;
+    assert_has(config["checker"].as_table().unwrap(), toml! { flags = ["-std=gnu++17"] });
 }
 
 #[test]
