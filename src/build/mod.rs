@@ -9,6 +9,7 @@ mod graders;
 mod java;
 mod languages;
 mod local;
+mod order;
 mod outside;
 mod plugin;
 mod precompiled;

@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 
 use super::blame::blame;
 use super::tool::{Call, Ended};
-use super::{Builder, Profile};
+use super::{Builder, Profile, order};
 use crate::execute::Executor;
 use crate::model::BuildError;
+use crate::support::files::write_atomically;
 
 /// Rust refers to glibc's list of thread-local destructors only weakly. A static link has to ask for it,
 /// or those of the main thread would never run.
@@ -85,7 +86,7 @@ impl Compilation<'_> {
     pub(super) fn link(&self) -> Result<String, BuildError> {
         // valgrind cannot follow the allocator of a static program.
         if cfg!(target_os = "linux") && self.builder.profile != Profile::Debug {
-            return self.link_statically();
+            return self.link_for_forking();
         }
         match self.with(cfg!(windows).then_some(NOTING)).compile() {
             // The module may have an allocator of its own.
@@ -99,14 +100,29 @@ impl Compilation<'_> {
     }
 
     /// Links statically where that works, since a process without shared libraries forks a fifth
-    /// faster. If it works for no program at all, it is not tried again with this recipe.
-    fn link_statically(&self) -> Result<String, BuildError> {
-        let marker = self.builder.recipe(self.executor)?.folder.join("links-dynamically");
-        if marker.exists() {
-            return self.compile();
+    /// faster, and in the [`order`] that spares it most page faults.
+    fn link_for_forking(&self) -> Result<String, BuildError> {
+        let recipe = &self.builder.recipe(self.executor)?.folder;
+        let script = recipe.join("order.ld");
+        if !script.exists() {
+            write_atomically(&script, order::script())?;
         }
         let statically = self.with(STATIC);
-        let failed = statically.run()?;
+        let in_order = statically.with([format!("-Clink-arg=-T{}", script.display())]);
+        self.link_as_first_of(&[
+            (in_order, recipe.join("links-in-no-order")),
+            (statically, recipe.join("links-dynamically")),
+        ])
+    }
+
+    /// Tries each way in turn, and then the plain one. A way that works for no program at all leaves
+    /// its marker, and is not tried again.
+    fn link_as_first_of(&self, ways: &[(Self, PathBuf)]) -> Result<String, BuildError> {
+        let [(way, marker), others @ ..] = ways else { return self.compile() };
+        if marker.exists() {
+            return self.link_as_first_of(others);
+        }
+        let failed = way.run()?;
         if failed.succeeded() {
             return Ok(failed.words);
         }
@@ -114,8 +130,8 @@ impl Compilation<'_> {
             BuildError::Compile(error) if !error.is_placed => {}
             error => return Err(error),
         }
-        let warnings = self.compile()?;
-        if !statically.control()?.succeeded() {
+        let warnings = self.link_as_first_of(others)?;
+        if !way.control()?.succeeded() {
             let _ = fs::write(marker, "");
         }
         Ok(warnings)
