@@ -18,6 +18,10 @@ pub(super) const TICK: Duration = Duration::from_millis(20);
 /// How long the runner waits for a child to end before it reads any output.
 const HEAD_START: Duration = Duration::from_millis(2);
 
+/// How long the runner lets a flood of output gather. Waking it at each write would cost the child a
+/// twentieth of its time.
+const PAUSE: Duration = Duration::from_millis(1);
+
 /// A started child. Reading it gives its standard output, up to the output limit.
 pub(super) struct Running<'a> {
     worker: &'a Worker,
@@ -158,7 +162,7 @@ impl<'a> Running<'a> {
             self.stop(Stop::Cancelled);
         }
         if end {
-            self.exit = Some(self.process.ending(&self.worker.launcher)?);
+            self.exit = Some(self.process.ending()?);
         }
         let ended = self.exit.is_some();
         if err || ended {
@@ -202,6 +206,10 @@ impl Read for Running<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         while !self.is_over() && !buffer.is_empty() {
             let mut clock = self.clock;
+            if self.stdout.as_ref().is_some_and(Outlet::can_wait) && self.exit.is_none() {
+                let [_, stderr, end] = self.interests();
+                poll([stderr, end], Some(PAUSE))?;
+            }
             // Most cases are over by then, and the runner is woken once in place of three times.
             let is_brief = !self.waited && self.process.is_brief(HEAD_START)?;
             let (ready, tick) = if is_brief || self.exit.is_some() {

@@ -115,10 +115,14 @@ fn a_closed_pipe_or_a_full_disk_ends_a_command_cleanly() {
 #[test]
 fn each_of_many_brief_cases_has_every_core() {
     let archive = Folder::archive();
-    archive.problem("p", r#"println!("{}", std::thread::available_parallelism().unwrap());"#);
     let cores = std::thread::available_parallelism().unwrap().to_string();
-    for case in 0..80 {
-        archive.case(&format!("p/{case}"), "", &cores);
+    // The second host is started by a thread that the cases of the first have held.
+    for problem in ["p", "q"] {
+        archive
+            .problem(problem, r#"println!("{}", std::thread::available_parallelism().unwrap());"#);
+        for case in 0..40 {
+            archive.case(&format!("{problem}/{case}"), "", &cores);
+        }
     }
     archive.run(&["run", "-j1"]).exits(0).says("80 AC");
 }

@@ -38,6 +38,8 @@ impl Host {
             set_limit(libc::RLIMIT_STACK as _, u64::MAX);
             LazyLock::force(&KILLS_AT_START);
         });
+        #[cfg(target_os = "linux")]
+        super::huddle::free_thread();
         let _alone = cfg!(target_os = "macos")
             .then(|| INHERITANCE.write().unwrap_or_else(PoisonError::into_inner));
         let (channel, theirs) = Channel::pair()?;
@@ -80,8 +82,9 @@ impl Host {
     }
 
     /// Waits for its next message.
-    pub(super) fn reply<T: Wire>(&mut self, buffer: &mut [u8]) -> io::Result<T> {
-        let reply = self.channel.receive(buffer)?.and_then(|(message, _)| T::decode(message));
+    pub(super) fn reply<T: Wire>(&mut self) -> io::Result<T> {
+        let mut message = Vec::new();
+        let reply = self.channel.receive(&mut message)?.and_then(|_| T::decode(&message));
         reply.ok_or_else(|| self.last_words())
     }
 

@@ -1,80 +1,99 @@
 //! Keeps a run of brief cases on one core. Waking another core three times a case costs a quarter of
 //! all that such a case does.
 //!
-//! Only the runner's thread and the host are held, and only while a case is brief. The case itself has
-//! every core from its start.
+//! Only the runner's thread and the host are held, and only while the cases are brief. A case itself
+//! has every core from its start. The thread stays held from one case to the next, so until its
+//! executor is dropped, it must not count the cores or start a process in any other way.
 
+use std::cell::Cell;
 use std::mem;
+use std::sync::LazyLock;
 
 use crate::plugin::host::unix::{Pid, is_portable};
 
 /// After so many cases the system may choose another core, in case two runs have met on one.
 const SPELL: u32 = 32;
 
+const THIS_THREAD: Pid = Pid(0);
+
+/// The cores that casebook started with. `None` on a machine with more of them than a set holds.
+static CORES: LazyLock<Option<libc::cpu_set_t>> = LazyLock::new(|| {
+    // SAFETY: all zeroes is an empty set, and the pointer is to a live one of the size given.
+    unsafe {
+        let mut all = mem::zeroed();
+        (libc::sched_getaffinity(0, mem::size_of_val(&all), &mut all) == 0).then_some(all)
+    }
+});
+
+thread_local! {
+    /// The core that this thread is held on.
+    static HELD: Cell<Option<usize>> = const { Cell::new(None) };
+}
+
 /// Where a host is held.
 pub(super) struct Huddle {
     host: Pid,
     /// How many brief cases it has run in a row.
     streak: u32,
-    /// Its core, and those that it had before.
-    held: Option<(usize, libc::cpu_set_t)>,
+    core: Option<usize>,
 }
-
-/// Holds this thread on one core until it is dropped.
-pub(super) struct Hold(libc::cpu_set_t);
 
 impl Huddle {
     pub(super) fn new(host: Pid) -> Self {
-        Self { host, streak: 0, held: None }
+        Self { host, streak: 0, core: None }
     }
 
     /// Before a launch: brings the host to this thread's core, if that `is_a_case` with a whole input
     /// and its last ones were brief.
-    pub(super) fn gather(&mut self, is_a_case: bool) -> Option<Hold> {
-        if !is_a_case || self.streak.is_multiple_of(SPELL) || is_portable() {
-            self.release();
-            return None;
-        }
-        // SAFETY: all zeroes is an empty set, and each pointer is to a live one of the size given.
-        let (core, all, one) = unsafe {
-            let (mut all, mut one) = (mem::zeroed(), mem::zeroed());
-            let core = usize::try_from(libc::sched_getcpu()).ok()?;
-            // This fails on a machine with more cores than a set holds.
-            (libc::sched_getaffinity(0, mem::size_of_val(&all), &mut all) == 0).then_some(())?;
-            libc::CPU_SET(core, &mut one);
-            (core, all, one)
-        };
-        if self.held.replace((core, all)).is_none_or(|(before, _)| before != core) {
-            allow(self.host, &one);
-        }
-        allow(Pid(0), &one);
-        Some(Hold(all))
+    pub(super) fn gather(&mut self, is_a_case: bool) {
+        let is_worth_it = is_a_case && !self.streak.is_multiple_of(SPELL) && !is_portable();
+        // SAFETY: the call takes no pointer.
+        let here = usize::try_from(unsafe { libc::sched_getcpu() }).ok();
+        self.move_to(here.filter(|_| is_worth_it));
     }
 
     /// Once it is known whether the case is brief.
-    pub(super) fn learn(&mut self, hold: Option<Hold>, is_brief: bool) {
-        drop(hold);
+    pub(super) fn learn(&mut self, is_brief: bool) {
         self.streak = if is_brief { self.streak.wrapping_add(1) } else { 0 };
         if !is_brief {
-            self.release();
+            self.move_to(None);
         }
     }
 
-    fn release(&mut self) {
-        if let Some((_, all)) = self.held.take() {
-            allow(self.host, &all);
+    fn move_to(&mut self, core: Option<usize>) {
+        if mem::replace(&mut self.core, core) != core {
+            hold(self.host, core);
+        }
+        if HELD.replace(core) != core {
+            hold(THIS_THREAD, core);
         }
     }
 }
 
-impl Drop for Hold {
+impl Drop for Huddle {
     fn drop(&mut self) {
-        allow(Pid(0), &self.0);
+        free_thread();
     }
 }
 
-/// Pid 0 is this thread.
-fn allow(who: Pid, cores: &libc::cpu_set_t) {
-    // SAFETY: the pointer is to a live set of the size given.
-    unsafe { libc::sched_setaffinity(who.0, mem::size_of_val(cores), cores) };
+/// Gives this thread every core, also if it has only inherited a hold. A new host takes its cores
+/// from the thread that starts it.
+pub(super) fn free_thread() {
+    if !is_portable() {
+        HELD.set(None);
+        hold(THIS_THREAD, None);
+    }
+}
+
+/// With no `core`, it gets them all.
+fn hold(who: Pid, core: Option<usize>) {
+    let Some(mut cores) = *CORES else { return };
+    // SAFETY: a set holds every core of this machine, and the pointer is to a live one of the size given.
+    unsafe {
+        if let Some(core) = core {
+            libc::CPU_ZERO(&mut cores);
+            libc::CPU_SET(core, &mut cores);
+        }
+        libc::sched_setaffinity(who.0, mem::size_of_val(&cores), &cores);
+    }
 }

@@ -37,17 +37,10 @@ pub(super) fn as_written(file: File, _: Traits) -> impl io::Read {
 }
 
 /// Starts processes for one worker, and keeps their hosts for the next ones.
+#[derive(Default)]
 pub(super) struct Launcher {
     /// The most recently used comes last.
     idle: RefCell<Vec<Host>>,
-    /// Room for a host's reply.
-    message: RefCell<Vec<u8>>,
-}
-
-impl Default for Launcher {
-    fn default() -> Self {
-        Self { idle: RefCell::default(), message: RefCell::new(vec![0; protocol::MAX_MESSAGE]) }
-    }
 }
 
 impl Launcher {
@@ -85,7 +78,7 @@ impl Launcher {
         let dir = job.dir.map(|dir| dir.as_os_str().as_encoded_bytes().to_vec());
         let launch = Launch { dir, ..job.launch(task) };
         #[cfg(target_os = "linux")]
-        let hold = host.huddle.gather(job.stdin.is_some());
+        host.huddle.gather(job.stdin.is_some());
         match host.channel.send(&Request::Start(launch).encode(), &files) {
             Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {
                 return Err(host.last_words());
@@ -93,16 +86,9 @@ impl Launcher {
             sent => sent?,
         }
         if is_portable() {
-            host.child = Some(Pid(host.reply(&mut self.message.borrow_mut())?));
+            host.child = Some(Pid(host.reply()?));
         }
-        let process = Process {
-            loans,
-            host,
-            traits: job.program.traits(),
-            #[cfg(target_os = "linux")]
-            hold,
-        };
-        Ok((process, [stdout, stderr]))
+        Ok((Process { loans, host, traits: job.program.traits() }, [stdout, stderr]))
     }
 
     fn host(&self, plugin: Option<&Path>) -> io::Result<Host> {
@@ -128,8 +114,6 @@ pub(super) struct Process {
     loans: Loans,
     host: Host,
     traits: Traits,
-    #[cfg(target_os = "linux")]
-    hold: Option<huddle::Hold>,
 }
 
 impl Process {
@@ -142,13 +126,13 @@ impl Process {
     pub(super) fn is_brief(&mut self, moment: Duration) -> io::Result<bool> {
         let [is_brief] = poll([self.interest()], Some(moment))?;
         #[cfg(target_os = "linux")]
-        self.host.huddle.learn(self.hold.take(), is_brief);
+        self.host.huddle.learn(is_brief);
         Ok(is_brief)
     }
 
-    pub(super) fn ending(&mut self, launcher: &Launcher) -> io::Result<Ending> {
+    pub(super) fn ending(&mut self) -> io::Result<Ending> {
         let protocol::Exit { status, killed, cpu, wall, peak, stack, mut notes } =
-            self.host.reply(&mut launcher.message.borrow_mut())?;
+            self.host.reply()?;
         self.host.child = None;
         notes.extend(self.loans.take_back(|file| Box::new(file))?);
         let stop = match killed {

@@ -23,17 +23,26 @@ fn pipe() -> io::Result<(PipeReader, PipeWriter)> {
 pub(in crate::execute) struct Outlet {
     pipe: PipeReader,
     given: usize,
+    is_wide: bool,
+    /// Whether the last read took all that was there, and that was something.
+    is_emptied: bool,
 }
 
 impl Outlet {
     /// With the child's end.
     pub(super) fn new() -> io::Result<(Self, PipeWriter)> {
         let (pipe, theirs) = pipe()?;
-        set_nonblocking(&pipe).map(|()| (Self { pipe, given: 0 }, theirs))
+        set_nonblocking(&pipe)
+            .map(|()| (Self { pipe, given: 0, is_wide: false, is_emptied: false }, theirs))
     }
 
     pub(in crate::execute) fn interest(&self) -> Interest<'_> {
         Interest::Read(self.pipe.as_fd())
+    }
+
+    /// Whether the child can write on for a while, with nobody reading.
+    pub(in crate::execute) fn can_wait(&self) -> bool {
+        self.is_wide && self.is_emptied
     }
 
     /// Reads what is there. `None` is the end: once the child has `ended`, an empty pipe is a
@@ -43,6 +52,7 @@ impl Outlet {
         buffer: &mut [u8],
         ended: bool,
     ) -> io::Result<Option<usize>> {
+        self.is_emptied = false;
         let count = match self.pipe.read(buffer) {
             Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
                 return Ok((!ended).then_some(0));
@@ -50,25 +60,22 @@ impl Outlet {
             count => count?,
         };
         if self.given < LONG && self.given + count >= LONG {
-            self.widen();
+            self.is_wide = self.widen();
         }
+        self.is_emptied = count < buffer.len();
         self.given = self.given.saturating_add(count);
         Ok((count > 0).then_some(count))
     }
 
     /// Lets it hold more, if the kernel allows, so that both ends switch less often.
-    fn widen(&self) {
+    fn widen(&self) -> bool {
         #[cfg(target_os = "linux")]
         if !crate::plugin::host::unix::is_portable() {
+            let pipe = std::os::fd::AsRawFd::as_raw_fd(&self.pipe);
             // SAFETY: the call takes no pointer, and the descriptor is open.
-            unsafe {
-                libc::fcntl(
-                    std::os::fd::AsRawFd::as_raw_fd(&self.pipe),
-                    libc::F_SETPIPE_SZ,
-                    1 << 20,
-                )
-            };
+            return unsafe { libc::fcntl(pipe, libc::F_SETPIPE_SZ, 1 << 20) } != -1;
         }
+        false
     }
 }
 

@@ -150,7 +150,7 @@ impl Process {
         Ok(poll([self.interest()], Some(moment))? == [true])
     }
 
-    pub(super) fn ending(&mut self, _: &Launcher) -> io::Result<Ending> {
+    pub(super) fn ending(&mut self) -> io::Result<Ending> {
         let mut ending = self.watch.ending()?;
         if !matches!(ending.notes.first(), Some(Note::NotStarted(_))) {
             ending.notes = self.loans.take_back(|file| Box::new(as_written(file, self.traits)))?;

@@ -109,6 +109,11 @@ impl Outlet {
         Interest::Output(self)
     }
 
+    /// Whether the child can write on for a while, with nobody reading.
+    pub(in crate::execute) fn can_wait(&self) -> bool {
+        false
+    }
+
     /// Whether it has bytes to give, or has ended.
     fn is_ready(&self) -> bool {
         let mut piece = self.piece.borrow_mut();

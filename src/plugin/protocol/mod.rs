@@ -39,9 +39,6 @@ pub(crate) const NOTES: &str = "CASEBOOK_NOTES";
 /// The variable that chooses a back end.
 pub(crate) const BACKEND: &str = "CASEBOOK_BACKEND";
 
-/// The largest message, in bytes.
-pub(crate) const MAX_MESSAGE: usize = 192 << 10;
-
 /// A registration, as the runner learns of it. Its place in the listing is its *entry*.
 #[derive(Clone, Debug)]
 pub(crate) struct Offer {

@@ -11,6 +11,9 @@ use std::{mem, ptr};
 
 use super::retry;
 
+/// The largest message, in bytes.
+const MAX_MESSAGE: usize = 192 << 10;
+
 const MAX_FILES: usize = 8;
 
 /// Room for one control header and [`MAX_FILES`] descriptors, aligned as the header needs.
@@ -57,20 +60,18 @@ impl Channel {
         (&self.0).write_all(&message[sent.saturating_sub(length.len())..])
     }
 
-    /// Waits for a message. `None` if the other end is closed.
-    pub(crate) fn receive<'a>(
-        &self,
-        buffer: &'a mut [u8],
-    ) -> io::Result<Option<(&'a [u8], Vec<File>)>> {
+    /// Waits for a message, and makes `buffer` that. `None` if the other end is closed.
+    pub(crate) fn receive(&self, buffer: &mut Vec<u8>) -> io::Result<Option<Vec<File>>> {
         let mut whole = || {
             let mut length = [0; 4];
             let (count, files) = self.receive_files(&mut length)?;
             (&self.0).read_exact(&mut length[count..])?;
-            let message = buffer.get_mut(..u32::from_le_bytes(length) as usize);
-            let message = message
-                .ok_or_else(|| io::Error::other("a message between runner and host is too long"))?;
-            (&self.0).read_exact(message)?;
-            Ok::<_, io::Error>((message.len(), files))
+            let length = u32::from_le_bytes(length) as usize;
+            if length > MAX_MESSAGE {
+                return Err(io::Error::other("a message between runner and host is too long"));
+            }
+            buffer.resize(length, 0);
+            (&self.0).read_exact(buffer).map(|()| files)
         };
         match whole() {
             Err(error)
@@ -81,7 +82,7 @@ impl Channel {
             {
                 Ok(None)
             }
-            whole => whole.map(|(len, files)| Some((&buffer[..len], files))),
+            whole => whole.map(Some),
         }
     }
 

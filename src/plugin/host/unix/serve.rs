@@ -9,7 +9,7 @@ use super::{Channel, Pid, child, is_portable, lookout};
 use crate::plugin::api::registry::registrations;
 use crate::plugin::host::call;
 use crate::plugin::host::watchdog::{TICK, Watchdog};
-use crate::plugin::protocol::{self, Bounds, Exit, Killed, Note, Request, Status, Wire};
+use crate::plugin::protocol::{Bounds, Exit, Killed, Note, Request, Status, Wire};
 
 /// Serves launches until the runner goes away.
 pub(crate) fn serve() -> io::Result<()> {
@@ -19,11 +19,11 @@ pub(crate) fn serve() -> io::Result<()> {
     let entries = registrations();
     call::prepare();
 
-    let mut buffer = vec![0; protocol::MAX_MESSAGE];
+    let mut message = Vec::new();
     let mut files_kept = false;
     while supervisor.wait_for_request(&channel)? {
-        let Some((message, files)) = channel.receive(&mut buffer)? else { break };
-        let launch = match Request::decode(message) {
+        let Some(files) = channel.receive(&mut message)? else { break };
+        let launch = match Request::decode(&message) {
             Some(Request::Start(launch)) => launch,
             Some(Request::Stop) => continue,
             None => return Err(io::Error::other("the runner sent a malformed request")),
@@ -73,7 +73,7 @@ fn watch(
             }
             Ok(Wake::Timeout) => {}
             // During a case, the only message is `Stop`.
-            Ok(Wake::Message) if matches!(channel.receive(&mut [0; 8]), Ok(Some(_))) => {
+            Ok(Wake::Message) if matches!(channel.receive(&mut Vec::new()), Ok(Some(_))) => {
                 break Some(Killed::OnRequest);
             }
             ending => {

@@ -108,6 +108,9 @@ impl Supervisor {
         let (mut notes, mut piece) = (Vec::new(), [0; 256]);
         while let Ok(count @ 1..) = (&self.notes).read(&mut piece) {
             notes.extend_from_slice(&piece[..count]);
+            if count < piece.len() {
+                break;
+            }
         }
         notes
     }
