@@ -1,5 +1,6 @@
 //! A working folder that the runner fills before a program starts, and reads once it has ended.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io;
 use std::path::Path;
@@ -8,7 +9,7 @@ use tempfile::TempDir;
 
 use super::{Program, backend};
 use crate::archive::layout::files_under;
-use crate::support::{Blob, paths};
+use crate::support::{Blob, paths, text};
 
 /// It is removed when this is dropped. Most programs need none, and start in an empty folder.
 pub(crate) struct Desk(TempDir);
@@ -28,6 +29,12 @@ impl Desk {
 
     pub(crate) fn path(&self) -> &Path {
         self.0.path()
+    }
+
+    /// The names of what is in it, as far as a program has left that readable.
+    pub(crate) fn names(&self) -> BTreeSet<String> {
+        let name = |entry: fs::DirEntry| text::lossless(entry.file_name().as_encoded_bytes());
+        fs::read_dir(self.path()).into_iter().flatten().flatten().map(name).collect()
     }
 
     pub(crate) fn put(&self, name: &str, content: &Blob) -> io::Result<()> {

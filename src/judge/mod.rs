@@ -106,16 +106,16 @@ impl Judge<'_> {
                     }
                 }
             })?;
-        let mut outcome = match (ending::failure(&exit), &kept) {
-            (Some(failure), _) => self.failed(failure, &exit, solution),
-            _ if delivery == Delivery::Missing => {
+        let mut outcome = match (ending::failure(&exit), delivery, &kept) {
+            (Some(failure), ..) => self.failed(failure, &exit, solution),
+            (None, Delivery::Missing { stray }, _) => {
                 let name = self.settings.output_file.clone().map(|it| it.0).unwrap_or_default();
-                let hints =
-                    Vec::from_iter((exit.written > 0).then(|| Hint::WritesToFile(name.clone())));
+                let printed = (exit.written > 0).then(|| Hint::WritesToFile(name.clone()));
+                let hints = Vec::from_iter(stray.map(Hint::OtherFile).or(printed));
                 return Ok((Outcome { hints, ..Reason::NoOutputFile(name).into() }, exit, None));
             }
-            (None, Some(output)) => self.assess(output, case)?,
-            (None, None) => compared.expect("an executor offers the output"),
+            (None, _, Some(output)) => self.assess(output, case)?,
+            (None, _, None) => compared.expect("an executor offers the output"),
         };
         let (output, differs) =
             (Excerpt { head, len: exit.written }, matches!(outcome.reason, Reason::Differs(_)));

@@ -8,11 +8,13 @@ use crate::plugin::protocol::Note;
 use crate::support::Blob;
 
 /// What became of a solution's output.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(PartialEq)]
 pub(super) enum Delivery {
     Taken,
-    /// It left no `output_file`.
-    Missing,
+    /// It left no `output_file`, but perhaps a file of another name.
+    Missing {
+        stray: Option<String>,
+    },
 }
 
 /// Runs a solution on `input`, and lets `take` read its output.
@@ -36,11 +38,13 @@ pub(super) fn feed(
     let Some(name) = &settings.output_file else {
         return Ok((executor.run(job, take)?, Delivery::Taken));
     };
+    let given = desk.names();
     let (mut exit, printed) = executor.capture(job)?;
     let is_from_out = solution.is_handed_streams()
         && (exit.written == 0 || exit.notes.contains(&Note::Wrote(exit.written)));
     let Some(output) = desk.take(&name.0, solution)?.or(is_from_out.then_some(printed)) else {
-        return Ok((exit, Delivery::Missing));
+        let stray = desk.names().difference(&given).next().cloned();
+        return Ok((exit, Delivery::Missing { stray }));
     };
     exit.written = output.len();
     exit.stop = exit.stop.or((output.len() > limits.output).then_some(Stop::Output));

@@ -311,6 +311,8 @@ pub(crate) enum Hint {
     Pass(u32),
     /// It wrote to standard output, and the problem has this file for that.
     WritesToFile(String),
+    /// It left this file, and not the one that is judged.
+    OtherFile(String),
 }
 
 /// How a case gets the answer that it lacks.

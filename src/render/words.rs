@@ -378,6 +378,7 @@ pub(super) fn hint(hint: &Hint) -> String {
             with `compare = \"none\"` its exit code alone decides",
         Hint::PassedBefore => "an earlier run of this case passed",
         Hint::Pass(number) => return format!("this was pass {number}"),
+        Hint::OtherFile(name) => return format!("it wrote `{}`; use the name that `output_file` gives", escape(name)),
         Hint::WritesToFile(name) => return format!("it wrote to standard output, and `output_file` says that only `{}` is judged", escape(name)),
     }
     .into()

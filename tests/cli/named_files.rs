@@ -47,6 +47,8 @@ fn the_standard_streams_are_no_substitute() {
     archive.write("prints.rs", r#"fn main() { println!("5") }"#);
     let prints = archive.judge(&["p", "--solution=prints.rs"]);
     prints.says("only `pair.out` is judged").gives("WA", "it wrote no file `pair.out`");
+    archive.write("misnames.rs", WITH_FILES.replace("pair.out", "pair.txt"));
+    archive.judge(&["p", "--solution=misnames.rs"]).says("it wrote `pair.txt`").gives("WA", "");
     archive.write("fails.rs", "fn main() { panic!() }");
     archive.judge(&["p", "--solution=fails.rs"]).gives("RE", "its input is the file `pair.in`");
     let copies = r#"fn main() {
@@ -68,4 +70,17 @@ fn input_and_output_stand_for_the_files_and_a_bundle_opens_them() {
     Ran::of(at_root("rustc".into()).args(["--edition=2021", "sent.rs"])).exits(0);
     Ran::of(&mut at_root(archive.write("pair.in", "40 2").path("sent"))).exits(0);
     assert_eq!(archive.read("pair.out"), "42\n");
+}
+
+#[test]
+fn a_bundle_opens_the_files_of_its_cases_and_refuses_to_choose() {
+    let archive = Folder::archive();
+    archive.problem("p", SUM).case("p/big/1", "2 3", "5");
+    archive.write("cases/p/problem.toml", format!("[[group]]\nname = 'big'\n{KEYS}"));
+    archive.run(&["bundle", "p"]).exits(0).says(r#"File::open("pair.in")"#);
+    archive
+        .case("p/small/1", "1 1", "2")
+        .run(&["bundle", "p"])
+        .exits(2)
+        .says("`big/1` and `small/1` differ");
 }

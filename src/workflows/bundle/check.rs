@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::compiler::Compiler;
 use super::crates::Choice;
@@ -10,7 +10,7 @@ use super::{Bundle, Candidates, Form, Request};
 use crate::archive::modules::{self, shape::Shape};
 use crate::build;
 use crate::engine::{BuiltProblem, Engine, Prepared, RunOptions};
-use crate::model::{Code, Edition, MAIN, Problem, Reason, Report, Stage, Status};
+use crate::model::{Code, Edition, MAIN, Problem, Reason, Report, Settings, Stage, Status};
 use crate::support::paths;
 
 /// The editions that a bundle must compile as, unless that of the judge is known.
@@ -112,8 +112,24 @@ fn candidates(engine: &Engine<'_>, built: &BuiltProblem, choice: Choice<'_>) -> 
     let settings = problem.cases.iter().map(|case| &case.settings).chain([&problem.settings]);
     let stack_bytes = settings.map(|settings| settings.limits().memory).max().unwrap_or_default();
     let library = has_library.then_some(&*library);
-    let files = [&problem.settings.input_file, &problem.settings.output_file]
-        .map(|it| it.as_ref().map(|it| &*it.0));
+    let files = if form == Form::Program { [None; 2] } else { named_files(problem)? };
     super::candidates(&Request { module, form, library, solution, choice, stack_bytes, files })
         .map_err(|error| anyhow!(paths::shorten_in(&format!("{error:#}"), &archive.root)))
+}
+
+/// The `input_file` and `output_file` of every case, since one program has to serve them all.
+fn named_files(problem: &Problem) -> Result<[Option<&str>; 2]> {
+    fn of(settings: &Settings) -> [Option<&str>; 2] {
+        [&settings.input_file, &settings.output_file].map(|it| it.as_ref().map(|it| &*it.0))
+    }
+    let Some(first) = problem.cases.first() else { return Ok(of(&problem.settings)) };
+    if let Some(other) = problem.cases.iter().find(|it| of(&it.settings) != of(&first.settings)) {
+        bail!(
+            "the cases `{}` and `{}` differ in `input_file` or `output_file`, and a bundle opens one \
+             pair of files; give all cases the same, at the top of problem.toml",
+            first.name,
+            other.name
+        );
+    }
+    Ok(of(&first.settings))
 }
