@@ -77,6 +77,13 @@ impl Described {
                     .place(table)
                     .says(format!("`{key}` names `{name}`, which is no group{cure}")));
             }
+            if group.requires.contains(&group.name) {
+                problem.warnings.push(self.place(table).says(format!(
+                    "`{}` requires itself, so it earns nothing unless all its cases pass; name another \
+                     group, or say that with `scoring = \"all\"`",
+                    group.name
+                )));
+            }
             if group.cases == 0 && own {
                 // Each suggestion takes a pass over all the cases.
                 let near = cases().filter_map(|name| Some(name.rsplit_once('/')?.0));

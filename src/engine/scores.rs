@@ -97,14 +97,11 @@ impl Engine<'_> {
             .program(executor, &helper.code)
             .map_err(|error| anyhow!("cannot build the aggregator: {error}"))?;
         // It knows the checker's own numbers, and not our shares.
-        let unscaled = |mark: &Mark<'_>| {
-            let case = problem.cases.iter().find(|case| case.name == mark.name);
-            match (mark.score, case.map(|it| it.settings.scale())) {
-                (Some(Score::Share(share)), Some(Scale::OutOf(full))) => {
-                    Some(Score::Raw(share * full))
-                }
-                (score, _) => score,
-            }
+        let scales: HashMap<&str, Scale> =
+            problem.cases.iter().map(|case| (&*case.name, case.settings.scale())).collect();
+        let unscaled = |mark: &Mark<'_>| match (mark.score, scales.get(mark.name).copied()) {
+            (Some(Score::Share(share)), Some(Scale::OutOf(full))) => Some(Score::Raw(share * full)),
+            (score, _) => score,
         };
         let marks =
             Vec::from_iter(marks.iter().map(|mark| Mark { score: unscaled(mark), ..*mark }));

@@ -78,6 +78,12 @@ fn no_point_counts_twice() {
 }
 
 #[test]
+fn a_group_that_requires_itself_is_a_warning() {
+    let archive = earning(&SHARES, "[[group]]\nname = 'a'\npoints = 10\nrequires = ['a']");
+    archive.run(&["run"]).says("`a` requires itself");
+}
+
+#[test]
 fn a_bad_rule_is_refused_with_its_line() {
     let archive = earning(&SHARES, "");
     for (keys, message) in [

@@ -160,10 +160,12 @@ macro_rules! register {
     };
     ($role:ident = $($rest:tt)*) => {
         ::std::compile_error!(
-            "write `register!(Main)`, `register!(ROLE = function)` with the role `function`, `checker`, \
-             `scorer`, `validator`, `generator`, `interactor` or `scoring_interactor`, or \
-             `register!(solution = Other, name = \"other\")`, which `expect`, `allow`, `max_size`, \
-             `expect_score` and `expect_groups` may follow in that order"
+            "write `register!(Main)`, `register!(ROLE = function)` or \
+             `register!(solution = Other, name = \"other\")`\n\
+             a role is `function`, `checker`, `scorer`, `validator`, `generator`, `interactor` or \
+             `scoring_interactor`\n\
+             `expect`, `allow`, `max_size`, `expect_score` and `expect_groups` may follow the name, in \
+             that order"
         );
     };
     ($solution:expr $(,)?) => {
