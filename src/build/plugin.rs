@@ -283,7 +283,9 @@ impl Builder<'_> {
             trace.add_blamed(&error, root, &[]);
             if let (BuildError::Compile(error), Form::Program(..)) = (&mut error, form) {
                 error.log = root::unrenamed(&error.log);
-                error.log.extend(self.edition_hint(problem, &compilation));
+                // That check does not link, so it would pass whatever only the linker refuses.
+                let hint = error.is_placed.then(|| self.edition_hint(problem, &compilation));
+                error.log.extend(hint.flatten());
             }
             error
         })?;

@@ -9,6 +9,7 @@ use super::tool::{Call, Ended};
 use super::{Builder, Profile, order};
 use crate::execute::Executor;
 use crate::model::BuildError;
+use crate::support::Image;
 use crate::support::files::write_atomically;
 
 /// Rust refers to glibc's list of thread-local destructors only weakly. A static link has to ask for it,
@@ -22,6 +23,13 @@ const NOTING: &str = "--cfg=casebook_allocator";
 /// The executable that a [`Compilation`] leaves in `folder`.
 pub(crate) fn plugin_in(folder: &Path) -> PathBuf {
     folder.join("plugin").with_extension(std::env::consts::EXE_EXTENSION)
+}
+
+/// Whether the plug-in in `folder` has arrays for each thread. A program with shared libraries, as on a
+/// judge, has them all resident from its start, and makes room for them beside each new stack. A static one
+/// does neither.
+pub(super) fn has_large_thread_locals(folder: &Path) -> anyhow::Result<bool> {
+    Ok(Image::read(&plugin_in(folder))?.thread_locals() > 64 << 10)
 }
 
 /// One source, to be compiled with the archive's crates at hand.
@@ -86,7 +94,12 @@ impl Compilation<'_> {
     pub(super) fn link(&self) -> Result<String, BuildError> {
         // valgrind cannot follow the allocator of a static program.
         if cfg!(target_os = "linux") && self.builder.profile != Profile::Debug {
-            return self.link_for_forking();
+            let warnings = self.link_for_forking()?;
+            return if has_large_thread_locals(self.folder)? {
+                self.compile()
+            } else {
+                Ok(warnings)
+            };
         }
         match self.with(cfg!(windows).then_some(NOTING)).compile() {
             // The module may have an allocator of its own.

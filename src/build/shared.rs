@@ -15,6 +15,7 @@ use super::Builder;
 use super::cache::{Ingredient, read_dep_info};
 use super::plugin::Listing;
 use super::root::Roots;
+use super::rustc::has_large_thread_locals;
 use crate::archive::modules::shape::Shape;
 use crate::execute::Executor;
 use crate::model::{BuildError, Edition, Problem};
@@ -159,6 +160,10 @@ impl Builder<'_> {
         let flags = root.flags.into_iter().chain(members[0].problem.edition.map(Edition::flag));
         let compilation = self.compilation(executor, &root.file, folder)?.with(flags);
         let warnings = compilation.with(["--error-format=short", "-Ccodegen-units=1"]).link()?;
+        // They would count as the memory of every member.
+        if has_large_thread_locals(folder)? {
+            return Ok(());
+        }
         let offers = self.offers(executor, folder)?;
         let mut common = read_dep_info(&folder.join("plugin.d"), archive)
             .context("rustc's list of sources is unreadable")?;

@@ -4,7 +4,7 @@ use std::fs;
 
 use anyhow::Result;
 
-use super::{Engine, Image, Owner, Task};
+use super::{Engine, Owner, Task};
 use crate::archive::bytes::CaseBytes;
 use crate::archive::modules::shape::Shape;
 use crate::build::Profile;
@@ -15,7 +15,7 @@ use crate::model::{
     Backtrace, Failure, Frame, Hint, Outcome, Panic, Problem, Reason, Settings, Solution, Verdict,
 };
 use crate::plugin::protocol::MAX_CALLS;
-use crate::support::Diagnostic;
+use crate::support::{Diagnostic, Image};
 
 /// How many times its limit a case may run under `--overtime`.
 const OVERTIME: u32 = 10;

@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::ffi::OsString;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -90,30 +89,5 @@ fn plain(function: &str, is_own: bool) -> String {
             format!("{own}{}", rest.split_once('>').map_or("", |it| it.1))
         }
         _ => name,
-    }
-}
-
-/// An executable of 64-bit, little-endian ELF.
-pub(crate) struct Image(Vec<u8>);
-
-impl Image {
-    pub(crate) fn read(path: &Path) -> Result<Self> {
-        fs::read(path).map(Self).with_context(|| format!("cannot read {}", path.display()))
-    }
-
-    /// The address that this offset in the file is loaded at.
-    pub(crate) fn address_of(&self, offset: u64) -> Option<u64> {
-        const LOAD: u64 = 1;
-        let number = |at: u64, len: usize| {
-            let bytes = self.0.get(usize::try_from(at).ok()?..)?.get(..len)?;
-            Some(bytes.iter().rfold(0, |number, &byte| number << 8 | u64::from(byte)))
-        };
-        let (table, size, count) = (number(0x20, 8)?, number(0x36, 2)?, number(0x38, 2)?);
-        (0..count).map(|index| table + index * size).find_map(|segment| {
-            let (start, address, len) =
-                (number(segment + 8, 8)?, number(segment + 16, 8)?, number(segment + 32, 8)?);
-            (number(segment, 4)? == LOAD && (start..start + len).contains(&offset))
-                .then(|| address + (offset - start))
-        })
     }
 }

@@ -21,7 +21,7 @@ use std::num::NonZeroUsize;
 use anyhow::Result;
 
 pub(crate) use self::choice::{Which, find_solution};
-pub(crate) use self::frames::{Image, Owner, TOOL_LIMITS};
+pub(crate) use self::frames::{Owner, TOOL_LIMITS};
 pub(crate) use self::outputs::Outputs;
 pub(crate) use self::plan::Plan;
 pub(crate) use self::prepare::{BuiltProblem, Prepared};

@@ -3,6 +3,7 @@
 mod blob;
 mod diagnostic;
 pub(crate) mod files;
+mod image;
 pub(crate) mod json;
 #[allow(unsafe_code)]
 pub(crate) mod os;
@@ -12,3 +13,4 @@ pub(crate) mod text;
 pub(crate) use self::blob::Blob;
 pub(crate) use self::diagnostic::{Diagnostic, Place};
 pub(crate) use self::files::Digest;
+pub(crate) use self::image::Image;

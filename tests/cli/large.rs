@@ -157,4 +157,32 @@ fn bench_names_what_has_changed() {
         ran.stdout.lines().any(|line| line.split_whitespace().take(2).eq(["faster", "p0::1"])),
         "{ran}"
     );
+    archive
+        .run(&["bench", "--runs=5", "--baseline=slow", "--format=markdown"])
+        .says("| faster | p0::1 |");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn large_thread_locals_count_as_on_a_judge_and_for_no_neighbour() {
+    let with = |megabytes: usize, print: u32| {
+        format!(
+            "thread_local! {{ static A: std::cell::Cell<[u8; {megabytes} << 20]> = const {{ std::cell::Cell::new([0; _]) }} }}
+            fn main() {{
+                A.with(|it| {{ std::hint::black_box(it); }});
+                std::thread::Builder::new().stack_size(0).spawn(|| println!(\"{print}\")).unwrap().join().unwrap();
+            }}"
+        )
+    };
+    let archive = numbered(16);
+    archive.write("problems/p1.rs", with(4, 1)).write("problems/p3.rs", with(24, 3));
+    let ran = archive.write("cases/p3/problem.toml", "memory_limit = 20").judge(&["-j1"]);
+    assert_eq!(failures(&ran), ["p3::1 MLE"]);
+    let report = ran.json();
+    let large = report["cases"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|it| it["peak_kib"].as_u64() > Some(4096));
+    assert_eq!(Vec::from_iter(large.map(|it| &it["problem"])), ["p1", "p3"], "{ran}");
 }

@@ -93,6 +93,12 @@ fn the_edition_can_be_set_and_an_older_one_is_suggested() {
 }
 
 #[test]
+fn no_edition_is_suggested_for_what_the_linker_refuses() {
+    let archive = with("unsafe extern \"C\" { safe fn nowhere(); } fn main() { nowhere() }");
+    archive.judge(&[]).lacks("compiles as edition").gives("CE", "linking with");
+}
+
+#[test]
 fn its_other_files_are_found_and_watched() {
     let archive = Folder::archive();
     let main = "mod a; mod inline { pub mod c; } #[path = \"../_d.rs\"] mod d;

@@ -87,8 +87,12 @@ fn exit_after(stack: Option<u64>, work: impl FnOnce() + Send) -> ! {
         None => panic::catch_unwind(AssertUnwindSafe(work)).is_ok(),
         Some(bytes) => thread::scope(|scope| {
             let thread = thread::Builder::new().name("solution".into()).stack_size(bytes as usize);
-            let refused =
-                |error: &_| note(&Note::NotStarted(format!("no room for its stack: {error}")));
+            let refused = |error: &_| {
+                let why = format!("no room for its stack: {error}");
+                // `solve` reads no notes.
+                eprintln!("the solution cannot start: {why}");
+                note(&Note::NotStarted(why));
+            };
             let work = || {
                 #[cfg(windows)]
                 sys::at_thread_exit();

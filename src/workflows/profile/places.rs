@@ -1,14 +1,15 @@
 //! Turns the addresses in samples into functions and lines, inlined ones included.
 
 use std::collections::BTreeMap;
+use std::fs;
 use std::path::Path;
 
 use anyhow::Result;
 
-use crate::engine::{Image, Owner};
+use crate::engine::Owner;
 use crate::execute::Executor;
 use crate::model::Frame;
-use crate::support::paths;
+use crate::support::{Image, paths};
 
 /// The distinct stacks in what `perf script` printed.
 pub(super) fn stacks(
@@ -31,7 +32,18 @@ pub(super) fn stacks(
         *counts.entry(sample.lines().map(frame).collect()).or_default() += 1;
     }
     let addresses = counts.keys().flatten().flatten().copied().collect();
-    let frames = owner.frames_at(executor, executable, addresses)?;
+    let mut frames = owner.frames_at(executor, executable, addresses)?;
+    // The copy of a plain program goes on with lines of casebook's.
+    let mut lengths = BTreeMap::new();
+    for frame in frames.values_mut().flatten() {
+        frame.place.take_if(|(file, line)| {
+            let length = || {
+                let text = fs::read(owner.archive.root.join(&file));
+                text.map_or(usize::MAX, |text| text.split_inclusive(|&it| it == b'\n').count())
+            };
+            *line > *lengths.entry(file.clone()).or_insert_with(length)
+        });
+    }
     let mut stacks = BTreeMap::<Vec<Frame>, usize>::new();
     for (stack, count) in counts {
         let named = stack.into_iter().flat_map(|frame| match frame {
