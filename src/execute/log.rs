@@ -3,6 +3,9 @@
 /// How much of standard error is kept from its start, and again from its end.
 const LOG_HALF: usize = 32 << 10;
 
+/// Ends the line that stands for the middle of a long log.
+pub(crate) const LEFT_OUT: &str = " bytes left out";
+
 /// The start and the end of a stream of any length.
 #[derive(Default)]
 pub(super) struct Log {
@@ -27,7 +30,7 @@ impl Log {
     pub(super) fn into_bytes(mut self) -> Vec<u8> {
         self.drop_middle();
         if self.dropped > 0 {
-            let gap = format!("\n… {} bytes left out\n", self.dropped);
+            let gap = format!("\n… {}{LEFT_OUT}\n", self.dropped);
             self.bytes.splice(LOG_HALF..LOG_HALF, gap.bytes());
         }
         self.bytes

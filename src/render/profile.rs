@@ -96,6 +96,7 @@ pub(crate) fn show(
             style::columns(&["own", "line", ""], &Vec::from_iter(lines), 0..1)
         ));
     }
+    let covered = profile.period.mul_f64(hot.samples as f64);
     let notes = [
         profile.cut_at.map(|time| {
             format!(
@@ -105,9 +106,15 @@ pub(crate) fn show(
         }),
         (hot.elsewhere * 20 > hot.samples).then(|| {
             format!(
-                "{} of the samples show none of your code, most of them in `{}`",
+                "{} of the samples show none of your code, and the busiest function there is `{}`",
                 share(hot.elsewhere),
                 text::brief(hot.stranger, 60)
+            )
+        }),
+        result.cpu.filter(|&cpu| hot.samples >= FEW && covered < cpu / 2).map(|_| {
+            format!(
+                "the samples cover only {}; the rest probably goes to the kernel, for reads, writes or new memory",
+                text::time(covered)
             )
         }),
         (hot.samples < FEW && result.cpu.is_some())

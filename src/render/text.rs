@@ -3,6 +3,7 @@
 use std::fmt::Write;
 use std::time::Duration;
 
+use crate::execute::LEFT_OUT;
 pub(super) use crate::support::text::clip;
 use crate::support::text::is_invisible;
 use crate::support::{Diagnostic, Place};
@@ -69,7 +70,12 @@ pub(super) fn abridge(text: &str, max: usize) -> String {
     let mut lines: Vec<String> = text.lines().map(|line| clip(line, 200)).collect();
     if lines.len() > max {
         let (head, left_out) = (max / 2, lines.len() - max + 1);
-        lines.splice(head..head + left_out, [format!("… {left_out} more lines")]);
+        let middle = head..head + left_out;
+        let gap = match lines[middle.clone()].iter().any(|line| line.ends_with(LEFT_OUT)) {
+            true => "… more lines, of which not all were kept".into(),
+            false => format!("… {left_out} more lines"),
+        };
+        lines.splice(middle, [gap]);
     }
     lines.join("\n")
 }
@@ -152,5 +158,7 @@ mod tests {
     #[test]
     fn abridges_to_the_number_of_lines_asked_for() {
         assert_eq!(abridge("1\n2\n3\n4\n5\n6", 4), "1\n2\n… 3 more lines\n6");
+        let cut = format!("1\n2\n… 9{LEFT_OUT}\n5\n6");
+        assert_eq!(abridge(&cut, 4), "1\n2\n… more lines, of which not all were kept\n6");
     }
 }

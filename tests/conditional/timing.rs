@@ -47,6 +47,12 @@ fn rust() {
         assert!(first_under(&ran, " line").contains("problems/p.rs:2"), "{ran}");
         assert!(archive.read("flame.svg").contains("<title>scramble ("));
     }
+    // Starting its thread takes most of the time, in a line that casebook has added to the program.
+    let source = "thread_local!(static A: [u8; 30 << 20] = const { [0; _] });
+        fn main() { A.with(|it| print!(\"{}\", std::hint::black_box(it)[0])) }";
+    let ran = archive.write("problems/p.rs", source).run(&["profile", "p"]);
+    ran.exits(0).says("of the samples show none of your code");
+    assert!((3..9).all(|line| !ran.stdout.contains(&format!("p.rs:{line}"))), "{ran}");
     archive
         .run(&["profile", "p::small", "-o", "problems/p.rs"])
         .exits(2)

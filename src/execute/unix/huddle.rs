@@ -8,11 +8,13 @@
 use std::cell::Cell;
 use std::mem;
 use std::sync::LazyLock;
+use std::time::{Duration, Instant};
 
 use crate::plugin::host::unix::{Pid, is_portable};
 
-/// After so many cases the system may choose another core, in case two runs have met on one.
-const SPELL: u32 = 32;
+/// After so long the system may choose another core, in case two runs have met on one. The next case
+/// is a little slower, so a count would not do: it would pick the same cases in every round of `bench`.
+const SPELL: Duration = Duration::from_millis(10);
 
 const THIS_THREAD: Pid = Pid(0);
 
@@ -33,20 +35,22 @@ thread_local! {
 /// Where a host is held.
 pub(super) struct Huddle {
     host: Pid,
-    /// How many brief cases it has run in a row.
-    streak: u32,
+    /// When its present spell began, if its last case was brief. So a new host is never held before it has
+    /// noted the cores that it gives its children.
+    spell: Option<Instant>,
     core: Option<usize>,
 }
 
 impl Huddle {
     pub(super) fn new(host: Pid) -> Self {
-        Self { host, streak: 0, core: None }
+        Self { host, spell: None, core: None }
     }
 
     /// Before a launch: brings the host to this thread's core, if that `is_a_case` with a whole input
     /// and its last ones were brief.
     pub(super) fn gather(&mut self, is_a_case: bool) {
-        let is_worth_it = is_a_case && !self.streak.is_multiple_of(SPELL) && !is_portable();
+        self.spell.take_if(|start| start.elapsed() > SPELL);
+        let is_worth_it = is_a_case && self.spell.is_some() && !is_portable();
         // SAFETY: the call takes no pointer.
         let here = usize::try_from(unsafe { libc::sched_getcpu() }).ok();
         self.move_to(here.filter(|_| is_worth_it));
@@ -54,7 +58,7 @@ impl Huddle {
 
     /// Once it is known whether the case is brief.
     pub(super) fn learn(&mut self, is_brief: bool) {
-        self.streak = if is_brief { self.streak.wrapping_add(1) } else { 0 };
+        self.spell = is_brief.then(|| self.spell.unwrap_or_else(Instant::now));
         if !is_brief {
             self.move_to(None);
         }

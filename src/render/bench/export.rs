@@ -114,19 +114,16 @@ pub(super) fn markdown(timings: &Timings, is_brief: bool) -> String {
     };
     let changes =
         table::changes(bench).into_iter().map(|row| row.map(|cell| literal(&cell)).into());
+    let has_several = overview::has_several(&standings);
     let tables = [
         markdown::table(
             &["problem", "solution", "growth"],
             &Vec::from_iter(timings.growth.iter().map(finding)),
             0..0,
         ),
-        if overview::has_several(&standings) {
-            overview::markdown(standings)
-        } else {
-            String::new()
-        },
+        if has_several { overview::markdown(standings) } else { String::new() },
         if is_brief || !timings.growth.is_empty() { String::new() } else { cases(bench) },
-        markdown::table(&table::CHANGES, &Vec::from_iter(changes.filter(|_| is_brief)), 2..5),
+        markdown::table(&table::CHANGES, &Vec::from_iter(changes.filter(|_| has_several)), 2..5),
     ];
     let tables =
         String::from_iter(tables.into_iter().filter(|it| !it.is_empty()).map(|it| it + "\n"));

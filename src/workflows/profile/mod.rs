@@ -30,6 +30,8 @@ pub(crate) struct Profile {
     pub stacks: Vec<(Vec<Frame>, usize)>,
     /// After how much CPU time the sampling ended, if the solution did not end by itself.
     pub cut_at: Option<Duration>,
+    /// The CPU time that one sample stands for.
+    pub period: Duration,
 }
 
 /// Profiles the largest case of `problem`.
@@ -66,10 +68,12 @@ pub(crate) fn profile(engine: &Engine<'_>, problem: Problem, solution: &str) -> 
     let _stage = engine.stage(Stage::Time, None);
     let task = Task { built: &built, solution, case };
     let result = task.result(engine.outcome(executor, task), false);
+    let unsampled =
+        |result| Profile { result, stacks: Vec::new(), cut_at: None, period: Duration::ZERO };
     let Some(cpu) =
         result.outcome.usage.and_then(|usage| usage.cpu).filter(|_| !engine.cancel.is_set())
     else {
-        return Ok(Profile { result, stacks: Vec::new(), cut_at: None });
+        return Ok(unsampled(result));
     };
     let folder = tempfile::Builder::new().prefix("profile-").tempdir_in(&engine.archive.cache)?;
     let (data, limits) = (folder.path().join("perf.data"), case.settings.limits());
@@ -109,7 +113,7 @@ pub(crate) fn profile(engine: &Engine<'_>, problem: Problem, solution: &str) -> 
     let said =
         sampled().map(|outcome| text::lossless(&outcome.evidence.stderr)).unwrap_or_default();
     if engine.cancel.is_set() {
-        return Ok(Profile { result, stacks: Vec::new(), cut_at: None });
+        return Ok(unsampled(result));
     }
     if data.metadata().map_or(true, |it| it.len() == 0) {
         bail!(
@@ -118,7 +122,7 @@ pub(crate) fn profile(engine: &Engine<'_>, problem: Problem, solution: &str) -> 
     }
     let stacks = places::stacks(&samples(executor, &perf, &data)?, executable, owner, executor)?;
     let cut_at = (result.outcome.verdict == Verdict::TLE).then(|| Duration::from_secs(seconds));
-    Ok(Profile { result, stacks, cut_at })
+    Ok(Profile { result, stacks, cut_at, period: Duration::from_secs_f64(rate.recip()) })
 }
 
 /// The samples in `data`, as text.
