@@ -10,11 +10,13 @@ use crate::judge::{BuiltHelper, Draw, Judge};
 use crate::model::units::Time;
 use crate::model::{Failure, OpenStage, Reason, Settings, Usage};
 use crate::support::Blob;
+use crate::workflows::bench::stats;
 
 /// How many inputs are drawn at a size, at most. A generator may choose any size up to the one given.
 const DRAWS: u64 = 24;
 
-/// How often each input is timed. Other work only ever adds to a time, so the least counts.
+/// How often each input is timed. The median counts: the least would be from a quiet moment, which
+/// only a brief run fits into, and would promise too much for a long one.
 const ROUNDS: usize = 9;
 
 /// Brief rounds go on for this long, since a few of them could all fall in one busy spell.
@@ -52,16 +54,18 @@ impl Climb<'_> {
         self.fill_in();
         let until = Instant::now() + SPELL.min(self.left() / 2);
         let (mut round, cancel) = (1, self.cancel);
+        let mut runs = Vec::from_iter(self.points.iter().map(|it| vec![it.0.cpu]));
         while round < ROUNDS
             || (Instant::now() < until && !cancel.is_set() && !self.points.is_empty())
         {
             round += 1;
-            for index in (0..self.points.len()).rev() {
+            for (index, runs) in runs.iter_mut().enumerate().rev() {
                 let (Point { cpu, .. }, input) = self.points[index].clone();
                 if 2 * cpu < self.left()
                     && let Ok(Usage { cpu: Some(again), .. }) = self.time(&input, LEAP * cpu)
                 {
-                    self.points[index].0.cpu = cpu.min(again);
+                    runs.push(again);
+                    self.points[index].0.cpu = stats::median(runs.clone()).unwrap_or(cpu);
                 }
             }
         }

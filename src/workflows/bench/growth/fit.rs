@@ -169,15 +169,17 @@ pub(crate) fn fit(points: &[(f64, f64)], noise: f64) -> Fit {
         _ => (exponential(line.slope.exp()), line.slope),
     };
     let off = (line.slope - ideal).abs();
+    // Lesser terms flatten a curve, and a higher power has more of them.
+    let leeway = if line.slope < ideal { f64::max(0.25, ideal / 10.0) } else { 0.25 };
     let class = match () {
         () if line.scatter > 0.35 || (exponent < STEEPEST && line.slope_error > 0.15) => {
             Err(Doubt::Scattered)
         }
-        () if off > 0.25 => Err(Doubt::Between),
+        () if off > leeway => Err(Doubt::Between),
         () => Ok(class),
     };
-    // Caches steepen a curve for a while, and lesser terms flatten it.
-    let slope = if class.is_ok() { (line.slope + ideal) / 2.0 } else { line.slope };
+    // Lesser terms fade at larger sizes, while caches go on steepening a curve for a while.
+    let slope = if class.is_ok() { ideal.max((line.slope + ideal) / 2.0) } else { line.slope };
     let (anchor, from) = (centre(&seen[seen.len() - 2..]), first.0);
     let (slope_error, error) =
         (off / 2.0 + 2.0 * line.slope_error + 0.04 * slope.abs(), 0.1 + line.scatter);
@@ -266,6 +268,27 @@ mod tests {
                 low < truth && truth < high && (likely / truth).ln().abs() < 0.15,
                 "{class:?}: {likely} for {truth}"
             );
+        }
+    }
+
+    #[test]
+    fn lesser_terms_neither_hide_a_class_nor_flatten_its_future() {
+        type Steps = fn(f64) -> f64;
+        // Pairs after a slow reading of the input, and loops whose start costs several of their turns.
+        let all: [(u8, f64, Steps); 3] = [
+            (4, 1e4, |n| 0.1 * n * (n + 700.0)),
+            (6, 300.0, |n| 0.1 * n * n * (n + 70.0)),
+            (8, 50.0, |n| 2.0 * n.powi(3) * (n + 13.0)),
+        ];
+        for (halves, largest, steps) in all {
+            let cost = |size| 0.1 + steps(size) * 1e-6;
+            let sizes = (0..12).rev().map(|step| (largest / 1.25_f64.powi(step)).round());
+            let points = Vec::from_iter([1.0].into_iter().chain(sizes).map(|it| (it, cost(it))));
+            let fit = fit(&points, NOISE);
+            assert_eq!(fit.class, Ok(Class::Power { halves, log: false }), "{fit:?}");
+            let ([low, likely, _], truth) =
+                (fit.curve.unwrap().at(10.0 * largest), cost(10.0 * largest));
+            assert!(low < truth && (truth..1.3 * truth).contains(&likely), "{likely} for {truth}");
         }
     }
 

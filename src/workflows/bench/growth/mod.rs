@@ -36,7 +36,7 @@ pub(crate) struct Options {
 pub(crate) struct Point {
     pub size: usize,
     pub input_bytes: u64,
-    /// The least of its runs.
+    /// The median of its runs.
     pub cpu: Duration,
     /// In bytes.
     pub peak: Option<u64>,
