@@ -169,8 +169,13 @@ pub(crate) fn fit(points: &[(f64, f64)], noise: f64) -> Fit {
         _ => (exponential(line.slope.exp()), line.slope),
     };
     let off = (line.slope - ideal).abs();
-    // Lesser terms flatten a curve, and a higher power has more of them.
-    let leeway = if line.slope < ideal { f64::max(0.25, ideal / 10.0) } else { 0.25 };
+    let leeway = match class {
+        // Caches take a linear cost some way towards this, and noise a quadratic one.
+        Class::Power { halves: 3, .. } => 0.125,
+        // Lesser terms flatten a curve, and a higher power has more of them.
+        _ if line.slope < ideal => f64::max(0.25, ideal / 10.0),
+        _ => 0.25,
+    };
     let class = match () {
         () if line.scatter > 0.35 || (exponent < STEEPEST && line.slope_error > 0.15) => {
             Err(Doubt::Scattered)
@@ -301,7 +306,9 @@ mod tests {
             class(&[(1.0, 0.2), (90.0, 9.0), (93.0, 9.3), (96.0, 9.6), (99.0, 9.9)]),
             Err(Doubt::TooNarrow)
         );
-        assert_eq!(class(&exact(1.4, |n| n.powf(2.6))), Err(Doubt::Between));
+        for power in [1.35, 1.69, 2.6, 3.5] {
+            assert_eq!(class(&exact(1.4, |n| n.powf(power))), Err(Doubt::Between), "{power}");
+        }
         let erratic = exact(2.0, |n| n * if n.log2() % 2.0 == 0.0 { 9.0 } else { 1.0 });
         assert_eq!(class(&erratic), Err(Doubt::Scattered));
     }
