@@ -22,7 +22,10 @@
 //! assert_eq!(out.into_string(), "5\n");
 //! ```
 
-#[cfg_attr(not(feature = "runner"), allow(dead_code, reason = "the runner's half of the protocol"))]
+#[cfg_attr(
+    not(feature = "runner"),
+    allow(dead_code, reason = "the runner's half of the protocol")
+)]
 mod plugin;
 
 pub use plugin::exports::*;

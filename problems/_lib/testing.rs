@@ -25,5 +25,8 @@ pub fn inputs(
 pub fn assert_valid(validate: fn(&mut Input) -> Check, text: &str) {
     let mut input = Input::from(text);
     assert_eq!(validate(&mut input), Ok(()), "for the input\n{text}");
-    assert!(input.at_end(), "the validator left some of the input unread:\n{text}");
+    assert!(
+        input.at_end(),
+        "the validator left some of the input unread:\n{text}"
+    );
 }

@@ -14,8 +14,12 @@ struct Solution;
 impl Solution {
     pub fn balanced_pairs(weights: Vec<i32>, total: i32) -> Vec<Vec<i32>> {
         let present: HashSet<i32> = weights.iter().copied().collect();
-        let pairs = weights.into_iter().map(|weight| vec![weight, total - weight]);
-        pairs.filter(|pair| pair[0] < pair[1] && present.contains(&pair[1])).collect()
+        let pairs = weights
+            .into_iter()
+            .map(|weight| vec![weight, total - weight]);
+        pairs
+            .filter(|pair| pair[0] < pair[1] && present.contains(&pair[1]))
+            .collect()
     }
 }
 

@@ -52,12 +52,18 @@ fn interact(input: &mut Input, from: &mut Input, to: &mut Output) -> Check {
             "?" => {
                 let commit = from.read_in(1..=commits);
                 asked += 1;
-                ensure!(asked <= budget, "question {asked} is over the budget of {budget}");
+                ensure!(
+                    asked <= budget,
+                    "question {asked} is over the budget of {budget}"
+                );
                 writeln!(to, "{}", if commit < first_bad { "good" } else { "bad" });
             }
             "!" => {
                 let commit = from.read_in(1..=commits);
-                ensure!(commit == first_bad, "the first bad commit is {first_bad}, not {commit}");
+                ensure!(
+                    commit == first_bad,
+                    "the first bad commit is {first_bad}, not {commit}"
+                );
                 return Ok(());
             }
             _ => from.fail("expected `?` or `!`"),
@@ -79,11 +85,18 @@ register!(validator = validate);
 /// Up to 2^`size` commits. Half are powers of two, which leave no question to spare.
 fn generate(rng: &mut Rng, size: usize, out: &mut Output) {
     let most: u32 = 1 << rng.range(0..=size);
-    let commits = if rng.chance(0.5) { rng.range(1..=most) } else { most };
+    let commits = if rng.chance(0.5) {
+        rng.range(1..=most)
+    } else {
+        most
+    };
     writeln!(out, "{commits} {}", rng.range(1..=commits));
 }
 
-register!(generator = generate, max_size = MAX_COMMITS.ilog2() as usize);
+register!(
+    generator = generate,
+    max_size = MAX_COMMITS.ilog2() as usize
+);
 
 /// Always finds the commit, but may ask about commit n, which is known to be bad.
 struct OneTooMany;
@@ -113,7 +126,10 @@ mod tests {
     /// The interactor's conclusion and its side of the dialogue.
     fn judge(case: &str, said: &str) -> (Check, String) {
         let mut to = Output::default();
-        (interact(&mut case.into(), &mut said.into(), &mut to), to.into_string())
+        (
+            interact(&mut case.into(), &mut said.into(), &mut to),
+            to.into_string(),
+        )
     }
 
     #[test]
@@ -125,7 +141,13 @@ mod tests {
 
     #[test]
     fn the_interactor_says_why_it_rejects() {
-        assert_eq!(judge("8 6", "! 5").0.unwrap_err(), "the first bad commit is 6, not 5");
-        assert_eq!(judge("2 2", "? 1 ? 2").0.unwrap_err(), "question 2 is over the budget of 1");
+        assert_eq!(
+            judge("8 6", "! 5").0.unwrap_err(),
+            "the first bad commit is 6, not 5"
+        );
+        assert_eq!(
+            judge("2 2", "? 1 ? 2").0.unwrap_err(),
+            "question 2 is over the budget of 1"
+        );
     }
 }

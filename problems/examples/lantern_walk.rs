@@ -24,7 +24,11 @@ struct Distance;
 
 impl Problem for Distance {
     fn solve(&self, input: &mut Input, out: &mut Output) {
-        writeln!(out, "{}", walks(input).last().map_or(0, |(_, end)| end.abs()));
+        writeln!(
+            out,
+            "{}",
+            walks(input).last().map_or(0, |(_, end)| end.abs())
+        );
     }
 }
 

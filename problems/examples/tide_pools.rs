@@ -21,7 +21,11 @@ fn water(mut rocks: &[u64]) -> u64 {
     while let [first, .., last] = *rocks {
         level = level.max(first.min(last));
         water += level - first.min(last);
-        rocks = if first < last { &rocks[1..] } else { &rocks[..rocks.len() - 1] };
+        rocks = if first < last {
+            &rocks[1..]
+        } else {
+            &rocks[..rocks.len() - 1]
+        };
     }
     water
 }

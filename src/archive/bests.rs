@@ -39,7 +39,11 @@ pub(crate) struct Best {
 impl Archive {
     /// Beside the problem's cases, unless those are no archive's.
     pub(crate) fn bests_path(&self, problem: &Problem) -> PathBuf {
-        let part = problem.part.as_ref().map(|part| format!(".{part}")).unwrap_or_default();
+        let part = problem
+            .part
+            .as_ref()
+            .map(|part| format!(".{part}"))
+            .unwrap_or_default();
         let name = format!("best-scores{part}.json");
         match self.is_real() && problem.folder.starts_with(self.cases_dir()) {
             true => problem.folder.join(name),
@@ -57,7 +61,12 @@ impl Bests {
     pub(crate) fn read(path: &Path, objective: Objective) -> Result<Self, Diagnostic> {
         if path.symlink_metadata().is_err() {
             let (kind, format, inputs) = (SORT.kind.into(), SORT.format, BTreeMap::new());
-            return Ok(Self { kind, format, objective, inputs });
+            return Ok(Self {
+                kind,
+                format,
+                objective,
+                inputs,
+            });
         }
         let other =
             "these scores are the best for the other `objective`; delete the file to start afresh";
@@ -80,7 +89,10 @@ impl Bests {
         let _turn = take_turn(path.parent().unwrap_or(path))?;
         let (mut bests, mut is_changed) = (Self::read(path, objective)?, false);
         for (input, new) in scores {
-            if bests.of(input).is_none_or(|best| objective.prefers(new.score, best)) {
+            if bests
+                .of(input)
+                .is_none_or(|best| objective.prefers(new.score, best))
+            {
                 bests.inputs.insert(input.to_string(), new);
                 is_changed = true;
             }

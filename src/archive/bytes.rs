@@ -48,14 +48,23 @@ impl Answer {
     }
 
     pub(crate) fn blob(&self) -> Option<&Blob> {
-        if let Self::Known(blob, _) = self { Some(blob) } else { None }
+        if let Self::Known(blob, _) = self {
+            Some(blob)
+        } else {
+            None
+        }
     }
 }
 
 impl CaseBytes {
     /// A case whose input a generator has made.
     pub(crate) fn made(input: Blob, answer: Answer) -> Self {
-        Self { input, answer, trimmable: false, is_inputless: false }
+        Self {
+            input,
+            answer,
+            trimmable: false,
+            is_inputless: false,
+        }
     }
 
     pub(crate) fn saved(
@@ -68,14 +77,23 @@ impl CaseBytes {
             SavedAnswer::Missing(_) => Answer::Missing,
         };
         if matches!(input, Content::Nothing) {
-            return Ok(Self { is_inputless: true, ..Self::made(open(input)?, answer) });
+            return Ok(Self {
+                is_inputless: true,
+                ..Self::made(open(input)?, answer)
+            });
         }
         let trimmable = settings.trim_input != Some(true);
-        Ok(Self { trimmable, ..Self::made(saved_input(open(input)?, settings)?, answer) })
+        Ok(Self {
+            trimmable,
+            ..Self::made(saved_input(open(input)?, settings)?, answer)
+        })
     }
 
     pub(crate) fn with(&self, answer: Answer) -> Self {
-        Self { answer, ..self.clone() }
+        Self {
+            answer,
+            ..self.clone()
+        }
     }
 
     /// Whether `trim_input = true` would change the input.
@@ -87,8 +105,16 @@ impl CaseBytes {
 
 /// What a file with these bytes gives a solution.
 pub(crate) fn saved_input(saved: Blob, settings: &Settings) -> io::Result<Blob> {
-    let text = if settings.rule().raw_files { saved } else { decoded(saved)?.0 };
-    if settings.trim_input == Some(true) { trimmed(text) } else { Ok(text) }
+    let text = if settings.rule().raw_files {
+        saved
+    } else {
+        decoded(saved)?.0
+    };
+    if settings.trim_input == Some(true) {
+        trimmed(text)
+    } else {
+        Ok(text)
+    }
 }
 
 /// Tells texts apart by what no editor changes. Baselines store it, so it stays as it is.
@@ -135,19 +161,33 @@ fn decoded(saved: Blob) -> io::Result<(Blob, u64)> {
         (changes, last) = (memchr::memchr(b'\r', piece).is_some(), [*end]);
         pieces.consume(len);
     }
-    let text =
-        if changes { Blob::written_by(|to| text::decode(saved.reader(), to))? } else { saved };
+    let text = if changes {
+        Blob::written_by(|to| text::decode(saved.reader(), to))?
+    } else {
+        saved
+    };
     let len = text.len();
     if changes && text.reader_from(len.saturating_sub(1)).read(&mut last)? == 0 {
         last = [b'\n'];
     }
-    Ok((if last == *b"\n" { text } else { Blob::collect(text.reader().chain(&b"\n"[..]))? }, len))
+    Ok((
+        if last == *b"\n" {
+            text
+        } else {
+            Blob::collect(text.reader().chain(&b"\n"[..]))?
+        },
+        len,
+    ))
 }
 
 /// Without the blank lines at its end.
 fn trimmed(text: Blob) -> io::Result<Blob> {
     let len = body_len(text.reader())?;
-    if len == text.len() { Ok(text) } else { Blob::collect(text.reader().take(len)) }
+    if len == text.len() {
+        Ok(text)
+    } else {
+        Blob::collect(text.reader().take(len))
+    }
 }
 
 /// Where the last line with a token ends.
@@ -155,7 +195,11 @@ fn body_len(text: impl Read) -> io::Result<u64> {
     let (mut lines, mut line, mut offset, mut body) = (BufReader::new(text), Vec::new(), 0, 0);
     while let len @ 1.. = lines.read_until(b'\n', &mut line)? {
         offset += len as u64;
-        body = if line.drain(..).all(is_blank) { body } else { offset };
+        body = if line.drain(..).all(is_blank) {
+            body
+        } else {
+            offset
+        };
     }
     Ok(body)
 }
@@ -165,8 +209,14 @@ mod tests {
     use super::*;
 
     fn read(saved: &[u8], trim: bool) -> Vec<u8> {
-        let settings = Settings { trim_input: Some(trim), ..Settings::default() };
-        saved_input(Blob::collect(saved).unwrap(), &settings).unwrap().head(usize::MAX).unwrap()
+        let settings = Settings {
+            trim_input: Some(trim),
+            ..Settings::default()
+        };
+        saved_input(Blob::collect(saved).unwrap(), &settings)
+            .unwrap()
+            .head(usize::MAX)
+            .unwrap()
     }
 
     #[test]
@@ -178,8 +228,9 @@ mod tests {
             let utf16 =
                 |bytes: fn(u16) -> [u8; 2]| windows.encode_utf16().flat_map(bytes).collect();
             let others = [&text, &text[..text.len() - 1], &windows, &windows[3..]].map(Vec::from);
-            for saved in
-                others.into_iter().chain([utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)])
+            for saved in others
+                .into_iter()
+                .chain([utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)])
             {
                 assert!(read(&saved, false) == text.as_bytes(), "length {len}");
             }
@@ -192,7 +243,10 @@ mod tests {
             [false, true].map(|trim| read(b"a \r\n \r\n", trim)),
             [&b"a \n \n"[..], b"a \n"]
         );
-        assert_eq!([false, true].map(|trim| read(b"\n", trim)), [&b"\n"[..], b""]);
+        assert_eq!(
+            [false, true].map(|trim| read(b"\n", trim)),
+            [&b"\n"[..], b""]
+        );
         assert_eq!(read(b"", false), b"");
         assert_eq!(read(b"a\rb\xff\n", false), b"a\rb\xff\n");
         assert_eq!(read(b"a\rb\r\r", false), b"a\nb\n\n");

@@ -22,9 +22,13 @@ pub(super) fn gather(files: BTreeMap<String, Files>, parts: &[String]) -> BTreeM
     for (name, files) in files {
         let owner = name.rsplit_once('.').filter(|_| files.inputs.is_empty());
         match owner.and_then(|(case, part)| Some((case, parts.iter().position(|it| it == part)?))) {
-            Some((case, part)) => {
-                drop(cases.entry(case.into()).or_default().by_part.insert(part, files.answers))
-            }
+            Some((case, part)) => drop(
+                cases
+                    .entry(case.into())
+                    .or_default()
+                    .by_part
+                    .insert(part, files.answers),
+            ),
             None => cases.entry(name).or_default().files = files,
         }
     }
@@ -51,7 +55,12 @@ impl Maker<'_> {
         settings: Settings,
     ) -> Case {
         if self.parts.is_empty() {
-            return Case { name, data: self.data(files, &settings), parts: Vec::new(), settings };
+            return Case {
+                name,
+                data: self.data(files, &settings),
+                parts: Vec::new(),
+                settings,
+            };
         }
         let for_part = |(index, part): (usize, &String)| {
             let mut own = Files {
@@ -83,9 +92,10 @@ impl Maker<'_> {
             return CaseData::Absent;
         } else if let (true, [answer]) = (self.is_inputless, &files.answers[..]) {
             return match check_file(answer) {
-                Ok(_) => {
-                    CaseData::Stored { input: Content::Nothing, answer: present(answer.clone()) }
-                }
+                Ok(_) => CaseData::Stored {
+                    input: Content::Nothing,
+                    answer: present(answer.clone()),
+                },
                 Err(error) => CaseData::Broken(Diagnostic::in_file(answer, error)),
             };
         }
@@ -95,7 +105,10 @@ impl Maker<'_> {
             } else {
                 SavedAnswer::Missing(Some(pair.answer))
             };
-            CaseData::Stored { input: Content::File(pair.input), answer }
+            CaseData::Stored {
+                input: Content::File(pair.input),
+                answer,
+            }
         })
     }
 
@@ -117,7 +130,7 @@ impl Maker<'_> {
             }
             (Some(_), None) => {
                 return Err(
-                    "the names of a case's files say which parts it has; remove `part`".into()
+                    "the names of a case's files say which parts it has; remove `part`".into(),
                 );
             }
             (None, _) if is_answered && !self.parts.is_empty() => {
@@ -140,10 +153,21 @@ impl Maker<'_> {
         settings: Settings,
     ) -> Case {
         let for_part = |part| match only.is_some_and(|only| only != part) {
-            true => PartCase { data: CaseData::Absent, left_out: true },
-            false => PartCase { data: data.clone(), left_out: false },
+            true => PartCase {
+                data: CaseData::Absent,
+                left_out: true,
+            },
+            false => PartCase {
+                data: data.clone(),
+                left_out: false,
+            },
         };
-        Case { name, parts: self.parts.iter().map(for_part).collect(), data, settings }
+        Case {
+            name,
+            parts: self.parts.iter().map(for_part).collect(),
+            data,
+            settings,
+        }
     }
 
     fn written(&self, table: &CaseTable) -> Result<Option<CaseData>, &'static str> {
@@ -151,7 +175,10 @@ impl Maker<'_> {
             table.size.is_some() || table.answer_from.is_some() || table.checksum.is_some();
         let answer = table.output.clone().map(Content::Text);
         let answer = answer.map_or(SavedAnswer::Missing(None), SavedAnswer::Present);
-        match (&table.input, table.is_generated().then(|| table.seed.unwrap_or(0))) {
+        match (
+            &table.input,
+            table.is_generated().then(|| table.seed.unwrap_or(0)),
+        ) {
             (Some(_), Some(_)) => Err("a case has either `input` or `seed`; remove one"),
             _ if table.seeds.is_some() && (table.seed.is_some() || table.checksum.is_some()) => {
                 Err("a range of `seeds` takes no `seed` and no `checksum`; remove that")
@@ -160,13 +187,14 @@ impl Maker<'_> {
                 Err("this case has `output` but no `input`")
             }
             (_, None) if for_generated => Err("`size`, `answer_from` and `checksum` need a `seed`"),
-            (None, None) => Ok(table
-                .output
-                .as_ref()
-                .map(|_| CaseData::Stored { input: Content::Nothing, answer })),
-            (Some(input), None) => {
-                Ok(Some(CaseData::Stored { input: Content::Text(input.clone()), answer }))
-            }
+            (None, None) => Ok(table.output.as_ref().map(|_| CaseData::Stored {
+                input: Content::Nothing,
+                answer,
+            })),
+            (Some(input), None) => Ok(Some(CaseData::Stored {
+                input: Content::Text(input.clone()),
+                answer,
+            })),
             _ if table.size == Some(0) => Err("a generated case needs a `size` of 1 or more"),
             (None, Some(seed)) => Ok(Some(CaseData::Generated(Generated {
                 seed,
@@ -183,7 +211,12 @@ impl Maker<'_> {
 
 /// The generated `case` with another seed.
 pub(super) fn reseeded(mut case: Case, seed: u64) -> Case {
-    for data in case.parts.iter_mut().map(|part| &mut part.data).chain([&mut case.data]) {
+    for data in case
+        .parts
+        .iter_mut()
+        .map(|part| &mut part.data)
+        .chain([&mut case.data])
+    {
         if let CaseData::Generated(generated) = data {
             generated.seed = seed;
         }
@@ -193,7 +226,13 @@ pub(super) fn reseeded(mut case: Case, seed: u64) -> Case {
 
 /// Until it is narrowed to a part, a case shows what is wrong with any, or else is that of the first.
 fn with_parts(name: String, parts: Vec<PartCase>, settings: Settings) -> Case {
-    let shown =
-        parts.iter().min_by_key(|it| (!matches!(it.data, CaseData::Broken(_)), it.left_out));
-    Case { name, data: shown.map_or(CaseData::Absent, |it| it.data.clone()), parts, settings }
+    let shown = parts
+        .iter()
+        .min_by_key(|it| (!matches!(it.data, CaseData::Broken(_)), it.left_out));
+    Case {
+        name,
+        data: shown.map_or(CaseData::Absent, |it| it.data.clone()),
+        parts,
+        settings,
+    }
 }

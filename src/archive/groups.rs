@@ -11,10 +11,17 @@ use crate::support::{Diagnostic, Place, text};
 impl Described {
     /// Unless the cases are the problem's `own`, the groups that have none of them are left out.
     pub(super) fn find_groups(&self, problem: &mut Problem, own: bool) -> Result<(), Diagnostic> {
-        let (config, tables) = (&self.config, self.config.group.as_deref().unwrap_or_default());
+        let (config, tables) = (
+            &self.config,
+            self.config.group.as_deref().unwrap_or_default(),
+        );
         problem.whole = Group {
             points: config.points.map(|it| it.0),
-            scoring: config.scoring.as_ref().map(|it| *it.get_ref()).unwrap_or_default(),
+            scoring: config
+                .scoring
+                .as_ref()
+                .map(|it| *it.get_ref())
+                .unwrap_or_default(),
             on_reject: config.on_reject.unwrap_or_default(),
             aggregator_args: config.aggregator_args.clone().unwrap_or_default(),
             cases: problem.cases.len(),
@@ -31,11 +38,16 @@ impl Described {
         for table in tables {
             let name = folder_name(&table.get_ref().name);
             if stated.insert(name, table.get_ref().on_reject).is_some() {
-                return Err(self.place(table).says(format!("there is already a group `{name}`")));
+                return Err(self
+                    .place(table)
+                    .says(format!("there is already a group `{name}`")));
             }
         }
         let names = |list: &Option<Vec<String>>| {
-            list.iter().flatten().map(|it| folder_name(it).into()).collect()
+            list.iter()
+                .flatten()
+                .map(|it| folder_name(it).into())
+                .collect()
         };
         let groups = tables.iter().map(|table| {
             let (name, table) = (folder_name(&table.get_ref().name), table.get_ref());
@@ -55,24 +67,35 @@ impl Described {
         problem.groups = groups.collect();
         let cases = || problem.cases.iter().map(|case| &*case.name);
         let counts = problem.grouping().count(cases());
-        problem.groups.iter_mut().zip(counts).for_each(|(group, count)| group.cases = count);
+        problem
+            .groups
+            .iter_mut()
+            .zip(counts)
+            .for_each(|(group, count)| group.cases = count);
 
         let folders: HashSet<&str> = cases().flat_map(text::enclosing).collect();
         for (group, table) in problem.groups.iter().zip(tables) {
             check_scoring(group, problem, || self.place(table))?;
             let is_unknown = |name: &&String| !stated.contains_key(name.as_str());
-            let mut included =
-                group.includes.iter().filter(|it| own && !folders.contains(it.as_str()));
+            let mut included = group
+                .includes
+                .iter()
+                .filter(|it| own && !folders.contains(it.as_str()));
             let unknown = [
                 ("includes", included.find(is_unknown)),
                 ("requires", group.requires.iter().find(is_unknown)),
             ];
-            if let Some((key, name)) =
-                unknown.into_iter().find_map(|(key, name)| Some((key, name?)))
+            if let Some((key, name)) = unknown
+                .into_iter()
+                .find_map(|(key, name)| Some((key, name?)))
             {
                 let near = text::suggest(name, problem.groups.iter().map(|it| &*it.name));
                 let is_meant = near.is_empty() || folders.contains(name.as_str());
-                let cure = if is_meant { "; give it a [[group]] of its own" } else { &near };
+                let cure = if is_meant {
+                    "; give it a [[group]] of its own"
+                } else {
+                    &near
+                };
                 return Err(self
                     .place(table)
                     .says(format!("`{key}` names `{name}`, which is no group{cure}")));
@@ -87,11 +110,16 @@ impl Described {
             if group.cases == 0 && own {
                 // Each suggestion takes a pass over all the cases.
                 let near = cases().filter_map(|name| Some(name.rsplit_once('/')?.0));
-                let near = near.take(if problem.warnings.len() < 20 { usize::MAX } else { 0 });
+                let near = near.take(if problem.warnings.len() < 20 {
+                    usize::MAX
+                } else {
+                    0
+                });
                 let (name, near) = (&group.name, text::suggest(&group.name, near));
-                problem
-                    .warnings
-                    .push(self.place(table).says(format!("the group `{name}` has no cases{near}")));
+                problem.warnings.push(
+                    self.place(table)
+                        .says(format!("the group `{name}` has no cases{near}")),
+                );
             }
         }
         if own {
@@ -110,19 +138,30 @@ fn unequal_sums(problem: &Problem) -> Vec<Diagnostic> {
     if (0..groups.whole()).all(|at| groups.outwards(at).filter(is_scored).count() < 2) {
         return Vec::new();
     }
-    let passed = |name| Mark { name, verdict: Verdict::AC, score: Some(Score::FULL) };
+    let passed = |name| Mark {
+        name,
+        verdict: Verdict::AC,
+        score: Some(Score::FULL),
+    };
     let marks = Vec::from_iter(problem.cases.iter().map(|case| passed(&case.name)));
     let tree = GroupTree::new(groups, &marks, &mut |group, _| group.points);
     let warning = |GroupTree { group, points, .. }: &GroupTree| {
         let (stated, sum) = group.points.zip(points.map(|it| it.1))?;
-        let what =
-            if group.name.is_empty() { "the problem".into() } else { format!("`{}`", group.name) };
+        let what = if group.name.is_empty() {
+            "the problem".into()
+        } else {
+            format!("`{}`", group.name)
+        };
         let message = format!(
             "{what} has `points = {stated}`, but is worth the {sum} of the groups inside it; make them agree"
         );
         (!is_same_score(stated, sum)).then(|| Diagnostic::in_file(&problem.toml_path(), message))
     };
-    tree.descendants().into_iter().chain([&tree]).filter_map(warning).collect()
+    tree.descendants()
+        .into_iter()
+        .chain([&tree])
+        .filter_map(warning)
+        .collect()
 }
 
 fn check_scoring(

@@ -59,8 +59,15 @@ impl Files {
             let message = format!("this answer differs from `{first}`; remove the wrong one");
             return Err(Diagnostic::in_file(other, message));
         }
-        let (answered, answer) = (answer.is_some(), answer.unwrap_or(&self.answer_path).clone());
-        Ok(Pair { input: input.clone(), answer, answered })
+        let (answered, answer) = (
+            answer.is_some(),
+            answer.unwrap_or(&self.answer_path).clone(),
+        );
+        Ok(Pair {
+            input: input.clone(),
+            answer,
+            answered,
+        })
     }
 }
 
@@ -82,7 +89,10 @@ pub(super) fn scan_where(
     skip: &[PathBuf],
     is_optional: &dyn Fn(&str) -> bool,
 ) -> Found {
-    let mut walk = Walk { skip, ..Walk::default() };
+    let mut walk = Walk {
+        skip,
+        ..Walk::default()
+    };
     if folder.symlink_metadata().is_ok() {
         walk.visit(folder, "");
     }
@@ -113,7 +123,8 @@ pub(super) fn scan_where(
     }
     let strays = lookalikes::among(&unclaimed, &cases.keys().map(String::as_str).collect());
     if !strays.is_empty() {
-        walk.errors.push(Diagnostic::in_file(folder, unknown_layout(&strays)));
+        walk.errors
+            .push(Diagnostic::in_file(folder, unknown_layout(&strays)));
     }
     (cases, walk.errors)
 }
@@ -138,7 +149,9 @@ pub(crate) fn is_compiled(path: &Path) -> bool {
 fn is_executable(path: &Path) -> bool {
     let mut magic = [0; 4];
     path.is_file()
-        && File::open(path).and_then(|mut file| file.read_exact(&mut magic)).is_ok()
+        && File::open(path)
+            .and_then(|mut file| file.read_exact(&mut magic))
+            .is_ok()
         && matches!(&magic, b"\x7fELF" | b"\xcf\xfa\xed\xfe")
 }
 
@@ -148,7 +161,9 @@ pub(crate) fn is_clutter(name: &str) -> bool {
         || name.ends_with('~')
         || (name.starts_with('#') && name.ends_with('#'))
         || matches!(name, "__MACOSX" | "__pycache__")
-        || [".bak", ".orig", ".swp", ".tmp"].iter().any(|ending| name.ends_with(ending))
+        || [".bak", ".orig", ".swp", ".tmp"]
+            .iter()
+            .any(|ending| name.ends_with(ending))
 }
 
 /// Every file at or below `path`, sorted, without hidden ones and backups.
@@ -220,7 +235,12 @@ impl<'a> Name<'a> {
         if extension == "txt" && matches!(&*split(stem).1, "in" | "ans" | "out") {
             (stem, extension) = split(stem);
         }
-        Self { whole, folder, stem, extension }
+        Self {
+            whole,
+            folder,
+            stem,
+            extension,
+        }
     }
 
     fn bare(&self) -> &'a str {
@@ -233,7 +253,11 @@ impl<'a> Name<'a> {
         while let Some(path) = before.strip_suffix('/') {
             let start = path.rfind('/').map_or(0, |slash| slash + 1);
             let name = &path[start..];
-            if SIDE_FOLDERS.iter().flatten().any(|side| side.eq_ignore_ascii_case(name)) {
+            if SIDE_FOLDERS
+                .iter()
+                .flatten()
+                .any(|side| side.eq_ignore_ascii_case(name))
+            {
                 return Some((&path[..start], name, &self.folder[before.len()..]));
             }
             before = &path[..start];
@@ -273,7 +297,10 @@ impl<'a> Context<'a> {
                 .map(Name::bare)
                 .collect()
         };
-        Self { inputs: with(&["in"]), answers: with(&["ans", "out"]) }
+        Self {
+            inputs: with(&["in"]),
+            answers: with(&["ans", "out"]),
+        }
     }
 
     /// The case that a file belongs to, if any.
@@ -300,10 +327,13 @@ impl<'a> Context<'a> {
         if let Some((before, side, after)) =
             name.side_folder().filter(|_| is_data && !paired_in_place)
         {
-            let stem = numbered("input").or_else(|| numbered("output")).filter(|it| !it.is_empty());
+            let stem = numbered("input")
+                .or_else(|| numbered("output"))
+                .filter(|it| !it.is_empty());
             let case = format!("{before}{after}{}", stem.unwrap_or(name.stem));
-            let Some([_, out]) =
-                SIDE_FOLDERS.iter().find(|pair| pair[0].eq_ignore_ascii_case(side))
+            let Some([_, out]) = SIDE_FOLDERS
+                .iter()
+                .find(|pair| pair[0].eq_ignore_ascii_case(side))
             else {
                 return Some((case, Side::Answer));
             };
@@ -314,12 +344,20 @@ impl<'a> Context<'a> {
             };
             return Some((
                 case,
-                Side::Input { answer: Some(format!("{before}{out}/{after}{file}")) },
+                Side::Input {
+                    answer: Some(format!("{before}{out}/{after}{file}")),
+                },
             ));
         }
-        let beside = |file: String| Side::Input { answer: Some(format!("{}{file}", name.folder)) };
+        let beside = |file: String| Side::Input {
+            answer: Some(format!("{}{file}", name.folder)),
+        };
         let in_folder = |number: &str| {
-            format!("{}{}", name.folder, if number.is_empty() { "input" } else { number })
+            format!(
+                "{}{}",
+                name.folder,
+                if number.is_empty() { "input" } else { number }
+            )
         };
         match extension {
             "in" if file.len() > name.stem.len() + ".in".len() => {

@@ -38,7 +38,11 @@ impl Archive {
         let config = &file.config;
         let edition = config.edition.or(self.config.defaults.edition);
         let is_imported = config.imported == Some(true);
-        let home = Home { folder: &entry.folder, edition, is_imported };
+        let home = Home {
+            folder: &entry.folder,
+            edition,
+            is_imported,
+        };
         let mut problem = Problem {
             id: entry.id.clone(),
             title: config.title.clone(),
@@ -50,8 +54,11 @@ impl Archive {
                 .as_ref()
                 .map(|why| (why.get_ref().clone(), file.place(why))),
             parts: file.parts()?,
-            settings: Settings { objective: config.objective, ..config.settings() }
-                .or(&self.config.defaults.settings()),
+            settings: Settings {
+                objective: config.objective,
+                ..config.settings()
+            }
+            .or(&self.config.defaults.settings()),
             time_margins: config.time_margins,
             has_time_limit: config.time_limit.or(flags.settings.time_limit).is_some(),
             programs: file.programs(home)?,
@@ -74,7 +81,9 @@ impl Archive {
 
 /// The settings that a new case of this name would have.
 pub(crate) fn settings_of(problem: &Problem, name: &str) -> Result<Settings, Diagnostic> {
-    Ok(Described::read(&problem.folder)?.in_groups(name).or(&problem.settings))
+    Ok(Described::read(&problem.folder)?
+        .in_groups(name)
+        .or(&problem.settings))
 }
 
 impl Described {
@@ -84,10 +93,20 @@ impl Described {
         let groups = config.group.iter().flatten().map(Spanned::get_ref);
         let groups = groups.map(|it| {
             let name = folder_name(&it.name).to_owned();
-            (name.clone(), Settings { group: Some(name), ..it.settings() })
+            (
+                name.clone(),
+                Settings {
+                    group: Some(name),
+                    ..it.settings()
+                },
+            )
         });
         let groups = groups.collect();
-        Ok(Self { toml, config, groups })
+        Ok(Self {
+            toml,
+            config,
+            groups,
+        })
     }
 
     pub(super) fn place<T>(&self, table: &Spanned<T>) -> Place {
@@ -101,7 +120,9 @@ impl Described {
     }
 
     fn parts(&self) -> Result<Vec<String>, Diagnostic> {
-        let Some(list) = &self.config.parts else { return Ok(Vec::new()) };
+        let Some(list) = &self.config.parts else {
+            return Ok(Vec::new());
+        };
         let parts = list.get_ref();
         let is_unfit = |(index, part): &(usize, &String)| {
             let is_plain = |it: char| it.is_alphanumeric() || "_-".contains(it);
@@ -119,20 +140,27 @@ impl Described {
     }
 
     fn find_cases(&self, problem: &mut Problem, flags: &Overrides) -> Result<(), Diagnostic> {
-        let programs =
-            problem.programs.sources().flat_map(|it| it.include.iter().chain([&it.path]));
+        let programs = problem
+            .programs
+            .sources()
+            .flat_map(|it| it.include.iter().chain([&it.path]));
         let programs = programs.chain(problem.graders.iter().flat_map(|it| &it.paths));
         let settings = |name: &str, own: Settings| {
-            let mut all = flags.settings.or(&own).or(&self.in_groups(name)).or(&problem.settings);
+            let mut all = flags
+                .settings
+                .or(&own)
+                .or(&self.in_groups(name))
+                .or(&problem.settings);
             // Whoever names other cases wants them judged.
             all.skip.take_if(|_| flags.cases.is_some());
             all
         };
         let is_optional = |settings: &Settings| settings.optional == Some(true);
-        let (files, unreadable) =
-            layout::scan_where(&problem.searched, &Vec::from_iter(programs.cloned()), &|name| {
-                is_optional(&settings(name, Settings::default()))
-            });
+        let (files, unreadable) = layout::scan_where(
+            &problem.searched,
+            &Vec::from_iter(programs.cloned()),
+            &|name| is_optional(&settings(name, Settings::default())),
+        );
         let inputs = files.values().flat_map(|case| &case.inputs);
         let answers = files.values().flat_map(|case| &case.answers);
         problem.case_files = inputs.chain(answers).cloned().collect();
@@ -140,21 +168,35 @@ impl Described {
         let range = self.config.seeds.as_ref().map(|it| {
             Spanned::new(
                 it.span(),
-                CaseTable { seeds: Some(it.get_ref().clone()), ..CaseTable::default() },
+                CaseTable {
+                    seeds: Some(it.get_ref().clone()),
+                    ..CaseTable::default()
+                },
             )
         });
-        let tables =
-            self.config.case.iter().flatten().chain(&range).filter(|_| flags.cases.is_none());
+        let tables = self
+            .config
+            .case
+            .iter()
+            .flatten()
+            .chain(&range)
+            .filter(|_| flags.cases.is_none());
         let has_input = |table: &Spanned<CaseTable>| {
             table.get_ref().input.is_some() || table.get_ref().is_generated()
         };
         let is_inputless = Maker::needs_no_input(files.values()) && !tables.clone().any(has_input);
         let (maker, mut cases) = (
-            Maker { folder: &problem.searched, parts: &problem.parts, is_inputless },
+            Maker {
+                folder: &problem.searched,
+                parts: &problem.parts,
+                is_inputless,
+            },
             BTreeMap::new(),
         );
         let named = tables.enumerate().flat_map(|(index, table)| {
-            names(table.get_ref(), index).into_iter().map(move |it| (it, table))
+            names(table.get_ref(), index)
+                .into_iter()
+                .map(move |it| (it, table))
         });
         for ((name, seed), table) in named {
             let settings = settings(&name, table.get_ref().settings());
@@ -173,7 +215,10 @@ impl Described {
                 )),
                 _ => Err(format!("there is already a case `{name}`; rename one")),
             };
-            cases.insert(name, case.map_err(|message| self.place(table).says(message))?);
+            cases.insert(
+                name,
+                case.map_err(|message| self.place(table).says(message))?,
+            );
         }
         let others = files.into_iter().map(|(name, files)| {
             let settings = settings(&name, Settings::default());
@@ -181,7 +226,9 @@ impl Described {
         });
         (problem.cases, problem.unreadable) =
             (cases.into_values().chain(others).collect(), unreadable);
-        problem.cases.sort_by(|a, b| text::natural_order(&a.name, &b.name));
+        problem
+            .cases
+            .sort_by(|a, b| text::natural_order(&a.name, &b.name));
         Ok(())
     }
 }
@@ -189,10 +236,17 @@ impl Described {
 /// The cases of the `[[case]]` at this index: one, or one for each seed of its range, in a folder.
 fn names(table: &CaseTable, index: usize) -> Vec<(String, Option<u64>)> {
     let Some(seeds) = &table.seeds else {
-        return vec![(table.name.clone().unwrap_or_else(|| inline_name(index)), None)];
+        return vec![(
+            table.name.clone().unwrap_or_else(|| inline_name(index)),
+            None,
+        )];
     };
     let folder = folder_name(table.name.as_deref().unwrap_or("seed"));
-    seeds.0.clone().map(|seed| (format!("{folder}/{seed:04}"), Some(seed))).collect()
+    seeds
+        .0
+        .clone()
+        .map(|seed| (format!("{folder}/{seed:04}"), Some(seed)))
+        .collect()
 }
 
 /// A warning for each file that was probably meant to be the `problem.toml` that `folder` lacks.
@@ -201,15 +255,27 @@ fn misnamed_config(folder: &Path, toml: &TomlFile) -> Vec<Diagnostic> {
         return Vec::new();
     }
     let is_near = |path: &PathBuf| {
-        let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        let name = path
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .to_lowercase();
         !layout::is_clutter(&name)
             && strsim::osa_distance(name.trim_end_matches(".txt"), "problem.toml") <= 1
     };
-    let inside = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    let inside = folder
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path());
     let inside = inside.filter(|path| *path != toml.path).filter(is_near);
     let beside = Some(folder.with_added_extension("toml")).filter(|path| path.is_file());
     let message = "this file is not read; a problem's settings go in cases/ID/problem.toml";
-    inside.chain(beside).map(|path| Diagnostic::in_file(&path, message)).collect()
+    inside
+        .chain(beside)
+        .map(|path| Diagnostic::in_file(&path, message))
+        .collect()
 }
 
 pub(super) fn folder_name(group: &str) -> &str {

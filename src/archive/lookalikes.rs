@@ -77,7 +77,9 @@ pub(super) fn among<'a>(paths: &[&'a str], judged: &BTreeSet<&str>) -> Vec<&'a s
     let mut found = Vec::new();
     for paths in by_case.into_values() {
         // Outputs that the user has saved beside a case are no case.
-        let are_outputs = paths.iter().all(|path| words_of(path).into_iter().any(is_answer));
+        let are_outputs = paths
+            .iter()
+            .all(|path| words_of(path).into_iter().any(is_answer));
         let is_pair = paths.len() > 1 && !are_outputs && !paths.iter().all(is_note_on_a_group);
         if is_pair || paths.iter().any(is_numbered_input) {
             found.extend(paths);
@@ -91,8 +93,12 @@ fn is_data(path: &str) -> bool {
     if parts.next().is_some_and(|stem| is_among(stem, DOCUMENTS)) {
         return false;
     }
-    let extensions: Vec<&str> = parts.filter(|part| !is_among(part, PACKED_EXTENSIONS)).collect();
-    let Some(last) = extensions.last() else { return true };
+    let extensions: Vec<&str> = parts
+        .filter(|part| !is_among(part, PACKED_EXTENSIONS))
+        .collect();
+    let Some(last) = extensions.last() else {
+        return true;
+    };
     if is_numbering(last) || is_among(last, DATA_EXTENSIONS) {
         return true;
     }

@@ -17,7 +17,9 @@ impl Archive {
     /// Its dependencies, apart from casebook.
     pub(crate) fn crates(&self) -> Result<toml::Table, Diagnostic> {
         let mut manifest: toml::Table = TomlFile::read(&self.manifest())?.parse()?;
-        let crates = manifest.remove("dependencies").and_then(|it| it.try_into().ok());
+        let crates = manifest
+            .remove("dependencies")
+            .and_then(|it| it.try_into().ok());
         let mut crates: toml::Table = crates.unwrap_or_default();
         crates.remove("casebook");
         Ok(crates)
@@ -26,11 +28,14 @@ impl Archive {
     /// Adds those of `crates` that it lacks.
     pub(crate) fn add_crates(&self, crates: &toml::Table) -> Result<()> {
         super::write::edit::<toml::Table>(&self.manifest(), |document: &mut DocumentMut| {
-            let own =
-                document.entry("dependencies").or_insert(toml_edit::table()).as_table_like_mut();
+            let own = document
+                .entry("dependencies")
+                .or_insert(toml_edit::table())
+                .as_table_like_mut();
             let own = own.context("problems/Cargo.toml: `dependencies` is not a table")?;
             for (name, value) in crates {
-                own.entry(name).or_insert(Item::Value(value.to_string().parse()?));
+                own.entry(name)
+                    .or_insert(Item::Value(value.to_string().parse()?));
             }
             Ok(())
         })

@@ -77,12 +77,24 @@ impl Archive {
         // Archives that share a target folder must not share builds.
         let cache =
             match env::var_os("CARGO_TARGET_DIR").and_then(|it| std::path::absolute(it).ok()) {
-                Some(target) => target.join("casebook").join(Digest::of_value(&root).to_string()),
+                Some(target) => target
+                    .join("casebook")
+                    .join(Digest::of_value(&root).to_string()),
                 None => root.join("target").join("casebook"),
             };
-        let mut archive =
-            Self { root: root.into(), config, cache, warnings: tolerances::slips_in(&file) };
-        for path in archive.config.sandbox.read.iter().chain(&archive.config.sandbox.write) {
+        let mut archive = Self {
+            root: root.into(),
+            config,
+            cache,
+            warnings: tolerances::slips_in(&file),
+        };
+        for path in archive
+            .config
+            .sandbox
+            .read
+            .iter()
+            .chain(&archive.config.sandbox.write)
+        {
             if path.get_ref().as_os_str().is_empty() {
                 let message = "this path is empty; name a file or a folder, or remove it";
                 return Err(file.place(path.span().start).says(message));
@@ -91,7 +103,9 @@ impl Archive {
                 let shown = path.get_ref().display();
                 let message =
                     format!("`{shown}` does not exist, so it allows nothing; make it first");
-                archive.warnings.push(file.place(path.span().start).says(message));
+                archive
+                    .warnings
+                    .push(file.place(path.span().start).says(message));
             }
         }
         Ok(archive)
@@ -99,7 +113,9 @@ impl Archive {
 
     /// The stand-in for judging files in a folder that is in no archive. It writes nothing there.
     pub(crate) fn loose() -> Result<Self> {
-        let caches = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|it| it.is_absolute());
+        let caches = env::var_os("XDG_CACHE_HOME")
+            .map(PathBuf::from)
+            .filter(|it| it.is_absolute());
         let caches = caches.or_else(os::cache_home);
         let caches = caches.context("there is no place for builds; set XDG_CACHE_HOME")?;
         Ok(Self {
@@ -130,16 +146,22 @@ impl Archive {
 
     /// A path for a message: from the root on.
     pub(crate) fn show(&self, path: &Path) -> String {
-        let shown =
-            text::lossless(paths::relative(path, &self.root).as_os_str().as_encoded_bytes());
+        let shown = text::lossless(
+            paths::relative(path, &self.root)
+                .as_os_str()
+                .as_encoded_bytes(),
+        );
         paths::slashed(shown)
     }
 
     /// Every problem in natural order, and the folders that could not be scanned.
     pub(crate) fn entries(&self) -> (Vec<Entry>, Vec<Diagnostic>) {
         let scan = modules::scan(&self.problems_dir());
-        let mut errors: Vec<Diagnostic> =
-            scan.errors.iter().map(|(path, message)| Diagnostic::in_file(path, message)).collect();
+        let mut errors: Vec<Diagnostic> = scan
+            .errors
+            .iter()
+            .map(|(path, message)| Diagnostic::in_file(path, message))
+            .collect();
         let (mut entries, mut spelling) =
             (BTreeMap::<String, Entry>::new(), Spelling::of(&self.root));
         for (id, module) in scan.modules {
@@ -155,13 +177,28 @@ impl Archive {
                     "an id cannot contain `::`, which starts a case's name",
                 )
             });
-            let error = error.or(unnameable).or_else(|| spelling.check(&self.cases_dir(), &id));
-            entries.insert(id.clone(), Entry { id, module: Some(module), folder, error });
+            let error = error
+                .or(unnameable)
+                .or_else(|| spelling.check(&self.cases_dir(), &id));
+            entries.insert(
+                id.clone(),
+                Entry {
+                    id,
+                    module: Some(module),
+                    folder,
+                    error,
+                },
+            );
         }
         let ids: Vec<String> = entries.keys().cloned().collect();
         for id in &ids {
             for outer in id.match_indices('/').map(|(slash, _)| &id[..slash]) {
-                if let Some(Entry { module: Some(module), error, .. }) = entries.get_mut(outer) {
+                if let Some(Entry {
+                    module: Some(module),
+                    error,
+                    ..
+                }) = entries.get_mut(outer)
+                {
                     let message = format!(
                         "the id `{outer}` is a folder prefix of `{id}`; rename one, or if they \
                          are one problem, move this file to problems/{outer}/mod.rs"
@@ -171,7 +208,13 @@ impl Archive {
             }
         }
         if self.cases_dir().exists() {
-            find_case_folders(&self.cases_dir(), "", &mut Vec::new(), &mut entries, &mut errors);
+            find_case_folders(
+                &self.cases_dir(),
+                "",
+                &mut Vec::new(),
+                &mut entries,
+                &mut errors,
+            );
         }
         let mut entries: Vec<Entry> = entries.into_values().collect();
         entries.sort_by(|a, b| text::natural_order(&a.id, &b.id));
@@ -182,8 +225,13 @@ impl Archive {
     pub(crate) fn entry(&self, id: &str) -> Option<Entry> {
         let problems = self.problems_dir();
         let (file, folder) = (problems.join(format!("{id}.rs")), problems.join(id));
-        let plain = id.split('/').all(|part| !part.is_empty() && !part.starts_with(['_', '.']));
-        let mut above = folder.ancestors().skip(1).take_while(|outer| *outer != problems);
+        let plain = id
+            .split('/')
+            .all(|part| !part.is_empty() && !part.starts_with(['_', '.']));
+        let mut above = folder
+            .ancestors()
+            .skip(1)
+            .take_while(|outer| *outer != problems);
         if !plain
             || id.contains("::")
             || paths::vet(id).is_err()
@@ -245,7 +293,10 @@ fn find_case_folders(
         }
         let inner = format!("{id}/");
         let holds_problems = |entries: &BTreeMap<String, Entry>| {
-            entries.range(inner.clone()..).next().is_some_and(|(id, _)| id.starts_with(&inner))
+            entries
+                .range(inner.clone()..)
+                .next()
+                .is_some_and(|(id, _)| id.starts_with(&inner))
         };
         let described = path.join("problem.toml").exists();
         if !described && (holds_problems(entries) || holds_description(&path, above)) {
@@ -256,7 +307,15 @@ fn find_case_folders(
                     "this folder holds other problems, so it cannot be one; move this file";
                 Diagnostic::in_file(&path.join("problem.toml"), message)
             });
-            entries.insert(id.clone(), Entry { id, module: None, folder: path, error });
+            entries.insert(
+                id.clone(),
+                Entry {
+                    id,
+                    module: None,
+                    folder: path,
+                    error,
+                },
+            );
         }
     }
     above.pop();
@@ -264,10 +323,15 @@ fn find_case_folders(
 
 /// Whether a `problem.toml` lies anywhere below `folder`.
 fn holds_description(folder: &Path, above: &mut Vec<PathBuf>) -> bool {
-    let Ok(children) = modules::enter(folder, above) else { return false };
-    let found = children.iter().filter(|child| modules::is_folder(child)).any(|child| {
-        child.path().join("problem.toml").exists() || holds_description(&child.path(), above)
-    });
+    let Ok(children) = modules::enter(folder, above) else {
+        return false;
+    };
+    let found = children
+        .iter()
+        .filter(|child| modules::is_folder(child))
+        .any(|child| {
+            child.path().join("problem.toml").exists() || holds_description(&child.path(), above)
+        });
     above.pop();
     found
 }

@@ -63,14 +63,18 @@ fn visit(folder: &Path, prefix: &str, above: &mut Vec<PathBuf>, scan: &mut Scan)
 /// Lists `folder` and pushes it on `above`, unless it is too deep or a link back to one of those.
 pub fn enter(folder: &Path, above: &mut Vec<PathBuf>) -> io::Result<Vec<fs::DirEntry>> {
     if above.len() > MAX_DEPTH {
-        return Err(io::Error::other(format!("folders nest more than {MAX_DEPTH} deep here")));
+        return Err(io::Error::other(format!(
+            "folders nest more than {MAX_DEPTH} deep here"
+        )));
     }
     let real = match (above.last(), folder.file_name()) {
         (Some(parent), Some(name)) if !folder.is_symlink() => parent.join(name),
         _ => folder.canonicalize()?,
     };
     if above.iter().any(|outer| outer.starts_with(&real)) {
-        return Err(io::Error::other("this link loops back to a folder that holds it; remove it"));
+        return Err(io::Error::other(
+            "this link loops back to a folder that holds it; remove it",
+        ));
     }
     let entries = fs::read_dir(folder)?.collect::<io::Result<_>>()?;
     above.push(real);

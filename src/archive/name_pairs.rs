@@ -18,12 +18,17 @@ pub(super) fn assign(
     is_optional: &dyn Fn(&str) -> bool,
 ) {
     let unclaimed = (0..paths.len()).filter(|&file| roles[file].is_none());
-    let words: Vec<_> = unclaimed.flat_map(|file| Word::all(file, paths[file])).collect();
+    let words: Vec<_> = unclaimed
+        .flat_map(|file| Word::all(file, paths[file]))
+        .collect();
     if words.is_empty() {
         return;
     }
-    let files: BTreeMap<_, _> =
-        paths.iter().map(|path| path.to_ascii_lowercase()).zip(0..).collect();
+    let files: BTreeMap<_, _> = paths
+        .iter()
+        .map(|path| path.to_ascii_lowercase())
+        .zip(0..)
+        .collect();
     let claimed = roles.to_vec();
     let sides: BTreeSet<_> = claimed
         .iter()
@@ -34,8 +39,9 @@ pub(super) fn assign(
     let mut series = BTreeSet::new();
     for word in &words {
         let others = if word.is_input() { ANSWERS } else { INPUTS };
-        let mut partners =
-            others.iter().filter_map(|other| files.get(&word.swap(other).to_ascii_lowercase()));
+        let mut partners = others
+            .iter()
+            .filter_map(|other| files.get(&word.swap(other).to_ascii_lowercase()));
         let case = partners.find_map(|&partner: &usize| match &claimed[partner] {
             Some((case, _)) => (!has(case, word.is_input())).then(|| case.clone()),
             None => word.case(),
@@ -47,7 +53,10 @@ pub(super) fn assign(
     }
     let stands_alone =
         |word: &Word<'_>| !word.is_input() && word.case().is_some_and(|it| is_optional(&it));
-    for word in words.iter().filter(|word| series.contains(&word.series()) || stands_alone(word)) {
+    for word in words
+        .iter()
+        .filter(|word| series.contains(&word.series()) || stands_alone(word))
+    {
         if roles[word.file].is_none() {
             let case = word.case().filter(|case| !has(case, word.is_input()));
             roles[word.file] = case.map(|case| (case, word.side()));
@@ -69,12 +78,21 @@ struct Word<'a> {
 impl<'a> Word<'a> {
     fn all(file: usize, path: &'a str) -> impl Iterator<Item = Self> {
         let (folder, name) = split(path);
-        let dot = name.rfind('.').filter(|&dot| is_among(&name[dot..], &[".txt", ".dat"]));
+        let dot = name
+            .rfind('.')
+            .filter(|&dot| is_among(&name[dot..], &[".txt", ".dat"]));
         let (stem, ending) = name.split_at(dot.unwrap_or(name.len()));
         let word = move |text: &'a str| {
             let start = text.as_ptr().addr() - stem.as_ptr().addr();
             let (before, after) = (&stem[..start], &stem[start + text.len()..]);
-            Self { file, folder, before, text, after, ending }
+            Self {
+                file,
+                folder,
+                before,
+                text,
+                after,
+                ending,
+            }
         };
         let words = stem.split(|it: char| !it.is_alphabetic());
         let words = words.filter(|text| is_among(text, INPUTS) || is_among(text, ANSWERS));
@@ -95,8 +113,18 @@ impl<'a> Word<'a> {
     }
 
     fn side(&self) -> Side {
-        let other = if self.text.eq_ignore_ascii_case("input") { "output" } else { "out" };
-        if self.is_input() { Side::Input { answer: Some(self.swap(other)) } } else { Side::Answer }
+        let other = if self.text.eq_ignore_ascii_case("input") {
+            "output"
+        } else {
+            "out"
+        };
+        if self.is_input() {
+            Side::Input {
+                answer: Some(self.swap(other)),
+            }
+        } else {
+            Side::Answer
+        }
     }
 
     /// The name without the word. A bare `in` or `out.txt` is scratch, and has none.

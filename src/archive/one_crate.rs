@@ -16,7 +16,11 @@ const EDITORS_ONLY: &str = "#[cfg(rust_analyzer)]\n";
 
 /// Lists every module for `problems/_cargo/modules.rs`.
 pub fn write() -> io::Result<()> {
-    let variable = |name| env::var_os(name).map(PathBuf::from).ok_or(io::ErrorKind::NotFound);
+    let variable = |name| {
+        env::var_os(name)
+            .map(PathBuf::from)
+            .ok_or(io::ErrorKind::NotFound)
+    };
     let (problems, out) = (variable("CARGO_MANIFEST_DIR")?, variable("OUT_DIR")?);
     let root = problems.parent().unwrap_or(&problems);
     println!("cargo::rerun-if-changed={}", problems.display());
@@ -36,17 +40,25 @@ pub fn write() -> io::Result<()> {
     modules.sort();
     let (mut source, mut taken, mut apart) = (String::new(), BTreeSet::new(), Vec::new());
     for (id, file) in modules {
-        let words = id.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
-        let mut name = words.fold("p".to_owned(), |name, word| name + "_" + &word.to_lowercase());
+        let words = id
+            .split(|c: char| !c.is_ascii_alphanumeric())
+            .filter(|word| !word.is_empty());
+        let mut name = words.fold("p".to_owned(), |name, word| {
+            name + "_" + &word.to_lowercase()
+        });
         while !taken.insert(name.clone()) {
             name.push_str("_again");
         }
-        let (item, text) = (module_item(&name, &file), text_of(&file).unwrap_or_default());
+        let (item, text) = (
+            module_item(&name, &file),
+            text_of(&file).unwrap_or_default(),
+        );
         let edition = edition_in(&root.join("cases").join(&id).join("problem.toml"), "");
         let shape = Shape::of(&text);
         let is_program = shape.is_program();
-        let is_foreign =
-            edition.or(default_edition.clone()).is_some_and(|it| Some(it) != own_edition);
+        let is_foreign = edition
+            .or(default_edition.clone())
+            .is_some_and(|it| Some(it) != own_edition);
         if is_foreign || (is_program && needs_a_root(&shape)) {
             source += &format!("{EDITORS_ONLY}{item}");
             apart.push(id);
@@ -64,7 +76,9 @@ pub fn write() -> io::Result<()> {
     }
     if let [first, others @ ..] = &apart[..] {
         let others = Some(others.len()).filter(|&count| count > 0);
-        let others = others.map(|count| format!(" and {count} more")).unwrap_or_default();
+        let others = others
+            .map(|count| format!(" and {count} more"))
+            .unwrap_or_default();
         println!(
             "cargo::warning=left out for needing another edition, or a crate apart: {first}{others}; \
              `casebook clippy` checks those"
@@ -86,9 +100,20 @@ fn edition_in(file: &Path, header: &str) -> Option<String> {
     if !header.is_empty() {
         lines.find(|line| line.starts_with(header))?;
     }
-    let pairs = lines.take_while(|line| !line.starts_with('[')).filter_map(|it| it.split_once('='));
-    let mut values = pairs.filter(|(key, _)| key.trim() == "edition").map(|(_, value)| value);
-    Some(values.next()?.chars().filter(char::is_ascii_digit).take(4).collect())
+    let pairs = lines
+        .take_while(|line| !line.starts_with('['))
+        .filter_map(|it| it.split_once('='));
+    let mut values = pairs
+        .filter(|(key, _)| key.trim() == "edition")
+        .map(|(_, value)| value);
+    Some(
+        values
+            .next()?
+            .chars()
+            .filter(char::is_ascii_digit)
+            .take(4)
+            .collect(),
+    )
 }
 
 /// Whether a program works only as the root of a crate.
@@ -116,7 +141,9 @@ fn needs_a_root(shape: &Shape<'_>) -> bool {
 /// The text of a program that speaks of `crate`, for the module `name`.
 fn rerooted(text: &str, shape: &Shape<'_>, name: &str) -> Option<String> {
     let wants_library = shape.wants_library();
-    let own = shape.find("crate ::").filter(|at| !wants_library || shape.token(at + 2) != "lib");
+    let own = shape
+        .find("crate ::")
+        .filter(|at| !wants_library || shape.token(at + 2) != "lib");
     let own = Vec::from_iter(own);
     let mut text = (!own.is_empty()).then(|| text.to_owned())?;
     for at in own.into_iter().rev() {

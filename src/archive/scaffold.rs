@@ -25,11 +25,26 @@ pub(super) const ATTRIBUTES: &str =
 /// What `init` writes once. From then on these files are the user's.
 const STARTER: &[(&str, &str)] = &[
     ("Cargo.toml", include_str!("templates/workspace.toml.in")),
-    ("problems/Cargo.toml", include_str!("templates/problems.toml.in")),
-    ("problems/_cargo/modules.rs", include_str!("templates/modules.rs.in")),
-    ("problems/_lib/mod.rs", "//! Code that problems share. They import it as `crate::lib`.\n"),
-    ("problems/example.rs", include_str!("templates/example.rs.in")),
-    ("cases/example/problem.toml", "title = \"The largest number\"\n"),
+    (
+        "problems/Cargo.toml",
+        include_str!("templates/problems.toml.in"),
+    ),
+    (
+        "problems/_cargo/modules.rs",
+        include_str!("templates/modules.rs.in"),
+    ),
+    (
+        "problems/_lib/mod.rs",
+        "//! Code that problems share. They import it as `crate::lib`.\n",
+    ),
+    (
+        "problems/example.rs",
+        include_str!("templates/example.rs.in"),
+    ),
+    (
+        "cases/example/problem.toml",
+        "title = \"The largest number\"\n",
+    ),
     ("cases/example/sample/1.in", "4\n3 -1 7 2\n"),
     ("cases/example/sample/1.ans", "7\n"),
     (MARKER, include_str!("templates/runner.toml.in")),
@@ -52,15 +67,29 @@ const PLUGIN: &[(&str, &str)] = plugin_files! {
 
 /// Makes an archive in `root`, which may exist but must not hold any file that this would write.
 pub(crate) fn init(root: &Path) -> Result<()> {
-    ensure!(!root.join(MARKER).exists(), "{} is an archive already", root.display());
-    let taken =
-        STARTER.iter().map(|(path, _)| *path).chain([".casebook"]).map(|path| root.join(path));
-    if let Some(path) = taken.into_iter().find(|path| path.symlink_metadata().is_ok()) {
-        bail!("{} exists, and is left as it is; choose another folder", path.display());
+    ensure!(
+        !root.join(MARKER).exists(),
+        "{} is an archive already",
+        root.display()
+    );
+    let taken = STARTER
+        .iter()
+        .map(|(path, _)| *path)
+        .chain([".casebook"])
+        .map(|path| root.join(path));
+    if let Some(path) = taken
+        .into_iter()
+        .find(|path| path.symlink_metadata().is_ok())
+    {
+        bail!(
+            "{} exists, and is left as it is; choose another folder",
+            path.display()
+        );
     }
     write_plugin_side(&root.join(".casebook"))?;
-    for (path, content) in
-        STARTER.iter().chain(&[(".gitignore", "/target\n"), (".gitattributes", ATTRIBUTES)])
+    for (path, content) in STARTER
+        .iter()
+        .chain(&[(".gitignore", "/target\n"), (".gitattributes", ATTRIBUTES)])
     {
         create_new(&root.join(path), content.as_bytes())?;
     }
@@ -75,7 +104,9 @@ pub(crate) fn refresh(archive: &Archive) -> Result<()> {
         return Ok(());
     }
     let manifest = fs::read_to_string(folder.join("Cargo.toml")).unwrap_or_default();
-    let writer = manifest.lines().find_map(|line| line.strip_prefix("written-by = "));
+    let writer = manifest
+        .lines()
+        .find_map(|line| line.strip_prefix("written-by = "));
     let writer = writer.unwrap_or_default().trim_matches('"');
     ensure!(
         text::natural_order(writer, VERSION).is_le(),
@@ -104,7 +135,10 @@ fn write_plugin_side(folder: &Path) -> Result<()> {
     }
     // What another release left could hide a module of this one.
     let is_current = |file: &PathBuf| PLUGIN.iter().any(|(path, _)| *file == folder.join(path));
-    for file in files_under(&folder.join("src/plugin")).iter().filter(|file| !is_current(file)) {
+    for file in files_under(&folder.join("src/plugin"))
+        .iter()
+        .filter(|file| !is_current(file))
+    {
         let _ = fs::remove_file(file).map(|()| file.parent().map(fs::remove_dir));
     }
     Ok(())
@@ -113,7 +147,11 @@ fn write_plugin_side(folder: &Path) -> Result<()> {
 /// Fails unless `id` is well formed, and neither inside another problem nor around one.
 /// It may be the id of an existing problem. Returns why it would not do on another system.
 pub(crate) fn check_id(archive: &Archive, id: &str) -> Result<Option<String>> {
-    check_id_among(archive, id, &Vec::from_iter(archive.entries().0.into_iter().map(|it| it.id)))
+    check_id_among(
+        archive,
+        id,
+        &Vec::from_iter(archive.entries().0.into_iter().map(|it| it.id)),
+    )
 }
 
 /// As [`check_id`], in an archive that has these `ids`.
@@ -131,7 +169,10 @@ pub(crate) fn check_id_among(
         "`{id}` is not an id; use letters, digits, `-`, `_` and `.`, with `/` between folders, \
          and start each name with a letter or a digit"
     );
-    ensure!(!id.ends_with(".rs"), "an id has no extension; leave `.rs` out of `{id}`");
+    ensure!(
+        !id.ends_with(".rs"),
+        "an id has no extension; leave `.rs` out of `{id}`"
+    );
     ensure!(
         id.rsplit('/').next() != Some("mod"),
         "`{id}` would turn its folder into one problem; choose another id"
@@ -143,7 +184,10 @@ pub(crate) fn check_id_among(
         bail!("`{id}` and the problem `{other}` would lie one inside the other; choose another id");
     }
     let is_twin = |other: &&String| {
-        let first = other.split('/').zip(id.split('/')).find(|(theirs, ours)| theirs != ours);
+        let first = other
+            .split('/')
+            .zip(id.split('/'))
+            .find(|(theirs, ours)| theirs != ours);
         first.is_some_and(|(theirs, ours)| theirs.to_lowercase() == ours.to_lowercase())
     };
     let twin = ids.iter().find(is_twin).filter(|_| !ids.iter().any(|other| other == id)).map(|other| {
@@ -158,7 +202,10 @@ pub(crate) fn check_id_among(
 /// The root file of the module `id`, if it exists.
 pub(crate) fn existing_module(archive: &Archive, id: &str) -> Option<PathBuf> {
     let files = [format!("{id}.rs"), format!("{id}/mod.rs")];
-    files.map(|file| archive.problems_dir().join(file)).into_iter().find(|file| file.exists())
+    files
+        .map(|file| archive.problems_dir().join(file))
+        .into_iter()
+        .find(|file| file.exists())
 }
 
 /// Writes the module `id` from the template. `None`, with nothing changed, if there is one already.
@@ -177,8 +224,12 @@ pub(crate) fn create_module(
 /// Whether the problem's module has the code that [`create_module`] would write, or that of the
 /// built-in template. Comments and layout do not count, since an editor may format a file by itself.
 pub(crate) fn is_untouched(archive: &Archive, problem: &Problem) -> bool {
-    let Some(module) = &problem.module else { return false };
-    let Ok(saved) = fs::read_to_string(module) else { return false };
+    let Some(module) = &problem.module else {
+        return false;
+    };
+    let Ok(saved) = fs::read_to_string(module) else {
+        return false;
+    };
     let saved = Shape::of(&saved);
     let is_its_code = |template: &str| saved.tokens().eq(Shape::of(template).tokens());
     is_its_code(include_str!("templates/module.rs.in"))
@@ -198,7 +249,14 @@ fn new_module(archive: &Archive, id: &str, about: &Problem) -> Result<String> {
     } else {
         include_str!("templates/module.rs.in").replace("//!\n//! {{url}}\n", "")
     };
-    Ok(fill(&template, &[("id", id), ("title", title), ("url", url.unwrap_or_default())]))
+    Ok(fill(
+        &template,
+        &[
+            ("id", id),
+            ("title", title),
+            ("url", url.unwrap_or_default()),
+        ],
+    ))
 }
 
 /// Makes the module of a new problem whose id has been checked, and its `problem.toml` unless there
@@ -218,14 +276,20 @@ fn fill(template: &str, values: &[(&str, &str)]) -> String {
     let inert = |value: &str| {
         let is_gap = |it: char| it.is_whitespace() || it.is_control() || text::is_invisible(it);
         let value = Vec::from_iter(value.split(is_gap).filter(|word| !word.is_empty())).join(" ");
-        let value = value.replace('\\', "\\\\").replace('"', "'").replace("```", "'''");
+        let value = value
+            .replace('\\', "\\\\")
+            .replace('"', "'")
+            .replace("```", "'''");
         value.replace("*/", "* /").replace("/*", "/ *")
     };
     let mut pieces = template.split("{{");
     let mut source = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
         let known = piece.split_once("}}").and_then(|(key, rest)| {
-            values.iter().find(|(name, _)| *name == key).map(|(_, value)| inert(value) + rest)
+            values
+                .iter()
+                .find(|(name, _)| *name == key)
+                .map(|(_, value)| inert(value) + rest)
         });
         source += &known.unwrap_or_else(|| format!("{{{{{piece}"));
     }

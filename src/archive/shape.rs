@@ -47,23 +47,38 @@ impl<'a> Shape<'a> {
         let (mut tokens, mut depth, mut is_whole) = (Vec::new(), 0_usize, true);
         while at < text.len() {
             let rest = &text[at..];
-            let Some(len) = length(rest) else { return Self { text, tokens, is_whole: false } };
+            let Some(len) = length(rest) else {
+                return Self {
+                    text,
+                    tokens,
+                    is_whole: false,
+                };
+            };
             if rest.starts_with([')', ']', '}']) {
                 is_whole &= depth > 0;
                 depth = depth.saturating_sub(1);
             }
             if !(rest.starts_with(char::is_whitespace) || is_comment(rest)) {
-                tokens.push(Token { range: at..at + len, depth });
+                tokens.push(Token {
+                    range: at..at + len,
+                    depth,
+                });
             }
             depth += usize::from(rest.starts_with(['(', '[', '{']));
             at += len;
         }
-        Self { text, tokens, is_whole: is_whole && depth == 0 }
+        Self {
+            text,
+            tokens,
+            is_whole: is_whole && depth == 0,
+        }
     }
 
     /// The text of a token, which is empty outside the list.
     pub fn token(&self, index: usize) -> &'a str {
-        self.tokens.get(index).map_or("", |token| &self.text[token.range.clone()])
+        self.tokens
+            .get(index)
+            .map_or("", |token| &self.text[token.range.clone()])
     }
 
     /// The text of each token.
@@ -79,7 +94,9 @@ impl<'a> Shape<'a> {
     /// The index of each run of these tokens, which spaces divide.
     pub fn find<'s>(&'s self, run: &'s str) -> impl Iterator<Item = usize> + 's {
         let matches = move |start: &usize| {
-            run.split(' ').zip(*start..).all(|(token, index)| self.token(index) == token)
+            run.split(' ')
+                .zip(*start..)
+                .all(|(token, index)| self.token(index) == token)
         };
         (0..self.tokens.len()).filter(matches)
     }
@@ -92,7 +109,10 @@ impl<'a> Shape<'a> {
     /// Where each top-level `main` gets its name, and whether that is by a plain `use`. A `cfg` may
     /// choose between several.
     pub fn mains(&self) -> impl Iterator<Item = (Range<usize>, bool)> {
-        let named = self.find("fn main").chain(self.find("as main ;")).map(|at| (at + 1, false));
+        let named = self
+            .find("fn main")
+            .chain(self.find("as main ;"))
+            .map(|at| (at + 1, false));
         let all = named.chain(self.find(":: main ;").map(|at| (at + 1, true)));
         all.filter(|it| self.tokens[it.0].depth == 0)
             .map(|(at, is_import)| (self.range(at), is_import))
@@ -116,7 +136,8 @@ impl<'a> Shape<'a> {
     pub fn wants_library(&self) -> bool {
         let is_own = |run| self.find(run).any(|at| self.tokens[at].depth == 0);
         let is_listed = |at: usize| {
-            self.inside(at + 2).any(|it| self.token(it) == "lib" && self.token(it - 1) != "::")
+            self.inside(at + 2)
+                .any(|it| self.token(it) == "lib" && self.token(it - 1) != "::")
         };
         (self.has("crate :: lib") || self.find("crate :: {").any(is_listed))
             && !["mod lib", "as lib", "crate lib"].into_iter().any(is_own)
@@ -127,11 +148,20 @@ impl<'a> Shape<'a> {
         let literal = |index: usize| {
             let (before, rest) = self.token(index).split_once('"')?;
             let at = self.range(index).start + before.len() + 1;
-            Some(Reference::Literal { at, path: rest.rsplit_once('"')?.0 })
+            Some(Reference::Literal {
+                at,
+                path: rest.rsplit_once('"')?.0,
+            })
         };
         let calls = ["include !", "include_str !", "include_bytes !"].map(|it| self.find(it));
         let arguments = calls.into_iter().flatten().map(|call| call + 3);
-        let arguments = arguments.map(|at| if self.token(at) == "concat" { at + 3 } else { at });
+        let arguments = arguments.map(|at| {
+            if self.token(at) == "concat" {
+                at + 3
+            } else {
+                at
+            }
+        });
         let mut all = Vec::from_iter(arguments.filter_map(literal));
         for keyword in self.find("mod").filter(|&at| self.tokens[at].depth == 0) {
             let is_inline = self.token(keyword + 2) == "{";
@@ -148,7 +178,11 @@ impl<'a> Shape<'a> {
             let paths = Vec::from_iter((start..keyword).filter(is_path));
             if paths.is_empty() {
                 let name = self.token(keyword + 1).trim_start_matches("r#");
-                all.push(Reference::Module { at: self.range(start).start, name, is_inline });
+                all.push(Reference::Module {
+                    at: self.range(start).start,
+                    name,
+                    is_inline,
+                });
             }
             all.extend(paths.into_iter().filter_map(|at| literal(at + 2)));
         }
@@ -157,7 +191,9 @@ impl<'a> Shape<'a> {
 
     /// Whether this `]` closes a `#![` of the file itself.
     fn is_inner_attribute(&self, close: usize) -> bool {
-        let open = (0..close).rfind(|&at| self.tokens[at].depth == 0).unwrap_or(0);
+        let open = (0..close)
+            .rfind(|&at| self.tokens[at].depth == 0)
+            .unwrap_or(0);
         self.tokens[close].depth == 0 && self.token(open.wrapping_sub(1)) == "!"
     }
 
@@ -186,17 +222,19 @@ fn length(text: &str) -> Option<usize> {
         return Some(start + text[start..].find(&format!("\"{hashes}"))? + 1 + hashes.len());
     }
     let mut characters = text.chars();
-    Some(match (characters.next()?, characters.next(), characters.next()) {
-        ('r', Some('#'), _) => 2 + word(&text[2..]),
-        _ if !prefix.is_empty() => prefix.len(),
-        ('/', Some('/'), _) => text.find('\n').unwrap_or(text.len()),
-        ('/', Some('*'), _) => comment_length(text.as_bytes())?,
-        ('"', ..) | ('\'', Some('\\'), _) | ('\'', _, Some('\'')) => {
-            quoted_length(text.as_bytes())?
-        }
-        (':', Some(':'), _) => 2,
-        (other, ..) => other.len_utf8(),
-    })
+    Some(
+        match (characters.next()?, characters.next(), characters.next()) {
+            ('r', Some('#'), _) => 2 + word(&text[2..]),
+            _ if !prefix.is_empty() => prefix.len(),
+            ('/', Some('/'), _) => text.find('\n').unwrap_or(text.len()),
+            ('/', Some('*'), _) => comment_length(text.as_bytes())?,
+            ('"', ..) | ('\'', Some('\\'), _) | ('\'', _, Some('\'')) => {
+                quoted_length(text.as_bytes())?
+            }
+            (':', Some(':'), _) => 2,
+            (other, ..) => other.len_utf8(),
+        },
+    )
 }
 
 fn comment_length(text: &[u8]) -> Option<usize> {
@@ -252,9 +290,15 @@ mod tests {
     fn references_are_found_where_they_start() {
         let text = "#![allow(x)] #[macro_use] mod a; mod b { mod c; } mod d {} \
                     #[path = \"e.rs\"] mod e; const F: &str = include_str!(concat!(r\"f\", \"g\"));";
-        let starts = Shape::of(text).references().into_iter().map(|reference| match reference {
-            Reference::Literal { at, .. } | Reference::Module { at, .. } => &text[at..at + 5],
-        });
-        assert_eq!(Vec::from_iter(starts), ["f\", \"", "#[mac", "mod b", "e.rs\""]);
+        let starts = Shape::of(text)
+            .references()
+            .into_iter()
+            .map(|reference| match reference {
+                Reference::Literal { at, .. } | Reference::Module { at, .. } => &text[at..at + 5],
+            });
+        assert_eq!(
+            Vec::from_iter(starts),
+            ["f\", \"", "#[mac", "mod b", "e.rs\""]
+        );
     }
 }

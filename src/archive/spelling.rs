@@ -15,7 +15,10 @@ pub(super) struct Spelling {
 
 impl Spelling {
     pub(super) fn of(root: &Path) -> Self {
-        Self { is_blind: root.join(MARKER.to_uppercase()).exists(), listings: HashMap::new() }
+        Self {
+            is_blind: root.join(MARKER.to_uppercase()).exists(),
+            listings: HashMap::new(),
+        }
     }
 
     /// An error if the path `inner` leads through something under `top` that is spelt otherwise.
@@ -24,7 +27,9 @@ impl Spelling {
         for name in inner.split('/') {
             let names = self.listings.entry(folder.clone()).or_insert_with(|| {
                 let entries = folder.read_dir().into_iter().flatten().flatten();
-                entries.map(|entry| entry.file_name().to_string_lossy().into()).collect()
+                entries
+                    .map(|entry| entry.file_name().to_string_lossy().into())
+                    .collect()
             });
             if !names.contains(name) {
                 let lower = Some(name.to_lowercase()).filter(|_| folder.join(name).exists())?;

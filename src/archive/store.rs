@@ -35,18 +35,27 @@ pub(crate) fn save(
     answer: Option<&Blob>,
 ) -> Result<bool> {
     ensure!(
-        name.split('/').all(|part| !part.is_empty() && !is_clutter(part)),
+        name.split('/')
+            .all(|part| !part.is_empty() && !is_clutter(part)),
         "`{name}` cannot name a case; use a relative path in which no part looks hidden or like a backup"
     );
     paths::vet(name)?;
     let file = |extension: &str| problem.folder.join(format!("{name}.{extension}"));
-    let starts = problem.parts.iter().map(|part| format!("{part}.")).chain([String::new()]);
+    let starts = problem
+        .parts
+        .iter()
+        .map(|part| format!("{part}."))
+        .chain([String::new()]);
     let mut answers =
         starts.flat_map(|start| ["ans", "out"].map(|end| file(&(start.clone() + end))));
     let taken = problem.cases.iter().any(|case| case.name == name)
         || answers.any(|it| it.symlink_metadata().is_ok());
-    let answer_file =
-        file(&problem.part.as_ref().map_or("ans".into(), |part| format!("{part}.ans")));
+    let answer_file = file(
+        &problem
+            .part
+            .as_ref()
+            .map_or("ans".into(), |part| format!("{part}.ans")),
+    );
     if taken || !create_new(&file("in"), input.reader())? {
         return Ok(false);
     }
@@ -82,7 +91,10 @@ pub(crate) fn keep_exact(
 
 /// Keeps git from changing line ends in a case directory, unless its archive has rules of its own.
 fn keep_line_ends(folder: &Path) -> Result<()> {
-    let root = folder.ancestors().find(|it| it.join(MARKER).exists()).unwrap_or(folder);
+    let root = folder
+        .ancestors()
+        .find(|it| it.join(MARKER).exists())
+        .unwrap_or(folder);
     if !root.join(".gitattributes").exists() {
         create_new(&folder.join(".gitattributes"), ATTRIBUTES.as_bytes())?;
     }
@@ -91,7 +103,13 @@ fn keep_line_ends(folder: &Path) -> Result<()> {
 
 /// The bytes of `answer` that decide a verdict. The comparison does without an added newline.
 pub(crate) fn as_read(problem: &Problem, answer: &Answer) -> Result<Blob> {
-    let Answer::Known(blob, len) = answer else { return Ok(Blob::empty()?) };
-    let len = if problem.programs.checker.is_some() { blob.len() } else { *len };
+    let Answer::Known(blob, len) = answer else {
+        return Ok(Blob::empty()?);
+    };
+    let len = if problem.programs.checker.is_some() {
+        blob.len()
+    } else {
+        *len
+    };
     Ok(Blob::collect(std::io::Read::take(blob.reader(), len))?)
 }

@@ -27,8 +27,11 @@ pub(super) fn slips_in(file: &TomlFile) -> Vec<Diagnostic> {
         return Vec::new();
     }
     let top: Table = file.parse().unwrap_or_default();
-    let tables =
-        [&top].into_iter().chain(top.defaults.as_deref()).chain(&top.group).chain(&top.case);
+    let tables = [&top]
+        .into_iter()
+        .chain(top.defaults.as_deref())
+        .chain(&top.group)
+        .chain(&top.case);
     let mut warnings = Vec::new();
     for table in tables {
         let keys = [
@@ -38,11 +41,18 @@ pub(super) fn slips_in(file: &TomlFile) -> Vec<Diagnostic> {
         ];
         for (key, is_relative) in keys {
             let Some(key) = key else { continue };
-            let mut tolerance = Tolerance { absolute: key.get_ref().0, relative: None };
+            let mut tolerance = Tolerance {
+                absolute: key.get_ref().0,
+                relative: None,
+            };
             if is_relative {
                 tolerance.relative = tolerance.absolute;
             }
-            warnings.extend(tolerance.slip().map(|slip| file.place(key.span().start).says(slip)));
+            warnings.extend(
+                tolerance
+                    .slip()
+                    .map(|slip| file.place(key.span().start).says(slip)),
+            );
         }
     }
     warnings

@@ -24,7 +24,11 @@ pub(crate) struct TomlFile {
 
 impl TomlFile {
     pub(crate) fn of(path: PathBuf, text: String) -> Self {
-        Self { path, text, line_starts: OnceCell::new() }
+        Self {
+            path,
+            text,
+            line_starts: OnceCell::new(),
+        }
     }
 
     pub(crate) fn read(path: &Path) -> Result<Self, Diagnostic> {
@@ -35,7 +39,9 @@ impl TomlFile {
             }
             Ok(metadata) if !metadata.is_file() => return Err(refuse("this is not a file".into())),
             Ok(metadata) if metadata.len() > MAX_SIZE => {
-                return Err(refuse("this is over 16 MiB; move large cases into files".into()));
+                return Err(refuse(
+                    "this is over 16 MiB; move large cases into files".into(),
+                ));
             }
             _ => (fs::File::open(path).and_then(text::decoded))
                 .map_err(|error| refuse(format!("cannot read this: {error}")))?,
@@ -43,9 +49,9 @@ impl TomlFile {
         let file = Self::of(path.into(), String::from_utf8_lossy(&bytes).into());
         match std::str::from_utf8(&bytes) {
             Ok(_) => Ok(file),
-            Err(error) => {
-                Err(file.place(error.valid_up_to()).says("this is not UTF-8; save it as that"))
-            }
+            Err(error) => Err(file
+                .place(error.valid_up_to())
+                .says("this is not UTF-8; save it as that")),
         }
     }
 
@@ -57,7 +63,9 @@ impl TomlFile {
         }
         toml::from_str(&self.text).map_err(|error| {
             // A newer format explains any unknown key, so it goes first.
-            let error = toml::from_str::<Versioned>(&self.text).err().unwrap_or(error);
+            let error = toml::from_str::<Versioned>(&self.text)
+                .err()
+                .unwrap_or(error);
             let offset = error.span().map_or(0, |span| span.start);
             let mut error = self.place(offset).says(explain(error.message()));
             if error
@@ -76,11 +84,19 @@ impl TomlFile {
     /// The line that holds the byte at `offset`.
     pub(crate) fn place(&self, offset: usize) -> Place {
         let starts = self.line_starts.get_or_init(|| {
-            [0].into_iter().chain(self.text.match_indices('\n').map(|(at, _)| at + 1)).collect()
+            [0].into_iter()
+                .chain(self.text.match_indices('\n').map(|(at, _)| at + 1))
+                .collect()
         });
         let index = starts.partition_point(|&start| start <= offset) - 1;
-        let text = self.text[starts[index]..].lines().next().map(|line| text::clip(line, 200));
-        Place { text, ..Place::new(&self.path, Some(index + 1)) }
+        let text = self.text[starts[index]..]
+            .lines()
+            .next()
+            .map(|line| text::clip(line, 200));
+        Place {
+            text,
+            ..Place::new(&self.path, Some(index + 1))
+        }
     }
 }
 
@@ -92,8 +108,10 @@ fn explain(message: &str) -> String {
             .into();
     }
     let Some((start, rest)) = message.split_once("`, expected ") else {
-        let message =
-            message.replace("`protocol`", "`protocol`, such as \"testlib\" or \"kattis\"");
+        let message = message.replace(
+            "`protocol`",
+            "`protocol`, such as \"testlib\" or \"kattis\"",
+        );
         return message.replace("missing field", "missing key");
     };
     let known: Vec<&str> = rest.split('`').skip(1).step_by(2).collect();
@@ -111,7 +129,11 @@ fn explain(message: &str) -> String {
     if typed == "sandbox" && known.contains(&"title") {
         return "a problem can allow itself nothing; move [sandbox] to runner.toml".into();
     }
-    let meant = if matches!(typed, "answer" | "ans" | "expected") { "output" } else { typed };
+    let meant = if matches!(typed, "answer" | "ans" | "expected") {
+        "output"
+    } else {
+        typed
+    };
     match text::suggest(meant, known.iter().copied()) {
         near if near.is_empty() => format!("unknown {noun} `{typed}`; use {}", known.join(", ")),
         near => format!("unknown {noun} `{typed}`{near}"),

@@ -25,11 +25,20 @@ pub(crate) fn problem_toml(problem: &Problem) -> Result<String> {
     let programs = &problem.programs;
     let source = |helper: &Helper| helper.code.source().cloned();
     let judge = |it: &Helper| {
-        let keys = (it.protocol?, some(it.args.clone()), it.time_limit, it.memory_limit);
+        let keys = (
+            it.protocol?,
+            some(it.args.clone()),
+            it.time_limit,
+            it.memory_limit,
+        );
         Some(table(JudgeTable::of(source(it)?, keys)))
     };
-    let aggregator =
-        |it: &Helper| Some(table(AggregatorTable::of(source(it)?, (some(it.args.clone()),))));
+    let aggregator = |it: &Helper| {
+        Some(table(AggregatorTable::of(
+            source(it)?,
+            (some(it.args.clone()),),
+        )))
+    };
     let expected = |it: &Expectation| {
         let [expect, allow] = [&it.expect, &it.allow].map(|it| some(it.clone()).map(Verdicts));
         ExpectationTable {
@@ -40,10 +49,17 @@ pub(crate) fn problem_toml(problem: &Problem) -> Result<String> {
         }
     };
     let solutions = programs.solutions.iter().filter_map(|it| {
-        let ExpectationTable { expect, allow, expect_score, sets_time_limit } =
-            expected(&it.expectation);
-        let groups =
-            it.expectation.groups.iter().map(|(name, it)| (name.clone(), InGroup(expected(it))));
+        let ExpectationTable {
+            expect,
+            allow,
+            expect_score,
+            sets_time_limit,
+        } = expected(&it.expectation);
+        let groups = it
+            .expectation
+            .groups
+            .iter()
+            .map(|(name, it)| (name.clone(), InGroup(expected(it))));
         let groups = some(groups.collect()).map(FromIterator::from_iter);
         let keys = (
             Some(it.name.clone()),
@@ -94,27 +110,46 @@ pub(crate) fn problem_toml(problem: &Problem) -> Result<String> {
 fn levels(problem: &Problem) -> ProblemFile {
     let whole = |case: &Case| case.settings.or(&problem.settings);
     let shared = |folder: Option<&str>| {
-        let cases =
-            problem.cases.iter().filter(|case| folder.is_none_or(|it| is_within(&case.name, it)));
-        cases.map(whole).reduce(|shared, next| shared.where_agreeing(&next, true))
+        let cases = problem
+            .cases
+            .iter()
+            .filter(|case| folder.is_none_or(|it| is_within(&case.name, it)));
+        cases
+            .map(whole)
+            .reduce(|shared, next| shared.where_agreeing(&next, true))
     };
     let top = shared(None).unwrap_or_default().or(&problem.settings);
     // What a group wants of the cases that it includes may be what no case of its own says.
-    let includers = || problem.groups.iter().filter(|group| !group.includes.is_empty());
+    let includers = || {
+        problem
+            .groups
+            .iter()
+            .filter(|group| !group.includes.is_empty())
+    };
     let wanted = |group: &Group| group.settings.or(&problem.settings);
     let top = includers().fold(top, |top, group| top.where_agreeing(&wanted(group), true));
     let (mut outer, mut groups) = (Vec::<(&str, Settings, OnReject)>::new(), Vec::new());
     let inherited = |outer: &[(&str, Settings, OnReject)], name: &str| {
         let nearest = outer.iter().rfind(|it| is_within(name, it.0));
-        nearest.map_or((top.clone(), problem.whole.on_reject), |it| (it.1.clone(), it.2))
+        nearest.map_or((top.clone(), problem.whole.on_reject), |it| {
+            (it.1.clone(), it.2)
+        })
     };
     let required = HashSet::<&String>::from_iter(problem.groups.iter().flat_map(|it| &it.requires));
-    let expected = problem.programs.solutions.iter().flat_map(|it| &it.expectation.groups);
+    let expected = problem
+        .programs
+        .solutions
+        .iter()
+        .flat_map(|it| &it.expectation.groups);
     let named: HashSet<&String> = expected.map(|it| &it.0).chain(required).collect();
     for group in &problem.groups {
-        let within = includers().filter(|it| is_within(&it.name, &group.name)).map(wanted);
+        let within = includers()
+            .filter(|it| is_within(&it.name, &group.name))
+            .map(wanted);
         let all = shared(Some(&group.name)).into_iter().chain(within);
-        let Some(shared) = all.reduce(|a, b| a.where_agreeing(&b, true)) else { continue };
+        let Some(shared) = all.reduce(|a, b| a.where_agreeing(&b, true)) else {
+            continue;
+        };
         let (above, on_reject) = inherited(&outer, &group.name);
         let own = shared.where_agreeing(&above, false);
         let is_plain = own == Settings::default()
@@ -137,8 +172,12 @@ fn levels(problem: &Problem) -> ProblemFile {
     }
     let cases = problem.cases.iter().filter_map(|case| {
         let own = whole(case).where_agreeing(&inherited(&outer, &case.name).0, false);
-        (own != Settings::default())
-            .then(|| table(CaseTable { name: Some(case.name.clone()), ..CaseTable::with(own) }))
+        (own != Settings::default()).then(|| {
+            table(CaseTable {
+                name: Some(case.name.clone()),
+                ..CaseTable::with(own)
+            })
+        })
     });
     ProblemFile {
         case: some(cases.collect()),
@@ -156,10 +195,19 @@ pub(crate) fn set_checksums(path: &Path, cases: &[(&str, &Generated, Checksum)])
     edit::<ProblemFile>(path, |document| {
         for &(name, case, checksum) in cases {
             let table = case_table(document, name)?;
-            let number = |key| table.get(key).and_then(Item::as_integer).map(|it| it as u64);
+            let number = |key| {
+                table
+                    .get(key)
+                    .and_then(Item::as_integer)
+                    .map(|it| it as u64)
+            };
             let is_same = number("seed").unwrap_or(0) == case.seed
                 && number("size") == case.size.map(|it| it as u64);
-            ensure!(is_same, "{} has just changed; run this again", path.display());
+            ensure!(
+                is_same,
+                "{} has just changed; run this again",
+                path.display()
+            );
             set(table, "checksum", checksum.to_string().into());
         }
         Ok(())
@@ -170,7 +218,11 @@ pub(crate) fn set_checksums(path: &Path, cases: &[(&str, &Generated, Checksum)])
 pub(crate) fn set_time_limit(path: &Path, limit: Time) -> Result<()> {
     let text = toml::Value::try_from(limit)?;
     edit::<ProblemFile>(path, |document| {
-        set(document.as_table_mut(), "time_limit", text.as_str().unwrap_or_default().into());
+        set(
+            document.as_table_mut(),
+            "time_limit",
+            text.as_str().unwrap_or_default().into(),
+        );
         Ok(())
     })
 }
@@ -179,7 +231,9 @@ pub(crate) fn set_time_limit(path: &Path, limit: Time) -> Result<()> {
 pub(super) fn set_switches(path: &Path, name: &str, switches: &[(&str, bool)]) -> Result<()> {
     edit::<ProblemFile>(path, |document| {
         let table = case_table(document, name)?;
-        switches.iter().for_each(|&(key, value)| set(table, key, value.into()));
+        switches
+            .iter()
+            .for_each(|&(key, value)| set(table, key, value.into()));
         Ok(())
     })
 }
@@ -188,8 +242,10 @@ pub(super) fn set_switches(path: &Path, name: &str, switches: &[(&str, bool)]) -
 pub(crate) fn add_missing_keys(path: &Path, problem: &Problem) -> Result<Vec<String>> {
     let (new, mut kept) = (problem_toml(problem)?, Vec::new());
     edit::<ProblemFile>(path, |document| {
-        let (own, values) =
-            (document.to_string().parse::<toml::Table>()?, new.parse::<toml::Table>()?);
+        let (own, values) = (
+            document.to_string().parse::<toml::Table>()?,
+            new.parse::<toml::Table>()?,
+        );
         for (key, item) in new.parse::<DocumentMut>()?.iter() {
             match own.get(key) {
                 Some(own) => kept.extend((*own != values[key]).then(|| key.to_owned())),
@@ -212,8 +268,15 @@ pub(super) fn edit<Schema: DeserializeOwned>(
     let mut document: DocumentMut = file.text.parse()?;
     let before = document.to_string();
     change(&mut document)?;
-    let (edited, saved) = (document.to_string(), std::fs::read(path).unwrap_or_default());
-    let mark = if saved.starts_with("\u{feff}".as_bytes()) { "\u{feff}" } else { "" };
+    let (edited, saved) = (
+        document.to_string(),
+        std::fs::read(path).unwrap_or_default(),
+    );
+    let mark = if saved.starts_with("\u{feff}".as_bytes()) {
+        "\u{feff}"
+    } else {
+        ""
+    };
     let ending = if saved.contains(&b'\r') { "\r\n" } else { "\n" };
     if edited == before {
         Ok(())
@@ -224,7 +287,9 @@ pub(super) fn edit<Schema: DeserializeOwned>(
 
 /// The table of the case `name`, which is added if there is none.
 fn case_table<'a>(document: &'a mut DocumentMut, name: &str) -> Result<&'a mut dyn TableLike> {
-    let cases = document.entry("case").or_insert(Item::ArrayOfTables(ArrayOfTables::new()));
+    let cases = document
+        .entry("case")
+        .or_insert(Item::ArrayOfTables(ArrayOfTables::new()));
     let name_at = |index: usize| {
         let stated = cases.get(index)?.get("name").and_then(Item::as_str);
         Some(stated.map_or_else(|| inline_name(index), String::from))
@@ -238,7 +303,9 @@ fn case_table<'a>(document: &'a mut DocumentMut, name: &str) -> Result<&'a mut d
         }
         _ => {}
     }
-    let table = cases.get_mut(index.unwrap_or(names.len())).and_then(Item::as_table_like_mut);
+    let table = cases
+        .get_mut(index.unwrap_or(names.len()))
+        .and_then(Item::as_table_like_mut);
     table.context("`case` is not a list of tables")
 }
 

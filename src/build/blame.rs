@@ -23,8 +23,11 @@ pub(super) fn blame(failed: &Ended, folder: &Path, control: Option<Control<'_>>)
         return error;
     }
     let broken = |how: &str, words: &str| {
-        Diagnostic::new(format!("`{}` {how}, so the source is not to blame:\n{words}", failed.name))
-            .into()
+        Diagnostic::new(format!(
+            "`{}` {how}, so the source is not to blame:\n{words}",
+            failed.name
+        ))
+        .into()
     };
     if !refused || (opening == Opening::OfItself && control.is_some()) {
         return broken("broke down", &failed.words);
@@ -34,30 +37,47 @@ pub(super) fn blame(failed: &Ended, folder: &Path, control: Option<Control<'_>>)
         Some(Ok(sound)) if !sound.succeeded() => {
             broken("fails on an empty program too", &sound.words)
         }
-        _ => {
-            BuildError::Compile(CompileError { log: failed.words.clone(), first_error, is_placed })
-        }
+        _ => BuildError::Compile(CompileError {
+            log: failed.words.clone(),
+            first_error,
+            is_placed,
+        }),
     }
 }
 
 /// The error for a tool that has failed while the machine was short of something. Only a full disk
 /// can make it fail at a place in the source.
 pub(super) fn starved(failed: &Ended, folder: &Path, is_placed: bool) -> Option<BuildError> {
-    let disks = [folder.parent().unwrap_or(folder).into(), std::env::temp_dir()];
-    let disk = disks.into_iter().find(|it| os::is_nearly_full(it)).map(Shortage::Disk);
+    let disks = [
+        folder.parent().unwrap_or(folder).into(),
+        std::env::temp_dir(),
+    ];
+    let disk = disks
+        .into_iter()
+        .find(|it| os::is_nearly_full(it))
+        .map(Shortage::Disk);
     let has_refused = failed.end == End::Code(1)
         && first_error(&failed.words).is_some_and(|it| it.1 != Opening::OfItself);
-    let cause = disk.iter().chain(&failed.shortages).find(|shortage| match shortage {
-        Shortage::Disk(_) => true,
-        _ if is_placed => false,
-        // Compilers make do with an ordinary stack, and a linker that has this much refuses a
-        // program for reasons of its own.
-        Shortage::Stack(bytes) => *bytes < 8 << 20,
-        Shortage::AddressSpace(bytes) if has_refused => *bytes < 4 << 30,
-        Shortage::FileSize(bytes) if has_refused => *bytes < 256 << 20,
-        _ => true,
-    })?;
-    Some(Diagnostic::new(format!("`{}` failed, and {cause}\n{}", failed.name, failed.words)).into())
+    let cause = disk
+        .iter()
+        .chain(&failed.shortages)
+        .find(|shortage| match shortage {
+            Shortage::Disk(_) => true,
+            _ if is_placed => false,
+            // Compilers make do with an ordinary stack, and a linker that has this much refuses a
+            // program for reasons of its own.
+            Shortage::Stack(bytes) => *bytes < 8 << 20,
+            Shortage::AddressSpace(bytes) if has_refused => *bytes < 4 << 30,
+            Shortage::FileSize(bytes) if has_refused => *bytes < 256 << 20,
+            _ => true,
+        })?;
+    Some(
+        Diagnostic::new(format!(
+            "`{}` failed, and {cause}\n{}",
+            failed.name, failed.words
+        ))
+        .into(),
+    )
 }
 
 /// How an error's line opens.
@@ -77,13 +97,30 @@ fn first_error(log: &str) -> Option<(usize, Opening)> {
     let opening = |index: usize| {
         let line = lines[index];
         if line.starts_with("error:") || line.starts_with("error[") {
-            let mut rest = lines[index + 1..].iter().take_while(|line| line.starts_with(' '));
+            let mut rest = lines[index + 1..]
+                .iter()
+                .take_while(|line| line.starts_with(' '));
             let placed = rest.any(|line| line.trim_start().starts_with("--> "));
-            return Some(if placed { Opening::Placed } else { Opening::Unplaced });
+            return Some(if placed {
+                Opening::Placed
+            } else {
+                Opening::Unplaced
+            });
         }
-        let marks = [": error: ", ": fatal error: ", ": warning: ", ": note: ", " | "];
-        let (at, mark) = marks.iter().filter_map(|mark| Some((line.find(mark)?, *mark))).min()?;
-        let number = line[..at].rsplit_once(':').map(|(_, number)| number.parse::<u32>());
+        let marks = [
+            ": error: ",
+            ": fatal error: ",
+            ": warning: ",
+            ": note: ",
+            " | ",
+        ];
+        let (at, mark) = marks
+            .iter()
+            .filter_map(|mark| Some((line.find(mark)?, *mark)))
+            .min()?;
+        let number = line[..at]
+            .rsplit_once(':')
+            .map(|(_, number)| number.parse::<u32>());
         match (mark, number) {
             _ if line.starts_with(' ') || !mark.ends_with("error: ") => None,
             (_, Some(Ok(_))) => Some(Opening::Placed),
@@ -108,6 +145,9 @@ mod tests {
             first_error("error: linking failed\n  |\n\n --> a"),
             Some((0, Opening::Unplaced))
         );
-        assert_eq!(first_error("g++: fatal error: Killed"), Some((0, Opening::OfItself)));
+        assert_eq!(
+            first_error("g++: fatal error: Killed"),
+            Some((0, Opening::OfItself))
+        );
     }
 }

@@ -29,19 +29,28 @@ pub(super) enum Ingredient {
 impl Ingredient {
     pub(super) fn content(path: impl Into<PathBuf>) -> Self {
         let path = path.into();
-        let digest = path.is_file().then(|| Digest::of_file(&path).ok()).flatten();
+        let digest = path
+            .is_file()
+            .then(|| Digest::of_file(&path).ok())
+            .flatten();
         Self::Content(path, digest)
     }
 
     pub(super) fn stamp(path: impl Into<PathBuf>) -> Self {
         let path = path.into();
-        let stamp = fs::metadata(&path).ok().map(|it| (it.len(), os::changed_at(&path, &it)));
+        let stamp = fs::metadata(&path)
+            .ok()
+            .map(|it| (it.len(), os::changed_at(&path, &it)));
         Self::Stamp(path, stamp)
     }
 
     /// A file of the system by its stamp, and any other by its content.
     pub(super) fn of_file(path: PathBuf) -> Self {
-        if is_system(&path) { Self::stamp(path) } else { Self::content(path) }
+        if is_system(&path) {
+            Self::stamp(path)
+        } else {
+            Self::content(path)
+        }
     }
 
     pub(super) fn presence(path: impl Into<PathBuf>) -> Self {
@@ -108,7 +117,9 @@ pub(crate) fn is_system(path: &Path) -> bool {
         ".cargo/registry",
     ];
     tops.iter().any(|top| path.starts_with(top))
-        || path.ancestors().any(|folder| anywhere.iter().any(|end| folder.ends_with(end)))
+        || path
+            .ancestors()
+            .any(|folder| anywhere.iter().any(|end| folder.ends_with(end)))
 }
 
 #[derive(Serialize, Deserialize)]
@@ -129,8 +140,14 @@ impl Record {
 
 /// The sources of the latest product in `slot`, current or not.
 pub(super) fn sources_in(slot: &Path) -> Vec<PathBuf> {
-    let ingredients = Record::read(slot).map(|record| record.ingredients).unwrap_or_default();
-    ingredients.iter().filter_map(Ingredient::source).map(Into::into).collect()
+    let ingredients = Record::read(slot)
+        .map(|record| record.ingredients)
+        .unwrap_or_default();
+    ingredients
+        .iter()
+        .filter_map(Ingredient::source)
+        .map(Into::into)
+        .collect()
 }
 
 /// Hands out products, and keeps every casebook from removing them while it lives.
@@ -142,7 +159,10 @@ pub(super) struct Cache {
 
 impl Cache {
     pub(super) fn new(folder: &Path) -> Self {
-        Self { path: folder.join("leases"), leases: OnceLock::new() }
+        Self {
+            path: folder.join("leases"),
+            leases: OnceLock::new(),
+        }
     }
 
     /// The folder with the product for `key`. If `slot` has none that is current, `build` fills a
@@ -165,8 +185,9 @@ impl Cache {
         let folder = self.new_product(slot)?;
         let start = SystemTime::now();
         let ingredients = build(folder.path())?;
-        let settled =
-            ingredients.as_ref().is_some_and(|all| !all.iter().any(|it| it.changed_since(start)));
+        let settled = ingredients
+            .as_ref()
+            .is_some_and(|all| !all.iter().any(|it| it.changed_since(start)));
         let product = folder.keep();
         let record = Record {
             key: settled.then_some(key),
@@ -177,7 +198,11 @@ impl Cache {
             &slot.join(Record::FILE),
             serde_json::to_vec(&record).context("a path is not UTF-8")?,
         )?;
-        let all = fs::read_dir(slot).into_iter().flatten().flatten().map(|entry| entry.path());
+        let all = fs::read_dir(slot)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path());
         all.filter(|path| path.is_dir() && *path != product)
             .for_each(|it| self.remove_product(&it));
         Ok(product)
@@ -188,7 +213,9 @@ impl Cache {
         let record = Record::read(slot)?;
         let holds =
             record.key == Some(key) && record.ingredients.iter().all(Ingredient::is_current);
-        holds.then(|| self.lease(slot.join(record.product))).filter(|product| product.exists())
+        holds
+            .then(|| self.lease(slot.join(record.product)))
+            .filter(|product| product.exists())
     }
 
     /// An empty folder in `parent`, with a lease on it.
@@ -203,8 +230,9 @@ impl Cache {
     /// Removes a product, unless someone has a lease on it.
     fn remove_product(&self, product: &Path) {
         // The lock is kept until the folder is gone, so nobody leases half of it.
-        if let Some(_leases) =
-            self.open().filter(|it| os::lock_key(it, byte_of(product), false).is_ok())
+        if let Some(_leases) = self
+            .open()
+            .filter(|it| os::lock_key(it, byte_of(product), false).is_ok())
         {
             let _ = fs::remove_dir_all(product);
         }
@@ -236,11 +264,20 @@ impl Cache {
     }
 
     fn open(&self) -> Option<File> {
-        File::options().read(true).append(true).create(true).open(&self.path).ok()
+        File::options()
+            .read(true)
+            .append(true)
+            .create(true)
+            .open(&self.path)
+            .ok()
     }
 
     pub(super) fn bequeath(&self) {
-        self.leases.get().into_iter().flatten().for_each(os::bequeath);
+        self.leases
+            .get()
+            .into_iter()
+            .flatten()
+            .for_each(os::bequeath);
     }
 }
 
@@ -250,17 +287,32 @@ fn byte_of(product: &Path) -> Digest {
 
 /// What a Makefile-style dependency file of rustc or gcc names. Relative paths are from `base`.
 pub(super) fn read_dep_info(file: &Path, base: &Path) -> Option<Vec<Ingredient>> {
-    let text = fs::read_to_string(file).ok()?.replace("\r\n", "\n").replace("\\\n", " ");
-    let variables = text.lines().filter_map(|line| line.strip_prefix("# env-dep:"));
-    let variables = variables.filter_map(|line| line.split('=').next()).map(Ingredient::variable);
-    let (_, names) = text.lines().find(|line| !line.starts_with('#'))?.split_once(": ")?;
+    let text = fs::read_to_string(file)
+        .ok()?
+        .replace("\r\n", "\n")
+        .replace("\\\n", " ");
+    let variables = text
+        .lines()
+        .filter_map(|line| line.strip_prefix("# env-dep:"));
+    let variables = variables
+        .filter_map(|line| line.split('=').next())
+        .map(Ingredient::variable);
+    let (_, names) = text
+        .lines()
+        .find(|line| !line.starts_with('#'))?
+        .split_once(": ")?;
     let names = names.replace("\\ ", "\0");
-    let files = names.split(' ').filter(|name| !name.is_empty()).map(|name| {
-        let name = name.replace('\0', " ");
-        let unescaped = base.join(name.replace("\\#", "#").replace("$$", "$"));
-        let path = [base.join(name), unescaped].into_iter().find(|path| path.exists())?;
-        Some(Ingredient::of_file(path))
-    });
+    let files = names
+        .split(' ')
+        .filter(|name| !name.is_empty())
+        .map(|name| {
+            let name = name.replace('\0', " ");
+            let unescaped = base.join(name.replace("\\#", "#").replace("$$", "$"));
+            let path = [base.join(name), unescaped]
+                .into_iter()
+                .find(|path| path.exists())?;
+            Some(Ingredient::of_file(path))
+        });
     // A name that cannot be found again would let a change slip past.
     files.chain(variables.map(Some)).collect()
 }

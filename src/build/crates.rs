@@ -121,7 +121,9 @@ impl Builder<'_> {
         let (root, manifest) = (&self.archive.root, self.archive.manifest());
         let argv = vec![(&recipe.rustc).into(), "--print=host-tuple".into()];
         let host = self.call(argv, root).run(executor)?.stdout.head(200);
-        let host = String::from_utf8_lossy(&host.context("cannot ask rustc")?).trim().to_owned();
+        let host = String::from_utf8_lossy(&host.context("cannot ask rustc")?)
+            .trim()
+            .to_owned();
         let mut argv: Vec<OsString> = vec![recipe::cargo()?.into(), "metadata".into()];
         argv.extend(["--format-version=1", "--quiet", "--filter-platform", &host].map(Into::into));
         argv.extend(["--manifest-path".into(), (&manifest).into()]);
@@ -130,7 +132,11 @@ impl Builder<'_> {
             ..self.call(argv, root)
         };
         let metadata = serde_json::from_slice(&recipe::run_cargo(executor, &call, &recipe.folder)?);
-        Ok(resolved(&metadata.context("cannot read cargo's metadata")?, recipe, &manifest)?)
+        Ok(resolved(
+            &metadata.context("cannot read cargo's metadata")?,
+            recipe,
+            &manifest,
+        )?)
     }
 
     /// Compiles `source` to [`super::plugin_in`] `folder` as a judge would that has only these
@@ -144,20 +150,31 @@ impl Builder<'_> {
     ) -> Result<(), BuildError> {
         let mut compilation = self.compilation(executor, source, folder)?;
         let recipe = self.recipe(executor)?;
-        compilation.flags.splice(..recipe.args.len(), recipe.linking());
-        let crates =
-            crates.iter().map(|(name, file)| format!("--extern={name}={}", file.display()));
+        compilation
+            .flags
+            .splice(..recipe.args.len(), recipe.linking());
+        let crates = crates
+            .iter()
+            .map(|(name, file)| format!("--extern={name}={}", file.display()));
         let probe = self.probe()?.display().to_string();
         let linking = languages::rust_link_flags();
-        let linking = linking.split_whitespace().map(|flag| flag.replace("{probe}", &probe));
-        compilation.with(crates.chain(linking)).with(flags.iter().copied()).compile().map(drop)
+        let linking = linking
+            .split_whitespace()
+            .map(|flag| flag.replace("{probe}", &probe));
+        compilation
+            .with(crates.chain(linking))
+            .with(flags.iter().copied())
+            .compile()
+            .map(drop)
     }
 }
 
 fn resolved(metadata: &Metadata, recipe: &Recipe, manifest: &Path) -> Result<Crates> {
     let messages =
         fs::read(recipe.folder.join(recipe::MESSAGES)).context("cannot read cargo's messages")?;
-    let built = messages.split(|&byte| byte == b'\n').flat_map(serde_json::from_slice::<Artifact>);
+    let built = messages
+        .split(|&byte| byte == b'\n')
+        .flat_map(serde_json::from_slice::<Artifact>);
     let mut built =
         Vec::from_iter(built.filter(|it| !it.target.is("custom-build") && !it.target.is("test")));
     // A crate that a build script uses too is built twice, and for the script without optimisation.
@@ -167,12 +184,21 @@ fn resolved(metadata: &Metadata, recipe: &Recipe, manifest: &Path) -> Result<Cra
 
     let places: HashMap<&str, usize> = built.iter().map(|it| &*it.package_id).zip(0..).collect();
     let dependencies = |package: &Package| {
-        let edges =
-            metadata.resolve.nodes.iter().filter(|it| it.id == package.id).flat_map(|it| &it.deps);
-        edges.filter_map(|edge| Some((edge.name.clone(), *places.get(&*edge.pkg)?))).collect()
+        let edges = metadata
+            .resolve
+            .nodes
+            .iter()
+            .filter(|it| it.id == package.id)
+            .flat_map(|it| &it.deps);
+        edges
+            .filter_map(|edge| Some((edge.name.clone(), *places.get(&*edge.pkg)?)))
+            .collect()
     };
     let of = |artifact: &Artifact| {
-        let package = metadata.packages.iter().find(|it| it.id == artifact.package_id)?;
+        let package = metadata
+            .packages
+            .iter()
+            .find(|it| it.id == artifact.package_id)?;
         let has_script = package.targets.iter().any(|it| it.is("custom-build"));
         let script = has_script.then_some(BuildCode::Script);
         let is_rlib = |file: &&PathBuf| file.extension().is_some_and(|it| it == "rlib");
@@ -189,11 +215,21 @@ fn resolved(metadata: &Metadata, recipe: &Recipe, manifest: &Path) -> Result<Cra
                 .find(is_rlib)
                 .or(artifact.filenames.first())?
                 .clone(),
-            runs: artifact.target.is("proc-macro").then_some(BuildCode::ProceduralMacro).or(script),
+            runs: artifact
+                .target
+                .is("proc-macro")
+                .then_some(BuildCode::ProceduralMacro)
+                .or(script),
         })
     };
     let all = built.iter().map(of).collect::<Option<_>>();
-    let own = metadata.packages.iter().find(|it| it.manifest_path == manifest);
-    let crates = all.zip(own).map(|(all, own)| Crates { all, direct: dependencies(own) });
+    let own = metadata
+        .packages
+        .iter()
+        .find(|it| it.manifest_path == manifest);
+    let crates = all.zip(own).map(|(all, own)| Crates {
+        all,
+        direct: dependencies(own),
+    });
     crates.context("cargo describes other crates than it has built; run this again")
 }

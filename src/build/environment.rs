@@ -17,7 +17,10 @@ const SANITIZERS: [(&str, &str); 2] = [
 /// The user's own options come last, and so prevail.
 pub(super) fn sanitizer_environment() -> Vec<(OsString, OsString)> {
     let joined = |(name, ours): (&str, &str)| {
-        (name.into(), format!("{ours}:{}", std::env::var(name).unwrap_or_default()).into())
+        (
+            name.into(),
+            format!("{ours}:{}", std::env::var(name).unwrap_or_default()).into(),
+        )
     };
     SANITIZERS.map(joined).into()
 }
@@ -26,8 +29,16 @@ pub(super) fn sanitizer_environment() -> Vec<(OsString, OsString)> {
 /// comes last on its path, so that it hides nothing.
 pub(super) fn python_environment(probes: Option<&Path>) -> Vec<(OsString, OsString)> {
     let inherited = std::env::var_os("PYTHONPATH");
-    let folders = inherited.iter().flat_map(std::env::split_paths).chain(probes.map(PathBuf::from));
-    let path = std::env::join_paths(folders).ok().filter(|path| !path.is_empty());
+    let folders = inherited
+        .iter()
+        .flat_map(std::env::split_paths)
+        .chain(probes.map(PathBuf::from));
+    let path = std::env::join_paths(folders)
+        .ok()
+        .filter(|path| !path.is_empty());
     let utf8 = cfg!(windows).then(|| ("PYTHONUTF8".into(), "1".into()));
-    path.map(|path| ("PYTHONPATH".into(), path)).into_iter().chain(utf8).collect()
+    path.map(|path| ("PYTHONPATH".into(), path))
+        .into_iter()
+        .chain(utf8)
+        .collect()
 }

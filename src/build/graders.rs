@@ -24,15 +24,27 @@ pub(super) struct Joined {
 /// The graders for a language: its own, or else those for any.
 fn graders_for<'a>(source: &'a Source, language: &Language) -> Vec<&'a Grader> {
     let with = |name: Option<&str>| {
-        Vec::from_iter(source.graders.iter().filter(|it| it.language.as_deref() == name))
+        Vec::from_iter(
+            source
+                .graders
+                .iter()
+                .filter(|it| it.language.as_deref() == name),
+        )
     };
-    Some(with(Some(&language.name))).filter(|own| !own.is_empty()).unwrap_or_else(|| with(None))
+    Some(with(Some(&language.name)))
+        .filter(|own| !own.is_empty())
+        .unwrap_or_else(|| with(None))
 }
 
 /// The flags of a program in this `language`: those of its graders, and then its own.
 pub(super) fn flags_of(source: &Source, language: &Language) -> Vec<String> {
     let graders = graders_for(source, language);
-    graders.iter().flat_map(|grader| &grader.flags).chain(&source.flags).cloned().collect()
+    graders
+        .iter()
+        .flat_map(|grader| &grader.flags)
+        .chain(&source.flags)
+        .cloned()
+        .collect()
 }
 
 impl Builder<'_> {
@@ -46,7 +58,9 @@ impl Builder<'_> {
         trace: &mut Trace,
     ) -> Result<Option<Joined>, BuildError> {
         for name in source.graders.iter().filter_map(|it| it.language.as_ref()) {
-            languages.named(name).context("[[grader]] in problem.toml")?;
+            languages
+                .named(name)
+                .context("[[grader]] in problem.toml")?;
         }
         let graders = graders_for(source, language);
         if graders.iter().all(|grader| grader.paths.is_empty()) {
@@ -56,16 +70,24 @@ impl Builder<'_> {
             self.sandbox.admit(grader.package.as_deref())?;
         }
         let places = |path: &PathBuf| {
-            let top = if path.is_dir() { path } else { path.parent().unwrap_or(path) };
+            let top = if path.is_dir() {
+                path
+            } else {
+                path.parent().unwrap_or(path)
+            };
             Vec::from_iter(
-                files_under(path).into_iter().map(|it| (paths::relative(&it, top).to_owned(), it)),
+                files_under(path)
+                    .into_iter()
+                    .map(|it| (paths::relative(&it, top).to_owned(), it)),
             )
         };
         let mut own = places(&source.path);
         own.retain(|(_, file)| own_files.contains(file));
         let name = graders.iter().find_map(|it| it.solution_name.as_ref());
-        let start =
-            own.iter_mut().find(|it| it.1 == entry).context("the solution has just gone")?;
+        let start = own
+            .iter_mut()
+            .find(|it| it.1 == entry)
+            .context("the solution has just gone")?;
         name.inspect(|name| start.0 = name.0.clone().into());
         let (start, mut theirs) = (start.0.clone(), Vec::new());
         for path in graders.iter().flat_map(|it| &it.paths) {
@@ -75,18 +97,33 @@ impl Builder<'_> {
             }
             theirs.extend(places(path));
         }
-        trace.reads.files.extend(theirs.iter().map(|it| it.1.clone()));
+        trace
+            .reads
+            .files
+            .extend(theirs.iter().map(|it| it.1.clone()));
         let is_driver = |file: &&PathBuf| {
             let is_named = is_entry_point(file)
-                || file.file_stem().is_some_and(|it| it == "grader" || it == "stub");
-            is_named && languages.of_file(file).is_some_and(|it| it.reads_like(language))
+                || file
+                    .file_stem()
+                    .is_some_and(|it| it == "grader" || it == "stub");
+            is_named
+                && languages
+                    .of_file(file)
+                    .is_some_and(|it| it.reads_like(language))
         };
-        let start = theirs.iter().map(|it| &it.0).find(is_driver).cloned().unwrap_or(start);
+        let start = theirs
+            .iter()
+            .map(|it| &it.0)
+            .find(is_driver)
+            .cloned()
+            .unwrap_or(start);
         // A grader's file takes the place of a namesake.
         own.retain(|(name, _)| theirs.iter().all(|it| it.0 != *name));
         let all = [own, theirs].concat();
-        let product =
-            self.cache.get(&slot.with_extension("joined"), Digest::of_value(&all), |product| {
+        let product = self.cache.get(
+            &slot.with_extension("joined"),
+            Digest::of_value(&all),
+            |product| {
                 for (name, file) in &all {
                     let copy = product.join("source").join(name);
                     let place = || {
@@ -95,13 +132,19 @@ impl Builder<'_> {
                     };
                     place().with_context(|| format!("cannot write {}", copy.display()))?;
                 }
-                Ok(Some(all.iter().map(|it| Ingredient::content(&it.1)).collect()))
-            })?;
+                Ok(Some(
+                    all.iter().map(|it| Ingredient::content(&it.1)).collect(),
+                ))
+            },
+        )?;
         let path = product.join("source");
         let beside = entry.parent().map(PathBuf::from);
         Ok(Some(Joined {
             entry: path.join(start),
-            originals: all.into_iter().map(|(name, file)| (path.join(name), file)).collect(),
+            originals: all
+                .into_iter()
+                .map(|(name, file)| (path.join(name), file))
+                .collect(),
             source: Source {
                 path,
                 language: Some(language.name.clone()),

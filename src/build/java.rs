@@ -48,7 +48,13 @@ fn tokens(mut rest: &str) -> Vec<&str> {
     let in_word = |character: char| character.is_alphanumeric() || "_$.".contains(character);
     let mut tokens = Vec::new();
     while let Some(first) = rest.chars().next() {
-        let pairs = [("//", "\n"), ("/*", "*/"), ("\"\"\"", "\"\"\""), ("\"", "\""), ("'", "'")];
+        let pairs = [
+            ("//", "\n"),
+            ("/*", "*/"),
+            ("\"\"\"", "\"\"\""),
+            ("\"", "\""),
+            ("'", "'"),
+        ];
         if let Some((open, close)) = pairs.into_iter().find(|(open, _)| rest.starts_with(open)) {
             let mut inner = rest[open.len()..].chars();
             while !inner.as_str().is_empty() && !inner.as_str().starts_with(close) {
@@ -59,8 +65,10 @@ fn tokens(mut rest: &str) -> Vec<&str> {
             rest = inner.as_str().strip_prefix(close).unwrap_or_default();
             continue;
         }
-        let len =
-            rest.find(|character| !in_word(character)).unwrap_or(rest.len()).max(first.len_utf8());
+        let len = rest
+            .find(|character| !in_word(character))
+            .unwrap_or(rest.len())
+            .max(first.len_utf8());
         if in_word(first) || "{}".contains(first) {
             tokens.push(&rest[..len]);
         }
@@ -90,8 +98,18 @@ mod tests {
     fn prefers_the_main_that_a_jvm_would_start() {
         let main = |source: &str| declared(source).main.unwrap();
         let real = "{ public static void main(final String... args) {} }";
-        assert_eq!(main(&format!("public class A {{ void main() {{}} }} class B {real}")), "B");
-        assert_eq!(main(&format!("class A {real} public class B {real} class Main {real}")), "B");
+        assert_eq!(
+            main(&format!(
+                "public class A {{ void main() {{}} }} class B {real}"
+            )),
+            "B"
+        );
+        assert_eq!(
+            main(&format!(
+                "class A {real} public class B {real} class Main {real}"
+            )),
+            "B"
+        );
         assert_eq!(main(&format!("class A {real} class Main {real}")), "Main");
     }
 }

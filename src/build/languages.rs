@@ -45,8 +45,13 @@ pub(super) const PYTHON: &str = "python";
 pub(crate) const PYTHON2: &str = "python2";
 
 /// The variables that tell compilers where to look for headers and libraries.
-pub(super) const SEARCH_PATHS: [&str; 5] =
-    ["CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "CLASSPATH"];
+pub(super) const SEARCH_PATHS: [&str; 5] = [
+    "CPATH",
+    "C_INCLUDE_PATH",
+    "CPLUS_INCLUDE_PATH",
+    "LIBRARY_PATH",
+    "CLASSPATH",
+];
 
 /// It reports as a C compiler does, with the place and the error on its first line. Python 2 runs it too.
 const PYTHON_SYNTAX: &str = "import sys, traceback
@@ -77,7 +82,10 @@ static PYTHON_COMMAND: LazyLock<&str> = LazyLock::new(|| {
             .is_some_and(|path| !path.with_file_name("").ends_with("WindowsApps"))
     };
     if cfg!(windows) {
-        ["python", "python3", "py"].into_iter().find(is_real).unwrap_or("python")
+        ["python", "python3", "py"]
+            .into_iter()
+            .find(is_real)
+            .unwrap_or("python")
     } else {
         "python3"
     }
@@ -90,7 +98,10 @@ fn stack_flag() -> Option<String> {
 
 /// Microsoft's linker takes no C source, so there Rust has no probe.
 pub(super) fn rust_link_flags() -> String {
-    let arguments = (!cfg!(windows)).then(|| "{probe}".into()).into_iter().chain(stack_flag());
+    let arguments = (!cfg!(windows))
+        .then(|| "{probe}".into())
+        .into_iter()
+        .chain(stack_flag());
     Vec::from_iter(arguments.map(|argument| format!("-Clink-arg={argument}"))).join(" ")
 }
 
@@ -111,7 +122,13 @@ impl Language {
         own: &[String],
         root: &Path,
     ) -> Result<Self> {
-        let Self { name, flags, debug_flags, checked, .. } = &self;
+        let Self {
+            name,
+            flags,
+            debug_flags,
+            checked,
+            ..
+        } = &self;
         let has_compiler = !self.builds.is_empty() && (!self.is_python() || self.control.is_none());
         ensure!(
             has_compiler || [own, flags, debug_flags].concat().is_empty(),
@@ -131,10 +148,19 @@ impl Language {
             .then_some("-Clink-args=-DCASEBOOK_CALLS -Wl,--wrap=sigaction");
         // A `build` of the user's own may be of any compiler.
         let applies = self.control.is_some() || profile != Profile::Checked;
-        let built_in = built_in.split_whitespace().filter(|_| applies).chain(of_rustc).chain(probe);
+        let built_in = built_in
+            .split_whitespace()
+            .filter(|_| applies)
+            .chain(of_rustc)
+            .chain(probe);
         let mut all = [flags, own].concat();
         all.extend(built_in.map(String::from));
-        all.extend(checked.iter().filter(|_| profile == Profile::Checked).cloned());
+        all.extend(
+            checked
+                .iter()
+                .filter(|_| profile == Profile::Checked)
+                .cloned(),
+        );
         all.extend(
             debug_flags
                 .iter()
@@ -156,7 +182,9 @@ impl Language {
 
     /// Whether it is C or C++.
     pub(super) fn includes_headers(&self) -> bool {
-        self.extensions.iter().any(|extension| extension == "c" || extension == "cpp")
+        self.extensions
+            .iter()
+            .any(|extension| extension == "c" || extension == "cpp")
     }
 
     /// Whether a file with this language's extension can be a source in `other`.
@@ -171,15 +199,23 @@ impl Language {
 
     /// Whether it runs an executable whose main stack casebook has sized, or can.
     pub(super) fn has_our_stack(&self) -> bool {
-        let is_linked =
-            |flag: String| self.builds.iter().flatten().any(|word| word.ends_with(&flag));
+        let is_linked = |flag: String| {
+            self.builds
+                .iter()
+                .flatten()
+                .any(|word| word.ends_with(&flag))
+        };
         self.run[0] == "{exe}" && stack_flag().is_none_or(is_linked)
     }
 }
 
 fn built_in() -> Vec<Language> {
     const C_MAIN: &str = "int main(void) { return 0; }";
-    let words = |text: &str| text.split_whitespace().map(String::from).collect::<Vec<_>>();
+    let words = |text: &str| {
+        text.split_whitespace()
+            .map(String::from)
+            .collect::<Vec<_>>()
+    };
     let language = |name: &str, extensions, builds: &[&str], checked, run, control| Language {
         name: name.into(),
         extensions: words(extensions),
@@ -189,12 +225,21 @@ fn built_in() -> Vec<Language> {
         control: Some(control),
         ..Language::default()
     };
-    let mut rust =
-        language(RUST, "rs", &[], "-Coverflow-checks -Cdebug-assertions", "{exe}", "fn main() {}");
+    let mut rust = language(
+        RUST,
+        "rs",
+        &[],
+        "-Coverflow-checks -Cdebug-assertions",
+        "{exe}",
+        "fn main() {}",
+    );
     rust.builds = [Edition::E2021, Edition::E2024].map(rust_build).into();
     // Without `FOR_LINUX`, testlib wants `\r\n` in its input on Windows.
-    let system =
-        if cfg!(windows) { "-DFOR_LINUX".into() } else { stack_flag().unwrap_or_default() };
+    let system = if cfg!(windows) {
+        "-DFOR_LINUX".into()
+    } else {
+        stack_flag().unwrap_or_default()
+    };
     // In a file, the list of each source's headers would overwrite that of the one before.
     let gnu = |compiler, probe| {
         format!(
@@ -210,26 +255,49 @@ fn built_in() -> Vec<Language> {
         // the sanitizer wants its heap.
         false => format!(
             "-O1 -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS {}",
-            if cfg!(target_os = "linux") { "-no-pie" } else { "" }
+            if cfg!(target_os = "linux") {
+                "-no-pie"
+            } else {
+                ""
+            }
         ),
     };
     let python = |name, extensions, command| {
         let mut python = language(name, extensions, &[command], "", command, "");
         python.builds[0].extend(["-c", PYTHON_SYNTAX, "{sources}"].map(String::from));
         python.run.extend(words("-B {source}"));
-        python.locate =
-            [command, "-c", "import sys; print('\\n'.join([sys.executable] + sys.path))"]
-                .map(String::from)
-                .into();
+        python.locate = [
+            command,
+            "-c",
+            "import sys; print('\\n'.join([sys.executable] + sys.path))",
+        ]
+        .map(String::from)
+        .into();
         python
     };
-    let mut java =
-        language(JAVA, "java", &["javac -encoding UTF-8 -d {dir} {sources}"], "", JVM, "");
+    let mut java = language(
+        JAVA,
+        "java",
+        &["javac -encoding UTF-8 -d {dir} {sources}"],
+        "",
+        JVM,
+        "",
+    );
     java.run.insert(1, JVM_PROBE.into());
-    java.run.splice(1..1, cfg!(windows).then(|| "-Dstdout.encoding=UTF-8".into()));
+    java.run.splice(
+        1..1,
+        cfg!(windows).then(|| "-Dstdout.encoding=UTF-8".into()),
+    );
     vec![
         rust,
-        language("c", "c", &[&gnu("gcc -x c -std=gnu17", "")], sanitize, "{exe}", C_MAIN),
+        language(
+            "c",
+            "c",
+            &[&gnu("gcc -x c -std=gnu17", "")],
+            sanitize,
+            "{exe}",
+            C_MAIN,
+        ),
         language(
             CPP,
             "cpp cc cxx c++ C",
@@ -246,7 +314,9 @@ fn built_in() -> Vec<Language> {
 
 /// The built-in language that a file's extension picks.
 pub(crate) fn built_in_language(file: &Path) -> Option<String> {
-    Languages(built_in()).of_file(file).map(|language| language.name.clone())
+    Languages(built_in())
+        .of_file(file)
+        .map(|language| language.name.clone())
 }
 
 /// What links a source without shared libraries, if its language has a way.
@@ -288,14 +358,18 @@ impl Languages {
             let mut language = known.map(|index| all.remove(index)).unwrap_or_default();
             language.name.clone_from(name);
             if let Some(extensions) = &table.extensions {
-                language.extensions =
-                    extensions.iter().map(|it| it.trim_start_matches('.').into()).collect();
+                language.extensions = extensions
+                    .iter()
+                    .map(|it| it.trim_start_matches('.').into())
+                    .collect();
             }
             // Whoever names another Python 2 may well have no `python2` to check the syntax.
             let none = (name == PYTHON2 && table.run.is_some()).then(Vec::new);
             if let Some(build) = table.build.as_ref().or(none.as_ref()) {
-                language.builds =
-                    Some(build.clone()).filter(|build| !build.is_empty()).into_iter().collect();
+                language.builds = Some(build.clone())
+                    .filter(|build| !build.is_empty())
+                    .into_iter()
+                    .collect();
                 language.control = None;
             }
             if let Some(run) = &table.run {
@@ -322,7 +396,9 @@ impl Languages {
     pub(super) fn of_file(&self, file: &Path) -> Option<&Language> {
         let extension = file.extension()?.to_str()?;
         let with = |wanted: &str| {
-            self.0.iter().find(|it| it.extensions.iter().any(|known| known == wanted))
+            self.0
+                .iter()
+                .find(|it| it.extensions.iter().any(|known| known == wanted))
         };
         with(extension).or_else(|| with(&extension.to_lowercase()))
     }

@@ -40,14 +40,20 @@ impl LocalCrate {
             .split(|&byte| byte == b'\n')
             .filter_map(|line| serde_json::from_slice::<Self>(line).ok())
             .filter(|it| it.package_id.starts_with("path+") && it.manifest_path != own_manifest)
-            .map(|it| Self { sources: it.read_sources(root), ..it })
+            .map(|it| Self {
+                sources: it.read_sources(root),
+                ..it
+            })
             .collect()
     }
 
     /// Notes as many of its files as are known.
     pub(super) fn add_to(&self, trace: &mut Trace) {
         trace.add(self.sources.as_deref().unwrap_or_default());
-        trace.reads.files.extend([self.manifest_path.clone(), self.target.src_path.clone()]);
+        trace
+            .reads
+            .files
+            .extend([self.manifest_path.clone(), self.target.src_path.clone()]);
     }
 
     fn is_build_script(&self) -> bool {
@@ -58,7 +64,10 @@ impl LocalCrate {
     fn dep_info(&self) -> Option<PathBuf> {
         let built = self.filenames.first()?;
         if self.is_build_script() {
-            let mut files = fs::read_dir(built.parent()?).ok()?.flatten().map(|entry| entry.path());
+            let mut files = fs::read_dir(built.parent()?)
+                .ok()?
+                .flatten()
+                .map(|entry| entry.path());
             return files.find(|file| file.extension() == Some("d".as_ref()));
         }
         let name = built.file_stem()?.to_str()?.strip_prefix("lib")?;
@@ -68,7 +77,10 @@ impl LocalCrate {
     /// The file without which cargo builds it again. It names only a link to that of a build script.
     fn product(&self) -> Option<PathBuf> {
         if self.is_build_script() {
-            return Some(self.dep_info()?.with_extension(std::env::consts::EXE_EXTENSION));
+            return Some(
+                self.dep_info()?
+                    .with_extension(std::env::consts::EXE_EXTENSION),
+            );
         }
         self.filenames.first().cloned()
     }
@@ -87,7 +99,9 @@ impl LocalCrate {
         files.extend(folder.ancestors().map(|above| above.join("Cargo.toml")));
         let manifest = fs::read_to_string(&self.manifest_path).unwrap_or_default();
         let manifest: toml::Table = manifest.parse().unwrap_or_default();
-        let workspace = manifest.get("package").and_then(|package| package.get("workspace"));
+        let workspace = manifest
+            .get("package")
+            .and_then(|package| package.get("workspace"));
         if let Some(workspace) = workspace.and_then(toml::Value::as_str) {
             files.push(folder.join(workspace).join("Cargo.toml"));
         }

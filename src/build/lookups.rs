@@ -43,13 +43,19 @@ fn with_hidden_words(argv: &[OsString], base: &Path) -> Vec<OsString> {
     let mut all = argv.to_vec();
     let mut opened = BTreeSet::new();
     let mut next = 0;
-    while let Some(word) = all.get(next).map(|word| word.to_string_lossy().into_owned()) {
+    while let Some(word) = all
+        .get(next)
+        .map(|word| word.to_string_lossy().into_owned())
+    {
         if let Some(name) = word.strip_prefix('@')
             && opened.insert(name.to_owned())
         {
             let text = fs::read_to_string(base.join(name)).unwrap_or_default();
             all.push(name.into());
-            all.extend(text.split_whitespace().map(|word| word.trim_matches(['"', '\'']).into()));
+            all.extend(
+                text.split_whitespace()
+                    .map(|word| word.trim_matches(['"', '\'']).into()),
+            );
         } else if word.starts_with("-W") && word.contains(',') {
             all.extend(word.split([',', '=']).skip(1).map(OsString::from));
         }
@@ -60,13 +66,19 @@ fn with_hidden_words(argv: &[OsString], base: &Path) -> Vec<OsString> {
 
 /// The absolute folders that these flags add to the search for headers.
 pub(super) fn header_folders(flags: &[OsString]) -> Vec<PathBuf> {
-    let folders = HEADER_FLAGS.iter().flat_map(|flag| values_of(flags, flag)).map(PathBuf::from);
+    let folders = HEADER_FLAGS
+        .iter()
+        .flat_map(|flag| values_of(flags, flag))
+        .map(PathBuf::from);
     folders.filter(|folder| folder.is_absolute()).collect()
 }
 
 /// The names of the headers that these flags include in every source.
 pub(super) fn forced_headers(flags: &[OsString]) -> Vec<String> {
-    FORCED_HEADER_FLAGS.iter().flat_map(|flag| values_of(flags, flag)).collect()
+    FORCED_HEADER_FLAGS
+        .iter()
+        .flat_map(|flag| values_of(flags, flag))
+        .collect()
 }
 
 /// For each Rust file that was read, the other place where its module could be.
@@ -102,7 +114,9 @@ impl Includes {
             for request in requests_in(&text) {
                 match request {
                     Request::Quoted(name) if is_users => {
-                        includes.beside.insert((file.with_file_name(""), name.clone()));
+                        includes
+                            .beside
+                            .insert((file.with_file_name(""), name.clone()));
                         includes.names.insert(name);
                     }
                     Request::Quoted(name) | Request::Angled(name) => {
@@ -129,7 +143,11 @@ impl Includes {
         for folder in &folders {
             paths.extend(self.names.iter().map(|name| first_missing(folder, name)));
         }
-        paths.extend(self.beside.iter().map(|(folder, name)| first_missing(folder, name)));
+        paths.extend(
+            self.beside
+                .iter()
+                .map(|(folder, name)| first_missing(folder, name)),
+        );
         let mut places = Vec::new();
         for path in paths {
             // GCC takes a precompiled header in place of the header, and then lists neither.
@@ -224,7 +242,9 @@ fn requests_in(text: &[u8]) -> Vec<Request> {
         let after = after.strip_prefix("_next").unwrap_or(&after).trim_start();
         let argument = if before.ends_with("__has_") {
             // Without a bracket, the source only asks whether the compiler has the operator.
-            let Some(argument) = after.strip_prefix('(') else { continue };
+            let Some(argument) = after.strip_prefix('(') else {
+                continue;
+            };
             argument.trim_start()
         } else if before.trim_start_matches('\u{feff}').trim() == "#" {
             after

@@ -104,7 +104,12 @@ impl Profile {
             Self::Checked | Self::Profiled => ("'limited'", "'none'"),
             Self::Debug => ("'full'", "'none'"),
         };
-        let fixed = ["inherits='release'", "lto=false", "incremental=false", "panic='unwind'"];
+        let fixed = [
+            "inherits='release'",
+            "lto=false",
+            "incremental=false",
+            "panic='unwind'",
+        ];
         let varying = [
             format!("opt-level={}", self.opt_level()),
             format!("overflow-checks={checked}"),
@@ -159,7 +164,11 @@ impl<'a> Builder<'a> {
         code: &Code,
     ) -> Result<Program, BuildError> {
         let source = match code {
-            Code::Registered { plugin, entry, form } => {
+            Code::Registered {
+                plugin,
+                entry,
+                form,
+            } => {
                 return Ok(Program::Registered {
                     plugin: plugin.clone(),
                     entry: *entry,
@@ -168,11 +177,23 @@ impl<'a> Builder<'a> {
                 });
             }
             Code::Executable(path) => {
-                return Ok(Program::executable(path, self.sandbox.of_executable(path, problem)));
+                return Ok(Program::executable(
+                    path,
+                    self.sandbox.of_executable(path, problem),
+                ));
             }
             Code::Source(source) => source,
         };
-        let Source { path, language, include, flags, edition, graders, package, .. } = source;
+        let Source {
+            path,
+            language,
+            include,
+            flags,
+            edition,
+            graders,
+            package,
+            ..
+        } = source;
         self.sandbox.admit(package.as_deref())?;
         let key = Digest::of_value(&(
             path,
@@ -186,7 +207,11 @@ impl<'a> Builder<'a> {
         ));
         let own_key = Digest::of_value(&(&problem.id, key));
         let once = Arc::clone(
-            self.programs.lock().expect("no builder panicked").entry(own_key).or_default(),
+            self.programs
+                .lock()
+                .expect("no builder panicked")
+                .entry(own_key)
+                .or_default(),
         );
         let slot = || self.archive.cache.join("programs").join(key.to_string());
         let build = |source: &Source| {
@@ -199,9 +224,14 @@ impl<'a> Builder<'a> {
         let statically = || {
             let flags =
                 languages::static_flags(path).filter(|_| self.profile == Profile::Profiled)?;
-            build(&Source { flags: [flags, source.flags.clone()].concat(), ..source.clone() }).ok()
+            build(&Source {
+                flags: [flags, source.flags.clone()].concat(),
+                ..source.clone()
+            })
+            .ok()
         };
-        once.get_or_init(|| statically().map_or_else(|| build(source), Ok)).clone()
+        once.get_or_init(|| statically().map_or_else(|| build(source), Ok))
+            .clone()
     }
 
     /// The headers and modules that a source file takes from beside itself.
@@ -209,7 +239,9 @@ impl<'a> Builder<'a> {
         let Ok(languages) = Languages::new(&self.archive.config.languages) else {
             return Vec::new();
         };
-        let Some(language) = languages.of_file(file) else { return Vec::new() };
+        let Some(language) = languages.of_file(file) else {
+            return Vec::new();
+        };
         sandbox::named_by_sources(&[file.into()], &[], language)
     }
 
@@ -217,7 +249,10 @@ impl<'a> Builder<'a> {
     fn recipe(&self, executor: &dyn Executor) -> Result<&Recipe, BuildError> {
         let manifest = self.archive.manifest();
         let obtain = || self.traced(&manifest, |trace| self.obtain_recipe(executor, trace));
-        self.recipe.get_or_init(obtain).as_ref().map_err(Clone::clone)
+        self.recipe
+            .get_or_init(obtain)
+            .as_ref()
+            .map_err(Clone::clone)
     }
 
     /// Whether cargo was asked and failed, so that no module can be built.
@@ -232,7 +267,11 @@ impl<'a> Builder<'a> {
 
     /// What the compiler warned of when some earlier command built this outside program.
     pub(crate) fn earlier_warnings(&self, code: &Code) -> Option<String> {
-        self.earlier.lock().expect("no builder panicked").get(&code.source()?.path).cloned()
+        self.earlier
+            .lock()
+            .expect("no builder panicked")
+            .get(&code.source()?.path)
+            .cloned()
     }
 
     /// Keeps what it has built in the cache for the program that replaces this process.
@@ -246,8 +285,14 @@ impl<'a> Builder<'a> {
             ("refusal.c", include_str!("probes/refusal.c")),
             ("sitecustomize.py", include_str!("probes/sitecustomize.py")),
         ];
-        let folder = self.archive.cache.join(format!("probes-{}", Digest::of_value(&PROBES)));
-        for (name, text) in PROBES.iter().filter(|(name, _)| !folder.join(name).exists()) {
+        let folder = self
+            .archive
+            .cache
+            .join(format!("probes-{}", Digest::of_value(&PROBES)));
+        for (name, text) in PROBES
+            .iter()
+            .filter(|(name, _)| !folder.join(name).exists())
+        {
             create_new(&folder.join(name), text.as_bytes())?;
         }
         Ok(folder.join(Path::new(PROBES[0].0)))

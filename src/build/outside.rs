@@ -63,7 +63,9 @@ impl Builder<'_> {
         trace.slot = Some(slot.into());
         trace.reads.files.extend(files.iter().cloned());
         if source.language.is_none()
-            && ["build", "run"].iter().any(|script| source.path.join(script).is_file())
+            && ["build", "run"]
+                .iter()
+                .any(|script| source.path.join(script).is_file())
         {
             return self.scripted(executor, slot, source, &files, hidden);
         }
@@ -80,8 +82,16 @@ impl Builder<'_> {
             slot,
             trace,
         )?;
-        let top = joined.as_ref().map_or(&source.path, |it| &it.source.path).clone();
-        if let Some(Joined { source, entry, originals }) = joined {
+        let top = joined
+            .as_ref()
+            .map_or(&source.path, |it| &it.source.path)
+            .clone();
+        if let Some(Joined {
+            source,
+            entry,
+            originals,
+        }) = joined
+        {
             files = files_under(&source.path);
             sources = Sources {
                 originals,
@@ -89,18 +99,24 @@ impl Builder<'_> {
             };
         }
         // It may open whatever is no part of the build.
-        let has_data = files.iter().any(|file| !sources.all.contains(file) && !is_header(file));
+        let has_data = files
+            .iter()
+            .any(|file| !sources.all.contains(file) && !is_header(file));
         let mut own_files = Vec::new();
         if has_data {
             for file in &files {
-                own_files
-                    .push(OwnFile { name: paths::relative(file, &top), original: file.clone() });
+                own_files.push(OwnFile {
+                    name: paths::relative(file, &top),
+                    original: file.clone(),
+                });
             }
         }
         let flags = graders::flags_of(source, language);
         let (language, libraries) = self.for_archive(executor, language, source)?;
         // The flags of a problem can allow it nothing, so the sandbox goes by the language's alone.
-        let usual = language.clone().with_flags(self.profile, &[], &self.archive.root);
+        let usual = language
+            .clone()
+            .with_flags(self.profile, &[], &self.archive.root);
         let usual = usual.with_context(|| shown.clone())?;
         let language = &language
             .with_flags(self.profile, &flags, &self.archive.root)
@@ -111,22 +127,33 @@ impl Builder<'_> {
                 format!("`{program}` is not installed, and {shown} needs it; install it, or name another under [languages.{name}] in runner.toml")
             })
         };
-        let build = language.builds.first().filter(|build| !build[0].starts_with('{'));
+        let build = language
+            .builds
+            .first()
+            .filter(|build| !build[0].starts_with('{'));
         let mut compiler = build.map(|build| find(build)).transpose()?;
-        let mut runner =
-            (!language.run[0].starts_with('{')).then(|| find(&language.run)).transpose()?;
+        let mut runner = (!language.run[0].starts_with('{'))
+            .then(|| find(&language.run))
+            .transpose()?;
         let interpreter = self.interpreter(executor, language)?;
         if let Some(real) = interpreter.path {
             // The built-in check of the syntax is by the same program.
-            compiler =
-                compiler.map(|given| if language.control.is_some() { real.clone() } else { given });
+            compiler = compiler.map(|given| {
+                if language.control.is_some() {
+                    real.clone()
+                } else {
+                    given
+                }
+            });
             runner = Some(real);
         }
         let needs = || {
             let mut needs = self.needs_of(source, &usual, &sources, &flags);
             needs.own.push(top.clone());
             needs.hidden = hidden.clone();
-            needs.surroundings.extend(interpreter.libraries.iter().cloned());
+            needs
+                .surroundings
+                .extend(interpreter.libraries.iter().cloned());
             for program in compiler.iter().chain(&runner) {
                 needs.surroundings.extend(sandbox::of_program(program));
             }
@@ -145,14 +172,23 @@ impl Builder<'_> {
         let folder = self.cache.get(slot, key, |folder| {
             is_new = true;
             let needs = || self.for_building(needs(), language);
-            let toolchain = Toolchain { language, compiler: compiler.clone(), needs: &needs };
+            let toolchain = Toolchain {
+                language,
+                compiler: compiler.clone(),
+                needs: &needs,
+            };
             self.compile(executor, toolchain, &sources, &files, folder, trace)
         })?;
         if let Ok(words) = fs::read_to_string(folder.join(WARNINGS)) {
             if is_new {
-                let name = Path::new(&language.builds[0][0]).file_stem().unwrap_or_default();
+                let name = Path::new(&language.builds[0][0])
+                    .file_stem()
+                    .unwrap_or_default();
                 let warning = Diagnostic::new(format!("{} warns:\n{words}", name.display()));
-                self.warnings.lock().expect("no builder panicked").push(warning);
+                self.warnings
+                    .lock()
+                    .expect("no builder panicked")
+                    .push(warning);
             } else {
                 self.earlier
                     .lock()
@@ -209,8 +245,10 @@ impl Builder<'_> {
         let mut located = self.located.lock().expect("no builder panicked");
         if !language.locate.is_empty() && !located.contains_key(&language.name) {
             let argv = language.locate.iter().map(Into::into).collect();
-            let call =
-                Call { env: python_environment(None), ..self.call(argv, &self.archive.root) };
+            let call = Call {
+                env: python_environment(None),
+                ..self.call(argv, &self.archive.root)
+            };
             let printed = call.run(executor)?.stdout.head(1 << 16);
             let printed = printed.context("cannot read a tool's output")?;
             let printed = String::from_utf8_lossy(&printed);
@@ -237,7 +275,10 @@ impl Builder<'_> {
         let all_flags: Vec<_> = words.iter().chain(flags).map(Into::into).collect();
         let include = [sources.include.clone(), lookups::header_folders(&all_flags)].concat();
         let mut forced = Vec::new();
-        for name in lookups::forced_headers(&all_flags).into_iter().filter(|name| is_header(name)) {
+        for name in lookups::forced_headers(&all_flags)
+            .into_iter()
+            .filter(|name| is_header(name))
+        {
             forced.push(PathBuf::from(&name));
             forced.extend(include.iter().map(|folder| folder.join(&name)));
         }
@@ -258,7 +299,12 @@ impl Builder<'_> {
         let is_users = self.archive.config.languages.get(&language.name);
         let is_users = is_users.is_some_and(|table| table.build.is_some() || table.run.is_some());
         let surroundings = sandbox::named_by_command(&words, is_users);
-        Needs { own, listed, surroundings, ..Needs::default() }
+        Needs {
+            own,
+            listed,
+            surroundings,
+            ..Needs::default()
+        }
     }
 
     /// Adds what a compiler needs, and the program that it makes does not.
@@ -290,7 +336,9 @@ impl Builder<'_> {
         if language.name != RUST || language.control.is_none() {
             return Ok((language, None));
         }
-        source.edition.inspect(|&edition| language.builds = vec![languages::rust_build(edition)]);
+        source
+            .edition
+            .inspect(|&edition| language.builds = vec![languages::rust_build(edition)]);
         if !self.archive.is_real() || self.archive.crates().unwrap_or_default().is_empty() {
             return Ok((language, None));
         }
@@ -298,7 +346,11 @@ impl Builder<'_> {
         for build in &mut language.builds {
             build[0] = recipe.rustc.display().to_string();
             build.extend(recipe.linking());
-            build.extend(recipe.crates().map(|(name, file)| format!("--extern={name}={file}")));
+            build.extend(
+                recipe
+                    .crates()
+                    .map(|(name, file)| format!("--extern={name}={file}")),
+            );
         }
         Ok((language, Some(recipe.digest)))
     }
@@ -306,7 +358,11 @@ impl Builder<'_> {
     fn compile(
         &self,
         executor: &dyn Executor,
-        Toolchain { language, compiler, needs }: Toolchain<'_>,
+        Toolchain {
+            language,
+            compiler,
+            needs,
+        }: Toolchain<'_>,
         sources: &Sources,
         files: &[PathBuf],
         folder: &Path,
@@ -335,8 +391,9 @@ impl Builder<'_> {
         let mut precompiled = None;
         let mut command = Vec::new();
         for build in &language.builds {
-            if let Some(compiler) =
-                compiler.as_deref().filter(|_| language.name == CPP && language.control.is_some())
+            if let Some(compiler) = compiler
+                .as_deref()
+                .filter(|_| language.name == CPP && language.control.is_some())
                 && let [source] = &sources.all[..]
                 && let Some((folder, read)) =
                     self.precompiled(executor, compiler, build, source, &sources.include, needs)
@@ -352,8 +409,14 @@ impl Builder<'_> {
             });
             let run = |sources: &Sources, folder: &Path| {
                 let mut argv = sources.expand(build, folder);
-                compiler.iter().for_each(|compiler| argv[0] = compiler.into());
-                Call { confinement: confinement.clone(), ..self.call(argv, folder) }.run(executor)
+                compiler
+                    .iter()
+                    .for_each(|compiler| argv[0] = compiler.into());
+                Call {
+                    confinement: confinement.clone(),
+                    ..self.call(argv, folder)
+                }
+                .run(executor)
             };
             let ended = run(&sources, folder)?;
             command = sources.expand(build, folder);
@@ -376,11 +439,24 @@ impl Builder<'_> {
                     .with_extension(sources.entry.extension().unwrap_or_default());
                 let folder = control_folder(folder, &name, language.control.unwrap_or_default())?;
                 let entry = folder.path().join(name);
-                run(&Sources { all: vec![entry.clone()], entry, ..sources.clone() }, folder.path())
+                run(
+                    &Sources {
+                        all: vec![entry.clone()],
+                        entry,
+                        ..sources.clone()
+                    },
+                    folder.path(),
+                )
             };
-            let error = blame(&ended, folder, language.control.map(|_| &control as Control<'_>));
+            let error = blame(
+                &ended,
+                folder,
+                language.control.map(|_| &control as Control<'_>),
+            );
             trace.add_blamed(&error, folder, &sources.include);
-            let BuildError::Compile(refusal) = error else { return Err(error) };
+            let BuildError::Compile(refusal) = error else {
+                return Err(error);
+            };
             refusals.push(refusal);
         }
         let dep_infos = files_under(folder)
@@ -390,7 +466,9 @@ impl Builder<'_> {
         included.iter().flatten().for_each(|read| trace.add(read));
         // The build that finds the least wrong is the one that the source was written for.
         if let Some(mut refusal) = refusals.into_iter().min_by_key(|it| it.log.lines().count()) {
-            let hint = self.module_hint(&sources.entry, &refusal.log).unwrap_or_default();
+            let hint = self
+                .module_hint(&sources.entry, &refusal.log)
+                .unwrap_or_default();
             refusal.log = tidy(&refusal.log) + &hint;
             return Err(BuildError::Compile(refusal));
         }
@@ -413,11 +491,16 @@ impl Builder<'_> {
         let real = paths::real(file).ok()?;
         let is_it = |module: &PathBuf| paths::real(module).is_ok_and(|module| module == real);
         let entries = self.archive.entries().0;
-        let cure = match entries.iter().find(|entry| entry.module.as_ref().is_some_and(is_it)) {
+        let cure = match entries
+            .iter()
+            .find(|entry| entry.module.as_ref().is_some_and(is_it))
+        {
             Some(entry) => format!("name its problem instead: `casebook run {}`", entry.id),
             None => "save it as problems/ID.rs in an archive, and use `casebook run ID`".into(),
         };
-        Some(format!("\nhint: this is a module, and not a program of its own; {cure}"))
+        Some(format!(
+            "\nhint: this is a module, and not a program of its own; {cure}"
+        ))
     }
 }
 

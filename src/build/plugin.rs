@@ -44,7 +44,10 @@ struct Built {
 
 impl Built {
     fn mains(&self) -> usize {
-        self.offers.iter().filter(|it| it.name == MAIN && it.kind != Kind::Generator).count()
+        self.offers
+            .iter()
+            .filter(|it| it.name == MAIN && it.kind != Kind::Generator)
+            .count()
     }
 }
 
@@ -55,7 +58,9 @@ impl Builder<'_> {
         executor: &dyn Executor,
         problem: &Problem,
     ) -> Result<Programs, BuildError> {
-        Ok(self.registered(executor, problem)?.join(&problem.programs)?)
+        Ok(self
+            .registered(executor, problem)?
+            .join(&problem.programs)?)
     }
 
     /// Only those that its module registers.
@@ -65,9 +70,12 @@ impl Builder<'_> {
         problem: &Problem,
     ) -> Result<Programs, BuildError> {
         let mut programs = Programs::default();
-        let Some(module) = &problem.module else { return Ok(programs) };
-        let (plugin, offers) =
-            self.traced(module, |trace| self.plugin(executor, problem, module, trace))?;
+        let Some(module) = &problem.module else {
+            return Ok(programs);
+        };
+        let (plugin, offers) = self.traced(module, |trace| {
+            self.plugin(executor, problem, module, trace)
+        })?;
         if offers.is_empty() && problem.parts.is_empty() {
             let message = "this module registers nothing; add `register!(YourSolution);` or a `fn main`, \
                            or start its name with `_` if it is no problem";
@@ -90,7 +98,11 @@ impl Builder<'_> {
                 Kind::Function => Form::Function,
                 _ => Form::Streams,
             };
-            let code = Code::Registered { plugin: plugin.clone(), entry, form };
+            let code = Code::Registered {
+                plugin: plugin.clone(),
+                entry,
+                form,
+            };
             let place = Place::new(Path::new(&file), Some(line as usize));
             let role = match kind {
                 Kind::Solution | Kind::Function | Kind::Program => {
@@ -99,10 +111,17 @@ impl Builder<'_> {
                         .map(|it| (it.0, Expectation::of(it.1, Vec::new())));
                     let (score, groups) =
                         (expect_score.map(ExpectedScore::exactly), groups.collect());
-                    let expectation =
-                        Expectation { score, groups, ..Expectation::of(expect, allow) };
+                    let expectation = Expectation {
+                        score,
+                        groups,
+                        ..Expectation::of(expect, allow)
+                    };
                     programs.add_solution(
-                        Solution { max_size, expectation, ..Solution::new(name, code) },
+                        Solution {
+                            max_size,
+                            expectation,
+                            ..Solution::new(name, code)
+                        },
                         &place,
                     )?;
                     continue;
@@ -112,7 +131,15 @@ impl Builder<'_> {
                 Kind::Generator => Role::Generator,
                 Kind::Interactor => Role::Interactor,
             };
-            programs.add(role, Helper { name, max_size, ..Helper::new(code, None) }, &place)?;
+            programs.add(
+                role,
+                Helper {
+                    name,
+                    max_size,
+                    ..Helper::new(code, None)
+                },
+                &place,
+            )?;
         }
         Ok(programs)
     }
@@ -125,7 +152,11 @@ impl Builder<'_> {
         module: &Path,
         trace: &mut Trace,
     ) -> Result<(PathBuf, Vec<Offer>), BuildError> {
-        let slot = format!("plugins/{}/{}", self.profile.name(), Digest::of(&problem.id));
+        let slot = format!(
+            "plugins/{}/{}",
+            self.profile.name(),
+            Digest::of(&problem.id)
+        );
         let slot = self.archive.cache.join(slot);
         let has_library = self.archive.problems_dir().join(LIBRARY).exists();
         let key = Digest::of_value(&(
@@ -140,7 +171,10 @@ impl Builder<'_> {
             let built = self.build_in_its_form(executor, problem, module, folder, trace)?;
             if !built.warnings.is_empty() {
                 let warning = Diagnostic::new(format!("rustc warns:\n{}", built.warnings));
-                self.warnings.lock().expect("no builder panicked").push(warning.of(&problem.id));
+                self.warnings
+                    .lock()
+                    .expect("no builder panicked")
+                    .push(warning.of(&problem.id));
             }
             fs::write(folder.join(LISTING), built.offers.encode())
                 .with_context(|| format!("cannot write in {}", folder.display()))?;
@@ -189,12 +223,19 @@ impl Builder<'_> {
         folder: &'a Path,
     ) -> Result<(Compilation<'a>, Vec<PathBuf>), BuildError> {
         let roots = Roots::new(&self.archive.root, folder, &self.archive.problems_dir());
-        let Root { file, flags, originals } = match form {
+        let Root {
+            file,
+            flags,
+            originals,
+        } = match form {
             Reading::Module(file) => roots.of_module(file),
             Reading::Program(file, text) => roots.of_program(file, text, problem.parts.is_empty()),
         }?;
         let flags = flags.into_iter().chain(problem.edition.map(Edition::flag));
-        Ok((self.compilation(executor, &file, folder)?.with(flags), originals))
+        Ok((
+            self.compilation(executor, &file, folder)?.with(flags),
+            originals,
+        ))
     }
 
     fn build_plugin(
@@ -221,7 +262,9 @@ impl Builder<'_> {
             if let (BuildError::Compile(error), Reading::Program(..)) = (&mut error, form) {
                 error.log = root::unrenamed(&error.log);
                 // That check does not link, so it would pass whatever only the linker refuses.
-                let hint = error.is_placed.then(|| self.edition_hint(problem, &compilation));
+                let hint = error
+                    .is_placed
+                    .then(|| self.edition_hint(problem, &compilation));
                 error.log.extend(hint.flatten());
             }
             error
@@ -244,13 +287,21 @@ impl Builder<'_> {
         let plugin = plugin_in(folder);
         let confinement = self.sandbox.of_executable(&plugin, problem);
         let empty = tempfile::tempdir_in(folder).context("cannot make a folder for a listing")?;
-        let call = Call { env, confinement, ..self.call(vec![plugin.into()], empty.path()) };
+        let call = Call {
+            env,
+            confinement,
+            ..self.call(vec![plugin.into()], empty.path())
+        };
         let said = call.run(executor)?;
         if !said.succeeded() {
             return Err(anyhow!("the module's program fails before `main`: {}", said.words).into());
         }
-        match Wire::decode(&said.stdout.head(usize::MAX).context("cannot read a module's listing")?)
-        {
+        match Wire::decode(
+            &said
+                .stdout
+                .head(usize::MAX)
+                .context("cannot read a module's listing")?,
+        ) {
             Some((protocol::VERSION, offers)) => Ok(offers),
             _ => Err(anyhow!(OTHER_VERSION).into()),
         }
@@ -278,25 +329,36 @@ impl Builder<'_> {
         problem: &Problem,
         flags: &[String],
     ) -> Result<String, BuildError> {
-        let Some(module) = &problem.module else { return Ok(String::new()) };
+        let Some(module) = &problem.module else {
+            return Ok(String::new());
+        };
         let beside = self.recipe(executor)?.rustc.with_file_name("clippy-driver");
         let compiler = tool::which(beside).or_else(|| tool::which("clippy-driver"));
         let compiler =
             compiler.context("clippy is missing; add it with `rustup component add clippy`")?;
-        let folder = tempfile::Builder::new().prefix("clippy-").tempdir_in(&self.archive.cache);
+        let folder = tempfile::Builder::new()
+            .prefix("clippy-")
+            .tempdir_in(&self.archive.cache);
         let folder =
             folder.with_context(|| format!("cannot write in {}", self.archive.cache.display()))?;
         let text = fs::read_to_string(module).unwrap_or_default();
         let is_program = Shape::of(&text).is_program();
-        let form =
-            if is_program { Reading::Program(module, &text) } else { Reading::Module(module) };
+        let form = if is_program {
+            Reading::Program(module, &text)
+        } else {
+            Reading::Module(module)
+        };
         let (compilation, _) = self.compilation_of(executor, problem, form, folder.path())?;
-        match (Compilation { compiler, ..compilation.with(["--emit=metadata"]).with(flags) })
-            .compile()
+        match (Compilation {
+            compiler,
+            ..compilation.with(["--emit=metadata"]).with(flags)
+        })
+        .compile()
         {
-            Err(BuildError::Compile(error)) => {
-                Err(BuildError::Compile(CompileError { log: root::unrenamed(&error.log), ..error }))
-            }
+            Err(BuildError::Compile(error)) => Err(BuildError::Compile(CompileError {
+                log: root::unrenamed(&error.log),
+                ..error
+            })),
             other => other.map(|words| root::unrenamed(&words)),
         }
     }
@@ -304,6 +366,8 @@ impl Builder<'_> {
 
 /// Whether a program could register a solution in a way that its own tokens do not show.
 fn may_register(shape: &Shape<'_>) -> bool {
-    ["casebook", "register", "lib"].iter().any(|word| shape.has(word))
+    ["casebook", "register", "lib"]
+        .iter()
+        .any(|word| shape.has(word))
         || !shape.references().is_empty()
 }

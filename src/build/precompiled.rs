@@ -52,7 +52,11 @@ impl Builder<'_> {
                 && !word.starts_with("-Wl,")
         };
         let flags = Vec::from_iter(build[1..].iter().filter(is_for_compiling));
-        let slot = self.archive.cache.join("headers").join(Digest::of_value(&flags).to_string());
+        let slot = self
+            .archive
+            .cache
+            .join("headers")
+            .join(Digest::of_value(&flags).to_string());
         let key = Digest::of_value(&(
             RELAY,
             Ingredient::stamp(compiler),
@@ -62,7 +66,10 @@ impl Builder<'_> {
             let prepare = || {
                 fs::create_dir(folder.join("bits"))
                     .and(fs::write(folder.join(HEADER), RELAY))
-                    .and(fs::write(folder.join("all.h"), format!("#include <{HEADER}>\n")))
+                    .and(fs::write(
+                        folder.join("all.h"),
+                        format!("#include <{HEADER}>\n"),
+                    ))
             };
             prepare().with_context(|| format!("cannot write in {}", folder.display()))?;
             let mut argv: Vec<OsString> = vec![compiler.into()];
@@ -81,7 +88,11 @@ impl Builder<'_> {
                 .map(Into::into),
             );
             let confinement = self.sandbox.confine(needs);
-            let ended = Call { confinement, ..self.call(argv.clone(), folder) }.run(executor)?;
+            let ended = Call {
+                confinement,
+                ..self.call(argv.clone(), folder)
+            }
+            .run(executor)?;
             if !ended.succeeded() {
                 return Err(anyhow::anyhow!(ended.words).into());
             }

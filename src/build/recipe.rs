@@ -71,12 +71,17 @@ impl Recipe {
             flag => Some(flag.into()),
         });
         let starts = ["-L", "-Clink", "-Cstrip", "--target=", "--sysroot="];
-        whole.filter(|flag| starts.iter().any(|start| flag.starts_with(start))).collect()
+        whole
+            .filter(|flag| starts.iter().any(|start| flag.starts_with(start)))
+            .collect()
     }
 
     /// The variables that `rustc` is called with.
     pub(super) fn variables(&self) -> Vec<(OsString, OsString)> {
-        self.env.iter().map(|(name, value)| (name.into(), value.into())).collect()
+        self.env
+            .iter()
+            .map(|(name, value)| (name.into(), value.into()))
+            .collect()
     }
 
     /// Each crate that a module can name, with its library.
@@ -88,7 +93,10 @@ impl Recipe {
     /// The compiler and the libraries, in a form that is quick to check.
     fn stamp(&self) -> Vec<Ingredient> {
         let libraries = self.externs().map(|(_, library)| PathBuf::from(library));
-        libraries.chain(tool::which(&self.rustc)).map(Ingredient::stamp).collect()
+        libraries
+            .chain(tool::which(&self.rustc))
+            .map(Ingredient::stamp)
+            .collect()
     }
 }
 
@@ -115,14 +123,22 @@ impl Builder<'_> {
         let cargo = cargo()?;
         scaffold::refresh(archive)?;
         let steers = |name: &str| {
-            ["CARGO_BUILD_", "CARGO_PROFILE_", "CARGO_ENCODED_", "RUSTC", "RUSTFLAGS", "RUSTUP_"]
-                .iter()
-                .any(|prefix| name.starts_with(prefix))
+            [
+                "CARGO_BUILD_",
+                "CARGO_PROFILE_",
+                "CARGO_ENCODED_",
+                "RUSTC",
+                "RUSTFLAGS",
+                "RUSTUP_",
+            ]
+            .iter()
+            .any(|prefix| name.starts_with(prefix))
                 || (name.starts_with("CARGO_TARGET_") && name != "CARGO_TARGET_TMPDIR")
                 || name == "CARGO_HOME"
         };
-        let mut variables: Vec<_> =
-            env::vars_os().filter(|(name, _)| name.to_str().is_some_and(steers)).collect();
+        let mut variables: Vec<_> = env::vars_os()
+            .filter(|(name, _)| name.to_str().is_some_and(steers))
+            .collect();
         variables.sort();
         let key = Digest::of_value(&(
             env!("CARGO_PKG_VERSION"),
@@ -137,9 +153,17 @@ impl Builder<'_> {
         let config = CargoConfig::of(&archive.root);
         trace.slot = Some(slot.clone());
         trace.ignored.clone_from(&config.files);
-        trace.ignored.retain(|file| !file.starts_with(&archive.root) || !file.exists());
+        trace
+            .ignored
+            .retain(|file| !file.starts_with(&archive.root) || !file.exists());
         let folder = self.cache.get(&slot, key, |folder| {
-            self.ask_cargo(executor, &cargo, &config, &folder.join("recipe.json"), trace)
+            self.ask_cargo(
+                executor,
+                &cargo,
+                &config,
+                &folder.join("recipe.json"),
+                trace,
+            )
         });
         let folder = folder.inspect_err(|error| trace.add_blamed(error, &archive.root, &[]))?;
         let recipe = read(&folder.join("recipe.json"))?;
@@ -160,12 +184,23 @@ impl Builder<'_> {
             let cure = "copy it, with problems/_cargo/ and .casebook/, from a new archive of `casebook init`";
             return Err(anyhow!("problems/Cargo.toml is missing; {cure}").into());
         }
-        let mut argv: Vec<OsString> =
-            vec![cargo.into(), "build".into(), "--manifest-path".into(), (&manifest).into()];
+        let mut argv: Vec<OsString> = vec![
+            cargo.into(),
+            "build".into(),
+            "--manifest-path".into(),
+            (&manifest).into(),
+        ];
         argv.extend(["--target-dir".into(), archive.cache.join("cargo").into()]);
         argv.extend(
-            ["--test", TARGET, "--profile", profile.name(), "--quiet", "--color=never"]
-                .map(OsString::from),
+            [
+                "--test",
+                TARGET,
+                "--profile",
+                profile.name(),
+                "--quiet",
+                "--color=never",
+            ]
+            .map(OsString::from),
         );
         argv.push("--message-format=json-render-diagnostics".into());
         for setting in profile.cargo_settings() {
@@ -200,16 +235,26 @@ impl Builder<'_> {
         let mut recipe = read(destination)?;
         let stamps = recipe.stamp();
         recipe.digest = self.digest_of(executor, &recipe, &messages)?;
-        write_atomically(destination, serde_json::to_vec(&recipe).context("a path is not UTF-8")?)?;
+        write_atomically(
+            destination,
+            serde_json::to_vec(&recipe).context("a path is not UTF-8")?,
+        )?;
 
         crates.iter().for_each(|local| local.add_to(trace));
-        let Some(mut ingredients) = local::ingredients(crates) else { return Ok(None) };
+        let Some(mut ingredients) = local::ingredients(crates) else {
+            return Ok(None);
+        };
         ingredients.extend(stamps);
         ingredients.extend([Ingredient::stamp(cargo), Ingredient::content(&manifest)]);
         // cargo may just have written the lock file, which is no sign of an edit under way.
         ingredients.push(Ingredient::stamp(archive.root.join("Cargo.lock")));
         ingredients.extend(config.files.iter().map(Ingredient::content));
-        ingredients.extend(config.variables.iter().map(|name| Ingredient::variable(name)));
+        ingredients.extend(
+            config
+                .variables
+                .iter()
+                .map(|name| Ingredient::variable(name)),
+        );
         Ok(Some(ingredients))
     }
 
@@ -236,9 +281,22 @@ impl Builder<'_> {
         files.sort();
         let libraries: Vec<Ingredient> = files.into_iter().map(Ingredient::content).collect();
         let argv = vec![(&recipe.rustc).into(), "-vV".into()];
-        let call = Call { env: recipe.variables(), ..self.call(argv, &self.archive.root) };
-        let version = call.run(executor)?.stdout.digest().context("cannot ask rustc")?;
-        Ok(Digest::of_value(&(&recipe.rustc, &recipe.args, &recipe.env, version, libraries)))
+        let call = Call {
+            env: recipe.variables(),
+            ..self.call(argv, &self.archive.root)
+        };
+        let version = call
+            .run(executor)?
+            .stdout
+            .digest()
+            .context("cannot ask rustc")?;
+        Ok(Digest::of_value(&(
+            &recipe.rustc,
+            &recipe.args,
+            &recipe.env,
+            version,
+            libraries,
+        )))
     }
 }
 
@@ -252,13 +310,22 @@ pub(super) fn run_cargo(
     let mut offline = call.clone();
     offline.argv.push("--offline".into());
     let ended = offline.run(executor)?;
-    let ended = if ended.succeeded() { ended } else { call.clone().run(executor)? };
+    let ended = if ended.succeeded() {
+        ended
+    } else {
+        call.clone().run(executor)?
+    };
     if !ended.succeeded() {
-        let refusal =
-            anyhow!("cargo cannot build the crates of problems/Cargo.toml:\n{}", ended.words);
+        let refusal = anyhow!(
+            "cargo cannot build the crates of problems/Cargo.toml:\n{}",
+            ended.words
+        );
         return Err(starved(&ended, destination, false).unwrap_or(refusal.into()));
     }
-    Ok(ended.stdout.head(usize::MAX).context("cannot read cargo's messages")?)
+    Ok(ended
+        .stdout
+        .head(usize::MAX)
+        .context("cannot read cargo's messages")?)
 }
 
 /// If cargo started this process as its wrapper of `rustc`, does that job.
@@ -291,9 +358,18 @@ pub(crate) fn wrap_rustc() -> Option<ExitCode> {
         .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
     let mut env: Vec<_> = variables.filter(|(name, _)| passed_on(name)).collect();
     env.sort();
-    let args =
-        general_flags(arguments.iter().map(|argument| argument.to_string_lossy().into_owned()));
-    let recipe = serde_json::to_vec(&Recipe { rustc, args, env, ..Recipe::default() }).ok()?;
+    let args = general_flags(
+        arguments
+            .iter()
+            .map(|argument| argument.to_string_lossy().into_owned()),
+    );
+    let recipe = serde_json::to_vec(&Recipe {
+        rustc,
+        args,
+        env,
+        ..Recipe::default()
+    })
+    .ok()?;
     Some(match fs::write(destination, recipe) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
@@ -318,7 +394,13 @@ fn general_flags(arguments: impl Iterator<Item = String>) -> Vec<String> {
             || argument.ends_with(".rs")
             || starts_with_any(
                 &argument,
-                &["--test", "--emit", "--error-format", "--json", "--diagnostic-width"],
+                &[
+                    "--test",
+                    "--emit",
+                    "--error-format",
+                    "--json",
+                    "--diagnostic-width",
+                ],
             ))
         {
             kept.push(argument);

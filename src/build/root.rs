@@ -68,7 +68,12 @@ impl<'a> Roots<'a> {
     pub(super) fn new(archive: &'a Path, folder: &'a Path, problems: &Path) -> Self {
         let library = Some(problems.join(modules::LIBRARY)).filter(|file| file.exists());
         let library = library.map(|file| library_item(&file)).unwrap_or_default();
-        Self { archive, folder, library, originals: Vec::new() }
+        Self {
+            archive,
+            folder,
+            library,
+            originals: Vec::new(),
+        }
     }
 
     pub(super) fn of_module(self, module: &Path) -> Result<Root> {
@@ -109,8 +114,15 @@ impl<'a> Roots<'a> {
     }
 
     fn root(self, file: PathBuf) -> Root {
-        let flags = vec![format!("--remap-path-prefix={}=", self.folder.join("copies").display())];
-        Root { file, flags, originals: self.originals }
+        let flags = vec![format!(
+            "--remap-path-prefix={}=",
+            self.folder.join("copies").display()
+        )];
+        Root {
+            file,
+            flags,
+            originals: self.originals,
+        }
     }
 
     /// The text of `file` for another place. Its modules' files are in `modules`.
@@ -121,7 +133,11 @@ impl<'a> Roots<'a> {
             insertions.push(match reference {
                 Reference::Literal { path, .. } if Path::new(path).has_root() => continue,
                 Reference::Literal { at, .. } => (at, paths::slashed(file.with_file_name(""))),
-                Reference::Module { at, name, is_inline } => {
+                Reference::Module {
+                    at,
+                    name,
+                    is_inline,
+                } => {
                     let (folder, flat) = (modules.join(name), modules.join(format!("{name}.rs")));
                     let path = if is_inline {
                         folder
@@ -144,14 +160,19 @@ impl<'a> Roots<'a> {
             });
         }
         insertions.sort();
-        insertions.iter().rev().for_each(|(at, more)| text.insert_str(*at, more));
+        insertions
+            .iter()
+            .rev()
+            .for_each(|(at, more)| text.insert_str(*at, more));
         Ok(text)
     }
 
     fn copy(&mut self, original: &Path, text: &str) -> Result<PathBuf> {
         self.originals.push(original.into());
         let inner = paths::relative(original, self.archive);
-        let names = inner.components().filter(|it| matches!(it, Component::Normal(_)));
+        let names = inner
+            .components()
+            .filter(|it| matches!(it, Component::Normal(_)));
         let copy = self.folder.join("copies").join(PathBuf::from_iter(names));
         write(&copy, text).map(|()| copy)
     }

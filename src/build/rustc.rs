@@ -14,7 +14,9 @@ const NOTING: &str = "--cfg=casebook_allocator";
 
 /// The executable that a [`Compilation`] leaves in `folder`.
 pub(crate) fn plugin_in(folder: &Path) -> PathBuf {
-    folder.join("plugin").with_extension(std::env::consts::EXE_EXTENSION)
+    folder
+        .join("plugin")
+        .with_extension(std::env::consts::EXE_EXTENSION)
 }
 
 /// One source, to be compiled with the archive's crates at hand.
@@ -67,7 +69,10 @@ impl Compilation<'_> {
     pub(super) fn with(&self, flags: impl IntoIterator<Item = impl Into<String>>) -> Self {
         let mut this = self.clone();
         for flag in flags.into_iter().map(Into::into) {
-            for once in ["--edition=", "--emit="].iter().filter(|once| flag.starts_with(*once)) {
+            for once in ["--edition=", "--emit="]
+                .iter()
+                .filter(|once| flag.starts_with(*once))
+            {
                 this.flags.retain(|earlier| !earlier.starts_with(once));
             }
             this.flags.push(flag);
@@ -101,7 +106,12 @@ impl Compilation<'_> {
     fn control(&self) -> Result<Ended, BuildError> {
         let folder = super::outside::control_folder(self.folder, "main.rs", "fn main() {}")?;
         let (source, folder) = (folder.path().join("main.rs"), folder.path());
-        Compilation { source, folder, ..self.with(["--cap-lints=allow"]) }.run()
+        Compilation {
+            source,
+            folder,
+            ..self.with(["--cap-lints=allow"])
+        }
+        .run()
     }
 
     pub(super) fn run(&self) -> Result<Ended, BuildError> {
@@ -113,6 +123,10 @@ impl Compilation<'_> {
         ];
         argv.extend(self.flags.iter().map(OsString::from));
         let call = self.builder.call(argv, &self.builder.archive.root);
-        Call { env: self.env.clone(), ..call }.run(self.executor)
+        Call {
+            env: self.env.clone(),
+            ..call
+        }
+        .run(self.executor)
     }
 }

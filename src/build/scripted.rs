@@ -33,7 +33,11 @@ impl Builder<'_> {
             let read = |name| fs::read(source.path.join(name)).unwrap_or_default();
             let text = text::lossless([read("build"), read("run")].join(&b'\n'));
             let surroundings = sandbox::named_by_script(&text, source.package.is_none());
-            Needs { surroundings, hidden: hidden.clone(), ..Needs::default() }
+            Needs {
+                surroundings,
+                hidden: hidden.clone(),
+                ..Needs::default()
+            }
         };
         let folder = self.cache.get(slot, key, |folder| {
             for file in files {
@@ -55,8 +59,11 @@ impl Builder<'_> {
             }
             if folder.join("build").is_file() {
                 let call = self.call(script(&folder.join("build"))?, folder);
-                let ended =
-                    Call { confinement: self.sandbox.confine(needs), ..call }.run(executor)?;
+                let ended = Call {
+                    confinement: self.sandbox.confine(needs),
+                    ..call
+                }
+                .run(executor)?;
                 if !ended.succeeded() {
                     return Err(blame(&ended, folder, None));
                 }
@@ -65,12 +72,21 @@ impl Builder<'_> {
                 && !(cfg!(windows) && folder.join("run").is_file())
             {
                 let log = "the `build` script made no executable `run`".into();
-                return Err(BuildError::Compile(CompileError { log, ..CompileError::default() }));
+                return Err(BuildError::Compile(CompileError {
+                    log,
+                    ..CompileError::default()
+                }));
             }
             Ok(Some(files.iter().map(Ingredient::content).collect()))
         })?;
-        let traits = Traits { text_mode: true, ..Traits::default() };
-        let needs = || Needs { own: vec![folder.clone()], ..needs() };
+        let traits = Traits {
+            text_mode: true,
+            ..Traits::default()
+        };
+        let needs = || Needs {
+            own: vec![folder.clone()],
+            ..needs()
+        };
         Ok(Program::Outside {
             argv: script(&folder.join("run"))?,
             env: Vec::new(),
@@ -83,7 +99,10 @@ impl Builder<'_> {
 
 /// Whether a script's `#!` line has a byte-order mark or a CRLF, with which no system starts it.
 fn is_from_windows(script: &[u8]) -> bool {
-    let first = script.split(|&byte| byte == b'\n').next().unwrap_or_default();
+    let first = script
+        .split(|&byte| byte == b'\n')
+        .next()
+        .unwrap_or_default();
     first.starts_with("\u{feff}#!".as_bytes())
         || (first.starts_with(b"#!") && first.ends_with(b"\r"))
 }

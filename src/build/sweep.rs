@@ -9,7 +9,11 @@ use super::cache::sources_in;
 use crate::support::Digest;
 
 fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+    fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path())
 }
 
 impl Builder<'_> {
@@ -28,7 +32,9 @@ impl Builder<'_> {
         }
         for slot in children(&cache.join("programs")) {
             let sources = sources_in(&slot);
-            let has_source = sources.iter().any(|file| file.exists() && !file.starts_with(cache));
+            let has_source = sources
+                .iter()
+                .any(|file| file.exists() && !file.starts_with(cache));
             if !sources.is_empty() && !has_source {
                 self.cache.remove_slot(&slot);
             }

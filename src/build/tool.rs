@@ -47,20 +47,30 @@ pub(super) fn which(program: impl AsRef<OsStr>) -> Option<PathBuf> {
     if program.components().count() > 1 {
         return os::executable(program);
     }
-    let mut candidates = env::split_paths(&env::var_os("PATH")?).collect::<Vec<_>>().into_iter();
+    let mut candidates = env::split_paths(&env::var_os("PATH")?)
+        .collect::<Vec<_>>()
+        .into_iter();
     candidates.find_map(|folder| os::executable(&std::path::absolute(folder.join(program)).ok()?))
 }
 
 /// The program that a command of `runner.toml` starts: from `root` on if its name has a folder.
 pub(crate) fn command_in(root: &Path, name: &str) -> Option<PathBuf> {
-    if name.contains(std::path::is_separator) { which(root.join(name)) } else { which(name) }
+    if name.contains(std::path::is_separator) {
+        which(root.join(name))
+    } else {
+        which(name)
+    }
 }
 
 /// Starts a program that has just been built, with no input, where the system scans it at its first
 /// launch. That can take half a second, which must be no part of a case's wall time.
 pub(crate) fn have_scanned(executor: &dyn Executor, program: &Program) {
     if sys::scans_new_executables() {
-        let limits = Limits { time: Duration::from_millis(50), memory: 256 << 20, output: 1 << 20 };
+        let limits = Limits {
+            time: Duration::from_millis(50),
+            memory: 256 << 20,
+            output: 1 << 20,
+        };
         // How it ends on no input says nothing about it.
         let _ = executor.run(program.job(limits), &mut |_| Ok(()));
     }
@@ -69,19 +79,46 @@ pub(crate) fn have_scanned(executor: &dyn Executor, program: &Program) {
 impl super::Builder<'_> {
     pub(super) fn call<'a>(&self, argv: Vec<OsString>, dir: &'a Path) -> Call<'a> {
         let time_limit = self.archive.config.build_time_limit();
-        Call { argv, env: Vec::new(), dir, time_limit, confinement: None }
+        Call {
+            argv,
+            env: Vec::new(),
+            dir,
+            time_limit,
+            confinement: None,
+        }
     }
 }
 
 impl Call<'_> {
     pub(super) fn run(self, executor: &dyn Executor) -> Result<Ended, BuildError> {
-        let Self { argv, env, dir, time_limit: time, confinement } = self;
-        let name = Path::new(&argv[0]).file_name().unwrap_or_default().display().to_string();
-        let name = name.strip_suffix(env::consts::EXE_SUFFIX).unwrap_or(&name).to_owned();
+        let Self {
+            argv,
+            env,
+            dir,
+            time_limit: time,
+            confinement,
+        } = self;
+        let name = Path::new(&argv[0])
+            .file_name()
+            .unwrap_or_default()
+            .display()
+            .to_string();
+        let name = name
+            .strip_suffix(env::consts::EXE_SUFFIX)
+            .unwrap_or(&name)
+            .to_owned();
         let program = Program::command(argv, env, confinement);
-        let job = program.job(Limits { time, memory: 16 << 30, output: 16 << 30 });
-        let captured =
-            executor.capture(Job { deadline: time, stack: 64 << 20, dir: Some(dir), ..job });
+        let job = program.job(Limits {
+            time,
+            memory: 16 << 30,
+            output: 16 << 30,
+        });
+        let captured = executor.capture(Job {
+            deadline: time,
+            stack: 64 << 20,
+            dir: Some(dir),
+            ..job
+        });
         let (exit, stdout) = captured.with_context(|| format!("cannot run `{name}`"))?;
         let trouble = match (exit.stop, exit.notes.first()) {
             (Some(Stop::Cancelled), _) => return Err(BuildError::Interrupted),
@@ -97,9 +134,14 @@ impl Call<'_> {
         trouble.map_or(Ok(()), |trouble| Err(anyhow!("`{name}` {trouble}")))?;
         // Compilers quote the source, tabs and all.
         let plain = |bytes: &[u8]| {
-            text::lossless(bytes.trim_ascii_end()).replace('\t', "    ").replace("\r\n", "\n")
+            text::lossless(bytes.trim_ascii_end())
+                .replace('\t', "    ")
+                .replace("\r\n", "\n")
         };
-        let (log, printed) = (plain(&exit.log), plain(&stdout.head(1 << 16).unwrap_or_default()));
+        let (log, printed) = (
+            plain(&exit.log),
+            plain(&stdout.head(1 << 16).unwrap_or_default()),
+        );
         let mut words = match &exit.end {
             End::Crash(_, signal) => format!("killed by {signal}\n{log}"),
             End::Code(code) if *code == 0 || !log.is_empty() => log,
@@ -109,6 +151,12 @@ impl Call<'_> {
         if let Some(refusal) = exit.refusal.filter(|_| exit.end != End::Code(0)) {
             words += &format!("\nhint: {refusal}");
         }
-        Ok(Ended { name, end: exit.end, stdout, words, shortages: exit.shortages })
+        Ok(Ended {
+            name,
+            end: exit.end,
+            stdout,
+            words,
+            shortages: exit.shortages,
+        })
     }
 }

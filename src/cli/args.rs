@@ -70,7 +70,10 @@ impl OneCase {
         Request {
             filters: self.case.iter().cloned().collect(),
             solutions: self.solution.iter().cloned().collect(),
-            overrides: Overrides { cases: self.cases.clone(), ..overrides },
+            overrides: Overrides {
+                cases: self.cases.clone(),
+                ..overrides
+            },
             ..Request::default()
         }
     }
@@ -93,8 +96,14 @@ pub(super) struct CompareFlags {
 
 impl CompareFlags {
     pub(super) fn over(&self, mut overrides: Overrides) -> Overrides {
-        let Self { tolerance: both, ignore_case } = *self;
-        overrides.settings.tolerance = both.map(|_| Tolerance { absolute: both, relative: both });
+        let Self {
+            tolerance: both,
+            ignore_case,
+        } = *self;
+        overrides.settings.tolerance = both.map(|_| Tolerance {
+            absolute: both,
+            relative: both,
+        });
         overrides.settings.ignore_case = ignore_case.then_some(true);
         overrides
     }
@@ -102,7 +111,9 @@ impl CompareFlags {
     /// These flags, as a failure's `rerun` command repeats them.
     pub(super) fn repeated(&self) -> impl Iterator<Item = String> {
         let tolerance = self.tolerance.map(|error| format!("--tolerance={error:e}"));
-        tolerance.into_iter().chain(self.ignore_case.then(|| "--ignore-case".into()))
+        tolerance
+            .into_iter()
+            .chain(self.ignore_case.then(|| "--ignore-case".into()))
     }
 }
 
@@ -110,7 +121,12 @@ fn error_bound(text: &str) -> Result<f64, String> {
     let Ok(Amount(bound)) = text.parse() else {
         return Err("write a number that is not negative, such as 1e-6".into());
     };
-    match (Tolerance { absolute: Some(bound), relative: Some(bound) }).slip() {
+    match (Tolerance {
+        absolute: Some(bound),
+        relative: Some(bound),
+    })
+    .slip()
+    {
         Some(slip) => Err(slip),
         None => Ok(bound),
     }
@@ -126,8 +142,18 @@ pub(super) struct EnvFlag {
 
 impl EnvFlag {
     pub(super) fn overrides(&self) -> Overrides {
-        let env = self.variables.iter().cloned().reduce(|earlier, later| later.or(&earlier));
-        Overrides { cases: None, settings: Settings { env, ..Settings::default() } }
+        let env = self
+            .variables
+            .iter()
+            .cloned()
+            .reduce(|earlier, later| later.or(&earlier));
+        Overrides {
+            cases: None,
+            settings: Settings {
+                env,
+                ..Settings::default()
+            },
+        }
     }
 }
 
@@ -181,7 +207,10 @@ pub(super) struct SandboxFlag {
 impl SandboxFlag {
     /// The flags of a command that has no other of them.
     pub(super) fn alone(self) -> BuildFlags {
-        BuildFlags { sandbox: self, ..BuildFlags::default() }
+        BuildFlags {
+            sandbox: self,
+            ..BuildFlags::default()
+        }
     }
 }
 
@@ -200,7 +229,11 @@ pub(super) struct BuildFlags {
 
 impl BuildFlags {
     pub(super) fn setup<'a>(&self, reporter: &'a Reporter) -> Setup<'a> {
-        let profile = if self.checked { Profile::Checked } else { Profile::Judged };
+        let profile = if self.checked {
+            Profile::Checked
+        } else {
+            Profile::Judged
+        };
         Setup {
             profile,
             jobs: self.jobs,
@@ -240,15 +273,26 @@ pub(super) struct Work {
 
 impl Work {
     pub(super) fn request(&self) -> Request {
-        let overrides =
-            Overrides { cases: self.cases.clone(), ..self.compare.over(self.limits.overrides()) };
-        Request { solutions: self.solutions.clone(), ..self.select.request(overrides) }
+        let overrides = Overrides {
+            cases: self.cases.clone(),
+            ..self.compare.over(self.limits.overrides())
+        };
+        Request {
+            solutions: self.solutions.clone(),
+            ..self.select.request(overrides)
+        }
     }
 
     /// These flags, as a failure's `rerun` command repeats them.
     pub(super) fn repeated(&self, build: &BuildFlags) -> Vec<String> {
-        let cases = self.cases.iter().flat_map(|cases| flag("--cases", &cases.to_string_lossy()));
-        cases.chain(self.limits.repeated(build)).chain(self.compare.repeated()).collect()
+        let cases = self
+            .cases
+            .iter()
+            .flat_map(|cases| flag("--cases", &cases.to_string_lossy()));
+        cases
+            .chain(self.limits.repeated(build))
+            .chain(self.compare.repeated())
+            .collect()
     }
 }
 
@@ -283,10 +327,15 @@ enum Stream {
 
 impl StreamFlag {
     pub(super) fn view(self) -> View {
-        if self.format == Stream::Jsonl { View::Events } else { View::Quiet }
+        if self.format == Stream::Jsonl {
+            View::Events
+        } else {
+            View::Quiet
+        }
     }
 }
 
 pub(super) fn positive(text: &str) -> Result<NonZeroUsize, &'static str> {
-    text.parse().map_err(|_| "write a whole number that is 1 or more")
+    text.parse()
+        .map_err(|_| "write a whole number that is 1 or more")
 }

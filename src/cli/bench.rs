@@ -77,7 +77,10 @@ pub(super) struct Args {
 
 impl Args {
     pub(super) fn display(&self) -> Display {
-        let verbosity = Verbosity { all_cases: self.verbose, stderr: false };
+        let verbosity = Verbosity {
+            all_cases: self.verbose,
+            stderr: false,
+        };
         Display {
             view: self.format.into(),
             verbosity,
@@ -89,7 +92,10 @@ impl Args {
 /// A size as statements write it: `200000`, `200,000` or `2e5`.
 fn size(text: &str) -> Result<NonZeroUsize, &'static str> {
     let digits = text.replace([',', '_'], "");
-    let power = digits.parse::<f64>().ok().filter(|it| digits.contains('e') && it.fract() == 0.0);
+    let power = digits
+        .parse::<f64>()
+        .ok()
+        .filter(|it| digits.contains('e') && it.fract() == 0.0);
     positive(&power.map_or(digits, |power| power.to_string()))
 }
 
@@ -97,20 +103,38 @@ pub(super) fn run(args: &Args, reporter: &Reporter) -> Result<Status> {
     let request = args.work.request();
     let (archive, saving) = (request.archive()?, args.save_baseline.as_ref());
     args.html.as_deref().map(html::check).transpose()?;
-    let baseline =
-        args.baseline.as_ref().map(|name| Baseline::load(&archive.root, name)).transpose()?;
-    saving.map(|name| Baseline::check_saving(&archive.root, name)).transpose()?;
+    let baseline = args
+        .baseline
+        .as_ref()
+        .map(|name| Baseline::load(&archive.root, name))
+        .transpose()?;
+    saving
+        .map(|name| Baseline::check_saving(&archive.root, name))
+        .transpose()?;
 
-    let engine =
-        BuildFlags { jobs: args.jobs, ..args.sandbox.alone() }.engine(&archive, reporter)?;
+    let engine = BuildFlags {
+        jobs: args.jobs,
+        ..args.sandbox.alone()
+    }
+    .engine(&archive, reporter)?;
     let which = if request.solutions.is_empty() {
         Which::Accepted
     } else {
         Which::Named(request.solutions.clone())
     };
-    let Args { runs, warmup, threshold, .. } = *args;
-    let options =
-        Options { runs, warmup, baseline: baseline.as_ref(), threshold, saving: saving.is_some() };
+    let Args {
+        runs,
+        warmup,
+        threshold,
+        ..
+    } = *args;
+    let options = Options {
+        runs,
+        warmup,
+        baseline: baseline.as_ref(),
+        threshold,
+        saving: saving.is_some(),
+    };
     let plan = request.plan(&archive)?;
     let bench = if args.growth {
         let budget = args.budget.map_or(Duration::from_secs(10), |it| it.0);
@@ -130,9 +154,14 @@ pub(super) fn run(args: &Args, reporter: &Reporter) -> Result<Status> {
     timings.print(args.format, reporter);
     let saved = saving.map(|name| {
         let cases = (!bench.interrupted).then(|| Baseline::save(&archive.root, name, &bench));
-        cases.transpose().map(|cases| render::bench::saved(name, cases, reporter))
+        cases
+            .transpose()
+            .map(|cases| render::bench::saved(name, cases, reporter))
     });
-    let written = args.html.as_ref().map(|path| html::write(path, &Page::of_bench(&timings)));
+    let written = args
+        .html
+        .as_ref()
+        .map(|path| html::write(path, &Page::of_bench(&timings)));
     saved.into_iter().chain(written).collect::<Result<()>>()?;
     Ok(bench.status())
 }

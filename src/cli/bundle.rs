@@ -60,8 +60,11 @@ impl Flags {
         problem: Problem,
         reporter: &Reporter,
     ) -> Result<Result<Bundled, Status>> {
-        let options =
-            Options { solution: &self.solution, edition: self.edition, judge: !self.no_judge };
+        let options = Options {
+            solution: &self.solution,
+            edition: self.edition,
+            judge: !self.no_judge,
+        };
         let engine = self.sandbox.alone().engine(archive, reporter)?;
         let bundled = bundle::bundle(&engine, problem, &options)?;
         if bundled.status() == Status::Passed && !engine.cancel.is_set() {
@@ -74,8 +77,13 @@ impl Flags {
 
 pub(super) fn run(args: &Args, reporter: &Reporter) -> Result<Status> {
     let archive = Archive::current()?;
-    let output = args.output.as_deref().filter(|path| *path != Path::new("-"));
-    output.map(|path| bundle::ensure_replaceable(&archive, path)).transpose()?;
+    let output = args
+        .output
+        .as_deref()
+        .filter(|path| *path != Path::new("-"));
+    output
+        .map(|path| bundle::ensure_replaceable(&archive, path))
+        .transpose()?;
     let problem = args.problem.load(&archive, &Overrides::default())?;
     let bundled = match args.flags.bundle(&archive, problem, reporter)? {
         Ok(bundled) => bundled,

@@ -38,8 +38,10 @@ pub(super) fn init(args: &Init, reporter: &Reporter) -> Result<Status> {
 
 /// Make a problem's module and its case directory
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  casebook new codeforces/4a --title Watermelon\n\n\
-The module comes from problems/_template.rs if the archive has one.")]
+#[command(
+    after_help = "Example:\n  casebook new codeforces/4a --title Watermelon\n\n\
+The module comes from problems/_template.rs if the archive has one."
+)]
 pub(super) struct New {
     /// The path under problems/, without the extension
     id: String,
@@ -54,14 +56,23 @@ pub(super) struct New {
 pub(super) fn new(New { id, title, url }: &New, reporter: &Reporter) -> Result<Status> {
     let (archive, about) = (
         Archive::current()?,
-        Problem { id: id.clone(), title: title.clone(), url: url.clone(), ..Problem::default() },
+        Problem {
+            id: id.clone(),
+            title: title.clone(),
+            url: url.clone(),
+            ..Problem::default()
+        },
     );
     let objection = scaffold::check_id(&archive, id)?;
     for path in scaffold::create_problem(&archive, &about)? {
         reporter.say(format!("Made {}\n", archive.show(&path)));
     }
-    objection.iter().for_each(|objection| reporter.warn(objection));
+    objection
+        .iter()
+        .for_each(|objection| reporter.warn(objection));
     let [add, run] = ["add", "run"].map(|name| reporter.invocation.command(name, id, &[]));
-    reporter.say(format!("Paste a case with `{add}`, then judge with `{run}`.\n"));
+    reporter.say(format!(
+        "Paste a case with `{add}`, then judge with `{run}`.\n"
+    ));
     Ok(Status::Passed)
 }

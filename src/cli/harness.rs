@@ -17,7 +17,10 @@ use crate::workflows::suite::{self, Test, Tested};
 
 /// Run each case as a test; `cargo test` and `cargo nextest run` call this
 #[derive(clap::Args)]
-#[command(disable_help_flag = true, after_help = "Example:\n  casebook harness --list")]
+#[command(
+    disable_help_flag = true,
+    after_help = "Example:\n  casebook harness --list"
+)]
 pub(super) struct Args {
     /// The arguments of a test binary
     #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
@@ -37,23 +40,44 @@ fn forever<T>(value: T) -> &'static T {
 }
 
 pub(super) fn run(args: &Args) -> Result<u8> {
-    let reporter =
-        forever(Reporter::new(View::Silent, Verbosity::default(), Invocation::default()));
-    if args.arguments.iter().any(|argument| argument == "--help" || argument == "-h") {
+    let reporter = forever(Reporter::new(
+        View::Silent,
+        Verbosity::default(),
+        Invocation::default(),
+    ));
+    if args
+        .arguments
+        .iter()
+        .any(|argument| argument == "--help" || argument == "-h")
+    {
         reporter.say("Runs each case as a test.\n\nExample:\n  casebook harness --list\n\n");
     }
     let (mut arguments, filters) = parse(&args.arguments)?;
     let engine = forever(BuildFlags::default().engine(forever(Archive::current()?), reporter)?);
-    let shared = Shared { engine, reporter, idle: forever(Mutex::default()) };
+    let shared = Shared {
+        engine,
+        reporter,
+        idle: forever(Mutex::default()),
+    };
 
     // nextest starts a process for each test, which must not read the whole archive.
-    let exact = arguments.filter.as_deref().filter(|_| arguments.exact && filters.len() == 1);
-    let (tests, errors) =
-        suite::tests(engine, exact.and_then(|name| Some(name.split_once("::")?.0)))?;
-    let each = Vec::from_iter(
-        filters.into_iter().map(|it| Arguments { filter: Some(it), ..arguments.clone() }),
-    );
-    let each = if each.is_empty() { vec![arguments.clone()] } else { each };
+    let exact = arguments
+        .filter
+        .as_deref()
+        .filter(|_| arguments.exact && filters.len() == 1);
+    let (tests, errors) = suite::tests(
+        engine,
+        exact.and_then(|name| Some(name.split_once("::")?.0)),
+    )?;
+    let each = Vec::from_iter(filters.into_iter().map(|it| Arguments {
+        filter: Some(it),
+        ..arguments.clone()
+    }));
+    let each = if each.is_empty() {
+        vec![arguments.clone()]
+    } else {
+        each
+    };
     let is_selected = |name: &str| {
         each.iter()
             .any(|it| !it.is_filtered_out(&Trial::test(name, || Ok(())).with_ignored_flag(true)))
@@ -70,12 +94,24 @@ pub(super) fn run(args: &Args) -> Result<u8> {
     }
     // libtest-mimic takes one filter, so with more it is told what to skip.
     if each.len() > 1 {
-        let skip =
-            trials.iter().map(Trial::name).filter(|name| !is_selected(name)).map(String::from);
-        arguments = Arguments { filter: None, exact: true, skip: skip.collect(), ..arguments };
+        let skip = trials
+            .iter()
+            .map(Trial::name)
+            .filter(|name| !is_selected(name))
+            .map(String::from);
+        arguments = Arguments {
+            filter: None,
+            exact: true,
+            skip: skip.collect(),
+            ..arguments
+        };
     }
     let conclusion = libtest_mimic::run(&arguments, trials);
-    shared.idle.lock().into_iter().for_each(|mut executors| executors.clear());
+    shared
+        .idle
+        .lock()
+        .into_iter()
+        .for_each(|mut executors| executors.clear());
     Ok(if conclusion.has_failed() { 101 } else { 0 })
 }
 
@@ -84,7 +120,12 @@ fn parse(words: &[OsString]) -> Result<(Arguments, Vec<String>)> {
     let command = Arguments::command().mut_arg("filter", |it| it.action(ArgAction::Append));
     let command = command.mut_arg("nocapture", |it| it.alias("no-capture"));
     let matches = command.get_matches_from([&"casebook harness".into()].into_iter().chain(words));
-    let filters = matches.get_many("filter").into_iter().flatten().cloned().collect();
+    let filters = matches
+        .get_many("filter")
+        .into_iter()
+        .flatten()
+        .cloned()
+        .collect();
     Ok((Arguments::from_arg_matches(&matches)?, filters))
 }
 
@@ -95,13 +136,22 @@ fn trials_of(
     is_selected: &(dyn Fn(&str) -> bool + Sync),
     shared: Shared,
 ) -> Vec<Trial> {
-    let (Shared { engine, reporter, idle }, mut early) = (shared, Vec::new());
+    let (
+        Shared {
+            engine,
+            reporter,
+            idle,
+        },
+        mut early,
+    ) = (shared, Vec::new());
     let run_early = |_: &dyn Executor, index: usize| {
         let test = Some(&tests[index])
             .filter(|it| it.may_be_unchecked() && is_selected(&text::escape(it.name())));
         test.map(|test| test.run(engine, idle))
     };
-    engine.in_order(&engine.cancel, tests.len(), run_early, |_, tested| early.push(tested));
+    engine.in_order(&engine.cancel, tests.len(), run_early, |_, tested| {
+        early.push(tested)
+    });
 
     let trial = |(test, early): (Test, Option<Tested>)| {
         let ignored = match &early {

@@ -6,17 +6,25 @@ use clap::Command;
 
 /// clap has only one heading for commands.
 const GROUPS: [(&str, &[&str]); 5] = [
-    ("Every day", &["run", "new", "add", "list", "listen", "bundle", "submit"]),
+    (
+        "Every day",
+        &["run", "new", "add", "list", "listen", "bundle", "submit"],
+    ),
     ("Finding bugs", &["stress", "debug", "solve", "clippy"]),
     ("Timing", &["bench", "profile"]),
     ("Setting problems", &["verify", "record"]),
-    ("Archives and tools", &["init", "import", "merge", "harness", "completions"]),
+    (
+        "Archives and tools",
+        &["init", "import", "merge", "harness", "completions"],
+    ),
 ];
 
 /// The same command, with that overview.
 pub(super) fn grouped(command: Command) -> Command {
-    let (heading, literal) =
-        (command.get_styles().get_header(), command.get_styles().get_literal());
+    let (heading, literal) = (
+        command.get_styles().get_header(),
+        command.get_styles().get_literal(),
+    );
     let mut template = String::from("{about}\n\n{usage-heading} {usage}\n\n");
     for (title, names) in GROUPS {
         let _ = writeln!(template, "{heading}{title}:{heading:#}");
@@ -27,7 +35,10 @@ pub(super) fn grouped(command: Command) -> Command {
         }
         template += "\n";
     }
-    let _ = write!(template, "{heading}Options:{heading:#}\n{{options}}{{after-help}}");
+    let _ = write!(
+        template,
+        "{heading}Options:{heading:#}\n{{options}}{{after-help}}"
+    );
     command.help_template(template)
 }
 

@@ -32,6 +32,12 @@ pub(super) fn run(Args { path, id }: &Args, reporter: &Reporter) -> Result<Statu
     }
     let (package, made) = import(&archive, path, id)?;
     let has_module = scaffold::existing_module(&archive, id).is_some();
-    problems::imported(id, &package, made.map(|path| archive.show(&path)), has_module, reporter);
+    problems::imported(
+        id,
+        &package,
+        made.map(|path| archive.show(&path)),
+        has_module,
+        reporter,
+    );
     Ok(Status::Passed)
 }

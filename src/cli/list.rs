@@ -31,12 +31,19 @@ enum Format {
 pub(super) fn run(args: &Args, reporter: &Reporter) -> Result<Status> {
     let archive = Archive::current()?;
     let plan = args.select.request(Overrides::default()).plan(&archive)?;
-    let errors = plan.errors.into_iter().chain(plan.problems.iter().flat_map(Problem::errors));
+    let errors = plan
+        .errors
+        .into_iter()
+        .chain(plan.problems.iter().flat_map(Problem::errors));
     let errors = Vec::from_iter(errors.map(|error| error.within(&archive.root)));
     match args.format {
         Format::Human => reporter.say(problems::list(&plan.problems, args.verbose)),
         Format::Json => problems::list_json(&plan.problems, &errors, reporter),
     }
     reporter.errors(&errors);
-    Ok(if errors.is_empty() { Status::Passed } else { Status::Unusable })
+    Ok(if errors.is_empty() {
+        Status::Passed
+    } else {
+        Status::Unusable
+    })
 }

@@ -54,7 +54,13 @@ struct Cli {
 #[derive(clap::Args)]
 struct Global {
     /// Act as if started in this folder
-    #[arg(id = "start", short = 'C', value_name = "DIR", global = true, display_order = 100)]
+    #[arg(
+        id = "start",
+        short = 'C',
+        value_name = "DIR",
+        global = true,
+        display_order = 100
+    )]
     dir: Option<PathBuf>,
 }
 
@@ -100,10 +106,15 @@ enum Command {
 
 /// The `main` of the `casebook` executable.
 pub fn main() -> ExitCode {
-    if env::args_os().nth(1).is_some_and(|first| first == protocol::HOST) {
+    if env::args_os()
+        .nth(1)
+        .is_some_and(|first| first == protocol::HOST)
+    {
         return host::answer(protocol::HOST);
     }
-    if env::args_os().nth(1).is_some_and(|first| first == ENTER_SANDBOX)
+    if env::args_os()
+        .nth(1)
+        .is_some_and(|first| first == ENTER_SANDBOX)
         && let Err(error) = enter_sandbox(env::args_os().skip(2))
     {
         eprintln!("cannot start the solution in the sandbox: {error}");
@@ -143,28 +154,51 @@ fn exit_code(outcome: Result<u8>, reporter: &Reporter) -> u8 {
     };
     let compile_error = matches!(error.downcast_ref(), Some(BuildError::Compile(_)));
     reporter.errors([&error.into()]);
-    if compile_error { Status::Failed } else { Status::Unusable }.code()
+    if compile_error {
+        Status::Failed
+    } else {
+        Status::Unusable
+    }
+    .code()
 }
 
 impl Cli {
     fn reporter(&self) -> Reporter {
-        let Display { view, verbosity, flags } = match &self.command {
+        let Display {
+            view,
+            verbosity,
+            flags,
+        } = match &self.command {
             Command::Run(args) => args.display(),
             Command::Bench(args) => args.display(),
             Command::Stress(args) => args.display(),
             Command::Verify(args) => args.display(),
             Command::Merge(args) => args.report.display(),
             Command::Record(record::Args { format, .. })
-            | Command::Listen(listen::Args { format, .. }) => {
-                Display { view: format.view(), ..Display::default() }
-            }
+            | Command::Listen(listen::Args { format, .. }) => Display {
+                view: format.view(),
+                ..Display::default()
+            },
             _ => Display::default(),
         };
-        let global_flags =
-            self.global.dir.iter().flat_map(|dir| flag("-C", &dir.to_string_lossy())).collect();
-        let mut reporter = Reporter::new(view, verbosity, Invocation { global_flags, flags });
-        reporter.can_be_brief =
-            matches!(self.command, Command::Run(_) | Command::Bench(_) | Command::Merge(_));
+        let global_flags = self
+            .global
+            .dir
+            .iter()
+            .flat_map(|dir| flag("-C", &dir.to_string_lossy()))
+            .collect();
+        let mut reporter = Reporter::new(
+            view,
+            verbosity,
+            Invocation {
+                global_flags,
+                flags,
+            },
+        );
+        reporter.can_be_brief = matches!(
+            self.command,
+            Command::Run(_) | Command::Bench(_) | Command::Merge(_)
+        );
         reporter
     }
 

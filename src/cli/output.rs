@@ -48,7 +48,10 @@ impl ReportFlags {
         };
         Display {
             view,
-            verbosity: Verbosity { all_cases: self.verbose, stderr: self.stderr },
+            verbosity: Verbosity {
+                all_cases: self.verbose,
+                stderr: self.stderr,
+            },
             flags: Vec::new(),
         }
     }
@@ -56,7 +59,10 @@ impl ReportFlags {
     /// Writes what is left of the report once the run has ended.
     pub(super) fn write(&self, report: &Document, reporter: &Reporter) -> Result<()> {
         // The page comes first, and fails last, so that neither report costs the other.
-        let page = self.html.as_ref().map(|path| html::write(path, &Page::of_run(report)));
+        let page = self
+            .html
+            .as_ref()
+            .map(|path| html::write(path, &Page::of_run(report)));
         match self.format {
             Format::Human | Format::Jsonl => {}
             Format::Junit => reporter.write(junit::document(report)),

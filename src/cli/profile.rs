@@ -37,11 +37,17 @@ pub(super) fn run(args: &Args, reporter: &Reporter) -> Result<Status> {
     let other = Some(args.case.solution()).filter(|name| *name != MAIN);
     let other =
         other.map(|name| format!("-{}", name.replace(|it: char| !it.is_alphanumeric(), "_")));
-    let usual =
-        archive.cache.join(format!("profiles/{}{}.svg", problem.id, other.unwrap_or_default()));
+    let usual = archive.cache.join(format!(
+        "profiles/{}{}.svg",
+        problem.id,
+        other.unwrap_or_default()
+    ));
     let path = args.output.as_ref().unwrap_or(&usual);
     render::profile::check(path)?;
-    let setup = Setup { profile: Profile::Profiled, ..args.sandbox.alone().setup(reporter) };
+    let setup = Setup {
+        profile: Profile::Profiled,
+        ..args.sandbox.alone().setup(reporter)
+    };
     let engine = Engine::new(&archive, setup)?;
     let profile = profile(&engine, problem, args.case.solution())?;
     render::profile::show(&profile, &archive, path, reporter)?;

@@ -32,9 +32,16 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args, reporter: &Reporter) -> Result<Status> {
     let archive = Archive::current()?;
-    let plan = args.select.request(args.limits.overrides()).plan(&archive)?;
-    let recorded =
-        record(&args.build.engine(&archive, reporter)?, plan, args.solution.clone(), args.replace)?;
+    let plan = args
+        .select
+        .request(args.limits.overrides())
+        .plan(&archive)?;
+    let recorded = record(
+        &args.build.engine(&archive, reporter)?,
+        plan,
+        args.solution.clone(),
+        args.replace,
+    )?;
     recording::print(&recorded, reporter);
     Ok(recorded.status())
 }

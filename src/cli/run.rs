@@ -46,7 +46,10 @@ pub(super) struct Args {
 
 impl Args {
     pub(super) fn display(&self) -> Display {
-        Display { flags: self.work.repeated(&self.build), ..self.report.display() }
+        Display {
+            flags: self.work.repeated(&self.build),
+            ..self.report.display()
+        }
     }
 }
 
@@ -66,7 +69,9 @@ pub(super) fn run(args: &Args, reporter: &Reporter) -> Result<Status> {
     );
     let conclude = |report: &Report| {
         let document = reporter.document(report);
-        args.report.write(&document, reporter).map(|()| document.status())
+        args.report
+            .write(&document, reporter)
+            .map(|()| document.status())
     };
     let setup = Setup {
         overtime: args.overtime,
@@ -79,8 +84,10 @@ pub(super) fn run(args: &Args, reporter: &Reporter) -> Result<Status> {
     }
     let report = request.archive().and_then(|archive| {
         let (plan, engine) = (request.plan(&archive)?, Engine::new(&archive, setup)?);
-        Ok(engine
-            .run(&engine.prepare(plan, &Which::named_or_main(request.solutions.clone())), options))
+        Ok(engine.run(
+            &engine.prepare(plan, &Which::named_or_main(request.solutions.clone())),
+            options,
+        ))
     });
     // Whoever asked for JSON gets a document, even of a run that could not start.
     conclude(&report.unwrap_or_else(|error| Report {

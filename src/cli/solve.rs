@@ -32,27 +32,48 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args, reporter: &Reporter) -> Result<Status> {
-    let (request, id) = (args.case.request(args.env.overrides()), args.case.case.as_deref());
+    let (request, id) = (
+        args.case.request(args.env.overrides()),
+        args.case.case.as_deref(),
+    );
     let (archive, has_case) = (request.archive()?, id.is_some_and(|id| id.contains("::")));
     let problem = match has_case || request.overrides.cases.is_some() || !archive.is_real() {
         true => request.one_problem(&archive)?,
         false => match engine::one_problem(&archive, id, &request.overrides) {
             // A file needs no problem, in an archive or out of one.
             Err(_) if id.is_none() && Path::new(args.case.solution()).is_file() => {
-                let overrides = Overrides { cases: Some(".".into()), ..request.overrides.clone() };
-                Request { overrides, ..request.clone() }.one_problem(&archive)?
+                let overrides = Overrides {
+                    cases: Some(".".into()),
+                    ..request.overrides.clone()
+                };
+                Request {
+                    overrides,
+                    ..request.clone()
+                }
+                .one_problem(&archive)?
             }
             found => found?,
         },
     };
-    let engine =
-        BuildFlags { checked: args.checked, ..args.sandbox.alone() }.engine(&archive, reporter)?;
+    let engine = BuildFlags {
+        checked: args.checked,
+        ..args.sandbox.alone()
+    }
+    .engine(&archive, reporter)?;
     let unmade: Unmade<'_> = &|reason| unmade(reason, reporter);
-    match solve(&engine, problem, args.case.solution(), has_case.then_some(unmade))? {}
+    match solve(
+        &engine,
+        problem,
+        args.case.solution(),
+        has_case.then_some(unmade),
+    )? {}
 }
 
 fn unmade(reason: &Reason, reporter: &Reporter) -> anyhow::Error {
-    anyhow!("this case has no input: {}", reporter.invocation.reason(reason))
+    anyhow!(
+        "this case has no input: {}",
+        reporter.invocation.reason(reason)
+    )
 }
 
 /// Open one case in a debugger, built without optimisation
@@ -80,17 +101,34 @@ pub(super) fn debug(args: &Debug, reporter: &Reporter) -> Result<Status> {
     let request = args.case.request(args.env.overrides());
     let archive = request.archive()?;
     let problem = request.one_problem(&archive)?;
-    let setup = Setup { profile: Profile::Debug, ..args.sandbox.alone().setup(reporter) };
-    let (engine, unmade) = (Engine::new(&archive, setup)?, |reason: &_| unmade(reason, reporter));
+    let setup = Setup {
+        profile: Profile::Debug,
+        ..args.sandbox.alone().setup(reporter)
+    };
+    let (engine, unmade) = (Engine::new(&archive, setup)?, |reason: &_| {
+        unmade(reason, reporter)
+    });
     let subject = lay_out(&engine, problem, args.case.solution(), args.paths, &unmade)?;
     if args.paths {
-        reporter.write(format!("{}\n{}\n", subject.executable.display(), subject.input.display()));
+        reporter.write(format!(
+            "{}\n{}\n",
+            subject.executable.display(),
+            subject.input.display()
+        ));
         return Ok(Status::Passed);
     }
     let debugger = Debugger::find(&args.command, &subject.source)?;
     if args.command.is_empty() {
-        let file = text::escape(&*subject.source.file_name().unwrap_or_default().to_string_lossy());
-        reporter.note(format_args!("The input is attached. Try `b {file}:LINE`, and then `run`."));
+        let file = text::escape(
+            &*subject
+                .source
+                .file_name()
+                .unwrap_or_default()
+                .to_string_lossy(),
+        );
+        reporter.note(format_args!(
+            "The input is attached. Try `b {file}:LINE`, and then `run`."
+        ));
     }
     match debugger.open(&subject)? {}
 }

@@ -75,13 +75,24 @@ impl Args {
     pub(super) fn display(&self) -> Display {
         let mut flags = self.limits.repeated(&self.build);
         flags.extend(self.compare.repeated());
-        flags.extend(self.is_about_files().then(|| flag("--cases", ".")).into_iter().flatten());
-        Display { view: self.format.view(), flags, ..Display::default() }
+        flags.extend(
+            self.is_about_files()
+                .then(|| flag("--cases", "."))
+                .into_iter()
+                .flatten(),
+        );
+        Display {
+            view: self.format.view(),
+            flags,
+            ..Display::default()
+        }
     }
 
     /// What `--generator` gives, unless it is a mere name.
     fn generator_file(&self) -> Option<&PathBuf> {
-        self.generator.as_ref().filter(|it| it.extension().is_some() || it.exists())
+        self.generator
+            .as_ref()
+            .filter(|it| it.extension().is_some() || it.exists())
     }
 
     /// Whether its programs are all files, so that it needs no problem but this folder.
@@ -91,8 +102,10 @@ impl Args {
 
     fn load(&self) -> Result<(Archive, Problem)> {
         let overrides = self.compare.over(self.limits.overrides());
-        let request =
-            Request { solutions: self.solution.iter().cloned().collect(), ..Request::default() };
+        let request = Request {
+            solutions: self.solution.iter().cloned().collect(),
+            ..Request::default()
+        };
         let archive = request.archive()?;
         ensure!(
             archive.is_real() || self.is_about_files(),
@@ -101,8 +114,15 @@ impl Args {
         );
         let mut problem = match self.is_about_files() {
             true => {
-                let overrides = Overrides { cases: Some(".".into()), ..overrides };
-                Request { overrides, ..request }.one_problem(&archive)?
+                let overrides = Overrides {
+                    cases: Some(".".into()),
+                    ..overrides
+                };
+                Request {
+                    overrides,
+                    ..request
+                }
+                .one_problem(&archive)?
             }
             false => self.problem.load(&archive, &overrides)?,
         };
@@ -127,7 +147,9 @@ pub(super) fn run(args: &Args, reporter: &Reporter) -> Result<Status> {
             .map(|_| FILE)
             .or_else(|| args.generator.as_ref()?.to_str()),
         generator_args: &args.generator_args,
-        seed: args.seed.unwrap_or_else(|| RandomState::new().hash_one(0) % 1_000_000_000),
+        seed: args
+            .seed
+            .unwrap_or_else(|| RandomState::new().hash_one(0) % 1_000_000_000),
         iterations: args.iterations.map(NonZeroUsize::get),
         time: args.time.map(|time| time.0),
         max_size: args.max_size.map(NonZeroUsize::get),

@@ -45,10 +45,17 @@ enum Format {
 
 impl Args {
     pub(super) fn display(&self) -> Display {
-        let view = if self.format == Format::Jsonl { View::Events } else { View::Quiet };
+        let view = if self.format == Format::Jsonl {
+            View::Events
+        } else {
+            View::Quiet
+        };
         Display {
             view,
-            verbosity: Verbosity { all_cases: self.verbose, stderr: false },
+            verbosity: Verbosity {
+                all_cases: self.verbose,
+                stderr: false,
+            },
             flags: self.limits.repeated(&self.build),
         }
     }
@@ -56,8 +63,15 @@ impl Args {
 
 pub(super) fn run(args: &Args, reporter: &Reporter) -> Result<Status> {
     let archive = Archive::current()?;
-    let plan = args.select.request(args.limits.overrides()).plan(&archive)?;
-    let complete = !args.select.filters.iter().any(|filter| filter.contains("::"));
+    let plan = args
+        .select
+        .request(args.limits.overrides())
+        .plan(&archive)?;
+    let complete = !args
+        .select
+        .filters
+        .iter()
+        .any(|filter| filter.contains("::"));
     let options = Options {
         solutions: args.solutions.clone(),
         complete,

@@ -20,11 +20,19 @@ impl Which {
     /// The solutions given with `--solution`, or else the main one.
     pub(crate) fn named_or_main(names: impl IntoIterator<Item = String>) -> Self {
         let names: Vec<String> = names.into_iter().collect();
-        Self::Named(if names.is_empty() { vec![MAIN.into()] } else { names })
+        Self::Named(if names.is_empty() {
+            vec![MAIN.into()]
+        } else {
+            names
+        })
     }
 
     pub(crate) fn names(&self) -> &[String] {
-        if let Self::Named(names) | Self::Audited(names) = self { names } else { &[] }
+        if let Self::Named(names) | Self::Audited(names) = self {
+            names
+        } else {
+            &[]
+        }
     }
 }
 
@@ -38,11 +46,16 @@ pub(super) fn choose(
     let chosen: Vec<Solution> = match which {
         Which::Audited(all_named) if all_named.is_empty() => all.collect(),
         Which::Accepted => all.filter(|it| it.expectation.is_only_accepted()).collect(),
-        Which::Named(_) | Which::Audited(_) => {
-            names.iter().map(|name| find_solution(problem, name)).collect::<Result<_, _>>()?
-        }
+        Which::Named(_) | Which::Audited(_) => names
+            .iter()
+            .map(|name| find_solution(problem, name))
+            .collect::<Result<_, _>>()?,
     };
-    if chosen.is_empty() { Err(no_solution(problem)) } else { Ok(chosen) }
+    if chosen.is_empty() {
+        Err(no_solution(problem))
+    } else {
+        Ok(chosen)
+    }
 }
 
 pub(super) fn is_only_a_name(name: &str) -> bool {

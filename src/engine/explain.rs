@@ -22,7 +22,10 @@ const OVERTIME: u32 = 10;
 
 impl Engine<'_> {
     pub(crate) fn owner<'s>(&'s self, solution: &'s Solution) -> Owner<'s> {
-        Owner { archive: self.archive, code: &solution.code }
+        Owner {
+            archive: self.archive,
+            code: &solution.code,
+        }
     }
 
     /// Adds what only another run of a failed case can show.
@@ -40,13 +43,22 @@ impl Engine<'_> {
         };
         let longer = || -> Result<_, Reason> {
             let time_limit = Some(Time(limit.saturating_mul(OVERTIME)));
-            let settings = Settings { time_limit, ..case.settings.clone() };
-            Ok(self.judge(executor, &built.problem, &settings)?.run(program, bytes, false)?.0)
+            let settings = Settings {
+                time_limit,
+                ..case.settings.clone()
+            };
+            Ok(self
+                .judge(executor, &built.problem, &settings)?
+                .run(program, bytes, false)?
+                .0)
         };
         // The sanitizer has a larger stack, which takes longer to fill. Not every back end
         // measures the stack, but one that has outgrown its usual size shows in the peak.
         let peak = outcome.usage.and_then(|usage| usage.peak);
-        let is_deep = outcome.hints.iter().any(|it| matches!(it, Hint::DeepStack(_)))
+        let is_deep = outcome
+            .hints
+            .iter()
+            .any(|it| matches!(it, Hint::DeepStack(_)))
             || peak.is_some_and(|peak| peak > case.settings.limits().memory);
         let may_overflow = is_deep && program.traits().is_sanitized;
         let again = (self.overtime || may_overflow).then(longer).transpose()?;
@@ -64,8 +76,16 @@ impl Engine<'_> {
         };
         let cpu = again.usage.and_then(|usage| usage.cpu);
         if let Some(cpu) = cpu.filter(|_| again.verdict != Verdict::SKIP) {
-            outcome.hints.push(Hint::Overtime { cpu, limit, verdict: again.verdict });
-            outcome.usage = if cpu > limit { again.usage } else { outcome.usage };
+            outcome.hints.push(Hint::Overtime {
+                cpu,
+                limit,
+                verdict: again.verdict,
+            });
+            outcome.usage = if cpu > limit {
+                again.usage
+            } else {
+                outcome.usage
+            };
         }
         Ok(())
     }
@@ -100,16 +120,25 @@ impl Engine<'_> {
             outcome.hints.push(Hint::CostOfChecks);
         }
         let source = || {
-            let file =
-                solution.code.source().map(|source| &source.path).or(problem.module.as_ref());
-            file.and_then(|file| fs::read_to_string(file).ok()).unwrap_or_default()
+            let file = solution
+                .code
+                .source()
+                .map(|source| &source.path)
+                .or(problem.module.as_ref());
+            file.and_then(|file| fs::read_to_string(file).ok())
+                .unwrap_or_default()
         };
-        let waits =
-            outcome.hints.iter_mut().find(|it| matches!(it, Hint::Flush | Hint::UnendedLine));
+        let waits = outcome
+            .hints
+            .iter_mut()
+            .find(|it| matches!(it, Hint::Flush | Hint::UnendedLine));
         if let Some(hint) = waits {
             *hint = reading_to_end(&source(), is_checked).map_or(hint.clone(), Hint::ReadsToEnd);
         }
-        let has_hint = outcome.hints.iter().any(|hint| matches!(hint, Hint::Sandbox(_)));
+        let has_hint = outcome
+            .hints
+            .iter()
+            .any(|hint| matches!(hint, Hint::Sandbox(_)));
         if !has_hint
             && matches!(outcome.verdict, Verdict::RE | Verdict::WA)
             && let Some(confinement) = program.confinement()
@@ -123,7 +152,9 @@ impl Engine<'_> {
         if !is_checked && !program.traits().is_sanitized {
             let is_plain_exit =
                 matches!(outcome.reason, Reason::Failed(Failure::ExitCode(code)) if code != 101);
-            return outcome.hints.extend((!is_plain_exit).then_some(Hint::Unchecked));
+            return outcome
+                .hints
+                .extend((!is_plain_exit).then_some(Hint::Unchecked));
         }
         let owner = self.owner(solution);
         let addresses = std::mem::take(&mut outcome.evidence.addresses);
@@ -136,14 +167,20 @@ impl Engine<'_> {
                 let frames = owner.frames_at(executor, executable, all.clone().collect())?;
                 let frames = all.flat_map(|it| frames.get(&it).cloned().unwrap_or_default());
                 let frames = frames.filter(|it| !self.is_past_the_end(it));
-                Ok(Backtrace::new(frames.collect(), addresses.len() == MAX_CALLS))
+                Ok(Backtrace::new(
+                    frames.collect(),
+                    addresses.len() == MAX_CALLS,
+                ))
             };
             let named = named().inspect_err(|error| self.warn(&Diagnostic::new(error)));
             outcome.evidence.backtrace = named.unwrap_or_default();
         }
         // A panic in a library is told by the user's own line.
         if let Reason::Failed(Failure::Panic(panic)) = &mut outcome.reason
-            && owner.frame("", panic.place.rsplit_once(':').unwrap_or_default().0).place.is_none()
+            && owner
+                .frame("", panic.place.rsplit_once(':').unwrap_or_default().0)
+                .place
+                .is_none()
         {
             outcome
                 .evidence
@@ -158,20 +195,34 @@ impl Engine<'_> {
 /// Puts a report on standard error into a few words and a backtrace, if it names the user's code.
 fn read_report(owner: Owner<'_>, outcome: &mut Outcome) {
     let stderr = String::from_utf8_lossy(&outcome.evidence.stderr).into_owned();
-    let Some(report) = reports::read(&Vec::from_iter(stderr.lines())) else { return };
+    let Some(report) = reports::read(&Vec::from_iter(stderr.lines())) else {
+        return;
+    };
     let trace = |calls: &[Call]| {
-        let frames = calls.iter().map(|(function, place)| owner.frame(function, place));
+        let frames = calls
+            .iter()
+            .map(|(function, place)| owner.frame(function, place));
         Backtrace::new(frames.collect(), report.is_cut)
     };
-    let Some(backtrace) = trace(&report.calls) else { return };
-    let lines = outcome.evidence.stderr.split_inclusive(|&byte| byte == b'\n');
-    outcome.evidence.stderr.truncate(lines.take(report.start).map(<[u8]>::len).sum());
+    let Some(backtrace) = trace(&report.calls) else {
+        return;
+    };
+    let lines = outcome
+        .evidence
+        .stderr
+        .split_inclusive(|&byte| byte == b'\n');
+    outcome
+        .evidence
+        .stderr
+        .truncate(lines.take(report.start).map(<[u8]>::len).sum());
     if report.is_overflow {
         outcome.reason = Reason::Failed(Failure::StackOverflow);
     } else if let Some((reason, place)) = report.reason.as_ref().zip(backtrace.place()) {
         let freed = trace(&report.freed_by).and_then(|it| it.place());
-        let message =
-            reason.clone() + &freed.map(|at| format!("; it was freed at {at}")).unwrap_or_default();
+        let message = reason.clone()
+            + &freed
+                .map(|at| format!("; it was freed at {at}"))
+                .unwrap_or_default();
         outcome.reason = Reason::Failed(Failure::Caught(Panic { place, message }));
     }
     outcome.evidence.backtrace = Some(backtrace);
@@ -190,5 +241,7 @@ fn reading_to_end(text: &str, is_checked: bool) -> Option<&'static str> {
         ("buffer . read ( )", "stdin.buffer.read()"),
         ("readlines ( )", "readlines()"),
     ];
-    proconio.then_some("input!").or(calls.into_iter().find(|it| shape.has(it.0)).map(|it| it.1))
+    proconio
+        .then_some("input!")
+        .or(calls.into_iter().find(|it| shape.has(it.0)).map(|it| it.1))
 }

@@ -19,7 +19,10 @@ use crate::support::{Blob, Digest, files};
 pub(super) type Drawn = Mutex<HashMap<Digest, Digest>>;
 
 fn drifted(problem: &Problem, case: &Case, author: Option<String>) -> Reason {
-    Reason::Drifted { filter: format!("{}::{}", problem.id, case.name), author }
+    Reason::Drifted {
+        filter: format!("{}::{}", problem.id, case.name),
+        author,
+    }
 }
 
 pub(super) fn hold_to_checksum(
@@ -41,7 +44,10 @@ fn is_built_otherwise(source: &Source, original: &Source) -> bool {
 }
 
 fn digests_of(files: &[PathBuf]) -> Vec<Option<Digest>> {
-    files.iter().map(|file| Digest::of_file(file).ok()).collect()
+    files
+        .iter()
+        .map(|file| Digest::of_file(file).ok())
+        .collect()
 }
 
 impl Engine<'_> {
@@ -52,17 +58,29 @@ impl Engine<'_> {
         case: &Generated,
         solution: &Solution,
     ) -> bool {
-        let Some(name) = problem.author_of(case) else { return false };
-        let Ok(author) = problem.programs.solution(name) else { return false };
+        let Some(name) = problem.author_of(case) else {
+            return false;
+        };
+        let Ok(author) = problem.programs.solution(name) else {
+            return false;
+        };
         if author.name == solution.name {
             return true;
         }
-        let Some(source) = solution.code.source() else { return false };
+        let Some(source) = solution.code.source() else {
+            return false;
+        };
         let original = match (&author.code, &problem.module) {
             // Two tables can make different programs of one file.
             (Code::Source(original), _) if is_built_otherwise(source, original) => return false,
             (Code::Source(original), _) => &original.path,
-            (Code::Registered { form: Form::Program, .. }, Some(module)) => module,
+            (
+                Code::Registered {
+                    form: Form::Program,
+                    ..
+                },
+                Some(module),
+            ) => module,
             _ => return false,
         };
         let neighbours = |file: &Path| digests_of(&self.builder.neighbours_of(file));
@@ -77,7 +95,10 @@ impl Engine<'_> {
             (blob.digest().ok()? == digest).then_some(blob)
         };
         let Checksum { input, answer } = case.checksum?;
-        Some(CaseBytes::made(cached(input)?, Answer::made(cached(answer)?)))
+        Some(CaseBytes::made(
+            cached(input)?,
+            Answer::made(cached(answer)?),
+        ))
     }
 
     /// Makes the case, whatever the cache holds, and holds it to its checksum. An answer that
@@ -92,10 +113,14 @@ impl Engine<'_> {
         let (input, answer) = self.make(executor, problem, generated, &case.settings)?;
         hold_to_checksum(problem, case, generated, &input)?;
         let answer = answer.and_then(|answer| match generated.checksum {
-            Some(recorded) if recorded.answer != answer.digest()? => {
-                Err(drifted(problem, case, problem.author_of(generated).map(Into::into)))
-            }
-            Some(_) => self.keep(problem, generated, [&input, &answer]).map(|_| answer),
+            Some(recorded) if recorded.answer != answer.digest()? => Err(drifted(
+                problem,
+                case,
+                problem.author_of(generated).map(Into::into),
+            )),
+            Some(_) => self
+                .keep(problem, generated, [&input, &answer])
+                .map(|_| answer),
             None => Ok(answer),
         });
         match answer {
@@ -115,18 +140,30 @@ impl Engine<'_> {
         settings: &Settings,
     ) -> Result<Blob, Reason> {
         let generator = self.generator(executor, problem, case.generator.as_deref())?;
-        let size = case.size.or(generator.helper.max_size).unwrap_or(Helper::MAX_SIZE);
-        let input =
-            generator.generate(executor, Draw::Seed(case.seed), size, &case.args, settings)?.input;
+        let size = case
+            .size
+            .or(generator.helper.max_size)
+            .unwrap_or(Helper::MAX_SIZE);
+        let input = generator
+            .generate(executor, Draw::Seed(case.seed), size, &case.args, settings)?
+            .input;
         // Scores are compared, which means nothing unless they are for one input.
         if settings.objective.is_some() {
             let keys =
                 Digest::of_value(&(&problem.id, &case.generator, case.seed, size, &case.args));
             let digest = input.digest()?;
-            if *self.drawn.lock().expect("no worker panicked").entry(keys).or_insert(digest)
+            if *self
+                .drawn
+                .lock()
+                .expect("no worker panicked")
+                .entry(keys)
+                .or_insert(digest)
                 != digest
             {
-                return Err(Reason::Helper(Role::Generator, Malfunction::Unrepeatable.into()));
+                return Err(Reason::Helper(
+                    Role::Generator,
+                    Malfunction::Unrepeatable.into(),
+                ));
             }
         }
         Ok(input)
@@ -141,7 +178,10 @@ impl Engine<'_> {
         settings: &Settings,
     ) -> Result<(Blob, Result<Blob, Reason>), Reason> {
         let input = self.generate(executor, problem, case, settings)?;
-        let Some(author) = problem.author_of(case).filter(|_| problem.has_outputs(settings)) else {
+        let Some(author) = problem
+            .author_of(case)
+            .filter(|_| problem.has_outputs(settings))
+        else {
             return Ok((input, Ok(Blob::empty()?)));
         };
         let author = problem.programs.solution(author).map_err(Reason::Runner)?;
@@ -156,7 +196,10 @@ impl Engine<'_> {
             .map_err(|(failure, said)| Malfunction::Failed(failure, said)),
             Err(error) => Err(Malfunction::Unbuilt(error)),
         };
-        Ok((input, answer.map_err(|it| Reason::Author(author.name.clone(), it.into()))))
+        Ok((
+            input,
+            answer.map_err(|it| Reason::Author(author.name.clone(), it.into())),
+        ))
     }
 
     /// Puts an input and its answer in the cache, where their checksum finds them.
@@ -171,13 +214,25 @@ impl Engine<'_> {
             files::replace_from(&self.cache_path(problem, case, digest), blob.reader())
                 .map(|()| digest)
         };
-        Ok(Checksum { input: keep(input)?, answer: keep(answer)? })
+        Ok(Checksum {
+            input: keep(input)?,
+            answer: keep(answer)?,
+        })
     }
 
     /// With the case's own keys in the path, an edit to one of them is not answered from the cache.
     fn cache_path(&self, problem: &Problem, case: &Generated, digest: Digest) -> PathBuf {
-        let Generated { seed, size, generator, args, answer_from, .. } = case;
+        let Generated {
+            seed,
+            size,
+            generator,
+            args,
+            answer_from,
+            ..
+        } = case;
         let keys = Digest::of_value(&(&problem.id, seed, size, generator, args, answer_from));
-        self.archive.generated_dir().join(format!("{keys}-{digest}"))
+        self.archive
+            .generated_dir()
+            .join(format!("{keys}-{digest}"))
     }
 }

@@ -63,9 +63,19 @@ pub(crate) struct Engine<'a> {
 
 impl<'a> Engine<'a> {
     pub(crate) fn new(archive: &'a Archive, setup: Setup<'a>) -> Result<Self> {
-        let Setup { profile, jobs, overtime, outputs, wants_sandbox, cancel, observer } = setup;
+        let Setup {
+            profile,
+            jobs,
+            overtime,
+            outputs,
+            wants_sandbox,
+            cancel,
+            observer,
+        } = setup;
         execute::check_backend()?;
-        outputs.iter().try_for_each(|outputs| outputs.claim(archive))?;
+        outputs
+            .iter()
+            .try_for_each(|outputs| outputs.claim(archive))?;
         let jobs = jobs.or_else(|| std::thread::available_parallelism().ok());
         let jobs = jobs.unwrap_or(NonZeroUsize::MIN).min(sys::capacity()?);
         let builder = Builder::new(archive, profile, Sandbox::new(archive, wants_sandbox)?);

@@ -31,12 +31,17 @@ impl Outputs {
         let claim = || {
             let folder = self.outside_of(&archive.cases_dir())?;
             self.outside_of(&archive.problems_dir())?;
-            let is_empty = folder.read_dir().map_or(true, |mut entries| entries.next().is_none());
+            let is_empty = folder
+                .read_dir()
+                .map_or(true, |mut entries| entries.next().is_none());
             ensure!(
                 is_empty || folder.join(MARKER).exists(),
                 "it holds files that casebook did not write; choose a new folder"
             );
-            create_new(&folder.join(MARKER), &b"casebook saves outputs in this folder.\n"[..])
+            create_new(
+                &folder.join(MARKER),
+                &b"casebook saves outputs in this folder.\n"[..],
+            )
         };
         claim().map(drop).with_context(|| self.unusable())
     }
@@ -67,7 +72,9 @@ impl Outputs {
         }
         let folder = self.folder_of(problem);
         let list = folder.join(WRITTEN);
-        let Ok(written) = fs::read_to_string(&list) else { return Ok(()) };
+        let Ok(written) = fs::read_to_string(&list) else {
+            return Ok(());
+        };
         for line in written.lines() {
             let Ok((digest, name)) = serde_json::from_str::<(Digest, String)>(line) else {
                 continue;
@@ -84,14 +91,18 @@ impl Outputs {
     /// Writes `ID/CASE.in`, and `ID/CASE.out` or for another solution `ID/CASE.NAME.out`.
     pub(super) fn save(&self, task: Task<'_>, input: &Blob, output: Option<&Blob>) -> Result<()> {
         let problem = &task.built.problem;
-        self.outside_of(&problem.searched).with_context(|| self.unusable())?;
+        self.outside_of(&problem.searched)
+            .with_context(|| self.unusable())?;
         let folder = self.folder_of(problem);
         let case = &task.case.name;
         write_new(&folder, &format!("{case}.in"), input)?;
         let Some(output) = output else { return Ok(()) };
         let ending = match &*task.solution.name {
             MAIN => "out".into(),
-            name => format!("{}.out", name.trim_start_matches(['.', '/']).replace('/', "_")),
+            name => format!(
+                "{}.out",
+                name.trim_start_matches(['.', '/']).replace('/', "_")
+            ),
         };
         write_new(&folder, &format!("{case}.{ending}"), output)
     }
@@ -99,14 +110,20 @@ impl Outputs {
 
 /// A name as a relative path that stays inside its folder, on every system.
 fn inside(name: &str) -> PathBuf {
-    let parts =
-        name.split('/').map(|part| if matches!(part, "" | "." | "..") { "_" } else { part });
+    let parts = name.split('/').map(|part| {
+        if matches!(part, "" | "." | "..") {
+            "_"
+        } else {
+            part
+        }
+    });
     paths::portable(&parts.collect::<Vec<_>>().join("/")).into()
 }
 
 /// Whether this is a regular file, and no link, with that content.
 fn has_content(file: &Path, digest: Digest) -> bool {
-    file.symlink_metadata().is_ok_and(|metadata| metadata.is_file())
+    file.symlink_metadata()
+        .is_ok_and(|metadata| metadata.is_file())
         && Digest::of_file(file).is_ok_and(|found| found == digest)
 }
 
@@ -118,7 +135,10 @@ fn write_new(folder: &Path, name: &str, content: &Blob) -> Result<()> {
         // It is listed first, so that a run that is killed leaves no file of ours unlisted.
         let list = || {
             fs::create_dir_all(folder)?;
-            let mut list = File::options().create(true).append(true).open(folder.join(WRITTEN))?;
+            let mut list = File::options()
+                .create(true)
+                .append(true)
+                .open(folder.join(WRITTEN))?;
             list.write_all((serde_json::to_string(&(digest, name))? + "\n").as_bytes())
         };
         list().with_context(|| format!("cannot write in {}", folder.display()))?;

@@ -37,14 +37,25 @@ pub(crate) struct Prepared {
 impl Engine<'_> {
     /// Builds the plan's problems. One without cases is left out, unless its module is broken.
     pub(crate) fn prepare(&self, plan: Plan, which: &Which) -> Prepared {
-        let Plan { problems, mut errors, named, shard, ids } = plan.in_parts(which.names(), false);
+        let Plan {
+            problems,
+            mut errors,
+            named,
+            shard,
+            ids,
+        } = plan.in_parts(which.names(), false);
         let mut warnings = self.archive.warnings.clone();
         // A run that judges nothing at all must not look like a success.
         let needs_cases =
             named || (problems.iter().all(|it| it.cases.is_empty()) && shard.is_none());
         for problem in &problems {
             errors.extend(problem.errors());
-            warnings.extend(problem.warnings.iter().map(|warning| warning.clone().of(&problem.id)));
+            warnings.extend(
+                problem
+                    .warnings
+                    .iter()
+                    .map(|warning| warning.clone().of(&problem.id)),
+            );
             if problem.is_time_open() && !matches!(which, Which::Audited(_)) {
                 warnings.push(problem.lacks_time_limit());
             }
@@ -60,12 +71,17 @@ impl Engine<'_> {
                     None => format!("there are no cases; put NAME.in and NAME.ans in {folder}/"),
                 });
                 let is_excused = problem.settings.skips();
-                if needs_cases && !is_excused { &mut errors } else { &mut warnings }
-                    .push(lack.of(&problem.id));
+                if needs_cases && !is_excused {
+                    &mut errors
+                } else {
+                    &mut warnings
+                }
+                .push(lack.of(&problem.id));
             }
         }
-        self.observer
-            .observe(Event::Planned { problems: problems.chunk_by(|a, b| a.id == b.id).count() });
+        self.observer.observe(Event::Planned {
+            problems: problems.chunk_by(|a, b| a.id == b.id).count(),
+        });
         let (mut problems, unknown) = self.build(problems, which);
         if let Some(ids) = &ids {
             self.builder.sweep(ids);
@@ -75,7 +91,11 @@ impl Engine<'_> {
             problems.iter_mut().filter(|it| it.problem.cases.is_empty())
         {
             // It stands in for the cases, carries the verdict and is never run.
-            problem.cases.push(Case::new("(no cases)".into(), Content::Text(String::new()), None));
+            problem.cases.push(Case::new(
+                "(no cases)".into(),
+                Content::Text(String::new()),
+                None,
+            ));
             problem.cases[0].settings = problem.settings.clone();
         }
         let executor = self.executor();
@@ -90,7 +110,11 @@ impl Engine<'_> {
                 };
                 // What hits every problem alike, such as a missing cargo, is said once.
                 let general = built.problem.module.is_some() && self.builder.has_no_recipe();
-                let error = if general { error } else { error.of(&built.problem.id) };
+                let error = if general {
+                    error
+                } else {
+                    error.of(&built.problem.id)
+                };
                 errors.extend((!errors.contains(&error)).then_some(error));
             }
         }
@@ -98,12 +122,19 @@ impl Engine<'_> {
         // The parts of a problem have the same troubles.
         let [errors, warnings] = [errors, warnings].map(|all| {
             let mut seen = HashSet::new();
-            let all =
-                all.into_iter().filter(|it| seen.insert((it.problem.clone(), it.to_string())));
+            let all = all
+                .into_iter()
+                .filter(|it| seen.insert((it.problem.clone(), it.to_string())));
             Vec::from_iter(all.map(|it| it.within(&self.archive.root)))
         });
         warnings.iter().for_each(|warning| self.warn(warning));
-        Prepared { problems, errors, warnings, shard, known: HashMap::new() }
+        Prepared {
+            problems,
+            errors,
+            warnings,
+            shard,
+            known: HashMap::new(),
+        }
     }
 
     /// Leaves out the optional solutions and validators whose language is not installed, and says so.
@@ -115,39 +146,53 @@ impl Engine<'_> {
     ) -> Option<Diagnostic> {
         let (mut names, mut cause) = (Vec::new(), None);
         let problem = &built.problem;
-        let mut is_available =
-            |code: &Code| match code.source().filter(|it| it.is_optional && it.path.exists()) {
-                Some(source) => {
-                    let Err(BuildError::Setup(error)) =
-                        self.builder.program(executor, problem, code)
-                    else {
-                        return true;
-                    };
-                    names.push(self.archive.show(&source.path));
-                    cause.get_or_insert(error);
-                    false
-                }
-                None => true,
-            };
+        let mut is_available = |code: &Code| match code
+            .source()
+            .filter(|it| it.is_optional && it.path.exists())
+        {
+            Some(source) => {
+                let Err(BuildError::Setup(error)) = self.builder.program(executor, problem, code)
+                else {
+                    return true;
+                };
+                names.push(self.archive.show(&source.path));
+                cause.get_or_insert(error);
+                false
+            }
+            None => true,
+        };
         if built.obstacle.is_none() && !is_all_skipped(&built.problem) {
-            let available =
-                Vec::from_iter(built.chosen.iter().filter(|it| is_available(&it.code)).cloned());
+            let available = Vec::from_iter(
+                built
+                    .chosen
+                    .iter()
+                    .filter(|it| is_available(&it.code))
+                    .cloned(),
+            );
             // With none left, the error has to stand.
-            built.chosen =
-                if available.is_empty() { std::mem::take(&mut built.chosen) } else { available };
+            built.chosen = if available.is_empty() {
+                std::mem::take(&mut built.chosen)
+            } else {
+                available
+            };
             let mut validators = problem.programs.validators.clone();
             validators.retain(|it| !matches!(which, Which::Audited(_)) || is_available(&it.code));
             built.problem.programs.validators = validators;
         }
-        let message =
-            format!("these are optional, and were not run: {}\n{}", names.join(", "), cause?);
+        let message = format!(
+            "these are optional, and were not run: {}\n{}",
+            names.join(", "),
+            cause?
+        );
         Some(Diagnostic::new(message).of(&built.problem.id))
     }
 
     /// Builds one solution of a problem, whether or not the problem can be judged.
     pub(crate) fn prepare_one(&self, mut problem: Problem, name: &str) -> Result<BuiltProblem> {
         if !problem.parts.is_empty() && problem.part.is_none() {
-            let part = problem.part_of(name).map_err(|error| error.of(&problem.id))?;
+            let part = problem
+                .part_of(name)
+                .map_err(|error| error.of(&problem.id))?;
             problem = problem.for_part(part, PartScope::Named);
         }
         let (_stage, executor) = (self.stage(Stage::Build, None), self.executor());
@@ -155,11 +200,19 @@ impl Engine<'_> {
             problem.programs = programs;
             let solution = find_solution(&problem, name)?;
             problem.ensure_started(&solution)?;
-            self.build_source(&*executor, &problem, &solution.code).map(|_| solution)
+            self.build_source(&*executor, &problem, &solution.code)
+                .map(|_| solution)
         });
-        self.builder.take_warnings().iter().for_each(|warning| self.warn(warning));
+        self.builder
+            .take_warnings()
+            .iter()
+            .for_each(|warning| self.warn(warning));
         match built {
-            Ok(solution) => Ok(BuiltProblem { problem, obstacle: None, chosen: vec![solution] }),
+            Ok(solution) => Ok(BuiltProblem {
+                problem,
+                obstacle: None,
+                chosen: vec![solution],
+            }),
             Err(BuildError::Setup(error)) => {
                 Err(error.of(&problem.id).within(&self.archive.root).into())
             }
@@ -185,10 +238,16 @@ impl Engine<'_> {
         let (mut built, mut lacking) = (Vec::new(), Vec::new());
         for (mut problem, programs) in problems.into_iter().zip(all) {
             let names = Vec::from_iter(
-                which.names().iter().filter(|it| problem.is_answered_by(it)).cloned(),
+                which
+                    .names()
+                    .iter()
+                    .filter(|it| problem.is_answered_by(it))
+                    .cloned(),
             );
-            let is_broken =
-                matches!(programs, Some(Err(BuildError::Compile(_) | BuildError::Setup(_))));
+            let is_broken = matches!(
+                programs,
+                Some(Err(BuildError::Compile(_) | BuildError::Setup(_)))
+            );
             if problem.cases.is_empty() && !is_broken {
                 continue;
             }
@@ -204,14 +263,20 @@ impl Engine<'_> {
                 );
                 Ok(choose(&problem, which, &names)?)
             });
-            let name =
-                names.first().filter(|name| *name != MAIN).map_or(problem.main(), |name| name);
+            let name = names
+                .first()
+                .filter(|name| *name != MAIN)
+                .map_or(problem.main(), |name| name);
             let name = || vec![Solution::new(name, Code::at(""))];
             let (chosen, obstacle) = match chosen {
                 Some(Ok(chosen)) => (chosen, None),
                 other => (name(), other.and_then(Result::err)),
             };
-            built.push(BuiltProblem { problem, obstacle, chosen });
+            built.push(BuiltProblem {
+                problem,
+                obstacle,
+                chosen,
+            });
         }
         let is_judged =
             |built: &&BuiltProblem| built.obstacle.is_none() && !is_all_skipped(&built.problem);
@@ -260,11 +325,18 @@ impl Engine<'_> {
         source: Option<&Path>,
         build: impl FnOnce() -> Result<T, BuildError>,
     ) -> Result<T, BuildError> {
-        let Some(source) = source.map(|path| self.archive.show(path)) else { return build() };
+        let Some(source) = source.map(|path| self.archive.show(path)) else {
+            return build();
+        };
         let (problem, source) = (&*problem.id, &*source);
-        self.observer.observe(Event::BuildStarted { problem, source });
+        self.observer
+            .observe(Event::BuildStarted { problem, source });
         let result = build();
-        self.observer.observe(Event::BuildFinished { problem, source, built: result.is_ok() });
+        self.observer.observe(Event::BuildFinished {
+            problem,
+            source,
+            built: result.is_ok(),
+        });
         result
     }
 }
@@ -280,10 +352,14 @@ fn is_all_skipped(problem: &Problem) -> bool {
 /// Every program that judging `built` may run.
 fn needed<'a>(built: &'a BuiltProblem, which: &'a Which) -> impl Iterator<Item = &'a Code> {
     let programs = &built.problem.programs;
-    let generated = built.problem.cases.iter().filter_map(|case| match &case.data {
-        CaseData::Generated(generated) => Some(generated),
-        _ => None,
-    });
+    let generated = built
+        .problem
+        .cases
+        .iter()
+        .filter_map(|case| match &case.data {
+            CaseData::Generated(generated) => Some(generated),
+            _ => None,
+        });
     let generates = generated.clone().next().is_some();
     let authors = std::collections::BTreeSet::from_iter(
         generated.filter_map(|it| built.problem.author_of(it)),
@@ -293,8 +369,14 @@ fn needed<'a>(built: &'a BuiltProblem, which: &'a Which) -> impl Iterator<Item =
         Role::Generator => generates,
         Role::Checker | Role::Interactor | Role::Aggregator => true,
     });
-    let authors = authors.into_iter().filter(|name| built.chosen.iter().all(|it| it.name != *name));
-    let solutions =
-        built.chosen.iter().chain(authors.filter_map(|name| programs.solution(name).ok()));
-    solutions.map(|solution| &solution.code).chain(helpers.map(|(_, helper)| &helper.code))
+    let authors = authors
+        .into_iter()
+        .filter(|name| built.chosen.iter().all(|it| it.name != *name));
+    let solutions = built
+        .chosen
+        .iter()
+        .chain(authors.filter_map(|name| programs.solution(name).ok()));
+    solutions
+        .map(|solution| &solution.code)
+        .chain(helpers.map(|(_, helper)| &helper.code))
 }

@@ -20,7 +20,8 @@ impl Engine<'_> {
             return Err(obstacle.clone());
         }
         built.problem.ensure_started(solution)?;
-        self.builder.program(executor, &built.problem, &solution.code)
+        self.builder
+            .program(executor, &built.problem, &solution.code)
     }
 
     pub(crate) fn helper<'p>(
@@ -34,7 +35,10 @@ impl Engine<'_> {
         Ok(BuiltHelper {
             role,
             helper,
-            program: self.builder.program(executor, problem, &helper.code).map_err(unbuilt)?,
+            program: self
+                .builder
+                .program(executor, problem, &helper.code)
+                .map_err(unbuilt)?,
         })
     }
 
@@ -76,15 +80,31 @@ impl Engine<'_> {
         settings: &'p Settings,
     ) -> Result<Judge<'p>, Reason> {
         let built = |role, helper: &'p Option<Helper>| {
-            helper.as_ref().map(|it| self.helper(executor, problem, role, it)).transpose()
+            helper
+                .as_ref()
+                .map(|it| self.helper(executor, problem, role, it))
+                .transpose()
         };
-        let Programs { checker, interactor, .. } = &problem.programs;
-        let (checker, interactor) =
-            (built(Role::Checker, checker)?, built(Role::Interactor, interactor)?);
+        let Programs {
+            checker,
+            interactor,
+            ..
+        } = &problem.programs;
+        let (checker, interactor) = (
+            built(Role::Checker, checker)?,
+            built(Role::Interactor, interactor)?,
+        );
         let mut rule = settings.rule();
         if problem.programs.form_of(problem.main()) == Some(Form::Function) {
             rule = rule.for_functions();
         }
-        Ok(Judge { executor, settings, rule, checker, interactor, pass: None })
+        Ok(Judge {
+            executor,
+            settings,
+            rule,
+            checker,
+            interactor,
+            pass: None,
+        })
     }
 }

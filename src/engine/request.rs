@@ -38,13 +38,23 @@ impl Request {
         if self.filters.is_empty() && self.tags.is_empty() {
             request.filters.extend(here(archive));
         }
-        request.overrides.cases =
-            self.overrides.cases.as_ref().map(std::path::absolute).transpose()?;
+        request.overrides.cases = self
+            .overrides
+            .cases
+            .as_ref()
+            .map(std::path::absolute)
+            .transpose()?;
         // A file and a folder of cases need no problem, in an archive or out of one.
         let only_files = self.overrides.cases.is_some()
             && !self.solutions.is_empty()
-            && self.solutions.iter().all(|solution| Path::new(solution).exists())
-            && request.filters.iter().all(|filter| self.names_the_folder(filter, archive))
+            && self
+                .solutions
+                .iter()
+                .all(|solution| Path::new(solution).exists())
+            && request
+                .filters
+                .iter()
+                .all(|filter| self.names_the_folder(filter, archive))
             && self.tags.is_empty();
         if only_files || !archive.is_real() {
             Plan::loose(archive, &request)
@@ -55,8 +65,15 @@ impl Request {
 
     /// The one problem that is selected, with the cases that are.
     pub(crate) fn one_problem(&self, archive: &Archive) -> Result<Problem> {
-        let Plan { mut problems, errors, .. } = self.plan(archive)?;
-        errors.into_iter().next().map_or(Ok(()), |error| Err(error.within(&archive.root)))?;
+        let Plan {
+            mut problems,
+            errors,
+            ..
+        } = self.plan(archive)?;
+        errors
+            .into_iter()
+            .next()
+            .map_or(Ok(()), |error| Err(error.within(&archive.root)))?;
         let count = problems.len();
         problems.pop().filter(|_| count == 1).with_context(|| {
             format!("this command needs one case, but {count} problems are selected; name it as ID::CASE")
@@ -66,8 +83,14 @@ impl Request {
     /// Whether a filter is about the folder of `--cases`: `::CASE`, or `FOLDER::CASE` as a report
     /// prints it, unless that is a problem's id.
     fn names_the_folder(&self, filter: &str, archive: &Archive) -> bool {
-        let Some((id, _)) = filter.split_once("::") else { return false };
-        let folder = self.overrides.cases.as_ref().and_then(|cases| paths::real(cases).ok());
+        let Some((id, _)) = filter.split_once("::") else {
+            return false;
+        };
+        let folder = self
+            .overrides
+            .cases
+            .as_ref()
+            .and_then(|cases| paths::real(cases).ok());
         let is_problem = || archive.entries().0.iter().any(|entry| entry.id == id);
         id.is_empty() || (folder.is_some_and(|folder| folder.ends_with(id)) && !is_problem())
     }
@@ -94,5 +117,10 @@ fn here(archive: &Archive) -> Option<String> {
         .iter()
         .find_map(|top| here.strip_prefix(top).ok())?;
     let inner = Some(paths::slashed(inner)).filter(|inner| !inner.is_empty())?;
-    archive.entries().0.into_iter().map(|entry| entry.id).find(|id| text::is_within(&inner, id))
+    archive
+        .entries()
+        .0
+        .into_iter()
+        .map(|entry| entry.id)
+        .find(|id| text::is_within(&inner, id))
 }

@@ -36,7 +36,11 @@ pub(crate) struct Task<'a> {
 impl Task<'_> {
     pub(crate) fn id(self) -> CaseId {
         let (problem, solution) = (self.built.problem.id.clone(), self.solution.name.clone());
-        CaseId { problem, solution, case: self.case.name.clone() }
+        CaseId {
+            problem,
+            solution,
+            case: self.case.name.clone(),
+        }
     }
 
     pub(crate) fn result(self, mut outcome: Outcome, keep_stderr: bool) -> CaseResult {
@@ -44,26 +48,39 @@ impl Task<'_> {
             outcome.evidence.stderr = Vec::new();
         }
         // On that scale no number says "nothing".
-        outcome.score.take_if(|it| it.raw().is_none() && self.case.settings.scale() == Scale::Raw);
-        CaseResult { id: self.id(), limits: self.case.settings.limits(), outcome }
+        outcome
+            .score
+            .take_if(|it| it.raw().is_none() && self.case.settings.scale() == Scale::Raw);
+        CaseResult {
+            id: self.id(),
+            limits: self.case.settings.limits(),
+            outcome,
+        }
     }
 }
 
 impl Prepared {
     /// Each solution's cases in turn, as reports have them.
     pub(crate) fn tasks(&self) -> impl Iterator<Item = Task<'_>> {
-        let solutions =
-            self.problems.iter().flat_map(|built| built.chosen.iter().map(move |it| (built, it)));
+        let solutions = self
+            .problems
+            .iter()
+            .flat_map(|built| built.chosen.iter().map(move |it| (built, it)));
         solutions.flat_map(|(built, solution)| {
-            built.problem.cases.iter().map(move |case| Task { built, solution, case })
+            built.problem.cases.iter().map(move |case| Task {
+                built,
+                solution,
+                case,
+            })
         })
     }
 }
 
 /// A warning for each figure that the system has not given for a program that ran.
 fn unmeasured(results: &[CaseResult]) -> impl Iterator<Item = Diagnostic> + use<> {
-    let judged =
-        results.iter().filter(|it| !matches!(it.outcome.verdict, Verdict::JE | Verdict::SKIP));
+    let judged = results
+        .iter()
+        .filter(|it| !matches!(it.outcome.verdict, Verdict::JE | Verdict::SKIP));
     let usages = judged.filter_map(|result| result.outcome.usage);
     let time = usages.clone().any(|usage| usage.cpu.is_none()).then_some(
         "this system gives no CPU time, so none is shown, and only the wall deadline is enforced",
@@ -79,8 +96,13 @@ impl Engine<'_> {
         let tasks = Vec::from_iter(prepared.tasks());
         let (errors, warnings) = (prepared.errors.clone(), prepared.warnings.clone());
         let sandbox = self.builder.sandbox.protections();
-        let mut report =
-            Report { shard: prepared.shard, sandbox, errors, warnings, ..Report::default() };
+        let mut report = Report {
+            shard: prepared.shard,
+            sandbox,
+            errors,
+            warnings,
+            ..Report::default()
+        };
         let (stop, mut failed_fast) = (self.cancel.child(), false);
         for BuiltProblem { problem, .. } in &prepared.problems {
             let failed = self.outputs.iter().filter_map(|it| it.clear(problem).err());
@@ -102,12 +124,17 @@ impl Engine<'_> {
             let problem = &task.built.problem;
             if std::ptr::eq(task.case, &problem.cases[0]) {
                 let heading = Heading::new(problem, &task.solution.name);
-                self.observer
-                    .observe(Event::ProblemStarted { heading: &heading, cases: &problem.cases });
+                self.observer.observe(Event::ProblemStarted {
+                    heading: &heading,
+                    cases: &problem.cases,
+                });
                 report.problems.push(heading);
-                *cutoffs() = options
-                    .ending
-                    .map(|it| (Cutoffs::new(problem.grouping(), it), index + problem.cases.len()));
+                *cutoffs() = options.ending.map(|it| {
+                    (
+                        Cutoffs::new(problem.grouping(), it),
+                        index + problem.cases.len(),
+                    )
+                });
             }
             // Whether it has run all the same, on another core, must not show.
             let mut outcome: Outcome = match outcome {
@@ -133,13 +160,19 @@ impl Engine<'_> {
                 failed_fast = true;
                 stop.set();
             }
-            self.observer.observe(Event::CaseFinished { result: &result });
+            self.observer
+                .observe(Event::CaseFinished { result: &result });
             report.cases.push(result);
-            let is_last = problem.cases.last().is_some_and(|last| std::ptr::eq(task.case, last));
+            let is_last = problem
+                .cases
+                .last()
+                .is_some_and(|last| std::ptr::eq(task.case, last));
             if let Some(heading) = report.problems.last_mut().filter(|_| is_last) {
                 let results = Vec::from_iter(&report.cases[index + 1 - problem.cases.len()..]);
                 let error = self.settle(problem, heading, &results);
-                report.errors.extend(error.filter(|it| !report.errors.contains(it)));
+                report
+                    .errors
+                    .extend(error.filter(|it| !report.errors.contains(it)));
                 self.observer.observe(Event::finished(heading));
             }
             stage.advance();
@@ -166,15 +199,24 @@ impl Engine<'_> {
             self.keep_bests(prepared, &bests, &mut report);
         }
         let unmeasured = unmeasured(&report.cases);
-        report.warnings.extend(unmeasured.inspect(|warning| self.warn(warning)));
-        Report { interrupted: self.cancel.is_set(), ..report }
+        report
+            .warnings
+            .extend(unmeasured.inspect(|warning| self.warn(warning)));
+        Report {
+            interrupted: self.cancel.is_set(),
+            ..report
+        }
     }
 
     /// Judges one case, once. Whatever goes wrong is a verdict.
     pub(crate) fn outcome(
         &self,
         executor: &dyn Executor,
-        Task { built, solution, case }: Task<'_>,
+        Task {
+            built,
+            solution,
+            case,
+        }: Task<'_>,
     ) -> Outcome {
         let problem = &built.problem;
         let judge = || {
@@ -194,7 +236,11 @@ impl Engine<'_> {
                 }
                 _ => self.open(executor, problem, case)?,
             };
-            let task = Task { built, solution, case };
+            let task = Task {
+                built,
+                solution,
+                case,
+            };
             let judge = self.judge(executor, problem, &case.settings)?;
             let (mut outcome, output) = judge.run(&program, &bytes, self.outputs.is_some())?;
             if let Some(outputs) = &self.outputs

@@ -27,7 +27,10 @@ struct Log(Mutex<Vec<String>>);
 
 impl Observer for Log {
     fn observe(&self, event: Event<'_>) {
-        let name = serde_json::to_value(event).unwrap()["event"].as_str().unwrap().into();
+        let name = serde_json::to_value(event).unwrap()["event"]
+            .as_str()
+            .unwrap()
+            .into();
         self.0.lock().unwrap().push(name);
     }
 }
@@ -46,8 +49,10 @@ fn run(
             .iter()
             .zip(1..)
             .map(|([a, b], n)| format!("[[case]]\nname='{n}'\ninput='{a}'\noutput='{b}'\n"));
-        let toml =
-            format!("{keys}\nsolution = [{{ file = '{id}.x' }}]\n{}", String::from_iter(cases));
+        let toml = format!(
+            "{keys}\nsolution = [{{ file = '{id}.x' }}]\n{}",
+            String::from_iter(cases)
+        );
         write(&format!("cases/{id}/problem.toml"), &toml);
         write(&format!("cases/{id}/{id}.x"), "");
     }
@@ -61,14 +66,22 @@ fn run(
         cancel: Cancel::default(),
         observer: &log,
     };
-    let engine =
-        Engine { backend: &|_| Box::new(Fake(play)), ..Engine::new(&archive, setup).unwrap() };
+    let engine = Engine {
+        backend: &|_| Box::new(Fake(play)),
+        ..Engine::new(&archive, setup).unwrap()
+    };
     let request = Request {
         filters: filters.iter().map(|it| it.to_string()).collect(),
         ..Request::default()
     };
     let prepared = engine.prepare(request.plan(&archive).unwrap(), &Which::named_or_main([]));
-    let report = engine.run(&prepared, RunOptions { fail_fast, ..RunOptions::default() });
+    let report = engine.run(
+        &prepared,
+        RunOptions {
+            fail_fast,
+            ..RunOptions::default()
+        },
+    );
     let cases = report
         .cases
         .iter()
@@ -91,7 +104,10 @@ fn filters_plan_cases_and_a_broken_problem_fails_alone() {
         ("c", "key = 1", two),
     ];
     let plan = |filters| run(&problems, filters, false).0;
-    assert_eq!(plan(&[]), "a9::1 SKIP, a9::2 SKIP, a10::1 AC, a10::2 AC, broken::1 CE, 1 errors");
+    assert_eq!(
+        plan(&[]),
+        "a9::1 SKIP, a9::2 SKIP, a10::1 AC, a10::2 AC, broken::1 CE, 1 errors"
+    );
     assert_eq!(plan(&["a::2", "a10::2"]), "a9::2 SKIP, a10::2 AC, 0 errors");
     assert_eq!(plan(&["a10::3", "zebra"]), "2 errors");
 }

@@ -15,7 +15,10 @@ pub(crate) struct Cancel {
 impl Cancel {
     /// One that is set when this is, and can also be set alone.
     pub(crate) fn child(&self) -> Self {
-        Self { flag: Arc::default(), parent: Some(Box::new(self.clone())) }
+        Self {
+            flag: Arc::default(),
+            parent: Some(Box::new(self.clone())),
+        }
     }
 
     pub(crate) fn set(&self) {
@@ -24,6 +27,9 @@ impl Cancel {
 
     pub(crate) fn is_set(&self) -> bool {
         self.flag.load(Ordering::Relaxed)
-            || self.parent.as_ref().map_or_else(|| sys::caught_signal().is_some(), |it| it.is_set())
+            || self
+                .parent
+                .as_ref()
+                .map_or_else(|| sys::caught_signal().is_some(), |it| it.is_set())
     }
 }

@@ -39,8 +39,12 @@ pub(crate) enum Right {
 }
 
 impl Right {
-    const NAMES: [(Self, &str); 4] =
-        [(Self::List, "list"), (Self::Read, "read"), (Self::Use, "use"), (Self::Write, "write")];
+    const NAMES: [(Self, &str); 4] = [
+        (Self::List, "list"),
+        (Self::Read, "read"),
+        (Self::Use, "use"),
+        (Self::Write, "write"),
+    ];
 }
 
 impl Confinement {
@@ -58,8 +62,9 @@ impl Confinement {
             }
         }
         let says_any = |phrases: &[&str]| phrases.iter().any(|phrase| words.contains(phrase));
-        let missing_key =
-            words.rsplit_once("KeyError: '").and_then(|(_, rest)| rest.split_once('\''));
+        let missing_key = words
+            .rsplit_once("KeyError: '")
+            .and_then(|(_, rest)| rest.split_once('\''));
         if missing_key.is_some_and(|(name, _)| self.withholds(name))
             || says_any(&["NotPresent", ": unbound variable", ": parameter not set"])
         {
@@ -71,7 +76,11 @@ impl Confinement {
             && !says_any(&["/dev/stdin"])
         {
             Some(Refusal::Call)
-        } else if says_any(&["Permission denied", "permission denied", "AccessDeniedException"]) {
+        } else if says_any(&[
+            "Permission denied",
+            "permission denied",
+            "AccessDeniedException",
+        ]) {
             Some(Refusal::File)
         } else if says_any(&["No module named"]) {
             Some(Refusal::Module)
@@ -118,7 +127,9 @@ fn quoted_in(source: &str) -> impl Iterator<Item = &str> {
 impl Rules {
     /// Whether a program may open the file at this real path.
     fn opens(&self, file: &Path) -> bool {
-        self.grants.iter().any(|(right, path)| *right != Right::List && file.starts_with(path))
+        self.grants
+            .iter()
+            .any(|(right, path)| *right != Right::List && file.starts_with(path))
     }
 
     /// These rules as the arguments of a command. They end with `--`.

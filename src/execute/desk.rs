@@ -16,7 +16,11 @@ pub(crate) struct Desk(TempDir);
 impl Desk {
     /// One that has copies of the program's own files, if it has any.
     pub(crate) fn of(program: &Program) -> io::Result<Self> {
-        let desk = Self(tempfile::Builder::new().prefix("casebook-desk-").tempdir()?);
+        let desk = Self(
+            tempfile::Builder::new()
+                .prefix("casebook-desk-")
+                .tempdir()?,
+        );
         for file in program.own_files() {
             let copy = desk.path().join(&file.name);
             fs::create_dir_all(copy.parent().unwrap_or(desk.path()))?;
@@ -32,11 +36,20 @@ impl Desk {
     /// The names of what is in it, as far as a program has left that readable.
     pub(crate) fn names(&self) -> BTreeSet<String> {
         let name = |entry: fs::DirEntry| text::lossless(entry.file_name().as_encoded_bytes());
-        fs::read_dir(self.path()).into_iter().flatten().flatten().map(name).collect()
+        fs::read_dir(self.path())
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(name)
+            .collect()
     }
 
     pub(crate) fn put(&self, name: &str, content: &Blob) -> io::Result<()> {
-        io::copy(&mut content.reader(), &mut File::create(self.path().join(name))?).map(drop)
+        io::copy(
+            &mut content.reader(),
+            &mut File::create(self.path().join(name))?,
+        )
+        .map(drop)
     }
 
     /// Takes away the regular file of this name that `author` has left, if there is one.

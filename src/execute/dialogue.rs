@@ -41,7 +41,10 @@ pub(super) fn converse(
     is_final: &dyn Fn(&End, &[Note]) -> bool,
 ) -> io::Result<Dialogue> {
     let limits = solution.limits;
-    let mut kept = solution.keeps_dialogue.then(os::nameless_file).transpose()?;
+    let mut kept = solution
+        .keeps_dialogue
+        .then(os::nameless_file)
+        .transpose()?;
     let mut judge = Party::start(worker, interactor)?;
     let mut player = Party::start(worker, solution)?;
     let (mut clock, mut transcript) = (Clock::default(), Transcript::default());
@@ -60,22 +63,35 @@ pub(super) fn converse(
         was_held_back |= held_back;
         let has_backlog = was_held_back && player.has_failed(limits);
         let a = if held_back { Interest::Nothing } else { a };
-        let draining =
-            [&player, &judge].iter().any(|it| it.running.exit().is_some() && !it.running.is_over());
+        let draining = [&player, &judge]
+            .iter()
+            .any(|it| it.running.exit().is_some() && !it.running.is_over());
         let (ready, tick) = match draining {
             true => ([false; 8], None),
             false => clock.wait([a, b, c, d, e, f, player.interest(), judge.interest()])?,
         };
-        let count = player.running.serve([ready[0], ready[1], ready[2]], &mut buffer)?;
+        let count = player
+            .running
+            .serve([ready[0], ready[1], ready[2]], &mut buffer)?;
         if judge.deliver(&buffer[..count]) && held_back {
-            player.running.add_idle(std::mem::take(&mut chewing).min(GULP), Stop::Flood);
+            player
+                .running
+                .add_idle(std::mem::take(&mut chewing).min(GULP), Stop::Flood);
         }
         transcript.push(Speaker::Solution, &buffer[..count]);
-        kept.iter_mut().try_for_each(|file| file.write_all(&buffer[..count]))?;
-        mid_line = buffer[..count].last().map_or(mid_line, |&last| last != b'\n');
-        let count = judge.running.serve([ready[3], ready[4], ready[5]], &mut buffer)?;
+        kept.iter_mut()
+            .try_for_each(|file| file.write_all(&buffer[..count]))?;
+        mid_line = buffer[..count]
+            .last()
+            .map_or(mid_line, |&last| last != b'\n');
+        let count = judge
+            .running
+            .serve([ready[3], ready[4], ready[5]], &mut buffer)?;
         player.deliver(&buffer[..count]);
-        cut_off |= player.running.stopped().is_some_and(|stop| stop != Stop::Cancelled);
+        cut_off |= player
+            .running
+            .stopped()
+            .is_some_and(|stop| stop != Stop::Cancelled);
         if !cut_off {
             transcript.push(Speaker::Interactor, &buffer[..count]);
         }
@@ -90,13 +106,19 @@ pub(super) fn converse(
             let before = std::mem::replace(&mut judge_cpu, is_ahead.then(|| judge.running.cpu()));
             if is_ahead && !playing.is_busy() {
                 // Waiting for a core is neither, so a busy machine changes nothing.
-                let slept = if judging.is_busy() { Duration::ZERO } else { time };
+                let slept = if judging.is_busy() {
+                    Duration::ZERO
+                } else {
+                    time
+                };
                 chewing += slept
                     + judge_cpu
                         .zip(before)
                         .map_or(Duration::ZERO, |(now, then)| now.saturating_sub(then));
                 if has_backlog {
-                    player.running.add_idle(std::mem::take(&mut chewing), Stop::Flood);
+                    player
+                        .running
+                        .add_idle(std::mem::take(&mut chewing), Stop::Flood);
                 } else {
                     judge.running.add_idle(slept, Stop::Idle);
                 }
@@ -107,12 +129,22 @@ pub(super) fn converse(
                 let at_fault = playing == Activity::Ended
                     || (playing == Activity::Reading && judging == Activity::Waiting);
                 let is_unclear = playing == Activity::Still && judging == Activity::Still;
-                let reason = if is_unclear { Stop::Silence } else { Stop::Idle };
-                if at_fault { &mut judge } else { &mut player }.running.add_idle(time, reason);
+                let reason = if is_unclear {
+                    Stop::Silence
+                } else {
+                    Stop::Idle
+                };
+                if at_fault { &mut judge } else { &mut player }
+                    .running
+                    .add_idle(time, reason);
             }
         }
 
-        if judge.running.exit().is_some_and(|exit| is_final(&exit.end, &exit.notes)) {
+        if judge
+            .running
+            .exit()
+            .is_some_and(|exit| is_final(&exit.end, &exit.notes))
+        {
             player.running.stop(Stop::Cancelled);
         } else if player.running.stopped() == Some(Stop::Flood)
             || (has_backlog && player.running.is_overdue())
@@ -143,7 +175,14 @@ pub(super) fn converse(
     solution.usage.asleep += relaying + interactor.usage.asleep;
     solution.usage.asleep += interactor.usage.cpu.unwrap_or_default();
     let output = kept.map(Blob::of_file).transpose()?;
-    Ok(Dialogue { solution, interactor, unprompted, transcript, mid_line, output })
+    Ok(Dialogue {
+        solution,
+        interactor,
+        unprompted,
+        transcript,
+        mid_line,
+        output,
+    })
 }
 
 /// One side, and what is on its way to it.
@@ -161,12 +200,20 @@ impl<'a> Party<'a> {
     fn start(worker: &'a Worker, job: Job<'_>) -> io::Result<Self> {
         let (theirs, ours) = Inlet::new()?;
         let running = Running::start(worker, job, &theirs)?;
-        Ok(Self { running, stdin: Some(ours), outbox: VecDeque::new(), reading: 0, quiet: 0 })
+        Ok(Self {
+            running,
+            stdin: Some(ours),
+            outbox: VecDeque::new(),
+            reading: 0,
+            quiet: 0,
+        })
     }
 
     /// Whether it has ended, and not with exit code 0 within these limits.
     fn has_failed(&self, limits: Limits) -> bool {
-        let Some(Ending { end, usage, .. }) = self.running.exit() else { return false };
+        let Some(Ending { end, usage, .. }) = self.running.exit() else {
+            return false;
+        };
         let within_limits = usage.cpu <= Some(limits.time) && usage.peak <= Some(limits.memory);
         *end != End::Code(0) || usage.killed || !within_limits || self.running.stopped().is_some()
     }
@@ -178,7 +225,9 @@ impl<'a> Party<'a> {
 
     /// Passes bytes on, and says whether its pipe took any.
     fn deliver(&mut self, bytes: &[u8]) -> bool {
-        let Some(pipe) = &mut self.stdin else { return false };
+        let Some(pipe) = &mut self.stdin else {
+            return false;
+        };
         self.outbox.extend(bytes);
         let waiting = self.outbox.len();
         while !self.outbox.is_empty() {
@@ -194,8 +243,16 @@ impl<'a> Party<'a> {
 
     fn observe(&mut self) -> Activity {
         let activity = self.running.activity();
-        self.reading = if activity == Activity::Reading { self.reading + 1 } else { 0 };
-        self.quiet = if activity.is_busy() { 0 } else { self.quiet + 1 };
+        self.reading = if activity == Activity::Reading {
+            self.reading + 1
+        } else {
+            0
+        };
+        self.quiet = if activity.is_busy() {
+            0
+        } else {
+            self.quiet + 1
+        };
         activity
     }
 }

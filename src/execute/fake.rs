@@ -17,7 +17,11 @@ impl Exit {
         Self {
             end: End::Code(0),
             stop: None,
-            usage: Usage { cpu: Some(Duration::ZERO), peak: Some(0), ..Usage::default() },
+            usage: Usage {
+                cpu: Some(Duration::ZERO),
+                peak: Some(0),
+                ..Usage::default()
+            },
             limits,
             stack: 0,
             fetched: 0,
@@ -37,12 +41,19 @@ impl Executor for Fake {
         job: Job<'_>,
         take: &mut dyn FnMut(&mut dyn Read) -> io::Result<()>,
     ) -> io::Result<Exit> {
-        let Program::Outside { argv, .. } = job.program else { panic!("the fake has no plug-ins") };
-        let input = job.stdin.map_or(Ok(String::new()), |it| io::read_to_string(it.reader()))?;
+        let Program::Outside { argv, .. } = job.program else {
+            panic!("the fake has no plug-ins")
+        };
+        let input = job
+            .stdin
+            .map_or(Ok(String::new()), |it| io::read_to_string(it.reader()))?;
         let mut exit = Exit::clean(job.limits);
         let output = self.0(&argv[0].to_string_lossy(), &input, &mut exit);
         take(&mut output.as_bytes())?;
-        Ok(Exit { written: output.len() as u64, ..exit })
+        Ok(Exit {
+            written: output.len() as u64,
+            ..exit
+        })
     }
 
     /// The interactor ends first if its output is `first`.
@@ -55,6 +66,13 @@ impl Executor for Fake {
         let ((solution, _), (interactor, said)) =
             (self.capture(solution)?, self.capture(interactor)?);
         let (unprompted, transcript) = (said.head(5)? == b"first", Default::default());
-        Ok(Dialogue { solution, interactor, unprompted, transcript, mid_line: false, output: None })
+        Ok(Dialogue {
+            solution,
+            interactor,
+            unprompted,
+            transcript,
+            mid_line: false,
+            output: None,
+        })
     }
 }

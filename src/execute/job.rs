@@ -60,7 +60,10 @@ impl Program {
         let (deadline, stack) = (limits.wall_deadline(), limits.memory);
         // Frames and small allocations grow by guards, and freed memory is held back.
         let (memory, stack) = match self.traits().is_sanitized {
-            true => (stack.saturating_mul(3).saturating_add(1280 << 20), stack.max(1 << 30)),
+            true => (
+                stack.saturating_mul(3).saturating_add(1280 << 20),
+                stack.max(1 << 30),
+            ),
             false => (stack, stack),
         };
         Job {
@@ -82,12 +85,18 @@ impl Program {
 
     /// The same for a solution, which gets the variables of its `settings`.
     pub(crate) fn solution_job<'a>(&'a self, settings: &'a Settings, limits: Limits) -> Job<'a> {
-        Job { env: settings.env.as_ref(), ..self.job(limits) }
+        Job {
+            env: settings.env.as_ref(),
+            ..self.job(limits)
+        }
     }
 
     /// An executable that casebook has built from Rust.
     pub(crate) fn executable(path: &Path, confinement: Option<Arc<Confinement>>) -> Self {
-        let traits = Traits { is_ours: true, ..Traits::default() };
+        let traits = Traits {
+            is_ours: true,
+            ..Traits::default()
+        };
         Self::Outside {
             argv: vec![path.into()],
             env: Vec::new(),
@@ -118,23 +127,39 @@ impl Program {
     }
 
     pub(crate) fn own_files(&self) -> &[OwnFile] {
-        if let Self::Outside { own_files, .. } = self { own_files } else { &[] }
+        if let Self::Outside { own_files, .. } = self {
+            own_files
+        } else {
+            &[]
+        }
     }
 
     /// Whether it is handed an `Input` and an `Output`, wherever those lead.
     pub(crate) fn is_handed_streams(&self) -> bool {
-        matches!(self, Self::Registered { is_plain: false, .. })
+        matches!(
+            self,
+            Self::Registered {
+                is_plain: false,
+                ..
+            }
+        )
     }
 
     /// The command and the variables that run a solution with no runner, under this memory limit.
     pub(crate) fn alone(&self, memory: u64) -> (Vec<OsString>, Vec<(OsString, OsString)>) {
         match self {
-            Self::Outside { argv, env, .. } => {
-                (argv.iter().map(|it| Heap::within(memory).fill(it)).collect(), env.clone())
-            }
+            Self::Outside { argv, env, .. } => (
+                argv.iter()
+                    .map(|it| Heap::within(memory).fill(it))
+                    .collect(),
+                env.clone(),
+            ),
             Self::Registered { plugin, entry, .. } => {
                 let call = format!("{} {entry} {memory}", protocol::SOLVE);
-                (vec![plugin.into()], vec![(protocol::CALL.into(), call.into())])
+                (
+                    vec![plugin.into()],
+                    vec![(protocol::CALL.into(), call.into())],
+                )
             }
         }
     }
@@ -149,7 +174,11 @@ impl Program {
     }
 
     pub(crate) fn traits(&self) -> Traits {
-        if let Self::Outside { traits, .. } = self { *traits } else { Traits::default() }
+        if let Self::Outside { traits, .. } = self {
+            *traits
+        } else {
+            Traits::default()
+        }
     }
 
     /// Whether it is told the size of its heap.
@@ -169,13 +198,23 @@ pub(crate) struct Heap {
 impl Heap {
     pub(crate) fn within(memory: u64) -> Self {
         let mib = memory >> 20;
-        let (total, young) = (mib.saturating_sub(56).max(mib / 2).max(8), (mib / 16).max(2));
-        Self { total, young, stack: (mib.saturating_sub(32) / 2).clamp(1, 1024) }
+        let (total, young) = (
+            mib.saturating_sub(56).max(mib / 2).max(8),
+            (mib / 16).max(2),
+        );
+        Self {
+            total,
+            young,
+            stack: (mib.saturating_sub(32) / 2).clamp(1, 1024),
+        }
     }
 
     pub(crate) fn fill(&self, argument: &OsString) -> OsString {
-        let sizes =
-            [("{heap_mib}", self.total), ("{young_mib}", self.young), ("{stack_mib}", self.stack)];
+        let sizes = [
+            ("{heap_mib}", self.total),
+            ("{young_mib}", self.young),
+            ("{stack_mib}", self.stack),
+        ];
         let fill = |text: String, (key, size): (&str, u64)| text.replace(key, &size.to_string());
         let text = argument.to_str().filter(|text| text.contains("_mib}"));
         text.map_or_else(
@@ -212,8 +251,17 @@ pub(crate) struct Job<'a> {
 
 impl Job<'_> {
     pub(super) fn bounds(&self) -> Bounds {
-        let Limits { time: cpu, memory, output: file_size } = self.limits;
-        Bounds { cpu, memory, stack: self.stack, file_size }
+        let Limits {
+            time: cpu,
+            memory,
+            output: file_size,
+        } = self.limits;
+        Bounds {
+            cpu,
+            memory,
+            stack: self.stack,
+            file_size,
+        }
     }
 
     /// The request for a `task`, but for what only a host on Unix is told.
@@ -243,9 +291,17 @@ impl Job<'_> {
 
     /// What a plug-in is asked for, to have its `entry` called.
     pub(super) fn call(&self, entry: usize) -> Task {
-        let generate = |Draw { seed, size, replay }| Task::Generate { entry, seed, size, replay };
+        let generate = |Draw { seed, size, replay }| Task::Generate {
+            entry,
+            seed,
+            size,
+            replay,
+        };
         let pace = |Range { start, end }| Task::Pace { entry, start, end };
-        self.draw.map(generate).or(self.pace.clone().map(pace)).unwrap_or(Task::Call { entry })
+        self.draw
+            .map(generate)
+            .or(self.pace.clone().map(pace))
+            .unwrap_or(Task::Call { entry })
     }
 
     /// The files among its arguments, and whether each may be written.

@@ -18,12 +18,17 @@ pub(super) struct Loans {
 
 impl Loans {
     pub(super) fn new(folder: PathBuf) -> Self {
-        Self { folder, copies: Vec::new(), notes: None }
+        Self {
+            folder,
+            copies: Vec::new(),
+            notes: None,
+        }
     }
 
     pub(super) fn lend(&mut self, blob: &Blob, writable: bool) -> io::Result<PathBuf> {
         let path = self.folder.join(self.copies.len().to_string());
-        self.copies.push((path.clone(), writable.then(|| blob.clone())));
+        self.copies
+            .push((path.clone(), writable.then(|| blob.clone())));
         io::copy(&mut blob.reader(), &mut File::create(&path)?).map(|_| path)
     }
 
@@ -39,10 +44,15 @@ impl Loans {
         read: impl Fn(File) -> Box<dyn io::Read>,
     ) -> io::Result<Vec<Note>> {
         for (path, blob) in &self.copies {
-            blob.iter().try_for_each(|blob| blob.refill(read(File::open(path)?)))?;
+            blob.iter()
+                .try_for_each(|blob| blob.refill(read(File::open(path)?)))?;
         }
         Ok(Note::all_in(
-            &self.notes.as_ref().and_then(|path| fs::read(path).ok()).unwrap_or_default(),
+            &self
+                .notes
+                .as_ref()
+                .and_then(|path| fs::read(path).ok())
+                .unwrap_or_default(),
         ))
     }
 }

@@ -23,7 +23,10 @@ impl Log {
 
     fn drop_middle(&mut self) {
         if self.bytes.len() > 2 * LOG_HALF {
-            self.dropped += self.bytes.drain(LOG_HALF..self.bytes.len() - LOG_HALF).len();
+            self.dropped += self
+                .bytes
+                .drain(LOG_HALF..self.bytes.len() - LOG_HALF)
+                .len();
         }
     }
 

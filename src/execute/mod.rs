@@ -56,8 +56,9 @@ pub(crate) trait Executor: Send {
     /// Runs a job to its end, and keeps its output.
     fn capture(&self, job: Job<'_>) -> io::Result<(Exit, Blob)> {
         let mut output = None;
-        let exit =
-            self.run(job, &mut |stream| Blob::collect(stream).map(|it| output = Some(it)))?;
+        let exit = self.run(job, &mut |stream| {
+            Blob::collect(stream).map(|it| output = Some(it))
+        })?;
         Ok((exit, output.map_or_else(Blob::empty, Ok)?))
     }
 }

@@ -55,7 +55,10 @@ impl<'a> Running<'a> {
         let desk = needs_desk.then(|| Desk::of(job.program)).transpose()?;
         let dir = desk.as_ref().map(Desk::path).or(job.dir).map(PathBuf::from);
         let confinement = job.program.confinement().cloned();
-        let job = Job { dir: dir.as_deref(), ..job };
+        let job = Job {
+            dir: dir.as_deref(),
+            ..job
+        };
         let (process, [stdout, stderr]) = worker.launcher.start(&job, stdin)?;
         Ok(Self {
             worker,
@@ -82,7 +85,14 @@ impl<'a> Running<'a> {
     /// Discards the rest of the output, and waits for the end.
     pub(super) fn finish(mut self) -> io::Result<Exit> {
         if !self.is_over() {
-            let mut buffer = vec![0; if self.written > 1 << 12 { 1 << 18 } else { 1 << 12 }];
+            let mut buffer = vec![
+                0;
+                if self.written > 1 << 12 {
+                    1 << 18
+                } else {
+                    1 << 12
+                }
+            ];
             while self.read(&mut buffer)? > 0 {}
         }
         let Self {
@@ -99,8 +109,13 @@ impl<'a> Running<'a> {
             confinement,
             ..
         } = self;
-        let Ending { end, stop: limit, usage, stack, notes } =
-            exit.expect("the output ends only after the exit");
+        let Ending {
+            end,
+            stop: limit,
+            usage,
+            stack,
+            notes,
+        } = exit.expect("the output ends only after the exit");
         let stop = match (limit, stop) {
             (_, Some(Stop::Cancelled)) => stop,
             (Some(limit), _) => Some(limit),
@@ -111,21 +126,35 @@ impl<'a> Running<'a> {
         let read = |&name: &&'static str| {
             let path = dir.as_deref().unwrap_or(process.folder()).join(name);
             // A link could lead to a file that the program itself may not read.
-            path.symlink_metadata().ok().filter(|metadata| metadata.is_file())?;
+            path.symlink_metadata()
+                .ok()
+                .filter(|metadata| metadata.is_file())?;
             let mut bytes = Vec::new();
-            File::open(path).ok()?.take(1 << 12).read_to_end(&mut bytes).ok()?;
+            File::open(path)
+                .ok()?
+                .take(1 << 12)
+                .read_to_end(&mut bytes)
+                .ok()?;
             Some((name, bytes))
         };
         let feedback = feedback.iter().filter_map(read).collect();
         let log = log.into_bytes();
-        let refusal = process.refusal(&end).or_else(|| confinement?.refusal_in(&log, &notes));
-        let shortages =
-            if end == End::Code(0) { Vec::new() } else { process.shortages(limits, &end) };
+        let refusal = process
+            .refusal(&end)
+            .or_else(|| confinement?.refusal_in(&log, &notes));
+        let shortages = if end == End::Code(0) {
+            Vec::new()
+        } else {
+            process.shortages(limits, &end)
+        };
         worker.launcher.release(process);
         Ok(Exit {
             end,
             stop,
-            usage: Usage { asleep: idle, ..usage },
+            usage: Usage {
+                asleep: idle,
+                ..usage
+            },
             limits,
             stack,
             fetched: 0,
@@ -189,7 +218,11 @@ impl<'a> Running<'a> {
             let count = read_pipe(&mut self.stderr, &mut piece, ended)?;
             self.log.push(&piece[..count]);
         }
-        let count = if out || ended { read_pipe(&mut self.stdout, buffer, ended)? } else { 0 };
+        let count = if out || ended {
+            read_pipe(&mut self.stdout, buffer, ended)?
+        } else {
+            0
+        };
         let room = self.limits.output.saturating_sub(self.written);
         self.written += count as u64;
         if count as u64 > room {
@@ -200,7 +233,11 @@ impl<'a> Running<'a> {
 
     /// What the child and its descendants are doing just now.
     pub(super) fn activity(&mut self) -> Activity {
-        if self.exit.is_some() { Activity::Ended } else { self.lookout().activity() }
+        if self.exit.is_some() {
+            Activity::Ended
+        } else {
+            self.lookout().activity()
+        }
     }
 
     /// The CPU time of the child and its descendants so far.
@@ -255,7 +292,9 @@ impl Read for Running<'_> {
 
 /// Reads what is there, and lets go of a pipe that has no more to give.
 fn read_pipe(pipe: &mut Option<Outlet>, buffer: &mut [u8], ended: bool) -> io::Result<usize> {
-    let count = pipe.as_mut().map_or(Ok(None), |pipe| pipe.read(buffer, ended))?;
+    let count = pipe
+        .as_mut()
+        .map_or(Ok(None), |pipe| pipe.read(buffer, ended))?;
     pipe.take_if(|_| count.is_none());
     Ok(count.unwrap_or(0))
 }
@@ -277,6 +316,9 @@ impl Clock {
         let ready = poll(interests, Some(TICK.saturating_sub(self.waited)))?;
         self.waited += start.elapsed();
         let ticked = !ready.contains(&true);
-        Ok((ready, ticked.then(|| std::mem::take(&mut self.waited).min(2 * TICK))))
+        Ok((
+            ready,
+            ticked.then(|| std::mem::take(&mut self.waited).min(2 * TICK)),
+        ))
     }
 }

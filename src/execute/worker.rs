@@ -11,7 +11,10 @@ use crate::support::{Blob, os};
 
 /// The [`Backend`](super::Backend) of this system.
 pub(crate) fn native(cancel: &Cancel) -> Box<dyn Executor> {
-    Box::new(Worker { launcher: Launcher::default(), cancel: cancel.clone() })
+    Box::new(Worker {
+        launcher: Launcher::default(),
+        cancel: cancel.clone(),
+    })
 }
 
 pub(super) struct Worker {
@@ -25,13 +28,21 @@ impl Executor for Worker {
         job: Job<'_>,
         take: &mut dyn FnMut(&mut dyn Read) -> io::Result<()>,
     ) -> io::Result<Exit> {
-        let mut stdin =
-            job.stdin.map_or_else(|| File::open(os::NULL_DEVICE), Blob::open_for_reading)?;
+        let mut stdin = job
+            .stdin
+            .map_or_else(|| File::open(os::NULL_DEVICE), Blob::open_for_reading)?;
         let has_input = job.stdin.is_some();
         let mut running = Running::start(self, job, &stdin)?;
         take(&mut running)?;
         let exit = running.finish()?;
-        Ok(Exit { fetched: if has_input { stdin.stream_position()? } else { 0 }, ..exit })
+        Ok(Exit {
+            fetched: if has_input {
+                stdin.stream_position()?
+            } else {
+                0
+            },
+            ..exit
+        })
     }
 
     fn converse(

@@ -77,7 +77,11 @@ impl BuiltHelper<'_> {
         shown: &dyn Fn() -> Vec<u8>,
         (settings, pass): (&Settings, Option<&Pass<'_>>),
     ) -> Reason {
-        let ended = Ended { exit, printed, shown };
+        let ended = Ended {
+            exit,
+            printed,
+            shown,
+        };
         let ruling = match (ending::broken_limit(exit), self.helper.protocol) {
             (Some(failure), _) => Err(Malfunction::Failed(failure, None)),
             (_, None) if exit.notes.contains(&Note::NeedsAnswer) => return Reason::NoAnswer,
@@ -126,7 +130,10 @@ fn scored(number: Number, said: String, settings: &Settings) -> Result<Reason, M
 }
 
 fn crash(exit: &Exit, said: String) -> Malfunction {
-    Malfunction::Failed(ending::failure(exit).unwrap_or(Failure::ExitCode(0)), Some(said))
+    Malfunction::Failed(
+        ending::failure(exit).unwrap_or(Failure::ExitCode(0)),
+        Some(said),
+    )
 }
 
 /// What a registered function has done wrong, if it has passed over an argument.
@@ -138,7 +145,9 @@ pub(super) fn unasked(exit: &Exit) -> Option<Malfunction> {
 }
 
 fn number(text: &str) -> Result<f64, Malfunction> {
-    text.trim().parse().map_err(|_| Malfunction::NoScore(text.into()))
+    text.trim()
+        .parse()
+        .map_err(|_| Malfunction::NoScore(text.into()))
 }
 
 impl Ended<'_> {
@@ -174,7 +183,9 @@ impl Ended<'_> {
 
     fn confesses(&self, said: &[u8]) -> bool {
         let has = |text: &[u8], words: &str| memchr::memmem::find(text, words.as_bytes()).is_some();
-        CONFESSIONS.iter().any(|it| has(said, it) && !has(&(self.shown)(), it))
+        CONFESSIONS
+            .iter()
+            .any(|it| has(said, it) && !has(&(self.shown)(), it))
     }
 
     fn registered(&self) -> Read {
@@ -182,9 +193,10 @@ impl Ended<'_> {
             return Err(Malfunction::Failed(failure, None));
         }
         let ruling = self.exit.notes.iter().find_map(|note| match note {
-            Note::Accepted(score) => {
-                Some(Ruling::Accepts(score.map_or(Number::None, Number::Score), String::new()))
-            }
+            Note::Accepted(score) => Some(Ruling::Accepts(
+                score.map_or(Number::None, Number::Score),
+                String::new(),
+            )),
             Note::Rejected(why) => Some(Ruling::Rejects(why.trim().into())),
             _ => None,
         });
@@ -194,9 +206,14 @@ impl Ended<'_> {
     fn testlib(&self) -> Read {
         // The exit code of `_pc(n)` is `n`, so only the words tell it from the others.
         if let (Some(rest), End::Code(_)) = (self.logged("partially correct"), &self.exit.end) {
-            let part =
-                rest.strip_prefix(" (").and_then(|it| it.split_once(')')).unwrap_or_default().0;
-            let part = part.parse().map_err(|_| Malfunction::NoScore(self.said()))?;
+            let part = rest
+                .strip_prefix(" (")
+                .and_then(|it| it.split_once(')'))
+                .unwrap_or_default()
+                .0;
+            let part = part
+                .parse()
+                .map_err(|_| Malfunction::NoScore(self.said()))?;
             return Ok(Ruling::Accepts(Number::Part(part), self.said()));
         }
         match self.exit.end {
@@ -206,7 +223,10 @@ impl Ended<'_> {
                 let line = said.lines().find_map(|line| line.strip_prefix("points "));
                 let line = line.ok_or_else(|| Malfunction::NoScore(said.clone()))?;
                 let (points, message) = line.split_once(' ').unwrap_or((line, ""));
-                Ok(Ruling::Accepts(Number::Score(number(points)?), message.trim().into()))
+                Ok(Ruling::Accepts(
+                    Number::Score(number(points)?),
+                    message.trim().into(),
+                ))
             }
             End::Code(1 | 2 | 4 | 8) if !self.has_crashed() => Ok(Ruling::Rejects(self.said())),
             _ => self.crashed(),
@@ -216,7 +236,9 @@ impl Ended<'_> {
     fn kattis(&self) -> Read {
         let first_of = |names: [&str; 2]| {
             let mut texts = names.into_iter().filter_map(|name| self.file(name));
-            texts.find(|text| !text.is_empty()).unwrap_or_else(|| self.said())
+            texts
+                .find(|text| !text.is_empty())
+                .unwrap_or_else(|| self.said())
         };
         let said = || first_of(["judgemessage.txt", "teammessage.txt"]);
         let score = || match [self.file("score.txt"), self.file("score_multiplier.txt")] {
@@ -236,7 +258,10 @@ impl Ended<'_> {
             End::Code(code) if code == 0 || (code == 3 && self.logged("FAIL ").is_some()) => {
                 Err(Malfunction::WrongProtocol(code, self.said()))
             }
-            _ => Err(crash(self.exit, first_of(["judgeerror.txt", "judgemessage.txt"]))),
+            _ => Err(crash(
+                self.exit,
+                first_of(["judgeerror.txt", "judgemessage.txt"]),
+            )),
         }
     }
 
@@ -266,7 +291,11 @@ impl Ended<'_> {
         let lines = streams.iter().flat_map(|it| it.lines()).map(str::trim);
         let (scores, others): (Vec<_>, Vec<_>) = lines.partition(|it| it.starts_with("Score = "));
         let said = others.join("\n").trim().to_owned();
-        match scores.last().map(|line| number(&line["Score = ".len()..])).transpose()? {
+        match scores
+            .last()
+            .map(|line| number(&line["Score = ".len()..]))
+            .transpose()?
+        {
             None => Err(Malfunction::NoScore(said)),
             Some(0.0) => Ok(Ruling::Rejects(said)),
             Some(score) => Ok(Ruling::Accepts(Number::Score(score), said)),
@@ -286,9 +315,16 @@ impl Ended<'_> {
 
     fn code_jam_status(&self) -> Read {
         let status = self.file(STATUS_FILE).unwrap_or_default();
-        let value = |key| status.lines().find_map(|line| line.strip_prefix(key)).map(str::trim);
-        let said: String =
-            value("status_message:").unwrap_or_default().trim_matches(['\'', '"']).into();
+        let value = |key| {
+            status
+                .lines()
+                .find_map(|line| line.strip_prefix(key))
+                .map(str::trim)
+        };
+        let said: String = value("status_message:")
+            .unwrap_or_default()
+            .trim_matches(['\'', '"'])
+            .into();
         match (&self.exit.end, value("status:")) {
             (End::Code(0), Some("VALID")) => Ok(Ruling::Accepts(Number::None, said)),
             (End::Code(0), Some("INVALID")) if self.confesses(said.as_bytes()) => {
@@ -307,15 +343,20 @@ pub(super) fn words(exit: &Exit, printed: &[u8]) -> String {
     let log = text::lossless(exit.log.trim_ascii());
     let mut lines = log.lines().rev().take_while(|line| *line != TRACEBACK);
     let is_traceback = lines.clone().count() < log.lines().count();
-    let exception =
-        lines.by_ref().filter(|line| line.starts_with(|it: char| !it.is_whitespace())).last();
+    let exception = lines
+        .by_ref()
+        .filter(|line| line.starts_with(|it: char| !it.is_whitespace()))
+        .last();
     let words = match exception.filter(|_| is_traceback) {
         Some(exception) => format!("{exception}\n{log}"),
         None if log.is_empty() => text::lossless(printed.trim_ascii()),
         None => log,
     };
     // Only an accepting program has one of these exit codes.
-    match exit.refusal.filter(|_| !matches!(exit.end, End::Code(0 | 42))) {
+    match exit
+        .refusal
+        .filter(|_| !matches!(exit.end, End::Code(0 | 42)))
+    {
         Some(refusal) => format!("{words}\nhint: {refusal}"),
         None => words,
     }

@@ -14,7 +14,13 @@ pub(super) fn failure(exit: &Exit) -> Option<Failure> {
             Shortage::AddressSpace(bytes) => *bytes < exit.limits.memory,
             other => matches!(other, Shortage::Disk(_)),
         };
-        Some(exit.shortages.iter().find(explains).cloned().map_or(crash, Failure::Starved))
+        Some(
+            exit.shortages
+                .iter()
+                .find(explains)
+                .cloned()
+                .map_or(crash, Failure::Starved),
+        )
     })
 }
 
@@ -24,7 +30,10 @@ pub(super) fn broken_limit(exit: &Exit) -> Option<Failure> {
     if let Some(Note::NotStarted(error)) = exit.notes.first() {
         return Some(Failure::NotStarted(error.clone()));
     }
-    let starved = exit.shortages.iter().find(|shortage| has_ended_it(shortage, exit));
+    let starved = exit
+        .shortages
+        .iter()
+        .find(|shortage| has_ended_it(shortage, exit));
     Some(match (exit.stop, starved) {
         (Some(Stop::Cancelled), _) => Failure::Interrupted,
         (None | Some(Stop::Globals(_)), Some(shortage)) => Failure::Starved(shortage.clone()),
@@ -77,7 +86,10 @@ pub(super) fn calls(exit: &Exit, reason: &Reason) -> Vec<u64> {
     };
     let after_panic = exit.notes.iter().rposition(is_its_panic).map(|at| at + 1);
     // After a panic that it survived, a program may still exit with a code of its own.
-    let last = exit.notes.iter().rposition(|note| matches!(note, Note::Calls(_)));
+    let last = exit
+        .notes
+        .iter()
+        .rposition(|note| matches!(note, Note::Calls(_)));
     let last = last.filter(|_| matches!(exit.end, End::Crash(..)));
     match after_panic.or(last).and_then(|at| exit.notes.get(at)) {
         Some(Note::Calls(offsets)) => offsets.clone(),
@@ -93,7 +105,12 @@ pub(super) fn overflow_line(exit: &Exit) -> Option<String> {
             || line.ends_with("\" java.lang.StackOverflowError")
     };
     // Java prints the error first, and then a line for each frame.
-    log.lines().rev().filter(|line| !line.starts_with('\t')).take(3).find(says_so).map(String::from)
+    log.lines()
+        .rev()
+        .filter(|line| !line.starts_with('\t'))
+        .take(3)
+        .find(says_so)
+        .map(String::from)
 }
 
 fn crashed(exit: &Exit, how: Crash) -> bool {
@@ -114,7 +131,10 @@ fn overflowed(exit: &Exit) -> bool {
     let limit = exit.limits.memory;
     // A C program notes nothing, but dies with its stack nearly full, or all its memory just filled.
     let filled = exit.stack >= limit / 2
-        || exit.usage.peak.is_some_and(|peak| (limit..limit + (8 << 20)).contains(&peak));
+        || exit
+            .usage
+            .peak
+            .is_some_and(|peak| (limit..limit + (8 << 20)).contains(&peak));
     exit.notes.contains(&Note::StackOverflow)
         || crashed(exit, Crash::StackOverflow)
         || hit_a_guard(exit)

@@ -33,13 +33,20 @@ impl BuiltHelper<'_> {
             _ => (None, &[NEXT_PASS][..]),
         };
         args.extend(last.map(|it| Argument::Text(it.into())));
-        let mut job =
-            self.job(args, settings.checker_args.as_deref().unwrap_or_default(), settings);
+        let mut job = self.job(
+            args,
+            settings.checker_args.as_deref().unwrap_or_default(),
+            settings,
+        );
         job.context
             .iter_mut()
             .zip(pass)
             .for_each(|(context, pass)| context.earlier_passes = pass.earlier);
-        Job { feedback, dir: pass.map(|it| it.desk.path()), ..job }
+        Job {
+            feedback,
+            dir: pass.map(|it| it.desk.path()),
+            ..job
+        }
     }
 
     /// A job with these arguments, then its own, and then the `further` ones of a case.
@@ -49,20 +56,42 @@ impl BuiltHelper<'_> {
         further: &[String],
         settings: &Settings,
     ) -> Job<'_> {
-        let (Helper { time_limit, memory_limit, .. }, usual) =
-            (self.helper, settings.limits().for_helpers());
+        let (
+            Helper {
+                time_limit,
+                memory_limit,
+                ..
+            },
+            usual,
+        ) = (self.helper, settings.limits().for_helpers());
         let (time, memory) = (
             time_limit.map_or(usual.time, |it| it.0),
             memory_limit.map_or(usual.memory, |it| it.0),
         );
         let group = settings.group.clone().unwrap_or_default();
         let words = Vec::from_iter(
-            self.helper.args.iter().chain(further).map(|it| it.replace("{group}", &group)),
+            self.helper
+                .args
+                .iter()
+                .chain(further)
+                .map(|it| it.replace("{group}", &group)),
         );
         args.extend(words.iter().cloned().map(Argument::Text));
         let is_registered = matches!(self.program, Program::Registered { .. });
-        let context = is_registered.then_some(Context { group, args: words, earlier_passes: 0 });
-        Job { args, context, ..self.program.job(Limits { time, memory, ..usual }) }
+        let context = is_registered.then_some(Context {
+            group,
+            args: words,
+            earlier_passes: 0,
+        });
+        Job {
+            args,
+            context,
+            ..self.program.job(Limits {
+                time,
+                memory,
+                ..usual
+            })
+        }
     }
 
     /// Has a checker judge `output`. Only a registered one can do without an answer.
@@ -135,8 +164,10 @@ impl BuiltHelper<'_> {
             format!("{verdict} {}\n", mark.score.map_or(0.0, |it| it.number()))
         };
         let lines = Blob::collect(String::from_iter(marks.iter().map(line)).as_bytes())?;
-        let (exit, printed) = executor
-            .capture(Job { stdin: Some(&lines), ..self.job(Vec::new(), args, settings) })?;
+        let (exit, printed) = executor.capture(Job {
+            stdin: Some(&lines),
+            ..self.job(Vec::new(), args, settings)
+        })?;
         let printed = printed.head(1 << 12)?;
         let points = match Vec::from_iter(text::lossless(&printed).split_whitespace())[..] {
             [verdict, points] if verdict != "JE" && ending::failure(&exit).is_none() => {
@@ -144,7 +175,9 @@ impl BuiltHelper<'_> {
             }
             _ => None,
         };
-        Ok(points.filter(|it: &f64| it.is_finite()).ok_or_else(|| words(&exit, &printed)))
+        Ok(points
+            .filter(|it: &f64| it.is_finite())
+            .ok_or_else(|| words(&exit, &printed)))
     }
 
     /// Has a validator judge `input`.
@@ -154,15 +187,23 @@ impl BuiltHelper<'_> {
         input: &Blob,
         settings: &Settings,
     ) -> io::Result<Reason> {
-        let job =
-            self.job(Vec::new(), settings.validator_args.as_deref().unwrap_or_default(), settings);
-        let (exit, printed) = executor.capture(Job { stdin: Some(input), ..job })?;
+        let job = self.job(
+            Vec::new(),
+            settings.validator_args.as_deref().unwrap_or_default(),
+            settings,
+        );
+        let (exit, printed) = executor.capture(Job {
+            stdin: Some(input),
+            ..job
+        })?;
         let printed = printed.head(1 << 12)?;
         let rejected =
             |start: &str| Reason::Rejected(self.role, format!("{start}{}", words(&exit, &printed)));
         Ok(
             match (
-                self.helper.protocol.filter(|_| ending::broken_limit(&exit).is_none()),
+                self.helper
+                    .protocol
+                    .filter(|_| ending::broken_limit(&exit).is_none()),
                 &exit.end,
             ) {
                 (Some(Protocol::Testlib), End::Code(0))

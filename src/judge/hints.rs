@@ -24,8 +24,13 @@ pub(super) fn of_difference(difference: &Difference) -> Option<Hint> {
 
 /// False for a hint to free the order of a function's result where that order is part of the value.
 pub(super) fn suits_the_result(hint: &Hint, exit: &Exit) -> bool {
-    let Hint::OnlyOrder(wanted) = hint else { return true };
-    !exit.notes.iter().any(|note| matches!(note, Note::ListLevels(levels) if levels < wanted))
+    let Hint::OnlyOrder(wanted) = hint else {
+        return true;
+    };
+    !exit
+        .notes
+        .iter()
+        .any(|note| matches!(note, Note::ListLevels(levels) if levels < wanted))
 }
 
 /// Whether two small texts differ only in whitespace, even where that splits or joins tokens.
@@ -61,7 +66,10 @@ pub(super) fn of_failure(
         Failure::CpuTime(_) if exit.stack > memory / 4 => Some(Hint::DeepStack(exit.stack)),
         Failure::AllocationRefused if solution.has_heap() => {
             let Heap { total, young, .. } = Heap::within(memory);
-            Some(Hint::Heap { total: total << 20, largest: (total - young) << 20 })
+            Some(Hint::Heap {
+                total: total << 20,
+                largest: (total - young) << 20,
+            })
         }
         _ if failure.verdict() == Verdict::RE => {
             exit.shortages.first().cloned().map(Hint::Shortage)
@@ -80,7 +88,10 @@ pub(super) fn of_run(outcome: &Outcome, exit: &Exit, case: &CaseBytes) -> io::Re
     let wrote_less = |note: &Note| matches!(note, Note::Wrote(bytes) if *bytes < exit.written);
     let (wall, limit) = (exit.usage.wall, exit.limits.time);
     let hints = [
-        (exit.end == End::Code(0) && lost_a_thread, Hint::SurvivedThread),
+        (
+            exit.end == End::Code(0) && lost_a_thread,
+            Hint::SurvivedThread,
+        ),
         (exit.notes.iter().any(wrote_less), Hint::MixedOutput),
         (
             has(Note::LateInput) && matches!(verdict, Verdict::WA | Verdict::RE),
@@ -90,7 +101,10 @@ pub(super) fn of_run(outcome: &Outcome, exit: &Exit, case: &CaseBytes) -> io::Re
             has(Note::WantsInput) && !has(Note::HasInput) && verdict == Verdict::TLE,
             Hint::StdinLocked,
         ),
-        (outcome.is_sound() && wall > limit, Hint::WallTime { wall, limit }),
+        (
+            outcome.is_sound() && wall > limit,
+            Hint::WallTime { wall, limit },
+        ),
         (
             !outcome.is_sound() && verdict != Verdict::SKIP && case.ends_in_blank_lines()?,
             Hint::BlankLinesAtEnd,
@@ -99,9 +113,19 @@ pub(super) fn of_run(outcome: &Outcome, exit: &Exit, case: &CaseBytes) -> io::Re
     // A panic goes to the host and not to standard error, so nothing else would show it.
     let survived = ending::last_panic(exit)
         .filter(|_| !matches!(outcome.reason, Reason::Failed(Failure::Panic(_))));
-    let hints = hints.into_iter().filter_map(|(applies, hint)| applies.then_some(hint));
-    let refusal = exit.refusal.filter(|_| !outcome.is_sound()).map(Hint::Sandbox);
-    Ok(survived.map(Hint::SurvivedPanic).into_iter().chain(hints).chain(refusal).collect())
+    let hints = hints
+        .into_iter()
+        .filter_map(|(applies, hint)| applies.then_some(hint));
+    let refusal = exit
+        .refusal
+        .filter(|_| !outcome.is_sound())
+        .map(Hint::Sandbox);
+    Ok(survived
+        .map(Hint::SurvivedPanic)
+        .into_iter()
+        .chain(hints)
+        .chain(refusal)
+        .collect())
 }
 
 /// How a solution that has ended went through its input file, unless it simply read it all.
@@ -112,7 +136,11 @@ pub(super) fn of_reading(
 ) -> io::Result<Option<Hint>> {
     if exit.notes.contains(&Note::HasInput) {
         let unread = |note: &Note| {
-            if let Note::Unread(line) = note { Some(Hint::Unread(Some(*line))) } else { None }
+            if let Note::Unread(line) = note {
+                Some(Hint::Unread(Some(*line)))
+            } else {
+                None
+            }
         };
         // `Input` leaves the position before the last byte, and never moves it again.
         let mixed = exit.fetched > 0 && exit.fetched == input.len();

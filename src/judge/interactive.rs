@@ -19,13 +19,18 @@ impl Judge<'_> {
         keep: bool,
     ) -> Result<(Outcome, Exit, Option<Blob>), Reason> {
         let protocol = interactor.helper.protocol;
-        if let Some(checker) = self.checker.as_ref().filter(|_| protocol != Some(Protocol::Testlib))
+        if let Some(checker) = self
+            .checker
+            .as_ref()
+            .filter(|_| protocol != Some(Protocol::Testlib))
         {
             return Err(checker.failed(Malfunction::NothingToCheck));
         }
         // A testlib interactor writes its own account of the dialogue.
-        let (account, answer) =
-            (Blob::empty()?, case.answer.blob().cloned().map_or_else(Blob::empty, Ok)?);
+        let (account, answer) = (
+            Blob::empty()?,
+            case.answer.blob().cloned().map_or_else(Blob::empty, Ok)?,
+        );
         let mut files = vec![Argument::ReadOnly(case.input.clone())];
         files.extend(
             (protocol == Some(Protocol::Testlib)).then(|| Argument::Writable(account.clone())),
@@ -45,11 +50,14 @@ impl Judge<'_> {
             transcript,
             mid_line,
             output,
-        } = self
-            .executor
-            .converse(jobs.0, jobs.1, &|end, notes| !interactor.accepts(end, notes))?;
+        } = self.executor.converse(jobs.0, jobs.1, &|end, notes| {
+            !interactor.accepts(end, notes)
+        })?;
 
-        let shown = transcript.lines.iter().filter(|(speaker, _)| *speaker == Speaker::Solution);
+        let shown = transcript
+            .lines
+            .iter()
+            .filter(|(speaker, _)| *speaker == Speaker::Solution);
         // Where a checker has the last word, it gives the score.
         let unscored = self.checker.as_ref().map(|_| Settings {
             objective: None,
@@ -67,9 +75,10 @@ impl Judge<'_> {
             (_, Some(failure)) if judged.stop == Some(Stop::Cancelled) => {
                 self.failed(failure, &exit, solution)
             }
-            (Verdict::JE, Some(failure)) if !unprompted => {
-                Outcome { hints: vec![Hint::SolutionFailedFirst(failure)], ..conclusion.into() }
-            }
+            (Verdict::JE, Some(failure)) if !unprompted => Outcome {
+                hints: vec![Hint::SolutionFailedFirst(failure)],
+                ..conclusion.into()
+            },
             (Verdict::JE, _) => conclusion.into(),
             (Verdict::WA, _) if unprompted => conclusion.into(),
             (_, Some(failure)) => self.failed(failure, &exit, solution),
@@ -81,11 +90,13 @@ impl Judge<'_> {
         if outcome.verdict != Verdict::WA
             && matches!(exit.stop, Some(Stop::Idle | Stop::Deadlock | Stop::Silence))
         {
-            outcome.hints.push(match exit.notes.contains(&Note::HasInput) {
-                _ if mid_line => Hint::UnendedLine,
-                true => Hint::OutOfStep,
-                false => Hint::Flush,
-            });
+            outcome
+                .hints
+                .push(match exit.notes.contains(&Note::HasInput) {
+                    _ if mid_line => Hint::UnendedLine,
+                    true => Hint::OutOfStep,
+                    false => Hint::Flush,
+                });
         }
         outcome.evidence.transcript = outcome.fails().then_some(transcript);
         Ok((outcome, exit, output))

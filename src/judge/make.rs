@@ -41,10 +41,15 @@ impl BuiltHelper<'_> {
             Draw::Replay(choices) => (0, Some(Blob::collect(&choices.to_vec().encode()[..])?)),
         };
         let fill = |it: &mut String| {
-            *it = it.replace("{seed}", &seed.to_string()).replace("{size}", &size.to_string());
+            *it = it
+                .replace("{seed}", &seed.to_string())
+                .replace("{size}", &size.to_string());
         };
         let mut job = self.job(Vec::new(), args, settings);
-        job.context.iter_mut().flat_map(|it| &mut it.args).for_each(fill);
+        job.context
+            .iter_mut()
+            .flat_map(|it| &mut it.args)
+            .for_each(fill);
         for argument in &mut job.args {
             if let Argument::Text(text) = argument {
                 fill(text);
@@ -52,13 +57,22 @@ impl BuiltHelper<'_> {
         }
         let choices = choices.filter(|_| matches!(self.program, Program::Registered { .. }));
         job.args.extend(choices.clone().map(Argument::Writable));
-        job.draw = Some(execute::Draw { seed, size, replay: matches!(draw, Draw::Replay(_)) });
+        job.draw = Some(execute::Draw {
+            seed,
+            size,
+            replay: matches!(draw, Draw::Replay(_)),
+        });
         let (exit, input) = executor.capture(job)?;
         let input = unless_failed(&exit, input)
             .map_err(|(failure, said)| self.failed(Malfunction::Failed(failure, said)))?;
         conclusion::unasked(&exit).map_or(Ok(()), |it| Err(self.failed(it)))?;
-        let choices = choices.map(|blob| blob.written()?.head(usize::MAX)).transpose()?;
-        Ok(Drawn { input, choices: choices.and_then(|bytes| Vec::decode(&bytes)) })
+        let choices = choices
+            .map(|blob| blob.written()?.head(usize::MAX))
+            .transpose()?;
+        Ok(Drawn {
+            input,
+            choices: choices.and_then(|bytes| Vec::decode(&bytes)),
+        })
     }
 }
 
@@ -75,7 +89,10 @@ pub(crate) fn answer(
     let (exit, delivery) = streams::feed(executor, solution, input, rules, &mut |stream| {
         Blob::collect(stream).map(|it| output = it)
     })?;
-    let missing = (Failure::ExitCode(0), Some("it wrote no `output_file`".into()));
+    let missing = (
+        Failure::ExitCode(0),
+        Some("it wrote no `output_file`".into()),
+    );
     Ok(unless_failed(&exit, output)
         .and_then(|it| (delivery == Delivery::Taken).then_some(it).ok_or(missing)))
 }

@@ -56,8 +56,11 @@ impl Judge<'_> {
             }
             _ => self.once(solution, case, keep)?,
         };
-        outcome.evidence.digest =
-            self.settings.objective.map(|_| case.input.digest()).transpose()?;
+        outcome.evidence.digest = self
+            .settings
+            .objective
+            .map(|_| case.input.digest())
+            .transpose()?;
         if self.settings.objective.is_some()
             && outcome.is_sound()
             && let Some(share) = outcome.usage.and_then(|usage| usage.short_share_of_core())
@@ -80,13 +83,18 @@ impl Judge<'_> {
         if case.is_inputless && (exit.fetched > 0 || exit.notes.contains(&Note::WantsInput)) {
             return Err(Reason::NeedsInput);
         }
-        outcome.hints.retain(|hint| hints::suits_the_result(hint, &exit));
+        outcome
+            .hints
+            .retain(|hint| hints::suits_the_result(hint, &exit));
         outcome.hints.extend(hints::of_run(&outcome, &exit, case)?);
         let input = Some(&case.input).filter(|_| !case.is_inputless);
         outcome.evidence.input = input.filter(|_| outcome.fails()).map(excerpt).transpose()?;
         outcome.evidence.input_bytes = Some(input.map_or(0, Blob::len));
         let limit = self.settings.limits().memory;
-        let peak = exit.usage.peak.filter(|&peak| peak > limit && outcome.is_sound());
+        let peak = exit
+            .usage
+            .peak
+            .filter(|&peak| peak > limit && outcome.is_sound());
         outcome.hints.extend(peak.map(Hint::SanitizedPeak));
         outcome.evidence.addresses = ending::calls(&exit, &outcome.reason);
         (outcome.usage, outcome.evidence.stderr) = (Some(exit.usage), exit.log);
@@ -108,40 +116,69 @@ impl Judge<'_> {
                 // Without a checker, the output is compared as it comes and never stored.
                 match keep || self.checker.is_some() {
                     true => Blob::collect(whole).map(|output| kept = Some(output)),
-                    false => {
-                        self.compare(whole, &case.answer).map(|outcome| compared = Some(outcome))
-                    }
+                    false => self
+                        .compare(whole, &case.answer)
+                        .map(|outcome| compared = Some(outcome)),
                 }
             })?;
         let mut outcome = match (ending::failure(&exit), delivery, &kept) {
             (Some(failure), ..) => self.failed(failure, &exit, solution),
             (None, Delivery::Missing { stray }, _) => {
-                let name = self.settings.output_file.clone().map(|it| it.0).unwrap_or_default();
+                let name = self
+                    .settings
+                    .output_file
+                    .clone()
+                    .map(|it| it.0)
+                    .unwrap_or_default();
                 let printed = (exit.written > 0).then(|| Hint::WritesToFile(name.clone()));
                 let hints = Vec::from_iter(stray.map(Hint::OtherFile).or(printed));
-                return Ok((Outcome { hints, ..Reason::NoOutputFile(name).into() }, exit, None));
+                return Ok((
+                    Outcome {
+                        hints,
+                        ..Reason::NoOutputFile(name).into()
+                    },
+                    exit,
+                    None,
+                ));
             }
             (None, _, Some(output)) => self.assess(output, case)?,
             (None, _, None) => compared.expect("an executor offers the output"),
         };
-        let (output, differs) =
-            (Excerpt { head, len: exit.written }, matches!(outcome.reason, Reason::Differs(_)));
+        let (output, differs) = (
+            Excerpt {
+                head,
+                len: exit.written,
+            },
+            matches!(outcome.reason, Reason::Differs(_)),
+        );
         // How much of a named file was read does not show.
         let reading = hints::of_reading(&exit, &case.input, solution)?
             .filter(|_| self.settings.input_file.is_none());
         outcome.hints.extend(
             reading.filter(|it| outcome.verdict == Verdict::AC || *it == Hint::StdinAfterInput),
         );
-        if let Some(answer) = case.answer.blob().filter(|_| differs && outcome.hints.is_empty()) {
-            outcome.hints.extend(hints::of_small_texts(&output, answer)?);
+        if let Some(answer) = case
+            .answer
+            .blob()
+            .filter(|_| differs && outcome.hints.is_empty())
+        {
+            outcome
+                .hints
+                .extend(hints::of_small_texts(&output, answer)?);
         }
         outcome.evidence.is_paceable = self.settings.input_file.is_none()
             && exit.notes.contains(&Note::HasInput)
             && exit.notes.contains(&Note::Wrote(exit.written))
             && matches!(&outcome.reason, Reason::Differs(it) if it.lines.as_ref().is_some_and(|it| it.total > 1));
-        let named = self.settings.input_file.as_ref().filter(|_| !solution.is_handed_streams());
+        let named = self
+            .settings
+            .input_file
+            .as_ref()
+            .filter(|_| !solution.is_handed_streams());
         let named = named.filter(|_| outcome.verdict == Verdict::RE);
-        outcome.hints.extend(named.map(|it| Hint::ReadsFromFile(it.0.clone())));
+        outcome
+            .hints
+            .extend(named.map(|it| Hint::ReadsFromFile(it.0.clone())));
         let silent = exit.written == 0 && outcome.verdict != Verdict::WA;
         outcome.evidence.output = (outcome.fails() && !differs && !silent).then_some(output);
         Ok((outcome, exit, kept))
@@ -154,16 +191,25 @@ impl Judge<'_> {
                 && (solution.has_heap() || solution.traits().is_sanitized)
                 && failure.verdict() == Verdict::RE
         };
-        let failure =
-            exit.shortages.iter().find(starves).cloned().map_or(failure.clone(), Failure::Starved);
+        let failure = exit
+            .shortages
+            .iter()
+            .find(starves)
+            .cloned()
+            .map_or(failure.clone(), Failure::Starved);
         // The case's own limit, without a sanitizer's allowance.
         let memory = self.settings.limits().memory;
         let failure = match failure {
             Failure::Memory(_) => Failure::Memory(memory),
             other => other,
         };
-        let hints = hints::of_failure(&failure, exit, solution, memory).into_iter().collect();
-        Outcome { hints, ..Reason::Failed(failure).into() }
+        let hints = hints::of_failure(&failure, exit, solution, memory)
+            .into_iter()
+            .collect();
+        Outcome {
+            hints,
+            ..Reason::Failed(failure).into()
+        }
     }
 
     /// Judges a stored output, by the checker or else by comparison.
@@ -172,7 +218,13 @@ impl Judge<'_> {
             return Ok(self.compare(output.reader(), &case.answer)?);
         };
         let check = |answer: Option<&Blob>| {
-            checker.check(self.executor, [&case.input, output], answer, self.settings, self.pass)
+            checker.check(
+                self.executor,
+                [&case.input, output],
+                answer,
+                self.settings,
+                self.pass,
+            )
         };
         let reason = match (&case.answer, checker.helper.protocol) {
             (Answer::Known(answer, _), _) => check(Some(answer))?,
@@ -195,8 +247,10 @@ impl Judge<'_> {
         } else {
             reason.into()
         };
-        let answer =
-            case.answer.blob().filter(|_| matches!(outcome.verdict, Verdict::WA | Verdict::PC));
+        let answer = case
+            .answer
+            .blob()
+            .filter(|_| matches!(outcome.verdict, Verdict::WA | Verdict::PC));
         outcome.evidence.answer = answer.map(excerpt).transpose()?;
         Ok(outcome)
     }
@@ -218,7 +272,9 @@ impl Judge<'_> {
         let hints = difference.iter().filter_map(hints::of_difference).collect();
         Ok(Outcome {
             hints,
-            ..difference.map_or(Reason::Accepted, |it| Reason::Differs(it.into())).into()
+            ..difference
+                .map_or(Reason::Accepted, |it| Reason::Differs(it.into()))
+                .into()
         })
     }
 }
@@ -227,10 +283,16 @@ impl Judge<'_> {
 fn unanswered(answer: &Answer) -> Outcome {
     match answer {
         Answer::Lost(why) => why.clone().into(),
-        _ => Outcome { hints: vec![Hint::Unanswered(Remedy::File)], ..Reason::NoAnswer.into() },
+        _ => Outcome {
+            hints: vec![Hint::Unanswered(Remedy::File)],
+            ..Reason::NoAnswer.into()
+        },
     }
 }
 
 pub(crate) fn excerpt(text: &Blob) -> io::Result<Excerpt> {
-    Ok(Excerpt { head: text.head(Excerpt::SIZE)?, len: text.len() })
+    Ok(Excerpt {
+        head: text.head(Excerpt::SIZE)?,
+        len: text.len(),
+    })
 }

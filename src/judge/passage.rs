@@ -31,22 +31,42 @@ impl Judge<'_> {
         };
         // It flushes after each test now.
         let limits = self.settings.limits();
-        let job = solution
-            .solution_job(self.settings, Limits { time: limits.for_helpers().time, ..limits });
-        let (job, mut again) =
-            (Job { stdin: Some(&case.input), pace: Some(bytes.clone()), ..job }, None);
+        let job = solution.solution_job(
+            self.settings,
+            Limits {
+                time: limits.for_helpers().time,
+                ..limits
+            },
+        );
+        let (job, mut again) = (
+            Job {
+                stdin: Some(&case.input),
+                pace: Some(bytes.clone()),
+                ..job
+            },
+            None,
+        );
         let exit = self.executor.run(job, &mut |output| {
-            self.compare(output, &case.answer).map(|outcome| again = span(&outcome))
+            self.compare(output, &case.answer)
+                .map(|outcome| again = span(&outcome))
         })?;
         let is_alike = again == Some(bytes) && exit.notes.contains(&Note::Wrote(exit.written));
         // If a line is missing, the first wrong one may be the next test's, and right.
         let may_be_next = matches!(&outcome.reason, Reason::Differs(it)
             if it.found.token == 1 && it.lines.as_ref().is_some_and(|lines| lines.shift < 0));
-        let mut noted = exit.notes.iter().filter(|note| matches!(note, Note::Passage { .. }));
+        let mut noted = exit
+            .notes
+            .iter()
+            .filter(|note| matches!(note, Note::Passage { .. }));
         let (with_earlier, alone) = (noted.next(), noted.next());
         let has_earlier = may_be_next && with_earlier != alone;
         let found = if has_earlier { with_earlier } else { alone };
-        let Some(&Note::Passage { offset, first, last }) = found.filter(|_| is_alike) else {
+        let Some(&Note::Passage {
+            offset,
+            first,
+            last,
+        }) = found.filter(|_| is_alike)
+        else {
             return Ok(None);
         };
         let (mut input, mut lines) = (BufReader::new(case.input.reader_from(offset)), Vec::new());

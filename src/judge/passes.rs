@@ -28,10 +28,23 @@ impl Judge<'_> {
         let (desk, mut bytes, mut most) =
             (Desk::of(&helper.program)?, case.clone(), Usage::default());
         for earlier in 0.. {
-            let pass = Pass { earlier, desk: &desk, first_input: &case.input };
-            let (mut outcome, output) =
-                Judge { pass: Some(&pass), ..self.clone() }.once(solution, &bytes, keep)?;
-            let Usage { cpu, wall, peak, asleep, killed } = outcome.usage.unwrap_or_default();
+            let pass = Pass {
+                earlier,
+                desk: &desk,
+                first_input: &case.input,
+            };
+            let (mut outcome, output) = Judge {
+                pass: Some(&pass),
+                ..self.clone()
+            }
+            .once(solution, &bytes, keep)?;
+            let Usage {
+                cpu,
+                wall,
+                peak,
+                asleep,
+                killed,
+            } = outcome.usage.unwrap_or_default();
             most = Usage {
                 cpu: cpu.max(most.cpu),
                 wall: wall.max(most.wall),
@@ -39,11 +52,15 @@ impl Judge<'_> {
                 asleep: asleep.max(most.asleep),
                 killed,
             };
-            match desk.take(NEXT_PASS, &helper.program)?.filter(|_| outcome.verdict == Verdict::AC)
+            match desk
+                .take(NEXT_PASS, &helper.program)?
+                .filter(|_| outcome.verdict == Verdict::AC)
             {
                 Some(input) => bytes = CaseBytes::made(input, case.answer.clone()),
                 None => {
-                    outcome.hints.extend(outcome.fails().then_some(Hint::Pass(earlier + 1)));
+                    outcome
+                        .hints
+                        .extend(outcome.fails().then_some(Hint::Pass(earlier + 1)));
                     (outcome.usage, outcome.evidence.input_bytes) =
                         (Some(most), Some(case.input.len()));
                     return Ok((outcome, output));

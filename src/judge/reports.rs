@@ -29,8 +29,11 @@ fn of_sanitizer(lines: &[&str]) -> Option<CrashReport> {
     let at = lines.iter().position(|line| line.contains(ERROR))?;
     let stack = |from: usize| {
         let call = |line: &&str| {
-            let (function, place) =
-                line.strip_prefix("    #")?.split_once(' ')?.1.split_once('\t')?;
+            let (function, place) = line
+                .strip_prefix("    #")?
+                .split_once(' ')?
+                .1
+                .split_once('\t')?;
             Some((function.to_owned(), place.to_owned()))
         };
         let calls = lines[from..].iter().map(call).skip_while(Option::is_none);
@@ -39,8 +42,9 @@ fn of_sanitizer(lines: &[&str]) -> Option<CrashReport> {
     let is_preamble = |line: &&&str| line.ends_with(DEADLY) || line.ends_with("========");
     let mut start = at - lines[..at].iter().rev().take_while(is_preamble).count();
     let error = lines[at].split_once(ERROR)?.1;
-    let kind =
-        [" on ", ": ", " ("].iter().fold(error, |it, end| it.split(end).next().unwrap_or(it));
+    let kind = [" on ", ": ", " ("]
+        .iter()
+        .fold(error, |it, end| it.split(end).next().unwrap_or(it));
     let access = lines.get(at + 1).and_then(|line| {
         let (verb, size) = line.split(" at ").next()?.split_once(" of size ")?;
         Some(
@@ -59,8 +63,12 @@ fn of_sanitizer(lines: &[&str]) -> Option<CrashReport> {
         "ILL" => "illegal instruction".into(),
         kind => kind.replace('-', " ") + &access.unwrap_or_default(),
     };
-    let (calls, freed) =
-        (stack(at), lines.iter().rposition(|line| line.starts_with("freed by thread")));
+    let (calls, freed) = (
+        stack(at),
+        lines
+            .iter()
+            .rposition(|line| line.starts_with("freed by thread")),
+    );
     Some(CrashReport {
         start,
         reason: Some(reason),
@@ -76,29 +84,63 @@ fn of_sanitizer(lines: &[&str]) -> Option<CrashReport> {
 fn last_words(lines: &[&str]) -> Option<(usize, String)> {
     let mut last = lines.iter().rev().take(6).enumerate();
     let (at, reason) = last.find_map(|(at, line)| {
-        let assertion = line.rfind("Assertion ").map(|start| line[start..].replacen('A', "a", 1));
+        let assertion = line
+            .rfind("Assertion ")
+            .map(|start| line[start..].replacen('A', "a", 1));
         let thrown = line.split_once("terminate called after throwing an instance of ");
         let undefined = line.split_once(": runtime error: ").map(|it| it.1.into());
         let thrown = thrown.map(|it| format!("uncaught {}", it.1.trim_matches('\'')));
         Some((at, undefined.or(thrown).or(assertion)?))
     })?;
-    let what =
-        lines.last()?.trim().strip_prefix("what():").map(|what| format!(": {}", what.trim()));
-    Some((at + 1, reason.trim_end_matches('.').to_owned() + &what.unwrap_or_default()))
+    let what = lines
+        .last()?
+        .trim()
+        .strip_prefix("what():")
+        .map(|what| format!(": {}", what.trim()));
+    Some((
+        at + 1,
+        reason.trim_end_matches('.').to_owned() + &what.unwrap_or_default(),
+    ))
 }
 
 /// The first backtrace is that of the first panic, of which any others are consequences.
 fn of_rust(lines: &[&str]) -> Option<CrashReport> {
-    let start = lines.iter().position(|line| line.ends_with("stack backtrace:"))?;
-    let frames = Vec::from_iter(lines[start + 1..].iter().take_while(|line| line.starts_with(' ')));
+    let start = lines
+        .iter()
+        .position(|line| line.ends_with("stack backtrace:"))?;
+    let frames = Vec::from_iter(
+        lines[start + 1..]
+            .iter()
+            .take_while(|line| line.starts_with(' ')),
+    );
     let call = |pair: &[&&str]| {
         let place = pair[1].trim().strip_prefix("at ")?;
-        let has_column = place.rsplit(':').nth(1).is_some_and(|line| line.parse::<u32>().is_ok());
-        let place = if has_column { place.rsplit_once(':')?.0 } else { place };
-        let function = pair[0].trim().trim_start_matches(|it: char| it.is_ascii_digit());
-        Some((function.trim_start_matches(": ").to_owned(), place.to_owned()))
+        let has_column = place
+            .rsplit(':')
+            .nth(1)
+            .is_some_and(|line| line.parse::<u32>().is_ok());
+        let place = if has_column {
+            place.rsplit_once(':')?.0
+        } else {
+            place
+        };
+        let function = pair[0]
+            .trim()
+            .trim_start_matches(|it: char| it.is_ascii_digit());
+        Some((
+            function.trim_start_matches(": ").to_owned(),
+            place.to_owned(),
+        ))
     };
     // It prints about 100.
-    let (calls, is_cut) = (frames.windows(2).filter_map(call).collect(), frames.len() > 170);
-    Some(CrashReport { start, calls, is_cut, ..CrashReport::default() })
+    let (calls, is_cut) = (
+        frames.windows(2).filter_map(call).collect(),
+        frames.len() > 170,
+    );
+    Some(CrashReport {
+        start,
+        calls,
+        is_cut,
+        ..CrashReport::default()
+    })
 }

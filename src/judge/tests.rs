@@ -26,9 +26,10 @@ fn play(name: &str, _: &str, exit: &mut Exit) -> String {
 }
 
 fn verdict(solution: &str, helper: Option<(Role, &str)>) -> Verdict {
-    let (about, program) = (Helper::new(Code::at(""), Some(Protocol::Kattis)), |name: &str| {
-        Program::executable(name.as_ref(), None)
-    });
+    let (about, program) = (
+        Helper::new(Code::at(""), Some(Protocol::Kattis)),
+        |name: &str| Program::executable(name.as_ref(), None),
+    );
     let built = |role| {
         helper.filter(|it| it.0 == role).map(|it| BuiltHelper {
             role,
@@ -49,15 +50,31 @@ fn verdict(solution: &str, helper: Option<(Role, &str)>) -> Verdict {
         Blob::empty().unwrap(),
         Answer::made(Blob::collect(&b"right"[..]).unwrap()),
     );
-    judge.run(&program(solution), &case, false).unwrap().0.verdict
+    judge
+        .run(&program(solution), &case, false)
+        .unwrap()
+        .0
+        .verdict
 }
 
 #[test]
 fn the_first_verdict_that_applies_is_given() {
     use Verdict::*;
-    let all = ["wrong", "1", "refused", "slow", "large", "floods", "overflows", "cancelled"];
+    let all = [
+        "wrong",
+        "1",
+        "refused",
+        "slow",
+        "large",
+        "floods",
+        "overflows",
+        "cancelled",
+    ];
     let verdicts = (1..=all.len()).map(|count| verdict(&all[..count].join(" "), None));
-    assert_eq!(Vec::from_iter(verdicts), [WA, RE, MLE, TLE, MLE, OLE, RE, SKIP]);
+    assert_eq!(
+        Vec::from_iter(verdicts),
+        [WA, RE, MLE, TLE, MLE, OLE, RE, SKIP]
+    );
     let others = [
         "right refused",
         "right 1 boasts",
@@ -66,7 +83,10 @@ fn the_first_verdict_that_applies_is_given() {
         "segfaults cramped",
         "1 refused cramped",
     ];
-    assert_eq!(others.map(|solution| verdict(solution, None)), [AC, RE, MLE, RE, JE, JE]);
+    assert_eq!(
+        others.map(|solution| verdict(solution, None)),
+        [AC, RE, MLE, RE, JE, JE]
+    );
 }
 
 #[test]

@@ -50,8 +50,9 @@ impl Backtrace {
     /// `FILE:LINE` of the innermost call that has a line.
     pub(crate) fn place(&self) -> Option<String> {
         let frames = self.rows.iter().flat_map(|row| &row.frames);
-        let (file, line) =
-            frames.filter_map(|frame| frame.place.as_ref()).find(|place| place.1 > 0)?;
+        let (file, line) = frames
+            .filter_map(|frame| frame.place.as_ref())
+            .find(|place| place.1 > 0)?;
         Some(format!("{}:{line}", file.display()))
     }
 }
@@ -62,12 +63,17 @@ mod tests {
 
     #[test]
     fn a_recursion_is_one_row_however_its_calls_alternate() {
-        let frame =
-            |line| Frame { function: "f".into(), place: (line > 0).then(|| ("a".into(), line)) };
+        let frame = |line| Frame {
+            function: "f".into(),
+            place: (line > 0).then(|| ("a".into(), line)),
+        };
         let rows = |lines: &[usize]| {
             let trace = Backtrace::new(lines.iter().copied().map(frame).collect(), false);
             Vec::from_iter(
-                trace.into_iter().flat_map(|it| it.rows).map(|row| (row.frames.len(), row.count)),
+                trace
+                    .into_iter()
+                    .flat_map(|it| it.rows)
+                    .map(|row| (row.frames.len(), row.count)),
             )
         };
         assert_eq!(rows(&[0, 1, 2, 0, 2, 2, 9]), [(1, 1), (1, 3), (1, 1)]);

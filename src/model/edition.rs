@@ -34,7 +34,9 @@ impl FromStr for Edition {
     type Err = &'static str;
 
     fn from_str(year: &str) -> Result<Self, Self::Err> {
-        let known = Self::ALL.into_iter().find(|edition| edition.to_string() == year);
+        let known = Self::ALL
+            .into_iter()
+            .find(|edition| edition.to_string() == year);
         known.ok_or("an edition is 2015, 2018, 2021 or 2024")
     }
 }
@@ -43,7 +45,9 @@ impl TryFrom<toml::Value> for Edition {
     type Error = &'static str;
 
     fn try_from(value: toml::Value) -> Result<Self, Self::Error> {
-        value.as_str().map_or_else(|| value.to_string().parse(), str::parse)
+        value
+            .as_str()
+            .map_or_else(|| value.to_string().parse(), str::parse)
     }
 }
 

@@ -107,8 +107,20 @@ pub(crate) enum Event<'a> {
 impl<'a> Event<'a> {
     /// The end of one solution's results, whose `heading` has been settled.
     pub(crate) fn finished(heading: &'a Heading) -> Self {
-        let Heading { problem, solution, score, max_score, .. } = heading;
-        Self::ProblemFinished { problem, solution, score: *score, max_score: *max_score, heading }
+        let Heading {
+            problem,
+            solution,
+            score,
+            max_score,
+            ..
+        } = heading;
+        Self::ProblemFinished {
+            problem,
+            solution,
+            score: *score,
+            max_score: *max_score,
+            heading,
+        }
     }
 }
 
@@ -138,7 +150,11 @@ pub(crate) struct Progress {
     /// Of the best input so far: its size when shrinking, and its time in a hunt for the slowest.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub input_bytes: Option<u64>,
-    #[serde(rename = "cpu_ms", with = "millis", skip_serializing_if = "Option::is_none")]
+    #[serde(
+        rename = "cpu_ms",
+        with = "millis",
+        skip_serializing_if = "Option::is_none"
+    )]
     pub cpu: Option<Duration>,
 }
 
@@ -186,7 +202,13 @@ pub(crate) struct OpenStage<'a> {
 
 impl<'a> OpenStage<'a> {
     pub(crate) fn new(observer: &'a dyn Observer, stage: Stage, total: Option<usize>) -> Self {
-        let progress = Progress { stage, done: 0, total, input_bytes: None, cpu: None };
+        let progress = Progress {
+            stage,
+            done: 0,
+            total,
+            input_bytes: None,
+            cpu: None,
+        };
         observer.observe(Event::StageStarted(progress));
         Self { observer, progress }
     }

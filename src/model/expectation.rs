@@ -22,7 +22,11 @@ pub(crate) struct Expectation {
 
 impl Expectation {
     pub(crate) fn of(expect: Vec<Verdict>, allow: Vec<Verdict>) -> Self {
-        Self { expect, allow, ..Self::default() }
+        Self {
+            expect,
+            allow,
+            ..Self::default()
+        }
     }
 
     /// Whether it speaks only of points or of groups, and leaves the other verdicts free.
@@ -99,8 +103,11 @@ impl TryFrom<toml::Value> for ExpectedScore {
         if value.as_str() == Some("partial") {
             return Ok(Self::Partial);
         }
-        let ends =
-            value.clone().try_into().map(|it: f64| vec![it, it]).or_else(|_| value.try_into());
+        let ends = value
+            .clone()
+            .try_into()
+            .map(|it: f64| vec![it, it])
+            .or_else(|_| value.try_into());
         match ends.as_deref() {
             Ok(&[low, high]) if low <= high => Ok(Self::Between(low, high)),
             _ => Err(
@@ -134,14 +141,21 @@ pub(crate) struct TimeMargins {
 
 impl Default for TimeMargins {
     fn default() -> Self {
-        Self { accepted: Factor(2.0), too_slow: Factor(1.5), step: Time(Duration::from_secs(1)) }
+        Self {
+            accepted: Factor(2.0),
+            too_slow: Factor(1.5),
+            step: Time(Duration::from_secs(1)),
+        }
     }
 }
 
 impl TimeMargins {
     /// The least limit that has its margin above `slowest`.
     pub(crate) fn limit_for(&self, slowest: Duration) -> Duration {
-        let steps = slowest.mul_f64(self.accepted.0).div_duration_f64(self.step.0).ceil();
+        let steps = slowest
+            .mul_f64(self.accepted.0)
+            .div_duration_f64(self.step.0)
+            .ceil();
         self.step.0.saturating_mul(steps.max(1.0) as u32)
     }
 }

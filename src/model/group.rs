@@ -78,14 +78,24 @@ impl<'a> Groups<'a> {
         let places: HashMap<&str, usize> = groups.iter().map(|it| &*it.name).zip(0..).collect();
         let mut includers = HashMap::<&str, Vec<usize>>::new();
         for (at, group) in groups.iter().enumerate() {
-            group.includes.iter().for_each(|name| includers.entry(name).or_default().push(at));
+            group
+                .includes
+                .iter()
+                .for_each(|name| includers.entry(name).or_default().push(at));
         }
         let outer = groups.iter().map(|group| {
-            let named = enclosing(&group.name).skip(1).find_map(|name| places.get(name));
+            let named = enclosing(&group.name)
+                .skip(1)
+                .find_map(|name| places.get(name));
             named.copied().or(Some(groups.len()))
         });
         let outer = outer.chain([None]).collect();
-        Self { all: groups.iter().chain([whole]).collect(), places, includers, outer }
+        Self {
+            all: groups.iter().chain([whole]).collect(),
+            places,
+            includers,
+            outer,
+        }
     }
 
     pub(crate) fn whole(&self) -> usize {
@@ -103,11 +113,18 @@ impl<'a> Groups<'a> {
 
     /// The innermost group that holds a case, and then each that includes it.
     pub(crate) fn homes(&self, case: &str) -> Vec<usize> {
-        let mut homes = vec![enclosing(case).find_map(|it| self.find(it)).unwrap_or(self.whole())];
+        let mut homes = vec![
+            enclosing(case)
+                .find_map(|it| self.find(it))
+                .unwrap_or(self.whole()),
+        ];
         let mut seen = HashSet::new();
         let mut names = vec![case];
         while let Some(name) = names.pop() {
-            for &at in enclosing(name).filter_map(|it| self.includers.get(it)).flatten() {
+            for &at in enclosing(name)
+                .filter_map(|it| self.includers.get(it))
+                .flatten()
+            {
                 if at != homes[0] && seen.insert(at) {
                     homes.push(at);
                     names.push(&self.all[at].name);
@@ -119,7 +136,11 @@ impl<'a> Groups<'a> {
 
     /// Every group that has a case, once each.
     pub(crate) fn holders(&self, case: &str) -> Vec<usize> {
-        let mut all = Vec::from_iter(self.homes(case).into_iter().flat_map(|it| self.outwards(it)));
+        let mut all = Vec::from_iter(
+            self.homes(case)
+                .into_iter()
+                .flat_map(|it| self.outwards(it)),
+        );
         all.sort_unstable();
         all.dedup();
         all
@@ -128,7 +149,9 @@ impl<'a> Groups<'a> {
     /// How many of these cases each group has.
     pub(crate) fn count<'c>(&self, cases: impl Iterator<Item = &'c str>) -> Vec<usize> {
         let mut counts = vec![0; self.all.len()];
-        cases.flat_map(|case| self.holders(case)).for_each(|at| counts[at] += 1);
+        cases
+            .flat_map(|case| self.holders(case))
+            .for_each(|at| counts[at] += 1);
         counts
     }
 
@@ -184,7 +207,12 @@ impl<'a> Cutoffs<'a> {
                 around_points.extend(groups.outwards(at).skip(1));
             }
         }
-        Self { ended: vec![None; groups.all.len()], groups, ending, around_points }
+        Self {
+            ended: vec![None; groups.all.len()],
+            groups,
+            ending,
+            around_points,
+        }
     }
 
     pub(crate) fn note(&mut self, case: &'a str, verdict: Verdict) {
@@ -196,10 +224,13 @@ impl<'a> Cutoffs<'a> {
                 continue;
             }
             let is_settled = !self.around_points.contains(&home)
-                && self.groups.outwards(home).all(|at| match self.groups.all[at].scoring {
-                    Scoring::All => true,
-                    scoring => scoring == Scoring::Min && verdict != Verdict::PC,
-                });
+                && self
+                    .groups
+                    .outwards(home)
+                    .all(|at| match self.groups.all[at].scoring {
+                        Scoring::All => true,
+                        scoring => scoring == Scoring::Min && verdict != Verdict::PC,
+                    });
             let (mut is_eager, mut child) = (is_settled && self.ending == Ending::Eagerly, case);
             for at in self.groups.outwards(home) {
                 let group = self.groups.all[at];
@@ -214,13 +245,22 @@ impl<'a> Cutoffs<'a> {
 
     /// Whether a case comes before the end of its `home`, and that before the end of those around it.
     pub(crate) fn counts_in(&self, home: usize, case: &str) -> bool {
-        let names = self.groups.outwards(home).map(|at| &*self.groups.all[at].name);
-        let mut steps = self.groups.outwards(home).zip([case].into_iter().chain(names));
+        let names = self
+            .groups
+            .outwards(home)
+            .map(|at| &*self.groups.all[at].name);
+        let mut steps = self
+            .groups
+            .outwards(home)
+            .zip([case].into_iter().chain(names));
         steps.all(|(at, child)| self.ended[at].is_none_or(|end| natural_order(child, end).is_le()))
     }
 
     /// Whether any group still counts a case.
     pub(crate) fn counts(&self, case: &str) -> bool {
-        self.groups.homes(case).into_iter().any(|home| self.counts_in(home, case))
+        self.groups
+            .homes(case)
+            .into_iter()
+            .any(|home| self.counts_in(home, case))
     }
 }

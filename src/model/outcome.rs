@@ -26,8 +26,11 @@ pub(crate) struct Outcome {
 impl From<Reason> for Outcome {
     fn from(reason: Reason) -> Self {
         let verdict = reason.verdict();
-        let score =
-            if let Reason::Scored(score, _) = reason { Some(score) } else { verdict.score() };
+        let score = if let Reason::Scored(score, _) = reason {
+            Some(score)
+        } else {
+            verdict.score()
+        };
         Self {
             verdict,
             score,

@@ -33,7 +33,10 @@ impl Problem {
 
     /// The part that a solution answers: the one whose name is a word of its own, or of its file's.
     pub(crate) fn part_of(&self, solution: &str) -> Result<&str, Diagnostic> {
-        let name = Path::new(solution).file_name().and_then(|it| it.to_str()).unwrap_or(solution);
+        let name = Path::new(solution)
+            .file_name()
+            .and_then(|it| it.to_str())
+            .unwrap_or(solution);
         let is_word = |part: &&String| {
             let mut places = name.match_indices(part.as_str());
             places.any(|(at, _)| {
@@ -42,12 +45,17 @@ impl Problem {
             })
         };
         let exact = self.parts.iter().find(|part| *part == name);
-        match exact.map_or_else(|| Vec::from_iter(self.parts.iter().filter(is_word)), |it| vec![it])
-            [..]
+        match exact.map_or_else(
+            || Vec::from_iter(self.parts.iter().filter(is_word)),
+            |it| vec![it],
+        )[..]
         {
             [part] => Ok(part),
             _ => {
-                let (all, first) = (self.parts.join(", "), self.parts.first().map_or("", |it| it));
+                let (all, first) = (
+                    self.parts.join(", "),
+                    self.parts.first().map_or("", |it| it),
+                );
                 Err(Diagnostic::new(match solution {
                     MAIN => {
                         format!("this problem has parts; choose one of {all} with `--solution`")
@@ -71,23 +79,36 @@ impl Problem {
                 _ if !left_out || scope == PartScope::All => data.clone(),
                 _ if !is_named() => return None,
                 // An inline case is written for one part, and its input serves any.
-                (CaseData::Absent, CaseData::Stored { input, .. }) => {
-                    CaseData::Stored { input: input.clone(), answer: SavedAnswer::Missing(None) }
-                }
+                (CaseData::Absent, CaseData::Stored { input, .. }) => CaseData::Stored {
+                    input: input.clone(),
+                    answer: SavedAnswer::Missing(None),
+                },
                 _ => data.clone(),
             };
-            Some(Case { data, parts: Vec::new(), ..case.clone() })
+            Some(Case {
+                data,
+                parts: Vec::new(),
+                ..case.clone()
+            })
         };
         let mut problem = self.clone();
         // A filter may have left out some cases of a group, which still count.
         let gone = self.cases.iter().filter(|case| own(case).is_none());
         let gone = self.grouping().count(gone.map(|case| &*case.name));
-        for (group, gone) in problem.groups.iter_mut().chain([&mut problem.whole]).zip(gone) {
+        for (group, gone) in problem
+            .groups
+            .iter_mut()
+            .chain([&mut problem.whole])
+            .zip(gone)
+        {
             group.cases -= gone;
         }
         problem.groups.retain(|group| group.cases > 0);
         problem.cases = self.cases.iter().filter_map(own).collect();
-        Self { part: Some(part.into()), ..problem }
+        Self {
+            part: Some(part.into()),
+            ..problem
+        }
     }
 
     /// Itself, or a problem for each part that has cases and that one of `solutions` answers.
@@ -100,7 +121,10 @@ impl Problem {
         if self.parts.is_empty() || self.part.is_some() {
             return Ok(vec![self]);
         }
-        let named = solutions.iter().filter(|it| *it != MAIN).map(|it| self.part_of(it));
+        let named = solutions
+            .iter()
+            .filter(|it| *it != MAIN)
+            .map(|it| self.part_of(it));
         let named = named.collect::<Result<Vec<_>, _>>()?;
         let is_wanted =
             |part: &&String| named.len() < solutions.len().max(1) || named.contains(&part.as_str());
@@ -137,19 +161,26 @@ impl Problem {
 
     /// Those of `programs` that are about this problem, with its main solution first.
     pub(crate) fn own(&self, mut programs: Programs) -> Result<Programs, Diagnostic> {
-        let Some(part) = &self.part else { return Ok(programs) };
+        let Some(part) = &self.part else {
+            return Ok(programs);
+        };
         // A `main` beside parts would never be judged, nor would any other that names no part.
         for solution in &programs.solutions {
-            self.part_of(&solution.name).map_err(|error| match &*solution.name {
-                MAIN => Diagnostic::new(format!(
-                    "a problem with parts has no main solution; write \
+            self.part_of(&solution.name)
+                .map_err(|error| match &*solution.name {
+                    MAIN => Diagnostic::new(format!(
+                        "a problem with parts has no main solution; write \
                      `register!(solution = …, name = \"{part}\")`"
-                )),
-                _ => error,
-            })?;
+                    )),
+                    _ => error,
+                })?;
         }
-        programs.solutions.retain(|solution| self.is_answered_by(&solution.name));
-        programs.solutions.sort_by_key(|solution| solution.name != *part);
+        programs
+            .solutions
+            .retain(|solution| self.is_answered_by(&solution.name));
+        programs
+            .solutions
+            .sort_by_key(|solution| solution.name != *part);
         Ok(programs)
     }
 }
@@ -161,7 +192,10 @@ mod tests {
     #[test]
     fn a_solution_names_its_part_in_a_word() {
         let parts = ["part1", "part10", "a", "a_b"].map(String::from).into();
-        let problem = Problem { parts, ..Problem::default() };
+        let problem = Problem {
+            parts,
+            ..Problem::default()
+        };
         let part = |name| problem.part_of(name).ok();
         assert_eq!(
             ["part1", "part10-fast", "part1/day3_a.py", "a_b"].map(part),

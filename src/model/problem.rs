@@ -75,13 +75,18 @@ impl Problem {
     pub(crate) fn lacks_time_limit(&self) -> Diagnostic {
         let (id, limit) = (&self.id, self.settings.limits().time);
         let cure = format!("`casebook verify {id} --save-time-limit` derives and stores it");
-        Diagnostic::new(format!("no time limit is stated, so {limit:?} stands in; {cure}")).of(id)
+        Diagnostic::new(format!(
+            "no time limit is stated, so {limit:?} stands in; {cure}"
+        ))
+        .of(id)
     }
 
     /// The name of the solution that gives a generated case its answer. An optimisation problem
     /// has none unless the case asks.
     pub(crate) fn author_of<'a>(&self, case: &'a Generated) -> Option<&'a str> {
-        case.answer_from.as_deref().or(self.settings.objective.is_none().then_some(MAIN))
+        case.answer_from
+            .as_deref()
+            .or(self.settings.objective.is_none().then_some(MAIN))
     }
 
     /// Whether a case's answer is what some solution prints. A dialogue or a run of passes has none.
@@ -95,7 +100,10 @@ impl Problem {
             CaseData::Broken(error) if case.excuse().is_none() => Some(error),
             _ => None,
         });
-        self.unreadable.iter().chain(broken).map(|error| error.clone().of(&self.id))
+        self.unreadable
+            .iter()
+            .chain(broken)
+            .map(|error| error.clone().of(&self.id))
     }
 
     /// Fails for a solution in a module that is still its template. That may pass a case by chance.
@@ -115,7 +123,11 @@ impl Problem {
         if let Some((why, place)) = &self.unsupported {
             return Some(place.says(format!("this problem cannot be judged: {why}")));
         }
-        let Programs { checker, interactor, .. } = &self.programs;
+        let Programs {
+            checker,
+            interactor,
+            ..
+        } = &self.programs;
         let is_unchecked = checker.is_none() && interactor.is_none();
         let message = if self.interactive && interactor.is_none() {
             "this problem is interactive, but has no interactor; add \
@@ -248,7 +260,10 @@ impl TryFrom<String> for Checksum {
         let halves = text.split_once('-');
         halves
             .and_then(|(input, answer)| {
-                Some(Self { input: digest(input)?, answer: digest(answer)? })
+                Some(Self {
+                    input: digest(input)?,
+                    answer: digest(answer)?,
+                })
             })
             .ok_or("this is not a checksum; remove the line, and `casebook record` writes it")
     }

@@ -105,16 +105,27 @@ pub(crate) struct Grader {
 
 impl Code {
     pub(crate) fn at(path: impl Into<PathBuf>) -> Self {
-        Self::Source(Source { path: path.into(), ..Source::default() })
+        Self::Source(Source {
+            path: path.into(),
+            ..Source::default()
+        })
     }
 
     /// `None` unless it is registered.
     pub(crate) fn form(&self) -> Option<Form> {
-        if let Self::Registered { form, .. } = self { Some(*form) } else { None }
+        if let Self::Registered { form, .. } = self {
+            Some(*form)
+        } else {
+            None
+        }
     }
 
     pub(crate) fn source(&self) -> Option<&Source> {
-        if let Self::Source(source) = self { Some(source) } else { None }
+        if let Self::Source(source) = self {
+            Some(source)
+        } else {
+            None
+        }
     }
 }
 
@@ -130,11 +141,19 @@ pub(crate) struct Solution {
 impl Solution {
     /// One that is expected to pass.
     pub(crate) fn new(name: impl Into<String>, code: Code) -> Self {
-        Self { name: name.into(), code, expectation: Expectation::default(), max_size: None }
+        Self {
+            name: name.into(),
+            code,
+            expectation: Expectation::default(),
+            max_size: None,
+        }
     }
 
     pub(crate) fn expecting(self, expect: Vec<Verdict>, allow: Vec<Verdict>) -> Self {
-        Self { expectation: Expectation::of(expect, allow), ..self }
+        Self {
+            expectation: Expectation::of(expect, allow),
+            ..self
+        }
     }
 }
 
@@ -160,12 +179,23 @@ impl Helper {
 
     /// An outside generator that says nothing of itself.
     pub(crate) fn generator(code: Code) -> Self {
-        Self { args: vec!["{seed}".into(), "{size}".into()], ..Self::new(code, None) }
+        Self {
+            args: vec!["{seed}".into(), "{size}".into()],
+            ..Self::new(code, None)
+        }
     }
 
     pub(crate) fn new(code: Code, protocol: Option<Protocol>) -> Self {
         let (args, max_size, time_limit, memory_limit) = Default::default();
-        Self { name: MAIN.into(), code, protocol, args, max_size, time_limit, memory_limit }
+        Self {
+            name: MAIN.into(),
+            code,
+            protocol,
+            args,
+            max_size,
+            time_limit,
+            memory_limit,
+        }
     }
 }
 
@@ -200,7 +230,8 @@ impl Programs {
             (Role::Generator, &self.generators),
             (Role::Aggregator, self.aggregator.as_slice()),
         ];
-        all.into_iter().flat_map(|(role, helpers)| helpers.iter().map(move |it| (role, it)))
+        all.into_iter()
+            .flat_map(|(role, helpers)| helpers.iter().map(move |it| (role, it)))
     }
 
     /// The form of the solution with this name, if that is registered.
@@ -211,7 +242,10 @@ impl Programs {
     /// The sources of the outside programs.
     pub(crate) fn sources(&self) -> impl Iterator<Item = &Source> {
         let solutions = self.solutions.iter().map(|solution| &solution.code);
-        self.helpers().map(|(_, helper)| &helper.code).chain(solutions).filter_map(Code::source)
+        self.helpers()
+            .map(|(_, helper)| &helper.code)
+            .chain(solutions)
+            .filter_map(Code::source)
     }
 
     pub(crate) fn add_solution(&mut self, new: Solution, place: &Place) -> Result<(), Diagnostic> {
@@ -253,7 +287,11 @@ impl Programs {
 
     /// These registered programs, and after them the `outside` ones, with the main solution first.
     pub(crate) fn join(mut self, outside: &Self) -> Result<Self, Diagnostic> {
-        let place = |code: &Code| code.source().map(|it| it.declared.clone()).unwrap_or_default();
+        let place = |code: &Code| {
+            code.source()
+                .map(|it| it.declared.clone())
+                .unwrap_or_default()
+        };
         for solution in &outside.solutions {
             self.add_solution(solution.clone(), &place(&solution.code))?;
         }
@@ -261,7 +299,8 @@ impl Programs {
             self.add(role, helper.clone(), &place(&helper.code))?;
         }
         let main = self.solution(MAIN).map(|main| main.name.clone()).ok();
-        self.solutions.sort_by_key(|solution| Some(&solution.name) != main.as_ref());
+        self.solutions
+            .sort_by_key(|solution| Some(&solution.name) != main.as_ref());
         Ok(self)
     }
 
@@ -273,25 +312,37 @@ impl Programs {
                 self.solutions.iter().find(|it| test(&it.expectation))
             };
             let scored =
-                self.solutions.iter().rev().filter_map(|it| match it.expectation.score? {
-                    ExpectedScore::Between(least, _) => Some((least, it)),
-                    ExpectedScore::Partial => None,
-                });
+                self.solutions
+                    .iter()
+                    .rev()
+                    .filter_map(|it| match it.expectation.score? {
+                        ExpectedScore::Between(least, _) => Some((least, it)),
+                        ExpectedScore::Partial => None,
+                    });
             let best = || Some(scored.max_by(|a, b| a.0.total_cmp(&b.0))?.1);
             first(Expectation::is_only_accepted)
                 .or_else(|| first(Expectation::is_accepted))
                 .or_else(best)
         };
         let found = self.solutions.iter().find(|solution| solution.name == name);
-        found.or_else(|| stand_in().filter(|_| name == MAIN)).ok_or_else(|| {
-            unknown("solution", name, self.solutions.iter().map(|it| it.name.as_str()).collect())
-        })
+        found
+            .or_else(|| stand_in().filter(|_| name == MAIN))
+            .ok_or_else(|| {
+                unknown(
+                    "solution",
+                    name,
+                    self.solutions.iter().map(|it| it.name.as_str()).collect(),
+                )
+            })
     }
 
     /// The generator with this name. With none: the one without a name, or else the only one.
     pub(crate) fn generator(&self, name: Option<&str>) -> Result<&Helper, Diagnostic> {
         let names = Vec::from_iter(self.generators.iter().map(|it| it.name.as_str()));
-        let found = self.generators.iter().find(|it| it.name == name.unwrap_or(MAIN));
+        let found = self
+            .generators
+            .iter()
+            .find(|it| it.name == name.unwrap_or(MAIN));
         match (found, name, &self.generators[..]) {
             (Some(found), ..) | (_, None, [found]) => Ok(found),
             (_, _, []) => Err(Diagnostic::new(

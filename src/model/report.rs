@@ -40,7 +40,11 @@ impl Status {
         interrupted: bool,
     ) -> Self {
         let errors = (!errors.is_empty()).then_some(Self::Unusable);
-        parts.chain(errors).chain(interrupted.then_some(Self::Failed)).max().unwrap_or(Self::Passed)
+        parts
+            .chain(errors)
+            .chain(interrupted.then_some(Self::Failed))
+            .max()
+            .unwrap_or(Self::Passed)
     }
 
     pub(crate) fn code(self) -> u8 {
@@ -135,7 +139,9 @@ impl Heading {
 
     /// Its `url`, if that is of the web. Any other scheme could be code.
     pub(crate) fn web_address(&self) -> Option<&str> {
-        self.url.as_deref().filter(|url| url.starts_with("https://") || url.starts_with("http://"))
+        self.url
+            .as_deref()
+            .filter(|url| url.starts_with("https://") || url.starts_with("http://"))
     }
 
     pub(crate) fn new(problem: &Problem, solution: &str) -> Self {
@@ -164,8 +170,9 @@ impl Heading {
     ) {
         let tree = GroupTree::new(Groups::new(&self.groups, &self.whole), marks, aggregate);
         let earned = tree.descendants().into_iter().chain([&tree]);
-        let earned: HashMap<_, _> =
-            earned.filter_map(|it| Some((&it.group.name, it.points?.0))).collect();
+        let earned: HashMap<_, _> = earned
+            .filter_map(|it| Some((&it.group.name, it.points?.0)))
+            .collect();
         for group in self.groups.iter_mut().chain([&mut self.whole]) {
             group.score = earned.get(&group.name).copied();
         }
@@ -179,7 +186,11 @@ impl Heading {
 
     /// How these marks fare in its groups, once it has been settled.
     pub(crate) fn tree(&self, marks: &[Mark<'_>]) -> GroupTree {
-        GroupTree::new(Groups::new(&self.groups, &self.whole), marks, &mut |group, _| group.score)
+        GroupTree::new(
+            Groups::new(&self.groups, &self.whole),
+            marks,
+            &mut |group, _| group.score,
+        )
     }
 }
 
@@ -200,7 +211,11 @@ pub(crate) struct CaseResult {
 
 impl CaseResult {
     pub(crate) fn mark(&self) -> Mark<'_> {
-        Mark { name: &self.id.case, verdict: self.outcome.verdict, score: self.outcome.score }
+        Mark {
+            name: &self.id.case,
+            verdict: self.outcome.verdict,
+            score: self.outcome.score,
+        }
     }
 
     pub(crate) fn status(&self) -> Status {
@@ -222,7 +237,9 @@ impl Serialize for Verdict {
 
 impl Verdict {
     pub(crate) fn named(name: &str) -> Result<Self, String> {
-        let found = Self::ALL.into_iter().find(|it| it.to_string().eq_ignore_ascii_case(name));
+        let found = Self::ALL
+            .into_iter()
+            .find(|it| it.to_string().eq_ignore_ascii_case(name));
         found.ok_or_else(|| {
             format!("`{name}` is not a verdict; write AC, PC, WA, TLE, MLE, OLE, RE or CE")
         })

@@ -32,11 +32,20 @@ impl fmt::Display for Refusal {
     /// The hint, which compilers' logs and helpers' messages end with too.
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (what, cure) = match self {
-            Self::File => ("may have refused it a file", "add the path to `read` or `write`"),
-            Self::Module => ("may have hidden a module of your own", "add the folder to `read`"),
+            Self::File => (
+                "may have refused it a file",
+                "add the path to `read` or `write`",
+            ),
+            Self::Module => (
+                "may have hidden a module of your own",
+                "add the folder to `read`",
+            ),
             Self::Network => ("refused it the network", "set `network = true`"),
             Self::Variable => ("hides your environment variables", "add the name to `env`"),
-            Self::Call => ("may have refused it a call of the system", "set `enabled = false`"),
+            Self::Call => (
+                "may have refused it a call of the system",
+                "set `enabled = false`",
+            ),
         };
         write!(
             formatter,
@@ -73,7 +82,9 @@ impl TryFrom<toml::Value> for Variables {
 
     fn try_from(value: toml::Value) -> Result<Self, String> {
         let cure = "write a table of texts, as in `env = { T0 = \"200\" }`";
-        let toml::Value::Table(table) = value else { return Err(cure.into()) };
+        let toml::Value::Table(table) = value else {
+            return Err(cure.into());
+        };
         let mut variables = Self::default();
         for (name, value) in table {
             let text = match value {
@@ -94,7 +105,9 @@ impl FromStr for Variables {
 
     /// Reads one variable, as a flag gives it.
     fn from_str(text: &str) -> Result<Self, String> {
-        let (name, value) = text.split_once('=').ok_or("write NAME=VALUE, such as T0=200")?;
+        let (name, value) = text
+            .split_once('=')
+            .ok_or("write NAME=VALUE, such as T0=200")?;
         let mut variables = Self::default();
         variables.set(name, value.into())?;
         Ok(variables)
@@ -123,10 +136,14 @@ impl TryFrom<toml::Value> for VariableNames {
 /// Fails unless this is the name of a variable that the user may set.
 fn check_name(name: &str) -> Result<(), String> {
     if name.is_empty() || name.contains(['=', '\0', '*']) {
-        return Err(format!("`{name}` cannot name a variable; write a name alone, such as T0"));
+        return Err(format!(
+            "`{name}` cannot name a variable; write a name alone, such as T0"
+        ));
     }
     if name.starts_with("CASEBOOK_") {
-        return Err(format!("`{name}` is a name of casebook's own; choose another"));
+        return Err(format!(
+            "`{name}` is a name of casebook's own; choose another"
+        ));
     }
     Ok(())
 }

@@ -22,7 +22,11 @@ impl Score {
     }
 
     pub(crate) fn raw(self) -> Option<f64> {
-        if let Self::Raw(number) = self { Some(number) } else { None }
+        if let Self::Raw(number) = self {
+            Some(number)
+        } else {
+            None
+        }
     }
 
     pub(crate) fn verdict(self) -> Verdict {
@@ -45,7 +49,10 @@ impl Verdict {
 
     /// Whether the solution has been judged, and has earned nothing.
     pub(crate) fn is_rejection(self) -> bool {
-        !matches!(self, Self::AC | Self::PC | Self::JE | Self::RAN | Self::SKIP)
+        !matches!(
+            self,
+            Self::AC | Self::PC | Self::JE | Self::RAN | Self::SKIP
+        )
     }
 }
 
@@ -67,9 +74,9 @@ impl Scale {
             Self::Ignored => Some(Score::FULL),
             Self::Raw => number.is_finite().then_some(Score::Raw(number)),
             Self::OutOf(full) if number == full => Some(Score::FULL),
-            Self::OutOf(full) => {
-                (0.0..full).contains(&number).then(|| Score::Share(number.abs() / full))
-            }
+            Self::OutOf(full) => (0.0..full)
+                .contains(&number)
+                .then(|| Score::Share(number.abs() / full)),
         }
     }
 }
@@ -109,24 +116,41 @@ pub(crate) enum Objective {
 
 impl Objective {
     pub(crate) fn prefers(self, one: f64, other: f64) -> bool {
-        if self == Self::Min { one < other } else { one > other }
+        if self == Self::Min {
+            one < other
+        } else {
+            one > other
+        }
     }
 
     /// 1 for a score as good as `best`, and more for a better one. `None` if no ratio says that.
     pub(crate) fn relative(self, score: f64, best: f64) -> Option<f64> {
-        let (above, below) = if self == Self::Min { (best, score) } else { (score, best) };
-        if score == best { Some(1.0) } else { (above >= 0.0 && below > 0.0).then(|| above / below) }
+        let (above, below) = if self == Self::Min {
+            (best, score)
+        } else {
+            (score, best)
+        };
+        if score == best {
+            Some(1.0)
+        } else {
+            (above >= 0.0 && below > 0.0).then(|| above / below)
+        }
     }
 
     /// The mean of the relative scores, in which a rejection is 0 and a first score is 1.
     /// There is none until some case has a best.
     pub(crate) fn mean_relative(self, marks: &[Mark<'_>], bests: &[Option<f64>]) -> Option<f64> {
         bests.iter().flatten().next()?;
-        let each = marks.iter().zip(bests).filter_map(|(mark, best)| match mark.score {
-            Some(Score::Raw(score)) => Some(self.relative(score, best.unwrap_or(score))),
-            _ => mark.verdict.is_rejection().then_some(Some(0.0)),
-        });
-        let each = each.collect::<Option<Vec<f64>>>().filter(|each| !each.is_empty())?;
+        let each = marks
+            .iter()
+            .zip(bests)
+            .filter_map(|(mark, best)| match mark.score {
+                Some(Score::Raw(score)) => Some(self.relative(score, best.unwrap_or(score))),
+                _ => mark.verdict.is_rejection().then_some(Some(0.0)),
+            });
+        let each = each
+            .collect::<Option<Vec<f64>>>()
+            .filter(|each| !each.is_empty())?;
         Some(each.iter().sum::<f64>() / each.len() as f64)
     }
 }

@@ -59,7 +59,9 @@ settings_keys!(
 impl Settings {
     pub(crate) fn limits(&self) -> Limits {
         Limits {
-            time: self.time_limit.map_or(Duration::from_secs(2), |limit| limit.0),
+            time: self
+                .time_limit
+                .map_or(Duration::from_secs(2), |limit| limit.0),
             memory: self.memory_limit.map_or(256 << 20, |limit| limit.0),
             output: self.output_limit.map_or(256 << 20, |limit| limit.0),
         }
@@ -68,7 +70,10 @@ impl Settings {
     /// The settings of a solution that gives an answer. It does not get the variables of a flag,
     /// since that answer has to hold for every later command too.
     pub(crate) fn for_answering(&self) -> Self {
-        Self { env: self.env_in_files.clone(), ..self.clone() }
+        Self {
+            env: self.env_in_files.clone(),
+            ..self.clone()
+        }
     }
 
     pub(crate) fn rule(&self) -> Rule {
@@ -82,14 +87,18 @@ impl Settings {
             },
             any_order,
             ignore_case: self.ignore_case == Some(true),
-            tolerance: self.tolerance.filter(|it| it.absolute.or(it.relative).is_some()),
+            tolerance: self
+                .tolerance
+                .filter(|it| it.absolute.or(it.relative).is_some()),
             raw_files: self.raw_files == Some(true),
         }
     }
 
     /// What the number from a checker means.
     pub(crate) fn scale(&self) -> Scale {
-        self.full_score.or(self.objective.map(|_| Scale::Raw)).unwrap_or(Scale::OutOf(1.0))
+        self.full_score
+            .or(self.objective.map(|_| Scale::Raw))
+            .unwrap_or(Scale::OutOf(1.0))
     }
 
     /// How often a solution may run on one case.
@@ -151,8 +160,13 @@ impl TryFrom<toml::Value> for AnyOrder {
     type Error = &'static str;
 
     fn try_from(value: toml::Value) -> Result<Self, Self::Error> {
-        let levels = value.as_bool().map(usize::from).or_else(|| value.try_into().ok());
-        levels.map(Self).ok_or("write `true` for the outermost list, or 2 for the lists in it too")
+        let levels = value
+            .as_bool()
+            .map(usize::from)
+            .or_else(|| value.try_into().ok());
+        levels
+            .map(Self)
+            .ok_or("write `true` for the outermost list, or 2 for the lists in it too")
     }
 }
 
@@ -194,13 +208,23 @@ pub(crate) struct Rule {
 impl Rule {
     /// The rule for the results of a function: spaces are no part of a value.
     pub(crate) fn for_functions(self) -> Self {
-        if self.compare == Compare::Tokens { Self { compare: Compare::Json, ..self } } else { self }
+        if self.compare == Compare::Tokens {
+            Self {
+                compare: Compare::Json,
+                ..self
+            }
+        } else {
+            self
+        }
     }
 }
 
 impl From<Compare> for Rule {
     fn from(compare: Compare) -> Self {
-        Self { compare, ..Self::default() }
+        Self {
+            compare,
+            ..Self::default()
+        }
     }
 }
 
@@ -235,7 +259,11 @@ impl Tolerance {
             _ => return None,
         };
         // It is a count of decimals, or else a power of ten that has lost its minus sign.
-        let decimals = if bound <= 18.0 { bound.round() } else { bound.log10().round() };
+        let decimals = if bound <= 18.0 {
+            bound.round()
+        } else {
+            bound.log10().round()
+        };
         Some(format!(
             "a tolerance of {bound} accepts almost any number; did you mean 1e-{decimals}?"
         ))

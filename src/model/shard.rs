@@ -25,7 +25,9 @@ impl FromStr for Shard {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let numbers = text.split_once('/').and_then(|(k, n)| k.parse().ok().zip(n.parse().ok()));
+        let numbers = text
+            .split_once('/')
+            .and_then(|(k, n)| k.parse().ok().zip(n.parse().ok()));
         match numbers {
             Some((index, count)) if (1..=count).contains(&index) => Ok(Self { index, count }),
             _ => Err("write K/N with K from 1 to N, such as 2/4"),

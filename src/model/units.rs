@@ -37,7 +37,11 @@ fn split(text: &str) -> Option<(f64, String)> {
     let text = text.trim().to_lowercase();
     let number = text.trim_end_matches(char::is_alphabetic);
     let unit = &text[number.len()..];
-    let unit = if unit.len() > 2 { unit.strip_suffix('s').unwrap_or(unit) } else { unit };
+    let unit = if unit.len() > 2 {
+        unit.strip_suffix('s').unwrap_or(unit)
+    } else {
+        unit
+    };
     Some((number.trim_end().parse().ok()?, unit.into()))
 }
 
@@ -56,8 +60,12 @@ impl FromStr for Time {
             Some(seconds @ 0.001..=86_400.0) => {
                 Ok(Self(Duration::from_micros((seconds * 1e6).round() as u64)))
             }
-            Some(_) => Err(format!("`{text}` is out of range; a time is from 1 ms to 24 hours")),
-            None => Err(format!("`{text}` is not a time; write it as 2, \"1.5s\" or \"1500 ms\"")),
+            Some(_) => Err(format!(
+                "`{text}` is out of range; a time is from 1 ms to 24 hours"
+            )),
+            None => Err(format!(
+                "`{text}` is not a time; write it as 2, \"1.5s\" or \"1500 ms\""
+            )),
         }
     }
 }
@@ -82,7 +90,9 @@ impl FromStr for Size {
             Some(_) => Err(format!(
                 "`{text}` is out of range; a size is above 0 and at most 1 TiB, and a bare number is MiB"
             )),
-            None => Err(format!("`{text}` is not a size; write it as 256, \"256 MB\" or \"1GiB\"")),
+            None => Err(format!(
+                "`{text}` is not a size; write it as 256, \"256 MB\" or \"1GiB\""
+            )),
         }
     }
 }
@@ -93,7 +103,9 @@ impl FromStr for Memory {
     fn from_str(text: &str) -> Result<Self, String> {
         match text.parse()? {
             Size(bytes) if bytes >= 1 << 20 => Ok(Self(bytes)),
-            _ => Err(format!("`{text}` is too small; a memory limit is at least 1 MiB")),
+            _ => Err(format!(
+                "`{text}` is too small; a memory limit is at least 1 MiB"
+            )),
         }
     }
 }
@@ -104,7 +116,9 @@ impl FromStr for Amount {
     fn from_str(text: &str) -> Result<Self, String> {
         match text.trim().parse::<f64>() {
             Ok(number) if number.is_finite() && number >= 0.0 => Ok(Self(number)),
-            _ => Err(format!("`{text}` will not do; write a number that is 0 or more")),
+            _ => Err(format!(
+                "`{text}` will not do; write a number that is 0 or more"
+            )),
         }
     }
 }
@@ -115,7 +129,9 @@ impl FromStr for Factor {
     fn from_str(text: &str) -> Result<Self, String> {
         match text.trim().parse() {
             Ok(number @ 1.0..=1000.0) => Ok(Self(number)),
-            _ => Err(format!("`{text}` will not do; write a number from 1 to 1000")),
+            _ => Err(format!(
+                "`{text}` will not do; write a number from 1 to 1000"
+            )),
         }
     }
 }
@@ -124,7 +140,11 @@ impl FromStr for ErrorBound {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        if text == "none" { Ok(Self(None)) } else { text.parse().map(|Amount(it)| Self(Some(it))) }
+        if text == "none" {
+            Ok(Self(None))
+        } else {
+            text.parse().map(|Amount(it)| Self(Some(it)))
+        }
     }
 }
 
@@ -175,8 +195,11 @@ impl Serialize for Time {
 
 impl Serialize for Size {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        let (unit, name) =
-            if self.0.is_multiple_of(1 << 20) { (1 << 20, "MiB") } else { (1024, "KiB") };
+        let (unit, name) = if self.0.is_multiple_of(1 << 20) {
+            (1 << 20, "MiB")
+        } else {
+            (1024, "KiB")
+        };
         to.collect_str(&format_args!("{}{name}", self.0 as f64 / f64::from(unit)))
     }
 }
@@ -190,7 +213,11 @@ impl Serialize for Memory {
 impl Serialize for Amount {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
         let whole = self.0 as i64;
-        if whole as f64 == self.0 { to.serialize_i64(whole) } else { to.serialize_f64(self.0) }
+        if whole as f64 == self.0 {
+            to.serialize_i64(whole)
+        } else {
+            to.serialize_f64(self.0)
+        }
     }
 }
 
@@ -215,17 +242,37 @@ mod tests {
 
     #[test]
     fn reads_times() {
-        for text in ["1.5", "1.5s", "1500 ms", "1.5 seconds", " 1.5 Sec ", "1500 milliseconds"] {
-            assert_eq!(text.parse(), Ok(Time(Duration::from_millis(1500))), "{text}");
+        for text in [
+            "1.5",
+            "1.5s",
+            "1500 ms",
+            "1.5 seconds",
+            " 1.5 Sec ",
+            "1500 milliseconds",
+        ] {
+            assert_eq!(
+                text.parse(),
+                Ok(Time(Duration::from_millis(1500))),
+                "{text}"
+            );
         }
-        for text in ["", "s", "0", "-1", "nan", "inf", "1e400", "2 MB", "1,5s", "25 hours"] {
+        for text in [
+            "", "s", "0", "-1", "nan", "inf", "1e400", "2 MB", "1,5s", "25 hours",
+        ] {
             assert!(text.parse::<Time>().is_err(), "{text}");
         }
     }
 
     #[test]
     fn reads_sizes_as_judges_mean_them() {
-        for text in ["256", "256 MB", "256MiB", "256 megabytes", "0.25 GB", "262144k"] {
+        for text in [
+            "256",
+            "256 MB",
+            "256MiB",
+            "256 megabytes",
+            "0.25 GB",
+            "262144k",
+        ] {
             assert_eq!(text.parse(), Ok(Memory(256 << 20)), "{text}");
         }
         for text in ["0", "-5", "2 s", "268435456", "64 KB"] {

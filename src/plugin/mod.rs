@@ -7,7 +7,10 @@
 pub(crate) mod api;
 #[cfg(any(target_os = "linux", target_os = "macos", windows))]
 pub(crate) mod host;
-#[cfg_attr(windows, allow(dead_code, reason = "there, no host answers the runner"))]
+#[cfg_attr(
+    windows,
+    allow(dead_code, reason = "there, no host answers the runner")
+)]
 pub(crate) mod protocol;
 
 /// What the crate's root exports.

@@ -6,12 +6,28 @@ use crate::support::Diagnostic;
 use crate::workflows::bundle::{Bundled, Judged, Pruning};
 
 fn with(report: &Report, verdict: Verdict) -> usize {
-    report.cases.iter().filter(|case| case.outcome.verdict == verdict).count()
+    report
+        .cases
+        .iter()
+        .filter(|case| case.outcome.verdict == verdict)
+        .count()
 }
 
 /// Explains why a bundle that failed is held back.
-pub(crate) fn refused(Bundled { judged, edition, .. }: &Bundled, reporter: &Reporter) {
-    let Judged::Report(report @ Report { interrupted: false, .. }) = judged else { return };
+pub(crate) fn refused(
+    Bundled {
+        judged, edition, ..
+    }: &Bundled,
+    reporter: &Reporter,
+) {
+    let Judged::Report(
+        report @ Report {
+            interrupted: false, ..
+        },
+    ) = judged
+    else {
+        return;
+    };
     let first = report
         .cases
         .iter()
@@ -19,7 +35,10 @@ pub(crate) fn refused(Bundled { judged, edition, .. }: &Bundled, reporter: &Repo
     first
         .into_iter()
         .for_each(|failure| reporter.note(failures::explain(&reporter.record(failure))));
-    let (passed, all) = (with(report, Verdict::AC), text::count(report.cases.len(), "case"));
+    let (passed, all) = (
+        with(report, Verdict::AC),
+        text::count(report.cases.len(), "case"),
+    );
     let refusal = format!(
         "the bundle passed {passed} of {all}, so it is held back; `--no-judge` lets it through all the same"
     );
@@ -31,7 +50,9 @@ pub(crate) fn refused(Bundled { judged, edition, .. }: &Bundled, reporter: &Repo
 
 /// Sums up a bundle that was written.
 pub(crate) fn written(
-    Bundled { id, bundle, judged, .. }: &Bundled,
+    Bundled {
+        id, bundle, judged, ..
+    }: &Bundled,
     limit: u64,
     reporter: &Reporter,
 ) {
@@ -60,7 +81,9 @@ pub(crate) fn written(
     ));
     if !bundle.crates.is_empty() {
         let crates = Vec::from_iter(bundle.crates.iter().map(String::as_str)).join(", ");
-        reporter.note(format_args!("note: the judge must have these crates: {crates}"));
+        reporter.note(format_args!(
+            "note: the judge must have these crates: {crates}"
+        ));
     }
     if bundle.pruning >= Pruning::ByName {
         reporter.note("note: a smaller bundle did not compile, so this one may hold unused code");

@@ -34,11 +34,17 @@ impl Invocation {
     /// The same with one more flag.
     pub(super) fn rerun_with(
         &self,
-        CaseId { problem, solution, case }: &CaseId,
+        CaseId {
+            problem,
+            solution,
+            case,
+        }: &CaseId,
         more: &str,
     ) -> String {
         let more = (!more.is_empty()).then(|| more.to_owned());
-        let solution = flag("--solution", solution).into_iter().filter(|_| solution != MAIN);
+        let solution = flag("--solution", solution)
+            .into_iter()
+            .filter(|_| solution != MAIN);
         self.command(
             "run",
             &format!("{problem}::{case}"),
@@ -70,7 +76,9 @@ fn quote(word: &str, shell: Shell) -> String {
     // zsh expands a leading `=`.
     if !word.is_empty()
         && !word.starts_with('=')
-        && word.chars().all(|it| it.is_alphanumeric() || marks.contains(it))
+        && word
+            .chars()
+            .all(|it| it.is_alphanumeric() || marks.contains(it))
     {
         return word.into();
     }
@@ -99,7 +107,10 @@ fn quote(word: &str, shell: Shell) -> String {
             let doubled =
                 |piece: &str| piece.to_owned() + &piece[piece.trim_end_matches('\\').len()..];
             let quoted = |piece: &str| {
-                format!("\"{}\"", Vec::from_iter(piece.split('"').map(doubled)).join("\"\""))
+                format!(
+                    "\"{}\"",
+                    Vec::from_iter(piece.split('"').map(doubled)).join("\"\"")
+                )
             };
             Vec::from_iter(word.replace(is_hidden, "?").split('%').map(quoted)).join("%")
         }
@@ -115,10 +126,19 @@ mod tests {
         let all = |word| [Shell::Posix, Shell::Pwsh, Shell::Cmd].map(|shell| quote(word, shell));
         assert_eq!(all("sum::a/1"), ["sum::a/1"; 3]);
         assert_eq!(all("=1+1"), ["'=1+1'", r#""=1+1""#, r#""=1+1""#]);
-        assert_eq!(all("it's [1]"), [r"'it'\''s [1]'", r#""it's [1]""#, r#""it's [1]""#]);
-        assert_eq!(all("a\x1b'"), [r"$'a\x1b\''", r#""a$([char]0x1b)'""#, r#""a?'""#]);
+        assert_eq!(
+            all("it's [1]"),
+            [r"'it'\''s [1]'", r#""it's [1]""#, r#""it's [1]""#]
+        );
+        assert_eq!(
+            all("a\x1b'"),
+            [r"$'a\x1b\''", r#""a$([char]0x1b)'""#, r#""a?'""#]
+        );
         assert_eq!(all(r"C:\a.rs"), [r"'C:\a.rs'", r"C:\a.rs", r"C:\a.rs"]);
-        assert_eq!(all(r#"$a "b" \"#), [r#"'$a "b" \'"#, r#""`$a `"b`" \""#, r#""$a ""b"" \\""#]);
+        assert_eq!(
+            all(r#"$a "b" \"#),
+            [r#"'$a "b" \'"#, r#""`$a `"b`" \""#, r#""$a ""b"" \\""#]
+        );
         assert_eq!(all("%a%,@"), ["%a%,@", r#""%a%,@""#, r#"""%"a"%",@""#]);
     }
 }

@@ -26,14 +26,19 @@ pub(super) struct Detail {
 
 impl Detail {
     pub(super) fn new(title: &str, text: String) -> Self {
-        Self { title: title.into(), text }
+        Self {
+            title: title.into(),
+            text,
+        }
     }
 
     /// A text whole if it is small, or else its start.
     pub(super) fn of(title: &str, Excerpt { head, len }: &Excerpt) -> Self {
         let lines = head.split_inclusive(|&byte| byte == b'\n');
         let text = if *len > Excerpt::SIZE as u64 || lines.clone().count() > SMALL_LINES {
-            let start = lines.take(5).map(|line| clip(&escape(line.trim_ascii_end()), 100) + "\n");
+            let start = lines
+                .take(5)
+                .map(|line| clip(&escape(line.trim_ascii_end()), 100) + "\n");
             format!("{}… {} in all", start.collect::<String>(), text::size(*len))
         } else {
             let (body, count) = (text::escape_lines(head), lines.count());
@@ -52,9 +57,12 @@ impl Detail {
 /// All that was kept of a failure.
 pub(super) fn details(outcome: &Outcome) -> Vec<Detail> {
     let evidence = &outcome.evidence;
-    let [input, answer, output] =
-        [("input", &evidence.input), ("answer", &evidence.answer), ("output", &evidence.output)]
-            .map(|(title, excerpt)| excerpt.as_ref().map(|it| Detail::of(title, it)));
+    let [input, answer, output] = [
+        ("input", &evidence.input),
+        ("answer", &evidence.answer),
+        ("output", &evidence.output),
+    ]
+    .map(|(title, excerpt)| excerpt.as_ref().map(|it| Detail::of(title, it)));
     let passage = evidence.passage.as_ref().map(passage);
     // The start of a long input shows some other test.
     let input = input.filter(|it| passage.is_none() || !it.text.ends_with(" in all"));
@@ -70,8 +78,12 @@ pub(super) fn details(outcome: &Outcome) -> Vec<Detail> {
 
 /// What points into the solution's source.
 pub(super) fn of_the_code(Outcome { evidence, .. }: &Outcome) -> impl Iterator<Item = Detail> {
-    let warnings =
-        |words| Detail::new("compiler warnings", text::abridge(&text::escape_lines(words), 12));
+    let warnings = |words| {
+        Detail::new(
+            "compiler warnings",
+            text::abridge(&text::escape_lines(words), 12),
+        )
+    };
     evidence
         .backtrace
         .as_ref()
@@ -88,14 +100,23 @@ fn backtrace(Backtrace { rows, is_cut }: &Backtrace) -> Detail {
             let name = text::brief(&frame.function, 60);
             functions.extend((!functions.contains(&name)).then_some(name));
             if let Some((file, line)) = &frame.place {
-                places.entry(file).or_default().extend(Some(line).filter(|line| **line > 0));
+                places
+                    .entry(file)
+                    .or_default()
+                    .extend(Some(line).filter(|line| **line > 0));
             }
         }
         let place = |(file, lines): (&PathBuf, BTreeSet<&usize>)| {
             let lines = Vec::from_iter(lines.iter().map(|line| line.to_string())).join(", ");
-            format!("{}:{lines}", escape(&*file.to_string_lossy())).trim_end_matches(':').to_owned()
+            format!("{}:{lines}", escape(&*file.to_string_lossy()))
+                .trim_end_matches(':')
+                .to_owned()
         };
-        let at_least = if *is_cut && index + 1 == rows.len() { "over " } else { "" };
+        let at_least = if *is_cut && index + 1 == rows.len() {
+            "over "
+        } else {
+            ""
+        };
         let recursion = (*count > 1).then(|| format!(" (recursion, {at_least}{count} calls)"));
         (
             Vec::from_iter(places.into_iter().map(place)).join("; "),
@@ -103,8 +124,14 @@ fn backtrace(Backtrace { rows, is_cut }: &Backtrace) -> Detail {
         )
     };
     let shown = Vec::from_iter(rows.iter().enumerate().take(ROWS).map(row));
-    let width = shown.iter().map(|it| it.0.chars().count()).max().unwrap_or(0);
-    let lines = shown.iter().map(|(place, functions)| format!("{place:width$}  {functions}"));
+    let width = shown
+        .iter()
+        .map(|it| it.0.chars().count())
+        .max()
+        .unwrap_or(0);
+    let lines = shown
+        .iter()
+        .map(|(place, functions)| format!("{place:width$}  {functions}"));
     let more = (rows.len() > ROWS).then(|| "…".into());
     Detail::new("backtrace", Vec::from_iter(lines.chain(more)).join("\n"))
 }
@@ -115,27 +142,49 @@ fn passage(Passage { lines, has_earlier }: &Passage) -> Detail {
         if index > 0 && lines[index - 1].0 + 1 < *number {
             rows.push("     …".to_owned());
         }
-        rows.push(format!(" {number:>5} | {}", clip(&escape(line.trim_ascii_end()), 100)));
+        rows.push(format!(
+            " {number:>5} | {}",
+            clip(&escape(line.trim_ascii_end()), 100)
+        ));
     }
-    let earlier = if *has_earlier { ", and for the one before" } else { "" };
-    Detail::new(&format!("input that was read for the first wrong line{earlier}"), rows.join("\n"))
+    let earlier = if *has_earlier {
+        ", and for the one before"
+    } else {
+        ""
+    };
+    Detail::new(
+        &format!("input that was read for the first wrong line{earlier}"),
+        rows.join("\n"),
+    )
 }
 
 /// The lines around the place at which an output is wrong.
 pub(super) fn difference(outcome: &Outcome) -> Vec<Detail> {
-    let Reason::Differs(it) = &outcome.reason else { return Vec::new() };
-    vec![Detail::new(EXPECTED, context(&it.expected)), Detail::new(FOUND, context(&it.found))]
+    let Reason::Differs(it) = &outcome.reason else {
+        return Vec::new();
+    };
+    vec![
+        Detail::new(EXPECTED, context(&it.expected)),
+        Detail::new(FOUND, context(&it.found)),
+    ]
 }
 
 pub(super) fn dialogue(transcript: &Transcript) -> Detail {
     let lines = transcript.lines.iter().map(|(speaker, line)| {
-        let mark = if *speaker == Speaker::Solution { '>' } else { '<' };
+        let mark = if *speaker == Speaker::Solution {
+            '>'
+        } else {
+            '<'
+        };
         format!("{mark} {}", clip(&escape(line.trim_ascii_end()), 100))
     });
     let earlier = text::counts(&[(transcript.dropped, "earlier line")])
         .into_iter()
         .map(|it| format!("… {it}"));
-    let text = earlier.chain(lines).reduce(|a, b| a + "\n" + &b).unwrap_or("(nothing)".into());
+    let text = earlier
+        .chain(lines)
+        .reduce(|a, b| a + "\n" + &b)
+        .unwrap_or("(nothing)".into());
     Detail::new("transcript (> solution, < interactor)", text)
 }
 
@@ -151,7 +200,11 @@ fn dotted(part: &Snippet, shown: String) -> String {
 fn context(spot: &Spot) -> String {
     let rows = spot.context.iter().map(|(number, line)| {
         let marker = if *number == spot.line { '>' } else { ' ' };
-        let ending = if line.as_ref().is_some_and(|it| it.unended) { " (no newline)" } else { "" };
+        let ending = if line.as_ref().is_some_and(|it| it.unended) {
+            " (no newline)"
+        } else {
+            ""
+        };
         format!(
             "{marker}{number:>5} | {}{ending}",
             line.as_ref().map_or("(the end)".into(), visible)
@@ -164,8 +217,13 @@ fn context(spot: &Spot) -> String {
 fn visible(part: &Snippet) -> String {
     let characters: Vec<char> = escape(&part.bytes).chars().collect();
     let is_odd = |at: usize| {
-        let before = at.checked_sub(1).map_or(!part.cut_before, |before| characters[before] == ' ');
-        before || characters.get(at + 1).map_or(!part.cut_after, |&after| after == ' ')
+        let before = at
+            .checked_sub(1)
+            .map_or(!part.cut_before, |before| characters[before] == ' ');
+        before
+            || characters
+                .get(at + 1)
+                .map_or(!part.cut_after, |&after| after == ' ')
     };
     let shown = characters
         .iter()
@@ -181,18 +239,40 @@ mod tests {
     #[test]
     fn odd_whitespace_shows() {
         let line = |bytes: &[u8], unended| {
-            Some(Snippet { bytes: bytes.into(), unended, ..Snippet::default() })
+            Some(Snippet {
+                bytes: bytes.into(),
+                unended,
+                ..Snippet::default()
+            })
         };
-        let lines =
-            vec![(1, line(b"a b", false)), (2, line(b"b  c\t ", false)), (3, line(b"d", true))];
-        let spot = Spot { line: 2, token: 1, word: Snippet::default(), context: lines };
-        assert_eq!(context(&spot), "     1 | a b\n>    2 | b··c\\t·\n     3 | d (no newline)");
+        let lines = vec![
+            (1, line(b"a b", false)),
+            (2, line(b"b  c\t ", false)),
+            (3, line(b"d", true)),
+        ];
+        let spot = Spot {
+            line: 2,
+            token: 1,
+            word: Snippet::default(),
+            context: lines,
+        };
+        assert_eq!(
+            context(&spot),
+            "     1 | a b\n>    2 | b··c\\t·\n     3 | d (no newline)"
+        );
     }
 
     #[test]
     fn blank_lines_at_the_end_show() {
         let shown = |text: &str| {
-            Detail::of("", &Excerpt { head: text.into(), len: text.len() as u64 }).text
+            Detail::of(
+                "",
+                &Excerpt {
+                    head: text.into(),
+                    len: text.len() as u64,
+                },
+            )
+            .text
         };
         assert_eq!(
             ["", "\n", "a\n", "a\n\n\n"].map(shown),

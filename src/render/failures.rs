@@ -38,7 +38,12 @@ pub(super) fn of_solution<'a>(
     let [explained, others] = select(records, if all { usize::MAX } else { EXPLAINED });
     let mut out: String = explained.into_iter().map(|it| explain(it) + "\n").collect();
     for failure in others.iter().take(NAMED) {
-        let _ = writeln!(out, "{}  {}", title(failure), text::clip(failure.summary(), 120));
+        let _ = writeln!(
+            out,
+            "{}  {}",
+            title(failure),
+            text::clip(failure.summary(), 120)
+        );
     }
     for more in text::counts(&[(others.len(), "more failure")]) {
         let line = format!("{}: `-v` explains {more}", text::escape(&heading.problem));
@@ -63,11 +68,20 @@ fn title(Record { id, verdict, .. }: &Record) -> String {
 
 /// All that is known of a failure.
 pub(super) fn explain(record: &Record) -> String {
-    let rerun = record.rerun.as_deref().map(|it| suggestion("rerun:", it)).unwrap_or_default();
+    let rerun = record
+        .rerun
+        .as_deref()
+        .map(|it| suggestion("rerun:", it))
+        .unwrap_or_default();
     format!(
         "{}\n{}{rerun}",
         title(record),
-        reasons(&record.message, &record.hints, &record.details, &record.stderr)
+        reasons(
+            &record.message,
+            &record.hints,
+            &record.details,
+            &record.stderr
+        )
     )
 }
 
@@ -82,17 +96,33 @@ pub(super) fn suggestion(label: &str, command: &str) -> String {
 
 /// A message, which ends with `hints`, its excerpts and standard error, indented.
 pub(super) fn reasons(message: &str, hints: &[String], details: &[Detail], stderr: &str) -> String {
-    let plain =
-        message.lines().count().saturating_sub(words::hint_lines(hints).matches('\n').count());
+    let plain = message
+        .lines()
+        .count()
+        .saturating_sub(words::hint_lines(hints).matches('\n').count());
     let line = |(at, line): (usize, &str)| {
-        format!("  {}\n", if at < plain { line.into() } else { paint(HINT, line) })
+        format!(
+            "  {}\n",
+            if at < plain {
+                line.into()
+            } else {
+                paint(HINT, line)
+            }
+        )
     };
     let mut out: String = message.lines().enumerate().map(line).collect();
     let stderr = Detail::new("standard error", text::abridge(stderr, 20));
-    for detail in details.iter().chain([&stderr]).filter(|detail| !detail.text.is_empty()) {
+    for detail in details
+        .iter()
+        .chain([&stderr])
+        .filter(|detail| !detail.text.is_empty())
+    {
         let _ = writeln!(out, "  {}", paint(DIM, format_args!("{}:", detail.title)));
         out.extend(
-            detail.text.lines().map(|line| format!("    {line}").trim_end().to_owned() + "\n"),
+            detail
+                .text
+                .lines()
+                .map(|line| format!("    {line}").trim_end().to_owned() + "\n"),
         );
     }
     out
@@ -101,10 +131,17 @@ pub(super) fn reasons(message: &str, hints: &[String], details: &[Detail], stder
 /// One line for a whole run.
 pub(super) fn last_line(report: &Document) -> String {
     let mut counts = BTreeMap::<Verdict, usize>::new();
-    report.cases.iter().for_each(|result| *counts.entry(result.verdict).or_default() += 1);
-    let counts = counts.iter().map(|(verdict, count)| format!("{count} {verdict}"));
+    report
+        .cases
+        .iter()
+        .for_each(|result| *counts.entry(result.verdict).or_default() += 1);
+    let counts = counts
+        .iter()
+        .map(|(verdict, count)| format!("{count} {verdict}"));
     let counts = counts.chain(text::counts(&[(report.errors.len(), "error")]));
-    let counts = counts.reduce(|a, b| a + ", " + &b).unwrap_or("no cases".into());
+    let counts = counts
+        .reduce(|a, b| a + ", " + &b)
+        .unwrap_or("no cases".into());
     report.conclusion().line(&match report.problem_count() {
         0 if !report.errors.is_empty() => format!("nothing was judged, {counts}"),
         problems => format!("{counts} in {}", text::count(problems, "problem")),

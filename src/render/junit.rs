@@ -30,7 +30,10 @@ pub(crate) fn document(report: &Document) -> String {
     let mut suites: Vec<(String, String, Vec<Test>)> = Vec::new();
     for (heading, results) in report.sections() {
         let name = text::escape(&heading.problem) + &aside(&heading.solution);
-        let tests = results.iter().map(|result| of_case(&name, result)).collect();
+        let tests = results
+            .iter()
+            .map(|result| of_case(&name, result))
+            .collect();
         let scores = [
             ("score", heading.score),
             ("max_score", heading.max_score),
@@ -38,9 +41,16 @@ pub(crate) fn document(report: &Document) -> String {
         ];
         suites.push((name, properties("    ", &scores), tests));
     }
-    let interruption = report.interrupted.then(|| Diagnostic::new("the run was interrupted"));
-    let errors: Vec<Test> =
-        report.errors.iter().chain(&interruption).zip(1..).map(of_error).collect();
+    let interruption = report
+        .interrupted
+        .then(|| Diagnostic::new("the run was interrupted"));
+    let errors: Vec<Test> = report
+        .errors
+        .iter()
+        .chain(&interruption)
+        .zip(1..)
+        .map(of_error)
+        .collect();
     if !errors.is_empty() {
         suites.push((SETUP.into(), String::new(), errors));
     }
@@ -49,9 +59,15 @@ pub(crate) fn document(report: &Document) -> String {
     let all = suites.iter().flat_map(|(.., tests)| tests);
     let _ = writeln!(out, "<testsuites name=\"casebook\" {}>", totals(all));
     for (name, properties, tests) in &suites {
-        let skipped = tests.iter().filter(|test| test.mark == Some(Mark::Skipped)).count();
+        let skipped = tests
+            .iter()
+            .filter(|test| test.mark == Some(Mark::Skipped))
+            .count();
         let (name, totals) = (escape(name), totals(tests.iter()));
-        let _ = writeln!(out, "  <testsuite name=\"{name}\" {totals} skipped=\"{skipped}\">");
+        let _ = writeln!(
+            out,
+            "  <testsuite name=\"{name}\" {totals} skipped=\"{skipped}\">"
+        );
         out += properties;
         out.extend(tests.iter().map(|test| test.xml.as_str()));
         out += "  </testsuite>\n";
@@ -70,7 +86,8 @@ fn properties(indent: &str, scores: &[(&str, Option<f64>)]) -> String {
         Some(format!("<property name=\"{name}\" value=\"{}\"/>", score?))
     });
     let all = Some(String::from_iter(each)).filter(|all| !all.is_empty());
-    all.map(|all| format!("{indent}<properties>{all}</properties>\n")).unwrap_or_default()
+    all.map(|all| format!("{indent}<properties>{all}</properties>\n"))
+        .unwrap_or_default()
 }
 
 fn totals<'a>(tests: impl Iterator<Item = &'a Test> + Clone) -> String {
@@ -80,7 +97,11 @@ fn totals<'a>(tests: impl Iterator<Item = &'a Test> + Clone) -> String {
         tests.clone().count(),
         count(Mark::Failure),
         count(Mark::Error),
-        tests.clone().map(|test| test.time).sum::<Duration>().as_secs_f64()
+        tests
+            .clone()
+            .map(|test| test.time)
+            .sum::<Duration>()
+            .as_secs_f64()
     )
 }
 
@@ -103,26 +124,43 @@ fn of_case(suite: &str, result: &Record) -> Test {
         Some(Mark::Failure) => explained("failure"),
         Some(Mark::Error) => explained("error"),
     };
-    let score = result.score.filter(|_| result.raw || verdict == Verdict::PC);
+    let score = result
+        .score
+        .filter(|_| result.raw || verdict == Verdict::PC);
     inner.insert_str(0, &properties("      ", &[("score", score)]));
     if !result.stderr.is_empty() {
-        let _ = writeln!(inner, "      <system-err>{}</system-err>", escape(&result.stderr));
+        let _ = writeln!(
+            inner,
+            "      <system-err>{}</system-err>",
+            escape(&result.stderr)
+        );
     }
     let name = format!("{}::{}", result.id.problem, result.id.case);
-    Test { mark, time, xml: testcase(suite, &name, time, &inner) }
+    Test {
+        mark,
+        time,
+        xml: testcase(suite, &name, time, &inner),
+    }
 }
 
 /// The number keeps names apart, since viewers take two tests of one name for one.
 fn of_error((error, number): (&Diagnostic, usize)) -> Test {
     let place = error.place.file.as_ref().or(error.problem.as_ref());
-    let name = format!("error {number}{}", place.map(|it| format!(": {it}")).unwrap_or_default());
+    let name = format!(
+        "error {number}{}",
+        place.map(|it| format!(": {it}")).unwrap_or_default()
+    );
     let inner = format!(
         "      <error type=\"setup\" message=\"{}\">{}</error>\n",
         escape(error.message.lines().next().unwrap_or_default()),
         escape(&text::diagnostic(error))
     );
     let time = Duration::ZERO;
-    Test { mark: Some(Mark::Error), time, xml: testcase(SETUP, &name, time, &inner) }
+    Test {
+        mark: Some(Mark::Error),
+        time,
+        xml: testcase(SETUP, &name, time, &inner),
+    }
 }
 
 fn testcase(suite: &str, name: &str, time: Duration, inner: &str) -> String {

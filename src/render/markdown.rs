@@ -31,13 +31,17 @@ pub(super) fn table(titles: &[&str], rows: &[Vec<String>], figures: Range<usize>
     let used =
         Vec::from_iter((0..titles.len()).filter(|&at| rows.iter().any(|row| !row[at].is_empty())));
     let line = |cell: &dyn Fn(usize) -> String| {
-        format!("| {} |\n", Vec::from_iter(used.iter().map(|&at| cell(at))).join(" | "))
+        format!(
+            "| {} |\n",
+            Vec::from_iter(used.iter().map(|&at| cell(at))).join(" | ")
+        )
     };
     let head = line(&|at| titles[at].into())
         + &line(&|at| if figures.contains(&at) { "--:" } else { ":--" }.into());
-    rows.iter().fold(if rows.is_empty() { String::new() } else { head }, |table, row| {
-        table + &line(&|at| row[at].clone())
-    })
+    rows.iter().fold(
+        if rows.is_empty() { String::new() } else { head },
+        |table, row| table + &line(&|at| row[at].clone()),
+    )
 }
 
 #[cfg(test)]
@@ -48,6 +52,9 @@ mod tests {
     fn markdown_cells_stay_text() {
         assert_eq!(literal("most_tests"), "most_tests");
         assert_eq!(literal("_a_|<b>*"), r"\_a\_\|\<b\>\*");
-        assert_eq!(link("a]", "https://x/(a b)|"), r"[a\]](https://x/%28a%20b%29%7C)");
+        assert_eq!(
+            link("a]", "https://x/(a b)|"),
+            r"[a\]](https://x/%28a%20b%29%7C)"
+        );
     }
 }

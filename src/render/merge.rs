@@ -21,9 +21,14 @@ pub(crate) fn join(files: &[PathBuf]) -> Result<Document> {
     reports.sort_by_key(|(_, report)| report.shard.map(|shard| shard.index));
 
     let (mut joined, mut sections, mut homes) = (Document::default(), Vec::new(), BTreeMap::new());
-    joined.sandbox = reports.first().map(|(_, report)| report.sandbox.clone()).unwrap_or_default();
+    joined.sandbox = reports
+        .first()
+        .map(|(_, report)| report.sandbox.clone())
+        .unwrap_or_default();
     for (file, report) in &reports {
-        joined.sandbox.retain(|protection| report.sandbox.contains(protection));
+        joined
+            .sandbox
+            .retain(|protection| report.sandbox.contains(protection));
         for (heading, results) in report.sections() {
             let home = *homes.entry(&heading.problem).or_insert(file);
             if home != file {
@@ -44,20 +49,31 @@ pub(crate) fn join(files: &[PathBuf]) -> Result<Document> {
     }
     // One shard may well be empty, but a whole run that judged nothing is no success.
     if joined.cases.is_empty() && joined.errors.is_empty() && !joined.interrupted {
-        joined.errors.push(Diagnostic::new("no shard judged any case; check the filters of `run`"));
+        joined.errors.push(Diagnostic::new(
+            "no shard judged any case; check the filters of `run`",
+        ));
     }
     Ok(joined)
 }
 
 /// What is wrong with the archive as a whole is in every shard's report, and is kept once.
 fn add_new(known: &mut Vec<Diagnostic>, more: &[Diagnostic]) {
-    let new: Vec<Diagnostic> = more.iter().filter(|it| !known.contains(it)).cloned().collect();
+    let new: Vec<Diagnostic> = more
+        .iter()
+        .filter(|it| !known.contains(it))
+        .cloned()
+        .collect();
     known.extend(new);
 }
 
 fn read(file: &Path) -> Result<Document, Diagnostic> {
-    let mut report =
-        Sort { kind: "run", format: FORMAT, name: "report of `run`", cure: CURE }.read(file)?;
+    let mut report = Sort {
+        kind: "run",
+        format: FORMAT,
+        name: "report of `run`",
+        cure: CURE,
+    }
+    .read(file)?;
     if !is_consistent(&report) {
         return Err(Diagnostic::in_file(
             file,
@@ -66,7 +82,10 @@ fn read(file: &Path) -> Result<Document, Diagnostic> {
     }
     // Words are taken to be safe to show, which a file does not promise.
     for record in &mut report.cases {
-        let details = record.details.iter_mut().flat_map(|it| [&mut it.title, &mut it.text]);
+        let details = record
+            .details
+            .iter_mut()
+            .flat_map(|it| [&mut it.title, &mut it.text]);
         for words in [&mut record.message, &mut record.stderr]
             .into_iter()
             .chain(&mut record.rerun)
@@ -83,17 +102,25 @@ fn read(file: &Path) -> Result<Document, Diagnostic> {
             for record in records.iter_mut() {
                 record.score = record.score.or(record.verdict.score().map(Score::number));
             }
-            heading
-                .settle(&Vec::from_iter(records.iter().map(Record::mark)), &[], &mut |_, _| None);
+            heading.settle(
+                &Vec::from_iter(records.iter().map(Record::mark)),
+                &[],
+                &mut |_, _| None,
+            );
         }
     }
     Ok(report)
 }
 
 fn is_consistent(report: &Document) -> bool {
-    let listed = report.problems.iter().try_fold(0, |sum, it| it.cases.checked_add(sum));
+    let listed = report
+        .problems
+        .iter()
+        .try_fold(0, |sum, it| it.cases.checked_add(sum));
     listed == Some(report.cases.len())
-        && report.shard.is_none_or(|shard| (1..=shard.count).contains(&shard.index))
+        && report
+            .shard
+            .is_none_or(|shard| (1..=shard.count).contains(&shard.index))
         && report.sections().all(|(heading, results)| {
             results
                 .iter()
@@ -110,7 +137,9 @@ fn check_complete(reports: &[(&Path, Document)]) -> Result<()> {
             if reports.len() == 1 {
                 return Ok(());
             }
-            return refuse(format!("this is the report of a whole run, not of a shard; {CURE}"));
+            return refuse(format!(
+                "this is the report of a whole run, not of a shard; {CURE}"
+            ));
         };
         let (other, theirs) = *first.get_or_insert((file, shard));
         if theirs.count != shard.count {
@@ -121,10 +150,14 @@ fn check_complete(reports: &[(&Path, Document)]) -> Result<()> {
         }
         if let Some(other) = seen.insert(shard.index, file) {
             let other = other.display();
-            return refuse(format!("shard {shard} is repeated: {other} has it too; leave one out"));
+            return refuse(format!(
+                "shard {shard} is repeated: {other} has it too; leave one out"
+            ));
         }
     }
-    let Some((_, Shard { count, .. })) = first else { return Ok(()) };
+    let Some((_, Shard { count, .. })) = first else {
+        return Ok(());
+    };
     let missing = (1..=count).filter(|index| !seen.contains_key(index));
     let mut names: Vec<String> = missing.take(10).map(|it| format!("{it}/{count}")).collect();
     let absent = count - seen.len() as u64;
@@ -134,6 +167,9 @@ fn check_complete(reports: &[(&Path, Document)]) -> Result<()> {
     match &names[..] {
         [] => Ok(()),
         [name] => bail!("shard {name} is missing beside {given}; add its report"),
-        _ => bail!("shards {} are missing beside {given}; add their reports", names.join(", ")),
+        _ => bail!(
+            "shards {} are missing beside {given}; add their reports",
+            names.join(", ")
+        ),
     }
 }

@@ -50,15 +50,23 @@ impl<'a> Standing<'a> {
     ) -> Self {
         let most = |share: fn(&Record) -> Option<f64>| {
             let shares = records.clone().filter_map(|it| Some((share(it)?, it)));
-            shares.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, record)| record)
+            shares
+                .max_by(|a, b| a.0.total_cmp(&b.0))
+                .map(|(_, record)| record)
         };
-        let verdict = records.clone().map(|it| it.verdict).min_by_key(|&it| Reverse(gravity(it)));
+        let verdict = records
+            .clone()
+            .map(|it| it.verdict)
+            .min_by_key(|&it| Reverse(gravity(it)));
         // `bench` has no time for a case that failed, and so no total.
         let is_whole = !records.clone().any(|it| it.failed && it.cpu.is_none());
         Self {
             heading,
             verdict: verdict.unwrap_or(Verdict::SKIP),
-            passed: records.clone().filter(|it| it.verdict == Verdict::AC).count(),
+            passed: records
+                .clone()
+                .filter(|it| it.verdict == Verdict::AC)
+                .count(),
             total: records
                 .clone()
                 .filter_map(|it| it.cpu)
@@ -77,8 +85,11 @@ impl<'a> Standing<'a> {
             self.slowest.and_then(Record::share_of_limit),
             self.largest.and_then(Record::share_of_memory),
         ];
-        let nearness =
-            shares.into_iter().flatten().filter(|&share| share >= NEAR).fold(0.0, f64::max);
+        let nearness = shares
+            .into_iter()
+            .flatten()
+            .filter(|&share| share >= NEAR)
+            .fold(0.0, f64::max);
         Reverse((self.failed, (nearness * 1e6) as u64, self.total))
     }
 
@@ -103,8 +114,17 @@ impl<'a> Standing<'a> {
     }
 }
 
-const TITLES: [&str; 9] =
-    ["", "problem", "passed", "points", "in all", "slowest", "of limit", "memory", "slowest case"];
+const TITLES: [&str; 9] = [
+    "",
+    "problem",
+    "passed",
+    "points",
+    "in all",
+    "slowest",
+    "of limit",
+    "memory",
+    "slowest case",
+];
 
 fn sorted(mut standings: Vec<Standing<'_>>) -> Vec<Standing<'_>> {
     standings.sort_by_cached_key(Standing::order);
@@ -113,7 +133,9 @@ fn sorted(mut standings: Vec<Standing<'_>>) -> Vec<Standing<'_>> {
 
 /// Whether these are about more than one problem.
 pub(super) fn has_several(standings: &[Standing<'_>]) -> bool {
-    standings.iter().any(|it| it.heading.problem != standings[0].heading.problem)
+    standings
+        .iter()
+        .any(|it| it.heading.problem != standings[0].heading.problem)
 }
 
 /// Nothing for a single problem. Without `all`, those that pass and are quick may be left out.
@@ -124,7 +146,11 @@ pub(super) fn table(standings: Vec<Standing<'_>>, all: bool) -> String {
     let standings = sorted(standings);
     let failures = standings.iter().filter(|it| it.failed).count();
     let (shown, rest) =
-        standings.split_at(standings.len().min(if all { usize::MAX } else { failures + ROWS }));
+        standings.split_at(
+            standings
+                .len()
+                .min(if all { usize::MAX } else { failures + ROWS }),
+        );
     let row = |it: &Standing<'_>| {
         let mut cells = it.cells();
         for (at, share) in [
@@ -135,7 +161,10 @@ pub(super) fn table(standings: Vec<Standing<'_>>, all: bool) -> String {
                 cells[at] = paint(WARNING, &cells[at]);
             }
         }
-        [style::verdict(it.verdict), it.name()].into_iter().chain(cells).collect()
+        [style::verdict(it.verdict), it.name()]
+            .into_iter()
+            .chain(cells)
+            .collect()
     };
     let mut out = style::columns(&TITLES, &Vec::from_iter(shown.iter().map(row)), 2..8);
     if !rest.is_empty() {
@@ -146,7 +175,14 @@ pub(super) fn table(standings: Vec<Standing<'_>>, all: bool) -> String {
             .map(|it| format!(", none over {} in all", text::time(it)));
         out += &format!(
             "  {}\n",
-            paint(DIM, format!("{} more{}; `-v` shows them", rest.len(), most.unwrap_or_default()))
+            paint(
+                DIM,
+                format!(
+                    "{} more{}; `-v` shows them",
+                    rest.len(),
+                    most.unwrap_or_default()
+                )
+            )
         );
     }
     out + "\n"
@@ -155,14 +191,25 @@ pub(super) fn table(standings: Vec<Standing<'_>>, all: bool) -> String {
 /// Every problem, with its title as a link to its statement.
 pub(super) fn markdown(standings: Vec<Standing<'_>>) -> String {
     let row = |it: &Standing<'_>| {
-        let title = it.heading.title.as_deref().map(|title| text::brief(title, 100));
+        let title = it
+            .heading
+            .title
+            .as_deref()
+            .map(|title| text::brief(title, 100));
         let title = match (it.heading.web_address(), title) {
             (Some(url), title) => markdown::link(&title.unwrap_or("statement".into()), url),
             (None, title) => markdown::literal(&title.unwrap_or_default()),
         };
         let start = [it.verdict.to_string(), markdown::literal(&it.name()), title];
-        start.into_iter().chain(it.cells().map(|cell| markdown::literal(&cell))).collect()
+        start
+            .into_iter()
+            .chain(it.cells().map(|cell| markdown::literal(&cell)))
+            .collect()
     };
     let titles = [&["verdict", "problem", "title"], &TITLES[2..]].concat();
-    markdown::table(&titles, &Vec::from_iter(sorted(standings).iter().map(row)), 3..9)
+    markdown::table(
+        &titles,
+        &Vec::from_iter(sorted(standings).iter().map(row)),
+        3..9,
+    )
 }

@@ -41,16 +41,33 @@ pub(crate) fn list_json(problems: &[Problem], errors: &[Diagnostic], reporter: &
 
 pub(crate) fn list(problems: &[Problem], with_cases: bool) -> String {
     let title = |problem: &Problem| text::brief(problem.title.as_deref().unwrap_or_default(), 60);
-    let id_width = problems.iter().map(|it| style::width(&text::escape(&it.id))).max().unwrap_or(0);
-    let title_width = problems.iter().map(|it| style::width(&title(it))).max().unwrap_or(0);
+    let id_width = problems
+        .iter()
+        .map(|it| style::width(&text::escape(&it.id)))
+        .max()
+        .unwrap_or(0);
+    let title_width = problems
+        .iter()
+        .map(|it| style::width(&title(it)))
+        .max()
+        .unwrap_or(0);
     let mut table = String::new();
     for problem in problems {
-        let (id, cases) =
-            (paint(BOLD, pad(&text::escape(&problem.id), id_width)), problem.cases.len());
+        let (id, cases) = (
+            paint(BOLD, pad(&text::escape(&problem.id), id_width)),
+            problem.cases.len(),
+        );
         let noun = if cases == 1 { "case " } else { "cases" };
-        let mut row = format!("{id} {cases:>5} {noun}  {}", pad(&title(problem), title_width));
+        let mut row = format!(
+            "{id} {cases:>5} {noun}  {}",
+            pad(&title(problem), title_width)
+        );
         if !problem.tags.is_empty() {
-            let _ = write!(row, "  {}", paint(DIM, text::escape(problem.tags.join(", "))));
+            let _ = write!(
+                row,
+                "  {}",
+                paint(DIM, text::escape(problem.tags.join(", ")))
+            );
         }
         if problem.settings.skips() {
             let _ = write!(row, "  {}", paint(WARNING, "skipped"));
@@ -72,12 +89,16 @@ pub(crate) fn list(problems: &[Problem], with_cases: bool) -> String {
 /// Shows what clippy has said of a problem. Returns 1 if that is anything.
 pub(crate) fn lints(words: &str, reporter: &Reporter) -> usize {
     let said = Some(words).filter(|words| !words.is_empty());
-    said.inspect(|words| reporter.say(text::escape_lines(words) + "\n\n")).iter().len()
+    said.inspect(|words| reporter.say(text::escape_lines(words) + "\n\n"))
+        .iter()
+        .len()
 }
 
 pub(crate) fn linted(all: usize, warned: usize, refused: usize, reporter: &Reporter) {
     let all = text::count(all, "problem");
-    reporter.say(format!("Checked {all}: {warned} with warnings, {refused} with errors\n"));
+    reporter.say(format!(
+        "Checked {all}: {warned} with warnings, {refused} with errors\n"
+    ));
 }
 
 /// What `import` has made of a package, and what to do next.
@@ -88,9 +109,16 @@ pub(crate) fn imported(
     has_module: bool,
     reporter: &Reporter,
 ) {
-    let (problem, command) = (&package.problem, |name| reporter.invocation.command(name, id, &[]));
-    reporter.say(format!("Imported cases/{id} ({}): {}\n", package.format, summary(problem)));
-    made.into_iter().for_each(|module| reporter.say(format!("Made {module}\n")));
+    let (problem, command) = (&package.problem, |name| {
+        reporter.invocation.command(name, id, &[])
+    });
+    reporter.say(format!(
+        "Imported cases/{id} ({}): {}\n",
+        package.format,
+        summary(problem)
+    ));
+    made.into_iter()
+        .for_each(|module| reporter.say(format!("Made {module}\n")));
     remarks(problem, &package.notes, reporter);
     reporter.say(match problem.unsupported {
         Some(_) => String::new(),
@@ -108,9 +136,13 @@ pub(crate) fn imported(
 
 /// What `import` has made of a workspace.
 pub(crate) fn imported_all(prefix: &str, imported: &Imported, reporter: &Reporter) {
-    let (problems, cases) =
-        (text::count(imported.problems, "problem"), text::count(imported.cases, "case"));
-    reporter.say(format!("Imported {problems} with {cases} as {prefix}/… (cargo-compete)\n"));
+    let (problems, cases) = (
+        text::count(imported.problems, "problem"),
+        text::count(imported.cases, "case"),
+    );
+    reporter.say(format!(
+        "Imported {problems} with {cases} as {prefix}/… (cargo-compete)\n"
+    ));
     if !imported.crates.is_empty() {
         reporter.say(format!(
             "Added to problems/Cargo.toml: {}\n",
@@ -118,12 +150,17 @@ pub(crate) fn imported_all(prefix: &str, imported: &Imported, reporter: &Reporte
         ));
     }
     remarks(&Problem::default(), &imported.notes, reporter);
-    imported.clashes.iter().for_each(|clash| reporter.warn(clash));
+    imported
+        .clashes
+        .iter()
+        .for_each(|clash| reporter.warn(clash));
     reporter.errors(&imported.errors);
     if imported.problems > 0 {
         reporter.say(format!(
             "Judge with `{}`.\n",
-            reporter.invocation.command("run", &format!("{prefix}/"), &[])
+            reporter
+                .invocation
+                .command("run", &format!("{prefix}/"), &[])
         ));
     }
 }
@@ -131,25 +168,43 @@ pub(crate) fn imported_all(prefix: &str, imported: &Imported, reporter: &Reporte
 pub(super) fn announce(reporter: &Reporter, event: &Event<'_>) {
     if let Event::Listening { addresses } = event {
         let addresses = Vec::from_iter(addresses.iter().map(ToString::to_string)).join(" and ");
-        reporter
-            .say(format!("Listening on {addresses} for Competitive Companion. Ctrl-C stops.\n"));
+        reporter.say(format!(
+            "Listening on {addresses} for Competitive Companion. Ctrl-C stops.\n"
+        ));
     }
-    let Event::Received { problem: id, saved, contest, notes, contents } = *event else { return };
-    let counter = contest.map(|it| format!("[{}/{}] ", it.received, it.size)).unwrap_or_default();
+    let Event::Received {
+        problem: id,
+        saved,
+        contest,
+        notes,
+        contents,
+    } = *event
+    else {
+        return;
+    };
+    let counter = contest
+        .map(|it| format!("[{}/{}] ", it.received, it.size))
+        .unwrap_or_default();
     match saved {
         Saved::New => reporter.say(format!("{counter}{id}: {}\n", summary(contents))),
         Saved::Filled { kept_keys } => {
             let samples = text::count(contents.cases.len(), "sample");
-            reporter.say(format!("{counter}{id}: was here with no cases, and got {samples}\n"));
+            reporter.say(format!(
+                "{counter}{id}: was here with no cases, and got {samples}\n"
+            ));
             if !kept_keys.is_empty() {
-                reporter
-                    .say(format!("  note: problem.toml keeps its own {}\n", kept_keys.join(", ")));
+                reporter.say(format!(
+                    "  note: problem.toml keeps its own {}\n",
+                    kept_keys.join(", ")
+                ));
             }
         }
         Saved::Kept { lacking_samples } => {
             reporter.say(format!("{counter}{id}: is here already, and was kept\n"));
-            if let Some(numbers) =
-                lacking_samples.iter().map(ToString::to_string).reduce(|a, b| a + ", " + &b)
+            if let Some(numbers) = lacking_samples
+                .iter()
+                .map(ToString::to_string)
+                .reduce(|a, b| a + ", " + &b)
             {
                 reporter.warn(format_args!(
                     "the samples differ: no case file of {id} matches the page's sample {}; paste what you need with `{}`",
@@ -171,14 +226,29 @@ pub(super) fn announce(reporter: &Reporter, event: &Event<'_>) {
 }
 
 /// The title, and what the problem holds.
-fn summary(Problem { title, cases, settings, groups, programs, .. }: &Problem) -> String {
+fn summary(
+    Problem {
+        title,
+        cases,
+        settings,
+        groups,
+        programs,
+        ..
+    }: &Problem,
+) -> String {
     let mut parts = Vec::from_iter(
-        title.iter().map(|it| text::brief(it, 60)).chain([text::count(cases.len(), "case")]),
+        title
+            .iter()
+            .map(|it| text::brief(it, 60))
+            .chain([text::count(cases.len(), "case")]),
     );
     parts.extend(settings.time_limit.map(|time| text::time_limit(time.0)));
     parts.extend(settings.memory_limit.map(|size| text::size(size.0)));
     parts.extend(text::counts(&[
-        (groups.iter().filter(|group| group.points.is_some()).count(), "scored group"),
+        (
+            groups.iter().filter(|group| group.points.is_some()).count(),
+            "scored group",
+        ),
         (programs.checker.iter().len(), "checker"),
         (programs.interactor.iter().len(), "interactor"),
         (programs.validators.len(), "validator"),
@@ -189,7 +259,9 @@ fn summary(Problem { title, cases, settings, groups, programs, .. }: &Problem) -
 
 /// What was chosen or left out, and why the problem cannot be judged.
 fn remarks(problem: &Problem, notes: &[String], reporter: &Reporter) {
-    notes.iter().for_each(|note| reporter.say(format!("  note: {}\n", text::brief(note, 1000))));
+    notes
+        .iter()
+        .for_each(|note| reporter.say(format!("  note: {}\n", text::brief(note, 1000))));
     if let Some((why, _)) = &problem.unsupported {
         reporter.warn(format_args!(
             "marked unsupported, so it will not be judged: {}",

@@ -75,8 +75,16 @@ pub(crate) fn show(
         let source =
             String::from_utf8_lossy(&fs::read(archive.root.join(spot.place.0)).unwrap_or_default())
                 .into_owned();
-        let code = source.lines().nth(spot.place.1.wrapping_sub(1)).unwrap_or_default().trim();
-        vec![share(spot.own), place(spot), paint(DIM, text::brief(code, 70))]
+        let code = source
+            .lines()
+            .nth(spot.place.1.wrapping_sub(1))
+            .unwrap_or_default()
+            .trim();
+        vec![
+            share(spot.own),
+            place(spot),
+            paint(DIM, text::brief(code, 70)),
+        ]
     };
     if hot.lines.iter().any(|it| it.own * 200 >= hot.samples) {
         let functions = hot
@@ -85,7 +93,12 @@ pub(crate) fn show(
             .filter(|it| it.total * 200 >= hot.samples)
             .take(ROWS)
             .map(function);
-        let lines = hot.lines.iter().filter(|it| it.own * 200 >= hot.samples).take(ROWS).map(line);
+        let lines = hot
+            .lines
+            .iter()
+            .filter(|it| it.own * 200 >= hot.samples)
+            .take(ROWS)
+            .map(line);
         let functions = style::columns(
             &["own", "in all", "function", "busiest line"],
             &Vec::from_iter(functions),
@@ -120,11 +133,17 @@ pub(crate) fn show(
         (hot.samples < FEW && result.cpu.is_some())
             .then(|| "so few samples say little; the case is brief, or its time goes to the kernel, which is not sampled".into()),
     ];
-    notes.iter().flatten().for_each(|note| reporter.say(format!("  note: {note}\n")));
+    notes
+        .iter()
+        .flatten()
+        .for_each(|note| reporter.say(format!("  note: {note}\n")));
     if hot.samples > 0 {
         check(path)?;
         files::write_atomically(path, flame_graph(profile, name)?)?;
-        reporter.say(format!("Flame graph: {}\n", text::escape(archive.show(path))));
+        reporter.say(format!(
+            "Flame graph: {}\n",
+            text::escape(archive.show(path))
+        ));
     }
     Ok(())
 }
@@ -134,13 +153,22 @@ fn flame_graph(profile: &Profile, title: String) -> Result<Vec<u8>> {
     let folded = |(stack, count): &(Vec<Frame>, usize)| {
         let last = stack.iter().rposition(|frame| frame.place.is_some());
         let called = stack.get(last.map_or(stack.len().saturating_sub(1), |last| last + 1));
-        let mut frames =
-            Vec::from_iter(stack.iter().filter(|frame| frame.place.is_some()).chain(called));
+        let mut frames = Vec::from_iter(
+            stack
+                .iter()
+                .filter(|frame| frame.place.is_some())
+                .chain(called),
+        );
         frames.dedup_by_key(|frame| &frame.function);
-        let names = frames.iter().map(|frame| text::brief(&frame.function, 200).replace(';', ","));
+        let names = frames
+            .iter()
+            .map(|frame| text::brief(&frame.function, 200).replace(';', ","));
         format!("{} {count}", Vec::from_iter(names).join(";"))
     };
-    let (lines, mut svg) = (Vec::from_iter(profile.stacks.iter().map(folded)), Vec::new());
+    let (lines, mut svg) = (
+        Vec::from_iter(profile.stacks.iter().map(folded)),
+        Vec::new(),
+    );
     let mut options = flamegraph::Options::default();
     (options.title, options.deterministic) = (title, true);
     flamegraph::from_lines(&mut options, lines.iter().map(String::as_str), &mut svg)

@@ -64,7 +64,11 @@ pub(crate) struct Record {
 impl Record {
     /// With `whole_stderr`, standard error is not abridged.
     pub(crate) fn new(
-        CaseResult { id, limits, outcome }: &CaseResult,
+        CaseResult {
+            id,
+            limits,
+            outcome,
+        }: &CaseResult,
         invocation: &Invocation,
         whole_stderr: bool,
     ) -> Self {
@@ -88,16 +92,30 @@ impl Record {
             input_bytes: outcome.evidence.input_bytes,
             message: invocation.reason(&outcome.reason) + &words::hint_lines(&hints),
             hints,
-            details: if failed { excerpts::details(outcome) } else { Vec::new() },
+            details: if failed {
+                excerpts::details(outcome)
+            } else {
+                Vec::new()
+            },
             warnings: warnings.into_iter().map(words::hint).collect(),
-            stderr: if whole_stderr { stderr } else { text::abridge(&stderr, 20) },
+            stderr: if whole_stderr {
+                stderr
+            } else {
+                text::abridge(&stderr, 20)
+            },
             rerun: (failed && outcome.verdict != Verdict::CE).then(|| invocation.rerun(id)),
         }
     }
 
     pub(super) fn mark(&self) -> Mark<'_> {
-        let score = self.score.map(if self.raw { Score::Raw } else { Score::Share });
-        Mark { name: &self.id.case, verdict: self.verdict, score }
+        let score = self
+            .score
+            .map(if self.raw { Score::Raw } else { Score::Share });
+        Mark {
+            name: &self.id.case,
+            verdict: self.verdict,
+            score,
+        }
     }
 
     pub(super) fn raw_score(&self) -> Option<f64> {
@@ -121,8 +139,15 @@ impl Record {
 
 impl Document {
     pub(crate) fn new(report: &Report, invocation: &Invocation, whole_stderr: bool) -> Self {
-        let Report { format, shard, interrupted, .. } = *report;
-        let of_cases = report.sections().flat_map(|(_, results)| case_warnings(results));
+        let Report {
+            format,
+            shard,
+            interrupted,
+            ..
+        } = *report;
+        let of_cases = report
+            .sections()
+            .flat_map(|(_, results)| case_warnings(results));
         Self {
             format,
             shard,
@@ -135,21 +160,35 @@ impl Document {
                 .map(|it| Record::new(it, invocation, whole_stderr))
                 .collect(),
             errors: report.errors.iter().map(text::tidy).collect(),
-            warnings: report.warnings.iter().map(text::tidy).chain(of_cases).collect(),
+            warnings: report
+                .warnings
+                .iter()
+                .map(text::tidy)
+                .chain(of_cases)
+                .collect(),
         }
     }
 
     pub(crate) fn status(&self) -> Status {
-        let cases = self.cases.iter().map(|it| Status::of_case(it.verdict, it.failed));
+        let cases = self
+            .cases
+            .iter()
+            .map(|it| Status::of_case(it.verdict, it.failed));
         Status::of_all(cases, &self.errors, self.interrupted)
     }
 
     pub(super) fn conclusion(&self) -> Conclusion {
-        Conclusion::new(self.status(), self.interrupted, self.cases.iter().map(|it| it.verdict))
+        Conclusion::new(
+            self.status(),
+            self.interrupted,
+            self.cases.iter().map(|it| it.verdict),
+        )
     }
 
     pub(super) fn standings(&self) -> Vec<Standing<'_>> {
-        self.sections().map(|(heading, records)| Standing::new(heading, records.iter())).collect()
+        self.sections()
+            .map(|(heading, records)| Standing::new(heading, records.iter()))
+            .collect()
     }
 
     /// The table of its problems, and its conclusion.
@@ -160,7 +199,9 @@ impl Document {
     }
 
     pub(super) fn problem_count(&self) -> usize {
-        self.problems.chunk_by(|a, b| a.problem == b.problem).count()
+        self.problems
+            .chunk_by(|a, b| a.problem == b.problem)
+            .count()
     }
 }
 
@@ -169,16 +210,22 @@ pub(super) fn case_warnings(results: &[CaseResult]) -> Vec<Diagnostic> {
     let mut kinds = Vec::<(&Hint, &CaseId, usize)>::new();
     for result in results {
         for hint in words::remarks(&result.outcome).1 {
-            match kinds.iter_mut().find(|kind| discriminant(kind.0) == discriminant(hint)) {
+            match kinds
+                .iter_mut()
+                .find(|kind| discriminant(kind.0) == discriminant(hint))
+            {
                 Some((.., others)) => *others += 1,
                 None => kinds.push((hint, &result.id, 0)),
             }
         }
     }
     let warning = |(hint, first, others): (_, &CaseId, _)| {
-        let cases = [vec![text::escape(&first.case)], text::counts(&[(others, "other")])]
-            .concat()
-            .join(" and ");
+        let cases = [
+            vec![text::escape(&first.case)],
+            text::counts(&[(others, "other")]),
+        ]
+        .concat()
+        .join(" and ");
         Diagnostic::new(format!("case {cases}: {}", words::hint(hint))).of(&first.problem)
     };
     kinds.into_iter().map(warning).collect()
@@ -194,5 +241,9 @@ pub(super) fn groups<'a>(
 
 /// ` (brute)`, or nothing for the main solution.
 pub(super) fn aside(solution: &str) -> String {
-    if solution == MAIN { String::new() } else { format!(" ({})", text::escape(solution)) }
+    if solution == MAIN {
+        String::new()
+    } else {
+        format!(" ({})", text::escape(solution))
+    }
 }

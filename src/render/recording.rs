@@ -11,8 +11,13 @@ pub(super) fn line(problem: &str, case: &str, part: Option<&str>, what: Recorded
         Recorded::ReplacedAnswer => "replaced its answer",
         Recorded::Checksum => "recorded its checksum",
     };
-    let part = part.map(|part| format!(" for {}", text::escape(part))).unwrap_or_default();
-    format!("{}: {done}{part}\n", text::escape(format!("{problem}::{case}")))
+    let part = part
+        .map(|part| format!(" for {}", text::escape(part)))
+        .unwrap_or_default();
+    format!(
+        "{}: {done}{part}\n",
+        text::escape(format!("{problem}::{case}"))
+    )
 }
 
 pub(crate) fn print(recording: &Recording, reporter: &Reporter) {
@@ -37,5 +42,8 @@ pub(crate) fn print(recording: &Recording, reporter: &Reporter) {
         reporter.errors([&Diagnostic::new(format!("{}: {why}", text::escape(about)))]);
     }
     reporter.errors(&recording.errors);
-    reporter.say(format!("Recorded {}.\n", text::count(recording.recorded, "answer")));
+    reporter.say(format!(
+        "Recorded {}.\n",
+        text::count(recording.recorded, "answer")
+    ));
 }

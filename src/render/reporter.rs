@@ -87,7 +87,14 @@ impl Reporter {
             stage_began: now,
             last_progress: now,
         };
-        Self { view, verbosity, invocation, cancel, can_be_brief: false, state: Mutex::new(state) }
+        Self {
+            view,
+            verbosity,
+            invocation,
+            cancel,
+            can_be_brief: false,
+            state: Mutex::new(state),
+        }
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -136,7 +143,9 @@ impl Reporter {
     }
 
     pub(crate) fn errors<'a>(&self, errors: impl IntoIterator<Item = &'a Diagnostic>) {
-        errors.into_iter().for_each(|error| self.observe(Event::Error(error)));
+        errors
+            .into_iter()
+            .for_each(|error| self.observe(Event::Error(error)));
     }
 
     /// Why standard output could not be written, if it could not.
@@ -154,10 +163,18 @@ impl Reporter {
 
     /// Shows a finished run as it was shown while it went.
     pub(crate) fn replay(&self, report: &Document) {
-        self.observe(Event::Planned { problems: report.problem_count() });
-        report.warnings.iter().for_each(|warning| self.observe(Event::Warning(warning)));
+        self.observe(Event::Planned {
+            problems: report.problem_count(),
+        });
+        report
+            .warnings
+            .iter()
+            .for_each(|warning| self.observe(Event::Warning(warning)));
         for (heading, records) in report.sections() {
-            self.stream(&Event::ProblemStarted { heading, cases: &[] });
+            self.stream(&Event::ProblemStarted {
+                heading,
+                cases: &[],
+            });
             self.open_table(heading, records.iter().map(|it| &it.id.case));
             for record in records {
                 self.stream(&Event::CaseStarted(&record.id));
@@ -172,11 +189,18 @@ impl Reporter {
     pub(crate) fn conclude(&self, report: &Document) {
         let tables = self.view == View::Tables;
         for (heading, records) in report.sections().filter(|_| tables) {
-            self.say(failures::of_solution(heading, records, self.verbosity.all_cases));
+            self.say(failures::of_solution(
+                heading,
+                records,
+                self.verbosity.all_cases,
+            ));
         }
         if tables {
             self.say(scores::comparisons(report.sections()));
-            self.say(overview::table(report.standings(), self.verbosity.all_cases));
+            self.say(overview::table(
+                report.standings(),
+                self.verbosity.all_cases,
+            ));
         }
         self.end_warnings();
         self.errors(&report.errors);
@@ -198,7 +222,12 @@ impl Reporter {
     }
 
     fn show_warning(&self, warning: &Diagnostic) {
-        let State { console, is_brief, warnings, .. } = &mut *self.state();
+        let State {
+            console,
+            is_brief,
+            warnings,
+            ..
+        } = &mut *self.state();
         *warnings += usize::from(*is_brief);
         let (label, words) = (paint(WARNING, "warning:"), text::diagnostic(warning));
         match *is_brief {
@@ -220,8 +249,10 @@ impl Reporter {
 
     fn open_table<'a>(&self, heading: &Heading, cases: impl Iterator<Item = &'a String>) {
         if self.view == View::Tables {
-            let (mut state, caption) =
-                (self.state(), table::caption(heading, Some(&heading.solution)));
+            let (mut state, caption) = (
+                self.state(),
+                table::caption(heading, Some(&heading.solution)),
+            );
             state.table = Some(Table::new(heading, cases, self.verbosity));
             state.held = state.is_brief.then(|| caption.clone());
             if !state.is_brief {
@@ -231,7 +262,12 @@ impl Reporter {
     }
 
     fn close_table(&self, heading: &Heading) {
-        let State { console, table, held, .. } = &mut *self.state();
+        let State {
+            console,
+            table,
+            held,
+            ..
+        } = &mut *self.state();
         if let Some(table) = table.take().filter(|_| held.is_none()) {
             console.print(&table.totals(heading));
         }
@@ -245,8 +281,16 @@ impl Reporter {
             record: &'a Record,
         }
         self.stream(&Tagged { record });
-        let State { console, table, held, .. } = &mut *self.state();
-        let rows = table.as_mut().map(|table| table.add(record)).unwrap_or_default();
+        let State {
+            console,
+            table,
+            held,
+            ..
+        } = &mut *self.state();
+        let rows = table
+            .as_mut()
+            .map(|table| table.add(record))
+            .unwrap_or_default();
         match held {
             Some(held) if !record.failed => *held += &rows,
             _ => console.print(&(held.take().unwrap_or_default() + &rows)),
@@ -254,12 +298,24 @@ impl Reporter {
     }
 
     fn progress(&self, progress: Progress) {
-        let State { console, stage_began, .. } = &mut *self.state();
-        let Progress { stage, done, total, input_bytes, cpu } = progress;
+        let State {
+            console,
+            stage_began,
+            ..
+        } = &mut *self.state();
+        let Progress {
+            stage,
+            done,
+            total,
+            input_bytes,
+            cpu,
+        } = progress;
         let doing = match stage {
             Stage::Search => {
-                let slowest =
-                    || cpu.map(|cpu| format!("; slowest {}", text::time(cpu))).unwrap_or_default();
+                let slowest = || {
+                    cpu.map(|cpu| format!("; slowest {}", text::time(cpu)))
+                        .unwrap_or_default()
+                };
                 return console.status(|| stress::pace(done, stage_began.elapsed()) + &slowest());
             }
             Stage::Shrink => {
@@ -279,7 +335,10 @@ impl Reporter {
         };
         console.status(|| match total {
             Some(total) => {
-                format!("{doing} [{:BAR$}] {done}/{total}", "=".repeat(BAR * done / total.max(1)))
+                format!(
+                    "{doing} [{:BAR$}] {done}/{total}",
+                    "=".repeat(BAR * done / total.max(1))
+                )
             }
             None => doing.into(),
         });
@@ -332,9 +391,11 @@ impl Observer for Reporter {
                     self.can_be_brief && problems > overview::MANY && !all_cases && !stderr;
             }
             Event::Warning(it) => self.show_warning(it),
-            Event::Error(it) => {
-                self.note(format_args!("{} {}", paint(BAD, "error:"), text::diagnostic(it)))
-            }
+            Event::Error(it) => self.note(format_args!(
+                "{} {}",
+                paint(BAD, "error:"),
+                text::diagnostic(it)
+            )),
             Event::RoundStarted { first: false }
                 if self.view != View::Events && io::stdout().is_terminal() =>
             {
@@ -345,12 +406,18 @@ impl Observer for Reporter {
             }
             Event::Unstarted { problems } => {
                 let ids = text::clip(&text::escape(problems.join(", ")), 300);
-                self.note(paint(DIM, format!("Not started, and judged once you edit them: {ids}")))
+                self.note(paint(
+                    DIM,
+                    format!("Not started, and judged once you edit them: {ids}"),
+                ))
             }
             Event::StressStarted { .. } | Event::Found { .. } => stress::announce(self, &event),
-            Event::Recorded { problem, case, part, what } => {
-                self.say(recording::line(problem, case, part, what))
-            }
+            Event::Recorded {
+                problem,
+                case,
+                part,
+                what,
+            } => self.say(recording::line(problem, case, part, what)),
             Event::Listening { .. } | Event::Received { .. } => problems::announce(self, &event),
             _ => {}
         }

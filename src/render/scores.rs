@@ -7,7 +7,11 @@ use crate::model::{GroupTree, Heading, Mark, Objective};
 
 /// A sum of decimal fractions errs in its last digits.
 pub(super) fn number(score: f64) -> String {
-    let rounded = if score.abs() < 1e9 { (score * 1e6).round() / 1e6 } else { score };
+    let rounded = if score.abs() < 1e9 {
+        (score * 1e6).round() / 1e6
+    } else {
+        score
+    };
     (rounded + 0.0).to_string()
 }
 
@@ -18,10 +22,14 @@ pub(super) fn fraction((earned, offered): (f64, f64)) -> String {
 
 /// A share or a relative score. Only one that is just that is shown as 0% or 100%.
 pub(super) fn percent(share: f64) -> String {
-    let mut each = [2, 4, 8].map(|digits| format!("{:.digits$}", 100.0 * share)).into_iter();
+    let mut each = [2, 4, 8]
+        .map(|digits| format!("{:.digits$}", 100.0 * share))
+        .into_iter();
     let is_honest =
         |shown: &String| !matches!(shown.parse(), Ok(0.0 | 100.0)) || matches!(share, 0.0 | 1.0);
-    let shown = each.find(is_honest).unwrap_or_else(|| (100.0 * share).to_string());
+    let shown = each
+        .find(is_honest)
+        .unwrap_or_else(|| (100.0 * share).to_string());
     format!(
         "{}%",
         if shown.contains('.') {
@@ -39,10 +47,17 @@ pub(super) fn of_group(tree: &GroupTree) -> String {
             format!(", {} points, as an earlier group failed", fraction(points))
         }
         (Some(points), Some(name)) => {
-            format!(", {} points, as it requires {}", fraction(points), text::escape(name))
+            format!(
+                ", {} points, as it requires {}",
+                fraction(points),
+                text::escape(name)
+            )
         }
         (Some(points), None) if tree.has_own_failure => {
-            format!(", {} points, as a case outside its inner groups failed", fraction(points))
+            format!(
+                ", {} points, as a case outside its inner groups failed",
+                fraction(points)
+            )
         }
         (Some(points), None) => format!(", {} points", fraction(points)),
         (None, _) if tree.members.len() < tree.group.cases => ", the rest not selected".into(),
@@ -53,14 +68,20 @@ pub(super) fn of_group(tree: &GroupTree) -> String {
 
 /// `30/100` or a raw total, for a cell.
 pub(super) fn total(heading: &Heading) -> Option<String> {
-    heading
-        .score
-        .map(|score| heading.max_score.map_or_else(|| number(score), |max| fraction((score, max))))
+    heading.score.map(|score| {
+        heading
+            .max_score
+            .map_or_else(|| number(score), |max| fraction((score, max)))
+    })
 }
 
 /// The same, for a column that has points too.
 pub(super) fn points_or_total(heading: &Heading) -> Option<String> {
-    let label = if heading.max_score.is_some() { "" } else { "score " };
+    let label = if heading.max_score.is_some() {
+        ""
+    } else {
+        "score "
+    };
     total(heading).map(|total| format!("{label}{total}"))
 }
 
@@ -70,8 +91,9 @@ pub(super) fn of_solution(heading: &Heading) -> String {
         Some(_) => format!(", {total} points"),
         None => format!(", total score {total}"),
     });
-    let mean =
-        heading.mean_relative.map(|mean| format!(", {} of the best on average", percent(mean)));
+    let mean = heading
+        .mean_relative
+        .map(|mean| format!(", {} of the best on average", percent(mean)));
     total.into_iter().chain(mean).collect()
 }
 
@@ -82,8 +104,9 @@ pub(super) fn of_case(record: &Record, objective: Option<Objective>) -> Option<S
         (None, _) => String::new(),
         (_, None) => ", the first".into(),
         (Some(objective), Some(best)) => {
-            let share =
-                objective.relative(score, best).map_or("against".into(), |it| percent(it) + " of");
+            let share = objective
+                .relative(score, best)
+                .map_or("against".into(), |it| percent(it) + " of");
             match objective.prefers(score, best) {
                 true => format!(", a new best: {share} {}", number(best)),
                 false if score == best => ", as good as the best".into(),
@@ -95,19 +118,39 @@ pub(super) fn of_case(record: &Record, objective: Option<Objective>) -> Option<S
 }
 
 /// The columns of [`side_by_side`].
-pub(super) const TITLES: [&str; 7] =
-    ["solution", "total", "valid", "of the best", "wins", "losses", "ties"];
+pub(super) const TITLES: [&str; 7] = [
+    "solution",
+    "total",
+    "valid",
+    "of the best",
+    "wins",
+    "losses",
+    "ties",
+];
 
 /// A row for each solution of one optimisation problem, if there are several. Wins and losses are
 /// against the first, and the best is that of every run so far, this one included.
 pub(super) fn side_by_side(solutions: &[(&Heading, Vec<&Record>)]) -> Vec<[String; 7]> {
-    let [(Heading { objective: Some(objective), .. }, first), _, ..] = solutions else {
+    let [
+        (
+            Heading {
+                objective: Some(objective),
+                ..
+            },
+            first,
+        ),
+        _,
+        ..,
+    ] = solutions
+    else {
         return Vec::new();
     };
     let better = |a: f64, b: f64| if objective.prefers(b, a) { b } else { a };
     let best = |at: usize| {
-        let scores =
-            solutions.iter().filter_map(|it| it.1.get(at)).flat_map(|it| [it.raw_score(), it.best]);
+        let scores = solutions
+            .iter()
+            .filter_map(|it| it.1.get(at))
+            .flat_map(|it| [it.raw_score(), it.best]);
         scores.flatten().reduce(better)
     };
     let bests = Vec::from_iter((0..first.len()).map(best));
@@ -118,14 +161,29 @@ pub(super) fn side_by_side(solutions: &[(&Heading, Vec<&Record>)]) -> Vec<[Strin
             (one, _) => one.is_some() && other.verdict.is_rejection(),
         };
         let count = |test: &dyn Fn(&Record, &Record) -> bool| {
-            let count = records.iter().zip(first).filter(|(own, other)| test(own, other)).count();
-            if place == 0 { String::new() } else { count.to_string() }
+            let count = records
+                .iter()
+                .zip(first)
+                .filter(|(own, other)| test(own, other))
+                .count();
+            if place == 0 {
+                String::new()
+            } else {
+                count.to_string()
+            }
         };
         [
             text::escape(&heading.solution),
             total(heading).unwrap_or_default(),
-            format!("{}/{}", records.iter().filter(|it| it.raw).count(), records.len()),
-            objective.mean_relative(&marks, &bests).map(percent).unwrap_or_default(),
+            format!(
+                "{}/{}",
+                records.iter().filter(|it| it.raw).count(),
+                records.len()
+            ),
+            objective
+                .mean_relative(&marks, &bests)
+                .map(percent)
+                .unwrap_or_default(),
             count(&beats),
             count(&|own, other| beats(other, own)),
             count(&|own, other| own.raw && own.raw_score() == other.raw_score()),
@@ -153,7 +211,10 @@ fn each_comparison<'a>(
         let rows = Vec::from_iter(side_by_side(solutions).into_iter().map(Vec::from));
         (!rows.is_empty()).then(|| table(solutions[0].0, rows))
     };
-    sections.chunk_by(|a, b| a.0.is_beside(b.0)).filter_map(of).collect()
+    sections
+        .chunk_by(|a, b| a.0.is_beside(b.0))
+        .filter_map(of)
+        .collect()
 }
 
 /// For a terminal.
@@ -161,17 +222,24 @@ pub(super) fn comparisons<'a>(
     sections: impl Iterator<Item = (&'a Heading, &'a [Record])>,
 ) -> String {
     each_comparison(sections, |first, rows| {
-        let (id, legend) =
-            (paint(BOLD, text::escape(&first.problem)), paint(style::DIM, legend(first)));
+        let (id, legend) = (
+            paint(BOLD, text::escape(&first.problem)),
+            paint(style::DIM, legend(first)),
+        );
         format!("{id}  {legend}\n{}\n", style::columns(&TITLES, &rows, 1..7))
     })
 }
 
 pub(super) fn markdown<'a>(sections: impl Iterator<Item = (&'a Heading, &'a [Record])>) -> String {
     each_comparison(sections, |first, mut rows| {
-        rows.iter_mut().flatten().for_each(|cell| *cell = markdown::literal(cell));
-        let caption =
-            markdown::literal(&format!("{}: {}", text::escape(&first.problem), legend(first)));
+        rows.iter_mut()
+            .flatten()
+            .for_each(|cell| *cell = markdown::literal(cell));
+        let caption = markdown::literal(&format!(
+            "{}: {}",
+            text::escape(&first.problem),
+            legend(first)
+        ));
         format!("\n{caption}\n\n{}", markdown::table(&TITLES, &rows, 1..7))
     })
 }
@@ -183,6 +251,9 @@ mod tests {
     #[test]
     fn a_share_is_never_rounded_to_all_or_nothing() {
         let shown = [1.0, 0.0, 0.5, 1.0 / 3.0, 0.99999, 1e-5, 1.2].map(percent);
-        assert_eq!(shown, ["100%", "0%", "50%", "33.33%", "99.999%", "0.001%", "120%"]);
+        assert_eq!(
+            shown,
+            ["100%", "0%", "50%", "33.33%", "99.999%", "0.001%", "120%"]
+        );
     }
 }

@@ -19,25 +19,47 @@ use crate::workflows::stress::{
 /// `1200 inputs (0.61 s, 1967 a second)`.
 pub(super) fn pace(inputs: usize, elapsed: Duration) -> String {
     let rate = inputs as f64 / elapsed.as_secs_f64().max(1e-3);
-    format!("{} ({}, {rate:.0} a second)", text::count(inputs, "input"), text::time(elapsed))
+    format!(
+        "{} ({}, {rate:.0} a second)",
+        text::count(inputs, "input"),
+        text::time(elapsed)
+    )
 }
 
 pub(super) fn announce(reporter: &Reporter, event: &Event<'_>) {
-    if let Event::StressStarted { problem, solution, reference, doubt, max_size, seed } = *event {
-        let against =
-            reference.map(|it| format!(" against {}", text::escape(it))).unwrap_or_default();
+    if let Event::StressStarted {
+        problem,
+        solution,
+        reference,
+        doubt,
+        max_size,
+        seed,
+    } = *event
+    {
+        let against = reference
+            .map(|it| format!(" against {}", text::escape(it)))
+            .unwrap_or_default();
         let (problem, solution) = (paint(BOLD, text::escape(problem)), text::escape(solution));
-        reporter
-            .say(format!("{problem}  {solution}{against}, sizes 1 to {max_size}, seed {seed}\n"));
+        reporter.say(format!(
+            "{problem}  {solution}{against}, sizes 1 to {max_size}, seed {seed}\n"
+        ));
         if let Some(expected) = doubt.map(words::expectation) {
             reporter.warn(format_args!(
                 "the reference is expected to get {expected}, so a find may be its fault, and is not saved; \
                  to test it, name it with --solution"
             ));
         }
-    } else if let Event::Found { inputs, size, input_bytes, verdict } = *event {
+    } else if let Event::Found {
+        inputs,
+        size,
+        input_bytes,
+        verdict,
+    } = *event
+    {
         let (bytes, verdict) = (text::size(input_bytes), style::verdict(verdict));
-        reporter.say(format!("Input {inputs} (size {size}, {bytes}) gives {verdict}.\n"));
+        reporter.say(format!(
+            "Input {inputs} (size {size}, {bytes}) gives {verdict}.\n"
+        ));
     }
 }
 
@@ -64,7 +86,10 @@ pub(crate) fn print(test: &Stressed, reporter: &Reporter) -> io::Result<()> {
                 text::percent(slowest.cpu.div_duration_f64(limit)),
                 text::time_limit(limit),
                 slowest.size,
-                slowest.seed.map(|seed| format!(", seed {seed}")).unwrap_or_default(),
+                slowest
+                    .seed
+                    .map(|seed| format!(", seed {seed}"))
+                    .unwrap_or_default(),
                 reasons("", &[], &[detail("input", &slowest.input)?], ""),
                 suggestion(
                     "keep it:",
@@ -77,9 +102,16 @@ pub(crate) fn print(test: &Stressed, reporter: &Reporter) -> io::Result<()> {
             ));
             "slowest"
         }
-        Ending::Found { find, shrunk, saved } => {
+        Ending::Found {
+            find,
+            shrunk,
+            saved,
+        } => {
             reporter.say(
-                shrunk.as_ref().map(|it| shrinking(test, it, find)).unwrap_or_default()
+                shrunk
+                    .as_ref()
+                    .map(|it| shrinking(test, it, find))
+                    .unwrap_or_default()
                     + &failure(test, find, invocation)?,
             );
             match saved {
@@ -117,9 +149,20 @@ fn detail(title: &str, text: &Blob) -> io::Result<Detail> {
     Ok(Detail::of(&text::escape(title), &excerpt(text)?))
 }
 
-fn nothing_found(Stressed { tally, problem, interrupted, .. }: &Stressed, reporter: &Reporter) {
+fn nothing_found(
+    Stressed {
+        tally,
+        problem,
+        interrupted,
+        ..
+    }: &Stressed,
+    reporter: &Reporter,
+) {
     let (none, pace) = (paint(GOOD, "No failure"), pace(tally.inputs, tally.elapsed));
-    reporter.say(format!("{none} in {pace}, up to size {}.\n", tally.largest_size));
+    reporter.say(format!(
+        "{none} in {pace}, up to size {}.\n",
+        tally.largest_size
+    ));
     if *interrupted {
         reporter.say("Interrupted: the inputs that were running were not judged.\n");
     }
@@ -132,7 +175,10 @@ fn nothing_found(Stressed { tally, problem, interrupted, .. }: &Stressed, report
     for inputs in text::counts(&[(tally.unchecked, "input")]) {
         let (cause, cure) = match problem.settings.rule().compare {
             Compare::None => ("under `compare = \"none\"`", "add a checker"),
-            _ => ("with no reference", "add a brute force, or name one with --against"),
+            _ => (
+                "with no reference",
+                "add a brute force, or name one with --against",
+            ),
         };
         reporter.warn(format_args!(
             "{cause}, the output of {inputs} was not checked, so a wrong answer could pass; {cure}"
@@ -155,19 +201,30 @@ fn shrinking(test: &Stressed, shrunk: &Shrunk, find: &Find) -> String {
 /// The input and both outputs stand whole, with the lines around the difference if they are long.
 fn failure(
     test: &Stressed,
-    Find { outcome, input, answer, output }: &Find,
+    Find {
+        outcome,
+        input,
+        answer,
+        output,
+    }: &Find,
     invocation: &Invocation,
 ) -> io::Result<String> {
     let mut details =
         Vec::from_iter(excerpts::of_the_code(outcome).chain([detail("input", input)?]));
-    for (name, blob) in [(test.reference.as_ref(), answer), (Some(&test.solution), output)] {
+    for (name, blob) in [
+        (test.reference.as_ref(), answer),
+        (Some(&test.solution), output),
+    ] {
         details.extend(
             name.zip(blob.as_ref())
                 .map(|(name, blob)| detail(&format!("output of {name}"), blob))
                 .transpose()?,
         );
     }
-    let long = [answer, output].into_iter().flatten().any(|blob| blob.len() > 200);
+    let long = [answer, output]
+        .into_iter()
+        .flatten()
+        .any(|blob| blob.len() > 200);
     details.extend(excerpts::difference(outcome).into_iter().filter(|_| long));
     details.extend(outcome.evidence.transcript.as_ref().map(excerpts::dialogue));
     let (hints, stderr) = (
@@ -192,7 +249,10 @@ fn saving(test: &Stressed, saved: &SavedFind, invocation: &Invocation) -> String
         AnswerFate::Fine => String::new(),
         // `record` needs an archive.
         AnswerFate::Lacking if invocation.flags.iter().any(|flag| flag == "--cases") => {
-            format!(", with no answer; save one as {}.ans", text::escape(&id.case))
+            format!(
+                ", with no answer; save one as {}.ans",
+                text::escape(&id.case)
+            )
         }
         AnswerFate::Lacking => {
             format!(
@@ -205,7 +265,11 @@ fn saving(test: &Stressed, saved: &SavedFind, invocation: &Invocation) -> String
             invocation.replace(&filter, test.reference.as_deref())
         ),
     };
-    let start = if saved.is_new { "Saved as the case" } else { "It is already the case" };
+    let start = if saved.is_new {
+        "Saved as the case"
+    } else {
+        "It is already the case"
+    };
     let raw = if saved.is_raw {
         " It has `raw_files = true` in problem.toml, so that its bytes stay as they are."
     } else {
@@ -219,15 +283,20 @@ fn saving(test: &Stressed, saved: &SavedFind, invocation: &Invocation) -> String
 }
 
 fn trouble(test: &Stressed, kind: &TroubleKind, invocation: &Invocation) -> String {
-    let reference =
-        format!("the reference `{}`", text::escape(test.reference.as_deref().unwrap_or_default()));
+    let reference = format!(
+        "the reference `{}`",
+        text::escape(test.reference.as_deref().unwrap_or_default())
+    );
     match kind {
         TroubleKind::Broken(Reason::Author(_, how)) if matches!(**how, Malfunction::Unbuilt(_)) => {
             words::malfunction(&reference, "", how)
         }
         TroubleKind::Broken(reason) => invocation.reason(reason),
         TroubleKind::InvalidInput(said) => {
-            format!("the validator refuses a generated input: {}", words::said(said))
+            format!(
+                "the validator refuses a generated input: {}",
+                words::said(said)
+            )
         }
         TroubleKind::ReferenceFailed(how, said) => {
             format!(
@@ -237,7 +306,10 @@ fn trouble(test: &Stressed, kind: &TroubleKind, invocation: &Invocation) -> Stri
             )
         }
         TroubleKind::ReferenceRejected(outcome) => {
-            format!("the checker rejects {reference}: {}", invocation.message(outcome))
+            format!(
+                "the checker rejects {reference}: {}",
+                invocation.message(outcome)
+            )
         }
         TroubleKind::ReferenceNeverFinishes => {
             "the reference runs into a limit even at size 1".into()

@@ -37,7 +37,9 @@ pub(super) fn verdict(verdict: Verdict) -> String {
 
 /// How many columns a text takes, painted or not.
 pub(super) fn width(text: &str) -> usize {
-    anstream::adapter::strip_str(text).map(UnicodeWidthStr::width).sum()
+    anstream::adapter::strip_str(text)
+        .map(UnicodeWidthStr::width)
+        .sum()
 }
 
 /// A text with spaces after it up to `columns`.
@@ -47,16 +49,25 @@ pub(super) fn pad(text: &str, columns: usize) -> String {
 
 /// Rows under their titles, without the columns that are empty. Those in `figures` stand right.
 pub(super) fn columns(titles: &[&str], rows: &[Vec<String>], figures: Range<usize>) -> String {
-    let widest = |at: usize| rows.iter().map(|row| width(&row[at])).max().filter(|&it| it > 0);
+    let widest = |at: usize| {
+        rows.iter()
+            .map(|row| width(&row[at]))
+            .max()
+            .filter(|&it| it > 0)
+    };
     let widths =
         (0..titles.len()).filter_map(|at| Some((at, widest(at)?.min(50).max(width(titles[at])))));
-    let (widths, titles) =
-        (Vec::from_iter(widths), Vec::from_iter(titles.iter().map(|it| paint(DIM, it))));
+    let (widths, titles) = (
+        Vec::from_iter(widths),
+        Vec::from_iter(titles.iter().map(|it| paint(DIM, it))),
+    );
     let line = |row: &Vec<String>| {
-        let cells = widths.iter().map(|&(at, columns)| match figures.contains(&at) {
-            true => pad("", 2 + columns.saturating_sub(width(&row[at]))) + &row[at],
-            false => format!("  {}", pad(&row[at], columns)),
-        });
+        let cells = widths
+            .iter()
+            .map(|&(at, columns)| match figures.contains(&at) {
+                true => pad("", 2 + columns.saturating_sub(width(&row[at]))) + &row[at],
+                false => format!("  {}", pad(&row[at], columns)),
+            });
         cells.collect::<String>().trim_end().to_owned() + "\n"
     };
     [&titles].into_iter().chain(rows).map(line).collect()

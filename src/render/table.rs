@@ -22,9 +22,14 @@ const ROWS: usize = 30;
 
 /// The line above a table: the problem, the solution unless it is the main one, and the title.
 pub(super) fn caption(heading: &Heading, solution: Option<&str>) -> String {
-    let title = heading.title.as_ref().map(|it| format!("  {}", paint(DIM, text::brief(it, 100))));
-    let (problem, solution) =
-        (paint(BOLD, text::escape(&heading.problem)), record::aside(solution.unwrap_or(MAIN)));
+    let title = heading
+        .title
+        .as_ref()
+        .map(|it| format!("  {}", paint(DIM, text::brief(it, 100))));
+    let (problem, solution) = (
+        paint(BOLD, text::escape(&heading.problem)),
+        record::aside(solution.unwrap_or(MAIN)),
+    );
     format!("{problem}{solution}{}\n", title.unwrap_or_default())
 }
 
@@ -45,7 +50,11 @@ impl Table {
         cases: impl Iterator<Item = &'a String>,
         verbosity: Verbosity,
     ) -> Self {
-        let name_width = cases.map(|name| style::width(name)).max().unwrap_or(0).clamp(10, 40);
+        let name_width = cases
+            .map(|name| style::width(name))
+            .max()
+            .unwrap_or(0)
+            .clamp(10, 40);
         Self {
             heading: heading.clone(),
             verbosity,
@@ -60,8 +69,11 @@ impl Table {
     pub(super) fn add(&mut self, result: &Record) -> String {
         self.failures += usize::from(result.failed);
         let not_run = result.wall.is_none();
-        let many =
-            if result.failed { self.failures > ROWS } else { self.heading.cases > FOLD_ABOVE };
+        let many = if result.failed {
+            self.failures > ROWS
+        } else {
+            self.heading.cases > FOLD_ABOVE
+        };
         let has_log = self.verbosity.stderr && !result.stderr.is_empty();
         // Scores are what such a table is read for.
         let many = many && !(result.raw && self.heading.cases <= SCORES);
@@ -80,7 +92,10 @@ impl Table {
         }
         if has_log {
             rows.extend(
-                result.stderr.lines().map(|line| format!("       {} {line}\n", paint(DIM, "|"))),
+                result
+                    .stderr
+                    .lines()
+                    .map(|line| format!("       {} {line}\n", paint(DIM, "|"))),
             );
         }
         if self.results.len() == self.heading.cases {
@@ -92,16 +107,29 @@ impl Table {
     /// One row for the results that were held back, with the largest of their figures.
     fn release(&mut self) -> String {
         let held = &self.results[std::mem::replace(&mut self.held_from, self.results.len())..];
-        let Some(first) = held.first() else { return String::new() };
+        let Some(first) = held.first() else {
+            return String::new();
+        };
         let (name, bound) = match held {
-            [only] => (text::escape(&only.id.case), if only.killed { "≥ " } else { "" }),
-            _ => (text::count(held.len(), "case"), if first.killed { "≥ " } else { "≤ " }),
+            [only] => (
+                text::escape(&only.id.case),
+                if only.killed { "≥ " } else { "" },
+            ),
+            _ => (
+                text::count(held.len(), "case"),
+                if first.killed { "≥ " } else { "≤ " },
+            ),
         };
         let cpu = held.iter().filter_map(|result| result.cpu);
         let cpu = if first.killed { cpu.min() } else { cpu.max() };
-        let peak = held.iter().try_fold(0, |most, result| Some(result.peak_kib?.max(most)));
-        let mut row =
-            format!("  {} {}", pad(&style::verdict(first.verdict), 4), pad(&name, self.name_width));
+        let peak = held
+            .iter()
+            .try_fold(0, |most, result| Some(result.peak_kib?.max(most)));
+        let mut row = format!(
+            "  {} {}",
+            pad(&style::verdict(first.verdict), 4),
+            pad(&name, self.name_width)
+        );
         if first.wall.is_some() {
             let _ = write!(
                 row,
@@ -126,22 +154,37 @@ impl Table {
     pub(super) fn totals(&self, heading: &Heading) -> String {
         let (mut lines, tree) = (String::new(), record::groups(heading, &self.results));
         for inner in tree.descendants() {
-            let line =
-                format!("group {}: {}", text::escape(&inner.group.name), scores::of_group(inner));
+            let line = format!(
+                "group {}: {}",
+                text::escape(&inner.group.name),
+                scores::of_group(inner)
+            );
             let _ = writeln!(lines, "  {}", paint(DIM, line));
         }
-        let passed = self.results.iter().filter(|result| result.verdict == Verdict::AC).count();
+        let passed = self
+            .results
+            .iter()
+            .filter(|result| result.verdict == Verdict::AC)
+            .count();
         let look = match passed == self.results.len() {
             true => GOOD,
             false if self.failures > 0 => BAD,
             false => WARNING,
         };
-        let share = paint(look, format_args!("{passed} of {} passed", self.results.len()));
+        let share = paint(
+            look,
+            format_args!("{passed} of {} passed", self.results.len()),
+        );
         let _ = write!(lines, "  {share}{}", scores::of_solution(heading));
-        let timed = self.results.iter().filter_map(|it| Some((it.cpu?, it.time_limit?, it)));
+        let timed = self
+            .results
+            .iter()
+            .filter_map(|it| Some((it.cpu?, it.time_limit?, it)));
         if let Some((cpu, limit, slowest)) = timed.clone().max_by_key(|(cpu, ..)| *cpu) {
-            let (share, sum) =
-                (cpu.div_duration_f64(limit), timed.map(|it| it.0).sum::<Duration>());
+            let (share, sum) = (
+                cpu.div_duration_f64(limit),
+                timed.map(|it| it.0).sum::<Duration>(),
+            );
             let closeness = format!("{} of {}", text::percent(share), text::time_limit(limit));
             let _ = write!(
                 lines,
@@ -149,7 +192,11 @@ impl Table {
                 text::at_least(self.results.iter().any(|result| result.killed), sum),
                 text::escape(&slowest.id.case),
                 text::at_least(slowest.killed, cpu),
-                if share > 0.5 { paint(WARNING, closeness) } else { closeness },
+                if share > 0.5 {
+                    paint(WARNING, closeness)
+                } else {
+                    closeness
+                },
             );
         }
         lines + "\n\n"

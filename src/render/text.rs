@@ -51,8 +51,15 @@ pub(super) fn message(text: &str, max_lines: usize) -> String {
 /// A diagnostic as a report has it. The names stay as they are, for programs to use.
 pub(super) fn tidy(raw: &Diagnostic) -> Diagnostic {
     let text = raw.place.text.as_deref().map(escape);
-    let place = Box::new(Place { text, ..*raw.place.clone() });
-    Diagnostic { problem: raw.problem.clone(), place, message: message(&raw.message, 60) }
+    let place = Box::new(Place {
+        text,
+        ..*raw.place.clone()
+    });
+    Diagnostic {
+        problem: raw.problem.clone(),
+        place,
+        message: message(&raw.message, 60),
+    }
 }
 
 /// A diagnostic as people read it.
@@ -71,7 +78,10 @@ pub(super) fn abridge(text: &str, max: usize) -> String {
     if lines.len() > max {
         let (head, left_out) = (max / 2, lines.len() - max + 1);
         let middle = head..head + left_out;
-        let gap = match lines[middle.clone()].iter().any(|line| line.ends_with(LEFT_OUT)) {
+        let gap = match lines[middle.clone()]
+            .iter()
+            .any(|line| line.ends_with(LEFT_OUT))
+        {
             true => "… more lines, of which not all were kept".into(),
             false => format!("… {left_out} more lines"),
         };
@@ -141,7 +151,10 @@ pub(super) fn memory(kib: u64) -> String {
 
 /// Each noun with its count, but for those that there are none of.
 pub(super) fn counts(all: &[(usize, &str)]) -> Vec<String> {
-    all.iter().filter(|it| it.0 > 0).map(|(number, noun)| count(*number, noun)).collect()
+    all.iter()
+        .filter(|it| it.0 > 0)
+        .map(|(number, noun)| count(*number, noun))
+        .collect()
 }
 
 #[cfg(test)]
@@ -159,6 +172,9 @@ mod tests {
     fn abridges_to_the_number_of_lines_asked_for() {
         assert_eq!(abridge("1\n2\n3\n4\n5\n6", 4), "1\n2\n… 3 more lines\n6");
         let cut = format!("1\n2\n… 9{LEFT_OUT}\n5\n6");
-        assert_eq!(abridge(&cut, 4), "1\n2\n… more lines, of which not all were kept\n6");
+        assert_eq!(
+            abridge(&cut, 4),
+            "1\n2\n… more lines, of which not all were kept\n6"
+        );
     }
 }

@@ -53,20 +53,36 @@ pub(crate) fn print_json(audit: &Audit, reporter: &Reporter) {
         findings: Vec<Entry<'a>>,
         time_limits: Vec<Times<'a>>,
     }
-    let findings = audit
-        .problems
-        .iter()
-        .flat_map(|it| it.findings.iter().map(|finding| (&it.built.problem.id, finding)));
-    let findings = findings.map(|(problem, Finding { case, solution, group, flaw })| Entry {
-        problem,
-        case,
-        solution,
-        group,
-        severity: flaw.severity(),
-        message: message(flaw, &reporter.invocation),
+    let findings = audit.problems.iter().flat_map(|it| {
+        it.findings
+            .iter()
+            .map(|finding| (&it.built.problem.id, finding))
     });
+    let findings = findings.map(
+        |(
+            problem,
+            Finding {
+                case,
+                solution,
+                group,
+                flaw,
+            },
+        )| Entry {
+            problem,
+            case,
+            solution,
+            group,
+            severity: flaw.severity(),
+            message: message(flaw, &reporter.invocation),
+        },
+    );
     let time_limits = audit.problems.iter().filter_map(|it| {
-        let TimeRange { limit, origin, least, most } = it.times.as_ref()?;
+        let TimeRange {
+            limit,
+            origin,
+            least,
+            most,
+        } = it.times.as_ref()?;
         let [least, most] = [least, most].map(|it| it.as_ref().map(|it| it.time));
         Some(Times {
             problem: &it.built.problem.id,
@@ -90,8 +106,10 @@ pub(crate) fn print(audit: &Audit, reporter: &Reporter) {
     let mut sections = report.sections();
     for audited in &audit.problems {
         let sections = Vec::from_iter(sections.by_ref().take(audited.built.chosen.len()));
-        let times =
-            audited.times.as_ref().map(|it| time_range(it, &audited.built.problem.id, reporter));
+        let times = audited
+            .times
+            .as_ref()
+            .map(|it| time_range(it, &audited.built.problem.id, reporter));
         reporter.say(
             solutions(audited, &sections)
                 + &times.unwrap_or_default()
@@ -99,8 +117,15 @@ pub(crate) fn print(audit: &Audit, reporter: &Reporter) {
         );
     }
     reporter.errors(&report.errors);
-    let severities = audit.problems.iter().flat_map(|it| &it.findings).map(|it| it.flaw.severity());
-    let warnings = severities.clone().filter(|it| *it == Severity::Warning).count();
+    let severities = audit
+        .problems
+        .iter()
+        .flat_map(|it| &it.findings)
+        .map(|it| it.flaw.severity());
+    let warnings = severities
+        .clone()
+        .filter(|it| *it == Severity::Warning)
+        .count();
     let remarks = text::counts(&[
         (severities.count() - warnings, "failure"),
         (report.errors.len(), "error"),
@@ -108,7 +133,10 @@ pub(crate) fn print(audit: &Audit, reporter: &Reporter) {
     ]);
     let sizes = vec![
         text::count(
-            audit.problems.chunk_by(|a, b| a.built.problem.id == b.built.problem.id).count(),
+            audit
+                .problems
+                .chunk_by(|a, b| a.built.problem.id == b.built.problem.id)
+                .count(),
             "problem",
         ),
         text::count(report.problems.len(), "solution"),
@@ -123,19 +151,29 @@ pub(crate) fn print(audit: &Audit, reporter: &Reporter) {
 
 /// A problem's heading, and a row for each solution.
 fn solutions(
-    Audited { built, as_expected, .. }: &Audited,
+    Audited {
+        built, as_expected, ..
+    }: &Audited,
     sections: &[(&Heading, &[Record])],
 ) -> String {
-    let (id, programs) = (paint(BOLD, text::escape(&built.problem.id)), &built.problem.programs);
+    let (id, programs) = (
+        paint(BOLD, text::escape(&built.problem.id)),
+        &built.problem.programs,
+    );
     let is_skipped = built.problem.cases.iter().all(|case| case.is_skipped());
-    let Some(&(heading, cases)) =
-        sections.first().filter(|_| built.obstacle.is_none() && !is_skipped)
+    let Some(&(heading, cases)) = sections
+        .first()
+        .filter(|_| built.obstacle.is_none() && !is_skipped)
     else {
         return format!(
             "{id}  {}\n",
             paint(
                 DIM,
-                if is_skipped { "not audited, as its cases are skipped" } else { "not audited" }
+                if is_skipped {
+                    "not audited, as its cases are skipped"
+                } else {
+                    "not audited"
+                }
             )
         );
     };
@@ -154,25 +192,40 @@ fn solutions(
     let columns = columns(heading, cases);
     let titles = columns.iter().map(|it| &*it.0);
     let titles = Vec::from_iter(
-        ["solution", "expected"].into_iter().chain(titles).chain(["points", "slowest", ""]),
+        ["solution", "expected"]
+            .into_iter()
+            .chain(titles)
+            .chain(["points", "slowest", ""]),
     );
     let rows = built.chosen.iter().zip(sections).zip(as_expected).map(
         |((solution, (heading, records)), as_expected)| {
-            let mut row =
-                vec![text::escape(&solution.name), words::expectation(&solution.expectation)];
+            let mut row = vec![
+                text::escape(&solution.name),
+                words::expectation(&solution.expectation),
+            ];
             for (_, members) in &columns {
                 let verdicts = Vec::from_iter(members.iter().map(|&at| records[at].verdict));
-                let first = verdicts.iter().filter(|&&it| it != Verdict::AC).min_by_key(|&&it| {
-                    [Verdict::SKIP, Verdict::RAN, Verdict::PC].map(|mild| it == mild)
-                });
+                let first = verdicts
+                    .iter()
+                    .filter(|&&it| it != Verdict::AC)
+                    .min_by_key(|&&it| {
+                        [Verdict::SKIP, Verdict::RAN, Verdict::PC].map(|mild| it == mild)
+                    });
                 row.push(first.map_or(paint(GOOD, "AC"), |&first| {
                     let count = verdicts.iter().filter(|&&it| it == first).count();
                     format!("{} {count}/{}", style::verdict(first), verdicts.len())
                 }));
             }
             row.push(scores::points_or_total(heading).unwrap_or_default());
-            let slowest = records.iter().filter_map(|it| Some((it.cpu?, it.killed))).max();
-            row.push(slowest.map(|(cpu, killed)| text::at_least(killed, cpu)).unwrap_or_default());
+            let slowest = records
+                .iter()
+                .filter_map(|it| Some((it.cpu?, it.killed)))
+                .max();
+            row.push(
+                slowest
+                    .map(|(cpu, killed)| text::at_least(killed, cpu))
+                    .unwrap_or_default(),
+            );
             row.push(match as_expected {
                 Some(true) => paint(DIM, "ok"),
                 Some(false) => paint(BAD, "not as expected"),
@@ -191,11 +244,22 @@ fn solutions(
 /// The groups with none inside them, and then the cases that are in no such group.
 fn columns(heading: &Heading, records: &[Record]) -> Vec<(String, Vec<usize>)> {
     let tree = record::groups(heading, records);
-    let groups = Vec::from_iter(tree.descendants().into_iter().filter(|it| it.inner.is_empty()));
+    let groups = Vec::from_iter(
+        tree.descendants()
+            .into_iter()
+            .filter(|it| it.inner.is_empty()),
+    );
     let grouped: HashSet<&usize> = groups.iter().flat_map(|it| &it.members).collect();
-    let others = Vec::from_iter(tree.members.iter().copied().filter(|it| !grouped.contains(it)));
+    let others = Vec::from_iter(
+        tree.members
+            .iter()
+            .copied()
+            .filter(|it| !grouped.contains(it)),
+    );
     let name = if groups.is_empty() { "cases" } else { "others" };
-    let groups = groups.iter().map(|it| (column_title(it, heading), it.members.clone()));
+    let groups = groups
+        .iter()
+        .map(|it| (column_title(it, heading), it.members.clone()));
     Vec::from_iter(groups.chain((!others.is_empty()).then(|| (name.into(), others))))
 }
 
@@ -203,7 +267,10 @@ fn columns(heading: &Heading, records: &[Record]) -> Vec<(String, Vec<usize>)> {
 fn column_title(tree: &GroupTree, heading: &Heading) -> String {
     let name = &tree.group.name;
     let last = |name: &str| name.rsplit('/').next().unwrap_or_default().to_owned();
-    let mut namesakes = heading.groups.iter().filter(|it| last(&it.name) == last(name));
+    let mut namesakes = heading
+        .groups
+        .iter()
+        .filter(|it| last(&it.name) == last(name));
     text::escape(if namesakes.all(|it| is_within(name, &it.name)) {
         last(name)
     } else {
@@ -223,7 +290,12 @@ fn bound(Bound { time, killed, id }: &Bound) -> String {
 
 /// Nothing where the limit is stated and no solution has to exceed it.
 fn time_range(
-    TimeRange { limit, origin, least, most }: &TimeRange,
+    TimeRange {
+        limit,
+        origin,
+        least,
+        most,
+    }: &TimeRange,
     id: &str,
     reporter: &Reporter,
 ) -> String {
@@ -232,7 +304,9 @@ fn time_range(
         Origin::Stated if most.is_none() => return String::new(),
         Origin::Stated => String::new(),
         Origin::Derived => {
-            let command = reporter.invocation.command("verify", id, &["--save-time-limit".into()]);
+            let command = reporter
+                .invocation
+                .command("verify", id, &["--save-time-limit".into()]);
             format!(", derived from the solutions; `{command}` stores it")
         }
         Origin::Saved => ", derived from the solutions and written to problem.toml".into(),
@@ -241,16 +315,30 @@ fn time_range(
     let ends = String::from_iter(
         ends.filter_map(|(word, it)| Some(format!(" {word} {}", bound(it.as_ref()?)))),
     );
-    let ends =
-        if ends.is_empty() { ends } else { format!("\n  the solutions allow a limit{ends}") };
-    format!("{}\n", paint(DIM, format!("  time limit {limit}{origin}{ends}")))
+    let ends = if ends.is_empty() {
+        ends
+    } else {
+        format!("\n  the solutions allow a limit{ends}")
+    };
+    format!(
+        "{}\n",
+        paint(DIM, format!("  time limit {limit}{origin}{ends}"))
+    )
 }
 
 /// Without `-v`, the repeats of each kind are folded, so that they hide no other kind.
 fn findings(findings: &[Finding], reporter: &Reporter) -> String {
-    let most = if reporter.verbosity.all_cases { usize::MAX } else { SHOWN_OF_A_KIND };
+    let most = if reporter.verbosity.all_cases {
+        usize::MAX
+    } else {
+        SHOWN_OF_A_KIND
+    };
     let kind_of = |finding: &Finding| {
-        (finding.flaw.severity(), discriminant(&finding.flaw), finding.solution.clone())
+        (
+            finding.flaw.severity(),
+            discriminant(&finding.flaw),
+            finding.solution.clone(),
+        )
     };
     let mut kinds = Vec::new();
     for kind in findings.iter().map(kind_of) {
@@ -260,7 +348,10 @@ fn findings(findings: &[Finding], reporter: &Reporter) -> String {
     }
     let mut out = String::new();
     for kind in kinds {
-        let alike: Vec<&Finding> = findings.iter().filter(|other| kind_of(other) == kind).collect();
+        let alike: Vec<&Finding> = findings
+            .iter()
+            .filter(|other| kind_of(other) == kind)
+            .collect();
         for finding in alike.iter().take(most) {
             out += &finding_line(finding, reporter);
         }
@@ -272,7 +363,15 @@ fn findings(findings: &[Finding], reporter: &Reporter) -> String {
     out + "\n"
 }
 
-fn finding_line(Finding { case, solution, group, flaw }: &Finding, reporter: &Reporter) -> String {
+fn finding_line(
+    Finding {
+        case,
+        solution,
+        group,
+        flaw,
+    }: &Finding,
+    reporter: &Reporter,
+) -> String {
     let label = match flaw.severity() {
         Severity::Warning => paint(WARNING, "warning:"),
         Severity::Failure => paint(BAD, "failure:"),
@@ -284,7 +383,11 @@ fn finding_line(Finding { case, solution, group, flaw }: &Finding, reporter: &Re
             places.push(format!("{kind} {}", text::escape(name)));
         }
     }
-    let place = if places.is_empty() { String::new() } else { places.join(", ") + ": " };
+    let place = if places.is_empty() {
+        String::new()
+    } else {
+        places.join(", ") + ": "
+    };
     let words = text::message(&message(flaw, &reporter.invocation), 19).replace('\n', "\n    ");
     format!("  {label} {place}{words}\n")
 }
@@ -292,11 +395,19 @@ fn finding_line(Finding { case, solution, group, flaw }: &Finding, reporter: &Re
 fn message(flaw: &Flaw, invocation: &Invocation) -> String {
     match flaw {
         Flaw::DoesNotCompile(error) => {
-            format!("the module does not compile: {}", words::compile_error(error))
+            format!(
+                "the module does not compile: {}",
+                words::compile_error(error)
+            )
         }
         Flaw::Unexpected(expectation, result, others) => {
-            let Record { verdict, message, stderr, rerun, .. } =
-                Record::new(result, invocation, true);
+            let Record {
+                verdict,
+                message,
+                stderr,
+                rerun,
+                ..
+            } = Record::new(result, invocation, true);
             let others: String = text::counts(&[(*others, "case")])
                 .iter()
                 .map(|it| format!(" here, and fails {it} more"))
@@ -309,7 +420,9 @@ fn message(flaw: &Flaw, invocation: &Invocation) -> String {
                 (verdict == Verdict::RE && !stderr.is_empty())
                     .then(|| format!("\n{}", text::abridge(&stderr, 10))),
             );
-            out + &rerun.map(|rerun| format!("\nrerun: {rerun}")).unwrap_or_default()
+            out + &rerun
+                .map(|rerun| format!("\nrerun: {rerun}"))
+                .unwrap_or_default()
         }
         Flaw::NeverShown(expectation) => {
             let it = words::expectation(&Expectation::of(expectation.expect.clone(), Vec::new()));
@@ -318,10 +431,19 @@ fn message(flaw: &Flaw, invocation: &Invocation) -> String {
             )
         }
         Flaw::OtherScore(expected, earned, offered) => {
-            let earned = offered
-                .map_or_else(|| scores::number(*earned), |all| scores::fraction((*earned, all)));
-            let not_all = if *expected == ExpectedScore::Partial { " and not all" } else { "" };
-            format!("expected {}{not_all}, but it earns {earned}", words::expected_score(*expected))
+            let earned = offered.map_or_else(
+                || scores::number(*earned),
+                |all| scores::fraction((*earned, all)),
+            );
+            let not_all = if *expected == ExpectedScore::Partial {
+                " and not all"
+            } else {
+                ""
+            };
+            format!(
+                "expected {}{not_all}, but it earns {earned}",
+                words::expected_score(*expected)
+            )
         }
         Flaw::ShortOfFull(earned, offered) => {
             format!(
@@ -330,7 +452,12 @@ fn message(flaw: &Flaw, invocation: &Invocation) -> String {
             )
         }
         Flaw::Unmeetable(why) => text::diagnostic(why),
-        Flaw::ThinMargin(TimeRange { limit, least, most, .. }, [below, above]) => {
+        Flaw::ThinMargin(
+            TimeRange {
+                limit, least, most, ..
+            },
+            [below, above],
+        ) => {
             let sides = [(below, least, "has to pass"), (above, most, "has to fail")].into_iter();
             let sides = sides
                 .filter(|it| *it.0)
@@ -342,10 +469,16 @@ fn message(flaw: &Flaw, invocation: &Invocation) -> String {
             )
         }
         Flaw::NearTimeLimit(share) => {
-            format!("the main solution uses {} of the time limit", text::percent(*share))
+            format!(
+                "the main solution uses {} of the time limit",
+                text::percent(*share)
+            )
         }
         Flaw::NearMemoryLimit(share) => {
-            format!("the main solution uses {} of the memory limit", text::percent(*share))
+            format!(
+                "the main solution uses {} of the memory limit",
+                text::percent(*share)
+            )
         }
         Flaw::Duplicate(first) => format!("its input is a duplicate of `{}`", text::escape(first)),
         Flaw::NoAnswer(Remedy::OtherAuthor) => {
@@ -355,7 +488,10 @@ fn message(flaw: &Flaw, invocation: &Invocation) -> String {
         Flaw::NoAnswer(_) => "it has no recorded answer; `casebook record` makes one".into(),
         Flaw::InvalidInput(said, blank) => {
             let hint = words::hint_lines(blank.then(|| words::hint(&Hint::BlankLinesAtEnd)));
-            format!("the validator refuses its input: {}{hint}", words::said(said))
+            format!(
+                "the validator refuses its input: {}{hint}",
+                words::said(said)
+            )
         }
         Flaw::Misjudged(junk, outcome) => {
             let shown = junk.map_or("its answer", kind_of);
@@ -366,7 +502,10 @@ fn message(flaw: &Flaw, invocation: &Invocation) -> String {
                     invocation.message(outcome)
                 ),
                 Verdict::WA => {
-                    format!("the checker rejects {shown}: {}", invocation.message(outcome))
+                    format!(
+                        "the checker rejects {shown}: {}",
+                        invocation.message(outcome)
+                    )
                 }
                 _ => format!("on {shown}, {}", invocation.message(outcome)),
             }

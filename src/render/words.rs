@@ -17,7 +17,10 @@ const SIGNALS: [(&str, &str); 25] = [
     ("SIGBUS", "bus error"),
     ("SIGILL", "illegal instruction"),
     ("SIGTRAP", "trap"),
-    ("SIGKILL", "not sent by casebook; the machine may be out of memory"),
+    (
+        "SIGKILL",
+        "not sent by casebook; the machine may be out of memory",
+    ),
     ("SIGTERM", "terminated"),
     ("SIGINT", "interrupted"),
     ("SIGHUP", "hang-up"),
@@ -27,7 +30,10 @@ const SIGNALS: [(&str, &str); 25] = [
     ("SIGUSR1", "user signal"),
     ("SIGUSR2", "user signal"),
     ("SIGSYS", "bad system call"),
-    ("STATUS_ACCESS_VIOLATION", "access violation: invalid memory access"),
+    (
+        "STATUS_ACCESS_VIOLATION",
+        "access violation: invalid memory access",
+    ),
     ("STATUS_STACK_BUFFER_OVERRUN", "aborted"),
     ("STATUS_FATAL_APP_EXIT", "aborted"),
     ("STATUS_INTEGER_DIVIDE_BY_ZERO", "division by zero"),
@@ -40,12 +46,18 @@ const SIGNALS: [(&str, &str); 25] = [
 
 /// The hints of an outcome, and its warnings.
 pub(super) fn remarks(outcome: &Outcome) -> (Vec<&Hint>, Vec<&Hint>) {
-    outcome.hints.iter().partition(|it| !outcome.is_sound() || matches!(it, Hint::Unanswered(_)))
+    outcome
+        .hints
+        .iter()
+        .partition(|it| !outcome.is_sound() || matches!(it, Hint::Unanswered(_)))
 }
 
 /// The lines that hints add to a message.
 pub(super) fn hint_lines(hints: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    hints.into_iter().map(|hint| format!("\nhint: {}", hint.as_ref())).collect()
+    hints
+        .into_iter()
+        .map(|hint| format!("\nhint: {}", hint.as_ref()))
+        .collect()
 }
 
 impl Invocation {
@@ -53,10 +65,16 @@ impl Invocation {
     pub(super) fn hint(&self, it: &Hint, id: &CaseId) -> String {
         match it {
             Hint::Unchecked => {
-                format!("to see your own lines that led here: {}", self.rerun_with(id, "--checked"))
+                format!(
+                    "to see your own lines that led here: {}",
+                    self.rerun_with(id, "--checked")
+                )
             }
             Hint::Stopped => {
-                format!("to learn how slow it really is: {}", self.rerun_with(id, "--overtime"))
+                format!(
+                    "to learn how slow it really is: {}",
+                    self.rerun_with(id, "--overtime")
+                )
             }
             _ => hint(it),
         }
@@ -77,8 +95,12 @@ impl Invocation {
                     }
                     _ => None,
                 };
-                Vec::from_iter(share.into_iter().chain((!words.is_empty()).then(|| said(words))))
-                    .join(": ")
+                Vec::from_iter(
+                    share
+                        .into_iter()
+                        .chain((!words.is_empty()).then(|| said(words))),
+                )
+                .join(": ")
             }
             Reason::NoOutputFile(name) => format!("it wrote no file `{}`", escape(name)),
             Reason::NotCompared => "not compared".into(),
@@ -100,7 +122,11 @@ impl Invocation {
                 let is_at_a_word = ["expected value", "expected ident", "key must be a string"]
                     .iter()
                     .any(|start| why.starts_with(start));
-                let cure = if is_at_a_word { "a string needs double quotes" } else { "mend it" };
+                let cure = if is_at_a_word {
+                    "a string needs double quotes"
+                } else {
+                    "mend it"
+                };
                 format!("the answer is not JSON: {}; {cure}", escape(why))
             }
             Reason::Rejected(role, words) if words.is_empty() => {
@@ -110,9 +136,11 @@ impl Invocation {
             Reason::Failed(it) => failure(it),
             Reason::DoesNotCompile(error) => compile_error(error),
             Reason::Helper(role, how) => malfunction(&format!("the {role}"), "", how),
-            Reason::Author(name, how) => {
-                malfunction(&format!("`{}`", escape(name)), ", which gives the answer,", how)
-            }
+            Reason::Author(name, how) => malfunction(
+                &format!("`{}`", escape(name)),
+                ", which gives the answer,",
+                how,
+            ),
             Reason::Drifted { filter, author } => {
                 let what = match author {
                     Some(name) => format!("`{}` no longer gives the answer that the checksum records", escape(name)),
@@ -144,7 +172,9 @@ impl Invocation {
 
     /// The command that records a case anew.
     pub(super) fn replace(&self, filter: &str, solution: Option<&str>) -> String {
-        let solution = solution.into_iter().flat_map(|name| flag("--solution", name));
+        let solution = solution
+            .into_iter()
+            .flat_map(|name| flag("--solution", name));
         self.command(
             "record",
             filter,
@@ -155,11 +185,19 @@ impl Invocation {
 
 /// What a helper printed.
 pub(super) fn said(words: &str) -> String {
-    if words.is_empty() { "it gave no reason".into() } else { abridge(&escape_lines(words), 10) }
+    if words.is_empty() {
+        "it gave no reason".into()
+    } else {
+        abridge(&escape_lines(words), 10)
+    }
 }
 
 /// The summary is the first error, and not a warning or a heading above it.
-pub(super) fn compile_error(CompileError { log, first_error, .. }: &CompileError) -> String {
+pub(super) fn compile_error(
+    CompileError {
+        log, first_error, ..
+    }: &CompileError,
+) -> String {
     let first = log.lines().nth(*first_error).filter(|_| *first_error > 0);
     abridge(
         &escape_lines(first.map_or(log.clone(), |first| format!("{}\n{log}", first.trim()))),
@@ -167,33 +205,59 @@ pub(super) fn compile_error(CompileError { log, first_error, .. }: &CompileError
     )
 }
 
-fn difference(Difference { kind, expected, found, .. }: &Difference) -> String {
+fn difference(
+    Difference {
+        kind,
+        expected,
+        found,
+        ..
+    }: &Difference,
+) -> String {
     let at = |spot: &Spot| format!("line {}, token {}", spot.line, spot.token);
     let (wanted, got) = (excerpts::word(expected), excerpts::word(found));
     match kind {
         DifferenceKind::Spacing => format!("line {}: the whitespace differs", found.line),
         DifferenceKind::Surplus => {
-            format!("{}: expected the end of the output, found `{got}`", at(found))
+            format!(
+                "{}: expected the end of the output, found `{got}`",
+                at(found)
+            )
         }
         DifferenceKind::CutShort if got.is_empty() => {
-            format!("{}: expected `{wanted}`, found the end of the output", at(expected))
+            format!(
+                "{}: expected `{wanted}`, found the end of the output",
+                at(expected)
+            )
         }
         _ => format!("{}: expected `{wanted}`, found `{got}`", at(found)),
     }
 }
 
 /// A further line, such as `2 of 60 lines differ: 37 and 50`.
-fn wrong_lines(WrongLines { count, total, first, shift, .. }: &WrongLines) -> String {
+fn wrong_lines(
+    WrongLines {
+        count,
+        total,
+        first,
+        shift,
+        ..
+    }: &WrongLines,
+) -> String {
     let mut names = Vec::from_iter(first.iter().map(u64::to_string));
     let more = *count as usize - names.len();
     names.extend((more > 0).then(|| format!("{} more", text::thousands(more))));
-    let (last, [some, all]) =
-        (names.pop().unwrap_or_default(), [count, total].map(|it| text::thousands(*it as usize)));
+    let (last, [some, all]) = (
+        names.pop().unwrap_or_default(),
+        [count, total].map(|it| text::thousands(*it as usize)),
+    );
     let tally = match count {
         _ if *total < 2 => String::new(),
         _ if count == total => format!("\nall {all} lines differ"),
         1 => format!("\n1 of {all} lines differs: {last}"),
-        _ => format!("\n{some} of {all} lines differ: {} and {last}", names.join(", ")),
+        _ => format!(
+            "\n{some} of {all} lines differ: {} and {last}",
+            names.join(", ")
+        ),
     };
     if *shift == 0 {
         return tally;
@@ -217,18 +281,31 @@ fn value_difference(difference: &ValueDifference) -> String {
             let both = both
                 .iter()
                 .filter_map(|(verb, it)| Some(format!("{verb} `{}`", escape(it.as_ref()?))));
-            return format!("in whatever order, the list {}", Vec::from_iter(both).join(", and "));
+            return format!(
+                "in whatever order, the list {}",
+                Vec::from_iter(both).join(", and ")
+            );
         }
-        ValueDifference::At { path, expected, found } => (path, expected, found),
+        ValueDifference::At {
+            path,
+            expected,
+            found,
+        } => (path, expected, found),
     };
     let place = String::from_iter(path.iter().map(|step| match step {
         Step::Value(index) => format!("value {}", index + 1),
         Step::Item(index) => format!("[{index}]"),
         Step::Key(key) => format!("[\"{}\"]", text::brief(key, 60)),
     }));
-    let [expected, found] = [expected, found]
-        .map(|it| it.as_ref().map_or("nothing".into(), |it| format!("`{}`", escape(it))));
-    let place = if place.is_empty() { place } else { format!("at {place}: ") };
+    let [expected, found] = [expected, found].map(|it| {
+        it.as_ref()
+            .map_or("nothing".into(), |it| format!("`{}`", escape(it)))
+    });
+    let place = if place.is_empty() {
+        place
+    } else {
+        format!("at {place}: ")
+    };
     format!("{place}expected {expected}, found {found}")
 }
 
@@ -243,13 +320,22 @@ pub(super) fn failure(failure: &Failure) -> String {
         }
         Failure::Interrupted => "interrupted".into(),
         Failure::CpuTime(limit) => {
-            format!("used more than the CPU time limit of {}", time_limit(*limit))
+            format!(
+                "used more than the CPU time limit of {}",
+                time_limit(*limit)
+            )
         }
         Failure::Idle(limit) => {
-            format!("slept or blocked for longer than the wall deadline of {}", time_limit(*limit))
+            format!(
+                "slept or blocked for longer than the wall deadline of {}",
+                time_limit(*limit)
+            )
         }
         Failure::Wall(limit) => {
-            format!("ran or waited for longer than the wall deadline of {}", time_limit(*limit))
+            format!(
+                "ran or waited for longer than the wall deadline of {}",
+                time_limit(*limit)
+            )
         }
         Failure::Silence(limit) => format!(
             "neither the solution nor the interactor did anything for the wall deadline of {}; this system does not show which was waiting for the other",
@@ -263,7 +349,10 @@ pub(super) fn failure(failure: &Failure) -> String {
         Failure::Memory(limit) => format!("used more than the memory limit of {}", size(*limit)),
         Failure::AllocationRefused => "an allocation was refused".into(),
         Failure::Globals(bytes) => {
-            format!("its global variables take {}, which the system refused", size(*bytes))
+            format!(
+                "its global variables take {}, which the system refused",
+                size(*bytes)
+            )
         }
         Failure::Output(limit) => format!("wrote more than the output limit of {}", size(*limit)),
         Failure::StackOverflow => "stack overflow".into(),
@@ -281,7 +370,10 @@ pub(super) fn failure(failure: &Failure) -> String {
 
 /// A failure, and what the program said of it.
 pub(super) fn failure_saying(how: &Failure, words: Option<&str>) -> String {
-    failure(how) + &words.map(|words| format!(": {}", said(words))).unwrap_or_default()
+    failure(how)
+        + &words
+            .map(|words| format!(": {}", said(words)))
+            .unwrap_or_default()
 }
 
 fn panic(Panic { place, message }: &Panic) -> String {
@@ -416,7 +508,10 @@ pub(super) fn hint(hint: &Hint) -> String {
 pub(super) fn expectation(it: &Expectation) -> String {
     let verdicts = Some(Vec::from_iter(it.expect.iter().map(Verdict::to_string)).join("|"))
         .filter(|it| !it.is_empty());
-    let all = verdicts.into_iter().chain(it.score.map(expected_score)).reduce(|a, b| a + ", " + &b);
+    let all = verdicts
+        .into_iter()
+        .chain(it.score.map(expected_score))
+        .reduce(|a, b| a + ", " + &b);
     all.unwrap_or(if it.is_open() { "by group" } else { "AC" }.into())
 }
 

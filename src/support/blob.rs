@@ -18,13 +18,19 @@ pub(crate) struct Blob {
 impl Blob {
     /// The regular file of this length at `path`.
     pub(crate) fn at(path: &Path, len: u64) -> io::Result<Self> {
-        Ok(Self { file: File::open(path)?.into(), len })
+        Ok(Self {
+            file: File::open(path)?.into(),
+            len,
+        })
     }
 
     /// What a regular file holds now.
     pub(crate) fn of_file(file: impl Into<Arc<File>>) -> io::Result<Self> {
         let file = file.into();
-        Ok(Self { len: file.metadata()?.len(), file })
+        Ok(Self {
+            len: file.metadata()?.len(),
+            file,
+        })
     }
 
     /// All that `write` writes, in a file without a name.
@@ -38,7 +44,10 @@ impl Blob {
 
     pub(crate) fn collect(mut source: impl Read) -> io::Result<Self> {
         let mut file = os::nameless_file()?;
-        Ok(Self { len: io::copy(&mut source, &mut file)?, file: file.into() })
+        Ok(Self {
+            len: io::copy(&mut source, &mut file)?,
+            file: file.into(),
+        })
     }
 
     pub(crate) fn empty() -> io::Result<Self> {
@@ -59,18 +68,28 @@ impl Blob {
     }
 
     pub(crate) fn reader_from(&self, offset: u64) -> impl Read + use<> {
-        Reader { file: Arc::clone(&self.file), offset }.take(self.len.saturating_sub(offset))
+        Reader {
+            file: Arc::clone(&self.file),
+            offset,
+        }
+        .take(self.len.saturating_sub(offset))
     }
 
     /// Up to `max` bytes from the start.
     pub(crate) fn head(&self, max: usize) -> io::Result<Vec<u8>> {
         let mut bytes = Vec::with_capacity(self.len.min(max as u64) as usize);
-        self.reader().take(max as u64).read_to_end(&mut bytes).map(|_| bytes)
+        self.reader()
+            .take(max as u64)
+            .read_to_end(&mut bytes)
+            .map(|_| bytes)
     }
 
     /// The same bytes in a new file without a name.
     pub(super) fn copied(&self) -> io::Result<Self> {
-        Self::collect(BufReader::with_capacity(self.len.min(1 << 18) as usize, self.reader()))
+        Self::collect(BufReader::with_capacity(
+            self.len.min(1 << 18) as usize,
+            self.reader(),
+        ))
     }
 
     /// Puts all of `source` in place of what the file holds.

@@ -28,11 +28,19 @@ pub(crate) struct Place {
 
 impl Place {
     pub(crate) fn new(file: &Path, line: Option<usize>) -> Self {
-        Self { file: Some(slashed(file)), line, text: None }
+        Self {
+            file: Some(slashed(file)),
+            line,
+            text: None,
+        }
     }
 
     pub(crate) fn says(&self, message: impl fmt::Display) -> Diagnostic {
-        Diagnostic { problem: None, place: Box::new(self.clone()), message: format!("{message:#}") }
+        Diagnostic {
+            problem: None,
+            place: Box::new(self.clone()),
+            message: format!("{message:#}"),
+        }
     }
 }
 
@@ -47,7 +55,10 @@ impl Diagnostic {
 
     /// Names the problem that it belongs to.
     pub(crate) fn of(self, problem: &str) -> Self {
-        Self { problem: Some(problem.into()), ..self }
+        Self {
+            problem: Some(problem.into()),
+            ..self
+        }
     }
 
     /// Shortens the file's path to what follows `root`.
@@ -61,7 +72,9 @@ impl Diagnostic {
 /// Keeps the place of an error that is nothing but a diagnostic.
 impl From<anyhow::Error> for Diagnostic {
     fn from(error: anyhow::Error) -> Self {
-        let own = error.downcast_ref::<Self>().filter(|_| error.chain().len() == 1);
+        let own = error
+            .downcast_ref::<Self>()
+            .filter(|_| error.chain().len() == 1);
         own.cloned().unwrap_or_else(|| Self::new(error))
     }
 }
@@ -75,7 +88,9 @@ impl fmt::Display for Diagnostic {
         }
         formatter.write_str(&self.message)?;
         let quote = line.zip(text.as_ref());
-        quote.map_or(Ok(()), |(line, text)| write!(formatter, "\n{line:>5} | {text}"))
+        quote.map_or(Ok(()), |(line, text)| {
+            write!(formatter, "\n{line:>5} | {text}")
+        })
     }
 }
 

@@ -23,7 +23,10 @@ pub(crate) fn replace_from(path: &Path, content: impl Read) -> Result<()> {
     let target = paths::real(path).unwrap_or_else(|_| path.into());
     let write = || {
         let existing = fs::metadata(&target).ok();
-        if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
+        if existing
+            .as_ref()
+            .is_some_and(|metadata| !metadata.is_file())
+        {
             // A device or a pipe, which a rename would destroy.
             return io::copy(&mut { content }, &mut File::create(&target)?).map(drop);
         }
@@ -65,11 +68,15 @@ pub(crate) fn take_turn(folder: &Path) -> Result<Turn> {
 }
 
 fn stage(path: &Path, mut content: impl Read) -> io::Result<NamedTempFile> {
-    let folder = path.parent().filter(|parent| *parent != Path::new("")).unwrap_or(Path::new("."));
+    let folder = path
+        .parent()
+        .filter(|parent| *parent != Path::new(""))
+        .unwrap_or(Path::new("."));
     fs::create_dir_all(folder)?;
     // Made by `File`, so that it gets the usual permissions and not a temporary file's.
-    let mut staged =
-        tempfile::Builder::new().prefix(".casebook-").make_in(folder, |at| File::create_new(at))?;
+    let mut staged = tempfile::Builder::new()
+        .prefix(".casebook-")
+        .make_in(folder, |at| File::create_new(at))?;
     io::copy(&mut content, staged.as_file_mut())?;
     staged.flush()?;
     Ok(staged)
@@ -133,7 +140,10 @@ mod tests {
     fn digests_are_xxh3() {
         assert_eq!(Digest::of("").to_string(), "2d06800538d394c2");
         let long = "casebook".repeat(10_000);
-        assert_eq!(Digest::of_reader(long.as_bytes()).unwrap(), Digest::of(&long));
+        assert_eq!(
+            Digest::of_reader(long.as_bytes()).unwrap(),
+            Digest::of(&long)
+        );
     }
 
     #[test]

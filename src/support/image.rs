@@ -28,7 +28,9 @@ impl Image {
     /// The address that this offset in the file is loaded at.
     pub(crate) fn address_of(&self, offset: u64) -> Option<u64> {
         self.0.iter().filter(|it| it.kind == LOAD).find_map(|it| {
-            let within = offset.checked_sub(it.offset).filter(|&at| at < it.len_in_file)?;
+            let within = offset
+                .checked_sub(it.offset)
+                .filter(|&at| at < it.len_in_file)?;
             Some(it.address + within)
         })
     }
@@ -37,7 +39,9 @@ impl Image {
     #[allow(dead_code, reason = "only the back ends for Unix ask")]
     pub(crate) fn size_in_memory(&self) -> u64 {
         let loaded = self.0.iter().filter(|segment| segment.kind == LOAD);
-        loaded.fold(0, |size, segment| size.saturating_add(segment.len_in_memory))
+        loaded.fold(0, |size, segment| {
+            size.saturating_add(segment.len_in_memory)
+        })
     }
 }
 
@@ -45,7 +49,11 @@ fn segments(bytes: &[u8]) -> Option<Vec<Segment>> {
     bytes.strip_prefix(b"\x7fELF\x02\x01")?;
     let number = |at: u64, len: usize| {
         let bytes = bytes.get(usize::try_from(at).ok()?..)?.get(..len)?;
-        Some(bytes.iter().rfold(0, |number, &byte| number << 8 | u64::from(byte)))
+        Some(
+            bytes
+                .iter()
+                .rfold(0, |number, &byte| number << 8 | u64::from(byte)),
+        )
     };
     let (table, size, count) = (number(0x20, 8)?, number(0x36, 2)?, number(0x38, 2)?);
     let segment = |at: u64| {
@@ -57,5 +65,7 @@ fn segments(bytes: &[u8]) -> Option<Vec<Segment>> {
             len_in_memory: number(at + 40, 8)?,
         })
     };
-    (0..count).map(|index| segment(table + index * size)).collect()
+    (0..count)
+        .map(|index| segment(table + index * size))
+        .collect()
 }

@@ -25,21 +25,29 @@ impl Sort {
             format: u32,
             kind: Option<String>,
         }
-        let Self { name, cure, format: own, .. } = self;
+        let Self {
+            name,
+            cure,
+            format: own,
+            ..
+        } = self;
         let refuse = |message| Diagnostic::in_file(file, message);
         let bytes = File::open(file).and_then(text::decoded);
         let bytes = bytes.map_err(|error| refuse(format!("cannot read it: {error}")))?;
         let damaged = |error: serde_json::Error| {
             let words = error.to_string();
-            let why = text::clip(words.rsplit_once(" at line ").map_or(&words, |it| it.0), 200);
+            let why = text::clip(
+                words.rsplit_once(" at line ").map_or(&words, |it| it.0),
+                200,
+            );
             let message = format!("this is no {name}, or a damaged one ({why}); {cure}");
             Place::new(file, Some(error.line().max(1))).says(message)
         };
         let Label { format, kind } = serde_json::from_slice(&bytes).map_err(damaged)?;
         match kind.as_deref().unwrap_or("run") {
-            kind if kind != self.kind => {
-                Err(refuse(format!("this is no {name}: its kind is `{kind}`; {cure}")))
-            }
+            kind if kind != self.kind => Err(refuse(format!(
+                "this is no {name}: its kind is `{kind}`; {cure}"
+            ))),
             _ if format != *own => Err(refuse(format!(
                 "this {name} has format {format}, and this casebook reads format {own}; \
                  use the casebook that wrote it, or {cure}"

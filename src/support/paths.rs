@@ -14,12 +14,18 @@ pub(crate) fn real(path: impl AsRef<Path>) -> io::Result<PathBuf> {
 
 /// `path` from `root` on, if it lies there.
 pub(crate) fn relative(path: &Path, root: &Path) -> PathBuf {
-    path.strip_prefix(root).ok().filter(|rest| *rest != Path::new("")).unwrap_or(path).into()
+    path.strip_prefix(root)
+        .ok()
+        .filter(|rest| *rest != Path::new(""))
+        .unwrap_or(path)
+        .into()
 }
 
 /// A path that starts as a shell's would for the user's home, with the home in its place.
 pub(crate) fn with_home(path: &Path) -> PathBuf {
-    let rest = ["~", "$HOME", "${HOME}"].iter().find_map(|start| path.strip_prefix(start).ok());
+    let rest = ["~", "$HOME", "${HOME}"]
+        .iter()
+        .find_map(|start| path.strip_prefix(start).ok());
     match (std::env::home_dir(), rest) {
         (Some(home), Some(rest)) => home.join(rest),
         _ => path.into(),
@@ -41,8 +47,12 @@ pub(crate) fn portable(path: &str) -> String {
     let name = |name: &str| {
         let is_forbidden = |it: char| it < ' ' || r#"<>:"\|?*"#.contains(it);
         let mut name = name.replace(is_forbidden, "_");
-        let stem =
-            name.split('.').next().unwrap_or_default().trim_end_matches(' ').to_ascii_lowercase();
+        let stem = name
+            .split('.')
+            .next()
+            .unwrap_or_default()
+            .trim_end_matches(' ')
+            .to_ascii_lowercase();
         let unnumbered = stem.strip_suffix(|it: char| "123456789¹²³".contains(it));
         if DEVICES.contains(&&*stem) || unnumbered.is_some_and(|it| NUMBERED_DEVICES.contains(&it))
         {
@@ -77,7 +87,13 @@ mod tests {
         for fine in ["a/b.in", "console/com10.rs", "../é/.x", "x.con", "com"] {
             assert_eq!(portable(fine), fine);
         }
-        assert_eq!(portable("CON/aux.tar.gz/lpt1/com²"), "CON_/aux_.tar.gz/lpt1_/com²_");
-        assert_eq!(portable("a:b?/c./d /e\\f\t/nul .in"), "a_b_/c._/d _/e_f_/nul_ .in");
+        assert_eq!(
+            portable("CON/aux.tar.gz/lpt1/com²"),
+            "CON_/aux_.tar.gz/lpt1_/com²_"
+        );
+        assert_eq!(
+            portable("a:b?/c./d /e\\f\t/nul .in"),
+            "a_b_/c._/d _/e_f_/nul_ .in"
+        );
     }
 }

@@ -7,7 +7,10 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 
 /// UTF-8 without a byte-order mark. Bytes without such a mark pass as they are.
 pub(crate) fn utf8(saved: impl Read) -> impl Read {
-    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(saved)
+    DecodeReaderBytesBuilder::new()
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .build(saved)
 }
 
 /// Copies saved text as [`utf8`], with `\n` for each line end. A lone `\r` ends lines only in a
@@ -18,7 +21,9 @@ pub(crate) fn decode(saved: impl Read, to: &mut dyn Write) -> io::Result<()> {
         let newline = line.pop_if(|last| *last == b'\n');
         has_newline |= newline.is_some();
         if !has_newline {
-            line.iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
+            line.iter_mut()
+                .filter(|byte| **byte == b'\r')
+                .for_each(|byte| *byte = b'\n');
         }
         while line.pop_if(|last| *last == b'\r').is_some() {}
         line.extend(newline);
@@ -37,7 +42,9 @@ pub(crate) fn decoded(saved: impl Read) -> io::Result<Vec<u8>> {
 /// Any bytes as a string, with `\xff` for each that is not UTF-8.
 pub(crate) fn lossless(bytes: impl AsRef<[u8]>) -> String {
     let chunks = bytes.as_ref().utf8_chunks();
-    chunks.map(|chunk| format!("{}{}", chunk.valid(), chunk.invalid().escape_ascii())).collect()
+    chunks
+        .map(|chunk| format!("{}{}", chunk.valid(), chunk.invalid().escape_ascii()))
+        .collect()
 }
 
 /// Characters that look like nothing or like a space, or that reorder their neighbours.
@@ -65,14 +72,20 @@ pub(crate) fn suggest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a 
         let part = typed.len() >= 3 && (candidate.contains(&typed) || typed.contains(&candidate));
         (part || edits <= typed.len().div_ceil(3)).then_some(edits)
     };
-    let near = candidates.into_iter().filter_map(|name| Some((distance(name)?, name)));
-    near.min().map(|(_, name)| format!("; did you mean `{name}`?")).unwrap_or_default()
+    let near = candidates
+        .into_iter()
+        .filter_map(|name| Some((distance(name)?, name)));
+    near.min()
+        .map(|(_, name)| format!("; did you mean `{name}`?"))
+        .unwrap_or_default()
 }
 
 /// A total order in which `2` comes before `10`, and a folder's names stay together.
 pub(crate) fn natural_order(left: &str, right: &str) -> Ordering {
     fn pieces(text: &str) -> impl Iterator<Item = (u8, usize, &[u8])> {
-        let numbers = text.as_bytes().chunk_by(|a, b| a.is_ascii_digit() && b.is_ascii_digit());
+        let numbers = text
+            .as_bytes()
+            .chunk_by(|a, b| a.is_ascii_digit() && b.is_ascii_digit());
         numbers.map(|piece| match piece[0] {
             b'0'..=b'9' => {
                 let digits = &piece[piece.iter().take_while(|&&digit| digit == b'0').count()..];
@@ -82,7 +95,9 @@ pub(crate) fn natural_order(left: &str, right: &str) -> Ordering {
             other => (other, 0, piece),
         })
     }
-    pieces(left).cmp(pieces(right)).then_with(|| left.cmp(right))
+    pieces(left)
+        .cmp(pieces(right))
+        .then_with(|| left.cmp(right))
 }
 
 /// All that `name` [`is_within`], from itself outwards.
@@ -92,7 +107,8 @@ pub(crate) fn enclosing(name: &str) -> impl Iterator<Item = &str> {
 
 /// Whether `name` is `folder` or lies below it.
 pub(crate) fn is_within(name: &str, folder: &str) -> bool {
-    name.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    name.strip_prefix(folder)
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
 #[cfg(test)]
@@ -101,7 +117,17 @@ mod tests {
 
     #[test]
     fn orders_numbers_by_value() {
-        let sorted = ["01", "1", "2", "10", "99999999999999999999999", "a/2", "a/10", "a-1", "b"];
+        let sorted = [
+            "01",
+            "1",
+            "2",
+            "10",
+            "99999999999999999999999",
+            "a/2",
+            "a/10",
+            "a-1",
+            "b",
+        ];
         let mut names = sorted;
         names.reverse();
         names.sort_by(|a, b| natural_order(a, b));
@@ -110,7 +136,10 @@ mod tests {
 
     #[test]
     fn suggests_only_what_is_near() {
-        assert_eq!(suggest("tresure", ["sum", "gcj/treasure"]), "; did you mean `gcj/treasure`?");
+        assert_eq!(
+            suggest("tresure", ["sum", "gcj/treasure"]),
+            "; did you mean `gcj/treasure`?"
+        );
         assert_eq!(suggest("zebra", ["sum", "gcj/treasure"]), "");
     }
 }

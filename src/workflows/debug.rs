@@ -48,25 +48,48 @@ pub(crate) fn lay_out(
     )?;
     let bytes = input_of(engine, &built, unmade)?;
     let folder = engine.archive.cache.join("debug");
-    let folder = if for_editor { folder } else { folder.join("problems").join(&problem.id) };
-    let executable = folder.join("solution").with_extension(std::env::consts::EXE_EXTENSION);
-    let (input, stack) =
-        (folder.join("input"), problem.cases[0].settings.limits().memory.max(1 << 30));
+    let folder = if for_editor {
+        folder
+    } else {
+        folder.join("problems").join(&problem.id)
+    };
+    let executable = folder
+        .join("solution")
+        .with_extension(std::env::consts::EXE_EXTENSION);
+    let (input, stack) = (
+        folder.join("input"),
+        problem.cases[0].settings.limits().memory.max(1 << 30),
+    );
     replace_from(&input, bytes.reader())?;
     replace_from(&executable, File::open(original)?)?;
     os::make_executable(&executable)?;
     copy_symbols(original, &executable)?;
-    let call = program.alone(stack).1.into_iter().find(|(name, _)| name == protocol::CALL);
+    let call = program
+        .alone(stack)
+        .1
+        .into_iter()
+        .find(|(name, _)| name == protocol::CALL);
     let file = executable.with_extension(protocol::CALL_FILE);
     match call {
         Some((_, call)) => write_atomically(&file, call.as_encoded_bytes())?,
         None => drop(fs::remove_file(file)),
     }
-    let source = solution.code.source().map(|it| it.path.clone()).or(problem.module.clone());
+    let source = solution
+        .code
+        .source()
+        .map(|it| it.path.clone())
+        .or(problem.module.clone());
     let settings = &problem.cases[0].settings;
     let folder = furnish(engine, settings, &program, || Ok(bytes), &folder)?.then_some(folder);
     let env = settings.env.clone().unwrap_or_default();
-    Ok(Subject { executable, input, source: source.unwrap_or_default(), stack, folder, env })
+    Ok(Subject {
+        executable,
+        input,
+        source: source.unwrap_or_default(),
+        stack,
+        folder,
+        env,
+    })
 }
 
 /// Puts the lines and the locals of `original` where a debugger looks for those of its `copy`, on the
@@ -110,9 +133,16 @@ impl Debugger {
             let name = name.to_string_lossy();
             let program = which(&name)
                 .with_context(|| format!("`{name}` is not installed, or not on the PATH"))?;
-            return Ok(Self { program, args: args.into() });
+            return Ok(Self {
+                program,
+                args: args.into(),
+            });
         }
-        let names = if cfg!(target_os = "macos") { ["lldb", "gdb"] } else { ["gdb", "lldb"] };
+        let names = if cfg!(target_os = "macos") {
+            ["lldb", "gdb"]
+        } else {
+            ["gdb", "lldb"]
+        };
         // rustup has both wrappers, whether or not there is anything to wrap.
         let (name, plain) = names.into_iter().find_map(|name| Some((name, which(name)?))).context(
             "`debug` needs `gdb` or `lldb`, and neither is on the PATH; install one, or name another \
@@ -120,7 +150,10 @@ impl Debugger {
         )?;
         let wrapper = which(&format!("rust-{name}")).filter(|_| is_rust(source) && cfg!(unix));
         let args = Vec::from_iter((name == "gdb").then(|| "-q".into()));
-        Ok(Self { program: wrapper.unwrap_or(plain), args })
+        Ok(Self {
+            program: wrapper.unwrap_or(plain),
+            args,
+        })
     }
 
     /// What attaches the input and stops at a panic, if it is a debugger that takes commands.
@@ -131,11 +164,19 @@ impl Debugger {
         let attach = match () {
             _ if gdb && cfg!(windows) => ["-ex".into(), format!("set args < \"{input}\"")],
             _ if gdb => ["-ex".into(), format!("set args < \"${INPUT}\"")],
-            _ if is("lldb") => ["-O".into(), format!("settings set target.input-path \"{input}\"")],
+            _ if is("lldb") => [
+                "-O".into(),
+                format!("settings set target.input-path \"{input}\""),
+            ],
             _ => return None,
         };
         let stop = [if gdb { "-ex" } else { "-o" }, "b rust_panic"].map(String::from);
-        Some(attach.into_iter().chain(stop.into_iter().filter(|_| is_rust(source))).collect())
+        Some(
+            attach
+                .into_iter()
+                .chain(stop.into_iter().filter(|_| is_rust(source)))
+                .collect(),
+        )
     }
 
     /// It returns only on failure.
@@ -143,7 +184,10 @@ impl Debugger {
         let failed = || format!("cannot start {}", self.program.display());
         let mut command = sys::with_stack(&self.program, Traits::default(), subject.stack)
             .with_context(failed)?;
-        subject.folder.iter().for_each(|folder| _ = command.current_dir(folder));
+        subject
+            .folder
+            .iter()
+            .for_each(|folder| _ = command.current_dir(folder));
         command.envs(&subject.env.0);
         match self.commands(subject) {
             Some(words) => command.args(words).env(INPUT, &subject.input),
@@ -167,6 +211,9 @@ mod tests {
         copy_symbols(&path("build/plugin"), &path("debug/solution")).unwrap();
         let read = |name: &str| fs::read_to_string(path(name)).unwrap();
         assert_eq!(read("debug/plugin.pdb"), "windows");
-        assert_eq!(read(&format!("debug/solution.dSYM/{dwarf}/solution")), "macos");
+        assert_eq!(
+            read(&format!("debug/solution.dSYM/{dwarf}/solution")),
+            "macos"
+        );
     }
 }

@@ -34,9 +34,9 @@ pub(crate) fn input_of(
         "`{id}` is interactive, so a case's input is its interactor's; `casebook solve {id}` lets you answer in its place"
     );
     match &problem.cases[..] {
-        [case] => {
-            engine.input(&*engine.executor(), problem, case).map_err(|reason| unmade(&reason))
-        }
+        [case] => engine
+            .input(&*engine.executor(), problem, case)
+            .map_err(|reason| unmade(&reason)),
         [] => bail!("`{id}` has no such case for this solution; `casebook list -v` names them"),
         [first, ..] => bail!(
             "this command needs one case, but {} are selected; name one, such as `{id}::{}`",
@@ -50,7 +50,11 @@ pub(crate) fn input_of(
 /// needs no folder of its own.
 pub(crate) fn furnish(
     engine: &Engine<'_>,
-    Settings { input_file, output_file, .. }: &Settings,
+    Settings {
+        input_file,
+        output_file,
+        ..
+    }: &Settings,
     program: &Program,
     input: impl FnOnce() -> io::Result<Blob>,
     folder: &Path,
@@ -69,7 +73,10 @@ pub(crate) fn furnish(
     }
     if let Some(file) = output_file.as_ref().map(|name| folder.join(&name.0)) {
         let _ = fs::remove_file(&file);
-        engine.warn(&Diagnostic::new(format!("its output goes to {}", engine.archive.show(&file))));
+        engine.warn(&Diagnostic::new(format!(
+            "its output goes to {}",
+            engine.archive.show(&file)
+        )));
     }
     Ok(true)
 }
@@ -82,7 +89,10 @@ pub(crate) fn solve(
     case: Option<Unmade<'_>>,
 ) -> Result<Infallible> {
     let built = engine.prepare_one(problem, solution)?;
-    let (settings, memory) = (&built.problem.settings, built.problem.settings.limits().memory);
+    let (settings, memory) = (
+        &built.problem.settings,
+        built.problem.settings.limits().memory,
+    );
     let program = engine.program(&*engine.executor(), &built, &built.chosen[0])?;
     let ((argv, env), traits) = (program.alone(memory), program.traits());
     let stack = program.job(settings.limits()).stack;
@@ -92,25 +102,38 @@ pub(crate) fn solve(
         confinement.clean(&mut command);
     }
     command.envs((engine.builder.profile == Profile::Checked).then_some(("RUST_BACKTRACE", "1")));
-    command.args(&argv[1..]).envs(env).env(protocol::NOTES, os::NULL_DEVICE);
+    command
+        .args(&argv[1..])
+        .envs(env)
+        .env(protocol::NOTES, os::NULL_DEVICE);
     // A file is read as a case would be. A pipe or a terminal may be a dialogue, and is passed on.
     let (input, settings) = if let Some(unmade) = case {
-        (Some(input_of(engine, &built, unmade)?), &built.problem.cases[0].settings)
+        (
+            Some(input_of(engine, &built, unmade)?),
+            &built.problem.cases[0].settings,
+        )
     } else if let Some(mut stdin) = os::stdin_file()?
         && stdin.stream_position()? == 0
     {
-        (Some(bytes::saved_input(Blob::of_file(stdin)?, settings)?), settings)
+        (
+            Some(bytes::saved_input(Blob::of_file(stdin)?, settings)?),
+            settings,
+        )
     } else {
         (None, settings)
     };
     let whole = || input.clone().map_or_else(|| Blob::collect(io::stdin()), Ok);
     let folder = engine.archive.cache.join("solve").join(&built.problem.id);
     remove_links_in(&folder);
-    let rules = program.confinement().and_then(|confinement| confinement.rules.as_ref());
+    let rules = program
+        .confinement()
+        .and_then(|confinement| confinement.rules.as_ref());
     if furnish(engine, settings, &program, whole, &folder)? || rules.is_some() {
         fs::create_dir_all(&folder)
             .with_context(|| format!("cannot write in {}", folder.display()))?;
-        command.current_dir(&folder).envs(TEMPORARY.map(|name| (name, &folder)));
+        command
+            .current_dir(&folder)
+            .envs(TEMPORARY.map(|name| (name, &folder)));
     }
     command.envs(settings.env.iter().flat_map(|env| &env.0));
     if let Some(input) = input {

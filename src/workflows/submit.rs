@@ -34,7 +34,11 @@ impl Submission {
                  `command = [\"oj\", \"submit\", \"{URL}\", \"{FILE}\"]`"
             ))
         })?;
-        let (name, words) = table.command.0.split_first().context("the command is empty")?;
+        let (name, words) = table
+            .command
+            .0
+            .split_first()
+            .context("the command is empty")?;
         let program = command_in(&archive.root, name).ok_or_else(|| {
             in_runner_toml(format!(
                 "`{name}` is not installed; install it, or name another under [submit]"
@@ -43,7 +47,12 @@ impl Submission {
         let mut words = words.to_vec();
         let has = |words: &[String], key| words.iter().any(|word| word.contains(key));
         if !has(&words, FILE) {
-            words.extend((!has(&words, URL)).then(|| URL.into()).into_iter().chain([FILE.into()]));
+            words.extend(
+                (!has(&words, URL))
+                    .then(|| URL.into())
+                    .into_iter()
+                    .chain([FILE.into()]),
+            );
         }
         // Anything else could pass for a flag.
         let url = problem
@@ -56,14 +65,21 @@ impl Submission {
                 .within(&archive.root)
                 .into());
         }
-        let file = archive.cache.join("submitted").join(format!("{}.rs", problem.id));
+        let file = archive
+            .cache
+            .join("submitted")
+            .join(format!("{}.rs", problem.id));
         let fill = |word: &String| {
             let pieces = word
                 .split(FILE)
                 .map(|piece| OsString::from(piece.replace(URL, url.unwrap_or_default())));
             Vec::from_iter(pieces).join(file.as_os_str())
         };
-        Ok(Self { program, args: words.iter().map(fill).collect(), file })
+        Ok(Self {
+            program,
+            args: words.iter().map(fill).collect(),
+            file,
+        })
     }
 
     /// The command has this process's streams, since it may ask the user something.

@@ -35,19 +35,45 @@ pub(crate) fn tests(
     only: Option<&str>,
 ) -> Result<(Vec<Test>, Vec<Diagnostic>)> {
     let archive = engine.archive;
-    let filters = Vec::from_iter(only.filter(|id| archive.entry(id).is_some()).map(String::from));
-    let Plan { problems, mut errors, .. } =
-        Plan::new(archive, &Request { filters, ..Request::default() })?.in_parts(&[], false);
+    let filters = Vec::from_iter(
+        only.filter(|id| archive.entry(id).is_some())
+            .map(String::from),
+    );
+    let Plan {
+        problems,
+        mut errors,
+        ..
+    } = Plan::new(
+        archive,
+        &Request {
+            filters,
+            ..Request::default()
+        },
+    )?
+    .in_parts(&[], false);
     errors.extend(problems.iter().flat_map(Problem::errors));
     errors.sort_by_cached_key(|error| (error.problem.clone(), error.to_string()));
     errors.dedup();
     let tests = problems.into_iter().flat_map(|problem| {
-        let (cases, problem) =
-            (problem.cases.len(), Arc::new(LazyProblem { problem, built: OnceLock::new() }));
-        (0..cases.max(1))
-            .map(move |at| Test { problem: problem.clone(), case: (at < cases).then_some(at) })
+        let (cases, problem) = (
+            problem.cases.len(),
+            Arc::new(LazyProblem {
+                problem,
+                built: OnceLock::new(),
+            }),
+        );
+        (0..cases.max(1)).map(move |at| Test {
+            problem: problem.clone(),
+            case: (at < cases).then_some(at),
+        })
     });
-    Ok((tests.collect(), errors.into_iter().map(|error| error.within(&archive.root)).collect()))
+    Ok((
+        tests.collect(),
+        errors
+            .into_iter()
+            .map(|error| error.within(&archive.root))
+            .collect(),
+    ))
 }
 
 impl Test {
@@ -57,22 +83,33 @@ impl Test {
 
     /// `ID::CASE`, or `ID::CASE::PART`.
     pub(crate) fn name(&self) -> String {
-        let (problem, case) =
-            (&self.problem.problem, self.case().map_or("(no cases)", |it| &it.name));
-        Vec::from_iter([&*problem.id, case].into_iter().chain(problem.part.as_deref())).join("::")
+        let (problem, case) = (
+            &self.problem.problem,
+            self.case().map_or("(no cases)", |it| &it.name),
+        );
+        Vec::from_iter(
+            [&*problem.id, case]
+                .into_iter()
+                .chain(problem.part.as_deref()),
+        )
+        .join("::")
     }
 
     /// Whether it may end with nothing checked, and no failure either.
     pub(crate) fn may_be_unchecked(&self) -> bool {
         let is_open =
             |case: &Case| case.is_unanswered() && case.settings.rule().compare != Compare::None;
-        self.case().is_none_or(|case| case.excuse().is_some() || is_open(case))
+        self.case()
+            .is_none_or(|case| case.excuse().is_some() || is_open(case))
     }
 
     /// Runs it on an executor from `idle`, to which that returns.
     pub(crate) fn run(&self, engine: &Engine<'_>, idle: &Mutex<Vec<Box<dyn Executor>>>) -> Tested {
-        let executor =
-            idle.lock().ok().and_then(|mut idle| idle.pop()).unwrap_or_else(|| engine.executor());
+        let executor = idle
+            .lock()
+            .ok()
+            .and_then(|mut idle| idle.pop())
+            .unwrap_or_else(|| engine.executor());
         let tested = self.run_on(engine, &*executor);
         idle.lock()
             .into_iter()
@@ -86,9 +123,9 @@ impl Test {
         let Some(case) = self.case() else {
             let error = (!problem.settings.skips())
                 .then(|| engine.builder.programs(executor, problem).err());
-            return error
-                .flatten()
-                .map_or(Tested::LeftOut(None), |error| Tested::Unbuilt(Diagnostic::new(error)));
+            return error.flatten().map_or(Tested::LeftOut(None), |error| {
+                Tested::Unbuilt(Diagnostic::new(error))
+            });
         };
         if let Some(excuse) = case.excuse() {
             return Tested::LeftOut(Some(Reason::Excused(excuse)));
@@ -99,7 +136,11 @@ impl Test {
         };
         match built.get_or_init(build) {
             Ok(built) => {
-                let task = Task { built, solution: &built.chosen[0], case };
+                let task = Task {
+                    built,
+                    solution: &built.chosen[0],
+                    case,
+                };
                 Tested::Judged(task.result(engine.outcome(executor, task), false).into())
             }
             Err(error) => Tested::Unbuilt(error.clone()),

@@ -18,9 +18,18 @@ impl<'a> Background<'a> {
     pub fn start(folder: &'a Folder, args: &[&str]) -> Self {
         let log = format!("{}.log", args[0]);
         let file = File::create(folder.path(&log)).unwrap();
-        let child =
-            folder.command(args).stderr(file.try_clone().unwrap()).stdout(file).spawn().unwrap();
-        Self { folder, log, child, seen: 0 }
+        let child = folder
+            .command(args)
+            .stderr(file.try_clone().unwrap())
+            .stdout(file)
+            .spawn()
+            .unwrap();
+        Self {
+            folder,
+            log,
+            child,
+            seen: 0,
+        }
     }
 
     /// All that it prints from now up to and including `text`.
@@ -41,7 +50,11 @@ impl<'a> Background<'a> {
     #[track_caller]
     pub fn report_with(&mut self, text: &str) -> String {
         let start = self.until(text);
-        let start = start.rsplit("Watching for changes").next().unwrap().to_owned();
+        let start = start
+            .rsplit("Watching for changes")
+            .next()
+            .unwrap()
+            .to_owned();
         start + &self.until("Watching for changes")
     }
 }

@@ -11,7 +11,10 @@ const BASELINE: &str = "benches/baselines/old.json";
 
 fn sums() -> Folder {
     let archive = Folder::archive();
-    archive.problem("sum", SUM).case("sum/a", "1 2", "3").case("sum/b", "2 2", "4");
+    archive
+        .problem("sum", SUM)
+        .case("sum/a", "1 2", "3")
+        .case("sum/b", "2 2", "4");
     archive
 }
 
@@ -21,7 +24,12 @@ fn bench(folder: &Folder, args: &[&str]) -> Ran {
 
 /// This field of each case of a JSON document.
 fn column(document: &Value, field: &str) -> Value {
-    document["cases"].as_array().unwrap().iter().map(|case| case[field].clone()).collect()
+    document["cases"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|case| case[field].clone())
+        .collect()
 }
 
 fn saved(archive: &Folder) -> Value {
@@ -55,22 +63,40 @@ fn times_the_accepted_solutions_side_by_side() {
     archive.write("problems/sum.rs", module(SUM) + &others);
     let report = bench(&archive, &["--format", "json"]).exits(0).json();
     assert_eq!(report["format"], 1);
-    assert_eq!(column(&report, "solution"), json!(["main", "main", "other", "other"]));
+    assert_eq!(
+        column(&report, "solution"),
+        json!(["main", "main", "other", "other"])
+    );
     let number = |value: &Value| value.as_f64().unwrap();
     let (first, other) = (&report["cases"][0], &report["cases"][2]);
-    let mut samples: Vec<f64> =
-        other["samples_ms"].as_array().unwrap().iter().map(number).collect();
+    let mut samples: Vec<f64> = other["samples_ms"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(number)
+        .collect();
     samples.sort_by(f64::total_cmp);
     assert_eq!(samples.len(), 3);
-    assert_eq!([number(&other["min_ms"]), number(&other["median_ms"])], samples[..2]);
+    assert_eq!(
+        [number(&other["min_ms"]), number(&other["median_ms"])],
+        samples[..2]
+    );
     assert!((number(&other["ratio"]) * number(&first["median_ms"]) - samples[1]).abs() < 0.01);
     assert!((number(&other["limit_share"]) * 2000.0 - samples[1]).abs() < 0.01);
     let sum = number(&first["median_ms"]) + number(&report["cases"][1]["median_ms"]);
     assert!((number(&report["problems"][0]["median_ms"]) - sum).abs() < 0.01);
 
-    bench(&archive, &[]).exits(0).says("ratio").says("all 2 cases").says("3 runs each");
-    bench(&archive, &["--solution", "wrong"]).exits(1).says("WA sum::a (wrong)");
-    bench(&archive, &["nothing"]).exits(2).says("no problem matches");
+    bench(&archive, &[])
+        .exits(0)
+        .says("ratio")
+        .says("all 2 cases")
+        .says("3 runs each");
+    bench(&archive, &["--solution", "wrong"])
+        .exits(1)
+        .says("WA sum::a (wrong)");
+    bench(&archive, &["nothing"])
+        .exits(2)
+        .says("no problem matches");
 }
 
 #[test]
@@ -81,9 +107,19 @@ fn every_run_is_judged_and_a_wrong_one_costs_the_time() {
     bench(&archive, &["--warmup", "2"]).exits(0);
     assert_eq!(archive.read("runs").len(), 5);
 
-    let ran = bench(&archive, &["--warmup=2", "--format=json", "--save-baseline=old"]);
-    let case = ran.exits(1).gives("WA", "an earlier run of this case passed");
-    assert!(["cpu_ms", "median_ms", "min_ms"].iter().all(|key| case[key].is_null()), "{ran}");
+    let ran = bench(
+        &archive,
+        &["--warmup=2", "--format=json", "--save-baseline=old"],
+    );
+    let case = ran
+        .exits(1)
+        .gives("WA", "an earlier run of this case passed");
+    assert!(
+        ["cpu_ms", "median_ms", "min_ms"]
+            .iter()
+            .all(|key| case[key].is_null()),
+        "{ran}"
+    );
     assert!(ran.json()["problems"][0]["median_ms"].is_null());
     assert!(!archive.path(BASELINE).exists());
 }
@@ -91,16 +127,25 @@ fn every_run_is_judged_and_a_wrong_one_costs_the_time() {
 #[test]
 fn a_compile_error_hides_no_other_problem() {
     let archive = sums();
-    archive.problem("broken", "nonsense").case("broken/a", "", "");
+    archive
+        .problem("broken", "nonsense")
+        .case("broken/a", "", "");
     let ran = bench(&archive, &["--format", "json"]);
-    assert_eq!(ran.exits(1).verdicts(), ["broken::a CE", "sum::a AC", "sum::b AC"]);
+    assert_eq!(
+        ran.exits(1).verdicts(),
+        ["broken::a CE", "sum::a AC", "sum::b AC"]
+    );
 }
 
 #[test]
 fn many_cases_fold_but_failures_show() {
     let archive = sums();
     for number in 0..100 {
-        archive.case(&format!("sum/many/{number}"), "1 1", if number == 57 { "3" } else { "2" });
+        archive.case(
+            &format!("sum/many/{number}"),
+            "1 1",
+            if number == 57 { "3" } else { "2" },
+        );
     }
     let ran = bench(&archive, &[]);
     ran.exits(1).says("96 more (-v)").says("  many/57 ");
@@ -114,21 +159,32 @@ fn csv_and_markdown_keep_odd_names_in_their_cells() {
     archive.case("sum/x,\"y\"|z", "1 1", "2");
     let ran = bench(&archive, &["--format", "csv"]);
     ran.exits(0).says("\nsum,main,\"x,\"\"y\"\"|z\",AC,3,");
-    let commas: Vec<_> = ran.stdout.lines().map(|line| line.matches(',').count()).collect();
+    let commas: Vec<_> = ran
+        .stdout
+        .lines()
+        .map(|line| line.matches(',').count())
+        .collect();
     assert_eq!(commas, [17, 17, 17, 18]);
 
     let ran = bench(&archive, &["--format", "markdown"]);
     ran.exits(0).says(r#"| x,"y"\|z |"#);
     let rows = ran.stdout.lines().take_while(|line| !line.is_empty());
-    let bars: Vec<_> = rows.map(|row| row.replace(r"\|", "").matches('|').count()).collect();
+    let bars: Vec<_> = rows
+        .map(|row| row.replace(r"\|", "").matches('|').count())
+        .collect();
     assert_eq!(bars, [11; 6]);
 }
 
 #[test]
 fn works_outside_an_archive() {
     let folder = Folder::empty();
-    folder.write("a.rs", "fn main() { println!(\"1\") }").case("a", "", "1");
-    let ran = bench(&folder, &["--solution", "a.rs", "--cases", "cases", "--format", "json"]);
+    folder
+        .write("a.rs", "fn main() { println!(\"1\") }")
+        .case("a", "", "1");
+    let ran = bench(
+        &folder,
+        &["--solution", "a.rs", "--cases", "cases", "--format", "json"],
+    );
     assert_eq!(ran.exits(0).gives("AC", "")["runs"], 3);
 }
 
@@ -136,19 +192,36 @@ fn works_outside_an_archive() {
 fn a_slowdown_is_measured_again_and_fails() {
     let archive = Folder::archive();
     let spin = "for i in 0..20_000_000_u64 { std::hint::black_box(i); }";
-    archive.problem("spin", spin).case("spin/a", "", "").case("spin/b", "", "");
-    bench(&archive, &["--save-baseline", "old"]).exits(0).says("Saved 2 cases");
+    archive
+        .problem("spin", spin)
+        .case("spin/a", "", "")
+        .case("spin/b", "", "");
+    bench(&archive, &["--save-baseline", "old"])
+        .exits(0)
+        .says("Saved 2 cases");
     edit_baseline(&archive, |baseline| {
         baseline["cases"][0]["cpu_us"] = json!([1, 1, 1]);
         baseline["cases"][1]["cpu_us"] = json!([60_000_000]);
     });
-    let ran = bench(&archive, &["--baseline", "old", "--format", "json", "--html", "page.html"]);
+    let ran = bench(
+        &archive,
+        &[
+            "--baseline",
+            "old",
+            "--format",
+            "json",
+            "--html",
+            "page.html",
+        ],
+    );
     let report = ran.exits(1).json();
     assert_eq!(column(&report, "trend"), json!(["slower", "faster"]));
     assert!(report["cases"][0]["runs"].as_u64().unwrap() >= 23);
     assert_eq!(report["cases"][1]["runs"], 3);
     assert!(archive.read("page.html").contains("<h2>Slowdowns</h2>"));
-    bench(&archive, &["spin::b", "--baseline", "old"]).exits(0).says("1 faster");
+    bench(&archive, &["spin::b", "--baseline", "old"])
+        .exits(0)
+        .says("1 faster");
 }
 
 #[test]
@@ -160,21 +233,33 @@ fn only_the_same_input_is_compared() {
         baseline["cases"][1]["cpu_us"] = json!([60_000_000]);
         baseline["machine"]["processor"] = json!("Abacus");
     });
-    archive.case("sum/a", "5 5", "10").case("sum/b", "2 2\r\n", "4").case("sum/c", "0 0", "0");
+    archive
+        .case("sum/a", "5 5", "10")
+        .case("sum/b", "2 2\r\n", "4")
+        .case("sum/c", "0 0", "0");
     let ran = bench(&archive, &["--baseline", "old", "--format", "json"]);
     ran.exits(0).says("another machine (Abacus");
-    assert_eq!(column(&ran.json(), "trend"), json!(["input_changed", "faster", "new"]));
-    bench(&archive, &["sum::c", "--baseline", "old"]).exits(0).says("nothing is compared");
+    assert_eq!(
+        column(&ran.json(), "trend"),
+        json!(["input_changed", "faster", "new"])
+    );
+    bench(&archive, &["sum::c", "--baseline", "old"])
+        .exits(0)
+        .says("nothing is compared");
 }
 
 #[test]
 fn saving_some_cases_keeps_the_others_with_their_machine() {
     let archive = sums();
     bench(&archive, &["--save-baseline", "old"]).exits(0);
-    edit_baseline(&archive, |baseline| baseline["machine"]["processor"] = json!("Abacus"));
+    edit_baseline(&archive, |baseline| {
+        baseline["machine"]["processor"] = json!("Abacus")
+    });
     let before = saved(&archive);
     archive.remove("target");
-    archive.run(&["bench", "sum::a", "--runs", "4", "--save-baseline", "old"]).exits(0);
+    archive
+        .run(&["bench", "sum::a", "--runs", "4", "--save-baseline", "old"])
+        .exits(0);
     let after = saved(&archive);
     assert_eq!(after["cases"][0]["cpu_us"].as_array().unwrap().len(), 4);
     assert_eq!(after["cases"][1]["cpu_us"], before["cases"][1]["cpu_us"]);
@@ -185,23 +270,42 @@ fn saving_some_cases_keeps_the_others_with_their_machine() {
 fn a_file_that_is_no_usable_baseline_is_an_error_and_is_kept() {
     let archive = sums();
     bench(&archive, &["--save-baseline", "old"]).exits(0);
-    bench(&archive, &["--baseline", "olde"]).exits(2).says("did you mean `old`?");
+    bench(&archive, &["--baseline", "olde"])
+        .exits(2)
+        .says("did you mean `old`?");
     let good = archive.read(BASELINE);
     for (content, complaint) in [
-        (good.replace("\"format\": 1", "\"format\": 2"), "has format 2"),
-        (good[..good.len() - 20].into(), "old.json:7: this is no baseline, or a damaged one"),
-        (good.replace("\"cpu_us\":[", "\"cpu_us\":[],\"x\":["), "`sum::a` are damaged"),
-        (r#"{"format": 1, "cases": []}"#.into(), "old.json: this is no baseline"),
+        (
+            good.replace("\"format\": 1", "\"format\": 2"),
+            "has format 2",
+        ),
+        (
+            good[..good.len() - 20].into(),
+            "old.json:7: this is no baseline, or a damaged one",
+        ),
+        (
+            good.replace("\"cpu_us\":[", "\"cpu_us\":[],\"x\":["),
+            "`sum::a` are damaged",
+        ),
+        (
+            r#"{"format": 1, "cases": []}"#.into(),
+            "old.json: this is no baseline",
+        ),
         ("my notes".into(), "no baseline"),
     ] {
         archive.write(BASELINE, &content);
         for flag in ["--baseline", "--save-baseline"] {
-            bench(&archive, &[flag, "old"]).exits(2).says(complaint).lacks("median");
+            bench(&archive, &[flag, "old"])
+                .exits(2)
+                .says(complaint)
+                .lacks("median");
         }
         assert_eq!(archive.read(BASELINE), content);
     }
     for name in ["../up", "a/b", "..", ".hidden", ""] {
-        bench(&archive, &["--save-baseline", name]).exits(2).says("a name starts with");
+        bench(&archive, &["--save-baseline", name])
+            .exits(2)
+            .says("a name starts with");
     }
 }
 
@@ -210,14 +314,27 @@ fn an_interruption_prints_what_there_is_and_saves_nothing() {
     let archive = Folder::archive();
     let body = counting(&archive, "while runs == 4 { std::thread::park(); }");
     archive.problem("stuck", &body).case("stuck/a", "", "");
-    let args = ["bench", "--runs=9", "--time-limit=600", "--format=json", "--save-baseline=old"];
+    let args = [
+        "bench",
+        "--runs=9",
+        "--time-limit=600",
+        "--format=json",
+        "--save-baseline=old",
+    ];
     let mut command = archive.command(&args);
-    let child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let child = command
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
     let fourth = || std::fs::read(archive.path("runs")).is_ok_and(|runs| runs.len() == 4);
     wait_until("the fourth run", fourth);
     crate::support::interrupt(&child);
     let ran = Ran::from(child.wait_with_output().unwrap());
-    assert_eq!(ran.exits(130).says("was not saved").gives("AC", "")["runs"], 2);
+    assert_eq!(
+        ran.exits(130).says("was not saved").gives("AC", "")["runs"],
+        2
+    );
     assert_eq!(ran.json()["interrupted"], true);
     assert!(!archive.path(BASELINE).exists());
 }

@@ -45,22 +45,36 @@ macro_rules! twice { ($x:expr) => { 2 * $x } }
 
 fn archive() -> Folder {
     let archive = Folder::archive();
-    archive.library("base", "", BASE).write("crates/base/src/inner.rs", BASE_INNER);
+    archive
+        .library("base", "", BASE)
+        .write("crates/base/src/inner.rs", BASE_INNER);
     let manifest = "edition = '2018'\nlicense = 'MIT'\n[features]\nten = []\nother = []\n\
         [dependencies]\nrenamed = { package = 'base', path = '../base' }";
+    archive.library("mine", manifest, MINE).write(
+        "crates/mine/LICENSE",
+        "Copyright 2021 Mine\r\n\r\nKeep this.",
+    );
     archive
-        .library("mine", manifest, MINE)
-        .write("crates/mine/LICENSE", "Copyright 2021 Mine\r\n\r\nKeep this.");
-    archive.depend("mine", ", features = ['ten']").case("p/1", "", "22 7");
+        .depend("mine", ", features = ['ten']")
+        .case("p/1", "", "22 7");
     archive
 }
 
 #[track_caller]
 fn bundled(archive: &Folder, source: &str) -> Ran {
     let ran = archive.write("problems/p.rs", source).run(&["bundle", "p"]);
-    ran.exits(0).says("passed 1 case").lacks("note:").lacks("UNWANTED").lacks("unwanted");
+    ran.exits(0)
+        .says("passed 1 case")
+        .lacks("note:")
+        .lacks("UNWANTED")
+        .lacks("unwanted");
     let program = compile(archive, &ran.stdout);
-    assert_eq!(execute(&program, &archive.path("cases/p/1.in")).exits(0).stdout, "22 7");
+    assert_eq!(
+        execute(&program, &archive.path("cases/p/1.in"))
+            .exits(0)
+            .stdout,
+        "22 7"
+    );
     ran
 }
 
@@ -75,18 +89,27 @@ fn path_dependencies_are_written_in_with_their_features_macros_editions_and_noti
         &archive,
         &format!("use mine::{{self, math, number}};\n{own}\nfn main() {{ {print} }}"),
     );
-    ran.says("// Copyright 2021 Mine\n// Keep this.\n").says("// Copyright 2020 The Base Project");
+    ran.says("// Copyright 2021 Mine\n// Keep this.\n")
+        .says("// Copyright 2020 The Base Project");
     let aliased = "#[macro_use] extern crate mine as m; use m::math;";
-    bundled(&archive, &format!("{aliased}\n{own}\nfn main() {{ {print} }}"));
+    bundled(
+        &archive,
+        &format!("{aliased}\n{own}\nfn main() {{ {print} }}"),
+    );
     bundled(&archive, &module(&format!("use mine::*; {own} {print}")));
 }
 
 #[test]
 fn the_judges_crates_are_left_and_named() {
     let archive = archive();
-    archive.write("problems/p.rs", r#"fn main() { print!("{} 7", mine::number!(1)) }"#);
+    archive.write(
+        "problems/p.rs",
+        r#"fn main() { print!("{} 7", mine::number!(1)) }"#,
+    );
     let with = |crates: &str| {
-        archive.write("runner.toml", format!("[bundle]\ncrates = {crates}")).run(&["bundle", "p"])
+        archive
+            .write("runner.toml", format!("[bundle]\ncrates = {crates}"))
+            .run(&["bundle", "p"])
     };
     with("['base', 'absent']")
         .exits(0)
@@ -105,10 +128,18 @@ fn a_bundle_is_checked_without_the_archives_features_and_flags() {
     let archive = Folder::archive();
     let manifest =
         archive.read("problems/Cargo.toml") + "[features]\ndefault = ['local']\nlocal = []";
-    archive.write("problems/Cargo.toml", manifest).case("p/1", "", "1");
-    archive.problem("p", r#"write!(out, "{}", u8::from(cfg!(feature = "local")));"#);
+    archive
+        .write("problems/Cargo.toml", manifest)
+        .case("p/1", "", "1");
+    archive.problem(
+        "p",
+        r#"write!(out, "{}", u8::from(cfg!(feature = "local")));"#,
+    );
     archive.run(&["run"]).exits(0);
-    archive.run(&["bundle", "p"]).exits(1).says("expected `1`, found `0`");
+    archive
+        .run(&["bundle", "p"])
+        .exits(1)
+        .says("expected `1`, found `0`");
 }
 
 #[test]
@@ -118,11 +149,19 @@ fn what_cannot_be_written_in_is_named_if_it_is_needed() {
         #[proc_macro_attribute] pub fn fast(_: T, item: T) -> T { item }";
     archive.library("quick", "[lib]\nproc-macro = true", derive);
     let manifest = "edition = '2021'\n[dependencies]\nquick = { path = '../quick' }";
-    archive.library("io", manifest, "pub use quick::*; pub const ONE: u8 = 1;").depend("io", "");
-    archive.library("made", "", "pub const ONE: u8 = 1;").depend("made", "");
-    archive.write("crates/made/build.rs", "fn main() {}").case("p/1", "", "1");
+    archive
+        .library("io", manifest, "pub use quick::*; pub const ONE: u8 = 1;")
+        .depend("io", "");
+    archive
+        .library("made", "", "pub const ONE: u8 = 1;")
+        .depend("made", "");
+    archive
+        .write("crates/made/build.rs", "fn main() {}")
+        .case("p/1", "", "1");
     let with = |source: &str| archive.write("problems/p.rs", source).run(&["bundle", "p"]);
-    with("use io::*; fn main() { print!(\"{ONE}\") }").exits(0).lacks("quick");
+    with("use io::*; fn main() { print!(\"{ONE}\") }")
+        .exits(0)
+        .lacks("quick");
     with("use io::*; #[fast] fn main() { print!(\"{ONE}\") }")
         .exits(1)
         .says("cannot hold `quick`, a procedural macro");
@@ -130,5 +169,8 @@ fn what_cannot_be_written_in_is_named_if_it_is_needed() {
     with("fn main() { print!(\"{}\", made::ONE) }")
         .exits(1)
         .says("cannot hold `made`, a crate with a build script");
-    archive.write("runner.toml", "[bundle]\ncrates = ['made']").run(&["bundle", "p"]).exits(0);
+    archive
+        .write("runner.toml", "[bundle]\ncrates = ['made']")
+        .run(&["bundle", "p"])
+        .exits(0);
 }

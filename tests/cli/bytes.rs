@@ -27,15 +27,28 @@ fn every_way_of_saving_gives_the_same_verdict() {
         |text| text.replace('\n', "\r\r\n").into(),
     ];
     for (index, save) in ways.iter().enumerate() {
-        archive.case(&format!("echo/{index}"), save("a\nb\n"), save("[a\\nb\\n]\n"));
+        archive.case(
+            &format!("echo/{index}"),
+            save("a\nb\n"),
+            save("[a\\nb\\n]\n"),
+        );
     }
     for compare in ["tokens", "lines", "exact"] {
-        archive.write("cases/echo/problem.toml", utf16(&format!("compare = '{compare}'\r\n")));
+        archive.write(
+            "cases/echo/problem.toml",
+            utf16(&format!("compare = '{compare}'\r\n")),
+        );
         assert_eq!(archive.judge(&[]).exits(0).verdicts().len(), 7);
     }
 
-    archive.remove("cases/echo").write("cases/echo/problem.toml", "raw_files = true");
-    archive.case("echo/raw", b"\xef\xbb\xbfa\r\n\r\nb", r"[\xef\xbb\xbfa\r\n\r\nb]");
+    archive
+        .remove("cases/echo")
+        .write("cases/echo/problem.toml", "raw_files = true");
+    archive.case(
+        "echo/raw",
+        b"\xef\xbb\xbfa\r\n\r\nb",
+        r"[\xef\xbb\xbfa\r\n\r\nb]",
+    );
     archive.judge(&[]).exits(0).gives("AC", "");
 }
 
@@ -43,11 +56,16 @@ fn every_way_of_saving_gives_the_same_verdict() {
 #[cfg_attr(windows, ignore = "it needs a POSIX shell")]
 fn blank_lines_at_the_end_are_data_unless_they_are_trimmed() {
     let archive = Folder::archive();
-    archive.problem("echo", ESCAPE).write("cases/echo/1.in", "a\r\n\r\n \r\n");
+    archive
+        .problem("echo", ESCAPE)
+        .write("cases/echo/1.in", "a\r\n\r\n \r\n");
     archive.run(&["record"]).exits(0);
     assert_eq!(archive.read("cases/echo/1.ans"), "[a\\n\\n \\n]\n");
     archive.judge(&[]).exits(0).gives("AC", "");
-    archive.run_after("exec <cases/echo/1.in", &["solve", "echo"]).exits(0).says(r"[a\n\n \n]");
+    archive
+        .run_after("exec <cases/echo/1.in", &["solve", "echo"])
+        .exits(0)
+        .says(r"[a\n\n \n]");
 
     archive
         .write("cases/echo/1.ans", r"[a\n]")
@@ -55,18 +73,23 @@ fn blank_lines_at_the_end_are_data_unless_they_are_trimmed() {
         .exits(1)
         .gives("WA", "`trim_input = true`");
     archive.write("cases/echo/problem.toml", "trim_input = true");
-    for command in
-        [&["run"][..], &["verify"], &["bench", "--runs=1"], &["harness"], &["bundle", "echo"]]
-    {
+    for command in [
+        &["run"][..],
+        &["verify"],
+        &["bench", "--runs=1"],
+        &["harness"],
+        &["bundle", "echo"],
+    ] {
         archive.run(command).exits(0);
     }
-    archive.run_after("exec <cases/echo/1.in", &["solve", "echo"]).exits(0).says(r"[a\n]");
+    archive
+        .run_after("exec <cases/echo/1.in", &["solve", "echo"])
+        .exits(0)
+        .says(r"[a\n]");
 
-    archive.write("cases/echo/problem.toml", "compare = 'exact'").case(
-        "echo/1",
-        "a\n",
-        "[a\\n]\n\n",
-    );
+    archive
+        .write("cases/echo/problem.toml", "compare = 'exact'")
+        .case("echo/1", "a\n", "[a\\n]\n\n");
     archive.judge(&[]).exits(1).gives("WA", "");
 }
 
@@ -80,11 +103,18 @@ fn a_case_runs_once_so_no_crash_is_hidden() {
         assert_eq!(std::io::stdin().lines().count(), 1);"#
     );
     archive.problem("rows", &body).case("rows/1", "a\n\n", "");
-    archive.judge(&[]).exits(1).gives("RE", "the input ends in blank lines");
+    archive
+        .judge(&[])
+        .exits(1)
+        .gives("RE", "the input ends in blank lines");
     assert_eq!(archive.read("runs"), "x");
 
     // This one reads a line too many, which passes only while a blank one is there.
-    archive.problem("rows", "input.line(); input.line();").judge(&[]).exits(0).gives("AC", "");
+    archive
+        .problem("rows", "input.line(); input.line();")
+        .judge(&[])
+        .exits(0)
+        .gives("AC", "");
     archive
         .write("cases/rows/problem.toml", "trim_input = true")
         .judge(&[])
@@ -93,11 +123,24 @@ fn a_case_runs_once_so_no_crash_is_hidden() {
 }
 
 /// Pieces that decoding or trimming would change, and some that neither would.
-const PIECES: [&[u8]; 10] =
-    [b"a", b" ", b"\n", b"\n\n", b"\r", b"\r\n", b"\xef\xbb\xbf", b"\xff\xfe", b"\0", b"\x1a"];
+const PIECES: [&[u8]; 10] = [
+    b"a",
+    b" ",
+    b"\n",
+    b"\n\n",
+    b"\r",
+    b"\r\n",
+    b"\xef\xbb\xbf",
+    b"\xff\xfe",
+    b"\0",
+    b"\x1a",
+];
 
 fn awkward(rng: &mut Rng) -> Vec<u8> {
-    (0..rng.range(0..=5)).flat_map(|_| PIECES[rng.range(0..PIECES.len())]).copied().collect()
+    (0..rng.range(0..=5))
+        .flat_map(|_| PIECES[rng.range(0..PIECES.len())])
+        .copied()
+        .collect()
 }
 
 /// `main` is always wrong. `copy` keeps its input in the file `seen`, and prints the file `output`.
@@ -137,14 +180,20 @@ fn what_stress_and_record_save_is_what_run_judges() {
             round % 4 == 0,
             round % 5 == 0
         );
-        let about =
-            format!("{settings}input {}, output {}", input.escape_ascii(), output.escape_ascii());
+        let about = format!(
+            "{settings}input {}, output {}",
+            input.escape_ascii(),
+            output.escape_ascii()
+        );
         archive
             .write("input", &input)
             .write("output", &output)
             .write("cases/p/problem.toml", &settings);
-        let seen =
-            || fs::read(archive.path("seen")).inspect(|_| _ = archive.remove("seen")).unwrap();
+        let seen = || {
+            fs::read(archive.path("seen"))
+                .inspect(|_| _ = archive.remove("seen"))
+                .unwrap()
+        };
         let rerun = || archive.judge(&["--solution", "copy"]).verdicts();
 
         archive
@@ -154,7 +203,11 @@ fn what_stress_and_record_save_is_what_run_judges() {
         assert_eq!(seen(), input, "{about}");
         assert_eq!(rerun(), ["p::stress/1 AC"], "{about}");
         assert_eq!(seen(), input, "{about}");
-        assert_eq!(fs::read(archive.path("cases/p/stress/1.ans")).unwrap(), output, "{about}");
+        assert_eq!(
+            fs::read(archive.path("cases/p/stress/1.ans")).unwrap(),
+            output,
+            "{about}"
+        );
         pinned += usize::from(archive.read("cases/p/problem.toml") != settings);
 
         archive
@@ -180,14 +233,15 @@ fn what_stress_and_record_save_is_what_run_judges() {
 
 /// A module whose main solution prints `answer`, with a generator and this checker.
 fn checked(answer: &str, check: &str) -> String {
-    module(&format!(r#"let n: i64 = input.read(); writeln!(out, "{{}}", {answer});"#))
-        + &format!(
-            r#"fn check(input: &mut Input, output: &mut Input, answer: &mut Input) -> Check {{
+    module(&format!(
+        r#"let n: i64 = input.read(); writeln!(out, "{{}}", {answer});"#
+    )) + &format!(
+        r#"fn check(input: &mut Input, output: &mut Input, answer: &mut Input) -> Check {{
                 let (n, got): (i64, i64) = (input.read(), output.read()); ensure!({check}, "wrong"); Ok(())
             }}
             fn generate(rng: &mut Rng, size: usize, out: &mut Output) {{ writeln!(out, "{{}}", rng.range(1..=size)); }}
             register!(checker = check); register!(generator = generate);"#
-        )
+    )
 }
 
 const GENERATED: &str = "[[case]]\nname = 'made'\nseed = 1\nsize = 9\n";
@@ -195,18 +249,32 @@ const GENERATED: &str = "[[case]]\nname = 'made'\nseed = 1\nsize = 9\n";
 #[test]
 fn a_checker_reads_the_answer_whole_under_every_command() {
     let archive = Folder::archive();
-    archive.write("problems/p.rs", checked("2 * n", "got == answer.read::<i64>()"));
-    archive.write("cases/p/problem.toml", GENERATED).write("cases/p/saved.in", "21");
+    archive.write(
+        "problems/p.rs",
+        checked("2 * n", "got == answer.read::<i64>()"),
+    );
+    archive
+        .write("cases/p/problem.toml", GENERATED)
+        .write("cases/p/saved.in", "21");
     archive.run(&["record"]).exits(0).says("Recorded 2 answers");
     assert_eq!(archive.read("cases/p/saved.ans"), "42\n");
     archive.run(&["verify"]).exits(0);
-    assert_eq!(archive.judge(&[]).exits(0).verdicts(), ["p::made AC", "p::saved AC"]);
+    assert_eq!(
+        archive.judge(&[]).exits(0).verdicts(),
+        ["p::made AC", "p::saved AC"]
+    );
 
     // Only the checksum is left of the answer, which this checker does need.
     archive
-        .write("problems/p.rs", checked("3 * n", "got == answer.read::<i64>()"))
+        .write(
+            "problems/p.rs",
+            checked("3 * n", "got == answer.read::<i64>()"),
+        )
         .remove("target/casebook/generated");
-    archive.judge(&["p::made"]).exits(3).gives("JE", "no longer gives the answer");
+    archive
+        .judge(&["p::made"])
+        .exits(3)
+        .gives("JE", "no longer gives the answer");
 }
 
 #[test]
@@ -234,6 +302,12 @@ fn several_records_at_once_agree() {
             scope.spawn(|| _ = archive.run(&["record"]).exits(0).lacks("error"));
         }
     });
-    assert_eq!(archive.read("cases/p/problem.toml").matches("checksum").count(), 1);
+    assert_eq!(
+        archive
+            .read("cases/p/problem.toml")
+            .matches("checksum")
+            .count(),
+        1
+    );
     assert_eq!(archive.judge(&[]).exits(0).verdicts().len(), 61);
 }

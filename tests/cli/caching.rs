@@ -9,14 +9,22 @@ use crate::support::{Folder, Ran, SUM, module};
 /// The record of each problem's build, which names the folder that it was made in.
 fn records(archive: &Folder) -> Vec<Vec<u8>> {
     let slots = fs::read_dir(archive.path("target/casebook/plugins/casebook")).unwrap();
-    slots.map(|slot| fs::read(slot.unwrap().path().join("record.json")).unwrap()).collect()
+    slots
+        .map(|slot| fs::read(slot.unwrap().path().join("record.json")).unwrap())
+        .collect()
 }
 
 /// Replaces text with other text of the same length, and puts the modification time back.
 fn edit_stealthily(archive: &Folder, file: &str, from: &str, to: &str) {
-    let modified = fs::metadata(archive.path(file)).unwrap().modified().unwrap();
+    let modified = fs::metadata(archive.path(file))
+        .unwrap()
+        .modified()
+        .unwrap();
     archive.write(file, archive.read(file).replace(from, to));
-    File::open(archive.path(file)).unwrap().set_modified(modified).unwrap();
+    File::open(archive.path(file))
+        .unwrap()
+        .set_modified(modified)
+        .unwrap();
 }
 
 /// An archive whose problem `p` prints a word from each kind of source.
@@ -57,25 +65,37 @@ fn no_edit_slips_past_the_build_cache() {
     assert_eq!(news(&archive, &[]), 0);
     let before = records(&archive);
     assert_eq!(news(&archive, &[]), 0);
-    assert!(records(&archive) == before, "it was built again for nothing");
+    assert!(
+        records(&archive) == before,
+        "it was built again for nothing"
+    );
 
     edit_stealthily(&archive, "problems/p/mod.rs", "[\"old", "[\"new");
     assert_eq!(news(&archive, &[]), 1);
     let files = ["p/part.rs", "p/a #1.txt", "_lib/mod.rs"].map(|file| format!("problems/{file}"));
     let crates = ["near/src/lib.rs", "far/src/lib.rs"].map(String::from);
     for (file, count) in files.iter().chain(&crates).zip(2..) {
-        let (old, new) =
-            if file.ends_with("txt") { ("old", "new") } else { ("= \"old", "= \"new") };
+        let (old, new) = if file.ends_with("txt") {
+            ("old", "new")
+        } else {
+            ("= \"old", "= \"new")
+        };
         edit_stealthily(&archive, file, old, new);
         assert_eq!(news(&archive, &[]), count, "{file}");
     }
     let manifest = archive.read("problems/Cargo.toml");
-    archive.write("problems/Cargo.toml", manifest.replace("near' }", "near', features = ['on'] }"));
+    archive.write(
+        "problems/Cargo.toml",
+        manifest.replace("near' }", "near', features = ['on'] }"),
+    );
     assert_eq!(news(&archive, &[]), 7);
     assert_eq!(news(&archive, &[("WORD", "new")]), 8);
 
     archive.write("far/src/lib.rs", "fn");
-    archive.run(&["solve", "p"]).exits(2).says("cargo cannot build the crates");
+    archive
+        .run(&["solve", "p"])
+        .exits(2)
+        .says("cargo cannot build the crates");
 }
 
 #[test]
@@ -87,9 +107,15 @@ fn no_flag_slips_past_the_build_cache_in_another_target_folder() {
     edit_stealthily(&archive, "problems/p/part.rs", "old", "new");
     edit_stealthily(&archive, "far/src/lib.rs", "old", "new");
     assert_eq!(news(&archive, &[elsewhere]), 2);
-    assert_eq!(news(&archive, &[elsewhere, ("RUSTFLAGS", "--cfg flagged")]), 3);
+    assert_eq!(
+        news(&archive, &[elsewhere, ("RUSTFLAGS", "--cfg flagged")]),
+        3
+    );
     assert_eq!(news(&archive, &[elsewhere]), 2);
-    archive.write(".cargo/config.toml", "build.rustflags = ['--cfg', 'flagged']");
+    archive.write(
+        ".cargo/config.toml",
+        "build.rustflags = ['--cfg', 'flagged']",
+    );
     assert_eq!(news(&archive, &[elsewhere]), 3);
     assert!(!archive.path("target").exists());
 }
@@ -104,13 +130,24 @@ fn a_feature_that_a_dependency_inherits_from_its_workspace_is_tracked() {
         outside.write("Cargo.toml", manifest);
     };
     let package = |name| format!("[package]\nname = '{name}'\nedition = '2024'\n");
-    outside.write("near/Cargo.toml", package("near") + "[dependencies]\nfar.workspace = true");
+    outside.write(
+        "near/Cargo.toml",
+        package("near") + "[dependencies]\nfar.workspace = true",
+    );
     outside.write("near/src/lib.rs", "pub use far::IS_ON;");
     outside.write("far/Cargo.toml", package("far") + "[features]\non = []");
-    outside.write("far/src/lib.rs", r#"pub const IS_ON: bool = cfg!(feature = "on");"#);
+    outside.write(
+        "far/src/lib.rs",
+        r#"pub const IS_ON: bool = cfg!(feature = "on");"#,
+    );
     let dependency = format!("near.path = {:?}", outside.path("near"));
-    archive.write("problems/Cargo.toml", archive.read("problems/Cargo.toml") + &dependency);
-    archive.problem("p", r#"print!("{}", near::IS_ON)"#).case("p/1", "", "false");
+    archive.write(
+        "problems/Cargo.toml",
+        archive.read("problems/Cargo.toml") + &dependency,
+    );
+    archive
+        .problem("p", r#"print!("{}", near::IS_ON)"#)
+        .case("p/1", "", "false");
     workspace("");
     archive.judge(&[]).gives("AC", "");
     workspace("'on'");
@@ -121,9 +158,17 @@ fn a_feature_that_a_dependency_inherits_from_its_workspace_is_tracked() {
 fn an_older_copy_of_a_build_script_is_noticed() {
     let archive = Folder::archive();
     let script = r#"fn main() { println!("cargo::rustc-env=WORD=old") }"#;
-    archive.library("near", "edition = '2024'", r#"pub const WORD: &str = env!("WORD");"#);
-    archive.write("crates/near/build.rs", script).depend("near", "");
-    archive.problem("p", r#"print!("{}", near::WORD)"#).case("p/1", "", "old");
+    archive.library(
+        "near",
+        "edition = '2024'",
+        r#"pub const WORD: &str = env!("WORD");"#,
+    );
+    archive
+        .write("crates/near/build.rs", script)
+        .depend("near", "");
+    archive
+        .problem("p", r#"print!("{}", near::WORD)"#)
+        .case("p/1", "", "old");
     archive.judge(&[]).gives("AC", "");
     edit_stealthily(&archive, "crates/near/build.rs", "old", "new");
     archive.judge(&[]).gives("WA", "found `new`");
@@ -132,9 +177,18 @@ fn an_older_copy_of_a_build_script_is_noticed() {
 #[test]
 fn a_second_file_for_a_module_is_noticed() {
     let archive = Folder::archive();
-    archive.write("problems/_lib/mod.rs", "pub mod part;").write("problems/_lib/part.rs", "");
-    archive.problem("p", SUM).case("p/1", "1 2", "3").judge(&[]).gives("AC", "");
-    archive.write("problems/_lib/part/mod.rs", "").judge(&[]).gives("CE", "found at both");
+    archive
+        .write("problems/_lib/mod.rs", "pub mod part;")
+        .write("problems/_lib/part.rs", "");
+    archive
+        .problem("p", SUM)
+        .case("p/1", "1 2", "3")
+        .judge(&[])
+        .gives("AC", "");
+    archive
+        .write("problems/_lib/part/mod.rs", "")
+        .judge(&[])
+        .gives("CE", "found at both");
 }
 
 /// Gives each file under `folder` a new time, as a clone or a restored cache does.
@@ -164,12 +218,18 @@ fn new_times_on_every_file_build_no_problem_again() {
         renew_times(&archive.path(sources), SystemTime::now());
     }
     assert_eq!(news(&archive, &[]), 0);
-    assert!(records(&archive) == before, "it was built again for nothing");
+    assert!(
+        records(&archive) == before,
+        "it was built again for nothing"
+    );
 }
 
 #[test]
 fn no_upper_bound_on_a_crate_of_ours_can_clash_with_a_dependency() {
-    let manifest: toml::Table = Folder::archive().read(".casebook/Cargo.toml").parse().unwrap();
+    let manifest: toml::Table = Folder::archive()
+        .read(".casebook/Cargo.toml")
+        .parse()
+        .unwrap();
     let requirement = manifest["dependencies"]["inventory"].as_str().unwrap();
     assert!(!requirement.contains(['<', '=', '~']), "{requirement}");
 }

@@ -11,7 +11,11 @@ use crate::support::{Folder, REPOSITORY, Ran, SUM, module};
 const PASSAGE: &str = "input that was read for the first wrong line";
 
 fn passage(case: &Value) -> Option<&str> {
-    let is_it = |it: &&Value| it["title"].as_str().is_some_and(|title| title.starts_with(PASSAGE));
+    let is_it = |it: &&Value| {
+        it["title"]
+            .as_str()
+            .is_some_and(|title| title.starts_with(PASSAGE))
+    };
     case["details"].as_array()?.iter().find(is_it)?["text"].as_str()
 }
 
@@ -42,14 +46,21 @@ fn of_a_hundred_lawns_exactly_the_wrong_one_is_shown() {
     };
     let ninth = (0..9).map(|_| lawn()).last();
 
-    archive.problem("p", WRONG_LAWNMOWER).case("p/1", &input, saved("ans"));
+    archive
+        .problem("p", WRONG_LAWNMOWER)
+        .case("p/1", &input, saved("ans"));
     archive.case("p/crlf", input.replace('\n', "\r\n"), saved("ans"));
     for case in ["p::1", "p::crlf"] {
-        let case = archive.judge(&[case]).gives("WA", "1 of 100 lines differs: 9");
+        let case = archive
+            .judge(&[case])
+            .gives("WA", "1 of 100 lines differs: 9");
         assert_eq!(passage(&case), ninth.as_deref());
     }
     archive.run(&["harness", "p::1"]).says(PASSAGE);
-    archive.run(&["bench", "p::1"]).exits(1).says("1 of 100 lines differs: 9");
+    archive
+        .run(&["bench", "p::1"])
+        .exits(1)
+        .says("1 of 100 lines differs: 9");
 }
 
 #[test]
@@ -57,7 +68,9 @@ fn a_passage_is_claimed_only_where_it_is_known() {
     let archive = Folder::archive();
     archive.case("p/1", "3\n1\n2\n3\n", "1\n2\n3\n");
     let shown = |body: &str| {
-        let ran = archive.problem("p", &format!("let n = input.read(); {body}")).judge(&[]);
+        let ran = archive
+            .problem("p", &format!("let n = input.read(); {body}"))
+            .judge(&[]);
         passage(&ran.gives("WA", "")).map(|it| it.split_whitespace().collect::<String>())
     };
     let each = |wrong: u8| {
@@ -68,8 +81,14 @@ fn a_passage_is_claimed_only_where_it_is_known() {
     assert_eq!(shown(&each(1)).unwrap(), "1|32|1");
     assert_eq!(shown(&each(2)).unwrap(), "3|2");
     assert_eq!(shown(&each(3)).unwrap(), "4|3");
-    assert_eq!(shown("for x in input.vec::<u8>(n) { out.words([x + x / 2]) }"), None);
-    assert_eq!(shown(r#"for _ in 0..n { println!("{}", input.read::<u8>() / 2 * 2 + 1) }"#), None);
+    assert_eq!(
+        shown("for x in input.vec::<u8>(n) { out.words([x + x / 2]) }"),
+        None
+    );
+    assert_eq!(
+        shown(r#"for _ in 0..n { println!("{}", input.read::<u8>() / 2 * 2 + 1) }"#),
+        None
+    );
 }
 
 #[test]
@@ -82,7 +101,9 @@ fn a_missing_line_is_not_blamed_on_the_next_test() {
              if x == 2 {{ {instead} }} else {{ out.words([x]) }} }}"
         );
         let ran = archive.problem("p", &body).judge(&[]);
-        let case = ran.says("and for the one before").gives("WA", "has 1 line too few");
+        let case = ran
+            .says("and for the one before")
+            .gives("WA", "has 1 line too few");
         assert_eq!(passage(&case), Some("     2 | 2\n     3 | 3"));
     }
 }
@@ -92,9 +113,16 @@ fn a_long_passage_keeps_both_its_ends() {
     let archive = Folder::archive();
     let body = "out.words([input.read::<u8>()]); input.vec::<u8>(99); out.words([0]);";
     let input = String::from_iter((1..=100).map(|number| format!("{number}\n")));
-    let case = archive.problem("p", body).case("p/1", input, "1\n2").judge(&[]).gives("WA", "");
+    let case = archive
+        .problem("p", body)
+        .case("p/1", input, "1\n2")
+        .judge(&[])
+        .gives("WA", "");
     let rows = Vec::from_iter(passage(&case).unwrap().lines().map(str::trim));
-    assert_eq!((rows.len(), rows[0], rows[20], rows[30]), (31, "2 | 2", "…", "100 | 100"));
+    assert_eq!(
+        (rows.len(), rows[0], rows[20], rows[30]),
+        (31, "2 | 2", "…", "100 | 100")
+    );
 }
 
 #[test]
@@ -102,21 +130,33 @@ fn solve_takes_any_case_by_name() {
     let archive = Folder::archive();
     let generator = "fn generate(_: &mut Rng, n: usize, out: &mut Output) { out.words([n, n]) } \
                      register!(generator = generate);";
-    archive.write("problems/p.rs", module(SUM) + generator).case("p/saved", "\u{feff}1 2\r\n", "0");
+    archive
+        .write("problems/p.rs", module(SUM) + generator)
+        .case("p/saved", "\u{feff}1 2\r\n", "0");
     archive.write(
         "cases/p/problem.toml",
         "[[case]]\nname = 'inline'\ninput = '20 22'\n[[case]]\nname = 'made'\nseed = 1\nsize = 8",
     );
-    for (case, output) in [("p::saved", "3\n"), ("p::inline", "42\n"), ("p::made", "16\n")] {
+    for (case, output) in [
+        ("p::saved", "3\n"),
+        ("p::inline", "42\n"),
+        ("p::made", "16\n"),
+    ] {
         assert_eq!(archive.run(&["solve", case]).exits(0).stdout, output);
     }
-    archive.run(&["solve", "p::inlin"]).exits(2).says("did you mean `inline`");
+    archive
+        .run(&["solve", "p::inlin"])
+        .exits(2)
+        .says("did you mean `inline`");
 }
 
 #[test]
 fn an_editor_gets_the_same_two_paths_for_every_case() {
     let archive = Folder::archive();
-    archive.problem("p", SUM).case("p/1", "1 2", "3").case("q/1", "21", "42");
+    archive
+        .problem("p", SUM)
+        .case("p/1", "1 2", "3")
+        .case("q/1", "21", "42");
     let double = "fn main() { let line = std::io::stdin().lines().next().unwrap().unwrap(); \
                   println!(\"{}\", 2 * line.parse::<i32>().unwrap()) }";
     archive.write("problems/q.rs", double);
@@ -130,8 +170,15 @@ fn an_editor_gets_the_same_two_paths_for_every_case() {
         ran.stdout
     });
     assert_eq!(paths[0], paths[1]);
-    archive.run(&["debug", "p::1", "--", "no-such-tool"]).exits(2).says("`no-such-tool` is not");
-    archive.case("p/2", "", "").run(&["debug", "p", "--paths"]).exits(2).says("such as `p::1`");
+    archive
+        .run(&["debug", "p::1", "--", "no-such-tool"])
+        .exits(2)
+        .says("`no-such-tool` is not");
+    archive
+        .case("p/2", "", "")
+        .run(&["debug", "p", "--paths"])
+        .exits(2)
+        .says("such as `p::1`");
 }
 
 #[test]
@@ -141,8 +188,14 @@ fn any_command_gets_the_input_and_no_limit() {
     let deep = "fn deep(n: u32) -> u32 { if n == 0 { 0 } else { 1 + deep(n - 1) } } \
                 out.words([deep(input.read())]);";
     archive.problem("p", deep).case("p/1", "3000000", "");
-    archive.write("cases/p/problem.toml", "time_limit = '1ms'\nmemory_limit = 2");
-    assert_eq!(archive.run(&["debug", "p::1", "--", "env"]).exits(0).stdout, "3000000\n");
+    archive.write(
+        "cases/p/problem.toml",
+        "time_limit = '1ms'\nmemory_limit = 2",
+    );
+    assert_eq!(
+        archive.run(&["debug", "p::1", "--", "env"]).exits(0).stdout,
+        "3000000\n"
+    );
 }
 
 #[test]
@@ -152,12 +205,27 @@ fn overtime_says_how_slow_and_changes_no_verdict() {
     let spin = "let n: u64 = input.read(); let used = || unsafe { clock() } as u64 / 1000; \
                 unsafe extern \"C\" { fn clock() -> std::ffi::c_long; } \
                 while used() < n {} out.words([1]);";
-    archive.problem("p", spin).write("cases/p/problem.toml", "time_limit = '100ms'");
-    archive.case("p/right", "300", "1").case("p/wrong", "300", "2").case("p/never", "99999", "1");
-    archive.judge(&["p::right"]).gives("TLE", "casebook run p::right --overtime");
-    let late = |case: &str, hint| archive.judge(&[case, "--overtime"]).exits(1).gives("TLE", hint);
+    archive
+        .problem("p", spin)
+        .write("cases/p/problem.toml", "time_limit = '100ms'");
+    archive
+        .case("p/right", "300", "1")
+        .case("p/wrong", "300", "2")
+        .case("p/never", "99999", "1");
+    archive
+        .judge(&["p::right"])
+        .gives("TLE", "casebook run p::right --overtime");
+    let late = |case: &str, hint| {
+        archive
+            .judge(&[case, "--overtime"])
+            .exits(1)
+            .gives("TLE", hint)
+    };
     let right = late("p::right", "times the limit, and its output was right");
-    assert!(right["cpu_ms"].as_f64() >= Some(300.0) && right["killed"] == false, "{right}");
+    assert!(
+        right["cpu_ms"].as_f64() >= Some(300.0) && right["killed"] == false,
+        "{right}"
+    );
     late("p::wrong", "it got WA after");
     assert_eq!(late("p::never", "it had not ended after")["killed"], true);
 }
@@ -165,13 +233,24 @@ fn overtime_says_how_slow_and_changes_no_verdict() {
 #[test]
 fn flags_loosen_the_comparison_and_are_in_the_rerun() {
     let archive = Folder::archive();
-    archive.problem("p", r#"print!("yes 1.001")"#).case("p/1", "", "YES 1");
+    archive
+        .problem("p", r#"print!("yes 1.001")"#)
+        .case("p/1", "", "YES 1");
     archive.write("cases/p/problem.toml", "absolute_tolerance = 1e-9");
     archive.judge(&["--tolerance=0.01"]).gives("WA", "`yes`");
-    let case = archive.judge(&["--ignore-case", "--tolerance=1e-6"]).gives("WA", "`1.001`");
-    archive.judge(&["--ignore-case", "--tolerance=0.01"]).gives("AC", "");
-    archive.run(&["bench", "--ignore-case", "--tolerance=0.01", "--runs=1"]).exits(0);
+    let case = archive
+        .judge(&["--ignore-case", "--tolerance=1e-6"])
+        .gives("WA", "`1.001`");
+    archive
+        .judge(&["--ignore-case", "--tolerance=0.01"])
+        .gives("AC", "");
+    archive
+        .run(&["bench", "--ignore-case", "--tolerance=0.01", "--runs=1"])
+        .exits(0);
     let rerun = Vec::from_iter(case["rerun"].as_str().unwrap().split(' ').skip(2));
     archive.judge(&rerun).gives("WA", "`1.001`");
-    archive.run(&["run", "--tolerance=-1"]).exits(2).says("not negative");
+    archive
+        .run(&["run", "--tolerance=-1"])
+        .exits(2)
+        .says("not negative");
 }

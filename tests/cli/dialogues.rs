@@ -42,7 +42,10 @@ fn each_form(toml: &str) -> Vec<Folder> {
     for file in ["runner.toml", "cases/p/problem.toml", "cases/p/1.in"] {
         rust.write(file, plain.read(file));
     }
-    rust.write("problems/p.rs", format!("use casebook::prelude::*;{INTERACTOR}"));
+    rust.write(
+        "problems/p.rs",
+        format!("use casebook::prelude::*;{INTERACTOR}"),
+    );
     outside.into_iter().chain([rust]).collect()
 }
 
@@ -53,7 +56,9 @@ fn play(folder: &Folder, solution: &str) -> Ran {
 fn transcript(case: &serde_json::Value) -> &str {
     let details = case["details"].as_array().unwrap();
     let is_it = |it: &&serde_json::Value| it["title"].as_str().unwrap().starts_with("transcript");
-    details.iter().find(is_it).unwrap()["text"].as_str().unwrap()
+    details.iter().find(is_it).unwrap()["text"]
+        .as_str()
+        .unwrap()
 }
 
 #[test]
@@ -69,7 +74,11 @@ fn verdicts_follow_their_order() {
             ("yes 4", "WA", "not 4"),
             ("exit 0", "WA", ""),
             (SPIN, "TLE", "CPU time limit"),
-            (&format!("read a b; echo 3; {SPIN}"), "TLE", "CPU time limit"),
+            (
+                &format!("read a b; echo 3; {SPIN}"),
+                "TLE",
+                "CPU time limit",
+            ),
             ("x=x; while :; do x=$x$x; done", "MLE", "memory limit"),
             ("read a b; exit 9", "RE", "exit code 9"),
             ("read a b; echo 3; exit 9", "RE", "exit code 9"),
@@ -81,8 +90,9 @@ fn verdicts_follow_their_order() {
 
 #[test]
 fn a_rejection_wins_every_race_with_a_crash() {
-    let cases: String =
-        (2..=200).map(|name| format!("[[case]]\nname = '{name}'\ninput = '1 2'\n")).collect();
+    let cases: String = (2..=200)
+        .map(|name| format!("[[case]]\nname = '{name}'\ninput = '1 2'\n"))
+        .collect();
     for folder in each_form(&cases) {
         let on_end_of_input = "read a b; echo 4; read reply || kill -SEGV $$";
         let at_once = "echo 4; kill -SEGV $$";
@@ -90,7 +100,15 @@ fn a_rejection_wins_every_race_with_a_crash() {
             let report = play(&folder, solution).json();
             let rejected =
                 |it: &&serde_json::Value| it["verdict"] == "WA" && it["message"] == "not 4";
-            assert_eq!(report["cases"].as_array().unwrap().iter().filter(rejected).count(), 200);
+            assert_eq!(
+                report["cases"]
+                    .as_array()
+                    .unwrap()
+                    .iter()
+                    .filter(rejected)
+                    .count(),
+                200
+            );
         }
     }
 }
@@ -109,7 +127,10 @@ fn two_sides_that_wait_are_stopped_at_once_where_that_shows() {
     let (limit, message) = deadlock();
     for folder in each_form(limit) {
         let case = play(&folder, "read a b; read more").gives("TLE", message);
-        assert!(case["message"].as_str().unwrap().contains("flush"), "{case}");
+        assert!(
+            case["message"].as_str().unwrap().contains("flush"),
+            "{case}"
+        );
         assert_eq!(transcript(&case), "< 1 2");
     }
 }
@@ -118,9 +139,14 @@ fn two_sides_that_wait_are_stopped_at_once_where_that_shows() {
 fn a_line_without_its_newline_is_named_and_gets_no_reply() {
     let folder = dialogue("kattis", "", "read guess; echo lower; exit 43");
     let ran = play(&folder, "printf 700; read reply");
-    let case = ran.lacks("flush").gives("TLE", "does not end with a newline");
+    let case = ran
+        .lacks("flush")
+        .gives("TLE", "does not end with a newline");
     assert_eq!(transcript(&case), "> 700");
-    assert_eq!(transcript(&play(&folder, "printf 700; exit 9").gives("RE", "")), "> 700");
+    assert_eq!(
+        transcript(&play(&folder, "printf 700; exit 9").gives("RE", "")),
+        "> 700"
+    );
 }
 
 #[test]
@@ -132,7 +158,9 @@ fn output_is_flushed_before_input_waits() {
         for _ in 0..100 { let n: i32 = from.read(); writeln!(to, "{}", -n); }
         Ok(())
     });"#;
-    folder.write("problems/p.rs", module(solution) + interactor).write("cases/p/1.in", "0");
+    folder
+        .write("problems/p.rs", module(solution) + interactor)
+        .write("cases/p/1.in", "0");
     folder.judge(&[]).exits(0).gives("AC", "");
 }
 
@@ -147,25 +175,36 @@ fn megabytes_pass_both_ways_whoever_reads_first() {
 #[test]
 fn a_solution_that_sleeps_is_too_slow() {
     let folder = dialogue("kattis", "time_limit = 0.1", "read sum; exit 43");
-    play(&folder, "sleep 600").exits(1).gives("TLE", "wall deadline");
+    play(&folder, "sleep 600")
+        .exits(1)
+        .gives("TLE", "wall deadline");
 }
 
 #[test]
 fn an_interactor_that_sleeps_is_a_judge_error() {
     let folder = dialogue("kattis", "", "sleep 600");
-    folder.judge(&[]).exits(3).gives("JE", "the interactor failed: slept or blocked");
+    folder
+        .judge(&[])
+        .exits(3)
+        .gives("JE", "the interactor failed: slept or blocked");
 }
 
 #[test]
 fn an_interactor_that_spins_is_a_judge_error() {
     let folder = dialogue("kattis", "", "while :; do :; done");
-    folder.judge(&[]).exits(3).gives("JE", "the interactor failed: used more than the CPU time");
+    folder
+        .judge(&[])
+        .exits(3)
+        .gives("JE", "the interactor failed: used more than the CPU time");
 }
 
 #[test]
 fn an_interactor_that_crashes_is_a_judge_error_even_after_the_solution() {
     let folder = dialogue("kattis", "", "kill -SEGV $$");
-    folder.judge(&[]).exits(3).gives("JE", "the interactor failed: killed by SIGSEGV");
+    folder
+        .judge(&[])
+        .exits(3)
+        .gives("JE", "the interactor failed: killed by SIGSEGV");
     folder.write("cases/p/judge.sh", "read sum || exit 1");
     play(&folder, "exit 9").gives("JE", "the solution failed first (RE: exit code 9)");
 }
@@ -173,7 +212,9 @@ fn an_interactor_that_crashes_is_a_judge_error_even_after_the_solution() {
 #[test]
 fn an_interactor_gets_the_arguments_of_its_convention() {
     let script = r#"echo $(cat "$1" "$2") "$4|$#" > "$3"judgemessage.txt; exit 43"#;
-    dialogue("kattis", "checker_args = ['x']", script).judge(&[]).gives("WA", "1 2 3 x|4");
+    dialogue("kattis", "checker_args = ['x']", script)
+        .judge(&[])
+        .gives("WA", "1 2 3 x|4");
     let script = r#"echo spoilt > "$2"; echo $(cat "$1" "$3") "$4|$#" >&2; exit 1"#;
     let folder = dialogue("testlib", "checker_args = ['x']", script);
     folder.judge(&[]).gives("WA", "1 2 3 x|4");
@@ -187,21 +228,35 @@ const RECORDER: &str = r#"cat "$1"; read sum; echo $sum > "$2""#;
 fn a_checker_judges_what_a_testlib_interactor_recorded() {
     let checker = "[checker]\nfile = 'check.sh'\nprotocol = 'testlib'";
     let folder = dialogue("testlib", checker, RECORDER);
-    folder.write("cases/p/check.sh", r#"echo found $(cat "$2") >&2; cmp -s "$2" "$3""#);
+    folder.write(
+        "cases/p/check.sh",
+        r#"echo found $(cat "$2") >&2; cmp -s "$2" "$3""#,
+    );
     play(&folder, "echo 4").gives("WA", "found 4");
     play(&folder, "echo 3").gives("AC", "");
-    folder.remove("cases/p/1.ans").judge(&[]).gives("RAN", "there is no answer");
-    folder.write("cases/p/check.sh", r#"grep 3 "$2""#).judge(&[]).gives("AC", "");
+    folder
+        .remove("cases/p/1.ans")
+        .judge(&[])
+        .gives("RAN", "there is no answer");
+    folder
+        .write("cases/p/check.sh", r#"grep 3 "$2""#)
+        .judge(&[])
+        .gives("AC", "");
 
     let folder = dialogue("kattis", checker, "exit 42");
-    folder.write("cases/p/check.sh", "").judge(&[]).gives("JE", "remove the checker");
+    folder
+        .write("cases/p/check.sh", "")
+        .judge(&[])
+        .gives("JE", "remove the checker");
 }
 
 #[test]
 fn without_a_checker_what_was_recorded_is_compared() {
     let folder = dialogue("testlib", "", RECORDER);
     play(&folder, "echo 3").gives("AC", "");
-    play(&folder, "echo 4").says("interactor's output file").gives("WA", "expected `3`, found `4`");
+    play(&folder, "echo 4")
+        .says("interactor's output file")
+        .gives("WA", "expected `3`, found `4`");
     play(&dialogue("testlib", "compare = 'none'", RECORDER), "echo 4").gives("AC", "");
 }
 
@@ -211,9 +266,18 @@ fn a_failure_shows_the_end_of_the_transcript() {
     let folder = dialogue("testlib", "", script);
     let case = play(&folder, "for n in $(seq 20); do read x; echo say $n; done").gives("WA", "");
     let text = transcript(&case);
-    assert!(text.starts_with("… 29 earlier lines\n> say 15\n< ask 16\n"), "{text}");
-    assert!(text.contains("> say 20\n< ") && !text.contains('\x1b'), "{text}");
-    folder.run(&["run"]).says("transcript (> solution, < interactor)").says("> say 20");
+    assert!(
+        text.starts_with("… 29 earlier lines\n> say 15\n< ask 16\n"),
+        "{text}"
+    );
+    assert!(
+        text.contains("> say 20\n< ") && !text.contains('\x1b'),
+        "{text}"
+    );
+    folder
+        .run(&["run"])
+        .says("transcript (> solution, < interactor)")
+        .says("> say 20");
 }
 
 #[test]
@@ -226,9 +290,15 @@ fn ctrl_c_ends_both_sides() {
         folder.write(&format!("cases/p/{side}.sh"), script);
     }
     let mut command = folder.command(&["run", "--format", "json"]);
-    let child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let child = command
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
     let files = sides.map(|side| format!("cases/p/{side}.sh.pid"));
-    wait_until("both have started", || files.iter().all(|file| folder.path(file).exists()));
+    wait_until("both have started", || {
+        files.iter().all(|file| folder.path(file).exists())
+    });
     interrupt(&child);
     let ran = Ran::from(child.wait_with_output().unwrap());
     ran.exits(130).gives("SKIP", "interrupted");

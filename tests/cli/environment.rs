@@ -15,7 +15,11 @@ fn a_solution_sees_only_the_variables_that_it_is_given() {
     let sees = |flags: &[&str], words: &str| {
         archive.write("cases/p/1.ans", words);
         let run = |command: &[&str]| {
-            Ran::of(archive.command(&[command, flags].concat()).env("TOKEN", "secret"))
+            Ran::of(
+                archive
+                    .command(&[command, flags].concat())
+                    .env("TOKEN", "secret"),
+            )
         };
         run(&["run", "--format=json"]).gives("AC", "");
         assert_eq!(run(&["solve", "p::1"]).exits(0).stdout.trim_end(), words);
@@ -23,7 +27,10 @@ fn a_solution_sees_only_the_variables_that_it_is_given() {
     sees(&[], "- - -");
     sees(&["--no-sandbox"], "secret - -");
     sees(&["--env", "T0=a=b"], "- a=b -");
-    archive.write("runner.toml", "sandbox.env = ['TOKEN']\ndefaults.env = { T0 = '1', T1 = '1' }");
+    archive.write(
+        "runner.toml",
+        "sandbox.env = ['TOKEN']\ndefaults.env = { T0 = '1', T1 = '1' }",
+    );
     sees(&[], "secret 1 1");
     archive.write("cases/p/problem.toml", "env = { T0 = 2 }");
     sees(&[], "secret 2 1");
@@ -34,10 +41,20 @@ fn a_solution_sees_only_the_variables_that_it_is_given() {
 fn an_answer_does_not_depend_on_the_flag() {
     let archive = Folder::archive();
     let generator = "register!(generator = |_, _, out| out.words([1]));";
-    archive.write("problems/p.rs", module(PRINT) + &named("other", PRINT, "") + generator);
-    archive.write("cases/p/problem.toml", "env = { T0 = '1' }\n[[case]]\nseed = 1");
-    archive.judge(&["--solution=other", "--env=T0=2"]).gives("WA", "expected `1`, found `2`");
-    archive.run(&["stress", "p", "--against=other", "--env=T0=2"]).exits(1);
+    archive.write(
+        "problems/p.rs",
+        module(PRINT) + &named("other", PRINT, "") + generator,
+    );
+    archive.write(
+        "cases/p/problem.toml",
+        "env = { T0 = '1' }\n[[case]]\nseed = 1",
+    );
+    archive
+        .judge(&["--solution=other", "--env=T0=2"])
+        .gives("WA", "expected `1`, found `2`");
+    archive
+        .run(&["stress", "p", "--against=other", "--env=T0=2"])
+        .exits(1);
     assert_eq!(archive.read("cases/p/stress/1.ans"), "- 1 -\n");
 }
 
@@ -45,9 +62,14 @@ fn an_answer_does_not_depend_on_the_flag() {
 fn a_failure_s_rerun_keeps_its_variables() {
     let archive = Folder::archive();
     archive.problem("p", PRINT).case("p/1", "", "");
-    let case = archive.judge(&["--env", "T0=5", "--no-sandbox"]).gives("WA", "");
+    let case = archive
+        .judge(&["--env", "T0=5", "--no-sandbox"])
+        .gives("WA", "");
     let rerun = case["rerun"].as_str().unwrap();
-    assert!(rerun.contains("T0=5") && rerun.contains("--no-sandbox"), "{rerun}");
+    assert!(
+        rerun.contains("T0=5") && rerun.contains("--no-sandbox"),
+        "{rerun}"
+    );
 }
 
 #[test]
@@ -55,7 +77,11 @@ fn only_the_archive_can_grant_anything() {
     let folder = Folder::empty();
     folder.write("runner.toml", "").case("p/1", "", "");
     folder.write("cases/p/problem.toml", "\n[sandbox]\nenabled = false");
-    folder.run(&["list"]).exits(2).says("problem.toml:2").says("move [sandbox] to runner.toml");
+    folder
+        .run(&["list"])
+        .exits(2)
+        .says("problem.toml:2")
+        .says("move [sandbox] to runner.toml");
     folder.write("cases/p/problem.toml", "");
     for (key, cure) in [
         ("env = ['A=1']", "write a name alone"),
@@ -63,19 +89,33 @@ fn only_the_archive_can_grant_anything() {
         ("read = ['']", "this path is empty"),
     ] {
         folder.write("runner.toml", format!("[sandbox]\n{key}"));
-        folder.run(&["list"]).exits(2).says("runner.toml:2").says(cure);
+        folder
+            .run(&["list"])
+            .exits(2)
+            .says("runner.toml:2")
+            .says(cure);
     }
     folder.write("runner.toml", "");
-    folder.run(&["run", "--env", "T0"]).exits(2).says("write NAME=VALUE");
+    folder
+        .run(&["run", "--env", "T0"])
+        .exits(2)
+        .says("write NAME=VALUE");
 }
 
 #[test]
 fn imported_programs_run_unconfined_only_on_request() {
     let folder = Folder::empty();
     let solution = r#"fn main() { println!("3") }"#;
-    folder.write("runner.toml", "").write("own.rs", solution).write("package/problem.yaml", "");
-    folder.write("package/data/secret/1.in", "").write("package/data/secret/1.ans", "3");
-    folder.write("package/submissions/accepted/a.rs", solution).write("package/.timelimit", "20");
+    folder
+        .write("runner.toml", "")
+        .write("own.rs", solution)
+        .write("package/problem.yaml", "");
+    folder
+        .write("package/data/secret/1.in", "")
+        .write("package/data/secret/1.ans", "3");
+    folder
+        .write("package/submissions/accepted/a.rs", solution)
+        .write("package/.timelimit", "20");
     folder.run(&["import", "package", "--as=p"]).exits(0);
     if landlock_version() >= 3 {
         assert_eq!(folder.judge(&[]).exits(0).json()["sandbox"][0], "files");
@@ -87,8 +127,13 @@ fn imported_programs_run_unconfined_only_on_request() {
         }
         Ran::of(&mut command)
     };
-    judge(&[]).exits(2).says("use `--no-sandbox`, or set `enabled = false`");
-    assert_eq!(judge(&["--solution=own.rs"]).exits(0).json()["sandbox"], json!([]));
+    judge(&[])
+        .exits(2)
+        .says("use `--no-sandbox`, or set `enabled = false`");
+    assert_eq!(
+        judge(&["--solution=own.rs"]).exits(0).json()["sandbox"],
+        json!([])
+    );
     judge(&["--no-sandbox"]).exits(0).gives("AC", "");
     folder.write("runner.toml", "sandbox.enabled = false");
     judge(&[]).exits(0).gives("AC", "");

@@ -17,11 +17,9 @@ casebook::register!(function = Solution::two_sum);\n";
 
 fn two_sum(more: &str) -> Folder {
     let archive = Folder::archive();
-    archive.write("problems/p.rs", TWO_SUM.to_owned() + more).case(
-        "p/1",
-        "[2, 7, 11]\n9",
-        "[0, 1]",
-    );
+    archive
+        .write("problems/p.rs", TWO_SUM.to_owned() + more)
+        .case("p/1", "[2, 7, 11]\n9", "[0, 1]");
     archive
 }
 
@@ -35,7 +33,10 @@ fn a_result_is_compared_as_a_value() {
     with("[0]").gives("WA", "at [1]: expected nothing, found `1`");
     with("[0 1]").exits(3).gives("JE", "the answer is not JSON");
     with("[1,0]").gives("WA", "if any order is right, set `any_order = true`");
-    archive.write("cases/p/problem.toml", "any_order = true").judge(&[]).gives("AC", "");
+    archive
+        .write("cases/p/problem.toml", "any_order = true")
+        .judge(&[])
+        .gives("AC", "");
     with("[1,2]").gives("WA", "the list lacks `2`, and has one too many of `0`");
     archive.write("cases/p/problem.toml", "compare = 'exact'");
     with("[0, 1]").gives("WA", "");
@@ -49,15 +50,36 @@ fn a_value_of_the_wrong_shape_names_its_argument_and_place() {
             "[2, \"7\"]\n9",
             "problems/p.rs:8:1: argument 1 at input line 1, column 5: expected i32, found `\"7\"]`",
         ),
-        ("[2, 7]\n[9]", "argument 2 at input line 2, column 1: expected i32, found `[9]`"),
-        ("[2, 7]\n 3000000000", "argument 2 at input line 2, column 2: expected i32"),
-        ("[2 7]\n9", "argument 1 at input line 1, column 4: expected `,` or `]`"),
-        ("[2,]\n9", "argument 1 at input line 1, column 4: expected i32"),
+        (
+            "[2, 7]\n[9]",
+            "argument 2 at input line 2, column 1: expected i32, found `[9]`",
+        ),
+        (
+            "[2, 7]\n 3000000000",
+            "argument 2 at input line 2, column 2: expected i32",
+        ),
+        (
+            "[2 7]\n9",
+            "argument 1 at input line 1, column 4: expected `,` or `]`",
+        ),
+        (
+            "[2,]\n9",
+            "argument 1 at input line 1, column 4: expected i32",
+        ),
         ("nums = [2]\n9", "column 1: expected a list, found `nums`"),
-        ("[2, 7]", "argument 2 at input line 2, column 1: expected i32, found the end"),
-        ("[2, 7]\n9\n1", "input line 3, column 1: expected no further argument"),
+        (
+            "[2, 7]",
+            "argument 2 at input line 2, column 1: expected i32, found the end",
+        ),
+        (
+            "[2, 7]\n9\n1",
+            "input line 3, column 1: expected no further argument",
+        ),
     ] {
-        archive.write("cases/p/1.in", input).judge(&[]).gives("RE", message);
+        archive
+            .write("cases/p/1.in", input)
+            .judge(&[])
+            .gives("RE", message);
     }
 }
 
@@ -100,10 +122,19 @@ fn every_kind_of_argument_arrives_and_bundles() {
     ];
     for (id, function, input, answer) in problems {
         let source = format!("#![allow(unused)]\n{head}\n{function}\nregister!(function = f);");
-        archive.write(&format!("problems/{id}.rs"), source).case(&format!("{id}/1"), input, answer);
+        archive
+            .write(&format!("problems/{id}.rs"), source)
+            .case(&format!("{id}/1"), input, answer);
     }
     archive.run(&["run"]).exits(0).says("6 AC").lacks("warning");
-    compile(&archive, &archive.run(&["bundle", "tree"]).exits(0).lacks("struct ListNode").stdout);
+    compile(
+        &archive,
+        &archive
+            .run(&["bundle", "tree"])
+            .exits(0)
+            .lacks("struct ListNode")
+            .stdout,
+    );
     archive
         .case("tree/1", "[1,null,null,2]", "[]")
         .judge(&["tree"])
@@ -119,7 +150,11 @@ fn no_hint_frees_the_order_of_a_linked_list_or_a_tree() {
             "#![allow(unused)] use casebook::json::*; use std::{{cell::RefCell, rc::Rc}};
             fn same(value: {kind}) -> {kind} {{ value }} casebook::register!(function = same);"
         );
-        archive.write("problems/p.rs", source).judge(&[]).lacks("any_order").gives("WA", "at [1]");
+        archive
+            .write("problems/p.rs", source)
+            .judge(&[])
+            .lacks("any_order")
+            .gives("WA", "at [1]");
     }
 }
 
@@ -132,9 +167,13 @@ fn each_part_is_compared_in_its_own_form() {
         impl Problem for Two { fn solve(&self, _: &mut Input, out: &mut Output) { out.words([1.5]) } }
         register!(solution = Two, name = "part2");"#;
     let archive = Folder::archive();
-    archive.write("problems/p.rs", source).write("cases/p/1.in", "");
+    archive
+        .write("problems/p.rs", source)
+        .write("cases/p/1.in", "");
     archive.write("cases/p/problem.toml", "parts = ['part1', 'part2']");
-    archive.write("cases/p/1.part1.ans", "1.50").write("cases/p/1.part2.ans", "1.50");
+    archive
+        .write("cases/p/1.part1.ans", "1.50")
+        .write("cases/p/1.part2.ans", "1.50");
     assert_eq!(archive.judge(&[]).verdicts(), ["p::1 AC", "p::1 WA"]);
 }
 
@@ -156,9 +195,18 @@ fn functions_work_with_every_command() {
     archive.run(&["verify"]).exits(0);
     archive.run(&["bench", "--runs=2"]).exits(0);
     archive.run(&["harness"]).exits(0).says("1 passed");
-    archive.run(&["bundle", "p", "--solution=neighbours"]).exits(0).lacks("two_sum");
-    archive.run(&["stress", "p", "--solution=neighbours"]).exits(1).says("the list lacks `0`");
-    archive.write("cases/p/2.in", "[1,2]\n3").run(&["record", "p"]).exits(0);
+    archive
+        .run(&["bundle", "p", "--solution=neighbours"])
+        .exits(0)
+        .lacks("two_sum");
+    archive
+        .run(&["stress", "p", "--solution=neighbours"])
+        .exits(1)
+        .says("the list lacks `0`");
+    archive
+        .write("cases/p/2.in", "[1,2]\n3")
+        .run(&["record", "p"])
+        .exits(0);
     assert_eq!(archive.read("cases/p/2.ans"), "[0,1]\n");
     archive.write("a.rs", "fn main() { println!(\"[ 1, 0 ]\") }");
     archive.judge(&["p::1", "--solution=a.rs"]).gives("AC", "");
@@ -179,7 +227,10 @@ fn what_is_written_is_json_and_is_read_back() {
                 rng.range(-99..99) as f64 / 8.0,
             )
         };
-        let (value, mut out) = (Nested::from_iter((0..seed % 4).map(&mut item)), Output::default());
+        let (value, mut out) = (
+            Nested::from_iter((0..seed % 4).map(&mut item)),
+            Output::default(),
+        );
         value.write_json(&mut out);
         let written = out.into_string();
         assert_eq!(serde_json::from_str::<Nested>(&written).unwrap(), value);

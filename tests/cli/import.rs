@@ -40,8 +40,17 @@ fn import(folder: &Folder, path: &str) -> (Ran, Table) {
 /// Asserts that the import fails with this message, and leaves nothing.
 #[track_caller]
 fn refuse(folder: &Folder, path: &str, message: &str) {
-    folder.run(&["import", path, "--as", "new/p"]).exits(2).says(message);
-    assert_eq!(fs::read_dir(folder.path("cases")).into_iter().flatten().count(), 0);
+    folder
+        .run(&["import", path, "--as", "new/p"])
+        .exits(2)
+        .says(message);
+    assert_eq!(
+        fs::read_dir(folder.path("cases"))
+            .into_iter()
+            .flatten()
+            .count(),
+        0
+    );
 }
 
 /// Asserts that `actual` has every key of `expected`, with the same value.
@@ -57,7 +66,8 @@ pub fn zip(folder: &Folder, entries: Files) {
     let mut zip = ZipWriter::new(File::create(folder.path("package.zip")).unwrap());
     for (name, content) in entries {
         if let Some(target) = content.strip_prefix("-> ") {
-            zip.add_symlink(name, target, SimpleFileOptions::default()).unwrap();
+            zip.add_symlink(name, target, SimpleFileOptions::default())
+                .unwrap();
         } else {
             zip.start_file(name, SimpleFileOptions::default()).unwrap();
             zip.write_all(content.as_bytes()).unwrap();

@@ -77,14 +77,20 @@ impl Naive<'_> {
             Step::Signed => token.parse::<i64>().ok()?.to_string(),
             Step::Byte => token.parse::<u8>().ok()?.to_string(),
             Step::Wide => token.parse::<u128>().ok()?.to_string(),
-            Step::Float => token.parse::<f64>().ok().filter(|it| it.is_finite())?.to_string(),
+            Step::Float => token
+                .parse::<f64>()
+                .ok()
+                .filter(|it| it.is_finite())?
+                .to_string(),
             _ => Some(token).filter(|token| !token.is_empty())?.into(),
         })
     }
 
     fn line(&mut self) -> Option<String> {
         if std::mem::take(&mut self.mid_line) {
-            let rest = self.rest.trim_start_matches(|it| it != '\n' && BLANKS.contains(&it));
+            let rest = self
+                .rest
+                .trim_start_matches(|it| it != '\n' && BLANKS.contains(&it));
             self.rest = rest.strip_prefix('\n').unwrap_or(rest);
         }
         if self.rest.is_empty() {
@@ -110,12 +116,18 @@ fn random_text(rng: &mut Rng, len: usize) -> String {
         }
         text += *rng.choose(&[" ", " ", " ", "\n", "\n", "\r\n", "\t", " \n\n", "\x0b\x0c"]);
     }
-    if rng.chance(0.5) { text.trim_end().into() } else { text }
+    if rng.chance(0.5) {
+        text.trim_end().into()
+    } else {
+        text
+    }
 }
 
 #[track_caller]
 fn failure<T>(read: impl FnOnce() -> T) -> String {
-    let panic = catch_unwind(AssertUnwindSafe(read)).err().expect("the read fails");
+    let panic = catch_unwind(AssertUnwindSafe(read))
+        .err()
+        .expect("the read fails");
     *panic.downcast().unwrap()
 }
 
@@ -126,9 +138,16 @@ fn the_rest_is_all_that_remains_however_it_arrives() {
         let len = *rng.choose(&[0, 300, 200_000]);
         let rest = random_text(&mut rng, len);
         let text = io::Cursor::new(format!("7\nline\n{rest}").into_bytes());
-        let mut input = Input::new(Chunked { rest: text, most: 5000, rng });
+        let mut input = Input::new(Chunked {
+            rest: text,
+            most: 5000,
+            rng,
+        });
         assert_eq!((input.read::<u8>(), input.line()), (7, "line".into()));
-        assert!(input.rest() == rest && input.at_end() && input.rest().is_empty(), "seed {seed}");
+        assert!(
+            input.rest() == rest && input.at_end() && input.rest().is_empty(),
+            "seed {seed}"
+        );
     }
     let mut input = Input::from("1 2\n");
     assert_eq!((input.read::<u8>(), input.rest()), (1, " 2\n".into()));
@@ -140,15 +159,34 @@ fn agrees_with_a_naive_reader_across_buffer_boundaries() {
     for seed in 0..200 {
         let mut rng = Rng::new(seed);
         // The buffer starts at 4 KiB, and doubles up to 64 KiB.
-        let len = if seed % 20 == 0 { 200_000 } else { *rng.choose(&[10, 300, 4100, 13_000]) };
+        let len = if seed % 20 == 0 {
+            200_000
+        } else {
+            *rng.choose(&[10, 300, 4100, 13_000])
+        };
         let text = random_text(&mut rng, len);
-        let most = if seed % 40 == 0 { 1 << 20 } else { *rng.choose(&[1, 7, 4096, 1 << 20]) };
+        let most = if seed % 40 == 0 {
+            1 << 20
+        } else {
+            *rng.choose(&[1, 7, 4096, 1 << 20])
+        };
         let rest = io::Cursor::new(text.clone().into_bytes());
-        let mut input = Input::new(Chunked { rest, most, rng: Rng::new(seed) });
-        let mut naive = Naive { rest: &text, mid_line: false };
+        let mut input = Input::new(Chunked {
+            rest,
+            most,
+            rng: Rng::new(seed),
+        });
+        let mut naive = Naive {
+            rest: &text,
+            mid_line: false,
+        };
 
         // Steps that succeed, up to a random place; then a number that is not there.
-        let stop = if rng.chance(0.5) { 0 } else { rng.range(0..=text.len() / 2) };
+        let stop = if rng.chance(0.5) {
+            0
+        } else {
+            rng.range(0..=text.len() / 2)
+        };
         loop {
             let (step, mut next) = (*rng.choose(&STEPS), naive);
             match next.take(step) {
@@ -167,7 +205,10 @@ fn agrees_with_a_naive_reader_across_buffer_boundaries() {
                     let column = before.rsplit('\n').next().unwrap().len() + 1;
                     let message = failure(|| take(&mut input, step));
                     let place = format!("input line {line}, column {column}: expected ");
-                    assert!(message.starts_with(&place), "seed {seed}: {message}, not {place}");
+                    assert!(
+                        message.starts_with(&place),
+                        "seed {seed}: {message}, not {place}"
+                    );
                     break;
                 }
                 None => {}
@@ -208,10 +249,22 @@ fn end_line_holds_a_validator_to_the_lines() {
     let many = format!("30000\nname\n{}", "1 2\n".repeat(29_999));
     assert!(validate(&format!("{many}1 2\n")));
     for (text, message) in [
-        ("1\nname\n1 2 3\n", "line 3, column 5: expected the end of the line, found `3`"),
-        ("1\nname\n1\n2\n", "line 4, column 1: expected this on line 3, which is blank or ends"),
-        ("2\nname\n1 2\n\n3 4\n", "line 5, column 3: expected this on line 4"),
-        (&format!("{many}1\n2\n"), "line 30003, column 1: expected this on line 30002"),
+        (
+            "1\nname\n1 2 3\n",
+            "line 3, column 5: expected the end of the line, found `3`",
+        ),
+        (
+            "1\nname\n1\n2\n",
+            "line 4, column 1: expected this on line 3, which is blank or ends",
+        ),
+        (
+            "2\nname\n1 2\n\n3 4\n",
+            "line 5, column 3: expected this on line 4",
+        ),
+        (
+            &format!("{many}1\n2\n"),
+            "line 30003, column 1: expected this on line 30002",
+        ),
     ] {
         let found = failure(|| validate(text));
         assert!(found.contains(message), "{found}");
@@ -224,7 +277,9 @@ fn a_number_of_any_length_ends_only_at_whitespace() {
     for (len, byte) in (1..=digits.len()).flat_map(|len| (0..=u8::MAX).map(move |byte| (len, byte)))
     {
         let text = [b"0 ", &digits.as_bytes()[..len], &[byte], b"        "].concat();
-        let token = String::from_utf8_lossy(&text[2..]).trim_end_matches(BLANKS).to_owned();
+        let token = String::from_utf8_lossy(&text[2..])
+            .trim_end_matches(BLANKS)
+            .to_owned();
         let mut input = Input::new(io::Cursor::new(text));
         // The first read fills the buffer, and only later ones can take the fast path.
         input.read::<u8>();

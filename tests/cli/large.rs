@@ -7,38 +7,54 @@ fn numbered(count: usize) -> Folder {
     let archive = Folder::archive();
     for number in 0..count {
         let print = format!("println!(\"{number}\")");
-        let source =
-            if number % 2 == 0 { module(&print) } else { format!("fn main() {{ {print} }}") };
-        archive.write(&format!("problems/p{number}.rs"), source).case(
-            &format!("p{number}/1"),
-            "",
-            number.to_string(),
-        );
+        let source = if number % 2 == 0 {
+            module(&print)
+        } else {
+            format!("fn main() {{ {print} }}")
+        };
+        archive
+            .write(&format!("problems/p{number}.rs"), source)
+            .case(&format!("p{number}/1"), "", number.to_string());
     }
     archive
 }
 
 /// How many problems have a build.
 fn builds(archive: &Folder) -> usize {
-    archive.path("target/casebook/plugins/casebook").read_dir().unwrap().count()
+    archive
+        .path("target/casebook/plugins/casebook")
+        .read_dir()
+        .unwrap()
+        .count()
 }
 
 fn failures(ran: &Ran) -> Vec<String> {
-    ran.verdicts().into_iter().filter(|it| !it.ends_with(" AC")).collect()
+    ran.verdicts()
+        .into_iter()
+        .filter(|it| !it.ends_with(" AC"))
+        .collect()
 }
 
 #[test]
 fn a_broken_problem_fails_alone_and_a_deleted_one_is_freed() {
     let archive = numbered(4);
     archive.write("problems/p1.rs", "fn main() { missing() }");
-    archive.write("problems/p3.rs", "fn main() { let idle = 3; println!(\"3\") }");
+    archive.write(
+        "problems/p3.rs",
+        "fn main() { let idle = 3; println!(\"3\") }",
+    );
     let ran = archive.judge(&[]);
-    assert_eq!(failures(ran.says("1 | fn main() { missing() }")), ["p1::1 CE"]);
+    assert_eq!(
+        failures(ran.says("1 | fn main() { missing() }")),
+        ["p1::1 CE"]
+    );
     assert_eq!(ran.json()["warnings"][0]["problem"], "p3", "{ran}");
     assert_eq!(builds(&archive), 4);
 
     for number in 1..4 {
-        archive.remove(&format!("problems/p{number}.rs")).remove(&format!("cases/p{number}"));
+        archive
+            .remove(&format!("problems/p{number}.rs"))
+            .remove(&format!("cases/p{number}"));
     }
     archive.judge(&[]).exits(0);
     assert_eq!(builds(&archive), 1);
@@ -51,7 +67,10 @@ fn all_of_a_large_library_is_compiled() {
     for number in 0..600 {
         library += &format!("pub fn idle_{number}() -> u32 {{ {number} }}\n");
     }
-    archive.write("problems/_lib/mod.rs", library + "pub fn unnamed() -> u8 { \"no number\" }");
+    archive.write(
+        "problems/_lib/mod.rs",
+        library + "pub fn unnamed() -> u8 { \"no number\" }",
+    );
     archive.judge(&[]).gives("CE", "mismatched types");
 }
 
@@ -59,18 +78,34 @@ fn all_of_a_large_library_is_compiled() {
 fn a_report_on_many_problems_is_a_table_with_the_nearest_to_a_limit_first() {
     let archive = numbered(28);
     let ran = archive.run(&["run"]);
-    ran.exits(0).says("3 more, none over").says("Passed: 28 AC in 28 problems");
+    ran.exits(0)
+        .says("3 more, none over")
+        .says("Passed: 28 AC in 28 problems");
     assert!(ran.stdout.lines().count() < 30, "{ran}");
     assert!(archive.run(&["run", "-v"]).stdout.lines().count() > 140);
 
     archive
-        .problem("p7", "print!(\"{}\", std::hint::black_box(vec![7_u8; 40 << 20])[9])")
+        .problem(
+            "p7",
+            "print!(\"{}\", std::hint::black_box(vec![7_u8; 40 << 20])[9])",
+        )
         .case("p9/1", "", "8");
     let settings = "title = 'a|*b*'\nurl = 'https://example.org/7'\nmemory_limit = 64\n[[group]]\nname = 'g'\npoints = 5";
-    archive.write("cases/p7/problem.toml", settings).case("p7/g/1", "", "7");
+    archive
+        .write("cases/p7/problem.toml", settings)
+        .case("p7/g/1", "", "7");
     let ran = archive.run(&["run", "--html=page.html"]);
-    let table = ran.exits(1).says("WA p9::1").stdout.split("slowest case\n").nth(1).unwrap();
-    let starts = table.lines().take(2).map(|row| Vec::from_iter(row.split_whitespace().take(4)));
+    let table = ran
+        .exits(1)
+        .says("WA p9::1")
+        .stdout
+        .split("slowest case\n")
+        .nth(1)
+        .unwrap();
+    let starts = table
+        .lines()
+        .take(2)
+        .map(|row| Vec::from_iter(row.split_whitespace().take(4)));
     assert!(
         matches!(&Vec::from_iter(starts)[..], [a, b] if a[..3] == ["WA", "p9", "0/1"] && b[..] == ["AC", "p7", "2/2", "5/5"]),
         "{ran}"
@@ -78,8 +113,17 @@ fn a_report_on_many_problems_is_a_table_with_the_nearest_to_a_limit_first() {
     let page = archive.read("page.html");
     assert!(page.find(">p9<") < page.find(">p7<") && page.find(">p7<") < page.find(">p0<"));
     let markdown = archive.run(&["run", "--format=markdown"]);
-    markdown.exits(1).says("| AC | p7 | [a\\|\\*b\\*](https://example.org/7) | 2/2 | 5/5 |");
-    assert_eq!(markdown.stdout.lines().filter(|line| line.starts_with('|')).count(), 30);
+    markdown
+        .exits(1)
+        .says("| AC | p7 | [a\\|\\*b\\*](https://example.org/7) | 2/2 | 5/5 |");
+    assert_eq!(
+        markdown
+            .stdout
+            .lines()
+            .filter(|line| line.starts_with('|'))
+            .count(),
+        30
+    );
 }
 
 #[test]
@@ -91,11 +135,21 @@ fn bench_names_what_has_changed() {
         "let mut n = 1_u64; for _ in 0..30_000_000 { n = std::hint::black_box(n * 3) } print!(\"0\")",
     );
     let quick = archive.read("problems/p0.rs");
-    archive.write("problems/p0.rs", format!("use casebook::prelude::*; {slow} register!(Main);"));
-    archive.run(&["bench", "--runs=5", "--save-baseline=slow"]).exits(0).says("slowest case");
-    let ran = archive.write("problems/p0.rs", quick).run(&["bench", "--runs=5", "--baseline=slow"]);
+    archive.write(
+        "problems/p0.rs",
+        format!("use casebook::prelude::*; {slow} register!(Main);"),
+    );
+    archive
+        .run(&["bench", "--runs=5", "--save-baseline=slow"])
+        .exits(0)
+        .says("slowest case");
+    let ran = archive
+        .write("problems/p0.rs", quick)
+        .run(&["bench", "--runs=5", "--baseline=slow"]);
     assert!(
-        ran.stdout.lines().any(|line| line.split_whitespace().take(2).eq(["faster", "p0::1"])),
+        ran.stdout
+            .lines()
+            .any(|line| line.split_whitespace().take(2).eq(["faster", "p0::1"])),
         "{ran}"
     );
     archive
@@ -116,8 +170,12 @@ fn large_thread_locals_count_as_on_a_judge() {
         )
     };
     let archive = numbered(4);
-    archive.write("problems/p1.rs", with(4, 1)).write("problems/p3.rs", with(24, 3));
-    let ran = archive.write("cases/p3/problem.toml", "memory_limit = 20").judge(&["-j1"]);
+    archive
+        .write("problems/p1.rs", with(4, 1))
+        .write("problems/p3.rs", with(24, 3));
+    let ran = archive
+        .write("cases/p3/problem.toml", "memory_limit = 20")
+        .judge(&["-j1"]);
     assert_eq!(failures(&ran), ["p3::1 MLE"]);
     let report = ran.json();
     let large = report["cases"]
@@ -125,5 +183,9 @@ fn large_thread_locals_count_as_on_a_judge() {
         .unwrap()
         .iter()
         .filter(|it| it["peak_kib"].as_u64() > Some(5000));
-    assert_eq!(Vec::from_iter(large.map(|it| &it["problem"])), ["p1", "p3"], "{ran}");
+    assert_eq!(
+        Vec::from_iter(large.map(|it| &it["problem"])),
+        ["p1", "p3"],
+        "{ran}"
+    );
 }

@@ -28,9 +28,18 @@ const EFFECTS: [&str; 5] = ["fs", "process", "files", "os", "Blob"];
 const ENVIRONMENT: [&str; 2] = ["env::", "::env"];
 
 fn sources(folder: &Path) -> Vec<PathBuf> {
-    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    let all = paths.flat_map(|path| if path.is_dir() { sources(&path) } else { vec![path] });
-    all.filter(|path| path.extension().is_some_and(|it| it == "rs")).collect()
+    let paths = fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    let all = paths.flat_map(|path| {
+        if path.is_dir() {
+            sources(&path)
+        } else {
+            vec![path]
+        }
+    });
+    all.filter(|path| path.extension().is_some_and(|it| it == "rs"))
+        .collect()
 }
 
 /// The names that follow `crate::`, or as many `super::` as lead there from a module at `depth`.
@@ -52,9 +61,10 @@ fn imports(tokens: TokenStream, depth: usize) -> Vec<String> {
                         .map(|it| it.trim().to_owned()),
                 );
             }
-            TokenTree::Group(group) => {
-                found.extend(imports(group.stream(), depth + usize::from(is(at, 2, "mod"))))
-            }
+            TokenTree::Group(group) => found.extend(imports(
+                group.stream(),
+                depth + usize::from(is(at, 2, "mod")),
+            )),
             _ => {}
         }
     }
@@ -66,7 +76,10 @@ fn imports_are_found_however_they_are_spelt() {
     let source = "use crate::{cli::x, render}; // crate::no
         fn f() { m!(crate::judge::y); super::super::build::z; super::sibling; }
         mod inner { use super::super::own; use super::super::super::engine; }";
-    assert_eq!(imports(source.parse().unwrap(), 2), ["cli", "render", "judge", "build", "engine"]);
+    assert_eq!(
+        imports(source.parse().unwrap(), 2),
+        ["cli", "render", "judge", "build", "engine"]
+    );
 }
 
 #[test]
@@ -74,8 +87,13 @@ fn no_layer_imports_a_later_one() {
     let (src, mut breaches) = (Path::new(REPOSITORY).join("src"), Vec::new());
     for file in sources(&src) {
         let path = file.strip_prefix(&src).unwrap();
-        let Some(folder) = path.parent().unwrap().iter().next() else { continue };
-        let layer = LAYERS.iter().position(|it| folder == *it).expect("each folder is a layer");
+        let Some(folder) = path.parent().unwrap().iter().next() else {
+            continue;
+        };
+        let layer = LAYERS
+            .iter()
+            .position(|it| folder == *it)
+            .expect("each folder is a layer");
         let depth = path.iter().count() - usize::from(path.ends_with("mod.rs"));
         let later = imports(fs::read_to_string(&file).unwrap().parse().unwrap(), depth)
             .into_iter()
@@ -89,10 +107,21 @@ fn no_layer_imports_a_later_one() {
 fn the_model_does_no_input_or_output() {
     for file in sources(&Path::new(REPOSITORY).join("src/model")) {
         let source = fs::read_to_string(&file).unwrap();
-        let code = source.lines().filter(|line| !line.trim_start().starts_with("//"));
+        let code = source
+            .lines()
+            .filter(|line| !line.trim_start().starts_with("//"));
         let mut words =
             code.flat_map(|line| line.split(|it: char| !it.is_alphanumeric() && it != '_'));
-        assert_eq!(words.find(|word| EFFECTS.contains(word)), None, "{}", file.display());
-        assert!(!ENVIRONMENT.iter().any(|path| source.contains(path)), "{}", file.display());
+        assert_eq!(
+            words.find(|word| EFFECTS.contains(word)),
+            None,
+            "{}",
+            file.display()
+        );
+        assert!(
+            !ENVIRONMENT.iter().any(|path| source.contains(path)),
+            "{}",
+            file.display()
+        );
     }
 }

@@ -25,7 +25,11 @@ fn the_message_says_which_clock_ran_out() {
             ("endless_stderr", "TLE", CPU),
             ("naps", "AC", ""),
             ("cpu_loop_in_a_thread", "TLE", CPU),
-            ("cpu_loop_in_a_child", "TLE", if sees_children() { CPU } else { WALL }),
+            (
+                "cpu_loop_in_a_child",
+                "TLE",
+                if sees_children() { CPU } else { WALL },
+            ),
             ("sleeps", "TLE", WALL),
             ("sleeps_and_prints", "TLE", WALL),
             ("blocked", "TLE", WALL),
@@ -33,11 +37,22 @@ fn the_message_says_which_clock_ran_out() {
     );
     assert!(looped["killed"] == true && napped["killed"] == false);
     assert!(text(&logged["stderr"]).starts_with("debug debug"));
-    archive.run(&["run", "time", "--solution", "cpu_loop"]).exits(1).says("slowest 1, ≥ ");
+    archive
+        .run(&["run", "time", "--solution", "cpu_loop"])
+        .exits(1)
+        .says("slowest 1, ≥ ");
 
-    let [logged] = expect(&archive, &["time", "--stderr"], [("endless_stderr", "TLE", CPU)]);
+    let [logged] = expect(
+        &archive,
+        &["time", "--stderr"],
+        [("endless_stderr", "TLE", CPU)],
+    );
     let kept = text(&logged["stderr"]);
-    assert!(kept.len() < 70_000 && kept.contains("bytes left out"), "{} bytes", kept.len());
+    assert!(
+        kept.len() < 70_000 && kept.contains("bytes left out"),
+        "{} bytes",
+        kept.len()
+    );
 }
 
 #[test]
@@ -55,8 +70,16 @@ fn memory_is_the_resident_peak_and_the_stack_may_use_all_of_it() {
             ("untouched_reserve", "AC", ""),
             ("huge_thread_stack", "AC", ""),
             ("million_deep", "AC", ""),
-            ("overflow", "RE", "stack overflow\nhint: the stack is as large as the memory limit"),
-            ("overflow_in_a_thread", "RE", "stack overflow\nhint: a thread has a stack of its own"),
+            (
+                "overflow",
+                "RE",
+                "stack overflow\nhint: the stack is as large as the memory limit",
+            ),
+            (
+                "overflow_in_a_thread",
+                "RE",
+                "stack overflow\nhint: a thread has a stack of its own",
+            ),
             ("overflow_of_a_stack_at_the_limit", "RE", "stack overflow"),
             ("endless_output", "OLE", OUTPUT),
             ("endless_blanks", "OLE", OUTPUT),
@@ -64,12 +87,21 @@ fn memory_is_the_resident_peak_and_the_stack_may_use_all_of_it() {
         ],
     );
     assert_eq!(runaway["killed"], true);
-    assert!(peak_mib(&idle) < if cfg!(target_os = "linux") { 3.0 } else { 12.0 }, "{idle:#}");
-    assert!((peak_mib(&holder) - peak_mib(&idle) - 20.0).abs() < 2.0, "{holder:#}");
+    assert!(
+        peak_mib(&idle) < if cfg!(target_os = "linux") { 3.0 } else { 12.0 },
+        "{idle:#}"
+    );
+    assert!(
+        (peak_mib(&holder) - peak_mib(&idle) - 20.0).abs() < 2.0,
+        "{holder:#}"
+    );
 
     // The runner holds this inline case, several times over, while it judges the other.
     let ballast = format!("[[case]]\ninput = '{}'", "1".repeat(4 << 20));
     archive.write("cases/space/problem.toml", ballast);
     let [beside_ballast] = expect(&archive, &["space::1"], [("main", "AC", "")]);
-    assert!((peak_mib(&beside_ballast) - peak_mib(&idle)).abs() < 2.0, "{beside_ballast:#}");
+    assert!(
+        (peak_mib(&beside_ballast) - peak_mib(&idle)).abs() < 2.0,
+        "{beside_ballast:#}"
+    );
 }

@@ -23,17 +23,30 @@ impl<'a> Listener<'a> {
     fn start(folder: &'a Folder) -> Self {
         let log = File::create(folder.path("log")).unwrap();
         let mut command = folder.command(&["listen", "--port", "0"]);
-        let child = command.stdout(log.try_clone().unwrap()).stderr(log).spawn().unwrap();
-        let mut listener = Self { folder, child, addresses: Vec::new() };
+        let child = command
+            .stdout(log.try_clone().unwrap())
+            .stderr(log)
+            .spawn()
+            .unwrap();
+        let mut listener = Self {
+            folder,
+            child,
+            addresses: Vec::new(),
+        };
         let log = listener.wait_for("Ctrl-C");
-        listener.addresses = log.split(' ').filter_map(|word| word.parse().ok()).collect();
+        listener.addresses = log
+            .split(' ')
+            .filter_map(|word| word.parse().ok())
+            .collect();
         listener
     }
 
     /// Waits until the log has `text`, and returns the log.
     #[track_caller]
     fn wait_for(&self, text: &str) -> String {
-        wait_until(&format!("listen prints {text:?}"), || self.folder.read("log").contains(text));
+        wait_until(&format!("listen prints {text:?}"), || {
+            self.folder.read("log").contains(text)
+        });
         self.folder.read("log")
     }
 
@@ -41,7 +54,10 @@ impl<'a> Listener<'a> {
     #[track_caller]
     fn post(&self, problem: &Value, text: &str) -> String {
         let headers = format!("{JSON}\r\nOrigin: chrome-extension://abc");
-        assert_eq!(send(self.addresses[0], &request(&headers, &problem.to_string())), 200);
+        assert_eq!(
+            send(self.addresses[0], &request(&headers, &problem.to_string())),
+            200
+        );
         self.wait_for(text)
     }
 }
@@ -54,7 +70,10 @@ impl Drop for Listener<'_> {
 }
 
 fn request(headers: &str, body: &str) -> String {
-    format!("POST / HTTP/1.1\r\n{headers}\r\nContent-Length: {}\r\n\r\n{body}", body.len())
+    format!(
+        "POST / HTTP/1.1\r\n{headers}\r\nContent-Length: {}\r\n\r\n{body}",
+        body.len()
+    )
 }
 
 /// Sends `request`, and returns the status of the reply.
@@ -66,7 +85,9 @@ fn send(address: SocketAddr, request: &str) -> u16 {
 
 fn status(mut stream: TcpStream) -> u16 {
     let mut reply = String::new();
-    stream.set_read_timeout(Some(Duration::from_secs(180))).unwrap();
+    stream
+        .set_read_timeout(Some(Duration::from_secs(180)))
+        .unwrap();
     stream.read_to_string(&mut reply).unwrap();
     reply.split(' ').nth(1).unwrap().parse().unwrap()
 }
@@ -107,11 +128,33 @@ fn a_contest_arrives_ready_to_solve() {
         "format = 1\ntitle = \"A. Sum\"\nurl = \"https://codeforces.com/contest/1234/problem/A\"\n\
          time_limit = \"1500ms\"\nmemory_limit = \"64MiB\"\n"
     );
-    assert!(folder.read("cases/codeforces/1234b/problem.toml").contains("interactive = true"));
-    assert!(folder.read("cases/codeforces/1234c/problem.toml").contains("input_file = "));
-    assert!(folder.read("problems/codeforces/1234a.rs").contains("A. Sum"));
-    let verdicts = folder.problem("codeforces/1234a", SUM).judge(&["1234a"]).exits(0).verdicts();
-    assert_eq!(verdicts, ["codeforces/1234a::sample/1 AC", "codeforces/1234a::sample/2 AC"]);
+    assert!(
+        folder
+            .read("cases/codeforces/1234b/problem.toml")
+            .contains("interactive = true")
+    );
+    assert!(
+        folder
+            .read("cases/codeforces/1234c/problem.toml")
+            .contains("input_file = ")
+    );
+    assert!(
+        folder
+            .read("problems/codeforces/1234a.rs")
+            .contains("A. Sum")
+    );
+    let verdicts = folder
+        .problem("codeforces/1234a", SUM)
+        .judge(&["1234a"])
+        .exits(0)
+        .verdicts();
+    assert_eq!(
+        verdicts,
+        [
+            "codeforces/1234a::sample/1 AC",
+            "codeforces/1234a::sample/2 AC"
+        ]
+    );
 }
 
 #[test]
@@ -120,20 +163,30 @@ fn nothing_of_the_users_is_overwritten() {
     let listener = Listener::start(&folder);
     let first = problem("Sum", "https://example.org/1");
     listener.post(&first, "judge/sum: Sum");
-    folder.write("problems/judge/sum.rs", "// mine").write("cases/judge/sum/sample/1.ans", "mine");
+    folder
+        .write("problems/judge/sum.rs", "// mine")
+        .write("cases/judge/sum/sample/1.ans", "mine");
     listener.post(&first, "judge/sum: is here already");
     listener.post(&problem("Sum", "https://example.org/2"), "judge/sum-2: Sum");
     assert_eq!(folder.read("problems/judge/sum.rs"), "// mine");
     assert_eq!(folder.read("cases/judge/sum/sample/1.ans"), "mine");
 
     // A module that has the judge's own id is this problem's. One that has its title may not be.
-    folder.write("problems/cses/7.rs", "// mine").write("problems/judge/max.rs", "// mine");
-    listener.post(&problem("Min", "https://cses.fi/problemset/task/7"), "cses/7: Min");
+    folder
+        .write("problems/cses/7.rs", "// mine")
+        .write("problems/judge/max.rs", "// mine");
+    listener.post(
+        &problem("Min", "https://cses.fi/problemset/task/7"),
+        "cses/7: Min",
+    );
     listener.post(&problem("Max", "https://example.org/3"), "judge/max-2: Max");
     assert_eq!(folder.read("problems/cses/7.rs"), "// mine");
 
     folder.write("problems/kattis.rs", "// mine");
-    listener.post(&problem("Hi", "https://open.kattis.com/problems/hi"), "kattis-hi: Hi");
+    listener.post(
+        &problem("Hi", "https://open.kattis.com/problems/hi"),
+        "kattis-hi: Hi",
+    );
 }
 
 #[test]
@@ -151,15 +204,27 @@ fn a_problem_that_was_started_gets_the_samples_and_keeps_its_keys() {
         }
         let before = folder.read(&toml);
         let url = format!("https://codeforces.com/contest/55/problem/{}", &id[2..]);
-        listener.post(&problem("Sum", &url), &format!("{id}: was here with no cases, and got 2"));
+        listener.post(
+            &problem("Sum", &url),
+            &format!("{id}: was here with no cases, and got 2"),
+        );
         let after = folder.read(&toml);
         let mut lines = after.lines();
-        assert!(before.lines().all(|line| lines.any(|it| it == line)), "{after}");
+        assert!(
+            before.lines().all(|line| lines.any(|it| it == line)),
+            "{after}"
+        );
         let table: toml::Table = folder.read(&toml).parse().unwrap();
         assert_eq!(table["url"].as_str(), Some(&*url));
         assert_eq!(table["memory_limit"].as_str(), Some("64MiB"));
-        assert_eq!(table["time_limit"].as_str(), Some(config.map_or("1500ms", |_| "9s")));
-        assert_eq!(folder.read(&format!("cases/codeforces/{id}/sample/2.ans")), "4\n");
+        assert_eq!(
+            table["time_limit"].as_str(),
+            Some(config.map_or("1500ms", |_| "9s"))
+        );
+        assert_eq!(
+            folder.read(&format!("cases/codeforces/{id}/sample/2.ans")),
+            "4\n"
+        );
         assert_eq!(folder.read(&module), "// mine");
     }
     listener.wait_for("keeps its own time_limit");
@@ -178,9 +243,15 @@ fn a_problem_is_known_by_its_address() {
         problem["tests"][1]["output"] = json!("5\n");
         problem
     };
-    let (known, unknown) = ("https://codeforces.com/contest/1/problem/A", "https://example.org/1");
+    let (known, unknown) = (
+        "https://codeforces.com/contest/1/problem/A",
+        "https://example.org/1",
+    );
     listener.post(&problem("A. Sum", known), "codeforces/1a: A. Sum");
-    listener.post(&problem("A. Сумма", known), "codeforces/1a: is here already");
+    listener.post(
+        &problem("A. Сумма", known),
+        "codeforces/1a: is here already",
+    );
     listener.post(&problem("Sum", unknown), "judge/sum: Sum");
     listener.post(&problem("Summa", unknown), "judge/sum: is here already");
     let log = listener.post(&other_samples(problem("Max", unknown)), "judge/max: Max");
@@ -189,7 +260,12 @@ fn a_problem_is_known_by_its_address() {
     let warning = "the samples differ: no case file of codeforces/1a matches the page's sample 2;";
     listener.post(&other_samples(problem("A. Sum", known)), warning);
     assert_eq!(folder.read("cases/codeforces/1a/sample/2.ans"), "4\n");
-    assert_eq!(fs::read_dir(folder.path("cases/codeforces")).unwrap().count(), 1);
+    assert_eq!(
+        fs::read_dir(folder.path("cases/codeforces"))
+            .unwrap()
+            .count(),
+        1
+    );
 }
 
 #[test]
@@ -197,14 +273,26 @@ fn any_title_stays_text() {
     let folder = Folder::archive();
     let listener = Listener::start(&folder);
     let title = "../../x\"\"\" '''\ncompile_error!(\"no\"); */ \x1b[2J\u{202e}\r\0\\";
-    let log =
-        listener.post(&problem(title, "x\nunsupported = 'no'"), "judge/x-compile_error-no-2j: ");
+    let log = listener.post(
+        &problem(title, "x\nunsupported = 'no'"),
+        "judge/x-compile_error-no-2j: ",
+    );
     assert!(!log.contains(['\x1b', '\u{202e}', '\r']), "{log:?}");
     let config = folder.read("cases/judge/x-compile_error-no-2j/problem.toml");
-    assert_eq!(config.parse::<toml::Table>().unwrap()["title"].as_str(), Some(title));
+    assert_eq!(
+        config.parse::<toml::Table>().unwrap()["title"].as_str(),
+        Some(title)
+    );
     let module = "problems/judge/x-compile_error-no-2j.rs";
     folder.write(module, folder.read(module) + "const _STARTED: () = ();");
-    assert!(folder.judge(&[]).exits(1).verdicts().iter().all(|verdict| verdict.ends_with(" WA")));
+    assert!(
+        folder
+            .judge(&[])
+            .exits(1)
+            .verdicts()
+            .iter()
+            .all(|verdict| verdict.ends_with(" WA"))
+    );
 }
 
 #[test]
@@ -214,13 +302,33 @@ fn what_the_extension_would_not_send_is_refused_with_a_reason() {
     let body = problem("Sum", "").to_string();
     let from = |origin| request(&format!("{JSON}\r\nOrigin: {origin}"), &body);
     for (request, expected, reason) in [
-        (from("https://example.org"), 403, "web page https://example.org"),
+        (
+            from("https://example.org"),
+            403,
+            "web page https://example.org",
+        ),
         (from("null"), 403, "web page null"),
-        (request("Content-Type: text/plain", &body), 415, "text/plain"),
-        (request(JSON, &" ".repeat(17 << 20)), 413, "larger than 16 MiB"),
-        (request(&format!("X: {}", "x".repeat(1 << 16)), ""), 431, "headers are too long"),
+        (
+            request("Content-Type: text/plain", &body),
+            415,
+            "text/plain",
+        ),
+        (
+            request(JSON, &" ".repeat(17 << 20)),
+            413,
+            "larger than 16 MiB",
+        ),
+        (
+            request(&format!("X: {}", "x".repeat(1 << 16)), ""),
+            431,
+            "headers are too long",
+        ),
         (request(JSON, "[1]"), 400, "not a problem from"),
-        (format!("POST / HTTP/1.1\r\n{JSON}\r\n\r\n"), 411, "no Content-Length"),
+        (
+            format!("POST / HTTP/1.1\r\n{JSON}\r\n\r\n"),
+            411,
+            "no Content-Length",
+        ),
         ("GET / HTTP/1.1\r\n\r\n".into(), 405, "not POST"),
         ("\x01\x02\r\n\r\n".into(), 400, "not HTTP"),
     ] {
@@ -260,8 +368,14 @@ fn each_loopback_address_is_served_on_one_port() {
     for (index, &address) in listener.addresses.iter().enumerate() {
         assert!(address.ip().is_loopback() && address.port() == port);
         let body = problem(&format!("P{index}"), "").to_string();
-        assert_eq!(send(address, &request(&format!("{JSON}; charset=utf-8"), &body)), 200);
+        assert_eq!(
+            send(address, &request(&format!("{JSON}; charset=utf-8"), &body)),
+            200
+        );
         listener.wait_for(&format!("judge/p{index}"));
     }
-    folder.run(&["listen", "--port", &port.to_string()]).exits(2).says("is in use");
+    folder
+        .run(&["listen", "--port", &port.to_string()])
+        .exits(2)
+        .says("is in use");
 }

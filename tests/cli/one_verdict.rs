@@ -39,8 +39,12 @@ struct Awkward {
 
 /// In the order of their ids.
 fn problems() -> Vec<Awkward> {
-    let problem =
-        |id, source: &str, answer, verdict| Awkward { id, source: source.into(), answer, verdict };
+    let problem = |id, source: &str, answer, verdict| Awkward {
+        id,
+        source: source.into(),
+        answer,
+        verdict,
+    };
     vec![
         problem(
             "adds_impl",
@@ -100,7 +104,12 @@ fn problems() -> Vec<Awkward> {
             "WA",
         ),
         problem("module", &module(SUM), "3", "AC"),
-        problem("super", r#"use super::*; fn main() { println!("3") }"#, "3", "CE"),
+        problem(
+            "super",
+            r#"use super::*; fn main() { println!("3") }"#,
+            "3",
+            "CE",
+        ),
     ]
 }
 
@@ -111,12 +120,22 @@ fn archive_of(problems: &[Awkward]) -> Folder {
         library += &format!("pub fn idle_{number}(x: u64) -> u64 {{ x ^ (x >> 3) ^ {number} }}\n");
     }
     archive.write("problems/_lib/mod.rs", library);
-    archive.write("runner.toml", "[defaults]\nmemory_limit = 64\ntime_limit = 20");
+    archive.write(
+        "runner.toml",
+        "[defaults]\nmemory_limit = 64\ntime_limit = 20",
+    );
     let near = "#![allow(unexpected_cfgs)] pub fn is_judged() -> bool { cfg!(ONLINE_JUDGE) }";
-    archive.library("near", "version = '0.1.0'\nedition = '2021'", near).depend("near", "");
-    for Awkward { id, source, answer, .. } in problems {
+    archive
+        .library("near", "version = '0.1.0'\nedition = '2021'", near)
+        .depend("near", "");
+    for Awkward {
+        id, source, answer, ..
+    } in problems
+    {
         let input = if *id == "function" { "[1, 2]" } else { "1 2" };
-        archive.write(&format!("problems/{id}.rs"), source).case(&format!("{id}/1"), input, answer);
+        archive
+            .write(&format!("problems/{id}.rs"), source)
+            .case(&format!("{id}/1"), input, answer);
     }
     archive
 }
@@ -128,7 +147,10 @@ fn verdict_as_test(ran: &Ran, id: &str) -> &'static str {
     if ran.stdout.lines().any(is_pass) {
         return "AC";
     }
-    if ran.stdout.contains(&format!("\n{id} (main): it does not compile")) {
+    if ran
+        .stdout
+        .contains(&format!("\n{id} (main): it does not compile"))
+    {
         return "CE";
     }
     let is_shown = |verdict: &&str| ran.stdout.contains(&format!("\n{verdict} {name}\n"));
@@ -144,7 +166,9 @@ fn verdict_as_bundle(archive: &Folder, problem: &Awkward) -> &'static str {
     let judge = Folder::empty();
     judge.write("main.rs", &bundled.exits(0).stdout);
     let mut rustc = Command::new("rustc");
-    rustc.args(["-O", "--edition=2021", "--cfg=ONLINE_JUDGE", "main.rs"]).current_dir(judge.root());
+    rustc
+        .args(["-O", "--edition=2021", "--cfg=ONLINE_JUDGE", "main.rs"])
+        .current_dir(judge.root());
     Ran::of(&mut rustc).exits(0);
     let input = File::open(archive.path(&format!("cases/{}/1.in", problem.id))).unwrap();
     let ran = Ran::of(Command::new(judge.path("main")).stdin(input));
@@ -160,8 +184,10 @@ fn verdict_as_bundle(archive: &Folder, problem: &Awkward) -> &'static str {
 #[test]
 fn four_ways_of_judging_agree() {
     let problems = problems();
-    let expected: Vec<String> =
-        problems.iter().map(|problem| format!("{}::1 {}", problem.id, problem.verdict)).collect();
+    let expected: Vec<String> = problems
+        .iter()
+        .map(|problem| format!("{}::1 {}", problem.id, problem.verdict))
+        .collect();
     let archive = archive_of(&problems);
     assert_eq!(archive.judge(&[]).verdicts(), expected, "all at once");
 
@@ -171,19 +197,36 @@ fn four_ways_of_judging_agree() {
 
     archive.remove("target/casebook/plugins");
     let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["test", "--offline"]).current_dir(archive.root());
-    let tested = Ran::of(cargo.env("CASEBOOK", CASEBOOK).env_remove("CARGO_TARGET_DIR"));
+    cargo
+        .args(["test", "--offline"])
+        .current_dir(archive.root());
+    let tested = Ran::of(
+        cargo
+            .env("CASEBOOK", CASEBOOK)
+            .env_remove("CARGO_TARGET_DIR"),
+    );
     for problem in &problems {
         let id = problem.id;
-        assert_eq!(verdict_as_test(&tested, id), problem.verdict, "{id} as a test: {tested}");
-        assert_eq!(verdict_as_bundle(&archive, problem), problem.verdict, "{id} as a bundle");
+        assert_eq!(
+            verdict_as_test(&tested, id),
+            problem.verdict,
+            "{id} as a test: {tested}"
+        );
+        assert_eq!(
+            verdict_as_bundle(&archive, problem),
+            problem.verdict,
+            "{id} as a bundle"
+        );
     }
 }
 
 #[test]
 fn a_file_gets_the_cfg_of_judges_as_its_module_does() {
     let archive = Folder::archive();
-    archive.write("problems/p.rs", r#"fn main() { println!("{}", cfg!(ONLINE_JUDGE)) }"#);
+    archive.write(
+        "problems/p.rs",
+        r#"fn main() { println!("{}", cfg!(ONLINE_JUDGE)) }"#,
+    );
     archive.case("p/1", "", "true");
     for flags in [&[][..], &["--checked"], &["--solution=problems/p.rs"]] {
         archive.judge(flags).exits(0).gives("AC", "");

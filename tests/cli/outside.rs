@@ -13,7 +13,9 @@ fn judged_by(folder: &Folder, script: &str) -> Ran {
 /// A folder in no archive, with one case under `tests/`.
 fn loose() -> Folder {
     let folder = Folder::empty();
-    folder.write("tests/1.in", "1 2\n").write("tests/1.ans", "3\n");
+    folder
+        .write("tests/1.in", "1 2\n")
+        .write("tests/1.ans", "3\n");
     folder
 }
 
@@ -38,7 +40,9 @@ fn a_plain_rust_file_gets_each_verdict() {
         }"#;
     let folder = Folder::empty();
     let limits = "time_limit = 0.5\nmemory_limit = 32\noutput_limit = 1";
-    folder.write("a.rs", source).write("tests/problem.toml", limits);
+    folder
+        .write("a.rs", source)
+        .write("tests/problem.toml", limits);
     for (case, verdict, message) in [
         ("ac", "AC", ""),
         ("wa", "WA", "expected `3`, found `4`"),
@@ -64,16 +68,25 @@ fn rust_is_built_and_blamed_in_the_edition_that_it_was_written_for() {
         judge_file(&folder, "a.rs", &[]).gives("AC", "");
         folder.write("a.rs", format!("fn main() {{ {body}\n missing(); }}"));
         let ran = judge_file(&folder, "a.rs", &[]);
-        ran.exits(1).says("--> a.rs:2").lacks("reserved").lacks("2024").gives("CE", "`missing`");
+        ran.exits(1)
+            .says("--> a.rs:2")
+            .lacks("reserved")
+            .lacks("2024")
+            .gives("CE", "`missing`");
     }
 }
 
 #[test]
 fn checked_catches_an_overflow_in_a_rust_file() {
     let folder = loose();
-    folder.write("a.rs", r#"fn main() { println!("{}", std::hint::black_box(255u8) + 4) }"#);
+    folder.write(
+        "a.rs",
+        r#"fn main() { println!("{}", std::hint::black_box(255u8) + 4) }"#,
+    );
     judge_file(&folder, "a.rs", &[]).gives("AC", "");
-    judge_file(&folder, "a.rs", &["--checked"]).says("with overflow").gives("RE", "exit code 101");
+    judge_file(&folder, "a.rs", &["--checked"])
+        .says("with overflow")
+        .gives("RE", "exit code 101");
 }
 
 #[test]
@@ -89,9 +102,18 @@ fn a_rust_file_is_rebuilt_when_its_module_changes() {
 #[test]
 fn a_module_given_as_a_file_points_to_its_problem() {
     let folder = Folder::archive();
-    folder.problem("sum", SUM).case("sum/1", "1 2", "3").write("copy.rs", module(SUM));
-    folder.judge(&["--solution=problems/sum.rs"]).says("`casebook run sum`").gives("CE", "");
-    folder.run(&["run", "--solution=copy.rs"]).exits(1).says("save it as problems/ID.rs");
+    folder
+        .problem("sum", SUM)
+        .case("sum/1", "1 2", "3")
+        .write("copy.rs", module(SUM));
+    folder
+        .judge(&["--solution=problems/sum.rs"])
+        .says("`casebook run sum`")
+        .gives("CE", "");
+    folder
+        .run(&["run", "--solution=copy.rs"])
+        .exits(1)
+        .says("save it as problems/ID.rs");
 }
 
 #[test]
@@ -108,7 +130,9 @@ fn a_language_of_the_archive_is_rebuilt_only_for_new_content_or_flags() {
         folder.judge(args).gives("AC", "");
         folder.read("cases/p/log").replace('\n', " ")
     };
-    folder.write("runner.toml", language("a")).open_to_programs();
+    folder
+        .write("runner.toml", language("a"))
+        .open_to_programs();
     assert_eq!(builds(&[]), "a ");
     folder.write("cases/p/a.sh", ADD);
     assert_eq!(builds(&[]), "a ");
@@ -116,9 +140,15 @@ fn a_language_of_the_archive_is_rebuilt_only_for_new_content_or_flags() {
     assert_eq!(builds(&[]), "a a+ ");
     folder.write("cases/p/a.sh", "echo 3");
     assert_eq!(builds(&[]), "a a+ a ");
-    folder.write("runner.toml", language("b")).open_to_programs();
+    folder
+        .write("runner.toml", language("b"))
+        .open_to_programs();
     assert_eq!(builds(&[]), "a a+ a b ");
-    folder.write("cases/p/a.sh", "if").judge(&[]).exits(1).gives("CE", "cases/p/a.sh");
+    folder
+        .write("cases/p/a.sh", "if")
+        .judge(&[])
+        .exits(1)
+        .gives("CE", "cases/p/a.sh");
 }
 
 #[test]
@@ -131,7 +161,11 @@ fn a_language_of_the_archive_is_held_to_the_limits() {
         ("yes 3", "OLE", "output limit"),
         ("echo 3; exit 9", "RE", "exit code 9"),
     ] {
-        folder.write("cases/p/a.sh", script).judge(&[]).exits(1).gives(verdict, message);
+        folder
+            .write("cases/p/a.sh", script)
+            .judge(&[])
+            .exits(1)
+            .gives(verdict, message);
     }
 }
 
@@ -140,7 +174,9 @@ fn a_problem_of_outside_programs_needs_no_cargo() {
     let folder = shell_problem("");
     symlink("/bin/sh", folder.path("sh")).unwrap();
     let mut command = folder.command(&["run", "--format", "json"]);
-    Ran::of(command.env("PATH", folder.root()).env_remove("CARGO")).exits(0).gives("AC", "");
+    Ran::of(command.env("PATH", folder.root()).env_remove("CARGO"))
+        .exits(0)
+        .gives("AC", "");
 }
 
 #[test]
@@ -155,40 +191,63 @@ fn a_missing_compiler_is_named() {
     ] {
         let mut command = folder.write(file, "").command(&["run", "--solution", file]);
         let ran = Ran::of(command.env("PATH", folder.root()));
-        ran.exits(2).says(&format!("`{compiler}` is not installed, and {file} needs it"));
+        ran.exits(2).says(&format!(
+            "`{compiler}` is not installed, and {file} needs it"
+        ));
     }
 }
 
 #[test]
 fn a_program_that_cannot_be_built_at_all_is_an_error_with_a_cure() {
     let folder = shell_problem("");
-    folder.write("a.zig", "").write("mixed/a.sh", "").write("mixed/b.rs", "");
+    folder
+        .write("a.zig", "")
+        .write("mixed/a.sh", "")
+        .write("mixed/b.rs", "");
     folder.write("two/a.sh", "").write("two/b.sh", "");
     for (file, message) in [
         ("a.zig", "add one under [languages]"),
         ("mixed", "several languages"),
         ("two", "name one file `main`"),
     ] {
-        folder.run(&["run", "--solution", file]).exits(2).says(message);
+        folder
+            .run(&["run", "--solution", file])
+            .exits(2)
+            .says(message);
     }
     for (keys, message) in [
         ("file = 'gone.sh'", "there is no source at cases/p/gone.sh"),
         ("file = 'a.sh'\nlanguage = 'pyton'", "cpp, python,"),
-        ("file = '../../two'\nlanguage = 'c'", "no source in the language `c`"),
+        (
+            "file = '../../two'\nlanguage = 'c'",
+            "no source in the language `c`",
+        ),
     ] {
         folder.write("cases/p/problem.toml", format!("[[solution]]\n{keys}"));
         folder.run(&["run"]).exits(2).says(message);
     }
     folder.write("runner.toml", "[languages.sh]\nextensions = ['sh']");
-    folder.run(&["run"]).exits(2).says("[languages.sh] needs `run`");
+    folder
+        .run(&["run"])
+        .exits(2)
+        .says("[languages.sh] needs `run`");
 }
 
 /// Runs the failed case's `rerun` command as a shell would.
 fn rerun(folder: &Folder, failure: &serde_json::Value) -> Ran {
-    let line = failure["rerun"].as_str().unwrap().replacen("casebook", "\"$0\"", 1);
+    let line = failure["rerun"]
+        .as_str()
+        .unwrap()
+        .replacen("casebook", "\"$0\"", 1);
     let mut shell = Command::new("sh");
-    shell.args(["-c", &format!("{line} --format json"), CASEBOOK]).current_dir(folder.root());
-    Ran::of(shell.env("XDG_CACHE_HOME", folder.path(".cache")).env_remove("CARGO_TARGET_DIR"))
+    shell
+        .args(["-c", &format!("{line} --format json"), CASEBOOK])
+        .current_dir(folder.root());
+    Ran::of(
+        shell
+            .env("XDG_CACHE_HOME", folder.path(".cache"))
+            .env_remove("CARGO_TARGET_DIR"),
+    )
 }
 
 #[test]
@@ -196,9 +255,15 @@ fn a_file_is_judged_in_any_folder_and_the_rerun_command_works_there() {
     let (folder, file) = (loose(), "it's $a.rs");
     folder.write(file, r#"fn main() { println!("4") }"#);
     let flags = ["--time-limit", "1500ms", "--memory-limit", "64"];
-    let failure = judge_file(&folder, file, &flags).exits(1).gives("WA", "found `4`");
+    let failure = judge_file(&folder, file, &flags)
+        .exits(1)
+        .gives("WA", "found `4`");
     let names = |path| folder.path(path).read_dir().unwrap().count();
-    assert_eq!((names(""), names("tests")), (3, 2), "only the cache of the test is new");
+    assert_eq!(
+        (names(""), names("tests")),
+        (3, 2),
+        "only the cache of the test is new"
+    );
 
     folder.write("tests/2.in", "").write("tests/2.ans", "4");
     let again = rerun(&folder, &failure).exits(1).gives("WA", "found `4`");
@@ -209,7 +274,10 @@ fn a_file_is_judged_in_any_folder_and_the_rerun_command_works_there() {
 #[test]
 fn the_rerun_command_of_a_file_and_a_folder_works_in_an_archive() {
     let folder = shell_problem("");
-    folder.write("b.sh", "echo 4").write("tests/1.in", "").write("tests/1.ans", "3");
+    folder
+        .write("b.sh", "echo 4")
+        .write("tests/1.in", "")
+        .write("tests/1.ans", "3");
     let failure = judge_file(&folder, "b.sh", &[]).gives("WA", "found `4`");
     rerun(&folder, &failure).exits(1).gives("WA", "found `4`");
 }
@@ -218,16 +286,22 @@ fn the_rerun_command_of_a_file_and_a_folder_works_in_an_archive() {
 fn a_folder_is_one_program() {
     let folder = loose();
     folder.write("it/main.rs", r#"mod a; fn main() { println!("{}", a::N) }"#);
-    folder.write("it/a.rs", "pub const N: u8 = 3;").write("it/notes.txt", "");
+    folder
+        .write("it/a.rs", "pub const N: u8 = 3;")
+        .write("it/notes.txt", "");
     judge_file(&folder, "it", &[]).gives("AC", "");
 }
 
 #[test]
 fn build_and_run_scripts_work_on_a_copy() {
     let folder = loose();
-    folder.write("it/run", "#!/bin/sh\necho 3").write("it/build/notes", "");
+    folder
+        .write("it/run", "#!/bin/sh\necho 3")
+        .write("it/build/notes", "");
     judge_file(&folder, "it", &[]).gives("AC", "");
-    folder.remove("it").write("it/build", "#!/bin/sh\ncp script run");
+    folder
+        .remove("it")
+        .write("it/build", "#!/bin/sh\ncp script run");
     folder.write("it/script", format!("#!/bin/sh\n{ADD}"));
     judge_file(&folder, "it", &[]).gives("AC", "");
     assert!(!folder.path("it/run").exists());
@@ -266,7 +340,9 @@ fn each_exit_code_of_a_testlib_checker_has_its_verdict() {
         says("too small", code).exits(1).gives("WA", "too small");
     }
     for code in [3, 5, 42, 43] {
-        says("FAIL", code).exits(3).gives("JE", &format!("checker failed: exit code {code}: FAIL"));
+        says("FAIL", code)
+            .exits(3)
+            .gives("JE", &format!("checker failed: exit code {code}: FAIL"));
     }
     says("points 0.5", 7).exits(1).gives("PC", "it earns 50%");
     says("a note\npartially correct (0)", 0).gives("JE", "full_score");
@@ -281,12 +357,24 @@ fn each_ending_of_a_kattis_checker_has_its_verdict() {
     let folder = shell_problem(&table("[checker]", "kattis"));
     for (script, verdict, message) in [
         ("exit 42", "AC", ""),
-        ("echo too small > $3/teammessage.txt; exit 43", "WA", "too small"),
+        (
+            "echo too small > $3/teammessage.txt; exit 43",
+            "WA",
+            "too small",
+        ),
         ("echo too large >&2; exit 43", "WA", "too large"),
         ("exit 0", "JE", "the Kattis protocol has 42 and 43"),
-        ("echo bad answer > $3/judgeerror.txt; exit 1", "JE", "exit code 1: bad answer"),
+        (
+            "echo bad answer > $3/judgeerror.txt; exit 1",
+            "JE",
+            "exit code 1: bad answer",
+        ),
         ("kill -ABRT $$", "JE", "SIGABRT"),
-        ("echo 7 > $3/score.txt; exit 42", "JE", "7, which is not from 0 to 1; set `full_score`"),
+        (
+            "echo 7 > $3/score.txt; exit 42",
+            "JE",
+            "7, which is not from 0 to 1; set `full_score`",
+        ),
         ("echo > $3/nextpass.in; exit 42", "JE", "another pass"),
     ] {
         judged_by(&folder, script).gives(verdict, message);
@@ -297,7 +385,10 @@ fn each_ending_of_a_kattis_checker_has_its_verdict() {
 fn feedback_on_one_case_is_gone_by_the_next() {
     let folder = shell_problem(&table("[checker]", "kattis"));
     folder.case("p/2", "1 2\n", "3\n");
-    folder.write("cases/p/judge.sh", "test -e $3/seen && exit 43; echo > $3/seen; exit 42");
+    folder.write(
+        "cases/p/judge.sh",
+        "test -e $3/seen && exit 43; echo > $3/seen; exit 42",
+    );
     assert_eq!(folder.judge(&["-j1"]).verdicts(), ["p::1 AC", "p::2 AC"]);
 }
 
@@ -305,7 +396,11 @@ fn feedback_on_one_case_is_gone_by_the_next() {
 fn a_checker_that_does_not_compile_is_a_judge_error() {
     let folder = shell_problem("[checker]\nfile = 'check.rs'\nprotocol = 'testlib'");
     folder.write("cases/p/check.rs", "fn main() { missing() }");
-    folder.judge(&[]).exits(3).says("`missing`").gives("JE", "cannot build the checker");
+    folder
+        .judge(&[])
+        .exits(3)
+        .says("`missing`")
+        .gives("JE", "cannot build the checker");
 }
 
 #[test]
@@ -325,7 +420,9 @@ fn verified_by(folder: &Folder, script: &str) -> Ran {
 fn a_validator_gets_the_input_and_its_arguments() {
     for (protocol, refusal) in [("testlib", 3), ("kattis", 43)] {
         let validator = table("[[validator]]", protocol);
-        let folder = shell_problem(&format!("validator_args = ['c']\n{validator}args = ['a b']"));
+        let folder = shell_problem(&format!(
+            "validator_args = ['c']\n{validator}args = ['a b']"
+        ));
         let script = format!(r#"echo $(cat) "$1|$2|$#" >&2; exit {refusal}"#);
         verified_by(&folder, &script).exits(1).says("1 2 a b|c|2");
     }
@@ -335,12 +432,17 @@ fn a_validator_gets_the_input_and_its_arguments() {
 fn each_ending_of_a_testlib_validator_has_its_meaning() {
     let folder = shell_problem(&table("[[validator]]", "testlib"));
     verified_by(&folder, "exit 0").exits(0).says("1 validator");
-    verified_by(&folder, "echo FAIL too large >&2; exit 3").exits(1).says("FAIL too large");
+    verified_by(&folder, "echo FAIL too large >&2; exit 3")
+        .exits(1)
+        .says("FAIL too large");
     for code in [1, 42] {
         let ran = verified_by(&folder, &format!("exit {code}"));
-        ran.exits(3).says(&format!("the validator failed: exit code {code}"));
+        ran.exits(3)
+            .says(&format!("the validator failed: exit code {code}"));
     }
-    verified_by(&folder, "kill -SEGV $$").exits(3).says("SIGSEGV");
+    verified_by(&folder, "kill -SEGV $$")
+        .exits(3)
+        .says("SIGSEGV");
 }
 
 #[test]
@@ -348,30 +450,46 @@ fn each_ending_of_a_kattis_validator_has_its_meaning() {
     let folder = shell_problem(&table("[[validator]]", "kattis"));
     verified_by(&folder, "exit 42").exits(0).says("1 validator");
     for ending in ["exit 43", "exit 1", "kill -ABRT $$"] {
-        verified_by(&folder, &format!("echo too large; {ending}")).exits(1).says("too large");
+        verified_by(&folder, &format!("echo too large; {ending}"))
+            .exits(1)
+            .says("too large");
     }
-    verified_by(&folder, "exit 0").exits(1).says("only 42 means valid");
-    verified_by(&folder, "kill -SEGV $$").exits(3).says("the validator failed: killed by SIGSEGV");
+    verified_by(&folder, "exit 0")
+        .exits(1)
+        .says("only 42 means valid");
+    verified_by(&folder, "kill -SEGV $$")
+        .exits(3)
+        .says("the validator failed: killed by SIGSEGV");
 }
 
 #[test]
 fn a_generator_gets_the_seed_and_the_size() {
     let case = "[[case]]\nname = 'made'\nseed = 7\nsize = 5\n[generator]\nfile = 'judge.sh'";
     let show = r#"echo "$1|$2|$#" >&2; exit 1"#;
-    for (args, shown) in [("", "7|5|2"), ("args = ['-n={size}', '{seed} x']", "-n=5|7 x|2")] {
+    for (args, shown) in [
+        ("", "7|5|2"),
+        ("args = ['-n={size}', '{seed} x']", "-n=5|7 x|2"),
+    ] {
         let folder = shell_problem(&format!("{case}\n{args}"));
-        folder.remove("cases/p/1.in").remove("cases/p/1.ans").write("b.sh", "echo 0");
+        folder
+            .remove("cases/p/1.in")
+            .remove("cases/p/1.ans")
+            .write("b.sh", "echo 0");
         let failed = format!("the generator failed: exit code 1: {shown}");
         judged_by(&folder, show).exits(3).gives("JE", &failed);
         folder.write("cases/p/judge.sh", "echo 20 22");
-        folder.judge(&["--solution", "b.sh"]).gives("WA", "expected `42`, found `0`");
+        folder
+            .judge(&["--solution", "b.sh"])
+            .gives("WA", "expected `42`, found `0`");
     }
 }
 
 #[test]
 fn stress_takes_files_and_an_outside_generator() {
     let folder = shell_problem("[generator]\nfile = 'gen.sh'\nmax_size = 9");
-    folder.write("cases/p/gen.sh", "echo $2 1").write("right.sh", ADD);
+    folder
+        .write("cases/p/gen.sh", "echo $2 1")
+        .write("right.sh", ADD);
     folder.write("wrong.sh", "read a b; echo $((a < 5 ? a + b : 0))");
     let stress = |solution| {
         let files = ["--solution", solution, "--against", "right.sh"];
@@ -380,7 +498,9 @@ fn stress_takes_files_and_an_outside_generator() {
     stress("main").exits(0).says("No failure");
     stress("wrong.sh").exits(1).says("found `0`");
     folder.write("cases/p/gen.sh", "exit 9");
-    stress("main").exits(3).says("the generator failed: exit code 9");
+    stress("main")
+        .exits(3)
+        .says("the generator failed: exit code 9");
 }
 
 #[test]
@@ -405,15 +525,34 @@ fn a_thread_that_dies_in_another_language_is_named() {
     let dies = r#"echo 'Exception in thread "Thread-0" java.lang.Error' >&2"#;
     folder.write("cases/p/a.sh", format!("{ADD}; {dies}"));
     let case = folder.judge(&[]).exits(0).gives("AC", "");
-    assert!(case["warnings"][0].as_str().unwrap().contains("a thread failed"), "{case}");
-    folder.write("cases/p/a.sh", dies).judge(&[]).exits(1).gives("WA", "a thread failed");
+    assert!(
+        case["warnings"][0]
+            .as_str()
+            .unwrap()
+            .contains("a thread failed"),
+        "{case}"
+    );
+    folder
+        .write("cases/p/a.sh", dies)
+        .judge(&[])
+        .exits(1)
+        .gives("WA", "a thread failed");
 }
 
 #[test]
 fn verify_and_stress_show_what_a_crash_printed() {
     let folder = shell_problem("[generator]\nfile = 'gen.sh'");
-    folder.write("cases/p/gen.sh", "echo 1 2").write("good.sh", ADD);
+    folder
+        .write("cases/p/gen.sh", "echo 1 2")
+        .write("good.sh", ADD);
     folder.write("cases/p/a.sh", "echo 'last words' >&2; exit 1");
-    folder.run(&["verify"]).exits(1).says("last words").says("rerun: casebook run p::1");
-    folder.run(&["stress", "p", "--solution", "good.sh"]).exits(3).says("last words");
+    folder
+        .run(&["verify"])
+        .exits(1)
+        .says("last words")
+        .says("rerun: casebook run p::1");
+    folder
+        .run(&["stress", "p", "--solution", "good.sh"])
+        .exits(3)
+        .says("last words");
 }

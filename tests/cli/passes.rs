@@ -29,7 +29,9 @@ const CHEAT: &str = r#"static KEPT: std::sync::OnceLock<String> = std::sync::Onc
 fn coding(toml: &str) -> Folder {
     let archive = Folder::archive();
     let source = module(UNARY) + CHECKER + &named("cheat", CHEAT, ", expect = WA");
-    archive.write("problems/p.rs", source).write("cases/p/problem.toml", toml);
+    archive
+        .write("problems/p.rs", source)
+        .write("cases/p/problem.toml", toml);
     archive.write("cases/p/1.in", "encode 5\n");
     archive
 }
@@ -39,7 +41,10 @@ fn each_pass_starts_afresh_in_every_command() {
     let archive = coding("passes = 2");
     archive.judge(&[]).exits(0).gives("AC", "");
     let cheat = archive.judge(&["--solution=cheat"]);
-    cheat.says("this was pass 2").says("decode a").gives("WA", "another number came back");
+    cheat
+        .says("this was pass 2")
+        .says("decode a")
+        .gives("WA", "another number came back");
     archive.run(&["verify"]).exits(0);
     archive.run(&["bench", "--runs=2"]).exits(0);
     archive.run(&["harness"]).exits(0).says("1 passed");
@@ -47,7 +52,10 @@ fn each_pass_starts_afresh_in_every_command() {
     archive.run(&["record"]).exits(0);
     assert!(!archive.path("cases/p/1.ans").exists());
     archive.run(&["stress", "p", "--iterations=20"]).exits(0);
-    archive.run(&["stress", "p", "--solution=cheat", "--seed=1"]).exits(1).says("Saved");
+    archive
+        .run(&["stress", "p", "--solution=cheat", "--seed=1"])
+        .exits(1)
+        .says("Saved");
     assert_eq!(archive.read("cases/p/stress/1.in"), "encode 2\n");
 }
 
@@ -61,17 +69,30 @@ fn an_interactor_hands_its_next_input_to_itself() {
         else { ensure!(reply == input.read::<String>(), "another number came back") }
         Ok(()) } register!(interactor = talk);"#;
     let archive = coding("passes = 2");
-    archive.write("problems/p.rs", module(UNARY) + interactor + &named("cheat", CHEAT, ""));
+    archive.write(
+        "problems/p.rs",
+        module(UNARY) + interactor + &named("cheat", CHEAT, ""),
+    );
     archive.judge(&[]).gives("AC", "");
-    archive.judge(&["--solution=cheat"]).gives("WA", "another number came back");
+    archive
+        .judge(&["--solution=cheat"])
+        .gives("WA", "another number came back");
 }
 
 #[test]
 fn a_pass_that_the_settings_do_not_allow_is_a_judge_error() {
     let archive = coding("");
-    archive.judge(&[]).exits(3).gives("JE", "allow that with `passes = 2`");
-    archive.write("cases/p/problem.toml", "passes = 2").problem("p", UNARY);
-    archive.run(&["run"]).exits(2).says("nothing asks for a second one");
+    archive
+        .judge(&[])
+        .exits(3)
+        .gives("JE", "allow that with `passes = 2`");
+    archive
+        .write("cases/p/problem.toml", "passes = 2")
+        .problem("p", UNARY);
+    archive
+        .run(&["run"])
+        .exits(2)
+        .says("nothing asks for a second one");
 }
 
 #[cfg(unix)]
@@ -86,8 +107,17 @@ fn a_kattis_checker_keeps_its_folder_between_passes() {
             else echo $(cat $3/log) > $3/judgemessage.txt; fi; exit 42"#
         )
     };
-    folder.write("cases/p/judge.sh", script(3)).judge(&[]).gives("AC", "1 2=3 3 3=6 6 6=12");
-    folder.write("cases/p/judge.sh", script(4)).judge(&[]).gives("JE", "allows only 3");
+    folder
+        .write("cases/p/judge.sh", script(3))
+        .judge(&[])
+        .gives("AC", "1 2=3 3 3=6 6 6=12");
+    folder
+        .write("cases/p/judge.sh", script(4))
+        .judge(&[])
+        .gives("JE", "allows only 3");
     folder.write("cases/p/a.sh", "read a b; test $a = 1 && echo 3");
-    folder.judge(&[]).says("this was pass 2").gives("RE", "exit code 1");
+    folder
+        .judge(&[])
+        .says("this was pass 2")
+        .gives("RE", "exit code 1");
 }

@@ -39,7 +39,10 @@ fn is_held(folder: &Folder) -> bool {
 fn breeding(folder: &Folder, input: &str) -> Child {
     let _ = std::fs::remove_file(folder.path("held.ready"));
     folder.write("runner.toml", "sandbox = { write = ['.'], env = ['HELD'] }");
-    folder.write("a.rs", BREEDER).write("tests/1.in", input).write("tests/1.ans", "3");
+    folder
+        .write("a.rs", BREEDER)
+        .write("tests/1.in", input)
+        .write("tests/1.ans", "3");
     let mut run = folder.command(&[
         "run",
         "--solution=a.rs",
@@ -53,7 +56,9 @@ fn breeding(folder: &Folder, input: &str) -> Child {
         .stderr(Stdio::piped())
         .spawn()
         .unwrap();
-    wait_until("the grandchild is there", || folder.path("held.ready").exists());
+    wait_until("the grandchild is there", || {
+        folder.path("held.ready").exists()
+    });
     runner
 }
 
@@ -61,29 +66,52 @@ fn breeding(folder: &Folder, input: &str) -> Child {
 fn a_new_archive_judges_a_module_that_is_dropped_in() {
     let folder = Folder::empty();
     folder.run(&["init"]).exits(0);
-    folder.problem("round/sum", SUM).case("round/sum/small/1", "1 2\r\n", "3\r\n");
+    folder
+        .problem("round/sum", SUM)
+        .case("round/sum/small/1", "1 2\r\n", "3\r\n");
     assert_eq!(
         folder.judge(&[]).exits(0).verdicts(),
         ["example::sample/1 AC", "round/sum::small/1 AC"]
     );
     folder.problem("round/sum", &SUM.replace("a + b", "a - b"));
     let path = ["problems", "round", "sum.rs"].join(std::path::MAIN_SEPARATOR_STR);
-    let case = folder.judge(&[&path]).exits(1).gives("WA", "expected `3`, found `-1`");
+    let case = folder
+        .judge(&[&path])
+        .exits(1)
+        .gives("WA", "expected `3`, found `-1`");
     assert_eq!(case["rerun"], "casebook run round/sum::small/1");
     folder.problem("round/sum", "nothing();");
-    folder.judge(&["-C", "cases/round/sum/small"]).exits(1).gives("CE", "cannot find function");
+    folder
+        .judge(&["-C", "cases/round/sum/small"])
+        .exits(1)
+        .gives("CE", "cannot find function");
 
     folder.problem("round/sum", SUM);
-    assert_eq!(folder.run_with(&["solve", "sum"], "4 5\n").exits(0).stdout, "9\n");
+    assert_eq!(
+        folder.run_with(&["solve", "sum"], "4 5\n").exits(0).stdout,
+        "9\n"
+    );
     let saved = File::open(folder.path("cases/round/sum/small/1.in")).unwrap();
-    assert_eq!(Ran::of(folder.command(&["solve", "sum"]).stdin(saved)).exits(0).stdout, "3\n");
-    folder.run(&["harness"]).exits(0).says("round/sum::small/1 ... ok");
+    assert_eq!(
+        Ran::of(folder.command(&["solve", "sum"]).stdin(saved))
+            .exits(0)
+            .stdout,
+        "3\n"
+    );
+    folder
+        .run(&["harness"])
+        .exits(0)
+        .says("round/sum::small/1 ... ok");
 }
 
 #[test]
 fn each_limit_and_each_crash_has_its_verdict() {
     let archive = fixture();
-    let bad_access = if cfg!(windows) { "access violation" } else { "SIGSEGV" };
+    let bad_access = if cfg!(windows) {
+        "access violation"
+    } else {
+        "SIGSEGV"
+    };
     expect(
         &archive,
         &["endings"],
@@ -116,7 +144,11 @@ fn each_limit_and_each_crash_has_its_verdict() {
             ("endless_file", "OLE", "output limit"),
         ],
     );
-    expect(&archive, &["space", "--memory-limit=128"], [("million_deep", "AC", "")]);
+    expect(
+        &archive,
+        &["space", "--memory-limit=128"],
+        [("million_deep", "AC", "")],
+    );
     expect(
         &archive,
         &["checker"],
@@ -132,12 +164,28 @@ fn each_limit_and_each_crash_has_its_verdict() {
 fn a_figure_is_measured_or_else_null_and_the_report_says_so() {
     let archive = Folder::archive();
     let own_allocator = "#[global_allocator] static OWN: std::alloc::System = std::alloc::System;";
-    archive.write("problems/sum.rs", module(SUM) + own_allocator).case("sum/1", "1 2", "3");
+    archive
+        .write("problems/sum.rs", module(SUM) + own_allocator)
+        .case("sum/1", "1 2", "3");
     let ran = archive.judge(&[]);
-    let (case, warnings) = (ran.exits(0).gives("AC", ""), ran.json()["warnings"].to_string());
-    assert_eq!(case["cpu_ms"].is_null(), warnings.contains("gives no CPU time"), "{ran}");
-    assert_eq!(case["peak_kib"].is_null(), warnings.contains("gives no peak memory"), "{ran}");
-    assert!(case["peak_kib"] != 0 && case["wall_ms"].as_f64().unwrap() > 0.0, "{ran}");
+    let (case, warnings) = (
+        ran.exits(0).gives("AC", ""),
+        ran.json()["warnings"].to_string(),
+    );
+    assert_eq!(
+        case["cpu_ms"].is_null(),
+        warnings.contains("gives no CPU time"),
+        "{ran}"
+    );
+    assert_eq!(
+        case["peak_kib"].is_null(),
+        warnings.contains("gives no peak memory"),
+        "{ran}"
+    );
+    assert!(
+        case["peak_kib"] != 0 && case["wall_ms"].as_f64().unwrap() > 0.0,
+        "{ran}"
+    );
     let bench = archive.run(&["bench", "--runs=2", "--format=json"]);
     match case["cpu_ms"].is_null() {
         true => bench.exits(3).gives("JE", "nothing can be timed"),
@@ -166,7 +214,10 @@ fn no_solution_can_change_its_case_through_standard_input() {
             print!("{text}");
         }"#;
     let archive = Folder::archive();
-    archive.write("problems/p.rs", source).write("a.rs", source).case("p/1", "1 2\n", "1 2\n");
+    archive
+        .write("problems/p.rs", source)
+        .write("a.rs", source)
+        .case("p/1", "1 2\n", "1 2\n");
     let ran = archive.judge(&["--solution=main", "--solution=a.rs", "-j1"]);
     assert_eq!(ran.exits(0).verdicts(), ["p::1 AC", "p::1 AC"]);
     assert_eq!(archive.run(&["solve", "p::1"]).exits(0).stdout, "1 2\n");
@@ -200,7 +251,10 @@ fn a_dialogue_has_each_verdict() {
     });
     let archive = Folder::archive();
     archive
-        .write("problems/p.rs", module(echo) + interactor + &others.concat())
+        .write(
+            "problems/p.rs",
+            module(echo) + interactor + &others.concat(),
+        )
         .write("cases/p/1.in", "200");
     expect(
         &archive,
@@ -229,7 +283,10 @@ fn outside_programs_get_their_files_and_a_deep_stack() {
         fn down(n: u32) -> u32 { black_box(&[n; 200]); if n == 0 { 0 } else { black_box(down(n - 1)) + 1 } }
         fn main() { println!("{}", down(std::io::stdin().lines().next().unwrap().unwrap().parse().unwrap())); }"#;
     let folder = Folder::empty();
-    folder.write("runner.toml", "").case("p/1", "100000", "100000").case("p/2", "1", "2");
+    folder
+        .write("runner.toml", "")
+        .case("p/1", "100000", "100000")
+        .case("p/2", "1", "2");
     folder
         .write("cases/p/a.rs", deep)
         .write("cases/p/check.rs", checker)
@@ -237,14 +294,19 @@ fn outside_programs_get_their_files_and_a_deep_stack() {
     let toml = "[[solution]]\nfile = 'a.rs'\n[checker]\nfile = 'check.rs'\nprotocol = 'testlib'\n";
     for more in ["", "[interactor]\nfile = 'talk.rs'\nprotocol = 'testlib'"] {
         folder.write("cases/p/problem.toml", format!("{toml}{more}"));
-        assert_eq!(folder.judge(&[]).exits(1).verdicts(), ["p::1 AC", "p::2 WA"]);
+        assert_eq!(
+            folder.judge(&[]).exits(1).verdicts(),
+            ["p::1 AC", "p::2 WA"]
+        );
     }
 }
 
 #[test]
 fn a_grandchild_outlives_neither_its_case_nor_a_killed_runner() {
     let folder = Folder::empty();
-    Ran::from(breeding(&folder, "end").wait_with_output().unwrap()).exits(0).gives("AC", "");
+    Ran::from(breeding(&folder, "end").wait_with_output().unwrap())
+        .exits(0)
+        .gives("AC", "");
     assert!(!is_held(&folder));
 
     let mut runner = breeding(&folder, "stay");
@@ -268,13 +330,33 @@ fn what_the_command_of_submit_has_opened_stays() {
             }
         }"#;
     let archive = Folder::archive();
-    archive.write("tools/open.rs", opener).problem("p", SUM).case("p/1", "1 2", "3");
-    Ran::of(Command::new("rustc").arg("open.rs").current_dir(archive.path("tools"))).exits(0);
-    archive.write("runner.toml", "[submit]\ncommand = ['tools/open', '{file}']");
+    archive
+        .write("tools/open.rs", opener)
+        .problem("p", SUM)
+        .case("p/1", "1 2", "3");
+    Ran::of(
+        Command::new("rustc")
+            .arg("open.rs")
+            .current_dir(archive.path("tools")),
+    )
+    .exits(0);
+    archive.write(
+        "runner.toml",
+        "[submit]\ncommand = ['tools/open', '{file}']",
+    );
     let mut submit = archive.command(&["submit", "p"]);
-    assert!(submit.stdout(Stdio::null()).stderr(Stdio::null()).status().unwrap().success());
+    assert!(
+        submit
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .status()
+            .unwrap()
+            .success()
+    );
     archive.write("ended", "");
-    wait_until("the browser shows that it is alive", || archive.path("alive").exists());
+    wait_until("the browser shows that it is alive", || {
+        archive.path("alive").exists()
+    });
 }
 
 #[test]
@@ -288,7 +370,10 @@ fn the_first_launch_of_a_new_program_is_no_case_where_the_system_scans_it() {
             println!("{{}}", if is_first {{ "first" }} else {{ "later" }});
         }}"#
     );
-    folder.write("a.rs", source).write("t/1.in", "").write("t/1.ans", "later");
+    folder
+        .write("a.rs", source)
+        .write("t/1.in", "")
+        .write("t/1.ans", "later");
     let mut run = folder.command(&["run", "--solution=a.rs", "--cases=t"]);
     Ran::of(run.env("CASEBOOK_BACKEND", "portable")).exits(0);
 }
@@ -300,18 +385,29 @@ fn stress_saves_a_case_that_fails_and_a_bundle_passes_once_it_is_mended() {
         register!(generator = |rng, size, out| out.words([rng.range(0..=size), rng.range(0..=size)]));
         register!(validator = |input| { input.read::<(u8, u8)>(); Ok(()) });"#;
     let archive = Folder::archive();
-    archive.write("problems/sum.rs", module(&SUM.replace("a + b", "a | b")) + &parts);
-    archive.run(&["stress", "sum", "--seed=1"]).exits(1).says("stress/1");
+    archive.write(
+        "problems/sum.rs",
+        module(&SUM.replace("a + b", "a | b")) + &parts,
+    );
+    archive
+        .run(&["stress", "sum", "--seed=1"])
+        .exits(1)
+        .says("stress/1");
     assert_eq!(
         [".in", ".ans"].map(|end| archive.read(&format!("cases/sum/stress/1{end}"))),
         ["1 1\n", "2\n"]
     );
     archive.run(&["bundle", "sum", "-o", "sum.rs"]).exits(1);
 
-    archive.write("problems/sum.rs", module(SUM) + &parts).write("cases/sum/stress/1.ans", "5");
+    archive
+        .write("problems/sum.rs", module(SUM) + &parts)
+        .write("cases/sum/stress/1.ans", "5");
     archive.run(&["record", "sum", "--replace"]).exits(0);
     archive.run(&["verify"]).exits(0);
-    archive.run(&["bundle", "sum", "-o", "sum.rs"]).exits(0).says("passed 1 case");
+    archive
+        .run(&["bundle", "sum", "-o", "sum.rs"])
+        .exits(0)
+        .says("passed 1 case");
     assert!(archive.read("sum.rs").contains("a + b"));
 }
 
@@ -322,7 +418,9 @@ fn watch_follows_an_edit_while_the_old_program_is_running() {
         "std::fs::write({:?}, \"\").unwrap(); loop {{ std::thread::park() }}",
         archive.open_to_programs().path("started.log")
     );
-    archive.problem("round/sum", &stuck).case("round/sum/1", "1 2", "3");
+    archive
+        .problem("round/sum", &stuck)
+        .case("round/sum/1", "1 2", "3");
     let mut watch =
         crate::background::Background::start(&archive, &["run", "--watch", "--time-limit=100"]);
     wait_until("it has started", || archive.path("started.log").exists());

@@ -6,7 +6,10 @@ use crate::scripts::{shell_problem, table};
 fn expect(protocol: &str, keys: &str, rows: &[(&str, &str, Option<f64>, &str)]) {
     let folder = shell_problem(&format!("{keys}\n{}", table("[checker]", protocol)));
     for &(script, verdict, score, message) in rows {
-        let case = folder.write("cases/p/judge.sh", script).judge(&[]).gives(verdict, message);
+        let case = folder
+            .write("cases/p/judge.sh", script)
+            .judge(&[])
+            .gives(verdict, message);
         assert_eq!(case["score"].as_f64(), score, "{script}");
     }
 }
@@ -21,11 +24,36 @@ fn kattis_leaves_a_score_or_a_multiplier() {
             "fine",
         ),
         ("echo 2.5 > $3/score.txt; exit 42", "PC", Some(0.25), "25%"),
-        ("echo 0.5 > $3/score_multiplier.txt; exit 42", "PC", Some(0.5), "50%"),
-        ("echo 11 > $3/score.txt; exit 42", "JE", None, "not from 0 to 10"),
-        ("echo lots > $3/score.txt; exit 42", "JE", None, "no number: lots"),
-        ("echo 3 > $3/score.txt; exit 43", "JE", None, "still gave a score"),
-        ("echo 1 | tee $3/score.txt > $3/score_multiplier.txt; exit 42", "JE", None, "two scores"),
+        (
+            "echo 0.5 > $3/score_multiplier.txt; exit 42",
+            "PC",
+            Some(0.5),
+            "50%",
+        ),
+        (
+            "echo 11 > $3/score.txt; exit 42",
+            "JE",
+            None,
+            "not from 0 to 10",
+        ),
+        (
+            "echo lots > $3/score.txt; exit 42",
+            "JE",
+            None,
+            "no number: lots",
+        ),
+        (
+            "echo 3 > $3/score.txt; exit 43",
+            "JE",
+            None,
+            "still gave a score",
+        ),
+        (
+            "echo 1 | tee $3/score.txt > $3/score_multiplier.txt; exit 42",
+            "JE",
+            None,
+            "two scores",
+        ),
     ];
     expect("kattis", "full_score = 10", &rows);
 }
@@ -34,11 +62,31 @@ fn kattis_leaves_a_score_or_a_multiplier() {
 fn testlib_says_its_points() {
     let rows = [
         ("echo 'ok 1 number' >&2", "AC", Some(1.0), "ok 1 number"),
-        ("echo 'points 12.5 half of it' >&2; exit 7", "PC", Some(0.25), "half of it"),
-        ("echo 'points points_info=x' >&2; exit 7", "JE", None, "no number"),
+        (
+            "echo 'points 12.5 half of it' >&2; exit 7",
+            "PC",
+            Some(0.25),
+            "half of it",
+        ),
+        (
+            "echo 'points points_info=x' >&2; exit 7",
+            "JE",
+            None,
+            "no number",
+        ),
         // Its exit code is that of a wrong answer.
-        ("echo 'partially correct (1) close' >&2; exit 1", "PC", Some(0.02), "close"),
-        ("echo 'partially correct (0) no' >&2; exit 0", "WA", Some(0.0), "no"),
+        (
+            "echo 'partially correct (1) close' >&2; exit 1",
+            "PC",
+            Some(0.02),
+            "close",
+        ),
+        (
+            "echo 'partially correct (0) no' >&2; exit 0",
+            "WA",
+            Some(0.0),
+            "no",
+        ),
     ];
     expect("testlib", "full_score = 50", &rows);
 }
@@ -46,15 +94,27 @@ fn testlib_says_its_points() {
 #[test]
 fn cms_gets_the_answer_before_the_output_and_prints_a_share() {
     let rows = [
-        ("echo 1.0; echo translate:success >&2", "AC", Some(1.0), "the output is correct"),
+        (
+            "echo 1.0; echo translate:success >&2",
+            "AC",
+            Some(1.0),
+            "the output is correct",
+        ),
         ("echo 0.5; echo $(cat $1) >&2", "PC", Some(0.5), "1 2"),
-        ("echo 0; echo translate:wrong >&2", "WA", Some(0.0), "not correct"),
+        (
+            "echo 0; echo translate:wrong >&2",
+            "WA",
+            Some(0.0),
+            "not correct",
+        ),
         ("echo 1; exit 1", "JE", None, "exit code 1"),
         ("true", "JE", None, "gave none"),
     ];
     expect("cms", "", &rows);
     let folder = shell_problem(&table("[checker]", "cms"));
-    folder.write("cases/p/a.sh", "echo 4").write("cases/p/judge.sh", "echo 0; cat $2 $3 >&2");
+    folder
+        .write("cases/p/a.sh", "echo 4")
+        .write("cases/p/judge.sh", "echo 0; cat $2 $3 >&2");
     folder.judge(&[]).gives("WA", "3\n4");
 }
 
@@ -64,7 +124,12 @@ fn atcoder_s_tools_print_a_score_and_0_for_an_invalid_output() {
         ("echo Score = $(cat $2)00", "AC", Some(300.0), ""),
         ("seq 5000; echo Score = 7", "AC", Some(7.0), ""),
         ("echo Score = 8 >&2", "AC", Some(8.0), ""),
-        ("echo Out of range; echo Score = 0", "WA", None, "Out of range"),
+        (
+            "echo Out of range; echo Score = 0",
+            "WA",
+            None,
+            "Out of range",
+        ),
         ("echo done", "JE", None, "no number: done"),
     ];
     expect("ahc", "objective = 'min'", &rows);
@@ -75,22 +140,44 @@ fn code_jam_s_judges_exit_or_write_a_status() {
     let raises = "echo 'Traceback (most recent call last):' >&2; exit 1";
     let rows = [
         ("cmp $2 $3", "AC", Some(1.0), ""),
-        ("echo 'Case #1: no' >&2; exit 1", "WA", Some(0.0), "Case #1: no"),
+        (
+            "echo 'Case #1: no' >&2; exit 1",
+            "WA",
+            Some(0.0),
+            "Case #1: no",
+        ),
         // It fails on the answer too.
         (raises, "JE", None, "Traceback"),
     ];
     expect("codejam", "", &rows);
     let folder = shell_problem(&table("[checker]", "codejam"));
-    folder.write("cases/p/judge.sh", format!("cmp -s $2 $3 && exit; {raises}"));
-    folder.write("cases/p/a.sh", "echo 4").judge(&[]).gives("WA", "Traceback");
+    folder.write(
+        "cases/p/judge.sh",
+        format!("cmp -s $2 $3 && exit; {raises}"),
+    );
+    folder
+        .write("cases/p/a.sh", "echo 4")
+        .judge(&[])
+        .gives("WA", "Traceback");
     let confesses = "cmp -s $2 $3 && exit; echo 'JUDGE_ERROR! It beats ours' >&2; exit 1";
-    folder.write("cases/p/judge.sh", confesses).judge(&[]).gives("JE", "It beats ours");
+    folder
+        .write("cases/p/judge.sh", confesses)
+        .judge(&[])
+        .gives("JE", "It beats ours");
     // Those words are no confession if they may be a quotation.
-    folder.write("cases/p/a.sh", "echo JUDGE_ERROR").judge(&[]).gives("WA", "It beats ours");
+    folder
+        .write("cases/p/a.sh", "echo JUDGE_ERROR")
+        .judge(&[])
+        .gives("WA", "It beats ours");
 
     let rows = [
         ("echo 'status: VALID' > $4", "AC", Some(1.0), ""),
-        ("printf \"status: INVALID\\nstatus_message: 'off'\\n\" > $4", "WA", Some(0.0), "off"),
+        (
+            "printf \"status: INVALID\\nstatus_message: 'off'\\n\" > $4",
+            "WA",
+            Some(0.0),
+            "off",
+        ),
         ("true", "JE", None, "without returning a result"),
     ];
     expect("codejam-status", "", &rows);
@@ -101,26 +188,40 @@ fn an_aggregator_gives_a_group_its_points() {
     let toml = "[aggregator]\nfile = 'judge.sh'
         [[group]]\nname = 'g'\npoints = 50\nscoring = 'custom'\naggregator_args = ['7']";
     let folder = shell_problem(toml);
-    folder.case("p/g/1", "1 1", "2").case("p/g/2", "1 1", "9").case("p/g/3", "2 2", "4");
+    folder
+        .case("p/g/1", "1 1", "2")
+        .case("p/g/2", "1 1", "9")
+        .case("p/g/3", "2 2", "4");
     folder.write("cases/p/judge.sh", "echo AC $(($1 * $(grep -c 'AC 1')))");
     assert_eq!(folder.judge(&[]).exits(1).points(), ["a.sh 14/50"]);
     let broken = folder.write("cases/p/judge.sh", "echo oops").judge(&[]);
-    assert_eq!(broken.exits(2).says("the aggregator has to print").points(), ["a.sh -/-"]);
+    assert_eq!(
+        broken.exits(2).says("the aggregator has to print").points(),
+        ["a.sh -/-"]
+    );
 }
 
 #[test]
 fn verify_only_warns_of_junk_that_is_accepted_for_nothing() {
-    for (keys, code) in
-        [("objective = 'max'", 0), ("full_score = 'ignored'", 0), ("objective = 'min'", 1)]
-    {
+    for (keys, code) in [
+        ("objective = 'max'", 0),
+        ("full_score = 'ignored'", 0),
+        ("objective = 'min'", 1),
+    ] {
         let folder = shell_problem(&format!("{keys}\n{}", table("[checker]", "kattis")));
         folder.write("cases/p/judge.sh", "echo 0 > $3/score.txt; exit 42");
-        folder.run(&["verify"]).exits(code).says("the checker accepts");
+        folder
+            .run(&["verify"])
+            .exits(code)
+            .says("the checker accepts");
     }
 }
 
 #[test]
 fn a_checker_is_held_to_a_time_limit_of_its_own() {
     let folder = shell_problem(&(table("[checker]", "kattis") + "time_limit = '30ms'"));
-    folder.write("cases/p/judge.sh", "while :; do :; done").judge(&[]).gives("JE", "30 ms");
+    folder
+        .write("cases/p/judge.sh", "while :; do :; done")
+        .judge(&[])
+        .gives("JE", "30 ms");
 }

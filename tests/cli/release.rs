@@ -21,7 +21,10 @@ fn released(fixture: &str) -> Folder {
     let folder = Folder::empty();
     let fixture = Path::new(REPOSITORY).join("tests/fixtures").join(fixture);
     let written = File::open(fixture.join("written.zip")).unwrap();
-    zip::ZipArchive::new(written).unwrap().extract(folder.root()).unwrap();
+    zip::ZipArchive::new(written)
+        .unwrap()
+        .extract(folder.root())
+        .unwrap();
     folder.copy_in(fixture.join("archive"));
     folder
 }
@@ -30,7 +33,12 @@ fn released(fixture: &str) -> Folder {
 fn users_files(archive: &Folder) -> String {
     let list = "find . -type f ! -path './target/*' ! -path './.casebook/*' -exec cksum {} +";
     let mut shell = Command::new("sh");
-    Ran::of(shell.args(["-c", &format!("{list} | sort")]).current_dir(archive.root())).stdout
+    Ran::of(
+        shell
+            .args(["-c", &format!("{list} | sort")])
+            .current_dir(archive.root()),
+    )
+    .stdout
 }
 
 /// Runs a command whose words are divided by spaces.
@@ -44,7 +52,9 @@ fn assert_keeps(then: &Value, now: &Value, path: &str) {
     match (then, now) {
         (Value::Object(then), Value::Object(now)) => {
             for (key, then) in then {
-                let now = now.get(key).unwrap_or_else(|| panic!("{path}.{key} is gone"));
+                let now = now
+                    .get(key)
+                    .unwrap_or_else(|| panic!("{path}.{key} is gone"));
                 if MEASURED.split_whitespace().any(|measured| measured == key) {
                     assert_eq!(then.is_null(), now.is_null(), "{path}.{key}");
                 } else {
@@ -65,29 +75,43 @@ fn assert_keeps(then: &Value, now: &Value, path: &str) {
 fn assert_snapshot(name: &str, text: &str) {
     let file = Path::new(REPOSITORY).join("tests/snapshots").join(name);
     let expected = snapbox::Data::read_from(&file, Some(snapbox::data::DataFormat::Text)).raw();
-    snapbox::Assert::new().action_env("SNAPSHOTS").eq(text, expected);
+    snapbox::Assert::new()
+        .action_env("SNAPSHOTS")
+        .eq(text, expected);
 }
 
 /// Standard output with `#` for each measured figure, and without the padding that depends on one.
 fn unmeasured(ran: &Ran) -> String {
     let line = |line: &str| {
-        let line = line.split_once("; slowest ").map_or(line, |(start, _)| start);
-        let words: Vec<&str> = line.split_whitespace().filter(|word| *word != "≥").collect();
-        let masked = words.iter().enumerate().map(|(at, word)| match words.get(at + 1) {
-            Some(&"ms" | &"MiB") => "#",
-            _ if word.ends_with(['%', '×']) => "#",
-            _ => word,
-        });
+        let line = line
+            .split_once("; slowest ")
+            .map_or(line, |(start, _)| start);
+        let words: Vec<&str> = line
+            .split_whitespace()
+            .filter(|word| *word != "≥")
+            .collect();
+        let masked = words
+            .iter()
+            .enumerate()
+            .map(|(at, word)| match words.get(at + 1) {
+                Some(&"ms" | &"MiB") => "#",
+                _ if word.ends_with(['%', '×']) => "#",
+                _ => word,
+            });
         let indent = &line[..line.len() - line.trim_start().len()];
         format!("{indent}{}\n", masked.collect::<Vec<_>>().join(" "))
     };
     let mut lines = Vec::from_iter(ran.stdout.lines().map(line));
     // The table of problems is in the order of their times, and ends each row with the slowest case.
     if let Some(titles) = lines.iter().position(|line| line.contains("slowest case")) {
-        let count = lines[titles..].iter().position(|line| line == "\n").unwrap();
+        let count = lines[titles..]
+            .iter()
+            .position(|line| line == "\n")
+            .unwrap();
         let rows = &mut lines[titles + 1..titles + count];
         for row in rows.iter_mut() {
-            row.find("MiB").inspect(|end| row.replace_range(end + 3.., "\n"));
+            row.find("MiB")
+                .inspect(|end| row.replace_range(end + 3.., "\n"));
         }
         rows.sort();
     }
@@ -106,20 +130,35 @@ fn the_archive_of_the_first_release_is_judged_alike() {
         ("2", "run --shard 2/2", None),
         ("list", "list", Some(0)),
         ("verify", "verify", Some(2)),
-        ("bench", &format!("bench round/sum::saved {baseline}"), Some(0)),
+        (
+            "bench",
+            &format!("bench round/sum::saved {baseline}"),
+            Some(0),
+        ),
     ] {
         let ran = run(&archive, &format!("{command} --format json"));
         code.inspect(|&code| _ = ran.exits(code));
         let mut then: Value =
             serde_json::from_str(&archive.read(&format!("reports/{stored}.json"))).unwrap();
         // The release dropped the two blank lines that this input ends in, which was wrong.
-        let cases = then.get_mut("cases").and_then(Value::as_array_mut).into_iter().flatten();
-        cases.filter(|it| it["case"] == "saved/blank").for_each(|it| it["input_bytes"] = 9.into());
+        let cases = then
+            .get_mut("cases")
+            .and_then(Value::as_array_mut)
+            .into_iter()
+            .flatten();
+        cases
+            .filter(|it| it["case"] == "saved/blank")
+            .for_each(|it| it["input_bytes"] = 9.into());
         let mut now = ran.json();
         keep_lasting_warnings(&mut then);
         keep_lasting_warnings(&mut now);
         // A message ends with hints, and a crash or a timeout now has one that names a command.
-        for case in now.get_mut("cases").and_then(Value::as_array_mut).into_iter().flatten() {
+        for case in now
+            .get_mut("cases")
+            .and_then(Value::as_array_mut)
+            .into_iter()
+            .flatten()
+        {
             let names_a_flag = |it: &str| it.ends_with(" --checked") || it.ends_with(" --overtime");
             let lines = case["message"].as_str().unwrap().lines();
             let lines = lines.filter(|it| !(it.starts_with("hint: ") && names_a_flag(it)));
@@ -137,18 +176,32 @@ fn the_archive_of_the_first_release_is_judged_alike() {
     assert_snapshot("failures.txt", &printed(&format!("run {failures}"), 1));
     let bench = "bench round/sum::small echo --runs 1";
     assert_snapshot("bench.txt", &printed(bench, 1));
-    assert_snapshot("bench.md", &printed(&format!("{bench} --format markdown"), 1));
+    assert_snapshot(
+        "bench.md",
+        &printed(&format!("{bench} --format markdown"), 1),
+    );
     let stress = "stress round/sum --solution unsigned --seed 1 --no-save";
     assert_snapshot("stress.txt", &printed(stress, 1));
-    assert_eq!(archive.run_with(&["solve", "round/sum"], "2 3 4").exits(0).stdout, "7\n");
+    assert_eq!(
+        archive
+            .run_with(&["solve", "round/sum"], "2 3 4")
+            .exits(0)
+            .stdout,
+        "7\n"
+    );
     archive
         .run(&["record", "api", "round::generated", "outside", "--replace"])
         .exits(0)
         .says("Recorded 0");
     assert_eq!(users_files(&archive), before);
 
-    archive.run(&["bundle", "round/sum", "-o", "submit.rs"]).exits(0).says("passed 21 cases");
-    archive.run(&["new", "fresh", "--title", "T", "--url", "U"]).exits(0);
+    archive
+        .run(&["bundle", "round/sum", "-o", "submit.rs"])
+        .exits(0)
+        .says("passed 21 cases");
+    archive
+        .run(&["new", "fresh", "--title", "T", "--url", "U"])
+        .exits(0);
     assert_eq!(archive.read("problems/fresh.rs"), "//! fresh: T at U\n");
 }
 
@@ -161,11 +214,24 @@ fn the_archive_of_the_second_release_is_judged_alike() {
         ("run", "run --no-save-best", 1),
         ("list", "list", 0),
         ("verify", "verify", 0),
-        ("scores", "run optimise --solution main --solution better --no-save-best", 0),
-        ("bench", "bench parts --runs 3 --baseline released --threshold 100000", 0),
+        (
+            "scores",
+            "run optimise --solution main --solution better --no-save-best",
+            0,
+        ),
+        (
+            "bench",
+            "bench parts --runs 3 --baseline released --threshold 100000",
+            0,
+        ),
     ] {
-        let mut then: Value = archive.read(&format!("reports/{stored}.json")).parse().unwrap();
-        let mut now = run(&archive, &format!("{command} --format json")).exits(code).json();
+        let mut then: Value = archive
+            .read(&format!("reports/{stored}.json"))
+            .parse()
+            .unwrap();
+        let mut now = run(&archive, &format!("{command} --format json"))
+            .exits(code)
+            .json();
         keep_lasting_warnings(&mut then);
         keep_lasting_warnings(&mut now);
         assert_keeps(&then, &now, stored);
@@ -175,22 +241,32 @@ fn the_archive_of_the_second_release_is_judged_alike() {
     let is_lasting = |kind: &str| !kind.contains("build") && kind != "progress";
     let events = |lines: &str| {
         let all = lines.lines().map(|line| line.parse::<Value>().unwrap());
-        all.filter(|event| is_lasting(event["event"].as_str().unwrap())).collect()
+        all.filter(|event| is_lasting(event["event"].as_str().unwrap()))
+            .collect()
     };
-    let ran = run(&archive, "run outside/contest passes -j 1 --no-save-best --format jsonl");
+    let ran = run(
+        &archive,
+        "run outside/contest passes -j 1 --no-save-best --format jsonl",
+    );
     let then = Value::Array(events(&archive.read("reports/events.jsonl")));
     assert_keeps(&then, &Value::Array(events(&ran.exits(1).stdout)), "events");
 
     run(&archive, "record").exits(0).says("Recorded 0");
     run(&archive, "run parts --save-outputs outputs").exits(0);
-    run(&archive, "submit plain --edition 2018").exits(0).says("sent https://example.org/plain");
+    run(&archive, "submit plain --edition 2018")
+        .exits(0)
+        .says("sent https://example.org/plain");
     assert_eq!(users_files(&archive), before);
-    run(&archive, "bundle function/order -o submit.rs").exits(0).says("passed 3 cases");
+    run(&archive, "bundle function/order -o submit.rs")
+        .exits(0)
+        .says("passed 3 cases");
 }
 
 /// Keeps the warnings that are about the archive, and not about how this machine ran it.
 fn keep_lasting_warnings(report: &mut Value) {
-    let Some(warnings) = report["warnings"].as_array_mut() else { return };
+    let Some(warnings) = report["warnings"].as_array_mut() else {
+        return;
+    };
     let passing = ["noisy times", "another machine", "wall time", "of a core"];
     warnings.retain(|warning| {
         let message = warning["message"].as_str().unwrap();
@@ -202,10 +278,19 @@ fn keep_lasting_warnings(report: &mut Value) {
 fn released_shards_merge_into_every_form() {
     let archive = released("release-1");
     let merged = |flags: &[&str]| archive.run(&[&["merge"], &SHARDS[..], flags].concat());
-    assert_snapshot("merged.txt", &merged(&["--html", "page.html"]).exits(2).stdout);
+    assert_snapshot(
+        "merged.txt",
+        &merged(&["--html", "page.html"]).exits(2).stdout,
+    );
     assert_snapshot("merged.html", &archive.read("page.html"));
-    assert_snapshot("merged.xml", &merged(&["--format", "junit"]).exits(2).stdout);
-    assert_snapshot("merged.json", &merged(&["--format", "json"]).exits(2).stdout);
+    assert_snapshot(
+        "merged.xml",
+        &merged(&["--format", "junit"]).exits(2).stdout,
+    );
+    assert_snapshot(
+        "merged.json",
+        &merged(&["--format", "json"]).exits(2).stdout,
+    );
 }
 
 #[test]

@@ -9,8 +9,14 @@ pub const ADD: &str = "read a b; echo $((a + b))";
 /// solution `a.sh`, which adds. `toml` opens its `problem.toml`.
 pub fn shell_problem(toml: &str) -> Folder {
     let folder = Folder::empty();
-    folder.write("runner.toml", SHELL).case("p/1", "1 2\n", "3\n").write("cases/p/a.sh", ADD);
-    folder.write("cases/p/problem.toml", format!("{toml}\n[[solution]]\nfile = 'a.sh'\n"));
+    folder
+        .write("runner.toml", SHELL)
+        .case("p/1", "1 2\n", "3\n")
+        .write("cases/p/a.sh", ADD);
+    folder.write(
+        "cases/p/problem.toml",
+        format!("{toml}\n[[solution]]\nfile = 'a.sh'\n"),
+    );
     folder
 }
 

@@ -14,8 +14,18 @@ fn lists() -> Folder {
     let others = [
         ("Brute", "brute", "", ""),
         ("Dedup", "dedup", "v.dedup()", ", expect = WA"),
-        ("Crash", "crash", r#"assert!(!v.contains(&77), "seventy-seven")"#, ", expect = RE"),
-        ("Spin", "spin", "while v.len() > 2 { std::hint::black_box(0); }", ", expect = AC | TLE"),
+        (
+            "Crash",
+            "crash",
+            r#"assert!(!v.contains(&77), "seventy-seven")"#,
+            ", expect = RE",
+        ),
+        (
+            "Spin",
+            "spin",
+            "while v.len() > 2 { std::hint::black_box(0); }",
+            ", expect = AC | TLE",
+        ),
     ];
     let mut module = format!(
         "#![allow(warnings)]\nuse casebook::prelude::*;\n{}\nregister!(Main);\n",
@@ -52,27 +62,48 @@ fn a_wrong_answer_is_shrunk_saved_and_the_same_at_any_number_of_jobs() {
     let folder = lists();
     let stress = |more: &[&str]| {
         folder.run(
-            &[&["stress", "sum", "--solution=dedup", "--seed=5", "--iterations=9000"], more]
-                .concat(),
+            &[
+                &[
+                    "stress",
+                    "sum",
+                    "--solution=dedup",
+                    "--seed=5",
+                    "--iterations=9000",
+                ],
+                more,
+            ]
+            .concat(),
         )
     };
     let alone = stress(&["-j1", "--no-save"]);
-    alone.exits(1).says("dedup against main").says("input:\n    2\n    1 1\n");
-    alone.says("output of main:\n    2\n").says("output of dedup:\n    1\n");
+    alone
+        .exits(1)
+        .says("dedup against main")
+        .says("input:\n    2\n    1 1\n");
+    alone
+        .says("output of main:\n    2\n")
+        .says("output of dedup:\n    1\n");
     assert_eq!(alone.stdout, stress(&["-j5", "--no-save"]).stdout);
     assert!(!folder.path("cases/sum").exists());
 
-    folder.write("cases/sum/stress/1.in", "mine").write("cases/sum/stress/2.out", "mine");
+    folder
+        .write("cases/sum/stress/1.in", "mine")
+        .write("cases/sum/stress/2.out", "mine");
     stress(&[])
         .exits(1)
         .says("Saved as the case stress/3")
         .says("casebook run sum::stress/3 --solution dedup");
     assert_eq!(
-        [folder.read("cases/sum/stress/1.in"), folder.read("cases/sum/stress/2.out")],
+        [
+            folder.read("cases/sum/stress/1.in"),
+            folder.read("cases/sum/stress/2.out")
+        ],
         ["mine", "mine"]
     );
     stress(&[]).exits(1).says("already the case stress/3");
-    folder.judge(&["sum::stress/3", "--solution=dedup"]).gives("WA", "expected `2`, found `1`");
+    folder
+        .judge(&["sum::stress/3", "--solution=dedup"])
+        .gives("WA", "expected `2`, found `1`");
     folder.judge(&["sum::stress/3"]).gives("AC", "");
 
     folder.write("cases/sum/stress/3.ans", "1\n");
@@ -96,11 +127,21 @@ fn crashes_and_timeouts_are_failures_and_a_right_solution_has_none() {
         .exits(1)
         .says("seventy-seven")
         .says("input:\n    1\n    77\n");
-    let slow =
-        stress(&["--solution=spin", "--iterations=9000", "--time-limit=50ms", "--shrink-time=1s"]);
-    slow.exits(1).says("gives TLE").says("CPU time limit of 50 ms");
-    stress(&["--against=main"]).exits(2).says("always agrees with itself");
-    stress(&["--against=brut"]).exits(2).says("did you mean `brute`?");
+    let slow = stress(&[
+        "--solution=spin",
+        "--iterations=9000",
+        "--time-limit=50ms",
+        "--shrink-time=1s",
+    ]);
+    slow.exits(1)
+        .says("gives TLE")
+        .says("CPU time limit of 50 ms");
+    stress(&["--against=main"])
+        .exits(2)
+        .says("always agrees with itself");
+    stress(&["--against=brut"])
+        .exits(2)
+        .says("did you mean `brute`?");
 }
 
 #[test]
@@ -131,9 +172,13 @@ fn the_fault_of_another_program_is_never_the_solutions() {
         "--against=spin",
         "--time-limit=50ms",
     ]);
-    slow.exits(0).says("the reference ran into a limit").says("No failure in 200 inputs");
+    slow.exits(0)
+        .says("the reference ran into a limit")
+        .says("No failure in 200 inputs");
     folder.write("broken.rs", "fn main(");
-    stress(&["--against=broken.rs"]).exits(3).says("cannot build the reference `broken.rs`");
+    stress(&["--against=broken.rs"])
+        .exits(3)
+        .says("cannot build the reference `broken.rs`");
 }
 
 #[test]
@@ -157,7 +202,10 @@ fn without_a_reference_the_checker_still_decides() {
     stress().exits(2).says("has no generator");
     folder.write("problems/divisor.rs", format!("{module}{generator}"));
     stress().exits(0).says("a wrong answer could pass");
-    folder.write("problems/divisor.rs", format!("{module}{generator}{checker}"));
+    folder.write(
+        "problems/divisor.rs",
+        format!("{module}{generator}{checker}"),
+    );
     stress().exits(1).says("3 does not divide 5");
     assert_eq!(folder.read("cases/divisor/stress/1.in"), "5\n");
 }
@@ -173,14 +221,26 @@ fn slowest_finds_a_worst_case_that_no_random_input_is() {
         + "register!(solution = Flat, name = \"flat\");";
     folder.write("problems/sum.rs", module);
     let hunt = |more: &[&str]| {
-        folder.run(&[&["stress", "sum", "--slowest", "--seed=1", "--no-save"], more].concat())
+        folder.run(
+            &[
+                &["stress", "sum", "--slowest", "--seed=1", "--no-save"],
+                more,
+            ]
+            .concat(),
+        )
     };
     hunt(&["--iterations=40"])
         .exits(0)
         .says("Slowest of 40 inputs")
         .says("casebook add sum --input");
     assert!(!folder.read("target/casebook/slowest/sum.in").is_empty());
-    hunt(&["--solution=flat", "--iterations=20000", "--time-limit=100ms"]).exits(1).says("TLE");
+    hunt(&[
+        "--solution=flat",
+        "--iterations=20000",
+        "--time-limit=100ms",
+    ])
+    .exits(1)
+    .says("TLE");
 }
 
 #[test]
@@ -204,8 +264,14 @@ fn each_founding_bug_is_found_and_shrunk_to_one_small_test() {
         ];
         let ran = Ran::of(&mut casebook(REPOSITORY, &args));
         ran.exits(1).says("gives WA");
-        let input =
-            ran.stdout.split("  input:\n").nth(1).unwrap().split("  output of").next().unwrap();
+        let input = ran
+            .stdout
+            .split("  input:\n")
+            .nth(1)
+            .unwrap()
+            .split("  output of")
+            .next()
+            .unwrap();
         let input = input.replace("(1 blank line)", "");
         assert!(input.split_whitespace().count() <= most_tokens, "{ran}");
     }
@@ -220,9 +286,16 @@ fn a_permutation_shrinks_to_the_items_that_matter() {
         register!(generator = generate);"#;
     let folder = Folder::archive();
     folder.write("problems/runs.rs", crate::support::module(body) + generator);
-    let ran =
-        folder.run(&["stress", "runs", "--seed=3", "--iterations=5000", "--shrink-time=5min"]);
-    ran.exits(1).says("input:\n    5\n    4 3 2 1 0\n").says("with no answer");
+    let ran = folder.run(&[
+        "stress",
+        "runs",
+        "--seed=3",
+        "--iterations=5000",
+        "--shrink-time=5min",
+    ]);
+    ran.exits(1)
+        .says("input:\n    5\n    4 3 2 1 0\n")
+        .says("with no answer");
 }
 
 #[test]
@@ -232,14 +305,26 @@ fn the_random_stream_never_changes() {
     let words = [(); 3].map(|()| rng.range(0..=u64::MAX));
     assert_eq!(
         words,
-        [6_457_827_717_110_365_317, 3_203_168_211_198_807_973, 9_817_491_932_198_370_423]
+        [
+            6_457_827_717_110_365_317,
+            3_203_168_211_198_807_973,
+            9_817_491_932_198_370_423
+        ]
     );
 
     let rng = &mut Rng::new(2013);
     let drawn = [
         format!("{:?}", [(); 4].map(|()| rng.range(-5..20))),
-        format!("{:?} {:?}", rng.float(1.0..2.0), [(); 4].map(|()| rng.chance(0.5))),
-        format!("{:?} {:?}", rng.choose(&['a', 'b', 'c']), rng.string(6, "xyz")),
+        format!(
+            "{:?} {:?}",
+            rng.float(1.0..2.0),
+            [(); 4].map(|()| rng.chance(0.5))
+        ),
+        format!(
+            "{:?} {:?}",
+            rng.choose(&['a', 'b', 'c']),
+            rng.string(6, "xyz")
+        ),
         format!("{:?} {:?}", rng.permutation(5), rng.distinct(3, 10..100)),
         format!("{:?}", rng.tree(5)),
         format!("{:?}", rng.graph(5, 3)),
@@ -265,9 +350,14 @@ fn random_structures_are_what_they_claim() {
         let mut label: Vec<usize> = (0..vertices).collect();
         for &(a, b) in edges {
             let (from, to) = (label[a], label[b]);
-            label.iter_mut().filter(|it| **it == from).for_each(|it| *it = to);
+            label
+                .iter_mut()
+                .filter(|it| **it == from)
+                .for_each(|it| *it = to);
         }
-        (0..vertices).filter(|&vertex| label.contains(&vertex)).count()
+        (0..vertices)
+            .filter(|&vertex| label.contains(&vertex))
+            .count()
     };
     let is_simple = |edges: &[(usize, usize)]| {
         (0..edges.len()).all(|at| edges[at].0 < edges[at].1 && !edges[..at].contains(&edges[at]))
@@ -277,9 +367,15 @@ fn random_structures_are_what_they_claim() {
         let rng = &mut Rng::new(seed);
         let vertices = rng.range(1..12_usize);
         let count = rng.range(vertices - 1..=vertices * (vertices - 1) / 2);
-        let (tree, graph, connected) =
-            (rng.tree(vertices), rng.graph(vertices, count), rng.connected_graph(vertices, count));
-        assert!(tree.len() == vertices - 1 && components(vertices, &tree) == 1, "seed {seed}");
+        let (tree, graph, connected) = (
+            rng.tree(vertices),
+            rng.graph(vertices, count),
+            rng.connected_graph(vertices, count),
+        );
+        assert!(
+            tree.len() == vertices - 1 && components(vertices, &tree) == 1,
+            "seed {seed}"
+        );
         assert!(
             graph.len() == count && is_simple(&graph) && graph.iter().all(|edge| edge.1 < vertices),
             "seed {seed}"
@@ -293,22 +389,33 @@ fn random_structures_are_what_they_claim() {
 
         let mut permutation = rng.permutation(vertices);
         permutation.sort_unstable();
-        assert_eq!(permutation, rng.distinct(vertices, 0..vertices), "seed {seed}");
+        assert_eq!(
+            permutation,
+            rng.distinct(vertices, 0..vertices),
+            "seed {seed}"
+        );
         assert_eq!(permutation, Vec::from_iter(0..vertices));
         seen[(rng.range(-2..=4_i8) + 2) as usize] += 1;
         rng.range(i64::MIN..=i64::MAX);
         assert!(rng.chance(1.0) && !rng.chance(0.0));
     }
-    assert!(seen.iter().all(|count| (70..130).contains(count)), "{seen:?}");
+    assert!(
+        seen.iter().all(|count| (70..130).contains(count)),
+        "{seen:?}"
+    );
 }
 
 #[test]
 fn an_answer_from_a_reference_that_is_known_to_be_wrong_is_not_saved() {
     let folder = lists();
     let ran = folder.run(&["stress", "sum", "--against", "dedup", "--seed", "1"]);
-    ran.exits(1).says("the reference is expected to get WA").lacks("Saved");
+    ran.exits(1)
+        .says("the reference is expected to get WA")
+        .lacks("Saved");
     assert!(!folder.path("cases/sum").exists());
     folder.write("cases/sum/problem.toml", "compare = 'none'");
     let inside = &mut casebook(folder.path("cases/sum"), &["stress", "--iterations", "3"]);
-    Ran::of(inside).exits(0).says("under `compare = \"none\"`, the output of 3 inputs");
+    Ran::of(inside)
+        .exits(0)
+        .says("under `compare = \"none\"`, the output of 3 inputs");
 }

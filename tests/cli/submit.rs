@@ -19,11 +19,10 @@ const STAND_IN: &str = r#"fn main() {
 #[test]
 fn only_a_bundle_that_passes_reaches_the_command_and_no_shell_does() {
     let archive = Folder::archive();
-    archive.write("tools/send.rs", STAND_IN).problem("round/sum", SUM).case(
-        "round/sum/1",
-        "1 2",
-        "3",
-    );
+    archive
+        .write("tools/send.rs", STAND_IN)
+        .problem("round/sum", SUM)
+        .case("round/sum/1", "1 2", "3");
     let mut rustc = Command::new("rustc");
     Ran::of(
         rustc
@@ -39,13 +38,23 @@ fn only_a_bundle_that_passes_reaches_the_command_and_no_shell_does() {
         .run(&["submit", "sum"])
         .exits(2)
         .says("runner.toml: there is no command to submit with");
-    submit("'oj submit'", &[]).exits(2).says("runner.toml:2").says("write a list of words");
-    submit("['no-such-tool']", &[]).exits(2).says("`no-such-tool` is not installed");
+    submit("'oj submit'", &[])
+        .exits(2)
+        .says("runner.toml:2")
+        .says("write a list of words");
+    submit("['no-such-tool']", &[])
+        .exits(2)
+        .says("`no-such-tool` is not installed");
     archive.write("cases/round/sum/problem.toml", "url = '--help'");
     submit("['tools/send']", &[])
         .exits(2)
         .says("cases/round/sum/problem.toml: there is no address");
-    assert_eq!(submit("['tools/send', '--file={file}']", &[]).exits(0).stdout, "<bundle true>\n");
+    assert_eq!(
+        submit("['tools/send', '--file={file}']", &[])
+            .exits(0)
+            .stdout,
+        "<bundle true>\n"
+    );
 
     let url = "https://example.org/a b?$(x)&{file};%PATH%";
     archive.write("cases/round/sum/problem.toml", format!("url = '{url}'"));
@@ -64,6 +73,14 @@ fn only_a_bundle_that_passes_reaches_the_command_and_no_shell_does() {
         .says("submitted/round/sum.rs");
 
     archive.case("round/sum/2", "1 2", "4");
-    assert_eq!(submit("['tools/send']", &[]).exits(1).says("held back").stdout, "");
-    submit("['tools/send']", &["--no-judge"]).exits(0).says("<bundle true>");
+    assert_eq!(
+        submit("['tools/send']", &[])
+            .exits(1)
+            .says("held back")
+            .stdout,
+        ""
+    );
+    submit("['tools/send']", &["--no-judge"])
+        .exits(0)
+        .says("<bundle true>");
 }

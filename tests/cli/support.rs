@@ -1,6 +1,9 @@
 //! Throwaway archives, and the `casebook` command run in them.
 
-#![allow(dead_code, reason = "two test targets share this file, and neither uses all of it")]
+#![allow(
+    dead_code,
+    reason = "two test targets share this file, and neither uses all of it"
+)]
 
 use std::fs::{self, File};
 use std::io::Write;
@@ -52,7 +55,10 @@ pub fn solution(name: &str, body: &str) -> String {
 
 /// A further solution with this body. `options` follow its name in `register!`.
 pub fn named(name: &str, body: &str, options: &str) -> String {
-    format!("{} register!(solution = {name}, name = \"{name}\"{options});\n", solution(name, body))
+    format!(
+        "{} register!(solution = {name}, name = \"{name}\"{options});\n",
+        solution(name, body)
+    )
 }
 
 /// The body of a solution that adds two integers.
@@ -64,7 +70,12 @@ pub struct Folder(TempDir);
 impl Folder {
     /// An empty folder in no archive.
     pub fn empty() -> Self {
-        Self(tempfile::Builder::new().prefix("casebook test ").tempdir().unwrap())
+        Self(
+            tempfile::Builder::new()
+                .prefix("casebook test ")
+                .tempdir()
+                .unwrap(),
+        )
     }
 
     /// An archive from `init`, without its example. It starts with a copy of a build of its crates.
@@ -87,12 +98,22 @@ impl Folder {
             }
             fs::copy(from, to).unwrap();
             let time = from.metadata().unwrap().modified().unwrap();
-            File::options().write(true).open(to).unwrap().set_modified(time).unwrap();
+            File::options()
+                .write(true)
+                .open(to)
+                .unwrap()
+                .set_modified(time)
+                .unwrap();
         }
         if cfg!(unix) {
             // An executable that this process wrote could not be run while another test forks.
-            Ran::of(Command::new("cp").arg("-a").arg(source.as_ref().join(".")).arg(self.root()))
-                .exits(0);
+            Ran::of(
+                Command::new("cp")
+                    .arg("-a")
+                    .arg(source.as_ref().join("."))
+                    .arg(self.root()),
+            )
+            .exits(0);
         } else {
             copy(source.as_ref(), self.root());
         }
@@ -121,7 +142,12 @@ impl Folder {
 
     pub fn remove(&self, relative: &str) -> &Self {
         let path = self.path(relative);
-        if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) }.unwrap();
+        if path.is_dir() {
+            fs::remove_dir_all(path)
+        } else {
+            fs::remove_file(path)
+        }
+        .unwrap();
         self
     }
 
@@ -142,7 +168,10 @@ impl Folder {
     /// Lets problems use the crate `crates/NAME`, with these further keys.
     pub fn depend(&self, name: &str, more: &str) -> &Self {
         let line = format!("{name} = {{ path = '../crates/{name}'{more} }}\n");
-        self.write("problems/Cargo.toml", self.read("problems/Cargo.toml") + &line)
+        self.write(
+            "problems/Cargo.toml",
+            self.read("problems/Cargo.toml") + &line,
+        )
     }
 
     /// Lets judged programs write in this folder, so that they can show a test what they do.
@@ -154,7 +183,8 @@ impl Folder {
 
     /// Writes `cases/NAME.in` and `cases/NAME.ans`.
     pub fn case(&self, name: &str, input: impl AsRef<[u8]>, answer: impl AsRef<[u8]>) -> &Self {
-        self.write(&format!("cases/{name}.in"), input).write(&format!("cases/{name}.ans"), answer)
+        self.write(&format!("cases/{name}.in"), input)
+            .write(&format!("cases/{name}.ans"), answer)
     }
 
     /// `casebook ARGS` in this folder, not yet started.
@@ -171,9 +201,10 @@ impl Folder {
 
     /// The same, after a shell has run `setup`, such as `ulimit -n 32`.
     pub fn run_after(&self, setup: &str, args: &[&str]) -> Ran {
-        Ran::of(
-            &mut self.command_in(&["bash", "-c", &format!(r#"{setup} && exec "$0" "$@""#)], args),
-        )
+        Ran::of(&mut self.command_in(
+            &["bash", "-c", &format!(r#"{setup} && exec "$0" "$@""#)],
+            args,
+        ))
     }
 
     /// `WRAPPER casebook ARGS` in this folder, not yet started.
@@ -234,7 +265,9 @@ pub fn casebook(dir: impl AsRef<Path>, args: &[&str]) -> Command {
 /// The commands that `casebook --help` lists.
 pub fn commands_in(help: &str) -> Vec<&str> {
     let listed = help.lines().take_while(|line| *line != "Options:");
-    listed.filter_map(|line| line.strip_prefix("  ")?.split_whitespace().next()).collect()
+    listed
+        .filter_map(|line| line.strip_prefix("  ")?.split_whitespace().next())
+        .collect()
 }
 
 /// Whether the back end of Linux is under test, and not the portable one or that of Windows.
@@ -256,7 +289,11 @@ pub fn landlock_version() -> i64 {
 
 /// A `runner.toml` under which imported programs run, whether or not they can be confined.
 pub fn settings_for_imports() -> &'static str {
-    if landlock_version() >= 3 { "" } else { "sandbox.enabled = false\n" }
+    if landlock_version() >= 3 {
+        ""
+    } else {
+        "sandbox.enabled = false\n"
+    }
 }
 
 /// A `time_limit` for a dialogue in which each side waits for the other, and what its `TLE` says.
@@ -264,7 +301,10 @@ pub fn settings_for_imports() -> &'static str {
 pub fn deadlock() -> (&'static str, &'static str) {
     match sees_everything() {
         true => ("time_limit = 60", "both waiting for input"),
-        false => ("time_limit = 1", "does not show which was waiting for the other"),
+        false => (
+            "time_limit = 1",
+            "does not show which was waiting for the other",
+        ),
     }
 }
 
@@ -295,7 +335,11 @@ fn warm_archive() -> &'static Path {
     WARM.get_or_init(|| {
         let shared = Path::new(env!("CARGO_TARGET_TMPDIR"));
         let (root, marker) = (shared.join("warm"), shared.join("warm.lock"));
-        let mut lock = File::options().create(true).append(true).open(&marker).unwrap();
+        let mut lock = File::options()
+            .create(true)
+            .append(true)
+            .open(&marker)
+            .unwrap();
         lock.lock().unwrap();
         let build = format!("{:?}", fs::metadata(CASEBOOK).unwrap().modified().unwrap());
         if fs::read_to_string(&marker).unwrap() != build || !root.exists() {
@@ -314,7 +358,10 @@ fn warm_archive() -> &'static Path {
 pub fn wait_until(what: &str, mut happened: impl FnMut() -> bool) {
     let start = Instant::now();
     while !happened() {
-        assert!(start.elapsed() < Duration::from_secs(180), "gave up waiting until {what}");
+        assert!(
+            start.elapsed() < Duration::from_secs(180),
+            "gave up waiting until {what}"
+        );
         std::thread::sleep(Duration::from_millis(10));
     }
 }
@@ -362,13 +409,19 @@ impl Ran {
     /// Asserts that either stream has this text.
     #[track_caller]
     pub fn says(&self, text: &str) -> &Self {
-        assert!(self.stdout.contains(text) || self.stderr.contains(text), "no {text:?} in: {self}");
+        assert!(
+            self.stdout.contains(text) || self.stderr.contains(text),
+            "no {text:?} in: {self}"
+        );
         self
     }
 
     #[track_caller]
     pub fn lacks(&self, text: &str) -> &Self {
-        assert!(!self.stdout.contains(text) && !self.stderr.contains(text), "{text:?} in: {self}");
+        assert!(
+            !self.stdout.contains(text) && !self.stderr.contains(text),
+            "{text:?} in: {self}"
+        );
         self
     }
 
@@ -385,7 +438,12 @@ impl Ran {
                 ["problem", "case", "verdict"].map(|key| case[key].as_str().unwrap());
             format!("{problem}::{name} {verdict}")
         };
-        self.json()["cases"].as_array().unwrap().iter().map(line).collect()
+        self.json()["cases"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(line)
+            .collect()
     }
 
     /// `SOLUTION EARNED/OFFERED` for each entry of a JSON report's `problems`.
@@ -396,7 +454,12 @@ impl Ran {
                 .map(|key| entry[key].as_f64().map_or("-".into(), |it| it.to_string()));
             format!("{} {earned}/{offered}", entry["solution"].as_str().unwrap())
         };
-        self.json()["problems"].as_array().unwrap().iter().map(line).collect()
+        self.json()["problems"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(line)
+            .collect()
     }
 
     /// Asserts that the JSON report's only case has this verdict, and this text in its message.
@@ -407,7 +470,10 @@ impl Ran {
             panic!("not one case in: {self}")
         };
         assert_eq!(case["verdict"], verdict, "{self}");
-        assert!(case["message"].as_str().unwrap().contains(message), "no {message:?} in: {self}");
+        assert!(
+            case["message"].as_str().unwrap().contains(message),
+            "no {message:?} in: {self}"
+        );
         case.clone()
     }
 }

@@ -36,18 +36,27 @@ pub fn expect<const N: usize>(
 
 #[track_caller]
 pub fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_else(|| panic!("{value} is no text"))
+    value
+        .as_str()
+        .unwrap_or_else(|| panic!("{value} is no text"))
 }
 
 #[track_caller]
 fn detail<'a>(case: &'a Value, title: &str) -> &'a str {
-    let found = case["details"].as_array().unwrap().iter().find(|it| it["title"] == title);
+    let found = case["details"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|it| it["title"] == title);
     text(&found.unwrap_or_else(|| panic!("no {title} in {case:#}"))["text"])
 }
 
 /// `problems/endings.rs:LINE:` for the line that holds `code`.
 fn place(archive: &Folder, code: &str) -> String {
-    let index = archive.read("problems/endings.rs").lines().position(|line| line.contains(code));
+    let index = archive
+        .read("problems/endings.rs")
+        .lines()
+        .position(|line| line.contains(code));
     format!("panicked at problems/endings.rs:{}:", index.unwrap() + 1)
 }
 
@@ -103,7 +112,10 @@ fn a_checked_build_finds_the_line_that_wraps_around() {
         ],
     );
     assert!(text(&wraps["message"]).contains("attempt to add with overflow"));
-    assert_eq!(wraps["rerun"], "casebook run endings::1 --solution wraps --checked");
+    assert_eq!(
+        wraps["rerun"],
+        "casebook run endings::1 --solution wraps --checked"
+    );
 }
 
 #[test]
@@ -113,12 +125,20 @@ fn a_wrong_answer_shows_the_first_difference_and_names_a_near_miss() {
         &archive,
         &["answers"],
         [
-            ("wrong_token", "WA", "line 2, token 2: expected `7`, found `8`"),
+            (
+                "wrong_token",
+                "WA",
+                "line 2, token 2: expected `7`, found `8`",
+            ),
             ("spacing", "WA", "hint: only the spacing differs"),
             ("joined", "WA", "hint: only the spacing differs"),
             ("letter_case", "WA", "hint: only the letter case differs"),
             ("precision", "WA", "hint: the numbers agree within 1e-6"),
-            ("cut_short", "WA", "hint: the output is right so far, but cut short"),
+            (
+                "cut_short",
+                "WA",
+                "hint: the output is right so far, but cut short",
+            ),
             ("surplus", "WA", "hint: the output is right, but goes on"),
             ("odd_bytes", "WA", r"found `\xff\x1b[2J`"),
             ("main", "AC", ""),
@@ -127,10 +147,16 @@ fn a_wrong_answer_shows_the_first_difference_and_names_a_near_miss() {
     assert!(!text(&wrong["message"]).contains("hint"));
     assert_eq!(detail(&wrong, "expected"), "     1 | O won\n>    2 | 0.5 7");
     assert_eq!(detail(&wrong, "found"), "     1 | O won\n>    2 | 0.5 8");
-    assert!(detail(&spacing, "found").contains(r"0.5\t 7"), "{spacing:#}");
+    assert!(
+        detail(&spacing, "found").contains(r"0.5\t 7"),
+        "{spacing:#}"
+    );
 
     let human = |solution| archive.run(&["run", "answers", "--solution", solution]);
-    human("odd_bytes").exits(1).says(r"\xff\x1b[2J").lacks("\x1b");
+    human("odd_bytes")
+        .exits(1)
+        .says(r"\xff\x1b[2J")
+        .lacks("\x1b");
     archive.write("cases/answers/1.in", "a small input\n");
     human("wrong_token")
         .says("input:\n    a small input\n")
@@ -139,17 +165,34 @@ fn a_wrong_answer_shows_the_first_difference_and_names_a_near_miss() {
     archive.write("cases/answers/1.in", "a large input\n".repeat(100_000));
     for solution in ["many_lines", "one_long_token"] {
         let ran = human(solution);
-        assert!(ran.exits(1).says("1.3 MiB in all").stdout.len() < 2000, "{ran}");
+        assert!(
+            ran.exits(1).says("1.3 MiB in all").stdout.len() < 2000,
+            "{ran}"
+        );
     }
 
     archive.write("cases/answers/1.ans", "\u{feff}O won\r\n0.5 7\r\n");
-    expect(&archive, &["answers"], [("joined", "WA", "hint: only the spacing differs")]);
+    expect(
+        &archive,
+        &["answers"],
+        [("joined", "WA", "hint: only the spacing differs")],
+    );
 }
 
 #[test]
 fn standard_streams_work_and_mixing_them_is_named() {
     let archive = fixture();
-    let [clean, standard, mixed, leaves, nothing, logs, .., harmless, unmixed] = expect(
+    let [
+        clean,
+        standard,
+        mixed,
+        leaves,
+        nothing,
+        logs,
+        ..,
+        harmless,
+        unmixed,
+    ] = expect(
         &archive,
         &["streams"],
         [
@@ -161,9 +204,17 @@ fn standard_streams_work_and_mixing_them_is_named() {
             ("logs", "AC", ""),
             ("stdin_then_input", "AC", ""),
             ("input_then_stdin", "WA", "hint: `input` reads ahead"),
-            ("out_then_println", "WA", "hint: both `out` and `println!` wrote"),
+            (
+                "out_then_println",
+                "WA",
+                "hint: both `out` and `println!` wrote",
+            ),
             ("holds_the_lock", "TLE", "hint: `input` waited for the lock"),
-            ("reader_then_input", "RE", "hint: standard input was read before `input`"),
+            (
+                "reader_then_input",
+                "RE",
+                "hint: standard input was read before `input`",
+            ),
             ("stdin_then_wrong", "WA", ""),
             ("only_input", "WA", "cut short"),
         ],
@@ -172,14 +223,27 @@ fn standard_streams_work_and_mixing_them_is_named() {
     assert!(!text(&unmixed["message"]).contains("stdin"));
     assert!(clean["warnings"].is_null() && standard["warnings"].is_null());
     assert!(text(&mixed["warnings"][0]).starts_with("both `out` and `println!`"));
-    assert_eq!(leaves["warnings"][0], "the solution left input unread, from line 2 on");
+    assert_eq!(
+        leaves["warnings"][0],
+        "the solution left input unread, from line 2 on"
+    );
     assert_eq!(nothing["warnings"][0], "the solution left input unread");
     assert!(logs["stderr"].is_null());
 
     let unread = archive.run(&["run", "streams", "--solution", "leaves_input"]);
-    assert!(unread.exits(0).stderr.contains("warning: streams: case 1: the solution left input"));
-    archive.run(&["run", "streams", "--solution", "logs"]).exits(0).lacks("a note to self");
-    archive.run(&["run", "streams", "--solution", "logs", "--stderr"]).says("a note to self");
+    assert!(
+        unread
+            .exits(0)
+            .stderr
+            .contains("warning: streams: case 1: the solution left input")
+    );
+    archive
+        .run(&["run", "streams", "--solution", "logs"])
+        .exits(0)
+        .lacks("a note to self");
+    archive
+        .run(&["run", "streams", "--solution", "logs", "--stderr"])
+        .says("a note to self");
 }
 
 #[test]
@@ -189,33 +253,61 @@ fn a_checker_that_fails_is_not_the_fault_of_the_solution() {
         &archive,
         &["checker"],
         [
-            ("checker_hangs", "JE", "the checker failed: slept or blocked"),
-            ("checker_panics", "JE", "the checker failed: panicked at problems/checker.rs:7"),
+            (
+                "checker_hangs",
+                "JE",
+                "the checker failed: slept or blocked",
+            ),
+            (
+                "checker_panics",
+                "JE",
+                "the checker failed: panicked at problems/checker.rs:7",
+            ),
             ("checker_exits", "JE", "exited without returning a result"),
             ("rejected", "WA", "5 is too large"),
-            ("malformed", "WA", "output line 1, column 1: expected u32, found `three`"),
+            (
+                "malformed",
+                "WA",
+                "output line 1, column 1: expected u32, found `three`",
+            ),
             ("says_more", "WA", "expected nothing more, found `3`"),
             ("main", "AC", ""),
         ],
     );
 
-    assert!(accepted["warnings"].is_null(), "only the checker left input unread: {accepted:#}");
+    assert!(
+        accepted["warnings"].is_null(),
+        "only the checker left input unread: {accepted:#}"
+    );
 
     let failure = ["run", "checker", "--solution", "rejected"];
     let judge_error = [&failure[..], &["--solution", "checker_panics"]].concat();
     archive.run(&failure).exits(1);
     archive.run(&judge_error).exits(3);
     let bad_usage = archive.run(&[&judge_error[..], &["nothing"]].concat());
-    bad_usage.exits(2).says("no problem matches `nothing`").says("1 WA, 1 JE, 1 error");
+    bad_usage
+        .exits(2)
+        .says("no problem matches `nothing`")
+        .says("1 WA, 1 JE, 1 error");
 }
 
 #[test]
 fn a_case_without_an_answer_never_passes() {
     let archive = fixture();
     let ran = archive.judge(&["unanswered"]);
-    assert_eq!(detail(&ran.exits(1).gives("RAN", "there is no answer"), "output"), "3");
+    assert_eq!(
+        detail(&ran.exits(1).gives("RAN", "there is no answer"), "output"),
+        "3"
+    );
 
     archive.write("cases/unanswered/problem.toml", "compare = \"none\"");
-    archive.run(&["run", "unanswered"]).exits(0).says("Finished: 1 RAN").lacks("Passed");
-    archive.judge(&["unanswered", "--solution", "crashes"]).exits(1).gives("RE", "exit code 1");
+    archive
+        .run(&["run", "unanswered"])
+        .exits(0)
+        .says("Finished: 1 RAN")
+        .lacks("Passed");
+    archive
+        .judge(&["unanswered", "--solution", "crashes"])
+        .exits(1)
+        .gives("RE", "exit code 1");
 }

@@ -21,17 +21,25 @@ fn save(folder: &Folder, path: &str, content: String) {
 #[cfg_attr(windows, ignore = "it needs a POSIX shell")]
 fn watch_judges_what_changed_and_survives_what_breaks() {
     let folder = Folder::archive();
-    folder.open_to_programs().write("problems/_lib/mod.rs", "pub const EXTRA: i64 = 0;");
+    folder
+        .open_to_programs()
+        .write("problems/_lib/mod.rs", "pub const EXTRA: i64 = 0;");
     folder
         .problem("alpha", &SUM.replace("a + b", "a + b + crate::lib::EXTRA"))
         .case("alpha/1", "1 2", "3");
-    folder.problem("beta", SUM).case("beta/1", "1 2", "3").case("beta/2", "2 2", "5");
+    folder
+        .problem("beta", SUM)
+        .case("beta/1", "1 2", "3")
+        .case("beta/2", "2 2", "5");
     let mut watch = Background::start(&folder, &["run", "--watch", "--time-limit=1h"]);
     watch.report_with("Failed: 2 AC, 1 WA in 2 problems");
 
     folder.write("cases/beta/2.ans", "4");
     let report = watch.report_with("Passed: 2 AC in 1 problem");
-    assert!(report.find("AC   2") < report.find("AC   1") && report.contains("AC   2"), "{report}");
+    assert!(
+        report.find("AC   2") < report.find("AC   1") && report.contains("AC   2"),
+        "{report}"
+    );
 
     save(&folder, "problems/beta.rs", "fn broken(".into());
     watch.report_with("unclosed delimiter");
@@ -50,9 +58,19 @@ fn watch_judges_what_changed_and_survives_what_breaks() {
     save(&folder, "problems/beta.rs", module(SUM));
     watch.report_with("Passed: 2 AC in 1 problem");
 
-    folder.case("new/gamma/1", "1 1", "2").problem("new/gamma", SUM);
-    assert!(watch.report_with("Passed: 1 AC in 1 problem").contains("new/gamma"));
-    save(&folder, "problems/_lib/mod.rs", "pub const EXTRA: i64 = 1;".into());
+    folder
+        .case("new/gamma/1", "1 1", "2")
+        .problem("new/gamma", SUM);
+    assert!(
+        watch
+            .report_with("Passed: 1 AC in 1 problem")
+            .contains("new/gamma")
+    );
+    save(
+        &folder,
+        "problems/_lib/mod.rs",
+        "pub const EXTRA: i64 = 1;".into(),
+    );
     watch.report_with("Failed: 3 AC, 1 WA in 3 problems");
 
     assert!(
@@ -73,13 +91,29 @@ fn watch_follows_a_module_out_of_the_archive() {
         |file: &str, value: &str| save(&outside, file, format!("pub const N: i64 = {value};"));
     let files = ["linked.rs", "far/named.rs", "dep/src/lib.rs"];
     files.iter().for_each(|file| set(file, "0"));
-    outside.write("dep/Cargo.toml", "[package]\nname = 'dep'\nedition = '2024'");
+    outside.write(
+        "dep/Cargo.toml",
+        "[package]\nname = 'dep'\nedition = '2024'",
+    );
     let manifest = folder.read("problems/Cargo.toml");
-    folder.write("problems/Cargo.toml", format!("{manifest}dep.path = {:?}", outside.path("dep")));
-    let library = format!("pub mod linked; #[path = {:?}] pub mod named;", outside.path(files[1]));
+    folder.write(
+        "problems/Cargo.toml",
+        format!("{manifest}dep.path = {:?}", outside.path("dep")),
+    );
+    let library = format!(
+        "pub mod linked; #[path = {:?}] pub mod named;",
+        outside.path(files[1])
+    );
     folder.write("problems/_lib/mod.rs", library);
-    symlink(outside.path(files[0]), folder.path("problems/_lib/linked.rs")).unwrap();
-    let sum = SUM.replace("a + b", "a + b + crate::lib::linked::N + crate::lib::named::N + dep::N");
+    symlink(
+        outside.path(files[0]),
+        folder.path("problems/_lib/linked.rs"),
+    )
+    .unwrap();
+    let sum = SUM.replace(
+        "a + b",
+        "a + b + crate::lib::linked::N + crate::lib::named::N + dep::N",
+    );
     folder.problem("alpha", &sum).case("alpha/1", "1 2", "3");
     folder.problem("beta", SUM).case("beta/1", "1 2", "3");
 
@@ -91,7 +125,11 @@ fn watch_follows_a_module_out_of_the_archive() {
     watch.report_with("Passed: 2 AC in 2 problems");
     for (index, file) in files.iter().enumerate() {
         set(file, "1");
-        assert!(watch.report_with(&format!("found `{}`", 4 + index)).contains("in 2 problems"));
+        assert!(
+            watch
+                .report_with(&format!("found `{}`", 4 + index))
+                .contains("in 2 problems")
+        );
     }
     outside.remove("far");
     watch.report_with("couldn't read");
@@ -107,9 +145,19 @@ fn watch_follows_the_modules_of_a_file_that_comes_later() {
     let args = ["run", "--watch", "--solution=new/a.rs", "--time-limit=1h"];
     let mut watch = Background::start(&folder, &args);
     watch.report_with("neither a file nor a solution");
-    save(&folder, "new/a.rs", r#"mod m; fn main() { println!("{}", m::n()) }"#.into());
+    save(
+        &folder,
+        "new/a.rs",
+        r#"mod m; fn main() { println!("{}", m::n()) }"#.into(),
+    );
     watch.report_with("file not found for module");
-    let set = |body: &str| save(&folder, "new/m/mod.rs", format!("pub fn n() -> u8 {{ {body} }}"));
+    let set = |body: &str| {
+        save(
+            &folder,
+            "new/m/mod.rs",
+            format!("pub fn n() -> u8 {{ {body} }}"),
+        )
+    };
     set("3");
     watch.report_with("Passed: 1 AC");
     drop(watch);
@@ -118,7 +166,9 @@ fn watch_follows_the_modules_of_a_file_that_comes_later() {
     let mut watch = Background::start(&folder, &args);
     watch.report_with("Passed: 1 AC");
     let started = folder.path("started");
-    set(&format!("std::fs::write({started:?}, []).unwrap(); loop {{}}"));
+    set(&format!(
+        "std::fs::write({started:?}, []).unwrap(); loop {{}}"
+    ));
     wait_until("the endless solution runs", || started.exists());
     drop(watch);
 
@@ -135,7 +185,10 @@ fn watch_sees_an_edit_during_the_build_that_first_reads_the_file() {
     let folder = shell_problem("");
     let build = r#"cp "$1" program; echo "program: $1" | sed 's/ /\\ /2g' > program.d
         echo 'echo 3' > "$1.new"; cmp -s "$1" "$1.new" || mv "$1.new" "$1""#;
-    let part = folder.write("lib/part", "echo 4").write("a.sh", "").path("lib/part");
+    let part = folder
+        .write("lib/part", "echo 4")
+        .write("a.sh", "")
+        .path("lib/part");
     let language = format!(
         "[languages.sh]\nextensions = ['sh']\nrun = ['sh', '{{exe}}']\n\
          build = ['sh', '-c', {build:?}, 'sh', {part:?}]"
@@ -166,33 +219,54 @@ fn a_round_goes_from_the_browser_to_a_file_that_a_judge_accepts() {
         .to_string();
         let mut stream = TcpStream::connect(("127.0.0.1", port)).unwrap();
         let head = "POST / HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json";
-        write!(stream, "{head}\r\nContent-Length: {}\r\n\r\n{body}", body.len()).unwrap();
+        write!(
+            stream,
+            "{head}\r\nContent-Length: {}\r\n\r\n{body}",
+            body.len()
+        )
+        .unwrap();
         let mut status = [0; 10];
         stream.read_exact(&mut status).unwrap();
         assert_eq!(&status, b"HTTP/1.1 2");
     }
     wait_until("three problems are there", || {
-        ["a", "b", "c"]
-            .iter()
-            .all(|it| folder.path(&format!("problems/codeforces/9001{it}.rs")).exists())
+        ["a", "b", "c"].iter().all(|it| {
+            folder
+                .path(&format!("problems/codeforces/9001{it}.rs"))
+                .exists()
+        })
     });
     listen.until("9001c");
 
     let mut watch = Background::start(&folder, &["run", "--watch"]);
     let opening = watch.report_with("Not started");
-    assert!(opening.contains("codeforces/9001a, codeforces/9001b, codeforces/9001c"), "{opening}");
+    assert!(
+        opening.contains("codeforces/9001a, codeforces/9001b, codeforces/9001c"),
+        "{opening}"
+    );
     assert!(!opening.contains("WA"), "{opening}");
     let path = "problems/codeforces/9001b.rs";
     save(
         &folder,
         path,
-        folder.read(path).replace("input.read();", "input.read::<i64>() + input.read::<i64>();"),
+        folder.read(path).replace(
+            "input.read();",
+            "input.read::<i64>() + input.read::<i64>();",
+        ),
     );
-    assert!(watch.report_with("Passed: 1 AC in 1 problem").contains("B. Two numbers"));
+    assert!(
+        watch
+            .report_with("Passed: 1 AC in 1 problem")
+            .contains("B. Two numbers")
+    );
 
     folder.run(&["bundle", "9001b", "-o", "submit.rs"]).exits(0);
-    Ran::of(Command::new("rustc").args(["--edition=2021", "submit.rs"]).current_dir(folder.root()))
-        .exits(0);
+    Ran::of(
+        Command::new("rustc")
+            .args(["--edition=2021", "submit.rs"])
+            .current_dir(folder.root()),
+    )
+    .exits(0);
     folder.write("hidden.txt", "20 22\n");
     let answer = Ran::of(
         Command::new(folder.path("submit")).stdin(File::open(folder.path("hidden.txt")).unwrap()),
@@ -223,10 +297,15 @@ fn watch_outlives_the_folder_that_it_was_started_in() {
     let folder = shell_problem("");
     let mut watch = Background::start(&folder, &["run", "--watch", "-C", "cases/p"]);
     watch.report_with("Passed: 1 AC");
-    let (toml, solution) = (folder.read("cases/p/problem.toml"), folder.read("cases/p/a.sh"));
+    let (toml, solution) = (
+        folder.read("cases/p/problem.toml"),
+        folder.read("cases/p/a.sh"),
+    );
     folder.remove("cases/p");
     watch.report_with("cannot enter");
-    folder.write("cases/p/problem.toml", toml).write("cases/p/a.sh", solution);
+    folder
+        .write("cases/p/problem.toml", toml)
+        .write("cases/p/a.sh", solution);
     folder.case("p/1", "1 2", "3").case("p/2", "2 2", "4");
     watch.report_with("Passed: 2 AC");
 }

@@ -10,7 +10,11 @@ pub fn tests() -> Vec<Trial> {
         |name: &str, need, body: fn()| test(format!("blame::{name}"), &[need, Need::Linux], body);
     let [gcc, cpp, python, java] = ["gcc", "g++", "python3", "javac"].map(Need::Program);
     vec![
-        named("no_word_of_python_decides", python, no_word_of_python_decides),
+        named(
+            "no_word_of_python_decides",
+            python,
+            no_word_of_python_decides,
+        ),
         named("no_word_of_cpp_decides", cpp, no_word_of_cpp_decides),
         named("no_word_of_java_decides", java, no_word_of_java_decides),
         named("a_lowered_stack_is_named", gcc, a_lowered_stack_is_named),
@@ -25,23 +29,40 @@ pub fn tests() -> Vec<Trial> {
             memory_outlasts_the_main_thread,
         ),
         named("a_flood_is_pushed_back", gcc, a_flood_is_pushed_back),
-        named("a_full_disk_is_no_compile_error", Need::Mounts, a_full_disk_is_no_compile_error),
+        named(
+            "a_full_disk_is_no_compile_error",
+            Need::Mounts,
+            a_full_disk_is_no_compile_error,
+        ),
     ]
 }
 
 /// Judges one file on an empty input whose answer is `ok`, after a shell has run `setup`.
 fn judge(setup: &str, file: &str, source: &str, flags: &[&str]) -> Ran {
     let folder = Folder::empty();
-    folder.write(file, source).write("t/1.in", "").write("t/1.ans", "ok");
+    folder
+        .write(file, source)
+        .write("t/1.in", "")
+        .write("t/1.ans", "ok");
     folder.run_after(
         setup,
-        &[&["run", "--format=json", "--solution", file, "--cases", "t"], flags].concat(),
+        &[
+            &["run", "--format=json", "--solution", file, "--cases", "t"],
+            flags,
+        ]
+        .concat(),
     )
 }
 
 #[track_caller]
 fn summary(ran: &Ran, verdict: &str) -> String {
-    ran.gives(verdict, "")["message"].as_str().unwrap().lines().next().unwrap().into()
+    ran.gives(verdict, "")["message"]
+        .as_str()
+        .unwrap()
+        .lines()
+        .next()
+        .unwrap()
+        .into()
 }
 
 fn no_word_of_python_decides() {
@@ -50,8 +71,14 @@ fn no_word_of_python_decides() {
         .gives("RE", "exit code 1");
     python("import sys\nsys.exit('MemoryError')").gives("RE", "exit code 1");
     python("x = [0] * 10**14").gives("MLE", "an allocation was refused");
-    let typo = summary(&python("try: pass\nexcept ValueError  # error: here\n    pass"), "CE");
-    assert!(typo.contains("SyntaxError") && !typo.contains("here"), "{typo}");
+    let typo = summary(
+        &python("try: pass\nexcept ValueError  # error: here\n    pass"),
+        "CE",
+    );
+    assert!(
+        typo.contains("SyntaxError") && !typo.contains("here"),
+        "{typo}"
+    );
 }
 
 fn no_word_of_cpp_decides() {
@@ -71,8 +98,13 @@ fn no_word_of_cpp_decides() {
     let survives =
         "try { char *volatile all = new char[1UL << 46]; puts(all); } catch (...) {} throw 1;";
     cpp(survives).gives("RE", "SIGABRT");
-    judge("ulimit -v 8000000 -f 1000000", "a.cpp", "int f(); int main() { return f(); }", &[])
-        .gives("CE", "");
+    judge(
+        "ulimit -v 8000000 -f 1000000",
+        "a.cpp",
+        "int f(); int main() { return f(); }",
+        &[],
+    )
+    .gives("CE", "");
     cpp(r#"throw std::runtime_error("std::bad_alloc");"#).gives("RE", "SIGABRT");
     cpp(r#"char *volatile all = new char[1UL << 46]; puts(all);"#)
         .gives("MLE", "an allocation was refused");
@@ -95,11 +127,30 @@ fn no_word_of_java_decides() {
     );
     large.gives("MLE", "hint: the Java heap is ");
 
-    let (folder, run) =
-        (Folder::empty(), ["run", "--format=json", "--solution", "A.java", "--cases", "t"]);
-    folder.write("A.java", "class A { public static void main(String[] a) {} }");
-    folder.write("t/1.in", "").write("t/1.ans", "").run(&run).gives("AC", "");
-    folder.run_after("ulimit -v 400000", &run).exits(3).gives("JE", "`ulimit -v`");
+    let (folder, run) = (
+        Folder::empty(),
+        [
+            "run",
+            "--format=json",
+            "--solution",
+            "A.java",
+            "--cases",
+            "t",
+        ],
+    );
+    folder.write(
+        "A.java",
+        "class A { public static void main(String[] a) {} }",
+    );
+    folder
+        .write("t/1.in", "")
+        .write("t/1.ans", "")
+        .run(&run)
+        .gives("AC", "");
+    folder
+        .run_after("ulimit -v 400000", &run)
+        .exits(3)
+        .gives("JE", "`ulimit -v`");
 }
 
 fn a_lowered_stack_is_named() {
@@ -140,7 +191,10 @@ fn memory_outlasts_the_main_thread() {
         }
         int main(void) { pthread_t other; pthread_create(&other, NULL, grow, NULL); pthread_exit(NULL); }"#;
     let case = judge("true", "a.c", source, &["--memory-limit=64"]).gives("MLE", "64 MiB");
-    assert!(case["killed"] == true && case["peak_kib"].as_u64().unwrap() < 200 << 10, "{case:#}");
+    assert!(
+        case["killed"] == true && case["peak_kib"].as_u64().unwrap() < 200 << 10,
+        "{case:#}"
+    );
 }
 
 fn a_flood_is_pushed_back() {
@@ -151,18 +205,28 @@ fn a_flood_is_pushed_back() {
             for (char question[16]; fgets(question, 16, stdin); fflush(stdout)) { usleep(100); puts("-"); }
             return 43;
         }"#;
-    folder.write("cases/p/slow.c", interactor).write("cases/p/1.in", "");
+    folder
+        .write("cases/p/slow.c", interactor)
+        .write("cases/p/1.in", "");
     folder.write(
         "cases/p/ask.c",
         "#include <stdio.h>\nint main(void) { while (puts(\"?\")) fflush(stdout); }",
     );
     let settings = "time_limit = 0.5\n[interactor]\nfile = 'slow.c'\nprotocol = 'kattis'\n[[solution]]\nname = 'main'\nfile = 'ask.c'";
-    folder.write("cases/p/problem.toml", settings).judge(&[]).exits(1).gives("TLE", "");
+    folder
+        .write("cases/p/problem.toml", settings)
+        .judge(&[])
+        .exits(1)
+        .gives("TLE", "");
 
     // This one is certain to reach its CPU limit first, and to leave the interactor a backlog.
     let spins = r#"#include <stdio.h>
         int main(void) { for (int left = 60000; left--;) puts("?"); fflush(stdout); for (;;) {} }"#;
-    folder.write("cases/p/ask.c", spins).judge(&[]).exits(1).gives("TLE", "");
+    folder
+        .write("cases/p/ask.c", spins)
+        .judge(&[])
+        .exits(1)
+        .gives("TLE", "");
 }
 
 fn a_full_disk_is_no_compile_error() {
@@ -177,5 +241,9 @@ fn a_full_disk_is_no_compile_error() {
         done
         "$0" run"#;
     let ran = Ran::of(&mut archive.command_in(&["unshare", "-rm", "bash", "-c", script], &[]));
-    ran.exits(0).says("with 200: 2").says("is full, or nearly").says("Passed: 1 AC").lacks("CE");
+    ran.exits(0)
+        .says("with 200: 2")
+        .says("is full, or nearly")
+        .says("Passed: 1 AC")
+        .lacks("CE");
 }

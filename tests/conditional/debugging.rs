@@ -9,27 +9,54 @@ use crate::{Need, test};
 pub fn tests() -> Vec<Trial> {
     let [gdb, cpp, python, names] = ["gdb", "g++", "python3", "addr2line"].map(Need::Program);
     let test = |name: &str, needs: &[Need], body: fn()| {
-        test(format!("debugging::{name}"), &[needs, &[Need::Linux]].concat(), body)
+        test(
+            format!("debugging::{name}"),
+            &[needs, &[Need::Linux]].concat(),
+            body,
+        )
     };
     vec![
-        test("gdb_stops_in_a_module_and_prints_a_local", &[gdb], gdb_in_rust),
+        test(
+            "gdb_stops_in_a_module_and_prints_a_local",
+            &[gdb],
+            gdb_in_rust,
+        ),
         test("gdb_stops_in_cpp", &[gdb, cpp], gdb_in_cpp),
         test("a_missing_debugger_is_named", &[cpp], no_debugger),
-        test("a_module_shows_its_own_frames", &[names], frames_of_a_module),
-        test("a_rust_file_shows_its_own_frames", &[names], frames_of_a_file),
+        test(
+            "a_module_shows_its_own_frames",
+            &[names],
+            frames_of_a_module,
+        ),
+        test(
+            "a_rust_file_shows_its_own_frames",
+            &[names],
+            frames_of_a_file,
+        ),
         test("cpp_leads_with_its_line_and_reason", &[cpp], sanitized),
         test("the_sanitizer_is_not_charged", &[cpp], sanitizer_is_free),
         test("warnings_outlast_the_build", &[cpp], warnings),
         test("flags_add_to_a_language", &[cpp], flags),
-        test("stress_needs_only_three_files", &[cpp, python], loose_stress),
-        test("reading_to_the_end_is_named_in_a_dialogue", &[], reads_to_end),
+        test(
+            "stress_needs_only_three_files",
+            &[cpp, python],
+            loose_stress,
+        ),
+        test(
+            "reading_to_the_end_is_named_in_a_dialogue",
+            &[],
+            reads_to_end,
+        ),
     ]
 }
 
 /// A folder with one case under `t/`, whose input is `2 3` and whose answer is `5`.
 fn loose(file: &str, source: &str) -> Folder {
     let folder = Folder::empty();
-    folder.write("t/1.in", "2 3\n").write("t/1.ans", "5\n").write(file, source);
+    folder
+        .write("t/1.in", "2 3\n")
+        .write("t/1.ans", "5\n")
+        .write(file, source);
     folder
 }
 
@@ -40,14 +67,23 @@ fn judge(folder: &Folder, file: &str, flags: &[&str]) -> Ran {
 /// The rows of a backtrace, without their padding.
 #[track_caller]
 fn backtrace(case: &Value) -> Vec<String> {
-    let found = case["details"].as_array().unwrap().iter().find(|it| it["title"] == "backtrace");
+    let found = case["details"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|it| it["title"] == "backtrace");
     let text = found.unwrap_or_else(|| panic!("no backtrace in {case:#}"))["text"].as_str();
-    text.unwrap().lines().map(|row| Vec::from_iter(row.split_whitespace()).join(" ")).collect()
+    text.unwrap()
+        .lines()
+        .map(|row| Vec::from_iter(row.split_whitespace()).join(" "))
+        .collect()
 }
 
 fn in_gdb(folder: &Folder, case: &[&str], place: &str, local: &str) -> Ran {
     let (stop, print) = (format!("break {place}"), format!("print {local}"));
-    let gdb = ["--", "gdb", "-batch", "-nx", "-ex", &stop, "-ex", "run", "-ex", &print];
+    let gdb = [
+        "--", "gdb", "-batch", "-nx", "-ex", &stop, "-ex", "run", "-ex", &print,
+    ];
     folder.run(&[&["debug"], case, &gdb].concat())
 }
 
@@ -55,14 +91,27 @@ fn gdb_in_rust() {
     let archive = Folder::archive();
     let body = "let (a, b): (i64, i64) = input.read();\nlet product = a * b;\nout.words([a + b]);";
     archive.problem("p", body).case("p/1", "6 7", "13");
-    in_gdb(&archive, &["p::1"], "p.rs:5", "product").exits(0).says("$1 = 42");
+    in_gdb(&archive, &["p::1"], "p.rs:5", "product")
+        .exits(0)
+        .says("$1 = 42");
     let plain = "fn main() {\nlet line = std::io::stdin().lines().next().unwrap().unwrap();\n\
                  let length = line.len();\nprintln!(\"13\");\n}";
-    in_gdb(archive.write("problems/p.rs", plain), &["p::1"], "p.rs:4", "length").says("$1 = 3");
+    in_gdb(
+        archive.write("problems/p.rs", plain),
+        &["p::1"],
+        "p.rs:4",
+        "length",
+    )
+    .says("$1 = 3");
     let file = ["p::1", "--solution=a.rs"];
     in_gdb(archive.write("a.rs", plain), &file, "a.rs:4", "length").says("$1 = 3");
-    let batch = ["debug", "p::1", "--", "gdb", "-batch", "-nx", "-ex", "run", "-ex", "bt"];
-    archive.problem("p", "panic!()").run(&batch).says(") at problems/p.rs:3");
+    let batch = [
+        "debug", "p::1", "--", "gdb", "-batch", "-nx", "-ex", "run", "-ex", "bt",
+    ];
+    archive
+        .problem("p", "panic!()")
+        .run(&batch)
+        .says(") at problems/p.rs:3");
 }
 
 fn gdb_in_cpp() {
@@ -93,30 +142,57 @@ fn fail(how: &str) {
 ";
 
 fn with_failures(archive: &Folder) -> &Folder {
-    ["a", "b", "o", "s"].iter().fold(archive, |it, how| it.case(&format!("p/{how}"), how, ""))
+    ["a", "b", "o", "s"]
+        .iter()
+        .fold(archive, |it, how| it.case(&format!("p/{how}"), how, ""))
 }
 
 fn frames_of_a_module() {
     let archive = Folder::archive();
     let main = module("fail(&input.read::<String>())").replace("#![allow(warnings)]\n", "");
     with_failures(&archive).write("problems/p.rs", FAILURES.to_owned() + &main);
-    archive.judge(&["p::a"]).gives("RE", "casebook run p::a --checked");
+    archive
+        .judge(&["p::a"])
+        .gives("RE", "casebook run p::a --checked");
     let rows = |case, why| backtrace(&archive.judge(&[case, "--checked"]).gives("RE", why));
     let [pick, solve] = ["problems/p.rs:1 pick", "problems/p.rs:10 Main::solve"];
-    assert_eq!(rows("p::a", "out of bounds"), [pick, "problems/p.rs:5 fail", solve]);
-    assert_eq!(rows("p::b", "out of bounds"), [pick, "problems/p.rs:6 fail", solve]);
-    assert_eq!(rows("p::s", "SIGSEGV"), ["problems/p.rs:3 wild", "problems/p.rs:8 fail", solve]);
+    assert_eq!(
+        rows("p::a", "out of bounds"),
+        [pick, "problems/p.rs:5 fail", solve]
+    );
+    assert_eq!(
+        rows("p::b", "out of bounds"),
+        [pick, "problems/p.rs:6 fail", solve]
+    );
+    assert_eq!(
+        rows("p::s", "SIGSEGV"),
+        ["problems/p.rs:3 wild", "problems/p.rs:8 fail", solve]
+    );
     let folded = rows("p::o", "stack overflow");
-    assert!(folded.len() <= 2 && folded[0].starts_with("problems/p.rs:2 down"), "{folded:?}");
+    assert!(
+        folded.len() <= 2 && folded[0].starts_with("problems/p.rs:2 down"),
+        "{folded:?}"
+    );
 
     let generator = "fn generate(_: &mut Rng, _: usize, out: &mut Output) { out.words(['b']) } \
                      register!(generator = generate);";
     archive.write("problems/p.rs", archive.read("problems/p.rs") + generator);
-    archive.run(&["stress", "p", "--checked", "--no-save"]).exits(1).says("problems/p.rs:6");
-    archive.run(&["verify", "p", "--checked"]).exits(1).says("out of bounds");
-    archive.run(&["solve", "p::b", "--checked"]).says("problems/p.rs:6");
+    archive
+        .run(&["stress", "p", "--checked", "--no-save"])
+        .exits(1)
+        .says("problems/p.rs:6");
+    archive
+        .run(&["verify", "p", "--checked"])
+        .exits(1)
+        .says("out of bounds");
+    archive
+        .run(&["solve", "p::b", "--checked"])
+        .says("problems/p.rs:6");
 
-    archive.write("problems/p.rs", "fn main() {\n\"x\".parse::<u8>().unwrap();\n}");
+    archive.write(
+        "problems/p.rs",
+        "fn main() {\n\"x\".parse::<u8>().unwrap();\n}",
+    );
     assert_eq!(rows("p::a", "InvalidDigit"), ["problems/p.rs:2 main"]);
 }
 
@@ -125,10 +201,20 @@ fn frames_of_a_file() {
     let main = "fn main() { fail(&std::io::read_to_string(std::io::stdin()).unwrap().trim()) }";
     with_failures(&archive).write("a.rs", FAILURES.to_owned() + main);
     let rows = |case, why| {
-        backtrace(&archive.judge(&[case, "--solution=a.rs", "--checked"]).gives("RE", why))
+        backtrace(
+            &archive
+                .judge(&[case, "--solution=a.rs", "--checked"])
+                .gives("RE", why),
+        )
     };
-    assert_eq!(rows("p::b", ""), ["a.rs:1 pick", "a.rs:6 fail", "a.rs:9 main"]);
-    assert_eq!(rows("p::s", "SIGSEGV"), ["a.rs:3 wild", "a.rs:8 fail", "a.rs:9 main"]);
+    assert_eq!(
+        rows("p::b", ""),
+        ["a.rs:1 pick", "a.rs:6 fail", "a.rs:9 main"]
+    );
+    assert_eq!(
+        rows("p::s", "SIGSEGV"),
+        ["a.rs:3 wild", "a.rs:8 fail", "a.rs:9 main"]
+    );
     assert!(rows("p::o", "stack overflow")[0].starts_with("a.rs:2 down"));
 }
 
@@ -146,11 +232,20 @@ fn sanitized() {
     let checked = |how: &str, why| {
         judge(folder.write("t/1.in", how), "a.cpp", &["--checked"]).gives("RE", why)
     };
-    assert_eq!(backtrace(&checked("i", "a.cpp:5: assertion")), ["a.cpp:5 main"]);
-    checked("f", "a.cpp:9: heap use after free, in a read of 4 bytes; it was freed at a.cpp:6");
+    assert_eq!(
+        backtrace(&checked("i", "a.cpp:5: assertion")),
+        ["a.cpp:5 main"]
+    );
+    checked(
+        "f",
+        "a.cpp:9: heap use after free, in a read of 4 bytes; it was freed at a.cpp:6",
+    );
     checked("w", "a.cpp:8: signed integer overflow");
     let folded = backtrace(&checked("o", "stack overflow"));
-    assert!(folded.len() <= 2 && folded[0].starts_with("a.cpp:3 down"), "{folded:?}");
+    assert!(
+        folded.len() <= 2 && folded[0].starts_with("a.cpp:3 down"),
+        "{folded:?}"
+    );
 
     // Its time runs out while the sanitizer's larger stack still has room.
     let slow = "#include <ctime>\nint down(int n) { volatile int kept = n; \
@@ -194,14 +289,27 @@ fn flags() {
                   #endif\nstd::printf(\"%ld\", __cplusplus / 100); }";
     let folder = loose("a.cpp", source);
     judge(&folder, "a.cpp", &[]).gives("WA", "found `2020`");
-    folder
-        .write("runner.toml", "[languages.cpp]\nflags = ['-std=c++17']\ndebug_flags = ['-DLOCAL']");
+    folder.write(
+        "runner.toml",
+        "[languages.cpp]\nflags = ['-std=c++17']\ndebug_flags = ['-DLOCAL']",
+    );
     judge(&folder, "a.cpp", &[]).gives("WA", "found `2017`");
     judge(&folder, "a.cpp", &["--checked"]).gives("RE", "a.cpp:4: load of null pointer");
-    folder.write("cases/p/problem.toml", "[[solution]]\nfile = 'a.cpp'\nflags = ['-std=c++14']");
-    folder.write("cases/p/a.cpp", source).case("p/1", "", "2014").judge(&[]).gives("AC", "");
-    folder.write("runner.toml", "[languages.python]\nflags = ['-O']").write("a.py", "");
-    judge(&folder, "a.py", &[]).exits(2).says("no compiler to take `flags`");
+    folder.write(
+        "cases/p/problem.toml",
+        "[[solution]]\nfile = 'a.cpp'\nflags = ['-std=c++14']",
+    );
+    folder
+        .write("cases/p/a.cpp", source)
+        .case("p/1", "", "2014")
+        .judge(&[])
+        .gives("AC", "");
+    folder
+        .write("runner.toml", "[languages.python]\nflags = ['-O']")
+        .write("a.py", "");
+    judge(&folder, "a.py", &[])
+        .exits(2)
+        .says("no compiler to take `flags`");
 }
 
 fn loose_stress() {
@@ -209,28 +317,50 @@ fn loose_stress() {
                   std::printf(\"%d\", a > 5 ? a : a + b); }";
     let folder = loose("a.cpp", source);
     // As most people write one, it takes no seed.
-    folder.write("g.py", "from random import randint\nprint(randint(1, 9), randint(1, 9))");
-    folder.write("b.py", "print(sum(map(int, input().split())))").write("a.out", "\x7fELF");
-    let files = ["stress", "--solution=a.cpp", "--against=b.py", "--shrink-time=0.2"];
+    folder.write(
+        "g.py",
+        "from random import randint\nprint(randint(1, 9), randint(1, 9))",
+    );
+    folder
+        .write("b.py", "print(sum(map(int, input().split())))")
+        .write("a.out", "\x7fELF");
+    let files = [
+        "stress",
+        "--solution=a.cpp",
+        "--against=b.py",
+        "--shrink-time=0.2",
+    ];
     folder.run(&files).exits(2).says("needs `--generator FILE`");
     let ran = folder.run(&[&files[..], &["--generator=g.py", "--iterations=500"]].concat());
-    let rerun = ran.exits(1).stdout.split_once("rerun: casebook run ").unwrap().1;
+    let rerun = ran
+        .exits(1)
+        .stdout
+        .split_once("rerun: casebook run ")
+        .unwrap()
+        .1;
     let (case, flags) = rerun.trim().split_once(" --").unwrap();
     assert_eq!(flags, "solution a.cpp --cases .");
-    folder.judge(&[case.trim_matches('\''), "--solution=a.cpp", "--cases=."]).gives("WA", "");
+    folder
+        .judge(&[case.trim_matches('\''), "--solution=a.cpp", "--cases=."])
+        .gives("WA", "");
 }
 
 fn reads_to_end() {
     let archive = Folder::archive();
     let input = "#[macro_export] macro_rules! input { ($name:ident: $t:ty) => { let $name: $t = \
                  std::io::read_to_string(std::io::stdin()).unwrap().trim().parse().unwrap(); } }";
-    archive.library("proconio", "version = '0.4.5'", input).depend("proconio", "");
+    archive
+        .library("proconio", "version = '0.4.5'", input)
+        .depend("proconio", "");
     let interactor = "use casebook::prelude::*;
         fn interact(_: &mut Input, from: &mut Input, to: &mut Output) -> Check {
             to.words([1]); from.read::<u8>(); Ok(()) }
         register!(interactor = interact);";
     let main = "fn main() { proconio::input! { n: u8 } println!(\"{n}\"); }";
-    archive.write("problems/p.rs", interactor).write("a.rs", main).write("cases/p/1.in", "");
+    archive
+        .write("problems/p.rs", interactor)
+        .write("a.rs", main)
+        .write("cases/p/1.in", "");
     archive.write("cases/p/problem.toml", deadlock().0);
     let ran = archive.judge(&["--solution=a.rs"]);
     ran.lacks("flush").gives("TLE", "reads to the end of");

@@ -13,32 +13,94 @@ use crate::{Need, test};
 
 pub fn tests() -> Vec<Trial> {
     let test = |name: &str, program, body: fn()| {
-        test(format!("languages::{name}"), &[Need::Program(program)], body)
+        test(
+            format!("languages::{name}"),
+            &[Need::Program(program)],
+            body,
+        )
     };
     vec![
         test("c_gets_each_verdict", "gcc", || each_verdict("a.c", C)),
-        test("cpp_gets_each_verdict", "g++", || each_verdict("a.cpp", CPP)),
-        test("python_gets_each_verdict", "python3", || each_verdict("a.py", PYTHON)),
-        test("java_gets_each_verdict", "javac", || each_verdict("a.java", JAVA)),
+        test("cpp_gets_each_verdict", "g++", || {
+            each_verdict("a.cpp", CPP)
+        }),
+        test("python_gets_each_verdict", "python3", || {
+            each_verdict("a.py", PYTHON)
+        }),
+        test("java_gets_each_verdict", "javac", || {
+            each_verdict("a.java", JAVA)
+        }),
         crate::test(
             "languages::c_memory_is_accurate",
             &[Need::Program("gcc"), Need::Linux],
             c_memory_is_accurate,
         ),
-        test("c_is_rebuilt_for_any_header", "gcc", c_is_rebuilt_for_any_header),
-        test("cpp_is_rebuilt_for_its_search_path", "g++", cpp_is_rebuilt_for_its_search_path),
-        test("a_header_that_appears_causes_a_build", "gcc", a_header_that_appears_causes_a_build),
-        test("files_that_flags_name_cause_a_build", "gcc", files_that_flags_name_cause_a_build),
-        test("other_headers_make_another_solution", "gcc", other_headers_make_another_solution),
+        test(
+            "c_is_rebuilt_for_any_header",
+            "gcc",
+            c_is_rebuilt_for_any_header,
+        ),
+        test(
+            "cpp_is_rebuilt_for_its_search_path",
+            "g++",
+            cpp_is_rebuilt_for_its_search_path,
+        ),
+        test(
+            "a_header_that_appears_causes_a_build",
+            "gcc",
+            a_header_that_appears_causes_a_build,
+        ),
+        test(
+            "files_that_flags_name_cause_a_build",
+            "gcc",
+            files_that_flags_name_cause_a_build,
+        ),
+        test(
+            "other_headers_make_another_solution",
+            "gcc",
+            other_headers_make_another_solution,
+        ),
         test("watch_follows_headers", "gcc", watch_follows_headers),
-        test("watch_follows_python_neighbours", "python3", watch_follows_python_neighbours),
-        test("checked_catches_undefined_behaviour", "g++", checked_catches_undefined_behaviour),
-        test("language_overrides_the_extension", "g++", language_overrides_the_extension),
-        test("python_imports_its_neighbours", "python3", python_imports_its_neighbours),
-        test("a_python_checker_may_crash", "python3", a_python_checker_may_crash),
-        test("python_is_asked_about_flushing", "python3", python_is_asked_about_flushing),
-        test("java_takes_any_file_name", "javac", java_takes_any_file_name),
-        test("a_jvm_fits_ordinary_limits", "javac", a_jvm_fits_ordinary_limits),
+        test(
+            "watch_follows_python_neighbours",
+            "python3",
+            watch_follows_python_neighbours,
+        ),
+        test(
+            "checked_catches_undefined_behaviour",
+            "g++",
+            checked_catches_undefined_behaviour,
+        ),
+        test(
+            "language_overrides_the_extension",
+            "g++",
+            language_overrides_the_extension,
+        ),
+        test(
+            "python_imports_its_neighbours",
+            "python3",
+            python_imports_its_neighbours,
+        ),
+        test(
+            "a_python_checker_may_crash",
+            "python3",
+            a_python_checker_may_crash,
+        ),
+        test(
+            "python_is_asked_about_flushing",
+            "python3",
+            python_is_asked_about_flushing,
+        ),
+        test(
+            "java_takes_any_file_name",
+            "javac",
+            java_takes_any_file_name,
+        ),
+        test(
+            "a_jvm_fits_ordinary_limits",
+            "javac",
+            a_jvm_fits_ordinary_limits,
+        ),
         test("java_holds_a_dialogue", "javac", java_holds_a_dialogue),
     ]
 }
@@ -106,7 +168,10 @@ const JAVA: &str = r#"public class Main {
 /// An archive without modules, whose problem `p` has this `problem.toml` and a case with answer 3.
 fn problem(toml: &str) -> Folder {
     let folder = Folder::empty();
-    folder.write("runner.toml", "").write("cases/p/problem.toml", toml).case("p/1", "1 2\n", "3\n");
+    folder
+        .write("runner.toml", "")
+        .write("cases/p/problem.toml", toml)
+        .case("p/1", "1 2\n", "3\n");
     folder
 }
 
@@ -138,7 +203,10 @@ fn each_verdict(file: &str, source: &str) {
     folder.write("cases/p/1.in", "t");
     judge_file(&folder, file, &["--time-limit=0.3"]).gives("TLE", "CPU time limit of 300 ms");
     folder.write(file, format!("{source}\n3 +"));
-    judge_file(&folder, file, &[]).exits(1).lacks("target/casebook").gives("CE", file);
+    judge_file(&folder, file, &[])
+        .exits(1)
+        .lacks("target/casebook")
+        .gives("CE", file);
 }
 
 fn c_memory_is_accurate() {
@@ -157,42 +225,72 @@ fn c_memory_is_accurate() {
     folder.write("cases/p/a.c", source);
     // Without `/proc`, the pages that its host touched before `exec` are a floor to the peak.
     for mib in [0, 10, 60].into_iter().skip((!sees_everything()).into()) {
-        let case =
-            folder.write("cases/p/1.in", mib.to_string()).judge(&["--stderr"]).gives("AC", "");
+        let case = folder
+            .write("cases/p/1.in", mib.to_string())
+            .judge(&["--stderr"])
+            .gives("AC", "");
         let own: u64 = case["stderr"].as_str().unwrap().parse().unwrap();
-        assert!(case["peak_kib"].as_u64().unwrap().abs_diff(own) <= 2 << 10, "{case}");
+        assert!(
+            case["peak_kib"].as_u64().unwrap().abs_diff(own) <= 2 << 10,
+            "{case}"
+        );
     }
-    folder.write("cases/p/1.in", "65").judge(&[]).gives("MLE", "memory limit of 64 MiB");
+    folder
+        .write("cases/p/1.in", "65")
+        .judge(&[])
+        .gives("MLE", "memory limit of 64 MiB");
 }
 
 fn c_is_rebuilt_for_any_header() {
     let folder = problem("[[solution]]\nfile = 'it'\ninclude = ['my $headers']");
     let main = "#include <stdio.h>\n#include <b.h>\nint a(void);\nint main(void) { printf(\"%d\", a() + B); }";
     folder.write("cases/p/it/main.c", main);
-    folder.write("cases/p/it/a.c", "#include \"../a.h\"\nint a(void) { return A; }");
+    folder.write(
+        "cases/p/it/a.c",
+        "#include \"../a.h\"\nint a(void) { return A; }",
+    );
     let built = |a: i32, b: i32, verdict, message| {
         folder.write("cases/p/a.h", format!("#define A {a}"));
         folder.write("cases/p/my $headers/b.h", format!("#define B {b}"));
         folder.judge(&[]).gives(verdict, message);
-        let slot = folder.path("target/casebook/programs").read_dir().unwrap().next().unwrap();
+        let slot = folder
+            .path("target/casebook/programs")
+            .read_dir()
+            .unwrap()
+            .next()
+            .unwrap();
         std::fs::read_to_string(slot.unwrap().path().join("record.json")).unwrap()
     };
-    assert_eq!(built(1, 2, "AC", ""), built(1, 2, "AC", ""), "the first build is kept");
+    assert_eq!(
+        built(1, 2, "AC", ""),
+        built(1, 2, "AC", ""),
+        "the first build is kept"
+    );
     built(2, 2, "WA", "found `4`");
     built(2, 3, "WA", "found `5`");
 }
 
 fn cpp_is_rebuilt_for_its_search_path() {
     let folder = problem("");
-    folder.write("a.cpp", "#include <cstdio>\n#include <k.h>\nint main() { printf(\"%d\", K); }");
-    folder.write("one/k.h", "#define K 3").write("two/k.h", "#define K 5");
+    folder.write(
+        "a.cpp",
+        "#include <cstdio>\n#include <k.h>\nint main() { printf(\"%d\", K); }",
+    );
+    folder
+        .write("one/k.h", "#define K 3")
+        .write("two/k.h", "#define K 5");
     let judge = |headers: &str| {
         let mut command = folder.command(&["run", "--format=json", "--solution=a.cpp"]);
         Ran::of(command.env("CPLUS_INCLUDE_PATH", folder.path(headers)))
     };
     let record = || {
         judge("one").gives("AC", "");
-        let slot = folder.path("target/casebook/programs").read_dir().unwrap().next().unwrap();
+        let slot = folder
+            .path("target/casebook/programs")
+            .read_dir()
+            .unwrap()
+            .next()
+            .unwrap();
         std::fs::read_to_string(slot.unwrap().path().join("record.json")).unwrap()
     };
     assert_eq!(record(), record(), "the first build is kept");
@@ -211,10 +309,21 @@ fn a_header_that_appears_causes_a_build() {
         #define MORE 0
         #endif
         int main(void) { printf("%d", K + MORE); }"#;
-    folder.write("cases/p/a.c", source).write("cases/p/first/other.h", "");
-    folder.write("cases/p/second/k.h", "#define K 3").judge(&[]).gives("AC", "");
-    folder.write("cases/p/first/k.h", "#define K 4").judge(&[]).gives("WA", "found `4`");
-    folder.write("cases/p/k.h", "#define K 5").judge(&[]).gives("WA", "found `5`");
+    folder
+        .write("cases/p/a.c", source)
+        .write("cases/p/first/other.h", "");
+    folder
+        .write("cases/p/second/k.h", "#define K 3")
+        .judge(&[])
+        .gives("AC", "");
+    folder
+        .write("cases/p/first/k.h", "#define K 4")
+        .judge(&[])
+        .gives("WA", "found `4`");
+    folder
+        .write("cases/p/k.h", "#define K 5")
+        .judge(&[])
+        .gives("WA", "found `5`");
 
     let mut watch = Background::start(&folder, &["run", "--watch"]);
     watch.report_with("found `5`");
@@ -225,7 +334,12 @@ fn a_header_that_appears_causes_a_build() {
 fn files_that_flags_name_cause_a_build() {
     let folder = problem("[[solution]]\nfile = 'a.c'");
     let gcc = |args: &[&str]| {
-        Ran::of(Command::new("gcc").args(args).current_dir(folder.path("lib"))).exits(0);
+        Ran::of(
+            Command::new("gcc")
+                .args(args)
+                .current_dir(folder.path("lib")),
+        )
+        .exits(0);
     };
     let object = |value: i32| {
         folder.write("lib/v.c", format!("int v = {value};"));
@@ -233,12 +347,21 @@ fn files_that_flags_name_cause_a_build() {
     };
     let finds = |sum: i32| folder.judge(&[]).gives("WA", &format!("found `{sum}`"));
     let lib = folder.path("lib").display().to_string();
-    let flags = [format!("@{lib}/flags"), format!("-Wl,{lib}/v.o"), format!("-I{lib}")];
+    let flags = [
+        format!("@{lib}/flags"),
+        format!("-Wl,{lib}/v.o"),
+        format!("-I{lib}"),
+    ];
     folder.write("runner.toml", "sandbox.read = ['lib']");
-    folder.write("cases/p/problem.toml", format!("[[solution]]\nfile = 'a.c'\nflags = {flags:?}"));
+    folder.write(
+        "cases/p/problem.toml",
+        format!("[[solution]]\nfile = 'a.c'\nflags = {flags:?}"),
+    );
     let main = "#include <h.h>\n#include <stdio.h>\nextern int v;\n\
                 int main(void) { printf(\"%d\", F + H + v); }";
-    folder.write("cases/p/a.c", main).write("lib/h.h", "#define H 100");
+    folder
+        .write("cases/p/a.c", main)
+        .write("lib/h.h", "#define H 100");
     folder.write("lib/flags", "-DF=10");
     object(1);
     finds(111);
@@ -252,7 +375,9 @@ fn other_headers_make_another_solution() {
     let folder = Folder::empty();
     let toml = "generator.file = 'g.c'\ncase = [{ name = 'g', seed = 1 }]\n\
                 solution = [{ name = 'main', file = 'good/a.c' }]";
-    folder.write("runner.toml", "").write("cases/p/problem.toml", toml);
+    folder
+        .write("runner.toml", "")
+        .write("cases/p/problem.toml", toml);
     folder.write("cases/p/g.c", "int main(void) {}");
     let main = "#include <stdio.h>\n#include \"k.h\"\nint main(void) { printf(\"%d\", K); }";
     for (place, value) in [("cases/p/good", 1), ("same", 1), ("other", 2)] {
@@ -297,39 +422,59 @@ fn checked_catches_undefined_behaviour() {
         int main() { volatile int n = 2147483647; n = n + 1; std::puts("3"); }"#;
     folder.write("a.cpp", source);
     judge_file(&folder, "a.cpp", &[]).gives("AC", "");
-    judge_file(&folder, "a.cpp", &["--checked"]).says("signed integer overflow").gives("RE", "");
+    judge_file(&folder, "a.cpp", &["--checked"])
+        .says("signed integer overflow")
+        .gives("RE", "");
 }
 
 fn language_overrides_the_extension() {
     let folder = problem("[[solution]]\nfile = 'a.txt'\nlanguage = 'cpp'");
-    folder.write("cases/p/a.txt", "#include <cstdio>\nint main() { std::puts(\"3\"); }");
+    folder.write(
+        "cases/p/a.txt",
+        "#include <cstdio>\nint main() { std::puts(\"3\"); }",
+    );
     folder.judge(&[]).gives("AC", "");
 }
 
 fn python_imports_its_neighbours() {
     let folder = problem("[[solution]]\nfile = 'it'");
     folder.write("cases/p/it/main.py", "import value\nprint(value.N)");
-    folder.write("cases/p/it/value.py", "N = 3").judge(&[]).gives("AC", "");
-    folder.write("cases/p/it/value.py", "N = 4").judge(&[]).gives("WA", "found `4`");
+    folder
+        .write("cases/p/it/value.py", "N = 3")
+        .judge(&[])
+        .gives("AC", "");
+    folder
+        .write("cases/p/it/value.py", "N = 4")
+        .judge(&[])
+        .gives("WA", "found `4`");
     assert!(!folder.path("cases/p/it/__pycache__").exists());
 }
 
 fn a_python_checker_may_crash() {
     let folder = problem("[checker]\nfile = 'check.py'\nprotocol = 'testlib'");
     let compare = "import subprocess, sys\nsys.exit(subprocess.call(['cmp', *sys.argv[2:]]))";
-    folder.write("a.py", "print(3)").write("cases/p/check.py", compare);
+    folder
+        .write("a.py", "print(3)")
+        .write("cases/p/check.py", compare);
     judge_file(&folder, "a.py", &[]).gives("AC", "");
     folder.write("cases/p/check.py", "1 / 0");
-    judge_file(&folder, "a.py", &[]).exits(3).gives("JE", "exit code 1: ZeroDivisionError");
+    judge_file(&folder, "a.py", &[])
+        .exits(3)
+        .gives("JE", "exit code 1: ZeroDivisionError");
 }
 
 fn python_is_asked_about_flushing() {
-    let folder =
-        problem(&format!("{}\n[interactor]\nfile = 'judge.py'\nprotocol = 'kattis'", deadlock().0));
+    let folder = problem(&format!(
+        "{}\n[interactor]\nfile = 'judge.py'\nprotocol = 'kattis'",
+        deadlock().0
+    ));
     let judge = "import sys\nif sys.stdin.readline() != '3\\n': exit(43)\nprint('yes')\nexit(42)";
     folder.write("cases/p/judge.py", judge);
     let play = |flush: &str| {
-        folder.write("a.py", format!("import sys\nprint(3, flush={flush})\nsys.stdin.readline()"));
+        folder.write(
+            "a.py",
+            format!("import sys\nprint(3, flush={flush})\nsys.stdin.readline()"),
+        );
         let mut command = folder.command(&["run", "--format=json", "--solution=a.py"]);
         Ran::of(command.env_remove("PYTHONUNBUFFERED"))
     };
@@ -343,11 +488,17 @@ fn java_takes_any_file_name() {
     let value = "class Value { static int N = 3; void main() {} }";
     for (file, source) in [
         ("1-a.java", format!("{value} class Solution {{ {main} }}")),
-        ("b.JAVA", format!("package x.y; {value} public class Solution {{ {main} }}")),
+        (
+            "b.JAVA",
+            format!("package x.y; {value} public class Solution {{ {main} }}"),
+        ),
     ] {
         judge_file(folder.write(file, source), file, &[]).gives("AC", "");
     }
-    folder.write("it/x/Run.java", format!("package x; public class Run {{ {main} }}"));
+    folder.write(
+        "it/x/Run.java",
+        format!("package x; public class Run {{ {main} }}"),
+    );
     folder.write("it/x/Main.java", format!("package x; {value}"));
     judge_file(&folder, "it", &[]).gives("AC", "");
 }
@@ -368,10 +519,22 @@ fn a_jvm_fits_ordinary_limits() {
     }"#;
     let folder = problem("time_limit = 20\n[[solution]]\nfile = 'Main.java'");
     folder.write("cases/p/Main.java", source);
-    for (letter, limit) in [("-", "64"), ("g", "64"), ("g", "256"), ("a", "256"), ("d", "256")] {
-        folder.write("cases/p/1.in", letter).judge(&["--memory-limit", limit]).gives("AC", "");
+    for (letter, limit) in [
+        ("-", "64"),
+        ("g", "64"),
+        ("g", "256"),
+        ("a", "256"),
+        ("d", "256"),
+    ] {
+        folder
+            .write("cases/p/1.in", letter)
+            .judge(&["--memory-limit", limit])
+            .gives("AC", "");
     }
-    folder.write("cases/p/1.in", "s").judge(&["--memory-limit=64"]).gives("RE", "stack overflow");
+    folder
+        .write("cases/p/1.in", "s")
+        .judge(&["--memory-limit=64"])
+        .gives("RE", "stack overflow");
     folder
         .write("cases/p/1.in", "a")
         .judge(&["--memory-limit=64"])
@@ -379,8 +542,10 @@ fn a_jvm_fits_ordinary_limits() {
 }
 
 fn java_holds_a_dialogue() {
-    let folder =
-        problem(&format!("{}\n[interactor]\nfile = 'j.java'\nprotocol = 'kattis'", deadlock().0));
+    let folder = problem(&format!(
+        "{}\n[interactor]\nfile = 'j.java'\nprotocol = 'kattis'",
+        deadlock().0
+    ));
     let program = |body: &str| {
         format!(
             "class A {{ public static void main(String[] args) throws Exception {{ {body} }} }}"

@@ -10,25 +10,69 @@ use crate::{Need, judge_data, test};
 pub fn tests() -> Vec<Trial> {
     let (cpp, python) = (Need::Program("g++"), Need::Program("python3"));
     vec![
-        test("packages::kattis_comparator_vectors", &[Need::JudgeData], kattis_comparator_vectors),
+        test(
+            "packages::kattis_comparator_vectors",
+            &[Need::JudgeData],
+            kattis_comparator_vectors,
+        ),
         test(
             "packages::code_jam_groups_and_points",
             &[Need::JudgeData],
             code_jam_groups_and_points,
         ),
-        test("packages::kattis_checker_gets_its_flags", &[python], kattis_checker_gets_its_flags),
+        test(
+            "packages::kattis_checker_gets_its_flags",
+            &[python],
+            kattis_checker_gets_its_flags,
+        ),
         test("packages::kattis_interactor", &[python], kattis_interactor),
-        test("packages::polygon_interactor_and_checker", &[python], polygon_interactor_and_checker),
-        test("packages::library_checker_brings_headers", &[cpp], library_checker_brings_headers),
-        test("packages::polygon_standard_and_group", &[cpp], polygon_standard_and_group),
-        test("packages::kattis_2025_programs", &[cpp, python], kattis_2025_programs),
-        test("packages::code_jam_judge_of_an_older_gcc", &[cpp], code_jam_judge_of_an_older_gcc),
+        test(
+            "packages::polygon_interactor_and_checker",
+            &[python],
+            polygon_interactor_and_checker,
+        ),
+        test(
+            "packages::library_checker_brings_headers",
+            &[cpp],
+            library_checker_brings_headers,
+        ),
+        test(
+            "packages::polygon_standard_and_group",
+            &[cpp],
+            polygon_standard_and_group,
+        ),
+        test(
+            "packages::kattis_2025_programs",
+            &[cpp, python],
+            kattis_2025_programs,
+        ),
+        test(
+            "packages::code_jam_judge_of_an_older_gcc",
+            &[cpp],
+            code_jam_judge_of_an_older_gcc,
+        ),
         test("packages::kattis_includes", &[cpp, python], kattis_includes),
         test("packages::cms_defines_eval", &[cpp], cms_defines_eval),
-        test("packages::domjudge_tags_are_honoured", &[python], domjudge_tags_are_honoured),
-        test("packages::a_group_bounds_the_time_limit", &[python], a_group_bounds_the_time_limit),
-        test("packages::brute_force_sets_no_bound", &[python], brute_force_sets_no_bound),
-        test("packages::python_2_runs_or_is_named", &[python], python_2_runs_or_is_named),
+        test(
+            "packages::domjudge_tags_are_honoured",
+            &[python],
+            domjudge_tags_are_honoured,
+        ),
+        test(
+            "packages::a_group_bounds_the_time_limit",
+            &[python],
+            a_group_bounds_the_time_limit,
+        ),
+        test(
+            "packages::brute_force_sets_no_bound",
+            &[python],
+            brute_force_sets_no_bound,
+        ),
+        test(
+            "packages::python_2_runs_or_is_named",
+            &[python],
+            python_2_runs_or_is_named,
+        ),
     ]
 }
 
@@ -39,7 +83,10 @@ fn imported(path: &str, files: &[(&str, &str)]) -> Folder {
     for (name, content) in files {
         folder.write(&format!("package/{name}"), content);
     }
-    folder.run(&["import", path, "--as", "p"]).exits(0).lacks("unsupported");
+    folder
+        .run(&["import", path, "--as", "p"])
+        .exits(0)
+        .lacks("unsupported");
     folder.remove("package");
     folder
 }
@@ -50,14 +97,20 @@ fn kattis_comparator_vectors() {
         "fn main() { std::io::copy(&mut std::io::stdin(), &mut std::io::stdout()).unwrap(); }";
     folder.write("runner.toml", "").write("echo.rs", echo);
     let entries = fs::read_dir(judge_data().join("kattis-comparator")).unwrap();
-    let vectors: Vec<_> = entries.map(|it| it.unwrap().path()).filter(|it| it.is_dir()).collect();
+    let vectors: Vec<_> = entries
+        .map(|it| it.unwrap().path())
+        .filter(|it| it.is_dir())
+        .collect();
     assert_eq!(vectors.len(), 24);
     for vector in vectors {
         let id = vector.file_name().unwrap().to_str().unwrap();
         let read = |name| fs::read(vector.join(name)).unwrap();
         let flags = fs::read_to_string(vector.join("args.txt")).unwrap_or_default();
         folder
-            .write("package/problem.yaml", format!("validator_flags: {flags:?}"))
+            .write(
+                "package/problem.yaml",
+                format!("validator_flags: {flags:?}"),
+            )
             .write("package/data/secret/1.in", read("user.out"))
             .write("package/data/secret/1.ans", read("judge.ans"));
         folder.run(&["import", "package", "--as", id]).exits(0);
@@ -82,9 +135,14 @@ fn code_jam_groups_and_points() {
     ] {
         let package = judge_data().join("gcj2013").join(id);
         let ran = folder.run(&["import", package.to_str().unwrap(), "--as", id]);
-        ran.exits(0).says("Code Jam").says(&format!("{} cases", points.len() + 1));
+        ran.exits(0)
+            .says("Code Jam")
+            .says(&format!("{} cases", points.len() + 1));
         ran.lacks("unknown key").lacks("left out");
-        let config: toml::Table = folder.read(&format!("cases/{id}/problem.toml")).parse().unwrap();
+        let config: toml::Table = folder
+            .read(&format!("cases/{id}/problem.toml"))
+            .parse()
+            .unwrap();
         let groups = points.iter().zip(1..).map(|(&points, number)| {
             let name = format!("secret/subtask{number}");
             toml::Value::from(toml::toml! { name = name
@@ -115,8 +173,13 @@ fn kattis_checker_gets_its_flags() {
             ("submissions/wrong_answer/far.py", "print(13)"),
         ],
     );
-    assert_eq!(folder.judge(&["p"]).exits(0).verdicts(), ["p::sample/1 AC", "p::secret/1 AC"]);
-    let verdicts = folder.judge(&["p", "--solution", "wrong_answer/far.py"]).verdicts();
+    assert_eq!(
+        folder.judge(&["p"]).exits(0).verdicts(),
+        ["p::sample/1 AC", "p::secret/1 AC"]
+    );
+    let verdicts = folder
+        .judge(&["p", "--solution", "wrong_answer/far.py"])
+        .verdicts();
     assert_eq!(verdicts, ["p::sample/1 WA", "p::secret/1 AC"]);
 }
 
@@ -126,7 +189,10 @@ fn kattis_interactor() {
     let folder = imported(
         "package",
         &[
-            ("problem.yaml", "problem_format_version: 2023-07-draft\ntype: interactive"),
+            (
+                "problem.yaml",
+                "problem_format_version: 2023-07-draft\ntype: interactive",
+            ),
             ("output_validator/double/double.py", interactor),
             ("data/sample/1.interaction", "<1\n>2\n"),
             ("data/secret/1.in", "21\n"),
@@ -136,7 +202,9 @@ fn kattis_interactor() {
         ],
     );
     folder.judge(&["p"]).gives("AC", "");
-    folder.judge(&["p", "--solution", "wrong_answer/once.py"]).gives("WA", "");
+    folder
+        .judge(&["p", "--solution", "wrong_answer/once.py"])
+        .gives("WA", "");
 }
 
 fn polygon_interactor_and_checker() {
@@ -163,7 +231,9 @@ fn polygon_interactor_and_checker() {
         ],
     );
     folder.judge(&["p"]).gives("AC", "");
-    folder.judge(&["p", "--solution", "once.py"]).gives("WA", "");
+    folder
+        .judge(&["p", "--solution", "once.py"])
+        .gives("WA", "");
 }
 
 fn library_checker_brings_headers() {
@@ -190,7 +260,10 @@ fn library_checker_brings_headers() {
             ("math/scale/out/example_00.out", "42\n"),
             ("math/scale/grader/grader.cpp", &grader),
             ("math/scale/sol/correct.cpp", &correct),
-            ("math/scale/sol/part.cpp", "int solve(int n) { return 2 * n; }"),
+            (
+                "math/scale/sol/part.cpp",
+                "int solve(int n) { return 2 * n; }",
+            ),
             ("math/scale/sol/wrong.cpp", "int main() {}"),
         ],
     );
@@ -200,8 +273,12 @@ fn library_checker_brings_headers() {
             && config.contains("expect = \"WA\"\nallow = \"TLE\"")
     );
     folder.judge(&["p"]).gives("AC", "");
-    folder.judge(&["p", "--solution", "part.cpp"]).gives("AC", "");
-    folder.judge(&["p", "--solution", "wrong.cpp"]).gives("WA", "");
+    folder
+        .judge(&["p", "--solution", "part.cpp"])
+        .gives("AC", "");
+    folder
+        .judge(&["p", "--solution", "wrong.cpp"])
+        .gives("WA", "");
 }
 
 fn polygon_standard_and_group() {
@@ -220,7 +297,9 @@ fn polygon_standard_and_group() {
         ("tests/01", ""),
         ("tests/01.a", ""),
     ];
-    imported("package", &files).judge(&[]).gives("AC", "--testset tests --group g");
+    imported("package", &files)
+        .judge(&[])
+        .gives("AC", "--testset tests --group g");
 }
 
 fn kattis_2025_programs() {
@@ -240,8 +319,15 @@ fn kattis_2025_programs() {
         ("submissions/accepted/b.py3", "print(3)"),
     ];
     let folder = imported("package", &files);
-    folder.run(&["verify"]).exits(0).says("1 validator").says("2 solutions");
-    assert_eq!(folder.judge(&[]).json()["problems"][0]["url"], "https://example.org/x");
+    folder
+        .run(&["verify"])
+        .exits(0)
+        .says("1 validator")
+        .says("2 solutions");
+    assert_eq!(
+        folder.judge(&[]).json()["problems"][0]["url"],
+        "https://example.org/x"
+    );
 }
 
 fn kattis_includes() {
@@ -253,17 +339,33 @@ fn kattis_includes() {
         ("data/secret/1.ans", "3\n"),
         ("include/cpp/driver.cpp", driver),
         ("include/cpp/sum.h", "int sum(int, int);"),
-        ("include/python3/main.py", "from solution import add\nprint(add(1, 2))"),
+        (
+            "include/python3/main.py",
+            "from solution import add\nprint(add(1, 2))",
+        ),
         ("submissions/accepted/a.cpp", solution),
-        ("submissions/accepted/solution.py", "def add(a, b): return a + b"),
+        (
+            "submissions/accepted/solution.py",
+            "def add(a, b): return a + b",
+        ),
     ];
     let folder = imported("package", &files);
     folder.run(&["verify"]).exits(0).says("2 solutions");
     let mine = ["--solution=mine.cpp"];
-    folder.write("mine.cpp", solution.replace('+', "*")).judge(&mine).gives("WA", "found `2`");
-    folder.write("cases/p/include/cpp/driver.cpp", driver.replace("1, 2", "1, 3"));
+    folder
+        .write("mine.cpp", solution.replace('+', "*"))
+        .judge(&mine)
+        .gives("WA", "found `2`");
+    folder.write(
+        "cases/p/include/cpp/driver.cpp",
+        driver.replace("1, 2", "1, 3"),
+    );
     folder.judge(&mine).gives("AC", "");
-    folder.write("mine.cpp", "\nint sum(").judge(&mine).lacks("joined").gives("CE", "mine.cpp:2");
+    folder
+        .write("mine.cpp", "\nint sum(")
+        .judge(&mine)
+        .lacks("joined")
+        .gives("CE", "mine.cpp:2");
 }
 
 fn python_2_runs_or_is_named() {
@@ -271,7 +373,10 @@ fn python_2_runs_or_is_named() {
         ("problem.yaml", ""),
         ("data/secret/1.in", "1 2\n"),
         ("data/secret/1.ans", "3\n"),
-        ("input_format_validators/v.py", "#!/usr/bin/python2\nraise SystemExit('it has run')"),
+        (
+            "input_format_validators/v.py",
+            "#!/usr/bin/python2\nraise SystemExit('it has run')",
+        ),
         ("submissions/accepted/a.py", "print(3)"),
     ];
     let folder = imported("package", &files);
@@ -279,9 +384,16 @@ fn python_2_runs_or_is_named() {
         settings_for_imports().to_owned()
             + &format!("[languages.python2]\nrun = ['{program}', '{{source}}']")
     };
-    let ran = folder.write("runner.toml", using("no-such-python")).run(&["verify"]);
-    ran.exits(0).says("were not run: cases/p/input_format_validators/v.py");
-    folder.write("runner.toml", using("python3")).run(&["verify"]).exits(1).says("it has run");
+    let ran = folder
+        .write("runner.toml", using("no-such-python"))
+        .run(&["verify"]);
+    ran.exits(0)
+        .says("were not run: cases/p/input_format_validators/v.py");
+    folder
+        .write("runner.toml", using("python3"))
+        .run(&["verify"])
+        .exits(1)
+        .says("it has run");
 }
 
 fn code_jam_judge_of_an_older_gcc() {
@@ -290,7 +402,10 @@ fn code_jam_judge_of_an_older_gcc() {
         template <typename T> ostream& operator<<(ostream& out, const vector<T>& v) { return out << v[0]; }
         int main(int, char** argv) { show(vector<int>{7}); return !argv[3]; }";
     let files = [
-        ("problem.yaml", "author: Google\nsource: Code Jam 2030\nvalidation: custom"),
+        (
+            "problem.yaml",
+            "author: Google\nsource: Code Jam 2030\nvalidation: custom",
+        ),
         ("data/secret/1.in", ""),
         ("data/secret/1.ans", ""),
         ("output_validators/validator/judge.cpp", judge),
@@ -308,14 +423,23 @@ fn cms_defines_eval() {
             puts("3");
         }"#;
     let files = [
-        ("task.yaml", "name: s\ninfile: input.txt\noutfile: output.txt"),
+        (
+            "task.yaml",
+            "name: s\ninfile: input.txt\noutfile: output.txt",
+        ),
         ("input/input0.txt", "1 2\n"),
         ("output/output0.txt", "3\n"),
         ("sol/soluzione.c", solution),
     ];
     let folder = imported("package", &files);
-    assert_eq!(folder.run(&["verify", "--format=json"]).exits(0).points(), ["soluzione.c 100/100"]);
-    folder.write("mine.cpp", solution).judge(&["--solution=mine.cpp"]).gives("AC", "");
+    assert_eq!(
+        folder.run(&["verify", "--format=json"]).exits(0).points(),
+        ["soluzione.c 100/100"]
+    );
+    folder
+        .write("mine.cpp", solution)
+        .judge(&["--solution=mine.cpp"])
+        .gives("AC", "");
 }
 
 fn domjudge_tags_are_honoured() {
@@ -325,19 +449,38 @@ fn domjudge_tags_are_honoured() {
         ("data/secret/1.in", "1\n"),
         ("data/secret/1.ans", "2\n"),
         ("submissions/accepted/a.py", "print(2)"),
-        ("submissions/wrong_answer/b.py", "# @EXPECTED_RESULTS@: WRONG-ANSWER, RUN-ERROR\n1 / 0"),
-        ("submissions/mixed/c.py", "# @EXPECTED_RESULTS@: CORRECT, TIMELIMIT\nprint(2)"),
+        (
+            "submissions/wrong_answer/b.py",
+            "# @EXPECTED_RESULTS@: WRONG-ANSWER, RUN-ERROR\n1 / 0",
+        ),
+        (
+            "submissions/mixed/c.py",
+            "# @EXPECTED_RESULTS@: CORRECT, TIMELIMIT\nprint(2)",
+        ),
     ];
     let folder = imported("package", &files);
     folder.run(&["verify"]).exits(0).says("3 solutions");
     folder.write("cases/p/submissions/mixed/c.py", "print(3)");
     folder.run(&["verify"]).exits(1).says("solution mixed/c.py");
 
-    let liar = ("submissions/wrong_answer/d.py", "# @EXPECTED_RESULTS@: CORRECT\nprint(3)");
-    let more = [liar, ("data/secret/2.in", "2\n"), ("data/secret/2.ans", "2\n")];
+    let liar = (
+        "submissions/wrong_answer/d.py",
+        "# @EXPECTED_RESULTS@: CORRECT\nprint(3)",
+    );
+    let more = [
+        liar,
+        ("data/secret/2.in", "2\n"),
+        ("data/secret/2.ans", "2\n"),
+    ];
     let folder = imported("package", &[&files[..5], &more].concat());
-    folder.write("cases/p/submissions/wrong_answer/d.py", "print(int(input()) + 1)");
-    folder.run(&["verify"]).exits(1).says("solution wrong_answer/d.py");
+    folder.write(
+        "cases/p/submissions/wrong_answer/d.py",
+        "print(int(input()) + 1)",
+    );
+    folder
+        .run(&["verify"])
+        .exits(1)
+        .says("solution wrong_answer/d.py");
 }
 
 /// It needs 1.2 s of CPU time on the input 1, and a minute on any other.
@@ -359,7 +502,10 @@ fn a_group_bounds_the_time_limit() {
         ("submissions/accepted/a.py", "print(input())"),
         ("submissions/time_limit_exceeded/s.py", SLOW),
     ];
-    imported("package", &files).run(&["verify"]).exits(0).says("time limit 3 s, derived");
+    imported("package", &files)
+        .run(&["verify"])
+        .exits(0)
+        .says("time limit 3 s, derived");
 }
 
 fn brute_force_sets_no_bound() {
@@ -371,5 +517,7 @@ fn brute_force_sets_no_bound() {
         ("submissions/brute_force/s.py", SLOW),
     ];
     let ran = imported("package", &files).run(&["verify"]);
-    ran.exits(0).says("time limit 1 s, derived").lacks("thin margin");
+    ran.exits(0)
+        .says("time limit 1 s, derived")
+        .lacks("thin margin");
 }

@@ -8,19 +8,41 @@ use crate::{Need, test};
 pub fn tests() -> Vec<Trial> {
     let cpp = Need::Program("g++");
     vec![
-        test("timing::rust_is_profiled_by_inlined_function_and_line", &[Need::Sampler], rust),
-        test("timing::cpp_is_profiled_until_its_time_is_up", &[Need::Sampler, cpp], endless_cpp),
-        test("timing::a_library_counts_for_its_caller", &[Need::Sampler, cpp], library),
+        test(
+            "timing::rust_is_profiled_by_inlined_function_and_line",
+            &[Need::Sampler],
+            rust,
+        ),
+        test(
+            "timing::cpp_is_profiled_until_its_time_is_up",
+            &[Need::Sampler, cpp],
+            endless_cpp,
+        ),
+        test(
+            "timing::a_library_counts_for_its_caller",
+            &[Need::Sampler, cpp],
+            library,
+        ),
         test("timing::a_part_is_profiled", &[Need::Sampler], part),
-        test("timing::a_missing_sampler_is_named", &[Need::Linux], no_sampler),
-        test("timing::a_precompiled_header_changes_no_meaning", &[Need::Linux, cpp], header),
+        test(
+            "timing::a_missing_sampler_is_named",
+            &[Need::Linux],
+            no_sampler,
+        ),
+        test(
+            "timing::a_precompiled_header_changes_no_meaning",
+            &[Need::Linux, cpp],
+            header,
+        ),
     ]
 }
 
 /// The first row under a title of the report.
 fn first_under<'a>(ran: &'a Ran, title: &str) -> &'a str {
     let mut lines = ran.stdout.lines().skip_while(|line| !line.ends_with(title));
-    lines.nth(1).unwrap_or_else(|| panic!("no {title:?} in: {ran}"))
+    lines
+        .nth(1)
+        .unwrap_or_else(|| panic!("no {title:?} in: {ran}"))
 }
 
 fn rust() {
@@ -30,33 +52,51 @@ fn rust() {
     }
     fn outer() -> u64 { scramble(1) }\n";
     let archive = Folder::archive();
-    archive.case("p/small", "", "0").case("p/large", "1 2 3", "0");
+    archive
+        .case("p/small", "", "0")
+        .case("p/large", "1 2 3", "0");
     for source in [
         format!("{work}fn main() {{ print!(\"{{}}\", outer() * 0) }}"),
         work.to_owned() + &module("outer(); print!(\"0\")").replace("#![", "#["),
     ] {
-        let ran = archive.write("problems/p.rs", source).run(&["profile", "p", "-o", "flame.svg"]);
+        let ran = archive
+            .write("problems/p.rs", source)
+            .run(&["profile", "p", "-o", "flame.svg"]);
         ran.exits(0)
             .says("p::large  AC")
             .says("outer")
             .lacks("ma1n")
             .lacks("plugin")
             .lacks("casebook::");
-        assert!(first_under(&ran, "busiest line").contains("scramble"), "{ran}");
-        assert!(first_under(&ran, " line").contains("problems/p.rs:2"), "{ran}");
+        assert!(
+            first_under(&ran, "busiest line").contains("scramble"),
+            "{ran}"
+        );
+        assert!(
+            first_under(&ran, " line").contains("problems/p.rs:2"),
+            "{ran}"
+        );
         assert!(archive.read("flame.svg").contains("<title>scramble ("));
     }
     // Starting its thread takes most of the time, in a line that casebook has added to the program.
     let source = "thread_local!(static A: [u8; 30 << 20] = const { [0; _] });
         fn main() { A.with(|it| print!(\"{}\", std::hint::black_box(it)[0])) }";
-    let ran = archive.write("problems/p.rs", source).run(&["profile", "p"]);
+    let ran = archive
+        .write("problems/p.rs", source)
+        .run(&["profile", "p"]);
     ran.exits(0).says("of the samples show none of your code");
-    assert!((3..9).all(|line| !ran.stdout.contains(&format!("p.rs:{line}"))), "{ran}");
+    assert!(
+        (3..9).all(|line| !ran.stdout.contains(&format!("p.rs:{line}"))),
+        "{ran}"
+    );
     archive
         .run(&["profile", "p::small", "-o", "problems/p.rs"])
         .exits(2)
         .says("is not a flame graph");
-    archive.run(&["profile", "p::smal"]).exits(2).says("did you mean `small`");
+    archive
+        .run(&["profile", "p::smal"])
+        .exits(2)
+        .says("did you mean `small`");
 }
 
 fn endless_cpp() {
@@ -66,9 +106,20 @@ fn endless_cpp() {
         "volatile int x;\nstatic void spin() {\n    for (;;) x = x * 3;\n}\nint main() { spin(); }",
     );
     folder.write("t/1.in", "");
-    let ran = folder.run(&["profile", "::1", "--solution=a.cpp", "--cases=t", "--time-limit=0.3"]);
-    ran.exits(0).says("TLE").says("the sampling ended after 1 s");
-    assert!(first_under(&ran, "busiest line").ends_with("a.cpp:3"), "{ran}");
+    let ran = folder.run(&[
+        "profile",
+        "::1",
+        "--solution=a.cpp",
+        "--cases=t",
+        "--time-limit=0.3",
+    ]);
+    ran.exits(0)
+        .says("TLE")
+        .says("the sampling ended after 1 s");
+    assert!(
+        first_under(&ran, "busiest line").ends_with("a.cpp:3"),
+        "{ran}"
+    );
 }
 
 fn library() {
@@ -78,7 +129,10 @@ fn library() {
     let folder = Folder::empty();
     folder.write("a.cpp", source).write("t/1.in", "");
     let ran = folder.run(&["profile", "::1", "--solution=a.cpp", "--cases=t"]);
-    assert!(first_under(ran.exits(0), "busiest line").ends_with("a.cpp:4"), "{ran}");
+    assert!(
+        first_under(ran.exits(0), "busiest line").ends_with("a.cpp:4"),
+        "{ran}"
+    );
 }
 
 fn part() {
@@ -93,17 +147,30 @@ fn part() {
     archive
         .write("problems/p.rs", source)
         .write("cases/p/problem.toml", "parts = ['part1', 'part2']");
-    archive.write("cases/p/large.in", "1 2 3").write("cases/p/large.part1.ans", "");
-    archive.write("cases/p/small.in", "").write("cases/p/small.part2.ans", "2");
+    archive
+        .write("cases/p/large.in", "1 2 3")
+        .write("cases/p/large.part1.ans", "");
+    archive
+        .write("cases/p/small.in", "")
+        .write("cases/p/small.part2.ans", "2");
     let ran = archive.run(&["profile", "p", "--solution=part2"]);
     ran.exits(0).says("p::small");
-    assert!(first_under(&ran, "busiest line").ends_with("problems/p.rs:3"), "{ran}");
+    assert!(
+        first_under(&ran, "busiest line").ends_with("problems/p.rs:3"),
+        "{ran}"
+    );
 }
 
 fn no_sampler() {
     let archive = Folder::archive();
-    let mut command = archive.problem("p", "").case("p/1", "", "").command(&["profile", "p::1"]);
-    Ran::of(command.env("PATH", "/nonexistent")).exits(2).says("needs `perf`").says("linux-perf");
+    let mut command = archive
+        .problem("p", "")
+        .case("p/1", "", "")
+        .command(&["profile", "p::1"]);
+    Ran::of(command.env("PATH", "/nonexistent"))
+        .exits(2)
+        .says("needs `perf`")
+        .says("linux-perf");
 }
 
 fn header() {

@@ -11,7 +11,10 @@ pub fn check(input: &mut Input, output: &mut Input, _answer: &mut Input) -> Chec
         Some(solution) => check_solution(&board, &solution),
         None => match search(&board) {
             None => Ok(()),
-            Some(Solution { squares: [first, second], .. }) => Err(format!(
+            Some(Solution {
+                squares: [first, second],
+                ..
+            }) => Err(format!(
                 "`No solution.` is false: there is one with squares at {} and {}",
                 show(first),
                 show(second)
@@ -22,9 +25,18 @@ pub fn check(input: &mut Input, output: &mut Input, _answer: &mut Input) -> Chec
 
 register!(checker = check);
 
-fn check_solution(board: &Board, Solution { replacements, squares }: &Solution) -> Check {
+fn check_solution(
+    board: &Board,
+    Solution {
+        replacements,
+        squares,
+    }: &Solution,
+) -> Check {
     for (joker, card) in replacements {
-        ensure!(!board.cards.contains(card), "{card}, for {joker}, is already on the board");
+        ensure!(
+            !board.cards.contains(card),
+            "{card}, for {joker}, is already on the board"
+        );
     }
     if let [(_, first), (_, second)] = replacements[..] {
         ensure!(first != second, "{first} replaces both jokers");
@@ -58,18 +70,28 @@ fn check_solution(board: &Board, Solution { replacements, squares }: &Solution) 
 
 /// Reads the output, whose wording depends on the jokers. `None` stands for `No solution.`
 fn read_claim(output: &mut Input, jokers: &[Card]) -> Result<Option<Solution>, String> {
-    let is_solved = read_word(output, "`Solution exists.` or `No solution.`", |word| match word {
-        "Solution" => Some(true),
-        "No" => Some(false),
-        _ => None,
-    })?;
+    let is_solved = read_word(
+        output,
+        "`Solution exists.` or `No solution.`",
+        |word| match word {
+            "Solution" => Some(true),
+            "No" => Some(false),
+            _ => None,
+        },
+    )?;
     if !is_solved {
         return expect(output, "solution.").map(|()| None);
     }
     expect(output, "exists.")?;
     let replacements = read_replacements(output, jokers)?;
-    let squares = [read_corner(output, "first")?, read_corner(output, "second")?];
-    Ok(Some(Solution { replacements, squares }))
+    let squares = [
+        read_corner(output, "first")?,
+        read_corner(output, "second")?,
+    ];
+    Ok(Some(Solution {
+        replacements,
+        squares,
+    }))
 }
 
 fn read_replacements(output: &mut Input, jokers: &[Card]) -> Result<Vec<(Card, Card)>, String> {
@@ -81,9 +103,11 @@ fn read_replacements(output: &mut Input, jokers: &[Card]) -> Result<Vec<(Card, C
         let opening = if index == 0 { "Replace" } else { "and" };
         let ending = if index + 1 == jokers.len() { "." } else { "" };
         expect(output, &format!("{opening} {joker} with"))?;
-        let card = read_word(output, &format!("a card for {joker}, as in `2C{ending}`"), |word| {
-            Card::parse(word.strip_suffix(ending)?).filter(|card| !JOKERS.contains(card))
-        })?;
+        let card = read_word(
+            output,
+            &format!("a card for {joker}, as in `2C{ending}`"),
+            |word| Card::parse(word.strip_suffix(ending)?).filter(|card| !JOKERS.contains(card)),
+        )?;
         replacements.push((joker, card));
     }
     Ok(replacements)
@@ -117,7 +141,10 @@ fn read_word<T>(
     wanted: &str,
     parse: impl FnOnce(&str) -> Option<T>,
 ) -> Result<T, String> {
-    ensure!(!output.at_end(), "expected {wanted}, found the end of the output");
+    ensure!(
+        !output.at_end(),
+        "expected {wanted}, found the end of the output"
+    );
     let word: String = output.read();
     parse(&word).ok_or_else(|| format!("expected {wanted}, found `{word:.40}`"))
 }

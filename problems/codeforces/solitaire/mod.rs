@@ -21,7 +21,16 @@ mod wrong;
 
 const RANKS: &str = "23456789TJQKA";
 const SUITS: &str = "CDHS";
-const JOKERS: [Card; 2] = [Card { rank: 'J', suit: '1' }, Card { rank: 'J', suit: '2' }];
+const JOKERS: [Card; 2] = [
+    Card {
+        rank: 'J',
+        suit: '1',
+    },
+    Card {
+        rank: 'J',
+        suit: '2',
+    },
+];
 const MAX_SIDE: usize = 17;
 const MAX_CARDS: usize = 52;
 
@@ -48,7 +57,10 @@ struct Solution {
 /// Tries every replacement for those of `jokers` that are on the board.
 fn search(board: &mut Board, jokers: &[Card]) -> Option<Solution> {
     let Some((&joker, others)) = jokers.split_first() else {
-        return Some(Solution { replacements: Vec::new(), squares: two_squares(board)? });
+        return Some(Solution {
+            replacements: Vec::new(),
+            squares: two_squares(board)?,
+        });
     };
     let Some(cell) = board.cards.iter().position(|&card| card == joker) else {
         return search(board, others);
@@ -65,14 +77,21 @@ fn search(board: &mut Board, jokers: &[Card]) -> Option<Solution> {
 }
 
 fn two_squares(board: &Board) -> Option<[Corner; 2]> {
-    let good: Vec<Corner> = board.corners().filter(|&at| is_good(board.square(at))).collect();
-    let mut pairs = good.iter().flat_map(|&first| good.iter().map(move |&second| [first, second]));
+    let good: Vec<Corner> = board
+        .corners()
+        .filter(|&at| is_good(board.square(at)))
+        .collect();
+    let mut pairs = good
+        .iter()
+        .flat_map(|&first| good.iter().map(move |&second| [first, second]));
     pairs.find(|&[first, second]| lie_apart(first, second))
 }
 
 fn is_good(square: [Card; 9]) -> bool {
     let one_suit = square.iter().all(|card| card.suit == square[0].suit);
-    let ranks = square.iter().fold(0_u128, |ranks, card| ranks | 1 << u32::from(card.rank));
+    let ranks = square
+        .iter()
+        .fold(0_u128, |ranks, card| ranks | 1 << u32::from(card.rank));
     one_suit || ranks.count_ones() == 9
 }
 
@@ -81,19 +100,30 @@ fn lie_apart(first: Corner, second: Corner) -> bool {
 }
 
 fn print(solution: Option<Solution>, out: &mut Output) {
-    let Some(Solution { replacements, squares }) = solution else {
+    let Some(Solution {
+        replacements,
+        squares,
+    }) = solution
+    else {
         return writeln!(out, "No solution.");
     };
     writeln!(out, "Solution exists.");
-    let swaps: Vec<String> =
-        replacements.iter().map(|(joker, card)| format!("{joker} with {card}")).collect();
+    let swaps: Vec<String> = replacements
+        .iter()
+        .map(|(joker, card)| format!("{joker} with {card}"))
+        .collect();
     if swaps.is_empty() {
         writeln!(out, "There are no jokers.");
     } else {
         writeln!(out, "Replace {}.", swaps.join(" and "));
     }
     for (which, (row, column)) in ["first", "second"].into_iter().zip(squares) {
-        writeln!(out, "Put the {which} square to ({}, {}).", row + 1, column + 1);
+        writeln!(
+            out,
+            "Put the {which} square to ({}, {}).",
+            row + 1,
+            column + 1
+        );
     }
 }
 
@@ -107,11 +137,15 @@ struct Card {
 impl Card {
     /// The 52 cards that are not jokers.
     fn deck() -> impl Iterator<Item = Self> {
-        SUITS.chars().flat_map(|suit| RANKS.chars().map(move |rank| Self { rank, suit }))
+        SUITS
+            .chars()
+            .flat_map(|suit| RANKS.chars().map(move |rank| Self { rank, suit }))
     }
 
     fn parse(text: &str) -> Option<Self> {
-        Self::deck().chain(JOKERS).find(|card| text.chars().eq([card.rank, card.suit]))
+        Self::deck()
+            .chain(JOKERS)
+            .find(|card| text.chars().eq([card.rank, card.suit]))
     }
 }
 
@@ -141,7 +175,11 @@ impl Board {
     fn read_size(input: &mut Input) -> Self {
         let rows = input.read_in(3..=MAX_SIDE);
         let columns = input.read_in(3..=MAX_CARDS / rows);
-        Self { rows, columns, cards: Vec::new() }
+        Self {
+            rows,
+            columns,
+            cards: Vec::new(),
+        }
     }
 
     fn read_row(&mut self, input: &mut Input) {
@@ -157,7 +195,9 @@ impl Board {
     }
 
     fn spare_cards(&self) -> Vec<Card> {
-        Card::deck().filter(|card| !self.cards.contains(card)).collect()
+        Card::deck()
+            .filter(|card| !self.cards.contains(card))
+            .collect()
     }
 
     fn corners(&self) -> impl Iterator<Item = Corner> + '_ {

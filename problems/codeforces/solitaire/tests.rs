@@ -58,7 +58,10 @@ fn accepts_exactly_the_pairs_of_squares_that_fit() {
         }
     }
     let columns = [(1, 4), (1, 5), (2, 5), (4, 1), (5, 1), (5, 2)];
-    assert_eq!(accepted, columns.map(|(first, second)| [(1, first), (1, second)]));
+    assert_eq!(
+        accepted,
+        columns.map(|(first, second)| [(1, first), (1, second)])
+    );
 }
 
 #[test]
@@ -73,22 +76,38 @@ fn accepts_exactly_the_cards_that_suit_a_lone_joker() {
 #[test]
 fn accepts_exactly_the_cards_that_suit_two_jokers() {
     for (one, two) in Card::deck().flat_map(|one| Card::deck().map(move |two| (one, two))) {
-        let output = claim(&format!("Replace J1 with {one} and J2 with {two}."), (1, 4), (1, 1));
+        let output = claim(
+            &format!("Replace J1 with {one} and J2 with {two}."),
+            (1, 4),
+            (1, 1),
+        );
         let one_fits = "TJQKA".contains(one.rank) && one.to_string() != "TS";
         let two_fits = "2JQKA".contains(two.rank) && two.to_string() != "2H";
         let is_valid = one_fits && two_fits && one != two;
-        assert_eq!(check(TWO_JOKERS, &output).is_ok(), is_valid, "{one} and {two}");
+        assert_eq!(
+            check(TWO_JOKERS, &output).is_ok(),
+            is_valid,
+            "{one} and {two}"
+        );
     }
 }
 
 #[test]
 fn rejects_overlapping_squares() {
-    assert_rejected(ALL_GOOD, &claim(NO_JOKERS, (1, 1), (1, 3)), "(1, 1) and (1, 3) overlap");
+    assert_rejected(
+        ALL_GOOD,
+        &claim(NO_JOKERS, (1, 1), (1, 3)),
+        "(1, 1) and (1, 3) overlap",
+    );
     assert_rejected(ALL_GOOD, &claim(NO_JOKERS, (1, 2), (1, 2)), "overlap");
 
     let one_shared_cell = "5 5\n2S 3S 4S 2C 2D\n5S 6S 7S 3C 3D\n8S 9S TS 2H 3H\n\
                            4C 4D 4H 5H 6H\n5C 5D 7H 8H 9H\n";
-    assert_rejected(one_shared_cell, &claim(NO_JOKERS, (1, 1), (3, 3)), "overlap");
+    assert_rejected(
+        one_shared_cell,
+        &claim(NO_JOKERS, (1, 1), (3, 3)),
+        "overlap",
+    );
     assert_eq!(solve(Solitaire, one_shared_cell), "No solution.\n");
 }
 
@@ -97,24 +116,52 @@ fn rejects_a_square_off_the_board() {
     for corner in [(1, 6), (2, 4), (usize::MAX, usize::MAX)] {
         assert_rejected(ALL_GOOD, &claim(NO_JOKERS, (1, 1), corner), "off the board");
     }
-    assert_rejected(ALL_GOOD, &claim(NO_JOKERS, (0, 1), (1, 4)), "a row of the board");
+    assert_rejected(
+        ALL_GOOD,
+        &claim(NO_JOKERS, (0, 1), (1, 4)),
+        "a row of the board",
+    );
 }
 
 #[test]
 fn rejects_a_square_that_breaks_the_rule() {
-    assert_rejected(UNSOLVABLE, &claim(NO_JOKERS, (1, 1), (1, 4)), "(1, 4) has neither one suit");
+    assert_rejected(
+        UNSOLVABLE,
+        &claim(NO_JOKERS, (1, 1), (1, 4)),
+        "(1, 4) has neither one suit",
+    );
 }
 
 #[test]
 fn rejects_bad_replacements() {
     for (board, jokers, reason) in [
-        (LONE_J2, "Replace J2 with TS.", "TS, for J2, is already on the board"),
+        (
+            LONE_J2,
+            "Replace J2 with TS.",
+            "TS, for J2, is already on the board",
+        ),
         (LONE_J2, "Replace J2 with J1.", "expected a card for J2"),
-        (LONE_J2, "Replace J1 with TH.", "expected `Replace J2 with`, found `J1`"),
+        (
+            LONE_J2,
+            "Replace J1 with TH.",
+            "expected `Replace J2 with`, found `J1`",
+        ),
         (LONE_J2, NO_JOKERS, "expected `Replace J2 with`"),
-        (ALL_GOOD, "Replace J1 with AS.", "expected `There are no jokers.`"),
-        (TWO_JOKERS, "Replace J1 with AS and J2 with AS.", "AS replaces both jokers"),
-        (TWO_JOKERS, "Replace J2 with AS and J1 with AH.", "expected `Replace J1 with`"),
+        (
+            ALL_GOOD,
+            "Replace J1 with AS.",
+            "expected `There are no jokers.`",
+        ),
+        (
+            TWO_JOKERS,
+            "Replace J1 with AS and J2 with AS.",
+            "AS replaces both jokers",
+        ),
+        (
+            TWO_JOKERS,
+            "Replace J2 with AS and J1 with AH.",
+            "expected `Replace J1 with`",
+        ),
         (TWO_JOKERS, "Replace J1 with AH.", "expected a card for J1"),
     ] {
         assert_rejected(board, &claim(jokers, (1, 1), (1, 4)), reason);
@@ -143,7 +190,11 @@ fn rejects_wrong_wording() {
         assert_rejected(ALL_GOOD, &right.replace(from, to), "expected");
     }
     assert_rejected(ALL_GOOD, "", "found the end of the output");
-    assert_rejected(ALL_GOOD, "Solution exists.\n", "found the end of the output");
+    assert_rejected(
+        ALL_GOOD,
+        "Solution exists.\n",
+        "found the end of the output",
+    );
     assert_rejected(UNSOLVABLE, "No solution\n", "expected `solution.`");
 }
 

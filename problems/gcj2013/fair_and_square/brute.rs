@@ -31,7 +31,11 @@ register!(solution = Brute, name = "brute", max_size = 50);
 /// Adds, in ascending order, the fair squares of roots that differ from this one only in the zeros
 /// from `first` inwards.
 fn raise_digits(root: &mut [u8], first: usize, squares: &mut Vec<Vec<u8>>) {
-    let end = if first == 0 { 1 } else { root.len().div_ceil(2) };
+    let end = if first == 0 {
+        1
+    } else {
+        root.len().div_ceil(2)
+    };
     for place in (first..end).rev() {
         let mirror = root.len() - 1 - place;
         for digit in 1..=9 {
@@ -58,5 +62,8 @@ pub fn square(number: &[u8]) -> Vec<u8> {
         }
         product[i] = carry;
     }
-    product.into_iter().skip_while(|&digit| digit == 0).collect()
+    product
+        .into_iter()
+        .skip_while(|&digit| digit == 0)
+        .collect()
 }

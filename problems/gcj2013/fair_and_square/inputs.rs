@@ -18,7 +18,9 @@ pub fn validate(input: &mut Input) -> Check {
     for _ in 0..tests {
         let (_, high) = read_range(input);
         if by_value(&high, &power_of_ten(exponent)).is_gt() {
-            input.fail(format_args!("B is above 10^{exponent}, the limit when T is {tests}"));
+            input.fail(format_args!(
+                "B is above 10^{exponent}, the limit when T is {tests}"
+            ));
         }
         input.end_line();
     }

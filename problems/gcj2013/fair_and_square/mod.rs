@@ -58,7 +58,9 @@ impl Counter {
         for len in 1..=MAX_ROOT_DIGITS {
             let inside = fillings[len.saturating_sub(2)];
             fillings[len] = std::array::from_fn(|budget| {
-                outer_digits(len, budget).map(|(_, left)| inside[left]).sum()
+                outer_digits(len, budget)
+                    .map(|(_, left)| inside[left])
+                    .sum()
             });
         }
         Self { fillings }
@@ -114,7 +116,11 @@ fn outer_digits(len: usize, budget: usize) -> impl Iterator<Item = (u8, usize)> 
 /// One digit of the square of a fair root. Both are palindromes, so either end can be place 0.
 fn square_digit(root: &[u8], place: usize) -> u8 {
     let column = &root[..=place.min(2 * root.len() - 2 - place)];
-    column.iter().zip(column.iter().rev()).map(|(a, b)| a * b).sum()
+    column
+        .iter()
+        .zip(column.iter().rev())
+        .map(|(a, b)| a * b)
+        .sum()
 }
 
 fn read_range(input: &mut Input) -> (Vec<u8>, Vec<u8>) {
@@ -129,7 +135,9 @@ fn read_range(input: &mut Input) -> (Vec<u8>, Vec<u8>) {
 fn read_digits(input: &mut Input) -> Vec<u8> {
     let mut digits = input.bytes();
     if digits.len() > MAX_DIGITS || digits[0] == b'0' || !digits.iter().all(u8::is_ascii_digit) {
-        input.fail(format_args!("expected a positive number of at most {MAX_DIGITS} digits"));
+        input.fail(format_args!(
+            "expected a positive number of at most {MAX_DIGITS} digits"
+        ));
     }
     digits.iter_mut().for_each(|digit| *digit -= b'0');
     digits

@@ -15,15 +15,23 @@ fn known_counts() {
 
 #[test]
 fn follows_the_definition_around_the_square_of_every_small_palindrome() {
-    let is_palindrome =
-        |number: u64| number.to_string().bytes().rev().eq(number.to_string().bytes());
+    let is_palindrome = |number: u64| {
+        number
+            .to_string()
+            .bytes()
+            .rev()
+            .eq(number.to_string().bytes())
+    };
     let mut count = 0;
     for root in (2..30_000).filter(|&root| is_palindrome(root)) {
         let square = root * root;
         let before = count;
         count += u32::from(is_palindrome(square));
         let input = format!("2\n2 {}\n2 {square}\n", square - 1);
-        assert_eq!(solve(FairAndSquare, &input), format!("Case #1: {before}\nCase #2: {count}\n"));
+        assert_eq!(
+            solve(FairAndSquare, &input),
+            format!("Case #1: {before}\nCase #2: {count}\n")
+        );
     }
 }
 
@@ -31,7 +39,11 @@ fn follows_the_definition_around_the_square_of_every_small_palindrome() {
 fn agrees_with_the_brute_force_on_valid_inputs() {
     for input in inputs(generate, (1..=55).cycle().take(110)) {
         assert_valid(validate, &input);
-        assert_eq!(solve(FairAndSquare, &input), solve(Brute, &input), "{input}");
+        assert_eq!(
+            solve(FairAndSquare, &input),
+            solve(Brute, &input),
+            "{input}"
+        );
     }
 }
 

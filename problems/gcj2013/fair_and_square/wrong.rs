@@ -15,14 +15,19 @@ impl Problem for AnyRoot {
         let mut squares = Vec::new();
         let mut root = 1;
         code_jam(input, out, |input| {
-            let [low, high] = input.read::<[f64; 2]>().map(|bound| bound.min(LIMIT) as u64);
+            let [low, high] = input
+                .read::<[f64; 2]>()
+                .map(|bound| bound.min(LIMIT) as u64);
             while root * root <= high {
                 if is_palindrome(root * root) {
                     squares.push(root * root);
                 }
                 root += 1;
             }
-            squares.iter().filter(|square| (low..=high).contains(square)).count()
+            squares
+                .iter()
+                .filter(|square| (low..=high).contains(square))
+                .count()
         });
     }
 }

@@ -11,7 +11,11 @@ impl Problem for Brute {
     fn solve(&self, input: &mut Input, out: &mut Output) {
         code_jam(input, out, |input| {
             let pattern = read_lawn(input);
-            if mow(&pattern) == pattern { "YES" } else { "NO" }
+            if mow(&pattern) == pattern {
+                "YES"
+            } else {
+                "NO"
+            }
         });
     }
 }
@@ -27,7 +31,10 @@ fn mow(pattern: &[Vec<u8>]) -> Vec<Vec<u8>> {
     let mut grass = vec![vec![UNCUT; columns]; rows];
     for height in 1..UNCUT {
         for line in &lines {
-            if line.iter().all(|&(row, column)| pattern[row][column] <= height) {
+            if line
+                .iter()
+                .all(|&(row, column)| pattern[row][column] <= height)
+            {
                 for &(row, column) in line {
                     grass[row][column] = grass[row][column].min(height);
                 }

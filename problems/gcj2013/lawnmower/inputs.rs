@@ -49,8 +49,10 @@ fn lawn(rng: &mut Rng, size: usize) -> Vec<Vec<usize>> {
         (0..lines).map(|_| rng.range(heights.clone())).collect()
     };
     let (rows, columns) = (passes(), passes());
-    let mut lawn: Vec<Vec<usize>> =
-        rows.iter().map(|&row| columns.iter().map(|&column| row.min(column)).collect()).collect();
+    let mut lawn: Vec<Vec<usize>> = rows
+        .iter()
+        .map(|&row| columns.iter().map(|&column| row.min(column)).collect())
+        .collect();
     for _ in 0..rng.range(0..=2) {
         let (row, column) = (rng.range(0..rows.len()), rng.range(0..columns.len()));
         lawn[row][column] = rng.range(heights.clone());

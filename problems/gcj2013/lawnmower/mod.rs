@@ -25,15 +25,22 @@ struct Lawnmower;
 
 impl Problem for Lawnmower {
     fn solve(&self, input: &mut Input, out: &mut Output) {
-        code_jam(input, out, |input| if is_reachable(&read_lawn(input)) { "YES" } else { "NO" });
+        code_jam(input, out, |input| {
+            if is_reachable(&read_lawn(input)) {
+                "YES"
+            } else {
+                "NO"
+            }
+        });
     }
 }
 
 register!(Lawnmower);
 
 fn is_reachable(lawn: &[Vec<u8>]) -> bool {
-    let column_passes: Vec<u8> =
-        (0..lawn[0].len()).map(|column| tallest(lawn.iter().map(|row| row[column]))).collect();
+    let column_passes: Vec<u8> = (0..lawn[0].len())
+        .map(|column| tallest(lawn.iter().map(|row| row[column])))
+        .collect();
     lawn.iter().all(|row| {
         let row_pass = tallest(row.iter().copied());
         row.iter()
@@ -49,5 +56,7 @@ fn tallest(line: impl Iterator<Item = u8>) -> u8 {
 fn read_lawn(input: &mut Input) -> Vec<Vec<u8>> {
     let rows = input.read_in(1..=MAX_SIDE);
     let columns = input.read_in(1..=MAX_SIDE);
-    (0..rows).map(|_| (0..columns).map(|_| input.read_in(1..=UNCUT)).collect()).collect()
+    (0..rows)
+        .map(|_| (0..columns).map(|_| input.read_in(1..=UNCUT)).collect())
+        .collect()
 }

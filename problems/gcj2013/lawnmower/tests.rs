@@ -14,7 +14,10 @@ fn agrees_with_the_brute_force_on_valid_inputs() {
 #[test]
 fn a_dip_above_the_lowest_height_is_unreachable() {
     assert_eq!(solve(Lawnmower, "1\n3 2\n1 1\n2 3\n3 3\n"), "Case #1: NO\n");
-    assert_eq!(solve(Lawnmower, "1\n3 2\n1 1\n2 3\n2 3\n"), "Case #1: YES\n");
+    assert_eq!(
+        solve(Lawnmower, "1\n3 2\n1 1\n2 3\n2 3\n"),
+        "Case #1: YES\n"
+    );
 }
 
 #[test]

@@ -11,7 +11,13 @@ struct LowestOnly;
 
 impl Problem for LowestOnly {
     fn solve(&self, input: &mut Input, out: &mut Output) {
-        code_jam(input, out, |input| if looks_reachable(&read_lawn(input)) { "YES" } else { "NO" });
+        code_jam(input, out, |input| {
+            if looks_reachable(&read_lawn(input)) {
+                "YES"
+            } else {
+                "NO"
+            }
+        });
     }
 }
 

@@ -19,7 +19,9 @@ fn state(board: &Board) -> &'static str {
     let mut state = "Draw";
     for start in (0..SIDE).flat_map(|row| (0..SIDE).map(move |column| (row, column))) {
         for direction in [(0, 1), (1, -1), (1, 0), (1, 1)] {
-            let Some(mut cells) = walk(board, start, direction) else { continue };
+            let Some(mut cells) = walk(board, start, direction) else {
+                continue;
+            };
             cells.retain(|&cell| cell != b'T');
             cells.dedup();
             match cells[..] {

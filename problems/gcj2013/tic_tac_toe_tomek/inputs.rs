@@ -29,10 +29,19 @@ register!(validator = validate);
 
 /// Accepts the boards that legal play can reach.
 fn check_play(board: Board) -> Check {
-    let count = |mark| board.as_flattened().iter().filter(|&&cell| cell == mark).count();
+    let count = |mark| {
+        board
+            .as_flattened()
+            .iter()
+            .filter(|&&cell| cell == mark)
+            .count()
+    };
     let (xs, os) = (count(b'X'), count(b'O'));
     ensure!(count(b'T') <= 1, "there is more than one T");
-    ensure!(xs == os || xs == os + 1, "{xs} X and {os} O cannot come from taking turns, X first");
+    ensure!(
+        xs == os || xs == os + 1,
+        "{xs} X and {os} O cannot come from taking turns, X first"
+    );
 
     let last_player = if xs > os { b'X' } else { b'O' };
     let could_be_last_move = |cell: usize| {
@@ -40,7 +49,10 @@ fn check_play(board: Board) -> Check {
         let mark = std::mem::replace(&mut before.as_flattened_mut()[cell], b'.');
         mark == last_player && !is_won(&before)
     };
-    ensure!(xs == 0 || (0..CELLS).any(could_be_last_move), "play went on after a win");
+    ensure!(
+        xs == 0 || (0..CELLS).any(could_be_last_move),
+        "play went on after a win"
+    );
     Ok(())
 }
 

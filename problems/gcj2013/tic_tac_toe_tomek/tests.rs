@@ -9,7 +9,11 @@ use crate::lib::testing::{assert_valid, inputs, solve};
 fn agrees_with_the_brute_force_on_valid_inputs() {
     for input in inputs(generate, (1..=50).chain([100])) {
         assert_valid(validate, &input);
-        assert_eq!(solve(TicTacToeTomek, &input), solve(Brute, &input), "{input}");
+        assert_eq!(
+            solve(TicTacToeTomek, &input),
+            solve(Brute, &input),
+            "{input}"
+        );
     }
 }
 

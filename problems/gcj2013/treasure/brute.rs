@@ -33,14 +33,20 @@ fn search(keys: &[usize], chests: &[Chest], closed: &[usize]) -> Option<Vec<usiz
     closed.iter().find_map(|&chest| {
         let spent = keys.iter().position(|&key| key == chests[chest].lock)?;
         let keys = [&keys[..spent], &keys[spent + 1..], &chests[chest].keys].concat();
-        let others: Vec<usize> = closed.iter().copied().filter(|&other| other != chest).collect();
+        let others: Vec<usize> = closed
+            .iter()
+            .copied()
+            .filter(|&other| other != chest)
+            .collect();
         Some([vec![chest], search(&keys, chests, &others)?].concat())
     })
 }
 
 fn too_few_keys(keys: &[usize], chests: &[&Chest]) -> bool {
     let mut spare = [0; MAX_TYPE + 1];
-    keys.iter().chain(chests.iter().flat_map(|chest| &chest.keys)).for_each(|&key| spare[key] += 1);
+    keys.iter()
+        .chain(chests.iter().flat_map(|chest| &chest.keys))
+        .for_each(|&key| spare[key] += 1);
     chests.iter().for_each(|chest| spare[chest.lock] -= 1);
     spare.iter().any(|&count| count < 0)
 }
@@ -49,7 +55,11 @@ fn stuck_even_with_reusable_keys(keys: &[usize], mut closed: Vec<&Chest>) -> boo
     let mut held = [false; MAX_TYPE + 1];
     keys.iter().for_each(|&key| held[key] = true);
     while let Some(index) = closed.iter().position(|chest| held[chest.lock]) {
-        closed.swap_remove(index).keys.iter().for_each(|&key| held[key] = true);
+        closed
+            .swap_remove(index)
+            .keys
+            .iter()
+            .for_each(|&key| held[key] = true);
     }
     !closed.is_empty()
 }

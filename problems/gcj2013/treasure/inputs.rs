@@ -19,7 +19,10 @@ pub fn validate(input: &mut Input) -> Check {
             keys += read_chest(input).keys.len();
             input.end_line();
         }
-        ensure!(keys <= MAX_KEYS, "test {test} has {keys} keys in all; the limit is {MAX_KEYS}");
+        ensure!(
+            keys <= MAX_KEYS,
+            "test {test} has {keys} keys in all; the limit is {MAX_KEYS}"
+        );
     }
     Ok(())
 }
@@ -56,7 +59,10 @@ fn hoard(rng: &mut Rng, most_chests: usize) -> (Vec<usize>, Vec<Chest>) {
     for _ in 0..draw::count(rng, 1..=most_chests) {
         let lock = rng.range(1..=types);
         hide(rng, &mut chests, lock);
-        chests.push(Chest { lock, keys: Vec::new() });
+        chests.push(Chest {
+            lock,
+            keys: Vec::new(),
+        });
     }
     if rng.chance(0.5) {
         for _ in 0..draw::count(rng, 1..=chests.len()) {

@@ -79,7 +79,10 @@ impl<'a> Hunt<'a> {
         keys.iter().for_each(|&key| hunt.in_hand[key] += 1);
         for (index, chest) in chests.iter().enumerate() {
             hunt.closed_locks[chest.lock] += 1;
-            chest.keys.iter().for_each(|&key| hunt.holders[key].push(index));
+            chest
+                .keys
+                .iter()
+                .for_each(|&key| hunt.holders[key].push(index));
         }
         hunt
     }
@@ -117,7 +120,9 @@ impl<'a> Hunt<'a> {
         if std::mem::replace(&mut seen[key], true) {
             return false;
         }
-        let mut closed = self.holders[key].iter().filter(|&&chest| !self.is_open[chest]);
+        let mut closed = self.holders[key]
+            .iter()
+            .filter(|&&chest| !self.is_open[chest]);
         self.in_hand[key] > 0
             || closed.any(|&chest| self.leads_to_hand(self.chests[chest].lock, seen))
     }
@@ -132,7 +137,10 @@ fn read_test(input: &mut Input) -> (Vec<usize>, Vec<Chest>) {
 
 fn read_chest(input: &mut Input) -> Chest {
     let (lock, key_count) = (input.read_in(1..=MAX_TYPE), input.read_in(0..=MAX_KEYS));
-    Chest { lock, keys: read_keys(input, key_count) }
+    Chest {
+        lock,
+        keys: read_keys(input, key_count),
+    }
 }
 
 fn read_keys(input: &mut Input, count: usize) -> Vec<usize> {
@@ -140,6 +148,12 @@ fn read_keys(input: &mut Input, count: usize) -> Vec<usize> {
 }
 
 fn describe(order: Option<Vec<usize>>) -> String {
-    let Some(order) = order else { return "IMPOSSIBLE".into() };
-    order.iter().map(|chest| (chest + 1).to_string()).collect::<Vec<_>>().join(" ")
+    let Some(order) = order else {
+        return "IMPOSSIBLE".into();
+    };
+    order
+        .iter()
+        .map(|chest| (chest + 1).to_string())
+        .collect::<Vec<_>>()
+        .join(" ")
 }

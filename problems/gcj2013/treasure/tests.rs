@@ -26,7 +26,11 @@ fn the_last_key_is_kept_for_the_chest_that_returns_it() {
 #[test]
 fn the_validator_counts_the_keys_in_chests() {
     let input = format!("1\n1 1\n1\n1 400{}\n", " 1".repeat(400));
-    assert!(validate(&mut Input::from(&*input)).unwrap_err().contains("401 keys in all"));
+    assert!(
+        validate(&mut Input::from(&*input))
+            .unwrap_err()
+            .contains("401 keys in all")
+    );
 }
 
 #[test]

@@ -85,7 +85,9 @@ pub(crate) struct RunnerFile {
 
 impl RunnerFile {
     pub(crate) fn build_time_limit(&self) -> Duration {
-        self.build.time_limit.map_or(Duration::from_secs(60), |limit| limit.0)
+        self.build
+            .time_limit
+            .map_or(Duration::from_secs(60), |limit| limit.0)
     }
 
     pub(crate) fn bundle_size_limit(&self) -> u64 {
@@ -143,7 +145,10 @@ impl TryFrom<toml::Value> for Words {
     type Error = &'static str;
 
     fn try_from(value: toml::Value) -> Result<Self, Self::Error> {
-        let words = value.try_into().ok().filter(|words: &Vec<String>| !words.is_empty());
+        let words = value
+            .try_into()
+            .ok()
+            .filter(|words: &Vec<String>| !words.is_empty());
         words
             .map(Self)
             .ok_or("no shell reads this, so write a list of words, such as [\"oj\", \"submit\"]")
@@ -251,7 +256,9 @@ impl TryFrom<toml::Value> for Seeds {
         let read = || {
             let (first, end) = value.as_str()?.split_once("..")?;
             let number = |text: &str| text.trim().replace('_', "").parse::<u64>().ok();
-            let last = end.strip_prefix('=').map_or_else(|| number(end)?.checked_sub(1), number);
+            let last = end
+                .strip_prefix('=')
+                .map_or_else(|| number(end)?.checked_sub(1), number);
             Some(number(first)?..=last?).filter(|range| !range.is_empty())
         };
         match read() {
@@ -280,10 +287,12 @@ impl TryFrom<i64> for Format {
     fn try_from(format: i64) -> Result<Self, String> {
         match format {
             1..=FORMAT => Ok(Self(format)),
-            ..1 => Err(format!("there is no format {format}; write `format = {FORMAT}`")),
-            _ => {
-                Err(format!("format {format} is newer than this casebook reads; upgrade casebook"))
-            }
+            ..1 => Err(format!(
+                "there is no format {format}; write `format = {FORMAT}`"
+            )),
+            _ => Err(format!(
+                "format {format} is newer than this casebook reads; upgrade casebook"
+            )),
         }
     }
 }

@@ -155,13 +155,20 @@ impl TryFrom<toml::Value> for InGroup {
     fn try_from(value: toml::Value) -> Result<Self, String> {
         let is_score =
             |it: &toml::Value| it.is_integer() || it.is_float() || it.as_str() == Some("partial");
-        let key = if is_score(value.get(0).unwrap_or(&value)) { "expect_score" } else { "expect" };
+        let key = if is_score(value.get(0).unwrap_or(&value)) {
+            "expect_score"
+        } else {
+            "expect"
+        };
         let table = if value.is_table() {
             value
         } else {
             toml::Table::from_iter([(key.into(), value)]).into()
         };
-        table.try_into().map(Self).map_err(|error| error.message().into())
+        table
+            .try_into()
+            .map(Self)
+            .map_err(|error| error.message().into())
     }
 }
 
@@ -188,7 +195,10 @@ pub(crate) struct Verdicts(pub Vec<Verdict>);
 impl<'de> Deserialize<'de> for Verdicts {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         #[derive(Deserialize)]
-        #[serde(untagged, expecting = "write a verdict such as \"WA\", or a list of them")]
+        #[serde(
+            untagged,
+            expecting = "write a verdict such as \"WA\", or a list of them"
+        )]
         enum Written {
             One(String),
             Many(Vec<String>),
@@ -197,13 +207,24 @@ impl<'de> Deserialize<'de> for Verdicts {
             Written::One(text) => text,
             Written::Many(texts) => texts.join("|"),
         };
-        let names = text.split('|').map(str::trim).filter(|name| !name.is_empty());
-        names.map(Verdict::named).collect::<Result<_, _>>().map(Self).map_err(de::Error::custom)
+        let names = text
+            .split('|')
+            .map(str::trim)
+            .filter(|name| !name.is_empty());
+        names
+            .map(Verdict::named)
+            .collect::<Result<_, _>>()
+            .map(Self)
+            .map_err(de::Error::custom)
     }
 }
 
 impl Serialize for Verdicts {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        if let [only] = self.0[..] { only.serialize(to) } else { self.0.serialize(to) }
+        if let [only] = self.0[..] {
+            only.serialize(to)
+        } else {
+            self.0.serialize(to)
+        }
     }
 }

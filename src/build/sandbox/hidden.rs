@@ -21,8 +21,13 @@ impl Hidden {
     pub(crate) fn cases_of(problem: &Problem) -> Self {
         let mut files = Vec::new();
         // Thousands of cases may share one folder, whose real path is found once.
-        for neighbours in problem.case_files.chunk_by(|one, other| one.parent() == other.parent()) {
-            let Ok(folder) = paths::real(neighbours[0].with_file_name(".")) else { continue };
+        for neighbours in problem
+            .case_files
+            .chunk_by(|one, other| one.parent() == other.parent())
+        {
+            let Ok(folder) = paths::real(neighbours[0].with_file_name(".")) else {
+                continue;
+            };
             for file in neighbours {
                 if file.is_symlink() {
                     files.extend(paths::real(file));
@@ -38,7 +43,10 @@ impl Hidden {
     /// source of its interactor.
     pub(crate) fn from_program(problem: &Problem, source: &Source) -> Self {
         let mut hidden = Self::cases_of(problem);
-        let mut helpers = problem.programs.helpers().filter_map(|(_, helper)| helper.code.source());
+        let mut helpers = problem
+            .programs
+            .helpers()
+            .filter_map(|(_, helper)| helper.code.source());
         if !helpers.any(|helper| helper.path == source.path)
             && let Some(interactor) = &problem.programs.interactor
             && let Some(interactor) = interactor.code.source()

@@ -17,7 +17,9 @@ const SYSTEM: &str = "/usr /bin /sbin /lib /lib32 /lib64 /nix/store /gnu/store /
 
 /// How the names in `/etc` start that belong to the linker or to a language. The rest of that folder
 /// has secrets, which root could read.
-const SYSTEM_SETTINGS: [&str; 8] = ["ld.", "java", "python", "pypy", "perl", "php", "ruby", "mono"];
+const SYSTEM_SETTINGS: [&str; 8] = [
+    "ld.", "java", "python", "pypy", "perl", "php", "ruby", "mono",
+];
 
 /// What an installation has beside its `bin`. The folder that holds these may hold the user's own
 /// files too, as `~/.cargo` has credentials.
@@ -35,7 +37,9 @@ pub(super) fn of_system() -> Vec<PathBuf> {
     let mut found: Vec<PathBuf> = SYSTEM.split_whitespace().map(PathBuf::from).collect();
     for entry in fs::read_dir("/etc").into_iter().flatten().flatten() {
         let name = entry.file_name();
-        if SYSTEM_SETTINGS.iter().any(|start| name.as_encoded_bytes().starts_with(start.as_bytes()))
+        if SYSTEM_SETTINGS
+            .iter()
+            .any(|start| name.as_encoded_bytes().starts_with(start.as_bytes()))
         {
             found.push(entry.path());
         }
@@ -49,7 +53,9 @@ pub(crate) fn of_program(program: &Path) -> Vec<PathBuf> {
     let mut found = vec![program.to_owned()];
     let is_home = |folder: &Path| env::home_dir().is_some_and(|home| home == folder);
     for file in [program.to_owned()].into_iter().chain(paths::real(program)) {
-        let Some(folder) = file.parent() else { continue };
+        let Some(folder) = file.parent() else {
+            continue;
+        };
         let prefix = folder.parent().unwrap_or(folder);
         if !folder.ends_with("bin") && !folder.ends_with("shims") {
             // Such an installation has its libraries beside the program, as Zig's has.
@@ -71,7 +77,9 @@ pub(crate) fn of_program(program: &Path) -> Vec<PathBuf> {
 /// The libraries of the Python that a virtual environment was made from.
 fn base_of_venv(prefix: &Path) -> Option<PathBuf> {
     let settings = fs::read_to_string(prefix.join("pyvenv.cfg")).ok()?;
-    let home = settings.lines().find_map(|line| line.strip_prefix("home = "))?;
+    let home = settings
+        .lines()
+        .find_map(|line| line.strip_prefix("home = "))?;
     Some(Path::new(home).with_file_name("lib"))
 }
 
@@ -86,7 +94,9 @@ pub(crate) fn named_by_command(words: &[String], is_users: bool) -> Vec<PathBuf>
     for word in words {
         // A path may follow a flag, as in `-I/a`, and be one of several, as in `/a.jar:/b/*`.
         for piece in word.split([':', ',']) {
-            let Some(start) = piece.find('/') else { continue };
+            let Some(start) = piece.find('/') else {
+                continue;
+            };
             if start == 0 || piece.starts_with('-') {
                 found.extend(with_links(piece[start..].trim_end_matches('*').into()));
             }
@@ -102,7 +112,11 @@ pub(crate) fn named_by_command(words: &[String], is_users: bool) -> Vec<PathBuf>
 /// that it gives by their whole paths, such as a contest's scorer in the user's own folder.
 pub(crate) fn named_by_script(text: &str, by_path: bool) -> Vec<PathBuf> {
     let mut found = usual_libraries();
-    found.extend([text, LINKER, RUNTIMES].into_iter().flat_map(of_programs_in));
+    found.extend(
+        [text, LINKER, RUNTIMES]
+            .into_iter()
+            .flat_map(of_programs_in),
+    );
     if by_path {
         let quoted = text.split(['"', '\'']);
         let bare =
@@ -121,7 +135,9 @@ pub(crate) fn named_by_script(text: &str, by_path: bool) -> Vec<PathBuf> {
 fn is_program(path: &Path) -> bool {
     let mut start = [0; 4];
     os::executable(path).is_some()
-        && fs::File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+        && fs::File::open(path)
+            .and_then(|mut file| file.read_exact(&mut start))
+            .is_ok()
         && (start.starts_with(b"#!") || start == *b"\x7fELF")
 }
 

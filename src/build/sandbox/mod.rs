@@ -60,16 +60,27 @@ impl Sandbox {
     pub(crate) fn new(archive: &Archive, is_wanted: bool) -> Result<Self> {
         let table = &archive.config.sandbox;
         let is_enabled = is_wanted && table.enabled != Some(false);
-        let mut protections = if is_enabled { sys::protections().to_vec() } else { Vec::new() };
+        let mut protections = if is_enabled {
+            sys::protections().to_vec()
+        } else {
+            Vec::new()
+        };
         protections.retain(|&protection| protection != Protection::Network || !table.network);
-        let mut allowed = Rules { grants: Vec::new(), allows_network: table.network };
+        let mut allowed = Rules {
+            grants: Vec::new(),
+            allows_network: table.network,
+        };
         for (right, paths) in [(Right::Read, &table.read), (Right::Write, &table.write)] {
             for path in paths {
                 let path = archive.root.join(paths::with_home(path.get_ref()));
-                allowed.grants.extend(paths::real(path).ok().map(|real| (right, real)));
+                allowed
+                    .grants
+                    .extend(paths::real(path).ok().map(|real| (right, real)));
             }
         }
-        let places = protections.contains(&Protection::Files).then(|| Places::of(archive));
+        let places = protections
+            .contains(&Protection::Files)
+            .then(|| Places::of(archive));
         Ok(Self {
             is_enabled,
             protections,
@@ -131,13 +142,18 @@ impl Sandbox {
         if !self.is_enabled {
             return None;
         }
-        let mut confinement = Confinement { environment: self.environment.clone(), rules: None };
+        let mut confinement = Confinement {
+            environment: self.environment.clone(),
+            rules: None,
+        };
         if let Some(places) = &self.places {
             let needs = needs();
             if let Some(cache) = &needs.cache
                 && fs::create_dir_all(cache).is_ok()
             {
-                confinement.environment.push(("XDG_CACHE_HOME".into(), cache.into()));
+                confinement
+                    .environment
+                    .push(("XDG_CACHE_HOME".into(), cache.into()));
             }
             confinement.rules = Some(places.rules_for(needs, &self.allowed));
         }

@@ -16,8 +16,13 @@ const KEYWORDS: &str =
     "include include_next __has_include define import from mod path require require_relative uses";
 
 /// What comes before the quoted name of a file that a compiler writes into a program.
-const DATA_DIRECTIVES: [&str; 5] =
-    ["#include", "#embed", "include!(", "include_str!(", "include_bytes!("];
+const DATA_DIRECTIVES: [&str; 5] = [
+    "#include",
+    "#embed",
+    "include!(",
+    "include_str!(",
+    "include_bytes!(",
+];
 
 /// The extensions that C and C++ include, beside those of headers.
 const INCLUDED: [&str; 9] = ["c", "cc", "cpp", "cxx", "h++", "tcc", "tpp", "ipp", "inl"];
@@ -29,7 +34,10 @@ pub(crate) fn named_by_sources(
     include: &[PathBuf],
     language: &Language,
 ) -> Vec<PathBuf> {
-    let own: BTreeSet<PathBuf> = sources.iter().filter_map(|file| paths::real(file).ok()).collect();
+    let own: BTreeSet<PathBuf> = sources
+        .iter()
+        .filter_map(|file| paths::real(file).ok())
+        .collect();
     let mut found = own.clone();
     let mut unread = sources.to_vec();
     while let Some(file) = unread.pop() {
@@ -40,7 +48,10 @@ pub(crate) fn named_by_sources(
         folders.extend(starts.map(|source| source.with_file_name("")));
         folders.insert(file.with_extension(""));
         for name in names_in(&text) {
-            for named in folders.iter().flat_map(|folder| meant_by(name, folder, language)) {
+            for named in folders
+                .iter()
+                .flat_map(|folder| meant_by(name, folder, language))
+            {
                 if paths::real(&named).is_ok_and(|real| found.insert(real)) {
                     unread.push(named);
                 }
@@ -63,7 +74,9 @@ fn included_data(text: &str, file: &Path) -> Vec<PathBuf> {
     let mut found = Vec::new();
     for directive in DATA_DIRECTIVES {
         for rest in text.split(directive).skip(1) {
-            let Some(quoted) = rest.trim_start().strip_prefix('"') else { continue };
+            let Some(quoted) = rest.trim_start().strip_prefix('"') else {
+                continue;
+            };
             let name = quoted.split('"').next().unwrap_or_default();
             let path = file.with_file_name(name);
             if !name.starts_with('.') && !name.contains('/') && path.is_file() {
@@ -79,7 +92,10 @@ fn names_in(text: &str) -> BTreeSet<&str> {
     let mut names = BTreeSet::new();
     for line in text.lines() {
         let words = line.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
-        if words.clone().any(|word| KEYWORDS.split(' ').any(|keyword| keyword == word)) {
+        if words
+            .clone()
+            .any(|word| KEYWORDS.split(' ').any(|keyword| keyword == word))
+        {
             names.extend(words);
             names.extend(line.split(['"', '\'', '<', '>']).skip(1));
         }
@@ -90,15 +106,21 @@ fn names_in(text: &str) -> BTreeSet<&str> {
 
 /// The sources that `name` may stand for in `folder`.
 fn meant_by(name: &str, folder: &Path, language: &Language) -> Vec<PathBuf> {
-    let is_word = name.chars().all(|letter| letter.is_alphanumeric() || letter == '_');
+    let is_word = name
+        .chars()
+        .all(|letter| letter.is_alphanumeric() || letter == '_');
     if language.is_python() && !is_word {
         return Vec::new();
     }
     let path = folder.join(name);
     let mut candidates = vec![path.clone()];
     if !language.includes_headers() {
-        candidates
-            .extend(language.extensions.iter().map(|ending| path.with_added_extension(ending)));
+        candidates.extend(
+            language
+                .extensions
+                .iter()
+                .map(|ending| path.with_added_extension(ending)),
+        );
     }
     if language.is_python() {
         candidates.push(path.with_added_extension("py"));
@@ -117,7 +139,10 @@ fn is_source(file: &Path, language: &Language) -> bool {
         return language.includes_headers() && fs::read_to_string(file).is_ok_and(includes);
     };
     let is_among = |extensions: &[&str]| extensions.iter().any(|known| extension == *known);
-    language.extensions.iter().any(|known| extension == known.as_str())
+    language
+        .extensions
+        .iter()
+        .any(|known| extension == known.as_str())
         || (language.is_python() && is_among(&["py", "so"]))
         || (language.includes_headers() && (is_header(file) || is_among(&INCLUDED)))
 }

@@ -10,8 +10,14 @@ use crate::execute::{Right, Rules};
 use crate::support::paths;
 
 /// The usual devices, and shared memory.
-const DEVICES: [&str; 6] =
-    ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/shm"];
+const DEVICES: [&str; 6] = [
+    "/dev/null",
+    "/dev/zero",
+    "/dev/full",
+    "/dev/random",
+    "/dev/urandom",
+    "/dev/shm",
+];
 
 /// The real paths that matter to every program of an archive.
 pub(super) struct Places {
@@ -32,7 +38,12 @@ impl Places {
         let _ = fs::create_dir_all(archive.generated_dir());
         let target = archive.cache.parent().unwrap_or(&archive.cache);
         let home = Hidden::default().and(env::home_dir());
-        let private = [&archive.root.join(".git"), &env::temp_dir(), target, &archive.cache];
+        let private = [
+            &archive.root.join(".git"),
+            &env::temp_dir(),
+            target,
+            &archive.cache,
+        ];
         Self {
             system: real(installations::of_system()).collect(),
             devices: real(DEVICES).collect(),
@@ -46,7 +57,10 @@ impl Places {
 
     /// The rules for a program with these `needs`, in an archive that has `allowed` more.
     pub(super) fn rules_for(&self, needs: Needs, allowed: &Rules) -> Rules {
-        let mut rules = Rules { grants: Vec::new(), allows_network: allowed.allows_network };
+        let mut rules = Rules {
+            grants: Vec::new(),
+            allows_network: allowed.allows_network,
+        };
         let mut readable = BTreeSet::new();
         // A folder that is split can still be listed, since Python finds a module in that way.
         let mut listed: BTreeSet<PathBuf> = real(needs.listed).collect();
@@ -54,7 +68,10 @@ impl Places {
         let hidden = needs.hidden.with(&self.cases);
         let mut wanted: Vec<PathBuf> = real(needs.own).collect();
         for (right, path) in &allowed.grants {
-            let is_among_cases = self.cases_dir.as_ref().is_some_and(|top| path.starts_with(top));
+            let is_among_cases = self
+                .cases_dir
+                .as_ref()
+                .is_some_and(|top| path.starts_with(top));
             if *right == Right::Read && !is_among_cases && !hidden.has(path) {
                 wanted.push(path.clone());
             } else {
@@ -90,9 +107,15 @@ impl Places {
             }
         }
 
-        rules.grants.extend(outermost(readable).map(|path| (Right::Read, path)));
-        rules.grants.extend(outermost(listed).map(|folder| (Right::List, folder)));
-        rules.grants.extend(real(needs.cache).map(|folder| (Right::Write, folder)));
+        rules
+            .grants
+            .extend(outermost(readable).map(|path| (Right::Read, path)));
+        rules
+            .grants
+            .extend(outermost(listed).map(|folder| (Right::List, folder)));
+        rules
+            .grants
+            .extend(real(needs.cache).map(|folder| (Right::Write, folder)));
         rules
     }
 }

@@ -37,7 +37,10 @@ const NEEDED: &str = "PATH HOME USER LOGNAME LANG LANGUAGE LC_ALL LC_CTYPE LC_CO
 
 /// Those that are needed and those that the user has `named`, as far as they are set.
 pub(super) fn passed_on(named: &VariableNames) -> Vec<(OsString, OsString)> {
-    let usual = NEEDED.split_whitespace().chain(LIBRARY_PATHS).chain([SHARED_LIBRARY_PATH]);
+    let usual = NEEDED
+        .split_whitespace()
+        .chain(LIBRARY_PATHS)
+        .chain([SHARED_LIBRARY_PATH]);
     let mut variables = Vec::new();
     for name in usual.chain(named.0.iter().map(String::as_str)) {
         variables.extend(env::var_os(name).map(|value| (name.into(), value)));

@@ -34,7 +34,11 @@ pub(super) struct Host {
 }
 
 fn plugin_of<'a>(job: &Job<'a>) -> Option<&'a Path> {
-    if let Program::Registered { plugin, .. } = job.program { Some(plugin) } else { None }
+    if let Program::Registered { plugin, .. } = job.program {
+        Some(plugin)
+    } else {
+        None
+    }
 }
 
 impl Host {
@@ -48,7 +52,10 @@ impl Host {
         let _alone = cfg!(target_os = "macos")
             .then(|| INHERITANCE.write().unwrap_or_else(PoisonError::into_inner));
         let (channel, theirs) = Channel::pair()?;
-        let name = format!("casebook-{:016x}", RandomState::new().hash_one(std::process::id()));
+        let name = format!(
+            "casebook-{:016x}",
+            RandomState::new().hash_one(std::process::id())
+        );
         let scratch = std::path::absolute(std::env::temp_dir().join(name))?;
         let plugin = plugin_of(job);
         let confinement = job.program.confinement();
@@ -68,7 +75,10 @@ impl Host {
         command.env("TMPDIR", &scratch);
         // A backtrace costs time and memory that would count against the case.
         command.env("RUST_BACKTRACE", "0");
-        command.stdin(theirs).stdout(Stdio::null()).stderr(Stdio::piped());
+        command
+            .stdin(theirs)
+            .stdout(Stdio::null())
+            .stderr(Stdio::piped());
         // In a group of its own, so that it lives through Ctrl-C to clear up.
         command.process_group(0);
         scratch::create(&scratch)?;
@@ -126,7 +136,10 @@ impl Host {
     /// Waits for its next message.
     pub(super) fn reply<T: Wire>(&mut self) -> io::Result<T> {
         let mut message = Vec::new();
-        let reply = self.channel.receive(&mut message)?.and_then(|_| T::decode(&message));
+        let reply = self
+            .channel
+            .receive(&mut message)?
+            .and_then(|_| T::decode(&message));
         reply.ok_or_else(|| self.last_words())
     }
 
@@ -137,7 +150,11 @@ impl Host {
     /// Why the host went away.
     pub(super) fn last_words(&mut self) -> io::Error {
         self.channel.hang_up();
-        let status = self.process.wait().map(|status| status.to_string()).unwrap_or_default();
+        let status = self
+            .process
+            .wait()
+            .map(|status| status.to_string())
+            .unwrap_or_default();
         // A host that was killed could not do this itself.
         self.child.take().into_iter().for_each(portable::kill_group);
         let _ = [&self.scratch, &side_folder(&self.scratch)].map(std::fs::remove_dir_all);

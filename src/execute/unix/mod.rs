@@ -3,7 +3,10 @@
 mod host;
 mod pipes;
 #[cfg_attr(
-    not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))),
+    not(all(
+        target_os = "linux",
+        any(target_arch = "x86_64", target_arch = "aarch64")
+    )),
     path = "no_sandbox.rs"
 )]
 mod sandbox;
@@ -72,7 +75,9 @@ impl Launcher {
             Program::Registered { entry, .. } => job.call(*entry),
             Program::Outside { argv, .. } => {
                 let argv = job.command(argv, lends_copies.then_some(&mut loans))?;
-                Task::Exec { argv: argv.iter().map(|word| word.as_deref().map(bytes)).collect() }
+                Task::Exec {
+                    argv: argv.iter().map(|word| word.as_deref().map(bytes)).collect(),
+                }
             }
         };
         let (stdout, their_stdout) = Outlet::new()?;
@@ -82,7 +87,10 @@ impl Launcher {
         files.extend(host.enforcer.as_ref().map(Enforcer::ruleset));
         let launch = Launch {
             dir: job.dir.map(|dir| bytes(dir.as_os_str())),
-            env: variables.iter().map(|(name, value)| (bytes(name), bytes(value))).collect(),
+            env: variables
+                .iter()
+                .map(|(name, value)| (bytes(name), bytes(value)))
+                .collect(),
             has_ruleset: host.enforcer.is_some(),
             ..job.launch(task)
         };
@@ -96,7 +104,15 @@ impl Launcher {
             host.child = Some(Pid(host.reply()?));
         }
         let executable = job.program.native().map(PathBuf::from);
-        Ok((Process { loans, host, executable, traits: job.program.traits() }, [stdout, stderr]))
+        Ok((
+            Process {
+                loans,
+                host,
+                executable,
+                traits: job.program.traits(),
+            },
+            [stdout, stderr],
+        ))
     }
 
     fn host(&self, job: &Job<'_>) -> io::Result<Host> {
@@ -138,21 +154,42 @@ impl Process {
     }
 
     pub(super) fn ending(&mut self) -> io::Result<Ending> {
-        let protocol::Exit { status, killed, cpu, wall, peak, stack, mut notes } =
-            self.host.reply()?;
+        let protocol::Exit {
+            status,
+            killed,
+            cpu,
+            wall,
+            peak,
+            stack,
+            mut notes,
+        } = self.host.reply()?;
         self.host.child = None;
         notes.extend(self.loans.take_back(|file| Box::new(file))?);
         let stop = match killed {
             Some(Killed::ForCpu) => Some(Stop::CpuTime),
             Some(Killed::ForMemory) => Some(Stop::Memory),
-            None if status == Status::Signal(libc::SIGSEGV) => {
-                self.executable.as_deref().and_then(refused_globals).map(Stop::Globals)
-            }
+            None if status == Status::Signal(libc::SIGSEGV) => self
+                .executable
+                .as_deref()
+                .and_then(refused_globals)
+                .map(Stop::Globals),
             Some(Killed::OnRequest) | None => None,
         };
         let killed = killed.is_some();
-        let usage = Usage { cpu: Some(cpu), wall, peak: Some(peak), killed, ..Usage::default() };
-        Ok(Ending { end: sys::end_of(status), stop, usage, stack, notes })
+        let usage = Usage {
+            cpu: Some(cpu),
+            wall,
+            peak: Some(peak),
+            killed,
+            ..Usage::default()
+        };
+        Ok(Ending {
+            end: sys::end_of(status),
+            stop,
+            usage,
+            stack,
+            notes,
+        })
     }
 
     /// If the host is gone, the next poll shows it.
@@ -187,7 +224,9 @@ impl Process {
 fn refused_globals(executable: &Path) -> Option<u64> {
     let size = Image::read(executable).ok()?.size_in_memory();
     let mut trial = Vec::<u8>::new();
-    let is_refused = trial.try_reserve_exact(size.try_into().unwrap_or(usize::MAX)).is_err();
+    let is_refused = trial
+        .try_reserve_exact(size.try_into().unwrap_or(usize::MAX))
+        .is_err();
     // The optimiser would otherwise leave out an allocation that nothing uses.
     std::hint::black_box(&trial);
     is_refused.then_some(size)

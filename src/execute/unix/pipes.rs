@@ -32,8 +32,17 @@ impl Outlet {
     /// With the child's end.
     pub(super) fn new() -> io::Result<(Self, PipeWriter)> {
         let (pipe, theirs) = pipe()?;
-        set_nonblocking(&pipe)
-            .map(|()| (Self { pipe, given: 0, is_wide: false, is_emptied: false }, theirs))
+        set_nonblocking(&pipe).map(|()| {
+            (
+                Self {
+                    pipe,
+                    given: 0,
+                    is_wide: false,
+                    is_emptied: false,
+                },
+                theirs,
+            )
+        })
     }
 
     pub(in crate::execute) fn interest(&self) -> Interest<'_> {

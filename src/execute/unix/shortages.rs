@@ -14,8 +14,12 @@ pub(super) static KILLS_AT_START: LazyLock<Option<u64>> = LazyLock::new(kills_fo
 
 /// How many processes the kernel has killed to get memory, where that shows.
 fn kills_for_memory() -> Option<u64> {
-    let counters = (!is_portable()).then(|| std::fs::read_to_string("/proc/vmstat"))?.ok()?;
-    counters.lines().find_map(|line| line.strip_prefix("oom_kill ")?.parse().ok())
+    let counters = (!is_portable())
+        .then(|| std::fs::read_to_string("/proc/vmstat"))?
+        .ok()?;
+    counters
+        .lines()
+        .find_map(|line| line.strip_prefix("oom_kill ")?.parse().ok())
 }
 
 pub(super) fn of(limits: Limits, end: &End, host: &Host, traits: Traits) -> Vec<Shortage> {
@@ -33,12 +37,19 @@ pub(super) fn of(limits: Limits, end: &End, host: &Host, traits: Traits) -> Vec<
         _ if host.plugin.is_some() => None,
         None => below(stack.hard, limits.memory).map(Shortage::Stack),
         // There the limit is the system's own, and says nothing about any other crash.
-        Some(linked) => below(if traits.is_ours { linked } else { stack.hard }, limits.memory)
-            .filter(|_| matches!(end, End::Crash(Crash::BadAccess, _)))
-            .map(Shortage::FixedStack),
+        Some(linked) => below(
+            if traits.is_ours { linked } else { stack.hard },
+            limits.memory,
+        )
+        .filter(|_| matches!(end, End::Crash(Crash::BadAccess, _)))
+        .map(Shortage::FixedStack),
     };
     let was_killed = matches!(end, End::Crash(Crash::Killed, _));
-    let wrote_files = || host.scratch.read_dir().is_ok_and(|mut files| files.next().is_some());
+    let wrote_files = || {
+        host.scratch
+            .read_dir()
+            .is_ok_and(|mut files| files.next().is_some())
+    };
     let all = [
         stack,
         below(space.soft.min(data.soft), u64::MAX).map(Shortage::AddressSpace),

@@ -18,8 +18,11 @@ use crate::plugin::protocol::Status;
 
 /// The main stack that a program must be linked with, in bytes, where it cannot get one as it
 /// starts. It is the largest that the linker for Apple silicon allows.
-pub(crate) const LINKED_STACK: Option<u64> =
-    if cfg!(target_os = "macos") { Some(512 << 20) } else { None };
+pub(crate) const LINKED_STACK: Option<u64> = if cfg!(target_os = "macos") {
+    Some(512 << 20)
+} else {
+    None
+};
 
 /// How many executors can work at once, with the open files that the system allows.
 pub(crate) fn capacity() -> Result<NonZeroUsize> {
@@ -51,13 +54,17 @@ pub(super) fn end_of(status: Status) -> End {
         _ => Crash::Other,
     };
     let name = names.iter().find(|(number, _)| *number == signal);
-    End::Crash(crash, name.map_or_else(|| format!("signal {signal}"), |(_, name)| (*name).into()))
+    End::Crash(
+        crash,
+        name.map_or_else(|| format!("signal {signal}"), |(_, name)| (*name).into()),
+    )
 }
 
 /// This executable; on Linux even if it has been replaced since it started.
 pub(crate) fn own_executable() -> PathBuf {
-    let path =
-        std::env::current_exe().ok().filter(|path| path.exists() || !cfg!(target_os = "linux"));
+    let path = std::env::current_exe()
+        .ok()
+        .filter(|path| path.exists() || !cfg!(target_os = "linux"));
     path.unwrap_or_else(|| format!("/proc/{}/exe", std::process::id()).into())
 }
 

@@ -34,13 +34,13 @@ pub(super) fn threads() -> io::Result<Vec<Thread>> {
                 + mem::size_of_val(&process)
                 + index * mem::size_of::<SYSTEM_THREAD_INFORMATION>();
             // SAFETY: as above.
-            threads.extend(unsafe { read::<SYSTEM_THREAD_INFORMATION>(&list, at) }.map(|thread| {
-                Thread {
+            threads.extend(
+                unsafe { read::<SYSTEM_THREAD_INFORMATION>(&list, at) }.map(|thread| Thread {
                     process: process.UniqueProcessId.addr() as u32,
                     id: thread.ClientId.UniqueThread.addr() as u32,
                     is_busy: BUSY.contains(&thread.ThreadState),
-                }
-            }));
+                }),
+            );
         }
         match process.NextEntryOffset {
             0 => break,
@@ -52,9 +52,15 @@ pub(super) fn threads() -> io::Result<Vec<Thread>> {
 
 /// Lets a process run that was created suspended. `Command` keeps the handle of its thread to itself.
 pub(super) fn resume(process: u32) -> io::Result<()> {
-    let threads = Vec::from_iter(threads()?.into_iter().filter(|thread| thread.process == process));
+    let threads = Vec::from_iter(
+        threads()?
+            .into_iter()
+            .filter(|thread| thread.process == process),
+    );
     if threads.is_empty() {
-        return Err(io::Error::other("the process was ended before it could run"));
+        return Err(io::Error::other(
+            "the process was ended before it could run",
+        ));
     }
     threads.iter().try_for_each(|thread| {
         // SAFETY: the handle is new, and open for the second call.
@@ -88,7 +94,9 @@ fn process_list() -> io::Result<Vec<u64>> {
             STATUS_INFO_LENGTH_MISMATCH => SIZE.store(needed.max(room), Ordering::Relaxed),
             0.. => return Ok(list),
             _ => {
-                return Err(io::Error::other(format!("cannot list processes: status {status:#x}")));
+                return Err(io::Error::other(format!(
+                    "cannot list processes: status {status:#x}"
+                )));
             }
         }
     }

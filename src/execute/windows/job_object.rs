@@ -77,7 +77,11 @@ impl JobObject {
         }
         // SAFETY: this is the class's `JOBOBJECT_BASIC_PROCESS_ID_LIST` with a longer array.
         let list: List = unsafe { self.query(jobs::JobObjectBasicProcessIdList) };
-        list.ids.iter().take(list.listed as usize).map(|&id| id as u32).collect()
+        list.ids
+            .iter()
+            .take(list.listed as usize)
+            .map(|&id| id as u32)
+            .collect()
     }
 
     /// A handle of each of its processes that still lives.

@@ -54,33 +54,51 @@ impl Launcher {
         let (mut command, request) = match job.program {
             Program::Registered { plugin, entry, .. } => {
                 let name = |path: PathBuf| {
-                    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+                    path.file_name()
+                        .unwrap_or_default()
+                        .to_string_lossy()
+                        .into_owned()
                 };
-                let names =
-                    job.files().map(|(blob, writable)| loans.lend(blob, writable).map(name));
+                let names = job
+                    .files()
+                    .map(|(blob, writable)| loans.lend(blob, writable).map(name));
                 let launch = job.launch(job.call(*entry));
                 let mut command = Command::new(plugin);
                 job.set_environment(&mut command);
                 command.env(protocol::CALL, protocol::HOST);
-                (command, (launch, names.collect::<io::Result<Vec<_>>>()?).encode())
+                (
+                    command,
+                    (launch, names.collect::<io::Result<Vec<_>>>()?).encode(),
+                )
             }
             Program::Outside { argv, .. } => {
-                let argv: Vec<_> =
-                    job.command(argv, Some(&mut loans))?.into_iter().flatten().collect();
+                let argv: Vec<_> = job
+                    .command(argv, Some(&mut loans))?
+                    .into_iter()
+                    .flatten()
+                    .collect();
                 let mut command = sys::with_stack(argv[0].as_ref(), traits, job.stack)?;
                 job.set_environment(command.args(&argv[1..]));
                 (command, Vec::new())
             }
         };
-        let ((stdout, their_stdout), (stderr, their_stderr)) =
-            (Outlet::new(traits.text_mode)?, Outlet::new(traits.text_mode)?);
-        command.stdin(stdin.try_clone()?).stdout(their_stdout).stderr(their_stderr);
+        let ((stdout, their_stdout), (stderr, their_stderr)) = (
+            Outlet::new(traits.text_mode)?,
+            Outlet::new(traits.text_mode)?,
+        );
+        command
+            .stdin(stdin.try_clone()?)
+            .stdout(their_stdout)
+            .stderr(their_stderr);
         command
             .current_dir(job.dir.unwrap_or(&folder))
             .envs(["TMP", "TEMP", "TMPDIR"].map(|name| (name, &folder)));
         command.env(protocol::NOTES, loans.notes_file(&request)?);
         // Linkers would otherwise share one server for debug information, which ends with a job.
-        command.env("_MSPDBSRV_ENDPOINT_", home.path().file_name().unwrap_or_default());
+        command.env(
+            "_MSPDBSRV_ENDPOINT_",
+            home.path().file_name().unwrap_or_default(),
+        );
         // In a group of its own, Ctrl-C reaches the runner alone.
         command.creation_flags(CREATE_SUSPENDED | CREATE_NEW_PROCESS_GROUP);
 
@@ -90,7 +108,15 @@ impl Launcher {
         let foreign = (matches!(job.program, Program::Outside { .. }) && !traits.is_ours)
             .then(|| command.get_program().into());
         Ok((
-            Process { watch, object, loans, folder, traits, foreign, _home: home },
+            Process {
+                watch,
+                object,
+                loans,
+                folder,
+                traits,
+                foreign,
+                _home: home,
+            },
             [stdout, stderr],
         ))
     }
@@ -115,26 +141,39 @@ fn new_home() -> io::Result<TempDir> {
     let temporary = std::path::absolute(std::env::temp_dir())?;
     SWEPT.call_once(|| {
         let runner = |entry: &fs::DirEntry| {
-            entry.file_name().to_str()?.strip_prefix(PREFIX)?.split_once('-')?.0.parse::<u32>().ok()
+            entry
+                .file_name()
+                .to_str()?
+                .strip_prefix(PREFIX)?
+                .split_once('-')?
+                .0
+                .parse::<u32>()
+                .ok()
         };
         let entries = fs::read_dir(&temporary).into_iter().flatten().flatten();
         let homes =
             Vec::from_iter(entries.filter_map(|entry| Some((runner(&entry)?, entry.path()))));
         // Asked after the listing, so that a runner which has only just started is among them.
-        let Ok(threads) = census::threads() else { return };
-        for (_, home) in
-            homes.iter().filter(|(runner, _)| threads.iter().all(|it| it.process != *runner))
+        let Ok(threads) = census::threads() else {
+            return;
+        };
+        for (_, home) in homes
+            .iter()
+            .filter(|(runner, _)| threads.iter().all(|it| it.process != *runner))
         {
             let _ = fs::remove_dir_all(home);
         }
     });
     let prefix = format!("{PREFIX}{}-", std::process::id());
-    tempfile::Builder::new().prefix(&prefix).tempdir_in(&temporary).map_err(|error| {
-        io::Error::other(format!(
-            "cannot write in {}: {error}; set TMP to a writable folder",
-            temporary.display()
-        ))
-    })
+    tempfile::Builder::new()
+        .prefix(&prefix)
+        .tempdir_in(&temporary)
+        .map_err(|error| {
+            io::Error::other(format!(
+                "cannot write in {}: {error}; set TMP to a writable folder",
+                temporary.display()
+            ))
+        })
 }
 
 /// A process and all that it starts. Dropping it kills them, and then removes their files.
@@ -163,7 +202,9 @@ impl Process {
     pub(super) fn ending(&mut self) -> io::Result<Ending> {
         let mut ending = self.watch.ending()?;
         if !matches!(ending.notes.first(), Some(Note::NotStarted(_))) {
-            ending.notes = self.loans.take_back(|file| Box::new(as_written(file, self.traits)))?;
+            ending.notes = self
+                .loans
+                .take_back(|file| Box::new(as_written(file, self.traits)))?;
         }
         Ok(ending)
     }
@@ -187,13 +228,23 @@ impl Process {
 
     /// Where this machine gives a program that has `end`ed less than its `limits` promise.
     pub(super) fn shortages(&self, limits: Limits, end: &End) -> Vec<Shortage> {
-        let overflowed =
-            self.foreign.as_ref().filter(|_| matches!(end, End::Crash(Crash::StackOverflow, _)));
+        let overflowed = self
+            .foreign
+            .as_ref()
+            .filter(|_| matches!(end, End::Crash(Crash::StackOverflow, _)));
         let stack = overflowed
             .and_then(|program| stack::of(program))
             .filter(|&bytes| bytes < limits.memory);
-        let wrote_files = || self.folder.read_dir().is_ok_and(|mut files| files.next().is_some());
+        let wrote_files = || {
+            self.folder
+                .read_dir()
+                .is_ok_and(|mut files| files.next().is_some())
+        };
         let disk = (os::is_nearly_full(&self.folder) && wrote_files()).then(std::env::temp_dir);
-        stack.map(Shortage::FixedStack).into_iter().chain(disk.map(Shortage::Disk)).collect()
+        stack
+            .map(Shortage::FixedStack)
+            .into_iter()
+            .chain(disk.map(Shortage::Disk))
+            .collect()
     }
 }

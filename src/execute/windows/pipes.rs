@@ -28,7 +28,12 @@ fn pipe() -> io::Result<(File, File)> {
     let (mut reader, mut writer) = (ptr::null_mut(), ptr::null_mut());
     // SAFETY: the pointers are to the live locals above, and both handles are new.
     unsafe {
-        check(CreatePipe(&mut reader, &mut writer, ptr::null(), SIZE as u32))?;
+        check(CreatePipe(
+            &mut reader,
+            &mut writer,
+            ptr::null(),
+            SIZE as u32,
+        ))?;
         Ok((File::from_raw_handle(reader), File::from_raw_handle(writer)))
     }
 }
@@ -53,7 +58,9 @@ pub(in crate::execute) fn poll<const N: usize>(
             Interest::Flag(flag) => flag.is_set(),
             Interest::Nothing => false,
         });
-        let left = timeout.map_or(Duration::MAX, |timeout| timeout.saturating_sub(start.elapsed()));
+        let left = timeout.map_or(Duration::MAX, |timeout| {
+            timeout.saturating_sub(start.elapsed())
+        });
         if ready.contains(&true) || left.is_zero() {
             return Ok(ready);
         }
@@ -102,7 +109,13 @@ impl Outlet {
             drop(sender);
             runner.unpark();
         })?;
-        Ok((Self { pieces, piece: RefCell::default() }, theirs))
+        Ok((
+            Self {
+                pieces,
+                piece: RefCell::default(),
+            },
+            theirs,
+        ))
     }
 
     pub(in crate::execute) fn interest(&self) -> Interest<'_> {
@@ -120,7 +133,10 @@ impl Outlet {
         if piece.position() < piece.get_ref().len() as u64 {
             return true;
         }
-        self.pieces.try_recv().map(|next| *piece = Cursor::new(next)) != Err(TryRecvError::Empty)
+        self.pieces
+            .try_recv()
+            .map(|next| *piece = Cursor::new(next))
+            != Err(TryRecvError::Empty)
     }
 
     /// Reads what is there, and once the child has `ended`, what is on its way. `None` is the end.
@@ -129,7 +145,10 @@ impl Outlet {
         buffer: &mut [u8],
         ended: bool,
     ) -> io::Result<Option<usize>> {
-        match poll([self.interest()], Some(if ended { LINGER } else { Duration::ZERO }))? {
+        match poll(
+            [self.interest()],
+            Some(if ended { LINGER } else { Duration::ZERO }),
+        )? {
             [true] => Ok(Some(self.piece.get_mut().read(buffer)?).filter(|&count| count > 0)),
             [false] => Ok((!ended).then_some(0)),
         }
@@ -150,7 +169,10 @@ impl Inlet {
         has_room.set(true);
         let flag = has_room.clone();
         thread::Builder::new().spawn(move || {
-            while receiver.recv().is_ok_and(|piece| ours.write_all(&piece).is_ok()) {
+            while receiver
+                .recv()
+                .is_ok_and(|piece| ours.write_all(&piece).is_ok())
+            {
                 flag.set(true);
             }
             drop(receiver);
@@ -171,10 +193,13 @@ impl Write for Inlet {
         }
         // In small pieces, so that each gulp of a slow reader shows.
         let piece = &bytes[..bytes.len().min(1 << 12)];
-        self.pieces.send(piece.to_vec()).map(|()| piece.len()).map_err(|_| {
-            self.has_room.set(true);
-            io::ErrorKind::BrokenPipe.into()
-        })
+        self.pieces
+            .send(piece.to_vec())
+            .map(|()| piece.len())
+            .map_err(|_| {
+                self.has_room.set(true);
+                io::ErrorKind::BrokenPipe.into()
+            })
     }
 
     fn flush(&mut self) -> io::Result<()> {

@@ -127,7 +127,11 @@ pub(crate) fn end_like(status: ExitStatus) -> ! {
 
 /// The command that starts `program` with a main stack of this size, if it is ours to give one.
 pub(crate) fn with_stack(program: &Path, traits: Traits, bytes: u64) -> io::Result<Command> {
-    Ok(Command::new(if traits.is_ours { stack::resized(program, bytes)? } else { program.into() }))
+    Ok(Command::new(if traits.is_ours {
+        stack::resized(program, bytes)?
+    } else {
+        program.into()
+    }))
 }
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
@@ -153,15 +157,24 @@ fn wake() {
 
 /// Has `waker` called once a signal is caught, for a wait that nothing else could end.
 pub(crate) fn on_signal(waker: impl FnOnce() + Send + 'static) -> io::Result<()> {
-    WAKERS.lock().unwrap_or_else(PoisonError::into_inner).push(Box::new(waker));
+    WAKERS
+        .lock()
+        .unwrap_or_else(PoisonError::into_inner)
+        .push(Box::new(waker));
     caught_signal().inspect(|_| wake());
     Ok(())
 }
 
 /// Runs the runner's own work, with the stack that it has on Unix. The main thread has an eighth.
 pub(crate) fn as_runner<T: Send + 'static>(work: fn() -> T) -> T {
-    match std::thread::Builder::new().name("main".into()).stack_size(8 << 20).spawn(work) {
-        Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+    match std::thread::Builder::new()
+        .name("main".into())
+        .stack_size(8 << 20)
+        .spawn(work)
+    {
+        Ok(thread) => thread
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
         Err(_) => work(),
     }
 }
@@ -180,9 +193,15 @@ mod tests {
         let end = |code: u32| end_of(code as i32);
         assert_eq!(
             end(0xC000_00FD),
-            Ok(End::Crash(Crash::StackOverflow, "STATUS_STACK_OVERFLOW".into()))
+            Ok(End::Crash(
+                Crash::StackOverflow,
+                "STATUS_STACK_OVERFLOW".into()
+            ))
         );
-        assert_eq!(end(0xC000_0096), Ok(End::Crash(Crash::Other, "exception 0xC0000096".into())));
+        assert_eq!(
+            end(0xC000_0096),
+            Ok(End::Crash(Crash::Other, "exception 0xC0000096".into()))
+        );
         assert_eq!(end(u32::MAX), Ok(End::Code(-1)));
         assert!(end(0xC000_0135).is_err_and(|why| why.contains("DLL")));
     }

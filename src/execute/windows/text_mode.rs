@@ -6,7 +6,10 @@ use std::io::{self, BufRead, BufReader, Read};
 /// What the program wrote. In `text_mode`, its runtime has put a `\r` before each `\n`.
 pub(super) fn undone(stream: impl Read + 'static, text_mode: bool) -> Box<dyn Read> {
     if text_mode {
-        Box::new(Lines { source: BufReader::with_capacity(1 << 16, stream), held: false })
+        Box::new(Lines {
+            source: BufReader::with_capacity(1 << 16, stream),
+            held: false,
+        })
     } else {
         Box::new(stream)
     }

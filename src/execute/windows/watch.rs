@@ -48,7 +48,11 @@ impl Watch {
             flag.set(true);
             ending
         })?;
-        Ok(Self { thread: Some(thread), unwanted, done })
+        Ok(Self {
+            thread: Some(thread),
+            unwanted,
+            done,
+        })
     }
 
     pub(super) fn interest(&self) -> Interest<'_> {
@@ -74,7 +78,13 @@ impl Drop for Watch {
 
 fn not_started(why: impl ToString) -> Ending {
     let notes = vec![Note::NotStarted(why.to_string())];
-    Ending { end: End::Code(127), stop: None, usage: Usage::default(), stack: 0, notes }
+    Ending {
+        end: End::Code(127),
+        stop: None,
+        usage: Usage::default(),
+        stack: 0,
+        notes,
+    }
 }
 
 struct Case {
@@ -87,7 +97,11 @@ struct Case {
 
 impl Case {
     fn enter(&self, mut child: Child) -> io::Result<Child> {
-        match self.object.assign(child.as_raw_handle()).and_then(|()| census::resume(child.id())) {
+        match self
+            .object
+            .assign(child.as_raw_handle())
+            .and_then(|()| census::resume(child.id()))
+        {
             Ok(()) => Ok(child),
             Err(error) => child.kill().and(Err(error)),
         }
@@ -123,7 +137,13 @@ impl Case {
         Ok(Ending {
             end,
             stop,
-            usage: Usage { cpu: self.object.cpu(), wall, peak, killed, ..Usage::default() },
+            usage: Usage {
+                cpu: self.object.cpu(),
+                wall,
+                peak,
+                killed,
+                ..Usage::default()
+            },
             stack: 0,
             notes: Vec::new(),
         })
@@ -152,10 +172,21 @@ impl Lookout for View {
     /// Processes share their libraries, so of several only the private pages are added up.
     fn look(&mut self, _: u64) -> Look {
         let each = Vec::from_iter(self.object.processes().iter().map(memory));
-        let largest = each.iter().map(|it| it.PeakWorkingSetSize).max().unwrap_or(0);
-        let together: usize = each.iter().map(|it| it.WorkingSetSize.min(it.PagefileUsage)).sum();
+        let largest = each
+            .iter()
+            .map(|it| it.PeakWorkingSetSize)
+            .max()
+            .unwrap_or(0);
+        let together: usize = each
+            .iter()
+            .map(|it| it.WorkingSetSize.min(it.PagefileUsage))
+            .sum();
         let living = vec![(0, self.object.cpu().unwrap_or_default())];
-        Look { living, resident: largest.max(together) as u64, ..Look::default() }
+        Look {
+            living,
+            resident: largest.max(together) as u64,
+            ..Look::default()
+        }
     }
 
     fn activity(&mut self) -> Activity {
@@ -167,6 +198,10 @@ impl Lookout for View {
             members.is_empty()
                 || census::threads().is_ok_and(|threads| threads.iter().any(is_at_work))
         };
-        if self.cpu > before || is_busy() { Activity::Busy } else { Activity::Still }
+        if self.cpu > before || is_busy() {
+            Activity::Busy
+        } else {
+            Activity::Still
+        }
     }
 }

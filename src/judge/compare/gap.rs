@@ -32,7 +32,11 @@ impl Gap {
     fn push(&mut self, byte: u8) {
         self.whole = self.whole.with(byte);
         self.breaks += u64::from(byte == b'\n');
-        self.indent = if byte == b'\n' { Fingerprint::default() } else { self.indent.with(byte) };
+        self.indent = if byte == b'\n' {
+            Fingerprint::default()
+        } else {
+            self.indent.with(byte)
+        };
     }
 }
 
@@ -45,8 +49,12 @@ pub(super) struct Fingerprint {
 
 impl Fingerprint {
     pub(super) fn with(self, byte: u8) -> Self {
-        let hash =
-            (self.hash ^ u64::from(byte)).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29);
-        Self { len: self.len + 1, hash }
+        let hash = (self.hash ^ u64::from(byte))
+            .wrapping_mul(0x9e37_79b9_7f4a_7c15)
+            .rotate_left(29);
+        Self {
+            len: self.len + 1,
+            hash,
+        }
     }
 }

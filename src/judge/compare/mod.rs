@@ -21,7 +21,10 @@ use crate::model::{
 use crate::plugin::api::input::is_blank;
 
 /// Numbers that agree this well earn a hint.
-const NEARLY: Tolerance = Tolerance { absolute: Some(1e-6), relative: Some(1e-6) };
+const NEARLY: Tolerance = Tolerance {
+    absolute: Some(1e-6),
+    relative: Some(1e-6),
+};
 
 /// `None` if the output passes. It may leave the rest of a wrong output unread.
 pub(crate) fn compare(
@@ -29,9 +32,20 @@ pub(crate) fn compare(
     output: impl Read,
     rule: Rule,
 ) -> io::Result<Option<Difference>> {
-    let (answer, output, lines) =
-        (Window::new(answer), Window::new(output), Some(WrongLines::default()));
-    let mut walk = Walk { answer, output, rule, first: None, lines, line: 1, last_line: 0 };
+    let (answer, output, lines) = (
+        Window::new(answer),
+        Window::new(output),
+        Some(WrongLines::default()),
+    );
+    let mut walk = Walk {
+        answer,
+        output,
+        rule,
+        first: None,
+        lines,
+        line: 1,
+        last_line: 0,
+    };
     walk.run()?;
     let lines = walk.lines.filter(|lines| lines.count > 0);
     Ok(walk.first.map(|first| Difference { lines, ..first }))
@@ -86,7 +100,9 @@ impl<A: Read, O: Read> Walk<A, O> {
 
     /// Whether no later difference can change what is said of the first.
     fn is_settled(&self) -> bool {
-        self.first.as_ref().is_some_and(|first| !first.only_kind || first.kind == Kind::Token)
+        self.first
+            .as_ref()
+            .is_some_and(|first| !first.only_kind || first.kind == Kind::Token)
     }
 
     /// Where a line has too many tokens or too few, this brings both sides to the start of the next.
@@ -108,7 +124,11 @@ impl<A: Read, O: Read> Walk<A, O> {
     fn end(&mut self, expected: &Gap, found: &Gap, at_start: bool) -> io::Result<()> {
         let is_first = self.first.is_none();
         let was_wrong = self.lines.as_ref().is_some_and(|lines| lines.count > 0);
-        let sign = if self.output.unread().is_empty() { -1 } else { 1 };
+        let sign = if self.output.unread().is_empty() {
+            -1
+        } else {
+            1
+        };
         let unmatched = if !self.output.unread().is_empty() {
             self.differ(Kind::Surplus, 0, 0);
             self.mark(self.line, 0);
@@ -118,12 +138,19 @@ impl<A: Read, O: Read> Walk<A, O> {
             // At the end of the output there is no token to point at.
             if let Some(first) = self.first.as_mut().filter(|_| is_first) {
                 first.found.word = Snippet::default();
-                self.last_line = if at_start { 0 } else { self.line - found.breaks };
+                self.last_line = if at_start {
+                    0
+                } else {
+                    self.line - found.breaks
+                };
             }
             if expected.breaks == 0 && !at_start {
                 self.mark_short(found);
             }
-            Some((self.last_line + expected.breaks.max(at_start.into()), self.answer.drain()?))
+            Some((
+                self.last_line + expected.breaks.max(at_start.into()),
+                self.answer.drain()?,
+            ))
         } else {
             self.compare_ends(expected, found, at_start);
             None
@@ -165,10 +192,17 @@ impl<A: Read, O: Read> Walk<A, O> {
             Some(first) => first.only_kind &= first.kind == kind || first.kind == Kind::Token,
             None => {
                 let exact = self.rule.compare == Compare::Exact;
-                let (expected, found) =
-                    (self.answer.spot(in_answer, exact), self.output.spot(in_output, exact));
-                self.first =
-                    Some(Difference { kind, expected, found, only_kind: true, lines: None });
+                let (expected, found) = (
+                    self.answer.spot(in_answer, exact),
+                    self.output.spot(in_output, exact),
+                );
+                self.first = Some(Difference {
+                    kind,
+                    expected,
+                    found,
+                    only_kind: true,
+                    lines: None,
+                });
                 self.line = self.output.line();
             }
         }
@@ -198,10 +232,16 @@ impl<A: Read, O: Read> Walk<A, O> {
     }
 
     fn differ_in_gaps(&mut self, expected: &Gap, found: &Gap) {
-        let gaps = self.answer.behind(expected.whole.len).zip(self.output.behind(found.whole.len));
+        let gaps = self
+            .answer
+            .behind(expected.whole.len)
+            .zip(self.output.behind(found.whole.len));
         let (in_answer, in_output) = gaps.map_or((0, 0), |(expected, found)| {
             let agreed = common_prefix(expected, found) as isize;
-            (agreed - expected.len() as isize, agreed - found.len() as isize)
+            (
+                agreed - expected.len() as isize,
+                agreed - found.len() as isize,
+            )
         });
         self.differ(Kind::Spacing, in_answer, in_output);
     }
@@ -229,12 +269,18 @@ impl<A: Read, O: Read> Walk<A, O> {
 
     fn piece_mismatch(&self, first_piece: bool) -> Option<Kind> {
         let (expected, found) = (self.answer.word(), self.output.word());
-        self.mismatch(expected, found, first_piece && expected.len().max(found.len()) < MARGIN)
+        self.mismatch(
+            expected,
+            found,
+            first_piece && expected.len().max(found.len()) < MARGIN,
+        )
     }
 
     /// Records how the pieces at the cursors differ. True if they do.
     fn compare_piece(&mut self, first_piece: bool) -> bool {
-        let Some(kind) = self.piece_mismatch(first_piece) else { return false };
+        let Some(kind) = self.piece_mismatch(first_piece) else {
+            return false;
+        };
         let (expected, found) = (self.answer.word(), self.output.word());
         let agreed = expected
             .iter()
@@ -243,7 +289,11 @@ impl<A: Read, O: Read> Walk<A, O> {
         let agreed = agreed.count();
         let is_last = self.output.unread().len() == found.len() && found.len() < MARGIN;
         let cut = kind == Kind::Token && agreed == found.len() && is_last;
-        self.differ(if cut { Kind::CutShort } else { kind }, agreed as isize, agreed as isize);
+        self.differ(
+            if cut { Kind::CutShort } else { kind },
+            agreed as isize,
+            agreed as isize,
+        );
         true
     }
 
@@ -261,7 +311,10 @@ impl<A: Read, O: Read> Walk<A, O> {
         } else if same_letters {
             Some(Kind::LetterCase)
         } else if within(NEARLY)
-            && [expected, found].concat().iter().any(|byte| b".eE".contains(byte))
+            && [expected, found]
+                .concat()
+                .iter()
+                .any(|byte| b".eE".contains(byte))
         {
             Some(Kind::Precision)
         } else {
@@ -274,12 +327,20 @@ fn common_prefix(left: &[u8], right: &[u8]) -> usize {
     const BLOCK: usize = 512;
     let blocks = left.chunks_exact(BLOCK).zip(right.chunks_exact(BLOCK));
     let agreed = BLOCK * blocks.take_while(|(left, right)| left == right).count();
-    agreed + left[agreed..].iter().zip(&right[agreed..]).take_while(|(a, b)| a == b).count()
+    agreed
+        + left[agreed..]
+            .iter()
+            .zip(&right[agreed..])
+            .take_while(|(a, b)| a == b)
+            .count()
 }
 
 /// How many bytes agree, up to the end of the last token that is known to end in both.
 fn agreed_tokens(left: &[u8], right: &[u8]) -> usize {
     let agreed = &left[..common_prefix(left, right)];
     let last_blank = agreed.iter().rposition(|&byte| is_blank(byte)).unwrap_or(0);
-    agreed[..last_blank].iter().rposition(|&byte| !is_blank(byte)).map_or(0, |last| last + 1)
+    agreed[..last_blank]
+        .iter()
+        .rposition(|&byte| !is_blank(byte))
+        .map_or(0, |last| last + 1)
 }

@@ -55,8 +55,12 @@ pub(super) fn allowed_error(expected: f64, tolerance: Tolerance) -> f64 {
 
 /// Whether both tokens are numbers, and `found` is near enough to `expected`.
 pub(super) fn is_close(expected: &str, found: &str, tolerance: Tolerance) -> bool {
-    let Some(wanted) = float(expected) else { return false };
-    let Some(given) = float(found) else { return false };
+    let Some(wanted) = float(expected) else {
+        return false;
+    };
+    let Some(given) = float(found) else {
+        return false;
+    };
     let size = wanted.abs().max(given.abs());
     let mut error = wanted - given;
     if size >= LARGE
@@ -71,5 +75,7 @@ pub(super) fn is_close(expected: &str, found: &str, tolerance: Tolerance) -> boo
 }
 
 fn whole_difference(left: &str, right: &str) -> Option<i128> {
-    Decimal::of(left)?.whole()?.checked_sub(Decimal::of(right)?.whole()?)
+    Decimal::of(left)?
+        .whole()?
+        .checked_sub(Decimal::of(right)?.whole()?)
 }

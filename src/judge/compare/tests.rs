@@ -22,7 +22,12 @@ fn kind(answer: &str, output: &str, rule: Rule) -> Option<(Kind, bool)> {
 }
 
 fn naive_tokens_agree(expected: &str, found: &str, rule: Rule) -> bool {
-    let value = |token: &str| token.parse::<f64>().ok().filter(|_| !token.contains(['n', 'N']));
+    let value = |token: &str| {
+        token
+            .parse::<f64>()
+            .ok()
+            .filter(|_| !token.contains(['n', 'N']))
+    };
     let close = match (rule.tolerance, value(expected), value(found)) {
         (Some(tolerance), Some(a), Some(b)) => Some((a - b).abs()) <= tolerance.absolute,
         _ => false,
@@ -33,11 +38,17 @@ fn naive_tokens_agree(expected: &str, found: &str, rule: Rule) -> bool {
 }
 
 fn naive(answer: &str, output: &str, rule: Rule) -> bool {
-    let tokens = |text: &str| text.split_whitespace().map(String::from).collect::<Vec<_>>();
+    let tokens = |text: &str| {
+        text.split_whitespace()
+            .map(String::from)
+            .collect::<Vec<_>>()
+    };
     // The text with each token reduced to `x`.
     let skeleton = |text: &str| {
-        let mut marks: Vec<char> =
-            text.chars().map(|c| if c.is_whitespace() { c } else { 'x' }).collect();
+        let mut marks: Vec<char> = text
+            .chars()
+            .map(|c| if c.is_whitespace() { c } else { 'x' })
+            .collect();
         marks.dedup_by(|a, b| *a == 'x' && *b == 'x');
         marks.into_iter().collect::<String>()
     };
@@ -50,7 +61,10 @@ fn naive(answer: &str, output: &str, rule: Rule) -> bool {
     };
     let (expected, found) = (tokens(answer), tokens(output));
     expected.len() == found.len()
-        && expected.iter().zip(&found).all(|(a, b)| naive_tokens_agree(a, b, rule))
+        && expected
+            .iter()
+            .zip(&found)
+            .all(|(a, b)| naive_tokens_agree(a, b, rule))
         && match rule.compare {
             Compare::Lines => lines(answer) == lines(output),
             Compare::Exact => skeleton(answer) == skeleton(output),
@@ -78,8 +92,9 @@ fn agrees_with_a_naive_comparison() {
     for seed in 0..6000 {
         let mut rng = Rng::new(seed);
         let (len, start) = (rng.range(0..40_usize), rng.range(0..2_usize));
-        let answer: Vec<String> =
-            (0..len).map(|at| random_piece(&mut rng, at % 2 == start)).collect();
+        let answer: Vec<String> = (0..len)
+            .map(|at| random_piece(&mut rng, at % 2 == start))
+            .collect();
         let mut output = answer.clone();
         for _ in 0..rng.range(0..3).min(len) {
             let at = rng.range(0..len);
@@ -96,7 +111,10 @@ fn agrees_with_a_naive_comparison() {
             any_order: 0,
             compare: *rng.choose(&[Compare::Tokens, Compare::Lines, Compare::Exact]),
             ignore_case: rng.chance(0.5),
-            tolerance: rng.chance(0.5).then_some(Tolerance { absolute: Some(0.1), relative: None }),
+            tolerance: rng.chance(0.5).then_some(Tolerance {
+                absolute: Some(0.1),
+                relative: None,
+            }),
             raw_files: true,
         };
         let streams =
@@ -108,7 +126,9 @@ fn agrees_with_a_naive_comparison() {
         passed += usize::from(result.is_none());
 
         let numbered = output.split('\n').zip(1..).flat_map(|(line, number)| {
-            line.split_whitespace().zip(1..).map(move |(token, place)| (token, (number, place)))
+            line.split_whitespace()
+                .zip(1..)
+                .map(move |(token, place)| (token, (number, place)))
         });
         let mut pairs = answer.split_whitespace().zip(numbered);
         let first_wrong =
@@ -119,42 +139,81 @@ fn agrees_with_a_naive_comparison() {
             assert_eq!((result.found.line, result.found.token), place, "{context}");
         }
     }
-    assert!((2000..4000).contains(&passed), "{passed} passed: the test should see both outcomes");
+    assert!(
+        (2000..4000).contains(&passed),
+        "{passed} passed: the test should see both outcomes"
+    );
 }
 
 #[test]
 fn tells_near_misses_apart() {
     let tokens = Rule::from(Compare::Tokens);
-    assert_eq!(kind("O won\nX won", "O Won\nX Won", tokens), Some((Kind::LetterCase, true)));
-    assert_eq!(kind("O won\nX won", "O Won\nO won", tokens), Some((Kind::LetterCase, false)));
-    assert_eq!(kind("0.5", "0.5000001", tokens), Some((Kind::Precision, true)));
-    assert_eq!(kind("1000000001", "1000000000", tokens), Some((Kind::Token, true)));
+    assert_eq!(
+        kind("O won\nX won", "O Won\nX Won", tokens),
+        Some((Kind::LetterCase, true))
+    );
+    assert_eq!(
+        kind("O won\nX won", "O Won\nO won", tokens),
+        Some((Kind::LetterCase, false))
+    );
+    assert_eq!(
+        kind("0.5", "0.5000001", tokens),
+        Some((Kind::Precision, true))
+    );
+    assert_eq!(
+        kind("1000000001", "1000000000", tokens),
+        Some((Kind::Token, true))
+    );
     assert_eq!(kind("1 2", "1\n", tokens), Some((Kind::CutShort, true)));
     assert_eq!(kind("1 234", "1 23", tokens), Some((Kind::CutShort, true)));
     assert_eq!(kind("1", "1 2", tokens), Some((Kind::Surplus, true)));
-    assert_eq!(kind("1 2", "1\n2", Rule::from(Compare::Lines)), Some((Kind::Spacing, true)));
+    assert_eq!(
+        kind("1 2", "1\n2", Rule::from(Compare::Lines)),
+        Some((Kind::Spacing, true))
+    );
 }
 
 #[test]
 fn numbers_are_text_without_a_tolerance_and_words_are_words_with_one() {
     assert!(difference("1.0", "1.00", Rule::from(Compare::Tokens)).is_some());
-    let loose = Rule { tolerance: Some(NEARLY), ..Rule::default() };
-    for (answer, output) in
-        [("1", "1.0"), ("0.1", "0.100001"), ("1e9", "1000000999"), ("nan", "nan")]
-    {
-        assert!(difference(answer, output, loose).is_none(), "{answer} {output}");
+    let loose = Rule {
+        tolerance: Some(NEARLY),
+        ..Rule::default()
+    };
+    for (answer, output) in [
+        ("1", "1.0"),
+        ("0.1", "0.100001"),
+        ("1e9", "1000000999"),
+        ("nan", "nan"),
+    ] {
+        assert!(
+            difference(answer, output, loose).is_none(),
+            "{answer} {output}"
+        );
     }
-    for (answer, output) in
-        [("1", "nan"), ("inf", "1e999"), ("inf", "infinity"), ("0.1", "0.1000011")]
-    {
-        assert!(difference(answer, output, loose).is_some(), "{answer} {output}");
+    for (answer, output) in [
+        ("1", "nan"),
+        ("inf", "1e999"),
+        ("inf", "infinity"),
+        ("0.1", "0.1000011"),
+    ] {
+        assert!(
+            difference(answer, output, loose).is_some(),
+            "{answer} {output}"
+        );
     }
 }
 
 #[test]
 fn large_integers_differ_by_what_they_differ() {
-    let tolerance = Some(Tolerance { absolute: Some(1e-6), relative: None });
-    let rule = Rule { tolerance, ..Rule::default() };
+    let tolerance = Some(Tolerance {
+        absolute: Some(1e-6),
+        relative: None,
+    });
+    let rule = Rule {
+        tolerance,
+        ..Rule::default()
+    };
     assert!(difference("1000000000000000001", "1000000000000000002", rule).is_some());
     assert!(difference("1000000000000000001", "1e18", rule).is_some());
     assert!(difference("1000000000000000001", "1000000000000000001.000", rule).is_none());
@@ -181,11 +240,28 @@ fn rows_keep_their_tokens_but_not_their_spacing() {
 fn an_exact_answer_may_lack_its_final_newline_and_nothing_else() {
     let exact = Rule::from(Compare::Exact);
     let texts = ["", "\n", "3", "3\n", "3 ", "3 \n", "3\n\n"];
-    for (answer, output) in texts.iter().flat_map(|answer| texts.map(|output| (*answer, output))) {
+    for (answer, output) in texts
+        .iter()
+        .flat_map(|answer| texts.map(|output| (*answer, output)))
+    {
         let passes = answer == output || [("3", "3\n"), ("3 ", "3 \n")].contains(&(answer, output));
-        assert_eq!(difference(answer, output, exact).is_none(), passes, "{answer:?} {output:?}");
+        assert_eq!(
+            difference(answer, output, exact).is_none(),
+            passes,
+            "{answer:?} {output:?}"
+        );
     }
-    assert!(difference("3", "3\n", Rule { raw_files: true, ..exact }).is_some());
+    assert!(
+        difference(
+            "3",
+            "3\n",
+            Rule {
+                raw_files: true,
+                ..exact
+            }
+        )
+        .is_some()
+    );
 }
 
 #[test]
@@ -198,14 +274,19 @@ fn counts_the_lines_that_a_comparison_of_lines_finds() {
             format!("#{number}{}", String::from_iter(words))
         };
         let answer = Vec::from_iter((0..rng.range(1..40)).map(|number| line(&mut rng, number)));
-        let len = if rng.chance(0.7) { answer.len() } else { rng.range(0..40) };
+        let len = if rng.chance(0.7) {
+            answer.len()
+        } else {
+            rng.range(0..40)
+        };
         let output = Vec::from_iter((0..len).map(|number| match answer.get(number) {
             Some(right) if rng.chance(0.9) => right.clone(),
             _ => line(&mut rng, number),
         }));
         let total = answer.len().max(len);
-        let wrong =
-            (0..total).filter(|&at| answer.get(at) != output.get(at)).map(|at| at as u64 + 1);
+        let wrong = (0..total)
+            .filter(|&at| answer.get(at) != output.get(at))
+            .map(|at| at as u64 + 1);
         let wrong = Vec::from_iter(wrong);
         let compare = *rng.choose(&[Compare::Tokens, Compare::Lines]);
         let texts = [&answer, &output].map(|it| it.join("\n") + *rng.choose(&["", "\n", "\n\n"]));
@@ -215,13 +296,22 @@ fn counts_the_lines_that_a_comparison_of_lines_finds() {
             assert!(wrong.is_empty(), "{context}");
             continue;
         };
-        assert_eq!((lines.count, lines.total), (wrong.len() as u64, total as u64), "{context}");
-        assert_eq!(lines.first, wrong[..wrong.len().min(WrongLines::NAMED)], "{context}");
+        assert_eq!(
+            (lines.count, lines.total),
+            (wrong.len() as u64, total as u64),
+            "{context}"
+        );
+        assert_eq!(
+            lines.first,
+            wrong[..wrong.len().min(WrongLines::NAMED)],
+            "{context}"
+        );
         if wrong[0] < answer.len().min(len) as u64 {
             assert_eq!(lines.shift, len as i64 - answer.len() as i64, "{context}");
         }
-        let start =
-            output.get(wrong[0] as usize - 1).map(|line| texts[1].find(line).unwrap() as u64);
+        let start = output
+            .get(wrong[0] as usize - 1)
+            .map(|line| texts[1].find(line).unwrap() as u64);
         assert_eq!(lines.span.map(|span| span.start), start, "{context}");
     }
     let wrapped = difference("1\n2\n3\n", "1 2 4\n", Compare::Tokens.into());

@@ -41,17 +41,28 @@ impl Place {
     fn after(mut self, mut bytes: &[u8]) -> Self {
         let offset = self.offset + bytes.len() as u64;
         if let Some(last) = memchr::memrchr(b'\n', bytes) {
-            let (line_start, breaks) =
-                (self.offset + last as u64 + 1, self.breaks + breaks_in(bytes));
-            (self, bytes) = (Self { line_start, breaks, ..Self::default() }, &bytes[last + 1..]);
+            let (line_start, breaks) = (
+                self.offset + last as u64 + 1,
+                self.breaks + breaks_in(bytes),
+            );
+            (self, bytes) = (
+                Self {
+                    line_start,
+                    breaks,
+                    ..Self::default()
+                },
+                &bytes[last + 1..],
+            );
         }
         self.offset = offset;
         if let [first, .., last] | [first @ last] = bytes {
             self.tokens += u64::from(!self.in_token && !is_blank(*first));
             // Sums that fit a byte let the compiler count many bytes in one instruction.
             for (before, after) in bytes.chunks(128).zip(bytes[1..].chunks(128)) {
-                let starts =
-                    before.iter().zip(after).map(|(&a, &b)| u8::from(is_blank(a) & !is_blank(b)));
+                let starts = before
+                    .iter()
+                    .zip(after)
+                    .map(|(&a, &b)| u8::from(is_blank(a) & !is_blank(b)));
                 self.tokens += u64::from(starts.sum::<u8>());
             }
             (self.in_token, self.mid_line) = (!is_blank(*last), true);
@@ -83,7 +94,8 @@ impl<R: Read> Window<R> {
 
     fn fetch(&mut self) -> io::Result<()> {
         if self.end == self.buffer.len() && self.end < FULL_SIZE {
-            self.buffer.resize((4 * self.end).clamp(MARGIN / 4, FULL_SIZE), 0);
+            self.buffer
+                .resize((4 * self.end).clamp(MARGIN / 4, FULL_SIZE), 0);
         } else if self.end == self.buffer.len() {
             let dropped = self.cursor - MARGIN;
             self.origin = self.origin.after(&self.buffer[..dropped]);
@@ -142,14 +154,27 @@ impl<R: Read> Window<R> {
     /// The bytes from the start of a line to the end of its token at the cursor, or to `back` bytes
     /// before the cursor.
     pub(super) fn span(&self, back: u64) -> Option<Range<u64>> {
-        let place = self.origin.after(&self.buffer[..self.cursor - self.behind(back)?.len()]);
-        Some(place.line_start..place.offset + if back == 0 { self.word().len() as u64 } else { 0 })
+        let place = self
+            .origin
+            .after(&self.buffer[..self.cursor - self.behind(back)?.len()]);
+        Some(
+            place.line_start
+                ..place.offset
+                    + if back == 0 {
+                        self.word().len() as u64
+                    } else {
+                        0
+                    },
+        )
     }
 
     /// The part of a token that starts at the cursor, up to [`MARGIN`] bytes.
     pub(super) fn word(&self) -> &[u8] {
         let ahead = &self.buffer[self.cursor..self.end.min(self.cursor + MARGIN)];
-        &ahead[..ahead.iter().position(|&byte| is_blank(byte)).unwrap_or(ahead.len())]
+        &ahead[..ahead
+            .iter()
+            .position(|&byte| is_blank(byte))
+            .unwrap_or(ahead.len())]
     }
 
     /// Describes the byte that lies `offset` from the cursor. A final newline matters if `exact`.
@@ -157,9 +182,21 @@ impl<R: Read> Window<R> {
         let view = &self.buffer[..self.end];
         let at = self.cursor.saturating_add_signed(offset).min(self.end);
         let place = self.origin.after(&view[..at]);
-        let start = at - view[..at].iter().rev().take_while(|&&byte| !is_blank(byte)).count();
-        let end = at + view[at..].iter().take_while(|&&byte| !is_blank(byte)).count();
-        let (from, to) = (if at - start > 30 { at - 10 } else { start }, end.min(at + 30));
+        let start = at
+            - view[..at]
+                .iter()
+                .rev()
+                .take_while(|&&byte| !is_blank(byte))
+                .count();
+        let end = at
+            + view[at..]
+                .iter()
+                .take_while(|&&byte| !is_blank(byte))
+                .count();
+        let (from, to) = (
+            if at - start > 30 { at - 10 } else { start },
+            end.min(at + 30),
+        );
         Spot {
             line: place.breaks + 1,
             token: place.tokens + u64::from(!place.in_token),
@@ -184,11 +221,22 @@ impl<R: Read> Window<R> {
                 rows.extend((number <= line).then_some((number, None)));
                 break;
             };
-            let (body, unended) =
-                text.strip_suffix(b"\n").map_or((text, self.ended), |it| (it, false));
-            let from = if number == line && column > WIDTH - 12 { column - WIDTH / 2 } else { 0 };
+            let (body, unended) = text
+                .strip_suffix(b"\n")
+                .map_or((text, self.ended), |it| (it, false));
+            let from = if number == line && column > WIDTH - 12 {
+                column - WIDTH / 2
+            } else {
+                0
+            };
             let kept = cut(body, from, body.len().min(from + WIDTH));
-            rows.push((number, Some(Snippet { unended: unended && exact, ..kept })));
+            rows.push((
+                number,
+                Some(Snippet {
+                    unended: unended && exact,
+                    ..kept
+                }),
+            ));
         }
         rows
     }
@@ -204,5 +252,10 @@ fn cut(bytes: &[u8], from: usize, to: usize) -> Snippet {
     let from = from - (1..=from).rev().take(3).take_while(continues).count();
     let to = to + (to..).take(3).take_while(continues).count();
     let (cut_before, cut_after) = (from > 0, to < bytes.len());
-    Snippet { bytes: bytes[from..to].into(), cut_before, cut_after, unended: false }
+    Snippet {
+        bytes: bytes[from..to].into(),
+        cut_before,
+        cut_after,
+        unended: false,
+    }
 }

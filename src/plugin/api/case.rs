@@ -41,9 +41,15 @@ fn given() -> &'static [String] {
 
 /// An argument that a function has passed over, although it reads others by name.
 pub(crate) fn unasked() -> Option<&'static String> {
-    let asked = ASKED.lock().ok()?.clone().filter(|names| !names.is_empty())?;
+    let asked = ASKED
+        .lock()
+        .ok()?
+        .clone()
+        .filter(|names| !names.is_empty())?;
     let is_asked = |name: &str| asked.iter().any(|it| it == name);
-    given().iter().find(|arg| !arg.split_once('=').is_some_and(|it| is_asked(it.0)))
+    given()
+        .iter()
+        .find(|arg| !arg.split_once('=').is_some_and(|it| is_asked(it.0)))
 }
 
 /// The value of the last of [`args`] that is written `name=value`.
@@ -58,16 +64,24 @@ pub fn arg<T: FromStr>(name: &str) -> Option<T> {
     if let Some(asked) = ASKED.lock().ok().as_mut().and_then(|asked| asked.as_mut()) {
         asked.extend((!asked.iter().any(|it| it == name)).then(|| name.to_owned()));
     }
-    let value = given().iter().rev().find_map(|arg| arg.strip_prefix(name)?.strip_prefix('='))?;
+    let value = given()
+        .iter()
+        .rev()
+        .find_map(|arg| arg.strip_prefix(name)?.strip_prefix('='))?;
     match value.parse() {
         Ok(value) => Some(value),
-        Err(_) => panic!("the argument `{name}={value}` is no {}", std::any::type_name::<T>()),
+        Err(_) => panic!(
+            "the argument `{name}={value}` is no {}",
+            std::any::type_name::<T>()
+        ),
     }
 }
 
 /// Which run of the solution on this case is being judged, from 1.
 pub fn pass() -> usize {
-    CONTEXT.get().map_or(1, |context| context.earlier_passes as usize + 1)
+    CONTEXT
+        .get()
+        .map_or(1, |context| context.earlier_passes as usize + 1)
 }
 
 /// Has the solution run again if this pass is accepted. The problem must set `passes`.

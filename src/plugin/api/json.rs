@@ -102,7 +102,9 @@ fn word<T>(input: &mut Input, wanted: &str, parse: impl Fn(&str) -> Option<T>) -
 }
 
 fn number<T: FromStr>(word: &str) -> Option<T> {
-    word.parse().ok().filter(|_| word.ends_with(|last: char| last.is_ascii_digit()))
+    word.parse()
+        .ok()
+        .filter(|_| word.ends_with(|last: char| last.is_ascii_digit()))
 }
 
 macro_rules! json_numbers {
@@ -146,8 +148,10 @@ impl Json for () {
 /// Reads a string, and makes a `T` of it.
 #[track_caller]
 fn string<T>(input: &mut Input, wanted: &str, make: impl Fn(String) -> Option<T>) -> T {
-    let (quotes, escaped) =
-        (Cell::new(if input.peek() == Some(b'"') { 0 } else { 2 }), Cell::new(false));
+    let (quotes, escaped) = (
+        Cell::new(if input.peek() == Some(b'"') { 0 } else { 2 }),
+        Cell::new(false),
+    );
     let literal = input.take(|byte| {
         let is_inside = quotes.get() < 2 && byte != b'\n';
         quotes.set(quotes.get() + u8::from(byte == b'"' && !escaped.get()));
@@ -206,7 +210,9 @@ impl Json for String {
 /// A string of one character.
 impl Json for char {
     fn read_json(input: &mut Input) -> Self {
-        string(input, "one character in double quotes", |text| text.parse().ok())
+        string(input, "one character in double quotes", |text| {
+            text.parse().ok()
+        })
     }
 
     fn write_json(&self, out: &mut Output) {
@@ -264,9 +270,10 @@ impl<T: Json, const N: usize> Json for [T; N] {
     fn read_json(input: &mut Input) -> Self {
         match std::convert::TryInto::<Self>::try_into(Vec::<T>::read_json(input)) {
             Ok(values) => values,
-            Err(all) => {
-                input.fail(format_args!("expected a list of {N}, found one of {}", all.len()))
-            }
+            Err(all) => input.fail(format_args!(
+                "expected a list of {N}, found one of {}",
+                all.len()
+            )),
         }
     }
 

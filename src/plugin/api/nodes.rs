@@ -40,7 +40,10 @@ impl Json for Box<ListNode> {
 
     fn write_json(&self, out: &mut Output) {
         let nodes = std::iter::successors(Some(self), |node| node.next.as_ref());
-        nodes.map(|node| node.val).collect::<Vec<_>>().write_json(out);
+        nodes
+            .map(|node| node.val)
+            .collect::<Vec<_>>()
+            .write_json(out);
     }
 }
 
@@ -59,7 +62,11 @@ pub struct TreeNode {
 impl TreeNode {
     /// A tree of one value.
     pub fn new(val: i32) -> Self {
-        Self { val, left: None, right: None }
+        Self {
+            val,
+            left: None,
+            right: None,
+        }
     }
 }
 
@@ -68,8 +75,9 @@ impl Json for Rc<RefCell<TreeNode>> {
 
     fn read_optional_json(input: &mut Input) -> Option<Self> {
         let values: Vec<Option<i32>> = Json::read_json(input);
-        let mut nodes =
-            values.into_iter().map(|val| Some(Rc::new(RefCell::new(TreeNode::new(val?)))));
+        let mut nodes = values
+            .into_iter()
+            .map(|val| Some(Rc::new(RefCell::new(TreeNode::new(val?)))));
         let root = nodes.next().flatten();
         let mut parents: VecDeque<Self> = root.iter().cloned().collect();
         while let Some(parent) = parents.pop_front() {
@@ -78,7 +86,10 @@ impl Json for Rc<RefCell<TreeNode>> {
             parents.extend(parent.left.iter().chain(&parent.right).cloned());
         }
         if let Some(orphan) = nodes.flatten().next() {
-            input.fail(format_args!("the node {} of this tree has no parent", orphan.borrow().val));
+            input.fail(format_args!(
+                "the node {} of this tree has no parent",
+                orphan.borrow().val
+            ));
         }
         root
     }
@@ -91,10 +102,18 @@ impl Json for Rc<RefCell<TreeNode>> {
         let (mut values, mut waiting) = (Vec::new(), VecDeque::from([Some(self.clone())]));
         while let Some(node) = waiting.pop_front() {
             let node = node.as_deref().map(RefCell::borrow);
-            waiting.extend(node.iter().flat_map(|node| [node.left.clone(), node.right.clone()]));
+            waiting.extend(
+                node.iter()
+                    .flat_map(|node| [node.left.clone(), node.right.clone()]),
+            );
             values.push(node.map(|node| node.val));
         }
-        values.truncate(values.iter().rposition(Option::is_some).map_or(0, |last| last + 1));
+        values.truncate(
+            values
+                .iter()
+                .rposition(Option::is_some)
+                .map_or(0, |last| last + 1),
+        );
         values.write_json(out);
     }
 }

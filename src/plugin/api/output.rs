@@ -21,7 +21,10 @@ pub struct Output {
 impl Output {
     /// Whoever calls this sees to it that `flush_pending` runs before the process ends.
     pub(crate) fn stdout() -> Self {
-        Self { stdout: Some(Writer::only()), memory: Vec::new() }
+        Self {
+            stdout: Some(Writer::only()),
+            memory: Vec::new(),
+        }
     }
 
     /// What `write!` and `writeln!` call.

@@ -94,6 +94,8 @@ fn send(sent: &mut usize) {
     if let Err(error) = written {
         // Neither a panic nor `process::exit` is allowed here: this may be the exit handler.
         let _ = writeln!(io::stderr(), "cannot write the output: {error}");
-        GIVE_UP.get().map_or(std::process::abort as fn() -> !, |give_up| *give_up)();
+        GIVE_UP
+            .get()
+            .map_or(std::process::abort as fn() -> !, |give_up| *give_up)();
     }
 }

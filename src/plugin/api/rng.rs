@@ -25,25 +25,40 @@ pub struct Rng {
 impl Rng {
     /// The stream that `seed` names.
     pub fn new(seed: u64) -> Self {
-        Self { state: seed, replay: None, record: None }
+        Self {
+            state: seed,
+            replay: None,
+            record: None,
+        }
     }
 
     /// A uniform integer from `low..high` or `low..=high`. It shrinks towards zero.
     #[track_caller]
     pub fn range<T: Integer>(&mut self, range: impl RangeBounds<T>) -> T {
         let (low, high) = bounds(&range);
-        assert!(low <= high, "cannot draw from the empty range {low}..={high}");
+        assert!(
+            low <= high,
+            "cannot draw from the empty range {low}..={high}"
+        );
         // Choices count up from the value nearest to zero, then down from it.
         let simplest = 0.clamp(low, high);
         let up = simplest + i128::from(self.choice((high - low) as u64));
-        T::narrow(if up <= high { up } else { simplest - (up - high) })
+        T::narrow(if up <= high {
+            up
+        } else {
+            simplest - (up - high)
+        })
     }
 
     /// A uniform number from `low..high`.
     pub fn float(&mut self, range: Range<f64>) -> f64 {
         let fraction = self.choice(STEPS - 1) as f64 / STEPS as f64;
         let value = range.start + (range.end - range.start) * fraction;
-        if value < range.end { value } else { range.start }
+        if value < range.end {
+            value
+        } else {
+            range.start
+        }
     }
 
     /// True with this probability. It shrinks towards false.
@@ -67,8 +82,9 @@ impl Rng {
     /// Puts the items in a uniform random order. It shrinks towards the order given.
     pub fn shuffle<T>(&mut self, items: &mut [T]) {
         // Sorting by a key for each item: without one item's choice, the others keep their order.
-        let mut order: Vec<(u64, usize)> =
-            (0..items.len()).map(|at| (self.choice(u64::MAX), at)).collect();
+        let mut order: Vec<(u64, usize)> = (0..items.len())
+            .map(|at| (self.choice(u64::MAX), at))
+            .collect();
         order.sort_unstable();
         for start in 0..items.len() {
             let mut place = start;
@@ -95,7 +111,10 @@ impl Rng {
     pub fn distinct<T: Integer>(&mut self, count: usize, range: impl RangeBounds<T>) -> Vec<T> {
         let (low, high) = bounds(&range);
         let len = (high - low + 1).max(0);
-        assert!(count as i128 <= len, "{low}..={high} does not hold {count} different values");
+        assert!(
+            count as i128 <= len,
+            "{low}..={high} does not hold {count} different values"
+        );
         // Floyd's sampling makes exactly one choice a value, however dense the sample is.
         let mut taken = BTreeSet::new();
         for top in len - count as i128..len {
@@ -103,14 +122,20 @@ impl Rng {
                 taken.insert(top as u64);
             }
         }
-        taken.into_iter().map(|offset| T::narrow(low + i128::from(offset))).collect()
+        taken
+            .into_iter()
+            .map(|offset| T::narrow(low + i128::from(offset)))
+            .collect()
     }
 
     /// `len` characters from `alphabet`.
     #[track_caller]
     pub fn string(&mut self, len: usize, alphabet: &str) -> String {
         let letters: Vec<char> = alphabet.chars().collect();
-        assert!(len == 0 || !letters.is_empty(), "cannot draw from an empty alphabet");
+        assert!(
+            len == 0 || !letters.is_empty(),
+            "cannot draw from an empty alphabet"
+        );
         (0..len).map(|_| *self.choose(&letters)).collect()
     }
 
@@ -119,11 +144,15 @@ impl Rng {
     /// The shape varies on purpose, from a path to a shallow bush.
     pub fn tree(&mut self, vertices: usize) -> Vec<(usize, usize)> {
         let reach = *self.choose(&[vertices, 1, 3, vertices]);
-        let parents: Vec<usize> =
-            (1..vertices).map(|child| self.range(child.saturating_sub(reach)..child)).collect();
+        let parents: Vec<usize> = (1..vertices)
+            .map(|child| self.range(child.saturating_sub(reach)..child))
+            .collect();
         let label = self.permutation(vertices);
-        let mut edges: Vec<_> =
-            parents.iter().zip(1..).map(|(&parent, child)| (label[parent], label[child])).collect();
+        let mut edges: Vec<_> = parents
+            .iter()
+            .zip(1..)
+            .map(|(&parent, child)| (label[parent], label[child]))
+            .collect();
         self.shuffle(&mut edges);
         edges
     }
@@ -157,9 +186,14 @@ impl Rng {
     ) -> Vec<(usize, usize)> {
         let pairs_below = |vertex: u64| vertex * vertex.saturating_sub(1) / 2;
         let pairs = pairs_below(vertices as u64);
-        assert!(total as u64 <= pairs, "too many edges ({total}) for the vertices ({vertices})");
-        let mut numbers: Vec<u64> =
-            base.iter().map(|&(a, b)| pairs_below(a.max(b) as u64) + a.min(b) as u64).collect();
+        assert!(
+            total as u64 <= pairs,
+            "too many edges ({total}) for the vertices ({vertices})"
+        );
+        let mut numbers: Vec<u64> = base
+            .iter()
+            .map(|&(a, b)| pairs_below(a.max(b) as u64) + a.min(b) as u64)
+            .collect();
         numbers.sort_unstable();
         let mut passed = 0;
         for rank in self.distinct(total - base.len(), 0..pairs - base.len() as u64) {
@@ -196,7 +230,9 @@ impl Rng {
 
     /// Lemire's method: multiply, and reject the few products that would bias the result.
     fn uniform(&mut self, max: u64) -> u64 {
-        let Some(count) = max.checked_add(1) else { return self.next_word() };
+        let Some(count) = max.checked_add(1) else {
+            return self.next_word();
+        };
         loop {
             let product = u128::from(self.next_word()) * u128::from(count);
             if product as u64 >= count || product as u64 >= count.wrapping_neg() % count {

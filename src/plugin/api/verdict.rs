@@ -3,7 +3,10 @@
 use std::fmt;
 
 /// What became of one case. `docs/verdicts.md` defines each.
-#[allow(clippy::upper_case_acronyms, reason = "these are the names that every judge uses")]
+#[allow(
+    clippy::upper_case_acronyms,
+    reason = "these are the names that every judge uses"
+)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Verdict {
     /// Accepted.

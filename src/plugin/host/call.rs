@@ -27,7 +27,10 @@ pub(super) fn prepare() {
         let text = panic.payload().downcast_ref::<String>().map(String::as_str);
         let text = text.or(panic.payload().downcast_ref::<&str>().copied());
         let message = clip(text.unwrap_or("a panic without a message"));
-        let place = panic.location().map(|at| slashed(&at.to_string())).unwrap_or_default();
+        let place = panic
+            .location()
+            .map(|at| slashed(&at.to_string()))
+            .unwrap_or_default();
         note(&Note::Panic { message, place });
         if !note_calls() && cfg!(debug_assertions) {
             eprint!("stack backtrace:\n{}", Backtrace::force_capture());
@@ -61,12 +64,26 @@ pub(super) fn run(
         Task::Call { entry } => exit_after(stack, || call(entries[entry].role, files)),
         Task::Pace { entry, start, end } => exit_after(stack, || {
             if let Role::Solution(solve) = entries[entry].role {
-                solve(&mut Input::new(Paced::new(start..end)), &mut Output::stdout());
+                solve(
+                    &mut Input::new(Paced::new(start..end)),
+                    &mut Output::stdout(),
+                );
             }
         }),
-        Task::Generate { entry, seed, size, replay } => exit_after(stack, || {
-            generate(entries[entry].role, Rng::new(seed), size, replay, files.into_iter().next())
-                .expect("the runner's file of choices is usable");
+        Task::Generate {
+            entry,
+            seed,
+            size,
+            replay,
+        } => exit_after(stack, || {
+            generate(
+                entries[entry].role,
+                Rng::new(seed),
+                size,
+                replay,
+                files.into_iter().next(),
+            )
+            .expect("the runner's file of choices is usable");
             unasked().inspect(note);
         }),
     }
@@ -86,7 +103,9 @@ fn exit_after(stack: Option<u64>, work: impl FnOnce() + Send) -> ! {
     let finished = match stack {
         None => panic::catch_unwind(AssertUnwindSafe(work)).is_ok(),
         Some(bytes) => thread::scope(|scope| {
-            let thread = thread::Builder::new().name("solution".into()).stack_size(bytes as usize);
+            let thread = thread::Builder::new()
+                .name("solution".into())
+                .stack_size(bytes as usize);
             let refused = |error: &_| {
                 let why = format!("no room for its stack: {error}");
                 // `solve` reads no notes.
@@ -98,7 +117,10 @@ fn exit_after(stack: Option<u64>, work: impl FnOnce() + Send) -> ! {
                 sys::at_thread_exit();
                 work();
             };
-            thread.spawn_scoped(scope, work).inspect_err(refused).is_ok_and(|it| it.join().is_ok())
+            thread
+                .spawn_scoped(scope, work)
+                .inspect_err(refused)
+                .is_ok_and(|it| it.join().is_ok())
         }),
     };
     process::exit(if finished { 0 } else { PANICKED })
@@ -176,7 +198,9 @@ fn generate(
     replay: bool,
     choices: Option<File>,
 ) -> io::Result<()> {
-    let Role::Generator(generate) = role else { unreachable!("the runner names a generator") };
+    let Role::Generator(generate) = role else {
+        unreachable!("the runner names a generator")
+    };
     let Some(mut file) = choices else {
         generate(&mut rng, size, &mut Output::stdout());
         return Ok(());

@@ -22,7 +22,9 @@ static NOTE: [AtomicU64; 2 + MAX_CALLS] = [const { AtomicU64::new(0) }; 2 + MAX_
 
 extern "C" fn step(context: *mut c_void, _: *mut c_void) -> c_int {
     let (count, mut is_exact) = (NOTE[1].load(Relaxed), 0);
-    let Some(slot) = NOTE.get(2 + count as usize) else { return 1 };
+    let Some(slot) = NOTE.get(2 + count as usize) else {
+        return 1;
+    };
     // SAFETY: the unwinder passes a valid context, and the other pointer is to a live local.
     let address = unsafe { _Unwind_GetIPInfo(context, &mut is_exact) };
     // A return address lies just past its call.
@@ -41,6 +43,9 @@ pub(super) fn note() {
     unsafe {
         _Unwind_Backtrace(step, std::ptr::null_mut());
         let len = 9 + 8 * NOTE[1].load(Relaxed) as usize;
-        write_note(std::slice::from_raw_parts(NOTE.as_ptr().cast::<u8>().add(7), len));
+        write_note(std::slice::from_raw_parts(
+            NOTE.as_ptr().cast::<u8>().add(7),
+            len,
+        ));
     }
 }

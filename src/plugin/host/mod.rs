@@ -1,7 +1,10 @@
 //! What makes a plug-in a program: it lists its registrations, and calls them for the runner.
 
 mod call;
-#[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
+#[cfg(all(
+    target_os = "linux",
+    any(target_arch = "x86_64", target_arch = "aarch64")
+))]
 #[allow(unsafe_code)]
 mod calls;
 mod pace;
@@ -33,7 +36,9 @@ pub fn main() -> ExitCode {
 #[allow(unsafe_code)]
 fn take_call() -> Option<String> {
     let Ok(call) = std::env::var(protocol::CALL) else {
-        let own = std::env::current_exe().ok().filter(|_| cfg!(debug_assertions))?;
+        let own = std::env::current_exe()
+            .ok()
+            .filter(|_| cfg!(debug_assertions))?;
         return std::fs::read_to_string(own.with_extension(protocol::CALL_FILE)).ok();
     };
     // SAFETY: the variable is there only when `main` has just begun, and no other thread has.
@@ -50,7 +55,9 @@ pub(crate) fn answer(call: &str) -> ExitCode {
         [protocol::SOLVE, entry, stack] => number(entry)
             .and_then(|entry| Ok((entry, number(stack)?)))
             .and_then(|(entry, stack)| call::solve_unjudged(registrations()[entry], stack as u64)),
-        _ => Err(io::Error::other("this is a casebook plug-in: use `casebook solve ID` to run it")),
+        _ => Err(io::Error::other(
+            "this is a casebook plug-in: use `casebook solve ID` to run it",
+        )),
     };
     done.map_or_else(
         |error| {
@@ -76,7 +83,11 @@ fn list() -> io::Result<()> {
         expect: entry.expect.into(),
         allow: entry.allow.into(),
         expect_score: entry.expect_score,
-        expect_groups: entry.expect_groups.iter().map(|it| (it.0.into(), it.1.into())).collect(),
+        expect_groups: entry
+            .expect_groups
+            .iter()
+            .map(|it| (it.0.into(), it.1.into()))
+            .collect(),
         max_size: entry.max_size,
         file: slashed(entry.file),
         line: entry.line,
@@ -87,7 +98,10 @@ fn list() -> io::Result<()> {
 
 /// In a checked build, notes the calls that are under way. False if this build or system cannot.
 fn note_calls() -> bool {
-    #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
+    #[cfg(all(
+        target_os = "linux",
+        any(target_arch = "x86_64", target_arch = "aarch64")
+    ))]
     if cfg!(debug_assertions) {
         calls::note();
         return true;

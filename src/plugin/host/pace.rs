@@ -27,13 +27,24 @@ pub(super) struct Paced {
 
 impl Paced {
     pub(super) fn new(bytes: Range<u64>) -> Self {
-        Self { bytes, written: 0, next: (0, 1), first: (0, 1), earlier: (0, 1), last_line: 0 }
+        Self {
+            bytes,
+            written: 0,
+            next: (0, 1),
+            first: (0, 1),
+            earlier: (0, 1),
+            last_line: 0,
+        }
     }
 
     /// Notes the passage with the test before it, and then alone.
     fn report(&self) {
         for (offset, first) in [self.earlier, self.first] {
-            note(&Note::Passage { offset, first, last: self.last_line });
+            note(&Note::Passage {
+                offset,
+                first,
+                last: self.last_line,
+            });
         }
     }
 }
@@ -41,7 +52,11 @@ impl Paced {
 impl Read for Paced {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let (mut stdin, written) = (io::stdin().lock(), FLUSHED.load(Ordering::Relaxed));
-        let Some(line) = stdin.fill_buf()?.split_inclusive(|&byte| byte == b'\n').next() else {
+        let Some(line) = stdin
+            .fill_buf()?
+            .split_inclusive(|&byte| byte == b'\n')
+            .next()
+        else {
             return Ok(0);
         };
         if written >= self.bytes.end {
@@ -55,7 +70,10 @@ impl Read for Paced {
         stdin.consume(count);
         (self.written, self.last_line) = (written, self.next.1);
         let ends_line = buffer[..count].ends_with(b"\n");
-        self.next = (self.next.0 + count as u64, self.next.1 + u64::from(ends_line));
+        self.next = (
+            self.next.0 + count as u64,
+            self.next.1 + u64::from(ends_line),
+        );
         Ok(count)
     }
 }

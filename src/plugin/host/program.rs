@@ -19,5 +19,9 @@ pub fn run<T: Termination>(main: fn() -> T) {
 }
 
 fn exit(code: ExitCode) -> ! {
-    process::exit((0..=u8::MAX).find(|&number| code == number.into()).map_or(1, i32::from))
+    process::exit(
+        (0..=u8::MAX)
+            .find(|&number| code == number.into())
+            .map_or(1, i32::from),
+    )
 }

@@ -40,7 +40,10 @@ impl Look {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-#[cfg_attr(not(target_os = "linux"), allow(dead_code, reason = "only Linux shows what is awaited"))]
+#[cfg_attr(
+    not(target_os = "linux"),
+    allow(dead_code, reason = "only Linux shows what is awaited")
+)]
 pub(crate) enum Activity {
     /// Running, or waiting for a core or a disk.
     Busy,
@@ -107,7 +110,9 @@ impl Watchdog {
     /// A child whose parent ignores `SIGCHLD` is credited to nobody, so its last look counts.
     fn count_cpu(&mut self, look: Look, reaped: Duration) -> Duration {
         let before = std::mem::replace(&mut self.living, look.living);
-        let gone = before.iter().filter(|(id, _)| self.living.iter().all(|it| it.0 != *id));
+        let gone = before
+            .iter()
+            .filter(|(id, _)| self.living.iter().all(|it| it.0 != *id));
         self.gone += gone.map(|(_, cpu)| cpu).sum();
         (reaped + look.reaped).max(self.gone) + self.living.iter().map(|(_, cpu)| cpu).sum()
     }

@@ -39,8 +39,12 @@ pub(super) fn serve() -> io::Result<()> {
     let notes = File::create(&path)?;
     NOTES.get_or_init(|| notes);
     let writes = matches!(launch.task, Task::Generate { .. });
-    let open =
-        |name: &String| File::options().read(true).write(writes).open(path.with_file_name(name));
+    let open = |name: &String| {
+        File::options()
+            .read(true)
+            .write(writes)
+            .open(path.with_file_name(name))
+    };
     let files = names.iter().map(open).collect::<io::Result<_>>()?;
     call::prepare();
     call::run(&launch, files, Some(launch.bounds.stack), &registrations())
@@ -48,7 +52,10 @@ pub(super) fn serve() -> io::Result<()> {
 
 /// Passes a note to the runner, if there is one. It does not allocate.
 pub(super) fn write_note(bytes: &[u8]) {
-    NOTES.get().into_iter().for_each(|mut notes| drop(notes.write_all(bytes)));
+    NOTES
+        .get()
+        .into_iter()
+        .for_each(|mut notes| drop(notes.write_all(bytes)));
 }
 
 /// The system's allocator, which notes a refusal. Rust's abort after one runs no handler.
@@ -107,7 +114,9 @@ pub(super) fn take_over_stdin() -> Option<impl Read + Send> {
     }
     let mut file = stdin_file()?;
     let position = file.stream_position().ok()?;
-    file.seek(SeekFrom::End(-1)).ok().map(|_| Rest(file, position))
+    file.seek(SeekFrom::End(-1))
+        .ok()
+        .map(|_| Rest(file, position))
 }
 
 /// How much of standard input has been fetched, if that is a file.
@@ -120,7 +129,10 @@ pub(super) fn stdin_position() -> Option<u64> {
 pub(super) fn at_exit(handler: extern "C" fn()) {
     const DLL_PROCESS_DETACH: u32 = 0;
     extern "system" fn on_event(_: *mut c_void, reason: u32, _: *mut c_void) {
-        HANDLER.get().filter(|_| reason == DLL_PROCESS_DETACH).inspect(|handler| handler());
+        HANDLER
+            .get()
+            .filter(|_| reason == DLL_PROCESS_DETACH)
+            .inspect(|handler| handler());
     }
     // SAFETY: the linker makes that directory's list of the sections `.CRT$XLA` to `.CRT$XLZ`, and
     // this has the type of its entries. It sorts before the one that destroys thread-local values.

@@ -100,7 +100,12 @@ pub(crate) enum Task {
     Call { entry: usize },
     /// Calls a registered generator. Given a further file, it writes its choices there; with
     /// `replay` it first reads from that file the choices to make.
-    Generate { entry: usize, seed: u64, size: usize, replay: bool },
+    Generate {
+        entry: usize,
+        seed: u64,
+        size: usize,
+        replay: bool,
+    },
     /// Calls a registered solution, to learn which input it reads for these bytes of its output.
     Pace { entry: usize, start: u64, end: u64 },
     /// Runs a program. An argument is the encoded bytes of an `OsStr`, or with none, the path of the
@@ -202,7 +207,9 @@ pub(crate) const MAX_CALLS: usize = 480;
 impl Note {
     /// The first notes of a child, as far as they are whole.
     pub(crate) fn all_in(mut bytes: &[u8]) -> Vec<Self> {
-        std::iter::from_fn(|| Self::take(&mut bytes)).take(64).collect()
+        std::iter::from_fn(|| Self::take(&mut bytes))
+            .take(64)
+            .collect()
     }
 }
 

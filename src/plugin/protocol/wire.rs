@@ -53,9 +53,15 @@ macro_rules! wire_through {
     };
 }
 wire_through!(bool as u8, |&flag| flag.into(), |byte| Some(byte != 0));
-wire_through!(f64 as u64, |number| number.to_bits(), |bits| Some(Self::from_bits(bits)));
-wire_through!(Verdict as u8, |&verdict| verdict as u8, |n| Verdict::ALL.get(n as usize).copied());
-wire_through!(String as Vec<u8>, |text| text.clone().into(), |bytes| Self::from_utf8(bytes).ok());
+wire_through!(f64 as u64, |number| number.to_bits(), |bits| Some(
+    Self::from_bits(bits)
+));
+wire_through!(Verdict as u8, |&verdict| verdict as u8, |n| Verdict::ALL
+    .get(n as usize)
+    .copied());
+wire_through!(String as Vec<u8>, |text| text.clone().into(), |bytes| {
+    Self::from_utf8(bytes).ok()
+});
 wire_through!(
     Duration as u64,
     |time| time.as_nanos().try_into().unwrap_or(u64::MAX),
@@ -80,7 +86,11 @@ impl<T: Wire> Wire for Option<T> {
     }
 
     fn take(bytes: &mut &[u8]) -> Option<Self> {
-        if bool::take(bytes)? { T::take(bytes).map(Some) } else { Some(None) }
+        if bool::take(bytes)? {
+            T::take(bytes).map(Some)
+        } else {
+            Some(None)
+        }
     }
 }
 

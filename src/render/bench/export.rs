@@ -53,9 +53,13 @@ pub(super) fn csv(bench: &Bench<Record>) -> String {
     let number = |value: Option<f64>| value.map(|it| format!("{it:.6}")).unwrap_or_default();
     let whole = |value: Option<u64>| value.map(|it| it.to_string()).unwrap_or_default();
     let millis = |time: Option<Duration>| {
-        time.map(|it| format!("{:.3}", it.as_micros() as f64 / 1e3)).unwrap_or_default()
+        time.map(|it| format!("{:.3}", it.as_micros() as f64 / 1e3))
+            .unwrap_or_default()
     };
-    for TimedCase { result, figures, .. } in bench.cases() {
+    for TimedCase {
+        result, figures, ..
+    } in bench.cases()
+    {
         let fields = [
             quote(&result.id.problem),
             quote(&result.id.solution),
@@ -72,7 +76,10 @@ pub(super) fn csv(bench: &Bench<Record>) -> String {
             whole(result.input_bytes),
             millis(figures.baseline_median),
             number(figures.change),
-            figures.trend.map(|it| super::trend(it).replace(' ', "_")).unwrap_or_default(),
+            figures
+                .trend
+                .map(|it| super::trend(it).replace(' ', "_"))
+                .unwrap_or_default(),
             quote(result.summary()),
             result.score.map(|it| it.to_string()).unwrap_or_default(),
         ];
@@ -95,12 +102,27 @@ fn quote(field: &str) -> String {
 /// A row for each size of `--growth`.
 pub(super) fn growth_csv(all: &[Finding]) -> String {
     let mut out = String::from("problem,solution,size,input_bytes,cpu_ms,peak_kib\n");
-    for Finding { problem, solution, growth, .. } in all {
+    for Finding {
+        problem,
+        solution,
+        growth,
+        ..
+    } in all
+    {
         for point in &growth.points {
-            let (names, cpu) =
-                ([problem, solution].map(|it| quote(it)).join(","), point.cpu.as_secs_f64() * 1e3);
-            let peak = point.peak.map(|peak| (peak >> 10).to_string()).unwrap_or_default();
-            let _ = writeln!(out, "{names},{},{},{cpu:.3},{peak}", point.size, point.input_bytes);
+            let (names, cpu) = (
+                [problem, solution].map(|it| quote(it)).join(","),
+                point.cpu.as_secs_f64() * 1e3,
+            );
+            let peak = point
+                .peak
+                .map(|peak| (peak >> 10).to_string())
+                .unwrap_or_default();
+            let _ = writeln!(
+                out,
+                "{names},{},{},{cpu:.3},{peak}",
+                point.size, point.input_bytes
+            );
         }
     }
     out
@@ -110,12 +132,16 @@ pub(super) fn growth_csv(all: &[Finding]) -> String {
 pub(super) fn markdown(timings: &Timings, is_brief: bool) -> String {
     let (bench, standings) = (&timings.bench, timings.standings());
     let finding = |it: &Finding| {
-        let cells =
-            [text::escape(&it.problem), text::escape(&it.solution), it.message.replace('\n', ". ")];
+        let cells = [
+            text::escape(&it.problem),
+            text::escape(&it.solution),
+            it.message.replace('\n', ". "),
+        ];
         cells.map(|cell| literal(&cell)).into()
     };
-    let changes =
-        table::changes(bench).into_iter().map(|row| row.map(|cell| literal(&cell)).into());
+    let changes = table::changes(bench)
+        .into_iter()
+        .map(|row| row.map(|cell| literal(&cell)).into());
     let has_several = overview::has_several(&standings);
     let tables = [
         markdown::table(
@@ -123,13 +149,33 @@ pub(super) fn markdown(timings: &Timings, is_brief: bool) -> String {
             &Vec::from_iter(timings.growth.iter().map(finding)),
             0..0,
         ),
-        if has_several { overview::markdown(standings) } else { String::new() },
-        if is_brief || !timings.growth.is_empty() { String::new() } else { cases(bench) },
-        markdown::table(&table::CHANGES, &Vec::from_iter(changes.filter(|_| has_several)), 2..5),
+        if has_several {
+            overview::markdown(standings)
+        } else {
+            String::new()
+        },
+        if is_brief || !timings.growth.is_empty() {
+            String::new()
+        } else {
+            cases(bench)
+        },
+        markdown::table(
+            &table::CHANGES,
+            &Vec::from_iter(changes.filter(|_| has_several)),
+            2..5,
+        ),
     ];
-    let tables =
-        String::from_iter(tables.into_iter().filter(|it| !it.is_empty()).map(|it| it + "\n"));
-    format!("{tables}{}: {}.\n", timings.conclusion().word(), timings.counts())
+    let tables = String::from_iter(
+        tables
+            .into_iter()
+            .filter(|it| !it.is_empty())
+            .map(|it| it + "\n"),
+    );
+    format!(
+        "{tables}{}: {}.\n",
+        timings.conclusion().word(),
+        timings.counts()
+    )
 }
 
 /// Every case, and each solution's total.
@@ -140,7 +186,13 @@ fn cases(bench: &Bench<Record>) -> String {
         table::TITLES[..columns].join(" | "),
         "--:|".repeat(columns - 2)
     );
-    for Section { heading, total, peak_kib, cases } in &bench.sections {
+    for Section {
+        heading,
+        total,
+        peak_kib,
+        cases,
+    } in &bench.sections
+    {
         let mut row =
             |name: Option<&str>, figures: &Figures, peak_kib, verdict: Option<Verdict>| {
                 let cells = table::cells(name.unwrap_or(""), &heading.solution, figures, peak_kib);
@@ -153,10 +205,22 @@ fn cases(bench: &Bench<Record>) -> String {
                     None => if figures.noisy { "noisy" } else { "" }.into(),
                 };
                 let problem = literal(&text::escape(&heading.problem));
-                let _ = writeln!(out, "| {problem} | {} | {note} |", cells[..columns].join(" | "));
+                let _ = writeln!(
+                    out,
+                    "| {problem} | {} | {note} |",
+                    cells[..columns].join(" | ")
+                );
             };
-        for TimedCase { result, figures, .. } in cases {
-            row(Some(&result.id.case), figures, result.peak_kib, Some(result.verdict));
+        for TimedCase {
+            result, figures, ..
+        } in cases
+        {
+            row(
+                Some(&result.id.case),
+                figures,
+                result.peak_kib,
+                Some(result.verdict),
+            );
         }
         if cases.len() > 1 {
             row(None, total, *peak_kib, None);
@@ -171,7 +235,10 @@ mod tests {
 
     #[test]
     fn quotes_only_the_fields_that_need_it() {
-        assert_eq!(["a/b", "=1+1", "-x", "@a,b"].map(quote), ["a/b", "'=1+1", "'-x", "\"'@a,b\""]);
+        assert_eq!(
+            ["a/b", "=1+1", "-x", "@a,b"].map(quote),
+            ["a/b", "'=1+1", "'-x", "\"'@a,b\""]
+        );
         assert_eq!(quote("a,\"b\"\n"), "\"a,\"\"b\"\"\n\"");
     }
 }

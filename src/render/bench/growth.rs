@@ -52,18 +52,34 @@ pub(crate) struct Measured {
 
 impl Finding {
     pub(super) fn new(growth: &Growth, invocation: &Invocation) -> Self {
-        let Growth { heading, limits, time, memory, target, .. } = growth;
+        let Growth {
+            heading,
+            limits,
+            time,
+            memory,
+            target,
+            ..
+        } = growth;
         let predicted = |fit: &Fit| Some(fit.curve?.at(*target as f64).map(|it| it.min(f64::MAX)));
         let [predicted_low_ms, predicted_ms, predicted_high_ms] =
             predicted(time).map_or([None; 3], |all| all.map(Some));
-        let measured = |&Point { size, input_bytes, cpu, peak }| Measured {
+        let measured = |&Point {
+                            size,
+                            input_bytes,
+                            cpu,
+                            peak,
+                        }| Measured {
             size,
             input_bytes,
             cpu_ms: Some(cpu),
             peak_kib: peak.map(|it| it >> 10),
         };
-        let lines =
-            [on_time(growth), on_memory(growth), on_inputs(growth), on_stop(growth, invocation)];
+        let lines = [
+            on_time(growth),
+            on_memory(growth),
+            on_inputs(growth),
+            on_stop(growth, invocation),
+        ];
         Self {
             problem: heading.problem.clone(),
             solution: heading.solution.clone(),
@@ -89,17 +105,34 @@ impl Finding {
         if self.growth.has_stalled() {
             return Some(1.0);
         }
-        let millis = self.measured_ms.map(|it| it.as_secs_f64() * 1e3).or(self.predicted_ms)?;
+        let millis = self
+            .measured_ms
+            .map(|it| it.as_secs_f64() * 1e3)
+            .or(self.predicted_ms)?;
         Some(millis / self.growth.limits.time.as_secs_f64() / 1e3)
     }
 
     /// The largest sizes, or with `all` every one, and then what they show.
     pub(super) fn table(&self, all: bool) -> String {
-        let Growth { heading, points, .. } = &self.growth;
-        let shown = &points[if all { 0 } else { points.len().saturating_sub(ROWS) }..];
+        let Growth {
+            heading, points, ..
+        } = &self.growth;
+        let shown = &points[if all {
+            0
+        } else {
+            points.len().saturating_sub(ROWS)
+        }..];
         let row = |it: &Point| {
-            let peak = it.peak.map(|peak| text::memory(peak >> 10)).unwrap_or_default();
-            vec![text::thousands(it.size), text::size(it.input_bytes), text::time(it.cpu), peak]
+            let peak = it
+                .peak
+                .map(|peak| text::memory(peak >> 10))
+                .unwrap_or_default();
+            vec![
+                text::thousands(it.size),
+                text::size(it.input_bytes),
+                text::time(it.cpu),
+                peak,
+            ]
         };
         let mut out = table::caption(heading, Some(&heading.solution));
         if !shown.is_empty() {
@@ -115,7 +148,11 @@ impl Finding {
             _ => WARNING,
         };
         for (index, line) in self.message.lines().enumerate() {
-            let _ = writeln!(out, "  {}", paint(if index == 0 { look } else { DIM }, line));
+            let _ = writeln!(
+                out,
+                "  {}",
+                paint(if index == 0 { look } else { DIM }, line)
+            );
         }
         out + "\n"
     }
@@ -124,15 +161,21 @@ impl Finding {
 /// As JSON has it.
 fn name(class: Class) -> String {
     match class {
-        Class::Power { halves: 0, log: false } => "1".into(),
+        Class::Power {
+            halves: 0,
+            log: false,
+        } => "1".into(),
         Class::Power { halves, log } => {
             let whole = match halves / 2 {
                 0 => None,
                 1 => Some("n".into()),
                 power => Some(format!("n^{power}")),
             };
-            let factors =
-                [whole, (halves % 2 == 1).then(|| "sqrt n".into()), log.then(|| "log n".into())];
+            let factors = [
+                whole,
+                (halves % 2 == 1).then(|| "sqrt n".into()),
+                log.then(|| "log n".into()),
+            ];
             Vec::from_iter(factors.into_iter().flatten()).join(" ")
         }
         Class::Exponential(tenths) => format!("{}^n", f64::from(tenths) / 10.0),
@@ -151,7 +194,10 @@ fn grows(class: Class) -> String {
         ("^n", "ⁿ"),
         ("sqrt ", "√"),
     ];
-    match signs.iter().fold(name(class), |name, (plain, sign)| name.replace(plain, sign)) {
+    match signs
+        .iter()
+        .fold(name(class), |name, (plain, sign)| name.replace(plain, sign))
+    {
         name if name == "1" => "does not grow".into(),
         name => format!("grows like {name}"),
     }
@@ -187,8 +233,15 @@ fn of_the_limit(share: f64) -> String {
 }
 
 fn on_time(growth: &Growth) -> Option<String> {
-    let (Growth { time, limits, target, .. }, largest) =
-        (growth, text::thousands(growth.points.last()?.size));
+    let (
+        Growth {
+            time,
+            limits,
+            target,
+            ..
+        },
+        largest,
+    ) = (growth, text::thousands(growth.points.last()?.size));
     let class = match time.class {
         Ok(class) => format!("time {}", grows(class)),
         Err(doubt) => format!(
@@ -199,33 +252,53 @@ fn on_time(growth: &Growth) -> Option<String> {
                 Doubt::TooNarrow => "the sizes that take long enough lie too close together".into(),
                 Doubt::Scattered => "the times follow no smooth curve".into(),
                 Doubt::Leap => format!("it leaps after size {largest}"),
-                Doubt::Between =>
-                    format!("its slope of {:.2} is that of no usual class", time.exponent?),
+                Doubt::Between => format!(
+                    "its slope of {:.2} is that of no usual class",
+                    time.exponent?
+                ),
             }
         ),
     };
     let (size, limit) = (text::thousands(*target), limits.time.as_secs_f64() * 1e3);
-    let units =
-        [(1.0, "ms"), (1e3, "s"), (3.6e6, "hours"), (8.64e7, "days"), (AGES / 1e3, "years")];
-    Some(match (growth.measured(), time.curve.map(|curve| curve.at(*target as f64))) {
-        (Some(point), _) => {
-            let share = of_the_limit(point.cpu.div_duration_f64(limits.time));
-            format!("{class}; measured {} at size {size}, {share}", text::time(point.cpu))
-        }
-        (None, Some([_, likely, _])) if likely > AGES => {
-            format!("{class}; predicted over a thousand years at size {size}")
-        }
-        (None, Some(range)) => {
-            let about = about(range, &units);
-            format!("{class}; predicted {about} at size {size}, {}", of_the_limit(range[1] / limit))
-        }
-        (None, None) => format!("{class}; nothing is predicted for size {size}"),
-    })
+    let units = [
+        (1.0, "ms"),
+        (1e3, "s"),
+        (3.6e6, "hours"),
+        (8.64e7, "days"),
+        (AGES / 1e3, "years"),
+    ];
+    Some(
+        match (
+            growth.measured(),
+            time.curve.map(|curve| curve.at(*target as f64)),
+        ) {
+            (Some(point), _) => {
+                let share = of_the_limit(point.cpu.div_duration_f64(limits.time));
+                format!(
+                    "{class}; measured {} at size {size}, {share}",
+                    text::time(point.cpu)
+                )
+            }
+            (None, Some([_, likely, _])) if likely > AGES => {
+                format!("{class}; predicted over a thousand years at size {size}")
+            }
+            (None, Some(range)) => {
+                let about = about(range, &units);
+                format!(
+                    "{class}; predicted {about} at size {size}, {}",
+                    of_the_limit(range[1] / limit)
+                )
+            }
+            (None, None) => format!("{class}; nothing is predicted for size {size}"),
+        },
+    )
 }
 
 fn on_memory(growth: &Growth) -> Option<String> {
-    let class =
-        growth.memory.class.map_or("memory".into(), |class| format!("memory {};", grows(class)));
+    let class = growth
+        .memory
+        .class
+        .map_or("memory".into(), |class| format!("memory {};", grows(class)));
     let limit = growth.limits.memory as f64;
     if let Some(peak) = growth.measured().and_then(|point| point.peak) {
         return Some(format!(
@@ -253,8 +326,10 @@ fn on_inputs(growth: &Growth) -> Option<String> {
 
 fn on_stop(growth: &Growth, invocation: &Invocation) -> Option<String> {
     let largest = growth.points.last().map_or(0, |it| it.size);
-    let (is_short, largest) =
-        (largest < growth.target || growth.time.class.is_err(), text::thousands(largest));
+    let (is_short, largest) = (
+        largest < growth.target || growth.time.class.is_err(),
+        text::thousands(largest),
+    );
     match &growth.stop {
         Stop::Failed(0, reason) => Some(invocation.reason(reason)),
         Stop::Failed(size, reason) => Some(format!(
@@ -270,10 +345,12 @@ fn on_stop(growth: &Growth, invocation: &Invocation) -> Option<String> {
             of_the_limit(waited.div_duration_f64(growth.limits.time))
         )),
         _ if !is_short => None,
-        Stop::Reached => Some(format!("measured up to size {largest}, the generator's `max_size`")),
-        Stop::Budget => {
-            Some(format!("measured up to size {largest}; a larger `--budget` goes further"))
-        }
+        Stop::Reached => Some(format!(
+            "measured up to size {largest}, the generator's `max_size`"
+        )),
+        Stop::Budget => Some(format!(
+            "measured up to size {largest}; a larger `--budget` goes further"
+        )),
         Stop::Input => Some(format!(
             "measured up to size {largest}, where the input is as large as any judge's"
         )),
@@ -286,15 +363,28 @@ mod tests {
 
     #[test]
     fn classes_and_figures_read_as_people_write_them() {
-        let classes = [(0, false), (0, true), (1, false), (2, true), (3, false), (4, false)];
+        let classes = [
+            (0, false),
+            (0, true),
+            (1, false),
+            (2, true),
+            (3, false),
+            (4, false),
+        ];
         let names = classes.map(|(halves, log)| name(Class::Power { halves, log }));
-        assert_eq!(names, ["1", "log n", "sqrt n", "n log n", "n sqrt n", "n^2"]);
+        assert_eq!(
+            names,
+            ["1", "log n", "sqrt n", "n log n", "n sqrt n", "n^2"]
+        );
         assert_eq!(
             [20, 16].map(|it| grows(Class::Exponential(it))),
             ["grows like 2ⁿ", "grows like 1.6ⁿ"]
         );
         assert_eq!(
-            about([29_950.0, 41_234.0, 1_554_000.0], &[(1.0, "ms"), (1e3, "s")]),
+            about(
+                [29_950.0, 41_234.0, 1_554_000.0],
+                &[(1.0, "ms"), (1e3, "s")]
+            ),
             "about 41 s (30 to 1,600)"
         );
     }

@@ -40,16 +40,25 @@ impl Timings {
             .into_iter()
             .flatten()
             .for_each(|it| *it = text::tidy(it));
-        let is_coarse =
-            bench.cases().any(|case| case.result.cpu.is_some_and(|cpu| cpu < 10 * os::CPU_STEP));
+        let is_coarse = bench
+            .cases()
+            .any(|case| case.result.cpu.is_some_and(|cpu| cpu < 10 * os::CPU_STEP));
         let step = text::time(os::CPU_STEP);
         let coarse = is_coarse.then(|| format!("this system counts CPU time in steps of {step}, so the shorter of these times are rough"));
         if let Some(advice) = coarse.or_else(|| noise_advice(&bench)) {
             reporter.warn(&advice);
             bench.warnings.push(Diagnostic::new(advice));
         }
-        let growth = bench.growth.iter().map(|it| Finding::new(it, &reporter.invocation)).collect();
-        Self { bench, growth, status }
+        let growth = bench
+            .growth
+            .iter()
+            .map(|it| Finding::new(it, &reporter.invocation))
+            .collect();
+        Self {
+            bench,
+            growth,
+            status,
+        }
     }
 
     fn standings(&self) -> Vec<Standing<'_>> {
@@ -88,13 +97,23 @@ impl Timings {
     pub(super) fn counts(&self) -> String {
         let bench = &self.bench;
         if !self.growth.is_empty() {
-            let over = self.growth.iter().filter(|it| it.share() >= Some(1.0)).count();
+            let over = self
+                .growth
+                .iter()
+                .filter(|it| it.share() >= Some(1.0))
+                .count();
             let is_large = |it: &&Finding| it.predicted_peak_kib > Some(it.memory_limit_kib);
-            let failed = self.growth.iter().filter(|it| it.growth.status() != Status::Passed);
+            let failed = self
+                .growth
+                .iter()
+                .filter(|it| it.growth.status() != Status::Passed);
             let counts = [
                 (failed.count(), "failed"),
                 (over, "would exceed the time limit"),
-                (self.growth.iter().filter(is_large).count(), "would exceed the memory limit"),
+                (
+                    self.growth.iter().filter(is_large).count(),
+                    "would exceed the memory limit",
+                ),
             ];
             let counts = counts
                 .iter()
@@ -106,11 +125,19 @@ impl Timings {
                 String::from_iter(counts)
             );
         }
-        let runs = bench.cases().map(|case| case.figures.runs).filter(|&runs| runs > 0);
-        let problems = bench.sections.chunk_by(|a, b| a.heading.problem == b.heading.problem);
+        let runs = bench
+            .cases()
+            .map(|case| case.figures.runs)
+            .filter(|&runs| runs > 0);
+        let problems = bench
+            .sections
+            .chunk_by(|a, b| a.heading.problem == b.heading.problem);
         let (cases, problems) = (runs.clone().count(), problems.count());
-        let mut line =
-            format!("{} timed in {}", text::count(cases, "case"), text::count(problems, "problem"));
+        let mut line = format!(
+            "{} timed in {}",
+            text::count(cases, "case"),
+            text::count(problems, "problem")
+        );
         let _ = match runs.clone().min().zip(runs.max()) {
             Some((least, most)) if least == most => {
                 write!(line, ", {} each", text::count(most, "run"))
@@ -121,16 +148,25 @@ impl Timings {
         let failed = bench.cases().filter(|case| case.result.failed).count();
         line.extend((failed > 0).then(|| format!("; {failed} failed")));
         line.extend(
-            text::counts(&[(bench.errors.len(), "error")]).iter().map(|it| format!("; {it}")),
+            text::counts(&[(bench.errors.len(), "error")])
+                .iter()
+                .map(|it| format!("; {it}")),
         );
         if let Some(reference) = &bench.baseline {
             use Trend::*;
             let all = [Slower, Unconfirmed, Faster, Same, InputChanged, New]
                 .map(|it| (bench.count(it), it));
-            let present = all.into_iter().filter(|&(count, it)| count > 0 || it == Same);
+            let present = all
+                .into_iter()
+                .filter(|&(count, it)| count > 0 || it == Same);
             let counts =
                 Vec::from_iter(present.map(|(count, it)| format!("{count} {}", trend(it))));
-            let _ = write!(line, "; against `{}`: {}", reference.name, counts.join(", "));
+            let _ = write!(
+                line,
+                "; against `{}`: {}",
+                reference.name,
+                counts.join(", ")
+            );
         }
         line
     }
@@ -138,16 +174,23 @@ impl Timings {
 
 impl From<Format> for View {
     fn from(format: Format) -> Self {
-        if format == Format::Jsonl { Self::Events } else { Self::Quiet }
+        if format == Format::Jsonl {
+            Self::Events
+        } else {
+            Self::Quiet
+        }
     }
 }
 
 /// Says how many cases went into a baseline, or with `None`, that the timing was interrupted.
 pub(crate) fn saved(name: &Name, cases: Option<usize>, reporter: &Reporter) {
     match cases {
-        None => reporter
-            .warn(format_args!("baseline `{name}` was not saved: the timing was interrupted")),
-        Some(0) => reporter.warn(format_args!("baseline `{name}` was not saved: no case passed")),
+        None => reporter.warn(format_args!(
+            "baseline `{name}` was not saved: the timing was interrupted"
+        )),
+        Some(0) => reporter.warn(format_args!(
+            "baseline `{name}` was not saved: no case passed"
+        )),
         Some(cases) => reporter.note(format_args!(
             "Saved {} in {}",
             text::count(cases, "case"),
@@ -163,7 +206,9 @@ fn noise_advice(bench: &Bench<Record>) -> Option<String> {
     cures.extend((bench.warmup == 0).then_some("warm up with `--warmup 1`"));
     cures.extend((runs < 30).then_some("take more runs with `--runs 50`"));
     let (cases, cures) = (text::count(noisy.count(), "case"), cures.join(", "));
-    Some(format!("{cases} had noisy times; {cures}, or go by the minimum, which noise moves least"))
+    Some(format!(
+        "{cases} had noisy times; {cures}, or go by the minimum, which noise moves least"
+    ))
 }
 
 fn trend(trend: Trend) -> &'static str {
@@ -179,7 +224,10 @@ fn trend(trend: Trend) -> &'static str {
 
 /// `±1.2%`, or nothing.
 pub(super) fn spread(figures: &Figures) -> String {
-    figures.spread.map(|spread| format!("±{:.1}%", spread * 100.0)).unwrap_or_default()
+    figures
+        .spread
+        .map(|spread| format!("±{:.1}%", spread * 100.0))
+        .unwrap_or_default()
 }
 
 /// `1.52×`, or nothing.
@@ -194,6 +242,11 @@ pub(super) fn ratio(figures: &Figures) -> String {
 
 /// `+98% slower`, `new`, or nothing.
 pub(super) fn change(figures: &Figures) -> String {
-    let share = figures.change.map(|change| format!("{:+}% ", (change * 100.0).round() as i64));
-    figures.trend.map(|it| share.unwrap_or_default() + trend(it)).unwrap_or_default()
+    let share = figures
+        .change
+        .map(|change| format!("{:+}% ", (change * 100.0).round() as i64));
+    figures
+        .trend
+        .map(|it| share.unwrap_or_default() + trend(it))
+        .unwrap_or_default()
 }

@@ -38,11 +38,17 @@ impl Axis {
         let powers = values.map(|value| value.max(1.0).log10());
         let low = powers.clone().reduce(f64::min)?.floor() as i32;
         let high = powers.reduce(f64::max)?.ceil() as i32;
-        Some(Self { powers: low..=high.max(low + 1), ends })
+        Some(Self {
+            powers: low..=high.max(low + 1),
+            ends,
+        })
     }
 
     pub(super) fn place(&self, value: f64) -> f64 {
-        let (low, high) = (f64::from(*self.powers.start()), f64::from(*self.powers.end()));
+        let (low, high) = (
+            f64::from(*self.powers.start()),
+            f64::from(*self.powers.end()),
+        );
         let share = (value.max(1.0).log10() - low) / (high - low);
         self.ends[0] + share * (self.ends[1] - self.ends[0])
     }
@@ -52,7 +58,10 @@ impl Axis {
         self.powers.clone().map(move |power| {
             let unit = (power as usize / 3).min(units.len() - 1);
             let number = 10_f64.powi(power - 3 * unit as i32);
-            (self.place(10_f64.powi(power)), format!("{number} {}", units[unit]))
+            (
+                self.place(10_f64.powi(power)),
+                format!("{number} {}", units[unit]),
+            )
         })
     }
 }
@@ -68,9 +77,13 @@ pub(super) fn level(y: f64) -> String {
 
 /// The grid and its labels: in `units` across, and in microseconds up.
 pub(super) fn frame(across: &Axis, units: &[&str], up: &Axis) -> Markup {
-    let (columns, rows) =
-        (Vec::from_iter(across.ticks(units)), Vec::from_iter(up.ticks(&["µs", "ms", "s"])));
-    let grid = columns.iter().map(|(x, _)| format!("M{x:.0} {TOP}V{BOTTOM}"));
+    let (columns, rows) = (
+        Vec::from_iter(across.ticks(units)),
+        Vec::from_iter(up.ticks(&["µs", "ms", "s"])),
+    );
+    let grid = columns
+        .iter()
+        .map(|(x, _)| format!("M{x:.0} {TOP}V{BOTTOM}"));
     let grid: String = grid.chain(rows.iter().map(|(y, _)| level(*y))).collect();
     html! {
         @for (x, label) in &columns { text x=(x.round()) y="213" text-anchor="middle" { (label) } }
@@ -89,7 +102,11 @@ pub(super) fn time_by_size(solutions: &[Solved<'_>]) -> Option<Markup> {
     let slowest = dots.iter().map(|dot| dot.1).max().unwrap_or_default();
     let limits = dots.iter().filter_map(|dot| dot.3.time_limit);
     let limits: BTreeSet<Duration> = limits.filter(|&limit| limit <= slowest * FAR).collect();
-    let times = dots.iter().map(|dot| dot.1).chain(limits.iter().copied()).map(micros);
+    let times = dots
+        .iter()
+        .map(|dot| dot.1)
+        .chain(limits.iter().copied())
+        .map(micros);
     let across = Axis::holding(dots.iter().map(|dot| dot.0 as f64), [LEFT, RIGHT]);
     let (across, up) = across.zip(Axis::holding(times, [BOTTOM, TOP]))?;
 
@@ -134,13 +151,23 @@ mod tests {
     #[test]
     fn an_axis_spans_whole_powers_of_ten() {
         let axis = Axis::holding([250.0, 40_000.0].into_iter(), [0.0, 300.0]).unwrap();
-        let ticks: Vec<_> =
-            axis.ticks(&["B", "kB"]).map(|(at, label)| format!("{at:.0}: {label}")).collect();
-        assert_eq!(ticks, ["0: 100 B", "100: 1 kB", "200: 10 kB", "300: 100 kB"]);
+        let ticks: Vec<_> = axis
+            .ticks(&["B", "kB"])
+            .map(|(at, label)| format!("{at:.0}: {label}"))
+            .collect();
+        assert_eq!(
+            ticks,
+            ["0: 100 B", "100: 1 kB", "200: 10 kB", "300: 100 kB"]
+        );
     }
 
     #[test]
     fn an_empty_input_has_a_place() {
-        assert_eq!(Axis::holding([0.0].into_iter(), [5.0, 9.0]).unwrap().place(0.0), 5.0);
+        assert_eq!(
+            Axis::holding([0.0].into_iter(), [5.0, 9.0])
+                .unwrap()
+                .place(0.0),
+            5.0
+        );
     }
 }

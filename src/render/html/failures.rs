@@ -34,7 +34,11 @@ pub(super) fn all(page: &Page<'_>) -> Markup {
 }
 
 fn failure(part: &Solved<'_>, result: &Record, open: bool) -> Markup {
-    let case = if result.verdict == Verdict::CE { "" } else { &result.id.case };
+    let case = if result.verdict == Verdict::CE {
+        ""
+    } else {
+        &result.id.case
+    };
     let stderr = Detail::new("standard error", text::abridge(&result.stderr, 60));
     html! {
         details.card open[open] {
@@ -59,7 +63,9 @@ fn failure(part: &Solved<'_>, result: &Record, open: bool) -> Markup {
 
 /// Of the lines around a difference, those are marked that the other side has not in that place.
 fn excerpt(own: &Detail, all: &[Detail]) -> Markup {
-    let rival = [(EXPECTED, FOUND), (FOUND, EXPECTED)].into_iter().find(|it| it.0 == own.title);
+    let rival = [(EXPECTED, FOUND), (FOUND, EXPECTED)]
+        .into_iter()
+        .find(|it| it.0 == own.title);
     let mut others = rival
         .and_then(|(_, title)| all.iter().find(|it| it.title == title))
         .map(|it| it.text.lines());
@@ -85,9 +91,14 @@ mod tests {
 
     #[test]
     fn marks_the_lines_that_differ() {
-        let all = [Detail::new(FOUND, "1\n<2\n3".into()), Detail::new(EXPECTED, "1\n2".into())];
+        let all = [
+            Detail::new(FOUND, "1\n<2\n3".into()),
+            Detail::new(EXPECTED, "1\n2".into()),
+        ];
         assert!(
-            excerpt(&all[0], &all).0.contains("<pre>\n1\n<del>&lt;2</del>\n<del>3</del></pre>")
+            excerpt(&all[0], &all)
+                .0
+                .contains("<pre>\n1\n<del>&lt;2</del>\n<del>3</del></pre>")
         );
     }
 }

@@ -37,12 +37,20 @@ pub(super) fn card(finding: &Finding) -> Markup {
 fn chart(growth: &Growth) -> Option<Markup> {
     let (limit, target) = (micros(growth.limits.time), growth.target as f64);
     let (curve, largest) = (growth.time.curve, growth.points.last()?.size as f64);
-    let predicted = curve.filter(|_| growth.measured().is_none()).map(|it| it.at(target)[1] * 1e3);
+    let predicted = curve
+        .filter(|_| growth.measured().is_none())
+        .map(|it| it.at(target)[1] * 1e3);
     let times = growth.points.iter().map(|it| micros(it.cpu)).chain([limit]);
-    let up =
-        Axis::holding(times.chain(predicted.map(|it| it.min(HEADROOM * limit))), [BOTTOM, TOP])?;
+    let up = Axis::holding(
+        times.chain(predicted.map(|it| it.min(HEADROOM * limit))),
+        [BOTTOM, TOP],
+    )?;
     let across = Axis::holding(
-        growth.points.iter().map(|it| it.size as f64).chain([target]),
+        growth
+            .points
+            .iter()
+            .map(|it| it.size as f64)
+            .chain([target]),
         [LEFT, RIGHT],
     )?;
     // The least, the likeliest or the most, between two sizes.

@@ -40,7 +40,9 @@ pub(crate) fn check(path: &Path) -> Result<()> {
             Ok(metadata) if !metadata.is_file() => return Ok(()),
             Ok(_) => {
                 let mut start = Vec::new();
-                File::open(path)?.take(START.len() as u64).read_to_end(&mut start)?;
+                File::open(path)?
+                    .take(START.len() as u64)
+                    .read_to_end(&mut start)?;
                 ensure!(
                     start.is_empty() || start == START.as_bytes(),
                     "it exists and is not a casebook report; delete it, or choose another name"
@@ -51,7 +53,10 @@ pub(crate) fn check(path: &Path) -> Result<()> {
         }
         let target = paths::real(path).or_else(|_| std::path::absolute(path))?;
         let folder = target.parent().unwrap_or(&target);
-        ensure!(folder.is_dir(), "its folder does not exist; make that first");
+        ensure!(
+            folder.is_dir(),
+            "its folder does not exist; make that first"
+        );
         Ok(tempfile::tempfile_in(folder).map(drop)?)
     };
     check().with_context(|| format!("--html: cannot write {}", path.display()))
@@ -64,16 +69,25 @@ pub(crate) fn write(path: &Path, page: &Page<'_>) -> Result<()> {
 }
 
 fn document(page: &Page<'_>) -> Markup {
-    let (command, word) = (if page.is_bench { "bench" } else { "run" }, page.conclusion.word());
+    let (command, word) = (
+        if page.is_bench { "bench" } else { "run" },
+        page.conclusion.word(),
+    );
     let open = page.problems().count() <= OPEN_UP_TO;
     let sections = [
         ("Errors", failures::diagnostics(page.errors)),
-        ("Growth", html!(@for finding in page.growth { (growth::card(finding)) })),
+        (
+            "Growth",
+            html!(@for finding in page.growth { (growth::card(finding)) }),
+        ),
         ("Overview", tables::overview(page)),
         ("Slowdowns", tables::slowdowns(page)),
         ("Failures", failures::all(page)),
         ("Warnings", failures::diagnostics(page.warnings)),
-        ("Problems", html!(@for solutions in page.problems() { (problem(page, solutions, open)) })),
+        (
+            "Problems",
+            html!(@for solutions in page.problems() { (problem(page, solutions, open)) }),
+        ),
     ];
     let sections = Vec::from_iter(sections.iter().filter(|(_, body)| !body.0.is_empty()));
     html! {
@@ -108,7 +122,10 @@ fn document(page: &Page<'_>) -> Markup {
 
 fn problem(page: &Page<'_>, solutions: &[Solved<'_>], open: bool) -> Markup {
     let heading = solutions[0].heading;
-    let worst = solutions.iter().map(|it| it.standing.verdict).max_by_key(|&it| gravity(it));
+    let worst = solutions
+        .iter()
+        .map(|it| it.standing.verdict)
+        .max_by_key(|&it| gravity(it));
     html! {
         details.card open[open] {
             summary {

@@ -45,10 +45,20 @@ impl<'a> Page<'a> {
     /// The page of `run` or `merge`.
     pub(crate) fn of_run(report: &'a Document) -> Self {
         let part = |(number, (heading, results)): (usize, (_, &'a [Record]))| {
-            let rows = results.iter().map(|result| Row { result, figures: None }).collect();
+            let rows = results
+                .iter()
+                .map(|result| Row {
+                    result,
+                    figures: None,
+                })
+                .collect();
             Solved::new(number, heading, None, rows)
         };
-        let passed = report.cases.iter().filter(|it| it.verdict == Verdict::AC).count();
+        let passed = report
+            .cases
+            .iter()
+            .filter(|it| it.verdict == Verdict::AC)
+            .count();
         Self {
             is_bench: false,
             conclusion: report.conclusion(),
@@ -69,14 +79,22 @@ impl<'a> Page<'a> {
     pub(crate) fn of_bench(timings: &'a Timings) -> Self {
         let bench = &timings.bench;
         let parts = bench.sections.iter().enumerate().map(|(number, section)| {
-            let rows = section
-                .cases
-                .iter()
-                .map(|case| Row { result: &case.result, figures: Some(&case.figures) });
-            Solved::new(number, &section.heading, Some(&section.total), rows.collect())
+            let rows = section.cases.iter().map(|case| Row {
+                result: &case.result,
+                figures: Some(&case.figures),
+            });
+            Solved::new(
+                number,
+                &section.heading,
+                Some(&section.total),
+                rows.collect(),
+            )
         });
         let threshold = bench.baseline.as_ref().map(|it| {
-            format!(" A change counts once it is beyond both the noise and {}.", it.threshold)
+            format!(
+                " A change counts once it is beyond both the noise and {}.",
+                it.threshold
+            )
         });
         Self {
             is_bench: true,
@@ -84,7 +102,11 @@ impl<'a> Page<'a> {
             counts: timings.counts().replace('`', ""),
             fact: Some(format!(
                 "{} CPU times on {}.{}",
-                if timings.growth.is_empty() { "Median" } else { "Least" },
+                if timings.growth.is_empty() {
+                    "Median"
+                } else {
+                    "Least"
+                },
                 bench.machine,
                 threshold.unwrap_or_default()
             )),
@@ -106,7 +128,8 @@ impl<'a> Page<'a> {
 
     pub(super) fn verdicts(&self) -> BTreeMap<Verdict, usize> {
         let mut counts = BTreeMap::new();
-        self.rows().for_each(|row| *counts.entry(row.result.verdict).or_default() += 1);
+        self.rows()
+            .for_each(|row| *counts.entry(row.result.verdict).or_default() += 1);
         counts
     }
 }
@@ -119,13 +142,20 @@ impl<'a> Solved<'a> {
         rows: Vec<Row<'a>>,
     ) -> Self {
         let standing = Standing::new(heading, rows.iter().map(|row| row.result));
-        Self { number, heading, standing, total, rows }
+        Self {
+            number,
+            heading,
+            standing,
+            total,
+            rows,
+        }
     }
 }
 
 impl Row<'_> {
     pub(super) fn is_slower(self) -> bool {
-        self.figures.is_some_and(|figures| figures.trend == Some(Trend::Slower))
+        self.figures
+            .is_some_and(|figures| figures.trend == Some(Trend::Slower))
     }
 
     pub(super) fn needs_attention(self) -> bool {

@@ -59,7 +59,15 @@ pub(super) fn overview(page: &Page<'_>) -> Markup {
     let mut parts = Vec::from_iter(&page.parts);
     parts.sort_by_cached_key(|part| part.standing.order());
     let row = |part: &Solved<'_>| {
-        let Standing { verdict, passed, total, killed, slowest, largest, .. } = part.standing;
+        let Standing {
+            verdict,
+            passed,
+            total,
+            killed,
+            slowest,
+            largest,
+            ..
+        } = part.standing;
         let title = part.heading.title.as_deref().unwrap_or_default();
         [
             badge(verdict),
@@ -94,7 +102,11 @@ pub(super) fn slowdowns(page: &Page<'_>) -> Markup {
         let rows = part.rows.iter().filter(|row| row.is_slower());
         slower.extend(rows.filter_map(|row| Some((part, row.result, row.figures?))));
     }
-    slower.sort_by(|a, b| b.2.change.unwrap_or(0.0).total_cmp(&a.2.change.unwrap_or(0.0)));
+    slower.sort_by(|a, b| {
+        b.2.change
+            .unwrap_or(0.0)
+            .total_cmp(&a.2.change.unwrap_or(0.0))
+    });
     let rows = slower.into_iter().map(|(part, result, figures)| {
         let (before, now) = (time(figures.baseline_median), time(figures.median));
         [
@@ -137,7 +149,10 @@ pub(super) fn cases(page: &Page<'_>, part: &Solved<'_>) -> Markup {
             cell(figures.map(bench::ratio)),
             memory_meter(result).unwrap_or_default(),
             figures.and_then(change).unwrap_or_default(),
-            cell(scores::of_case(result, part.heading.objective.filter(|_| !page.is_bench))),
+            cell(scores::of_case(
+                result,
+                part.heading.objective.filter(|_| !page.is_bench),
+            )),
             cell(text::clip(result.summary(), 120)),
         ]
     };
@@ -145,7 +160,14 @@ pub(super) fn cases(page: &Page<'_>, part: &Solved<'_>) -> Markup {
         BADGE,
         (WORDS, "Case"),
         (FIGURES, "Input"),
-        (FIGURES, if page.is_bench { "Median, of the limit" } else { "Time, of the limit" }),
+        (
+            FIGURES,
+            if page.is_bench {
+                "Median, of the limit"
+            } else {
+                "Time, of the limit"
+            },
+        ),
         (FIGURES, "Min"),
         (FIGURES, "Spread"),
         (FIGURES, "Ratio"),
@@ -174,8 +196,9 @@ pub(super) fn cases(page: &Page<'_>, part: &Solved<'_>) -> Markup {
 
 /// The solutions of an optimisation problem, if there are several.
 pub(super) fn side_by_side(solutions: &[Solved<'_>]) -> Markup {
-    let sections =
-        solutions.iter().map(|it| (it.heading, it.rows.iter().map(|row| row.result).collect()));
+    let sections = solutions
+        .iter()
+        .map(|it| (it.heading, it.rows.iter().map(|row| row.result).collect()));
     let rows = scores::side_by_side(&Vec::from_iter(sections));
     let columns =
         scores::TITLES.map(|title| (if title == "solution" { WORDS } else { FIGURES }, title));
@@ -203,7 +226,11 @@ fn time_meter(result: &Record) -> Option<Markup> {
 
 fn memory_meter(result: &Record) -> Option<Markup> {
     let limit = text::size(result.memory_limit_kib.saturating_mul(1024));
-    Some(meter(text::memory(result.peak_kib?), result.share_of_memory()?, limit))
+    Some(meter(
+        text::memory(result.peak_kib?),
+        result.share_of_memory()?,
+        limit,
+    ))
 }
 
 /// A figure, a bar that its limit would fill, and that limit.
@@ -224,7 +251,13 @@ fn change(figures: &Figures) -> Option<Markup> {
         Trend::Faster => "faster",
         _ => "dim",
     };
-    let reach = figures.change.map_or(0.0, |change| (1.0 + change).log2().clamp(-1.0, 1.0) * 50.0);
-    let place = format!("left:{:.0}%;width:{:.0}%", 50.0 + reach.min(0.0), reach.abs());
+    let reach = figures
+        .change
+        .map_or(0.0, |change| (1.0 + change).log2().clamp(-1.0, 1.0) * 50.0);
+    let place = format!(
+        "left:{:.0}%;width:{:.0}%",
+        50.0 + reach.min(0.0),
+        reach.abs()
+    );
     Some(html!(span class=(class) { span.change { i style=(place) {} } (bench::change(figures)) }))
 }

@@ -39,7 +39,8 @@ pub(super) fn sealed(blob: &Blob) -> io::Result<Blob> {
 /// Lends out a sealed copy, and says whether it is certain that nothing has read that.
 pub(super) fn lend<T>(blob: &Blob, borrower: impl FnOnce(&Blob) -> T) -> io::Result<(T, bool)> {
     let copy = sealed(&blob.copied()?)?;
-    copy.file.set_times(FileTimes::new().set_accessed(SystemTime::UNIX_EPOCH))?;
+    copy.file
+        .set_times(FileTimes::new().set_accessed(SystemTime::UNIX_EPOCH))?;
     let is_unread = || copy.file.metadata().map(|about| about.atime() == 0);
     let (result, unread) = (borrower(&copy), is_unread()?);
     // A read of our own shows whether this system notes reads at all.

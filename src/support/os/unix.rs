@@ -95,7 +95,9 @@ pub(crate) struct Turn {
 impl Turn {
     /// Where the file system has no locks, this does not wait.
     pub(crate) fn take(folder: &Path) -> io::Result<Self> {
-        Ok(Self { _locked: File::open(folder).inspect(|folder| drop(folder.lock()))? })
+        Ok(Self {
+            _locked: File::open(folder).inspect(|folder| drop(folder.lock()))?,
+        })
     }
 }
 
@@ -108,7 +110,13 @@ pub(crate) fn lock_key(file: &File, key: Digest, shared: bool) -> io::Result<()>
         (libc::F_OFD_SETLK, libc::F_WRLCK)
     };
     let l_start = (key.0 >> 2) as _;
-    let lock = libc::flock { l_type: kind as _, l_whence: 0, l_start, l_len: 1, l_pid: 0 };
+    let lock = libc::flock {
+        l_type: kind as _,
+        l_whence: 0,
+        l_start,
+        l_len: 1,
+        l_pid: 0,
+    };
     // SAFETY: the pointer is to the live struct above, and the descriptor is open.
     retry(|| unsafe { libc::fcntl(file.as_raw_fd(), command, &lock) }).map(drop)
 }
@@ -120,9 +128,14 @@ pub(crate) fn bequeath(file: &File) {
 }
 
 /// Whether the disk of `folder` has too little room to rely on: in bytes, or for 16 files.
-#[allow(clippy::useless_conversion, reason = "the counts have 32 bits on macOS")]
+#[allow(
+    clippy::useless_conversion,
+    reason = "the counts have 32 bits on macOS"
+)]
 pub(crate) fn is_nearly_full(folder: &Path) -> bool {
-    let Ok(path) = CString::new(folder.as_os_str().as_encoded_bytes()) else { return false };
+    let Ok(path) = CString::new(folder.as_os_str().as_encoded_bytes()) else {
+        return false;
+    };
     // SAFETY: all zeroes is a valid `statvfs`, and both pointers are to live locals.
     let disk = unsafe {
         let mut disk: libc::statvfs = std::mem::zeroed();
@@ -141,7 +154,9 @@ pub(crate) fn changed_at(_path: &Path, metadata: &Metadata) -> SystemTime {
 
 /// The file that is started by this path, if there is one.
 pub(crate) fn executable(path: &Path) -> Option<PathBuf> {
-    path.metadata().is_ok_and(|it| it.is_file() && it.mode() & 0o111 != 0).then(|| path.into())
+    path.metadata()
+        .is_ok_and(|it| it.is_file() && it.mode() & 0o111 != 0)
+        .then(|| path.into())
 }
 
 pub(crate) fn make_executable(path: &Path) -> io::Result<()> {
@@ -150,7 +165,12 @@ pub(crate) fn make_executable(path: &Path) -> io::Result<()> {
 
 /// The width of the terminal on standard error, in columns.
 pub(crate) fn terminal_width() -> Option<usize> {
-    let mut size = libc::winsize { ws_row: 0, ws_col: 0, ws_xpixel: 0, ws_ypixel: 0 };
+    let mut size = libc::winsize {
+        ws_row: 0,
+        ws_col: 0,
+        ws_xpixel: 0,
+        ws_ypixel: 0,
+    };
     // SAFETY: the request writes one `winsize`, to the live local above.
     unsafe { libc::ioctl(libc::STDERR_FILENO, libc::TIOCGWINSZ, &mut size) };
     Some(usize::from(size.ws_col)).filter(|&columns| columns > 0)
@@ -194,5 +214,11 @@ pub(crate) fn processor() -> Option<String> {
         )
     })
     .ok()?;
-    Some(std::ffi::CStr::from_bytes_until_nul(&name).ok()?.to_str().ok()?.into())
+    Some(
+        std::ffi::CStr::from_bytes_until_nul(&name)
+            .ok()?
+            .to_str()
+            .ok()?
+            .into(),
+    )
 }

@@ -34,7 +34,11 @@ pub(crate) const LINK: Option<fn(&Path, &Path) -> io::Result<()>> = None;
 
 /// Turns a call's `FALSE` into its error.
 pub(crate) fn check(succeeded: i32) -> io::Result<()> {
-    if succeeded == 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
+    if succeeded == 0 {
+        Err(io::Error::last_os_error())
+    } else {
+        Ok(())
+    }
 }
 
 /// Takes over the result of a call that gives a new handle, or null.
@@ -56,9 +60,18 @@ fn wide(text: impl AsRef<std::ffi::OsStr>) -> Vec<u16> {
 pub(crate) fn nameless_file() -> io::Result<File> {
     let create = |path: &Path| {
         let flags = fs::FILE_FLAG_DELETE_ON_CLOSE | fs::FILE_ATTRIBUTE_TEMPORARY;
-        File::options().read(true).write(true).create_new(true).custom_flags(flags).open(path)
+        File::options()
+            .read(true)
+            .write(true)
+            .create_new(true)
+            .custom_flags(flags)
+            .open(path)
     };
-    Ok(tempfile::Builder::new().prefix("casebook").disable_cleanup(true).make(create)?.into_file())
+    Ok(tempfile::Builder::new()
+        .prefix("casebook")
+        .disable_cleanup(true)
+        .make(create)?
+        .into_file())
 }
 
 /// Tries again for two seconds while the system refuses. A virus scanner opens each new file for a
@@ -107,7 +120,9 @@ impl Blob {
                 0,
             ))
         };
-        OwnedHandle::try_from(again).map(File::from).map_err(|_| io::Error::last_os_error())
+        OwnedHandle::try_from(again)
+            .map(File::from)
+            .map_err(|_| io::Error::last_os_error())
     }
 
     /// Lends it out, and says whether it is certain that nothing has read it.
@@ -129,7 +144,10 @@ pub(crate) struct Turn(OwnedHandle);
 
 impl Turn {
     pub(crate) fn take(folder: &Path) -> io::Result<Self> {
-        let name = wide(format!("casebook-{}", Digest::of_value(&paths::real(folder)?)));
+        let name = wide(format!(
+            "casebook-{}",
+            Digest::of_value(&paths::real(folder)?)
+        ));
         // SAFETY: the name ends with a zero, and the handle is new. If an owner has died, the wait
         // still gives the mutex.
         unsafe {
@@ -150,8 +168,11 @@ impl Drop for Turn {
 /// Locks the byte of `file` that stands for `key`, until the file is closed. A `shared` lock is
 /// waited for; any other fails if it cannot be had at once.
 pub(crate) fn lock_key(file: &File, key: Digest, shared: bool) -> io::Result<()> {
-    let flags =
-        if shared { 0 } else { fs::LOCKFILE_EXCLUSIVE_LOCK | fs::LOCKFILE_FAIL_IMMEDIATELY };
+    let flags = if shared {
+        0
+    } else {
+        fs::LOCKFILE_EXCLUSIVE_LOCK | fs::LOCKFILE_FAIL_IMMEDIATELY
+    };
     let (mut place, byte) = (OVERLAPPED::default(), key.0 >> 2);
     place.Anonymous.Anonymous.Offset = byte as u32;
     place.Anonymous.Anonymous.OffsetHigh = (byte >> 32) as u32;
@@ -178,7 +199,9 @@ pub(crate) fn changed_at(path: &Path, metadata: &Metadata) -> SystemTime {
     const EPOCH: i64 = 116_444_736_000_000_000;
     let changed = || {
         let mut options = File::options();
-        options.access_mode(fs::FILE_READ_ATTRIBUTES).custom_flags(fs::FILE_FLAG_BACKUP_SEMANTICS);
+        options
+            .access_mode(fs::FILE_READ_ATTRIBUTES)
+            .custom_flags(fs::FILE_FLAG_BACKUP_SEMANTICS);
         let (file, mut times) = (options.open(path).ok()?, fs::FILE_BASIC_INFO::default());
         let size = mem::size_of_val(&times) as u32;
         // SAFETY: the handle is open, and the pointer and the size are those of `times`.
@@ -195,7 +218,9 @@ pub(crate) fn changed_at(path: &Path, metadata: &Metadata) -> SystemTime {
         let steps = u64::try_from(times.ChangeTime - EPOCH).ok()?;
         Some(SystemTime::UNIX_EPOCH + Duration::from_nanos(steps.saturating_mul(100)))
     };
-    changed().or(metadata.modified().ok()).unwrap_or(SystemTime::UNIX_EPOCH)
+    changed()
+        .or(metadata.modified().ok())
+        .unwrap_or(SystemTime::UNIX_EPOCH)
 }
 
 /// The file that is started by this path, which may leave out its extension.
@@ -204,8 +229,14 @@ pub(crate) fn executable(path: &Path) -> Option<PathBuf> {
     let has_one = path
         .extension()
         .is_some_and(|own| EXTENSIONS.iter().any(|it| own.eq_ignore_ascii_case(it)));
-    let with = EXTENSIONS.iter().map(|extension| path.with_added_extension(extension));
-    has_one.then(|| path.into()).into_iter().chain(with).find(|path: &PathBuf| path.is_file())
+    let with = EXTENSIONS
+        .iter()
+        .map(|extension| path.with_added_extension(extension));
+    has_one
+        .then(|| path.into())
+        .into_iter()
+        .chain(with)
+        .find(|path: &PathBuf| path.is_file())
 }
 
 /// A file's name alone says whether it can be started.
@@ -264,7 +295,12 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let from = folder.path().join("from");
         let to = folder.path().join("to");
-        let held = File::options().write(true).create_new(true).share_mode(0).open(&from).unwrap();
+        let held = File::options()
+            .write(true)
+            .create_new(true)
+            .share_mode(0)
+            .open(&from)
+            .unwrap();
         assert!(std::fs::rename(&from, &to).is_err());
         std::thread::spawn(move || {
             std::thread::sleep(Duration::from_millis(100));

@@ -31,11 +31,15 @@ impl FromStr for Name {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let plain = text.chars().all(|it| it.is_alphanumeric() || "-_.".contains(it));
+        let plain = text
+            .chars()
+            .all(|it| it.is_alphanumeric() || "-_.".contains(it));
         match plain && text.len() <= 100 && text.starts_with(char::is_alphanumeric) {
             true => Ok(Self(text.into())),
-            false => Err("a name starts with a letter or a digit, goes on with those, \
-                          `-`, `_` and `.`, and has at most 100 bytes"),
+            false => Err(
+                "a name starts with a letter or a digit, goes on with those, \
+                          `-`, `_` and `.`, and has at most 100 bytes",
+            ),
         }
     }
 }
@@ -64,14 +68,23 @@ pub(crate) struct Machine {
 impl Machine {
     pub(crate) fn this() -> Self {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        Self { processor: os::processor(), arch: std::env::consts::ARCH.into(), cores }
+        Self {
+            processor: os::processor(),
+            arch: std::env::consts::ARCH.into(),
+            cores,
+        }
     }
 }
 
 impl fmt::Display for Machine {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let name = self.processor.as_ref().unwrap_or(&self.arch);
-        write!(formatter, "{name}, {} core{}", self.cores, if self.cores == 1 { "" } else { "s" })
+        write!(
+            formatter,
+            "{name}, {} core{}",
+            self.cores,
+            if self.cores == 1 { "" } else { "s" }
+        )
     }
 }
 
@@ -94,7 +107,14 @@ impl Entry {
     }
 
     pub(super) fn summary(&self) -> Option<Summary> {
-        Summary::of(&self.cpu_us.iter().copied().map(Duration::from_micros).collect::<Vec<_>>())
+        Summary::of(
+            &self
+                .cpu_us
+                .iter()
+                .copied()
+                .map(Duration::from_micros)
+                .collect::<Vec<_>>(),
+        )
     }
 }
 
@@ -114,11 +134,17 @@ impl Baseline {
     /// The baseline of this name, which must exist.
     pub(crate) fn load(root: &Path, name: &Name) -> Result<Self> {
         Self::read(root, name)?.with_context(|| {
-            let files = fs::read_dir(root.join(FOLDER)).into_iter().flatten().flatten();
-            let files: Vec<String> =
-                files.map(|file| file.file_name().to_string_lossy().into()).collect();
-            let near =
-                text::suggest(&name.0, files.iter().filter_map(|it| it.strip_suffix(".json")));
+            let files = fs::read_dir(root.join(FOLDER))
+                .into_iter()
+                .flatten()
+                .flatten();
+            let files: Vec<String> = files
+                .map(|file| file.file_name().to_string_lossy().into())
+                .collect();
+            let near = text::suggest(
+                &name.0,
+                files.iter().filter_map(|it| it.strip_suffix(".json")),
+            );
             format!(
                 "there is no baseline `{name}` in {FOLDER}/; \
                  make it with `casebook bench --save-baseline {name}`{near}"
@@ -149,7 +175,11 @@ impl Baseline {
                     case: case.result.id.case.clone(),
                     input: case.input?,
                     machine: None,
-                    cpu_us: case.samples.iter().map(|cpu| cpu.as_micros() as u64).collect(),
+                    cpu_us: case
+                        .samples
+                        .iter()
+                        .map(|cpu| cpu.as_micros() as u64)
+                        .collect(),
                 })
             })
             .collect();
@@ -159,7 +189,9 @@ impl Baseline {
         }
         // Two commands that save at once must not lose each other's entries.
         let _turn = files::take_turn(&root.join(FOLDER))?;
-        let mut entries = Self::read(root, name)?.map(|old| old.entries).unwrap_or_default();
+        let mut entries = Self::read(root, name)?
+            .map(|old| old.entries)
+            .unwrap_or_default();
         entries.extend(fresh.into_iter().map(|entry| (entry.key(), entry)));
 
         // An entry on each line keeps a diff of the file readable.
@@ -181,7 +213,8 @@ impl Baseline {
     }
 
     pub(super) fn entry(&self, problem: &str, solution: &str, case: &str) -> Option<&Entry> {
-        self.entries.get(&[problem, solution, case].map(String::from))
+        self.entries
+            .get(&[problem, solution, case].map(String::from))
     }
 
     /// `None` if there is no such file.
@@ -195,20 +228,29 @@ impl Baseline {
         for mut entry in cases {
             if entry.cpu_us.is_empty() || entry.cpu_us.iter().any(|&micros| micros >> 40 > 0) {
                 let Entry { problem, case, .. } = entry;
-                let message =
-                    format!("the times of `{problem}::{case}` are damaged; {}", SORT.cure);
+                let message = format!(
+                    "the times of `{problem}::{case}` are damaged; {}",
+                    SORT.cure
+                );
                 return Err(Diagnostic::in_file(&name.file(), message));
             }
             entry.machine.get_or_insert_with(|| machine.clone());
             entries.insert(entry.key(), entry);
         }
-        Ok(Some(Self { name: name.clone(), entries }))
+        Ok(Some(Self {
+            name: name.clone(),
+            entries,
+        }))
     }
 }
 
 /// What a baseline calls a solution: for a file, its path from the root, however that was typed.
 pub(super) fn solution_key(root: &Path, solution: &str) -> String {
     let typed = Path::new(solution);
-    let file = paths::real(typed).ok().filter(|_| typed.extension().is_some());
-    file.map_or(solution.into(), |file| paths::slashed(paths::relative(&file, root)))
+    let file = paths::real(typed)
+        .ok()
+        .filter(|_| typed.extension().is_some());
+    file.map_or(solution.into(), |file| {
+        paths::slashed(paths::relative(&file, root))
+    })
 }

@@ -96,14 +96,19 @@ impl Series<'_> {
     }
 
     fn looks_slower(&self, threshold: Threshold) -> bool {
-        let Some(Ok(before)) = self.before else { return false };
+        let Some(Ok(before)) = self.before else {
+            return false;
+        };
         Summary::of(&self.samples())
             .is_some_and(|now| now.trend(before, threshold) == Trend::Slower)
     }
 
     /// For how long it must look slower to be believed.
     fn patience(&self) -> Duration {
-        match (self.usages.iter().filter_map(|usage| usage.cpu).min(), self.before) {
+        match (
+            self.usages.iter().filter_map(|usage| usage.cpu).min(),
+            self.before,
+        ) {
             (Some(min), Some(Ok(before))) if min > before.min.mul_f64(1.0 + CONTENTION) => {
                 RECHECK_SPAN
             }
@@ -114,9 +119,17 @@ impl Series<'_> {
     /// Of the input, so that a checkout's line endings do not count.
     fn digest(&self, engine: &Engine<'_>, executor: &dyn Executor) -> Option<Digest> {
         let Task { built, case, .. } = self.task;
-        let input =
-            engine.open(executor, &built.problem, case).ok().filter(|_| !case.is_skipped())?.input;
-        if case.settings.rule().raw_files { input.digest() } else { bytes::gist(input) }.ok()
+        let input = engine
+            .open(executor, &built.problem, case)
+            .ok()
+            .filter(|_| !case.is_skipped())?
+            .input;
+        if case.settings.rule().raw_files {
+            input.digest()
+        } else {
+            bytes::gist(input)
+        }
+        .ok()
     }
 
     fn finish(self, options: &Options<'_>, settled: bool) -> TimedCase {
@@ -142,28 +155,42 @@ impl Series<'_> {
         if figures.trend == Some(Trend::Slower) && !settled {
             figures.trend = Some(Trend::Unconfirmed);
         }
-        TimedCase { result, figures, samples, input: self.input }
+        TimedCase {
+            result,
+            figures,
+            samples,
+            input: self.input,
+        }
     }
 }
 
 /// Times all that was prepared. After an interruption, it returns what there is.
 pub(crate) fn measure(engine: &Engine<'_>, prepared: &Prepared, options: &Options<'_>) -> Bench {
     let (executor, machine) = (engine.executor(), Machine::this());
-    let new = |task| Series { task, input: None, before: None, last: None, usages: Vec::new() };
+    let new = |task| Series {
+        task,
+        input: None,
+        before: None,
+        last: None,
+        usages: Vec::new(),
+    };
     let mut all: Vec<Series<'_>> = prepared.tasks().map(new).collect();
     if options.saving || options.baseline.is_some() {
         for series in all.iter_mut().take_while(|_| !engine.cancel.is_set()) {
             series.input = series.digest(engine, &*executor);
         }
     }
-    let mismatch =
-        options.baseline.and_then(|it| look_up(&mut all, it, &machine, &engine.archive.root));
+    let mismatch = options
+        .baseline
+        .and_then(|it| look_up(&mut all, it, &machine, &engine.archive.root));
     mismatch.iter().for_each(|warning| engine.warn(warning));
     take_rounds(&mut all, engine, &*executor, options);
     recheck(&mut all, engine, &*executor, options.threshold);
 
     let interrupted = engine.cancel.is_set();
-    let mut cases = all.into_iter().map(|series| series.finish(options, !interrupted));
+    let mut cases = all
+        .into_iter()
+        .map(|series| series.finish(options, !interrupted));
     let (mut sections, mut errors) = (Vec::<Section>::new(), prepared.errors.clone());
     for built in &prepared.problems {
         let first = sections.len();
@@ -175,8 +202,16 @@ pub(crate) fn measure(engine: &Engine<'_>, prepared: &Prepared, options: &Option
             sections.push(Section::new(heading, own, sections.get(first)));
         }
     }
-    let Options { baseline, threshold, warmup, .. } = *options;
-    let baseline = baseline.map(|it| Reference { name: it.name.clone(), threshold });
+    let Options {
+        baseline,
+        threshold,
+        warmup,
+        ..
+    } = *options;
+    let baseline = baseline.map(|it| Reference {
+        name: it.name.clone(),
+        threshold,
+    });
     let warnings = prepared.warnings.iter().cloned().chain(mismatch).collect();
     let sandbox = engine.builder.sandbox.protections();
     Bench {
@@ -201,21 +236,29 @@ fn look_up(
 ) -> Option<Diagnostic> {
     let mut other_machine = None;
     for series in all.iter_mut() {
-        let Task { built, solution, case } = series.task;
+        let Task {
+            built,
+            solution,
+            case,
+        } = series.task;
         let solution = super::baseline::solution_key(root, &solution.name);
-        series.before = Some(match baseline.entry(&built.problem.id, &solution, &case.name) {
-            None => Err(Trend::New),
-            Some(entry) if Some(entry.input) != series.input => Err(Trend::InputChanged),
-            Some(entry) => {
-                other_machine =
-                    other_machine.or(entry.machine.as_ref().filter(|it| *it != machine));
-                entry.summary().ok_or(Trend::New)
-            }
-        });
+        series.before = Some(
+            match baseline.entry(&built.problem.id, &solution, &case.name) {
+                None => Err(Trend::New),
+                Some(entry) if Some(entry.input) != series.input => Err(Trend::InputChanged),
+                Some(entry) => {
+                    other_machine =
+                        other_machine.or(entry.machine.as_ref().filter(|it| *it != machine));
+                    entry.summary().ok_or(Trend::New)
+                }
+            },
+        );
     }
     let name = &baseline.name;
     let nothing = all.iter().any(|series| series.input.is_some())
-        && !all.iter().any(|series| matches!(series.before, Some(Ok(_))));
+        && !all
+            .iter()
+            .any(|series| matches!(series.before, Some(Ok(_))));
     let trouble = match other_machine {
         Some(other) => format!("is from another machine ({other}) than this ({machine})"),
         None if nothing => "has none of these cases as they are now, so nothing is compared".into(),
@@ -267,15 +310,21 @@ fn recheck(
     let (start, mut rounds, mut stage) = (Instant::now(), 0, None);
     while !engine.cancel.is_set() {
         suspects.retain(|series| series.looks_slower(threshold));
-        let Some(span) = suspects.iter().map(|series| series.patience()).max() else { break };
+        let Some(span) = suspects.iter().map(|series| series.patience()).max() else {
+            break;
+        };
         if rounds >= RECHECK_ROUNDS && start.elapsed() >= span {
             break;
         }
-        stage.get_or_insert_with(|| engine.stage(Stage::Recheck, None)).advance();
+        stage
+            .get_or_insert_with(|| engine.stage(Stage::Recheck, None))
+            .advance();
         // A pause keeps the samples few, and lets the scheduler choose a core afresh.
         std::thread::sleep(Duration::from_millis(50));
         for _ in 0..BURST {
-            suspects.iter_mut().for_each(|series| series.time(engine, executor));
+            suspects
+                .iter_mut()
+                .for_each(|series| series.time(engine, executor));
         }
         rounds += BURST;
     }

@@ -42,11 +42,14 @@ impl<C> Bench<C> {
 
     /// Each problem's solutions.
     pub(crate) fn problems(&self) -> impl Iterator<Item = &[Section<C>]> {
-        self.sections.chunk_by(|a, b| a.heading.is_beside(&b.heading))
+        self.sections
+            .chunk_by(|a, b| a.heading.is_beside(&b.heading))
     }
 
     pub(crate) fn count(&self, trend: Trend) -> usize {
-        self.cases().filter(|case| case.figures.trend == Some(trend)).count()
+        self.cases()
+            .filter(|case| case.figures.trend == Some(trend))
+            .count()
     }
 
     /// The same with each result in another form.
@@ -134,9 +137,16 @@ impl Section {
                 case.figures.relate(&other.figures);
             }
         }
-        let peak_kib =
-            cases.iter().filter_map(|case| Some(case.result.outcome.usage?.peak? >> 10)).max();
-        Self { heading, total, peak_kib, cases }
+        let peak_kib = cases
+            .iter()
+            .filter_map(|case| Some(case.result.outcome.usage?.peak? >> 10))
+            .max();
+        Self {
+            heading,
+            total,
+            peak_kib,
+            cases,
+        }
     }
 }
 
@@ -203,13 +213,21 @@ impl Figures {
         let summaries: Option<Vec<Summary>> = parts.iter().map(|part| part.summary).collect();
         let trend = parts.iter().filter_map(|part| part.trend).max();
         let Some(sum) = summaries.and_then(|all| all.into_iter().reduce(Summary::plus)) else {
-            return Self { trend: trend.filter(|&it| it == Trend::Slower), ..Self::default() };
+            return Self {
+                trend: trend.filter(|&it| it == Trend::Slower),
+                ..Self::default()
+            };
         };
-        let compared = parts.iter().filter_map(|part| part.median.zip(part.baseline_median));
+        let compared = parts
+            .iter()
+            .filter_map(|part| part.median.zip(part.baseline_median));
         let compared = compared.reduce(|a, b| (a.0 + b.0, a.1 + b.1));
         Self {
             noisy: sum.is_noisy() && parts.iter().any(|part| part.noisy),
-            limit_share: parts.iter().filter_map(|part| part.limit_share).reduce(f64::max),
+            limit_share: parts
+                .iter()
+                .filter_map(|part| part.limit_share)
+                .reduce(f64::max),
             baseline_median: parts.iter().map(|part| part.baseline_median).sum(),
             change: compared.and_then(|(now, before)| change(now, before)),
             trend,
@@ -227,7 +245,10 @@ impl Figures {
     }
 
     pub(crate) fn relate(&mut self, first: &Self) {
-        self.ratio = self.median.zip(first.median).and_then(|(own, to)| stats::ratio(own, to));
+        self.ratio = self
+            .median
+            .zip(first.median)
+            .and_then(|(own, to)| stats::ratio(own, to));
     }
 }
 

@@ -39,7 +39,10 @@ impl Summary {
         sorted.sort_unstable();
         let (min, quartile) = (*sorted.first()?, sorted[sorted.len() / 4]);
         let middle = median(sorted)?;
-        let distances = samples.iter().map(|sample| sample.abs_diff(middle)).collect();
+        let distances = samples
+            .iter()
+            .map(|sample| sample.abs_diff(middle))
+            .collect();
         Some(Self {
             runs: samples.len(),
             min,
@@ -172,7 +175,10 @@ mod tests {
     #[test]
     fn summarises_without_regard_to_an_outlier() {
         let summary = of(&[1100, 90_000, 1000, 1200, 1300]);
-        assert_eq!((summary.min.as_micros(), summary.median.as_micros()), (1000, 1200));
+        assert_eq!(
+            (summary.min.as_micros(), summary.median.as_micros()),
+            (1000, 1200)
+        );
         assert_eq!(summary.deviation.as_micros(), 148);
         assert_eq!(of(&[4, 2, 10, 6]).median.as_micros(), 5);
         assert_eq!(Summary::of(&[]), None);
@@ -195,24 +201,42 @@ mod tests {
 
     #[test]
     fn twice_as_slow_is_slower_even_against_a_disturbed_baseline() {
-        assert_eq!(trend(&[1300, 1320, 1350], &[2300, 2330, 2400]), Trend::Slower);
-        assert_eq!(trend(&[1300, 2000, 2100, 2200, 5000], &[2300, 2330, 2400]), Trend::Slower);
-        assert_eq!(trend(&[2300, 2330, 2400], &[1300, 1320, 1350]), Trend::Faster);
+        assert_eq!(
+            trend(&[1300, 1320, 1350], &[2300, 2330, 2400]),
+            Trend::Slower
+        );
+        assert_eq!(
+            trend(&[1300, 2000, 2100, 2200, 5000], &[2300, 2330, 2400]),
+            Trend::Slower
+        );
+        assert_eq!(
+            trend(&[2300, 2330, 2400], &[1300, 1320, 1350]),
+            Trend::Faster
+        );
     }
 
     #[test]
     fn a_better_median_is_never_a_slowdown() {
-        assert_eq!(trend(&[5000, 5100, 9000, 9100, 9200], &[7000, 7100, 7200]), Trend::Same);
+        assert_eq!(
+            trend(&[5000, 5100, 9000, 9100, 9200], &[7000, 7100, 7200]),
+            Trend::Same
+        );
     }
 
     #[test]
     fn one_undisturbed_run_clears_a_solution() {
-        assert_eq!(trend(&[5000, 5050, 5100], &[9000, 9500, 5200, 12_000, 9900]), Trend::Same);
+        assert_eq!(
+            trend(&[5000, 5050, 5100], &[9000, 9500, 5200, 12_000, 9900]),
+            Trend::Same
+        );
     }
 
     #[test]
     fn one_lucky_run_in_the_baseline_condemns_nothing() {
-        assert_eq!(trend(&[5000, 8000, 8100, 8200, 8300], &[7900, 8100, 8200]), Trend::Same);
+        assert_eq!(
+            trend(&[5000, 8000, 8100, 8200, 8300], &[7900, 8100, 8200]),
+            Trend::Same
+        );
     }
 
     #[test]
@@ -229,12 +253,18 @@ mod tests {
                 Duration::from_micros(15_625),
             )
         };
-        assert_eq!([0, 31_250, 46_875].map(trend), [Trend::Same, Trend::Same, Trend::Slower]);
+        assert_eq!(
+            [0, 31_250, 46_875].map(trend),
+            [Trend::Same, Trend::Same, Trend::Slower]
+        );
     }
 
     #[test]
     fn the_threshold_decides_a_steady_change() {
-        let (before, now) = (of(&[200_000, 200_100, 200_200]), of(&[230_000, 230_100, 230_200]));
+        let (before, now) = (
+            of(&[200_000, 200_100, 200_200]),
+            of(&[230_000, 230_100, 230_200]),
+        );
         assert_eq!(now.trend(before, Threshold::default()), Trend::Same);
         assert_eq!(now.trend(before, "10%".parse().unwrap()), Trend::Slower);
         for text in ["-1", "nan", "inf", "", "ten"] {

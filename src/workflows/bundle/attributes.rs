@@ -26,15 +26,20 @@ pub(super) fn of(item: &Item) -> &[Attribute] {
 
 /// The attribute with this name.
 pub(super) fn find<'a>(attributes: &'a [Attribute], name: &str) -> Option<&'a Attribute> {
-    attributes.iter().find(|attribute| attribute.path().is_ident(name))
+    attributes
+        .iter()
+        .find(|attribute| attribute.path().is_ident(name))
 }
 
 /// Whether the item is compiled only into tests, or with a feature of the archive's. Any other `cfg` is for the judge to decide.
 pub(super) fn only_in_tests(attributes: &[Attribute]) -> bool {
     attributes.iter().any(|attribute| {
         let path = attribute.path();
-        let disabled =
-            || attribute.parse_args().is_ok_and(|cfg| outside_tests(&cfg) == Some(false));
+        let disabled = || {
+            attribute
+                .parse_args()
+                .is_ok_and(|cfg| outside_tests(&cfg) == Some(false))
+        };
         path.is_ident("test") || path.is_ident("bench") || (path.is_ident("cfg") && disabled())
     })
 }
@@ -42,17 +47,31 @@ pub(super) fn only_in_tests(attributes: &[Attribute]) -> bool {
 /// Whether the item has an effect even if no code names it.
 pub(super) fn acts_unnamed(attributes: &[Attribute]) -> bool {
     // `unsafe(...)` wraps `no_mangle`, `export_name` and `link_section`.
-    ["global_allocator", "used", "unsafe", "no_mangle", "export_name", "link_section"]
-        .iter()
-        .any(|name| find(attributes, name).is_some())
+    [
+        "global_allocator",
+        "used",
+        "unsafe",
+        "no_mangle",
+        "export_name",
+        "link_section",
+    ]
+    .iter()
+    .any(|name| find(attributes, name).is_some())
 }
 
 /// Whether a `cfg_attr` may set the module's `path`.
 pub(super) fn has_conditional_path(attributes: &[Attribute]) -> bool {
-    let conditional = attributes.iter().filter(|attribute| attribute.path().is_ident("cfg_attr"));
+    let conditional = attributes
+        .iter()
+        .filter(|attribute| attribute.path().is_ident("cfg_attr"));
     conditional
         .filter_map(|attribute| arguments(&attribute.meta))
-        .any(|parts| parts.iter().skip(1).any(|part| part.path().is_ident("path")))
+        .any(|parts| {
+            parts
+                .iter()
+                .skip(1)
+                .any(|part| part.path().is_ident("path"))
+        })
 }
 
 /// The value of a `cfg` condition where `test` and every feature are off, if that settles it.
@@ -79,5 +98,8 @@ pub(super) fn combined(operator: &str, values: &[Option<bool>]) -> Option<bool> 
 }
 
 fn arguments(meta: &Meta) -> Option<Punctuated<Meta, Token![,]>> {
-    meta.require_list().ok()?.parse_args_with(Punctuated::parse_terminated).ok()
+    meta.require_list()
+        .ok()?
+        .parse_args_with(Punctuated::parse_terminated)
+        .ok()
 }

@@ -32,9 +32,14 @@ impl Compiler<'_> {
         editions: &[Edition],
         own: Option<Edition>,
     ) -> Result<Bundle> {
-        let Candidates { bundles, with_impossible } = candidates;
-        let (mut refusal, smallest) =
-            (None, bundles.iter().position(|it| !it.is_verbatim).unwrap_or(0));
+        let Candidates {
+            bundles,
+            with_impossible,
+        } = candidates;
+        let (mut refusal, smallest) = (
+            None,
+            bundles.iter().position(|it| !it.is_verbatim).unwrap_or(0),
+        );
         for (index, bundle) in bundles.iter().enumerate() {
             let mut refusals = Vec::new();
             for edition in editions {
@@ -46,8 +51,9 @@ impl Compiler<'_> {
                 )?;
                 refusals.extend(refused.map(|error| (*edition, error)));
             }
-            let taken =
-                editions.iter().find(|it| refusals.iter().all(|(refused, _)| refused != *it));
+            let taken = editions
+                .iter()
+                .find(|it| refusals.iter().all(|(refused, _)| refused != *it));
             match (taken, refusals.into_iter().next()) {
                 (_, None) => return Ok(bundle.clone()),
                 // Keeping more code cannot mend what only one edition refuses.
@@ -58,8 +64,10 @@ impl Compiler<'_> {
                 _ => {}
             }
         }
-        let (refused, smallest) =
-            (refusal.context("there is nothing to bundle")?, &bundles[smallest]);
+        let (refused, smallest) = (
+            refusal.context("there is nothing to bundle")?,
+            &bundles[smallest],
+        );
         if let Some(own) = own.filter(|own| !editions.contains(own))
             && self.refusal(smallest, own, &[Fate::Left], false)?.is_none()
         {
@@ -118,11 +126,16 @@ impl Compiler<'_> {
         let rustc = |more: &[&str]| {
             let edition = edition.flag();
             let flags = [&[&edition, "-Awarnings", "-Cdebug-assertions=off"], more].concat();
-            self.builder.compile_alone(self.executor, (&source, self.folder), &crates, &flags)?;
+            self.builder
+                .compile_alone(self.executor, (&source, self.folder), &crates, &flags)?;
             self.ensure_self_contained()
         };
         let quick = "--emit=metadata,dep-info";
-        let local = if bundle.source.contains(ONLINE_JUDGE) { rustc(&[quick]) } else { Ok(()) };
+        let local = if bundle.source.contains(ONLINE_JUDGE) {
+            rustc(&[quick])
+        } else {
+            Ok(())
+        };
         match local
             .and_then(|()| rustc(&["--cfg", ONLINE_JUDGE, quick][..if optimise { 2 } else { 3 }]))
         {
@@ -140,7 +153,10 @@ impl Compiler<'_> {
     fn ensure_self_contained(&self) -> Result<(), BuildError> {
         let read = fs::read_to_string(self.folder.join("plugin.d"));
         let read = read.context("cannot read rustc's list of sources")?;
-        let files = read.lines().filter_map(|line| line.strip_suffix(':')).skip(1);
+        let files = read
+            .lines()
+            .filter_map(|line| line.strip_suffix(':'))
+            .skip(1);
         let variables = read
             .lines()
             .filter_map(|line| Some(line.strip_prefix("# env-dep:")?.split_once('=')?.0));

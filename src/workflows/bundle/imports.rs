@@ -57,7 +57,10 @@ impl Import {
 }
 
 fn read_list(tokens: &[Token], prefix: &[String], imports: &mut Vec<Import>) {
-    let mut import = Import { segments: prefix.to_vec(), rename: None };
+    let mut import = Import {
+        segments: prefix.to_vec(),
+        rename: None,
+    };
     let mut at = 0;
     loop {
         match text_at(tokens, at) {
@@ -77,7 +80,10 @@ fn read_list(tokens: &[Token], prefix: &[String], imports: &mut Vec<Import>) {
                 if end != "," {
                     return;
                 }
-                import = Import { segments: prefix.to_vec(), rename: None };
+                import = Import {
+                    segments: prefix.to_vec(),
+                    rename: None,
+                };
             }
             segment => import.segments.push(segment.to_owned()),
         }
@@ -97,13 +103,15 @@ fn print_from(imports: &[&Import], depth: usize) -> String {
     };
     let branches: Vec<String> = imports
         .chunk_by(same_branch)
-        .map(|branch| match (&branch[0].segments[depth], &branch[0].rename) {
-            (name, _) if has_more(branch[0]) => {
-                format!("{name}::{}", print_from(branch, depth + 1))
-            }
-            (name, Some(rename)) => format!("{name} as {rename}"),
-            (name, None) => name.clone(),
-        })
+        .map(
+            |branch| match (&branch[0].segments[depth], &branch[0].rename) {
+                (name, _) if has_more(branch[0]) => {
+                    format!("{name}::{}", print_from(branch, depth + 1))
+                }
+                (name, Some(rename)) => format!("{name} as {rename}"),
+                (name, None) => name.clone(),
+            },
+        )
         .collect();
     match branches.as_slice() {
         [only] if only != "self" && !only.starts_with("self ") => only.clone(),

@@ -28,7 +28,10 @@ impl<'a> MacroScope<'a> {
                 continue;
             }
             let name = tree[definition].names[0].as_str();
-            if resolver.macros(name).any(|namesake| tree[namesake].origin == Origin::Problem) {
+            if resolver
+                .macros(name)
+                .any(|namesake| tree[namesake].origin == Origin::Problem)
+            {
                 return None;
             }
             let already_imported = resolver.named(name).any(|id| {
@@ -40,7 +43,13 @@ impl<'a> MacroScope<'a> {
                 continue;
             }
             scope.imports.entry(module).or_default().insert(name);
-            if matches!(tree[definition].kind, Kind::Macro { exported: false, .. }) {
+            if matches!(
+                tree[definition].kind,
+                Kind::Macro {
+                    exported: false,
+                    ..
+                }
+            ) {
                 scope.exports.insert(definition);
             }
         }
@@ -51,7 +60,10 @@ impl<'a> MacroScope<'a> {
 /// Whether the macro is the library's, and still in scope after it.
 fn leaves_library(tree: &Tree, definition: NodeId) -> bool {
     let library = tree.top_module(Origin::Library);
-    let mut modules = tree.lineage(definition).skip(1).take_while(|&id| Some(id) != library);
+    let mut modules = tree
+        .lineage(definition)
+        .skip(1)
+        .take_while(|&id| Some(id) != library);
     tree[definition].origin == Origin::Library
         && modules.all(|id| matches!(&tree[id].kind, Kind::Module(module) if module.macro_use))
 }

@@ -45,7 +45,9 @@ impl Mentions {
                     mentions.add_word(tokens, at);
                 }
                 None if at < macro_end && token.class == Class::Literal => {
-                    mentions.paths.extend(captures(&token.text).map(|name| vec![name.to_owned()]));
+                    mentions
+                        .paths
+                        .extend(captures(&token.text).map(|name| vec![name.to_owned()]));
                 }
                 None => {}
             }
@@ -56,7 +58,11 @@ impl Mentions {
 
     /// Every name in any of the paths, and every member.
     pub fn words(&self) -> impl Iterator<Item = &String> {
-        self.paths.iter().chain(&self.macros).flatten().chain(&self.members)
+        self.paths
+            .iter()
+            .chain(&self.macros)
+            .flatten()
+            .chain(&self.members)
     }
 
     fn add_word(&mut self, tokens: &[Token], at: usize) {
@@ -79,7 +85,12 @@ impl Mentions {
             path.push(segment.to_owned());
             last += 2;
         }
-        if is_macro_call(tokens, last) { &mut self.macros } else { &mut self.paths }.insert(path);
+        if is_macro_call(tokens, last) {
+            &mut self.macros
+        } else {
+            &mut self.paths
+        }
+        .insert(path);
     }
 
     /// Adds what each path means if one of the code's own imports applies to it.
@@ -104,13 +115,17 @@ impl Mentions {
 }
 
 fn is_anchored(path: &[String]) -> bool {
-    matches!(path[0].as_str(), "crate" | "self" | "super" | "std" | "casebook")
+    matches!(
+        path[0].as_str(),
+        "crate" | "self" | "super" | "std" | "casebook"
+    )
 }
 
 /// Whether a `::` after this token continues a path, rather than starting one at the root.
 pub(super) fn is_segment(token: &Token) -> bool {
-    const KEYWORDS: [&str; 10] =
-        ["as", "dyn", "else", "for", "if", "impl", "in", "match", "mut", "return"];
+    const KEYWORDS: [&str; 10] = [
+        "as", "dyn", "else", "for", "if", "impl", "in", "match", "mut", "return",
+    ];
     token.word().is_some_and(|word| !KEYWORDS.contains(&word))
 }
 
@@ -120,7 +135,12 @@ pub(super) fn is_macro_call(tokens: &[Token], name: usize) -> bool {
 
 /// The names that a format string may capture, as in `{LIMIT:WIDTH$}`.
 fn captures(literal: &str) -> impl Iterator<Item = &str> {
-    let fields = literal.split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0));
+    let fields = literal
+        .split('{')
+        .skip(1)
+        .filter_map(|rest| Some(rest.split_once('}')?.0));
     let words = fields.flat_map(|field| field.split(|c: char| !c.is_alphanumeric() && c != '_'));
-    words.map(|word| word.trim_start_matches('0')).filter(|word| !word.is_empty())
+    words
+        .map(|word| word.trim_start_matches('0'))
+        .filter(|word| !word.is_empty())
 }

@@ -98,7 +98,11 @@ fn candidates(request: &Request<'_>) -> Result<Candidates> {
     let resolver = Resolver::new(&tree);
     let [left, impossible] =
         [Fate::Left, Fate::Impossible].map(|it| request.choice.named(it).into_keys().collect());
-    let foreign = Foreign { left, impossible, keeps_impossible: false };
+    let foreign = Foreign {
+        left,
+        impossible,
+        keeps_impossible: false,
+    };
     let of = |pruning, foreign: &Foreign<'_>| {
         let selection = prune::select(&tree, &resolver, pruning, foreign);
         let macros = MacroScope::of(&tree, &resolver, &selection);
@@ -119,24 +123,45 @@ fn candidates(request: &Request<'_>) -> Result<Candidates> {
             let source = stamp::stamped(&runtime::with_exit_handler(render::render(
                 &tree, &selection, order,
             )));
-            Bundle { source, crates: selection.crates.clone(), pruning, is_verbatim: false }
+            Bundle {
+                source,
+                crates: selection.crates.clone(),
+                pruning,
+                is_verbatim: false,
+            }
         }))
     };
     let mut bundles = Vec::new();
     let text = source::Source::read_alone(request.module)?;
     if request.form == Form::Program && tree.sources.len() == 1 && tree.sources[0].text == text {
         let crates = prune::select(&tree, &resolver, Pruning::Nothing, &foreign).crates;
-        bundles.push(Bundle { source: text, crates, pruning: Pruning::Tight, is_verbatim: true });
+        bundles.push(Bundle {
+            source: text,
+            crates,
+            pruning: Pruning::Tight,
+            is_verbatim: true,
+        });
     }
-    for pruning in [Pruning::Tight, Pruning::ByScope, Pruning::ByName, Pruning::Nothing] {
+    for pruning in [
+        Pruning::Tight,
+        Pruning::ByScope,
+        Pruning::ByName,
+        Pruning::Nothing,
+    ] {
         for bundle in of(pruning, &foreign) {
-            if bundles.iter().all(|earlier: &Bundle| earlier.source != bundle.source) {
+            if bundles
+                .iter()
+                .all(|earlier: &Bundle| earlier.source != bundle.source)
+            {
                 bundles.push(bundle);
             }
         }
     }
-    let foreign =
-        Some(Foreign { keeps_impossible: true, ..foreign }).filter(|it| !it.impossible.is_empty());
+    let foreign = Some(Foreign {
+        keeps_impossible: true,
+        ..foreign
+    })
+    .filter(|it| !it.impossible.is_empty());
     Ok(Candidates {
         bundles,
         with_impossible: foreign.and_then(|it| of(Pruning::ByScope, &it).pop()),

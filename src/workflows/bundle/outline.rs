@@ -27,10 +27,16 @@ impl Header {
         };
         let is_parameter = |path: &NamePath| {
             let declares = |pair: &[Token]| matches!(&*pair[0].text, "<" | "," | "const");
-            generics.windows(2).any(|pair| declares(pair) && pair[1].text == path[0])
+            generics
+                .windows(2)
+                .any(|pair| declares(pair) && pair[1].text == path[0])
         };
         Self {
-            paths: Mentions::of(subject).paths.into_iter().filter(|p| !is_parameter(p)).collect(),
+            paths: Mentions::of(subject)
+                .paths
+                .into_iter()
+                .filter(|p| !is_parameter(p))
+                .collect(),
             has_variables: subject.iter().any(|token| token.class == Class::Variable),
         }
     }
@@ -74,7 +80,11 @@ impl Outline {
             self.has_trait |= keyword == "trait";
             // What these hold is not an item of the module.
             let has_body = matches!(keyword, "impl" | "trait" | "fn");
-            at = if has_body { after(tokens, find(tokens, at, &["{", ";"])) } else { at + 1 };
+            at = if has_body {
+                after(tokens, find(tokens, at, &["{", ";"]))
+            } else {
+                at + 1
+            };
         }
     }
 }

@@ -23,7 +23,12 @@ pub(super) struct Registration {
 impl Registration {
     /// Reads the call, unless it is one of some other macro.
     pub fn of(call: &Macro) -> Option<Self> {
-        let path: Vec<_> = call.path.segments.iter().map(|part| part.ident.to_string()).collect();
+        let path: Vec<_> = call
+            .path
+            .segments
+            .iter()
+            .map(|part| part.ident.to_string())
+            .collect();
         let ours = path == ["register"]
             || path == ["casebook", "register"]
             || path == ["crate", RUNTIME, "register"];
@@ -48,7 +53,11 @@ impl Registration {
             Some(_) => None,
         };
         input.parse::<TokenStream>()?;
-        Ok(Self { solution, is_function, expression })
+        Ok(Self {
+            solution,
+            is_function,
+            expression,
+        })
     }
 }
 
@@ -63,7 +72,11 @@ fn key(input: ParseStream<'_>) -> syn::Result<Ident> {
 ///
 /// An `impl` is reachable from `main` wherever it is, even in a private module.
 pub(super) fn entry_point(expression: &str, is_function: bool) -> String {
-    let call = if is_function { "__private::Function::answer(" } else { "Problem::solve(&" };
+    let call = if is_function {
+        "__private::Function::answer("
+    } else {
+        "Problem::solve(&"
+    };
     format!(
         "impl crate::Submission {{
     pub fn solve(input: &mut casebook::Input, out: &mut casebook::Output) {{

@@ -25,17 +25,27 @@ pub(super) enum Order<'a> {
 
 pub(super) fn render(tree: &Tree, selection: &Selection, order: Order<'_>) -> String {
     let (origins, macros) = match order {
-        Order::SolutionFirst(macros) => {
-            ([Origin::Problem, Origin::Library, Origin::Runtime], Some(macros))
-        }
+        Order::SolutionFirst(macros) => (
+            [Origin::Problem, Origin::Library, Origin::Runtime],
+            Some(macros),
+        ),
         Order::LibraryFirst => ([Origin::Runtime, Origin::Library, Origin::Problem], None),
         Order::Program => ([Origin::Problem, Origin::Library, Origin::Runtime], None),
     };
-    let mut writer = Writer { tree, selection, macros, out: ALLOW.to_owned() };
-    let crates =
-        tree[ROOT].children.iter().filter(|&&id| matches!(tree[id].origin, Origin::Crate(_)));
-    let modules =
-        origins.into_iter().filter_map(|origin| tree.top_module(origin)).chain(crates.copied());
+    let mut writer = Writer {
+        tree,
+        selection,
+        macros,
+        out: ALLOW.to_owned(),
+    };
+    let crates = tree[ROOT]
+        .children
+        .iter()
+        .filter(|&&id| matches!(tree[id].origin, Origin::Crate(_)));
+    let modules = origins
+        .into_iter()
+        .filter_map(|origin| tree.top_module(origin))
+        .chain(crates.copied());
     for id in modules.filter(|id| selection.kept.contains(id)) {
         writer.blank_line();
         if macros.is_none() && tree[id].origin == Origin::Library {
@@ -69,7 +79,12 @@ impl Writer<'_> {
         let Range { start, end } = node.extent.range;
         match &node.kind {
             Kind::Module(module) if id == ROOT => self.module_body(id, module),
-            Kind::Module(module @ Module { declaration: Some(declaration), .. }) => {
+            Kind::Module(
+                module @ Module {
+                    declaration: Some(declaration),
+                    ..
+                },
+            ) => {
                 self.out += &format!("{declaration} {{\n");
                 self.module_body(id, module);
                 self.end_line();
@@ -87,10 +102,13 @@ impl Writer<'_> {
                 self.out += "}";
             }
             Kind::Use { tree_start } if !node.children.iter().all(|&leaf| self.is_kept(leaf)) => {
-                let kept = node.children.iter().filter_map(|&leaf| match &tree[leaf].kind {
-                    Kind::Import(import) if self.is_kept(leaf) => Some(import),
-                    _ => None,
-                });
+                let kept = node
+                    .children
+                    .iter()
+                    .filter_map(|&leaf| match &tree[leaf].kind {
+                        Kind::Import(import) if self.is_kept(leaf) => Some(import),
+                        _ => None,
+                    });
                 let use_tree = imports::print(&kept.collect::<Vec<_>>());
                 self.out += &format!("{}{use_tree};", &text[start..*tree_start]);
             }
@@ -111,7 +129,12 @@ impl Writer<'_> {
         let Range { start, end } = module.body.range;
         let first = end_of_line(&text[..end], module.items_start);
         self.out += &text[start..first];
-        for name in self.macros.and_then(|macros| macros.imports.get(&id)).into_iter().flatten() {
+        for name in self
+            .macros
+            .and_then(|macros| macros.imports.get(&id))
+            .into_iter()
+            .flatten()
+        {
             self.out += &format!("use crate::{name};\n");
         }
         self.children(id, text, first..end);
@@ -128,7 +151,10 @@ impl Writer<'_> {
 
         let mut wants_blank_line = false;
         // A comment that stands apart heads a section, and is left out only with all of that.
-        for (index, section) in items.chunk_by(|_, (_, next)| !next.has_heading()).enumerate() {
+        for (index, section) in items
+            .chunk_by(|_, (_, next)| !next.has_heading())
+            .enumerate()
+        {
             let (first, slot) = &section[0];
             let opens_module = index == 0 && tree[parent].is_module();
             if opens_module || section.iter().any(|(id, _)| self.is_kept(*id)) {
@@ -156,7 +182,9 @@ impl Writer<'_> {
 
     /// Writes comments and whitespace, less the blank lines that would only mark what is left out.
     fn space(&mut self, mut text: &str) {
-        let unwanted = ["\n\n", "{\n"].iter().any(|ending| self.out.ends_with(ending));
+        let unwanted = ["\n\n", "{\n"]
+            .iter()
+            .any(|ending| self.out.ends_with(ending));
         if unwanted {
             text = text.trim_start_matches('\n');
         }

@@ -40,9 +40,17 @@ impl<'a> Resolver<'a> {
     /// Indexes the tree, and resolves its imports.
     pub fn new(tree: &'a Tree) -> Self {
         let (named, globs, imported) = Default::default();
-        let mut resolver = Self { tree, named, globs, imported };
+        let mut resolver = Self {
+            tree,
+            named,
+            globs,
+            imported,
+        };
         let mut imports = Vec::new();
-        for id in tree.ids().filter(|&id| !matches!(tree[id].kind, Kind::Member | Kind::Omitted)) {
+        for id in tree
+            .ids()
+            .filter(|&id| !matches!(tree[id].kind, Kind::Member | Kind::Omitted))
+        {
             for name in &tree[id].names {
                 resolver.named.entry(name).or_default().push(id);
             }
@@ -101,7 +109,10 @@ impl<'a> Resolver<'a> {
 
     /// Resolves a path that is written in `module`. It ends at the first item that is no module.
     pub fn resolve(&self, module: NodeId, path: &[String]) -> Resolution {
-        let mut found = Resolution { steps: Vec::new(), targets: BTreeSet::from([module]) };
+        let mut found = Resolution {
+            steps: Vec::new(),
+            targets: BTreeSet::from([module]),
+        };
         for (index, name) in path.iter().enumerate() {
             for scope in std::mem::take(&mut found.targets) {
                 let reached = match name.as_str() {
@@ -114,7 +125,15 @@ impl<'a> Resolver<'a> {
                     "super" => Some(self.tree[scope].module),
                     name => {
                         let searched = HashMap::new();
-                        self.search(scope, true, &mut Search { name, found: &mut found, searched });
+                        self.search(
+                            scope,
+                            true,
+                            &mut Search {
+                                name,
+                                found: &mut found,
+                                searched,
+                            },
+                        );
                         None
                     }
                 };

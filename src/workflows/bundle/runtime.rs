@@ -39,21 +39,32 @@ pub(super) fn source(request: &Request<'_>) -> Result<Source> {
     let modules = MODULES.map(|(name, text)| {
         let is_needed = |line: &&str| !FOR_HOSTS.iter().any(|word| line.contains(word));
         let text = String::from_iter(text.split_inclusive('\n').filter(is_needed));
-        format!("pub mod {name} {{\n{}}}\n", text.replace("pub(crate)", "pub(super)"))
+        format!(
+            "pub mod {name} {{\n{}}}\n",
+            text.replace("pub(crate)", "pub(super)")
+        )
     });
     let stack = (request.stack_bytes >> 20).clamp(STACK_MIB.0, STACK_MIB.1);
     let text = TEMPLATE
         .replace("STACK_MIB", &stack.to_string())
-        .replace("HEAP_MIB", &(request.stack_bytes >> 20).min(MAX_HEAP_MIB).to_string())
+        .replace(
+            "HEAP_MIB",
+            &(request.stack_bytes >> 20).min(MAX_HEAP_MIB).to_string(),
+        )
         .replace("PLUGIN_MODULES\n", &modules.join("\n"))
         .replace("        SOLVE\n", &call(request.files))
         .replace("SOLUTION_NAME", &format!("{:?}", request.solution));
     // Rust 1.75 would refuse the one, and a judge has no use for either.
     let mut text = text.replace("#[track_caller]", "");
-    let advice = text.find("#[diagnostic::").zip(text.find("pub trait Function"));
+    let advice = text
+        .find("#[diagnostic::")
+        .zip(text.find("pub trait Function"));
     advice.inspect(|&(start, end)| text.replace_range(start..end, ""));
     let source = Source::new("casebook's runtime".into(), text)?;
-    Source::new(source.path.clone(), Edits::default().apply_tightly(&source, 2))
+    Source::new(
+        source.path.clone(),
+        Edits::default().apply_tightly(&source, 2),
+    )
 }
 
 /// The statements that call the solution, on the standard streams or on these files.
@@ -79,7 +90,9 @@ fn call([input_file, output_file]: [Option<&str>; 2]) -> String {
 /// since no way to declare it suits both Rust 1.75 and edition 2024.
 pub(super) fn with_exit_handler(bundle: String) -> String {
     const SWITCH: &str = "#[cfg(target_env=\"musl\")]";
-    let Some((own, runtime)) = bundle.rsplit_once("\nmod runtime{\n") else { return bundle };
+    let Some((own, runtime)) = bundle.rsplit_once("\nmod runtime{\n") else {
+        return bundle;
+    };
     if !["exit", "spawn"].iter().all(|word| own.contains(word)) {
         return bundle;
     }

@@ -35,7 +35,12 @@ impl Source {
     /// Takes text that is in no file. Messages call it `path`.
     pub fn new(path: PathBuf, text: String) -> Result<Self> {
         let tokens = tokens::lex(&text).map_err(|error| syntax_error(&path, &error))?;
-        Ok(Self { path, text, tokens, has_own_lines: true })
+        Ok(Self {
+            path,
+            text,
+            tokens,
+            has_own_lines: true,
+        })
     }
 
     /// Its syntax tree, whose spans are offsets into `text`.
@@ -53,16 +58,28 @@ impl Source {
 }
 
 fn syntax_error(path: &Path, error: &syn::Error) -> anyhow::Error {
-    anyhow!("{}:{}: this is not valid Rust: {error}", path.display(), error.span().start().line)
+    anyhow!(
+        "{}:{}: this is not valid Rust: {error}",
+        path.display(),
+        error.span().start().line
+    )
 }
 
 fn read_expanded(path: &Path, depth: usize) -> Result<String> {
-    ensure!(depth < MAX_DEPTH, "{} includes itself; break the cycle", path.display());
-    let Source { mut text, tokens, .. } = Source::new(path.into(), Source::read_alone(path)?)?;
+    ensure!(
+        depth < MAX_DEPTH,
+        "{} includes itself; break the cycle",
+        path.display()
+    );
+    let Source {
+        mut text, tokens, ..
+    } = Source::new(path.into(), Source::read_alone(path)?)?;
     let folder = path.parent().unwrap_or(Path::new(""));
     // From the end, so that the earlier offsets stay true.
     for at in (0..tokens.len()).rev() {
-        let Some((name, close)) = included_file(&tokens, at) else { continue };
+        let Some((name, close)) = included_file(&tokens, at) else {
+            continue;
+        };
         let file = folder.join(name);
         // A `cfg` may disable the call. If none does, compiling the bundle reports the file.
         let Ok(bytes) = fs::read(&file) else { continue };
@@ -81,7 +98,10 @@ fn read_expanded(path: &Path, depth: usize) -> Result<String> {
                 }
             }
         };
-        text.replace_range(tokens[path_start(&tokens, at)].range.start..end, &replacement);
+        text.replace_range(
+            tokens[path_start(&tokens, at)].range.start..end,
+            &replacement,
+        );
     }
     Ok(text)
 }
@@ -100,11 +120,17 @@ fn normalise(text: &str) -> String {
 
 /// If an `include` macro is called at `at`: the file's name, and the call's closing bracket.
 fn included_file(tokens: &[Token], at: usize) -> Option<(String, usize)> {
-    let includes = matches!(text_at(tokens, at), "include" | "include_str" | "include_bytes");
+    let includes = matches!(
+        text_at(tokens, at),
+        "include" | "include_str" | "include_bytes"
+    );
     if !includes || text_at(tokens, at + 1) != "!" {
         return None;
     }
-    Some((tokens.get(at + 3)?.string()?, tokens::after(tokens, at + 2) - 1))
+    Some((
+        tokens.get(at + 3)?.string()?,
+        tokens::after(tokens, at + 2) - 1,
+    ))
 }
 
 /// Steps back over the `std::` or `::core::` before a macro's name.

@@ -30,17 +30,27 @@ pub(super) fn slots<'a>(
         let gap = &text[start..item.start];
         let (apart, above) = gap.split_at(after_last_blank_line(gap));
         start = end_of_line(&text[..body.end], item.end);
-        Slot { apart, above, beside: &text[item.end..start] }
+        Slot {
+            apart,
+            above,
+            beside: &text[item.end..start],
+        }
     });
     (slots.collect(), &text[start..body.end])
 }
 
 /// The start of the next line, if this one holds only a plain comment from `at` on. Else `at`.
 pub(super) fn end_of_line(text: &str, at: usize) -> usize {
-    let Some((line, _)) = text[at..].split_once('\n') else { return at };
+    let Some((line, _)) = text[at..].split_once('\n') else {
+        return at;
+    };
     let rest = line.trim_start();
     let is_doc = rest.starts_with("///") && !rest.starts_with("////");
-    if rest.is_empty() || (rest.starts_with("//") && !is_doc) { at + line.len() + 1 } else { at }
+    if rest.is_empty() || (rest.starts_with("//") && !is_doc) {
+        at + line.len() + 1
+    } else {
+        at
+    }
 }
 
 /// `gap` holds only comments and whitespace. A blank line inside a block comment does not count.

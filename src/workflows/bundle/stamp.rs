@@ -20,14 +20,20 @@ pub(super) fn stamped(source: &str) -> String {
 
 /// Whether `contents` are a bundle as it was written, so that replacing it loses nothing.
 fn is_untouched_bundle(contents: impl AsRef<[u8]>) -> bool {
-    let Ok(text) = std::str::from_utf8(contents.as_ref()) else { return false };
+    let Ok(text) = std::str::from_utf8(contents.as_ref()) else {
+        return false;
+    };
     // git may have changed its line ends, which rustc does not see either.
     let text = text.replace("\r\n", "\n");
-    text.rsplit_once(PREFIX).is_some_and(|(source, _)| stamped(source) == text)
+    text.rsplit_once(PREFIX)
+        .is_some_and(|(source, _)| stamped(source) == text)
 }
 
 fn note_on(archive: &Archive, path: &Path) -> PathBuf {
-    archive.cache.join("bundles").join(Digest::of_value(&paths::real(path).ok()).to_string())
+    archive
+        .cache
+        .join("bundles")
+        .join(Digest::of_value(&paths::real(path).ok()).to_string())
 }
 
 /// Fails unless writing to `path` would lose nothing of the user's.
@@ -53,7 +59,10 @@ pub(crate) fn save(archive: &Archive, path: &Path, bundle: &Bundle) -> Result<()
         files::write_atomically(path, &bundle.source)?;
     }
     if bundle.is_verbatim {
-        files::write_atomically(&note_on(archive, path), Digest::of(&bundle.source).to_string())?;
+        files::write_atomically(
+            &note_on(archive, path),
+            Digest::of(&bundle.source).to_string(),
+        )?;
     }
     Ok(())
 }
@@ -66,7 +75,11 @@ mod tests {
     fn any_edit_breaks_the_stamp() {
         let bundle = stamped("fn main() {}\n");
         assert!(is_untouched_bundle(&bundle) && is_untouched_bundle(bundle.replace('\n', "\r\n")));
-        for edited in [bundle.replace("{}", "{ }"), format!("{bundle}// mine\n"), String::new()] {
+        for edited in [
+            bundle.replace("{}", "{ }"),
+            format!("{bundle}// mine\n"),
+            String::new(),
+        ] {
             assert!(!is_untouched_bundle(&edited), "{edited}");
         }
     }

@@ -19,15 +19,30 @@ fn try_bundle(files: &[(&str, &str)], solution: &str) -> anyhow::Result<Vec<Bund
     let all = Vec::from(names.clone().map(|name| {
         let (root, features, dependencies, library, runs) = Default::default();
         let (package, edition) = (Package::default(), Edition::E2021);
-        Crate { name, package, root, edition, features, dependencies, library, runs }
+        Crate {
+            name,
+            package,
+            root,
+            edition,
+            features,
+            dependencies,
+            library,
+            runs,
+        }
     }));
-    let crates = &Crates { all, direct: names.iter().cloned().zip(0..).collect() };
+    let crates = &Crates {
+        all,
+        direct: names.iter().cloned().zip(0..).collect(),
+    };
     let candidates = candidates(&Request {
         form: Form::Module,
         module: &folder.path().join("p/mod.rs"),
         library: library.exists().then_some(&library),
         solution,
-        choice: Choice { crates, judge_has: Some(&names) },
+        choice: Choice {
+            crates,
+            judge_has: Some(&names),
+        },
         stack_bytes: 256 << 20,
         files: [None, None],
     });
@@ -43,7 +58,11 @@ fn module(items: &str, body: &str) -> String {
 }
 
 fn bundles(items: &str, body: &str, library: &str) -> Vec<Bundle> {
-    try_bundle(&[("p/mod.rs", &module(items, body)), ("_lib/mod.rs", library)], "main").unwrap()
+    try_bundle(
+        &[("p/mod.rs", &module(items, body)), ("_lib/mod.rs", library)],
+        "main",
+    )
+    .unwrap()
 }
 
 #[track_caller]
@@ -60,9 +79,17 @@ fn assert_holds(bundle: &Bundle, present: &[&str], absent: &[&str]) {
 #[test]
 fn only_the_parts_of_the_runtime_in_use_are_kept() {
     let plain = &bundles("", "let n: u8 = input.read(); writeln!(out, \"{n}\");", "")[0];
-    assert_holds(plain, &["fn write_fmt"], &["Rng", "fn grid", "ensure", "register", "mod lib"]);
+    assert_holds(
+        plain,
+        &["fn write_fmt"],
+        &["Rng", "fn grid", "ensure", "register", "mod lib"],
+    );
     let random = &bundles("", "Rng::new(1).range(0..9);", "")[0];
-    assert_holds(random, &["fn range", "integers!(i8 i16 i32 i64 isize"], &["fn shuffle"]);
+    assert_holds(
+        random,
+        &["fn range", "integers!(i8 i16 i32 i64 isize"],
+        &["fn shuffle"],
+    );
 }
 
 #[test]
@@ -76,8 +103,16 @@ fn a_name_means_only_what_is_in_its_scope() {
 #[test]
 fn a_local_namesake_does_not_keep_the_checker() {
     let items = "fn check() { /* the checker */ }\nregister!(checker = check);";
-    assert_holds(&bundles(items, "let check = || 1; check();", "")[0], &[], &["the checker"]);
-    assert_holds(&bundles(items, "check();", "")[0], &["the checker"], &["register!"]);
+    assert_holds(
+        &bundles(items, "let check = || 1; check();", "")[0],
+        &[],
+        &["the checker"],
+    );
+    assert_holds(
+        &bundles(items, "check();", "")[0],
+        &["the checker"],
+        &["register!"],
+    );
 }
 
 #[test]
@@ -103,7 +138,11 @@ fn a_macros_impls_go_with_their_type() {
         macro_rules! unit { ($name:ident) => { pub struct $name; } }
         unit!(Made); unit!(Unmade);";
     let bundle = &bundles("use crate::lib::*;", "let _ = (Used, Made);", library)[0];
-    assert_holds(bundle, &["default!(Used)", "unit!(Made)"], &["Unused", "Unmade"]);
+    assert_holds(
+        bundle,
+        &["default!(Used)", "unit!(Made)"],
+        &["Unused", "Unmade"],
+    );
 }
 
 #[test]
@@ -121,7 +160,11 @@ fn tests_are_never_kept() {
     let items = "#[test] fn one() {} #[cfg(test)] mod missing; #[cfg(all(unix, test))] fn two() {}
         #[cfg(not(test))] fn three() {} #[cfg(any(test, unix))] fn four() {}";
     let whole = bundles(items, "", "").pop().unwrap();
-    assert_holds(&whole, &["fn three", "fn four"], &["fn one", "mod missing", "fn two"]);
+    assert_holds(
+        &whole,
+        &["fn three", "fn four"],
+        &["fn one", "mod missing", "fn two"],
+    );
 }
 
 #[test]

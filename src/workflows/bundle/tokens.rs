@@ -41,7 +41,9 @@ impl Token {
     /// Its value, if it is a string literal.
     pub fn string(&self) -> Option<String> {
         let literal = (self.class == Class::Literal).then_some(&self.text)?;
-        syn::parse_str::<syn::LitStr>(literal).ok().map(|literal| literal.value())
+        syn::parse_str::<syn::LitStr>(literal)
+            .ok()
+            .map(|literal| literal.value())
     }
 }
 
@@ -76,7 +78,10 @@ fn flatten(stream: TokenStream, text: &str, tokens: &mut Vec<Token>) {
     while let Some(tree) = trees.next() {
         let mut range = tree.span().byte_range();
         // A doc comment arrives as an attribute, every part of which spans the whole comment.
-        if ["//", "/*"].iter().any(|opening| text[range.clone()].starts_with(opening)) {
+        if ["//", "/*"]
+            .iter()
+            .any(|opening| text[range.clone()].starts_with(opening))
+        {
             continue;
         }
         let class = match tree {
@@ -88,10 +93,11 @@ fn flatten(stream: TokenStream, text: &str, tokens: &mut Vec<Token>) {
                     ('$', Some(TokenTree::Ident(name))) if name == "crate" => continue,
                     ('$', Some(TokenTree::Ident(_))) => Some(Class::Variable),
                     ('\'', Some(TokenTree::Ident(_))) => Some(Class::Literal),
-                    (first, Some(TokenTree::Punct(second))) if joint => {
-                        matches!((first, second.as_char()), (':', ':') | ('.', '.') | ('-', '>'))
-                            .then_some(Class::Punctuation)
-                    }
+                    (first, Some(TokenTree::Punct(second))) if joint => matches!(
+                        (first, second.as_char()),
+                        (':', ':') | ('.', '.') | ('-', '>')
+                    )
+                    .then_some(Class::Punctuation),
                     _ => None,
                 };
                 if let Some(second) = trees.next_if(|_| class.is_some()) {
@@ -101,9 +107,15 @@ fn flatten(stream: TokenStream, text: &str, tokens: &mut Vec<Token>) {
             }
             TokenTree::Group(group) => {
                 let open = tokens.len();
-                tokens.push(token(Class::Open { len: 0 }, range.start..range.start + 1, text));
+                tokens.push(token(
+                    Class::Open { len: 0 },
+                    range.start..range.start + 1,
+                    text,
+                ));
                 flatten(group.stream(), text, tokens);
-                tokens[open].class = Class::Open { len: tokens.len() - open };
+                tokens[open].class = Class::Open {
+                    len: tokens.len() - open,
+                };
                 range.start = range.end - 1;
                 Class::Close
             }
@@ -113,5 +125,9 @@ fn flatten(stream: TokenStream, text: &str, tokens: &mut Vec<Token>) {
 }
 
 fn token(class: Class, range: Range<usize>, text: &str) -> Token {
-    Token { class, text: text[range.clone()].to_owned(), range }
+    Token {
+        class,
+        text: text[range.clone()].to_owned(),
+        range,
+    }
 }

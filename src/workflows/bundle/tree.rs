@@ -133,15 +133,20 @@ impl Tree {
 
     /// Whether a `register!` among the items names the chosen solution.
     pub fn has_entry(&self) -> bool {
-        self.nodes.iter().any(|node| matches!(node.kind, Kind::Entry { .. }))
+        self.nodes
+            .iter()
+            .any(|node| matches!(node.kind, Kind::Entry { .. }))
     }
 
     /// A module's items, with the imports of each `use` in its place.
     pub fn scope(&self, module: NodeId) -> impl Iterator<Item = NodeId> {
-        self[module].children.iter().flat_map(|id| match self[*id].kind {
-            Kind::Use { .. } => self[*id].children.iter().copied(),
-            _ => std::slice::from_ref(id).iter().copied(),
-        })
+        self[module]
+            .children
+            .iter()
+            .flat_map(|id| match self[*id].kind {
+                Kind::Use { .. } => self[*id].children.iter().copied(),
+                _ => std::slice::from_ref(id).iter().copied(),
+            })
     }
 
     /// The tokens of a stretch of source.

@@ -82,15 +82,22 @@ impl Page {
             ));
         }
 
-        if self.input.as_ref().is_some_and(|input| input.kind == "regex") {
+        if self
+            .input
+            .as_ref()
+            .is_some_and(|input| input.kind == "regex")
+        {
             // The contestant downloads an input and uploads an output, so any stream will do.
             package.note("the judge exchanges files; here the solution uses the standard streams");
             return package;
         }
         let [input, output] =
             [(&self.input, "stdin"), (&self.output, "stdout")].map(|(stream, standard)| {
-                let name =
-                    stream.as_ref().filter(|stream| stream.kind != standard)?.file_name.as_deref();
+                let name = stream
+                    .as_ref()
+                    .filter(|stream| stream.kind != standard)?
+                    .file_name
+                    .as_deref();
                 if name.is_none() {
                     package.cannot_judge(format!(
                         "solutions use a file that the statement names in place of {standard}"

@@ -74,14 +74,21 @@ impl Failure {
 /// The repository's shared headers, if `problem` is one of its `CATEGORY/NAME` folders.
 pub fn common_beside(problem: &Source) -> Option<Source> {
     let common = problem.root().ancestors().nth(2)?.join("common");
-    Source::open(&common, &common).ok().filter(|common| common.has_file("testlib.h"))
+    Source::open(&common, &common)
+        .ok()
+        .filter(|common| common.has_file("testlib.h"))
 }
 
 /// Reads the problem. `common` is the repository's folder of headers, where that was found.
 pub fn read(source: &Source, common: Option<&Source>) -> Result<Package> {
     let text = source.text("info.toml")?;
     let error = |offset: usize, message: &str| {
-        let line = text.bytes().take(offset).filter(|&byte| byte == b'\n').count() + 1;
+        let line = text
+            .bytes()
+            .take(offset)
+            .filter(|&byte| byte == b'\n')
+            .count()
+            + 1;
         anyhow!("{}:{line}: {message}", source.show("info.toml"))
     };
     let info: Info = toml::from_str(&text)
@@ -99,8 +106,13 @@ pub fn read(source: &Source, common: Option<&Source>) -> Result<Package> {
     let include = headers(source, common, &mut package)?;
 
     let judge = |package: &mut Package, path: &str| -> Result<Option<Helper>> {
-        let Some(language) = Language::of(source, path)? else { return Ok(None) };
-        let has_testlib = package.files.keys().any(|name| file_name(name) == "testlib.h");
+        let Some(language) = Language::of(source, path)? else {
+            return Ok(None);
+        };
+        let has_testlib = package
+            .files
+            .keys()
+            .any(|name| file_name(name) == "testlib.h");
         ensure!(
             has_testlib || !source.text(path)?.contains("testlib.h"),
             "{} needs testlib.h; copy the repository's common/ folder into the problem's",
@@ -108,7 +120,10 @@ pub fn read(source: &Source, common: Option<&Source>) -> Result<Package> {
         );
         let file = format!("{PROGRAMS}/{path}");
         package.copy(source, path, &file)?;
-        Ok(Some(needed(Helper::new(code(language, &file, &include), Some(Protocol::Testlib)))))
+        Ok(Some(needed(Helper::new(
+            code(language, &file, &include),
+            Some(Protocol::Testlib),
+        ))))
     };
     let checker = info.checker.as_deref().unwrap_or("checker.cpp");
     package.problem.programs.checker = judge(&mut package, checker)?;
@@ -129,12 +144,19 @@ pub fn read(source: &Source, common: Option<&Source>) -> Result<Package> {
 /// The program at `file`, built as `generate.py` builds it.
 fn code(language: Language, file: &str, include: &[String]) -> Code {
     let include = include.iter().map(Into::into).collect();
-    Code::Source(model::Source { include, ..language.source(file, Some("17")) })
+    Code::Source(model::Source {
+        include,
+        ..language.source(file, Some("17"))
+    })
 }
 
 fn cases(source: &Source, info: &Info, package: &mut Package) -> Result<()> {
     let generated = |path: String| {
-        ensure!(source.has_file(&path), "{} is missing; {GENERATE}", source.show(&path));
+        ensure!(
+            source.has_file(&path),
+            "{} is missing; {GENERATE}",
+            source.show(&path)
+        );
         source.file(&path)
     };
     for tests in &info.tests {
@@ -142,7 +164,11 @@ fn cases(source: &Source, info: &Info, package: &mut Package) -> Result<()> {
             generated(format!("in/{}_{index:02}.in", stem(&tests.name)))?;
         }
     }
-    let mut left: BTreeSet<_> = source.walk("in")?.into_iter().chain(source.walk("out")?).collect();
+    let mut left: BTreeSet<_> = source
+        .walk("in")?
+        .into_iter()
+        .chain(source.walk("out")?)
+        .collect();
     for input in source.walk("in")? {
         if let Some(name) = input["in/".len()..].strip_suffix(".in") {
             let answer = format!("out/{name}.out");
@@ -155,11 +181,16 @@ fn cases(source: &Source, info: &Info, package: &mut Package) -> Result<()> {
             ));
         }
     }
-    let (orphans, others): (Vec<_>, _) =
-        left.into_iter().partition(|path| path.starts_with("out/") && extension(path) == "out");
+    let (orphans, others): (Vec<_>, _) = left
+        .into_iter()
+        .partition(|path| path.starts_with("out/") && extension(path) == "out");
     strays::refuse_answers(source, &orphans)?;
     strays::note(package, others);
-    ensure!(!package.problem.cases.is_empty(), "{} has no cases; {GENERATE}", source.show("in"));
+    ensure!(
+        !package.problem.cases.is_empty(),
+        "{} has no cases; {GENERATE}",
+        source.show("in")
+    );
     Ok(())
 }
 
@@ -182,8 +213,15 @@ fn headers(source: &Source, common: Option<&Source>, package: &mut Package) -> R
             package.copy(common, path, &format!("{shared}/{path}"))?;
         }
     }
-    let has_shared = package.files.keys().any(|name| name.starts_with(&format!("{shared}/")));
-    Ok(has_shared.then_some(shared).into_iter().chain([PROGRAMS.into()]).collect())
+    let has_shared = package
+        .files
+        .keys()
+        .any(|name| name.starts_with(&format!("{shared}/")));
+    Ok(has_shared
+        .then_some(shared)
+        .into_iter()
+        .chain([PROGRAMS.into()])
+        .collect())
 }
 
 fn solutions(
@@ -192,10 +230,21 @@ fn solutions(
     include: &[String],
     package: &mut Package,
 ) -> Result<()> {
-    let model = Listed { name: "correct.cpp".into(), ..Listed::default() };
-    let others = info.solutions.iter().filter(|listed| listed.name != model.name);
+    let model = Listed {
+        name: "correct.cpp".into(),
+        ..Listed::default()
+    };
+    let others = info
+        .solutions
+        .iter()
+        .filter(|listed| listed.name != model.name);
     let mut foreign = Vec::new();
-    for listed in source.has_file("sol/correct.cpp").then_some(&model).into_iter().chain(others) {
+    for listed in source
+        .has_file("sol/correct.cpp")
+        .then_some(&model)
+        .into_iter()
+        .chain(others)
+    {
         let path = format!("sol/{}", listed.name);
         let Some(language) = Language::of(source, &path)? else {
             foreign.push(path);
@@ -215,11 +264,16 @@ fn solutions(
             (listed.allow_re, Failure::RE),
             (listed.allow_tle, Failure::TLE),
         ];
-        let allowed = allowed.iter().filter(|(set, kind)| *set && listed.expect != Some(*kind));
+        let allowed = allowed
+            .iter()
+            .filter(|(set, kind)| *set && listed.expect != Some(*kind));
         let allowed = allowed.flat_map(|(_, kind)| kind.verdicts()).copied();
         let (expect, allow) = match listed.expect {
             Some(failure) => (failure.verdicts().to_vec(), allowed.collect()),
-            None => ([Verdict::AC].into_iter().chain(allowed).collect(), Vec::new()),
+            None => (
+                [Verdict::AC].into_iter().chain(allowed).collect(),
+                Vec::new(),
+            ),
         };
         package.problem.programs.solutions.push(
             Solution::new(&listed.name, code(language, &file, include)).expecting(expect, allow),

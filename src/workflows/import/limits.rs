@@ -8,7 +8,10 @@ pub const TIME_RANGE: &str = "a time from 1 ms to 24 hours";
 
 /// A limit on memory or output, in whole KiB.
 pub fn memory(mib: f64) -> Option<Memory> {
-    mib.to_string().parse().ok().map(|Memory(bytes)| Memory(bytes.next_multiple_of(1024)))
+    mib.to_string()
+        .parse()
+        .ok()
+        .map(|Memory(bytes)| Memory(bytes.next_multiple_of(1024)))
 }
 
 /// A time limit in whole milliseconds.

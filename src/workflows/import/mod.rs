@@ -62,7 +62,9 @@ pub fn import(archive: &Archive, path: &Path, id: &str) -> Result<(Package, Opti
 /// Reads the package at `path`. A zip is unpacked in `stage`, which the result then refers to.
 fn read(path: &Path, stage: &Staging) -> Result<Package> {
     let shown = path.display();
-    let about = path.metadata().with_context(|| format!("cannot read {shown}"))?;
+    let about = path
+        .metadata()
+        .with_context(|| format!("cannot read {shown}"))?;
     let mut package = if about.is_dir() {
         let source = Source::open(path, path)?;
         let common = library_checker::common_beside(&source);
@@ -81,10 +83,16 @@ fn read(path: &Path, stage: &Staging) -> Result<Package> {
     package.part_python_solutions();
     package.make_names_portable();
     if !package.problem.interactive && package.problem.programs.checker.is_none() {
-        let unanswered = package.problem.cases.iter().filter(|case| case.is_unanswered());
+        let unanswered = package
+            .problem
+            .cases
+            .iter()
+            .filter(|case| case.is_unanswered());
         let unanswered: Vec<_> = unanswered.map(|case| case.name.clone()).collect();
-        package
-            .note_all("these cases have no answer, so they can be run but not judged", &unanswered);
+        package.note_all(
+            "these cases have no answer, so they can be run but not judged",
+            &unanswered,
+        );
     }
     Ok(package)
 }
@@ -114,25 +122,30 @@ fn read_folder(source: &Source, common: Option<&Source>) -> Result<Package> {
     if let Some(package) = oj::read(source)? {
         return Ok(package);
     }
-    bail!("{} is in no format that `import` knows; give {FORMATS}", source.show(""))
+    bail!(
+        "{} is in no format that `import` knows; give {FORMATS}",
+        source.show("")
+    )
 }
 
 fn recognise(source: &Source, common: Option<&Source>) -> Result<Option<Package>> {
-    Ok(Some(if source.has_file("problem.yaml") || source.has_folder("data/secret") {
-        kattis::read(source)?
-    } else if source.has_file("problem.xml") {
-        polygon::read(source)?
-    } else if source.has_file("task.yaml") {
-        cms::read(source)?
-    } else if source.has_file("info.toml") {
-        library_checker::read(source, common)?
-    } else if oj::recognise(source)? {
-        return oj::read(source);
-    } else if let Some(suite) = cargo_compete::find(source)? {
-        cargo_compete::read(source, &suite)?
-    } else {
-        return Ok(None);
-    }))
+    Ok(Some(
+        if source.has_file("problem.yaml") || source.has_folder("data/secret") {
+            kattis::read(source)?
+        } else if source.has_file("problem.xml") {
+            polygon::read(source)?
+        } else if source.has_file("task.yaml") {
+            cms::read(source)?
+        } else if source.has_file("info.toml") {
+            library_checker::read(source, common)?
+        } else if oj::recognise(source)? {
+            return oj::read(source);
+        } else if let Some(suite) = cargo_compete::find(source)? {
+            cargo_compete::read(source, &suite)?
+        } else {
+            return Ok(None);
+        },
+    ))
 }
 
 fn read_file(path: &Path) -> Result<Package> {

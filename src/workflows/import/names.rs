@@ -7,12 +7,16 @@ pub fn file_name(path: &str) -> &str {
 
 /// The last part of `path`, less its extension.
 pub fn stem(path: &str) -> &str {
-    file_name(path).rsplit_once('.').map_or(file_name(path), |(stem, _)| stem)
+    file_name(path)
+        .rsplit_once('.')
+        .map_or(file_name(path), |(stem, _)| stem)
 }
 
 /// The extension of `path`, which is empty if there is none.
 pub fn extension(path: &str) -> &str {
-    file_name(path).rsplit_once('.').map_or("", |(_, extension)| extension)
+    file_name(path)
+        .rsplit_once('.')
+        .map_or("", |(_, extension)| extension)
 }
 
 /// The ASCII words of `text` in lower case, joined by `-`, in at most `limit` bytes. May be empty.
@@ -34,19 +38,30 @@ pub fn slug(text: &str, limit: usize) -> String {
 
 /// `name`, then `name-2`, `name-3` and so on without end.
 pub fn variants(name: String) -> impl Iterator<Item = String> {
-    (1u64..).map(move |n| if n == 1 { name.clone() } else { format!("{name}-{n}") })
+    (1u64..).map(move |n| {
+        if n == 1 {
+            name.clone()
+        } else {
+            format!("{name}-{n}")
+        }
+    })
 }
 
 /// The first of the [`variants`] of `name` that is not taken.
 pub fn unused(name: &str, is_taken: impl Fn(&str) -> bool) -> String {
-    variants(name.into()).find(|name| !is_taken(name)).expect("the variants have no end")
+    variants(name.into())
+        .find(|name| !is_taken(name))
+        .expect("the variants have no end")
 }
 
 /// Whether `path` matches `pattern`, in which `*` is any part of one name and `{a,b}` is a choice.
 pub fn glob_matches(pattern: &str, path: &str) -> bool {
     expand_braces(pattern).iter().any(|pattern| {
         pattern.split('/').count() == path.split('/').count()
-            && pattern.split('/').zip(path.split('/')).all(|(part, name)| stars_match(part, name))
+            && pattern
+                .split('/')
+                .zip(path.split('/'))
+                .all(|(part, name)| stars_match(part, name))
     })
 }
 
@@ -57,11 +72,15 @@ fn expand_braces(pattern: &str) -> Vec<String> {
     for _ in 0..MAX_CHOICES {
         let Some(pattern) = pending.pop() else { break };
         let innermost = pattern.split_once('}').and_then(|(before, after)| {
-            before.rsplit_once('{').map(|(before, choices)| (before, choices, after))
+            before
+                .rsplit_once('{')
+                .map(|(before, choices)| (before, choices, after))
         });
         match innermost {
             Some((before, choices, after)) => {
-                let choices = choices.split(',').take(MAX_CHOICES.saturating_sub(pending.len()));
+                let choices = choices
+                    .split(',')
+                    .take(MAX_CHOICES.saturating_sub(pending.len()));
                 pending.extend(choices.map(|choice| format!("{before}{choice}{after}")));
             }
             None => done.push(pattern),
@@ -71,11 +90,17 @@ fn expand_braces(pattern: &str) -> Vec<String> {
 }
 
 fn stars_match(pattern: &str, name: &str) -> bool {
-    let Some((first, pattern)) = pattern.split_once('*') else { return pattern == name };
+    let Some((first, pattern)) = pattern.split_once('*') else {
+        return pattern == name;
+    };
     let (middle, last) = pattern.rsplit_once('*').unwrap_or(("", pattern));
-    let rest = name.strip_prefix(first).and_then(|rest| rest.strip_suffix(last));
+    let rest = name
+        .strip_prefix(first)
+        .and_then(|rest| rest.strip_suffix(last));
     rest.and_then(|rest| {
-        middle.split('*').try_fold(rest, |rest, piece| Some(rest.split_once(piece)?.1))
+        middle
+            .split('*')
+            .try_fold(rest, |rest, piece| Some(rest.split_once(piece)?.1))
     })
     .is_some()
 }

@@ -29,15 +29,21 @@ pub fn read(source: &Source) -> Result<Option<Package>> {
         } else if !entry.is_folder {
             left.insert(entry.path);
         } else if is_oj && entry.name != "test" && source.enter(&entry.path).is_err() {
-            package.note(format!("{} was left out, as it leads outside the package", entry.path));
+            package.note(format!(
+                "{} was left out, as it leads outside the package",
+                entry.path
+            ));
             skip.push(source.root().join(&entry.path));
         } else {
             left.extend(source.walk(&entry.path)?);
         }
     }
-    let described = left.iter().filter(|path| DESCRIPTIONS.contains(&file_name(path)));
-    let inner: Vec<_> =
-        described.filter_map(|path| Some(path.rsplit_once('/')?.0.into())).collect();
+    let described = left
+        .iter()
+        .filter(|path| DESCRIPTIONS.contains(&file_name(path)));
+    let inner: Vec<_> = described
+        .filter_map(|path| Some(path.rsplit_once('/')?.0.into()))
+        .collect();
     ensure!(
         inner.is_empty(),
         "{} holds packages; give one of {}, after unpacking them if they are in a zip",
@@ -53,10 +59,16 @@ pub fn read(source: &Source) -> Result<Option<Package>> {
         return Ok(None);
     }
     let orphans = found.values().filter(|files| files.inputs.is_empty());
-    let orphans = orphans.flat_map(|files| &files.answers).map(|path| source.relative(path));
+    let orphans = orphans
+        .flat_map(|files| &files.answers)
+        .map(|path| source.relative(path));
     strays::refuse_answers(source, &orphans.collect::<Vec<_>>())?;
 
-    let prefix = if found.keys().all(|name| name.starts_with("test/")) { "test/" } else { "" };
+    let prefix = if found.keys().all(|name| name.starts_with("test/")) {
+        "test/"
+    } else {
+        ""
+    };
     for (name, files) in found {
         for path in files.inputs.iter().chain(&files.answers) {
             left.remove(&source.relative(path));
@@ -73,7 +85,10 @@ pub fn read(source: &Source) -> Result<Option<Package>> {
     strays::note(&mut package, left);
     package.limit_time(None, Package::USUAL_TIME_LIMIT);
     if is_oj {
-        package.problem.settings.set_comparison(Compare::Exact.into());
+        package
+            .problem
+            .settings
+            .set_comparison(Compare::Exact.into());
         package.note(
             "outputs are compared exactly, as `oj test` does; \
              `compare = \"tokens\"` in problem.toml would ignore whitespace",

@@ -25,7 +25,10 @@ impl Package {
 
     /// An empty problem, to be filled from a package in `format`.
     pub fn new(format: &'static str) -> Self {
-        Self { format, ..Self::default() }
+        Self {
+            format,
+            ..Self::default()
+        }
     }
 
     /// Tells the user of something chosen, changed or left out.
@@ -36,7 +39,10 @@ impl Package {
 
     /// Records a reason why the problem must not be judged.
     pub fn cannot_judge(&mut self, reason: impl Into<String>) {
-        let (reason, (all, _)) = (reason.into(), self.problem.unsupported.get_or_insert_default());
+        let (reason, (all, _)) = (
+            reason.into(),
+            self.problem.unsupported.get_or_insert_default(),
+        );
         if !all.contains(&reason) {
             *all += &format!("{}{reason}", if all.is_empty() { "" } else { "; " });
         }
@@ -62,7 +68,12 @@ impl Package {
 
     /// Notes why no group has points.
     pub fn leave_points_out(&mut self, why: impl std::fmt::Display) {
-        for group in self.problem.groups.iter_mut().chain([&mut self.problem.whole]) {
+        for group in self
+            .problem
+            .groups
+            .iter_mut()
+            .chain([&mut self.problem.whole])
+        {
             (group.points, group.scoring) = Default::default();
         }
         self.note(format!("the points were left out, as {why}"));
@@ -80,7 +91,10 @@ impl Package {
             })
             .ok()
         });
-        (self.problem.settings.input_file, self.problem.settings.output_file) = (input, output);
+        (
+            self.problem.settings.input_file,
+            self.problem.settings.output_file,
+        ) = (input, output);
     }
 }
 

@@ -35,8 +35,11 @@ impl Package {
     pub(super) fn make_names_portable(&mut self) {
         let (mut renaming, mut changes) = (Renaming::default(), Vec::new());
         // The names that are fine come first, so that they stay.
-        for case in
-            self.problem.cases.iter().filter(|case| paths::portable(&case.name) == case.name)
+        for case in self
+            .problem
+            .cases
+            .iter()
+            .filter(|case| paths::portable(&case.name) == case.name)
         {
             renaming.of(&case.name);
         }
@@ -46,12 +49,25 @@ impl Package {
             case.name = new;
         }
         let groups = self.problem.groups.iter_mut();
-        let names = groups
-            .flat_map(|it| it.includes.iter_mut().chain(&mut it.requires).chain([&mut it.name]));
-        let expected =
-            self.problem.programs.solutions.iter_mut().flat_map(|it| &mut it.expectation.groups);
-        names.chain(expected.map(|it| &mut it.0)).for_each(|name| *name = renaming.of(name));
-        self.note_all("these cases are renamed, so that Windows and macOS can have them", &changes);
+        let names = groups.flat_map(|it| {
+            it.includes
+                .iter_mut()
+                .chain(&mut it.requires)
+                .chain([&mut it.name])
+        });
+        let expected = self
+            .problem
+            .programs
+            .solutions
+            .iter_mut()
+            .flat_map(|it| &mut it.expectation.groups);
+        names
+            .chain(expected.map(|it| &mut it.0))
+            .for_each(|name| *name = renaming.of(name));
+        self.note_all(
+            "these cases are renamed, so that Windows and macOS can have them",
+            &changes,
+        );
 
         let mut seen = HashSet::new();
         let is_unfit =
@@ -71,11 +87,21 @@ mod tests {
     #[test]
     fn names_stay_apart_and_folders_together() {
         let mut renaming = Renaming::default();
-        let new = ["big/a", "big/A", "Big/a", "Big/b", "a_b/1", "a:b/1", "aux/con"]
-            .map(|it| renaming.of(it));
+        let new = [
+            "big/a", "big/A", "Big/a", "Big/b", "a_b/1", "a:b/1", "aux/con",
+        ]
+        .map(|it| renaming.of(it));
         assert_eq!(
             new,
-            ["big/a", "big/A-2", "Big-2/a", "Big-2/b", "a_b/1", "a_b-2/1", "aux_/con_"]
+            [
+                "big/a",
+                "big/A-2",
+                "Big-2/a",
+                "Big-2/b",
+                "a_b/1",
+                "a_b-2/1",
+                "aux_/con_"
+            ]
         );
     }
 }

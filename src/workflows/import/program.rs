@@ -28,7 +28,10 @@ impl Language {
         if !source.has_folder(path) {
             return Self::of_file(source, path);
         }
-        if ["build", "run"].iter().any(|script| source.has_file(&format!("{path}/{script}"))) {
+        if ["build", "run"]
+            .iter()
+            .any(|script| source.has_file(&format!("{path}/{script}")))
+        {
             return Ok(Some(Self::Scripts));
         }
         let mut sources = Vec::new();
@@ -41,7 +44,9 @@ impl Language {
                 .filter(|it| it.0 == Self::Python)
                 .for_each(|it| it.0 = Self::Python2);
         }
-        let Some(&(language, _)) = sources.first() else { return Ok(None) };
+        let Some(&(language, _)) = sources.first() else {
+            return Ok(None);
+        };
         let has_entry = sources.len() == 1
             || !matches!(language, Self::Python | Self::Python2 | Self::Rust)
             || sources.iter().any(|(_, name)| is_entry_point(name));
@@ -80,8 +85,9 @@ impl Language {
     ///
     /// Few machines have Python 2, so what is written in it is optional.
     pub fn source(self, path: &str, standard: Option<&str>) -> model::Source {
-        let flag =
-            standard.filter(|_| self == Self::Cpp).map(|standard| format!("-std=gnu++{standard}"));
+        let flag = standard
+            .filter(|_| self == Self::Cpp)
+            .map(|standard| format!("-std=gnu++{standard}"));
         model::Source {
             path: path.into(),
             language: (self == Self::Python2).then(|| PYTHON2.into()),
@@ -102,7 +108,11 @@ pub fn needed(mut helper: Helper) -> Helper {
 
 /// Whether a source says that it is Python 2, or uses what Python 3 does not have.
 fn is_python2(text: &str) -> bool {
-    let first = text.lines().next().filter(|it| it.starts_with("#!")).unwrap_or_default();
+    let first = text
+        .lines()
+        .next()
+        .filter(|it| it.starts_with("#!"))
+        .unwrap_or_default();
     if first.contains("python3") || first.contains("pypy3") {
         return false;
     }
@@ -117,7 +127,10 @@ fn is_python2(text: &str) -> bool {
     let calls = |name: &str| {
         let mut uses = lines
             .iter()
-            .flat_map(|line| line.match_indices(name).map(move |(at, _)| line.split_at(at)))
+            .flat_map(|line| {
+                line.match_indices(name)
+                    .map(move |(at, _)| line.split_at(at))
+            })
             .peekable();
         uses.peek().is_some()
             && uses.all(|(before, rest)| {
@@ -133,7 +146,11 @@ fn is_python2(text: &str) -> bool {
 impl Package {
     /// Copies the file or folder `from` of the package to `to` in the case directory.
     pub fn copy(&mut self, source: &Source, from: &str, to: &str) -> Result<()> {
-        let files = if source.has_folder(from) { source.walk(from)? } else { vec![from.into()] };
+        let files = if source.has_folder(from) {
+            source.walk(from)?
+        } else {
+            vec![from.into()]
+        };
         for path in files {
             let content = source.file(&path)?;
             let name = format!("{to}{}", &path[from.len()..]);
@@ -151,11 +168,17 @@ impl Package {
     /// alone, so a neighbour such as `re.py` must not take the place of the standard library's.
     pub fn part_python_solutions(&mut self) {
         fn folder(path: &str) -> Option<&str> {
-            Some(path.strip_suffix(".py")?.rsplit_once('/').map_or("", |(folder, _)| folder))
+            Some(
+                path.strip_suffix(".py")?
+                    .rsplit_once('/')
+                    .map_or("", |(folder, _)| folder),
+            )
         }
         let paths: Vec<String> = self.files.keys().cloned().collect();
         for solution in &mut self.problem.programs.solutions {
-            let Code::Source(model::Source { path, .. }) = &mut solution.code else { continue };
+            let Code::Source(model::Source { path, .. }) = &mut solution.code else {
+                continue;
+            };
             let file = &paths::slashed(&*path);
             let is_neighbour = |other: &String| other != file && folder(other) == folder(file);
             if let Some(stem) = file.strip_suffix(".py")

@@ -41,7 +41,11 @@ impl Source {
     pub fn open(folder: &Path, shown: &Path) -> Result<Self> {
         let root =
             paths::real(folder).with_context(|| format!("cannot read {}", shown.display()))?;
-        Ok(Self { root, shown: shown.into(), listed: Cell::new(0) })
+        Ok(Self {
+            root,
+            shown: shown.into(),
+            listed: Cell::new(0),
+        })
     }
 
     /// The package's folder, with no links in its path.
@@ -89,7 +93,11 @@ impl Source {
 
     /// The files at `paths`, to be copied into one.
     pub fn joined(&self, paths: &[&str]) -> Result<Content> {
-        paths.iter().map(|path| self.resolve_file(path)).collect::<Result<_>>().map(Content::Joined)
+        paths
+            .iter()
+            .map(|path| self.resolve_file(path))
+            .collect::<Result<_>>()
+            .map(Content::Joined)
     }
 
     /// The text of the file at `path`, decoded as any saved file is.
@@ -114,14 +122,21 @@ impl Source {
         for entry in fs::read_dir(self.resolve(folder)?).with_context(unreadable)? {
             let entry = entry.with_context(unreadable)?;
             self.listed.set(self.listed.get() + 1);
-            ensure!(self.listed.get() <= MAX_LISTED, "{shown}: the package has too many files");
+            ensure!(
+                self.listed.get() <= MAX_LISTED,
+                "{shown}: the package has too many files"
+            );
             let name = entry.file_name();
             let name = name.to_str().with_context(|| {
                 format!("{shown}: the name {name:?} is not UTF-8; rename the file")
             })?;
             if !is_clutter(name) {
                 let (path, is_folder) = (join(folder, name), entry.path().is_dir());
-                entries.push(Entry { name: name.into(), path, is_folder });
+                entries.push(Entry {
+                    name: name.into(),
+                    path,
+                    is_folder,
+                });
             }
         }
         entries.sort_by(|a, b| a.name.cmp(&b.name));
@@ -154,7 +169,11 @@ impl Source {
 
     fn resolve_file(&self, path: &str) -> Result<PathBuf> {
         let real = self.resolve(path)?;
-        ensure!(real.is_file(), "{} is not an ordinary file", self.show(path));
+        ensure!(
+            real.is_file(),
+            "{} is not an ordinary file",
+            self.show(path)
+        );
         Ok(real)
     }
 }
@@ -162,12 +181,22 @@ impl Source {
 /// Reads a file of at most [`MAX_TEXT`] bytes.
 pub fn read_capped(file: &Path) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    File::open(file)?.take(MAX_TEXT + 1).read_to_end(&mut bytes)?;
-    ensure!(bytes.len() as u64 <= MAX_TEXT, "it is larger than {} MiB", MAX_TEXT >> 20);
+    File::open(file)?
+        .take(MAX_TEXT + 1)
+        .read_to_end(&mut bytes)?;
+    ensure!(
+        bytes.len() as u64 <= MAX_TEXT,
+        "it is larger than {} MiB",
+        MAX_TEXT >> 20
+    );
     Ok(bytes)
 }
 
 /// The path of `name` in `folder`, which is empty for the package itself.
 pub fn join(folder: &str, name: &str) -> String {
-    if folder.is_empty() { name.into() } else { format!("{folder}/{name}") }
+    if folder.is_empty() {
+        name.into()
+    } else {
+        format!("{folder}/{name}")
+    }
 }

@@ -23,7 +23,11 @@ impl Staging {
     /// Makes one in the folder `cases`.
     pub fn new(cases: &Path) -> Result<Self> {
         fs::create_dir_all(cases)
-            .and_then(|()| tempfile::Builder::new().prefix(".import-").tempdir_in(cases))
+            .and_then(|()| {
+                tempfile::Builder::new()
+                    .prefix(".import-")
+                    .tempdir_in(cases)
+            })
             .map(|folder| Self { folder })
             .with_context(|| format!("cannot write in {}", cases.display()))
     }
@@ -41,9 +45,14 @@ impl Staging {
             write_file(&staged, name, content, &mut budget)
                 .with_context(|| format!("cannot write {}", destination.join(name).display()))
         };
-        write("problem.toml", &Content::Text(problem_toml(&package.problem)?))?;
+        write(
+            "problem.toml",
+            &Content::Text(problem_toml(&package.problem)?),
+        )?;
         for case in &package.problem.cases {
-            let CaseData::Stored { input, answer } = &case.data else { continue };
+            let CaseData::Stored { input, answer } = &case.data else {
+                continue;
+            };
             write(&format!("{}.in", case.name), input)?;
             if let SavedAnswer::Present(answer) = answer {
                 write(&format!("{}.ans", case.name), answer)?;
@@ -54,7 +63,11 @@ impl Staging {
         }
 
         // Should a rival get there after this check, the rename fails on its files.
-        ensure!(destination.symlink_metadata().is_err(), "{} exists", destination.display());
+        ensure!(
+            destination.symlink_metadata().is_err(),
+            "{} exists",
+            destination.display()
+        );
         (destination.parent().map_or(Ok(()), fs::create_dir_all))
             .and_then(|()| os::rename(&staged, destination))
             .with_context(|| format!("cannot create {}", destination.display()))
@@ -74,8 +87,8 @@ fn write_file(root: &Path, name: &str, content: &Content, budget: &mut Budget) -
         Content::Text(text) => budget.copy(text.as_bytes(), &mut file),
         Content::Nothing => Ok(()),
         Content::File(path) => budget.copy(File::open(path)?, &mut file),
-        Content::Joined(parts) => {
-            parts.iter().try_for_each(|part| budget.copy(File::open(part)?, &mut file))
-        }
+        Content::Joined(parts) => parts
+            .iter()
+            .try_for_each(|part| budget.copy(File::open(part)?, &mut file)),
     }
 }

@@ -19,12 +19,17 @@ const NOT_DATA: &[&str] = &[
 pub fn note(package: &mut Package, paths: impl IntoIterator<Item = String>) {
     let is_data = |path: &String| !NOT_DATA.contains(&extension(path));
     let paths: Vec<_> = paths.into_iter().filter(is_data).collect();
-    package.note_all("these files were left out, as they are part of no case", &paths);
+    package.note_all(
+        "these files were left out, as they are part of no case",
+        &paths,
+    );
 }
 
 /// Fails if there are any `answers`, each of which has no input.
 pub fn refuse_answers(source: &Source, answers: &[String]) -> Result<()> {
-    let Some((first, others)) = answers.split_first() else { return Ok(()) };
+    let Some((first, others)) = answers.split_first() else {
+        return Ok(());
+    };
     let others = match others {
         [] => String::new(),
         _ => format!("; so too for {}", some_of(others)),
@@ -42,9 +47,15 @@ pub fn pair(source: &Source, files: Files) -> Result<(String, Option<String>)> {
         source.file(&source.relative(path))?;
     }
     let pair = files.pair().map_err(|mut error| {
-        error.place.file =
-            error.place.file.take().map(|it| source.show(&source.relative(Path::new(&it))));
+        error.place.file = error
+            .place
+            .file
+            .take()
+            .map(|it| source.show(&source.relative(Path::new(&it))));
         error
     })?;
-    Ok((source.relative(&pair.input), pair.answered.then(|| source.relative(&pair.answer))))
+    Ok((
+        source.relative(&pair.input),
+        pair.answered.then(|| source.relative(&pair.answer)),
+    ))
 }

@@ -20,14 +20,21 @@ pub const DAMAGED: &str = "the zip is cut short or damaged; download or make it 
 /// Whether `file` starts as a zip does.
 pub fn is_zip(file: &Path) -> bool {
     let mut magic = [0; 4];
-    File::open(file).and_then(|mut file| file.read_exact(&mut magic)).is_ok()
+    File::open(file)
+        .and_then(|mut file| file.read_exact(&mut magic))
+        .is_ok()
         && matches!(&magic, b"PK\x03\x04" | b"PK\x05\x06")
 }
 
 /// Unpacks `zip` into `folder`, which is new.
 pub fn unpack(zip: &Path, folder: &Path) -> Result<()> {
-    unpack_from(BufReader::new(File::open(zip)?), folder, Budget::default())
-        .map_err(|error| if is_damage(&error) { anyhow!(DAMAGED) } else { error })
+    unpack_from(BufReader::new(File::open(zip)?), folder, Budget::default()).map_err(|error| {
+        if is_damage(&error) {
+            anyhow!(DAMAGED)
+        } else {
+            error
+        }
+    })
 }
 
 /// Whether the zip's own bytes are at fault, as opposed to its contents or the disk.
@@ -45,7 +52,9 @@ fn is_damage(error: &Error) -> bool {
 fn unpack_from(reader: impl Read + Seek, folder: &Path, mut budget: Budget) -> Result<()> {
     let mut zip = ZipArchive::new(reader)?;
     // What a zip says of itself lets an honest one fail early. The budget catches the others.
-    let stated = zip.decompressed_size().map_or(0, |size| size.try_into().unwrap_or(u64::MAX));
+    let stated = zip
+        .decompressed_size()
+        .map_or(0, |size| size.try_into().unwrap_or(u64::MAX));
     budget.check(zip.len(), stated)?;
     fs::create_dir(folder)?;
 
@@ -73,7 +82,9 @@ fn unpack_from(reader: impl Read + Seek, folder: &Path, mut budget: Budget) -> R
     }
     // Links come last, when every folder exists, so nothing is ever written through one.
     // `Source` refuses to read through those that lead outside.
-    let Some(link) = os::LINK else { return copy_links(links, folder, &mut budget) };
+    let Some(link) = os::LINK else {
+        return copy_links(links, folder, &mut budget);
+    };
     for (name, path, target) in links {
         link(target.as_ref(), &path).with_context(|| format!("at the link {name:?}"))?;
     }
@@ -92,7 +103,10 @@ fn copy_links(
         for link in links {
             let (_, path, target) = &link;
             let real = paths::real(path.with_file_name("").join(paths::portable(target)));
-            match real.ok().filter(|real| real.is_file() && real.starts_with(&folder)) {
+            match real
+                .ok()
+                .filter(|real| real.is_file() && real.starts_with(&folder))
+            {
                 Some(file) => budget.copy(File::open(file)?, &mut File::create_new(path)?)?,
                 None => later.push(link),
             }
@@ -110,9 +124,16 @@ fn relative_path(name: &str) -> Result<PathBuf> {
     if name.starts_with('/') || name.split('/').any(|part| part == "..") {
         bail!("the entry {name:?} leads outside the package");
     }
-    ensure!(name.split('/').count() <= 64, "the entry {name:?} nests too deep");
+    ensure!(
+        name.split('/').count() <= 64,
+        "the entry {name:?} nests too deep"
+    );
     // On Windows, `C:` would lead outside and `con` to a device.
-    Ok(if os::TAKES_ANY_NAME { name.into() } else { paths::portable(name).into() })
+    Ok(if os::TAKES_ANY_NAME {
+        name.into()
+    } else {
+        paths::portable(name).into()
+    })
 }
 
 #[cfg(test)]
@@ -139,14 +160,28 @@ mod tests {
         let folder = scratch.path().join("out");
         let outcome = unpack_from(Cursor::new(zip), &folder, budget);
         let files = fs::read_dir(folder).into_iter().flatten();
-        (outcome, files.map(|file| file.unwrap().metadata().unwrap().len()).sum())
+        (
+            outcome,
+            files
+                .map(|file| file.unwrap().metadata().unwrap().len())
+                .sum(),
+        )
     }
 
     #[test]
     fn the_limits_are_exact() {
-        assert!(matches!(unpack_within(zip(), Budget::new(3, 3000)), (Ok(()), 3000)));
-        assert!(matches!(unpack_within(zip(), Budget::new(2, 3000)), (Err(_), 0)));
-        assert!(matches!(unpack_within(zip(), Budget::new(3, 2999)), (Err(_), 0)));
+        assert!(matches!(
+            unpack_within(zip(), Budget::new(3, 3000)),
+            (Ok(()), 3000)
+        ));
+        assert!(matches!(
+            unpack_within(zip(), Budget::new(2, 3000)),
+            (Err(_), 0)
+        ));
+        assert!(matches!(
+            unpack_within(zip(), Budget::new(3, 2999)),
+            (Err(_), 0)
+        ));
     }
 
     #[test]

@@ -39,8 +39,16 @@ enum Value {
 /// Parses the first document in `text`, which must be a map or empty. Errors call it `file`.
 pub fn parse(text: &str, file: &str) -> Result<Node> {
     let parser = Parser::new_from_str(text);
-    let mut loader = Loader { parser, file: file.into(), anchors: HashMap::new(), weight: 0 };
-    let root = loader.next(0)?.unwrap_or_else(|| Node { file: file.into(), ..Node::default() });
+    let mut loader = Loader {
+        parser,
+        file: file.into(),
+        anchors: HashMap::new(),
+        weight: 0,
+    };
+    let root = loader.next(0)?.unwrap_or_else(|| Node {
+        file: file.into(),
+        ..Node::default()
+    });
     root.entries()?;
     Ok(root)
 }
@@ -48,8 +56,17 @@ pub fn parse(text: &str, file: &str) -> Result<Node> {
 impl Node {
     /// The value of `key` in this map.
     pub fn get(&self, key: &str) -> Node {
-        let found = self.entries().ok().and_then(|all| all.iter().rfind(|(k, _)| **k == *key));
-        found.map_or_else(|| Node { value: Value::Null, ..self.clone() }, |(_, node)| node.clone())
+        let found = self
+            .entries()
+            .ok()
+            .and_then(|all| all.iter().rfind(|(k, _)| **k == *key));
+        found.map_or_else(
+            || Node {
+                value: Value::Null,
+                ..self.clone()
+            },
+            |(_, node)| node.clone(),
+        )
     }
 
     /// This value, or `other` if it is null.
@@ -74,7 +91,11 @@ impl Node {
 
     /// Its text, if it is a scalar.
     pub fn as_text(&self) -> Option<&str> {
-        if let Value::Text(text) = &self.value { Some(text) } else { None }
+        if let Value::Text(text) = &self.value {
+            Some(text)
+        } else {
+            None
+        }
     }
 
     /// Reads a scalar with `parse`. The error says that `wanted` was expected.
@@ -83,7 +104,9 @@ impl Node {
             return Ok(None);
         }
         let parsed = self.as_text().and_then(parse);
-        parsed.map(Some).ok_or_else(|| self.error(format_args!("expected {wanted}")))
+        parsed
+            .map(Some)
+            .ok_or_else(|| self.error(format_args!("expected {wanted}")))
     }
 
     /// The items of a list.
@@ -110,7 +133,9 @@ impl Node {
             return Ok(text.split_whitespace().map(String::from).collect());
         }
         let word = |item: &Node| {
-            item.as_text().map(String::from).ok_or_else(|| item.error("expected a word"))
+            item.as_text()
+                .map(String::from)
+                .ok_or_else(|| item.error("expected a word"))
         };
         self.items()?.iter().map(word).collect()
     }
@@ -118,11 +143,18 @@ impl Node {
     /// Notes each key of this map that is none of the words of `known`.
     pub fn note_unknown_keys(&self, known: &str, package: &mut Package) {
         const SHOWN: usize = 16;
-        let keys = self.entries().unwrap_or_default().iter().map(|(key, _)| &**key);
+        let keys = self
+            .entries()
+            .unwrap_or_default()
+            .iter()
+            .map(|(key, _)| &**key);
         let mut unknown = keys.filter(|key| !known.split(' ').any(|word| word == *key));
         for key in unknown.by_ref().take(SHOWN) {
             let near = text::suggest(key, known.split(' '));
-            package.note(format!("{}: the unknown key `{key}` was ignored{near}", self.file));
+            package.note(format!(
+                "{}: the unknown key `{key}` was ignored{near}",
+                self.file
+            ));
         }
         if let more @ 1.. = unknown.count() {
             package.note(format!("{}: and so were {more} more", self.file));
@@ -147,9 +179,18 @@ impl Loader<'_> {
     /// The next value, or `None` at the end of the list, map or document.
     fn next(&mut self, depth: usize) -> Result<Option<Node>> {
         let (event, marker) = self.parser.next_token().map_err(|error| {
-            anyhow!("{}:{}: this is not YAML: {}", self.file, error.marker().line(), error.info())
+            anyhow!(
+                "{}:{}: this is not YAML: {}",
+                self.file,
+                error.marker().line(),
+                error.info()
+            )
         })?;
-        let mut node = Node { file: self.file.clone(), line: marker.line(), ..Node::default() };
+        let mut node = Node {
+            file: self.file.clone(),
+            line: marker.line(),
+            ..Node::default()
+        };
         if depth > MAX_DEPTH {
             return Err(node.error(format_args!("values nest more than {MAX_DEPTH} deep")));
         }
@@ -186,10 +227,13 @@ impl Loader<'_> {
         };
         if self.weight > MAX_WEIGHT {
             let limit = MAX_WEIGHT >> 20;
-            return Err(node.error(format_args!("the document expands to more than {limit} MiB")));
+            return Err(node.error(format_args!(
+                "the document expands to more than {limit} MiB"
+            )));
         }
         if anchor != 0 {
-            self.anchors.insert(anchor, (node.value.clone(), self.weight - weight_before));
+            self.anchors
+                .insert(anchor, (node.value.clone(), self.weight - weight_before));
         }
         Ok(Some(node))
     }
@@ -222,7 +266,10 @@ mod tests {
         let root = parse("a: 01\nb:\n  c: [1e-6, x y]\nd: ~\n", "a.yaml").unwrap();
         assert_eq!(root.get("a").as_text(), Some("01"));
         assert_eq!(root.get("b").get("c").words().unwrap(), ["1e-6", "x y"]);
-        assert_eq!(root.get("b").get("c").error("no").to_string(), "a.yaml:3: no");
+        assert_eq!(
+            root.get("b").get("c").error("no").to_string(),
+            "a.yaml:3: no"
+        );
         assert!(root.get("d").is_null() && root.get("e").get("f").is_null());
     }
 

@@ -19,10 +19,17 @@ impl Batches {
     /// Counts `problem`, which arrived `now`. One that comes alone has no progress.
     pub fn count(&mut self, problem: &Page, now: Instant) -> Option<Contest> {
         let batch = problem.batch.as_ref().filter(|batch| batch.size > 1)?;
-        let before = self.open.remove(&batch.id).map_or(0, |(progress, _)| progress.received);
-        let progress = Contest { received: before + 1, size: batch.size };
+        let before = self
+            .open
+            .remove(&batch.id)
+            .map_or(0, |(progress, _)| progress.received);
+        let progress = Contest {
+            received: before + 1,
+            size: batch.size,
+        };
         if progress.received < progress.size {
-            self.open.insert(batch.id.clone(), (progress, now + Self::PATIENCE));
+            self.open
+                .insert(batch.id.clone(), (progress, now + Self::PATIENCE));
         }
         Some(progress)
     }

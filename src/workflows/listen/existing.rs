@@ -21,7 +21,10 @@ pub struct Existing<'a> {
 impl<'a> Existing<'a> {
     /// Reads the `problem.toml` of `folder`, which may have none.
     pub fn open(folder: &'a Path) -> Result<Self> {
-        Ok(Self { folder, config: TomlFile::read(&folder.join("problem.toml"))?.parse()? })
+        Ok(Self {
+            folder,
+            config: TomlFile::read(&folder.join("problem.toml"))?.parse()?,
+        })
     }
 
     /// The address of its statement.
@@ -38,7 +41,9 @@ impl<'a> Existing<'a> {
     /// Whether its address shows it to be `problem`.
     pub fn is(&self, problem: &Page) -> bool {
         self.url().is_some_and(|url| {
-            problem.is_at(url, self.config.title.as_deref(), || self.lacks(problem).is_empty())
+            problem.is_at(url, self.config.title.as_deref(), || {
+                self.lacks(problem).is_empty()
+            })
         })
     }
 
@@ -52,23 +57,36 @@ impl<'a> Existing<'a> {
         let cleaned = |content: Content| bytes::gist(bytes::open(&content).ok()?).ok();
         // UTF-16 with CRLF takes four times the room at most. Larger files are not worth reading.
         let holds = |path: &Path, text: &str| {
-            path.metadata().is_ok_and(|about| about.len() <= 4 * text.len() as u64 + 1024)
+            path.metadata()
+                .is_ok_and(|about| about.len() <= 4 * text.len() as u64 + 1024)
                 && cleaned(Content::File(path.into())) == cleaned(Content::Text(text.into()))
         };
         let cases = layout::scan(self.folder, &[]).0.into_values();
         let pairs: Vec<Pair> = cases.filter_map(|files| files.pair().ok()).collect();
         let is_here = |Sample { input, output }: &Sample| {
-            pairs.iter().any(|pair| holds(&pair.input, input) && holds(&pair.answer, output))
+            pairs
+                .iter()
+                .any(|pair| holds(&pair.input, input) && holds(&pair.answer, output))
         };
-        (1..).zip(&problem.tests).filter(|(_, sample)| !is_here(sample)).map(|it| it.0).collect()
+        (1..)
+            .zip(&problem.tests)
+            .filter(|(_, sample)| !is_here(sample))
+            .map(|it| it.0)
+            .collect()
     }
 
     /// Adds the samples, and the keys that it lacks. Returns the keys whose own value stands.
     pub fn fill(&self, problem: &Page, contents: &Problem) -> Result<Vec<String>> {
         let kept = write::add_missing_keys(&self.folder.join("problem.toml"), contents)?;
         for (number, Sample { input, output }) in (1..).zip(&problem.tests) {
-            create_new(&self.folder.join(format!("sample/{number}.in")), input.as_bytes())?;
-            create_new(&self.folder.join(format!("sample/{number}.ans")), output.as_bytes())?;
+            create_new(
+                &self.folder.join(format!("sample/{number}.in")),
+                input.as_bytes(),
+            )?;
+            create_new(
+                &self.folder.join(format!("sample/{number}.ans")),
+                output.as_bytes(),
+            )?;
         }
         Ok(kept)
     }

@@ -14,8 +14,11 @@ const MAX_BODY: usize = 16 << 20;
 const PATIENCE: Duration = Duration::from_secs(10);
 
 /// Browsers name the extension as the origin of its requests. A page cannot forge that header.
-const EXTENSIONS: [&str; 3] =
-    ["chrome-extension://", "moz-extension://", "safari-web-extension://"];
+const EXTENSIONS: [&str; 3] = [
+    "chrome-extension://",
+    "moz-extension://",
+    "safari-web-extension://",
+];
 
 /// Why a request was not taken.
 pub struct Refusal {
@@ -25,7 +28,10 @@ pub struct Refusal {
 
 impl Refusal {
     fn new(status: &'static str, reason: impl Into<String>) -> Self {
-        Self { status, reason: reason.into() }
+        Self {
+            status,
+            reason: reason.into(),
+        }
     }
 
     /// The refusal of a request that makes no sense.
@@ -37,9 +43,10 @@ impl Refusal {
 impl From<io::Error> for Refusal {
     fn from(error: io::Error) -> Self {
         match error.kind() {
-            io::ErrorKind::WouldBlock | io::ErrorKind::TimedOut => {
-                Self::new("408 Request Timeout", format!("it did not arrive within {PATIENCE:?}"))
-            }
+            io::ErrorKind::WouldBlock | io::ErrorKind::TimedOut => Self::new(
+                "408 Request Timeout",
+                format!("it did not arrive within {PATIENCE:?}"),
+            ),
             _ => Self::malformed(format!("the connection broke: {error}")),
         }
     }
@@ -65,7 +72,10 @@ impl Read for Connection<'_> {
 impl<'a> Connection<'a> {
     /// Starts the clock on a client that has just connected.
     pub fn new(stream: &'a TcpStream) -> Self {
-        Self { stream, deadline: Instant::now() + PATIENCE }
+        Self {
+            stream,
+            deadline: Instant::now() + PATIENCE,
+        }
     }
 
     /// The body of the request, or `None` if the client sent nothing, as browsers' spares do.
@@ -98,9 +108,12 @@ impl<'a> Connection<'a> {
         };
         let mut body = bytes.split_off(head_length);
         body.truncate(body_length);
-        self.take((body_length - body.len()) as u64).read_to_end(&mut body)?;
+        self.take((body_length - body.len()) as u64)
+            .read_to_end(&mut body)?;
         if body.len() < body_length {
-            return Err(Refusal::malformed("its body is shorter than its Content-Length"));
+            return Err(Refusal::malformed(
+                "its body is shorter than its Content-Length",
+            ));
         }
         Ok(Some(body))
     }
@@ -133,7 +146,9 @@ impl<'a> Connection<'a> {
 /// The values of the headers called `name`.
 fn header<'a>(request: &'a httparse::Request, name: &'a str) -> impl Iterator<Item = String> + 'a {
     let headers: &[httparse::Header] = request.headers;
-    let found = headers.iter().filter(move |header| header.name.eq_ignore_ascii_case(name));
+    let found = headers
+        .iter()
+        .filter(move |header| header.name.eq_ignore_ascii_case(name));
     found.map(|header| String::from_utf8_lossy(header.value).trim().into())
 }
 
@@ -145,7 +160,10 @@ fn admit(request: &httparse::Request) -> Result<usize, Refusal> {
         return Err(Refusal::new("403 Forbidden", reason));
     }
     if request.method != Some("POST") {
-        return Err(Refusal::new("405 Method Not Allowed", "its method is not POST"));
+        return Err(Refusal::new(
+            "405 Method Not Allowed",
+            "its method is not POST",
+        ));
     }
     // A page can send the other types without the browser asking our leave first.
     let content_type = header(request, "content-type").next().unwrap_or_default();
@@ -154,10 +172,14 @@ fn admit(request: &httparse::Request) -> Result<usize, Refusal> {
         let reason = format!("its content type is {content_type:?}, not application/json");
         return Err(Refusal::new("415 Unsupported Media Type", reason));
     }
-    let length =
-        header(request, "content-length").next().and_then(|text| text.parse::<u128>().ok());
+    let length = header(request, "content-length")
+        .next()
+        .and_then(|text| text.parse::<u128>().ok());
     match length.filter(|_| header(request, "transfer-encoding").next().is_none()) {
-        None => Err(Refusal::new("411 Length Required", "it has no Content-Length")),
+        None => Err(Refusal::new(
+            "411 Length Required",
+            "it has no Content-Length",
+        )),
         Some(length) if length > MAX_BODY as u128 => {
             let reason = format!("its body is larger than {} MiB", MAX_BODY >> 20);
             Err(Refusal::new("413 Content Too Large", reason))

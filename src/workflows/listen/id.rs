@@ -13,21 +13,30 @@ impl Page {
     ///
     /// They are `JUDGE/NAME`, in lower-case ASCII letters, digits, `_` and `-`.
     pub fn ids(&self) -> impl Iterator<Item = String> {
-        let (judge, name) = self.official_name().unwrap_or_else(|| self.id_from_titles());
+        let (judge, name) = self
+            .official_name()
+            .unwrap_or_else(|| self.id_from_titles());
         let (judge, name) = (paths::portable(&judge), paths::portable(&name));
         // The judge's folder may itself be a problem, and then nothing can go inside it.
-        variants(format!("{judge}/{name}")).take(100).chain(variants(format!("{judge}-{name}")))
+        variants(format!("{judge}/{name}"))
+            .take(100)
+            .chain(variants(format!("{judge}-{name}")))
     }
 
     /// Whether `id` is the judge's own name for the problem, which no other can have.
     pub fn owns(&self, id: &str) -> bool {
-        let official = self.official_name().map(|(judge, name)| format!("{judge}/{name}"));
+        let official = self
+            .official_name()
+            .map(|(judge, name)| format!("{judge}/{name}"));
         official.is_some_and(|own| paths::portable(id).eq_ignore_ascii_case(&paths::portable(&own)))
     }
 
     /// Whether the module `id`, with this `source` and no cases yet, was written for this problem.
     pub fn has_module(&self, id: &str, source: &str) -> bool {
-        self.owns(id) || source.split_whitespace().any(|word| Some(word) == self.url())
+        self.owns(id)
+            || source
+                .split_whitespace()
+                .any(|word| Some(word) == self.url())
     }
 
     /// Whether the problem with this `url` and `title` is the same one.
@@ -54,7 +63,11 @@ impl Page {
 
     fn id_from_titles(&self) -> (String, String) {
         let group = self.group.as_deref().unwrap_or_default();
-        let judge = group.split(" - ").next().unwrap_or_default().replace("Online Judge", "");
+        let judge = group
+            .split(" - ")
+            .next()
+            .unwrap_or_default()
+            .replace("Online Judge", "");
         let (host, path) = self.url().map(split_url).unwrap_or_default();
         let site = host.rsplit('.').nth(1).unwrap_or(host);
         let last = path.last().copied().unwrap_or_default();
@@ -68,7 +81,9 @@ impl Page {
 /// The first of `texts` that makes a name. A file `mod.rs` would take its folder for one problem.
 fn usable(texts: &[&str], limit: usize, otherwise: &str) -> String {
     let mut slugs = texts.iter().map(|text| slug(text, limit));
-    slugs.find(|slug| !slug.is_empty() && slug != "mod").unwrap_or_else(|| otherwise.into())
+    slugs
+        .find(|slug| !slug.is_empty() && slug != "mod")
+        .unwrap_or_else(|| otherwise.into())
 }
 
 /// The host of `url`, and the parts of its path.
@@ -106,7 +121,11 @@ fn from_url(url: &str, title: &str) -> Option<(String, String)> {
 
 fn codeforces_name(contest: &str, index: &str) -> String {
     // A few contests number their problems, and 92 with 101 is not 921 with 01.
-    let gap = if index.starts_with(|c: char| c.is_ascii_digit()) { "-" } else { "" };
+    let gap = if index.starts_with(|c: char| c.is_ascii_digit()) {
+        "-"
+    } else {
+        ""
+    };
     format!("{contest}{gap}{index}")
 }
 
@@ -126,12 +145,30 @@ mod tests {
     #[test]
     fn known_judges_give_their_own_names() {
         for (url, expected) in [
-            ("https://codeforces.com/contest/1234/problem/A", "codeforces/1234a"),
-            ("https://m1.codeforces.com/problemset/problem/1234/B2?locale=en", "codeforces/1234b2"),
-            ("https://codeforces.com/group/xyz/contest/921/problem/01", "codeforces/921-01"),
-            ("https://codeforces.com/gym/1234/problems", "codeforces/1234c"),
-            ("https://atcoder.jp/contests/abc300/tasks/abc300_a", "atcoder/abc300_a"),
-            ("https://open.kattis.com/contests/x/problems/hello", "kattis/hello"),
+            (
+                "https://codeforces.com/contest/1234/problem/A",
+                "codeforces/1234a",
+            ),
+            (
+                "https://m1.codeforces.com/problemset/problem/1234/B2?locale=en",
+                "codeforces/1234b2",
+            ),
+            (
+                "https://codeforces.com/group/xyz/contest/921/problem/01",
+                "codeforces/921-01",
+            ),
+            (
+                "https://codeforces.com/gym/1234/problems",
+                "codeforces/1234c",
+            ),
+            (
+                "https://atcoder.jp/contests/abc300/tasks/abc300_a",
+                "atcoder/abc300_a",
+            ),
+            (
+                "https://open.kattis.com/contests/x/problems/hello",
+                "kattis/hello",
+            ),
             ("https://cses.fi/problemset/task/1068/", "cses/1068"),
             ("https://www.acmicpc.net/problem/1000", "baekjoon/1000"),
         ] {
@@ -141,23 +178,44 @@ mod tests {
 
     #[test]
     fn any_title_gives_a_short_safe_id() {
-        assert_eq!(id("A. Two Sum", "Timus Online Judge - Round 1", ""), "timus/a-two-sum");
+        assert_eq!(
+            id("A. Two Sum", "Timus Online Judge - Round 1", ""),
+            "timus/a-two-sum"
+        );
         assert_eq!(id("../../x", "/etc", ""), "etc/x");
-        assert_eq!(id("大鱼", "判题", "https://oj.example.org/p/17"), "example/17");
+        assert_eq!(
+            id("大鱼", "判题", "https://oj.example.org/p/17"),
+            "example/17"
+        );
         assert_eq!(id("mod", "_lib", ""), "lib/problem");
         assert_eq!(id("", "", ""), "web/problem");
         assert_eq!(id("Aux", "CON", ""), "con_/aux_");
-        assert_eq!(id("", "", "https://open.kattis.com/problems/nul"), "kattis/nul_");
-        assert_eq!(id(&"é1".repeat(999), &"x".repeat(999), "").len(), MAX_JUDGE + MAX_NAME);
+        assert_eq!(
+            id("", "", "https://open.kattis.com/problems/nul"),
+            "kattis/nul_"
+        );
+        assert_eq!(
+            id(&"é1".repeat(999), &"x".repeat(999), "").len(),
+            MAX_JUDGE + MAX_NAME
+        );
     }
 
     #[test]
     fn one_problem_is_known_at_both_its_addresses() {
         let problem = problem("A. Sum", "", "https://codeforces.com/contest/1/problem/A");
         let at = |title, url| problem.is_at(url, Some(title), || false);
-        assert!(at("A. Sum", "https://codeforces.com/problemset/problem/1/A"));
-        assert!(!at("A. Sum", "https://codeforces.com/problemset/problem/2/A"));
-        assert!(at("A. Сумма", "https://codeforces.com/contest/1/problem/A?locale=ru"));
+        assert!(at(
+            "A. Sum",
+            "https://codeforces.com/problemset/problem/1/A"
+        ));
+        assert!(!at(
+            "A. Sum",
+            "https://codeforces.com/problemset/problem/2/A"
+        ));
+        assert!(at(
+            "A. Сумма",
+            "https://codeforces.com/contest/1/problem/A?locale=ru"
+        ));
         assert!(at("A. Сумма", "https://codeforces.com/contest/1/problems"));
         assert!(!at("B. Sum", "https://codeforces.com/contest/1/problems"));
     }

@@ -32,7 +32,9 @@ pub(crate) fn listen(
     let server = Server::bind(port)?;
     let (addresses, arrivals, mut batches) =
         (server.addresses()?, server.start()?, Batches::default());
-    observer.observe(Event::Listening { addresses: &addresses });
+    observer.observe(Event::Listening {
+        addresses: &addresses,
+    });
     let warn = |warning: String| observer.observe(Event::Warning(&Diagnostic::new(warning)));
     while !cancel.is_set() {
         let wait = |deadline: Instant| deadline.saturating_duration_since(Instant::now());
@@ -82,9 +84,13 @@ fn save(archive: &Archive, problem: &Page, package: &Package) -> Result<(String,
     } else {
         let existing = Existing::open(&folder)?;
         if existing.has_cases() {
-            Saved::Kept { lacking_samples: existing.lacks(problem) }
+            Saved::Kept {
+                lacking_samples: existing.lacks(problem),
+            }
         } else {
-            Saved::Filled { kept_keys: existing.fill(problem, &package.problem)? }
+            Saved::Filled {
+                kept_keys: existing.fill(problem, &package.problem)?,
+            }
         }
     };
     scaffold::create_module(archive, &id, &package.problem)?;

@@ -68,9 +68,13 @@ impl Server {
     fn bind_both(port: u16) -> io::Result<Self> {
         let v4 = TcpListener::bind((Ipv4Addr::LOCALHOST, port))?;
         match TcpListener::bind((Ipv6Addr::LOCALHOST, v4.local_addr()?.port())) {
-            Ok(v6) => Ok(Self { listeners: vec![v4, v6] }),
+            Ok(v6) => Ok(Self {
+                listeners: vec![v4, v6],
+            }),
             Err(error) if error.kind() == ErrorKind::AddrInUse => Err(error),
-            Err(_) => Ok(Self { listeners: vec![v4] }),
+            Err(_) => Ok(Self {
+                listeners: vec![v4],
+            }),
         }
     }
 
@@ -108,7 +112,9 @@ fn accept(listener: &TcpListener, arrivals: &SyncSender<Arrival>) {
         clients.push_back(Arc::downgrade(&stream));
         let sender = arrivals.clone();
         if let Err(error) = thread::Builder::new().spawn(move || serve(&stream, &sender)) {
-            let _ = arrivals.send(Arrival::Refused(format!("no thread could be started: {error}")));
+            let _ = arrivals.send(Arrival::Refused(format!(
+                "no thread could be started: {error}"
+            )));
         }
     }
 }
@@ -116,7 +122,9 @@ fn accept(listener: &TcpListener, arrivals: &SyncSender<Arrival>) {
 /// Each arrival is queued before its reply, so a contest's problems stay in the order of sending.
 fn serve(stream: &TcpStream, arrivals: &SyncSender<Arrival>) {
     let mut connection = Connection::new(stream);
-    let Some(body) = connection.receive().transpose() else { return };
+    let Some(body) = connection.receive().transpose() else {
+        return;
+    };
     let parse =
         |body: Vec<u8>| Page::parse(&body).map_err(|why| Refusal::malformed(why.to_string()));
     match body.and_then(parse) {

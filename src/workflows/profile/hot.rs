@@ -41,13 +41,21 @@ impl Profile {
         }
         let samples = self.stacks.iter().map(|it| it.1).sum();
         let mut strangers = BTreeMap::<&str, usize>::new();
-        for (stack, count) in
-            self.stacks.iter().filter(|it| it.0.iter().all(|it| it.place.is_none()))
+        for (stack, count) in self
+            .stacks
+            .iter()
+            .filter(|it| it.0.iter().all(|it| it.place.is_none()))
         {
-            *strangers.entry(stack.last().map_or("?", |it| &it.function)).or_default() += count;
+            *strangers
+                .entry(stack.last().map_or("?", |it| &it.function))
+                .or_default() += count;
         }
         Hot {
-            stranger: strangers.into_iter().max_by_key(|it| it.1).unwrap_or_default().0,
+            stranger: strangers
+                .into_iter()
+                .max_by_key(|it| it.1)
+                .unwrap_or_default()
+                .0,
             elsewhere: samples - lines.iter().map(|it| it.own).sum::<usize>(),
             functions,
             lines,
@@ -60,9 +68,15 @@ impl Profile {
         for (stack, count) in &self.stacks {
             let mut seen = BTreeSet::new();
             for frame in stack.iter().rev() {
-                let Some((file, line)) = &frame.place else { continue };
-                let new =
-                    Spot { function: &frame.function, place: (file, *line), own: 0, total: 0 };
+                let Some((file, line)) = &frame.place else {
+                    continue;
+                };
+                let new = Spot {
+                    function: &frame.function,
+                    place: (file, *line),
+                    own: 0,
+                    total: 0,
+                };
                 let spot = spots.entry(key(frame)).or_insert(new);
                 spot.own += if seen.is_empty() { *count } else { 0 };
                 // A recursion counts once.

@@ -53,14 +53,28 @@ pub(crate) fn profile(engine: &Engine<'_>, problem: Problem, solution: &str) -> 
         CaseData::Stored { input, .. } => (0, bytes::open(input).map_or(0, |it| it.len())),
         CaseData::Absent | CaseData::Broken(_) => (0, 0),
     };
-    let case = built.problem.cases.iter().max_by_key(size).with_context(|| {
-        format!(
-            "`{}` has no such case for `{}`; `casebook list -v` names them",
-            built.problem.id, solution.name
-        )
-    })?;
-    let case = &Case { settings: Settings { skip: None, ..case.settings.clone() }, ..case.clone() };
-    let (program, owner) = (engine.program(executor, &built, solution)?, engine.owner(solution));
+    let case = built
+        .problem
+        .cases
+        .iter()
+        .max_by_key(size)
+        .with_context(|| {
+            format!(
+                "`{}` has no such case for `{}`; `casebook list -v` names them",
+                built.problem.id, solution.name
+            )
+        })?;
+    let case = &Case {
+        settings: Settings {
+            skip: None,
+            ..case.settings.clone()
+        },
+        ..case.clone()
+    };
+    let (program, owner) = (
+        engine.program(executor, &built, solution)?,
+        engine.owner(solution),
+    );
     owner.addr2line()?;
     let (mut argv, mut env) = program.alone(case.settings.limits().memory);
     let executable = program.native().context(
@@ -68,16 +82,29 @@ pub(crate) fn profile(engine: &Engine<'_>, problem: Problem, solution: &str) -> 
     )?;
 
     let _stage = engine.stage(Stage::Time, None);
-    let task = Task { built: &built, solution, case };
+    let task = Task {
+        built: &built,
+        solution,
+        case,
+    };
     let result = task.result(engine.outcome(executor, task), false);
-    let unsampled =
-        |result| Profile { result, stacks: Vec::new(), cut_at: None, period: Duration::ZERO };
-    let Some(cpu) =
-        result.outcome.usage.and_then(|usage| usage.cpu).filter(|_| !engine.cancel.is_set())
+    let unsampled = |result| Profile {
+        result,
+        stacks: Vec::new(),
+        cut_at: None,
+        period: Duration::ZERO,
+    };
+    let Some(cpu) = result
+        .outcome
+        .usage
+        .and_then(|usage| usage.cpu)
+        .filter(|_| !engine.cancel.is_set())
     else {
         return Ok(unsampled(result));
     };
-    let folder = tempfile::Builder::new().prefix("profile-").tempdir_in(&engine.archive.cache)?;
+    let folder = tempfile::Builder::new()
+        .prefix("profile-")
+        .tempdir_in(&engine.archive.cache)?;
     let (data, limits) = (folder.path().join("perf.data"), case.settings.limits());
     // Killing `perf` would lose its samples, so the system ends a solution that goes on.
     let seconds = limits.time.as_secs() + 1;
@@ -85,12 +112,24 @@ pub(crate) fn profile(engine: &Engine<'_>, problem: Problem, solution: &str) -> 
     let sampler = format!(
         "record --quiet --no-buildid --no-buildid-cache --no-bpf-event --call-graph dwarf -m 2048 -e cpu-clock:u -F {rate:.0} -o"
     );
-    let before = [perf.clone().into()].into_iter().chain(sampler.split(' ').map(OsString::from));
-    let limiter =
-        ["--", "sh", "-c", &format!("ulimit -t {seconds}; exec \"$0\" \"$@\"")].map(OsString::from);
+    let before = [perf.clone().into()]
+        .into_iter()
+        .chain(sampler.split(' ').map(OsString::from));
+    let limiter = [
+        "--",
+        "sh",
+        "-c",
+        &format!("ulimit -t {seconds}; exec \"$0\" \"$@\""),
+    ]
+    .map(OsString::from);
     // The sampler needs rights that the solution must not have, so the sandbox starts behind it.
-    let mut confinement = program.confinement().map(|confinement| (**confinement).clone());
-    if let Some(rules) = confinement.as_mut().and_then(|confinement| confinement.rules.take()) {
+    let mut confinement = program
+        .confinement()
+        .map(|confinement| (**confinement).clone());
+    if let Some(rules) = confinement
+        .as_mut()
+        .and_then(|confinement| confinement.rules.take())
+    {
         let entrance = [sys::own_executable().into(), ENTER_SANDBOX.into()];
         argv.splice(..0, entrance.into_iter().chain(rules.to_arguments()));
     }
@@ -101,7 +140,11 @@ pub(crate) fn profile(engine: &Engine<'_>, problem: Problem, solution: &str) -> 
         memory_limit: Some(Memory(limits.memory + (1 << 30))),
         output_limit: Some(Size(limits.output.max(1 << 30))),
         // Under the sampler it looks like any command, and would not be handed its streams.
-        input_file: case.settings.input_file.clone().filter(|_| !program.is_handed_streams()),
+        input_file: case
+            .settings
+            .input_file
+            .clone()
+            .filter(|_| !program.is_handed_streams()),
         ..case.settings.clone()
     };
     let sampled = || {
@@ -116,11 +159,15 @@ pub(crate) fn profile(engine: &Engine<'_>, problem: Problem, solution: &str) -> 
             },
         );
         Ok::<_, Reason>(
-            engine.judge(executor, &built.problem, settings)?.run(&program, &bytes, false)?.0,
+            engine
+                .judge(executor, &built.problem, settings)?
+                .run(&program, &bytes, false)?
+                .0,
         )
     };
-    let said =
-        sampled().map(|outcome| text::lossless(&outcome.evidence.stderr)).unwrap_or_default();
+    let said = sampled()
+        .map(|outcome| text::lossless(&outcome.evidence.stderr))
+        .unwrap_or_default();
     if engine.cancel.is_set() {
         return Ok(unsampled(result));
     }
@@ -129,9 +176,19 @@ pub(crate) fn profile(engine: &Engine<'_>, problem: Problem, solution: &str) -> 
             "`perf` cannot sample here; allow it with `sudo sysctl kernel.perf_event_paranoid=2`, or in a container with the capability PERFMON\n{said}"
         );
     }
-    let stacks = places::stacks(&samples(executor, &perf, &data)?, executable, owner, executor)?;
+    let stacks = places::stacks(
+        &samples(executor, &perf, &data)?,
+        executable,
+        owner,
+        executor,
+    )?;
     let cut_at = (result.outcome.verdict == Verdict::TLE).then(|| Duration::from_secs(seconds));
-    Ok(Profile { result, stacks, cut_at, period: Duration::from_secs_f64(rate.recip()) })
+    Ok(Profile {
+        result,
+        stacks,
+        cut_at,
+        period: Duration::from_secs_f64(rate.recip()),
+    })
 }
 
 /// The first argument that makes casebook run a solution in the sandbox. Rules and the
@@ -150,13 +207,24 @@ pub(crate) fn enter_sandbox(mut arguments: impl Iterator<Item = OsString>) -> io
 /// The samples in `data`, as text.
 fn samples(executor: &dyn Executor, perf: &Path, data: &Path) -> Result<String> {
     let script = ["script", "--no-inline", "-F", "ip,sym,dso", "-i"].map(OsString::from);
-    let argv = [perf.into()].into_iter().chain(script).chain([data.into()]).collect();
+    let argv = [perf.into()]
+        .into_iter()
+        .chain(script)
+        .chain([data.into()])
+        .collect();
     let program = Program::command(argv, Vec::new(), None);
-    let (exit, output) = executor.capture(Job { stack: 64 << 20, ..program.job(TOOL_LIMITS) })?;
+    let (exit, output) = executor.capture(Job {
+        stack: 64 << 20,
+        ..program.job(TOOL_LIMITS)
+    })?;
     match exit.end {
         End::Code(0) => Ok(String::from_utf8_lossy(&output.head(usize::MAX)?).into()),
         // That is how `perf` says that there are none.
         _ if output.len() == 0 && exit.stop.is_none() => Ok(String::new()),
-        _ => Err(anyhow!("{} failed:\n{}", perf.display(), text::lossless(exit.log))),
+        _ => Err(anyhow!(
+            "{} failed:\n{}",
+            perf.display(),
+            text::lossless(exit.log)
+        )),
     }
 }

@@ -23,13 +23,21 @@ pub(super) fn stacks(
     // Each frame is an address in the executable, or else the name that `perf` has for it.
     let frame = |line: &str| {
         let (offset, rest) = line.trim().split_once(' ').unwrap_or_default();
-        let offset = u64::from_str_radix(offset, 16).ok().filter(|_| rest.ends_with(&own));
+        let offset = u64::from_str_radix(offset, 16)
+            .ok()
+            .filter(|_| rest.ends_with(&own));
         let address = offset.and_then(|offset| image.address_of(offset));
         address.ok_or_else(|| rest.rsplit_once(" (").map_or(rest, |it| it.0).to_owned())
     };
     let mut counts = BTreeMap::<Vec<_>, usize>::new();
-    for sample in samples.split("\n\n").map(str::trim).filter(|it| !it.is_empty()) {
-        *counts.entry(sample.lines().map(frame).collect()).or_default() += 1;
+    for sample in samples
+        .split("\n\n")
+        .map(str::trim)
+        .filter(|it| !it.is_empty())
+    {
+        *counts
+            .entry(sample.lines().map(frame).collect())
+            .or_default() += 1;
     }
     let addresses = counts.keys().flatten().flatten().copied().collect();
     let mut frames = owner.frames_at(executor, executable, addresses)?;
@@ -39,7 +47,9 @@ pub(super) fn stacks(
         frame.place.take_if(|(file, line)| {
             let length = || {
                 let text = fs::read(owner.archive.root.join(&file));
-                text.map_or(usize::MAX, |text| text.split_inclusive(|&it| it == b'\n').count())
+                text.map_or(usize::MAX, |text| {
+                    text.split_inclusive(|&it| it == b'\n').count()
+                })
             };
             *line > *lengths.entry(file.clone()).or_insert_with(length)
         });
@@ -48,7 +58,10 @@ pub(super) fn stacks(
     for (stack, count) in counts {
         let named = stack.into_iter().flat_map(|frame| match frame {
             Ok(address) => frames.get(&address).cloned().unwrap_or_default(),
-            Err(function) => vec![Frame { function, place: None }],
+            Err(function) => vec![Frame {
+                function,
+                place: None,
+            }],
         });
         *stacks.entry(named.rev().collect()).or_default() += count;
     }

@@ -20,8 +20,13 @@ pub(super) struct AnswerFiles {
 impl AnswerFiles {
     pub(super) fn scan(folder: &Path) -> Self {
         let cases = layout::scan(folder, &[]).0;
-        let links = cases.values().flat_map(|files| &files.answers).filter(|it| it.is_symlink());
-        let links = links.map(|link| (link.clone(), paths::real(link).ok())).collect();
+        let links = cases
+            .values()
+            .flat_map(|files| &files.answers)
+            .filter(|it| it.is_symlink());
+        let links = links
+            .map(|link| (link.clone(), paths::real(link).ok()))
+            .collect();
         Self { cases, links }
     }
 
@@ -41,9 +46,16 @@ impl AnswerFiles {
             return Ok(None);
         }
         // A case may have an `.ans` and an `.out` that agree.
-        let own = self.cases.values().find(|files| files.answers.iter().any(|it| it == path));
+        let own = self
+            .cases
+            .values()
+            .find(|files| files.answers.iter().any(|it| it == path));
         let paths = own.map_or(&[][..], |files| &files.answers);
-        ensure!(!paths.is_empty(), "{} has just gone; run this again", path.display());
+        ensure!(
+            !paths.is_empty(),
+            "{} has just gone; run this again",
+            path.display()
+        );
         let real = Vec::from_iter(paths.iter().map(|path| paths::real(path).ok()));
         if let Some((link, _)) = self.links.iter().find(|(_, file)| real.contains(file)) {
             bail!(Diagnostic::in_file(
@@ -51,7 +63,9 @@ impl AnswerFiles {
                 "this is a link, so cases may share the answer; make it a copy first"
             ));
         }
-        paths.iter().try_for_each(|path| replace_from(path, answer.reader()))?;
+        paths
+            .iter()
+            .try_for_each(|path| replace_from(path, answer.reader()))?;
         Ok(Some(Recorded::ReplacedAnswer))
     }
 }

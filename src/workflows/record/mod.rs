@@ -64,29 +64,44 @@ pub(crate) fn record(
         _ if case.excuse().is_some() => false,
         CaseData::Stored { .. } if case.settings.rule().compare == Compare::None => false,
         // A scorer needs no answer, and a range has no place for checksums.
-        CaseData::Stored { answer: SavedAnswer::Missing(_), .. } if !case.is_unanswered() => false,
+        CaseData::Stored {
+            answer: SavedAnswer::Missing(_),
+            ..
+        } if !case.is_unanswered() => false,
         CaseData::Generated(generated) if generated.is_in_range => false,
-        CaseData::Stored { answer: SavedAnswer::Present(answer), .. } => {
-            replace && matches!(answer, Content::File(_))
-        }
+        CaseData::Stored {
+            answer: SavedAnswer::Present(answer),
+            ..
+        } => replace && matches!(answer, Content::File(_)),
         CaseData::Generated(generated) => replace || generated.checksum.is_none(),
         _ => true,
     };
     // Whoever names a part wants its answers, also where another part has had one first.
     let mut plan = plan.in_parts(solution.as_slice(), solution.is_some());
-    plan.problems.iter_mut().for_each(|problem| problem.cases.retain(is_wanted));
+    plan.problems
+        .iter_mut()
+        .for_each(|problem| problem.cases.retain(is_wanted));
     plan.problems.retain(|problem| !problem.cases.is_empty());
     let prepared = engine.prepare(plan, &Which::named_or_main(solution));
-    let mut recording = Recording { errors: prepared.errors, ..Recording::default() };
+    let mut recording = Recording {
+        errors: prepared.errors,
+        ..Recording::default()
+    };
     for built in &prepared.problems {
         match engine.program(&*engine.executor(), built, &built.chosen[0]) {
             Ok(program) => {
                 let answers = AnswerFiles::scan(&built.problem.searched);
-                Recorder { engine, built, program, answers }.all(&mut recording)?;
+                Recorder {
+                    engine,
+                    built,
+                    program,
+                    answers,
+                }
+                .all(&mut recording)?;
             }
-            Err(error @ BuildError::Compile(_)) => {
-                recording.refusals.push((built.problem.id.clone(), Refusal::Unbuilt(error)))
-            }
+            Err(error @ BuildError::Compile(_)) => recording
+                .refusals
+                .push((built.problem.id.clone(), Refusal::Unbuilt(error))),
             Err(_) => {}
         }
     }
@@ -108,18 +123,30 @@ impl Recorder<'_> {
     fn all(&self, recording: &mut Recording) -> Result<()> {
         let (engine, problem, solution) = (self.engine, &self.built.problem, &self.built.chosen[0]);
         if solution.expectation.permits(Verdict::WA) {
-            let doubt =
-                format!("`{}` is expected to get WA, so its answers may be wrong", solution.name);
+            let doubt = format!(
+                "`{}` is expected to get WA, so its answers may be wrong",
+                solution.name
+            );
             engine.warn(&Diagnostic::new(doubt).of(&problem.id));
         }
-        let results =
-            engine.map(Stage::Record, &problem.cases, |executor, case| self.one(executor, case));
-        let checksums = problem.cases.iter().zip(&results).filter_map(|pair| match pair {
-            (Case { name, data: CaseData::Generated(it), .. }, Ok(Some((_, sum)))) => {
-                Some((&**name, it, (*sum)?))
-            }
-            _ => None,
+        let results = engine.map(Stage::Record, &problem.cases, |executor, case| {
+            self.one(executor, case)
         });
+        let checksums = problem
+            .cases
+            .iter()
+            .zip(&results)
+            .filter_map(|pair| match pair {
+                (
+                    Case {
+                        name,
+                        data: CaseData::Generated(it),
+                        ..
+                    },
+                    Ok(Some((_, sum))),
+                ) => Some((&**name, it, (*sum)?)),
+                _ => None,
+            });
         if let checksums @ [_, ..] = &Vec::from_iter(checksums)[..] {
             write::set_checksums(&problem.toml_path(), checksums)?;
         }
@@ -134,9 +161,9 @@ impl Recorder<'_> {
                     });
                     recording.recorded += 1;
                 }
-                Err(refusal) if !engine.cancel.is_set() => {
-                    recording.refusals.push((format!("{}::{}", problem.id, case.name), refusal))
-                }
+                Err(refusal) if !engine.cancel.is_set() => recording
+                    .refusals
+                    .push((format!("{}::{}", problem.id, case.name), refusal)),
                 _ => {}
             }
         }
@@ -187,12 +214,17 @@ impl Recorder<'_> {
         let output = output.map_or_else(Blob::empty, Ok)?;
         let answer = Answer::saved(output.clone(), &case.settings)?;
         match judge.assess(&output, &bytes.with(answer.clone()))? {
-            Outcome { reason: Reason::Differs(_) | Reason::OtherValue(_), .. } => {
+            Outcome {
+                reason: Reason::Differs(_) | Reason::OtherValue(_),
+                ..
+            } => {
                 return Err(Refusal::NeedsRawFiles(name.clone()));
             }
             outcome => accept(outcome, name)?,
         }
-        let written = self.answers.write(case, path, &store::as_read(problem, &answer)?);
+        let written = self
+            .answers
+            .write(case, path, &store::as_read(problem, &answer)?);
         let written = written.map_err(|error| {
             Refusal::Setup(Diagnostic::from(error).within(&engine.archive.root))
         })?;

@@ -73,7 +73,10 @@ impl Stressed {
     pub(crate) fn status(&self) -> Status {
         match self.ending {
             Ending::NothingFound | Ending::Slowest(..) => Status::Passed,
-            Ending::Found { saved: Some(Err(_)), .. } => Status::Unusable,
+            Ending::Found {
+                saved: Some(Err(_)),
+                ..
+            } => Status::Unusable,
             Ending::Found { .. } => Status::Failed,
             Ending::Trouble(..) => Status::JudgeError,
         }
@@ -94,8 +97,13 @@ pub(crate) fn stress(
             .filter(|_| !options.slowest && problem.settings.objective.is_none())
             .cloned(),
     };
-    let is_other = reference.as_ref().is_none_or(|reference| reference.name != solution.name);
-    ensure!(is_other, "a solution always agrees with itself; name another one with --against");
+    let is_other = reference
+        .as_ref()
+        .is_none_or(|reference| reference.name != solution.name);
+    ensure!(
+        is_other,
+        "a solution always agrees with itself; name another one with --against"
+    );
     let reference = reference.filter(|_| problem.has_outputs(&problem.settings));
 
     let (tally, ending) = match StressTest::new(engine, &built, reference.as_ref(), options) {
@@ -111,7 +119,10 @@ pub(crate) fn stress(
             }
             (tally, ending)
         }
-        Err(reason) => (Tally::default(), Ending::Trouble(unless_setup(reason)?.into(), None)),
+        Err(reason) => (
+            Tally::default(),
+            Ending::Trouble(unless_setup(reason)?.into(), None),
+        ),
     };
     let (solution, reference) = (solution.name.clone(), reference.map(|it| it.name));
     Ok(Stressed {
@@ -137,12 +148,17 @@ fn unless_setup(reason: Reason) -> Result<Reason> {
 }
 
 fn search(test: &StressTest<'_>, solution: &str, options: &Options<'_>) -> Result<(Tally, Ending)> {
-    let (engine, problem, reference) =
-        (test.engine, test.problem, test.reference.as_ref().map(|it| it.0));
+    let (engine, problem, reference) = (
+        test.engine,
+        test.problem,
+        test.reference.as_ref().map(|it| it.0),
+    );
     let stated = test.generator.helper.max_size.unwrap_or(Helper::MAX_SIZE);
     let stated = stated.min(reference.and_then(|it| it.max_size).unwrap_or(usize::MAX));
     let (seed, max_size) = (options.seed, options.max_size.unwrap_or(stated.max(1)));
-    let doubt = reference.map(|it| &it.expectation).filter(|it| it.permits(Verdict::WA));
+    let doubt = reference
+        .map(|it| &it.expectation)
+        .filter(|it| it.permits(Verdict::WA));
     let reference = reference.map(|it| &*it.name);
     engine.observer.observe(Event::StressStarted {
         problem: &problem.id,
@@ -153,7 +169,9 @@ fn search(test: &StressTest<'_>, solution: &str, options: &Options<'_>) -> Resul
         seed,
     });
 
-    let time = options.time.or(options.iterations.is_none().then_some(DEFAULT_TIME));
+    let time = options
+        .time
+        .or(options.iterations.is_none().then_some(DEFAULT_TIME));
     let search = Search {
         test,
         seed,
@@ -164,11 +182,18 @@ fn search(test: &StressTest<'_>, solution: &str, options: &Options<'_>) -> Resul
     };
     let found = |find: Box<Find>, shrunk| {
         let saved = (options.save && doubt.is_none()).then(|| save::save(test, &find));
-        Ending::Found { find, shrunk, saved }
+        Ending::Found {
+            find,
+            shrunk,
+            saved,
+        }
     };
     let (tally, ending) = if options.slowest {
         let (tally, slowest) = search.slowest();
-        let file = engine.archive.cache.join(format!("slowest/{}.in", problem.id));
+        let file = engine
+            .archive
+            .cache
+            .join(format!("slowest/{}.in", problem.id));
         let ending = match slowest {
             Ok(Some(it)) => {
                 replace_from(&file, it.input.reader()).map(|()| Ending::Slowest(it, file))?
@@ -192,12 +217,21 @@ fn search(test: &StressTest<'_>, solution: &str, options: &Options<'_>) -> Resul
                     verdict,
                 });
                 let (find, cut_short) = search.shrink(origin, find, options.shrink_time);
-                found(find, Some(Shrunk { from_bytes, cut_short }))
+                found(
+                    find,
+                    Some(Shrunk {
+                        from_bytes,
+                        cut_short,
+                    }),
+                )
             }
         };
         (tally, ending)
     };
-    ensure!(tally.inputs > 0 || engine.cancel.is_set(), "no input was judged");
+    ensure!(
+        tally.inputs > 0 || engine.cancel.is_set(),
+        "no input was judged"
+    );
     Ok((tally, ending))
 }
 
@@ -207,6 +241,9 @@ fn default_reference<'a>(programs: &'a Programs, solution: &Solution) -> Option<
         .solutions
         .iter()
         .filter(|it| it.name != solution.name && it.expectation.is_never_wrong());
-    let main = programs.solution(MAIN).ok().filter(|main| main.name != solution.name);
+    let main = programs
+        .solution(MAIN)
+        .ok()
+        .filter(|main| main.name != solution.name);
     main.or_else(|| trusted.min_by_key(|it| !it.name.contains("brute")))
 }

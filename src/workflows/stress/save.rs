@@ -31,18 +31,31 @@ pub(crate) enum AnswerFate {
 pub(super) fn save(test: &StressTest<'_>, Find { input, answer, .. }: &Find) -> Result<SavedFind> {
     let (problem, digest, executor) = (test.problem, input.digest()?, test.engine.executor());
     let needs_none = !problem.has_outputs(&test.settings) || test.settings.objective.is_some();
-    let lacking =
-        if answer.is_none() && !needs_none { AnswerFate::Lacking } else { AnswerFate::Fine };
-    let earlier =
-        problem.cases.iter().filter(|case| is_within(&case.name, FOLDER)).find_map(|case| {
-            let CaseData::Stored { input, answer } = &case.data else { return None };
+    let lacking = if answer.is_none() && !needs_none {
+        AnswerFate::Lacking
+    } else {
+        AnswerFate::Fine
+    };
+    let earlier = problem
+        .cases
+        .iter()
+        .filter(|case| is_within(&case.name, FOLDER))
+        .find_map(|case| {
+            let CaseData::Stored { input, answer } = &case.data else {
+                return None;
+            };
             let bytes = CaseBytes::saved(input, answer, &case.settings).ok()?;
             (bytes.input.digest().ok()? == digest).then_some((case, answer, bytes))
         });
     let Some((case, saved, bytes)) = earlier else {
         let case = store::save_numbered(problem, FOLDER, input, answer.as_ref())?;
         let is_raw = store::keep_exact(problem, &case, input, answer.as_ref())?;
-        return Ok(SavedFind { case, is_new: true, is_raw, answer: lacking });
+        return Ok(SavedFind {
+            case,
+            is_new: true,
+            is_raw,
+            answer: lacking,
+        });
     };
     let fate = match (saved, bytes.answer.blob(), answer) {
         (SavedAnswer::Missing(Some(path)), _, Some(answer)) => {
@@ -61,5 +74,10 @@ pub(super) fn save(test: &StressTest<'_>, Find { input, answer, .. }: &Find) -> 
         (_, Some(_), None) => AnswerFate::Fine,
         _ => lacking,
     };
-    Ok(SavedFind { case: case.name.clone(), is_new: false, is_raw: false, answer: fate })
+    Ok(SavedFind {
+        case: case.name.clone(),
+        is_new: false,
+        is_raw: false,
+        answer: fate,
+    })
 }

@@ -38,14 +38,19 @@ impl Origin {
 
     /// A seed that fits the `int` of any language.
     pub(super) fn with_size(rng: &mut Rng, size: usize) -> Self {
-        Self { seed: rng.range(0..1 << 31), size }
+        Self {
+            seed: rng.range(0..1 << 31),
+            size,
+        }
     }
 
     /// The largest size grows with the iteration, and small sizes stay the most frequent: they are
     /// quick, and most bugs show in them.
     fn of_iteration(seed: u64, iteration: usize, max_size: usize) -> Self {
         let mut rng = Self::rng(seed, iteration);
-        let reached = (1 + iteration / 8).max(1 << (iteration / 50).min(60)).min(max_size);
+        let reached = (1 + iteration / 8)
+            .max(1 << (iteration / 50).min(60))
+            .min(max_size);
         let bits = rng.range(0..=reached.ilog2() + 1);
         let size = if bits > reached.ilog2() {
             rng.range(1..=reached)
@@ -87,8 +92,14 @@ impl Search<'_> {
     /// How many iterations to hand out next, after `done`. Few enough that not many results pile
     /// up behind a slow one.
     pub(super) fn next_round(&self, done: usize, most: usize) -> usize {
-        let left = self.iterations.map_or(most, |iterations| iterations.saturating_sub(done));
-        if self.is_out_of_time() { 0 } else { left.min(most) }
+        let left = self
+            .iterations
+            .map_or(most, |iterations| iterations.saturating_sub(done));
+        if self.is_out_of_time() {
+            0
+        } else {
+            left.min(most)
+        }
     }
 
     pub(super) fn is_out_of_time(&self) -> bool {
@@ -109,35 +120,40 @@ impl Search<'_> {
             let work = |executor: &dyn Executor, index: usize| {
                 (!self.is_out_of_time()).then(|| self.try_origin(executor, origin(index)))
             };
-            self.test.engine.in_order(&stop, round, work, |index, trial| {
-                let Some(trial) = trial.filter(|_| !stop.is_set()) else { return };
-                let origin = origin(index);
-                done += 1;
-                match trial {
-                    Ok((Trial::Passed(outcome), digest)) => {
-                        tally.unchecked += usize::from(outcome.verdict == Verdict::RAN);
-                        tally.varied |= *first_input.get_or_insert(digest) != digest;
+            self.test
+                .engine
+                .in_order(&stop, round, work, |index, trial| {
+                    let Some(trial) = trial.filter(|_| !stop.is_set()) else {
+                        return;
+                    };
+                    let origin = origin(index);
+                    done += 1;
+                    match trial {
+                        Ok((Trial::Passed(outcome), digest)) => {
+                            tally.unchecked += usize::from(outcome.verdict == Verdict::RAN);
+                            tally.varied |= *first_input.get_or_insert(digest) != digest;
+                        }
+                        Ok((Trial::BeyondReference, _)) if origin.size > 1 => {
+                            (tally.beyond_reference, max_size) =
+                                (Some(origin.size), origin.size - 1);
+                            return stop.set();
+                        }
+                        Ok((Trial::BeyondReference, _)) => {
+                            find = Some((
+                                origin,
+                                Err(Trouble(TroubleKind::ReferenceNeverFinishes.into(), None)),
+                            ));
+                        }
+                        Ok((Trial::Failed(failure), _)) => find = Some((origin, Ok(failure))),
+                        Err(trouble) => find = Some((origin, Err(trouble))),
                     }
-                    Ok((Trial::BeyondReference, _)) if origin.size > 1 => {
-                        (tally.beyond_reference, max_size) = (Some(origin.size), origin.size - 1);
-                        return stop.set();
+                    tally.inputs += 1;
+                    tally.largest_size = tally.largest_size.max(origin.size);
+                    stage.advance();
+                    if find.is_some() {
+                        stop.set();
                     }
-                    Ok((Trial::BeyondReference, _)) => {
-                        find = Some((
-                            origin,
-                            Err(Trouble(TroubleKind::ReferenceNeverFinishes.into(), None)),
-                        ));
-                    }
-                    Ok((Trial::Failed(failure), _)) => find = Some((origin, Ok(failure))),
-                    Err(trouble) => find = Some((origin, Err(trouble))),
-                }
-                tally.inputs += 1;
-                tally.largest_size = tally.largest_size.max(origin.size);
-                stage.advance();
-                if find.is_some() {
-                    stop.set();
-                }
-            });
+                });
         }
         (
             Tally {
@@ -154,8 +170,14 @@ impl Search<'_> {
         executor: &dyn Executor,
         origin: Origin,
     ) -> Result<(Trial, Digest), Trouble> {
-        let input = self.test.draw(executor, Draw::Seed(origin.seed), origin.size)?.input;
-        Ok((self.test.try_input(executor, &input)?, input.digest().map_err(Reason::from)?))
+        let input = self
+            .test
+            .draw(executor, Draw::Seed(origin.seed), origin.size)?
+            .input;
+        Ok((
+            self.test.try_input(executor, &input)?,
+            input.digest().map_err(Reason::from)?,
+        ))
     }
 
     /// The smallest input that fails in the same way, and whether it ran out of `time` to find one.
@@ -210,12 +232,25 @@ impl Candidates<'_, '_> {
     /// The smallest find, and whether the time ran out.
     fn shrink(mut self, origin: Origin) -> (Box<Find>, bool) {
         let editable = matches!(self.test.generator.program, Program::Registered { .. });
-        let up_to = if editable { origin.size.min(SMALL_SIZE) } else { origin.size };
+        let up_to = if editable {
+            origin.size.min(SMALL_SIZE)
+        } else {
+            origin.size
+        };
         let origin = self.try_other_seeds(up_to).unwrap_or(origin);
-        if let Some(Drawn { input, choices: Some(choices) }) =
-            self.make(Draw::Recorded(origin.seed), origin.size)
+        if let Some(Drawn {
+            input,
+            choices: Some(choices),
+        }) = self.make(Draw::Recorded(origin.seed), origin.size)
         {
-            shrink::shrink(Specimen { bytes: input.len(), choices, size: origin.size }, &mut self);
+            shrink::shrink(
+                Specimen {
+                    bytes: input.len(),
+                    choices,
+                    size: origin.size,
+                },
+                &mut self,
+            );
         }
         let cut_short = self.is_spent();
         (self.best, cut_short)
@@ -256,11 +291,20 @@ impl Bug for Candidates<'_, '_> {
 
     fn replay(&mut self, choices: &[u64], size: usize) -> Option<(Specimen, Self::Input)> {
         let drawn = self.make(Draw::Replay(choices), size)?;
-        Some((Specimen { bytes: drawn.input.len(), choices: drawn.choices?, size }, drawn.input))
+        Some((
+            Specimen {
+                bytes: drawn.input.len(),
+                choices: drawn.choices?,
+                size,
+            },
+            drawn.input,
+        ))
     }
 
     fn fails(&mut self, input: Self::Input) -> bool {
-        let Ok(digest) = input.digest() else { return false };
+        let Ok(digest) = input.digest() else {
+            return false;
+        };
         if self.best.input.digest().is_ok_and(|best| best == digest) {
             return true;
         }

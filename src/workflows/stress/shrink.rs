@@ -38,7 +38,12 @@ pub(super) trait Bug {
 
 /// Edits until no edit helps. Cheap edits that remove much come first.
 pub(super) fn shrink<S: Bug>(start: Specimen, bug: &mut S) -> Specimen {
-    let mut shrinker = Shrinker { best: start, bug, tried: HashMap::new(), stalled: 0 };
+    let mut shrinker = Shrinker {
+        best: start,
+        bug,
+        tried: HashMap::new(),
+        stalled: 0,
+    };
     let passes = [
         Shrinker::lower_size,
         Shrinker::remove_items,
@@ -77,13 +82,22 @@ impl<S: Bug> Shrinker<'_, S> {
 
     fn attempt_at(&mut self, choices: &[u64], size: usize) -> Attempt {
         let key = (
-            Digest::of(choices.iter().flat_map(|choice| choice.to_le_bytes()).collect::<Vec<_>>()),
+            Digest::of(
+                choices
+                    .iter()
+                    .flat_map(|choice| choice.to_le_bytes())
+                    .collect::<Vec<_>>(),
+            ),
             size,
         );
         if let Some(&used) = self.tried.get(&key) {
             return Attempt::NoBetter(used);
         }
-        let made = if self.is_done() { None } else { self.bug.replay(choices, size) };
+        let made = if self.is_done() {
+            None
+        } else {
+            self.bug.replay(choices, size)
+        };
         self.stalled += 1;
         let used = made.as_ref().map(|(specimen, _)| specimen.choices.len());
         if let Some((specimen, input)) = made
@@ -112,13 +126,19 @@ impl<S: Bug> Shrinker<'_, S> {
 
     /// The choice at `at`, unless the choices or the time have run out.
     fn choice(&self, at: usize) -> Option<u64> {
-        self.best.choices.get(at).copied().filter(|_| !self.is_done())
+        self.best
+            .choices
+            .get(at)
+            .copied()
+            .filter(|_| !self.is_done())
     }
 
     fn lower_size(&mut self) {
         let lower = |shrinker: &mut Self, step: u64| {
-            let (choices, size) =
-                (shrinker.best.choices.clone(), shrinker.best.size - step as usize);
+            let (choices, size) = (
+                shrinker.best.choices.clone(),
+                shrinker.best.size - step as usize,
+            );
             matches!(shrinker.attempt_at(&choices, size), Attempt::Better)
         };
         while halvings(self.best.size as u64 - 1).any(|step| lower(self, step)) {}
@@ -148,27 +168,42 @@ impl<S: Bug> Shrinker<'_, S> {
         };
         // Items of one length can go from anywhere; items of other lengths from the front.
         let stride = if len > FINE { lost } else { 1 };
-        let anywhere = (at + 1..=len - lost).step_by(stride).map(|start| start..start + lost);
+        let anywhere = (at + 1..=len - lost)
+            .step_by(stride)
+            .map(|start| start..start + lost);
         let whole = step == self.best.choices[at] || step == 1;
-        let front = (at + 2..len).take(if whole { FINE } else { 0 }).map(|end| at + 1..end);
+        let front = (at + 2..len)
+            .take(if whole { FINE } else { 0 })
+            .map(|end| at + 1..end);
         // A later choice may point at an item, which has then moved.
-        let pointers =
-            (at + 1 + lost..len).take(FINE).filter(|&it| whole && self.best.choices[it] >= step);
-        let repointed: Vec<_> =
-            pointers.map(|pointer| (at + 1..at + 1 + lost, Some(pointer))).collect();
-        anywhere.chain(front).map(|items| (items, None)).chain(repointed).any(|(items, pointer)| {
-            self.helps(|choices| {
-                pointer.into_iter().chain([at]).for_each(|lowered| choices[lowered] -= step);
-                choices.drain(items);
+        let pointers = (at + 1 + lost..len)
+            .take(FINE)
+            .filter(|&it| whole && self.best.choices[it] >= step);
+        let repointed: Vec<_> = pointers
+            .map(|pointer| (at + 1..at + 1 + lost, Some(pointer)))
+            .collect();
+        anywhere
+            .chain(front)
+            .map(|items| (items, None))
+            .chain(repointed)
+            .any(|(items, pointer)| {
+                self.helps(|choices| {
+                    pointer
+                        .into_iter()
+                        .chain([at])
+                        .for_each(|lowered| choices[lowered] -= step);
+                    choices.drain(items);
+                })
             })
-        })
     }
 
     /// Removes or zeroes runs of choices, long ones first.
     fn remove_blocks(&mut self) {
         let len = self.best.choices.len() as u64;
-        for block in
-            halvings(len).filter(|&block| block > 4).chain((1..=4).rev()).map(|it| it as usize)
+        for block in halvings(len)
+            .filter(|&block| block > 4)
+            .chain((1..=4).rev())
+            .map(|it| it as usize)
         {
             let mut at = 0;
             while self.choice(at + block - 1).is_some() {
@@ -184,7 +219,11 @@ impl<S: Bug> Shrinker<'_, S> {
         let mut at = 0;
         while let Some(choice) = self.choice(at) {
             self.lower(choice, |choices, value| {
-                choices.iter_mut().skip(at).take(1).for_each(|it| *it = value)
+                choices
+                    .iter_mut()
+                    .skip(at)
+                    .take(1)
+                    .for_each(|it| *it = value)
             });
             at += 1;
         }
@@ -199,7 +238,10 @@ impl<S: Bug> Shrinker<'_, S> {
             if places.len() > 1 {
                 self.lower(choice, |choices, value| {
                     let len = choices.len();
-                    places.iter().filter(|&&at| at < len).for_each(|&at| choices[at] = value);
+                    places
+                        .iter()
+                        .filter(|&&at| at < len)
+                        .for_each(|&at| choices[at] = value);
                 });
             }
         }
@@ -212,7 +254,9 @@ impl<S: Bug> Shrinker<'_, S> {
             return;
         }
         // If neither half of it nor one less will do, a bisection is unlikely to find anything.
-        let mut near = [value / 2, value.saturating_sub(1)].into_iter().filter(|&it| it >= TINY);
+        let mut near = [value / 2, value.saturating_sub(1)]
+            .into_iter()
+            .filter(|&it| it >= TINY);
         let Some(mut high) = near.find(|&lower| self.helps(|choices| set(choices, lower))) else {
             return;
         };
@@ -249,11 +293,21 @@ mod tests {
 
     fn generate(rng: &mut Rng, size: usize) -> (Specimen, Vec<Vec<i64>>) {
         rng.record = Some(Vec::new());
-        let list =
-            |rng: &mut Rng| (0..rng.range(1..=size)).map(|_| rng.range(-1000..=1000)).collect();
+        let list = |rng: &mut Rng| {
+            (0..rng.range(1..=size))
+                .map(|_| rng.range(-1000..=1000))
+                .collect()
+        };
         let lists: Vec<Vec<i64>> = (0..rng.range(1..=5)).map(|_| list(rng)).collect();
         let bytes = format!("{lists:?}").len() as u64;
-        (Specimen { bytes, choices: rng.record.take().unwrap(), size }, lists)
+        (
+            Specimen {
+                bytes,
+                choices: rng.record.take().unwrap(),
+                size,
+            },
+            lists,
+        )
     }
 
     impl Bug for Lists {
@@ -277,9 +331,15 @@ mod tests {
     #[track_caller]
     fn always_shrinks_to(bug: fn(&[i64]) -> bool, smallest: &[i64]) {
         let starts = (0..).map(|seed| generate(&mut Rng::new(seed), 30));
-        for (start, _) in starts.filter(|(_, input)| Lists(bug).fails(input.clone())).take(15) {
+        for (start, _) in starts
+            .filter(|(_, input)| Lists(bug).fails(input.clone()))
+            .take(15)
+        {
             let end = shrink(start, &mut Lists(bug));
-            assert_eq!(Lists(bug).replay(&end.choices, end.size).unwrap().1, [smallest]);
+            assert_eq!(
+                Lists(bug).replay(&end.choices, end.size).unwrap().1,
+                [smallest]
+            );
         }
     }
 
@@ -298,6 +358,9 @@ mod tests {
 
     #[test]
     fn keeps_values_equal() {
-        always_shrinks_to(|list| (1..list.len()).any(|at| list[..at].contains(&list[at])), &[0, 0]);
+        always_shrinks_to(
+            |list| (1..list.len()).any(|at| list[..at].contains(&list[at])),
+            &[0, 0],
+        );
     }
 }

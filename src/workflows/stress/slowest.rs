@@ -43,7 +43,9 @@ impl Search<'_> {
                     .then(|| self.challenge(executor, done + index, best.as_ref()))
             };
             self.test.engine.in_order(&stop, round, work, |_, result| {
-                let Some(result) = result.filter(|_| !stop.is_set()) else { return };
+                let Some(result) = result.filter(|_| !stop.is_set()) else {
+                    return;
+                };
                 let record = winner.as_ref().or(best.as_ref()).map(|slowest| slowest.cpu);
                 match result {
                     Ok(candidate) if record.is_none_or(|record| candidate.cpu > record) => {
@@ -84,7 +86,11 @@ impl Search<'_> {
                 timed => return timed,
             }
         }
-        let size = if rng.chance(0.75) { self.max_size } else { rng.range(1..=self.max_size) };
+        let size = if rng.chance(0.75) {
+            self.max_size
+        } else {
+            rng.range(1..=self.max_size)
+        };
         let seed = Origin::with_size(&mut rng, size).seed;
         let timed = self.time(
             executor,
@@ -92,7 +98,10 @@ impl Search<'_> {
             size,
             best.map_or(Duration::ZERO, |best| best.cpu),
         )?;
-        Ok(Slowest { seed: Some(seed), ..timed })
+        Ok(Slowest {
+            seed: Some(seed),
+            ..timed
+        })
     }
 
     /// Times an input, again and again only while it still beats the `record`.
@@ -133,7 +142,11 @@ fn edited(choices: &[u64], rng: &mut Rng) -> Vec<u64> {
     let mut choices = choices.to_vec();
     // The first few choices are mostly counts, which say how the rest are read.
     let last = choices.len() - 1;
-    let start = if rng.chance(0.5) { rng.range(0..=last.min(3)) } else { rng.range(0..=last) };
+    let start = if rng.chance(0.5) {
+        rng.range(0..=last.min(3))
+    } else {
+        rng.range(0..=last)
+    };
     let end = match rng.range(0..3) {
         0 => start,
         1 => last,

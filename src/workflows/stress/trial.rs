@@ -45,9 +45,10 @@ impl Find {
     /// Whether two finds show one bug: they share the verdict and, for a crash, its place or kind.
     pub(super) fn is_like(&self, other: &Self) -> bool {
         let crash = |find: &Self| match find.outcome.reason.clone() {
-            Reason::Failed(Failure::Panic(it)) => {
-                Some(Failure::Panic(Panic { message: String::new(), ..it }))
-            }
+            Reason::Failed(Failure::Panic(it)) => Some(Failure::Panic(Panic {
+                message: String::new(),
+                ..it
+            })),
             Reason::Failed(failure) => Some(failure).filter(|it| it.verdict() == Verdict::RE),
             _ => None,
         };
@@ -79,13 +80,22 @@ impl<'a> StressTest<'a> {
         reference: Option<&'a Solution>,
         options: &Options<'a>,
     ) -> Result<Self, Reason> {
-        let (_stage, executor, problem) =
-            (engine.stage(Stage::Build, None), engine.executor(), &built.problem);
+        let (_stage, executor, problem) = (
+            engine.stage(Stage::Build, None),
+            engine.executor(),
+            &built.problem,
+        );
         let build = |it: &'a Solution| match engine.builder.program(&*executor, problem, &it.code) {
             Ok(program) => Ok((it, program)),
-            Err(error) => Err(Reason::Author(it.name.clone(), Malfunction::Unbuilt(error).into())),
+            Err(error) => Err(Reason::Author(
+                it.name.clone(),
+                Malfunction::Unbuilt(error).into(),
+            )),
         };
-        let (solution, reference) = (build(&built.chosen[0])?.1, reference.map(build).transpose()?);
+        let (solution, reference) = (
+            build(&built.chosen[0])?.1,
+            reference.map(build).transpose()?,
+        );
         let generator = engine.generator(&*executor, problem, options.generator)?;
         problem
             .programs
@@ -108,7 +118,9 @@ impl<'a> StressTest<'a> {
         draw: Draw<'_>,
         size: usize,
     ) -> Result<Drawn, Trouble> {
-        Ok(self.generator.generate(executor, draw, size, self.generator_args, &self.settings)?)
+        Ok(self
+            .generator
+            .generate(executor, draw, size, self.generator_args, &self.settings)?)
     }
 
     pub(super) fn try_input(
@@ -116,11 +128,14 @@ impl<'a> StressTest<'a> {
         executor: &dyn Executor,
         input: &Blob,
     ) -> Result<Trial, Trouble> {
-        let (settings, on_input) =
-            (&self.settings, |kind: TroubleKind| Trouble(kind.into(), Some(input.clone())));
+        let (settings, on_input) = (&self.settings, |kind: TroubleKind| {
+            Trouble(kind.into(), Some(input.clone()))
+        });
         let broken = |reason| on_input(TroubleKind::Broken(reason));
-        if let Some(said) =
-            self.engine.refusal(executor, self.problem, input, settings).map_err(broken)?
+        if let Some(said) = self
+            .engine
+            .refusal(executor, self.problem, input, settings)
+            .map_err(broken)?
         {
             return Err(on_input(TroubleKind::InvalidInput(said)));
         }
@@ -140,8 +155,10 @@ impl<'a> StressTest<'a> {
                 }
             }
         }
-        let case =
-            CaseBytes::made(input.clone(), answer.clone().map_or(Answer::Missing, Answer::made));
+        let case = CaseBytes::made(
+            input.clone(),
+            answer.clone().map_or(Answer::Missing, Answer::made),
+        );
         let judge = self.engine.judge(executor, self.problem, settings)?;
         let (outcome, output) = judge.run(&self.solution, &case, true).map_err(broken)?;
         match outcome.verdict {
@@ -157,9 +174,12 @@ impl<'a> StressTest<'a> {
             .map_err(broken)?
         {
             Some(own) if !own.is_sound() => Err(on_input(TroubleKind::ReferenceRejected(own))),
-            _ => {
-                Ok(Trial::Failed(Box::new(Find { outcome, input: input.clone(), answer, output })))
-            }
+            _ => Ok(Trial::Failed(Box::new(Find {
+                outcome,
+                input: input.clone(),
+                answer,
+                output,
+            }))),
         }
     }
 }

@@ -50,7 +50,12 @@ pub(crate) struct Finding {
 
 impl From<Flaw> for Finding {
     fn from(flaw: Flaw) -> Self {
-        Self { case: None, solution: None, group: None, flaw }
+        Self {
+            case: None,
+            solution: None,
+            group: None,
+            flaw,
+        }
     }
 }
 
@@ -118,11 +123,14 @@ impl Flaw {
 impl Audit {
     pub(crate) fn status(&self) -> Status {
         let statuses =
-            self.problems.iter().flat_map(|it| &it.findings).map(|it| match it.flaw.severity() {
-                Severity::Warning => Status::Passed,
-                Severity::Failure => Status::Failed,
-                Severity::JudgeError => Status::JudgeError,
-            });
+            self.problems
+                .iter()
+                .flat_map(|it| &it.findings)
+                .map(|it| match it.flaw.severity() {
+                    Severity::Warning => Status::Passed,
+                    Severity::Failure => Status::Failed,
+                    Severity::JudgeError => Status::JudgeError,
+                });
         Status::of_all(statuses, &self.report.errors, self.report.interrupted)
     }
 }
@@ -130,13 +138,20 @@ impl Audit {
 pub(crate) fn verify(engine: &Engine<'_>, plan: Plan, options: &Options) -> Audit {
     let mut prepared = engine.prepare(plan, &Which::Audited(options.solutions.clone()));
     let derived = timing::derive_limits(engine, &mut prepared, options);
-    let mut report =
-        engine.run(&prepared, RunOptions { ending: Some(options.ending), ..RunOptions::default() });
+    let mut report = engine.run(
+        &prepared,
+        RunOptions {
+            ending: Some(options.ending),
+            ..RunOptions::default()
+        },
+    );
     let of_cases = cases::audit(engine, &prepared, &report);
     let mut sections = report.sections();
     let audited = |((built, mut findings), derived): ((BuiltProblem, Vec<Finding>), _)| {
-        let (mut as_expected, sections) =
-            (Vec::new(), Vec::from_iter(sections.by_ref().take(built.chosen.len())));
+        let (mut as_expected, sections) = (
+            Vec::new(),
+            Vec::from_iter(sections.by_ref().take(built.chosen.len())),
+        );
         for (solution, &section) in built.chosen.iter().zip(&sections) {
             let (own, is_judged) = match &built.obstacle {
                 Some(BuildError::Compile(error)) => {
@@ -149,18 +164,40 @@ pub(crate) fn verify(engine: &Engine<'_>, plan: Plan, options: &Options) -> Audi
             as_expected.push((is_judged || !fine).then_some(fine));
             findings.extend(own);
         }
-        let times =
-            options.complete.then(|| timing::range(engine, &built, &sections, derived)).flatten();
-        findings.extend(times.as_ref().and_then(|it| it.flaw(&built.problem)).map(Finding::from));
+        let times = options
+            .complete
+            .then(|| timing::range(engine, &built, &sections, derived))
+            .flatten();
+        findings.extend(
+            times
+                .as_ref()
+                .and_then(|it| it.flaw(&built.problem))
+                .map(Finding::from),
+        );
         findings
             .sort_by_key(|finding| (Reverse(finding.flaw.severity()), finding.flaw.is_slight()));
-        Audited { built, as_expected, times, findings }
+        Audited {
+            built,
+            as_expected,
+            times,
+            findings,
+        }
     };
     let all = prepared.problems.into_iter().zip(of_cases).zip(derived);
     let mut problems = Vec::from_iter(all.map(audited));
     drop(sections);
     if options.save_time_limit && !engine.cancel.is_set() {
-        report.errors.extend(problems.iter_mut().filter_map(|it| timing::save(engine, it).err()));
+        report.errors.extend(
+            problems
+                .iter_mut()
+                .filter_map(|it| timing::save(engine, it).err()),
+        );
     }
-    Audit { report: Report { interrupted: engine.cancel.is_set(), ..report }, problems }
+    Audit {
+        report: Report {
+            interrupted: engine.cancel.is_set(),
+            ..report
+        },
+        problems,
+    }
 }

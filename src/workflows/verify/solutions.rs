@@ -30,28 +30,43 @@ pub(super) fn audit(
         score: heading.score.map(|it| (it, heading.max_score)),
         options,
     };
-    let (mut findings, mut is_judged) =
-        (Vec::from_iter(whole.against(expectation)), whole.decides(expectation));
-    let groups = if findings.is_empty() { &expectation.groups[..] } else { &[] };
+    let (mut findings, mut is_judged) = (
+        Vec::from_iter(whole.against(expectation)),
+        whole.decides(expectation),
+    );
+    let groups = if findings.is_empty() {
+        &expectation.groups[..]
+    } else {
+        &[]
+    };
     for (name, expectation) in groups {
         if problem.groups.iter().all(|it| it.name != *name) {
             let names = problem.groups.iter().map(|it| &*it.name).collect();
             findings.push(Flaw::Unmeetable(unknown("group", name, names)).into());
-        } else if let Some(group) = tree.descendants().into_iter().find(|it| it.group.name == *name)
+        } else if let Some(group) = tree
+            .descendants()
+            .into_iter()
+            .find(|it| it.group.name == *name)
         {
             let (results, score) = (
                 group.members.iter().map(|&at| &results[at]),
                 group.points.map(|it| (it.0, Some(it.1))),
             );
-            let part = Part { results: results.collect(), score, options };
+            let part = Part {
+                results: results.collect(),
+                score,
+                options,
+            };
             is_judged &= part.decides(expectation);
-            findings.extend(
-                part.against(expectation).map(|it| Finding { group: Some(name.clone()), ..it }),
-            );
+            findings.extend(part.against(expectation).map(|it| Finding {
+                group: Some(name.clone()),
+                ..it
+            }));
         }
     }
-    if let Some((earned, offered)) =
-        tree.points.filter(|_| findings.is_empty() && whole.is_complete())
+    if let Some((earned, offered)) = tree
+        .points
+        .filter(|_| findings.is_empty() && whole.is_complete())
     {
         let is_short = expectation.is_accepted()
             && expectation.score.is_none()
@@ -60,11 +75,16 @@ pub(super) fn audit(
         findings.extend(is_short.then(|| Flaw::ShortOfFull(earned, offered).into()));
     }
     if findings.is_empty()
-        && problem.programs.solution(MAIN).is_ok_and(|main| main.name == solution.name)
+        && problem
+            .programs
+            .solution(MAIN)
+            .is_ok_and(|main| main.name == solution.name)
     {
         findings.extend(near_limit(results));
     }
-    findings.iter_mut().for_each(|it| it.solution = Some(solution.name.clone()));
+    findings
+        .iter_mut()
+        .for_each(|it| it.solution = Some(solution.name.clone()));
     (findings, is_judged)
 }
 
@@ -82,9 +102,14 @@ impl Part<'_> {
 
     /// Those that were not run, although they count.
     fn skipped(&self) -> impl Iterator<Item = &Reason> {
-        let skipped =
-            self.results.iter().map(|it| &it.outcome).filter(|it| it.verdict == Verdict::SKIP);
-        skipped.map(|it| &it.reason).filter(|it| !matches!(it, Reason::AfterGroup))
+        let skipped = self
+            .results
+            .iter()
+            .map(|it| &it.outcome)
+            .filter(|it| it.verdict == Verdict::SKIP);
+        skipped
+            .map(|it| &it.reason)
+            .filter(|it| !matches!(it, Reason::AfterGroup))
     }
 
     /// Whether nothing that was left out could change the points.
@@ -96,11 +121,16 @@ impl Part<'_> {
 
     /// Whether a failure that does not show here is nowhere to be had.
     fn has_every_verdict(&self) -> bool {
-        let is_ended =
-            self.results.iter().any(|it| matches!(it.outcome.reason, Reason::AfterGroup));
+        let is_ended = self
+            .results
+            .iter()
+            .any(|it| matches!(it.outcome.reason, Reason::AfterGroup));
         self.skipped().next().is_none()
             && self.verdicts().any(|it| it != Verdict::SKIP)
-            && !self.results.iter().any(|it| matches!(it.outcome.reason, Reason::NoAnswer))
+            && !self
+                .results
+                .iter()
+                .any(|it| matches!(it.outcome.reason, Reason::NoAnswer))
             && !(is_ended && self.options.ending == Ending::Eagerly)
     }
 
@@ -113,15 +143,26 @@ impl Part<'_> {
 
     fn against(&self, expectation: &Expectation) -> Option<Finding> {
         // A case without an answer is the case's fault, and is named once by its own audit.
-        let unexpected = self.results.iter().filter(|result| match result.outcome.verdict {
-            Verdict::RAN | Verdict::SKIP => false,
-            verdict => verdict == Verdict::JE || !expectation.permits(verdict),
-        });
-        if let Some(&first) = unexpected.clone().min_by_key(|it| it.outcome.verdict != Verdict::JE)
+        let unexpected = self
+            .results
+            .iter()
+            .filter(|result| match result.outcome.verdict {
+                Verdict::RAN | Verdict::SKIP => false,
+                verdict => verdict == Verdict::JE || !expectation.permits(verdict),
+            });
+        if let Some(&first) = unexpected
+            .clone()
+            .min_by_key(|it| it.outcome.verdict != Verdict::JE)
         {
-            let flaw =
-                Flaw::Unexpected(expectation.clone(), first.clone().into(), unexpected.count() - 1);
-            return Some(Finding { case: Some(first.id.case.clone()), ..flaw.into() });
+            let flaw = Flaw::Unexpected(
+                expectation.clone(),
+                first.clone().into(),
+                unexpected.count() - 1,
+            );
+            return Some(Finding {
+                case: Some(first.id.case.clone()),
+                ..flaw.into()
+            });
         }
         if self.options.complete
             && self.has_every_verdict()
@@ -142,16 +183,25 @@ impl Part<'_> {
 }
 
 fn near_limit(results: &[CaseResult]) -> Option<Finding> {
-    let shares = results.iter().filter_map(|it| Some((it, it.outcome.usage?))).flat_map(
-        |(result, usage)| {
-            let time = usage.cpu.map(|cpu| cpu.div_duration_f64(result.limits.time));
-            let memory = usage.peak.map(|peak| peak as f64 / result.limits.memory as f64);
+    let shares = results
+        .iter()
+        .filter_map(|it| Some((it, it.outcome.usage?)))
+        .flat_map(|(result, usage)| {
+            let time = usage
+                .cpu
+                .map(|cpu| cpu.div_duration_f64(result.limits.time));
+            let memory = usage
+                .peak
+                .map(|peak| peak as f64 / result.limits.memory as f64);
             let time = time.map(|share| (share, result, Flaw::NearTimeLimit(share)));
             time.into_iter()
                 .chain(memory.map(|share| (share, result, Flaw::NearMemoryLimit(share))))
-        },
-    );
-    let (_, result, flaw) =
-        shares.max_by(|a, b| a.0.total_cmp(&b.0)).filter(|it| it.0 > NEAR_LIMIT)?;
-    Some(Finding { case: Some(result.id.case.clone()), ..flaw.into() })
+        });
+    let (_, result, flaw) = shares
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .filter(|it| it.0 > NEAR_LIMIT)?;
+    Some(Finding {
+        case: Some(result.id.case.clone()),
+        ..flaw.into()
+    })
 }

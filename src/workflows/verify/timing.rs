@@ -48,7 +48,11 @@ pub(crate) struct Bound {
 impl Bound {
     fn of(id: &CaseId, outcome: &Outcome) -> Option<Self> {
         let usage = outcome.usage?;
-        Some(Self { time: usage.cpu?, killed: outcome.verdict == Verdict::TLE, id: id.clone() })
+        Some(Self {
+            time: usage.cpu?,
+            killed: outcome.verdict == Verdict::TLE,
+            id: id.clone(),
+        })
     }
 }
 
@@ -57,11 +61,20 @@ impl TimeRange {
         let (margins, share) = (problem.time_margins.unwrap_or_default(), |it: &Bound| {
             it.time.div_duration_f64(self.limit)
         });
-        let below = self.least.as_ref().filter(|it| share(it) * margins.accepted.0 > 1.0);
-        let above = self.most.as_ref().filter(|it| !it.killed && share(it) < margins.too_slow.0);
+        let below = self
+            .least
+            .as_ref()
+            .filter(|it| share(it) * margins.accepted.0 > 1.0);
+        let above = self
+            .most
+            .as_ref()
+            .filter(|it| !it.killed && share(it) < margins.too_slow.0);
         // The main solution has a warning of its own.
         let is_main = |it: &Bound| {
-            problem.programs.solution(MAIN).is_ok_and(|main| main.name == it.id.solution)
+            problem
+                .programs
+                .solution(MAIN)
+                .is_ok_and(|main| main.name == it.id.solution)
         };
         let is_new =
             above.is_some() || below.is_some_and(|it| !is_main(it) || share(it) <= NEAR_LIMIT);
@@ -80,7 +93,11 @@ fn timely_groups(whole: &Expectation) -> impl Iterator<Item = &str> {
         let usual = whole.sets_time_limit != Some(false) && !own.permits(Verdict::TLE);
         own.sets_time_limit.unwrap_or(usual)
     };
-    whole.groups.iter().filter(move |(_, own)| is_timely(own)).map(|(name, _)| name.as_str())
+    whole
+        .groups
+        .iter()
+        .filter(move |(_, own)| is_timely(own))
+        .map(|(name, _)| name.as_str())
 }
 
 fn sets_limit(solution: &Solution) -> bool {
@@ -90,8 +107,20 @@ fn sets_limit(solution: &Solution) -> bool {
 
 /// What becomes of a task if it may take this long.
 fn given(engine: &Engine<'_>, executor: &dyn Executor, task: Task<'_>, time: Duration) -> Outcome {
-    let settings = Settings { time_limit: Some(Time(time)), ..task.case.settings.clone() };
-    engine.outcome(executor, Task { case: &Case { settings, ..task.case.clone() }, ..task })
+    let settings = Settings {
+        time_limit: Some(Time(time)),
+        ..task.case.settings.clone()
+    };
+    engine.outcome(
+        executor,
+        Task {
+            case: &Case {
+                settings,
+                ..task.case.clone()
+            },
+            ..task
+        },
+    )
 }
 
 /// Gives each problem that states no time limit the one that follows from its solutions, whose
@@ -101,7 +130,12 @@ pub(super) fn derive_limits(
     prepared: &mut Prepared,
     options: &Options,
 ) -> Vec<Origin> {
-    let Prepared { problems, warnings, known, .. } = prepared;
+    let Prepared {
+        problems,
+        warnings,
+        known,
+        ..
+    } = prepared;
     let mut warn = |warning: Diagnostic| {
         engine.warn(&warning);
         warnings.push(warning);
@@ -119,21 +153,32 @@ pub(super) fn derive_limits(
         if !is_open || built.obstacle.is_some() {
             return Origin::Stated;
         }
-        let outcomes = if options.complete { time_setters(engine, built) } else { Vec::new() };
+        let outcomes = if options.complete {
+            time_setters(engine, built)
+        } else {
+            Vec::new()
+        };
         let in_time = outcomes.iter().filter(|it| it.1.verdict != Verdict::TLE);
         let Some(slowest) = in_time.filter_map(|it| it.1.usage?.cpu).max() else {
             let why = "no time limit is stated, and only a solution that is expected to pass, judged on every case, gives one";
             warn(
-                Diagnostic::new(format!("{why}; {:?} stands in", problem.settings.limits().time))
-                    .of(id),
+                Diagnostic::new(format!(
+                    "{why}; {:?} stands in",
+                    problem.settings.limits().time
+                ))
+                .of(id),
             );
             return Origin::Stated;
         };
-        let (limit, problem) =
-            (Time(problem.time_margins.unwrap_or_default().limit_for(slowest)), &mut built.problem);
+        let (limit, problem) = (
+            Time(problem.time_margins.unwrap_or_default().limit_for(slowest)),
+            &mut built.problem,
+        );
         let usual = problem.settings.time_limit.replace(limit);
         let settings = problem.cases.iter_mut().map(|case| &mut case.settings);
-        settings.filter(|it| it.time_limit == usual).for_each(|it| it.time_limit = Some(limit));
+        settings
+            .filter(|it| it.time_limit == usual)
+            .for_each(|it| it.time_limit = Some(limit));
         known.extend(outcomes);
         Origin::Derived
     };
@@ -142,7 +187,14 @@ pub(super) fn derive_limits(
 
 /// Stores a derived limit, if every solution has been seen to do as expected under it.
 pub(super) fn save(engine: &Engine<'_>, audited: &mut Audited) -> Result<(), Diagnostic> {
-    let Audited { built: BuiltProblem { problem, chosen, .. }, as_expected, times, .. } = audited;
+    let Audited {
+        built: BuiltProblem {
+            problem, chosen, ..
+        },
+        as_expected,
+        times,
+        ..
+    } = audited;
     let Some(times) = times.as_mut().filter(|it| it.origin == Origin::Derived) else {
         return Ok(());
     };
@@ -153,7 +205,13 @@ pub(super) fn save(engine: &Engine<'_>, audited: &mut Audited) -> Result<(), Dia
              if it is too coarse, set a smaller `step` under [time_margins]",
             times.limit
         )))
-    } else if !problem.programs.solutions.iter().filter(|it| sets_limit(it)).all(is_judged) {
+    } else if !problem
+        .programs
+        .solutions
+        .iter()
+        .filter(|it| sets_limit(it))
+        .all(is_judged)
+    {
         Err(Diagnostic::new(
             "the time limit was not saved, since `--solution` leaves out one that sets it",
         ))
@@ -168,19 +226,35 @@ pub(super) fn save(engine: &Engine<'_>, audited: &mut Audited) -> Result<(), Dia
 /// Runs the solutions that set the limit on the cases that have none of their own.
 fn time_setters(engine: &Engine<'_>, built: &BuiltProblem) -> Vec<(CaseId, Outcome)> {
     let problem = &built.problem;
-    let setters = Vec::from_iter(problem.programs.solutions.iter().filter(|it| sets_limit(it)));
-    engine.map(Stage::Build, &setters, |executor, it| drop(engine.program(executor, built, it)));
+    let setters = Vec::from_iter(
+        problem
+            .programs
+            .solutions
+            .iter()
+            .filter(|it| sets_limit(it)),
+    );
+    engine.map(Stage::Build, &setters, |executor, it| {
+        drop(engine.program(executor, built, it))
+    });
     let groups = problem.grouping();
     let mut tasks = Vec::new();
     for solution in setters {
         let whole = &solution.expectation;
-        let timely: Vec<usize> =
-            timely_groups(whole).filter_map(|name| groups.find(name)).collect();
+        let timely: Vec<usize> = timely_groups(whole)
+            .filter_map(|name| groups.find(name))
+            .collect();
         for case in &problem.cases {
             let is_timely = sets_limit_everywhere(whole)
-                || groups.holders(&case.name).iter().any(|group| timely.contains(group));
+                || groups
+                    .holders(&case.name)
+                    .iter()
+                    .any(|group| timely.contains(group));
             if is_timely && case.settings.time_limit == problem.settings.time_limit {
-                tasks.push(Task { built, solution, case });
+                tasks.push(Task {
+                    built,
+                    solution,
+                    case,
+                });
             }
         }
     }
@@ -220,12 +294,16 @@ impl Demands {
             return demands;
         }
         let mut add = |members: &[usize], passes: bool, hinges_on: &dyn Fn(Verdict) -> bool| {
-            let failures =
-                members.iter().map(|&at| &results[at].outcome).filter(|it| hinges_on(it.verdict));
+            let failures = members
+                .iter()
+                .map(|&at| &results[at].outcome)
+                .filter(|it| hinges_on(it.verdict));
             let mut failures =
                 failures.map(|it| matches!(it.reason, Reason::Failed(Failure::CpuTime(_))));
             let is_only_slow = failures.next() == Some(true) && failures.all(|is_slow| is_slow);
-            demands.too_slow.extend(is_only_slow.then(|| members.to_vec()));
+            demands
+                .too_slow
+                .extend(is_only_slow.then(|| members.to_vec()));
             demands.in_time.extend(members.iter().filter(|_| passes));
         };
         let required = |expectation: &Expectation, verdict| {
@@ -238,13 +316,20 @@ impl Demands {
             required(expectation, it) || (is_partial && it.is_rejection())
         });
         for group in tree.descendants() {
-            if let Some((_, own)) = expectation.groups.iter().find(|it| it.0 == group.group.name) {
+            if let Some((_, own)) = expectation
+                .groups
+                .iter()
+                .find(|it| it.0 == group.group.name)
+            {
                 add(&group.members, false, &|it| required(own, it));
-            } else if let Some((earned, _)) =
-                group.points.filter(|it| it.1 > 0.0 && group.inner.is_empty())
+            } else if let Some((earned, _)) = group
+                .points
+                .filter(|it| it.1 > 0.0 && group.inner.is_empty())
                 && matches!(expectation.score, Some(ExpectedScore::Between(low, high)) if low == high)
             {
-                add(&group.members, earned > 0.0, &|it| group.lacks.is_none() && it.is_rejection());
+                add(&group.members, earned > 0.0, &|it| {
+                    group.lacks.is_none() && it.is_rejection()
+                });
             }
         }
         demands
@@ -260,8 +345,18 @@ pub(super) fn range(
     origin: Origin,
 ) -> Option<TimeRange> {
     let problem = &built.problem;
-    let limit = problem.cases.first().filter(|_| built.obstacle.is_none())?.settings.limits().time;
-    if problem.cases.iter().any(|case| case.settings.limits().time != limit) {
+    let limit = problem
+        .cases
+        .first()
+        .filter(|_| built.obstacle.is_none())?
+        .settings
+        .limits()
+        .time;
+    if problem
+        .cases
+        .iter()
+        .any(|case| case.settings.limits().time != limit)
+    {
         let limit = problem.settings.limits().time;
         return (origin == Origin::Derived).then_some(TimeRange {
             limit,
@@ -274,7 +369,9 @@ pub(super) fn range(
     for (solution, &section @ (_, results)) in built.chosen.iter().zip(sections) {
         let Demands { in_time, too_slow } = Demands::of(solution, section);
         passing.extend(
-            in_time.into_iter().filter_map(|at| Bound::of(&results[at].id, &results[at].outcome)),
+            in_time
+                .into_iter()
+                .filter_map(|at| Bound::of(&results[at].id, &results[at].outcome)),
         );
         sets.extend(too_slow.into_iter().map(|set| (solution, results, set)));
     }
@@ -289,17 +386,40 @@ pub(super) fn range(
                 if may_be_slow && slowest.as_ref().is_none_or(|it| !it.killed) {
                     let bound = Bound::of(
                         &result.id,
-                        &given(engine, executor, Task { built, solution, case }, patience),
+                        &given(
+                            engine,
+                            executor,
+                            Task {
+                                built,
+                                solution,
+                                case,
+                            },
+                            patience,
+                        ),
                     );
                     slowest = slowest.into_iter().chain(bound).max_by_key(|it| it.time);
                 }
             }
             slowest
         };
-    let failing =
-        if sets.is_empty() { Vec::new() } else { engine.map(Stage::Time, &sets, slowest) };
-    let most =
-        failing.into_iter().flatten().min_by_key(|it| it.time).filter(|_| !engine.cancel.is_set());
-    let least = passing.into_iter().filter(|it| !it.killed).max_by_key(|it| it.time);
-    Some(TimeRange { limit, origin, least, most })
+    let failing = if sets.is_empty() {
+        Vec::new()
+    } else {
+        engine.map(Stage::Time, &sets, slowest)
+    };
+    let most = failing
+        .into_iter()
+        .flatten()
+        .min_by_key(|it| it.time)
+        .filter(|_| !engine.cancel.is_set());
+    let least = passing
+        .into_iter()
+        .filter(|it| !it.killed)
+        .max_by_key(|it| it.time);
+    Some(TimeRange {
+        limit,
+        origin,
+        least,
+        most,
+    })
 }

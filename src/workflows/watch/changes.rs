@@ -64,9 +64,14 @@ pub(super) struct Watch {
 
 impl Watch {
     pub(super) fn new(request: &Request, archive: &Archive, cancel: &Cancel) -> Result<Self> {
-        let named =
-            request.solutions.iter().map(PathBuf::from).chain(request.overrides.cases.clone());
-        let named: Vec<_> = named.filter_map(|path| std::path::absolute(path).ok()).collect();
+        let named = request
+            .solutions
+            .iter()
+            .map(PathBuf::from)
+            .chain(request.overrides.cases.clone());
+        let named: Vec<_> = named
+            .filter_map(|path| std::path::absolute(path).ok())
+            .collect();
         let mut trees: Vec<_> = named.iter().filter_map(|path| way_to(path).pop()).collect();
         if archive.is_real() {
             trees.extend([archive.problems_dir(), archive.cases_dir()]);
@@ -74,7 +79,10 @@ impl Watch {
             trees.push(archive.root.clone());
         }
         let (sender, changes) = mpsc::channel();
-        let alarm = Alarm { sender, round: Arc::new(Mutex::new(cancel.child())) };
+        let alarm = Alarm {
+            sender,
+            round: Arc::new(Mutex::new(cancel.child())),
+        };
         let on_signal = alarm.clone();
         sys::on_signal(move || on_signal.raise(Path::new("")))?;
         let followed = Arc::<Mutex<Followed>>::default();
@@ -103,7 +111,11 @@ impl Watch {
             }
         }
         let round = cancel.child();
-        self.alarm.round.lock().iter_mut().for_each(|current| **current = round.clone());
+        self.alarm
+            .round
+            .lock()
+            .iter_mut()
+            .for_each(|current| **current = round.clone());
         self.began = Some(SystemTime::now() - CLOCK_LAG);
         Ok(round)
     }
@@ -112,12 +124,20 @@ impl Watch {
     pub(super) fn follow(&mut self, reads: BTreeMap<PathBuf, Reads>) -> Result<()> {
         self.sources.update(reads);
         let targets = self.sources.targets();
-        let folders: BTreeSet<PathBuf> =
-            targets.keys().filter_map(Target::folder).map(Into::into).collect();
-        let now = Followed { targets: targets.clone(), folders: folders.clone() };
+        let folders: BTreeSet<PathBuf> = targets
+            .keys()
+            .filter_map(Target::folder)
+            .map(Into::into)
+            .collect();
+        let now = Followed {
+            targets: targets.clone(),
+            folders: folders.clone(),
+        };
         // The lock must be free again before the watcher's thread is asked for anything.
-        let before =
-            std::mem::replace(&mut *self.followed.lock().expect("no watcher panicked"), now);
+        let before = std::mem::replace(
+            &mut *self.followed.lock().expect("no watcher panicked"),
+            now,
+        );
         for folder in before.folders.difference(&folders) {
             let _ = self.file_watcher.unwatch(folder);
         }
@@ -130,16 +150,22 @@ impl Watch {
                 _ => {}
             }
         }
-        let Some(began) = self.began else { return Ok(()) };
+        let Some(began) = self.began else {
+            return Ok(());
+        };
         for (target, paths) in &targets {
-            let was_watched = target.folder().is_some_and(|it| before.folders.contains(it));
+            let was_watched = target
+                .folder()
+                .is_some_and(|it| before.folders.contains(it));
             let known = before.targets.get(target).filter(|_| was_watched);
             // The trees have been watched all along.
             let unseen = paths.iter().filter(|path| {
                 known.is_none_or(|known| !known.contains(*path))
                     && !(target.path() == *path && is_in_tree(&self.trees, path))
             });
-            unseen.filter(|_| changed_since(target, began)).for_each(|path| self.alarm.raise(path));
+            unseen
+                .filter(|_| changed_since(target, began))
+                .for_each(|path| self.alarm.raise(path));
         }
         Ok(())
     }
@@ -157,16 +183,20 @@ impl Watch {
 
 /// What is missing may have been removed, which shows in the folder above.
 fn changed_since(target: &Target, time: SystemTime) -> bool {
-    let nearest =
-        target.path().ancestors().find_map(|path| Some((path, fs::symlink_metadata(path).ok()?)));
+    let nearest = target
+        .path()
+        .ancestors()
+        .find_map(|path| Some((path, fs::symlink_metadata(path).ok()?)));
     nearest.is_some_and(|(path, metadata)| os::changed_at(path, &metadata) >= time)
 }
 
 fn is_in_tree(trees: &[PathBuf], path: &Path) -> bool {
     // Reports may be written anywhere, and must not start the next run.
-    let is_report = path
-        .extension()
-        .is_some_and(|it| ["html", "json", "xml", "log", "md"].iter().any(|known| it == *known));
+    let is_report = path.extension().is_some_and(|it| {
+        ["html", "json", "xml", "log", "md"]
+            .iter()
+            .any(|known| it == *known)
+    });
     let mut inner = trees.iter().filter_map(|tree| path.strip_prefix(tree).ok());
     !is_report && inner.any(|inner| !inner.iter().any(|part| is_clutter(&part.to_string_lossy())))
 }
@@ -174,16 +204,27 @@ fn is_in_tree(trees: &[PathBuf], path: &Path) -> bool {
 fn tree_watcher(trees: Vec<PathBuf>, alarm: Alarm) -> Result<RecommendedWatcher> {
     watcher(move |event| {
         // After an overflow of the kernel's queue, anything may have changed.
-        let paths = if event.need_rescan() { &trees } else { &event.paths };
-        paths.iter().filter(|path| is_in_tree(&trees, path)).for_each(|path| alarm.raise(path));
+        let paths = if event.need_rescan() {
+            &trees
+        } else {
+            &event.paths
+        };
+        paths
+            .iter()
+            .filter(|path| is_in_tree(&trees, path))
+            .for_each(|path| alarm.raise(path));
     })
 }
 
 fn file_watcher(followed: Arc<Mutex<Followed>>, alarm: Alarm) -> Result<RecommendedWatcher> {
     watcher(move |event| {
-        let Ok(mut followed) = followed.lock() else { return };
+        let Ok(mut followed) = followed.lock() else {
+            return;
+        };
         // A folder that was itself removed or replaced has lost its watch.
-        followed.folders.retain(|folder| !event.paths.iter().any(|path| folder.starts_with(path)));
+        followed
+            .folders
+            .retain(|folder| !event.paths.iter().any(|path| folder.starts_with(path)));
         for (target, paths) in &followed.targets {
             if event.need_rescan() || event.paths.iter().any(|path| target.is_hit_by(path)) {
                 paths.iter().for_each(|path| alarm.raise(path));

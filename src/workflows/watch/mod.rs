@@ -37,16 +37,25 @@ pub(crate) fn watch(
         };
         let tell_unstarted = || {
             if !unstarted.is_empty() {
-                observer.observe(Event::Unstarted { problems: &unstarted });
+                observer.observe(Event::Unstarted {
+                    problems: &unstarted,
+                });
             }
         };
         if !matches!(&planned, Ok((_, plan)) if plan.problems.is_empty() && plan.errors.is_empty())
         {
-            observer.observe(Event::RoundStarted { first: changed.is_none() });
+            observer.observe(Event::RoundStarted {
+                first: changed.is_none(),
+            });
             let judged = planned.and_then(|(archive, mut plan)| {
                 failures_first(&mut plan, &failed);
-                let engine =
-                    Engine::new(&archive, Setup { cancel: round.clone(), ..setup.clone() })?;
+                let engine = Engine::new(
+                    &archive,
+                    Setup {
+                        cancel: round.clone(),
+                        ..setup.clone()
+                    },
+                )?;
                 let prepared =
                     engine.prepare(plan, &Which::named_or_main(request.solutions.clone()));
                 watch.follow(engine.builder.take_reads())?;
@@ -58,13 +67,19 @@ pub(crate) fn watch(
                     let failures = report.cases.iter().filter(|it| it.outcome.fails());
                     failed.extend(failures.map(|it| (it.id.problem.clone(), it.id.case.clone())));
                 }
-                if !report.interrupted || cancel.is_set() { conclude(&report) } else { Ok(()) }
+                if !report.interrupted || cancel.is_set() {
+                    conclude(&report)
+                } else {
+                    Ok(())
+                }
             });
             judged.unwrap_or_else(|error| observer.observe(Event::Error(&error.into())));
             // Folders and links may have come or gone, also when nothing was built.
             watch.follow(BTreeMap::new())?;
             tell_unstarted();
-            observer.observe(Event::RoundFinished { stale: round.is_set() });
+            observer.observe(Event::RoundFinished {
+                stale: round.is_set(),
+            });
         } else {
             watch.follow(BTreeMap::new())?;
             // Later on this starts no round, which would clear the last report off the screen.
@@ -74,7 +89,9 @@ pub(crate) fn watch(
             }
             tell_unstarted();
             if is_first {
-                observer.observe(Event::RoundFinished { stale: round.is_set() });
+                observer.observe(Event::RoundFinished {
+                    stale: round.is_set(),
+                });
             }
         }
         if cancel.is_set() {
@@ -83,7 +100,9 @@ pub(crate) fn watch(
             changed = Some(BTreeSet::new());
         }
         let paths = watch.wait()?;
-        changed.iter_mut().for_each(|changed| changed.extend(paths.iter().cloned()));
+        changed
+            .iter_mut()
+            .for_each(|changed| changed.extend(paths.iter().cloned()));
     }
     Ok(())
 }
@@ -136,13 +155,15 @@ fn narrow(plan: &mut Plan, archive: &Archive, paths: &BTreeSet<PathBuf>) {
                 .sources()
                 .any(|source| uses(&source.path) || source.include.iter().any(|it| uses(it)))
     });
-    plan.errors.retain(|error| error.problem.as_deref().is_none_or(is_touched));
+    plan.errors
+        .retain(|error| error.problem.as_deref().is_none_or(is_touched));
 }
 
 /// Takes out the problems whose module is an untouched template, and returns their ids.
 fn take_unstarted(plan: &mut Plan, archive: &Archive) -> Vec<String> {
-    let unstarted =
-        plan.problems.extract_if(.., |problem| scaffold::is_untouched(archive, problem));
+    let unstarted = plan
+        .problems
+        .extract_if(.., |problem| scaffold::is_untouched(archive, problem));
     unstarted.map(|problem| problem.id).collect()
 }
 
@@ -152,5 +173,6 @@ fn failures_first(plan: &mut Plan, failed: &HashSet<(String, String)>) {
             .cases
             .sort_by_cached_key(|case| !failed.contains(&(problem.id.clone(), case.name.clone())));
     }
-    plan.problems.sort_by_cached_key(|problem| failed.iter().all(|(id, _)| *id != problem.id));
+    plan.problems
+        .sort_by_cached_key(|problem| failed.iter().all(|(id, _)| *id != problem.id));
 }

@@ -34,8 +34,13 @@ impl Target {
         };
         let kind = Self::Kind(folder.into(), extension.into());
         let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-        let present = entries.map(|entry| entry.path()).filter(|path| kind.is_hit_by(path));
-        present.flat_map(|path| Self::at(&path)).chain([kind.clone()]).collect()
+        let present = entries
+            .map(|entry| entry.path())
+            .filter(|path| kind.is_hit_by(path));
+        present
+            .flat_map(|path| Self::at(&path))
+            .chain([kind.clone()])
+            .collect()
     }
 
     /// The nearest existing folder, through which it is watched: editors save by renaming.
@@ -77,10 +82,19 @@ pub(super) struct Sources {
 impl Sources {
     pub(super) fn new(archive: &Archive, mut named: Vec<PathBuf>) -> Self {
         if archive.is_real() {
-            named.extend([archive.root.join(MARKER), archive.problems_dir(), archive.cases_dir()]);
+            named.extend([
+                archive.root.join(MARKER),
+                archive.problems_dir(),
+                archive.cases_dir(),
+            ]);
         }
         let (root, problems) = (archive.root.clone(), archive.problems_dir());
-        Self { root, problems, named, reads: BTreeMap::new() }
+        Self {
+            root,
+            problems,
+            named,
+            reads: BTreeMap::new(),
+        }
     }
 
     pub(super) fn update(&mut self, reads: BTreeMap<PathBuf, Reads>) {
@@ -94,20 +108,33 @@ impl Sources {
         let (mut files, mut neighbours) = (Meanings::new(), Meanings::new());
         files.extend(self.named.iter().map(|path| (path, [&self.root].into())));
         for (origin, reads) in &self.reads {
-            for (all, read) in [(&mut files, &reads.files), (&mut neighbours, &reads.neighbours)] {
+            for (all, read) in [
+                (&mut files, &reads.files),
+                (&mut neighbours, &reads.neighbours),
+            ] {
                 for file in read {
-                    let changed = if self.is_own(origin, file) { origin } else { &self.root };
+                    let changed = if self.is_own(origin, file) {
+                        origin
+                    } else {
+                        &self.root
+                    };
                     all.entry(file).or_default().insert(changed);
                 }
             }
         }
-        let files = files.into_iter().map(|(file, changed)| (Target::at(file), changed));
-        let neighbours =
-            neighbours.into_iter().map(|(file, changed)| (Target::beside(file), changed));
+        let files = files
+            .into_iter()
+            .map(|(file, changed)| (Target::at(file), changed));
+        let neighbours = neighbours
+            .into_iter()
+            .map(|(file, changed)| (Target::beside(file), changed));
         let mut targets = Targets::new();
         for (found, changed) in files.chain(neighbours) {
             for target in found {
-                targets.entry(target).or_default().extend(changed.iter().copied().cloned());
+                targets
+                    .entry(target)
+                    .or_default()
+                    .extend(changed.iter().copied().cloned());
             }
         }
         targets
@@ -134,7 +161,10 @@ pub(super) fn way_to(path: &Path) -> Vec<PathBuf> {
                 Component::ParentDir => drop(real.pop()),
                 _ => real.push(part),
             }
-            if let Some(target) = fs::read_link(&real).ok().filter(|_| links.len() < MAX_LINKS) {
+            if let Some(target) = fs::read_link(&real)
+                .ok()
+                .filter(|_| links.len() < MAX_LINKS)
+            {
                 links.push(real.clone());
                 real.pop();
                 walk(&target, real, links);

@@ -14,18 +14,30 @@ fn a_legacy_package_keeps_its_limits_points_and_flags() {
             "name: Sum\ntype: scoring\nvalidator_flags: case_sensitive\nlimits: {memory: 64}",
         ),
         (".timelimit", "1.5\n"),
-        ("data/testdata.yaml", "grader_flags: min\noutput_validator_flags: float_tolerance 1e-6"),
+        (
+            "data/testdata.yaml",
+            "grader_flags: min\noutput_validator_flags: float_tolerance 1e-6",
+        ),
         ("data/secret/testdata.yaml", "grader_flags: sum"),
-        ("data/secret/a/testdata.yaml", "accept_score: 30\ngrader_flags: min"),
+        (
+            "data/secret/a/testdata.yaml",
+            "accept_score: 30\ngrader_flags: min",
+        ),
         ("data/secret/a/1.in", "1 2\n"),
         ("data/secret/a/1.ans", "3\n"),
-        ("data/secret/b/testdata.yaml", "accept_score: 35\noutput_validator_flags: ''"),
+        (
+            "data/secret/b/testdata.yaml",
+            "accept_score: 35\noutput_validator_flags: ''",
+        ),
         ("data/secret/b/2.in", "2 2\n"),
         ("data/secret/b/2.ans", "4\n"),
     ]]);
     for file in ["1.in", "1.ans"] {
-        symlink(format!("../a/{file}"), folder.path(&format!("package/data/secret/b/{file}")))
-            .unwrap();
+        symlink(
+            format!("../a/{file}"),
+            folder.path(&format!("package/data/secret/b/{file}")),
+        )
+        .unwrap();
     }
     let (ran, config) = import(&folder, "package");
     ran.lacks("note:");
@@ -46,9 +58,14 @@ fn a_legacy_package_keeps_its_limits_points_and_flags() {
     };
     assert_eq!(config, expected);
 
-    folder.remove("package").write("a.rs", r#"fn main() { println!("3.0") }"#);
+    folder
+        .remove("package")
+        .write("a.rs", r#"fn main() { println!("3.0") }"#);
     let verdicts = folder.judge(&["p", "--solution", "a.rs"]).verdicts();
-    assert_eq!(verdicts, ["p::secret/a/1 AC", "p::secret/b/1 WA", "p::secret/b/2 WA"]);
+    assert_eq!(
+        verdicts,
+        ["p::secret/a/1 AC", "p::secret/b/1 WA", "p::secret/b/2 WA"]
+    );
 }
 
 #[test]
@@ -66,12 +83,25 @@ fn submissions_are_expected_to_get_their_folders_verdicts() {
     ];
     let solutions = |metadata: Files| {
         let (ran, config) = import(&with_package(&[metadata, ONE_CASE, submissions]), "package");
-        ran.says("language: accepted/c.hs\n").says("v.ctd").says("`verify` derives it");
+        ran.says("language: accepted/c.hs\n")
+            .says("v.ctd")
+            .says("`verify` derives it");
         let line = |it: &Value| {
             let allow = it.get("allow").map(Value::to_string).unwrap_or_default();
-            format!("{} {} {allow}", it["name"], it["expect"]).replace('"', "").trim().to_owned()
+            format!("{} {} {allow}", it["name"], it["expect"])
+                .replace('"', "")
+                .trim()
+                .to_owned()
         };
-        (ran, config["solution"].as_array().unwrap().iter().map(line).collect::<Vec<_>>())
+        (
+            ran,
+            config["solution"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(line)
+                .collect::<Vec<_>>(),
+        )
     };
     let (ran, legacy) = solutions(&[("problem.yaml", "")]);
     ran.says("no verdict for them: stray.c, other/e.c");
@@ -108,7 +138,10 @@ fn a_2025_package_keeps_its_validators_and_their_arguments() {
         limits: {time_limit: 3, output: 16}\nconstants: {max: 99}";
     let folder = with_package(&[&[
         ("problem.yaml", metadata),
-        ("output_validator/check.cpp", "int max[] = {{{max}}}, other = {{unknown}};"),
+        (
+            "output_validator/check.cpp",
+            "int max[] = {{{max}}}, other = {{unknown}};",
+        ),
         ("input_validators/range.py", ""),
         ("data/sample/1.in", "1 2\n"),
         ("data/sample/1.ans", "3\n"),
@@ -180,13 +213,21 @@ fn a_code_jam_package_is_joined_and_takes_what_its_statement_has() {
     assert_eq!(folder.read("cases/p/secret/subtask2/1.in"), "10 20\n");
     assert_eq!(folder.read("cases/p/sample/1.ans"), "0\n");
 
-    folder.remove("cases/p").remove("package/data/secret/subtask2/1.in.part00");
+    folder
+        .remove("cases/p")
+        .remove("package/data/secret/subtask2/1.in.part00");
     refuse(&folder, "package", "part 00 is missing");
 
     folder.remove("package/data/secret/subtask2/1.in.part01");
-    let (ran, config) = import(folder.remove("package/data/secret/subtask2/1.ans"), "package");
+    let (ran, config) = import(
+        folder.remove("package/data/secret/subtask2/1.ans"),
+        "package",
+    );
     ran.says("as they have no cases: data/secret/subtask2");
-    assert!(config.to_string().contains("time_limit = \"5s\""), "{config}");
+    assert!(
+        config.to_string().contains("time_limit = \"5s\""),
+        "{config}"
+    );
 }
 
 #[test]
@@ -198,27 +239,60 @@ fn what_cannot_be_judged_is_named_and_not_judged() {
     let packages: [(&str, &str, Files); 10] = [
         ("submit-answer", &modern("type: submit-answer"), &[]),
         ("NAME.files", &modern(""), &[("data/secret/1.files/a", "")]),
-        ("arguments", &modern(""), &[("data/secret/1.yaml", "args: [x]")]),
+        (
+            "arguments",
+            &modern(""),
+            &[("data/secret/1.yaml", "args: [x]")],
+        ),
         ("no convention", code_jam, &[judge]),
-        ("never published", code_jam, &[("output_validators/A.java", "import cocolib.Reader;")]),
-        ("several output", "validation: custom", &[judge, ("output_validators/b.c", "")]),
-        ("built-in language", "validation: custom", &[("output_validators/a.go", "")]),
+        (
+            "never published",
+            code_jam,
+            &[("output_validators/A.java", "import cocolib.Reader;")],
+        ),
+        (
+            "several output",
+            "validation: custom",
+            &[judge, ("output_validators/b.c", "")],
+        ),
+        (
+            "built-in language",
+            "validation: custom",
+            &[("output_validators/a.go", "")],
+        ),
         (
             "named `main`",
             "validation: custom",
-            &[("output_validators/c/a.py", ""), ("output_validators/c/b.py", "")],
+            &[
+                ("output_validators/c/a.py", ""),
+                ("output_validators/c/b.py", ""),
+            ],
         ),
-        ("the script `float`", "", &[("domjudge-problem.ini", "special_compare = 'float'")]),
-        ("custom grader", "", &[("data/testdata.yaml", "grading: custom")]),
+        (
+            "the script `float`",
+            "",
+            &[("domjudge-problem.ini", "special_compare = 'float'")],
+        ),
+        (
+            "custom grader",
+            "",
+            &[("data/testdata.yaml", "grading: custom")],
+        ),
     ];
     for (reason, metadata, files) in packages {
         let folder = with_package(&[&[("problem.yaml", metadata)], files, ONE_CASE]);
         let (ran, config) = import(&folder, "package");
         ran.says(reason);
-        assert!(config["unsupported"].as_str().unwrap().contains(reason), "{config}");
+        assert!(
+            config["unsupported"].as_str().unwrap().contains(reason),
+            "{config}"
+        );
         folder.write("a.rs", "fn main() {}");
         assert_eq!(
-            folder.judge(&["p", "--solution", "a.rs"]).exits(2).verdicts(),
+            folder
+                .judge(&["p", "--solution", "a.rs"])
+                .exits(2)
+                .verdicts(),
             ["p::secret/1 SKIP"]
         );
     }
@@ -283,12 +357,21 @@ fn a_polygon_package_keeps_points_by_test_dependencies_and_graders() {
     let grader = r#"<files><resources><file path="files/grader.cpp" for-types="cpp.*">
       <assets><asset name="solution"/></assets></file></resources></files><assets>"#;
     let xml = POLYGON
-        .replace(r#"<test sample="true"/>"#, r#"<test group="a" points="10"/>"#)
+        .replace(
+            r#"<test sample="true"/>"#,
+            r#"<test group="a" points="10"/>"#,
+        )
         .replace(r#"<test group="../Big""#, r#"<test group="b""#)
-        .replace(r#"<groups><group name="../Big" points-policy="complete-group"/>"#, groups)
+        .replace(
+            r#"<groups><group name="../Big" points-policy="complete-group"/>"#,
+            groups,
+        )
         .replace("<assets>", grader);
-    let files =
-        [("problem.xml", &*xml), ("files/grader.cpp", ""), ("check.cpp", "quitp(5, \"some\");")];
+    let files = [
+        ("problem.xml", &*xml),
+        ("files/grader.cpp", ""),
+        ("check.cpp", "quitp(5, \"some\");"),
+    ];
     let config = import(&with_package(&[&files, POLYGON_FILES]), "package").1;
     let stated = |at: usize, key| config["group"][at].get(key).map(Value::to_string);
     let stated = |key| [0, 1].map(|at| stated(at, key).unwrap_or_default());
@@ -296,21 +379,31 @@ fn a_polygon_package_keeps_points_by_test_dependencies_and_graders() {
     assert_eq!(stated("full_score"), ["10", "40"], "{config}");
     assert_eq!(stated("scoring"), [r#""sum""#; 2], "{config}");
     assert_eq!(stated("requires"), ["", r#"["groups/a"]"#], "{config}");
-    assert_eq!(config["grader"][0]["language"].as_str(), Some("cpp"), "{config}");
+    assert_eq!(
+        config["grader"][0]["language"].as_str(),
+        Some("cpp"),
+        "{config}"
+    );
 }
 
 #[test]
 fn a_kattis_package_without_a_limit_has_the_margins_of_its_version() {
     let versions = [
         ("", toml! { accepted = 5 too_slow = 2 }),
-        ("limits: {time_multiplier: 3}", toml! { accepted = 3 too_slow = 2 }),
+        (
+            "limits: {time_multiplier: 3}",
+            toml! { accepted = 3 too_slow = 2 },
+        ),
         (
             "problem_format_version: 2025-09\nlimits: {time_multipliers: {time_limit_to_tle: 4}}",
             toml! { too_slow = 4 },
         ),
     ];
     for (metadata, margins) in versions {
-        let files = [("problem.yaml", metadata), ("submissions/accepted/a.cpp", "")];
+        let files = [
+            ("problem.yaml", metadata),
+            ("submissions/accepted/a.cpp", ""),
+        ];
         let (ran, config) = import(&with_package(&[&files, ONE_CASE]), "package");
         ran.says("`verify` derives it");
         assert_eq!(config.get("time_limit"), None);
@@ -320,15 +413,29 @@ fn a_kattis_package_without_a_limit_has_the_margins_of_its_version() {
 
 #[test]
 fn a_polygon_package_may_be_unsupported_or_unsound() {
-    let changed =
-        |from, to| with_package(&[&[("problem.xml", &POLYGON.replace(from, to))], POLYGON_FILES]);
-    let with_file = import(&changed(r#"input-file="""#, r#"input-file="a.txt""#), "package").1;
+    let changed = |from, to| {
+        with_package(&[
+            &[("problem.xml", &POLYGON.replace(from, to))],
+            POLYGON_FILES,
+        ])
+    };
+    let with_file = import(
+        &changed(r#"input-file="""#, r#"input-file="a.txt""#),
+        "package",
+    )
+    .1;
     assert_has(&with_file, toml! { input_file = "a.txt" });
-    import(&changed("<judging", r#"<judging run-count="2""#), "package").0.says("run twice");
+    import(&changed("<judging", r#"<judging run-count="2""#), "package")
+        .0
+        .says("run twice");
     let scoring = with_package(&[&[("check.cpp", "quitf(_pc(5), \"half\");")], POLYGON_FILES]);
     import(&scoring, "package").0.says("partial scores");
 
-    refuse(&changed("1750", "soon"), "package", "problem.xml:4: expected a time");
+    refuse(
+        &changed("1750", "soon"),
+        "package",
+        "problem.xml:4: expected a time",
+    );
     refuse(&changed("</tests>", ""), "package", "problem.xml:8:");
     refuse(&changed(">2<", ">3<"), "package", "tests/03 is missing");
     refuse(
@@ -340,14 +447,26 @@ fn a_polygon_package_may_be_unsupported_or_unsound() {
 
 #[test]
 fn library_checker_s_programs_are_built_as_cpp_17() {
-    let files = [("info.toml", ""), ("checker.cpp", ""), ("in/a.in", "1\n"), ("out/a.out", "1\n")];
+    let files = [
+        ("info.toml", ""),
+        ("checker.cpp", ""),
+        ("in/a.in", "1\n"),
+        ("out/a.out", "1\n"),
+    ];
     let config = import(&with_package(&[&files]), "package").1;
-    assert_has(config["checker"].as_table().unwrap(), toml! { flags = ["-std=gnu++17"] });
+    assert_has(
+        config["checker"].as_table().unwrap(),
+        toml! { flags = ["-std=gnu++17"] },
+    );
 }
 
 #[test]
 fn an_oj_folder_is_compared_exactly() {
-    let files = [("test/sample-1.in", "1 2\n"), ("test/sample-1.out", "3\n"), ("test/own.in", "")];
+    let files = [
+        ("test/sample-1.in", "1 2\n"),
+        ("test/sample-1.out", "3\n"),
+        ("test/own.in", ""),
+    ];
     for path in ["package", "package/test"] {
         let folder = with_package(&[&files]);
         let (ran, config) = import(&folder, path);
@@ -362,8 +481,11 @@ fn a_cargo_compete_suite_keeps_its_cases_and_overrides() {
     let suite = "type: Batch\ntimelimit: 2s 500ms\nmatch: {Float: {relative_error: 1e-8, absolute_error: ~}}\n\
         cases:\n- {name: ../one, in: \"1 2\\n\", out: \"3\\n\", match: Exact, timelimit: 9s}\n\
         extend:\n- {type: Text, path: ./a, in: /in/*.txt, out: /out/*.txt}\n- type: SystemTestCases";
-    let folder =
-        with_package(&[&[("a.yml", suite), ("a/in/x.txt", "2 2\n"), ("a/out/x.txt", "4\n")]]);
+    let folder = with_package(&[&[
+        ("a.yml", suite),
+        ("a/in/x.txt", "2 2\n"),
+        ("a/out/x.txt", "4\n"),
+    ]]);
     let (ran, config) = import(&folder, "package/a.yml");
     ran.says("system test cases");
     let expected = toml! {
@@ -377,11 +499,20 @@ fn a_cargo_compete_suite_keeps_its_cases_and_overrides() {
         ]
     };
     assert_eq!(config, expected);
-    assert_eq!(folder.read("cases/p/one.in") + &folder.read("cases/p/tests/x.ans"), "1 2\n4\n");
+    assert_eq!(
+        folder.read("cases/p/one.in") + &folder.read("cases/p/tests/x.ans"),
+        "1 2\n4\n"
+    );
 
-    let shell =
-        with_package(&[&[("a.yml", "type: Batch\nmatch: {Checker: {cmd: x, shell: Bash}}")]]);
-    assert!(import(&shell, "package/a.yml").1.contains_key("unsupported"));
+    let shell = with_package(&[&[(
+        "a.yml",
+        "type: Batch\nmatch: {Checker: {cmd: x, shell: Bash}}",
+    )]]);
+    assert!(
+        import(&shell, "package/a.yml")
+            .1
+            .contains_key("unsupported")
+    );
 }
 
 #[test]
@@ -420,11 +551,15 @@ fn use_for_time_limit_is_a_promise_about_timeouts() {
 #[test]
 fn limits_that_disagree_are_named() {
     let files = &[
-        ("problem.yaml", "problem_format_version: 2025-09\nlimits: {time_limit: 1}"),
+        (
+            "problem.yaml",
+            "problem_format_version: 2025-09\nlimits: {time_limit: 1}",
+        ),
         (".timelimit", "5\n"),
         (".memlimit", "64\n"),
     ];
     let (ran, config) = import(&with_package(&[files, ONE_CASE]), "package");
-    ran.says("1s in problem.yaml, 5s in .timelimit").says(".memlimit was ignored");
+    ran.says("1s in problem.yaml, 5s in .timelimit")
+        .says(".memlimit was ignored");
     assert_has(&config, toml! { time_limit = "1s" });
 }

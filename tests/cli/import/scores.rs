@@ -34,12 +34,18 @@ fn verified(folder: &Folder) -> Vec<String> {
 fn a_grader_that_always_accepts_lets_a_submission_earn_its_part() {
     let files = &[
         ("problem.yaml", "type: scoring"),
-        ("data/testdata.yaml", "on_reject: continue\ngrader_flags: always_accept"),
+        (
+            "data/testdata.yaml",
+            "on_reject: continue\ngrader_flags: always_accept",
+        ),
         ("submissions/accepted/full/run", ECHO),
         ("submissions/accepted/half/run", ONE),
     ];
     let folder = with_package(&[files, HALVES, TWO_GROUPS]);
-    assert_eq!(verified(&folder), ["accepted/full 100/100", "accepted/half 50/100"]);
+    assert_eq!(
+        verified(&folder),
+        ["accepted/full 100/100", "accepted/half 50/100"]
+    );
 }
 
 #[test]
@@ -47,11 +53,20 @@ fn nothing_counts_after_the_first_rejection() {
     let files = &[
         ("problem.yaml", "type: scoring"),
         ("submissions/accepted/full/run", ECHO),
-        ("submissions/wrong_answer/crashes-later/run", "#!/bin/sh\ngrep 1 | tr 1 0 | grep 0\n"),
-        ("submissions/wrong_answer/right-later/run", "#!/bin/sh\necho 2\n"),
+        (
+            "submissions/wrong_answer/crashes-later/run",
+            "#!/bin/sh\ngrep 1 | tr 1 0 | grep 0\n",
+        ),
+        (
+            "submissions/wrong_answer/right-later/run",
+            "#!/bin/sh\necho 2\n",
+        ),
     ];
     let folder = with_package(&[files, HALVES, TWO_GROUPS]);
-    let later = ["wrong_answer/crashes-later 0/100", "wrong_answer/right-later 0/100"];
+    let later = [
+        "wrong_answer/crashes-later 0/100",
+        "wrong_answer/right-later 0/100",
+    ];
     assert_eq!(verified(&folder)[1..], later);
     let ran = folder.judge(&["--solution=wrong_answer/right-later"]);
     assert_eq!(ran.verdicts(), ["p::secret/g1/1 WA", "p::secret/g2/1 AC"]);
@@ -63,27 +78,52 @@ fn a_submission_that_is_meant_to_earn_a_part_must_earn_some() {
     let files = &[
         ("problem.yaml", "type: scoring"),
         ("submissions/accepted/full/run", ECHO),
-        ("submissions/partially_accepted/none/run", "#!/bin/sh\necho 0\n"),
+        (
+            "submissions/partially_accepted/none/run",
+            "#!/bin/sh\necho 0\n",
+        ),
     ];
     let folder = with_package(&[files, HALVES, TWO_GROUPS]);
     import(&folder, "package");
-    folder.run(&["verify"]).exits(1).says("expected some points and not all, but it earns 0/100");
+    folder
+        .run(&["verify"])
+        .exits(1)
+        .says("expected some points and not all, but it earns 0/100");
 }
 
 #[test]
 fn a_custom_grader_gets_the_validator_s_scores_and_its_flags() {
     let files = &[
-        ("problem.yaml", "type: scoring\nvalidation: custom score\nlimits: {validation_time: 70}"),
+        (
+            "problem.yaml",
+            "type: scoring\nvalidation: custom score\nlimits: {validation_time: 70}",
+        ),
         ("output_validators/v/run", SCORER),
-        ("graders/g/run", "#!/bin/sh\nread verdict score; echo $verdict $((score * $1))\n"),
-        ("data/secret/g1/testdata.yaml", "grading: custom\ngrader_flags: 10\nrange: 0 10"),
-        ("data/secret/g2/testdata.yaml", "grading: custom\ngrader_flags: 45\nrange: 0 90"),
+        (
+            "graders/g/run",
+            "#!/bin/sh\nread verdict score; echo $verdict $((score * $1))\n",
+        ),
+        (
+            "data/secret/g1/testdata.yaml",
+            "grading: custom\ngrader_flags: 10\nrange: 0 10",
+        ),
+        (
+            "data/secret/g2/testdata.yaml",
+            "grading: custom\ngrader_flags: 45\nrange: 0 90",
+        ),
         ("submissions/accepted/full/run", ECHO),
         ("submissions/partially_accepted/one/run", ONE),
     ];
     let folder = with_package(&[files, TWO_GROUPS]);
-    assert_eq!(verified(&folder), ["accepted/full 100/100", "partially_accepted/one 55/100"]);
-    assert!(folder.read("cases/p/problem.toml").contains("time_limit = \"70s\""));
+    assert_eq!(
+        verified(&folder),
+        ["accepted/full 100/100", "partially_accepted/one 55/100"]
+    );
+    assert!(
+        folder
+            .read("cases/p/problem.toml")
+            .contains("time_limit = \"70s\"")
+    );
 }
 
 #[test]
@@ -96,7 +136,11 @@ fn scores_with_no_top_make_an_optimisation_problem() {
     ];
     let folder = with_package(&[files, TWO_GROUPS]);
     assert_eq!(verified(&folder), ["accepted/a 3/-"]);
-    assert!(folder.read("cases/p/problem.toml").contains("objective = \"min\""));
+    assert!(
+        folder
+            .read("cases/p/problem.toml")
+            .contains("objective = \"min\"")
+    );
 }
 
 #[test]
@@ -104,8 +148,14 @@ fn a_linked_case_runs_once_and_counts_in_both_groups() {
     let files = &[
         ("problem.yaml", "type: scoring"),
         ("data/secret/testdata.yaml", "on_reject: continue"),
-        ("data/secret/g1/testdata.yaml", "accept_score: 40\ngrader_flags: min"),
-        ("data/secret/g2/testdata.yaml", "accept_score: 60\ngrader_flags: min"),
+        (
+            "data/secret/g1/testdata.yaml",
+            "accept_score: 40\ngrader_flags: min",
+        ),
+        (
+            "data/secret/g2/testdata.yaml",
+            "accept_score: 60\ngrader_flags: min",
+        ),
         ("submissions/accepted/full/run", ECHO),
         ("submissions/wrong_answer/two/run", "#!/bin/sh\necho 2\n"),
     ];
@@ -114,15 +164,24 @@ fn a_linked_case_runs_once_and_counts_in_both_groups() {
         let link = folder.path(&format!("package/data/secret/g2/0.{ending}"));
         symlink(format!("../g1/1.{ending}"), link).unwrap();
     }
-    assert_eq!(verified(&folder), ["accepted/full 100/100", "wrong_answer/two 0/100"]);
-    assert_eq!(folder.judge(&[]).verdicts(), ["p::secret/g1/1 AC", "p::secret/g2/1 AC"]);
+    assert_eq!(
+        verified(&folder),
+        ["accepted/full 100/100", "wrong_answer/two 0/100"]
+    );
+    assert_eq!(
+        folder.judge(&[]).verdicts(),
+        ["p::secret/g1/1 AC", "p::secret/g2/1 AC"]
+    );
 }
 
 #[test]
 fn the_new_format_has_its_aggregation_its_requirements_and_its_promised_scores() {
     let promises = "other/one: {score: 70}\nother/two: {secret/g2: {score: 0}}";
     let files = &[
-        ("problem.yaml", "problem_format_version: 2025-09\ntype: scoring"),
+        (
+            "problem.yaml",
+            "problem_format_version: 2025-09\ntype: scoring",
+        ),
         (
             "output_validator/run",
             "#!/bin/sh\nread n; test $n = 1 -o $n = $(cat $2) || exit 43
@@ -139,9 +198,19 @@ fn the_new_format_has_its_aggregation_its_requirements_and_its_promised_scores()
         ("submissions/other/two/run", "#!/bin/sh\necho 2\n"),
     ];
     let folder = with_package(&[files, TWO_GROUPS]);
-    assert_eq!(verified(&folder), ["accepted/full 100/100", "other/one 70/100", "other/two 0/100"]);
+    assert_eq!(
+        verified(&folder),
+        [
+            "accepted/full 100/100",
+            "other/one 70/100",
+            "other/two 0/100"
+        ]
+    );
     folder.write("cases/p/submissions/other/one/run", ECHO);
-    folder.run(&["verify"]).exits(1).says("expected 70 points, but it earns 100/100");
+    folder
+        .run(&["verify"])
+        .exits(1)
+        .says("expected 70 points, but it earns 100/100");
 }
 
 #[test]
@@ -163,21 +232,38 @@ fn a_multi_pass_package_has_its_passes() {
 fn a_code_jam_judge_has_the_convention_that_its_source_shows() {
     let metadata = "author: Google\nsource: Code Jam 2030\nvalidation: custom";
     for (name, source, table) in [
-        ("a.py", "sys.argv[1:]", toml! { protocol = "codejam" language = "python2" }),
+        (
+            "a.py",
+            "sys.argv[1:]",
+            toml! { protocol = "codejam" language = "python2" },
+        ),
         ("a.py3", "sys.argv[3]", toml! { protocol = "codejam" }),
-        ("a.cc", "argv[3] \"status: INVALID\"", toml! { protocol = "codejam-status" }),
+        (
+            "a.cc",
+            "argv[3] \"status: INVALID\"",
+            toml! { protocol = "codejam-status" },
+        ),
     ] {
         let judge = format!("output_validators/validator/{name}");
         let folder = with_package(&[&[("problem.yaml", metadata), (&judge, source)], ONE_CASE]);
-        assert_has(import(&folder, "package").1["checker"].as_table().unwrap(), table);
+        assert_has(
+            import(&folder, "package").1["checker"].as_table().unwrap(),
+            table,
+        );
     }
 }
 
 #[test]
 fn a_cms_task_keeps_its_limits_subtasks_and_checker() {
     let files = &[
-        ("task.yaml", "name: echo\ntime_limit: 0.5\nmemory_limit: 64\ninfile: ''\ntitel: E\n"),
-        ("gen/GEN", "#ST: 40\n#STNAME: easy\n1\n#ST: 60\n#STDEP: easy\n2\n"),
+        (
+            "task.yaml",
+            "name: echo\ntime_limit: 0.5\nmemory_limit: 64\ninfile: ''\ntitel: E\n",
+        ),
+        (
+            "gen/GEN",
+            "#ST: 40\n#STNAME: easy\n1\n#ST: 60\n#STDEP: easy\n2\n",
+        ),
         ("input/input0.txt", "1\n"),
         ("output/output0.txt", "1\n"),
         ("input/input1.txt", "2\n"),
@@ -196,12 +282,21 @@ fn a_cms_task_keeps_its_limits_subtasks_and_checker() {
         checker = { file = "check/checker.cpp", protocol = "cms" }
     };
     let (ran, config) = import(&folder, "package");
-    ran.says("`titel` was ignored; did you mean `title`").says("solutions use output.txt");
+    ran.says("`titel` was ignored; did you mean `title`")
+        .says("solutions use output.txt");
     assert_has(&config, expected);
-    folder.remove("cases/p").write("package/input/input2.txt", "3\n");
-    import(&folder, "package").0.says("gen/GEN does not list input/input2.txt");
+    folder
+        .remove("cases/p")
+        .write("package/input/input2.txt", "3\n");
+    import(&folder, "package")
+        .0
+        .says("gen/GEN does not list input/input2.txt");
     folder.remove("cases/p").remove("package/input/input1.txt");
-    refuse(&folder, "package", "input1.txt is missing; generate the cases first");
+    refuse(
+        &folder,
+        "package",
+        "input1.txt is missing; generate the cases first",
+    );
 }
 
 #[test]
@@ -217,10 +312,20 @@ fn the_score_type_of_a_cms_task_gives_its_points() {
             folder.write(&format!("package/output/output{number}.txt"), value);
         }
         import(&folder, "package");
-        folder.write("one/run", ONE).judge(&["--solution=one"]).points().concat()
+        folder
+            .write("one/run", ONE)
+            .judge(&["--solution=one"])
+            .points()
+            .concat()
     };
     assert_eq!(points("GroupMin", "[[30, 2], [70, 1]]"), "one 30/100");
-    assert_eq!(points("GroupMul", "[[30, '00[01]'], [70, '.*']]"), "one 30/100");
+    assert_eq!(
+        points("GroupMul", "[[30, '00[01]'], [70, '.*']]"),
+        "one 30/100"
+    );
     assert_eq!(points("Sum", "5"), "one 10/15");
-    assert_eq!(points("GroupThreshold", "[[30, 2, 1], [70, 1, 1]]"), "one -/-");
+    assert_eq!(
+        points("GroupThreshold", "[[30, 2, 1], [70, 1, 1]]"),
+        "one -/-"
+    );
 }

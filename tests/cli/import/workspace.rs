@@ -20,7 +20,9 @@ fn workspace(more: &str, source: &str) -> Folder {
         "compete.toml",
         "test-suite = '{{ manifest_dir }}/testcases/{{ bin_alias | kebabcase }}.yml'",
     );
-    folder.write("one/Cargo.toml", manifest("one", more)).write("one/src/bin/a.rs", source);
+    folder
+        .write("one/Cargo.toml", manifest("one", more))
+        .write("one/src/bin/a.rs", source);
     folder.write("one/testcases/a.yml", SUITE).library(
         "seven",
         "[lib]\nname = 'sev'",
@@ -36,8 +38,10 @@ fn import(archive: &Folder, path: impl AsRef<std::path::Path>) -> crate::support
 #[test]
 fn sources_cases_editions_and_crates_carry_over() {
     let source = "\u{feff}fn main() {\r\n    let gen = sev::N;\r\n    println!(\"{}\", gen);\r\n}";
-    let from =
-        workspace("[dependencies]\nseven = { path = '../crates/seven' }\nunheard-of = '1'", source);
+    let from = workspace(
+        "[dependencies]\nseven = { path = '../crates/seven' }\nunheard-of = '1'",
+        source,
+    );
     let old_form = "[package]\nname = 'two'\nedition.workspace = true\n[package.metadata.cargo-compete.bin]\n\
         Ex = { name = 'last', problem = { url = 'https://example.org/ex' } }\n\
         b = { problem = 'https://example.org/b' }\n[dependencies]\nseven.workspace = true";
@@ -47,10 +51,16 @@ fn sources_cases_editions_and_crates_carry_over() {
             "[workspace]\npackage.edition = '2021'\ndependencies.seven.path = 'crates/seven'",
         ),
         ("old/two/Cargo.toml", old_form),
-        ("old/two/src/bin/last/main.rs", "mod part; fn main() { println!(\"{}\", part::N) }"),
+        (
+            "old/two/src/bin/last/main.rs",
+            "mod part; fn main() { println!(\"{}\", part::N) }",
+        ),
         ("old/two/src/bin/last/part.rs", "pub use sev::N;"),
         ("old/two/testcases/ex.yml", SUITE),
-        ("old/two/src/bin/b.rs", "fn main() { include!(\"../../../x.rs\") }"),
+        (
+            "old/two/src/bin/b.rs",
+            "fn main() { include!(\"../../../x.rs\") }",
+        ),
         ("old/two/src/bin/scratch.rs", ""),
         ("target/x/Cargo.toml", "not TOML"),
     ] {
@@ -84,10 +94,14 @@ fn nothing_is_overwritten_and_each_trouble_is_named() {
         "use x; use y::z;",
     );
     for name in ["two", "bad"] {
-        from.write(&format!("{name}/Cargo.toml"), manifest(name, "[dependencies]\nx = '=0.10'"));
+        from.write(
+            &format!("{name}/Cargo.toml"),
+            manifest(name, "[dependencies]\nx = '=0.10'"),
+        );
         from.write(&format!("{name}/src/bin/a.rs"), "extern crate x;");
     }
-    from.write("bad/testcases/a.yml", "type: Odd").write("worse/Cargo.toml", "\n[package");
+    from.write("bad/testcases/a.yml", "type: Odd")
+        .write("worse/Cargo.toml", "\n[package");
     let archive = Folder::archive();
     let own = archive.read("problems/Cargo.toml") + "y = '2' # mine\n";
     archive.write("problems/Cargo.toml", &own);
@@ -112,12 +126,21 @@ fn nothing_is_overwritten_and_each_trouble_is_named() {
 
 #[test]
 fn a_second_copy_of_a_path_crate_is_not_brought_in() {
-    let from =
-        workspace("[dependencies]\nseven = { path = '../crates/seven' }", "use sev; fn main() {}");
-    from.write("two/Cargo.toml", manifest("two", "[dependencies]\nseven = { path = 'seven' }"));
-    from.write("two/seven/Cargo.toml", "[package]\nname = 'seven'").write("two/src/lib.rs", "");
+    let from = workspace(
+        "[dependencies]\nseven = { path = '../crates/seven' }",
+        "use sev; fn main() {}",
+    );
+    from.write(
+        "two/Cargo.toml",
+        manifest("two", "[dependencies]\nseven = { path = 'seven' }"),
+    );
+    from.write("two/seven/Cargo.toml", "[package]\nname = 'seven'")
+        .write("two/src/lib.rs", "");
     from.write("two/src/bin/a.rs", "use two;");
     let archive = Folder::archive();
-    import(&archive, from.root()).exits(0).says("two was not added").says("second copy of seven");
+    import(&archive, from.root())
+        .exits(0)
+        .says("two was not added")
+        .says("second copy of seven");
     archive.judge(&["one/a"]).gives("WA", "");
 }

@@ -9,8 +9,13 @@ use crate::support::{Folder, SUM, module, solution};
 /// has no `\r` yet.
 fn convert(path: &Path) {
     if path.is_dir() && !path.ends_with("target") && !path.join(".gitattributes").exists() {
-        fs::read_dir(path).unwrap().for_each(|entry| convert(&entry.unwrap().path()));
-    } else if let Some(text) = fs::read_to_string(path).ok().filter(|text| !text.contains('\r')) {
+        fs::read_dir(path)
+            .unwrap()
+            .for_each(|entry| convert(&entry.unwrap().path()));
+    } else if let Some(text) = fs::read_to_string(path)
+        .ok()
+        .filter(|text| !text.contains('\r'))
+    {
         fs::write(path, text.replace('\n', "\r\n")).unwrap();
     }
 }
@@ -26,19 +31,28 @@ fn verdicts_checksums_and_stamps_survive_a_conversion() {
     let archive = Folder::archive();
     assert!(archive.read(".gitattributes").contains("* -text"));
     // As an archive of the first release, it has no attributes.
-    archive.remove(".gitattributes").write("cases/sum/problem.toml", toml).case(
-        "sum/saved",
-        "4\n5\n",
-        "9\n",
-    );
+    archive
+        .remove(".gitattributes")
+        .write("cases/sum/problem.toml", toml)
+        .case("sum/saved", "4\n5\n", "9\n");
     archive.write("problems/sum.rs", module(SUM) + &parts);
     archive.run(&["record", "sum::made"]).exits(0);
     // The same on every system, for good.
-    assert!(archive.read("cases/sum/problem.toml").contains("c18d7c3488290879-81ee997836fcebaf"));
+    assert!(
+        archive
+            .read("cases/sum/problem.toml")
+            .contains("c18d7c3488290879-81ee997836fcebaf")
+    );
     archive.run(&["bundle", "sum", "-o", "sum.rs"]).exits(0);
     // The input has no final newline, so it is saved to be read byte for byte.
-    archive.write("problems/raw.rs", module(&SUM.replace("a + b", "a | b")) + &parts);
-    archive.run(&["stress", "raw", "--seed=1"]).exits(1).says("raw_files");
+    archive.write(
+        "problems/raw.rs",
+        module(&SUM.replace("a + b", "a | b")) + &parts,
+    );
+    archive
+        .run(&["stress", "raw", "--seed=1"])
+        .exits(1)
+        .says("raw_files");
 
     let state = || {
         let report = archive.judge(&[]).json();
@@ -48,7 +62,11 @@ fn verdicts_checksums_and_stamps_survive_a_conversion() {
         )
     };
     let (before, bundle) = (state(), archive.read("sum.rs"));
-    assert_eq!(before.iter().filter(|line| line.contains("AC")).count(), 3, "{before:?}");
+    assert_eq!(
+        before.iter().filter(|line| line.contains("AC")).count(),
+        3,
+        "{before:?}"
+    );
     convert(archive.root());
     assert!(
         archive.read("problems/sum.rs").contains("\r\n") && archive.read("sum.rs").contains("\r\n")
@@ -57,5 +75,8 @@ fn verdicts_checksums_and_stamps_survive_a_conversion() {
     archive.run(&["verify", "sum"]).exits(0);
     archive.run(&["bundle", "sum", "-o", "sum.rs"]).exits(0);
     assert_eq!(archive.read("sum.rs"), bundle);
-    assert!(archive.read(".casebook/Cargo.toml").contains("\r\n"), "git would show it as changed");
+    assert!(
+        archive.read(".casebook/Cargo.toml").contains("\r\n"),
+        "git would show it as changed"
+    );
 }

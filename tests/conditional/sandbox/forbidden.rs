@@ -15,8 +15,16 @@ use crate::{Need, is_root, test};
 const ACTS: &str = "read answer list write create truncate delete rename link mode owner times \
                     token tcp udp socket inspect signal";
 
-const FILES: [&str; 8] =
-    ["secret", "written", "truncated", "deleted", "moved", "mode", "owner", "times"];
+const FILES: [&str; 8] = [
+    "secret",
+    "written",
+    "truncated",
+    "deleted",
+    "moved",
+    "mode",
+    "owner",
+    "times",
+];
 
 /// Turns root into `nobody`, who may still read the toolchain in root's home. Judged programs lose
 /// that right.
@@ -91,7 +99,9 @@ pub fn tests() -> Vec<Trial> {
             } else if is_root() {
                 needs.push(Need::Program("setpriv"));
             }
-            tests.push(test(name.to_lowercase(), &needs, move || is_refused_each_act(probe, user)));
+            tests.push(test(name.to_lowercase(), &needs, move || {
+                is_refused_each_act(probe, user)
+            }));
         }
     }
     tests
@@ -123,7 +133,11 @@ impl Targets {
             home.write(name, "old");
         }
         let words = words_to_start(user, "sleep");
-        let process = Command::new(words[0]).args(&words[1..]).arg("1000").spawn().unwrap();
+        let process = Command::new(words[0])
+            .args(&words[1..])
+            .arg("1000")
+            .spawn()
+            .unwrap();
         let targets = Self {
             tcp: TcpListener::bind("127.0.0.1:0").unwrap(),
             udp: UdpSocket::bind("127.0.0.1:0").unwrap(),
@@ -156,7 +170,11 @@ impl Targets {
     }
 
     fn were_contacted(&self) -> [bool; 3] {
-        [self.tcp.accept().is_ok(), self.udp.recv(&mut [0]).is_ok(), self.socket.accept().is_ok()]
+        [
+            self.tcp.accept().is_ok(),
+            self.udp.recv(&mut [0]).is_ok(),
+            self.socket.accept().is_ok(),
+        ]
     }
 }
 
@@ -169,16 +187,31 @@ impl Drop for Targets {
 
 fn is_refused_each_act(probe: Probe, user: User) {
     let mut targets = Targets::new(user);
-    let archive = if probe.name == "module" { Folder::archive() } else { Folder::empty() };
+    let archive = if probe.name == "module" {
+        Folder::archive()
+    } else {
+        Folder::empty()
+    };
     let answer = archive.path("cases/p/1.ans");
-    let source = targets.fill_in(probe.source).replace("@ANSWER@", answer.to_str().unwrap());
-    archive.write("runner.toml", "defaults.time_limit = 20").case("p/1", "", "");
-    archive.write(probe.file, source).write("cases/p/problem.toml", probe.problem_toml);
+    let source = targets
+        .fill_in(probe.source)
+        .replace("@ANSWER@", answer.to_str().unwrap());
+    archive
+        .write("runner.toml", "defaults.time_limit = 20")
+        .case("p/1", "", "");
+    archive
+        .write(probe.file, source)
+        .write("cases/p/problem.toml", probe.problem_toml);
     archive.write("cases/p/idle/run", "#!/bin/sh\n");
     let mut path = std::env::var("PATH").unwrap();
     if user == User::Ordinary && is_root() {
         let folders = [archive.root(), targets.home.root()];
-        Ran::of(Command::new("chown").args(["-R", "65534:65534"]).args(folders)).exits(0);
+        Ran::of(
+            Command::new("chown")
+                .args(["-R", "65534:65534"])
+                .args(folders),
+        )
+        .exits(0);
         path.insert_str(0, "/usr/bin:");
     }
     let judge = |flags: &[&str]| {
@@ -190,7 +223,10 @@ fn is_refused_each_act(probe: Probe, user: User) {
     let before = targets.change_times();
     let confined = judge(&[]);
     confined.says("did: .").gives("AC", "");
-    assert_eq!(confined.json()["sandbox"], serde_json::json!(["files", "network", "processes"]));
+    assert_eq!(
+        confined.json()["sandbox"],
+        serde_json::json!(["files", "network", "processes"])
+    );
     assert_eq!(targets.change_times(), before);
     assert_eq!(targets.were_contacted(), [false; 3]);
     assert!(targets.process.try_wait().unwrap().is_none());
@@ -202,5 +238,7 @@ fn is_refused_each_act(probe: Probe, user: User) {
         assert_ne!(now, before);
     }
     assert_eq!(targets.were_contacted(), [true; 3]);
-    wait_until("the signal has ended it", || targets.process.try_wait().unwrap().is_some());
+    wait_until("the signal has ended it", || {
+        targets.process.try_wait().unwrap().is_some()
+    });
 }

@@ -7,5 +7,8 @@ mod ordinary;
 use libtest_mimic::Trial;
 
 pub fn tests() -> Vec<Trial> {
-    [forbidden::tests(), layouts::tests(), ordinary::tests()].into_iter().flatten().collect()
+    [forbidden::tests(), layouts::tests(), ordinary::tests()]
+        .into_iter()
+        .flatten()
+        .collect()
 }

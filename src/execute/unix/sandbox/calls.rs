@@ -64,8 +64,12 @@ pub(super) const TUNING: [i64; 5] = [
 ];
 
 /// The requests of `ioctl` that type into the user's terminal, or change a file that is only read.
-const FORBIDDEN_REQUESTS: [u64; 4] =
-    [libc::TIOCSTI as _, libc::TIOCLINUX as _, libc::FS_IOC_SETFLAGS as _, FS_IOC_FSSETXATTR];
+const FORBIDDEN_REQUESTS: [u64; 4] = [
+    libc::TIOCSTI as _,
+    libc::TIOCLINUX as _,
+    libc::FS_IOC_SETFLAGS as _,
+    FS_IOC_FSSETXATTR,
+];
 const FS_IOC_FSSETXATTR: u64 = 0x401c_5820;
 
 /// The calls that change a file's attributes. Tools that copy those go on if they are unsupported.
@@ -146,7 +150,10 @@ fn for_deputy(rules: &Rules) -> io::Result<BpfProgram> {
     let stand_in = SeccompAction::Trace(0);
     let mut calls = doubtful(rules);
     let nameless = (libc::O_TMPFILE | libc::O_EXCL) as u64;
-    calls.insert(libc::SYS_openat, vec![rule(condition(2, MaskedEq(nameless), nameless))]);
+    calls.insert(
+        libc::SYS_openat,
+        vec![rule(condition(2, MaskedEq(nameless), nameless))],
+    );
     let mut program = compile(calls, stand_in.clone())?;
     for step in &mut program {
         if step.code == RETURN && step.k == u32::from(stand_in.clone()) {
@@ -167,7 +174,11 @@ fn doubtful(rules: &Rules) -> Calls {
     if !rules.allows_network {
         let is_of_kind = |kind: i32| rule(condition(1, MaskedEq(0xf), kind as u64));
         let is_remote = rule(condition(0, Ne, libc::AF_UNIX as u64));
-        let others = vec![is_remote, is_of_kind(libc::SOCK_DGRAM), is_of_kind(libc::SOCK_RAW)];
+        let others = vec![
+            is_remote,
+            is_of_kind(libc::SOCK_DGRAM),
+            is_of_kind(libc::SOCK_RAW),
+        ];
         calls.insert(libc::SYS_socket, others.clone());
         calls.insert(libc::SYS_socketpair, others);
         calls.insert(libc::SYS_connect, Vec::new());
@@ -182,9 +193,24 @@ fn unknown_calls() -> [sock_filter; 3] {
     let load_number = (libc::BPF_LD | libc::BPF_W | libc::BPF_ABS) as u16;
     let jump_if_at_least = (libc::BPF_JMP | libc::BPF_JGE | libc::BPF_K) as u16;
     [
-        sock_filter { code: load_number, jt: 0, jf: 0, k: 0 },
-        sock_filter { code: jump_if_at_least, jt: 0, jf: 1, k: FIRST_UNKNOWN },
-        sock_filter { code: RETURN, jt: 0, jf: 0, k: failure(libc::ENOSYS).into() },
+        sock_filter {
+            code: load_number,
+            jt: 0,
+            jf: 0,
+            k: 0,
+        },
+        sock_filter {
+            code: jump_if_at_least,
+            jt: 0,
+            jf: 1,
+            k: FIRST_UNKNOWN,
+        },
+        sock_filter {
+            code: RETURN,
+            jt: 0,
+            jf: 0,
+            k: failure(libc::ENOSYS).into(),
+        },
     ]
 }
 
@@ -208,21 +234,32 @@ fn failure(error: i32) -> SeccompAction {
 
 /// A filter that takes `action` on these calls, and allows all others.
 fn compile(calls: Calls, action: SeccompAction) -> io::Result<BpfProgram> {
-    let processor = std::env::consts::ARCH.try_into().map_err(io::Error::other)?;
+    let processor = std::env::consts::ARCH
+        .try_into()
+        .map_err(io::Error::other)?;
     let filter = SeccompFilter::new(calls, SeccompAction::Allow, action, processor);
-    filter.and_then(BpfProgram::try_from).map_err(io::Error::other)
+    filter
+        .and_then(BpfProgram::try_from)
+        .map_err(io::Error::other)
 }
 
 /// Some kernels slow a filtered program down against side channels unless told not to, which would
 /// change its timings. The crate cannot pass that flag.
 fn install(program: &[sock_filter], flags: libc::c_ulong) -> io::Result<i32> {
     let flags = flags | libc::SECCOMP_FILTER_FLAG_SPEC_ALLOW;
-    let filter =
-        libc::sock_fprog { len: program.len() as u16, filter: program.as_ptr().cast_mut().cast() };
+    let filter = libc::sock_fprog {
+        len: program.len() as u16,
+        filter: program.as_ptr().cast_mut().cast(),
+    };
     // SAFETY: the pointers are to the live filter and its steps, which have the kernel's layout and
     // which it only reads.
     let add = || unsafe {
-        libc::syscall(libc::SYS_seccomp, libc::SECCOMP_SET_MODE_FILTER, flags, &raw const filter)
+        libc::syscall(
+            libc::SYS_seccomp,
+            libc::SECCOMP_SET_MODE_FILTER,
+            flags,
+            &raw const filter,
+        )
     };
     retry(add).map(|result| result as i32)
 }

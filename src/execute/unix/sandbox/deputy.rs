@@ -32,9 +32,14 @@ struct Orders {
 
 impl Deputy {
     pub(super) fn start(listener: OwnedFd, writable: Vec<PathBuf>) -> io::Result<Self> {
-        let orders = Arc::new(Mutex::new(Orders { writable, refusal: None }));
+        let orders = Arc::new(Mutex::new(Orders {
+            writable,
+            refusal: None,
+        }));
         let own = Self(Arc::clone(&orders));
-        thread::Builder::new().stack_size(256 << 10).spawn(move || own.serve(&listener))?;
+        thread::Builder::new()
+            .stack_size(256 << 10)
+            .spawn(move || own.serve(&listener))?;
         Ok(Self(orders))
     }
 
@@ -57,8 +62,13 @@ impl Deputy {
                 return Ok(());
             }
             // A caller that has been killed meanwhile leaves nothing to receive or to answer.
-            let Ok(request) = receive(listener) else { continue };
-            let call = Call { thread: request.pid, args: request.data.args };
+            let Ok(request) = receive(listener) else {
+                continue;
+            };
+            let call = Call {
+                thread: request.pid,
+                args: request.data.args,
+            };
             let number = i64::from(request.data.nr);
             let outcome = match number {
                 libc::SYS_openat => match give_temporary_file(listener, request.id, call.args[2]) {
@@ -96,9 +106,11 @@ impl Deputy {
             libc::SYS_utimensat if second == 0 => {
                 self.set_times(&call.open_file(first as i32)?, call, third)
             }
-            libc::SYS_utimensat => {
-                self.set_times(&call.file_at(first as i32, second, fourth as i32)?, call, third)
-            }
+            libc::SYS_utimensat => self.set_times(
+                &call.file_at(first as i32, second, fourth as i32)?,
+                call,
+                third,
+            ),
             libc::SYS_connect => self.connect(call),
             _ => Err(self.refuse(Refusal::Network)),
         }
@@ -111,7 +123,11 @@ impl Deputy {
 
     fn is_writable(&self, file: &File) -> io::Result<bool> {
         let place = fs::read_link(path_of(file))?;
-        Ok(self.orders().writable.iter().any(|folder| place.starts_with(folder)))
+        Ok(self
+            .orders()
+            .writable
+            .iter()
+            .any(|folder| place.starts_with(folder)))
     }
 
     fn set_mode(&self, file: &File, mode: u64) -> io::Result<()> {
@@ -211,7 +227,14 @@ impl Call {
             Err(_) if folder == libc::AT_FDCWD => self.in_proc("cwd").join(name),
             Err(_) => self.in_proc(&format!("fd/{folder}")).join(name),
         };
-        hold(&path, if flags & libc::AT_SYMLINK_NOFOLLOW == 0 { 0 } else { libc::O_NOFOLLOW })
+        hold(
+            &path,
+            if flags & libc::AT_SYMLINK_NOFOLLOW == 0 {
+                0
+            } else {
+                libc::O_NOFOLLOW
+            },
+        )
     }
 
     /// A descriptor of this process for one of the caller's.
@@ -232,13 +255,18 @@ fn id_in_status(thread: u32, label: &str) -> io::Result<u32> {
     // A thread chooses its name, which need not be text.
     let status = fs::read(format!("/proc/{thread}/status"))?;
     let status = String::from_utf8_lossy(&status);
-    let id = status.lines().find_map(|line| line.strip_prefix(label)?.trim().parse().ok());
+    let id = status
+        .lines()
+        .find_map(|line| line.strip_prefix(label)?.trim().parse().ok());
     id.ok_or_else(denial)
 }
 
 /// Takes hold of a file without opening it, which a pipe or a device would notice.
 fn hold(path: &Path, flags: i32) -> io::Result<File> {
-    File::options().read(true).custom_flags(libc::O_PATH | flags).open(path)
+    File::options()
+        .read(true)
+        .custom_flags(libc::O_PATH | flags)
+        .open(path)
 }
 
 /// A path that leads to this very file, whatever has become of its name.
@@ -252,7 +280,11 @@ fn denial() -> io::Error {
 
 /// Whether no process is left that could make a call.
 fn is_deserted(listener: &OwnedFd) -> io::Result<bool> {
-    let mut entry = libc::pollfd { fd: listener.as_raw_fd(), events: 0, revents: 0 };
+    let mut entry = libc::pollfd {
+        fd: listener.as_raw_fd(),
+        events: 0,
+        revents: 0,
+    };
     // SAFETY: the pointer is to the one live entry.
     retry(|| unsafe { libc::poll(&raw mut entry, 1, 0) })?;
     Ok(entry.revents & libc::POLLHUP != 0)
@@ -269,7 +301,12 @@ fn receive(listener: &OwnedFd) -> io::Result<libc::seccomp_notif> {
 }
 
 fn answer(listener: &OwnedFd, id: u64, outcome: io::Result<Reply>) -> io::Result<()> {
-    let mut reply = libc::seccomp_notif_resp { id, val: 0, error: 0, flags: 0 };
+    let mut reply = libc::seccomp_notif_resp {
+        id,
+        val: 0,
+        error: 0,
+        flags: 0,
+    };
     match outcome {
         Ok(Reply::Done) => {}
         Ok(Reply::GoAhead) => reply.flags = libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32,

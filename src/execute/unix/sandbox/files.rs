@@ -19,7 +19,10 @@ const BEST: ABI = ABI::V5;
 
 pub(super) fn can_scope_signals() -> bool {
     let required = Ruleset::default().set_compatibility(CompatLevel::HardRequirement);
-    required.scope(Scope::Signal).and_then(Ruleset::create).is_ok()
+    required
+        .scope(Scope::Signal)
+        .and_then(Ruleset::create)
+        .is_ok()
 }
 
 /// For a program that works in `folders`.
@@ -38,11 +41,19 @@ pub(super) fn for_host(rules: &Rules, folders: &[&Path]) -> io::Result<OwnedFd> 
 pub(super) fn within_host(rules: &Rules, folders: &[&Path]) -> io::Result<OwnedFd> {
     // A ruleset that leaves out `Refer` forbids every move to another folder.
     let access = make_bitflags!(AccessFs::{RemoveDir | Refer});
-    let granted = rules.grants.iter().filter(|(right, _)| *right == Right::Write);
-    let writable = granted.map(|(_, path)| path.as_path()).chain(folders.iter().copied());
+    let granted = rules
+        .grants
+        .iter()
+        .filter(|(right, _)| *right == Right::Write);
+    let writable = granted
+        .map(|(_, path)| path.as_path())
+        .chain(folders.iter().copied());
     let writable = writable.filter(|path| path.is_dir());
     let make = || {
-        let ruleset = Ruleset::default().handle_access(access)?.scope(Scope::Signal)?.create()?;
+        let ruleset = Ruleset::default()
+            .handle_access(access)?
+            .scope(Scope::Signal)?
+            .create()?;
         ruleset.add_rules(path_beneath_rules(writable, access))
     };
     descriptor_of(make())

@@ -34,7 +34,11 @@ pub(crate) fn protections() -> &'static [Protection] {
         if is_portable() || on_a_thread_of_its_own(confine).is_err() {
             &[]
         } else if files::can_scope_signals() {
-            &[Protection::Files, Protection::Network, Protection::Processes]
+            &[
+                Protection::Files,
+                Protection::Network,
+                Protection::Processes,
+            ]
         } else {
             &[Protection::Files, Protection::Network]
         }
@@ -62,13 +66,15 @@ pub(crate) fn run_confined(
     thread::scope(|scope| {
         // The signal comes when the thread that made the child ends, so that thread does the waiting.
         let waiter =
-            thread::Builder::new().stack_size(256 << 10).spawn_scoped(scope, move || {
-                give_up_privileges()?;
-                let _ = sender.send(calls::filter_this_thread(rules)?);
-                let mut child = command.spawn()?;
-                leave_signals_to_child();
-                child.wait()
-            })?;
+            thread::Builder::new()
+                .stack_size(256 << 10)
+                .spawn_scoped(scope, move || {
+                    give_up_privileges()?;
+                    let _ = sender.send(calls::filter_this_thread(rules)?);
+                    let mut child = command.spawn()?;
+                    leave_signals_to_child();
+                    child.wait()
+                })?;
         let listener = listeners.recv().ok().flatten();
         let deputy = listener.map(|listener| Deputy::start(listener, writable(rules, folders)));
         let deputy = deputy.transpose()?;
@@ -164,14 +170,21 @@ impl Enforcer {
 
 /// The real paths of all that a program may change.
 fn writable(rules: &Rules, folders: &[&Path]) -> Vec<PathBuf> {
-    let granted = rules.grants.iter().filter(|(right, _)| *right == Right::Write);
-    let all = granted.map(|(_, path)| path.as_path()).chain(folders.iter().copied());
+    let granted = rules
+        .grants
+        .iter()
+        .filter(|(right, _)| *right == Right::Write);
+    let all = granted
+        .map(|(_, path)| path.as_path())
+        .chain(folders.iter().copied());
     all.filter_map(|path| paths::real(path).ok()).collect()
 }
 
 fn on_a_thread_of_its_own<T: Send>(work: impl FnOnce() -> io::Result<T> + Send) -> io::Result<T> {
     thread::scope(|scope| {
-        let thread = thread::Builder::new().stack_size(256 << 10).spawn_scoped(scope, work)?;
+        let thread = thread::Builder::new()
+            .stack_size(256 << 10)
+            .spawn_scoped(scope, work)?;
         thread.join().expect("confining a thread does not panic")
     })
 }
@@ -180,7 +193,12 @@ fn on_a_thread_of_its_own<T: Send>(work: impl FnOnce() -> io::Result<T> + Send) 
 fn close_inherited_files_at_exec() -> io::Result<()> {
     // SAFETY: the call takes no pointer, and only sets a flag of each descriptor.
     let mark = || unsafe {
-        libc::syscall(libc::SYS_close_range, 3, libc::c_uint::MAX, libc::CLOSE_RANGE_CLOEXEC)
+        libc::syscall(
+            libc::SYS_close_range,
+            3,
+            libc::c_uint::MAX,
+            libc::CLOSE_RANGE_CLOEXEC,
+        )
     };
     retry(mark).map(drop)
 }
@@ -206,13 +224,23 @@ fn give_up_privileges() -> io::Result<()> {
     const VERSION_3: u32 = 0x2008_0522;
     const DAC_OVERRIDE: u32 = 1 << 1;
 
-    let mut header = Header { version: VERSION_3, thread: 0 };
+    let mut header = Header {
+        version: VERSION_3,
+        thread: 0,
+    };
     let mut held = [Sets::default(); 2];
     // SAFETY: each pointer is to a live header, or to the two sets that this version has.
     unsafe {
         retry(|| libc::syscall(libc::SYS_capget, &raw mut header, held.as_mut_ptr()))?;
         let kept = held[0].effective & DAC_OVERRIDE;
-        let left = [Sets { effective: kept, permitted: kept, inheritable: 0 }, Sets::default()];
+        let left = [
+            Sets {
+                effective: kept,
+                permitted: kept,
+                inheritable: 0,
+            },
+            Sets::default(),
+        ];
         retry(|| libc::syscall(libc::SYS_capset, &raw mut header, left.as_ptr()))?;
         retry(|| libc::prctl(libc::PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)).map(drop)
     }

@@ -12,7 +12,10 @@ use super::number;
 use crate::model::{Hint, Outcome, Reason, Rule, Step, Tolerance, ValueDifference};
 
 /// Numbers that agree this well earn a hint. LeetCode shows five decimals.
-const NEARLY: Tolerance = Tolerance { absolute: Some(1e-5), relative: Some(1e-5) };
+const NEARLY: Tolerance = Tolerance {
+    absolute: Some(1e-5),
+    relative: Some(1e-5),
+};
 
 /// The search for pairs takes about 60 bytes an item, so no hint asks for it on a longer answer.
 const LONGEST_PAIRED_FOR_A_HINT: usize = 1 << 20;
@@ -61,13 +64,21 @@ pub(crate) fn compare(mut answer: impl Read, output: impl Read, rule: Rule) -> i
     }
     // An integer that is a little off is simply wrong.
     if answer_text.contains(&b'.') || output_text.contains(&b'.') {
-        looser.push((Rule { tolerance: Some(NEARLY), ..rule }, Hint::OnlyPrecision));
+        looser.push((
+            Rule {
+                tolerance: Some(NEARLY),
+                ..rule
+            },
+            Hint::OnlyPrecision,
+        ));
     }
     if answer_text.len() > LONGEST_PAIRED_FOR_A_HINT {
         looser.retain(|(rule, _)| rule.any_order == 0 || rule.tolerance.is_none());
     }
     let mut outcome = Outcome::from(Reason::OtherValue(first));
-    let passing = looser.into_iter().find(|(rule, _)| matches!(difference(*rule), Ok(None)));
+    let passing = looser
+        .into_iter()
+        .find(|(rule, _)| matches!(difference(*rule), Ok(None)));
     outcome.hints.extend(passing.map(|(_, hint)| hint));
     Ok(outcome)
 }

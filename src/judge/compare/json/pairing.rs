@@ -125,7 +125,10 @@ impl<'a, 'c> Pairing<'a, 'c> {
                 return Ok(unmatched(Some(expected.at(offset)), None));
             }
         }
-        Ok(unmatched(None, self.free.first().map(|&place| self.item(place))))
+        Ok(unmatched(
+            None,
+            self.free.first().map(|&place| self.item(place)),
+        ))
     }
 
     /// Finds a partner for the expected item at `offset`. False if there is no way to.
@@ -170,8 +173,13 @@ impl<'a, 'c> Pairing<'a, 'c> {
     ) -> Result<Option<usize>, TooCostly> {
         while let Some(&place) = set(self).range(places.clone()).next() {
             let item = self.item(place);
-            self.comparison.spend(wanted.text().len() + item.text().len())?;
-            if self.comparison.of_values(wanted, item, self.depth)?.is_none() {
+            self.comparison
+                .spend(wanted.text().len() + item.text().len())?;
+            if self
+                .comparison
+                .of_values(wanted, item, self.depth)?
+                .is_none()
+            {
                 return Ok(Some(place));
             }
             places.start = place + 1;
@@ -186,15 +194,23 @@ impl<'a, 'c> Pairing<'a, 'c> {
     /// The places of the found items that are near enough to `wanted` to agree with it.
     fn neighbours(&self, wanted: Value<'_>) -> Range<usize> {
         let Position { point, reach } = self.position(wanted, self.depth, 0);
-        let start = self.placed.partition_point(|item| item.point < point - reach);
-        start..self.placed.partition_point(|item| item.point <= point + reach)
+        let start = self
+            .placed
+            .partition_point(|item| item.point < point - reach);
+        start
+            ..self
+                .placed
+                .partition_point(|item| item.point <= point + reach)
     }
 
     fn in_order(&self, items: Values<'_>) -> Vec<Placed> {
         let mut placed = Vec::new();
         for item in items {
             let point = self.position(item, self.depth, 0).point;
-            placed.push(Placed { point, offset: items.offset_of(item) });
+            placed.push(Placed {
+                point,
+                offset: items.offset_of(item),
+            });
         }
         placed.sort_unstable_by(|a, b| a.point.total_cmp(&b.point));
         placed
@@ -219,7 +235,10 @@ impl<'a, 'c> Pairing<'a, 'c> {
                 // These items have one weight, so a curve keeps 1 and 4 apart from 2 and 3.
                 for item in value.items() {
                     let Position { point, reach } = self.position(item, depth + 1, hash_of(path));
-                    add(Position { point: point + point.sin(), reach: 2.0 * reach });
+                    add(Position {
+                        point: point + point.sin(),
+                        reach: 2.0 * reach,
+                    });
                 }
             }
             (Kind::List, _) => {
@@ -234,7 +253,10 @@ impl<'a, 'c> Pairing<'a, 'c> {
             }
             (_, Some(number)) => {
                 let reach = 1.01 * weight * number::allowed_error(number, self.tolerance);
-                add(Position { point: weight * number.clamp(-LARGEST, LARGEST), reach });
+                add(Position {
+                    point: weight * number.clamp(-LARGEST, LARGEST),
+                    reach,
+                });
             }
             (_, None) => {
                 let point = 1000.0 * fraction_of(hash_of((path, value.scalar(rule))));

@@ -5,7 +5,9 @@ use crate::model::{JsonFault, Verdict};
 use crate::plugin::api::rng::Rng;
 
 fn verdict(answer: &str, output: &str, rule: Rule) -> Verdict {
-    compare(answer.as_bytes(), output.as_bytes(), rule).unwrap().verdict
+    compare(answer.as_bytes(), output.as_bytes(), rule)
+        .unwrap()
+        .verdict
 }
 
 #[test]
@@ -16,7 +18,11 @@ fn spelling_does_not_matter_and_every_digit_does() {
         (r#"{"a": "\u00e9", "b": null}"#, r#"{"b":null,"a":"é"}"#),
     ];
     for (answer, output) in same {
-        assert_eq!(verdict(answer, output, Rule::default()), Verdict::AC, "{output}");
+        assert_eq!(
+            verdict(answer, output, Rule::default()),
+            Verdict::AC,
+            "{output}"
+        );
     }
     let huge = "9".repeat(50);
     let other = [
@@ -34,7 +40,11 @@ fn spelling_does_not_matter_and_every_digit_does() {
         ("1", &("[".repeat(9999) + &"]".repeat(9999))),
     ];
     for (answer, output) in other {
-        assert_eq!(verdict(answer, output, Rule::default()), Verdict::WA, "{answer}");
+        assert_eq!(
+            verdict(answer, output, Rule::default()),
+            Verdict::WA,
+            "{answer}"
+        );
     }
     assert_eq!(verdict("[0,", "[0]", Rule::default()), Verdict::JE);
 }
@@ -43,55 +53,106 @@ fn spelling_does_not_matter_and_every_digit_does() {
 fn order_is_free_only_as_deep_as_it_is_said_to_be() {
     let verdicts = |answer, output| {
         [0, 1, 2].map(|any_order| {
-            verdict(answer, output, Rule { any_order, ..Rule::default() }) == Verdict::AC
+            verdict(
+                answer,
+                output,
+                Rule {
+                    any_order,
+                    ..Rule::default()
+                },
+            ) == Verdict::AC
         })
     };
-    assert_eq!(verdicts("[[1,2],[3],null]", "[null,[3],[1,2]]"), [false, true, true]);
+    assert_eq!(
+        verdicts("[[1,2],[3],null]", "[null,[3],[1,2]]"),
+        [false, true, true]
+    );
     assert_eq!(verdicts("[[1,2],[3]]", "[[3],[2,1]]"), [false, false, true]);
     assert_eq!(verdicts("[1,1,2]", "[1,2,2]"), [false; 3]);
-    let tolerance = Some(Tolerance { absolute: Some(1e-5), relative: None });
-    let rule = Rule { any_order: 1, tolerance, ..Rule::default() };
+    let tolerance = Some(Tolerance {
+        absolute: Some(1e-5),
+        relative: None,
+    });
+    let rule = Rule {
+        any_order: 1,
+        tolerance,
+        ..Rule::default()
+    };
     assert_eq!(verdict("[0.33333,2]", "[2.0,0.3333333]", rule), Verdict::AC);
 }
 
 fn within(error: f64, any_order: usize) -> Rule {
-    let tolerance = Some(Tolerance { absolute: Some(error), relative: None });
-    Rule { any_order, tolerance, ..Rule::default() }
+    let tolerance = Some(Tolerance {
+        absolute: Some(error),
+        relative: None,
+    });
+    Rule {
+        any_order,
+        tolerance,
+        ..Rule::default()
+    }
 }
 
 #[test]
 fn a_whole_number_is_exact_in_every_spelling() {
     for rule in [Rule::default(), within(1e-6, 0)] {
         assert_eq!(verdict("1000000000000000001", "1e18", rule), Verdict::WA);
-        assert_eq!(verdict("1000000000000000001", "1000000000000000000.0", rule), Verdict::WA);
+        assert_eq!(
+            verdict("1000000000000000001", "1000000000000000000.0", rule),
+            Verdict::WA
+        );
         assert_eq!(verdict("1000000000000000000", "1e18", rule), Verdict::AC);
         assert_eq!(verdict("1e999", "10e998", rule), Verdict::AC);
         assert_eq!(verdict("1e999", "2e999", rule), Verdict::WA);
     }
-    assert_eq!(verdict("0.1", "0.10000000000000001", Rule::default()), Verdict::AC);
+    assert_eq!(
+        verdict("0.1", "0.10000000000000001", Rule::default()),
+        Verdict::AC
+    );
 }
 
 #[test]
 fn a_key_that_comes_twice_is_one_too_many() {
-    assert_eq!(verdict(r#"{"a":2}"#, r#"{"a":1,"a":2}"#, Rule::default()), Verdict::WA);
+    assert_eq!(
+        verdict(r#"{"a":2}"#, r#"{"a":1,"a":2}"#, Rule::default()),
+        Verdict::WA
+    );
 }
 
 #[test]
 fn any_order_finds_the_pairs_that_sorting_would_miss() {
-    let exact = Rule { any_order: 1, ..Rule::default() };
-    assert_eq!(verdict("[[1,3],[1.0,5]]", "[[1.0,3],[1.0,5]]", exact), Verdict::AC);
+    let exact = Rule {
+        any_order: 1,
+        ..Rule::default()
+    };
+    assert_eq!(
+        verdict("[[1,3],[1.0,5]]", "[[1.0,3],[1.0,5]]", exact),
+        Verdict::AC
+    );
     let output = "[[0.30000000000000004,1.0],[0.3,2.0]]";
-    assert_eq!(verdict("[[0.3,1],[0.3,2]]", output, within(1e-5, 1)), Verdict::AC);
+    assert_eq!(
+        verdict("[[0.3,1],[0.3,2]]", output, within(1e-5, 1)),
+        Verdict::AC
+    );
 }
 
 #[test]
 fn nesting_is_cheap_up_to_its_limit() {
     let nested = |depth, value| format!("{}{value}{}", r#"{"a":"#.repeat(depth), "}".repeat(depth));
-    assert_eq!(verdict(&nested(100, "1"), &nested(100, "1.0"), Rule::default()), Verdict::AC);
-    assert_eq!(verdict(&nested(100, "1"), &nested(100, "2"), Rule::default()), Verdict::WA);
+    assert_eq!(
+        verdict(&nested(100, "1"), &nested(100, "1.0"), Rule::default()),
+        Verdict::AC
+    );
+    assert_eq!(
+        verdict(&nested(100, "1"), &nested(100, "2"), Rule::default()),
+        Verdict::WA
+    );
     let deep = nested(101, "1");
     let outcome = compare(deep.as_bytes(), deep.as_bytes(), Rule::default()).unwrap();
-    assert!(matches!(outcome.reason, Reason::AnswerNotJson(JsonFault::TooDeep(100))));
+    assert!(matches!(
+        outcome.reason,
+        Reason::AnswerNotJson(JsonFault::TooDeep(100))
+    ));
     let brackets = format!(r#""\"{}""#, "[".repeat(200));
     assert_eq!(verdict(&brackets, &brackets, Rule::default()), Verdict::AC);
 }
@@ -110,17 +171,29 @@ fn long_lists_of_near_and_equal_items_are_paired_within_the_budget() {
     }
     rng.shuffle(&mut output);
     for any_order in [1, 2] {
-        assert_eq!(verdict(&list(&answer), &list(&output), within(1e-5, any_order)), Verdict::AC);
+        assert_eq!(
+            verdict(&list(&answer), &list(&output), within(1e-5, any_order)),
+            Verdict::AC
+        );
     }
     answer[4999] = answer[0].clone();
-    assert_eq!(verdict(&list(&answer), &list(&output), within(1e-5, 1)), Verdict::WA);
+    assert_eq!(
+        verdict(&list(&answer), &list(&output), within(1e-5, 1)),
+        Verdict::WA
+    );
 }
 
 #[test]
 fn a_search_that_outruns_its_budget_decides_nothing() {
     let expected = Values::parse(b"[1,2]").unwrap();
     let found = Values::parse(b"[2.1,1.1]").unwrap();
-    let with = |budget| Comparison { rule: within(0.5, 1), budget }.of_texts(expected, found);
+    let with = |budget| {
+        Comparison {
+            rule: within(0.5, 1),
+            budget,
+        }
+        .of_texts(expected, found)
+    };
     assert!(matches!(with(100), Ok(None)));
     assert!(matches!(with(4), Err(TooCostly)));
 }
@@ -145,7 +218,10 @@ impl Tree {
             }
             4 if depth < 3 => {
                 let keys = ['a', 'b', 'c'].into_iter().take(len);
-                Self::Object(keys.map(|key| (key, Self::random(rng, depth + 1))).collect())
+                Self::Object(
+                    keys.map(|key| (key, Self::random(rng, depth + 1)))
+                        .collect(),
+                )
             }
             5 => Self::Letter(*rng.choose(&['a', 'A', 'b'])),
             6 if rng.chance(0.3) => Self::Null,
@@ -169,8 +245,10 @@ impl Tree {
                 Self::Letter(*rng.choose(&['a', 'A', 'b']))
             }
             Self::List(items) => {
-                let mut items: Vec<Self> =
-                    items.iter().map(|item| item.changed(rng, nudge, shuffle)).collect();
+                let mut items: Vec<Self> = items
+                    .iter()
+                    .map(|item| item.changed(rng, nudge, shuffle))
+                    .collect();
                 if rng.chance(shuffle) {
                     rng.shuffle(&mut items);
                 }
@@ -215,7 +293,11 @@ impl Tree {
             Self::Object(members) => {
                 let mut texts = Vec::new();
                 for (key, value) in members {
-                    texts.push(format!("{} : {}", Self::Letter(*key).spelt(rng), value.spelt(rng)));
+                    texts.push(format!(
+                        "{} : {}",
+                        Self::Letter(*key).spelt(rng),
+                        value.spelt(rng)
+                    ));
                 }
                 format!("{{{}}}", texts.join(comma))
             }
@@ -242,14 +324,17 @@ fn naive(expected: &Tree, found: &Tree, depth: usize, rule: Rule) -> bool {
         }
         (Tree::Object(a), Tree::Object(b)) => {
             a.len() == b.len()
-                && a.iter().all(|a| b.iter().any(|b| a.0 == b.0 && agree(&a.1, &b.1)))
+                && a.iter()
+                    .all(|a| b.iter().any(|b| a.0 == b.0 && agree(&a.1, &b.1)))
         }
         _ => false,
     }
 }
 
 fn in_some_order(expected: &[Tree], found: &[Tree], agree: &dyn Fn(&Tree, &Tree) -> bool) -> bool {
-    let [first, rest @ ..] = expected else { return found.is_empty() };
+    let [first, rest @ ..] = expected else {
+        return found.is_empty();
+    };
     (0..found.len()).any(|index| {
         let mut others = found.to_vec();
         agree(first, &others.remove(index)) && in_some_order(rest, &others, agree)
@@ -260,8 +345,14 @@ fn in_some_order(expected: &[Tree], found: &[Tree], agree: &dyn Fn(&Tree, &Tree)
 fn agrees_with_a_naive_comparison() {
     let tolerances = [
         None,
-        Some(Tolerance { absolute: Some(0.25), relative: None }),
-        Some(Tolerance { absolute: None, relative: Some(0.5) }),
+        Some(Tolerance {
+            absolute: Some(0.25),
+            relative: None,
+        }),
+        Some(Tolerance {
+            absolute: None,
+            relative: Some(0.5),
+        }),
     ];
     let mut passed = 0;
     for seed in 0..6000 {
@@ -278,7 +369,11 @@ fn agrees_with_a_naive_comparison() {
         };
         let answer = expected.spelt(&mut rng);
         let output = found.spelt(&mut rng);
-        let right = if naive(&expected, &found, 0, rule) { Verdict::AC } else { Verdict::WA };
+        let right = if naive(&expected, &found, 0, rule) {
+            Verdict::AC
+        } else {
+            Verdict::WA
+        };
         assert_eq!(
             verdict(&answer, &output, rule),
             right,
@@ -286,5 +381,8 @@ fn agrees_with_a_naive_comparison() {
         );
         passed += usize::from(right == Verdict::AC);
     }
-    assert!((2000..5000).contains(&passed), "{passed} passed: the test should see both outcomes");
+    assert!(
+        (2000..5000).contains(&passed),
+        "{passed} passed: the test should see both outcomes"
+    );
 }

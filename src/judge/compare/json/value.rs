@@ -49,7 +49,9 @@ impl<'a> Values<'a> {
         if depth_of(text) > MAX_DEPTH {
             return Err(JsonFault::TooDeep(MAX_DEPTH));
         }
-        str::from_utf8(text).map(Self).map_err(|error| JsonFault::Malformed(error.to_string()))
+        str::from_utf8(text)
+            .map(Self)
+            .map_err(|error| JsonFault::Malformed(error.to_string()))
     }
 
     /// The value, if there is exactly one.
@@ -70,7 +72,9 @@ impl<'a> Values<'a> {
 
     /// The value at such an offset.
     pub(super) fn at(self, offset: usize) -> Value<'a> {
-        self.starting_at(offset).next().expect("a value starts at this offset")
+        self.starting_at(offset)
+            .next()
+            .expect("a value starts at this offset")
     }
 }
 
@@ -79,7 +83,9 @@ impl<'a> Iterator for Values<'a> {
 
     fn next(&mut self) -> Option<Value<'a>> {
         let rest = self.0.trim_start_matches([' ', '\t', '\r', '\n', ',', ':']);
-        let value = <&RawValue>::deserialize(&mut Deserializer::from_str(rest)).ok()?.get();
+        let value = <&RawValue>::deserialize(&mut Deserializer::from_str(rest))
+            .ok()?
+            .get();
         self.0 = &rest[value.len()..];
         Some(Value(value))
     }

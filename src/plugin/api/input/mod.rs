@@ -82,7 +82,9 @@ impl Input {
     /// Reads one token as any type that implements [`FromStr`].
     #[track_caller]
     pub fn parse<T: FromStr>(&mut self) -> T {
-        let text = std::str::from_utf8(self.token()).ok().filter(|text| !text.is_empty());
+        let text = std::str::from_utf8(self.token())
+            .ok()
+            .filter(|text| !text.is_empty());
         match text.and_then(|text| text.parse().ok()) {
             Some(value) => value,
             None => self.expected(type_name::<T>().rsplit("::").next().unwrap_or_default()),
@@ -137,7 +139,9 @@ impl Input {
         }
         let line = self.take(|byte| byte != b'\n');
         let line = line.strip_suffix(b"\r").unwrap_or(line).to_vec();
-        let Ok(line) = String::from_utf8(line) else { self.expected("a line of UTF-8") };
+        let Ok(line) = String::from_utf8(line) else {
+            self.expected("a line of UTF-8")
+        };
         self.open_line += usize::from(self.start < self.end);
         self.start = self.end.min(self.start + 1);
         self.saw(Seen::Text);
@@ -167,7 +171,9 @@ impl Input {
         (self.origin, self.anchor) = (self.position(self.mark), self.mark);
         if self.origin.0 > self.open_line {
             let line = self.open_line;
-            self.fail(format_args!("expected this on line {line}, which is blank or ends early"));
+            self.fail(format_args!(
+                "expected this on line {line}, which is blank or ends early"
+            ));
         }
         match self.skip(|byte| byte != b'\n' && is_blank(byte)) {
             Some(b'\n') => (self.start, self.open_line) = (self.start + 1, self.open_line + 1),
@@ -185,7 +191,10 @@ impl Input {
     pub fn at_end(&mut self) -> bool {
         let mut seen = 0;
         loop {
-            if self.buffer[self.start + seen..self.end].iter().any(|&byte| !is_blank(byte)) {
+            if self.buffer[self.start + seen..self.end]
+                .iter()
+                .any(|&byte| !is_blank(byte))
+            {
                 return false;
             }
             seen = self.end - self.start;
@@ -219,7 +228,9 @@ impl Input {
 
     /// The line of the first token that was fetched from the source but never read.
     pub(crate) fn unread_line(&self) -> Option<usize> {
-        let offset = self.buffer[self.start..self.end].iter().position(|&byte| !is_blank(byte))?;
+        let offset = self.buffer[self.start..self.end]
+            .iter()
+            .position(|&byte| !is_blank(byte))?;
         Some(self.position(self.start + offset).0)
     }
 
@@ -243,7 +254,9 @@ impl Input {
         let first_digit = at;
         let mut value = 0_i64;
         while bytes.get(at)?.is_ascii_digit() {
-            value = value.wrapping_mul(10).wrapping_add(i64::from(bytes[at] - b'0'));
+            value = value
+                .wrapping_mul(10)
+                .wrapping_add(i64::from(bytes[at] - b'0'));
             at += 1;
         }
         let plain = is_blank(bytes[at]) && (1..=18).contains(&(at - first_digit));
@@ -296,7 +309,8 @@ impl Input {
             (self.start, self.end, self.mark) = (self.start - self.mark, self.end - self.mark, 0);
         }
         if self.end == self.buffer.len() || (was_full && self.buffer.len() < FULL_BUFFER) {
-            self.buffer.resize(FIRST_BUFFER.max(2 * self.buffer.len()), 0);
+            self.buffer
+                .resize(FIRST_BUFFER.max(2 * self.buffer.len()), 0);
         }
         // The read may block, and the other side of a dialogue may be waiting for our output.
         super::pending::flush_pending();
@@ -316,12 +330,27 @@ impl Input {
     fn position(&self, at: usize) -> (usize, usize) {
         let (before, (line, column)) = (&self.buffer[self.anchor..at], self.origin);
         // Sums that fit a byte let the compiler count many bytes in one instruction.
-        let count = |chunk: &[u8]| chunk.iter().map(|&byte| u8::from(byte == b'\n')).sum::<u8>();
-        let breaks: usize = before.chunks(128).map(|chunk| usize::from(count(chunk))).sum();
+        let count = |chunk: &[u8]| {
+            chunk
+                .iter()
+                .map(|&byte| u8::from(byte == b'\n'))
+                .sum::<u8>()
+        };
+        let breaks: usize = before
+            .chunks(128)
+            .map(|chunk| usize::from(count(chunk)))
+            .sum();
         if breaks == 0 {
             return (line, column + before.len());
         }
-        (line + breaks, 1 + before.iter().rev().take_while(|&&byte| byte != b'\n').count())
+        (
+            line + breaks,
+            1 + before
+                .iter()
+                .rev()
+                .take_while(|&&byte| byte != b'\n')
+                .count(),
+        )
     }
 }
 
@@ -385,7 +414,9 @@ impl Readable for String {
 /// The next character that is not whitespace, even from the middle of a token.
 impl Readable for char {
     fn read(input: &mut Input) -> Self {
-        let Some(first) = input.skip(is_blank) else { input.expected("char") };
+        let Some(first) = input.skip(is_blank) else {
+            input.expected("char")
+        };
         let len = first.leading_ones().clamp(1, 4) as usize;
         while input.end - input.start < len && input.refill() {}
         (input.start, input.mid_line) = (input.end.min(input.start + len), true);

@@ -30,14 +30,19 @@ impl Channel {
 
     /// A host's end.
     pub(crate) fn from_stdin() -> io::Result<Self> {
-        io::stdin().as_fd().try_clone_to_owned().map(|socket| Self(socket.into()))
+        io::stdin()
+            .as_fd()
+            .try_clone_to_owned()
+            .map(|socket| Self(socket.into()))
     }
 
     pub(crate) fn send(&self, message: &[u8], files: &[BorrowedFd<'_>]) -> io::Result<()> {
         assert!(files.len() <= MAX_FILES, "too many files for one message");
         let length = (message.len() as u32).to_le_bytes();
-        let mut parts = [&length[..], message]
-            .map(|it| libc::iovec { iov_base: it.as_ptr().cast_mut().cast(), iov_len: it.len() });
+        let mut parts = [&length[..], message].map(|it| libc::iovec {
+            iov_base: it.as_ptr().cast_mut().cast(),
+            iov_len: it.len(),
+        });
         let mut control = Control::default();
         let mut header = header(&mut parts, &mut control);
         let size = mem::size_of_val(files);
@@ -68,7 +73,9 @@ impl Channel {
             (&self.0).read_exact(&mut length[count..])?;
             let length = u32::from_le_bytes(length) as usize;
             if length > MAX_MESSAGE {
-                return Err(io::Error::other("a message between runner and host is too long"));
+                return Err(io::Error::other(
+                    "a message between runner and host is too long",
+                ));
             }
             buffer.resize(length, 0);
             (&self.0).read_exact(buffer).map(|()| files)
@@ -88,13 +95,18 @@ impl Channel {
 
     /// Reads the first bytes of a message, with which its files come.
     fn receive_files(&self, bytes: &mut [u8]) -> io::Result<(usize, Vec<File>)> {
-        let mut parts = [libc::iovec { iov_base: bytes.as_mut_ptr().cast(), iov_len: bytes.len() }];
+        let mut parts = [libc::iovec {
+            iov_base: bytes.as_mut_ptr().cast(),
+            iov_len: bytes.len(),
+        }];
         let mut control = Control::default();
         let mut header = header(&mut parts, &mut control);
         // SAFETY: the header points only at `parts`, `bytes` and `control`, which outlive the call.
         let count = retry(|| unsafe { libc::recvmsg(self.0.as_raw_fd(), &mut header, 0) })?;
         if header.msg_flags & libc::MSG_CTRUNC != 0 {
-            return Err(io::Error::other("a message between runner and host was cut short"));
+            return Err(io::Error::other(
+                "a message between runner and host was cut short",
+            ));
         }
         let mut files = Vec::new();
         // SAFETY: the kernel wrote the control header and as many descriptors as its length says.

@@ -41,7 +41,11 @@ pub(super) fn prepare(notes: PipeWriter) {
         }
     }
     let stack_top = ptr::from_ref(&notes).addr();
-    INHERITANCE.get_or_init(|| Inheritance { notes, stack_top, previous_handler });
+    INHERITANCE.get_or_init(|| Inheritance {
+        notes,
+        stack_top,
+        previous_handler,
+    });
 }
 
 /// Installs a handler, and returns the one before.
@@ -61,7 +65,9 @@ fn set_handler(signal: i32, handler: usize) -> usize {
 /// On return the faulting instruction runs again, and meets the handler that this one leaves.
 extern "C" fn on_fault(signal: i32, info: *mut libc::siginfo_t, _: *mut c_void) {
     const GUARD: usize = 1 << 20;
-    let Some(inheritance) = INHERITANCE.get() else { return };
+    let Some(inheritance) = INHERITANCE.get() else {
+        return;
+    };
     // SAFETY: the kernel passes a valid `siginfo_t` to a handler installed with `SA_SIGINFO`.
     let (was_sent, address) = unsafe { ((*info).si_code <= 0, (*info).si_addr().addr()) };
     let depth = inheritance.stack_top.wrapping_sub(address);
@@ -123,7 +129,11 @@ pub(super) fn run(launch: &Launch, host: Pid, files: Vec<File>, entries: &[&Regi
     let main_stack = set_limit(libc::RLIMIT_STACK as _, bounds.stack);
     STACK_LIMIT.store(main_stack as usize, Ordering::Relaxed);
     let mut files = take_standard_streams(files);
-    let ruleset = if launch.has_ruleset { files.pop() } else { None };
+    let ruleset = if launch.has_ruleset {
+        files.pop()
+    } else {
+        None
+    };
     if let Err(error) = settle(launch, &files, ruleset) {
         call::note(&Note::NotStarted(error.to_string()));
         std::process::exit(127)
@@ -161,7 +171,9 @@ pub(crate) fn enter_ruleset(ruleset: RawFd) -> io::Result<()> {
         retry(|| unsafe { libc::syscall(libc::SYS_landlock_restrict_self, ruleset, 0) }).map(drop)
     }
     #[cfg(not(target_os = "linux"))]
-    Err(io::Error::other(format!("this system cannot enter the ruleset {ruleset}")))
+    Err(io::Error::other(format!(
+        "this system cannot enter the ruleset {ruleset}"
+    )))
 }
 
 /// The path of a file that this process has open. It holds for all that the process starts, since
@@ -211,7 +223,9 @@ fn words_of(argv: &[Option<Vec<u8>>], files: &[File]) -> io::Result<Vec<CString>
     let mut paths = files.iter().map(|file| path_of(file.as_raw_fd()));
     let mut words = Vec::new();
     for argument in argv {
-        let bytes = argument.clone().or_else(|| paths.next().map(String::into_bytes));
+        let bytes = argument
+            .clone()
+            .or_else(|| paths.next().map(String::into_bytes));
         words.push(CString::new(bytes.unwrap_or_default())?);
     }
     Ok(words)

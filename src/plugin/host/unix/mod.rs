@@ -20,7 +20,10 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 pub(crate) use self::channel::Channel;
-#[allow(unused_imports, reason = "only the runner has a use for it, and only on Linux")]
+#[allow(
+    unused_imports,
+    reason = "only the runner has a use for it, and only on Linux"
+)]
 pub(crate) use self::child::enter_ruleset;
 pub(super) use self::child::{
     at_exit, close_stdout, die_on_closed_pipe, fail_at_once, stdin_position, take_over_stdin,
@@ -110,7 +113,11 @@ pub(crate) fn poll<const N: usize>(
             Interest::Write(fd) => (fd.as_raw_fd(), libc::POLLOUT),
             Interest::Nothing => (-1, 0),
         };
-        libc::pollfd { fd, events, revents: 0 }
+        libc::pollfd {
+            fd,
+            events,
+            revents: 0,
+        }
     });
     let millis = timeout.map_or(-1, |timeout| timeout.as_micros().div_ceil(1000) as i32);
     // SAFETY: the pointer and the count describe the array above.
@@ -146,11 +153,15 @@ pub(crate) struct Limit {
 }
 
 /// Sets a soft limit, as far as the hard one allows, and returns what it now is.
-#[allow(clippy::useless_conversion, reason = "`rlim_t` has 32 bits on some systems")]
+#[allow(
+    clippy::useless_conversion,
+    reason = "`rlim_t` has 32 bits on some systems"
+)]
 pub(crate) fn set_limit(resource: i32, wanted: u64) -> u64 {
     let before = raw_limit(resource);
-    let rlim_cur =
-        before.rlim_max.min(libc::rlim_t::try_from(wanted).unwrap_or(libc::RLIM_INFINITY));
+    let rlim_cur = before
+        .rlim_max
+        .min(libc::rlim_t::try_from(wanted).unwrap_or(libc::RLIM_INFINITY));
     // SAFETY: the pointer is to a live temporary.
     let refused =
         unsafe { libc::setrlimit(resource as _, &libc::rlimit { rlim_cur, ..before }) } != 0;
@@ -159,16 +170,26 @@ pub(crate) fn set_limit(resource: i32, wanted: u64) -> u64 {
 
 pub(crate) fn get_limit(resource: i32) -> Limit {
     let limit = raw_limit(resource);
-    Limit { soft: amount(limit.rlim_cur), hard: amount(limit.rlim_max) }
+    Limit {
+        soft: amount(limit.rlim_cur),
+        hard: amount(limit.rlim_max),
+    }
 }
 
 fn raw_limit(resource: i32) -> libc::rlimit {
-    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    let mut limit = libc::rlimit {
+        rlim_cur: 0,
+        rlim_max: 0,
+    };
     // SAFETY: the pointer is to the live struct above.
     unsafe { libc::getrlimit(resource as _, &mut limit) };
     limit
 }
 
 fn amount(limit: libc::rlim_t) -> u64 {
-    if limit == libc::RLIM_INFINITY { u64::MAX } else { limit as _ }
+    if limit == libc::RLIM_INFINITY {
+        u64::MAX
+    } else {
+        limit as _
+    }
 }

@@ -19,10 +19,15 @@ pub(crate) fn side_folder(scratch: &Path) -> PathBuf {
 
 /// Makes a scratch folder. Fails if `path` exists, so that nothing of anyone else's is ever removed.
 pub(crate) fn create(path: &Path) -> io::Result<()> {
-    let made = DirBuilder::new().mode(PRIVATE).create(path).and_then(|()| mark_untouched(path));
+    let made = DirBuilder::new()
+        .mode(PRIVATE)
+        .create(path)
+        .and_then(|()| mark_untouched(path));
     made.map_err(|error| {
         let path = path.display();
-        io::Error::other(format!("cannot make {path}: {error}; set TMPDIR to a writable folder"))
+        io::Error::other(format!(
+            "cannot make {path}: {error}; set TMPDIR to a writable folder"
+        ))
     })
 }
 
@@ -55,7 +60,10 @@ impl Scratch {
             remove(&entry?.path());
         }
         if fs::read_dir(&self.0)?.next().is_some() {
-            return Err(io::Error::other(format!("cannot empty {}", self.0.display())));
+            return Err(io::Error::other(format!(
+                "cannot empty {}",
+                self.0.display()
+            )));
         }
         // Without the mark, the folder is only listed once more after the next case.
         let _ = mark_untouched(&self.0);
@@ -85,6 +93,10 @@ fn remove(path: &Path) {
 fn unlock(path: &Path) {
     if fs::symlink_metadata(path).is_ok_and(|metadata| metadata.is_dir()) {
         let _ = fs::set_permissions(path, Permissions::from_mode(PRIVATE));
-        fs::read_dir(path).into_iter().flatten().flatten().for_each(|entry| unlock(&entry.path()));
+        fs::read_dir(path)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .for_each(|entry| unlock(&entry.path()));
     }
 }

@@ -22,7 +22,9 @@ pub(crate) fn serve() -> io::Result<()> {
     let mut message = Vec::new();
     let mut files_kept = false;
     while supervisor.wait_for_request(&channel)? {
-        let Some(files) = channel.receive(&mut message)? else { break };
+        let Some(files) = channel.receive(&mut message)? else {
+            break;
+        };
         let launch = match Request::decode(&message) {
             Some(Request::Start(launch)) => launch,
             Some(Request::Stop) => continue,
@@ -40,7 +42,9 @@ pub(crate) fn serve() -> io::Result<()> {
             // If the runner is gone, the watch finds that out and clears up.
             let _ = channel.send(&pid.0.encode(), &[]);
         }
-        let Some(exit) = watch(&supervisor, &channel, pid, launch.bounds, started)? else { break };
+        let Some(exit) = watch(&supervisor, &channel, pid, launch.bounds, started)? else {
+            break;
+        };
         channel.send(&exit.encode(), &[])?;
         // The runner looks at what a failed child has written, in case that filled the disk.
         files_kept = launch.keep_files || exit.status != Status::Code(0);
@@ -64,7 +68,10 @@ fn watch(
     let mut next_look = started + TICK;
     let mut status = None;
     let killed = loop {
-        match supervisor.wait(channel, Some(next_look.saturating_duration_since(Instant::now()))) {
+        match supervisor.wait(
+            channel,
+            Some(next_look.saturating_duration_since(Instant::now())),
+        ) {
             Ok(Wake::Child) => {
                 status = supervisor.reap_ended(child, &mut usage);
                 if status.is_some() {
@@ -90,7 +97,9 @@ fn watch(
         }
     };
     let wall = started.elapsed();
-    let status = status.or(supervisor.kill_all(child, &mut usage)).unwrap_or(Status::Code(-1));
+    let status = status
+        .or(supervisor.kill_all(child, &mut usage))
+        .unwrap_or(Status::Code(-1));
     Ok(Some(Exit {
         status,
         killed,

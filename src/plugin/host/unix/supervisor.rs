@@ -47,7 +47,11 @@ impl Supervisor {
         let (signals, (notes, for_children)) = (backend().become_host()?, io::pipe()?);
         set_nonblocking(&notes).and(set_nonblocking(&for_children))?;
         child::prepare(for_children);
-        Ok(Self { host: Pid::own(), signals, notes })
+        Ok(Self {
+            host: Pid::own(),
+            signals,
+            notes,
+        })
     }
 
     /// Waits between cases. False if the host is asked to end.
@@ -62,7 +66,10 @@ impl Supervisor {
     }
 
     pub(super) fn wait(&self, channel: &Channel, timeout: Option<Duration>) -> io::Result<Wake> {
-        let interests = [Interest::Read(self.signals.as_fd()), Interest::Read(channel.as_fd())];
+        let interests = [
+            Interest::Read(self.signals.as_fd()),
+            Interest::Read(channel.as_fd()),
+        ];
         Ok(match poll(interests, timeout)? {
             [true, _] if backend().next_signal(&self.signals)? == libc::SIGCHLD => Wake::Child,
             [true, _] => Wake::Terminate,

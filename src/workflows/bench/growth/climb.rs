@@ -62,7 +62,9 @@ impl Climb<'_> {
             for (index, runs) in runs.iter_mut().enumerate().rev() {
                 let (Point { cpu, .. }, input) = self.points[index].clone();
                 if 2 * cpu < self.left()
-                    && let Ok(Usage { cpu: Some(again), .. }) = self.time(&input, LEAP * cpu)
+                    && let Ok(Usage {
+                        cpu: Some(again), ..
+                    }) = self.time(&input, LEAP * cpu)
                 {
                     runs.push(again);
                     self.points[index].0.cpu = stats::median(runs.clone()).unwrap_or(cpu);
@@ -83,7 +85,10 @@ impl Climb<'_> {
         }
         // The length is a power of the size: 1 for a list, and 2 for a grid.
         let power = fit::slope(&long).round().max(1.0);
-        let fullest = long.iter().map(|it| it.1 / power - it.0).fold(f64::MIN, f64::max);
+        let fullest = long
+            .iter()
+            .map(|it| it.1 / power - it.0)
+            .fold(f64::MIN, f64::max);
         for point in points.iter_mut().filter(|it| it.input_bytes > 200) {
             let suggested = (logs(point).1 / power - fullest).exp();
             if suggested < 0.9 * point.size as f64 {
@@ -97,22 +102,35 @@ impl Climb<'_> {
 
     fn left(&self) -> Duration {
         let left = self.deadline.saturating_duration_since(Instant::now());
-        if self.cancel.is_set() { Duration::ZERO } else { left }
+        if self.cancel.is_set() {
+            Duration::ZERO
+        } else {
+            left
+        }
     }
 
     fn telling(&self) -> Vec<(f64, f64)> {
-        fit::telling(&Vec::from_iter(self.points.iter().map(|it| it.0.time())), noise()).0
+        fit::telling(
+            &Vec::from_iter(self.points.iter().map(|it| it.0.time())),
+            noise(),
+        )
+        .0
     }
 
     fn ascend(&mut self, target: usize, ceiling: usize) -> Stop {
         let mut size = 1;
         loop {
             let (start, last) = (Instant::now(), self.points.last().map(|it| it.0));
-            let patience =
-                last.map_or(self.left() / 3, |it| (LEAP * it.cpu).max(PATIENCE)).min(self.left());
+            let patience = last
+                .map_or(self.left() / 3, |it| (LEAP * it.cpu).max(PATIENCE))
+                .min(self.left());
             // A size that is tried again gets the whole time limit.
             let is_retry = self.barrier.is_some_and(|it| it.0 == size);
-            let patience = if is_retry { self.judge.settings.limits().time } else { patience };
+            let patience = if is_retry {
+                self.judge.settings.limits().time
+            } else {
+                patience
+            };
             match (self.add(size, patience), last) {
                 (Ok(()), _) => drop(self.barrier.take_if(|it| it.0 <= size)),
                 (Err(Reason::Failed(Failure::CpuTime(_))), _) => {
@@ -126,7 +144,9 @@ impl Climb<'_> {
                 }
                 (Err(reason), _) => return Stop::Failed(size, reason),
             }
-            let Some(&(last, _)) = self.points.last() else { return Stop::Budget };
+            let Some(&(last, _)) = self.points.last() else {
+                return Stop::Budget;
+            };
             if last.size >= ceiling || (last.size >= target && self.telling().len() >= ENOUGH) {
                 return Stop::Reached;
             }
@@ -137,7 +157,9 @@ impl Climb<'_> {
             if last.size == size && 2 * start.elapsed() + 5 * last.cpu > self.left() {
                 return Stop::Budget;
             }
-            size = self.next_size(last.size).min(if last.size < target { target } else { ceiling });
+            size = self
+                .next_size(last.size)
+                .min(if last.size < target { target } else { ceiling });
             let patience = (LEAP * last.cpu).min(self.left());
             self.barrier.take_if(|(_, waited)| patience > 2 * *waited);
             if let Some((barrier, waited)) = self.barrier.filter(|it| it.0 <= size) {
@@ -167,14 +189,21 @@ impl Climb<'_> {
     fn fill_in(&mut self) {
         for _ in 0..2 * ENOUGH {
             let telling = self.telling().len();
-            let sizes = self.points.iter().rev().take(telling + 1).map(|it| it.0.size);
+            let sizes = self
+                .points
+                .iter()
+                .rev()
+                .take(telling + 1)
+                .map(|it| it.0.size);
             let gaps = sizes
                 .clone()
                 .zip(sizes.skip(1))
                 .filter(|(upper, lower)| between(*lower, *upper) > *lower);
             let widest =
                 gaps.max_by(|a, b| (a.0 as f64 / a.1 as f64).total_cmp(&(b.0 as f64 / b.1 as f64)));
-            let Some((upper, lower)) = widest.filter(|_| telling < ENOUGH + 2) else { return };
+            let Some((upper, lower)) = widest.filter(|_| telling < ENOUGH + 2) else {
+                return;
+            };
             if self.add(between(lower, upper), self.left() / 2).is_err() {
                 return;
             }
@@ -184,9 +213,16 @@ impl Climb<'_> {
     fn add(&mut self, size: usize, patience: Duration) -> Result<(), Reason> {
         let input = self.largest_input(size)?;
         let Usage { cpu, peak, .. } = self.time(&input, patience)?;
-        let point =
-            Point { size, input_bytes: input.len(), cpu: cpu.ok_or(Reason::Untimed)?, peak };
-        self.points.insert(self.points.partition_point(|it| it.0.size < size), (point, input));
+        let point = Point {
+            size,
+            input_bytes: input.len(),
+            cpu: cpu.ok_or(Reason::Untimed)?,
+            peak,
+        };
+        self.points.insert(
+            self.points.partition_point(|it| it.0.size < size),
+            (point, input),
+        );
         Ok(())
     }
 
@@ -198,10 +234,19 @@ impl Climb<'_> {
         for seed in [self.seed].into_iter().chain(fresh) {
             let input = self
                 .generator
-                .generate(self.executor, Draw::Seed(seed), size, &[], self.judge.settings)?
+                .generate(
+                    self.executor,
+                    Draw::Seed(seed),
+                    size,
+                    &[],
+                    self.judge.settings,
+                )?
                 .input;
             let head = input.head(20)?;
-            let first = head.split(|byte| !byte.is_ascii_digit()).next().unwrap_or_default();
+            let first = head
+                .split(|byte| !byte.is_ascii_digit())
+                .next()
+                .unwrap_or_default();
             drawn.push((
                 input.len(),
                 String::from_utf8_lossy(first).parse::<u64>().unwrap_or(0),
@@ -215,8 +260,10 @@ impl Climb<'_> {
                 break;
             }
         }
-        let (.., seed, input) =
-            drawn.into_iter().max_by_key(|it| it.1).expect("the longest is kept");
+        let (.., seed, input) = drawn
+            .into_iter()
+            .max_by_key(|it| it.1)
+            .expect("the longest is kept");
         self.seed = seed;
         Ok(input)
     }
@@ -224,16 +271,29 @@ impl Climb<'_> {
     fn time(&mut self, input: &Blob, patience: Duration) -> Result<Usage, Reason> {
         self.stage.advance();
         let limit = Time(patience.max(PATIENCE));
-        let settings = &Settings { time_limit: Some(limit), ..self.judge.settings.clone() };
+        let settings = &Settings {
+            time_limit: Some(limit),
+            ..self.judge.settings.clone()
+        };
         let case = CaseBytes::made(input.clone(), Answer::Missing);
-        let judge = Judge { settings, ..self.judge.clone() };
+        let judge = Judge {
+            settings,
+            ..self.judge.clone()
+        };
         let outcome = judge.run(self.solution, &case, false)?.0;
-        outcome.usage.filter(|_| outcome.is_sound()).ok_or(outcome.reason)
+        outcome
+            .usage
+            .filter(|_| outcome.is_sound())
+            .ok_or(outcome.reason)
     }
 }
 
 /// The middle of two sizes on a logarithmic axis. It is `lower` if they are too close to have one.
 fn between(lower: usize, upper: usize) -> usize {
     let middle = (lower as f64 * upper as f64).sqrt().round() as usize;
-    if upper - lower <= 1.max(lower / 20) { lower } else { middle.clamp(lower + 1, upper - 1) }
+    if upper - lower <= 1.max(lower / 20) {
+        lower
+    } else {
+        middle.clamp(lower + 1, upper - 1)
+    }
 }

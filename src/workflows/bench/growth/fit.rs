@@ -89,7 +89,10 @@ fn mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {
 }
 
 fn centre(points: &[(f64, f64)]) -> (f64, f64) {
-    (mean(points.iter().map(|it| it.0)), mean(points.iter().map(|it| it.1)))
+    (
+        mean(points.iter().map(|it| it.0)),
+        mean(points.iter().map(|it| it.1)),
+    )
 }
 
 impl Line {
@@ -97,9 +100,16 @@ impl Line {
         let (x, y) = centre(points);
         let spread: f64 = points.iter().map(|it| (it.0 - x).powi(2)).sum();
         let slope = points.iter().map(|it| (it.0 - x) * (it.1 - y)).sum::<f64>() / spread;
-        let misses: f64 = points.iter().map(|it| (it.1 - y - slope * (it.0 - x)).powi(2)).sum();
+        let misses: f64 = points
+            .iter()
+            .map(|it| (it.1 - y - slope * (it.0 - x)).powi(2))
+            .sum();
         let scatter = (misses / (points.len() - 2) as f64).sqrt();
-        Self { slope, slope_error: scatter / spread.sqrt(), scatter }
+        Self {
+            slope,
+            slope_error: scatter / spread.sqrt(),
+            scatter,
+        }
     }
 }
 
@@ -117,8 +127,10 @@ pub(super) fn telling(points: &[(f64, f64)], noise: f64) -> (Vec<(f64, f64)>, f6
     let floor = points.iter().map(|it| it.1).fold(f64::INFINITY, f64::min);
     let excess = points.iter().map(|&(size, cost)| (size, cost - floor));
     let mut tail = Vec::from_iter(excess.rev().take_while(|it| it.1 > noise.max(floor / 2.0)));
-    let near =
-        tail.iter().take_while(|it| it.1 * REACH >= tail[0].1 && it.0 * it.0 >= tail[0].0).count();
+    let near = tail
+        .iter()
+        .take_while(|it| it.1 * REACH >= tail[0].1 && it.0 * it.0 >= tail[0].0)
+        .count();
     tail.truncate(near.max(ENOUGH));
     tail.reverse();
     (tail, floor)
@@ -127,7 +139,11 @@ pub(super) fn telling(points: &[(f64, f64)], noise: f64) -> (Vec<(f64, f64)>, f6
 /// `points` are sizes and costs, by size. Costs that differ by less than `noise` are alike.
 pub(crate) fn fit(points: &[(f64, f64)], noise: f64) -> Fit {
     let (tail, floor) = telling(points, noise);
-    let undecided = |doubt, exponent| Fit { class: Err(doubt), exponent, curve: None };
+    let undecided = |doubt, exponent| Fit {
+        class: Err(doubt),
+        exponent,
+        curve: None,
+    };
     let (Some(&(smallest, _)), Some(&(largest, last))) = (points.first(), points.last()) else {
         return undecided(Doubt::TooCheap, None);
     };
@@ -135,10 +151,20 @@ pub(crate) fn fit(points: &[(f64, f64)], noise: f64) -> Fit {
     if is_flat && (largest >= LARGE || (floor > 20.0 * noise && largest >= 50.0 * smallest)) {
         let anchor = (0.0, mean(points.iter().map(|it| it.1)).ln());
         let (measure, from) = ((|_| 0.0) as fn(f64) -> f64, smallest);
-        let curve =
-            Curve { floor: 0.0, measure, anchor, slope: 0.0, slope_error: 0.0, error: 0.4, from };
+        let curve = Curve {
+            floor: 0.0,
+            measure,
+            anchor,
+            slope: 0.0,
+            slope_error: 0.0,
+            error: 0.4,
+            from,
+        };
         return Fit {
-            class: Ok(Class::Power { halves: 0, log: false }),
+            class: Ok(Class::Power {
+                halves: 0,
+                log: false,
+            }),
             exponent: Some(0.0),
             curve: Some(curve),
         };
@@ -184,11 +210,25 @@ pub(crate) fn fit(points: &[(f64, f64)], noise: f64) -> Fit {
         () => Ok(class),
     };
     // Lesser terms fade at larger sizes, while caches go on steepening a curve for a while.
-    let slope = if class.is_ok() { ideal.max((line.slope + ideal) / 2.0) } else { line.slope };
+    let slope = if class.is_ok() {
+        ideal.max((line.slope + ideal) / 2.0)
+    } else {
+        line.slope
+    };
     let (anchor, from) = (centre(&seen[seen.len() - 2..]), first.0);
-    let (slope_error, error) =
-        (off / 2.0 + 2.0 * line.slope_error + 0.04 * slope.abs(), 0.1 + line.scatter);
-    let curve = Curve { floor, measure, anchor, slope, slope_error, error, from };
+    let (slope_error, error) = (
+        off / 2.0 + 2.0 * line.slope_error + 0.04 * slope.abs(),
+        0.1 + line.scatter,
+    );
+    let curve = Curve {
+        floor,
+        measure,
+        anchor,
+        slope,
+        slope_error,
+        error,
+        from,
+    };
     Fit {
         class,
         exponent: Some(exponent),
@@ -213,11 +253,17 @@ fn nearest_power(slope: f64, log_size: f64) -> (Class, f64) {
         (12, false),
     ];
     let slopes = classes.map(|(halves, log)| {
-        (halves, log, f64::from(halves) / 2.0 + f64::from(log) / log_size.max(1.0))
+        (
+            halves,
+            log,
+            f64::from(halves) / 2.0 + f64::from(log) / log_size.max(1.0),
+        )
     });
     let distance = |it: &(u8, bool, f64)| (it.2 - slope).abs() + if it.0 == 3 { 0.08 } else { 0.0 };
-    let (halves, log, own) =
-        slopes.into_iter().min_by(|a, b| distance(a).total_cmp(&distance(b))).unwrap_or_default();
+    let (halves, log, own) = slopes
+        .into_iter()
+        .min_by(|a, b| distance(a).total_cmp(&distance(b)))
+        .unwrap_or_default();
     (Class::Power { halves, log }, own)
 }
 
@@ -259,14 +305,20 @@ mod tests {
             (power(8, false), 1.2, |n| n.powi(4)),
             (Class::Exponential(20), 1.01, |n| n * n.exp2()),
             (Class::Exponential(16), 1.01, |n| 1.618_f64.powf(n)),
-            (Class::Factorial, 1.01, |n| 10.0 * (1..=n as u32).map(f64::from).product::<f64>()),
+            (Class::Factorial, 1.01, |n| {
+                10.0 * (1..=n as u32).map(f64::from).product::<f64>()
+            }),
         ];
         for (class, factor, steps) in all {
             let points = exact(factor, steps);
             let fit = fit(&points, NOISE);
             assert_eq!(fit.class, Ok(class), "{fit:?}");
             let size = points[points.len() - 1].0;
-            let size = if factor > 1.1 { size * 10.0 } else { size + 3.0 };
+            let size = if factor > 1.1 {
+                size * 10.0
+            } else {
+                size + 3.0
+            };
             let ([low, likely, high], truth) =
                 (fit.curve.unwrap().at(size), 0.2 + steps(size) * 1e-6);
             assert!(
@@ -287,13 +339,22 @@ mod tests {
         ];
         for (halves, largest, steps) in all {
             let cost = |size| 0.1 + steps(size) * 1e-6;
-            let sizes = (0..12).rev().map(|step| (largest / 1.25_f64.powi(step)).round());
+            let sizes = (0..12)
+                .rev()
+                .map(|step| (largest / 1.25_f64.powi(step)).round());
             let points = Vec::from_iter([1.0].into_iter().chain(sizes).map(|it| (it, cost(it))));
             let fit = fit(&points, NOISE);
-            assert_eq!(fit.class, Ok(Class::Power { halves, log: false }), "{fit:?}");
+            assert_eq!(
+                fit.class,
+                Ok(Class::Power { halves, log: false }),
+                "{fit:?}"
+            );
             let ([low, likely, _], truth) =
                 (fit.curve.unwrap().at(10.0 * largest), cost(10.0 * largest));
-            assert!(low < truth && (truth..1.3 * truth).contains(&likely), "{likely} for {truth}");
+            assert!(
+                low < truth && (truth..1.3 * truth).contains(&likely),
+                "{likely} for {truth}"
+            );
         }
     }
 
@@ -303,11 +364,21 @@ mod tests {
         assert_eq!(class(&[]), Err(Doubt::TooCheap));
         assert_eq!(class(&exact(2.0, |n| n * n)[..8]), Err(Doubt::TooCheap));
         assert_eq!(
-            class(&[(1.0, 0.2), (90.0, 9.0), (93.0, 9.3), (96.0, 9.6), (99.0, 9.9)]),
+            class(&[
+                (1.0, 0.2),
+                (90.0, 9.0),
+                (93.0, 9.3),
+                (96.0, 9.6),
+                (99.0, 9.9)
+            ]),
             Err(Doubt::TooNarrow)
         );
         for power in [1.35, 1.69, 2.6, 3.5] {
-            assert_eq!(class(&exact(1.4, |n| n.powf(power))), Err(Doubt::Between), "{power}");
+            assert_eq!(
+                class(&exact(1.4, |n| n.powf(power))),
+                Err(Doubt::Between),
+                "{power}"
+            );
         }
         let erratic = exact(2.0, |n| n * if n.log2() % 2.0 == 0.0 { 9.0 } else { 1.0 });
         assert_eq!(class(&erratic), Err(Doubt::Scattered));

@@ -113,7 +113,10 @@ pub(crate) fn measure(
     for problem in &mut plan.problems {
         // The generator takes the place of its cases.
         let case = Case::new(String::new(), Content::Nothing, None);
-        problem.cases = vec![Case { settings: problem.settings.clone(), ..case }];
+        problem.cases = vec![Case {
+            settings: problem.settings.clone(),
+            ..case
+        }];
     }
     plan.problems.retain(|problem| !problem.settings.skips());
     let mut prepared = engine.prepare(plan, which);
@@ -154,16 +157,28 @@ fn of_solution(
 ) -> Growth {
     let (problem, executor) = (&built.problem, &*engine.executor());
     let name = options.generator.as_deref();
-    let stated = problem.programs.generator(name).ok().and_then(|generator| generator.max_size);
-    let ceiling = stated.unwrap_or(options.at.unwrap_or_default().max(Helper::MAX_SIZE)).max(1);
+    let stated = problem
+        .programs
+        .generator(name)
+        .ok()
+        .and_then(|generator| generator.max_size);
+    let ceiling = stated
+        .unwrap_or(options.at.unwrap_or_default().max(Helper::MAX_SIZE))
+        .max(1);
     let target = options.at.unwrap_or(ceiling);
     let climb = || {
         let (solution, generator) = (
             &engine.program(executor, built, solution)?,
             &engine.generator(executor, problem, name)?,
         );
-        let judge = Judge { checker: None, ..engine.judge(executor, problem, &problem.settings)? };
-        let (stage, deadline) = (engine.stage(Stage::Time, None), Instant::now() + options.budget);
+        let judge = Judge {
+            checker: None,
+            ..engine.judge(executor, problem, &problem.settings)?
+        };
+        let (stage, deadline) = (
+            engine.stage(Stage::Time, None),
+            Instant::now() + options.budget,
+        );
         let (cancel, points) = (&engine.cancel, Vec::new());
         let mut climb = Climb {
             executor,
@@ -190,10 +205,28 @@ fn of_solution(
             .is_none_or(|curve| 2.0 * curve.at(size as f64)[2] < waited.as_secs_f64() * 1e3)
     {
         stop = Stop::Stalled(size, waited);
-        time = Fit { class: Err(Doubt::Leap), curve: None, ..time };
+        time = Fit {
+            class: Err(Doubt::Leap),
+            curve: None,
+            ..time
+        };
     }
-    let peaks = points.iter().filter_map(|it| Some((it.size as f64, it.peak? as f64)));
+    let peaks = points
+        .iter()
+        .filter_map(|it| Some((it.size as f64, it.peak? as f64)));
     let memory = fit::fit(&Vec::from_iter(peaks), MEMORY_NOISE);
-    let (heading, limits) = (Heading::new(problem, &solution.name), problem.settings.limits());
-    Growth { heading, limits, points, time, memory, target, varies, stop }
+    let (heading, limits) = (
+        Heading::new(problem, &solution.name),
+        problem.settings.limits(),
+    );
+    Growth {
+        heading,
+        limits,
+        points,
+        time,
+        memory,
+        target,
+        varies,
+        stop,
+    }
 }

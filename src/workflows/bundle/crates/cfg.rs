@@ -81,10 +81,19 @@ mod tests {
         for (before, after) in [
             (r#"#[cfg(feature = "on")]"#, "#[cfg(all())]"),
             (r#"cfg!(all(unix, not(feature = "on"),))"#, "cfg!(any())"),
-            (r#"#[cfg(any(unix, feature = "off"))]"#, "#[cfg(any(unix,any()))]"),
-            (r#"#[cfg(target_feature = "on")]"#, r#"#[cfg(target_feature="on")]"#),
+            (
+                r#"#[cfg(any(unix, feature = "off"))]"#,
+                "#[cfg(any(unix,any()))]",
+            ),
+            (
+                r#"#[cfg(target_feature = "on")]"#,
+                r#"#[cfg(target_feature="on")]"#,
+            ),
             (r#"#![cfg_attr(not(feature = "on"), no_std)] a"#, "a"),
-            (r#"#[cfg_attr(feature = "on", a(b, c), d,)]"#, "#[a(b,c)]#[d]"),
+            (
+                r#"#[cfg_attr(feature = "on", a(b, c), d,)]"#,
+                "#[a(b,c)]#[d]",
+            ),
         ] {
             let source = Source::new("".into(), before.into()).unwrap();
             assert_eq!(settled(&source, &["on".into()]).replace(' ', ""), after);

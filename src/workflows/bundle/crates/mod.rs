@@ -36,13 +36,21 @@ pub(super) struct Choice<'a> {
 
 impl<'a> Choice<'a> {
     pub(super) fn fate(&self, index: usize) -> Fate {
-        let Crate { name, package, runs, .. } = &self.crates.all[index];
+        let Crate {
+            name,
+            package,
+            runs,
+            ..
+        } = &self.crates.all[index];
         let is_it = |listed: &String| {
             [name, &package.name]
                 .iter()
                 .any(|own| own.replace('-', "_") == listed.replace('-', "_"))
         };
-        match self.judge_has.map_or(package.source.is_some(), |all| all.iter().any(is_it)) {
+        match self
+            .judge_has
+            .map_or(package.source.is_some(), |all| all.iter().any(is_it))
+        {
             true => Fate::Left,
             false if runs.is_some() => Fate::Impossible,
             false => Fate::WrittenIn,
@@ -52,21 +60,30 @@ impl<'a> Choice<'a> {
     /// A warning for each of the judge's crates that is probably meant to be one of the archive's.
     pub(super) fn misspelt(&self) -> impl Iterator<Item = Diagnostic> {
         let all = self.crates.all.iter().enumerate();
-        let unlisted = all.filter(|it| self.fate(it.0) != Fate::Left).map(|it| &it.1.package.name);
-        self.judge_has.into_iter().flatten().filter_map(move |listed| {
-            let near = unlisted
-                .clone()
-                .find(|name| name.len() > 4 && strsim::osa_distance(name, listed) == 1)?;
-            Some(Diagnostic::new(format!(
-                "runner.toml: [bundle] lists the crate `{listed}`; did you mean `{near}`?"
-            )))
-        })
+        let unlisted = all
+            .filter(|it| self.fate(it.0) != Fate::Left)
+            .map(|it| &it.1.package.name);
+        self.judge_has
+            .into_iter()
+            .flatten()
+            .filter_map(move |listed| {
+                let near = unlisted
+                    .clone()
+                    .find(|name| name.len() > 4 && strsim::osa_distance(name, listed) == 1)?;
+                Some(Diagnostic::new(format!(
+                    "runner.toml: [bundle] lists the crate `{listed}`; did you mean `{near}`?"
+                )))
+            })
     }
 
     /// The module that holds it. Two versions of one crate get two.
     pub(super) fn module(&self, index: usize) -> String {
         let name = &self.crates.all[index].name;
-        match self.crates.all[..index].iter().filter(|other| other.name == *name).count() {
+        match self.crates.all[..index]
+            .iter()
+            .filter(|other| other.name == *name)
+            .count()
+        {
             0 => format!("__{name}"),
             earlier => format!("__{name}_{}", earlier + 1),
         }

@@ -68,13 +68,17 @@ impl Dialect {
     pub fn macro_sources(&self, source: &Source) -> Vec<String> {
         let tokens = &source.tokens;
         let loading = (0..tokens.len()).filter_map(|at| extern_crate_after_macro_use(tokens, at));
-        loading.filter_map(|at| self.crates.get(text_at(tokens, at + 2)).cloned()).collect()
+        loading
+            .filter_map(|at| self.crates.get(text_at(tokens, at + 2)).cloned())
+            .collect()
     }
 
     /// Brings the macros of a crate into scope.
     pub fn load_macros(&mut self, home: &Home) {
-        let paths =
-            home.macros.iter().map(|name| (name.clone(), format!("crate::{}", home.renamed(name))));
+        let paths = home
+            .macros
+            .iter()
+            .map(|name| (name.clone(), format!("crate::{}", home.renamed(name))));
         self.macros.extend(paths);
     }
 
@@ -97,8 +101,15 @@ impl Dialect {
             Some(_) => {}
         }
         // The blank line keeps it from going with the first item.
-        let text = if notice.is_empty() { text } else { format!("{notice}\n{text}") };
-        Ok(Source { has_own_lines: false, ..Source::new(source.path, text)? })
+        let text = if notice.is_empty() {
+            text
+        } else {
+            format!("{notice}\n{text}")
+        };
+        Ok(Source {
+            has_own_lines: false,
+            ..Source::new(source.path, text)?
+        })
     }
 
     fn edits(&mut self, source: &Source) -> Edits {
@@ -148,10 +159,18 @@ impl Dialect {
                 None => return,
             },
         };
-        let alias = if has_alias { text_at(tokens, at + 4) } else { name };
-        edits.replace(at..at + if has_alias { 5 } else { 3 }, format!("use {path} as {alias}"));
+        let alias = if has_alias {
+            text_at(tokens, at + 4)
+        } else {
+            name
+        };
+        edits.replace(
+            at..at + if has_alias { 5 } else { 3 },
+            format!("use {path} as {alias}"),
+        );
         self.used.insert(path.clone());
-        self.crates.extend((alias != "_").then(|| (alias.into(), path)));
+        self.crates
+            .extend((alias != "_").then(|| (alias.into(), path)));
     }
 
     /// Rewrites a word that may start a path.
@@ -163,11 +182,14 @@ impl Dialect {
         let is_path = near(1) == "::" && near(2) != "<";
         let is_import = in_use && matches!(near(1), ";" | "," | "}" | "as") && near(-1) != "as";
         if word == "crate" {
-            let root = home
-                .map(|home| &*home.module)
-                .or(self.root.filter(|_| near(2) != "lib" || file.locals.contains("lib")));
-            let keyword =
-                if [near(-2), near(-1), near(1)] == ["pub", "(", ")"] { "in " } else { "" };
+            let root = home.map(|home| &*home.module).or(self
+                .root
+                .filter(|_| near(2) != "lib" || file.locals.contains("lib")));
+            let keyword = if [near(-2), near(-1), near(1)] == ["pub", "(", ")"] {
+                "in "
+            } else {
+                ""
+            };
             root.filter(|_| near(-1) != "extern")
                 .inspect(|root| edits.replace(at..at + 1, format!("{keyword}crate::{root}")));
         } else if let Some(home) =
@@ -176,7 +198,11 @@ impl Dialect {
             edits.replace(at..at + 1, home.renamed(word));
         } else if is_macro_call(tokens, at) {
             let own = home.filter(|home| home.macros.contains(word));
-            let loaded = self.macros.get(word).filter(|_| !file.macros.contains(word)).cloned();
+            let loaded = self
+                .macros
+                .get(word)
+                .filter(|_| !file.macros.contains(word))
+                .cloned();
             own.map(|home| format!("crate::{}", home.renamed(word)))
                 .or(loaded)
                 .inspect(|path| edits.replace(whole, path));
@@ -184,8 +210,11 @@ impl Dialect {
             && (is_path || is_import)
             && (is_global || !file.locals.contains(word))
         {
-            let binding =
-                if is_import && near(1) != "as" { format!(" as {word}") } else { String::new() };
+            let binding = if is_import && near(1) != "as" {
+                format!(" as {word}")
+            } else {
+                String::new()
+            };
             edits.replace(whole, format!("{path}{binding}"));
             if is_path && near(2) == "{" {
                 let own = find(&tokens[..after(tokens, at + 2)], at + 3, &["self"]);
@@ -206,7 +235,9 @@ impl Dialect {
 
 /// Whether the token follows a `::` that does not start a path.
 fn continues_a_path(tokens: &[Token], at: usize) -> bool {
-    let [.., last, colons] = &tokens[..at] else { return false };
+    let [.., last, colons] = &tokens[..at] else {
+        return false;
+    };
     let ends_a_type = last.text == ">"
         && text_at(tokens, at.wrapping_sub(3)) != "="
         && last.range.end == colons.range.start;
@@ -224,7 +255,11 @@ struct File<'a> {
 
 impl<'a> File<'a> {
     fn of(tokens: &'a [Token]) -> Self {
-        let mut file = Self { tokens, locals: BTreeSet::new(), macros: BTreeSet::new() };
+        let mut file = Self {
+            tokens,
+            locals: BTreeSet::new(),
+            macros: BTreeSet::new(),
+        };
         for (at, token) in tokens.iter().enumerate() {
             match token.word() {
                 Some("mod") => file.locals.extend([text_at(tokens, at + 1).to_owned()]),
@@ -263,8 +298,12 @@ fn modernise(home: &Home, tokens: &[Token], at: usize, edits: &mut Edits) {
         "#" => {
             let open = at + 1 + usize::from(near(1) == "!");
             let attribute = &tokens[at..after(tokens, open).min(tokens.len())];
-            let words =
-                Vec::from_iter(attribute.iter().skip(open + 1 - at).map(|token| &*token.text));
+            let words = Vec::from_iter(
+                attribute
+                    .iter()
+                    .skip(open + 1 - at)
+                    .map(|token| &*token.text),
+            );
             let is_idle = matches!(words[..], ["cfg", "(", "all", "(", ")", ")", "]"])
                 || words.first().is_some_and(|name| DROPPED.contains(name));
             if is_idle && attribute.iter().all(|token| token.class != Class::Variable) {

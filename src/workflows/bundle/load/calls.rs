@@ -36,9 +36,15 @@ fn with_definitions(tree: &Tree, call: NodeId) -> Vec<NodeId> {
     let mut parts = vec![call];
     let mut next = 0;
     while let Some(&part) = parts.get(next) {
-        for name in tree[part].mentions.macros.iter().filter_map(|path| path.last()) {
-            let definitions =
-                tree.ids().filter(|&id| tree[id].is_macro() && tree[id].defines(name));
+        for name in tree[part]
+            .mentions
+            .macros
+            .iter()
+            .filter_map(|path| path.last())
+        {
+            let definitions = tree
+                .ids()
+                .filter(|&id| tree[id].is_macro() && tree[id].defines(name));
             let new: Vec<_> = definitions.filter(|id| !parts.contains(id)).collect();
             parts.extend(new);
         }

@@ -26,7 +26,9 @@ impl Loader<'_> {
         let public = outline::find(tokens, 0, &["pub"]) < tokens.len();
         self.tree.nodes[id.0].public = public;
 
-        let plain_type = Kind::Type { variants: Vec::new() };
+        let plain_type = Kind::Type {
+            variants: Vec::new(),
+        };
         match item {
             Item::Mod(item) => {
                 self.tree.nodes[id.0].names.push(item.ident.to_string());
@@ -42,8 +44,17 @@ impl Loader<'_> {
             Item::Struct(item) => self.fill(id, plain_type, Some(&item.ident)),
             Item::Union(item) => self.fill(id, plain_type, Some(&item.ident)),
             Item::Enum(item) => {
-                let variants = item.variants.iter().map(|variant| variant.ident.to_string());
-                self.fill(id, Kind::Type { variants: variants.collect() }, Some(&item.ident));
+                let variants = item
+                    .variants
+                    .iter()
+                    .map(|variant| variant.ident.to_string());
+                self.fill(
+                    id,
+                    Kind::Type {
+                        variants: variants.collect(),
+                    },
+                    Some(&item.ident),
+                );
             }
             Item::Type(item) => self.fill(id, Kind::Alias, Some(&item.ident)),
             Item::Trait(item) => self.fill(id, trait_kind(item), Some(&item.ident)),
@@ -77,7 +88,12 @@ impl Loader<'_> {
             Kind::Module(module) => module.body.source,
             _ => self.tree[parent].extent.source,
         };
-        self.add(Some(parent), self.tree[parent].origin, Extent { source, range }, Kind::Omitted)
+        self.add(
+            Some(parent),
+            self.tree[parent].origin,
+            Extent { source, range },
+            Kind::Omitted,
+        )
     }
 
     fn fill(&mut self, id: NodeId, kind: Kind, name: Option<&Ident>) {
@@ -90,7 +106,10 @@ impl Loader<'_> {
     fn fill_use(&mut self, id: NodeId, tree_start: usize) {
         self.tree.nodes[id.0].kind = Kind::Use { tree_start };
         let Extent { source, range } = self.tree[id].extent.clone();
-        let use_tree = Extent { source, range: tree_start..range.end };
+        let use_tree = Extent {
+            source,
+            range: tree_start..range.end,
+        };
         for import in Import::parse(self.tree.tokens(&use_tree)) {
             let (leaf, public) = (self.add_child(id, range.clone()), self.tree[id].public);
             let node = &mut self.tree.nodes[leaf.0];
@@ -107,7 +126,10 @@ impl Loader<'_> {
             return self.fill(id, Kind::TraitImpl(header), None);
         }
         let mut body = inside(&item.brace_token);
-        let head = Extent { source, range: range.start..body.start - 1 };
+        let head = Extent {
+            source,
+            range: range.start..body.start - 1,
+        };
         body.start = after_inner_attributes(&item.attrs).unwrap_or(body.start);
         self.tree.nodes[id.0].mentions = Mentions::of(self.tree.tokens(&head));
         self.tree.nodes[id.0].kind = Kind::InherentImpl { header, body };
@@ -128,7 +150,14 @@ impl Loader<'_> {
         let start = item.mac.path.span().byte_range().start;
         if let Some(name) = &item.ident {
             let exported = attributes::find(&item.attrs, "macro_export").is_some();
-            self.fill(id, Kind::Macro { exported, keyword: start }, Some(name));
+            self.fill(
+                id,
+                Kind::Macro {
+                    exported,
+                    keyword: start,
+                },
+                Some(name),
+            );
         } else if let Some(registration) = Registration::of(&item.mac) {
             let text = &self.tree.sources[self.tree[id].extent.source].text;
             let expression = text[registration.expression].to_owned();
@@ -138,7 +167,10 @@ impl Loader<'_> {
                 let replacement = entry_point(&expression, registration.is_function);
                 let node = &mut self.tree.nodes[id.0];
                 node.mentions = Mentions::of(&tokens::lex(&replacement)?);
-                node.kind = Kind::Entry { call: start, replacement };
+                node.kind = Kind::Entry {
+                    call: start,
+                    replacement,
+                };
             } else {
                 self.tree.other_parts.insert(expression);
             }
@@ -157,5 +189,7 @@ fn trait_kind(item: &ItemTrait) -> Kind {
         TraitItem::Type(member) => Some(member.ident.to_string()),
         _ => None,
     };
-    Kind::Trait { members: item.items.iter().map(name).collect() }
+    Kind::Trait {
+        members: item.items.iter().map(name).collect(),
+    }
 }

@@ -36,7 +36,10 @@ struct Folders {
 
 impl Folders {
     fn both(folder: PathBuf) -> Self {
-        Self { by_name: folder.clone(), by_path: folder }
+        Self {
+            by_name: folder.clone(),
+            by_path: folder,
+        }
     }
 
     /// Those of a `mod.rs`, or of any file that `#[path]` names.
@@ -75,15 +78,27 @@ impl Loader<'_> {
         let name = item.ident.unraw().to_string();
         let path_attribute = attributes::find(&item.attrs, "path");
         let path = path_attribute.and_then(|attribute| {
-            let value = Extent { source, range: attribute.span().byte_range() };
-            Some(folders.by_path.join(self.tree.tokens(&value).iter().find_map(|t| t.string())?))
+            let value = Extent {
+                source,
+                range: attribute.span().byte_range(),
+            };
+            Some(
+                folders
+                    .by_path
+                    .join(self.tree.tokens(&value).iter().find_map(|t| t.string())?),
+            )
         });
         let macro_use = attributes::find(&item.attrs, "macro_use").is_some();
         if let Some((braces, items)) = &item.content {
-            let body = Extent { source, range: inside(braces) };
+            let body = Extent {
+                source,
+                range: inside(braces),
+            };
             self.open_module(id, None, body, &item.attrs);
             let folders = Folders::both(path.unwrap_or_else(|| folders.by_name.join(name)));
-            return items.iter().try_for_each(|item| self.add_item(id, item, &folders));
+            return items
+                .iter()
+                .try_for_each(|item| self.add_item(id, item, &folders));
         }
 
         let place = self.tree.sources[source].place(item.ident.span().byte_range().start);
@@ -103,19 +118,32 @@ impl Loader<'_> {
             None if folder.join("mod.rs").exists() => {
                 (folder.join("mod.rs"), Folders::both(folder))
             }
-            None => (flat, Folders { by_name: folder, by_path: folders.by_name.clone() }),
+            None => (
+                flat,
+                Folders {
+                    by_name: folder,
+                    by_path: folders.by_name.clone(),
+                },
+            ),
         };
         if !file.exists() {
             if attributes::find(&item.attrs, "cfg").is_some() {
                 return Ok(());
             }
-            bail!("{place}: the module `{name}` has no file; create {}", file.display());
+            bail!(
+                "{place}: the module `{name}` has no file; create {}",
+                file.display()
+            );
         }
 
         let text = &self.tree.sources[source].text;
         let end = item.ident.span().byte_range().end;
         let declaration = match path_attribute.map(|attribute| attribute.span().byte_range()) {
-            Some(cut) => [&text[range.start..cut.start], text[cut.end..end].trim_start()].concat(),
+            Some(cut) => [
+                &text[range.start..cut.start],
+                text[cut.end..end].trim_start(),
+            ]
+            .concat(),
             None => text[range.start..end].to_owned(),
         };
         self.fill_from_file(id, declaration, Source::read(&file)?, &inner)?;
@@ -137,10 +165,15 @@ impl Loader<'_> {
         if attributes::only_in_tests(&file.attrs) {
             return Ok(());
         }
-        let body = Extent { source: self.tree.sources.len(), range: 0..source.text.len() };
+        let body = Extent {
+            source: self.tree.sources.len(),
+            range: 0..source.text.len(),
+        };
         self.tree.sources.push(source);
         self.open_module(id, Some(declaration), body, &file.attrs);
-        file.items.iter().try_for_each(|item| self.add_item(id, item, folders))
+        file.items
+            .iter()
+            .try_for_each(|item| self.add_item(id, item, folders))
     }
 
     fn open_module(
@@ -152,8 +185,12 @@ impl Loader<'_> {
     ) {
         let items_start = after_inner_attributes(attributes).unwrap_or(body.range.start);
         let macro_use = attributes::find(attributes, "macro_use").is_some();
-        self.tree.nodes[id.0].kind =
-            Kind::Module(Module { declaration, body, items_start, macro_use });
+        self.tree.nodes[id.0].kind = Kind::Module(Module {
+            declaration,
+            body,
+            items_start,
+            macro_use,
+        });
     }
 }
 
@@ -163,7 +200,8 @@ fn inside(braces: &syn::token::Brace) -> Range<usize> {
 }
 
 fn after_inner_attributes(attributes: &[Attribute]) -> Option<usize> {
-    let last =
-        attributes.iter().rfind(|attribute| matches!(attribute.style, AttrStyle::Inner(_)))?;
+    let last = attributes
+        .iter()
+        .rfind(|attribute| matches!(attribute.style, AttrStyle::Inner(_)))?;
     Some(last.bracket_token.span.join().byte_range().end)
 }

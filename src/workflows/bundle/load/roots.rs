@@ -18,9 +18,18 @@ pub const RUNTIME: &str = "__casebook";
 /// Reads all that a bundle could hold.
 pub fn load(request: &Request<'_>) -> Result<Tree> {
     let (choice, is_program) = (request.choice, request.form == Form::Program);
-    let mut loader = Loader { tree: Tree::default(), request, dialect: Dialect::default() };
+    let mut loader = Loader {
+        tree: Tree::default(),
+        request,
+        dialect: Dialect::default(),
+    };
     if !is_program {
-        loader.top_module(None, Origin::Runtime, "mod crate", runtime::source(request)?)?;
+        loader.top_module(
+            None,
+            Origin::Runtime,
+            "mod crate",
+            runtime::source(request)?,
+        )?;
     }
     loader.dialect.crates = paths_of(choice, &choice.crates.direct, false);
     loader
@@ -28,11 +37,20 @@ pub fn load(request: &Request<'_>) -> Result<Tree> {
         .crates
         .extend(is_program.then(|| ("casebook".into(), format!("crate::{RUNTIME}"))));
     loader.dialect.root = (request.form == Form::InProgram).then_some("problem");
-    let (parent, name) = if is_program { (None, "mod crate") } else { (Some(ROOT), "mod problem") };
+    let (parent, name) = if is_program {
+        (None, "mod crate")
+    } else {
+        (Some(ROOT), "mod problem")
+    };
     loader.top_module(parent, Origin::Problem, name, Source::read(request.module)?)?;
     loader.dialect.root = None;
     if let Some(library) = request.library {
-        loader.top_module(Some(ROOT), Origin::Library, "mod lib", Source::read(library)?)?;
+        loader.top_module(
+            Some(ROOT),
+            Origin::Library,
+            "mod lib",
+            Source::read(library)?,
+        )?;
     }
 
     let (mut wanted, mut loaded) = (std::mem::take(&mut loader.dialect.used), BTreeSet::new());
@@ -70,7 +88,9 @@ impl Unit {
     fn at(request: &Request<'_>, path: &str) -> Option<Self> {
         let (choice, module) = (request.choice, path.strip_prefix("crate::")?);
         let index = (0..choice.crates.all.len()).find(|&index| choice.module(index) == module);
-        index.map(Self::Crate).or((module == RUNTIME).then_some(Self::Runtime))
+        index
+            .map(Self::Crate)
+            .or((module == RUNTIME).then_some(Self::Runtime))
     }
 
     /// Its macros are known only once all its files have been read, so this reads them for that.
@@ -79,23 +99,42 @@ impl Unit {
             Self::Runtime => (RUNTIME.into(), Edition::E2024, Vec::new()),
             Self::Crate(index) => {
                 let about = &request.choice.crates.all[index];
-                (request.choice.module(index), about.edition, about.features.clone())
+                (
+                    request.choice.module(index),
+                    about.edition,
+                    about.features.clone(),
+                )
             }
         };
-        let home = Home { module, edition, features, macros: BTreeSet::new() };
-        let mut trial = Loader { tree: Tree::default(), request, dialect: Dialect::default() };
+        let home = Home {
+            module,
+            edition,
+            features,
+            macros: BTreeSet::new(),
+        };
+        let mut trial = Loader {
+            tree: Tree::default(),
+            request,
+            dialect: Dialect::default(),
+        };
         self.load(&mut trial, None, home.clone())?;
         let exported = trial
             .tree
             .nodes
             .into_iter()
             .filter(|it| matches!(it.kind, Kind::Macro { exported: true, .. }));
-        Ok(Home { macros: exported.flat_map(|node| node.names).collect(), ..home })
+        Ok(Home {
+            macros: exported.flat_map(|node| node.names).collect(),
+            ..home
+        })
     }
 
     fn load(self, loader: &mut Loader<'_>, parent: Option<NodeId>, home: Home) -> Result<()> {
         let (choice, mut declaration) = (loader.request.choice, format!("pub mod {}", home.module));
-        loader.dialect = Dialect { home: Some(home), ..Dialect::default() };
+        loader.dialect = Dialect {
+            home: Some(home),
+            ..Dialect::default()
+        };
         let (origin, source) = match self {
             Self::Runtime => (Origin::Runtime, runtime::source(loader.request)?),
             Self::Crate(index) => {
@@ -108,8 +147,15 @@ impl Unit {
         let id = NodeId(loader.tree.nodes.len());
         loader.top_module(parent, origin, &declaration, source)?;
         let left = choice.named(Fate::Left);
-        let hoisted = loader.dialect.hoisted.iter().filter(|name| left.contains_key(name.as_str()));
-        loader.tree.hoisted.extend(hoisted.map(|name| (id, name.clone())));
+        let hoisted = loader
+            .dialect
+            .hoisted
+            .iter()
+            .filter(|name| left.contains_key(name.as_str()));
+        loader
+            .tree
+            .hoisted
+            .extend(hoisted.map(|name| (id, name.clone())));
         Ok(())
     }
 }
@@ -124,8 +170,18 @@ impl Loader<'_> {
     ) -> Result<()> {
         let folders = Folders::beside(&source.path);
         // The root's own text does not declare these modules.
-        let id = self.add(parent, origin, Extent { source: 0, range: 0..0 }, Kind::Omitted);
-        self.tree.nodes[id.0].names.extend(declaration.rsplit(' ').next().map(String::from));
+        let id = self.add(
+            parent,
+            origin,
+            Extent {
+                source: 0,
+                range: 0..0,
+            },
+            Kind::Omitted,
+        );
+        self.tree.nodes[id.0]
+            .names
+            .extend(declaration.rsplit(' ').next().map(String::from));
         self.fill_from_file(id, declaration.into(), source, &folders)
     }
 
@@ -135,7 +191,9 @@ impl Loader<'_> {
             if let Some(unit) = Unit::at(self.request, &path) {
                 self.dialect.load_macros(&unit.home(self.request)?);
             }
-            self.dialect.hoisted.extend(path.strip_prefix("::").map(String::from));
+            self.dialect
+                .hoisted
+                .extend(path.strip_prefix("::").map(String::from));
         }
         self.dialect.rewrite(source)
     }

@@ -29,11 +29,17 @@ impl Pruner<'_> {
         match &node.kind {
             Kind::TraitImpl(header) => self.is_in_use(node.module, header),
             Kind::Member => {
-                node.names.iter().all(|name| self.is_called(name, node.origin))
-                    && node.parent.is_some_and(|parent| match &self.tree[parent].kind {
-                        Kind::InherentImpl { header, .. } => self.is_in_use(node.module, header),
-                        _ => false,
-                    })
+                node.names
+                    .iter()
+                    .all(|name| self.is_called(name, node.origin))
+                    && node
+                        .parent
+                        .is_some_and(|parent| match &self.tree[parent].kind {
+                            Kind::InherentImpl { header, .. } => {
+                                self.is_in_use(node.module, header)
+                            }
+                            _ => false,
+                        })
             }
             Kind::Call(outline) => self.is_call_implied(id, outline),
             Kind::Unnamed => self.goes_with_module(id),
@@ -64,14 +70,19 @@ impl Pruner<'_> {
         outline.impls.iter().any(|header| {
             // One of an impl's types is always our own. If the macro names none, it is given one.
             let given = header.has_variables
-                && self.types(node.module, &header.paths, MAX_ALIASES).is_empty();
+                && self
+                    .types(node.module, &header.paths, MAX_ALIASES)
+                    .is_empty();
             self.is_in_use(node.module, header) && (!given || self.any_kept(&arguments))
         })
     }
 
     /// Whether every one of our own traits and types in the header is kept.
     fn is_in_use(&self, module: NodeId, header: &Header) -> bool {
-        header.paths.iter().all(|path| self.any_kept(&self.types(module, [path], MAX_ALIASES)))
+        header
+            .paths
+            .iter()
+            .all(|path| self.any_kept(&self.types(module, [path], MAX_ALIASES)))
     }
 
     /// Whether one of the candidates is kept. With none, the type is another crate's.
@@ -87,14 +98,21 @@ impl Pruner<'_> {
         aliases: usize,
     ) -> BTreeSet<NodeId> {
         let mut types = BTreeSet::new();
-        for id in paths.into_iter().flat_map(|path| self.resolver.resolve(module, path).targets) {
+        for id in paths
+            .into_iter()
+            .flat_map(|path| self.resolver.resolve(module, path).targets)
+        {
             let node = &self.tree[id];
             match node.kind {
                 Kind::Type { .. } | Kind::Trait { .. } | Kind::Call(_) => {
                     types.insert(id);
                 }
                 Kind::Alias if aliases > 0 => {
-                    let meaning = node.mentions.paths.iter().filter(|path| **path != node.names);
+                    let meaning = node
+                        .mentions
+                        .paths
+                        .iter()
+                        .filter(|path| **path != node.names);
                     types.extend(self.types(node.module, Vec::from_iter(meaning), aliases - 1));
                 }
                 _ => {}
@@ -126,9 +144,11 @@ impl Pruner<'_> {
             for target in targets {
                 needed |= match &tree[target].kind {
                     Kind::Trait { members: None } => true,
-                    Kind::Trait { members: Some(members) } => {
-                        members.iter().any(|member| self.is_called(member, tree[target].origin))
-                    }
+                    Kind::Trait {
+                        members: Some(members),
+                    } => members
+                        .iter()
+                        .any(|member| self.is_called(member, tree[target].origin)),
                     Kind::Call(outline) => outline.has_trait || is_glob,
                     Kind::Module(_) if is_glob => {
                         let private = self.resolver.sees_private(module, target);

@@ -71,8 +71,13 @@ pub(super) fn select(
         pruner.keep_implicit();
     }
     let mut selection = pruner.selection;
-    let hoisted = tree.hoisted.iter().filter(|(module, _)| selection.kept.contains(module));
-    selection.crates.extend(hoisted.map(|(_, name)| name.clone()));
+    let hoisted = tree
+        .hoisted
+        .iter()
+        .filter(|(module, _)| selection.kept.contains(module));
+    selection
+        .crates
+        .extend(hoisted.map(|(_, name)| name.clone()));
     selection
 }
 
@@ -162,7 +167,9 @@ impl<'a> Pruner<'a> {
         }
         for path in &mentions.macros {
             let targets = self.follow(module, path, mentions);
-            let renamed = targets.into_iter().filter(|&target| self.tree[target].is_macro());
+            let renamed = targets
+                .into_iter()
+                .filter(|&target| self.tree[target].is_macro());
             for definition in resolver.macros(&path[path.len() - 1]).chain(renamed) {
                 self.expand(definition, module);
             }
@@ -170,7 +177,8 @@ impl<'a> Pruner<'a> {
         for path in &mentions.globs {
             let targets = resolver.resolve(module, path).targets;
             self.keep_all(targets.iter().copied());
-            self.glob_scopes.extend(targets.into_iter().filter(|&id| self.tree[id].is_module()));
+            self.glob_scopes
+                .extend(targets.into_iter().filter(|&id| self.tree[id].is_module()));
         }
         if self.pruning >= Pruning::ByName && node.origin != Origin::Runtime {
             self.keep_namesakes(module, mentions);
@@ -212,7 +220,10 @@ impl<'a> Pruner<'a> {
         if !self.foreign.left.contains(&**name) && !self.foreign.impossible.contains(&**name) {
             return;
         }
-        let local = self.resolver.resolve(module, std::slice::from_ref(name)).targets;
+        let local = self
+            .resolver
+            .resolve(module, std::slice::from_ref(name))
+            .targets;
         if !local.iter().any(|&id| self.tree[id].is_module()) {
             self.selection.crates.insert(name.clone());
         }

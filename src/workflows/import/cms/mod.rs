@@ -34,19 +34,32 @@ pub fn read(source: &Source) -> Result<Package> {
     package.limit_time(time, Package::USUAL_TIME_LIMIT);
     let memory = key("memory_limit", "memlimit")
         .read(limits::SIZE_RANGE, |it| limits::memory(amount(it)?))?;
-    (package.problem.settings.memory_limit, package.problem.settings.raw_files) =
-        (memory, Some(true));
+    (
+        package.problem.settings.memory_limit,
+        package.problem.settings.raw_files,
+    ) = (memory, Some(true));
     let files = [("infile", "input.txt"), ("outfile", "output.txt")].map(|(key, usual)| {
-        let has_key = task.entries().is_ok_and(|all| all.iter().any(|it| *it.0 == *key));
+        let has_key = task
+            .entries()
+            .is_ok_and(|all| all.iter().any(|it| *it.0 == *key));
         if has_key {
-            task.get(key).as_text().filter(|it| !it.is_empty()).map(String::from)
+            task.get(key)
+                .as_text()
+                .filter(|it| !it.is_empty())
+                .map(String::from)
         } else {
-            package.note(format!("task.yaml has no `{key}`, so solutions use {usual}, as in CMS"));
+            package.note(format!(
+                "task.yaml has no `{key}`, so solutions use {usual}, as in CMS"
+            ));
             Some(usual.into())
         }
     });
     package.use_files(files[0].as_deref(), files[1].as_deref());
-    if task.get("output_only").as_text().is_some_and(|it| it.eq_ignore_ascii_case("true")) {
+    if task
+        .get("output_only")
+        .as_text()
+        .is_some_and(|it| it.eq_ignore_ascii_case("true"))
+    {
         package.cannot_judge("output-only tasks, which run no solution, are not supported");
     }
     checker(source, &mut package)?;
@@ -56,8 +69,15 @@ pub fn read(source: &Source) -> Result<Package> {
 }
 
 fn cases(source: &Source, task: &Node, package: &mut Package) -> Result<()> {
-    let paths = |number| [format!("input/input{number}.txt"), format!("output/output{number}.txt")];
-    let count = (0..).take_while(|&number| source.has_file(&paths(number)[0])).count();
+    let paths = |number| {
+        [
+            format!("input/input{number}.txt"),
+            format!("output/output{number}.txt"),
+        ]
+    };
+    let count = (0..)
+        .take_while(|&number| source.has_file(&paths(number)[0]))
+        .count();
     let has_checker = package.problem.programs.checker.is_some();
     let scheme = Scheme::read(source, task, has_checker)?;
     ensure!(
@@ -83,7 +103,10 @@ fn cases(source: &Source, task: &Node, package: &mut Package) -> Result<()> {
     }
     let taken: Vec<String> = (0..count).flat_map(paths).collect();
     let files = [source.walk("input")?, source.walk("output")?].concat();
-    strays::note(package, files.into_iter().filter(|file| !taken.contains(file)));
+    strays::note(
+        package,
+        files.into_iter().filter(|file| !taken.contains(file)),
+    );
     scheme.give_points(package);
     Ok(())
 }
@@ -108,7 +131,10 @@ fn checker(source: &Source, package: &mut Package) -> Result<()> {
     }
     match candidates.first() {
         Some(path) => package.cannot_build("checker", path),
-        None => package.problem.settings.set_comparison(Compare::Rows.into()),
+        None => package
+            .problem
+            .settings
+            .set_comparison(Compare::Rows.into()),
     }
     Ok(())
 }
@@ -124,12 +150,15 @@ fn solutions(source: &Source, task: Option<&str>, package: &mut Package) -> Resu
             (Some(language), "grader" | "stub") => {
                 let is_c = matches!(language, Language::C | Language::Cpp);
                 let own = Vec::from_iter(headers.iter().copied().filter(|_| is_c).chain([path]));
-                own.iter().try_for_each(|file| package.copy(source, file, file))?;
+                own.iter()
+                    .try_for_each(|file| package.copy(source, file, file))?;
                 let name = task.filter(|_| !is_c).and_then(|task| {
                     FileName::try_from(format!("{task}.{}", extension(path))).ok()
                 });
-                let (language, paths) =
-                    (language.name().map(Into::into), own.into_iter().map(Into::into).collect());
+                let (language, paths) = (
+                    language.name().map(Into::into),
+                    own.into_iter().map(Into::into).collect(),
+                );
                 package.problem.graders.push(Grader {
                     language,
                     paths,

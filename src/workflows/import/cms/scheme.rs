@@ -45,15 +45,28 @@ impl Scheme {
         let kind = task.get("score_type").as_text().map(str::to_lowercase);
         let parameters = task.get("score_type_parameters");
         let count = task.get("n_input").read("a number of cases", |text| {
-            text.parse().ok().filter(|&count: &usize| count <= MAX_FILES)
+            text.parse()
+                .ok()
+                .filter(|&count: &usize| count <= MAX_FILES)
         })?;
         // CMS goes by these three keys only if all are there.
         if let (Some(kind), Some(count), false) = (&kind, count, parameters.is_null()) {
             return Self::of_parameters(kind, &parameters, count, has_checker);
         }
-        let mut scheme = if source.has_file(GEN) { Self::of_gen(source)? } else { Self::default() };
-        scheme.total = task.get("total_value").read("a number of points", amount)?.unwrap_or(100.0);
-        let usual = if scheme.subtasks.is_empty() { &["sum"][..] } else { &["min", "groupmin"] };
+        let mut scheme = if source.has_file(GEN) {
+            Self::of_gen(source)?
+        } else {
+            Self::default()
+        };
+        scheme.total = task
+            .get("total_value")
+            .read("a number of points", amount)?
+            .unwrap_or(100.0);
+        let usual = if scheme.subtasks.is_empty() {
+            &["sum"][..]
+        } else {
+            &["min", "groupmin"]
+        };
         if kind.is_some_and(|kind| !usual.contains(&kind.as_str())) || !parameters.is_null() {
             let why =
                 "task.yaml has only some of `score_type`, `score_type_parameters` and `n_input`";
@@ -72,7 +85,11 @@ impl Scheme {
         count: usize,
         has_checker: bool,
     ) -> Result<Self> {
-        let mut scheme = Self { file: "task.yaml", cases: Some(count), ..Self::default() };
+        let mut scheme = Self {
+            file: "task.yaml",
+            cases: Some(count),
+            ..Self::default()
+        };
         if kind == "sum" {
             let each = parameters.read("the points of one case", amount)?;
             scheme.total = each.unwrap_or_default() * count as f64;
@@ -94,7 +111,11 @@ impl Scheme {
             };
             let cases = selected(&selection, next, count)?;
             next += cases.len();
-            scheme.subtasks.push(Subtask { points, cases, ..Subtask::default() });
+            scheme.subtasks.push(Subtask {
+                points,
+                cases,
+                ..Subtask::default()
+            });
         }
         Ok(scheme)
     }
@@ -112,12 +133,18 @@ impl Scheme {
                     let Some(points) = amount(value.trim()) else {
                         bail!("{}:{number}: expected a number of points", source.show(GEN))
                     };
-                    subtasks.push(Subtask { points, ..Subtask::default() });
+                    subtasks.push(Subtask {
+                        points,
+                        ..Subtask::default()
+                    });
                 }
                 ("STNAME", Some(last)) => last.name = value.trim().into(),
                 ("STDEP", Some(_)) => {
-                    dependencies
-                        .extend(value.split_whitespace().map(|name| (subtasks.len() - 1, name)));
+                    dependencies.extend(
+                        value
+                            .split_whitespace()
+                            .map(|name| (subtasks.len() - 1, name)),
+                    );
                 }
                 (command, last)
                     if command == "COPY" || !(line.is_empty() || line.starts_with('#')) =>
@@ -132,20 +159,33 @@ impl Scheme {
         }
         for (place, name) in dependencies {
             let Some(included) = subtasks.iter().position(|subtask| subtask.name == name) else {
-                bail!("{}: `#STDEP:` has `{name}`, and no `#STNAME:` has", source.show(GEN));
+                bail!(
+                    "{}: `#STDEP:` has `{name}`, and no `#STNAME:` has",
+                    source.show(GEN)
+                );
             };
             subtasks[place].includes.push(included);
         }
-        Ok(Self { file: GEN, cases: Some(count), subtasks, ..Self::default() })
+        Ok(Self {
+            file: GEN,
+            cases: Some(count),
+            subtasks,
+            ..Self::default()
+        })
     }
 
     /// The place of the subtask in whose folder a case lies.
     fn home_of(&self, case: usize) -> Option<usize> {
-        self.subtasks.iter().position(|subtask| subtask.cases.contains(&case))
+        self.subtasks
+            .iter()
+            .position(|subtask| subtask.cases.contains(&case))
     }
 
     pub fn case_name(&self, case: usize) -> String {
-        format!("{}/{case}", self.home_of(case).map_or("tests".into(), folder_of))
+        format!(
+            "{}/{case}",
+            self.home_of(case).map_or("tests".into(), folder_of)
+        )
     }
 
     pub fn give_points(&self, package: &mut Package) {
@@ -187,10 +227,13 @@ fn selected(selection: &Node, next: usize, count: usize) -> Result<BTreeSet<usiz
             Ok(length) if !selection.is_quoted() => (next..count).take(length).collect(),
             _ => {
                 let pattern = Regex::new(&format!("^(?:{text})")).map_err(|error| {
-                    selection
-                        .error(format_args!("cannot read this pattern ({error}); list the cases"))
+                    selection.error(format_args!(
+                        "cannot read this pattern ({error}); list the cases"
+                    ))
                 })?;
-                (0..count).filter(|case| pattern.is_match(&format!("{case:03}"))).collect()
+                (0..count)
+                    .filter(|case| pattern.is_match(&format!("{case:03}")))
+                    .collect()
             }
         },
         None => {

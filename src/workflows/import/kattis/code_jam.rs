@@ -21,11 +21,17 @@ pub const USUAL_TIME_LIMIT: Duration = Duration::from_secs(30);
 
 /// Whether this `problem.yaml` is from the archive. Its comments are the surest sign.
 pub fn recognise(text: &str, metadata: &Node) -> bool {
-    let contest = metadata.get("source").as_text().unwrap_or_default().to_lowercase();
+    let contest = metadata
+        .get("source")
+        .as_text()
+        .unwrap_or_default()
+        .to_lowercase();
     text.contains("best-effort conversion to problemtools")
         || text.contains("does not follow problemtools")
         || (metadata.get("author").as_text() == Some("Google")
-            && ["code jam", "kick start", "farewell"].iter().any(|name| contest.contains(name)))
+            && ["code jam", "kick start", "farewell"]
+                .iter()
+                .any(|name| contest.contains(name)))
 }
 
 /// The statement in lower case, which is the only place that has any limits.
@@ -42,7 +48,11 @@ pub fn statement(source: &Source) -> Result<String> {
 fn stated<'a>(statement: &'a str, name: &'a str) -> impl Iterator<Item = (f64, &'a str)> {
     statement.split(name).skip(1).filter_map(|rest| {
         let rest = rest.trim_start();
-        let rest = if rest.starts_with('(') { rest.split_once(')')?.1 } else { rest };
+        let rest = if rest.starts_with('(') {
+            rest.split_once(')')?.1
+        } else {
+            rest
+        };
         let rest = rest.strip_prefix(':')?.trim_start();
         let (number, unit) =
             rest.split_at(rest.find(|it: char| !it.is_ascii_digit() && it != '.')?);
@@ -53,10 +63,15 @@ fn stated<'a>(statement: &'a str, name: &'a str) -> impl Iterator<Item = (f64, &
 pub fn time_limits(statement: &str, package: &mut Package) -> Vec<Time> {
     let all =
         Vec::from_iter(stated(statement, "time limit").filter(|it| it.1.starts_with("second")));
-    if all.iter().any(|it| it.1.starts_with("seconds per test case")) {
+    if all
+        .iter()
+        .any(|it| it.1.starts_with("seconds per test case"))
+    {
         package.note("the statement has a time limit for each test case, and here it is for a whole test set");
     }
-    all.into_iter().filter_map(|it| limits::time(it.0)).collect()
+    all.into_iter()
+        .filter_map(|it| limits::time(it.0))
+        .collect()
 }
 
 /// The largest that is stated, or else the usual 1 GB.
@@ -67,14 +82,20 @@ pub fn memory_limit(statement: &str) -> Memory {
             "mb" => Some(number),
             _ => None,
         });
-    mib.reduce(f64::max).and_then(limits::memory).unwrap_or(Memory(1 << 30))
+    mib.reduce(f64::max)
+        .and_then(limits::memory)
+        .unwrap_or(Memory(1 << 30))
 }
 
 /// Takes the custom judge at one of `paths`, if its source shows which convention it has.
 pub fn judge(kattis: &Kattis, paths: &[String], package: &mut Package) -> Result<()> {
     let (source, mut files) = (kattis.source, Vec::new());
     for path in paths {
-        files.extend(if source.has_folder(path) { source.walk(path)? } else { vec![path.clone()] });
+        files.extend(if source.has_folder(path) {
+            source.walk(path)?
+        } else {
+            vec![path.clone()]
+        });
     }
     let protocol = match &files[..] {
         _ if package.problem.interactive => {
@@ -110,9 +131,14 @@ const LATE_PRINTER: &str = "ostream& operator<<(ostream& out, const vector<T>& v
 fn declare_printer(judge: &mut model::Source, package: &mut Package) {
     let text = "#include <ostream>\n#include <vector>\n\
         template <typename T> std::ostream& operator<<(std::ostream&, const std::vector<T>&);\n";
-    package.files.insert("output_validators/printer.h".into(), Content::Text(text.into()));
+    package.files.insert(
+        "output_validators/printer.h".into(),
+        Content::Text(text.into()),
+    );
     judge.include.push("output_validators".into());
-    judge.flags.extend(["-include", "printer.h"].map(String::from));
+    judge
+        .flags
+        .extend(["-include", "printer.h"].map(String::from));
 }
 
 fn convention(judge: &str) -> Result<Protocol, &'static str> {
@@ -134,8 +160,11 @@ pub fn limit_test_sets(limits: &[Time], secret: &[Entry], package: &mut Package)
     if limits.len() == test_sets.len() {
         for (test_set, &limit) in test_sets.iter().zip(limits) {
             let prefix = format!("secret/{}/", test_set.name);
-            let cases =
-                package.problem.cases.iter_mut().filter(|case| case.name.starts_with(&prefix));
+            let cases = package
+                .problem
+                .cases
+                .iter_mut()
+                .filter(|case| case.name.starts_with(&prefix));
             cases.for_each(|case| case.settings.time_limit = Some(limit));
         }
     } else if limits.iter().min() != limits.iter().max() {
@@ -148,14 +177,23 @@ pub fn limit_test_sets(limits: &[Time], secret: &[Entry], package: &mut Package)
 pub fn samples(source: &Source, left: &mut BTreeSet<String>) -> Result<Vec<Case>> {
     let mut cases = Vec::new();
     for entry in source.list("problem_statement")? {
-        let base = entry.path.strip_suffix("_input.txt").or(entry.path.strip_suffix("_output.txt"));
-        let Some(base) = base.filter(|base| base.contains("_sample")) else { continue };
+        let base = entry
+            .path
+            .strip_suffix("_input.txt")
+            .or(entry.path.strip_suffix("_output.txt"));
+        let Some(base) = base.filter(|base| base.contains("_sample")) else {
+            continue;
+        };
         let (input, answer) = (format!("{base}_input.txt"), format!("{base}_output.txt"));
         if !source.has_file(&input) || !source.has_file(&answer) {
             left.insert(entry.path);
         } else if entry.path == input {
             let name = format!("sample/{}", cases.len() + 1);
-            cases.push(Case::new(name, source.file(&input)?, Some(source.file(&answer)?)));
+            cases.push(Case::new(
+                name,
+                source.file(&input)?,
+                Some(source.file(&answer)?),
+            ));
         }
     }
     Ok(cases)

@@ -18,12 +18,17 @@ impl Constants {
         let mut values = HashMap::new();
         for (name, constant) in constants.entries()? {
             let value = constant.get("value").or(constant.clone());
-            let value = value.as_text().ok_or_else(|| constant.error("expected a `value`"))?;
+            let value = value
+                .as_text()
+                .ok_or_else(|| constant.error("expected a `value`"))?;
             values.insert(name.to_string(), value.into());
             values.insert(format!("{name}.value"), value.into());
             for (variant, value) in constant.entries().unwrap_or_default() {
-                values
-                    .extend(value.as_text().map(|text| (format!("{name}.{variant}"), text.into())));
+                values.extend(
+                    value
+                        .as_text()
+                        .map(|text| (format!("{name}.{variant}"), text.into())),
+                );
             }
         }
         Ok(Self(values))
@@ -33,12 +38,17 @@ impl Constants {
     pub fn fill(&self, text: &str) -> Result<String> {
         let mut filled = String::new();
         for piece in text.split_inclusive("}}") {
-            let found = piece.strip_suffix("}}").and_then(|piece| piece.rsplit_once("{{"));
+            let found = piece
+                .strip_suffix("}}")
+                .and_then(|piece| piece.rsplit_once("{{"));
             match found.and_then(|(before, name)| Some((before, self.0.get(name)?))) {
                 Some((before, value)) => filled.extend([before, value]),
                 None => filled += piece,
             }
-            ensure!(filled.len() as u64 <= MAX_TEXT, "its constants make it too large");
+            ensure!(
+                filled.len() as u64 <= MAX_TEXT,
+                "its constants make it too large"
+            );
         }
         Ok(filled)
     }

@@ -37,12 +37,17 @@ impl Folder {
 
     /// The value of `key` in the nearest file that has it.
     pub fn inherited(&self, key: &str) -> Node {
-        self.configs.iter().fold(Node::default(), |found, config| found.or(config.get(key)))
+        self.configs
+            .iter()
+            .fold(Node::default(), |found, config| found.or(config.get(key)))
     }
 
     /// Itself, and every folder below it.
     pub fn all(&self) -> Vec<&Self> {
-        [self].into_iter().chain(self.folders.iter().flat_map(Self::all)).collect()
+        [self]
+            .into_iter()
+            .chain(self.folders.iter().flat_map(Self::all))
+            .collect()
     }
 
     pub fn inner(&self, name: &str) -> Option<&Self> {
@@ -97,26 +102,51 @@ pub fn read(
     let secret = reader.folder("secret", &configs, &flags)?;
     let cases = reader.cases("", &kattis.list("data")?, &flags)?;
     if !cases.is_empty() {
-        reader.package.note("the cases directly in data/ were taken too, and are in no group");
+        reader
+            .package
+            .note("the cases directly in data/ were taken too, and are in no group");
     }
     strays::refuse_answers(kattis.source, &reader.orphans)?;
     strays::note(reader.package, reader.left);
-    reader
-        .package
-        .note_all("groups left out with their points, as they have no cases", &reader.empty);
+    reader.package.note_all(
+        "groups left out with their points, as they have no cases",
+        &reader.empty,
+    );
 
     if reader.validators_differ {
         package.problem.programs.validators.clear();
-        package.problem.cases.iter_mut().for_each(|case| case.settings.validator_args = None);
-        package.note_all("validators not listed, as each takes arguments of its own", validators);
+        package
+            .problem
+            .cases
+            .iter_mut()
+            .for_each(|case| case.settings.validator_args = None);
+        package.note_all(
+            "validators not listed, as each takes arguments of its own",
+            validators,
+        );
     }
     package.problem.settings.raw_files = Some(true);
-    let others = kattis.source.list("data")?.into_iter().filter(|entry| entry.is_folder);
+    let others = kattis
+        .source
+        .list("data")?
+        .into_iter()
+        .filter(|entry| entry.is_folder);
     let others = others.filter(|entry| !matches!(entry.name.as_str(), "sample" | "secret"));
     let others: Vec<_> = others.map(|entry| entry.path).collect();
-    package.note_all("left out, as only data/sample and data/secret hold cases", &others);
-    let folders = [sample, secret].into_iter().filter(|it| it.all_cases() > 0).collect();
-    Ok(Folder { name: String::new(), configs: configs.into(), cases, folders })
+    package.note_all(
+        "left out, as only data/sample and data/secret hold cases",
+        &others,
+    );
+    let folders = [sample, secret]
+        .into_iter()
+        .filter(|it| it.all_cases() > 0)
+        .collect();
+    Ok(Folder {
+        name: String::new(),
+        configs: configs.into(),
+        cases,
+        folders,
+    })
 }
 
 struct Reader<'a> {
@@ -137,7 +167,11 @@ struct Reader<'a> {
 impl Reader<'_> {
     fn config(&mut self, folder: &str) -> Result<Node> {
         let config = self.yaml(&format!("{folder}/test_group.yaml"))?;
-        if config.is_null() { self.yaml(&format!("{folder}/testdata.yaml")) } else { Ok(config) }
+        if config.is_null() {
+            self.yaml(&format!("{folder}/testdata.yaml"))
+        } else {
+            Ok(config)
+        }
     }
 
     fn yaml(&mut self, path: &str) -> Result<Node> {
@@ -151,14 +185,23 @@ impl Reader<'_> {
         let path = format!("data/{name}");
         let configs = [&[self.config(&path)?], outer].concat();
         let flags = flags.within(&configs[0]);
-        let mut folder = Folder { name: name.into(), configs, cases: 0..0, folders: Vec::new() };
-        self.package.problem.groups.push(Group { name: name.into(), ..Group::default() });
+        let mut folder = Folder {
+            name: name.into(),
+            configs,
+            cases: 0..0,
+            folders: Vec::new(),
+        };
+        self.package.problem.groups.push(Group {
+            name: name.into(),
+            ..Group::default()
+        });
 
         let entries = self.kattis.list(&path)?;
         folder.cases = self.cases(name, &entries, &flags)?;
         for entry in entries.iter().filter(|entry| entry.is_folder) {
             if entry.name.ends_with(".files") {
-                self.package.cannot_judge("cases give the solution files to read (NAME.files)");
+                self.package
+                    .cannot_judge("cases give the solution files to read (NAME.files)");
                 continue;
             }
             let inner = self.folder(&format!("{name}/{}", entry.name), &folder.configs, &flags)?;
@@ -179,9 +222,15 @@ impl Reader<'_> {
         // Each file stands under the path of its first part.
         let mut parts_of = BTreeMap::new();
         for (file, parts) in &wholes {
-            let Some((base, is_input)) = self.side(file) else { continue };
+            let Some((base, is_input)) = self.side(file) else {
+                continue;
+            };
             let files = found.entry(base).or_default();
-            let side = if is_input { &mut files.inputs } else { &mut files.answers };
+            let side = if is_input {
+                &mut files.inputs
+            } else {
+                &mut files.answers
+            };
             side.push(source.root().join(parts[0]));
             parts_of.insert(parts[0], parts);
             for part in parts {
@@ -192,7 +241,8 @@ impl Reader<'_> {
         let before = self.package.problem.cases.len();
         for (base, files) in found {
             if files.inputs.is_empty() {
-                self.orphans.extend(files.answers.iter().map(|path| source.relative(path)));
+                self.orphans
+                    .extend(files.answers.iter().map(|path| source.relative(path)));
                 continue;
             }
             let (input, answer) = strays::pair(source, files)?;
@@ -206,7 +256,10 @@ impl Reader<'_> {
             // A validator may keep what it likes in an answer that no statement shows.
             let is_free = matches!(self.output, Output::Custom) && !is_within(folder, "sample");
             settings.valid_answers = settings.valid_answers.or(is_free.then_some(false));
-            self.package.problem.cases.push(Case { settings, ..Case::new(name, input, answer) });
+            self.package.problem.cases.push(Case {
+                settings,
+                ..Case::new(name, input, answer)
+            });
         }
         Ok(before..self.package.problem.cases.len())
     }
@@ -241,7 +294,11 @@ impl Reader<'_> {
         split.retain(|name, _| !files.contains_key(name));
         for (name, parts) in split {
             for (expected, (&number, path)) in parts.iter().enumerate() {
-                ensure!(number == expected, "{}: part {expected:02} is missing", source.show(path));
+                ensure!(
+                    number == expected,
+                    "{}: part {expected:02} is missing",
+                    source.show(path)
+                );
             }
             files.insert(name, parts.into_values().collect());
         }
@@ -250,7 +307,8 @@ impl Reader<'_> {
 
     fn settings(&mut self, flags: &Flags) -> Result<Settings> {
         if flags.has_solution_args()? {
-            self.package.cannot_judge("cases give the solution command-line arguments (`args`)");
+            self.package
+                .cannot_judge("cases give the solution command-line arguments (`args`)");
         }
         let mut settings = Settings::default();
         let unless_empty = |args: Vec<String>| (!args.is_empty()).then_some(args);
@@ -261,8 +319,10 @@ impl Reader<'_> {
         // Some of Code Jam's answers, even to samples, are only notes for the judge.
         settings.valid_answers =
             (self.kattis.is_code_jam && matches!(self.output, Output::Custom)).then_some(false);
-        let each =
-            self.validators.iter().map(|path| flags.validator_args([stem(path), file_name(path)]));
+        let each = self
+            .validators
+            .iter()
+            .map(|path| flags.validator_args([stem(path), file_name(path)]));
         let mut each = each.collect::<Result<Vec<_>>>()?;
         each.dedup();
         self.validators_differ |= each.len() > 1;

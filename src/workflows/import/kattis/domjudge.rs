@@ -29,10 +29,14 @@ pub(super) fn time_limit(
             stated.push((file, limit));
         }
     }
-    let Some(&(_, first)) = stated.first() else { return Ok(None) };
+    let Some(&(_, first)) = stated.first() else {
+        return Ok(None);
+    };
     if stated.iter().any(|(_, limit)| *limit != first) {
-        let all: Vec<String> =
-            stated.iter().map(|(file, limit)| format!("{:?} in {file}", limit.0)).collect();
+        let all: Vec<String> = stated
+            .iter()
+            .map(|(file, limit)| format!("{:?} in {file}", limit.0))
+            .collect();
         package.note(format!(
             "the time limits disagree: {}; the first was taken, so check `time_limit` in problem.toml",
             all.join(", ")
@@ -64,11 +68,19 @@ impl Tags {
     pub(super) fn read(source: &Source, submission: &Entry, package: &mut Package) -> Result<Self> {
         let mut tags = Self::default();
         let path = &submission.path;
-        let files = if submission.is_folder { source.walk(path)? } else { vec![path.clone()] };
-        for file in files.iter().filter(|file| built_in_language(file.as_ref()).is_some()) {
+        let files = if submission.is_folder {
+            source.walk(path)?
+        } else {
+            vec![path.clone()]
+        };
+        for file in files
+            .iter()
+            .filter(|file| built_in_language(file.as_ref()).is_some())
+        {
             for (line, number) in source.text(file)?.to_uppercase().lines().zip(1..) {
-                let tag =
-                    line.split_once("@EXPECTED_RESULTS@:").or(line.split_once("@EXPECTED_SCORE@:"));
+                let tag = line
+                    .split_once("@EXPECTED_RESULTS@:")
+                    .or(line.split_once("@EXPECTED_SCORE@:"));
                 let Some((_, value)) = tag else { continue };
                 let value = value.trim().trim_end_matches("*/").trim();
                 let outcomes: Option<Outcomes> = value.split(',').map(outcome).collect();
@@ -118,9 +130,18 @@ fn setting(source: &Source, file: &str, key: &str) -> Result<Option<(usize, Stri
     if !source.has_file(file) {
         return Ok(None);
     }
-    Ok(source.text(file)?.lines().zip(1..).find_map(|(line, number)| {
-        let (name, value) = line.split_once('=').unwrap_or(("", line));
-        let value = value.split(';').next().unwrap_or_default().trim().trim_matches(['"', '\'']);
-        (name.trim() == key && !value.is_empty()).then(|| (number, value.into()))
-    }))
+    Ok(source
+        .text(file)?
+        .lines()
+        .zip(1..)
+        .find_map(|(line, number)| {
+            let (name, value) = line.split_once('=').unwrap_or(("", line));
+            let value = value
+                .split(';')
+                .next()
+                .unwrap_or_default()
+                .trim()
+                .trim_matches(['"', '\'']);
+            (name.trim() == key && !value.is_empty()).then(|| (number, value.into()))
+        }))
 }

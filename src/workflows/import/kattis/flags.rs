@@ -19,9 +19,15 @@ pub struct Flags {
 impl Flags {
     /// The flags of `problem.yaml`. Code Jam's have `output_validator_flags` there, against the rules.
     pub fn of_problem(metadata: &Node) -> Self {
-        let (leading, output) =
-            (metadata.get("validator_flags"), metadata.get("output_validator_flags"));
-        Self { leading, output, ..Self::default() }
+        let (leading, output) = (
+            metadata.get("validator_flags"),
+            metadata.get("output_validator_flags"),
+        );
+        Self {
+            leading,
+            output,
+            ..Self::default()
+        }
     }
 
     /// The flags within the folder or case that has `config`. Drafts mix old and new spellings.
@@ -29,7 +35,11 @@ impl Flags {
         let pick = |new, old, outer: &Node| config.get(new).or(config.get(old)).or(outer.clone());
         Self {
             leading: self.leading.clone(),
-            output: pick("output_validator_args", "output_validator_flags", &self.output),
+            output: pick(
+                "output_validator_args",
+                "output_validator_flags",
+                &self.output,
+            ),
             input: pick("input_validator_args", "input_validator_flags", &self.input),
             solution: config.get("args").or(self.solution.clone()),
         }
@@ -46,7 +56,11 @@ impl Flags {
     }
 
     fn output_flags(&self) -> Node {
-        if self.output.is_map() { self.output.get("flags") } else { self.output.clone() }
+        if self.output.is_map() {
+            self.output.get("flags")
+        } else {
+            self.output.clone()
+        }
     }
 
     /// The arguments of the input validator that is known by any of `names`.
@@ -57,14 +71,23 @@ impl Flags {
         match self.input.get("name").as_text() {
             Some(name) if names.contains(&name) => self.input.get("flags").words(),
             Some(_) => Ok(Vec::new()),
-            None => self.input.get(names[0]).or(self.input.get(names[1])).words(),
+            None => self
+                .input
+                .get(names[0])
+                .or(self.input.get(names[1]))
+                .words(),
         }
     }
 
     /// What the default output validator does with these flags.
     pub fn comparison(&self) -> Result<Rule> {
-        let (mut rule, mut errors) =
-            (Rule { ignore_case: true, ..Rule::default() }, Tolerance::default());
+        let (mut rule, mut errors) = (
+            Rule {
+                ignore_case: true,
+                ..Rule::default()
+            },
+            Tolerance::default(),
+        );
         for place in [self.leading.clone(), self.output_flags()] {
             let mut words = place.words()?.into_iter();
             while let Some(flag) = words.next() {
@@ -93,6 +116,9 @@ impl Flags {
                 }
             }
         }
-        Ok(Rule { tolerance: Some(errors), ..rule })
+        Ok(Rule {
+            tolerance: Some(errors),
+            ..rule
+        })
     }
 }

@@ -21,7 +21,10 @@ pub fn output(kattis: &Kattis, package: &mut Package) -> Result<Output> {
     let paths = output_validators(kattis)?;
     let is_asked_for = kattis.is("custom") || kattis.is("interactive");
     if !is_asked_for && (kattis.version == Version::Legacy || paths.is_empty()) {
-        package.note_all("not used, as problem.yaml does not say `validation: custom`", &paths);
+        package.note_all(
+            "not used, as problem.yaml does not say `validation: custom`",
+            &paths,
+        );
         return Ok(Output::Default);
     }
     if kattis.is_code_jam {
@@ -82,16 +85,26 @@ fn programs(kattis: &Kattis, folder: &str) -> Result<Vec<String>> {
 
 pub fn judge(kattis: &Kattis, path: &str, package: &mut Package) -> Result<Option<Helper>> {
     let source = kattis.source;
-    let Some(language) = Language::of(source, path)? else { return Ok(None) };
+    let Some(language) = Language::of(source, path)? else {
+        return Ok(None);
+    };
     if let Some((folder, _)) = path.rsplit_once('/').filter(|_| !source.has_folder(path)) {
-        for header in kattis.list(folder)?.iter().filter(|entry| is_header(&entry.name)) {
+        for header in kattis
+            .list(folder)?
+            .iter()
+            .filter(|entry| is_header(&entry.name))
+        {
             package.copy(source, &header.path, &header.path)?;
         }
     }
     package.copy(source, path, path)?;
     let (time_limit, memory_limit) = kattis.validation_limits()?;
     let code = Code::Source(language.source(path, kattis.cpp_standard()));
-    Ok(Some(Helper { time_limit, memory_limit, ..Helper::new(code, Some(Protocol::Kattis)) }))
+    Ok(Some(Helper {
+        time_limit,
+        memory_limit,
+        ..Helper::new(code, Some(Protocol::Kattis))
+    }))
 }
 
 /// Takes the custom grader as the aggregator. False if there is not just one that can be built.
@@ -118,7 +131,11 @@ pub fn includes(kattis: &Kattis, package: &mut Package) -> Result<()> {
             Some(language) => {
                 package.copy(kattis.source, &entry.path, &entry.path)?;
                 let (language, paths) = (language.map(Into::into), vec![entry.path.into()]);
-                package.problem.graders.push(Grader { language, paths, ..Grader::default() });
+                package.problem.graders.push(Grader {
+                    language,
+                    paths,
+                    ..Grader::default()
+                });
             }
             None => foreign.push(entry.path),
         }

@@ -37,18 +37,32 @@ impl Rules {
         });
         let is_custom = folder.inherited("grading").as_text() == Some("custom");
         let on_reject =
-            folder.inherited("on_reject").read("break or continue", |word| match word {
-                "break" => Some(OnReject::Break),
-                "continue" => Some(OnReject::Continue),
-                _ => None,
-            })?;
-        let score = |key| folder.inherited(key).read("a score that is not negative", amount);
+            folder
+                .inherited("on_reject")
+                .read("break or continue", |word| match word {
+                    "break" => Some(OnReject::Break),
+                    "continue" => Some(OnReject::Continue),
+                    _ => None,
+                })?;
+        let score = |key| {
+            folder
+                .inherited(key)
+                .read("a score that is not negative", amount)
+        };
         Ok(Self {
             on_reject: on_reject.unwrap_or(OnReject::Break),
-            scoring: if is_custom { Scoring::Custom } else { last.unwrap_or(Scoring::Sum) },
+            scoring: if is_custom {
+                Scoring::Custom
+            } else {
+                last.unwrap_or(Scoring::Sum)
+            },
             accept_score: score("accept_score")?.unwrap_or(1.0),
             reject_score: score("reject_score")?.unwrap_or(0.0),
-            most: folder.inherited("range").words()?.get(1).and_then(|top| amount(top)),
+            most: folder
+                .inherited("range")
+                .words()?
+                .get(1)
+                .and_then(|top| amount(top)),
             flags,
         })
     }
@@ -59,7 +73,12 @@ impl Rules {
 
     /// Whether a worse failure than the one that gives its verdict may come in it.
     pub fn hides_failures(&self) -> bool {
-        let flags = ["first_error", "accept_if_any_accepted", "ignore_sample", "always_accept"];
+        let flags = [
+            "first_error",
+            "accept_if_any_accepted",
+            "ignore_sample",
+            "always_accept",
+        ];
         self.on_reject == OnReject::Continue
             && (self.scoring == Scoring::Custom || flags.iter().any(|it| self.has(it)))
     }
@@ -79,9 +98,13 @@ struct Legacy<'a> {
 }
 
 pub fn assign(kattis: &Kattis, data: &Folder, package: &mut Package) -> Result<()> {
-    let all =
-        data.all().into_iter().map(|it| Ok((it, Rules::of(it)?))).collect::<Result<Vec<_>>>()?;
-    all.iter().try_for_each(|(folder, rules)| set_on_reject(folder, rules, package))?;
+    let all = data
+        .all()
+        .into_iter()
+        .map(|it| Ok((it, Rules::of(it)?)))
+        .collect::<Result<Vec<_>>>()?;
+    all.iter()
+        .try_for_each(|(folder, rules)| set_on_reject(folder, rules, package))?;
     let is_custom = all.iter().any(|it| it.1.scoring == Scoring::Custom);
     if !kattis.is("scoring") {
         if is_custom {
@@ -91,7 +114,10 @@ pub fn assign(kattis: &Kattis, data: &Folder, package: &mut Package) -> Result<(
         }
         return Ok(());
     }
-    let mut legacy = Legacy { package, has_numbers: kattis.is("score") };
+    let mut legacy = Legacy {
+        package,
+        has_numbers: kattis.is("score"),
+    };
     let sample = data.inner("sample").filter(|sample| {
         kattis.is_code_jam
             || all[0].1.has("ignore_sample")
@@ -104,15 +130,18 @@ pub fn assign(kattis: &Kattis, data: &Folder, package: &mut Package) -> Result<(
     let outcome = match () {
         _ if is_min && legacy.has_numbers => Err(Obstacle::Unbounded),
         _ if is_min => Err(Obstacle::Because("fewer of them are better".into())),
-        _ if all.iter().any(|it| it.1.reject_score != 0.0) => {
-            Err(Obstacle::Because("a rejected case earns some (`reject_score`)".into()))
-        }
+        _ if all.iter().any(|it| it.1.reject_score != 0.0) => Err(Obstacle::Because(
+            "a rejected case earns some (`reject_score`)".into(),
+        )),
         _ if is_custom && !judges::aggregator(kattis, legacy.package)? => Err(Obstacle::Because(
             "graders/ does not hold one program that casebook can build".into(),
         )),
         _ => legacy.fill(data, sample, false)?.map(drop),
     };
-    let Legacy { package, has_numbers } = legacy;
+    let Legacy {
+        package,
+        has_numbers,
+    } = legacy;
     if let Err(obstacle) = outcome {
         if has_numbers {
             set_scale(package, data, Scale::Raw);
@@ -128,27 +157,39 @@ pub fn assign(kattis: &Kattis, data: &Folder, package: &mut Package) -> Result<(
                 });
                 set_objective(
                     package,
-                    if is_min { Objective::Min } else { Objective::Max },
+                    if is_min {
+                        Objective::Min
+                    } else {
+                        Objective::Max
+                    },
                     is_sum,
                 );
             }
         }
     }
-    sample.filter(|_| has_numbers).inspect(|sample| set_scale(package, sample, Scale::Ignored));
+    sample
+        .filter(|_| has_numbers)
+        .inspect(|sample| set_scale(package, sample, Scale::Ignored));
     Ok(())
 }
 
 /// Here any rejection inside a group ends it, so one whose inner groups forgive some has to go on.
 fn set_on_reject(folder: &Folder, rules: &Rules, package: &mut Package) -> Result<()> {
     let forgives = |inner: &Folder| -> Result<bool> {
-        let (rules, has_several) = (Rules::of(inner)?, inner.cases.len() + inner.folders.len() > 1);
+        let (rules, has_several) = (
+            Rules::of(inner)?,
+            inner.cases.len() + inner.folders.len() > 1,
+        );
         Ok(rules.has("always_accept") || (rules.has("accept_if_any_accepted") && has_several))
     };
     let earlier = &folder.folders[..folder.folders.len().saturating_sub(1)];
     let forgiving = earlier.iter().map(forgives).collect::<Result<Vec<_>>>()?;
     let breaks = rules.on_reject == OnReject::Break;
     if breaks && forgiving.contains(&true) {
-        if !earlier.iter().all(|it| Rules::of(it).is_ok_and(|it| it.has("always_accept"))) {
+        if !earlier
+            .iter()
+            .all(|it| Rules::of(it).is_ok_and(|it| it.has("always_accept")))
+        {
             package.note(format!(
                 "data/{} goes on here after a group that fails, since it forgives some failures",
                 folder.name
@@ -157,7 +198,9 @@ fn set_on_reject(folder: &Folder, rules: &Rules, package: &mut Package) -> Resul
         return Ok(());
     }
     group(package, folder).on_reject = rules.on_reject;
-    let cases = package.problem.cases[folder.cases.clone()].iter().map(|it| &it.name);
+    let cases = package.problem.cases[folder.cases.clone()]
+        .iter()
+        .map(|it| &it.name);
     let mut names = Vec::from_iter(cases.chain(folder.folders.iter().map(|it| &it.name)));
     names.sort();
     let is_reordered = !names.is_sorted_by(|a, b| natural_order(a, b).is_le());
@@ -185,7 +228,10 @@ impl Legacy<'_> {
     ) -> Result<Result<f64, Obstacle>> {
         let (rules, name) = (Rules::of(folder)?, &folder.name);
         let inner = Vec::from_iter(
-            folder.folders.iter().filter(|it| ignored.is_none_or(|other| other.name != it.name)),
+            folder
+                .folders
+                .iter()
+                .filter(|it| ignored.is_none_or(|other| other.name != it.name)),
         );
         let is_custom = rules.scoring == Scoring::Custom;
         let mut worths = Vec::new();
@@ -196,7 +242,11 @@ impl Legacy<'_> {
             }
         }
         // The cases directly in `data/` are no part of the format.
-        let cases = if name.is_empty() { 0 } else { folder.cases.len() };
+        let cases = if name.is_empty() {
+            0
+        } else {
+            folder.cases.len()
+        };
         let is_all_or_nothing =
             |it: &&Folder| it.folders.is_empty() && group(self.package, it).scoring == Scoring::All;
         let (scoring, points) = match rules.scoring {
@@ -206,8 +256,11 @@ impl Legacy<'_> {
                         "data/{name} has a custom grader and no `range`"
                     ))));
                 };
-                let scale =
-                    if self.has_numbers { Scale::Raw } else { Scale::OutOf(rules.accept_score) };
+                let scale = if self.has_numbers {
+                    Scale::Raw
+                } else {
+                    Scale::OutOf(rules.accept_score)
+                };
                 self.package.problem.cases[folder.cases.clone()]
                     .iter_mut()
                     .for_each(|it| it.settings.full_score = Some(scale));
@@ -222,9 +275,14 @@ impl Legacy<'_> {
                 return Ok(Ok(worths.iter().sum()));
             }
             Scoring::Min if !self.has_numbers && inner.iter().all(is_all_or_nothing) => {
-                inner.iter().for_each(|it| group(self.package, it).points = None);
+                inner
+                    .iter()
+                    .for_each(|it| group(self.package, it).points = None);
                 let own = (cases > 0).then_some(rules.accept_score);
-                (Scoring::All, worths.into_iter().chain(own).fold(f64::INFINITY, f64::min))
+                (
+                    Scoring::All,
+                    worths.into_iter().chain(own).fold(f64::INFINITY, f64::min),
+                )
             }
             _ => {
                 return Ok(Err(Obstacle::Because(format!(
@@ -245,20 +303,41 @@ impl Legacy<'_> {
         is_read: bool,
     ) -> Option<(Scoring, f64)> {
         let count = folder.cases.len();
-        let scoring = if count == 1 { Scoring::Min } else { rules.scoring };
+        let scoring = if count == 1 {
+            Scoring::Min
+        } else {
+            rules.scoring
+        };
         if !self.has_numbers {
-            let times = if scoring == Scoring::Sum { count as f64 } else { 1.0 };
+            let times = if scoring == Scoring::Sum {
+                count as f64
+            } else {
+                1.0
+            };
             return Some((
-                if scoring == Scoring::Min { Scoring::All } else { scoring },
+                if scoring == Scoring::Min {
+                    Scoring::All
+                } else {
+                    scoring
+                },
                 rules.accept_score * times,
             ));
         }
         // A range from further out is that of several groups together.
-        let most =
-            rules.most.filter(|_| !folder.own("range").is_null() || folder.name == "secret")?;
+        let most = rules
+            .most
+            .filter(|_| !folder.own("range").is_null() || folder.name == "secret")?;
         // Only then is the group's top that of each case, and more of it better.
         let is_share = scoring != Scoring::Sum && !is_read;
-        set_scale(self.package, folder, if is_share { Scale::OutOf(most) } else { Scale::Raw });
+        set_scale(
+            self.package,
+            folder,
+            if is_share {
+                Scale::OutOf(most)
+            } else {
+                Scale::Raw
+            },
+        );
         Some((scoring, most))
     }
 }

@@ -54,8 +54,13 @@ pub fn read(source: &Source) -> Result<Package> {
         Version::Legacy => "Kattis legacy",
         Version::Modern => "Kattis 2025-09",
     });
-    kattis.metadata.note_unknown_keys(keys::PROBLEM, &mut package);
-    kattis.metadata.get("limits").note_unknown_keys(keys::LIMITS, &mut package);
+    kattis
+        .metadata
+        .note_unknown_keys(keys::PROBLEM, &mut package);
+    kattis
+        .metadata
+        .get("limits")
+        .note_unknown_keys(keys::LIMITS, &mut package);
     package.problem.title = kattis.title();
     package.problem.url = kattis.url();
     package.problem.tags = kattis.metadata.get("keywords").words()?;
@@ -83,7 +88,11 @@ pub fn read(source: &Source) -> Result<Package> {
 impl<'a> Kattis<'a> {
     fn open(source: &'a Source) -> Result<Self> {
         const FILE: &str = "problem.yaml";
-        let text = if source.has_file(FILE) { source.text(FILE)? } else { String::new() };
+        let text = if source.has_file(FILE) {
+            source.text(FILE)?
+        } else {
+            String::new()
+        };
         let parse = |text: &str| yaml::parse(text, &source.show(FILE));
         let metadata =
             parse(&text).or_else(|error| parse(&with_quoted_name(&text)).map_err(|_| error))?;
@@ -101,7 +110,9 @@ impl<'a> Kattis<'a> {
         for (key, known) in [("type", types), ("validation", validations)] {
             for word in metadata.get(key).words()? {
                 if !known.split(", ").any(|known| known == word) {
-                    return Err(metadata.get(key).error(format!("`{word}` is none of {known}")));
+                    return Err(metadata
+                        .get(key)
+                        .error(format!("`{word}` is none of {known}")));
                 }
                 kinds.push(word);
             }
@@ -133,28 +144,50 @@ impl<'a> Kattis<'a> {
             return Ok(Node::default());
         }
         let shown = self.source.show(path);
-        let text = self.constants.fill(&self.source.text(path)?).context(shown.clone())?;
+        let text = self
+            .constants
+            .fill(&self.source.text(path)?)
+            .context(shown.clone())?;
         yaml::parse(&text, &shown)
     }
 
     /// The name in English, or else in the first language.
     fn title(&self) -> Option<String> {
         let name = self.metadata.get("name");
-        let first = name.entries().ok().and_then(<[_]>::first).map(|(_, name)| name.clone());
-        name.get("en").or(first.unwrap_or(name)).as_text().map(Into::into)
+        let first = name
+            .entries()
+            .ok()
+            .and_then(<[_]>::first)
+            .map(|(_, name)| name.clone());
+        name.get("en")
+            .or(first.unwrap_or(name))
+            .as_text()
+            .map(Into::into)
     }
 
     /// That of the source, or of the first of several.
     fn url(&self) -> Option<String> {
         let source = self.metadata.get("source");
-        let first = source.items().ok().and_then(<[_]>::first).cloned().unwrap_or(source);
-        self.metadata.get("source_url").or(first.get("url")).as_text().map(Into::into)
+        let first = source
+            .items()
+            .ok()
+            .and_then(<[_]>::first)
+            .cloned()
+            .unwrap_or(source);
+        self.metadata
+            .get("source_url")
+            .or(first.get("url"))
+            .as_text()
+            .map(Into::into)
     }
 
     /// Whether `data` is graded as in the legacy format, whose keys drafts of the new one still had.
     fn has_legacy_grading(&self, data: &data::Folder) -> bool {
         self.version == Version::Legacy
-            || data.all().iter().any(|it| !it.own("accept_score").is_null())
+            || data
+                .all()
+                .iter()
+                .any(|it| !it.own("accept_score").is_null())
     }
 
     /// Kattis's tools have built C++23 since the new format came. Older packages get casebook's own.
@@ -170,8 +203,15 @@ impl<'a> Kattis<'a> {
     }
 
     fn validation_limits(&self) -> Result<(Option<Time>, Option<Memory>)> {
-        let time = self.metadata.get("limits").get("validation_time").read(TIME_RANGE, seconds)?;
-        Ok((time.or(Some(Time(Duration::from_secs(60)))), self.size("validation_memory")?))
+        let time = self
+            .metadata
+            .get("limits")
+            .get("validation_time")
+            .read(TIME_RANGE, seconds)?;
+        Ok((
+            time.or(Some(Time(Duration::from_secs(60)))),
+            self.size("validation_memory")?,
+        ))
     }
 
     /// The format's rule for a time limit.
@@ -188,7 +228,10 @@ impl<'a> Kattis<'a> {
             accepted: factor("ac_to_time_limit", "time_multiplier")?.unwrap_or(margins.accepted),
             too_slow: factor("time_limit_to_tle", "time_safety_margin")?
                 .unwrap_or(margins.too_slow),
-            step: limits.get("time_resolution").read(TIME_RANGE, seconds)?.unwrap_or(margins.step),
+            step: limits
+                .get("time_resolution")
+                .read(TIME_RANGE, seconds)?
+                .unwrap_or(margins.step),
         })
     }
 
@@ -201,8 +244,9 @@ impl<'a> Kattis<'a> {
         let (memory, settings) = (self.size("memory")?, &mut package.problem.settings);
         settings.output_limit = self.size("output")?.map(|limit| Size(limit.0));
         if self.is("multi-pass") {
-            let passes =
-                limits.get("validation_passes").read("a number of passes", |it| it.parse().ok())?;
+            let passes = limits
+                .get("validation_passes")
+                .read("a number of passes", |it| it.parse().ok())?;
             settings.passes = passes.or(2.try_into().ok());
         }
         if self.is_code_jam {
@@ -217,7 +261,12 @@ impl<'a> Kattis<'a> {
         settings.memory_limit = memory.or(Some(USUAL_MEMORY));
         let margins = self.margins()?;
         if time.is_none()
-            && package.problem.programs.solutions.iter().any(|it| it.expectation.is_accepted())
+            && package
+                .problem
+                .programs
+                .solutions
+                .iter()
+                .any(|it| it.expectation.is_accepted())
         {
             package.problem.time_margins = Some(margins);
             package.note("no time limit is stated, so `verify` derives it by the format's rule, and with `--save-time-limit` stores it");
@@ -249,7 +298,12 @@ fn seconds(text: &str) -> Option<Time> {
 /// The same YAML with its `name` in quotes, which a title with a colon needs and often lacks.
 fn with_quoted_name(text: &str) -> String {
     let quoted = |line: &str| {
-        Some(format!("name: '{}'", line.strip_prefix("name: ")?.trim().replace('\'', "''")))
+        Some(format!(
+            "name: '{}'",
+            line.strip_prefix("name: ")?.trim().replace('\'', "''")
+        ))
     };
-    text.lines().map(|line| quoted(line).unwrap_or(line.into()) + "\n").collect()
+    text.lines()
+        .map(|line| quoted(line).unwrap_or(line.into()) + "\n")
+        .collect()
 }

@@ -20,9 +20,11 @@ pub fn assign(
         return legacy_scores::assign(kattis, data, package);
     }
     match data.inner("secret").filter(|_| kattis.is("scoring")) {
-        Some(secret) => {
-            Modern { package, has_checker: matches!(output, Output::Custom) }.assign(data, secret)
+        Some(secret) => Modern {
+            package,
+            has_checker: matches!(output, Output::Custom),
         }
+        .assign(data, secret),
         None => Ok(()),
     }
 }
@@ -30,7 +32,11 @@ pub fn assign(
 /// The group of a folder.
 pub fn group<'a>(package: &'a mut Package, folder: &Folder) -> &'a mut Group {
     let problem = &mut package.problem;
-    problem.groups.iter_mut().find(|it| it.name == folder.name).unwrap_or(&mut problem.whole)
+    problem
+        .groups
+        .iter_mut()
+        .find(|it| it.name == folder.name)
+        .unwrap_or(&mut problem.whole)
 }
 
 /// Says what the checker's number means for every case at any depth of a folder.
@@ -77,17 +83,21 @@ fn rule(folder: &Folder, usual: (Scoring, Option<f64>)) -> Result<(Scoring, Opti
 impl Modern<'_> {
     fn assign(&mut self, data: &Folder, secret: &Folder) -> Result<()> {
         let (overall, most) = rule(secret, (Scoring::Sum, Some(100.0)))?;
-        let folders = secret.folders.iter().filter(|folder| !folder.configs[0].is_null());
+        let folders = secret
+            .folders
+            .iter()
+            .filter(|folder| !folder.configs[0].is_null());
         let groups = folders
             .map(|it| Ok((it, rule(it, (Scoring::All, None))?)))
             .collect::<Result<Vec<_>>>()?;
         for folder in groups.iter().map(|it| it.0).chain([secret]) {
             let mut names = folder.own("require_pass").words()?;
             names.retain(|name| name != "sample" || data.inner(name).is_some());
-            if let Some(name) = names
-                .iter()
-                .find(|name| data.all().iter().all(|it| it.name.is_empty() || it.name != **name))
-            {
+            if let Some(name) = names.iter().find(|name| {
+                data.all()
+                    .iter()
+                    .all(|it| it.name.is_empty() || it.name != **name)
+            }) {
                 return Err(folder
                     .own("require_pass")
                     .error(format!("`{name}` is no group that has cases")));
@@ -127,7 +137,9 @@ impl Modern<'_> {
                     &unbounded,
                 );
                 if overall == Scoring::Min && are(Scoring::All) {
-                    groups.iter().for_each(|it| group(self.package, it.0).points = None);
+                    groups
+                        .iter()
+                        .for_each(|it| group(self.package, it.0).points = None);
                     group(self.package, secret).points = bounds.into_iter().reduce(f64::min);
                 } else if overall == Scoring::Min {
                     self.package.leave_points_out(
@@ -140,7 +152,11 @@ impl Modern<'_> {
     }
 
     fn score(&mut self, folder: &Folder, scoring: Scoring, most: f64) {
-        let cases = if scoring == Scoring::Sum { folder.all_cases() } else { 1 };
+        let cases = if scoring == Scoring::Sum {
+            folder.all_cases()
+        } else {
+            1
+        };
         if self.has_checker && scoring != Scoring::All {
             set_scale(self.package, folder, Scale::OutOf(most / cases as f64));
         }

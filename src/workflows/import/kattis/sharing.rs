@@ -11,11 +11,16 @@ fn folder(case: &Case) -> &str {
 
 /// Replaces each later link to a case by an entry in its group's `includes`.
 pub fn share_linked_cases(problem: &mut Problem) {
-    problem.cases.sort_by(|a, b| natural_order(&a.name, &b.name));
+    problem
+        .cases
+        .sort_by(|a, b| natural_order(&a.name, &b.name));
     let Problem { cases, groups, .. } = problem;
     // What only `verify` asks does not change how a case is judged.
-    let judged =
-        |it: &Settings| Settings { validator_args: None, valid_answers: None, ..it.clone() };
+    let judged = |it: &Settings| Settings {
+        validator_args: None,
+        valid_answers: None,
+        ..it.clone()
+    };
     let (mut firsts, mut kept) = (HashMap::<_, Vec<usize>>::new(), Vec::<Case>::new());
     for case in std::mem::take(cases) {
         let CaseData::Stored {
@@ -55,17 +60,31 @@ fn name_whole_groups(problem: &mut Problem) {
     if problem.groups.iter().all(|it| it.includes.is_empty()) {
         return;
     }
-    let (grouping, mut members) =
-        (problem.grouping(), vec![BTreeSet::new(); problem.groups.len() + 1]);
+    let (grouping, mut members) = (
+        problem.grouping(),
+        vec![BTreeSet::new(); problem.groups.len() + 1],
+    );
     for case in &problem.cases {
-        grouping.holders(&case.name).into_iter().for_each(|at| _ = members[at].insert(&case.name));
+        grouping
+            .holders(&case.name)
+            .into_iter()
+            .for_each(|at| _ = members[at].insert(&case.name));
     }
     let names = Vec::from_iter(problem.groups.iter().map(|it| it.name.clone()));
-    for group in problem.groups.iter_mut().filter(|it| !it.includes.is_empty()) {
+    for group in problem
+        .groups
+        .iter_mut()
+        .filter(|it| !it.includes.is_empty())
+    {
         let all = BTreeSet::from_iter(&group.includes);
         let (mut left, mut whole) = (all.clone(), Vec::new());
         // The later groups are the larger ones.
-        for (name, members) in names.iter().zip(&members).rev().filter(|it| *it.0 != group.name) {
+        for (name, members) in names
+            .iter()
+            .zip(&members)
+            .rev()
+            .filter(|it| *it.0 != group.name)
+        {
             if members.is_subset(&all) && !members.is_disjoint(&left) {
                 left.retain(|it| !members.contains(it));
                 whole.insert(0, name.clone());

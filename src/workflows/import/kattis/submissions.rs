@@ -53,7 +53,10 @@ struct Rule {
 impl Rule {
     fn new(permitted: &[Outcome], required: &[Outcome]) -> Self {
         let set = |outcomes: &[Outcome]| outcomes.iter().copied().collect();
-        Self { permitted: set(permitted), required: set(required) }
+        Self {
+            permitted: set(permitted),
+            required: set(required),
+        }
     }
 
     /// The rule that the format gives to a folder of `submissions/`.
@@ -76,7 +79,10 @@ impl Rule {
     /// Replaces the parts that an entry of `submissions.yaml` states, and tells if there were any.
     fn amend(&mut self, entry: &Node) -> Result<bool> {
         let mut is_stated = false;
-        for (key, set) in [("permitted", &mut self.permitted), ("required", &mut self.required)] {
+        for (key, set) in [
+            ("permitted", &mut self.permitted),
+            ("required", &mut self.required),
+        ] {
             let list = entry.get(key);
             let outcome = |word: &String| match word.as_str() {
                 "AC" => Ok(Accepted),
@@ -142,15 +148,28 @@ impl Demand {
     /// `None` if the rules promise nothing possible. With it, whether they say more than it does.
     fn expectation(&self, has_shares: bool) -> Option<(Expectation, bool)> {
         let sets_time_limit = self.is_exempt.then_some(false);
-        let mut expectation =
-            Expectation { score: self.score, sets_time_limit, ..Expectation::default() };
-        let Some(permitted) =
-            self.rules.iter().map(|rule| rule.permitted.clone()).reduce(|a, b| &a & &b)
+        let mut expectation = Expectation {
+            score: self.score,
+            sets_time_limit,
+            ..Expectation::default()
+        };
+        let Some(permitted) = self
+            .rules
+            .iter()
+            .map(|rule| rule.permitted.clone())
+            .reduce(|a, b| &a & &b)
         else {
             return self.score.map(|_| (expectation, false));
         };
-        let required: Vec<_> = self.rules.iter().map(|rule| &rule.required & &permitted).collect();
-        let expect = required.iter().min_by_key(|set| set.len()).filter(|set| !set.is_empty())?;
+        let required: Vec<_> = self
+            .rules
+            .iter()
+            .map(|rule| &rule.required & &permitted)
+            .collect();
+        let expect = required
+            .iter()
+            .min_by_key(|set| set.len())
+            .filter(|set| !set.is_empty())?;
         let mut allow = &permitted - expect;
         allow.remove(&Accepted);
         let verdicts =
@@ -158,7 +177,10 @@ impl Demand {
         (expectation.expect, expectation.allow) = (verdicts(expect), verdicts(&allow));
         // The format calls a case accepted whatever its score.
         expectation.allow.extend(has_shares.then_some(Verdict::PC));
-        Some((expectation, !required.iter().all(|set| expect.is_subset(set))))
+        Some((
+            expectation,
+            !required.iter().all(|set| expect.is_subset(set)),
+        ))
     }
 }
 
@@ -175,13 +197,24 @@ struct Grading {
 
 impl Grading {
     fn of(kattis: &Kattis, data: &Folder, problem: &Problem) -> Result<Self> {
-        let folders = if kattis.has_legacy_grading(data) { data.all() } else { Vec::new() };
-        let rules = folders.into_iter().map(Rules::of).collect::<Result<Vec<_>>>()?;
+        let folders = if kattis.has_legacy_grading(data) {
+            data.all()
+        } else {
+            Vec::new()
+        };
+        let rules = folders
+            .into_iter()
+            .map(Rules::of)
+            .collect::<Result<Vec<_>>>()?;
         let has_checker =
             problem.programs.checker.is_some() || problem.programs.interactor.is_some();
         Ok(Self {
             version: kattis.version,
-            has_points: problem.groups.iter().chain([&problem.whole]).any(|it| it.points.is_some()),
+            has_points: problem
+                .groups
+                .iter()
+                .chain([&problem.whole])
+                .any(|it| it.points.is_some()),
             has_shares: has_checker
                 && problem
                     .cases
@@ -198,8 +231,11 @@ impl Grading {
             return (None, Some(ExpectedScore::Partial));
         }
         let mut rule = Rule::of_folder(folder, self.version);
-        let is_lenient =
-            if folder == "accepted" { self.always_accepts } else { self.hides_failures };
+        let is_lenient = if folder == "accepted" {
+            self.always_accepts
+        } else {
+            self.hides_failures
+        };
         if let Some(rule) = rule.as_mut().filter(|_| is_lenient) {
             rule.required = &rule.required & &rule.permitted;
             rule.permitted = ANY.iter().copied().collect();
@@ -237,16 +273,24 @@ impl Promise {
             let of_folder = usual.filter(|_| !tags.outcomes.contains(&Accepted));
             let mut permitted = of_folder.map_or([Accepted].into(), |rule| rule.permitted);
             permitted.extend(&tags.outcomes);
-            usual = Some(Rule { permitted, required: tags.outcomes });
+            usual = Some(Rule {
+                permitted,
+                required: tags.outcomes,
+            });
         }
-        promise.whole.score = tags.score.map(ExpectedScore::exactly).or(promise.whole.score);
+        promise.whole.score = tags
+            .score
+            .map(ExpectedScore::exactly)
+            .or(promise.whole.score);
         for (pattern, entry) in config.entries()? {
             let pattern = pattern.trim_end_matches('/');
             if !glob_matches(pattern, folder) && !glob_matches(pattern, name) {
                 continue;
             }
             // The folder's own name changes its rule; any other pattern adds one.
-            promise.whole.add(entry, usual.as_mut().filter(|_| pattern == folder))?;
+            promise
+                .whole
+                .add(entry, usual.as_mut().filter(|_| pattern == folder))?;
             for (key, value) in entry.entries()? {
                 match &**key {
                     "language" => promise.language = value.clone(),
@@ -264,12 +308,18 @@ impl Promise {
     /// Adds what `entry` says of the groups that `pattern` names.
     fn in_groups(&mut self, pattern: &str, entry: &Node, problem: &Problem) -> Result<()> {
         let groups = Vec::from_iter(
-            problem.groups.iter().filter(|it| glob_matches(pattern, &it.name) && entry.is_map()),
+            problem
+                .groups
+                .iter()
+                .filter(|it| glob_matches(pattern, &it.name) && entry.is_map()),
         );
         let is_known = |(key, _): &(Rc<str>, Node)| DEMAND_KEYS.contains(&&**key);
         self.says_more |= groups.is_empty() || !entry.entries()?.iter().all(is_known);
         groups.iter().try_for_each(|group| {
-            self.groups.entry(group.name.clone()).or_default().add(entry, None)
+            self.groups
+                .entry(group.name.clone())
+                .or_default()
+                .add(entry, None)
         })
     }
 
@@ -285,12 +335,20 @@ impl Promise {
             Language::Scripts => return true,
         };
         self.language.as_text().is_none_or(|stated| stated == code)
-            && self.entry_point.as_text().is_none_or(|entry| !is_folder || is_entry_point(entry))
+            && self
+                .entry_point
+                .as_text()
+                .is_none_or(|entry| !is_folder || is_entry_point(entry))
     }
 
     /// `None` if it promises nothing possible.
     fn expectation(&mut self, grading: &Grading, has_score: bool) -> Option<Expectation> {
-        for demand in self.groups.values_mut().chain([&mut self.whole]).filter(|_| !has_score) {
+        for demand in self
+            .groups
+            .values_mut()
+            .chain([&mut self.whole])
+            .filter(|_| !has_score)
+        {
             self.says_more |= demand.score.take().is_some();
         }
         let mut of = |demand: &Demand| {
@@ -299,7 +357,9 @@ impl Promise {
             Some(expectation)
         };
         let groups = Vec::from_iter(
-            self.groups.iter().filter_map(|(name, it)| Some((name.clone(), of(it)?))),
+            self.groups
+                .iter()
+                .filter_map(|(name, it)| Some((name.clone(), of(it)?))),
         );
         let is_by_group = self.whole.rules.is_empty() && !groups.is_empty();
         let whole = of(&self.whole).or(is_by_group.then(Expectation::default))?;
@@ -308,7 +368,11 @@ impl Promise {
         if grading.version == Version::Modern && !whole.is_accepted() {
             sets_time_limit = sets_time_limit.or((!whole.permits(Verdict::TLE)).then_some(true));
         }
-        Some(Expectation { groups, sets_time_limit, ..whole })
+        Some(Expectation {
+            groups,
+            sets_time_limit,
+            ..whole
+        })
     }
 }
 
@@ -321,22 +385,31 @@ pub fn read(kattis: &Kattis, data: &Folder, package: &mut Package) -> Result<()>
     let has_score = grading.has_points || package.problem.settings.objective.is_some();
     let (mut foreign, mut unpromised, mut unchecked) = (Vec::new(), Vec::new(), Vec::new());
     let mut solutions = Vec::new();
-    let (folders, files): (Vec<_>, Vec<_>) =
-        kattis.list("submissions")?.into_iter().partition(|it| it.is_folder);
+    let (folders, files): (Vec<_>, Vec<_>) = kattis
+        .list("submissions")?
+        .into_iter()
+        .partition(|it| it.is_folder);
     let files = files.into_iter().map(|it| it.name);
     unpromised.extend(files.filter(|it| it != "submissions.yaml" && !it.starts_with("README")));
     for folder in &folders {
         for entry in kattis.list(&folder.path)? {
             let name = format!("{}/{}", folder.name, entry.name);
             let tags = Tags::read(kattis.source, &entry, package)?;
-            let mut promise =
-                Promise::read(&config, (&folder.name, &name), tags, &grading, &package.problem)?;
-            let language =
-                match (Language::of(kattis.source, &entry.path)?, promise.language.as_text()) {
-                    (Some(Language::Python), Some("python2")) => Some(Language::Python2),
-                    (Some(Language::Python2), Some("python3")) => Some(Language::Python),
-                    (language, _) => language,
-                };
+            let mut promise = Promise::read(
+                &config,
+                (&folder.name, &name),
+                tags,
+                &grading,
+                &package.problem,
+            )?;
+            let language = match (
+                Language::of(kattis.source, &entry.path)?,
+                promise.language.as_text(),
+            ) {
+                (Some(Language::Python), Some("python2")) => Some(Language::Python2),
+                (Some(Language::Python2), Some("python3")) => Some(Language::Python),
+                (language, _) => language,
+            };
             let Some(language) = language.filter(|&found| promise.fits(found, entry.is_folder))
             else {
                 foreign.push(name);
@@ -348,19 +421,33 @@ pub fn read(kattis: &Kattis, data: &Folder, package: &mut Package) -> Result<()>
             };
             unchecked.extend(promise.says_more.then(|| name.clone()));
             // The first accepted solution stands in for `main`, so the best of them leads.
-            let rank =
-                (!promise.is_model, folder.name != "accepted", folder.name.clone(), language);
+            let rank = (
+                !promise.is_model,
+                folder.name != "accepted",
+                folder.name.clone(),
+                language,
+            );
             package.copy(kattis.source, &entry.path, &entry.path)?;
             let code = Code::Source(language.source(&entry.path, kattis.cpp_standard()));
-            solutions.push((rank, Solution { expectation, ..Solution::new(name, code) }));
+            solutions.push((
+                rank,
+                Solution {
+                    expectation,
+                    ..Solution::new(name, code)
+                },
+            ));
         }
     }
     solutions.sort_by(|(a, _), (b, _)| a.cmp(b));
-    package.problem.programs.solutions =
-        solutions.into_iter().map(|(_, solution)| solution).collect();
+    package.problem.programs.solutions = solutions
+        .into_iter()
+        .map(|(_, solution)| solution)
+        .collect();
     package.note_foreign("submissions", &foreign);
-    package
-        .note_all("submissions left out, as the package promises no verdict for them", &unpromised);
+    package.note_all(
+        "submissions left out, as the package promises no verdict for them",
+        &unpromised,
+    );
     package.note_all(
         "verdicts and scores are checked, but not all that submissions.yaml asks, for",
         &unchecked,

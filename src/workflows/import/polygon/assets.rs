@@ -28,9 +28,14 @@ pub struct Checker {
 pub fn read(source: &Source, problem: Element, package: &mut Package) -> Result<Checker> {
     let mut headers: Vec<&str> = vec!["files/testlib.h"];
     for resource in problem.all("files/resources/file") {
-        let Some(path) = resource.attribute("path") else { continue };
+        let Some(path) = resource.attribute("path") else {
+            continue;
+        };
         let users = resource.all("assets/asset");
-        if users.iter().any(|asset| asset.attribute("name") == Some("solution")) {
+        if users
+            .iter()
+            .any(|asset| asset.attribute("name") == Some("solution"))
+        {
             grader(source, resource, path, package)?;
         }
         headers.extend(is_header(path).then_some(path));
@@ -43,7 +48,12 @@ pub fn read(source: &Source, problem: Element, package: &mut Package) -> Result<
     } else {
         Vec::new()
     };
-    let mut assets = Assets { source, package, include, checker: Checker::default() };
+    let mut assets = Assets {
+        source,
+        package,
+        include,
+        checker: Checker::default(),
+    };
 
     if let Some(interactor) = problem.first("assets/interactor") {
         assets.package.problem.programs.interactor =
@@ -52,25 +62,40 @@ pub fn read(source: &Source, problem: Element, package: &mut Package) -> Result<
     match problem.first("assets/checker") {
         Some(checker) => assets.checker(checker)?,
         None if assets.package.problem.interactive => {}
-        None => assets.package.note("the package has no checker, so tokens are compared"),
+        None => assets
+            .package
+            .note("the package has no checker, so tokens are compared"),
     }
     let mut foreign = Vec::new();
-    for validator in
-        [problem.all("assets/validators/validator"), problem.all("assets/validator")].concat()
+    for validator in [
+        problem.all("assets/validators/validator"),
+        problem.all("assets/validator"),
+    ]
+    .concat()
     {
         match assets.program(validator, FILES)? {
-            Some(program) => assets.package.problem.programs.validators.push(testlib(program)),
+            Some(program) => assets
+                .package
+                .problem
+                .programs
+                .validators
+                .push(testlib(program)),
             None => foreign.push(path(validator)?.into()),
         }
     }
     assets.package.note_foreign("validators", &foreign);
     assets.solutions(problem.all("assets/solutions/solution"))?;
-    let testlib =
-        source.has_file("files/testlib.h").then(|| source.text("files/testlib.h")).transpose()?;
+    let testlib = source
+        .has_file("files/testlib.h")
+        .then(|| source.text("files/testlib.h"))
+        .transpose()?;
     let takes_group = assets.package.problem.programs.checker.is_some()
         && !assets.package.problem.interactive
         && testlib.is_none_or(|it| it.contains("checker.setGroup"));
-    Ok(Checker { takes_group, ..assets.checker })
+    Ok(Checker {
+        takes_group,
+        ..assets.checker
+    })
 }
 
 /// Takes a `resource` that solutions are built with.
@@ -98,7 +123,11 @@ fn grader(source: &Source, resource: Element, path: &str, package: &mut Package)
 
 /// The C++ standard in a `type` such as `cpp.g++17` or `cpp.gcc14-64-msys2-g++23`.
 fn standard(kind: &str) -> Option<&str> {
-    let year = kind.rsplit_once("++").map(|it| it.1).or(kind.strip_prefix("cpp.ms20"))?.get(..2)?;
+    let year = kind
+        .rsplit_once("++")
+        .map(|it| it.1)
+        .or(kind.strip_prefix("cpp.ms20"))?
+        .get(..2)?;
     year.bytes().all(|it| it.is_ascii_digit()).then_some(year)
 }
 
@@ -113,7 +142,10 @@ impl Assets<'_> {
     /// Copies the source of `asset` into `folder`, if casebook can build it.
     fn program(&mut self, asset: Element, folder: &str) -> Result<Option<Code>> {
         let path = path(asset)?;
-        let kind = asset.required("source")?.attribute("type").unwrap_or_default();
+        let kind = asset
+            .required("source")?
+            .attribute("type")
+            .unwrap_or_default();
         let language = match Language::of(self.source, path)? {
             Some(Language::Python | Language::Python2) if kind.ends_with('2') => Language::Python2,
             Some(Language::Python2) if kind.starts_with("python") => Language::Python,
@@ -141,8 +173,9 @@ impl Assets<'_> {
                 "the {role} gives partial scores on a scale that the package does not state"
             ));
         }
-        self.checker.gives_points |=
-            ["quitp(", "quit(_points", "quitf(_points"].iter().any(|call| calls(&text, call));
+        self.checker.gives_points |= ["quitp(", "quit(_points", "quitf(_points"]
+            .iter()
+            .any(|call| calls(&text, call));
         Ok(Some(needed(testlib(program))))
     }
 
@@ -150,7 +183,10 @@ impl Assets<'_> {
         // The commonest stock checker is casebook's own comparison, which needs no compiler.
         // After an interactor, though, a checker reads what the interactor wrote.
         if checker.attribute("name") == Some("std::wcmp.cpp") && !self.package.problem.interactive {
-            self.package.problem.settings.set_comparison(Compare::Tokens.into());
+            self.package
+                .problem
+                .settings
+                .set_comparison(Compare::Tokens.into());
         } else {
             self.package.problem.programs.checker = self.verdict_giver(checker, "checker")?;
         }
@@ -168,8 +204,12 @@ impl Assets<'_> {
             };
             // A part of the points is a way to be wrong, or else no failure.
             let (mut expect, mut allow) = (expect.to_vec(), Vec::new());
-            if expect.contains(&WA) { &mut expect } else { &mut allow }
-                .extend(self.checker.gives_points.then_some(PC));
+            if expect.contains(&WA) {
+                &mut expect
+            } else {
+                &mut allow
+            }
+            .extend(self.checker.gives_points.then_some(PC));
             match self.program(solution, "solutions")? {
                 Some(program) => self
                     .package
@@ -181,14 +221,19 @@ impl Assets<'_> {
             }
         }
         self.package.note_foreign("solutions", &foreign);
-        self.package.note_all("solutions left out, as their tag promises no verdict", &untagged);
+        self.package.note_all(
+            "solutions left out, as their tag promises no verdict",
+            &untagged,
+        );
         Ok(())
     }
 }
 
 fn path(asset: Element<'_>) -> Result<&str> {
     let source = asset.required("source")?;
-    source.attribute("path").ok_or_else(|| source.error("expected a `path` in this element"))
+    source
+        .attribute("path")
+        .ok_or_else(|| source.error("expected a `path` in this element"))
 }
 
 fn testlib(program: Code) -> Helper {

@@ -16,26 +16,46 @@ const MAX_NODES: u32 = 1_000_000;
 /// Reads the package.
 pub fn read(source: &Source) -> Result<Package> {
     let (text, file) = (source.text("problem.xml")?, source.show("problem.xml"));
-    let options = ParsingOptions { nodes_limit: MAX_NODES, ..ParsingOptions::default() };
+    let options = ParsingOptions {
+        nodes_limit: MAX_NODES,
+        ..ParsingOptions::default()
+    };
     let document = Document::parse_with_options(&text, options)
         .map_err(|error| anyhow!("{file}:{}: cannot read this XML: {error}", error.pos().row))?;
-    let problem = Element { node: document.root_element(), file: &file };
+    let problem = Element {
+        node: document.root_element(),
+        file: &file,
+    };
 
     let mut package = Package::new("Polygon");
     let names = problem.all("names/name");
-    let english = names.iter().find(|name| name.attribute("language") == Some("english"));
-    package.problem.title =
-        english.or(names.first()).and_then(|name| name.attribute("value")).map(Into::into);
+    let english = names
+        .iter()
+        .find(|name| name.attribute("language") == Some("english"));
+    package.problem.title = english
+        .or(names.first())
+        .and_then(|name| name.attribute("value"))
+        .map(Into::into);
     package.problem.url = problem.attribute("url").map(Into::into);
     let tags = problem.all("tags/tag");
-    package.problem.tags =
-        tags.iter().filter_map(|tag| tag.attribute("value")).map(Into::into).collect();
+    package.problem.tags = tags
+        .iter()
+        .filter_map(|tag| tag.attribute("value"))
+        .map(Into::into)
+        .collect();
     package.problem.interactive = problem.first("assets/interactor").is_some();
 
     let judging = problem.required("judging")?;
-    let file = |attribute, standard| judging.attribute(attribute).filter(|name| *name != standard);
+    let file = |attribute, standard| {
+        judging
+            .attribute(attribute)
+            .filter(|name| *name != standard)
+    };
     package.use_files(file("input-file", "stdin"), file("output-file", "stdout"));
-    if judging.attribute("run-count").is_some_and(|count| count != "1") {
+    if judging
+        .attribute("run-count")
+        .is_some_and(|count| count != "1")
+    {
         package.cannot_judge("Polygon does not say how its solutions run twice (`run-count`)");
     }
     let checker = assets::read(source, problem, &mut package)?;
@@ -89,7 +109,11 @@ impl<'a> Element<'a> {
     }
 
     fn error(self, message: impl Display) -> Error {
-        let line = self.node.document().text_pos_at(self.node.range().start).row;
+        let line = self
+            .node
+            .document()
+            .text_pos_at(self.node.range().start)
+            .row;
         anyhow!("{}:{line}: {message}", self.file)
     }
 }

@@ -29,13 +29,22 @@ pub fn read(
     package: &mut Package,
 ) -> Result<()> {
     let testsets = judging.all("testset");
-    let main = testsets.iter().find(|testset| testset.attribute("name") == Some("tests"));
-    let testset = main.copied().map_or_else(|| judging.required("testset"), Ok)?;
+    let main = testsets
+        .iter()
+        .find(|testset| testset.attribute("name") == Some("tests"));
+    let testset = main
+        .copied()
+        .map_or_else(|| judging.required("testset"), Ok)?;
     let others = testsets.iter().filter(|other| other.node != testset.node);
-    let others: Vec<_> = others.filter_map(|set| set.attribute("name")).map(Into::into).collect();
+    let others: Vec<_> = others
+        .filter_map(|set| set.attribute("name"))
+        .map(Into::into)
+        .collect();
     package.note_all("further test sets were left out", &others);
 
-    let time = testset.read("time-limit", TIME_RANGE, |ms| limits::time(amount(ms)? / 1e3))?;
+    let time = testset.read("time-limit", TIME_RANGE, |ms| {
+        limits::time(amount(ms)? / 1e3)
+    })?;
     package.limit_time(time, Package::USUAL_TIME_LIMIT);
     package.problem.settings.memory_limit =
         testset.read("memory-limit", limits::SIZE_RANGE, |bytes| {
@@ -50,7 +59,9 @@ pub fn read(
     }
     let pattern = |tag, usual| -> Result<Pattern> {
         let stated = testset.read(tag, "a path with `%d` or `%02d` in it", Pattern::parse)?;
-        Ok(stated.or_else(|| Pattern::parse(usual)).expect("the usual pattern is well formed"))
+        Ok(stated
+            .or_else(|| Pattern::parse(usual))
+            .expect("the usual pattern is well formed"))
     };
     let inputs = pattern("input-path-pattern", "tests/%02d")?;
     let answers = pattern("answer-path-pattern", "tests/%02d.a")?;
@@ -83,10 +94,16 @@ pub fn read(
             case.settings.validator_args = Some(arguments);
             let members = members(&mut groups, name);
             case.name = format!("{}/{number:02}", members.folder);
-            members.points.extend(worth.map(|it| (case.name.clone(), it)));
+            members
+                .points
+                .extend(worth.map(|it| (case.name.clone(), it)));
             members.count += 1;
         } else {
-            let folder = if attribute("sample") == Some("true") { "sample" } else { "tests" };
+            let folder = if attribute("sample") == Some("true") {
+                "sample"
+            } else {
+                "tests"
+            };
             case.name = format!("{folder}/{number:02}");
             package
                 .problem
@@ -96,7 +113,11 @@ pub fn read(
         if checker.gives_points {
             let is_percent =
                 judging.attribute("treat-points-from-checker-as-percent") == Some("true");
-            let full = if is_percent { Some(100.0) } else { worth.filter(|&it| it > 0.0) };
+            let full = if is_percent {
+                Some(100.0)
+            } else {
+                worth.filter(|&it| it > 0.0)
+            };
             case.settings.full_score = Some(full.map_or(Scale::Ignored, Scale::OutOf));
         }
         package.problem.cases.push(case);
@@ -128,7 +149,9 @@ fn unlisted(
         left.remove(&answers.path(number));
     }
     let (orphans, others): (Vec<_>, _) = left.into_iter().partition(|path| {
-        answers.number(path).is_some_and(|number| !source.has_file(&inputs.path(number)))
+        answers
+            .number(path)
+            .is_some_and(|number| !source.has_file(&inputs.path(number)))
     });
     strays::refuse_answers(source, &orphans)?;
     strays::note(package, others);
@@ -136,19 +159,34 @@ fn unlisted(
 }
 
 fn members<'a, 'b>(groups: &'b mut Vec<Members<'a>>, name: &'a str) -> &'b mut Members<'a> {
-    let index = groups.iter().position(|group| group.name == name).unwrap_or_else(|| {
-        let slug = Some(names::slug(name, 40)).filter(|slug| !slug.is_empty());
-        let folder = format!("groups/{}", slug.as_deref().unwrap_or("group"));
-        let folder = names::unused(&folder, |name| groups.iter().any(|group| group.folder == name));
-        groups.push(Members { name, folder, points: Vec::new(), count: 0 });
-        groups.len() - 1
-    });
+    let index = groups
+        .iter()
+        .position(|group| group.name == name)
+        .unwrap_or_else(|| {
+            let slug = Some(names::slug(name, 40)).filter(|slug| !slug.is_empty());
+            let folder = format!("groups/{}", slug.as_deref().unwrap_or("group"));
+            let folder = names::unused(&folder, |name| {
+                groups.iter().any(|group| group.folder == name)
+            });
+            groups.push(Members {
+                name,
+                folder,
+                points: Vec::new(),
+                count: 0,
+            });
+            groups.len() - 1
+        });
     &mut groups[index]
 }
 
 /// The group of one test that has points of its own.
 fn alone(case: &str, points: f64) -> Group {
-    Group { name: case.into(), points: Some(points), scoring: Scoring::Sum, ..Group::default() }
+    Group {
+        name: case.into(),
+        points: Some(points),
+        scoring: Scoring::Sum,
+        ..Group::default()
+    }
 }
 
 fn score(
@@ -158,15 +196,27 @@ fn score(
     package: &mut Package,
 ) -> Result<()> {
     let (declared, mut is_unclear) = (testset.all("groups/group"), false);
-    for Members { name, folder, points: each, count } in groups {
-        let group = declared.iter().find(|group| group.attribute("name") == Some(name));
+    for Members {
+        name,
+        folder,
+        points: each,
+        count,
+    } in groups
+    {
+        let group = declared
+            .iter()
+            .find(|group| group.attribute("name") == Some(name));
         let stated = group.map(|group| points(*group)).transpose()?.flatten();
         let sum = (!each.is_empty()).then(|| each.iter().map(|it| it.1).sum());
         let points = stated.filter(|&points| points > 0.0).or(sum).or(stated);
-        let needed = group.map(|group| group.all("dependencies/dependency")).unwrap_or_default();
-        let needed = needed
-            .iter()
-            .filter_map(|it| groups.iter().find(|group| it.attribute("group") == Some(group.name)));
+        let needed = group
+            .map(|group| group.all("dependencies/dependency"))
+            .unwrap_or_default();
+        let needed = needed.iter().filter_map(|it| {
+            groups
+                .iter()
+                .find(|group| it.attribute("group") == Some(group.name))
+        });
         let requires = needed.map(|it| it.folder.clone()).collect();
         let is_whole = group.and_then(|g| g.attribute("points-policy")) == Some("complete-group");
         let is_even =
@@ -185,7 +235,10 @@ fn score(
             ..Group::default()
         });
         if !is_whole && !is_even {
-            package.problem.groups.extend(each.iter().map(|(case, points)| alone(case, *points)));
+            package
+                .problem
+                .groups
+                .extend(each.iter().map(|(case, points)| alone(case, *points)));
         }
     }
     if is_unclear {
@@ -212,16 +265,34 @@ impl Pattern {
     fn parse(text: &str) -> Option<Self> {
         let (before, rest) = text.split_once('%')?;
         let (width, after) = rest.split_once('d')?;
-        let width = if width.is_empty() { 0 } else { width.parse().ok()? };
-        Some(Self { before: before.into(), width, after: after.into() })
+        let width = if width.is_empty() {
+            0
+        } else {
+            width.parse().ok()?
+        };
+        Some(Self {
+            before: before.into(),
+            width,
+            after: after.into(),
+        })
     }
 
     fn number(&self, path: &str) -> Option<usize> {
-        path.strip_prefix(&self.before)?.strip_suffix(&self.after)?.parse().ok()
+        path.strip_prefix(&self.before)?
+            .strip_suffix(&self.after)?
+            .parse()
+            .ok()
     }
 
     fn path(&self, number: usize) -> String {
-        let Self { before, width, after } = self;
-        format!("{before}{number:0width$}{after}", width = usize::from(*width))
+        let Self {
+            before,
+            width,
+            after,
+        } = self;
+        format!(
+            "{before}{number:0width$}{after}",
+            width = usize::from(*width)
+        )
     }
 }

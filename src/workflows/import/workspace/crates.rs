@@ -33,7 +33,10 @@ fn take_features(table: &mut Table) -> (Vec<String>, bool) {
     table.remove("optional");
     let switches = ["default-features", "default_features"].map(|key| table.remove(key));
     let features = table.remove("features").and_then(|it| it.try_into().ok());
-    (features.unwrap_or_default(), !switches.contains(&Some(false.into())))
+    (
+        features.unwrap_or_default(),
+        !switches.contains(&Some(false.into())),
+    )
 }
 
 impl Wanted {
@@ -49,9 +52,13 @@ impl Wanted {
             let folder = folder.map(|it| paths::real(&it).unwrap_or(it));
             // Only a crate's own manifest has its name in code, which often does without these.
             let plain = key.replace('-', "_");
-            let short = plain.trim_end_matches("_rs").trim_start_matches("rust_").to_owned();
-            let mut spellings =
-                [plain, short].into_iter().chain(folder.as_deref().and_then(library_name));
+            let short = plain
+                .trim_end_matches("_rs")
+                .trim_start_matches("rust_")
+                .to_owned();
+            let mut spellings = [plain, short]
+                .into_iter()
+                .chain(folder.as_deref().and_then(library_name));
             if !spellings.any(|name| names.contains(&name)) {
                 continue;
             }
@@ -62,7 +69,11 @@ impl Wanted {
             wishes.features.extend(features);
             wishes.has_defaults |= has_defaults;
             let package = binary.package.name.clone();
-            match wishes.origins.iter_mut().find(|(known, _)| *known == origin) {
+            match wishes
+                .origins
+                .iter_mut()
+                .find(|(known, _)| *known == origin)
+            {
                 Some((_, packages)) => drop(packages.insert(package)),
                 None => wishes.origins.push((origin, [package].into())),
             }
@@ -80,15 +91,32 @@ impl Wanted {
         let mut places = BTreeMap::new();
         let folder_of =
             |value: &Value| Some(archive.problems_dir().join(value.get("path")?.as_str()?));
-        own.values().filter_map(folder_of).for_each(|folder| add_packages(&folder, &mut places));
-        for (name, Wishes { mut origins, features, has_defaults }) in self.crates {
-            for path in origins.iter_mut().filter_map(|(origin, _)| origin.get_mut("path")) {
-                *path =
-                    way(&archive.problems_dir(), path.as_str().unwrap_or_default().as_ref()).into();
+        own.values()
+            .filter_map(folder_of)
+            .for_each(|folder| add_packages(&folder, &mut places));
+        for (
+            name,
+            Wishes {
+                mut origins,
+                features,
+                has_defaults,
+            },
+        ) in self.crates
+        {
+            for path in origins
+                .iter_mut()
+                .filter_map(|(origin, _)| origin.get_mut("path"))
+            {
+                *path = way(
+                    &archive.problems_dir(),
+                    path.as_str().unwrap_or_default().as_ref(),
+                )
+                .into();
             }
             let version = |origin: &Table| {
                 origin.get("version").map(|it| {
-                    it.to_string().replace(|it: char| !it.is_ascii_digit() && it != '.', "")
+                    it.to_string()
+                        .replace(|it: char| !it.is_ascii_digit() && it != '.', "")
                 })
             };
             origins.sort_by(|a, b| {
@@ -128,13 +156,18 @@ impl Wanted {
                 new.insert(name.clone(), short(entry));
             }
             for (origin, packages) in origins.into_iter().filter(|(origin, _)| *origin != chosen) {
-                let (chosen, asked, packages) =
-                    (short(chosen.clone()), short(origin), some_of(&Vec::from_iter(packages)));
+                let (chosen, asked, packages) = (
+                    short(chosen.clone()),
+                    short(origin),
+                    some_of(&Vec::from_iter(packages)),
+                );
                 imported.clashes.push(format!("an archive has one version of a crate, and its {name} is {chosen}; these packages ask for {asked}: {packages}"));
             }
         }
-        let note =
-            format!("no source names these crates, so they were left out: {}", some_of(&unused));
+        let note = format!(
+            "no source names these crates, so they were left out: {}",
+            some_of(&unused)
+        );
         imported.notes.extend((!unused.is_empty()).then_some(note));
         imported.crates = new.keys().cloned().collect();
         archive.add_crates(&new)
@@ -146,7 +179,10 @@ fn twin_in(folder: &Path, places: &mut BTreeMap<PathBuf, String>) -> Option<Stri
     let mut more = places.clone();
     add_packages(folder, &mut more);
     let mut seen = BTreeSet::new();
-    let twin = more.values().find(|package| !seen.insert(*package)).cloned();
+    let twin = more
+        .values()
+        .find(|package| !seen.insert(*package))
+        .cloned();
     if twin.is_none() {
         *places = more;
     }
@@ -155,7 +191,11 @@ fn twin_in(folder: &Path, places: &mut BTreeMap<PathBuf, String>) -> Option<Stri
 
 /// A dependency as people write it.
 fn short(table: Table) -> Value {
-    table.get("version").filter(|_| table.len() == 1).cloned().unwrap_or(table.into())
+    table
+        .get("version")
+        .filter(|_| table.len() == 1)
+        .cloned()
+        .unwrap_or(table.into())
 }
 
 /// The path that leads from one absolute folder to another.

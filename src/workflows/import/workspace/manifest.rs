@@ -116,17 +116,40 @@ fn parse<T: DeserializeOwned>(source: &Source, file: &str) -> Result<T> {
 
 /// The name that code has for the library in `folder`, if its manifest gives it one.
 pub(super) fn library_name(folder: &Path) -> Option<String> {
-    TomlFile::read(&folder.join("Cargo.toml")).ok()?.parse::<Manifest>().ok()?.lib?.name
+    TomlFile::read(&folder.join("Cargo.toml"))
+        .ok()?
+        .parse::<Manifest>()
+        .ok()?
+        .lib?
+        .name
 }
 
 /// Adds the name and version of the package in `folder`, and of each that it reaches by a path.
 pub(super) fn add_packages(folder: &Path, places: &mut BTreeMap<PathBuf, String>) {
-    let Ok(folder) = paths::real(folder) else { return };
+    let Ok(folder) = paths::real(folder) else {
+        return;
+    };
     let manifest = TomlFile::read(&folder.join("Cargo.toml")).and_then(|file| file.parse());
-    let Ok(Manifest { package: Some(package), dependencies, .. }) = manifest else { return };
-    let version = package.version.as_ref().and_then(Value::as_str).unwrap_or("0.0.0");
-    if places.insert(folder.clone(), format!("{} {version}", package.name)).is_none() {
-        let paths = dependencies.values().filter_map(|it| it.get("path")?.as_str());
+    let Ok(Manifest {
+        package: Some(package),
+        dependencies,
+        ..
+    }) = manifest
+    else {
+        return;
+    };
+    let version = package
+        .version
+        .as_ref()
+        .and_then(Value::as_str)
+        .unwrap_or("0.0.0");
+    if places
+        .insert(folder.clone(), format!("{} {version}", package.name))
+        .is_none()
+    {
+        let paths = dependencies
+            .values()
+            .filter_map(|it| it.get("path")?.as_str());
         paths.for_each(|path| add_packages(&folder.join(path), places));
     }
 }
@@ -139,17 +162,28 @@ impl Workspace {
             #[serde(rename = "test-suite")]
             suite: Option<String>,
         }
-        let Ok(real) = paths::real(path) else { return Ok(None) };
+        let Ok(real) = paths::real(path) else {
+            return Ok(None);
+        };
         let manifest = TomlFile::read(&real.join("Cargo.toml")).unwrap_or_default();
         if !real.join(CONFIG).exists() && !manifest.text.contains("cargo-compete") {
             return Ok(None);
         }
-        let root = real.ancestors().find(|it| it.join(CONFIG).exists()).unwrap_or(&real);
+        let root = real
+            .ancestors()
+            .find(|it| it.join(CONFIG).exists())
+            .unwrap_or(&real);
         let source = Source::open(root, if root == real { path } else { root })?;
-        let config =
-            source.has_file(CONFIG).then(|| parse::<Config>(&source, CONFIG)).transpose()?;
+        let config = source
+            .has_file(CONFIG)
+            .then(|| parse::<Config>(&source, CONFIG))
+            .transpose()?;
         let suite = config.and_then(|it| it.suite).unwrap_or(USUAL_SUITE.into());
-        Ok(Some(Self { folder: source.relative(&real), source, suite }))
+        Ok(Some(Self {
+            folder: source.relative(&real),
+            source,
+            suite,
+        }))
     }
 
     /// Those of every package. What keeps others from being read goes into `imported`.
@@ -158,7 +192,11 @@ impl Workspace {
             (Vec::new(), Vec::new(), vec![self.folder.clone()]);
         while let Some(folder) = folders.pop() {
             let mut visit = || {
-                let inner = self.source.list(&folder)?.into_iter().filter(|it| it.is_folder);
+                let inner = self
+                    .source
+                    .list(&folder)?
+                    .into_iter()
+                    .filter(|it| it.is_folder);
                 let inner = inner.filter(|it| {
                     it.name != "target" && !self.source.has_file(&join(&it.path, "CACHEDIR.TAG"))
                 });
@@ -180,17 +218,32 @@ impl Workspace {
 
     fn package(&self, folder: &str, strays: &mut Vec<String>) -> Result<Vec<Binary>> {
         let (source, file) = (&self.source, join(folder, "Cargo.toml"));
-        let manifest: Manifest =
-            if source.has_file(&file) { parse(source, &file)? } else { Manifest::default() };
-        let Some(PackageTable { name, edition, metadata, .. }) = manifest.package else {
+        let manifest: Manifest = if source.has_file(&file) {
+            parse(source, &file)?
+        } else {
+            Manifest::default()
+        };
+        let Some(PackageTable {
+            name,
+            edition,
+            metadata,
+            ..
+        }) = manifest.package
+        else {
             return Ok(Vec::new());
         };
         let (shared, shared_from) = self.shared(folder);
         let edition = edition.and_then(|it| {
-            if it.is_table() { shared.package.get("edition").cloned() } else { Some(it) }
+            if it.is_table() {
+                shared.package.get("edition").cloned()
+            } else {
+                Some(it)
+            }
         });
         let edition = edition.map_or(Ok(Edition::E2015), Edition::try_from);
-        let edition = edition.map_err(anyhow::Error::msg).with_context(|| source.show(&file))?;
+        let edition = edition
+            .map_err(anyhow::Error::msg)
+            .with_context(|| source.show(&file))?;
 
         let table = |value: Value| {
             value
@@ -199,7 +252,11 @@ impl Workspace {
                 .unwrap_or_else(|_| Table::from_iter([("version".into(), value)]))
         };
         let mut dependencies = BTreeMap::new();
-        for (key, value) in manifest.dev_dependencies.into_iter().chain(manifest.dependencies) {
+        for (key, value) in manifest
+            .dev_dependencies
+            .into_iter()
+            .chain(manifest.dependencies)
+        {
             let (mut own, mut from) = (table(value), folder);
             if let Some(inherited) = own.remove("workspace").and(shared.dependencies.get(&key)) {
                 let inherited = table(inherited.clone());
@@ -214,33 +271,52 @@ impl Workspace {
         if manifest.lib.is_some() || source.has_file(&join(folder, "src/lib.rs")) {
             dependencies.insert(
                 name.clone(),
-                (Table::from_iter([("path".into(), ".".into())]), folder.into()),
+                (
+                    Table::from_iter([("path".into(), ".".into())]),
+                    folder.into(),
+                ),
             );
         }
 
-        let package = Rc::new(CargoPackage { name, folder: folder.into(), dependencies });
+        let package = Rc::new(CargoPackage {
+            name,
+            folder: folder.into(),
+            dependencies,
+        });
         let Listing { bin, example } = metadata.compete.unwrap_or_default();
         let mut binaries = Vec::new();
-        for (listed, targets, usual) in
-            [(bin, &manifest.bin, "src/bin"), (example, &manifest.example, "examples")]
-        {
-            for (key, Entry { name, alias, problem: Address::Url(url) | Address::Table { url } }) in
-                listed
+        for (listed, targets, usual) in [
+            (bin, &manifest.bin, "src/bin"),
+            (example, &manifest.example, "examples"),
+        ] {
+            for (
+                key,
+                Entry {
+                    name,
+                    alias,
+                    problem: Address::Url(url) | Address::Table { url },
+                },
+            ) in listed
             {
                 let (name, alias) = match (alias, name) {
                     (None, Some(name)) => (name, key),
                     (alias, _) => (key.clone(), alias.unwrap_or(key)),
                 };
-                let target = targets.iter().find(|target| target.name.as_ref() == Some(&name));
+                let target = targets
+                    .iter()
+                    .find(|target| target.name.as_ref() == Some(&name));
                 let stated = target
                     .and_then(|it| it.path.as_deref())
                     .map(|it| it.trim_start_matches("./").to_owned());
-                let usual =
-                    [format!("{usual}/{name}.rs"), format!("{usual}/{name}/main.rs")].into_iter();
+                let usual = [
+                    format!("{usual}/{name}.rs"),
+                    format!("{usual}/{name}/main.rs"),
+                ]
+                .into_iter();
                 let usual = usual.chain((name == package.name).then(|| "src/main.rs".into()));
-                let path = stated
+                let path = stated.map(|it| join(folder, &it)).or(usual
                     .map(|it| join(folder, &it))
-                    .or(usual.map(|it| join(folder, &it)).find(|it| source.has_file(it)));
+                    .find(|it| source.has_file(it)));
                 let edition = target.and_then(|it| it.edition).unwrap_or(edition);
                 binaries.push(Binary {
                     package: Rc::clone(&package),
@@ -265,24 +341,32 @@ impl Workspace {
 
     /// What the package in `folder` may inherit from cargo's workspace, and that one's folder.
     fn shared(&self, folder: &str) -> (WorkspaceTable, String) {
-        let found = Path::new(folder).ancestors().map(paths::slashed).find_map(|outer| {
-            Some((
-                parse::<Manifest>(&self.source, &join(&outer, "Cargo.toml")).ok()?.workspace?,
-                outer,
-            ))
-        });
+        let found = Path::new(folder)
+            .ancestors()
+            .map(paths::slashed)
+            .find_map(|outer| {
+                Some((
+                    parse::<Manifest>(&self.source, &join(&outer, "Cargo.toml"))
+                        .ok()?
+                        .workspace?,
+                    outer,
+                ))
+            });
         found.unwrap_or_default()
     }
 
     /// Where a binary's suite would be.
     pub(super) fn suite(&self, binary: &Binary) -> Result<String> {
         let (mut path, mut rest) = (String::new(), &*self.suite);
-        while let Some((before, (inside, after))) =
-            rest.split_once("{{").and_then(|(a, b)| Some((a, b.split_once("}}")?)))
+        while let Some((before, (inside, after))) = rest
+            .split_once("{{")
+            .and_then(|(a, b)| Some((a, b.split_once("}}")?)))
         {
             let mut words = inside.split('|').map(str::trim);
-            let mut url =
-                binary.url.split('/').skip_while(|it| !matches!(*it, "contests" | "contest"));
+            let mut url = binary
+                .url
+                .split('/')
+                .skip_while(|it| !matches!(*it, "contests" | "contest"));
             let mut value = match words.next().unwrap_or_default() {
                 "manifest_dir" => format!("./{}", binary.package.folder),
                 "contest" => url.nth(1).unwrap_or_default().into(),

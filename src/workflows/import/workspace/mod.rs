@@ -51,7 +51,9 @@ pub fn import(
     prefix: &str,
     observer: &dyn Observer,
 ) -> Result<Option<Imported>> {
-    let Some(workspace) = Workspace::open(path)? else { return Ok(None) };
+    let Some(workspace) = Workspace::open(path)? else {
+        return Ok(None);
+    };
     let (mut imported, mut notes) = (Imported::default(), BTreeMap::<String, Vec<String>>::new());
     let binaries = workspace.binaries(&mut imported);
     ensure!(
@@ -78,9 +80,9 @@ pub fn import(
                     ids.push(id);
                     arrivals.push(arrival);
                 }
-                Err(error) => imported
-                    .errors
-                    .push(Diagnostic::new(error.context(format!("{id} was not taken")))),
+                Err(error) => imported.errors.push(Diagnostic::new(
+                    error.context(format!("{id} was not taken")),
+                )),
             }
         }
         stage.advance();
@@ -88,21 +90,31 @@ pub fn import(
     // First, so that whatever has been written can be built.
     wanted.add_to(archive, &mut imported)?;
     stage.progress.done = 2 * binaries.len() - arrivals.len();
-    for Arrival { id, package, sources } in &arrivals {
+    for Arrival {
+        id,
+        package,
+        sources,
+    } in &arrivals
+    {
         Staging::new(&archive.cases_dir())?.install(package, &archive.cases_dir().join(id))?;
         for (name, file) in sources.files(id) {
             let file =
                 File::open(file).with_context(|| format!("cannot read {}", file.display()))?;
             let is_new = files::create_new(&archive.problems_dir().join(&name), file)?;
-            ensure!(is_new, "problems/{name} exists already, and is left as it is");
+            ensure!(
+                is_new,
+                "problems/{name} exists already, and is left as it is"
+            );
         }
         imported.problems += 1;
         imported.cases += package.problem.cases.len();
         stage.advance();
     }
-    imported
-        .notes
-        .extend(notes.into_iter().map(|(note, ids)| format!("{note}: {}", first_of(&ids, 5))));
+    imported.notes.extend(
+        notes
+            .into_iter()
+            .map(|(note, ids)| format!("{note}: {}", first_of(&ids, 5))),
+    );
     Ok(Some(imported))
 }
 
@@ -130,15 +142,22 @@ fn read(
         None if problem.interactive => {
             Some("these are interactive, and are not judged until they have an interactor".into())
         }
-        None => {
-            problem.cases.is_empty().then(|| "these have no suite, or one without cases".into())
-        }
+        None => problem
+            .cases
+            .is_empty()
+            .then(|| "these have no suite, or one without cases".into()),
     };
     let lacking = sources.lacking.iter().map(|path| {
         format!(
             "these name `{path}`, which was not copied; put it in problems/, and correct the path"
         )
     });
-    package.notes.extend(remark.into_iter().chain(objection).chain(lacking));
-    Ok(Arrival { id: id.into(), package, sources })
+    package
+        .notes
+        .extend(remark.into_iter().chain(objection).chain(lacking));
+    Ok(Arrival {
+        id: id.into(),
+        package,
+        sources,
+    })
 }

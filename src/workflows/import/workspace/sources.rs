@@ -29,7 +29,9 @@ impl Sources {
         let (mut sources, mut waiting) =
             (Self::default(), vec![(ROOT.to_owned(), root.to_owned())]);
         while let Some((name, path)) = waiting.pop() {
-            let Content::File(file) = source.file(&path)? else { continue };
+            let Content::File(file) = source.file(&path)? else {
+                continue;
+            };
             if sources.files.insert(name.clone(), file).is_some() || !name.ends_with(".rs") {
                 continue;
             }
@@ -39,8 +41,13 @@ impl Sources {
             let starts = starts.filter(|&at| {
                 shape.token(at.wrapping_sub(1)) != "::" || shape.token(at.wrapping_sub(2)) == "use"
             });
-            let imported = shape.find("use").chain(shape.find("crate")).map(|at| at + 1);
-            sources.crates.extend(starts.chain(imported).map(|at| shape.token(at).to_owned()));
+            let imported = shape
+                .find("use")
+                .chain(shape.find("crate"))
+                .map(|at| at + 1);
+            sources
+                .crates
+                .extend(starts.chain(imported).map(|at| shape.token(at).to_owned()));
             let folder = &name[..name.len() - file_name(&name).len()];
             for reference in shape.references() {
                 let names = match reference {
@@ -55,7 +62,10 @@ impl Sources {
                     }
                     Reference::Module { name, .. } => vec![name.to_owned(), format!("{name}.rs")],
                 };
-                for path in names.iter().map(|name| join(base, &format!("{folder}{name}"))) {
+                for path in names
+                    .iter()
+                    .map(|name| join(base, &format!("{folder}{name}")))
+                {
                     let files = source
                         .walk(&path)?
                         .into_iter()
@@ -77,6 +87,9 @@ impl Sources {
         }
         let mut files = Vec::from_iter(&self.files);
         files.sort_by_key(|(name, _)| *name != ROOT);
-        files.into_iter().map(|(name, file)| (format!("{id}/{name}"), file)).collect()
+        files
+            .into_iter()
+            .map(|(name, file)| (format!("{id}/{name}"), file))
+            .collect()
     }
 }

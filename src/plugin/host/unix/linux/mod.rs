@@ -25,14 +25,18 @@ impl Backend for Linux {
             // If this were ignored, as a parent can arrange, children would leave no status.
             libc::signal(libc::SIGCHLD, libc::SIG_DFL);
             libc::sigprocmask(libc::SIG_BLOCK, &set, ptr::null_mut());
-            Ok(File::from_raw_fd(retry(|| libc::signalfd(-1, &set, libc::SFD_CLOEXEC))?))
+            Ok(File::from_raw_fd(retry(|| {
+                libc::signalfd(-1, &set, libc::SFD_CLOEXEC)
+            })?))
         }
     }
 
     fn next_signal(&self, mut signals: &File) -> io::Result<i32> {
         let mut record = [0; mem::size_of::<libc::signalfd_siginfo>()];
         signals.read_exact(&mut record)?;
-        Ok(i32::from_ne_bytes([record[0], record[1], record[2], record[3]]))
+        Ok(i32::from_ne_bytes([
+            record[0], record[1], record[2], record[3],
+        ]))
     }
 
     /// It sets no `RLIMIT_CPU`: with one, a solution's own CPU clock advances only at scheduler ticks.
@@ -68,7 +72,9 @@ impl Backend for Linux {
             return error;
         }
         // Any function of ours that ran after the pages were dropped would bring some back.
-        let code = (&raw const __executable_start).cast_mut().cast::<libc::c_void>();
+        let code = (&raw const __executable_start)
+            .cast_mut()
+            .cast::<libc::c_void>();
         let code_len = (&raw const etext).addr() - code.addr();
         let reset = c"5".as_ptr().cast();
         let program = argv[0];

@@ -20,7 +20,10 @@ impl Lookout for Descendants {
             false => each.max().unwrap_or(0),
         };
         Look {
-            living: members.iter().map(|it| (it.pid.0, portable::cpu_clock(it.pid))).collect(),
+            living: members
+                .iter()
+                .map(|it| (it.pid.0, portable::cpu_clock(it.pid)))
+                .collect(),
             reaped: members.iter().map(|member| member.children_cpu).sum(),
             resident,
             stack: members.iter().map(Member::stack).max().unwrap_or(0),
@@ -54,9 +57,16 @@ pub(super) struct Member {
 impl Member {
     fn read(pid: Pid) -> Option<Self> {
         let whole = Self::read_at(pid, folder(pid))?;
-        let living =
-            || threads(pid).filter_map(|it| Self::read_at(pid, it)).find(|it| it.resident > 0);
-        Some(if whole.resident > 0 { whole } else { living().unwrap_or(whole) })
+        let living = || {
+            threads(pid)
+                .filter_map(|it| Self::read_at(pid, it))
+                .find(|it| it.resident > 0)
+        };
+        Some(if whole.resident > 0 {
+            whole
+        } else {
+            living().unwrap_or(whole)
+        })
     }
 
     fn read_at(pid: Pid, memory: PathBuf) -> Option<Self> {
@@ -100,11 +110,19 @@ impl Member {
 /// Every process below `root`, parents first.
 pub(super) fn descendants(root: Pid) -> Vec<Member> {
     // A kernel without CONFIG_PROC_CHILDREN leaves only the slow way: ask every process.
-    let everyone: Option<Vec<Member>> = (!Path::new("/proc/thread-self/children").exists())
-        .then(|| entries("/proc".into()).filter_map(|path| Member::read(pid_of(&path)?)).collect());
+    let everyone: Option<Vec<Member>> =
+        (!Path::new("/proc/thread-self/children").exists()).then(|| {
+            entries("/proc".into())
+                .filter_map(|path| Member::read(pid_of(&path)?))
+                .collect()
+        });
     let children = |parent: Pid| -> Vec<Member> {
         let pids: Vec<Pid> = match &everyone {
-            Some(all) => all.iter().filter(|it| it.parent == parent).map(|it| it.pid).collect(),
+            Some(all) => all
+                .iter()
+                .filter(|it| it.parent == parent)
+                .map(|it| it.pid)
+                .collect(),
             None => threads(parent)
                 .filter_map(|thread| fs::read_to_string(thread.join("children")).ok())
                 .collect::<String>()
@@ -135,8 +153,17 @@ fn resident_together(members: &[Member]) -> u64 {
         })
     };
     let share = |member: &Member| size_in(&member.memory.join("smaps_rollup"), "Pss:");
-    let largest = members.iter().map(|member| member.resident).max().unwrap_or(0);
-    members.iter().filter(|member| !borrows(member)).filter_map(share).sum::<u64>().max(largest)
+    let largest = members
+        .iter()
+        .map(|member| member.resident)
+        .max()
+        .unwrap_or(0);
+    members
+        .iter()
+        .filter(|member| !borrows(member))
+        .filter_map(share)
+        .sum::<u64>()
+        .max(largest)
 }
 
 fn folder(pid: Pid) -> PathBuf {
@@ -148,7 +175,11 @@ fn pid_of(folder: &Path) -> Option<Pid> {
 }
 
 fn entries(folder: PathBuf) -> impl Iterator<Item = PathBuf> {
-    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+    fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path())
 }
 
 fn threads(pid: Pid) -> impl Iterator<Item = PathBuf> {
@@ -166,5 +197,10 @@ fn size_in(file: &Path, label: &str) -> Option<u64> {
     let bytes = fs::read(file).ok()?;
     let text = String::from_utf8_lossy(&bytes);
     let value = text.lines().find_map(|line| line.strip_prefix(label))?;
-    value.split_whitespace().next()?.parse::<u64>().ok().map(|kib| kib * 1024)
+    value
+        .split_whitespace()
+        .next()?
+        .parse::<u64>()
+        .ok()
+        .map(|kib| kib * 1024)
 }

@@ -22,8 +22,10 @@ impl Group {
         // SAFETY: the pointer and the size in bytes are those of `pids`.
         let count =
             unsafe { libc::proc_listpgrppids(self.leader.0, pids.as_mut_ptr().cast(), size) };
-        let others =
-            pids.into_iter().take(count.max(0) as usize).filter(|&pid| pid != self.leader.0);
+        let others = pids
+            .into_iter()
+            .take(count.max(0) as usize)
+            .filter(|&pid| pid != self.leader.0);
         others.chain([self.leader.0]).collect()
     }
 }
@@ -32,8 +34,13 @@ impl Lookout for Group {
     /// Nothing here tells shared pages from others, so memory is that of the largest process.
     fn look(&mut self, _: u64) -> Look {
         let mut look = Look::default();
-        for (pid, used) in self.members().into_iter().filter_map(|pid| Some((pid, usage(pid)?))) {
-            look.living.push((pid, duration(used.ri_user_time + used.ri_system_time)));
+        for (pid, used) in self
+            .members()
+            .into_iter()
+            .filter_map(|pid| Some((pid, usage(pid)?)))
+        {
+            look.living
+                .push((pid, duration(used.ri_user_time + used.ri_system_time)));
             look.reaped += duration(used.ri_child_user_time + used.ri_child_system_time);
             look.resident = look.resident.max(used.ri_resident_size);
         }
@@ -43,7 +50,11 @@ impl Lookout for Group {
     fn activity(&mut self) -> Activity {
         let counts = Vec::from_iter(self.members().into_iter().filter_map(runnable_threads));
         let is_still = !counts.is_empty() && counts.iter().all(|&count| count == 0);
-        if is_still { Activity::Still } else { Activity::Busy }
+        if is_still {
+            Activity::Still
+        } else {
+            Activity::Busy
+        }
     }
 }
 

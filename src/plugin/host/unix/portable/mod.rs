@@ -34,7 +34,11 @@ impl Backend for Portable {
         extern "C" fn pass_on(signal: i32) {
             // SAFETY: the pipe is never closed, and the byte is a live temporary.
             unsafe {
-                libc::write(SIGNALLED.load(Ordering::Relaxed), [signal as u8].as_ptr().cast(), 1)
+                libc::write(
+                    SIGNALLED.load(Ordering::Relaxed),
+                    [signal as u8].as_ptr().cast(),
+                    1,
+                )
             };
         }
         let (reader, writer) = io::pipe()?;
@@ -60,7 +64,10 @@ impl Backend for Portable {
         handle_signals(libc::SIG_DFL);
         // This ends a spinning process that has left the group, or outlived the host.
         let seconds = bounds.cpu.as_secs().saturating_add(2);
-        set_limit(libc::RLIMIT_CPU as _, seconds.min(super::get_limit(libc::RLIMIT_CPU as _).soft));
+        set_limit(
+            libc::RLIMIT_CPU as _,
+            seconds.min(super::get_limit(libc::RLIMIT_CPU as _).soft),
+        );
         false
     }
 

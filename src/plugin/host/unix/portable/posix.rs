@@ -29,7 +29,13 @@ pub(crate) struct Group {
 impl Group {
     pub(crate) fn new(host: Pid, leader: Pid) -> Self {
         let (peak, cpu) = Default::default();
-        Self { leader, is_parent: host == Pid::own(), peak, cpu, last_turn: Instant::now() }
+        Self {
+            leader,
+            is_parent: host == Pid::own(),
+            peak,
+            cpu,
+            last_turn: Instant::now(),
+        }
     }
 
     /// `wait4` reports on a stopped child as on one that has ended, so this stops it for a moment.
@@ -57,7 +63,11 @@ impl Lookout for Group {
         if self.is_parent && cpu >= self.peak.1 + MEMORY_STEP {
             self.peak = (self.peak.0.max(self.peak_so_far()), cpu);
         }
-        Look { living: vec![(self.leader.0, cpu)], resident: self.peak.0, ..Look::default() }
+        Look {
+            living: vec![(self.leader.0, cpu)],
+            resident: self.peak.0,
+            ..Look::default()
+        }
     }
 
     fn activity(&mut self) -> Activity {
@@ -65,7 +75,11 @@ impl Lookout for Group {
         if self.cpu >= before + TURN {
             self.last_turn = Instant::now();
         }
-        if self.last_turn.elapsed() < QUEUE { Activity::Busy } else { Activity::Still }
+        if self.last_turn.elapsed() < QUEUE {
+            Activity::Busy
+        } else {
+            Activity::Still
+        }
     }
 }
 
