@@ -1,25 +1,16 @@
 //! `casebook add`.
 
 use std::io::{self, IsTerminal, Read};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::Result;
 
+use super::Session;
 use super::args::OneProblem;
-use crate::archive::{Archive, Overrides, store};
-use crate::model::{CaseId, PartScope, Status};
+use crate::archive::{Archive, Overrides};
+use crate::model::Status;
 use crate::render::{Reporter, text};
-use crate::support::{Blob, paths, text::decoded};
-
-/// The line between a pasted input and its answer.
-const DIVIDER: &[u8] = b"---";
-
-/// A terminal silently drops what is pasted beyond this many bytes of one line.
-const TERMINAL_LINE: usize = if cfg!(target_os = "macos") {
-    1023
-} else {
-    4095
-};
+use crate::workflows::add::{self, NewCase};
 
 /// The keys that end what is typed.
 const END: &str = if cfg!(windows) {
@@ -32,7 +23,7 @@ const END: &str = if cfg!(windows) {
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   casebook add sum                      asks for both; end each with Ctrl-D (Windows: Ctrl-Z)
-  printf '1 2\\n---\\n3\\n' | casebook add sum     a line of --- parts input and answer
+  printf '1 2\\n---\\n3\\n' | casebook add sum     separate them with a line of ---
   casebook add sum --input big.txt --name large/1")]
 pub(super) struct Args {
     #[command(flatten)]
@@ -51,117 +42,48 @@ pub(super) struct Args {
     answer: Option<PathBuf>,
 }
 
-pub(super) fn run(args: &Args, reporter: &Reporter) -> Result<Status> {
+pub(super) fn run(args: &Args, session: &Session) -> Result<Status> {
+    let reporter = &session.reporter;
     let archive = Archive::current()?;
-    let mut problem = args.problem.load(&archive, &Overrides::default())?;
-    match (&args.part, problem.parts.join(", ")) {
-        (Some(part), _) if problem.parts.contains(part) => {
-            problem = problem.for_part(part, PartScope::All)
-        }
-        (None, all) if all.is_empty() || (args.input.is_some() && args.answer.is_none()) => {}
-        (_, all) if all.is_empty() => bail!("the problem has no parts; leave out --part"),
-        (_, all) => bail!("say which part the answer is for, with --part and one of {all}"),
+    let problem = args.problem.load(&archive, &Overrides::default())?;
+    let may_have_answer = args.input.is_none() || args.answer.is_some();
+    let problem = add::choose_part(problem, args.part.as_deref(), may_have_answer)?;
+    if let Some(name) = &args.name
+        && let Some(warning) = add::check_name(&problem, name)?
+    {
+        reporter.warn(warning);
     }
-    let taken = |name: &str| {
-        format!(
-            "there is already a case `{}`; choose another --name",
-            text::escape(name)
-        )
+
+    let case = match &args.input {
+        Some(input) => NewCase::from_files(input, args.answer.as_deref())?,
+        None if io::stdin().is_terminal() => ask_for_case(reporter)?,
+        None => NewCase::from_pipe(io::stdin())?,
     };
-    // Said before anything is pasted, which would then be lost.
-    if let Some(name) = &args.name {
-        ensure!(
-            problem.cases.iter().all(|case| case.name != *name),
-            taken(name)
-        );
-        paths::vet(name)?
-            .iter()
-            .for_each(|objection| reporter.warn(objection));
-    }
-    let (input, answer) = match &args.input {
-        Some(input) => (
-            read_file(input)?,
-            args.answer.as_deref().map(read_file).transpose()?,
-        ),
-        None => pasted(reporter)?,
-    };
-    let name = match &args.name {
-        Some(name) => store::save(&problem, name, &input, answer.as_ref())?
-            .then(|| name.clone())
-            .with_context(|| taken(name))?,
-        None => store::save_numbered(&problem, "manual", &input, answer.as_ref())?,
-    };
-    let lack = if answer.is_none() {
-        ", with no answer yet"
-    } else {
+    let id = case.save(&problem, args.name.as_deref())?;
+
+    let name = text::escape(&id.case);
+    let remark = if case.has_answer() {
         ""
+    } else {
+        ", with no answer yet"
     };
-    let id = CaseId {
-        solution: problem.main().into(),
-        problem: problem.id,
-        case: name,
-    };
-    let (name, rerun) = (text::escape(&id.case), reporter.invocation.rerun(&id));
+    let command = reporter.invocation().rerun(&id);
     reporter.say(format!(
-        "Added the case {name}{lack}. Judge it with: {rerun}\n"
+        "Added the case {name}{remark}. Judge it with: {command}\n"
     ));
     Ok(Status::Passed)
 }
 
-fn read_file(path: &Path) -> Result<Blob> {
-    std::fs::File::open(path)
-        .and_then(Blob::collect)
-        .with_context(|| format!("cannot read {}", path.display()))
-}
+/// Asks on the terminal for the input, and then for the answer.
+fn ask_for_case(reporter: &Reporter) -> Result<NewCase> {
+    let mut input = Vec::new();
+    reporter.note(format!(
+        "Paste the input, then press {END} on a line of its own:"
+    ));
+    io::stdin().read_to_end(&mut input)?;
 
-fn pasted(reporter: &Reporter) -> Result<(Blob, Option<Blob>)> {
-    let (input, answer) = if io::stdin().is_terminal() {
-        reporter.note(format!(
-            "Paste the input, then press {END} on a line of its own:"
-        ));
-        let input = read_to_end()?;
-        reporter.note(format!("Paste the answer, or nothing, then press {END}:"));
-        let answer = read_to_end()?;
-        let mut lines = input
-            .split(|&byte| byte == b'\n')
-            .chain(answer.split(|&byte| byte == b'\n'));
-        ensure!(
-            lines.all(|line| line.len() < TERMINAL_LINE),
-            "the terminal has cut a long line short; save the case in files, and pass --input and --answer"
-        );
-        (input, answer)
-    } else {
-        let both = decoded(io::stdin())?;
-        let lines: Vec<&[u8]> = both.split_inclusive(|&byte| byte == b'\n').collect();
-        let mut parts = lines
-            .split(|line| line.trim_ascii_end() == DIVIDER)
-            .map(<[_]>::concat);
-        let both = (
-            parts.next().unwrap_or_default(),
-            parts.next().unwrap_or_default(),
-        );
-        ensure!(
-            parts.next().is_none(),
-            "several lines are `---`, so it is not clear where the answer starts; pass --input and --answer"
-        );
-        both
-    };
-    ensure!(
-        !input.is_empty() || !answer.is_empty(),
-        "nothing was pasted, so no case was added"
-    );
-    Ok((
-        Blob::collect(&input[..])?,
-        (!answer.is_empty())
-            .then(|| Blob::collect(&answer[..]))
-            .transpose()?,
-    ))
-}
-
-fn read_to_end() -> io::Result<Vec<u8>> {
-    let mut part = Vec::new();
-    // A console of Windows ends lines with `\r\n`.
-    io::stdin()
-        .read_to_end(&mut part)
-        .and_then(|_| decoded(&part[..]))
+    let mut answer = Vec::new();
+    reporter.note(format!("Paste the answer, or nothing, then press {END}:"));
+    io::stdin().read_to_end(&mut answer)?;
+    NewCase::from_terminal(&input, &answer)
 }

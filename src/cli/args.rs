@@ -5,12 +5,14 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
+use super::Session;
 use crate::archive::{Archive, Overrides};
 use crate::build::Profile;
 use crate::engine::{self, Engine, Request, Setup};
 use crate::model::units::{Amount, Memory, Time};
 use crate::model::{Ending, MAIN, Problem, Settings, Shard, Tolerance, Variables};
-use crate::render::{Reporter, View, flag, text};
+use crate::render::{Format, ReportKind, flag, text};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 /// Which problems and cases.
 #[derive(Clone, Default, clap::Args)]
@@ -228,7 +230,7 @@ pub(super) struct BuildFlags {
 }
 
 impl BuildFlags {
-    pub(super) fn setup<'a>(&self, reporter: &'a Reporter) -> Setup<'a> {
+    pub(super) fn setup<'a>(&self, session: &'a Session) -> Setup<'a> {
         let profile = if self.checked {
             Profile::Checked
         } else {
@@ -240,17 +242,17 @@ impl BuildFlags {
             overtime: false,
             outputs: None,
             wants_sandbox: !self.sandbox.no_sandbox,
-            cancel: reporter.cancel.clone(),
-            observer: reporter,
+            cancel: session.cancel.clone(),
+            observer: &session.reporter,
         }
     }
 
     pub(super) fn engine<'a>(
         &self,
         archive: &'a Archive,
-        reporter: &'a Reporter,
+        session: &'a Session,
     ) -> Result<Engine<'a>> {
-        Engine::new(archive, self.setup(reporter))
+        Engine::new(archive, self.setup(session))
     }
 }
 
@@ -310,29 +312,11 @@ impl GroupFlag {
     }
 }
 
-/// The form of a command that has text to say, and no report.
-#[derive(Clone, Copy, Default, clap::Args)]
-pub(super) struct StreamFlag {
-    /// Text, or one event a line as JSON
-    #[arg(long, value_enum, default_value_t)]
-    format: Stream,
-}
-
-#[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
-enum Stream {
-    #[default]
-    Human,
-    Jsonl,
-}
-
-impl StreamFlag {
-    pub(super) fn view(self) -> View {
-        if self.format == Stream::Jsonl {
-            View::Events
-        } else {
-            View::Quiet
-        }
-    }
+/// Returns the parser of `--format` for a command with this kind of report. It accepts the formats
+/// that are registered for that kind.
+pub(super) fn formats(kind: ReportKind) -> impl TypedValueParser<Value = &'static Format> {
+    PossibleValuesParser::new(Format::names_for(kind))
+        .map(|name| Format::named(&name).expect("each possible value is a format"))
 }
 
 pub(super) fn positive(text: &str) -> Result<NonZeroUsize, &'static str> {

@@ -6,15 +6,17 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::Display;
+use super::Session;
+use super::args::formats;
 use super::args::{BuildFlags, SandboxFlag, Work, positive};
 use crate::engine::Which;
 use crate::model::Status;
+use crate::model::statistics::Threshold;
 use crate::model::units::Time;
-use crate::render::bench::{Format, Timings};
-use crate::render::html::{self, Page};
-use crate::render::{self, Reporter, Verbosity};
-use crate::workflows::bench::{self, Baseline, Bench, Name, Options, Threshold, growth};
+use crate::render::report::announce_saved_baseline;
+use crate::render::{DEFAULT_FORMAT, Format, Presentation, ReportKind};
+use crate::render::{Invocation, Report, Verbosity, html};
+use crate::workflows::bench::{self, Baseline, Bench, Name, Options, growth};
 
 /// Time solutions repeatedly
 #[derive(clap::Args)]
@@ -65,8 +67,8 @@ pub(super) struct Args {
     #[command(flatten)]
     sandbox: SandboxFlag,
     /// The form of the report on standard output
-    #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    #[arg(long, default_value = DEFAULT_FORMAT, value_parser = formats(ReportKind::Bench))]
+    format: &'static Format,
     /// Also write the report as one self-contained page
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
@@ -76,15 +78,12 @@ pub(super) struct Args {
 }
 
 impl Args {
-    pub(super) fn display(&self) -> Display {
-        let verbosity = Verbosity {
-            all_cases: self.verbose,
-            stderr: false,
-        };
-        Display {
-            view: self.format.into(),
-            verbosity,
-            flags: self.work.repeated(&self.sandbox.alone()),
+    pub(super) fn presentation(&self) -> Presentation {
+        Presentation {
+            kind: ReportKind::Bench,
+            format: self.format,
+            verbosity: Verbosity::of_verbose_flag(self.verbose),
+            invocation: Invocation::repeating(self.work.repeated(&self.sandbox.alone())),
         }
     }
 }
@@ -99,10 +98,14 @@ fn size(text: &str) -> Result<NonZeroUsize, &'static str> {
     positive(&power.map_or(digits, |power| power.to_string()))
 }
 
-pub(super) fn run(args: &Args, reporter: &Reporter) -> Result<Status> {
+pub(super) fn run(args: &Args, session: &Session) -> Result<Status> {
+    let reporter = &session.reporter;
     let request = args.work.request();
     let (archive, saving) = (request.archive()?, args.save_baseline.as_ref());
-    args.html.as_deref().map(html::check).transpose()?;
+    args.html
+        .as_deref()
+        .map(html::ensure_writable)
+        .transpose()?;
     let baseline = args
         .baseline
         .as_ref()
@@ -116,7 +119,7 @@ pub(super) fn run(args: &Args, reporter: &Reporter) -> Result<Status> {
         jobs: args.jobs,
         ..args.sandbox.alone()
     }
-    .engine(&archive, reporter)?;
+    .engine(&archive, session)?;
     let which = if request.solutions.is_empty() {
         Which::Accepted
     } else {
@@ -150,18 +153,15 @@ pub(super) fn run(args: &Args, reporter: &Reporter) -> Result<Status> {
     };
 
     // Measurements are dear, so one output that fails does not keep them from the others.
-    let timings = Timings::new(&bench, reporter);
-    timings.print(args.format, reporter);
+    let report = Report::of_bench(&bench, reporter);
+    reporter.finish(&report);
     let saved = saving.map(|name| {
         let cases = (!bench.interrupted).then(|| Baseline::save(&archive.root, name, &bench));
         cases
             .transpose()
-            .map(|cases| render::bench::saved(name, cases, reporter))
+            .map(|cases| announce_saved_baseline(name, cases, reporter))
     });
-    let written = args
-        .html
-        .as_ref()
-        .map(|path| html::write(path, &Page::of_bench(&timings)));
+    let written = args.html.as_ref().map(|path| html::write(path, &report));
     saved.into_iter().chain(written).collect::<Result<()>>()?;
     Ok(bench.status())
 }

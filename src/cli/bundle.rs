@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use super::Session;
 use super::args::{OneProblem, SandboxFlag};
 use crate::archive::{Archive, Overrides};
 use crate::model::{Edition, MAIN, Problem, Status};
-use crate::render::{self, Reporter};
+use crate::render::{self};
 use crate::workflows::bundle::{self, Bundled, Options};
 use crate::workflows::submit::Submission;
 
@@ -58,14 +59,15 @@ impl Flags {
         &self,
         archive: &Archive,
         problem: Problem,
-        reporter: &Reporter,
+        session: &Session,
     ) -> Result<Result<Bundled, Status>> {
+        let reporter = &session.reporter;
         let options = Options {
             solution: &self.solution,
             edition: self.edition,
             judge: !self.no_judge,
         };
-        let engine = self.sandbox.alone().engine(archive, reporter)?;
+        let engine = self.sandbox.alone().engine(archive, session)?;
         let bundled = bundle::bundle(&engine, problem, &options)?;
         if bundled.status() == Status::Passed && !engine.cancel.is_set() {
             return Ok(Ok(bundled));
@@ -75,7 +77,8 @@ impl Flags {
     }
 }
 
-pub(super) fn run(args: &Args, reporter: &Reporter) -> Result<Status> {
+pub(super) fn run(args: &Args, session: &Session) -> Result<Status> {
+    let reporter = &session.reporter;
     let archive = Archive::current()?;
     let output = args
         .output
@@ -85,7 +88,7 @@ pub(super) fn run(args: &Args, reporter: &Reporter) -> Result<Status> {
         .map(|path| bundle::ensure_replaceable(&archive, path))
         .transpose()?;
     let problem = args.problem.load(&archive, &Overrides::default())?;
-    let bundled = match args.flags.bundle(&archive, problem, reporter)? {
+    let bundled = match args.flags.bundle(&archive, problem, session)? {
         Ok(bundled) => bundled,
         Err(status) => return Ok(status),
     };
@@ -97,11 +100,12 @@ pub(super) fn run(args: &Args, reporter: &Reporter) -> Result<Status> {
     Ok(Status::Passed)
 }
 
-pub(super) fn submit(args: &Submit, reporter: &Reporter) -> Result<Status> {
+pub(super) fn submit(args: &Submit, session: &Session) -> Result<Status> {
+    let reporter = &session.reporter;
     let archive = Archive::current()?;
     let problem = args.problem.load(&archive, &Overrides::default())?;
     let submission = Submission::new(&archive, &problem)?;
-    let bundled = match args.flags.bundle(&archive, problem, reporter)? {
+    let bundled = match args.flags.bundle(&archive, problem, session)? {
         Ok(bundled) => bundled,
         Err(status) => return Ok(status),
     };

@@ -2,10 +2,11 @@
 
 use anyhow::Result;
 
+use super::Session;
 use super::args::{BuildFlags, Select};
 use crate::archive::{Archive, Overrides};
 use crate::model::{BuildError, Stage, Status};
-use crate::render::{Reporter, problems};
+use crate::render::problems;
 use crate::support::Diagnostic;
 
 /// Run clippy on each problem alone, in its own edition
@@ -19,10 +20,11 @@ pub(super) struct Args {
     flags: Vec<String>,
 }
 
-pub(super) fn run(args: &Args, reporter: &Reporter) -> Result<Status> {
+pub(super) fn run(args: &Args, session: &Session) -> Result<Status> {
+    let reporter = &session.reporter;
     let archive = Archive::current()?;
     let plan = args.select.request(Overrides::default()).plan(&archive)?;
-    let engine = BuildFlags::default().engine(&archive, reporter)?;
+    let engine = BuildFlags::default().engine(&archive, session)?;
     let mut errors = Vec::from_iter(plan.errors.into_iter().map(|it| it.within(&archive.root)));
     let (mut warned, mut refused) = (0, 0);
     for said in engine.map(Stage::Build, &plan.problems, |executor, problem| {

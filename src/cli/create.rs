@@ -4,9 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
+use super::Session;
 use crate::archive::{Archive, scaffold};
 use crate::model::{Problem, Status};
-use crate::render::{Reporter, shell_quote};
+use crate::render::shell_quote;
 
 /// Make a new archive, with one working example
 #[derive(clap::Args)]
@@ -17,7 +18,8 @@ pub(super) struct Init {
     dir: PathBuf,
 }
 
-pub(super) fn init(args: &Init, reporter: &Reporter) -> Result<Status> {
+pub(super) fn init(args: &Init, session: &Session) -> Result<Status> {
+    let reporter = &session.reporter;
     scaffold::init(&args.dir)?;
     let ignored = std::fs::read(args.dir.join(".gitignore")).unwrap_or_default();
     if !String::from_utf8_lossy(&ignored)
@@ -53,7 +55,8 @@ pub(super) struct New {
     url: Option<String>,
 }
 
-pub(super) fn new(New { id, title, url }: &New, reporter: &Reporter) -> Result<Status> {
+pub(super) fn new(New { id, title, url }: &New, session: &Session) -> Result<Status> {
+    let reporter = &session.reporter;
     let (archive, about) = (
         Archive::current()?,
         Problem {
@@ -70,7 +73,7 @@ pub(super) fn new(New { id, title, url }: &New, reporter: &Reporter) -> Result<S
     objection
         .iter()
         .for_each(|objection| reporter.warn(objection));
-    let [add, run] = ["add", "run"].map(|name| reporter.invocation.command(name, id, &[]));
+    let [add, run] = ["add", "run"].map(|name| reporter.invocation().command(name, id, &[]));
     reporter.say(format!(
         "Paste a case with `{add}`, then judge with `{run}`.\n"
     ));

@@ -7,12 +7,13 @@ use anyhow::Result;
 use clap::{ArgAction, CommandFactory, FromArgMatches};
 use libtest_mimic::{Arguments, Trial};
 
+use super::Session;
 use super::args::BuildFlags;
 use crate::archive::Archive;
 use crate::engine::Engine;
 use crate::execute::Executor;
 use crate::model::{Reason, Verdict};
-use crate::render::{Invocation, Reporter, Verbosity, View, failures, text};
+use crate::render::{Presentation, Reporter, failures, text};
 use crate::workflows::suite::{self, Test, Tested};
 
 /// Run each case as a test; `cargo test` and `cargo nextest run` call this
@@ -40,11 +41,9 @@ fn forever<T>(value: T) -> &'static T {
 }
 
 pub(super) fn run(args: &Args) -> Result<u8> {
-    let reporter = forever(Reporter::new(
-        View::Silent,
-        Verbosity::default(),
-        Invocation::default(),
-    ));
+    let session = forever(Session::new(Presentation::default()));
+    let reporter = &session.reporter;
+    reporter.disable_progress();
     if args
         .arguments
         .iter()
@@ -53,7 +52,7 @@ pub(super) fn run(args: &Args) -> Result<u8> {
         reporter.say("Runs each case as a test.\n\nExample:\n  casebook harness --list\n\n");
     }
     let (mut arguments, filters) = parse(&args.arguments)?;
-    let engine = forever(BuildFlags::default().engine(forever(Archive::current()?), reporter)?);
+    let engine = forever(BuildFlags::default().engine(forever(Archive::current()?), session)?);
     let shared = Shared {
         engine,
         reporter,
@@ -165,9 +164,11 @@ fn trials_of(
                 {
                     return Ok(());
                 }
-                Tested::Judged(it) => failures::plain(&reporter.record(&it)).into(),
+                Tested::Judged(it) => {
+                    failures::explain_without_colour(&reporter.wording.case(&it)).into()
+                }
                 Tested::LeftOut(Some(reason)) => {
-                    format!("skipped: {}", reporter.invocation.reason(&reason)).into()
+                    format!("skipped: {}", reporter.invocation().reason(&reason)).into()
                 }
                 Tested::LeftOut(None) => "the problem has no cases".into(),
                 Tested::Unbuilt(error) => text::diagnostic(&error).into(),

@@ -4,9 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
+use super::Session;
 use crate::archive::{Archive, scaffold};
 use crate::model::Status;
-use crate::render::{Reporter, problems};
+use crate::render::problems;
 use crate::workflows::import::{import, workspace};
 
 /// Take a problem from another tool's package, or a whole workspace of cargo-compete
@@ -24,7 +25,8 @@ pub(super) struct Args {
     id: String,
 }
 
-pub(super) fn run(Args { path, id }: &Args, reporter: &Reporter) -> Result<Status> {
+pub(super) fn run(Args { path, id }: &Args, session: &Session) -> Result<Status> {
+    let reporter = &session.reporter;
     let archive = Archive::current()?;
     if let Some(imported) = workspace::import(&archive, path, id, reporter)? {
         problems::imported_all(id, &imported, reporter);

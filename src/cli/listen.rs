@@ -2,10 +2,11 @@
 
 use anyhow::Result;
 
-use super::args::StreamFlag;
+use super::Session;
+use super::args::formats;
 use crate::archive::Archive;
 use crate::model::Status;
-use crate::render::Reporter;
+use crate::render::{DEFAULT_FORMAT, Format, Presentation, ReportKind};
 use crate::workflows::listen::listen;
 
 /// Take problems and contests from the Competitive Companion browser extension
@@ -16,10 +17,22 @@ pub(super) struct Args {
     /// The port; 0 takes any free one [default: the first free one that the extension posts to]
     #[arg(long, value_name = "N")]
     port: Option<u16>,
-    #[command(flatten)]
-    pub format: StreamFlag,
+    /// Text, or one event a line as JSON
+    #[arg(long, default_value = DEFAULT_FORMAT, value_parser = formats(ReportKind::EventsOnly))]
+    format: &'static Format,
 }
 
-pub(super) fn run(args: &Args, reporter: &Reporter) -> Result<Status> {
-    listen(&Archive::current()?, args.port, &reporter.cancel, reporter).map(|()| Status::Passed)
+impl Args {
+    pub(super) fn presentation(&self) -> Presentation {
+        Presentation {
+            kind: ReportKind::EventsOnly,
+            format: self.format,
+            ..Presentation::default()
+        }
+    }
+}
+
+pub(super) fn run(args: &Args, session: &Session) -> Result<Status> {
+    let reporter = &session.reporter;
+    listen(&Archive::current()?, args.port, &session.cancel, reporter).map(|()| Status::Passed)
 }

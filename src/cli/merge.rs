@@ -4,9 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
+use super::Session;
 use super::output::ReportFlags;
 use crate::model::Status;
-use crate::render::{Reporter, merge};
+use crate::render::Report;
+use crate::workflows::merge::merge;
 
 /// Join the JSON reports of shards
 #[derive(clap::Args)]
@@ -22,10 +24,11 @@ pub(super) struct Args {
     pub report: ReportFlags,
 }
 
-pub(super) fn run(args: &Args, reporter: &Reporter) -> Result<Status> {
-    args.report.check()?;
-    let report = merge::join(&args.files)?;
+pub(super) fn run(args: &Args, session: &Session) -> Result<Status> {
+    let reporter = &session.reporter;
+    args.report.ensure_writable()?;
+    let report = Report::of_saved_run(&merge(&args.files)?);
     reporter.replay(&report);
     args.report.write(&report, reporter)?;
-    Ok(report.status())
+    Ok(report.status)
 }

@@ -28,10 +28,10 @@ use anyhow::{Context, Result, anyhow};
 use clap::{CommandFactory, FromArgMatches, Parser};
 
 use crate::build;
-use crate::execute::sys;
+use crate::execute::{Cancel, sys};
 use crate::model::{BuildError, Event, FORMAT, Observer, Status};
 use crate::plugin::{host, protocol};
-use crate::render::{Invocation, Reporter, Verbosity, View, flag};
+use crate::render::{Format, Presentation, Reporter, flag};
 use crate::workflows::profile::{ENTER_SANDBOX, enter_sandbox};
 
 /// A local judge for programming-contest problems
@@ -64,13 +64,21 @@ struct Global {
     dir: Option<PathBuf>,
 }
 
-/// How a command wants its events shown.
-#[derive(Default)]
-struct Display {
-    view: View,
-    verbosity: Verbosity,
-    /// Those that a failure's `rerun` command repeats.
-    flags: Vec<String>,
+/// What every command works with.
+struct Session {
+    reporter: Reporter,
+    /// This is set by Ctrl-C, and when standard output takes no more.
+    cancel: Cancel,
+}
+
+impl Session {
+    fn new(presentation: Presentation) -> Self {
+        let cancel = Cancel::default();
+        Self {
+            reporter: Reporter::new(presentation, cancel.clone()),
+            cancel,
+        }
+    }
 }
 
 #[derive(clap::Subcommand)]
@@ -127,14 +135,19 @@ pub fn main() -> ExitCode {
 }
 
 fn run() -> ExitCode {
+    if let Err(error) = Format::ensure_unique_names() {
+        eprintln!("error: {error}");
+        return Status::Unusable.code().into();
+    }
     let matches = help::grouped(Cli::command()).get_matches();
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-    let reporter = &cli.reporter();
+    let session = Session::new(cli.presentation());
+    let reporter = &session.reporter;
     reporter.observe(Event::Started {
         format: FORMAT,
         command: matches.subcommand_name().unwrap_or_default(),
     });
-    let outcome = cli.dispatch(reporter);
+    let outcome = cli.dispatch(&session);
     let exit_code = exit_code(outcome, reporter);
     reporter.observe(Event::Finished { exit_code });
     exit_code.into()
@@ -163,46 +176,25 @@ fn exit_code(outcome: Result<u8>, reporter: &Reporter) -> u8 {
 }
 
 impl Cli {
-    fn reporter(&self) -> Reporter {
-        let Display {
-            view,
-            verbosity,
-            flags,
-        } = match &self.command {
-            Command::Run(args) => args.display(),
-            Command::Bench(args) => args.display(),
-            Command::Stress(args) => args.display(),
-            Command::Verify(args) => args.display(),
-            Command::Merge(args) => args.report.display(),
-            Command::Record(record::Args { format, .. })
-            | Command::Listen(listen::Args { format, .. }) => Display {
-                view: format.view(),
-                ..Display::default()
-            },
-            _ => Display::default(),
+    fn presentation(&self) -> Presentation {
+        let mut presentation = match &self.command {
+            Command::Run(args) => args.presentation(),
+            Command::List(args) => args.presentation(),
+            Command::Bench(args) => args.presentation(),
+            Command::Stress(args) => args.presentation(),
+            Command::Verify(args) => args.presentation(),
+            Command::Record(args) => args.presentation(),
+            Command::Listen(args) => args.presentation(),
+            Command::Merge(args) => args.report.presentation(),
+            _ => Presentation::default(),
         };
-        let global_flags = self
-            .global
-            .dir
-            .iter()
-            .flat_map(|dir| flag("-C", &dir.to_string_lossy()))
-            .collect();
-        let mut reporter = Reporter::new(
-            view,
-            verbosity,
-            Invocation {
-                global_flags,
-                flags,
-            },
-        );
-        reporter.can_be_brief = matches!(
-            self.command,
-            Command::Run(_) | Command::Bench(_) | Command::Merge(_)
-        );
-        reporter
+        if let Some(dir) = &self.global.dir {
+            presentation.invocation.global_flags = flag("-C", &dir.to_string_lossy());
+        }
+        presentation
     }
 
-    fn dispatch(&self, reporter: &Reporter) -> Result<u8> {
+    fn dispatch(&self, session: &Session) -> Result<u8> {
         use Command::*;
         if let Some(dir) = &self.global.dir {
             env::set_current_dir(dir)
@@ -215,28 +207,28 @@ impl Cli {
             sys::catch_signals();
         }
         let status = match &self.command {
-            Run(args) => run::run(args, reporter),
-            List(args) => list::run(args, reporter),
-            Init(args) => create::init(args, reporter),
-            New(args) => create::new(args, reporter),
-            Add(args) => add::run(args, reporter),
-            Solve(args) => solve::run(args, reporter),
-            Debug(args) => solve::debug(args, reporter),
-            Bench(args) => bench::run(args, reporter),
-            Profile(args) => profile::run(args, reporter),
-            Stress(args) => stress::run(args, reporter),
-            Verify(args) => verify::run(args, reporter),
-            Record(args) => record::run(args, reporter),
-            Bundle(args) => bundle::run(args, reporter),
-            Submit(args) => bundle::submit(args, reporter),
-            Clippy(args) => clippy::run(args, reporter),
-            Import(args) => import::run(args, reporter),
-            Listen(args) => listen::run(args, reporter),
-            Merge(args) => merge::run(args, reporter),
+            Run(args) => run::run(args, session),
+            List(args) => list::run(args, session),
+            Init(args) => create::init(args, session),
+            New(args) => create::new(args, session),
+            Add(args) => add::run(args, session),
+            Solve(args) => solve::run(args, session),
+            Debug(args) => solve::debug(args, session),
+            Bench(args) => bench::run(args, session),
+            Profile(args) => profile::run(args, session),
+            Stress(args) => stress::run(args, session),
+            Verify(args) => verify::run(args, session),
+            Record(args) => record::run(args, session),
+            Bundle(args) => bundle::run(args, session),
+            Submit(args) => bundle::submit(args, session),
+            Clippy(args) => clippy::run(args, session),
+            Import(args) => import::run(args, session),
+            Listen(args) => listen::run(args, session),
+            Merge(args) => merge::run(args, session),
             Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(*shell, &mut Self::command(), "casebook", &mut script);
-                reporter.write(script);
+                session.reporter.write(script);
                 Ok(Status::Passed)
             }
             Harness(args) => return harness::run(args),

@@ -4,25 +4,16 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::Display;
-use crate::render::html::{self, Page};
-use crate::render::{Document, Reporter, Verbosity, View, junit};
+use super::args::formats;
+use crate::render::{
+    DEFAULT_FORMAT, Format, Presentation, Report, ReportKind, Reporter, Verbosity, html,
+};
 
-#[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
-enum Format {
-    #[default]
-    Human,
-    Json,
-    Jsonl,
-    Junit,
-    Markdown,
-}
-
-#[derive(Clone, Default, clap::Args)]
+#[derive(Clone, clap::Args)]
 pub(super) struct ReportFlags {
     /// The form of the report on standard output
-    #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    #[arg(long, default_value = DEFAULT_FORMAT, value_parser = formats(ReportKind::Run))]
+    format: &'static Format,
     /// Also write the report as one self-contained page
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
@@ -35,41 +26,36 @@ pub(super) struct ReportFlags {
 }
 
 impl ReportFlags {
-    /// Fails now if the report could not be written later.
-    pub(super) fn check(&self) -> Result<()> {
-        self.html.as_deref().map_or(Ok(()), html::check)
+    /// Fails now if the page could not be written at the end.
+    pub(super) fn ensure_writable(&self) -> Result<()> {
+        match &self.html {
+            Some(path) => html::ensure_writable(path),
+            None => Ok(()),
+        }
     }
 
-    pub(super) fn display(&self) -> Display {
-        let view = match self.format {
-            Format::Human => View::Tables,
-            Format::Jsonl => View::Events,
-            Format::Json | Format::Junit | Format::Markdown => View::Quiet,
-        };
-        Display {
-            view,
+    pub(super) fn presentation(&self) -> Presentation {
+        Presentation {
+            kind: ReportKind::Run,
+            format: self.format,
             verbosity: Verbosity {
-                all_cases: self.verbose,
-                stderr: self.stderr,
+                shows_every_case: self.verbose,
+                shows_stderr: self.stderr,
+                is_brief: false,
             },
-            flags: Vec::new(),
+            ..Presentation::default()
         }
     }
 
-    /// Writes what is left of the report once the run has ended.
-    pub(super) fn write(&self, report: &Document, reporter: &Reporter) -> Result<()> {
-        // The page comes first, and fails last, so that neither report costs the other.
-        let page = self
-            .html
-            .as_ref()
-            .map(|path| html::write(path, &Page::of_run(report)));
-        match self.format {
-            Format::Human | Format::Jsonl => {}
-            Format::Junit => reporter.write(junit::document(report)),
-            Format::Markdown => reporter.write(report.markdown()),
-            Format::Json => reporter.json(report),
-        }
-        reporter.conclude(report);
-        page.unwrap_or(Ok(()))
+    /// Writes the page, and prints what is left of the report once the run has ended.
+    pub(super) fn write(&self, report: &Report, reporter: &Reporter) -> Result<()> {
+        // The page is written first, and its error is returned last. So a closed standard output
+        // does not cost the page, and a page that cannot be written does not cost the report.
+        let page_result = match &self.html {
+            Some(path) => html::write(path, report),
+            None => Ok(()),
+        };
+        reporter.finish(report);
+        page_result
     }
 }

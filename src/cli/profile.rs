@@ -4,11 +4,12 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
+use super::Session;
 use super::args::{LimitFlags, OneCase, SandboxFlag};
 use crate::build::Profile;
 use crate::engine::{Engine, Setup};
 use crate::model::{MAIN, Status, Verdict};
-use crate::render::{self, Reporter};
+use crate::render::{self};
 use crate::workflows::profile::profile;
 
 /// Show where a solution spends its time on one case, and draw a flame graph
@@ -30,7 +31,8 @@ pub(super) struct Args {
     sandbox: SandboxFlag,
 }
 
-pub(super) fn run(args: &Args, reporter: &Reporter) -> Result<Status> {
+pub(super) fn run(args: &Args, session: &Session) -> Result<Status> {
+    let reporter = &session.reporter;
     let request = args.case.request(args.limits.overrides());
     let archive = request.archive()?;
     let problem = request.one_problem(&archive)?;
@@ -46,7 +48,7 @@ pub(super) fn run(args: &Args, reporter: &Reporter) -> Result<Status> {
     render::profile::check(path)?;
     let setup = Setup {
         profile: Profile::Profiled,
-        ..args.sandbox.alone().setup(reporter)
+        ..args.sandbox.alone().setup(session)
     };
     let engine = Engine::new(&archive, setup)?;
     let profile = profile(&engine, problem, args.case.solution())?;

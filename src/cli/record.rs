@@ -2,10 +2,13 @@
 
 use anyhow::Result;
 
-use super::args::{BuildFlags, LimitFlags, Select, StreamFlag};
+use super::Session;
+use super::args::formats;
+use super::args::{BuildFlags, LimitFlags, Select};
 use crate::archive::Archive;
 use crate::model::Status;
-use crate::render::{Reporter, recording};
+use crate::render::recording;
+use crate::render::{DEFAULT_FORMAT, Format, Presentation, ReportKind};
 use crate::workflows::record::record;
 
 /// Record the answers that cases lack, and the checksums of generated cases
@@ -26,18 +29,30 @@ pub(super) struct Args {
     limits: LimitFlags,
     #[command(flatten)]
     build: BuildFlags,
-    #[command(flatten)]
-    pub format: StreamFlag,
+    /// Text, or one event a line as JSON
+    #[arg(long, default_value = DEFAULT_FORMAT, value_parser = formats(ReportKind::EventsOnly))]
+    format: &'static Format,
 }
 
-pub(super) fn run(args: &Args, reporter: &Reporter) -> Result<Status> {
+impl Args {
+    pub(super) fn presentation(&self) -> Presentation {
+        Presentation {
+            kind: ReportKind::EventsOnly,
+            format: self.format,
+            ..Presentation::default()
+        }
+    }
+}
+
+pub(super) fn run(args: &Args, session: &Session) -> Result<Status> {
+    let reporter = &session.reporter;
     let archive = Archive::current()?;
     let plan = args
         .select
         .request(args.limits.overrides())
         .plan(&archive)?;
     let recorded = record(
-        &args.build.engine(&archive, reporter)?,
+        &args.build.engine(&archive, session)?,
         plan,
         args.solution.clone(),
         args.replace,

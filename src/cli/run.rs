@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::Display;
+use super::Session;
 use super::args::{BuildFlags, GroupFlag, Work};
 use super::output::ReportFlags;
 use crate::engine::{Engine, Outputs, RunOptions, Setup, Which};
-use crate::model::{Report, Status};
-use crate::render::Reporter;
+use crate::model::{RunResults, Status};
+use crate::render::{Invocation, Presentation, Report};
 use crate::workflows::watch::watch;
 
 /// Build what changed, and judge it
@@ -45,16 +45,17 @@ pub(super) struct Args {
 }
 
 impl Args {
-    pub(super) fn display(&self) -> Display {
-        Display {
-            flags: self.work.repeated(&self.build),
-            ..self.report.display()
+    pub(super) fn presentation(&self) -> Presentation {
+        Presentation {
+            invocation: Invocation::repeating(self.work.repeated(&self.build)),
+            ..self.report.presentation()
         }
     }
 }
 
-pub(super) fn run(args: &Args, reporter: &Reporter) -> Result<Status> {
-    args.report.check()?;
+pub(super) fn run(args: &Args, session: &Session) -> Result<Status> {
+    let reporter = &session.reporter;
+    args.report.ensure_writable()?;
     let (request, options) = (
         args.work.request(),
         RunOptions {
@@ -67,16 +68,16 @@ pub(super) fn run(args: &Args, reporter: &Reporter) -> Result<Status> {
                 && args.work.limits.memory_limit.is_none(),
         },
     );
-    let conclude = |report: &Report| {
-        let document = reporter.document(report);
+    let conclude = |report: &RunResults| {
+        let document = Report::of_run(report, &reporter.wording);
         args.report
             .write(&document, reporter)
-            .map(|()| document.status())
+            .map(|()| document.status)
     };
     let setup = Setup {
         overtime: args.overtime,
         outputs: args.save_outputs.clone().map(Outputs),
-        ..args.build.setup(reporter)
+        ..args.build.setup(session)
     };
     if args.watch {
         return watch(&request, &setup, options, |it| conclude(it).map(drop))
@@ -90,9 +91,9 @@ pub(super) fn run(args: &Args, reporter: &Reporter) -> Result<Status> {
         ))
     });
     // Whoever asked for JSON gets a document, even of a run that could not start.
-    conclude(&report.unwrap_or_else(|error| Report {
+    conclude(&report.unwrap_or_else(|error| RunResults {
         errors: vec![error.into()],
         shard: request.shard,
-        ..Report::default()
+        ..RunResults::default()
     }))
 }

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use anyhow::{Result, anyhow};
 
+use super::Session;
 use super::args::{BuildFlags, EnvFlag, OneCase, SandboxFlag};
 use crate::archive::Overrides;
 use crate::build::Profile;
@@ -31,7 +32,8 @@ pub(super) struct Args {
     sandbox: SandboxFlag,
 }
 
-pub(super) fn run(args: &Args, reporter: &Reporter) -> Result<Status> {
+pub(super) fn run(args: &Args, session: &Session) -> Result<Status> {
+    let reporter = &session.reporter;
     let (request, id) = (
         args.case.request(args.env.overrides()),
         args.case.case.as_deref(),
@@ -59,7 +61,7 @@ pub(super) fn run(args: &Args, reporter: &Reporter) -> Result<Status> {
         checked: args.checked,
         ..args.sandbox.alone()
     }
-    .engine(&archive, reporter)?;
+    .engine(&archive, session)?;
     let unmade: Unmade<'_> = &|reason| unmade(reason, reporter);
     match solve(
         &engine,
@@ -72,7 +74,7 @@ pub(super) fn run(args: &Args, reporter: &Reporter) -> Result<Status> {
 fn unmade(reason: &Reason, reporter: &Reporter) -> anyhow::Error {
     anyhow!(
         "this case has no input: {}",
-        reporter.invocation.reason(reason)
+        reporter.invocation().reason(reason)
     )
 }
 
@@ -97,13 +99,14 @@ pub(super) struct Debug {
     command: Vec<OsString>,
 }
 
-pub(super) fn debug(args: &Debug, reporter: &Reporter) -> Result<Status> {
+pub(super) fn debug(args: &Debug, session: &Session) -> Result<Status> {
+    let reporter = &session.reporter;
     let request = args.case.request(args.env.overrides());
     let archive = request.archive()?;
     let problem = request.one_problem(&archive)?;
     let setup = Setup {
         profile: Profile::Debug,
-        ..args.sandbox.alone().setup(reporter)
+        ..args.sandbox.alone().setup(session)
     };
     let (engine, unmade) = (Engine::new(&archive, setup)?, |reason: &_| {
         unmade(reason, reporter)

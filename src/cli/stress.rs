@@ -6,13 +6,15 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 
-use super::Display;
-use super::args::{BuildFlags, CompareFlags, LimitFlags, OneProblem, StreamFlag, positive};
+use super::Session;
+use super::args::formats;
+use super::args::{BuildFlags, CompareFlags, LimitFlags, OneProblem, positive};
 use crate::archive::{Archive, Overrides};
 use crate::engine::Request;
 use crate::model::units::Time;
 use crate::model::{Code, Helper, MAIN, Problem, Status};
-use crate::render::{self, Reporter, flag};
+use crate::render::{self, Invocation, flag};
+use crate::render::{DEFAULT_FORMAT, Format, Presentation, ReportKind};
 use crate::workflows::stress::{Options, stress};
 
 /// The name of the generator that `--generator` gives as a file.
@@ -67,12 +69,13 @@ pub(super) struct Args {
     compare: CompareFlags,
     #[command(flatten)]
     build: BuildFlags,
-    #[command(flatten)]
-    format: StreamFlag,
+    /// Text, or one event a line as JSON
+    #[arg(long, default_value = DEFAULT_FORMAT, value_parser = formats(ReportKind::Stress))]
+    format: &'static Format,
 }
 
 impl Args {
-    pub(super) fn display(&self) -> Display {
+    pub(super) fn presentation(&self) -> Presentation {
         let mut flags = self.limits.repeated(&self.build);
         flags.extend(self.compare.repeated());
         flags.extend(
@@ -81,10 +84,11 @@ impl Args {
                 .into_iter()
                 .flatten(),
         );
-        Display {
-            view: self.format.view(),
-            flags,
-            ..Display::default()
+        Presentation {
+            kind: ReportKind::Stress,
+            format: self.format,
+            invocation: Invocation::repeating(flags),
+            ..Presentation::default()
         }
     }
 
@@ -137,7 +141,8 @@ impl Args {
     }
 }
 
-pub(super) fn run(args: &Args, reporter: &Reporter) -> Result<Status> {
+pub(super) fn run(args: &Args, session: &Session) -> Result<Status> {
+    let reporter = &session.reporter;
     let (archive, problem) = args.load()?;
     let options = Options {
         solution: args.solution.as_deref().unwrap_or(MAIN),
@@ -157,7 +162,7 @@ pub(super) fn run(args: &Args, reporter: &Reporter) -> Result<Status> {
         slowest: args.slowest,
         save: !args.no_save,
     };
-    let stressed = stress(&args.build.engine(&archive, reporter)?, problem, &options)?;
+    let stressed = stress(&args.build.engine(&archive, session)?, problem, &options)?;
     render::stress::print(&stressed, reporter)?;
     Ok(stressed.status())
 }

@@ -2,11 +2,13 @@
 
 use anyhow::Result;
 
-use super::Display;
+use super::Session;
+use super::args::formats;
 use super::args::{BuildFlags, GroupFlag, LimitFlags, Select};
 use crate::archive::Archive;
 use crate::model::{Ending, Status};
-use crate::render::{self, Reporter, Verbosity, View};
+use crate::render::{DEFAULT_FORMAT, Format, Presentation, ReportKind};
+use crate::render::{Invocation, Report, Verbosity};
 use crate::workflows::verify::{Options, verify};
 
 /// Audit problems: inputs are valid, answers pass, and solutions get their expected verdicts and points
@@ -28,40 +30,26 @@ pub(super) struct Args {
     #[command(flatten)]
     build: BuildFlags,
     /// The form of the report on standard output
-    #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    #[arg(long, default_value = DEFAULT_FORMAT, value_parser = formats(ReportKind::Verify))]
+    format: &'static Format,
     /// Show every finding
     #[arg(short, long)]
     verbose: bool,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
-enum Format {
-    #[default]
-    Human,
-    Json,
-    Jsonl,
-}
-
 impl Args {
-    pub(super) fn display(&self) -> Display {
-        let view = if self.format == Format::Jsonl {
-            View::Events
-        } else {
-            View::Quiet
-        };
-        Display {
-            view,
-            verbosity: Verbosity {
-                all_cases: self.verbose,
-                stderr: false,
-            },
-            flags: self.limits.repeated(&self.build),
+    pub(super) fn presentation(&self) -> Presentation {
+        Presentation {
+            kind: ReportKind::Verify,
+            format: self.format,
+            verbosity: Verbosity::of_verbose_flag(self.verbose),
+            invocation: Invocation::repeating(self.limits.repeated(&self.build)),
         }
     }
 }
 
-pub(super) fn run(args: &Args, reporter: &Reporter) -> Result<Status> {
+pub(super) fn run(args: &Args, session: &Session) -> Result<Status> {
+    let reporter = &session.reporter;
     let archive = Archive::current()?;
     let plan = args
         .select
@@ -78,10 +66,7 @@ pub(super) fn run(args: &Args, reporter: &Reporter) -> Result<Status> {
         ending: args.groups.ending().unwrap_or(Ending::AsStated),
         save_time_limit: args.save_time_limit,
     };
-    let audit = verify(&args.build.engine(&archive, reporter)?, plan, &options);
-    match args.format {
-        Format::Human => render::verify::print(&audit, reporter),
-        Format::Json | Format::Jsonl => render::verify::print_json(&audit, reporter),
-    }
+    let audit = verify(&args.build.engine(&archive, session)?, plan, &options);
+    reporter.finish(&Report::of_verify(&audit, &reporter.wording));
     Ok(audit.status())
 }

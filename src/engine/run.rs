@@ -124,9 +124,10 @@ impl Engine<'_> {
             let problem = &task.built.problem;
             if std::ptr::eq(task.case, &problem.cases[0]) {
                 let heading = Heading::new(problem, &task.solution.name);
+                let case_names: Vec<&str> = problem.cases.iter().map(|case| &*case.name).collect();
                 self.observer.observe(Event::ProblemStarted {
                     heading: &heading,
-                    cases: &problem.cases,
+                    case_names: &case_names,
                 });
                 report.problems.push(heading);
                 *cutoffs() = options.ending.map(|it| {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::{Case, CaseId, CaseResult, Expectation, Heading, Problem, Verdict, millis};
+use super::{CaseId, CaseResult, Expectation, Heading, Problem, Verdict, millis};
 use crate::support::Diagnostic;
 
 /// `docs/reports.md` describes each.
@@ -39,7 +39,7 @@ pub(crate) enum Event<'a> {
         #[serde(flatten)]
         heading: &'a Heading,
         #[serde(skip)]
-        cases: &'a [Case],
+        case_names: &'a [&'a str],
     },
     ProblemFinished {
         problem: &'a str,

@@ -2,6 +2,7 @@
 
 mod backtrace;
 mod build;
+pub(crate) mod case_report;
 mod edition;
 mod event;
 mod evidence;
@@ -16,12 +17,14 @@ mod sandbox;
 mod score;
 mod settings;
 mod shard;
+pub(crate) mod statistics;
 mod tally;
+mod timing;
 pub(crate) mod units;
 
 pub(crate) use self::{
-    backtrace::*, build::*, edition::*, event::*, evidence::*, expectation::*, group::*,
-    outcome::*, parts::*, problem::*, programs::*, report::*, sandbox::*, score::*, settings::*,
-    shard::*, tally::*,
+    backtrace::*, build::*, case_report::*, edition::*, event::*, evidence::*, expectation::*,
+    group::*, outcome::*, parts::*, problem::*, programs::*, report::*, sandbox::*, score::*,
+    settings::*, shard::*, tally::*, timing::*,
 };
 pub(crate) use crate::plugin::api::verdict::Verdict;

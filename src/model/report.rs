@@ -59,7 +59,7 @@ impl Status {
 
 /// The results of a run. `render` has them in words, as another `C`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Report<C = CaseResult> {
+pub(crate) struct RunResults<C = CaseResult> {
     pub format: u32,
     pub shard: Option<Shard>,
     /// Whether it was cut short, so that some cases are `SKIP` or missing.
@@ -74,7 +74,10 @@ pub(crate) struct Report<C = CaseResult> {
     pub warnings: Vec<Diagnostic>,
 }
 
-impl<C> Default for Report<C> {
+// RENAME: Report -> RunResults
+pub(crate) type Report = RunResults;
+
+impl<C> Default for RunResults<C> {
     fn default() -> Self {
         Self {
             format: FORMAT,
@@ -89,7 +92,7 @@ impl<C> Default for Report<C> {
     }
 }
 
-impl<C> Report<C> {
+impl<C> RunResults<C> {
     /// Each solution of each problem, with its results.
     pub(crate) fn sections(&self) -> impl Iterator<Item = (&Heading, &[C])> {
         let mut rest = &self.cases[..];

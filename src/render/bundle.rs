@@ -34,7 +34,7 @@ pub(crate) fn refused(
         .find(|it| !it.outcome.is_sound() && !matches!(it.outcome.reason, Reason::Excused(_)));
     first
         .into_iter()
-        .for_each(|failure| reporter.note(failures::explain(&reporter.record(failure))));
+        .for_each(|failure| reporter.note(failures::explain(&reporter.wording.case(failure))));
     let (passed, all) = (
         with(report, Verdict::AC),
         text::count(report.cases.len(), "case"),

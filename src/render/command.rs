@@ -5,7 +5,7 @@ use crate::support::os::{self, Shell};
 use crate::support::text::is_invisible;
 
 /// What a suggested command repeats of the one that the user gave.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Invocation {
     /// The words before the command's name, and those that say how to judge.
     pub global_flags: Vec<String>,
@@ -13,6 +13,14 @@ pub(crate) struct Invocation {
 }
 
 impl Invocation {
+    /// Returns the invocation of a command whose suggested commands repeat these flags.
+    pub(crate) fn repeating(flags: Vec<String>) -> Self {
+        Self {
+            global_flags: Vec::new(),
+            flags,
+        }
+    }
+
     /// The command `name` about a problem or a case.
     pub(crate) fn command(&self, name: &str, about: &str, flags: &[String]) -> String {
         let (start, about) = (

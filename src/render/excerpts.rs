@@ -3,11 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use serde::{Deserialize, Serialize};
-
 use super::text::{self, clip, escape};
 use crate::model::{
-    Backtrace, Calls, Excerpt, Outcome, Passage, Reason, Snippet, Speaker, Spot, Transcript,
+    Backtrace, Calls, Detail, Excerpt, Outcome, Passage, Reason, Snippet, Speaker, Spot, Transcript,
 };
 
 /// The titles of the lines around a difference.
@@ -17,21 +15,7 @@ pub(super) const FOUND: &str = "found";
 /// A text is shown whole up to this many lines.
 const SMALL_LINES: usize = 20;
 
-/// An excerpt, under its title.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Detail {
-    pub title: String,
-    pub text: String,
-}
-
 impl Detail {
-    pub(super) fn new(title: &str, text: String) -> Self {
-        Self {
-            title: title.into(),
-            text,
-        }
-    }
-
     /// A text whole if it is small, or else its start.
     pub(super) fn of(title: &str, Excerpt { head, len }: &Excerpt) -> Self {
         let lines = head.split_inclusive(|&byte| byte == b'\n');

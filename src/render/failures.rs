@@ -1,149 +1,149 @@
 //! Failures with their explanations, as text.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::fmt::Write;
+use std::collections::BTreeSet;
 
-use super::excerpts::Detail;
-use super::record::{self, Document, Record};
+use super::report::SolutionReport;
 use super::style::{self, BOLD, DIM, HINT, paint};
-use super::{text, words};
-use crate::model::{Heading, Verdict};
+use super::{Verbosity, text};
+use crate::model::{CaseReport, Detail, Verdict};
 
-/// How many failures of a solution are explained, and how many more are named.
-const EXPLAINED: usize = 3;
-const NAMED: usize = 10;
+/// Without `-v`, a terminal explains this many failures of a solution, and names `MAX_NAMED` more.
+const MAX_EXPLAINED: usize = 3;
+const MAX_NAMED: usize = 10;
 
-/// The failures of one solution to explain, which are the first `most` and the first with each
-/// verdict, and the others.
-pub(super) fn select<'a>(
-    records: impl IntoIterator<Item = &'a Record>,
-    most: usize,
-) -> [Vec<&'a Record>; 2] {
-    let mut failures = Vec::from_iter(records.into_iter().filter(|it| it.failed));
-    // What kept a solution from running is the same for each of its cases.
-    failures.dedup_by(|a, b| a.input_bytes.is_none() && a.message == b.message);
-    let (mut seen, mut parts) = (BTreeSet::new(), [Vec::new(), Vec::new()]);
-    for (index, failure) in failures.into_iter().enumerate() {
-        parts[usize::from(!seen.insert(failure.verdict) && index >= most)].push(failure);
-    }
-    parts
+/// An explanation shows this many lines of standard error.
+const MAX_STDERR_LINES: usize = 20;
+
+/// The failures of one solution, divided into those that get an explanation and the others.
+pub(super) struct Failures<'a> {
+    pub explained: Vec<&'a CaseReport>,
+    pub others: Vec<&'a CaseReport>,
 }
 
-/// The failures of one solution; with `all`, each of them explained.
-pub(super) fn of_solution<'a>(
-    heading: &Heading,
-    records: impl IntoIterator<Item = &'a Record>,
-    all: bool,
-) -> String {
-    let [explained, others] = select(records, if all { usize::MAX } else { EXPLAINED });
-    let mut out: String = explained.into_iter().map(|it| explain(it) + "\n").collect();
-    for failure in others.iter().take(NAMED) {
-        let _ = writeln!(
-            out,
-            "{}  {}",
-            title(failure),
-            text::clip(failure.summary(), 120)
+impl<'a> Failures<'a> {
+    /// Chooses the first `max_explained` failures for an explanation, and also the first failure
+    /// with each further verdict.
+    pub(super) fn select(cases: &'a [CaseReport], max_explained: usize) -> Self {
+        let mut failures: Vec<&CaseReport> = cases.iter().filter(|case| case.failed).collect();
+        // What kept a solution from running at all is the same for each of its cases.
+        failures.dedup_by(|case, previous| {
+            case.input_bytes.is_none() && case.message == previous.message
+        });
+
+        let mut explained = Vec::new();
+        let mut others = Vec::new();
+        let mut seen_verdicts = BTreeSet::new();
+        for (index, failure) in failures.into_iter().enumerate() {
+            let is_new_verdict = seen_verdicts.insert(failure.verdict);
+            if index < max_explained || is_new_verdict {
+                explained.push(failure);
+            } else {
+                others.push(failure);
+            }
+        }
+        Self { explained, others }
+    }
+}
+
+/// Returns the failures of one solution for a terminal.
+pub(super) fn of_solution(solution: &SolutionReport, verbosity: Verbosity) -> String {
+    let max_explained = if verbosity.shows_every_case {
+        usize::MAX
+    } else {
+        MAX_EXPLAINED
+    };
+    let failures = Failures::select(&solution.cases, max_explained);
+
+    let mut text = String::new();
+    for case in failures.explained {
+        text += &explain(case);
+        text += "\n";
+    }
+    for case in failures.others.iter().take(MAX_NAMED) {
+        text += &format!("{}  {}\n", title(case), text::clip(case.summary(), 120));
+    }
+    if !failures.others.is_empty() {
+        let line = format!(
+            "{}: `-v` explains {}",
+            text::escape(&solution.heading.problem),
+            text::count(failures.others.len(), "more failure")
         );
+        text += &format!("{}\n\n", paint(DIM, line));
     }
-    for more in text::counts(&[(others.len(), "more failure")]) {
-        let line = format!("{}: `-v` explains {more}", text::escape(&heading.problem));
-        let _ = writeln!(out, "{}\n", paint(DIM, line));
-    }
-    out
+    text
 }
 
-fn title(Record { id, verdict, .. }: &Record) -> String {
-    let name = if *verdict == Verdict::CE {
+/// Returns a failure's verdict and name, as in `WA sum::1 (brute)`.
+fn title(case: &CaseReport) -> String {
+    let id = &case.id;
+    // A compile error belongs to no single case.
+    let name = if case.verdict == Verdict::CE {
         id.problem.clone()
     } else {
         format!("{}::{}", id.problem, id.case)
     };
     format!(
         "{} {}{}",
-        style::verdict(*verdict),
+        style::verdict(case.verdict),
         paint(BOLD, text::escape(name)),
-        record::aside(&id.solution)
+        text::solution_suffix(&id.solution)
     )
 }
 
-/// All that is known of a failure.
-pub(super) fn explain(record: &Record) -> String {
-    let rerun = record
-        .rerun
-        .as_deref()
-        .map(|it| suggestion("rerun:", it))
-        .unwrap_or_default();
-    format!(
-        "{}\n{}{rerun}",
-        title(record),
-        reasons(
-            &record.message,
-            &record.hints,
-            &record.details,
-            &record.stderr
-        )
-    )
+/// Returns all that is known of a failure, and the command that repeats it.
+pub(super) fn explain(case: &CaseReport) -> String {
+    let mut text = title(case) + "\n";
+    text += &indented_message(&case.message, &case.hints);
+    text += &indented_details(&case.details);
+    text += &indented_stderr(&case.stderr);
+    if let Some(rerun) = &case.rerun {
+        text += &suggestion("rerun:", rerun);
+    }
+    text
 }
 
-/// As [`explain`], without colour.
-pub(crate) fn plain(record: &Record) -> String {
-    anstream::adapter::strip_str(&explain(record)).to_string()
+pub(crate) fn explain_without_colour(case: &CaseReport) -> String {
+    style::unpainted(&explain(case))
 }
 
+/// Returns an indented line that suggests a command.
 pub(super) fn suggestion(label: &str, command: &str) -> String {
     format!("  {} {command}\n", paint(DIM, label))
 }
 
-/// A message, which ends with `hints`, its excerpts and standard error, indented.
-pub(super) fn reasons(message: &str, hints: &[String], details: &[Detail], stderr: &str) -> String {
-    let plain = message
-        .lines()
-        .count()
-        .saturating_sub(words::hint_lines(hints).matches('\n').count());
-    let line = |(at, line): (usize, &str)| {
-        format!(
-            "  {}\n",
-            if at < plain {
-                line.into()
-            } else {
-                paint(HINT, line)
-            }
-        )
-    };
-    let mut out: String = message.lines().enumerate().map(line).collect();
-    let stderr = Detail::new("standard error", text::abridge(stderr, 20));
-    for detail in details
-        .iter()
-        .chain([&stderr])
-        .filter(|detail| !detail.text.is_empty())
-    {
-        let _ = writeln!(out, "  {}", paint(DIM, format_args!("{}:", detail.title)));
-        out.extend(
-            detail
-                .text
-                .lines()
-                .map(|line| format!("    {line}").trim_end().to_owned() + "\n"),
-        );
+/// Indents a message, and colours its last lines, which hold `hints`.
+pub(super) fn indented_message(message: &str, hints: &[String]) -> String {
+    let hint_line_count: usize = hints.iter().map(|hint| hint.split('\n').count()).sum();
+    let first_hint_line = message.lines().count().saturating_sub(hint_line_count);
+    let mut text = String::new();
+    for (index, line) in message.lines().enumerate() {
+        if index < first_hint_line {
+            text += &format!("  {line}\n");
+        } else {
+            text += &format!("  {}\n", paint(HINT, line));
+        }
     }
-    out
+    text
 }
 
-/// One line for a whole run.
-pub(super) fn last_line(report: &Document) -> String {
-    let mut counts = BTreeMap::<Verdict, usize>::new();
-    report
-        .cases
-        .iter()
-        .for_each(|result| *counts.entry(result.verdict).or_default() += 1);
-    let counts = counts
-        .iter()
-        .map(|(verdict, count)| format!("{count} {verdict}"));
-    let counts = counts.chain(text::counts(&[(report.errors.len(), "error")]));
-    let counts = counts
-        .reduce(|a, b| a + ", " + &b)
-        .unwrap_or("no cases".into());
-    report.conclusion().line(&match report.problem_count() {
-        0 if !report.errors.is_empty() => format!("nothing was judged, {counts}"),
-        problems => format!("{counts} in {}", text::count(problems, "problem")),
-    })
+/// Returns each excerpt that is not empty, indented under its title.
+pub(super) fn indented_details(details: &[Detail]) -> String {
+    let mut text = String::new();
+    for detail in details {
+        if detail.text.is_empty() {
+            continue;
+        }
+        text += &format!("  {}\n", paint(DIM, format_args!("{}:", detail.title)));
+        for line in detail.text.lines() {
+            text += format!("    {line}").trim_end();
+            text += "\n";
+        }
+    }
+    text
+}
+
+/// Returns the start and the end of standard error as one more excerpt.
+pub(super) fn indented_stderr(stderr: &str) -> String {
+    let excerpt = text::abridge(stderr, MAX_STDERR_LINES);
+    indented_details(&[Detail::new("standard error", excerpt)])
 }

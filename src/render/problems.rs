@@ -1,90 +1,8 @@
-//! Problems as they are listed, and as they arrive from elsewhere.
+//! What `clippy`, `import` and `listen` say about problems.
 
-use std::fmt::Write;
-
-use serde::Serialize;
-
-use super::style::{self, BOLD, DIM, WARNING, pad, paint};
 use super::{Reporter, text};
-use crate::model::{Event, FORMAT, Problem, Saved};
-use crate::support::Diagnostic;
+use crate::model::{Event, Problem, Saved};
 use crate::workflows::import::{Package, workspace::Imported};
-
-pub(crate) fn list_json(problems: &[Problem], errors: &[Diagnostic], reporter: &Reporter) {
-    #[derive(Serialize)]
-    struct Listing<'a> {
-        format: u32,
-        problems: Vec<Row<'a>>,
-        errors: Vec<Diagnostic>,
-    }
-    #[derive(Serialize)]
-    struct Row<'a> {
-        problem: &'a str,
-        title: &'a Option<String>,
-        url: &'a Option<String>,
-        tags: &'a [String],
-        cases: usize,
-    }
-    let rows = problems.iter().map(|it| Row {
-        problem: &it.id,
-        title: &it.title,
-        url: &it.url,
-        tags: &it.tags,
-        cases: it.cases.len(),
-    });
-    reporter.json(&Listing {
-        format: FORMAT,
-        problems: rows.collect(),
-        errors: errors.iter().map(text::tidy).collect(),
-    });
-}
-
-pub(crate) fn list(problems: &[Problem], with_cases: bool) -> String {
-    let title = |problem: &Problem| text::brief(problem.title.as_deref().unwrap_or_default(), 60);
-    let id_width = problems
-        .iter()
-        .map(|it| style::width(&text::escape(&it.id)))
-        .max()
-        .unwrap_or(0);
-    let title_width = problems
-        .iter()
-        .map(|it| style::width(&title(it)))
-        .max()
-        .unwrap_or(0);
-    let mut table = String::new();
-    for problem in problems {
-        let (id, cases) = (
-            paint(BOLD, pad(&text::escape(&problem.id), id_width)),
-            problem.cases.len(),
-        );
-        let noun = if cases == 1 { "case " } else { "cases" };
-        let mut row = format!(
-            "{id} {cases:>5} {noun}  {}",
-            pad(&title(problem), title_width)
-        );
-        if !problem.tags.is_empty() {
-            let _ = write!(
-                row,
-                "  {}",
-                paint(DIM, text::escape(problem.tags.join(", ")))
-            );
-        }
-        if problem.settings.skips() {
-            let _ = write!(row, "  {}", paint(WARNING, "skipped"));
-        } else if problem.module.is_none() && problem.programs.solutions.is_empty() {
-            let _ = write!(row, "  {}", paint(WARNING, "no solution"));
-        }
-        let _ = writeln!(table, "{}", row.trim_end());
-        table.extend(
-            problem
-                .cases
-                .iter()
-                .filter(|_| with_cases)
-                .map(|it| format!("  {}\n", text::escape(&it.name))),
-        );
-    }
-    table
-}
 
 /// Shows what clippy has said of a problem. Returns 1 if that is anything.
 pub(crate) fn lints(words: &str, reporter: &Reporter) -> usize {
@@ -110,7 +28,7 @@ pub(crate) fn imported(
     reporter: &Reporter,
 ) {
     let (problem, command) = (&package.problem, |name| {
-        reporter.invocation.command(name, id, &[])
+        reporter.invocation().command(name, id, &[])
     });
     reporter.say(format!(
         "Imported cases/{id} ({}): {}\n",
@@ -159,7 +77,7 @@ pub(crate) fn imported_all(prefix: &str, imported: &Imported, reporter: &Reporte
         reporter.say(format!(
             "Judge with `{}`.\n",
             reporter
-                .invocation
+                .invocation()
                 .command("run", &format!("{prefix}/"), &[])
         ));
     }
@@ -209,7 +127,7 @@ pub(super) fn announce(reporter: &Reporter, event: &Event<'_>) {
                 reporter.warn(format_args!(
                     "the samples differ: no case file of {id} matches the page's sample {}; paste what you need with `{}`",
                     text::clip(&numbers, 100),
-                    reporter.invocation.command("add", id, &[])
+                    reporter.invocation().command("add", id, &[])
                 ));
             }
         }

@@ -7,7 +7,8 @@ use anyhow::{Context, Result, ensure};
 use inferno::flamegraph;
 
 use super::style::{self, BOLD, DIM, paint};
-use super::{Reporter, record, text};
+use super::table::{Cell, Column, Table};
+use super::{Reporter, text};
 use crate::archive::Archive;
 use crate::model::Frame;
 use crate::support::files;
@@ -40,9 +41,9 @@ pub(crate) fn show(
     path: &Path,
     reporter: &Reporter,
 ) -> Result<()> {
-    let (hot, result) = (profile.hot(), reporter.record(&profile.result));
+    let (hot, result) = (profile.hot(), reporter.wording.case(&profile.result));
     let name = text::escape(format!("{}::{}", result.id.problem, result.id.case))
-        + &record::aside(&result.id.solution);
+        + &text::solution_suffix(&result.id.solution);
     let time = result
         .cpu
         .map(|cpu| format!(", {}", text::at_least(result.killed, cpu)))
@@ -65,10 +66,10 @@ pub(crate) fn show(
         |spot: &Spot<'_>| text::escape(format!("{}:{}", spot.place.0.display(), spot.place.1));
     let function = |spot: &Spot<'_>| {
         vec![
-            share(spot.own),
-            share(spot.total),
-            text::brief(spot.function, 50),
-            paint(DIM, place(spot)),
+            Cell::plain(share(spot.own)),
+            Cell::plain(share(spot.total)),
+            Cell::plain(text::brief(spot.function, 50)),
+            Cell::styled(DIM, place(spot)),
         ]
     };
     let line = |spot: &Spot<'_>| {
@@ -81,9 +82,9 @@ pub(crate) fn show(
             .unwrap_or_default()
             .trim();
         vec![
-            share(spot.own),
-            place(spot),
-            paint(DIM, text::brief(code, 70)),
+            Cell::plain(share(spot.own)),
+            Cell::plain(place(spot)),
+            Cell::styled(DIM, text::brief(code, 70)),
         ]
     };
     if hot.lines.iter().any(|it| it.own * 200 >= hot.samples) {
@@ -99,14 +100,27 @@ pub(crate) fn show(
             .filter(|it| it.own * 200 >= hot.samples)
             .take(ROWS)
             .map(line);
-        let functions = style::columns(
-            &["own", "in all", "function", "busiest line"],
-            &Vec::from_iter(functions),
-            0..2,
-        );
+        let functions = Table {
+            columns: vec![
+                Column::figures("own"),
+                Column::figures("in all"),
+                Column::text("function"),
+                Column::text("busiest line"),
+            ],
+            rows: functions.collect(),
+        };
+        let lines = Table {
+            columns: vec![
+                Column::figures("own"),
+                Column::text("line"),
+                Column::text(""),
+            ],
+            rows: lines.collect(),
+        };
         reporter.say(format!(
-            "\n{functions}\n{}\n",
-            style::columns(&["own", "line", ""], &Vec::from_iter(lines), 0..1)
+            "\n{}\n{}\n",
+            functions.for_terminal(),
+            lines.for_terminal()
         ));
     }
     let covered = profile.period.mul_f64(hot.samples as f64);

@@ -27,16 +27,18 @@ pub(crate) fn print(recording: &Recording, reporter: &Reporter) {
     for (about, refusal) in &recording.refusals {
         let why = match refusal {
             Refusal::Unbuilt(error) => error.to_string(),
-            Refusal::Unsound(name, outcome) => {
-                gets(name, outcome.verdict, &reporter.invocation.message(outcome))
-            }
+            Refusal::Unsound(name, outcome) => gets(
+                name,
+                outcome.verdict,
+                &reporter.invocation().message(outcome),
+            ),
             Refusal::NeedsRawFiles(name) => gets(
                 name,
                 Verdict::WA,
                 "saved answers are decoded, and then this one would not match; \
                     set `raw_files = true`",
             ),
-            Refusal::Broken(reason) => reporter.invocation.reason(reason),
+            Refusal::Broken(reason) => reporter.invocation().reason(reason),
             Refusal::Setup(error) => error.to_string(),
         };
         reporter.errors([&Diagnostic::new(format!("{}: {why}", text::escape(about)))]);

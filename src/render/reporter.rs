@@ -1,136 +1,110 @@
-//! Shows a command's events as they come, and whatever else it has to say.
+//! Passes a command's events and its report on to all that shows them.
 
 use std::fmt::Display;
-use std::io::{self, IsTerminal};
+use std::io;
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
-
-use serde::Serialize;
 
 use super::console::Console;
-use super::record::{self, Document, Record};
-use super::style::{BAD, DIM, WARNING, paint};
-use super::table::{self, Table};
-use super::{Invocation, failures, overview, problems, recording, scores, stress, text};
+use super::formats::{Format, ReportKind, Sink, Verbosity};
+use super::progress::ProgressLine;
+use super::style::{BAD, DIM, paint};
+use super::warnings::{CaseWarnings, WarningPrinter};
+use super::{Invocation, Report, Wording, problems, recording, stress, text};
 use crate::execute::Cancel;
-use crate::model::{CaseResult, Event, Heading, Observer, Progress, Report, Stage};
+use crate::model::{CaseReport, Event, Observer};
 use crate::support::Diagnostic;
 
-/// The least time between two `progress` events in a stream.
-const PROGRESS_GAP: Duration = Duration::from_millis(100);
-const BAR: usize = 24;
+/// A report of `run` or `bench` on more problems than this is brief, unless a flag asks for more.
+const BRIEF_ABOVE_PROBLEMS: usize = 12;
 
-/// So many warnings are shown where there are many problems.
-const WARNINGS: usize = 5;
-
-/// What standard output gets while a command runs.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub(crate) enum View {
-    /// No results of cases.
-    #[default]
-    Quiet,
-    /// Not even a progress line, since something else draws on the terminal.
-    Silent,
-    Tables,
-    /// Each event as a line of JSON. Text for people goes to standard error.
-    Events,
-}
-
-/// What the user asked to see.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Verbosity {
-    /// Every case on a row of its own, and every failure explained.
-    pub all_cases: bool,
-    /// Standard error of every case.
-    pub stderr: bool,
-}
-
-/// The one way to the user's terminal.
-pub(crate) struct Reporter {
-    pub view: View,
+/// How a command's flags ask for its results to be shown.
+pub(crate) struct Presentation {
+    pub kind: ReportKind,
+    pub format: &'static Format,
     pub verbosity: Verbosity,
     pub invocation: Invocation,
-    /// Set when standard output takes no more.
-    pub cancel: Cancel,
-    /// Whether the command ends with a table of problems, which can stand for the rest.
-    pub can_be_brief: bool,
+}
+
+/// The presentation of a command that has no `--format`.
+impl Default for Presentation {
+    fn default() -> Self {
+        Self {
+            kind: ReportKind::EventsOnly,
+            format: Format::default_format(),
+            verbosity: Verbosity::default(),
+            invocation: Invocation::default(),
+        }
+    }
+}
+
+/// The one way to the user's terminal. Any thread may use it.
+pub(crate) struct Reporter {
+    pub wording: Wording,
+    kind: ReportKind,
     state: Mutex<State>,
 }
 
 struct State {
     console: Console,
-    table: Option<Table>,
-    /// Whether there are so many problems that only failures are shown in full.
-    is_brief: bool,
-    /// The table so far, while it is brief and no case has failed.
-    held: Option<String>,
-    /// How many warnings there have been since it became brief.
-    warnings: usize,
-    /// The results of the current solution that have hints.
-    remarkable: Vec<CaseResult>,
-    stage_began: Instant,
-    last_progress: Instant,
+    verbosity: Verbosity,
+    /// The chosen format.
+    sink: Box<dyn Sink>,
+    progress_line: ProgressLine,
+    warning_printer: WarningPrinter,
+    /// The warnings of the solution whose cases are coming in.
+    case_warnings: CaseWarnings,
 }
 
 impl Reporter {
-    pub(crate) fn new(view: View, verbosity: Verbosity, invocation: Invocation) -> Self {
-        let (cancel, now) = (Cancel::default(), Instant::now());
-        let mut console = Console::new(cancel.clone());
-        console.live &= view != View::Silent;
+    /// `cancel` is set if standard output takes no more, as after `| head`.
+    pub(crate) fn new(presentation: Presentation, cancel: Cancel) -> Self {
         let state = State {
-            console,
-            table: None,
-            is_brief: false,
-            held: None,
-            warnings: 0,
-            remarkable: Vec::new(),
-            stage_began: now,
-            last_progress: now,
+            console: Console::new(cancel),
+            verbosity: presentation.verbosity,
+            sink: presentation.format.open(presentation.kind),
+            progress_line: ProgressLine::new(),
+            warning_printer: WarningPrinter::default(),
+            case_warnings: CaseWarnings::default(),
         };
         Self {
-            view,
-            verbosity,
-            invocation,
-            cancel,
-            can_be_brief: false,
+            wording: Wording {
+                invocation: presentation.invocation,
+                keeps_whole_stderr: presentation.verbosity.shows_stderr,
+            },
+            kind: presentation.kind,
             state: Mutex::new(state),
         }
+    }
+
+    /// Turns the progress line off, for a command in which something else draws on the terminal.
+    pub(crate) fn disable_progress(&self) {
+        self.state().console.disable_progress();
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub(super) fn is_brief(&self) -> bool {
-        self.state().is_brief
+    /// Returns what makes the commands that messages suggest.
+    pub(crate) fn invocation(&self) -> &Invocation {
+        &self.wording.invocation
     }
 
-    /// Prints text for people.
+    /// Prints text for people. It goes to standard output, unless that is a stream of events.
     pub(crate) fn say(&self, text: impl AsRef<str>) {
-        match text.as_ref() {
-            text if self.view != View::Events => self.state().console.print(text),
-            text => text.lines().for_each(|line| self.note(line)),
+        let mut state = self.state();
+        if state.sink.streams_events() {
+            for line in text.as_ref().lines() {
+                state.console.note(line);
+            }
+        } else {
+            state.console.print(text.as_ref());
         }
     }
 
-    /// Prints bytes as they are.
+    /// Prints bytes to standard output, as they are.
     pub(crate) fn write(&self, bytes: impl AsRef<[u8]>) {
-        self.state().console.print_raw(bytes.as_ref());
-    }
-
-    /// Prints one JSON document, or in a stream of events, one more called `report`.
-    pub(crate) fn json(&self, document: &impl Serialize) {
-        #[derive(Serialize)]
-        #[serde(tag = "event", rename = "report")]
-        struct Tagged<T> {
-            #[serde(flatten)]
-            document: T,
-        }
-        let text = match self.view {
-            View::Events => serde_json::to_string(&Tagged { document }),
-            _ => serde_json::to_string_pretty(document),
-        };
-        self.write(text.expect("a report has only strings for keys") + "\n");
+        self.state().console.print_bytes(bytes.as_ref());
     }
 
     /// Prints a line to standard error.
@@ -143,282 +117,129 @@ impl Reporter {
     }
 
     pub(crate) fn errors<'a>(&self, errors: impl IntoIterator<Item = &'a Diagnostic>) {
-        errors
-            .into_iter()
-            .for_each(|error| self.observe(Event::Error(error)));
+        for error in errors {
+            self.observe(Event::Error(error));
+        }
     }
 
-    /// Why standard output could not be written, if it could not.
+    /// Returns why standard output could not be written, if it could not.
     pub(crate) fn take_write_error(&self) -> Option<io::Error> {
-        self.state().console.broken.take()
+        self.state().console.take_write_error()
     }
 
-    pub(crate) fn record(&self, result: &CaseResult) -> Record {
-        Record::new(result, &self.invocation, self.verbosity.stderr)
-    }
-
-    pub(crate) fn document(&self, report: &Report) -> Document {
-        Document::new(report, &self.invocation, self.verbosity.stderr)
-    }
-
-    /// Shows a finished run as it was shown while it went.
-    pub(crate) fn replay(&self, report: &Document) {
+    /// Shows a saved run as it was shown while it went, up to but not including its end.
+    pub(crate) fn replay(&self, report: &Report) {
         self.observe(Event::Planned {
             problems: report.problem_count(),
         });
-        report
-            .warnings
-            .iter()
-            .for_each(|warning| self.observe(Event::Warning(warning)));
-        for (heading, records) in report.sections() {
-            self.stream(&Event::ProblemStarted {
-                heading,
-                cases: &[],
+        for warning in &report.warnings {
+            self.observe(Event::Warning(warning));
+        }
+        for solution in &report.solutions {
+            let case_names: Vec<&str> = solution.cases.iter().map(|case| &*case.id.case).collect();
+            self.observe(Event::ProblemStarted {
+                heading: &solution.heading,
+                case_names: &case_names,
             });
-            self.open_table(heading, records.iter().map(|it| &it.id.case));
-            for record in records {
-                self.stream(&Event::CaseStarted(&record.id));
-                self.show(record);
+            for case in &solution.cases {
+                self.observe(Event::CaseStarted(&case.id));
+                self.state().show_case(case);
             }
-            self.stream(&Event::finished(heading));
-            self.close_table(heading);
+            self.observe(Event::finished(&solution.heading));
         }
     }
 
-    /// Ends a run: the failures, the errors and the conclusion.
-    pub(crate) fn conclude(&self, report: &Document) {
-        let tables = self.view == View::Tables;
-        for (heading, records) in report.sections().filter(|_| tables) {
-            self.say(failures::of_solution(
-                heading,
-                records,
-                self.verbosity.all_cases,
-            ));
+    /// Ends a command: prints its report in the chosen format, then its errors, then the last line.
+    pub(crate) fn finish(&self, report: &Report) {
+        let state = &mut *self.state();
+        state
+            .sink
+            .report(report, state.verbosity, &mut state.console);
+        state.warning_printer.finish(&mut state.console);
+        state.verbosity.is_brief = false;
+        for error in &report.errors {
+            state.show_event(&Event::Error(error));
         }
-        if tables {
-            self.say(scores::comparisons(report.sections()));
-            self.say(overview::table(
-                report.standings(),
-                self.verbosity.all_cases,
-            ));
-        }
-        self.end_warnings();
-        self.errors(&report.errors);
-        if tables {
-            self.say(failures::last_line(report));
-        }
+        state.sink.last_line(report, &mut state.console);
     }
 
-    /// Says how many warnings were not shown.
-    pub(super) fn end_warnings(&self) {
-        let mut state = self.state();
-        state.is_brief = false;
-        for more in text::counts(&[(
-            std::mem::take(&mut state.warnings).saturating_sub(WARNINGS),
-            "more warning",
-        )]) {
-            state.console.note(format_args!("{} {more}; a run of fewer problems shows them, and so does `casebook clippy` for a compiler's", paint(WARNING, "warning:")));
-        }
-    }
-
-    fn show_warning(&self, warning: &Diagnostic) {
-        let State {
-            console,
-            is_brief,
-            warnings,
-            ..
-        } = &mut *self.state();
-        *warnings += usize::from(*is_brief);
-        let (label, words) = (paint(WARNING, "warning:"), text::diagnostic(warning));
-        match *is_brief {
-            false => console.note(format_args!("{label} {words}")),
-            true if *warnings <= WARNINGS => {
-                console.note(format_args!("{label} {}", text::abridge(&words, 4)))
-            }
-            true => {}
-        }
-    }
-
-    fn stream(&self, event: &impl Serialize) {
-        if self.view == View::Events {
-            self.write(
-                serde_json::to_string(event).expect("an event has only strings for keys") + "\n",
-            );
-        }
-    }
-
-    fn open_table<'a>(&self, heading: &Heading, cases: impl Iterator<Item = &'a String>) {
-        if self.view == View::Tables {
-            let (mut state, caption) = (
-                self.state(),
-                table::caption(heading, Some(&heading.solution)),
-            );
-            state.table = Some(Table::new(heading, cases, self.verbosity));
-            state.held = state.is_brief.then(|| caption.clone());
-            if !state.is_brief {
-                state.console.print(&caption);
-            }
-        }
-    }
-
-    fn close_table(&self, heading: &Heading) {
-        let State {
-            console,
-            table,
-            held,
-            ..
-        } = &mut *self.state();
-        if let Some(table) = table.take().filter(|_| held.is_none()) {
-            console.print(&table.totals(heading));
-        }
-    }
-
-    fn show(&self, record: &Record) {
-        #[derive(Serialize)]
-        #[serde(tag = "event", rename = "case_finished")]
-        struct Tagged<'a> {
-            #[serde(flatten)]
-            record: &'a Record,
-        }
-        self.stream(&Tagged { record });
-        let State {
-            console,
-            table,
-            held,
-            ..
-        } = &mut *self.state();
-        let rows = table
-            .as_mut()
-            .map(|table| table.add(record))
-            .unwrap_or_default();
-        match held {
-            Some(held) if !record.failed => *held += &rows,
-            _ => console.print(&(held.take().unwrap_or_default() + &rows)),
-        }
-    }
-
-    fn progress(&self, progress: Progress) {
-        let State {
-            console,
-            stage_began,
-            ..
-        } = &mut *self.state();
-        let Progress {
-            stage,
-            done,
-            total,
-            input_bytes,
-            cpu,
-        } = progress;
-        let doing = match stage {
-            Stage::Search => {
-                let slowest = || {
-                    cpu.map(|cpu| format!("; slowest {}", text::time(cpu)))
-                        .unwrap_or_default()
-                };
-                return console.status(|| stress::pace(done, stage_began.elapsed()) + &slowest());
-            }
-            Stage::Shrink => {
-                let size = || {
-                    input_bytes.map(|bytes| format!(": {} after {done} tries", text::size(bytes)))
-                };
-                return console.status(|| format!("Shrinking{}", size().unwrap_or_default()));
-            }
-            Stage::Build => "Building",
-            Stage::Judge => "Judging",
-            Stage::WarmUp => "Warming up",
-            Stage::Time => "Timing",
-            Stage::Recheck => "Timing again what looks slower",
-            Stage::Audit => "Auditing",
-            Stage::Record => "Recording",
-            Stage::Import => "Importing",
-        };
-        console.status(|| match total {
-            Some(total) => {
-                format!(
-                    "{doing} [{:BAR$}] {done}/{total}",
-                    "=".repeat(BAR * done / total.max(1))
-                )
-            }
-            None => doing.into(),
-        });
-    }
-}
-
-impl Observer for Reporter {
-    fn observe(&self, event: Event<'_>) {
-        match &event {
-            Event::CaseFinished { .. } => {}
-            Event::Warning(raw) => self.stream(&Event::Warning(&text::tidy(raw))),
-            Event::Error(raw) => self.stream(&Event::Error(&text::tidy(raw))),
-            Event::Progress(_)
-                if self.view != View::Events
-                    || self.state().last_progress.elapsed() < PROGRESS_GAP => {}
-            Event::Progress(_) => {
-                self.state().last_progress = Instant::now();
-                self.stream(&event);
-            }
-            _ => self.stream(&event),
-        }
-        match event {
-            Event::StageStarted(progress) => {
-                self.state().stage_began = Instant::now();
-                self.progress(progress);
-            }
-            Event::Progress(progress) => self.progress(progress),
-            Event::StageFinished(_) => self.state().console.clear(),
-            Event::ProblemStarted { heading, cases } => {
-                self.open_table(heading, cases.iter().map(|it| &it.name))
-            }
-            Event::CaseFinished { result } => {
-                if matches!(self.view, View::Tables | View::Events) {
-                    self.show(&self.record(result));
-                }
-                self.state()
-                    .remarkable
-                    .extend((!result.outcome.hints.is_empty()).then(|| result.clone()));
-            }
-            Event::ProblemFinished { heading, .. } => {
-                self.close_table(heading);
-                let results = std::mem::take(&mut self.state().remarkable);
-                record::case_warnings(&results)
-                    .iter()
-                    .for_each(|it| self.observe(Event::Warning(it)));
-            }
-            Event::Planned { problems } => {
-                let Verbosity { all_cases, stderr } = self.verbosity;
-                self.state().is_brief =
-                    self.can_be_brief && problems > overview::MANY && !all_cases && !stderr;
-            }
-            Event::Warning(it) => self.show_warning(it),
-            Event::Error(it) => self.note(format_args!(
-                "{} {}",
-                paint(BAD, "error:"),
-                text::diagnostic(it)
-            )),
-            Event::RoundStarted { first: false }
-                if self.view != View::Events && io::stdout().is_terminal() =>
-            {
-                self.write("\x1b[H\x1b[2J")
-            }
+    /// Says in words what some events mean, whatever the format is.
+    fn announce(&self, event: &Event<'_>) {
+        match *event {
             Event::RoundFinished { stale: false } => {
-                self.note(paint(DIM, "Watching for changes. Ctrl-C ends."))
+                self.note(paint(DIM, "Watching for changes. Ctrl-C ends."));
             }
             Event::Unstarted { problems } => {
-                let ids = text::clip(&text::escape(problems.join(", ")), 300);
-                self.note(paint(
-                    DIM,
-                    format!("Not started, and judged once you edit them: {ids}"),
-                ))
+                let ids = text::brief(&problems.join(", "), 300);
+                let line = format!("Not started, and judged once you edit them: {ids}");
+                self.note(paint(DIM, line));
             }
-            Event::StressStarted { .. } | Event::Found { .. } => stress::announce(self, &event),
             Event::Recorded {
                 problem,
                 case,
                 part,
                 what,
             } => self.say(recording::line(problem, case, part, what)),
-            Event::Listening { .. } | Event::Received { .. } => problems::announce(self, &event),
+            Event::StressStarted { .. } | Event::Found { .. } => stress::announce(self, event),
+            Event::Listening { .. } | Event::Received { .. } => problems::announce(self, event),
+            _ => {}
+        }
+    }
+}
+
+impl Observer for Reporter {
+    fn observe(&self, event: Event<'_>) {
+        match event {
+            Event::Planned { problems } => {
+                let has_overview = matches!(self.kind, ReportKind::Run | ReportKind::Bench);
+                let mut state = self.state();
+                state.verbosity.is_brief = has_overview
+                    && problems > BRIEF_ABOVE_PROBLEMS
+                    && !state.verbosity.shows_every_case
+                    && !state.verbosity.shows_stderr;
+                state.show_event(&event);
+            }
+            Event::CaseFinished { result } => {
+                let case = self.wording.case(result);
+                let mut state = self.state();
+                state.show_case(&case);
+                state.case_warnings.add(result);
+            }
+            Event::ProblemFinished { .. } => {
+                let mut state = self.state();
+                state.show_event(&event);
+                for warning in state.case_warnings.take() {
+                    state.show_event(&Event::Warning(&warning));
+                }
+            }
+            _ => self.state().show_event(&event),
+        }
+        self.announce(&event);
+    }
+}
+
+impl State {
+    fn show_case(&mut self, case: &CaseReport) {
+        self.sink.case(case, &mut self.console);
+    }
+
+    /// Passes an event on to the format, to the progress line, and to standard error.
+    fn show_event(&mut self, event: &Event<'_>) {
+        let console = &mut self.console;
+        self.sink.event(event, self.verbosity, console);
+        self.progress_line.observe(event, console);
+        match event {
+            Event::Warning(warning) => {
+                let is_brief = self.verbosity.is_brief;
+                self.warning_printer.print(warning, is_brief, console);
+            }
+            Event::Error(error) => {
+                let message = text::diagnostic(error);
+                console.note(format_args!("{} {message}", paint(BAD, "error:")));
+            }
+            Event::RoundStarted { first: false } if !self.sink.streams_events() => {
+                console.erase_screen();
+            }
             _ => {}
         }
     }

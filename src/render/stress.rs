@@ -3,14 +3,13 @@
 use std::io;
 use std::time::Duration;
 
-use serde_json::json;
-
-use super::excerpts::{self, Detail};
-use super::failures::{reasons, suggestion};
+use super::excerpts;
+use super::failures::{indented_details, indented_message, indented_stderr, suggestion};
+use super::report::{Details, StressDetails, StressEnding};
 use super::style::{self, BAD, BOLD, GOOD, paint};
-use super::{Invocation, Reporter, View, flag, text, words};
+use super::{Invocation, Report, Reporter, flag, text, words};
 use crate::judge::excerpt;
-use crate::model::{CaseId, Compare, Event, FORMAT, Malfunction, Reason};
+use crate::model::{CaseId, Compare, Detail, Event, Malfunction, Reason};
 use crate::support::{Blob, Diagnostic};
 use crate::workflows::stress::{
     AnswerFate, Ending, Find, SavedFind, Shrunk, Stressed, Trouble, TroubleKind,
@@ -64,7 +63,7 @@ pub(super) fn announce(reporter: &Reporter, event: &Event<'_>) {
 }
 
 pub(crate) fn print(test: &Stressed, reporter: &Reporter) -> io::Result<()> {
-    let (tally, invocation) = (&test.tally, &reporter.invocation);
+    let (tally, invocation) = (&test.tally, reporter.invocation());
     if let Some(size) = tally.beyond_reference {
         reporter.warn(format_args!(
             "the reference ran into a limit at size {size}, so only smaller inputs followed; \
@@ -75,7 +74,7 @@ pub(crate) fn print(test: &Stressed, reporter: &Reporter) -> io::Result<()> {
     let ending = match &test.ending {
         Ending::NothingFound => {
             nothing_found(test, reporter);
-            "nothing_found"
+            StressEnding::NothingFound
         }
         Ending::Slowest(slowest, file) => {
             let limit = test.problem.settings.limits().time;
@@ -90,7 +89,7 @@ pub(crate) fn print(test: &Stressed, reporter: &Reporter) -> io::Result<()> {
                     .seed
                     .map(|seed| format!(", seed {seed}"))
                     .unwrap_or_default(),
-                reasons("", &[], &[detail("input", &slowest.input)?], ""),
+                indented_details(&[detail("input", &slowest.input)?]),
                 suggestion(
                     "keep it:",
                     &invocation.command(
@@ -100,7 +99,7 @@ pub(crate) fn print(test: &Stressed, reporter: &Reporter) -> io::Result<()> {
                     )
                 ),
             ));
-            "slowest"
+            StressEnding::Slowest
         }
         Ending::Found {
             find,
@@ -120,28 +119,32 @@ pub(crate) fn print(test: &Stressed, reporter: &Reporter) -> io::Result<()> {
                 None => {}
             }
             verdict = Some(find.outcome.verdict);
-            "found"
+            StressEnding::Found
         }
         Ending::Trouble(Trouble(kind, input), origin) => {
             let at = origin
                 .map(|it| format!(" (generator seed {}, size {})", it.seed, it.size))
                 .unwrap_or_default();
             let input = input.as_ref().map(|it| detail("input", it)).transpose()?;
-            let reasons = reasons(&trouble(test, kind, invocation), &[], input.as_slice(), "");
+            let reasons = indented_message(&trouble(test, kind, invocation), &[])
+                + &indented_details(input.as_slice());
             reporter.say(format!(
                 "{} The fault is not the solution's{at}:\n{reasons}",
                 paint(BAD, "JE")
             ));
-            "judge_error"
+            StressEnding::JudgeError
         }
     };
-    if reporter.view == View::Events {
-        let case = case.map(|saved| &saved.case);
-        reporter.json(&json!({
-            "format": FORMAT, "kind": "stress", "interrupted": test.interrupted,
-            "ending": ending, "inputs": tally.inputs, "verdict": verdict, "case": case,
-        }));
-    }
+    let details = StressDetails {
+        ending,
+        inputs: tally.inputs,
+        verdict,
+        case: case.map(|saved| saved.case.clone()),
+    };
+    reporter.finish(&Report {
+        interrupted: test.interrupted,
+        ..Report::with_details(test.status(), Details::Stress(details))
+    });
     Ok(())
 }
 
@@ -234,7 +237,9 @@ fn failure(
     Ok(format!(
         "\n{}\n{}",
         style::verdict(outcome.verdict),
-        reasons(&invocation.message(outcome), &hints, &details, &stderr)
+        indented_message(&invocation.message(outcome), &hints)
+            + &indented_details(&details)
+            + &indented_stderr(&stderr)
     ))
 }
 

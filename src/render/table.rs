@@ -1,204 +1,197 @@
-//! The table of one solution's results, for a terminal.
+//! The one model of a table. It is built once, and a terminal, Markdown, CSV or HTML lays it out.
 
-use std::fmt::Write;
-use std::time::Duration;
+use anstyle::Style;
 
-use super::record::{self, Record};
-use super::style::{self, BAD, BOLD, DIM, GOOD, WARNING, pad, paint};
-use super::{Verbosity, scores, text};
-use crate::model::{Heading, MAIN, Verdict};
+use super::style::{self, DIM, PLAIN, paint};
+use crate::model::Verdict;
 
-/// Stands for a figure that the system does not give.
-const UNKNOWN: &str = "?";
+/// On a terminal, a longer cell does not widen its column, and pushes the rest of its row aside.
+const MAX_COLUMN_WIDTH: usize = 50;
 
-/// A problem with more cases than this has its runs of passing ones folded.
-const FOLD_ABOVE: usize = 20;
-
-/// With raw scores, so many.
-const SCORES: usize = 100;
-
-/// How many failures of a problem get a row each.
-const ROWS: usize = 30;
-
-/// The line above a table: the problem, the solution unless it is the main one, and the title.
-pub(super) fn caption(heading: &Heading, solution: Option<&str>) -> String {
-    let title = heading
-        .title
-        .as_ref()
-        .map(|it| format!("  {}", paint(DIM, text::brief(it, 100))));
-    let (problem, solution) = (
-        paint(BOLD, text::escape(&heading.problem)),
-        record::aside(solution.unwrap_or(MAIN)),
-    );
-    format!("{problem}{solution}{}\n", title.unwrap_or_default())
+/// Rows of cells under titles. A page has markup for cells, and every other table has a [`Cell`].
+pub(super) struct Table<C = Cell> {
+    pub columns: Vec<Column>,
+    pub rows: Vec<Vec<C>>,
 }
 
-/// One solution's table, written as its results arrive.
-pub(super) struct Table {
-    heading: Heading,
-    verbosity: Verbosity,
-    name_width: usize,
-    results: Vec<Record>,
-    /// The results from here on are alike, and not yet written.
-    held_from: usize,
-    failures: usize,
+pub(super) struct Column {
+    pub title: String,
+    pub content: Content,
+    /// Whether the column is shown even if all its cells are empty.
+    pub is_always_shown: bool,
+}
+
+/// What the cells of a column hold, which decides how each format aligns and quotes them.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Content {
+    /// Names and sentences, which may come from the user. They stand left, and a page wraps them.
+    Text,
+    /// Short words of our own, such as verdicts. They stand left.
+    Label,
+    /// Numbers, with or without units. They stand right.
+    Figures,
+}
+
+impl Column {
+    pub(super) fn text(title: &str) -> Self {
+        Self::new(title, Content::Text)
+    }
+
+    pub(super) fn label(title: &str) -> Self {
+        Self::new(title, Content::Label)
+    }
+
+    pub(super) fn figures(title: &str) -> Self {
+        Self::new(title, Content::Figures)
+    }
+
+    fn new(title: &str, content: Content) -> Self {
+        Self {
+            title: title.into(),
+            content,
+            is_always_shown: false,
+        }
+    }
+}
+
+impl<C> Table<C> {
+    pub(super) fn new(columns: Vec<Column>) -> Self {
+        Self {
+            columns,
+            rows: Vec::new(),
+        }
+    }
+
+    /// Makes the table show every column, also one whose cells are all empty.
+    pub(super) fn with_every_column(mut self) -> Self {
+        for column in &mut self.columns {
+            column.is_always_shown = true;
+        }
+        self
+    }
+
+    pub(super) fn add_row(&mut self, row: Vec<C>) {
+        debug_assert_eq!(row.len(), self.columns.len());
+        self.rows.push(row);
+    }
+
+    /// Returns the indices of the columns to show. A column with only empty cells is left out.
+    pub(super) fn shown_columns(&self, is_empty: impl Fn(&C) -> bool) -> Vec<usize> {
+        let mut shown = Vec::new();
+        for (index, column) in self.columns.iter().enumerate() {
+            if column.is_always_shown || self.rows.iter().any(|row| !is_empty(&row[index])) {
+                shown.push(index);
+            }
+        }
+        shown
+    }
 }
 
 impl Table {
-    pub(super) fn new<'a>(
-        heading: &Heading,
-        cases: impl Iterator<Item = &'a String>,
-        verbosity: Verbosity,
-    ) -> Self {
-        let name_width = cases
-            .map(|name| style::width(name))
-            .max()
-            .unwrap_or(0)
-            .clamp(10, 40);
-        Self {
-            heading: heading.clone(),
-            verbosity,
-            name_width,
-            results: Vec::new(),
-            held_from: 0,
-            failures: 0,
-        }
-    }
+    /// Lays the table out for a terminal: indented, with two spaces between the columns.
+    pub(super) fn for_terminal(&self) -> String {
+        let mut lines = vec![String::new(); 1 + self.rows.len()];
+        for index in self.shown_columns(Cell::is_empty) {
+            let column = &self.columns[index];
+            let mut cells: Vec<String> = self.rows.iter().map(|row| row[index].painted()).collect();
+            let widest_cell = cells.iter().map(|cell| style::width(cell)).max();
+            let width = widest_cell
+                .unwrap_or(0)
+                .min(MAX_COLUMN_WIDTH)
+                .max(style::width(&column.title));
 
-    /// What can be written now that this result is known.
-    pub(super) fn add(&mut self, result: &Record) -> String {
-        self.failures += usize::from(result.failed);
-        let not_run = result.wall.is_none();
-        let many = if result.failed {
-            self.failures > ROWS
-        } else {
-            self.heading.cases > FOLD_ABOVE
-        };
-        let has_log = self.verbosity.stderr && !result.stderr.is_empty();
-        // Scores are what such a table is read for.
-        let many = many && !(result.raw && self.heading.cases <= SCORES);
-        let folds = (not_run || many) && !has_log && !self.verbosity.all_cases;
-        let alike = |held: &Record| {
-            held.verdict == result.verdict && (!not_run || held.message == result.message)
-        };
-
-        let mut rows = String::new();
-        if !folds || !self.results[self.held_from..].first().is_none_or(alike) {
-            rows += &self.release();
-        }
-        self.results.push(result.clone());
-        if !folds {
-            rows += &self.release();
-        }
-        if has_log {
-            rows.extend(
-                result
-                    .stderr
-                    .lines()
-                    .map(|line| format!("       {} {line}\n", paint(DIM, "|"))),
-            );
-        }
-        if self.results.len() == self.heading.cases {
-            rows += &self.release();
-        }
-        rows
-    }
-
-    /// One row for the results that were held back, with the largest of their figures.
-    fn release(&mut self) -> String {
-        let held = &self.results[std::mem::replace(&mut self.held_from, self.results.len())..];
-        let Some(first) = held.first() else {
-            return String::new();
-        };
-        let (name, bound) = match held {
-            [only] => (
-                text::escape(&only.id.case),
-                if only.killed { "≥ " } else { "" },
-            ),
-            _ => (
-                text::count(held.len(), "case"),
-                if first.killed { "≥ " } else { "≤ " },
-            ),
-        };
-        let cpu = held.iter().filter_map(|result| result.cpu);
-        let cpu = if first.killed { cpu.min() } else { cpu.max() };
-        let peak = held
-            .iter()
-            .try_fold(0, |most, result| Some(result.peak_kib?.max(most)));
-        let mut row = format!(
-            "  {} {}",
-            pad(&style::verdict(first.verdict), 4),
-            pad(&name, self.name_width)
-        );
-        if first.wall.is_some() {
-            let _ = write!(
-                row,
-                " {:>10} {:>11}",
-                cpu.map_or(UNKNOWN.into(), |cpu| format!("{bound}{}", text::time(cpu))),
-                peak.map_or(UNKNOWN.into(), text::memory)
-            );
-        }
-        if held.len() == 1 || first.wall.is_none() {
-            let score = scores::of_case(first, self.heading.objective);
-            row.extend(
-                score
-                    .into_iter()
-                    .chain([text::clip(first.summary(), 120)])
-                    .map(|it| format!("  {it}")),
-            );
-        }
-        row.trim_end().to_owned() + "\n"
-    }
-
-    /// The last lines, given the heading with its scores.
-    pub(super) fn totals(&self, heading: &Heading) -> String {
-        let (mut lines, tree) = (String::new(), record::groups(heading, &self.results));
-        for inner in tree.descendants() {
-            let line = format!(
-                "group {}: {}",
-                text::escape(&inner.group.name),
-                scores::of_group(inner)
-            );
-            let _ = writeln!(lines, "  {}", paint(DIM, line));
-        }
-        let passed = self
-            .results
-            .iter()
-            .filter(|result| result.verdict == Verdict::AC)
-            .count();
-        let look = match passed == self.results.len() {
-            true => GOOD,
-            false if self.failures > 0 => BAD,
-            false => WARNING,
-        };
-        let share = paint(
-            look,
-            format_args!("{passed} of {} passed", self.results.len()),
-        );
-        let _ = write!(lines, "  {share}{}", scores::of_solution(heading));
-        let timed = self
-            .results
-            .iter()
-            .filter_map(|it| Some((it.cpu?, it.time_limit?, it)));
-        if let Some((cpu, limit, slowest)) = timed.clone().max_by_key(|(cpu, ..)| *cpu) {
-            let (share, sum) = (
-                cpu.div_duration_f64(limit),
-                timed.map(|it| it.0).sum::<Duration>(),
-            );
-            let closeness = format!("{} of {}", text::percent(share), text::time_limit(limit));
-            let _ = write!(
-                lines,
-                "; {} in all; slowest {}, {}, {}",
-                text::at_least(self.results.iter().any(|result| result.killed), sum),
-                text::escape(&slowest.id.case),
-                text::at_least(slowest.killed, cpu),
-                if share > 0.5 {
-                    paint(WARNING, closeness)
+            cells.insert(0, paint(DIM, &column.title));
+            for (line, cell) in lines.iter_mut().zip(&cells) {
+                let padding = style::padding(cell, width);
+                if column.content == Content::Figures {
+                    *line += &format!("  {padding}{cell}");
                 } else {
-                    closeness
-                },
-            );
+                    *line += &format!("  {cell}{padding}");
+                }
+            }
         }
-        lines + "\n\n"
+
+        let mut text = String::new();
+        for line in lines {
+            text += line.trim_end();
+            text += "\n";
+        }
+        text
+    }
+}
+
+/// The text of one cell. Control characters are escaped already, and markup is not.
+#[derive(Clone, Default)]
+pub(super) struct Cell {
+    /// The start of the text, and its style.
+    pub text: String,
+    pub style: Style,
+    /// The rest of the text, which is never styled.
+    pub suffix: String,
+    /// The address that the text links to, in a format that has links.
+    pub link: Option<String>,
+}
+
+impl Cell {
+    pub(super) fn plain(text: impl Into<String>) -> Self {
+        Self::styled(PLAIN, text)
+    }
+
+    pub(super) fn styled(style: Style, text: impl Into<String>) -> Self {
+        Self {
+            text: text.into(),
+            style,
+            ..Self::default()
+        }
+    }
+
+    /// Returns a plain cell, which is empty for `None`.
+    pub(super) fn optional(text: Option<String>) -> Self {
+        Self::plain(text.unwrap_or_default())
+    }
+
+    pub(super) fn verdict(verdict: Verdict) -> Self {
+        Self::styled(style::of_verdict(verdict), verdict.to_string())
+    }
+
+    pub(super) fn followed_by(self, suffix: String) -> Self {
+        Self { suffix, ..self }
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.text.is_empty() && self.suffix.is_empty()
+    }
+
+    /// Returns the whole text, without any style.
+    pub(super) fn plain_text(&self) -> String {
+        format!("{}{}", self.text, self.suffix)
+    }
+
+    fn painted(&self) -> String {
+        paint(self.style, &self.text) + &self.suffix
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_terminal_aligns_the_columns_and_leaves_out_an_empty_one() {
+        let mut table = Table::new(vec![
+            Column::text("name"),
+            Column::label("unused"),
+            Column::figures("time"),
+        ]);
+        table.add_row(vec![Cell::plain("表"), Cell::default(), Cell::plain("1")]);
+        table.add_row(vec![
+            Cell::verdict(Verdict::WA).followed_by(" 1/2".into()),
+            Cell::default(),
+            Cell::plain("12345"),
+        ]);
+        assert_eq!(
+            style::unpainted(&table.for_terminal()),
+            "  name     time\n  表          1\n  WA 1/2  12345\n"
+        );
     }
 }

@@ -4,6 +4,7 @@ use std::fmt::Write;
 use std::time::Duration;
 
 use crate::execute::LEFT_OUT;
+use crate::model::{CaseId, MAIN};
 pub(super) use crate::support::text::clip;
 use crate::support::text::is_invisible;
 use crate::support::{Diagnostic, Place};
@@ -138,6 +139,28 @@ pub(crate) fn percent(share: f64) -> String {
         percent if percent < 10.0 => format!("{percent:.1}%"),
         percent => format!("{percent:.0}%"),
     }
+}
+
+/// Returns the same as [`percent`] for a narrow column.
+pub(super) fn short_percent(share: f64) -> String {
+    if share * 100.0 < 0.1 {
+        return "<0.1%".into();
+    }
+    percent(share)
+}
+
+/// Returns what follows a problem's id to name a solution, as in ` (brute)`. For the main solution
+/// that is nothing.
+pub(super) fn solution_suffix(solution: &str) -> String {
+    if solution == MAIN {
+        return String::new();
+    }
+    format!(" ({})", escape(solution))
+}
+
+/// Returns the name of a case as in `sum::1 (brute)`, safe to show.
+pub(super) fn case_name(id: &CaseId) -> String {
+    escape(format!("{}::{}", id.problem, id.case)) + &solution_suffix(&id.solution)
 }
 
 /// A time that may be only a lower bound.

@@ -44,12 +44,24 @@ const SIGNALS: [(&str, &str); 25] = [
     ("STATUS_CONTROL_C_EXIT", "interrupted"),
 ];
 
-/// The hints of an outcome, and its warnings.
-pub(super) fn remarks(outcome: &Outcome) -> (Vec<&Hint>, Vec<&Hint>) {
+/// Returns the hints that help to explain a case's verdict.
+pub(super) fn hints_of(outcome: &Outcome) -> impl Iterator<Item = &Hint> {
     outcome
         .hints
         .iter()
-        .partition(|it| !outcome.is_sound() || matches!(it, Hint::Unanswered(_)))
+        .filter(|hint| !is_warning(hint, outcome))
+}
+
+/// Returns the hints that are warnings, since they are about a case with nothing wrong.
+pub(super) fn warnings_of(outcome: &Outcome) -> impl Iterator<Item = &Hint> {
+    outcome
+        .hints
+        .iter()
+        .filter(|hint| is_warning(hint, outcome))
+}
+
+fn is_warning(hint: &Hint, outcome: &Outcome) -> bool {
+    outcome.is_sound() && !matches!(hint, Hint::Unanswered(_))
 }
 
 /// The lines that hints add to a message.
@@ -82,7 +94,7 @@ impl Invocation {
 
     /// A summary on the first line; then more of it, and hints.
     pub(super) fn message(&self, outcome: &Outcome) -> String {
-        self.reason(&outcome.reason) + &hint_lines(remarks(outcome).0.into_iter().map(hint))
+        self.reason(&outcome.reason) + &hint_lines(hints_of(outcome).map(hint))
     }
 
     pub(crate) fn reason(&self, reason: &Reason) -> String {
@@ -162,9 +174,7 @@ impl Invocation {
             Reason::Excused(Excuse::InputAbsent) => {
                 "it is optional, and its input is absent".into()
             }
-            Reason::Obstructed(error) => {
-                escape(error.message.split([';', '\n']).next().unwrap_or_default())
-            }
+            Reason::Obstructed(error) => escape(error.message.lines().next().unwrap_or_default()),
             Reason::AfterFailure => "an earlier case failed".into(),
             Reason::AfterGroup => "an earlier case has ended its group".into(),
         }

@@ -1,10 +1,12 @@
 //! What each command does with the engine. A workflow tells events and returns data; it prints nothing.
 
+pub(crate) mod add;
 pub(crate) mod bench;
 pub(crate) mod bundle;
 pub(crate) mod debug;
 pub(crate) mod import;
 pub(crate) mod listen;
+pub(crate) mod merge;
 pub(crate) mod profile;
 pub(crate) mod record;
 pub(crate) mod solve;

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use maud::{Markup, html};
 
-use super::page::Solved;
+use crate::render::report::SolutionReport;
 use crate::render::text;
 
 /// The edges of the plot, inside a picture of 720 by 220.
@@ -93,10 +93,10 @@ pub(super) fn frame(across: &Axis, units: &[&str], up: &Axis) -> Markup {
 }
 
 /// A dot for each case of each solution of one problem; nothing if no case has a time.
-pub(super) fn time_by_size(solutions: &[Solved<'_>]) -> Option<Markup> {
+pub(super) fn time_by_size(solutions: &[SolutionReport]) -> Option<Markup> {
     let mut dots = Vec::new();
     for (series, part) in solutions.iter().enumerate() {
-        let results = part.rows.iter().map(|row| row.result);
+        let results = part.cases.iter();
         dots.extend(results.filter_map(|it| Some((it.input_bytes?, it.cpu?, series, it))));
     }
     let slowest = dots.iter().map(|dot| dot.1).max().unwrap_or_default();

@@ -2,87 +2,116 @@
 
 use maud::{Markup, html};
 
-use super::page::{Page, Solved};
+use super::anchor;
 use super::tables::badge;
-use crate::model::Verdict;
-use crate::render::excerpts::{Detail, EXPECTED, FOUND};
-use crate::render::{Record, failures, text};
+use crate::model::{CaseReport, Detail, Verdict};
+use crate::render::excerpts::{EXPECTED, FOUND};
+use crate::render::failures::Failures;
+use crate::render::report::SolutionReport;
+use crate::render::{Report, text};
 use crate::support::Diagnostic;
 
-/// How many failures of a solution are explained, beyond the first with each verdict.
-const EXPLAINED: usize = 20;
+/// This many failures of a solution are explained, and also the first with each further verdict.
+const MAX_EXPLAINED: usize = 20;
 
-/// How many start unfolded.
-const OPEN: usize = 5;
+/// This many failures of the whole page start unfolded.
+const MAX_UNFOLDED: usize = 5;
 
-pub(super) fn diagnostics(all: &[Diagnostic]) -> Markup {
-    html!(@for it in all { pre { (text::diagnostic(it)) } "\n" })
+/// The title of a card shows this many characters of the message.
+const MAX_SUMMARY_CHARS: usize = 200;
+
+const MAX_STDERR_LINES: usize = 60;
+
+pub(super) fn diagnostics(diagnostics: &[Diagnostic]) -> Markup {
+    html!(@for diagnostic in diagnostics { pre { (text::diagnostic(diagnostic)) } "\n" })
 }
 
-pub(super) fn all(page: &Page<'_>) -> Markup {
-    let mut shown = 0..OPEN;
-    html! {
-        @for part in &page.parts {
-            @let records = part.rows.iter().map(|it| it.result);
-            @let [explained, others] = failures::select(records, EXPLAINED);
-            @for result in explained { (failure(part, result, shown.next().is_some())) "\n" }
-            @for more in text::counts(&[(others.len(), "more failure")]) {
-                p { a href={ "#p" (part.number) } { (more) " of " (part.standing.name()) } }
-            }
+/// Returns a card for each failure that is explained, and a link to each solution's other failures.
+pub(super) fn cards(report: &Report) -> Markup {
+    let mut pieces = Vec::new();
+    let mut card_count = 0;
+    for (index, solution) in report.solutions.iter().enumerate() {
+        let failures = Failures::select(&solution.cases, MAX_EXPLAINED);
+        for case in failures.explained {
+            let is_unfolded = card_count < MAX_UNFOLDED;
+            pieces.push(card(solution, case, is_unfolded));
+            card_count += 1;
+        }
+        if !failures.others.is_empty() {
+            let others = text::count(failures.others.len(), "more failure");
+            pieces.push(html! {
+                p { a href={ "#" (anchor(index)) } { (others) " of " (solution.name()) } }
+            });
         }
     }
+    html!(@for piece in pieces { (piece) })
 }
 
-fn failure(part: &Solved<'_>, result: &Record, open: bool) -> Markup {
-    let case = if result.verdict == Verdict::CE {
-        ""
+fn card(solution: &SolutionReport, case: &CaseReport, is_unfolded: bool) -> Markup {
+    // A compile error belongs to no single case.
+    let case_name = if case.verdict == Verdict::CE {
+        String::new()
     } else {
-        &result.id.case
+        text::escape(&case.id.case)
     };
-    let stderr = Detail::new("standard error", text::abridge(&result.stderr, 60));
+    let is_message_cut =
+        case.message.contains('\n') || case.message.chars().count() > MAX_SUMMARY_CHARS;
+    let mut details = case.details.clone();
+    let stderr = text::abridge(&case.stderr, MAX_STDERR_LINES);
+    details.push(Detail::new("standard error", stderr));
+
     html! {
-        details.card open[open] {
+        details.card open[is_unfolded] {
             summary {
-                (badge(result.verdict)) " " b { (part.standing.name()) } " " (text::escape(case)) " "
-                span.dim { (text::clip(result.summary(), 200)) }
+                (badge(case.verdict)) " " b { (solution.name()) } " " (case_name) " "
+                span.dim { (text::clip(case.summary(), MAX_SUMMARY_CHARS)) }
             }
             div.inside {
-                @if result.message.contains('\n') || result.message.chars().count() > 200 {
-                    pre { (result.message) }
-                }
+                @if is_message_cut { pre { (case.message) } }
                 div.excerpts {
-                    @for it in result.details.iter().chain([&stderr]) {
-                        @if !it.text.is_empty() { (excerpt(it, &result.details)) }
+                    @for detail in &details {
+                        @if !detail.text.is_empty() { (excerpt(detail, &details)) }
                     }
                 }
-                @if let Some(rerun) = &result.rerun { p.dim { "Rerun: " code { (rerun) } } }
+                @if let Some(rerun) = &case.rerun { p.dim { "Rerun: " code { (rerun) } } }
             }
         }
+        "\n"
     }
 }
 
-/// Of the lines around a difference, those are marked that the other side has not in that place.
-fn excerpt(own: &Detail, all: &[Detail]) -> Markup {
-    let rival = [(EXPECTED, FOUND), (FOUND, EXPECTED)]
-        .into_iter()
-        .find(|it| it.0 == own.title);
-    let mut others = rival
-        .and_then(|(_, title)| all.iter().find(|it| it.title == title))
-        .map(|it| it.text.lines());
+/// Returns one of a failure's `details` under its title. In the expected and the found lines, each
+/// line is marked that the other side does not have in the same place.
+fn excerpt(detail: &Detail, details: &[Detail]) -> Markup {
+    let other_lines: Option<Vec<&str>> =
+        other_side(detail, details).map(|other| other.text.lines().collect());
     html! {
         figure {
-            figcaption { (own.title) }
-            // A browser drops the line break that follows `<pre>`.
+            figcaption { (detail.title) }
             pre {
-                @for line in own.text.lines() {
+                @for (index, line) in detail.text.lines().enumerate() {
+                    @let differs = other_lines
+                        .as_ref()
+                        .is_some_and(|other_lines| other_lines.get(index) != Some(&line));
+                    // A browser drops the first of these line breaks, which follows `<pre>`.
                     "\n"
-                    @if others.as_mut().is_none_or(|it| it.next() == Some(line)) { (line) }
-                    @else if own.title == EXPECTED { ins { (line) } }
+                    @if !differs { (line) }
+                    @else if detail.title == EXPECTED { ins { (line) } }
                     @else { del { (line) } }
                 }
             }
         }
     }
+}
+
+/// Returns the found lines for the expected ones, and the reverse. Other details have no partner.
+fn other_side<'a>(detail: &Detail, details: &'a [Detail]) -> Option<&'a Detail> {
+    let other_title = match &*detail.title {
+        EXPECTED => FOUND,
+        FOUND => EXPECTED,
+        _ => return None,
+    };
+    details.iter().find(|other| other.title == other_title)
 }
 
 #[cfg(test)]
@@ -91,14 +120,11 @@ mod tests {
 
     #[test]
     fn marks_the_lines_that_differ() {
-        let all = [
+        let details = [
             Detail::new(FOUND, "1\n<2\n3".into()),
             Detail::new(EXPECTED, "1\n2".into()),
         ];
-        assert!(
-            excerpt(&all[0], &all)
-                .0
-                .contains("<pre>\n1\n<del>&lt;2</del>\n<del>3</del></pre>")
-        );
+        let found = excerpt(&details[0], &details).into_string();
+        assert!(found.contains("<pre>\n1\n<del>&lt;2</del>\n<del>3</del></pre>"));
     }
 }

@@ -3,8 +3,8 @@
 use maud::{Markup, html};
 
 use super::chart::{Axis, BOTTOM, LEFT, RIGHT, TOP, frame, level, micros};
-use crate::render::bench::Finding;
-use crate::render::{record, text};
+use crate::render::report::GrowthReport;
+use crate::render::text;
 use crate::workflows::bench::growth::{Curve, Growth};
 
 /// The picture ends at this many times the limit, however far over it a prediction is.
@@ -15,12 +15,17 @@ const PIECES: u8 = 48;
 
 const CAPTION: &str = "CPU time against the generator's size";
 
-pub(super) fn card(finding: &Finding) -> Markup {
+/// Returns a card for each solution whose growth was measured.
+pub(super) fn cards(solutions: &[GrowthReport]) -> Markup {
+    html!(@for solution in solutions { (card(solution)) })
+}
+
+fn card(finding: &GrowthReport) -> Markup {
     let (heading, is_over) = (&finding.growth.heading, finding.share() >= Some(1.0));
     html! {
         details.card open {
             summary {
-                b { (text::escape(&heading.problem)) (record::aside(&heading.solution)) } " "
+                b { (text::escape(&heading.problem)) (text::solution_suffix(&heading.solution)) } " "
                 span.dim { (text::brief(heading.title.as_deref().unwrap_or_default(), 200)) }
             }
             div.inside {

@@ -1,95 +1,39 @@
 //! A report as one page that needs no other file, no network and no script.
 //!
-//! The templates escape markup. A name also goes through `escape`, for its control characters.
+//! The templates escape markup. A name also goes through `text::escape`, for its control characters.
 
 mod chart;
 mod failures;
+mod file;
 mod growth;
-mod page;
 mod tables;
 
-use std::fs::{self, File};
-use std::io::{self, Read};
-use std::path::Path;
-
-use anyhow::{Context, Result, bail, ensure};
 use maud::{Markup, PreEscaped, html};
 
-pub(crate) use self::page::Page;
-use self::page::Solved;
-use super::overview::gravity;
-use super::text::{brief, escape};
+pub(crate) use self::file::{ensure_writable, write};
+use super::report::{self, Details, SolutionReport};
+use super::tables::overview::{Standing, severity};
+use super::{Report, text};
 use crate::model::MAIN;
-use crate::support::{files, paths};
-
-/// How every page starts, and so how one is told from a file that must not be replaced.
-const START: &str = "<!DOCTYPE html>\n<!-- casebook report -->\n";
 
 /// With more problems than this, each starts folded.
-const OPEN_UP_TO: usize = 12;
+const MAX_UNFOLDED_PROBLEMS: usize = 12;
 
-/// Fails if a page could not be written at `path`, or would replace something else.
-pub(crate) fn check(path: &Path) -> Result<()> {
-    let check = || {
-        ensure!(
-            !path.is_dir() && !path.to_string_lossy().ends_with('/'),
-            "it is a folder; name a file in it"
-        );
-        match fs::metadata(path) {
-            // A device or a pipe has nothing to lose.
-            Ok(metadata) if !metadata.is_file() => return Ok(()),
-            Ok(_) => {
-                let mut start = Vec::new();
-                File::open(path)?
-                    .take(START.len() as u64)
-                    .read_to_end(&mut start)?;
-                ensure!(
-                    start.is_empty() || start == START.as_bytes(),
-                    "it exists and is not a casebook report; delete it, or choose another name"
-                );
-            }
-            Err(error) if error.kind() == io::ErrorKind::NotFound => {}
-            Err(error) => bail!(error),
-        }
-        let target = paths::real(path).or_else(|_| std::path::absolute(path))?;
-        let folder = target.parent().unwrap_or(&target);
-        ensure!(
-            folder.is_dir(),
-            "its folder does not exist; make that first"
-        );
-        Ok(tempfile::tempfile_in(folder).map(drop)?)
-    };
-    check().with_context(|| format!("--html: cannot write {}", path.display()))
-}
-
-/// Writes the page in one step.
-pub(crate) fn write(path: &Path, page: &Page<'_>) -> Result<()> {
-    check(path)?;
-    files::write_atomically(path, START.to_owned() + &document(page).into_string())
-}
-
-fn document(page: &Page<'_>) -> Markup {
-    let (command, word) = (
-        if page.is_bench { "bench" } else { "run" },
-        page.conclusion.word(),
-    );
-    let open = page.problems().count() <= OPEN_UP_TO;
-    let sections = [
-        ("Errors", failures::diagnostics(page.errors)),
-        (
-            "Growth",
-            html!(@for finding in page.growth { (growth::card(finding)) }),
-        ),
-        ("Overview", tables::overview(page)),
-        ("Slowdowns", tables::slowdowns(page)),
-        ("Failures", failures::all(page)),
-        ("Warnings", failures::diagnostics(page.warnings)),
-        (
-            "Problems",
-            html!(@for solutions in page.problems() { (problem(page, solutions, open)) }),
-        ),
+/// Returns the whole page, but for the lines that mark it as casebook's.
+fn page(report: &Report) -> Markup {
+    let command = if is_bench(report) { "bench" } else { "run" };
+    let conclusion = report.conclusion().to_string();
+    let mut sections = vec![
+        ("Errors", failures::diagnostics(&report.errors)),
+        ("Growth", growth::cards(report.growth())),
+        ("Overview", tables::overview(report)),
+        ("Slowdowns", tables::slowdowns(report)),
+        ("Failures", failures::cards(report)),
+        ("Warnings", failures::diagnostics(&report.warnings)),
+        ("Problems", problem_cards(report)),
     ];
-    let sections = Vec::from_iter(sections.iter().filter(|(_, body)| !body.0.is_empty()));
+    sections.retain(|(_, body)| !is_empty(body));
+
     html! {
         html lang="en" {
             head {
@@ -97,16 +41,18 @@ fn document(page: &Page<'_>) -> Markup {
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 meta http-equiv="Content-Security-Policy"
                     content="default-src 'none'; style-src 'unsafe-inline'";
-                title { (word) ": casebook " (command) }
+                title { (conclusion) ": casebook " (command) }
                 style { "\n" (PreEscaped(include_str!("page.css"))) }
             }
             body {
                 header {
                     p.dim { "casebook " (command) }
-                    h1 class=(word.to_lowercase()) { (word) }
-                    p { (page.counts) }
-                    @if let Some(fact) = &page.fact { p.dim { (escape(fact)) } }
-                    (tables::verdict_bar(page))
+                    h1 class=(conclusion.to_lowercase()) { (conclusion) }
+                    p { (counts(report)) }
+                    @if let Some(conditions) = conditions(report) {
+                        p.dim { (text::escape(conditions)) }
+                    }
+                    (tables::verdict_bar(report))
                     nav { @for (name, _) in &sections { a href={ "#" (name) } { (name) } } }
                 }
                 main {
@@ -120,34 +66,97 @@ fn document(page: &Page<'_>) -> Markup {
     }
 }
 
-fn problem(page: &Page<'_>, solutions: &[Solved<'_>], open: bool) -> Markup {
-    let heading = solutions[0].heading;
-    let worst = solutions
+fn is_bench(report: &Report) -> bool {
+    matches!(report.details, Details::Bench(_))
+}
+
+fn is_empty(markup: &Markup) -> bool {
+    let PreEscaped(text) = markup;
+    text.is_empty()
+}
+
+/// Returns the line under the conclusion. A run's verdicts are counted in the bar below it.
+fn counts(report: &Report) -> String {
+    if is_bench(report) {
+        return report.counts();
+    }
+    let passed_count: usize = report
+        .solutions
         .iter()
-        .map(|it| it.standing.verdict)
-        .max_by_key(|&it| gravity(it));
+        .map(|solution| report::passed_count(&solution.cases))
+        .sum();
+    format!(
+        "{passed_count} of {} passed in {}",
+        text::count(report.cases().count(), "case"),
+        text::count(report.problem_count(), "problem")
+    )
+}
+
+/// Says how the times of `bench` were taken, or which shard of a run this is.
+fn conditions(report: &Report) -> Option<String> {
+    let Details::Bench(bench) = &report.details else {
+        return report.shard.map(|shard| format!("Shard {shard}"));
+    };
+    let statistic = if bench.growth.is_empty() {
+        "Median"
+    } else {
+        "Least"
+    };
+    let mut text = format!("{statistic} CPU times on {}.", bench.machine);
+    if let Some(baseline) = &bench.baseline {
+        let threshold = baseline.threshold;
+        text += &format!(" A change counts once it is beyond both the noise and {threshold}.");
+    }
+    Some(text)
+}
+
+/// Returns the id of the element that shows the cases of the report's solution at this index.
+fn anchor(solution_index: usize) -> String {
+    format!("p{solution_index}")
+}
+
+/// Returns a card for each problem, or for each part of a problem with parts.
+fn problem_cards(report: &Report) -> Markup {
+    let is_unfolded = report.solutions_by_question().count() <= MAX_UNFOLDED_PROBLEMS;
+    let mut cards = Vec::new();
+    let mut first_index = 0;
+    for solutions in report.solutions_by_question() {
+        cards.push(problem_card(solutions, first_index, is_unfolded));
+        first_index += solutions.len();
+    }
+    html!(@for card in cards { (card) "\n" })
+}
+
+/// Returns the card of one problem, whose `solutions` start at `first_index` in the report.
+fn problem_card(solutions: &[SolutionReport], first_index: usize, is_unfolded: bool) -> Markup {
+    let heading = &solutions[0].heading;
+    let worst_verdict = solutions
+        .iter()
+        .map(|solution| Standing::new(solution).verdict)
+        .max_by_key(|&verdict| severity(verdict));
     html! {
-        details.card open[open] {
+        details.card open[is_unfolded] {
             summary {
-                @if let Some(worst) = worst { (tables::badge(worst)) }
-                " " b { (escape(&heading.problem)) } " "
-                span.dim { (brief(heading.title.as_deref().unwrap_or_default(), 200)) }
+                @if let Some(verdict) = worst_verdict { (tables::badge(verdict)) }
+                " " b { (text::escape(&heading.problem)) } " "
+                span.dim { (text::brief(heading.title.as_deref().unwrap_or_default(), 200)) }
             }
-            div.inside id={ "p" (solutions[0].number) } {
+            div.inside id=(anchor(first_index)) {
                 @if let Some(url) = heading.web_address() {
-                    p { a href=(escape(url)) rel="noreferrer" { "Statement" } }
+                    p { a href=(text::escape(url)) rel="noreferrer" { "Statement" } }
                 }
-                (tables::side_by_side(solutions))
+                (tables::solutions_side_by_side(solutions))
                 @if let Some(chart) = chart::time_by_size(solutions) { (chart) }
-                @for (place, part) in solutions.iter().enumerate() {
-                    @if solutions.len() > 1 || part.heading.solution != MAIN {
-                        @let id = (place > 0).then(|| format!("p{}", part.number));
-                        h3 id=[id] { (escape(&part.heading.solution)) }
+                @for (offset, solution) in solutions.iter().enumerate() {
+                    @let name = text::escape(&solution.heading.solution);
+                    @if offset > 0 {
+                        h3 id=(anchor(first_index + offset)) { (name) }
+                    } @else if solutions.len() > 1 || solution.heading.solution != MAIN {
+                        h3 { (name) }
                     }
-                    (tables::cases(page, part))
+                    (tables::cases(solution))
                 }
             }
         }
-        "\n"
     }
 }

@@ -1,43 +1,56 @@
 //! The page's tables, and the bars in them.
 
 use std::cmp::Reverse;
-use std::time::Duration;
 
 use maud::{Markup, html};
 
-use super::page::{Page, Row, Solved};
-use crate::model::Verdict;
-use crate::render::overview::Standing;
-use crate::render::{Record, bench, record, scores, text};
-use crate::workflows::bench::{Figures, Trend};
+use super::{anchor, is_empty};
+use crate::model::statistics::Trend;
+use crate::model::{CaseReport, Figures, Verdict};
+use crate::render::report::{self, SolutionReport};
+use crate::render::table::{Column, Content, Table};
+use crate::render::tables::overview::{CLOSE_TO_LIMIT, Standing};
+use crate::render::tables::{side_by_side, timings};
+use crate::render::{Report, scores, text};
 
-/// Of a solution with more cases than this, the failed and the slowest are listed.
-const MAX_ROWS: usize = 1000;
+/// Of a solution with more cases than this, only the failed and the slowest are listed.
+const MAX_LISTED_CASES: usize = 1000;
 
-/// A column's class and title. Figures stand to the right, and words may wrap.
-type Column = (Option<&'static str>, &'static str);
-const BADGE: Column = (None, "");
-const FIGURES: Option<&str> = Some("n");
-const WORDS: Option<&str> = Some("w");
-
-/// Cells in columns. A column with nothing in it is left out.
-fn table<const N: usize>(columns: [Column; N], rows: impl Iterator<Item = [Markup; N]>) -> Markup {
-    let rows = Vec::from_iter(rows);
-    let used = Vec::from_iter((0..N).filter(|&at| rows.iter().any(|row| !row[at].0.is_empty())));
+/// Writes a table as HTML. A table without rows is left out.
+fn layout(table: &Table<Markup>) -> Markup {
+    let shown_columns = table.shown_columns(is_empty);
     html! {
-        @if !rows.is_empty() {
+        @if !table.rows.is_empty() {
             div.scroll tabindex="0" { table {
-                thead { tr { @for &at in &used { th class=[columns[at].0] { (columns[at].1) } } } }
-                tbody { @for row in &rows {
-                    "\n" tr { @for &at in &used { td class=[columns[at].0] { (row[at]) } } }
+                thead { tr {
+                    @for &index in &shown_columns {
+                        @let column = &table.columns[index];
+                        th class=[css_class(column)] { (column.title) }
+                    }
+                } }
+                tbody { @for row in &table.rows {
+                    "\n" tr {
+                        @for &index in &shown_columns {
+                            td class=[css_class(&table.columns[index])] { (row[index]) }
+                        }
+                    }
                 } }
             } }
         }
     }
 }
 
-/// Text, or nothing.
-fn cell(text: impl Into<Option<String>>) -> Markup {
+/// Returns the class by which `page.css` lets words wrap, and aligns numbers to the right.
+fn css_class(column: &Column) -> Option<&'static str> {
+    match column.content {
+        Content::Text => Some("w"),
+        Content::Figures => Some("n"),
+        Content::Label => None,
+    }
+}
+
+/// Returns a cell of plain text, which is empty for `None`.
+fn text_cell(text: impl Into<Option<String>>) -> Markup {
     html!((text.into().unwrap_or_default()))
 }
 
@@ -45,219 +58,241 @@ pub(super) fn badge(verdict: Verdict) -> Markup {
     html!(span class={ "badge " (verdict) } { (verdict) })
 }
 
-/// How the cases divide between the verdicts.
-pub(super) fn verdict_bar(page: &Page<'_>) -> Markup {
-    let counts = page.verdicts();
+/// Returns a bar that shows how the cases divide between the verdicts, and its key.
+pub(super) fn verdict_bar(report: &Report) -> Markup {
+    let counts = report.verdict_counts();
     html! {
-        div.split { @for (it, count) in &counts { i class=(it) style={ "flex:" (count) } {} } }
-        p.key { @for (it, count) in &counts { span { (badge(*it)) " " (count) } } }
-    }
-}
-
-/// A row for each solution of each problem, in the order that a terminal has them.
-pub(super) fn overview(page: &Page<'_>) -> Markup {
-    let mut parts = Vec::from_iter(&page.parts);
-    parts.sort_by_cached_key(|part| part.standing.order());
-    let row = |part: &Solved<'_>| {
-        let Standing {
-            verdict,
-            passed,
-            total,
-            killed,
-            slowest,
-            largest,
-            ..
-        } = part.standing;
-        let title = part.heading.title.as_deref().unwrap_or_default();
-        [
-            badge(verdict),
-            html!((link(part)) " " span.dim { (text::brief(title, 60)) }),
-            cell(format!("{passed}/{}", part.rows.len())),
-            cell(scores::points_or_total(part.heading)),
-            cell(total.map(|it| text::at_least(killed, it))),
-            cell(part.total.map(bench::ratio)),
-            slowest.and_then(time_meter).unwrap_or_default(),
-            largest.and_then(memory_meter).unwrap_or_default(),
-            part.total.and_then(change).unwrap_or_default(),
-        ]
-    };
-    let columns = [
-        BADGE,
-        (WORDS, "Problem"),
-        (FIGURES, "Passed"),
-        (FIGURES, "Points"),
-        (FIGURES, "All cases"),
-        (FIGURES, "Ratio"),
-        (FIGURES, "Slowest, of the limit"),
-        (FIGURES, "Memory, of the limit"),
-        (None, "From baseline"),
-    ];
-    table(columns, parts.into_iter().map(row))
-}
-
-/// The cases that have become slower, the worst first.
-pub(super) fn slowdowns(page: &Page<'_>) -> Markup {
-    let mut slower = Vec::new();
-    for part in &page.parts {
-        let rows = part.rows.iter().filter(|row| row.is_slower());
-        slower.extend(rows.filter_map(|row| Some((part, row.result, row.figures?))));
-    }
-    slower.sort_by(|a, b| {
-        b.2.change
-            .unwrap_or(0.0)
-            .total_cmp(&a.2.change.unwrap_or(0.0))
-    });
-    let rows = slower.into_iter().map(|(part, result, figures)| {
-        let (before, now) = (time(figures.baseline_median), time(figures.median));
-        [
-            link(part),
-            cell(text::escape(&result.id.case)),
-            before,
-            now,
-            change(figures).unwrap_or_default(),
-        ]
-    });
-    table(
-        [
-            (WORDS, "Problem"),
-            (WORDS, "Case"),
-            (FIGURES, "Before"),
-            (FIGURES, "Now"),
-            (None, "Change"),
-        ],
-        rows,
-    )
-}
-
-/// One solution's cases, and its groups.
-pub(super) fn cases(page: &Page<'_>, part: &Solved<'_>) -> Markup {
-    let mut listed: Vec<(usize, Row<'_>)> = part.rows.iter().copied().enumerate().collect();
-    listed.sort_by_key(|(_, row)| Reverse((row.needs_attention(), row.result.cpu)));
-    listed.truncate(MAX_ROWS);
-    listed.sort_by_key(|&(place, _)| place);
-    let row = |(_, Row { result, figures }): (usize, Row<'_>)| {
-        [
-            badge(result.verdict),
-            cell(text::escape(&result.id.case)),
-            cell(result.input_bytes.map(text::size)),
-            time_meter(result).unwrap_or_default(),
-            time(figures.and_then(|figures| figures.min)),
-            html! {
-                @if figures.is_some_and(|it| it.noisy) { span.warn { "noisy" } " " }
-                (cell(figures.map(bench::spread)))
-            },
-            cell(figures.map(bench::ratio)),
-            memory_meter(result).unwrap_or_default(),
-            figures.and_then(change).unwrap_or_default(),
-            cell(scores::of_case(
-                result,
-                part.heading.objective.filter(|_| !page.is_bench),
-            )),
-            cell(text::clip(result.summary(), 120)),
-        ]
-    };
-    let columns = [
-        BADGE,
-        (WORDS, "Case"),
-        (FIGURES, "Input"),
-        (
-            FIGURES,
-            if page.is_bench {
-                "Median, of the limit"
-            } else {
-                "Time, of the limit"
-            },
-        ),
-        (FIGURES, "Min"),
-        (FIGURES, "Spread"),
-        (FIGURES, "Ratio"),
-        (FIGURES, "Memory, of the limit"),
-        (None, "From baseline"),
-        (WORDS, "Score"),
-        (WORDS, "Note"),
-    ];
-    let groups = record::groups(part.heading, part.rows.iter().map(|row| row.result));
-    html! {
-        (table(columns, listed.into_iter().map(row)))
-        @for rest in text::counts(&[(part.rows.len().saturating_sub(MAX_ROWS), "quicker case")]) {
-            p.dim { "Not listed: " (rest) ". The JSON report has all." }
+        div.split {
+            @for (verdict, count) in &counts { i class=(verdict) style={ "flex:" (count) } {} }
         }
-        @if part.heading.objective.is_some() {
-            p { (part.standing.passed) " of " (part.rows.len()) " passed" (scores::of_solution(part.heading)) }
+        p.key { @for (&verdict, count) in &counts { span { (badge(verdict)) " " (count) } } }
+    }
+}
+
+/// Returns a row for each solution of each problem, in the order that a terminal has them.
+pub(super) fn overview(report: &Report) -> Markup {
+    let mut table = Table::new(vec![
+        Column::label(""),
+        Column::text("Problem"),
+        Column::figures("Passed"),
+        Column::figures("Points"),
+        Column::figures("All cases"),
+        Column::figures("Ratio"),
+        Column::figures("Slowest, of the limit"),
+        Column::figures("Memory, of the limit"),
+        Column::label("From baseline"),
+    ]);
+    let standings = report.solutions.iter().map(Standing::new);
+    let mut indexed_standings: Vec<(usize, Standing<'_>)> = standings.enumerate().collect();
+    indexed_standings.sort_by_cached_key(|(_, standing)| standing.urgency());
+    for (index, standing) in indexed_standings {
+        let solution = standing.solution;
+        let title = solution.heading.title.as_deref().unwrap_or_default();
+        let total = solution.total_figures();
+        table.add_row(vec![
+            badge(standing.verdict),
+            html!((link(index, solution)) " " span.dim { (text::brief(title, 60)) }),
+            text_cell(standing.passed_text()),
+            text_cell(scores::points_or_total(&solution.heading)),
+            text_cell(standing.total_time_text()),
+            text_cell(timings::ratio_text(&total)),
+            standing.slowest.and_then(time_meter).unwrap_or_default(),
+            standing.largest.and_then(memory_meter).unwrap_or_default(),
+            change_bar(&total),
+        ]);
+    }
+    layout(&table)
+}
+
+/// Returns the cases that have become slower since the baseline, the worst first.
+pub(super) fn slowdowns(report: &Report) -> Markup {
+    let mut slower_cases = Vec::new();
+    for (index, solution) in report.solutions.iter().enumerate() {
+        for case in &solution.cases {
+            if is_slower(case) {
+                slower_cases.push((link(index, solution), case));
+            }
+        }
+    }
+    let change_of = |case: &CaseReport| case.figures().change.unwrap_or(0.0);
+    slower_cases.sort_by(|(_, a), (_, b)| change_of(b).total_cmp(&change_of(a)));
+
+    let mut table = Table::new(vec![
+        Column::text("Problem"),
+        Column::text("Case"),
+        Column::figures("Before"),
+        Column::figures("Now"),
+        Column::label("Change"),
+    ]);
+    for (solution_link, case) in slower_cases {
+        let figures = case.figures();
+        table.add_row(vec![
+            solution_link,
+            text_cell(text::escape(&case.id.case)),
+            text_cell(figures.baseline_median.map(text::time)),
+            text_cell(figures.median.map(text::time)),
+            change_bar(&figures),
+        ]);
+    }
+    layout(&table)
+}
+
+fn is_slower(case: &CaseReport) -> bool {
+    case.figures().trend == Some(Trend::Slower)
+}
+
+/// Returns the table of one solution's cases, and what the solution has earned in each group.
+pub(super) fn cases(solution: &SolutionReport) -> Markup {
+    let heading = &solution.heading;
+    let case_count = solution.cases.len();
+    let groups = report::group_tree(heading, &solution.cases);
+    html! {
+        (layout(&cases_table(solution)))
+        @if case_count > MAX_LISTED_CASES {
+            @let unlisted = text::count(case_count - MAX_LISTED_CASES, "quicker case");
+            p.dim { "Not listed: " (unlisted) ". The JSON report has all." }
+        }
+        @if heading.objective.is_some() {
+            @let passed_count = report::passed_count(&solution.cases);
+            p { (passed_count) " of " (case_count) " passed" (scores::of_solution(heading)) }
         }
         @if !groups.inner.is_empty() {
-            p.key.dim { @for it in groups.descendants() { span {
-                b { (text::escape(&it.group.name)) }
-                " " (scores::of_group(it))
-            } } }
+            p.key.dim { @for tree in groups.descendants() {
+                span { b { (text::escape(&tree.group.name)) } " " (scores::of_group(tree)) }
+            } }
         }
     }
 }
 
-/// The solutions of an optimisation problem, if there are several.
-pub(super) fn side_by_side(solutions: &[Solved<'_>]) -> Markup {
-    let sections = solutions
-        .iter()
-        .map(|it| (it.heading, it.rows.iter().map(|row| row.result).collect()));
-    let rows = scores::side_by_side(&Vec::from_iter(sections));
-    let columns =
-        scores::TITLES.map(|title| (if title == "solution" { WORDS } else { FIGURES }, title));
+fn cases_table(solution: &SolutionReport) -> Table<Markup> {
+    let is_timed = solution.timing.is_some();
+    let time_title = if is_timed {
+        "Median, of the limit"
+    } else {
+        "Time, of the limit"
+    };
+    // `bench` does not read the best scores, so it has nothing to compare a score with.
+    let objective = if is_timed {
+        None
+    } else {
+        solution.heading.objective
+    };
+
+    let mut table = Table::new(vec![
+        Column::label(""),
+        Column::text("Case"),
+        Column::figures("Input"),
+        Column::figures(time_title),
+        Column::figures("Min"),
+        Column::figures("Spread"),
+        Column::figures("Ratio"),
+        Column::figures("Memory, of the limit"),
+        Column::label("From baseline"),
+        Column::text("Score"),
+        Column::text("Note"),
+    ]);
+    for case in listed_cases(&solution.cases) {
+        let figures = case.figures();
+        table.add_row(vec![
+            badge(case.verdict),
+            text_cell(text::escape(&case.id.case)),
+            text_cell(case.input_bytes.map(text::size)),
+            time_meter(case).unwrap_or_default(),
+            text_cell(figures.min.map(text::time)),
+            html! {
+                @if figures.noisy { span.warn { "noisy" } " " }
+                (timings::spread_text(&figures))
+            },
+            text_cell(timings::ratio_text(&figures)),
+            memory_meter(case).unwrap_or_default(),
+            change_bar(&figures),
+            text_cell(scores::of_case(case, objective)),
+            text_cell(text::clip(case.summary(), 120)),
+        ]);
+    }
+    table
+}
+
+/// Returns at most `MAX_LISTED_CASES` of the cases, in their own order. Those that failed or became
+/// slower are kept first, and then those that took longest.
+fn listed_cases(cases: &[CaseReport]) -> Vec<&CaseReport> {
+    let mut indices: Vec<usize> = (0..cases.len()).collect();
+    indices.sort_by_key(|&index| {
+        let case = &cases[index];
+        let needs_attention = case.failed || is_slower(case);
+        Reverse((needs_attention, case.cpu))
+    });
+    indices.truncate(MAX_LISTED_CASES);
+    indices.sort_unstable();
+    indices.into_iter().map(|index| &cases[index]).collect()
+}
+
+/// Returns the table of an optimisation problem's solutions, or nothing unless there are several.
+pub(super) fn solutions_side_by_side(solutions: &[SolutionReport]) -> Markup {
+    let Some(plain_table) = side_by_side::table(solutions) else {
+        return Markup::default();
+    };
+    let mut table = Table::new(plain_table.columns);
+    for row in plain_table.rows {
+        table.add_row(
+            row.iter()
+                .map(|cell| text_cell(cell.plain_text()))
+                .collect(),
+        );
+    }
     html! {
-        (table(columns, rows.iter().map(|row| row.clone().map(cell))))
-        @if !rows.is_empty() { p.dim { (scores::legend(solutions[0].heading)) } }
+        (layout(&table))
+        p.dim { (side_by_side::legend(&solutions[0].heading)) }
     }
 }
 
-fn link(part: &Solved<'_>) -> Markup {
-    html!(a href={ "#p" (part.number) } { (part.standing.name()) })
+/// Returns a link to the cases of the solution that the report has at `index`.
+fn link(index: usize, solution: &SolutionReport) -> Markup {
+    html!(a href={ "#" (anchor(index)) } { (solution.name()) })
 }
 
-fn time(time: Option<Duration>) -> Markup {
-    cell(time.map(text::time))
+fn time_meter(case: &CaseReport) -> Option<Markup> {
+    let time = text::at_least(case.killed, case.cpu?);
+    let limit = text::time_limit(case.time_limit?);
+    Some(meter(&time, case.share_of_time_limit()?, &limit))
 }
 
-fn time_meter(result: &Record) -> Option<Markup> {
-    Some(meter(
-        text::at_least(result.killed, result.cpu?),
-        result.share_of_limit()?,
-        text::time_limit(result.time_limit?),
-    ))
+fn memory_meter(case: &CaseReport) -> Option<Markup> {
+    let peak = text::memory(case.peak_kib?);
+    let limit = text::size(case.memory_limit_kib.saturating_mul(1024));
+    Some(meter(&peak, case.share_of_memory_limit()?, &limit))
 }
 
-fn memory_meter(result: &Record) -> Option<Markup> {
-    let limit = text::size(result.memory_limit_kib.saturating_mul(1024));
-    Some(meter(
-        text::memory(result.peak_kib?),
-        result.share_of_memory()?,
-        limit,
-    ))
-}
-
-/// A figure, a bar that its limit would fill, and that limit.
-fn meter(figure: String, share: f64, limit: String) -> Markup {
+/// Returns a figure, a bar that is filled to the figure's `share` of its limit, and that limit.
+fn meter(figure: &str, share: f64, limit: &str) -> Markup {
+    let is_over = share >= 1.0;
+    let is_near = share > CLOSE_TO_LIMIT && !is_over;
     html! {
         (figure)
-        span.meter.near[share > 0.5 && share < 1.0].over[share >= 1.0] title=(text::percent(share)) {
+        span.meter.near[is_near].over[is_over] title=(text::percent(share)) {
             i style=(format!("width:{:.1}%", share.min(1.0) * 100.0)) {}
         }
         small { (limit) }
     }
 }
 
-/// A bar from the middle, which twice or half the time would fill.
-fn change(figures: &Figures) -> Option<Markup> {
-    let class = match figures.trend? {
-        Trend::Slower => "slower",
-        Trend::Faster => "faster",
-        _ => "dim",
+/// Returns the change since the baseline, or nothing without a baseline. Its bar starts in the
+/// middle, and reaches the right end at twice the time, or the left end at half the time.
+fn change_bar(figures: &Figures) -> Markup {
+    let class = match figures.trend {
+        Some(Trend::Slower) => "slower",
+        Some(Trend::Faster) => "faster",
+        Some(_) => "dim",
+        None => return Markup::default(),
     };
-    let reach = figures
-        .change
-        .map_or(0.0, |change| (1.0 + change).log2().clamp(-1.0, 1.0) * 50.0);
-    let place = format!(
-        "left:{:.0}%;width:{:.0}%",
-        50.0 + reach.min(0.0),
-        reach.abs()
-    );
-    Some(html!(span class=(class) { span.change { i style=(place) {} } (bench::change(figures)) }))
+    let doublings = (1.0 + figures.change.unwrap_or(0.0)).log2();
+    let percent_from_middle = doublings.clamp(-1.0, 1.0) * 50.0;
+    let left = 50.0 + percent_from_middle.min(0.0);
+    let width = percent_from_middle.abs();
+    html! {
+        span class=(class) {
+            span.change { i style=(format!("left:{left:.0}%;width:{width:.0}%")) {} }
+            (timings::change_text(figures))
+        }
+    }
 }

@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::Bench;
-use super::stats::Summary;
+use crate::model::statistics::Summary;
 use crate::support::json::Sort;
 use crate::support::{Diagnostic, Digest, files, os, paths, text};
 
@@ -167,7 +167,7 @@ impl Baseline {
     pub(crate) fn save(root: &Path, name: &Name, bench: &Bench) -> Result<usize> {
         let fresh: Vec<Entry> = bench
             .cases()
-            .filter(|case| !case.result.outcome.fails() && !case.samples.is_empty())
+            .filter(|case| !case.result.outcome.fails() && !case.timing.samples.is_empty())
             .filter_map(|case| {
                 Some(Entry {
                     problem: case.result.id.problem.clone(),
@@ -176,6 +176,7 @@ impl Baseline {
                     input: case.input?,
                     machine: None,
                     cpu_us: case
+                        .timing
                         .samples
                         .iter()
                         .map(|cpu| cpu.as_micros() as u64)

@@ -6,12 +6,14 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use super::results::{Reference, Section, TimedCase};
-use super::stats::{self, Summary};
-use super::{Baseline, Bench, Figures, Machine, Threshold, Trend};
+use super::{Baseline, Bench, Machine};
 use crate::archive::bytes;
 use crate::engine::{Engine, Prepared, Task};
 use crate::execute::Executor;
+use crate::model::statistics::{self, Summary, Threshold, Trend};
+use crate::model::{CaseTiming, Figures};
 use crate::model::{Heading, Hint, Outcome, Reason, Stage, Usage};
+use crate::support::os;
 use crate::support::{Diagnostic, Digest};
 
 /// Without `--runs`: this many rounds at least, and more while the time lasts.
@@ -100,7 +102,7 @@ impl Series<'_> {
             return false;
         };
         Summary::of(&self.samples())
-            .is_some_and(|now| now.trend(before, threshold) == Trend::Slower)
+            .is_some_and(|now| now.trend(before, threshold, os::CPU_STEP) == Trend::Slower)
     }
 
     /// For how long it must look slower to be believed.
@@ -140,15 +142,19 @@ impl Series<'_> {
             .unwrap_or_else(|| Reason::INTERRUPTED.into());
         outcome.usage = summary.map(|summary| Usage {
             cpu: Some(summary.median),
-            wall: stats::median(self.usages.iter().map(|it| it.wall).collect()).unwrap_or_default(),
+            wall: statistics::median(self.usages.iter().map(|it| it.wall).collect())
+                .unwrap_or_default(),
             peak: self.usages.iter().filter_map(|usage| usage.peak).max(),
             ..Usage::default()
         });
         let result = self.task.result(outcome, false);
-        let mut figures = summary.map(Figures::of).unwrap_or_default();
-        figures.limit_share = summary.and_then(|it| stats::ratio(it.median, result.limits.time));
+        let mut figures = summary.map(Figures::from_summary).unwrap_or_default();
+        figures.limit_share =
+            summary.and_then(|it| statistics::ratio(it.median, result.limits.time));
         match self.before.filter(|_| summary.is_some()) {
-            Some(Ok(before)) => figures.compare(before, options.threshold),
+            Some(Ok(before)) => {
+                figures.compare_with_baseline(before, options.threshold, os::CPU_STEP)
+            }
             Some(Err(reason)) => figures.trend = Some(reason),
             None => {}
         }
@@ -157,8 +163,7 @@ impl Series<'_> {
         }
         TimedCase {
             result,
-            figures,
-            samples,
+            timing: CaseTiming { figures, samples },
             input: self.input,
         }
     }

@@ -7,10 +7,10 @@ use super::{Point, Stop, noise};
 use crate::archive::bytes::{Answer, CaseBytes};
 use crate::execute::{Cancel, Executor, Program};
 use crate::judge::{BuiltHelper, Draw, Judge};
+use crate::model::statistics;
 use crate::model::units::Time;
 use crate::model::{Failure, OpenStage, Reason, Settings, Usage};
 use crate::support::Blob;
-use crate::workflows::bench::stats;
 
 /// How many inputs are drawn at a size, at most. A generator may choose any size up to the one given.
 const DRAWS: u64 = 24;
@@ -67,7 +67,7 @@ impl Climb<'_> {
                     }) = self.time(&input, LEAP * cpu)
                 {
                     runs.push(again);
-                    self.points[index].0.cpu = stats::median(runs.clone()).unwrap_or(cpu);
+                    self.points[index].0.cpu = statistics::median(runs.clone()).unwrap_or(cpu);
                 }
             }
         }

@@ -9,8 +9,6 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use crate::support::os;
-
 /// Starting a process varies by about this much, so a smaller difference says nothing.
 const RESOLUTION: Duration = Duration::from_micros(400);
 
@@ -22,7 +20,7 @@ const MAD_TO_SIGMA: f64 = 1.4826;
 
 /// Some runs, in brief.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Summary {
+pub(crate) struct Summary {
     pub runs: usize,
     pub min: Duration,
     /// The slowest of the quickest quarter.
@@ -34,7 +32,7 @@ pub(super) struct Summary {
 
 impl Summary {
     /// `None` without samples.
-    pub(super) fn of(samples: &[Duration]) -> Option<Self> {
+    pub(crate) fn of(samples: &[Duration]) -> Option<Self> {
         let mut sorted = samples.to_vec();
         sorted.sort_unstable();
         let (min, quartile) = (*sorted.first()?, sorted[sorted.len() / 4]);
@@ -53,7 +51,7 @@ impl Summary {
     }
 
     /// Of one case and then another. Deviations add up whole, since one cause is behind them all.
-    pub(super) fn plus(self, other: Self) -> Self {
+    pub(crate) fn plus(self, other: Self) -> Self {
         Self {
             runs: self.runs.min(other.runs),
             min: self.min + other.min,
@@ -64,23 +62,19 @@ impl Summary {
     }
 
     /// The deviation as a share of the median. Fewer than three runs have none.
-    pub(super) fn spread(self) -> Option<f64> {
+    pub(crate) fn spread(self) -> Option<f64> {
         ratio(self.deviation, self.median).filter(|_| self.runs >= 3)
     }
 
     /// Whether the runs disagree, or most were far slower than the best, by enough to matter.
-    pub(super) fn is_noisy(self) -> bool {
+    pub(crate) fn is_noisy(self) -> bool {
         let scatter = self.deviation.max((self.median - self.min) / 3);
         scatter > self.median.mul_f64(NOISY).max(RESOLUTION / 2)
     }
 
-    /// How these runs stand to earlier ones.
-    pub(super) fn trend(self, before: Self, threshold: Threshold) -> Trend {
-        self.trend_in_steps(before, threshold, os::CPU_STEP)
-    }
-
-    /// The same, on a clock that advances in steps, so that equal runs can differ by one.
-    fn trend_in_steps(self, before: Self, threshold: Threshold, step: Duration) -> Trend {
+    /// How these runs stand to earlier ones. The CPU clock advances in steps of `step`, so equal
+    /// runs can differ by one step.
+    pub(crate) fn trend(self, before: Self, threshold: Threshold, step: Duration) -> Trend {
         if self.min.abs_diff(before.min) <= step + RESOLUTION {
             Trend::Same
         } else if self.is_slower(before, threshold) {
@@ -100,14 +94,14 @@ impl Summary {
     }
 }
 
-pub(super) fn median(mut samples: Vec<Duration>) -> Option<Duration> {
+pub(crate) fn median(mut samples: Vec<Duration>) -> Option<Duration> {
     samples.sort_unstable();
     let upper = *samples.get(samples.len() / 2)?;
     Some((samples[(samples.len() - 1) / 2] + upper) / 2)
 }
 
 /// `None` if the divisor is zero.
-pub(super) fn ratio(time: Duration, to: Duration) -> Option<f64> {
+pub(crate) fn ratio(time: Duration, to: Duration) -> Option<f64> {
     (!to.is_zero()).then(|| time.div_duration_f64(to))
 }
 
@@ -169,7 +163,7 @@ mod tests {
     }
 
     fn trend(before: &[u64], now: &[u64]) -> Trend {
-        of(now).trend_in_steps(of(before), Threshold::default(), Duration::ZERO)
+        of(now).trend(of(before), Threshold::default(), Duration::ZERO)
     }
 
     #[test]
@@ -247,7 +241,7 @@ mod tests {
     #[test]
     fn one_step_of_a_coarse_clock_is_no_slowdown() {
         let trend = |now| {
-            of(&[now; 3]).trend_in_steps(
+            of(&[now; 3]).trend(
                 of(&[15_625; 3]),
                 Threshold::default(),
                 Duration::from_micros(15_625),
@@ -265,8 +259,14 @@ mod tests {
             of(&[200_000, 200_100, 200_200]),
             of(&[230_000, 230_100, 230_200]),
         );
-        assert_eq!(now.trend(before, Threshold::default()), Trend::Same);
-        assert_eq!(now.trend(before, "10%".parse().unwrap()), Trend::Slower);
+        assert_eq!(
+            now.trend(before, Threshold::default(), Duration::ZERO),
+            Trend::Same
+        );
+        assert_eq!(
+            now.trend(before, "10%".parse().unwrap(), Duration::ZERO),
+            Trend::Slower
+        );
         for text in ["-1", "nan", "inf", "", "ten"] {
             assert!(text.parse::<Threshold>().is_err(), "{text}");
         }

@@ -1,24 +1,19 @@
 //! The words, the table and the JSON of `bench --growth`.
 
-use std::fmt::Write;
 use std::time::Duration;
 
 use serde::Serialize;
 
 use crate::model::millis;
-use crate::render::style::{self, BAD, DIM, GOOD, WARNING, paint};
-use crate::render::{Invocation, table, text};
+use crate::render::{Invocation, text};
 use crate::workflows::bench::growth::{Class, Doubt, Fit, Growth, Point, Stop};
-
-/// So many of the largest sizes have a row.
-const ROWS: usize = 8;
 
 /// A longer time has no use for digits.
 const AGES: f64 = 1e3 * 86_400.0 * 365.0 * 1e3;
 
 /// One entry of `growth`. The names of its fields are a promise.
 #[derive(Serialize)]
-pub(crate) struct Finding {
+pub(crate) struct GrowthReport {
     pub problem: String,
     pub solution: String,
     pub class: Option<String>,
@@ -50,7 +45,7 @@ pub(crate) struct Measured {
     peak_kib: Option<u64>,
 }
 
-impl Finding {
+impl GrowthReport {
     pub(super) fn new(growth: &Growth, invocation: &Invocation) -> Self {
         let Growth {
             heading,
@@ -110,51 +105,6 @@ impl Finding {
             .map(|it| it.as_secs_f64() * 1e3)
             .or(self.predicted_ms)?;
         Some(millis / self.growth.limits.time.as_secs_f64() / 1e3)
-    }
-
-    /// The largest sizes, or with `all` every one, and then what they show.
-    pub(super) fn table(&self, all: bool) -> String {
-        let Growth {
-            heading, points, ..
-        } = &self.growth;
-        let shown = &points[if all {
-            0
-        } else {
-            points.len().saturating_sub(ROWS)
-        }..];
-        let row = |it: &Point| {
-            let peak = it
-                .peak
-                .map(|peak| text::memory(peak >> 10))
-                .unwrap_or_default();
-            vec![
-                text::thousands(it.size),
-                text::size(it.input_bytes),
-                text::time(it.cpu),
-                peak,
-            ]
-        };
-        let mut out = table::caption(heading, Some(&heading.solution));
-        if !shown.is_empty() {
-            out += &style::columns(
-                &["size", "input", "time", "memory"],
-                &Vec::from_iter(shown.iter().map(row)),
-                0..4,
-            );
-        }
-        let look = match self.share() {
-            Some(1.0..) => BAD,
-            Some(..0.5) => GOOD,
-            _ => WARNING,
-        };
-        for (index, line) in self.message.lines().enumerate() {
-            let _ = writeln!(
-                out,
-                "  {}",
-                paint(if index == 0 { look } else { DIM }, line)
-            );
-        }
-        out + "\n"
     }
 }
 

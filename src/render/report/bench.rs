@@ -1,0 +1,152 @@
+//! The report of `bench`.
+
+use super::{Details, GrowthReport, Report, SolutionReport};
+use crate::model::statistics::Trend;
+use crate::model::{CaseReport, Figures};
+use crate::render::{Reporter, text};
+use crate::support::{Diagnostic, os};
+use crate::workflows::bench::{Bench, Machine, Name, Reference};
+
+/// A time of fewer steps of the CPU clock than this is rough.
+const MIN_CLOCK_STEPS: u32 = 10;
+
+/// With fewer runs than this, more runs are a cure for noise.
+const ENOUGH_RUNS: usize = 30;
+
+/// What `bench` reports beside the times of the cases.
+pub(crate) struct BenchDetails {
+    pub machine: Machine,
+    /// The baseline that the times were compared with.
+    pub baseline: Option<Reference>,
+    /// With `--growth`, this takes the place of the report's solutions.
+    pub growth: Vec<GrowthReport>,
+}
+
+impl Report {
+    /// Puts the results of `bench` into words, and warns if the times are rough or noisy.
+    pub(crate) fn of_bench(bench: &Bench, reporter: &Reporter) -> Self {
+        let mut solutions = Vec::new();
+        for section in &bench.sections {
+            let mut cases = Vec::new();
+            for case in &section.cases {
+                cases.push(CaseReport {
+                    timing: Some(case.timing.clone()),
+                    ..reporter.wording.case(&case.result)
+                });
+            }
+            solutions.push(SolutionReport {
+                heading: section.heading.clone(),
+                timing: Some(section.timing),
+                cases,
+            });
+        }
+
+        let growth = bench
+            .growth
+            .iter()
+            .map(|growth| GrowthReport::new(growth, reporter.invocation()))
+            .collect();
+        let mut report = Self {
+            status: bench.status(),
+            shard: None,
+            interrupted: bench.interrupted,
+            sandbox: bench.sandbox.clone(),
+            solutions,
+            errors: bench.errors.iter().map(text::tidy).collect(),
+            warnings: bench.warnings.iter().map(text::tidy).collect(),
+            details: Details::Bench(BenchDetails {
+                machine: bench.machine.clone(),
+                baseline: bench.baseline.clone(),
+                growth,
+            }),
+        };
+
+        let advice = coarse_clock_advice(&report).or_else(|| noise_advice(&report, bench.warmup));
+        if let Some(advice) = advice {
+            reporter.warn(&advice);
+            report.warnings.push(Diagnostic::new(advice));
+        }
+        report
+    }
+
+    /// Returns what `bench --growth` found for each solution. Any other report has nothing.
+    pub(in crate::render) fn growth(&self) -> &[GrowthReport] {
+        match &self.details {
+            Details::Bench(bench) => &bench.growth,
+            _ => &[],
+        }
+    }
+
+    /// Returns how many cases have this trend since the baseline.
+    pub(in crate::render) fn count_with_trend(&self, trend: Trend) -> usize {
+        self.cases()
+            .filter(|case| case.figures().trend == Some(trend))
+            .count()
+    }
+}
+
+impl SolutionReport {
+    /// Returns the statistics of all the solution's cases together. Outside `bench` they are empty.
+    pub(in crate::render) fn total_figures(&self) -> Figures {
+        self.timing.map(|timing| timing.total).unwrap_or_default()
+    }
+}
+
+impl CaseReport {
+    /// Returns the statistics of the case's runs. Outside `bench` they are empty.
+    pub(in crate::render) fn figures(&self) -> Figures {
+        match &self.timing {
+            Some(timing) => timing.figures,
+            None => Figures::default(),
+        }
+    }
+}
+
+/// Returns a warning if some time is so short that the steps of the CPU clock distort it.
+fn coarse_clock_advice(report: &Report) -> Option<String> {
+    let shortest = report.cases().filter_map(|case| case.cpu).min()?;
+    if shortest >= MIN_CLOCK_STEPS * os::CPU_STEP {
+        return None;
+    }
+    let step = text::time(os::CPU_STEP);
+    Some(format!(
+        "this system counts CPU time in steps of {step}, so the shorter of these times are rough"
+    ))
+}
+
+/// Returns a warning with the cures that are left to try, if some case had noisy times.
+fn noise_advice(report: &Report, warmup_runs: usize) -> Option<String> {
+    let mut noisy: Vec<Figures> = report.cases().map(CaseReport::figures).collect();
+    noisy.retain(|figures| figures.noisy);
+    let fewest_runs = noisy.iter().map(|figures| figures.runs).min()?;
+
+    let mut cures = vec!["stop other work on this machine"];
+    if warmup_runs == 0 {
+        cures.push("warm up with `--warmup 1`");
+    }
+    if fewest_runs < ENOUGH_RUNS {
+        cures.push("take more runs with `--runs 50`");
+    }
+    Some(format!(
+        "{} had noisy times; {}, or go by the minimum, which noise moves least",
+        text::count(noisy.len(), "case"),
+        cures.join(", ")
+    ))
+}
+
+/// Says how many cases went into a baseline. `None` means that the timing was interrupted.
+pub(crate) fn announce_saved_baseline(name: &Name, case_count: Option<usize>, reporter: &Reporter) {
+    match case_count {
+        None => reporter.warn(format_args!(
+            "baseline `{name}` was not saved: the timing was interrupted"
+        )),
+        Some(0) => reporter.warn(format_args!(
+            "baseline `{name}` was not saved: no case passed"
+        )),
+        Some(count) => reporter.note(format_args!(
+            "Saved {} in {}",
+            text::count(count, "case"),
+            name.file().display()
+        )),
+    }
+}

@@ -1,0 +1,351 @@
+//! The report of `verify`: a run of every solution, and what was found about each problem.
+
+use std::mem::{Discriminant, discriminant};
+use std::time::Duration;
+
+use serde::Serialize;
+
+use super::{Details, Report, Wording};
+use crate::model::{
+    CaseResult, Expectation, ExpectedScore, Hint, Outcome, Programs, Remedy, Verdict, millis,
+};
+use crate::render::{Invocation, scores, text, words};
+use crate::workflows::verify::{
+    Audit, Audited, Bound, Finding, Flaw, Junk, Origin, Severity, TimeRange,
+};
+
+/// A finding about a crash quotes this many lines of standard error.
+const MAX_STDERR_LINES: usize = 10;
+
+/// What `verify` found about one problem, or about one part of a problem with parts.
+pub(crate) struct AuditReport {
+    pub problem: String,
+    pub coverage: Coverage,
+    /// One for each of the problem's solutions, in the order that the report has them.
+    pub expectations: Vec<SolutionExpectation>,
+    pub time_limit: Option<TimeLimitReport>,
+    /// The same in words, if there is anything to say about the time limit.
+    pub time_limit_text: Option<String>,
+    /// The worst come first.
+    pub findings: Vec<FindingReport>,
+}
+
+/// Whether a problem could be audited.
+pub(crate) enum Coverage {
+    /// `helpers` lists the problem's validators, checker and interactor in words.
+    Audited { helpers: String },
+    /// Its settings skip every case.
+    Skipped,
+    /// An error kept all its solutions from being judged.
+    Blocked,
+}
+
+/// What is expected of one solution.
+pub(crate) struct SolutionExpectation {
+    pub text: String,
+    /// `None` if the solution was not judged far enough to tell.
+    pub is_met: Option<bool>,
+}
+
+/// One entry of `time_limits` in JSON. The names of its fields there are a promise.
+#[derive(Serialize)]
+pub(crate) struct TimeLimitReport {
+    problem: String,
+    #[serde(rename = "time_limit_ms", with = "millis")]
+    limit: Option<Duration>,
+    derived: bool,
+    /// The range of limits with which every solution would get its expected verdicts.
+    #[serde(rename = "least_ms", with = "millis")]
+    least: Option<Duration>,
+    #[serde(rename = "most_ms", with = "millis")]
+    most: Option<Duration>,
+}
+
+/// One entry of `findings` in JSON. The names of its serialised fields are a promise.
+#[derive(Serialize)]
+pub(crate) struct FindingReport {
+    pub problem: String,
+    pub case: Option<String>,
+    pub solution: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub group: Option<String>,
+    pub severity: Severity,
+    pub message: String,
+    #[serde(skip)]
+    flaw_variant: Discriminant<Flaw>,
+}
+
+impl FindingReport {
+    fn new(problem: &str, finding: &Finding, wording: &Wording) -> Self {
+        Self {
+            problem: problem.into(),
+            case: finding.case.clone(),
+            solution: finding.solution.clone(),
+            group: finding.group.clone(),
+            severity: finding.flaw.severity(),
+            message: describe_flaw(&finding.flaw, &wording.invocation),
+            flaw_variant: discriminant(&finding.flaw),
+        }
+    }
+
+    /// Whether both findings are the same sort of flaw, as severe, and about the same solution.
+    pub(in crate::render) fn is_same_kind(&self, other: &Self) -> bool {
+        self.flaw_variant == other.flaw_variant
+            && self.severity == other.severity
+            && self.solution == other.solution
+    }
+}
+
+impl Report {
+    /// Puts the results of `verify` into words.
+    pub(crate) fn of_verify(audit: &Audit, wording: &Wording) -> Self {
+        let audits = audit
+            .problems
+            .iter()
+            .map(|audited| AuditReport::new(audited, wording))
+            .collect();
+        Self {
+            status: audit.status(),
+            details: Details::Verify(audits),
+            ..Self::of_run(&audit.report, wording)
+        }
+    }
+}
+
+impl AuditReport {
+    fn new(audited: &Audited, wording: &Wording) -> Self {
+        let problem = &audited.built.problem;
+        let coverage = if problem.cases.iter().all(|case| case.is_skipped()) {
+            Coverage::Skipped
+        } else if audited.built.obstacle.is_some() {
+            Coverage::Blocked
+        } else {
+            Coverage::Audited {
+                helpers: describe_helpers(&problem.programs),
+            }
+        };
+
+        let mut expectations = Vec::new();
+        for (index, solution) in audited.built.chosen.iter().enumerate() {
+            expectations.push(SolutionExpectation {
+                text: words::expectation(&solution.expectation),
+                is_met: audited.as_expected.get(index).copied().flatten(),
+            });
+        }
+
+        let range = audited.times.as_ref();
+        Self {
+            problem: problem.id.clone(),
+            coverage,
+            expectations,
+            time_limit: range.map(|range| TimeLimitReport::new(&problem.id, range)),
+            time_limit_text: range
+                .and_then(|range| describe_time_limit(&problem.id, range, &wording.invocation)),
+            findings: audited
+                .findings
+                .iter()
+                .map(|finding| FindingReport::new(&problem.id, finding, wording))
+                .collect(),
+        }
+    }
+}
+
+impl TimeLimitReport {
+    fn new(problem: &str, range: &TimeRange) -> Self {
+        Self {
+            problem: problem.into(),
+            limit: Some(range.limit),
+            derived: range.origin != Origin::Stated,
+            least: range.least.as_ref().map(|bound| bound.time),
+            most: range.most.as_ref().map(|bound| bound.time),
+        }
+    }
+}
+
+/// Returns a list such as `1 validator, checker`.
+fn describe_helpers(programs: &Programs) -> String {
+    let mut helpers = match programs.validators.len() {
+        0 => "no validator".into(),
+        count => text::count(count, "validator"),
+    };
+    if programs.checker.is_some() {
+        helpers += ", checker";
+    }
+    if programs.interactor.is_some() {
+        helpers += ", interactor";
+    }
+    helpers
+}
+
+/// Returns indented lines that say where the time limit comes from, and which limits the solutions
+/// allow. Returns `None` if the limit is stated and no solution has to exceed it.
+fn describe_time_limit(id: &str, range: &TimeRange, invocation: &Invocation) -> Option<String> {
+    let mut text = format!("  time limit {}", text::time_limit(range.limit));
+    match range.origin {
+        Origin::Stated if range.most.is_none() => return None,
+        Origin::Stated => {}
+        Origin::Derived => {
+            let command = invocation.command("verify", id, &["--save-time-limit".into()]);
+            text += &format!(", derived from the solutions; `{command}` stores it");
+        }
+        Origin::Saved => text += ", derived from the solutions and written to problem.toml",
+    }
+
+    if range.least.is_some() || range.most.is_some() {
+        text += "\n  the solutions allow a limit";
+    }
+    if let Some(least) = &range.least {
+        text += &format!(" from {}", describe_bound(least));
+    }
+    if let Some(most) = &range.most {
+        text += &format!(" to {}", describe_bound(most));
+    }
+    Some(text)
+}
+
+/// Returns a time with the solution and the case that took it, as in `380 ms (near.c on 1)`.
+fn describe_bound(bound: &Bound) -> String {
+    format!(
+        "{} ({} on {})",
+        text::at_least(bound.killed, bound.time),
+        text::escape(&bound.id.solution),
+        text::escape(&bound.id.case)
+    )
+}
+
+fn describe_flaw(flaw: &Flaw, invocation: &Invocation) -> String {
+    match flaw {
+        Flaw::DoesNotCompile(error) => {
+            let error = words::compile_error(error);
+            format!("the module does not compile: {error}")
+        }
+        Flaw::Unexpected(expectation, result, other_count) => {
+            describe_unexpected(expectation, result, *other_count, invocation)
+        }
+        Flaw::NeverShown(expectation) => describe_never_shown(expectation),
+        Flaw::OtherScore(expected, earned, offered) => {
+            describe_other_score(*expected, *earned, *offered)
+        }
+        Flaw::ShortOfFull(earned, offered) => {
+            let points = scores::fraction(*earned, *offered);
+            format!("it is expected to pass, but earns {points} points")
+        }
+        Flaw::Unmeetable(error) => text::diagnostic(error),
+        Flaw::ThinMargin(range, [is_near_least, is_near_most]) => {
+            describe_thin_margin(range, *is_near_least, *is_near_most)
+        }
+        Flaw::NearTimeLimit(share) => {
+            let share = text::percent(*share);
+            format!("the main solution uses {share} of the time limit")
+        }
+        Flaw::NearMemoryLimit(share) => {
+            let share = text::percent(*share);
+            format!("the main solution uses {share} of the memory limit")
+        }
+        Flaw::Duplicate(first) => format!("its input is a duplicate of `{}`", text::escape(first)),
+        Flaw::NoAnswer(Remedy::OtherAuthor) => {
+            "a range of `seeds` cannot be recorded; name a solution to trust in `answer_from`"
+                .into()
+        }
+        Flaw::NoAnswer(_) => "it has no recorded answer; `casebook record` makes one".into(),
+        Flaw::InvalidInput(validator_message, ends_in_blank_lines) => {
+            let validator_message = words::said(validator_message);
+            let mut text = format!("the validator refuses its input: {validator_message}");
+            if *ends_in_blank_lines {
+                text += &words::hint_lines([words::hint(&Hint::BlankLinesAtEnd)]);
+            }
+            text
+        }
+        Flaw::Misjudged(junk, outcome) => describe_misjudged(*junk, outcome, invocation),
+        Flaw::Indulged(junk) => format!("the checker accepts {}, for no points", junk_name(*junk)),
+        Flaw::Broken(reason) => invocation.reason(reason),
+    }
+}
+
+/// Describes the first result that a solution was not expected to get. `other_count` more of its
+/// results were unexpected too.
+fn describe_unexpected(
+    expectation: &Expectation,
+    result: &CaseResult,
+    other_count: usize,
+    invocation: &Invocation,
+) -> String {
+    let wording = Wording {
+        invocation: invocation.clone(),
+        keeps_whole_stderr: true,
+    };
+    let case = wording.case(result);
+
+    let expected = words::expectation(expectation);
+    let mut text = format!("expected {expected}, but it gets {}", case.verdict);
+    if other_count > 0 {
+        text += &format!(" here, and fails {} more", text::count(other_count, "case"));
+    }
+    text += &format!(": {}", case.message);
+    if case.verdict == Verdict::RE && !case.stderr.is_empty() {
+        text += &format!("\n{}", text::abridge(&case.stderr, MAX_STDERR_LINES));
+    }
+    if let Some(rerun) = &case.rerun {
+        text += &format!("\nrerun: {rerun}");
+    }
+    text
+}
+
+/// Describes a solution that is expected to fail somewhere, and fails nowhere.
+fn describe_never_shown(expectation: &Expectation) -> String {
+    let required_only = Expectation::of(expectation.expect.clone(), Vec::new());
+    let verdicts = words::expectation(&required_only);
+    format!(
+        "expected {verdicts}, but no case gives that; \
+         add a case that catches it, or expect `AC | {verdicts}`"
+    )
+}
+
+/// Describes a solution that earned other points than expected, out of `offered` if that is known.
+fn describe_other_score(expected: ExpectedScore, earned: f64, offered: Option<f64>) -> String {
+    let mut expected_text = words::expected_score(expected);
+    if expected == ExpectedScore::Partial {
+        expected_text += " and not all";
+    }
+    let earned_text = match offered {
+        Some(offered) => scores::fraction(earned, offered),
+        None => scores::number(earned),
+    };
+    format!("expected {expected_text}, but it earns {earned_text}")
+}
+
+/// Describes a time limit that lies too near to one end of the allowed range, or to both.
+fn describe_thin_margin(range: &TimeRange, is_near_least: bool, is_near_most: bool) -> String {
+    let mut causes = Vec::new();
+    if is_near_least && let Some(least) = &range.least {
+        causes.push(format!("{} has to pass", describe_bound(least)));
+    }
+    if is_near_most && let Some(most) = &range.most {
+        causes.push(format!("{} has to fail", describe_bound(most)));
+    }
+    format!(
+        "the time limit of {} has a thin margin: {}; another machine may give other verdicts",
+        text::time_limit(range.limit),
+        causes.join(", and ")
+    )
+}
+
+/// Describes what a checker wrongly made of some junk, or with `None`, of the case's own answer.
+fn describe_misjudged(junk: Option<Junk>, outcome: &Outcome, invocation: &Invocation) -> String {
+    let output = junk.map_or("its answer", junk_name);
+    let message = invocation.message(outcome);
+    match outcome.verdict {
+        Verdict::AC => format!("the checker accepts {output}"),
+        Verdict::PC => format!("the checker gives {output} a part of the credit: {message}"),
+        Verdict::WA => format!("the checker rejects {output}: {message}"),
+        _ => format!("on {output}, {message}"),
+    }
+}
+
+fn junk_name(junk: Junk) -> &'static str {
+    match junk {
+        Junk::Empty => "an empty output",
+        Junk::Text => "junk",
+        Junk::Binary => "bytes that are not text",
+    }
+}

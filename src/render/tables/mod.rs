@@ -1,0 +1,5 @@
+//! The tables that several formats show, each built once from a report.
+
+pub(super) mod overview;
+pub(super) mod side_by_side;
+pub(super) mod timings;
