@@ -1,8 +1,9 @@
 //! Which of a problem's solutions a command takes.
 
-use std::path::{Path, PathBuf};
+use std::path::{self, Path};
 
-use crate::model::{Code, MAIN, Problem, Solution, Source};
+use super::Engine;
+use crate::model::{BuiltProblem, Code, MAIN, Problem, Solution, Source};
 use crate::support::{Diagnostic, paths};
 
 /// The solutions that a command is about.
@@ -10,109 +11,149 @@ use crate::support::{Diagnostic, paths};
 pub(crate) enum Which {
     /// Each is a solution's name, or else a file.
     Named(Vec<String>),
-    /// Those that are expected to pass every case.
+    /// The solutions that are expected to pass every case.
     Accepted,
-    /// For an audit, which needs the validators too: these, or with none, all.
+    /// These solutions, or all if the list is empty, for an audit. That needs the validators too.
     Audited(Vec<String>),
 }
 
 impl Which {
-    /// The solutions given with `--solution`, or else the main one.
+    /// Returns the solutions that `--solution` has named, or the main one if it has named none.
     pub(crate) fn named_or_main(names: impl IntoIterator<Item = String>) -> Self {
-        let names: Vec<String> = names.into_iter().collect();
-        Self::Named(if names.is_empty() {
-            vec![MAIN.into()]
-        } else {
-            names
-        })
+        let mut names: Vec<String> = names.into_iter().collect();
+        if names.is_empty() {
+            names.push(MAIN.into());
+        }
+        Self::Named(names)
     }
 
+    /// Returns the names and the files that the user gave.
     pub(crate) fn names(&self) -> &[String] {
-        if let Self::Named(names) | Self::Audited(names) = self {
-            names
+        match self {
+            Self::Named(names) | Self::Audited(names) => names,
+            Self::Accepted => &[],
+        }
+    }
+
+    /// Returns the same as [`Self::names`], without those that answer other parts of the problem.
+    pub(super) fn names_for(&self, problem: &Problem) -> Vec<&str> {
+        let names = self.names().iter().map(String::as_str);
+        names.filter(|name| problem.is_answered_by(name)).collect()
+    }
+
+    pub(super) fn is_audit(&self) -> bool {
+        matches!(self, Self::Audited(_))
+    }
+}
+
+impl Engine<'_> {
+    /// Returns the solutions of a problem that `which` asks for. There is at least one.
+    pub(super) fn choose_solutions(
+        &self,
+        problem: &BuiltProblem,
+        which: &Which,
+    ) -> Result<Vec<Solution>, Diagnostic> {
+        let mut solutions = Vec::new();
+        if which.names().is_empty() {
+            for solution in &problem.programs.solutions {
+                if which.is_audit() || solution.expectation.is_only_accepted() {
+                    solutions.push(solution.clone());
+                }
+            }
         } else {
-            &[]
+            for name in which.names_for(problem) {
+                solutions.push(self.find_solution(problem, name)?);
+            }
         }
+        if solutions.is_empty() {
+            return Err(no_main_solution_error(problem));
+        }
+        Ok(solutions)
+    }
+
+    /// Returns the problem's solution with this name, or else the file at this path as a solution.
+    pub(crate) fn find_solution(
+        &self,
+        problem: &BuiltProblem,
+        name: &str,
+    ) -> Result<Solution, Diagnostic> {
+        let main_name = problem.main_solution_name();
+        let name = if name == MAIN { main_name } else { name };
+        let unknown_name_error = match problem.programs.solution(name) {
+            Ok(solution) => return Ok(solution.clone()),
+            Err(error) => error,
+        };
+        if name == main_name && (problem.part.is_some() || problem.programs.solutions.is_empty()) {
+            return Err(no_main_solution_error(problem));
+        }
+        if !self.may_be_a_file(name) {
+            return Err(unknown_name_error);
+        }
+
+        match path::absolute(self.folder.join(name)) {
+            Ok(path) if !name.is_empty() && path.exists() => {
+                Ok(Solution::new(name, code_of_file(problem, &path)))
+            }
+            _ => Err(Diagnostic::new(format!(
+                "`{name}` is neither a file nor a solution of the problem"
+            ))),
+        }
+    }
+
+    /// Whether the user asked for a solution by a name that this problem does not have, and did not
+    /// ask for the main one too. Other problems may well have that name.
+    pub(super) fn lacks_named_solution(&self, problem: &BuiltProblem, which: &Which) -> bool {
+        let names = which.names_for(problem);
+        let is_unknown =
+            |name: &&str| !self.may_be_a_file(name) && problem.programs.solution(name).is_err();
+        !names.contains(&MAIN) && names.iter().any(is_unknown)
+    }
+
+    /// Whether a value of `--solution` has an extension, or is the path of something that exists.
+    /// `main` is always a name.
+    fn may_be_a_file(&self, name: &str) -> bool {
+        if name.is_empty() || name == MAIN {
+            return false;
+        }
+        Path::new(name).extension().is_some() || self.folder.join(name).exists()
     }
 }
 
-/// `names` are those that `which` has for this problem.
-pub(super) fn choose(
-    problem: &Problem,
-    which: &Which,
-    names: &[String],
-) -> Result<Vec<Solution>, Diagnostic> {
-    let all = problem.programs.solutions.iter().cloned();
-    let chosen: Vec<Solution> = match which {
-        Which::Audited(all_named) if all_named.is_empty() => all.collect(),
-        Which::Accepted => all.filter(|it| it.expectation.is_only_accepted()).collect(),
-        Which::Named(_) | Which::Audited(_) => names
-            .iter()
-            .map(|name| find_solution(problem, name))
-            .collect::<Result<_, _>>()?,
+/// Returns the code of a file that is judged as a solution of `problem`.
+fn code_of_file(problem: &Problem, path: &Path) -> Code {
+    let mut source = Source {
+        path: path.into(),
+        edition: problem.edition,
+        graders: problem.graders.clone(),
+        ..Source::default()
     };
-    if chosen.is_empty() {
-        Err(no_solution(problem))
-    } else {
-        Ok(chosen)
+    // A file that came with an imported package is a stranger's, however the user names it.
+    if problem.is_imported
+        && let Ok(file) = paths::real(path)
+        && let Ok(package) = paths::real(&problem.folder)
+        && file.starts_with(package)
+    {
+        source.package = Some(problem.folder.clone());
     }
+    Code::Source(source)
 }
 
-pub(super) fn is_only_a_name(name: &str) -> bool {
-    Path::new(name).extension().is_none() && (name == MAIN || !Path::new(name).exists())
-}
-
-/// The solution with this name, or else this file as one.
-pub(crate) fn find_solution(problem: &Problem, name: &str) -> Result<Solution, Diagnostic> {
-    let name = if name == MAIN { problem.main() } else { name };
-    let file = std::path::absolute(name).ok().filter(|path| path.exists());
-    match (problem.programs.solution(name), file) {
-        (Ok(solution), _) => Ok(solution.clone()),
-        (Err(_), _)
-            if name == problem.main()
-                && (problem.part.is_some() || problem.programs.solutions.is_empty()) =>
-        {
-            Err(no_solution(problem))
-        }
-        (Err(error), _) if is_only_a_name(name) => Err(error),
-        (Err(_), Some(path)) => {
-            let is_within = |file: PathBuf| {
-                paths::real(&problem.folder).is_ok_and(|folder| file.starts_with(folder))
-            };
-            let is_imported = problem.is_imported && paths::real(&path).is_ok_and(is_within);
-            let source = Source {
-                path,
-                package: is_imported.then(|| problem.folder.clone()),
-                edition: problem.edition,
-                graders: problem.graders.clone(),
-                ..Source::default()
-            };
-            Ok(Solution::new(name, Code::Source(source)))
-        }
-        (Err(_), None) => Err(Diagnostic::new(format!(
-            "`{name}` is neither a file nor a solution of the problem"
-        ))),
-    }
-}
-
-fn no_solution(problem: &Problem) -> Diagnostic {
+/// Returns the error for a problem that has no main solution, with how to add one.
+fn no_main_solution_error(problem: &Problem) -> Diagnostic {
     let Some(module) = &problem.module else {
-        let cure = format!(
-            "make one with `casebook new {}`, or list one under [[solution]] in problem.toml",
+        let message = format!(
+            "these cases have no solution; make one with `casebook new {}`, \
+             or list one under [[solution]] in problem.toml",
             problem.id
         );
-        return Diagnostic::in_file(
-            &problem.folder,
-            format!("these cases have no solution; {cure}"),
-        );
+        return Diagnostic::in_file(&problem.folder, message);
     };
-    Diagnostic::in_file(
-        module,
-        match &problem.part {
-            Some(part) => format!(
-                "this module registers no `{part}`; add `register!(solution = YourSolution, name = \"{part}\");`"
-            ),
-            None => "this module registers no main solution; add `register!(YourSolution);`".into(),
-        },
-    )
+    let message = match &problem.part {
+        Some(part) => format!(
+            "this module registers no `{part}`; \
+             add `register!(solution = YourSolution, name = \"{part}\");`"
+        ),
+        None => "this module registers no main solution; add `register!(YourSolution);`".into(),
+    };
+    Diagnostic::in_file(module, message)
 }

@@ -1,247 +1,250 @@
-//! Looks further into a failure, once its verdict stands: where it happened, and how far it would have gone.
+//! Explains a failure once its verdict stands: it adds hints, and names the lines of a crash.
+//! Nothing here changes a verdict.
 
 use std::fs;
+use std::path::Path;
 
 use anyhow::Result;
 
-use super::{Engine, Owner, Task};
-use crate::archive::bytes::CaseBytes;
+use super::{Engine, SolutionFiles};
 use crate::archive::modules::shape::Shape;
 use crate::build::Profile;
 use crate::execute::{Executor, Program};
 use crate::judge::reports::{self, Call};
-use crate::model::units::Time;
 use crate::model::{
-    Backtrace, Failure, Frame, Hint, Outcome, Panic, Problem, Reason, Settings, Solution, Verdict,
+    Backtrace, Failure, Frame, Hint, Outcome, Panic, Problem, Reason, Solution, Verdict,
 };
 use crate::plugin::protocol::MAX_CALLS;
 use crate::support::{Diagnostic, Image};
 
-/// How many times its limit a case may run under `--overtime`.
-const OVERTIME: u32 = 10;
+/// The exit code of a Rust program that has panicked.
+const PANIC_EXIT_CODE: i32 = 101;
 
 impl Engine<'_> {
-    pub(crate) fn owner<'s>(&'s self, solution: &'s Solution) -> Owner<'s> {
-        Owner {
+    pub(crate) fn files_of<'s>(&'s self, solution: &'s Solution) -> SolutionFiles<'s> {
+        SolutionFiles {
             archive: self.archive,
             code: &solution.code,
         }
     }
 
-    /// Adds what only another run of a failed case can show.
-    pub(super) fn look_again(
-        &self,
-        executor: &dyn Executor,
-        Task { built, case, .. }: Task<'_>,
-        (program, bytes): (&Program, &CaseBytes),
-        outcome: &mut Outcome,
-    ) -> Result<(), Reason> {
-        let Reason::Failed(Failure::CpuTime(limit)) = outcome.reason else {
-            let judge = self.judge(executor, &built.problem, &case.settings)?;
-            outcome.evidence.passage = judge.passage(program, bytes, outcome)?;
-            return Ok(());
-        };
-        let longer = || -> Result<_, Reason> {
-            let time_limit = Some(Time(limit.saturating_mul(OVERTIME)));
-            let settings = Settings {
-                time_limit,
-                ..case.settings.clone()
-            };
-            Ok(self
-                .judge(executor, &built.problem, &settings)?
-                .run(program, bytes, false)?
-                .0)
-        };
-        // The sanitizer has a larger stack, which takes longer to fill. Not every back end
-        // measures the stack, but one that has outgrown its usual size shows in the peak.
-        let peak = outcome.usage.and_then(|usage| usage.peak);
-        let is_deep = outcome
-            .hints
-            .iter()
-            .any(|it| matches!(it, Hint::DeepStack(_)))
-            || peak.is_some_and(|peak| peak > case.settings.limits().memory);
-        let may_overflow = is_deep && program.traits().is_sanitized;
-        let again = (self.overtime || may_overflow).then(longer).transpose()?;
-        let again = match again {
-            Some(again) if may_overflow && again.verdict == Verdict::RE => {
-                *outcome = again;
-                return Ok(());
-            }
-            Some(again) if self.overtime => again,
-            _ => {
-                let was_stopped = outcome.usage.is_some_and(|it| it.killed);
-                outcome.hints.extend(was_stopped.then_some(Hint::Stopped));
-                return Ok(());
-            }
-        };
-        let cpu = again.usage.and_then(|usage| usage.cpu);
-        if let Some(cpu) = cpu.filter(|_| again.verdict != Verdict::SKIP) {
-            outcome.hints.push(Hint::Overtime {
-                cpu,
-                limit,
-                verdict: again.verdict,
-            });
-            outcome.usage = if cpu > limit {
-                again.usage
-            } else {
-                outcome.usage
-            };
-        }
-        Ok(())
-    }
-
-    /// Whether a call is in what casebook adds to the end of a plain program.
-    fn is_past_the_end(&self, frame: &Frame) -> bool {
-        frame.place.as_ref().is_some_and(|(file, line)| {
-            let text = fs::read_to_string(self.archive.root.join(file));
-            text.is_ok_and(|text| *line > text.lines().count())
-        })
-    }
-
-    /// Adds what the build and the source of a solution that has failed can show.
+    /// Adds to a failed outcome what the build and the source of its solution can show.
     pub(crate) fn explain(
         &self,
         executor: &dyn Executor,
         problem: &Problem,
-        (solution, program): (&Solution, &Program),
+        solution: &Solution,
+        program: &Program,
         outcome: &mut Outcome,
     ) {
-        outcome.evidence.warnings = self.builder.earlier_warnings(&solution.code);
         let is_checked = self.builder.profile == Profile::Checked;
-        let may_be_the_checks = match outcome.reason {
-            Reason::Failed(Failure::CpuTime(_)) => is_checked,
-            Reason::Failed(Failure::StackOverflow | Failure::Memory(_)) => {
-                program.traits().is_sanitized
-            }
-            _ => false,
-        };
-        if may_be_the_checks {
-            outcome.hints.retain(|it| *it != Hint::Stopped);
-            outcome.hints.push(Hint::CostOfChecks);
+        let is_sanitized = program.traits().is_sanitized;
+        outcome.evidence.warnings = self.builder.earlier_warnings(&solution.code);
+        hint_at_cost_of_checks(outcome, is_checked, is_sanitized);
+        hint_at_reading_to_end(outcome, problem, solution, is_checked);
+        hint_at_sandbox(outcome, problem, solution, program);
+
+        if outcome.verdict != Verdict::RE {
+            return;
         }
-        let source = || {
-            let file = solution
-                .code
-                .source()
-                .map(|source| &source.path)
-                .or(problem.module.as_ref());
-            file.and_then(|file| fs::read_to_string(file).ok())
-                .unwrap_or_default()
-        };
-        let waits = outcome
-            .hints
-            .iter_mut()
-            .find(|it| matches!(it, Hint::Flush | Hint::UnendedLine));
-        if let Some(hint) = waits {
-            *hint = reading_to_end(&source(), is_checked).map_or(hint.clone(), Hint::ReadsToEnd);
-        }
-        let has_hint = outcome
-            .hints
-            .iter()
-            .any(|hint| matches!(hint, Hint::Sandbox(_)));
-        if !has_hint
-            && matches!(outcome.verdict, Verdict::RE | Verdict::WA)
-            && let Some(confinement) = program.confinement()
-        {
-            let refusal = confinement.refusal_of_source(&source(), outcome.verdict);
-            outcome.hints.extend(refusal.map(Hint::Sandbox));
-        }
-        let Some(executable) = program.native().filter(|_| outcome.verdict == Verdict::RE) else {
+        // An interpreter or a virtual machine prints its own backtrace.
+        let Some(executable) = program.native() else {
             return;
         };
-        if !is_checked && !program.traits().is_sanitized {
-            let is_plain_exit =
-                matches!(outcome.reason, Reason::Failed(Failure::ExitCode(code)) if code != 101);
-            return outcome
-                .hints
-                .extend((!is_plain_exit).then_some(Hint::Unchecked));
+        if is_checked || is_sanitized {
+            self.add_backtrace(executor, self.files_of(solution), executable, outcome);
+            return;
         }
-        let owner = self.owner(solution);
-        let addresses = std::mem::take(&mut outcome.evidence.addresses);
-        if addresses.is_empty() {
-            read_report(owner, outcome);
+        // A checked build would show no more of a program that chose to exit.
+        let chose_to_exit = matches!(
+            outcome.reason,
+            Reason::Failed(Failure::ExitCode(code)) if code != PANIC_EXIT_CODE
+        );
+        if !chose_to_exit {
+            outcome.hints.push(Hint::Unchecked);
+        }
+    }
+
+    /// Names the user's own calls that led to a crash: from the addresses that the crash has noted,
+    /// or else from a sanitizer's report on standard error.
+    fn add_backtrace(
+        &self,
+        executor: &dyn Executor,
+        files: SolutionFiles<'_>,
+        executable: &Path,
+        outcome: &mut Outcome,
+    ) {
+        let offsets = std::mem::take(&mut outcome.evidence.addresses);
+        if offsets.is_empty() {
+            use_report_on_stderr(files, outcome);
         } else {
-            let named = || -> Result<_> {
-                let start = Image::read(executable)?.address_of(0).unwrap_or_default();
-                let all = addresses.iter().map(|offset| offset.wrapping_add(start));
-                let frames = owner.frames_at(executor, executable, all.clone().collect())?;
-                let frames = all.flat_map(|it| frames.get(&it).cloned().unwrap_or_default());
-                let frames = frames.filter(|it| !self.is_past_the_end(it));
-                Ok(Backtrace::new(
-                    frames.collect(),
-                    addresses.len() == MAX_CALLS,
-                ))
-            };
-            let named = named().inspect_err(|error| self.warn(&Diagnostic::new(error)));
-            outcome.evidence.backtrace = named.unwrap_or_default();
+            match self.backtrace_from_offsets(executor, files, executable, &offsets) {
+                Ok(backtrace) => outcome.evidence.backtrace = backtrace,
+                Err(error) => self.warn(&Diagnostic::new(error)),
+            }
         }
-        // A panic in a library is told by the user's own line.
+
+        // A panic inside a library is shown at the user's own line that led to it.
         if let Reason::Failed(Failure::Panic(panic)) = &mut outcome.reason
-            && owner
-                .frame("", panic.place.rsplit_once(':').unwrap_or_default().0)
-                .place
-                .is_none()
+            && let Some(own_place) = outcome.evidence.backtrace.as_ref().and_then(Backtrace::place)
         {
-            outcome
-                .evidence
-                .backtrace
-                .as_ref()
-                .and_then(Backtrace::place)
-                .inspect(|it| panic.place.clone_from(it));
+            let (file_and_line, _column) = panic.place.rsplit_once(':').unwrap_or_default();
+            if files.own_place(file_and_line).is_none() {
+                panic.place = own_place;
+            }
+        }
+    }
+
+    /// Returns the backtrace of calls at these offsets in an executable, or `None` if none of the
+    /// calls is in the user's code.
+    fn backtrace_from_offsets(
+        &self,
+        executor: &dyn Executor,
+        files: SolutionFiles<'_>,
+        executable: &Path,
+        offsets: &[u64],
+    ) -> Result<Option<Backtrace>> {
+        let base_address = Image::read(executable)?.address_of(0).unwrap_or_default();
+        let addresses: Vec<u64> = offsets
+            .iter()
+            .map(|offset| offset.wrapping_add(base_address))
+            .collect();
+        let frames_by_address =
+            files.frames_at(executor, executable, addresses.iter().copied().collect())?;
+
+        let mut frames = Vec::new();
+        for address in &addresses {
+            for frame in frames_by_address.get(address).into_iter().flatten() {
+                if !self.is_past_end_of_file(frame) {
+                    frames.push(frame.clone());
+                }
+            }
+        }
+        let is_cut_short = offsets.len() == MAX_CALLS;
+        Ok(Backtrace::new(frames, is_cut_short))
+    }
+
+    /// Whether a frame's line lies past the end of its file. Such a call is in the code that casebook
+    /// adds to the end of a plain program.
+    fn is_past_end_of_file(&self, frame: &Frame) -> bool {
+        let Some((file, line)) = &frame.place else {
+            return false;
+        };
+        match fs::read_to_string(self.archive.root.join(file)) {
+            Ok(text) => *line > text.lines().count(),
+            Err(_) => false,
         }
     }
 }
 
-/// Puts a report on standard error into a few words and a backtrace, if it names the user's code.
-fn read_report(owner: Owner<'_>, outcome: &mut Outcome) {
+/// Says so if the limit that was broken may have been broken only by the checks of this build.
+fn hint_at_cost_of_checks(outcome: &mut Outcome, is_checked: bool, is_sanitized: bool) {
+    let may_be_the_checks = match outcome.reason {
+        Reason::Failed(Failure::CpuTime(_)) => is_checked,
+        Reason::Failed(Failure::StackOverflow | Failure::Memory(_)) => is_sanitized,
+        _ => false,
+    };
+    if may_be_the_checks {
+        outcome.hints.retain(|hint| *hint != Hint::Stopped);
+        outcome.hints.push(Hint::CostOfChecks);
+    }
+}
+
+/// In a dialogue that got stuck, replaces the general advice on flushing with a better one, if the
+/// solution's source has a call that waits for the end of the input.
+fn hint_at_reading_to_end(
+    outcome: &mut Outcome,
+    problem: &Problem,
+    solution: &Solution,
+    is_checked: bool,
+) {
+    let mut hints = outcome.hints.iter_mut();
+    if let Some(hint) = hints.find(|hint| matches!(hint, Hint::Flush | Hint::UnendedLine))
+        && let Some(call) = call_that_reads_to_end(&read_source(problem, solution), is_checked)
+    {
+        *hint = Hint::ReadsToEnd(call);
+    }
+}
+
+/// Says so if a solution that crashed or was wrong asks in its source for what the sandbox refuses.
+fn hint_at_sandbox(outcome: &mut Outcome, problem: &Problem, solution: &Solution, program: &Program) {
+    let has_hint = outcome.hints.iter().any(|hint| matches!(hint, Hint::Sandbox(_)));
+    if has_hint || !matches!(outcome.verdict, Verdict::RE | Verdict::WA) {
+        return;
+    }
+    let Some(confinement) = program.confinement() else {
+        return;
+    };
+    let source = read_source(problem, solution);
+    if let Some(refusal) = confinement.refusal_of_source(&source, outcome.verdict) {
+        outcome.hints.push(Hint::Sandbox(refusal));
+    }
+}
+
+/// Returns the text of a solution's file or module, or nothing if that cannot be read.
+fn read_source(problem: &Problem, solution: &Solution) -> String {
+    let file = match solution.code.source() {
+        Some(source) => Some(&source.path),
+        None => problem.module.as_ref(),
+    };
+    let text = file.and_then(|file| fs::read_to_string(file).ok());
+    text.unwrap_or_default()
+}
+
+/// Replaces a sanitizer's or a panic's report on standard error with a backtrace and a reason of a
+/// few words. A report that names none of the user's code is left as it is.
+fn use_report_on_stderr(files: SolutionFiles<'_>, outcome: &mut Outcome) {
     let stderr = String::from_utf8_lossy(&outcome.evidence.stderr).into_owned();
-    let Some(report) = reports::read(&Vec::from_iter(stderr.lines())) else {
+    let lines: Vec<&str> = stderr.lines().collect();
+    let Some(report) = reports::read(&lines) else {
         return;
     };
-    let trace = |calls: &[Call]| {
-        let frames = calls
-            .iter()
-            .map(|(function, place)| owner.frame(function, place));
-        Backtrace::new(frames.collect(), report.is_cut)
-    };
-    let Some(backtrace) = trace(&report.calls) else {
+    let Some(backtrace) = backtrace_of_calls(files, &report.calls, report.is_cut) else {
         return;
     };
-    let lines = outcome
-        .evidence
-        .stderr
-        .split_inclusive(|&byte| byte == b'\n');
-    outcome
-        .evidence
-        .stderr
-        .truncate(lines.take(report.start).map(<[u8]>::len).sum());
+
+    let raw_lines = outcome.evidence.stderr.split_inclusive(|&byte| byte == b'\n');
+    let bytes_before_report = raw_lines.take(report.start).map(<[u8]>::len).sum();
+    outcome.evidence.stderr.truncate(bytes_before_report);
+
     if report.is_overflow {
         outcome.reason = Reason::Failed(Failure::StackOverflow);
-    } else if let Some((reason, place)) = report.reason.as_ref().zip(backtrace.place()) {
-        let freed = trace(&report.freed_by).and_then(|it| it.place());
-        let message = reason.clone()
-            + &freed
-                .map(|at| format!("; it was freed at {at}"))
-                .unwrap_or_default();
+    } else if let Some(mut message) = report.reason.clone()
+        && let Some(place) = backtrace.place()
+    {
+        let freeing_calls = backtrace_of_calls(files, &report.freed_by, report.is_cut);
+        if let Some(freed_at) = freeing_calls.and_then(|calls| calls.place()) {
+            message += &format!("; it was freed at {freed_at}");
+        }
         outcome.reason = Reason::Failed(Failure::Caught(Panic { place, message }));
     }
     outcome.evidence.backtrace = Some(backtrace);
 }
 
-/// The call in a source that waits for the end of the input, if it has one.
-fn reading_to_end(text: &str, is_checked: bool) -> Option<&'static str> {
-    let shape = Shape::of(text);
-    // With debug assertions, proconio reads by lines.
-    let takes_stdin = |at| shape.token(at + 3) != "from";
-    let proconio = !is_checked && shape.has("proconio") && shape.find("input !").any(takes_stdin);
-    let calls = [
+fn backtrace_of_calls(files: SolutionFiles<'_>, calls: &[Call], is_cut_short: bool) -> Option<Backtrace> {
+    let frames = calls.iter().map(|(function, place)| files.frame(function, place));
+    Backtrace::new(frames.collect(), is_cut_short)
+}
+
+/// Returns the name of a call in a source that waits for the end of the input, if it has one.
+fn call_that_reads_to_end(source: &str, is_checked: bool) -> Option<&'static str> {
+    let shape = Shape::of(source);
+    // proconio's `input!` reads all of standard input, unless it is given another source with
+    // `input! { from … }`, or debug assertions make it read by lines.
+    let reads_stdin = |macro_index: usize| shape.token(macro_index + 3) != "from";
+    if !is_checked && shape.has("proconio") && shape.find("input !").any(reads_stdin) {
+        return Some("input!");
+    }
+    for (tokens, name) in [
         ("read_to_string", "read_to_string"),
         ("read_to_end", "read_to_end"),
         ("stdin . read ( )", "stdin.read()"),
         ("buffer . read ( )", "stdin.buffer.read()"),
         ("readlines ( )", "readlines()"),
-    ];
-    proconio
-        .then_some("input!")
-        .or(calls.into_iter().find(|it| shape.has(it.0)).map(|it| it.1))
+    ] {
+        if shape.has(tokens) {
+            return Some(name);
+        }
+    }
+    None
 }

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail};
 
 use crate::archive::Archive;
 use crate::build::{command_in, is_system, unrenamed};
@@ -13,119 +13,138 @@ use crate::execute::{End, Executor, Job, Program};
 use crate::model::{Code, Frame, Limits};
 use crate::support::{Blob, paths, text};
 
-/// What a tool that reads an executable or its samples may use.
+/// The limits of a tool that reads an executable or its samples.
 pub(crate) const TOOL_LIMITS: Limits = Limits {
     time: Duration::from_secs(120),
     memory: 8 << 30,
     output: 4 << 30,
 };
 
-/// Knows the files of one solution.
+const ADDR2LINE_STACK_BYTES: u64 = 64 << 20;
+
+/// Knows which files are one solution's own, as opposed to casebook's or the system's.
 #[derive(Clone, Copy)]
-pub(crate) struct Owner<'a> {
+pub(crate) struct SolutionFiles<'a> {
     pub archive: &'a Archive,
     pub code: &'a Code,
 }
 
-impl Owner<'_> {
-    /// The frame of a function at `FILE:LINE`.
-    pub(crate) fn frame(self, function: &str, place: &str) -> Frame {
+impl SolutionFiles<'_> {
+    /// Returns the frame of a function at `FILE:LINE`. It has a place only in the user's own code.
+    pub(crate) fn frame(self, function: &str, file_and_line: &str) -> Frame {
         // The optimiser can leave a library's function with a line of its caller.
-        let is_library = ["core::", "alloc::"]
-            .iter()
-            .any(|it| function.starts_with(it));
-        let place = self.place(place).filter(|_| !is_library);
-        Frame {
-            function: plain(function, place.is_some()),
-            place,
+        let is_library = function.starts_with("core::") || function.starts_with("alloc::");
+        let place = if is_library {
+            None
+        } else {
+            self.own_place(file_and_line)
+        };
+        let function = if place.is_some() {
+            own_function_name(function)
+        } else {
+            unrenamed(function)
+        };
+        Frame { function, place }
+    }
+
+    /// Returns the file, from the archive's root, and the line of `FILE:LINE`. Returns `None` unless
+    /// the file is the user's own.
+    pub(super) fn own_place(self, file_and_line: &str) -> Option<(PathBuf, usize)> {
+        // `addr2line` may add ` (discriminator 2)` to a line.
+        let file_and_line = file_and_line.split(" (discriminator").next()?;
+        let (file, line) = file_and_line.rsplit_once(':')?;
+        let file = paths::real(self.archive.root.join(file)).ok()?;
+        if !self.is_own_file(&file) {
+            return None;
         }
+        Some((self.archive.show(&file).into(), line.parse().unwrap_or(0)))
     }
 
-    fn place(self, text: &str) -> Option<(PathBuf, usize)> {
-        let (file, line) = text.split(" (discriminator").next()?.rsplit_once(':')?;
-        let (root, file) = (
-            &self.archive.root,
-            paths::real(self.archive.root.join(file)).ok()?,
-        );
-        let is_ours = [
-            self.archive.cache.clone(),
-            root.join(".casebook"),
-            root.join("src/plugin"),
-        ]
-        .iter()
-        .any(|it| file.starts_with(it));
-        let source = self
-            .code
-            .source()
-            .and_then(|source| paths::real(&source.path).ok());
-        let is_source = source.is_some_and(|source| file.starts_with(source));
-        (is_source || !(is_ours || is_system(&file)))
-            .then(|| (self.archive.show(&file).into(), line.parse().unwrap_or(0)))
+    fn is_own_file(self, real_path: &Path) -> bool {
+        if let Some(source) = self.code.source()
+            && paths::real(&source.path).is_ok_and(|source| real_path.starts_with(source))
+        {
+            return true;
+        }
+        let root = &self.archive.root;
+        let is_casebooks = real_path.starts_with(&self.archive.cache)
+            || real_path.starts_with(root.join(".casebook"))
+            || real_path.starts_with(root.join("src/plugin"));
+        !is_casebooks && !is_system(real_path)
     }
 
-    /// The frames at each address of an executable, the innermost first.
+    /// Returns the frames at each address of an executable. An address has several where functions
+    /// were inlined, and the innermost comes first.
     pub(crate) fn frames_at(
         self,
         executor: &dyn Executor,
         executable: &Path,
         addresses: BTreeSet<u64>,
     ) -> Result<HashMap<u64, Vec<Frame>>> {
-        let argv = [self.addr2line()?.into()]
-            .into_iter()
-            .chain(["-afiCe".into(), executable.into()]);
-        let argv: Vec<OsString> = argv.collect();
-        let program = Program::command(argv, Vec::new(), None);
-        let asked = String::from_iter(addresses.iter().map(|address| format!("{address:x}\n")));
-        let (asked, job) = (Blob::collect(asked.as_bytes())?, program.job(TOOL_LIMITS));
-        let (exit, names) = executor.capture(Job {
-            stdin: Some(&asked),
-            stack: 64 << 20,
-            ..job
-        })?;
-        ensure!(
-            exit.end == End::Code(0),
-            "`addr2line` failed:\n{}",
-            text::lossless(exit.log)
-        );
-        let names = format!("\n{}", String::from_utf8_lossy(&names.head(usize::MAX)?));
-        let frames = |about: &str| {
-            let lines = Vec::from_iter(about.lines());
+        let output = self.run_addr2line(executor, executable, &addresses)?;
+
+        // For each address there is a line `0xADDRESS`, and then two lines for each frame: the
+        // function, and `FILE:LINE`.
+        let mut frames_by_address = HashMap::new();
+        for entry in format!("\n{output}").split("\n0x").skip(1) {
+            let lines: Vec<&str> = entry.lines().collect();
+            let address = u64::from_str_radix(lines[0], 16).unwrap_or(0);
             let frames = lines[1..]
                 .chunks_exact(2)
                 .map(|pair| self.frame(pair[0], pair[1]));
-            (
-                u64::from_str_radix(lines[0], 16).unwrap_or(0),
-                frames.collect(),
-            )
-        };
-        Ok(names.split("\n0x").skip(1).map(frames).collect())
+            frames_by_address.insert(address, frames.collect());
+        }
+        Ok(frames_by_address)
     }
 
+    fn run_addr2line(
+        self,
+        executor: &dyn Executor,
+        executable: &Path,
+        addresses: &BTreeSet<u64>,
+    ) -> Result<String> {
+        // The flags ask for each address, its functions, the inlined ones too, and demangled names.
+        let argv: Vec<OsString> = vec![self.addr2line()?.into(), "-afiCe".into(), executable.into()];
+        let program = Program::command(argv, Vec::new(), None);
+        let mut input = String::new();
+        for address in addresses {
+            input += &format!("{address:x}\n");
+        }
+        let input = Blob::collect(input.as_bytes())?;
+
+        let (exit, output) = executor.capture(Job {
+            stdin: Some(&input),
+            stack: ADDR2LINE_STACK_BYTES,
+            ..program.job(TOOL_LIMITS)
+        })?;
+        if exit.end != End::Code(0) {
+            bail!("`addr2line` failed:\n{}", text::lossless(exit.log));
+        }
+        Ok(String::from_utf8_lossy(&output.head(usize::MAX)?).into_owned())
+    }
+
+    /// Returns the path of `addr2line`, or an error that says how to get it.
     pub(crate) fn addr2line(self) -> Result<PathBuf> {
         command_in(&self.archive.root, "addr2line").context(
-            "naming functions and lines needs `addr2line`, which is not on the PATH; install the package `binutils`",
+            "naming functions and lines needs `addr2line`, which is not on the PATH; \
+             install the package `binutils`",
         )
     }
 }
 
-/// A function's name without the crate and the module that casebook has put the user's code in.
-fn plain(function: &str, is_own: bool) -> String {
-    let wrappers = ["plugin::problem::", "plugin::", "program::"];
-    let name = wrappers.iter().fold(function.to_owned(), |name, wrapper| {
-        if is_own {
-            name.replace(wrapper, "")
-        } else {
-            name
-        }
-    });
-    let name = unrenamed(&name);
-    match name
-        .strip_prefix('<')
-        .and_then(|it| it.split_once(" as casebook::"))
-    {
-        Some((own, rest)) if is_own => {
-            format!("{own}{}", rest.split_once('>').map_or("", |it| it.1))
-        }
-        _ => name,
+/// Returns the name of one of the user's functions as the user wrote it: without the crate and the
+/// module that casebook has put it in, and with `Sum::solve` for `<Sum as casebook::Problem>::solve`.
+fn own_function_name(function: &str) -> String {
+    let mut name = function.to_owned();
+    for wrapper in ["plugin::problem::", "plugin::", "program::"] {
+        name = name.replace(wrapper, "");
     }
+    let name = unrenamed(&name);
+
+    let qualified = name.strip_prefix('<');
+    let Some((type_name, rest)) = qualified.and_then(|rest| rest.split_once(" as casebook::")) else {
+        return name;
+    };
+    let (_trait_name, method) = rest.split_once('>').unwrap_or_default();
+    format!("{type_name}{method}")
 }

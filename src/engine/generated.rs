@@ -1,8 +1,10 @@
 //! Makes the input and the answer of a generated case, and keeps recorded ones in the cache.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Mutex;
+
+use anyhow::Result;
 
 use super::Engine;
 use crate::archive::bytes::{self, Answer, CaseBytes};
@@ -10,229 +12,234 @@ use crate::archive::layout::files_under;
 use crate::execute::Executor;
 use crate::judge::{self, Draw};
 use crate::model::{
-    Case, Checksum, Code, Content, Form, Generated, Helper, Malfunction, Problem, Reason, Role,
-    Settings, Solution, Source,
+    BuiltProblem, Case, Checksum, Code, Content, Form, Generated, Helper, Malfunction, Problem,
+    Reason, Role, Settings, Solution, Source,
 };
 use crate::support::{Blob, Digest, files};
 
-/// The digest of each input that has been made for an optimisation problem, by that of its keys.
-pub(super) type Drawn = Mutex<HashMap<Digest, Digest>>;
+/// The digest of each input that has been generated for an optimisation problem. The key is the
+/// digest of what the generator was given.
+pub(super) type GeneratedDigests = Mutex<HashMap<Digest, Digest>>;
 
-fn drifted(problem: &Problem, case: &Case, author: Option<String>) -> Reason {
-    Reason::Drifted {
-        filter: format!("{}::{}", problem.id, case.name),
-        author,
-    }
-}
-
-pub(super) fn hold_to_checksum(
+/// Fails if a case has a checksum, and a newly generated `input` is not the recorded one.
+pub(super) fn ensure_input_matches_checksum(
     problem: &Problem,
     case: &Case,
     generated: &Generated,
     input: &Blob,
 ) -> Result<(), Reason> {
-    let digest = input.digest()?;
-    match generated.checksum {
-        Some(recorded) if recorded.input != digest => Err(drifted(problem, case, None)),
-        _ => Ok(()),
+    if let Some(checksum) = generated.checksum
+        && checksum.input != input.digest()?
+    {
+        return Err(checksum_mismatch(problem, case, None));
+    }
+    Ok(())
+}
+
+/// Returns the reason for a case that is not what its checksum records. With an `author`, the
+/// answer of that solution differs. Without one, the input differs.
+fn checksum_mismatch(problem: &Problem, case: &Case, author: Option<&str>) -> Reason {
+    Reason::Drifted {
+        filter: format!("{}::{}", problem.id, case.name),
+        author: author.map(String::from),
     }
 }
 
-fn is_built_otherwise(source: &Source, original: &Source) -> bool {
+/// Whether the table of `source` builds its file in another way than the table of `original` does.
+/// A file that only `--solution` names has no table.
+fn is_built_differently(source: &Source, original: &Source) -> bool {
     let has_table = source.declared.file.is_some();
     has_table && (source.flags != original.flags || source.include != original.include)
 }
 
-fn digests_of(files: &[PathBuf]) -> Vec<Option<Digest>> {
-    files
-        .iter()
-        .map(|file| Digest::of_file(file).ok())
-        .collect()
+fn have_same_contents(files: &[PathBuf], other_files: &[PathBuf]) -> bool {
+    let digest = |file: &PathBuf| Digest::of_file(file).ok();
+    files.iter().map(digest).eq(other_files.iter().map(digest))
 }
 
 impl Engine<'_> {
-    /// Whether `solution` is the one that gives the case its answer: by its name, or by its source.
+    /// Whether `solution` is the one that gives a generated case its answer. It may have that
+    /// solution's name, or be a copy of its source.
     pub(super) fn is_author(
         &self,
-        problem: &Problem,
+        problem: &BuiltProblem,
         case: &Generated,
         solution: &Solution,
     ) -> bool {
-        let Some(name) = problem.author_of(case) else {
+        let Some(author_name) = problem.author_of(case) else {
             return false;
         };
-        let Ok(author) = problem.programs.solution(name) else {
+        let Ok(author) = problem.programs.solution(author_name) else {
             return false;
         };
         if author.name == solution.name {
             return true;
         }
+
         let Some(source) = solution.code.source() else {
             return false;
         };
-        let original = match (&author.code, &problem.module) {
-            // Two tables can make different programs of one file.
-            (Code::Source(original), _) if is_built_otherwise(source, original) => return false,
-            (Code::Source(original), _) => &original.path,
-            (
-                Code::Registered {
-                    form: Form::Program,
-                    ..
-                },
-                Some(module),
-            ) => module,
+        let author_path = match (&author.code, &problem.module) {
+            (Code::Source(original), _) if !is_built_differently(source, original) => &original.path,
+            (Code::Registered { form, .. }, Some(module)) if *form == Form::Program => module,
             _ => return false,
         };
-        let neighbours = |file: &Path| digests_of(&self.builder.neighbours_of(file));
-        digests_of(&files_under(&source.path)) == digests_of(&files_under(original))
-            && neighbours(&source.path) == neighbours(original)
+        // A program may read the files beside its source, so those must be the same too.
+        have_same_contents(&files_under(&source.path), &files_under(author_path))
+            && have_same_contents(
+                &self.builder.neighbours_of(&source.path),
+                &self.builder.neighbours_of(author_path),
+            )
     }
 
-    /// The case as it was recorded, if the cache has it.
-    pub(super) fn cached(&self, problem: &Problem, case: &Generated) -> Option<CaseBytes> {
-        let cached = |digest: Digest| {
-            let blob = bytes::open(&Content::File(self.cache_path(problem, case, digest))).ok()?;
-            (blob.digest().ok()? == digest).then_some(blob)
-        };
-        let Checksum { input, answer } = case.checksum?;
-        Some(CaseBytes::made(
-            cached(input)?,
-            Answer::made(cached(answer)?),
-        ))
+    /// Returns a case as it was recorded, if it has a checksum and the cache has its bytes.
+    pub(super) fn cached_case(&self, problem: &Problem, case: &Generated) -> Option<CaseBytes> {
+        let checksum = case.checksum?;
+        let input = self.cached_blob(problem, case, checksum.input)?;
+        let answer = self.cached_blob(problem, case, checksum.answer)?;
+        Some(CaseBytes::made(input, Answer::made(answer)))
     }
 
-    /// Makes the case, whatever the cache holds, and holds it to its checksum. An answer that
-    /// cannot be had matters only to whoever asks for it, so a checker gets the chance not to.
-    pub(crate) fn remake(
-        &self,
-        executor: &dyn Executor,
-        problem: &Problem,
-        case: &Case,
-        generated: &Generated,
-    ) -> Result<CaseBytes, Reason> {
-        let (input, answer) = self.make(executor, problem, generated, &case.settings)?;
-        hold_to_checksum(problem, case, generated, &input)?;
-        let answer = answer.and_then(|answer| match generated.checksum {
-            Some(recorded) if recorded.answer != answer.digest()? => Err(drifted(
-                problem,
-                case,
-                problem.author_of(generated).map(Into::into),
-            )),
-            Some(_) => self
-                .keep(problem, generated, [&input, &answer])
-                .map(|_| answer),
-            None => Ok(answer),
-        });
-        match answer {
-            Ok(answer) => Ok(CaseBytes::made(input, Answer::made(answer))),
-            Err(why) if problem.programs.checker.is_some() => {
-                Ok(CaseBytes::made(input, Answer::Lost(why)))
-            }
-            Err(why) => Err(why),
+    /// Returns the cached file of a case with this digest, unless it is missing or damaged.
+    fn cached_blob(&self, problem: &Problem, case: &Generated, digest: Digest) -> Option<Blob> {
+        let file = Content::File(self.cache_path(problem, case, digest));
+        let blob = bytes::open(&file).ok()?;
+        if blob.digest().ok()? == digest {
+            Some(blob)
+        } else {
+            None
         }
     }
 
-    pub(super) fn generate(
+    /// Makes a case anew, whatever the cache holds, and checks it against its checksum.
+    pub(crate) fn regenerate_case(
         &self,
         executor: &dyn Executor,
+        problem: &BuiltProblem,
+        case: &Case,
+        generated: &Generated,
+    ) -> Result<CaseBytes, Reason> {
+        let (input, answer) =
+            self.generate_input_and_answer(executor, problem, generated, &case.settings)?;
+        ensure_input_matches_checksum(problem, case, generated, &input)?;
+        let answer = answer.and_then(|answer| {
+            self.check_answer_and_cache(problem, case, generated, &input, &answer)?;
+            Ok(answer)
+        });
+        match answer {
+            Ok(answer) => Ok(CaseBytes::made(input, Answer::made(answer))),
+            // A checker may not need the answer. The case fails only if the checker asks for it.
+            Err(reason) if problem.programs.checker.is_some() => {
+                Ok(CaseBytes::made(input, Answer::Lost(reason)))
+            }
+            Err(reason) => Err(reason),
+        }
+    }
+
+    /// If a case has a checksum, fails unless `answer` is the recorded one, and then caches the case.
+    fn check_answer_and_cache(
+        &self,
         problem: &Problem,
+        case: &Case,
+        generated: &Generated,
+        input: &Blob,
+        answer: &Blob,
+    ) -> Result<(), Reason> {
+        let Some(checksum) = generated.checksum else {
+            return Ok(());
+        };
+        if checksum.answer != answer.digest()? {
+            return Err(checksum_mismatch(problem, case, problem.author_of(generated)));
+        }
+        self.cache_case(problem, generated, input, answer)?;
+        Ok(())
+    }
+
+    /// Runs the generator of a case, and returns its output.
+    pub(super) fn generate_input(
+        &self,
+        executor: &dyn Executor,
+        problem: &BuiltProblem,
         case: &Generated,
         settings: &Settings,
     ) -> Result<Blob, Reason> {
         let generator = self.generator(executor, problem, case.generator.as_deref())?;
-        let size = case
-            .size
-            .or(generator.helper.max_size)
-            .unwrap_or(Helper::MAX_SIZE);
-        let input = generator
-            .generate(executor, Draw::Seed(case.seed), size, &case.args, settings)?
-            .input;
-        // Scores are compared, which means nothing unless they are for one input.
+        let largest_size = generator.helper.max_size.unwrap_or(Helper::MAX_SIZE);
+        let size = case.size.unwrap_or(largest_size);
+        let draw = Draw::Seed(case.seed);
+        let input = generator.generate(executor, draw, size, &case.args, settings)?.input;
+
+        // The scores of solutions are compared, which means nothing unless they had the same input.
         if settings.objective.is_some() {
-            let keys =
-                Digest::of_value(&(&problem.id, &case.generator, case.seed, size, &case.args));
+            let key = Digest::of_value(&(&problem.id, &case.generator, case.seed, size, &case.args));
             let digest = input.digest()?;
-            if *self
-                .drawn
-                .lock()
-                .expect("no worker panicked")
-                .entry(keys)
-                .or_insert(digest)
-                != digest
-            {
-                return Err(Reason::Helper(
-                    Role::Generator,
-                    Malfunction::Unrepeatable.into(),
-                ));
+            let mut digests = self.generated_digests.lock().expect("no worker panicked");
+            if *digests.entry(key).or_insert(digest) != digest {
+                return Err(Reason::Helper(Role::Generator, Malfunction::Unrepeatable.into()));
             }
         }
         Ok(input)
     }
 
-    /// Runs the generator, and then the solution that gives the answer.
-    pub(crate) fn make(
+    /// Runs the generator of a case, and then the solution that gives its answer. Returns the input,
+    /// and the answer or why that solution gave none. A case that needs no answer gets an empty one.
+    pub(crate) fn generate_input_and_answer(
         &self,
         executor: &dyn Executor,
-        problem: &Problem,
+        problem: &BuiltProblem,
         case: &Generated,
         settings: &Settings,
     ) -> Result<(Blob, Result<Blob, Reason>), Reason> {
-        let input = self.generate(executor, problem, case, settings)?;
-        let Some(author) = problem
-            .author_of(case)
-            .filter(|_| problem.has_outputs(settings))
-        else {
-            return Ok((input, Ok(Blob::empty()?)));
+        let input = self.generate_input(executor, problem, case, settings)?;
+        let author_name = match problem.author_of(case) {
+            Some(name) if problem.has_outputs(settings) => name,
+            _ => return Ok((input, Ok(Blob::empty()?))),
         };
-        let author = problem.programs.solution(author).map_err(Reason::Runner)?;
+
+        let author = problem.programs.solution(author_name).map_err(Reason::Runner)?;
         let answer = match self.builder.program(executor, problem, &author.code) {
-            Ok(program) => judge::answer(
-                executor,
-                &program,
-                &input,
-                settings,
-                settings.limits().for_helpers(),
-            )?
-            .map_err(|(failure, said)| Malfunction::Failed(failure, said)),
+            Ok(program) => {
+                let limits = settings.limits().for_helpers();
+                judge::answer(executor, &program, &input, settings, limits)?
+                    .map_err(|(failure, said)| Malfunction::Failed(failure, said))
+            }
             Err(error) => Err(Malfunction::Unbuilt(error)),
         };
-        Ok((
-            input,
-            answer.map_err(|it| Reason::Author(author.name.clone(), it.into())),
-        ))
+        let answer = answer.map_err(|failure| Reason::Author(author.name.clone(), failure.into()));
+        Ok((input, answer))
     }
 
-    /// Puts an input and its answer in the cache, where their checksum finds them.
-    pub(crate) fn keep(
+    /// Puts an input and its answer in the cache, and returns the checksum that finds them there.
+    pub(crate) fn cache_case(
         &self,
         problem: &Problem,
         case: &Generated,
-        [input, answer]: [&Blob; 2],
+        input: &Blob,
+        answer: &Blob,
     ) -> Result<Checksum, Reason> {
-        let keep = |blob: &Blob| {
-            let digest = blob.digest()?;
-            files::replace_from(&self.cache_path(problem, case, digest), blob.reader())
-                .map(|()| digest)
-        };
         Ok(Checksum {
-            input: keep(input)?,
-            answer: keep(answer)?,
+            input: self.cache_blob(problem, case, input)?,
+            answer: self.cache_blob(problem, case, answer)?,
         })
     }
 
-    /// With the case's own keys in the path, an edit to one of them is not answered from the cache.
+    fn cache_blob(&self, problem: &Problem, case: &Generated, blob: &Blob) -> Result<Digest> {
+        let digest = blob.digest()?;
+        files::replace_from(&self.cache_path(problem, case, digest), blob.reader())?;
+        Ok(digest)
+    }
+
+    /// Returns where the cache keeps the input or the answer with this digest. The case's own keys
+    /// go into the name, so that a case whose keys were edited is made anew.
     fn cache_path(&self, problem: &Problem, case: &Generated, digest: Digest) -> PathBuf {
-        let Generated {
-            seed,
-            size,
-            generator,
-            args,
-            answer_from,
-            ..
-        } = case;
-        let keys = Digest::of_value(&(&problem.id, seed, size, generator, args, answer_from));
-        self.archive
-            .generated_dir()
-            .join(format!("{keys}-{digest}"))
+        let keys = Digest::of_value(&(
+            &problem.id,
+            &case.seed,
+            &case.size,
+            &case.generator,
+            &case.args,
+            &case.answer_from,
+        ));
+        self.archive.generated_dir().join(format!("{keys}-{digest}"))
     }
 }

@@ -1,51 +1,83 @@
-//! The one way from a request to results, which every command takes: plan, prepare, run.
+//! The one way from a request to results, which every command takes: select, prepare, run.
+//!
+//! 1. [`Request::select`] reads the problems that the filters match, and gives a [`Plan`].
+//! 2. [`Engine::prepare`] builds their programs and chooses their solutions.
+//! 3. [`Engine::run`] judges each solution on each case.
 
+mod case_bytes;
 mod choice;
 mod explain;
+mod filter;
 mod frames;
 mod generated;
+mod helpers;
 mod outputs;
+mod overtime;
 mod plan;
 mod pool;
 mod prepare;
-mod programs;
+mod prepared;
 mod request;
 mod run;
 mod scores;
+mod select;
+mod task;
 #[cfg(test)]
 mod tests;
 
 use std::num::NonZeroUsize;
+use std::path::PathBuf;
 
 use anyhow::Result;
 
-pub(crate) use self::choice::{Which, find_solution};
-pub(crate) use self::frames::{Owner, TOOL_LIMITS};
-pub(crate) use self::outputs::Outputs;
+pub(crate) use self::choice::Which;
+pub(crate) use self::frames::{SolutionFiles, TOOL_LIMITS};
+use self::outputs::OutputFolder;
 pub(crate) use self::plan::Plan;
-pub(crate) use self::prepare::{BuiltProblem, Prepared};
-pub(crate) use self::request::{Request, one_problem};
-pub(crate) use self::run::{RunOptions, Task};
+pub(crate) use self::prepared::{
+    BlockedProblem, OneSolution, Prepared, PreparedProblem, ReadyProblem,
+};
+pub(crate) use self::request::{ProblemCount, Request};
+pub(crate) use self::run::RunOptions;
+pub(crate) use self::task::Task;
 use crate::archive::Archive;
 use crate::build::{Builder, Profile, Sandbox};
 use crate::execute::{self, Backend, Cancel, Executor, sys};
-use crate::model::{Event, Observer, OpenStage, Stage};
+use crate::model::{Event, Observer, OpenStage, Problem, Stage};
 use crate::support::Diagnostic;
 
 /// How to build, how much to do at once, when to stop and whom to tell.
 #[derive(Clone)]
 pub(crate) struct Setup<'a> {
+    /// The absolute folder in which relative paths start, such as that of a solution's file.
+    pub folder: PathBuf,
     pub profile: Profile,
-    /// With none, one for each core.
+    /// How many builds or cases run at once. `None` is one for each core.
     pub jobs: Option<NonZeroUsize>,
     /// Whether a case that is stopped at its time limit is run again, with more time.
     pub overtime: bool,
-    /// Where the solutions' outputs are saved, if anywhere.
-    pub outputs: Option<Outputs>,
+    /// The folder in which the solutions' outputs are saved, if they are.
+    pub save_outputs: Option<PathBuf>,
     /// False if a flag turns the sandbox off.
     pub wants_sandbox: bool,
     pub cancel: Cancel,
     pub observer: &'a dyn Observer,
+}
+
+impl<'a> Setup<'a> {
+    /// Returns the setup of a command that is given no flags.
+    pub(crate) fn new(folder: PathBuf, cancel: Cancel, observer: &'a dyn Observer) -> Self {
+        Self {
+            folder,
+            profile: Profile::Judged,
+            jobs: None,
+            overtime: false,
+            save_outputs: None,
+            wants_sandbox: true,
+            cancel,
+            observer,
+        }
+    }
 }
 
 /// What stays the same from the first build to the last case.
@@ -54,54 +86,59 @@ pub(crate) struct Engine<'a> {
     pub builder: Builder<'a>,
     pub cancel: Cancel,
     pub observer: &'a dyn Observer,
+    /// The absolute folder in which relative paths start.
+    pub folder: PathBuf,
     jobs: NonZeroUsize,
     overtime: bool,
-    outputs: Option<Outputs>,
+    outputs: Option<OutputFolder>,
+    /// Makes an executor. Tests replace it with the fake one.
     backend: &'a Backend<'a>,
-    drawn: generated::Drawn,
+    generated_digests: generated::GeneratedDigests,
 }
 
 impl<'a> Engine<'a> {
     pub(crate) fn new(archive: &'a Archive, setup: Setup<'a>) -> Result<Self> {
-        let Setup {
-            profile,
-            jobs,
-            overtime,
-            outputs,
-            wants_sandbox,
-            cancel,
-            observer,
-        } = setup;
         execute::check_backend()?;
-        outputs
-            .iter()
-            .try_for_each(|outputs| outputs.claim(archive))?;
-        let jobs = jobs.or_else(|| std::thread::available_parallelism().ok());
-        let jobs = jobs.unwrap_or(NonZeroUsize::MIN).min(sys::capacity()?);
-        let builder = Builder::new(archive, profile, Sandbox::new(archive, wants_sandbox)?);
+        let outputs = match &setup.save_outputs {
+            Some(path) => Some(OutputFolder::claim(&setup.folder, path, archive)?),
+            None => None,
+        };
+        let wanted_jobs = match setup.jobs {
+            Some(jobs) => jobs,
+            None => std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN),
+        };
+        let jobs = wanted_jobs.min(sys::capacity()?);
+        let sandbox = Sandbox::new(archive, setup.wants_sandbox)?;
         Ok(Self {
             archive,
-            builder,
-            cancel,
-            observer,
+            builder: Builder::new(archive, setup.profile, sandbox),
+            cancel: setup.cancel,
+            observer: setup.observer,
+            folder: setup.folder,
             jobs,
-            overtime,
+            overtime: setup.overtime,
             outputs,
             backend: &execute::native,
-            drawn: Default::default(),
+            generated_digests: Default::default(),
         })
     }
 
-    /// An executor for the calling thread.
+    /// Returns a new executor, for the calling thread alone.
     pub(crate) fn executor(&self) -> Box<dyn Executor> {
         (self.backend)(&self.cancel)
     }
 
+    /// Tells the observer that a stage with `total` steps starts. It ends when the result is dropped.
     pub(crate) fn stage(&self, stage: Stage, total: Option<usize>) -> OpenStage<'a> {
         OpenStage::new(self.observer, stage, total)
     }
 
     pub(crate) fn warn(&self, warning: &Diagnostic) {
         self.observer.observe(Event::Warning(warning));
+    }
+
+    /// Returns an error as a report has it: with its problem's id, and a path from the archive's root.
+    fn error_of(&self, problem: &Problem, error: impl Into<Diagnostic>) -> Diagnostic {
+        error.into().of(&problem.id).within(&self.archive.root)
     }
 }

@@ -1,4 +1,4 @@
-//! Spreads work over executors, and hands the results on in order.
+//! Spreads work over the cores, and hands the results on in order.
 
 use std::collections::BTreeMap;
 use std::sync::Mutex;
@@ -8,15 +8,35 @@ use super::Engine;
 use crate::execute::{Cancel, Executor};
 use crate::model::Stage;
 
+/// Takes results in any order, and passes them to `consume` in the order of their indices.
+struct Reorderer<T, F> {
+    next_index: usize,
+    /// The results that came before the one with `next_index`, though they follow it.
+    waiting: BTreeMap<usize, T>,
+    consume: F,
+}
+
+impl<T, F: FnMut(usize, T)> Reorderer<T, F> {
+    fn add(&mut self, index: usize, result: T) {
+        self.waiting.insert(index, result);
+        while let Some(result) = self.waiting.remove(&self.next_index) {
+            (self.consume)(self.next_index, result);
+            self.next_index += 1;
+        }
+    }
+}
+
 impl Engine<'_> {
-    /// The results of `work` on each item, as one stage. After an interruption there are fewer.
+    /// Returns the result of `work` on each item, and shows the progress as one stage. After an
+    /// interruption the last items have no result.
     pub(crate) fn map<I: Sync, T: Send>(
         &self,
         stage: Stage,
         items: &[I],
         work: impl Fn(&dyn Executor, &I) -> T + Sync,
     ) -> Vec<T> {
-        let (mut stage, mut results) = (self.stage(stage, Some(items.len())), Vec::new());
+        let mut stage = self.stage(stage, Some(items.len()));
+        let mut results = Vec::new();
         self.in_order(
             &self.cancel,
             items.len(),
@@ -29,42 +49,45 @@ impl Engine<'_> {
         results
     }
 
-    /// Calls `work` for each index below `count`, and `take` with each result, in index order.
-    /// No index is begun once `cancel` is set.
+    /// Calls `work` for each index below `count`, on several threads, and `consume` with each result
+    /// in the order of the indices. No index is started once `cancel` is set.
     ///
-    /// Whichever worker finishes the next result calls `take`: a thread of its own would have to be
-    /// woken for every case.
+    /// Whichever worker finishes the next result calls `consume`, since a thread of its own would
+    /// have to be woken for every case.
     pub(crate) fn in_order<T: Send>(
         &self,
         cancel: &Cancel,
         count: usize,
         work: impl Fn(&dyn Executor, usize) -> T + Sync,
-        take: impl FnMut(usize, T) + Send,
+        consume: impl FnMut(usize, T) + Send,
     ) {
-        let begun = AtomicUsize::new(0);
-        let results = Mutex::new((0, BTreeMap::new(), take));
-        let serve = || {
+        let next_index = AtomicUsize::new(0);
+        let reorderer = Mutex::new(Reorderer {
+            next_index: 0,
+            waiting: BTreeMap::new(),
+            consume,
+        });
+        let worker = || {
             let executor = (self.backend)(cancel);
             while !cancel.is_set() {
-                let index = begun.fetch_add(1, Ordering::Relaxed);
+                let index = next_index.fetch_add(1, Ordering::Relaxed);
                 if index >= count {
                     break;
                 }
                 let result = work(&*executor, index);
-                let (next, waiting, take) = &mut *results.lock().expect("no worker panicked");
-                waiting.insert(index, result);
-                while let Some(result) = waiting.remove(next) {
-                    take(*next, result);
-                    *next += 1;
-                }
+                let mut reorderer = reorderer.lock().expect("no worker panicked");
+                reorderer.add(index, result);
             }
         };
+
+        let worker_count = self.jobs.get().min(count);
         std::thread::scope(|scope| {
-            for _ in 1..self.jobs.get().min(count) {
-                // If the system refuses a thread, the others do its share.
-                let _ = std::thread::Builder::new().spawn_scoped(scope, serve);
+            // The calling thread is the first worker.
+            for _ in 1..worker_count {
+                // If the system refuses a thread, the other workers do its share.
+                let _ = std::thread::Builder::new().spawn_scoped(scope, worker);
             }
-            serve();
+            worker();
         });
     }
 }

@@ -1,336 +1,238 @@
 //! Builds all that a plan needs, before anything is timed.
+//!
+//! Every problem goes through the same steps: its module is built, which says what other programs
+//! there are; its solutions are chosen; and the outside programs that will run are built.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
 use anyhow::{Result, anyhow};
 
-use super::choice::{choose, is_only_a_name};
-use super::{Engine, Plan, Which, find_solution};
+use super::{
+    BlockedProblem, Engine, OneSolution, Plan, Prepared, PreparedProblem, ReadyProblem, Which,
+};
 use crate::archive::scaffold;
-use crate::execute::{Executor, Program};
+use crate::execute::Executor;
 use crate::model::{
-    BuildError, Case, CaseData, CaseId, Code, Content, Event, MAIN, Outcome, PartScope, Problem,
-    Programs, Role, Shard, Solution, Stage,
+    BuildError, BuiltProblem, CaseData, Code, Event, LoadedProblem, MAIN, Problem, Programs, Role,
+    Stage,
 };
 use crate::support::Diagnostic;
 
-/// A problem whose programs are known, with the solutions to judge.
-pub(crate) struct BuiltProblem {
-    pub problem: Problem,
-    /// What keeps them all from being judged. There is then one, which has only a name.
-    pub obstacle: Option<BuildError>,
-    pub chosen: Vec<Solution>,
-}
-
-/// A plan, built.
-#[derive(Default)]
-pub(crate) struct Prepared {
-    pub problems: Vec<BuiltProblem>,
-    pub errors: Vec<Diagnostic>,
-    pub warnings: Vec<Diagnostic>,
-    pub shard: Option<Shard>,
-    /// What has been judged already, and need not run again.
-    pub known: HashMap<CaseId, Outcome>,
+/// What the first step gives for one problem.
+enum ModuleBuild {
+    /// The settings skip every case, so nothing was built.
+    Skipped,
+    Built(Programs),
+    Failed(BuildError),
 }
 
 impl Engine<'_> {
-    /// Builds the plan's problems. One without cases is left out, unless its module is broken.
-    pub(crate) fn prepare(&self, plan: Plan, which: &Which) -> Prepared {
-        let Plan {
-            problems,
-            mut errors,
-            named,
-            shard,
-            ids,
-        } = plan.in_parts(which.names(), false);
-        let mut warnings = self.archive.warnings.clone();
-        // A run that judges nothing at all must not look like a success.
-        let needs_cases =
-            named || (problems.iter().all(|it| it.cases.is_empty()) && shard.is_none());
-        for problem in &problems {
-            errors.extend(problem.errors());
-            warnings.extend(
-                problem
-                    .warnings
-                    .iter()
-                    .map(|warning| warning.clone().of(&problem.id)),
-            );
-            if problem.is_time_open() && !matches!(which, Which::Audited(_)) {
-                warnings.push(problem.lacks_time_limit());
-            }
-            if problem.cases.is_empty() {
-                let folder = self.archive.show(&problem.searched);
-                let lack = Diagnostic::new(match &problem.part {
-                    Some(part) => format!(
-                        "`{part}` has no cases; put NAME.in and NAME.{part}.ans in {folder}/"
-                    ),
-                    None if problem.settings.objective.is_some() => format!(
-                        "there are no cases; put NAME.in in {folder}/, or `seeds = \"0..100\"` in its problem.toml"
-                    ),
-                    None => format!("there are no cases; put NAME.in and NAME.ans in {folder}/"),
-                });
-                let is_excused = problem.settings.skips();
-                if needs_cases && !is_excused {
-                    &mut errors
-                } else {
-                    &mut warnings
-                }
-                .push(lack.of(&problem.id));
-            }
-        }
+    /// Builds the problems of a plan, and chooses their solutions. A problem without cases is left
+    /// out, unless its module is broken.
+    pub(crate) fn prepare(&self, plan: Plan<Problem>, which: &Which) -> Prepared {
+        let mut prepared = self.check_plan(&plan, which);
         self.observer.observe(Event::Planned {
-            problems: problems.chunk_by(|a, b| a.id == b.id).count(),
+            problems: plan.problem_count(),
         });
-        let (mut problems, unknown) = self.build(problems, which);
-        if let Some(ids) = &ids {
-            self.builder.sweep(ids);
-        }
-        warnings.extend(unknown);
-        for BuiltProblem { problem, .. } in
-            problems.iter_mut().filter(|it| it.problem.cases.is_empty())
-        {
-            // It stands in for the cases, carries the verdict and is never run.
-            problem.cases.push(Case::new(
-                "(no cases)".into(),
-                Content::Text(String::new()),
-                None,
-            ));
-            problem.cases[0].settings = problem.settings.clone();
-        }
-        let executor = self.executor();
-        for built in problems.iter_mut().filter(|_| which.names().is_empty()) {
-            warnings.extend(self.drop_unavailable(&*executor, built, which));
-        }
-        for built in problems.iter().filter(|it| !is_all_skipped(&it.problem)) {
-            for solution in &built.chosen {
-                let Err(BuildError::Setup(error)) = self.program(&*executor, built, solution)
-                else {
-                    continue;
-                };
-                // What hits every problem alike, such as a missing cargo, is said once.
-                let general = built.problem.module.is_some() && self.builder.has_no_recipe();
-                let error = if general {
-                    error
-                } else {
-                    error.of(&built.problem.id)
-                };
-                errors.extend((!errors.contains(&error)).then_some(error));
-            }
-        }
-        warnings.extend(self.builder.take_warnings());
-        // The parts of a problem have the same troubles.
-        let [errors, warnings] = [errors, warnings].map(|all| {
-            let mut seen = HashSet::new();
-            let all = all
-                .into_iter()
-                .filter(|it| seen.insert((it.problem.clone(), it.to_string())));
-            Vec::from_iter(all.map(|it| it.within(&self.archive.root)))
-        });
-        warnings.iter().for_each(|warning| self.warn(warning));
-        Prepared {
-            problems,
-            errors,
-            warnings,
-            shard,
-            known: HashMap::new(),
-        }
-    }
 
-    /// Leaves out the optional solutions and validators whose language is not installed, and says so.
-    fn drop_unavailable(
-        &self,
-        executor: &dyn Executor,
-        built: &mut BuiltProblem,
-        which: &Which,
-    ) -> Option<Diagnostic> {
-        let (mut names, mut cause) = (Vec::new(), None);
-        let problem = &built.problem;
-        let mut is_available = |code: &Code| match code
-            .source()
-            .filter(|it| it.is_optional && it.path.exists())
-        {
-            Some(source) => {
-                let Err(BuildError::Setup(error)) = self.builder.program(executor, problem, code)
-                else {
-                    return true;
-                };
-                names.push(self.archive.show(&source.path));
-                cause.get_or_insert(error);
-                false
-            }
-            None => true,
-        };
-        if built.obstacle.is_none() && !is_all_skipped(&built.problem) {
-            let available = Vec::from_iter(
-                built
-                    .chosen
-                    .iter()
-                    .filter(|it| is_available(&it.code))
-                    .cloned(),
-            );
-            // With none left, the error has to stand.
-            built.chosen = if available.is_empty() {
-                std::mem::take(&mut built.chosen)
-            } else {
-                available
-            };
-            let mut validators = problem.programs.validators.clone();
-            validators.retain(|it| !matches!(which, Which::Audited(_)) || is_available(&it.code));
-            built.problem.programs.validators = validators;
-        }
-        let message = format!(
-            "these are optional, and were not run: {}\n{}",
-            names.join(", "),
-            cause?
-        );
-        Some(Diagnostic::new(message).of(&built.problem.id))
-    }
-
-    /// Builds one solution of a problem, whether or not the problem can be judged.
-    pub(crate) fn prepare_one(&self, mut problem: Problem, name: &str) -> Result<BuiltProblem> {
-        if !problem.parts.is_empty() && problem.part.is_none() {
-            let part = problem
-                .part_of(name)
-                .map_err(|error| error.of(&problem.id))?;
-            problem = problem.for_part(part, PartScope::Named);
-        }
-        let (_stage, executor) = (self.stage(Stage::Build, None), self.executor());
-        let built = self.programs(&*executor, &problem).and_then(|programs| {
-            problem.programs = programs;
-            let solution = find_solution(&problem, name)?;
-            problem.ensure_started(&solution)?;
-            self.build_source(&*executor, &problem, &solution.code)
-                .map(|_| solution)
-        });
-        self.builder
-            .take_warnings()
-            .iter()
-            .for_each(|warning| self.warn(warning));
-        match built {
-            Ok(solution) => Ok(BuiltProblem {
-                problem,
-                obstacle: None,
-                chosen: vec![solution],
-            }),
-            Err(BuildError::Setup(error)) => {
-                Err(error.of(&problem.id).within(&self.archive.root).into())
-            }
-            Err(error) => Err(anyhow!(error).context(format!("{} ({name})", problem.id))),
-        }
-    }
-
-    /// Fails unless the solutions of `built` can be judged.
-    pub(crate) fn ensure_judgeable(&self, built: &BuiltProblem) -> Result<()> {
-        built
-            .problem
-            .obstacle()
-            .map_or(Ok(()), |error| Err(error.within(&self.archive.root).into()))
-    }
-
-    /// Modules first, which say what else there is; then the outside programs. Among several
-    /// problems a name need not be known to all: those that lack it are left out, and returned.
-    fn build(&self, problems: Vec<Problem>, which: &Which) -> (Vec<BuiltProblem>, Vec<Diagnostic>) {
-        let mut all = self.map(Stage::Build, &problems, |executor, problem| {
-            (!is_all_skipped(problem)).then(|| self.programs(executor, problem))
-        });
-        all.resize_with(problems.len(), || Some(Err(BuildError::Interrupted)));
-        let (mut built, mut lacking) = (Vec::new(), Vec::new());
-        for (mut problem, programs) in problems.into_iter().zip(all) {
-            let names = Vec::from_iter(
-                which
-                    .names()
-                    .iter()
-                    .filter(|it| problem.is_answered_by(it))
-                    .cloned(),
-            );
-            let is_broken = matches!(
-                programs,
-                Some(Err(BuildError::Compile(_) | BuildError::Setup(_)))
-            );
-            if problem.cases.is_empty() && !is_broken {
+        let modules = self.build_modules(&plan.problems);
+        let mut lacks_named_solution = Vec::new();
+        for (problem, module) in plan.problems.into_iter().zip(modules) {
+            if plan.uses_cases && problem.cases.is_empty() && !module.is_broken() {
                 continue;
             }
-            let chosen = programs.map(|programs| {
-                problem.programs = programs?;
-                problem.obstacle().map_or(Ok(()), Err)?;
-                let is_unknown = |name: &String| {
-                    is_only_a_name(name) && problem.programs.solution(name).is_err()
-                };
-                lacking.extend(
-                    (!names.iter().any(|it| it == MAIN) && names.iter().any(is_unknown))
-                        .then_some(built.len()),
-                );
-                Ok(choose(&problem, which, &names)?)
-            });
-            let name = names
-                .first()
-                .filter(|name| *name != MAIN)
-                .map_or(problem.main(), |name| name);
-            let name = || vec![Solution::new(name, Code::at(""))];
-            let (chosen, obstacle) = match chosen {
-                Some(Ok(chosen)) => (chosen, None),
-                other => (name(), other.and_then(Result::err)),
-            };
-            built.push(BuiltProblem {
-                problem,
-                obstacle,
-                chosen,
-            });
+            let (problem, lacks_name) = self.prepare_solutions(problem, module, which);
+            prepared.problems.push(problem);
+            lacks_named_solution.push(lacks_name);
         }
-        let is_judged =
-            |built: &&BuiltProblem| built.obstacle.is_none() && !is_all_skipped(&built.problem);
-        if !built.iter().any(|it| is_judged(&it)) {
-            lacking.clear();
+        prepared.leave_out_problems(&lacks_named_solution);
+
+        self.build_outside_programs(&prepared, which);
+        if let Some(ids) = &plan.all_ids {
+            self.builder.sweep(ids);
         }
-        let lacking = lacking.into_iter().rev().map(|index| built.remove(index));
-        let unknown = Vec::from_iter(
-            lacking.filter_map(|it| Some(Diagnostic::new(it.obstacle?).of(&it.problem.id))),
-        );
-        let sources = built
-            .iter()
-            .filter(is_judged)
-            .flat_map(|it| needed(it, which).map(move |code| (&it.problem, code)));
-        let sources = Vec::from_iter(sources.filter(|(_, code)| code.source().is_some()));
-        if !sources.is_empty() {
-            self.map(Stage::Build, &sources, |executor, (problem, code)| {
-                drop(self.build_source(executor, problem, code))
-            });
+        let executor = self.executor();
+        if which.names().is_empty() {
+            self.leave_out_optional_programs(&*executor, &mut prepared, which);
         }
-        (built, unknown.into_iter().rev().collect())
+        let setup_errors = self.setup_errors(&*executor, &prepared);
+        prepared.errors.extend(setup_errors);
+        prepared.warnings.extend(self.builder.take_warnings());
+
+        prepared.errors = self.without_repeats(prepared.errors);
+        prepared.warnings = self.without_repeats(prepared.warnings);
+        for warning in &prepared.warnings {
+            self.warn(warning);
+        }
+        prepared
     }
 
-    fn programs(&self, executor: &dyn Executor, problem: &Problem) -> Result<Programs, BuildError> {
-        self.announced(problem, problem.module.as_deref(), || {
-            let mut programs = self.builder.programs(executor, problem)?;
-            programs.is_unstarted = scaffold::is_untouched(self.archive, problem);
-            Ok(problem.own(programs)?)
+    /// Takes one solution of one problem through the steps of [`Self::prepare`], for a command that
+    /// is about no more. What would be a verdict or a report's error there is this function's error.
+    /// The problem needs no cases, and need not be judgeable.
+    pub(crate) fn prepare_solution(&self, problem: LoadedProblem, name: &str) -> Result<OneSolution> {
+        let id = problem.shared.id.clone();
+        let problem = problem.into_part_of(name).map_err(|error| error.of(&id))?;
+        self.prepare_solution_of_part(problem, name)
+    }
+
+    /// Does the same as [`Self::prepare_solution`] for a problem that is split into parts already.
+    pub(crate) fn prepare_solution_of_part(&self, problem: Problem, name: &str) -> Result<OneSolution> {
+        let _stage = self.stage(Stage::Build, None);
+        let id = problem.id.clone();
+        let result = self.build_one_solution(&*self.executor(), problem, name);
+        for warning in self.builder.take_warnings() {
+            self.warn(&warning);
+        }
+        match result {
+            Ok(solution) => Ok(solution),
+            Err(BuildError::Setup(error)) => Err(error.of(&id).within(&self.archive.root).into()),
+            Err(error) => Err(anyhow!(error).context(format!("{id} ({name})"))),
+        }
+    }
+
+    fn build_one_solution(
+        &self,
+        executor: &dyn Executor,
+        problem: Problem,
+        name: &str,
+    ) -> Result<OneSolution, BuildError> {
+        let programs = self.build_module(executor, &problem)?;
+        let problem = self.join_programs(problem, programs);
+        let solution = self.find_solution(&problem, name)?;
+        problem.ensure_started(&solution)?;
+        self.build_outside_program(executor, &problem, &solution.code)?;
+        Ok(OneSolution { problem, solution })
+    }
+
+    /// Fails unless the solutions of a problem can be judged.
+    pub(crate) fn ensure_judgeable(&self, problem: &BuiltProblem) -> Result<()> {
+        let result = problem.ensure_judgeable();
+        Ok(result.map_err(|error| error.within(&self.archive.root))?)
+    }
+
+    /// Returns the start of the result: no problem yet, but all that is known to be wrong before
+    /// anything is built.
+    fn check_plan(&self, plan: &Plan<Problem>, which: &Which) -> Prepared {
+        let findings = plan.check_cases(self.archive);
+        let mut prepared = Prepared {
+            errors: [plan.errors.clone(), findings.errors].concat(),
+            warnings: [self.archive.warnings.clone(), findings.warnings].concat(),
+            shard: plan.shard,
+            ..Prepared::default()
+        };
+        for problem in &plan.problems {
+            // An audit derives the missing time limit itself.
+            if problem.needs_derived_time_limit() && !which.is_audit() {
+                prepared.warnings.push(problem.missing_time_limit_warning());
+            }
+        }
+        prepared
+    }
+
+    /// Builds the module of each problem, on all cores.
+    fn build_modules(&self, problems: &[Problem]) -> Vec<ModuleBuild> {
+        let mut modules = self.map(Stage::Build, problems, |executor, problem| {
+            if problem.is_skipped() {
+                return ModuleBuild::Skipped;
+            }
+            match self.build_module(executor, problem) {
+                Ok(programs) => ModuleBuild::Built(programs),
+                Err(error) => ModuleBuild::Failed(error),
+            }
+        });
+        // After an interruption, the last problems have no result.
+        modules.resize_with(problems.len(), || ModuleBuild::Failed(BuildError::Interrupted));
+        modules
+    }
+
+    /// Builds a problem's module if it has one, and returns all the problem's programs.
+    fn build_module(&self, executor: &dyn Executor, problem: &Problem) -> Result<Programs, BuildError> {
+        self.with_build_events(problem, problem.module.as_deref(), || {
+            let programs = self.builder.programs(executor, problem)?;
+            problem.ensure_solutions_name_parts(&programs)?;
+            Ok(programs)
         })
     }
 
-    fn build_source(
+    fn join_programs(&self, problem: Problem, programs: Programs) -> BuiltProblem {
+        let is_unstarted = scaffold::is_untouched(self.archive, &problem);
+        BuiltProblem::new(problem, programs, is_unstarted)
+    }
+
+    /// Chooses the solutions of a problem, given the build of its module. Also returns whether the
+    /// problem is blocked only because it has no solution of a name that the user gave.
+    fn prepare_solutions(
+        &self,
+        problem: Problem,
+        module: ModuleBuild,
+        which: &Which,
+    ) -> (PreparedProblem, bool) {
+        let problem = match module {
+            ModuleBuild::Built(programs) => self.join_programs(problem, programs),
+            ModuleBuild::Skipped => return (blocked(problem, which, None), false),
+            ModuleBuild::Failed(error) => return (blocked(problem, which, Some(error)), false),
+        };
+        if let Err(error) = problem.ensure_judgeable() {
+            return (blocked(problem.into_problem(), which, Some(error.into())), false);
+        }
+        match self.choose_solutions(&problem, which) {
+            Ok(solutions) => (PreparedProblem::Ready(ReadyProblem { problem, solutions }), false),
+            Err(error) => {
+                let lacks_name = self.lacks_named_solution(&problem, which);
+                (blocked(problem.into_problem(), which, Some(error.into())), lacks_name)
+            }
+        }
+    }
+
+    /// Builds every outside program that judging may run, on all cores. The builder remembers each
+    /// result, and gives an error again to whoever needs that program.
+    fn build_outside_programs(&self, prepared: &Prepared, which: &Which) {
+        let mut builds = Vec::new();
+        for ready in prepared.ready_problems() {
+            for code in code_that_may_run(ready, which) {
+                if code.source().is_some() {
+                    builds.push((&ready.problem, code));
+                }
+            }
+        }
+        if !builds.is_empty() {
+            self.map(Stage::Build, &builds, |executor, (problem, code)| {
+                let _ = self.build_outside_program(executor, problem, code);
+            });
+        }
+    }
+
+    /// Builds an outside program. Registered code was built with its module, and needs nothing.
+    fn build_outside_program(
         &self,
         executor: &dyn Executor,
         problem: &Problem,
         code: &Code,
-    ) -> Result<Program, BuildError> {
-        self.announced(problem, code.source().map(|it| &*it.path), || {
-            self.builder.program(executor, problem, code)
+    ) -> Result<(), BuildError> {
+        let Some(source) = code.source() else {
+            return Ok(());
+        };
+        self.with_build_events(problem, Some(&source.path), || {
+            self.builder.program(executor, problem, code)?;
+            Ok(())
         })
     }
 
-    fn announced<T>(
+    /// Calls `build`, and tells the observer when it starts and ends if there is a `source`.
+    fn with_build_events<T>(
         &self,
         problem: &Problem,
         source: Option<&Path>,
         build: impl FnOnce() -> Result<T, BuildError>,
     ) -> Result<T, BuildError> {
-        let Some(source) = source.map(|path| self.archive.show(path)) else {
+        let Some(source) = source else {
             return build();
         };
-        let (problem, source) = (&*problem.id, &*source);
-        self.observer
-            .observe(Event::BuildStarted { problem, source });
+        let source = &self.archive.show(source);
+        let problem = &problem.id;
+        self.observer.observe(Event::BuildStarted { problem, source });
         let result = build();
         self.observer.observe(Event::BuildFinished {
             problem,
@@ -339,44 +241,188 @@ impl Engine<'_> {
         });
         result
     }
-}
 
-/// Whether its settings skip every case, so that it need not even compile.
-fn is_all_skipped(problem: &Problem) -> bool {
-    match &problem.cases[..] {
-        [] => problem.settings.skips(),
-        cases => cases.iter().all(Case::is_skipped),
+    /// Leaves out each optional solution and validator whose language is not installed, and adds a
+    /// warning for each problem that loses one.
+    fn leave_out_optional_programs(
+        &self,
+        executor: &dyn Executor,
+        prepared: &mut Prepared,
+        which: &Which,
+    ) {
+        for problem in &mut prepared.problems {
+            let PreparedProblem::Ready(ready) = problem else {
+                continue;
+            };
+            let mut unavailable = Unavailable::default();
+            let mut is_available =
+                |code: &Code| unavailable.check(self, executor, &ready.problem, code);
+
+            let mut solutions = ready.solutions.clone();
+            solutions.retain(|solution| is_available(&solution.code));
+            let mut validators = ready.problem.programs.validators.clone();
+            if which.is_audit() {
+                validators.retain(|validator| is_available(&validator.code));
+            }
+
+            // If no solution is left, they all stay, so that their error is reported.
+            if !solutions.is_empty() {
+                ready.solutions = solutions;
+            }
+            ready.problem.programs.validators = validators;
+            if let Some(cause) = unavailable.first_error {
+                let files = unavailable.files.join(", ");
+                let message = format!("these are optional, and were not run: {files}\n{cause}");
+                let warning = Diagnostic::new(message).of(&ready.problem.id);
+                prepared.warnings.push(warning);
+            }
+        }
+    }
+
+    /// Returns the errors in the set-up, such as a missing compiler, that keep a solution from
+    /// running. A compile error is not among them, since it is a verdict.
+    fn setup_errors(&self, executor: &dyn Executor, prepared: &Prepared) -> Vec<Diagnostic> {
+        let mut errors = Vec::new();
+        for prepared_problem in &prepared.problems {
+            let build_errors: Vec<BuildError> = match prepared_problem {
+                PreparedProblem::Blocked(blocked) => blocked.error.clone().into_iter().collect(),
+                PreparedProblem::Ready(ready) => ready
+                    .solutions
+                    .iter()
+                    .filter_map(|solution| self.program(executor, &ready.problem, solution).err())
+                    .collect(),
+            };
+            let problem = prepared_problem.problem();
+            for build_error in build_errors {
+                let BuildError::Setup(error) = build_error else {
+                    continue;
+                };
+                // An error that hits every module alike, such as a missing cargo, gets no problem's
+                // id, so that it is reported once.
+                if problem.module.is_some() && self.builder.has_no_recipe() {
+                    errors.push(error);
+                } else {
+                    errors.push(error.of(&problem.id));
+                }
+            }
+        }
+        errors
+    }
+
+    /// Drops each diagnostic that repeats an earlier one, as those of a problem's parts do, and
+    /// shortens the paths of the rest.
+    fn without_repeats(&self, diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
+        let mut seen = HashSet::new();
+        let mut kept = Vec::new();
+        for diagnostic in diagnostics {
+            if seen.insert((diagnostic.problem.clone(), diagnostic.to_string())) {
+                kept.push(diagnostic.within(&self.archive.root));
+            }
+        }
+        kept
     }
 }
 
-/// Every program that judging `built` may run.
-fn needed<'a>(built: &'a BuiltProblem, which: &'a Which) -> impl Iterator<Item = &'a Code> {
-    let programs = &built.problem.programs;
-    let generated = built
-        .problem
-        .cases
-        .iter()
-        .filter_map(|case| match &case.data {
-            CaseData::Generated(generated) => Some(generated),
-            _ => None,
-        });
-    let generates = generated.clone().next().is_some();
-    let authors = std::collections::BTreeSet::from_iter(
-        generated.filter_map(|it| built.problem.author_of(it)),
-    );
-    let helpers = programs.helpers().filter(move |(role, _)| match role {
-        Role::Validator => matches!(which, Which::Audited(_)),
-        Role::Generator => generates,
-        Role::Checker | Role::Interactor | Role::Aggregator => true,
-    });
-    let authors = authors
-        .into_iter()
-        .filter(|name| built.chosen.iter().all(|it| it.name != *name));
-    let solutions = built
-        .chosen
-        .iter()
-        .chain(authors.filter_map(|name| programs.solution(name).ok()));
-    solutions
-        .map(|solution| &solution.code)
-        .chain(helpers.map(|(_, helper)| &helper.code))
+impl ModuleBuild {
+    fn is_broken(&self) -> bool {
+        matches!(self, Self::Failed(BuildError::Compile(_) | BuildError::Setup(_)))
+    }
+}
+
+impl Prepared {
+    /// Turns the error of each problem that lacks the named solution into a warning, and leaves that
+    /// problem out. If no problem can be judged at all, they stay errors.
+    fn leave_out_problems(&mut self, lacks_named_solution: &[bool]) {
+        if self.ready_problems().next().is_none() {
+            return;
+        }
+        let problems = std::mem::take(&mut self.problems);
+        for (problem, &lacks_name) in problems.into_iter().zip(lacks_named_solution) {
+            match problem {
+                PreparedProblem::Blocked(BlockedProblem {
+                    problem,
+                    error: Some(error),
+                    ..
+                }) if lacks_name => self.warnings.push(Diagnostic::new(error).of(&problem.id)),
+                other => self.problems.push(other),
+            }
+        }
+    }
+}
+
+/// The optional programs of one problem that cannot be built on this machine.
+#[derive(Default)]
+struct Unavailable {
+    files: Vec<String>,
+    first_error: Option<Diagnostic>,
+}
+
+impl Unavailable {
+    /// Returns false, and records why, for an optional program that lacks its compiler or interpreter.
+    fn check(
+        &mut self,
+        engine: &Engine<'_>,
+        executor: &dyn Executor,
+        problem: &Problem,
+        code: &Code,
+    ) -> bool {
+        if let Some(source) = code.source()
+            && source.is_optional
+            && source.path.exists()
+            && let Err(BuildError::Setup(error)) = engine.builder.program(executor, problem, code)
+        {
+            self.files.push(engine.archive.show(&source.path));
+            self.first_error.get_or_insert(error);
+            return false;
+        }
+        true
+    }
+}
+
+/// Returns a problem of which nothing will run, under the first solution that the user named for it.
+fn blocked(problem: Problem, which: &Which, error: Option<BuildError>) -> PreparedProblem {
+    let solution_name = match which.names_for(&problem).first() {
+        Some(&name) if name != MAIN => name.to_owned(),
+        _ => problem.main_solution_name().to_owned(),
+    };
+    PreparedProblem::Blocked(BlockedProblem {
+        problem,
+        solution_name,
+        error,
+    })
+}
+
+/// Returns the code of every program that judging a problem may run: the chosen solutions, those
+/// that give generated cases their answers, and the helpers.
+fn code_that_may_run<'a>(ready: &'a ReadyProblem, which: &Which) -> Vec<&'a Code> {
+    let problem = &ready.problem;
+    let mut has_generated_case = false;
+    let mut author_names = BTreeSet::new();
+    for case in &problem.cases {
+        if let CaseData::Generated(generated) = &case.data {
+            has_generated_case = true;
+            if let Some(name) = problem.author_of(generated) {
+                author_names.insert(name);
+            }
+        }
+    }
+
+    let mut codes: Vec<&Code> = ready.solutions.iter().map(|solution| &solution.code).collect();
+    for name in author_names {
+        let is_chosen = ready.solutions.iter().any(|solution| solution.name == name);
+        if !is_chosen && let Ok(author) = problem.programs.solution(name) {
+            codes.push(&author.code);
+        }
+    }
+    for (role, helper) in problem.programs.helpers() {
+        let may_run = match role {
+            Role::Validator => which.is_audit(),
+            Role::Generator => has_generated_case,
+            Role::Checker | Role::Interactor | Role::Aggregator => true,
+        };
+        if may_run {
+            codes.push(&helper.code);
+        }
+    }
+    codes
 }

@@ -1,126 +1,135 @@
 //! What the user asked for, and where: in an archive, in a problem's folder, or among loose files.
 
-use std::env;
-use std::path::Path;
+use std::path::{self, Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
-use super::plan::{self, Plan};
+use super::{Plan, select};
 use crate::archive::{Archive, Overrides};
-use crate::model::{Problem, Shard};
+use crate::model::Shard;
 use crate::support::{paths, text};
 
-#[derive(Clone, Default)]
+/// Which problems, cases and solutions a command is about.
+#[derive(Clone)]
 pub(crate) struct Request {
-    /// Each is `TEXT` or `TEXT::CASE`. With none, every problem.
+    /// The absolute folder in which the user gave the command. Relative paths start there.
+    pub folder: PathBuf,
+    /// Each is `TEXT` or `TEXT::CASE`. With none, every problem is selected.
     pub filters: Vec<String>,
-    /// A problem needs one of these, if any are given.
+    /// If any tags are given, a problem needs one of them.
     pub tags: Vec<String>,
     pub shard: Option<Shard>,
     pub overrides: Overrides,
     /// Each is a solution's name, or else a file.
     pub solutions: Vec<String>,
+    pub count: ProblemCount,
+}
+
+/// How many problems a command takes.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum ProblemCount {
+    Any,
+    /// The command takes one whole problem, so a filter must match only one, and name no case.
+    One,
 }
 
 impl Request {
-    /// The archive, or a stand-in where files are to be judged outside of one.
+    /// Returns the request of a command that is given in `folder`, with no arguments.
+    pub(crate) fn new(folder: PathBuf) -> Self {
+        Self {
+            folder,
+            filters: Vec::new(),
+            tags: Vec::new(),
+            shard: None,
+            overrides: Overrides::default(),
+            solutions: Vec::new(),
+            count: ProblemCount::Any,
+        }
+    }
+
+    /// Opens the archive that holds the request's folder. If there is none, the files among the
+    /// request's solutions can still be judged, in an archive that is only that folder.
     pub(crate) fn archive(&self) -> Result<Archive> {
-        match Archive::find()? {
+        if self.solutions.is_empty() {
+            return Archive::around(&self.folder);
+        }
+        match Archive::find(&self.folder)? {
             Some(archive) => Ok(archive),
-            None if !self.solutions.is_empty() => Archive::loose(),
-            None => Archive::current(),
+            None => Archive::loose(&self.folder),
         }
     }
 
-    /// With no filter, a command inside a problem's folder means that problem.
-    pub(crate) fn plan(&self, archive: &Archive) -> Result<Plan> {
+    /// Reads the problems that the request matches, each with only its selected cases.
+    pub(crate) fn select(&self, archive: &Archive) -> Result<Plan> {
         let mut request = self.clone();
-        if self.filters.is_empty() && self.tags.is_empty() {
-            request.filters.extend(here(archive));
+        // With no filter, a command inside a problem's folder means that problem.
+        if self.filters.is_empty()
+            && self.tags.is_empty()
+            && let Some(id) = problem_around(&self.folder, archive)
+        {
+            request.filters.push(id);
         }
-        request.overrides.cases = self
-            .overrides
-            .cases
-            .as_ref()
-            .map(std::path::absolute)
-            .transpose()?;
-        // A file and a folder of cases need no problem, in an archive or out of one.
-        let only_files = self.overrides.cases.is_some()
-            && !self.solutions.is_empty()
-            && self
-                .solutions
-                .iter()
-                .all(|solution| Path::new(solution).exists())
-            && request
-                .filters
-                .iter()
-                .all(|filter| self.names_the_folder(filter, archive))
-            && self.tags.is_empty();
-        if only_files || !archive.is_real() {
-            Plan::loose(archive, &request)
+        if let Some(cases) = &self.overrides.cases {
+            request.overrides.cases = Some(self.resolve(cases));
+        }
+
+        if !archive.is_real() || request.is_about_loose_files(archive) {
+            select::folder_of_cases(archive, &request)
         } else {
-            Plan::new(archive, &request)
+            select::problems_of_archive(archive, &request)
         }
     }
 
-    /// The one problem that is selected, with the cases that are.
-    pub(crate) fn one_problem(&self, archive: &Archive) -> Result<Problem> {
-        let Plan {
-            mut problems,
-            errors,
-            ..
-        } = self.plan(archive)?;
-        errors
-            .into_iter()
-            .next()
-            .map_or(Ok(()), |error| Err(error.within(&archive.root)))?;
-        let count = problems.len();
-        problems.pop().filter(|_| count == 1).with_context(|| {
-            format!("this command needs one case, but {count} problems are selected; name it as ID::CASE")
-        })
+    /// Returns the absolute form of a path that the user gave.
+    pub(crate) fn resolve(&self, path: impl AsRef<Path>) -> PathBuf {
+        let joined = self.folder.join(path);
+        // This removes each `.` from the path. It reads no current folder, as the path is absolute.
+        path::absolute(&joined).unwrap_or(joined)
     }
 
-    /// Whether a filter is about the folder of `--cases`: `::CASE`, or `FOLDER::CASE` as a report
-    /// prints it, unless that is a problem's id.
-    fn names_the_folder(&self, filter: &str, archive: &Archive) -> bool {
-        let Some((id, _)) = filter.split_once("::") else {
+    /// Whether the request gives only files and a folder of cases, and so needs no problem.
+    fn is_about_loose_files(&self, archive: &Archive) -> bool {
+        let Some(cases) = &self.overrides.cases else {
             return false;
         };
-        let folder = self
-            .overrides
-            .cases
-            .as_ref()
-            .and_then(|cases| paths::real(cases).ok());
-        let is_problem = || archive.entries().0.iter().any(|entry| entry.id == id);
-        id.is_empty() || (folder.is_some_and(|folder| folder.ends_with(id)) && !is_problem())
+        let is_file = |solution: &String| self.folder.join(solution).exists();
+        self.tags.is_empty()
+            && !self.solutions.is_empty()
+            && self.solutions.iter().all(is_file)
+            && self
+                .filters
+                .iter()
+                .all(|filter| names_case_in(cases, filter, archive))
     }
 }
 
-/// The one problem that `id` matches, or else the one whose folder this is.
-pub(crate) fn one_problem(
-    archive: &Archive,
-    id: Option<&str>,
-    overrides: &Overrides,
-) -> Result<Problem> {
-    let id = id.map(String::from).or_else(|| here(archive));
-    plan::one(
-        archive,
-        &id.context("give the problem's id after the command, or run it in cases/ID/")?,
-        overrides,
-    )
+/// Whether a filter names a case in the folder of `--cases`. It does so as `::CASE`, or as a report
+/// prints it, `FOLDER::CASE`, unless `FOLDER` is also a problem's id.
+fn names_case_in(cases_folder: &Path, filter: &str, archive: &Archive) -> bool {
+    let Some((id, _)) = filter.split_once("::") else {
+        return false;
+    };
+    if id.is_empty() {
+        return true;
+    }
+    if !paths::real(cases_folder).is_ok_and(|folder| folder.ends_with(id)) {
+        return false;
+    }
+    let (entries, _) = archive.entries();
+    !entries.iter().any(|entry| entry.id == id)
 }
 
-/// The problem whose case directory or module folder holds the current folder.
-fn here(archive: &Archive) -> Option<String> {
-    let here = env::current_dir().ok()?;
-    let inner = [archive.cases_dir(), archive.problems_dir()]
-        .iter()
-        .find_map(|top| here.strip_prefix(top).ok())?;
-    let inner = Some(paths::slashed(inner)).filter(|inner| !inner.is_empty())?;
-    archive
-        .entries()
-        .0
-        .into_iter()
-        .map(|entry| entry.id)
-        .find(|id| text::is_within(&inner, id))
+/// Returns the id of the problem whose case directory or module folder holds `folder`.
+fn problem_around(folder: &Path, archive: &Archive) -> Option<String> {
+    let inner_path = folder
+        .strip_prefix(archive.cases_dir())
+        .or_else(|_| folder.strip_prefix(archive.problems_dir()))
+        .ok()?;
+    let inner_path = paths::slashed(inner_path);
+    if inner_path.is_empty() {
+        return None;
+    }
+    let (entries, _) = archive.entries();
+    let mut ids = entries.into_iter().map(|entry| entry.id);
+    ids.find(|id| text::is_within(&inner_path, id))
 }

@@ -1,306 +1,379 @@
-//! Judges every chosen solution on every selected case.
+//! Judges every chosen solution on every selected case, and gathers the results in order.
 
-use std::sync::Mutex;
+use std::sync::{Mutex, MutexGuard};
 
-use super::generated::hold_to_checksum;
-use super::{BuiltProblem, Engine, Prepared, scores};
-use crate::archive::bytes::{Answer, CaseBytes};
-use crate::execute::Executor;
+use super::scores::EarlierBests;
+use super::task::case_result;
+use super::{Engine, Prepared, PreparedProblem, Task};
+use crate::execute::{Cancel, Executor};
 use crate::model::{
-    Case, CaseData, CaseId, CaseResult, Cutoffs, Ending, Event, Heading, Hint, Outcome, Problem,
-    Reason, Report, Scale, Solution, Stage, Verdict,
+    CaseId, CaseResult, Cutoffs, Ending, Event, Heading, OpenStage, Outcome, Reason, RunResults,
+    Stage, Verdict,
 };
-use crate::support::{Blob, Diagnostic};
+use crate::support::Diagnostic;
 
 /// How a run goes.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct RunOptions {
-    /// After the first failure, every later case is `SKIP`.
+    /// Whether every case after the first failure is skipped.
     pub fail_fast: bool,
-    /// Keeps standard error of the cases that pass too.
+    /// Whether standard error is kept for the cases that pass too.
     pub keep_stderr: bool,
-    /// When a group's remaining cases are skipped. With none, every case is judged.
+    /// When the remaining cases of a group are skipped. With `None`, every case is judged.
     pub ending: Option<Ending>,
     /// Whether a raw score that is the best so far is stored.
     pub keep_bests: bool,
 }
 
-/// One solution of one problem on one case.
-#[derive(Clone, Copy)]
-pub(crate) struct Task<'a> {
-    pub built: &'a BuiltProblem,
-    pub solution: &'a Solution,
-    pub case: &'a Case,
+/// One solution of one problem. Its rows are neighbours in the list of all rows.
+struct Section<'a> {
+    problem: &'a PreparedProblem,
+    solution_name: &'a str,
+    first_row: usize,
+    row_count: usize,
 }
 
-impl Task<'_> {
-    pub(crate) fn id(self) -> CaseId {
-        let (problem, solution) = (self.built.problem.id.clone(), self.solution.name.clone());
-        CaseId {
+/// One row of the report: a solution on a case.
+struct Row<'a> {
+    /// The index of the row's [`Section`].
+    section: usize,
+    id: CaseId,
+    work: Work<'a>,
+}
+
+enum Work<'a> {
+    Judge(Task<'a>),
+    /// The row's problem is blocked, so its result is known without running anything.
+    Blocked(Box<CaseResult>),
+}
+
+/// All the work of a run, in the order of its report.
+#[derive(Default)]
+struct Schedule<'a> {
+    sections: Vec<Section<'a>>,
+    rows: Vec<Row<'a>>,
+}
+
+impl<'a> Schedule<'a> {
+    fn new(prepared: &'a Prepared) -> Self {
+        let mut schedule = Self::default();
+        for problem in &prepared.problems {
+            match problem {
+                PreparedProblem::Ready(ready) => {
+                    for solution in &ready.solutions {
+                        let work = ready.tasks_of(solution).map(Work::Judge);
+                        schedule.add_section(problem, &solution.name, work);
+                    }
+                }
+                PreparedProblem::Blocked(blocked) => {
+                    let results = blocked.results().into_iter();
+                    let work = results.map(|result| Work::Blocked(Box::new(result)));
+                    schedule.add_section(problem, &blocked.solution_name, work);
+                }
+            }
+        }
+        schedule
+    }
+
+    fn add_section(
+        &mut self,
+        problem: &'a PreparedProblem,
+        solution_name: &'a str,
+        works: impl Iterator<Item = Work<'a>>,
+    ) {
+        let section = self.sections.len();
+        let first_row = self.rows.len();
+        for work in works {
+            let id = match &work {
+                Work::Judge(task) => task.id(),
+                Work::Blocked(result) => result.id.clone(),
+            };
+            self.rows.push(Row { section, id, work });
+        }
+        self.sections.push(Section {
             problem,
-            solution,
-            case: self.case.name.clone(),
+            solution_name,
+            first_row,
+            row_count: self.rows.len() - first_row,
+        });
+    }
+}
+
+/// Knows at which case each group has ended, for the section whose results are being gathered. The
+/// workers ask it too, so that they need not run a case which no group counts any more.
+#[derive(Default)]
+struct EndedGroups<'a> {
+    current: Mutex<Option<SectionCutoffs<'a>>>,
+}
+
+struct SectionCutoffs<'a> {
+    section: usize,
+    cutoffs: Cutoffs<'a>,
+}
+
+impl<'a> EndedGroups<'a> {
+    fn lock(&self) -> MutexGuard<'_, Option<SectionCutoffs<'a>>> {
+        self.current.lock().expect("no worker panicked")
+    }
+
+    fn start_section(&self, section: usize, cutoffs: Cutoffs<'a>) {
+        *self.lock() = Some(SectionCutoffs { section, cutoffs });
+    }
+
+    /// Whether every group that has this row's case is known to have ended before it.
+    fn excludes(&self, row: &Row<'_>) -> bool {
+        match &*self.lock() {
+            Some(current) => current.section == row.section && !current.cutoffs.counts(&row.id.case),
+            None => false,
         }
     }
 
-    pub(crate) fn result(self, mut outcome: Outcome, keep_stderr: bool) -> CaseResult {
-        if !keep_stderr && !outcome.fails() {
-            outcome.evidence.stderr = Vec::new();
-        }
-        // On that scale no number says "nothing".
-        outcome
-            .score
-            .take_if(|it| it.raw().is_none() && self.case.settings.scale() == Scale::Raw);
-        CaseResult {
-            id: self.id(),
-            limits: self.case.settings.limits(),
-            outcome,
+    fn record(&self, row: &'a Row<'_>, verdict: Verdict) {
+        // Every case of a solution that does not compile says so, whatever its group's rule is.
+        if verdict != Verdict::CE
+            && let Some(current) = &mut *self.lock()
+        {
+            current.cutoffs.note(&row.id.case, verdict);
         }
     }
 }
 
-impl Prepared {
-    /// Each solution's cases in turn, as reports have them.
-    pub(crate) fn tasks(&self) -> impl Iterator<Item = Task<'_>> {
-        let solutions = self
-            .problems
-            .iter()
-            .flat_map(|built| built.chosen.iter().map(move |it| (built, it)));
-        solutions.flat_map(|(built, solution)| {
-            built.problem.cases.iter().map(move |case| Task {
-                built,
-                solution,
-                case,
-            })
-        })
-    }
+/// Takes the outcomes in the order of the rows, and makes the results of the run from them.
+struct Collector<'a> {
+    engine: &'a Engine<'a>,
+    schedule: &'a Schedule<'a>,
+    options: RunOptions,
+    ended_groups: &'a EndedGroups<'a>,
+    earlier_bests: &'a EarlierBests<'a>,
+    /// Setting this keeps the workers from starting further cases.
+    stop: &'a Cancel,
+    has_failed_fast: bool,
+    stage: OpenStage<'a>,
+    results: RunResults,
 }
 
-/// A warning for each figure that the system has not given for a program that ran.
-fn unmeasured(results: &[CaseResult]) -> impl Iterator<Item = Diagnostic> + use<> {
-    let judged = results
-        .iter()
-        .filter(|it| !matches!(it.outcome.verdict, Verdict::JE | Verdict::SKIP));
-    let usages = judged.filter_map(|result| result.outcome.usage);
-    let time = usages.clone().any(|usage| usage.cpu.is_none()).then_some(
-        "this system gives no CPU time, so none is shown, and only the wall deadline is enforced",
-    );
-    let memory = usages.clone().any(|usage| usage.peak.is_none()).then_some(
-        "this system gives no peak memory once a program has ended, so none is shown, and a brief spike past the limit can go unseen",
-    );
-    time.into_iter().chain(memory).map(Diagnostic::new)
+impl<'a> Collector<'a> {
+    /// Returns how many rows have their result so far.
+    fn row_count(&self) -> usize {
+        self.results.cases.len()
+    }
+
+    /// Takes the outcome of the next row.
+    fn add(&mut self, outcome: Outcome) {
+        let row_index = self.row_count();
+        let row = &self.schedule.rows[row_index];
+        let section = &self.schedule.sections[row.section];
+        if row_index == section.first_row {
+            self.start_section(row.section);
+        }
+
+        let result = self.result_of(row, outcome);
+        self.ended_groups.record(row, result.outcome.verdict);
+        if self.options.fail_fast && result.outcome.fails() {
+            self.has_failed_fast = true;
+            self.stop.set();
+        }
+        let observer = self.engine.observer;
+        observer.observe(Event::CaseFinished { result: &result });
+        self.results.cases.push(result);
+
+        if row_index + 1 == section.first_row + section.row_count {
+            self.finish_section(section);
+        }
+        self.stage.advance();
+    }
+
+    fn start_section(&mut self, section_index: usize) {
+        let section = &self.schedule.sections[section_index];
+        let problem = section.problem.problem();
+        let rows = &self.schedule.rows[section.first_row..][..section.row_count];
+        let case_names: Vec<&str> = rows.iter().map(|row| &*row.id.case).collect();
+        let heading = Heading::new(problem, section.solution_name, section.row_count);
+        self.engine.observer.observe(Event::ProblemStarted {
+            heading: &heading,
+            case_names: &case_names,
+        });
+        self.results.problems.push(heading);
+
+        if let Some(ending) = self.options.ending {
+            let cutoffs = Cutoffs::new(problem.grouping(), ending);
+            self.ended_groups.start_section(section_index, cutoffs);
+        }
+    }
+
+    /// Returns the result that the report shows for a row with this outcome.
+    fn result_of(&mut self, row: &Row<'_>, mut outcome: Outcome) -> CaseResult {
+        // Another core may have judged this case already. It is reported as skipped all the same,
+        // so that `-j` changes nothing.
+        if self.has_failed_fast {
+            outcome = Reason::AfterFailure.into();
+        } else if self.ended_groups.excludes(row) {
+            outcome = Reason::AfterGroup.into();
+        }
+        if let Some(error) = outcome.evidence.unsaved.take() {
+            self.add_error(error);
+        }
+
+        let mut result = match &row.work {
+            Work::Judge(task) => {
+                if let Some(input) = outcome.evidence.digest {
+                    outcome.best = self.earlier_bests.best_score(task.problem, input);
+                }
+                case_result(row.id.clone(), &task.case.settings, outcome)
+            }
+            Work::Blocked(result) => CaseResult {
+                id: row.id.clone(),
+                limits: result.limits,
+                outcome,
+            },
+        };
+        if !self.options.keep_stderr {
+            result.drop_stderr_unless_failed();
+        }
+        result
+    }
+
+    /// Scores the section whose last row has just been added.
+    fn finish_section(&mut self, section: &Section<'_>) {
+        let Some(heading) = self.results.problems.last_mut() else {
+            return;
+        };
+        let cases: Vec<&CaseResult> = self.results.cases[section.first_row..].iter().collect();
+        let scored = self.engine.score(section.problem, heading, &cases);
+        self.engine.observer.observe(Event::finished(heading));
+        if let Err(error) = scored {
+            self.add_error(error);
+        }
+    }
+
+    fn add_error(&mut self, error: Diagnostic) {
+        if !self.results.errors.contains(&error) {
+            self.results.errors.push(error);
+        }
+    }
 }
 
 impl Engine<'_> {
-    pub(crate) fn run(&self, prepared: &Prepared, options: RunOptions) -> Report {
-        let tasks = Vec::from_iter(prepared.tasks());
-        let (errors, warnings) = (prepared.errors.clone(), prepared.warnings.clone());
-        let sandbox = self.builder.sandbox.protections();
-        let mut report = Report {
+    /// Judges each chosen solution on each of its cases, on all cores.
+    pub(crate) fn run(&self, prepared: &Prepared, options: RunOptions) -> RunResults {
+        let mut results = RunResults {
             shard: prepared.shard,
-            sandbox,
-            errors,
-            warnings,
-            ..Report::default()
+            sandbox: self.builder.sandbox.protections(),
+            errors: prepared.errors.clone(),
+            warnings: prepared.warnings.clone(),
+            ..RunResults::default()
         };
-        let (stop, mut failed_fast) = (self.cancel.child(), false);
-        for BuiltProblem { problem, .. } in &prepared.problems {
-            let failed = self.outputs.iter().filter_map(|it| it.clear(problem).err());
-            report.errors.extend(failed.map(Diagnostic::from));
-        }
-        let bests = self.earlier_bests(prepared, &mut report.errors);
-        // The groups that the solution being reported has ended, and the end of its tasks.
-        let cutoffs = Mutex::new(None::<(Cutoffs<'_>, usize)>);
-        let cutoffs = || cutoffs.lock().expect("no worker panicked");
-        let is_cut = |index: usize| {
-            let is_cut = |(it, end): &(Cutoffs<'_>, usize)| {
-                index < *end && !it.counts(&tasks[index].case.name)
-            };
-            options.ending.is_some() && cutoffs().as_ref().is_some_and(is_cut)
-        };
-        let mut stage = self.stage(Stage::Judge, Some(tasks.len()));
-        let mut take = |index: usize, outcome: Outcome| {
-            let task = tasks[index];
-            let problem = &task.built.problem;
-            if std::ptr::eq(task.case, &problem.cases[0]) {
-                let heading = Heading::new(problem, &task.solution.name);
-                let case_names: Vec<&str> = problem.cases.iter().map(|case| &*case.name).collect();
-                self.observer.observe(Event::ProblemStarted {
-                    heading: &heading,
-                    case_names: &case_names,
-                });
-                report.problems.push(heading);
-                *cutoffs() = options.ending.map(|it| {
-                    (
-                        Cutoffs::new(problem.grouping(), it),
-                        index + problem.cases.len(),
-                    )
-                });
-            }
-            // Whether it has run all the same, on another core, must not show.
-            let mut outcome: Outcome = match outcome {
-                _ if failed_fast => Reason::AfterFailure.into(),
-                _ if is_cut(index) => Reason::AfterGroup.into(),
-                outcome => outcome,
-            };
-            outcome.best = outcome
-                .evidence
-                .digest
-                .and_then(|input| bests.get(&scores::key(problem))?.of(input));
-            cutoffs()
-                .iter_mut()
-                .filter(|_| outcome.verdict != Verdict::CE)
-                .for_each(|it| it.0.note(&task.case.name, outcome.verdict));
-            if let Some(error) = outcome.evidence.unsaved.take()
-                && !report.errors.contains(&error)
-            {
-                report.errors.push(error);
-            }
-            let result = task.result(outcome, options.keep_stderr);
-            if options.fail_fast && result.outcome.fails() {
-                failed_fast = true;
-                stop.set();
-            }
-            self.observer
-                .observe(Event::CaseFinished { result: &result });
-            report.cases.push(result);
-            let is_last = problem
-                .cases
-                .last()
-                .is_some_and(|last| std::ptr::eq(task.case, last));
-            if let Some(heading) = report.problems.last_mut().filter(|_| is_last) {
-                let results = Vec::from_iter(&report.cases[index + 1 - problem.cases.len()..]);
-                let error = self.settle(problem, heading, &results);
-                report
-                    .errors
-                    .extend(error.filter(|it| !report.errors.contains(it)));
-                self.observer.observe(Event::finished(heading));
-            }
-            stage.advance();
-        };
-        let judge = |executor: &dyn Executor, index: usize| {
-            let id = tasks[index].id();
-            self.observer.observe(Event::CaseStarted(&id));
-            match prepared.known.get(&id) {
-                Some(known) => known.clone(),
-                None if is_cut(index) => Reason::AfterGroup.into(),
-                None => self.outcome(executor, tasks[index]),
-            }
-        };
-        let mut taken = 0;
-        self.in_order(&stop, tasks.len(), judge, |index, outcome| {
-            take(index, outcome);
-            taken = index + 1;
-        });
-        for (index, task) in tasks.iter().enumerate().skip(taken) {
-            self.observer.observe(Event::CaseStarted(&task.id()));
-            take(index, Reason::INTERRUPTED.into());
-        }
+        self.remove_earlier_outputs(prepared, &mut results.errors);
+        let earlier_bests = self.read_earlier_bests(prepared, &mut results.errors);
+
+        let mut results = self.judge_all(prepared, options, &earlier_bests, results);
+
         if options.keep_bests {
-            self.keep_bests(prepared, &bests, &mut report);
+            self.store_new_bests(prepared, &earlier_bests, &mut results);
         }
-        let unmeasured = unmeasured(&report.cases);
-        report
-            .warnings
-            .extend(unmeasured.inspect(|warning| self.warn(warning)));
-        Report {
-            interrupted: self.cancel.is_set(),
-            ..report
+        for warning in missing_figure_warnings(&results.cases) {
+            self.warn(&warning);
+            results.warnings.push(warning);
         }
+        results.interrupted = self.cancel.is_set();
+        results
     }
 
-    /// Judges one case, once. Whatever goes wrong is a verdict.
-    pub(crate) fn outcome(
-        &self,
-        executor: &dyn Executor,
-        Task {
-            built,
-            solution,
-            case,
-        }: Task<'_>,
-    ) -> Outcome {
-        let problem = &built.problem;
-        let judge = || {
-            let program = match case.excuse() {
-                Some(excuse) if built.obstacle.is_none() || case.is_skipped() => {
-                    return Err(Reason::Excused(excuse));
-                }
-                _ => self.program(executor, built, solution)?,
-            };
-            let bytes = match &case.data {
-                // A solution that agrees with itself shows nothing.
-                CaseData::Generated(generated)
-                    if generated.checksum.is_none()
-                        && self.is_author(problem, generated, solution) =>
-                {
-                    CaseBytes::made(self.input(executor, problem, case)?, Answer::Missing)
-                }
-                _ => self.open(executor, problem, case)?,
-            };
-            let task = Task {
-                built,
-                solution,
-                case,
-            };
-            let judge = self.judge(executor, problem, &case.settings)?;
-            let (mut outcome, output) = judge.run(&program, &bytes, self.outputs.is_some())?;
-            if let Some(outputs) = &self.outputs
-                && let Err(error) = outputs.save(task, &bytes.input, output.as_ref())
-            {
-                outcome.evidence.unsaved = Some(error.into());
-            }
-            for hint in &mut outcome.hints {
-                if let Hint::Unanswered(remedy) = hint {
-                    *remedy = case.remedy(problem.part.as_deref());
-                }
-            }
-            if outcome.fails() {
-                // Whatever keeps that run from showing more, the verdict stands.
-                let _ = self.look_again(executor, task, (&program, &bytes), &mut outcome);
-                self.explain(executor, problem, (solution, &program), &mut outcome);
-            }
-            Ok(outcome)
+    /// Removes what an earlier `--save-outputs` has left of these problems.
+    fn remove_earlier_outputs(&self, prepared: &Prepared, errors: &mut Vec<Diagnostic>) {
+        let Some(outputs) = &self.outputs else {
+            return;
         };
-        match judge().unwrap_or_else(Outcome::from) {
-            outcome if outcome.verdict == Verdict::JE && self.cancel.is_set() => {
-                Reason::INTERRUPTED.into()
+        for problem in &prepared.problems {
+            if let Err(error) = outputs.remove_earlier_files(problem.problem()) {
+                errors.push(error.into());
             }
-            outcome => outcome,
         }
     }
 
-    /// A case's input alone, for which no solution has to work.
-    pub(crate) fn input(
+    /// Adds a heading for each solution to `results`, and a result for each of its cases.
+    fn judge_all(
+        &self,
+        prepared: &Prepared,
+        options: RunOptions,
+        earlier_bests: &EarlierBests<'_>,
+        results: RunResults,
+    ) -> RunResults {
+        let schedule = Schedule::new(prepared);
+        let ended_groups = EndedGroups::default();
+        let stop = self.cancel.child();
+        let mut collector = Collector {
+            engine: self,
+            schedule: &schedule,
+            options,
+            ended_groups: &ended_groups,
+            earlier_bests,
+            stop: &stop,
+            has_failed_fast: false,
+            stage: self.stage(Stage::Judge, Some(schedule.rows.len())),
+            results,
+        };
+        self.in_order(
+            &stop,
+            schedule.rows.len(),
+            |executor, index| {
+                self.outcome_of_row(executor, &schedule.rows[index], prepared, &ended_groups)
+            },
+            |_, outcome| collector.add(outcome),
+        );
+
+        // After an interruption or `--fail-fast`, the last rows were never started.
+        for row in &schedule.rows[collector.row_count()..] {
+            self.observer.observe(Event::CaseStarted(&row.id));
+            collector.add(Reason::INTERRUPTED.into());
+        }
+        collector.results
+    }
+
+    /// Does the work of one row, on a worker's thread.
+    fn outcome_of_row(
         &self,
         executor: &dyn Executor,
-        problem: &Problem,
-        case: &Case,
-    ) -> Result<Blob, Reason> {
-        match &case.data {
-            CaseData::Generated(it) if self.cached(problem, it).is_none() => {
-                let input = self.generate(executor, problem, it, &case.settings)?;
-                hold_to_checksum(problem, case, it, &input).map(|()| input)
-            }
-            _ => Ok(self.open(executor, problem, case)?.input),
+        row: &Row<'_>,
+        prepared: &Prepared,
+        ended_groups: &EndedGroups<'_>,
+    ) -> Outcome {
+        self.observer.observe(Event::CaseStarted(&row.id));
+        if let Some(outcome) = prepared.known.get(&row.id) {
+            return outcome.clone();
+        }
+        match &row.work {
+            Work::Blocked(result) => result.outcome.clone(),
+            Work::Judge(_) if ended_groups.excludes(row) => Reason::AfterGroup.into(),
+            Work::Judge(task) => self.outcome(executor, *task),
+        }
+    }
+}
+
+/// Returns a warning for each figure that the system has not given for some solution that ran.
+fn missing_figure_warnings(results: &[CaseResult]) -> Vec<Diagnostic> {
+    let mut lacks_cpu_time = false;
+    let mut lacks_peak = false;
+    for result in results {
+        let was_judged = !matches!(result.outcome.verdict, Verdict::JE | Verdict::SKIP);
+        if was_judged && let Some(usage) = result.outcome.usage {
+            lacks_cpu_time |= usage.cpu.is_none();
+            lacks_peak |= usage.peak.is_none();
         }
     }
 
-    /// A case's bytes, the same for every command.
-    pub(crate) fn open(
-        &self,
-        executor: &dyn Executor,
-        problem: &Problem,
-        case: &Case,
-    ) -> Result<CaseBytes, Reason> {
-        match &case.data {
-            CaseData::Stored { input, answer } => {
-                Ok(CaseBytes::saved(input, answer, &case.settings)?)
-            }
-            CaseData::Generated(generated) => self
-                .cached(problem, generated)
-                .map_or_else(|| self.remake(executor, problem, case, generated), Ok),
-            CaseData::Absent => Err(Reason::Excused(crate::model::Excuse::InputAbsent)),
-            CaseData::Broken(error) => Err(Reason::Obstructed(error.clone())),
-        }
+    let mut warnings = Vec::new();
+    if lacks_cpu_time {
+        warnings.push(Diagnostic::new(
+            "this system gives no CPU time, so none is shown, \
+             and only the wall deadline is enforced",
+        ));
     }
+    if lacks_peak {
+        warnings.push(Diagnostic::new(
+            "this system gives no peak memory once a program has ended, so none is shown, \
+             and a brief spike past the limit can go unseen",
+        ));
+    }
+    warnings
 }

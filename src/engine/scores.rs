@@ -4,166 +4,190 @@ use std::collections::HashMap;
 
 use anyhow::{Result, anyhow, bail};
 
-use super::{Engine, Prepared};
+use super::{Engine, Prepared, PreparedProblem};
 use crate::archive::bests::{Best, Bests};
+use crate::judge::BuiltHelper;
 use crate::model::{
-    CaseResult, Group, Heading, Hint, Mark, Problem, Report, Role, Scale, Score, Verdict,
+    BuiltProblem, CaseResult, Group, Heading, Hint, Mark, Problem, Role, RunResults, Scale, Score,
+    Verdict,
 };
-use crate::support::Diagnostic;
+use crate::support::{Diagnostic, Digest};
 
-/// The best scores before a run, for each optimisation problem by its id and its part.
-pub(super) type Earlier<'a> = HashMap<(&'a str, Option<&'a str>), Bests>;
+/// The best scores that each optimisation problem had before a run.
+pub(super) struct EarlierBests<'a> {
+    /// The key is a problem's id and its part.
+    by_problem: HashMap<(&'a str, Option<&'a str>), Bests>,
+}
 
-pub(super) fn key(problem: &Problem) -> (&str, Option<&str>) {
-    (&problem.id, problem.part.as_deref())
+impl<'a> EarlierBests<'a> {
+    fn of(&self, problem: &'a Problem) -> Option<&Bests> {
+        self.by_problem.get(&(&*problem.id, problem.part.as_deref()))
+    }
+
+    /// Returns the best earlier score on the input with this digest.
+    pub(super) fn best_score(&self, problem: &'a Problem, input: Digest) -> Option<f64> {
+        self.of(problem)?.of(input)
+    }
 }
 
 impl Engine<'_> {
-    fn placed(&self, error: impl Into<Diagnostic>, problem: &Problem) -> Diagnostic {
-        error.into().of(&problem.id).within(&self.archive.root)
-    }
-
-    /// A file that cannot be read is added to `errors`, and its problem judged without it.
-    pub(super) fn earlier_bests<'p>(
+    /// Reads the best scores of each optimisation problem. A file that cannot be read is added to
+    /// `errors`, and its problem is judged without it.
+    pub(super) fn read_earlier_bests<'p>(
         &self,
         prepared: &'p Prepared,
         errors: &mut Vec<Diagnostic>,
-    ) -> Earlier<'p> {
-        let read = |problem: &'p Problem| {
-            let bests = Bests::read(
-                &self.archive.bests_path(problem),
-                problem.settings.objective?,
-            );
-            Some((
-                key(problem),
-                bests
-                    .map_err(|error| errors.push(self.placed(error, problem)))
-                    .ok()?,
-            ))
-        };
-        prepared
-            .problems
-            .iter()
-            .map(|built| &built.problem)
-            .filter_map(read)
-            .collect()
-    }
-
-    /// Stores each score of `report` that is the best so far.
-    pub(super) fn keep_bests(
-        &self,
-        prepared: &Prepared,
-        earlier: &Earlier<'_>,
-        report: &mut Report,
-    ) {
-        let mut rest = &report.cases[..];
-        for built in &prepared.problems {
-            let problem = &built.problem;
-            let count = built.chosen.len() * problem.cases.len();
-            let (results, later) = rest.split_at(count.min(rest.len()));
-            rest = later;
-            let Some(objective) = problem
-                .settings
-                .objective
-                .filter(|_| earlier.contains_key(&key(problem)))
-            else {
+    ) -> EarlierBests<'p> {
+        let mut by_problem = HashMap::new();
+        for problem in prepared.problems.iter().map(PreparedProblem::problem) {
+            let Some(objective) = problem.settings.objective else {
                 continue;
             };
-            let had_a_core = |result: &&CaseResult| {
-                !result
-                    .outcome
-                    .hints
-                    .iter()
-                    .any(|hint| matches!(hint, Hint::ShareOfCore(_)))
-            };
-            let scores = results.iter().filter(had_a_core).filter_map(|it| {
-                let (digest, score) = (it.outcome.evidence.digest?, it.outcome.score?.raw()?);
-                let (solution, case) = (it.id.solution.clone(), it.id.case.clone());
-                Some((
-                    digest,
-                    Best {
-                        score,
-                        solution,
-                        case,
-                    },
-                ))
-            });
-            let stored = Bests::improve(
-                &self.archive.bests_path(problem),
-                objective,
-                scores.collect(),
-            );
-            report
-                .errors
-                .extend(stored.err().map(|error| self.placed(error, problem)));
+            match Bests::read(&self.archive.bests_path(problem), objective) {
+                Ok(bests) => {
+                    by_problem.insert((&*problem.id, problem.part.as_deref()), bests);
+                }
+                Err(error) => errors.push(self.error_of(problem, error)),
+            }
+        }
+        EarlierBests { by_problem }
+    }
+
+    /// Stores each score in `results` that is the best so far on its input.
+    pub(super) fn store_new_bests<'p>(
+        &self,
+        prepared: &'p Prepared,
+        earlier_bests: &EarlierBests<'p>,
+        results: &mut RunResults,
+    ) {
+        let mut errors = Vec::new();
+        let mut sections = results.sections();
+        for prepared_problem in &prepared.problems {
+            let mut scores = Vec::new();
+            for (_, cases) in sections.by_ref().take(prepared_problem.solution_count()) {
+                scores.extend(cases.iter().filter_map(score_to_store));
+            }
+
+            // A file that could not be read is not replaced.
+            let problem = prepared_problem.problem();
+            if let Some(objective) = problem.settings.objective
+                && earlier_bests.of(problem).is_some()
+                && let Err(error) = Bests::improve(&self.archive.bests_path(problem), objective, scores)
+            {
+                errors.push(self.error_of(problem, error));
+            }
+        }
+        drop(sections);
+        results.errors.extend(errors);
+    }
+
+    /// Gives the heading of one solution the scores that its `results` earn. If the problem's
+    /// aggregator fails, its groups get no score, and that failure is returned.
+    pub(crate) fn score(
+        &self,
+        problem: &PreparedProblem,
+        heading: &mut Heading,
+        results: &[&CaseResult],
+    ) -> Result<(), Diagnostic> {
+        let marks: Vec<Mark<'_>> = results.iter().map(|result| result.mark()).collect();
+        let bests: Vec<Option<f64>> = results.iter().map(|result| result.outcome.best).collect();
+        let mut failure = None;
+        heading.settle(&marks, &bests, &mut |group, marks| {
+            match self.custom_points(problem, group, marks) {
+                Ok(points) => Some(points),
+                Err(error) => {
+                    failure = Some(error);
+                    None
+                }
+            }
+        });
+        match failure {
+            // An interruption kills the aggregator too, and that is no fault of its own.
+            Some(error) if !self.cancel.is_set() => Err(self.error_of(problem.problem(), error)),
+            _ => Ok(()),
         }
     }
 
-    /// Gives a heading the scores that its results earn. Returns what went wrong with the aggregator.
-    pub(crate) fn settle(
+    /// Returns the points of a group with `scoring = "custom"`. It has none unless each of its cases
+    /// was judged.
+    fn custom_points(
         &self,
-        problem: &Problem,
-        heading: &mut Heading,
-        results: &[&CaseResult],
-    ) -> Option<Diagnostic> {
-        let marks = Vec::from_iter(results.iter().map(|it| it.mark()));
-        let (bests, mut error) = (
-            Vec::from_iter(results.iter().map(|it| it.outcome.best)),
-            None,
-        );
-        heading.settle(&marks, &bests, &mut |group, marks| {
-            if marks.iter().any(|it| {
-                matches!(
-                    it.verdict,
-                    Verdict::CE | Verdict::JE | Verdict::RAN | Verdict::SKIP
-                )
-            }) {
-                return Some(0.0);
-            }
-            self.aggregate(problem, group, marks)
-                .map_err(|it| error = Some(it))
-                .ok()
+        problem: &PreparedProblem,
+        group: &Group,
+        marks: &[Mark<'_>],
+    ) -> Result<f64> {
+        let has_unjudged_case = marks.iter().any(|mark| {
+            matches!(mark.verdict, Verdict::CE | Verdict::JE | Verdict::RAN | Verdict::SKIP)
         });
-        error
-            .filter(|_| !self.cancel.is_set())
-            .map(|error| self.placed(error, problem))
+        match problem.ready() {
+            Some(ready) if !has_unjudged_case => self.run_aggregator(&ready.problem, group, marks),
+            _ => Ok(0.0),
+        }
     }
 
-    fn aggregate(&self, problem: &Problem, group: &Group, marks: &[Mark<'_>]) -> Result<f64> {
-        let (executor, Some(helper)) = (&*self.executor(), &problem.programs.aggregator) else {
+    fn run_aggregator(&self, problem: &BuiltProblem, group: &Group, marks: &[Mark<'_>]) -> Result<f64> {
+        let Some(helper) = &problem.programs.aggregator else {
             bail!("the problem has no aggregator");
         };
+        let executor = &*self.executor();
         let program = self
             .builder
             .program(executor, problem, &helper.code)
             .map_err(|error| anyhow!("cannot build the aggregator: {error}"))?;
-        // It knows the checker's own numbers, and not our shares.
-        let scales: HashMap<&str, Scale> = problem
-            .cases
-            .iter()
-            .map(|case| (&*case.name, case.settings.scale()))
-            .collect();
-        let unscaled = |mark: &Mark<'_>| match (mark.score, scales.get(mark.name).copied()) {
-            (Some(Score::Share(share)), Some(Scale::OutOf(full))) => Some(Score::Raw(share * full)),
-            (score, _) => score,
-        };
-        let marks = Vec::from_iter(marks.iter().map(|mark| Mark {
-            score: unscaled(mark),
-            ..*mark
-        }));
-        let aggregator = crate::judge::BuiltHelper {
+        let aggregator = BuiltHelper {
             role: Role::Aggregator,
             helper,
             program,
         };
-        let settings = if group.name.is_empty() {
+
+        let is_whole_problem = group.name.is_empty();
+        let settings = if is_whole_problem {
             &problem.settings
         } else {
             &group.settings
         };
-        let points = aggregator.aggregate(executor, &marks, &group.aggregator_args, settings)?;
-        points.map_err(|said| {
-            anyhow!("the aggregator has to print a verdict and the points for the group `{}`, and failed: {said}", group.name)
-        })
+        let marks = on_checker_scale(problem, marks);
+        match aggregator.aggregate(executor, &marks, &group.aggregator_args, settings)? {
+            Ok(points) => Ok(points),
+            Err(message) => bail!(
+                "the aggregator has to print a verdict and the points for the group `{}`, \
+                 and failed: {message}",
+                group.name
+            ),
+        }
     }
+}
+
+/// Turns each share back into the number that the checker gave, which is what an aggregator knows.
+fn on_checker_scale<'a>(problem: &Problem, marks: &[Mark<'a>]) -> Vec<Mark<'a>> {
+    let scales: HashMap<&str, Scale> = problem
+        .cases
+        .iter()
+        .map(|case| (&*case.name, case.settings.scale()))
+        .collect();
+    let mut marks = marks.to_vec();
+    for mark in &mut marks {
+        if let Some(Score::Share(share)) = mark.score
+            && let Some(Scale::OutOf(full_score)) = scales.get(mark.name)
+        {
+            mark.score = Some(Score::Raw(share * full_score));
+        }
+    }
+    marks
+}
+
+/// Returns a result's raw score, with the digest of its input. Returns `None` if it has no raw score,
+/// or if it had to share a core, since the score of a search by the clock says little then.
+fn score_to_store(result: &CaseResult) -> Option<(Digest, Best)> {
+    let outcome = &result.outcome;
+    let mut hints = outcome.hints.iter();
+    if hints.any(|hint| matches!(hint, Hint::ShareOfCore(_))) {
+        return None;
+    }
+    let best = Best {
+        score: outcome.score?.raw()?,
+        solution: result.id.solution.clone(),
+        case: result.id.case.clone(),
+    };
+    Some((outcome.evidence.digest?, best))
 }

@@ -1,15 +1,27 @@
-//! What every stage talks about: data, and the rules that need no I/O.
+//! What every layer talks about: data, and the rules that need no input or output.
+//!
+//! A problem has one type for each stage:
+//!
+//! | Type | The problem as |
+//! |---|---|
+//! | [`Draft`] | An importer, `listen` or `new` describes it, before it is written to an archive |
+//! | [`LoadedProblem`] | Its files describe it, with all its parts |
+//! | [`Problem`] | One question to judge: the whole problem, or one of its parts |
+//! | [`BuiltProblem`] | That question once its module is built, with every program known |
 
 mod backtrace;
 mod build;
+mod built_problem;
+mod case;
 pub(crate) mod case_report;
+mod draft;
 mod edition;
 mod event;
 mod evidence;
 mod expectation;
 mod group;
+mod loaded_problem;
 mod outcome;
-mod parts;
 mod problem;
 mod programs;
 mod report;
@@ -23,8 +35,8 @@ mod timing;
 pub(crate) mod units;
 
 pub(crate) use self::{
-    backtrace::*, build::*, case_report::*, edition::*, event::*, evidence::*, expectation::*,
-    group::*, outcome::*, parts::*, problem::*, programs::*, report::*, sandbox::*, score::*,
-    settings::*, shard::*, tally::*, timing::*,
+    backtrace::*, build::*, built_problem::*, case::*, case_report::*, draft::*, edition::*,
+    event::*, evidence::*, expectation::*, group::*, loaded_problem::*, outcome::*, problem::*,
+    programs::*, report::*, sandbox::*, score::*, settings::*, shard::*, tally::*, timing::*,
 };
 pub(crate) use crate::plugin::api::verdict::Verdict;

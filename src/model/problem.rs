@@ -1,60 +1,66 @@
-//! A problem and its cases, whether an archive or another tool's package describes them.
+//! One question to judge, as its files describe it.
 
-use std::fmt;
-use std::path::PathBuf;
-
-use serde::{Deserialize, Serialize};
+use std::path::{Path, PathBuf};
 
 use super::{
-    Edition, Excuse, Grader, Group, Groups, MAIN, PartCase, Programs, Remedy, Settings, Skip,
-    Solution, TimeMargins,
+    Case, CaseData, Edition, Generated, Grader, Group, Groups, MAIN, Programs, Settings,
+    TimeMargins,
 };
-use crate::support::{Diagnostic, Digest, Place};
+use crate::support::{Diagnostic, Place};
 
-/// What an archive knows under one id. The trait of this name is one of its solutions.
-#[derive(Clone, Default)]
+/// A problem of an archive, or one part of a problem with parts. The public trait of the same name
+/// is something else: a value that implements it is one of this problem's solutions.
+#[derive(Clone)]
+#[cfg_attr(test, derive(Default))]
 pub(crate) struct Problem {
     pub id: String,
     pub title: Option<String>,
     pub url: Option<String>,
     pub tags: Vec<String>,
-    /// Whether it needs an interactor.
+    /// Whether the problem needs an interactor.
     pub interactive: bool,
-    /// Why its verdicts would be wrong, and where that is said.
-    pub unsupported: Option<(String, Place)>,
-    /// What holds for an input that is no case, and for each case that does not say otherwise.
+    pub unsupported: Option<Unsupported>,
+    /// The settings of an input that is no case, and of each case that does not say otherwise.
     pub settings: Settings,
     pub groups: Vec<Group>,
-    /// The group that has all its cases.
+    /// The group that has all the cases. It holds the scoring rules of the problem as a whole.
     pub whole: Group,
+    /// How far the time limit is to stay from the times of the solutions.
     pub time_margins: Option<TimeMargins>,
-    /// Whether its own file or a flag states its time limit.
+    /// Whether the problem's own file or a flag states its time limit.
     pub has_time_limit: bool,
     pub graders: Vec<Grader>,
-    /// The names of its parts, if it has any, and the one that it has been narrowed to.
+    /// The names of all the parts. Most problems have none.
     pub parts: Vec<String>,
+    /// The part that this question is.
     pub part: Option<String>,
-    /// In natural order. A filter may leave some out.
+    /// The selected cases, in natural order.
     pub cases: Vec<Case>,
-    /// The inputs and answers of all its cases, whichever are selected.
+    /// The inputs and answers of all the cases, also of those that are not selected.
     pub case_files: Vec<PathBuf>,
-    /// The cases that a filter gives by their whole names.
-    pub named_cases: Vec<String>,
-    /// Those that `problem.toml` names, and once the module is built, those that it registers.
-    pub programs: Programs,
-    /// Whether the programs in its case directory are a stranger's, which `import` has brought in.
+    /// The programs that `problem.toml` names. Those that the module registers are known only to a
+    /// [`BuiltProblem`](super::BuiltProblem).
+    pub outside_programs: Programs,
+    /// Whether the programs in the case directory are a stranger's, which `import` has brought in.
     pub is_imported: bool,
-    /// The root file of its module.
+    /// The root file of the problem's module.
     pub module: Option<PathBuf>,
-    /// Of its Rust sources, if its settings state one.
+    /// The edition of the problem's Rust sources, if its settings state one.
     pub edition: Option<Edition>,
-    /// Its case directory, which need not exist.
+    /// The case directory, which need not exist.
     pub folder: PathBuf,
-    /// Where its cases were looked for: `folder`, unless a flag names another.
-    pub searched: PathBuf,
-    /// What could not be read there, or fits no layout.
+    /// The folder that was searched for cases: the case directory, unless `--cases` names another.
+    pub cases_folder: PathBuf,
+    /// An error for each file in that folder that could not be read, or that fits no layout.
     pub unreadable: Vec<Diagnostic>,
     pub warnings: Vec<Diagnostic>,
+}
+
+/// The key `unsupported`, which says that casebook's verdicts on a problem would be wrong.
+#[derive(Clone)]
+pub(crate) struct Unsupported {
+    pub reason: String,
+    pub place: Place,
 }
 
 impl Problem {
@@ -62,215 +68,129 @@ impl Problem {
         self.folder.join("problem.toml")
     }
 
+    /// Returns the groups, with what is needed to find the groups of a case.
     pub(crate) fn grouping(&self) -> Groups<'_> {
         Groups::new(&self.groups, &self.whole)
     }
 
-    /// Whether its time limit is to follow from its margins, since it states none.
-    pub(crate) fn is_time_open(&self) -> bool {
+    /// Returns the name of the solution that commands take unless told otherwise. For a part, that
+    /// is the name of the part.
+    pub(crate) fn main_solution_name(&self) -> &str {
+        self.part.as_deref().unwrap_or(MAIN)
+    }
+
+    /// Whether the problem states no time limit, and has margins from which one is to be derived.
+    pub(crate) fn needs_derived_time_limit(&self) -> bool {
         self.time_margins.is_some() && !self.has_time_limit
     }
 
-    /// The warning for judging it while that is so.
-    pub(crate) fn lacks_time_limit(&self) -> Diagnostic {
-        let (id, limit) = (&self.id, self.settings.limits().time);
-        let cure = format!("`casebook verify {id} --save-time-limit` derives and stores it");
-        Diagnostic::new(format!(
-            "no time limit is stated, so {limit:?} stands in; {cure}"
-        ))
-        .of(id)
+    /// Returns the warning for judging a problem whose time limit has yet to be derived.
+    pub(crate) fn missing_time_limit_warning(&self) -> Diagnostic {
+        let id = &self.id;
+        let limit = self.settings.limits().time;
+        let message = format!(
+            "no time limit is stated, so {limit:?} stands in; \
+             `casebook verify {id} --save-time-limit` derives and stores it"
+        );
+        Diagnostic::new(message).of(id)
     }
 
-    /// The name of the solution that gives a generated case its answer. An optimisation problem
-    /// has none unless the case asks.
+    /// Returns the name of the solution whose output is the answer of a generated case. In an
+    /// optimisation problem there is no such solution unless the case names one.
     pub(crate) fn author_of<'a>(&self, case: &'a Generated) -> Option<&'a str> {
-        case.answer_from
-            .as_deref()
-            .or(self.settings.objective.is_none().then_some(MAIN))
+        match &case.answer_from {
+            Some(name) => Some(name),
+            None if self.settings.objective.is_none() => Some(MAIN),
+            None => None,
+        }
     }
 
-    /// Whether a case's answer is what some solution prints. A dialogue or a run of passes has none.
-    pub(crate) fn has_outputs(&self, settings: &Settings) -> bool {
-        self.programs.interactor.is_none() && settings.passes() == 1
-    }
-
-    /// What is wrong among its cases. The sound ones are still judged.
-    pub(crate) fn errors(&self) -> impl Iterator<Item = Diagnostic> {
-        let broken = self.cases.iter().filter_map(|case| match &case.data {
-            CaseData::Broken(error) if case.excuse().is_none() => Some(error),
-            _ => None,
-        });
-        self.unreadable
-            .iter()
-            .chain(broken)
-            .map(|error| error.clone().of(&self.id))
-    }
-
-    /// Fails for a solution in a module that is still its template. That may pass a case by chance.
-    pub(crate) fn ensure_started(&self, solution: &Solution) -> Result<(), Diagnostic> {
-        match &self.module {
-            Some(module) if self.programs.is_unstarted && solution.code.form().is_some() => {
-                let message =
-                    "this problem is not started; write its solution in place of the template";
-                Err(Diagnostic::in_file(module, message))
+    /// Returns an error for each unreadable file and each broken case. The other cases are still
+    /// judged.
+    pub(crate) fn errors(&self) -> Vec<Diagnostic> {
+        let mut errors = self.unreadable.clone();
+        for case in &self.cases {
+            if let CaseData::Broken(error) = &case.data
+                && case.excuse().is_none()
+            {
+                errors.push(error.clone());
             }
-            _ => Ok(()),
         }
+        errors.into_iter().map(|error| error.of(&self.id)).collect()
     }
 
-    /// Why none of its solutions can be judged, once its programs are all known.
-    pub(crate) fn obstacle(&self) -> Option<Diagnostic> {
-        if let Some((why, place)) = &self.unsupported {
-            return Some(place.says(format!("this problem cannot be judged: {why}")));
-        }
-        let Programs {
-            checker,
-            interactor,
-            ..
-        } = &self.programs;
-        let is_unchecked = checker.is_none() && interactor.is_none();
-        let message = if self.interactive && interactor.is_none() {
-            "this problem is interactive, but has no interactor; add \
-             `register!(interactor = interact)` to its module, or `[interactor]` here"
-        } else if self.settings.objective.is_some() && is_unchecked {
-            "this problem has an `objective`, but nothing gives a score; add \
-             `register!(scorer = score)` to its module, or `[checker]` here"
-        } else if self.settings.passes() > 1 && is_unchecked {
-            "this problem has `passes`, but nothing asks for a second one; add \
-             `register!(checker = check)` to its module, or `[checker]` here"
-        } else {
-            return None;
-        };
-        Some(Diagnostic::in_file(&self.toml_path(), message))
-    }
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Case {
-    pub name: String,
-    pub data: CaseData,
-    /// What it is for each part of its problem, until that has been narrowed to one.
-    pub parts: Vec<PartCase>,
-    pub settings: Settings,
-}
-
-impl Case {
-    /// A stored case with no settings of its own.
-    pub(crate) fn new(name: String, input: Content, answer: Option<Content>) -> Self {
-        let answer = answer.map_or(SavedAnswer::Missing(None), SavedAnswer::Present);
-        Self {
-            name,
-            data: CaseData::Stored { input, answer },
-            parts: Vec::new(),
-            settings: Settings::default(),
-        }
-    }
-
+    /// Whether the settings skip every case, so that the problem need not even compile.
     pub(crate) fn is_skipped(&self) -> bool {
-        self.settings.skips()
+        if self.cases.is_empty() {
+            return self.settings.skips();
+        }
+        self.cases.iter().all(Case::is_skipped)
     }
 
-    /// Why its settings keep it from being judged, which is no failure.
-    pub(crate) fn excuse(&self) -> Option<Excuse> {
-        match (&self.settings.skip, &self.data) {
-            (Some(Skip(Some(why))), _) => Some(Excuse::Skipped(why.clone())),
-            (_, CaseData::Absent) => Some(Excuse::InputAbsent),
-            _ => None,
+    /// Returns the part that a solution answers. The part's name must be the solution's name, or
+    /// one word in it. Of a solution that is a file, only the file's name counts.
+    pub(crate) fn part_of(&self, solution: &str) -> Result<&str, Diagnostic> {
+        let file_name = Path::new(solution).file_name();
+        let name = file_name.and_then(|name| name.to_str()).unwrap_or(solution);
+        if let Some(part) = self.parts.iter().find(|part| *part == name) {
+            return Ok(part);
+        }
+        let candidates: Vec<&String> = self
+            .parts
+            .iter()
+            .filter(|part| contains_word(name, part))
+            .collect();
+        if let [part] = candidates[..] {
+            return Ok(part);
+        }
+
+        let all_parts = self.parts.join(", ");
+        if solution == MAIN {
+            return Err(Diagnostic::new(format!(
+                "this problem has parts; choose one of {all_parts} with `--solution`"
+            )));
+        }
+        let first_part = self.parts.first().map_or("", String::as_str);
+        Err(Diagnostic::new(format!(
+            "it is not clear which part `{solution}` answers; \
+             put one of {all_parts} in its name, as in `{first_part}_brute`"
+        )))
+    }
+
+    /// Whether a solution of this name answers this question, and not another part.
+    pub(crate) fn is_answered_by(&self, solution: &str) -> bool {
+        match &self.part {
+            Some(part) if solution != MAIN => self.part_of(solution).is_ok_and(|own| own == part),
+            _ => true,
         }
     }
+}
 
-    pub(crate) fn remedy(&self, part: Option<&str>) -> Remedy {
-        match &self.data {
-            CaseData::Generated(generated) if generated.is_in_range => Remedy::OtherAuthor,
-            CaseData::Generated(_) => Remedy::Checksum,
-            _ => part.map_or(Remedy::File, |part| Remedy::FileOfPart(part.into())),
+/// Whether `word` occurs in `text` with no letter or digit directly before or after it.
+fn contains_word(text: &str, word: &str) -> bool {
+    text.match_indices(word).any(|(start, _)| {
+        let before = &text[..start];
+        let after = &text[start + word.len()..];
+        !before.ends_with(char::is_alphanumeric) && !after.starts_with(char::is_alphanumeric)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_solution_names_its_part_in_a_word() {
+        let problem = Problem {
+            parts: ["part1", "part10", "a", "a_b"].map(String::from).into(),
+            ..Problem::default()
+        };
+        assert_eq!(problem.part_of("part1"), Ok("part1"));
+        assert_eq!(problem.part_of("part10-fast"), Ok("part10"));
+        assert_eq!(problem.part_of("part1/day3_a.py"), Ok("a"));
+        assert_eq!(problem.part_of("a_b"), Ok("a_b"));
+        for name in ["main", "fast", "part1_a", "part100"] {
+            assert!(problem.part_of(name).is_err(), "{name}");
         }
-    }
-
-    /// Whether it has no answer, or none but what a solution would give now.
-    pub(crate) fn is_unanswered(&self) -> bool {
-        match &self.data {
-            // A scorer needs none.
-            _ if self.settings.objective.is_some() => false,
-            CaseData::Stored { answer, .. } => matches!(answer, SavedAnswer::Missing(_)),
-            CaseData::Generated(generated) => generated.checksum.is_none(),
-            CaseData::Absent | CaseData::Broken(_) => false,
-        }
-    }
-}
-
-#[derive(Clone, Debug)]
-pub(crate) enum CaseData {
-    Stored {
-        input: Content,
-        answer: SavedAnswer,
-    },
-    Generated(Generated),
-    /// It is `optional`, and its input is not here.
-    Absent,
-    /// Its files contradict each other.
-    Broken(Diagnostic),
-}
-
-/// Where an input, an answer or an imported source is kept.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Content {
-    File(PathBuf),
-    /// These files, end to end.
-    Joined(Vec<PathBuf>),
-    Text(String),
-    /// The input of a problem that has none.
-    Nothing,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) enum SavedAnswer {
-    Present(Content),
-    /// With the file that `record` would write; an inline case has none.
-    Missing(Option<PathBuf>),
-}
-
-/// A case that the generator and a solution make on demand.
-#[derive(Clone, Debug)]
-pub(crate) struct Generated {
-    pub seed: u64,
-    /// With none, the largest that its generator supports.
-    pub size: Option<usize>,
-    pub generator: Option<String>,
-    pub args: Vec<String>,
-    pub answer_from: Option<String>,
-    pub checksum: Option<Checksum>,
-    /// Whether it is one of a range of seeds, which has no place for checksums.
-    pub is_in_range: bool,
-}
-
-/// What a generated case was when it was recorded, written `INPUT-ANSWER`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(try_from = "String")]
-pub(crate) struct Checksum {
-    pub input: Digest,
-    pub answer: Digest,
-}
-
-impl TryFrom<String> for Checksum {
-    type Error = &'static str;
-
-    fn try_from(text: String) -> Result<Self, Self::Error> {
-        let digest = |half: &str| Digest::try_from(half.to_owned()).ok();
-        let halves = text.split_once('-');
-        halves
-            .and_then(|(input, answer)| {
-                Some(Self {
-                    input: digest(input)?,
-                    answer: digest(answer)?,
-                })
-            })
-            .ok_or("this is not a checksum; remove the line, and `casebook record` writes it")
-    }
-}
-
-impl fmt::Display for Checksum {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{}-{}", self.input, self.answer)
     }
 }

@@ -12,6 +12,7 @@ use crate::support::{Diagnostic, Place, text};
 /// The name of the solution that commands take unless told otherwise.
 pub(crate) const MAIN: &str = "main";
 
+/// The solutions of a problem, and its helpers by their roles.
 #[derive(Clone, Default)]
 pub(crate) struct Programs {
     pub solutions: Vec<Solution>,
@@ -19,13 +20,11 @@ pub(crate) struct Programs {
     pub interactor: Option<Helper>,
     pub validators: Vec<Helper>,
     pub generators: Vec<Helper>,
-    /// What scores the groups with `scoring = "custom"`.
+    /// The program that scores the groups with `scoring = "custom"`.
     pub aggregator: Option<Helper>,
-    /// Whether the module is still the template that it was made from.
-    pub is_unstarted: bool,
 }
 
-/// What a program that is no solution does.
+/// What a helper does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Role {
     Checker,
@@ -37,19 +36,28 @@ pub(crate) enum Role {
 
 impl fmt::Display for Role {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&format!("{self:?}").to_lowercase())
+        formatter.write_str(match self {
+            Self::Checker => "checker",
+            Self::Interactor => "interactor",
+            Self::Validator => "validator",
+            Self::Generator => "generator",
+            Self::Aggregator => "aggregator",
+        })
     }
 }
 
 /// What a program is made from.
 #[derive(Clone, Debug)]
 pub(crate) enum Code {
-    /// A function in a plug-in, by its place in the plug-in's listing.
+    /// A function that a module registers.
     Registered {
+        /// The executable that the module was compiled into.
         plugin: PathBuf,
+        /// The function's index in the plug-in's list of registrations.
         entry: usize,
         form: Form,
     },
+    /// The source of an outside program, which is yet to be built.
     Source(Source),
     /// A bundle that has been compiled.
     Executable(PathBuf),
@@ -58,52 +66,54 @@ pub(crate) enum Code {
 /// How registered code is written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Form {
-    /// Against `Input` and `Output`, as every helper is.
+    /// It uses `Input` and `Output`, as every registered helper does.
     Streams,
-    /// As the `main` of a plain program.
+    /// It is the `main` of a plain program.
     Program,
-    /// As a function, whose result is JSON.
+    /// It is a function whose arguments and result are JSON.
     Function,
 }
 
-/// An outside program's source.
+/// The source of an outside program, with all that its build depends on.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Source {
-    /// A file, or a folder of them.
+    /// A file, or a folder of files.
     pub path: PathBuf,
+    /// The name of the language. With `None`, the file's extension decides.
     pub language: Option<String>,
-    /// The folders that hold its headers.
+    /// The folders that hold the program's headers.
     pub include: Vec<PathBuf>,
-    /// Further arguments of its compiler.
+    /// Further arguments for the compiler.
     pub flags: Vec<String>,
-    /// That of its problem, which matters if it is in Rust.
+    /// The edition of the program's problem, which matters only for a program in Rust.
     pub edition: Option<Edition>,
-    /// For a solution: those of its problem.
+    /// A solution has the graders of its problem here. A helper has none.
     pub graders: Vec<Grader>,
-    /// Whether `verify` goes on without it where its language is not installed.
+    /// Whether `verify` goes on without the program where its language is not installed.
     pub is_optional: bool,
-    /// The table that names it.
+    /// Where the table that names the program stands.
     pub declared: Place,
-    /// The case directory that `import` has brought it in with, if it is a stranger's.
+    /// If the program is a stranger's, the case directory that `import` has brought it in with.
     pub package: Option<PathBuf>,
 }
 
 /// The files and the flags that each outside solution in one language is built with.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Grader {
-    /// With none, it is for every language that has no grader of its own.
+    /// With `None`, the grader serves every language that has no grader of its own.
     pub language: Option<String>,
-    /// A folder stands for what is in it.
+    /// A folder stands for the files in it.
     pub paths: Vec<PathBuf>,
-    /// Further arguments of the compiler.
+    /// Further arguments for the compiler.
     pub flags: Vec<String>,
-    /// What the solution's file is called among them, if they import it.
+    /// The name that the solution's file must have, if the grader's files import it.
     pub solution_name: Option<FileName>,
-    /// As for a [`Source`].
+    /// If the grader is a stranger's, the case directory that `import` has brought it in with.
     pub package: Option<PathBuf>,
 }
 
 impl Code {
+    /// Returns the code of an outside program of which only the path is known.
     pub(crate) fn at(path: impl Into<PathBuf>) -> Self {
         Self::Source(Source {
             path: path.into(),
@@ -111,20 +121,27 @@ impl Code {
         })
     }
 
-    /// `None` unless it is registered.
+    /// Returns how the code is written, if a module registers it.
     pub(crate) fn form(&self) -> Option<Form> {
-        if let Self::Registered { form, .. } = self {
-            Some(*form)
-        } else {
-            None
+        match self {
+            Self::Registered { form, .. } => Some(*form),
+            _ => None,
         }
     }
 
+    /// Returns the source, if this is an outside program.
     pub(crate) fn source(&self) -> Option<&Source> {
-        if let Self::Source(source) = self {
-            Some(source)
-        } else {
-            None
+        match self {
+            Self::Source(source) => Some(source),
+            _ => None,
+        }
+    }
+
+    /// Returns where `problem.toml` names the program. Other code has an empty place.
+    fn declared_place(&self) -> Place {
+        match self {
+            Self::Source(source) => source.declared.clone(),
+            _ => Place::default(),
         }
     }
 }
@@ -134,12 +151,12 @@ pub(crate) struct Solution {
     pub name: String,
     pub code: Code,
     pub expectation: Expectation,
-    /// The largest size at which it serves as a reference.
+    /// The largest size of input on which `stress` uses this solution as the reference.
     pub max_size: Option<usize>,
 }
 
 impl Solution {
-    /// One that is expected to pass.
+    /// Returns a solution that is expected to pass.
     pub(crate) fn new(name: impl Into<String>, code: Code) -> Self {
         Self {
             name: name.into(),
@@ -149,6 +166,7 @@ impl Solution {
         }
     }
 
+    /// Makes the solution need one of the verdicts in `expect`, and lets it get those in `allow`.
     pub(crate) fn expecting(self, expect: Vec<Verdict>, allow: Vec<Verdict>) -> Self {
         Self {
             expectation: Expectation::of(expect, allow),
@@ -160,7 +178,7 @@ impl Solution {
 /// A checker, an interactor, a validator, a generator or an aggregator.
 #[derive(Clone)]
 pub(crate) struct Helper {
-    /// It tells generators apart.
+    /// The name tells a problem's generators apart. Any other helper is called `main`.
     pub name: String,
     pub code: Code,
     /// `None` for a registered function, and for a generator.
@@ -168,7 +186,7 @@ pub(crate) struct Helper {
     pub args: Vec<String>,
     /// The largest size that a generator supports.
     pub max_size: Option<usize>,
-    /// Its own limits, where it states any.
+    /// The helper's own limits, where it states any.
     pub time_limit: Option<Time>,
     pub memory_limit: Option<Memory>,
 }
@@ -177,24 +195,24 @@ impl Helper {
     /// The largest size of a generator that states none.
     pub(crate) const MAX_SIZE: usize = 100;
 
-    /// An outside generator that says nothing of itself.
-    pub(crate) fn generator(code: Code) -> Self {
-        Self {
-            args: vec!["{seed}".into(), "{size}".into()],
-            ..Self::new(code, None)
-        }
-    }
-
+    /// Returns a helper with no arguments and no limits of its own.
     pub(crate) fn new(code: Code, protocol: Option<Protocol>) -> Self {
-        let (args, max_size, time_limit, memory_limit) = Default::default();
         Self {
             name: MAIN.into(),
             code,
             protocol,
-            args,
-            max_size,
-            time_limit,
-            memory_limit,
+            args: Vec::new(),
+            max_size: None,
+            time_limit: None,
+            memory_limit: None,
+        }
+    }
+
+    /// Returns an outside generator with the usual arguments: the seed, and then the size.
+    pub(crate) fn generator(code: Code) -> Self {
+        Self {
+            args: vec!["{seed}".into(), "{size}".into()],
+            ..Self::new(code, None)
         }
     }
 }
@@ -214,155 +232,184 @@ pub(crate) enum Protocol {
 }
 
 impl Protocol {
-    /// Whether it has a convention for anything but a checker.
+    /// Whether the protocol has validators and interactors, and not only checkers.
     pub(crate) fn has_every_role(self) -> bool {
         matches!(self, Self::Testlib | Self::Kattis)
     }
 }
 
 impl Programs {
-    /// Every helper, with what it does.
+    /// Returns every helper, with its role.
     pub(crate) fn helpers(&self) -> impl Iterator<Item = (Role, &Helper)> {
-        let all = [
+        let mut helpers = Vec::new();
+        for (role, with_role) in [
             (Role::Checker, self.checker.as_slice()),
             (Role::Interactor, self.interactor.as_slice()),
             (Role::Validator, &self.validators),
             (Role::Generator, &self.generators),
             (Role::Aggregator, self.aggregator.as_slice()),
-        ];
-        all.into_iter()
-            .flat_map(|(role, helpers)| helpers.iter().map(move |it| (role, it)))
+        ] {
+            for helper in with_role {
+                helpers.push((role, helper));
+            }
+        }
+        helpers.into_iter()
     }
 
-    /// The form of the solution with this name, if that is registered.
+    /// Returns how the solution with this name is written, if the module registers it.
     pub(crate) fn form_of(&self, name: &str) -> Option<Form> {
         self.solution(name).ok()?.code.form()
     }
 
-    /// The sources of the outside programs.
+    /// Returns the sources of the outside programs: the helpers, and then the solutions.
     pub(crate) fn sources(&self) -> impl Iterator<Item = &Source> {
+        let helpers = self.helpers().map(|(_, helper)| &helper.code);
         let solutions = self.solutions.iter().map(|solution| &solution.code);
-        self.helpers()
-            .map(|(_, helper)| &helper.code)
-            .chain(solutions)
-            .filter_map(Code::source)
+        helpers.chain(solutions).filter_map(Code::source)
     }
 
-    pub(crate) fn add_solution(&mut self, new: Solution, place: &Place) -> Result<(), Diagnostic> {
-        if self.solutions.iter().any(|other| other.name == new.name) {
+    /// Adds a solution that is declared at `place`. Fails if its name is taken.
+    pub(crate) fn add_solution(
+        &mut self,
+        solution: Solution,
+        place: &Place,
+    ) -> Result<(), Diagnostic> {
+        let name = &solution.name;
+        if self.solutions.iter().any(|other| other.name == *name) {
             return Err(place.says(format!(
-                "the solution name `{}` is a duplicate; give this one another, \
-                 as in `register!(solution = Other, name = \"other\")` or `name = \"other\"`",
-                new.name
+                "the solution name `{name}` is a duplicate; give this one another, \
+                 as in `register!(solution = Other, name = \"other\")` or `name = \"other\"`"
             )));
         }
-        self.solutions.push(new);
+        self.solutions.push(solution);
         Ok(())
     }
 
-    pub(crate) fn add(&mut self, role: Role, new: Helper, place: &Place) -> Result<(), Diagnostic> {
-        let earlier = match role {
-            Role::Checker => self.checker.replace(new),
-            Role::Interactor => self.interactor.replace(new),
-            Role::Aggregator => self.aggregator.replace(new),
-            Role::Generator if self.generators.iter().any(|other| other.name == new.name) => {
-                return Err(place.says(
-                    "this generator is a duplicate; give it a name of its own, as in \
-                     `register!(generator = trees, name = \"trees\")` or `[generators.trees]`",
-                ));
-            }
-            Role::Generator => {
-                self.generators.push(new);
-                None
-            }
+    /// Adds a helper that is declared at `place`. Fails for a second checker, interactor or
+    /// aggregator, and for a generator whose name is taken.
+    pub(crate) fn add(
+        &mut self,
+        role: Role,
+        helper: Helper,
+        place: &Place,
+    ) -> Result<(), Diagnostic> {
+        let only_one = match role {
+            Role::Checker => &mut self.checker,
+            Role::Interactor => &mut self.interactor,
+            Role::Aggregator => &mut self.aggregator,
+            Role::Generator => return self.add_generator(helper, place),
             Role::Validator => {
-                self.validators.push(new);
-                None
+                self.validators.push(helper);
+                return Ok(());
             }
         };
-        let message =
-            format!("this {role} is a duplicate: a problem has only one; remove one of them");
-        earlier.map_or(Ok(()), |_| Err(place.says(message)))
+        if only_one.is_some() {
+            return Err(place.says(format!(
+                "this {role} is a duplicate: a problem has only one; remove one of them"
+            )));
+        }
+        *only_one = Some(helper);
+        Ok(())
     }
 
-    /// These registered programs, and after them the `outside` ones, with the main solution first.
+    fn add_generator(&mut self, generator: Helper, place: &Place) -> Result<(), Diagnostic> {
+        let name = &generator.name;
+        if self.generators.iter().any(|other| other.name == *name) {
+            return Err(place.says(
+                "this generator is a duplicate; give it a name of its own, as in \
+                 `register!(generator = trees, name = \"trees\")` or `[generators.trees]`",
+            ));
+        }
+        self.generators.push(generator);
+        Ok(())
+    }
+
+    /// Adds the `outside` programs to these registered ones, and puts the main solution first.
     pub(crate) fn join(mut self, outside: &Self) -> Result<Self, Diagnostic> {
-        let place = |code: &Code| {
-            code.source()
-                .map(|it| it.declared.clone())
-                .unwrap_or_default()
-        };
         for solution in &outside.solutions {
-            self.add_solution(solution.clone(), &place(&solution.code))?;
+            self.add_solution(solution.clone(), &solution.code.declared_place())?;
         }
         for (role, helper) in outside.helpers() {
-            self.add(role, helper.clone(), &place(&helper.code))?;
+            self.add(role, helper.clone(), &helper.code.declared_place())?;
         }
-        let main = self.solution(MAIN).map(|main| main.name.clone()).ok();
-        self.solutions
-            .sort_by_key(|solution| Some(&solution.name) != main.as_ref());
+        if let Ok(main) = self.solution(MAIN) {
+            let main_name = main.name.clone();
+            self.solutions
+                .sort_by_key(|solution| solution.name != main_name);
+        }
         Ok(self)
     }
 
-    /// The solution with this name. For `main`, the first that is expected to pass stands in, or else
-    /// the one that is expected to earn the most.
+    /// Returns the solution with this name. If no solution is called `main`, the best one takes
+    /// that name.
     pub(crate) fn solution(&self, name: &str) -> Result<&Solution, Diagnostic> {
-        let stand_in = || {
-            let first = |test: fn(&Expectation) -> bool| {
-                self.solutions.iter().find(|it| test(&it.expectation))
-            };
-            let scored =
-                self.solutions
-                    .iter()
-                    .rev()
-                    .filter_map(|it| match it.expectation.score? {
-                        ExpectedScore::Between(least, _) => Some((least, it)),
-                        ExpectedScore::Partial => None,
-                    });
-            let best = || Some(scored.max_by(|a, b| a.0.total_cmp(&b.0))?.1);
-            first(Expectation::is_only_accepted)
-                .or_else(|| first(Expectation::is_accepted))
-                .or_else(best)
-        };
-        let found = self.solutions.iter().find(|solution| solution.name == name);
-        found
-            .or_else(|| stand_in().filter(|_| name == MAIN))
-            .ok_or_else(|| {
-                unknown(
-                    "solution",
-                    name,
-                    self.solutions.iter().map(|it| it.name.as_str()).collect(),
-                )
-            })
+        if let Some(solution) = self.solutions.iter().find(|solution| solution.name == name) {
+            return Ok(solution);
+        }
+        if name == MAIN
+            && let Some(solution) = self.best_solution()
+        {
+            return Ok(solution);
+        }
+        let names = self.solutions.iter().map(|solution| &*solution.name);
+        Err(unknown_name("solution", name, names.collect()))
     }
 
-    /// The generator with this name. With none: the one without a name, or else the only one.
+    /// Returns the first solution that must pass every case. Failing that, it returns the first that
+    /// may pass every case, and then the first of those that must earn the most points.
+    fn best_solution(&self) -> Option<&Solution> {
+        for is_good_enough in [Expectation::is_only_accepted, Expectation::is_accepted] {
+            let mut solutions = self.solutions.iter();
+            if let Some(found) = solutions.find(|solution| is_good_enough(&solution.expectation)) {
+                return Some(found);
+            }
+        }
+
+        let mut best = None;
+        let mut most_points = f64::NEG_INFINITY;
+        for solution in &self.solutions {
+            if let Some(ExpectedScore::Between(least_points, _)) = solution.expectation.score
+                && least_points > most_points
+            {
+                best = Some(solution);
+                most_points = least_points;
+            }
+        }
+        best
+    }
+
+    /// Returns the generator with this name. With no name, it returns the generator that has none,
+    /// or else the only generator.
     pub(crate) fn generator(&self, name: Option<&str>) -> Result<&Helper, Diagnostic> {
-        let names = Vec::from_iter(self.generators.iter().map(|it| it.name.as_str()));
-        let found = self
-            .generators
-            .iter()
-            .find(|it| it.name == name.unwrap_or(MAIN));
-        match (found, name, &self.generators[..]) {
-            (Some(found), ..) | (_, None, [found]) => Ok(found),
-            (_, _, []) => Err(Diagnostic::new(
-                "the problem has no generator; add `register!(generator = generate)` to its module, \
-                 or `[generator]` to its problem.toml",
+        let wanted_name = name.unwrap_or(MAIN);
+        let mut generators = self.generators.iter();
+        if let Some(found) = generators.find(|generator| generator.name == wanted_name) {
+            return Ok(found);
+        }
+
+        let names: Vec<&str> = self.generators.iter().map(|helper| &*helper.name).collect();
+        match (name, &self.generators[..]) {
+            (_, []) => Err(Diagnostic::new(
+                "the problem has no generator; add `register!(generator = generate)` to its \
+                 module, or `[generator]` to its problem.toml",
             )),
-            (_, Some(name), _) => Err(unknown("generator", name, names)),
-            (_, None, _) => Err(Diagnostic::new(format!(
-                "the problem has several generators; choose one of {} with `--generator`, or in a case with `generator`",
+            (Some(name), _) => Err(unknown_name("generator", name, names)),
+            (None, [only]) => Ok(only),
+            (None, _) => Err(Diagnostic::new(format!(
+                "the problem has several generators; choose one of {} with `--generator`, \
+                 or in a case with `generator`",
                 names.join(", ")
             ))),
         }
     }
 }
 
-/// The error for a `name` that is none of `names`.
-pub(crate) fn unknown(kind: &str, name: &str, names: Vec<&str>) -> Diagnostic {
-    let cure = match text::suggest(name, names.iter().copied()) {
-        near if near.is_empty() && !names.is_empty() => format!("; it has {}", names.join(", ")),
-        near => near,
-    };
-    Diagnostic::new(format!("the problem has no {kind} `{name}`{cure}"))
+/// Returns the error for a `name` that is none of the `known_names` of a problem's solutions,
+/// generators or groups. `noun` says which of these it is.
+pub(crate) fn unknown_name(noun: &str, name: &str, known_names: Vec<&str>) -> Diagnostic {
+    let mut cure = text::suggest(name, known_names.iter().copied());
+    if cure.is_empty() && !known_names.is_empty() {
+        cure = format!("; it has {}", known_names.join(", "));
+    }
+    Diagnostic::new(format!("the problem has no {noun} `{name}`{cure}"))
 }

@@ -1,0 +1,119 @@
+//! One filter of the command line, `TEXT` or `TEXT::CASE`, and what it matches.
+
+use crate::archive::Entry;
+use crate::model::{Case, LoadedProblem};
+use crate::support::{paths, text};
+
+pub(super) struct Filter<'a> {
+    /// The filter as the user wrote it.
+    pub text: &'a str,
+    /// The part before `::`. It is a problem's id if `is_exact_id` is set, and else text that the
+    /// id must contain.
+    pub problem: String,
+    is_exact_id: bool,
+    /// The part after `::`, which is the name of a case or of a folder of cases.
+    pub case: Option<&'a str>,
+    /// Whether the filter has matched a case so far. If it has not by the end, that is an error.
+    pub has_matched_case: bool,
+}
+
+impl<'a> Filter<'a> {
+    pub(super) fn new(text: &'a str) -> Self {
+        let (problem, case) = match text.split_once("::") {
+            Some((problem, case)) => (problem, Some(case.trim_end_matches('/'))),
+            None => (text, None),
+        };
+        Self {
+            text,
+            problem: problem.into(),
+            is_exact_id: false,
+            case,
+            has_matched_case: false,
+        }
+    }
+
+    pub(super) fn matches_id(&self, id: &str) -> bool {
+        if self.is_exact_id {
+            id == self.problem
+        } else {
+            id.contains(&self.problem)
+        }
+    }
+
+    /// Makes the filter match only one problem, if it is the id of one of `entries`. The path of a
+    /// module or a case directory, as a shell completes it, stands for the id too.
+    pub(super) fn resolve_exact_id(&mut self, entries: &[Entry]) {
+        for id in [self.problem.clone(), id_in_path(&self.problem)] {
+            if entries.iter().any(|entry| entry.id == id) {
+                self.problem = id;
+                self.is_exact_id = true;
+                return;
+            }
+        }
+    }
+
+    /// Returns the name of the one case among `cases` that the filter names whole. Such a name goes
+    /// before a folder of the same name, which a final slash asks for.
+    fn exact_case(&self, cases: &[Case]) -> Option<&'a str> {
+        let name = self.case?;
+        let is_case = cases.iter().any(|case| case.name == name);
+        if is_case && !self.text.ends_with('/') {
+            Some(name)
+        } else {
+            None
+        }
+    }
+}
+
+/// Returns `abc/a` for a path such as `./problems/abc/a.rs` or `cases/abc/a/`.
+fn id_in_path(path: &str) -> String {
+    let path = paths::slashed(path);
+    let path = path.trim_start_matches("./").trim_start_matches("../");
+    let path = path
+        .strip_prefix("problems/")
+        .or_else(|| path.strip_prefix("cases/"))
+        .unwrap_or(path);
+    let id = ["/mod.rs", ".rs", "/"]
+        .iter()
+        .find_map(|suffix| path.strip_suffix(suffix));
+    id.unwrap_or(path).to_owned()
+}
+
+/// Keeps the cases of a problem that one of its `filters` selects, and records in each filter
+/// whether it selects any. Returns false if the filters ask for cases, and none of them is there.
+pub(super) fn select_cases(problem: &mut LoadedProblem, filters: &mut [&mut Filter<'_>]) -> bool {
+    let cases = &mut problem.shared.cases;
+    let mut wants_every_case = filters.is_empty();
+    let mut is_selected = vec![false; cases.len()];
+    for filter in filters {
+        let Some(folder) = filter.case else {
+            wants_every_case = true;
+            filter.has_matched_case = true;
+            continue;
+        };
+        let exact_case = filter.exact_case(cases);
+        if let Some(name) = exact_case {
+            problem.named_cases.push(name.into());
+        }
+        for (index, case) in cases.iter().enumerate() {
+            let is_match = match exact_case {
+                Some(name) => case.name == name,
+                None => text::is_within(&case.name, folder),
+            };
+            if is_match {
+                is_selected[index] = true;
+                filter.has_matched_case = true;
+            }
+        }
+    }
+    if wants_every_case {
+        return true;
+    }
+
+    for (case, is_selected) in std::mem::take(cases).into_iter().zip(is_selected) {
+        if is_selected {
+            cases.push(case);
+        }
+    }
+    !cases.is_empty()
+}

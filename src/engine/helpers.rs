@@ -1,0 +1,100 @@
+//! A problem's programs, ready to run: its solutions, its helpers, and the judge that those make.
+
+use super::Engine;
+use crate::execute::{Executor, Program};
+use crate::judge::{BuiltHelper, Judge};
+use crate::model::{
+    BuildError, BuiltProblem, Form, Helper, Malfunction, Problem, Reason, Role, Settings, Solution,
+};
+use crate::support::Blob;
+
+impl Engine<'_> {
+    /// Returns the program of one of a problem's solutions, which is built if it is not yet.
+    pub(crate) fn program(
+        &self,
+        executor: &dyn Executor,
+        problem: &BuiltProblem,
+        solution: &Solution,
+    ) -> Result<Program, BuildError> {
+        problem.ensure_started(solution)?;
+        self.builder.program(executor, problem, &solution.code)
+    }
+
+    /// Returns a helper with its program. If that cannot be built, the error is a judge error.
+    pub(crate) fn helper<'p>(
+        &self,
+        executor: &dyn Executor,
+        problem: &Problem,
+        role: Role,
+        helper: &'p Helper,
+    ) -> Result<BuiltHelper<'p>, Reason> {
+        match self.builder.program(executor, problem, &helper.code) {
+            Ok(program) => Ok(BuiltHelper {
+                role,
+                helper,
+                program,
+            }),
+            Err(error) => Err(Reason::Helper(role, Malfunction::Unbuilt(error).into())),
+        }
+    }
+
+    /// Returns the problem's generator with this name, or with no name, its usual generator.
+    pub(crate) fn generator<'p>(
+        &self,
+        executor: &dyn Executor,
+        problem: &'p BuiltProblem,
+        name: Option<&str>,
+    ) -> Result<BuiltHelper<'p>, Reason> {
+        let generator = problem.programs.generator(name).map_err(Reason::Runner)?;
+        self.helper(executor, problem, Role::Generator, generator)
+    }
+
+    /// Runs the problem's validators on an input. Returns the message of the first that refuses the
+    /// input, or `None` if all accept it. A validator that fails is the error.
+    pub(crate) fn validate(
+        &self,
+        executor: &dyn Executor,
+        problem: &BuiltProblem,
+        input: &Blob,
+        settings: &Settings,
+    ) -> Result<Option<String>, Reason> {
+        for validator in &problem.programs.validators {
+            let validator = self.helper(executor, problem, Role::Validator, validator)?;
+            match validator.validate(executor, input, settings)? {
+                Reason::Accepted => {}
+                Reason::Rejected(_, message) => return Ok(Some(message)),
+                failure => return Err(failure),
+            }
+        }
+        Ok(None)
+    }
+
+    /// Returns what judges a case of the problem with these settings.
+    pub(crate) fn judge<'p>(
+        &self,
+        executor: &'p dyn Executor,
+        problem: &'p BuiltProblem,
+        settings: &'p Settings,
+    ) -> Result<Judge<'p>, Reason> {
+        let programs = &problem.programs;
+        let mut judge = Judge {
+            executor,
+            settings,
+            rule: settings.rule(),
+            checker: None,
+            interactor: None,
+            pass: None,
+        };
+        if let Some(checker) = &programs.checker {
+            judge.checker = Some(self.helper(executor, problem, Role::Checker, checker)?);
+        }
+        if let Some(interactor) = &programs.interactor {
+            judge.interactor = Some(self.helper(executor, problem, Role::Interactor, interactor)?);
+        }
+        // If the main solution is a function, the output of every solution is compared as JSON.
+        if programs.form_of(problem.main_solution_name()) == Some(Form::Function) {
+            judge.rule = judge.rule.for_functions();
+        }
+        Ok(judge)
+    }
+}

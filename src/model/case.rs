@@ -1,0 +1,153 @@
+//! A case: where its input and its answer come from, and its settings.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Excuse, Remedy, Settings, Skip};
+use crate::support::{Diagnostic, Digest};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Case {
+    pub name: String,
+    pub data: CaseData,
+    /// In a loaded problem, these include all that the case inherits from its groups, its problem
+    /// and the archive.
+    pub settings: Settings,
+}
+
+impl Case {
+    /// Returns a stored case with no settings of its own.
+    pub(crate) fn new(name: String, input: Content, answer: Option<Content>) -> Self {
+        let answer = match answer {
+            Some(answer) => SavedAnswer::Present(answer),
+            None => SavedAnswer::Missing(None),
+        };
+        Self {
+            name,
+            data: CaseData::Stored { input, answer },
+            settings: Settings::default(),
+        }
+    }
+
+    pub(crate) fn is_skipped(&self) -> bool {
+        self.settings.skips()
+    }
+
+    /// Returns why the case is left out on purpose, if it is. That is no failure.
+    pub(crate) fn excuse(&self) -> Option<Excuse> {
+        if let Some(Skip(Some(reason))) = &self.settings.skip {
+            return Some(Excuse::Skipped(reason.clone()));
+        }
+        match self.data {
+            CaseData::Absent => Some(Excuse::InputAbsent),
+            _ => None,
+        }
+    }
+
+    /// Returns how the case could get an answer, for this part if its problem has parts.
+    pub(crate) fn remedy(&self, part: Option<&str>) -> Remedy {
+        match (&self.data, part) {
+            (CaseData::Generated(generated), _) if generated.is_in_range => Remedy::OtherAuthor,
+            (CaseData::Generated(_), _) => Remedy::Checksum,
+            (_, Some(part)) => Remedy::FileOfPart(part.into()),
+            (_, None) => Remedy::File,
+        }
+    }
+
+    /// Whether the case lacks a recorded answer. A generated case has one only with a checksum.
+    pub(crate) fn is_unanswered(&self) -> bool {
+        // The scorer of an optimisation problem needs no answer.
+        if self.settings.objective.is_some() {
+            return false;
+        }
+        match &self.data {
+            CaseData::Stored { answer, .. } => matches!(answer, SavedAnswer::Missing(_)),
+            CaseData::Generated(generated) => generated.checksum.is_none(),
+            CaseData::Absent | CaseData::Broken(_) => false,
+        }
+    }
+}
+
+/// Where the input and the answer of a case come from.
+#[derive(Clone, Debug)]
+pub(crate) enum CaseData {
+    Stored {
+        input: Content,
+        answer: SavedAnswer,
+    },
+    Generated(Generated),
+    /// The case is `optional`, and its input is not on this machine.
+    Absent,
+    /// The case's files contradict each other, as this error says.
+    Broken(Diagnostic),
+}
+
+/// Where an input, an answer or an imported source is kept.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Content {
+    File(PathBuf),
+    /// The content is that of these files, one after the other.
+    Joined(Vec<PathBuf>),
+    Text(String),
+    /// The input of a problem that has only answers.
+    Nothing,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum SavedAnswer {
+    Present(Content),
+    /// The path is that of the file which `record` would write. An inline case has no such file.
+    Missing(Option<PathBuf>),
+}
+
+/// A case whose input a generator makes on demand, and whose answer is some solution's output.
+#[derive(Clone, Debug)]
+pub(crate) struct Generated {
+    pub seed: u64,
+    /// `None` is the largest size that the generator supports.
+    pub size: Option<usize>,
+    /// The name of the generator. `None` is the problem's usual one.
+    pub generator: Option<String>,
+    /// Further arguments for the generator.
+    pub args: Vec<String>,
+    /// The name of the solution that gives the answer, if the case names one.
+    pub answer_from: Option<String>,
+    pub checksum: Option<Checksum>,
+    /// Whether the case is one of a range of seeds, which has no place for checksums.
+    pub is_in_range: bool,
+}
+
+/// What a generated case was when it was recorded. `problem.toml` has it as `INPUT-ANSWER`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub(crate) struct Checksum {
+    pub input: Digest,
+    pub answer: Digest,
+}
+
+impl Checksum {
+    fn parse(text: &str) -> Option<Self> {
+        let (input, answer) = text.split_once('-')?;
+        Some(Self {
+            input: Digest::try_from(input.to_owned()).ok()?,
+            answer: Digest::try_from(answer.to_owned()).ok()?,
+        })
+    }
+}
+
+impl TryFrom<String> for Checksum {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        Self::parse(&text)
+            .ok_or("this is not a checksum; remove the line, and `casebook record` writes it")
+    }
+}
+
+impl fmt::Display for Checksum {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}-{}", self.input, self.answer)
+    }
+}
