@@ -1,88 +1,118 @@
-//! Finds which lines of the input a solution reads for some bytes of its output.
+//! Finds which lines of the input a solution reads in order to write some bytes of its output.
 //!
-//! `Input` flushes before each read of its source. So a source that gives one line at a time sees
-//! how much had been written when each line was first needed, and neither type pays for that.
+//! `Input` flushes the output before each read of its source. So a source that gives one line at a
+//! time sees how much output had been written when each line was first needed. Neither `Input` nor
+//! `Output` needs any extra code for that, so ordinary runs are not slowed down.
+//!
+//! The input that a solution reads between two writes is called a *passage*. In a file with many
+//! tests, a passage is usually one test.
 
 use std::io::{self, BufRead, Read};
 use std::ops::Range;
 use std::sync::atomic::Ordering;
 
-use super::call::note;
+use super::call::send_note;
 use crate::plugin::api::pending::FLUSHED;
 use crate::plugin::protocol::Note;
 
-/// Standard input, a line at a time. It ends the process once the bytes have been written.
-pub(super) struct Paced {
-    bytes: Range<u64>,
-    /// How much had been written at the latest read.
-    written: u64,
-    /// The offset and the line of the next byte.
-    next: (u64, u64),
-    /// The same for the start of what was last read between two writes, or for those bytes.
-    first: (u64, u64),
-    /// What `first` was before that.
-    earlier: (u64, u64),
+/// The position of a byte in the input.
+#[derive(Clone, Copy)]
+struct InputPosition {
+    offset: u64,
+    /// The number of the byte's line, counted from 1.
+    line: u64,
+}
+
+impl InputPosition {
+    const START: Self = Self { offset: 0, line: 1 };
+}
+
+/// Standard input, given out one line at a time. Once the solution has written the target bytes,
+/// this reader reports the passage that was read for those bytes, and ends the process.
+pub(super) struct PacedStdin {
+    /// The bytes of the output whose passage is wanted.
+    target: Range<u64>,
+    /// How many bytes of output had been written at the latest read.
+    written_at_last_read: u64,
+    /// The position of the next byte to read.
+    next: InputPosition,
+    /// Where the latest passage starts. The position stays fixed once the output has reached the
+    /// target bytes.
+    passage_start: InputPosition,
+    /// Where the passage before the latest passage starts.
+    previous_passage_start: InputPosition,
+    /// The number of the last line that was read.
     last_line: u64,
 }
 
-impl Paced {
-    pub(super) fn new(bytes: Range<u64>) -> Self {
+impl PacedStdin {
+    /// Returns a reader that looks for the passage behind the `target` bytes of the output.
+    pub(super) fn new(target: Range<u64>) -> Self {
         Self {
-            bytes,
-            written: 0,
-            next: (0, 1),
-            first: (0, 1),
-            earlier: (0, 1),
+            target,
+            written_at_last_read: 0,
+            next: InputPosition::START,
+            passage_start: InputPosition::START,
+            previous_passage_start: InputPosition::START,
             last_line: 0,
         }
     }
 
-    /// Notes the passage with the test before it, and then alone.
-    fn report(&self) {
-        for (offset, first) in [self.earlier, self.first] {
-            note(&Note::Passage {
-                offset,
-                first,
+    /// Sends two notes: first the latest passage together with the passage before it, and then the
+    /// latest passage alone. The runner chooses which of the two to show.
+    fn report_passage(&self) {
+        for start in [self.previous_passage_start, self.passage_start] {
+            send_note(&Note::Passage {
+                offset: start.offset,
+                first: start.line,
                 last: self.last_line,
             });
         }
     }
 }
 
-impl Read for Paced {
+impl Read for PacedStdin {
+    /// Reads at most one line. If the target bytes of the output have all been written, reports
+    /// their passage and exits instead.
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let (mut stdin, written) = (io::stdin().lock(), FLUSHED.load(Ordering::Relaxed));
-        let Some(line) = stdin
-            .fill_buf()?
-            .split_inclusive(|&byte| byte == b'\n')
-            .next()
-        else {
+        let mut stdin = io::stdin().lock();
+        let written = FLUSHED.load(Ordering::Relaxed);
+        let buffered = stdin.fill_buf()?;
+        let Some(mut line) = buffered.split_inclusive(|&byte| byte == b'\n').next() else {
             return Ok(0);
         };
-        if written >= self.bytes.end {
-            self.report();
+
+        if written >= self.target.end {
+            self.report_passage();
             std::process::exit(0);
         }
-        if written != self.written && self.written < self.bytes.start {
-            (self.earlier, self.first) = (self.first, self.next);
+
+        // A read that follows a write starts a new passage, until the output reaches the target.
+        let has_written_since_last_read = written != self.written_at_last_read;
+        if has_written_since_last_read && self.written_at_last_read < self.target.start {
+            self.previous_passage_start = self.passage_start;
+            self.passage_start = self.next;
         }
-        let count = (&*line).read(buffer)?;
+
+        let count = line.read(buffer)?;
         stdin.consume(count);
-        (self.written, self.last_line) = (written, self.next.1);
-        let ends_line = buffer[..count].ends_with(b"\n");
-        self.next = (
-            self.next.0 + count as u64,
-            self.next.1 + u64::from(ends_line),
-        );
+
+        self.written_at_last_read = written;
+        self.last_line = self.next.line;
+        self.next.offset += count as u64;
+        if buffer[..count].ends_with(b"\n") {
+            self.next.line += 1;
+        }
         Ok(count)
     }
 }
 
-/// A solution that has read all its input before it wrote anything shows nothing.
-impl Drop for Paced {
+impl Drop for PacedStdin {
+    /// Reports the last passage when the solution ends. If the solution read all its input before
+    /// it wrote anything, the passage would be the whole input, so nothing is reported.
     fn drop(&mut self) {
-        if self.first.0 > 0 {
-            self.report();
+        if self.passage_start.offset > 0 {
+            self.report_passage();
         }
     }
 }

@@ -1,58 +1,82 @@
-//! Decides when a case is stopped for its CPU time or its memory, from looks at its processes.
+//! Decides when a case is killed for its CPU time or its memory, from snapshots of its processes.
 
 use std::time::Duration;
 
-use crate::plugin::protocol::{Bounds, Killed};
+use crate::plugin::protocol::{HostLimits, KillReason};
 
-/// The time between two looks. The final figures are exact, whatever happens between looks.
-pub(crate) const TICK: Duration = Duration::from_millis(10);
+// RENAME: Look -> UsageSnapshot
+// RENAME: Lookout -> ProcessMonitor
+// RENAME: TICK -> CHECK_INTERVAL
+#[allow(unused_imports, reason = "only the runner uses these names")]
+pub(crate) use self::{CHECK_INTERVAL as TICK, ProcessMonitor as Lookout, UsageSnapshot as Look};
 
-/// How far memory may grow past the limit, so that a thread's stack of that size overflows first.
-const HEADROOM: u64 = 16 << 20;
+/// The time between two checks. A case's final figures are exact, whatever happens between checks.
+pub(crate) const CHECK_INTERVAL: Duration = Duration::from_millis(10);
 
-/// Within the headroom, a case is stopped after this many looks without growth.
-const PATIENCE: u32 = 10;
+/// How many bytes memory may grow past the limit before the case is killed at once. A thread whose
+/// stack is as large as the limit then overflows first, and the overflow can be reported.
+const MEMORY_HEADROOM: u64 = 16 << 20;
 
-/// What a system shows of the processes of one case, while they run.
-pub(crate) trait Lookout {
-    /// Shared pages need to be told apart only when that decides about the `memory_limit`.
-    fn look(&mut self, memory_limit: u64) -> Look;
+/// A case that is over the memory limit, but within [`MEMORY_HEADROOM`], is killed after this many
+/// checks at which its memory has not grown.
+const MAX_STALLED_CHECKS: u32 = 10;
 
+/// Reads from the system what the processes of one running case are using and doing.
+pub(crate) trait ProcessMonitor {
+    // RENAME: look -> snapshot
+    /// Returns what the processes have used so far.
+    ///
+    /// Counting shared pages only once is costly. A monitor needs to do so only when the answer
+    /// decides whether the case is over `memory_limit`, which is in bytes.
+    fn look(&mut self, memory_limit: u64) -> UsageSnapshot;
+
+    /// Returns what the processes are doing at this moment.
     fn activity(&mut self) -> Activity;
 }
 
-/// The processes of a case, a moment ago. Sizes are bytes.
+/// What the processes of a case had used a moment ago.
 #[derive(Default)]
-pub(crate) struct Look {
-    /// The id of each, and the CPU time of its own threads.
+pub(crate) struct UsageSnapshot {
+    // RENAME: living: Vec<(i32, Duration)> -> living: Vec<ProcessCpu { id, cpu }>
+    /// The id of each living process, and the CPU time of that process's own threads.
     pub living: Vec<(i32, Duration)>,
-    /// The CPU time of the children that they have reaped.
+    /// The CPU time of the children that the living processes have reaped.
     pub reaped: Duration,
+    /// The resident memory, in bytes.
     pub resident: u64,
-    /// The size of the largest main stack, where that shows.
+    /// The size of the largest main thread's stack, in bytes. Zero if the system does not show it.
     pub stack: u64,
 }
 
-impl Look {
+impl UsageSnapshot {
+    /// Returns the CPU time of the living processes and of the children that they have reaped.
     pub(crate) fn cpu(&self) -> Duration {
-        self.reaped + self.living.iter().map(|(_, cpu)| cpu).sum()
+        self.reaped + total_cpu(&self.living)
     }
 }
 
+/// Adds up the CPU times in a list of process ids and CPU times.
+fn total_cpu(processes: &[(i32, Duration)]) -> Duration {
+    processes.iter().map(|(_, cpu)| cpu).sum()
+}
+
+/// What the processes of a case are doing.
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[cfg_attr(
     not(target_os = "linux"),
-    allow(dead_code, reason = "only Linux shows what is awaited")
+    allow(dead_code, reason = "only Linux shows what a process waits for")
 )]
 pub(crate) enum Activity {
-    /// Running, or waiting for a core or a disk.
+    /// A process is running, or is waiting for a core or a disk.
     Busy,
-    /// Blocked on standard input.
+    /// A process is blocked in a read of standard input.
     Reading,
-    /// Asleep, or blocked on something else.
+    /// The processes are asleep, or are blocked on something other than standard input.
     Waiting,
-    /// One of those two, on a system that does not show which.
+    // RENAME: Still -> ReadingOrWaiting
+    /// The processes are either `Reading` or `Waiting`, and the system does not show which.
     Still,
+    /// The processes have ended.
     Ended,
 }
 
@@ -62,58 +86,102 @@ impl Activity {
     }
 }
 
+/// Follows the CPU time and the memory of one case from check to check.
 #[derive(Default)]
 pub(crate) struct Watchdog {
-    /// The CPU time at the last look, and the largest sizes at any.
+    /// The CPU time of the whole case at the last check.
     pub cpu: Duration,
+    /// The largest resident memory at any check, in bytes.
     pub peak: u64,
+    /// The largest main thread's stack at any check, in bytes.
     pub stack: u64,
-    /// The own CPU time of each process at the last look, and of those that have gone since one.
+    /// The id and the own CPU time of each process that was living at the last check.
     living: Vec<(i32, Duration)>,
-    gone: Duration,
+    /// The CPU time of the processes that have ended, each as the last check before its end saw it.
+    ended_cpu: Duration,
+    /// The resident memory at the last check, in bytes.
     resident: u64,
-    /// Looks at which the case was over the memory limit and not growing.
-    stalled: u32,
+    /// The number of checks at which the case was over the memory limit and had not grown.
+    stalled_checks: u32,
 }
 
 impl Watchdog {
-    /// `reaped` is the CPU time of the processes that the caller has already reaped.
-    pub(crate) fn look(
+    /// Takes a snapshot of the case, and returns why the case must be killed. Returns `None` if the
+    /// case may go on. `reaped_cpu` is the CPU time of the processes that the caller has reaped.
+    pub(crate) fn check(
         &mut self,
-        lookout: &mut dyn Lookout,
-        bounds: Bounds,
-        reaped: Duration,
-    ) -> Option<Killed> {
-        let look = lookout.look(bounds.memory);
-        let (resident, several) = (look.resident, look.living.len() > 1);
-        // A process that is ending has no stack left to show.
-        self.stack = self.stack.max(look.stack);
-        // The main stack has a limit of its own, and must be left to reach it.
-        let held = resident.saturating_sub(look.stack);
-        let cpu = self.count_cpu(look, reaped);
+        monitor: &mut dyn ProcessMonitor,
+        limits: HostLimits,
+        reaped_cpu: Duration,
+    ) -> Option<KillReason> {
+        let snapshot = monitor.look(limits.memory);
+        let resident = snapshot.resident;
+        let has_several_processes = snapshot.living.len() > 1;
+        // Keep the largest size, because a process that is ending has no stack left to show.
+        self.stack = self.stack.max(snapshot.stack);
+        // The main stack has a limit of its own, and must be allowed to reach that limit.
+        let memory_without_stack = resident.saturating_sub(snapshot.stack);
+        let cpu = self.count_cpu(snapshot, reaped_cpu);
 
-        let mut had_a_turn = || cpu > self.cpu || !lookout.activity().is_busy();
-        if held > bounds.memory && resident <= self.resident && had_a_turn() {
-            self.stalled += 1;
+        if memory_without_stack > limits.memory && resident <= self.resident {
+            // A case that only waited for a core has had no chance to grow.
+            let had_chance_to_grow = cpu > self.cpu || !monitor.activity().is_busy();
+            if had_chance_to_grow {
+                self.stalled_checks += 1;
+            }
         }
-        // A look can count a descendant twice as it is reaped, so two in a row must agree.
-        let cpu_spent = if several { cpu.min(self.cpu) } else { cpu };
-        (self.cpu, self.resident, self.peak) = (cpu, resident, self.peak.max(resident));
 
-        if held > bounds.memory.saturating_add(HEADROOM) || self.stalled >= PATIENCE {
-            Some(Killed::ForMemory)
+        // A snapshot can count a descendant twice while the descendant is being reaped. So with
+        // several processes, two checks in a row must both be over the limit.
+        let certain_cpu = if has_several_processes {
+            cpu.min(self.cpu)
         } else {
-            (cpu_spent > bounds.cpu).then_some(Killed::ForCpu)
+            cpu
+        };
+
+        self.cpu = cpu;
+        self.resident = resident;
+        self.peak = self.peak.max(resident);
+
+        let is_past_headroom = memory_without_stack > limits.memory.saturating_add(MEMORY_HEADROOM);
+        if is_past_headroom || self.stalled_checks >= MAX_STALLED_CHECKS {
+            Some(KillReason::ForMemory)
+        } else if certain_cpu > limits.cpu {
+            Some(KillReason::ForCpu)
+        } else {
+            None
         }
     }
 
-    /// A child whose parent ignores `SIGCHLD` is credited to nobody, so its last look counts.
-    fn count_cpu(&mut self, look: Look, reaped: Duration) -> Duration {
-        let before = std::mem::replace(&mut self.living, look.living);
-        let gone = before
-            .iter()
-            .filter(|(id, _)| self.living.iter().all(|it| it.0 != *id));
-        self.gone += gone.map(|(_, cpu)| cpu).sum();
-        (reaped + look.reaped).max(self.gone) + self.living.iter().map(|(_, cpu)| cpu).sum()
+    // RENAME: look -> check
+    #[allow(dead_code, reason = "only the runner on Windows uses this name")]
+    #[inline]
+    pub(crate) fn look(
+        &mut self,
+        monitor: &mut dyn ProcessMonitor,
+        limits: HostLimits,
+        reaped_cpu: Duration,
+    ) -> Option<KillReason> {
+        self.check(monitor, limits, reaped_cpu)
+    }
+
+    /// Remembers the processes in `snapshot`, and returns the CPU time of the whole case so far.
+    /// `reaped_cpu` is the CPU time of the processes that the watchdog's caller has reaped.
+    fn count_cpu(&mut self, snapshot: UsageSnapshot, reaped_cpu: Duration) -> Duration {
+        for &(id, cpu) in &self.living {
+            let is_still_living = snapshot
+                .living
+                .iter()
+                .any(|&(living_id, _)| living_id == id);
+            if !is_still_living {
+                self.ended_cpu += cpu;
+            }
+        }
+        self.living = snapshot.living;
+
+        // If a parent ignores `SIGCHLD`, the system credits the time of its children to nobody.
+        // Then the times at which those children were last seen are the better figure.
+        let credited_cpu = reaped_cpu + snapshot.reaped;
+        credited_cpu.max(self.ended_cpu) + total_cpu(&self.living)
     }
 }

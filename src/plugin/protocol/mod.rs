@@ -1,11 +1,13 @@
-//! What the runner and a host say to each other.
+//! The messages between the runner and a host.
 //!
-//! On Unix the runner sends a [`Request::Start`] with open files attached: the child's standard
-//! input, output and error, then whatever else its task takes, and last any ruleset. The host forks, and answers with one
-//! [`Exit`] when the child and all its descendants are gone. A portable host sends the child's id
-//! before that.
+//! On Unix the runner sends a [`HostRequest::Start`] with open files attached. The first three
+//! files are the child's standard input, output and error. The extra files of its [`ChildTask`]
+//! follow, and the last file is the sandbox's ruleset, if there is one. The host forks, and answers
+//! with one [`ChildExit`] when the child and all its descendants are gone. A host on the portable
+//! back end sends the child's process id before that answer.
 //!
-//! On Windows a plug-in finds one [`Launch`] in the file for its notes, and makes that call itself.
+//! On Windows there is no host. A plug-in finds one [`Launch`] in the file for its notes, and
+//! carries out that launch itself.
 
 mod wire;
 
@@ -16,221 +18,322 @@ use self::wire::wire;
 use super::api::case::Context;
 use super::api::verdict::Verdict;
 
-/// Opens a plug-in's listing. Raise it with any change to this file.
+// RENAME: BACKEND -> BACKEND_VARIABLE
+// RENAME: Bounds -> HostLimits
+// RENAME: CALL -> COMMAND_VARIABLE
+// RENAME: CALL_FILE -> COMMAND_FILE_EXTENSION
+// RENAME: Exit -> ChildExit
+// RENAME: HOST -> HOST_COMMAND
+// RENAME: Killed -> KillReason
+// RENAME: Kind -> RoleKind
+// RENAME: LIST -> LIST_COMMAND
+// RENAME: MAX_CALLS -> MAX_BACKTRACE_FRAMES
+// RENAME: NOTES -> NOTES_VARIABLE
+// RENAME: Offer -> ListedRegistration
+// RENAME: Request -> HostRequest
+// RENAME: SOLVE -> SOLVE_COMMAND
+// RENAME: Status -> ChildStatus
+// RENAME: Task -> ChildTask
+#[allow(unused_imports, reason = "only the runner uses these names")]
+pub(crate) use self::{
+    BACKEND_VARIABLE as BACKEND, COMMAND_FILE_EXTENSION as CALL_FILE, COMMAND_VARIABLE as CALL,
+    ChildExit as Exit, ChildStatus as Status, ChildTask as Task, HOST_COMMAND as HOST,
+    HostLimits as Bounds, HostRequest as Request, KillReason as Killed, LIST_COMMAND as LIST,
+    ListedRegistration as Offer, MAX_BACKTRACE_FRAMES as MAX_CALLS, NOTES_VARIABLE as NOTES,
+    RoleKind as Kind, SOLVE_COMMAND as SOLVE,
+};
+
+/// The version of this protocol, which a plug-in prints at the start of its listing. Raise the
+/// version whenever a message, a command or a variable's name in this file changes.
 pub(crate) const VERSION: u32 = 9;
 
-/// The variable that tells a plug-in what to do. A plain program would see an argument.
-pub(crate) const CALL: &str = "CASEBOOK_CALL";
+/// The environment variable that holds the command for a plug-in. The command is not passed as an
+/// argument, because a plain program may look at its arguments.
+pub(crate) const COMMAND_VARIABLE: &str = "CASEBOOK_CALL";
 
-/// The call that makes a plug-in a host, and the argument that makes casebook itself one. Its
-/// `TMPDIR` names the scratch folder that has been made for it.
-pub(crate) const HOST: &str = "--casebook-host";
-/// The call that makes a plug-in print [`VERSION`] and its [`Offer`]s.
-pub(crate) const LIST: &str = "--casebook-list";
-/// The call that makes a plug-in run one solution unjudged. Its entry and stack size follow.
-pub(crate) const SOLVE: &str = "--casebook-solve";
+/// The command that makes a plug-in a host. As an argument, it makes `casebook` itself a host.
+/// The host's `TMPDIR` names the scratch folder that the runner has made for that host.
+pub(crate) const HOST_COMMAND: &str = "--casebook-host";
 
-/// The extension of the file beside a plug-in that holds its call, for a debugger that sets no variable.
-pub(crate) const CALL_FILE: &str = "call";
+/// The command that makes a plug-in print [`VERSION`] and its [`ListedRegistration`]s.
+pub(crate) const LIST_COMMAND: &str = "--casebook-list";
 
-/// The variable that names the file to which an outside program's probe writes its [`Note`]s.
-pub(crate) const NOTES: &str = "CASEBOOK_NOTES";
+/// The command that makes a plug-in run one solution without judging it. The solution's entry and
+/// its stack size in bytes follow, each after a space.
+pub(crate) const SOLVE_COMMAND: &str = "--casebook-solve";
 
-/// The variable that chooses a back end.
-pub(crate) const BACKEND: &str = "CASEBOOK_BACKEND";
+/// The extension of a file beside a plug-in that holds the plug-in's command. The file is for
+/// debuggers that set no environment variable.
+pub(crate) const COMMAND_FILE_EXTENSION: &str = "call";
 
-/// A registration, as the runner learns of it. Its place in the listing is its *entry*.
+/// The environment variable that names the file to which the probe in an outside program, or a
+/// plug-in on Windows, writes its [`Note`]s.
+pub(crate) const NOTES_VARIABLE: &str = "CASEBOOK_NOTES";
+
+/// The environment variable that chooses a back end.
+pub(crate) const BACKEND_VARIABLE: &str = "CASEBOOK_BACKEND";
+
+/// How many frames a [`Note::Calls`] holds at most, so that the note is one atomic write.
+pub(crate) const MAX_BACKTRACE_FRAMES: usize = 480;
+
+/// How many notes of one child are decoded. Any later notes are ignored.
+const MAX_NOTES: usize = 64;
+
+/// One use of `register!`, as a plug-in lists it for the runner. The fields mean the same as those
+/// of `Registration`. The index of a registration in the listing is called its *entry*.
 #[derive(Clone, Debug)]
-pub(crate) struct Offer {
-    pub kind: Kind,
+pub(crate) struct ListedRegistration {
+    pub kind: RoleKind,
     pub name: String,
     pub expect: Vec<Verdict>,
     pub allow: Vec<Verdict>,
     pub expect_score: Option<f64>,
+    /// The name of each group, with the verdicts of which a solution must get one in that group.
     pub expect_groups: Vec<(String, Vec<Verdict>)>,
     pub max_size: Option<usize>,
     pub file: String,
     pub line: u32,
 }
-wire!(struct Offer { kind, name, expect, allow, expect_score, expect_groups, max_size, file, line });
+wire!(struct ListedRegistration {
+    kind, name, expect, allow, expect_score, expect_groups, max_size, file, line
+});
 
-/// The role of a registration.
+/// The role of a registration, without its function pointer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
+pub(crate) enum RoleKind {
     Solution,
     Checker,
     Validator,
     Generator,
     Interactor,
+    /// A solution that takes and returns JSON values.
     Function,
+    /// A solution that is the `main` of a plain program.
     Program,
 }
-wire!(enum Kind {
-    0 => Solution {}, 1 => Checker {}, 2 => Validator {}, 3 => Generator {}, 4 => Interactor {},
-    5 => Function {}, 6 => Program {}
+wire!(enum RoleKind {
+    0 => Solution,
+    1 => Checker,
+    2 => Validator,
+    3 => Generator,
+    4 => Interactor,
+    5 => Function,
+    6 => Program,
 });
 
-pub(crate) enum Request {
+/// A message from the runner to a host.
+pub(crate) enum HostRequest {
+    /// Starts a child.
     Start(Launch),
-    /// Kills the running child. It is ignored if that has just ended by itself.
+    /// Kills the running child. The host ignores the request if the child has just ended by itself.
     Stop,
 }
-wire!(enum Request { 0 => Start { 0: launch }, 1 => Stop {} });
+wire!(enum HostRequest {
+    0 => Start(launch),
+    1 => Stop,
+});
 
+/// Everything that a host needs to start one child, apart from the child's open files.
 pub(crate) struct Launch {
-    pub task: Task,
-    pub bounds: Bounds,
-    /// Leaves the scratch folder as it is until the next launch, for the runner to read.
+    pub task: ChildTask,
+    // RENAME: bounds -> limits
+    pub bounds: HostLimits,
+    /// Whether the scratch folder keeps its files until the next launch, for the runner to read.
     pub keep_files: bool,
-    /// Where the child starts, if not in that folder: the encoded bytes of an `OsStr`.
+    /// The child's working directory, as the encoded bytes of an `OsStr`. `None` means the host's
+    /// scratch folder.
     pub dir: Option<Vec<u8>>,
-    /// What a registered function is told, unless it is a solution.
+    /// What a registered function is told about the case. A solution is told nothing.
     pub context: Option<Context>,
-    /// The variables to set. Each text is the encoded bytes of an `OsStr`.
+    /// The name and the value of each environment variable to set, as encoded bytes of an `OsStr`.
     pub env: Vec<(Vec<u8>, Vec<u8>)>,
-    /// Whether the last of its files is a Landlock ruleset, which the child has to enter.
+    /// Whether the last attached file is a Landlock ruleset, which the child has to enter.
     pub has_ruleset: bool,
 }
 wire!(struct Launch { task, bounds, keep_files, dir, context, env, has_ruleset });
 wire!(struct Context { group, args, earlier_passes });
 
-pub(crate) enum Task {
-    /// Calls a registered function. Beyond the standard streams, a checker gets the input and, if
-    /// there is one, the answer; an interactor gets the input.
+/// What a child has to do. An `entry` is the index of a registration in the plug-in's listing. The
+/// *extra files* are the attached files that follow the three standard streams.
+pub(crate) enum ChildTask {
+    /// Calls a registered function. A checker's extra files are the input and, if the case has one,
+    /// the answer. An interactor's extra file is the input.
     Call { entry: usize },
-    /// Calls a registered generator. Given a further file, it writes its choices there; with
-    /// `replay` it first reads from that file the choices to make.
+    /// Calls a registered generator. If there is an extra file, the generator's random choices are
+    /// written to that file. With `replay`, the choices to make are first read from that file.
     Generate {
         entry: usize,
         seed: u64,
         size: usize,
         replay: bool,
     },
-    /// Calls a registered solution, to learn which input it reads for these bytes of its output.
+    /// Calls a registered solution, to learn which lines of the input it reads in order to write
+    /// the bytes `start..end` of its output.
     Pace { entry: usize, start: u64, end: u64 },
-    /// Runs a program. An argument is the encoded bytes of an `OsStr`, or with none, the path of the
-    /// next further file.
+    /// Runs an outside program. An argument is the encoded bytes of an `OsStr`. An argument that is
+    /// `None` stands for the path of the next extra file.
     Exec { argv: Vec<Option<Vec<u8>>> },
 }
-wire!(enum Task {
-    0 => Call { entry: a },
-    1 => Generate { entry: a, seed: b, size: c, replay: d },
-    2 => Exec { argv: a },
-    3 => Pace { entry: a, start: b, end: c }
+wire!(enum ChildTask {
+    0 => Call { entry },
+    1 => Generate { entry, seed, size, replay },
+    2 => Exec { argv },
+    3 => Pace { entry, start, end },
 });
 
-/// The limits that a host enforces, even while the runner is suspended. Sizes are bytes.
+/// The limits that a host enforces, even while the runner is suspended. Sizes are in bytes.
 #[derive(Clone, Copy)]
-pub(crate) struct Bounds {
+pub(crate) struct HostLimits {
     pub cpu: Duration,
     pub memory: u64,
     pub stack: u64,
     pub file_size: u64,
 }
-wire!(struct Bounds { cpu, memory, stack, file_size });
+wire!(struct HostLimits { cpu, memory, stack, file_size });
 
-/// How a child ended, and what it and its descendants used.
+/// A host's answer to a launch: how the child ended, and what the child and its descendants used.
 #[derive(Clone, Debug)]
-pub(crate) struct Exit {
-    pub status: Status,
-    /// Why the host killed it, if it did.
-    pub killed: Option<Killed>,
+pub(crate) struct ChildExit {
+    pub status: ChildStatus,
+    /// Why the host killed the child. `None` if the child ended by itself.
+    pub killed: Option<KillReason>,
     pub cpu: Duration,
     pub wall: Duration,
-    /// The resident peak, in bytes.
+    /// The peak of resident memory, in bytes.
     pub peak: u64,
-    /// The size of the main stack when the host last looked, in bytes.
+    /// The largest size of a main thread's stack that the host saw, in bytes.
     pub stack: u64,
     pub notes: Vec<Note>,
 }
-wire!(struct Exit { status, killed, cpu, wall, peak, stack, notes });
+wire!(struct ChildExit { status, killed, cpu, wall, peak, stack, notes });
 
+/// How a process ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Status {
+pub(crate) enum ChildStatus {
+    /// The process exited with this code.
     Code(i32),
+    /// The process was ended by this signal.
     Signal(i32),
 }
-wire!(enum Status { 0 => Code { 0: code }, 1 => Signal { 0: signal } });
+wire!(enum ChildStatus {
+    0 => Code(code),
+    1 => Signal(signal),
+});
 
+/// Why a child was killed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Killed {
+pub(crate) enum KillReason {
+    /// The child used more CPU time than its limit.
     ForCpu,
+    /// The child used more memory than its limit.
     ForMemory,
+    /// The runner sent [`HostRequest::Stop`].
     OnRequest,
 }
-wire!(enum Killed { 0 => ForCpu {}, 1 => ForMemory {}, 2 => OnRequest {} });
+wire!(enum KillReason {
+    0 => ForCpu,
+    1 => ForMemory,
+    2 => OnRequest,
+});
 
-/// What a child tells its host, apart from its standard streams.
+/// Something that a child reports about itself. Notes have a channel of their own, because a
+/// program can print anything on its standard streams.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Note {
-    /// The main stack overflowed.
+    /// The stack of the main thread overflowed.
     StackOverflow,
-    /// A bad access went to Rust's own handler, which aborts only if some stack has overflowed.
+    /// A bad memory access was passed on to Rust's own signal handler. That handler aborts only if
+    /// the stack of some thread has overflowed.
     GuardHit,
-    /// The runtime could not get memory. It matters only if the child then fails.
+    /// The runtime could not get memory. The note matters only if the child then fails.
     AllocationRefused,
-    /// Any thread panicked. It matters only if the child then fails.
+    /// A thread panicked. The note matters only if the child then fails.
     Panic { message: String, place: String },
-    /// The program could not be started.
+    /// The program could not be started, for this reason.
     NotStarted(String),
-    /// `Input` is about to make its first read.
+    /// `Input` is about to lock standard input for its first read.
     WantsInput,
-    /// It has the lock for that. In a file, it leaves the position before the last byte.
+    /// `Input` has got the lock on standard input. If standard input is a file, `Input` leaves the
+    /// file's position just before the last byte.
     HasInput,
-    /// Something else had read the file first, and left `Input` none of what it read ahead.
+    /// Other code read the input file before `Input` did, and `Input` got none of the bytes that
+    /// the other code had read ahead.
     LateInput,
     /// `Input` still held a token, on this line, when the solution returned.
     Unread(usize),
-    /// It is a plain program, which may open its input again by name.
+    // RENAME: Plain -> PlainProgram
+    /// The solution is a plain program, which may open its input again by name.
     Plain,
-    /// It is a function, and so many levels of its result are lists whose order might be free.
+    /// The solution is a function of JSON values. This many levels of its result are lists, whose
+    /// order might be free.
     ListLevels(usize),
     /// `Output` wrote this many bytes.
     Wrote(u64),
-    /// A checker, validator or interactor is content, and may give a score.
+    /// A checker, a validator or an interactor accepts, with a score if it gives one.
     Accepted(Option<f64>),
-    /// It is not, for this reason.
+    /// A checker, a validator or an interactor rejects, for this reason.
     Rejected(String),
-    /// A function that reads its arguments by name has never asked for this one.
+    // RENAME: Unasked -> UnusedArgument
+    /// A function that reads its arguments by name has never asked for this argument.
     Unasked(String),
-    /// A checker tried to read an answer, and the case has none.
+    /// A checker tried to read the answer, but the case has no answer.
     NeedsAnswer,
-    /// The calls under way in a checked build, the innermost first, as offsets from the executable's start.
+    // RENAME: Calls -> Backtrace
+    /// The backtrace of a crash in a checked build, with the innermost frame first. Each frame is
+    /// an offset from the start of the executable.
     Calls(Vec<u64>),
-    /// What [`Task::Pace`] found: the offset in the input, and the first and the last line.
+    /// The lines of the input that [`ChildTask::Pace`] found: the byte offset at which they start,
+    /// and the numbers of the first and the last line.
     Passage { offset: u64, first: u64, last: u64 },
 }
 
-/// How many calls a [`Note::Calls`] holds at most, so that it is one atomic write.
-pub(crate) const MAX_CALLS: usize = 480;
+// Signal handlers, allocators and probes cannot run the encoder, which allocates. They write the
+// notes whose tag is a letter, and write those bytes themselves.
+wire!(enum Note {
+    b'S' => StackOverflow,
+    b'G' => GuardHit,
+    b'M' => AllocationRefused,
+    b'T' => Calls(offsets),
+    1 => Panic { message, place },
+    2 => NotStarted(reason),
+    3 => WantsInput,
+    4 => Unread(line),
+    5 => Wrote(byte_count),
+    6 => Accepted(score),
+    7 => Rejected(reason),
+    8 => NeedsAnswer,
+    9 => HasInput,
+    10 => LateInput,
+    11 => Plain,
+    12 => Passage { offset, first, last },
+    13 => Unasked(argument),
+    14 => ListLevels(levels),
+});
 
 impl Note {
-    /// The first notes of a child, as far as they are whole.
-    pub(crate) fn all_in(mut bytes: &[u8]) -> Vec<Self> {
-        std::iter::from_fn(|| Self::take(&mut bytes))
-            .take(64)
-            .collect()
+    /// The encoding of [`Note::StackOverflow`], for code that must not allocate.
+    pub(crate) const ENCODED_STACK_OVERFLOW: &[u8] = b"S";
+
+    /// The encoding of [`Note::GuardHit`], for code that must not allocate.
+    pub(crate) const ENCODED_GUARD_HIT: &[u8] = b"G";
+
+    /// The encoding of [`Note::AllocationRefused`], for code that must not allocate.
+    pub(crate) const ENCODED_ALLOCATION_REFUSED: &[u8] = b"M";
+
+    /// Decodes the notes that a child has written one after another. Stops at the first note that
+    /// is malformed or cut short, and after [`MAX_NOTES`] notes.
+    pub(crate) fn decode_all(mut bytes: &[u8]) -> Vec<Self> {
+        let mut notes = Vec::new();
+        while notes.len() < MAX_NOTES
+            && let Some(note) = Self::take_from(&mut bytes)
+        {
+            notes.push(note);
+        }
+        notes
+    }
+
+    // RENAME: all_in -> decode_all
+    pub(crate) fn all_in(bytes: &[u8]) -> Vec<Self> {
+        Self::decode_all(bytes)
     }
 }
-
-// Signal handlers and probes write the notes that are a letter, and need no encoder for them.
-wire!(enum Note {
-    b'S' => StackOverflow {},
-    b'G' => GuardHit {},
-    b'M' => AllocationRefused {},
-    b'T' => Calls { 0: a },
-    1 => Panic { message: a, place: b },
-    2 => NotStarted { 0: a },
-    3 => WantsInput {},
-    4 => Unread { 0: a },
-    5 => Wrote { 0: a },
-    6 => Accepted { 0: a },
-    7 => Rejected { 0: a },
-    8 => NeedsAnswer {},
-    9 => HasInput {},
-    10 => LateInput {},
-    11 => Plain {},
-    12 => Passage { offset: a, first: b, last: c },
-    13 => Unasked { 0: a },
-    14 => ListLevels { 0: a }
-});

@@ -1,137 +1,211 @@
-//! A compact binary form for the protocol's messages. `serde` would cost every archive its build.
+//! A compact binary encoding for the messages of the protocol.
+//!
+//! `serde` is not used, because every archive would then have to compile it.
 
 use std::time::Duration;
 
 use crate::plugin::api::verdict::Verdict;
 
-/// A value that can cross between the runner and a host.
+/// How many bytes are reserved before a value is encoded. Most messages fit in that room.
+const INITIAL_CAPACITY: usize = 128;
+
+/// A value that can be sent as bytes between the runner and a host.
 pub(crate) trait Wire: Sized {
-    fn put(&self, bytes: &mut Vec<u8>);
+    /// Appends the encoding of this value to `bytes`.
+    fn append_to(&self, bytes: &mut Vec<u8>);
 
-    /// Takes one value off the front of `bytes`.
-    fn take(bytes: &mut &[u8]) -> Option<Self>;
+    /// Decodes one value from the front of `bytes`, and advances `bytes` past that value.
+    /// Returns `None` if the bytes are malformed or end too early.
+    fn take_from(bytes: &mut &[u8]) -> Option<Self>;
 
+    /// Returns the encoding of this value.
     fn encode(&self) -> Vec<u8> {
-        let mut bytes = Vec::with_capacity(128);
-        self.put(&mut bytes);
+        let mut bytes = Vec::with_capacity(INITIAL_CAPACITY);
+        self.append_to(&mut bytes);
         bytes
     }
 
+    /// Decodes exactly one value. Returns `None` if the bytes are malformed or any are left over.
     fn decode(mut bytes: &[u8]) -> Option<Self> {
-        Self::take(&mut bytes).filter(|_| bytes.is_empty())
+        let value = Self::take_from(&mut bytes)?;
+        if bytes.is_empty() { Some(value) } else { None }
     }
 }
 
+/// Implements [`Wire`] for integer types, which are encoded as their little-endian bytes.
 macro_rules! wire_integers {
-    ($($integer:ty)*) => {$(
+    ($($integer:ty),*) => {$(
         impl Wire for $integer {
-            fn put(&self, bytes: &mut Vec<u8>) {
+            fn append_to(&self, bytes: &mut Vec<u8>) {
                 bytes.extend_from_slice(&self.to_le_bytes());
             }
-            fn take(bytes: &mut &[u8]) -> Option<Self> {
-                let (head, rest) = bytes.split_first_chunk()?;
+
+            fn take_from(bytes: &mut &[u8]) -> Option<Self> {
+                let (integer_bytes, rest) = bytes.split_first_chunk()?;
                 *bytes = rest;
-                Some(Self::from_le_bytes(*head))
+                Some(Self::from_le_bytes(*integer_bytes))
             }
         }
     )*};
 }
-wire_integers!(u8 i32 u32 u64 usize);
+wire_integers!(u8, i32, u32, u64, usize);
 
-/// Implements [`Wire`] for a type through another that has it.
-macro_rules! wire_through {
-    ($type:ty as $other:ty, $to:expr, $from:expr) => {
-        impl Wire for $type {
-            fn put(&self, bytes: &mut Vec<u8>) {
-                let to: fn(&Self) -> $other = $to;
-                to(self).put(bytes);
-            }
-            fn take(bytes: &mut &[u8]) -> Option<Self> {
-                <$other>::take(bytes).and_then($from)
-            }
-        }
-    };
+/// A `bool` is encoded as one byte, which is zero for `false`.
+impl Wire for bool {
+    fn append_to(&self, bytes: &mut Vec<u8>) {
+        u8::from(*self).append_to(bytes);
+    }
+
+    fn take_from(bytes: &mut &[u8]) -> Option<Self> {
+        Some(u8::take_from(bytes)? != 0)
+    }
 }
-wire_through!(bool as u8, |&flag| flag.into(), |byte| Some(byte != 0));
-wire_through!(f64 as u64, |number| number.to_bits(), |bits| Some(
-    Self::from_bits(bits)
-));
-wire_through!(Verdict as u8, |&verdict| verdict as u8, |n| Verdict::ALL
-    .get(n as usize)
-    .copied());
-wire_through!(String as Vec<u8>, |text| text.clone().into(), |bytes| {
-    Self::from_utf8(bytes).ok()
-});
-wire_through!(
-    Duration as u64,
-    |time| time.as_nanos().try_into().unwrap_or(u64::MAX),
-    |nanos| Some(Self::from_nanos(nanos))
-);
 
+/// An `f64` is encoded as its bits, so that it arrives unchanged.
+impl Wire for f64 {
+    fn append_to(&self, bytes: &mut Vec<u8>) {
+        self.to_bits().append_to(bytes);
+    }
+
+    fn take_from(bytes: &mut &[u8]) -> Option<Self> {
+        u64::take_from(bytes).map(Self::from_bits)
+    }
+}
+
+/// A verdict is encoded as one byte: its index in [`Verdict::ALL`].
+impl Wire for Verdict {
+    fn append_to(&self, bytes: &mut Vec<u8>) {
+        (*self as u8).append_to(bytes);
+    }
+
+    fn take_from(bytes: &mut &[u8]) -> Option<Self> {
+        let index = usize::from(u8::take_from(bytes)?);
+        Self::ALL.get(index).copied()
+    }
+}
+
+/// A string is encoded like the `Vec<u8>` of its UTF-8 bytes.
+impl Wire for String {
+    fn append_to(&self, bytes: &mut Vec<u8>) {
+        self.len().append_to(bytes);
+        bytes.extend_from_slice(self.as_bytes());
+    }
+
+    fn take_from(bytes: &mut &[u8]) -> Option<Self> {
+        let utf8 = Vec::<u8>::take_from(bytes)?;
+        Self::from_utf8(utf8).ok()
+    }
+}
+
+/// A duration is encoded as a `u64` of nanoseconds. A duration that does not fit is shortened.
+impl Wire for Duration {
+    fn append_to(&self, bytes: &mut Vec<u8>) {
+        let nanos = u64::try_from(self.as_nanos()).unwrap_or(u64::MAX);
+        nanos.append_to(bytes);
+    }
+
+    fn take_from(bytes: &mut &[u8]) -> Option<Self> {
+        u64::take_from(bytes).map(Self::from_nanos)
+    }
+}
+
+/// A vector is encoded as its length and then its items.
 impl<T: Wire> Wire for Vec<T> {
-    fn put(&self, bytes: &mut Vec<u8>) {
-        self.len().put(bytes);
-        self.iter().for_each(|item| item.put(bytes));
-    }
-
-    fn take(bytes: &mut &[u8]) -> Option<Self> {
-        (0..usize::take(bytes)?).map(|_| T::take(bytes)).collect()
-    }
-}
-
-impl<T: Wire> Wire for Option<T> {
-    fn put(&self, bytes: &mut Vec<u8>) {
-        self.is_some().put(bytes);
-        self.iter().for_each(|item| item.put(bytes));
-    }
-
-    fn take(bytes: &mut &[u8]) -> Option<Self> {
-        if bool::take(bytes)? {
-            T::take(bytes).map(Some)
-        } else {
-            Some(None)
+    fn append_to(&self, bytes: &mut Vec<u8>) {
+        self.len().append_to(bytes);
+        for item in self {
+            item.append_to(bytes);
         }
     }
+
+    fn take_from(bytes: &mut &[u8]) -> Option<Self> {
+        let len = usize::take_from(bytes)?;
+        // No room is reserved, because a malformed message may claim any length.
+        let mut items = Vec::new();
+        for _ in 0..len {
+            items.push(T::take_from(bytes)?);
+        }
+        Some(items)
+    }
 }
 
+/// An option is encoded as a `bool` that says whether a value follows.
+impl<T: Wire> Wire for Option<T> {
+    fn append_to(&self, bytes: &mut Vec<u8>) {
+        self.is_some().append_to(bytes);
+        if let Some(value) = self {
+            value.append_to(bytes);
+        }
+    }
+
+    fn take_from(bytes: &mut &[u8]) -> Option<Self> {
+        let has_value = bool::take_from(bytes)?;
+        let value = if has_value {
+            Some(T::take_from(bytes)?)
+        } else {
+            None
+        };
+        Some(value)
+    }
+}
+
+/// A pair is encoded as its two values, in order.
 impl<A: Wire, B: Wire> Wire for (A, B) {
-    fn put(&self, bytes: &mut Vec<u8>) {
-        self.0.put(bytes);
-        self.1.put(bytes);
+    fn append_to(&self, bytes: &mut Vec<u8>) {
+        let (first, second) = self;
+        first.append_to(bytes);
+        second.append_to(bytes);
     }
 
-    fn take(bytes: &mut &[u8]) -> Option<Self> {
-        Some((A::take(bytes)?, B::take(bytes)?))
+    fn take_from(bytes: &mut &[u8]) -> Option<Self> {
+        let first = A::take_from(bytes)?;
+        let second = B::take_from(bytes)?;
+        Some((first, second))
     }
 }
 
-/// Implements [`Wire`] for a struct, field by field, or for an enum, with a tag for each variant.
+/// Implements [`Wire`] for a struct or an enum.
+///
+/// `wire!(struct Name { a, b })` encodes the fields in the order in which they are listed.
+///
+/// `wire!(enum Name { 0 => Unit, 1 => Tuple(a), 2 => Named { a, b } })` encodes the one-byte tag
+/// that stands before the variant, and then the variant's fields in the order of the list.
 macro_rules! wire {
-    (struct $type:ident { $($field:ident),* }) => {
+    (struct $type:ident { $($field:ident),* $(,)? }) => {
         impl Wire for $type {
-            fn put(&self, bytes: &mut Vec<u8>) {
-                $(self.$field.put(bytes);)*
+            fn append_to(&self, bytes: &mut Vec<u8>) {
+                $(self.$field.append_to(bytes);)*
             }
-            fn take(bytes: &mut &[u8]) -> Option<Self> {
-                Some(Self { $($field: Wire::take(bytes)?),* })
+
+            fn take_from(bytes: &mut &[u8]) -> Option<Self> {
+                Some(Self { $($field: Wire::take_from(bytes)?),* })
             }
         }
     };
-    (enum $type:ident { $($tag:literal => $variant:ident { $($field:tt: $value:ident),* }),* }) => {
+    (enum $type:ident {
+        $(
+            $tag:literal => $variant:ident
+            $(( $($tuple_field:ident),* ))?
+            $({ $($named_field:ident),* })?
+        ),* $(,)?
+    }) => {
         impl Wire for $type {
-            fn put(&self, bytes: &mut Vec<u8>) {
+            fn append_to(&self, bytes: &mut Vec<u8>) {
                 match self {
-                    $(Self::$variant { $($field: $value),* } => {
+                    $(Self::$variant $(( $($tuple_field),* ))? $({ $($named_field),* })? => {
                         bytes.push($tag);
-                        $($value.put(bytes);)*
+                        $($($tuple_field.append_to(bytes);)*)?
+                        $($($named_field.append_to(bytes);)*)?
                     })*
                 }
             }
-            fn take(bytes: &mut &[u8]) -> Option<Self> {
-                match u8::take(bytes)? {
+
+            fn take_from(bytes: &mut &[u8]) -> Option<Self> {
+                match u8::take_from(bytes)? {
                     $($tag => {
-                        $(let $value = Wire::take(bytes)?;)*
-                        Some(Self::$variant { $($field: $value),* })
+                        $($(let $tuple_field = Wire::take_from(bytes)?;)*)?
+                        $($(let $named_field = Wire::take_from(bytes)?;)*)?
+                        Some(Self::$variant $(( $($tuple_field),* ))? $({ $($named_field),* })?)
                     })*
                     _ => None,
                 }

@@ -1,7 +1,8 @@
-//! The host on Unix: a small process that forks one child a case, holds it to its limits and clears up.
+//! The host on Unix: a small process that forks one child for each case, enforces the child's
+//! limits, and cleans up after the child.
 //!
-//! Children are never started from the runner, because a child's resident peak begins at its
-//! parent's. The host also outlives a killed runner just long enough to remove what is left.
+//! The runner never starts a child itself, because a child's peak of resident memory begins at its
+//! parent's. A host also outlives a killed runner just long enough to remove what is left.
 
 mod channel;
 mod child;
@@ -12,17 +13,17 @@ pub(crate) mod scratch;
 mod serve;
 mod supervisor;
 
-use std::ffi::c_char;
+use std::ffi::{c_char, c_int};
 use std::fs::File;
 use std::io;
-use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, RawFd};
 use std::sync::LazyLock;
 use std::time::Duration;
 
 pub(crate) use self::channel::Channel;
 #[allow(
     unused_imports,
-    reason = "only the runner has a use for it, and only on Linux"
+    reason = "only the runner uses this export, and only on Linux"
 )]
 pub(crate) use self::child::enter_ruleset;
 pub(super) use self::child::{
@@ -30,105 +31,148 @@ pub(super) use self::child::{
     write_note,
 };
 pub(super) use self::serve::serve;
-use self::supervisor::Usage;
-use super::watchdog::Lookout;
-use crate::plugin::protocol::{self, Bounds, Status};
+use self::supervisor::ReapedUsage;
+use super::watchdog::ProcessMonitor;
+use crate::plugin::protocol::{self, ChildStatus, HostLimits};
+
+// RENAME: get_limit -> resource_limit
+// RENAME: lookout -> monitor_of_case
+// RENAME: retry -> retry_syscall
+// RENAME: set_limit -> set_soft_limit
+#[allow(unused_imports, reason = "only the runner uses these names")]
+pub(crate) use self::{
+    monitor_of_case as lookout, resource_limit as get_limit, retry_syscall as retry,
+    set_soft_limit as set_limit,
+};
+
+/// A file descriptor that is never open. `poll` skips it, and other system calls fail on it.
+const NO_DESCRIPTOR: RawFd = -1;
+
+/// The timeout with which `poll` waits for ever.
+const NO_TIMEOUT: c_int = -1;
 
 /// A process id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Pid(pub i32);
 
 impl Pid {
-    pub(crate) fn own() -> Self {
+    /// Returns the id of this process.
+    pub(crate) fn current() -> Self {
         Self(std::process::id() as i32)
     }
 }
 
-/// Where the back end of Linux and the portable one differ.
-trait Backend {
-    /// Makes this process a host. Its signals arrive in the file.
+/// The operations in which the back end of Linux and the portable back end differ.
+trait HostBackend {
+    /// Sets this process up as a host. Returns a file that becomes readable when a signal arrives.
     fn become_host(&self) -> io::Result<File>;
 
+    /// Reads the number of the next signal from the file that [`Self::become_host`] returned.
     fn next_signal(&self, signals: &File) -> io::Result<i32>;
 
-    /// In a new child, undoes what only the host should have. True if calls can use the main stack.
-    fn become_child(&self, host: Pid, bounds: Bounds) -> bool;
+    /// Sets up a newly forked child of `host`, and undoes the settings that only a host should
+    /// have.
+    fn become_child(&self, host: Pid, limits: HostLimits);
 
-    /// Replaces a child with a program, inside the ruleset if the back end has such things.
+    /// Returns whether a registered function may run on the stack of a child's main thread.
+    fn can_use_main_stack(&self) -> bool;
+
+    /// Replaces this child with the program `argv`. A back end that has a sandbox first enters the
+    /// ruleset. The function returns only if it fails.
     ///
     /// # Safety
-    /// `argv` holds live C strings, at least one, and ends with a null pointer.
+    /// `argv` must hold at least one live C string, and must end with a null pointer.
     unsafe fn exec(&self, argv: &[*const c_char], _ruleset: Option<File>) -> io::Error {
         // SAFETY: the caller has promised all that the call needs.
         unsafe { libc::execvp(argv[0], argv.as_ptr()) };
         io::Error::last_os_error()
     }
 
-    /// Kills what is left of a case, and gives the status of `child` if that was still to be reaped.
-    fn kill_all(&self, child: Pid, usage: &mut Usage) -> Option<Status>;
+    /// Kills and reaps all processes that are left of a case, and adds what they used to `usage`.
+    /// Returns the status of `child`, or `None` if `child` had been reaped before.
+    fn kill_all(&self, child: Pid, usage: &mut ReapedUsage) -> Option<ChildStatus>;
 }
 
-/// Whether the portable back end is in use.
+/// Returns whether the portable back end is in use. On Linux, an environment variable chooses it.
 pub(crate) fn is_portable() -> bool {
-    static CHOSEN: LazyLock<bool> =
-        LazyLock::new(|| std::env::var_os(protocol::BACKEND).is_some_and(|it| it == "portable"));
-    !cfg!(target_os = "linux") || *CHOSEN
+    static IS_CHOSEN: LazyLock<bool> = LazyLock::new(|| {
+        std::env::var_os(protocol::BACKEND_VARIABLE).is_some_and(|name| name == "portable")
+    });
+    !cfg!(target_os = "linux") || *IS_CHOSEN
 }
 
-fn backend() -> &'static dyn Backend {
+/// Returns the back end that is in use.
+fn backend() -> &'static dyn HostBackend {
     #[cfg(target_os = "linux")]
     if !is_portable() {
-        return &linux::Linux;
+        return &linux::LinuxBackend;
     }
-    &portable::Portable
+    &portable::PortableBackend
 }
 
-/// A view of the case that `host` runs. The portable back end needs its first process, `child`.
-pub(crate) fn lookout(host: Pid, child: Option<Pid>) -> Box<dyn Lookout> {
-    match child.filter(|_| is_portable()) {
-        Some(child) => Box::new(portable::Group::new(host, child)),
+/// Returns a monitor of the case that `host` is running. `child` is the first process of the case.
+/// The portable back end needs that process, and the back end of Linux does not.
+pub(crate) fn monitor_of_case(host: Pid, child: Option<Pid>) -> Box<dyn ProcessMonitor> {
+    match child {
+        Some(child) if is_portable() => Box::new(portable::GroupMonitor::new(host, child)),
         #[cfg(target_os = "linux")]
-        None => Box::new(linux::Descendants(host)),
+        _ => Box::new(linux::DescendantsMonitor { root: host }),
         #[cfg(not(target_os = "linux"))]
-        None => unreachable!("a portable host names its child"),
+        _ => unreachable!("a portable host names its child"),
     }
 }
 
-/// What to wait for on a descriptor.
+/// The event that [`poll`] waits for on one descriptor.
 #[derive(Clone, Copy)]
 pub(crate) enum Interest<'a> {
+    /// The descriptor can be read without blocking.
     Read(BorrowedFd<'a>),
+    /// The descriptor can be written without blocking.
     Write(BorrowedFd<'a>),
+    /// A placeholder that never becomes ready.
     Nothing,
 }
 
-/// Waits until some descriptors are ready or closed, and says which. None are after a timeout.
-pub(crate) fn poll<const N: usize>(
-    interests: [Interest<'_>; N],
-    timeout: Option<Duration>,
-) -> io::Result<[bool; N]> {
-    let mut entries = interests.map(|interest| {
-        let (fd, events) = match interest {
-            Interest::Read(fd) => (fd.as_raw_fd(), libc::POLLIN),
-            Interest::Write(fd) => (fd.as_raw_fd(), libc::POLLOUT),
-            Interest::Nothing => (-1, 0),
+impl Interest<'_> {
+    /// Returns the entry for this interest in the array that the system's `poll` takes.
+    fn to_pollfd(self) -> libc::pollfd {
+        let (fd, events) = match self {
+            Self::Read(fd) => (fd.as_raw_fd(), libc::POLLIN),
+            Self::Write(fd) => (fd.as_raw_fd(), libc::POLLOUT),
+            Self::Nothing => (NO_DESCRIPTOR, 0),
         };
         libc::pollfd {
             fd,
             events,
             revents: 0,
         }
-    });
-    let millis = timeout.map_or(-1, |timeout| timeout.as_micros().div_ceil(1000) as i32);
-    // SAFETY: the pointer and the count describe the array above.
-    retry(|| unsafe { libc::poll(entries.as_mut_ptr(), N as libc::nfds_t, millis) })?;
+    }
+}
+
+/// Waits until at least one descriptor is ready or closed, or until the timeout has passed. Returns
+/// for each interest whether its descriptor is ready or closed. After a timeout, all are `false`.
+pub(crate) fn poll<const N: usize>(
+    interests: [Interest<'_>; N],
+    timeout: Option<Duration>,
+) -> io::Result<[bool; N]> {
+    let mut entries = interests.map(Interest::to_pollfd);
+    let timeout_millis = match timeout {
+        Some(timeout) => timeout.as_micros().div_ceil(1000) as c_int,
+        None => NO_TIMEOUT,
+    };
+    let count = N as libc::nfds_t;
+    // SAFETY: the pointer and the count describe the array `entries`.
+    retry_syscall(|| unsafe { libc::poll(entries.as_mut_ptr(), count, timeout_millis) })?;
     Ok(entries.map(|entry| entry.revents != 0))
 }
 
-/// Turns a system call's -1 into its error, and repeats a call that a signal interrupted.
-pub(crate) fn retry<T: PartialEq + From<i8>>(mut call: impl FnMut() -> T) -> io::Result<T> {
+/// Makes a system call, and repeats the call for as long as a signal interrupts it. Returns the
+/// call's result, or the error in `errno` if the result is -1.
+pub(crate) fn retry_syscall<T: PartialEq + From<i8>>(
+    mut syscall: impl FnMut() -> T,
+) -> io::Result<T> {
     loop {
-        let result = call();
+        let result = syscall();
         if result != T::from(-1) {
             return Ok(result);
         }
@@ -139,54 +183,62 @@ pub(crate) fn retry<T: PartialEq + From<i8>>(mut call: impl FnMut() -> T) -> io:
     }
 }
 
+/// Makes reads and writes of `pipe` fail with `WouldBlock` instead of waiting.
 pub(crate) fn set_nonblocking(pipe: &impl AsFd) -> io::Result<()> {
+    let descriptor = pipe.as_fd().as_raw_fd();
     // SAFETY: the call takes no pointer, and the descriptor is open.
-    retry(|| unsafe { libc::fcntl(pipe.as_fd().as_raw_fd(), libc::F_SETFL, libc::O_NONBLOCK) })
-        .map(drop)
+    retry_syscall(|| unsafe { libc::fcntl(descriptor, libc::F_SETFL, libc::O_NONBLOCK) })?;
+    Ok(())
 }
 
-/// A resource limit. `u64::MAX` is none.
+/// This process's limits on one resource, as `getrlimit` gives them. `u64::MAX` means no limit.
 #[derive(Clone, Copy)]
-pub(crate) struct Limit {
+pub(crate) struct ResourceLimit {
     pub soft: u64,
     pub hard: u64,
 }
 
-/// Sets a soft limit, as far as the hard one allows, and returns what it now is.
+/// Sets the soft limit on a resource such as `RLIMIT_STACK` to `wanted`, or to the hard limit if
+/// that is lower. Returns the soft limit that is in force afterwards. `u64::MAX` means no limit.
 #[allow(
     clippy::useless_conversion,
     reason = "`rlim_t` has 32 bits on some systems"
 )]
-pub(crate) fn set_limit(resource: i32, wanted: u64) -> u64 {
-    let before = raw_limit(resource);
-    let rlim_cur = before
-        .rlim_max
-        .min(libc::rlim_t::try_from(wanted).unwrap_or(libc::RLIM_INFINITY));
-    // SAFETY: the pointer is to a live temporary.
-    let refused =
-        unsafe { libc::setrlimit(resource as _, &libc::rlimit { rlim_cur, ..before }) } != 0;
-    amount(if refused { before.rlim_cur } else { rlim_cur })
+pub(crate) fn set_soft_limit(resource: i32, wanted: u64) -> u64 {
+    let old_limit = raw_resource_limit(resource);
+    let wanted = libc::rlim_t::try_from(wanted).unwrap_or(libc::RLIM_INFINITY);
+    let new_limit = libc::rlimit {
+        rlim_cur: wanted.min(old_limit.rlim_max),
+        rlim_max: old_limit.rlim_max,
+    };
+    // SAFETY: the pointer is to a live local.
+    let is_set = unsafe { libc::setrlimit(resource as _, &new_limit) } == 0;
+    let limit_in_force = if is_set { new_limit } else { old_limit };
+    limit_to_u64(limit_in_force.rlim_cur)
 }
 
-pub(crate) fn get_limit(resource: i32) -> Limit {
-    let limit = raw_limit(resource);
-    Limit {
-        soft: amount(limit.rlim_cur),
-        hard: amount(limit.rlim_max),
+/// Returns this process's limits on a resource such as `RLIMIT_STACK`.
+pub(crate) fn resource_limit(resource: i32) -> ResourceLimit {
+    let limit = raw_resource_limit(resource);
+    ResourceLimit {
+        soft: limit_to_u64(limit.rlim_cur),
+        hard: limit_to_u64(limit.rlim_max),
     }
 }
 
-fn raw_limit(resource: i32) -> libc::rlimit {
+/// Returns this process's limits on a resource in the system's own form.
+fn raw_resource_limit(resource: i32) -> libc::rlimit {
     let mut limit = libc::rlimit {
         rlim_cur: 0,
         rlim_max: 0,
     };
-    // SAFETY: the pointer is to the live struct above.
+    // SAFETY: the pointer is to a live local.
     unsafe { libc::getrlimit(resource as _, &mut limit) };
     limit
 }
 
-fn amount(limit: libc::rlim_t) -> u64 {
+/// Converts a limit from the system's own form. "No limit" becomes `u64::MAX` on every system.
+fn limit_to_u64(limit: libc::rlim_t) -> u64 {
     if limit == libc::RLIM_INFINITY {
         u64::MAX
     } else {

@@ -1,4 +1,4 @@
-//! The folder that is a child's working directory and its `TMPDIR`.
+//! A host's scratch folder, which is the working directory and the `TMPDIR` of each child.
 
 use std::fs::{DirBuilder, Permissions};
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
@@ -6,24 +6,34 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 use std::{env, fs, io};
 
-/// The modification time of the folder until something is made in it.
-const UNTOUCHED: SystemTime = SystemTime::UNIX_EPOCH;
+// RENAME: side_folder -> shared_files_folder
+#[allow(unused_imports, reason = "only the runner uses this name")]
+pub(crate) use self::shared_files_folder as side_folder;
 
-/// Every right for the owner, and none for others.
-const PRIVATE: u32 = 0o700;
+/// The modification time that is given to an empty scratch folder. The system changes the time as
+/// soon as a file is made in the folder.
+const UNTOUCHED_TIME: SystemTime = SystemTime::UNIX_EPOCH;
 
-/// Where the portable back end keeps the files that it names to the children of a `scratch` folder.
-pub(crate) fn side_folder(scratch: &Path) -> PathBuf {
+/// The mode that gives the owner every right, and other users none.
+const PRIVATE_MODE: u32 = 0o700;
+
+/// The bits of a mode that say who may read, write and execute.
+const PERMISSION_BITS: u32 = 0o777;
+
+/// Returns the folder beside `scratch` in which the portable back end keeps the files that it
+/// passes to children by their paths.
+pub(crate) fn shared_files_folder(scratch: &Path) -> PathBuf {
     scratch.with_extension("files")
 }
 
-/// Makes a scratch folder. Fails if `path` exists, so that nothing of anyone else's is ever removed.
+/// Makes an empty scratch folder. Fails if `path` exists, so that a host never removes files that
+/// belong to someone else.
 pub(crate) fn create(path: &Path) -> io::Result<()> {
-    let made = DirBuilder::new()
-        .mode(PRIVATE)
+    let result = DirBuilder::new()
+        .mode(PRIVATE_MODE)
         .create(path)
         .and_then(|()| mark_untouched(path));
-    made.map_err(|error| {
+    result.map_err(|error| {
         let path = path.display();
         io::Error::other(format!(
             "cannot make {path}: {error}; set TMPDIR to a writable folder"
@@ -31,72 +41,97 @@ pub(crate) fn create(path: &Path) -> io::Result<()> {
     })
 }
 
-/// A private folder that is empty when a child starts, and removed when the host ends.
-pub(super) struct Scratch(PathBuf);
+/// A private folder that is empty when a child starts, and is removed when the host ends.
+pub(super) struct ScratchFolder {
+    path: PathBuf,
+}
 
-impl Scratch {
-    /// Takes over a folder from [`create`].
+impl ScratchFolder {
+    /// Takes over a folder that [`create`] has made, and makes it the working directory.
     pub(super) fn enter(path: PathBuf) -> io::Result<Self> {
         env::set_current_dir(&path)?;
-        Ok(Self(path))
+        Ok(Self { path })
     }
 
-    /// The folder itself stays if it can, since the rules of the sandbox name this very one.
+    /// Removes everything that a child has left in the folder.
+    ///
+    /// The folder itself is made again only if the child has removed or replaced it, because the
+    /// rules of the sandbox refer to this very folder and not to its path.
     pub(super) fn clear(&self) -> io::Result<()> {
-        // Listing the folder would allocate, and each page that a host writes costs it a fault a case.
-        let untouched = |metadata: fs::Metadata| {
-            metadata.modified().is_ok_and(|time| time == UNTOUCHED)
-                && metadata.permissions().mode() & 0o777 == PRIVATE
-        };
-        if fs::metadata(&self.0).is_ok_and(untouched) {
+        if self.is_untouched() {
             return Ok(());
         }
-        if !fs::symlink_metadata(&self.0).is_ok_and(|metadata| metadata.is_dir()) {
-            remove(&self.0);
-            create(&self.0)?;
+
+        if !is_real_folder(&self.path) {
+            force_remove(&self.path);
+            create(&self.path)?;
         }
-        let _ = fs::set_permissions(&self.0, Permissions::from_mode(PRIVATE));
-        for entry in fs::read_dir(&self.0)? {
-            remove(&entry?.path());
+        let _ = fs::set_permissions(&self.path, Permissions::from_mode(PRIVATE_MODE));
+        for entry in fs::read_dir(&self.path)? {
+            force_remove(&entry?.path());
         }
-        if fs::read_dir(&self.0)?.next().is_some() {
+        if fs::read_dir(&self.path)?.next().is_some() {
             return Err(io::Error::other(format!(
                 "cannot empty {}",
-                self.0.display()
+                self.path.display()
             )));
         }
-        // Without the mark, the folder is only listed once more after the next case.
-        let _ = mark_untouched(&self.0);
-        env::set_current_dir(&self.0)
+
+        // If the mark cannot be set, the only cost is one more listing after the next case.
+        let _ = mark_untouched(&self.path);
+        env::set_current_dir(&self.path)
+    }
+
+    /// Returns whether the folder still has the time and the mode that it was given when empty.
+    ///
+    /// Listing the folder would allocate, and each page of memory that a host writes to costs the
+    /// host a page fault for every case.
+    fn is_untouched(&self) -> bool {
+        let Ok(metadata) = fs::metadata(&self.path) else {
+            return false;
+        };
+        metadata.modified().is_ok_and(|time| time == UNTOUCHED_TIME)
+            && metadata.permissions().mode() & PERMISSION_BITS == PRIVATE_MODE
     }
 }
 
-impl Drop for Scratch {
+impl Drop for ScratchFolder {
     fn drop(&mut self) {
-        remove(&self.0);
-        remove(&side_folder(&self.0));
+        force_remove(&self.path);
+        force_remove(&shared_files_folder(&self.path));
     }
 }
 
-fn mark_untouched(path: &Path) -> io::Result<()> {
-    fs::File::open(path)?.set_modified(UNTOUCHED)
+/// Sets the modification time of `folder` to the value which shows that the folder is empty.
+fn mark_untouched(folder: &Path) -> io::Result<()> {
+    fs::File::open(folder)?.set_modified(UNTOUCHED_TIME)
 }
 
-fn remove(path: &Path) {
-    if fs::remove_file(path).is_err() && fs::remove_dir_all(path).is_err() {
-        unlock(path);
-        let _ = fs::remove_dir_all(path);
+/// Returns whether `path` is a folder. A symbolic link to a folder does not count.
+fn is_real_folder(path: &Path) -> bool {
+    fs::symlink_metadata(path).is_ok_and(|metadata| metadata.is_dir())
+}
+
+/// Removes a file or a whole folder, even if a child has taken away the right to write to some
+/// folders. A failure is ignored.
+fn force_remove(path: &Path) {
+    if fs::remove_file(path).is_ok() || fs::remove_dir_all(path).is_ok() {
+        return;
     }
+    make_folders_writable(path);
+    let _ = fs::remove_dir_all(path);
 }
 
-/// Makes every folder at or below `path` writable again.
-fn unlock(path: &Path) {
-    if fs::symlink_metadata(path).is_ok_and(|metadata| metadata.is_dir()) {
-        let _ = fs::set_permissions(path, Permissions::from_mode(PRIVATE));
-        fs::read_dir(path)
-            .into_iter()
-            .flatten()
-            .flatten()
-            .for_each(|entry| unlock(&entry.path()));
+/// Gives the owner every right to each folder at or below `path`. Failures are ignored.
+fn make_folders_writable(path: &Path) {
+    if !is_real_folder(path) {
+        return;
+    }
+    let _ = fs::set_permissions(path, Permissions::from_mode(PRIVATE_MODE));
+    let Ok(entries) = fs::read_dir(path) else {
+        return;
+    };
+    for entry in entries.flatten() {
+        make_folders_writable(&entry.path());
     }
 }

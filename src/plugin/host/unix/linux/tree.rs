@@ -1,40 +1,62 @@
-//! Looks at a process's descendants through `/proc`.
+//! Finds and monitors the descendants of a process through `/proc`.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crate::plugin::host::unix::{Pid, portable};
-use crate::plugin::host::watchdog::{Activity, Look, Lookout};
+use crate::plugin::host::watchdog::{Activity, ProcessMonitor, UsageSnapshot};
 
-/// Every process below this one.
-pub(crate) struct Descendants(pub Pid);
+// The numbers of some fields in a `stat` file, as the manual page proc_pid_stat(5) gives them.
+const STATE_FIELD: usize = 3;
+const PARENT_FIELD: usize = 4;
+const CHILDREN_USER_TICKS_FIELD: usize = 16;
+const CHILDREN_SYSTEM_TICKS_FIELD: usize = 17;
+const RESIDENT_PAGES_FIELD: usize = 24;
 
-impl Lookout for Descendants {
-    fn look(&mut self, memory_limit: u64) -> Look {
-        let members = descendants(self.0);
-        let each = members.iter().map(|member| member.resident);
-        // Related processes share pages, which must count once.
-        let resident = match members.len() > 1 && each.clone().sum::<u64>() > memory_limit {
-            true => resident_together(&members),
-            false => each.max().unwrap_or(0),
+/// The state of a thread that is running or waiting for a core.
+const RUNNABLE_STATE: char = 'R';
+
+/// The state of a thread in an uninterruptible wait, as for a disk or during its `vfork`.
+const UNINTERRUPTIBLE_STATE: char = 'D';
+
+/// Monitors every process below `root`.
+pub(crate) struct DescendantsMonitor {
+    pub root: Pid,
+}
+
+impl ProcessMonitor for DescendantsMonitor {
+    fn look(&mut self, memory_limit: u64) -> UsageSnapshot {
+        let processes = descendants(self.root);
+
+        // Related processes share pages, which must count only once. Finding those pages is slow,
+        // so that is done only if the simple sum is over the limit.
+        let simple_sum: u64 = processes.iter().map(|process| process.resident).sum();
+        let resident = if processes.len() > 1 && simple_sum > memory_limit {
+            combined_resident(&processes)
+        } else {
+            largest_resident(&processes)
         };
-        Look {
-            living: members
-                .iter()
-                .map(|it| (it.pid.0, portable::cpu_clock(it.pid)))
-                .collect(),
-            reaped: members.iter().map(|member| member.children_cpu).sum(),
+
+        let living = processes
+            .iter()
+            .map(|process| (process.pid.0, portable::cpu_time_of(process.pid)))
+            .collect();
+        let reaped = processes.iter().map(|process| process.children_cpu).sum();
+        let largest_stack = processes.iter().map(ProcessInfo::main_stack_size).max();
+        UsageSnapshot {
+            living,
+            reaped,
             resident,
-            stack: members.iter().map(Member::stack).max().unwrap_or(0),
+            stack: largest_stack.unwrap_or(0),
         }
     }
 
     fn activity(&mut self) -> Activity {
-        let members = descendants(self.0);
-        if members.is_empty() || members.iter().any(Member::is_busy) {
+        let processes = descendants(self.root);
+        if processes.is_empty() || processes.iter().any(ProcessInfo::is_busy) {
             Activity::Busy
-        } else if members.iter().any(Member::is_reading_stdin) {
+        } else if processes.iter().any(ProcessInfo::is_reading_stdin) {
             Activity::Reading
         } else {
             Activity::Waiting
@@ -43,164 +65,214 @@ impl Lookout for Descendants {
 }
 
 /// One process, as it was a moment ago.
-pub(super) struct Member {
+pub(super) struct ProcessInfo {
     pub pid: Pid,
     parent: Pid,
-    /// Where its memory shows: its own folder, or a thread's once the main thread has ended.
-    memory: PathBuf,
-    /// The CPU time of the children that it has reaped.
+    /// The folder under `/proc` that shows the process's memory. It is the process's own folder, or
+    /// the folder of another thread once the main thread has ended.
+    memory_folder: PathBuf,
+    /// The CPU time of the children that the process has reaped.
     children_cpu: Duration,
-    /// In bytes.
+    /// The resident memory, in bytes.
     resident: u64,
 }
 
-impl Member {
+impl ProcessInfo {
+    /// Reads the figures of a process from `/proc`. Returns `None` if the process is gone.
     fn read(pid: Pid) -> Option<Self> {
-        let whole = Self::read_at(pid, folder(pid))?;
-        let living = || {
-            threads(pid)
-                .filter_map(|it| Self::read_at(pid, it))
-                .find(|it| it.resident > 0)
-        };
-        Some(if whole.resident > 0 {
-            whole
-        } else {
-            living().unwrap_or(whole)
-        })
+        let process = Self::read_from_folder(pid, process_folder(pid))?;
+        if process.resident > 0 {
+            return Some(process);
+        }
+
+        // Once the main thread has ended, only the folders of living threads show the memory.
+        for folder in thread_folders(pid) {
+            if let Some(thread) = Self::read_from_folder(pid, folder)
+                && thread.resident > 0
+            {
+                return Some(thread);
+            }
+        }
+        Some(process)
     }
 
-    fn read_at(pid: Pid, memory: PathBuf) -> Option<Self> {
-        let stat = stat(&memory)?;
+    /// Reads the figures of process `pid` from the `stat` file in `folder`, which is the folder of
+    /// the process or of one of its threads. Returns `None` if that file cannot be read.
+    fn read_from_folder(pid: Pid, folder: PathBuf) -> Option<Self> {
+        let stat = read_stat_from_state(&folder)?;
         let fields: Vec<&str> = stat.split(' ').collect();
-        // The numbers are those of proc_pid_stat(5), where the state is field 3.
-        let field = |number: usize| fields.get(number - 3)?.parse::<u64>().ok();
+        let field = |number: usize| fields.get(number - STATE_FIELD)?.parse::<u64>().ok();
+
         // SAFETY: `sysconf` takes no pointer.
-        let setting = |name| unsafe { libc::sysconf(name) } as u64;
-        let ticks = field(16)? + field(17)?;
+        let ticks_per_second = unsafe { libc::sysconf(libc::_SC_CLK_TCK) } as u64;
+        // SAFETY: `sysconf` takes no pointer.
+        let page_size = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as u64;
+
+        let children_ticks =
+            field(CHILDREN_USER_TICKS_FIELD)? + field(CHILDREN_SYSTEM_TICKS_FIELD)?;
         Some(Self {
             pid,
-            parent: Pid(field(4)? as i32),
-            memory,
-            children_cpu: Duration::from_millis(ticks * 1000 / setting(libc::_SC_CLK_TCK)),
-            resident: field(24)? * setting(libc::_SC_PAGESIZE),
+            parent: Pid(field(PARENT_FIELD)? as i32),
+            memory_folder: folder,
+            children_cpu: Duration::from_millis(children_ticks * 1000 / ticks_per_second),
+            resident: field(RESIDENT_PAGES_FIELD)? * page_size,
         })
     }
 
-    /// The size of the main thread's stack, in bytes.
-    fn stack(&self) -> u64 {
-        size_in(&self.memory.join("status"), "VmStk:").unwrap_or(0)
+    /// Returns the size of the main thread's stack in bytes, or 0 if the size cannot be read.
+    fn main_stack_size(&self) -> u64 {
+        read_size(&self.memory_folder.join("status"), "VmStk:").unwrap_or(0)
     }
 
-    /// Whether any thread is running, waiting for a core or waiting for a disk.
+    /// Returns the resident memory in bytes, with each shared page divided among the processes that
+    /// share the page. Returns 0 if the size cannot be read.
+    fn proportional_resident(&self) -> u64 {
+        read_size(&self.memory_folder.join("smaps_rollup"), "Pss:").unwrap_or(0)
+    }
+
+    /// Returns whether any thread is running, waiting for a core or waiting for a disk.
     fn is_busy(&self) -> bool {
-        threads(self.pid)
-            .filter_map(|thread| stat(&thread))
-            .any(|stat| stat.starts_with(['R', 'D']))
+        thread_folders(self.pid)
+            .filter_map(|folder| read_stat_from_state(&folder))
+            .any(|stat| stat.starts_with([RUNNABLE_STATE, UNINTERRUPTIBLE_STATE]))
     }
 
-    /// Whether a thread is known to be blocked in a read of standard input.
+    /// Returns whether any thread is known to be blocked in a read of standard input.
     fn is_reading_stdin(&self) -> bool {
-        let call = format!("{} 0x0 ", libc::SYS_read);
-        threads(self.pid)
-            .filter_map(|thread| fs::read_to_string(thread.join("syscall")).ok())
-            .any(|current| current.starts_with(&call))
+        // A `syscall` file starts with the number of the call, and then its first argument.
+        let read_of_stdin = format!("{} 0x0 ", libc::SYS_read);
+        thread_folders(self.pid)
+            .filter_map(|folder| fs::read_to_string(folder.join("syscall")).ok())
+            .any(|syscall| syscall.starts_with(&read_of_stdin))
+    }
+
+    /// Returns whether this process is a child of `parent` that is between `vfork` and `exec`.
+    /// Such a child has no memory of its own, and shows its parent's memory a second time.
+    fn is_vfork_child_of(&self, parent: &Self) -> bool {
+        if parent.pid != self.parent {
+            return false;
+        }
+        // The parent waits for the `exec`, which will give the child a new auxiliary vector.
+        let is_parent_waiting = read_stat_from_state(&process_folder(parent.pid))
+            .is_some_and(|stat| stat.starts_with(UNINTERRUPTIBLE_STATE));
+        is_parent_waiting && read_auxiliary_vector(parent.pid) == read_auxiliary_vector(self.pid)
     }
 }
 
-/// Every process below `root`, parents first.
-pub(super) fn descendants(root: Pid) -> Vec<Member> {
-    // A kernel without CONFIG_PROC_CHILDREN leaves only the slow way: ask every process.
-    let everyone: Option<Vec<Member>> =
-        (!Path::new("/proc/thread-self/children").exists()).then(|| {
-            entries("/proc".into())
-                .filter_map(|path| Member::read(pid_of(&path)?))
-                .collect()
-        });
-    let children = |parent: Pid| -> Vec<Member> {
-        let pids: Vec<Pid> = match &everyone {
-            Some(all) => all
-                .iter()
-                .filter(|it| it.parent == parent)
-                .map(|it| it.pid)
-                .collect(),
-            None => threads(parent)
-                .filter_map(|thread| fs::read_to_string(thread.join("children")).ok())
-                .collect::<String>()
-                .split_whitespace()
-                .filter_map(|pid| pid.parse().ok().map(Pid))
-                .collect(),
-        };
-        pids.into_iter().filter_map(Member::read).collect()
+/// Returns every process below `root`. A parent comes before its children.
+pub(super) fn descendants(root: Pid) -> Vec<ProcessInfo> {
+    // A kernel without CONFIG_PROC_CHILDREN leaves only the slow way, which reads every process.
+    let all_processes = if Path::new("/proc/thread-self/children").exists() {
+        None
+    } else {
+        Some(read_all_processes())
     };
-    let mut members = children(root);
-    let mut next = 0;
-    while let Some(member) = members.get(next) {
-        members.extend(children(member.pid));
-        next += 1;
+
+    // The list is also the queue of a breadth-first search.
+    let mut found = children_of(root, all_processes.as_deref());
+    let mut next_index = 0;
+    while let Some(process) = found.get(next_index) {
+        let children = children_of(process.pid, all_processes.as_deref());
+        found.extend(children);
+        next_index += 1;
     }
-    members
+    found
 }
 
-/// The memory that the processes hold between them, with shared pages counted once.
-fn resident_together(members: &[Member]) -> u64 {
-    // Between `vfork` and `exec`, a child is its parent's memory over again.
-    let borrows = |child: &&Member| {
-        let auxv = |pid| fs::read(folder(pid).join("auxv")).ok();
-        members.iter().any(|parent| {
-            parent.pid == child.parent
-                && stat(&folder(parent.pid)).is_some_and(|stat| stat.starts_with('D'))
-                && auxv(parent.pid) == auxv(child.pid)
-        })
+/// Returns every process on the machine that `/proc` shows.
+fn read_all_processes() -> Vec<ProcessInfo> {
+    paths_in("/proc".into())
+        .filter_map(|folder| ProcessInfo::read(pid_of_folder(&folder)?))
+        .collect()
+}
+
+/// Returns the children of `parent`. They are picked from `all_processes` if that list is given.
+/// Otherwise they are read from the `children` file of each of the parent's threads.
+fn children_of(parent: Pid, all_processes: Option<&[ProcessInfo]>) -> Vec<ProcessInfo> {
+    let pids: Vec<Pid> = if let Some(processes) = all_processes {
+        processes
+            .iter()
+            .filter(|process| process.parent == parent)
+            .map(|process| process.pid)
+            .collect()
+    } else {
+        let listed_pids: String = thread_folders(parent)
+            .filter_map(|folder| fs::read_to_string(folder.join("children")).ok())
+            .collect();
+        listed_pids
+            .split_whitespace()
+            .filter_map(|word| word.parse().ok().map(Pid))
+            .collect()
     };
-    let share = |member: &Member| size_in(&member.memory.join("smaps_rollup"), "Pss:");
-    let largest = members
-        .iter()
-        .map(|member| member.resident)
-        .max()
-        .unwrap_or(0);
-    members
-        .iter()
-        .filter(|member| !borrows(member))
-        .filter_map(share)
-        .sum::<u64>()
-        .max(largest)
+    pids.into_iter().filter_map(ProcessInfo::read).collect()
 }
 
-fn folder(pid: Pid) -> PathBuf {
+/// Returns the resident memory of the largest process in bytes, or 0 if there is no process.
+fn largest_resident(processes: &[ProcessInfo]) -> u64 {
+    let sizes = processes.iter().map(|process| process.resident);
+    sizes.max().unwrap_or(0)
+}
+
+/// Returns how many bytes of memory the processes hold together, with each shared page counted
+/// once. The result is at least the memory of the largest process.
+fn combined_resident(processes: &[ProcessInfo]) -> u64 {
+    let mut total = 0;
+    for process in processes {
+        let shows_memory_of_parent = processes
+            .iter()
+            .any(|parent| process.is_vfork_child_of(parent));
+        if !shows_memory_of_parent {
+            total += process.proportional_resident();
+        }
+    }
+    total.max(largest_resident(processes))
+}
+
+/// Returns the folder under `/proc` that describes a process.
+fn process_folder(pid: Pid) -> PathBuf {
     format!("/proc/{}", pid.0).into()
 }
 
-fn pid_of(folder: &Path) -> Option<Pid> {
-    folder.file_name()?.to_str()?.parse().ok().map(Pid)
+/// Returns the id of the process that a folder under `/proc` describes. Returns `None` if the
+/// folder's name is not a number.
+fn pid_of_folder(folder: &Path) -> Option<Pid> {
+    let name = folder.file_name()?.to_str()?;
+    name.parse().ok().map(Pid)
 }
 
-fn entries(folder: PathBuf) -> impl Iterator<Item = PathBuf> {
-    fs::read_dir(folder)
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.path())
+/// Returns the paths of the entries in `folder`. Errors are skipped, because a process can end, and
+/// its folder vanish, at any moment.
+fn paths_in(folder: PathBuf) -> impl Iterator<Item = PathBuf> {
+    let entries = fs::read_dir(folder).into_iter().flatten();
+    entries.filter_map(Result::ok).map(|entry| entry.path())
 }
 
-fn threads(pid: Pid) -> impl Iterator<Item = PathBuf> {
-    entries(folder(pid).join("task"))
+/// Returns the folder under `/proc` of each thread of a process.
+fn thread_folders(pid: Pid) -> impl Iterator<Item = PathBuf> {
+    paths_in(process_folder(pid).join("task"))
 }
 
-/// The fields of `stat` from the state on. The name before them may hold any byte.
-fn stat(folder: &Path) -> Option<String> {
+/// Returns the content of the `stat` file in `folder`, from the state field on. Returns `None` if
+/// the file cannot be read.
+fn read_stat_from_state(folder: &Path) -> Option<String> {
     let bytes = fs::read(folder.join("stat")).ok()?;
-    Some(String::from_utf8_lossy(&bytes).rsplit_once(") ")?.1.into())
+    let text = String::from_utf8_lossy(&bytes);
+    // The field before the state is the program's name in brackets, which may hold any byte.
+    let (_pid_and_name, fields) = text.rsplit_once(") ")?;
+    Some(fields.to_owned())
 }
 
-/// A line such as `VmStk:  132 kB`, in bytes.
-fn size_in(file: &Path, label: &str) -> Option<u64> {
+/// Returns the auxiliary vector that the kernel gave a process at its last `exec`.
+fn read_auxiliary_vector(pid: Pid) -> Option<Vec<u8>> {
+    fs::read(process_folder(pid).join("auxv")).ok()
+}
+
+/// Finds the line of `file` that starts with `label`, such as `VmStk:  132 kB`, and returns the
+/// size on that line in bytes. Returns `None` if the file cannot be read or has no such line.
+fn read_size(file: &Path, label: &str) -> Option<u64> {
     let bytes = fs::read(file).ok()?;
     let text = String::from_utf8_lossy(&bytes);
-    let value = text.lines().find_map(|line| line.strip_prefix(label))?;
-    value
-        .split_whitespace()
-        .next()?
-        .parse::<u64>()
-        .ok()
-        .map(|kib| kib * 1024)
+    let after_label = text.lines().find_map(|line| line.strip_prefix(label))?;
+    let kibibytes: u64 = after_label.split_whitespace().next()?.parse().ok()?;
+    Some(kibibytes * 1024)
 }

@@ -1,55 +1,68 @@
-//! A look at a case with POSIX calls alone. They show its first process, and no state of a thread.
+//! Monitors a case with POSIX calls alone. Those calls show only the first process of the case, and
+//! do not show the state of any thread.
 
 use std::mem;
 use std::time::{Duration, Instant};
 
-use crate::plugin::host::unix::supervisor::{Usage, reap};
-use crate::plugin::host::unix::{Pid, retry};
-use crate::plugin::host::watchdog::{Activity, Look, Lookout};
+use crate::plugin::host::unix::supervisor::{ReapedUsage, reap_one};
+use crate::plugin::host::unix::{Pid, retry_syscall};
+use crate::plugin::host::watchdog::{Activity, ProcessMonitor, UsageSnapshot};
 
-/// The CPU time after which memory is looked at again, since it cannot grow without any.
-const MEMORY_STEP: Duration = Duration::from_millis(5);
+/// Memory is measured again only after the process has used this much more CPU time, because memory
+/// cannot grow while the process does no work.
+const CPU_BETWEEN_MEASUREMENTS: Duration = Duration::from_millis(5);
 
-/// A process that has worked for this long between two looks has had a turn on a core.
-const TURN: Duration = Duration::from_millis(1);
+/// A process that has used this much CPU time since the last question has been running on a core.
+const MIN_CPU_OF_RUNNING_PROCESS: Duration = Duration::from_millis(1);
 
-/// For this long after a turn, it is taken to be waiting for the next.
-const QUEUE: Duration = Duration::from_millis(200);
+/// For this long after a process was last seen running, it is assumed to be waiting for a core.
+const MAX_WAIT_FOR_CORE: Duration = Duration::from_millis(200);
 
-pub(crate) struct Group {
+/// Monitors the leader of a case's process group.
+pub(crate) struct GroupMonitor {
     leader: Pid,
-    /// Only its parent can learn its memory.
+    /// Whether this process is the leader's parent. Only the parent can measure the memory.
     is_parent: bool,
-    /// Its peak, and its CPU time when that was learnt.
-    peak: (u64, Duration),
-    cpu: Duration,
-    last_turn: Instant,
+    /// The leader's peak of resident memory at the last measurement, in bytes.
+    peak: u64,
+    /// The leader's CPU time when `peak` was last measured.
+    cpu_at_last_measurement: Duration,
+    /// The leader's CPU time when its activity was last asked for.
+    cpu_at_last_activity: Duration,
+    last_seen_running: Instant,
 }
 
-impl Group {
+impl GroupMonitor {
+    /// Returns a monitor of `leader`, which is a child of `host`.
     pub(crate) fn new(host: Pid, leader: Pid) -> Self {
-        let (peak, cpu) = Default::default();
         Self {
             leader,
-            is_parent: host == Pid::own(),
-            peak,
-            cpu,
-            last_turn: Instant::now(),
+            is_parent: host == Pid::current(),
+            peak: 0,
+            cpu_at_last_measurement: Duration::ZERO,
+            cpu_at_last_activity: Duration::ZERO,
+            last_seen_running: Instant::now(),
         }
     }
 
-    /// `wait4` reports on a stopped child as on one that has ended, so this stops it for a moment.
-    fn peak_so_far(&self) -> u64 {
-        let (pid, mut usage) = (self.leader.0, Usage::default());
+    /// Returns the leader's peak of resident memory so far, in bytes, or 0 if the leader has ended.
+    ///
+    /// `wait4` gives the usage of a stopped child just as that of an ended child. So the leader is
+    /// stopped for a moment.
+    fn measure_peak(&self) -> u64 {
+        let pid = self.leader.0;
+        let mut usage = ReapedUsage::default();
+        // `WNOWAIT` leaves a child that has ended for the host's main loop to reap.
+        let stopped_or_ended = libc::WSTOPPED | libc::WEXITED | libc::WNOWAIT;
         // SAFETY: all zeroes is a valid `siginfo_t`, and the pointer is to that live local. The
-        // child is not reaped, so the id is still its own.
+        // child is not reaped, so no other process can have its id.
         unsafe {
-            let mut change: libc::siginfo_t = mem::zeroed();
-            let either = libc::WSTOPPED | libc::WEXITED | libc::WNOWAIT;
+            let mut info: libc::siginfo_t = mem::zeroed();
             libc::kill(pid, libc::SIGSTOP);
-            let _ = retry(|| libc::waitid(libc::P_PID, pid as _, &mut change, either));
-            if change.si_code == libc::CLD_STOPPED {
-                let _ = reap(libc::WUNTRACED | libc::WNOHANG, &mut usage);
+            let _ =
+                retry_syscall(|| libc::waitid(libc::P_PID, pid as _, &mut info, stopped_or_ended));
+            if info.si_code == libc::CLD_STOPPED {
+                let _ = reap_one(libc::WUNTRACED | libc::WNOHANG, &mut usage);
             }
             libc::kill(pid, libc::SIGCONT);
         }
@@ -57,25 +70,30 @@ impl Group {
     }
 }
 
-impl Lookout for Group {
-    fn look(&mut self, _: u64) -> Look {
-        let cpu = cpu_clock(self.leader);
-        if self.is_parent && cpu >= self.peak.1 + MEMORY_STEP {
-            self.peak = (self.peak.0.max(self.peak_so_far()), cpu);
+impl ProcessMonitor for GroupMonitor {
+    /// Returns the leader's CPU time, and its peak so far in place of its current memory.
+    fn look(&mut self, _memory_limit: u64) -> UsageSnapshot {
+        let cpu = cpu_time_of(self.leader);
+        if self.is_parent && cpu >= self.cpu_at_last_measurement + CPU_BETWEEN_MEASUREMENTS {
+            self.peak = self.peak.max(self.measure_peak());
+            self.cpu_at_last_measurement = cpu;
         }
-        Look {
+        UsageSnapshot {
             living: vec![(self.leader.0, cpu)],
-            resident: self.peak.0,
-            ..Look::default()
+            resident: self.peak,
+            ..UsageSnapshot::default()
         }
     }
 
+    /// Guesses the activity from whether the leader's CPU time has advanced recently.
     fn activity(&mut self) -> Activity {
-        let before = mem::replace(&mut self.cpu, cpu_clock(self.leader));
-        if self.cpu >= before + TURN {
-            self.last_turn = Instant::now();
+        let cpu = cpu_time_of(self.leader);
+        if cpu >= self.cpu_at_last_activity + MIN_CPU_OF_RUNNING_PROCESS {
+            self.last_seen_running = Instant::now();
         }
-        if self.last_turn.elapsed() < QUEUE {
+        self.cpu_at_last_activity = cpu;
+
+        if self.last_seen_running.elapsed() < MAX_WAIT_FOR_CORE {
             Activity::Busy
         } else {
             Activity::Still
@@ -83,11 +101,12 @@ impl Lookout for Group {
     }
 }
 
-/// The CPU time of a process's own threads, which is none if it has just gone.
-pub(crate) fn cpu_clock(pid: Pid) -> Duration {
+/// Returns the CPU time of a process's own threads, or zero if the process is gone.
+pub(crate) fn cpu_time_of(pid: Pid) -> Duration {
     // SAFETY: all zeroes is a valid `timespec`, and both pointers are to live locals.
     let time = unsafe {
-        let (mut clock, mut time): (_, libc::timespec) = (0, mem::zeroed());
+        let mut clock = 0;
+        let mut time: libc::timespec = mem::zeroed();
         if libc::clock_getcpuclockid(pid.0, &mut clock) == 0 {
             libc::clock_gettime(clock, &mut time);
         }
