@@ -1,135 +1,105 @@
-//! Writing files so that nothing is half written or lost, and fingerprints of content.
+//! Writes files in such a way that nothing is left half written, and no edit is lost.
 
-use std::fmt;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
-use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
-use super::os::{self, Turn};
+use super::os::{self, FolderLock};
 use super::paths;
 
-/// Replaces `path` in one step, making its folder if need be. Only for files that are ours.
+// RENAME: replace_from -> write_atomically_from
+// RENAME: take_turn -> lock_folder
+pub(crate) use self::{lock_folder as take_turn, write_atomically_from as replace_from};
+
+/// Makes or replaces the file at `path` in one step, and makes its folder if that is missing. An
+/// existing file is lost, so use this function only for files that casebook may overwrite.
 pub(crate) fn write_atomically(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
-    replace_from(path, content.as_ref())
+    write_atomically_from(path, content.as_ref())
 }
 
-/// As [`write_atomically`], from a reader. A link is followed, and permissions are kept.
-pub(crate) fn replace_from(path: &Path, content: impl Read) -> Result<()> {
-    let target = paths::real(path).unwrap_or_else(|_| path.into());
-    let write = || {
-        let existing = fs::metadata(&target).ok();
-        if existing
-            .as_ref()
-            .is_some_and(|metadata| !metadata.is_file())
-        {
-            // A device or a pipe, which a rename would destroy.
-            return io::copy(&mut { content }, &mut File::create(&target)?).map(drop);
-        }
-        let staged = stage(&target, content)?;
-        if let Some(metadata) = existing {
-            staged.as_file().set_permissions(metadata.permissions())?;
-        }
-        // Unlike `persist`, this replaces a file that is open, on Windows too.
-        let mut staged = staged.into_temp_path();
-        os::rename(&staged, &target).map(|()| staged.disable_cleanup(true))
-    };
-    write().with_context(|| format!("cannot write {}", path.display()))
+/// Makes or replaces the file at `path` in one step, with all the bytes of a reader. A symbolic
+/// link is followed, and an existing file keeps its permissions.
+pub(crate) fn write_atomically_from(path: &Path, content: impl Read) -> Result<()> {
+    let target = paths::canonical(path).unwrap_or_else(|_| path.to_owned());
+    replace_file(&target, content).with_context(|| format!("cannot write {}", path.display()))
 }
 
-/// Makes `path` in one step. False, with nothing changed, if it exists.
+/// Writes `content` to a temporary file, and renames that file to `target`. A target that exists
+/// and is not a regular file is written directly instead.
+fn replace_file(target: &Path, mut content: impl Read) -> io::Result<()> {
+    let existing = fs::metadata(target).ok();
+    if let Some(metadata) = &existing
+        && !metadata.is_file()
+    {
+        // The target may be a device or a pipe, which a rename would destroy.
+        io::copy(&mut content, &mut File::create(target)?)?;
+        return Ok(());
+    }
+
+    let temporary = write_temporary_beside(target, content)?;
+    if let Some(metadata) = existing {
+        temporary
+            .as_file()
+            .set_permissions(metadata.permissions())?;
+    }
+
+    // Unlike `NamedTempFile::persist`, `os::rename` replaces an open file on Windows too.
+    let mut temporary_path = temporary.into_temp_path();
+    os::rename(&temporary_path, target)?;
+    temporary_path.disable_cleanup(true);
+    Ok(())
+}
+
+/// Makes a new file at `path` in one step, and makes its folder if that is missing. Returns `false`
+/// and changes nothing if `path` already exists.
 pub(crate) fn create_new(path: &Path, content: impl Read) -> Result<bool> {
-    let write = || match stage(path, content)?.persist_noclobber(path) {
+    let describe_failure = || format!("cannot write {}", path.display());
+    let temporary = write_temporary_beside(path, content).with_context(describe_failure)?;
+    match temporary.persist_noclobber(path) {
         Ok(_) => Ok(true),
         Err(failure) if failure.error.kind() == io::ErrorKind::AlreadyExists => Ok(false),
-        Err(failure) => Err(failure.error),
-    };
-    write().with_context(|| format!("cannot write {}", path.display()))
+        Err(failure) => Err(failure.error).with_context(describe_failure),
+    }
 }
 
-/// Copies a file's bytes and permissions. On macOS `fs::copy` makes a clone, which a watcher is told
-/// of as a change of the original.
-pub(crate) fn copy(original: &Path, copy: &Path) -> io::Result<()> {
-    let mut original = File::open(original)?;
-    let mut copy = File::create(copy)?;
-    io::copy(&mut original, &mut copy)?;
-    copy.set_permissions(original.metadata()?.permissions())
+/// Copies a file's bytes and permissions to `destination`.
+///
+/// `fs::copy` is not used, because on macOS it makes a clone. A program that watches the source is
+/// told of a clone as if the source had changed.
+pub(crate) fn copy(source: &Path, destination: &Path) -> io::Result<()> {
+    let mut source_file = File::open(source)?;
+    let mut destination_file = File::create(destination)?;
+    io::copy(&mut source_file, &mut destination_file)?;
+    destination_file.set_permissions(source_file.metadata()?.permissions())
 }
 
-/// Waits until no other casebook is editing the files of `folder`, which is made if need be.
-pub(crate) fn take_turn(folder: &Path) -> Result<Turn> {
+/// Waits until no other casebook process is editing the files of `folder`, and keeps the others out
+/// until the returned lock is dropped. The folder is made if it is missing.
+pub(crate) fn lock_folder(folder: &Path) -> Result<FolderLock> {
     fs::create_dir_all(folder)
-        .and_then(|()| Turn::take(folder))
+        .and_then(|()| FolderLock::acquire(folder))
         .with_context(|| format!("cannot write in {}", folder.display()))
 }
 
-fn stage(path: &Path, mut content: impl Read) -> io::Result<NamedTempFile> {
-    let folder = path
-        .parent()
-        .filter(|parent| *parent != Path::new(""))
-        .unwrap_or(Path::new("."));
+/// Writes `content` to a temporary file in the folder of `path`, from where the file can be renamed
+/// to `path`. The folder is made if it is missing.
+fn write_temporary_beside(path: &Path, mut content: impl Read) -> io::Result<NamedTempFile> {
+    let folder = match path.parent() {
+        Some(parent) if parent != Path::new("") => parent,
+        _ => Path::new("."),
+    };
     fs::create_dir_all(folder)?;
-    // Made by `File`, so that it gets the usual permissions and not a temporary file's.
-    let mut staged = tempfile::Builder::new()
+
+    // `File` makes the file, so that it gets the usual permissions and not a temporary file's.
+    let mut temporary = tempfile::Builder::new()
         .prefix(".casebook-")
-        .make_in(folder, |at| File::create_new(at))?;
-    io::copy(&mut content, staged.as_file_mut())?;
-    staged.flush()?;
-    Ok(staged)
-}
-
-/// XXH3-64 of some content, written as 16 hex digits. Users store these, so it never changes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(into = "String", try_from = "String")]
-pub(crate) struct Digest(pub u64);
-
-impl Digest {
-    pub(crate) fn of(bytes: impl AsRef<[u8]>) -> Self {
-        Self(xxh3_64(bytes.as_ref()))
-    }
-
-    /// Of a value's debug form. For cache keys only, since that form may change.
-    pub(crate) fn of_value(value: &impl fmt::Debug) -> Self {
-        Self::of(format!("{value:?}"))
-    }
-
-    pub(crate) fn of_reader(mut reader: impl Read) -> io::Result<Self> {
-        let (mut hasher, mut piece) = (Xxh3::new(), [0; 1 << 14]);
-        loop {
-            match reader.read(&mut piece)? {
-                0 => return Ok(Self(hasher.digest())),
-                count => hasher.update(&piece[..count]),
-            }
-        }
-    }
-
-    pub(crate) fn of_file(path: &Path) -> io::Result<Self> {
-        Self::of_reader(File::open(path)?)
-    }
-}
-
-impl fmt::Display for Digest {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{:016x}", self.0)
-    }
-}
-
-impl From<Digest> for String {
-    fn from(digest: Digest) -> Self {
-        digest.to_string()
-    }
-}
-
-impl TryFrom<String> for Digest {
-    type Error = std::num::ParseIntError;
-
-    fn try_from(text: String) -> Result<Self, Self::Error> {
-        u64::from_str_radix(&text, 16).map(Self)
-    }
+        .make_in(folder, |temporary_path| File::create_new(temporary_path))?;
+    io::copy(&mut content, temporary.as_file_mut())?;
+    temporary.flush()?;
+    Ok(temporary)
 }
 
 #[cfg(test)]
@@ -137,22 +107,16 @@ mod tests {
     use super::*;
 
     #[test]
-    fn digests_are_xxh3() {
-        assert_eq!(Digest::of("").to_string(), "2d06800538d394c2");
-        let long = "casebook".repeat(10_000);
-        assert_eq!(
-            Digest::of_reader(long.as_bytes()).unwrap(),
-            Digest::of(&long)
-        );
-    }
-
-    #[test]
-    fn create_new_keeps_what_is_there() {
+    fn create_new_keeps_an_existing_file() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("a/b");
-        assert!(create_new(&path, &b"first"[..]).unwrap());
-        assert!(!create_new(&path, &b"second"[..]).unwrap());
+
+        assert!(create_new(&path, "first".as_bytes()).unwrap());
+        assert!(!create_new(&path, "second".as_bytes()).unwrap());
         assert_eq!(fs::read_to_string(&path).unwrap(), "first");
-        assert_eq!(fs::read_dir(folder.path().join("a")).unwrap().count(), 1);
+
+        // No temporary file is left beside the new file.
+        let file_count = fs::read_dir(folder.path().join("a")).unwrap().count();
+        assert_eq!(file_count, 1);
     }
 }

@@ -1,7 +1,8 @@
-//! What every layer needs and no judge is about: text, files, diagnostics and byte buffers.
+//! General tools that every layer needs: text, files, diagnostics and byte buffers.
 
 mod blob;
 mod diagnostic;
+mod digest;
 pub(crate) mod files;
 mod image;
 pub(crate) mod json;
@@ -12,5 +13,6 @@ pub(crate) mod text;
 
 pub(crate) use self::blob::Blob;
 pub(crate) use self::diagnostic::{Diagnostic, Place};
-pub(crate) use self::files::Digest;
-pub(crate) use self::image::Image;
+pub(crate) use self::digest::Digest;
+// RENAME: Image -> ElfImage
+pub(crate) use self::image::ElfImage as Image;

@@ -1,80 +1,132 @@
-//! Paths and names that mean the same on every system.
+//! Paths and file names that mean the same on every system.
 
 use std::io;
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
-/// What Windows takes for a device, whatever extension follows. Some are followed by a digit.
-const DEVICES: [&str; 6] = ["con", "prn", "aux", "nul", "conin$", "conout$"];
-const NUMBERED_DEVICES: [&str; 2] = ["com", "lpt"];
+use anyhow::{Result, anyhow};
 
-/// The absolute path without links, in the ordinary form that other programs take.
-pub(crate) fn real(path: impl AsRef<Path>) -> io::Result<PathBuf> {
+use super::os;
+
+// RENAME: portable -> to_portable
+// RENAME: real -> canonical
+// RENAME: relative -> relative_to
+// RENAME: shorten_in -> strip_root_in_text
+// RENAME: slashed -> with_forward_slashes
+// RENAME: vet -> check_portable
+// RENAME: with_home -> expand_home
+pub(crate) use self::{
+    canonical as real, check_portable as vet, expand_home as with_home, relative_to as relative,
+    strip_root_in_text as shorten_in, to_portable as portable, with_forward_slashes as slashed,
+};
+
+/// The file names that Windows takes for a device, whatever extension follows.
+const DEVICE_NAMES: [&str; 6] = ["con", "prn", "aux", "nul", "conin$", "conout$"];
+
+/// The file names that Windows takes for a device if one of [`DEVICE_DIGITS`] follows.
+const NUMBERED_DEVICE_NAMES: [&str; 2] = ["com", "lpt"];
+const DEVICE_DIGITS: &str = "123456789¹²³";
+
+/// The characters that Windows forbids in a file name, besides control characters and `/`.
+const FORBIDDEN_CHARACTERS: &str = r#"<>:"\|?*"#;
+
+/// The ways in which a shell lets a path start with the user's home folder.
+const HOME_PREFIXES: [&str; 3] = ["~", "$HOME", "${HOME}"];
+
+/// Returns the absolute path of an existing file, with all symbolic links resolved. Unlike
+/// `fs::canonicalize`, on Windows it gives the ordinary form of path that other programs accept.
+pub(crate) fn canonical(path: impl AsRef<Path>) -> io::Result<PathBuf> {
     dunce::canonicalize(path)
 }
 
-/// `path` from `root` on, if it lies there.
-pub(crate) fn relative(path: &Path, root: &Path) -> PathBuf {
-    path.strip_prefix(root)
-        .ok()
-        .filter(|rest| *rest != Path::new(""))
-        .unwrap_or(path)
-        .into()
-}
-
-/// A path that starts as a shell's would for the user's home, with the home in its place.
-pub(crate) fn with_home(path: &Path) -> PathBuf {
-    let rest = ["~", "$HOME", "${HOME}"]
-        .iter()
-        .find_map(|start| path.strip_prefix(start).ok());
-    match (std::env::home_dir(), rest) {
-        (Some(home), Some(rest)) => home.join(rest),
-        _ => path.into(),
+/// Returns `path` relative to `root` if it lies below `root`. Any other path, and `root` itself, is
+/// returned unchanged.
+pub(crate) fn relative_to(path: &Path, root: &Path) -> PathBuf {
+    match path.strip_prefix(root) {
+        Ok(rest) if rest != Path::new("") => rest.to_owned(),
+        _ => path.to_owned(),
     }
 }
 
-/// A path as ids, reports and stored files have it: with `/` between its names.
-pub(crate) fn slashed(path: impl AsRef<Path>) -> String {
+/// Replaces a `~`, `$HOME` or `${HOME}` at the start of `path` with the user's home folder. Returns
+/// the path unchanged if it has no such start, or if the home folder is not known.
+pub(crate) fn expand_home(path: &Path) -> PathBuf {
+    for prefix in HOME_PREFIXES {
+        if let Ok(rest) = path.strip_prefix(prefix)
+            && let Some(home) = std::env::home_dir()
+        {
+            return home.join(rest);
+        }
+    }
+    path.to_owned()
+}
+
+/// Returns `path` as text with `/` between its names, which is the form that ids, reports and
+/// stored files use on every system.
+pub(crate) fn with_forward_slashes(path: impl AsRef<Path>) -> String {
     path.as_ref().to_string_lossy().replace(MAIN_SEPARATOR, "/")
 }
 
-/// `text` with each path below `root` given from there on.
-pub(crate) fn shorten_in(text: &str, root: &Path) -> String {
-    text.replace(&format!("{}{MAIN_SEPARATOR}", root.display()), "")
+/// Returns `text` with each path below `root` made relative to `root`.
+pub(crate) fn strip_root_in_text(text: &str, root: &Path) -> String {
+    let prefix = format!("{}{MAIN_SEPARATOR}", root.display());
+    text.replace(&prefix, "")
 }
 
-/// A path with `/` between its names, each changed as little as Windows needs to have such a file.
-pub(crate) fn portable(path: &str) -> String {
-    let name = |name: &str| {
-        let is_forbidden = |it: char| it < ' ' || r#"<>:"\|?*"#.contains(it);
-        let mut name = name.replace(is_forbidden, "_");
-        let stem = name
-            .split('.')
-            .next()
-            .unwrap_or_default()
-            .trim_end_matches(' ')
-            .to_ascii_lowercase();
-        let unnumbered = stem.strip_suffix(|it: char| "123456789¹²³".contains(it));
-        if DEVICES.contains(&&*stem) || unnumbered.is_some_and(|it| NUMBERED_DEVICES.contains(&it))
-        {
-            name.insert(stem.len(), '_');
-        }
-        if name.ends_with(['.', ' ']) && name != "." && name != ".." {
-            name.push('_');
-        }
-        name
-    };
-    Vec::from_iter(path.split('/').map(name)).join("/")
+/// Changes each name in `path` as little as is needed for Windows to allow that name. The names in
+/// `path` and in the result are separated by `/`.
+pub(crate) fn to_portable(path: &str) -> String {
+    let names: Vec<String> = path.split('/').map(to_portable_name).collect();
+    names.join("/")
 }
 
-/// Fails if this system can have no file at such a path. If only another cannot, it gives a warning.
-pub(crate) fn vet(path: &str) -> anyhow::Result<Option<String>> {
-    let other = Some(portable(path)).filter(|other| other != path);
-    let objection = other.map(|other| {
-        format!("Windows can have no file named `{path}`, so use a name such as `{other}`")
-    });
-    match objection {
-        Some(objection) if !super::os::TAKES_ANY_NAME => Err(anyhow::anyhow!(objection)),
-        objection => Ok(objection),
+/// Returns a file name that Windows allows. A forbidden character becomes `_`. An `_` is added
+/// after the name of a device, and after a final dot or space.
+fn to_portable_name(name: &str) -> String {
+    let mut portable = name.replace(is_forbidden_on_windows, "_");
+
+    let before_first_dot = portable.split('.').next().unwrap_or_default();
+    let stem = before_first_dot.trim_end_matches(' ');
+    if is_device_name(stem) {
+        let stem_end = stem.len();
+        portable.insert(stem_end, '_');
+    }
+
+    let is_current_or_parent = portable == "." || portable == "..";
+    if portable.ends_with(['.', ' ']) && !is_current_or_parent {
+        portable.push('_');
+    }
+    portable
+}
+
+fn is_forbidden_on_windows(character: char) -> bool {
+    character < ' ' || FORBIDDEN_CHARACTERS.contains(character)
+}
+
+/// Returns whether Windows takes a file name without its extensions for a device, such as `NUL` or
+/// `com1`.
+fn is_device_name(stem: &str) -> bool {
+    let lowercase = stem.to_ascii_lowercase();
+    match lowercase.strip_suffix(|last| DEVICE_DIGITS.contains(last)) {
+        Some(without_digit) => NUMBERED_DEVICE_NAMES.contains(&without_digit),
+        None => DEVICE_NAMES.contains(&lowercase.as_str()),
+    }
+}
+
+/// Checks whether every system can have a file at `path`, whose names are separated by `/`.
+///
+/// Returns `Ok(None)` if so. If Windows forbids the path, the result is an error on Windows, and
+/// the text of a warning on other systems.
+pub(crate) fn check_portable(path: &str) -> Result<Option<String>> {
+    let portable = to_portable(path);
+    if portable == path {
+        return Ok(None);
+    }
+    let message =
+        format!("Windows can have no file named `{path}`, so use a name such as `{portable}`");
+    if os::ALLOWS_ANY_FILE_NAME {
+        Ok(Some(message))
+    } else {
+        Err(anyhow!(message))
     }
 }
 
@@ -83,16 +135,24 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_what_windows_forbids_is_changed() {
-        for fine in ["a/b.in", "console/com10.rs", "../é/.x", "x.con", "com"] {
-            assert_eq!(portable(fine), fine);
+    fn paths_that_windows_allows_stay_unchanged() {
+        for path in ["a/b.in", "console/com10.rs", "../é/.x", "x.con", "com"] {
+            assert_eq!(to_portable(path), path);
         }
+    }
+
+    #[test]
+    fn device_names_get_an_underscore() {
         assert_eq!(
-            portable("CON/aux.tar.gz/lpt1/com²"),
+            to_portable("CON/aux.tar.gz/lpt1/com²"),
             "CON_/aux_.tar.gz/lpt1_/com²_"
         );
+    }
+
+    #[test]
+    fn forbidden_characters_and_endings_are_changed() {
         assert_eq!(
-            portable("a:b?/c./d /e\\f\t/nul .in"),
+            to_portable("a:b?/c./d /e\\f\t/nul .in"),
             "a_b_/c._/d _/e_f_/nul_ .in"
         );
     }

@@ -1,111 +1,218 @@
-//! Text as people save it, and the names in it: decoding, order and suggestions.
+//! Tools for text and for names: decoding the files that people save, ordering names, and
+//! suggesting a name for a misspelt one.
 
 use std::cmp::Ordering;
 use std::io::{self, BufRead, BufReader, Read, Write};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-/// UTF-8 without a byte-order mark. Bytes without such a mark pass as they are.
-pub(crate) fn utf8(saved: impl Read) -> impl Read {
+// RENAME: decode -> copy_normalized
+// RENAME: decoded -> read_normalized
+// RENAME: enclosing -> name_and_ancestors
+// RENAME: lossless -> escape_invalid_utf8
+// RENAME: suggest -> did_you_mean
+// RENAME: utf8 -> utf8_reader
+pub(crate) use self::{
+    copy_normalized as decode, did_you_mean as suggest, escape_invalid_utf8 as lossless,
+    name_and_ancestors as enclosing, read_normalized as decoded, utf8_reader as utf8,
+};
+
+/// How many characters of a typed name are compared with the candidates for a suggestion.
+const MAX_TYPED_CHARS: usize = 200;
+
+/// A typed name of at least this many bytes is near any candidate that contains the name or that
+/// the name contains.
+const MIN_SUBSTRING_LEN: usize = 3;
+
+/// A candidate is near a typed name if it takes at most one edit for this many bytes of the name.
+const BYTES_PER_ALLOWED_EDIT: usize = 3;
+
+/// Returns a reader that converts text with a byte-order mark, such as UTF-16, to UTF-8 without the
+/// mark. Bytes that do not start with such a mark pass through unchanged.
+pub(crate) fn utf8_reader(source: impl Read) -> impl Read {
     DecodeReaderBytesBuilder::new()
         .utf8_passthru(true)
         .strip_bom(true)
-        .build(saved)
+        .build(source)
 }
 
-/// Copies saved text as [`utf8`], with `\n` for each line end. A lone `\r` ends lines only in a
-/// text that has no `\n`.
-pub(crate) fn decode(saved: impl Read, to: &mut dyn Write) -> io::Result<()> {
-    let (mut lines, mut line, mut has_newline) = (BufReader::new(utf8(saved)), Vec::new(), false);
-    while lines.read_until(b'\n', &mut line)? > 0 {
-        let newline = line.pop_if(|last| *last == b'\n');
-        has_newline |= newline.is_some();
-        if !has_newline {
-            line.iter_mut()
-                .filter(|byte| **byte == b'\r')
-                .for_each(|byte| *byte = b'\n');
+/// Copies text from `source` to `destination`, converted to UTF-8 by [`utf8_reader`], and with `\n`
+/// for each line end. A lone `\r` counts as a line end only in a text that has no `\n` at all.
+pub(crate) fn copy_normalized(source: impl Read, destination: &mut dyn Write) -> io::Result<()> {
+    let mut reader = BufReader::new(utf8_reader(source));
+    let mut line = Vec::new();
+    let mut has_seen_newline = false;
+    while reader.read_until(b'\n', &mut line)? > 0 {
+        let ends_with_newline = line.ends_with(b"\n");
+        if ends_with_newline {
+            has_seen_newline = true;
+            line.pop();
         }
-        while line.pop_if(|last| *last == b'\r').is_some() {}
-        line.extend(newline);
-        to.write_all(&line)?;
+        if !has_seen_newline {
+            // The first line has no `\n`, so it is the whole text.
+            for byte in &mut line {
+                if *byte == b'\r' {
+                    *byte = b'\n';
+                }
+            }
+        }
+
+        while line.ends_with(b"\r") {
+            line.pop();
+        }
+        if ends_with_newline {
+            line.push(b'\n');
+        }
+        destination.write_all(&line)?;
         line.clear();
     }
     Ok(())
 }
 
-/// All that [`decode`] makes of a small text.
-pub(crate) fn decoded(saved: impl Read) -> io::Result<Vec<u8>> {
+/// Reads a small text into memory, converted as [`copy_normalized`] converts it: to UTF-8 without a
+/// byte-order mark, and with `\n` for each line end.
+pub(crate) fn read_normalized(source: impl Read) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    decode(saved, &mut bytes).map(|()| bytes)
+    copy_normalized(source, &mut bytes)?;
+    Ok(bytes)
 }
 
-/// Any bytes as a string, with `\xff` for each that is not UTF-8.
-pub(crate) fn lossless(bytes: impl AsRef<[u8]>) -> String {
-    let chunks = bytes.as_ref().utf8_chunks();
-    chunks
-        .map(|chunk| format!("{}{}", chunk.valid(), chunk.invalid().escape_ascii()))
-        .collect()
+/// Converts any bytes to a string. Each byte that is not valid UTF-8 is written like `\xff`.
+pub(crate) fn escape_invalid_utf8(bytes: impl AsRef<[u8]>) -> String {
+    let mut text = String::new();
+    for chunk in bytes.as_ref().utf8_chunks() {
+        text.push_str(chunk.valid());
+        text.extend(chunk.invalid().escape_ascii().map(char::from));
+    }
+    text
 }
 
-/// Characters that look like nothing or like a space, or that reorder their neighbours.
+/// Returns whether a character beyond ASCII looks like nothing or like a space, or changes the
+/// order in which its neighbours are shown.
 pub(crate) fn is_invisible(character: char) -> bool {
-    matches!(character, '\u{80}'..='\u{a0}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202f}'
-        | '\u{2060}'..='\u{2069}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
+    matches!(
+        character,
+        // Control characters, and the no-break space.
+        '\u{80}'..='\u{a0}'
+            // Characters of zero width, and marks of the writing direction.
+            | '\u{200b}'..='\u{200f}'
+            // Separators of lines, changes of the writing direction, and a narrow space.
+            | '\u{2028}'..='\u{202f}'
+            // The word joiner, invisible operators, and more changes of the writing direction.
+            | '\u{2060}'..='\u{2069}'
+            // The byte-order mark, and two code points that are not characters.
+            | '\u{feff}'
+            | '\u{fffe}'
+            | '\u{ffff}'
+    )
 }
 
-/// At most `max` characters, with an ellipsis if there were more.
-pub(crate) fn clip(text: &str, max: usize) -> String {
-    match text.char_indices().nth(max) {
+/// Returns the first `max_chars` characters of `text`, followed by `…` if the text is longer.
+pub(crate) fn clip(text: &str, max_chars: usize) -> String {
+    match text.char_indices().nth(max_chars) {
         Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.into(),
+        None => text.to_owned(),
     }
 }
 
-/// "; did you mean `x`?" for the nearest candidate, or nothing if none is near.
-pub(crate) fn suggest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
-    let typed = clip(typed, 200).to_lowercase();
-    let distance = |candidate: &str| {
-        let candidate = candidate.to_lowercase();
-        let last = candidate.rsplit('/').next().unwrap_or_default();
-        let edits =
-            strsim::osa_distance(&typed, &candidate).min(strsim::osa_distance(&typed, last));
-        let part = typed.len() >= 3 && (candidate.contains(&typed) || typed.contains(&candidate));
-        (part || edits <= typed.len().div_ceil(3)).then_some(edits)
-    };
-    let near = candidates
-        .into_iter()
-        .filter_map(|name| Some((distance(name)?, name)));
-    near.min()
-        .map(|(_, name)| format!("; did you mean `{name}`?"))
-        .unwrap_or_default()
+/// Returns the end of an error message, "; did you mean `x`?", for the candidate that is nearest to
+/// the `typed` name. Returns an empty string if no candidate is near. Case is ignored, and of
+/// equally near candidates the first in the order of strings is chosen.
+pub(crate) fn did_you_mean<'a>(
+    typed: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+) -> String {
+    let typed = clip(typed, MAX_TYPED_CHARS).to_lowercase();
+    let mut near_candidates = Vec::new();
+    for candidate in candidates {
+        if let Some(distance) = distance_if_near(&typed, &candidate.to_lowercase()) {
+            near_candidates.push((distance, candidate));
+        }
+    }
+    match near_candidates.into_iter().min() {
+        Some((_distance, name)) => format!("; did you mean `{name}`?"),
+        None => String::new(),
+    }
 }
 
-/// A total order in which `2` comes before `10`, and a folder's names stay together.
+/// Returns how many edits turn `typed` into `candidate`, or into the part after the candidate's
+/// last `/` if that takes fewer. Returns `None` if the two are too different for a suggestion.
+fn distance_if_near(typed: &str, candidate: &str) -> Option<usize> {
+    let last_name = candidate.rsplit('/').next().unwrap_or_default();
+    let edits_to_whole = strsim::osa_distance(typed, candidate);
+    let edits_to_last_name = strsim::osa_distance(typed, last_name);
+    let edits = edits_to_whole.min(edits_to_last_name);
+
+    let has_few_edits = edits <= typed.len().div_ceil(BYTES_PER_ALLOWED_EDIT);
+    let is_substring = typed.len() >= MIN_SUBSTRING_LEN
+        && (candidate.contains(typed) || typed.contains(candidate));
+    if has_few_edits || is_substring {
+        Some(edits)
+    } else {
+        None
+    }
+}
+
+/// Compares two names so that `2` comes before `10`, and the names in one folder stay together.
+/// Only identical names are equal: `01` and `1` are ordered as ordinary strings.
 pub(crate) fn natural_order(left: &str, right: &str) -> Ordering {
-    fn pieces(text: &str) -> impl Iterator<Item = (u8, usize, &[u8])> {
-        let numbers = text
-            .as_bytes()
-            .chunk_by(|a, b| a.is_ascii_digit() && b.is_ascii_digit());
-        numbers.map(|piece| match piece[0] {
-            b'0'..=b'9' => {
-                let digits = &piece[piece.iter().take_while(|&&digit| digit == b'0').count()..];
-                (b'0', digits.len(), digits)
-            }
-            b'/' => (0, 0, piece),
-            other => (other, 0, piece),
-        })
-    }
-    pieces(left)
-        .cmp(pieces(right))
+    sort_keys(left)
+        .cmp(sort_keys(right))
         .then_with(|| left.cmp(right))
 }
 
-/// All that `name` [`is_within`], from itself outwards.
-pub(crate) fn enclosing(name: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(Some(name), |name| Some(name.rsplit_once('/')?.0))
+/// Splits a name into runs of digits and single other bytes, and returns a key for each piece.
+fn sort_keys(name: &str) -> impl Iterator<Item = NaturalSortKey<'_>> {
+    name.as_bytes()
+        .chunk_by(|byte, next_byte| byte.is_ascii_digit() && next_byte.is_ascii_digit())
+        .map(NaturalSortKey::new)
 }
 
-/// Whether `name` is `folder` or lies below it.
+/// The key by which [`natural_order`] compares one piece of a name. The fields are compared in the
+/// order in which they are declared.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct NaturalSortKey<'a> {
+    /// The piece's place among single bytes. Every number has the place of the digit `0`.
+    rank: u8,
+    /// How many digits a number has without its leading zeroes. More digits make a larger number.
+    digit_count: usize,
+    /// The bytes of the piece. A number's leading zeroes are left out.
+    bytes: &'a [u8],
+}
+
+impl<'a> NaturalSortKey<'a> {
+    /// Returns the key of a piece, which is either a run of digits or one other byte.
+    fn new(piece: &'a [u8]) -> Self {
+        let first_byte = piece[0];
+        if first_byte.is_ascii_digit() {
+            let leading_zeroes = piece.iter().take_while(|&&digit| digit == b'0').count();
+            let digits = &piece[leading_zeroes..];
+            return Self {
+                rank: b'0',
+                digit_count: digits.len(),
+                bytes: digits,
+            };
+        }
+
+        // A `/` comes first, so that `a-1` cannot come between `a` and `a/2`.
+        let rank = if first_byte == b'/' { 0 } else { first_byte };
+        Self {
+            rank,
+            digit_count: 0,
+            bytes: piece,
+        }
+    }
+}
+
+/// Returns `name` and then each folder above it: for `a/b/c`, the names `a/b/c`, `a/b` and `a`.
+pub(crate) fn name_and_ancestors(name: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(name), |current| {
+        let (parent, _last_name) = current.rsplit_once('/')?;
+        Some(parent)
+    })
+}
+
+/// Returns whether `name` is `folder` or lies below `folder`. Both have `/` between their parts.
 pub(crate) fn is_within(name: &str, folder: &str) -> bool {
     name.strip_prefix(folder)
         .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
@@ -130,16 +237,17 @@ mod tests {
         ];
         let mut names = sorted;
         names.reverse();
-        names.sort_by(|a, b| natural_order(a, b));
+        names.sort_by(|left, right| natural_order(left, right));
         assert_eq!(names, sorted);
     }
 
     #[test]
-    fn suggests_only_what_is_near() {
+    fn suggests_only_a_near_name() {
+        let candidates = ["sum", "gcj/treasure"];
         assert_eq!(
-            suggest("tresure", ["sum", "gcj/treasure"]),
+            did_you_mean("tresure", candidates),
             "; did you mean `gcj/treasure`?"
         );
-        assert_eq!(suggest("zebra", ["sum", "gcj/treasure"]), "");
+        assert_eq!(did_you_mean("zebra", candidates), "");
     }
 }

@@ -1,4 +1,4 @@
-//! Files in memory, and paths to open files, which the back end of Linux has and no other.
+//! Files in memory, and paths to open files. Only the back end of Linux has these.
 
 use std::fs::{File, FileTimes};
 use std::io;
@@ -7,43 +7,70 @@ use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::PathBuf;
 use std::time::SystemTime;
 
-use crate::plugin::host::unix::retry;
+use crate::plugin::host::unix::retry_syscall;
 use crate::support::Blob;
+use crate::support::blob::WatchedUse;
 
-/// A file in memory, which has no name and so cannot be left behind.
+/// Makes an empty file in memory. The file has no name, and so cannot be left behind.
 pub(super) fn memory_file() -> io::Result<File> {
     let flags = libc::MFD_CLOEXEC | libc::MFD_ALLOW_SEALING;
     // SAFETY: the name is a C string.
-    let descriptor = retry(|| unsafe { libc::memfd_create(c"casebook".as_ptr(), flags) })?;
+    let descriptor = retry_syscall(|| unsafe { libc::memfd_create(c"casebook".as_ptr(), flags) })?;
     // SAFETY: the descriptor is new, so nothing else owns it.
     Ok(unsafe { File::from_raw_fd(descriptor) })
 }
 
-/// A path that holds in every process, for as long as the file is open here.
+/// Returns a path under `/proc` to the blob's file. The path works in every process, for as long as
+/// this process keeps the file open.
 pub(super) fn path_of(blob: &Blob) -> PathBuf {
     format!("/proc/{}/fd/{}", std::process::id(), blob.file.as_raw_fd()).into()
 }
 
-/// The same bytes in a file that nothing can change, through any path.
-pub(super) fn sealed(blob: &Blob) -> io::Result<Blob> {
-    let seal = |blob: Blob| {
-        let seals = libc::F_SEAL_SHRINK | libc::F_SEAL_GROW | libc::F_SEAL_WRITE;
-        // SAFETY: the call takes no pointer, and the descriptor is open.
-        retry(|| unsafe { libc::fcntl(blob.file.as_raw_fd(), libc::F_ADD_SEALS, seals) })?;
-        Ok(blob)
-    };
-    // Only a file in memory takes seals.
-    seal(blob.clone()).or_else(|_: io::Error| seal(blob.copied()?))
+/// Returns a blob of the same bytes in a file that nothing can change, through any path.
+///
+/// Only a file in memory can be sealed. If the blob has such a file, that very file is sealed.
+/// Otherwise the bytes are first copied into memory.
+pub(super) fn seal_or_copy(blob: &Blob) -> io::Result<Blob> {
+    if seal(&blob.file).is_ok() {
+        return Ok(blob.clone());
+    }
+    let copy = blob.copy_to_new_file()?;
+    seal(&copy.file)?;
+    Ok(copy)
 }
 
-/// Lends out a sealed copy, and says whether it is certain that nothing has read that.
-pub(super) fn lend<T>(blob: &Blob, borrower: impl FnOnce(&Blob) -> T) -> io::Result<(T, bool)> {
-    let copy = sealed(&blob.copied()?)?;
-    copy.file
-        .set_times(FileTimes::new().set_accessed(SystemTime::UNIX_EPOCH))?;
-    let is_unread = || copy.file.metadata().map(|about| about.atime() == 0);
-    let (result, unread) = (borrower(&copy), is_unread()?);
-    // A read of our own shows whether this system notes reads at all.
+/// Forbids any further change to the content or the length of a file in memory.
+fn seal(file: &File) -> io::Result<()> {
+    let seals = libc::F_SEAL_SHRINK | libc::F_SEAL_GROW | libc::F_SEAL_WRITE;
+    // SAFETY: the call takes no pointer, and the descriptor is open.
+    retry_syscall(|| unsafe { libc::fcntl(file.as_raw_fd(), libc::F_ADD_SEALS, seals) })?;
+    Ok(())
+}
+
+/// Calls `use_blob` with a sealed copy of `blob`. Returns the call's result, and whether the copy's
+/// access time proves that nothing has read the copy.
+pub(super) fn watch_for_reads<T>(
+    blob: &Blob,
+    use_blob: impl FnOnce(&Blob) -> T,
+) -> io::Result<WatchedUse<T>> {
+    let copy = seal_or_copy(&blob.copy_to_new_file()?)?;
+    let never_accessed = FileTimes::new().set_accessed(SystemTime::UNIX_EPOCH);
+    copy.file.set_times(never_accessed)?;
+
+    let result = use_blob(&copy);
+    let seems_unread = !has_access_time(&copy.file)?;
+
+    // Reading one byte here shows whether this system records reads at all.
     copy.file.read_at(&mut [0], 0)?;
-    Ok((result, unread && !is_unread()?))
+    let is_certainly_unread = seems_unread && has_access_time(&copy.file)?;
+    Ok(WatchedUse {
+        result,
+        is_certainly_unread,
+    })
+}
+
+/// Returns whether the file's access time differs from the start of 1970, which
+/// [`watch_for_reads`] uses to mean "never read".
+fn has_access_time(file: &File) -> io::Result<bool> {
+    Ok(file.metadata()?.atime() != 0)
 }

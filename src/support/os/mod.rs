@@ -1,4 +1,5 @@
-//! Files and facts of the machine, as each system has them.
+//! Operations on files, and facts about the machine, that each system provides in its own way.
+//! `unix.rs` and `windows.rs` define the same names, so other code need not ask where it runs.
 
 #[cfg(not(any(target_os = "linux", target_os = "macos", windows)))]
 compile_error!("the casebook command runs on Linux, macOS and Windows");
@@ -10,19 +11,69 @@ mod unix;
 #[cfg(windows)]
 mod windows;
 
+use std::fs::File;
+use std::io;
+
 #[cfg(unix)]
 pub(crate) use self::unix::*;
 #[cfg(windows)]
 pub(crate) use self::windows::*;
+use super::Digest;
 
-/// With less room than this, in bytes, a disk cannot be relied on.
-const LEAST_ROOM: u64 = 32 << 20;
+// RENAME: LINK -> MAKE_SYMLINK
+// RENAME: TAKES_ANY_NAME -> ALLOWS_ANY_FILE_NAME
+// RENAME: bequeath -> keep_open_across_exec
+// RENAME: executable -> find_executable
+// RENAME: is_nearly_full -> is_disk_nearly_full
+// RENAME: processor -> processor_name
+// RENAME: shell -> user_shell
+pub(crate) use self::{
+    ALLOWS_ANY_FILE_NAME as TAKES_ANY_NAME, MAKE_SYMLINK as LINK, find_executable as executable,
+    is_disk_nearly_full as is_nearly_full, keep_open_across_exec as bequeath,
+    processor_name as processor, user_shell as shell,
+};
 
-/// A family of shells that quote alike.
+// RENAME: check -> check_success
+// RENAME: owned -> own_new_handle
+#[cfg(windows)]
+pub(crate) use self::{check_success as check, own_new_handle as owned};
+
+/// A disk with fewer free bytes than this cannot be relied on.
+const MIN_FREE_BYTES: u64 = 32 << 20;
+
+/// A family of shells that quote arguments in the same way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(unix, allow(dead_code, reason = "the others are those of Windows"))]
+#[cfg_attr(unix, allow(dead_code, reason = "only Windows has the other shells"))]
 pub(crate) enum Shell {
+    /// `sh`, `bash`, `zsh` and similar shells.
     Posix,
+    /// PowerShell.
     Pwsh,
+    /// The `cmd.exe` of Windows.
     Cmd,
+}
+
+/// The kind of lock that [`lock_byte_for_key`] takes.
+#[derive(Clone, Copy)]
+pub(crate) enum LockMode {
+    /// A lock that many holders can have at once. The caller waits until it can have the lock.
+    SharedWaiting,
+    /// A lock that keeps every other holder out. The call fails if the lock is not free.
+    ExclusiveOrFail,
+}
+
+/// Returns the offset of the byte that stands for `key` in a lock file. Two bits of the key are
+/// dropped, so that the byte lies well within the range of a signed 64-bit offset.
+fn byte_offset_for_key(key: Digest) -> u64 {
+    key.0 >> 2
+}
+
+// RENAME: lock_key(file, key, shared: bool) -> lock_byte_for_key(file, key, LockMode)
+pub(crate) fn lock_key(file: &File, key: Digest, is_shared: bool) -> io::Result<()> {
+    let mode = if is_shared {
+        LockMode::SharedWaiting
+    } else {
+        LockMode::ExclusiveOrFail
+    };
+    lock_byte_for_key(file, key, mode)
 }

@@ -1,4 +1,4 @@
-//! Files and facts of the machine, on Linux and macOS.
+//! Operations on files, and facts about the machine, on Linux and macOS.
 
 use std::ffi::CString;
 use std::fs::{File, Metadata};
@@ -10,26 +10,38 @@ use std::time::{Duration, SystemTime};
 
 #[cfg(target_os = "linux")]
 use super::linux;
-use super::{LEAST_ROOM, Shell};
+use super::{LockMode, MIN_FREE_BYTES, Shell, byte_offset_for_key};
 #[cfg(target_os = "linux")]
 use crate::plugin::host::unix::is_portable;
-use crate::plugin::host::unix::retry;
+use crate::plugin::host::unix::retry_syscall;
+use crate::support::blob::WatchedUse;
 use crate::support::{Blob, Digest};
 
-/// A file that reads as empty and swallows what is written.
+/// The path of a file that reads as empty, and discards whatever is written to it.
 pub(crate) const NULL_DEVICE: &str = "/dev/null";
 
 /// Whether a file can have any name, such as `con` or `a:b`.
-pub(crate) const TAKES_ANY_NAME: bool = true;
+pub(crate) const ALLOWS_ANY_FILE_NAME: bool = true;
 
-/// The steps in which a process's CPU time advances, where they are large enough to matter.
+/// The size of the steps in which a process's CPU time advances. On Unix the steps are too small to
+/// matter.
 pub(crate) const CPU_STEP: Duration = Duration::ZERO;
 
-/// Makes a symbolic link, where any user may.
-pub(crate) const LINK: Option<fn(&Path, &Path) -> io::Result<()>> =
+/// The function that makes a symbolic link, from the link's target and the link's own path. It is
+/// `None` on a system where not every user may make a link.
+pub(crate) const MAKE_SYMLINK: Option<fn(&Path, &Path) -> io::Result<()>> =
     Some(|target, link| std::os::unix::fs::symlink(target, link));
 
-/// A file that has no name, and so cannot be left behind.
+/// A disk with room for fewer new files than this cannot be relied on.
+const MIN_FREE_INODES: libc::fsfilcnt_t = 16;
+
+/// The bits of a mode that let the owner, the group and other users execute a file.
+const EXECUTE_BITS: u32 = 0o111;
+
+/// The mode of a file that every user may read and execute, and only its owner may write.
+const EXECUTABLE_MODE: u32 = 0o755;
+
+/// Makes an empty file that has no name, and so cannot be left behind.
 pub(crate) fn nameless_file() -> io::Result<File> {
     #[cfg(target_os = "linux")]
     if !is_portable() {
@@ -38,101 +50,123 @@ pub(crate) fn nameless_file() -> io::Result<File> {
     tempfile::tempfile()
 }
 
+/// Renames a file or a folder. An existing file at `to` is replaced.
 pub(crate) fn rename(from: &Path, to: &Path) -> io::Result<()> {
     std::fs::rename(from, to)
 }
 
-/// Reads whatever the file's position is.
+/// Reads from `offset` in the file, wherever the file's own position is. Returns how many bytes
+/// were read.
 pub(crate) fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
     file.read_at(buffer, offset)
 }
 
 impl Blob {
-    /// Its bytes from their start, for one child. A child can open its input again for writing, as
-    /// through `/dev/stdin`, so it gets a file that nothing can change, or a copy of its own.
+    /// Returns a file from which one child can read the blob's bytes from their start.
+    ///
+    /// A child can open its input again for writing, for example through `/dev/stdin`. So the child
+    /// gets either a file that nothing can change, or a copy of its own.
     pub(crate) fn open_for_reading(&self) -> io::Result<File> {
         #[cfg(target_os = "linux")]
         if !is_portable() {
-            let sealed = linux::sealed(self)?;
+            let sealed = linux::seal_or_copy(self)?;
+            // Opening the path gives the child a position of its own.
             return File::open(linux::path_of(&sealed));
         }
-        rewound(&self.copied()?.file)
+        let copy = self.copy_to_new_file()?;
+        clone_and_rewind(&copy.file)
     }
 
-    /// The file itself at its start, for the one child that writes to it.
+    /// Returns the blob's own file, positioned at its start, for the one child that writes to it.
     pub(crate) fn open_for_writing(&self) -> io::Result<File> {
-        rewound(&self.file)
+        clone_and_rewind(&self.file)
     }
 
-    /// Lends it out, and says whether it is certain that nothing has read it.
-    pub(crate) fn lend<T>(&self, borrower: impl FnOnce(&Self) -> T) -> io::Result<(T, bool)> {
+    /// Calls `use_blob` with a blob of the same bytes. Returns the call's result, and whether it is
+    /// certain that nothing has read those bytes. Only the back end of Linux can be certain.
+    pub(crate) fn watch_for_reads<T>(
+        &self,
+        use_blob: impl FnOnce(&Self) -> T,
+    ) -> io::Result<WatchedUse<T>> {
         #[cfg(target_os = "linux")]
         if !is_portable() {
-            return linux::lend(self, borrower);
+            return linux::watch_for_reads(self, use_blob);
         }
-        Ok((borrower(self), false))
-    }
-}
-
-/// Readers here never use a file's own position, so a child may have that.
-fn rewound(file: &File) -> io::Result<File> {
-    let mut file = file.try_clone()?;
-    file.rewind()?;
-    Ok(file)
-}
-
-/// Standard input, if that is a regular file.
-pub(crate) fn stdin_file() -> io::Result<Option<File>> {
-    let file = File::from(io::stdin().as_fd().try_clone_to_owned()?);
-    Ok(file.metadata()?.is_file().then_some(file))
-}
-
-/// The sole right to edit a folder, until it is dropped.
-pub(crate) struct Turn {
-    _locked: File,
-}
-
-impl Turn {
-    /// Where the file system has no locks, this does not wait.
-    pub(crate) fn take(folder: &Path) -> io::Result<Self> {
-        Ok(Self {
-            _locked: File::open(folder).inspect(|folder| drop(folder.lock()))?,
+        Ok(WatchedUse {
+            result: use_blob(self),
+            is_certainly_unread: false,
         })
     }
 }
 
-/// Locks the byte of `file` that stands for `key`, until the file is closed. A `shared` lock is
-/// waited for; any other fails if it cannot be had at once.
-pub(crate) fn lock_key(file: &File, key: Digest, shared: bool) -> io::Result<()> {
-    let (command, kind) = if shared {
-        (libc::F_OFD_SETLKW, libc::F_RDLCK)
+/// Returns a second descriptor of a blob's file, positioned at the start.
+///
+/// The two descriptors share that position. A child may move the position freely, because the
+/// runner's own readers of a blob never use it.
+fn clone_and_rewind(file: &File) -> io::Result<File> {
+    let mut clone = file.try_clone()?;
+    clone.rewind()?;
+    Ok(clone)
+}
+
+/// Returns a new descriptor of standard input, or `None` if standard input is not a regular file.
+pub(crate) fn stdin_file() -> io::Result<Option<File>> {
+    let file = File::from(io::stdin().as_fd().try_clone_to_owned()?);
+    if file.metadata()?.is_file() {
+        Ok(Some(file))
     } else {
-        (libc::F_OFD_SETLK, libc::F_WRLCK)
+        Ok(None)
+    }
+}
+
+/// The sole right to edit the files of a folder. The right lasts until this value is dropped.
+pub(crate) struct FolderLock {
+    _locked_folder: File,
+}
+
+impl FolderLock {
+    /// Waits until no one else has the lock on `folder`, and takes the lock. If the file system has
+    /// no locks, the call succeeds at once without a lock.
+    pub(crate) fn acquire(folder: &Path) -> io::Result<Self> {
+        let open_folder = File::open(folder)?;
+        let _ = open_folder.lock();
+        Ok(Self {
+            _locked_folder: open_folder,
+        })
+    }
+}
+
+/// Locks the one byte of `file` that stands for `key`. The lock lasts until the file is closed.
+pub(crate) fn lock_byte_for_key(file: &File, key: Digest, mode: LockMode) -> io::Result<()> {
+    let (command, lock_type) = match mode {
+        LockMode::SharedWaiting => (libc::F_OFD_SETLKW, libc::F_RDLCK),
+        LockMode::ExclusiveOrFail => (libc::F_OFD_SETLK, libc::F_WRLCK),
     };
-    let l_start = (key.0 >> 2) as _;
     let lock = libc::flock {
-        l_type: kind as _,
-        l_whence: 0,
-        l_start,
+        l_type: lock_type as _,
+        l_whence: libc::SEEK_SET as _,
+        l_start: byte_offset_for_key(key) as _,
         l_len: 1,
         l_pid: 0,
     };
-    // SAFETY: the pointer is to the live struct above, and the descriptor is open.
-    retry(|| unsafe { libc::fcntl(file.as_raw_fd(), command, &lock) }).map(drop)
+    // SAFETY: the pointer is to a live local, and the descriptor is open.
+    retry_syscall(|| unsafe { libc::fcntl(file.as_raw_fd(), command, &lock) })?;
+    Ok(())
 }
 
-/// Keeps `file` open in the program that replaces this process.
-pub(crate) fn bequeath(file: &File) {
+/// Keeps `file` open in the program that replaces this process, by clearing its close-on-exec flag.
+pub(crate) fn keep_open_across_exec(file: &File) {
     // SAFETY: the call takes no pointer, and the descriptor is open.
     unsafe { libc::fcntl(file.as_raw_fd(), libc::F_SETFD, 0) };
 }
 
-/// Whether the disk of `folder` has too little room to rely on: in bytes, or for 16 files.
+/// Returns whether the disk that holds `folder` has too few free bytes, or room for too few new
+/// files, to be relied on. Returns `false` if the system does not say.
 #[allow(
     clippy::useless_conversion,
     reason = "the counts have 32 bits on macOS"
 )]
-pub(crate) fn is_nearly_full(folder: &Path) -> bool {
+pub(crate) fn is_disk_nearly_full(folder: &Path) -> bool {
     let Ok(path) = CString::new(folder.as_os_str().as_encoded_bytes()) else {
         return false;
     };
@@ -142,28 +176,40 @@ pub(crate) fn is_nearly_full(folder: &Path) -> bool {
         libc::statvfs(path.as_ptr(), &mut disk);
         disk
     };
-    (disk.f_blocks > 0 && u64::from(disk.f_bavail) * u64::from(disk.f_frsize) < LEAST_ROOM)
-        || (disk.f_files > 0 && disk.f_favail < 16)
+
+    // A total of zero means that the call has failed, or that the file system keeps no such count.
+    let lacks_bytes =
+        disk.f_blocks > 0 && u64::from(disk.f_bavail) * u64::from(disk.f_frsize) < MIN_FREE_BYTES;
+    let lacks_inodes = disk.f_files > 0 && disk.f_favail < MIN_FREE_INODES;
+    lacks_bytes || lacks_inodes
 }
 
-/// When a file or its metadata last changed. Unlike the modification time, it cannot be set.
+/// Returns when a file's content or metadata last changed. Unlike the modification time, this time
+/// cannot be set by a program. Only Windows needs the path.
 pub(crate) fn changed_at(_path: &Path, metadata: &Metadata) -> SystemTime {
-    SystemTime::UNIX_EPOCH
-        + Duration::new(metadata.ctime().max(0) as u64, metadata.ctime_nsec() as u32)
+    let seconds = metadata.ctime().max(0) as u64;
+    let nanos = metadata.ctime_nsec() as u32;
+    SystemTime::UNIX_EPOCH + Duration::new(seconds, nanos)
 }
 
-/// The file that is started by this path, if there is one.
-pub(crate) fn executable(path: &Path) -> Option<PathBuf> {
-    path.metadata()
-        .is_ok_and(|it| it.is_file() && it.mode() & 0o111 != 0)
-        .then(|| path.into())
+/// Returns the file that is started when `path` is run as a command. On Unix that is `path` itself.
+/// Returns `None` if `path` is not an executable file.
+pub(crate) fn find_executable(path: &Path) -> Option<PathBuf> {
+    let metadata = path.metadata().ok()?;
+    if metadata.is_file() && metadata.mode() & EXECUTE_BITS != 0 {
+        Some(path.to_owned())
+    } else {
+        None
+    }
 }
 
+/// Lets every user execute the file at `path`.
 pub(crate) fn make_executable(path: &Path) -> io::Result<()> {
-    std::fs::set_permissions(path, std::fs::Permissions::from_mode(0o755))
+    std::fs::set_permissions(path, std::fs::Permissions::from_mode(EXECUTABLE_MODE))
 }
 
-/// The width of the terminal on standard error, in columns.
+/// Returns the width in columns of the terminal on standard error. Returns `None` if standard error
+/// is not a terminal, or the terminal does not know its width.
 pub(crate) fn terminal_width() -> Option<usize> {
     let mut size = libc::winsize {
         ws_row: 0,
@@ -171,54 +217,55 @@ pub(crate) fn terminal_width() -> Option<usize> {
         ws_xpixel: 0,
         ws_ypixel: 0,
     };
-    // SAFETY: the request writes one `winsize`, to the live local above.
+    // SAFETY: the request writes one `winsize`, and the pointer is to a live local of that type.
     unsafe { libc::ioctl(libc::STDERR_FILENO, libc::TIOCGWINSZ, &mut size) };
-    Some(usize::from(size.ws_col)).filter(|&columns| columns > 0)
+    match size.ws_col {
+        0 => None,
+        columns => Some(usize::from(columns)),
+    }
 }
 
-/// Whether the terminal on this stream takes escape sequences.
+/// Makes the terminal on a stream accept escape sequences, and returns whether it does. A terminal
+/// on Unix always accepts them.
 pub(crate) fn enable_escapes(_stream: &impl AsFd) -> bool {
     true
 }
 
-pub(crate) fn shell() -> Shell {
+/// Returns the family of the user's shell, so that a printed command can be quoted for that shell.
+pub(crate) fn user_shell() -> Shell {
     Shell::Posix
 }
 
-/// Where a user's programs keep what they can make again.
+/// Returns the folder in which the user's programs keep their caches, or `None` if the user's home
+/// folder is not known.
 pub(crate) fn cache_home() -> Option<PathBuf> {
     Some(std::env::home_dir()?.join(".cache"))
 }
 
-/// The processor's name.
+/// Returns the model name of the processor, or `None` if the system does not say.
 #[cfg(target_os = "linux")]
-pub(crate) fn processor() -> Option<String> {
-    let info = std::fs::read_to_string("/proc/cpuinfo").ok()?;
-    let line = info.lines().find(|line| line.starts_with("model name"))?;
-    Some(line.split_once(':')?.1.trim().into())
+pub(crate) fn processor_name() -> Option<String> {
+    let cpu_info = std::fs::read_to_string("/proc/cpuinfo").ok()?;
+    let line = cpu_info
+        .lines()
+        .find(|line| line.starts_with("model name"))?;
+    let (_label, name) = line.split_once(':')?;
+    Some(name.trim().to_owned())
 }
 
-/// The processor's name.
+/// Returns the model name of the processor, or `None` if the system does not say.
 #[cfg(target_os = "macos")]
-pub(crate) fn processor() -> Option<String> {
-    let mut name = [0_u8; 128];
-    let (key, mut len) = (c"machdep.cpu.brand_string", name.len());
-    // SAFETY: the key is a C string, and the pointer and the length are those of `name`.
-    retry(|| unsafe {
-        libc::sysctlbyname(
-            key.as_ptr(),
-            name.as_mut_ptr().cast(),
-            &mut len,
-            std::ptr::null_mut(),
-            0,
-        )
-    })
-    .ok()?;
-    Some(
-        std::ffi::CStr::from_bytes_until_nul(&name)
-            .ok()?
-            .to_str()
-            .ok()?
-            .into(),
-    )
+pub(crate) fn processor_name() -> Option<String> {
+    const MAX_NAME_LEN: usize = 128;
+
+    let key = c"machdep.cpu.brand_string".as_ptr();
+    let mut buffer = [0_u8; MAX_NAME_LEN];
+    let mut len = buffer.len();
+    let start = buffer.as_mut_ptr().cast();
+    let no_new_value = std::ptr::null_mut();
+    // SAFETY: the key is a C string, and the pointer and the length are those of `buffer`.
+    retry_syscall(|| unsafe { libc::sysctlbyname(key, start, &mut len, no_new_value, 0) }).ok()?;
+
+    let name = std::ffi::CStr::from_bytes_until_nul(&buffer).ok()?;
+    Some(name.to_str().ok()?.to_owned())
 }
