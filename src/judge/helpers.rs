@@ -1,15 +1,24 @@
-//! Calls checkers, validators, interactors and aggregators, each by its own convention.
+//! Runs a problem's helper programs: checkers, validators and aggregators. It also makes the jobs
+//! of interactors and generators.
+//!
+//! What differs from one kind of checker to another is in [`protocols`].
 
 use std::io::{self, Read};
 
-use super::conclusion::{FEEDBACK, STATUS_FILE, words};
-use super::ending;
+use super::failure;
+use super::helper_run::{HelperRun, message_of};
 use super::passes::Pass;
-use crate::execute::{Argument, Crash, End, Executor, Job, Program};
-use crate::model::{Helper, Limits, Malfunction, Mark, Protocol, Reason, Role, Settings, Verdict};
-use crate::plugin::api::case::{Context, NEXT_PASS};
-use crate::plugin::protocol::Note;
+use super::protocols::{self, CheckerFiles, Convention, StdoutPart};
+use crate::execute::{Argument, End, Executor, Exit, Job, Program};
+use crate::model::{Helper, Limits, Malfunction, Mark, Reason, Role, Settings, Verdict};
+use crate::plugin::api::case::Context;
 use crate::support::{Blob, text};
+
+/// This many bytes of a helper's standard output are read.
+const MAX_STDOUT_LEN: usize = 1 << 12;
+
+/// This many bytes of a solution's output are searched for words that its checker may be quoting.
+const MAX_QUOTABLE_OUTPUT_LEN: usize = 1 << 24;
 
 /// A helper, and the program that it was built into.
 #[derive(Clone)]
@@ -20,221 +29,240 @@ pub(crate) struct BuiltHelper<'a> {
 }
 
 impl BuiltHelper<'_> {
-    /// The job of a checker or an interactor, which gets these files.
-    pub(super) fn judging<'j>(
-        &'j self,
-        mut args: Vec<Argument>,
-        settings: &Settings,
-        pass: Option<&'j Pass<'_>>,
-    ) -> Job<'j> {
-        let (last, feedback) = match self.helper.protocol {
-            Some(Protocol::Kattis) => (Some("./"), FEEDBACK),
-            Some(Protocol::CodejamStatus) => (Some(STATUS_FILE), &[STATUS_FILE][..]),
-            _ => (None, &[NEXT_PASS][..]),
-        };
-        args.extend(last.map(|it| Argument::Text(it.into())));
-        let mut job = self.job(
-            args,
-            settings.checker_args.as_deref().unwrap_or_default(),
-            settings,
-        );
-        job.context
-            .iter_mut()
-            .zip(pass)
-            .for_each(|(context, pass)| context.earlier_passes = pass.earlier);
-        Job {
-            feedback,
-            dir: pass.map(|it| it.desk.path()),
-            ..job
-        }
+    /// Returns the convention by which this helper is called and its answer is read.
+    pub(super) fn convention(&self) -> &'static dyn Convention {
+        protocols::convention_for(self.helper.protocol)
     }
 
-    /// A job with these arguments, then its own, and then the `further` ones of a case.
+    /// Returns the reason for a `JE` that blames this helper for `malfunction`.
+    pub(super) fn judge_error(&self, malfunction: Malfunction) -> Reason {
+        Reason::Helper(self.role, Box::new(malfunction))
+    }
+
+    /// Returns a job that runs this helper under its limits. Its arguments are `leading_args`, then
+    /// the helper's own, and then `case_args`. In the last two, `{group}` becomes the case's group.
     pub(super) fn job(
         &self,
-        mut args: Vec<Argument>,
-        further: &[String],
+        leading_args: Vec<Argument>,
+        case_args: &[String],
         settings: &Settings,
     ) -> Job<'_> {
-        let (
-            Helper {
-                time_limit,
-                memory_limit,
-                ..
-            },
-            usual,
-        ) = (self.helper, settings.limits().for_helpers());
-        let (time, memory) = (
-            time_limit.map_or(usual.time, |it| it.0),
-            memory_limit.map_or(usual.memory, |it| it.0),
-        );
         let group = settings.group.clone().unwrap_or_default();
-        let words = Vec::from_iter(
-            self.helper
-                .args
-                .iter()
-                .chain(further)
-                .map(|it| it.replace("{group}", &group)),
-        );
-        args.extend(words.iter().cloned().map(Argument::Text));
-        let is_registered = matches!(self.program, Program::Registered { .. });
-        let context = is_registered.then_some(Context {
-            group,
-            args: words,
-            earlier_passes: 0,
-        });
-        Job {
-            args,
-            context,
-            ..self.program.job(Limits {
-                time,
-                memory,
-                ..usual
-            })
+        let configured_args: Vec<String> = self
+            .helper
+            .args
+            .iter()
+            .chain(case_args)
+            .map(|argument| argument.replace("{group}", &group))
+            .collect();
+
+        let mut job = self.program.job(self.limits(settings));
+        job.args = leading_args;
+        for argument in &configured_args {
+            job.args.push(Argument::Text(argument.clone()));
         }
+        // A registered function has no command line, and gets its arguments in a context.
+        if matches!(self.program, Program::Registered { .. }) {
+            job.context = Some(Context {
+                group,
+                args: configured_args,
+                earlier_passes: 0,
+            });
+        }
+        job
     }
 
-    /// Has a checker judge `output`. Only a registered one can do without an answer.
+    /// Returns this helper's limits: those that it states, and otherwise the usual ones for the
+    /// helpers of a case with these `settings`.
+    fn limits(&self, settings: &Settings) -> Limits {
+        let mut limits = settings.limits().for_helpers();
+        if let Some(time_limit) = self.helper.time_limit {
+            limits.time = time_limit.0;
+        }
+        if let Some(memory_limit) = self.helper.memory_limit {
+            limits.memory = memory_limit.0;
+        }
+        limits
+    }
+
+    /// Returns the job of a checker or an interactor, whose convention asks for `convention_args`.
+    /// In a case with several passes, the job runs in the folder that lasts through all of them.
+    pub(super) fn judging_job<'job>(
+        &'job self,
+        convention_args: Vec<Argument>,
+        settings: &Settings,
+        pass: Option<&'job Pass<'_>>,
+    ) -> Job<'job> {
+        let case_args = settings.checker_args.as_deref().unwrap_or_default();
+        let mut job = self.job(convention_args, case_args, settings);
+        job.feedback = self.convention().features().feedback_files;
+        if let Some(pass) = pass {
+            job.dir = Some(pass.work_dir.path());
+            if let Some(context) = &mut job.context {
+                context.earlier_passes = pass.earlier_passes;
+            }
+        }
+        job
+    }
+
+    /// Has this checker judge `output`, and returns its decision or how it failed.
+    ///
+    /// `answer` may be `None` only if the checker's convention does not need an answer.
     pub(super) fn check(
         &self,
         executor: &dyn Executor,
-        [input, output]: [&Blob; 2],
+        input: &Blob,
+        output: &Blob,
         answer: Option<&Blob>,
         settings: &Settings,
         pass: Option<&Pass<'_>>,
     ) -> io::Result<Reason> {
-        let run = |output| {
-            let files = match self.helper.protocol {
-                None => [Some(pass.map_or(input, |it| it.first_input)), answer, None],
-                Some(Protocol::Kattis) => [Some(input), answer, None],
-                Some(Protocol::Cms) => [Some(input), answer, Some(output)],
-                Some(Protocol::Ahc) => [Some(input), Some(output), None],
-                Some(Protocol::Testlib | Protocol::Codejam | Protocol::CodejamStatus) => {
-                    [Some(input), Some(output), answer]
-                }
+        let files = CheckerFiles {
+            input,
+            first_pass_input: pass.map_or(input, |pass| pass.first_input),
+            output,
+            answer,
+        };
+        let (exit, whole_stdout) = self.run_checker(executor, &files, settings, pass)?;
+        let stdout = read_stdout(&whole_stdout, self.convention().features().stdout_part)?;
+        let run = HelperRun {
+            exit: &exit,
+            stdout: &stdout,
+            solution_output: &|| output.head(MAX_QUOTABLE_OUTPUT_LEN).unwrap_or_default(),
+        };
+        let reason = self.read_reason(&run, settings, pass);
+
+        // A crash that may be a rejection is the output's fault if the answer itself passes.
+        if let Some(answer) = answer
+            && self.may_have_rejected_by_crashing(&exit, &reason)
+        {
+            let answer_as_output = CheckerFiles {
+                output: answer,
+                ..files
             };
-            let files = files.into_iter().flatten().cloned().map(Argument::ReadOnly);
-            executor.capture(Job {
-                stdin: Some(output),
-                ..self.judging(files.collect(), settings, pass)
-            })
-        };
-        let (exit, printed) = run(output)?;
-        // A score may come after much else.
-        let from = if self.helper.protocol == Some(Protocol::Ahc) {
-            printed.len().saturating_sub(1 << 12)
-        } else {
-            0
-        };
-        let (mut rest, mut printed) = (printed.reader_from(from).take(1 << 12), Vec::new());
-        rest.read_to_end(&mut printed)?;
-        let reason = self.conclusion(
-            &exit,
-            &printed,
-            &|| output.head(1 << 24).unwrap_or_default(),
-            (settings, pass),
-        );
-        // Code Jam's judges reject by an exception too. It is the output's fault if the answer passes.
-        let may_reject = self.helper.protocol == Some(Protocol::Codejam)
-            && exit.end == End::Code(1)
-            && matches!(&reason, Reason::Helper(_, it) if matches!(**it, Malfunction::Failed(..)));
-        match answer.filter(|_| may_reject) {
-            Some(answer) if run(answer)?.0.end == End::Code(0) => {
-                Ok(Reason::Rejected(self.role, words(&exit, &printed)))
+            let (second_exit, _) = self.run_checker(executor, &answer_as_output, settings, pass)?;
+            let convention = self.convention();
+            if convention.has_accepted(&second_exit.end, &second_exit.notes) {
+                return Ok(Reason::Rejected(self.role, run.message()));
             }
-            _ => Ok(reason),
         }
+        Ok(reason)
     }
 
-    /// Has an aggregator give the points of a group that has these results. An error is its words.
-    pub(crate) fn aggregate(
+    /// Runs this checker once, with the output to judge on its standard input. Returns its exit and
+    /// its standard output.
+    fn run_checker(
         &self,
         executor: &dyn Executor,
-        marks: &[Mark<'_>],
-        args: &[String],
+        files: &CheckerFiles<'_>,
         settings: &Settings,
-    ) -> io::Result<Result<f64, String>> {
-        let line = |mark: &Mark<'_>| {
-            let verdict = match mark.verdict {
-                Verdict::AC | Verdict::PC => "AC",
-                Verdict::TLE => "TLE",
-                Verdict::RE | Verdict::MLE => "RTE",
-                _ => "WA",
-            };
-            format!("{verdict} {}\n", mark.score.map_or(0.0, |it| it.number()))
-        };
-        let lines = Blob::collect(String::from_iter(marks.iter().map(line)).as_bytes())?;
-        let (exit, printed) = executor.capture(Job {
-            stdin: Some(&lines),
-            ..self.job(Vec::new(), args, settings)
-        })?;
-        let printed = printed.head(1 << 12)?;
-        let points = match Vec::from_iter(text::lossless(&printed).split_whitespace())[..] {
-            [verdict, points] if verdict != "JE" && ending::failure(&exit).is_none() => {
-                points.parse().ok()
-            }
-            _ => None,
-        };
-        Ok(points
-            .filter(|it: &f64| it.is_finite())
-            .ok_or_else(|| words(&exit, &printed)))
+        pass: Option<&Pass<'_>>,
+    ) -> io::Result<(Exit, Blob)> {
+        let arguments = self.convention().checker_arguments(files);
+        let mut job = self.judging_job(arguments, settings, pass);
+        job.stdin = Some(files.output);
+        executor.capture(job)
     }
 
-    /// Has a validator judge `input`.
+    /// Returns true if `reason` says that this checker failed, but its `exit` is one by which
+    /// checkers of its convention may also reject an output.
+    fn may_have_rejected_by_crashing(&self, exit: &Exit, reason: &Reason) -> bool {
+        let Some(code) = self.convention().features().exit_code_of_rejecting_crash else {
+            return false;
+        };
+        let Reason::Helper(_, malfunction) = reason else {
+            return false;
+        };
+        exit.end == End::Code(code) && matches!(**malfunction, Malfunction::Failed(..))
+    }
+
+    /// Has this validator judge `input`. Returns [`Reason::Accepted`] for a valid input and
+    /// [`Reason::Rejected`] for an invalid one. Any other reason means that the validator failed.
     pub(crate) fn validate(
         &self,
         executor: &dyn Executor,
         input: &Blob,
         settings: &Settings,
     ) -> io::Result<Reason> {
-        let job = self.job(
-            Vec::new(),
-            settings.validator_args.as_deref().unwrap_or_default(),
-            settings,
-        );
-        let (exit, printed) = executor.capture(Job {
-            stdin: Some(input),
-            ..job
-        })?;
-        let printed = printed.head(1 << 12)?;
-        let rejected =
-            |start: &str| Reason::Rejected(self.role, format!("{start}{}", words(&exit, &printed)));
-        Ok(
-            match (
-                self.helper
-                    .protocol
-                    .filter(|_| ending::broken_limit(&exit).is_none()),
-                &exit.end,
-            ) {
-                (Some(Protocol::Testlib), End::Code(0))
-                | (Some(Protocol::Kattis), End::Code(42)) => Reason::Accepted,
-                (Some(Protocol::Testlib), End::Code(3)) => rejected(""),
-                (Some(Protocol::Testlib), _) => self.crashed(&exit, words(&exit, &printed)),
-                (Some(Protocol::Kattis), End::Code(0)) => {
-                    rejected("exit code 0, where only 42 means valid: ")
-                }
-                // Kattis validators commonly refuse an input by failing an assertion.
-                (Some(Protocol::Kattis), End::Code(_) | End::Crash(Crash::Abort, _)) => {
-                    rejected("")
-                }
-                _ => self.conclusion(&exit, &printed, &Vec::new, (&Settings::default(), None)),
-            },
-        )
-    }
+        let case_args = settings.validator_args.as_deref().unwrap_or_default();
+        let mut job = self.job(Vec::new(), case_args, settings);
+        job.stdin = Some(input);
+        let (exit, whole_stdout) = executor.capture(job)?;
 
-    /// Whether an interactor that ended so has accepted.
-    pub(super) fn accepts(&self, end: &End, notes: &[Note]) -> bool {
-        let codes = match self.helper.protocol {
-            Some(Protocol::Kattis) => &[42][..],
-            Some(Protocol::Testlib) => &[0, 7],
-            _ => &[0],
+        let run = HelperRun {
+            exit: &exit,
+            stdout: &read_stdout(&whole_stdout, StdoutPart::Start)?,
+            // A validator sees no solution, so it has no output to quote.
+            solution_output: &Vec::new,
         };
-        codes.iter().any(|&code| *end == End::Code(code))
-            && (self.helper.protocol.is_some()
-                || notes.iter().any(|it| matches!(it, Note::Accepted(_))))
+        Ok(self.read_validator_reason(&run))
     }
 
-    pub(super) fn failed(&self, malfunction: Malfunction) -> Reason {
-        Reason::Helper(self.role, malfunction.into())
+    /// Has this aggregator compute the points of a group whose cases have the results `marks`.
+    ///
+    /// The inner `Err` is the message of an aggregator that failed or gave no finite number. The
+    /// outer `Err` is a failure of the runner.
+    pub(crate) fn aggregate(
+        &self,
+        executor: &dyn Executor,
+        marks: &[Mark<'_>],
+        group_args: &[String],
+        settings: &Settings,
+    ) -> io::Result<Result<f64, String>> {
+        let lines: String = marks.iter().map(aggregator_input_line).collect();
+        let input = Blob::collect(lines.as_bytes())?;
+        let mut job = self.job(Vec::new(), group_args, settings);
+        job.stdin = Some(&input);
+        let (exit, whole_stdout) = executor.capture(job)?;
+
+        let stdout = read_stdout(&whole_stdout, StdoutPart::Start)?;
+        if let Some(points) = parse_aggregator_points(&stdout)
+            && failure::find(&exit).is_none()
+        {
+            return Ok(Ok(points));
+        }
+        Ok(Err(message_of(&exit, &stdout)))
     }
+}
+
+/// Returns the first or the last [`MAX_STDOUT_LEN`] bytes of a helper's standard output.
+fn read_stdout(stdout: &Blob, part: StdoutPart) -> io::Result<Vec<u8>> {
+    let max_len = MAX_STDOUT_LEN as u64;
+    match part {
+        StdoutPart::Start => stdout.head(MAX_STDOUT_LEN),
+        StdoutPart::End => {
+            let mut bytes = Vec::new();
+            let offset = stdout.len().saturating_sub(max_len);
+            stdout.reader_from(offset).read_to_end(&mut bytes)?;
+            Ok(bytes)
+        }
+    }
+}
+
+/// Returns the line that tells an aggregator one result, such as `AC 0.5`. An aggregator knows only
+/// four verdicts.
+fn aggregator_input_line(mark: &Mark<'_>) -> String {
+    let verdict = match mark.verdict {
+        Verdict::AC | Verdict::PC => "AC",
+        Verdict::TLE => "TLE",
+        Verdict::RE | Verdict::MLE => "RTE",
+        _ => "WA",
+    };
+    let score = mark.score.map_or(0.0, |score| score.number());
+    format!("{verdict} {score}\n")
+}
+
+/// Returns the points from an aggregator's output, such as `AC 70`. Returns `None` unless the
+/// output is exactly one verdict other than `JE` and one finite number.
+fn parse_aggregator_points(stdout: &[u8]) -> Option<f64> {
+    let stdout_text = text::lossless(stdout);
+    let tokens: Vec<&str> = stdout_text.split_whitespace().collect();
+    let [verdict, points_text] = tokens[..] else {
+        return None;
+    };
+    let points: f64 = points_text.parse().ok()?;
+    if verdict == "JE" || !points.is_finite() {
+        return None;
+    }
+    Some(points)
 }

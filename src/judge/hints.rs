@@ -1,160 +1,244 @@
-//! What a run shows beyond its verdict: likely causes of a failure, and risks in a pass.
+//! Finds what a run shows beyond its verdict: likely causes of a failure, and risks in a case that
+//! passes. No hint changes a verdict.
 
 use std::io::{self, Read};
 
-use super::ending;
+use super::failure;
 use crate::archive::bytes::CaseBytes;
-use crate::execute::{End, Exit, Heap, Program};
+use crate::execute::{Dialogue, End, Exit, Heap, Program, Stop};
 use crate::model::{Difference, DifferenceKind, Excerpt, Failure, Hint, Outcome, Reason, Verdict};
 use crate::plugin::api::input::is_blank;
 use crate::plugin::protocol::Note;
 use crate::support::Blob;
 
-/// The near miss that a difference is, if it is one.
-pub(super) fn of_difference(difference: &Difference) -> Option<Hint> {
+/// Some editors start a UTF-8 file with these bytes. With `raw_files = true` they stay in the
+/// answer, where they are invisible but make a correct output wrong.
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
+/// An answer is compared without its whitespace only if it has at most this many bytes.
+const MAX_SMALL_ANSWER_LEN: usize = 4 * Excerpt::SIZE;
+
+/// This many bytes are looked at to decide whether the unread rest of an input has a token.
+const UNREAD_INPUT_SAMPLE_LEN: usize = 256;
+
+const BYTES_PER_MIB: u64 = 1 << 20;
+
+/// Returns a hint if the output is a near miss: all its differences from the answer are of one
+/// minor kind, such as letter case, or the output is empty.
+pub(super) fn for_difference(difference: &Difference) -> Option<Hint> {
+    if difference.kind == DifferenceKind::Token || !difference.only_kind {
+        return None;
+    }
     let found = &difference.found;
-    let at_start = (found.line, found.token) == (1, 1) && found.word.bytes.is_empty();
-    match difference.kind {
-        DifferenceKind::Token => None,
-        _ if !difference.only_kind => None,
-        DifferenceKind::CutShort if at_start => Some(Hint::NoOutput),
-        kind => Some(Hint::Only(kind)),
+    let has_no_first_token = found.line == 1 && found.token == 1 && found.word.bytes.is_empty();
+    if difference.kind == DifferenceKind::CutShort && has_no_first_token {
+        return Some(Hint::NoOutput);
+    }
+    Some(Hint::Only(difference.kind))
+}
+
+/// Returns true if `hint` suggests a free order for more levels of a function's result than are
+/// plain lists. In a linked list or a tree, the order is part of the value.
+pub(super) fn is_misleading_order_hint(hint: &Hint, exit: &Exit) -> bool {
+    let Hint::OnlyOrder(suggested_levels) = hint else {
+        return false;
+    };
+    exit.notes
+        .iter()
+        .any(|note| matches!(note, Note::ListLevels(list_levels) if list_levels < suggested_levels))
+}
+
+/// Returns a hint if a small output and a small answer differ only in whitespace, even where that
+/// splits or joins tokens, or in a byte-order mark at the start of the answer.
+pub(super) fn for_nearly_equal_texts(output: &Excerpt, answer: &Blob) -> io::Result<Option<Hint>> {
+    let answer_head = answer.head(MAX_SMALL_ANSWER_LEN)?;
+    let has_whole_output = output.head.len() as u64 == output.len;
+    let has_whole_answer = answer_head.len() as u64 == answer.len();
+    if !has_whole_output || !has_whole_answer {
+        return Ok(None);
+    }
+
+    let (answer_text, hint) = match answer_head.strip_prefix(BYTE_ORDER_MARK) {
+        Some(after_mark) => (after_mark, Hint::RawByteOrderMark),
+        None => (answer_head.as_slice(), Hint::SameButForSpacing),
+    };
+    if without_whitespace(&output.head) == without_whitespace(answer_text) {
+        Ok(Some(hint))
+    } else {
+        Ok(None)
     }
 }
 
-/// False for a hint to free the order of a function's result where that order is part of the value.
-pub(super) fn suits_the_result(hint: &Hint, exit: &Exit) -> bool {
-    let Hint::OnlyOrder(wanted) = hint else {
-        return true;
-    };
-    !exit
-        .notes
-        .iter()
-        .any(|note| matches!(note, Note::ListLevels(levels) if levels < wanted))
+fn without_whitespace(text: &[u8]) -> Vec<u8> {
+    text.iter()
+        .copied()
+        .filter(|&byte| !is_blank(byte))
+        .collect()
 }
 
-/// Whether two small texts differ only in whitespace, even where that splits or joins tokens.
-pub(super) fn of_small_texts(output: &Excerpt, answer: &Blob) -> io::Result<Option<Hint>> {
-    let squeeze =
-        |bytes: &[u8]| Vec::from_iter(bytes.iter().copied().filter(|&byte| !is_blank(byte)));
-    let expected = answer.head(4 * Excerpt::SIZE)?;
-    let (unmarked, hint) = match expected.strip_prefix("\u{feff}".as_bytes()) {
-        Some(rest) => (rest, Hint::RawByteOrderMark),
-        None => (&expected[..], Hint::SameButForSpacing),
-    };
-    let whole = (output.head.len() as u64, expected.len() as u64) == (output.len, answer.len());
-    Ok((whole && squeeze(&output.head) == squeeze(unmarked)).then_some(hint))
-}
-
-/// What may have caused a solution's failure.
-pub(super) fn of_failure(
+/// Returns a hint at what may have caused a solution's `failure`. `memory_limit` is the case's
+/// limit in bytes, which is also the size of the main stack.
+pub(super) fn for_failure(
     failure: &Failure,
     exit: &Exit,
     solution: &Program,
-    memory: u64,
+    memory_limit: u64,
 ) -> Option<Hint> {
     match failure {
         Failure::StackOverflow => {
-            // A host may start a thread called `solution`, in place of the main one.
-            let in_thread = ending::overflow_line(exit).is_some_and(|line| {
-                line.starts_with("thread '")
-                    && !line.contains("'main'")
-                    && !line.contains("'solution'")
-            });
-            Some(Hint::Stack((!in_thread).then_some(memory)))
+            let main_stack_size = if overflowed_in_spawned_thread(exit) {
+                None
+            } else {
+                Some(memory_limit)
+            };
+            Some(Hint::Stack(main_stack_size))
         }
-        Failure::CpuTime(_) if exit.stack > memory / 4 => Some(Hint::DeepStack(exit.stack)),
+        // A very deep stack at the time limit suggests a recursion that does not end.
+        Failure::CpuTime(_) if exit.stack > memory_limit / 4 => Some(Hint::DeepStack(exit.stack)),
         Failure::AllocationRefused if solution.has_heap() => {
-            let Heap { total, young, .. } = Heap::within(memory);
+            let heap_mib = Heap::within(memory_limit);
             Some(Hint::Heap {
-                total: total << 20,
-                largest: (total - young) << 20,
+                total: heap_mib.total * BYTES_PER_MIB,
+                largest: (heap_mib.total - heap_mib.young) * BYTES_PER_MIB,
             })
         }
         _ if failure.verdict() == Verdict::RE => {
-            exit.shortages.first().cloned().map(Hint::Shortage)
+            let shortage = exit.shortages.first()?;
+            Some(Hint::Shortage(shortage.clone()))
         }
         _ => None,
     }
 }
 
-/// What the solution did with its threads, its streams and its time.
-pub(super) fn of_run(outcome: &Outcome, exit: &Exit, case: &CaseBytes) -> io::Result<Vec<Hint>> {
-    let (has, verdict) = (|note| exit.notes.contains(&note), outcome.verdict);
-    let lost_a_thread = String::from_utf8_lossy(&exit.log).lines().any(|line| {
-        line.starts_with("Exception in thread ")
-            || (line.starts_with("thread '") && line.contains(" panicked at "))
-    });
-    let wrote_less = |note: &Note| matches!(note, Note::Wrote(bytes) if *bytes < exit.written);
-    let (wall, limit) = (exit.usage.wall, exit.limits.time);
-    let hints = [
-        (
-            exit.end == End::Code(0) && lost_a_thread,
-            Hint::SurvivedThread,
-        ),
-        (exit.notes.iter().any(wrote_less), Hint::MixedOutput),
-        (
-            has(Note::LateInput) && matches!(verdict, Verdict::WA | Verdict::RE),
-            Hint::StdinBeforeInput,
-        ),
-        (
-            has(Note::WantsInput) && !has(Note::HasInput) && verdict == Verdict::TLE,
-            Hint::StdinLocked,
-        ),
-        (
-            outcome.is_sound() && wall > limit,
-            Hint::WallTime { wall, limit },
-        ),
-        (
-            !outcome.is_sound() && verdict != Verdict::SKIP && case.ends_in_blank_lines()?,
-            Hint::BlankLinesAtEnd,
-        ),
-    ];
-    // A panic goes to the host and not to standard error, so nothing else would show it.
-    let survived = ending::last_panic(exit)
-        .filter(|_| !matches!(outcome.reason, Reason::Failed(Failure::Panic(_))));
-    let hints = hints
-        .into_iter()
-        .filter_map(|(applies, hint)| applies.then_some(hint));
-    let refusal = exit
-        .refusal
-        .filter(|_| !outcome.is_sound())
-        .map(Hint::Sandbox);
-    Ok(survived
-        .map(Hint::SurvivedPanic)
-        .into_iter()
-        .chain(hints)
-        .chain(refusal)
-        .collect())
+/// Returns true if Rust's runtime reported a stack overflow in a thread that the solution started.
+fn overflowed_in_spawned_thread(exit: &Exit) -> bool {
+    let Some(message) = failure::stack_overflow_message(exit) else {
+        return false;
+    };
+    // A host may run the solution in a thread called `solution`, in place of the main thread.
+    message.starts_with("thread '")
+        && !message.contains("'main'")
+        && !message.contains("'solution'")
 }
 
-/// How a solution that has ended went through its input file, unless it simply read it all.
-pub(super) fn of_reading(
+/// Returns the hints about what the solution did with its threads, its streams and its time, in the
+/// order in which they are shown.
+pub(super) fn for_run(outcome: &Outcome, exit: &Exit, case: &CaseBytes) -> io::Result<Vec<Hint>> {
+    let verdict = outcome.verdict;
+    let mut hints = Vec::new();
+
+    // A panic is reported to the host and not on standard error, so nothing else would show it.
+    let failed_by_panic = matches!(outcome.reason, Reason::Failed(Failure::Panic(_)));
+    if !failed_by_panic && let Some(panic) = failure::last_panic(exit) {
+        hints.push(Hint::SurvivedPanic(panic));
+    }
+    if exit.end == End::Code(0) && reports_dead_thread(&exit.log) {
+        hints.push(Hint::SurvivedThread);
+    }
+
+    if has_mixed_output(exit) {
+        hints.push(Hint::MixedOutput);
+    }
+    if exit.notes.contains(&Note::LateInput) && matches!(verdict, Verdict::WA | Verdict::RE) {
+        hints.push(Hint::StdinBeforeInput);
+    }
+    let never_got_stdin_lock =
+        exit.notes.contains(&Note::WantsInput) && !exit.notes.contains(&Note::HasInput);
+    if never_got_stdin_lock && verdict == Verdict::TLE {
+        hints.push(Hint::StdinLocked);
+    }
+
+    if outcome.is_sound() {
+        let wall = exit.usage.wall;
+        let limit = exit.limits.time;
+        if wall > limit {
+            hints.push(Hint::WallTime { wall, limit });
+        }
+    } else {
+        if verdict != Verdict::SKIP && case.ends_in_blank_lines()? {
+            hints.push(Hint::BlankLinesAtEnd);
+        }
+        if let Some(refusal) = exit.refusal {
+            hints.push(Hint::Sandbox(refusal));
+        }
+    }
+    Ok(hints)
+}
+
+/// Returns true if `stderr` has the message with which Java or Python reports an exception in a
+/// thread, or Rust a panic.
+fn reports_dead_thread(stderr: &[u8]) -> bool {
+    String::from_utf8_lossy(stderr).lines().any(|line| {
+        line.starts_with("Exception in thread ")
+            || (line.starts_with("thread '") && line.contains(" panicked at "))
+    })
+}
+
+/// Returns true if the solution wrote through `Output`, and also in some other way such as
+/// `println!`. `Output` then notes fewer bytes than the runner has received.
+fn has_mixed_output(exit: &Exit) -> bool {
+    exit.notes
+        .iter()
+        .any(|note| matches!(note, Note::Wrote(bytes) if *bytes < exit.written))
+}
+
+/// Returns a hint if a solution left some of `input` unread, or read `stdin()` after `Input`.
+/// Returns `None` if it simply read everything, or if it is unknown how much it read.
+pub(super) fn for_input_reading(
     exit: &Exit,
     input: &Blob,
     solution: &Program,
 ) -> io::Result<Option<Hint>> {
     if exit.notes.contains(&Note::HasInput) {
-        let unread = |note: &Note| {
-            if let Note::Unread(line) = note {
-                Some(Hint::Unread(Some(*line)))
-            } else {
-                None
-            }
-        };
-        // `Input` leaves the position before the last byte, and never moves it again.
-        let mixed = exit.fetched > 0 && exit.fetched == input.len();
-        return Ok(mixed
-            .then_some(Hint::StdinAfterInput)
-            .or_else(|| exit.notes.iter().find_map(unread)));
+        return Ok(for_use_of_input_type(exit, input));
     }
-    // Mapping the file, or opening it again by name, moves nothing.
-    if exit.fetched == 0
-        && (matches!(solution, Program::Outside { .. }) || exit.notes.contains(&Note::Plain))
-    {
+
+    // A whole program may map its input or open it again by name. Neither moves the file position,
+    // so a position of 0 does not show that nothing was read.
+    let is_whole_program =
+        matches!(solution, Program::Outside { .. }) || exit.notes.contains(&Note::Plain);
+    if exit.fetched == 0 && is_whole_program {
         return Ok(None);
     }
-    let mut rest = [b' '; 256];
-    let _ = input.reader_from(exit.fetched).read(&mut rest)?;
-    Ok((!rest.into_iter().all(is_blank)).then_some(Hint::Unread(None)))
+
+    let mut buffer = [0; UNREAD_INPUT_SAMPLE_LEN];
+    let sample_len = input.reader_from(exit.fetched).read(&mut buffer)?;
+    let has_unread_token = buffer[..sample_len].iter().any(|&byte| !is_blank(byte));
+    if has_unread_token {
+        let unknown_line = None;
+        return Ok(Some(Hint::Unread(unknown_line)));
+    }
+    Ok(None)
+}
+
+/// Returns a hint if a solution that reads through `Input` also read `stdin()` afterwards, or left
+/// a token of `input` unread.
+fn for_use_of_input_type(exit: &Exit, input: &Blob) -> Option<Hint> {
+    // `Input` leaves the file position before the last byte, and never moves it again. So if the
+    // position is at the end, something else has read standard input too.
+    if exit.fetched > 0 && exit.fetched == input.len() {
+        return Some(Hint::StdinAfterInput);
+    }
+    for note in &exit.notes {
+        if let Note::Unread(line) = note {
+            return Some(Hint::Unread(Some(*line)));
+        }
+    }
+    None
+}
+
+/// Returns the likely cause if the solution in a dialogue was stopped because it only waited.
+pub(super) fn for_stalled_dialogue(dialogue: &Dialogue) -> Option<Hint> {
+    let exit = &dialogue.solution;
+    if !matches!(exit.stop, Some(Stop::Idle | Stop::Deadlock | Stop::Silence)) {
+        return None;
+    }
+    if dialogue.mid_line {
+        Some(Hint::UnendedLine)
+    } else if exit.notes.contains(&Note::HasInput) {
+        // `Input` flushes the output before it waits, so no flush can be missing.
+        Some(Hint::OutOfStep)
+    } else {
+        Some(Hint::Flush)
+    }
 }

@@ -1,136 +1,183 @@
 //! Judges a solution by its dialogue with an interactor.
 
-use super::{BuiltHelper, Judge, ending};
+use std::io;
+
+use super::helper_run::HelperRun;
+use super::protocols::InteractorFiles;
+use super::{BuiltHelper, Judge, JudgedRun, KeepOutput, failure, hints};
 use crate::archive::bytes::{Answer, CaseBytes};
-use crate::execute::{Argument, Dialogue, Exit, Job, Program, Stop};
+use crate::execute::{Dialogue, Program, Stop};
 use crate::model::{
-    Compare, Hint, Malfunction, Outcome, Protocol, Reason, Score, Settings, Speaker, Verdict,
+    Compare, Failure, Hint, Malfunction, Outcome, Reason, Score, Settings, Speaker, Transcript,
+    Verdict,
 };
-use crate::plugin::protocol::Note;
 use crate::support::Blob;
 
 impl Judge<'_> {
-    /// Runs a solution against the interactor on one input, and judges the two endings.
-    pub(super) fn interact(
+    /// Runs a solution against the interactor on one case, and judges it by how the two programs
+    /// ended.
+    pub(super) fn run_interactive(
         &self,
         solution: &Program,
         interactor: &BuiltHelper<'_>,
         case: &CaseBytes,
-        keep: bool,
-    ) -> Result<(Outcome, Exit, Option<Blob>), Reason> {
-        let protocol = interactor.helper.protocol;
-        if let Some(checker) = self
-            .checker
-            .as_ref()
-            .filter(|_| protocol != Some(Protocol::Testlib))
+        keep_output: KeepOutput,
+    ) -> Result<JudgedRun, Reason> {
+        let features = interactor.convention().features();
+        if let Some(checker) = &self.checker
+            && !features.interactor_writes_output_file
         {
-            return Err(checker.failed(Malfunction::NothingToCheck));
+            return Err(checker.judge_error(Malfunction::NothingToCheck));
         }
-        // A testlib interactor writes its own account of the dialogue.
-        let (account, answer) = (
-            Blob::empty()?,
-            case.answer.blob().cloned().map_or_else(Blob::empty, Ok)?,
-        );
-        let mut files = vec![Argument::ReadOnly(case.input.clone())];
-        files.extend(
-            (protocol == Some(Protocol::Testlib)).then(|| Argument::Writable(account.clone())),
-        );
-        files.extend(protocol.map(|_| Argument::ReadOnly(answer.clone())));
-        let jobs = (
-            Job {
-                keeps_dialogue: keep,
-                ..solution.solution_job(self.settings, self.settings.limits())
-            },
-            interactor.judging(files, self.settings, self.pass),
-        );
-        let Dialogue {
-            solution: exit,
-            interactor: judged,
-            unprompted,
-            transcript,
-            mid_line,
-            output,
-        } = self.executor.converse(jobs.0, jobs.1, &|end, notes| {
-            !interactor.accepts(end, notes)
-        })?;
 
-        let shown = transcript
-            .lines
-            .iter()
-            .filter(|(speaker, _)| *speaker == Speaker::Solution);
-        // Where a checker has the last word, it gives the score.
-        let unscored = self.checker.as_ref().map(|_| Settings {
+        let files = InteractorFiles {
+            input: case.input.clone(),
+            output: Blob::empty()?,
+            answer: match case.answer.blob() {
+                Some(answer) => answer.clone(),
+                None => Blob::empty()?,
+            },
+        };
+        let dialogue = self.run_dialogue(solution, interactor, &files, keep_output)?;
+
+        let interactor_reason = self.read_interactor_reason(interactor, &dialogue);
+        let mut outcome = if let Some(failure) = failure::find(&dialogue.solution) {
+            self.outcome_of_failed_dialogue(failure, interactor_reason, &dialogue, solution)
+        } else if interactor_reason.verdict() == Verdict::AC {
+            let output_file = files.output.written()?;
+            self.judge_interactor_output(interactor_reason, &output_file, &files.answer, case)?
+        } else {
+            Outcome::from(interactor_reason)
+        };
+
+        if outcome.verdict != Verdict::WA
+            && let Some(hint) = hints::for_stalled_dialogue(&dialogue)
+        {
+            outcome.hints.push(hint);
+        }
+        if outcome.fails() {
+            outcome.evidence.transcript = Some(dialogue.transcript);
+        }
+        Ok(JudgedRun {
+            outcome,
+            exit: dialogue.solution,
+            output: dialogue.output,
+        })
+    }
+
+    /// Runs the solution and the interactor, each reading what the other writes. If the interactor
+    /// ends without accepting, the solution is not waited for.
+    fn run_dialogue(
+        &self,
+        solution: &Program,
+        interactor: &BuiltHelper<'_>,
+        files: &InteractorFiles,
+        keep_output: KeepOutput,
+    ) -> io::Result<Dialogue> {
+        let mut solution_job = solution.solution_job(self.settings, self.settings.limits());
+        solution_job.keeps_dialogue = keep_output == KeepOutput::Yes;
+
+        let convention = interactor.convention();
+        let arguments = convention.interactor_arguments(files);
+        let interactor_job = interactor.judging_job(arguments, self.settings, self.pass);
+
+        self.executor
+            .converse(solution_job, interactor_job, &|end, notes| {
+                !convention.has_accepted(end, notes)
+            })
+    }
+
+    /// Returns what the interactor decided about the solution, or how the interactor failed.
+    fn read_interactor_reason(&self, interactor: &BuiltHelper<'_>, dialogue: &Dialogue) -> Reason {
+        let run = HelperRun {
+            exit: &dialogue.interactor,
+            // The interactor's standard output went to the solution.
+            stdout: &[],
+            solution_output: &|| lines_of_solution(&dialogue.transcript),
+        };
+        if self.checker.is_none() {
+            return interactor.read_reason(&run, self.settings, self.pass);
+        }
+        // The checker runs afterwards and gives the score, so the interactor need not give one.
+        let settings_without_scores = Settings {
             objective: None,
             full_score: None,
             ..self.settings.clone()
-        });
-        let rules = (unscored.as_ref().unwrap_or(self.settings), self.pass);
-        let conclusion = interactor.conclusion(
-            &judged,
-            &[],
-            &|| shown.clone().flat_map(|it| it.1.clone()).collect(),
-            rules,
-        );
-        let mut outcome = match (conclusion.verdict(), ending::failure(&exit)) {
-            (_, Some(failure)) if judged.stop == Some(Stop::Cancelled) => {
-                self.failed(failure, &exit, solution)
-            }
-            (Verdict::JE, Some(failure)) if !unprompted => Outcome {
-                hints: vec![Hint::SolutionFailedFirst(failure)],
-                ..conclusion.into()
-            },
-            (Verdict::JE, _) => conclusion.into(),
-            (Verdict::WA, _) if unprompted => conclusion.into(),
-            (_, Some(failure)) => self.failed(failure, &exit, solution),
-            (Verdict::AC, None) => {
-                self.assess_account(conclusion, &account.written()?, &answer, case)?
-            }
-            (_, None) => conclusion.into(),
         };
-        if outcome.verdict != Verdict::WA
-            && matches!(exit.stop, Some(Stop::Idle | Stop::Deadlock | Stop::Silence))
-        {
-            outcome
-                .hints
-                .push(match exit.notes.contains(&Note::HasInput) {
-                    _ if mid_line => Hint::UnendedLine,
-                    true => Hint::OutOfStep,
-                    false => Hint::Flush,
-                });
-        }
-        outcome.evidence.transcript = outcome.fails().then_some(transcript);
-        Ok((outcome, exit, output))
+        interactor.read_reason(&run, &settings_without_scores, self.pass)
     }
 
-    /// The last word after an interactor has accepted. A testlib one may only have recorded the
-    /// replies in `account`, for a checker or the comparison to judge.
-    fn assess_account(
+    /// Returns the outcome of a dialogue in which the solution ended with `failure`. This chooses
+    /// between that failure and `interactor_reason`, the interactor's own decision or malfunction.
+    fn outcome_of_failed_dialogue(
         &self,
-        conclusion: Reason,
-        account: &Blob,
+        failure: Failure,
+        interactor_reason: Reason,
+        dialogue: &Dialogue,
+        solution: &Program,
+    ) -> Outcome {
+        // An interactor that the runner has stopped has decided nothing.
+        if dialogue.interactor.stop == Some(Stop::Cancelled) {
+            return self.outcome_of_failure(failure, &dialogue.solution, solution);
+        }
+        // If the interactor ended before it learnt of the failure, the failure did not cause that.
+        let interactor_ended_by_itself = dialogue.unprompted;
+        match interactor_reason.verdict() {
+            Verdict::JE | Verdict::WA if interactor_ended_by_itself => interactor_reason.into(),
+            Verdict::JE => {
+                let mut outcome = Outcome::from(interactor_reason);
+                outcome.hints.push(Hint::SolutionFailedFirst(failure));
+                outcome
+            }
+            _ => self.outcome_of_failure(failure, &dialogue.solution, solution),
+        }
+    }
+
+    /// Returns the final outcome after the interactor has accepted with `interactor_reason`.
+    ///
+    /// An interactor may only have recorded the solution's replies in `output_file`, for the
+    /// checker or the comparison to judge. `answer` is empty if the case has no answer.
+    fn judge_interactor_output(
+        &self,
+        interactor_reason: Reason,
+        output_file: &Blob,
         answer: &Blob,
         case: &CaseBytes,
     ) -> Result<Outcome, Reason> {
         if self.checker.is_some() && answer.len() == 0 {
-            // Many such checkers never read the answer, so one that is content needs none.
-            let outcome = self.assess(account, &case.with(Answer::made(answer.clone())))?;
-            return if outcome.is_sound() || outcome.verdict == Verdict::PC {
-                Ok(outcome)
-            } else {
-                self.assess(account, &case.with(Answer::Missing))
-            };
+            // Many checkers of interactive problems never read the answer. So if the checker
+            // accepts with an empty answer, it needs none. Otherwise the answer counts as missing.
+            let with_empty_answer = case.with(Answer::made(answer.clone()));
+            let outcome = self.judge_output(output_file, &with_empty_answer)?;
+            if outcome.is_sound() || outcome.verdict == Verdict::PC {
+                return Ok(outcome);
+            }
+            return self.judge_output(output_file, &case.with(Answer::Missing));
         }
-        let nothing = account.len() == 0
-            || matches!(conclusion, Reason::Scored(Score::Raw(_), _))
+
+        let has_nothing_to_compare = output_file.len() == 0
+            || matches!(interactor_reason, Reason::Scored(Score::Raw(_), _))
             || answer.len() == 0
             || self.settings.rule().compare == Compare::None;
-        if self.checker.is_none() && nothing {
-            return Ok(conclusion.into());
+        if self.checker.is_none() && has_nothing_to_compare {
+            return Ok(interactor_reason.into());
         }
-        let mut outcome = self.assess(account, case)?;
-        outcome
-            .hints
-            .extend(matches!(outcome.reason, Reason::Differs(_)).then_some(Hint::ComparesAccount));
+
+        let mut outcome = self.judge_output(output_file, case)?;
+        if matches!(outcome.reason, Reason::Differs(_)) {
+            outcome.hints.push(Hint::ComparesAccount);
+        }
         Ok(outcome)
     }
+}
+
+/// Returns the lines of `transcript` that the solution wrote, joined together.
+fn lines_of_solution(transcript: &Transcript) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    for (speaker, line) in &transcript.lines {
+        if *speaker == Speaker::Solution {
+            bytes.extend_from_slice(line);
+        }
+    }
+    bytes
 }

@@ -7,63 +7,88 @@ use crate::model::{Limits, Settings};
 use crate::plugin::protocol::Note;
 use crate::support::Blob;
 
-/// What became of a solution's output.
+/// Whether a solution left an output to read.
 #[derive(PartialEq)]
-pub(super) enum Delivery {
-    Taken,
-    /// It left no `output_file`, but perhaps a file of another name.
-    Missing {
-        stray: Option<String>,
+pub(super) enum OutputStatus {
+    /// The output was passed to the function that reads it.
+    Delivered,
+    /// The solution did not write the problem's `output_file`.
+    FileMissing {
+        /// The name of another file that the solution created, if there is one.
+        other_file: Option<String>,
     },
 }
 
-/// Runs a solution on `input`, and lets `take` read its output.
+/// Runs a solution on `input`, and calls `read_output` with its output.
 ///
-/// A module's `Input` and `Output` stand for the two files, as they do in its bundle.
-pub(super) fn feed(
+/// The input and the output are the standard streams, unless `settings` names an `input_file` or an
+/// `output_file`. A module's `Input` and `Output` stand for those files, as they do in its bundle.
+pub(super) fn run_solution(
     executor: &dyn Executor,
     solution: &Program,
     input: &Blob,
-    (settings, limits): (&Settings, Limits),
-    take: &mut dyn FnMut(&mut dyn Read) -> io::Result<()>,
-) -> io::Result<(Exit, Delivery)> {
-    let job = Job {
-        stdin: Some(input),
-        ..solution.solution_job(settings, limits)
-    };
+    settings: &Settings,
+    limits: Limits,
+    read_output: &mut dyn FnMut(&mut dyn Read) -> io::Result<()>,
+) -> io::Result<(Exit, OutputStatus)> {
+    let mut job = solution.solution_job(settings, limits);
+    job.stdin = Some(input);
     if settings.input_file.is_none() && settings.output_file.is_none() {
-        return Ok((executor.run(job, take)?, Delivery::Taken));
+        let exit = executor.run(job, read_output)?;
+        return Ok((exit, OutputStatus::Delivered));
     }
-    let desk = Desk::of(solution)?;
-    settings
-        .input_file
-        .iter()
-        .try_for_each(|name| desk.put(&name.0, input))?;
-    let stdin = job
-        .stdin
-        .filter(|_| settings.input_file.is_none() || solution.is_handed_streams());
-    let job = Job {
-        stdin,
-        dir: Some(desk.path()),
-        ..job
-    };
-    let Some(name) = &settings.output_file else {
-        return Ok((executor.run(job, take)?, Delivery::Taken));
-    };
-    let given = desk.names();
-    let (mut exit, printed) = executor.capture(job)?;
-    let is_from_out = solution.is_handed_streams()
+
+    let work_dir = Desk::of(solution)?;
+    job.dir = Some(work_dir.path());
+    if let Some(file_name) = &settings.input_file {
+        work_dir.put(&file_name.0, input)?;
+        // `Input` reads standard input, so a solution that is handed one keeps that stream.
+        if !solution.is_handed_streams() {
+            job.stdin = None;
+        }
+    }
+
+    if let Some(file_name) = &settings.output_file {
+        return run_with_output_file(executor, job, &work_dir, &file_name.0, read_output);
+    }
+    let exit = executor.run(job, read_output)?;
+    Ok((exit, OutputStatus::Delivered))
+}
+
+/// Runs the job of a solution that should write the file `file_name` in `work_dir`, and calls
+/// `read_output` with that file. In the returned exit, the file counts as the solution's output.
+fn run_with_output_file(
+    executor: &dyn Executor,
+    job: Job<'_>,
+    work_dir: &Desk,
+    file_name: &str,
+    read_output: &mut dyn FnMut(&mut dyn Read) -> io::Result<()>,
+) -> io::Result<(Exit, OutputStatus)> {
+    let solution = job.program;
+    let output_limit = job.limits.output;
+    let files_before = work_dir.names();
+    let (mut exit, stdout) = executor.capture(job)?;
+
+    // Standard output stands for the file if all of it was written through a module's `Output`.
+    let stdout_stands_for_file = solution.is_handed_streams()
         && (exit.written == 0 || exit.notes.contains(&Note::Wrote(exit.written)));
-    let Some(output) = desk
-        .take(&name.0, solution)?
-        .or(is_from_out.then_some(printed))
-    else {
-        let stray = desk.names().difference(&given).next().cloned();
-        return Ok((exit, Delivery::Missing { stray }));
+    let output = match work_dir.take(file_name, solution)? {
+        Some(file) => {
+            // Standard output is not judged, so its memory is freed before the file is read.
+            drop(stdout);
+            file
+        }
+        None if stdout_stands_for_file => stdout,
+        None => {
+            let other_file = work_dir.names().difference(&files_before).next().cloned();
+            return Ok((exit, OutputStatus::FileMissing { other_file }));
+        }
     };
+
     exit.written = output.len();
-    exit.stop = exit
-        .stop
-        .or((output.len() > limits.output).then_some(Stop::Output));
-    take(&mut output.reader()).map(|()| (exit, Delivery::Taken))
+    if exit.stop.is_none() && output.len() > output_limit {
+        exit.stop = Some(Stop::Output);
+    }
+    read_output(&mut output.reader())?;
+    Ok((exit, OutputStatus::Delivered))
 }

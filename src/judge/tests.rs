@@ -1,101 +1,149 @@
-//! The order of verdicts, on the fake executor.
+//! Tests which verdict comes first where several apply. The fake executor plays the programs.
 
-use super::*;
+use super::{BuiltHelper, Judge, KeepOutput};
+use crate::archive::bytes::{Answer, CaseBytes};
 use crate::execute::fake::Fake;
-use crate::execute::{Crash, End, Stop};
-use crate::model::{Code, Helper, Protocol, Role, Rule, Shortage};
+use crate::execute::{Crash, End, Exit, Program, Stop};
+use crate::model::Verdict::{self, AC, JE, MLE, OLE, RE, SKIP, TLE, WA};
+use crate::model::{Code, Helper, Protocol, Role, Rule, Settings, Shortage};
 use crate::plugin::protocol::Note;
+use crate::support::Blob;
 
-/// A program's name lists what befalls it, and a number in it is its exit code.
-fn play(name: &str, _: &str, exit: &mut Exit) -> String {
-    for deed in name.split(' ') {
-        match deed {
+/// Plays a program whose name is a `script`: a list of words that say what happens to the program.
+/// A number is its exit code. Returns the program's output, which is the first word.
+fn play_script(script: &str, _input: &str, exit: &mut Exit) -> String {
+    for word in script.split(' ') {
+        match word {
             "slow" => exit.usage.cpu = Some(exit.limits.time * 2),
             "large" => exit.usage.peak = Some(exit.limits.memory * 2),
             "floods" => exit.stop = Some(Stop::Output),
             "cancelled" => exit.stop = Some(Stop::Cancelled),
             "overflows" => exit.notes.push(Note::StackOverflow),
             "refused" => exit.notes.push(Note::AllocationRefused),
-            "boasts" => exit.log = b"MemoryError\nthread 'main' has overflowed its stack".into(),
+            "prints-errors" => {
+                exit.log = b"MemoryError\nthread 'main' has overflowed its stack".into();
+            }
             "segfaults" => exit.end = End::Crash(Crash::BadAccess, "SIGSEGV".into()),
-            "cramped" => exit.shortages = vec![Shortage::Stack(0), Shortage::AddressSpace(1 << 40)],
-            _ => exit.end = deed.parse().map_or(exit.end.clone(), End::Code),
+            "low-ulimits" => {
+                exit.shortages = vec![Shortage::Stack(0), Shortage::AddressSpace(1 << 40)];
+            }
+            _ => {
+                if let Ok(code) = word.parse() {
+                    exit.end = End::Code(code);
+                }
+            }
         }
     }
-    name.split(' ').next().unwrap().into()
+    script.split(' ').next().unwrap().to_owned()
 }
 
-fn verdict(solution: &str, helper: Option<(Role, &str)>) -> Verdict {
-    let (about, program) = (
-        Helper::new(Code::at(""), Some(Protocol::Kattis)),
-        |name: &str| Program::executable(name.as_ref(), None),
-    );
-    let built = |role| {
-        helper.filter(|it| it.0 == role).map(|it| BuiltHelper {
-            role,
-            helper: &about,
-            program: program(it.1),
-        })
-    };
-    let (checker, interactor) = (built(Role::Checker), built(Role::Interactor));
-    let judge = Judge {
-        executor: &Fake(play),
+/// Returns a program that the fake executor plays by `script`.
+fn scripted_program(script: &str) -> Program {
+    let confinement = None;
+    Program::executable(script.as_ref(), confinement)
+}
+
+/// Judges a scripted solution on a case whose answer is `right`. `helper` is the problem's checker
+/// or interactor, if it has one.
+fn judge_script(solution_script: &str, helper: Option<BuiltHelper<'_>>) -> Verdict {
+    let mut judge = Judge {
+        executor: &Fake(play_script),
         settings: &Settings::default(),
         rule: Rule::default(),
-        checker,
-        interactor,
+        checker: None,
+        interactor: None,
         pass: None,
     };
-    let case = CaseBytes::made(
-        Blob::empty().unwrap(),
-        Answer::made(Blob::collect(&b"right"[..]).unwrap()),
-    );
-    judge
-        .run(&program(solution), &case, false)
-        .unwrap()
-        .0
-        .verdict
+    if let Some(helper) = helper {
+        if helper.role == Role::Checker {
+            judge.checker = Some(helper);
+        } else {
+            judge.interactor = Some(helper);
+        }
+    }
+
+    let input = Blob::empty().unwrap();
+    let answer = Blob::collect("right".as_bytes()).unwrap();
+    let case = CaseBytes::made(input, Answer::made(answer));
+    let solution = scripted_program(solution_script);
+    let (outcome, _) = judge.run_case(&solution, &case, KeepOutput::No).unwrap();
+    outcome.verdict
+}
+
+/// Returns the verdict of a scripted solution whose output is compared with the answer `right`.
+fn verdict(solution_script: &str) -> Verdict {
+    let helper = None;
+    judge_script(solution_script, helper)
+}
+
+/// Returns the verdict of a scripted solution under a scripted Kattis checker or interactor.
+fn verdict_with_helper(solution_script: &str, role: Role, helper_script: &str) -> Verdict {
+    let helper = BuiltHelper {
+        role,
+        helper: &Helper::new(Code::at(""), Some(Protocol::Kattis)),
+        program: scripted_program(helper_script),
+    };
+    judge_script(solution_script, Some(helper))
 }
 
 #[test]
 fn the_first_verdict_that_applies_is_given() {
-    use Verdict::*;
-    let all = [
-        "wrong",
-        "1",
-        "refused",
-        "slow",
-        "large",
-        "floods",
-        "overflows",
-        "cancelled",
+    // Each event is added to all the earlier ones, and must outrank them.
+    let events = [
+        ("wrong", WA),
+        ("1", RE),
+        ("refused", MLE),
+        ("slow", TLE),
+        ("large", MLE),
+        ("floods", OLE),
+        ("overflows", RE),
+        ("cancelled", SKIP),
     ];
-    let verdicts = (1..=all.len()).map(|count| verdict(&all[..count].join(" "), None));
-    assert_eq!(
-        Vec::from_iter(verdicts),
-        [WA, RE, MLE, TLE, MLE, OLE, RE, SKIP]
-    );
-    let others = [
-        "right refused",
-        "right 1 boasts",
-        "right 1 boasts large",
-        "1 cramped",
-        "segfaults cramped",
-        "1 refused cramped",
-    ];
-    assert_eq!(
-        others.map(|solution| verdict(solution, None)),
-        [AC, RE, MLE, RE, JE, JE]
-    );
+    let mut words = Vec::new();
+    for (event, expected_verdict) in events {
+        words.push(event);
+        let script = words.join(" ");
+        assert_eq!(verdict(&script), expected_verdict, "{script}");
+    }
 }
 
 #[test]
-fn a_checker_is_asked_only_after_a_good_end_and_an_interactor_may_come_first() {
-    use Verdict::*;
-    let helpers = ["42", "43", "first 43", "1", "42 slow"];
-    let row = |solution, role| helpers.map(|helper| verdict(solution, Some((role, helper))));
-    assert_eq!(row("wrong", Role::Checker), [AC, WA, WA, JE, JE]);
-    assert_eq!(row("right 1", Role::Checker), [RE; 5]);
-    assert_eq!(row("wrong", Role::Interactor), [AC, WA, WA, JE, JE]);
-    assert_eq!(row("right slow", Role::Interactor), [TLE, TLE, WA, JE, JE]);
+fn a_refused_allocation_does_not_fail_a_program_that_survives_it() {
+    assert_eq!(verdict("right refused"), AC);
+}
+
+#[test]
+fn what_a_program_prints_never_chooses_its_verdict() {
+    assert_eq!(verdict("right 1 prints-errors"), RE);
+    assert_eq!(verdict("right 1 prints-errors large"), MLE);
+}
+
+#[test]
+fn the_machine_is_blamed_only_for_an_end_that_its_limits_would_cause() {
+    assert_eq!(verdict("1 low-ulimits"), RE);
+    assert_eq!(verdict("segfaults low-ulimits"), JE);
+    assert_eq!(verdict("1 refused low-ulimits"), JE);
+}
+
+/// Returns the verdicts of one solution under five Kattis helpers: one that accepts, one that
+/// rejects, one that rejects before the solution ends, one that crashes, and one that is too slow.
+fn verdicts_under_five_helpers(solution_script: &str, role: Role) -> [Verdict; 5] {
+    let helper_scripts = ["42", "43", "first 43", "1", "42 slow"];
+    helper_scripts.map(|helper_script| verdict_with_helper(solution_script, role, helper_script))
+}
+
+#[test]
+fn a_checker_is_asked_only_after_the_solution_has_ended_well() {
+    let after_good_end = verdicts_under_five_helpers("wrong", Role::Checker);
+    assert_eq!(after_good_end, [AC, WA, WA, JE, JE]);
+    let after_crash = verdicts_under_five_helpers("right 1", Role::Checker);
+    assert_eq!(after_crash, [RE; 5]);
+}
+
+#[test]
+fn an_interactor_that_fails_or_rejects_first_outranks_a_failed_solution() {
+    let after_good_end = verdicts_under_five_helpers("wrong", Role::Interactor);
+    assert_eq!(after_good_end, [AC, WA, WA, JE, JE]);
+    let after_timeout = verdicts_under_five_helpers("right slow", Role::Interactor);
+    assert_eq!(after_timeout, [TLE, TLE, WA, JE, JE]);
 }

@@ -1,261 +1,310 @@
-//! A sliding view of a stream, which knows its line and token and can keep its surroundings.
+//! A buffer that slides along a stream, and can describe the text around its cursor.
 
 use std::io::{self, Read};
 use std::ops::Range;
 
+use super::position::{Position, count_line_breaks};
 use crate::model::{Snippet, Spot};
 use crate::plugin::api::input::is_blank;
 
-/// How much stays in view behind the cursor, and is fetched ahead of it.
+/// A window keeps this many bytes behind its cursor, and reads at least this many ahead of it.
+/// Tests use tiny sizes, so that short texts cross every edge of the buffer.
 pub(super) const MARGIN: usize = if cfg!(test) { 24 } else { 1 << 12 };
-const FULL_SIZE: usize = if cfg!(test) { 96 } else { 1 << 18 };
 
-/// How many lines a spot keeps on each side, and how many bytes of each.
-const CONTEXT_LINES: usize = 2;
-const WIDTH: usize = 72;
+/// The buffer starts small, because most outputs are short, and grows by a factor up to a limit.
+const MIN_BUFFER_SIZE: usize = MARGIN / 4;
+const MAX_BUFFER_SIZE: usize = if cfg!(test) { 96 } else { 1 << 18 };
+const BUFFER_GROWTH_FACTOR: usize = 4;
 
+/// A [`Spot`] shows this many lines before its own line, and this many after.
+const CONTEXT_LINES: u64 = 2;
+/// A [`Spot`] shows this many bytes of each line.
+const SHOWN_LINE_BYTES: usize = 72;
+/// A line is shown from its start only if the described byte is at most in this column.
+const LAST_COLUMN_SHOWN_FROM_START: usize = SHOWN_LINE_BYTES - 12;
+/// A [`Spot`] shows at most this many bytes of its token on each side of the described byte.
+const SHOWN_TOKEN_BYTES: usize = 30;
+/// If the start of a token has to be cut off, this many bytes before the described byte are left.
+const SHOWN_BYTES_AFTER_CUT: usize = 10;
+
+/// The part of a stream that is near to a cursor.
 pub(super) struct Window<R> {
     source: R,
     buffer: Vec<u8>,
-    /// `buffer[cursor..end]` is unread.
+    /// `buffer[..cursor]` has been consumed, and `buffer[cursor..end]` is unread.
     cursor: usize,
     end: usize,
-    ended: bool,
+    source_has_ended: bool,
     /// Where `buffer[0]` is in the stream.
-    origin: Place,
+    buffer_start: Position,
 }
 
-/// How many lines, and then tokens, have begun before a byte.
-#[derive(Clone, Copy, Default)]
-struct Place {
-    offset: u64,
-    /// The offset at which its line starts.
-    line_start: u64,
-    breaks: u64,
-    tokens: u64,
-    in_token: bool,
-    mid_line: bool,
-}
-
-impl Place {
-    fn after(mut self, mut bytes: &[u8]) -> Self {
-        let offset = self.offset + bytes.len() as u64;
-        if let Some(last) = memchr::memrchr(b'\n', bytes) {
-            let (line_start, breaks) = (
-                self.offset + last as u64 + 1,
-                self.breaks + breaks_in(bytes),
-            );
-            (self, bytes) = (
-                Self {
-                    line_start,
-                    breaks,
-                    ..Self::default()
-                },
-                &bytes[last + 1..],
-            );
-        }
-        self.offset = offset;
-        if let [first, .., last] | [first @ last] = bytes {
-            self.tokens += u64::from(!self.in_token && !is_blank(*first));
-            // Sums that fit a byte let the compiler count many bytes in one instruction.
-            for (before, after) in bytes.chunks(128).zip(bytes[1..].chunks(128)) {
-                let starts = before
-                    .iter()
-                    .zip(after)
-                    .map(|(&a, &b)| u8::from(is_blank(a) & !is_blank(b)));
-                self.tokens += u64::from(starts.sum::<u8>());
-            }
-            (self.in_token, self.mid_line) = (!is_blank(*last), true);
-        }
-        self
-    }
+/// Whether a [`Spot`] should point out that the last line of a text has no newline.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum FinalNewline {
+    Matters,
+    Ignored,
 }
 
 impl<R: Read> Window<R> {
+    /// Returns a window at the start of `source`. Nothing is read before [`Self::fill`].
     pub(super) fn new(source: R) -> Self {
         Self {
             source,
             buffer: Vec::new(),
             cursor: 0,
             end: 0,
-            ended: false,
-            origin: Place::default(),
+            source_has_ended: false,
+            buffer_start: Position::default(),
         }
     }
 
-    /// Fetches until [`MARGIN`] bytes are in view, or all that there is.
+    /// Reads from the source until at least [`MARGIN`] bytes are unread, or the source has ended.
     #[inline]
     pub(super) fn fill(&mut self) -> io::Result<()> {
-        while self.end - self.cursor < MARGIN && !self.ended {
-            self.fetch()?;
+        while self.end - self.cursor < MARGIN && !self.source_has_ended {
+            self.read_more()?;
         }
         Ok(())
     }
 
-    fn fetch(&mut self) -> io::Result<()> {
-        if self.end == self.buffer.len() && self.end < FULL_SIZE {
-            self.buffer
-                .resize((4 * self.end).clamp(MARGIN / 4, FULL_SIZE), 0);
-        } else if self.end == self.buffer.len() {
-            let dropped = self.cursor - MARGIN;
-            self.origin = self.origin.after(&self.buffer[..dropped]);
-            self.buffer.copy_within(dropped..self.end, 0);
-            (self.cursor, self.end) = (self.cursor - dropped, self.end - dropped);
+    /// Reads once from the source, after making room if the buffer is full.
+    fn read_more(&mut self) -> io::Result<()> {
+        if self.end == self.buffer.len() {
+            self.make_room();
         }
         let count = self.source.read(&mut self.buffer[self.end..])?;
         self.end += count;
-        self.ended = count == 0;
+        self.source_has_ended = count == 0;
         Ok(())
     }
 
+    /// Grows the full buffer. At its largest size, drops all but the last [`MARGIN`] consumed bytes
+    /// instead.
+    fn make_room(&mut self) {
+        if self.end < MAX_BUFFER_SIZE {
+            let size = (BUFFER_GROWTH_FACTOR * self.end).clamp(MIN_BUFFER_SIZE, MAX_BUFFER_SIZE);
+            self.buffer.resize(size, 0);
+            return;
+        }
+        let dropped_len = self.cursor - MARGIN;
+        self.buffer_start = self.position_of(dropped_len);
+        self.buffer.copy_within(dropped_len..self.end, 0);
+        self.cursor -= dropped_len;
+        self.end -= dropped_len;
+    }
+
+    /// Returns the buffered bytes from the cursor on. After [`Self::fill`], they are empty only at
+    /// the end of the stream.
     pub(super) fn unread(&self) -> &[u8] {
         &self.buffer[self.cursor..self.end]
     }
 
-    /// The last `len` bytes that were consumed, if they are still in view.
-    pub(super) fn behind(&self, len: u64) -> Option<&[u8]> {
-        Some(&self.buffer[self.cursor.checked_sub(len.try_into().ok()?)?..self.cursor])
+    /// Returns the last `len` consumed bytes, or `None` if the buffer no longer has them all.
+    pub(super) fn last_consumed(&self, len: u64) -> Option<&[u8]> {
+        let len = usize::try_from(len).ok()?;
+        let start = self.cursor.checked_sub(len)?;
+        Some(&self.buffer[start..self.cursor])
     }
 
+    /// Returns the bytes from the cursor to the end of its token, but at most [`MARGIN`] bytes.
+    pub(super) fn token_piece(&self) -> &[u8] {
+        let piece_limit = self.end.min(self.cursor + MARGIN);
+        let ahead = &self.buffer[self.cursor..piece_limit];
+        match ahead.iter().position(|&byte| is_blank(byte)) {
+            Some(token_len) => &ahead[..token_len],
+            None => ahead,
+        }
+    }
+
+    /// Moves the cursor forward by `count` bytes, which must be in the buffer.
     pub(super) fn consume(&mut self, count: usize) {
         self.cursor += count;
     }
 
-    /// Consumes all up to the next line break.
-    pub(super) fn skip_line(&mut self) -> io::Result<()> {
+    /// Moves the cursor to the next line break, or to the end of the stream if there is none.
+    pub(super) fn skip_to_line_end(&mut self) -> io::Result<()> {
         loop {
             self.fill()?;
-            let rest = memchr::memchr(b'\n', self.unread());
-            self.consume(rest.unwrap_or(self.unread().len()));
-            if rest.is_some() || self.ended {
+            if let Some(line_break) = memchr::memchr(b'\n', self.unread()) {
+                self.consume(line_break);
+                return Ok(());
+            }
+            self.consume(self.unread().len());
+            if self.source_has_ended {
                 return Ok(());
             }
         }
     }
 
-    /// Consumes all that is left, and counts the line breaks before its last token.
-    pub(super) fn drain(&mut self) -> io::Result<u64> {
-        let (mut all, mut before_last) = (0, 0);
-        while let unread @ [_, ..] = self.fill().map(|()| self.unread())? {
-            if let Some(last) = unread.iter().rposition(|&byte| !is_blank(byte)) {
-                before_last = all + breaks_in(&unread[..last]);
+    /// Moves the cursor to the end of the stream. Returns how many of the skipped line breaks come
+    /// before the last token, so that blank lines at the end do not count.
+    pub(super) fn skip_to_end(&mut self) -> io::Result<u64> {
+        let mut breaks_so_far = 0;
+        let mut breaks_before_last_token = 0;
+        loop {
+            self.fill()?;
+            let unread = self.unread();
+            if unread.is_empty() {
+                return Ok(breaks_before_last_token);
             }
-            all += breaks_in(unread);
+            if let Some(last_token_byte) = unread.iter().rposition(|&byte| !is_blank(byte)) {
+                breaks_before_last_token =
+                    breaks_so_far + count_line_breaks(&unread[..last_token_byte]);
+            }
+            breaks_so_far += count_line_breaks(unread);
             self.consume(unread.len());
         }
-        Ok(before_last)
     }
 
-    /// The number of the cursor's line.
-    pub(super) fn line(&self) -> u64 {
-        self.origin.after(&self.buffer[..self.cursor]).breaks + 1
+    /// Returns where `buffer[index]` is in the stream. This scans the buffer up to `index`.
+    fn position_of(&self, index: usize) -> Position {
+        self.buffer_start.after(&self.buffer[..index])
     }
 
-    /// The bytes from the start of a line to the end of its token at the cursor, or to `back` bytes
-    /// before the cursor.
-    pub(super) fn span(&self, back: u64) -> Option<Range<u64>> {
-        let place = self
-            .origin
-            .after(&self.buffer[..self.cursor - self.behind(back)?.len()]);
-        Some(
-            place.line_start
-                ..place.offset
-                    + if back == 0 {
-                        self.word().len() as u64
-                    } else {
-                        0
-                    },
-        )
+    /// Returns the number of the cursor's line, counted from 1.
+    pub(super) fn line_number(&self) -> u64 {
+        self.position_of(self.cursor).line_number()
     }
 
-    /// The part of a token that starts at the cursor, up to [`MARGIN`] bytes.
-    pub(super) fn word(&self) -> &[u8] {
-        let ahead = &self.buffer[self.cursor..self.end.min(self.cursor + MARGIN)];
-        &ahead[..ahead
-            .iter()
-            .position(|&byte| is_blank(byte))
-            .unwrap_or(ahead.len())]
+    /// Returns the offsets in the stream from the start of the cursor's line to the end of the
+    /// token at the cursor.
+    pub(super) fn line_span_through_token(&self) -> Range<u64> {
+        let position = self.position_of(self.cursor);
+        let token_end = position.offset + self.token_piece().len() as u64;
+        position.line_start..token_end
     }
 
-    /// Describes the byte that lies `offset` from the cursor. A final newline matters if `exact`.
-    pub(super) fn spot(&self, offset: isize, exact: bool) -> Spot {
-        let view = &self.buffer[..self.end];
-        let at = self.cursor.saturating_add_signed(offset).min(self.end);
-        let place = self.origin.after(&view[..at]);
-        let start = at
-            - view[..at]
-                .iter()
-                .rev()
-                .take_while(|&&byte| !is_blank(byte))
-                .count();
-        let end = at
-            + view[at..]
-                .iter()
-                .take_while(|&&byte| !is_blank(byte))
-                .count();
-        let (from, to) = (
-            if at - start > 30 { at - 10 } else { start },
-            end.min(at + 30),
-        );
+    /// Returns the offsets in the stream of the line part that ends `bytes_back` bytes before the
+    /// cursor, from the start of that line. Returns `None` if that end is no longer in the buffer.
+    pub(super) fn line_span_before(&self, bytes_back: u64) -> Option<Range<u64>> {
+        let skipped = self.last_consumed(bytes_back)?;
+        let position = self.position_of(self.cursor - skipped.len());
+        Some(position.line_start..position.offset)
+    }
+
+    /// Describes the byte that lies `offset` bytes from the cursor, for a report: its line, its
+    /// token and the lines around it.
+    pub(super) fn spot(&self, offset: isize, final_newline: FinalNewline) -> Spot {
+        let index = self.cursor.saturating_add_signed(offset).min(self.end);
+        let position = self.position_of(index);
         Spot {
-            line: place.breaks + 1,
-            token: place.tokens + u64::from(!place.in_token),
-            word: cut(&view[start..end], from - start, to - start),
-            context: self.context(at, place.breaks + 1, exact),
+            line: position.line_number(),
+            token: position.token_number(),
+            word: token_around(&self.buffer[..self.end], index),
+            context: self.lines_around(index, position.line_number(), final_newline),
         }
     }
 
-    fn context(&self, at: usize, line: u64, exact: bool) -> Vec<(u64, Option<Snippet>)> {
-        let view = &self.buffer[..self.end];
-        let line_start =
-            |before: usize| memchr::memrchr(b'\n', &view[..before]).map_or(0, |at| at + 1);
-        let (mut start, mut first) = (line_start(at), line);
-        let column = at - start;
-        while start > 0 && line - first < CONTEXT_LINES as u64 {
-            (start, first) = (line_start(start - 1), first - 1);
+    /// Returns the line that has `buffer[index]`, whose number is `line_number`, and up to
+    /// [`CONTEXT_LINES`] lines on each side. Each line comes with its number. If the text ends
+    /// before the line at `index` has any bytes, that line is `None`.
+    fn lines_around(
+        &self,
+        index: usize,
+        line_number: u64,
+        final_newline: FinalNewline,
+    ) -> Vec<(u64, Option<Snippet>)> {
+        let text = &self.buffer[..self.end];
+        let line_start = start_of_line(text, index);
+        let column = index - line_start;
+
+        let mut context_start = line_start;
+        let mut first_number = line_number;
+        while context_start > 0 && line_number - first_number < CONTEXT_LINES {
+            context_start = start_of_line(text, context_start - 1);
+            first_number -= 1;
         }
-        let mut rows = Vec::new();
-        let mut lines = view[start..].split_inclusive(|&byte| byte == b'\n');
-        for number in first..=line + CONTEXT_LINES as u64 {
-            let Some(text) = lines.next() else {
-                rows.extend((number <= line).then_some((number, None)));
+
+        let mut shown_lines = Vec::new();
+        let mut lines = text[context_start..].split_inclusive(|&byte| byte == b'\n');
+        for number in first_number..=line_number + CONTEXT_LINES {
+            let Some(line) = lines.next() else {
+                if number <= line_number {
+                    shown_lines.push((number, None));
+                }
                 break;
             };
-            let (body, unended) = text
-                .strip_suffix(b"\n")
-                .map_or((text, self.ended), |it| (it, false));
-            let from = if number == line && column > WIDTH - 12 {
-                column - WIDTH / 2
+            // A long line is cut so that the described byte is in the middle of what is shown.
+            let first_column = if number == line_number && column > LAST_COLUMN_SHOWN_FROM_START {
+                column - SHOWN_LINE_BYTES / 2
             } else {
                 0
             };
-            let kept = cut(body, from, body.len().min(from + WIDTH));
-            rows.push((
-                number,
-                Some(Snippet {
-                    unended: unended && exact,
-                    ..kept
-                }),
-            ));
+            let snippet = self.line_snippet(line, first_column, final_newline);
+            shown_lines.push((number, Some(snippet)));
         }
-        rows
+        shown_lines
+    }
+
+    /// Returns up to [`SHOWN_LINE_BYTES`] bytes of `line` from `first_column` on, without the
+    /// newline at the end of `line`.
+    fn line_snippet(
+        &self,
+        line: &[u8],
+        first_column: usize,
+        final_newline: FinalNewline,
+    ) -> Snippet {
+        let content = line.strip_suffix(b"\n").unwrap_or(line);
+        let end_column = content.len().min(first_column + SHOWN_LINE_BYTES);
+        let mut snippet = snippet_of(content, first_column..end_column);
+
+        // Until the source has ended, a line without a newline is only cut off by the buffer.
+        let lacks_newline = !line.ends_with(b"\n") && self.source_has_ended;
+        snippet.unended = lacks_newline && final_newline == FinalNewline::Matters;
+        snippet
     }
 }
 
-pub(super) fn breaks_in(bytes: &[u8]) -> u64 {
-    memchr::memchr_iter(b'\n', bytes).count() as u64
+/// Returns the index at which the line that has `text[index]` starts.
+fn start_of_line(text: &[u8], index: usize) -> usize {
+    match memchr::memrchr(b'\n', &text[..index]) {
+        Some(line_break) => line_break + 1,
+        None => 0,
+    }
 }
 
-/// `bytes[from..to]`, widened to whole characters.
-fn cut(bytes: &[u8], from: usize, to: usize) -> Snippet {
-    let continues = |at: &usize| bytes.get(*at).is_some_and(|byte| byte & 0xc0 == 0x80);
-    let from = from - (1..=from).rev().take(3).take_while(continues).count();
-    let to = to + (to..).take(3).take_while(continues).count();
-    let (cut_before, cut_after) = (from > 0, to < bytes.len());
+/// Returns the token of `text` that touches `index`. A long token is cut to the part near `index`.
+fn token_around(text: &[u8], index: usize) -> Snippet {
+    let is_token_byte = |byte: &&u8| !is_blank(**byte);
+    let len_before = text[..index].iter().rev().take_while(is_token_byte).count();
+    let len_after = text[index..].iter().take_while(is_token_byte).count();
+    let token = &text[index - len_before..index + len_after];
+
+    let shown_start = if len_before > SHOWN_TOKEN_BYTES {
+        len_before - SHOWN_BYTES_AFTER_CUT
+    } else {
+        0
+    };
+    let shown_end = len_before + len_after.min(SHOWN_TOKEN_BYTES);
+    snippet_of(token, shown_start..shown_end)
+}
+
+/// Returns `bytes[range]` as a snippet. The range is widened so that it cuts no UTF-8 character.
+fn snippet_of(bytes: &[u8], range: Range<usize>) -> Snippet {
+    // A UTF-8 character has at most three bytes after its first.
+    const MAX_WIDENING: usize = 3;
+
+    let mut start = range.start;
+    while start > 0 && range.start - start < MAX_WIDENING && is_inside_character(bytes, start) {
+        start -= 1;
+    }
+    let mut end = range.end;
+    while end - range.end < MAX_WIDENING && is_inside_character(bytes, end) {
+        end += 1;
+    }
+
     Snippet {
-        bytes: bytes[from..to].into(),
-        cut_before,
-        cut_after,
+        bytes: bytes[start..end].to_vec(),
+        cut_before: start > 0,
+        cut_after: end < bytes.len(),
         unended: false,
     }
+}
+
+/// Returns true if `bytes[index]` exists and is a UTF-8 continuation byte, `10xxxxxx` in binary.
+fn is_inside_character(bytes: &[u8], index: usize) -> bool {
+    bytes
+        .get(index)
+        .is_some_and(|byte| byte & 0b1100_0000 == 0b1000_0000)
 }

@@ -1,5 +1,8 @@
-//! Holds an output against an answer as JSON values.
+//! Compares an output with an answer as JSON values.
+//!
+//! In this folder, `expected` is always a part of the answer, and `found` a part of the output.
 
+mod coordinate;
 mod pairing;
 #[cfg(test)]
 mod tests;
@@ -11,76 +14,125 @@ use self::value::{Kind, Value, Values};
 use super::number;
 use crate::model::{Hint, Outcome, Reason, Rule, Step, Tolerance, ValueDifference};
 
-/// Numbers that agree this well earn a hint. LeetCode shows five decimals.
-const NEARLY: Tolerance = Tolerance {
+/// Numbers that differ by no more than this tolerance get a hint about precision. LeetCode shows
+/// five decimals.
+const HINT_TOLERANCE: Tolerance = Tolerance {
     absolute: Some(1e-5),
     relative: Some(1e-5),
 };
 
-/// The search for pairs takes about 60 bytes an item, so no hint asks for it on a longer answer.
-const LONGEST_PAIRED_FOR_A_HINT: usize = 1 << 20;
+/// A hint suggests a free order for at most this many levels of nested lists.
+const MAX_ANY_ORDER_IN_HINT: usize = 2;
 
-/// The search for pairs may compare this many bytes, and so many more for each byte of the texts.
-const LEAST_BUDGET: usize = 16 << 20;
+/// The search for pairs takes about 60 bytes for each item. So it is not run merely to find a hint
+/// if the answer has more than this many bytes.
+const MAX_ANSWER_LEN_PAIRED_FOR_HINT: usize = 1 << 20;
+
+/// The search for pairs may compare `BASE_BUDGET` bytes, and `BUDGET_PER_BYTE` more for each byte
+/// of the two texts.
+const BASE_BUDGET: usize = 16 << 20;
 const BUDGET_PER_BYTE: usize = 16;
 
+/// An output may have `BASE_OUTPUT_LEN` bytes, and `OUTPUT_LEN_PER_ANSWER_BYTE` more for each byte
+/// of the answer. No spelling of the answer is longer, and a flood of output must not fill the
+/// runner's memory.
+const BASE_OUTPUT_LEN: usize = 1 << 20;
+const OUTPUT_LEN_PER_ANSWER_BYTE: usize = 32;
+
+/// The `depth` of a value that is inside no list and no object.
+const TOP_LEVEL: usize = 0;
+
 /// The search for pairs has used up its budget, so it is not known whether the values agree.
-struct TooCostly;
+struct BudgetExceeded;
 
-/// The first difference, if there is one.
-type Found = Result<Option<ValueDifference>, TooCostly>;
+/// The first difference between two values, or `Ok(None)` if they agree.
+type ComparisonResult = Result<Option<ValueDifference>, BudgetExceeded>;
 
-/// Both are read whole. Each may hold several values, one after the other.
-pub(crate) fn compare(mut answer: impl Read, output: impl Read, rule: Rule) -> io::Result<Outcome> {
+/// Judges `output` by comparing its JSON values with those of `answer`.
+///
+/// Both texts are read into memory. Each may hold several values, one after the other.
+pub(crate) fn compare_json(
+    mut answer: impl Read,
+    output: impl Read,
+    rule: Rule,
+) -> io::Result<Outcome> {
     let mut answer_text = Vec::new();
     answer.read_to_end(&mut answer_text)?;
-    // No spelling of the answer is longer, and a flood must not fill the runner's memory.
-    let room = 32 * answer_text.len() + (1 << 20);
+    let max_output_len = BASE_OUTPUT_LEN + OUTPUT_LEN_PER_ANSWER_BYTE * answer_text.len();
     let mut output_text = Vec::new();
-    output.take(room as u64 + 1).read_to_end(&mut output_text)?;
+    // One byte more than the limit shows whether the output is too long.
+    output
+        .take(max_output_len as u64 + 1)
+        .read_to_end(&mut output_text)?;
 
     let expected = match Values::parse(&answer_text) {
         Ok(values) => values,
         Err(fault) => return Ok(Reason::AnswerNotJson(fault).into()),
     };
-    if output_text.len() > room {
+    if output_text.len() > max_output_len {
         return Ok(Reason::OtherValue(ValueDifference::FarLonger).into());
     }
     let found = match Values::parse(&output_text) {
         Ok(values) => values,
         Err(fault) => return Ok(Reason::OtherValue(ValueDifference::NotJson(fault)).into()),
     };
-    let budget = LEAST_BUDGET + BUDGET_PER_BYTE * (answer_text.len() + output_text.len());
-    let difference = |rule| Comparison { rule, budget }.of_texts(expected, found);
-    let first = match difference(rule) {
-        Ok(Some(first)) => first,
+
+    let budget = BASE_BUDGET + BUDGET_PER_BYTE * (answer_text.len() + output_text.len());
+    let difference = match Comparison::new(rule, budget).compare_texts(expected, found) {
+        Ok(Some(difference)) => difference,
         Ok(None) => return Ok(Reason::Accepted.into()),
-        Err(TooCostly) => return Ok(Reason::TooManyNearItems.into()),
+        Err(BudgetExceeded) => return Ok(Reason::TooManyNearItems.into()),
     };
 
-    let mut looser = Vec::new();
-    for any_order in rule.any_order.saturating_add(1)..=2 {
-        looser.push((Rule { any_order, ..rule }, Hint::OnlyOrder(any_order)));
+    let mut outcome = Outcome::from(Reason::OtherValue(difference));
+    for looser in looser_rules(rule, &answer_text, &output_text) {
+        let result = Comparison::new(looser.rule, budget).compare_texts(expected, found);
+        let would_pass = matches!(result, Ok(None));
+        if would_pass {
+            outcome.hints.push(looser.hint);
+            break;
+        }
     }
-    // An integer that is a little off is simply wrong.
+    Ok(outcome)
+}
+
+/// A rule that is looser than the problem's, and the hint for a wrong output that would pass it.
+struct LooserRule {
+    rule: Rule,
+    hint: Hint,
+}
+
+/// Returns the looser forms of `rule` that are worth trying on a wrong output, in the order in
+/// which to try them: first a free order of lists, and then a tolerance for numbers.
+fn looser_rules(rule: Rule, answer_text: &[u8], output_text: &[u8]) -> Vec<LooserRule> {
+    let mut candidates = Vec::new();
+    for any_order in rule.any_order.saturating_add(1)..=MAX_ANY_ORDER_IN_HINT {
+        candidates.push(LooserRule {
+            rule: Rule { any_order, ..rule },
+            hint: Hint::OnlyOrder(any_order),
+        });
+    }
+
+    // An integer that is a little off is simply wrong, so only fractions get the hint.
     if answer_text.contains(&b'.') || output_text.contains(&b'.') {
-        looser.push((
-            Rule {
-                tolerance: Some(NEARLY),
+        candidates.push(LooserRule {
+            rule: Rule {
+                tolerance: Some(HINT_TOLERANCE),
                 ..rule
             },
-            Hint::OnlyPrecision,
-        ));
+            hint: Hint::OnlyPrecision,
+        });
     }
-    if answer_text.len() > LONGEST_PAIRED_FOR_A_HINT {
-        looser.retain(|(rule, _)| rule.any_order == 0 || rule.tolerance.is_none());
+
+    if answer_text.len() > MAX_ANSWER_LEN_PAIRED_FOR_HINT {
+        candidates.retain(|candidate| !needs_search_for_pairs(candidate.rule));
     }
-    let mut outcome = Outcome::from(Reason::OtherValue(first));
-    let passing = looser
-        .into_iter()
-        .find(|(rule, _)| matches!(difference(*rule), Ok(None)));
-    outcome.hints.extend(passing.map(|(_, hint)| hint));
-    Ok(outcome)
+    candidates
+}
+
+/// Returns true if `rule` has both a free order and a tolerance, which makes comparing costly.
+fn needs_search_for_pairs(rule: Rule) -> bool {
+    rule.any_order > 0 && rule.tolerance.is_some()
 }
 
 /// One comparison of two texts under one rule.
@@ -91,69 +143,112 @@ struct Comparison {
 }
 
 impl Comparison {
-    fn of_texts(&mut self, expected: Values<'_>, found: Values<'_>) -> Found {
-        match (expected.only(), found.only()) {
-            (Some(expected), Some(found)) => self.of_values(expected, found, 0),
-            _ => self.of_sequences(expected, found, 0, Step::Value),
+    fn new(rule: Rule, budget: usize) -> Self {
+        Self { rule, budget }
+    }
+
+    /// Returns the first difference between the values of two whole texts. If each text has only
+    /// one value, the path of the difference does not give the number of the value.
+    fn compare_texts(&mut self, expected: Values<'_>, found: Values<'_>) -> ComparisonResult {
+        match (expected.single(), found.single()) {
+            (Some(expected_value), Some(found_value)) => {
+                self.compare_values(expected_value, found_value, TOP_LEVEL)
+            }
+            _ => self.compare_in_order(expected, found, TOP_LEVEL, Step::Value),
         }
     }
 
-    /// Both values lie inside `depth` lists and objects.
-    fn of_values(&mut self, expected: Value<'_>, found: Value<'_>, depth: usize) -> Found {
+    /// Returns the first difference between two values that lie inside `depth` lists and objects.
+    fn compare_values(
+        &mut self,
+        expected: Value<'_>,
+        found: Value<'_>,
+        depth: usize,
+    ) -> ComparisonResult {
         if expected.text() == found.text() {
             return Ok(None);
         }
-        let rule = self.rule;
-        let is_close = |tolerance| number::is_close(expected.text(), found.text(), tolerance);
+        if expected.kind() != found.kind() {
+            return Ok(Some(different_values(expected, found)));
+        }
         match expected.kind() {
-            kind if kind != found.kind() => Ok(Some(at_top(Some(expected), Some(found)))),
-            Kind::List if depth < rule.any_order => {
-                self.unpaired(expected.items(), found.items(), depth + 1)
+            Kind::List if depth < self.rule.any_order => {
+                self.compare_in_any_order(expected.items(), found.items(), depth + 1)
             }
-            Kind::List => self.of_sequences(expected.items(), found.items(), depth + 1, Step::Item),
-            Kind::Object => self.of_objects(expected, found, depth + 1),
-            _ if rule.tolerance.is_some_and(is_close) => Ok(None),
-            _ if expected.scalar(rule) == found.scalar(rule) => Ok(None),
-            _ => Ok(Some(at_top(Some(expected), Some(found)))),
+            Kind::List => {
+                self.compare_in_order(expected.items(), found.items(), depth + 1, Step::Item)
+            }
+            Kind::Object => self.compare_objects(expected, found, depth + 1),
+            Kind::Literal | Kind::Number | Kind::String => {
+                if self.scalars_agree(expected, found) {
+                    Ok(None)
+                } else {
+                    Ok(Some(different_values(expected, found)))
+                }
+            }
         }
     }
 
-    /// `step` says how the difference names a place among the values.
-    fn of_sequences(
+    /// Returns true if two values that are neither lists nor objects agree under the rule.
+    fn scalars_agree(&self, expected: Value<'_>, found: Value<'_>) -> bool {
+        if let Some(tolerance) = self.rule.tolerance
+            && number::is_close(expected.text(), found.text(), tolerance)
+        {
+            return true;
+        }
+        expected.to_scalar(self.rule) == found.to_scalar(self.rule)
+    }
+
+    /// Compares two sequences value by value, and returns the first difference. The values lie
+    /// inside `depth` lists and objects. `step_to` turns an index into a step of the path that
+    /// leads to the difference.
+    fn compare_in_order(
         &mut self,
         mut expected: Values<'_>,
         mut found: Values<'_>,
         depth: usize,
-        step: fn(usize) -> Step,
-    ) -> Found {
+        step_to: fn(usize) -> Step,
+    ) -> ComparisonResult {
         let mut index = 0;
         loop {
             let difference = match (expected.next(), found.next()) {
                 (None, None) => return Ok(None),
-                (Some(wanted), Some(given)) => self.of_values(wanted, given, depth)?,
-                (wanted, given) => Some(at_top(wanted, given)),
+                (Some(expected_value), Some(found_value)) => {
+                    self.compare_values(expected_value, found_value, depth)?
+                }
+                (Some(expected_value), None) => Some(missing_value(expected_value)),
+                (None, Some(found_value)) => Some(surplus_value(found_value)),
             };
             if let Some(difference) = difference {
-                return Ok(Some(difference.under(step(index))));
+                return Ok(Some(difference.under(step_to(index))));
             }
             index += 1;
         }
     }
 
-    fn of_objects(&mut self, expected: Value<'_>, found: Value<'_>, depth: usize) -> Found {
-        let mut expected = expected.members();
-        let mut found = found.members();
+    /// Compares the members of two objects in the sorted order of their keys, and returns the first
+    /// difference. The members' values lie inside `depth` lists and objects.
+    fn compare_objects(
+        &mut self,
+        expected_object: Value<'_>,
+        found_object: Value<'_>,
+        depth: usize,
+    ) -> ComparisonResult {
+        let mut expected_members = expected_object.sorted_members();
+        let mut found_members = found_object.sorted_members();
         loop {
-            let (key, difference) = match (expected.next(), found.next()) {
+            let (key, difference) = match (expected_members.next(), found_members.next()) {
                 (None, None) => return Ok(None),
-                (Some((key, wanted)), Some((other, given))) if key == other => {
-                    (key, self.of_values(wanted, given, depth)?)
+                (Some(expected), Some(found)) if expected.key == found.key => {
+                    let difference = self.compare_values(expected.value, found.value, depth)?;
+                    (expected.key, difference)
                 }
-                (Some((key, wanted)), Some((other, _))) if key < other => {
-                    (key, Some(at_top(Some(wanted), None)))
+                // Of two different keys, the smaller one is the key that the other object lacks.
+                (Some(expected), Some(found)) if expected.key < found.key => {
+                    (expected.key, Some(missing_value(expected.value)))
                 }
-                (Some((key, wanted)), None) => (key, Some(at_top(Some(wanted), None))),
-                (_, Some((key, given))) => (key, Some(at_top(None, Some(given)))),
+                (Some(expected), None) => (expected.key, Some(missing_value(expected.value))),
+                (_, Some(found)) => (found.key, Some(surplus_value(found.value))),
             };
             if let Some(difference) = difference {
                 return Ok(Some(difference.under(Step::Key(key.into_owned()))));
@@ -161,16 +256,36 @@ impl Comparison {
         }
     }
 
-    fn spend(&mut self, bytes: usize) -> Result<(), TooCostly> {
-        self.budget = self.budget.checked_sub(bytes).ok_or(TooCostly)?;
+    /// Takes `bytes` from the budget of the search for pairs, or fails if too little is left.
+    fn spend_budget(&mut self, bytes: usize) -> Result<(), BudgetExceeded> {
+        self.budget = self.budget.checked_sub(bytes).ok_or(BudgetExceeded)?;
         Ok(())
     }
 }
 
-fn at_top(expected: Option<Value<'_>>, found: Option<Value<'_>>) -> ValueDifference {
+/// Describes two values that differ. The path is empty: each enclosing value adds its own step.
+fn different_values(expected: Value<'_>, found: Value<'_>) -> ValueDifference {
     ValueDifference::At {
         path: Vec::new(),
-        expected: expected.map(Value::start),
-        found: found.map(Value::start),
+        expected: Some(expected.preview()),
+        found: Some(found.preview()),
+    }
+}
+
+/// Describes a value that only the answer has. The path is empty: each enclosing value adds a step.
+fn missing_value(expected: Value<'_>) -> ValueDifference {
+    ValueDifference::At {
+        path: Vec::new(),
+        expected: Some(expected.preview()),
+        found: None,
+    }
+}
+
+/// Describes a value that only the output has. The path is empty: each enclosing value adds a step.
+fn surplus_value(found: Value<'_>) -> ValueDifference {
+    ValueDifference::At {
+        path: Vec::new(),
+        expected: None,
+        found: Some(found.preview()),
     }
 }

@@ -1,279 +1,276 @@
 //! Pairs the items of two lists whose order is free.
 //!
-//! Without a tolerance, items that agree have one fingerprint, so counting those is enough. With
-//! one, an item may agree with several that differ, and the first partner that fits can be the wrong
-//! one. Then each item gets a position on a line, near to that of every item that it agrees with, and
-//! a search among its neighbours moves earlier pairs aside where it has to.
+//! Without a tolerance, items that agree have the same fingerprint, so it is enough to count
+//! fingerprints. With a tolerance, an item may agree with several different items, and the first
+//! partner that fits can be the wrong one. The items are then sorted by their coordinates, so that
+//! items which agree are neighbours. A search among the neighbours finds a partner for each item,
+//! and changes earlier pairs where it has to. (This is bipartite matching by augmenting paths.)
 
 use std::collections::{BTreeSet, HashMap, VecDeque};
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::ops::Range;
 
-use super::value::{Kind, Value, Values};
-use super::{Comparison, Found, TooCostly};
-use crate::judge::compare::number;
-use crate::model::{Rule, Tolerance, ValueDifference};
-
-/// Larger numbers count as this one in a position, so that no sum overflows.
-const LARGEST: f64 = 1e100;
+use super::coordinate::{Coordinate, Projection};
+use super::value::{Value, Values};
+use super::{BudgetExceeded, Comparison, ComparisonResult};
+use crate::model::{Rule, ValueDifference};
 
 impl Comparison {
-    /// An item of either list that has no partner. The items lie inside `depth` lists and objects.
-    pub(super) fn unpaired(
+    /// Compares the items of two lists whose order is free. The difference names an item that has
+    /// no partner in the other list. The items lie inside `depth` lists and objects.
+    pub(super) fn compare_in_any_order(
         &mut self,
         expected: Values<'_>,
         found: Values<'_>,
         depth: usize,
-    ) -> Found {
-        let difference = unequal_item(expected, found, depth, self.rule);
-        match self.rule.tolerance {
-            Some(tolerance) if difference.is_some() => {
-                Pairing::new(self, found, depth, tolerance).pair_all(expected)
-            }
-            _ => Ok(difference),
-        }
+    ) -> ComparisonResult {
+        let Some(difference) = compare_fingerprints(expected, found, depth, self.rule) else {
+            return Ok(None);
+        };
+        let Some(tolerance) = self.rule.tolerance else {
+            return Ok(Some(difference));
+        };
+
+        // The lists are not equal, but their items may still be within the tolerance.
+        let projection = Projection {
+            rule: self.rule,
+            tolerance,
+            item_depth: depth,
+        };
+        Pairing::new(self, expected, found, projection).pair_all_items()
     }
 }
 
-/// An item of either list for which the other has no equal one left.
-fn unequal_item(
+/// Compares two lists in free order, without any tolerance. Returns the items for which the other
+/// list has no equal item left, at most one from each list, or `None` if the lists agree. The items
+/// lie inside `depth` lists and objects.
+fn compare_fingerprints(
     mut expected: Values<'_>,
     found: Values<'_>,
     depth: usize,
     rule: Rule,
 ) -> Option<ValueDifference> {
-    let mut wanted: HashMap<u64, usize> = HashMap::new();
+    // For each fingerprint, this counts the expected items that have no partner yet.
+    let mut unpaired_counts: HashMap<u64, usize> = HashMap::new();
     for item in expected {
-        *wanted.entry(item.fingerprint(depth, rule)).or_default() += 1;
+        let fingerprint = item.fingerprint(depth, rule);
+        *unpaired_counts.entry(fingerprint).or_default() += 1;
     }
-    let mut surplus = None;
+
+    let mut first_surplus = None;
     for item in found {
-        match wanted.get_mut(&item.fingerprint(depth, rule)) {
-            Some(count @ 1..) => *count -= 1,
-            _ => surplus = surplus.or(Some(item)),
+        if let Some(count) = unpaired_counts.get_mut(&item.fingerprint(depth, rule))
+            && *count > 0
+        {
+            *count -= 1;
+        } else if first_surplus.is_none() {
+            first_surplus = Some(item);
         }
     }
-    let mut lacking = None;
-    if wanted.values().any(|&count| count > 0) {
-        lacking = expected.find(|item| wanted[&item.fingerprint(depth, rule)] > 0);
-    }
-    unmatched(lacking, surplus)
-}
 
-fn unmatched(lacking: Option<Value<'_>>, surplus: Option<Value<'_>>) -> Option<ValueDifference> {
-    lacking.or(surplus)?;
+    let mut first_lacking = None;
+    if unpaired_counts.values().any(|&count| count > 0) {
+        first_lacking = expected.find(|item| unpaired_counts[&item.fingerprint(depth, rule)] > 0);
+    }
+
+    if first_lacking.is_none() && first_surplus.is_none() {
+        return None;
+    }
     Some(ValueDifference::Unmatched {
-        lacking: lacking.map(Value::start),
-        surplus: surplus.map(Value::start),
+        lacking: first_lacking.map(Value::preview),
+        surplus: first_surplus.map(Value::preview),
     })
 }
 
-/// Where an item lies on the line, and how far from there an item that agrees with it can be.
-#[derive(Default)]
-struct Position {
-    point: f64,
-    reach: f64,
-}
-
-/// An item of a list, by its point on the line and its offset in the text.
-struct Placed {
+/// An item of a list, as its point on the number line and its offset in the list's text.
+struct SortedItem {
     point: f64,
     offset: usize,
 }
 
-/// The search for a partner for each expected item. The found items go by their places in `placed`.
-struct Pairing<'a, 'c> {
-    comparison: &'c mut Comparison,
-    depth: usize,
-    tolerance: Tolerance,
-    found: Values<'a>,
-    placed: Vec<Placed>,
-    /// For each that is not `free`, the offset of its partner among the expected items.
-    partners: Vec<usize>,
-    free: BTreeSet<usize>,
-    /// Those that have a partner, and that the current search has not reached.
-    taken: BTreeSet<usize>,
+/// Returns the items of a list, sorted by their points on the number line.
+fn sort_by_point(items: Values<'_>, projection: &Projection) -> Vec<SortedItem> {
+    let mut sorted = Vec::new();
+    for item in items {
+        sorted.push(SortedItem {
+            point: projection.coordinate_of_item(item).point,
+            offset: items.offset_of(item),
+        });
+    }
+    sorted.sort_unstable_by(|left, right| left.point.total_cmp(&right.point));
+    sorted
 }
 
-impl<'a, 'c> Pairing<'a, 'c> {
+/// An expected item for which the search is looking for a new partner.
+#[derive(Clone, Copy)]
+struct PartnerRequest {
+    /// The offset of the expected item in its list's text.
+    expected_offset: usize,
+    /// The index of the found item that the expected item would give up, if it has a partner.
+    current_partner: Option<usize>,
+}
+
+/// One of the two sets of found items that [`Pairing`] keeps.
+#[derive(Clone, Copy)]
+enum Candidates {
+    Unpaired,
+    PairedAndUnvisited,
+}
+
+/// The search for a partner among the found items for each expected item.
+///
+/// An expected item is identified by its offset in its list's text. A found item is identified by
+/// its index in `sorted_found`.
+struct Pairing<'a> {
+    comparison: &'a mut Comparison,
+    projection: Projection,
+    expected: Values<'a>,
+    found: Values<'a>,
+    sorted_found: Vec<SortedItem>,
+    /// For each found item that has a partner, the offset of that expected item.
+    partner_offsets: Vec<usize>,
+    /// The found items that have no partner.
+    unpaired: BTreeSet<usize>,
+    /// The found items that have a partner, and that the current search has not visited.
+    paired_and_unvisited: BTreeSet<usize>,
+}
+
+impl<'a> Pairing<'a> {
+    /// Returns a search in which no item has a partner yet.
     fn new(
-        comparison: &'c mut Comparison,
+        comparison: &'a mut Comparison,
+        expected: Values<'a>,
         found: Values<'a>,
-        depth: usize,
-        tolerance: Tolerance,
+        projection: Projection,
     ) -> Self {
-        let mut pairing = Self {
+        let sorted_found = sort_by_point(found, &projection);
+        let found_count = sorted_found.len();
+        Self {
             comparison,
-            depth,
-            tolerance,
+            projection,
+            expected,
             found,
-            placed: Vec::new(),
-            partners: Vec::new(),
-            free: BTreeSet::new(),
-            taken: BTreeSet::new(),
-        };
-        pairing.placed = pairing.in_order(found);
-        pairing.partners = vec![0; pairing.placed.len()];
-        pairing.free = (0..pairing.placed.len()).collect();
-        pairing
+            sorted_found,
+            partner_offsets: vec![0; found_count],
+            unpaired: (0..found_count).collect(),
+            paired_and_unvisited: BTreeSet::new(),
+        }
     }
 
-    fn pair_all(mut self, expected: Values<'_>) -> Found {
-        // In this order, a list of plain numbers never needs a pair to be moved.
-        for Placed { offset, .. } in self.in_order(expected) {
-            if !self.pair(expected, offset)? {
-                return Ok(unmatched(Some(expected.at(offset)), None));
+    /// Pairs every expected item with a found item. The difference names the first expected item
+    /// that can get no partner, or else a found item that is left over.
+    fn pair_all_items(mut self) -> ComparisonResult {
+        // In sorted order, a list of plain numbers never needs an earlier pair to be changed.
+        for item in sort_by_point(self.expected, &self.projection) {
+            let has_partner = self.pair_item(item.offset)?;
+            if !has_partner {
+                return Ok(Some(ValueDifference::Unmatched {
+                    lacking: Some(self.expected.value_at(item.offset).preview()),
+                    surplus: None,
+                }));
             }
         }
-        Ok(unmatched(
-            None,
-            self.free.first().map(|&place| self.item(place)),
-        ))
+
+        let Some(&left_over) = self.unpaired.first() else {
+            return Ok(None);
+        };
+        Ok(Some(ValueDifference::Unmatched {
+            lacking: None,
+            surplus: Some(self.found_item(left_over).preview()),
+        }))
     }
 
-    /// Finds a partner for the expected item at `offset`. False if there is no way to.
-    fn pair(&mut self, expected: Values<'_>, offset: usize) -> Result<bool, TooCostly> {
-        // Each seeker is an expected item, with the partner that it would have to give up.
-        let mut seekers = VecDeque::from([(offset, None)]);
-        // For each found item that the search has reached, the seeker that would take it.
+    /// Gives a partner to the expected item at `expected_offset`. Returns false if none can be had.
+    ///
+    /// This is a breadth-first search. If all the found items that fit already have partners, the
+    /// search goes on with those partners, until one of them can move to an unpaired found item.
+    fn pair_item(&mut self, expected_offset: usize) -> Result<bool, BudgetExceeded> {
+        let mut queue = VecDeque::from([PartnerRequest {
+            expected_offset,
+            current_partner: None,
+        }]);
+        // For each found item that the search has visited, the request that would take that item.
         let mut claims = HashMap::new();
-        while let Some(seeker) = seekers.pop_front() {
-            let wanted = expected.at(seeker.0);
-            let mut near = self.neighbours(wanted);
-            if let Some(place) =
-                self.first_agreeing(wanted, near.clone(), |pairing| &pairing.free)?
+
+        while let Some(request) = queue.pop_front() {
+            let expected_item = self.expected.value_at(request.expected_offset);
+            let mut neighbours = self.neighbours_of(expected_item);
+
+            if let Some(index) =
+                self.first_agreeing(expected_item, &neighbours, Candidates::Unpaired)?
             {
-                self.free.remove(&place);
-                claims.insert(place, seeker);
-                let mut next = Some(place);
-                while let Some(place) = next {
-                    (self.partners[place], next) = claims[&place];
-                }
-                self.taken.extend(claims.keys());
+                self.unpaired.remove(&index);
+                claims.insert(index, request);
+                self.grant_claims(index, &claims);
+                // The next search starts with no item visited.
+                self.paired_and_unvisited.extend(claims.keys());
                 return Ok(true);
             }
-            while let Some(place) =
-                self.first_agreeing(wanted, near.clone(), |pairing| &pairing.taken)?
+
+            while let Some(index) =
+                self.first_agreeing(expected_item, &neighbours, Candidates::PairedAndUnvisited)?
             {
-                self.taken.remove(&place);
-                claims.insert(place, seeker);
-                seekers.push_back((self.partners[place], Some(place)));
-                near.start = place + 1;
+                self.paired_and_unvisited.remove(&index);
+                claims.insert(index, request);
+                queue.push_back(PartnerRequest {
+                    expected_offset: self.partner_offsets[index],
+                    current_partner: Some(index),
+                });
+                neighbours.start = index + 1;
             }
         }
         Ok(false)
     }
 
-    /// The first of the found items in a set and in a range of places that agrees with `wanted`.
+    /// Gives the found item at `first_index` to the expected item that has claimed it. That frees
+    /// the expected item's old partner, which goes to its own claimant, and so on along the chain.
+    fn grant_claims(&mut self, first_index: usize, claims: &HashMap<usize, PartnerRequest>) {
+        let mut freed_index = Some(first_index);
+        while let Some(index) = freed_index {
+            let request = claims[&index];
+            self.partner_offsets[index] = request.expected_offset;
+            freed_index = request.current_partner;
+        }
+    }
+
+    /// Returns the index of the first found item that agrees with `expected_item`, among those that
+    /// are both in the range `indices` and in the set `candidates`. Each comparison costs budget.
     fn first_agreeing(
         &mut self,
-        wanted: Value<'_>,
-        mut places: Range<usize>,
-        set: fn(&Self) -> &BTreeSet<usize>,
-    ) -> Result<Option<usize>, TooCostly> {
-        while let Some(&place) = set(self).range(places.clone()).next() {
-            let item = self.item(place);
-            self.comparison
-                .spend(wanted.text().len() + item.text().len())?;
-            if self
+        expected_item: Value<'_>,
+        indices: &Range<usize>,
+        candidates: Candidates,
+    ) -> Result<Option<usize>, BudgetExceeded> {
+        let candidate_set = match candidates {
+            Candidates::Unpaired => &self.unpaired,
+            Candidates::PairedAndUnvisited => &self.paired_and_unvisited,
+        };
+        let depth = self.projection.item_depth;
+        for &index in candidate_set.range(indices.clone()) {
+            let found_item = self.found_item(index);
+            let cost = expected_item.text().len() + found_item.text().len();
+            self.comparison.spend_budget(cost)?;
+            let difference = self
                 .comparison
-                .of_values(wanted, item, self.depth)?
-                .is_none()
-            {
-                return Ok(Some(place));
+                .compare_values(expected_item, found_item, depth)?;
+            if difference.is_none() {
+                return Ok(Some(index));
             }
-            places.start = place + 1;
         }
         Ok(None)
     }
 
-    fn item(&self, place: usize) -> Value<'a> {
-        self.found.at(self.placed[place].offset)
+    /// Returns the found item that has this index in the sorted order.
+    fn found_item(&self, index: usize) -> Value<'a> {
+        self.found.value_at(self.sorted_found[index].offset)
     }
 
-    /// The places of the found items that are near enough to `wanted` to agree with it.
-    fn neighbours(&self, wanted: Value<'_>) -> Range<usize> {
-        let Position { point, reach } = self.position(wanted, self.depth, 0);
-        let start = self
-            .placed
-            .partition_point(|item| item.point < point - reach);
-        start
-            ..self
-                .placed
-                .partition_point(|item| item.point <= point + reach)
+    /// Returns the indices of the found items that lie near enough to `expected_item` on the number
+    /// line that they may agree with it.
+    fn neighbours_of(&self, expected_item: Value<'_>) -> Range<usize> {
+        let Coordinate { point, radius } = self.projection.coordinate_of_item(expected_item);
+        let sorted = &self.sorted_found;
+        let start = sorted.partition_point(|item| item.point < point - radius);
+        let end = sorted.partition_point(|item| item.point <= point + radius);
+        start..end
     }
-
-    fn in_order(&self, items: Values<'_>) -> Vec<Placed> {
-        let mut placed = Vec::new();
-        for item in items {
-            let point = self.position(item, self.depth, 0).point;
-            placed.push(Placed {
-                point,
-                offset: items.offset_of(item),
-            });
-        }
-        placed.sort_unstable_by(|a, b| a.point.total_cmp(&b.point));
-        placed
-    }
-
-    /// A sum over all that is in a value. Each part has a weight that follows from its `path`, so
-    /// that values with the same parts in other places lie apart.
-    fn position(&self, value: Value<'_>, depth: usize, path: u64) -> Position {
-        let rule = self.comparison.rule;
-        let weight = 1.0 + fraction_of(path);
-        let mut sum = Position::default();
-        let mut size = 0.0;
-        let mut count = 1.0;
-        let mut add = |part: Position| {
-            sum.point += part.point;
-            sum.reach += part.reach;
-            size += part.point.abs() + part.reach;
-            count += 1.0;
-        };
-        match (value.kind(), number::float(value.text())) {
-            (Kind::List, _) if depth < rule.any_order => {
-                // These items have one weight, so a curve keeps 1 and 4 apart from 2 and 3.
-                for item in value.items() {
-                    let Position { point, reach } = self.position(item, depth + 1, hash_of(path));
-                    add(Position {
-                        point: point + point.sin(),
-                        reach: 2.0 * reach,
-                    });
-                }
-            }
-            (Kind::List, _) => {
-                for (index, item) in value.items().enumerate() {
-                    add(self.position(item, depth + 1, hash_of((path, index))));
-                }
-            }
-            (Kind::Object, _) => {
-                for (key, member) in value.members() {
-                    add(self.position(member, depth + 1, hash_of((path, key))));
-                }
-            }
-            (_, Some(number)) => {
-                let reach = 1.01 * weight * number::allowed_error(number, self.tolerance);
-                add(Position {
-                    point: weight * number.clamp(-LARGEST, LARGEST),
-                    reach,
-                });
-            }
-            (_, None) => {
-                let point = 1000.0 * fraction_of(hash_of((path, value.scalar(rule))));
-                add(Position { point, reach: 0.0 });
-            }
-        }
-        // Each step rounds, and differently if the parts come in another order.
-        sum.reach += 4.0 * f64::EPSILON * count * size;
-        sum
-    }
-}
-
-fn hash_of(value: impl Hash) -> u64 {
-    BuildHasherDefault::<DefaultHasher>::new().hash_one(value)
-}
-
-/// A hash as a number from 0 to 1.
-fn fraction_of(hash: u64) -> f64 {
-    hash as f64 / u64::MAX as f64
 }

@@ -1,31 +1,53 @@
-//! The comparison of JSON on chosen inputs, and against a naive one that tries every order.
+//! Tests the comparison of JSON on chosen inputs, and on random ones against a naive comparison
+//! that tries every order.
 
-use super::*;
-use crate::model::{JsonFault, Verdict};
+use super::value::Values;
+use super::{BudgetExceeded, Comparison, compare_json};
+use crate::model::Verdict::{self, AC, JE, WA};
+use crate::model::{JsonFault, Reason, Rule, Tolerance};
 use crate::plugin::api::rng::Rng;
 
 fn verdict(answer: &str, output: &str, rule: Rule) -> Verdict {
-    compare(answer.as_bytes(), output.as_bytes(), rule)
-        .unwrap()
-        .verdict
+    let outcome = compare_json(answer.as_bytes(), output.as_bytes(), rule).unwrap();
+    outcome.verdict
+}
+
+/// Returns the rule under which the order is free in this many `levels` of nested lists.
+fn any_order(levels: usize) -> Rule {
+    Rule {
+        any_order: levels,
+        ..Rule::default()
+    }
+}
+
+/// Returns `rule` with an absolute tolerance of `error`.
+fn with_tolerance(rule: Rule, error: f64) -> Rule {
+    let tolerance = Tolerance {
+        absolute: Some(error),
+        relative: None,
+    };
+    Rule {
+        tolerance: Some(tolerance),
+        ..rule
+    }
 }
 
 #[test]
 fn spelling_does_not_matter_and_every_digit_does() {
-    let same = [
+    let rule = Rule::default();
+    let equal_texts = [
         ("[0, 1]\n", "[0,1]"),
         ("2.00000 -0 1e2", "2\n0\n100"),
         (r#"{"a": "\u00e9", "b": null}"#, r#"{"b":null,"a":"é"}"#),
     ];
-    for (answer, output) in same {
-        assert_eq!(
-            verdict(answer, output, Rule::default()),
-            Verdict::AC,
-            "{output}"
-        );
+    for (answer, output) in equal_texts {
+        assert_eq!(verdict(answer, output, rule), AC, "{output}");
     }
-    let huge = "9".repeat(50);
-    let other = [
+
+    let many_digits = "9".repeat(50);
+    let far_too_long = "[".repeat(1 << 21);
+    let far_too_deep = "[".repeat(9999) + &"]".repeat(9999);
+    let different_texts = [
         ("[0,1]", "[1,0]"),
         ("[0,1]", "[0,1,2]"),
         ("[0,1]", "[0,1] [0,1]"),
@@ -35,269 +57,259 @@ fn spelling_does_not_matter_and_every_digit_does() {
         ("\"a b\"", "\"a  b\""),
         ("{}", r#"{"a":1}"#),
         ("9007199254740993", "9007199254740992"),
-        (&format!("{huge}1"), &format!("{huge}2")),
-        ("1", &"[".repeat(1 << 21)),
-        ("1", &("[".repeat(9999) + &"]".repeat(9999))),
+        (&format!("{many_digits}1"), &format!("{many_digits}2")),
+        ("1", &far_too_long),
+        ("1", &far_too_deep),
     ];
-    for (answer, output) in other {
-        assert_eq!(
-            verdict(answer, output, Rule::default()),
-            Verdict::WA,
-            "{answer}"
-        );
+    for (answer, output) in different_texts {
+        assert_eq!(verdict(answer, output, rule), WA, "{answer}");
     }
-    assert_eq!(verdict("[0,", "[0]", Rule::default()), Verdict::JE);
+
+    let malformed_answer = "[0,";
+    assert_eq!(verdict(malformed_answer, "[0]", rule), JE);
 }
 
 #[test]
 fn order_is_free_only_as_deep_as_it_is_said_to_be() {
-    let verdicts = |answer, output| {
-        [0, 1, 2].map(|any_order| {
-            verdict(
-                answer,
-                output,
-                Rule {
-                    any_order,
-                    ..Rule::default()
-                },
-            ) == Verdict::AC
-        })
-    };
+    let rules = [any_order(0), any_order(1), any_order(2)];
+    let verdicts = |answer, output| rules.map(|rule| verdict(answer, output, rule));
     assert_eq!(
         verdicts("[[1,2],[3],null]", "[null,[3],[1,2]]"),
-        [false, true, true]
+        [WA, AC, AC]
     );
-    assert_eq!(verdicts("[[1,2],[3]]", "[[3],[2,1]]"), [false, false, true]);
-    assert_eq!(verdicts("[1,1,2]", "[1,2,2]"), [false; 3]);
-    let tolerance = Some(Tolerance {
-        absolute: Some(1e-5),
-        relative: None,
-    });
-    let rule = Rule {
-        any_order: 1,
-        tolerance,
-        ..Rule::default()
-    };
-    assert_eq!(verdict("[0.33333,2]", "[2.0,0.3333333]", rule), Verdict::AC);
-}
+    assert_eq!(verdicts("[[1,2],[3]]", "[[3],[2,1]]"), [WA, WA, AC]);
+    assert_eq!(verdicts("[1,1,2]", "[1,2,2]"), [WA, WA, WA]);
 
-fn within(error: f64, any_order: usize) -> Rule {
-    let tolerance = Some(Tolerance {
-        absolute: Some(error),
-        relative: None,
-    });
-    Rule {
-        any_order,
-        tolerance,
-        ..Rule::default()
-    }
+    let tolerant = with_tolerance(any_order(1), 1e-5);
+    assert_eq!(verdict("[0.33333,2]", "[2.0,0.3333333]", tolerant), AC);
 }
 
 #[test]
 fn a_whole_number_is_exact_in_every_spelling() {
-    for rule in [Rule::default(), within(1e-6, 0)] {
-        assert_eq!(verdict("1000000000000000001", "1e18", rule), Verdict::WA);
-        assert_eq!(
-            verdict("1000000000000000001", "1000000000000000000.0", rule),
-            Verdict::WA
-        );
-        assert_eq!(verdict("1000000000000000000", "1e18", rule), Verdict::AC);
-        assert_eq!(verdict("1e999", "10e998", rule), Verdict::AC);
-        assert_eq!(verdict("1e999", "2e999", rule), Verdict::WA);
+    let strict = Rule::default();
+    for rule in [strict, with_tolerance(strict, 1e-6)] {
+        let odd_number = "1000000000000000001";
+        assert_eq!(verdict(odd_number, "1e18", rule), WA);
+        assert_eq!(verdict(odd_number, "1000000000000000000.0", rule), WA);
+        assert_eq!(verdict("1000000000000000000", "1e18", rule), AC);
+        assert_eq!(verdict("1e999", "10e998", rule), AC);
+        assert_eq!(verdict("1e999", "2e999", rule), WA);
     }
-    assert_eq!(
-        verdict("0.1", "0.10000000000000001", Rule::default()),
-        Verdict::AC
-    );
+    assert_eq!(verdict("0.1", "0.10000000000000001", strict), AC);
 }
 
 #[test]
-fn a_key_that_comes_twice_is_one_too_many() {
-    assert_eq!(
-        verdict(r#"{"a":2}"#, r#"{"a":1,"a":2}"#, Rule::default()),
-        Verdict::WA
-    );
+fn a_repeated_key_is_a_wrong_answer() {
+    let output = r#"{"a":1,"a":2}"#;
+    assert_eq!(verdict(r#"{"a":2}"#, output, Rule::default()), WA);
 }
 
 #[test]
 fn any_order_finds_the_pairs_that_sorting_would_miss() {
-    let exact = Rule {
-        any_order: 1,
-        ..Rule::default()
-    };
-    assert_eq!(
-        verdict("[[1,3],[1.0,5]]", "[[1.0,3],[1.0,5]]", exact),
-        Verdict::AC
-    );
+    let strict = any_order(1);
+    assert_eq!(verdict("[[1,3],[1.0,5]]", "[[1.0,3],[1.0,5]]", strict), AC);
+
+    let tolerant = with_tolerance(any_order(1), 1e-5);
     let output = "[[0.30000000000000004,1.0],[0.3,2.0]]";
-    assert_eq!(
-        verdict("[[0.3,1],[0.3,2]]", output, within(1e-5, 1)),
-        Verdict::AC
-    );
+    assert_eq!(verdict("[[0.3,1],[0.3,2]]", output, tolerant), AC);
+}
+
+/// Returns `value` inside `depth` nested objects, as in `{"a":{"a":1}}`.
+fn nested(depth: usize, value: &str) -> String {
+    let openings = r#"{"a":"#.repeat(depth);
+    let closings = "}".repeat(depth);
+    format!("{openings}{value}{closings}")
 }
 
 #[test]
 fn nesting_is_cheap_up_to_its_limit() {
-    let nested = |depth, value| format!("{}{value}{}", r#"{"a":"#.repeat(depth), "}".repeat(depth));
-    assert_eq!(
-        verdict(&nested(100, "1"), &nested(100, "1.0"), Rule::default()),
-        Verdict::AC
-    );
-    assert_eq!(
-        verdict(&nested(100, "1"), &nested(100, "2"), Rule::default()),
-        Verdict::WA
-    );
-    let deep = nested(101, "1");
-    let outcome = compare(deep.as_bytes(), deep.as_bytes(), Rule::default()).unwrap();
+    let rule = Rule::default();
+    assert_eq!(verdict(&nested(100, "1"), &nested(100, "1.0"), rule), AC);
+    assert_eq!(verdict(&nested(100, "1"), &nested(100, "2"), rule), WA);
+
+    let too_deep = nested(101, "1");
+    let outcome = compare_json(too_deep.as_bytes(), too_deep.as_bytes(), rule).unwrap();
     assert!(matches!(
         outcome.reason,
         Reason::AnswerNotJson(JsonFault::TooDeep(100))
     ));
-    let brackets = format!(r#""\"{}""#, "[".repeat(200));
-    assert_eq!(verdict(&brackets, &brackets, Rule::default()), Verdict::AC);
+
+    // Brackets inside a string do not nest, even after an escaped quote.
+    let string_of_brackets = format!(r#""\"{}""#, "[".repeat(200));
+    assert_eq!(verdict(&string_of_brackets, &string_of_brackets, rule), AC);
+}
+
+fn json_list(items: &[String]) -> String {
+    format!("[{}]", items.join(","))
 }
 
 #[test]
 fn long_lists_of_near_and_equal_items_are_paired_within_the_budget() {
     let mut rng = Rng::new(1);
-    let list = |items: &[String]| format!("[{}]", items.join(","));
-    let mut answer = Vec::new();
-    let mut output = Vec::new();
+    let mut answer_items = Vec::new();
+    let mut output_items = Vec::new();
     for index in 0..5000 {
+        // The first 1000 items all have y = 0, so many of them are equal.
         let x = f64::from(index % 3) + 0.5;
         let y = index / 1000 * index;
-        answer.push(format!("[{x},{y}]"));
-        output.push(format!("[{},{y}]", x + f64::from(rng.range(-9..=9)) * 1e-6));
+        let nearly_x = x + f64::from(rng.range(-9..=9)) * 1e-6;
+        answer_items.push(format!("[{x},{y}]"));
+        output_items.push(format!("[{nearly_x},{y}]"));
     }
-    rng.shuffle(&mut output);
-    for any_order in [1, 2] {
-        assert_eq!(
-            verdict(&list(&answer), &list(&output), within(1e-5, any_order)),
-            Verdict::AC
-        );
+    rng.shuffle(&mut output_items);
+    let output = json_list(&output_items);
+
+    for levels in [1, 2] {
+        let rule = with_tolerance(any_order(levels), 1e-5);
+        assert_eq!(verdict(&json_list(&answer_items), &output, rule), AC);
     }
-    answer[4999] = answer[0].clone();
-    assert_eq!(
-        verdict(&list(&answer), &list(&output), within(1e-5, 1)),
-        Verdict::WA
-    );
+
+    answer_items[4999] = answer_items[0].clone();
+    let rule = with_tolerance(any_order(1), 1e-5);
+    assert_eq!(verdict(&json_list(&answer_items), &output, rule), WA);
 }
 
 #[test]
-fn a_search_that_outruns_its_budget_decides_nothing() {
+fn a_search_that_exceeds_its_budget_decides_nothing() {
     let expected = Values::parse(b"[1,2]").unwrap();
     let found = Values::parse(b"[2.1,1.1]").unwrap();
-    let with = |budget| {
-        Comparison {
-            rule: within(0.5, 1),
-            budget,
-        }
-        .of_texts(expected, found)
-    };
-    assert!(matches!(with(100), Ok(None)));
-    assert!(matches!(with(4), Err(TooCostly)));
+    let rule = with_tolerance(any_order(1), 0.5);
+    let compare_with_budget = |budget| Comparison::new(rule, budget).compare_texts(expected, found);
+    assert!(matches!(compare_with_budget(100), Ok(None)));
+    assert!(matches!(compare_with_budget(4), Err(BudgetExceeded)));
 }
 
-/// A value of the property test. Its numbers count quarters, which an `f64` holds exactly.
+/// A JSON value of the random test.
 #[derive(Clone, Debug)]
 enum Tree {
     Null,
+    /// A number, counted in quarters, which an `f64` holds exactly.
     Quarters(i32),
+    /// A string of one letter.
     Letter(char),
     List(Vec<Tree>),
-    Object(Vec<(char, Tree)>),
+    Object(Vec<TreeMember>),
+}
+
+#[derive(Clone, Debug)]
+struct TreeMember {
+    key: char,
+    value: Tree,
+}
+
+/// How likely [`Tree::changed`] is to change each part of a tree.
+#[derive(Clone, Copy)]
+struct ChangeChances {
+    /// The chance that a number changes a little. Letters and lengths change less often.
+    edit: f64,
+    /// The chance that a list is shuffled.
+    shuffle: f64,
 }
 
 impl Tree {
+    const LETTERS: [char; 3] = ['a', 'A', 'b'];
+    const KEYS: [char; 3] = ['a', 'b', 'c'];
+
+    /// Returns a list whose items are all near to each other, so that the choice of partners
+    /// matters.
+    fn random_list_of_similar_items(rng: &mut Rng) -> Self {
+        let len = rng.range(0..=6);
+        let model = Self::random(rng, 1);
+        let chances = ChangeChances {
+            edit: 0.7,
+            shuffle: 0.0,
+        };
+        Self::List((0..len).map(|_| model.changed(rng, chances)).collect())
+    }
+
+    /// Returns a random value for a place inside `depth` lists and objects.
     fn random(rng: &mut Rng, depth: usize) -> Self {
-        let len = rng.range(0..=if depth == 0 { 6 } else { 3 });
+        let may_nest = depth < 3;
+        let len = rng.range(0..=3);
         match rng.range(0..10) {
-            _ if depth == 0 => Self::List(Self::alike(rng, len)),
-            0..4 if depth < 3 => {
-                Self::List((0..len).map(|_| Self::random(rng, depth + 1)).collect())
+            0..4 if may_nest => {
+                let items = (0..len).map(|_| Self::random(rng, depth + 1)).collect();
+                Self::List(items)
             }
-            4 if depth < 3 => {
-                let keys = ['a', 'b', 'c'].into_iter().take(len);
-                Self::Object(
-                    keys.map(|key| (key, Self::random(rng, depth + 1)))
-                        .collect(),
-                )
+            4 if may_nest => {
+                let mut members = Vec::new();
+                for &key in &Self::KEYS[..len] {
+                    let value = Self::random(rng, depth + 1);
+                    members.push(TreeMember { key, value });
+                }
+                Self::Object(members)
             }
-            5 => Self::Letter(*rng.choose(&['a', 'A', 'b'])),
+            5 => Self::Letter(*rng.choose(&Self::LETTERS)),
             6 if rng.chance(0.3) => Self::Null,
             _ => Self::Quarters(rng.range(-4..=4)),
         }
     }
 
-    /// Items that are near to each other, so that the choice of partners matters.
-    fn alike(rng: &mut Rng, len: usize) -> Vec<Self> {
-        let model = Self::random(rng, 1);
-        (0..len).map(|_| model.changed(rng, 0.7, 0.0)).collect()
-    }
-
-    /// A copy in which each part is changed a little, and each list shuffled, by these chances.
-    fn changed(&self, rng: &mut Rng, nudge: f64, shuffle: f64) -> Self {
+    /// Returns a copy with random small changes. The members of an object are always shuffled.
+    fn changed(&self, rng: &mut Rng, chances: ChangeChances) -> Self {
         match self {
-            Self::Quarters(number) if rng.chance(nudge) => {
-                Self::Quarters(number + rng.range(-1..=1))
+            Self::Quarters(quarters) if rng.chance(chances.edit) => {
+                Self::Quarters(quarters + rng.range(-1..=1))
             }
-            Self::Letter(_) if rng.chance(nudge / 4.0) => {
-                Self::Letter(*rng.choose(&['a', 'A', 'b']))
+            Self::Letter(_) if rng.chance(chances.edit / 4.0) => {
+                Self::Letter(*rng.choose(&Self::LETTERS))
             }
             Self::List(items) => {
-                let mut items: Vec<Self> = items
+                let mut changed_items: Vec<Self> = items
                     .iter()
-                    .map(|item| item.changed(rng, nudge, shuffle))
+                    .map(|item| item.changed(rng, chances))
                     .collect();
-                if rng.chance(shuffle) {
-                    rng.shuffle(&mut items);
+                if rng.chance(chances.shuffle) {
+                    rng.shuffle(&mut changed_items);
                 }
-                if rng.chance(nudge / 30.0) {
-                    items.pop();
+                if rng.chance(chances.edit / 30.0) {
+                    changed_items.pop();
                 }
-                Self::List(items)
+                Self::List(changed_items)
             }
             Self::Object(members) => {
-                let mut changed = Vec::new();
-                for (key, value) in members {
-                    changed.push((*key, value.changed(rng, nudge, shuffle)));
+                let mut changed_members = Vec::new();
+                for member in members {
+                    changed_members.push(TreeMember {
+                        key: member.key,
+                        value: member.value.changed(rng, chances),
+                    });
                 }
-                rng.shuffle(&mut changed);
-                Self::Object(changed)
+                rng.shuffle(&mut changed_members);
+                Self::Object(changed_members)
             }
-            other => other.clone(),
+            unchanged => unchanged.clone(),
         }
     }
 
-    /// One of its spellings.
-    fn spelt(&self, rng: &mut Rng) -> String {
+    /// Returns the value as JSON text, with a random choice of spacing, escapes and number formats.
+    fn random_spelling(&self, rng: &mut Rng) -> String {
         let comma = *rng.choose(&[",", ", ", "\n,"]);
         match self {
             Self::Null => "null".into(),
             Self::Quarters(quarters) => {
                 let number = f64::from(*quarters) / 4.0;
                 let hundredths = quarters * 25;
-                rng.choose(&[
+                let spellings = [
                     number.to_string(),
                     format!("{number:.5}"),
                     format!("{hundredths}E-2"),
-                ])
-                .clone()
+                ];
+                rng.choose(&spellings).clone()
             }
             Self::Letter(letter) if rng.chance(0.3) => format!("\"\\u{:04x}\"", u32::from(*letter)),
             Self::Letter(letter) => format!("\"{letter}\""),
             Self::List(items) => {
-                let items: Vec<String> = items.iter().map(|item| item.spelt(rng)).collect();
-                format!("[{} ]", items.join(comma))
+                let texts: Vec<String> =
+                    items.iter().map(|item| item.random_spelling(rng)).collect();
+                format!("[{} ]", texts.join(comma))
             }
             Self::Object(members) => {
                 let mut texts = Vec::new();
-                for (key, value) in members {
-                    texts.push(format!(
-                        "{} : {}",
-                        Self::Letter(*key).spelt(rng),
-                        value.spelt(rng)
-                    ));
+                for member in members {
+                    let key = Self::Letter(member.key).random_spelling(rng);
+                    let value = member.value.random_spelling(rng);
+                    texts.push(format!("{key} : {value}"));
                 }
                 format!("{{{}}}", texts.join(comma))
             }
@@ -305,81 +317,114 @@ impl Tree {
     }
 }
 
-fn naive(expected: &Tree, found: &Tree, depth: usize, rule: Rule) -> bool {
-    let agree = |expected: &Tree, found: &Tree| naive(expected, found, depth + 1, rule);
+/// Returns true if two values agree under `rule`, by a slow comparison that is easy to trust. The
+/// values lie inside `depth` lists and objects.
+fn naive_agree(expected: &Tree, found: &Tree, depth: usize, rule: Rule) -> bool {
     match (expected, found) {
         (Tree::Null, Tree::Null) => true,
-        (Tree::Quarters(a), Tree::Quarters(b)) => {
-            let Tolerance { absolute, relative } = rule.tolerance.unwrap_or_default();
-            let error = f64::from((a - b).abs());
-            error <= 4.0 * absolute.unwrap_or(0.0)
-                || error <= relative.unwrap_or(0.0) * f64::from(a.abs())
+        (Tree::Quarters(expected), Tree::Quarters(found)) => {
+            let tolerance = rule.tolerance.unwrap_or_default();
+            let error_in_quarters = f64::from((expected - found).abs());
+            error_in_quarters <= 4.0 * tolerance.absolute.unwrap_or(0.0)
+                || error_in_quarters
+                    <= tolerance.relative.unwrap_or(0.0) * f64::from(expected.abs())
         }
-        (Tree::Letter(a), Tree::Letter(b)) => {
-            a == b || (rule.ignore_case && a.eq_ignore_ascii_case(b))
+        (Tree::Letter(expected), Tree::Letter(found)) => {
+            expected == found || (rule.ignore_case && expected.eq_ignore_ascii_case(found))
         }
-        (Tree::List(a), Tree::List(b)) if depth < rule.any_order => in_some_order(a, b, &agree),
-        (Tree::List(a), Tree::List(b)) => {
-            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| agree(a, b))
+        (Tree::List(expected), Tree::List(found)) if depth < rule.any_order => {
+            naive_agree_in_some_order(expected, found, depth + 1, rule)
         }
-        (Tree::Object(a), Tree::Object(b)) => {
-            a.len() == b.len()
-                && a.iter()
-                    .all(|a| b.iter().any(|b| a.0 == b.0 && agree(&a.1, &b.1)))
+        (Tree::List(expected), Tree::List(found)) => {
+            let mut pairs = expected.iter().zip(found);
+            expected.len() == found.len()
+                && pairs.all(|(left, right)| naive_agree(left, right, depth + 1, rule))
+        }
+        (Tree::Object(expected), Tree::Object(found)) => {
+            naive_members_agree(expected, found, depth + 1, rule)
         }
         _ => false,
     }
 }
 
-fn in_some_order(expected: &[Tree], found: &[Tree], agree: &dyn Fn(&Tree, &Tree) -> bool) -> bool {
-    let [first, rest @ ..] = expected else {
+/// Returns true if two objects have the same keys, and the values of each key agree.
+fn naive_members_agree(
+    expected: &[TreeMember],
+    found: &[TreeMember],
+    depth: usize,
+    rule: Rule,
+) -> bool {
+    for member in expected {
+        let Some(partner) = found.iter().find(|candidate| candidate.key == member.key) else {
+            return false;
+        };
+        if !naive_agree(&member.value, &partner.value, depth, rule) {
+            return false;
+        }
+    }
+    expected.len() == found.len()
+}
+
+/// Returns true if some order of the `found` items agrees with the `expected` items. It tries every
+/// partner for the first expected item, and then the rest of both lists.
+fn naive_agree_in_some_order(expected: &[Tree], found: &[Tree], depth: usize, rule: Rule) -> bool {
+    let Some((first_expected, remaining_expected)) = expected.split_first() else {
         return found.is_empty();
     };
-    (0..found.len()).any(|index| {
-        let mut others = found.to_vec();
-        agree(first, &others.remove(index)) && in_some_order(rest, &others, agree)
-    })
+    for index in 0..found.len() {
+        let mut remaining_found = found.to_vec();
+        let partner = remaining_found.remove(index);
+        if naive_agree(first_expected, &partner, depth, rule)
+            && naive_agree_in_some_order(remaining_expected, &remaining_found, depth, rule)
+        {
+            return true;
+        }
+    }
+    false
+}
+
+fn random_rule(rng: &mut Rng) -> Rule {
+    let absolute = Tolerance {
+        absolute: Some(0.25),
+        relative: None,
+    };
+    let relative = Tolerance {
+        absolute: None,
+        relative: Some(0.5),
+    };
+    Rule {
+        any_order: rng.range(0..=3),
+        ignore_case: rng.chance(0.5),
+        tolerance: *rng.choose(&[None, Some(absolute), Some(relative)]),
+        ..Rule::default()
+    }
 }
 
 #[test]
 fn agrees_with_a_naive_comparison() {
-    let tolerances = [
-        None,
-        Some(Tolerance {
-            absolute: Some(0.25),
-            relative: None,
-        }),
-        Some(Tolerance {
-            absolute: None,
-            relative: Some(0.5),
-        }),
-    ];
     let mut passed = 0;
     for seed in 0..6000 {
         let mut rng = Rng::new(seed);
-        let expected = Tree::random(&mut rng, 0);
-        let nudge = *rng.choose(&[0.0, 0.3, 0.9, 0.9]);
-        let shuffle = *rng.choose(&[0.0, 0.3, 1.0]);
-        let found = expected.changed(&mut rng, nudge, shuffle);
-        let rule = Rule {
-            any_order: rng.range(0..=3),
-            ignore_case: rng.chance(0.5),
-            tolerance: *rng.choose(&tolerances),
-            ..Rule::default()
+        let expected = Tree::random_list_of_similar_items(&mut rng);
+        let chances = ChangeChances {
+            edit: *rng.choose(&[0.0, 0.3, 0.9, 0.9]),
+            shuffle: *rng.choose(&[0.0, 0.3, 1.0]),
         };
-        let answer = expected.spelt(&mut rng);
-        let output = found.spelt(&mut rng);
-        let right = if naive(&expected, &found, 0, rule) {
-            Verdict::AC
-        } else {
-            Verdict::WA
-        };
+        let found = expected.changed(&mut rng, chances);
+        let rule = random_rule(&mut rng);
+        let answer = expected.random_spelling(&mut rng);
+        let output = found.random_spelling(&mut rng);
+
+        let should_pass = naive_agree(&expected, &found, super::TOP_LEVEL, rule);
+        let correct_verdict = if should_pass { AC } else { WA };
         assert_eq!(
             verdict(&answer, &output, rule),
-            right,
+            correct_verdict,
             "seed {seed}: {answer} {output} {rule:?}"
         );
-        passed += usize::from(right == Verdict::AC);
+        if should_pass {
+            passed += 1;
+        }
     }
     assert!(
         (2000..5000).contains(&passed),
