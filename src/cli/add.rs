@@ -6,14 +6,13 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::Session;
-use super::args::OneProblem;
-use crate::archive::{Archive, Overrides};
+use super::flags::OneProblem;
 use crate::model::Status;
 use crate::render::{Reporter, text};
 use crate::workflows::add::{self, NewCase};
 
 /// The keys that end what is typed.
-const END: &str = if cfg!(windows) {
+const END_OF_INPUT_KEYS: &str = if cfg!(windows) {
     "Ctrl-Z and Enter"
 } else {
     "Ctrl-D"
@@ -44,8 +43,8 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args, session: &Session) -> Result<Status> {
     let reporter = &session.reporter;
-    let archive = Archive::current()?;
-    let problem = args.problem.load(&archive, &Overrides::default())?;
+    let archive = session.archive()?;
+    let problem = args.problem.load(&archive, session)?;
     let may_have_answer = args.input.is_none() || args.answer.is_some();
     let problem = add::choose_part(problem, args.part.as_deref(), may_have_answer)?;
     if let Some(name) = &args.name
@@ -78,12 +77,12 @@ pub(super) fn run(args: &Args, session: &Session) -> Result<Status> {
 fn ask_for_case(reporter: &Reporter) -> Result<NewCase> {
     let mut input = Vec::new();
     reporter.note(format!(
-        "Paste the input, then press {END} on a line of its own:"
+        "Paste the input, then press {END_OF_INPUT_KEYS} on a line of its own:"
     ));
     io::stdin().read_to_end(&mut input)?;
 
     let mut answer = Vec::new();
-    reporter.note(format!("Paste the answer, or nothing, then press {END}:"));
+    reporter.note(format!("Paste the answer, or nothing, then press {END_OF_INPUT_KEYS}:"));
     io::stdin().read_to_end(&mut answer)?;
     NewCase::from_terminal(&input, &answer)
 }

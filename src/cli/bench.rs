@@ -7,16 +7,17 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::Session;
-use super::args::formats;
-use super::args::{BuildFlags, SandboxFlag, Work, positive};
-use crate::engine::Which;
-use crate::model::Status;
+use super::flags::{JudgeFlags, SandboxFlag, format_parser, parse_positive};
+use crate::archive::Archive;
+use crate::engine::{Engine, Request, Setup, Which};
 use crate::model::statistics::Threshold;
 use crate::model::units::Time;
+use crate::model::Status;
 use crate::render::report::announce_saved_baseline;
-use crate::render::{DEFAULT_FORMAT, Format, Presentation, ReportKind};
-use crate::render::{Invocation, Report, Verbosity, html};
+use crate::render::{DEFAULT_FORMAT, Format, Presentation, ReportKind, Invocation, Report, Reporter, Verbosity, html};
 use crate::workflows::bench::{self, Baseline, Bench, Name, Options, growth};
+
+const DEFAULT_GROWTH_BUDGET: Duration = Duration::from_secs(10);
 
 /// Time solutions repeatedly
 #[derive(clap::Args)]
@@ -33,9 +34,9 @@ use crate::workflows::bench::{self, Baseline, Bench, Name, Options, growth};
 )]
 pub(super) struct Args {
     #[command(flatten)]
-    work: Work,
+    judge: JudgeFlags,
     /// Timed runs of each case [default: 10, and more if they are quick]
-    #[arg(long, value_name = "N", value_parser = positive)]
+    #[arg(long, value_name = "N", value_parser = parse_positive)]
     runs: Option<NonZeroUsize>,
     /// Untimed runs of each case before those
     #[arg(long, value_name = "N", default_value_t = 1)]
@@ -53,7 +54,7 @@ pub(super) struct Args {
     #[arg(long, conflicts_with_all = ["cases", "runs", "warmup", "save_baseline", "baseline"])]
     growth: bool,
     /// The real size [default: the generator's max_size]
-    #[arg(long, value_name = "SIZE", requires = "growth", value_parser = size)]
+    #[arg(long, value_name = "SIZE", requires = "growth", value_parser = parse_size)]
     at: Option<NonZeroUsize>,
     /// Which of the problem's generators --growth takes
     #[arg(long, value_name = "NAME", requires = "growth")]
@@ -62,12 +63,12 @@ pub(super) struct Args {
     #[arg(long, value_name = "TIME", requires = "growth")]
     budget: Option<Time>,
     /// How many builds run at once; timed runs never overlap [default: the number of cores]
-    #[arg(short, long, value_name = "N", value_parser = positive)]
+    #[arg(short, long, value_name = "N", value_parser = parse_positive)]
     jobs: Option<NonZeroUsize>,
     #[command(flatten)]
     sandbox: SandboxFlag,
     /// The form of the report on standard output
-    #[arg(long, default_value = DEFAULT_FORMAT, value_parser = formats(ReportKind::Bench))]
+    #[arg(long, default_value = DEFAULT_FORMAT, value_parser = format_parser(ReportKind::Bench))]
     format: &'static Format,
     /// Also write the report as one self-contained page
     #[arg(long, value_name = "FILE")]
@@ -83,85 +84,92 @@ impl Args {
             kind: ReportKind::Bench,
             format: self.format,
             verbosity: Verbosity::of_verbose_flag(self.verbose),
-            invocation: Invocation::repeating(self.work.repeated(&self.sandbox.alone())),
+            invocation: Invocation::repeating(self.judge.repeated(self.sandbox.repeated())),
         }
     }
 }
 
-/// A size as statements write it: `200000`, `200,000` or `2e5`.
-fn size(text: &str) -> Result<NonZeroUsize, &'static str> {
+/// Reads a size as statements write it: `200000`, `200,000` or `2e5`.
+fn parse_size(text: &str) -> Result<NonZeroUsize, &'static str> {
     let digits = text.replace([',', '_'], "");
-    let power = digits
-        .parse::<f64>()
-        .ok()
-        .filter(|it| digits.contains('e') && it.fract() == 0.0);
-    positive(&power.map_or(digits, |power| power.to_string()))
+    if digits.contains('e')
+        && let Ok(number) = digits.parse::<f64>()
+        && number.fract() == 0.0
+    {
+        return parse_positive(&number.to_string());
+    }
+    parse_positive(&digits)
 }
 
 pub(super) fn run(args: &Args, session: &Session) -> Result<Status> {
-    let reporter = &session.reporter;
-    let request = args.work.request();
-    let (archive, saving) = (request.archive()?, args.save_baseline.as_ref());
-    args.html
-        .as_deref()
-        .map(html::ensure_writable)
-        .transpose()?;
-    let baseline = args
-        .baseline
-        .as_ref()
-        .map(|name| Baseline::load(&archive.root, name))
-        .transpose()?;
-    saving
-        .map(|name| Baseline::check_saving(&archive.root, name))
-        .transpose()?;
-
-    let engine = BuildFlags {
-        jobs: args.jobs,
-        ..args.sandbox.alone()
+    let request = args.judge.request(session)?;
+    let archive = request.archive()?;
+    // Measuring takes long, so whatever can be wrong with the files is found out first.
+    if let Some(path) = &args.html {
+        html::ensure_writable(path)?;
     }
-    .engine(&archive, session)?;
+    let baseline = match &args.baseline {
+        Some(name) => Some(Baseline::load(&archive.root, name)?),
+        None => None,
+    };
+    if let Some(name) = &args.save_baseline {
+        Baseline::check_saving(&archive.root, name)?;
+    }
+
+    let setup = Setup { jobs: args.jobs, ..args.sandbox.setup(session)? };
+    let engine = Engine::new(&archive, setup)?;
+    let bench = measure(args, &request, &engine, baseline.as_ref())?;
+
+    // Each output is tried before any error is returned, so that one failure does not lose the times.
+    let reporter = &session.reporter;
+    let report = Report::of_bench(&bench, reporter);
+    reporter.finish(&report);
+    let baseline_result = match &args.save_baseline {
+        Some(name) => save_baseline(name, &bench, &archive, reporter),
+        None => Ok(()),
+    };
+    let page_result = match &args.html {
+        Some(path) => html::write(path, &report),
+        None => Ok(()),
+    };
+    baseline_result?;
+    page_result?;
+    Ok(report.status)
+}
+
+/// Times the selected cases, or with `--growth`, generated inputs.
+fn measure(args: &Args, request: &Request, engine: &Engine<'_>, baseline: Option<&Baseline>) -> Result<Bench> {
+    let plan = request.select(engine.archive)?;
     let which = if request.solutions.is_empty() {
         Which::Accepted
     } else {
         Which::Named(request.solutions.clone())
     };
-    let Args {
-        runs,
-        warmup,
-        threshold,
-        ..
-    } = *args;
-    let options = Options {
-        runs,
-        warmup,
-        baseline: baseline.as_ref(),
-        threshold,
-        saving: saving.is_some(),
-    };
-    let plan = request.plan(&archive)?;
-    let bench = if args.growth {
-        let budget = args.budget.map_or(Duration::from_secs(10), |it| it.0);
+    if args.growth {
         let options = growth::Options {
             at: args.at.map(NonZeroUsize::get),
-            budget,
+            budget: args.budget.map_or(DEFAULT_GROWTH_BUDGET, |Time(budget)| budget),
             generator: args.generator.clone(),
         };
-        let (all, remarks) = growth::measure(&engine, plan, &which, &options);
-        Bench::of_growth(all, remarks, &engine)
-    } else {
-        bench::measure(&engine, &engine.prepare(plan, &which), &options)
+        return Ok(growth::measure(engine, plan, &which, &options));
+    }
+    let options = Options {
+        runs: args.runs,
+        warmup: args.warmup,
+        baseline,
+        threshold: args.threshold,
+        saving: args.save_baseline.is_some(),
     };
+    Ok(bench::measure(engine, plan, &which, &options))
+}
 
-    // Measurements are dear, so one output that fails does not keep them from the others.
-    let report = Report::of_bench(&bench, reporter);
-    reporter.finish(&report);
-    let saved = saving.map(|name| {
-        let cases = (!bench.interrupted).then(|| Baseline::save(&archive.root, name, &bench));
-        cases
-            .transpose()
-            .map(|cases| announce_saved_baseline(name, cases, reporter))
-    });
-    let written = args.html.as_ref().map(|path| html::write(path, &report));
-    saved.into_iter().chain(written).collect::<Result<()>>()?;
-    Ok(bench.status())
+/// Saves the times as a baseline, unless the timing was interrupted, and says which it was.
+fn save_baseline(name: &Name, bench: &Bench, archive: &Archive, reporter: &Reporter) -> Result<()> {
+    let case_count = if bench.interrupted {
+        None
+    } else {
+        Some(Baseline::save(&archive.root, name, bench)?)
+    };
+    announce_saved_baseline(name, case_count, reporter);
+    Ok(())
 }

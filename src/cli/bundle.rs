@@ -2,13 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::Session;
-use super::args::{OneProblem, SandboxFlag};
-use crate::archive::{Archive, Overrides};
-use crate::model::{Edition, MAIN, Problem, Status};
-use crate::render::{self};
+use super::flags::{OneProblem, SandboxFlag};
+use crate::archive::Archive;
+use crate::engine::Engine;
+use crate::model::{Edition, LoadedProblem, MAIN, Status};
+use crate::render;
 use crate::workflows::bundle::{self, Bundled, Options};
 use crate::workflows::submit::Submission;
 
@@ -17,29 +18,30 @@ use crate::workflows::submit::Submission;
 #[command(after_help = "Examples:
   casebook bundle sum -o submit.rs
   casebook bundle sum | xclip -selection clipboard")]
-pub(super) struct Args {
+pub(super) struct BundleArgs {
     #[command(flatten)]
     problem: OneProblem,
     /// Write to this file, which must be new or an unedited bundle [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]
-    flags: Flags,
+    flags: BundleFlags,
 }
 
 /// Bundle a solution, judge it, and hand it to the command under [submit] in runner.toml
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  casebook submit sum\n\n\
-With `command = [\"oj\", \"submit\", \"{url}\", \"{file}\"]`, that runs oj. casebook itself logs in nowhere.")]
-pub(super) struct Submit {
+With `command = [\"oj\", \"submit\", \"{url}\", \"{file}\"]`, that runs oj. \
+casebook itself logs in nowhere.")]
+pub(super) struct SubmitArgs {
     #[command(flatten)]
     problem: OneProblem,
     #[command(flatten)]
-    flags: Flags,
+    flags: BundleFlags,
 }
 
 #[derive(clap::Args)]
-struct Flags {
+struct BundleFlags {
     /// Bundle this registered solution
     #[arg(long, value_name = "NAME", default_value = MAIN)]
     solution: String,
@@ -53,45 +55,35 @@ struct Flags {
     sandbox: SandboxFlag,
 }
 
-impl Flags {
-    /// A bundle that has passed. Why one has not is said.
-    fn bundle(
-        &self,
-        archive: &Archive,
-        problem: Problem,
-        session: &Session,
-    ) -> Result<Result<Bundled, Status>> {
-        let reporter = &session.reporter;
-        let options = Options {
-            solution: &self.solution,
-            edition: self.edition,
-            judge: !self.no_judge,
-        };
-        let engine = self.sandbox.alone().engine(archive, session)?;
-        let bundled = bundle::bundle(&engine, problem, &options)?;
-        if bundled.status() == Status::Passed && !engine.cancel.is_set() {
-            return Ok(Ok(bundled));
-        }
-        render::bundle::refused(&bundled, reporter);
-        Ok(Err(bundled.status()))
+impl BundleFlags {
+    /// Makes the bundle, compiles it and judges it.
+    fn make(&self, archive: &Archive, problem: LoadedProblem, session: &Session) -> Result<Bundled> {
+        let options = Options { solution: &self.solution, edition: self.edition, judge: !self.no_judge };
+        let engine = Engine::new(archive, self.sandbox.setup(session)?)?;
+        bundle::bundle(&engine, problem, &options)
     }
 }
 
-pub(super) fn run(args: &Args, session: &Session) -> Result<Status> {
+/// Whether a bundle may be handed out: it has not failed, and nothing has cut its judging short.
+fn has_passed(bundled: &Bundled, session: &Session) -> bool {
+    bundled.status() == Status::Passed && !session.cancel.is_set()
+}
+
+pub(super) fn bundle(args: &BundleArgs, session: &Session) -> Result<Status> {
     let reporter = &session.reporter;
-    let archive = Archive::current()?;
-    let output = args
-        .output
-        .as_deref()
-        .filter(|path| *path != Path::new("-"));
-    output
-        .map(|path| bundle::ensure_replaceable(&archive, path))
-        .transpose()?;
-    let problem = args.problem.load(&archive, &Overrides::default())?;
-    let bundled = match args.flags.bundle(&archive, problem, session)? {
-        Ok(bundled) => bundled,
-        Err(status) => return Ok(status),
-    };
+    let archive = session.archive()?;
+    // The path `-` means standard output.
+    let output = args.output.as_deref().filter(|path| *path != Path::new("-"));
+    if let Some(path) = output {
+        bundle::ensure_replaceable(&archive, path)?;
+    }
+
+    let problem = args.problem.load(&archive, session)?;
+    let bundled = args.flags.make(&archive, problem, session)?;
+    if !has_passed(&bundled, session) {
+        render::bundle::refused(&bundled, reporter);
+        return Ok(bundled.status());
+    }
     match output {
         Some(path) => bundle::save(&archive, path, &bundled.bundle)?,
         None => reporter.write(&bundled.bundle.source),
@@ -100,21 +92,24 @@ pub(super) fn run(args: &Args, session: &Session) -> Result<Status> {
     Ok(Status::Passed)
 }
 
-pub(super) fn submit(args: &Submit, session: &Session) -> Result<Status> {
+pub(super) fn submit(args: &SubmitArgs, session: &Session) -> Result<Status> {
     let reporter = &session.reporter;
-    let archive = Archive::current()?;
-    let problem = args.problem.load(&archive, &Overrides::default())?;
-    let submission = Submission::new(&archive, &problem)?;
-    let bundled = match args.flags.bundle(&archive, problem, session)? {
-        Ok(bundled) => bundled,
-        Err(status) => return Ok(status),
-    };
+    let archive = session.archive()?;
+    let problem = args.problem.load(&archive, session)?;
+    let submission = Submission::new(&archive, &problem.shared)?;
+
+    let bundled = args.flags.make(&archive, problem, session)?;
+    if !has_passed(&bundled, session) {
+        render::bundle::refused(&bundled, reporter);
+        return Ok(bundled.status());
+    }
     render::bundle::written(&bundled, archive.config.bundle_size_limit(), reporter);
-    let ended = submission.send(&bundled.bundle.source)?;
-    let file = archive.show(&submission.file);
-    anyhow::ensure!(
-        ended.success(),
-        "the command under [submit] failed ({ended}); the bundle is {file}"
+
+    let exit_status = submission.send(&bundled.bundle.source)?;
+    ensure!(
+        exit_status.success(),
+        "the command under [submit] failed ({exit_status}); the bundle is {}",
+        archive.show(&submission.file)
     );
     Ok(Status::Passed)
 }

@@ -5,27 +5,23 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::Session;
-use crate::archive::{Archive, scaffold};
-use crate::model::{Problem, Status};
+use crate::archive::scaffold;
+use crate::model::{Draft, Status};
 use crate::render::shell_quote;
 
 /// Make a new archive, with one working example
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  casebook init contests && cd contests && casebook run")]
-pub(super) struct Init {
+pub(super) struct InitArgs {
     /// The archive's folder, which is made if need be
     #[arg(default_value = ".")]
     dir: PathBuf,
 }
 
-pub(super) fn init(args: &Init, session: &Session) -> Result<Status> {
+pub(super) fn init(args: &InitArgs, session: &Session) -> Result<Status> {
     let reporter = &session.reporter;
     scaffold::init(&args.dir)?;
-    let ignored = std::fs::read(args.dir.join(".gitignore")).unwrap_or_default();
-    if !String::from_utf8_lossy(&ignored)
-        .lines()
-        .any(|it| it.trim().trim_matches(['/', '*']) == "target")
-    {
+    if !scaffold::git_ignores_target(&args.dir) {
         reporter.warn(".gitignore is left as it is; add `/target` to it");
     }
     let dir = shell_quote(&args.dir.to_string_lossy());
@@ -44,7 +40,7 @@ pub(super) fn init(args: &Init, session: &Session) -> Result<Status> {
     after_help = "Example:\n  casebook new codeforces/4a --title Watermelon\n\n\
 The module comes from problems/_template.rs if the archive has one."
 )]
-pub(super) struct New {
+pub(super) struct NewArgs {
     /// The path under problems/, without the extension
     id: String,
     /// The problem's title
@@ -55,27 +51,21 @@ pub(super) struct New {
     url: Option<String>,
 }
 
-pub(super) fn new(New { id, title, url }: &New, session: &Session) -> Result<Status> {
+pub(super) fn new(args: &NewArgs, session: &Session) -> Result<Status> {
     let reporter = &session.reporter;
-    let (archive, about) = (
-        Archive::current()?,
-        Problem {
-            id: id.clone(),
-            title: title.clone(),
-            url: url.clone(),
-            ..Problem::default()
-        },
-    );
-    let objection = scaffold::check_id(&archive, id)?;
-    for path in scaffold::create_problem(&archive, &about)? {
+    let archive = session.archive()?;
+    let id = &args.id;
+    let warning = scaffold::check_id(&archive, id)?;
+    let draft = Draft { title: args.title.clone(), url: args.url.clone(), ..Draft::default() };
+    for path in scaffold::create_problem(&archive, id, &draft)? {
         reporter.say(format!("Made {}\n", archive.show(&path)));
     }
-    objection
-        .iter()
-        .for_each(|objection| reporter.warn(objection));
-    let [add, run] = ["add", "run"].map(|name| reporter.invocation().command(name, id, &[]));
-    reporter.say(format!(
-        "Paste a case with `{add}`, then judge with `{run}`.\n"
-    ));
+    if let Some(warning) = warning {
+        reporter.warn(warning);
+    }
+
+    let add = reporter.invocation().command("add", id, &[]);
+    let run = reporter.invocation().command("run", id, &[]);
+    reporter.say(format!("Paste a case with `{add}`, then judge with `{run}`.\n"));
     Ok(Status::Passed)
 }

@@ -1,20 +1,16 @@
 //! `casebook harness`: each case as a test of `cargo test` and `cargo nextest run`.
 
 use std::ffi::OsString;
-use std::sync::Mutex;
 
 use anyhow::Result;
 use clap::{ArgAction, CommandFactory, FromArgMatches};
 use libtest_mimic::{Arguments, Trial};
 
 use super::Session;
-use super::args::BuildFlags;
-use crate::archive::Archive;
 use crate::engine::Engine;
-use crate::execute::Executor;
-use crate::model::{Reason, Verdict};
-use crate::render::{Presentation, Reporter, failures, text};
-use crate::workflows::suite::{self, Test, Tested};
+use crate::render::{Presentation, Wording, failures, text};
+use crate::support::Diagnostic;
+use crate::workflows::suite::{Suite, Test, TestResult, TestRunner};
 
 /// Run each case as a test; `cargo test` and `cargo nextest run` call this
 #[derive(clap::Args)]
@@ -28,153 +24,133 @@ pub(super) struct Args {
     arguments: Vec<OsString>,
 }
 
-/// What the tests share. libtest-mimic wants `'static` closures, and the process ends with them.
-#[derive(Clone, Copy)]
-struct Shared {
-    engine: &'static Engine<'static>,
-    reporter: &'static Reporter,
-    idle: &'static Mutex<Vec<Box<dyn Executor>>>,
-}
+/// The exit code of a test binary in which a test has failed.
+const FAILED_TEST_EXIT_CODE: u8 = 101;
 
-fn forever<T>(value: T) -> &'static T {
+/// Keeps a value until the process ends. libtest-mimic needs tests that borrow only such values.
+fn leak<T>(value: T) -> &'static T {
     Box::leak(Box::new(value))
 }
 
+/// The arguments of a test binary. libtest-mimic takes only one filter, and `cargo test` takes many.
+struct TestArguments {
+    arguments: Arguments,
+    filters: Vec<String>,
+}
+
+impl TestArguments {
+    fn parse(words: &[OsString]) -> Result<Self> {
+        let command = Arguments::command()
+            .mut_arg("filter", |arg| arg.action(ArgAction::Append))
+            .mut_arg("nocapture", |arg| arg.alias("no-capture"));
+        let mut argv = vec![OsString::from("casebook harness")];
+        argv.extend_from_slice(words);
+        let matches = command.get_matches_from(argv);
+        Ok(Self {
+            arguments: Arguments::from_arg_matches(&matches)?,
+            filters: matches.get_many("filter").unwrap_or_default().cloned().collect(),
+        })
+    }
+
+    /// Returns the id of the one problem that `--exact ID::CASE` asks for. nextest starts a process
+    /// for each test in this way, and such a process must not read the whole archive.
+    fn only_problem(&self) -> Option<&str> {
+        match &self.filters[..] {
+            [filter] if self.arguments.exact => filter.split_once("::").map(|(id, _)| id),
+            _ => None,
+        }
+    }
+
+    /// Whether the filters and `--skip` select the test of this name.
+    fn selects(&self, name: &str) -> bool {
+        // The probe is marked as ignored, so that `--ignored` does not filter it out.
+        let probe = Trial::test(name, || Ok(())).with_ignored_flag(true);
+        if self.filters.is_empty() {
+            return !self.arguments.is_filtered_out(&probe);
+        }
+        self.filters.iter().any(|filter| {
+            let arguments = Arguments { filter: Some(filter.clone()), ..self.arguments.clone() };
+            !arguments.is_filtered_out(&probe)
+        })
+    }
+
+    /// Returns the arguments for libtest-mimic. Several filters become a list of the tests to skip.
+    fn for_libtest(&self, trials: &[Trial]) -> Arguments {
+        let mut arguments = self.arguments.clone();
+        if self.filters.len() > 1 {
+            let names = trials.iter().map(Trial::name);
+            arguments.skip = names.filter(|name| !self.selects(name)).map(String::from).collect();
+            arguments.filter = None;
+            arguments.exact = true;
+        }
+        arguments
+    }
+}
+
 pub(super) fn run(args: &Args) -> Result<u8> {
-    let session = forever(Session::new(Presentation::default()));
+    let session = leak(Session::new(Presentation::default()));
     let reporter = &session.reporter;
     reporter.disable_progress();
-    if args
-        .arguments
-        .iter()
-        .any(|argument| argument == "--help" || argument == "-h")
-    {
+    // clap goes on to print the flags of a test binary.
+    if args.arguments.iter().any(|argument| argument == "--help" || argument == "-h") {
         reporter.say("Runs each case as a test.\n\nExample:\n  casebook harness --list\n\n");
     }
-    let (mut arguments, filters) = parse(&args.arguments)?;
-    let engine = forever(BuildFlags::default().engine(forever(Archive::current()?), session)?);
-    let shared = Shared {
-        engine,
-        reporter,
-        idle: forever(Mutex::default()),
-    };
+    let arguments = TestArguments::parse(&args.arguments)?;
 
-    // nextest starts a process for each test, which must not read the whole archive.
-    let exact = arguments
-        .filter
-        .as_deref()
-        .filter(|_| arguments.exact && filters.len() == 1);
-    let (tests, errors) = suite::tests(
-        engine,
-        exact.and_then(|name| Some(name.split_once("::")?.0)),
-    )?;
-    let each = Vec::from_iter(filters.into_iter().map(|it| Arguments {
-        filter: Some(it),
-        ..arguments.clone()
-    }));
-    let each = if each.is_empty() {
-        vec![arguments.clone()]
-    } else {
-        each
-    };
-    let is_selected = |name: &str| {
-        each.iter()
-            .any(|it| !it.is_filtered_out(&Trial::test(name, || Ok(())).with_ignored_flag(true)))
-    };
+    let archive = leak(session.archive()?);
+    let engine = leak(Engine::new(archive, session.setup()?)?);
+    let runner = leak(TestRunner::new(engine));
+    let suite = Suite::load(archive, arguments.only_problem())?;
 
-    let mut trials = trials_of(tests, &is_selected, shared);
-    for errors in errors.chunk_by(|a, b| a.problem == b.problem) {
-        let name = format!(
-            "{}::(configuration)",
-            text::escape(errors[0].problem.as_deref().unwrap_or("archive"))
-        );
-        let words = Vec::from_iter(errors.iter().map(text::diagnostic)).join("\n");
-        trials.push(Trial::test(name, move || Err(words.into())));
-    }
-    // libtest-mimic takes one filter, so with more it is told what to skip.
-    if each.len() > 1 {
-        let skip = trials
-            .iter()
-            .map(Trial::name)
-            .filter(|name| !is_selected(name))
-            .map(String::from);
-        arguments = Arguments {
-            filter: None,
-            exact: true,
-            skip: skip.collect(),
-            ..arguments
-        };
-    }
-    let conclusion = libtest_mimic::run(&arguments, trials);
-    shared
-        .idle
-        .lock()
-        .into_iter()
-        .for_each(|mut executors| executors.clear());
-    Ok(if conclusion.has_failed() { 101 } else { 0 })
-}
-
-/// The arguments of a test binary, and all its filters.
-fn parse(words: &[OsString]) -> Result<(Arguments, Vec<String>)> {
-    let command = Arguments::command().mut_arg("filter", |it| it.action(ArgAction::Append));
-    let command = command.mut_arg("nocapture", |it| it.alias("no-capture"));
-    let matches = command.get_matches_from([&"casebook harness".into()].into_iter().chain(words));
-    let filters = matches
-        .get_many("filter")
-        .into_iter()
-        .flatten()
-        .cloned()
-        .collect();
-    Ok((Arguments::from_arg_matches(&matches)?, filters))
-}
-
-/// nextest shows a test that is ignored only when it runs as passed. So each selected test that
-/// may be unchecked is run now, and its trial repeats the result.
-fn trials_of(
-    tests: Vec<Test>,
-    is_selected: &(dyn Fn(&str) -> bool + Sync),
-    shared: Shared,
-) -> Vec<Trial> {
-    let (
-        Shared {
-            engine,
-            reporter,
-            idle,
-        },
-        mut early,
-    ) = (shared, Vec::new());
-    let run_early = |_: &dyn Executor, index: usize| {
-        let test = Some(&tests[index])
-            .filter(|it| it.may_be_unchecked() && is_selected(&text::escape(it.name())));
-        test.map(|test| test.run(engine, idle))
-    };
-    engine.in_order(&engine.cancel, tests.len(), run_early, |_, tested| {
-        early.push(tested)
+    // nextest shows a test as passed if the test finds out only while it runs that it is ignored. So
+    // each selected test that may check nothing is run now, and its trial repeats the result.
+    let early_results = runner.run_where(&suite.tests, |test| {
+        test.may_check_nothing() && arguments.selects(&text::escape(test.name()))
     });
+    let mut trials = Vec::new();
+    for (test, early_result) in suite.tests.into_iter().zip(early_results) {
+        trials.push(case_trial(test, early_result, runner, &reporter.wording));
+    }
+    for errors in suite.errors.chunk_by(|a, b| a.problem == b.problem) {
+        trials.push(configuration_trial(errors));
+    }
 
-    let trial = |(test, early): (Test, Option<Tested>)| {
-        let ignored = match &early {
-            Some(Tested::Judged(result)) => matches!(result.outcome.reason, Reason::NoAnswer),
-            other => matches!(other, Some(Tested::LeftOut(_))),
-        };
-        let trial = Trial::test(text::escape(test.name()), move || {
-            Err(match early.unwrap_or_else(|| test.run(engine, idle)) {
-                Tested::Judged(it)
-                    if !it.outcome.fails() && it.outcome.verdict != Verdict::SKIP =>
-                {
-                    return Ok(());
-                }
-                Tested::Judged(it) => {
-                    failures::explain_without_colour(&reporter.wording.case(&it)).into()
-                }
-                Tested::LeftOut(Some(reason)) => {
-                    format!("skipped: {}", reporter.invocation().reason(&reason)).into()
-                }
-                Tested::LeftOut(None) => "the problem has no cases".into(),
-                Tested::Unbuilt(error) => text::diagnostic(&error).into(),
-            })
-        });
-        trial.with_ignored_flag(ignored)
-    };
-    tests.into_iter().zip(early).map(trial).collect()
+    let conclusion = libtest_mimic::run(&arguments.for_libtest(&trials), trials);
+    runner.close();
+    Ok(if conclusion.has_failed() { FAILED_TEST_EXIT_CODE } else { 0 })
+}
+
+/// Returns the trial of one case. It is ignored if `early_result` shows that it checks nothing.
+fn case_trial(
+    test: Test,
+    early_result: Option<TestResult>,
+    runner: &'static TestRunner<'static>,
+    wording: &'static Wording,
+) -> Trial {
+    let is_ignored = early_result.as_ref().is_some_and(TestResult::has_checked_nothing);
+    let trial = Trial::test(text::escape(test.name()), move || {
+        let result = early_result.unwrap_or_else(|| runner.run(&test));
+        if result.has_passed() {
+            return Ok(());
+        }
+        Err(failure_message(&result, wording).into())
+    });
+    trial.with_ignored_flag(is_ignored)
+}
+
+fn failure_message(result: &TestResult, wording: &Wording) -> String {
+    match result {
+        TestResult::Judged(result) => failures::explain_without_colour(&wording.case(result)),
+        TestResult::Skipped(reason) => format!("skipped: {}", wording.invocation.reason(reason)),
+        TestResult::NoCases => "the problem has no cases".into(),
+        TestResult::NotBuilt(error) => text::diagnostic(error),
+    }
+}
+
+/// Returns a trial that fails with these errors, which all belong to one problem or to the archive.
+fn configuration_trial(errors: &[Diagnostic]) -> Trial {
+    let owner = text::escape(errors[0].problem.as_deref().unwrap_or("archive"));
+    let messages: Vec<String> = errors.iter().map(text::diagnostic).collect();
+    let message = messages.join("\n");
+    Trial::test(format!("{owner}::(configuration)"), move || Err(message.into()))
 }

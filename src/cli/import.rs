@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::Session;
-use crate::archive::{Archive, scaffold};
+use crate::archive::scaffold;
 use crate::model::Status;
 use crate::render::problems;
 use crate::workflows::import::{import, workspace};
@@ -27,7 +27,7 @@ pub(super) struct Args {
 
 pub(super) fn run(Args { path, id }: &Args, session: &Session) -> Result<Status> {
     let reporter = &session.reporter;
-    let archive = Archive::current()?;
+    let archive = session.archive()?;
     if let Some(imported) = workspace::import(&archive, path, id, reporter)? {
         problems::imported_all(id, &imported, reporter);
         return Ok(Status::of_all([].into_iter(), &imported.errors, false));

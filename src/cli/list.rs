@@ -3,21 +3,18 @@
 use anyhow::Result;
 
 use super::Session;
-use super::args::Select;
-use super::args::formats;
-use crate::archive::{Archive, Overrides};
-use crate::model::{Problem, Status};
-use crate::render::{DEFAULT_FORMAT, Format, Presentation, ReportKind};
-use crate::render::{Report, Verbosity};
+use super::flags::{SelectFlags, format_parser};
+use crate::model::Status;
+use crate::render::{DEFAULT_FORMAT, Format, Presentation, ReportKind, Report, Verbosity};
 
 /// List problems with their titles, tags and numbers of cases, without building anything
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  casebook list\n  casebook list --tag graphs --format json")]
 pub(super) struct Args {
     #[command(flatten)]
-    select: Select,
+    select: SelectFlags,
     /// The form of the list
-    #[arg(long, default_value = DEFAULT_FORMAT, value_parser = formats(ReportKind::List))]
+    #[arg(long, default_value = DEFAULT_FORMAT, value_parser = format_parser(ReportKind::List))]
     format: &'static Format,
     /// Name each case too
     #[arg(short, long)]
@@ -36,15 +33,9 @@ impl Args {
 }
 
 pub(super) fn run(args: &Args, session: &Session) -> Result<Status> {
-    let reporter = &session.reporter;
-    let archive = Archive::current()?;
-    let plan = args.select.request(Overrides::default()).plan(&archive)?;
-    let errors = plan
-        .errors
-        .into_iter()
-        .chain(plan.problems.iter().flat_map(Problem::errors));
-    let errors = Vec::from_iter(errors.map(|error| error.within(&archive.root)));
-    let report = Report::of_list(&plan.problems, &errors);
-    reporter.finish(&report);
+    let archive = session.archive()?;
+    let plan = args.select.request(session)?.select(&archive)?;
+    let report = Report::of_list(&plan, &archive);
+    session.reporter.finish(&report);
     Ok(report.status)
 }

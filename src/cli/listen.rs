@@ -3,8 +3,7 @@
 use anyhow::Result;
 
 use super::Session;
-use super::args::formats;
-use crate::archive::Archive;
+use super::flags::format_parser;
 use crate::model::Status;
 use crate::render::{DEFAULT_FORMAT, Format, Presentation, ReportKind};
 use crate::workflows::listen::listen;
@@ -18,7 +17,7 @@ pub(super) struct Args {
     #[arg(long, value_name = "N")]
     port: Option<u16>,
     /// Text, or one event a line as JSON
-    #[arg(long, default_value = DEFAULT_FORMAT, value_parser = formats(ReportKind::EventsOnly))]
+    #[arg(long, default_value = DEFAULT_FORMAT, value_parser = format_parser(ReportKind::EventsOnly))]
     format: &'static Format,
 }
 
@@ -33,6 +32,7 @@ impl Args {
 }
 
 pub(super) fn run(args: &Args, session: &Session) -> Result<Status> {
-    let reporter = &session.reporter;
-    listen(&Archive::current()?, args.port, &session.cancel, reporter).map(|()| Status::Passed)
+    let archive = session.archive()?;
+    listen(&archive, args.port, &session.cancel, &session.reporter)?;
+    Ok(Status::Passed)
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::Session;
-use super::output::ReportFlags;
+use super::report_flags::ReportFlags;
 use crate::model::Status;
 use crate::render::Report;
 use crate::workflows::merge::merge;

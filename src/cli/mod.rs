@@ -1,20 +1,20 @@
-//! The command line. Each command reads its flags, and hands a workflow's result to `render`.
+//! The command line. Each command reads its flags, calls a workflow, and hands the result to `render`.
 
 mod add;
-mod args;
 mod bench;
 mod bundle;
 mod clippy;
 mod create;
+mod flags;
 mod harness;
 mod help;
 mod import;
 mod list;
 mod listen;
 mod merge;
-mod output;
 mod profile;
 mod record;
+mod report_flags;
 mod run;
 mod solve;
 mod stress;
@@ -27,12 +27,14 @@ use std::{env, io};
 use anyhow::{Context, Result, anyhow};
 use clap::{CommandFactory, FromArgMatches, Parser};
 
-use crate::build;
+use crate::archive::Archive;
+use crate::engine::{Request, Setup};
 use crate::execute::{Cancel, sys};
 use crate::model::{BuildError, Event, FORMAT, Observer, Status};
-use crate::plugin::{host, protocol};
 use crate::render::{Format, Presentation, Reporter, flag};
-use crate::workflows::profile::{ENTER_SANDBOX, enter_sandbox};
+
+/// A shell reports a process that a signal has ended with this number plus the signal's.
+const SIGNAL_EXIT_BASE: u8 = 128;
 
 /// A local judge for programming-contest problems
 #[derive(Parser)]
@@ -44,27 +46,44 @@ use crate::workflows::profile::{ENTER_SANDBOX, enter_sandbox};
                   `casebook COMMAND --help` has the flags of each command."
 )]
 struct Cli {
-    #[command(flatten)]
-    global: Global,
+    /// Act as if started in this folder
+    #[arg(id = "start", short = 'C', value_name = "DIR", global = true, display_order = 100)]
+    dir: Option<PathBuf>,
     #[command(subcommand)]
     command: Command,
 }
 
-/// Flags that come before the command.
-#[derive(clap::Args)]
-struct Global {
-    /// Act as if started in this folder
-    #[arg(
-        id = "start",
-        short = 'C',
-        value_name = "DIR",
-        global = true,
-        display_order = 100
-    )]
-    dir: Option<PathBuf>,
+#[derive(clap::Subcommand)]
+enum Command {
+    Run(run::Args),
+    List(list::Args),
+    Init(create::InitArgs),
+    New(create::NewArgs),
+    Add(add::Args),
+    Solve(solve::SolveArgs),
+    Debug(solve::DebugArgs),
+    Bench(bench::Args),
+    Profile(profile::Args),
+    Stress(stress::Args),
+    Verify(verify::Args),
+    Record(record::Args),
+    Bundle(bundle::BundleArgs),
+    Submit(bundle::SubmitArgs),
+    Clippy(clippy::Args),
+    Import(import::Args),
+    Listen(listen::Args),
+    Merge(merge::Args),
+    /// Print a script that completes commands and flags in a shell
+    #[command(after_help = "Example:\n  \
+        casebook completions bash > ~/.local/share/bash-completion/completions/casebook")]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+    Harness(harness::Args),
 }
 
-/// What every command works with.
+/// What every command works with. This is the one place that reads the process's current folder.
 struct Session {
     reporter: Reporter,
     /// This is set by Ctrl-C, and when standard output takes no more.
@@ -79,100 +98,75 @@ impl Session {
             cancel,
         }
     }
+
+    /// Returns the folder in which the user gave the command.
+    fn folder(&self) -> Result<PathBuf> {
+        env::current_dir().context("cannot find the current folder")
+    }
+
+    /// Opens the archive that holds that folder.
+    fn archive(&self) -> Result<Archive> {
+        Archive::around(&self.folder()?)
+    }
+
+    /// Returns the request of a command with no arguments.
+    fn request(&self) -> Result<Request> {
+        Ok(Request::new(self.folder()?))
+    }
+
+    /// Returns the engine's setup for a command with no flags.
+    fn setup(&self) -> Result<Setup<'_>> {
+        Ok(Setup::new(self.folder()?, self.cancel.clone(), &self.reporter))
+    }
 }
 
-#[derive(clap::Subcommand)]
-enum Command {
-    Run(run::Args),
-    List(list::Args),
-    Init(create::Init),
-    New(create::New),
-    Add(add::Args),
-    Solve(solve::Args),
-    Debug(solve::Debug),
-    Bench(bench::Args),
-    Profile(profile::Args),
-    Stress(stress::Args),
-    Verify(verify::Args),
-    Record(record::Args),
-    Bundle(bundle::Args),
-    Submit(bundle::Submit),
-    Clippy(clippy::Args),
-    Import(import::Args),
-    Listen(listen::Args),
-    Merge(merge::Args),
-    /// Print a script that completes commands and flags in a shell
-    #[command(
-        after_help = "Example:\n  casebook completions bash > ~/.local/share/bash-completion/completions/casebook"
-    )]
-    Completions {
-        /// The shell
-        shell: clap_complete::Shell,
-    },
-    Harness(harness::Args),
-}
-
-/// The `main` of the `casebook` executable.
-pub fn main() -> ExitCode {
-    if env::args_os()
-        .nth(1)
-        .is_some_and(|first| first == protocol::HOST)
-    {
-        return host::answer(protocol::HOST);
-    }
-    if env::args_os()
-        .nth(1)
-        .is_some_and(|first| first == ENTER_SANDBOX)
-        && let Err(error) = enter_sandbox(env::args_os().skip(2))
-    {
-        eprintln!("cannot start the solution in the sandbox: {error}");
-        return ExitCode::FAILURE;
-    }
-    if let Some(code) = build::wrap_rustc() {
-        return code;
-    }
+/// Runs the command that this process's arguments name.
+pub(crate) fn main() -> ExitCode {
     sys::as_runner(run)
 }
 
 fn run() -> ExitCode {
     if let Err(error) = Format::ensure_unique_names() {
         eprintln!("error: {error}");
-        return Status::Unusable.code().into();
+        return Status::Unusable.exit_code().into();
     }
-    let matches = help::grouped(Cli::command()).get_matches();
+    let matches = help::with_overview(Cli::command()).get_matches();
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+
     let session = Session::new(cli.presentation());
     let reporter = &session.reporter;
     reporter.observe(Event::Started {
         format: FORMAT,
         command: matches.subcommand_name().unwrap_or_default(),
     });
-    let outcome = cli.dispatch(&session);
-    let exit_code = exit_code(outcome, reporter);
+    let result = cli.run(&session);
+    let exit_code = conclude(result, reporter);
     reporter.observe(Event::Finished { exit_code });
     exit_code.into()
 }
 
-/// Says what went wrong, if anything has yet to be said.
-fn exit_code(outcome: Result<u8>, reporter: &Reporter) -> u8 {
-    let error = match (sys::caught_signal(), reporter.take_write_error(), outcome) {
-        (Some(signal), ..) => return 128 + signal as u8,
-        (None, None, Ok(code)) => return code,
-        // Whoever read the report has seen enough, as with `| head`.
-        (None, Some(error), Ok(_)) if error.kind() == io::ErrorKind::BrokenPipe => {
-            return 128 + sys::SIGPIPE as u8;
-        }
-        (None, Some(error), Ok(_)) => anyhow!("cannot write the report: {error}"),
-        (None, _, Err(error)) => error,
-    };
-    let compile_error = matches!(error.downcast_ref(), Some(BuildError::Compile(_)));
-    reporter.errors([&error.into()]);
-    if compile_error {
-        Status::Failed
-    } else {
-        Status::Unusable
+/// Prints the error that has ended a command, if one has, and returns the exit code of the process.
+/// `result` holds the exit code that the command itself asks for.
+fn conclude(result: Result<u8>, reporter: &Reporter) -> u8 {
+    if let Some(signal) = sys::caught_signal() {
+        return SIGNAL_EXIT_BASE + signal as u8;
     }
-    .code()
+    let error = match (result, reporter.take_write_error()) {
+        (Ok(exit_code), None) => return exit_code,
+        // Whoever read the report has seen enough, as with `| head`.
+        (Ok(_), Some(error)) if error.kind() == io::ErrorKind::BrokenPipe => {
+            return SIGNAL_EXIT_BASE + sys::SIGPIPE as u8;
+        }
+        (Ok(_), Some(error)) => anyhow!("cannot write the report: {error}"),
+        (Err(error), _) => error,
+    };
+    // A compile error is the solution's failure, also in a command that gives no verdicts.
+    let status = match error.downcast_ref() {
+        Some(BuildError::Compile(_)) => Status::Failed,
+        _ => Status::Unusable,
+    };
+    reporter.errors([&error.into()]);
+    status.exit_code()
 }
 
 impl Cli {
@@ -188,51 +182,71 @@ impl Cli {
             Command::Merge(args) => args.report.presentation(),
             _ => Presentation::default(),
         };
-        if let Some(dir) = &self.global.dir {
+        if let Some(dir) = &self.dir {
             presentation.invocation.global_flags = flag("-C", &dir.to_string_lossy());
         }
         presentation
     }
 
-    fn dispatch(&self, session: &Session) -> Result<u8> {
-        use Command::*;
-        if let Some(dir) = &self.global.dir {
+    /// Runs the command, and returns its exit code.
+    fn run(&self, session: &Session) -> Result<u8> {
+        // The process itself moves, so that the programs that it hands over to start there too.
+        if let Some(dir) = &self.dir {
             env::set_current_dir(dir)
                 .with_context(|| format!("-C: cannot enter {}", dir.display()))?;
         }
-        // These have something to finish or to say when they are interrupted.
-        if let Run(_) | Bench(_) | Stress(_) | Verify(_) | Record(_) | Bundle(_) | Submit(_)
-        | Clippy(_) | Profile(_) | Listen(_) = self.command
-        {
+        if self.command.handles_interruption() {
             sys::catch_signals();
         }
         let status = match &self.command {
-            Run(args) => run::run(args, session),
-            List(args) => list::run(args, session),
-            Init(args) => create::init(args, session),
-            New(args) => create::new(args, session),
-            Add(args) => add::run(args, session),
-            Solve(args) => solve::run(args, session),
-            Debug(args) => solve::debug(args, session),
-            Bench(args) => bench::run(args, session),
-            Profile(args) => profile::run(args, session),
-            Stress(args) => stress::run(args, session),
-            Verify(args) => verify::run(args, session),
-            Record(args) => record::run(args, session),
-            Bundle(args) => bundle::run(args, session),
-            Submit(args) => bundle::submit(args, session),
-            Clippy(args) => clippy::run(args, session),
-            Import(args) => import::run(args, session),
-            Listen(args) => listen::run(args, session),
-            Merge(args) => merge::run(args, session),
-            Completions { shell } => {
-                let mut script = Vec::new();
-                clap_complete::generate(*shell, &mut Self::command(), "casebook", &mut script);
-                session.reporter.write(script);
-                Ok(Status::Passed)
-            }
-            Harness(args) => return harness::run(args),
+            Command::Run(args) => run::run(args, session)?,
+            Command::List(args) => list::run(args, session)?,
+            Command::Init(args) => create::init(args, session)?,
+            Command::New(args) => create::new(args, session)?,
+            Command::Add(args) => add::run(args, session)?,
+            Command::Solve(args) => solve::solve(args, session)?,
+            Command::Debug(args) => solve::debug(args, session)?,
+            Command::Bench(args) => bench::run(args, session)?,
+            Command::Profile(args) => profile::run(args, session)?,
+            Command::Stress(args) => stress::run(args, session)?,
+            Command::Verify(args) => verify::run(args, session)?,
+            Command::Record(args) => record::run(args, session)?,
+            Command::Bundle(args) => bundle::bundle(args, session)?,
+            Command::Submit(args) => bundle::submit(args, session)?,
+            Command::Clippy(args) => clippy::run(args, session)?,
+            Command::Import(args) => import::run(args, session)?,
+            Command::Listen(args) => listen::run(args, session)?,
+            Command::Merge(args) => merge::run(args, session)?,
+            Command::Completions { shell } => print_completions(*shell, &session.reporter),
+            // A test binary has exit codes of its own.
+            Command::Harness(args) => return harness::run(args),
         };
-        status.map(Status::code)
+        Ok(status.exit_code())
     }
+}
+
+impl Command {
+    /// Whether the command has something to finish or to say after Ctrl-C. Any other simply ends.
+    fn handles_interruption(&self) -> bool {
+        matches!(
+            self,
+            Self::Run(_)
+                | Self::Bench(_)
+                | Self::Stress(_)
+                | Self::Verify(_)
+                | Self::Record(_)
+                | Self::Bundle(_)
+                | Self::Submit(_)
+                | Self::Clippy(_)
+                | Self::Profile(_)
+                | Self::Listen(_)
+        )
+    }
+}
+
+fn print_completions(shell: clap_complete::Shell, reporter: &Reporter) -> Status {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "casebook", &mut script);
+    reporter.write(script);
+    Status::Passed
 }

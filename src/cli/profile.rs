@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::Session;
-use super::args::{LimitFlags, OneCase, SandboxFlag};
+use super::flags::{LimitFlags, OneCase, SandboxFlag};
 use crate::build::Profile;
 use crate::engine::{Engine, Setup};
-use crate::model::{MAIN, Status, Verdict};
-use crate::render::{self};
-use crate::workflows::profile::profile;
+use crate::model::Status;
+use crate::render;
+use crate::workflows::profile::{default_flame_graph_path, profile};
 
 /// Show where a solution spends its time on one case, and draw a flame graph
 #[derive(clap::Args)]
@@ -32,31 +32,19 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args, session: &Session) -> Result<Status> {
-    let reporter = &session.reporter;
-    let request = args.case.request(args.limits.overrides());
+    let request = args.case.request(args.limits.settings(), session)?;
     let archive = request.archive()?;
-    let problem = request.one_problem(&archive)?;
-    let other = Some(args.case.solution()).filter(|name| *name != MAIN);
-    let other =
-        other.map(|name| format!("-{}", name.replace(|it: char| !it.is_alphanumeric(), "_")));
-    let usual = archive.cache.join(format!(
-        "profiles/{}{}.svg",
-        problem.id,
-        other.unwrap_or_default()
-    ));
-    let path = args.output.as_ref().unwrap_or(&usual);
-    render::profile::check(path)?;
-    let setup = Setup {
-        profile: Profile::Profiled,
-        ..args.sandbox.alone().setup(session)
+    let problem = request.select(&archive)?.into_only_problem(&archive)?;
+    let solution = args.case.solution();
+    let path = match &args.output {
+        Some(path) => path.clone(),
+        None => default_flame_graph_path(&archive, &problem.shared.id, solution),
     };
+    render::profile::check(&path)?;
+
+    let setup = Setup { profile: Profile::Profiled, ..args.sandbox.setup(session)? };
     let engine = Engine::new(&archive, setup)?;
-    let profile = profile(&engine, problem, args.case.solution())?;
-    render::profile::show(&profile, &archive, path, reporter)?;
-    // Whatever the verdict, there is a profile if the solution ran.
-    Ok(match profile.result.outcome.verdict {
-        Verdict::JE => Status::JudgeError,
-        Verdict::SKIP => Status::Unusable,
-        _ => Status::Passed,
-    })
+    let profile = profile(&engine, problem, solution)?;
+    render::profile::show(&profile, &archive, &path, &session.reporter)?;
+    Ok(profile.status())
 }

@@ -3,12 +3,10 @@
 use anyhow::Result;
 
 use super::Session;
-use super::args::formats;
-use super::args::{BuildFlags, LimitFlags, Select};
-use crate::archive::Archive;
+use super::flags::{BuildFlags, LimitFlags, SelectFlags, format_parser};
+use crate::engine::Engine;
 use crate::model::Status;
-use crate::render::recording;
-use crate::render::{DEFAULT_FORMAT, Format, Presentation, ReportKind};
+use crate::render::{DEFAULT_FORMAT, Format, Presentation, ReportKind, recording};
 use crate::workflows::record::record;
 
 /// Record the answers that cases lack, and the checksums of generated cases
@@ -18,7 +16,7 @@ use crate::workflows::record::record;
   casebook record sum::large/max --replace   a new answer for this one case")]
 pub(super) struct Args {
     #[command(flatten)]
-    select: Select,
+    select: SelectFlags,
     /// The solution whose output becomes the answer; a generated case names its own [default: main]
     #[arg(long, value_name = "NAME|FILE")]
     solution: Option<String>,
@@ -30,7 +28,7 @@ pub(super) struct Args {
     #[command(flatten)]
     build: BuildFlags,
     /// Text, or one event a line as JSON
-    #[arg(long, default_value = DEFAULT_FORMAT, value_parser = formats(ReportKind::EventsOnly))]
+    #[arg(long, default_value = DEFAULT_FORMAT, value_parser = format_parser(ReportKind::EventsOnly))]
     format: &'static Format,
 }
 
@@ -45,18 +43,12 @@ impl Args {
 }
 
 pub(super) fn run(args: &Args, session: &Session) -> Result<Status> {
-    let reporter = &session.reporter;
-    let archive = Archive::current()?;
-    let plan = args
-        .select
-        .request(args.limits.overrides())
-        .plan(&archive)?;
-    let recorded = record(
-        &args.build.engine(&archive, session)?,
-        plan,
-        args.solution.clone(),
-        args.replace,
-    )?;
-    recording::print(&recorded, reporter);
+    let archive = session.archive()?;
+    let mut request = args.select.request(session)?;
+    request.overrides.settings = args.limits.settings();
+    let plan = request.select(&archive)?;
+    let engine = Engine::new(&archive, args.build.setup(session)?)?;
+    let recorded = record(&engine, plan, args.solution.clone(), args.replace)?;
+    recording::print(&recorded, &session.reporter);
     Ok(recorded.status())
 }

@@ -5,22 +5,22 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::Session;
-use super::args::{BuildFlags, GroupFlag, Work};
-use super::output::ReportFlags;
-use crate::engine::{Engine, Outputs, RunOptions, Setup, Which};
+use super::flags::{BuildFlags, GroupFlag, JudgeFlags};
+use super::report_flags::ReportFlags;
+use crate::engine::{RunOptions, Setup};
 use crate::model::{RunResults, Status};
 use crate::render::{Invocation, Presentation, Report};
-use crate::workflows::watch::watch;
+use crate::workflows;
 
 /// Build what changed, and judge it
-#[derive(Clone, clap::Args)]
+#[derive(clap::Args)]
 #[command(after_help = "Examples:
   casebook run                          every problem
   casebook run sum::sample              the cases under cases/sum/sample/
   casebook run --solution a.cpp --cases tests/    any file on any cases, with no archive")]
 pub(super) struct Args {
     #[command(flatten)]
-    work: Work,
+    judge: JudgeFlags,
     #[command(flatten)]
     build: BuildFlags,
     /// Skip every case after the first failure
@@ -47,53 +47,60 @@ pub(super) struct Args {
 impl Args {
     pub(super) fn presentation(&self) -> Presentation {
         Presentation {
-            invocation: Invocation::repeating(self.work.repeated(&self.build)),
+            invocation: Invocation::repeating(self.judge.repeated(self.build.repeated())),
             ..self.report.presentation()
         }
+    }
+
+    fn options(&self) -> RunOptions {
+        RunOptions {
+            fail_fast: self.fail_fast,
+            keep_stderr: self.report.stderr,
+            ending: self.groups.ending(),
+            // A score from under other limits might be out of every solution's reach.
+            keep_bests: !self.no_save_best && !self.judge.limits.overrides_a_limit(),
+        }
+    }
+
+    fn setup<'a>(&self, session: &'a Session) -> Result<Setup<'a>> {
+        Ok(Setup {
+            overtime: self.overtime,
+            save_outputs: self.save_outputs.clone(),
+            ..self.build.setup(session)?
+        })
     }
 }
 
 pub(super) fn run(args: &Args, session: &Session) -> Result<Status> {
-    let reporter = &session.reporter;
     args.report.ensure_writable()?;
-    let (request, options) = (
-        args.work.request(),
-        RunOptions {
-            fail_fast: args.fail_fast,
-            keep_stderr: args.report.stderr,
-            ending: args.groups.ending(),
-            // A best from under other limits might be out of every solution's reach.
-            keep_bests: !args.no_save_best
-                && args.work.limits.time_limit.is_none()
-                && args.work.limits.memory_limit.is_none(),
-        },
-    );
-    let conclude = |report: &RunResults| {
-        let document = Report::of_run(report, &reporter.wording);
-        args.report
-            .write(&document, reporter)
-            .map(|()| document.status)
-    };
-    let setup = Setup {
-        overtime: args.overtime,
-        outputs: args.save_outputs.clone().map(Outputs),
-        ..args.build.setup(session)
-    };
     if args.watch {
-        return watch(&request, &setup, options, |it| conclude(it).map(drop))
-            .map(|()| Status::Passed);
+        return watch(args, session);
     }
-    let report = request.archive().and_then(|archive| {
-        let (plan, engine) = (request.plan(&archive)?, Engine::new(&archive, setup)?);
-        Ok(engine.run(
-            &engine.prepare(plan, &Which::named_or_main(request.solutions.clone())),
-            options,
-        ))
-    });
     // Whoever asked for JSON gets a document, even of a run that could not start.
-    conclude(&report.unwrap_or_else(|error| RunResults {
+    let results = judge(args, session).unwrap_or_else(|error| RunResults {
         errors: vec![error.into()],
-        shard: request.shard,
+        shard: args.judge.select.shard,
         ..RunResults::default()
-    }))
+    });
+    let report = Report::of_run(&results, &session.reporter.wording);
+    args.report.write(&report, &session.reporter)?;
+    Ok(report.status)
+}
+
+fn judge(args: &Args, session: &Session) -> Result<RunResults> {
+    let request = args.judge.request(session)?;
+    let archive = request.archive()?;
+    workflows::run::run(&archive, &request, args.setup(session)?, args.options())
+}
+
+fn watch(args: &Args, session: &Session) -> Result<Status> {
+    let request = args.judge.request(session)?;
+    // The current folder may be replaced while it is watched, so the page gets an absolute path.
+    let report_flags = args.report.with_paths_in(&request.folder);
+    let show = |results: &RunResults| {
+        let report = Report::of_run(results, &session.reporter.wording);
+        report_flags.write(&report, &session.reporter)
+    };
+    workflows::watch::watch(&request, &args.setup(session)?, args.options(), show)?;
+    Ok(Status::Passed)
 }

@@ -1,26 +1,24 @@
 //! `casebook solve` and `casebook debug`.
 
 use std::ffi::OsString;
-use std::path::Path;
 
 use anyhow::{Result, anyhow};
 
 use super::Session;
-use super::args::{BuildFlags, EnvFlag, OneCase, SandboxFlag};
-use crate::archive::Overrides;
+use super::flags::{EnvFlag, OneCase, SandboxFlag};
 use crate::build::Profile;
-use crate::engine::{self, Engine, Request, Setup};
-use crate::model::{Reason, Status};
+use crate::engine::{Engine, Setup};
+use crate::model::Status;
 use crate::render::{Reporter, text};
-use crate::workflows::debug::{Debugger, lay_out};
-use crate::workflows::solve::{Unmade, solve};
+use crate::workflows::debug::{self, Debugger};
+use crate::workflows::solve::{self, InputError, InputSource};
 
 /// Run a solution on standard input or on one case, unjudged and without limits
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   casebook solve sum < input.txt > output.txt
   casebook solve sum::sample/1")]
-pub(super) struct Args {
+pub(super) struct SolveArgs {
     #[command(flatten)]
     case: OneCase,
     /// Build with overflow checks, sanitizers and backtraces
@@ -32,50 +30,30 @@ pub(super) struct Args {
     sandbox: SandboxFlag,
 }
 
-pub(super) fn run(args: &Args, session: &Session) -> Result<Status> {
-    let reporter = &session.reporter;
-    let (request, id) = (
-        args.case.request(args.env.overrides()),
-        args.case.case.as_deref(),
-    );
-    let (archive, has_case) = (request.archive()?, id.is_some_and(|id| id.contains("::")));
-    let problem = match has_case || request.overrides.cases.is_some() || !archive.is_real() {
-        true => request.one_problem(&archive)?,
-        false => match engine::one_problem(&archive, id, &request.overrides) {
-            // A file needs no problem, in an archive or out of one.
-            Err(_) if id.is_none() && Path::new(args.case.solution()).is_file() => {
-                let overrides = Overrides {
-                    cases: Some(".".into()),
-                    ..request.overrides.clone()
-                };
-                Request {
-                    overrides,
-                    ..request.clone()
-                }
-                .one_problem(&archive)?
-            }
-            found => found?,
-        },
-    };
-    let engine = BuildFlags {
-        checked: args.checked,
-        ..args.sandbox.alone()
+pub(super) fn solve(args: &SolveArgs, session: &Session) -> Result<Status> {
+    let request = args.case.request(args.env.settings(), session)?;
+    let archive = request.archive()?;
+    let problem = solve::select_problem(&archive, &request)?;
+    let mut setup = args.sandbox.setup(session)?;
+    if args.checked {
+        setup.profile = Profile::Checked;
     }
-    .engine(&archive, session)?;
-    let unmade: Unmade<'_> = &|reason| unmade(reason, reporter);
-    match solve(
-        &engine,
-        problem,
-        args.case.solution(),
-        has_case.then_some(unmade),
-    )? {}
+    let engine = Engine::new(&archive, setup)?;
+
+    let input_source = if request.names_cases() { InputSource::Case } else { InputSource::Stdin };
+    // The solution takes over this process, so the call returns only with an error.
+    let Err(error) = solve::solve(&engine, problem, args.case.solution(), input_source);
+    Err(put_into_words(error, &session.reporter))
 }
 
-fn unmade(reason: &Reason, reporter: &Reporter) -> anyhow::Error {
-    anyhow!(
-        "this case has no input: {}",
-        reporter.invocation().reason(reason)
-    )
+/// Words the error for a case whose input could not be made. Any other error has its words already.
+fn put_into_words(error: anyhow::Error, reporter: &Reporter) -> anyhow::Error {
+    match error.downcast_ref() {
+        Some(InputError(reason)) => {
+            anyhow!("this case has no input: {}", reporter.invocation().reason(reason))
+        }
+        None => error,
+    }
 }
 
 /// Open one case in a debugger, built without optimisation
@@ -84,7 +62,7 @@ fn unmade(reason: &Reason, reporter: &Reporter) -> anyhow::Error {
   casebook debug sum::sample/1                in rust-gdb, rust-lldb, gdb or lldb
   casebook debug sum::sample/1 -- valgrind    under any other command
   casebook debug ::1 --solution a.cpp --cases tests/")]
-pub(super) struct Debug {
+pub(super) struct DebugArgs {
     #[command(flatten)]
     case: OneCase,
     /// Start nothing, and print the paths of the executable and the input, for an editor
@@ -99,39 +77,27 @@ pub(super) struct Debug {
     command: Vec<OsString>,
 }
 
-pub(super) fn debug(args: &Debug, session: &Session) -> Result<Status> {
+pub(super) fn debug(args: &DebugArgs, session: &Session) -> Result<Status> {
     let reporter = &session.reporter;
-    let request = args.case.request(args.env.overrides());
+    let request = args.case.request(args.env.settings(), session)?;
     let archive = request.archive()?;
-    let problem = request.one_problem(&archive)?;
-    let setup = Setup {
-        profile: Profile::Debug,
-        ..args.sandbox.alone().setup(session)
-    };
-    let (engine, unmade) = (Engine::new(&archive, setup)?, |reason: &_| {
-        unmade(reason, reporter)
-    });
-    let subject = lay_out(&engine, problem, args.case.solution(), args.paths, &unmade)?;
+    let problem = request.select(&archive)?.into_only_problem(&archive)?;
+    let setup = Setup { profile: Profile::Debug, ..args.sandbox.setup(session)? };
+    let engine = Engine::new(&archive, setup)?;
+    let target = debug::prepare(&engine, problem, args.case.solution(), args.paths)
+        .map_err(|error| put_into_words(error, reporter))?;
     if args.paths {
-        reporter.write(format!(
-            "{}\n{}\n",
-            subject.executable.display(),
-            subject.input.display()
-        ));
+        reporter.write(format!("{}\n{}\n", target.executable.display(), target.input.display()));
         return Ok(Status::Passed);
     }
-    let debugger = Debugger::find(&args.command, &subject.source)?;
+
+    let debugger = Debugger::find(&args.command, &target.source, &engine.folder)?;
     if args.command.is_empty() {
-        let file = text::escape(
-            &*subject
-                .source
-                .file_name()
-                .unwrap_or_default()
-                .to_string_lossy(),
-        );
-        reporter.note(format_args!(
-            "The input is attached. Try `b {file}:LINE`, and then `run`."
-        ));
+        let file_name = target.source.file_name().unwrap_or_default();
+        let file_name = text::escape(&*file_name.to_string_lossy());
+        reporter.note(format_args!("The input is attached. Try `b {file_name}:LINE`, and then `run`."));
     }
-    match debugger.open(&subject)? {}
+    // The debugger takes over this process, so the call returns only with an error.
+    let Err(error) = debugger.open(&target);
+    Err(error)
 }

@@ -7,18 +7,15 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 
 use super::Session;
-use super::args::formats;
-use super::args::{BuildFlags, CompareFlags, LimitFlags, OneProblem, positive};
-use crate::archive::{Archive, Overrides};
-use crate::engine::Request;
+use super::flags::{BuildFlags, CompareFlags, LimitFlags, OneProblem, format_parser, parse_positive};
+use crate::engine::{Engine, ProblemCount, Request};
 use crate::model::units::Time;
-use crate::model::{Code, Helper, MAIN, Problem, Status};
-use crate::render::{self, Invocation, flag};
-use crate::render::{DEFAULT_FORMAT, Format, Presentation, ReportKind};
+use crate::model::{Code, Helper, MAIN, Status};
+use crate::render::{DEFAULT_FORMAT, Format, Presentation, ReportKind, self, Invocation, flag};
 use crate::workflows::stress::{Options, stress};
 
 /// The name of the generator that `--generator` gives as a file.
-const FILE: &str = "--generator";
+const FILE_GENERATOR_NAME: &str = "--generator";
 
 /// Search for a small input on which a solution fails
 #[derive(clap::Args)]
@@ -46,13 +43,13 @@ pub(super) struct Args {
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
     /// Stop after this many inputs
-    #[arg(long, value_name = "N", value_parser = positive)]
+    #[arg(long, value_name = "N", value_parser = parse_positive)]
     iterations: Option<NonZeroUsize>,
     /// Stop after this long [default: 10s, unless --iterations is given]
     #[arg(long, value_name = "TIME")]
     time: Option<Time>,
     /// The largest size to generate [default: the generator's or the reference's `max_size`]
-    #[arg(long, value_name = "N", value_parser = positive)]
+    #[arg(long, value_name = "N", value_parser = parse_positive)]
     max_size: Option<NonZeroUsize>,
     /// Shrink a find for at most this long
     #[arg(long, value_name = "TIME", default_value = "20s")]
@@ -70,20 +67,18 @@ pub(super) struct Args {
     #[command(flatten)]
     build: BuildFlags,
     /// Text, or one event a line as JSON
-    #[arg(long, default_value = DEFAULT_FORMAT, value_parser = formats(ReportKind::Stress))]
+    #[arg(long, default_value = DEFAULT_FORMAT, value_parser = format_parser(ReportKind::Stress))]
     format: &'static Format,
 }
 
 impl Args {
     pub(super) fn presentation(&self) -> Presentation {
-        let mut flags = self.limits.repeated(&self.build);
+        let mut flags = self.limits.repeated();
+        flags.extend(self.build.repeated());
         flags.extend(self.compare.repeated());
-        flags.extend(
-            self.is_about_files()
-                .then(|| flag("--cases", "."))
-                .into_iter()
-                .flatten(),
-        );
+        if self.is_about_files() {
+            flags.extend(flag("--cases", "."));
+        }
         Presentation {
             kind: ReportKind::Stress,
             format: self.format,
@@ -92,77 +87,77 @@ impl Args {
         }
     }
 
-    /// What `--generator` gives, unless it is a mere name.
+    /// Returns the value of `--generator` if it is a file, and not a generator's name.
     fn generator_file(&self) -> Option<&PathBuf> {
-        self.generator
-            .as_ref()
-            .filter(|it| it.extension().is_some() || it.exists())
+        let value = self.generator.as_ref();
+        value.filter(|path| path.extension().is_some() || path.exists())
     }
 
-    /// Whether its programs are all files, so that it needs no problem but this folder.
+    /// Whether the programs are all given as files, so that the current folder is the problem.
     fn is_about_files(&self) -> bool {
         self.problem.id.is_none() && self.generator_file().is_some() && self.solution.is_some()
     }
 
-    fn load(&self) -> Result<(Archive, Problem)> {
-        let overrides = self.compare.over(self.limits.overrides());
-        let request = Request {
-            solutions: self.solution.iter().cloned().collect(),
-            ..Request::default()
-        };
-        let archive = request.archive()?;
-        ensure!(
-            archive.is_real() || self.is_about_files(),
-            "outside an archive, `stress` takes no id, and needs `--generator FILE`: a program that \
-             prints one random input"
-        );
-        let mut problem = match self.is_about_files() {
-            true => {
-                let overrides = Overrides {
-                    cases: Some(".".into()),
-                    ..overrides
-                };
-                Request {
-                    overrides,
-                    ..request
-                }
-                .one_problem(&archive)?
-            }
-            false => self.problem.load(&archive, &overrides)?,
-        };
-        if let Some(file) = self.generator_file() {
-            ensure!(file.exists(), "--generator: there is no {}", file.display());
-            problem.programs.generators = vec![Helper {
-                name: FILE.into(),
-                ..Helper::generator(Code::at(std::path::absolute(file)?))
-            }];
+    fn request(&self, session: &Session) -> Result<Request> {
+        let mut request = self.problem.request(session)?;
+        request.overrides.settings = self.compare.settings().or(&self.limits.settings());
+        if let Some(solution) = &self.solution {
+            request.solutions.push(solution.clone());
         }
-        Ok((archive, problem))
+        if self.is_about_files() {
+            request.overrides.cases = Some(".".into());
+            request.count = ProblemCount::Any;
+        }
+        Ok(request)
+    }
+
+    fn options(&self) -> Options<'_> {
+        let generator = if self.generator_file().is_some() {
+            Some(FILE_GENERATOR_NAME)
+        } else {
+            self.generator.as_ref().and_then(|name| name.to_str())
+        };
+        let Time(shrink_time) = self.shrink_time;
+        Options {
+            solution: self.solution.as_deref().unwrap_or(MAIN),
+            against: self.against.as_deref(),
+            generator,
+            generator_args: &self.generator_args,
+            seed: self.seed.unwrap_or_else(random_seed),
+            iterations: self.iterations.map(NonZeroUsize::get),
+            time: self.time.map(|Time(time)| time),
+            max_size: self.max_size.map(NonZeroUsize::get),
+            shrink_time,
+            slowest: self.slowest,
+            save: !self.no_save,
+        }
     }
 }
 
+/// Returns a random seed that is short enough to type.
+fn random_seed() -> u64 {
+    RandomState::new().hash_one(0) % 1_000_000_000
+}
+
 pub(super) fn run(args: &Args, session: &Session) -> Result<Status> {
-    let reporter = &session.reporter;
-    let (archive, problem) = args.load()?;
-    let options = Options {
-        solution: args.solution.as_deref().unwrap_or(MAIN),
-        against: args.against.as_deref(),
-        generator: args
-            .generator_file()
-            .map(|_| FILE)
-            .or_else(|| args.generator.as_ref()?.to_str()),
-        generator_args: &args.generator_args,
-        seed: args
-            .seed
-            .unwrap_or_else(|| RandomState::new().hash_one(0) % 1_000_000_000),
-        iterations: args.iterations.map(NonZeroUsize::get),
-        time: args.time.map(|time| time.0),
-        max_size: args.max_size.map(NonZeroUsize::get),
-        shrink_time: args.shrink_time.0,
-        slowest: args.slowest,
-        save: !args.no_save,
-    };
-    let stressed = stress(&args.build.engine(&archive, session)?, problem, &options)?;
-    render::stress::print(&stressed, reporter)?;
-    Ok(stressed.status())
+    let request = args.request(session)?;
+    let archive = request.archive()?;
+    ensure!(
+        archive.is_real() || args.is_about_files(),
+        "outside an archive, `stress` takes no id, and needs `--generator FILE`: a program that \
+         prints one random input"
+    );
+    let mut problem = request.select(&archive)?.into_only_problem(&archive)?;
+    if let Some(file) = args.generator_file() {
+        ensure!(file.exists(), "--generator: there is no {}", file.display());
+        problem.shared.outside_programs.generators = vec![Helper {
+            name: FILE_GENERATOR_NAME.into(),
+            ..Helper::generator(Code::at(request.resolve(file)))
+        }];
+    }
+
+    let engine = Engine::new(&archive, args.build.setup(session)?)?;
+    let results = stress(&engine, problem, &args.options())?;
+    render::stress::print(&results, &session.reporter)?;
+    Ok(results.status())
 }

@@ -3,12 +3,10 @@
 use anyhow::Result;
 
 use super::Session;
-use super::args::formats;
-use super::args::{BuildFlags, GroupFlag, LimitFlags, Select};
-use crate::archive::Archive;
+use super::flags::{BuildFlags, GroupFlag, LimitFlags, SelectFlags, format_parser};
+use crate::engine::Engine;
 use crate::model::{Ending, Status};
-use crate::render::{DEFAULT_FORMAT, Format, Presentation, ReportKind};
-use crate::render::{Invocation, Report, Verbosity};
+use crate::render::{DEFAULT_FORMAT, Format, Presentation, ReportKind, Invocation, Report, Verbosity};
 use crate::workflows::verify::{Options, verify};
 
 /// Audit problems: inputs are valid, answers pass, and solutions get their expected verdicts and points
@@ -16,7 +14,7 @@ use crate::workflows::verify::{Options, verify};
 #[command(after_help = "Examples:\n  casebook verify\n  casebook verify gcj2013/treasure")]
 pub(super) struct Args {
     #[command(flatten)]
-    select: Select,
+    select: SelectFlags,
     /// Audit only this solution: a name, or else a source file; may be repeated
     #[arg(long = "solution", value_name = "NAME|FILE")]
     solutions: Vec<String>,
@@ -30,7 +28,7 @@ pub(super) struct Args {
     #[command(flatten)]
     build: BuildFlags,
     /// The form of the report on standard output
-    #[arg(long, default_value = DEFAULT_FORMAT, value_parser = formats(ReportKind::Verify))]
+    #[arg(long, default_value = DEFAULT_FORMAT, value_parser = format_parser(ReportKind::Verify))]
     format: &'static Format,
     /// Show every finding
     #[arg(short, long)]
@@ -39,34 +37,31 @@ pub(super) struct Args {
 
 impl Args {
     pub(super) fn presentation(&self) -> Presentation {
+        let flags = [self.limits.repeated(), self.build.repeated()].concat();
         Presentation {
             kind: ReportKind::Verify,
             format: self.format,
             verbosity: Verbosity::of_verbose_flag(self.verbose),
-            invocation: Invocation::repeating(self.limits.repeated(&self.build)),
+            invocation: Invocation::repeating(flags),
         }
     }
 }
 
 pub(super) fn run(args: &Args, session: &Session) -> Result<Status> {
-    let reporter = &session.reporter;
-    let archive = Archive::current()?;
-    let plan = args
-        .select
-        .request(args.limits.overrides())
-        .plan(&archive)?;
-    let complete = !args
-        .select
-        .filters
-        .iter()
-        .any(|filter| filter.contains("::"));
+    let archive = session.archive()?;
+    let mut request = args.select.request(session)?;
+    request.overrides.settings = args.limits.settings();
+    let plan = request.select(&archive)?;
     let options = Options {
         solutions: args.solutions.clone(),
-        complete,
+        complete: !request.names_cases(),
         ending: args.groups.ending().unwrap_or(Ending::AsStated),
         save_time_limit: args.save_time_limit,
     };
-    let audit = verify(&args.build.engine(&archive, session)?, plan, &options);
-    reporter.finish(&Report::of_verify(&audit, &reporter.wording));
-    Ok(audit.status())
+
+    let engine = Engine::new(&archive, args.build.setup(session)?)?;
+    let audit = verify(&engine, plan, &options);
+    let report = Report::of_verify(&audit, &session.reporter.wording);
+    session.reporter.finish(&report);
+    Ok(report.status)
 }

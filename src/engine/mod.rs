@@ -35,7 +35,7 @@ pub(crate) use self::frames::{SolutionFiles, TOOL_LIMITS};
 use self::outputs::OutputFolder;
 pub(crate) use self::plan::Plan;
 pub(crate) use self::prepared::{
-    BlockedProblem, OneSolution, Prepared, PreparedProblem, ReadyProblem,
+    BlockedProblem, NO_CASES, OneSolution, Prepared, PreparedProblem, ReadyProblem,
 };
 pub(crate) use self::request::{ProblemCount, Request};
 pub(crate) use self::run::RunOptions;

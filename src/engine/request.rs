@@ -80,6 +80,11 @@ impl Request {
         }
     }
 
+    /// Whether some filter names a case or a folder of cases, and not only a problem.
+    pub(crate) fn names_cases(&self) -> bool {
+        self.filters.iter().any(|filter| filter.contains("::"))
+    }
+
     /// Returns the absolute form of a path that the user gave.
     pub(crate) fn resolve(&self, path: impl AsRef<Path>) -> PathBuf {
         let joined = self.folder.join(path);

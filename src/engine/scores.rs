@@ -92,7 +92,7 @@ impl Engine<'_> {
         let marks: Vec<Mark<'_>> = results.iter().map(|result| result.mark()).collect();
         let bests: Vec<Option<f64>> = results.iter().map(|result| result.outcome.best).collect();
         let mut failure = None;
-        heading.settle(&marks, &bests, &mut |group, marks| {
+        heading.fill_in_scores(&marks, &bests, &mut |group, marks| {
             match self.custom_points(problem, group, marks) {
                 Ok(points) => Some(points),
                 Err(error) => {

@@ -5,42 +5,38 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::{CaseId, CaseResult, Expectation, Heading, Problem, Verdict, millis};
+use super::{CaseId, CaseResult, Draft, Expectation, Heading, Verdict, millis};
 use crate::support::Diagnostic;
 
-/// `docs/reports.md` describes each.
+/// One thing that has happened. `docs/reports.md` describes each as it is in JSON. A field that
+/// serde skips is there only for the words on a terminal.
 #[derive(Serialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
 pub(crate) enum Event<'a> {
-    Started {
-        format: u32,
-        command: &'a str,
-    },
-    Finished {
-        exit_code: u8,
-    },
-    /// So many problems are selected.
-    Planned {
-        problems: usize,
-    },
+    /// The first event of every command.
+    Started { format: u32, command: &'a str },
+    /// The last event of every command.
+    Finished { exit_code: u8 },
+    /// The filters have selected this number of problems.
+    Planned { problems: usize },
     StageStarted(Progress),
     Progress(Progress),
     StageFinished(Progress),
-    BuildStarted {
-        problem: &'a str,
-        source: &'a str,
-    },
+    /// A module or an outside program is about to be built, or taken from the cache.
+    BuildStarted { problem: &'a str, source: &'a str },
     BuildFinished {
         problem: &'a str,
         source: &'a str,
         built: bool,
     },
+    /// The results of one solution of one problem follow.
     ProblemStarted {
         #[serde(flatten)]
         heading: &'a Heading,
         #[serde(skip)]
         case_names: &'a [&'a str],
     },
+    /// The last result of that solution has been told, and its scores are known.
     ProblemFinished {
         problem: &'a str,
         solution: &'a str,
@@ -49,20 +45,20 @@ pub(crate) enum Event<'a> {
         #[serde(skip)]
         heading: &'a Heading,
     },
+    /// A case starts. With several jobs, these events come in any order.
     CaseStarted(&'a CaseId),
-    /// Whoever serialises it adds the result, in words.
+    /// A case has its result. These events come in the order of the report. JSON has the result in
+    /// words, which `render` adds.
     CaseFinished {
         #[serde(skip)]
         result: &'a CaseResult,
     },
     Warning(&'a Diagnostic),
     Error(&'a Diagnostic),
-    RoundStarted {
-        first: bool,
-    },
-    RoundFinished {
-        stale: bool,
-    },
+    /// `--watch` starts to judge, for the first time or after a change.
+    RoundStarted { first: bool },
+    /// That round has ended. It is stale if a further change has cut it short.
+    RoundFinished { stale: bool },
     StressStarted {
         problem: &'a str,
         solution: &'a str,
@@ -73,16 +69,16 @@ pub(crate) enum Event<'a> {
         max_size: usize,
         seed: u64,
     },
+    /// `stress` has found a failing input after trying `inputs` inputs. It is not yet shrunk.
     Found {
         inputs: usize,
         size: usize,
         input_bytes: u64,
         verdict: Verdict,
     },
-    /// A watch does not judge these, since their modules are untouched templates.
-    Unstarted {
-        problems: &'a [String],
-    },
+    /// `--watch` does not judge these problems, since their modules are untouched templates.
+    Unstarted { problems: &'a [String] },
+    /// `record` has written something for a case.
     Recorded {
         problem: &'a str,
         case: &'a str,
@@ -90,9 +86,9 @@ pub(crate) enum Event<'a> {
         part: Option<&'a str>,
         what: Recorded,
     },
-    Listening {
-        addresses: &'a [SocketAddr],
-    },
+    /// `listen` is ready for the browser.
+    Listening { addresses: &'a [SocketAddr] },
+    /// `listen` has been sent a problem.
     Received {
         problem: &'a str,
         #[serde(flatten)]
@@ -100,25 +96,18 @@ pub(crate) enum Event<'a> {
         contest: Option<Contest>,
         notes: &'a [String],
         #[serde(skip)]
-        contents: &'a Problem,
+        contents: &'a Draft,
     },
 }
 
 impl<'a> Event<'a> {
-    /// The end of one solution's results, whose `heading` has been settled.
+    /// Returns the event that ends one solution's results. `heading` must have its scores.
     pub(crate) fn finished(heading: &'a Heading) -> Self {
-        let Heading {
-            problem,
-            solution,
-            score,
-            max_score,
-            ..
-        } = heading;
         Self::ProblemFinished {
-            problem,
-            solution,
-            score: *score,
-            max_score: *max_score,
+            problem: &heading.problem,
+            solution: &heading.solution,
+            score: heading.score,
+            max_score: heading.max_score,
             heading,
         }
     }
@@ -132,10 +121,12 @@ pub(crate) enum Stage {
     Judge,
     WarmUp,
     Time,
+    /// `bench` times again the cases that look slower than the baseline.
     Recheck,
     Audit,
     Record,
     Import,
+    /// `stress` looks for a failing input, or for the slowest one.
     Search,
     Shrink,
 }
@@ -145,16 +136,13 @@ pub(crate) enum Stage {
 pub(crate) struct Progress {
     pub stage: Stage,
     pub done: usize,
-    /// `None` where a budget of time ends the stage.
+    /// `None` where the number of steps is not known, as when a budget of time ends the stage.
     pub total: Option<usize>,
-    /// Of the best input so far: its size when shrinking, and its time in a hunt for the slowest.
+    /// While `stress` shrinks a find, the size of the smallest failing input so far.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub input_bytes: Option<u64>,
-    #[serde(
-        rename = "cpu_ms",
-        with = "millis",
-        skip_serializing_if = "Option::is_none"
-    )]
+    /// While `stress` looks for the slowest input, the longest time so far.
+    #[serde(rename = "cpu_ms", with = "millis", skip_serializing_if = "Option::is_none")]
     pub cpu: Option<Duration>,
 }
 
@@ -172,14 +160,11 @@ pub(crate) enum Recorded {
 #[serde(tag = "saved", rename_all = "snake_case")]
 pub(crate) enum Saved {
     New,
-    /// It was here with no cases. Its `problem.toml` has other values for these keys.
-    Filled {
-        kept_keys: Vec<String>,
-    },
-    /// It was here, but for the samples with these numbers.
-    Kept {
-        lacking_samples: Vec<usize>,
-    },
+    /// The problem was here with no cases, and has got the samples. Its `problem.toml` has other
+    /// values than the page for these keys, and keeps them.
+    Filled { kept_keys: Vec<String> },
+    /// The problem was here, and is unchanged. No case of it matches the samples with these numbers.
+    Kept { lacking_samples: Vec<usize> },
 }
 
 /// How many of a contest's problems have arrived.
@@ -201,6 +186,7 @@ pub(crate) struct OpenStage<'a> {
 }
 
 impl<'a> OpenStage<'a> {
+    /// Tells the observer that a stage of `total` steps starts.
     pub(crate) fn new(observer: &'a dyn Observer, stage: Stage, total: Option<usize>) -> Self {
         let progress = Progress {
             stage,
@@ -213,6 +199,7 @@ impl<'a> OpenStage<'a> {
         Self { observer, progress }
     }
 
+    /// Tells the observer that one more step is done.
     pub(crate) fn advance(&mut self) {
         self.progress.done += 1;
         self.observer.observe(Event::Progress(self.progress));

@@ -6,12 +6,12 @@ use serde::de::{self, Deserializer};
 use serde::{Deserialize, Serialize, Serializer};
 
 use super::{
-    Aggregate, Group, GroupTree, Groups, Limits, Mark, Objective, Outcome, Problem, Protection,
-    Shard, Verdict,
+    Aggregate, Group, GroupTree, Groups, Limits, Mark, Objective, OnReject, Outcome, Problem,
+    Protection, Scoring, Shard, Verdict,
 };
 use crate::support::Diagnostic;
 
-/// The `format` of JSON reports.
+/// The version of the JSON reports and events, which they have as `format`.
 pub(crate) const FORMAT: u32 = 1;
 
 /// How a command ends, from best to worst.
@@ -20,11 +20,12 @@ pub(crate) enum Status {
     Passed,
     Failed,
     JudgeError,
-    /// Bad usage, bad configuration or nothing selected.
+    /// The flags or the configuration are wrong, or nothing was selected.
     Unusable,
 }
 
 impl Status {
+    /// Returns the status of one case. `failed` is whether the case fails the run.
     pub(crate) fn of_case(verdict: Verdict, failed: bool) -> Self {
         match verdict {
             Verdict::JE => Self::JudgeError,
@@ -33,21 +34,24 @@ impl Status {
         }
     }
 
-    /// The worst of `parts`, unless an error or an interruption is worse.
+    /// Returns the status of a whole command: the worst of `statuses`, unless an error or an
+    /// interruption is worse.
     pub(crate) fn of_all(
-        parts: impl Iterator<Item = Self>,
+        statuses: impl Iterator<Item = Self>,
         errors: &[Diagnostic],
-        interrupted: bool,
+        is_interrupted: bool,
     ) -> Self {
-        let errors = (!errors.is_empty()).then_some(Self::Unusable);
-        parts
-            .chain(errors)
-            .chain(interrupted.then_some(Self::Failed))
-            .max()
-            .unwrap_or(Self::Passed)
+        if !errors.is_empty() {
+            return Self::Unusable;
+        }
+        let worst = statuses.max().unwrap_or(Self::Passed);
+        if is_interrupted {
+            return worst.max(Self::Failed);
+        }
+        worst
     }
 
-    pub(crate) fn code(self) -> u8 {
+    pub(crate) fn exit_code(self) -> u8 {
         match self {
             Self::Passed => 0,
             Self::Failed => 1,
@@ -57,18 +61,19 @@ impl Status {
     }
 }
 
-/// The results of a run. `render` has them in words, as another `C`.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// The results of a run. The engine gives each case as a [`CaseResult`]. A saved JSON report has
+/// the same layout with each case in words, as a [`CaseReport`](super::CaseReport).
+#[derive(Clone, Debug, Deserialize)]
 pub(crate) struct RunResults<C = CaseResult> {
-    pub format: u32,
     pub shard: Option<Shard>,
-    /// Whether it was cut short, so that some cases are `SKIP` or missing.
+    /// Whether the run was cut short, so that some cases are `SKIP` or missing.
     pub interrupted: bool,
     /// What every program was kept away from.
     #[serde(default)]
     pub sandbox: Vec<Protection>,
+    /// There is one heading for each solution of each problem.
     pub problems: Vec<Heading>,
-    /// Those of each of `problems` in turn.
+    /// The cases of the first heading, then those of the second, and so on.
     pub cases: Vec<C>,
     pub errors: Vec<Diagnostic>,
     pub warnings: Vec<Diagnostic>,
@@ -80,7 +85,6 @@ pub(crate) type Report = RunResults;
 impl<C> Default for RunResults<C> {
     fn default() -> Self {
         Self {
-            format: FORMAT,
             shard: None,
             interrupted: false,
             sandbox: Vec::new(),
@@ -93,18 +97,18 @@ impl<C> Default for RunResults<C> {
 }
 
 impl<C> RunResults<C> {
-    /// Each solution of each problem, with its results.
+    /// Returns each solution of each problem, with the results of its cases.
     pub(crate) fn sections(&self) -> impl Iterator<Item = (&Heading, &[C])> {
-        let mut rest = &self.cases[..];
+        let mut remaining = &self.cases[..];
         self.problems.iter().map(move |heading| {
-            let (own, later) = rest.split_at(heading.cases.min(rest.len()));
-            rest = later;
-            (heading, own)
+            let (cases, later) = remaining.split_at(heading.cases.min(remaining.len()));
+            remaining = later;
+            (heading, cases)
         })
     }
 }
 
-/// One solution of one problem.
+/// All that a report says of one solution of one problem, but for its cases.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Heading {
     pub problem: String,
@@ -114,47 +118,39 @@ pub(crate) struct Heading {
     pub part: Option<String>,
     pub title: Option<String>,
     pub url: Option<String>,
-    /// How many results it has.
+    /// How many results the solution has.
     pub cases: usize,
     pub groups: Vec<Group>,
-    /// The rules of the problem as a whole, where it has any.
+    /// The scoring rules of the problem as a whole, where it has any.
     #[serde(default, skip_serializing_if = "has_no_rules")]
     pub whole: Group,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub objective: Option<Objective>,
-    /// The points earned and on offer, or else the total of the raw scores.
+    /// The points that the solution has earned, or else the total of its raw scores.
     pub score: Option<f64>,
+    /// The points that are on offer.
     pub max_score: Option<f64>,
-    /// Of each case against its best. One that failed counts as 0.
+    /// The mean of each case's score relative to its best. A case that failed counts as 0.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub mean_relative: Option<f64>,
 }
 
 fn has_no_rules(whole: &Group) -> bool {
-    whole.points.is_none() && super::is_default(&(whole.scoring, whole.on_reject))
+    whole.points.is_none()
+        && whole.scoring == Scoring::default()
+        && whole.on_reject == OnReject::default()
 }
 
 impl Heading {
-    /// Whether both are about the same question, and so have the same cases.
-    pub(crate) fn is_beside(&self, other: &Self) -> bool {
-        (&self.problem, &self.part) == (&other.problem, &other.part)
-    }
-
-    /// Its `url`, if that is of the web. Any other scheme could be code.
-    pub(crate) fn web_address(&self) -> Option<&str> {
-        self.url
-            .as_deref()
-            .filter(|url| url.starts_with("https://") || url.starts_with("http://"))
-    }
-
-    pub(crate) fn new(problem: &Problem, solution: &str) -> Self {
+    /// Returns the heading of a solution that will have `case_count` results. It has no scores yet.
+    pub(crate) fn new(problem: &Problem, solution: &str, case_count: usize) -> Self {
         Self {
             problem: problem.id.clone(),
             solution: solution.into(),
             part: problem.part.clone(),
             title: problem.title.clone(),
             url: problem.url.clone(),
-            cases: problem.cases.len(),
+            cases: case_count,
             groups: problem.groups.clone(),
             whole: problem.whole.clone(),
             objective: problem.settings.objective,
@@ -164,36 +160,52 @@ impl Heading {
         }
     }
 
-    /// Works out its scores from the marks of its cases, and the best that each input had before.
-    pub(crate) fn settle(
+    /// Whether both headings are about the same problem and part, and so have the same cases.
+    pub(crate) fn is_same_question(&self, other: &Self) -> bool {
+        self.problem == other.problem && self.part == other.part
+    }
+
+    /// Returns the problem's `url` if it is a web address. Any other scheme could run code.
+    pub(crate) fn web_address(&self) -> Option<&str> {
+        let url = self.url.as_deref();
+        url.filter(|url| url.starts_with("https://") || url.starts_with("http://"))
+    }
+
+    /// Works out the scores of the solution and of its groups from the marks of its cases. `bests`
+    /// has the best earlier score on each case, and `aggregate` scores the groups that are `custom`.
+    pub(crate) fn fill_in_scores(
         &mut self,
         marks: &[Mark<'_>],
         bests: &[Option<f64>],
         aggregate: Aggregate<'_>,
     ) {
-        let tree = GroupTree::new(Groups::new(&self.groups, &self.whole), marks, aggregate);
-        let earned = tree.descendants().into_iter().chain([&tree]);
-        let earned: HashMap<_, _> = earned
-            .filter_map(|it| Some((&it.group.name, it.points?.0)))
-            .collect();
-        for group in self.groups.iter_mut().chain([&mut self.whole]) {
-            group.score = earned.get(&group.name).copied();
+        let whole = GroupTree::new(Groups::new(&self.groups, &self.whole), marks, aggregate);
+        let mut earned_by_group = HashMap::new();
+        for tree in whole.descendants().into_iter().chain([&whole]) {
+            if let Some((earned, _offered)) = tree.points {
+                earned_by_group.insert(&tree.group.name, earned);
+            }
         }
-        (self.score, self.max_score) = tree.points.unzip();
+        for group in self.groups.iter_mut().chain([&mut self.whole]) {
+            group.score = earned_by_group.get(&group.name).copied();
+        }
+        self.score = whole.points.map(|(earned, _)| earned);
+        self.max_score = whole.points.map(|(_, offered)| offered);
+
         if let Some(objective) = self.objective {
-            let raw = marks.iter().filter_map(|it| it.score?.raw());
-            self.score = self.score.or(raw.reduce(|a, b| a + b));
+            if self.score.is_none() {
+                let raw_scores = marks.iter().filter_map(|mark| mark.score?.raw());
+                self.score = raw_scores.reduce(|sum, score| sum + score);
+            }
             self.mean_relative = objective.mean_relative(marks, bests);
         }
     }
 
-    /// How these marks fare in its groups, once it has been settled.
-    pub(crate) fn tree(&self, marks: &[Mark<'_>]) -> GroupTree {
-        GroupTree::new(
-            Groups::new(&self.groups, &self.whole),
-            marks,
-            &mut |group, _| group.score,
-        )
+    /// Returns the groups with what these marks have earned in each. The heading must have its
+    /// scores already, since those of the `custom` groups are taken from it.
+    pub(crate) fn group_tree(&self, marks: &[Mark<'_>]) -> GroupTree {
+        let groups = Groups::new(&self.groups, &self.whole);
+        GroupTree::new(groups, marks, &mut |group, _| group.score)
     }
 }
 
@@ -205,6 +217,7 @@ pub(crate) struct CaseId {
     pub case: String,
 }
 
+/// What became of one solution on one case, and the limits that it had there.
 #[derive(Clone, Debug)]
 pub(crate) struct CaseResult {
     pub id: CaseId,
@@ -213,6 +226,7 @@ pub(crate) struct CaseResult {
 }
 
 impl CaseResult {
+    /// Returns what scoring needs to know of the case.
     pub(crate) fn mark(&self) -> Mark<'_> {
         Mark {
             name: &self.id.case,
@@ -224,11 +238,19 @@ impl CaseResult {
     pub(crate) fn status(&self) -> Status {
         Status::of_case(self.outcome.verdict, self.outcome.fails())
     }
+
+    /// Forgets what the solution wrote to standard error, unless that may explain a failure.
+    pub(crate) fn drop_stderr_unless_failed(&mut self) {
+        if !self.outcome.fails() {
+            self.outcome.evidence.stderr = Vec::new();
+        }
+    }
 }
 
 impl<'de> Deserialize<'de> for Verdict {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Self::named(&String::deserialize(deserializer)?).map_err(de::Error::custom)
+        let name = String::deserialize(deserializer)?;
+        Self::named(&name).map_err(de::Error::custom)
     }
 }
 
@@ -239,37 +261,46 @@ impl Serialize for Verdict {
 }
 
 impl Verdict {
+    /// Returns the verdict with this name, in either case of letters, or a message with the names.
     pub(crate) fn named(name: &str) -> Result<Self, String> {
-        let found = Self::ALL
-            .into_iter()
-            .find(|it| it.to_string().eq_ignore_ascii_case(name));
-        found.ok_or_else(|| {
-            format!("`{name}` is not a verdict; write AC, PC, WA, TLE, MLE, OLE, RE or CE")
-        })
+        for verdict in Self::ALL {
+            if verdict.to_string().eq_ignore_ascii_case(name) {
+                return Ok(verdict);
+            }
+        }
+        Err(format!(
+            "`{name}` is not a verdict; write AC, PC, WA, TLE, MLE, OLE, RE or CE"
+        ))
     }
 }
 
-/// A time as milliseconds, to the microsecond.
+/// For `#[serde(with = "millis")]`: a time in JSON is milliseconds, exact to the microsecond.
 pub(crate) mod millis {
     use std::time::Duration;
 
     use serde::de::Error;
     use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+    /// No run takes thirty years, so a file with a longer time is damaged.
+    const MAX_MILLIS: f64 = 1e12;
+
     pub(crate) fn serialize<S: Serializer>(
         time: &Option<Duration>,
-        to: S,
+        serializer: S,
     ) -> Result<S::Ok, S::Error> {
-        time.map(|time| time.as_micros() as f64 / 1e3).serialize(to)
+        let millis = time.map(|time| time.as_micros() as f64 / 1e3);
+        millis.serialize(serializer)
     }
 
     pub(crate) fn deserialize<'de, D: Deserializer<'de>>(
-        from: D,
+        deserializer: D,
     ) -> Result<Option<Duration>, D::Error> {
-        let time = |millis: f64| match millis {
-            0.0..1e12 => Ok(Duration::from_micros((millis * 1e3).round() as u64)),
-            _ => Err(D::Error::custom("a time is out of range")),
+        let Some(millis) = Option::<f64>::deserialize(deserializer)? else {
+            return Ok(None);
         };
-        Option::deserialize(from)?.map(time).transpose()
+        if !(0.0..MAX_MILLIS).contains(&millis) {
+            return Err(D::Error::custom("a time is out of range"));
+        }
+        Ok(Some(Duration::from_micros((millis * 1e3).round() as u64)))
     }
 }

@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 
 use crate::archive::store;
-use crate::model::{CaseId, PartScope, Problem};
+use crate::model::{CaseId, LoadedProblem, Problem};
 use crate::support::{Blob, paths, text};
 
 /// The line that separates the input from the answer in piped text.
@@ -106,7 +106,7 @@ impl NewCase {
         };
         Ok(CaseId {
             problem: problem.id.clone(),
-            solution: problem.main().into(),
+            solution: problem.main_solution_name().into(),
             case,
         })
     }
@@ -120,21 +120,13 @@ fn read_file(path: &Path) -> Result<Blob> {
 
 /// Narrows a problem with parts to the part that the new answer is for. A case that is known to
 /// come without an answer needs no part.
-pub(crate) fn choose_part(
-    problem: Problem,
-    part: Option<&str>,
-    may_have_answer: bool,
-) -> Result<Problem> {
+pub(crate) fn choose_part(problem: LoadedProblem, part: Option<&str>, may_have_answer: bool) -> Result<Problem> {
+    let parts = &problem.shared.parts;
     match part {
-        Some(part) if problem.parts.iter().any(|name| name == part) => {
-            Ok(problem.for_part(part, PartScope::All))
-        }
-        None if problem.parts.is_empty() || !may_have_answer => Ok(problem),
-        _ if problem.parts.is_empty() => bail!("the problem has no parts; leave out --part"),
-        _ => bail!(
-            "say which part the answer is for, with --part and one of {}",
-            problem.parts.join(", ")
-        ),
+        Some(part) if parts.iter().any(|name| name == part) => Ok(problem.part_with_every_case(part)),
+        None if parts.is_empty() || !may_have_answer => Ok(problem.shared),
+        _ if parts.is_empty() => bail!("the problem has no parts; leave out --part"),
+        _ => bail!("say which part the answer is for, with --part and one of {}", parts.join(", ")),
     }
 }
 

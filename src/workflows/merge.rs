@@ -105,7 +105,7 @@ fn fill_in_scores(heading: &mut Heading, cases: &mut [CaseReport]) {
         }
     }
     let marks: Vec<Mark<'_>> = cases.iter().map(CaseReport::mark).collect();
-    heading.settle(&marks, &[], &mut |_, _| None);
+    heading.fill_in_scores(&marks, &[], &mut |_, _| None);
 }
 
 /// Whether the shard's number is in its range, and the cases are those that the headings announce.

@@ -1,14 +1,17 @@
-//! What each command does with the engine. A workflow tells events and returns data; it prints nothing.
+//! What each command does with the engine. A workflow tells events and returns data, and prints
+//! nothing.
 
 pub(crate) mod add;
 pub(crate) mod bench;
 pub(crate) mod bundle;
+pub(crate) mod clippy;
 pub(crate) mod debug;
 pub(crate) mod import;
 pub(crate) mod listen;
 pub(crate) mod merge;
 pub(crate) mod profile;
 pub(crate) mod record;
+pub(crate) mod run;
 pub(crate) mod solve;
 pub(crate) mod stress;
 pub(crate) mod submit;

@@ -19,8 +19,10 @@ pub(crate) use self::verify::{AuditReport, Coverage, FindingReport, SolutionExpe
 pub(crate) use self::wording::Wording;
 use super::text;
 use super::warnings::CaseWarnings;
+use crate::archive::Archive;
+use crate::engine::Plan;
 use crate::model::{
-    CaseReport, GroupTree, Heading, Mark, Problem, Protection, RunResults, Shard, SolutionTiming,
+    CaseReport, GroupTree, Heading, LoadedProblem, Mark, Protection, RunResults, Shard, SolutionTiming,
     Status, Verdict,
 };
 use crate::support::Diagnostic;
@@ -175,9 +177,11 @@ impl Report {
     }
 
     /// Returns the report of `list`.
-    pub(crate) fn of_list(problems: &[Problem], errors: &[Diagnostic]) -> Self {
+    pub(crate) fn of_list(plan: &Plan, archive: &Archive) -> Self {
+        let mut errors = plan.errors.clone();
         let mut listed = Vec::new();
-        for problem in problems {
+        for LoadedProblem { shared: problem, .. } in &plan.problems {
+            errors.extend(problem.errors());
             listed.push(ListedProblem {
                 problem: problem.id.clone(),
                 title: problem.title.clone(),
@@ -186,7 +190,7 @@ impl Report {
                 cases: problem.cases.len(),
                 case_names: problem.cases.iter().map(|case| case.name.clone()).collect(),
                 is_skipped: problem.settings.skips(),
-                has_solution: problem.module.is_some() || !problem.programs.solutions.is_empty(),
+                has_solution: problem.module.is_some() || !problem.outside_programs.solutions.is_empty(),
             });
         }
         let status = if errors.is_empty() {
@@ -195,7 +199,7 @@ impl Report {
             Status::Unusable
         };
         Self {
-            errors: errors.iter().map(text::tidy).collect(),
+            errors: errors.into_iter().map(|error| text::tidy(&error.relative_to(&archive.root))).collect(),
             ..Self::with_details(status, Details::List(listed))
         }
     }
@@ -209,7 +213,7 @@ impl Report {
     /// problem with parts, and all its solutions have the same cases.
     pub(super) fn solutions_by_question(&self) -> impl Iterator<Item = &[SolutionReport]> {
         self.solutions
-            .chunk_by(|a, b| a.heading.is_beside(&b.heading))
+            .chunk_by(|a, b| a.heading.is_same_question(&b.heading))
     }
 
     pub(super) fn problem_count(&self) -> usize {
@@ -259,5 +263,5 @@ pub(super) fn passed_count(cases: &[CaseReport]) -> usize {
 /// Returns the groups of a problem, with what these cases of one solution have earned in each.
 pub(super) fn group_tree(heading: &Heading, cases: &[CaseReport]) -> GroupTree {
     let marks: Vec<Mark<'_>> = cases.iter().map(CaseReport::mark).collect();
-    heading.tree(&marks)
+    heading.group_tree(&marks)
 }

@@ -4,175 +4,233 @@ mod changes;
 mod sources;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::env;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Result, ensure};
 
 use self::changes::Watch;
 use crate::archive::{Archive, scaffold};
 use crate::engine::{Engine, Plan, Request, RunOptions, Setup, Which};
-use crate::model::{Event, Report};
-use crate::support::paths::{real, slashed};
-use crate::support::text;
+use crate::execute::Cancel;
+use crate::model::{Event, PartScope, Problem, RunResults};
+use crate::support::{paths, text};
 
-/// Runs until it is cancelled, and has each report that a change has not made stale concluded.
+/// Judges the request's problems, and then again those that each change touches, until `setup` is
+/// cancelled. `show` gets the results of each round, unless a further change has made them stale.
 pub(crate) fn watch(
     request: &Request,
     setup: &Setup<'_>,
     options: RunOptions,
-    conclude: impl Fn(&Report) -> Result<()>,
+    show: impl Fn(&RunResults) -> Result<()>,
 ) -> Result<()> {
-    let (cancel, observer, start) = (&setup.cancel, setup.observer, env::current_dir()?);
-    let mut watch = Watch::new(request, &request.archive()?, cancel)?;
-    let mut failed = HashSet::<(String, String)>::new();
-    // What has changed since the last run that reached its end. `None` is everything.
-    let mut changed: Option<BTreeSet<PathBuf>> = None;
+    let cancel = &setup.cancel;
+    let mut rounds = Rounds {
+        request,
+        setup,
+        options,
+        show: &show,
+        watch: Watch::new(request, &request.archive()?, cancel)?,
+        changed_paths: None,
+        failed_cases: HashSet::new(),
+    };
     while !cancel.is_set() {
-        let round = watch.begin_round(cancel)?;
-        let mut planned = replan(request, &start, changed.as_ref());
-        let unstarted = match &mut planned {
-            Ok((archive, plan)) if request.solutions.is_empty() => take_unstarted(plan, archive),
-            _ => Vec::new(),
-        };
-        let tell_unstarted = || {
-            if !unstarted.is_empty() {
-                observer.observe(Event::Unstarted {
-                    problems: &unstarted,
-                });
-            }
-        };
-        if !matches!(&planned, Ok((_, plan)) if plan.problems.is_empty() && plan.errors.is_empty())
-        {
-            observer.observe(Event::RoundStarted {
-                first: changed.is_none(),
-            });
-            let judged = planned.and_then(|(archive, mut plan)| {
-                failures_first(&mut plan, &failed);
-                let engine = Engine::new(
-                    &archive,
-                    Setup {
-                        cancel: round.clone(),
-                        ..setup.clone()
-                    },
-                )?;
-                let prepared =
-                    engine.prepare(plan, &Which::named_or_main(request.solutions.clone()));
-                watch.follow(engine.builder.take_reads())?;
-                let report = engine.run(&prepared, options);
-                if !report.interrupted {
-                    failed.retain(|(problem, _)| {
-                        report.problems.iter().all(|it| it.problem != *problem)
-                    });
-                    let failures = report.cases.iter().filter(|it| it.outcome.fails());
-                    failed.extend(failures.map(|it| (it.id.problem.clone(), it.id.case.clone())));
-                }
-                if !report.interrupted || cancel.is_set() {
-                    conclude(&report)
-                } else {
-                    Ok(())
-                }
-            });
-            judged.unwrap_or_else(|error| observer.observe(Event::Error(&error.into())));
-            // Folders and links may have come or gone, also when nothing was built.
-            watch.follow(BTreeMap::new())?;
-            tell_unstarted();
-            observer.observe(Event::RoundFinished {
-                stale: round.is_set(),
-            });
-        } else {
-            watch.follow(BTreeMap::new())?;
-            // Later on this starts no round, which would clear the last report off the screen.
-            let is_first = changed.is_none();
-            if is_first {
-                observer.observe(Event::RoundStarted { first: true });
-            }
-            tell_unstarted();
-            if is_first {
-                observer.observe(Event::RoundFinished {
-                    stale: round.is_set(),
-                });
-            }
-        }
+        // A change to a watched file sets this, which ends the round early.
+        let round_cancel = rounds.watch.begin_round(cancel)?;
+        rounds.run_round(&round_cancel)?;
         if cancel.is_set() {
             break;
-        } else if !round.is_set() {
-            changed = Some(BTreeSet::new());
         }
-        let paths = watch.wait()?;
-        changed
-            .iter_mut()
-            .for_each(|changed| changed.extend(paths.iter().cloned()));
+        if !round_cancel.is_set() {
+            rounds.changed_paths = Some(BTreeSet::new());
+        }
+        let new_paths = rounds.watch.wait()?;
+        if let Some(changed_paths) = &mut rounds.changed_paths {
+            changed_paths.extend(new_paths);
+        }
     }
     Ok(())
 }
 
-/// Reads the archive afresh, from a folder that may have been replaced or removed meanwhile.
-fn replan(
-    request: &Request,
-    start: &Path,
-    changed: Option<&BTreeSet<PathBuf>>,
-) -> Result<(Archive, Plan)> {
-    env::set_current_dir(start).with_context(|| format!("cannot enter {}", start.display()))?;
-    let archive = request.archive()?;
-    let mut plan = request.plan(&archive)?;
-    changed.inspect(|paths| narrow(&mut plan, &archive, paths));
-    Ok((archive, plan))
+/// What one round passes on to the next.
+struct Rounds<'a> {
+    request: &'a Request,
+    setup: &'a Setup<'a>,
+    options: RunOptions,
+    show: &'a dyn Fn(&RunResults) -> Result<()>,
+    watch: Watch,
+    /// The paths that have changed since the last round that reached its end. Before there is such a
+    /// round it is `None`, and everything is judged.
+    changed_paths: Option<BTreeSet<PathBuf>>,
+    /// The cases that failed when they were last judged. They are judged first.
+    failed_cases: HashSet<FailedCase>,
 }
 
-/// Keeps the problems that the changed paths belong to. A path that all share keeps all.
-fn narrow(plan: &mut Plan, archive: &Archive, paths: &BTreeSet<PathBuf>) {
-    let mut owners = Vec::new();
-    for path in paths {
-        let inner = [archive.problems_dir(), archive.cases_dir()]
-            .iter()
-            .find_map(|top| path.strip_prefix(top).ok());
-        match inner.map(slashed) {
-            Some(inner)
-                if !inner.is_empty() && !inner.starts_with('_') && inner != "Cargo.toml" =>
-            {
-                owners.push(inner)
+#[derive(PartialEq, Eq, Hash)]
+struct FailedCase {
+    problem: String,
+    case: String,
+}
+
+/// The problems that one round is about.
+struct RoundPlan {
+    archive: Archive,
+    plan: Plan,
+}
+
+impl Rounds<'_> {
+    /// Judges what has changed. An error of the round is reported, and the error that this returns
+    /// is one of the watching itself.
+    fn run_round(&mut self, round_cancel: &Cancel) -> Result<()> {
+        let observer = self.setup.observer;
+        let mut planned = self.plan_round();
+        let mut unstarted_ids = Vec::new();
+        if let Ok(round) = &mut planned
+            && self.request.solutions.is_empty()
+        {
+            unstarted_ids = round.take_unstarted_problems();
+        }
+
+        let is_first = self.changed_paths.is_none();
+        let is_empty = planned.as_ref().is_ok_and(RoundPlan::is_empty);
+        // A later round with nothing to judge is not announced, since that would clear the last
+        // report off the screen.
+        let is_announced = is_first || !is_empty;
+        if is_announced {
+            observer.observe(Event::RoundStarted { first: is_first });
+        }
+        if !is_empty && let Err(error) = planned.and_then(|round| self.judge(round, round_cancel)) {
+            observer.observe(Event::Error(&error.into()));
+        }
+
+        // Folders and links may have come or gone, also when nothing was built.
+        self.watch.follow(BTreeMap::new())?;
+        if !unstarted_ids.is_empty() {
+            observer.observe(Event::Unstarted { problems: &unstarted_ids });
+        }
+        if is_announced {
+            observer.observe(Event::RoundFinished { stale: round_cancel.is_set() });
+        }
+        Ok(())
+    }
+
+    /// Reads the archive afresh, and selects the problems that the changes touch.
+    fn plan_round(&self) -> Result<RoundPlan> {
+        let folder = &self.request.folder;
+        ensure!(folder.is_dir(), "cannot enter {}, which is gone", folder.display());
+        let archive = self.request.archive()?;
+        let plan = self.request.select(&archive)?;
+        let mut round = RoundPlan { archive, plan };
+        if let Some(changed_paths) = &self.changed_paths {
+            round.keep_problems_touched_by(changed_paths);
+        }
+        Ok(round)
+    }
+
+    fn judge(&mut self, round: RoundPlan, round_cancel: &Cancel) -> Result<()> {
+        let RoundPlan { archive, mut plan } = round;
+        self.put_failures_first(&mut plan);
+        let setup = Setup { cancel: round_cancel.clone(), ..self.setup.clone() };
+        let engine = Engine::new(&archive, setup)?;
+        let which = Which::named_or_main(self.request.solutions.clone());
+        let prepared = engine.prepare(plan.split_into_parts(which.names(), PartScope::Answered), &which);
+        self.watch.follow(engine.builder.take_reads())?;
+
+        let results = engine.run(&prepared, self.options);
+        if !results.interrupted {
+            self.remember_failures(&results);
+        }
+        // A round that a change has cut short is stale. One that Ctrl-C has cut short is the last.
+        let is_stale = results.interrupted && !self.setup.cancel.is_set();
+        if is_stale {
+            return Ok(());
+        }
+        (self.show)(&results)
+    }
+
+    /// Replaces the failed cases of the problems in `results` by those that have failed now.
+    fn remember_failures(&mut self, results: &RunResults) {
+        let was_judged = |id: &str| results.problems.iter().any(|heading| heading.problem == id);
+        self.failed_cases.retain(|failed| !was_judged(&failed.problem));
+        for result in &results.cases {
+            if result.outcome.fails() {
+                self.failed_cases.insert(FailedCase { problem: result.id.problem.clone(), case: result.id.case.clone() });
             }
-            _ => return,
         }
     }
-    let is_touched = |id: &str| {
-        owners.iter().any(|path| {
-            text::is_within(path, id)
-                || text::is_within(id, path)
-                || path.strip_suffix(".rs") == Some(id)
-        })
-    };
-    // An outside program may lie anywhere, and be shared.
-    let uses = |source: &Path| {
-        real(source).is_ok_and(|source| paths.iter().any(|path| path.starts_with(&source)))
-    };
-    plan.problems.retain(|problem| {
-        is_touched(&problem.id)
-            || paths.iter().any(|path| path.starts_with(&problem.folder))
-            || problem
-                .programs
-                .sources()
-                .any(|source| uses(&source.path) || source.include.iter().any(|it| uses(it)))
-    });
-    plan.errors
-        .retain(|error| error.problem.as_deref().is_none_or(is_touched));
-}
 
-/// Takes out the problems whose module is an untouched template, and returns their ids.
-fn take_unstarted(plan: &mut Plan, archive: &Archive) -> Vec<String> {
-    let unstarted = plan
-        .problems
-        .extract_if(.., |problem| scaffold::is_untouched(archive, problem));
-    unstarted.map(|problem| problem.id).collect()
-}
-
-fn failures_first(plan: &mut Plan, failed: &HashSet<(String, String)>) {
-    for problem in &mut plan.problems {
-        problem
-            .cases
-            .sort_by_cached_key(|case| !failed.contains(&(problem.id.clone(), case.name.clone())));
+    /// Moves the problems and the cases that failed last time to the front.
+    fn put_failures_first(&self, plan: &mut Plan) {
+        for loaded in &mut plan.problems {
+            let problem = &mut loaded.shared;
+            problem.cases.sort_by_cached_key(|case| {
+                let has_failed = self.failed_cases.contains(&FailedCase { problem: problem.id.clone(), case: case.name.clone() });
+                !has_failed
+            });
+        }
+        plan.problems.sort_by_cached_key(|loaded| {
+            let has_failed = self.failed_cases.iter().any(|failed| failed.problem == loaded.shared.id);
+            !has_failed
+        });
     }
-    plan.problems
-        .sort_by_cached_key(|problem| failed.iter().all(|(id, _)| *id != problem.id));
+}
+
+impl RoundPlan {
+    fn is_empty(&self) -> bool {
+        self.plan.problems.is_empty() && self.plan.errors.is_empty()
+    }
+
+    /// Keeps the problems that the changed paths belong to. A path that all problems share keeps all.
+    fn keep_problems_touched_by(&mut self, changed_paths: &BTreeSet<PathBuf>) {
+        let mut inner_paths = Vec::new();
+        for path in changed_paths {
+            match path_of_one_problem(path, &self.archive) {
+                Some(inner_path) => inner_paths.push(inner_path),
+                None => return,
+            }
+        }
+
+        let is_touched = |id: &str| inner_paths.iter().any(|path| belongs_to(path, id));
+        self.plan.problems.retain(|loaded| is_touched(&loaded.shared.id) || uses_any(&loaded.shared, changed_paths));
+        self.plan.errors.retain(|error| error.problem.as_deref().is_none_or(is_touched));
+    }
+
+    /// Takes out the problems whose module is an untouched template, and returns their ids.
+    fn take_unstarted_problems(&mut self) -> Vec<String> {
+        self.plan
+            .problems
+            .extract_if(.., |loaded| scaffold::is_untouched(&self.archive, &loaded.shared))
+            .map(|loaded| loaded.shared.id)
+            .collect()
+    }
+}
+
+/// Returns what follows `problems/` or `cases/` in a path. Returns `None` for a path that every
+/// problem may depend on, such as the library, a manifest, or anything outside those two folders.
+fn path_of_one_problem(path: &Path, archive: &Archive) -> Option<String> {
+    let inner_path = path.strip_prefix(archive.problems_dir()).or_else(|_| path.strip_prefix(archive.cases_dir())).ok()?;
+    let inner_path = paths::with_forward_slashes(inner_path);
+    if inner_path.is_empty() || inner_path.starts_with('_') || inner_path == "Cargo.toml" {
+        return None;
+    }
+    Some(inner_path)
+}
+
+/// Whether a path under `problems/` or `cases/` is a problem's module, lies in one of its folders, or
+/// is a folder above them.
+fn belongs_to(inner_path: &str, id: &str) -> bool {
+    text::is_within(inner_path, id) || text::is_within(id, inner_path) || inner_path.strip_suffix(".rs") == Some(id)
+}
+
+/// Whether one of the paths lies in a problem's case directory, or belongs to one of its outside
+/// programs. Such a program may lie anywhere, and several problems may share it.
+fn uses_any(problem: &Problem, changed_paths: &BTreeSet<PathBuf>) -> bool {
+    let mut used_paths = vec![problem.folder.clone()];
+    for source in problem.outside_programs.sources() {
+        for path in source.include.iter().chain([&source.path]) {
+            if let Ok(real_path) = paths::canonical(path) {
+                used_paths.push(real_path);
+            }
+        }
+    }
+    changed_paths.iter().any(|changed| used_paths.iter().any(|used| changed.starts_with(used)))
 }

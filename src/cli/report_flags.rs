@@ -1,10 +1,10 @@
 //! The flags that choose the form of a run's report.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::args::formats;
+use super::flags::format_parser;
 use crate::render::{
     DEFAULT_FORMAT, Format, Presentation, Report, ReportKind, Reporter, Verbosity, html,
 };
@@ -12,7 +12,7 @@ use crate::render::{
 #[derive(Clone, clap::Args)]
 pub(super) struct ReportFlags {
     /// The form of the report on standard output
-    #[arg(long, default_value = DEFAULT_FORMAT, value_parser = formats(ReportKind::Run))]
+    #[arg(long, default_value = DEFAULT_FORMAT, value_parser = format_parser(ReportKind::Run))]
     format: &'static Format,
     /// Also write the report as one self-contained page
     #[arg(long, value_name = "FILE")]
@@ -32,6 +32,11 @@ impl ReportFlags {
             Some(path) => html::ensure_writable(path),
             None => Ok(()),
         }
+    }
+
+    /// Returns the same flags, with the path of the page starting in `folder`.
+    pub(super) fn with_paths_in(&self, folder: &Path) -> Self {
+        Self { html: self.html.as_ref().map(|path| folder.join(path)), ..self.clone() }
     }
 
     pub(super) fn presentation(&self) -> Presentation {
