@@ -8,19 +8,40 @@ use crate::model::{Refusal, Verdict};
 use crate::plugin::protocol::Note;
 use crate::support::paths;
 
-/// The bounds of a program that is in the sandbox.
+/// What Rust and the shells say about an environment variable that is not set.
+const MISSING_VARIABLE_PHRASES: &[&str] =
+    &["NotPresent", ": unbound variable", ": parameter not set"];
+/// What programs say about a system call that was refused.
+const REFUSED_CALL_PHRASES: &[&str] = &["Operation not permitted", "operation not permitted"];
+/// What programs say about a file that they may not open.
+const REFUSED_FILE_PHRASES: &[&str] = &[
+    "Permission denied",
+    "permission denied",
+    "AccessDeniedException",
+];
+/// What Python says about a module in a folder that it may not read.
+const MISSING_MODULE_PHRASE: &str = "No module named";
+
+/// In rules that are written as arguments, this word allows the network.
+const NETWORK_ARGUMENT: &str = "network";
+/// In rules that are written as arguments, this word ends the rules.
+const END_ARGUMENT: &str = "--";
+
+/// What the sandbox allows one program.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Confinement {
-    /// It gets these variables in place of the user's.
+    /// The names and values of the variables that the program gets in place of the user's.
     pub environment: Vec<(OsString, OsString)>,
-    /// `None` on a system that cannot enforce any.
+    /// The rules on files and the network. `None` on a system that cannot enforce any rules.
     pub rules: Option<Rules>,
 }
 
-/// What a program may reach beside the folders that it works in.
+/// What a program may reach besides the folders that it works in.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Rules {
-    /// A right on a folder holds for all that is below it.
+    /// Each path with the program's right on it. A right on a folder holds for all that is below
+    /// the folder.
+    // RENAME: grants: Vec<(Right, PathBuf)> -> Vec<Grant { right, path }>
     pub grants: Vec<(Right, PathBuf)>,
     pub allows_network: bool,
 }
@@ -28,135 +49,206 @@ pub(crate) struct Rules {
 /// What a program may do with a file or a folder.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Right {
-    /// See the names in it.
+    /// The program may see the names in the folder.
     List,
-    /// Also read and run its files.
+    /// The program may see the names, and read and run the files.
     Read,
-    /// Read, write, make and remove files that it knows by name, as devices and shared memory need.
+    /// The program may read, write, make and remove files whose names it knows. Devices and shared
+    /// memory need this right.
     Use,
-    /// Everything, also to change modes and times.
+    /// The program may do everything, which includes changing modes and times.
     Write,
 }
 
 impl Right {
-    const NAMES: [(Self, &str); 4] = [
-        (Self::List, "list"),
-        (Self::Read, "read"),
-        (Self::Use, "use"),
-        (Self::Write, "write"),
-    ];
+    const ALL: [Self; 4] = [Self::List, Self::Read, Self::Use, Self::Write];
+
+    /// Returns the word for this right in rules that are written as arguments.
+    fn name(self) -> &'static str {
+        match self {
+            Self::List => "list",
+            Self::Read => "read",
+            Self::Use => "use",
+            Self::Write => "write",
+        }
+    }
+
+    /// Returns the right whose [`Self::name`] is `name`, if there is one.
+    fn from_name(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|right| right.name() == name)
+    }
 }
 
 impl Confinement {
-    /// Has a command start with these variables alone.
-    pub(crate) fn clean(&self, command: &mut Command) {
-        command.env_clear().envs(self.environment.iter().cloned());
+    /// Makes `command` start with the variables of this confinement, and with no others.
+    pub(crate) fn replace_environment(&self, command: &mut Command) {
+        command.env_clear();
+        for (name, value) in &self.environment {
+            command.env(name, value);
+        }
     }
 
-    /// What a program's standard error and its panics suggest that it was refused.
-    pub(super) fn refusal_in(&self, log: &[u8], notes: &[Note]) -> Option<Refusal> {
-        let mut words = String::from_utf8_lossy(log).into_owned();
-        for note in notes {
-            if let Note::Panic { message, .. } | Note::NotStarted(message) = note {
-                words += message;
-            }
-        }
-        let says_any = |phrases: &[&str]| phrases.iter().any(|phrase| words.contains(phrase));
-        let missing_key = words
-            .rsplit_once("KeyError: '")
-            .and_then(|(_, rest)| rest.split_once('\''));
-        if missing_key.is_some_and(|(name, _)| self.withholds(name))
-            || says_any(&["NotPresent", ": unbound variable", ": parameter not set"])
-        {
+    // RENAME: clean -> replace_environment
+    pub(crate) fn clean(&self, command: &mut Command) {
+        self.replace_environment(command);
+    }
+
+    /// Guesses what the sandbox has refused a program, from well-known error messages in its
+    /// standard error and its notes. Returns `None` if no message suggests a refusal.
+    pub(super) fn guess_refusal_from_output(
+        &self,
+        stderr: &[u8],
+        notes: &[Note],
+    ) -> Option<Refusal> {
+        let messages = error_messages(stderr, notes);
+        let misses_withheld_key =
+            last_missing_python_key(&messages).is_some_and(|name| self.withholds_variable(name));
+        if misses_withheld_key || contains_any(&messages, MISSING_VARIABLE_PHRASES) {
             return Some(Refusal::Variable);
         }
-        self.rules.as_ref()?;
-        // No key lets a program write to its input.
-        if says_any(&["Operation not permitted", "operation not permitted"])
-            && !says_any(&["/dev/stdin"])
-        {
+
+        // No setting lets a program write to its input, so a hint about that would not help.
+        let is_about_stdin = messages.contains("/dev/stdin");
+        if self.rules.is_none() {
+            // Without rules, the sandbox refuses nothing but variables.
+            None
+        } else if contains_any(&messages, REFUSED_CALL_PHRASES) && !is_about_stdin {
             Some(Refusal::Call)
-        } else if says_any(&[
-            "Permission denied",
-            "permission denied",
-            "AccessDeniedException",
-        ]) {
+        } else if contains_any(&messages, REFUSED_FILE_PHRASES) {
             Some(Refusal::File)
-        } else if says_any(&["No module named"]) {
+        } else if messages.contains(MISSING_MODULE_PHRASE) {
             Some(Refusal::Module)
         } else {
             None
         }
     }
 
-    /// What the source of a program with this `verdict` asks for and does not get. Many programs
-    /// go on without a word when a variable is not set, or when a file does not open.
-    pub(crate) fn refusal_of_source(&self, source: &str, verdict: Verdict) -> Option<Refusal> {
-        let mut lines = source.lines().filter(|line| line.contains("env"));
-        if lines.any(|line| quoted_in(line).any(|name| self.withholds(name))) {
-            return Some(Refusal::Variable);
+    /// Guesses what the sandbox has refused a program that got `verdict`, from the variables and
+    /// paths that its `source` has in quotes. Returns `None` if the source names nothing forbidden.
+    ///
+    /// The source is searched because many programs go on without a message when a variable is not
+    /// set, or when a file does not open.
+    pub(crate) fn guess_refusal_from_source(
+        &self,
+        source: &str,
+        verdict: Verdict,
+    ) -> Option<Refusal> {
+        for line in source.lines() {
+            if line.contains("env") && quoted_texts(line).any(|name| self.withholds_variable(name))
+            {
+                return Some(Refusal::Variable);
+            }
         }
-        // Many templates open a file of the user's only when they are not judged.
-        if verdict != Verdict::RE && (source.contains("#if") || source.contains("ONLINE_JUDGE")) {
+
+        // Many templates open a file of the user's only when they are not being judged.
+        let has_conditional_code = source.contains("#if") || source.contains("ONLINE_JUDGE");
+        if has_conditional_code && verdict != Verdict::RE {
             return None;
         }
+
         let rules = self.rules.as_ref()?;
-        for text in quoted_in(source) {
-            if text.starts_with('/')
-                && !text.starts_with("/dev/")
-                && paths::real(text).is_ok_and(|file| file.is_file() && !rules.opens(&file))
-            {
-                return Some(Refusal::File);
-            }
+        if quoted_texts(source).any(|text| rules.is_forbidden_file(text)) {
+            return Some(Refusal::File);
         }
         None
     }
 
-    /// Whether the user has a variable of this name, and a program does not get it.
-    fn withholds(&self, name: &str) -> bool {
-        let is_passed = self.environment.iter().any(|(passed, _)| passed == name);
+    // RENAME: refusal_of_source -> guess_refusal_from_source
+    pub(crate) fn refusal_of_source(&self, source: &str, verdict: Verdict) -> Option<Refusal> {
+        self.guess_refusal_from_source(source, verdict)
+    }
+
+    /// Returns whether the user has a variable called `name`, and the program does not get it.
+    fn withholds_variable(&self, name: &str) -> bool {
+        let is_passed = self
+            .environment
+            .iter()
+            .any(|(passed_name, _)| passed_name == name);
         !is_passed && !name.is_empty() && std::env::var_os(name).is_some()
     }
 }
 
-/// Each text that follows a quotation mark, up to the next one.
-fn quoted_in(source: &str) -> impl Iterator<Item = &str> {
+/// Returns a program's standard error as text, followed by the messages of its panics and by the
+/// reason why it could not start.
+fn error_messages(stderr: &[u8], notes: &[Note]) -> String {
+    let mut messages = String::from_utf8_lossy(stderr).into_owned();
+    for note in notes {
+        if let Note::Panic { message, .. } | Note::NotStarted(message) = note {
+            messages.push_str(message);
+        }
+    }
+    messages
+}
+
+/// Returns the key in the last Python `KeyError` of `messages`. Python raises that error for an
+/// environment variable that is not set.
+fn last_missing_python_key(messages: &str) -> Option<&str> {
+    let (_, after_error) = messages.rsplit_once("KeyError: '")?;
+    let (key, _) = after_error.split_once('\'')?;
+    Some(key)
+}
+
+fn contains_any(text: &str, phrases: &[&str]) -> bool {
+    phrases.iter().any(|phrase| text.contains(phrase))
+}
+
+/// Returns each text of `source` that follows a quotation mark, up to the next mark. The marks are
+/// not paired, so the code between two string literals is among the results.
+fn quoted_texts(source: &str) -> impl Iterator<Item = &str> {
     source.split(['"', '\'']).skip(1)
 }
 
 impl Rules {
-    /// Whether a program may open the file at this real path.
-    fn opens(&self, file: &Path) -> bool {
-        self.grants
-            .iter()
-            .any(|(right, path)| *right != Right::List && file.starts_with(path))
+    /// Returns whether `text` is the absolute path of an existing regular file, outside `/dev`,
+    /// that these rules do not let a program open.
+    fn is_forbidden_file(&self, text: &str) -> bool {
+        if !text.starts_with('/') || text.starts_with("/dev/") {
+            return false;
+        }
+        let Ok(real_path) = paths::real(text) else {
+            return false;
+        };
+        real_path.is_file() && !self.allows_opening(&real_path)
     }
 
-    /// These rules as the arguments of a command. They end with `--`.
+    /// Returns whether a program may open the file at `real_path`, a path without any links.
+    fn allows_opening(&self, real_path: &Path) -> bool {
+        self.grants
+            .iter()
+            .any(|(right, granted)| *right != Right::List && real_path.starts_with(granted))
+    }
+
+    /// Returns these rules as the arguments of a command, such as `network read /usr --`.
     pub(crate) fn to_arguments(&self) -> Vec<OsString> {
         let mut arguments = Vec::new();
         if self.allows_network {
-            arguments.push("network".into());
+            arguments.push(NETWORK_ARGUMENT.into());
         }
-        for (right, name) in Right::NAMES {
-            for (_, path) in self.grants.iter().filter(|(given, _)| *given == right) {
-                arguments.extend([name.into(), path.into()]);
+        for right in Right::ALL {
+            for (granted_right, path) in &self.grants {
+                if *granted_right == right {
+                    arguments.push(right.name().into());
+                    arguments.push(path.into());
+                }
             }
         }
-        arguments.push("--".into());
+        arguments.push(END_ARGUMENT.into());
         arguments
     }
 
-    /// Takes those that [`Self::to_arguments`] has made.
+    /// Reads the rules that [`Self::to_arguments`] has written, and leaves the arguments after `--`
+    /// in the iterator. Returns `None` if the arguments are not in that form.
     pub(crate) fn from_arguments(arguments: &mut impl Iterator<Item = OsString>) -> Option<Self> {
         let mut rules = Self::default();
         loop {
-            match arguments.next()?.to_str()? {
-                "--" => return Some(rules),
-                "network" => rules.allows_network = true,
-                word => {
-                    let (right, _) = Right::NAMES.into_iter().find(|(_, name)| *name == word)?;
-                    rules.grants.push((right, arguments.next()?.into()));
+            let argument = arguments.next()?;
+            match argument.to_str()? {
+                END_ARGUMENT => return Some(rules),
+                NETWORK_ARGUMENT => rules.allows_network = true,
+                name => {
+                    let right = Right::from_name(name)?;
+                    let path = PathBuf::from(arguments.next()?);
+                    rules.grants.push((right, path));
                 }
             }
         }

@@ -1,19 +1,26 @@
-//! An executor that starts no process, for tests of what decides and schedules.
+//! An executor that starts no process, for tests of the code that judges and schedules.
 
 use std::io::{self, Read};
 use std::time::Duration;
 
 use super::{Dialogue, End, Executor, Exit, Job, Program};
-use crate::model::{Limits, Usage};
+use crate::model::{Limits, Transcript, Usage};
 use crate::plugin::protocol::Note;
 
-/// Plays every program, by its first argument: from its input, it makes the output and edits the exit.
+/// A function that stands in for every program of a test. It gets the first word of the program's
+/// command and the input, and returns the output. It may change `exit`, which starts as a success.
+type Simulate = fn(program: &str, input: &str, exit: &mut Exit) -> String;
+
+/// An executor that calls a function instead of running a program.
 #[derive(Clone, Copy)]
-pub(crate) struct Fake(pub fn(&str, &str, &mut Exit) -> String);
+pub(crate) struct FakeExecutor(pub Simulate);
+
+// RENAME: Fake -> FakeExecutor
+pub(crate) use self::FakeExecutor as Fake;
 
 impl Exit {
-    /// That of a program which used nothing and ended well.
-    pub(crate) fn clean(limits: Limits) -> Self {
+    /// Returns the exit of a program that used no time or memory, and ended with code 0.
+    fn success(limits: Limits) -> Self {
         Self {
             end: End::Code(0),
             stop: None,
@@ -35,42 +42,46 @@ impl Exit {
     }
 }
 
-impl Executor for Fake {
+impl Executor for FakeExecutor {
     fn run(
         &self,
         job: Job<'_>,
-        take: &mut dyn FnMut(&mut dyn Read) -> io::Result<()>,
+        read_stdout: &mut dyn FnMut(&mut dyn Read) -> io::Result<()>,
     ) -> io::Result<Exit> {
         let Program::Outside { argv, .. } = job.program else {
             panic!("the fake has no plug-ins")
         };
-        let input = job
-            .stdin
-            .map_or(Ok(String::new()), |it| io::read_to_string(it.reader()))?;
-        let mut exit = Exit::clean(job.limits);
-        let output = self.0(&argv[0].to_string_lossy(), &input, &mut exit);
-        take(&mut output.as_bytes())?;
-        Ok(Exit {
-            written: output.len() as u64,
-            ..exit
-        })
+        let input = match job.stdin {
+            Some(stdin) => io::read_to_string(stdin.reader())?,
+            None => String::new(),
+        };
+
+        let Self(simulate) = self;
+        let mut exit = Exit::success(job.limits);
+        let output = simulate(&argv[0].to_string_lossy(), &input, &mut exit);
+
+        read_stdout(&mut output.as_bytes())?;
+        exit.written = output.len() as u64;
+        Ok(exit)
     }
 
-    /// The interactor ends first if its output is `first`.
-    fn converse(
+    /// Runs the two sides one after the other, with no exchange between them. The interactor counts
+    /// as having ended before the solution if its output starts with `first`.
+    fn run_dialogue(
         &self,
         solution: Job<'_>,
         interactor: Job<'_>,
-        _: &dyn Fn(&End, &[Note]) -> bool,
+        _is_final: &dyn Fn(&End, &[Note]) -> bool,
     ) -> io::Result<Dialogue> {
-        let ((solution, _), (interactor, said)) =
-            (self.capture(solution)?, self.capture(interactor)?);
-        let (unprompted, transcript) = (said.head(5)? == b"first", Default::default());
+        const ENDS_FIRST: &[u8] = b"first";
+
+        let (solution_exit, _) = self.capture(solution)?;
+        let (interactor_exit, interactor_output) = self.capture(interactor)?;
         Ok(Dialogue {
-            solution,
-            interactor,
-            unprompted,
-            transcript,
+            solution: solution_exit,
+            interactor: interactor_exit,
+            unprompted: interactor_output.head(ENDS_FIRST.len())? == ENDS_FIRST,
+            transcript: Transcript::default(),
             mid_line: false,
             output: None,
         })

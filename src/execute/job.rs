@@ -1,71 +1,95 @@
-//! What an executor is asked to run.
+//! What an executor is asked to run: a program with its arguments, its input and its limits.
 
 use std::ffi::OsString;
 use std::io;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::path::Path;
 use std::time::Duration;
 
-use super::Confinement;
-use super::loans::Loans;
+use super::file_copies::FileCopies;
+use super::{Program, VmSizes};
 use crate::model::{Limits, Settings, Variables};
 use crate::plugin::api::case::Context;
-use crate::plugin::protocol::{self, Bounds, Launch, Task};
+use crate::plugin::protocol::{Bounds, Launch, Task};
 use crate::support::Blob;
 
-/// Something that has been built and can be run. With no `confinement` it is outside the sandbox.
-#[derive(Clone, Debug)]
-pub(crate) enum Program {
-    /// A function in a plug-in.
-    Registered {
-        plugin: PathBuf,
-        entry: usize,
-        is_plain: bool,
-        confinement: Option<Arc<Confinement>>,
-    },
-    /// A command. `{heap_mib}` and the like in its arguments follow from the memory limit.
-    Outside {
-        argv: Vec<OsString>,
-        env: Vec<(OsString, OsString)>,
-        traits: Traits,
-        own_files: Arc<[OwnFile]>,
-        confinement: Option<Arc<Confinement>>,
-    },
+/// The address sanitizer puts guards around stack frames and small allocations, and holds freed
+/// memory back. So the memory limit of a sanitized program is multiplied by this number.
+const SANITIZER_MEMORY_FACTOR: u64 = 3;
+/// A sanitized program gets this many bytes on top of its multiplied memory limit.
+const SANITIZER_EXTRA_MEMORY: u64 = 1280 << 20;
+/// A sanitized program gets a main stack of at least this many bytes.
+const SANITIZER_MIN_STACK: u64 = 1 << 30;
+
+/// One run of one program. [`Program::job`] makes a job, whose fields the caller may then change.
+pub(crate) struct Job<'a> {
+    pub program: &'a Program,
+    /// The arguments that follow those in the program's own command.
+    pub args: Vec<Argument>,
+    /// For a solution: the variables of the setting `env`.
+    pub env: Option<&'a Variables>,
+    /// The standard input. With `None`, the input is empty. In a dialogue this field is not used.
+    pub stdin: Option<&'a Blob>,
+    /// For a registered generator: what it is to generate.
+    pub draw: Option<GeneratorParams>,
+    /// For a registered solution: a range of bytes of its output. The run finds out which part of
+    /// the input the solution read for those bytes.
+    pub pace: Option<Range<u64>>,
+    pub limits: Limits,
+    /// How long the program may sleep or block, in all.
+    pub deadline: Duration,
+    /// The size of the main stack, in bytes.
+    pub stack: u64,
+    /// The working folder. With `None`, the program starts in a temporary folder that holds nothing
+    /// but copies of the program's own files.
+    pub dir: Option<&'a Path>,
+    /// For a registered function that is not a solution: what it is told about the case.
+    pub context: Option<Context>,
+    /// The names of the files to read from the working folder once the program has ended.
+    pub feedback: &'static [&'static str],
+    /// For a solution that has an interactor: whether to keep all that the solution writes.
+    pub keeps_dialogue: bool,
 }
 
-/// A file that a program expects a copy of where it starts.
-#[derive(Clone, Debug)]
-pub(crate) struct OwnFile {
-    /// The path of the copy, from the working folder on.
-    pub name: PathBuf,
-    pub original: PathBuf,
+/// An argument of a job. An outside program gets a text as it is, and a file as a path. A
+/// registered function gets each file already open, and does not get the texts.
+#[derive(Clone)]
+pub(crate) enum Argument {
+    Text(String),
+    /// A file that the program reads.
+    ReadOnly(Blob),
+    /// A file that the program may write, for the caller to read afterwards.
+    Writable(Blob),
 }
 
-/// What a back end must know of an outside program, for it to behave as it does on a judge.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Traits {
-    /// Whether casebook has linked its executable, and so decides the size of its main stack.
-    pub is_ours: bool,
-    /// Whether its runtime ends lines as the system does, and so on Windows writes `\r\n` for `\n`.
-    #[cfg_attr(unix, allow(dead_code))]
-    pub text_mode: bool,
-    /// Whether it has the address sanitizer, whose memory is not the program's.
-    pub is_sanitized: bool,
+/// What a program may do with a file among its arguments.
+#[derive(Clone, Copy)]
+pub(super) enum FileAccess {
+    ReadOnly,
+    Writable,
+}
+
+/// What a registered generator is given.
+#[derive(Clone, Copy)]
+pub(crate) struct GeneratorParams {
+    pub seed: u64,
+    pub size: usize,
+    /// Whether the file among the job's arguments holds the random choices to make.
+    pub replay: bool,
 }
 
 impl Program {
-    /// A run that reads nothing and has no further arguments.
+    /// Returns a job that runs this program under `limits`, with no input and no further arguments.
+    /// The main stack may be as large as the memory limit.
     pub(crate) fn job(&self, limits: Limits) -> Job<'_> {
-        let (deadline, stack) = (limits.wall_deadline(), limits.memory);
-        // Frames and small allocations grow by guards, and freed memory is held back.
-        let (memory, stack) = match self.traits().is_sanitized {
-            true => (
-                stack.saturating_mul(3).saturating_add(1280 << 20),
-                stack.max(1 << 30),
-            ),
-            false => (stack, stack),
-        };
+        let mut memory = limits.memory;
+        let mut stack = limits.memory;
+        if self.properties().is_sanitized {
+            memory = memory
+                .saturating_mul(SANITIZER_MEMORY_FACTOR)
+                .saturating_add(SANITIZER_EXTRA_MEMORY);
+            stack = stack.max(SANITIZER_MIN_STACK);
+        }
         Job {
             program: self,
             args: Vec::new(),
@@ -74,7 +98,7 @@ impl Program {
             draw: None,
             pace: None,
             limits: Limits { memory, ..limits },
-            deadline,
+            deadline: limits.wall_deadline(),
             stack,
             dir: None,
             context: None,
@@ -83,189 +107,30 @@ impl Program {
         }
     }
 
-    /// The same for a solution, which gets the variables of its `settings`.
+    /// Returns a job like that of [`Self::job`] for a solution, which also gets the environment
+    /// variables of `settings`.
     pub(crate) fn solution_job<'a>(&'a self, settings: &'a Settings, limits: Limits) -> Job<'a> {
         Job {
             env: settings.env.as_ref(),
             ..self.job(limits)
         }
     }
-
-    /// An executable that casebook has built from Rust.
-    pub(crate) fn executable(path: &Path, confinement: Option<Arc<Confinement>>) -> Self {
-        let traits = Traits {
-            is_ours: true,
-            ..Traits::default()
-        };
-        Self::Outside {
-            argv: vec![path.into()],
-            env: Vec::new(),
-            traits,
-            own_files: Arc::default(),
-            confinement,
-        }
-    }
-
-    /// A command of which nothing else is known.
-    pub(crate) fn command(
-        argv: Vec<OsString>,
-        env: Vec<(OsString, OsString)>,
-        confinement: Option<Arc<Confinement>>,
-    ) -> Self {
-        Self::Outside {
-            argv,
-            env,
-            traits: Traits::default(),
-            own_files: Arc::default(),
-            confinement,
-        }
-    }
-
-    pub(crate) fn confinement(&self) -> Option<&Arc<Confinement>> {
-        let (Self::Registered { confinement, .. } | Self::Outside { confinement, .. }) = self;
-        confinement.as_ref()
-    }
-
-    pub(crate) fn own_files(&self) -> &[OwnFile] {
-        if let Self::Outside { own_files, .. } = self {
-            own_files
-        } else {
-            &[]
-        }
-    }
-
-    /// Whether it is handed an `Input` and an `Output`, wherever those lead.
-    pub(crate) fn is_handed_streams(&self) -> bool {
-        matches!(
-            self,
-            Self::Registered {
-                is_plain: false,
-                ..
-            }
-        )
-    }
-
-    /// The command and the variables that run a solution with no runner, under this memory limit.
-    pub(crate) fn alone(&self, memory: u64) -> (Vec<OsString>, Vec<(OsString, OsString)>) {
-        match self {
-            Self::Outside { argv, env, .. } => (
-                argv.iter()
-                    .map(|it| Heap::within(memory).fill(it))
-                    .collect(),
-                env.clone(),
-            ),
-            Self::Registered { plugin, entry, .. } => {
-                let call = format!("{} {entry} {memory}", protocol::SOLVE);
-                (
-                    vec![plugin.into()],
-                    vec![(protocol::CALL.into(), call.into())],
-                )
-            }
-        }
-    }
-
-    /// Its executable, unless it is run by something else or with arguments.
-    pub(crate) fn native(&self) -> Option<&Path> {
-        match self {
-            Self::Registered { plugin, .. } => Some(plugin),
-            Self::Outside { argv, .. } => Some(Path::new(&argv[0]))
-                .filter(|it| argv.len() == 1 && it.file_stem() == Some("program".as_ref())),
-        }
-    }
-
-    pub(crate) fn traits(&self) -> Traits {
-        if let Self::Outside { traits, .. } = self {
-            *traits
-        } else {
-            Traits::default()
-        }
-    }
-
-    /// Whether it is told the size of its heap.
-    pub(crate) fn has_heap(&self) -> bool {
-        let tells = |argument: &OsString| argument.to_string_lossy().contains("{heap_mib}");
-        matches!(self, Self::Outside { argv, .. } if argv.iter().any(tells))
-    }
-}
-
-/// The sizes in MiB that a virtual machine is told, which leave it room for itself.
-pub(crate) struct Heap {
-    pub total: u64,
-    pub young: u64,
-    stack: u64,
-}
-
-impl Heap {
-    pub(crate) fn within(memory: u64) -> Self {
-        let mib = memory >> 20;
-        let (total, young) = (
-            mib.saturating_sub(56).max(mib / 2).max(8),
-            (mib / 16).max(2),
-        );
-        Self {
-            total,
-            young,
-            stack: (mib.saturating_sub(32) / 2).clamp(1, 1024),
-        }
-    }
-
-    pub(crate) fn fill(&self, argument: &OsString) -> OsString {
-        let sizes = [
-            ("{heap_mib}", self.total),
-            ("{young_mib}", self.young),
-            ("{stack_mib}", self.stack),
-        ];
-        let fill = |text: String, (key, size): (&str, u64)| text.replace(key, &size.to_string());
-        let text = argument.to_str().filter(|text| text.contains("_mib}"));
-        text.map_or_else(
-            || argument.clone(),
-            |text| sizes.into_iter().fold(text.into(), fill).into(),
-        )
-    }
-}
-
-/// One run of one program.
-pub(crate) struct Job<'a> {
-    pub program: &'a Program,
-    pub args: Vec<Argument>,
-    /// For a solution: the variables of the setting `env`.
-    pub env: Option<&'a Variables>,
-    pub stdin: Option<&'a Blob>,
-    /// For a registered generator.
-    pub draw: Option<Draw>,
-    /// For a registered solution: the bytes of its output whose input is to be found.
-    pub pace: Option<Range<u64>>,
-    pub limits: Limits,
-    /// How long it may sleep or block.
-    pub deadline: Duration,
-    pub stack: u64,
-    /// Where it starts, if not in an empty folder.
-    pub dir: Option<&'a Path>,
-    /// For a registered function that is no solution.
-    pub context: Option<Context>,
-    /// The files to fetch from its folder once it has ended.
-    pub feedback: &'static [&'static str],
-    /// For a solution that has an interactor: whether all that it says is kept.
-    pub keeps_dialogue: bool,
 }
 
 impl Job<'_> {
+    /// Returns the limits that the back end enforces.
     pub(super) fn bounds(&self) -> Bounds {
-        let Limits {
-            time: cpu,
-            memory,
-            output: file_size,
-        } = self.limits;
         Bounds {
-            cpu,
-            memory,
+            cpu: self.limits.time,
+            memory: self.limits.memory,
             stack: self.stack,
-            file_size,
+            file_size: self.limits.output,
         }
     }
 
-    /// The request for a `task`, but for what only a host on Unix is told.
-    pub(super) fn launch(&self, task: Task) -> Launch {
+    /// Returns the request to carry out `task` under this job's limits. The fields that only a host
+    /// on Unix needs (`dir`, `env` and `has_ruleset`) are left empty, for that back end to fill.
+    pub(super) fn launch_request(&self, task: Task) -> Launch {
         Launch {
             task,
             bounds: self.bounds(),
@@ -277,75 +142,79 @@ impl Job<'_> {
         }
     }
 
-    /// The variables that it is given beside its environment. A later one prevails.
-    pub(super) fn variables(&self) -> Vec<(OsString, OsString)> {
-        let mut variables = Vec::new();
-        if let Program::Outside { env, .. } = self.program {
-            variables.clone_from(env);
-        }
-        for (name, value) in self.env.iter().flat_map(|env| &env.0) {
-            variables.push((name.into(), value.into()));
+    /// Returns the names and values of the variables to add to the program's environment. If a name
+    /// comes twice, the later value is the one that counts.
+    pub(super) fn extra_variables(&self) -> Vec<(OsString, OsString)> {
+        let mut variables = match self.program {
+            Program::Registered { .. } => Vec::new(),
+            Program::Outside { env, .. } => env.clone(),
+        };
+        if let Some(Variables(from_settings)) = self.env {
+            for (name, value) in from_settings {
+                variables.push((name.into(), value.into()));
+            }
         }
         variables
     }
 
-    /// What a plug-in is asked for, to have its `entry` called.
-    pub(super) fn call(&self, entry: usize) -> Task {
-        let generate = |Draw { seed, size, replay }| Task::Generate {
-            entry,
-            seed,
-            size,
-            replay,
-        };
-        let pace = |Range { start, end }| Task::Pace { entry, start, end };
-        self.draw
-            .map(generate)
-            .or(self.pace.clone().map(pace))
-            .unwrap_or(Task::Call { entry })
+    /// Returns the task that asks a plug-in to call its function with the index `entry`.
+    pub(super) fn plugin_task(&self, entry: usize) -> Task {
+        if let Some(GeneratorParams { seed, size, replay }) = self.draw {
+            Task::Generate {
+                entry,
+                seed,
+                size,
+                replay,
+            }
+        } else if let Some(Range { start, end }) = self.pace {
+            Task::Pace { entry, start, end }
+        } else {
+            Task::Call { entry }
+        }
     }
 
-    /// The files among its arguments, and whether each may be written.
-    pub(super) fn files(&self) -> impl Iterator<Item = (&Blob, bool)> {
+    /// Returns the files among the arguments, in order, each with what the program may do with it.
+    pub(super) fn file_arguments(&self) -> impl Iterator<Item = (&Blob, FileAccess)> {
         self.args.iter().filter_map(|argument| match argument {
             Argument::Text(_) => None,
-            Argument::ReadOnly(blob) => Some((blob, false)),
-            Argument::Writable(blob) => Some((blob, true)),
+            Argument::ReadOnly(blob) => Some((blob, FileAccess::ReadOnly)),
+            Argument::Writable(blob) => Some((blob, FileAccess::Writable)),
         })
     }
 
-    /// The whole command of an outside program that starts with `argv`. With no `loans`, there is a
-    /// gap in the place of each of its [`Self::files`].
-    pub(super) fn command(
+    /// Returns the whole command of an outside program: `argv` with its placeholders filled in, and
+    /// then this job's arguments. Each file argument is copied to disk through `copies`, and the
+    /// command has the path of the copy.
+    pub(super) fn command_with_copies(
         &self,
         argv: &[OsString],
-        mut loans: Option<&mut Loans>,
-    ) -> io::Result<Vec<Option<OsString>>> {
-        let heap = Heap::within(self.limits.memory);
-        let mut words: Vec<_> = argv.iter().map(|word| Some(heap.fill(word))).collect();
+        copies: &mut FileCopies,
+    ) -> io::Result<Vec<OsString>> {
+        let mut words = VmSizes::for_memory_limit(self.limits.memory).fill_command(argv);
         for argument in &self.args {
-            words.push(match (argument, &mut loans) {
-                (Argument::Text(text), _) => Some(text.into()),
-                (_, None) => None,
-                (Argument::ReadOnly(blob), Some(loans)) => Some(loans.lend(blob, false)?.into()),
-                (Argument::Writable(blob), Some(loans)) => Some(loans.lend(blob, true)?.into()),
-            });
+            let word = match argument {
+                Argument::Text(text) => text.into(),
+                Argument::ReadOnly(blob) => copies.add(blob, FileAccess::ReadOnly)?.into(),
+                Argument::Writable(blob) => copies.add(blob, FileAccess::Writable)?.into(),
+            };
+            words.push(word);
         }
         Ok(words)
     }
-}
 
-/// An outside program gets a file as a path. A registered function gets it open, and no text.
-#[derive(Clone)]
-pub(crate) enum Argument {
-    Text(String),
-    ReadOnly(Blob),
-    Writable(Blob),
-}
-
-/// What a generator is given. With `replay`, its file holds the choices to make.
-#[derive(Clone, Copy)]
-pub(crate) struct Draw {
-    pub seed: u64,
-    pub size: usize,
-    pub replay: bool,
+    /// Returns the whole command of an outside program: `argv` with its placeholders filled in, and
+    /// then this job's arguments. Each file argument is `None`, a gap that the host fills with the
+    /// path of an open file.
+    #[cfg(unix)]
+    pub(super) fn command_with_gaps(&self, argv: &[OsString]) -> Vec<Option<OsString>> {
+        let filled = VmSizes::for_memory_limit(self.limits.memory).fill_command(argv);
+        let mut words: Vec<Option<OsString>> = filled.into_iter().map(Some).collect();
+        for argument in &self.args {
+            match argument {
+                Argument::Text(text) => words.push(Some(text.into())),
+                Argument::ReadOnly(_) | Argument::Writable(_) => words.push(None),
+            }
+        }
+        words
+    }
 }

@@ -1,172 +1,140 @@
-//! Runs programs under limits. What a back end does for that is its own affair.
+//! Runs programs under limits.
+//!
+//! The rest of casebook describes a run as a [`Job`], gives the job to an [`Executor`], and gets an
+//! [`Exit`] back. All that differs between systems is in a back end: `unix/` or `windows/`.
 
 mod cancel;
 mod confinement;
-mod desk;
 mod dialogue;
+mod disk;
+mod exit;
 #[cfg(test)]
 pub(crate) mod fake;
+mod file_copies;
 mod job;
-mod loans;
-mod log;
+mod native;
+mod program;
 mod running;
+mod stderr_log;
+mod tick_clock;
 #[cfg(unix)]
 #[allow(unsafe_code)]
 mod unix;
+mod vm_sizes;
 #[cfg(windows)]
 #[allow(unsafe_code)]
 mod windows;
-mod worker;
+mod work_dir;
 
 use std::io::{self, Read};
 
 pub(crate) use self::backend::sys;
-pub(crate) use self::cancel::Cancel;
+pub(crate) use self::cancel::CancelToken;
 pub(crate) use self::confinement::{Confinement, Right, Rules};
-pub(crate) use self::desk::Desk;
-pub(crate) use self::job::{Argument, Draw, Heap, Job, OwnFile, Program, Traits};
-pub(crate) use self::log::LEFT_OUT;
+use self::exit::ProcessExit;
+pub(crate) use self::exit::{Crash, Dialogue, End, Exit, StopReason};
+pub(crate) use self::job::{Argument, GeneratorParams, Job};
+pub(crate) use self::native::native_executor;
+pub(crate) use self::program::{OwnFile, Program, ProgramProperties};
+pub(crate) use self::stderr_log::OMISSION_SUFFIX;
 #[cfg(unix)]
 use self::unix as backend;
+pub(crate) use self::vm_sizes::VmSizes;
 #[cfg(windows)]
 use self::windows as backend;
-pub(crate) use self::worker::native;
-use crate::model::{Limits, Refusal, Shortage, Transcript, Usage};
+pub(crate) use self::work_dir::WorkDir;
 use crate::plugin::protocol::{BACKEND, Note};
 use crate::support::Blob;
 
+// RENAME: Cancel -> CancelToken
+pub(crate) use self::CancelToken as Cancel;
+
+// RENAME: Backend -> ExecutorFactory
+pub(crate) use self::ExecutorFactory as Backend;
+
+// RENAME: Draw -> GeneratorParams
+pub(crate) use self::GeneratorParams as Draw;
+
+// RENAME: LEFT_OUT -> OMISSION_SUFFIX
+pub(crate) use self::OMISSION_SUFFIX as LEFT_OUT;
+
+// RENAME: Traits -> ProgramProperties
+pub(crate) use self::ProgramProperties as Traits;
+
+// RENAME: Stop -> StopReason
+pub(crate) use self::StopReason as Stop;
+
+// RENAME: Heap -> VmSizes
+pub(crate) use self::VmSizes as Heap;
+
+// RENAME: Desk -> WorkDir
+pub(crate) use self::WorkDir as Desk;
+
+// RENAME: native -> native_executor
+pub(crate) use self::native_executor as native;
+
 /// Runs jobs for one thread.
 pub(crate) trait Executor: Send {
-    /// Runs a job to its end. `take` may read its output as that comes; the rest is dropped.
+    /// Runs a job to its end. `read_stdout` may read the standard output while the program writes
+    /// it. Output that `read_stdout` leaves unread is discarded.
+    ///
+    /// A program that fails still gives `Ok`. `Err` means that casebook could not do its part.
     fn run(
         &self,
         job: Job<'_>,
-        take: &mut dyn FnMut(&mut dyn Read) -> io::Result<()>,
+        read_stdout: &mut dyn FnMut(&mut dyn Read) -> io::Result<()>,
     ) -> io::Result<Exit>;
 
-    /// Runs a solution and its interactor, each reading the other. Once the interactor has ended
-    /// in a way that `is_final`, the solution is not waited for.
-    fn converse(
+    /// Runs a solution and its interactor, each of which reads what the other writes.
+    ///
+    /// Once the interactor has ended, `is_final` gets its end and its notes. If `is_final` returns
+    /// true, the verdict is decided, and the solution is stopped instead of waited for.
+    fn run_dialogue(
         &self,
         solution: Job<'_>,
         interactor: Job<'_>,
         is_final: &dyn Fn(&End, &[Note]) -> bool,
     ) -> io::Result<Dialogue>;
 
-    /// Runs a job to its end, and keeps its output.
+    // RENAME: converse -> run_dialogue
+    fn converse(
+        &self,
+        solution: Job<'_>,
+        interactor: Job<'_>,
+        is_final: &dyn Fn(&End, &[Note]) -> bool,
+    ) -> io::Result<Dialogue> {
+        self.run_dialogue(solution, interactor, is_final)
+    }
+
+    /// Runs a job to its end, and returns its exit together with all of its standard output.
     fn capture(&self, job: Job<'_>) -> io::Result<(Exit, Blob)> {
-        let mut output = None;
-        let exit = self.run(job, &mut |stream| {
-            Blob::collect(stream).map(|it| output = Some(it))
+        let mut captured = None;
+        let exit = self.run(job, &mut |stdout| {
+            captured = Some(Blob::collect(stdout)?);
+            Ok(())
         })?;
-        Ok((exit, output.map_or_else(Blob::empty, Ok)?))
+        let output = match captured {
+            Some(output) => output,
+            None => Blob::empty()?,
+        };
+        Ok((exit, output))
     }
 }
 
-/// Makes an executor whose jobs end once the token is set.
-pub(crate) type Backend<'a> = dyn Fn(&Cancel) -> Box<dyn Executor> + Sync + 'a;
+/// A function that makes an executor. The executor stops its jobs once the given token is set.
+pub(crate) type ExecutorFactory<'a> = dyn Fn(&CancelToken) -> Box<dyn Executor> + Sync + 'a;
 
-/// Fails if `CASEBOOK_BACKEND` names a back end that this system does not have.
+/// Fails if the variable `CASEBOOK_BACKEND` names a back end that this system does not have.
 pub(crate) fn check_backend() -> anyhow::Result<()> {
-    let chosen = std::env::var_os(BACKEND).filter(|name| !name.is_empty());
-    match chosen.filter(|name| !backend::NAMES.iter().any(|known| name == known)) {
-        None => Ok(()),
-        Some(name) => anyhow::bail!(
-            "{BACKEND} is `{}`, which is no back end of this system; unset it, or set it to `{}`",
-            name.display(),
-            backend::NAMES.join("` or `")
-        ),
+    let Some(name) = std::env::var_os(BACKEND) else {
+        return Ok(());
+    };
+    if name.is_empty() || backend::NAMES.iter().any(|known| name == *known) {
+        return Ok(());
     }
-}
-
-/// All that is known of a program that has ended, on any system.
-#[derive(Debug)]
-pub(crate) struct Exit {
-    pub end: End,
-    /// Why casebook or the system stopped it, if either did.
-    pub stop: Option<Stop>,
-    pub usage: Usage,
-    pub limits: Limits,
-    /// The size of its main stack at the last look, in bytes.
-    pub stack: u64,
-    /// How many bytes it fetched of standard input, and wrote to standard output.
-    pub fetched: u64,
-    pub written: u64,
-    /// Standard error, without its middle if it was long.
-    pub log: Vec<u8>,
-    pub notes: Vec<Note>,
-    /// The start of each file of [`Job::feedback`] that it left.
-    pub feedback: Vec<(&'static str, Vec<u8>)>,
-    /// What the machine was short of, if it did not succeed.
-    pub shortages: Vec<Shortage>,
-    /// What the sandbox has kept from it, as far as that shows.
-    pub refusal: Option<Refusal>,
-}
-
-/// What a back end knows of a program that has ended.
-struct Ending {
-    end: End,
-    /// The limit at which the back end stopped it.
-    stop: Option<Stop>,
-    usage: Usage,
-    stack: u64,
-    notes: Vec<Note>,
-}
-
-/// How a process ended.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) enum End {
-    Code(i32),
-    /// With the name that the system has for it.
-    Crash(Crash, String),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Crash {
-    BadAccess,
-    /// Only Windows tells this from a bad access.
-    #[cfg_attr(unix, allow(dead_code))]
-    StackOverflow,
-    Abort,
-    /// Killed outright, as the system does to enforce a limit.
-    #[cfg_attr(windows, allow(dead_code))]
-    Killed,
-    /// It wrote past the largest size of a file.
-    #[cfg_attr(windows, allow(dead_code))]
-    FileSize,
-    Other,
-}
-
-/// Why a program was stopped.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Stop {
-    CpuTime,
-    Memory,
-    /// The system refused the memory for its global variables, which take so many bytes.
-    #[cfg_attr(windows, allow(dead_code))]
-    Globals(u64),
-    Output,
-    /// It slept or blocked for longer than the wall deadline.
-    Idle,
-    /// It and its interactor each waited for the other.
-    Deadlock,
-    /// Neither did anything until the wall deadline, and the system does not show what each waited for.
-    Silence,
-    /// Its interactor's full pipe held it back for longer than the wall deadline.
-    Flood,
-    /// Its result no longer matters.
-    Cancelled,
-}
-
-/// How a dialogue ended.
-pub(crate) struct Dialogue {
-    pub solution: Exit,
-    pub interactor: Exit,
-    /// Whether the interactor ended without being told that a failed solution had.
-    pub unprompted: bool,
-    pub transcript: Transcript,
-    /// Whether the solution wrote something, and its last byte was no newline.
-    pub mid_line: bool,
-    /// All that the solution wrote, if its job asked for that.
-    pub output: Option<Blob>,
+    anyhow::bail!(
+        "{BACKEND} is `{}`, which is no back end of this system; unset it, or set it to `{}`",
+        name.display(),
+        backend::NAMES.join("` or `")
+    )
 }

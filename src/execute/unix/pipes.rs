@@ -1,111 +1,144 @@
-//! The runner's ends of a child's streams, which never block.
+//! The runner's ends of the pipes to and from a child. Reading or writing them never blocks.
 
 use std::fs::File;
 use std::io::{self, PipeReader, PipeWriter, Read, Write};
 use std::os::fd::{AsFd, OwnedFd};
-use std::sync::{PoisonError, RwLock};
+use std::sync::{PoisonError, RwLock, RwLockWriteGuard};
 
 use crate::plugin::host::unix::{Interest, set_nonblocking};
 
-/// macOS marks a new pipe as private only in a second call. A host that was started between the two
-/// would keep that pipe open for good, so starting one takes this for writing.
-pub(super) static INHERITANCE: RwLock<()> = RwLock::new(());
+/// Keeps a host from being started while a pipe is being made. Making a pipe takes this lock for
+/// reading, and starting a host on macOS takes it for writing.
+///
+/// macOS marks a new pipe as close-on-exec only in a second call. A host that was started between
+/// the two calls would inherit the pipe, and keep it open for good.
+static PIPE_CREATION: RwLock<()> = RwLock::new(());
 
-/// Once a pipe has given this much, it is made larger.
-const LONG: usize = 1 << 16;
+/// Once this many bytes have been read from a pipe, the pipe is made larger.
+const ENLARGE_AFTER: usize = 1 << 16;
 
-fn pipe() -> io::Result<(PipeReader, PipeWriter)> {
-    let _none_starts = INHERITANCE.read().unwrap_or_else(PoisonError::into_inner);
+/// How many bytes a pipe holds once it has been made larger.
+#[cfg(target_os = "linux")]
+const ENLARGED_SIZE: libc::c_int = 1 << 20;
+
+/// On macOS, returns a guard that keeps other threads from making pipes. The caller holds the guard
+/// while it starts a host. Other systems need no guard, and get `None`.
+pub(super) fn block_new_pipes_on_macos() -> Option<RwLockWriteGuard<'static, ()>> {
+    if !cfg!(target_os = "macos") {
+        return None;
+    }
+    let lock_result = PIPE_CREATION.write();
+    Some(lock_result.unwrap_or_else(PoisonError::into_inner))
+}
+
+/// Makes a pipe that no host inherits by accident.
+fn new_pipe() -> io::Result<(PipeReader, PipeWriter)> {
+    let _no_host_starts = PIPE_CREATION.read().unwrap_or_else(PoisonError::into_inner);
     io::pipe()
 }
 
-/// What a child writes.
-pub(in crate::execute) struct Outlet {
-    pipe: PipeReader,
-    given: usize,
-    is_wide: bool,
-    /// Whether the last read took all that was there, and that was something.
-    is_emptied: bool,
+/// The runner's end of a pipe to which a child writes.
+pub(in crate::execute) struct OutputPipe {
+    reader: PipeReader,
+    bytes_read: usize,
+    is_enlarged: bool,
+    /// Whether the last read succeeded, and took all that was in the pipe.
+    was_emptied: bool,
 }
 
-impl Outlet {
-    /// With the child's end.
+impl OutputPipe {
+    /// Makes a pipe, and returns the runner's end and the child's end.
     pub(super) fn new() -> io::Result<(Self, PipeWriter)> {
-        let (pipe, theirs) = pipe()?;
-        set_nonblocking(&pipe).map(|()| {
-            (
-                Self {
-                    pipe,
-                    given: 0,
-                    is_wide: false,
-                    is_emptied: false,
-                },
-                theirs,
-            )
-        })
+        let (reader, child_end) = new_pipe()?;
+        set_nonblocking(&reader)?;
+        let pipe = Self {
+            reader,
+            bytes_read: 0,
+            is_enlarged: false,
+            was_emptied: false,
+        };
+        Ok((pipe, child_end))
     }
 
+    /// Returns an interest that is ready when the pipe has bytes to read, or has ended.
     pub(in crate::execute) fn interest(&self) -> Interest<'_> {
-        Interest::Read(self.pipe.as_fd())
+        Interest::Read(self.reader.as_fd())
     }
 
-    /// Whether the child can write on for a while, with nobody reading.
-    pub(in crate::execute) fn can_wait(&self) -> bool {
-        self.is_wide && self.is_emptied
+    /// Returns whether the pipe has so much room that the child can go on writing for a while, with
+    /// nobody reading.
+    pub(in crate::execute) fn can_gather(&self) -> bool {
+        self.is_enlarged && self.was_emptied
     }
 
-    /// Reads what is there. `None` is the end: once the child has `ended`, an empty pipe is a
-    /// finished one, whoever else may still hold it open.
+    /// Reads the bytes that are waiting into `buffer`, and returns their number, which may be 0.
+    ///
+    /// Returns `None` at the end of the pipe. Once the child has exited, an empty pipe has ended,
+    /// even if some other process still holds it open.
     pub(in crate::execute) fn read(
         &mut self,
         buffer: &mut [u8],
-        ended: bool,
+        has_child_exited: bool,
     ) -> io::Result<Option<usize>> {
-        self.is_emptied = false;
-        let count = match self.pipe.read(buffer) {
-            Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
-                return Ok((!ended).then_some(0));
-            }
-            count => count?,
+        self.was_emptied = false;
+        let count = match self.reader.read(buffer) {
+            Ok(count) => count,
+            Err(error) if error.kind() != io::ErrorKind::WouldBlock => return Err(error),
+            // The pipe is empty, and some process still holds its other end.
+            Err(_) if has_child_exited => return Ok(None),
+            Err(_) => return Ok(Some(0)),
         };
-        if self.given < LONG && self.given + count >= LONG {
-            self.is_wide = self.widen();
+
+        if self.bytes_read < ENLARGE_AFTER && self.bytes_read + count >= ENLARGE_AFTER {
+            self.is_enlarged = self.try_to_enlarge();
         }
-        self.is_emptied = count < buffer.len();
-        self.given = self.given.saturating_add(count);
-        Ok((count > 0).then_some(count))
+        self.was_emptied = count < buffer.len();
+        self.bytes_read = self.bytes_read.saturating_add(count);
+
+        if count == 0 {
+            return Ok(None);
+        }
+        Ok(Some(count))
     }
 
-    /// Lets it hold more, if the kernel allows, so that both ends switch less often.
-    fn widen(&self) -> bool {
+    /// Asks the kernel to let the pipe hold more, so that the child and the runner take turns less
+    /// often. Returns whether the kernel agreed. Only the back end of Linux asks.
+    fn try_to_enlarge(&self) -> bool {
         #[cfg(target_os = "linux")]
         if !crate::plugin::host::unix::is_portable() {
-            let pipe = std::os::fd::AsRawFd::as_raw_fd(&self.pipe);
+            let descriptor = std::os::fd::AsRawFd::as_raw_fd(&self.reader);
             // SAFETY: the call takes no pointer, and the descriptor is open.
-            return unsafe { libc::fcntl(pipe, libc::F_SETPIPE_SZ, 1 << 20) } != -1;
+            let result = unsafe { libc::fcntl(descriptor, libc::F_SETPIPE_SZ, ENLARGED_SIZE) };
+            return result != -1;
         }
         false
     }
 }
 
-/// What a child reads.
-pub(in crate::execute) struct Inlet(PipeWriter);
+/// The runner's end of a pipe from which a child reads. Writing to a full pipe fails with
+/// `WouldBlock`.
+pub(in crate::execute) struct InputPipe {
+    writer: PipeWriter,
+}
 
-impl Inlet {
-    /// With the child's end first.
-    pub(in crate::execute) fn new() -> io::Result<(File, Self)> {
-        let (theirs, ours) = pipe()?;
-        set_nonblocking(&ours).map(|()| (OwnedFd::from(theirs).into(), Self(ours)))
+impl InputPipe {
+    /// Makes a pipe, and returns the runner's end and the child's end.
+    pub(in crate::execute) fn new() -> io::Result<(Self, File)> {
+        let (child_end, writer) = new_pipe()?;
+        set_nonblocking(&writer)?;
+        let child_end = File::from(OwnedFd::from(child_end));
+        Ok((Self { writer }, child_end))
     }
 
+    /// Returns an interest that is ready when the pipe has room, or the child has closed it.
     pub(in crate::execute) fn interest(&self) -> Interest<'_> {
-        Interest::Write(self.0.as_fd())
+        Interest::Write(self.writer.as_fd())
     }
 }
 
-impl Write for Inlet {
+impl Write for InputPipe {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.write(bytes)
+        self.writer.write(bytes)
     }
 
     fn flush(&mut self) -> io::Result<()> {

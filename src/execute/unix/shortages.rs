@@ -1,64 +1,105 @@
-//! Finds where the machine gives a program less than its limits promise.
+//! Finds the ways in which the machine gives a program less than its limits promise.
 
 use std::sync::LazyLock;
 use std::time::Duration;
 
 use super::host::Host;
 use super::sys::LINKED_STACK;
-use crate::execute::{Crash, End, Traits};
+use crate::execute::disk::disk_shortage;
+use crate::execute::{Crash, End, ProgramProperties};
 use crate::model::{Limits, Shortage};
 use crate::plugin::host::unix::{get_limit, is_portable};
-use crate::support::os;
 
-pub(super) static KILLS_AT_START: LazyLock<Option<u64>> = LazyLock::new(kills_for_memory);
+/// The value of a resource limit that limits nothing.
+const UNLIMITED: u64 = u64::MAX;
 
-/// How many processes the kernel has killed to get memory, where that shows.
-fn kills_for_memory() -> Option<u64> {
-    let counters = (!is_portable())
-        .then(|| std::fs::read_to_string("/proc/vmstat"))?
-        .ok()?;
+/// What [`count_oom_kills`] returned before the first host started.
+static OOM_KILLS_AT_START: LazyLock<Option<u64>> = LazyLock::new(count_oom_kills);
+
+/// Records how many processes the kernel has killed for memory so far, so that a later kill shows.
+pub(super) fn remember_oom_kills() {
+    LazyLock::force(&OOM_KILLS_AT_START);
+}
+
+/// Returns how many processes the kernel has killed because the machine was out of memory. Returns
+/// `None` on a system that does not show this number.
+fn count_oom_kills() -> Option<u64> {
+    if is_portable() {
+        return None;
+    }
+    let counters = std::fs::read_to_string("/proc/vmstat").ok()?;
     counters
         .lines()
         .find_map(|line| line.strip_prefix("oom_kill ")?.parse().ok())
 }
 
-pub(super) fn of(limits: Limits, end: &End, host: &Host, traits: Traits) -> Vec<Shortage> {
-    let below = |limit: u64, promised: u64| (limit < promised).then_some(limit);
-    let [stack, space, data, file, cpu] = [
-        libc::RLIMIT_STACK,
-        libc::RLIMIT_AS,
-        libc::RLIMIT_DATA,
-        libc::RLIMIT_FSIZE,
-        libc::RLIMIT_CPU,
-    ]
-    .map(|resource| get_limit(resource as _));
-    let stack = match LINKED_STACK {
-        // A plug-in makes up for a small stack with a thread.
-        _ if host.plugin.is_some() => None,
-        None => below(stack.hard, limits.memory).map(Shortage::Stack),
-        // There the limit is the system's own, and says nothing about any other crash.
-        Some(linked) => below(
-            if traits.is_ours { linked } else { stack.hard },
-            limits.memory,
-        )
-        .filter(|_| matches!(end, End::Crash(Crash::BadAccess, _)))
-        .map(Shortage::FixedStack),
-    };
+/// Returns the ways in which the machine gave a child of `host` less than its `limits` promise: a
+/// low `ulimit`, a full disk or a lack of memory. `end` is how the child ended.
+pub(super) fn find(
+    limits: Limits,
+    end: &End,
+    host: &Host,
+    properties: ProgramProperties,
+) -> Vec<Shortage> {
+    let mut shortages = Vec::new();
+
+    // A plug-in makes up for a small main stack by running its function on a thread.
+    if !host.is_plugin()
+        && let Some(shortage) = stack_shortage(limits, end, properties)
+    {
+        shortages.push(shortage);
+    }
+
+    let address_space = get_limit(libc::RLIMIT_AS as _).soft;
+    let data_segment = get_limit(libc::RLIMIT_DATA as _).soft;
+    let virtual_memory = address_space.min(data_segment);
+    if virtual_memory < UNLIMITED {
+        shortages.push(Shortage::AddressSpace(virtual_memory));
+    }
+
+    let file_size = get_limit(libc::RLIMIT_FSIZE as _).hard;
+    if file_size < limits.output {
+        shortages.push(Shortage::FileSize(file_size));
+    }
+
+    let cpu_seconds = get_limit(libc::RLIMIT_CPU as _).soft;
+    if cpu_seconds <= limits.time.as_secs() {
+        shortages.push(Shortage::CpuTime(Duration::from_secs(cpu_seconds)));
+    }
+
+    if let Some(shortage) = disk_shortage(&host.scratch) {
+        shortages.push(shortage);
+    }
+
     let was_killed = matches!(end, End::Crash(Crash::Killed, _));
-    let wrote_files = || {
-        host.scratch
-            .read_dir()
-            .is_ok_and(|mut files| files.next().is_some())
+    if was_killed && count_oom_kills() > *OOM_KILLS_AT_START {
+        shortages.push(Shortage::Memory);
+    }
+    shortages
+}
+
+/// Returns a shortage if an outside program could not get a main stack as large as its memory
+/// limit. `end` is how the program ended.
+fn stack_shortage(limits: Limits, end: &End, properties: ProgramProperties) -> Option<Shortage> {
+    let hard_limit = get_limit(libc::RLIMIT_STACK as _).hard;
+    let Some(linked_size) = LINKED_STACK else {
+        if hard_limit < limits.memory {
+            return Some(Shortage::Stack(hard_limit));
+        }
+        return None;
     };
-    let all = [
-        stack,
-        below(space.soft.min(data.soft), u64::MAX).map(Shortage::AddressSpace),
-        below(file.hard, limits.output).map(Shortage::FileSize),
-        below(cpu.soft, limits.time.as_secs() + 1)
-            .map(|it| Shortage::CpuTime(Duration::from_secs(it))),
-        (os::is_nearly_full(&host.scratch) && wrote_files())
-            .then(|| Shortage::Disk(std::env::temp_dir())),
-        (was_killed && kills_for_memory() > *KILLS_AT_START).then_some(Shortage::Memory),
-    ];
-    all.into_iter().flatten().collect()
+
+    // This system fixes the size of a stack when the program is linked. That limit is the system's
+    // own, and explains no crash but a bad access.
+    let stack_size = if properties.is_ours {
+        linked_size
+    } else {
+        hard_limit
+    };
+    let was_bad_access = matches!(end, End::Crash(Crash::BadAccess, _));
+    if was_bad_access && stack_size < limits.memory {
+        Some(Shortage::FixedStack(stack_size))
+    } else {
+        None
+    }
 }

@@ -1,247 +1,277 @@
 //! The sandbox of Linux, which needs neither root nor namespaces.
 //!
-//! A host starts with no privileges and with the seccomp filter of `calls`, and its children
-//! inherit both at no cost. Each child then enters the Landlock ruleset of `files`. That gives it a
-//! domain of its own, so it can neither signal nor inspect its host, the runner or another case.
+//! A host starts with no privileges and with the filter of `seccomp.rs`, and its children inherit
+//! both at no cost. Each child then enters a Landlock ruleset from `rulesets.rs`. That gives the
+//! child a Landlock domain of its own, so it can neither signal nor inspect its host, the runner or
+//! another case. The few system calls that the filter cannot decide go to `supervisor.rs`.
 
-mod calls;
-mod deputy;
-mod files;
+mod caller;
+mod listener;
+mod privileges;
+mod rulesets;
+mod seccomp;
+mod supervisor;
 
+use std::io;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus};
 use std::sync::{LazyLock, mpsc};
-use std::{io, thread};
+use std::thread::{self, Scope, ScopedJoinHandle};
 
-use self::deputy::Deputy;
+use self::listener::Listener;
+use self::supervisor::SeccompSupervisor;
 use crate::execute::{Right, Rules};
 use crate::model::{Protection, Refusal};
 use crate::plugin::host::unix::{enter_ruleset, is_portable, retry};
 use crate::support::paths;
 
-/// What this kernel can enforce. It is found by trying, since a container may forbid what the
-/// kernel's version promises.
+/// The size in bytes of the stack of each thread that the sandbox starts.
+const THREAD_STACK_SIZE: usize = 256 << 10;
+
+/// Returns what the sandbox can enforce on this kernel. The answer is found at the first call.
 pub(crate) fn protections() -> &'static [Protection] {
-    static FOUND: LazyLock<&[Protection]> = LazyLock::new(|| {
-        let confine = || {
-            let ruleset = files::for_program(&Rules::default(), &[])?;
-            give_up_privileges()?;
-            calls::filter_this_thread(&Rules::default())?;
-            enter_ruleset(ruleset.as_raw_fd())
-        };
-        if is_portable() || on_a_thread_of_its_own(confine).is_err() {
-            &[]
-        } else if files::can_scope_signals() {
-            &[
-                Protection::Files,
-                Protection::Network,
-                Protection::Processes,
-            ]
-        } else {
-            &[Protection::Files, Protection::Network]
-        }
-    });
-    &FOUND
+    static PROTECTIONS: LazyLock<&[Protection]> = LazyLock::new(detect_protections);
+    &PROTECTIONS
 }
 
-/// Runs a program that works in `folders`, on the streams of this process, and waits for its end.
-/// It is killed if this process is. Also returns what the deputy has refused it.
+/// Finds out what the sandbox can enforce. It does so by trying, since a container may forbid what
+/// the kernel's version promises.
+fn detect_protections() -> &'static [Protection] {
+    if is_portable() || confine_a_trial_thread().is_err() {
+        &[]
+    } else if rulesets::can_scope_signals() {
+        &[
+            Protection::Files,
+            Protection::Network,
+            Protection::Processes,
+        ]
+    } else {
+        &[Protection::Files, Protection::Network]
+    }
+}
+
+/// Applies every part of the sandbox to a thread that then ends. Fails if the system refuses a
+/// part.
+fn confine_a_trial_thread() -> io::Result<()> {
+    let rules = Rules::default();
+    let ruleset = rulesets::for_program(&rules, &[])?;
+    run_on_filtered_thread(&rules, |_listener| enter_ruleset(ruleset.as_raw_fd()))
+}
+
+/// Runs `command` in the sandbox, on the standard streams of this process, and waits for its end.
+/// The program may write in `folders`. It is killed if this process is killed.
+///
+/// Returns the program's exit status, and what the seccomp supervisor has refused it, if anything.
 pub(crate) fn run_confined(
     command: &mut Command,
     rules: &Rules,
     folders: &[&Path],
 ) -> io::Result<(ExitStatus, Option<Refusal>)> {
     close_inherited_files_at_exec()?;
-    let ruleset = files::with_own_streams(rules, folders)?;
-    let before_exec = move || {
-        // SAFETY: the call takes no pointer.
-        retry(|| unsafe { libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL) })?;
-        enter_ruleset(ruleset.as_raw_fd())
-    };
+    let ruleset = rulesets::for_program_on_runner_streams(rules, folders)?;
     // SAFETY: the hook only makes system calls, so it allocates nothing and takes no lock.
-    unsafe { command.pre_exec(before_exec) };
-    let (sender, listeners) = mpsc::channel();
+    unsafe { command.pre_exec(move || confine_before_exec(&ruleset)) };
+
+    let (listener_sender, listener_receiver) = mpsc::channel();
     thread::scope(|scope| {
-        // The signal comes when the thread that made the child ends, so that thread does the waiting.
-        let waiter =
-            thread::Builder::new()
-                .stack_size(256 << 10)
-                .spawn_scoped(scope, move || {
-                    give_up_privileges()?;
-                    let _ = sender.send(calls::filter_this_thread(rules)?);
-                    let mut child = command.spawn()?;
-                    leave_signals_to_child();
-                    child.wait()
-                })?;
-        let listener = listeners.recv().ok().flatten();
-        let deputy = listener.map(|listener| Deputy::start(listener, writable(rules, folders)));
-        let deputy = deputy.transpose()?;
-        let status = waiter.join().expect("confining a thread does not panic")?;
-        Ok((status, deputy.and_then(|deputy| deputy.take_refusal())))
+        // The child is killed when the thread that started it ends, so that thread must also wait
+        // for the child.
+        let waiting_thread = spawn_filtered_thread(scope, rules, move |listener| {
+            let _ = listener_sender.send(listener);
+            let mut child = command.spawn()?;
+            leave_signals_to_child();
+            child.wait()
+        })?;
+
+        // If the thread could not be filtered, it sends nothing, and joining it gives the error.
+        let listener = listener_receiver.recv().unwrap_or(None);
+        let supervisor = start_supervisor(listener, rules, folders)?;
+        let status = join_filtered_thread(waiting_thread)?;
+        let refusal = supervisor.and_then(|supervisor| supervisor.take_refusal());
+        Ok((status, refusal))
     })
 }
 
-/// The terminal sends its signals to a child too, which decides what comes of them. A request to
-/// end is no longer caught, so it ends this process, and with it the child.
+/// Has the calling process killed when the thread that started it ends, and makes the process enter
+/// the Landlock `ruleset`.
+///
+/// This runs in a new child between `fork` and `exec`, so it must stay async-signal-safe.
+fn confine_before_exec(ruleset: &OwnedFd) -> io::Result<()> {
+    // SAFETY: the call takes no pointer.
+    retry(|| unsafe { libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL) })?;
+    enter_ruleset(ruleset.as_raw_fd())
+}
+
+/// Sets how this process treats signals while it waits for a child in the terminal.
+///
+/// The terminal sends Ctrl-C and `Ctrl-\` to the child too, which decides what comes of them, so
+/// this process ignores them. A request to end is no longer caught: it ends this process, and with
+/// it the child.
 fn leave_signals_to_child() {
     // SAFETY: no handler is installed.
     unsafe {
         libc::signal(libc::SIGINT, libc::SIG_IGN);
         libc::signal(libc::SIGQUIT, libc::SIG_IGN);
         libc::signal(libc::SIGTERM, libc::SIG_DFL);
-        // Under `nohup`, a hang-up is meant to pass unnoticed.
-        if libc::signal(libc::SIGHUP, libc::SIG_IGN) != libc::SIG_IGN {
+        // Under `nohup`, a hang-up is ignored, and is meant to stay ignored.
+        let previous_action = libc::signal(libc::SIGHUP, libc::SIG_IGN);
+        if previous_action != libc::SIG_IGN {
             libc::signal(libc::SIGHUP, libc::SIG_DFL);
         }
     }
 }
 
-/// Holds the children of one host to one program's rules.
-pub(super) struct Enforcer {
+/// Holds the children of one host to the rules of one program.
+pub(super) struct HostSandbox {
     rules: Rules,
-    /// Where the children work.
-    folders: Vec<PathBuf>,
-    ruleset: OwnedFd,
-    /// `None` where a container has taken the one place for a deputy.
-    deputy: Option<Deputy>,
+    /// The folders in which the next child works.
+    working_folders: Vec<PathBuf>,
+    /// The Landlock ruleset that the next child enters.
+    child_ruleset: OwnedFd,
+    /// `None` if a container already has a supervisor, since the kernel allows only one.
+    supervisor: Option<SeccompSupervisor>,
 }
 
-impl Enforcer {
-    /// Starts a host whose children work in `folders`. A plug-in is confined itself too, since a
+impl HostSandbox {
+    /// Starts the `command` of a host whose children work in `folders`, and returns the host's
+    /// process with its sandbox.
+    ///
+    /// Every host gets the seccomp filter. A plug-in also enters a Landlock ruleset itself, since a
     /// module can have code that runs before `main`.
-    pub(super) fn spawn(
+    pub(super) fn spawn_host(
         command: &mut Command,
         rules: &Rules,
         folders: &[&Path],
         is_plugin: bool,
     ) -> io::Result<(Child, Self)> {
         close_inherited_files_at_exec()?;
-        let mut own_ruleset = None;
-        let ruleset = if is_plugin {
-            own_ruleset = Some(files::for_host(rules, folders)?);
-            files::within_host(rules, folders)?
+        let mut host_ruleset = None;
+        let child_ruleset = if is_plugin {
+            host_ruleset = Some(rulesets::for_host(rules, folders)?);
+            rulesets::for_child_of_confined_host(rules, folders)?
         } else {
-            files::for_program(rules, folders)?
+            rulesets::for_program(rules, folders)?
         };
-        // A hook before `exec` would cost a copy of the runner's memory for each host. So a thread
-        // is confined in its place, and ends as soon as the host has started.
-        let (child, listener) = on_a_thread_of_its_own(|| {
-            give_up_privileges()?;
-            let listener = calls::filter_this_thread(rules)?;
-            if let Some(ruleset) = &own_ruleset {
+
+        // A hook before `exec` would cost a copy of the runner's memory for each host. Instead, a
+        // thread is confined, starts the host, and ends. The host inherits the thread's
+        // confinement.
+        let (process, listener) = run_on_filtered_thread(rules, |listener| {
+            if let Some(ruleset) = &host_ruleset {
                 enter_ruleset(ruleset.as_raw_fd())?;
             }
             Ok((command.spawn()?, listener))
         })?;
-        let deputy = listener.map(|listener| Deputy::start(listener, writable(rules, folders)));
-        let enforcer = Self {
+
+        let sandbox = Self {
+            supervisor: start_supervisor(listener, rules, folders)?,
             rules: rules.clone(),
-            folders: folders.iter().map(PathBuf::from).collect(),
-            ruleset,
-            deputy: deputy.transpose()?,
+            working_folders: folders.iter().map(PathBuf::from).collect(),
+            child_ruleset,
         };
-        Ok((child, enforcer))
+        Ok((process, sandbox))
     }
 
-    /// Has the next child work in `folders`, and in no earlier ones.
-    pub(super) fn move_to(&mut self, folders: &[&Path]) -> io::Result<()> {
-        if self.folders != folders {
-            self.ruleset = files::for_program(&self.rules, folders)?;
-            self.folders = folders.iter().map(PathBuf::from).collect();
-            if let Some(deputy) = &self.deputy {
-                deputy.act_in(writable(&self.rules, folders));
-            }
+    /// Lets the next child work in `folders`, and no longer in the folders of earlier children.
+    pub(super) fn set_working_folders(&mut self, folders: &[&Path]) -> io::Result<()> {
+        if self.working_folders == folders {
+            return Ok(());
+        }
+        self.child_ruleset = rulesets::for_program(&self.rules, folders)?;
+        self.working_folders = folders.iter().map(PathBuf::from).collect();
+        if let Some(supervisor) = &self.supervisor {
+            supervisor.set_writable_paths(real_writable_paths(&self.rules, folders));
         }
         Ok(())
     }
 
-    /// What a new child enters.
-    pub(super) fn ruleset(&self) -> BorrowedFd<'_> {
-        self.ruleset.as_fd()
+    /// Returns the Landlock ruleset that the next child must enter.
+    pub(super) fn child_ruleset(&self) -> BorrowedFd<'_> {
+        self.child_ruleset.as_fd()
     }
 
-    /// What the deputy has refused since the last call.
+    /// Returns what the seccomp supervisor has refused since the last call, if anything.
     pub(super) fn take_refusal(&self) -> Option<Refusal> {
-        self.deputy.as_ref()?.take_refusal()
+        self.supervisor.as_ref()?.take_refusal()
     }
 }
 
-/// The real paths of all that a program may change.
-fn writable(rules: &Rules, folders: &[&Path]) -> Vec<PathBuf> {
-    let granted = rules
-        .grants
-        .iter()
-        .filter(|(right, _)| *right == Right::Write);
-    let all = granted
-        .map(|(_, path)| path.as_path())
-        .chain(folders.iter().copied());
-    all.filter_map(|path| paths::real(path).ok()).collect()
-}
-
-fn on_a_thread_of_its_own<T: Send>(work: impl FnOnce() -> io::Result<T> + Send) -> io::Result<T> {
-    thread::scope(|scope| {
-        let thread = thread::Builder::new()
-            .stack_size(256 << 10)
-            .spawn_scoped(scope, work)?;
-        thread.join().expect("confining a thread does not panic")
+/// Starts a thread that gives up its privileges, installs the seccomp filter for `rules`, and then
+/// calls `work`. Every process that `work` starts inherits the filter and has no privileges.
+///
+/// `work` gets the filter's listener, if the filter has one, to pass on to [`start_supervisor`].
+fn spawn_filtered_thread<'scope, T: Send + 'scope>(
+    scope: &'scope Scope<'scope, '_>,
+    rules: &'scope Rules,
+    work: impl FnOnce(Option<Listener>) -> io::Result<T> + Send + 'scope,
+) -> io::Result<ScopedJoinHandle<'scope, io::Result<T>>> {
+    let builder = thread::Builder::new().stack_size(THREAD_STACK_SIZE);
+    builder.spawn_scoped(scope, move || {
+        privileges::drop_from_this_thread()?;
+        let listener = seccomp::filter_this_thread(rules)?;
+        work(listener)
     })
 }
 
-/// Keeps from every program the files that the user's shell has left open.
-fn close_inherited_files_at_exec() -> io::Result<()> {
-    // SAFETY: the call takes no pointer, and only sets a flag of each descriptor.
-    let mark = || unsafe {
-        libc::syscall(
-            libc::SYS_close_range,
-            3,
-            libc::c_uint::MAX,
-            libc::CLOSE_RANGE_CLOEXEC,
-        )
-    };
-    retry(mark).map(drop)
+/// Waits for a thread from [`spawn_filtered_thread`], and returns the thread's result.
+fn join_filtered_thread<T>(thread: ScopedJoinHandle<'_, io::Result<T>>) -> io::Result<T> {
+    thread.join().expect("confining a thread does not panic")
 }
 
-/// Takes root's capabilities from the calling thread, and keeps any program from giving them back.
-///
-/// The one to pass over a file's mode stays, since root often works in an archive that another user
-/// owns. Landlock binds it all the same.
-fn give_up_privileges() -> io::Result<()> {
-    /// These two are the kernel's `__user_cap_header_struct` and `__user_cap_data_struct`.
-    #[repr(C)]
-    struct Header {
-        version: u32,
-        thread: i32,
-    }
-    #[repr(C)]
-    #[derive(Clone, Copy, Default)]
-    struct Sets {
-        effective: u32,
-        permitted: u32,
-        inheritable: u32,
-    }
-    const VERSION_3: u32 = 0x2008_0522;
-    const DAC_OVERRIDE: u32 = 1 << 1;
+/// Calls `work` on a new thread that has no privileges and has the seccomp filter for `rules`, and
+/// waits for the result. `work` gets the filter's listener, if the filter has one.
+fn run_on_filtered_thread<T: Send>(
+    rules: &Rules,
+    work: impl FnOnce(Option<Listener>) -> io::Result<T> + Send,
+) -> io::Result<T> {
+    thread::scope(|scope| {
+        let thread = spawn_filtered_thread(scope, rules, work)?;
+        join_filtered_thread(thread)
+    })
+}
 
-    let mut header = Header {
-        version: VERSION_3,
-        thread: 0,
+/// Starts the supervisor that answers the calls on a filter's `listener`, for a program that works
+/// in `folders`. Returns `None` if the filter has no listener.
+fn start_supervisor(
+    listener: Option<Listener>,
+    rules: &Rules,
+    folders: &[&Path],
+) -> io::Result<Option<SeccompSupervisor>> {
+    let Some(listener) = listener else {
+        return Ok(None);
     };
-    let mut held = [Sets::default(); 2];
-    // SAFETY: each pointer is to a live header, or to the two sets that this version has.
-    unsafe {
-        retry(|| libc::syscall(libc::SYS_capget, &raw mut header, held.as_mut_ptr()))?;
-        let kept = held[0].effective & DAC_OVERRIDE;
-        let left = [
-            Sets {
-                effective: kept,
-                permitted: kept,
-                inheritable: 0,
-            },
-            Sets::default(),
-        ];
-        retry(|| libc::syscall(libc::SYS_capset, &raw mut header, left.as_ptr()))?;
-        retry(|| libc::prctl(libc::PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)).map(drop)
-    }
+    let supervisor = SeccompSupervisor::start(listener, real_writable_paths(rules, folders))?;
+    Ok(Some(supervisor))
+}
+
+/// Returns all the paths that a program may change: those on which `rules` grant the right to
+/// write, and the `folders` in which the program works.
+fn writable_paths<'a>(rules: &'a Rules, folders: &'a [&'a Path]) -> impl Iterator<Item = &'a Path> {
+    let granted = rules
+        .grants
+        .iter()
+        .filter(|(right, _)| *right == Right::Write)
+        .map(|(_, path)| path.as_path());
+    granted.chain(folders.iter().copied())
+}
+
+/// Returns the [`writable_paths`] with their links resolved. A path that does not exist is left
+/// out.
+fn real_writable_paths(rules: &Rules, folders: &[&Path]) -> Vec<PathBuf> {
+    writable_paths(rules, folders)
+        .filter_map(|path| paths::real(path).ok())
+        .collect()
+}
+
+/// Marks every descriptor of this process but the standard streams as close-on-exec, so that no
+/// program gets the files that the user's shell has left open.
+fn close_inherited_files_at_exec() -> io::Result<()> {
+    let first = libc::STDERR_FILENO + 1;
+    let last = libc::c_uint::MAX;
+    let flags = libc::CLOSE_RANGE_CLOEXEC;
+    // SAFETY: the call takes no pointer, and only sets a flag of each descriptor.
+    retry(|| unsafe { libc::syscall(libc::SYS_close_range, first, last, flags) })?;
+    Ok(())
 }
