@@ -1,9 +1,10 @@
-//! A job object: the processes of one case, which the system counts and kills together.
+//! A job object: a group of processes, which Windows measures and kills together.
 
-use std::os::windows::io::{AsRawHandle, OwnedHandle};
+use std::os::windows::io::{AsRawHandle, OwnedHandle, RawHandle};
 use std::time::Duration;
 use std::{io, mem, ptr};
 
+use windows_sys::Win32::Foundation::{FALSE, WAIT_OBJECT_0};
 use windows_sys::Win32::System::JobObjects as jobs;
 use windows_sys::Win32::System::ProcessStatus::{K32GetProcessMemoryInfo, PROCESS_MEMORY_COUNTERS};
 use windows_sys::Win32::System::Threading::{
@@ -13,37 +14,56 @@ use windows_sys::Win32::System::Threading::{
 
 use crate::support::os::{check, owned};
 
-/// How long a killed process is waited for. Only a stuck driver takes longer.
-const DYING: Duration = Duration::from_secs(5);
+/// How long a killed process is waited for. Only a process in a stuck driver takes longer to end.
+const KILL_TIMEOUT: Duration = Duration::from_secs(5);
 
-/// When its last handle closes, as when the runner is killed, the system kills what is in it.
-pub(super) struct JobObject(OwnedHandle);
+/// The exit code of a process that was killed.
+const KILLED_EXIT_CODE: u32 = 1;
+
+/// Windows counts CPU time in units of this many nanoseconds.
+const NANOS_PER_TIME_UNIT: u64 = 100;
+
+/// How many processes of a job object are listed at most.
+const MAX_LISTED_PROCESSES: usize = 256;
+
+const NO_LIMITS: jobs::JOB_OBJECT_LIMIT = 0;
+
+/// A group of processes. When the last handle of a job object closes, as it does when the runner is
+/// killed, the system kills the processes in it.
+pub(super) struct JobObject {
+    handle: OwnedHandle,
+}
 
 impl JobObject {
+    /// Makes a job object with no processes in it.
+    ///
+    /// It gets no memory limit. The limit of Windows counts all committed memory, touched or not,
+    /// and refuses an allocation where casebook stops the program.
     pub(super) fn new() -> io::Result<Self> {
         // SAFETY: the pointers are null, and the handle is new.
-        let job = Self(unsafe { owned(jobs::CreateJobObjectW(ptr::null(), ptr::null()))? });
-        // The second flag keeps a crash from waiting on a dialogue box. A job's own memory limit
-        // is not used: it counts what is committed, touched or not, and refuses where we stop.
-        job.set_limits(
+        let handle = unsafe { owned(jobs::CreateJobObjectW(ptr::null(), ptr::null()))? };
+        let job_object = Self { handle };
+        // The second flag keeps a crashed process from waiting on a dialogue box.
+        job_object.set_limit_flags(
             jobs::JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
                 | jobs::JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION,
         )?;
-        Ok(job)
+        Ok(job_object)
     }
 
-    /// From now on, what is in it lives on when the job is closed.
-    pub(super) fn release(&self) -> io::Result<()> {
-        self.set_limits(0)
+    /// Lets the processes in the job object live on when the job object is closed.
+    pub(super) fn disable_kill_on_close(&self) -> io::Result<()> {
+        self.set_limit_flags(NO_LIMITS)
     }
 
-    fn set_limits(&self, flags: jobs::JOB_OBJECT_LIMIT) -> io::Result<()> {
+    /// Replaces all the limits of the job object with `flags`.
+    fn set_limit_flags(&self, flags: jobs::JOB_OBJECT_LIMIT) -> io::Result<()> {
         let mut limits = jobs::JOBOBJECT_EXTENDED_LIMIT_INFORMATION::default();
         limits.BasicLimitInformation.LimitFlags = flags;
         // SAFETY: the handle is open, and the pointer and the size are those of `limits`.
         check(unsafe {
             jobs::SetInformationJobObject(
-                self.0.as_raw_handle(),
+                self.handle.as_raw_handle(),
                 jobs::JobObjectExtendedLimitInformation,
                 (&raw const limits).cast(),
                 mem::size_of_val(&limits) as u32,
@@ -51,88 +71,102 @@ impl JobObject {
         })
     }
 
-    /// Puts a process in it, with all that this starts from now on.
-    pub(super) fn assign(&self, process: *mut std::ffi::c_void) -> io::Result<()> {
-        // SAFETY: the call takes no pointer to memory, and fails on a handle that is not a process's.
-        check(unsafe { jobs::AssignProcessToJobObject(self.0.as_raw_handle(), process) })
+    /// Puts `process` in the job object, together with every process that it starts from now on.
+    pub(super) fn assign(&self, process: RawHandle) -> io::Result<()> {
+        // SAFETY: the call takes no pointer to memory, and fails if `process` is no process handle.
+        check(unsafe { jobs::AssignProcessToJobObject(self.handle.as_raw_handle(), process) })
     }
 
-    /// The CPU time of all that are or were in it. No process runs without a page fault, so a job
-    /// that has counted none keeps no accounts, and its zero is no measurement.
-    pub(super) fn cpu(&self) -> Option<Duration> {
-        // SAFETY: this class has that struct, which is all integers.
-        let used: jobs::JOBOBJECT_BASIC_ACCOUNTING_INFORMATION =
+    /// Returns the CPU time of all the processes that are or were in the job object. Returns `None`
+    /// if the system does not measure job objects.
+    pub(super) fn cpu_time(&self) -> Option<Duration> {
+        // SAFETY: this is the struct of that class, and it has only integers.
+        let accounting: jobs::JOBOBJECT_BASIC_ACCOUNTING_INFORMATION =
             unsafe { self.query(jobs::JobObjectBasicAccountingInformation) };
-        (used.TotalPageFaultCount > 0)
-            .then(|| Duration::from_nanos((used.TotalUserTime + used.TotalKernelTime) as u64 * 100))
+        // No process runs without a page fault. So if the system has counted none, it keeps no
+        // accounts, and its time of zero is no measurement.
+        if accounting.TotalPageFaultCount == 0 {
+            return None;
+        }
+        let time_units = (accounting.TotalUserTime + accounting.TotalKernelTime) as u64;
+        Some(Duration::from_nanos(time_units * NANOS_PER_TIME_UNIT))
     }
 
-    /// The ids of its processes, as many as there is room for.
-    pub(super) fn members(&self) -> Vec<u32> {
+    /// Returns the ids of the processes in the job object, up to [`MAX_LISTED_PROCESSES`] of them.
+    pub(super) fn process_ids(&self) -> Vec<u32> {
         #[repr(C)]
-        struct List {
-            assigned: u32,
-            listed: u32,
-            ids: [usize; 256],
+        struct ProcessIdList {
+            assigned_count: u32,
+            listed_count: u32,
+            ids: [usize; MAX_LISTED_PROCESSES],
         }
-        // SAFETY: this is the class's `JOBOBJECT_BASIC_PROCESS_ID_LIST` with a longer array.
-        let list: List = unsafe { self.query(jobs::JobObjectBasicProcessIdList) };
+        // SAFETY: this is the class's `JOBOBJECT_BASIC_PROCESS_ID_LIST` with a longer array, and it
+        // has only integers.
+        let list: ProcessIdList = unsafe { self.query(jobs::JobObjectBasicProcessIdList) };
         list.ids
             .iter()
-            .take(list.listed as usize)
+            .take(list.listed_count as usize)
             .map(|&id| id as u32)
             .collect()
     }
 
-    /// A handle of each of its processes that still lives.
-    pub(super) fn processes(&self) -> Vec<OwnedHandle> {
+    /// Returns a handle of each process in the job object that is still alive.
+    pub(super) fn open_processes(&self) -> Vec<OwnedHandle> {
         let access = PROCESS_QUERY_LIMITED_INFORMATION | PROCESS_VM_READ | PROCESS_SYNCHRONIZE;
-        // SAFETY: the handle is new.
-        self.members()
-            .into_iter()
-            .filter_map(|id| unsafe { owned(OpenProcess(access, 0, id)) }.ok())
-            .collect()
+        let is_inheritable = FALSE;
+        let mut processes = Vec::new();
+        for id in self.process_ids() {
+            // SAFETY: the call takes no pointer, and returns a new handle or null.
+            if let Ok(process) = unsafe { owned(OpenProcess(access, is_inheritable, id)) } {
+                processes.push(process);
+            }
+        }
+        processes
     }
 
-    /// Kills all that are in it, and waits until they have let go of their files.
-    pub(super) fn kill(&self) {
-        let processes = self.processes();
+    /// Kills all the processes in the job object, and waits until they have ended, so that their
+    /// files are no longer in use.
+    pub(super) fn kill_all(&self) {
+        let processes = self.open_processes();
         // SAFETY: the handle is open.
-        unsafe { jobs::TerminateJobObject(self.0.as_raw_handle(), 1) };
+        unsafe { jobs::TerminateJobObject(self.handle.as_raw_handle(), KILLED_EXIT_CODE) };
         for process in processes {
-            has_ended(&process, DYING);
+            ends_within(&process, KILL_TIMEOUT);
         }
     }
 
-    /// What the system does not fill in stays zero.
+    /// Returns the information of the given `class` about the job object. Whatever the system does
+    /// not fill in is zero.
     ///
     /// # Safety
-    /// `T` must be the struct of `class`, and valid as all zeroes.
+    /// `T` must be the struct of `class`, and all zeroes must be a valid `T`.
     unsafe fn query<T>(&self, class: jobs::JOBOBJECTINFOCLASS) -> T {
-        // SAFETY: the pointer and the size are those of `answer`, and the caller has promised the rest.
+        // SAFETY: the pointer and the size are those of `information`, and the caller has promised
+        // the rest.
         unsafe {
-            let mut answer: T = mem::zeroed();
-            let size = mem::size_of::<T>() as u32;
+            let mut information: T = mem::zeroed();
             jobs::QueryInformationJobObject(
-                self.0.as_raw_handle(),
+                self.handle.as_raw_handle(),
                 class,
-                (&raw mut answer).cast(),
-                size,
+                (&raw mut information).cast(),
+                mem::size_of::<T>() as u32,
                 ptr::null_mut(),
             );
-            answer
+            information
         }
     }
 }
 
-/// Waits for a process to end, for no longer than `patience`.
-pub(super) fn has_ended(process: &impl AsRawHandle, patience: Duration) -> bool {
+/// Waits for `process` to end, for no longer than `timeout`. Returns whether the process has ended.
+pub(super) fn ends_within(process: &impl AsRawHandle, timeout: Duration) -> bool {
+    let timeout_ms = timeout.as_millis() as u32;
     // SAFETY: the handle is open.
-    unsafe { WaitForSingleObject(process.as_raw_handle(), patience.as_millis() as u32) == 0 }
+    let result = unsafe { WaitForSingleObject(process.as_raw_handle(), timeout_ms) };
+    result == WAIT_OBJECT_0
 }
 
-/// A process's use of memory. It is all zero if the system does not give it.
-pub(super) fn memory(process: &impl AsRawHandle) -> PROCESS_MEMORY_COUNTERS {
+/// Returns how much memory `process` uses. All counters are zero if the system does not give them.
+pub(super) fn memory_counters(process: &impl AsRawHandle) -> PROCESS_MEMORY_COUNTERS {
     let mut counters = PROCESS_MEMORY_COUNTERS::default();
     let size = mem::size_of_val(&counters) as u32;
     // SAFETY: the handle is open, and the pointer and the size are those of `counters`.
