@@ -2,6 +2,8 @@
 
 mod choice;
 mod explain;
+#[cfg(test)]
+pub(crate) mod fixture;
 mod frames;
 mod generated;
 mod outputs;

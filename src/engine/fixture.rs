@@ -1,0 +1,164 @@
+//! A throwaway archive with one problem, and an engine on the fake executor, for unit tests of
+//! workflows. Such tests leave it to this file to select and load the problem.
+
+use std::io::{self, Read};
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use tempfile::TempDir;
+
+use super::{Engine, Plan, Request, Setup, one_problem};
+use crate::archive::{Archive, Overrides};
+use crate::build::Profile;
+use crate::execute::fake::Fake;
+use crate::execute::{Backend, Cancel, Dialogue, End, Executor, Exit, Job};
+use crate::model::{Event, Observer, Problem};
+use crate::plugin::protocol::Note;
+use crate::support::Blob;
+use crate::support::files::write_atomically;
+
+const PROBLEM_ID: &str = "p";
+
+/// Defines a language for the files `NAME.x`. Its compiler is called by the path of the source, and
+/// the built program is called `NAME`.
+const RUNNER_TOML: &str =
+    "languages.x = { extensions = ['x'], build = ['{source}'], run = ['{class}'] }";
+
+/// Plays every program of a test. It gets the program's name and standard input, may edit how the
+/// program ends, and returns the program's output.
+///
+/// The program of the file `NAME.x` has the name `NAME`. A generator gets the line `SEED SIZE` as
+/// its input. The function also plays the compiler, so an unknown name must end successfully.
+pub(crate) type Play = fn(name: &str, input: &str, exit: &mut Exit) -> String;
+
+/// An archive in a temporary folder, with one problem whose programs are played by a function.
+pub(crate) struct TestArchive {
+    archive: Archive,
+    backend: Box<Backend<'static>>,
+    jobs: Option<NonZeroUsize>,
+    folder: TempDir,
+}
+
+impl TestArchive {
+    /// Writes an archive whose one problem is described by `problem_toml`. Each `'NAME.x'` that
+    /// `problem_toml` has in single quotes is created as a source file.
+    pub(crate) fn new(problem_toml: &str, play: Play) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        write_atomically(&folder.path().join("runner.toml"), RUNNER_TOML).unwrap();
+        write_atomically(&problem_path(&folder, "problem.toml"), problem_toml).unwrap();
+        for quoted in problem_toml.split('\'') {
+            if quoted.ends_with(".x") {
+                // Each source holds its own name, so that no two programs have equal sources.
+                write_atomically(&problem_path(&folder, quoted), quoted).unwrap();
+            }
+        }
+
+        Self {
+            archive: Archive::open(folder.path()).unwrap(),
+            backend: Box::new(move |_| Box::new(TextInputFake { fake: Fake(play) })),
+            jobs: Some(NonZeroUsize::MIN),
+            folder,
+        }
+    }
+
+    /// Sets the number of workers of the engines that are made from now on. It is 1 at first.
+    pub(crate) fn set_jobs(&mut self, jobs: usize) {
+        self.jobs = NonZeroUsize::new(jobs);
+    }
+
+    /// Writes the file `name` in the problem's folder.
+    pub(crate) fn write_problem_file(&self, name: &str, text: &str) {
+        write_atomically(&problem_path(&self.folder, name), text).unwrap();
+    }
+
+    /// Returns the text of the file `name` in the problem's folder.
+    pub(crate) fn read_problem_file(&self, name: &str) -> String {
+        std::fs::read_to_string(problem_path(&self.folder, name)).unwrap()
+    }
+
+    /// Returns an engine that starts no process and reports its events to nobody.
+    pub(crate) fn engine(&self) -> Engine<'_> {
+        let setup = Setup {
+            profile: Profile::Judged,
+            jobs: self.jobs,
+            overtime: false,
+            outputs: None,
+            wants_sandbox: false,
+            cancel: Cancel::default(),
+            observer: &IgnoreEvents,
+        };
+        Engine {
+            backend: &*self.backend,
+            ..Engine::new(&self.archive, setup).unwrap()
+        }
+    }
+
+    /// Loads the problem as it is on disk now.
+    pub(crate) fn problem(&self) -> Problem {
+        one_problem(&self.archive, Some(PROBLEM_ID), &Overrides::default()).unwrap()
+    }
+
+    /// Returns a plan that selects every case of the problem, as it is on disk now.
+    pub(crate) fn plan(&self) -> Plan {
+        let request = Request {
+            filters: vec![PROBLEM_ID.into()],
+            ..Request::default()
+        };
+        request.plan(&self.archive).unwrap()
+    }
+}
+
+/// Returns the path of the file `name` in the problem's folder.
+fn problem_path(archive_folder: &TempDir, name: &str) -> PathBuf {
+    let cases = archive_folder.path().join("cases");
+    cases.join(PROBLEM_ID).join(name)
+}
+
+struct IgnoreEvents;
+
+impl Observer for IgnoreEvents {
+    fn observe(&self, _event: Event<'_>) {}
+}
+
+/// Wraps the fake executor, which shows a program nothing but its standard input, and fails on an
+/// input that is not UTF-8. This wrapper gives a generator its seed and its size as standard input,
+/// and replaces invalid bytes in any other input.
+struct TextInputFake {
+    fake: Fake,
+}
+
+/// Returns the text that the function which plays the program of `job` gets as its input.
+fn input_text(job: &Job<'_>) -> io::Result<String> {
+    if let Some(draw) = &job.draw {
+        return Ok(format!("{} {}\n", draw.seed, draw.size));
+    }
+    let mut bytes = Vec::new();
+    if let Some(stdin) = job.stdin {
+        stdin.reader().read_to_end(&mut bytes)?;
+    }
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+impl Executor for TextInputFake {
+    fn run(
+        &self,
+        job: Job<'_>,
+        take_output: &mut dyn FnMut(&mut dyn Read) -> io::Result<()>,
+    ) -> io::Result<Exit> {
+        let stdin = Blob::collect(input_text(&job)?.as_bytes())?;
+        let job_with_text = Job {
+            stdin: Some(&stdin),
+            ..job
+        };
+        self.fake.run(job_with_text, take_output)
+    }
+
+    fn converse(
+        &self,
+        solution: Job<'_>,
+        interactor: Job<'_>,
+        has_accepted: &dyn Fn(&End, &[Note]) -> bool,
+    ) -> io::Result<Dialogue> {
+        self.fake.converse(solution, interactor, has_accepted)
+    }
+}
