@@ -1,9 +1,12 @@
-//! Looks for an input on which a solution fails, makes it small, and saves it.
+//! Looks for an input on which a solution fails, makes the input small, and saves it as a case.
 
+mod minimize;
 mod save;
 mod search;
 mod shrink;
 mod slowest;
+#[cfg(test)]
+mod tests;
 mod trial;
 
 use std::path::PathBuf;
@@ -11,239 +14,373 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 
-pub(crate) use self::save::{AnswerFate, SavedFind};
-use self::search::Search;
-pub(crate) use self::search::{Origin, Tally};
-pub(crate) use self::slowest::Slowest;
+pub(crate) use self::save::{AnswerStatus, SavedCase};
+use self::search::{FirstFailure, Search, SearchStop};
+pub(crate) use self::search::{SearchStats, SeedAndSize};
+pub(crate) use self::slowest::SlowestInput;
 use self::trial::StressTest;
-pub(crate) use self::trial::{Find, Trouble, TroubleKind};
+pub(crate) use self::trial::{Counterexample, JudgeFault, JudgeFaultKind};
 use crate::engine::{Engine, find_solution};
 use crate::model::{
-    BuildError, Event, Helper, MAIN, Malfunction, Problem, Programs, Reason, Solution, Status,
-    Verdict,
+    BuildError, Event, Expectation, Helper, MAIN, Malfunction, Problem, Programs, Reason, Solution,
+    Status, Verdict,
 };
 use crate::support::files::replace_from;
 
-/// The budget when none is given.
-const DEFAULT_TIME: Duration = Duration::from_secs(10);
+// RENAME: AnswerFate -> AnswerStatus
+pub(crate) use self::AnswerStatus as AnswerFate;
+// RENAME: Find -> Counterexample
+pub(crate) use self::Counterexample as Find;
+// RENAME: Trouble -> JudgeFault
+pub(crate) use self::JudgeFault as Trouble;
+// RENAME: TroubleKind -> JudgeFaultKind
+pub(crate) use self::JudgeFaultKind as TroubleKind;
+// RENAME: SavedFind -> SavedCase
+pub(crate) use self::SavedCase as SavedFind;
+// RENAME: Shrunk -> ShrinkSummary
+pub(crate) use self::ShrinkSummary as Shrunk;
+// RENAME: Options -> StressOptions
+pub(crate) use self::StressOptions as Options;
+// RENAME: Stressed -> StressReport
+pub(crate) use self::StressReport as Stressed;
+// RENAME: Ending -> StressResult
+pub(crate) use self::StressResult as Ending;
 
-pub(crate) struct Options<'a> {
+/// How long a search lasts if the user gives neither a time nor a number of iterations.
+const DEFAULT_SEARCH_TIME: Duration = Duration::from_secs(10);
+
+/// What the user has asked of a stress test.
+pub(crate) struct StressOptions<'a> {
+    /// The name or the file of the solution to test.
     pub solution: &'a str,
+    /// The name or the file of the reference, which is the solution that gives the answers.
     pub against: Option<&'a str>,
-    /// The name of one of the problem's generators, and further arguments for it.
+    /// The name of one of the problem's generators.
     pub generator: Option<&'a str>,
+    /// Arguments for the generator, which follow its usual arguments.
     pub generator_args: &'a [String],
+    /// The seed from which the seed and the size of every input are derived.
     pub seed: u64,
+    /// The search gives up after this many inputs.
     pub iterations: Option<usize>,
+    /// The search gives up after this time.
     pub time: Option<Duration>,
+    /// The largest size to give the generator, in place of the sizes that the problem states.
     pub max_size: Option<usize>,
+    /// How long to look for a smaller input once a failure has been found.
     pub shrink_time: Duration,
+    /// Whether to look for the slowest input, and not for a wrong answer.
     pub slowest: bool,
+    /// Whether to save a counterexample as a case.
     pub save: bool,
 }
 
 /// How a stress test went.
-pub(crate) struct Stressed {
+pub(crate) struct StressReport {
     pub problem: Problem,
+    /// The name of the solution that was tested.
     pub solution: String,
+    /// The name of the solution that gave the answers, if there was a reference.
     pub reference: Option<String>,
-    pub tally: Tally,
+    // RENAME: tally -> stats
+    pub tally: SearchStats,
     pub interrupted: bool,
-    pub ending: Ending,
+    // RENAME: ending -> result
+    pub ending: StressResult,
 }
 
-pub(crate) enum Ending {
+/// What a stress test has found.
+pub(crate) enum StressResult {
     NothingFound,
-    /// With the file that holds its input.
-    Slowest(Slowest, PathBuf),
+    /// The slowest input, and the file to which that input was written.
+    // RENAME: Slowest(_, _) -> Slowest { slowest, file }
+    Slowest(SlowestInput, PathBuf),
+    /// The solution fails on an input.
     Found {
-        find: Box<Find>,
-        shrunk: Option<Shrunk>,
-        saved: Option<Result<SavedFind>>,
+        // RENAME: find -> counterexample
+        find: Box<Counterexample>,
+        /// `None` if no attempt was made to shrink the input.
+        shrunk: Option<ShrinkSummary>,
+        /// `None` if no attempt was made to save the input.
+        saved: Option<Result<SavedCase>>,
     },
-    Trouble(Trouble, Option<Origin>),
+    /// A program other than the solution has failed. The seed and the size are given if they are
+    /// known.
+    // RENAME: Trouble(_, _) -> JudgeFault { fault, generated_from }
+    Trouble(JudgeFault, Option<SeedAndSize>),
 }
 
-pub(crate) struct Shrunk {
+/// How the shrinking of a counterexample went.
+pub(crate) struct ShrinkSummary {
+    /// The length of the input before it was shrunk.
+    // RENAME: from_bytes -> original_bytes
     pub from_bytes: u64,
+    /// Whether the shrinking ran out of time or was interrupted.
+    // RENAME: cut_short -> stopped_early
     pub cut_short: bool,
 }
 
-impl Stressed {
+impl StressReport {
+    /// Returns the exit status of the command.
     pub(crate) fn status(&self) -> Status {
-        match self.ending {
-            Ending::NothingFound | Ending::Slowest(..) => Status::Passed,
-            Ending::Found {
-                saved: Some(Err(_)),
-                ..
-            } => Status::Unusable,
-            Ending::Found { .. } => Status::Failed,
-            Ending::Trouble(..) => Status::JudgeError,
+        match &self.ending {
+            StressResult::NothingFound | StressResult::Slowest(..) => Status::Passed,
+            StressResult::Found { saved, .. } => match saved {
+                Some(Err(_)) => Status::Unusable,
+                Some(Ok(_)) | None => Status::Failed,
+            },
+            StressResult::Trouble(..) => Status::JudgeError,
         }
     }
 }
 
+/// Tests one solution of `problem` on generated inputs.
+///
+/// `Err` means that the test could not be carried out. A failure of the solution, of the reference
+/// or of a helper is part of the report.
 pub(crate) fn stress(
     engine: &Engine<'_>,
     problem: Problem,
-    options: &Options<'_>,
-) -> Result<Stressed> {
+    options: &StressOptions<'_>,
+) -> Result<StressReport> {
     let built = engine.prepare_one(problem, options.solution)?;
     engine.ensure_judgeable(&built)?;
-    let (problem, solution) = (&built.problem, &built.chosen[0]);
-    let reference = match options.against {
-        Some(name) => Some(find_solution(problem, name)?),
-        None => default_reference(&problem.programs, solution)
-            .filter(|_| !options.slowest && problem.settings.objective.is_none())
-            .cloned(),
-    };
-    let is_other = reference
-        .as_ref()
-        .is_none_or(|reference| reference.name != solution.name);
-    ensure!(
-        is_other,
-        "a solution always agrees with itself; name another one with --against"
-    );
-    let reference = reference.filter(|_| problem.has_outputs(&problem.settings));
+    let problem = &built.problem;
+    let solution = &built.chosen[0];
+    let reference = choose_reference(problem, solution, options)?;
 
-    let (tally, ending) = match StressTest::new(engine, &built, reference.as_ref(), options) {
-        Ok(test) => {
-            let (tally, mut ending) = search(&test, &solution.name, options)?;
-            if let Ending::Found { find, .. } = &mut ending {
-                engine.explain(
-                    &*engine.executor(),
-                    problem,
-                    (solution, &test.solution),
-                    &mut find.outcome,
-                );
+    let test = StressTest::build(engine, problem, solution, reference.as_ref(), options);
+    let (stats, result) = match test {
+        Ok(test) => run_test(&test, solution, options)?,
+        Err(reason) => {
+            if let Some(error) = setup_error(&reason) {
+                return Err(error);
             }
-            (tally, ending)
+            let fault = JudgeFault::from(reason);
+            (SearchStats::default(), StressResult::Trouble(fault, None))
         }
-        Err(reason) => (
-            Tally::default(),
-            Ending::Trouble(unless_setup(reason)?.into(), None),
-        ),
     };
-    let (solution, reference) = (solution.name.clone(), reference.map(|it| it.name));
-    Ok(Stressed {
+
+    Ok(StressReport {
+        solution: solution.name.clone(),
+        reference: reference.map(|reference| reference.name),
         problem: built.problem,
-        solution,
-        reference,
-        tally,
+        tally: stats,
         interrupted: engine.cancel.is_set(),
-        ending,
+        ending: result,
     })
 }
 
-/// A helper that does not compile is a judge error, and anything else that stops it is an error.
-fn unless_setup(reason: Reason) -> Result<Reason> {
-    match &reason {
-        Reason::Runner(error) => Err(error.clone().into()),
-        Reason::Helper(_, how) | Reason::Author(_, how) => match &**how {
-            Malfunction::Unbuilt(BuildError::Setup(error)) => Err(error.clone().into()),
-            _ => Ok(reason),
+/// Returns the solution whose outputs serve as the answers when `solution` is tested.
+/// `None` means that the test runs without answers.
+fn choose_reference(
+    problem: &Problem,
+    solution: &Solution,
+    options: &StressOptions<'_>,
+) -> Result<Option<Solution>> {
+    // Neither a search for the slowest input nor an optimisation problem needs answers.
+    let needs_answers = !options.slowest && problem.settings.objective.is_none();
+    let reference = match options.against {
+        Some(name) => Some(find_solution(problem, name)?),
+        None if needs_answers => default_reference(&problem.programs, solution).cloned(),
+        None => None,
+    };
+    let Some(reference) = reference else {
+        return Ok(None);
+    };
+
+    ensure!(
+        reference.name != solution.name,
+        "a solution always agrees with itself; name another one with --against"
+    );
+    // In an interactive problem, or a problem with several passes, no output is an answer.
+    if !problem.has_outputs(&problem.settings) {
+        return Ok(None);
+    }
+    Ok(Some(reference))
+}
+
+/// Returns the reference for `tested` when the user names no reference.
+///
+/// The reference is the main solution. If the main solution is the one being tested, the reference
+/// is another solution that never gives a wrong answer, and a brute force is preferred.
+fn default_reference<'a>(programs: &'a Programs, tested: &Solution) -> Option<&'a Solution> {
+    if let Ok(main) = programs.solution(MAIN)
+        && main.name != tested.name
+    {
+        return Some(main);
+    }
+
+    let trusted: Vec<&Solution> = programs
+        .solutions
+        .iter()
+        .filter(|solution| solution.name != tested.name && solution.expectation.is_never_wrong())
+        .collect();
+    let brute_force = trusted
+        .iter()
+        .find(|solution| solution.name.contains("brute"));
+    brute_force.or(trusted.first()).copied()
+}
+
+/// Returns the error in the set-up, such as a missing compiler, that has kept a program from being
+/// built. `None` means that `reason` is a judge error, such as a helper that does not compile.
+fn setup_error(reason: &Reason) -> Option<anyhow::Error> {
+    match reason {
+        Reason::Runner(error) => Some(error.clone().into()),
+        Reason::Helper(_, malfunction) | Reason::Author(_, malfunction) => match &**malfunction {
+            Malfunction::Unbuilt(BuildError::Setup(error)) => Some(error.clone().into()),
+            _ => None,
         },
-        _ => Ok(reason),
+        _ => None,
     }
 }
 
-fn search(test: &StressTest<'_>, solution: &str, options: &Options<'_>) -> Result<(Tally, Ending)> {
-    let (engine, problem, reference) = (
-        test.engine,
-        test.problem,
-        test.reference.as_ref().map(|it| it.0),
-    );
-    let stated = test.generator.helper.max_size.unwrap_or(Helper::MAX_SIZE);
-    let stated = stated.min(reference.and_then(|it| it.max_size).unwrap_or(usize::MAX));
-    let (seed, max_size) = (options.seed, options.max_size.unwrap_or(stated.max(1)));
-    let doubt = reference
-        .map(|it| &it.expectation)
-        .filter(|it| it.permits(Verdict::WA));
-    let reference = reference.map(|it| &*it.name);
+/// Announces the test of `solution`, runs the search that `options` ask for, and adds an
+/// explanation to a failure that the search finds.
+fn run_test(
+    test: &StressTest<'_>,
+    solution: &Solution,
+    options: &StressOptions<'_>,
+) -> Result<(SearchStats, StressResult)> {
+    let engine = test.engine;
+    let max_size = options.max_size.unwrap_or(stated_max_size(test));
     engine.observer.observe(Event::StressStarted {
-        problem: &problem.id,
-        solution,
-        reference,
-        doubt,
+        problem: &test.problem.id,
+        solution: &solution.name,
+        reference: test.reference_solution().map(|reference| &*reference.name),
+        doubt: expectation_of_unreliable_reference(test),
         max_size,
-        seed,
+        seed: options.seed,
     });
 
-    let time = options
-        .time
-        .or(options.iterations.is_none().then_some(DEFAULT_TIME));
+    let time = match (options.time, options.iterations) {
+        (None, None) => Some(DEFAULT_SEARCH_TIME),
+        _ => options.time,
+    };
     let search = Search {
         test,
-        seed,
+        seed: options.seed,
         max_size,
         iterations: options.iterations,
         time,
         started: Instant::now(),
     };
-    let found = |find: Box<Find>, shrunk| {
-        let saved = (options.save && doubt.is_none()).then(|| save::save(test, &find));
-        Ending::Found {
-            find,
-            shrunk,
-            saved,
-        }
-    };
-    let (tally, ending) = if options.slowest {
-        let (tally, slowest) = search.slowest();
-        let file = engine
-            .archive
-            .cache
-            .join(format!("slowest/{}.in", problem.id));
-        let ending = match slowest {
-            Ok(Some(it)) => {
-                replace_from(&file, it.input.reader()).map(|()| Ending::Slowest(it, file))?
-            }
-            Ok(None) => Ending::NothingFound,
-            Err(Ok(find)) => found(find, None),
-            Err(Err(trouble)) => Ending::Trouble(trouble, None),
-        };
-        (tally, ending)
+    let (stats, mut result) = if options.slowest {
+        search_for_slowest(&search, options)?
     } else {
-        let (tally, first) = search.run();
-        let ending = match first {
-            None => Ending::NothingFound,
-            Some((origin, Err(trouble))) => Ending::Trouble(trouble, Some(origin)),
-            Some((origin, Ok(find))) => {
-                let (verdict, from_bytes) = (find.outcome.verdict, find.input.len());
-                engine.observer.observe(Event::Found {
-                    inputs: tally.inputs,
-                    size: origin.size,
-                    input_bytes: from_bytes,
-                    verdict,
-                });
-                let (find, cut_short) = search.shrink(origin, find, options.shrink_time);
-                found(
-                    find,
-                    Some(Shrunk {
-                        from_bytes,
-                        cut_short,
-                    }),
-                )
-            }
-        };
-        (tally, ending)
+        search_for_failure(&search, options)
     };
     ensure!(
-        tally.inputs > 0 || engine.cancel.is_set(),
+        stats.inputs > 0 || engine.cancel.is_set(),
         "no input was judged"
     );
-    Ok((tally, ending))
+
+    if let StressResult::Found { find, .. } = &mut result {
+        engine.explain(
+            &*engine.executor(),
+            test.problem,
+            (solution, &test.solution),
+            &mut find.outcome,
+        );
+    }
+    Ok((stats, result))
 }
 
-/// The main solution for any other; for the main one, another that is never wrong.
-fn default_reference<'a>(programs: &'a Programs, solution: &Solution) -> Option<&'a Solution> {
-    let trusted = programs
-        .solutions
-        .iter()
-        .filter(|it| it.name != solution.name && it.expectation.is_never_wrong());
-    let main = programs
-        .solution(MAIN)
-        .ok()
-        .filter(|main| main.name != solution.name);
-    main.or_else(|| trusted.min_by_key(|it| !it.name.contains("brute")))
+/// Returns the largest size that both the generator and the reference say that they can handle.
+fn stated_max_size(test: &StressTest<'_>) -> usize {
+    let mut max_size = test.generator.helper.max_size.unwrap_or(Helper::MAX_SIZE);
+    if let Some(reference) = test.reference_solution()
+        && let Some(reference_max_size) = reference.max_size
+    {
+        max_size = max_size.min(reference_max_size);
+    }
+    max_size.max(1)
+}
+
+/// Returns what is expected of the reference, if that expectation permits wrong answers.
+/// `None` means that the reference can be trusted, or that there is no reference.
+fn expectation_of_unreliable_reference<'a>(test: &StressTest<'a>) -> Option<&'a Expectation> {
+    let expectation = &test.reference_solution()?.expectation;
+    if expectation.permits(Verdict::WA) {
+        Some(expectation)
+    } else {
+        None
+    }
+}
+
+/// Looks for the slowest input, and writes that input to a file in the archive's cache.
+/// `Err` means that the file could not be written.
+fn search_for_slowest(
+    search: &Search<'_>,
+    options: &StressOptions<'_>,
+) -> Result<(SearchStats, StressResult)> {
+    let test = search.test;
+    let (stats, slowest) = search.find_slowest();
+    let result = match slowest {
+        Ok(Some(slowest)) => {
+            let cache = &test.engine.archive.cache;
+            let file = cache.join(format!("slowest/{}.in", test.problem.id));
+            replace_from(&file, slowest.input.reader())?;
+            StressResult::Slowest(slowest, file)
+        }
+        Ok(None) => StressResult::NothingFound,
+        Err(SearchStop::Counterexample(counterexample)) => StressResult::Found {
+            saved: save_if_wanted(test, &counterexample, options),
+            find: counterexample,
+            shrunk: None,
+        },
+        Err(SearchStop::JudgeFault(fault)) => StressResult::Trouble(fault, None),
+    };
+    Ok((stats, result))
+}
+
+/// Looks for an input on which the solution fails, shrinks that input, and saves it if the user
+/// wants it saved.
+fn search_for_failure(
+    search: &Search<'_>,
+    options: &StressOptions<'_>,
+) -> (SearchStats, StressResult) {
+    let test = search.test;
+    let (stats, first_failure) = search.find_first_failure();
+    let Some(FirstFailure { source, stop }) = first_failure else {
+        return (stats, StressResult::NothingFound);
+    };
+    let counterexample = match stop {
+        SearchStop::Counterexample(counterexample) => counterexample,
+        SearchStop::JudgeFault(fault) => {
+            return (stats, StressResult::Trouble(fault, Some(source)));
+        }
+    };
+
+    let original_bytes = counterexample.input.len();
+    test.engine.observer.observe(Event::Found {
+        inputs: stats.inputs,
+        size: source.size,
+        input_bytes: original_bytes,
+        verdict: counterexample.outcome.verdict,
+    });
+
+    let minimized = minimize::minimize(test, counterexample, source, options.shrink_time);
+    let result = StressResult::Found {
+        saved: save_if_wanted(test, &minimized.counterexample, options),
+        find: minimized.counterexample,
+        shrunk: Some(ShrinkSummary {
+            from_bytes: original_bytes,
+            cut_short: minimized.stopped_early,
+        }),
+    };
+    (stats, result)
+}
+
+/// Saves a counterexample as a case. `None` means that nothing was saved, because the user does not
+/// want that, or because the reference may have given a wrong answer.
+fn save_if_wanted(
+    test: &StressTest<'_>,
+    counterexample: &Counterexample,
+    options: &StressOptions<'_>,
+) -> Option<Result<SavedCase>> {
+    if !options.save || expectation_of_unreliable_reference(test).is_some() {
+        return None;
+    }
+    Some(save::save_as_case(test, counterexample))
 }

@@ -1,83 +1,153 @@
-//! Keeps a find as a case, which `run` then judges on the very same bytes.
+//! Saves a counterexample as a case, which `run` then judges on the very same bytes.
 
 use anyhow::Result;
 
-use super::trial::{Find, StressTest};
+use super::trial::{Counterexample, StressTest};
 use crate::archive::bytes::{Answer, CaseBytes};
 use crate::archive::store;
-use crate::model::{CaseData, SavedAnswer, Verdict};
+use crate::model::{Case, CaseData, Outcome, Problem, Reason, SavedAnswer, Verdict};
 use crate::support::files::create_new;
 use crate::support::text::is_within;
+use crate::support::{Blob, Digest};
 
-/// The folder of a case directory in which finds are saved.
-const FOLDER: &str = "stress";
+/// The folder of a case directory in which counterexamples are saved.
+const STRESS_FOLDER: &str = "stress";
 
-pub(crate) struct SavedFind {
+/// The case that holds a counterexample.
+pub(crate) struct SavedCase {
+    // RENAME: case -> name
     pub case: String,
-    /// False if an earlier find has the same input.
+    /// False if an earlier stress test has saved a case with the same input.
     pub is_new: bool,
-    /// Whether it got settings in `problem.toml` that keep its bytes as they are.
+    /// Whether the case was given settings in `problem.toml` that keep its bytes as they are.
     pub is_raw: bool,
-    pub answer: AnswerFate,
+    pub answer: AnswerStatus,
 }
 
-pub(crate) enum AnswerFate {
+/// The state of the answer of a saved counterexample.
+pub(crate) enum AnswerStatus {
+    /// The case has an answer, or needs no answer.
     Fine,
+    /// The case needs an answer, but there was no reference to give one.
+    // RENAME: Lacking -> Missing
     Lacking,
-    /// The earlier find has an answer that the reference disagrees with.
+    /// The case was saved earlier, with an answer that the reference disagrees with.
+    // RENAME: Disputed -> DiffersFromReference
     Disputed,
 }
 
-pub(super) fn save(test: &StressTest<'_>, Find { input, answer, .. }: &Find) -> Result<SavedFind> {
-    let (problem, digest, executor) = (test.problem, input.digest()?, test.engine.executor());
-    let needs_none = !problem.has_outputs(&test.settings) || test.settings.objective.is_some();
-    let lacking = if answer.is_none() && !needs_none {
-        AnswerFate::Lacking
-    } else {
-        AnswerFate::Fine
-    };
-    let earlier = problem
-        .cases
-        .iter()
-        .filter(|case| is_within(&case.name, FOLDER))
-        .find_map(|case| {
-            let CaseData::Stored { input, answer } = &case.data else {
-                return None;
-            };
-            let bytes = CaseBytes::saved(input, answer, &case.settings).ok()?;
-            (bytes.input.digest().ok()? == digest).then_some((case, answer, bytes))
+/// A case that an earlier stress test has saved.
+struct EarlierCase<'a> {
+    case: &'a Case,
+    saved_answer: &'a SavedAnswer,
+    bytes: CaseBytes,
+}
+
+/// Saves a counterexample as the case `stress/N`. If an earlier stress test has saved the same
+/// input, returns that earlier case and makes no new case.
+pub(super) fn save_as_case(
+    test: &StressTest<'_>,
+    counterexample: &Counterexample,
+) -> Result<SavedCase> {
+    let problem = test.problem;
+    let input = &counterexample.input;
+    let answer = counterexample.answer.as_ref();
+
+    if let Some(earlier) = find_earlier_case(problem, input.digest()?) {
+        return Ok(SavedCase {
+            case: earlier.case.name.clone(),
+            is_new: false,
+            is_raw: false,
+            answer: add_or_check_answer(test, &earlier, answer)?,
         });
-    let Some((case, saved, bytes)) = earlier else {
-        let case = store::save_numbered(problem, FOLDER, input, answer.as_ref())?;
-        let is_raw = store::keep_exact(problem, &case, input, answer.as_ref())?;
-        return Ok(SavedFind {
-            case,
-            is_new: true,
-            is_raw,
-            answer: lacking,
-        });
+    }
+
+    let name = store::save_numbered(problem, STRESS_FOLDER, input, answer)?;
+    let is_raw = store::keep_exact(problem, &name, input, answer)?;
+    let answer_status = match answer {
+        Some(_) => AnswerStatus::Fine,
+        None => status_without_answer(test),
     };
-    let fate = match (saved, bytes.answer.blob(), answer) {
-        (SavedAnswer::Missing(Some(path)), _, Some(answer)) => {
-            let answer = store::as_read(problem, &Answer::saved(answer.clone(), &case.settings)?)?;
-            create_new(path, answer.reader()).map(|_| AnswerFate::Fine)?
-        }
-        (_, Some(stored), Some(answer)) => {
-            let judge = test.engine.judge(&*executor, problem, &case.settings);
-            match judge
-                .and_then(|judge| judge.assess(stored, &bytes.with(Answer::made(answer.clone()))))
-            {
-                Ok(outcome) if outcome.verdict == Verdict::WA => AnswerFate::Disputed,
-                _ => AnswerFate::Fine,
-            }
-        }
-        (_, Some(_), None) => AnswerFate::Fine,
-        _ => lacking,
-    };
-    Ok(SavedFind {
-        case: case.name.clone(),
-        is_new: false,
-        is_raw: false,
-        answer: fate,
+    Ok(SavedCase {
+        case: name,
+        is_new: true,
+        is_raw,
+        answer: answer_status,
     })
+}
+
+/// Returns the first case in the stress folder whose input has the digest `input_digest`.
+/// A case that cannot be read is ignored.
+fn find_earlier_case(problem: &Problem, input_digest: Digest) -> Option<EarlierCase<'_>> {
+    for case in &problem.cases {
+        if is_within(&case.name, STRESS_FOLDER)
+            && let CaseData::Stored { input, answer } = &case.data
+            && let Ok(bytes) = CaseBytes::saved(input, answer, &case.settings)
+            && let Ok(digest) = bytes.input.digest()
+            && digest == input_digest
+        {
+            return Some(EarlierCase {
+                case,
+                saved_answer: answer,
+                bytes,
+            });
+        }
+    }
+    None
+}
+
+/// Writes the reference's output as the answer of the earlier case, if that case has no answer.
+/// If the case has an answer, checks that the reference agrees with it.
+fn add_or_check_answer(
+    test: &StressTest<'_>,
+    earlier: &EarlierCase<'_>,
+    reference_output: Option<&Blob>,
+) -> Result<AnswerStatus> {
+    let stored_answer = earlier.bytes.answer.blob();
+    let Some(reference_output) = reference_output else {
+        return Ok(match stored_answer {
+            Some(_) => AnswerStatus::Fine,
+            None => status_without_answer(test),
+        });
+    };
+
+    if let SavedAnswer::Missing(Some(path)) = earlier.saved_answer {
+        let answer = Answer::saved(reference_output.clone(), &earlier.case.settings)?;
+        let answer_bytes = store::as_read(test.problem, &answer)?;
+        create_new(path, answer_bytes.reader())?;
+        return Ok(AnswerStatus::Fine);
+    }
+
+    if let Some(stored_answer) = stored_answer
+        && let Ok(outcome) = judge_stored_answer(test, earlier, stored_answer, reference_output)
+        && outcome.verdict == Verdict::WA
+    {
+        return Ok(AnswerStatus::Disputed);
+    }
+    Ok(AnswerStatus::Fine)
+}
+
+/// Judges the stored answer of an earlier case as if it were a solution's output, with the
+/// reference's output as the right answer.
+fn judge_stored_answer(
+    test: &StressTest<'_>,
+    earlier: &EarlierCase<'_>,
+    stored_answer: &Blob,
+    reference_output: &Blob,
+) -> Result<Outcome, Reason> {
+    let engine = test.engine;
+    let executor = engine.executor();
+    let judge = engine.judge(&*executor, test.problem, &earlier.case.settings)?;
+    let bytes = earlier.bytes.with(Answer::made(reference_output.clone()));
+    judge.assess(stored_answer, &bytes)
+}
+
+/// Returns the status of a case that has no answer. Interactive problems, problems with several
+/// passes and optimisation problems need no answer.
+fn status_without_answer(test: &StressTest<'_>) -> AnswerStatus {
+    if test.problem.has_outputs(&test.settings) && test.settings.objective.is_none() {
+        AnswerStatus::Lacking
+    } else {
+        AnswerStatus::Fine
+    }
 }

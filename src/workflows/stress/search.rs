@@ -1,325 +1,308 @@
 //! The search for a failure. What it finds depends on the seed alone, however many workers run.
 
-use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
-use super::shrink::{self, Bug, Specimen};
-use super::trial::{Find, StressTest, Trial, Trouble, TroubleKind};
-use crate::execute::{Executor, Program};
-use crate::judge::{Draw, Drawn};
-use crate::model::units::Time;
+use super::trial::{Counterexample, JudgeFault, JudgeFaultKind, StressTest, Trial};
+use crate::execute::Executor;
+use crate::judge::Draw;
 use crate::model::{OpenStage, Reason, Stage, Verdict};
 use crate::plugin::api::rng::Rng;
-use crate::support::{Blob, Digest};
+use crate::support::Digest;
 
-const ROUND: usize = 1024;
+/// The most iterations that are handed to the workers at once. Results are taken in order, so this
+/// number limits how many results can pile up behind a slow iteration.
+const ITERATIONS_PER_ROUND: usize = 1024;
 
-/// The time limit under which a timeout is first shrunk.
-const SHORT_LIMIT: Duration = Duration::from_millis(50);
+/// Seeds are below this number, so that they fit the `int` of any language.
+const SEED_LIMIT: u64 = 1 << 31;
 
-/// How many other seeds are tried at each smaller size, in the hope of a smaller failure.
-const SEEDS_A_SIZE: u64 = 100;
+/// At first, the largest size grows by one after this many iterations.
+const ITERATIONS_PER_INCREMENT: usize = 8;
 
-/// Where choices can be edited, other seeds are tried only up to this size.
-const SMALL_SIZE: usize = 6;
+/// Later, the largest size doubles after this many iterations.
+const ITERATIONS_PER_DOUBLING: usize = 50;
 
-/// What a generator was given.
+/// The largest size doubles at most this many times, so that it does not overflow.
+const MAX_DOUBLINGS: usize = 60;
+
+/// The seed and the size from which a generator makes one input.
 #[derive(Clone, Copy)]
-pub(crate) struct Origin {
+pub(crate) struct SeedAndSize {
     pub seed: u64,
     pub size: usize,
 }
 
-impl Origin {
-    /// The random source of one iteration.
-    pub(super) fn rng(seed: u64, iteration: usize) -> Rng {
-        Rng::new(Digest::of([seed.to_le_bytes(), (iteration as u64).to_le_bytes()].concat()).0)
-    }
+/// Returns a random seed for a generator.
+pub(super) fn random_seed(rng: &mut Rng) -> u64 {
+    rng.range(0..SEED_LIMIT)
+}
 
-    /// A seed that fits the `int` of any language.
-    pub(super) fn with_size(rng: &mut Rng, size: usize) -> Self {
-        Self {
-            seed: rng.range(0..1 << 31),
-            size,
-        }
-    }
+/// Returns a random size from 1 to `max_size`, for the iteration with the number `iteration`.
+///
+/// The largest size that can come out grows with the iteration. Small sizes stay the most frequent,
+/// because small inputs are quick to judge and most bugs show in them.
+fn random_size(rng: &mut Rng, iteration: usize, max_size: usize) -> usize {
+    let linear_growth = 1 + iteration / ITERATIONS_PER_INCREMENT;
+    let exponential_growth = 1 << (iteration / ITERATIONS_PER_DOUBLING).min(MAX_DOUBLINGS);
+    let largest = linear_growth.max(exponential_growth).min(max_size);
 
-    /// The largest size grows with the iteration, and small sizes stay the most frequent: they are
-    /// quick, and most bugs show in them.
-    fn of_iteration(seed: u64, iteration: usize, max_size: usize) -> Self {
-        let mut rng = Self::rng(seed, iteration);
-        let reached = (1 + iteration / 8)
-            .max(1 << (iteration / 50).min(60))
-            .min(max_size);
-        let bits = rng.range(0..=reached.ilog2() + 1);
-        let size = if bits > reached.ilog2() {
-            rng.range(1..=reached)
-        } else {
-            rng.range(1 << bits..2 << bits)
-        };
-        Self::with_size(&mut rng, size.min(reached))
+    // Each range from one power of two to the next is equally likely. One more value of the
+    // exponent stands for a uniform choice among all the sizes.
+    let largest_exponent = largest.ilog2();
+    let exponent = rng.range(0..=largest_exponent + 1);
+    if exponent > largest_exponent {
+        return rng.range(1..=largest);
     }
+    let power_of_two: usize = 1 << exponent;
+    rng.range(power_of_two..2 * power_of_two).min(largest)
 }
 
 /// How far a search has come.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Tally {
+pub(crate) struct SearchStats {
+    /// The number of inputs that were judged.
     pub inputs: usize,
     pub elapsed: Duration,
-    /// Those that had nothing to be checked against.
+    /// The number of inputs on which the solution's output had nothing to be checked against.
     pub unchecked: usize,
     /// Whether any two inputs differed.
+    // RENAME: varied -> inputs_differ
     pub varied: bool,
     pub largest_size: usize,
     /// The smallest size at which the reference ran into a limit. No later input was that large.
+    // RENAME: beyond_reference -> size_too_large_for_reference
     pub beyond_reference: Option<usize>,
 }
 
+/// What ends a search before its time or its iterations are used up.
+pub(super) enum SearchStop {
+    /// The solution has failed.
+    Counterexample(Box<Counterexample>),
+    /// A program other than the solution has failed.
+    JudgeFault(JudgeFault),
+}
+
+impl From<JudgeFault> for SearchStop {
+    fn from(fault: JudgeFault) -> Self {
+        Self::JudgeFault(fault)
+    }
+}
+
+/// The first input of a search that did not pass.
+pub(super) struct FirstFailure {
+    /// What the input was generated from.
+    pub source: SeedAndSize,
+    pub stop: SearchStop,
+}
+
+/// The settings of a search through generated inputs.
 pub(super) struct Search<'a> {
     pub test: &'a StressTest<'a>,
     pub seed: u64,
     pub max_size: usize,
-    /// When it gives up.
+    /// The search gives up after this many inputs.
     pub iterations: Option<usize>,
+    /// The search gives up when this time has passed since `started`.
     pub time: Option<Duration>,
     pub started: Instant,
 }
 
-/// The first input that did not pass.
-type First = (Origin, Result<Box<Find>, Trouble>);
-
 impl Search<'_> {
-    /// How many iterations to hand out next, after `done`. Few enough that not many results pile
-    /// up behind a slow one.
-    pub(super) fn next_round(&self, done: usize, most: usize) -> usize {
-        let left = self
-            .iterations
-            .map_or(most, |iterations| iterations.saturating_sub(done));
+    /// Returns how many iterations the next round has, when `done` iterations are over.
+    /// The result is at most `round_limit`. Zero means that the search has to give up.
+    pub(super) fn next_round_len(&self, done: usize, round_limit: usize) -> usize {
         if self.is_out_of_time() {
-            0
-        } else {
-            left.min(most)
+            return 0;
+        }
+        match self.iterations {
+            Some(iterations) => iterations.saturating_sub(done).min(round_limit),
+            None => round_limit,
         }
     }
 
+    /// Returns whether the search has a time limit and has reached it.
     pub(super) fn is_out_of_time(&self) -> bool {
         self.time.is_some_and(|time| self.started.elapsed() >= time)
     }
 
-    pub(super) fn run(&self) -> (Tally, Option<First>) {
-        let mut stage = self.test.engine.stage(Stage::Search, self.iterations);
-        let (mut tally, mut find, mut first_input) = (Tally::default(), None, None);
-        // Iterations so far, with those on which the reference gave up.
-        let (mut done, mut max_size) = (0, self.max_size);
-        while let round @ 1.. = self.next_round(tally.inputs, ROUND)
-            && find.is_none()
-            && !self.test.engine.cancel.is_set()
-        {
-            let (stop, start, ceiling) = (self.test.engine.cancel.child(), done, max_size);
-            let origin = |index: usize| Origin::of_iteration(self.seed, start + index, ceiling);
-            let work = |executor: &dyn Executor, index: usize| {
-                (!self.is_out_of_time()).then(|| self.try_origin(executor, origin(index)))
-            };
-            self.test
-                .engine
-                .in_order(&stop, round, work, |index, trial| {
-                    let Some(trial) = trial.filter(|_| !stop.is_set()) else {
-                        return;
-                    };
-                    let origin = origin(index);
-                    done += 1;
-                    match trial {
-                        Ok((Trial::Passed(outcome), digest)) => {
-                            tally.unchecked += usize::from(outcome.verdict == Verdict::RAN);
-                            tally.varied |= *first_input.get_or_insert(digest) != digest;
-                        }
-                        Ok((Trial::BeyondReference, _)) if origin.size > 1 => {
-                            (tally.beyond_reference, max_size) =
-                                (Some(origin.size), origin.size - 1);
-                            return stop.set();
-                        }
-                        Ok((Trial::BeyondReference, _)) => {
-                            find = Some((
-                                origin,
-                                Err(Trouble(TroubleKind::ReferenceNeverFinishes.into(), None)),
-                            ));
-                        }
-                        Ok((Trial::Failed(failure), _)) => find = Some((origin, Ok(failure))),
-                        Err(trouble) => find = Some((origin, Err(trouble))),
-                    }
-                    tally.inputs += 1;
-                    tally.largest_size = tally.largest_size.max(origin.size);
-                    stage.advance();
-                    if find.is_some() {
-                        stop.set();
-                    }
-                });
-        }
-        (
-            Tally {
-                largest_size: tally.largest_size.min(max_size),
-                elapsed: self.started.elapsed(),
-                ..tally
-            },
-            find,
-        )
+    /// Returns the random source of one iteration. It depends only on the search's seed and on the
+    /// iteration's number, so it is the same whichever worker runs the iteration.
+    pub(super) fn rng_of_iteration(&self, iteration: usize) -> Rng {
+        let bytes = [self.seed.to_le_bytes(), (iteration as u64).to_le_bytes()].concat();
+        let Digest(hash) = Digest::of(bytes);
+        Rng::new(hash)
     }
 
-    fn try_origin(
-        &self,
-        executor: &dyn Executor,
-        origin: Origin,
-    ) -> Result<(Trial, Digest), Trouble> {
-        let input = self
-            .test
-            .draw(executor, Draw::Seed(origin.seed), origin.size)?
-            .input;
-        Ok((
-            self.test.try_input(executor, &input)?,
-            input.digest().map_err(Reason::from)?,
-        ))
-    }
+    /// Judges generated inputs until an input does not pass, and returns that failure.
+    /// `None` means that the search gave up or was interrupted first.
+    pub(super) fn find_first_failure(&self) -> (SearchStats, Option<FirstFailure>) {
+        let engine = self.test.engine;
+        let mut stage = engine.stage(Stage::Search, self.iterations);
+        let mut progress = SearchProgress::new(self.max_size);
 
-    /// The smallest input that fails in the same way, and whether it ran out of `time` to find one.
-    pub(super) fn shrink(
-        &self,
-        origin: Origin,
-        find: Box<Find>,
-        time: Duration,
-    ) -> (Box<Find>, bool) {
-        let (start, executor) = (Instant::now(), &*self.test.engine.executor());
-        let mut stage = self.test.engine.stage(Stage::Shrink, None);
-        let mut shrink = |test: &StressTest<'_>, best, deadline| {
-            Candidates {
-                test,
-                executor,
-                best,
-                passing: HashSet::new(),
-                deadline,
-                stage: &mut stage,
-            }
-            .shrink(origin)
-        };
-        // Each timeout costs the whole limit. One that is a hang shows under a short limit too.
-        if find.outcome.verdict == Verdict::TLE
-            && self.test.settings.limits().time > 2 * SHORT_LIMIT
-        {
-            let mut hasty = self.test.clone();
-            (hasty.settings.time_limit, hasty.reference) = (Some(Time(SHORT_LIMIT)), None);
-            let (small, cut_short) = shrink(&hasty, find.clone(), start + time / 2);
-            if let Ok(Trial::Failed(confirmed)) = self.test.try_input(executor, &small.input)
-                && confirmed.is_like(&find)
-            {
-                return (confirmed, cut_short);
-            }
-        }
-        shrink(self.test, find, start + time)
-    }
-}
-
-/// Tries inputs for the shrinker.
-struct Candidates<'a, 'e> {
-    test: &'a StressTest<'a>,
-    executor: &'a dyn Executor,
-    best: Box<Find>,
-    /// Inputs that are known not to show the bug.
-    passing: HashSet<Digest>,
-    deadline: Instant,
-    stage: &'a mut OpenStage<'e>,
-}
-
-impl Candidates<'_, '_> {
-    /// The smallest find, and whether the time ran out.
-    fn shrink(mut self, origin: Origin) -> (Box<Find>, bool) {
-        let editable = matches!(self.test.generator.program, Program::Registered { .. });
-        let up_to = if editable {
-            origin.size.min(SMALL_SIZE)
-        } else {
-            origin.size
-        };
-        let origin = self.try_other_seeds(up_to).unwrap_or(origin);
-        if let Some(Drawn {
-            input,
-            choices: Some(choices),
-        }) = self.make(Draw::Recorded(origin.seed), origin.size)
-        {
-            shrink::shrink(
-                Specimen {
-                    bytes: input.len(),
-                    choices,
-                    size: origin.size,
-                },
-                &mut self,
-            );
-        }
-        let cut_short = self.is_spent();
-        (self.best, cut_short)
-    }
-
-    /// The origin of a shorter failing input, from the smallest size that gives one.
-    fn try_other_seeds(&mut self, up_to: usize) -> Option<Origin> {
-        let sizes = std::iter::successors(Some(1), |size| Some(size + 1 + size / 4));
-        let mut found = None;
-        for size in sizes.take_while(|&size| size < up_to).chain([up_to]) {
-            for seed in 0..SEEDS_A_SIZE {
-                if self.is_spent() {
-                    return found;
-                }
-                let drawn = self
-                    .make(Draw::Seed(seed), size)
-                    .filter(|it| it.input.len() < self.best.input.len());
-                if drawn.is_some_and(|drawn| self.fails(drawn.input)) {
-                    found = Some(Origin { seed, size });
-                }
-            }
-            if found.is_some() {
+        while progress.first_failure.is_none() && !engine.cancel.is_set() {
+            let round_len = self.next_round_len(progress.stats.inputs, ITERATIONS_PER_ROUND);
+            if round_len == 0 {
                 break;
             }
+            self.run_round(round_len, &mut progress, &mut stage);
         }
-        found
+
+        let stats = SearchStats {
+            largest_size: progress.stats.largest_size.min(progress.max_size),
+            elapsed: self.started.elapsed(),
+            ..progress.stats
+        };
+        (stats, progress.first_failure)
     }
 
-    fn make(&mut self, draw: Draw<'_>, size: usize) -> Option<Drawn> {
-        self.stage.progress.input_bytes = Some(self.best.input.len());
-        self.stage.advance();
-        self.test.draw(self.executor, draw, size).ok()
+    /// Runs the next `round_len` iterations in parallel, and adds their results to `progress` in
+    /// order. The round ends early at a failure, or when the largest size has to be lowered.
+    fn run_round(
+        &self,
+        round_len: usize,
+        progress: &mut SearchProgress,
+        stage: &mut OpenStage<'_>,
+    ) {
+        let engine = self.test.engine;
+        let stop_round = engine.cancel.child();
+        let first_iteration = progress.next_iteration;
+        let max_size = progress.max_size;
+
+        let run_iteration = |executor: &dyn Executor, index: usize| {
+            self.run_iteration(executor, first_iteration + index, max_size)
+        };
+        engine.in_order(&stop_round, round_len, run_iteration, |_, iteration| {
+            // Another worker may have gone past the end of the round. Its results are dropped, so
+            // that the number of workers changes nothing.
+            if let Some(iteration) = iteration
+                && !stop_round.is_set()
+            {
+                let is_counted = progress.add(iteration);
+                if is_counted {
+                    stage.advance();
+                }
+                if !is_counted || progress.first_failure.is_some() {
+                    stop_round.set();
+                }
+            }
+        });
+    }
+
+    /// Generates and judges the input of the iteration with the number `iteration`.
+    /// `None` means that the search is out of time, and so nothing was run.
+    fn run_iteration(
+        &self,
+        executor: &dyn Executor,
+        iteration: usize,
+        max_size: usize,
+    ) -> Option<Iteration> {
+        if self.is_out_of_time() {
+            return None;
+        }
+        let mut rng = self.rng_of_iteration(iteration);
+        let size = random_size(&mut rng, iteration, max_size);
+        let seed = random_seed(&mut rng);
+        let source = SeedAndSize { seed, size };
+        Some(Iteration {
+            source,
+            result: self.generate_and_judge(executor, source),
+        })
+    }
+
+    /// Generates the input for a seed and a size, and judges the solution on that input.
+    fn generate_and_judge(
+        &self,
+        executor: &dyn Executor,
+        source: SeedAndSize,
+    ) -> Result<JudgedInput, JudgeFault> {
+        let draw = Draw::Seed(source.seed);
+        let input = self.test.generate(executor, draw, source.size)?.input;
+        Ok(JudgedInput {
+            trial: self.test.try_input(executor, &input)?,
+            input_digest: input.digest().map_err(Reason::from)?,
+        })
     }
 }
 
-impl Bug for Candidates<'_, '_> {
-    type Input = Blob;
+/// One finished iteration of a search.
+struct Iteration {
+    source: SeedAndSize,
+    result: Result<JudgedInput, JudgeFault>,
+}
 
-    fn replay(&mut self, choices: &[u64], size: usize) -> Option<(Specimen, Self::Input)> {
-        let drawn = self.make(Draw::Replay(choices), size)?;
-        Some((
-            Specimen {
-                bytes: drawn.input.len(),
-                choices: drawn.choices?,
-                size,
+/// What became of one generated input.
+struct JudgedInput {
+    trial: Trial,
+    input_digest: Digest,
+}
+
+/// What a search for a failure has learnt so far.
+struct SearchProgress {
+    stats: SearchStats,
+    /// The number of iterations so far. Unlike `stats.inputs`, it includes the iterations whose
+    /// input was too large for the reference.
+    next_iteration: usize,
+    /// The largest size to generate. It is lowered whenever the reference runs into a limit.
+    max_size: usize,
+    /// The digest of the first input that passed, to notice a generator that ignores its seed.
+    first_input_digest: Option<Digest>,
+    first_failure: Option<FirstFailure>,
+}
+
+impl SearchProgress {
+    fn new(max_size: usize) -> Self {
+        Self {
+            stats: SearchStats::default(),
+            next_iteration: 0,
+            max_size,
+            first_input_digest: None,
+            first_failure: None,
+        }
+    }
+
+    /// Adds the result of the next iteration, and returns whether its input counts as judged.
+    /// `false` means that the input was too large for the reference, and `max_size` was lowered.
+    fn add(&mut self, iteration: Iteration) -> bool {
+        let source = iteration.source;
+        self.next_iteration += 1;
+
+        let stop = match iteration.result {
+            Ok(judged) => match judged.trial {
+                Trial::Passed(outcome) => {
+                    self.note_passed_input(outcome.verdict, judged.input_digest);
+                    None
+                }
+                Trial::Failed(counterexample) => Some(SearchStop::Counterexample(counterexample)),
+                Trial::ReferenceHitLimit if source.size > 1 => {
+                    self.stats.beyond_reference = Some(source.size);
+                    self.max_size = source.size - 1;
+                    return false;
+                }
+                Trial::ReferenceHitLimit => {
+                    let fault = JudgeFault::without_input(JudgeFaultKind::ReferenceNeverFinishes);
+                    Some(SearchStop::JudgeFault(fault))
+                }
             },
-            drawn.input,
-        ))
-    }
-
-    fn fails(&mut self, input: Self::Input) -> bool {
-        let Ok(digest) = input.digest() else {
-            return false;
+            Err(fault) => Some(SearchStop::JudgeFault(fault)),
         };
-        if self.best.input.digest().is_ok_and(|best| best == digest) {
-            return true;
+        if let Some(stop) = stop {
+            self.first_failure = Some(FirstFailure { source, stop });
         }
-        if !self.passing.contains(&digest)
-            && let Ok(Trial::Failed(failure)) = self.test.try_input(self.executor, &input)
-            && failure.is_like(&self.best)
-        {
-            self.best = failure;
-            return true;
-        }
-        self.passing.insert(digest);
-        false
+
+        self.stats.inputs += 1;
+        self.stats.largest_size = self.stats.largest_size.max(source.size);
+        true
     }
 
-    fn is_spent(&self) -> bool {
-        Instant::now() >= self.deadline || self.test.engine.cancel.is_set()
+    /// Updates the statistics that are about the inputs on which the solution did not fail.
+    fn note_passed_input(&mut self, verdict: Verdict, input_digest: Digest) {
+        if verdict == Verdict::RAN {
+            self.stats.unchecked += 1;
+        }
+        let first_input_digest = *self.first_input_digest.get_or_insert(input_digest);
+        if input_digest != first_input_digest {
+            self.stats.varied = true;
+        }
     }
 }

@@ -1,286 +1,415 @@
 //! Shrinks a failing input by editing the random choices that made it.
 //!
-//! Every candidate comes out of the generator, so it is as well formed as any other input, and no
-//! problem needs a shrinker of its own. The idea is that of the Hypothesis library.
+//! A *choice* is one random number that the generator has drawn. Every candidate input comes out of
+//! the generator, so it is as well formed as any other input, and no problem needs a shrinker of
+//! its own. The idea is that of the Hypothesis library.
 
 use std::collections::{BTreeSet, HashMap};
+use std::ops::Range;
 
 use crate::support::Digest;
 
-/// A generated input, by what made it.
+/// The shrinker gives up after this many attempts in a row that do not shorten the input.
+const MAX_STALLED_ATTEMPTS: usize = 600;
+
+/// Each choice allows this many further attempts, on top of [`MAX_STALLED_ATTEMPTS`].
+const STALLED_ATTEMPTS_PER_CHOICE: usize = 10;
+
+/// Up to this many choices, every position is tried for a removal. The other ways to remove items
+/// try at most this many positions.
+const MAX_POSITIONS: usize = 200;
+
+/// A block of up to this many choices is tried at every position.
+const MAX_SMALL_BLOCK: usize = 4;
+
+/// When a choice is lowered, each value below this number is tried before any bisection.
+const TINY_VALUES: u64 = 3;
+
+/// What a generator needs to make one input again, and the length of that input.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Specimen {
-    /// The length of the input.
-    pub bytes: u64,
+pub(super) struct Recipe {
+    pub input_bytes: u64,
     pub choices: Vec<u64>,
     pub size: usize,
 }
 
-impl Specimen {
-    /// Lower is simpler. No descent in this order goes on for ever.
-    fn rank(&self) -> (u64, usize, &[u64], usize) {
-        (self.bytes, self.choices.len(), &self.choices, self.size)
+impl Recipe {
+    /// Returns whether this recipe is simpler than `rival`. A shorter input is simpler. Ties go to
+    /// fewer choices, then to lower choices, and then to a smaller size.
+    ///
+    /// No sequence of ever simpler recipes is endless, so shrinking always ends.
+    fn is_simpler_than(&self, rival: &Self) -> bool {
+        self.input_bytes
+            .cmp(&rival.input_bytes)
+            .then_with(|| self.choices.len().cmp(&rival.choices.len()))
+            .then_with(|| self.choices.cmp(&rival.choices))
+            .then_with(|| self.size.cmp(&rival.size))
+            .is_lt()
     }
 }
 
-/// The generator and the bug.
-pub(super) trait Bug {
+/// The generator and the bug that the shrinker works on.
+pub(super) trait ShrinkTarget {
     type Input;
 
-    /// What the generator makes of these choices. The specimen has the choices that it used.
-    fn replay(&mut self, choices: &[u64], size: usize) -> Option<(Specimen, Self::Input)>;
+    /// Runs the generator on `choices` in place of random numbers. Returns the input, and a recipe
+    /// with the choices that the generator really used. `None` means that the generator failed.
+    fn replay(&mut self, choices: &[u64], size: usize) -> Option<(Recipe, Self::Input)>;
 
-    /// Whether the input shows the bug.
-    fn fails(&mut self, input: Self::Input) -> bool;
+    /// Returns whether `input` shows the bug.
+    fn shows_bug(&mut self, input: Self::Input) -> bool;
 
-    fn is_spent(&self) -> bool;
+    /// Returns whether the shrinker has to stop, for example because its time is up.
+    fn should_stop(&self) -> bool;
 }
 
-/// Edits until no edit helps. Cheap edits that remove much come first.
-pub(super) fn shrink<S: Bug>(start: Specimen, bug: &mut S) -> Specimen {
+/// Edits the recipe `start` until no edit helps, and returns the simplest recipe whose input still
+/// shows the bug.
+pub(super) fn shrink<T: ShrinkTarget>(start: Recipe, target: &mut T) -> Recipe {
     let mut shrinker = Shrinker {
         best: start,
-        bug,
-        tried: HashMap::new(),
-        stalled: 0,
+        target,
+        failed_attempts: HashMap::new(),
+        stalled_attempts: 0,
     };
-    let passes = [
-        Shrinker::lower_size,
-        Shrinker::remove_items,
-        Shrinker::remove_blocks,
-        Shrinker::lower_choices,
-        Shrinker::lower_equal_choices,
-    ];
     loop {
-        let before = shrinker.best.clone();
-        passes.iter().for_each(|pass| pass(&mut shrinker));
-        if shrinker.best == before || shrinker.is_done() {
+        let previous_best = shrinker.best.clone();
+
+        // Cheap edits that remove much come first.
+        shrinker.lower_size();
+        shrinker.remove_counted_items();
+        shrinker.remove_blocks();
+        shrinker.lower_each_choice();
+        shrinker.lower_equal_choices();
+
+        if shrinker.best == previous_best || shrinker.should_stop() {
             return shrinker.best;
         }
     }
 }
 
-struct Shrinker<'a, S> {
-    best: Specimen,
-    bug: &'a mut S,
-    /// Candidates that did not help, each with the number of choices that it used.
-    tried: HashMap<(Digest, usize), Option<usize>>,
-    /// Candidates since the input last got shorter.
-    stalled: usize,
+struct Shrinker<'a, T> {
+    /// The simplest recipe so far whose input shows the bug.
+    best: Recipe,
+    target: &'a mut T,
+    /// The results of the attempts that did not help, so that no attempt is made twice.
+    failed_attempts: HashMap<AttemptKey, Attempt>,
+    /// The number of attempts since the input last got shorter.
+    stalled_attempts: usize,
 }
 
+/// Identifies the choices and the size of one attempt.
+#[derive(PartialEq, Eq, Hash)]
+struct AttemptKey {
+    choices_digest: Digest,
+    size: usize,
+}
+
+impl AttemptKey {
+    fn new(choices: &[u64], size: usize) -> Self {
+        let bytes: Vec<u8> = choices
+            .iter()
+            .flat_map(|choice| choice.to_le_bytes())
+            .collect();
+        Self {
+            choices_digest: Digest::of(bytes),
+            size,
+        }
+    }
+}
+
+/// The result of trying edited choices.
+#[derive(Clone, Copy, PartialEq)]
 enum Attempt {
-    Better,
-    /// With the number of choices that the generator used, if it ran.
-    NoBetter(Option<usize>),
+    /// The input is simpler and shows the bug, so its recipe has become the best recipe.
+    Improved,
+    /// The input is no simpler, or does not show the bug.
+    NotImproved { choices_used: usize },
+    /// There is no input, because the generator failed or the shrinker has to stop.
+    NoInput,
 }
 
-impl<S: Bug> Shrinker<'_, S> {
-    fn is_done(&self) -> bool {
-        self.stalled > PATIENCE + 10 * self.best.choices.len() || self.bug.is_spent()
+impl<T: ShrinkTarget> Shrinker<'_, T> {
+    /// Returns whether the target asks to stop, or too many attempts in a row have not shortened
+    /// the input.
+    fn should_stop(&self) -> bool {
+        let allowed_attempts =
+            MAX_STALLED_ATTEMPTS + STALLED_ATTEMPTS_PER_CHOICE * self.best.choices.len();
+        self.stalled_attempts > allowed_attempts || self.target.should_stop()
     }
 
-    fn attempt_at(&mut self, choices: &[u64], size: usize) -> Attempt {
-        let key = (
-            Digest::of(
-                choices
-                    .iter()
-                    .flat_map(|choice| choice.to_le_bytes())
-                    .collect::<Vec<_>>(),
-            ),
-            size,
-        );
-        if let Some(&used) = self.tried.get(&key) {
-            return Attempt::NoBetter(used);
+    /// Tries `choices` at `size`, unless the same attempt has already failed.
+    fn attempt(&mut self, choices: &[u64], size: usize) -> Attempt {
+        let key = AttemptKey::new(choices, size);
+        if let Some(&earlier_attempt) = self.failed_attempts.get(&key) {
+            return earlier_attempt;
         }
-        let made = if self.is_done() {
+
+        let attempt = self.replay_and_keep_if_better(choices, size);
+        if attempt != Attempt::Improved {
+            self.failed_attempts.insert(key, attempt);
+        }
+        attempt
+    }
+
+    /// Generates the input for `choices` at `size`. If that input is simpler than the best input
+    /// and still shows the bug, its recipe becomes the best recipe.
+    fn replay_and_keep_if_better(&mut self, choices: &[u64], size: usize) -> Attempt {
+        let replayed = if self.should_stop() {
             None
         } else {
-            self.bug.replay(choices, size)
+            self.target.replay(choices, size)
         };
-        self.stalled += 1;
-        let used = made.as_ref().map(|(specimen, _)| specimen.choices.len());
-        if let Some((specimen, input)) = made
-            && specimen.rank() < self.best.rank()
-            && self.bug.fails(input)
-        {
-            if specimen.bytes < self.best.bytes {
-                self.stalled = 0;
-            }
-            self.best = specimen;
-            return Attempt::Better;
+        self.stalled_attempts += 1;
+        let Some((recipe, input)) = replayed else {
+            return Attempt::NoInput;
+        };
+
+        if !recipe.is_simpler_than(&self.best) || !self.target.shows_bug(input) {
+            return Attempt::NotImproved {
+                choices_used: recipe.choices.len(),
+            };
         }
-        self.tried.insert(key, used);
-        Attempt::NoBetter(used)
+        if recipe.input_bytes < self.best.input_bytes {
+            self.stalled_attempts = 0;
+        }
+        self.best = recipe;
+        Attempt::Improved
     }
 
-    fn attempt(&mut self, edit: impl FnOnce(&mut Vec<u64>)) -> Attempt {
+    /// Applies `edit` to a copy of the best choices, and tries the edited choices.
+    fn attempt_edit(&mut self, edit: impl FnOnce(&mut Vec<u64>)) -> Attempt {
         let mut choices = self.best.choices.clone();
         edit(&mut choices);
-        self.attempt_at(&choices, self.best.size)
+        self.attempt(&choices, self.best.size)
     }
 
-    fn helps(&mut self, edit: impl FnOnce(&mut Vec<u64>)) -> bool {
-        !self.is_done() && matches!(self.attempt(edit), Attempt::Better)
+    /// Tries `edit` on the best choices, and returns whether the edit helped and was kept.
+    fn try_edit(&mut self, edit: impl FnOnce(&mut Vec<u64>)) -> bool {
+        !self.should_stop() && self.attempt_edit(edit) == Attempt::Improved
     }
 
-    /// The choice at `at`, unless the choices or the time have run out.
-    fn choice(&self, at: usize) -> Option<u64> {
-        self.best
-            .choices
-            .get(at)
-            .copied()
-            .filter(|_| !self.is_done())
-    }
-
+    /// Lowers the size that the generator is given, for as long as a lower size helps.
     fn lower_size(&mut self) {
-        let lower = |shrinker: &mut Self, step: u64| {
-            let (choices, size) = (
-                shrinker.best.choices.clone(),
-                shrinker.best.size - step as usize,
-            );
-            matches!(shrinker.attempt_at(&choices, size), Attempt::Better)
-        };
-        while halvings(self.best.size as u64 - 1).any(|step| lower(self, step)) {}
+        while self.try_lower_sizes() {}
     }
 
-    /// Lowers a choice that counts items, and removes the choices of as many items after it.
-    fn remove_items(&mut self) {
-        let mut at = 0;
-        while let Some(count) = self.choice(at) {
-            let len = self.best.choices.len();
-            let is_count = match self.attempt(|choices| choices[at] = 0) {
-                Attempt::Better => false,
-                Attempt::NoBetter(used) => used.is_some_and(|used| used < len),
-            };
-            if !is_count || !halvings(count).any(|step| self.remove_after(at, step)) {
-                at += 1;
+    /// Tries the best choices at lower sizes, the lowest size first. Returns whether a size helped.
+    fn try_lower_sizes(&mut self) -> bool {
+        let choices = self.best.choices.clone();
+        let size = self.best.size;
+        for decrease in halvings(size as u64 - 1) {
+            if self.attempt(&choices, size - decrease as usize) == Attempt::Improved {
+                return true;
+            }
+        }
+        false
+    }
+
+    /// Finds the choices that count items, such as the length of a list. Lowers each such count,
+    /// and removes the choices of as many items after it.
+    fn remove_counted_items(&mut self) {
+        let mut index = 0;
+        while index < self.best.choices.len() && !self.should_stop() {
+            // After a removal the same count is tried again, since more items may go.
+            if !self.try_as_count(index) {
+                index += 1;
             }
         }
     }
 
-    fn remove_after(&mut self, at: usize, step: u64) -> bool {
+    /// Tests whether the choice at `index` counts items, and if so tries to remove some of the
+    /// items. Returns whether a removal helped.
+    fn try_as_count(&mut self, index: usize) -> bool {
+        let count = self.best.choices[index];
         let len = self.best.choices.len();
-        let lost = match self.attempt(|choices| choices[at] -= step) {
-            Attempt::Better => return true,
-            Attempt::NoBetter(Some(used)) if used < len => len - used,
-            Attempt::NoBetter(_) => return false,
+
+        // A choice counts items if the generator uses fewer choices when that choice is zero.
+        let is_count = match self.attempt_edit(|choices| choices[index] = 0) {
+            Attempt::NotImproved { choices_used } => choices_used < len,
+            Attempt::Improved | Attempt::NoInput => false,
         };
-        // Items of one length can go from anywhere; items of other lengths from the front.
-        let stride = if len > FINE { lost } else { 1 };
-        let anywhere = (at + 1..=len - lost)
-            .step_by(stride)
-            .map(|start| start..start + lost);
-        let whole = step == self.best.choices[at] || step == 1;
-        let front = (at + 2..len)
-            .take(if whole { FINE } else { 0 })
-            .map(|end| at + 1..end);
-        // A later choice may point at an item, which has then moved.
-        let pointers = (at + 1 + lost..len)
-            .take(FINE)
-            .filter(|&it| whole && self.best.choices[it] >= step);
-        let repointed: Vec<_> = pointers
-            .map(|pointer| (at + 1..at + 1 + lost, Some(pointer)))
-            .collect();
-        anywhere
-            .chain(front)
-            .map(|items| (items, None))
-            .chain(repointed)
-            .any(|(items, pointer)| {
-                self.helps(|choices| {
-                    pointer
-                        .into_iter()
-                        .chain([at])
-                        .for_each(|lowered| choices[lowered] -= step);
-                    choices.drain(items);
-                })
-            })
+        if !is_count {
+            return false;
+        }
+
+        for items in halvings(count) {
+            if self.try_removing_items(index, items) {
+                return true;
+            }
+        }
+        false
     }
 
-    /// Removes or zeroes runs of choices, long ones first.
+    /// Lowers the count at `count_index` by `items`, and looks for the choices to remove with those
+    /// items. Returns whether a removal helped.
+    fn try_removing_items(&mut self, count_index: usize, items: u64) -> bool {
+        let len = self.best.choices.len();
+
+        // Lowering the count alone drops the last items, and shows how many choices they had.
+        let removed_len = match self.attempt_edit(|choices| choices[count_index] -= items) {
+            Attempt::Improved => return true,
+            Attempt::NotImproved { choices_used } if choices_used < len => len - choices_used,
+            Attempt::NotImproved { .. } | Attempt::NoInput => return false,
+        };
+
+        // If all items have the same number of choices, the items can be removed from anywhere.
+        let first_item = count_index + 1;
+        let stride = if len > MAX_POSITIONS { removed_len } else { 1 };
+        for start in (first_item..=len - removed_len).step_by(stride) {
+            if self.try_removal(&[count_index], items, start..start + removed_len) {
+                return true;
+            }
+        }
+
+        // The remaining ways are tried only for one item or for all the items.
+        if items != 1 && items != self.best.choices[count_index] {
+            return false;
+        }
+
+        // If items differ in their number of choices, they are removed from the front.
+        for end in (first_item + 1..len).take(MAX_POSITIONS) {
+            if self.try_removal(&[count_index], items, first_item..end) {
+                return true;
+            }
+        }
+
+        // A later choice may be the index of an item. That index has to be lowered too, because the
+        // item moves forward when the first items are removed.
+        let front = first_item..first_item + removed_len;
+        for later_index in (front.end..len).take(MAX_POSITIONS) {
+            if self.best.choices[later_index] >= items
+                && self.try_removal(&[count_index, later_index], items, front.clone())
+            {
+                return true;
+            }
+        }
+        false
+    }
+
+    /// Tries one edit that subtracts `decrease` from the choices at `lowered_indices` and removes
+    /// the choices in the range `removed`. Returns whether the edit helped.
+    fn try_removal(
+        &mut self,
+        lowered_indices: &[usize],
+        decrease: u64,
+        removed: Range<usize>,
+    ) -> bool {
+        self.try_edit(|choices| {
+            for &index in lowered_indices {
+                choices[index] -= decrease;
+            }
+            choices.drain(removed);
+        })
+    }
+
+    /// Removes blocks of neighbouring choices, or sets them to zero. Long blocks come first.
     fn remove_blocks(&mut self) {
-        let len = self.best.choices.len() as u64;
-        for block in halvings(len)
-            .filter(|&block| block > 4)
-            .chain((1..=4).rev())
-            .map(|it| it as usize)
-        {
-            let mut at = 0;
-            while self.choice(at + block - 1).is_some() {
-                if !self.helps(|choices| drop(choices.drain(at..at + block))) {
-                    self.helps(|choices| choices[at..at + block].fill(0));
-                    at += if block > 4 { block } else { 1 };
-                }
+        for block_len in halvings(self.best.choices.len() as u64) {
+            let block_len = block_len as usize;
+            if block_len > MAX_SMALL_BLOCK {
+                let stride = block_len;
+                self.remove_blocks_of_len(block_len, stride);
             }
+        }
+        for block_len in (1..=MAX_SMALL_BLOCK).rev() {
+            let stride = 1;
+            self.remove_blocks_of_len(block_len, stride);
         }
     }
 
-    fn lower_choices(&mut self) {
-        let mut at = 0;
-        while let Some(choice) = self.choice(at) {
-            self.lower(choice, |choices, value| {
-                choices
-                    .iter_mut()
-                    .skip(at)
-                    .take(1)
-                    .for_each(|it| *it = value)
+    /// Tries to remove a block of `block_len` choices at every `stride`-th position. If a block
+    /// cannot be removed, tries to set its choices to zero.
+    fn remove_blocks_of_len(&mut self, block_len: usize, stride: usize) {
+        let mut start = 0;
+        while start + block_len <= self.best.choices.len() && !self.should_stop() {
+            let end = start + block_len;
+            let was_removed = self.try_edit(|choices| {
+                choices.drain(start..end);
             });
-            at += 1;
-        }
-    }
-
-    /// Some bugs need two values to stay equal.
-    fn lower_equal_choices(&mut self) {
-        for choice in self.best.choices.iter().copied().collect::<BTreeSet<_>>() {
-            let places: Vec<usize> = (0..self.best.choices.len())
-                .filter(|&at| self.best.choices[at] == choice)
-                .collect();
-            if places.len() > 1 {
-                self.lower(choice, |choices, value| {
-                    let len = choices.len();
-                    places
-                        .iter()
-                        .filter(|&&at| at < len)
-                        .for_each(|&at| choices[at] = value);
-                });
+            if !was_removed {
+                self.try_edit(|choices| choices[start..end].fill(0));
+                start += stride;
             }
         }
     }
 
-    /// Finds a low value that `set` can give in place of `value`: a tiny one, or else by bisection.
-    fn lower(&mut self, value: u64, set: impl Fn(&mut Vec<u64>, u64)) {
-        const TINY: u64 = 3;
-        if (0..value.min(TINY)).any(|tiny| self.helps(|choices| set(choices, tiny))) {
-            return;
+    /// Lowers the choices one at a time.
+    fn lower_each_choice(&mut self) {
+        let mut index = 0;
+        while index < self.best.choices.len() && !self.should_stop() {
+            self.lower_choices(&[index], self.best.choices[index]);
+            index += 1;
         }
-        // If neither half of it nor one less will do, a bisection is unlikely to find anything.
-        let mut near = [value / 2, value.saturating_sub(1)]
-            .into_iter()
-            .filter(|&it| it >= TINY);
-        let Some(mut high) = near.find(|&lower| self.helps(|choices| set(choices, lower))) else {
+    }
+
+    /// Lowers equal choices together, because some bugs need two values to stay equal.
+    fn lower_equal_choices(&mut self) {
+        let values: BTreeSet<u64> = self.best.choices.iter().copied().collect();
+        for value in values {
+            let indices: Vec<usize> = (0..self.best.choices.len())
+                .filter(|&index| self.best.choices[index] == value)
+                .collect();
+            if indices.len() > 1 {
+                self.lower_choices(&indices, value);
+            }
+        }
+    }
+
+    /// Gives the choices at `indices`, which all equal `current`, a lower value that keeps the bug.
+    /// Tiny values are tried first, and then a bisection.
+    fn lower_choices(&mut self, indices: &[usize], current: u64) {
+        for tiny in 0..current.min(TINY_VALUES) {
+            if self.try_setting(indices, tiny) {
+                return;
+            }
+        }
+
+        // If neither half of the value nor one less helps, a bisection is unlikely to find
+        // anything.
+        let half = current / 2;
+        let one_less = current.saturating_sub(1);
+        let mut high = if half >= TINY_VALUES && self.try_setting(indices, half) {
+            half
+        } else if one_less >= TINY_VALUES && self.try_setting(indices, one_less) {
+            one_less
+        } else {
             return;
         };
-        let mut low = TINY;
+
+        let mut low = TINY_VALUES;
         while low < high {
             let middle = low + (high - low) / 2;
-            if self.helps(|choices| set(choices, middle)) {
+            if self.try_setting(indices, middle) {
                 high = middle;
             } else {
                 low = middle + 1;
             }
         }
     }
+
+    /// Tries to set the choices at `indices` to `value`, and returns whether that edit helped.
+    fn try_setting(&mut self, indices: &[usize], value: u64) -> bool {
+        self.try_edit(|choices| {
+            for &index in indices {
+                // An earlier edit may have left fewer choices.
+                if let Some(choice) = choices.get_mut(index) {
+                    *choice = value;
+                }
+            }
+        })
+    }
 }
 
-/// How many candidates in a row may fail to shorten the input, and ten more for each choice.
-const PATIENCE: usize = 600;
-
-/// Up to this many choices, every place is tried for a removal.
-const FINE: usize = 200;
-
-/// `start`, half of it, and so on down to 1.
-fn halvings(start: u64) -> impl Iterator<Item = u64> {
-    std::iter::successors(Some(start), |step| Some(step / 2)).take_while(|&step| step > 0)
+/// Returns `start`, half of `start`, and so on down to 1.
+fn halvings(start: u64) -> Vec<u64> {
+    let mut values = Vec::new();
+    let mut value = start;
+    while value > 0 {
+        values.push(value);
+        value /= 2;
+    }
+    values
 }
 
 #[cfg(test)]
@@ -288,69 +417,82 @@ mod tests {
     use super::*;
     use crate::plugin::api::rng::Rng;
 
-    /// Lists of lists of numbers, and a bug that shows on some of them.
-    struct Lists(fn(&[i64]) -> bool);
+    /// The size at which the inputs to shrink are generated.
+    const START_SIZE: usize = 30;
 
-    fn generate(rng: &mut Rng, size: usize) -> (Specimen, Vec<Vec<i64>>) {
-        rng.record = Some(Vec::new());
-        let list = |rng: &mut Rng| {
-            (0..rng.range(1..=size))
-                .map(|_| rng.range(-1000..=1000))
-                .collect()
-        };
-        let lists: Vec<Vec<i64>> = (0..rng.range(1..=5)).map(|_| list(rng)).collect();
-        let bytes = format!("{lists:?}").len() as u64;
-        (
-            Specimen {
-                bytes,
-                choices: rng.record.take().unwrap(),
-                size,
-            },
-            lists,
-        )
+    /// How many different failing inputs each test shrinks.
+    const INPUTS_PER_TEST: usize = 15;
+
+    /// A target whose inputs are lists of lists of numbers.
+    struct ListsTarget {
+        /// Returns whether one inner list shows the bug.
+        triggers_bug: fn(&[i64]) -> bool,
     }
 
-    impl Bug for Lists {
+    /// Generates up to five lists of up to `size` numbers each, and returns them with their recipe.
+    fn generate_lists(rng: &mut Rng, size: usize) -> (Recipe, Vec<Vec<i64>>) {
+        rng.record = Some(Vec::new());
+        let mut lists = Vec::new();
+        for _ in 0..rng.range(1..=5) {
+            let len = rng.range(1..=size);
+            let list: Vec<i64> = (0..len).map(|_| rng.range(-1000..=1000)).collect();
+            lists.push(list);
+        }
+
+        let recipe = Recipe {
+            input_bytes: format!("{lists:?}").len() as u64,
+            choices: rng.record.take().unwrap(),
+            size,
+        };
+        (recipe, lists)
+    }
+
+    impl ShrinkTarget for ListsTarget {
         type Input = Vec<Vec<i64>>;
 
-        fn replay(&mut self, choices: &[u64], size: usize) -> Option<(Specimen, Self::Input)> {
+        fn replay(&mut self, choices: &[u64], size: usize) -> Option<(Recipe, Self::Input)> {
             let mut rng = Rng::new(0);
             rng.replay = Some(Vec::from(choices).into_iter());
-            Some(generate(&mut rng, size))
+            Some(generate_lists(&mut rng, size))
         }
 
-        fn fails(&mut self, input: Self::Input) -> bool {
-            input.iter().any(|list| self.0(list))
+        fn shows_bug(&mut self, input: Self::Input) -> bool {
+            input.iter().any(|list| (self.triggers_bug)(list))
         }
 
-        fn is_spent(&self) -> bool {
+        fn should_stop(&self) -> bool {
             false
         }
     }
 
+    /// Asserts that several random inputs which show a bug all shrink to the one list `expected`.
     #[track_caller]
-    fn always_shrinks_to(bug: fn(&[i64]) -> bool, smallest: &[i64]) {
-        let starts = (0..).map(|seed| generate(&mut Rng::new(seed), 30));
-        for (start, _) in starts
-            .filter(|(_, input)| Lists(bug).fails(input.clone()))
-            .take(15)
-        {
-            let end = shrink(start, &mut Lists(bug));
-            assert_eq!(
-                Lists(bug).replay(&end.choices, end.size).unwrap().1,
-                [smallest]
-            );
+    fn assert_always_shrinks_to(triggers_bug: fn(&[i64]) -> bool, expected: &[i64]) {
+        let mut target = ListsTarget { triggers_bug };
+        let mut inputs_shrunk = 0;
+        let mut seed = 0;
+        while inputs_shrunk < INPUTS_PER_TEST {
+            let (start, lists) = generate_lists(&mut Rng::new(seed), START_SIZE);
+            seed += 1;
+            if !target.shows_bug(lists) {
+                continue;
+            }
+
+            let simplest = shrink(start, &mut target);
+            let (_, shrunk_lists) = target.replay(&simplest.choices, simplest.size).unwrap();
+            assert_eq!(shrunk_lists, [expected]);
+            inputs_shrunk += 1;
         }
     }
 
     #[test]
     fn finds_the_one_value_that_matters() {
-        always_shrinks_to(|list| list.iter().any(|&value| value >= 900), &[900]);
+        assert_always_shrinks_to(|list| list.iter().any(|&value| value >= 900), &[900]);
     }
 
     #[test]
     fn keeps_an_order_between_values() {
-        always_shrinks_to(
+        assert_always_shrinks_to(
             |list| list.len() > 2 && list[1] > 0 && list[0] >= 0 && list[2] >= 0,
             &[0, 1, 0],
         );
@@ -358,9 +500,9 @@ mod tests {
 
     #[test]
     fn keeps_values_equal() {
-        always_shrinks_to(
-            |list| (1..list.len()).any(|at| list[..at].contains(&list[at])),
-            &[0, 0],
-        );
+        fn has_repeated_value(list: &[i64]) -> bool {
+            (1..list.len()).any(|index| list[..index].contains(&list[index]))
+        }
+        assert_always_shrinks_to(has_repeated_value, &[0, 0]);
     }
 }

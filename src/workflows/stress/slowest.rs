@@ -1,167 +1,249 @@
-//! The hunt for the input that takes longest: large random inputs, and edits of the slowest so far.
+//! The search for the input on which a solution takes longest. It tries large random inputs, and
+//! edits of the slowest input so far.
 
 use std::time::Duration;
 
-use super::search::{Origin, Search, Tally};
-use super::trial::{Find, Trial, Trouble};
-use crate::execute::Executor;
+use super::search::{Search, SearchStats, SearchStop, random_seed};
+use super::trial::{JudgeFault, Trial};
+use crate::execute::{Cancel, Executor};
 use crate::judge::Draw;
-use crate::model::Stage;
+use crate::model::{OpenStage, Reason, Stage};
 use crate::plugin::api::rng::Rng;
 use crate::support::Blob;
 
-const ROUND: usize = 32;
+/// The iterations of one round run in parallel, and all edit the slowest input of earlier rounds.
+const ITERATIONS_PER_ROUND: usize = 32;
 
-/// An input counts with the least of this many timings, so that noise crowns nothing.
-const TIMINGS: usize = 3;
+/// The time of an input is the least of this many timings, so that noise makes no input the
+/// slowest.
+const TIMINGS_PER_INPUT: usize = 3;
 
-/// The slowest input so far.
-pub(crate) struct Slowest {
+/// The probability that an iteration edits the slowest input, and does not make a random input.
+const CHANCE_OF_EDIT: f64 = 0.7;
+
+/// The probability that a random input is given the largest size.
+const CHANCE_OF_MAX_SIZE: f64 = 0.75;
+
+/// The probability that an edit starts at one of the first few choices. Those choices are mostly
+/// counts, which decide how the later choices are read.
+const CHANCE_OF_EARLY_START: f64 = 0.5;
+
+/// The last index that counts as one of the first few choices.
+const LAST_EARLY_INDEX: usize = 3;
+
+/// The slowest input so far, or a candidate for it.
+pub(crate) struct SlowestInput {
+    /// The solution's CPU time on the input.
     pub cpu: Duration,
     pub input: Blob,
+    /// The size that the generator was given.
     pub size: usize,
-    /// `None` if its choices were edited.
+    /// The generator's seed. `None` if the input was made from edited choices.
     pub seed: Option<u64>,
+    /// The random numbers that the generator drew. Empty if the generator does not report them.
     choices: Vec<u64>,
 }
 
-/// Why a hunt ended early.
-type Ending = Result<Box<Find>, Trouble>;
-
 impl Search<'_> {
-    /// The slowest input, or what ended the hunt.
-    pub(super) fn slowest(&self) -> (Tally, Result<Option<Slowest>, Ending>) {
+    /// Returns the slowest input that the search finds, or `None` if no input was timed.
+    /// `Err` means that the solution or another program failed on some input.
+    pub(super) fn find_slowest(&self) -> (SearchStats, Result<Option<SlowestInput>, SearchStop>) {
         let mut stage = self.test.engine.stage(Stage::Search, self.iterations);
-        let (mut best, mut ending, mut done) = (None::<Slowest>, None, 0);
-        let stop = self.test.engine.cancel.child();
-        while let round @ 1.. = self.next_round(done, ROUND)
-            && !stop.is_set()
-        {
-            let mut winner = None::<Slowest>;
-            let work = |executor: &dyn Executor, index: usize| {
-                (!self.is_out_of_time())
-                    .then(|| self.challenge(executor, done + index, best.as_ref()))
-            };
-            self.test.engine.in_order(&stop, round, work, |_, result| {
-                let Some(result) = result.filter(|_| !stop.is_set()) else {
-                    return;
-                };
-                let record = winner.as_ref().or(best.as_ref()).map(|slowest| slowest.cpu);
-                match result {
-                    Ok(candidate) if record.is_none_or(|record| candidate.cpu > record) => {
-                        winner = Some(candidate)
-                    }
-                    Ok(_) => {}
-                    Err(end) => {
-                        ending = Some(end);
-                        stop.set();
-                    }
-                }
-                stage.progress.cpu = record;
-                stage.advance();
-            });
-            best = winner.or(best);
-            done += round;
-        }
-        let tally = Tally {
+        let slowest = self.run_timing_rounds(&mut stage);
+        let stats = SearchStats {
             inputs: stage.progress.done,
             elapsed: self.started.elapsed(),
-            ..Tally::default()
+            ..SearchStats::default()
         };
-        (tally, ending.map_or(Ok(best), Err))
+        (stats, slowest)
     }
 
-    fn challenge(
+    /// Runs rounds until the search gives up or is interrupted, and returns the slowest input.
+    fn run_timing_rounds(
+        &self,
+        stage: &mut OpenStage<'_>,
+    ) -> Result<Option<SlowestInput>, SearchStop> {
+        let cancel = self.test.engine.cancel.child();
+        let mut slowest = None;
+        let mut done = 0;
+        while !cancel.is_set() {
+            let round_len = self.next_round_len(done, ITERATIONS_PER_ROUND);
+            if round_len == 0 {
+                break;
+            }
+            let slower =
+                self.run_timing_round(done, round_len, slowest.as_ref(), &cancel, stage)?;
+            if slower.is_some() {
+                slowest = slower;
+            }
+            done += round_len;
+        }
+        Ok(slowest)
+    }
+
+    /// Times the inputs of `round_len` iterations in parallel. Returns the slowest of those inputs
+    /// if it is slower than `earlier_slowest`. At a failure, sets `cancel` and returns `Err`.
+    fn run_timing_round(
+        &self,
+        first_iteration: usize,
+        round_len: usize,
+        earlier_slowest: Option<&SlowestInput>,
+        cancel: &Cancel,
+        stage: &mut OpenStage<'_>,
+    ) -> Result<Option<SlowestInput>, SearchStop> {
+        let mut new_slowest: Option<SlowestInput> = None;
+        let mut failure = None;
+
+        let run_iteration = |executor: &dyn Executor, index: usize| {
+            if self.is_out_of_time() {
+                return None;
+            }
+            Some(self.time_new_input(executor, first_iteration + index, earlier_slowest))
+        };
+        let engine = self.test.engine;
+        engine.in_order(cancel, round_len, run_iteration, |_, result| {
+            let Some(result) = result else {
+                return;
+            };
+            if cancel.is_set() {
+                return;
+            }
+
+            let slowest = new_slowest.as_ref().or(earlier_slowest);
+            let time_to_beat = slowest.map(|slowest| slowest.cpu);
+            match result {
+                Ok(candidate) => {
+                    if time_to_beat.is_none_or(|time| candidate.cpu > time) {
+                        new_slowest = Some(candidate);
+                    }
+                }
+                Err(stop) => {
+                    failure = Some(stop);
+                    cancel.set();
+                }
+            }
+            stage.progress.cpu = time_to_beat;
+            stage.advance();
+        });
+
+        match failure {
+            Some(stop) => Err(stop),
+            None => Ok(new_slowest),
+        }
+    }
+
+    /// Makes the input of one iteration, and times the solution on it. The input is either an edit
+    /// of `slowest`, which is the slowest input so far, or a new random input.
+    fn time_new_input(
         &self,
         executor: &dyn Executor,
         iteration: usize,
-        best: Option<&Slowest>,
-    ) -> Result<Slowest, Ending> {
-        let mut rng = Origin::rng(self.seed, iteration);
-        if let Some(best) = best.filter(|best| !best.choices.is_empty() && rng.chance(0.7)) {
-            let draw = Draw::Replay(&edited(&best.choices, &mut rng));
-            // A generator need not cope with every edit. Random choices show its real faults.
-            match self.time(executor, draw, best.size, best.cpu) {
-                Err(Err(_)) => {}
-                timed => return timed,
+        slowest: Option<&SlowestInput>,
+    ) -> Result<SlowestInput, SearchStop> {
+        let mut rng = self.rng_of_iteration(iteration);
+        let time_to_beat = slowest.map_or(Duration::ZERO, |slowest| slowest.cpu);
+
+        if let Some(slowest) = slowest
+            && !slowest.choices.is_empty()
+            && rng.chance(CHANCE_OF_EDIT)
+        {
+            let choices = edit_randomly(&slowest.choices, &mut rng);
+            let draw = Draw::Replay(&choices);
+            let timed = self.generate_and_time(executor, draw, slowest.size, time_to_beat);
+            // A generator need not cope with every edit, so after a fault a random input is made
+            // instead. Random choices show the generator's real faults.
+            if !matches!(timed, Err(SearchStop::JudgeFault(_))) {
+                return timed;
             }
         }
-        let size = if rng.chance(0.75) {
+
+        let size = if rng.chance(CHANCE_OF_MAX_SIZE) {
             self.max_size
         } else {
             rng.range(1..=self.max_size)
         };
-        let seed = Origin::with_size(&mut rng, size).seed;
-        let timed = self.time(
-            executor,
-            Draw::Recorded(seed),
-            size,
-            best.map_or(Duration::ZERO, |best| best.cpu),
-        )?;
-        Ok(Slowest {
+        let seed = random_seed(&mut rng);
+        let timed = self.generate_and_time(executor, Draw::Recorded(seed), size, time_to_beat)?;
+        Ok(SlowestInput {
             seed: Some(seed),
             ..timed
         })
     }
 
-    /// Times an input, again and again only while it still beats the `record`.
-    fn time(
+    /// Generates an input, and times the solution on it. The timing is repeated only while the
+    /// input still seems slower than `time_to_beat`. The `seed` of the result is left as `None`.
+    fn generate_and_time(
         &self,
         executor: &dyn Executor,
         draw: Draw<'_>,
         size: usize,
-        record: Duration,
-    ) -> Result<Slowest, Ending> {
-        let drawn = self.test.draw(executor, draw, size).map_err(Err)?;
-        let mut cpu = Duration::MAX;
-        for _ in 0..TIMINGS {
-            match self.test.try_input(executor, &drawn.input).map_err(Err)? {
-                Trial::Failed(failure) => return Err(Ok(failure)),
-                Trial::Passed(outcome) => {
-                    let timed = outcome.usage.and_then(|usage| usage.cpu);
-                    cpu = cpu.min(timed.ok_or_else(|| Err(crate::model::Reason::Untimed.into()))?);
-                }
-                Trial::BeyondReference => unreachable!("a hunt has no reference"),
-            }
-            if cpu <= record {
+        time_to_beat: Duration,
+    ) -> Result<SlowestInput, SearchStop> {
+        let drawn = self.test.generate(executor, draw, size)?;
+
+        let mut least_cpu = Duration::MAX;
+        for _ in 0..TIMINGS_PER_INPUT {
+            least_cpu = least_cpu.min(self.time_once(executor, &drawn.input)?);
+            if least_cpu <= time_to_beat {
                 break;
             }
         }
-        Ok(Slowest {
-            cpu,
+
+        Ok(SlowestInput {
+            cpu: least_cpu,
             input: drawn.input,
             size,
             seed: None,
             choices: drawn.choices.unwrap_or_default(),
         })
     }
+
+    /// Runs the solution on `input`, and returns its CPU time.
+    /// `Err` means that a program failed, or that the system gives no CPU time.
+    fn time_once(&self, executor: &dyn Executor, input: &Blob) -> Result<Duration, SearchStop> {
+        match self.test.try_input(executor, input)? {
+            Trial::Passed(outcome) => match outcome.usage.and_then(|usage| usage.cpu) {
+                Some(cpu) => Ok(cpu),
+                None => Err(SearchStop::JudgeFault(JudgeFault::from(Reason::Untimed))),
+            },
+            Trial::Failed(counterexample) => Err(SearchStop::Counterexample(counterexample)),
+            Trial::ReferenceHitLimit => unreachable!("a hunt has no reference"),
+        }
+    }
 }
 
-/// Worst cases are seldom random: they are extreme, sorted or repetitive. So are these edits.
-fn edited(choices: &[u64], rng: &mut Rng) -> Vec<u64> {
-    let mut choices = choices.to_vec();
-    // The first few choices are mostly counts, which say how the rest are read.
+/// Returns a copy of `choices` in which one random range is changed. `choices` must not be empty.
+///
+/// Worst cases are seldom random: they are extreme, sorted or repetitive. So most of the edits make
+/// the range extreme, sorted or repetitive.
+fn edit_randomly(choices: &[u64], rng: &mut Rng) -> Vec<u64> {
     let last = choices.len() - 1;
-    let start = if rng.chance(0.5) {
-        rng.range(0..=last.min(3))
+    let start = if rng.chance(CHANCE_OF_EARLY_START) {
+        rng.range(0..=last.min(LAST_EARLY_INDEX))
     } else {
         rng.range(0..=last)
     };
+    // The range is a single choice, or reaches to the last choice, or has a random length.
     let end = match rng.range(0..3) {
         0 => start,
         1 => last,
         _ => rng.range(start..=last),
     };
-    let run = &mut choices[start..=end];
+
+    let mut edited = choices.to_vec();
+    let range = &mut edited[start..=end];
     match rng.range(0..6) {
-        0 => run.fill(0),
-        1 => run.fill(u64::MAX),
-        2 => run.fill(run[0]),
-        3 => run.sort_unstable(),
-        4 => run.sort_unstable_by(|a, b| b.cmp(a)),
-        _ => run
-            .iter_mut()
-            .for_each(|choice| *choice = rng.range(0..=choice.saturating_mul(2).max(1))),
+        0 => range.fill(0),
+        1 => range.fill(u64::MAX),
+        2 => range.fill(range[0]),
+        3 => range.sort_unstable(),
+        4 => range.sort_unstable_by(|left, right| right.cmp(left)),
+        _ => {
+            for choice in range {
+                let doubled = choice.saturating_mul(2).max(1);
+                *choice = rng.range(0..=doubled);
+            }
+        }
     }
-    choices
+    edited
 }

@@ -1,8 +1,9 @@
-//! One trial of a stress test: generate, validate, ask the reference, judge.
+//! One trial of a stress test: generate an input, validate it, get its answer from the reference,
+//! and judge the solution.
 
-use super::Options;
+use super::StressOptions;
 use crate::archive::bytes::{Answer, CaseBytes};
-use crate::engine::{BuiltProblem, Engine};
+use crate::engine::Engine;
 use crate::execute::{Executor, Program};
 use crate::judge::{self, BuiltHelper, Draw, Drawn};
 use crate::model::{
@@ -10,7 +11,7 @@ use crate::model::{
 };
 use crate::support::Blob;
 
-/// The programs of a stress test, built.
+/// The built programs of a stress test, and the settings under which they run.
 #[derive(Clone)]
 pub(super) struct StressTest<'a> {
     pub engine: &'a Engine<'a>,
@@ -18,168 +19,249 @@ pub(super) struct StressTest<'a> {
     pub settings: Settings,
     pub generator: BuiltHelper<'a>,
     generator_args: &'a [String],
-    pub reference: Option<(&'a Solution, Program)>,
+    pub reference: Option<Reference<'a>>,
+    /// The solution that is being tested.
     pub solution: Program,
+}
+
+/// The solution whose outputs serve as the answers.
+#[derive(Clone)]
+pub(super) struct Reference<'a> {
+    solution: &'a Solution,
+    program: Program,
 }
 
 /// What became of one input.
 pub(super) enum Trial {
-    /// With the solution's outcome, which is `RAN` if there was nothing to check it against.
+    /// The solution did not fail. Its verdict is `RAN` if there was nothing to check it against.
     Passed(Box<Outcome>),
-    Failed(Box<Find>),
-    /// The reference ran into a limit, as it is allowed to.
-    BeyondReference,
+    Failed(Box<Counterexample>),
+    /// The reference ran into the time or memory limit, which its expectation permits.
+    ReferenceHitLimit,
 }
 
 /// An input on which the solution fails.
 #[derive(Clone)]
-pub(crate) struct Find {
+pub(crate) struct Counterexample {
     pub outcome: Outcome,
     pub input: Blob,
-    /// The reference's output, and the solution's.
+    /// The reference's output.
     pub answer: Option<Blob>,
+    /// The solution's output.
     pub output: Option<Blob>,
 }
 
-impl Find {
-    /// Whether two finds show one bug: they share the verdict and, for a crash, its place or kind.
-    pub(super) fn is_like(&self, other: &Self) -> bool {
-        let crash = |find: &Self| match find.outcome.reason.clone() {
-            Reason::Failed(Failure::Panic(it)) => Some(Failure::Panic(Panic {
+impl Counterexample {
+    /// Returns whether two counterexamples seem to show one bug: they have the same verdict and, if
+    /// the solution crashed, the same place or kind of crash.
+    pub(super) fn shows_same_bug_as(&self, second: &Self) -> bool {
+        self.outcome.verdict == second.outcome.verdict && self.crash() == second.crash()
+    }
+
+    /// Returns how the solution crashed, or `None` if it did not crash. The message of a panic is
+    /// left out, because it may hold values that differ from input to input.
+    fn crash(&self) -> Option<Failure> {
+        match &self.outcome.reason {
+            Reason::Failed(Failure::Panic(panic)) => Some(Failure::Panic(Panic {
                 message: String::new(),
-                ..it
+                ..panic.clone()
             })),
-            Reason::Failed(failure) => Some(failure).filter(|it| it.verdict() == Verdict::RE),
+            Reason::Failed(failure) if failure.verdict() == Verdict::RE => Some(failure.clone()),
             _ => None,
-        };
-        self.outcome.verdict == other.outcome.verdict && crash(self) == crash(other)
+        }
     }
 }
 
-/// A failure of something other than the solution, and the input that it happened on.
-pub(crate) struct Trouble(pub Box<TroubleKind>, pub Option<Blob>);
+/// A failure of something other than the solution, and the input on which it happened, if known.
+// RENAME: JudgeFault(_, _) -> JudgeFault { kind, input }
+pub(crate) struct JudgeFault(pub Box<JudgeFaultKind>, pub Option<Blob>);
 
-pub(crate) enum TroubleKind {
+/// What has failed in a stress test, if the solution is not to blame.
+pub(crate) enum JudgeFaultKind {
+    /// A program could not be built, a helper failed, or the runner itself had an error.
+    // RENAME: Broken -> CannotJudge
     Broken(Reason),
+    /// A validator refuses a generated input, with this message.
     InvalidInput(String),
+    /// The reference crashed or broke a limit. The text is what the reference said, if anything.
+    // RENAME: ReferenceFailed(_, _) -> ReferenceFailed { failure, message }
     ReferenceFailed(Failure, Option<String>),
+    /// The checker does not accept the reference's own output.
     ReferenceRejected(Outcome),
+    /// The reference runs into a limit even at the smallest size.
     ReferenceNeverFinishes,
 }
 
-impl From<Reason> for Trouble {
+impl JudgeFault {
+    /// Returns a fault whose report shows `input`.
+    fn on_input(kind: JudgeFaultKind, input: &Blob) -> Self {
+        Self(Box::new(kind), Some(input.clone()))
+    }
+
+    /// Returns a fault whose report shows no input.
+    pub(super) fn without_input(kind: JudgeFaultKind) -> Self {
+        Self(Box::new(kind), None)
+    }
+}
+
+impl From<Reason> for JudgeFault {
     fn from(reason: Reason) -> Self {
-        Self(TroubleKind::Broken(reason).into(), None)
+        Self::without_input(JudgeFaultKind::Broken(reason))
     }
 }
 
 impl<'a> StressTest<'a> {
-    pub(super) fn new(
+    /// Builds the solution, the reference, the generator and every other helper of the problem.
+    /// `Err` tells why a program could not be built.
+    pub(super) fn build(
         engine: &'a Engine<'a>,
-        built: &'a BuiltProblem,
+        problem: &'a Problem,
+        solution: &Solution,
         reference: Option<&'a Solution>,
-        options: &Options<'a>,
+        options: &StressOptions<'a>,
     ) -> Result<Self, Reason> {
-        let (_stage, executor, problem) = (
-            engine.stage(Stage::Build, None),
-            engine.executor(),
-            &built.problem,
-        );
-        let build = |it: &'a Solution| match engine.builder.program(&*executor, problem, &it.code) {
-            Ok(program) => Ok((it, program)),
-            Err(error) => Err(Reason::Author(
-                it.name.clone(),
-                Malfunction::Unbuilt(error).into(),
-            )),
+        let _stage = engine.stage(Stage::Build, None);
+        let executor = engine.executor();
+
+        let solution_program = build_solution(engine, &*executor, problem, solution)?;
+        let built_reference = match reference {
+            Some(reference) => Some(Reference {
+                solution: reference,
+                program: build_solution(engine, &*executor, problem, reference)?,
+            }),
+            None => None,
         };
-        let (solution, reference) = (
-            build(&built.chosen[0])?.1,
-            reference.map(build).transpose()?,
-        );
         let generator = engine.generator(&*executor, problem, options.generator)?;
-        problem
-            .programs
-            .helpers()
-            .try_for_each(|(role, it)| engine.helper(&*executor, problem, role, it).map(drop))?;
+        for (role, helper) in problem.programs.helpers() {
+            engine.helper(&*executor, problem, role, helper)?;
+        }
+
         Ok(Self {
             engine,
             problem,
             settings: problem.settings.clone(),
             generator,
             generator_args: options.generator_args,
-            reference,
-            solution,
+            reference: built_reference,
+            solution: solution_program,
         })
     }
 
-    pub(super) fn draw(
+    /// Returns the solution that gives the answers, if the test has a reference.
+    pub(super) fn reference_solution(&self) -> Option<&'a Solution> {
+        self.reference.as_ref().map(|reference| reference.solution)
+    }
+
+    /// Runs the generator, and returns the input that it makes.
+    pub(super) fn generate(
         &self,
         executor: &dyn Executor,
         draw: Draw<'_>,
         size: usize,
-    ) -> Result<Drawn, Trouble> {
-        Ok(self
-            .generator
-            .generate(executor, draw, size, self.generator_args, &self.settings)?)
+    ) -> Result<Drawn, JudgeFault> {
+        self.generator
+            .generate(executor, draw, size, self.generator_args, &self.settings)
+            .map_err(JudgeFault::from)
     }
 
+    /// Validates `input`, gets its answer from the reference, and judges the solution on it.
+    /// `Err` means that something other than the solution has failed.
     pub(super) fn try_input(
         &self,
         executor: &dyn Executor,
         input: &Blob,
-    ) -> Result<Trial, Trouble> {
-        let (settings, on_input) = (&self.settings, |kind: TroubleKind| {
-            Trouble(kind.into(), Some(input.clone()))
-        });
-        let broken = |reason| on_input(TroubleKind::Broken(reason));
-        if let Some(said) = self
-            .engine
-            .refusal(executor, self.problem, input, settings)
-            .map_err(broken)?
-        {
-            return Err(on_input(TroubleKind::InvalidInput(said)));
-        }
-        let mut answer = None;
-        if let Some((reference, program)) = &self.reference {
-            match judge::answer(executor, program, input, settings, settings.limits())
-                .map_err(Reason::from)?
-            {
-                Ok(output) => answer = Some(output),
-                Err((failure, said)) => {
-                    let verdict = failure.verdict();
-                    let allowed = matches!(verdict, Verdict::TLE | Verdict::MLE)
-                        && reference.expectation.permits(verdict);
-                    return allowed
-                        .then_some(Trial::BeyondReference)
-                        .ok_or(on_input(TroubleKind::ReferenceFailed(failure, said)));
+    ) -> Result<Trial, JudgeFault> {
+        self.validate(executor, input)?;
+
+        let Some(reference) = &self.reference else {
+            let no_answer = None;
+            return self.judge_solution(executor, input, no_answer);
+        };
+        let settings = &self.settings;
+        let limits = settings.limits();
+        let reference_output = judge::answer(executor, &reference.program, input, settings, limits)
+            .map_err(Reason::from)?;
+
+        match reference_output {
+            Ok(answer) => self.judge_solution(executor, input, Some(answer)),
+            Err((failure, message)) => {
+                let verdict = failure.verdict();
+                let hit_limit = matches!(verdict, Verdict::TLE | Verdict::MLE);
+                if hit_limit && reference.solution.expectation.permits(verdict) {
+                    return Ok(Trial::ReferenceHitLimit);
                 }
+                let kind = JudgeFaultKind::ReferenceFailed(failure, message);
+                Err(JudgeFault::on_input(kind, input))
             }
         }
-        let case = CaseBytes::made(
-            input.clone(),
-            answer.clone().map_or(Answer::Missing, Answer::made),
-        );
-        let judge = self.engine.judge(executor, self.problem, settings)?;
-        let (outcome, output) = judge.run(&self.solution, &case, true).map_err(broken)?;
+    }
+
+    /// Runs the problem's validators. `Err` means that a validator refuses `input` or has failed.
+    fn validate(&self, executor: &dyn Executor, input: &Blob) -> Result<(), JudgeFault> {
+        let engine = self.engine;
+        let kind = match engine.refusal(executor, self.problem, input, &self.settings) {
+            Ok(None) => return Ok(()),
+            Ok(Some(message)) => JudgeFaultKind::InvalidInput(message),
+            Err(reason) => JudgeFaultKind::Broken(reason),
+        };
+        Err(JudgeFault::on_input(kind, input))
+    }
+
+    /// Judges the solution on `input`. `answer` is the reference's output, if there is a reference.
+    /// `Err` means that something other than the solution has failed.
+    fn judge_solution(
+        &self,
+        executor: &dyn Executor,
+        input: &Blob,
+        answer: Option<Blob>,
+    ) -> Result<Trial, JudgeFault> {
+        let cannot_judge = |reason| JudgeFault::on_input(JudgeFaultKind::Broken(reason), input);
+        let case_answer = match &answer {
+            Some(answer) => Answer::made(answer.clone()),
+            None => Answer::Missing,
+        };
+        let case = CaseBytes::made(input.clone(), case_answer);
+
+        let judge = self.engine.judge(executor, self.problem, &self.settings)?;
+        let keep_output = true;
+        let (outcome, output) = judge
+            .run(&self.solution, &case, keep_output)
+            .map_err(cannot_judge)?;
         match outcome.verdict {
-            Verdict::AC | Verdict::RAN => return Ok(Trial::Passed(outcome.into())),
-            Verdict::JE | Verdict::SKIP => return Err(broken(outcome.reason)),
+            Verdict::AC | Verdict::RAN => return Ok(Trial::Passed(Box::new(outcome))),
+            Verdict::JE | Verdict::SKIP => return Err(cannot_judge(outcome.reason)),
             _ => {}
         }
-        // Only now is it worth asking whether the reference is to be believed.
-        match answer
-            .as_ref()
-            .map(|answer| judge.assess(answer, &case))
-            .transpose()
-            .map_err(broken)?
-        {
-            Some(own) if !own.is_sound() => Err(on_input(TroubleKind::ReferenceRejected(own))),
-            _ => Ok(Trial::Failed(Box::new(Find {
-                outcome,
-                input: input.clone(),
-                answer,
-                output,
-            }))),
+
+        // The solution has failed. Only now is it worth checking that the reference is right.
+        if let Some(answer) = &answer {
+            let reference_outcome = judge.assess(answer, &case).map_err(cannot_judge)?;
+            if !reference_outcome.is_sound() {
+                let kind = JudgeFaultKind::ReferenceRejected(reference_outcome);
+                return Err(JudgeFault::on_input(kind, input));
+            }
+        }
+        Ok(Trial::Failed(Box::new(Counterexample {
+            outcome,
+            input: input.clone(),
+            answer,
+            output,
+        })))
+    }
+}
+
+/// Builds one solution of `problem`. `Err` names the solution and tells why it cannot be built.
+fn build_solution(
+    engine: &Engine<'_>,
+    executor: &dyn Executor,
+    problem: &Problem,
+    solution: &Solution,
+) -> Result<Program, Reason> {
+    match engine.builder.program(executor, problem, &solution.code) {
+        Ok(program) => Ok(program),
+        Err(error) => {
+            let malfunction = Malfunction::Unbuilt(error);
+            Err(Reason::Author(solution.name.clone(), malfunction.into()))
         }
     }
 }

@@ -1,0 +1,241 @@
+//! Whole stress tests, on the fake executor.
+//!
+//! The generator prints `SEED SIZE`, and the right output is a copy of that input.
+
+use std::io;
+use std::time::Duration;
+
+use super::*;
+use crate::engine::fixture::TestArchive;
+use crate::execute::{End, Exit};
+use crate::model::Role;
+use crate::support::Blob;
+
+const ITERATIONS: usize = 200;
+
+/// The failing generator and the crashing solution fail from this size on, and the strict validator
+/// refuses inputs from this size on.
+const TOO_LARGE: usize = 4;
+
+/// The exit code with which a testlib validator refuses an input.
+const INVALID_INPUT: i32 = 3;
+
+/// Reads an input of the form `SEED SIZE`.
+fn parse(input: &str) -> SeedAndSize {
+    let (seed, size) = input.trim().split_once(' ').unwrap();
+    SeedAndSize {
+        seed: seed.parse().unwrap(),
+        size: size.parse().unwrap(),
+    }
+}
+
+/// Returns whether the program `buggy` gives a wrong answer. The shortest such input is `5 3`.
+fn triggers_bug(input: &str) -> bool {
+    let SeedAndSize { seed, size } = parse(input);
+    seed % 7 == 5 && size >= 3
+}
+
+/// Plays the program called `name`, and returns its output.
+fn play(name: &str, input: &str, exit: &mut Exit) -> String {
+    match name {
+        "buggy" if triggers_bug(input) => return "wrong\n".into(),
+        "crashing" if parse(input).size >= TOO_LARGE => exit.end = End::Code(1),
+        "strict" if parse(input).size >= TOO_LARGE => {
+            exit.end = End::Code(INVALID_INPUT);
+            exit.log = b"too large".to_vec();
+            return String::new();
+        }
+        _ => {}
+    }
+    input.into()
+}
+
+/// Returns an archive whose problem has `reference` as its main solution and `tested` as the
+/// solution called `tested`. Each argument is the name of a program that [`play`] knows.
+fn archive_with(generator: &str, reference: &str, tested: &str, more_toml: &str) -> TestArchive {
+    let problem_toml = format!(
+        "generator = {{ file = '{generator}.x' }}
+         solution = [
+             {{ name = 'main', file = '{reference}.x' }},
+             {{ name = 'tested', file = '{tested}.x' }},
+         ]
+         {more_toml}"
+    );
+    TestArchive::new(&problem_toml, play)
+}
+
+/// Returns options under which no result depends on the clock.
+fn options() -> StressOptions<'static> {
+    StressOptions {
+        solution: "tested",
+        against: None,
+        generator: None,
+        generator_args: &[],
+        seed: 1,
+        iterations: Some(ITERATIONS),
+        time: None,
+        max_size: Some(9),
+        shrink_time: Duration::from_secs(3600),
+        slowest: false,
+        save: true,
+    }
+}
+
+fn run_stress(archive: &TestArchive, options: &StressOptions<'_>) -> StressReport {
+    stress(&archive.engine(), archive.problem(), options).unwrap()
+}
+
+fn text_of(blob: &Blob) -> String {
+    io::read_to_string(blob.reader()).unwrap()
+}
+
+/// Returns the counterexample of a report that must have one.
+#[track_caller]
+fn counterexample_of(report: &StressReport) -> &Counterexample {
+    match &report.ending {
+        StressResult::Found { find, .. } => find,
+        _ => panic!("no counterexample was found"),
+    }
+}
+
+/// Returns the saved case of a report that must have one.
+#[track_caller]
+fn saved_case_of(report: &StressReport) -> &SavedCase {
+    match &report.ending {
+        StressResult::Found {
+            saved: Some(Ok(saved)),
+            ..
+        } => saved,
+        _ => panic!("no case was saved"),
+    }
+}
+
+/// Runs a stress test, and asserts that it ends in a judge error at the size [`TOO_LARGE`] or
+/// above, and that it saves no case. Returns what has failed.
+#[track_caller]
+fn run_until_judge_fault(archive: &TestArchive) -> JudgeFaultKind {
+    let report = run_stress(archive, &options());
+    assert_eq!(report.status(), Status::JudgeError);
+    assert!(archive.problem().cases.is_empty());
+
+    let StressResult::Trouble(JudgeFault(kind, _), Some(source)) = report.ending else {
+        panic!("the fault does not name a seed and a size");
+    };
+    assert!(source.size >= TOO_LARGE);
+    *kind
+}
+
+#[test]
+fn nothing_is_found_in_a_right_solution() {
+    let archive = archive_with("generator", "right", "also_right", "");
+
+    let report = run_stress(&archive, &options());
+
+    assert!(matches!(report.ending, StressResult::NothingFound));
+    assert_eq!(report.status(), Status::Passed);
+    assert_eq!(report.reference.as_deref(), Some("main"));
+    assert_eq!(report.tally.inputs, ITERATIONS);
+    assert_eq!(report.tally.unchecked, 0);
+    assert_eq!(report.tally.largest_size, 9);
+    assert!(report.tally.varied);
+}
+
+#[test]
+fn one_job_and_two_jobs_find_the_same_input() {
+    let mut archive = archive_with("generator", "right", "buggy", "");
+    // Shrinking would lead different finds to one input, and so hide a difference.
+    let options = StressOptions {
+        shrink_time: Duration::ZERO,
+        save: false,
+        ..options()
+    };
+
+    archive.set_jobs(1);
+    let with_one_job = run_stress(&archive, &options);
+    archive.set_jobs(2);
+    let with_two_jobs = run_stress(&archive, &options);
+
+    let input = text_of(&counterexample_of(&with_one_job).input);
+    assert!(triggers_bug(&input));
+    assert_eq!(text_of(&counterexample_of(&with_two_jobs).input), input);
+    assert_eq!(with_one_job.tally.inputs, with_two_jobs.tally.inputs);
+    assert!(archive.problem().cases.is_empty());
+}
+
+#[test]
+fn a_counterexample_is_shrunk_and_saved() {
+    let archive = archive_with("generator", "right", "buggy", "");
+
+    let report = run_stress(&archive, &options());
+
+    assert_eq!(report.status(), Status::Failed);
+    assert_eq!(counterexample_of(&report).outcome.verdict, Verdict::WA);
+    let StressResult::Found {
+        shrunk: Some(shrunk),
+        ..
+    } = &report.ending
+    else {
+        panic!("the counterexample was not shrunk");
+    };
+    assert!(shrunk.from_bytes > counterexample_of(&report).input.len());
+    assert!(!shrunk.cut_short);
+
+    let saved = saved_case_of(&report);
+    assert_eq!(saved.case, "stress/1");
+    assert!(saved.is_new);
+    assert_eq!(archive.read_problem_file("stress/1.in"), "5 3\n");
+    assert_eq!(archive.read_problem_file("stress/1.ans"), "5 3\n");
+}
+
+#[test]
+fn an_input_is_saved_only_once_and_its_stored_answer_is_checked() {
+    let archive = archive_with("generator", "right", "buggy", "");
+    archive.write_problem_file("stress/1.in", "5 3\n");
+    archive.write_problem_file("stress/1.ans", "outdated\n");
+
+    let report = run_stress(&archive, &options());
+
+    let saved = saved_case_of(&report);
+    assert_eq!(saved.case, "stress/1");
+    assert!(!saved.is_new);
+    assert!(matches!(saved.answer, AnswerStatus::Disputed));
+    assert_eq!(archive.problem().cases.len(), 1);
+}
+
+#[test]
+fn a_failing_generator_is_not_blamed_on_the_solution() {
+    let archive = archive_with("crashing", "right", "also_right", "");
+
+    let fault = run_until_judge_fault(&archive);
+
+    assert!(matches!(
+        fault,
+        JudgeFaultKind::Broken(Reason::Helper(Role::Generator, _))
+    ));
+}
+
+#[test]
+fn a_failing_reference_is_not_blamed_on_the_solution() {
+    let archive = archive_with("generator", "crashing", "right", "");
+
+    let fault = run_until_judge_fault(&archive);
+
+    let JudgeFaultKind::ReferenceFailed(failure, _) = fault else {
+        panic!("the fault is not the reference's");
+    };
+    assert_eq!(failure.verdict(), Verdict::RE);
+}
+
+#[test]
+fn an_invalid_input_is_not_blamed_on_the_solution() {
+    // The tested solution crashes on just those inputs that the validator refuses.
+    let validator = "validator = [{ file = 'strict.x', protocol = 'testlib' }]";
+    let archive = archive_with("generator", "right", "crashing", validator);
+
+    let fault = run_until_judge_fault(&archive);
+
+    let JudgeFaultKind::InvalidInput(message) = fault else {
+        panic!("the validator did not refuse the input");
+    };
+    assert_eq!(message, "too large");
+}
