@@ -3,14 +3,18 @@
 use std::collections::{HashMap, HashSet};
 
 use super::{Finding, Flaw};
-use crate::archive::bytes::Answer;
-use crate::engine::{Engine, Prepared};
+use crate::archive::bytes::{Answer, CaseBytes};
+use crate::engine::{BuiltProblem, Engine, Prepared};
 use crate::execute::Executor;
+use crate::judge::Judge;
 use crate::model::{
-    Case, CaseData, Compare, Group, Objective, Problem, Reason, Report, Scale, Score, Settings,
-    Stage, Verdict,
+    Case, CaseData, CaseId, Compare, Group, Objective, Outcome, Problem, Reason, Report, Scale,
+    Score, Settings, Stage, Verdict,
 };
 use crate::support::{Blob, Digest};
+
+/// This many bytes of an answer are read to see whether the answer equals some junk.
+const ANSWER_HEAD_BYTES: usize = 100;
 
 /// An output that no checker should accept, unless it is the answer.
 #[derive(Clone, Copy)]
@@ -20,185 +24,310 @@ pub(crate) enum Junk {
     Binary,
 }
 
-const JUNK: [(Junk, &[u8]); 3] = [
-    (Junk::Empty, b""),
-    (Junk::Text, b"zq#7 !junk? -+-\n@@ nan 1e999\n"),
-    (Junk::Binary, b"\x00\xff\xfe\x80\x01\n"),
-];
+impl Junk {
+    const ALL: [Self; 3] = [Self::Empty, Self::Text, Self::Binary];
 
-/// The findings about the cases of each prepared problem. `report` has the solutions' results.
-pub(super) fn audit(
+    /// Returns the output that is shown to the checker.
+    fn bytes(self) -> &'static [u8] {
+        match self {
+            Self::Empty => b"",
+            Self::Text => b"zq#7 !junk? -+-\n@@ nan 1e999\n",
+            Self::Binary => b"\x00\xff\xfe\x80\x01\n",
+        }
+    }
+}
+
+/// One case that is to be audited.
+struct CaseToAudit<'a> {
+    /// The index of the case's problem among the prepared problems.
+    problem_index: usize,
+    built: &'a BuiltProblem,
+    case: &'a Case,
+    /// The groups that include the case, apart from the group in whose folder it lies.
+    including_groups: Vec<&'a Group>,
+}
+
+/// What the audit of one case has found, without a look at any other case.
+struct CaseAudit {
+    input_digest: Digest,
+    findings: Vec<Finding>,
+}
+
+/// Audits every case, and returns a list of findings for each prepared problem, in order.
+/// `report` has the solutions' results.
+pub(super) fn audit_cases(
     engine: &Engine<'_>,
     prepared: &Prepared,
     report: &Report,
 ) -> Vec<Vec<Finding>> {
-    let problems = prepared
-        .problems
-        .iter()
-        .enumerate()
-        .filter(|(_, built)| built.obstacle.is_none());
-    let cases = problems.flat_map(|(at, built)| {
-        built
-            .problem
-            .cases
-            .iter()
-            .map(move |case| (at, &built.problem, case))
+    let cases = cases_to_audit(prepared);
+    let audits = engine.map(Stage::Audit, &cases, |executor, to_audit| {
+        let audit = audit_case(engine, executor, to_audit);
+        // An interruption kills programs, which must not be reported as a flaw of the case.
+        if engine.cancel.is_set() {
+            return None;
+        }
+        Some(audit)
     });
-    let sound = |case: &Case| case.excuse().is_none() && !matches!(case.data, CaseData::Broken(_));
-    let cases = Vec::from_iter(cases.filter(|(_, _, case)| sound(case)));
-    let unchecked = report
+
+    let unchecked_results: HashSet<&CaseId> = report
         .cases
         .iter()
-        .filter(|it| matches!(it.outcome.reason, Reason::NoAnswer));
-    let unchecked: HashSet<_> = unchecked
-        .map(|it| (&it.id.problem, &it.id.solution, &it.id.case))
+        .filter(|result| matches!(result.outcome.reason, Reason::NoAnswer))
+        .map(|result| &result.id)
         .collect();
+    let mut findings_by_problem: Vec<Vec<Finding>> = Vec::new();
+    findings_by_problem.resize_with(prepared.problems.len(), Vec::new);
+    // For each problem, this maps the digest of an input to the first case with that input.
+    let mut first_cases: Vec<HashMap<Digest, &str>> = vec![HashMap::new(); prepared.problems.len()];
 
-    let groupings = Vec::from_iter(prepared.problems.iter().map(|it| it.problem.grouping()));
-    let audited = engine.map(Stage::Audit, &cases, |executor, &(at, problem, case)| {
-        let includers = groupings[at]
-            .homes(&case.name)
-            .into_iter()
-            .skip(1)
-            .map(|it| groupings[at].all[it]);
-        Some(audit_case(
-            engine,
-            executor,
-            problem,
-            case,
-            includers.collect(),
-        ))
-        .filter(|_| !engine.cancel.is_set())
-    });
-    let (mut findings, mut inputs) = (
-        Vec::from_iter(prepared.problems.iter().map(|_| Vec::new())),
-        HashMap::new(),
-    );
-    for (&(at, problem, case), audited) in cases.iter().zip(audited.into_iter().map_while(|it| it))
-    {
-        let mut flaws = audited.map_or_else(
-            |reason| vec![Flaw::Broken(reason).into()],
-            |(digest, mut flaws)| {
-                let first = *inputs.entry((at, digest)).or_insert(&case.name);
-                flaws.extend((*first != case.name).then(|| Flaw::Duplicate(first.clone()).into()));
-                flaws
-            },
-        );
-        let mut solutions = prepared.problems[at].chosen.iter();
-        let is_unchecked =
-            solutions.any(|it| unchecked.contains(&(&problem.id, &it.name, &case.name)));
-        // Such a case judges every solution but its author.
-        let is_served = matches!(&case.data, CaseData::Generated(it) if it.is_in_range && it.answer_from.is_some());
-        if is_unchecked && !is_served {
-            flaws.push(Flaw::NoAnswer(case.remedy(problem.part.as_deref())).into());
+    for (to_audit, audit) in cases.iter().zip(audits) {
+        let Some(audit) = audit else {
+            break;
+        };
+        let case = to_audit.case;
+        let findings = &mut findings_by_problem[to_audit.problem_index];
+
+        match audit {
+            Ok(audit) => {
+                findings.extend(audit.findings);
+                let first_case = *first_cases[to_audit.problem_index]
+                    .entry(audit.input_digest)
+                    .or_insert(&case.name);
+                if first_case != case.name {
+                    let flaw = Flaw::Duplicate(first_case.to_owned());
+                    findings.push(Finding::in_case(&case.name, flaw));
+                }
+            }
+            Err(reason) => findings.push(Finding::in_case(&case.name, Flaw::Broken(reason))),
         }
-        findings[at].extend(flaws.into_iter().map(|it| Finding {
-            case: Some(case.name.clone()),
-            ..it
-        }));
+        if lacks_needed_answer(to_audit.built, case, &unchecked_results) {
+            let remedy = case.remedy(to_audit.built.problem.part.as_deref());
+            findings.push(Finding::in_case(&case.name, Flaw::NoAnswer(remedy)));
+        }
     }
-    findings
+    findings_by_problem
 }
 
-/// The digest of the case's input, and what is wrong with the case, also for the groups that include it.
+/// Returns the cases of the problems that can be judged. A case that is excused from judging, or
+/// whose files contradict each other, is left out.
+fn cases_to_audit(prepared: &Prepared) -> Vec<CaseToAudit<'_>> {
+    let mut cases = Vec::new();
+    for (problem_index, built) in prepared.problems.iter().enumerate() {
+        if built.obstacle.is_some() {
+            continue;
+        }
+        let groups = built.problem.grouping();
+        for case in &built.problem.cases {
+            if case.excuse().is_some() || matches!(case.data, CaseData::Broken(_)) {
+                continue;
+            }
+            // The first home of a case is the group in whose folder the case lies.
+            let including_groups = groups
+                .homes(&case.name)
+                .into_iter()
+                .skip(1)
+                .map(|group_index| groups.all[group_index])
+                .collect();
+            cases.push(CaseToAudit {
+                problem_index,
+                built,
+                case,
+                including_groups,
+            });
+        }
+    }
+    cases
+}
+
+/// Returns whether a solution's output on `case` went unchecked because the case lacks an answer
+/// that it should have. `unchecked_results` identifies the results that had no answer.
+fn lacks_needed_answer(
+    built: &BuiltProblem,
+    case: &Case,
+    unchecked_results: &HashSet<&CaseId>,
+) -> bool {
+    // A case in a range of seeds cannot be recorded. If the range names the solution that gives its
+    // answers, the case checks every solution but that one, which is as much as it can do.
+    if let CaseData::Generated(generated) = &case.data
+        && generated.is_in_range
+        && generated.answer_from.is_some()
+    {
+        return false;
+    }
+
+    built.chosen.iter().any(|solution| {
+        unchecked_results.contains(&CaseId {
+            problem: built.problem.id.clone(),
+            solution: solution.name.clone(),
+            case: case.name.clone(),
+        })
+    })
+}
+
+/// Validates the input of one case. If the input is valid, also tests the checker on the case.
+/// `Err` means that the case could not be read or generated, or that a helper failed.
 fn audit_case(
+    engine: &Engine<'_>,
+    executor: &dyn Executor,
+    to_audit: &CaseToAudit<'_>,
+) -> Result<CaseAudit, Reason> {
+    let problem = &to_audit.built.problem;
+    let case = to_audit.case;
+    let bytes = match &case.data {
+        // The case is not taken from the cache, which would hide a generator that has changed.
+        CaseData::Generated(generated) => engine.remake(executor, problem, case, generated)?,
+        _ => engine.open(executor, problem, case)?,
+    };
+    let input_digest = bytes.input.digest()?;
+
+    let findings = match validate_input(engine, executor, to_audit, &bytes)? {
+        Some(invalid_input) => vec![invalid_input],
+        None => audit_checker(engine, executor, problem, case, &bytes)?
+            .into_iter()
+            .map(|flaw| Finding::in_case(&case.name, flaw))
+            .collect(),
+    };
+    Ok(CaseAudit {
+        input_digest,
+        findings,
+    })
+}
+
+/// Validates a case's input under the case's own settings, and then under those of each group that
+/// includes the case. Returns a finding for the first refusal, or `None` if the input is valid.
+fn validate_input(
+    engine: &Engine<'_>,
+    executor: &dyn Executor,
+    to_audit: &CaseToAudit<'_>,
+    bytes: &CaseBytes,
+) -> Result<Option<Finding>, Reason> {
+    if bytes.is_inputless {
+        return Ok(None);
+    }
+    let problem = &to_audit.built.problem;
+    let case = to_audit.case;
+
+    if let Some(message) = engine.refusal(executor, problem, &bytes.input, &case.settings)? {
+        let flaw = Flaw::InvalidInput(message, bytes.ends_in_blank_lines()?);
+        return Ok(Some(Finding::in_case(&case.name, flaw)));
+    }
+
+    for group in &to_audit.including_groups {
+        let settings = Settings {
+            group: group.settings.group.clone(),
+            validator_args: group.settings.validator_args.clone(),
+            ..case.settings.clone()
+        };
+        if let Some(message) = engine.refusal(executor, problem, &bytes.input, &settings)? {
+            let flaw = Flaw::InvalidInput(message, bytes.ends_in_blank_lines()?);
+            return Ok(Some(Finding {
+                group: Some(group.name.clone()),
+                ..Finding::in_case(&case.name, flaw)
+            }));
+        }
+    }
+    Ok(None)
+}
+
+/// Tests that the problem's checker accepts the answer of `case` and rejects junk. Returns the
+/// flaws of the checker. There are none if the case is not judged by a checker on a single output.
+fn audit_checker(
     engine: &Engine<'_>,
     executor: &dyn Executor,
     problem: &Problem,
     case: &Case,
-    includers: Vec<&Group>,
-) -> Result<(Digest, Vec<Finding>), Reason> {
-    let bytes = match &case.data {
-        // Not from the cache, which would hide a generator that has changed.
-        CaseData::Generated(generated) => engine.remake(executor, problem, case, generated)?,
-        _ => engine.open(executor, problem, case)?,
-    };
-    let (digest, programs, mut flaws) = (bytes.input.digest()?, &problem.programs, Vec::new());
-    let elsewhere = includers.into_iter().map(
-        |Group {
-             name,
-             settings: own,
-             ..
-         }| {
-            let (group, validator_args) = (own.group.clone(), own.validator_args.clone());
-            (
-                Some(name.clone()),
-                Settings {
-                    group,
-                    validator_args,
-                    ..case.settings.clone()
-                },
-            )
-        },
-    );
-    for (group, settings) in [(None, case.settings.clone())].into_iter().chain(elsewhere) {
-        if !bytes.is_inputless
-            && let Some(said) = engine.refusal(executor, problem, &bytes.input, &settings)?
-        {
-            let flaw = Flaw::InvalidInput(said, bytes.ends_in_blank_lines()?);
-            return Ok((
-                digest,
-                vec![Finding {
-                    group,
-                    ..flaw.into()
-                }],
-            ));
-        }
+    bytes: &CaseBytes,
+) -> Result<Vec<Flaw>, Reason> {
+    if problem.programs.checker.is_none() || case.settings.rule().compare == Compare::None {
+        return Ok(Vec::new());
     }
-    if programs.checker.is_none() || case.settings.rule().compare == Compare::None {
-        return Ok((digest, flaws));
-    }
+    // A checker that cannot be built is reported even if there is no output to test it on.
     let judge = engine.judge(executor, problem, &case.settings)?;
     if !problem.has_outputs(&case.settings) {
-        return Ok((digest, flaws));
+        return Ok(Vec::new());
     }
-    // A lost answer is a flaw only if the checker asks for it, given the best output that there is.
-    if let (Answer::Lost(why), CaseData::Generated(generated)) = (&bytes.answer, &case.data) {
-        let output = engine
-            .make(executor, problem, generated, &case.settings)?
-            .1?;
-        judge
-            .assess(&output, &bytes)?
-            .is_sound()
-            .then_some(())
-            .ok_or(why.clone())?;
-    }
-    let is_made = !matches!(&case.data, CaseData::Generated(it) if problem.author_of(it).is_none());
-    if let Some(answer) = bytes
-        .answer
-        .blob()
-        .filter(|_| is_made && case.settings.valid_answers != Some(false))
+
+    // A recorded answer that cannot be made again is a flaw only if the checker needs that answer.
+    // To find out, the checker is shown the best output that there is.
+    if let Answer::Lost(why_lost) = &bytes.answer
+        && let CaseData::Generated(generated) = &case.data
     {
-        let outcome = judge.assess(answer, &bytes)?;
-        flaws.extend(
-            (outcome.verdict != Verdict::AC).then(|| Flaw::Misjudged(None, outcome).into()),
-        );
+        let (_input, output) = engine.make(executor, problem, generated, &case.settings)?;
+        if !judge.assess(&output?, bytes)?.is_sound() {
+            return Err(why_lost.clone());
+        }
     }
-    let answer = bytes
-        .answer
-        .blob()
-        .map(|answer| answer.head(100))
-        .transpose()?;
-    // Where any valid output scores, doing nothing is often valid.
-    let may_pass = |junk: &[u8]| {
-        (junk.is_empty() && case.settings.objective.is_some())
-            || answer
-                .as_ref()
-                .is_some_and(|it| it.trim_ascii() == junk.trim_ascii())
+
+    let mut flaws = Vec::new();
+    if let Some(answer) = bytes.answer.blob()
+        && is_answer_a_valid_output(problem, case)
+    {
+        let outcome = judge.assess(answer, bytes)?;
+        if outcome.verdict != Verdict::AC {
+            flaws.push(Flaw::Misjudged(None, outcome));
+        }
+    }
+    flaws.extend(test_checker_on_junk(&judge, &case.settings, bytes)?);
+    Ok(flaws)
+}
+
+/// Returns whether the answer of `case` is meant to be an output that the checker accepts.
+fn is_answer_a_valid_output(problem: &Problem, case: &Case) -> bool {
+    // If no solution gives a generated case its answer, the answer is only an empty placeholder.
+    if let CaseData::Generated(generated) = &case.data
+        && problem.author_of(generated).is_none()
+    {
+        return false;
+    }
+    case.settings.valid_answers != Some(false)
+}
+
+/// Shows each kind of junk to the checker as the output for one case. Returns a flaw for each junk
+/// that the checker gives credit to or fails on.
+fn test_checker_on_junk(
+    judge: &Judge<'_>,
+    settings: &Settings,
+    bytes: &CaseBytes,
+) -> Result<Vec<Flaw>, Reason> {
+    let answer_head = match bytes.answer.blob() {
+        Some(answer) => Some(answer.head(ANSWER_HEAD_BYTES)?),
+        None => None,
     };
-    for (junk, text) in JUNK.into_iter().filter(|(_, text)| !may_pass(text)) {
-        let outcome = judge.assess(&Blob::collect(text)?, &bytes)?;
-        let earns_nothing = case.settings.scale() == Scale::Ignored
-            || (outcome.score == Some(Score::Raw(0.0))
-                && case.settings.objective != Some(Objective::Min));
-        if outcome.verdict == Verdict::AC && earns_nothing {
-            flaws.push(Flaw::Indulged(junk).into());
+
+    let mut flaws = Vec::new();
+    for junk in Junk::ALL {
+        if may_be_valid_output(junk, settings, answer_head.as_deref()) {
+            continue;
+        }
+        let outcome = judge.assess(&Blob::collect(junk.bytes())?, bytes)?;
+        if outcome.verdict == Verdict::AC && earns_no_points(&outcome, settings) {
+            // One such warning is enough for a case.
+            flaws.push(Flaw::Indulged(junk));
             break;
         }
-        flaws.extend(
-            matches!(outcome.verdict, Verdict::AC | Verdict::PC | Verdict::JE)
-                .then(|| Flaw::Misjudged(Some(junk), outcome).into()),
-        );
+        if matches!(outcome.verdict, Verdict::AC | Verdict::PC | Verdict::JE) {
+            flaws.push(Flaw::Misjudged(Some(junk), outcome));
+        }
     }
-    Ok((digest, flaws))
+    Ok(flaws)
+}
+
+/// Returns whether a checker may rightly accept `junk` on a case. `answer_head` is the start of the
+/// case's answer, if the case has an answer.
+fn may_be_valid_output(junk: Junk, settings: &Settings, answer_head: Option<&[u8]>) -> bool {
+    // In an optimisation problem any valid output scores, and doing nothing is often valid.
+    if matches!(junk, Junk::Empty) && settings.objective.is_some() {
+        return true;
+    }
+    answer_head.is_some_and(|answer| answer.trim_ascii() == junk.bytes().trim_ascii())
+}
+
+/// Returns whether an accepted output gains a solution nothing on a case with these settings.
+fn earns_no_points(outcome: &Outcome, settings: &Settings) -> bool {
+    if settings.scale() == Scale::Ignored {
+        return true;
+    }
+    // Where a lower score is better, a score of zero is not worthless.
+    outcome.score == Some(Score::Raw(0.0)) && settings.objective != Some(Objective::Min)
 }

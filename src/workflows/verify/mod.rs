@@ -1,203 +1,161 @@
 //! Audits problems themselves: their inputs, answers and checkers, and their solutions' verdicts.
 
 mod cases;
+mod finding;
+mod limit_range;
 mod solutions;
-mod timing;
+#[cfg(test)]
+mod tests;
+mod time_limit;
 
 use std::cmp::Reverse;
 
-use serde::Serialize;
-
 pub(crate) use self::cases::Junk;
-pub(crate) use self::timing::{Bound, Origin, TimeRange};
+pub(crate) use self::finding::{Finding, Flaw, Severity};
+pub(crate) use self::limit_range::{TimeBound, TimeLimitRange};
+use self::solutions::SolutionRun;
+pub(crate) use self::time_limit::LimitSource;
 use crate::engine::{BuiltProblem, Engine, Plan, RunOptions, Which};
-use crate::model::{
-    BuildError, CaseResult, CompileError, Ending, Expectation, ExpectedScore, Outcome, Reason,
-    Remedy, Report, Status, Verdict,
-};
-use crate::support::Diagnostic;
+use crate::model::{Ending, Report, Status};
 
-pub(crate) struct Options {
-    /// With none, every solution.
+// RENAME: Origin -> LimitSource
+pub(crate) use self::LimitSource as Origin;
+// RENAME: Audited -> ProblemAudit
+pub(crate) use self::ProblemAudit as Audited;
+// RENAME: Bound -> TimeBound
+pub(crate) use self::TimeBound as Bound;
+// RENAME: TimeRange -> TimeLimitRange
+pub(crate) use self::TimeLimitRange as TimeRange;
+// RENAME: Options -> VerifyOptions
+pub(crate) use self::VerifyOptions as Options;
+
+/// What the user has asked of `verify`.
+pub(crate) struct VerifyOptions {
+    /// The solutions to judge. An empty list means every solution.
     pub solutions: Vec<String>,
-    /// Whether no filter leaves out a case, in which the failure that a solution must show could lie.
+    /// False if a filter may leave out cases. A failure that a solution must show could then lie in
+    /// a case that is not judged.
+    // RENAME: complete -> has_all_cases
     pub complete: bool,
+    /// When the remaining cases of a group are skipped after a failure.
+    // RENAME: ending -> group_ending
     pub ending: Ending,
+    /// Whether to derive a time limit for each problem that states none, and to write that limit
+    /// into `problem.toml`.
     pub save_time_limit: bool,
 }
 
-/// A run of every solution, and what is held against each problem.
+/// The result of `verify`: a run of every solution, and what is wrong with each problem.
 pub(crate) struct Audit {
     pub report: Report,
-    pub problems: Vec<Audited>,
+    pub problems: Vec<ProblemAudit>,
 }
 
-pub(crate) struct Audited {
+/// What `verify` has found out about one problem.
+pub(crate) struct ProblemAudit {
     pub built: BuiltProblem,
-    /// For each solution, whether it did as expected, if that is known.
+    /// For each chosen solution, whether it did as expected. `None` if too little was judged to
+    /// say.
     pub as_expected: Vec<Option<bool>>,
-    pub times: Option<TimeRange>,
-    /// The gravest first.
+    /// The time limits that the solutions allow, if those could be worked out.
+    // RENAME: times -> limit_range
+    pub times: Option<TimeLimitRange>,
+    /// The most severe findings come first.
     pub findings: Vec<Finding>,
 }
 
-pub(crate) struct Finding {
-    pub case: Option<String>,
-    pub solution: Option<String>,
-    pub group: Option<String>,
-    pub flaw: Flaw,
-}
-
-impl From<Flaw> for Finding {
-    fn from(flaw: Flaw) -> Self {
-        Self {
-            case: None,
-            solution: None,
-            group: None,
-            flaw,
-        }
-    }
-}
-
-pub(crate) enum Flaw {
-    DoesNotCompile(CompileError),
-    /// With the first such result, and how many more there are.
-    Unexpected(Expectation, Box<CaseResult>, usize),
-    NeverShown(Expectation),
-    /// With what it has earned, and what was on offer.
-    OtherScore(ExpectedScore, f64, Option<f64>),
-    /// It is meant to pass, and has earned so much of so many points.
-    ShortOfFull(f64, f64),
-    /// Its expectation is about what the problem does not have.
-    Unmeetable(Diagnostic),
-    /// With whether the limit is too near to what has to pass, and to what has to fail.
-    ThinMargin(TimeRange, [bool; 2]),
-    NearTimeLimit(f64),
-    NearMemoryLimit(f64),
-    /// Its input is that of the case with this name.
-    Duplicate(String),
-    NoAnswer(Remedy),
-    /// With the validator's words, and whether the input ends in blank lines.
-    InvalidInput(String, bool),
-    /// What the checker made of the answer, or of junk.
-    Misjudged(Option<Junk>, Outcome),
-    /// The checker accepts this, on a case where that earns nothing.
-    Indulged(Junk),
-    Broken(Reason),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Severity {
-    Warning,
-    Failure,
-    /// A checker, validator, generator or interactor failed.
-    JudgeError,
-}
-
-impl Flaw {
-    /// Whether it can change no verdict, unlike the other warnings.
-    fn is_slight(&self) -> bool {
-        matches!(self, Self::Duplicate(_) | Self::Indulged(_))
-    }
-
-    pub(crate) fn severity(&self) -> Severity {
-        match self {
-            Self::NearTimeLimit(_)
-            | Self::NearMemoryLimit(_)
-            | Self::Duplicate(_)
-            | Self::Indulged(_)
-            | Self::ShortOfFull(..)
-            | Self::ThinMargin(..) => Severity::Warning,
-            Self::Misjudged(None, outcome) if outcome.verdict == Verdict::PC => Severity::Warning,
-            Self::Unexpected(_, result, _) if result.outcome.verdict == Verdict::JE => {
-                Severity::JudgeError
-            }
-            Self::Misjudged(_, outcome) if outcome.verdict == Verdict::JE => Severity::JudgeError,
-            Self::Broken(_) => Severity::JudgeError,
-            _ => Severity::Failure,
-        }
-    }
-}
-
 impl Audit {
+    /// Returns the exit status of the command. Warnings do not make the command fail.
     pub(crate) fn status(&self) -> Status {
-        let statuses =
-            self.problems
-                .iter()
-                .flat_map(|it| &it.findings)
-                .map(|it| match it.flaw.severity() {
-                    Severity::Warning => Status::Passed,
-                    Severity::Failure => Status::Failed,
-                    Severity::JudgeError => Status::JudgeError,
-                });
+        let statuses = self
+            .problems
+            .iter()
+            .flat_map(|problem| &problem.findings)
+            .map(|finding| finding.flaw.severity().status());
         Status::of_all(statuses, &self.report.errors, self.report.interrupted)
     }
 }
 
-pub(crate) fn verify(engine: &Engine<'_>, plan: Plan, options: &Options) -> Audit {
+/// Judges the solutions of the planned problems, and audits each problem's cases, solutions and
+/// time limit.
+pub(crate) fn verify(engine: &Engine<'_>, plan: Plan, options: &VerifyOptions) -> Audit {
     let mut prepared = engine.prepare(plan, &Which::Audited(options.solutions.clone()));
-    let derived = timing::derive_limits(engine, &mut prepared, options);
-    let mut report = engine.run(
-        &prepared,
-        RunOptions {
-            ending: Some(options.ending),
-            ..RunOptions::default()
-        },
-    );
-    let of_cases = cases::audit(engine, &prepared, &report);
-    let mut sections = report.sections();
-    let audited = |((built, mut findings), derived): ((BuiltProblem, Vec<Finding>), _)| {
-        let (mut as_expected, sections) = (
-            Vec::new(),
-            Vec::from_iter(sections.by_ref().take(built.chosen.len())),
-        );
-        for (solution, &section) in built.chosen.iter().zip(&sections) {
-            let (own, is_judged) = match &built.obstacle {
-                Some(BuildError::Compile(error)) => {
-                    (vec![Flaw::DoesNotCompile(error.clone()).into()], false)
-                }
-                Some(_) => (Vec::new(), false),
-                None => solutions::audit(&built.problem, solution, section, options),
-            };
-            let fine = own.iter().all(|it| it.flaw.severity() == Severity::Warning);
-            as_expected.push((is_judged || !fine).then_some(fine));
-            findings.extend(own);
-        }
-        let times = options
-            .complete
-            .then(|| timing::range(engine, &built, &sections, derived))
-            .flatten();
-        findings.extend(
-            times
-                .as_ref()
-                .and_then(|it| it.flaw(&built.problem))
-                .map(Finding::from),
-        );
-        findings
-            .sort_by_key(|finding| (Reverse(finding.flaw.severity()), finding.flaw.is_slight()));
-        Audited {
-            built,
-            as_expected,
-            times,
-            findings,
-        }
+    let limit_sources = time_limit::derive_missing_limits(engine, &mut prepared, options);
+
+    let run_options = RunOptions {
+        ending: Some(options.ending),
+        ..RunOptions::default()
     };
-    let all = prepared.problems.into_iter().zip(of_cases).zip(derived);
-    let mut problems = Vec::from_iter(all.map(audited));
-    drop(sections);
-    if options.save_time_limit && !engine.cancel.is_set() {
-        report.errors.extend(
-            problems
-                .iter_mut()
-                .filter_map(|it| timing::save(engine, it).err()),
-        );
+    let mut report = engine.run(&prepared, run_options);
+    let mut case_findings = cases::audit_cases(engine, &prepared, &report);
+
+    // The report has the runs of each problem's chosen solutions, one problem after another.
+    let runs: Vec<SolutionRun<'_>> = report
+        .sections()
+        .map(|(heading, results)| SolutionRun { heading, results })
+        .collect();
+    let mut remaining_runs = runs.into_iter();
+    let mut problems = Vec::new();
+    for (index, built) in prepared.problems.into_iter().enumerate() {
+        let problem_runs: Vec<SolutionRun<'_>> =
+            remaining_runs.by_ref().take(built.chosen.len()).collect();
+        problems.push(audit_problem(
+            engine,
+            built,
+            &problem_runs,
+            std::mem::take(&mut case_findings[index]),
+            limit_sources[index],
+            options,
+        ));
     }
-    Audit {
-        report: Report {
-            interrupted: engine.cancel.is_set(),
-            ..report
-        },
-        problems,
+
+    if options.save_time_limit && !engine.cancel.is_set() {
+        for audit in &mut problems {
+            if let Err(error) = time_limit::save_derived_limit(engine, audit) {
+                report.errors.push(error);
+            }
+        }
+    }
+
+    report.interrupted = engine.cancel.is_set();
+    Audit { report, problems }
+}
+
+/// Audits the solutions and the time limit of one problem, and joins those findings with
+/// `case_findings`. `runs` has the results of each chosen solution, in order.
+fn audit_problem(
+    engine: &Engine<'_>,
+    built: BuiltProblem,
+    runs: &[SolutionRun<'_>],
+    case_findings: Vec<Finding>,
+    limit_source: LimitSource,
+    options: &VerifyOptions,
+) -> ProblemAudit {
+    let mut findings = case_findings;
+    let mut as_expected = Vec::new();
+    for (solution, &run) in built.chosen.iter().zip(runs) {
+        let solution_audit = solutions::audit_solution(&built, solution, run, options);
+        as_expected.push(solution_audit.is_as_expected());
+        findings.extend(solution_audit.findings);
+    }
+
+    let range = if options.complete {
+        limit_range::measure_range(engine, &built, runs, limit_source)
+    } else {
+        None
+    };
+    if let Some(range) = &range
+        && let Some(flaw) = range.thin_margin_flaw(&built.problem)
+    {
+        findings.push(Finding::new(flaw));
+    }
+
+    // The most severe findings come first, and the harmless warnings come last.
+    findings.sort_by_key(|finding| (Reverse(finding.flaw.severity()), finding.flaw.is_harmless()));
+    ProblemAudit {
+        built,
+        as_expected,
+        times: range,
+        findings,
     }
 }

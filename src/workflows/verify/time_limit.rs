@@ -1,0 +1,268 @@
+//! Derives a time limit from a problem's solutions where the problem states none, and saves it.
+//!
+//! A solution *sets the limit* on a case if the limit has to keep its margin above the solution's
+//! time on that case.
+
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use super::{ProblemAudit, VerifyOptions};
+use crate::archive::write::set_time_limit;
+use crate::engine::{BuiltProblem, Engine, Prepared, Task};
+use crate::execute::Executor;
+use crate::model::units::Time;
+use crate::model::{CaseId, Expectation, Outcome, Problem, Solution, Stage, Verdict};
+use crate::support::Diagnostic;
+
+/// How long a case may take while the limit is being derived. Kattis's own tools allow the same.
+const LIMIT_WHILE_DERIVING: Duration = Duration::from_secs(300);
+
+/// Where a problem's time limit comes from.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum LimitSource {
+    /// The limit comes from the settings, or is the default.
+    Stated,
+    /// The limit was derived from the times of the solutions.
+    Derived,
+    /// The limit was derived, and has been written into `problem.toml`.
+    Saved,
+}
+
+/// Returns whether a solution with this expectation sets the time limit on every case.
+pub(super) fn sets_limit_on_every_case(expectation: &Expectation) -> bool {
+    expectation
+        .sets_time_limit
+        .unwrap_or(expectation.is_accepted())
+}
+
+/// Returns the names of the groups that a solution with this expectation has to pass in time.
+/// The solution's times in those groups bound the limit from below.
+pub(super) fn groups_that_set_limit(expectation: &Expectation) -> Vec<&str> {
+    let solution_opts_out = expectation.sets_time_limit == Some(false);
+    let mut names = Vec::new();
+    for (name, group_expectation) in &expectation.groups {
+        let by_default = !solution_opts_out && !group_expectation.permits(Verdict::TLE);
+        if group_expectation.sets_time_limit.unwrap_or(by_default) {
+            names.push(name.as_str());
+        }
+    }
+    names
+}
+
+/// Returns the solutions of `problem` that set the time limit on every case or in some group.
+fn solutions_that_set_limit(problem: &Problem) -> Vec<&Solution> {
+    let mut solutions = Vec::new();
+    for solution in &problem.programs.solutions {
+        let expectation = &solution.expectation;
+        if sets_limit_on_every_case(expectation) || !groups_that_set_limit(expectation).is_empty() {
+            solutions.push(solution);
+        }
+    }
+    solutions
+}
+
+/// Judges `task` under `time_limit`, in place of the time limit of its case.
+pub(super) fn judge_with_time_limit(
+    engine: &Engine<'_>,
+    executor: &dyn Executor,
+    task: Task<'_>,
+    time_limit: Duration,
+) -> Outcome {
+    let mut case = task.case.clone();
+    case.settings.time_limit = Some(Time(time_limit));
+    let changed_task = Task {
+        case: &case,
+        ..task
+    };
+    engine.outcome(executor, changed_task)
+}
+
+/// Gives each problem that needs a time limit the limit that follows from its solutions. Returns,
+/// for each prepared problem in order, where its limit comes from.
+///
+/// The outcomes of the timed runs are added to `prepared.known`, so that they are not run again.
+pub(super) fn derive_missing_limits(
+    engine: &Engine<'_>,
+    prepared: &mut Prepared,
+    options: &VerifyOptions,
+) -> Vec<LimitSource> {
+    let mut warn = |warning: Diagnostic| {
+        engine.warn(&warning);
+        prepared.warnings.push(warning);
+    };
+
+    let mut sources = Vec::new();
+    for built in &mut prepared.problems {
+        let problem = &built.problem;
+        if options.save_time_limit && problem.has_time_limit {
+            let message = "its `time_limit` is kept; remove that to have another derived";
+            warn(Diagnostic::new(message).of(&problem.id));
+        }
+        let needs_limit =
+            problem.is_time_open() || (options.save_time_limit && !problem.has_time_limit);
+        if !needs_limit || built.obstacle.is_some() {
+            sources.push(LimitSource::Stated);
+            continue;
+        }
+
+        // If cases are filtered out, the slowest case may be among them.
+        let outcomes = if options.complete {
+            time_solutions_that_set_limit(engine, built)
+        } else {
+            HashMap::new()
+        };
+        match slowest_finished_time(&outcomes) {
+            Some(slowest) => {
+                let limit = problem.time_margins.unwrap_or_default().limit_for(slowest);
+                replace_time_limit(&mut built.problem, limit);
+                prepared.known.extend(outcomes);
+                sources.push(LimitSource::Derived);
+            }
+            None => {
+                warn(cannot_derive_warning(problem));
+                sources.push(LimitSource::Stated);
+            }
+        }
+    }
+    sources
+}
+
+/// Returns the longest CPU time among the outcomes that did not time out, if there are any.
+fn slowest_finished_time(outcomes: &HashMap<CaseId, Outcome>) -> Option<Duration> {
+    outcomes
+        .values()
+        .filter(|outcome| outcome.verdict != Verdict::TLE)
+        .filter_map(|outcome| outcome.usage?.cpu)
+        .max()
+}
+
+/// Returns the warning that no time limit could be derived for `problem`.
+fn cannot_derive_warning(problem: &Problem) -> Diagnostic {
+    let default_limit = problem.settings.limits().time;
+    let message = format!(
+        "no time limit is stated, and only a solution that is expected to pass, judged on every \
+         case, gives one; {default_limit:?} stands in"
+    );
+    Diagnostic::new(message).of(&problem.id)
+}
+
+/// Sets the time limit of `problem`, in memory, and of each case that has no limit of its own.
+fn replace_time_limit(problem: &mut Problem, limit: Duration) {
+    let old_limit = problem.settings.time_limit;
+    problem.settings.time_limit = Some(Time(limit));
+    for case in &mut problem.cases {
+        if case.settings.time_limit == old_limit {
+            case.settings.time_limit = Some(Time(limit));
+        }
+    }
+}
+
+/// Builds the solutions that set the time limit, and judges them with ample time on the cases where
+/// they set it. Returns the outcomes.
+fn time_solutions_that_set_limit(
+    engine: &Engine<'_>,
+    built: &BuiltProblem,
+) -> HashMap<CaseId, Outcome> {
+    // Everything is built first, so that no compiler disturbs a timing. A build error shows later,
+    // in the outcomes.
+    let solutions = solutions_that_set_limit(&built.problem);
+    engine.map(Stage::Build, &solutions, |executor, solution| {
+        let _ = engine.program(executor, built, solution);
+    });
+
+    // It is enough to wait for one solution that never ends, so a timeout skips the other tasks.
+    let has_timed_out = AtomicBool::new(false);
+    let tasks = tasks_that_set_limit(built, &solutions);
+    let outcomes = engine.map(Stage::Time, &tasks, |executor, &task| {
+        if has_timed_out.load(Ordering::Relaxed) {
+            return None;
+        }
+        let outcome = judge_with_time_limit(engine, executor, task, LIMIT_WHILE_DERIVING);
+        if outcome.verdict == Verdict::TLE {
+            has_timed_out.store(true, Ordering::Relaxed);
+        }
+        Some((task.id(), outcome))
+    });
+    outcomes.into_iter().flatten().collect()
+}
+
+/// Returns a task for each of `solutions` and each case on which that solution sets the time limit.
+/// A case that has a time limit of its own is left out.
+fn tasks_that_set_limit<'a>(built: &'a BuiltProblem, solutions: &[&'a Solution]) -> Vec<Task<'a>> {
+    let problem = &built.problem;
+    let groups = problem.grouping();
+
+    let mut tasks = Vec::new();
+    for &solution in solutions {
+        let expectation = &solution.expectation;
+        let timed_groups: Vec<usize> = groups_that_set_limit(expectation)
+            .into_iter()
+            .filter_map(|name| groups.find(name))
+            .collect();
+        for case in &problem.cases {
+            let sets_limit = sets_limit_on_every_case(expectation)
+                || groups
+                    .holders(&case.name)
+                    .iter()
+                    .any(|group| timed_groups.contains(group));
+            let has_own_limit = case.settings.time_limit != problem.settings.time_limit;
+            if sets_limit && !has_own_limit {
+                tasks.push(Task {
+                    built,
+                    solution,
+                    case,
+                });
+            }
+        }
+    }
+    tasks
+}
+
+/// Writes a derived time limit into `problem.toml`, and marks the limit in `audit` as saved. Does
+/// nothing if the limit was not derived. `Err` tells why a derived limit was not saved.
+pub(super) fn save_derived_limit(
+    engine: &Engine<'_>,
+    audit: &mut ProblemAudit,
+) -> Result<(), Diagnostic> {
+    let Some(range) = &mut audit.times else {
+        return Ok(());
+    };
+    if range.origin != LimitSource::Derived {
+        return Ok(());
+    }
+
+    if let Err(error) = write_limit_if_confirmed(&audit.built, &audit.as_expected, range.limit) {
+        let problem_id = &audit.built.problem.id;
+        return Err(error.of(problem_id).within(&engine.archive.root));
+    }
+    range.origin = LimitSource::Saved;
+    Ok(())
+}
+
+/// Writes `limit` into `problem.toml`, unless a solution did not do as expected under that limit,
+/// or a solution that sets the limit was not judged. `as_expected` is about the chosen solutions.
+fn write_limit_if_confirmed(
+    built: &BuiltProblem,
+    as_expected: &[Option<bool>],
+    limit: Duration,
+) -> Result<(), Diagnostic> {
+    if as_expected.contains(&Some(false)) {
+        return Err(Diagnostic::new(format!(
+            "the time limit of {limit:?} was not saved, since a solution is not as expected under \
+             it; if it is too coarse, set a smaller `step` under [time_margins]"
+        )));
+    }
+    for solution in solutions_that_set_limit(&built.problem) {
+        let was_judged = built
+            .chosen
+            .iter()
+            .any(|chosen| chosen.name == solution.name);
+        if !was_judged {
+            return Err(Diagnostic::new(
+                "the time limit was not saved, since `--solution` leaves out one that sets it",
+            ));
+        }
+    }
+    set_time_limit(&built.problem.toml_path(), Time(limit)).map_err(Diagnostic::from)
+}
