@@ -1,4 +1,4 @@
-//! Writes an answer, and changes no file that another case depends on.
+//! Writes the answer of a case, and changes no file that another case depends on.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -12,25 +12,43 @@ use crate::support::{Blob, Diagnostic, paths};
 
 /// The answer files of a whole problem, whichever of its cases are selected.
 pub(super) struct AnswerFiles {
-    cases: BTreeMap<String, layout::Files>,
-    /// Those that are links, each with its file.
-    links: Vec<(PathBuf, Option<PathBuf>)>,
+    /// The files of each case, by the name of the case.
+    files_by_case: BTreeMap<String, layout::Files>,
+    links: Vec<AnswerLink>,
+}
+
+/// An answer file that is a symbolic link.
+struct AnswerLink {
+    path: PathBuf,
+    /// The real path of the file to which the link leads. `None` if the link is broken.
+    target: Option<PathBuf>,
 }
 
 impl AnswerFiles {
+    /// Finds the answer files of all the cases under `folder`.
     pub(super) fn scan(folder: &Path) -> Self {
-        let cases = layout::scan(folder, &[]).0;
-        let links = cases
-            .values()
-            .flat_map(|files| &files.answers)
-            .filter(|it| it.is_symlink());
-        let links = links
-            .map(|link| (link.clone(), paths::real(link).ok()))
-            .collect();
-        Self { cases, links }
+        let skipped_paths = [];
+        let (files_by_case, _errors) = layout::scan(folder, &skipped_paths);
+
+        let mut links = Vec::new();
+        for files in files_by_case.values() {
+            for path in &files.answers {
+                if path.is_symlink() {
+                    links.push(AnswerLink {
+                        path: path.clone(),
+                        target: paths::real(path).ok(),
+                    });
+                }
+            }
+        }
+        Self {
+            files_by_case,
+            links,
+        }
     }
 
-    /// Makes `answer` that of `case`, whose file is `path`. `None` if it is that already.
+    /// Makes `answer` the answer of `case`, whose answer file is `path`. Returns whether the answer
+    /// is new or replaces an older answer. `None` means that nothing needed to be written.
     pub(super) fn write(
         &self,
         case: &Case,
@@ -40,32 +58,56 @@ impl AnswerFiles {
         if case.is_unanswered() && create_new(path, answer.reader())? {
             return Ok(Some(Recorded::Answer));
         }
-        // If the case had none, another `record` has just been quicker.
-        let same = bytes::open(&Content::File(path.into()))?.digest()? == answer.digest()?;
-        if same || case.is_unanswered() {
+
+        let stored_answer = bytes::open(&Content::File(path.into()))?;
+        let is_unchanged = stored_answer.digest()? == answer.digest()?;
+        // If the case had no answer but the file exists, another `record` has just written the
+        // file.
+        if is_unchanged || case.is_unanswered() {
             return Ok(None);
         }
-        // A case may have an `.ans` and an `.out` that agree.
-        let own = self
-            .cases
-            .values()
-            .find(|files| files.answers.iter().any(|it| it == path));
-        let paths = own.map_or(&[][..], |files| &files.answers);
+
+        self.replace(path, answer)?;
+        Ok(Some(Recorded::ReplacedAnswer))
+    }
+
+    /// Writes `answer` over the answer file `path`, and over the other answer files of the same
+    /// case. Fails without a change if one of those files is a link, or if a link leads to one.
+    fn replace(&self, path: &Path, answer: &Blob) -> Result<()> {
+        let answer_paths = self.answer_paths_of_same_case(path);
         ensure!(
-            !paths.is_empty(),
+            !answer_paths.is_empty(),
             "{} has just gone; run this again",
             path.display()
         );
-        let real = Vec::from_iter(paths.iter().map(|path| paths::real(path).ok()));
-        if let Some((link, _)) = self.links.iter().find(|(_, file)| real.contains(file)) {
-            bail!(Diagnostic::in_file(
-                link,
-                "this is a link, so cases may share the answer; make it a copy first"
-            ));
-        }
-        paths
+
+        let real_paths: Vec<Option<PathBuf>> = answer_paths
             .iter()
-            .try_for_each(|path| replace_from(path, answer.reader()))?;
-        Ok(Some(Recorded::ReplacedAnswer))
+            .map(|answer_path| paths::real(answer_path).ok())
+            .collect();
+        for link in &self.links {
+            if real_paths.contains(&link.target) {
+                bail!(Diagnostic::in_file(
+                    &link.path,
+                    "this is a link, so cases may share the answer; make it a copy first"
+                ));
+            }
+        }
+
+        for answer_path in answer_paths {
+            replace_from(answer_path, answer.reader())?;
+        }
+        Ok(())
+    }
+
+    /// Returns all the answer files of the case that has the answer file `path`: a case may have an
+    /// `.ans` and an `.out` that agree. The list is empty if the scan did not find `path`.
+    fn answer_paths_of_same_case(&self, path: &Path) -> &[PathBuf] {
+        for files in self.files_by_case.values() {
+            if files.answers.iter().any(|answer_path| answer_path == path) {
+                return &files.answers;
+            }
+        }
+        &[]
     }
 }

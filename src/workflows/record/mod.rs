@@ -2,6 +2,8 @@
 
 mod answers;
 
+use std::path::Path;
+
 use anyhow::Result;
 
 use self::answers::AnswerFiles;
@@ -9,225 +11,397 @@ use crate::archive::bytes::{Answer, CaseBytes};
 use crate::archive::{store, write};
 use crate::engine::{BuiltProblem, Engine, Plan, Which};
 use crate::execute::{Executor, Program};
+use crate::judge::Judge;
 use crate::model::{
-    BuildError, Case, CaseData, Checksum, Compare, Content, Event, Outcome, Reason, Recorded,
-    SavedAnswer, Stage, Status, Verdict,
+    BuildError, Case, CaseData, Checksum, Compare, Content, Event, Expectation, Generated, Outcome,
+    Problem, Reason, Recorded, SavedAnswer, Solution, Stage, Status, Verdict,
 };
 use crate::support::{Blob, Diagnostic};
 
+// RENAME: Refusal -> RecordFailure
+pub(crate) use self::RecordFailure as Refusal;
+// RENAME: Recording -> RecordReport
+pub(crate) use self::RecordReport as Recording;
+
 /// How `record` went.
 #[derive(Default)]
-pub(crate) struct Recording {
+pub(crate) struct RecordReport {
+    /// The number of answers and checksums that were written.
     pub recorded: usize,
-    /// Each with what it is about: `ID`, or `ID::CASE`.
-    pub refusals: Vec<(String, Refusal)>,
+    /// Each failure comes with what it is about: a problem as `ID`, or a case as `ID::CASE`.
+    // RENAME: refusals: Vec<(_, _)> -> failures: Vec<NotRecorded { subject, failure }>
+    pub refusals: Vec<(String, RecordFailure)>,
     pub errors: Vec<Diagnostic>,
 }
 
-/// Why there is no new answer.
-pub(crate) enum Refusal {
+/// Why no new answer was recorded.
+pub(crate) enum RecordFailure {
+    /// The solution does not compile.
+    // RENAME: Unbuilt -> DoesNotCompile
     Unbuilt(BuildError),
-    /// What the solution of this name gets.
+    /// The solution with this name fails on the case, with this outcome.
+    // RENAME: Unsound(_, _) -> SolutionFails { solution, outcome }
     Unsound(String, Box<Outcome>),
-    /// The output of this solution would not match itself, once it is saved and decoded.
+    /// The output of the solution with this name would not match itself, once it has been saved and
+    /// decoded.
     NeedsRawFiles(String),
+    /// The case could not be read, generated or judged.
+    // RENAME: Broken -> CannotJudge
     Broken(Reason),
+    /// The answer file could not be written.
+    // RENAME: Setup -> CannotWrite
     Setup(Diagnostic),
 }
 
-impl<T: Into<Reason>> From<T> for Refusal {
+impl<T: Into<Reason>> From<T> for RecordFailure {
     fn from(reason: T) -> Self {
         Self::Broken(reason.into())
     }
 }
 
-impl Recording {
-    pub(crate) fn status(&self) -> Status {
-        let statuses = self.refusals.iter().map(|(_, refusal)| match refusal {
-            Refusal::Unsound(_, outcome) => Status::of_case(outcome.verdict, true),
-            Refusal::Unbuilt(_) | Refusal::NeedsRawFiles(_) => Status::Failed,
-            Refusal::Broken(_) => Status::JudgeError,
-            Refusal::Setup(_) => Status::Unusable,
-        });
-        Status::of_all(statuses, &self.errors, false)
+impl RecordFailure {
+    /// Returns the exit status to which the failure leads.
+    fn status(&self) -> Status {
+        match self {
+            Self::Unsound(_, outcome) => {
+                let fails = true;
+                Status::of_case(outcome.verdict, fails)
+            }
+            Self::Unbuilt(_) | Self::NeedsRawFiles(_) => Status::Failed,
+            Self::Broken(_) => Status::JudgeError,
+            Self::Setup(_) => Status::Unusable,
+        }
     }
 }
 
-/// With `replace`, the answers and checksums that the plan's cases have are renewed too.
+impl RecordReport {
+    /// Returns the exit status of the command.
+    pub(crate) fn status(&self) -> Status {
+        let statuses = self.refusals.iter().map(|(_, failure)| failure.status());
+        let interrupted = false;
+        Status::of_all(statuses, &self.errors, interrupted)
+    }
+}
+
+/// Records the missing answers and checksums of the plan's cases. The answers are the outputs of
+/// the solution called `solution_name`, or of the main solution if no name is given.
+///
+/// With `replace`, the answers and checksums that the cases already have are renewed too.
+/// `Err` means that checksums could not be written into a `problem.toml`.
 pub(crate) fn record(
     engine: &Engine<'_>,
     plan: Plan,
-    solution: Option<String>,
+    solution_name: Option<String>,
     replace: bool,
-) -> Result<Recording> {
-    let is_wanted = |case: &Case| match &case.data {
-        _ if case.excuse().is_some() => false,
-        CaseData::Stored { .. } if case.settings.rule().compare == Compare::None => false,
-        // A scorer needs no answer, and a range has no place for checksums.
-        CaseData::Stored {
-            answer: SavedAnswer::Missing(_),
-            ..
-        } if !case.is_unanswered() => false,
-        CaseData::Generated(generated) if generated.is_in_range => false,
-        CaseData::Stored {
-            answer: SavedAnswer::Present(answer),
-            ..
-        } => replace && matches!(answer, Content::File(_)),
-        CaseData::Generated(generated) => replace || generated.checksum.is_none(),
-        _ => true,
-    };
-    // Whoever names a part wants its answers, also where another part has had one first.
-    let mut plan = plan.in_parts(solution.as_slice(), solution.is_some());
-    plan.problems
-        .iter_mut()
-        .for_each(|problem| problem.cases.retain(is_wanted));
+) -> Result<RecordReport> {
+    // A user who names a part wants that part's answers for every case, even for a case that so far
+    // has an answer only for another part.
+    let every_case = solution_name.is_some();
+    let mut plan = plan.in_parts(solution_name.as_slice(), every_case);
+    for problem in &mut plan.problems {
+        problem.cases.retain(|case| needs_recording(case, replace));
+    }
     plan.problems.retain(|problem| !problem.cases.is_empty());
-    let prepared = engine.prepare(plan, &Which::named_or_main(solution));
-    let mut recording = Recording {
+
+    let prepared = engine.prepare(plan, &Which::named_or_main(solution_name));
+    let mut report = RecordReport {
         errors: prepared.errors,
-        ..Recording::default()
+        ..RecordReport::default()
     };
     for built in &prepared.problems {
-        match engine.program(&*engine.executor(), built, &built.chosen[0]) {
-            Ok(program) => {
-                let answers = AnswerFiles::scan(&built.problem.searched);
-                Recorder {
-                    engine,
-                    built,
-                    program,
-                    answers,
-                }
-                .all(&mut recording)?;
-            }
-            Err(error @ BuildError::Compile(_)) => recording
-                .refusals
-                .push((built.problem.id.clone(), Refusal::Unbuilt(error))),
-            Err(_) => {}
+        record_problem(engine, built, &mut report)?;
+    }
+    Ok(report)
+}
+
+/// Returns whether `record` has work to do on `case`. With `replace`, an answer file or a checksum
+/// that the case already has is to be renewed.
+fn needs_recording(case: &Case, replace: bool) -> bool {
+    if case.excuse().is_some() {
+        return false;
+    }
+    match &case.data {
+        CaseData::Stored { .. } if case.settings.rule().compare == Compare::None => false,
+        CaseData::Stored { answer, .. } => match answer {
+            // A case of an optimisation problem needs no answer, and so is not unanswered.
+            SavedAnswer::Missing(_) => case.is_unanswered(),
+            SavedAnswer::Present(content) => replace && matches!(content, Content::File(_)),
+        },
+        // A range of seeds has no place for checksums.
+        CaseData::Generated(generated) if generated.is_in_range => false,
+        CaseData::Generated(generated) => replace || generated.checksum.is_none(),
+        // Such a case is kept, so that preparing the problem reports what is wrong with it.
+        CaseData::Absent | CaseData::Broken(_) => true,
+    }
+}
+
+/// Records the cases of one problem with its chosen solution, and adds the results to `report`.
+/// `Err` means that checksums could not be written into `problem.toml`.
+fn record_problem(
+    engine: &Engine<'_>,
+    built: &BuiltProblem,
+    report: &mut RecordReport,
+) -> Result<()> {
+    let problem = &built.problem;
+    let solution = &built.chosen[0];
+    let program = match engine.program(&*engine.executor(), built, solution) {
+        Ok(program) => program,
+        Err(error @ BuildError::Compile(_)) => {
+            let failure = RecordFailure::Unbuilt(error);
+            report.refusals.push((problem.id.clone(), failure));
+            return Ok(());
+        }
+        // An error in the set-up is already among the report's errors, and an interruption is no
+        // failure of the problem.
+        Err(_) => return Ok(()),
+    };
+    let recorder = Recorder {
+        engine,
+        problem,
+        solution,
+        program,
+        answer_files: AnswerFiles::scan(&problem.searched),
+    };
+
+    if let Some(message) = unreliable_solution_warning(&solution.name, &solution.expectation) {
+        engine.warn(&Diagnostic::new(message).of(&problem.id));
+    }
+    let results = engine.map(Stage::Record, &problem.cases, |executor, case| {
+        recorder.record_case(executor, case)
+    });
+    write_new_checksums(problem, &results)?;
+    report_results(engine, problem, results, report);
+    Ok(())
+}
+
+/// Returns a warning if the expectation of the solution called `name` permits wrong answers.
+fn unreliable_solution_warning(name: &str, expectation: &Expectation) -> Option<String> {
+    if !expectation.permits(Verdict::WA) {
+        return None;
+    }
+
+    // An expectation that is only about a score or about groups permits WA without naming it.
+    let names_wrong_answer =
+        expectation.expect.contains(&Verdict::WA) || expectation.allow.contains(&Verdict::WA);
+    let what_is_expected = if names_wrong_answer {
+        "is expected to get WA"
+    } else if expectation.score.is_some() {
+        "is expected to earn a score, and need not pass every case"
+    } else {
+        "has expectations only for groups, and need not pass every case"
+    };
+    Some(format!(
+        "`{name}` {what_is_expected}, so its answers may be wrong"
+    ))
+}
+
+/// What `record` has done for one case.
+enum CaseUpdate {
+    Unchanged,
+    /// An answer file was written.
+    AnswerFile(Recorded),
+    /// A generated case has a new checksum, which has yet to be written into `problem.toml`.
+    Checksum(Checksum),
+}
+
+/// Writes the new checksums among `results` into `problem.toml`, in one edit. `results` is in the
+/// order of the problem's cases.
+fn write_new_checksums(
+    problem: &Problem,
+    results: &[Result<CaseUpdate, RecordFailure>],
+) -> Result<()> {
+    let mut checksums = Vec::new();
+    for (case, result) in problem.cases.iter().zip(results) {
+        if let CaseData::Generated(generated) = &case.data
+            && let Ok(CaseUpdate::Checksum(checksum)) = result
+        {
+            checksums.push((case.name.as_str(), generated, *checksum));
         }
     }
-    Ok(recording)
+
+    if !checksums.is_empty() {
+        write::set_checksums(&problem.toml_path(), &checksums)?;
+    }
+    Ok(())
+}
+
+/// Announces each case that was recorded, and adds the successes and the failures to `report`.
+/// `results` is in the order of the problem's cases.
+fn report_results(
+    engine: &Engine<'_>,
+    problem: &Problem,
+    results: Vec<Result<CaseUpdate, RecordFailure>>,
+    report: &mut RecordReport,
+) {
+    for (case, result) in problem.cases.iter().zip(results) {
+        let recorded = match result {
+            Ok(CaseUpdate::Unchanged) => continue,
+            Ok(CaseUpdate::AnswerFile(recorded)) => recorded,
+            Ok(CaseUpdate::Checksum(_)) => Recorded::Checksum,
+            Err(failure) => {
+                // An interruption kills programs, which must not be reported as their failure.
+                if !engine.cancel.is_set() {
+                    let subject = format!("{}::{}", problem.id, case.name);
+                    report.refusals.push((subject, failure));
+                }
+                continue;
+            }
+        };
+        engine.observer.observe(Event::Recorded {
+            problem: &problem.id,
+            case: &case.name,
+            part: problem.part.as_deref(),
+            what: recorded,
+        });
+        report.recorded += 1;
+    }
 }
 
 /// Records the cases of one problem.
 struct Recorder<'a> {
     engine: &'a Engine<'a>,
-    built: &'a BuiltProblem,
+    problem: &'a Problem,
+    /// The solution whose outputs become the answers of stored cases.
+    solution: &'a Solution,
+    /// The built program of `solution`.
     program: Program,
-    answers: AnswerFiles,
+    answer_files: AnswerFiles,
 }
 
-/// What is new for a case. A checksum has yet to be written into `problem.toml`.
-type News = Option<(Recorded, Option<Checksum>)>;
-
 impl Recorder<'_> {
-    fn all(&self, recording: &mut Recording) -> Result<()> {
-        let (engine, problem, solution) = (self.engine, &self.built.problem, &self.built.chosen[0]);
-        if solution.expectation.permits(Verdict::WA) {
-            let doubt = format!(
-                "`{}` is expected to get WA, so its answers may be wrong",
-                solution.name
-            );
-            engine.warn(&Diagnostic::new(doubt).of(&problem.id));
-        }
-        let results = engine.map(Stage::Record, &problem.cases, |executor, case| {
-            self.one(executor, case)
-        });
-        let checksums = problem
-            .cases
-            .iter()
-            .zip(&results)
-            .filter_map(|pair| match pair {
-                (
-                    Case {
-                        name,
-                        data: CaseData::Generated(it),
-                        ..
-                    },
-                    Ok(Some((_, sum))),
-                ) => Some((&**name, it, (*sum)?)),
-                _ => None,
-            });
-        if let checksums @ [_, ..] = &Vec::from_iter(checksums)[..] {
-            write::set_checksums(&problem.toml_path(), checksums)?;
-        }
-        for (case, result) in problem.cases.iter().zip(results) {
-            match result {
-                Ok(Some((what, _))) => {
-                    engine.observer.observe(Event::Recorded {
-                        problem: &problem.id,
-                        case: &case.name,
-                        part: problem.part.as_deref(),
-                        what,
-                    });
-                    recording.recorded += 1;
-                }
-                Err(refusal) if !engine.cancel.is_set() => recording
-                    .refusals
-                    .push((format!("{}::{}", problem.id, case.name), refusal)),
-                _ => {}
-            }
-        }
-        Ok(())
-    }
-
-    fn one(&self, executor: &dyn Executor, case: &Case) -> Result<News, Refusal> {
-        let (engine, problem, name) =
-            (self.engine, &self.built.problem, &self.built.chosen[0].name);
-        let judge = engine.judge(executor, problem, &case.settings)?;
+    /// Writes the answer file of a stored case, or works out the checksum of a generated case.
+    fn record_case(
+        &self,
+        executor: &dyn Executor,
+        case: &Case,
+    ) -> Result<CaseUpdate, RecordFailure> {
+        let problem = self.problem;
+        let judge = self.engine.judge(executor, problem, &case.settings)?;
         let has_outputs = problem.has_outputs(&case.settings);
-        let accept = |outcome: Outcome, author: &str| match outcome.is_sound() {
-            true => Ok(()),
-            false => Err(Refusal::Unsound(author.into(), outcome.into())),
-        };
-        let (input, path) = match &case.data {
+
+        match &case.data {
             CaseData::Generated(generated) => {
-                let (input, answer) = engine.make(executor, problem, generated, &case.settings)?;
-                let answer = answer?;
-                if let Some(author) = problem.author_of(generated).filter(|_| has_outputs) {
-                    let bytes = CaseBytes::made(input.clone(), Answer::made(answer.clone()));
-                    accept(judge.assess(&answer, &bytes)?, author)?;
-                }
-                let checksum = Some(engine.keep(problem, generated, [&input, &answer])?);
-                return Ok(
-                    (checksum != generated.checksum).then_some((Recorded::Checksum, checksum))
-                );
+                self.record_generated_case(executor, &judge, case, generated)
             }
             CaseData::Stored { input, answer } if has_outputs => match answer {
                 SavedAnswer::Missing(Some(path)) | SavedAnswer::Present(Content::File(path)) => {
-                    (input, path)
+                    self.record_stored_case(&judge, case, input, path)
                 }
                 _ => {
                     let advice = format!(
                         "{}::{} is written in problem.toml; add its `output` there",
                         problem.id, case.name
                     );
-                    engine.warn(&Diagnostic::new(advice));
-                    return Ok(None);
+                    self.engine.warn(&Diagnostic::new(advice));
+                    Ok(CaseUpdate::Unchanged)
                 }
             },
-            _ => return Ok(None),
-        };
-        let bytes = CaseBytes::saved(input, &SavedAnswer::Missing(None), &case.settings)?;
-        let (outcome, output) = judge.run(&self.program, &bytes, true)?;
-        accept(outcome, name)?;
-        // An output that does not pass against its own file would make a case that nothing passes.
-        let output = output.map_or_else(Blob::empty, Ok)?;
-        let answer = Answer::saved(output.clone(), &case.settings)?;
-        match judge.assess(&output, &bytes.with(answer.clone()))? {
-            Outcome {
-                reason: Reason::Differs(_) | Reason::OtherValue(_),
-                ..
-            } => {
-                return Err(Refusal::NeedsRawFiles(name.clone()));
-            }
-            outcome => accept(outcome, name)?,
+            _ => Ok(CaseUpdate::Unchanged),
         }
-        let written = self
-            .answers
-            .write(case, path, &store::as_read(problem, &answer)?);
-        let written = written.map_err(|error| {
-            Refusal::Setup(Diagnostic::from(error).within(&engine.archive.root))
-        })?;
-        Ok(written.map(|what| (what, None)))
+    }
+
+    /// Generates a case and its answer, checks the answer, and puts both into the cache.
+    /// Returns their checksum if it is not the checksum that the case already has.
+    fn record_generated_case(
+        &self,
+        executor: &dyn Executor,
+        judge: &Judge<'_>,
+        case: &Case,
+        generated: &Generated,
+    ) -> Result<CaseUpdate, RecordFailure> {
+        let engine = self.engine;
+        let problem = self.problem;
+        let (input, answer) = engine.make(executor, problem, generated, &case.settings)?;
+        let answer = answer?;
+
+        if let Some(author) = problem.author_of(generated)
+            && problem.has_outputs(&case.settings)
+        {
+            let bytes = CaseBytes::made(input.clone(), Answer::made(answer.clone()));
+            ensure_not_failed(judge.assess(&answer, &bytes)?, author)?;
+        }
+
+        let checksum = engine.keep(problem, generated, [&input, &answer])?;
+        if generated.checksum == Some(checksum) {
+            return Ok(CaseUpdate::Unchanged);
+        }
+        Ok(CaseUpdate::Checksum(checksum))
+    }
+
+    /// Runs the solution on the `input` of a stored case, checks the output, and writes the output
+    /// to the answer file `answer_path`.
+    fn record_stored_case(
+        &self,
+        judge: &Judge<'_>,
+        case: &Case,
+        input: &Content,
+        answer_path: &Path,
+    ) -> Result<CaseUpdate, RecordFailure> {
+        let solution_name = &self.solution.name;
+
+        // The solution is judged without the old answer, which may be wrong.
+        let no_answer = SavedAnswer::Missing(None);
+        let bytes = CaseBytes::saved(input, &no_answer, &case.settings)?;
+        let keep_output = true;
+        let (outcome, output) = judge.run(&self.program, &bytes, keep_output)?;
+        ensure_not_failed(outcome, solution_name)?;
+        let output = match output {
+            Some(output) => output,
+            None => Blob::empty()?,
+        };
+
+        // An output that does not pass against its own file would make a case that nothing passes.
+        let answer = Answer::saved(output.clone(), &case.settings)?;
+        let outcome_against_itself = judge.assess(&output, &bytes.with(answer.clone()))?;
+        if let Reason::Differs(_) | Reason::OtherValue(_) = outcome_against_itself.reason {
+            return Err(RecordFailure::NeedsRawFiles(solution_name.clone()));
+        }
+        ensure_not_failed(outcome_against_itself, solution_name)?;
+
+        let answer_bytes = store::as_read(self.problem, &answer)?;
+        match self.answer_files.write(case, answer_path, &answer_bytes) {
+            Ok(Some(recorded)) => Ok(CaseUpdate::AnswerFile(recorded)),
+            Ok(None) => Ok(CaseUpdate::Unchanged),
+            Err(error) => {
+                let diagnostic = Diagnostic::from(error).within(&self.engine.archive.root);
+                Err(RecordFailure::Setup(diagnostic))
+            }
+        }
+    }
+}
+
+/// Fails unless `outcome`, which the solution called `solution_name` got, is `AC` or `RAN`.
+fn ensure_not_failed(outcome: Outcome, solution_name: &str) -> Result<(), RecordFailure> {
+    if outcome.is_sound() {
+        return Ok(());
+    }
+    let name = solution_name.to_owned();
+    Err(RecordFailure::Unsound(name, Box::new(outcome)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::ExpectedScore;
+
+    #[test]
+    fn the_warning_says_what_is_really_expected() {
+        let warning_for = |expectation| unreliable_solution_warning("s", &expectation);
+        let wrong = Expectation::of(vec![Verdict::WA], Vec::new());
+        let slow = Expectation::of(vec![Verdict::TLE], Vec::new());
+        let scored = Expectation {
+            score: Some(ExpectedScore::Partial),
+            ..Expectation::default()
+        };
+        let grouped = Expectation {
+            groups: vec![("small".into(), Expectation::default())],
+            ..Expectation::default()
+        };
+
+        assert_eq!(warning_for(Expectation::default()), None);
+        assert_eq!(warning_for(slow), None);
+        assert!(warning_for(wrong).unwrap().contains("expected to get WA"));
+        assert!(warning_for(scored).unwrap().contains("to earn a score"));
+        assert!(warning_for(grouped).unwrap().contains("only for groups"));
     }
 }
