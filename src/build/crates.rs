@@ -1,4 +1,5 @@
-//! The crates that problems may use, as cargo has resolved them, and compiling with only some of them.
+//! Lists the crates that problems may use, as cargo has resolved them, and compiles a source with
+//! only some of those crates. `casebook bundle` needs both.
 
 use std::collections::HashMap;
 use std::ffi::OsString;
@@ -8,139 +9,216 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde::Deserialize;
 
-use super::recipe::{self, Recipe};
-use super::tool::Call;
-use super::{Builder, languages};
+use super::Builder;
+use super::languages::rust_link_flags;
+use super::recipe::{MESSAGES_FILE, Recipe, find_cargo, parse_cargo_messages, run_cargo};
 use crate::execute::Executor;
 use crate::model::{BuildError, Edition};
 
-/// The crates of `problems/Cargo.toml`, and theirs. casebook's own is not among them.
+/// The kind of target that cargo calls a build script.
+const BUILD_SCRIPT_KIND: &str = "custom-build";
+
+/// How many bytes are read of the name of the host's platform, such as `x86_64-unknown-linux-gnu`.
+const MAX_HOST_NAME_LENGTH: usize = 200;
+
+/// The crates that `problems/Cargo.toml` depends on, directly or not. casebook is not among them.
 #[derive(Default)]
 pub(crate) struct Crates {
     pub all: Vec<Crate>,
-    /// Those that a problem can name.
+    /// The crates that a problem can name.
     pub direct: Dependencies,
 }
 
-/// Each by the name that code has for it, with its place in [`Crates::all`].
+/// Some crates, each as the name by which code refers to it and its index in [`Crates::all`].
+// RENAME: (String, usize) -> struct Dependency { name, index }
 pub(crate) type Dependencies = Vec<(String, usize)>;
 
+/// One library that cargo has built.
 pub(crate) struct Crate {
-    /// Its own name in code.
+    /// The name that the crate has in code, unless a manifest renames it.
     pub name: String,
     pub package: Package,
+    /// The crate's root file, such as its `src/lib.rs`.
     pub root: PathBuf,
     pub edition: Edition,
+    /// The features that are turned on.
     pub features: Vec<String>,
     pub dependencies: Dependencies,
-    /// What `rustc` has made of it.
+    /// The file that `rustc` has made of the crate.
     pub library: PathBuf,
-    /// What it runs when it is built, if anything.
+    /// The code that the crate runs at build time, if it has any.
+    // RENAME: runs -> build_code
     pub runs: Option<BuildCode>,
 }
 
+/// A kind of code that runs while a program is built.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum BuildCode {
     ProceduralMacro,
     Script,
 }
 
-/// As `cargo metadata` has it.
+/// A package, as `cargo metadata` describes it.
 #[derive(Clone, Default, Deserialize)]
 pub(crate) struct Package {
     id: String,
     pub name: String,
     pub version: String,
-    /// `None` for a path.
+    /// The registry or repository that the package comes from. `None` if it is named by a path.
     pub source: Option<String>,
     pub manifest_path: PathBuf,
     pub license: Option<String>,
     pub license_file: Option<PathBuf>,
     pub repository: Option<String>,
-    targets: Vec<Target>,
+    targets: Vec<CargoTarget>,
 }
 
+/// A library, a test, a build script or another target of a package.
 #[derive(Clone, Deserialize)]
-struct Target {
+struct CargoTarget {
     name: String,
-    kind: Vec<String>,
+    #[serde(rename = "kind")]
+    kinds: Vec<String>,
     src_path: PathBuf,
     edition: String,
 }
 
-impl Target {
-    fn is(&self, kind: &str) -> bool {
-        self.kind.iter().any(|own| own == kind)
+impl CargoTarget {
+    fn has_kind(&self, wanted: &str) -> bool {
+        self.kinds.iter().any(|kind| kind == wanted)
     }
 }
 
+/// The output of `cargo metadata`.
 #[derive(Deserialize)]
 struct Metadata {
     packages: Vec<Package>,
-    resolve: Resolve,
+    resolve: DependencyGraph,
 }
 
 #[derive(Deserialize)]
-struct Resolve {
-    nodes: Vec<Node>,
+struct DependencyGraph {
+    nodes: Vec<PackageNode>,
 }
 
+/// One package in the graph, with the packages that it depends on.
 #[derive(Deserialize)]
-struct Node {
+struct PackageNode {
     id: String,
-    deps: Vec<Edge>,
+    deps: Vec<DependencyEdge>,
 }
 
 #[derive(Deserialize)]
-struct Edge {
+struct DependencyEdge {
+    /// The name by which the code of the depending package refers to the dependency.
     name: String,
-    pkg: String,
+    #[serde(rename = "pkg")]
+    package_id: String,
 }
 
-/// A message of `cargo build`.
+/// The message in which `cargo build` says that it has built one target.
 #[derive(Deserialize)]
 struct Artifact {
     package_id: String,
-    target: Target,
+    target: CargoTarget,
     features: Vec<String>,
     filenames: Vec<PathBuf>,
-    profile: Profile,
+    profile: ArtifactProfile,
 }
 
 #[derive(Deserialize)]
-struct Profile {
+struct ArtifactProfile {
     opt_level: String,
 }
 
 impl Builder<'_> {
-    pub(crate) fn crates(&self, executor: &dyn Executor) -> Result<Crates, BuildError> {
+    /// Returns the crates that the archive's problems may use. If the archive has any besides
+    /// casebook, `cargo metadata` is asked how they depend on each other.
+    pub(crate) fn resolve_crates(&self, executor: &dyn Executor) -> Result<Crates, BuildError> {
         let recipe = self.recipe(executor)?;
-        if recipe.crates().next().is_none() {
+        if recipe.user_libraries().is_empty() {
             return Ok(Crates::default());
         }
-        let (root, manifest) = (&self.archive.root, self.archive.manifest());
-        let argv = vec![(&recipe.rustc).into(), "--print=host-tuple".into()];
-        let host = self.call(argv, root).run(executor)?.stdout.head(200);
-        let host = String::from_utf8_lossy(&host.context("cannot ask rustc")?)
-            .trim()
-            .to_owned();
-        let mut argv: Vec<OsString> = vec![recipe::cargo()?.into(), "metadata".into()];
-        argv.extend(["--format-version=1", "--quiet", "--filter-platform", &host].map(Into::into));
-        argv.extend(["--manifest-path".into(), (&manifest).into()]);
-        let call = Call {
-            time_limit: 10 * self.archive.config.build_time_limit(),
-            ..self.call(argv, root)
-        };
-        let metadata = serde_json::from_slice(&recipe::run_cargo(executor, &call, &recipe.folder)?);
-        Ok(resolved(
-            &metadata.context("cannot read cargo's metadata")?,
-            recipe,
-            &manifest,
-        )?)
+        let metadata = self.cargo_metadata(executor, recipe)?;
+        let artifacts = read_library_artifacts(recipe)?;
+        let crates = match_with_metadata(&artifacts, &metadata, &self.archive.manifest())
+            .context("cargo describes other crates than it has built; run this again")?;
+        Ok(crates)
     }
 
-    /// Compiles `source` to [`super::plugin_in`] `folder` as a judge would that has only these
-    /// crates. Of the archive's flags it gets only those that make a link work on this machine.
+    // RENAME: crates -> resolve_crates
+    pub(crate) fn crates(&self, executor: &dyn Executor) -> Result<Crates, BuildError> {
+        self.resolve_crates(executor)
+    }
+
+    /// Runs `cargo metadata` for the archive's crates, as they are on this machine's platform.
+    fn cargo_metadata(
+        &self,
+        executor: &dyn Executor,
+        recipe: &Recipe,
+    ) -> Result<Metadata, BuildError> {
+        let host = self.host_platform(executor, recipe)?;
+        let argv: Vec<OsString> = vec![
+            find_cargo()?.into(),
+            "metadata".into(),
+            "--format-version=1".into(),
+            "--quiet".into(),
+            "--filter-platform".into(),
+            host.into(),
+            "--manifest-path".into(),
+            self.archive.manifest().into(),
+        ];
+        let json = run_cargo(executor, &self.cargo_call(argv), &recipe.folder)?;
+        Ok(serde_json::from_slice(&json).context("cannot read cargo's metadata")?)
+    }
+
+    /// Asks the `rustc` of `recipe` for the name of this machine's platform.
+    fn host_platform(
+        &self,
+        executor: &dyn Executor,
+        recipe: &Recipe,
+    ) -> Result<String, BuildError> {
+        let argv = vec![recipe.rustc.clone().into(), "--print=host-tuple".into()];
+        let output = self.tool_call(argv, &self.archive.root).run(executor)?;
+        let name = output
+            .stdout
+            .head(MAX_HOST_NAME_LENGTH)
+            .context("cannot ask rustc")?;
+        Ok(String::from_utf8_lossy(&name).trim().to_owned())
+    }
+
+    /// Compiles `source` as a judge would that has only `crates`, each given as its name and its
+    /// library. The executable is [`super::rustc::plugin_path`] of `output_folder`.
+    ///
+    /// The compiler gets `flags`. Of the archive's own flags, it gets only those that make a link
+    /// work on this machine.
+    pub(crate) fn compile_standalone(
+        &self,
+        executor: &dyn Executor,
+        source: &Path,
+        output_folder: &Path,
+        crates: &[(&str, &Path)],
+        flags: &[&str],
+    ) -> Result<(), BuildError> {
+        let mut call = self.rustc_call(executor, source, output_folder)?;
+        // The call's flags begin with the arguments of the recipe, which are replaced here.
+        let recipe = self.recipe(executor)?;
+        call.flags.splice(..recipe.args.len(), recipe.link_flags());
+
+        for (name, library) in crates {
+            call.add_flag(format!("--extern={name}={}", library.display()));
+        }
+        let probe = self.write_probes()?;
+        for flag in rust_link_flags() {
+            call.add_flag(flag.replace("{probe}", &probe.to_string_lossy()));
+        }
+        call.add_flags(flags.iter().copied());
+
+        let _warnings = call.compile()?;
+        Ok(())
+    }
+
+    // RENAME: compile_alone -> compile_standalone (`source` and `folder` are separate parameters)
     pub(crate) fn compile_alone(
         &self,
         executor: &dyn Executor,
@@ -148,88 +226,112 @@ impl Builder<'_> {
         crates: &[(&str, &Path)],
         flags: &[&str],
     ) -> Result<(), BuildError> {
-        let mut compilation = self.compilation(executor, source, folder)?;
-        let recipe = self.recipe(executor)?;
-        compilation
-            .flags
-            .splice(..recipe.args.len(), recipe.linking());
-        let crates = crates
-            .iter()
-            .map(|(name, file)| format!("--extern={name}={}", file.display()));
-        let probe = self.probe()?.display().to_string();
-        let linking = languages::rust_link_flags();
-        let linking = linking
-            .split_whitespace()
-            .map(|flag| flag.replace("{probe}", &probe));
-        compilation
-            .with(crates.chain(linking))
-            .with(flags.iter().copied())
-            .compile()
-            .map(drop)
+        self.compile_standalone(executor, source, folder, crates, flags)
     }
 }
 
-fn resolved(metadata: &Metadata, recipe: &Recipe, manifest: &Path) -> Result<Crates> {
+/// Returns the libraries that cargo has built for `recipe`, one for each package, sorted by the id
+/// of the package. casebook's own library is left out.
+fn read_library_artifacts(recipe: &Recipe) -> Result<Vec<Artifact>> {
     let messages =
-        fs::read(recipe.folder.join(recipe::MESSAGES)).context("cannot read cargo's messages")?;
-    let built = messages
-        .split(|&byte| byte == b'\n')
-        .flat_map(serde_json::from_slice::<Artifact>);
-    let mut built =
-        Vec::from_iter(built.filter(|it| !it.target.is("custom-build") && !it.target.is("test")));
-    // A crate that a build script uses too is built twice, and for the script without optimisation.
-    built.sort_by_key(|it| (it.package_id.clone(), it.profile.opt_level == "0"));
-    built.dedup_by(|a, b| a.package_id == b.package_id);
-    built.retain(|it| it.target.name != "casebook");
-
-    let places: HashMap<&str, usize> = built.iter().map(|it| &*it.package_id).zip(0..).collect();
-    let dependencies = |package: &Package| {
-        let edges = metadata
-            .resolve
-            .nodes
-            .iter()
-            .filter(|it| it.id == package.id)
-            .flat_map(|it| &it.deps);
-        edges
-            .filter_map(|edge| Some((edge.name.clone(), *places.get(&*edge.pkg)?)))
-            .collect()
-    };
-    let of = |artifact: &Artifact| {
-        let package = metadata
-            .packages
-            .iter()
-            .find(|it| it.id == artifact.package_id)?;
-        let has_script = package.targets.iter().any(|it| it.is("custom-build"));
-        let script = has_script.then_some(BuildCode::Script);
-        let is_rlib = |file: &&PathBuf| file.extension().is_some_and(|it| it == "rlib");
-        Some(Crate {
-            name: artifact.target.name.replace('-', "_"),
-            package: package.clone(),
-            root: artifact.target.src_path.clone(),
-            edition: artifact.target.edition.parse().ok()?,
-            features: artifact.features.clone(),
-            dependencies: dependencies(package),
-            library: artifact
-                .filenames
-                .iter()
-                .find(is_rlib)
-                .or(artifact.filenames.first())?
-                .clone(),
-            runs: artifact
-                .target
-                .is("proc-macro")
-                .then_some(BuildCode::ProceduralMacro)
-                .or(script),
-        })
-    };
-    let all = built.iter().map(of).collect::<Option<_>>();
-    let own = metadata
-        .packages
-        .iter()
-        .find(|it| it.manifest_path == manifest);
-    let crates = all.zip(own).map(|(all, own)| Crates {
-        all,
-        direct: dependencies(own),
+        fs::read(recipe.folder.join(MESSAGES_FILE)).context("cannot read cargo's messages")?;
+    let mut artifacts: Vec<Artifact> = parse_cargo_messages(&messages);
+    artifacts.retain(|artifact| {
+        !artifact.target.has_kind(BUILD_SCRIPT_KIND) && !artifact.target.has_kind("test")
     });
-    crates.context("cargo describes other crates than it has built; run this again")
+
+    // A crate that a build script uses too is built twice, and for the script without
+    // optimisation. The optimised build is sorted first, so that it is the one that stays.
+    artifacts.sort_by_key(|artifact| {
+        let is_unoptimised = artifact.profile.opt_level == "0";
+        (artifact.package_id.clone(), is_unoptimised)
+    });
+    artifacts.dedup_by(|later, earlier| later.package_id == earlier.package_id);
+
+    artifacts.retain(|artifact| artifact.target.name != "casebook");
+    Ok(artifacts)
+}
+
+/// Combines the built `artifacts` with cargo's `metadata` about their packages. The direct crates
+/// are the dependencies of `problems_manifest`. Returns `None` if the two do not fit together.
+fn match_with_metadata(
+    artifacts: &[Artifact],
+    metadata: &Metadata,
+    problems_manifest: &Path,
+) -> Option<Crates> {
+    let mut index_by_package_id = HashMap::new();
+    for (index, artifact) in artifacts.iter().enumerate() {
+        index_by_package_id.insert(artifact.package_id.as_str(), index);
+    }
+
+    let packages = &metadata.packages;
+    let mut all = Vec::new();
+    for artifact in artifacts {
+        let package = packages
+            .iter()
+            .find(|package| package.id == artifact.package_id)?;
+        let dependencies = built_dependencies(package, metadata, &index_by_package_id);
+        all.push(crate_from(artifact, package, dependencies)?);
+    }
+
+    let problems_package = packages
+        .iter()
+        .find(|package| package.manifest_path == problems_manifest)?;
+    let direct = built_dependencies(problems_package, metadata, &index_by_package_id);
+    Some(Crates { all, direct })
+}
+
+/// Returns the dependencies of `package` that have been built. `index_by_package_id` gives the
+/// index that each built package has in [`Crates::all`].
+fn built_dependencies(
+    package: &Package,
+    metadata: &Metadata,
+    index_by_package_id: &HashMap<&str, usize>,
+) -> Dependencies {
+    let mut dependencies = Dependencies::new();
+    for node in &metadata.resolve.nodes {
+        if node.id != package.id {
+            continue;
+        }
+        for edge in &node.deps {
+            if let Some(&index) = index_by_package_id.get(edge.package_id.as_str()) {
+                dependencies.push((edge.name.clone(), index));
+            }
+        }
+    }
+    dependencies
+}
+
+/// Describes the library `artifact` of `package`. Returns `None` if the artifact has no file, or
+/// has an edition that casebook does not know.
+fn crate_from(artifact: &Artifact, package: &Package, dependencies: Dependencies) -> Option<Crate> {
+    let target = &artifact.target;
+    let rlib = artifact
+        .filenames
+        .iter()
+        .find(|file| file.extension() == Some("rlib".as_ref()));
+    let library = rlib.or(artifact.filenames.first())?;
+
+    let has_build_script = package
+        .targets
+        .iter()
+        .any(|package_target| package_target.has_kind(BUILD_SCRIPT_KIND));
+    let build_code = if target.has_kind("proc-macro") {
+        Some(BuildCode::ProceduralMacro)
+    } else if has_build_script {
+        Some(BuildCode::Script)
+    } else {
+        None
+    };
+
+    Some(Crate {
+        name: target.name.replace('-', "_"),
+        package: package.clone(),
+        root: target.src_path.clone(),
+        edition: target.edition.parse().ok()?,
+        features: artifact.features.clone(),
+        dependencies,
+        library: library.clone(),
+        runs: build_code,
+    })
 }

@@ -6,149 +6,178 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde::Deserialize;
 
-use super::cache::{Ingredient, read_dep_info};
-use super::lookups;
-use super::reads::Trace;
-use super::recipe::JUDGE_CFG;
+use super::fingerprint::{Fingerprint, read_dep_info};
+use super::folders::children_of;
+use super::inputs::InputLog;
+use super::lookups::rust_module_lookups;
+use super::recipe::parse_cargo_messages;
+use super::wrapper::JUDGE_CFG_FLAG;
 use crate::support::Digest;
 use crate::support::files::write_atomically;
 
-/// A crate that cargo has built from a path, or the build script of one.
+/// A crate that cargo has built from a path, or the build script of such a crate. The fields are
+/// read from one of cargo's JSON messages.
 #[derive(Deserialize)]
 pub(super) struct LocalCrate {
     package_id: String,
     manifest_path: PathBuf,
-    target: Target,
+    target: LocalTarget,
+    /// The files that the build has produced.
     filenames: Vec<PathBuf>,
-    /// Whether cargo kept an earlier build.
-    fresh: bool,
-    /// What it was compiled from. `None` if only cargo can tell.
+    /// Whether cargo has kept an earlier build, and has compiled nothing.
+    #[serde(rename = "fresh")]
+    was_reused: bool,
+    /// What the crate was compiled from. `None` if only cargo can tell.
     #[serde(skip)]
-    sources: Option<Vec<Ingredient>>,
+    sources: Option<Vec<Fingerprint>>,
 }
 
+/// The library or the build script that a message of cargo is about.
 #[derive(Deserialize)]
-struct Target {
+struct LocalTarget {
     kind: Vec<String>,
     src_path: PathBuf,
 }
 
 impl LocalCrate {
-    /// Those that cargo's JSON messages name, apart from the package of `own_manifest`.
-    pub(super) fn all_in(messages: &[u8], own_manifest: &Path, root: &Path) -> Vec<Self> {
-        messages
-            .split(|&byte| byte == b'\n')
-            .filter_map(|line| serde_json::from_slice::<Self>(line).ok())
-            .filter(|it| it.package_id.starts_with("path+") && it.manifest_path != own_manifest)
-            .map(|it| Self {
-                sources: it.read_sources(root),
-                ..it
-            })
-            .collect()
+    /// Returns the crates from a path that cargo's JSON `messages` name, except for the package of
+    /// `problems_manifest` itself. cargo has run in the folder `root`.
+    pub(super) fn find_all(messages: &[u8], problems_manifest: &Path, root: &Path) -> Vec<Self> {
+        let mut local_crates = Vec::new();
+        for mut built in parse_cargo_messages::<Self>(messages) {
+            if built.package_id.starts_with("path+") && built.manifest_path != problems_manifest {
+                built.sources = built.read_sources(root);
+                local_crates.push(built);
+            }
+        }
+        local_crates
     }
 
-    /// Notes as many of its files as are known.
-    pub(super) fn add_to(&self, trace: &mut Trace) {
-        trace.add(self.sources.as_deref().unwrap_or_default());
-        trace
-            .reads
-            .files
-            .extend([self.manifest_path.clone(), self.target.src_path.clone()]);
+    /// Tells `log` about as many of the crate's files as are known.
+    pub(super) fn add_files_to(&self, log: &mut InputLog) {
+        if let Some(sources) = &self.sources {
+            log.add_fingerprints(sources);
+        }
+        log.inputs.files.insert(self.manifest_path.clone());
+        log.inputs.files.insert(self.target.src_path.clone());
     }
 
     fn is_build_script(&self) -> bool {
         self.target.kind == ["custom-build"]
     }
 
-    /// The file in which rustc has listed what it read.
-    fn dep_info(&self) -> Option<PathBuf> {
-        let built = self.filenames.first()?;
+    /// Returns the path of the `.d` file in which rustc has listed what it read for this crate.
+    fn dep_info_path(&self) -> Option<PathBuf> {
+        let built_file = self.filenames.first()?;
         if self.is_build_script() {
-            let mut files = fs::read_dir(built.parent()?)
-                .ok()?
-                .flatten()
-                .map(|entry| entry.path());
-            return files.find(|file| file.extension() == Some("d".as_ref()));
+            // A build script has a folder to itself.
+            return children_of(built_file.parent()?)
+                .into_iter()
+                .find(|file| file.extension() == Some("d".as_ref()));
         }
-        let name = built.file_stem()?.to_str()?.strip_prefix("lib")?;
-        Some(built.with_file_name(format!("{name}.d")))
+        // The list for `libNAME.rlib` is `NAME.d`.
+        let name = built_file.file_stem()?.to_str()?.strip_prefix("lib")?;
+        Some(built_file.with_file_name(format!("{name}.d")))
     }
 
-    /// The file without which cargo builds it again. It names only a link to that of a build script.
-    fn product(&self) -> Option<PathBuf> {
+    /// Returns the built file whose removal makes cargo build this crate again.
+    fn built_file(&self) -> Option<PathBuf> {
         if self.is_build_script() {
-            return Some(
-                self.dep_info()?
-                    .with_extension(std::env::consts::EXE_EXTENSION),
-            );
+            // cargo's message names only a link to the script. The real file is named like the
+            // dependency file.
+            let dep_info = self.dep_info_path()?;
+            return Some(dep_info.with_extension(std::env::consts::EXE_EXTENSION));
         }
         self.filenames.first().cloned()
     }
 
-    fn read_sources(&self, root: &Path) -> Option<Vec<Ingredient>> {
-        let mut read = read_dep_info(&self.dep_info()?, root)?;
-        read.extend(lookups::of_rust(&read));
-        Some(read)
+    /// Records the files that rustc has read for this crate, and the other paths that its modules
+    /// could have. Returns `None` if rustc's list cannot be read. Relative paths start at `root`.
+    fn read_sources(&self, root: &Path) -> Option<Vec<Fingerprint>> {
+        let mut sources = read_dep_info(&self.dep_info_path()?, root)?;
+        sources.extend(rust_module_lookups(&sources));
+        Some(sources)
     }
 
-    /// The files beside its sources that cargo reads or looks for: its manifest, a build script,
-    /// and each manifest that may be its workspace's, from which it can inherit keys and features.
-    fn cargo_files(&self) -> Vec<PathBuf> {
-        let folder = self.manifest_path.with_file_name("");
-        let mut files = vec![folder.join("build.rs")];
-        files.extend(folder.ancestors().map(|above| above.join("Cargo.toml")));
-        let manifest = fs::read_to_string(&self.manifest_path).unwrap_or_default();
-        let manifest: toml::Table = manifest.parse().unwrap_or_default();
-        let workspace = manifest
-            .get("package")
-            .and_then(|package| package.get("workspace"));
-        if let Some(workspace) = workspace.and_then(toml::Value::as_str) {
-            files.push(folder.join(workspace).join("Cargo.toml"));
+    /// Returns the files besides the sources that cargo reads or looks for: a build script, the
+    /// crate's manifest, and each manifest that may be that of its workspace. A crate can inherit
+    /// keys and features from its workspace.
+    fn files_read_by_cargo(&self) -> Vec<PathBuf> {
+        let crate_folder = self.manifest_path.with_file_name("");
+        let mut files = vec![crate_folder.join("build.rs")];
+        for folder in crate_folder.ancestors() {
+            files.push(folder.join("Cargo.toml"));
+        }
+
+        // The key `package.workspace` names a workspace that is not above the crate.
+        let text = fs::read_to_string(&self.manifest_path).unwrap_or_default();
+        let manifest: toml::Table = text.parse().unwrap_or_default();
+        if let Some(package) = manifest.get("package")
+            && let Some(workspace) = package.get("workspace").and_then(toml::Value::as_str)
+        {
+            files.push(crate_folder.join(workspace).join("Cargo.toml"));
         }
         files
     }
 }
 
-/// Removes each product that cargo kept although its files changed, and says if there was one.
+/// Removes each build that cargo has reused although the crate's sources have changed. Returns
+/// whether there was such a build, in which case cargo has to run again.
 ///
-/// cargo goes by modification times, so it misses an older copy that is moved into place. Nor does
-/// it know what its wrapper adds to a command.
-pub(super) fn discard_stale(crates: &[LocalCrate]) -> Result<bool> {
-    let mut discarded = false;
-    for local in crates {
-        let (Some(sources), Some(product)) = (&local.sources, local.product()) else {
+/// cargo goes by modification times, so it misses an older copy of a file that is moved into
+/// place. Nor does cargo know which flag its wrapper adds. So a digest of both is kept in a
+/// `.sources` file beside each build, and this function brings those files up to date.
+pub(super) fn remove_stale_builds(local_crates: &[LocalCrate]) -> Result<bool> {
+    let mut has_removed_any = false;
+    for local_crate in local_crates {
+        let Some(sources) = &local_crate.sources else {
             continue;
         };
-        let contents = sources.iter().filter_map(|source| match source {
-            Ingredient::Content(_, digest) => *digest,
-            _ => None,
-        });
-        let digest = Digest::of_value(&(JUDGE_CFG, contents.collect::<Vec<_>>())).to_string();
-        let note = product.with_extension("sources");
-        let noted = fs::read_to_string(&note).ok();
-        if noted.as_ref() == Some(&digest) {
+        let Some(built_file) = local_crate.built_file() else {
+            continue;
+        };
+
+        let present_digest = digest_of_sources(sources).to_string();
+        let digest_file = built_file.with_extension("sources");
+        let saved_digest = fs::read_to_string(&digest_file).ok();
+        if saved_digest.as_ref() == Some(&present_digest) {
             continue;
         }
-        if local.fresh && noted.is_some() {
-            fs::remove_file(&product)
-                .with_context(|| format!("cannot remove {}", product.display()))?;
-            discarded = true;
+
+        if local_crate.was_reused && saved_digest.is_some() {
+            fs::remove_file(&built_file)
+                .with_context(|| format!("cannot remove {}", built_file.display()))?;
+            has_removed_any = true;
         }
-        write_atomically(&note, digest)?;
+        write_atomically(&digest_file, present_digest)?;
     }
-    Ok(discarded)
+    Ok(has_removed_any)
 }
 
-/// All the files of these crates. `None` if only cargo can follow them.
-pub(super) fn ingredients(crates: Vec<LocalCrate>) -> Option<Vec<Ingredient>> {
-    let mut ingredients = Vec::new();
-    for local in crates {
+/// Returns one digest for the content of all `sources` and for the flag that the wrapper adds.
+fn digest_of_sources(sources: &[Fingerprint]) -> Digest {
+    let mut content_digests = Vec::new();
+    for source in sources {
+        if let Fingerprint::Content(_path, Some(digest)) = source {
+            content_digests.push(*digest);
+        }
+    }
+    Digest::of_value(&(JUDGE_CFG_FLAG, content_digests))
+}
+
+/// Records all the files that `local_crates` are built from. Returns `None` if only cargo can
+/// follow those files.
+pub(super) fn fingerprints_of(local_crates: Vec<LocalCrate>) -> Option<Vec<Fingerprint>> {
+    let mut fingerprints = Vec::new();
+    for local_crate in local_crates {
         // What a build script does may depend on anything.
-        if local.is_build_script() {
+        if local_crate.is_build_script() {
             return None;
         }
-        ingredients.extend(local.cargo_files().into_iter().map(Ingredient::content));
-        ingredients.extend(local.sources?);
+        for file in local_crate.files_read_by_cargo() {
+            fingerprints.push(Fingerprint::content(file));
+        }
+        fingerprints.extend(local_crate.sources?);
     }
-    Some(ingredients)
+    Some(fingerprints)
 }

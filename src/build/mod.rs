@@ -1,144 +1,98 @@
 //! Turns sources into programs: a plug-in for each module, and outside programs in any language.
+//!
+//! [`Builder`] is the way in. `plugin.rs` builds modules with the flags that `recipe.rs` has learnt
+//! from cargo. `outside/` builds all other programs, as `languages/` describes. Both keep their
+//! results in `cache.rs`.
 
 mod blame;
 mod cache;
 mod cargo_config;
+mod compiler_flags;
 mod crates;
-mod environment;
-mod graders;
-mod java;
+mod fingerprint;
+mod folders;
+mod includes;
+mod inputs;
 mod languages;
 mod local;
 mod lookups;
 mod outside;
 mod plugin;
-mod precompiled;
-mod reads;
+mod probes;
+mod profile;
 mod recipe;
+mod registrations;
 mod root;
 mod rustc;
 mod sandbox;
-mod scripted;
-mod sources;
 mod sweep;
 mod tool;
+mod wrapper;
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock};
-
-use anyhow::Result;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 use self::cache::Cache;
-pub(crate) use self::cache::is_system;
 #[cfg(test)]
 pub(crate) use self::crates::Package;
 pub(crate) use self::crates::{BuildCode, Crate, Crates, Dependencies};
+// RENAME: is_system -> is_system_file
+pub(crate) use self::fingerprint::is_system_file as is_system;
+// RENAME: Reads -> BuildInputs
+pub(crate) use self::inputs::BuildInputs as Reads;
+use self::inputs::InputLog;
 use self::languages::Languages;
-pub(crate) use self::languages::{PYTHON2, built_in_language, is_entry_point, is_header};
-use self::outside::Interpreter;
-pub(crate) use self::reads::Reads;
-use self::reads::Trace;
+pub(crate) use self::languages::{
+    LanguageDefinition, PYTHON2, built_in_language, built_in_language_with_extension,
+    built_in_languages, is_entry_point, is_header,
+};
+use self::outside::{BuildRequest, Interpreter};
+pub(crate) use self::profile::Profile;
 use self::recipe::Recipe;
-pub(crate) use self::recipe::wrap_rustc;
 pub(crate) use self::root::unrenamed;
-pub(crate) use self::rustc::plugin_in;
-use self::sandbox::Hidden;
+// RENAME: plugin_in -> plugin_path
+pub(crate) use self::rustc::plugin_path as plugin_in;
+use self::sandbox::HiddenPaths;
 pub(crate) use self::sandbox::Sandbox;
-pub(crate) use self::tool::{command_in, have_scanned};
+// RENAME: command_in -> find_command
+pub(crate) use self::tool::find_command as command_in;
+// RENAME: have_scanned -> trigger_malware_scan
+pub(crate) use self::tool::trigger_malware_scan as have_scanned;
+pub(crate) use self::wrapper::wrap_rustc;
 use crate::archive::Archive;
 use crate::execute::{Executor, Program};
 use crate::model::{BuildError, Code, Form, Problem, Source};
-use crate::support::files::create_new;
 use crate::support::{Diagnostic, Digest};
 
-/// How solutions are compiled. All that are judged are optimised.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Profile {
-    /// As a judge would.
-    #[default]
-    Judged,
-    /// With overflow checks and debug assertions.
-    Checked,
-    /// As a judge would, with what a sampler needs.
-    Profiled,
-    /// Checked, and with all that a debugger needs.
-    Debug,
-}
-
-impl Profile {
-    fn name(self) -> &'static str {
-        match self {
-            Self::Judged => "casebook",
-            Self::Checked => "casebook-checked",
-            Self::Profiled => "casebook-profiled",
-            Self::Debug => "casebook-debug",
-        }
-    }
-
-    fn opt_level(self) -> u8 {
-        if self == Self::Debug { 0 } else { 3 }
-    }
-
-    /// What `rustc` is told beyond a profile of cargo's.
-    fn rust_flags(self) -> &'static [&'static str] {
-        match self {
-            Self::Judged | Self::Debug => &[],
-            // Two calls that were merged into one would have no line.
-            Self::Checked => &[
-                "-Cllvm-args=-enable-tail-merge=false",
-                "-Cllvm-args=-simplifycfg-sink-common=false",
-                "-Cllvm-args=-simplifycfg-hoist-common=false",
-            ],
-            Self::Profiled => &["-Cforce-frame-pointers"],
-        }
-    }
-
-    /// All that bears on verdicts and timings, so that no profile of the archive's can change them.
-    fn cargo_settings(self) -> Vec<String> {
-        let checked = matches!(self, Self::Checked | Self::Debug);
-        let (debug, strip) = match self {
-            // On macOS, stripping takes a tool that not every installation of Rust can start.
-            Self::Judged if cfg!(target_os = "macos") => ("false", "'none'"),
-            Self::Judged => ("false", "'symbols'"),
-            Self::Checked | Self::Profiled => ("'limited'", "'none'"),
-            Self::Debug => ("'full'", "'none'"),
-        };
-        let fixed = [
-            "inherits='release'",
-            "lto=false",
-            "incremental=false",
-            "panic='unwind'",
-        ];
-        let varying = [
-            format!("opt-level={}", self.opt_level()),
-            format!("overflow-checks={checked}"),
-            format!("debug-assertions={checked}"),
-            format!("debug={debug}"),
-            format!("strip={strip}"),
-        ];
-        fixed.map(String::from).into_iter().chain(varying).collect()
-    }
-}
-
 /// The result of a build that is done once, by whichever thread needs it first.
-type Once<T> = OnceLock<Result<T, BuildError>>;
+type BuildOnce<T> = OnceLock<Result<T, BuildError>>;
 
-/// Builds what has changed, for any number of threads. What it has built stays while it lives.
+/// Builds the programs of one archive in one profile, for any number of threads.
+///
+/// Only what has changed is built again. No process removes a build from the cache while a builder
+/// that has handed out that build is alive.
 pub(crate) struct Builder<'a> {
     pub archive: &'a Archive,
     pub profile: Profile,
     pub sandbox: Sandbox,
     cache: Cache,
-    recipe: Once<Recipe>,
-    /// The outside programs, by their problem and their place in the cache.
-    programs: Mutex<HashMap<Digest, Arc<Once<Program>>>>,
-    /// The interpreter of each language that has been asked for it.
-    located: Mutex<BTreeMap<String, Interpreter>>,
-    warnings: Mutex<Vec<Diagnostic>>,
-    /// What compilers said of the outside programs that came from the cache, by their sources.
-    earlier: Mutex<HashMap<PathBuf, String>>,
-    traces: Mutex<Vec<(PathBuf, Trace)>>,
+    recipe: BuildOnce<Recipe>,
+    /// The outside programs, by a digest of their problem's id and their slot in the cache.
+    outside_programs: Mutex<HashMap<Digest, Arc<BuildOnce<Program>>>>,
+    /// What each interpreter has said about itself, by the name of its language.
+    interpreters: Mutex<BTreeMap<String, Interpreter>>,
+    /// The warnings of the compilers that this builder has run.
+    new_warnings: Mutex<Vec<Diagnostic>>,
+    /// The warnings of the outside programs that came from the cache, by the path of the program.
+    cached_warnings: Mutex<HashMap<PathBuf, String>>,
+    /// What each build has read.
+    input_logs: Mutex<Vec<InputLog>>,
+}
+
+/// Locks one of the mutexes of a [`Builder`] or of its sandbox.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().expect("no builder panicked")
 }
 
 impl<'a> Builder<'a> {
@@ -148,153 +102,184 @@ impl<'a> Builder<'a> {
             profile,
             sandbox,
             cache: Cache::new(&archive.cache),
-            recipe: Once::new(),
-            programs: Mutex::default(),
-            located: Mutex::default(),
-            warnings: Mutex::default(),
-            earlier: Mutex::default(),
-            traces: Mutex::default(),
+            recipe: BuildOnce::new(),
+            outside_programs: Mutex::default(),
+            interpreters: Mutex::default(),
+            new_warnings: Mutex::default(),
+            cached_warnings: Mutex::default(),
+            input_logs: Mutex::default(),
         }
     }
 
+    /// Returns the runnable program for some `code` of `problem`. Only the source of an outside
+    /// program has to be built. The other kinds of code are executables already.
+    pub(crate) fn build_program(
+        &self,
+        executor: &dyn Executor,
+        problem: &Problem,
+        code: &Code,
+    ) -> Result<Program, BuildError> {
+        match code {
+            Code::Registered {
+                plugin,
+                entry,
+                form,
+            } => Ok(Program::Registered {
+                plugin: plugin.clone(),
+                entry: *entry,
+                is_plain: *form == Form::Program,
+                confinement: self.sandbox.confine_executable(plugin, problem),
+            }),
+            Code::Executable(path) => {
+                let confinement = self.sandbox.confine_executable(path, problem);
+                Ok(Program::executable(path, confinement))
+            }
+            Code::Source(source) => self.build_source_once(executor, problem, source),
+        }
+    }
+
+    // RENAME: program -> build_program
     pub(crate) fn program(
         &self,
         executor: &dyn Executor,
         problem: &Problem,
         code: &Code,
     ) -> Result<Program, BuildError> {
-        let source = match code {
-            Code::Registered {
-                plugin,
-                entry,
-                form,
-            } => {
-                return Ok(Program::Registered {
-                    plugin: plugin.clone(),
-                    entry: *entry,
-                    is_plain: *form == Form::Program,
-                    confinement: self.sandbox.of_executable(plugin, problem),
-                });
-            }
-            Code::Executable(path) => {
-                return Ok(Program::executable(
-                    path,
-                    self.sandbox.of_executable(path, problem),
-                ));
-            }
-            Code::Source(source) => source,
-        };
-        let Source {
-            path,
-            language,
-            include,
-            flags,
-            edition,
-            graders,
-            package,
-            ..
-        } = source;
-        self.sandbox.admit(package.as_deref())?;
-        let key = Digest::of_value(&(
-            path,
-            language,
-            include,
-            flags,
-            edition,
-            graders,
-            package,
-            self.profile,
-        ));
-        let own_key = Digest::of_value(&(&problem.id, key));
-        let once = Arc::clone(
-            self.programs
-                .lock()
-                .expect("no builder panicked")
-                .entry(own_key)
-                .or_default(),
-        );
-        let slot = || self.archive.cache.join("programs").join(key.to_string());
-        let build = |source: &Source| {
-            let hidden = Hidden::from_program(problem, source);
-            self.traced(&source.path, |trace| {
-                self.outside(executor, source, &hidden, &slot(), trace)
-            })
-        };
-        // `perf` loses its way out of a shared library. Not every system has the static ones.
-        let statically = || {
-            let flags =
-                languages::static_flags(path).filter(|_| self.profile == Profile::Profiled)?;
-            build(&Source {
-                flags: [flags, source.flags.clone()].concat(),
-                ..source.clone()
-            })
-            .ok()
-        };
-        once.get_or_init(|| statically().map_or_else(|| build(source), Ok))
-            .clone()
+        self.build_program(executor, problem, code)
     }
 
-    /// The headers and modules that a source file takes from beside itself.
-    pub(crate) fn neighbours_of(&self, file: &Path) -> Vec<PathBuf> {
+    /// Builds an outside program of `problem`. A later call for the same program gets the same
+    /// result, and waits if the build is still under way in another thread.
+    fn build_source_once(
+        &self,
+        executor: &dyn Executor,
+        problem: &Problem,
+        source: &Source,
+    ) -> Result<Program, BuildError> {
+        self.sandbox.check_can_confine(source.package.as_deref())?;
+        let slot_name = Digest::of_value(&(
+            &source.path,
+            &source.language,
+            &source.include,
+            &source.flags,
+            source.edition,
+            &source.graders,
+            &source.package,
+            self.profile,
+        ));
+
+        // Problems can share a build, but each has its own confinement, which hides its own cases.
+        let program_key = Digest::of_value(&(&problem.id, slot_name));
+        let shared_result =
+            Arc::clone(lock(&self.outside_programs).entry(program_key).or_default());
+        let result = shared_result.get_or_init(|| {
+            let programs_folder = self.archive.cache.join("programs");
+            let slot = programs_folder.join(slot_name.to_string());
+            // A profiled program is linked statically, because `perf` loses its way out of a shared
+            // library. Not every system has the static libraries, so a failure is not final.
+            if self.profile == Profile::Profiled
+                && let Some(static_source) = with_static_linking(source)
+                && let Ok(program) = self.build_source(executor, problem, &static_source, &slot)
+            {
+                return Ok(program);
+            }
+            self.build_source(executor, problem, source, &slot)
+        });
+        result.clone()
+    }
+
+    /// Builds an outside program of `problem` in this `slot` of the cache, and logs what it reads.
+    fn build_source(
+        &self,
+        executor: &dyn Executor,
+        problem: &Problem,
+        source: &Source,
+        slot: &Path,
+    ) -> Result<Program, BuildError> {
+        let request = BuildRequest {
+            executor,
+            source,
+            hidden: &HiddenPaths::for_outside_program(problem, source),
+            slot,
+        };
+        self.with_input_log(&source.path, |log| {
+            self.build_outside_program(&request, log)
+        })
+    }
+
+    /// Returns the real paths of the headers and modules that the source `file` takes from its own
+    /// folder. The list is empty if the language of `file` is unknown.
+    pub(crate) fn files_named_by(&self, file: &Path) -> Vec<PathBuf> {
         let Ok(languages) = Languages::new(&self.archive.config.languages) else {
             return Vec::new();
         };
         let Some(language) = languages.of_file(file) else {
             return Vec::new();
         };
-        sandbox::named_by_sources(&[file.into()], &[], language)
+        let no_include_folders = [];
+        sandbox::files_named_by_sources(&[file.into()], &no_include_folders, language)
     }
 
-    /// How modules are compiled in this archive.
+    // RENAME: neighbours_of -> files_named_by
+    pub(crate) fn neighbours_of(&self, file: &Path) -> Vec<PathBuf> {
+        self.files_named_by(file)
+    }
+
+    /// Returns the call of `rustc` that compiles the modules of this archive. Only the first call
+    /// may have to ask cargo.
     fn recipe(&self, executor: &dyn Executor) -> Result<&Recipe, BuildError> {
-        let manifest = self.archive.manifest();
-        let obtain = || self.traced(&manifest, |trace| self.obtain_recipe(executor, trace));
-        self.recipe
-            .get_or_init(obtain)
-            .as_ref()
-            .map_err(Clone::clone)
+        let result = self.recipe.get_or_init(|| {
+            let manifest = self.archive.manifest();
+            self.with_input_log(&manifest, |log| self.load_recipe(executor, log))
+        });
+        result.as_ref().map_err(BuildError::clone)
     }
 
-    /// Whether cargo was asked and failed, so that no module can be built.
-    pub(crate) fn has_no_recipe(&self) -> bool {
+    /// Returns whether cargo has been asked and has failed, so that no module can be built.
+    pub(crate) fn has_cargo_failed(&self) -> bool {
         self.recipe.get().is_some_and(Result::is_err)
     }
 
-    /// What compilers have warned of since the last call.
+    // RENAME: has_no_recipe -> has_cargo_failed
+    pub(crate) fn has_no_recipe(&self) -> bool {
+        self.has_cargo_failed()
+    }
+
+    /// Returns the warnings that compilers have given since the last call.
     pub(crate) fn take_warnings(&self) -> Vec<Diagnostic> {
-        std::mem::take(&mut self.warnings.lock().expect("no builder panicked"))
+        std::mem::take(&mut lock(&self.new_warnings))
     }
 
-    /// What the compiler warned of when some earlier command built this outside program.
+    /// Returns the warnings that the compiler gave when an earlier command built the outside
+    /// program `code`. Returns `None` if there were none, or if the build is not from the cache.
     pub(crate) fn earlier_warnings(&self, code: &Code) -> Option<String> {
-        self.earlier
-            .lock()
-            .expect("no builder panicked")
-            .get(&code.source()?.path)
-            .cloned()
+        let source = code.source()?;
+        lock(&self.cached_warnings).get(&source.path).cloned()
     }
 
-    /// Keeps what it has built in the cache for the program that replaces this process.
+    /// Lets the program that replaces this process inherit the leases on all that has been built.
+    /// So no other casebook removes those builds while that program runs.
+    pub(crate) fn keep_leases_across_exec(&self) {
+        self.cache.keep_leases_across_exec();
+    }
+
+    // RENAME: bequeath -> keep_leases_across_exec
     pub(crate) fn bequeath(&self) {
-        self.cache.bequeath();
+        self.keep_leases_across_exec();
     }
+}
 
-    /// The C source that tells why a native program aborts. Python's probe lies beside it.
-    fn probe(&self) -> Result<PathBuf> {
-        const PROBES: [(&str, &str); 2] = [
-            ("refusal.c", include_str!("probes/refusal.c")),
-            ("sitecustomize.py", include_str!("probes/sitecustomize.py")),
-        ];
-        let folder = self
-            .archive
-            .cache
-            .join(format!("probes-{}", Digest::of_value(&PROBES)));
-        for (name, text) in PROBES
-            .iter()
-            .filter(|(name, _)| !folder.join(name).exists())
-        {
-            create_new(&folder.join(name), text.as_bytes())?;
-        }
-        Ok(folder.join(Path::new(PROBES[0].0)))
+/// Returns a copy of `source` that is linked without shared libraries. Returns `None` unless the
+/// extension of `source` belongs to a built-in language that can be linked in that way.
+fn with_static_linking(source: &Source) -> Option<Source> {
+    let static_flags = built_in_language(&source.path)?.static_link_flags;
+    if static_flags.is_empty() {
+        return None;
     }
+    let mut flags: Vec<String> = static_flags.iter().map(|&flag| flag.into()).collect();
+    flags.extend_from_slice(&source.flags);
+    Some(Source {
+        flags,
+        ..source.clone()
+    })
 }

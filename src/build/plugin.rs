@@ -1,163 +1,76 @@
-//! Compiles a problem's source into a plug-in, and asks the plug-in what it registered.
+//! Compiles a problem's Rust file into a plug-in, and asks the plug-in what it has registered.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, anyhow};
+use anyhow::{Context, Result, anyhow};
 
-use super::Builder;
-use super::cache::{Ingredient, read_dep_info};
-use super::lookups;
-use super::reads::Trace;
-use super::root::{self, Root, Roots};
-use super::rustc::{Compilation, plugin_in};
-use super::tool::{self, Call};
+use super::fingerprint::{Fingerprint, read_dep_info};
+use super::folders::cannot_write_in;
+use super::inputs::InputLog;
+use super::lookups::rust_module_lookups;
+use super::root::{self, Roots};
+use super::rustc::{RustcCall, plugin_path};
+use super::{Builder, lock, tool};
 use crate::archive::modules::{LIBRARY, shape::Shape};
 use crate::execute::Executor;
-use crate::model::{
-    BuildError, Code, CompileError, Edition, Expectation, ExpectedScore, Form, Helper, MAIN,
-    Problem, Programs, Role, Solution,
-};
+use crate::model::{BuildError, CompileError, Edition, MAIN, Problem};
 use crate::plugin::protocol::{self, Kind, Offer, Wire};
-use crate::support::{Diagnostic, Digest, Place};
+use crate::support::{Diagnostic, Digest};
 
-const OTHER_VERSION: &str = "problems/Cargo.toml names another version of casebook than this one; \
-    use the same for both, as `cargo run -- COMMAND` does in casebook's own repository";
+const OTHER_VERSION_MESSAGE: &str = "problems/Cargo.toml names another version of casebook than \
+    this one; use the same for both, as `cargo run -- COMMAND` does in casebook's own repository";
 
-/// What a problem's file is taken for.
-#[derive(Clone, Copy)]
-enum Reading<'a> {
-    Module(&'a Path),
-    /// A plain program, with its text.
-    Program(&'a Path, &'a str),
+/// The file beside a plug-in that keeps the list of what the plug-in has registered.
+const LISTING_FILE: &str = "listing";
+
+/// A plug-in in the cache.
+pub(super) struct Plugin {
+    pub executable: PathBuf,
+    /// What the plug-in has registered, in the order in which it numbers its entries.
+    pub offers: Vec<Offer>,
 }
 
-/// The file beside a plug-in that keeps what it has registered.
-const LISTING: &str = "listing";
+/// The two ways in which a problem's file can be compiled.
+#[derive(Clone, Copy)]
+enum SourceForm<'a> {
+    /// The file is a module that registers its programs itself.
+    Module,
+    /// The file is a plain program with a `fn main`.
+    PlainProgram { text: &'a str },
+}
 
-/// A plug-in that has just been built.
-struct Built {
+/// A plug-in that has just been compiled.
+struct NewPlugin {
     warnings: String,
-    read: Option<Vec<Ingredient>>,
+    /// What the plug-in was built from. `None` if that is unknown.
+    inputs: Option<Vec<Fingerprint>>,
     offers: Vec<Offer>,
 }
 
-impl Built {
-    fn mains(&self) -> usize {
+impl NewPlugin {
+    /// Returns how many registrations are called `main`, without counting generators.
+    fn count_mains(&self) -> usize {
         self.offers
             .iter()
-            .filter(|it| it.name == MAIN && it.kind != Kind::Generator)
+            .filter(|offer| offer.name == MAIN && offer.kind != Kind::Generator)
             .count()
     }
 }
 
 impl Builder<'_> {
-    /// Builds the problem's module, if it has one, and gathers all the problem's programs.
-    pub(crate) fn programs(
-        &self,
-        executor: &dyn Executor,
-        problem: &Problem,
-    ) -> Result<Programs, BuildError> {
-        Ok(self
-            .registered(executor, problem)?
-            .join(&problem.programs)?)
-    }
-
-    /// Only those that its module registers.
-    fn registered(
-        &self,
-        executor: &dyn Executor,
-        problem: &Problem,
-    ) -> Result<Programs, BuildError> {
-        let mut programs = Programs::default();
-        let Some(module) = &problem.module else {
-            return Ok(programs);
-        };
-        let (plugin, offers) = self.traced(module, |trace| {
-            self.plugin(executor, problem, module, trace)
-        })?;
-        if offers.is_empty() && problem.parts.is_empty() {
-            let message = "this module registers nothing; add `register!(YourSolution);` or a `fn main`, \
-                           or start its name with `_` if it is no problem";
-            return Err(Diagnostic::in_file(module, message).into());
-        }
-        for (entry, offer) in offers.into_iter().enumerate() {
-            let Offer {
-                kind,
-                name,
-                expect,
-                allow,
-                expect_score,
-                expect_groups,
-                max_size,
-                file,
-                line,
-            } = offer;
-            let form = match kind {
-                Kind::Program => Form::Program,
-                Kind::Function => Form::Function,
-                _ => Form::Streams,
-            };
-            let code = Code::Registered {
-                plugin: plugin.clone(),
-                entry,
-                form,
-            };
-            let place = Place::new(Path::new(&file), Some(line as usize));
-            let role = match kind {
-                Kind::Solution | Kind::Function | Kind::Program => {
-                    let groups = expect_groups
-                        .into_iter()
-                        .map(|it| (it.0, Expectation::of(it.1, Vec::new())));
-                    let (score, groups) =
-                        (expect_score.map(ExpectedScore::exactly), groups.collect());
-                    let expectation = Expectation {
-                        score,
-                        groups,
-                        ..Expectation::of(expect, allow)
-                    };
-                    programs.add_solution(
-                        Solution {
-                            max_size,
-                            expectation,
-                            ..Solution::new(name, code)
-                        },
-                        &place,
-                    )?;
-                    continue;
-                }
-                Kind::Checker => Role::Checker,
-                Kind::Validator => Role::Validator,
-                Kind::Generator => Role::Generator,
-                Kind::Interactor => Role::Interactor,
-            };
-            programs.add(
-                role,
-                Helper {
-                    name,
-                    max_size,
-                    ..Helper::new(code, None)
-                },
-                &place,
-            )?;
-        }
-        Ok(programs)
-    }
-
-    /// The problem's plug-in, from the cache if that has a current one, and what it has registered.
-    fn plugin(
+    /// Returns the plug-in of `problem`, whose Rust file is `module`. The plug-in is compiled
+    /// unless the cache has a current one. `log` is told which files the plug-in is built from.
+    pub(super) fn load_plugin(
         &self,
         executor: &dyn Executor,
         problem: &Problem,
         module: &Path,
-        trace: &mut Trace,
-    ) -> Result<(PathBuf, Vec<Offer>), BuildError> {
-        let slot = format!(
-            "plugins/{}/{}",
-            self.profile.name(),
-            Digest::of(&problem.id)
-        );
-        let slot = self.archive.cache.join(slot);
+        log: &mut InputLog,
+    ) -> Result<Plugin, BuildError> {
+        let profile_name = self.profile.name();
+        let slot_path = format!("plugins/{profile_name}/{}", Digest::of(&problem.id));
+        let slot = self.archive.cache.join(slot_path);
         let has_library = self.archive.problems_dir().join(LIBRARY).exists();
         let key = Digest::of_value(&(
             self.recipe(executor)?.digest,
@@ -166,164 +79,30 @@ impl Builder<'_> {
             problem.edition,
             problem.parts.is_empty(),
         ));
-        trace.slot = Some(slot.clone());
-        let folder = self.cache.get(&slot, key, |folder| {
-            let built = self.build_in_its_form(executor, problem, module, folder, trace)?;
-            if !built.warnings.is_empty() {
-                let warning = Diagnostic::new(format!("rustc warns:\n{}", built.warnings));
-                self.warnings
-                    .lock()
-                    .expect("no builder panicked")
-                    .push(warning.of(&problem.id));
-            }
-            fs::write(folder.join(LISTING), built.offers.encode())
-                .with_context(|| format!("cannot write in {}", folder.display()))?;
-            Ok(built.read)
+        log.slot = Some(slot.clone());
+
+        let folder = self.cache.get_or_build(&slot, key, |folder| {
+            let build = PluginBuild {
+                builder: self,
+                executor,
+                problem,
+                module,
+                folder,
+            };
+            build.fill_folder(log)
         })?;
-        let listing = fs::read(folder.join(LISTING)).unwrap_or_default();
+
+        let listing = fs::read(folder.join(LISTING_FILE)).unwrap_or_default();
         let offers = Wire::decode(&listing).context("a build has vanished; run this again")?;
-        Ok((plugin_in(&folder), offers))
-    }
-
-    /// Builds the file as a plain program if it is one, and otherwise as a module.
-    fn build_in_its_form(
-        &self,
-        executor: &dyn Executor,
-        problem: &Problem,
-        module: &Path,
-        folder: &Path,
-        trace: &mut Trace,
-    ) -> Result<Built, BuildError> {
-        let mut build = |form| self.build_plugin(executor, problem, folder, form, trace);
-        let text = fs::read_to_string(module).unwrap_or_default();
-        let shape = Shape::of(&text);
-        if !shape.is_program() {
-            return build(Reading::Module(module));
-        }
-        // Beside a stray `main`, a macro or another file may register the solution.
-        match build(Reading::Program(module, &text)) {
-            Ok(built) if built.mains() < 2 => Ok(built),
-            Ok(_) => build(Reading::Module(module)),
-            Err(BuildError::Compile(error)) if may_register(&shape) => {
-                match build(Reading::Module(module)) {
-                    Ok(built) if built.mains() == 1 => Ok(built),
-                    _ => Err(BuildError::Compile(error)),
-                }
-            }
-            Err(error) => Err(error),
-        }
-    }
-
-    /// The compilation of a problem's source in this form, and the files that were copied for it.
-    fn compilation_of<'a>(
-        &'a self,
-        executor: &'a dyn Executor,
-        problem: &Problem,
-        form: Reading<'_>,
-        folder: &'a Path,
-    ) -> Result<(Compilation<'a>, Vec<PathBuf>), BuildError> {
-        let roots = Roots::new(&self.archive.root, folder, &self.archive.problems_dir());
-        let Root {
-            file,
-            flags,
-            originals,
-        } = match form {
-            Reading::Module(file) => roots.of_module(file),
-            Reading::Program(file, text) => roots.of_program(file, text, problem.parts.is_empty()),
-        }?;
-        let flags = flags.into_iter().chain(problem.edition.map(Edition::flag));
-        Ok((
-            self.compilation(executor, &file, folder)?.with(flags),
-            originals,
-        ))
-    }
-
-    fn build_plugin(
-        &self,
-        executor: &dyn Executor,
-        problem: &Problem,
-        folder: &Path,
-        form: Reading<'_>,
-        trace: &mut Trace,
-    ) -> Result<Built, BuildError> {
-        let root = &self.archive.root;
-        let (compilation, originals) = self.compilation_of(executor, problem, form, folder)?;
-        let linked = compilation.link();
-        let mut read = read_dep_info(&folder.join("plugin.d"), root);
-        if let Some(read) = &mut read {
-            // What was written for this build follows from its key and from the originals.
-            read.retain(|it| it.source().is_none_or(|file| !file.starts_with(folder)));
-            read.extend(originals.iter().map(Ingredient::content));
-            read.extend(lookups::of_rust(read));
-            trace.add(read);
-        }
-        let warnings = linked.map_err(|mut error| {
-            trace.add_blamed(&error, root, &[]);
-            if let (BuildError::Compile(error), Reading::Program(..)) = (&mut error, form) {
-                error.log = root::unrenamed(&error.log);
-                // That check does not link, so it would pass whatever only the linker refuses.
-                let hint = error
-                    .is_placed
-                    .then(|| self.edition_hint(problem, &compilation));
-                error.log.extend(hint.flatten());
-            }
-            error
-        })?;
-        Ok(Built {
-            warnings: root::unrenamed(&warnings),
-            read,
-            offers: self.offers(executor, problem, folder)?,
+        Ok(Plugin {
+            executable: plugin_path(&folder),
+            offers,
         })
     }
 
-    /// Asks the plug-in that has just been built in `folder`.
-    fn offers(
-        &self,
-        executor: &dyn Executor,
-        problem: &Problem,
-        folder: &Path,
-    ) -> Result<Vec<Offer>, BuildError> {
-        let env = vec![(protocol::CALL.into(), protocol::LIST.into())];
-        let plugin = plugin_in(folder);
-        let confinement = self.sandbox.of_executable(&plugin, problem);
-        let empty = tempfile::tempdir_in(folder).context("cannot make a folder for a listing")?;
-        let call = Call {
-            env,
-            confinement,
-            ..self.call(vec![plugin.into()], empty.path())
-        };
-        let said = call.run(executor)?;
-        if !said.succeeded() {
-            return Err(anyhow!("the module's program fails before `main`: {}", said.words).into());
-        }
-        match Wire::decode(
-            &said
-                .stdout
-                .head(usize::MAX)
-                .context("cannot read a module's listing")?,
-        ) {
-            Some((protocol::VERSION, offers)) => Ok(offers),
-            _ => Err(anyhow!(OTHER_VERSION).into()),
-        }
-    }
-
-    /// What to set, if a program that was refused was only written for an older edition.
-    fn edition_hint(&self, problem: &Problem, refused: &Compilation<'_>) -> Option<String> {
-        let compiles = |edition: &Edition| {
-            let check = refused.with([&edition.flag(), "--emit=metadata"]);
-            !refused.flags.contains(&edition.flag()) && check.run().is_ok_and(|it| it.succeeded())
-        };
-        let older = [Edition::E2021, Edition::E2018].into_iter();
-        let edition = older.filter(|_| problem.edition.is_none()).find(compiles)?;
-        Some(format!(
-            "\nhint: it compiles as edition {edition}; set `edition = \"{edition}\"` in {}, \
-             or under [defaults] in runner.toml",
-            self.archive.show(&problem.toml_path())
-        ))
-    }
-
-    /// What clippy, given these flags, says of a problem's source as it is built.
-    pub(crate) fn clippy(
+    /// Runs clippy with `flags` on the Rust file of `problem`, in the form in which that file is
+    /// built. Returns the warnings, which are empty for a problem without a Rust file.
+    pub(crate) fn run_clippy(
         &self,
         executor: &dyn Executor,
         problem: &Problem,
@@ -332,42 +111,248 @@ impl Builder<'_> {
         let Some(module) = &problem.module else {
             return Ok(String::new());
         };
-        let beside = self.recipe(executor)?.rustc.with_file_name("clippy-driver");
-        let compiler = tool::which(beside).or_else(|| tool::which("clippy-driver"));
-        let compiler =
-            compiler.context("clippy is missing; add it with `rustup component add clippy`")?;
-        let folder = tempfile::Builder::new()
+        let clippy = find_clippy(&self.recipe(executor)?.rustc)?;
+        let temporary_folder = tempfile::Builder::new()
             .prefix("clippy-")
-            .tempdir_in(&self.archive.cache);
-        let folder =
-            folder.with_context(|| format!("cannot write in {}", self.archive.cache.display()))?;
+            .tempdir_in(&self.archive.cache)
+            .with_context(|| cannot_write_in(&self.archive.cache))?;
+
         let text = fs::read_to_string(module).unwrap_or_default();
-        let is_program = Shape::of(&text).is_program();
-        let form = if is_program {
-            Reading::Program(module, &text)
+        let form = if Shape::of(&text).is_program() {
+            SourceForm::PlainProgram { text: &text }
         } else {
-            Reading::Module(module)
+            SourceForm::Module
         };
-        let (compilation, _) = self.compilation_of(executor, problem, form, folder.path())?;
-        match (Compilation {
-            compiler,
-            ..compilation.with(["--emit=metadata"]).with(flags)
-        })
-        .compile()
+        let build = PluginBuild {
+            builder: self,
+            executor,
+            problem,
+            module,
+            folder: temporary_folder.path(),
+        };
+        let (mut call, _copied_files) = build.prepare_rustc_call(form)?;
+        call.compiler = clippy;
+        call.add_flag("--emit=metadata");
+        call.add_flags(flags);
+
+        match call.compile() {
+            Ok(warnings) => Ok(root::unrenamed(&warnings)),
+            Err(BuildError::Compile(mut error)) => {
+                error.log = root::unrenamed(&error.log);
+                Err(BuildError::Compile(error))
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    // RENAME: clippy -> run_clippy
+    pub(crate) fn clippy(
+        &self,
+        executor: &dyn Executor,
+        problem: &Problem,
+        flags: &[String],
+    ) -> Result<String, BuildError> {
+        self.run_clippy(executor, problem, flags)
+    }
+}
+
+/// Returns the `clippy-driver` that lies beside `rustc`, or else the one on the `PATH`.
+fn find_clippy(rustc: &Path) -> Result<PathBuf> {
+    tool::which(rustc.with_file_name("clippy-driver"))
+        .or_else(|| tool::which("clippy-driver"))
+        .context("clippy is missing; add it with `rustup component add clippy`")
+}
+
+/// The build of one problem's plug-in.
+struct PluginBuild<'a> {
+    builder: &'a Builder<'a>,
+    executor: &'a dyn Executor,
+    problem: &'a Problem,
+    /// The problem's Rust file.
+    module: &'a Path,
+    /// The folder into which the plug-in is built.
+    folder: &'a Path,
+}
+
+impl<'a> PluginBuild<'a> {
+    /// Builds the plug-in, reports the compiler's warnings, and saves the list of registrations
+    /// beside the plug-in. Returns what the plug-in was built from, or `None` if that is unknown.
+    fn fill_folder(&self, log: &mut InputLog) -> Result<Option<Vec<Fingerprint>>, BuildError> {
+        let plugin = self.compile_in_fitting_form(log)?;
+        if !plugin.warnings.is_empty() {
+            let warning = Diagnostic::new(format!("rustc warns:\n{}", plugin.warnings));
+            lock(&self.builder.new_warnings).push(warning.of(&self.problem.id));
+        }
+        fs::write(self.folder.join(LISTING_FILE), plugin.offers.encode())
+            .with_context(|| cannot_write_in(self.folder))?;
+        Ok(plugin.inputs)
+    }
+
+    /// Compiles the problem's file as a plain program if it is one, and otherwise as a module.
+    ///
+    /// A file that looks like a plain program may be a module with a stray `fn main`, whose
+    /// solution is registered by a macro or by another file. Only compiling shows that.
+    fn compile_in_fitting_form(&self, log: &mut InputLog) -> Result<NewPlugin, BuildError> {
+        let text = fs::read_to_string(self.module).unwrap_or_default();
+        let shape = Shape::of(&text);
+        if !shape.is_program() {
+            return self.compile(SourceForm::Module, log);
+        }
+
+        match self.compile(SourceForm::PlainProgram { text: &text }, log) {
+            // Something besides `fn main` has registered a main solution, so the file is a module.
+            Ok(plugin) if plugin.count_mains() > 1 => self.compile(SourceForm::Module, log),
+            Err(BuildError::Compile(error)) if may_register_unseen(&shape) => {
+                match self.compile(SourceForm::Module, log) {
+                    Ok(plugin) if plugin.count_mains() == 1 => Ok(plugin),
+                    // The file is no working module either, so the first error is the right one.
+                    _ => Err(BuildError::Compile(error)),
+                }
+            }
+            result => result,
+        }
+    }
+
+    /// Compiles the problem's file in `form`, and asks the new plug-in what it has registered.
+    /// `log` is told which files were read, also if the compiler fails.
+    fn compile(&self, form: SourceForm<'_>, log: &mut InputLog) -> Result<NewPlugin, BuildError> {
+        let (call, copied_files) = self.prepare_rustc_call(form)?;
+        let result = call.compile_plugin();
+        let inputs = self.read_inputs(&copied_files);
+        if let Some(inputs) = &inputs {
+            log.add_fingerprints(inputs);
+        }
+
+        match result {
+            Ok(warnings) => Ok(NewPlugin {
+                warnings: root::unrenamed(&warnings),
+                inputs,
+                offers: self.list_offers()?,
+            }),
+            Err(mut error) => {
+                let no_include_folders = [];
+                let root = &self.builder.archive.root;
+                log.add_files_named_in_error(&error, root, &no_include_folders);
+                if let BuildError::Compile(compile_error) = &mut error
+                    && let SourceForm::PlainProgram { .. } = form
+                {
+                    self.explain_plain_program_error(compile_error, &call);
+                }
+                Err(error)
+            }
+        }
+    }
+
+    /// Writes the root file of the plug-in's crate for `form`. Returns the call that compiles that
+    /// root, and the user's files that were copied for it, which `rustc` therefore does not read.
+    fn prepare_rustc_call(
+        &self,
+        form: SourceForm<'_>,
+    ) -> Result<(RustcCall<'a>, Vec<PathBuf>), BuildError> {
+        let archive = self.builder.archive;
+        let roots = Roots::new(&archive.root, self.folder, &archive.problems_dir());
+        let crate_root = match form {
+            SourceForm::Module => roots.of_module(self.module)?,
+            SourceForm::PlainProgram { text } => {
+                let main_is_solution = self.problem.parts.is_empty();
+                roots.of_program(self.module, text, main_is_solution)?
+            }
+        };
+
+        let mut call = self
+            .builder
+            .rustc_call(self.executor, &crate_root.file, self.folder)?;
+        call.add_flags(crate_root.flags);
+        if let Some(edition) = self.problem.edition {
+            call.add_flag(edition.flag());
+        }
+        Ok((call, crate_root.originals))
+    }
+
+    /// Records the files that `rustc` has read, the `copied_files`, and the other paths that their
+    /// modules could have. Returns `None` if `rustc` has left no usable dependency file.
+    fn read_inputs(&self, copied_files: &[PathBuf]) -> Option<Vec<Fingerprint>> {
+        let dep_info = self.folder.join("plugin.d");
+        let mut inputs = read_dep_info(&dep_info, &self.builder.archive.root)?;
+        // The files that were written for this build follow from its key and from the copied files.
+        inputs.retain(|input| match input.user_file() {
+            Some(file) => !file.starts_with(self.folder),
+            None => true,
+        });
+        inputs.extend(copied_files.iter().map(Fingerprint::content));
+        inputs.extend(rust_module_lookups(&inputs));
+        Some(inputs)
+    }
+
+    /// Runs the plug-in that has just been compiled, and returns what it has registered.
+    fn list_offers(&self) -> Result<Vec<Offer>, BuildError> {
+        let builder = self.builder;
+        let plugin = plugin_path(self.folder);
+        let confinement = builder.sandbox.confine_executable(&plugin, self.problem);
+        let work_dir =
+            tempfile::tempdir_in(self.folder).context("cannot make a folder for a listing")?;
+        let mut call = builder.tool_call(vec![plugin.into()], work_dir.path());
+        call.env = vec![(protocol::CALL.into(), protocol::LIST.into())];
+        call.confinement = confinement;
+
+        let output = call.run(self.executor)?;
+        if !output.succeeded() {
+            let message = output.message;
+            return Err(anyhow!("the module's program fails before `main`: {message}").into());
+        }
+        let listing = output
+            .stdout
+            .head(usize::MAX)
+            .context("cannot read a module's listing")?;
+        match Wire::decode(&listing) {
+            Some((protocol::VERSION, offers)) => Ok(offers),
+            _ => Err(anyhow!(OTHER_VERSION_MESSAGE).into()),
+        }
+    }
+
+    /// Edits the `error` with which `failed_call` has refused a plain program. The program's `main`
+    /// gets its own name back, and a hint is added if the program suits an older edition.
+    fn explain_plain_program_error(&self, error: &mut CompileError, failed_call: &RustcCall<'_>) {
+        error.log = root::unrenamed(&error.log);
+
+        // The check of another edition does not link, so it would pass a program that only the
+        // linker refuses. An error of the linker has no place.
+        if error.is_placed
+            && self.problem.edition.is_none()
+            && let Some(edition) = find_older_working_edition(failed_call)
         {
-            Err(BuildError::Compile(error)) => Err(BuildError::Compile(CompileError {
-                log: root::unrenamed(&error.log),
-                ..error
-            })),
-            other => other.map(|words| root::unrenamed(&words)),
+            error.log += &format!(
+                "\nhint: it compiles as edition {edition}; set `edition = \"{edition}\"` in {}, \
+                 or under [defaults] in runner.toml",
+                self.builder.archive.show(&self.problem.toml_path())
+            );
         }
     }
 }
 
-/// Whether a program could register a solution in a way that its own tokens do not show.
-fn may_register(shape: &Shape<'_>) -> bool {
-    ["casebook", "register", "lib"]
-        .iter()
-        .any(|word| shape.has(word))
+/// Returns edition 2021 or 2018, if the source that `failed_call` has refused compiles in that
+/// edition. The source is only checked, and not linked.
+fn find_older_working_edition(failed_call: &RustcCall<'_>) -> Option<Edition> {
+    for edition in [Edition::E2021, Edition::E2018] {
+        let has_failed_already = failed_call.flags.contains(&edition.flag());
+        if has_failed_already {
+            continue;
+        }
+        let mut check = failed_call.clone();
+        check.add_flag(edition.flag());
+        check.add_flag("--emit=metadata");
+        if check.run().is_ok_and(|output| output.succeeded()) {
+            return Some(edition);
+        }
+    }
+    None
+}
+
+/// Returns whether a file could register a solution in a way that its own tokens do not show:
+/// through a macro of casebook or of the shared library, or in another file that it names.
+fn may_register_unseen(shape: &Shape<'_>) -> bool {
+    shape.has("casebook")
+        || shape.has("register")
+        || shape.has("lib")
         || !shape.references().is_empty()
 }

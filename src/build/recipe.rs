@@ -1,25 +1,30 @@
-//! Learns from cargo how to call `rustc` on a module.
+//! Learns from cargo how to call `rustc` on a module. That call is the *recipe*.
 //!
-//! cargo builds the crates in `problems/Cargo.toml`, with this executable as its wrapper of `rustc`.
-//! When it comes to the target that holds every module, the wrapper writes the command down and
-//! compiles nothing. Each problem is then one direct `rustc` call with those flags: the archive's
-//! lock file, lints and `.cargo/config.toml` all hold, and no edit waits for cargo.
+//! cargo builds the crates in `problems/Cargo.toml`, with this executable as its wrapper of `rustc`
+//! (`wrapper.rs`). When cargo comes to the target that holds every module, the wrapper writes the
+//! command down and compiles nothing. Each problem is then one direct call of `rustc` with those
+//! flags. So the archive's lock file, lints and `.cargo/config.toml` all hold, and yet no edit
+//! waits for cargo.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode};
 use std::{env, fs};
 
-use anyhow::{Context, anyhow};
+use anyhow::{Context, Result, anyhow};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::Builder;
-use super::blame::starved;
-use super::cache::Ingredient;
+use super::blame::{find_shortage, shortage_error};
 use super::cargo_config::CargoConfig;
+use super::fingerprint::Fingerprint;
+use super::inputs::InputLog;
 use super::local::{self, LocalCrate};
-use super::reads::Trace;
-use super::tool::{self, Call};
+use super::tool::{self, EnvVars, ToolCall};
+use super::wrapper::{
+    CONFIGURED_NAMES_VARIABLE, JUDGE_CFG_FLAG, MODULES_TARGET, RECIPE_PATH_VARIABLE,
+    starts_with_any,
+};
 use crate::archive::scaffold;
 use crate::execute::{Executor, sys};
 use crate::model::BuildError;
@@ -27,269 +32,299 @@ use crate::plugin::protocol;
 use crate::support::Digest;
 use crate::support::files::write_atomically;
 
-/// Set for cargo: the file to which the wrapper writes.
-const DESTINATION: &str = "CASEBOOK_RECIPE";
+/// The file in a product of the cache that holds the [`Recipe`].
+const RECIPE_FILE: &str = "recipe.json";
 
-/// Set for cargo: the keys of its `[env]`, one a line.
-const VARIABLES: &str = "CASEBOOK_RECIPE_VARIABLES";
+/// The file beside a recipe that holds cargo's JSON messages about what it has built.
+pub(super) const MESSAGES_FILE: &str = "messages.json";
 
-/// What every crate is compiled with, as it is on a judge once it is part of a bundle.
-pub(super) const JUDGE_CFG: &str = "--cfg=ONLINE_JUDGE";
-
-/// The test target of `problems/Cargo.toml`.
-const TARGET: &str = "modules";
-
-/// The file beside a recipe that says what cargo has built.
-pub(super) const MESSAGES: &str = "messages.json";
+/// cargo gets this many times the time limit of one build. It builds many crates, and may have to
+/// wait for a lock or for the network.
+const CARGO_TIME_FACTOR: u32 = 10;
 
 /// A call of `rustc` that lacks only the source, the crate's name and the output.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct Recipe {
-    pub(super) rustc: PathBuf,
-    pub(super) args: Vec<String>,
-    pub(super) env: Vec<(String, String)>,
-    /// Of the above, of the compiler's version and of the content of every library. No time of a
-    /// file is part of it, so builds outlive a new clone and a new installation of the same Rust.
-    pub(super) digest: Digest,
-    /// Where it is kept.
+    pub rustc: PathBuf,
+    pub args: Vec<String>,
+    /// The variables of the call, each as its name and its value.
+    pub env: Vec<(String, String)>,
+    /// The digest of the fields above, of the compiler's version and of every library's content. No
+    /// time of a file is part of it, so builds outlive a new clone of the archive, and a new
+    /// installation of the same Rust.
+    pub digest: Digest,
+    /// The folder of the cache in which the recipe is kept.
     #[serde(skip)]
-    pub(super) folder: PathBuf,
+    pub folder: PathBuf,
+}
+
+/// A crate that a module can name, as `--extern NAME=FILE` gives it to `rustc`.
+pub(super) struct ExternLibrary<'a> {
+    pub name: &'a str,
+    pub file: &'a str,
 }
 
 impl Recipe {
-    /// As [`Self::externs`], less casebook.
-    pub(super) fn crates(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.externs().filter(|(name, _)| *name != "casebook")
+    /// Reads the recipe that the wrapper has written to `path`.
+    fn read(path: &Path) -> Result<Self> {
+        let json = fs::read(path)
+            .context("cargo did not come to the `modules` target of problems/Cargo.toml")?;
+        Ok(serde_json::from_slice(&json)?)
     }
 
-    /// The flags that say where libraries are and how to link them, each as one argument.
-    pub(super) fn linking(&self) -> Vec<String> {
+    /// Returns each crate that a module can name.
+    fn libraries(&self) -> Vec<ExternLibrary<'_>> {
+        let mut libraries = Vec::new();
+        for pair in self.args.windows(2) {
+            if pair[0] == "--extern"
+                && let Some((name, file)) = pair[1].split_once('=')
+            {
+                libraries.push(ExternLibrary { name, file });
+            }
+        }
+        libraries
+    }
+
+    /// Returns each crate that a module can name, except for casebook itself.
+    pub(super) fn user_libraries(&self) -> Vec<ExternLibrary<'_>> {
+        let mut libraries = self.libraries();
+        libraries.retain(|library| library.name != "casebook");
+        libraries
+    }
+
+    /// Returns the flags that say where libraries are and how to link them. A flag that is followed
+    /// by its value is joined with that value into one argument.
+    pub(super) fn link_flags(&self) -> Vec<String> {
+        const LINK_FLAGS: [&str; 5] = ["-L", "-Clink", "-Cstrip", "--target=", "--sysroot="];
+
+        let mut flags = Vec::new();
         let mut arguments = self.args.iter();
-        let whole = std::iter::from_fn(|| match arguments.next()?.as_str() {
-            flag @ ("-C" | "-L") => Some(format!("{flag}{}", arguments.next()?)),
-            flag @ ("--target" | "--sysroot") => Some(format!("{flag}={}", arguments.next()?)),
-            flag => Some(flag.into()),
-        });
-        let starts = ["-L", "-Clink", "-Cstrip", "--target=", "--sysroot="];
-        whole
-            .filter(|flag| starts.iter().any(|start| flag.starts_with(start)))
-            .collect()
+        while let Some(argument) = arguments.next() {
+            let joined = match argument.as_str() {
+                "-C" | "-L" => arguments.next().map(|value| format!("{argument}{value}")),
+                "--target" | "--sysroot" => {
+                    arguments.next().map(|value| format!("{argument}={value}"))
+                }
+                _ => Some(argument.clone()),
+            };
+            if let Some(flag) = joined
+                && starts_with_any(&flag, &LINK_FLAGS)
+            {
+                flags.push(flag);
+            }
+        }
+        flags
     }
 
-    /// The variables that `rustc` is called with.
-    pub(super) fn variables(&self) -> Vec<(OsString, OsString)> {
+    /// Returns the variables that `rustc` is called with.
+    pub(super) fn variables(&self) -> EnvVars {
         self.env
             .iter()
             .map(|(name, value)| (name.into(), value.into()))
             .collect()
     }
 
-    /// Each crate that a module can name, with its library.
-    fn externs(&self) -> impl Iterator<Item = (&str, &str)> {
-        let externs = self.args.windows(2).filter(|pair| pair[0] == "--extern");
-        externs.filter_map(|pair| pair[1].split_once('='))
-    }
-
-    /// The compiler and the libraries, in a form that is quick to check.
-    fn stamp(&self) -> Vec<Ingredient> {
-        let libraries = self.externs().map(|(_, library)| PathBuf::from(library));
-        libraries
-            .chain(tool::which(&self.rustc))
-            .map(Ingredient::stamp)
-            .collect()
+    /// Records the libraries and the compiler by their stamps, which are quick to check.
+    fn stamp_libraries_and_compiler(&self) -> Vec<Fingerprint> {
+        let mut stamps = Vec::new();
+        for library in self.libraries() {
+            stamps.push(Fingerprint::stamp(library.file));
+        }
+        if let Some(compiler) = tool::which(&self.rustc) {
+            stamps.push(Fingerprint::stamp(compiler));
+        }
+        stamps
     }
 }
 
-pub(super) fn cargo() -> anyhow::Result<PathBuf> {
-    tool::which("cargo").or_else(|| tool::which(env::var_os("CARGO")?)).context(
-        "`cargo` is not on the PATH, and modules are built with it; install Rust from https://rustup.rs",
-    )
-}
-
-fn read(path: &Path) -> anyhow::Result<Recipe> {
-    let bytes = fs::read(path)
-        .context("cargo did not come to the `modules` target of problems/Cargo.toml")?;
-    Ok(serde_json::from_slice(&bytes)?)
+/// The installed cargo, and the configuration that applies to the archive.
+struct Cargo {
+    executable: PathBuf,
+    config: CargoConfig,
 }
 
 impl Builder<'_> {
-    /// Asks cargo, unless nothing has changed that it would look at.
-    pub(super) fn obtain_recipe(
+    /// Returns the recipe from the cache, or asks cargo if anything has changed that cargo would
+    /// look at. `log` is told which of the user's files the recipe depends on.
+    pub(super) fn load_recipe(
         &self,
         executor: &dyn Executor,
-        trace: &mut Trace,
+        log: &mut InputLog,
     ) -> Result<Recipe, BuildError> {
         let archive = self.archive;
-        let cargo = cargo()?;
+        let executable = find_cargo()?;
         scaffold::refresh(archive)?;
-        let steers = |name: &str| {
-            [
-                "CARGO_BUILD_",
-                "CARGO_PROFILE_",
-                "CARGO_ENCODED_",
-                "RUSTC",
-                "RUSTFLAGS",
-                "RUSTUP_",
-            ]
-            .iter()
-            .any(|prefix| name.starts_with(prefix))
-                || (name.starts_with("CARGO_TARGET_") && name != "CARGO_TARGET_TMPDIR")
-                || name == "CARGO_HOME"
-        };
-        let mut variables: Vec<_> = env::vars_os()
-            .filter(|(name, _)| name.to_str().is_some_and(steers))
-            .collect();
-        variables.sort();
         let key = Digest::of_value(&(
             env!("CARGO_PKG_VERSION"),
-            JUDGE_CFG,
+            JUDGE_CFG_FLAG,
             self.profile.cargo_settings(),
             protocol::VERSION,
             &archive.root,
-            &cargo,
-            variables,
+            &executable,
+            variables_that_configure_cargo(),
         ));
         let slot = archive.cache.join("recipes").join(self.profile.name());
-        let config = CargoConfig::of(&archive.root);
-        trace.slot = Some(slot.clone());
-        trace.ignored.clone_from(&config.files);
-        trace
-            .ignored
+        let cargo = Cargo {
+            executable,
+            config: CargoConfig::find(&archive.root),
+        };
+
+        // Of the configuration, only the files that exist inside the archive are worth following.
+        log.slot = Some(slot.clone());
+        log.ignored_files.clone_from(&cargo.config.files);
+        log.ignored_files
             .retain(|file| !file.starts_with(&archive.root) || !file.exists());
-        let folder = self.cache.get(&slot, key, |folder| {
-            self.ask_cargo(
-                executor,
-                &cargo,
-                &config,
-                &folder.join("recipe.json"),
-                trace,
-            )
+
+        let result = self.cache.get_or_build(&slot, key, |folder| {
+            self.ask_cargo(executor, &cargo, folder, log)
         });
-        let folder = folder.inspect_err(|error| trace.add_blamed(error, &archive.root, &[]))?;
-        let recipe = read(&folder.join("recipe.json"))?;
+        if let Err(error) = &result {
+            let no_include_folders = [];
+            log.add_files_named_in_error(error, &archive.root, &no_include_folders);
+        }
+        let folder = result?;
+        let recipe = Recipe::read(&folder.join(RECIPE_FILE))?;
         Ok(Recipe { folder, ..recipe })
     }
 
+    /// Has cargo build the archive's crates, and leaves the recipe and cargo's messages in
+    /// `folder`. Returns what the recipe depends on, or `None` if only cargo can tell.
     fn ask_cargo(
         &self,
         executor: &dyn Executor,
-        cargo: &Path,
-        config: &CargoConfig,
-        destination: &Path,
-        trace: &mut Trace,
-    ) -> Result<Option<Vec<Ingredient>>, BuildError> {
-        let (archive, profile) = (self.archive, self.profile);
-        let manifest = archive.manifest();
+        cargo: &Cargo,
+        folder: &Path,
+        log: &mut InputLog,
+    ) -> Result<Option<Vec<Fingerprint>>, BuildError> {
+        let root = &self.archive.root;
+        let manifest = self.archive.manifest();
         if !manifest.exists() {
-            let cure = "copy it, with problems/_cargo/ and .casebook/, from a new archive of `casebook init`";
-            return Err(anyhow!("problems/Cargo.toml is missing; {cure}").into());
+            let error = anyhow!(
+                "problems/Cargo.toml is missing; copy it, with problems/_cargo/ and .casebook/, \
+                 from a new archive of `casebook init`"
+            );
+            return Err(error.into());
         }
-        let mut argv: Vec<OsString> = vec![
-            cargo.into(),
-            "build".into(),
-            "--manifest-path".into(),
-            (&manifest).into(),
-        ];
-        argv.extend(["--target-dir".into(), archive.cache.join("cargo").into()]);
-        argv.extend(
-            [
-                "--test",
-                TARGET,
-                "--profile",
-                profile.name(),
-                "--quiet",
-                "--color=never",
-            ]
-            .map(OsString::from),
-        );
-        argv.push("--message-format=json-render-diagnostics".into());
-        for setting in profile.cargo_settings() {
-            argv.extend([
-                "--config".into(),
-                format!("profile.{}.{setting}", profile.name()).into(),
-            ]);
-        }
-        let env: Vec<(OsString, OsString)> = vec![
-            ("RUSTC_WRAPPER".into(), sys::own_executable().into()),
-            ("RUSTC_WORKSPACE_WRAPPER".into(), "".into()),
-            (DESTINATION.into(), destination.into()),
-            (VARIABLES.into(), config.variables.join("\n").into()),
-        ];
-        // It builds many crates, and may wait for a lock or the network.
-        let call = Call {
-            argv,
-            env,
-            dir: &archive.root,
-            time_limit: 10 * archive.config.build_time_limit(),
-            confinement: None,
-        };
-        let mut messages = run_cargo(executor, &call, destination)?;
-        let mut crates = LocalCrate::all_in(&messages, &manifest, &archive.root);
-        if local::discard_stale(&crates)? {
-            messages = run_cargo(executor, &call, destination)?;
-            crates = LocalCrate::all_in(&messages, &manifest, &archive.root);
-            // Notes the sources of what was just built, which may now be other files.
-            local::discard_stale(&crates)?;
-        }
-        write_atomically(&destination.with_file_name(MESSAGES), &messages)?;
-        let mut recipe = read(destination)?;
-        let stamps = recipe.stamp();
-        recipe.digest = self.digest_of(executor, &recipe, &messages)?;
-        write_atomically(
-            destination,
-            serde_json::to_vec(&recipe).context("a path is not UTF-8")?,
-        )?;
 
-        crates.iter().for_each(|local| local.add_to(trace));
-        let Some(mut ingredients) = local::ingredients(crates) else {
+        let recipe_path = folder.join(RECIPE_FILE);
+        let call = self.cargo_build_call(cargo, &recipe_path);
+        let mut messages = run_cargo(executor, &call, &recipe_path)?;
+        let mut local_crates = LocalCrate::find_all(&messages, &manifest, root);
+        let has_removed_stale_build = local::remove_stale_builds(&local_crates)?;
+        if has_removed_stale_build {
+            messages = run_cargo(executor, &call, &recipe_path)?;
+            local_crates = LocalCrate::find_all(&messages, &manifest, root);
+            // This call only notes the sources of the new builds, which may be other files.
+            local::remove_stale_builds(&local_crates)?;
+        }
+        write_atomically(&folder.join(MESSAGES_FILE), &messages)?;
+
+        // The wrapper has left the digest empty, because the wrapper does not see cargo's messages.
+        let mut recipe = Recipe::read(&recipe_path)?;
+        let stamps = recipe.stamp_libraries_and_compiler();
+        recipe.digest = self.recipe_digest(executor, &recipe, &messages)?;
+        let json = serde_json::to_vec(&recipe).context("a path is not UTF-8")?;
+        write_atomically(&recipe_path, json)?;
+
+        for local_crate in &local_crates {
+            local_crate.add_files_to(log);
+        }
+        let Some(mut fingerprints) = local::fingerprints_of(local_crates) else {
             return Ok(None);
         };
-        ingredients.extend(stamps);
-        ingredients.extend([Ingredient::stamp(cargo), Ingredient::content(&manifest)]);
-        // cargo may just have written the lock file, which is no sign of an edit under way.
-        ingredients.push(Ingredient::stamp(archive.root.join("Cargo.lock")));
-        ingredients.extend(config.files.iter().map(Ingredient::content));
-        ingredients.extend(
-            config
-                .variables
-                .iter()
-                .map(|name| Ingredient::variable(name)),
-        );
-        Ok(Some(ingredients))
+        fingerprints.extend(stamps);
+        fingerprints.extend(self.cargo_fingerprints(cargo));
+        Ok(Some(fingerprints))
     }
 
-    /// The [`Recipe::digest`] of a recipe whose libraries cargo has named in `messages`.
-    fn digest_of(
+    /// Records cargo itself, and the files and variables that tell it how to build the archive.
+    fn cargo_fingerprints(&self, cargo: &Cargo) -> Vec<Fingerprint> {
+        let mut fingerprints = vec![
+            Fingerprint::stamp(&cargo.executable),
+            Fingerprint::content(self.archive.manifest()),
+            // cargo may just have written the lock file. A file that is recorded by its content
+            // would then count as edited during the build, so the lock file gets a stamp.
+            Fingerprint::stamp(self.archive.root.join("Cargo.lock")),
+        ];
+        for file in &cargo.config.files {
+            fingerprints.push(Fingerprint::content(file));
+        }
+        for name in &cargo.config.variable_names {
+            fingerprints.push(Fingerprint::variable(name));
+        }
+        fingerprints
+    }
+
+    /// Returns the call of `cargo build` during which the wrapper writes a recipe to `recipe_path`.
+    fn cargo_build_call(&self, cargo: &Cargo, recipe_path: &Path) -> ToolCall<'_> {
+        let profile_name = self.profile.name();
+        let mut argv: Vec<OsString> = vec![
+            cargo.executable.clone().into(),
+            "build".into(),
+            "--manifest-path".into(),
+            self.archive.manifest().into(),
+            "--target-dir".into(),
+            self.archive.cache.join("cargo").into(),
+            "--test".into(),
+            MODULES_TARGET.into(),
+            "--profile".into(),
+            profile_name.into(),
+            "--quiet".into(),
+            "--color=never".into(),
+            "--message-format=json-render-diagnostics".into(),
+        ];
+        for setting in self.profile.cargo_settings() {
+            argv.push("--config".into());
+            argv.push(format!("profile.{profile_name}.{setting}").into());
+        }
+
+        let configured_names = cargo.config.variable_names.join("\n");
+        let mut call = self.cargo_call(argv);
+        call.env = vec![
+            ("RUSTC_WRAPPER".into(), sys::own_executable().into()),
+            ("RUSTC_WORKSPACE_WRAPPER".into(), "".into()),
+            (RECIPE_PATH_VARIABLE.into(), recipe_path.into()),
+            (CONFIGURED_NAMES_VARIABLE.into(), configured_names.into()),
+        ];
+        call
+    }
+
+    /// Returns a call of `argv` in the archive's root, with the longer time limit that cargo gets.
+    pub(super) fn cargo_call(&self, argv: Vec<OsString>) -> ToolCall<'_> {
+        let mut call = self.tool_call(argv, &self.archive.root);
+        call.time_limit *= CARGO_TIME_FACTOR;
+        call
+    }
+
+    /// Returns the [`Recipe::digest`] of `recipe`, whose libraries cargo has named in `messages`.
+    fn recipe_digest(
         &self,
         executor: &dyn Executor,
         recipe: &Recipe,
         messages: &[u8],
     ) -> Result<Digest, BuildError> {
+        /// The part of a message that says which files cargo has built for a package.
         #[derive(Deserialize)]
-        struct Artifact {
+        struct BuiltFiles {
             manifest_path: PathBuf,
             filenames: Vec<PathBuf>,
         }
-        let mut files = Vec::new();
-        for line in messages.split(|&byte| byte == b'\n') {
-            if let Ok(artifact) = serde_json::from_slice::<Artifact>(line)
-                && artifact.manifest_path != self.archive.manifest()
-            {
-                files.extend(artifact.filenames);
+
+        let mut library_files = Vec::new();
+        for built in parse_cargo_messages::<BuiltFiles>(messages) {
+            if built.manifest_path != self.archive.manifest() {
+                library_files.extend(built.filenames);
             }
         }
-        files.sort();
-        let libraries: Vec<Ingredient> = files.into_iter().map(Ingredient::content).collect();
-        let argv = vec![(&recipe.rustc).into(), "-vV".into()];
-        let call = Call {
-            env: recipe.variables(),
-            ..self.call(argv, &self.archive.root)
-        };
-        let version = call
-            .run(executor)?
-            .stdout
-            .digest()
-            .context("cannot ask rustc")?;
+        library_files.sort();
+        let libraries: Vec<Fingerprint> = library_files.iter().map(Fingerprint::content).collect();
+
+        let argv = vec![recipe.rustc.clone().into(), "-vV".into()];
+        let mut version_call = self.tool_call(argv, &self.archive.root);
+        version_call.env = recipe.variables();
+        let version_output = version_call.run(executor)?;
+        let version = version_output.stdout.digest().context("cannot ask rustc")?;
+
         Ok(Digest::of_value(&(
             &recipe.rustc,
             &recipe.args,
@@ -300,111 +335,78 @@ impl Builder<'_> {
     }
 }
 
-/// Runs cargo, and returns its JSON messages.
+/// Returns the cargo on the `PATH`, or else the cargo that the variable `CARGO` names.
+pub(super) fn find_cargo() -> Result<PathBuf> {
+    if let Some(cargo) = tool::which("cargo") {
+        return Ok(cargo);
+    }
+    env::var_os("CARGO").and_then(tool::which).context(
+        "`cargo` is not on the PATH, and modules are built with it; install Rust from \
+         https://rustup.rs",
+    )
+}
+
+/// Returns, sorted, the variables of this process that can change how cargo compiles.
+fn variables_that_configure_cargo() -> EnvVars {
+    let mut variables: EnvVars = env::vars_os()
+        .filter(|(name, _value)| name.to_str().is_some_and(configures_cargo))
+        .collect();
+    variables.sort();
+    variables
+}
+
+/// Returns whether the variable `name` can change how cargo compiles.
+fn configures_cargo(name: &str) -> bool {
+    const PREFIXES: [&str; 7] = [
+        "CARGO_BUILD_",
+        "CARGO_PROFILE_",
+        "CARGO_ENCODED_",
+        "CARGO_TARGET_",
+        "RUSTC",
+        "RUSTFLAGS",
+        "RUSTUP_",
+    ];
+    match name {
+        "CARGO_HOME" => true,
+        // This variable is no setting. It is cargo that sets it, for tests.
+        "CARGO_TARGET_TMPDIR" => false,
+        _ => starts_with_any(name, &PREFIXES),
+    }
+}
+
+/// Runs cargo, at first offline, and returns its standard output. If cargo fails, the error blames
+/// a shortage of the machine if there is one, such as a full disk at `output_path`.
 pub(super) fn run_cargo(
     executor: &dyn Executor,
-    call: &Call<'_>,
-    destination: &Path,
+    call: &ToolCall<'_>,
+    output_path: &Path,
 ) -> Result<Vec<u8>, BuildError> {
-    // Most archives have all they need, and a contest's network can be slow or gone.
-    let mut offline = call.clone();
-    offline.argv.push("--offline".into());
-    let ended = offline.run(executor)?;
-    let ended = if ended.succeeded() {
-        ended
-    } else {
-        call.clone().run(executor)?
-    };
-    if !ended.succeeded() {
-        let refusal = anyhow!(
+    // Most archives have all that they need, and a contest's network can be slow or gone.
+    let mut offline_call = call.clone();
+    offline_call.argv.push("--offline".into());
+    let mut output = offline_call.run(executor)?;
+    if !output.succeeded() {
+        output = call.clone().run(executor)?;
+    }
+
+    if !output.succeeded() {
+        if let Some(shortage) = find_shortage(&output, output_path) {
+            return Err(shortage_error(&output, &shortage));
+        }
+        let error = anyhow!(
             "cargo cannot build the crates of problems/Cargo.toml:\n{}",
-            ended.words
+            output.message
         );
-        return Err(starved(&ended, destination, false).unwrap_or(refusal.into()));
+        return Err(error.into());
     }
-    Ok(ended
-        .stdout
-        .head(usize::MAX)
-        .context("cannot read cargo's messages")?)
+    let stdout = output.stdout.head(usize::MAX);
+    Ok(stdout.context("cannot read cargo's messages")?)
 }
 
-/// If cargo started this process as its wrapper of `rustc`, does that job.
-pub(crate) fn wrap_rustc() -> Option<ExitCode> {
-    let destination = env::var_os(DESTINATION)?;
-    let mut arguments = env::args_os().skip(1);
-    let rustc = PathBuf::from(arguments.next()?);
-    let mut arguments: Vec<OsString> = arguments.collect();
-    arguments.push(JUDGE_CFG.into());
-    let is_target = env::var_os("CARGO_PRIMARY_PACKAGE").is_some()
-        && env::var_os("CARGO_CRATE_NAME").is_some_and(|name| name == TARGET);
-    if !is_target {
-        eprintln!(
-            "cannot run {}: {}",
-            rustc.display(),
-            sys::exec(Command::new(&rustc).args(arguments))
-        );
-        return Some(ExitCode::FAILURE);
-    }
-    let configured = env::var(VARIABLES).unwrap_or_default();
-    let passed_on = |name: &str| {
-        configured.lines().any(|key| key == name)
-            || name.starts_with("CARGO_PKG_")
-            || name.starts_with("CARGO_MANIFEST_")
-            || name == "RUSTUP_TOOLCHAIN"
-            // On macOS, rustup sets this so that the tools which `rustc` starts can find LLVM.
-            || name == "DYLD_FALLBACK_LIBRARY_PATH"
-    };
-    let variables = env::vars_os()
-        .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
-    let mut env: Vec<_> = variables.filter(|(name, _)| passed_on(name)).collect();
-    env.sort();
-    let args = general_flags(
-        arguments
-            .iter()
-            .map(|argument| argument.to_string_lossy().into_owned()),
-    );
-    let recipe = serde_json::to_vec(&Recipe {
-        rustc,
-        args,
-        env,
-        ..Recipe::default()
-    })
-    .ok()?;
-    Some(match fs::write(destination, recipe) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            eprintln!("cannot write casebook's recipe: {error}");
-            ExitCode::FAILURE
-        }
-    })
-}
-
-/// Drops what is particular to the one target: its source, name, outputs and message format.
-fn general_flags(arguments: impl Iterator<Item = String>) -> Vec<String> {
-    let (mut arguments, mut kept) = (arguments.peekable(), Vec::new());
-    let starts_with_any =
-        |text: &str, prefixes: &[&str]| prefixes.iter().any(|it| text.starts_with(it));
-    while let Some(argument) = arguments.next() {
-        let per_target = |value: &String| {
-            starts_with_any(value, &["metadata=", "extra-filename=", "incremental="])
-        };
-        if argument == "--crate-name" || argument == "--out-dir" {
-            arguments.next();
-        } else if !(argument == "-C" && arguments.next_if(per_target).is_some()
-            || argument.ends_with(".rs")
-            || starts_with_any(
-                &argument,
-                &[
-                    "--test",
-                    "--emit",
-                    "--error-format",
-                    "--json",
-                    "--diagnostic-width",
-                ],
-            ))
-        {
-            kept.push(argument);
-        }
-    }
-    kept
+/// Returns those of cargo's JSON `messages`, one a line, that have the fields of `T`.
+pub(super) fn parse_cargo_messages<T: DeserializeOwned>(messages: &[u8]) -> Vec<T> {
+    messages
+        .split(|&byte| byte == b'\n')
+        .filter_map(|line| serde_json::from_slice(line).ok())
+        .collect()
 }

@@ -1,132 +1,161 @@
-//! Calls `rustc` as the recipe says.
+//! Calls `rustc` on one source, with the flags of the recipe.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use super::blame::blame;
-use super::tool::{Call, Ended};
+use super::blame::{blame, write_empty_program};
+use super::tool::{EnvVars, ToolOutput};
 use super::{Builder, Profile};
 use crate::execute::Executor;
 use crate::model::BuildError;
 
-/// The flag that gives a plug-in the allocator that notes a refusal.
-const NOTING: &str = "--cfg=casebook_allocator";
+/// The flag that gives a plug-in the allocator that tells casebook of a refused allocation.
+const NOTING_ALLOCATOR_FLAG: &str = "--cfg=casebook_allocator";
 
-/// The executable that a [`Compilation`] leaves in `folder`.
-pub(crate) fn plugin_in(folder: &Path) -> PathBuf {
-    folder
+/// The flags of which a compilation has only one, so that a later flag replaces an earlier flag.
+const SINGLE_USE_FLAGS: [&str; 2] = ["--edition=", "--emit="];
+
+/// Returns the path of the executable that a [`RustcCall`] leaves in `output_folder`.
+pub(crate) fn plugin_path(output_folder: &Path) -> PathBuf {
+    output_folder
         .join("plugin")
         .with_extension(std::env::consts::EXE_EXTENSION)
 }
 
-/// One source, to be compiled with the archive's crates at hand.
+/// A call of `rustc` on one source, which can use the archive's crates.
 #[derive(Clone)]
-pub(super) struct Compilation<'a> {
-    pub builder: &'a Builder<'a>,
-    pub executor: &'a dyn Executor,
+pub(super) struct RustcCall<'a> {
+    builder: &'a Builder<'a>,
+    executor: &'a dyn Executor,
+    /// The executable of `rustc`, or of a tool that takes the same flags.
     pub compiler: PathBuf,
-    pub source: PathBuf,
-    pub folder: &'a Path,
+    source: PathBuf,
+    output_folder: &'a Path,
+    /// The arguments of the recipe, followed by the flags that have been added.
     pub flags: Vec<String>,
-    pub env: Vec<(OsString, OsString)>,
+    env: EnvVars,
 }
 
 impl<'a> Builder<'a> {
-    /// The compilation of `source` as a module would have it.
-    pub(super) fn compilation(
+    /// Returns the call that compiles `source` into `output_folder` with the flags of a module.
+    pub(super) fn rustc_call(
         &'a self,
         executor: &'a dyn Executor,
         source: &Path,
-        folder: &'a Path,
-    ) -> Result<Compilation<'a>, BuildError> {
+        output_folder: &'a Path,
+    ) -> Result<RustcCall<'a>, BuildError> {
         let recipe = self.recipe(executor)?;
-        let env = recipe.variables();
-        let (compiler, flags) = (recipe.rustc.clone(), recipe.args.clone());
-        let plain = Compilation {
+        let mut call = RustcCall {
             builder: self,
             executor,
-            compiler,
+            compiler: recipe.rustc.clone(),
             source: source.into(),
-            folder,
-            flags,
-            env,
+            output_folder,
+            flags: recipe.args.clone(),
+            env: recipe.variables(),
         };
-        // A debugger finds the sources by their whole paths, from any folder.
-        let remap = format!("--remap-path-prefix={}=", self.archive.root.display());
-        let plain = plain.with((self.profile != Profile::Debug).then_some(remap));
-        // After the recipe's flags, so that not even RUSTFLAGS can time an unoptimised solution.
-        Ok(plain.with(self.profile.rust_flags().iter().copied()).with([
+
+        // A build for a debugger keeps whole paths, so that the sources are found from any folder.
+        if self.profile != Profile::Debug {
+            let root = self.archive.root.display();
+            call.add_flag(format!("--remap-path-prefix={root}="));
+        }
+        call.add_flags(self.profile.extra_rustc_flags());
+        call.add_flags([
             "--crate-name=plugin",
             "--emit=link,dep-info",
             "--color=never",
-            &format!("-Copt-level={}", self.profile.opt_level()),
-        ]))
+        ]);
+        // This flag follows those of the recipe, so that not even RUSTFLAGS can make casebook time
+        // an unoptimised solution.
+        call.add_flag(format!("-Copt-level={}", self.profile.opt_level()));
+        Ok(call)
     }
 }
 
-impl Compilation<'_> {
-    /// The same with further flags. An edition or a list of outputs replaces the earlier one.
-    pub(super) fn with(&self, flags: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        let mut this = self.clone();
-        for flag in flags.into_iter().map(Into::into) {
-            for once in ["--edition=", "--emit="]
-                .iter()
-                .filter(|once| flag.starts_with(*once))
-            {
-                this.flags.retain(|earlier| !earlier.starts_with(once));
+impl RustcCall<'_> {
+    /// Appends `flag`. An `--edition=` or an `--emit=` replaces the earlier flag of its kind.
+    pub(super) fn add_flag(&mut self, flag: impl Into<String>) {
+        let flag = flag.into();
+        for prefix in SINGLE_USE_FLAGS {
+            if flag.starts_with(prefix) {
+                self.flags.retain(|earlier| !earlier.starts_with(prefix));
             }
-            this.flags.push(flag);
         }
-        this
+        self.flags.push(flag);
+    }
+
+    /// Appends each of `flags`, as [`Self::add_flag`] does.
+    pub(super) fn add_flags(&mut self, flags: impl IntoIterator<Item = impl Into<String>>) {
+        for flag in flags {
+            self.add_flag(flag);
+        }
     }
 
     /// Compiles a plug-in, which is linked as a judge links a program. Returns the warnings.
-    pub(super) fn link(&self) -> Result<String, BuildError> {
-        match self.with(cfg!(windows).then_some(NOTING)).compile() {
-            // The module may have an allocator of its own.
-            Err(BuildError::Compile(error))
-                if cfg!(windows) && error.log.replace('_', " ").contains("global allocator") =>
-            {
+    ///
+    /// On Windows no handler sees an abort, so there the plug-in gets an allocator that reports a
+    /// refused allocation.
+    pub(super) fn compile_plugin(&self) -> Result<String, BuildError> {
+        if !cfg!(windows) {
+            return self.compile();
+        }
+        let mut with_allocator = self.clone();
+        with_allocator.add_flag(NOTING_ALLOCATOR_FLAG);
+        match with_allocator.compile() {
+            // The module may have an allocator of its own, and a program can have only one.
+            Err(BuildError::Compile(error)) if mentions_global_allocator(&error.log) => {
                 self.compile()
             }
-            built => built,
+            result => result,
         }
     }
 
-    /// Returns the warnings.
+    /// Compiles the source, and returns the warnings. The error is `BuildError::Compile` only if
+    /// the source is to blame.
     pub(super) fn compile(&self) -> Result<String, BuildError> {
-        let ended = self.run()?;
-        if ended.succeeded() {
-            return Ok(ended.words);
+        let output = self.run()?;
+        if output.succeeded() {
+            return Ok(output.message);
         }
-        Err(blame(&ended, self.folder, Some(&|| self.control())))
+        let compile_empty_program = || self.compile_empty_program();
+        Err(blame(
+            &output,
+            self.output_folder,
+            Some(&compile_empty_program),
+        ))
     }
 
-    /// Compiles a source that is known to be sound.
-    fn control(&self) -> Result<Ended, BuildError> {
-        let folder = super::outside::control_folder(self.folder, "main.rs", "fn main() {}")?;
-        let (source, folder) = (folder.path().join("main.rs"), folder.path());
-        Compilation {
-            source,
-            folder,
-            ..self.with(["--cap-lints=allow"])
-        }
-        .run()
+    /// Repeats this call in a temporary folder, on a program that is known to be correct.
+    fn compile_empty_program(&self) -> Result<ToolOutput, BuildError> {
+        let file_name = Path::new("main.rs");
+        let folder = write_empty_program(self.output_folder, file_name, "fn main() {}")?;
+        let mut call = RustcCall {
+            source: folder.path().join(file_name),
+            output_folder: folder.path(),
+            ..self.clone()
+        };
+        // The archive's lints must not refuse the empty program.
+        call.add_flag("--cap-lints=allow");
+        call.run()
     }
 
-    pub(super) fn run(&self) -> Result<Ended, BuildError> {
+    /// Runs the compiler in the archive's root. A compiler that refuses the source gives `Ok` too.
+    pub(super) fn run(&self) -> Result<ToolOutput, BuildError> {
         let mut argv: Vec<OsString> = vec![
-            (&self.compiler).into(),
-            (&self.source).into(),
+            self.compiler.clone().into(),
+            self.source.clone().into(),
             "--out-dir".into(),
-            self.folder.into(),
+            self.output_folder.into(),
         ];
         argv.extend(self.flags.iter().map(OsString::from));
-        let call = self.builder.call(argv, &self.builder.archive.root);
-        Call {
-            env: self.env.clone(),
-            ..call
-        }
-        .run(self.executor)
+        let mut call = self.builder.tool_call(argv, &self.builder.archive.root);
+        call.env.clone_from(&self.env);
+        call.run(self.executor)
     }
+}
+
+/// Returns whether a `message` of rustc has "global allocator" or `global_allocator` in it.
+fn mentions_global_allocator(message: &str) -> bool {
+    message.replace('_', " ").contains("global allocator")
 }

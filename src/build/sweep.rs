@@ -1,41 +1,52 @@
-//! Frees the builds that nothing has a use for any more.
+//! Removes the builds for which nothing has a use any more.
 
 use std::collections::HashSet;
-use std::fs;
-use std::path::{Path, PathBuf};
 
 use super::Builder;
-use super::cache::sources_in;
+use super::cache::recorded_user_files;
+use super::folders::children_of;
 use crate::support::Digest;
 
-fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    fs::read_dir(folder)
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.path())
-}
-
 impl Builder<'_> {
-    /// Removes the builds of problems that are not among `ids`, which are all that the archive has,
-    /// and those of programs whose sources are gone.
-    pub(crate) fn sweep(&self, ids: &[String]) {
-        let cache = &self.archive.cache;
-        let names: HashSet<String> = ids.iter().map(|id| Digest::of(id).to_string()).collect();
-        for profile in children(&cache.join("plugins")) {
-            for slot in children(&profile) {
-                let name = slot.file_name().unwrap_or_default().to_string_lossy();
-                if !names.contains(&*name) {
+    /// Removes the builds of deleted problems and of deleted outside programs. `problem_ids` must
+    /// name every problem that the archive has.
+    pub(crate) fn remove_unused_builds(&self, problem_ids: &[String]) {
+        self.remove_plugins_except(problem_ids);
+        self.remove_programs_without_sources();
+    }
+
+    // RENAME: sweep -> remove_unused_builds
+    pub(crate) fn sweep(&self, problem_ids: &[String]) {
+        self.remove_unused_builds(problem_ids);
+    }
+
+    /// Removes the plug-ins, in every profile, of all problems that are not among `problem_ids`.
+    fn remove_plugins_except(&self, problem_ids: &[String]) {
+        // The slot of a plug-in is named after the digest of its problem's id.
+        let used_slot_names: HashSet<String> = problem_ids
+            .iter()
+            .map(|id| Digest::of(id).to_string())
+            .collect();
+        for profile_folder in children_of(&self.archive.cache.join("plugins")) {
+            for slot in children_of(&profile_folder) {
+                let slot_name = slot.file_name().unwrap_or_default().to_string_lossy();
+                if !used_slot_names.contains(&*slot_name) {
                     self.cache.remove_slot(&slot);
                 }
             }
         }
-        for slot in children(&cache.join("programs")) {
-            let sources = sources_in(&slot);
-            let has_source = sources
+    }
+
+    /// Removes the build of each outside program whose recorded sources are all gone. A copy in the
+    /// cache does not count as a source.
+    fn remove_programs_without_sources(&self) {
+        let cache_folder = &self.archive.cache;
+        for slot in children_of(&cache_folder.join("programs")) {
+            let sources = recorded_user_files(&slot);
+            let has_source_left = sources
                 .iter()
-                .any(|file| file.exists() && !file.starts_with(cache));
-            if !sources.is_empty() && !has_source {
+                .any(|file| file.exists() && !file.starts_with(cache_folder));
+            if !sources.is_empty() && !has_source_left {
                 self.cache.remove_slot(&slot);
             }
         }

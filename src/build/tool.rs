@@ -1,4 +1,4 @@
-//! Runs a compiler, or cargo.
+//! Finds and runs the tools of a build, such as a compiler or cargo.
 
 use std::env;
 use std::ffi::{OsStr, OsString};
@@ -8,53 +8,83 @@ use std::time::Duration;
 
 use anyhow::{Context, anyhow};
 
-use crate::execute::{Confinement, End, Executor, Job, Program, Stop, sys};
+use super::Builder;
+use crate::execute::{Confinement, End, Executor, Exit, Job, Program, Stop, sys};
 use crate::model::{BuildError, Limits, Shortage};
 use crate::plugin::protocol::Note;
 use crate::support::{Blob, os, text};
 
+/// How many bytes of memory a tool may use, and how many bytes it may print.
+const TOOL_SIZE_LIMIT: u64 = 16 << 30;
+
+/// The size of a tool's main stack, in bytes.
+const TOOL_STACK_SIZE: u64 = 64 << 20;
+
+/// How many bytes of its standard output can become the message of a tool that has failed.
+const MAX_STDOUT_IN_MESSAGE: usize = 1 << 16;
+
+/// The limits of the one launch whose only purpose is to have a new executable scanned.
+const SCAN_LAUNCH_LIMITS: Limits = Limits {
+    time: Duration::from_millis(50),
+    memory: 256 << 20,
+    output: 1 << 20,
+};
+
+/// Environment variables, each as its name and its value.
+pub(crate) type EnvVars = Vec<(OsString, OsString)>;
+
 /// One call of a tool.
 #[derive(Clone)]
-pub(super) struct Call<'a> {
+pub(super) struct ToolCall<'a> {
     pub argv: Vec<OsString>,
-    pub env: Vec<(OsString, OsString)>,
-    pub dir: &'a Path,
-    /// For its CPU time, and again for its waiting.
+    /// The variables that the tool gets in addition to the usual ones.
+    pub env: EnvVars,
+    pub work_dir: &'a Path,
+    /// The limit on the tool's CPU time. The time that it spends waiting has the same limit.
     pub time_limit: Duration,
-    /// `None` for a tool that is the user's own, as cargo is.
+    /// `None` if the tool runs outside the sandbox, as the user's own tools such as cargo do.
     pub confinement: Option<Arc<Confinement>>,
 }
 
-/// A tool that has ended by itself.
-pub(super) struct Ended {
-    pub name: String,
+/// The result of a tool that has ended by itself, whether with success or not.
+pub(super) struct ToolOutput {
+    /// The name of the tool's executable, for messages.
+    pub tool_name: String,
     pub end: End,
     pub stdout: Blob,
-    /// Its standard error; if it failed without any, its output or else its end.
-    pub words: String,
+    /// The tool's standard error. If the tool has failed and left that empty, this is its standard
+    /// output, or else its exit code.
+    pub message: String,
+    /// What the machine was short of, if the tool has failed.
     pub shortages: Vec<Shortage>,
 }
 
-impl Ended {
+impl ToolOutput {
     pub(super) fn succeeded(&self) -> bool {
         self.end == End::Code(0)
     }
 }
 
-/// The file that running `program` would start.
+/// Returns the file that running `program` would start, or `None` if there is no such executable.
+/// A name without a folder is looked up on the `PATH`.
 pub(super) fn which(program: impl AsRef<OsStr>) -> Option<PathBuf> {
     let program = Path::new(program.as_ref());
     if program.components().count() > 1 {
         return os::executable(program);
     }
-    let mut candidates = env::split_paths(&env::var_os("PATH")?)
-        .collect::<Vec<_>>()
-        .into_iter();
-    candidates.find_map(|folder| os::executable(&std::path::absolute(folder.join(program)).ok()?))
+    for folder in env::split_paths(&env::var_os("PATH")?) {
+        if let Ok(candidate) = std::path::absolute(folder.join(program))
+            && let Some(executable) = os::executable(&candidate)
+        {
+            return Some(executable);
+        }
+    }
+    None
 }
 
-/// The program that a command of `runner.toml` starts: from `root` on if its name has a folder.
-pub(crate) fn command_in(root: &Path, name: &str) -> Option<PathBuf> {
+/// Returns the executable that a command starts whose first word is `name`, or `None` if it is not
+/// installed. A name with a folder in it starts at `root`, and any other is found on the `PATH`.
+pub(crate) fn find_command(root: &Path, name: &str) -> Option<PathBuf> {
     if name.contains(std::path::is_separator) {
         which(root.join(name))
     } else {
@@ -62,101 +92,119 @@ pub(crate) fn command_in(root: &Path, name: &str) -> Option<PathBuf> {
     }
 }
 
-/// Starts a program that has just been built, with no input, where the system scans it at its first
-/// launch. That can take half a second, which must be no part of a case's wall time.
-pub(crate) fn have_scanned(executor: &dyn Executor, program: &Program) {
+/// Starts a `program` that has just been built, with no input, if the system scans each executable
+/// at its first launch. The scan can take half a second, which must not count toward a case's time.
+pub(crate) fn trigger_malware_scan(executor: &dyn Executor, program: &Program) {
     if sys::scans_new_executables() {
-        let limits = Limits {
-            time: Duration::from_millis(50),
-            memory: 256 << 20,
-            output: 1 << 20,
-        };
-        // How it ends on no input says nothing about it.
-        let _ = executor.run(program.job(limits), &mut |_| Ok(()));
+        // How the program ends without input says nothing about it, so the result is ignored.
+        let _ = executor.run(program.job(SCAN_LAUNCH_LIMITS), &mut |_stdout| Ok(()));
     }
 }
 
-impl super::Builder<'_> {
-    pub(super) fn call<'a>(&self, argv: Vec<OsString>, dir: &'a Path) -> Call<'a> {
-        let time_limit = self.archive.config.build_time_limit();
-        Call {
+impl Builder<'_> {
+    /// Returns a call of `argv` in `work_dir` that has the archive's time limit for builds, no
+    /// further variables and no confinement.
+    pub(super) fn tool_call<'a>(&self, argv: Vec<OsString>, work_dir: &'a Path) -> ToolCall<'a> {
+        ToolCall {
             argv,
-            env: Vec::new(),
-            dir,
-            time_limit,
+            env: EnvVars::new(),
+            work_dir,
+            time_limit: self.archive.config.build_time_limit(),
             confinement: None,
         }
     }
 }
 
-impl Call<'_> {
-    pub(super) fn run(self, executor: &dyn Executor) -> Result<Ended, BuildError> {
-        let Self {
-            argv,
-            env,
-            dir,
-            time_limit: time,
-            confinement,
-        } = self;
-        let name = Path::new(&argv[0])
-            .file_name()
-            .unwrap_or_default()
-            .display()
-            .to_string();
-        let name = name
-            .strip_suffix(env::consts::EXE_SUFFIX)
-            .unwrap_or(&name)
-            .to_owned();
-        let program = Program::command(argv, env, confinement);
-        let job = program.job(Limits {
-            time,
-            memory: 16 << 30,
-            output: 16 << 30,
-        });
-        let captured = executor.capture(Job {
-            deadline: time,
-            stack: 64 << 20,
-            dir: Some(dir),
-            ..job
-        });
-        let (exit, stdout) = captured.with_context(|| format!("cannot run `{name}`"))?;
-        let trouble = match (exit.stop, exit.notes.first()) {
-            (Some(Stop::Cancelled), _) => return Err(BuildError::Interrupted),
-            (Some(Stop::Memory | Stop::Output), _) => Some("used more than 16 GiB".into()),
-            (Some(_), _) => Some(format!(
-                "did not finish within its time limit of {} s; if it needs longer, raise \
-                 `time_limit` under [build] in runner.toml",
-                time.as_secs_f64()
-            )),
-            (None, Some(Note::NotStarted(error))) => Some(format!("could not be started: {error}")),
-            (None, _) => None,
+impl ToolCall<'_> {
+    /// Runs the tool to its end. A tool that fails by itself still gives `Ok`. An `Err` means that
+    /// the tool could not be started, has broken a limit, or was interrupted.
+    pub(super) fn run(self, executor: &dyn Executor) -> Result<ToolOutput, BuildError> {
+        let tool_name = name_of_executable(Path::new(&self.argv[0]));
+        let program = Program::command(self.argv, self.env, self.confinement);
+        let limits = Limits {
+            time: self.time_limit,
+            memory: TOOL_SIZE_LIMIT,
+            output: TOOL_SIZE_LIMIT,
         };
-        trouble.map_or(Ok(()), |trouble| Err(anyhow!("`{name}` {trouble}")))?;
-        // Compilers quote the source, tabs and all.
-        let plain = |bytes: &[u8]| {
-            text::lossless(bytes.trim_ascii_end())
-                .replace('\t', "    ")
-                .replace("\r\n", "\n")
+        let job = Job {
+            deadline: self.time_limit,
+            stack: TOOL_STACK_SIZE,
+            dir: Some(self.work_dir),
+            ..program.job(limits)
         };
-        let (log, printed) = (
-            plain(&exit.log),
-            plain(&stdout.head(1 << 16).unwrap_or_default()),
-        );
-        let mut words = match &exit.end {
-            End::Crash(_, signal) => format!("killed by {signal}\n{log}"),
-            End::Code(code) if *code == 0 || !log.is_empty() => log,
-            End::Code(code) if printed.is_empty() => format!("exit code {code}"),
-            End::Code(_) => printed,
-        };
-        if let Some(refusal) = exit.refusal.filter(|_| exit.end != End::Code(0)) {
-            words += &format!("\nhint: {refusal}");
+        let (exit, stdout) = executor
+            .capture(job)
+            .with_context(|| format!("cannot run `{tool_name}`"))?;
+
+        if exit.stop == Some(Stop::Cancelled) {
+            return Err(BuildError::Interrupted);
         }
-        Ok(Ended {
-            name,
+        if let Some(reason) = why_unfinished(&exit, self.time_limit) {
+            return Err(anyhow!("`{tool_name}` {reason}").into());
+        }
+        Ok(ToolOutput {
+            tool_name,
+            message: message_of(&exit, &stdout),
             end: exit.end,
             stdout,
-            words,
             shortages: exit.shortages,
         })
     }
+}
+
+/// Returns the file name of `executable`, without the `.exe` that it has on Windows.
+fn name_of_executable(executable: &Path) -> String {
+    let file_name = executable.file_name().unwrap_or_default().to_string_lossy();
+    let name = file_name
+        .strip_suffix(env::consts::EXE_SUFFIX)
+        .unwrap_or(&file_name);
+    name.to_owned()
+}
+
+/// Returns why a tool has not run to its own end, in words that follow the tool's name. Returns
+/// `None` if the tool has ended by itself.
+fn why_unfinished(exit: &Exit, time_limit: Duration) -> Option<String> {
+    match exit.stop {
+        Some(Stop::Memory | Stop::Output) => Some("used more than 16 GiB".into()),
+        Some(_) => Some(format!(
+            "did not finish within its time limit of {} s; if it needs longer, raise \
+             `time_limit` under [build] in runner.toml",
+            time_limit.as_secs_f64()
+        )),
+        None => match exit.notes.first() {
+            Some(Note::NotStarted(error)) => Some(format!("could not be started: {error}")),
+            _ => None,
+        },
+    }
+}
+
+/// Returns the [`ToolOutput::message`] of a tool that has ended with `exit`. If the tool has failed
+/// and the sandbox has refused it something, a hint about that follows.
+fn message_of(exit: &Exit, stdout: &Blob) -> String {
+    let succeeded = exit.end == End::Code(0);
+    let stderr = printable_text(&exit.log);
+    let mut message = match &exit.end {
+        End::Crash(_, signal) => format!("killed by {signal}\n{stderr}"),
+        End::Code(_) if succeeded || !stderr.is_empty() => stderr,
+        End::Code(code) => {
+            let printed = printable_text(&stdout.head(MAX_STDOUT_IN_MESSAGE).unwrap_or_default());
+            if printed.is_empty() {
+                format!("exit code {code}")
+            } else {
+                printed
+            }
+        }
+    };
+    if !succeeded && let Some(refusal) = &exit.refusal {
+        message += &format!("\nhint: {refusal}");
+    }
+    message
+}
+
+/// Returns a tool's output as text with `\n` for line ends, and without white space at its end.
+/// Compilers quote the source together with its tabs, so each tab becomes four spaces.
+fn printable_text(bytes: &[u8]) -> String {
+    text::lossless(bytes.trim_ascii_end())
+        .replace('\t', "    ")
+        .replace("\r\n", "\n")
 }

@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 
 use super::solve::{Unmade, furnish, input_of};
 use crate::archive::layout::files_under;
-use crate::build::command_in;
+use crate::build::{LanguageDefinition, built_in_language_with_extension, command_in};
 use crate::engine::Engine;
 use crate::execute::{Traits, sys};
 use crate::model::{Problem, Variables};
@@ -115,8 +115,9 @@ fn copy_symbols(original: &Path, copy: &Path) -> Result<()> {
     Ok(())
 }
 
-fn is_rust(source: &Path) -> bool {
-    source.extension().is_some_and(|it| it == "rs")
+/// Returns the built-in language that has the extension of `source`.
+fn language_of(source: &Path) -> Option<&'static LanguageDefinition> {
+    built_in_language_with_extension(source.extension()?.to_str()?)
 }
 
 /// A command that takes an executable as its last argument.
@@ -148,7 +149,10 @@ impl Debugger {
             "`debug` needs `gdb` or `lldb`, and neither is on the PATH; install one, or name another \
              command after `--`",
         )?;
-        let wrapper = which(&format!("rust-{name}")).filter(|_| is_rust(source) && cfg!(unix));
+        let wrapper = match language_of(source).and_then(|language| language.debugger_prefix) {
+            Some(prefix) if cfg!(unix) => which(&format!("{prefix}{name}")),
+            _ => None,
+        };
         let args = Vec::from_iter((name == "gdb").then(|| "-q".into()));
         Ok(Self {
             program: wrapper.unwrap_or(plain),
@@ -170,13 +174,13 @@ impl Debugger {
             ],
             _ => return None,
         };
-        let stop = [if gdb { "-ex" } else { "-o" }, "b rust_panic"].map(String::from);
-        Some(
-            attach
-                .into_iter()
-                .chain(stop.into_iter().filter(|_| is_rust(source)))
-                .collect(),
-        )
+        let mut commands: Vec<String> = attach.into();
+        if let Some(function) = language_of(source).and_then(|language| language.panic_function) {
+            let command_flag = if gdb { "-ex" } else { "-o" };
+            commands.push(command_flag.into());
+            commands.push(format!("b {function}"));
+        }
+        Some(commands)
     }
 
     /// It returns only on failure.

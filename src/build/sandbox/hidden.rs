@@ -1,104 +1,123 @@
 //! Grants a folder without the files and folders in it that a program must not read.
 //!
-//! Landlock has no rule that takes a right away. So such a folder is split, and each of its other
-//! entries is granted by itself.
+//! Landlock has no rule that takes a right away. So a folder that holds something hidden is split,
+//! and each of its other entries is granted by itself.
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::ops::Bound::{Excluded, Unbounded};
 use std::path::{Path, PathBuf};
 
 use crate::archive::layout::files_under;
+use crate::build::folders::{entries_of, is_link};
 use crate::model::{Problem, Source};
 use crate::support::paths;
 
-/// The real paths of files and folders that no grant of a folder around them brings with it.
+/// Files and folders that stay unreadable when a folder around them is granted.
 #[derive(Clone, Default)]
-pub(crate) struct Hidden(BTreeSet<PathBuf>);
+pub(crate) struct HiddenPaths {
+    /// Absolute paths without links.
+    real_paths: BTreeSet<PathBuf>,
+}
 
-impl Hidden {
-    /// The cases of a problem. Its `problem.toml` may hold some.
+impl HiddenPaths {
+    /// Returns the files that hold the cases of `problem`. Its `problem.toml` is among them,
+    /// because that file may hold cases too.
     pub(crate) fn cases_of(problem: &Problem) -> Self {
-        let mut files = Vec::new();
-        // Thousands of cases may share one folder, whose real path is found once.
-        for neighbours in problem
+        let mut real_files = Vec::new();
+        // Thousands of cases may share one folder, so the real path of a folder is found only once.
+        let by_folder = problem
             .case_files
-            .chunk_by(|one, other| one.parent() == other.parent())
-        {
-            let Ok(folder) = paths::real(neighbours[0].with_file_name(".")) else {
+            .chunk_by(|file, next_file| file.parent() == next_file.parent());
+        for files_in_folder in by_folder {
+            let Ok(real_folder) = paths::real(files_in_folder[0].with_file_name(".")) else {
                 continue;
             };
-            for file in neighbours {
+            for file in files_in_folder {
                 if file.is_symlink() {
-                    files.extend(paths::real(file));
-                } else {
-                    files.extend(file.file_name().map(|name| folder.join(name)));
+                    if let Ok(link_target) = paths::real(file) {
+                        real_files.push(link_target);
+                    }
+                } else if let Some(name) = file.file_name() {
+                    real_files.push(real_folder.join(name));
                 }
             }
         }
-        Self(files.into_iter().collect()).and([problem.toml_path()])
+
+        let mut hidden = Self {
+            real_paths: real_files.into_iter().collect(),
+        };
+        hidden.add(&problem.toml_path());
+        hidden
     }
 
-    /// What is kept from one outside program of a problem: the cases, and from a solution also the
-    /// source of its interactor.
-    pub(crate) fn from_program(problem: &Problem, source: &Source) -> Self {
+    /// Returns what is hidden from the outside program at `source`. The cases of `problem` are
+    /// hidden from every program. The source of the interactor is hidden from a solution too.
+    pub(crate) fn for_outside_program(problem: &Problem, source: &Source) -> Self {
         let mut hidden = Self::cases_of(problem);
-        let mut helpers = problem
+        let is_helper = problem
             .programs
             .helpers()
-            .filter_map(|(_, helper)| helper.code.source());
-        if !helpers.any(|helper| helper.path == source.path)
+            .filter_map(|(_role, helper)| helper.code.source())
+            .any(|helper_source| helper_source.path == source.path);
+        if !is_helper
             && let Some(interactor) = &problem.programs.interactor
-            && let Some(interactor) = interactor.code.source()
+            && let Some(interactor_source) = interactor.code.source()
         {
-            hidden = hidden.and(files_under(&interactor.path));
+            for file in files_under(&interactor_source.path) {
+                hidden.add(&file);
+            }
         }
         hidden
     }
 
-    /// These, and those of `more` that exist.
-    pub(super) fn and(mut self, more: impl IntoIterator<Item: AsRef<Path>>) -> Self {
-        for path in more {
-            self.0.extend(paths::real(path));
+    /// Hides the file or folder that `path` leads to. Does nothing if `path` does not exist.
+    pub(super) fn add(&mut self, path: &Path) {
+        if let Ok(real_path) = paths::real(path) {
+            self.real_paths.insert(real_path);
         }
-        self
     }
 
-    /// These and the `others`.
-    pub(super) fn with(mut self, others: &Self) -> Self {
-        self.0.extend(others.0.iter().cloned());
-        self
+    /// Hides all the paths of `more` as well.
+    pub(super) fn add_all(&mut self, more: &Self) {
+        self.real_paths.extend(more.real_paths.iter().cloned());
     }
 
-    /// Whether `path` leads to one of them.
-    pub(crate) fn has(&self, path: &Path) -> bool {
-        paths::real(path).is_ok_and(|real| self.0.contains(&real))
+    /// Returns whether `path`, with its links followed, is itself one of the hidden paths.
+    pub(crate) fn contains(&self, path: &Path) -> bool {
+        paths::real(path).is_ok_and(|real_path| self.real_paths.contains(&real_path))
     }
 
-    /// Whether one of them lies below this real path. In their order, it would come next.
-    pub(super) fn has_any_inside(&self, folder: &Path) -> bool {
-        let mut later = self.0.range::<Path, _>((Excluded(folder), Unbounded));
-        later.next().is_some_and(|next| next.starts_with(folder))
+    /// Returns whether a hidden path lies below `real_folder`.
+    pub(super) fn has_any_inside(&self, real_folder: &Path) -> bool {
+        // In the order of paths, whatever lies below a folder comes directly after the folder.
+        let after_folder = (Excluded(real_folder), Unbounded);
+        let next_path = self.real_paths.range::<Path, _>(after_folder).next();
+        next_path.is_some_and(|path| path.starts_with(real_folder))
     }
 
-    /// Whether one of them is this real path, or lies below it.
-    pub(super) fn has_any_at_or_inside(&self, path: &Path) -> bool {
-        self.0.contains(path) || self.has_any_inside(path)
+    /// Returns whether `real_path` is hidden, or has a hidden path below it.
+    pub(super) fn has_any_at_or_inside(&self, real_path: &Path) -> bool {
+        self.real_paths.contains(real_path) || self.has_any_inside(real_path)
     }
 
-    /// Adds a real path to `readable`, or as much of it as is not hidden.
-    pub(super) fn add_rest_of(&self, path: PathBuf, readable: &mut BTreeSet<PathBuf>) {
-        if self.0.contains(&path) {
+    /// Adds `real_path` to `readable`, unless it is hidden. If something hidden lies below
+    /// `real_path`, the other files and folders below it are added in its place.
+    pub(super) fn collect_visible_parts(
+        &self,
+        real_path: PathBuf,
+        readable: &mut BTreeSet<PathBuf>,
+    ) {
+        if self.real_paths.contains(&real_path) {
             return;
         }
-        if !self.has_any_inside(&path) {
-            readable.insert(path);
+        if !self.has_any_inside(&real_path) {
+            readable.insert(real_path);
             return;
         }
-        for entry in fs::read_dir(&path).into_iter().flatten().flatten() {
-            // A rule on a link would be one on whatever it leads to.
-            if !entry.file_type().is_ok_and(|kind| kind.is_symlink()) {
-                self.add_rest_of(entry.path(), readable);
+        for entry in entries_of(&real_path) {
+            // A rule on a link would be a rule on whatever the link leads to.
+            if !is_link(&entry) {
+                self.collect_visible_parts(entry.path(), readable);
             }
         }
     }

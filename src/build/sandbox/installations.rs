@@ -1,166 +1,241 @@
-//! Finds the files of the system, and those of a language, wherever that was installed.
+//! Finds the files of the system, and those of a compiler or an interpreter, wherever it lies.
+//!
+//! Nothing here depends on the language of the program that is confined. A script or a language of
+//! `runner.toml` may start any tool, so an installation is recognised by its files.
 
 use std::collections::BTreeSet;
+use std::env;
+use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
-use super::variables::{LIBRARY_PATHS, SHARED_LIBRARY_PATH};
+use super::variables::{LIBRARY_PATH_VARIABLES, SHARED_LIBRARY_PATH_VARIABLE};
+use crate::build::folders::{entries_of, is_link};
 use crate::build::tool::which;
 use crate::support::os;
 use crate::support::paths::{self, with_home};
 
-const SYSTEM: &str = "/usr /bin /sbin /lib /lib32 /lib64 /nix/store /gnu/store /snap /proc \
+/// The paths that every program may read, with spaces between them.
+const SYSTEM_PATHS: &str = "\
+    /usr /bin /sbin /lib /lib32 /lib64 /nix/store /gnu/store /snap /proc \
     /sys/devices/system /sys/fs/cgroup /sys/kernel/mm /etc/ssl/certs /etc/ssl/openssl.cnf \
     /etc/pki/ca-trust /etc/passwd /etc/group /etc/hosts /etc/resolv.conf /etc/nsswitch.conf \
     /etc/localtime /etc/timezone /etc/crypto-policies /etc/fpc.cfg /etc/R";
 
-/// How the names in `/etc` start that belong to the linker or to a language. The rest of that folder
-/// has secrets, which root could read.
-const SYSTEM_SETTINGS: [&str; 8] = [
+/// How the names in `/etc` start that belong to the linker or to a language. The rest of that
+/// folder has secrets, which a program that runs as root could read.
+const READABLE_ETC_PREFIXES: [&str; 8] = [
     "ld.", "java", "python", "pypy", "perl", "php", "ruby", "mono",
 ];
 
-/// What an installation has beside its `bin`. The folder that holds these may hold the user's own
-/// files too, as `~/.cargo` has credentials.
-const PARTS: &str = "bin lib lib32 lib64 libexec include conf release pyvenv.cfg lib_pypy \
+/// The names that the parts of an installation have, with spaces between them. Only these parts are
+/// granted, because the folder around them may hold the user's own files too. For example,
+/// `~/.cargo` has credentials.
+const INSTALLATION_PARTS: &str = "\
+    bin lib lib32 lib64 libexec include conf release pyvenv.cfg lib_pypy \
     lib-python shims version versions installs plugins pyenv.d";
 
-/// What marks a folder as nothing but an installation: of conda, or of Go.
-const MARKS: [&str; 2] = ["conda-meta", "pkg/tool"];
+/// A folder that has one of these paths in it holds nothing but an installation, of conda or of Go.
+const WHOLE_INSTALLATION_MARKERS: [&str; 2] = ["conda-meta", "pkg/tool"];
 
-/// The tools that compilers start, and those that many other tools are written for.
-const LINKER: &str = "cc as ld";
-const RUNTIMES: &str = "java python3";
+/// The tools that compilers start in order to assemble and link.
+const LINKER_TOOLS: [&str; 3] = ["as", "cc", "ld"];
 
-pub(super) fn of_system() -> Vec<PathBuf> {
-    let mut found: Vec<PathBuf> = SYSTEM.split_whitespace().map(PathBuf::from).collect();
-    for entry in fs::read_dir("/etc").into_iter().flatten().flatten() {
+/// The runtimes in which many other tools are written.
+const COMMON_RUNTIMES: [&str; 2] = ["java", "python3"];
+
+/// Returns the paths of the system that every program may read. Some of them may not exist.
+pub(super) fn system_paths() -> Vec<PathBuf> {
+    let mut found: Vec<PathBuf> = SYSTEM_PATHS.split_whitespace().map(PathBuf::from).collect();
+    for entry in entries_of(Path::new("/etc")) {
         let name = entry.file_name();
-        if SYSTEM_SETTINGS
+        let is_readable = READABLE_ETC_PREFIXES
             .iter()
-            .any(|start| name.as_encoded_bytes().starts_with(start.as_bytes()))
-        {
+            .any(|prefix| name.as_encoded_bytes().starts_with(prefix.as_bytes()));
+        if is_readable {
             found.push(entry.path());
         }
     }
-    found.extend(folders_in(SHARED_LIBRARY_PATH));
+    found.extend(absolute_folders_in_variable(SHARED_LIBRARY_PATH_VARIABLE));
     found
 }
 
-/// The installation that a compiler or an interpreter is part of.
-pub(crate) fn of_program(program: &Path) -> Vec<PathBuf> {
+/// Returns `program`, which is a compiler or an interpreter, and the paths of its installation. If
+/// `program` is a link, both the link and its target may lie in an installation.
+pub(crate) fn installation_of(program: &Path) -> Vec<PathBuf> {
     let mut found = vec![program.to_owned()];
-    let is_home = |folder: &Path| env::home_dir().is_some_and(|home| home == folder);
-    for file in [program.to_owned()].into_iter().chain(paths::real(program)) {
-        let Some(folder) = file.parent() else {
-            continue;
-        };
-        let prefix = folder.parent().unwrap_or(folder);
-        if !folder.ends_with("bin") && !folder.ends_with("shims") {
-            // Such an installation has its libraries beside the program, as Zig's has.
-            found.extend(["lib", "libexec"].map(|part| folder.join(part)));
-        } else if MARKS.iter().any(|mark| prefix.join(mark).exists()) {
-            found.push(prefix.into());
-        } else if !is_home(prefix) {
-            found.extend(PARTS.split_whitespace().map(|part| prefix.join(part)));
-        }
-        found.extend(base_of_venv(prefix));
-        if folder.join("rustup").exists() {
-            let usual = with_home(Path::new("~/.rustup"));
-            found.push(env::var_os("RUSTUP_HOME").map_or(usual, PathBuf::from));
-        }
+    found.extend(installation_around(program));
+    if let Ok(real_program) = paths::real(program) {
+        found.extend(installation_around(&real_program));
     }
     found
 }
 
-/// The libraries of the Python that a virtual environment was made from.
-fn base_of_venv(prefix: &Path) -> Option<PathBuf> {
-    let settings = fs::read_to_string(prefix.join("pyvenv.cfg")).ok()?;
-    let home = settings
+/// Returns the paths that an installation may have, given the path of one of its executables. Links
+/// are not followed, and some of the paths may not exist.
+fn installation_around(executable: &Path) -> Vec<PathBuf> {
+    let Some(folder) = executable.parent() else {
+        return Vec::new();
+    };
+    // For `/opt/tool/bin/tool`, the prefix is `/opt/tool`.
+    let prefix = folder.parent().unwrap_or(folder);
+
+    let mut found = Vec::new();
+    if !folder.ends_with("bin") && !folder.ends_with("shims") {
+        // An installation without a `bin`, such as Zig's, has its libraries beside the executable.
+        found.push(folder.join("lib"));
+        found.push(folder.join("libexec"));
+    } else if holds_only_an_installation(prefix) {
+        found.push(prefix.into());
+    } else if env::home_dir().as_deref() != Some(prefix) {
+        for part in INSTALLATION_PARTS.split_whitespace() {
+            found.push(prefix.join(part));
+        }
+    }
+
+    if let Some(libraries) = base_libraries_of_venv(prefix) {
+        found.push(libraries);
+    }
+    // The executables beside `rustup` only start the toolchains that rustup keeps in its home.
+    if folder.join("rustup").exists() {
+        found.push(rustup_home());
+    }
+    found
+}
+
+/// Returns whether `folder` is known to hold an installation and none of the user's own files.
+fn holds_only_an_installation(folder: &Path) -> bool {
+    WHOLE_INSTALLATION_MARKERS
+        .iter()
+        .any(|marker| folder.join(marker).exists())
+}
+
+/// Returns the folder in which rustup keeps its toolchains.
+fn rustup_home() -> PathBuf {
+    match env::var_os("RUSTUP_HOME") {
+        Some(folder) => folder.into(),
+        None => with_home(Path::new("~/.rustup")),
+    }
+}
+
+/// If `folder` is a virtual environment of Python, returns the `lib` folder of the Python that the
+/// environment was made from.
+fn base_libraries_of_venv(folder: &Path) -> Option<PathBuf> {
+    let settings = fs::read_to_string(folder.join("pyvenv.cfg")).ok()?;
+    let base_bin_folder = settings
         .lines()
         .find_map(|line| line.strip_prefix("home = "))?;
-    Some(Path::new(home).with_file_name("lib"))
+    Some(Path::new(base_bin_folder).with_file_name("lib"))
 }
 
-pub(crate) fn of_linker() -> Vec<PathBuf> {
-    of_programs_in(LINKER)
+/// Returns the installations of the assembler and the linker, which compilers start.
+pub(crate) fn linker_installations() -> Vec<PathBuf> {
+    installations_on_path(LINKER_TOOLS)
 }
 
-/// The absolute paths in the commands of a language, and the libraries that the user's variables
-/// name. A command that `is_users` may also start the programs that it names, as a script does.
-pub(crate) fn named_by_command(words: &[String], is_users: bool) -> Vec<PathBuf> {
-    let mut found = usual_libraries();
+/// Returns the absolute paths that the `words` of a language's commands mention, and the libraries
+/// that the user has installed.
+pub(crate) fn paths_named_by_command(words: &[String]) -> Vec<PathBuf> {
+    let mut found = user_libraries();
     for word in words {
-        // A path may follow a flag, as in `-I/a`, and be one of several, as in `/a.jar:/b/*`.
+        // A path may follow a flag, as in `-I/a`, and may be one of several, as in `/a.jar:/b/*`.
         for piece in word.split([':', ',']) {
-            let Some(start) = piece.find('/') else {
+            let Some(first_slash) = piece.find('/') else {
                 continue;
             };
-            if start == 0 || piece.starts_with('-') {
-                found.extend(with_links(piece[start..].trim_end_matches('*').into()));
-            }
-        }
-    }
-    if is_users {
-        found.extend(named_by_script(&words.join(" "), true));
-    }
-    found
-}
-
-/// The installations of the programs that a script calls by name. With `by_path`, also the programs
-/// that it gives by their whole paths, such as a contest's scorer in the user's own folder.
-pub(crate) fn named_by_script(text: &str, by_path: bool) -> Vec<PathBuf> {
-    let mut found = usual_libraries();
-    found.extend(
-        [text, LINKER, RUNTIMES]
-            .into_iter()
-            .flat_map(of_programs_in),
-    );
-    if by_path {
-        let quoted = text.split(['"', '\'']);
-        let bare =
-            text.split(|letter: char| letter.is_whitespace() || "\"';|&()=!".contains(letter));
-        for word in quoted.chain(bare) {
-            let path = with_home(Path::new(word));
-            if path.is_absolute() && is_program(&path) {
-                found.extend(of_program(&path));
+            if first_slash == 0 || piece.starts_with('-') {
+                let path = piece[first_slash..].trim_end_matches('*');
+                found.extend(with_links_inside(path.into()));
             }
         }
     }
     found
 }
 
-/// Some file systems call every file executable, so its first bytes count too.
+/// Returns what any script may read: the libraries that the user has installed, the usual tools,
+/// and the installation of each program on the `PATH` whose name is a word of `script`.
+pub(crate) fn paths_named_by_script(script: &str) -> Vec<PathBuf> {
+    let is_separator =
+        |character: char| !character.is_alphanumeric() && !"+-_.".contains(character);
+    let words: BTreeSet<&str> = script
+        .split(is_separator)
+        .filter(|word| !word.is_empty())
+        .collect();
+
+    let mut found = user_libraries();
+    found.extend(installations_on_path(words));
+    found.extend(linker_installations());
+    found.extend(installations_on_path(COMMON_RUNTIMES));
+    found
+}
+
+/// Returns what a `script` that the user has written may read. It gets what any script gets, and
+/// also the programs that it names by their whole paths, such as a contest's scorer in the user's
+/// own folder. An imported script must not get those programs.
+pub(crate) fn paths_named_by_user_script(script: &str) -> Vec<PathBuf> {
+    let ends_word = |character: char| character.is_whitespace() || "\"';|&()=!".contains(character);
+    // A path in quotes may have spaces in it, so the script is split in two ways.
+    let between_quotes = script.split(['"', '\'']);
+    let bare_words = script.split(ends_word);
+
+    let mut found = paths_named_by_script(script);
+    for word in between_quotes.chain(bare_words) {
+        let path = with_home(Path::new(word));
+        if path.is_absolute() && is_program(&path) {
+            found.extend(installation_of(&path));
+        }
+    }
+    found
+}
+
+/// Returns whether `path` is an executable script or ELF file. Some file systems call every file
+/// executable, so the first bytes of the file are checked too.
 fn is_program(path: &Path) -> bool {
-    let mut start = [0; 4];
-    os::executable(path).is_some()
-        && fs::File::open(path)
-            .and_then(|mut file| file.read_exact(&mut start))
-            .is_ok()
-        && (start.starts_with(b"#!") || start == *b"\x7fELF")
+    const ELF_MAGIC: [u8; 4] = *b"\x7fELF";
+
+    if os::executable(path).is_none() {
+        return false;
+    }
+    let Ok(mut file) = File::open(path) else {
+        return false;
+    };
+    let mut first_bytes = [0; ELF_MAGIC.len()];
+    if file.read_exact(&mut first_bytes).is_err() {
+        return false;
+    }
+    first_bytes.starts_with(b"#!") || first_bytes == ELF_MAGIC
 }
 
-fn of_programs_in(text: &str) -> Vec<PathBuf> {
-    let words = text.split(|letter: char| !letter.is_alphanumeric() && !"+-_.".contains(letter));
-    let names: BTreeSet<&str> = words.filter(|word| !word.is_empty()).collect();
-    let programs = names.into_iter().filter_map(which);
-    programs.flat_map(|program| of_program(&program)).collect()
+/// Returns the installation of each program that is found on the `PATH` under one of `names`.
+fn installations_on_path<'a>(names: impl IntoIterator<Item = &'a str>) -> Vec<PathBuf> {
+    let mut found = Vec::new();
+    for name in names {
+        if let Some(program) = which(name) {
+            found.extend(installation_of(&program));
+        }
+    }
+    found
 }
 
-/// What the user's variables name, and what `pip install --user` has installed.
-fn usual_libraries() -> Vec<PathBuf> {
-    let folders = LIBRARY_PATHS.into_iter().flat_map(folders_in);
-    let mut found: Vec<PathBuf> = folders.flat_map(with_links).collect();
+/// Returns the folders that variables such as `PYTHONPATH` name, and the folder into which
+/// `pip install --user` installs.
+fn user_libraries() -> Vec<PathBuf> {
+    let mut found = Vec::new();
+    for variable in LIBRARY_PATH_VARIABLES {
+        for folder in absolute_folders_in_variable(variable) {
+            found.extend(with_links_inside(folder));
+        }
+    }
     found.push(with_home(Path::new("~/.local/lib")));
     found
 }
 
-/// A folder of libraries, and the links in it, since a library is often put there by one.
-fn with_links(folder: PathBuf) -> Vec<PathBuf> {
+/// Returns the links that lie directly in `folder`, and then `folder` itself. A library is often
+/// put into a folder of libraries by a link, whose target needs a rule of its own.
+fn with_links_inside(folder: PathBuf) -> Vec<PathBuf> {
     let mut found = Vec::new();
-    for entry in fs::read_dir(&folder).into_iter().flatten().flatten() {
-        if entry.file_type().is_ok_and(|kind| kind.is_symlink()) {
+    for entry in entries_of(&folder) {
+        if is_link(&entry) {
             found.push(entry.path());
         }
     }
@@ -168,11 +243,13 @@ fn with_links(folder: PathBuf) -> Vec<PathBuf> {
     found
 }
 
-/// A relative entry leads from the program's own folder, and so needs no right.
-fn folders_in(variable: &str) -> Vec<PathBuf> {
+/// Returns the absolute folders in a `variable` that has the form of `PATH`. A relative folder
+/// starts at the program's own working folder, and so needs no rule.
+fn absolute_folders_in_variable(variable: &str) -> Vec<PathBuf> {
+    let value = env::var_os(variable).unwrap_or_default();
     let mut folders = Vec::new();
-    for mut folder in env::split_paths(&env::var_os(variable).unwrap_or_default()) {
-        // Java takes this for every archive of classes in the folder.
+    for mut folder in env::split_paths(&value) {
+        // In Java's `CLASSPATH`, `folder/*` stands for every `.jar` file in the folder.
         if folder.ends_with("*") {
             folder.pop();
         }

@@ -1,12 +1,13 @@
 //! Decides what each program and each build may see and touch.
 //!
-//! A program gets its own files, and its *surroundings*: the system, and the installation of its
-//! language. No folder among those brings the cases or the user's home with it.
+//! A program gets its own files, the files of the system, and the installation of its language. If
+//! one of those folders holds the cases or the user's home, the program gets only the rest of that
+//! folder.
 
 mod hidden;
 mod installations;
 mod neighbours;
-mod places;
+mod rules;
 mod variables;
 
 use std::collections::HashMap;
@@ -17,82 +18,86 @@ use std::{env, fs};
 
 use anyhow::{Result, bail};
 
-pub(super) use self::hidden::Hidden;
-pub(super) use self::installations::{named_by_command, named_by_script, of_linker, of_program};
-pub(super) use self::neighbours::named_by_sources;
-use self::places::Places;
+pub(super) use self::hidden::HiddenPaths;
+pub(super) use self::installations::{
+    installation_of, linker_installations, paths_named_by_command, paths_named_by_script,
+    paths_named_by_user_script,
+};
+pub(super) use self::neighbours::files_named_by_sources;
+use self::rules::CommonPaths;
+use super::lock;
+use super::tool::EnvVars;
 use crate::archive::{Archive, MARKER};
 use crate::execute::{Confinement, Right, Rules, sys};
-use crate::model::{Problem, Protection};
+use crate::model::{Problem, Protection, VariableNames};
 use crate::support::{Diagnostic, Digest, paths};
 
-/// What one program or one build needs beside the system.
+/// The paths that one program or one build needs, besides the files of the system.
 #[derive(Clone, Default)]
-pub(super) struct Needs {
-    /// Its own files and folders, which it reads.
-    pub own: Vec<PathBuf>,
-    /// The folders in which it looks for those by listing them.
-    pub listed: Vec<PathBuf>,
-    /// The installation and the libraries of its language.
-    pub surroundings: Vec<PathBuf>,
-    /// Where a compiler keeps what serves it for the next build.
-    pub cache: Option<PathBuf>,
-    /// The files of its problem that it must not read.
-    pub hidden: Hidden,
+pub(crate) struct NeededPaths {
+    /// The files and folders of the program itself, which it may read.
+    pub own_paths: Vec<PathBuf>,
+    /// The folders that the program may list in order to find its own files.
+    pub listed_folders: Vec<PathBuf>,
+    /// The installation and the libraries of the program's language. Unlike `own_paths`, these do
+    /// not bring the user's home, temporary files or casebook's cache with them.
+    pub installations: Vec<PathBuf>,
+    /// A folder in which a compiler may keep files for its next build.
+    pub compiler_cache: Option<PathBuf>,
+    /// The files of the program's problem that the program must not read.
+    pub hidden: HiddenPaths,
 }
 
-/// The sandbox of one command.
+/// The sandbox of one casebook command.
 pub(crate) struct Sandbox {
     is_enabled: bool,
     protections: Vec<Protection>,
-    environment: Vec<(OsString, OsString)>,
+    /// The variables that every confined program gets.
+    environment: EnvVars,
     /// What `runner.toml` allows every program.
-    allowed: Rules,
-    /// The values of the variables that `runner.toml` passes on.
-    named_values: Vec<Option<OsString>>,
-    /// `None` where files cannot be confined.
-    places: Option<Places>,
-    plugins: Mutex<HashMap<PathBuf, Arc<Confinement>>>,
+    configured_rules: Rules,
+    /// The value of each variable that `runner.toml` passes on. `None` if the variable is not set.
+    configured_variable_values: Vec<Option<OsString>>,
+    /// `None` if files are not confined.
+    common_paths: Option<CommonPaths>,
+    /// The confinement of each executable that has been asked for, by the executable's path.
+    executable_confinements: Mutex<HashMap<PathBuf, Arc<Confinement>>>,
 }
 
 impl Sandbox {
-    /// The one that `runner.toml` describes, unless a flag says that it is not `wanted`.
+    /// Returns the sandbox that the archive's `runner.toml` describes. `is_wanted` is false if the
+    /// user has turned the sandbox off on the command line.
     pub(crate) fn new(archive: &Archive, is_wanted: bool) -> Result<Self> {
         let table = &archive.config.sandbox;
         let is_enabled = is_wanted && table.enabled != Some(false);
-        let mut protections = if is_enabled {
-            sys::protections().to_vec()
-        } else {
-            Vec::new()
-        };
-        protections.retain(|&protection| protection != Protection::Network || !table.network);
-        let mut allowed = Rules {
-            grants: Vec::new(),
-            allows_network: table.network,
-        };
-        for (right, paths) in [(Right::Read, &table.read), (Right::Write, &table.write)] {
-            for path in paths {
-                let path = archive.root.join(paths::with_home(path.get_ref()));
-                allowed
-                    .grants
-                    .extend(paths::real(path).ok().map(|real| (right, real)));
-            }
+
+        let mut protections = Vec::new();
+        if is_enabled {
+            protections.extend_from_slice(sys::protections());
         }
-        let places = protections
-            .contains(&Protection::Files)
-            .then(|| Places::of(archive));
+        if table.network {
+            protections.retain(|&protection| protection != Protection::Network);
+        }
+
+        let configured_rules = configured_rules(archive);
+        let common_paths = if protections.contains(&Protection::Files) {
+            Some(CommonPaths::of(archive))
+        } else {
+            None
+        };
+        let VariableNames(configured_names) = &table.env;
         Ok(Self {
             is_enabled,
             protections,
-            environment: variables::passed_on(&table.env),
-            allowed,
-            named_values: table.env.0.iter().map(env::var_os).collect(),
-            places,
-            plugins: Mutex::default(),
+            environment: variables::passed_variables(configured_names),
+            configured_rules,
+            configured_variable_values: configured_names.iter().map(env::var_os).collect(),
+            common_paths,
+            executable_confinements: Mutex::default(),
         })
     }
 
-    /// What it enforces on this system.
+    /// Returns what the sandbox enforces on this system. The list is empty if the sandbox is off.
     pub(crate) fn protections(&self) -> Vec<Protection> {
         self.protections.clone()
     }
@@ -101,62 +106,103 @@ impl Sandbox {
         self.protections.contains(&Protection::Files)
     }
 
-    /// Stands for all that decides what a build could read, so that no other's product is reused.
+    /// Returns a digest of all the settings that decide what a build can read. The digest is part
+    /// of a cache key, so that a build from a sandbox with other settings is not reused.
     pub(super) fn digest(&self) -> Digest {
-        let allowed = self.confines_files().then_some(&self.allowed);
-        Digest::of_value(&(self.is_enabled, allowed, &self.named_values))
+        let enforced_rules = if self.confines_files() {
+            Some(&self.configured_rules)
+        } else {
+            None
+        };
+        Digest::of_value(&(
+            self.is_enabled,
+            enforced_rules,
+            &self.configured_variable_values,
+        ))
     }
 
-    /// Fails for a program that `import` has put in `package`, unless it will be confined or the
-    /// user has said that it need not be.
-    pub(super) fn admit(&self, package: Option<&Path>) -> Result<()> {
+    /// Fails for an imported program if the sandbox is on, but cannot confine files on this system.
+    /// `package` is the folder into which `import` has put the program, and is `None` for the
+    /// user's own program. A user who turns the sandbox off has chosen to trust the program.
+    pub(super) fn check_can_confine(&self, package: Option<&Path>) -> Result<()> {
         if let Some(package) = package
             && self.is_enabled
             && !self.confines_files()
         {
             let message = format!(
                 "its programs were imported, and this system cannot keep them from your files; if \
-                 you trust them, use `--no-sandbox`, or set `enabled = false` under [sandbox] in {MARKER}"
+                 you trust them, use `--no-sandbox`, or set `enabled = false` under [sandbox] in \
+                 {MARKER}"
             );
             bail!(Diagnostic::in_file(&package.join("problem.toml"), message));
         }
         Ok(())
     }
 
-    /// That of an executable of `problem` which needs no file but itself.
-    pub(crate) fn of_executable(&self, file: &Path, problem: &Problem) -> Option<Arc<Confinement>> {
-        let mut known = self.plugins.lock().expect("no builder panicked");
-        if !known.contains_key(file) {
-            let needs = || Needs {
-                own: vec![file.into()],
-                hidden: Hidden::cases_of(problem),
-                ..Needs::default()
-            };
-            known.insert(file.into(), self.confine(needs)?);
+    /// Returns the confinement of an `executable` of `problem` that needs no file but itself, or
+    /// `None` if the sandbox is off. The confinement of each executable is worked out only once.
+    pub(crate) fn confine_executable(
+        &self,
+        executable: &Path,
+        problem: &Problem,
+    ) -> Option<Arc<Confinement>> {
+        let mut confinements = lock(&self.executable_confinements);
+        if let Some(confinement) = confinements.get(executable) {
+            return Some(Arc::clone(confinement));
         }
-        known.get(file).cloned()
+        let confinement = self.confine(|| NeededPaths {
+            own_paths: vec![executable.into()],
+            hidden: HiddenPaths::cases_of(problem),
+            ..NeededPaths::default()
+        })?;
+        confinements.insert(executable.into(), Arc::clone(&confinement));
+        Some(confinement)
     }
 
-    /// `None` if the sandbox is off. The `needs` are worked out only where files can be confined.
-    pub(super) fn confine(&self, needs: impl FnOnce() -> Needs) -> Option<Arc<Confinement>> {
+    // RENAME: of_executable -> confine_executable
+    pub(crate) fn of_executable(&self, file: &Path, problem: &Problem) -> Option<Arc<Confinement>> {
+        self.confine_executable(file, problem)
+    }
+
+    /// Returns the confinement of a program or a build, or `None` if the sandbox is off.
+    /// `find_needed_paths` can be slow, and is called only on a system that can confine files.
+    pub(super) fn confine(
+        &self,
+        find_needed_paths: impl FnOnce() -> NeededPaths,
+    ) -> Option<Arc<Confinement>> {
         if !self.is_enabled {
             return None;
         }
-        let mut confinement = Confinement {
-            environment: self.environment.clone(),
-            rules: None,
-        };
-        if let Some(places) = &self.places {
-            let needs = needs();
-            if let Some(cache) = &needs.cache
+        let mut environment = self.environment.clone();
+        let mut rules = None;
+        if let Some(common_paths) = &self.common_paths {
+            let needed = find_needed_paths();
+            if let Some(cache) = &needed.compiler_cache
                 && fs::create_dir_all(cache).is_ok()
             {
-                confinement
-                    .environment
-                    .push(("XDG_CACHE_HOME".into(), cache.into()));
+                environment.push(("XDG_CACHE_HOME".into(), cache.into()));
             }
-            confinement.rules = Some(places.rules_for(needs, &self.allowed));
+            rules = Some(common_paths.rules_for(needed, &self.configured_rules));
         }
-        Some(confinement.into())
+        Some(Arc::new(Confinement { environment, rules }))
+    }
+}
+
+/// Returns what `[sandbox]` in the archive's `runner.toml` allows every program. A path that does
+/// not exist is left out.
+fn configured_rules(archive: &Archive) -> Rules {
+    let table = &archive.config.sandbox;
+    let mut grants = Vec::new();
+    for (right, configured_paths) in [(Right::Read, &table.read), (Right::Write, &table.write)] {
+        for configured in configured_paths {
+            let path = archive.root.join(paths::with_home(configured.get_ref()));
+            if let Ok(real_path) = paths::real(path) {
+                grants.push((right, real_path));
+            }
+        }
+    }
+    Rules {
+        grants,
+        allows_network: table.network,
     }
 }

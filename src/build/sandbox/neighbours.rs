@@ -1,21 +1,37 @@
 //! Finds the headers and modules that a program's sources name, since they are part of the program.
 //!
-//! Only source files are found, and the data that a source includes from right beside itself. So no
-//! other file of the user's can be named into a build.
+//! Only source files are found, and the data files that a source includes from its own folder. So a
+//! source cannot get to read any other file of the user's by naming that file.
+//!
+//! The search parses no language. It takes each word of a line that looks like an import, and tries
+//! the word as the name of a file.
 
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::archive::layout::files_under;
-use crate::build::languages::{Language, is_header};
+use crate::build::folders::read_lossy;
+use crate::build::languages::{Language, is_includable};
 use crate::support::paths;
 
-/// A line that has one of these words may name another source.
-const KEYWORDS: &str =
-    "include include_next __has_include define import from mod path require require_relative uses";
+/// A line that has one of these words may name another source. The list is the same for all
+/// languages, because it has to serve the languages of `runner.toml` too.
+const IMPORT_KEYWORDS: [&str; 11] = [
+    "include",
+    "include_next",
+    "__has_include",
+    "define",
+    "import",
+    "from",
+    "mod",
+    "path",
+    "require",
+    "require_relative",
+    "uses",
+];
 
-/// What comes before the quoted name of a file that a compiler writes into a program.
+/// What comes before the quoted name of a file that a compiler copies into a program.
 const DATA_DIRECTIVES: [&str; 5] = [
     "#include",
     "#embed",
@@ -24,79 +40,92 @@ const DATA_DIRECTIVES: [&str; 5] = [
     "include_bytes!(",
 ];
 
-/// The extensions that C and C++ include, beside those of headers.
-const INCLUDED: [&str; 9] = ["c", "cc", "cpp", "cxx", "h++", "tcc", "tpp", "ipp", "inl"];
-
-/// The real paths of the sources that `sources` name, also through each other. They are looked for
-/// beside the file that names them, and in the `include` folders.
-pub(crate) fn named_by_sources(
+/// Returns the real paths of the files that `sources` name, directly or through other named files.
+/// The `sources` themselves are left out.
+///
+/// A name is looked up beside the file that has it, beside each of the `sources`, and in the
+/// `include_folders`.
+pub(crate) fn files_named_by_sources(
     sources: &[PathBuf],
-    include: &[PathBuf],
+    include_folders: &[PathBuf],
     language: &Language,
 ) -> Vec<PathBuf> {
-    let own: BTreeSet<PathBuf> = sources
+    let real_sources: BTreeSet<PathBuf> = sources
         .iter()
-        .filter_map(|file| paths::real(file).ok())
+        .filter_map(|source| paths::real(source).ok())
         .collect();
-    let mut found = own.clone();
-    let mut unread = sources.to_vec();
-    while let Some(file) = unread.pop() {
-        let text = String::from_utf8_lossy(&fs::read(&file).unwrap_or_default()).into_owned();
-        let mut folders: BTreeSet<PathBuf> = include.iter().cloned().collect();
-        // Python looks beside the real file, and Rust in a folder that is named after its module.
-        let starts = sources.iter().chain(&own).chain([&file]);
-        folders.extend(starts.map(|source| source.with_file_name("")));
+    let mut common_folders: BTreeSet<PathBuf> = include_folders.iter().cloned().collect();
+    // If a source is a link, Python looks beside the real file.
+    for source in sources.iter().chain(&real_sources) {
+        common_folders.insert(source.with_file_name(""));
+    }
+
+    let resolver = NameResolver::new(language);
+    let mut found = real_sources.clone();
+    let mut unread_files = sources.to_vec();
+    while let Some(file) = unread_files.pop() {
+        let text = read_lossy(&file);
+        let mut folders = common_folders.clone();
+        folders.insert(file.with_file_name(""));
+        // Rust looks for the modules of `a.rs` in the folder `a`.
         folders.insert(file.with_extension(""));
-        for name in names_in(&text) {
-            for named in folders
-                .iter()
-                .flat_map(|folder| meant_by(name, folder, language))
-            {
-                if paths::real(&named).is_ok_and(|real| found.insert(real)) {
-                    unread.push(named);
+
+        for named_file in resolver.sources_named_in(&text, &folders) {
+            if let Ok(real_file) = paths::real(&named_file) {
+                let is_new = found.insert(real_file);
+                if is_new {
+                    unread_files.push(named_file);
                 }
             }
         }
-        if !language.is_python() {
-            found.extend(included_data(&text, &file));
+        // A language that imports at run time has no compiler that could copy data in.
+        if !language.imports_at_run_time() {
+            found.extend(included_data_files(&text, &file));
         }
     }
-    found.difference(&own).cloned().collect()
+    found.difference(&real_sources).cloned().collect()
 }
 
-/// The real paths of the files that `text`, which is in `file`, includes by their bare names. Those
-/// of the home folder are left out, and so are those whose names start with a dot.
-fn included_data(text: &str, file: &Path) -> Vec<PathBuf> {
-    let folder = paths::real(file.with_file_name(".")).ok();
-    if folder == std::env::home_dir().and_then(|home| paths::real(home).ok()) {
+/// Returns the real paths of the files that `text`, the content of `source`, includes by a bare
+/// name. Files whose names start with a dot are left out, and so is all of the user's home folder.
+fn included_data_files(text: &str, source: &Path) -> Vec<PathBuf> {
+    let real_folder = paths::real(source.with_file_name(".")).ok();
+    let real_home = std::env::home_dir().and_then(|home| paths::real(home).ok());
+    if real_folder == real_home {
         return Vec::new();
     }
-    let mut found = Vec::new();
+
+    let mut data_files = Vec::new();
     for directive in DATA_DIRECTIVES {
-        for rest in text.split(directive).skip(1) {
-            let Some(quoted) = rest.trim_start().strip_prefix('"') else {
+        for after_directive in text.split(directive).skip(1) {
+            let Some(after_quote) = after_directive.trim_start().strip_prefix('"') else {
                 continue;
             };
-            let name = quoted.split('"').next().unwrap_or_default();
-            let path = file.with_file_name(name);
-            if !name.starts_with('.') && !name.contains('/') && path.is_file() {
-                found.extend(paths::real(path));
+            let name = after_quote.split('"').next().unwrap_or_default();
+            if name.starts_with('.') || name.contains('/') {
+                continue;
+            }
+            let file = source.with_file_name(name);
+            if file.is_file()
+                && let Ok(real_file) = paths::real(file)
+            {
+                data_files.push(real_file);
             }
         }
     }
-    found
+    data_files
 }
 
-/// The words and the quoted texts of each line that may name a source.
-fn names_in(text: &str) -> BTreeSet<&str> {
+/// Returns each piece of `text` that may be the name of another source. These are the words, and
+/// the texts between quotes or angle brackets, of the lines that have an import keyword.
+fn possible_names_in(text: &str) -> BTreeSet<&str> {
     let mut names = BTreeSet::new();
     for line in text.lines() {
-        let words = line.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
-        if words
-            .clone()
-            .any(|word| KEYWORDS.split(' ').any(|keyword| keyword == word))
-        {
+        let words = line.split(|character| !is_word_character(character));
+        let has_keyword = words.clone().any(|word| IMPORT_KEYWORDS.contains(&word));
+        if has_keyword {
             names.extend(words);
+            // The first piece comes before any quote or bracket.
             names.extend(line.split(['"', '\'', '<', '>']).skip(1));
         }
     }
@@ -104,45 +133,85 @@ fn names_in(text: &str) -> BTreeSet<&str> {
     names
 }
 
-/// The sources that `name` may stand for in `folder`.
-fn meant_by(name: &str, folder: &Path, language: &Language) -> Vec<PathBuf> {
-    let is_word = name
-        .chars()
-        .all(|letter| letter.is_alphanumeric() || letter == '_');
-    if language.is_python() && !is_word {
-        return Vec::new();
-    }
-    let path = folder.join(name);
-    let mut candidates = vec![path.clone()];
-    if !language.includes_headers() {
-        candidates.extend(
-            language
-                .extensions
-                .iter()
-                .map(|ending| path.with_added_extension(ending)),
-        );
-    }
-    if language.is_python() {
-        candidates.push(path.with_added_extension("py"));
-    }
-    if is_word && !language.includes_headers() && path.is_dir() {
-        candidates.extend(files_under(&path));
-    }
-    candidates.retain(|file| file.is_file() && is_source(file, language));
-    candidates
+fn is_word_character(character: char) -> bool {
+    character.is_alphanumeric() || character == '_'
 }
 
-fn is_source(file: &Path, language: &Language) -> bool {
-    let Some(extension) = file.extension() else {
-        // Some libraries have headers with no extension, which only include others.
-        let includes = |text: String| text.lines().any(|line| line.starts_with("#include"));
-        return language.includes_headers() && fs::read_to_string(file).is_ok_and(includes);
-    };
-    let is_among = |extensions: &[&str]| extensions.iter().any(|known| extension == *known);
-    language
-        .extensions
-        .iter()
-        .any(|known| extension == known.as_str())
-        || (language.is_python() && is_among(&["py", "so"]))
-        || (language.includes_headers() && (is_header(file) || is_among(&INCLUDED)))
+/// Finds the source files that a name can stand for in one language.
+struct NameResolver<'a> {
+    language: &'a Language,
+    /// Whether a name is the whole name of a file, as in C, and not the name of a module.
+    includes_headers: bool,
+}
+
+impl<'a> NameResolver<'a> {
+    fn new(language: &'a Language) -> Self {
+        Self {
+            language,
+            includes_headers: language.includes_headers(),
+        }
+    }
+
+    /// Returns the source files in `folders` that `text` may name.
+    fn sources_named_in(&self, text: &str, folders: &BTreeSet<PathBuf>) -> Vec<PathBuf> {
+        let mut sources = Vec::new();
+        for name in possible_names_in(text) {
+            for folder in folders {
+                sources.extend(self.sources_meant_by(name, folder));
+            }
+        }
+        sources
+    }
+
+    /// Returns the source files that `name` may stand for in `folder`: a file with exactly that
+    /// name, a module with that name and an extension, or the files of a package with that name.
+    fn sources_meant_by(&self, name: &str, folder: &Path) -> Vec<PathBuf> {
+        let is_single_word = name.chars().all(is_word_character);
+        // A language that imports at run time names a module by a word, and never by a path.
+        if self.language.imports_at_run_time() && !is_single_word {
+            return Vec::new();
+        }
+
+        let path = folder.join(name);
+        let mut candidates = vec![path.clone()];
+        if !self.includes_headers {
+            for extension in &self.language.extensions {
+                candidates.push(path.with_added_extension(extension));
+            }
+        }
+        if let Some(imports) = &self.language.definition.run_time_imports {
+            candidates.push(path.with_added_extension(imports.source_extension));
+        }
+        if is_single_word && !self.includes_headers && path.is_dir() {
+            candidates.extend(files_under(&path));
+        }
+        candidates.retain(|file| file.is_file() && self.is_source(file));
+        candidates
+    }
+
+    /// Returns whether `file` is code that a program in the language can include or import.
+    fn is_source(&self, file: &Path) -> bool {
+        let Some(extension) = file.extension() else {
+            // Some libraries have headers without an extension, which only include other headers.
+            return self.includes_headers && has_include_line(file);
+        };
+        let Some(extension) = extension.to_str() else {
+            return false;
+        };
+
+        if let Some(imports) = &self.language.definition.run_time_imports
+            && (extension == imports.source_extension || extension == imports.native_extension)
+        {
+            return true;
+        }
+        self.language.has_extension(extension) || (self.includes_headers && is_includable(file))
+    }
+}
+
+/// Returns whether `file` is text in which a line starts with `#include`.
+fn has_include_line(file: &Path) -> bool {
+    match fs::read_to_string(file) {
+        Ok(text) => text.lines().any(|line| line.starts_with("#include")),
+        Err(_) => false,
+    }
 }

@@ -1,12 +1,11 @@
 //! The variables of the user's environment that a program in the sandbox sees.
 
 use std::env;
-use std::ffi::OsString;
 
-use crate::model::VariableNames;
+use crate::build::tool::EnvVars;
 
-/// Those that say where libraries lie. What they name may be read.
-pub(super) const LIBRARY_PATHS: [&str; 9] = [
+/// The variables that say where libraries lie. A program may read the folders that they name.
+pub(super) const LIBRARY_PATH_VARIABLES: [&str; 9] = [
     "CPATH",
     "C_INCLUDE_PATH",
     "CPLUS_INCLUDE_PATH",
@@ -18,11 +17,16 @@ pub(super) const LIBRARY_PATHS: [&str; 9] = [
     "GOROOT",
 ];
 
-/// Where shared libraries lie, which any program may need.
-pub(super) const SHARED_LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
+/// The variable that says where shared libraries lie, which any program may need.
+pub(super) const SHARED_LIBRARY_PATH_VARIABLE: &str = "LD_LIBRARY_PATH";
 
-/// The others that systems, languages and sanitizers need. None is a place for a secret.
-const NEEDED: &str = "PATH HOME USER LOGNAME LANG LANGUAGE LC_ALL LC_CTYPE LC_COLLATE LC_MESSAGES \
+/// The names of the other variables that systems, languages and sanitizers need, with spaces
+/// between them. None of these variables is a place for a secret.
+///
+/// Every program gets them all, whatever its language, because a script or a language of
+/// `runner.toml` may start any tool.
+const OTHER_VARIABLES: &str = "\
+    PATH HOME USER LOGNAME LANG LANGUAGE LC_ALL LC_CTYPE LC_COLLATE LC_MESSAGES \
     LC_NUMERIC LC_TIME TZ TERM CASEBOOK_BACKEND \
     PYTHONHOME PYTHONUSERBASE PYTHONNOUSERSITE PYTHONHASHSEED PYTHONIOENCODING PYTHONUTF8 \
     PYTHONINTMAXSTRDIGITS PYENV_ROOT PYENV_VERSION VIRTUAL_ENV CONDA_PREFIX \
@@ -35,15 +39,19 @@ const NEEDED: &str = "PATH HOME USER LOGNAME LANG LANGUAGE LC_ALL LC_CTYPE LC_CO
     PROGRAMFILES PROGRAMFILES(X86) NUMBER_OF_PROCESSORS PROCESSOR_ARCHITECTURE INCLUDE LIB \
     LIBPATH LINK _LINK_ CL _CL_ VCINSTALLDIR VSINSTALLDIR VSCMD_ARG_TGT_ARCH";
 
-/// Those that are needed and those that the user has `named`, as far as they are set.
-pub(super) fn passed_on(named: &VariableNames) -> Vec<(OsString, OsString)> {
-    let usual = NEEDED
-        .split_whitespace()
-        .chain(LIBRARY_PATHS)
-        .chain([SHARED_LIBRARY_PATH]);
-    let mut variables = Vec::new();
-    for name in usual.chain(named.0.iter().map(String::as_str)) {
-        variables.extend(env::var_os(name).map(|value| (name.into(), value)));
+/// Returns the variables that a confined program gets: those that this file lists, and those that
+/// `runner.toml` adds as `configured_names`. A variable that is not set is left out.
+pub(super) fn passed_variables(configured_names: &[String]) -> EnvVars {
+    let mut names: Vec<&str> = OTHER_VARIABLES.split_whitespace().collect();
+    names.extend(LIBRARY_PATH_VARIABLES);
+    names.push(SHARED_LIBRARY_PATH_VARIABLE);
+    names.extend(configured_names.iter().map(String::as_str));
+
+    let mut variables = EnvVars::new();
+    for name in names {
+        if let Some(value) = env::var_os(name) {
+            variables.push((name.into(), value));
+        }
     }
     variables
 }

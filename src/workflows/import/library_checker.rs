@@ -9,7 +9,7 @@ use toml::Spanned;
 use super::limits::{self, TIME_RANGE};
 use super::names::{extension, file_name, stem};
 use super::package::Package;
-use super::program::{Language, needed};
+use super::program::{ProgramKind, needed};
 use super::source::Source;
 use super::strays;
 use crate::build::is_header;
@@ -106,7 +106,7 @@ pub fn read(source: &Source, common: Option<&Source>) -> Result<Package> {
     let include = headers(source, common, &mut package)?;
 
     let judge = |package: &mut Package, path: &str| -> Result<Option<Helper>> {
-        let Some(language) = Language::of(source, path)? else {
+        let Some(language) = ProgramKind::of(source, path)? else {
             return Ok(None);
         };
         let has_testlib = package
@@ -142,7 +142,7 @@ pub fn read(source: &Source, common: Option<&Source>) -> Result<Package> {
 }
 
 /// The program at `file`, built as `generate.py` builds it.
-fn code(language: Language, file: &str, include: &[String]) -> Code {
+fn code(language: ProgramKind, file: &str, include: &[String]) -> Code {
     let include = include.iter().map(Into::into).collect();
     Code::Source(model::Source {
         include,
@@ -246,7 +246,7 @@ fn solutions(
         .chain(others)
     {
         let path = format!("sol/{}", listed.name);
-        let Some(language) = Language::of(source, &path)? else {
+        let Some(language) = ProgramKind::of(source, &path)? else {
             foreign.push(path);
             continue;
         };

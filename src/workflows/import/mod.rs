@@ -80,7 +80,7 @@ fn read(path: &Path, stage: &Staging) -> Result<Package> {
     };
 
     package.problem.is_imported = !package.files.is_empty();
-    package.part_python_solutions();
+    package.isolate_importing_solutions();
     package.make_names_portable();
     if !package.problem.interactive && package.problem.programs.checker.is_none() {
         let unanswered = package

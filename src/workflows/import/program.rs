@@ -1,104 +1,162 @@
 //! The programs of a package, and whether casebook can build them.
 
+use std::cmp::Ordering;
+use std::path::Path;
+
 use anyhow::{Result, ensure};
 
 use super::names::{extension, file_name};
 use super::package::Package;
 use super::source::Source;
-use crate::build::{PYTHON2, built_in_language, is_entry_point};
+use crate::build::{LanguageDefinition, built_in_language, built_in_languages, is_entry_point};
 use crate::model::{self, Code, Helper};
 use crate::support::paths;
 
-/// What casebook builds with no configuration. The earlier makes the better main solution.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Language {
-    Cpp,
-    C,
-    Rust,
-    Java,
-    Python,
-    Python2,
-    /// A folder with a `run` script, or a `build` script that makes one.
+/// A kind of program that casebook builds with no configuration.
+///
+/// The kinds are ordered: a solution of an earlier kind makes the better main solution.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ProgramKind {
+    /// One or more source files in a built-in language.
+    Sources(&'static LanguageDefinition),
+    /// A folder with a `run` script, or with a `build` script that makes one.
     Scripts,
 }
 
-impl Language {
-    /// The language of the file or folder at `path`, if casebook can build it as it is.
-    pub fn of(source: &Source, path: &str) -> Result<Option<Self>> {
-        if !source.has_folder(path) {
-            return Self::of_file(source, path);
-        }
-        if ["build", "run"]
-            .iter()
-            .any(|script| source.has_file(&format!("{path}/{script}")))
-        {
-            return Ok(Some(Self::Scripts));
-        }
-        let mut sources = Vec::new();
-        for file in source.walk(path)? {
-            sources.extend(Self::of_file(source, &file)?.map(|language| (language, file)));
-        }
-        if sources.iter().any(|it| it.0 == Self::Python2) {
-            sources
-                .iter_mut()
-                .filter(|it| it.0 == Self::Python)
-                .for_each(|it| it.0 = Self::Python2);
-        }
-        let Some(&(language, _)) = sources.first() else {
-            return Ok(None);
-        };
-        let has_entry = sources.len() == 1
-            || !matches!(language, Self::Python | Self::Python2 | Self::Rust)
-            || sources.iter().any(|(_, name)| is_entry_point(name));
-        Ok((has_entry && sources.iter().all(|(other, _)| *other == language)).then_some(language))
-    }
-
-    fn of_file(source: &Source, path: &str) -> Result<Option<Self>> {
-        Ok(match built_in_language(path.as_ref()).as_deref() {
-            Some("cpp") => Some(Self::Cpp),
-            Some("c") => Some(Self::C),
-            Some("rust") => Some(Self::Rust),
-            Some("java") => Some(Self::Java),
-            Some("python") if extension(path) == "py" && is_python2(&source.text(path)?) => {
-                Some(Self::Python2)
+impl Ord for ProgramKind {
+    fn cmp(&self, other: &Self) -> Ordering {
+        match (self, other) {
+            (Self::Sources(left), Self::Sources(right)) => {
+                let by_rank = left.importing.rank.cmp(&right.importing.rank);
+                by_rank.then_with(|| left.name.cmp(right.name))
             }
-            Some("python") => Some(Self::Python),
-            Some(PYTHON2) => Some(Self::Python2),
-            _ => None,
-        })
-    }
-
-    /// Its name in `runner.toml`.
-    pub fn name(self) -> Option<&'static str> {
-        Some(match self {
-            Self::Cpp => "cpp",
-            Self::C => "c",
-            Self::Rust => "rust",
-            Self::Java => "java",
-            Self::Python => "python",
-            Self::Python2 => PYTHON2,
-            Self::Scripts => return None,
-        })
-    }
-
-    /// The program at `path` of the case directory, in the C++ of this `standard` if it is C++.
-    ///
-    /// Few machines have Python 2, so what is written in it is optional.
-    pub fn source(self, path: &str, standard: Option<&str>) -> model::Source {
-        let flag = standard
-            .filter(|_| self == Self::Cpp)
-            .map(|standard| format!("-std=gnu++{standard}"));
-        model::Source {
-            path: path.into(),
-            language: (self == Self::Python2).then(|| PYTHON2.into()),
-            flags: flag.into_iter().collect(),
-            is_optional: self == Self::Python2,
-            ..model::Source::default()
+            (Self::Sources(_), Self::Scripts) => Ordering::Less,
+            (Self::Scripts, Self::Sources(_)) => Ordering::Greater,
+            (Self::Scripts, Self::Scripts) => Ordering::Equal,
         }
     }
 }
 
-/// The same program, as one that nothing can be judged without.
+impl PartialOrd for ProgramKind {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl ProgramKind {
+    /// Returns the kind of the file or folder at `path` in the package `source`. Returns `None` if
+    /// casebook cannot build that program as it is.
+    pub fn of(source: &Source, path: &str) -> Result<Option<Self>> {
+        if !source.has_folder(path) {
+            return Ok(language_of_file(source, path)?.map(Self::Sources));
+        }
+        if source.has_file(&format!("{path}/build")) || source.has_file(&format!("{path}/run")) {
+            return Ok(Some(Self::Scripts));
+        }
+        Ok(language_of_folder(source, path)?.map(Self::Sources))
+    }
+
+    /// Returns the language of the sources, or `None` for a folder with scripts.
+    pub fn language(self) -> Option<&'static LanguageDefinition> {
+        match self {
+            Self::Sources(language) => Some(language),
+            Self::Scripts => None,
+        }
+    }
+
+    /// Corrects a guess between the versions of a language, such as Python 2 and 3, by what the
+    /// package states. Returns the other version for which `is_stated` holds, or else this kind.
+    pub fn with_stated_version(self, is_stated: impl Fn(&LanguageDefinition) -> bool) -> Self {
+        let Self::Sources(guessed) = self else {
+            return self;
+        };
+        for version in guessed.other_versions() {
+            if is_stated(version) {
+                return Self::Sources(version);
+            }
+        }
+        self
+    }
+
+    /// Returns what `problem.toml` must say of a program of this kind that lies at `path` in the
+    /// case directory. `cpp_standard` is a year such as `17`, and matters only to a C++ program.
+    pub fn source(self, path: &str, cpp_standard: Option<&str>) -> model::Source {
+        let mut source = model::Source {
+            path: path.into(),
+            ..model::Source::default()
+        };
+        let Self::Sources(language) = self else {
+            return source;
+        };
+
+        // A dialect shares an extension with another language, so its name has to be stated.
+        if language.dialect.is_some() {
+            source.language = Some(language.name.into());
+        }
+        if let Some(flag) = language.importing.cpp_standard_flag
+            && let Some(year) = cpp_standard
+        {
+            source.flags.push(format!("{flag}{year}"));
+        }
+        source.is_optional = language.importing.is_rarely_installed;
+        source
+    }
+}
+
+/// Returns the built-in language of the file at `path` in the package `source`. If a dialect shares
+/// the file's extension, the text of the file decides between the two.
+fn language_of_file(source: &Source, path: &str) -> Result<Option<&'static LanguageDefinition>> {
+    let Some(language) = built_in_language(Path::new(path)) else {
+        return Ok(None);
+    };
+    for version in language.other_versions() {
+        if let Some(dialect) = &version.dialect
+            && extension(path) == dialect.shared_extension
+            && (dialect.is_used_by)(&source.text(path)?)
+        {
+            return Ok(Some(version));
+        }
+    }
+    Ok(Some(language))
+}
+
+/// Returns the built-in language of the sources in `folder` of the package `source`. Returns `None`
+/// if there is no source, if the languages differ, or if it is unclear where the program starts.
+fn language_of_folder(
+    source: &Source,
+    folder: &str,
+) -> Result<Option<&'static LanguageDefinition>> {
+    let mut source_files = Vec::new();
+    let mut file_languages = Vec::new();
+    for file in source.walk(folder)? {
+        if let Some(language) = language_of_file(source, &file)? {
+            source_files.push(file);
+            file_languages.push(language);
+        }
+    }
+
+    // If one file shows a dialect, the files that look like its base language are in it too.
+    let dialect = file_languages
+        .iter()
+        .find(|language| language.dialect.is_some());
+    let Some(&language) = dialect.or(file_languages.first()) else {
+        return Ok(None);
+    };
+    let is_one_language = file_languages
+        .iter()
+        .all(|&file_language| file_language == language || language.is_dialect_of(file_language));
+    let has_clear_start = source_files.len() == 1
+        || !language.needs_entry_point()
+        || source_files.iter().any(is_entry_point);
+
+    if is_one_language && has_clear_start {
+        Ok(Some(language))
+    } else {
+        Ok(None)
+    }
+}
+
+/// Returns `helper` as a program without which nothing can be judged, so that it is not optional.
 pub fn needed(mut helper: Helper) -> Helper {
     if let Code::Source(source) = &mut helper.code {
         source.is_optional = false;
@@ -106,45 +164,9 @@ pub fn needed(mut helper: Helper) -> Helper {
     helper
 }
 
-/// Whether a source says that it is Python 2, or uses what Python 3 does not have.
-fn is_python2(text: &str) -> bool {
-    let first = text
-        .lines()
-        .next()
-        .filter(|it| it.starts_with("#!"))
-        .unwrap_or_default();
-    if first.contains("python3") || first.contains("pypy3") {
-        return false;
-    }
-    let text = text.replace("'''", "\"\"\"");
-    let lines = text.split("\"\"\"").step_by(2).flat_map(str::lines);
-    let lines = Vec::from_iter(lines.map(|line| line.split('#').next().unwrap_or_default().trim()));
-    let is_statement = |line: &&str| {
-        let rest = line.strip_prefix("print ").unwrap_or_default().trim_start();
-        rest.starts_with(|it: char| it.is_alphanumeric() || "\"'_".contains(it))
-    };
-    // A program for both versions defines these names, and so has them with no bracket after.
-    let calls = |name: &str| {
-        let mut uses = lines
-            .iter()
-            .flat_map(|line| {
-                line.match_indices(name)
-                    .map(move |(at, _)| line.split_at(at))
-            })
-            .peekable();
-        uses.peek().is_some()
-            && uses.all(|(before, rest)| {
-                rest[name.len()..].starts_with('(') && !before.ends_with("def ")
-            })
-    };
-    first.contains("python2")
-        || lines.iter().any(is_statement)
-        || calls("raw_input")
-        || calls("xrange")
-}
-
 impl Package {
-    /// Copies the file or folder `from` of the package to `to` in the case directory.
+    /// Copies the file or folder `from` of the package `source` to `to` in the case directory.
+    /// Fails if a different file has already been put at one of the new paths.
     pub fn copy(&mut self, source: &Source, from: &str, to: &str) -> Result<()> {
         let files = if source.has_folder(from) {
             source.walk(from)?
@@ -153,9 +175,10 @@ impl Package {
         };
         for path in files {
             let content = source.file(&path)?;
-            let name = format!("{to}{}", &path[from.len()..]);
+            let new_path = format!("{to}{}", &path[from.len()..]);
+            let stored_content = self.files.entry(new_path).or_insert(content.clone());
             ensure!(
-                *self.files.entry(name).or_insert(content.clone()) == content,
+                *stored_content == content,
                 "{}: another program has a file called {} too; rename one",
                 source.show(&path),
                 file_name(&path)
@@ -164,51 +187,82 @@ impl Package {
         Ok(())
     }
 
-    /// Gives a Python solution that has others beside it a folder of its own. A judge runs it
-    /// alone, so a neighbour such as `re.py` must not take the place of the standard library's.
-    pub fn part_python_solutions(&mut self) {
-        fn folder(path: &str) -> Option<&str> {
-            Some(
-                path.strip_suffix(".py")?
-                    .rsplit_once('/')
-                    .map_or("", |(folder, _)| folder),
-            )
-        }
-        let paths: Vec<String> = self.files.keys().cloned().collect();
+    /// Moves a solution into a folder of its own if it could import a file that lies beside it, as
+    /// a Python program can. A judge runs each solution alone, so a neighbour such as `re.py` must
+    /// not take the place of a module of the standard library.
+    pub fn isolate_importing_solutions(&mut self) {
+        let original_paths: Vec<String> = self.files.keys().cloned().collect();
         for solution in &mut self.problem.programs.solutions {
-            let Code::Source(model::Source { path, .. }) = &mut solution.code else {
+            let Code::Source(program) = &mut solution.code else {
                 continue;
             };
-            let file = &paths::slashed(&*path);
-            let is_neighbour = |other: &String| other != file && folder(other) == folder(file);
-            if let Some(stem) = file.strip_suffix(".py")
-                && paths.iter().any(is_neighbour)
-                && let Some(content) = self.files.remove(file)
+            let path = paths::slashed(&program.path);
+            if let Some(new_path) = isolated_path(&path, &original_paths)
+                && let Some(content) = self.files.remove(&path)
             {
-                let moved = format!("{stem}-py/{}", file_name(file));
-                *path = moved.clone().into();
-                self.files.insert(moved, content);
+                program.path = new_path.clone().into();
+                self.files.insert(new_path, content);
             }
         }
     }
 
-    /// Records that `role`, the checker or interactor at `path`, cannot be built.
+    /// Records that the program at `path` cannot be built, so that the problem cannot be judged.
+    /// `role` says what the program is, such as "checker".
     pub fn cannot_build(&mut self, role: &str, path: &str) {
-        self.cannot_judge(format!("the {role} {path} is not {}", usable([path])));
+        let requirement = build_requirement(&[path.into()]);
+        self.cannot_judge(format!("the {role} {path} is not {requirement}"));
     }
 
-    /// Notes the programs of one `kind` that were left out for their language.
+    /// Notes that the programs at `paths` were left out because of their language. `kind` says what
+    /// the programs are, such as "validators".
     pub fn note_foreign(&mut self, kind: &str, paths: &[String]) {
-        let usable = usable(paths.iter().map(String::as_str));
-        self.note_all(&format!("{kind} left out, as they are not {usable}"), paths);
+        let requirement = build_requirement(paths);
+        let summary = format!("{kind} left out, as they are not {requirement}");
+        self.note_all(&summary, paths);
     }
 }
 
-/// What [`Language::of`] asks of the programs at these paths.
-fn usable<'a>(paths: impl IntoIterator<Item = &'a str>) -> &'static str {
-    match paths.into_iter().any(|path| extension(path).is_empty()) {
-        true => "in a built-in language (a folder of Python or Rust files needs one named `main`)",
-        false => "in a built-in language",
+/// Returns the path that keeps the program at `path` apart from its neighbours, such as
+/// `a/b-py/b.py` for `a/b.py`. Returns `None` if the program could import none of `package_paths`.
+fn isolated_path(path: &str, package_paths: &[String]) -> Option<String> {
+    let (without_extension, module_extension) = path.rsplit_once('.')?;
+    let is_importable = built_in_languages()
+        .into_iter()
+        .filter_map(|language| language.run_time_imports.as_ref())
+        .any(|imports| imports.source_extension == module_extension);
+    if !is_importable {
+        return None;
+    }
+
+    let has_neighbour = package_paths.iter().any(|other_path| {
+        other_path != path
+            && extension(other_path) == module_extension
+            && folder_of(other_path) == folder_of(path)
+    });
+    if !has_neighbour {
+        return None;
+    }
+    Some(format!(
+        "{without_extension}-{module_extension}/{}",
+        file_name(path)
+    ))
+}
+
+/// Returns `path` without its last part. The result is empty if `path` has only one part.
+fn folder_of(path: &str) -> &str {
+    match path.rsplit_once('/') {
+        Some((folder, _file_name)) => folder,
+        None => "",
+    }
+}
+
+/// Returns the words for what [`ProgramKind::of`] demands of the programs at `paths`. A path
+/// without an extension is probably a folder, of which more is demanded.
+fn build_requirement(paths: &[String]) -> &'static str {
+    if paths.iter().any(|path| extension(path).is_empty()) {
+        "in a built-in language (a folder of Python or Rust files needs one named `main`)"
+    } else {
+        "in a built-in language"
     }
 }
 
@@ -217,21 +271,19 @@ mod tests {
     use super::*;
 
     #[test]
-    fn python_2_shows_in_its_first_line_or_in_what_3_lacks() {
-        let old = [
-            "#!/usr/bin/python2\n",
-            "if a:\n  print 'x'",
-            "n = int(raw_input())",
-            "for i in xrange(3): pass",
-        ];
-        assert_eq!(old.map(is_python2), [true; 4]);
-        let new = [
-            "print (1)",
-            "# print it",
-            "'''\nprint the sum\n'''",
-            "xrange = range\nxrange(3)",
-            "#!/bin/python3\nxrange(3)",
-        ];
-        assert_eq!(new.map(is_python2), [false; 5]);
+    fn fast_languages_make_the_better_main_solutions() {
+        let mut kinds = vec![ProgramKind::Scripts];
+        kinds.extend(built_in_languages().into_iter().map(ProgramKind::Sources));
+        kinds.sort();
+        assert!(kinds.last() == Some(&ProgramKind::Scripts));
+
+        let expected_order = ["cpp", "c", "rust", "java", "python", "python2"];
+        let names: Vec<&str> = kinds
+            .iter()
+            .filter_map(|kind| kind.language())
+            .map(|language| language.name)
+            .filter(|name| expected_order.contains(name))
+            .collect();
+        assert_eq!(names, expected_order);
     }
 }

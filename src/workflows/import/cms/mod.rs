@@ -8,11 +8,11 @@ use self::scheme::Scheme;
 use super::limits::{self, TIME_RANGE, amount};
 use super::names::{extension, file_name, stem};
 use super::package::Package;
-use super::program::{Language, needed};
+use super::program::{ProgramKind, needed};
 use super::source::{Entry, Source};
 use super::strays;
 use super::yaml::{self, Node};
-use crate::build::is_header;
+use crate::build::{built_in_languages, is_header};
 use crate::model::{Case, Code, Compare, FileName, Grader, Helper, Protocol, Solution};
 
 /// Those of `task.yaml`, whether or not casebook uses them.
@@ -120,7 +120,7 @@ fn checker(source: &Source, package: &mut Package) -> Result<()> {
     }
     let candidates = named(&["checker", "correttore"]);
     for &path in &candidates {
-        if let Some(language) = Language::of(source, path)? {
+        if let Some(language) = ProgramKind::of(source, path)? {
             for file in files.iter().filter(|it| is_header(it)).chain([path]) {
                 package.copy(source, file, file)?;
             }
@@ -145,10 +145,11 @@ fn solutions(source: &Source, task: Option<&str>, package: &mut Package) -> Resu
     let headers = Vec::from_iter(files.iter().map(|it| &it.path).filter(|it| is_header(it)));
     let (mut foreign, mut unpromised) = (Vec::new(), Vec::new());
     for Entry { path, .. } in files.iter().filter(|it| !is_header(&it.path)) {
-        match (Language::of(source, path)?, stem(path)) {
+        match (ProgramKind::of(source, path)?, stem(path)) {
             (None, _) => foreign.push(path.clone()),
-            (Some(language), "grader" | "stub") => {
-                let is_c = matches!(language, Language::C | Language::Cpp);
+            (Some(kind), "grader" | "stub") => {
+                let language = kind.language();
+                let is_c = language.is_some_and(|language| language.includes_headers);
                 let own = Vec::from_iter(headers.iter().copied().filter(|_| is_c).chain([path]));
                 own.iter()
                     .try_for_each(|file| package.copy(source, file, file))?;
@@ -156,7 +157,7 @@ fn solutions(source: &Source, task: Option<&str>, package: &mut Package) -> Resu
                     FileName::try_from(format!("{task}.{}", extension(path))).ok()
                 });
                 let (language, paths) = (
-                    language.name().map(Into::into),
+                    language.map(|language| language.name.into()),
                     own.into_iter().map(Into::into).collect(),
                 );
                 package.problem.graders.push(Grader {
@@ -179,14 +180,15 @@ fn solutions(source: &Source, task: Option<&str>, package: &mut Package) -> Resu
             _ => unpromised.push(path.clone()),
         }
     }
-    // CMS defines this for every solution, and many open their files only then.
-    for language in [Language::C, Language::Cpp] {
-        let language = language.name().map(Into::into);
-        package.problem.graders.push(Grader {
-            language,
-            flags: vec!["-DEVAL".into()],
-            ..Grader::default()
-        });
+    // CMS defines `EVAL` for every solution in C or C++, and many open their files only then.
+    for language in built_in_languages() {
+        if language.includes_headers {
+            package.problem.graders.push(Grader {
+                language: Some(language.name.into()),
+                flags: vec!["-DEVAL".into()],
+                ..Grader::default()
+            });
+        }
     }
     package.note_foreign("files of sol/", &foreign);
     package.note_all(

@@ -110,7 +110,7 @@ pub fn judge(kattis: &Kattis, paths: &[String], package: &mut Package) -> Result
                 if let Code::Source(program) = &mut judge.code {
                     // The archive calls each source in Python 3 `.py3`.
                     if extension(&files[0]) == "py" {
-                        program.language = Some(PYTHON2.into());
+                        program.language = Some(PYTHON2.name.into());
                     } else if source.text(&files[0])?.contains(LATE_PRINTER) {
                         declare_printer(program, package);
                     }

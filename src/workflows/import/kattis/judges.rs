@@ -3,10 +3,10 @@
 use anyhow::{Result, ensure};
 
 use super::{Kattis, Version, code_jam};
-use crate::build::is_header;
+use crate::build::{built_in_languages, is_header};
 use crate::model::{Code, Grader, Helper, Protocol};
 use crate::workflows::import::package::Package;
-use crate::workflows::import::program::{Language, needed};
+use crate::workflows::import::program::{ProgramKind, needed};
 
 /// What judges a solution's output.
 pub enum Output {
@@ -85,7 +85,7 @@ fn programs(kattis: &Kattis, folder: &str) -> Result<Vec<String>> {
 
 pub fn judge(kattis: &Kattis, path: &str, package: &mut Package) -> Result<Option<Helper>> {
     let source = kattis.source;
-    let Some(language) = Language::of(source, path)? else {
+    let Some(language) = ProgramKind::of(source, path)? else {
         return Ok(None);
     };
     if let Some((folder, _)) = path.rsplit_once('/').filter(|_| !source.has_folder(path)) {
@@ -122,9 +122,10 @@ pub fn includes(kattis: &Kattis, package: &mut Package) -> Result<()> {
         let language = match entry.name.as_str() {
             _ if !entry.is_folder => None,
             "default" => Some(None),
-            "python3" => Some(Some("python")),
-            name @ ("c" | "cpp" | "java" | "python2" | "rust") => Some(Some(name)),
-            _ => None,
+            kattis_name => built_in_languages()
+                .into_iter()
+                .find(|language| language.kattis_name() == kattis_name)
+                .map(|language| Some(language.name)),
         };
         match language {
             Some(_) if kattis.source.walk(&entry.path)?.is_empty() => {}

@@ -14,7 +14,7 @@ use crate::model::{Code, Expectation, ExpectedScore, Problem, Scale, Solution, V
 use crate::workflows::import::limits::amount;
 use crate::workflows::import::names::glob_matches;
 use crate::workflows::import::package::Package;
-use crate::workflows::import::program::Language;
+use crate::workflows::import::program::ProgramKind;
 use crate::workflows::import::yaml::Node;
 
 /// A verdict as the format has it.
@@ -324,16 +324,11 @@ impl Promise {
     }
 
     /// Whether casebook, going by the files alone, builds the program that is meant.
-    fn fits(&self, language: Language, is_folder: bool) -> bool {
-        let code = match language {
-            Language::Cpp => "cpp",
-            Language::C => "c",
-            Language::Rust => "rust",
-            Language::Java => "java",
-            Language::Python => "python3",
-            Language::Python2 => "python2",
-            Language::Scripts => return true,
+    fn fits(&self, kind: ProgramKind, is_folder: bool) -> bool {
+        let Some(language) = kind.language() else {
+            return true;
         };
+        let code = language.kattis_name();
         self.language.as_text().is_none_or(|stated| stated == code)
             && self
                 .entry_point
@@ -402,14 +397,10 @@ pub fn read(kattis: &Kattis, data: &Folder, package: &mut Package) -> Result<()>
                 &grading,
                 &package.problem,
             )?;
-            let language = match (
-                Language::of(kattis.source, &entry.path)?,
-                promise.language.as_text(),
-            ) {
-                (Some(Language::Python), Some("python2")) => Some(Language::Python2),
-                (Some(Language::Python2), Some("python3")) => Some(Language::Python),
-                (language, _) => language,
-            };
+            let stated_name = promise.language.as_text();
+            let language = ProgramKind::of(kattis.source, &entry.path)?.map(|guessed| {
+                guessed.with_stated_version(|version| Some(version.kattis_name()) == stated_name)
+            });
             let Some(language) = language.filter(|&found| promise.fits(found, entry.is_folder))
             else {
                 foreign.push(name);

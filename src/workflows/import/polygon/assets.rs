@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::Element;
-use crate::build::is_header;
+use crate::build::{built_in_languages, is_header};
 use crate::model::Verdict::{self, AC, MLE, OLE, PC, RE, TLE, WA};
 use crate::model::{Code, Compare, Grader, Helper, Protocol, Solution, Source as Program};
 use crate::workflows::import::names::file_name;
 use crate::workflows::import::package::Package;
-use crate::workflows::import::program::{Language, needed};
+use crate::workflows::import::program::{ProgramKind, needed};
 use crate::workflows::import::source::Source;
 
 /// Where the headers go, with the programs that judge.
@@ -101,19 +101,19 @@ pub fn read(source: &Source, problem: Element, package: &mut Package) -> Result<
 /// Takes a `resource` that solutions are built with.
 fn grader(source: &Source, resource: Element, path: &str, package: &mut Package) -> Result<()> {
     let types = resource.attribute("for-types").unwrap_or_default();
-    let language = match types.split(['.', ';']).next() {
-        Some(name @ ("c" | "cpp" | "python" | "rust")) => name,
-        Some(name) if name.starts_with("java") => "java",
-        _ => {
-            package.note(format!(
-                "{path} was left out, as it is for solutions in no built-in language"
-            ));
-            return Ok(());
-        }
+    let polygon_name = types.split(['.', ';']).next().unwrap_or_default();
+    let language = built_in_languages()
+        .into_iter()
+        .find(|language| language.has_polygon_name(polygon_name));
+    let Some(language) = language else {
+        package.note(format!(
+            "{path} was left out, as it is for solutions in no built-in language"
+        ));
+        return Ok(());
     };
     let file = format!("grader/{}", file_name(path));
     let grader = Grader {
-        language: Some(language.into()),
+        language: Some(language.name.into()),
         paths: vec![file.clone().into()],
         ..Grader::default()
     };
@@ -146,17 +146,16 @@ impl Assets<'_> {
             .required("source")?
             .attribute("type")
             .unwrap_or_default();
-        let language = match Language::of(self.source, path)? {
-            Some(Language::Python | Language::Python2) if kind.ends_with('2') => Language::Python2,
-            Some(Language::Python2) if kind.starts_with("python") => Language::Python,
-            Some(language) => language,
-            None => return Ok(None),
+        let Some(guessed) = ProgramKind::of(self.source, path)? else {
+            return Ok(None);
         };
+        let program_kind =
+            guessed.with_stated_version(|version| (version.importing.is_polygon_version)(kind));
         let file = format!("{folder}/{}", file_name(path));
         self.package.copy(self.source, path, &file)?;
         Ok(Some(Code::Source(Program {
             include: self.include.clone(),
-            ..language.source(&file, standard(kind))
+            ..program_kind.source(&file, standard(kind))
         })))
     }
 

@@ -1,0 +1,119 @@
+//! Turns what a problem's plug-in has registered into the problem's solutions and helpers.
+
+use std::path::Path;
+
+use super::Builder;
+use crate::execute::Executor;
+use crate::model::{
+    BuildError, Code, Expectation, ExpectedScore, Form, Helper, Problem, Programs, Role, Solution,
+};
+use crate::plugin::protocol::{Kind, Offer};
+use crate::support::{Diagnostic, Place};
+
+impl Builder<'_> {
+    /// Returns all the programs of `problem`: those that its module registers, and those that its
+    /// `problem.toml` names. The module is built for this, but the outside programs are not.
+    pub(crate) fn collect_programs(
+        &self,
+        executor: &dyn Executor,
+        problem: &Problem,
+    ) -> Result<Programs, BuildError> {
+        let registered = self.registered_programs(executor, problem)?;
+        Ok(registered.join(&problem.programs)?)
+    }
+
+    // RENAME: programs -> collect_programs
+    pub(crate) fn programs(
+        &self,
+        executor: &dyn Executor,
+        problem: &Problem,
+    ) -> Result<Programs, BuildError> {
+        self.collect_programs(executor, problem)
+    }
+
+    /// Builds the module of `problem`, and returns the programs that the module registers. A
+    /// problem without a module has none.
+    fn registered_programs(
+        &self,
+        executor: &dyn Executor,
+        problem: &Problem,
+    ) -> Result<Programs, BuildError> {
+        let mut programs = Programs::default();
+        let Some(module) = &problem.module else {
+            return Ok(programs);
+        };
+
+        let plugin = self.with_input_log(module, |log| {
+            self.load_plugin(executor, problem, module, log)
+        })?;
+        if plugin.offers.is_empty() && problem.parts.is_empty() {
+            let message = "this module registers nothing; add `register!(YourSolution);` or a \
+                           `fn main`, or start its name with `_` if it is no problem";
+            return Err(Diagnostic::in_file(module, message).into());
+        }
+
+        for (index, offer) in plugin.offers.into_iter().enumerate() {
+            let code = Code::Registered {
+                plugin: plugin.executable.clone(),
+                entry: index,
+                form: form_of(offer.kind),
+            };
+            add_registration(&mut programs, offer, code)?;
+        }
+        Ok(programs)
+    }
+}
+
+/// Adds the solution or the helper that `offer` describes, and that `code` runs, to `programs`.
+/// Fails if the registration clashes with an earlier registration.
+fn add_registration(programs: &mut Programs, offer: Offer, code: Code) -> Result<(), BuildError> {
+    let place = Place::new(Path::new(&offer.file), Some(offer.line as usize));
+    match helper_role_of(offer.kind) {
+        Some(role) => {
+            let helper = Helper {
+                name: offer.name,
+                max_size: offer.max_size,
+                ..Helper::new(code, None)
+            };
+            programs.add(role, helper, &place)?;
+        }
+        None => programs.add_solution(solution_from(offer, code), &place)?,
+    }
+    Ok(())
+}
+
+/// Returns the solution that `offer` describes and `code` runs, with the verdicts that it expects.
+fn solution_from(offer: Offer, code: Code) -> Solution {
+    let mut expectation = Expectation::of(offer.expect, offer.allow);
+    expectation.score = offer.expect_score.map(ExpectedScore::exactly);
+    for (group_name, expected_verdicts) in offer.expect_groups {
+        let allowed_verdicts = Vec::new();
+        let in_group = Expectation::of(expected_verdicts, allowed_verdicts);
+        expectation.groups.push((group_name, in_group));
+    }
+    Solution {
+        max_size: offer.max_size,
+        expectation,
+        ..Solution::new(offer.name, code)
+    }
+}
+
+/// Returns how a registration of this `kind` gets its input and gives its output.
+fn form_of(kind: Kind) -> Form {
+    match kind {
+        Kind::Program => Form::Program,
+        Kind::Function => Form::Function,
+        _ => Form::Streams,
+    }
+}
+
+/// Returns the role of a registration of this `kind`, or `None` if the registration is a solution.
+fn helper_role_of(kind: Kind) -> Option<Role> {
+    match kind {
+        Kind::Solution | Kind::Function | Kind::Program => None,
+        Kind::Checker => Some(Role::Checker),
+        Kind::Validator => Some(Role::Validator),
+        Kind::Generator => Some(Role::Generator),
+        Kind::Interactor => Some(Role::Interactor),
+    }
+}
