@@ -8,6 +8,8 @@ mod case_bytes;
 mod choice;
 mod explain;
 mod filter;
+#[cfg(test)]
+pub(crate) mod fixture;
 mod frames;
 mod generated;
 mod helpers;
