@@ -1,7 +1,8 @@
 //! A local judge for programming-contest problems.
 //!
 //! This library is what a problem uses. A file in an archive's `problems/` folder implements
-//! [`Problem`] and names it with [`register!`]; the `casebook` command does the rest.
+//! [`Problem`] and names it with [`register!`]; the `casebook` command does the rest. To judge
+//! from a program of your own, see the module `runner`.
 //!
 //! ```
 //! use casebook::prelude::*;
@@ -62,5 +63,4 @@ mod render;
 mod cli;
 
 #[cfg(feature = "runner")]
-#[doc(hidden)]
-pub use cli::main as __main;
+pub mod runner;

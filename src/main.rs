@@ -1,5 +1,5 @@
 //! The `casebook` command.
 
 fn main() -> std::process::ExitCode {
-    casebook::__main()
+    casebook::runner::main()
 }

@@ -7,12 +7,11 @@ use std::path::PathBuf;
 
 use tempfile::TempDir;
 
-use super::{Engine, Plan, Request, Setup, one_problem};
-use crate::archive::{Archive, Overrides};
-use crate::build::Profile;
+use super::{Engine, Plan, Request, Setup};
+use crate::archive::Archive;
 use crate::execute::fake::Fake;
 use crate::execute::{Backend, Cancel, Dialogue, End, Executor, Exit, Job};
-use crate::model::{Event, Observer, Problem};
+use crate::model::{Event, LoadedProblem, Observer};
 use crate::plugin::protocol::Note;
 use crate::support::Blob;
 use crate::support::files::write_atomically;
@@ -45,13 +44,7 @@ impl TestArchive {
     pub(crate) fn new(problem_toml: &str, play: Play) -> Self {
         let folder = tempfile::tempdir().unwrap();
         write_atomically(&folder.path().join("runner.toml"), RUNNER_TOML).unwrap();
-        write_atomically(&problem_path(&folder, "problem.toml"), problem_toml).unwrap();
-        for quoted in problem_toml.split('\'') {
-            if quoted.ends_with(".x") {
-                // Each source holds its own name, so that no two programs have equal sources.
-                write_atomically(&problem_path(&folder, quoted), quoted).unwrap();
-            }
-        }
+        write_problem(&folder, PROBLEM_ID, problem_toml);
 
         Self {
             archive: Archive::open(folder.path()).unwrap(),
@@ -59,6 +52,11 @@ impl TestArchive {
             jobs: Some(NonZeroUsize::MIN),
             folder,
         }
+    }
+
+    /// Adds a further problem, in the same way as [`Self::new`] writes the first.
+    pub(crate) fn add_problem(&self, id: &str, problem_toml: &str) {
+        write_problem(&self.folder, id, problem_toml);
     }
 
     /// Sets the number of workers of the engines that are made from now on. It is 1 at first.
@@ -78,14 +76,12 @@ impl TestArchive {
 
     /// Returns an engine that starts no process and reports its events to nobody.
     pub(crate) fn engine(&self) -> Engine<'_> {
+        self.engine_with_observer(&IgnoreEvents)
+    }
+
+    pub(crate) fn engine_with_observer<'a>(&'a self, observer: &'a dyn Observer) -> Engine<'a> {
         let setup = Setup {
-            profile: Profile::Judged,
-            jobs: self.jobs,
-            overtime: false,
-            outputs: None,
-            wants_sandbox: false,
-            cancel: Cancel::default(),
-            observer: &IgnoreEvents,
+jobs: self.jobs, wants_sandbox: false, ..Setup::new(self.archive.root.clone(), Cancel::default(), observer)
         };
         Engine {
             backend: &*self.backend,
@@ -94,17 +90,33 @@ impl TestArchive {
     }
 
     /// Loads the problem as it is on disk now.
-    pub(crate) fn problem(&self) -> Problem {
-        one_problem(&self.archive, Some(PROBLEM_ID), &Overrides::default()).unwrap()
+    pub(crate) fn problem(&self) -> LoadedProblem {
+        self.plan().into_only_problem(&self.archive).unwrap()
     }
 
-    /// Returns a plan that selects every case of the problem, as it is on disk now.
+    /// Returns a plan that selects every case of the archive, as it is on disk now.
     pub(crate) fn plan(&self) -> Plan {
+        self.select(&[])
+    }
+
+    /// Returns the plan for these filters.
+    pub(crate) fn select(&self, filters: &[&str]) -> Plan {
         let request = Request {
-            filters: vec![PROBLEM_ID.into()],
-            ..Request::default()
+            filters: filters.iter().map(ToString::to_string).collect(),
+            ..Request::new(self.archive.root.clone())
         };
-        request.plan(&self.archive).unwrap()
+        request.select(&self.archive).unwrap()
+    }
+}
+
+fn write_problem(archive_folder: &TempDir, id: &str, problem_toml: &str) {
+    let folder = archive_folder.path().join("cases").join(id);
+    write_atomically(&folder.join("problem.toml"), problem_toml).unwrap();
+    for quoted in problem_toml.split('\'') {
+        if quoted.ends_with(".x") {
+            // Each source holds its own name, so that no two programs have equal sources.
+            write_atomically(&folder.join(quoted), quoted).unwrap();
+        }
     }
 }
 

@@ -5,112 +5,114 @@ use std::ffi::OsString;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 
-use super::solve::{Unmade, furnish, input_of};
+use super::solve::{input_of_only_case, opens_files, write_files_to_open};
 use crate::archive::layout::files_under;
-use crate::build::{LanguageDefinition, built_in_language_with_extension, command_in};
-use crate::engine::Engine;
-use crate::execute::{Traits, sys};
-use crate::model::{Problem, Variables};
+use crate::build::{LanguageDefinition, built_in_language_with_extension, find_command};
+use crate::engine::{Engine, OneSolution};
+use crate::execute::{Program, ProgramProperties, sys};
+use crate::model::{LoadedProblem, Variables};
 use crate::plugin::protocol;
-use crate::support::files::{replace_from, write_atomically};
+use crate::support::files::{write_atomically, write_atomically_from};
 use crate::support::{os, paths};
 
-/// The variable that names the input to the shell with which gdb starts a program.
-const INPUT: &str = "CASEBOOK_INPUT";
+/// The variable that names the input file to the shell with which gdb starts a program.
+const INPUT_VARIABLE: &str = "CASEBOOK_INPUT";
 
-/// An executable that needs no argument and no variable, and the file that it is to read.
-pub(crate) struct Subject {
+/// Code that is not optimised needs a larger stack, so it gets at least this many bytes.
+const MIN_STACK_BYTES: u64 = 1 << 30;
+
+/// An executable that needs no argument and no variable of casebook's, and the file that it reads.
+pub(crate) struct DebugTarget {
     pub executable: PathBuf,
     pub input: PathBuf,
+    /// The solution's source file, in which the user sets breakpoints.
     pub source: PathBuf,
-    /// The size that its stack needs without the optimiser.
-    stack: u64,
-    /// Where it has to start, if it opens files.
-    folder: Option<PathBuf>,
+    stack_bytes: u64,
+    /// The folder in which the solution has to start, if it opens files.
+    working_folder: Option<PathBuf>,
+    /// The variables of the setting `env`.
     env: Variables,
 }
 
-/// Builds the solution and writes the problem's one case. For an editor the paths are always the same.
-pub(crate) fn lay_out(
-    engine: &Engine<'_>,
-    problem: Problem,
-    solution: &str,
-    for_editor: bool,
-    unmade: Unmade<'_>,
-) -> Result<Subject> {
-    let built = engine.prepare_one(problem, solution)?;
-    let (problem, solution) = (&built.problem, &built.chosen[0]);
-    let program = engine.program(&*engine.executor(), &built, solution)?;
-    let original = program.native().context(
-        "`debug` takes Rust, C and C++; for another language, `casebook solve ID::CASE` runs a case",
+/// Builds a solution, and writes a copy of it and the input of the problem's one case to the cache.
+/// With `for_editor`, the paths are the same for every problem, so that an editor's configuration
+/// can name them.
+pub(crate) fn prepare(engine: &Engine<'_>, problem: LoadedProblem, solution_name: &str, for_editor: bool) -> Result<DebugTarget> {
+    let OneSolution { problem, solution } = engine.prepare_solution(problem, solution_name)?;
+    let program = engine.program(&*engine.executor(), &problem, &solution)?;
+    let original = program.native_executable().context(
+        "`debug` takes Rust, C and C++; \
+         for another language, `casebook solve ID::CASE` runs a case",
     )?;
-    let bytes = input_of(engine, &built, unmade)?;
-    let folder = engine.archive.cache.join("debug");
-    let folder = if for_editor {
-        folder
-    } else {
-        folder.join("problems").join(&problem.id)
-    };
-    let executable = folder
-        .join("solution")
-        .with_extension(std::env::consts::EXE_EXTENSION);
-    let (input, stack) = (
-        folder.join("input"),
-        problem.cases[0].settings.limits().memory.max(1 << 30),
-    );
-    replace_from(&input, bytes.reader())?;
-    replace_from(&executable, File::open(original)?)?;
-    os::make_executable(&executable)?;
-    copy_symbols(original, &executable)?;
-    let call = program
-        .alone(stack)
-        .1
-        .into_iter()
-        .find(|(name, _)| name == protocol::CALL);
-    let file = executable.with_extension(protocol::CALL_FILE);
-    match call {
-        Some((_, call)) => write_atomically(&file, call.as_encoded_bytes())?,
-        None => drop(fs::remove_file(file)),
-    }
-    let source = solution
-        .code
-        .source()
-        .map(|it| it.path.clone())
-        .or(problem.module.clone());
+    let input = input_of_only_case(engine, &problem)?;
     let settings = &problem.cases[0].settings;
-    let folder = furnish(engine, settings, &program, || Ok(bytes), &folder)?.then_some(folder);
-    let env = settings.env.clone().unwrap_or_default();
-    Ok(Subject {
-        executable,
-        input,
-        source: source.unwrap_or_default(),
-        stack,
-        folder,
-        env,
-    })
+
+    let mut folder = engine.archive.cache.join("debug");
+    if !for_editor {
+        folder = folder.join("problems").join(&problem.id);
+    }
+    let source = match solution.code.source() {
+        Some(source) => source.path.clone(),
+        None => problem.module.clone().unwrap_or_default(),
+    };
+    let mut target = DebugTarget {
+        executable: folder.join("solution").with_extension(std::env::consts::EXE_EXTENSION),
+        input: folder.join("input"),
+        source,
+        stack_bytes: settings.limits().memory.max(MIN_STACK_BYTES),
+        working_folder: None,
+        env: settings.env.clone().unwrap_or_default(),
+    };
+
+    write_atomically_from(&target.input, input.reader())?;
+    write_atomically_from(&target.executable, File::open(original)?)?;
+    os::make_executable(&target.executable)?;
+    copy_symbols(original, &target.executable)?;
+    write_command_file(&program, &target)?;
+    if opens_files(&program, settings) {
+        write_files_to_open(engine, &program, settings, || Ok(input), &folder)?;
+        target.working_folder = Some(folder);
+    }
+    Ok(target)
 }
 
-/// Puts the lines and the locals of `original` where a debugger looks for those of its `copy`, on the
-/// systems that keep them in a file of their own.
-fn copy_symbols(original: &Path, copy: &Path) -> Result<()> {
-    // On Windows an executable has the name of that file in it, so the name stays.
-    let database = original.with_extension("pdb");
-    if let Some(name) = database.file_name()
-        && database.is_file()
-    {
-        replace_from(&copy.with_file_name(name), File::open(&database)?)?;
-    }
-    // On macOS both the folder and the file in it are named after the executable.
-    let bundle_of = |executable: &Path| executable.with_added_extension("dSYM");
-    let _ = fs::remove_dir_all(bundle_of(copy));
-    for file in files_under(&bundle_of(original)) {
-        let mut target = bundle_of(copy).join(paths::relative(&file, &bundle_of(original)));
-        if target.file_name() == original.file_name() {
-            target.set_file_name(copy.file_name().unwrap_or_default());
+/// A plug-in is usually told through a variable which solution to run, and an editor sets no such
+/// variable. So this writes the same command to a file beside the copy, where the plug-in looks too.
+fn write_command_file(program: &Program, target: &DebugTarget) -> Result<()> {
+    let file = target.executable.with_extension(protocol::COMMAND_FILE_EXTENSION);
+    for (name, value) in program.standalone_command(target.stack_bytes).env {
+        if name == protocol::COMMAND_VARIABLE {
+            return write_atomically(&file, value.as_encoded_bytes());
         }
-        replace_from(&target, File::open(file)?)?;
+    }
+    // This program is no plug-in, but an earlier one at the same path may have been.
+    let _ = fs::remove_file(file);
+    Ok(())
+}
+
+/// Puts the debugging symbols of the executable `original` where a debugger looks for those of its
+/// `copy`. Only Windows and macOS keep them outside the executable.
+fn copy_symbols(original: &Path, copy: &Path) -> Result<()> {
+    // On Windows an executable holds the name of its symbols' file, so that name stays.
+    let pdb_file = original.with_extension("pdb");
+    if let Some(name) = pdb_file.file_name()
+        && pdb_file.is_file()
+    {
+        write_atomically_from(&copy.with_file_name(name), File::open(&pdb_file)?)?;
+    }
+
+    // On macOS both the symbols' folder and the file in it are named after the executable.
+    let original_folder = original.with_added_extension("dSYM");
+    let copy_folder = copy.with_added_extension("dSYM");
+    let _ = fs::remove_dir_all(&copy_folder);
+    for file in files_under(&original_folder) {
+        let mut destination = copy_folder.join(paths::relative_to(&file, &original_folder));
+        if destination.file_name() == original.file_name() {
+            destination.set_file_name(copy.file_name().unwrap_or_default());
+        }
+        write_atomically_from(&destination, File::open(file)?)?;
     }
     Ok(())
 }
@@ -126,79 +128,98 @@ pub(crate) struct Debugger {
     args: Vec<OsString>,
 }
 
+/// The debuggers that casebook can give commands to.
+#[derive(Clone, Copy, PartialEq)]
+enum DebuggerKind {
+    Gdb,
+    Lldb,
+}
+
 impl Debugger {
-    /// The one that `command` names, or with none the best that is installed for this source.
-    pub(crate) fn find(command: &[OsString], source: &Path) -> Result<Self> {
-        let which = |name: &str| command_in(&std::env::current_dir().ok()?, name);
-        if let [name, args @ ..] = command {
-            let name = name.to_string_lossy();
-            let program = which(&name)
-                .with_context(|| format!("`{name}` is not installed, or not on the PATH"))?;
-            return Ok(Self {
-                program,
-                args: args.into(),
-            });
-        }
-        let names = if cfg!(target_os = "macos") {
-            ["lldb", "gdb"]
-        } else {
-            ["gdb", "lldb"]
+    /// Returns the debugger that `command` names. If `command` is empty, returns the best one that is
+    /// installed for this source. A relative path in `command` starts in `folder`.
+    pub(crate) fn find(command: &[OsString], source: &Path, folder: &Path) -> Result<Self> {
+        let [name, args @ ..] = command else {
+            return Self::find_installed(source, folder);
         };
-        // rustup has both wrappers, whether or not there is anything to wrap.
-        let (name, plain) = names.into_iter().find_map(|name| Some((name, which(name)?))).context(
-            "`debug` needs `gdb` or `lldb`, and neither is on the PATH; install one, or name another \
-             command after `--`",
-        )?;
-        let wrapper = match language_of(source).and_then(|language| language.debugger_prefix) {
-            Some(prefix) if cfg!(unix) => which(&format!("{prefix}{name}")),
-            _ => None,
-        };
-        let args = Vec::from_iter((name == "gdb").then(|| "-q".into()));
-        Ok(Self {
-            program: wrapper.unwrap_or(plain),
-            args,
-        })
+        let name = name.to_string_lossy();
+        let program = find_command(folder, &name)
+            .with_context(|| format!("`{name}` is not installed, or not on the PATH"))?;
+        Ok(Self { program, args: args.into() })
     }
 
-    /// What attaches the input and stops at a panic, if it is a debugger that takes commands.
-    fn commands(&self, Subject { input, source, .. }: &Subject) -> Option<Vec<String>> {
+    fn find_installed(source: &Path, folder: &Path) -> Result<Self> {
+        let names = if cfg!(target_os = "macos") { ["lldb", "gdb"] } else { ["gdb", "lldb"] };
+        for name in names {
+            // rustup has the wrappers of both debuggers, whether or not there is anything to wrap.
+            // So the debugger itself is looked for first.
+            let Some(mut program) = find_command(folder, name) else {
+                continue;
+            };
+            if cfg!(unix)
+                && let Some(prefix) = language_of(source).and_then(|language| language.debugger_prefix)
+                && let Some(wrapper) = find_command(folder, &format!("{prefix}{name}"))
+            {
+                program = wrapper;
+            }
+            let args = if name == "gdb" { vec!["-q".into()] } else { Vec::new() };
+            return Ok(Self { program, args });
+        }
+        bail!(
+            "`debug` needs `gdb` or `lldb`, and neither is on the PATH; install one, or name \
+             another command after `--`"
+        );
+    }
+
+    /// Tells the kind of debugger from the words in the program's name, as in `rust-gdb`. Returns
+    /// `None` for any other tool, such as valgrind.
+    fn kind(&self) -> Option<DebuggerKind> {
         let name = self.program.file_stem()?.to_string_lossy();
-        let is = |kind: &str| name.split('-').any(|word| word == kind);
-        let (gdb, input) = (is("gdb") || is("cgdb"), input.display());
-        let attach = match () {
-            _ if gdb && cfg!(windows) => ["-ex".into(), format!("set args < \"{input}\"")],
-            _ if gdb => ["-ex".into(), format!("set args < \"${INPUT}\"")],
-            _ if is("lldb") => [
-                "-O".into(),
-                format!("settings set target.input-path \"{input}\""),
-            ],
-            _ => return None,
-        };
-        let mut commands: Vec<String> = attach.into();
-        if let Some(function) = language_of(source).and_then(|language| language.panic_function) {
-            let command_flag = if gdb { "-ex" } else { "-o" };
-            commands.push(command_flag.into());
-            commands.push(format!("b {function}"));
+        let words: Vec<&str> = name.split('-').collect();
+        if words.contains(&"gdb") || words.contains(&"cgdb") {
+            Some(DebuggerKind::Gdb)
+        } else if words.contains(&"lldb") {
+            Some(DebuggerKind::Lldb)
+        } else {
+            None
         }
-        Some(commands)
     }
 
-    /// It returns only on failure.
-    pub(crate) fn open(&self, subject: &Subject) -> Result<Infallible> {
-        let failed = || format!("cannot start {}", self.program.display());
-        let mut command = sys::with_stack(&self.program, Traits::default(), subject.stack)
-            .with_context(failed)?;
-        subject
-            .folder
-            .iter()
-            .for_each(|folder| _ = command.current_dir(folder));
-        command.envs(&subject.env.0);
-        match self.commands(subject) {
-            Some(words) => command.args(words).env(INPUT, &subject.input),
-            None => command.stdin(File::open(&subject.input)?),
+    /// Hands this process over to the debugger. It returns only on failure.
+    pub(crate) fn open(&self, target: &DebugTarget) -> Result<Infallible> {
+        let cannot_start = || format!("cannot start {}", self.program.display());
+        let mut command = sys::command_with_stack(&self.program, ProgramProperties::default(), target.stack_bytes)
+            .with_context(cannot_start)?;
+        if let Some(folder) = &target.working_folder {
+            command.current_dir(folder);
+        }
+        let Variables(variables) = &target.env;
+        command.envs(variables);
+        match self.kind() {
+            // A debugger needs its own standard input for the user's commands.
+            Some(kind) => command.args(startup_arguments(kind, target)).env(INPUT_VARIABLE, &target.input),
+            None => command.stdin(File::open(&target.input)?),
         };
-        Err(sys::exec(command.args(&self.args).arg(&subject.executable))).with_context(failed)
+        command.args(&self.args).arg(&target.executable);
+        Err(sys::exec(&mut command)).with_context(cannot_start)
     }
+}
+
+/// Returns the arguments that make a debugger give the solution its input, and stop at a panic.
+fn startup_arguments(kind: DebuggerKind, target: &DebugTarget) -> Vec<String> {
+    let input = target.input.display();
+    let mut arguments = match kind {
+        DebuggerKind::Gdb if cfg!(windows) => vec!["-ex".into(), format!("set args < \"{input}\"")],
+        // A shell reads this command, so a variable keeps it from expanding anything in the path.
+        DebuggerKind::Gdb => vec!["-ex".into(), format!("set args < \"${INPUT_VARIABLE}\"")],
+        DebuggerKind::Lldb => vec!["-O".into(), format!("settings set target.input-path \"{input}\"")],
+    };
+    if let Some(function) = language_of(&target.source).and_then(|language| language.panic_function) {
+        let command_flag = if kind == DebuggerKind::Gdb { "-ex" } else { "-o" };
+        arguments.push(command_flag.into());
+        arguments.push(format!("b {function}"));
+    }
+    arguments
 }
 
 #[cfg(test)]

@@ -4,39 +4,186 @@ use std::convert::Infallible;
 use std::fs::{self, File};
 use std::io::{self, Seek};
 use std::path::Path;
+use std::process::Command;
+use std::{error, fmt};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 
-use crate::archive::bytes;
+use crate::archive::{Archive, bytes};
 use crate::build::Profile;
-use crate::engine::{BuiltProblem, Engine};
-use crate::execute::{Program, sys};
-use crate::model::{Problem, Reason, Settings};
+use crate::engine::{Engine, OneSolution, ProblemCount, Request};
+use crate::execute::{Program, Rules, sys};
+use crate::model::{BuiltProblem, FileName, LoadedProblem, Reason, Settings, Variables};
 use crate::plugin::protocol;
-use crate::support::files::replace_from;
+use crate::support::files::write_atomically_from;
 use crate::support::{Blob, Diagnostic, os};
 
-/// The variables that say where a program keeps what it does not need for long.
-const TEMPORARY: [&str; 2] = ["TMPDIR", "XDG_CACHE_HOME"];
+/// The variables that tell a program where to keep temporary files and caches.
+const TEMPORARY_FOLDER_VARIABLES: [&str; 2] = ["TMPDIR", "XDG_CACHE_HOME"];
 
-/// Why the input of a case could not be made. Only `render` has the words.
-pub(crate) type Unmade<'a> = &'a dyn Fn(&Reason) -> anyhow::Error;
+const CANNOT_START: &str = "cannot start the solution";
 
-/// The input of the one case that `built` has.
-pub(crate) fn input_of(
+/// Where the solution's input comes from.
+#[derive(Clone, Copy)]
+pub(crate) enum InputSource {
+    /// The one case that is selected.
+    Case,
+    Stdin,
+}
+
+/// The error for a case whose input could not be made. Only `render` has words for its reason.
+#[derive(Debug)]
+pub(crate) struct InputError(pub Reason);
+
+impl fmt::Display for InputError {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("this case has no input")
+    }
+}
+
+impl error::Error for InputError {}
+
+/// Returns the problem that `solve` is asked about. A solution that is a file needs no problem, in
+/// an archive or out of one: the request's folder then takes the place of one.
+pub(crate) fn select_problem(archive: &Archive, request: &Request) -> Result<LoadedProblem> {
+    let mut request = request.clone();
+    if request.names_cases() || request.overrides.cases.is_some() || !archive.is_real() {
+        return request.select(archive)?.into_only_problem(archive);
+    }
+
+    request.count = ProblemCount::One;
+    let problem = request.select(archive).and_then(|plan| plan.into_only_problem(archive));
+    let is_file = request.solutions.iter().any(|solution| request.resolve(solution).is_file());
+    if problem.is_err() && request.filters.is_empty() && is_file {
+        request.count = ProblemCount::Any;
+        request.overrides.cases = Some(request.folder.clone());
+        return request.select(archive)?.into_only_problem(archive);
+    }
+    problem
+}
+
+/// Builds a solution, and runs it with this process's standard output. It returns only on failure:
+/// otherwise this process ends as the solution does.
+pub(crate) fn solve(
     engine: &Engine<'_>,
-    built: &BuiltProblem,
-    unmade: Unmade<'_>,
-) -> Result<Blob> {
-    let (problem, id) = (&built.problem, &built.problem.id);
-    ensure!(
-        problem.programs.interactor.is_none() && !problem.interactive,
-        "`{id}` is interactive, so a case's input is its interactor's; `casebook solve {id}` lets you answer in its place"
-    );
+    problem: LoadedProblem,
+    solution_name: &str,
+    input_source: InputSource,
+) -> Result<Infallible> {
+    let OneSolution { problem, solution } = engine.prepare_solution(problem, solution_name)?;
+    let program = engine.program(&*engine.executor(), &problem, &solution)?;
+    let mut command = command_for(engine, &program, &problem.settings)?;
+    let (input, settings) = match input_source {
+        InputSource::Case => {
+            let input = input_of_only_case(engine, &problem)?;
+            (Some(input), &problem.cases[0].settings)
+        }
+        InputSource::Stdin => (stdin_if_file(&problem.settings)?, &problem.settings),
+    };
+
+    // A confined solution may write only in a folder of its own, so it always starts in one.
+    let folder = engine.archive.cache.join("solve").join(&problem.id);
+    let rules = program.confinement().and_then(|confinement| confinement.rules.as_ref());
+    remove_links_in(&folder);
+    let needs_files = opens_files(&program, settings);
+    if needs_files || rules.is_some() {
+        create_folder(&folder)?;
+        command.current_dir(&folder);
+        for name in TEMPORARY_FOLDER_VARIABLES {
+            command.env(name, &folder);
+        }
+    }
+    if needs_files {
+        let whole_input = || match &input {
+            Some(input) => Ok(input.clone()),
+            None => Blob::from_reader(io::stdin()),
+        };
+        write_files_to_open(engine, &program, settings, whole_input, &folder)?;
+    }
+
+    if let Some(Variables(variables)) = &settings.env {
+        command.envs(variables);
+    }
+    if let Some(input) = input {
+        command.stdin(input.open_for_reading()?);
+    }
+    match rules {
+        Some(rules) => run_in_sandbox(engine, &mut command, rules, &folder),
+        None => {
+            engine.builder.keep_leases_across_exec();
+            Err(sys::exec(&mut command)).context(CANNOT_START)
+        }
+    }
+}
+
+/// Returns the command that starts a program by itself, with the stack that it has when judged.
+fn command_for(engine: &Engine<'_>, program: &Program, settings: &Settings) -> Result<Command> {
+    let limits = settings.limits();
+    let standalone = program.standalone_command(limits.memory);
+    let stack_bytes = program.job(limits).stack;
+    let executable = Path::new(&standalone.argv[0]);
+    let mut command =
+        sys::command_with_stack(executable, program.properties(), stack_bytes).context(CANNOT_START)?;
+    if let Some(confinement) = program.confinement() {
+        confinement.replace_environment(&mut command);
+    }
+    if engine.builder.profile == Profile::Checked {
+        command.env("RUST_BACKTRACE", "1");
+    }
+    command.args(&standalone.argv[1..]).envs(standalone.env);
+    // No runner listens for the notes of a plug-in.
+    command.env(protocol::NOTES_VARIABLE, os::NULL_DEVICE);
+    Ok(command)
+}
+
+/// If standard input is a file that nobody has begun to read, returns it decoded as a case's input
+/// would be. A pipe or a terminal may carry a dialogue, so it is passed on as it is.
+fn stdin_if_file(settings: &Settings) -> Result<Option<Blob>> {
+    if let Some(mut file) = os::stdin_file()?
+        && file.stream_position()? == 0
+    {
+        return Ok(Some(bytes::saved_input(Blob::from_file(file)?, settings)?));
+    }
+    Ok(None)
+}
+
+/// Runs the command as a confined child, says what the sandbox may have to do with a failure, and
+/// ends this process as the child has ended.
+fn run_in_sandbox(
+    engine: &Engine<'_>,
+    command: &mut Command,
+    rules: &Rules,
+    folder: &Path,
+) -> Result<Infallible> {
+    let (status, refusal) = sys::run_confined(command, rules, &[folder]).context(CANNOT_START)?;
+    if let Some(refusal) = refusal
+        && !status.success()
+    {
+        engine.warn(&Diagnostic::new(refusal));
+    } else if status.code().is_some_and(|code| code != 0) {
+        engine.warn(&Diagnostic::new(format!(
+            "it ran in the sandbox, in {}; if it needs your files or variables, add them to \
+             `read`, `write` or `env` under [sandbox] in runner.toml, or use `--no-sandbox`",
+            engine.archive.show(folder)
+        )));
+    }
+    sys::exit_like(status)
+}
+
+/// Returns the input of a problem's one selected case. Fails unless exactly one is selected.
+pub(super) fn input_of_only_case(engine: &Engine<'_>, problem: &BuiltProblem) -> Result<Blob> {
+    let id = &problem.id;
+    if problem.interactive || problem.programs.interactor.is_some() {
+        bail!(
+            "`{id}` is interactive, so a case's input is its interactor's; \
+             `casebook solve {id}` lets you answer in its place"
+        );
+    }
     match &problem.cases[..] {
-        [case] => engine
-            .input(&*engine.executor(), problem, case)
-            .map_err(|reason| unmade(&reason)),
+        [case] => {
+            let input = engine.case_input(&*engine.executor(), problem, case);
+            Ok(input.map_err(InputError)?)
+        }
         [] => bail!("`{id}` has no such case for this solution; `casebook list -v` names them"),
         [first, ..] => bail!(
             "this command needs one case, but {} are selected; name one, such as `{id}::{}`",
@@ -46,126 +193,56 @@ pub(crate) fn input_of(
     }
 }
 
-/// Puts in `folder` the files that a solution opens under these settings, and says so. False if it
-/// needs no folder of its own.
-pub(crate) fn furnish(
+/// Whether a solution opens files in its working folder: a named input or output, or its own data.
+pub(super) fn opens_files(program: &Program, settings: &Settings) -> bool {
+    if program.is_handed_streams() {
+        return false;
+    }
+    settings.input_file.is_some() || settings.output_file.is_some() || !program.own_files().is_empty()
+}
+
+/// Writes in `folder` the files that a solution opens under these settings, and tells the user where
+/// its output will go. `read_input` is called only if the input is to be a file.
+pub(super) fn write_files_to_open(
     engine: &Engine<'_>,
-    Settings {
-        input_file,
-        output_file,
-        ..
-    }: &Settings,
     program: &Program,
-    input: impl FnOnce() -> io::Result<Blob>,
+    settings: &Settings,
+    read_input: impl FnOnce() -> io::Result<Blob>,
     folder: &Path,
-) -> Result<bool> {
-    if program.is_handed_streams()
-        || (input_file.is_none() && output_file.is_none() && program.own_files().is_empty())
-    {
-        return Ok(false);
-    }
-    fs::create_dir_all(folder).with_context(|| format!("cannot write in {}", folder.display()))?;
+) -> Result<()> {
     for file in program.own_files() {
-        replace_from(&folder.join(&file.name), File::open(&file.original)?)?;
+        write_atomically_from(&folder.join(&file.name), File::open(&file.original)?)?;
     }
-    if let Some(name) = input_file {
-        replace_from(&folder.join(&name.0), input()?.reader())?;
+    if let Some(FileName(name)) = &settings.input_file {
+        write_atomically_from(&folder.join(name), read_input()?.reader())?;
     }
-    if let Some(file) = output_file.as_ref().map(|name| folder.join(&name.0)) {
-        let _ = fs::remove_file(&file);
-        engine.warn(&Diagnostic::new(format!(
-            "its output goes to {}",
-            engine.archive.show(&file)
-        )));
+    if let Some(FileName(name)) = &settings.output_file {
+        // The output of an earlier run must not be taken for this run's.
+        let output_file = folder.join(name);
+        let _ = fs::remove_file(&output_file);
+        let message = format!("its output goes to {}", engine.archive.show(&output_file));
+        engine.warn(&Diagnostic::new(message));
     }
-    Ok(true)
+    Ok(())
 }
 
-/// With `case`, the input is that of the problem's one case, and else standard input.
-pub(crate) fn solve(
-    engine: &Engine<'_>,
-    problem: Problem,
-    solution: &str,
-    case: Option<Unmade<'_>>,
-) -> Result<Infallible> {
-    let built = engine.prepare_one(problem, solution)?;
-    let (settings, memory) = (
-        &built.problem.settings,
-        built.problem.settings.limits().memory,
-    );
-    let program = engine.program(&*engine.executor(), &built, &built.chosen[0])?;
-    let ((argv, env), traits) = (program.alone(memory), program.traits());
-    let stack = program.job(settings.limits()).stack;
-    let mut command =
-        sys::with_stack(argv[0].as_ref(), traits, stack).context("cannot start the solution")?;
-    if let Some(confinement) = program.confinement() {
-        confinement.clean(&mut command);
-    }
-    command.envs((engine.builder.profile == Profile::Checked).then_some(("RUST_BACKTRACE", "1")));
-    command
-        .args(&argv[1..])
-        .envs(env)
-        .env(protocol::NOTES, os::NULL_DEVICE);
-    // A file is read as a case would be. A pipe or a terminal may be a dialogue, and is passed on.
-    let (input, settings) = if let Some(unmade) = case {
-        (
-            Some(input_of(engine, &built, unmade)?),
-            &built.problem.cases[0].settings,
-        )
-    } else if let Some(mut stdin) = os::stdin_file()?
-        && stdin.stream_position()? == 0
-    {
-        (
-            Some(bytes::saved_input(Blob::of_file(stdin)?, settings)?),
-            settings,
-        )
-    } else {
-        (None, settings)
-    };
-    let whole = || input.clone().map_or_else(|| Blob::collect(io::stdin()), Ok);
-    let folder = engine.archive.cache.join("solve").join(&built.problem.id);
-    remove_links_in(&folder);
-    let rules = program
-        .confinement()
-        .and_then(|confinement| confinement.rules.as_ref());
-    if furnish(engine, settings, &program, whole, &folder)? || rules.is_some() {
-        fs::create_dir_all(&folder)
-            .with_context(|| format!("cannot write in {}", folder.display()))?;
-        command
-            .current_dir(&folder)
-            .envs(TEMPORARY.map(|name| (name, &folder)));
-    }
-    command.envs(settings.env.iter().flat_map(|env| &env.0));
-    if let Some(input) = input {
-        command.stdin(input.open_for_reading()?);
-    }
-    let Some(rules) = rules else {
-        engine.builder.bequeath();
-        return Err(sys::exec(&mut command)).context("cannot start the solution");
-    };
-    let (status, refusal) =
-        sys::run_confined(&mut command, rules, &[&folder]).context("cannot start the solution")?;
-    if let Some(refusal) = refusal
-        && !status.success()
-    {
-        engine.warn(&Diagnostic::new(refusal));
-    } else if status.code().is_some_and(|code| code != 0) {
-        engine.warn(&Diagnostic::new(format!(
-            "it ran in the sandbox, in {}; if it needs your files or variables, add them to `read`, \
-             `write` or `env` under [sandbox] in runner.toml, or use `--no-sandbox`",
-            engine.archive.show(&folder)
-        )));
-    }
-    sys::end_like(status)
+fn create_folder(folder: &Path) -> Result<()> {
+    fs::create_dir_all(folder).with_context(|| format!("cannot write in {}", folder.display()))
 }
 
-/// An earlier run may have left links in its folder, through which this one's files would be written.
+/// Removes all but the regular files and the folders in a folder. An earlier run may have left links
+/// there, through which this run's files would be written somewhere else.
 fn remove_links_in(folder: &Path) {
-    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+    let Ok(entries) = fs::read_dir(folder) else {
+        return;
+    };
+    for entry in entries.flatten() {
         match entry.file_type() {
-            Ok(kind) if kind.is_dir() => remove_links_in(&entry.path()),
-            Ok(kind) if kind.is_file() => {}
-            _ => drop(fs::remove_file(entry.path())),
+            Ok(file_type) if file_type.is_dir() => remove_links_in(&entry.path()),
+            Ok(file_type) if file_type.is_file() => {}
+            _ => {
+                let _ = fs::remove_file(entry.path());
+            }
         }
     }
 }

@@ -7,7 +7,7 @@ use proc_macro2::{TokenStream, TokenTree};
 
 use crate::support::REPOSITORY;
 
-const LAYERS: [&str; 11] = [
+const LAYERS: [&str; 12] = [
     "plugin",
     "support",
     "model",
@@ -19,6 +19,7 @@ const LAYERS: [&str; 11] = [
     "workflows",
     "render",
     "cli",
+    "runner",
 ];
 
 /// What reaches outside the process, and so has no place in the model.

@@ -21,8 +21,8 @@ const MAX_STDERR_LINES: usize = 10;
 pub(crate) struct AuditReport {
     pub problem: String,
     pub coverage: Coverage,
-    /// One for each of the problem's solutions, in the order that the report has them.
-    pub expectations: Vec<SolutionExpectation>,
+    /// How many of the report's solutions belong to this problem.
+    pub solution_count: usize,
     pub time_limit: Option<TimeLimitReport>,
     /// The same in words, if there is anything to say about the time limit.
     pub time_limit_text: Option<String>,
@@ -32,8 +32,12 @@ pub(crate) struct AuditReport {
 
 /// Whether a problem could be audited.
 pub(crate) enum Coverage {
-    /// `helpers` lists the problem's validators, checker and interactor in words.
-    Audited { helpers: String },
+    Audited {
+        /// The problem's validators, checker and interactor, in words.
+        helpers: String,
+        /// One for each of the problem's solutions, in the order that the report has them.
+        expectations: Vec<SolutionExpectation>,
+    },
     /// Its settings skip every case.
     Skipped,
     /// An error kept all its solutions from being judged.
@@ -114,30 +118,26 @@ impl Report {
 
 impl AuditReport {
     fn new(audited: &Audited, wording: &Wording) -> Self {
-        let problem = &audited.built.problem;
-        let coverage = if problem.cases.iter().all(|case| case.is_skipped()) {
-            Coverage::Skipped
-        } else if audited.built.obstacle.is_some() {
-            Coverage::Blocked
-        } else {
-            Coverage::Audited {
-                helpers: describe_helpers(&problem.programs),
-            }
-        };
-
+        let problem = audited.prepared.problem();
         let mut expectations = Vec::new();
-        for (index, solution) in audited.built.chosen.iter().enumerate() {
-            expectations.push(SolutionExpectation {
-                text: words::expectation(&solution.expectation),
-                is_met: audited.as_expected.get(index).copied().flatten(),
-            });
-        }
+        let coverage = match audited.prepared.ready() {
+            Some(ready) => {
+                for (solution, &is_met) in ready.solutions.iter().zip(&audited.as_expected) {
+                    let text = words::expectation(&solution.expectation);
+                    expectations.push(SolutionExpectation { text, is_met });
+                }
+                let helpers = describe_helpers(&ready.problem.programs);
+                Coverage::Audited { helpers, expectations }
+            }
+            None if problem.is_skipped() => Coverage::Skipped,
+            None => Coverage::Blocked,
+        };
 
         let range = audited.times.as_ref();
         Self {
             problem: problem.id.clone(),
             coverage,
-            expectations,
+solution_count: audited.prepared.solution_count(),
             time_limit: range.map(|range| TimeLimitReport::new(&problem.id, range)),
             time_limit_text: range
                 .and_then(|range| describe_time_limit(&problem.id, range, &wording.invocation)),

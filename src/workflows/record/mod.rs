@@ -9,12 +9,12 @@ use anyhow::Result;
 use self::answers::AnswerFiles;
 use crate::archive::bytes::{Answer, CaseBytes};
 use crate::archive::{store, write};
-use crate::engine::{BuiltProblem, Engine, Plan, Which};
+use crate::engine::{BlockedProblem, PreparedProblem, ReadyProblem, Engine, Plan, Which};
 use crate::execute::{Executor, Program};
 use crate::judge::Judge;
-use crate::model::{
+use crate::model::{PartScope, 
     BuildError, Case, CaseData, Checksum, Compare, Content, Event, Expectation, Generated, Outcome,
-    Problem, Reason, Recorded, SavedAnswer, Solution, Stage, Status, Verdict,
+    BuiltProblem, Reason, Recorded, SavedAnswer, Solution, Stage, Status, Verdict,
 };
 use crate::support::{Blob, Diagnostic};
 
@@ -96,8 +96,8 @@ pub(crate) fn record(
 ) -> Result<RecordReport> {
     // A user who names a part wants that part's answers for every case, even for a case that so far
     // has an answer only for another part.
-    let every_case = solution_name.is_some();
-    let mut plan = plan.in_parts(solution_name.as_slice(), every_case);
+    let scope = if solution_name.is_some() { PartScope::All } else { PartScope::Answered };
+    let mut plan = plan.split_into_parts(solution_name.as_slice(), scope);
     for problem in &mut plan.problems {
         problem.cases.retain(|case| needs_recording(case, replace));
     }
@@ -108,8 +108,15 @@ pub(crate) fn record(
         errors: prepared.errors,
         ..RecordReport::default()
     };
-    for built in &prepared.problems {
-        record_problem(engine, built, &mut report)?;
+    for problem in prepared.problems {
+        match problem {
+            PreparedProblem::Ready(ready) => record_problem(engine, &ready, &mut report)?,
+            PreparedProblem::Blocked(BlockedProblem { problem, error: Some(error @ BuildError::Compile(_)), .. }) => {
+                report.refusals.push((problem.id, RecordFailure::Unbuilt(error)));
+            }
+            // Any other error is among the report's errors already.
+            PreparedProblem::Blocked(_) => {}
+        }
     }
     Ok(report)
 }
@@ -139,12 +146,12 @@ fn needs_recording(case: &Case, replace: bool) -> bool {
 /// `Err` means that checksums could not be written into `problem.toml`.
 fn record_problem(
     engine: &Engine<'_>,
-    built: &BuiltProblem,
+    ready: &ReadyProblem,
     report: &mut RecordReport,
 ) -> Result<()> {
-    let problem = &built.problem;
-    let solution = &built.chosen[0];
-    let program = match engine.program(&*engine.executor(), built, solution) {
+    let problem = &ready.problem;
+    let solution = &ready.solutions[0];
+    let program = match engine.program(&*engine.executor(), problem, solution) {
         Ok(program) => program,
         Err(error @ BuildError::Compile(_)) => {
             let failure = RecordFailure::Unbuilt(error);
@@ -160,7 +167,7 @@ fn record_problem(
         problem,
         solution,
         program,
-        answer_files: AnswerFiles::scan(&problem.searched),
+        answer_files: AnswerFiles::scan(&problem.cases_folder),
     };
 
     if let Some(message) = unreliable_solution_warning(&solution.name, &solution.expectation) {
@@ -207,7 +214,7 @@ enum CaseUpdate {
 /// Writes the new checksums among `results` into `problem.toml`, in one edit. `results` is in the
 /// order of the problem's cases.
 fn write_new_checksums(
-    problem: &Problem,
+    problem: &BuiltProblem,
     results: &[Result<CaseUpdate, RecordFailure>],
 ) -> Result<()> {
     let mut checksums = Vec::new();
@@ -229,7 +236,7 @@ fn write_new_checksums(
 /// `results` is in the order of the problem's cases.
 fn report_results(
     engine: &Engine<'_>,
-    problem: &Problem,
+    problem: &BuiltProblem,
     results: Vec<Result<CaseUpdate, RecordFailure>>,
     report: &mut RecordReport,
 ) {
@@ -260,7 +267,7 @@ fn report_results(
 /// Records the cases of one problem.
 struct Recorder<'a> {
     engine: &'a Engine<'a>,
-    problem: &'a Problem,
+    problem: &'a BuiltProblem,
     /// The solution whose outputs become the answers of stored cases.
     solution: &'a Solution,
     /// The built program of `solution`.
@@ -311,7 +318,7 @@ impl Recorder<'_> {
     ) -> Result<CaseUpdate, RecordFailure> {
         let engine = self.engine;
         let problem = self.problem;
-        let (input, answer) = engine.make(executor, problem, generated, &case.settings)?;
+        let (input, answer) = engine.generate_input_and_answer(executor, problem, generated, &case.settings)?;
         let answer = answer?;
 
         if let Some(author) = problem.author_of(generated)
@@ -321,7 +328,7 @@ impl Recorder<'_> {
             ensure_not_failed(judge.assess(&answer, &bytes)?, author)?;
         }
 
-        let checksum = engine.keep(problem, generated, [&input, &answer])?;
+        let checksum = engine.cache_case(problem, generated, &input, &answer)?;
         if generated.checksum == Some(checksum) {
             return Ok(CaseUpdate::Unchanged);
         }

@@ -20,9 +20,9 @@ pub(crate) use self::search::{SearchStats, SeedAndSize};
 pub(crate) use self::slowest::SlowestInput;
 use self::trial::StressTest;
 pub(crate) use self::trial::{Counterexample, JudgeFault, JudgeFaultKind};
-use crate::engine::{Engine, find_solution};
-use crate::model::{
-    BuildError, Event, Expectation, Helper, MAIN, Malfunction, Problem, Programs, Reason, Solution,
+use crate::engine::Engine;
+use crate::model::{LoadedProblem, 
+    BuildError, Event, Expectation, Helper, MAIN, Malfunction, BuiltProblem, Programs, Reason, Solution,
     Status, Verdict,
 };
 use crate::support::files::replace_from;
@@ -77,7 +77,7 @@ pub(crate) struct StressOptions<'a> {
 
 /// How a stress test went.
 pub(crate) struct StressReport {
-    pub problem: Problem,
+    pub problem: BuiltProblem,
     /// The name of the solution that was tested.
     pub solution: String,
     /// The name of the solution that gave the answers, if there was a reference.
@@ -140,14 +140,14 @@ impl StressReport {
 /// or of a helper is part of the report.
 pub(crate) fn stress(
     engine: &Engine<'_>,
-    problem: Problem,
+    problem: LoadedProblem,
     options: &StressOptions<'_>,
 ) -> Result<StressReport> {
-    let built = engine.prepare_one(problem, options.solution)?;
-    engine.ensure_judgeable(&built)?;
+    let built = engine.prepare_solution(problem, options.solution)?;
+    engine.ensure_judgeable(&built.problem)?;
     let problem = &built.problem;
-    let solution = &built.chosen[0];
-    let reference = choose_reference(problem, solution, options)?;
+    let solution = &built.solution;
+    let reference = choose_reference(engine, problem, solution, options)?;
 
     let test = StressTest::build(engine, problem, solution, reference.as_ref(), options);
     let (stats, result) = match test {
@@ -173,15 +173,15 @@ pub(crate) fn stress(
 
 /// Returns the solution whose outputs serve as the answers when `solution` is tested.
 /// `None` means that the test runs without answers.
-fn choose_reference(
-    problem: &Problem,
+fn choose_reference(engine: &Engine<'_>,
+    problem: &BuiltProblem,
     solution: &Solution,
     options: &StressOptions<'_>,
 ) -> Result<Option<Solution>> {
     // Neither a search for the slowest input nor an optimisation problem needs answers.
     let needs_answers = !options.slowest && problem.settings.objective.is_none();
     let reference = match options.against {
-        Some(name) => Some(find_solution(problem, name)?),
+        Some(name) => Some(engine.find_solution(problem, name)?),
         None if needs_answers => default_reference(&problem.programs, solution).cloned(),
         None => None,
     };
@@ -279,7 +279,7 @@ fn run_test(
         engine.explain(
             &*engine.executor(),
             test.problem,
-            (solution, &test.solution),
+            solution, &test.solution,
             &mut find.outcome,
         );
     }

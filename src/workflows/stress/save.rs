@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::trial::{Counterexample, StressTest};
 use crate::archive::bytes::{Answer, CaseBytes};
 use crate::archive::store;
-use crate::model::{Case, CaseData, Outcome, Problem, Reason, SavedAnswer, Verdict};
+use crate::model::{Case, CaseData, Outcome, BuiltProblem, Reason, SavedAnswer, Verdict};
 use crate::support::files::create_new;
 use crate::support::text::is_within;
 use crate::support::{Blob, Digest};
@@ -78,7 +78,7 @@ pub(super) fn save_as_case(
 
 /// Returns the first case in the stress folder whose input has the digest `input_digest`.
 /// A case that cannot be read is ignored.
-fn find_earlier_case(problem: &Problem, input_digest: Digest) -> Option<EarlierCase<'_>> {
+fn find_earlier_case(problem: &BuiltProblem, input_digest: Digest) -> Option<EarlierCase<'_>> {
     for case in &problem.cases {
         if is_within(&case.name, STRESS_FOLDER)
             && let CaseData::Stored { input, answer } = &case.data

@@ -116,7 +116,7 @@ fn saved_case_of(report: &StressReport) -> &SavedCase {
 fn run_until_judge_fault(archive: &TestArchive) -> JudgeFaultKind {
     let report = run_stress(archive, &options());
     assert_eq!(report.status(), Status::JudgeError);
-    assert!(archive.problem().cases.is_empty());
+    assert!(archive.problem().shared.cases.is_empty());
 
     let StressResult::Trouble(JudgeFault(kind, _), Some(source)) = report.ending else {
         panic!("the fault does not name a seed and a size");
@@ -159,7 +159,7 @@ fn one_job_and_two_jobs_find_the_same_input() {
     assert!(triggers_bug(&input));
     assert_eq!(text_of(&counterexample_of(&with_two_jobs).input), input);
     assert_eq!(with_one_job.tally.inputs, with_two_jobs.tally.inputs);
-    assert!(archive.problem().cases.is_empty());
+    assert!(archive.problem().shared.cases.is_empty());
 }
 
 #[test]
@@ -199,7 +199,7 @@ fn an_input_is_saved_only_once_and_its_stored_answer_is_checked() {
     assert_eq!(saved.case, "stress/1");
     assert!(!saved.is_new);
     assert!(matches!(saved.answer, AnswerStatus::Disputed));
-    assert_eq!(archive.problem().cases.len(), 1);
+    assert_eq!(archive.problem().shared.cases.len(), 1);
 }
 
 #[test]

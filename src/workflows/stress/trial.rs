@@ -7,7 +7,7 @@ use crate::engine::Engine;
 use crate::execute::{Executor, Program};
 use crate::judge::{self, BuiltHelper, Draw, Drawn};
 use crate::model::{
-    Failure, Malfunction, Outcome, Panic, Problem, Reason, Settings, Solution, Stage, Verdict,
+    Failure, Malfunction, Outcome, Panic, BuiltProblem, Reason, Settings, Solution, Stage, Verdict,
 };
 use crate::support::Blob;
 
@@ -15,7 +15,7 @@ use crate::support::Blob;
 #[derive(Clone)]
 pub(super) struct StressTest<'a> {
     pub engine: &'a Engine<'a>,
-    pub problem: &'a Problem,
+    pub problem: &'a BuiltProblem,
     pub settings: Settings,
     pub generator: BuiltHelper<'a>,
     generator_args: &'a [String],
@@ -115,7 +115,7 @@ impl<'a> StressTest<'a> {
     /// `Err` tells why a program could not be built.
     pub(super) fn build(
         engine: &'a Engine<'a>,
-        problem: &'a Problem,
+        problem: &'a BuiltProblem,
         solution: &Solution,
         reference: Option<&'a Solution>,
         options: &StressOptions<'a>,
@@ -199,7 +199,7 @@ impl<'a> StressTest<'a> {
     /// Runs the problem's validators. `Err` means that a validator refuses `input` or has failed.
     fn validate(&self, executor: &dyn Executor, input: &Blob) -> Result<(), JudgeFault> {
         let engine = self.engine;
-        let kind = match engine.refusal(executor, self.problem, input, &self.settings) {
+        let kind = match engine.validate(executor, self.problem, input, &self.settings) {
             Ok(None) => return Ok(()),
             Ok(Some(message)) => JudgeFaultKind::InvalidInput(message),
             Err(reason) => JudgeFaultKind::Broken(reason),
@@ -254,7 +254,7 @@ impl<'a> StressTest<'a> {
 fn build_solution(
     engine: &Engine<'_>,
     executor: &dyn Executor,
-    problem: &Problem,
+    problem: &BuiltProblem,
     solution: &Solution,
 ) -> Result<Program, Reason> {
     match engine.builder.program(executor, problem, &solution.code) {

@@ -4,11 +4,11 @@ use std::collections::{HashMap, HashSet};
 
 use super::{Finding, Flaw};
 use crate::archive::bytes::{Answer, CaseBytes};
-use crate::engine::{BuiltProblem, Engine, Prepared};
+use crate::engine::{ReadyProblem, Engine, Prepared};
 use crate::execute::Executor;
 use crate::judge::Judge;
 use crate::model::{
-    Case, CaseData, CaseId, Compare, Group, Objective, Outcome, Problem, Reason, Report, Scale,
+    Case, CaseData, CaseId, Compare, Group, Objective, Outcome, BuiltProblem, Reason, Report, Scale,
     Score, Settings, Stage, Verdict,
 };
 use crate::support::{Blob, Digest};
@@ -41,7 +41,7 @@ impl Junk {
 struct CaseToAudit<'a> {
     /// The index of the case's problem among the prepared problems.
     problem_index: usize,
-    built: &'a BuiltProblem,
+    ready: &'a ReadyProblem,
     case: &'a Case,
     /// The groups that include the case, apart from the group in whose folder it lies.
     including_groups: Vec<&'a Group>,
@@ -101,8 +101,8 @@ pub(super) fn audit_cases(
             }
             Err(reason) => findings.push(Finding::in_case(&case.name, Flaw::Broken(reason))),
         }
-        if lacks_needed_answer(to_audit.built, case, &unchecked_results) {
-            let remedy = case.remedy(to_audit.built.problem.part.as_deref());
+        if lacks_needed_answer(to_audit.ready, case, &unchecked_results) {
+            let remedy = case.remedy(to_audit.ready.problem.part.as_deref());
             findings.push(Finding::in_case(&case.name, Flaw::NoAnswer(remedy)));
         }
     }
@@ -113,12 +113,12 @@ pub(super) fn audit_cases(
 /// whose files contradict each other, is left out.
 fn cases_to_audit(prepared: &Prepared) -> Vec<CaseToAudit<'_>> {
     let mut cases = Vec::new();
-    for (problem_index, built) in prepared.problems.iter().enumerate() {
+    for (problem_index, ready) in prepared.problems.iter().enumerate() {
         if built.obstacle.is_some() {
             continue;
         }
-        let groups = built.problem.grouping();
-        for case in &built.problem.cases {
+        let groups = ready.problem.grouping();
+        for case in &ready.problem.cases {
             if case.excuse().is_some() || matches!(case.data, CaseData::Broken(_)) {
                 continue;
             }
@@ -131,7 +131,7 @@ fn cases_to_audit(prepared: &Prepared) -> Vec<CaseToAudit<'_>> {
                 .collect();
             cases.push(CaseToAudit {
                 problem_index,
-                built,
+                ready,
                 case,
                 including_groups,
             });
@@ -143,7 +143,7 @@ fn cases_to_audit(prepared: &Prepared) -> Vec<CaseToAudit<'_>> {
 /// Returns whether a solution's output on `case` went unchecked because the case lacks an answer
 /// that it should have. `unchecked_results` identifies the results that had no answer.
 fn lacks_needed_answer(
-    built: &BuiltProblem,
+    ready: &ReadyProblem,
     case: &Case,
     unchecked_results: &HashSet<&CaseId>,
 ) -> bool {
@@ -156,9 +156,9 @@ fn lacks_needed_answer(
         return false;
     }
 
-    built.chosen.iter().any(|solution| {
+    ready.solutions.iter().any(|solution| {
         unchecked_results.contains(&CaseId {
-            problem: built.problem.id.clone(),
+            problem: ready.problem.id.clone(),
             solution: solution.name.clone(),
             case: case.name.clone(),
         })
@@ -172,12 +172,12 @@ fn audit_case(
     executor: &dyn Executor,
     to_audit: &CaseToAudit<'_>,
 ) -> Result<CaseAudit, Reason> {
-    let problem = &to_audit.built.problem;
+    let problem = &to_audit.ready.problem;
     let case = to_audit.case;
     let bytes = match &case.data {
         // The case is not taken from the cache, which would hide a generator that has changed.
-        CaseData::Generated(generated) => engine.remake(executor, problem, case, generated)?,
-        _ => engine.open(executor, problem, case)?,
+        CaseData::Generated(generated) => engine.regenerate_case(executor, problem, case, generated)?,
+        _ => engine.case_bytes(executor, problem, case)?,
     };
     let input_digest = bytes.input.digest()?;
 
@@ -205,10 +205,10 @@ fn validate_input(
     if bytes.is_inputless {
         return Ok(None);
     }
-    let problem = &to_audit.built.problem;
+    let problem = &to_audit.ready.problem;
     let case = to_audit.case;
 
-    if let Some(message) = engine.refusal(executor, problem, &bytes.input, &case.settings)? {
+    if let Some(message) = engine.validate(executor, problem, &bytes.input, &case.settings)? {
         let flaw = Flaw::InvalidInput(message, bytes.ends_in_blank_lines()?);
         return Ok(Some(Finding::in_case(&case.name, flaw)));
     }
@@ -219,7 +219,7 @@ fn validate_input(
             validator_args: group.settings.validator_args.clone(),
             ..case.settings.clone()
         };
-        if let Some(message) = engine.refusal(executor, problem, &bytes.input, &settings)? {
+        if let Some(message) = engine.validate(executor, problem, &bytes.input, &settings)? {
             let flaw = Flaw::InvalidInput(message, bytes.ends_in_blank_lines()?);
             return Ok(Some(Finding {
                 group: Some(group.name.clone()),
@@ -235,7 +235,7 @@ fn validate_input(
 fn audit_checker(
     engine: &Engine<'_>,
     executor: &dyn Executor,
-    problem: &Problem,
+    problem: &BuiltProblem,
     case: &Case,
     bytes: &CaseBytes,
 ) -> Result<Vec<Flaw>, Reason> {
@@ -253,7 +253,7 @@ fn audit_checker(
     if let Answer::Lost(why_lost) = &bytes.answer
         && let CaseData::Generated(generated) = &case.data
     {
-        let (_input, output) = engine.make(executor, problem, generated, &case.settings)?;
+        let (_input, output) = engine.generate_input_and_answer(executor, problem, generated, &case.settings)?;
         if !judge.assess(&output?, bytes)?.is_sound() {
             return Err(why_lost.clone());
         }
@@ -273,7 +273,7 @@ fn audit_checker(
 }
 
 /// Returns whether the answer of `case` is meant to be an output that the checker accepts.
-fn is_answer_a_valid_output(problem: &Problem, case: &Case) -> bool {
+fn is_answer_a_valid_output(problem: &BuiltProblem, case: &Case) -> bool {
     // If no solution gives a generated case its answer, the answer is only an empty placeholder.
     if let CaseData::Generated(generated) = &case.data
         && problem.author_of(generated).is_none()

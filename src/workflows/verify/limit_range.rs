@@ -5,11 +5,11 @@ use std::time::Duration;
 use super::solutions::{NEAR_LIMIT_SHARE, SolutionRun, is_main_solution};
 use super::time_limit::{groups_that_set_limit, judge_with_time_limit, sets_limit_on_every_case};
 use super::{Flaw, LimitSource};
-use crate::engine::{BuiltProblem, Engine, Task};
+use crate::engine::{ReadyProblem, Engine, Task};
 use crate::execute::Executor;
 use crate::model::units::Factor;
 use crate::model::{
-    CaseId, CaseResult, Expectation, ExpectedScore, Failure, GroupTree, Outcome, Problem, Reason,
+    CaseId, CaseResult, Expectation, ExpectedScore, Failure, GroupTree, Outcome, BuiltProblem, Reason,
     Solution, Stage, Verdict,
 };
 
@@ -54,7 +54,7 @@ impl TimeBound {
 
 impl TimeLimitRange {
     /// Returns a flaw if the limit is nearer to a bound than the problem's `[time_margins]` allow.
-    pub(super) fn thin_margin_flaw(&self, problem: &Problem) -> Option<Flaw> {
+    pub(super) fn thin_margin_flaw(&self, problem: &BuiltProblem) -> Option<Flaw> {
         let margins = problem.time_margins.unwrap_or_default();
         let Factor(accepted_margin) = margins.accepted;
         let Factor(too_slow_margin) = margins.too_slow;
@@ -81,21 +81,21 @@ impl TimeLimitRange {
     }
 }
 
-/// Returns the range of time limits that the chosen solutions of `built` allow. `runs` has the
+/// Returns the range of time limits that the chosen solutions of `ready` allow. `runs` has the
 /// results of each chosen solution. The cases that have to be too slow are run again, for longer.
 ///
 /// There are no bounds unless all the cases have one time limit. `None` means that there is nothing
-/// to report: the problem was not judged, or it has no bounds and its limit was not derived.
+/// to report: the problem has no bounds, and its limit was not derived.
 pub(super) fn measure_range(
     engine: &Engine<'_>,
-    built: &BuiltProblem,
+    ready: &ReadyProblem,
     runs: &[SolutionRun<'_>],
     source: LimitSource,
 ) -> Option<TimeLimitRange> {
     if built.obstacle.is_some() {
         return None;
     }
-    let problem = &built.problem;
+    let problem = &ready.problem;
     let limit = problem.cases.first()?.settings.limits().time;
 
     let mut case_limits = problem.cases.iter().map(|case| case.settings.limits().time);
@@ -112,7 +112,7 @@ pub(super) fn measure_range(
     }
 
     let mut requirements = Requirements::default();
-    for (solution, &run) in built.chosen.iter().zip(runs) {
+    for (solution, &run) in built.solutions.iter().zip(runs) {
         requirements.add_cases_that_set_limit(solution, run);
         requirements.add_expected_timeouts(solution, run);
     }
@@ -120,7 +120,7 @@ pub(super) fn measure_range(
         limit,
         origin: source,
         least: lower_bound(&requirements.must_pass),
-        most: measure_upper_bound(engine, built, &requirements.must_time_out, limit),
+        most: measure_upper_bound(engine, ready, &requirements.must_time_out, limit),
     })
 }
 
@@ -139,18 +139,18 @@ fn lower_bound(must_pass: &[&CaseResult]) -> Option<TimeBound> {
 /// `None` means that no case was timed, or that the user has interrupted the timing.
 fn measure_upper_bound(
     engine: &Engine<'_>,
-    built: &BuiltProblem,
+    ready: &ReadyProblem,
     sets: &[TimeoutSet<'_>],
     limit: Duration,
 ) -> Option<TimeBound> {
     if sets.is_empty() {
         return None;
     }
-    let Factor(too_slow_margin) = built.problem.time_margins.unwrap_or_default().too_slow;
+    let Factor(too_slow_margin) = ready.problem.time_margins.unwrap_or_default().too_slow;
     let longer_limit = limit.mul_f64(too_slow_margin.max(MIN_RERUN_FACTOR));
 
     let slowest_of_each_set = engine.map(Stage::Time, sets, |executor, set| {
-        time_slowest_case(engine, executor, built, set, longer_limit)
+        time_slowest_case(engine, executor, ready, set, longer_limit)
     });
     if engine.cancel.is_set() {
         return None;
@@ -166,7 +166,7 @@ fn measure_upper_bound(
 fn time_slowest_case(
     engine: &Engine<'_>,
     executor: &dyn Executor,
-    built: &BuiltProblem,
+    ready: &ReadyProblem,
     set: &TimeoutSet<'_>,
     longer_limit: Duration,
 ) -> Option<TimeBound> {
@@ -183,10 +183,9 @@ fn time_slowest_case(
             continue;
         }
 
-        let task = Task {
-            built,
+        let task = Task { problem: &ready.problem,
             solution: set.solution,
-            case: &built.problem.cases[index],
+            case: &ready.problem.cases[index],
         };
         let outcome = judge_with_time_limit(engine, executor, task, longer_limit);
         if let Some(bound) = TimeBound::from_outcome(&result.id, &outcome)

@@ -15,8 +15,8 @@ pub(crate) use self::finding::{Finding, Flaw, Severity};
 pub(crate) use self::limit_range::{TimeBound, TimeLimitRange};
 use self::solutions::SolutionRun;
 pub(crate) use self::time_limit::LimitSource;
-use crate::engine::{BuiltProblem, Engine, Plan, RunOptions, Which};
-use crate::model::{Ending, Report, Status};
+use crate::engine::{Engine, PreparedProblem, BlockedProblem, ReadyProblem, Plan, RunOptions, Which};
+use crate::model::{BuildError, PartScope, Ending, Report, Status};
 
 // RENAME: Origin -> LimitSource
 pub(crate) use self::LimitSource as Origin;
@@ -53,7 +53,7 @@ pub(crate) struct Audit {
 
 /// What `verify` has found out about one problem.
 pub(crate) struct ProblemAudit {
-    pub built: BuiltProblem,
+    pub prepared: PreparedProblem,
     /// For each chosen solution, whether it did as expected. `None` if too little was judged to
     /// say.
     pub as_expected: Vec<Option<bool>>,
@@ -79,6 +79,7 @@ impl Audit {
 /// Judges the solutions of the planned problems, and audits each problem's cases, solutions and
 /// time limit.
 pub(crate) fn verify(engine: &Engine<'_>, plan: Plan, options: &VerifyOptions) -> Audit {
+    let plan = plan.split_into_parts(&options.solutions, PartScope::Answered);
     let mut prepared = engine.prepare(plan, &Which::Audited(options.solutions.clone()));
     let limit_sources = time_limit::derive_missing_limits(engine, &mut prepared, options);
 
@@ -96,17 +97,15 @@ pub(crate) fn verify(engine: &Engine<'_>, plan: Plan, options: &VerifyOptions) -
         .collect();
     let mut remaining_runs = runs.into_iter();
     let mut problems = Vec::new();
-    for (index, built) in prepared.problems.into_iter().enumerate() {
-        let problem_runs: Vec<SolutionRun<'_>> =
-            remaining_runs.by_ref().take(built.chosen.len()).collect();
-        problems.push(audit_problem(
-            engine,
-            built,
-            &problem_runs,
-            std::mem::take(&mut case_findings[index]),
-            limit_sources[index],
-            options,
-        ));
+    for (index, problem) in prepared.problems.into_iter().enumerate() {
+        let problem_runs: Vec<SolutionRun<'_>> = remaining_runs.by_ref().take(problem.solution_count()).collect();
+        problems.push(match problem {
+            PreparedProblem::Ready(ready) => {
+                let findings = std::mem::take(&mut case_findings[index]);
+                audit_problem(engine, ready, &problem_runs, findings, limit_sources[index], options)
+            }
+            PreparedProblem::Blocked(blocked) => audit_blocked_problem(blocked),
+        });
     }
 
     if options.save_time_limit && !engine.cancel.is_set() {
@@ -121,11 +120,21 @@ pub(crate) fn verify(engine: &Engine<'_>, plan: Plan, options: &VerifyOptions) -
     Audit { report, problems }
 }
 
+/// Returns the audit of a problem of which nothing was judged. Only a compile error is a finding,
+/// since an error in the set-up is among the report's errors already.
+fn audit_blocked_problem(blocked: BlockedProblem) -> ProblemAudit {
+    let mut findings = Vec::new();
+    if let Some(BuildError::Compile(error)) = &blocked.error {
+        findings.push(Finding::new(Flaw::DoesNotCompile(error.clone())));
+    }
+    ProblemAudit { prepared: PreparedProblem::Blocked(blocked), as_expected: Vec::new(), times: None, findings }
+}
+
 /// Audits the solutions and the time limit of one problem, and joins those findings with
 /// `case_findings`. `runs` has the results of each chosen solution, in order.
 fn audit_problem(
     engine: &Engine<'_>,
-    built: BuiltProblem,
+    ready: ReadyProblem,
     runs: &[SolutionRun<'_>],
     case_findings: Vec<Finding>,
     limit_source: LimitSource,
@@ -133,19 +142,19 @@ fn audit_problem(
 ) -> ProblemAudit {
     let mut findings = case_findings;
     let mut as_expected = Vec::new();
-    for (solution, &run) in built.chosen.iter().zip(runs) {
-        let solution_audit = solutions::audit_solution(&built, solution, run, options);
+    for (solution, &run) in built.solutions.iter().zip(runs) {
+        let solution_audit = solutions::audit_solution(&ready.problem, solution, run, options);
         as_expected.push(solution_audit.is_as_expected());
         findings.extend(solution_audit.findings);
     }
 
     let range = if options.complete {
-        limit_range::measure_range(engine, &built, runs, limit_source)
+        limit_range::measure_range(engine, &ready, runs, limit_source)
     } else {
         None
     };
     if let Some(range) = &range
-        && let Some(flaw) = range.thin_margin_flaw(&built.problem)
+        && let Some(flaw) = range.thin_margin_flaw(&ready.problem)
     {
         findings.push(Finding::new(flaw));
     }
@@ -153,8 +162,7 @@ fn audit_problem(
     // The most severe findings come first, and the harmless warnings come last.
     findings.sort_by_key(|finding| (Reverse(finding.flaw.severity()), finding.flaw.is_harmless()));
     ProblemAudit {
-        built,
-        as_expected,
+prepared: PreparedProblem::Ready(ready), as_expected,
         times: range,
         findings,
     }

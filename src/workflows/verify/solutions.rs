@@ -2,9 +2,8 @@
 //! in each group.
 
 use super::{Finding, Flaw, Severity, VerifyOptions};
-use crate::engine::BuiltProblem;
 use crate::model::{
-    BuildError, CaseResult, Ending, Expectation, ExpectedScore, GroupTree, Heading, MAIN, Problem,
+    CaseResult, Ending, Expectation, ExpectedScore, GroupTree, Heading, MAIN, BuiltProblem,
     Reason, Solution, Verdict, is_same_score, unknown,
 };
 use crate::support::Diagnostic;
@@ -53,33 +52,10 @@ impl SolutionAudit {
     }
 }
 
-/// Audits one chosen solution of the problem `built`. `run` has the solution's results.
-pub(super) fn audit_solution(
-    built: &BuiltProblem,
-    solution: &Solution,
-    run: SolutionRun<'_>,
-    options: &VerifyOptions,
-) -> SolutionAudit {
-    let Some(obstacle) = &built.obstacle else {
-        return audit_results(&built.problem, solution, run, options);
-    };
-
-    // Nothing was judged. Only a compile error is a finding: an error in the set-up is already
-    // among the errors of the report.
-    let mut findings = Vec::new();
-    if let BuildError::Compile(error) = obstacle {
-        findings.push(Finding::new(Flaw::DoesNotCompile(error.clone())));
-    }
-    SolutionAudit {
-        findings,
-        is_conclusive: false,
-    }
-}
-
 /// Compares the results of a solution with its expectation. Each step is taken only if the earlier
 /// steps have found nothing, so that one fault is not reported in several ways.
-fn audit_results(
-    problem: &Problem,
+pub(super) fn audit_solution(
+    problem: &BuiltProblem,
     solution: &Solution,
     run: SolutionRun<'_>,
     options: &VerifyOptions,
@@ -118,7 +94,7 @@ fn audit_results(
 /// Compares a solution's results in each group with what `expectation` says about that group, and
 /// adds what it finds to `audit`. `tree` is the group tree of `run`.
 fn audit_groups(
-    problem: &Problem,
+    problem: &BuiltProblem,
     expectation: &Expectation,
     run: SolutionRun<'_>,
     tree: &GroupTree,
@@ -162,7 +138,7 @@ fn missing_points_flaw(expectation: &Expectation, tree: &GroupTree) -> Option<Fl
 }
 
 /// Returns whether `solution_name` is the name of the problem's main solution.
-pub(super) fn is_main_solution(problem: &Problem, solution_name: &str) -> bool {
+pub(super) fn is_main_solution(problem: &BuiltProblem, solution_name: &str) -> bool {
     let main = problem.programs.solution(MAIN);
     main.is_ok_and(|main| main.name == solution_name)
 }

@@ -9,10 +9,10 @@ use std::time::Duration;
 
 use super::{ProblemAudit, VerifyOptions};
 use crate::archive::write::set_time_limit;
-use crate::engine::{BuiltProblem, Engine, Prepared, Task};
+use crate::engine::{PreparedProblem, ReadyProblem, Engine, Prepared, Task};
 use crate::execute::Executor;
 use crate::model::units::Time;
-use crate::model::{CaseId, Expectation, Outcome, Problem, Solution, Stage, Verdict};
+use crate::model::{BuiltProblem, CaseId, Expectation, Outcome, Problem, Solution, Stage, Verdict};
 use crate::support::Diagnostic;
 
 /// How long a case may take while the limit is being derived. Kattis's own tools allow the same.
@@ -51,7 +51,7 @@ pub(super) fn groups_that_set_limit(expectation: &Expectation) -> Vec<&str> {
 }
 
 /// Returns the solutions of `problem` that set the time limit on every case or in some group.
-fn solutions_that_set_limit(problem: &Problem) -> Vec<&Solution> {
+fn solutions_that_set_limit(problem: &BuiltProblem) -> Vec<&Solution> {
     let mut solutions = Vec::new();
     for solution in &problem.programs.solutions {
         let expectation = &solution.expectation;
@@ -93,22 +93,26 @@ pub(super) fn derive_missing_limits(
     };
 
     let mut sources = Vec::new();
-    for built in &mut prepared.problems {
-        let problem = &built.problem;
+    for prepared_problem in &mut prepared.problems {
+        let problem = prepared_problem.problem();
         if options.save_time_limit && problem.has_time_limit {
             let message = "its `time_limit` is kept; remove that to have another derived";
             warn(Diagnostic::new(message).of(&problem.id));
         }
         let needs_limit =
-            problem.is_time_open() || (options.save_time_limit && !problem.has_time_limit);
-        if !needs_limit || built.obstacle.is_some() {
-            sources.push(LimitSource::Stated);
-            continue;
-        }
+            problem.needs_derived_time_limit() || (options.save_time_limit && !problem.has_time_limit);
+        let ready = match prepared_problem {
+            PreparedProblem::Ready(ready) if needs_limit => ready,
+            _ => {
+                sources.push(LimitSource::Stated);
+                continue;
+            }
+        };
+        let problem = &ready.problem;
 
         // If cases are filtered out, the slowest case may be among them.
         let outcomes = if options.complete {
-            time_solutions_that_set_limit(engine, built)
+            time_solutions_that_set_limit(engine, ready)
         } else {
             HashMap::new()
         };
@@ -162,18 +166,18 @@ fn replace_time_limit(problem: &mut Problem, limit: Duration) {
 /// they set it. Returns the outcomes.
 fn time_solutions_that_set_limit(
     engine: &Engine<'_>,
-    built: &BuiltProblem,
+    ready: &ReadyProblem,
 ) -> HashMap<CaseId, Outcome> {
     // Everything is built first, so that no compiler disturbs a timing. A build error shows later,
     // in the outcomes.
-    let solutions = solutions_that_set_limit(&built.problem);
+    let solutions = solutions_that_set_limit(&ready.problem);
     engine.map(Stage::Build, &solutions, |executor, solution| {
-        let _ = engine.program(executor, built, solution);
+        let _ = engine.program(executor, &ready.problem, solution);
     });
 
     // It is enough to wait for one solution that never ends, so a timeout skips the other tasks.
     let has_timed_out = AtomicBool::new(false);
-    let tasks = tasks_that_set_limit(built, &solutions);
+    let tasks = tasks_that_set_limit(ready, &solutions);
     let outcomes = engine.map(Stage::Time, &tasks, |executor, &task| {
         if has_timed_out.load(Ordering::Relaxed) {
             return None;
@@ -189,8 +193,8 @@ fn time_solutions_that_set_limit(
 
 /// Returns a task for each of `solutions` and each case on which that solution sets the time limit.
 /// A case that has a time limit of its own is left out.
-fn tasks_that_set_limit<'a>(built: &'a BuiltProblem, solutions: &[&'a Solution]) -> Vec<Task<'a>> {
-    let problem = &built.problem;
+fn tasks_that_set_limit<'a>(ready: &'a ReadyProblem, solutions: &[&'a Solution]) -> Vec<Task<'a>> {
+    let problem = &ready.problem;
     let groups = problem.grouping();
 
     let mut tasks = Vec::new();
@@ -208,8 +212,7 @@ fn tasks_that_set_limit<'a>(built: &'a BuiltProblem, solutions: &[&'a Solution])
                     .any(|group| timed_groups.contains(group));
             let has_own_limit = case.settings.time_limit != problem.settings.time_limit;
             if sets_limit && !has_own_limit {
-                tasks.push(Task {
-                    built,
+                tasks.push(Task { problem,
                     solution,
                     case,
                 });
@@ -225,15 +228,15 @@ pub(super) fn save_derived_limit(
     engine: &Engine<'_>,
     audit: &mut ProblemAudit,
 ) -> Result<(), Diagnostic> {
-    let Some(range) = &mut audit.times else {
+    let (Some(ready), Some(range)) = (audit.prepared.ready(), &mut audit.times) else {
         return Ok(());
     };
     if range.origin != LimitSource::Derived {
         return Ok(());
     }
 
-    if let Err(error) = write_limit_if_confirmed(&audit.built, &audit.as_expected, range.limit) {
-        let problem_id = &audit.built.problem.id;
+    if let Err(error) = write_limit_if_confirmed(ready, &audit.as_expected, range.limit) {
+        let problem_id = &ready.problem.id;
         return Err(error.of(problem_id).within(&engine.archive.root));
     }
     range.origin = LimitSource::Saved;
@@ -243,7 +246,7 @@ pub(super) fn save_derived_limit(
 /// Writes `limit` into `problem.toml`, unless a solution did not do as expected under that limit,
 /// or a solution that sets the limit was not judged. `as_expected` is about the chosen solutions.
 fn write_limit_if_confirmed(
-    built: &BuiltProblem,
+    ready: &ReadyProblem,
     as_expected: &[Option<bool>],
     limit: Duration,
 ) -> Result<(), Diagnostic> {
@@ -253,9 +256,9 @@ fn write_limit_if_confirmed(
              it; if it is too coarse, set a smaller `step` under [time_margins]"
         )));
     }
-    for solution in solutions_that_set_limit(&built.problem) {
-        let was_judged = built
-            .chosen
+    for solution in solutions_that_set_limit(&ready.problem) {
+        let was_judged = ready
+            .solutions
             .iter()
             .any(|chosen| chosen.name == solution.name);
         if !was_judged {
@@ -264,5 +267,5 @@ fn write_limit_if_confirmed(
             ));
         }
     }
-    set_time_limit(&built.problem.toml_path(), Time(limit)).map_err(Diagnostic::from)
+    set_time_limit(&ready.problem.toml_path(), Time(limit)).map_err(Diagnostic::from)
 }

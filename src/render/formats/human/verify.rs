@@ -24,7 +24,7 @@ pub(super) fn text(report: &Report, audits: &[AuditReport], verbosity: Verbosity
     // The report has the solutions of each audited problem in turn.
     let mut remaining = &report.solutions[..];
     for audit in audits {
-        let (solutions, later) = remaining.split_at(audit.expectations.len().min(remaining.len()));
+        let (solutions, later) = remaining.split_at(audit.solution_count.min(remaining.len()));
         remaining = later;
 
         text += &solutions_text(audit, solutions);
@@ -41,10 +41,10 @@ pub(super) fn text(report: &Report, audits: &[AuditReport], verbosity: Verbosity
 fn solutions_text(audit: &AuditReport, solutions: &[SolutionReport]) -> String {
     let id = paint(BOLD, text::escape(&audit.problem));
     match (&audit.coverage, solutions.first()) {
-        (Coverage::Audited { helpers }, Some(first)) => {
+        (Coverage::Audited { helpers, expectations }, Some(first)) => {
             let cases = text::count(first.heading.cases, "case");
             let about = paint(DIM, format!("{cases}, {helpers}"));
-            let table = solutions_table(solutions, &audit.expectations);
+            let table = solutions_table(solutions, expectations);
             format!("{id}  {about}\n{}", table.for_terminal())
         }
         (Coverage::Skipped, _) => {
