@@ -1,4 +1,4 @@
-//! Why there is no program, and what the machine may be short of.
+//! The ways in which a build fails, and the resources that a machine may be short of.
 
 use std::fmt;
 use std::path::PathBuf;
@@ -6,22 +6,27 @@ use std::time::Duration;
 
 use crate::support::Diagnostic;
 
-/// Why a source did not become a program.
+/// The reason why a source did not become a program.
 #[derive(Clone, Debug)]
 pub(crate) enum BuildError {
     /// The compiler refused the source.
     Compile(CompileError),
-    /// Something else stands in the way, such as a missing compiler or a full disk.
+    /// Something other than the source is at fault, such as a missing compiler or a full disk.
     Setup(Diagnostic),
+    /// The build was cancelled before it finished.
     Interrupted,
 }
 
+/// What a compiler printed when it refused a source.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct CompileError {
-    /// All that the compiler said, and which line of that is its first error.
+    /// The whole output of the compiler, warnings included.
     pub log: String,
+    // RENAME: first_error -> first_error_line
+    /// The index, from 0, of the line of `log` on which the first error starts.
     pub first_error: usize,
-    /// Whether that error has a place in a source, as one of the linker has not.
+    // RENAME: is_placed -> has_source_location
+    /// Whether the first error points to a place in a source file. A linker's error does not.
     pub is_placed: bool,
 }
 
@@ -49,51 +54,82 @@ impl fmt::Display for BuildError {
 
 impl std::error::Error for BuildError {}
 
-/// A way in which the machine gives a program less than casebook would. Sizes are bytes.
+/// A way in which the machine gives a program less of a resource than casebook would allow.
 #[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(windows, allow(dead_code, reason = "it has no `ulimit`"))]
 pub(crate) enum Shortage {
+    /// `ulimit -s` limits the stack to this number of bytes.
     Stack(u64),
-    /// The system itself gives it no larger a main stack.
+    /// The operating system itself limits the main thread's stack to this number of bytes.
     FixedStack(u64),
+    /// `ulimit -v` or `ulimit -d` limits virtual memory to this number of bytes.
     AddressSpace(u64),
+    /// `ulimit -f` limits each file to this number of bytes.
     FileSize(u64),
+    /// `ulimit -t` limits the CPU time to this duration.
     CpuTime(Duration),
-    /// The disk of this folder is nearly full.
+    /// The disk that holds this folder is full, or nearly full.
     Disk(PathBuf),
     /// The kernel has had to kill a process to get memory.
     Memory,
 }
 
-/// The cause and its cure, as any error of the set-up has them.
 impl fmt::Display for Shortage {
+    /// Writes the cause and then how to remove it, as every error in the set-up does.
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mib = |bytes: &u64| format!("{} MiB", (*bytes as f64 / 10_485.76).round() / 100.0);
-        let (flag, what, amount) = match self {
-            Self::Stack(bytes) => ('s', "the stack", mib(bytes)),
-            Self::AddressSpace(bytes) => ('v', "virtual memory", mib(bytes)),
-            Self::FileSize(bytes) => ('f', "each file", mib(bytes)),
-            Self::CpuTime(time) => ('t', "CPU time", format!("{} s", time.as_secs())),
+        match self {
+            Self::Stack(bytes) => {
+                write_ulimit(formatter, "`ulimit -s`", "the stack", &in_mib(*bytes))
+            }
+            Self::AddressSpace(bytes) => write_ulimit(
+                formatter,
+                "`ulimit -v` or `-d`",
+                "virtual memory",
+                &in_mib(*bytes),
+            ),
+            Self::FileSize(bytes) => {
+                write_ulimit(formatter, "`ulimit -f`", "each file", &in_mib(*bytes))
+            }
+            Self::CpuTime(time) => {
+                let seconds = format!("{} s", time.as_secs());
+                write_ulimit(formatter, "`ulimit -t`", "CPU time", &seconds)
+            }
             Self::Disk(folder) => {
                 let folder = folder.display();
-                return write!(
+                write!(
                     formatter,
                     "the disk of {folder} is full, or nearly; free some space"
-                );
+                )
             }
             Self::FixedStack(bytes) => {
-                let size = mib(bytes);
-                return write!(
+                let size = in_mib(*bytes);
+                write!(
                     formatter,
-                    "on this system its main stack has only {size}; recurse on a thread with a larger one"
-                );
+                    "on this system its main stack has only {size}; \
+                     recurse on a thread with a larger one"
+                )
             }
-            Self::Memory => return write!(formatter, "the machine ran out of memory; lower `-j`"),
-        };
-        let also = if flag == 'v' { " or `-d`" } else { "" };
-        write!(
-            formatter,
-            "`ulimit -{flag}`{also} has limited {what} to {amount}; use a shell without it"
-        )
+            Self::Memory => write!(formatter, "the machine ran out of memory; lower `-j`"),
+        }
     }
+}
+
+/// Writes the message for a shell `command` that has limited `resource` to `amount`.
+fn write_ulimit(
+    formatter: &mut fmt::Formatter<'_>,
+    command: &str,
+    resource: &str,
+    amount: &str,
+) -> fmt::Result {
+    write!(
+        formatter,
+        "{command} has limited {resource} to {amount}; use a shell without it"
+    )
+}
+
+/// Formats `bytes` as mebibytes with at most two decimals, such as `7.81 MiB`.
+fn in_mib(bytes: u64) -> String {
+    const BYTES_PER_HUNDREDTH_OF_MIB: f64 = 10_485.76;
+    let hundredths = (bytes as f64 / BYTES_PER_HUNDREDTH_OF_MIB).round();
+    format!("{} MiB", hundredths / 100.0)
 }

@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+/// An edition of Rust. The discriminant of each variant is its year.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(try_from = "toml::Value", into = "String")]
 pub(crate) enum Edition {
@@ -15,10 +16,10 @@ pub(crate) enum Edition {
 }
 
 impl Edition {
-    /// The newest first.
+    /// Every edition, with the newest first.
     pub(crate) const ALL: [Self; 4] = [Self::E2024, Self::E2021, Self::E2018, Self::E2015];
 
-    /// The argument of `rustc`.
+    /// Returns the argument that makes `rustc` use this edition.
     pub(crate) fn flag(self) -> String {
         format!("--edition={self}")
     }
@@ -26,7 +27,8 @@ impl Edition {
 
 impl fmt::Display for Edition {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        (*self as u16).fmt(formatter)
+        let year = *self as u16;
+        year.fmt(formatter)
     }
 }
 
@@ -34,20 +36,22 @@ impl FromStr for Edition {
     type Err = &'static str;
 
     fn from_str(year: &str) -> Result<Self, Self::Err> {
-        let known = Self::ALL
+        Self::ALL
             .into_iter()
-            .find(|edition| edition.to_string() == year);
-        known.ok_or("an edition is 2015, 2018, 2021 or 2024")
+            .find(|edition| edition.to_string() == year)
+            .ok_or("an edition is 2015, 2018, 2021 or 2024")
     }
 }
 
 impl TryFrom<toml::Value> for Edition {
     type Error = &'static str;
 
+    /// Reads the year from a string, as in `"2021"`, or from a bare number.
     fn try_from(value: toml::Value) -> Result<Self, Self::Error> {
-        value
-            .as_str()
-            .map_or_else(|| value.to_string().parse(), str::parse)
+        match value {
+            toml::Value::String(year) => year.parse(),
+            _ => value.to_string().parse(),
+        }
     }
 }
 

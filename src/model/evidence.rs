@@ -1,4 +1,4 @@
-//! The bytes that are kept of a run, to show why it failed.
+//! The data that is kept from a run to show why the run failed.
 
 use std::collections::VecDeque;
 use std::ops::{Range, RangeInclusive};
@@ -6,142 +6,165 @@ use std::ops::{Range, RangeInclusive};
 use super::Backtrace;
 use crate::support::{Diagnostic, Digest};
 
-/// Apart from standard error, the size and the digest, all of it is kept only for a failure.
+/// The data that is kept from one run of a solution. A case that passes keeps its standard error
+/// and the size and digest of its input. The texts and the backtrace are kept only for a failure.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Evidence {
+    /// The size of the input in bytes, if the size is known.
     pub input_bytes: Option<u64>,
-    /// Of the input, where a raw score is tied to it.
+    // RENAME: digest -> input_digest
+    /// The digest of the input. It is computed only where a raw score must be tied to its input.
     pub digest: Option<Digest>,
+    /// The start of the case's input.
     pub input: Option<Excerpt>,
+    /// The start of the case's answer, which is the expected output.
     pub answer: Option<Excerpt>,
+    /// The start of the solution's output.
     pub output: Option<Excerpt>,
+    /// The end of the dialogue, in an interactive problem.
     pub transcript: Option<Transcript>,
-    /// Whether it used `Input` and `Output`, and wrote several lines, so that its `passage` can be found.
+    // RENAME: is_paceable -> can_find_passage
+    /// Whether a second run can find the `passage`. That is so if the solution used `Input` and
+    /// `Output`, and wrote several lines.
     pub is_paceable: bool,
-    /// The part of the input that was read for the first wrong line.
+    /// The part of the input that the solution read to write its first wrong line.
     pub passage: Option<Passage>,
-    /// The calls under way at a crash: as places in the executable, and then as the user's own.
+    /// The call stack at a crash, as addresses in the executable.
     pub addresses: Vec<u64>,
+    /// The call stack at a crash, as functions and lines of the user's own code.
     pub backtrace: Option<Backtrace>,
-    /// What the compiler said when it built the solution, in some earlier run.
+    /// The warnings that the compiler printed when it built the solution, in some earlier run.
     pub warnings: Option<String>,
+    /// What the solution wrote to standard error.
     pub stderr: Vec<u8>,
-    /// Why its output could not be saved, which has no bearing on its verdict.
+    // RENAME: unsaved -> save_error
+    /// The error that kept the output from being saved. It does not affect the verdict.
     pub unsaved: Option<Diagnostic>,
 }
 
-/// The start of a text, and its whole size.
+/// The start of a text that may be too long to keep.
 #[derive(Clone, Debug)]
 pub(crate) struct Excerpt {
+    /// The first bytes of the text.
     pub head: Vec<u8>,
+    /// The size of the whole text in bytes.
     pub len: u64,
 }
 
 impl Excerpt {
-    /// How many bytes are kept.
+    /// The number of bytes that are kept in `head`.
     pub(crate) const SIZE: usize = 1000;
 }
 
-/// The first place at which an output is wrong.
+/// The first place at which an output differs from the answer.
 #[derive(Clone, Debug)]
 pub(crate) struct Difference {
+    /// The way in which the two texts differ at this place.
     pub kind: DifferenceKind,
-    pub expected: Spot,
-    pub found: Spot,
-    /// Whether every later difference is of the same kind.
+    /// The place in the answer.
+    pub expected: TextPosition,
+    /// The place in the output.
+    pub found: TextPosition,
+    /// Whether every later difference is of the same `kind`.
     pub only_kind: bool,
-    /// `None` if the two are laid out differently, so that no line goes with another.
+    /// All the lines that differ. `None` means that the output and the answer are laid out
+    /// differently, so that their lines cannot be paired.
     pub lines: Option<WrongLines>,
 }
 
-/// The lines of an output that differ from the answer's. Those that only one has count too.
+/// The lines of an output that differ from the answer's lines. A line that only one of the two
+/// texts has is wrong too. Line numbers start at 1.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct WrongLines {
+    /// The number of wrong lines.
     pub count: u64,
+    /// The number of all lines, right and wrong.
     pub total: u64,
-    /// How many more lines the output has than the answer, if a line before those differs too.
+    /// The number of lines in the output minus the number in the answer. It is set only if a line
+    /// that both texts have differs too, since then the later lines may only be shifted.
     pub shift: i64,
-    /// The numbers of the first few.
+    /// The line numbers of the first wrong lines, at most [`Self::NAMED`] of them.
     pub first: Vec<u64>,
-    last: u64,
-    /// The bytes of the output from the start of the first to the end of its first wrong token.
+    /// The highest line number that has been counted, or 0 if none has.
+    last_counted: u64,
+    /// The byte range in the output from the start of the first wrong line to the end of the first
+    /// wrong token in that line.
     pub span: Option<Range<u64>>,
 }
 
 impl WrongLines {
+    /// A report names at most this many wrong lines by their numbers.
     pub(crate) const NAMED: usize = 10;
 
-    /// Counts those that come after the last one counted.
+    /// Records that `lines` are wrong. Lines up to the last counted line are not counted again.
     pub(crate) fn add(&mut self, lines: RangeInclusive<u64>) {
-        let new = (self.last + 1).max(*lines.start())..lines.end() + 1;
-        self.count += new.end.saturating_sub(new.start);
-        self.first.extend(new.take(Self::NAMED - self.first.len()));
-        self.last = self.last.max(*lines.end());
+        let start = (self.last_counted + 1).max(*lines.start());
+        let end = lines.end() + 1;
+        self.count += end.saturating_sub(start);
+
+        let free_slots = Self::NAMED - self.first.len();
+        self.first.extend((start..end).take(free_slots));
+        self.last_counted = self.last_counted.max(*lines.end());
     }
 }
 
-/// Some lines of an input.
+/// The lines of an input that hold the test for which the solution wrote its first wrong line.
 #[derive(Clone, Debug)]
 pub(crate) struct Passage {
-    /// The first few and the last few, each with its number and cut short.
+    /// The first few and the last few lines, each as its line number and its first bytes.
     pub lines: Vec<(u64, Vec<u8>)>,
-    /// Whether it starts a test earlier, which may have left a line out.
+    /// Whether the passage starts one test earlier, because the solution may have left out a line
+    /// of output for that earlier test.
     pub has_earlier: bool,
 }
 
+/// The way in which an output differs from the answer at one place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum DifferenceKind {
+    /// The whitespace differs.
     Spacing,
+    /// Two tokens differ only in upper and lower case.
     LetterCase,
-    /// Two numbers that agree within 1e-6.
+    /// Two numbers differ, but agree within 1e-6.
     Precision,
     /// The output ends, and the answer goes on.
     CutShort,
     /// The answer ends, and the output goes on.
     Surplus,
+    /// Two tokens differ in any other way.
     Token,
 }
 
-/// How an output differs from an answer, as JSON.
+/// The way in which an output differs from the answer when both are compared as JSON. Each value
+/// that a variant quotes is only the start of that value's text.
 #[derive(Clone, Debug)]
 pub(crate) enum ValueDifference {
+    /// The output cannot be read as JSON.
     NotJson(JsonFault),
+    /// The output is far longer than the answer.
     FarLonger,
-    /// The start of an item that only the answer has, in a list whose order is free, and of one that
-    /// only the output has.
+    /// A list whose order is free has different items in the output and in the answer.
     Unmatched {
+        /// An item that only the answer has, if there is one.
         lacking: Option<String>,
+        /// An item that only the output has, if there is one.
         surplus: Option<String>,
     },
-    /// The start of the value that each has at this place, if it has one.
+    /// The output and the answer have different values at one place.
     At {
-        path: Vec<Step>,
+        /// The steps that lead to the place, with the outermost first.
+        path: Vec<JsonStep>,
+        /// The answer's value, or `None` if the answer has no value there.
         expected: Option<String>,
+        /// The output's value, or `None` if the output has no value there.
         found: Option<String>,
     },
 }
 
-/// Why a text is not read as JSON.
-#[derive(Clone, Debug)]
-pub(crate) enum JsonFault {
-    /// With what is wrong, and where.
-    Malformed(String),
-    /// Its lists and objects nest deeper than this limit.
-    TooDeep(usize),
-}
-
-/// A way into JSON. Each number counts from 0.
-#[derive(Clone, Debug)]
-pub(crate) enum Step {
-    /// One of several values in a text.
-    Value(usize),
-    Item(usize),
-    Key(String),
-}
-
 impl ValueDifference {
-    /// The same, as seen from one step further out.
-    pub(crate) fn under(mut self, step: Step) -> Self {
+    /// Returns this difference as seen from the enclosing value, from which `step` leads to the
+    /// value that differs. A difference that has no path stays as it is.
+    pub(crate) fn under(mut self, step: JsonStep) -> Self {
         if let Self::At { path, .. } = &mut self {
             path.insert(0, step);
         }
@@ -149,59 +172,111 @@ impl ValueDifference {
     }
 }
 
-/// A place in an output or an answer.
+/// The reason why a text cannot be read as JSON.
 #[derive(Clone, Debug)]
-pub(crate) struct Spot {
-    /// Both count from 1, and the token within its line.
+pub(crate) enum JsonFault {
+    /// The syntax is wrong. The string says what is wrong, and where.
+    Malformed(String),
+    /// The lists and objects nest deeper than this limit.
+    TooDeep(usize),
+}
+
+/// One step of a path into a JSON text. Each index starts at 0.
+#[derive(Clone, Debug)]
+pub(crate) enum JsonStep {
+    /// The step leads to the top-level value with this index, in a text that has several values.
+    Value(usize),
+    /// The step leads to the item of a list with this index.
+    Item(usize),
+    /// The step leads to the member of an object with this key.
+    Key(String),
+}
+
+// RENAME: Step -> JsonStep
+pub(crate) type Step = JsonStep;
+
+/// A place in an output or an answer, with the text around that place.
+#[derive(Clone, Debug)]
+pub(crate) struct TextPosition {
+    /// The number of the line, from 1.
     pub line: u64,
+    /// The number of the token within its line, from 1.
     pub token: u64,
-    /// The token there, which is empty at whitespace and at the end.
+    /// The token at this place. It is empty at whitespace and at the end of the text.
     pub word: Snippet,
-    /// The lines around it, by number. `None` is the end of the text.
+    /// The surrounding lines, each with its line number. `None` stands for the end of the text.
     pub context: Vec<(u64, Option<Snippet>)>,
 }
 
-/// A part of a token or a line.
+// RENAME: Spot -> TextPosition
+pub(crate) type Spot = TextPosition;
+
+/// A token or a line, or a part of one that is too long to show.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Snippet {
+    /// The bytes that are shown.
     pub bytes: Vec<u8>,
+    /// Whether text before `bytes` was left out.
     pub cut_before: bool,
+    /// Whether text after `bytes` was left out.
     pub cut_after: bool,
-    /// Whether it is a last line whose missing newline matters.
+    // RENAME: unended -> lacks_newline
+    /// Whether this is a last line without a newline, in a comparison where that newline matters.
     pub unended: bool,
 }
 
+/// The side that wrote a line of a dialogue.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Speaker {
+    /// The solution wrote the line to the interactor.
     Solution,
+    /// The interactor wrote the line to the solution.
     Interactor,
 }
 
-/// The last lines of a dialogue, each cut short.
+/// The last lines of the dialogue between a solution and its interactor.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Transcript {
+    /// The lines that are kept, with the oldest first. Each is its speaker and its first bytes.
     pub lines: VecDeque<(Speaker, Vec<u8>)>,
+    /// The number of earlier lines that are no longer kept.
     pub dropped: usize,
     /// Whether the last line has no newline yet.
-    open: bool,
+    is_mid_line: bool,
 }
 
 impl Transcript {
-    const LINES: usize = 12;
+    /// A transcript keeps at most this many lines.
+    const MAX_LINES: usize = 12;
 
+    /// A transcript keeps at most this many bytes of each line.
+    const MAX_LINE_BYTES: usize = 400;
+
+    /// Appends the `bytes` that `speaker` wrote, which may start or end in the middle of a line.
+    /// The oldest lines are dropped to make room.
     pub(crate) fn push(&mut self, speaker: Speaker, bytes: &[u8]) {
         for piece in bytes.split_inclusive(|&byte| byte == b'\n') {
-            if !self.open || self.lines.back().is_none_or(|(last, _)| *last != speaker) {
+            if !self.has_unfinished_line_of(speaker) {
                 self.lines.push_back((speaker, Vec::new()));
             }
             if let Some((_, line)) = self.lines.back_mut() {
-                line.extend(piece.iter().take(400 - line.len()));
+                let free_bytes = Self::MAX_LINE_BYTES - line.len();
+                line.extend(piece.iter().take(free_bytes));
             }
-            self.open = !piece.ends_with(b"\n");
-            if self.lines.len() > Self::LINES {
+            self.is_mid_line = !piece.ends_with(b"\n");
+
+            if self.lines.len() > Self::MAX_LINES {
                 self.lines.pop_front();
                 self.dropped += 1;
             }
+        }
+    }
+
+    /// Returns whether the last line is from `speaker` and has no newline yet.
+    fn has_unfinished_line_of(&self, speaker: Speaker) -> bool {
+        match self.lines.back() {
+            Some((last_speaker, _)) => self.is_mid_line && *last_speaker == speaker,
+            None => false,
         }
     }
 }

@@ -1,4 +1,4 @@
-//! What a solution is meant to get, and the time limits that follow from that.
+//! The results that a solution is meant to get, and the time limits that follow from them.
 
 use std::time::Duration;
 
@@ -10,17 +10,23 @@ use super::{Verdict, is_same_score};
 /// The verdicts and the points that a solution is meant to get, in a problem or in one group.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Expectation {
-    /// Some case must get one of these, unless the list is empty or has `AC`.
+    /// At least one case must get one of these verdicts, unless the list is empty or has `AC`.
     pub expect: Vec<Verdict>,
+    /// A case may also get any of these verdicts, but no case has to.
     pub allow: Vec<Verdict>,
+    /// The points that the solution must earn. `None` means that the points are not checked.
     pub score: Option<ExpectedScore>,
+    /// Further expectations for single groups, each with the name of its group.
     pub groups: Vec<(String, Expectation)>,
-    /// Whether the time limit keeps its margin above these cases, if that is not to follow from the
-    /// verdicts. With `false` they bound it at neither end.
+    /// Whether the time limit must keep its margin above the times of these cases. With
+    /// `Some(false)` the cases bound the limit neither from below nor from above. With `None` the
+    /// expected verdicts decide.
     pub sets_time_limit: Option<bool>,
 }
 
 impl Expectation {
+    /// Returns an expectation about verdicts only: some case must get a verdict in `expect`, and
+    /// cases may also get the verdicts in `allow`.
     pub(crate) fn of(expect: Vec<Verdict>, allow: Vec<Verdict>) -> Self {
         Self {
             expect,
@@ -29,113 +35,149 @@ impl Expectation {
         }
     }
 
-    /// Whether it speaks only of points or of groups, and leaves the other verdicts free.
-    pub(crate) fn is_open(&self) -> bool {
+    /// Returns whether the expectation is only about points or about single groups. Any other
+    /// failure of a case is then allowed.
+    pub(crate) fn leaves_verdicts_free(&self) -> bool {
         self.expect.is_empty() && (self.score.is_some() || !self.groups.is_empty())
     }
 
+    // RENAME: is_open -> leaves_verdicts_free
+    pub(crate) fn is_open(&self) -> bool {
+        self.leaves_verdicts_free()
+    }
+
+    /// Returns whether a case may get `verdict`. `AC` is always allowed. A compile error or a
+    /// judge error is allowed only if `expect` or `allow` lists it.
     pub(crate) fn permits(&self, verdict: Verdict) -> bool {
-        verdict == Verdict::AC
-            || self.expect.contains(&verdict)
-            || self.allow.contains(&verdict)
-            || (self.is_open() && !matches!(verdict, Verdict::CE | Verdict::JE))
+        let is_listed = self.expect.contains(&verdict) || self.allow.contains(&verdict);
+        if verdict == Verdict::AC || is_listed {
+            return true;
+        }
+        self.leaves_verdicts_free() && !matches!(verdict, Verdict::CE | Verdict::JE)
     }
 
-    /// Whether these verdicts include the failure that is required, if one is.
-    pub(crate) fn is_shown_by(&self, mut verdicts: impl Iterator<Item = Verdict>) -> bool {
-        self.expect.is_empty()
-            || self.expect.contains(&Verdict::AC)
-            || verdicts.any(|verdict| self.expect.contains(&verdict))
+    /// Returns whether `verdicts` include a failure that `expect` asks for. Returns true also if
+    /// `expect` asks for no failure.
+    pub(crate) fn finds_required_failure_in(
+        &self,
+        mut verdicts: impl Iterator<Item = Verdict>,
+    ) -> bool {
+        if self.expect.is_empty() || self.expect.contains(&Verdict::AC) {
+            return true;
+        }
+        verdicts.any(|verdict| self.expect.contains(&verdict))
     }
 
-    /// Whether only a case that is too slow can meet it.
+    // RENAME: is_shown_by -> finds_required_failure_in
+    pub(crate) fn is_shown_by(&self, verdicts: impl Iterator<Item = Verdict>) -> bool {
+        self.finds_required_failure_in(verdicts)
+    }
+
+    /// Returns whether the expectation can be met only by a case that is too slow.
     pub(crate) fn requires_timeout(&self) -> bool {
         self.expect == [Verdict::TLE]
     }
 
-    /// Whether it is meant to pass, whatever else it is allowed.
+    /// Returns whether the solution is meant to pass, even if `allow` lists some failures.
     pub(crate) fn is_accepted(&self) -> bool {
-        !self.is_open() && self.expect.iter().all(|&verdict| verdict == Verdict::AC)
+        !self.leaves_verdicts_free() && self.expect.iter().all(|&verdict| verdict == Verdict::AC)
     }
 
+    /// Returns whether the solution is meant to pass, and no failure is allowed.
     pub(crate) fn is_only_accepted(&self) -> bool {
         self.is_accepted() && self.allow.iter().all(|&verdict| verdict == Verdict::AC)
     }
 
-    /// Whether its output can be trusted whenever it finishes.
+    /// Returns whether the solution's output can be trusted whenever the solution finishes. That
+    /// is so if it may fail only by running out of time or memory.
     pub(crate) fn is_never_wrong(&self) -> bool {
-        let mut verdicts = self.expect.iter().chain(&self.allow);
-        !self.is_open()
-            && verdicts.all(|verdict| matches!(verdict, Verdict::AC | Verdict::TLE | Verdict::MLE))
+        if self.leaves_verdicts_free() {
+            return false;
+        }
+        let mut listed = self.expect.iter().chain(&self.allow);
+        listed.all(|verdict| matches!(verdict, Verdict::AC | Verdict::TLE | Verdict::MLE))
     }
 }
 
-/// The value of `expect_score`.
+/// The value of the key `expect_score`: the points that a solution must earn.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(try_from = "toml::Value")]
 pub(crate) enum ExpectedScore {
-    /// Both ends count.
+    /// The points must be at least the first number, and at most the second number.
     Between(f64, f64),
-    /// More than none of the points, and fewer than all.
+    /// The solution must earn some of the points, but not all of them.
     Partial,
 }
 
 impl ExpectedScore {
+    /// Returns the expectation that a solution earns exactly `score` points.
     pub(crate) fn exactly(score: f64) -> Self {
         Self::Between(score, score)
     }
 
+    /// Returns whether `earned` points meet this expectation, ignoring rounding errors. `offered`
+    /// is the most that a solution can earn, or `None` if no maximum is known.
     pub(crate) fn is_met_by(self, earned: f64, offered: Option<f64>) -> bool {
-        let is_below = |one, other| one < other && !is_same_score(one, other);
         match self {
-            Self::Between(low, high) => !is_below(earned, low) && !is_below(high, earned),
+            Self::Between(low, high) => {
+                !is_clearly_less(earned, low) && !is_clearly_less(high, earned)
+            }
             Self::Partial => {
-                is_below(0.0, earned) && offered.is_none_or(|all| is_below(earned, all))
+                let has_some = is_clearly_less(0.0, earned);
+                let lacks_some = offered.is_none_or(|offered| is_clearly_less(earned, offered));
+                has_some && lacks_some
             }
         }
     }
 }
 
+/// Returns whether the score `left` is less than `right` by more than a rounding error.
+fn is_clearly_less(left: f64, right: f64) -> bool {
+    left < right && !is_same_score(left, right)
+}
+
 impl TryFrom<toml::Value> for ExpectedScore {
     type Error = &'static str;
 
+    /// Reads `"partial"`, a single number, or a list of the lowest and the highest number.
     fn try_from(value: toml::Value) -> Result<Self, Self::Error> {
+        const HELP: &str =
+            "write a number of points, the least and the most as in [20, 40], or \"partial\"";
+
         if value.as_str() == Some("partial") {
             return Ok(Self::Partial);
         }
-        let ends = value
-            .clone()
-            .try_into()
-            .map(|it: f64| vec![it, it])
-            .or_else(|_| value.try_into());
-        match ends.as_deref() {
-            Ok(&[low, high]) if low <= high => Ok(Self::Between(low, high)),
-            _ => Err(
-                "write a number of points, the least and the most as in [20, 40], or \"partial\"",
-            ),
+        let bounds: Vec<f64> = match value.clone().try_into::<f64>() {
+            Ok(points) => vec![points, points],
+            Err(_) => value.try_into().map_err(|_| HELP)?,
+        };
+        match bounds[..] {
+            [low, high] if low <= high => Ok(Self::Between(low, high)),
+            _ => Err(HELP),
         }
     }
 }
 
 impl Serialize for ExpectedScore {
-    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match *self {
-            Self::Between(low, high) if low == high => Amount(low).serialize(to),
-            Self::Between(low, high) => [Amount(low), Amount(high)].serialize(to),
-            Self::Partial => to.serialize_str("partial"),
+            Self::Between(low, high) if low == high => Amount(low).serialize(serializer),
+            Self::Between(low, high) => [Amount(low), Amount(high)].serialize(serializer),
+            Self::Partial => serializer.serialize_str("partial"),
         }
     }
 }
 
-/// `[time_margins]`: how far the time limit keeps from the solutions on either side of it.
+/// The table `[time_margins]`: how far the time limit must be from the times of the accepted
+/// solutions below it, and from the times of the slow solutions above it.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct TimeMargins {
-    /// The limit is at least this many times the slowest case that has to pass.
+    /// The limit is at least this factor times the time of the slowest case that has to pass.
     pub accepted: Factor,
-    /// A solution that is meant to be too slow takes at least this many times the limit.
+    /// A solution that is meant to be too slow takes at least this factor times the limit.
     pub too_slow: Factor,
-    /// A derived limit is a multiple of this.
+    /// A limit that is derived from measured times is a multiple of this time.
     pub step: Time,
 }
 
@@ -150,12 +192,12 @@ impl Default for TimeMargins {
 }
 
 impl TimeMargins {
-    /// The least limit that has its margin above `slowest`.
+    /// Returns the lowest time limit that keeps the `accepted` margin above `slowest`, the time of
+    /// the slowest case that has to pass. The limit is a whole number of steps, and at least one.
     pub(crate) fn limit_for(&self, slowest: Duration) -> Duration {
-        let steps = slowest
-            .mul_f64(self.accepted.0)
-            .div_duration_f64(self.step.0)
-            .ceil();
-        self.step.0.saturating_mul(steps.max(1.0) as u32)
+        let Factor(margin) = self.accepted;
+        let Time(step) = self.step;
+        let step_count = slowest.mul_f64(margin).div_duration_f64(step).ceil();
+        step.saturating_mul(step_count.max(1.0) as u32)
     }
 }

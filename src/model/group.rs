@@ -1,4 +1,5 @@
-//! Groups of cases, which nest as their folders do: which cases each counts, and where it ends.
+//! Groups of cases, which nest as their folders do. This module decides which cases belong to a
+//! group, and at which case a failure ends the group.
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
@@ -7,48 +8,60 @@ use serde::{Deserialize, Serialize};
 use super::{Settings, Verdict};
 use crate::support::text::{enclosing, natural_order};
 
-/// A test set or subtask: the cases in one folder, and those that it includes. The whole problem is
-/// one too, with no name.
+/// A test set or subtask. It has the cases in one folder, and the cases that it includes from
+/// elsewhere. The whole problem is a group too.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Group {
+    /// The path of the group's folder, such as `secret/1`. It is empty for the whole problem.
     pub name: String,
+    /// The points that the group offers, or `None` if it states no points of its own.
     pub points: Option<f64>,
-    /// How many cases it has, whatever a filter selects.
+    /// The number of cases in the group, including those that a filter does not select.
     pub cases: usize,
+    /// The rule by which the scores of the cases become the group's points.
     #[serde(skip_serializing_if = "is_default")]
     pub scoring: Scoring,
+    /// Whether the group ends at its first rejected case.
     #[serde(skip_serializing_if = "is_default")]
     pub on_reject: OnReject,
-    /// Groups, folders and cases that count here too.
+    /// The names of other groups, folders and cases that count in this group too.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub includes: Vec<String>,
-    /// The groups without which it earns nothing.
+    /// The names of the groups that a solution must pass to earn anything in this group.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub requires: Vec<String>,
-    /// In a report: what the solution has earned.
+    /// The points that a solution has earned in the group. Only a report sets this field.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub score: Option<f64>,
+    /// The arguments that the problem's aggregator gets when it scores this group.
     #[serde(skip)]
     pub aggregator_args: Vec<String>,
-    /// What holds in it, with which an included case is validated.
+    /// The settings that apply in the group. An included case is validated with these settings.
     #[serde(skip)]
     pub settings: Settings,
 }
 
+/// Returns whether `value` is the default of its type, so that serde can leave the value out.
 pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
-/// How a group's points follow from the scores of its cases.
+/// The rule by which the scores of a group's cases become the group's points. Shares are
+/// multiplied by the points that the group offers. Raw scores are points themselves.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Scoring {
+    /// The group earns all its points if every case is accepted, and otherwise nothing.
     #[default]
     All,
+    /// The lowest score of a case decides.
     Min,
+    /// Each case is worth an equal part of the points. Raw scores are added up.
     Sum,
+    /// The mean score decides. Unlike `Sum`, it leaves out the cases after the group has ended.
     Mean,
+    /// The highest score of a case decides.
     Max,
     /// The problem's aggregator decides.
     Custom,
@@ -58,209 +71,304 @@ pub(crate) enum Scoring {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum OnReject {
+    /// The later cases still count.
     #[default]
     Continue,
-    /// The cases and groups after it do not count.
+    /// The group ends: the cases and inner groups after the rejected case do not count.
     Break,
 }
 
-/// A problem's groups by number, with the whole problem last.
+/// The groups of one problem, and how they nest. The methods identify a group by its index in
+/// `all`.
 pub(crate) struct Groups<'a> {
+    /// Every group of the problem. The last one is the whole problem.
     pub all: Vec<&'a Group>,
-    places: HashMap<&'a str, usize>,
-    /// For each name in some `includes`, the groups that have it there.
-    includers: HashMap<&'a str, Vec<usize>>,
-    outer: Vec<Option<usize>>,
+    /// The index of each named group.
+    index_by_name: HashMap<&'a str, usize>,
+    /// For each name that appears in some `includes` list, the groups that have it in their list.
+    includers_by_name: HashMap<&'a str, Vec<usize>>,
+    /// For each group, the group directly around it. Only the whole problem has `None`.
+    parents: Vec<Option<usize>>,
 }
 
 impl<'a> Groups<'a> {
+    /// Indexes the named `groups` of a problem. `whole` is the group for the whole problem.
     pub(crate) fn new(groups: &'a [Group], whole: &'a Group) -> Self {
-        let places: HashMap<&str, usize> = groups.iter().map(|it| &*it.name).zip(0..).collect();
-        let mut includers = HashMap::<&str, Vec<usize>>::new();
-        for (at, group) in groups.iter().enumerate() {
-            group
-                .includes
-                .iter()
-                .for_each(|name| includers.entry(name).or_default().push(at));
+        let mut index_by_name: HashMap<&str, usize> = HashMap::with_capacity(groups.len());
+        let mut includers_by_name: HashMap<&str, Vec<usize>> = HashMap::new();
+        for (index, group) in groups.iter().enumerate() {
+            index_by_name.insert(&group.name, index);
+            for included in &group.includes {
+                includers_by_name.entry(included).or_default().push(index);
+            }
         }
-        let outer = groups.iter().map(|group| {
-            let named = enclosing(&group.name)
-                .skip(1)
-                .find_map(|name| places.get(name));
-            named.copied().or(Some(groups.len()))
-        });
-        let outer = outer.chain([None]).collect();
+
+        let whole_index = groups.len();
+        let mut parents = Vec::new();
+        for group in groups {
+            let mut outer_folders = enclosing(&group.name).skip(1);
+            let named_parent = outer_folders.find_map(|folder| index_by_name.get(folder).copied());
+            parents.push(Some(named_parent.unwrap_or(whole_index)));
+        }
+
+        let mut all: Vec<&Group> = groups.iter().collect();
+        all.push(whole);
+        parents.push(None);
         Self {
-            all: groups.iter().chain([whole]).collect(),
-            places,
-            includers,
-            outer,
+            all,
+            index_by_name,
+            includers_by_name,
+            parents,
         }
     }
 
+    /// Returns the index of the group that stands for the whole problem.
     pub(crate) fn whole(&self) -> usize {
         self.all.len() - 1
     }
 
+    /// Returns the index of the group called `name`, or `None` if there is no such group.
     pub(crate) fn find(&self, name: &str) -> Option<usize> {
-        self.places.get(name).copied()
+        self.index_by_name.get(name).copied()
     }
 
-    /// A group, and then each that it lies in.
+    /// Returns the group directly around `group`, or `None` if `group` is the whole problem.
+    pub(crate) fn parent(&self, group: usize) -> Option<usize> {
+        self.parents[group]
+    }
+
+    /// Returns `group`, then the group around it, and so on up to the whole problem.
     pub(crate) fn outwards(&self, group: usize) -> impl Iterator<Item = usize> {
-        std::iter::successors(Some(group), |&at| self.outer[at])
+        std::iter::successors(Some(group), |&inner| self.parent(inner))
     }
 
-    /// The innermost group that holds a case, and then each that includes it.
-    pub(crate) fn homes(&self, case: &str) -> Vec<usize> {
-        let mut homes = vec![
-            enclosing(case)
-                .find_map(|it| self.find(it))
-                .unwrap_or(self.whole()),
-        ];
+    /// Returns the groups of which the case called `case` is a direct member.
+    ///
+    /// The first is the innermost group whose folder holds the case. The others have the case
+    /// through `includes`: they include the case, a folder around it, or a group that includes it.
+    pub(crate) fn direct_groups_of(&self, case: &str) -> Vec<usize> {
+        let innermost = enclosing(case)
+            .find_map(|folder| self.find(folder))
+            .unwrap_or(self.whole());
+
+        let mut direct_groups = vec![innermost];
         let mut seen = HashSet::new();
-        let mut names = vec![case];
-        while let Some(name) = names.pop() {
-            for &at in enclosing(name)
-                .filter_map(|it| self.includers.get(it))
-                .flatten()
-            {
-                if at != homes[0] && seen.insert(at) {
-                    homes.push(at);
-                    names.push(&self.all[at].name);
+        let mut pending_names = vec![case];
+        while let Some(name) = pending_names.pop() {
+            for folder in enclosing(name) {
+                let Some(includers) = self.includers_by_name.get(folder) else {
+                    continue;
+                };
+                for &includer in includers {
+                    if includer != innermost && seen.insert(includer) {
+                        direct_groups.push(includer);
+                        pending_names.push(&self.all[includer].name);
+                    }
                 }
             }
         }
-        homes
+        direct_groups
     }
 
-    /// Every group that has a case, once each.
+    // RENAME: homes -> direct_groups_of
+    pub(crate) fn homes(&self, case: &str) -> Vec<usize> {
+        self.direct_groups_of(case)
+    }
+
+    /// Returns every group that has the case called `case`, directly or through an inner group.
+    /// The indices are sorted and distinct.
+    pub(crate) fn all_groups_of(&self, case: &str) -> Vec<usize> {
+        let mut groups = Vec::new();
+        for direct_group in self.direct_groups_of(case) {
+            groups.extend(self.outwards(direct_group));
+        }
+        groups.sort_unstable();
+        groups.dedup();
+        groups
+    }
+
+    // RENAME: holders -> all_groups_of
     pub(crate) fn holders(&self, case: &str) -> Vec<usize> {
-        let mut all = Vec::from_iter(
-            self.homes(case)
-                .into_iter()
-                .flat_map(|it| self.outwards(it)),
-        );
-        all.sort_unstable();
-        all.dedup();
-        all
+        self.all_groups_of(case)
     }
 
-    /// How many of these cases each group has.
+    /// Returns, for each group in `all`, how many of the named `cases` belong to that group.
     pub(crate) fn count<'c>(&self, cases: impl Iterator<Item = &'c str>) -> Vec<usize> {
         let mut counts = vec![0; self.all.len()];
-        cases
-            .flat_map(|case| self.holders(case))
-            .for_each(|at| counts[at] += 1);
+        for case in cases {
+            for group in self.all_groups_of(case) {
+                counts[group] += 1;
+            }
+        }
         counts
     }
 
-    /// For each group, one that it requires and that passes `test`, if there is one. A group also
-    /// requires what those that it requires do, and what those that it lies in do.
-    pub(crate) fn required_where(&self, test: impl Fn(usize) -> bool) -> Vec<Option<usize>> {
-        let mut dependents = vec![Vec::new(); self.all.len()];
+    /// Returns, for each group in `all`, one group that it requires and for which `is_wanted` is
+    /// true, or `None` if it requires no such group.
+    ///
+    /// Requirements are transitive, and a group also has the requirements of the groups around it.
+    pub(crate) fn required_where(&self, is_wanted: impl Fn(usize) -> bool) -> Vec<Option<usize>> {
+        let dependents = self.direct_dependents();
+
+        // This is a breadth-first search that starts from all the wanted groups at once. Each
+        // entry of the queue is a group, and the wanted group from which the search reached it.
+        let mut queue = VecDeque::new();
         for group in 0..self.all.len() {
-            let names = self.outwards(group).flat_map(|at| &self.all[at].requires);
-            for required in names.filter_map(|name| self.find(name)) {
-                dependents[required].push(group);
+            if is_wanted(group) {
+                queue.push_back((group, group));
             }
         }
         let mut found = vec![None; self.all.len()];
-        let sources = (0..self.all.len()).filter(|&group| test(group));
-        let mut open: VecDeque<(usize, usize)> = sources.map(|group| (group, group)).collect();
-        while let Some((group, source)) = open.pop_front() {
+        while let Some((group, wanted)) = queue.pop_front() {
             for &dependent in &dependents[group] {
                 if found[dependent].is_none() {
-                    found[dependent] = Some(source);
-                    open.push_back((dependent, source));
+                    found[dependent] = Some(wanted);
+                    queue.push_back((dependent, wanted));
                 }
             }
         }
         found
     }
+
+    /// Returns, for each group, the groups that require it in their own `requires` list or in the
+    /// list of a group around them.
+    fn direct_dependents(&self) -> Vec<Vec<usize>> {
+        let mut dependents = vec![Vec::new(); self.all.len()];
+        for dependent in 0..self.all.len() {
+            for level in self.outwards(dependent) {
+                for name in &self.all[level].requires {
+                    if let Some(required) = self.find(name) {
+                        dependents[required].push(dependent);
+                    }
+                }
+            }
+        }
+        dependents
+    }
 }
 
-/// When a group ends early.
+/// The rule for when a failure ends a group, so that its later cases do not count.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Ending {
-    /// Where its `on_reject` says so.
+pub(crate) enum CutoffPolicy {
+    /// A group ends only where its `on_reject` says so.
     AsStated,
-    /// Also at any failure after which its points cannot change.
+    /// A group also ends at any failure after which its points cannot change.
     Eagerly,
 }
 
-/// Where one solution has ended each group, as its results come in order.
+// RENAME: Ending -> CutoffPolicy
+pub(crate) type Ending = CutoffPolicy;
+
+/// Tracks where the failures of one solution have ended each group, as the results arrive.
 pub(crate) struct Cutoffs<'a> {
+    /// The groups of the problem.
     pub groups: Groups<'a>,
-    ending: Ending,
-    /// The case, or the group directly inside, at which each has ended.
-    ended: Vec<Option<&'a str>>,
-    /// The groups that have one with points inside. A case outside of that does not settle those.
-    around_points: HashSet<usize>,
+    /// The rule for when a failure ends a group.
+    policy: CutoffPolicy,
+    /// For each group, the name of its last child that counts. A child is a case or a group
+    /// directly inside. `None` means that the group has not ended.
+    last_counted: Vec<Option<&'a str>>,
+    /// The groups that contain a group with points. A failed case outside the inner group does not
+    /// decide the inner group's points, so the outer group must not end eagerly.
+    groups_with_inner_points: HashSet<usize>,
 }
 
 impl<'a> Cutoffs<'a> {
-    pub(crate) fn new(groups: Groups<'a>, ending: Ending) -> Self {
-        let mut around_points = HashSet::new();
-        for (at, group) in groups.all.iter().enumerate() {
+    /// Starts to track a solution, with no group ended yet.
+    pub(crate) fn new(groups: Groups<'a>, policy: CutoffPolicy) -> Self {
+        let mut groups_with_inner_points = HashSet::new();
+        for (index, group) in groups.all.iter().enumerate() {
             if group.points.is_some() {
-                around_points.extend(groups.outwards(at).skip(1));
+                let outer_groups = groups.outwards(index).skip(1);
+                groups_with_inner_points.extend(outer_groups);
             }
         }
         Self {
-            ended: vec![None; groups.all.len()],
+            last_counted: vec![None; groups.all.len()],
             groups,
-            ending,
-            around_points,
+            policy,
+            groups_with_inner_points,
         }
     }
 
+    /// Records that `case` got `verdict`, and ends the groups that this result ends. Only a
+    /// rejection or partial credit can end a group.
     pub(crate) fn note(&mut self, case: &'a str, verdict: Verdict) {
         if !verdict.is_rejection() && verdict != Verdict::PC {
             return;
         }
-        for home in self.groups.homes(case) {
-            if !self.counts_in(home, case) {
+        for group in self.groups.direct_groups_of(case) {
+            if !self.counts_in(group, case) {
                 continue;
             }
-            let is_settled = !self.around_points.contains(&home)
-                && self
-                    .groups
-                    .outwards(home)
-                    .all(|at| match self.groups.all[at].scoring {
-                        Scoring::All => true,
-                        scoring => scoring == Scoring::Min && verdict != Verdict::PC,
-                    });
-            let (mut is_eager, mut child) = (is_settled && self.ending == Ending::Eagerly, case);
-            for at in self.groups.outwards(home) {
-                let group = self.groups.all[at];
-                if is_eager || (group.on_reject == OnReject::Break && verdict != Verdict::PC) {
-                    let both = self.ended[at].into_iter().chain([child]);
-                    self.ended[at] = both.min_by(|a, b| natural_order(a, b));
-                }
-                (is_eager, child) = (false, &group.name);
+            if self.policy == CutoffPolicy::Eagerly && self.is_decided_by(group, verdict) {
+                self.end_after(group, case);
+            }
+            if verdict.is_rejection() {
+                self.end_breaking_groups(group, case);
             }
         }
     }
 
-    /// Whether a case comes before the end of its `home`, and that before the end of those around it.
-    pub(crate) fn counts_in(&self, home: usize, case: &str) -> bool {
-        let names = self
-            .groups
-            .outwards(home)
-            .map(|at| &*self.groups.all[at].name);
-        let mut steps = self
-            .groups
-            .outwards(home)
-            .zip([case].into_iter().chain(names));
-        steps.all(|(at, child)| self.ended[at].is_none_or(|end| natural_order(child, end).is_le()))
+    /// Returns whether one case with the failing `verdict` decides the points of `group` and of
+    /// every group around it, whatever the other cases of `group` get.
+    fn is_decided_by(&self, group: usize, verdict: Verdict) -> bool {
+        if self.groups_with_inner_points.contains(&group) {
+            return false;
+        }
+        let mut levels = self.groups.outwards(group);
+        levels.all(|level| match self.groups.all[level].scoring {
+            Scoring::All => true,
+            // After partial credit, a later case can still lower the minimum.
+            Scoring::Min => verdict != Verdict::PC,
+            Scoring::Sum | Scoring::Mean | Scoring::Max | Scoring::Custom => false,
+        })
     }
 
-    /// Whether any group still counts a case.
+    /// Ends each group with `on_reject = "break"`, from `direct_group` outwards, after its child
+    /// that holds the `rejected_case`.
+    fn end_breaking_groups(&mut self, direct_group: usize, rejected_case: &'a str) {
+        let mut child = rejected_case;
+        let mut next_level = Some(direct_group);
+        while let Some(level) = next_level {
+            let group = self.groups.all[level];
+            if group.on_reject == OnReject::Break {
+                self.end_after(level, child);
+            }
+            child = &group.name;
+            next_level = self.groups.parent(level);
+        }
+    }
+
+    /// Ends `group` after its case or inner group called `child`, unless it already ends earlier.
+    fn end_after(&mut self, group: usize, child: &'a str) {
+        let is_earlier =
+            self.last_counted[group].is_none_or(|last| natural_order(child, last).is_lt());
+        if is_earlier {
+            self.last_counted[group] = Some(child);
+        }
+    }
+
+    /// Returns whether `case` still counts in `direct_group`, of which it is a direct member. It
+    /// does not count if that group, or any group around it, has ended before the case.
+    pub(crate) fn counts_in(&self, direct_group: usize, case: &str) -> bool {
+        let mut child = case;
+        for level in self.groups.outwards(direct_group) {
+            if let Some(last) = self.last_counted[level]
+                && natural_order(child, last).is_gt()
+            {
+                return false;
+            }
+            child = &self.groups.all[level].name;
+        }
+        true
+    }
+
+    /// Returns whether `case` still counts in at least one of its groups.
     pub(crate) fn counts(&self, case: &str) -> bool {
-        self.groups
-            .homes(case)
+        let direct_groups = self.groups.direct_groups_of(case);
+        direct_groups
             .into_iter()
-            .any(|home| self.counts_in(home, case))
+            .any(|group| self.counts_in(group, case))
     }
 }

@@ -1,4 +1,4 @@
-//! What became of one solution on one input. Only `render` puts it into words.
+//! The result of one solution on one input, as data. Only `render` puts a result into words.
 
 use std::time::Duration;
 
@@ -8,28 +8,32 @@ use super::{
 };
 use crate::support::Diagnostic;
 
+/// The result of one solution on one input.
 #[derive(Clone, Debug)]
 pub(crate) struct Outcome {
+    /// The verdict, such as `AC` or `TLE`.
     pub verdict: Verdict,
-    /// `None` if nothing was judged.
+    /// What the solution earned on the case. `None` means that the case was not judged.
     pub score: Option<Score>,
-    /// In an optimisation problem: the best raw score on this input before this run.
+    /// The best raw score on this input before this run. Only an optimisation problem has one.
     pub best: Option<f64>,
+    /// The reason for the verdict.
     pub reason: Reason,
-    /// What may explain a failure. On a case that passes, they are warnings.
+    /// Observations that may explain a failure. On a case that passes, they are warnings.
     pub hints: Vec<Hint>,
-    /// `None` if the solution did not run.
+    /// The time and memory that the solution used. `None` means that the solution did not run.
     pub usage: Option<Usage>,
+    /// The texts and other data that show a failure to the user.
     pub evidence: Box<Evidence>,
 }
 
 impl From<Reason> for Outcome {
+    /// Makes an outcome with the verdict and score that follow from `reason`, and nothing else.
     fn from(reason: Reason) -> Self {
         let verdict = reason.verdict();
-        let score = if let Reason::Scored(score, _) = reason {
-            Some(score)
-        } else {
-            verdict.score()
+        let score = match reason {
+            Reason::Scored(score, _) => Some(score),
+            _ => verdict.score(),
         };
         Self {
             verdict,
@@ -44,91 +48,134 @@ impl From<Reason> for Outcome {
 }
 
 impl Outcome {
-    /// Whether the solution ended well, and nothing is held against its output.
-    pub(crate) fn is_sound(&self) -> bool {
+    /// Returns whether the solution ended normally, and its output was accepted or not checked.
+    pub(crate) fn is_accepted_or_ran(&self) -> bool {
         matches!(self.verdict, Verdict::AC | Verdict::RAN)
     }
 
-    /// Whether it fails the run.
+    // RENAME: is_sound -> is_accepted_or_ran
+    pub(crate) fn is_sound(&self) -> bool {
+        self.is_accepted_or_ran()
+    }
+
+    /// Returns whether this outcome makes the whole run fail. Every outcome does, unless the case
+    /// was accepted or skipped, or the settings say that its output is not compared.
     pub(crate) fn fails(&self) -> bool {
-        !matches!(self.verdict, Verdict::AC | Verdict::SKIP)
-            && !matches!(self.reason, Reason::NotCompared)
+        let is_accepted_or_skipped = matches!(self.verdict, Verdict::AC | Verdict::SKIP);
+        !is_accepted_or_skipped && !matches!(self.reason, Reason::NotCompared)
     }
 }
 
-/// What one run of a program used. A figure that the system does not give is `None`.
+/// The time and memory that one run of a program used.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Usage {
+    /// The CPU time, or `None` if the system does not measure it.
     pub cpu: Option<Duration>,
+    /// The time by the clock, from the start of the program to its end.
     pub wall: Duration,
-    /// In bytes.
+    /// The peak memory in bytes, or `None` if the system does not measure it.
     pub peak: Option<u64>,
-    /// The part of its wall time in which it slept, or waited for its interactor.
+    /// The part of the wall time in which the program slept, or waited for its interactor.
     pub asleep: Duration,
-    /// Whether it was stopped, which makes the figures lower bounds.
+    /// Whether the program was stopped before its end. The figures are then only lower bounds.
     pub killed: bool,
 }
 
 impl Usage {
-    /// The share of a core that it had while it was ready to run, if it had to wait for one so much
-    /// that a search which goes by the clock would get less far.
+    /// Returns the share of a core, from 0 to 1, that the program got while it was ready to run,
+    /// but only if that share was low. A search that stops by the clock gets less far on a low
+    /// share. Returns `None` if the share was high enough, or if the CPU time is unknown.
     pub(crate) fn short_share_of_core(&self) -> Option<f64> {
+        /// A program that uses less CPU time than this is not a search.
+        const MIN_CPU_TIME: Duration = Duration::from_millis(10);
+        /// Any program can lose a few turns on the core, so a shorter wait means nothing.
+        const MIN_WAIT_FOR_CORE: Duration = Duration::from_millis(100);
+        /// A share below this number is low.
+        const ENOUGH_SHARE: f64 = 0.75;
+
         let cpu = self.cpu?;
-        let ready = self.wall.saturating_sub(self.asleep);
-        let share = cpu.div_duration_f64(ready);
-        // No search is that brief, and any program can lose a few turns.
-        let is_long = cpu >= Duration::from_millis(10) && ready >= cpu + Duration::from_millis(100);
-        (is_long && share < 0.75).then_some(share)
+        let ready_time = self.wall.saturating_sub(self.asleep);
+        if cpu < MIN_CPU_TIME || ready_time < cpu + MIN_WAIT_FOR_CORE {
+            return None;
+        }
+        let share = cpu.div_duration_f64(ready_time);
+        if share < ENOUGH_SHARE {
+            Some(share)
+        } else {
+            None
+        }
     }
 }
 
-/// Why a case has its verdict.
+/// The reason why a case has its verdict. A *helper* is a checker, an interactor, a generator or
+/// another program that helps to judge the solution.
 #[derive(Clone, Debug)]
 pub(crate) enum Reason {
+    /// The output is right.
     Accepted,
-    /// With what the checker or the interactor said.
+    /// The checker or the interactor gave this score. The string is its message, and may be empty.
     Scored(Score, String),
-    /// It ended well, and left no file of this name.
+    /// The solution ended normally, but did not write the output file of this name.
     NoOutputFile(String),
+    /// The solution ended normally, and the settings say that its output is not compared.
     NotCompared,
+    /// The solution ended normally, but the case has no answer to compare its output with.
     NoAnswer,
+    /// The output differs from the answer when both are compared as text.
     Differs(Box<Difference>),
+    // RENAME: OtherValue -> JsonDiffers
+    /// The output differs from the answer when both are compared as JSON.
     OtherValue(ValueDifference),
+    /// The output is to be compared as JSON, but the answer cannot be read as JSON.
     AnswerNotJson(JsonFault),
-    /// A list in any order has so many items within the tolerance of each other that the search for
-    /// their partners was given up.
+    /// A list whose order is free has so many items within the tolerance of each other that the
+    /// comparison gave up pairing the output's items with the answer's.
     TooManyNearItems,
-    /// With what the helper said.
+    /// The helper with this role rejected the output. The string is its message, and may be empty.
     Rejected(Role, String),
+    /// The solution did not end normally.
     Failed(Failure),
+    /// The compiler refused the solution.
     DoesNotCompile(CompileError),
-    /// A helper failed.
+    // RENAME: Helper -> HelperFailed
+    /// The helper with this role failed, so the solution could not be judged.
     Helper(Role, Box<Malfunction>),
-    /// The solution of this name was to give the answer.
+    // RENAME: Author -> AuthorFailed
+    /// The solution of this name was to compute the case's answer, and it failed.
     Author(String, Box<Malfunction>),
-    /// The case that `filter` names no longer has its checksum: in its input, or else in the answer
-    /// of its `author`.
+    // RENAME: Drifted -> ChecksumMismatch
+    /// The input or the answer of a generated case no longer matches its recorded checksum.
     Drifted {
+        /// A filter that selects the case on the command line.
         filter: String,
+        /// The name of the solution whose answer has changed, or `None` if the input has changed.
         author: Option<String>,
     },
-    /// The runner itself could not go on.
+    // RENAME: Runner -> RunnerError
+    /// casebook itself could not go on with the case, because of this error.
     Runner(Diagnostic),
-    /// It was to be timed, and the system gives no CPU time.
+    /// The solution was to be timed, but the system does not measure CPU time.
     Untimed,
-    /// The case has only an answer, and the solution reads an input.
+    /// The case has only an answer, but the solution reads an input.
     NeedsInput,
-    Excused(Excuse),
-    /// An error that the report names kept it from running.
+    // RENAME: Excused -> LeftOut
+    /// The case was left out on purpose.
+    Excused(SkipReason),
+    // RENAME: Obstructed -> BlockedByError
+    /// This error in the set-up kept the case from running. The report names the error separately.
     Obstructed(Diagnostic),
+    /// The case was skipped because an earlier case failed.
     AfterFailure,
-    /// Each group that has it has ended.
+    // RENAME: AfterGroup -> GroupEnded
+    /// The case was skipped because earlier failures have ended every group that it belongs to.
     AfterGroup,
 }
 
 impl Reason {
+    /// The reason of a case that was cancelled before it had a result.
     pub(crate) const INTERRUPTED: Self = Self::Failed(Failure::Interrupted);
 
+    /// Returns the verdict that a case gets for this reason.
     pub(crate) fn verdict(&self) -> Verdict {
         match self {
             Self::Accepted => Verdict::AC,
@@ -154,8 +201,8 @@ impl Reason {
     }
 }
 
-/// The reason of each case of a solution that was not built.
 impl From<BuildError> for Reason {
+    /// Returns the reason that every case gets when its solution could not be built.
     fn from(error: BuildError) -> Self {
         match error {
             BuildError::Compile(error) => Self::DoesNotCompile(error),
@@ -177,44 +224,66 @@ impl From<std::io::Error> for Reason {
     }
 }
 
-/// Why a case is left out on purpose.
+/// The reason why a case is left out on purpose.
 #[derive(Clone, Debug)]
-pub(crate) enum Excuse {
+pub(crate) enum SkipReason {
+    /// The key `skip` applies to the case. The string is the explanation that the key gives.
     Skipped(String),
+    /// The case is marked as `optional`, and its input file does not exist.
     InputAbsent,
 }
 
-/// How a program failed to end well. A limit comes with its value.
+// RENAME: Excuse -> SkipReason
+pub(crate) type Excuse = SkipReason;
+
+/// The way in which a program failed to end normally.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Failure {
+    /// The program could not be started. The string is the error message.
     NotStarted(String),
+    // RENAME: Starved -> MachineShortage
+    /// The program ended in a way that this shortage of the machine may have caused.
     Starved(Shortage),
+    /// The run was cancelled before the program ended.
     Interrupted,
+    /// The program used more CPU time than this limit.
     CpuTime(Duration),
+    /// The program slept or was blocked for longer than this wall deadline.
     Idle(Duration),
-    /// It was still running at the wall deadline, on a system that gives no CPU time.
+    /// The program was still running at this wall deadline, on a system that does not measure CPU
+    /// time.
     Wall(Duration),
-    /// It and its interactor each waited for the other.
+    /// The solution and its interactor each waited for input from the other.
     Deadlock,
-    /// Neither of them did anything until the wall deadline, and it is unknown who waited for whom.
+    /// Neither the solution nor its interactor did anything until this wall deadline, and the
+    /// system does not show which of them waited for the other.
     Silence(Duration),
-    /// It wrote faster than its interactor read, until the wall deadline.
+    /// The solution wrote faster than its interactor read, until this wall deadline.
     Flood(Duration),
+    /// The program used more memory than this limit, in bytes.
     Memory(u64),
+    /// The program asked for memory, and the request was refused.
     AllocationRefused,
-    /// It could not start, since its global variables take so many bytes.
+    /// The program could not start, because its global variables take this number of bytes.
     Globals(u64),
+    /// The program wrote more output than this limit, in bytes.
     Output(u64),
+    /// The program overflowed a stack.
     StackOverflow,
-    Panic(Panic),
-    /// A sanitizer has stopped it, or has said where it died.
-    Caught(Panic),
+    /// The program panicked.
+    Panic(CrashMessage),
+    // RENAME: Caught -> Sanitizer
+    /// A sanitizer stopped the program, or reported where the program died.
+    Caught(CrashMessage),
+    /// The program exited with this code, which does not mean success.
     ExitCode(i32),
-    /// With the name that the system has for it.
+    /// A signal or a Windows exception ended the program. The string is the system's name for
+    /// the cause, such as `SIGSEGV`.
     Signal(String),
 }
 
 impl Failure {
+    /// Returns the verdict that a solution gets for this failure.
     pub(crate) fn verdict(&self) -> Verdict {
         match self {
             Self::NotStarted(_) | Self::Starved(_) => Verdict::JE,
@@ -236,118 +305,177 @@ impl Failure {
     }
 }
 
+/// What a panic or a sanitizer reported about a crash.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Panic {
+pub(crate) struct CrashMessage {
+    /// The place in the source, as a text that starts with the file and the line.
     pub place: String,
+    /// The description of what went wrong.
     pub message: String,
 }
 
-/// How a program that the verdict depends on went wrong. A text is what that program said.
+// RENAME: Panic -> CrashMessage (the struct only; `Failure::Panic` keeps its name)
+pub(crate) type Panic = CrashMessage;
+
+/// The way in which a program that the verdict depends on went wrong. That program is a helper,
+/// or the solution that computes a case's answer.
 #[derive(Clone, Debug)]
 pub(crate) enum Malfunction {
+    /// The program could not be built.
     Unbuilt(BuildError),
+    /// The program did not end normally. The string is what it printed, if that is to be shown.
     Failed(Failure, Option<String>),
-    /// It ended as the other protocol would have it.
+    /// The program is set to use the Kattis protocol, but its exit code belongs to testlib's. The
+    /// values are the exit code and what the program printed.
     WrongProtocol(i32, String),
+    /// The program exited without accepting or rejecting anything.
     NoResult,
-    /// Its score is not on this scale.
+    /// The program gave this score, which is not valid on this scale.
     OutOfRange(f64, Scale),
-    /// It had to give a number, and gave this.
+    /// The program had to give a number as the score, but gave this text, which may be empty.
     NoScore(String),
-    /// It gave testlib's `_pc`, and no `full_score` says of what.
+    // RENAME: Unscaled -> PartialScoreWithoutScale
+    /// The program gave a partial score with testlib's `_pc`, but no `full_score` says which
+    /// number is full credit. The string is the program's message.
     Unscaled(String),
-    /// It gave two scores, or one for an output that it rejects.
+    /// The program gave two scores. Or it rejected the output, and still gave a score or asked for
+    /// another pass.
     Contradiction,
-    /// It has made two inputs from one seed.
+    /// The generator made two different inputs from one seed.
     Unrepeatable,
-    /// It reads its arguments by name, and has never asked for this one.
+    // RENAME: Unasked -> UnusedArgument
+    /// The program reads its arguments by name, and never asked for this argument.
     Unasked(String),
-    /// With these words, it blames itself or the case.
+    // RENAME: Confessed -> ReportedJudgeError
+    /// The program says that it or the case is at fault. The string is its message.
     Confessed(String),
-    /// It asked for more than so many passes.
+    // RENAME: AnotherPass -> TooManyPasses
+    /// The program asked for another pass, but the settings allow only this number of passes.
     AnotherPass(u32),
-    /// It is a checker beside an interactor that leaves it nothing.
+    /// The program is a checker, but the problem's interactor writes nothing for a checker to read.
     NothingToCheck,
 }
 
-/// Something about a run that its verdict does not say.
+/// An observation about a run that the verdict does not show.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Hint {
-    /// Every difference from the answer is of this kind.
+    /// Every difference between the output and the answer is of this kind.
     Only(DifferenceKind),
-    /// The values would agree if the order of this many levels of lists were free.
+    /// The JSON values would agree if the order were free in this number of levels of lists.
     OnlyOrder(usize),
+    /// The JSON values would agree if their numbers were compared with a small tolerance.
     OnlyPrecision,
+    /// The solution's output is empty, or was cut short.
     NoOutput,
+    /// The output equals the answer when all whitespace is removed from both.
     SameButForSpacing,
+    /// The answer starts with a byte-order mark, which `raw_files = true` keeps.
     RawByteOrderMark,
+    /// The input ends in blank lines, which the solution may have taken for data.
     BlankLinesAtEnd,
-    /// How a case without an answer can get one.
+    /// The case has no answer. The value says how the case can get one.
     Unanswered(Remedy),
-    /// Its input is in the file of this name.
+    /// The solution's input is in the file of this name, and standard input is empty.
     ReadsFromFile(String),
-    /// The stack that overflowed: the main one, of this size, or else a thread's.
+    /// A stack overflowed. `Some` holds the size of the main stack in bytes, and `None` means that
+    /// the stack of another thread overflowed.
     Stack(Option<u64>),
+    /// The stack had grown to this number of bytes when time ran out, which suggests a recursion
+    /// without end.
     DeepStack(u64),
-    /// The heap of a virtual machine, and the largest object that fits it.
+    /// An allocation was refused in a virtual machine, whose heap is smaller than the memory limit.
     Heap {
+        /// The size of the heap in bytes.
         total: u64,
+        /// The size in bytes of the largest object that fits in the heap.
         largest: u64,
     },
+    /// The machine has this shortage, which may have caused the failure.
     Shortage(Shortage),
-    /// It crashed in a build that cannot say where.
+    // RENAME: Unchecked -> TryChecked
+    /// The solution crashed in a build that cannot say where. `--checked` would show the place.
     Unchecked,
-    /// It was stopped at the time limit.
+    // RENAME: Stopped -> TryOvertime
+    /// The solution was stopped at the time limit. `--overtime` would show how slow it is.
     Stopped,
-    /// It broke a limit in a checked build, which needs more.
+    /// The solution broke a limit in a checked build, which needs more time, memory and stack.
     CostOfChecks,
-    /// What it used when it was let run on, against which limit, and its verdict then.
+    /// The solution was too slow, and was run again with more time.
     Overtime {
+        /// The CPU time of the longer run.
         cpu: Duration,
+        /// The case's ordinary time limit.
         limit: Duration,
+        /// The verdict of the longer run.
         verdict: Verdict,
     },
-    /// Its peak with a sanitizer was over the limit.
+    /// With a sanitizer, the peak memory was this number of bytes. That is over the memory limit,
+    /// which does not apply to such a build.
     SanitizedPeak(u64),
-    SurvivedPanic(Panic),
+    /// A thread of the solution panicked with this message, and the solution went on.
+    SurvivedPanic(CrashMessage),
+    /// Standard error shows that a thread of the solution failed, and the solution went on.
     SurvivedThread,
+    /// The solution wrote with both `Output` and `println!`, so its output may be out of order.
     MixedOutput,
+    /// The solution read standard input directly before it used `Input`, so `Input` may have
+    /// missed what the other reader had buffered.
     StdinBeforeInput,
+    /// The solution read standard input directly after `Input` had read ahead.
     StdinAfterInput,
+    /// `Input` waited for the lock on standard input, which the solution itself was holding.
     StdinLocked,
-    /// With the line of the first token that was left, if that is known.
+    /// The solution left input unread. The value is the line of the first unread token, if known.
     Unread(Option<usize>),
+    /// The solution kept the limit in CPU time, but would have broken it by the clock.
     WallTime {
+        /// The wall time of the run.
         wall: Duration,
+        /// The case's time limit.
         limit: Duration,
     },
-    /// It was ready to run for longer than it ran, and had only this share of a core.
+    /// The solution often had to wait for a core, and got only this share of one, from 0 to 1.
     ShareOfCore(f64),
+    /// The sandbox refused, or may have refused, something that the program wanted.
     Sandbox(Refusal),
+    /// The interactor's input ended early, because the solution had already failed in this way.
     SolutionFailedFirst(Failure),
+    /// The dialogue stalled, and the solution's last line has no newline. The interactor may be
+    /// waiting for the rest of that line.
     UnendedLine,
+    // RENAME: Flush -> MissingFlush
+    /// The dialogue stalled, perhaps because the solution did not flush its output.
     Flush,
-    /// It waits in `Input`, which has flushed first.
+    /// The dialogue stalled although the solution uses `Input`, which flushes before it waits. One
+    /// side probably expects a line that the other never writes.
     OutOfStep,
-    /// Its source has this call, which waits for the end of the input.
+    /// The dialogue stalled, and the solution's source has this call, which waits for the end of
+    /// the input.
     ReadsToEnd(&'static str),
+    // RENAME: ComparesAccount -> ComparesInteractorOutput
+    /// The text that differs from the answer is the interactor's output file, and not the
+    /// solution's output.
     ComparesAccount,
+    /// An earlier run of the same case, in the same benchmark, passed.
     PassedBefore,
-    /// It happened in the pass with this number.
+    /// The result comes from the pass with this number, in a problem with several passes.
     Pass(u32),
-    /// It wrote to standard output, and the problem has this file for that.
+    /// The solution wrote to standard output, but only the file of this name is judged.
     WritesToFile(String),
-    /// It left this file, and not the one that is judged.
+    /// The solution wrote the file of this name, and not the file that is judged.
     OtherFile(String),
 }
 
-/// How a case gets the answer that it lacks.
+/// The way in which a case that has no answer can get one.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Remedy {
+    /// The user can save an answer file beside the input.
     File,
-    /// A file with the answer to this part.
+    /// The user can save an answer file for the part of the problem with this name.
     FileOfPart(String),
+    /// The case is generated, and the user can record the checksum of an output as its answer.
     Checksum,
-    /// It is one of a range of seeds, which has no checksums.
+    /// The case comes from a range of seeds, which has no checksums. So the user must name another
+    /// solution to compute the answer.
     OtherAuthor,
 }

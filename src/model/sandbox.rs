@@ -1,4 +1,4 @@
-//! What the sandbox protects, what it refuses, and the variables that a solution is given.
+//! What the sandbox protects and refuses, and the environment variables that a solution gets.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -6,69 +6,77 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-/// Something that judged programs are kept away from.
+/// Something that the sandbox can protect from judged programs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Protection {
+    /// A program can read and write only the files that it is allowed.
     Files,
+    /// A program cannot use the network.
     Network,
+    /// A program cannot signal other processes or look into them.
     Processes,
 }
 
-/// What the sandbox has kept from a program, or may have. It never decides a verdict.
+/// Something that the sandbox has refused a program, or may have refused it. A refusal only gives
+/// a hint, and never decides a verdict.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Refusal {
+    /// The program could not open a file.
     File,
-    /// Python takes a folder that it may not read for an empty one.
+    /// The program could not import a module. Python treats a folder that it may not read as empty.
     Module,
+    /// The program could not use the network.
     #[allow(dead_code, reason = "only some systems can refuse the network")]
     Network,
+    /// The program did not get one of the user's environment variables.
     Variable,
-    /// A call of the system that no key allows, such as a signal to another process.
+    /// The program made a system call that no setting allows, such as a signal to another process.
     Call,
 }
 
 impl fmt::Display for Refusal {
-    /// The hint, which compilers' logs and helpers' messages end with too.
+    /// Writes the hint for this refusal. A compiler's log or a helper's message can end with the
+    /// same hint.
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (what, cure) = match self {
-            Self::File => (
-                "may have refused it a file",
-                "add the path to `read` or `write`",
-            ),
-            Self::Module => (
-                "may have hidden a module of your own",
-                "add the folder to `read`",
-            ),
-            Self::Network => ("refused it the network", "set `network = true`"),
-            Self::Variable => ("hides your environment variables", "add the name to `env`"),
-            Self::Call => (
-                "may have refused it a call of the system",
-                "set `enabled = false`",
-            ),
+        let what = match self {
+            Self::File => "may have refused it a file",
+            Self::Module => "may have hidden a module of your own",
+            Self::Network => "refused it the network",
+            Self::Variable => "hides your environment variables",
+            Self::Call => "may have refused it a call of the system",
+        };
+        let fix = match self {
+            Self::File => "add the path to `read` or `write`",
+            Self::Module => "add the folder to `read`",
+            Self::Network => "set `network = true`",
+            Self::Variable => "add the name to `env`",
+            Self::Call => "set `enabled = false`",
         };
         write!(
             formatter,
-            "the sandbox {what}; to allow that, {cure} under [sandbox] in runner.toml"
+            "the sandbox {what}; to allow that, {fix} under [sandbox] in runner.toml"
         )
     }
 }
 
-/// The value of `env`: environment variables by their names.
+/// The value of the setting `env`: a map from the names of environment variables to their values.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "toml::Value")]
 pub(crate) struct Variables(pub BTreeMap<String, String>);
 
 impl Variables {
-    /// These, and those of `outer` that they do not set.
+    /// Returns the variables of `self` and of `outer` together. If both set a variable, the value
+    /// in `self` wins.
     pub(crate) fn or(&self, outer: &Self) -> Self {
-        let mut all = outer.clone();
-        all.0.extend(self.0.clone());
-        all
+        let mut merged = outer.0.clone();
+        merged.extend(self.0.clone());
+        Self(merged)
     }
 
+    /// Sets one variable. Returns a message for the user if the name or the value is not allowed.
     fn set(&mut self, name: &str, value: String) -> Result<(), String> {
-        check_name(name)?;
+        check_variable_name(name)?;
         if value.contains('\0') {
             return Err(format!("the value of `{name}` has a zero byte; remove it"));
         }
@@ -80,19 +88,21 @@ impl Variables {
 impl TryFrom<toml::Value> for Variables {
     type Error = String;
 
+    /// Reads a table of variables. A number or a boolean is converted to its text.
     fn try_from(value: toml::Value) -> Result<Self, String> {
-        let cure = "write a table of texts, as in `env = { T0 = \"200\" }`";
+        const HELP: &str = "write a table of texts, as in `env = { T0 = \"200\" }`";
+
         let toml::Value::Table(table) = value else {
-            return Err(cure.into());
+            return Err(HELP.into());
         };
         let mut variables = Self::default();
-        for (name, value) in table {
-            let text = match value {
+        for (name, entry) in table {
+            let text = match entry {
                 toml::Value::String(text) => text,
                 toml::Value::Integer(number) => number.to_string(),
                 toml::Value::Float(number) => number.to_string(),
                 toml::Value::Boolean(flag) => flag.to_string(),
-                _ => return Err(cure.into()),
+                _ => return Err(HELP.into()),
             };
             variables.set(&name, text)?;
         }
@@ -103,18 +113,19 @@ impl TryFrom<toml::Value> for Variables {
 impl FromStr for Variables {
     type Err = String;
 
-    /// Reads one variable, as a flag gives it.
+    /// Reads a single variable in the form `NAME=VALUE`, as a command-line flag gives it.
     fn from_str(text: &str) -> Result<Self, String> {
-        let (name, value) = text
-            .split_once('=')
-            .ok_or("write NAME=VALUE, such as T0=200")?;
+        let Some((name, value)) = text.split_once('=') else {
+            return Err("write NAME=VALUE, such as T0=200".into());
+        };
         let mut variables = Self::default();
         variables.set(name, value.into())?;
         Ok(variables)
     }
 }
 
-/// The value of `env` under `[sandbox]`: the variables of the user's that are passed on.
+/// The value of `env` under `[sandbox]`: the names of the user's environment variables that are
+/// passed on to programs in the sandbox.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(try_from = "toml::Value")]
 pub(crate) struct VariableNames(pub Vec<String>);
@@ -123,18 +134,20 @@ impl TryFrom<toml::Value> for VariableNames {
     type Error = String;
 
     fn try_from(value: toml::Value) -> Result<Self, String> {
-        let cure = "write a list of names, as in `env = [\"RUST_LOG\"]`; \
-                    to give a variable a value, use `env` under [defaults]";
-        let names: Vec<String> = value.try_into().map_err(|_| cure)?;
+        const HELP: &str = "write a list of names, as in `env = [\"RUST_LOG\"]`; \
+                            to give a variable a value, use `env` under [defaults]";
+
+        let names: Vec<String> = value.try_into().map_err(|_| HELP)?;
         for name in &names {
-            check_name(name)?;
+            check_variable_name(name)?;
         }
         Ok(Self(names))
     }
 }
 
-/// Fails unless this is the name of a variable that the user may set.
-fn check_name(name: &str) -> Result<(), String> {
+/// Checks that the user may set an environment variable called `name`. The error is a message for
+/// the user.
+fn check_variable_name(name: &str) -> Result<(), String> {
     if name.is_empty() || name.contains(['=', '\0', '*']) {
         return Err(format!(
             "`{name}` cannot name a variable; write a name alone, such as T0"

@@ -1,74 +1,200 @@
-//! The keys that the archive, a problem, a group and a case share, and what follows from them.
+//! The settings that the archive, a problem, a group and a case can each state, and the limits
+//! and comparison rules that follow from those settings.
 
 use std::num::NonZeroU32;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::units::{Memory, Size, Time};
+use super::units::{GIB, MIB, Memory, Size, Time};
 use super::{Objective, Scale, Variables};
 use crate::support::paths;
 
-/// Calls a macro with some tokens and then each key that every level spells as it is here.
+const DEFAULT_TIME_LIMIT: Time = Time(Duration::from_secs(2));
+const DEFAULT_MEMORY_LIMIT: Memory = Memory(256 * MIB);
+const DEFAULT_OUTPUT_LIMIT: Size = Size(256 * MIB);
+
+/// The settings that one level states, or that several levels state together. The levels are the
+/// archive, a problem, a group and a case, from the outermost to the innermost.
+///
+/// A field that is `None` is inherited from the next outer level. A field that is also a key of
+/// every TOML table must be listed in `settings_keys!` too.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Settings {
+    /// The error that a number in the output may have.
+    pub tolerance: Option<Tolerance>,
+    /// The direction in which scores get better. Only an optimisation problem has an objective.
+    pub objective: Option<Objective>,
+    /// The name of the group in which a case is judged, which helpers can get as an argument.
+    pub group: Option<String>,
+    /// The variables of `env` that come from TOML files, without those from command-line flags.
+    pub env_in_files: Option<Variables>,
+    /// The CPU time that a solution may use on one case.
+    pub time_limit: Option<Time>,
+    /// The memory that a solution may use.
+    pub memory_limit: Option<Memory>,
+    /// The amount of output that a solution may write.
+    pub output_limit: Option<Size>,
+    /// The way in which the output is compared with the answer.
+    pub compare: Option<Compare>,
+    /// Whether the comparison treats upper and lower case as equal.
+    pub ignore_case: Option<bool>,
+    /// The number of levels of JSON lists whose items may come in any order.
+    pub any_order: Option<AnyOrder>,
+    /// Whether the bytes of the input and answer files are used as they are, without decoding.
+    pub raw_files: Option<bool>,
+    /// Whether blank lines at the end of a saved input are dropped.
+    pub trim_input: Option<bool>,
+    /// Whether the cases are skipped, and why.
+    pub skip: Option<Skip>,
+    /// Whether a case whose input file is missing is skipped, instead of being an error.
+    pub optional: Option<bool>,
+    /// The extra arguments for the checker.
+    pub checker_args: Option<Vec<String>>,
+    /// The extra arguments for the validators.
+    pub validator_args: Option<Vec<String>>,
+    /// The file from which the solution reads, instead of standard input.
+    pub input_file: Option<FileName>,
+    /// The file to which the solution writes, instead of standard output.
+    pub output_file: Option<FileName>,
+    /// The highest number of times that a solution may run on one case.
+    pub passes: Option<NonZeroU32>,
+    /// The meaning of the number that a checker gives.
+    pub full_score: Option<Scale>,
+    /// Whether `verify` expects the checker to accept the case's own answer.
+    pub valid_answers: Option<bool>,
+    /// The environment variables that a solution gets.
+    pub env: Option<Variables>,
+}
+
+/// Lists the keys that have the same name and type in [`Settings`] and in every TOML table.
+///
+/// `settings_keys!(callback! { … })` expands to `callback! { { … } key: Type, key: Type, … }`.
 macro_rules! settings_keys {
-    ($then:ident! $tokens:tt) => {
-        $then! {
+    ($callback:ident! $tokens:tt) => {
+        $callback! {
             $tokens
-            time_limit: Time, memory_limit: Memory, output_limit: Size, compare: Compare,
-            ignore_case: bool, any_order: AnyOrder, raw_files: bool, trim_input: bool, skip: Skip, optional: bool,
-            checker_args: Vec<String>, validator_args: Vec<String>, input_file: FileName,
-            output_file: FileName, passes: NonZeroU32, full_score: Scale, valid_answers: bool, env: Variables
+            time_limit: Time,
+            memory_limit: Memory,
+            output_limit: Size,
+            compare: Compare,
+            ignore_case: bool,
+            any_order: AnyOrder,
+            raw_files: bool,
+            trim_input: bool,
+            skip: Skip,
+            optional: bool,
+            checker_args: Vec<String>,
+            validator_args: Vec<String>,
+            input_file: FileName,
+            output_file: FileName,
+            passes: NonZeroU32,
+            full_score: Scale,
+            valid_answers: bool,
+            env: Variables
         }
     };
 }
 pub(crate) use settings_keys;
 
-macro_rules! settings {
-    ({$($own:tt)*} $($key:ident: $type:ty),*) => { settings!($($own)*, $($key: $type),*); };
-    ($($key:ident: $type:ty),*) => {
-        /// What one level says, or several together. `None` leaves a key to the level above.
-        #[derive(Clone, Debug, Default, PartialEq)]
-        pub(crate) struct Settings {
-            $(pub $key: Option<$type>,)*
-        }
-
+/// Defines the methods of [`Settings`] that treat every field alike. The braces hold the fields
+/// that `settings_keys!` does not list. A field that is in neither list is a compile error.
+macro_rules! impl_field_by_field_methods {
+    ({ $($field:ident),* } $($key:ident: $type:ty),*) => {
         impl Settings {
-            /// These settings, with their gaps filled from `outer`.
-            pub(crate) fn or(&self, outer: &Self) -> Self {
-                let mut all = Self { $($key: self.$key.as_ref().or(outer.$key.as_ref()).cloned(),)* };
-                if let (Some(inner), Some(outer)) = (&self.env, &outer.env) {
-                    all.env = Some(inner.or(outer));
+            /// Returns these settings, with each unset field copied from `outer`.
+            fn with_unset_fields_from(&self, outer: &Self) -> Self {
+                Self {
+                    $($field: self.$field.as_ref().or(outer.$field.as_ref()).cloned(),)*
+                    $($key: self.$key.as_ref().or(outer.$key.as_ref()).cloned(),)*
                 }
-                if let (Some(inner), Some(outer)) = (&self.env_in_files, &outer.env_in_files) {
-                    all.env_in_files = Some(inner.or(outer));
-                }
-                all
             }
 
-            /// The keys on which `other` does, or does not, `agree`.
-            pub(crate) fn where_agreeing(&self, other: &Self, agree: bool) -> Self {
-                Self { $($key: self.$key.clone().filter(|_| (self.$key == other.$key) == agree),)* }
+            /// Returns the fields of `self` that have the same value in `other`. The remaining
+            /// fields are unset.
+            pub(crate) fn shared_with(&self, other: &Self) -> Self {
+                Self {
+                    $($field: keep_if_equal(&self.$field, &other.$field),)*
+                    $($key: keep_if_equal(&self.$key, &other.$key),)*
+                }
+            }
+
+            /// Returns the fields of `self` that have a different value in `other`. The remaining
+            /// fields are unset.
+            pub(crate) fn differing_from(&self, other: &Self) -> Self {
+                Self {
+                    $($field: keep_if_different(&self.$field, &other.$field),)*
+                    $($key: keep_if_different(&self.$key, &other.$key),)*
+                }
             }
         }
     };
 }
-settings_keys!(
-    settings! { tolerance: Tolerance, objective: Objective, group: String, env_in_files: Variables }
-);
+settings_keys!(impl_field_by_field_methods! { tolerance, objective, group, env_in_files });
+
+/// Returns a copy of `value` if it equals `reference`, and otherwise `None`.
+fn keep_if_equal<T: Clone + PartialEq>(value: &Option<T>, reference: &Option<T>) -> Option<T> {
+    if value == reference {
+        value.clone()
+    } else {
+        None
+    }
+}
+
+/// Returns a copy of `value` if it differs from `reference`, and otherwise `None`.
+fn keep_if_different<T: Clone + PartialEq>(value: &Option<T>, reference: &Option<T>) -> Option<T> {
+    if value == reference {
+        None
+    } else {
+        value.clone()
+    }
+}
+
+/// Returns the environment variables of an `inner` and an `outer` level together, or `None` if
+/// neither level sets any. If both levels set a variable, the inner value wins.
+fn merge_variables(inner: Option<&Variables>, outer: Option<&Variables>) -> Option<Variables> {
+    match (inner, outer) {
+        (Some(inner), Some(outer)) => Some(inner.or(outer)),
+        _ => inner.or(outer).cloned(),
+    }
+}
 
 impl Settings {
-    pub(crate) fn limits(&self) -> Limits {
-        Limits {
-            time: self
-                .time_limit
-                .map_or(Duration::from_secs(2), |limit| limit.0),
-            memory: self.memory_limit.map_or(256 << 20, |limit| limit.0),
-            output: self.output_limit.map_or(256 << 20, |limit| limit.0),
+    /// Returns these settings, with each unset field inherited from the `outer` level.
+    /// Environment variables are inherited one by one.
+    pub(crate) fn or(&self, outer: &Self) -> Self {
+        Self {
+            env: merge_variables(self.env.as_ref(), outer.env.as_ref()),
+            env_in_files: merge_variables(self.env_in_files.as_ref(), outer.env_in_files.as_ref()),
+            ..self.with_unset_fields_from(outer)
         }
     }
 
-    /// The settings of a solution that gives an answer. It does not get the variables of a flag,
-    /// since that answer has to hold for every later command too.
+    // RENAME: where_agreeing(other, true) -> shared_with(other)
+    // RENAME: where_agreeing(other, false) -> differing_from(other)
+    pub(crate) fn where_agreeing(&self, other: &Self, agree: bool) -> Self {
+        if agree {
+            self.shared_with(other)
+        } else {
+            self.differing_from(other)
+        }
+    }
+
+    /// Returns the limits of a solution, with the default for each limit that is not set.
+    pub(crate) fn limits(&self) -> Limits {
+        let Time(time) = self.time_limit.unwrap_or(DEFAULT_TIME_LIMIT);
+        let Memory(memory) = self.memory_limit.unwrap_or(DEFAULT_MEMORY_LIMIT);
+        let Size(output) = self.output_limit.unwrap_or(DEFAULT_OUTPUT_LIMIT);
+        Limits {
+            time,
+            memory,
+            output,
+        }
+    }
+
+    /// Returns the settings for a solution that computes a case's answer. That solution does not
+    /// get the variables from command-line flags, since the answer must be valid for every later
+    /// command too.
     pub(crate) fn for_answering(&self) -> Self {
         Self {
             env: self.env_in_files.clone(),
@@ -76,48 +202,54 @@ impl Settings {
         }
     }
 
-    pub(crate) fn rule(&self) -> Rule {
-        let any_order = self.any_order.map_or(0, |it| it.0);
-        let compare = self.compare.unwrap_or_default();
-        Rule {
-            compare: if any_order > 0 && compare != Compare::None {
-                Compare::Json
-            } else {
-                compare
-            },
+    /// Returns the rule by which an output is compared with the answer, with defaults filled in.
+    pub(crate) fn rule(&self) -> CompareRule {
+        let AnyOrder(any_order) = self.any_order.unwrap_or(AnyOrder(0));
+        let mut compare = self.compare.unwrap_or_default();
+        // Only JSON has lists, so a free order implies that the texts are compared as JSON.
+        if any_order > 0 && compare != Compare::None {
+            compare = Compare::Json;
+        }
+        CompareRule {
+            compare,
             any_order,
-            ignore_case: self.ignore_case == Some(true),
-            tolerance: self
-                .tolerance
-                .filter(|it| it.absolute.or(it.relative).is_some()),
-            raw_files: self.raw_files == Some(true),
+            ignore_case: self.ignore_case.unwrap_or(false),
+            tolerance: self.tolerance.filter(Tolerance::has_bound),
+            raw_files: self.raw_files.unwrap_or(false),
         }
     }
 
-    /// What the number from a checker means.
+    /// Returns what the number from a checker means. Unless `full_score` is set, the number is a
+    /// raw score in an optimisation problem, and a share from 0 to 1 in any other problem.
     pub(crate) fn scale(&self) -> Scale {
-        self.full_score
-            .or(self.objective.map(|_| Scale::Raw))
-            .unwrap_or(Scale::OutOf(1.0))
+        match self.full_score {
+            Some(scale) => scale,
+            None if self.objective.is_some() => Scale::Raw,
+            None => Scale::OutOf(1.0),
+        }
     }
 
-    /// How often a solution may run on one case.
+    /// Returns the highest number of times that a solution may run on one case.
     pub(crate) fn passes(&self) -> u32 {
         self.passes.map_or(1, NonZeroU32::get)
     }
 
+    /// Returns whether a case with these settings is skipped.
     pub(crate) fn skips(&self) -> bool {
         matches!(self.skip, Some(Skip(Some(_))))
     }
 
-    /// States a whole comparison, so that no outer level changes a part of it.
-    pub(crate) fn set_comparison(&mut self, rule: Rule) {
-        (self.compare, self.ignore_case) = (Some(rule.compare), Some(rule.ignore_case));
+    /// Sets `compare`, `ignore_case` and `tolerance` from `rule`. All three are set even where the
+    /// rule has the default, so that no outer level can change a part of the comparison.
+    pub(crate) fn set_comparison(&mut self, rule: CompareRule) {
+        self.compare = Some(rule.compare);
+        self.ignore_case = Some(rule.ignore_case);
         self.tolerance = Some(rule.tolerance.unwrap_or_default());
     }
 }
 
-/// The value of `skip`: a reason, or `false`, which takes back that of an outer level.
+/// The value of the key `skip`. `Some` holds the reason for skipping. `None` stands for
+/// `skip = false`, which cancels the `skip` of an outer level.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "toml::Value")]
 pub(crate) struct Skip(pub Option<String>);
@@ -127,14 +259,15 @@ impl TryFrom<toml::Value> for Skip {
 
     fn try_from(value: toml::Value) -> Result<Self, Self::Error> {
         match value {
-            toml::Value::String(why) if !why.trim().is_empty() => Ok(Self(Some(why))),
+            toml::Value::String(reason) if !reason.trim().is_empty() => Ok(Self(Some(reason))),
             toml::Value::Boolean(false) => Ok(Self(None)),
             _ => Err("say why, as in `skip = \"not solved yet\"`, or write `skip = false`"),
         }
     }
 }
 
-/// The name of a file in a solution's own folder.
+/// The name of a file in a solution's working folder. It has no folder part, and is valid on every
+/// operating system.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "String")]
 pub(crate) struct FileName(pub String);
@@ -143,15 +276,16 @@ impl TryFrom<String> for FileName {
     type Error = &'static str;
 
     fn try_from(name: String) -> Result<Self, Self::Error> {
-        let is_plain =
-            !name.is_empty() && !name.contains(['/', '\\']) && paths::portable(&name) == name;
-        is_plain
-            .then_some(Self(name))
-            .ok_or("write a file's name with no folder, such as \"sum.in\"")
+        let has_folder = name.contains(['/', '\\']);
+        if name.is_empty() || has_folder || paths::portable(&name) != name {
+            return Err("write a file's name with no folder, such as \"sum.in\"");
+        }
+        Ok(Self(name))
     }
 }
 
-/// The value of `any_order`: in how many levels of lists the order is free. `true` is one.
+/// The value of the key `any_order`: the number of levels of lists, from the outermost inwards,
+/// whose items may come in any order. In TOML, `true` means 1 and `false` means 0.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "toml::Value")]
 pub(crate) struct AnyOrder(pub usize);
@@ -160,66 +294,81 @@ impl TryFrom<toml::Value> for AnyOrder {
     type Error = &'static str;
 
     fn try_from(value: toml::Value) -> Result<Self, Self::Error> {
-        let levels = value
-            .as_bool()
-            .map(usize::from)
-            .or_else(|| value.try_into().ok());
-        levels
-            .map(Self)
-            .ok_or("write `true` for the outermost list, or 2 for the lists in it too")
+        if let Some(is_free) = value.as_bool() {
+            return Ok(Self(usize::from(is_free)));
+        }
+        match value.try_into() {
+            Ok(levels) => Ok(Self(levels)),
+            Err(_) => Err("write `true` for the outermost list, or 2 for the lists in it too"),
+        }
     }
 }
 
-/// What a program may use. Sizes are bytes.
+/// The resources that a program may use in one run.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Limits {
+    /// The most CPU time that the program may use.
     pub time: Duration,
+    /// The most memory that the program may use, in bytes.
     pub memory: u64,
+    /// The most output that the program may write, in bytes.
     pub output: u64,
 }
 
 impl Limits {
-    /// How long a program may sleep or block, in all.
+    /// Returns the total time for which a program may sleep or be blocked. That is twice the time
+    /// limit, and at least one second more than the limit.
     pub(crate) fn wall_deadline(&self) -> Duration {
-        self.time + self.time.max(Duration::from_secs(1))
+        const MIN_EXTRA_TIME: Duration = Duration::from_secs(1);
+
+        self.time + self.time.max(MIN_EXTRA_TIME)
     }
 
-    /// The limits of the checker, validator, generator or interactor of a case with these limits.
+    /// Returns the more generous limits for the checker, validator, generator or interactor of a
+    /// case whose solution has these limits.
     pub(crate) fn for_helpers(&self) -> Self {
+        const MIN_TIME: Duration = Duration::from_secs(5);
+        const MIN_MEMORY: u64 = 2 * GIB;
+        const MIN_OUTPUT: u64 = GIB;
+
         Self {
-            time: (2 * self.time).max(Duration::from_secs(5)),
-            memory: self.memory.max(2 << 30),
-            output: self.output.max(1 << 30),
+            time: (2 * self.time).max(MIN_TIME),
+            memory: self.memory.max(MIN_MEMORY),
+            output: self.output.max(MIN_OUTPUT),
         }
     }
 }
 
-/// How an output is held against an answer.
+/// The complete rule by which an output is compared with an answer.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Rule {
+pub(crate) struct CompareRule {
+    /// The units in which the two texts are compared, such as tokens or lines.
     pub compare: Compare,
+    /// Whether upper and lower case are treated as equal.
     pub ignore_case: bool,
+    /// The error that a number may have. With `None`, numbers get no tolerance.
     pub tolerance: Option<Tolerance>,
+    /// Whether the answer's bytes are used as they were saved, without decoding.
     pub raw_files: bool,
-    /// In how many levels of JSON lists the order is free.
+    /// The number of levels of JSON lists whose items may come in any order.
     pub any_order: usize,
 }
 
-impl Rule {
-    /// The rule for the results of a function: spaces are no part of a value.
-    pub(crate) fn for_functions(self) -> Self {
+// RENAME: Rule -> CompareRule
+pub(crate) type Rule = CompareRule;
+
+impl CompareRule {
+    /// Returns the rule for a solution that is a function. Its results are JSON values, in which
+    /// spaces do not matter, so a comparison of tokens becomes a comparison of JSON.
+    pub(crate) fn for_functions(mut self) -> Self {
         if self.compare == Compare::Tokens {
-            Self {
-                compare: Compare::Json,
-                ..self
-            }
-        } else {
-            self
+            self.compare = Compare::Json;
         }
+        self
     }
 }
 
-impl From<Compare> for Rule {
+impl From<Compare> for CompareRule {
     fn from(compare: Compare) -> Self {
         Self {
             compare,
@@ -228,44 +377,70 @@ impl From<Compare> for Rule {
     }
 }
 
-/// How much of the spelling matters.
+/// The value of the key `compare`, which says how closely an output must match the answer.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Compare {
+    /// The output must have the answer's tokens. Whitespace does not matter.
     #[default]
     Tokens,
-    /// The tokens of each line.
+    /// Each line of the output must have the tokens of the same line of the answer.
     Rows,
+    /// The output must have the answer's lines. Only whitespace at the end of a line or of the
+    /// whole text is ignored.
     Lines,
+    /// The output must have exactly the answer's bytes.
     Exact,
+    /// The output must have the answer's JSON values, however they are written.
     Json,
+    /// The output is not compared.
     None,
 }
 
-/// The errors that a number may have. Meeting either is enough; with neither, numbers are text.
+/// The errors that a number in an output may have. A number passes if it is within either bound.
+/// If neither bound is set, numbers are compared as text.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Tolerance {
+    /// The largest allowed difference from the answer's number.
     pub absolute: Option<f64>,
+    /// The largest allowed difference, as a fraction of the answer's number.
     pub relative: Option<f64>,
 }
 
 impl Tolerance {
-    /// What is wrong and what was probably meant, if it is so large that it seems to be a slip. With
-    /// a relative error of 1, the output 0 passes for every number.
-    pub(crate) fn slip(self) -> Option<String> {
+    /// Returns whether at least one of the two bounds is set.
+    fn has_bound(&self) -> bool {
+        self.absolute.is_some() || self.relative.is_some()
+    }
+
+    /// Returns a message for the user if a bound is so large that it is probably a typing mistake.
+    /// The message suggests the bound that was probably meant.
+    pub(crate) fn typo_warning(self) -> Option<String> {
+        /// With a relative error of 1, the output 0 passes for every number.
+        const SUSPICIOUS_RELATIVE: f64 = 1.0;
+        const SUSPICIOUS_ABSOLUTE: f64 = 1000.0;
+        /// Nobody asks for more decimal places than this.
+        const MAX_DECIMALS: f64 = 18.0;
+
         let bound = match (self.relative, self.absolute) {
-            (Some(relative), _) if relative >= 1.0 => relative,
-            (_, Some(absolute)) if absolute >= 1000.0 => absolute,
+            (Some(relative), _) if relative >= SUSPICIOUS_RELATIVE => relative,
+            (_, Some(absolute)) if absolute >= SUSPICIOUS_ABSOLUTE => absolute,
             _ => return None,
         };
-        // It is a count of decimals, or else a power of ten that has lost its minus sign.
-        let decimals = if bound <= 18.0 {
+        let decimals = if bound <= MAX_DECIMALS {
+            // The user wrote the number of decimal places, as in 6 for 1e-6.
             bound.round()
         } else {
+            // The user left out the minus sign, as in 1e6 for 1e-6.
             bound.log10().round()
         };
         Some(format!(
             "a tolerance of {bound} accepts almost any number; did you mean 1e-{decimals}?"
         ))
+    }
+
+    // RENAME: slip -> typo_warning
+    pub(crate) fn slip(self) -> Option<String> {
+        self.typo_warning()
     }
 }

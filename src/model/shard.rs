@@ -1,4 +1,4 @@
-//! Splits an archive between machines.
+//! Splits the problems of an archive between several machines.
 
 use std::fmt;
 use std::str::FromStr;
@@ -7,31 +7,38 @@ use serde::{Deserialize, Serialize};
 
 use crate::support::Digest;
 
-/// Part `index` of `count`, from 1.
+/// One of the parts into which the problems of an archive are split.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Shard {
+    /// The number of this part, from 1 to `count`.
     pub index: u64,
+    /// The number of parts in all.
     pub count: u64,
 }
 
 impl Shard {
-    /// It depends on the id alone, so adding a problem moves no other.
-    pub(crate) fn holds(self, id: &str) -> bool {
-        Digest::of(id).0 % self.count + 1 == self.index
+    /// Returns whether the problem with this id belongs to this shard. The answer depends on the
+    /// id alone, so adding a problem moves no other problem to another shard.
+    pub(crate) fn holds(self, problem_id: &str) -> bool {
+        let Digest(hash) = Digest::of(problem_id);
+        hash % self.count + 1 == self.index
     }
 }
 
 impl FromStr for Shard {
     type Err = &'static str;
 
+    /// Reads a shard in the form `INDEX/COUNT`.
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let numbers = text
-            .split_once('/')
-            .and_then(|(k, n)| k.parse().ok().zip(n.parse().ok()));
-        match numbers {
-            Some((index, count)) if (1..=count).contains(&index) => Ok(Self { index, count }),
-            _ => Err("write K/N with K from 1 to N, such as 2/4"),
+        const HELP: &str = "write K/N with K from 1 to N, such as 2/4";
+
+        let (index, count) = text.split_once('/').ok_or(HELP)?;
+        let index: u64 = index.parse().map_err(|_| HELP)?;
+        let count: u64 = count.parse().map_err(|_| HELP)?;
+        if !(1..=count).contains(&index) {
+            return Err(HELP);
         }
+        Ok(Self { index, count })
     }
 }
 

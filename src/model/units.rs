@@ -1,4 +1,4 @@
-//! Limits as people type them, in TOML and in flags.
+//! Times, sizes and other numbers as people type them, in TOML files and in flags.
 
 use std::fmt;
 use std::marker::PhantomData;
@@ -8,15 +8,22 @@ use std::time::Duration;
 use serde::de::{self, Deserialize, Deserializer};
 use serde::{Serialize, Serializer};
 
-/// A time between 1 ms and 24 hours. A bare number is seconds.
+// These are the numbers of bytes in the binary units of size.
+const KIB: u64 = 1 << 10;
+pub(super) const MIB: u64 = 1 << 20;
+pub(super) const GIB: u64 = 1 << 30;
+const TIB: u64 = 1 << 40;
+
+/// A time between 1 ms and 24 hours. A number without a unit means seconds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Time(pub Duration);
 
-/// A number of bytes, up to 1 TiB. Every unit is binary, and a bare number is MiB.
+/// A number of bytes, up to 1 TiB. Every unit is binary, so `MB` means MiB. A number without a
+/// unit means MiB too.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Size(pub u64);
 
-/// A [`Size`] of at least 1 MiB, below which no process fits.
+/// A memory limit in bytes. It is a [`Size`] of at least 1 MiB, since no process fits in less.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Memory(pub u64);
 
@@ -24,76 +31,98 @@ pub(crate) struct Memory(pub u64);
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Amount(pub f64);
 
-/// A number from 1 to 1,000.
+/// A multiplier from 1 to 1,000.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Factor(pub f64);
 
-/// An [`Amount`], or `"none"`, which takes back the tolerance of an outer level.
+/// The value of a tolerance key. `Some` holds an [`Amount`]. `None` stands for `"none"`, which
+/// cancels the tolerance of an outer level.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct ErrorBound(pub Option<f64>);
 
-/// The number and the unit, in lower case and without a plural ending.
-fn split(text: &str) -> Option<(f64, String)> {
+/// Splits a text such as `1.5 Seconds` into its number and its unit. The unit is returned in lower
+/// case and in the singular, and may be empty. Returns `None` if there is no valid number.
+fn split_number_and_unit(text: &str) -> Option<(f64, String)> {
     let text = text.trim().to_lowercase();
-    let number = text.trim_end_matches(char::is_alphabetic);
-    let unit = &text[number.len()..];
-    let unit = if unit.len() > 2 {
-        unit.strip_suffix('s').unwrap_or(unit)
-    } else {
-        unit
+    let number_text = text.trim_end_matches(char::is_alphabetic);
+    let number = number_text.trim_end().parse().ok()?;
+
+    let mut unit = &text[number_text.len()..];
+    // The `s` of the short units `s` and `ms` is not a plural ending.
+    if unit.len() > "ms".len() {
+        unit = unit.strip_suffix('s').unwrap_or(unit);
+    }
+    Some((number, unit.into()))
+}
+
+/// Returns the number of seconds that `text` states, or `None` if the text is not a time.
+fn parse_seconds(text: &str) -> Option<f64> {
+    let (number, unit) = split_number_and_unit(text)?;
+    match unit.as_str() {
+        "ms" | "msec" | "milli" | "millisecond" => Some(number / 1e3),
+        "" | "s" | "sec" | "second" => Some(number),
+        "m" | "min" | "minute" => Some(number * 60.0),
+        "h" | "hour" => Some(number * 3600.0),
+        _ => None,
+    }
+}
+
+/// Returns the number of bytes that `text` states, or `None` if the text is not a size.
+fn parse_bytes(text: &str) -> Option<f64> {
+    let (number, unit) = split_number_and_unit(text)?;
+    let bytes_per_unit = match unit.as_str() {
+        "b" | "byte" => 1,
+        "k" | "kb" | "kib" | "kilobyte" | "kibibyte" => KIB,
+        "" | "m" | "mb" | "mib" | "megabyte" | "mebibyte" => MIB,
+        "g" | "gb" | "gib" | "gigabyte" | "gibibyte" => GIB,
+        "t" | "tb" | "tib" | "terabyte" | "tebibyte" => TIB,
+        _ => return None,
     };
-    Some((number.trim_end().parse().ok()?, unit.into()))
+    Some(number * bytes_per_unit as f64)
 }
 
 impl FromStr for Time {
     type Err = String;
 
+    /// Reads a time such as `2` or `1500 ms`, and rounds it to whole microseconds.
     fn from_str(text: &str) -> Result<Self, String> {
-        let seconds = split(text).and_then(|(number, unit)| match unit.as_str() {
-            "ms" | "msec" | "milli" | "millisecond" => Some(number / 1e3),
-            "" | "s" | "sec" | "second" => Some(number),
-            "m" | "min" | "minute" => Some(number * 60.0),
-            "h" | "hour" => Some(number * 3600.0),
-            _ => None,
-        });
-        match seconds {
-            Some(seconds @ 0.001..=86_400.0) => {
-                Ok(Self(Duration::from_micros((seconds * 1e6).round() as u64)))
-            }
-            Some(_) => Err(format!(
-                "`{text}` is out of range; a time is from 1 ms to 24 hours"
-            )),
-            None => Err(format!(
+        const MIN_SECONDS: f64 = 0.001;
+        const MAX_SECONDS: f64 = 24.0 * 3600.0;
+
+        let Some(seconds) = parse_seconds(text) else {
+            return Err(format!(
                 "`{text}` is not a time; write it as 2, \"1.5s\" or \"1500 ms\""
-            )),
+            ));
+        };
+        if !(MIN_SECONDS..=MAX_SECONDS).contains(&seconds) {
+            return Err(format!(
+                "`{text}` is out of range; a time is from 1 ms to 24 hours"
+            ));
         }
+        let microseconds = (seconds * 1e6).round() as u64;
+        Ok(Self(Duration::from_micros(microseconds)))
     }
 }
 
 impl FromStr for Size {
     type Err = String;
 
+    /// Reads a size such as `256` or `1 GiB`, and rounds it to whole bytes.
     fn from_str(text: &str) -> Result<Self, String> {
-        let bytes = split(text).and_then(|(number, unit)| {
-            let power = match unit.as_str() {
-                "b" | "byte" => 0,
-                "k" | "kb" | "kib" | "kilobyte" | "kibibyte" => 1,
-                "" | "m" | "mb" | "mib" | "megabyte" | "mebibyte" => 2,
-                "g" | "gb" | "gib" | "gigabyte" | "gibibyte" => 3,
-                "t" | "tb" | "tib" | "terabyte" | "tebibyte" => 4,
-                _ => return None,
-            };
-            Some(number * 1024_f64.powi(power))
-        });
-        match bytes {
-            Some(bytes @ 1.0..=1_099_511_627_776.0) => Ok(Self(bytes.round() as u64)),
-            Some(_) => Err(format!(
-                "`{text}` is out of range; a size is above 0 and at most 1 TiB, and a bare number is MiB"
-            )),
-            None => Err(format!(
+        const MAX_BYTES: f64 = TIB as f64;
+
+        let Some(bytes) = parse_bytes(text) else {
+            return Err(format!(
                 "`{text}` is not a size; write it as 256, \"256 MB\" or \"1GiB\""
-            )),
+            ));
+        };
+        if !(1.0..=MAX_BYTES).contains(&bytes) {
+            return Err(format!(
+                "`{text}` is out of range; a size is above 0 and at most 1 TiB, \
+                 and a bare number is MiB"
+            ));
         }
+        Ok(Self(bytes.round() as u64))
     }
 }
 
@@ -101,12 +130,13 @@ impl FromStr for Memory {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        match text.parse()? {
-            Size(bytes) if bytes >= 1 << 20 => Ok(Self(bytes)),
-            _ => Err(format!(
+        let Size(bytes) = text.parse()?;
+        if bytes < MIB {
+            return Err(format!(
                 "`{text}` is too small; a memory limit is at least 1 MiB"
-            )),
+            ));
         }
+        Ok(Self(bytes))
     }
 }
 
@@ -127,8 +157,8 @@ impl FromStr for Factor {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        match text.trim().parse() {
-            Ok(number @ 1.0..=1000.0) => Ok(Self(number)),
+        match text.trim().parse::<f64>() {
+            Ok(number) if (1.0..=1000.0).contains(&number) => Ok(Self(number)),
             _ => Err(format!(
                 "`{text}` will not do; write a number from 1 to 1000"
             )),
@@ -141,17 +171,18 @@ impl FromStr for ErrorBound {
 
     fn from_str(text: &str) -> Result<Self, String> {
         if text == "none" {
-            Ok(Self(None))
-        } else {
-            text.parse().map(|Amount(it)| Self(Some(it)))
+            return Ok(Self(None));
         }
+        let Amount(bound) = text.parse()?;
+        Ok(Self(Some(bound)))
     }
 }
 
-/// Reads a TOML number or string through [`FromStr`].
-struct Parsed<T>(PhantomData<T>);
+/// A serde visitor that reads a `T` from a string or a number through [`FromStr`]. A number is
+/// first converted to text, so that a TOML file and a flag accept the same values.
+struct FromStrVisitor<T>(PhantomData<T>);
 
-impl<T: FromStr<Err = String>> de::Visitor<'_> for Parsed<T> {
+impl<T: FromStr<Err = String>> de::Visitor<'_> for FromStrVisitor<T> {
     type Value = T;
 
     fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -167,71 +198,78 @@ impl<T: FromStr<Err = String>> de::Visitor<'_> for Parsed<T> {
     }
 
     fn visit_f64<E: de::Error>(self, number: f64) -> Result<T, E> {
+        // `Debug` writes a very large or small number with an exponent, which keeps errors short.
         self.visit_str(&format!("{number:?}"))
     }
 }
 
+/// Implements `Deserialize` for each of the listed types through its [`FromStr`].
 macro_rules! deserialize_by_parsing {
-    ($($type:ty)*) => {$(
+    ($($type:ty),*) => {$(
         impl<'de> Deserialize<'de> for $type {
             fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-                deserializer.deserialize_any(Parsed(PhantomData))
+                deserializer.deserialize_any(FromStrVisitor(PhantomData))
             }
         }
     )*};
 }
-deserialize_by_parsing!(Time Size Memory Amount Factor ErrorBound);
+deserialize_by_parsing!(Time, Size, Memory, Amount, Factor, ErrorBound);
 
 impl Serialize for Time {
-    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        match self.0.as_micros() {
-            micros if micros % 1_000_000 == 0 => {
-                to.collect_str(&format_args!("{}s", self.0.as_secs()))
-            }
-            micros => to.collect_str(&format_args!("{}ms", micros as f64 / 1e3)),
+    /// Writes a whole number of seconds as `2s`, and any other time as `1500ms`.
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Self(duration) = self;
+        if duration.subsec_micros() == 0 {
+            serializer.collect_str(&format_args!("{}s", duration.as_secs()))
+        } else {
+            let milliseconds = duration.as_micros() as f64 / 1e3;
+            serializer.collect_str(&format_args!("{milliseconds}ms"))
         }
     }
 }
 
 impl Serialize for Size {
-    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        let (unit, name) = if self.0.is_multiple_of(1 << 20) {
-            (1 << 20, "MiB")
+    /// Writes a whole number of mebibytes as `256MiB`, and any other size as `1.5KiB`.
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Self(bytes) = *self;
+        if bytes.is_multiple_of(MIB) {
+            serializer.collect_str(&format_args!("{}MiB", bytes as f64 / MIB as f64))
         } else {
-            (1024, "KiB")
-        };
-        to.collect_str(&format_args!("{}{name}", self.0 as f64 / f64::from(unit)))
+            serializer.collect_str(&format_args!("{}KiB", bytes as f64 / KIB as f64))
+        }
     }
 }
 
 impl Serialize for Memory {
-    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        Size(self.0).serialize(to)
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        Size(self.0).serialize(serializer)
     }
 }
 
 impl Serialize for Amount {
-    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        let whole = self.0 as i64;
-        if whole as f64 == self.0 {
-            to.serialize_i64(whole)
+    /// Writes a whole number as an integer, so that 100 does not appear as `100.0`.
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Self(number) = *self;
+        let integer = number as i64;
+        if integer as f64 == number {
+            serializer.serialize_i64(integer)
         } else {
-            to.serialize_f64(self.0)
+            serializer.serialize_f64(number)
         }
     }
 }
 
 impl Serialize for Factor {
-    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        Amount(self.0).serialize(to)
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        Amount(self.0).serialize(serializer)
     }
 }
 
 impl Serialize for ErrorBound {
-    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self.0 {
-            Some(bound) => Amount(bound).serialize(to),
-            None => to.serialize_str("none"),
+            Some(bound) => Amount(bound).serialize(serializer),
+            None => serializer.serialize_str("none"),
         }
     }
 }
@@ -242,40 +280,43 @@ mod tests {
 
     #[test]
     fn reads_times() {
-        for text in [
+        let expected = Time(Duration::from_millis(1500));
+        let spellings = [
             "1.5",
             "1.5s",
             "1500 ms",
             "1.5 seconds",
             " 1.5 Sec ",
             "1500 milliseconds",
-        ] {
-            assert_eq!(
-                text.parse(),
-                Ok(Time(Duration::from_millis(1500))),
-                "{text}"
-            );
+        ];
+        for text in spellings {
+            assert_eq!(text.parse(), Ok(expected), "{text}");
         }
-        for text in [
+
+        let invalid = [
             "", "s", "0", "-1", "nan", "inf", "1e400", "2 MB", "1,5s", "25 hours",
-        ] {
+        ];
+        for text in invalid {
             assert!(text.parse::<Time>().is_err(), "{text}");
         }
     }
 
     #[test]
     fn reads_sizes_as_judges_mean_them() {
-        for text in [
+        let spellings = [
             "256",
             "256 MB",
             "256MiB",
             "256 megabytes",
             "0.25 GB",
             "262144k",
-        ] {
-            assert_eq!(text.parse(), Ok(Memory(256 << 20)), "{text}");
+        ];
+        for text in spellings {
+            assert_eq!(text.parse(), Ok(Memory(256 * MIB)), "{text}");
         }
-        for text in ["0", "-5", "2 s", "268435456", "64 KB"] {
+
+        let invalid = ["0", "-5", "2 s", "268435456", "64 KB"];
+        for text in invalid {
             assert!(text.parse::<Memory>().is_err(), "{text}");
         }
     }
