@@ -1,7 +1,8 @@
-//! Hands a bundle to the user's own command, which submits it. casebook logs in nowhere.
+//! Submits a bundle by running a command that the user has configured. casebook itself never logs
+//! in to a judge.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 
 use anyhow::{Context, Result};
@@ -13,80 +14,114 @@ use crate::model::Problem;
 use crate::support::Diagnostic;
 use crate::support::files::write_atomically;
 
-const FILE: &str = "{file}";
-const URL: &str = "{url}";
+/// In the user's command, this text stands for the path of the file with the bundle.
+const FILE_PLACEHOLDER: &str = "{file}";
 
-/// The command for one problem, which lacks only its file's content.
+/// In the user's command, this text stands for the URL of the problem.
+const URL_PLACEHOLDER: &str = "{url}";
+
+/// The command that submits one problem. It is ready to run once the bundle is written to `file`.
 pub(crate) struct Submission {
+    /// The path of the user's program.
     program: PathBuf,
+    /// The arguments of the program, with the placeholders filled in.
     args: Vec<OsString>,
-    /// It stays there, so that the user can see what was sent.
+    /// The file to which the bundle is written. It is kept, so that the user can see what was sent.
     pub file: PathBuf,
 }
 
 impl Submission {
-    /// Fails now for anything that would keep a bundle from being sent.
+    /// Prepares the archive's `[submit]` command for `problem`.
+    ///
+    /// Fails if no command is configured, if its program is not installed, or if it needs a URL
+    /// that the problem lacks. So the user learns of these errors before a bundle is made.
     pub(crate) fn new(archive: &Archive, problem: &Problem) -> Result<Self> {
-        let in_runner_toml = |message: String| Diagnostic::in_file(MARKER.as_ref(), message);
-        let table = archive.config.submit.as_ref().ok_or_else(|| {
-            in_runner_toml(format!(
+        let Some(table) = &archive.config.submit else {
+            return Err(error_in_runner_toml(format!(
                 "there is no command to submit with; add `[submit]`, and under it one such as \
-                 `command = [\"oj\", \"submit\", \"{URL}\", \"{FILE}\"]`"
-            ))
-        })?;
-        let (name, words) = table
-            .command
-            .0
-            .split_first()
-            .context("the command is empty")?;
-        let program = command_in(&archive.root, name).ok_or_else(|| {
-            in_runner_toml(format!(
-                "`{name}` is not installed; install it, or name another under [submit]"
-            ))
-        })?;
-        let mut words = words.to_vec();
-        let has = |words: &[String], key| words.iter().any(|word| word.contains(key));
-        if !has(&words, FILE) {
-            words.extend(
-                (!has(&words, URL))
-                    .then(|| URL.into())
-                    .into_iter()
-                    .chain([FILE.into()]),
-            );
-        }
-        // Anything else could pass for a flag.
-        let url = problem
-            .url
-            .as_deref()
-            .filter(|url| url.starts_with("https://") || url.starts_with("http://"));
-        if url.is_none() && has(&words, URL) {
-            let message = "there is no address to submit to; add `url = \"https://…\"`";
-            return Err(Diagnostic::in_file(&problem.toml_path(), message)
-                .within(&archive.root)
-                .into());
-        }
-        let file = archive
-            .cache
-            .join("submitted")
-            .join(format!("{}.rs", problem.id));
-        let fill = |word: &String| {
-            let pieces = word
-                .split(FILE)
-                .map(|piece| OsString::from(piece.replace(URL, url.unwrap_or_default())));
-            Vec::from_iter(pieces).join(file.as_os_str())
+                 `command = [\"oj\", \"submit\", \"{URL_PLACEHOLDER}\", \"{FILE_PLACEHOLDER}\"]`"
+            )));
         };
+        let command = &table.command.0;
+        let (name, configured_args) = command.split_first().context("the command is empty")?;
+        let Some(program) = command_in(&archive.root, name) else {
+            return Err(error_in_runner_toml(format!(
+                "`{name}` is not installed; install it, or name another under [submit]"
+            )));
+        };
+
+        let templates = with_default_placeholders(configured_args);
+        let url = web_url(problem);
+        if url.is_none() && has_placeholder(&templates, URL_PLACEHOLDER) {
+            let message = "there is no address to submit to; add `url = \"https://…\"`";
+            let error = Diagnostic::in_file(&problem.toml_path(), message).within(&archive.root);
+            return Err(error.into());
+        }
+
+        let file_name = format!("{}.rs", problem.id);
+        let file = archive.cache.join("submitted").join(file_name);
+        let args = templates
+            .iter()
+            .map(|template| fill_placeholders(template, url.unwrap_or_default(), &file))
+            .collect();
         Ok(Self {
             program,
-            args: words.iter().map(fill).collect(),
+            args,
             file,
         })
     }
 
-    /// The command has this process's streams, since it may ask the user something.
+    /// Writes the bundle `source` to the file, runs the command, and returns its exit status. The
+    /// command inherits the standard streams, since it may ask the user something.
     pub(crate) fn send(&self, source: &str) -> Result<ExitStatus> {
         write_atomically(&self.file, source)?;
-        let mut command = Command::new(&self.program);
-        let status = sys::untie_children().and_then(|()| command.args(&self.args).status());
-        status.with_context(|| format!("cannot run {}", self.program.display()))
+
+        let cannot_run = || format!("cannot run {}", self.program.display());
+        // The command may open a browser, which has to outlive this process.
+        sys::untie_children().with_context(cannot_run)?;
+        Command::new(&self.program)
+            .args(&self.args)
+            .status()
+            .with_context(cannot_run)
     }
+}
+
+/// Returns an error with this `message` that points to the archive's `runner.toml`.
+fn error_in_runner_toml(message: String) -> anyhow::Error {
+    Diagnostic::in_file(MARKER.as_ref(), message).into()
+}
+
+/// Returns the URL of `problem` if it is an HTTP or HTTPS address. Any other text is ignored,
+/// because the user's command could take it for a flag.
+fn web_url(problem: &Problem) -> Option<&str> {
+    let url = problem.url.as_deref();
+    url.filter(|url| url.starts_with("https://") || url.starts_with("http://"))
+}
+
+/// Returns `args` as they are if they mention `{file}`. Otherwise appends `{url}`, unless they
+/// mention that already, and then `{file}`.
+fn with_default_placeholders(args: &[String]) -> Vec<String> {
+    let mut templates = args.to_vec();
+    if !has_placeholder(args, FILE_PLACEHOLDER) {
+        if !has_placeholder(args, URL_PLACEHOLDER) {
+            templates.push(URL_PLACEHOLDER.into());
+        }
+        templates.push(FILE_PLACEHOLDER.into());
+    }
+    templates
+}
+
+/// Returns whether any of `args` contains `placeholder`.
+fn has_placeholder(args: &[String], placeholder: &str) -> bool {
+    args.iter().any(|arg| arg.contains(placeholder))
+}
+
+/// Returns `template` with each `{url}` replaced by `url`, and each `{file}` replaced by `file`.
+fn fill_placeholders(template: &str, url: &str, file: &Path) -> OsString {
+    // A path need not be UTF-8, so `str::replace` cannot insert it.
+    let pieces: Vec<OsString> = template
+        .split(FILE_PLACEHOLDER)
+        .map(|piece| piece.replace(URL_PLACEHOLDER, url).into())
+        .collect();
+    pieces.join(file.as_os_str())
 }

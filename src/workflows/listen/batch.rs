@@ -1,4 +1,5 @@
-//! Follows a contest, which arrives as one request for each problem and no mark at its end.
+//! Tracks the contests that are arriving. The extension sends a contest as a *batch*: one request
+//! for each problem, and nothing that marks the end.
 
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
@@ -6,43 +7,60 @@ use std::time::{Duration, Instant};
 use crate::model::Contest;
 use crate::workflows::import::companion::Page;
 
+/// A contest is given up if its next problem does not arrive within this time.
+const NEXT_PROBLEM_TIMEOUT: Duration = Duration::from_secs(30);
+
 /// The contests of which some problems have arrived, but not all.
 #[derive(Default)]
 pub struct Batches {
-    open: HashMap<String, (Contest, Instant)>,
+    /// The key is the id that the extension gave the batch.
+    unfinished: HashMap<String, UnfinishedBatch>,
+}
+
+/// A contest that is still waiting for problems.
+struct UnfinishedBatch {
+    progress: Contest,
+    /// The contest is given up at this time, unless another of its problems arrives first.
+    deadline: Instant,
 }
 
 impl Batches {
-    /// How long the next problem of a contest is waited for.
-    pub const PATIENCE: Duration = Duration::from_secs(30);
+    /// Records that the problem on `page` arrived at the time `now`, and returns the progress of
+    /// its contest. Returns `None` for a problem that was sent alone.
+    pub fn record_arrival(&mut self, page: &Page, now: Instant) -> Option<Contest> {
+        let batch = page.batch.as_ref()?;
+        if batch.size <= 1 {
+            return None;
+        }
 
-    /// Counts `problem`, which arrived `now`. One that comes alone has no progress.
-    pub fn count(&mut self, problem: &Page, now: Instant) -> Option<Contest> {
-        let batch = problem.batch.as_ref().filter(|batch| batch.size > 1)?;
-        let before = self
-            .open
-            .remove(&batch.id)
-            .map_or(0, |(progress, _)| progress.received);
+        let received_before = match self.unfinished.remove(&batch.id) {
+            Some(earlier) => earlier.progress.received,
+            None => 0,
+        };
         let progress = Contest {
-            received: before + 1,
+            received: received_before + 1,
             size: batch.size,
         };
         if progress.received < progress.size {
-            self.open
-                .insert(batch.id.clone(), (progress, now + Self::PATIENCE));
+            let deadline = now + NEXT_PROBLEM_TIMEOUT;
+            self.unfinished
+                .insert(batch.id.clone(), UnfinishedBatch { progress, deadline });
         }
         Some(progress)
     }
 
-    /// When the first of the open contests is due to be given up.
-    pub fn deadline(&self) -> Option<Instant> {
-        self.open.values().map(|(_, deadline)| *deadline).min()
+    /// Returns the earliest time at which a contest is to be given up, or `None` if no contest is
+    /// unfinished.
+    pub fn next_deadline(&self) -> Option<Instant> {
+        self.unfinished.values().map(|batch| batch.deadline).min()
     }
 
-    /// Gives up the contests that are overdue `now`, and returns how far each got.
-    pub fn expire(&mut self, now: Instant) -> Vec<Contest> {
-        let overdue = self.open.extract_if(|_, (_, deadline)| *deadline <= now);
-        overdue.map(|(_, (progress, _))| progress).collect()
+    /// Gives up the contests whose deadline is at or before `now`, and returns how far each got.
+    pub fn remove_overdue(&mut self, now: Instant) -> Vec<Contest> {
+        let overdue = self
+            .unfinished
+            .extract_if(|_id, batch| batch.deadline <= now);
+        overdue.map(|(_id, batch)| batch.progress).collect()
     }
 }
 
@@ -50,22 +68,32 @@ impl Batches {
 mod tests {
     use super::*;
 
-    fn problem(id: &str, size: usize) -> Page {
+    /// Returns a page that is one of `size` problems in the batch `id`.
+    fn page_in_batch(id: &str, size: usize) -> Page {
         let json =
             serde_json::json!({ "name": "", "tests": [], "batch": { "id": id, "size": size } });
         Page::parse(json.to_string().as_bytes()).unwrap()
     }
 
+    fn progress(received: usize, size: usize) -> Contest {
+        Contest { received, size }
+    }
+
     #[test]
     fn contests_are_counted_apart_and_the_unfinished_one_is_given_up() {
-        let (mut batches, now) = (Batches::default(), Instant::now());
-        let progress = |received, size| Contest { received, size };
-        assert_eq!(batches.count(&problem("alone", 1), now), None);
-        assert_eq!(batches.count(&problem("a", 2), now), Some(progress(1, 2)));
-        assert_eq!(batches.count(&problem("b", 3), now), Some(progress(1, 3)));
-        assert_eq!(batches.count(&problem("a", 2), now), Some(progress(2, 2)));
-        assert_eq!(batches.expire(now), []);
-        assert_eq!(batches.expire(now + Batches::PATIENCE), [progress(1, 3)]);
-        assert_eq!(batches.deadline(), None);
+        let mut batches = Batches::default();
+        let now = Instant::now();
+        let mut receive = |page: Page| batches.record_arrival(&page, now);
+        assert_eq!(receive(page_in_batch("alone", 1)), None);
+        assert_eq!(receive(page_in_batch("a", 2)), Some(progress(1, 2)));
+        assert_eq!(receive(page_in_batch("b", 3)), Some(progress(1, 3)));
+        assert_eq!(receive(page_in_batch("a", 2)), Some(progress(2, 2)));
+
+        assert_eq!(batches.remove_overdue(now), []);
+        assert_eq!(
+            batches.remove_overdue(now + NEXT_PROBLEM_TIMEOUT),
+            [progress(1, 3)]
+        );
+        assert_eq!(batches.next_deadline(), None);
     }
 }

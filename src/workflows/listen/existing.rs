@@ -1,4 +1,4 @@
-//! The case directory of a problem that the archive has already.
+//! Compares a received problem with a case directory that the archive already has.
 
 use std::path::Path;
 
@@ -9,85 +9,114 @@ use crate::archive::schema::ProblemFile;
 use crate::archive::toml_file::TomlFile;
 use crate::archive::{bytes, write};
 use crate::model::{Content, Problem};
+use crate::support::Digest;
 use crate::support::files::create_new;
-use crate::workflows::import::companion::{Page, Sample};
+use crate::workflows::import::companion::Page;
 
-/// A case directory, and what its `problem.toml` says.
-pub struct Existing<'a> {
+/// A problem whose case directory is already in the archive.
+pub struct ExistingProblem<'a> {
+    /// The case directory.
     folder: &'a Path,
+    /// The contents of `problem.toml` in that directory.
     config: ProblemFile,
 }
 
-impl<'a> Existing<'a> {
-    /// Reads the `problem.toml` of `folder`, which may have none.
+impl<'a> ExistingProblem<'a> {
+    /// Reads the `problem.toml` of `folder`. A missing file is treated as an empty file.
     pub fn open(folder: &'a Path) -> Result<Self> {
-        Ok(Self {
-            folder,
-            config: TomlFile::read(&folder.join("problem.toml"))?.parse()?,
-        })
+        let config = TomlFile::read(&folder.join("problem.toml"))?.parse()?;
+        Ok(Self { folder, config })
     }
 
-    /// The address of its statement.
+    /// Returns the URL of the problem's statement, or `None` if the key is missing or empty.
     pub fn url(&self) -> Option<&str> {
         self.config.url.as_deref().filter(|url| !url.is_empty())
     }
 
-    /// Whether it has any case, in files or in `problem.toml`.
+    /// Returns whether the problem has any case, in `problem.toml` or in files.
     pub fn has_cases(&self) -> bool {
-        self.config.case.iter().any(|cases| !cases.is_empty())
-            || !layout::scan(self.folder, &[]).0.is_empty()
-    }
-
-    /// Whether its address shows it to be `problem`.
-    pub fn is(&self, problem: &Page) -> bool {
-        self.url().is_some_and(|url| {
-            problem.is_at(url, self.config.title.as_deref(), || {
-                self.lacks(problem).is_empty()
-            })
-        })
-    }
-
-    /// Whether it has the title of `problem`.
-    pub fn has_title_of(&self, problem: &Page) -> bool {
-        self.config.title.as_ref() == Some(&problem.name)
-    }
-
-    /// The numbers of the samples of `problem` that none of its case files match.
-    pub fn lacks(&self, problem: &Page) -> Vec<usize> {
-        let cleaned = |content: Content| bytes::gist(bytes::open(&content).ok()?).ok();
-        // UTF-16 with CRLF takes four times the room at most. Larger files are not worth reading.
-        let holds = |path: &Path, text: &str| {
-            path.metadata()
-                .is_ok_and(|about| about.len() <= 4 * text.len() as u64 + 1024)
-                && cleaned(Content::File(path.into())) == cleaned(Content::Text(text.into()))
-        };
-        let cases = layout::scan(self.folder, &[]).0.into_values();
-        let pairs: Vec<Pair> = cases.filter_map(|files| files.pair().ok()).collect();
-        let is_here = |Sample { input, output }: &Sample| {
-            pairs
-                .iter()
-                .any(|pair| holds(&pair.input, input) && holds(&pair.answer, output))
-        };
-        (1..)
-            .zip(&problem.tests)
-            .filter(|(_, sample)| !is_here(sample))
-            .map(|it| it.0)
-            .collect()
-    }
-
-    /// Adds the samples, and the keys that it lacks. Returns the keys whose own value stands.
-    pub fn fill(&self, problem: &Page, contents: &Problem) -> Result<Vec<String>> {
-        let kept = write::add_missing_keys(&self.folder.join("problem.toml"), contents)?;
-        for (number, Sample { input, output }) in (1..).zip(&problem.tests) {
-            create_new(
-                &self.folder.join(format!("sample/{number}.in")),
-                input.as_bytes(),
-            )?;
-            create_new(
-                &self.folder.join(format!("sample/{number}.ans")),
-                output.as_bytes(),
-            )?;
+        if let Some(case_tables) = &self.config.case
+            && !case_tables.is_empty()
+        {
+            return true;
         }
-        Ok(kept)
+        let (cases_in_files, _scan_errors) = layout::scan(self.folder, &[]);
+        !cases_in_files.is_empty()
     }
+
+    /// Returns whether this problem's URL shows that it is the problem on `page`. Returns false if
+    /// this problem has no URL.
+    pub fn is_same_problem_as(&self, page: &Page) -> bool {
+        let Some(url) = self.url() else {
+            return false;
+        };
+        let has_same_samples = || self.missing_samples(page).is_empty();
+        page.matches_saved_problem(url, self.config.title.as_deref(), has_same_samples)
+    }
+
+    /// Returns whether this problem has the same title as the problem on `page`.
+    pub fn has_title_of(&self, page: &Page) -> bool {
+        self.config.title.as_ref() == Some(&page.name)
+    }
+
+    /// Returns the numbers, from 1, of the samples on `page` that match none of the cases in this
+    /// problem's files.
+    pub fn missing_samples(&self, page: &Page) -> Vec<usize> {
+        let (cases, _scan_errors) = layout::scan(self.folder, &[]);
+        let pairs: Vec<Pair> = cases
+            .into_values()
+            .filter_map(|files| files.pair().ok())
+            .collect();
+
+        let mut missing = Vec::new();
+        for (index, sample) in page.tests.iter().enumerate() {
+            let is_saved = pairs.iter().any(|pair| {
+                file_has_text(&pair.input, &sample.input)
+                    && file_has_text(&pair.answer, &sample.output)
+            });
+            if !is_saved {
+                missing.push(index + 1);
+            }
+        }
+        missing
+    }
+
+    /// Adds the keys of `received` that `problem.toml` lacks, and saves the samples of `page` as
+    /// files. Returns the keys for which `problem.toml` has a different value, which is kept.
+    pub fn add_samples_and_keys(&self, page: &Page, received: &Problem) -> Result<Vec<String>> {
+        let kept_keys = write::add_missing_keys(&self.folder.join("problem.toml"), received)?;
+        for (index, sample) in page.tests.iter().enumerate() {
+            let number = index + 1;
+            let input_path = self.folder.join(format!("sample/{number}.in"));
+            let answer_path = self.folder.join(format!("sample/{number}.ans"));
+            create_new(&input_path, sample.input.as_bytes())?;
+            create_new(&answer_path, sample.output.as_bytes())?;
+        }
+        Ok(kept_keys)
+    }
+}
+
+/// Returns whether the file at `path` holds `text`, apart from what an editor may change, such as
+/// the encoding and the line endings.
+fn file_has_text(path: &Path, text: &str) -> bool {
+    /// A text takes at most four times as many bytes when it is saved as UTF-16 with CRLF.
+    const MAX_GROWTH_FACTOR: u64 = 4;
+    /// This leaves room for a byte-order mark and for whitespace at the end.
+    const SPARE_BYTES: u64 = 1024;
+
+    let Ok(metadata) = path.metadata() else {
+        return false;
+    };
+    // A file that is too large to hold the text is not worth reading.
+    if metadata.len() > MAX_GROWTH_FACTOR * text.len() as u64 + SPARE_BYTES {
+        return false;
+    }
+    normalised_digest(&Content::File(path.into())) == normalised_digest(&Content::Text(text.into()))
+}
+
+/// Returns a digest of `content` that ignores what an editor may change, or `None` if the content
+/// cannot be read.
+fn normalised_digest(content: &Content) -> Option<Digest> {
+    let saved = bytes::open(content).ok()?;
+    bytes::gist(saved).ok()
 }

@@ -1,4 +1,5 @@
-//! Takes problems from the Competitive Companion browser extension, as they arrive.
+//! Receives problems from the Competitive Companion browser extension, and saves each problem in
+//! the archive as it arrives.
 
 mod batch;
 mod existing;
@@ -13,7 +14,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail};
 
 use self::batch::Batches;
-use self::existing::Existing;
+use self::existing::ExistingProblem;
 use self::server::{Arrival, Server};
 use super::import::companion::Page;
 use super::import::{Package, Staging};
@@ -22,7 +23,13 @@ use crate::execute::Cancel;
 use crate::model::{Contest, Event, Observer, Saved};
 use crate::support::{Diagnostic, text};
 
-/// Listens until it is cancelled. A problem that cannot be saved does not end that.
+/// The reason for refusing a request can quote the request, so a warning clips it to this length.
+const MAX_REASON_LENGTH: usize = 300;
+
+/// Receives and saves problems until `cancel` is set. With `port` as `None`, it listens on the
+/// first free port that the extension posts to.
+///
+/// A problem that cannot be saved is reported to `observer`, and the listening goes on.
 pub(crate) fn listen(
     archive: &Archive,
     port: Option<u16>,
@@ -30,38 +37,36 @@ pub(crate) fn listen(
     observer: &dyn Observer,
 ) -> Result<()> {
     let server = Server::bind(port)?;
-    let (addresses, arrivals, mut batches) =
-        (server.addresses()?, server.start()?, Batches::default());
+    let addresses = server.addresses()?;
+    let arrivals = server.start()?;
     observer.observe(Event::Listening {
         addresses: &addresses,
     });
-    let warn = |warning: String| observer.observe(Event::Warning(&Diagnostic::new(warning)));
+
+    let mut batches = Batches::default();
     while !cancel.is_set() {
-        let wait = |deadline: Instant| deadline.saturating_duration_since(Instant::now());
-        match arrivals.recv_timeout(batches.deadline().map_or(Duration::MAX, wait)) {
+        let timeout = match batches.next_deadline() {
+            Some(deadline) => deadline.saturating_duration_since(Instant::now()),
+            None => Duration::MAX,
+        };
+        match arrivals.recv_timeout(timeout) {
+            // A signal only wakes this loop, so that it looks at `cancel` again.
             Ok(Arrival::Signal) => {}
             Ok(Arrival::Received(page)) => {
-                let (contest, package) = (batches.count(&page, Instant::now()), page.package());
-                let (notes, contents) = (&package.notes, &package.problem);
-                match save(archive, &page, &package) {
-                    Ok((id, saved)) => observer.observe(Event::Received {
-                        problem: &id,
-                        saved: &saved,
-                        contest,
-                        notes,
-                        contents,
-                    }),
-                    Err(error) => observer.observe(Event::Error(&error.into())),
-                }
+                let contest = batches.record_arrival(&page, Instant::now());
+                save_and_report(archive, &page, contest, observer);
             }
             Ok(Arrival::Refused(reason)) => {
-                warn(format!("refused a request: {}", text::clip(&reason, 300)))
+                let reason = text::clip(&reason, MAX_REASON_LENGTH);
+                warn(observer, format!("refused a request: {reason}"));
             }
             Err(RecvTimeoutError::Timeout) => {
-                for Contest { received, size } in batches.expire(Instant::now()) {
-                    warn(format!(
-                        "only {received} of a contest's {size} problems arrived; send it again for the rest"
-                    ));
+                for Contest { received, size } in batches.remove_overdue(Instant::now()) {
+                    let message = format!(
+                        "only {received} of a contest's {size} problems arrived; \
+                         send it again for the rest"
+                    );
+                    warn(observer, message);
                 }
             }
             Err(RecvTimeoutError::Disconnected) => bail!("the sockets stopped listening"),
@@ -70,62 +75,115 @@ pub(crate) fn listen(
     Ok(())
 }
 
-/// Makes whatever the archive lacks of the problem, and returns its id.
-fn save(archive: &Archive, problem: &Page, package: &Package) -> Result<(String, Saved)> {
-    let id = known_id(archive, problem).unwrap_or_else(|| {
-        let mut ids = problem.ids().enumerate();
-        let found = ids.find(|(rank, id)| may_take(archive, problem, id, *rank == 0));
-        found.expect("the ids have no end").1
-    });
+/// Sends `message` to `observer` as a warning.
+fn warn(observer: &dyn Observer, message: String) {
+    observer.observe(Event::Warning(&Diagnostic::new(message)));
+}
+
+/// Saves the problem on `page`, and tells `observer` the result or the error. `contest` is the
+/// progress of the contest that the problem came with, or `None` if the problem came alone.
+fn save_and_report(
+    archive: &Archive,
+    page: &Page,
+    contest: Option<Contest>,
+    observer: &dyn Observer,
+) {
+    let package = page.package();
+    match save(archive, page, &package) {
+        Ok((id, saved)) => observer.observe(Event::Received {
+            problem: &id,
+            saved: &saved,
+            contest,
+            notes: &package.notes,
+            contents: &package.problem,
+        }),
+        Err(error) => observer.observe(Event::Error(&error.into())),
+    }
+}
+
+/// Creates whatever the archive lacks of the problem on `page`: its case directory, its samples
+/// and its module. `package` is that page in converted form. Returns the problem's id, and what
+/// was done to its case directory.
+fn save(archive: &Archive, page: &Page, package: &Package) -> Result<(String, Saved)> {
+    let id = match find_existing_id(archive, page) {
+        Some(id) => id,
+        None => choose_id(archive, page),
+    };
+
     let folder = archive.cases_dir().join(&id);
-    let saved = if folder.symlink_metadata().is_err() {
+    let folder_exists = folder.symlink_metadata().is_ok();
+    let saved = if folder_exists {
+        let existing = ExistingProblem::open(&folder)?;
+        if existing.has_cases() {
+            let lacking_samples = existing.missing_samples(page);
+            Saved::Kept { lacking_samples }
+        } else {
+            let kept_keys = existing.add_samples_and_keys(page, &package.problem)?;
+            Saved::Filled { kept_keys }
+        }
+    } else {
         Staging::new(&archive.cases_dir())?.install(package, &folder)?;
         Saved::New
-    } else {
-        let existing = Existing::open(&folder)?;
-        if existing.has_cases() {
-            Saved::Kept {
-                lacking_samples: existing.lacks(problem),
-            }
-        } else {
-            Saved::Filled {
-                kept_keys: existing.fill(problem, &package.problem)?,
-            }
-        }
     };
+
     scaffold::create_module(archive, &id, &package.problem)?;
     Ok((id, saved))
 }
 
-/// The id of this problem, if its address or its official name shows that the archive has it.
-fn known_id(archive: &Archive, problem: &Page) -> Option<String> {
-    let mut entries = archive.entries().0;
-    entries.sort_by_key(|entry| !problem.owns(&entry.id));
-    let found = entries.into_iter().find(|entry| {
-        let is_same = match Existing::open(&entry.folder) {
-            Ok(existing) if existing.url().is_some() => existing.is(problem),
-            // A broken problem.toml is then reported, which is better than a second copy.
-            _ => problem.owns(&entry.id),
+/// Returns the id under which the archive already has the problem on `page`. The problem is
+/// recognised by its URL or by its official id. Returns `None` if neither is found.
+fn find_existing_id(archive: &Archive, page: &Page) -> Option<String> {
+    let (mut entries, _scan_errors) = archive.entries();
+    // `false` sorts first, so an entry with the official id is tried before the others.
+    entries.sort_by_key(|entry| !page.has_official_id(&entry.id));
+
+    for entry in entries {
+        let is_same_problem = match ExistingProblem::open(&entry.folder) {
+            Ok(existing) if existing.url().is_some() => existing.is_same_problem_as(page),
+            // Without a readable URL, the id decides. If `problem.toml` is broken, saving will
+            // report that, which is better than making a second copy of the problem.
+            _ => page.has_official_id(&entry.id),
         };
-        is_same && scaffold::check_id(archive, &entry.id).is_ok()
-    });
-    found.map(|entry| entry.id)
+        if is_same_problem && scaffold::check_id(archive, &entry.id).is_ok() {
+            return Some(entry.id);
+        }
+    }
+    None
 }
 
-/// False if `id` belongs to another problem, or would clash with one.
-fn may_take(archive: &Archive, problem: &Page, id: &str, is_first_choice: bool) -> bool {
+/// Returns the best of the candidate ids of `page` that is available in the archive.
+fn choose_id(archive: &Archive, page: &Page) -> String {
+    for (rank, id) in page.candidate_ids().enumerate() {
+        let is_first_choice = rank == 0;
+        if is_id_available(archive, page, &id, is_first_choice) {
+            return id;
+        }
+    }
+    unreachable!("the ids have no end")
+}
+
+/// Returns whether the problem on `page` may be saved as `id`. It may not if `id` belongs to
+/// another problem or would clash with one. `is_first_choice` says that `id` is the best candidate.
+fn is_id_available(archive: &Archive, page: &Page, id: &str, is_first_choice: bool) -> bool {
     if scaffold::check_id(archive, id).is_err() {
         return false;
     }
+
     let folder = archive.cases_dir().join(id);
     if folder.symlink_metadata().is_ok() {
-        return Existing::open(&folder).is_ok_and(|existing| {
-            existing.url().is_none()
-                && ((is_first_choice && !existing.has_cases())
-                    || (problem.url().is_none() && existing.has_title_of(problem)))
-        });
+        let Ok(existing) = ExistingProblem::open(&folder) else {
+            return false;
+        };
+        if existing.url().is_some() {
+            return false;
+        }
+        let is_empty_placeholder = is_first_choice && !existing.has_cases();
+        let is_same_by_title = page.url().is_none() && existing.has_title_of(page);
+        return is_empty_placeholder || is_same_by_title;
     }
-    scaffold::existing_module(archive, id).is_none_or(|module| {
-        fs::read_to_string(module).is_ok_and(|source| problem.has_module(id, &source))
-    })
+
+    let Some(module) = scaffold::existing_module(archive, id) else {
+        return true;
+    };
+    fs::read_to_string(module).is_ok_and(|source| page.matches_module(id, &source))
 }

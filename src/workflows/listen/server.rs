@@ -1,4 +1,4 @@
-//! Listens on the loopback addresses, with a thread for each client.
+//! Listens on the loopback addresses, and serves each client on a thread of its own.
 
 use std::collections::VecDeque;
 use std::io::{self, ErrorKind};
@@ -10,50 +10,63 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 
-use super::http::{Connection, Refusal};
+use super::http::{Connection, RequestError};
 use crate::execute::sys;
 use crate::workflows::import::companion::Page;
 
-/// The ports that the extension posts plain JSON to. Those of the popular editors come last.
-const PORTS: [u16; 7] = [10043, 10042, 6174, 4244, 1327, 10045, 27121];
+/// The extension posts plain JSON to each of these ports. The ports of popular editors come last.
+const EXTENSION_PORTS: [u16; 7] = [10043, 10042, 6174, 4244, 1327, 10045, 27121];
 
-/// How many clients one address serves at once. One more takes the place of the oldest.
+/// Binding this port number asks the system to choose any free port.
+const ANY_PORT: u16 = 0;
+
+/// The port that the system chooses for IPv4 may be taken in IPv6, so the system is asked up to
+/// this many times.
+const ANY_PORT_ATTEMPTS: usize = 16;
+
+/// One address serves at most this many clients at once. A further client replaces the oldest.
 const MAX_CLIENTS: usize = 32;
 
-/// How many arrivals may wait to be handled. A contest is far smaller.
-const MAX_WAITING: usize = 256;
+/// At most this many arrivals wait to be handled. A contest has far fewer problems.
+const MAX_WAITING_ARRIVALS: usize = 256;
 
-/// What became of a request.
+/// After a failure to accept a client, the server waits for this time before it tries again.
+const ACCEPT_RETRY_DELAY: Duration = Duration::from_millis(50);
+
+/// A message from the server's threads to the loop that saves problems.
 pub enum Arrival {
-    /// It brought this problem.
+    /// A request brought this problem.
     Received(Box<Page>),
-    /// It was refused for this reason.
+    /// A request was refused for this reason.
     Refused(String),
-    /// There was none, and the process is asked to end.
+    /// No request arrived, but a signal asks the process to end.
     Signal,
 }
 
-/// Sockets that are bound, but not yet served.
+/// A server whose sockets are bound, but which does not accept clients yet.
 pub struct Server {
+    /// The socket for IPv4, and then the socket for IPv6 if the machine has IPv6.
     listeners: Vec<TcpListener>,
 }
 
 impl Server {
-    /// Binds `port`, or else the first free port that the extension posts to. Zero is any port.
-    pub fn bind(port: Option<u16>) -> Result<Self> {
-        let ports = match port {
-            None => PORTS.to_vec(),
-            // The port that IPv4 is given may be taken in IPv6.
-            Some(0) => vec![0; 16],
+    /// Binds `requested_port` on the loopback addresses. `Some(0)` means any free port, and `None`
+    /// means the first free port that the extension posts to.
+    pub fn bind(requested_port: Option<u16>) -> Result<Self> {
+        let candidates = match requested_port {
+            None => EXTENSION_PORTS.to_vec(),
+            Some(ANY_PORT) => vec![ANY_PORT; ANY_PORT_ATTEMPTS],
             Some(port) => vec![port],
         };
-        for port in ports {
-            match Self::bind_both(port) {
+        for port in candidates {
+            match Self::bind_ipv4_and_ipv6(port) {
+                Ok(server) => return Ok(server),
                 Err(error) if error.kind() == ErrorKind::AddrInUse => {}
-                bound => return bound.with_context(|| format!("cannot listen on port {port}")),
+                Err(error) => return Err(error).context(format!("cannot listen on port {port}")),
             }
         }
-        match port {
+
+        match requested_port {
             Some(port) => {
                 bail!("port {port} is in use; stop the program that has it, or give another --port")
             }
@@ -64,77 +77,103 @@ impl Server {
         }
     }
 
-    /// `localhost` may mean either address to a browser. A host without IPv6 makes do with one.
-    fn bind_both(port: u16) -> io::Result<Self> {
-        let v4 = TcpListener::bind((Ipv4Addr::LOCALHOST, port))?;
-        match TcpListener::bind((Ipv6Addr::LOCALHOST, v4.local_addr()?.port())) {
-            Ok(v6) => Ok(Self {
-                listeners: vec![v4, v6],
-            }),
-            Err(error) if error.kind() == ErrorKind::AddrInUse => Err(error),
-            Err(_) => Ok(Self {
-                listeners: vec![v4],
-            }),
+    /// Binds `port` on both loopback addresses, since a browser may resolve `localhost` to either.
+    /// Fails with `AddrInUse` if either is taken.
+    fn bind_ipv4_and_ipv6(port: u16) -> io::Result<Self> {
+        let ipv4 = TcpListener::bind((Ipv4Addr::LOCALHOST, port))?;
+        let bound_port = ipv4.local_addr()?.port();
+
+        let mut listeners = vec![ipv4];
+        match TcpListener::bind((Ipv6Addr::LOCALHOST, bound_port)) {
+            Ok(ipv6) => listeners.push(ipv6),
+            Err(error) if error.kind() == ErrorKind::AddrInUse => return Err(error),
+            // On a machine without IPv6, the IPv4 address is enough.
+            Err(_) => {}
         }
+        Ok(Self { listeners })
     }
 
-    /// The addresses that are bound, IPv4 first.
+    /// Returns the addresses that are bound, with IPv4 first.
     pub fn addresses(&self) -> io::Result<Vec<SocketAddr>> {
         self.listeners.iter().map(TcpListener::local_addr).collect()
     }
 
-    /// Serves clients until the process ends. They are answered without waiting for the receiver.
+    /// Starts threads that serve clients until the process ends, and returns the channel on which
+    /// their requests arrive. A client gets its reply without waiting for the channel's reader.
     pub fn start(self) -> io::Result<Receiver<Arrival>> {
-        let (arrivals, receiver) = mpsc::sync_channel(MAX_WAITING);
+        let (sender, receiver) = mpsc::sync_channel(MAX_WAITING_ARRIVALS);
         for listener in self.listeners {
-            let arrivals = arrivals.clone();
-            thread::spawn(move || accept(&listener, &arrivals));
+            let sender = sender.clone();
+            thread::spawn(move || accept_clients(&listener, &sender));
         }
-        sys::on_signal(move || drop(arrivals.send(Arrival::Signal)))?;
+        sys::on_signal(move || {
+            let _ = sender.send(Arrival::Signal);
+        })?;
         Ok(receiver)
     }
 }
 
-fn accept(listener: &TcpListener, arrivals: &SyncSender<Arrival>) {
+/// Accepts clients on `listener` for ever, and starts a thread for each client.
+fn accept_clients(listener: &TcpListener, arrivals: &SyncSender<Arrival>) {
+    // The oldest client is first. The references are weak, so that a connection closes as soon as
+    // its thread ends.
     let mut clients: VecDeque<Weak<TcpStream>> = VecDeque::new();
-    for stream in listener.incoming() {
-        let Ok(stream) = stream.map(Arc::new) else {
-            // Most likely the process is out of descriptors, until some client is done.
-            thread::sleep(Duration::from_millis(50));
+    for accepted in listener.incoming() {
+        let Ok(stream) = accepted else {
+            // Most likely the process is out of file descriptors until some client is done.
+            thread::sleep(ACCEPT_RETRY_DELAY);
             continue;
         };
-        clients.retain(|client| client.strong_count() > 0);
-        if clients.len() >= MAX_CLIENTS
-            && let Some(oldest) = clients.pop_front().and_then(|client| client.upgrade())
-        {
-            let _ = oldest.shutdown(Shutdown::Both);
-        }
+        let stream = Arc::new(stream);
+        make_room_for_client(&mut clients);
         clients.push_back(Arc::downgrade(&stream));
+
         let sender = arrivals.clone();
-        if let Err(error) = thread::Builder::new().spawn(move || serve(&stream, &sender)) {
-            let _ = arrivals.send(Arrival::Refused(format!(
-                "no thread could be started: {error}"
-            )));
+        let spawned = thread::Builder::new().spawn(move || serve_client(&stream, &sender));
+        if let Err(error) = spawned {
+            let reason = format!("no thread could be started: {error}");
+            let _ = arrivals.send(Arrival::Refused(reason));
         }
     }
 }
 
-/// Each arrival is queued before its reply, so a contest's problems stay in the order of sending.
-fn serve(stream: &TcpStream, arrivals: &SyncSender<Arrival>) {
+/// Removes the `clients` that are done. If the list is still full, disconnects the oldest client.
+fn make_room_for_client(clients: &mut VecDeque<Weak<TcpStream>>) {
+    clients.retain(|client| client.strong_count() > 0);
+    if clients.len() >= MAX_CLIENTS
+        && let Some(oldest) = clients.pop_front()
+        && let Some(stream) = oldest.upgrade()
+    {
+        let _ = stream.shutdown(Shutdown::Both);
+    }
+}
+
+/// Reads one request from `stream`, sends the result to `arrivals`, and replies to the client.
+///
+/// The result is queued before the reply is written, so that the problems of a contest stay in the
+/// order in which they were sent.
+fn serve_client(stream: &TcpStream, arrivals: &SyncSender<Arrival>) {
     let mut connection = Connection::new(stream);
-    let Some(body) = connection.receive().transpose() else {
-        return;
+    match receive_page(&mut connection) {
+        Ok(None) => {}
+        Ok(Some(page)) => {
+            let _ = arrivals.send(Arrival::Received(Box::new(page)));
+            connection.reply_ok();
+        }
+        Err(error) => {
+            let _ = arrivals.send(Arrival::Refused(error.reason.clone()));
+            connection.reply_error(&error);
+        }
+    }
+}
+
+/// Reads a request and parses its body as a problem. Returns `None` if the client sent nothing.
+fn receive_page(connection: &mut Connection<'_>) -> Result<Option<Page>, RequestError> {
+    let Some(body) = connection.receive_body()? else {
+        return Ok(None);
     };
-    let parse =
-        |body: Vec<u8>| Page::parse(&body).map_err(|why| Refusal::malformed(why.to_string()));
-    match body.and_then(parse) {
-        Ok(problem) => {
-            let _ = arrivals.send(Arrival::Received(Box::new(problem)));
-            connection.accept();
-        }
-        Err(refusal) => {
-            let _ = arrivals.send(Arrival::Refused(refusal.reason.clone()));
-            connection.refuse(&refusal);
-        }
+    match Page::parse(&body) {
+        Ok(page) => Ok(Some(page)),
+        Err(error) => Err(RequestError::bad_request(error.to_string())),
     }
 }

@@ -1,4 +1,4 @@
-//! Counts the samples by the user's functions and lines.
+//! Counts the samples of a profile by the functions and the lines of the user's code.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -7,83 +7,117 @@ use std::path::Path;
 use super::Profile;
 use crate::model::Frame;
 
-/// A function or a line of the user's.
-pub(crate) struct Spot<'a> {
+/// A function or a line of the user's code, with the number of samples that were taken in it.
+pub(crate) struct HotSpot<'a> {
+    /// The name of the function, or of the function that holds the line.
     pub function: &'a str,
-    /// For a function, its busiest line.
+    /// The source file and the line number. For a function, this is its busiest line.
     pub place: (&'a Path, usize),
-    /// The samples in it, or in library code that it has called.
+    // RENAME: own -> self_samples
+    /// The number of samples in this code itself, or in library code that it called.
     pub own: usize,
-    /// The same, with those in the user's other functions that it has called.
+    // RENAME: total -> total_samples
+    /// The number of samples in this code or in anything that it called, including the user's
+    /// other functions.
     pub total: usize,
 }
 
-/// Each list has the most samples of its own first.
-pub(crate) struct Hot<'a> {
-    pub functions: Vec<Spot<'a>>,
-    pub lines: Vec<Spot<'a>>,
+// RENAME: Spot -> HotSpot
+pub(crate) type Spot<'a> = HotSpot<'a>;
+
+/// A summary of where a solution spent its time.
+pub(crate) struct HotSpots<'a> {
+    /// The user's functions, sorted so that the function with the most own samples is first.
+    pub functions: Vec<HotSpot<'a>>,
+    /// The user's lines, sorted so that the line with the most own samples is first.
+    pub lines: Vec<HotSpot<'a>>,
+    /// The number of all samples.
     pub samples: usize,
-    /// How many have none of the user's code on their stack.
+    // RENAME: elsewhere -> samples_outside_user_code
+    /// The number of samples that have none of the user's code on their stack.
     pub elsewhere: usize,
-    /// The function that has the most of those.
+    // RENAME: stranger -> busiest_outside_function
+    /// The function that has the most of the samples without the user's code. The name is empty if
+    /// there are no such samples.
     pub stranger: &'a str,
 }
 
 impl Profile {
-    pub(crate) fn hot(&self) -> Hot<'_> {
-        let lines = self.spots(|frame| frame.place.clone());
-        let mut functions = self.spots(|frame| frame.function.clone());
-        for function in &mut functions {
-            lines
-                .iter()
-                .find(|line| line.function == function.function)
-                .inspect(|line| function.place = line.place);
+    /// Returns the functions and the lines of the user's code, ranked by their samples.
+    pub(crate) fn hot_spots(&self) -> HotSpots<'_> {
+        let lines = self.count_samples_by(|frame| frame.place.clone());
+        let mut functions = self.count_samples_by(|frame| frame.function.clone());
+        for spot in &mut functions {
+            // The lines are sorted, so the first line of a function is its busiest.
+            if let Some(busiest_line) = lines.iter().find(|line| line.function == spot.function) {
+                spot.place = busiest_line.place;
+            }
         }
-        let samples = self.stacks.iter().map(|it| it.1).sum();
-        let mut strangers = BTreeMap::<&str, usize>::new();
-        for (stack, count) in self
-            .stacks
-            .iter()
-            .filter(|it| it.0.iter().all(|it| it.place.is_none()))
-        {
-            *strangers
-                .entry(stack.last().map_or("?", |it| &it.function))
-                .or_default() += count;
-        }
-        Hot {
-            stranger: strangers
-                .into_iter()
-                .max_by_key(|it| it.1)
-                .unwrap_or_default()
-                .0,
-            elsewhere: samples - lines.iter().map(|it| it.own).sum::<usize>(),
+
+        let samples: usize = self.stacks.iter().map(|(_stack, count)| count).sum();
+        let samples_in_user_code: usize = lines.iter().map(|line| line.own).sum();
+        HotSpots {
             functions,
             lines,
             samples,
+            elsewhere: samples - samples_in_user_code,
+            stranger: self.busiest_outside_function().unwrap_or_default(),
         }
     }
 
-    fn spots<K: Ord + Clone>(&self, key: impl Fn(&Frame) -> K) -> Vec<Spot<'_>> {
-        let mut spots = BTreeMap::new();
+    // RENAME: hot -> hot_spots
+    pub(crate) fn hot(&self) -> HotSpots<'_> {
+        self.hot_spots()
+    }
+
+    /// Looks at the samples that have none of the user's code on their stack, and returns the
+    /// function that was running in the most of them. Returns `None` if there are no such samples.
+    fn busiest_outside_function(&self) -> Option<&str> {
+        let mut samples_by_function: BTreeMap<&str, usize> = BTreeMap::new();
         for (stack, count) in &self.stacks {
-            let mut seen = BTreeSet::new();
+            let has_user_code = stack.iter().any(|frame| frame.place.is_some());
+            if !has_user_code {
+                let innermost = stack.last().map_or("?", |frame| &frame.function);
+                *samples_by_function.entry(innermost).or_default() += count;
+            }
+        }
+        let (function, _count) = samples_by_function
+            .into_iter()
+            .max_by_key(|&(_function, count)| count)?;
+        Some(function)
+    }
+
+    /// Counts the samples in the user's code. Frames for which `key_of` gives the same key are one
+    /// spot. Returns the spots with the most own samples first.
+    fn count_samples_by<K: Ord + Clone>(&self, key_of: impl Fn(&Frame) -> K) -> Vec<HotSpot<'_>> {
+        let mut spots_by_key = BTreeMap::new();
+        for (stack, count) in &self.stacks {
+            let mut seen_in_stack = BTreeSet::new();
+            // A stack has its outermost frame first, so this loop goes from the innermost outwards.
             for frame in stack.iter().rev() {
                 let Some((file, line)) = &frame.place else {
                     continue;
                 };
-                let new = Spot {
+                let key = key_of(frame);
+                let spot = spots_by_key.entry(key.clone()).or_insert(HotSpot {
                     function: &frame.function,
                     place: (file, *line),
                     own: 0,
                     total: 0,
-                };
-                let spot = spots.entry(key(frame)).or_insert(new);
-                spot.own += if seen.is_empty() { *count } else { 0 };
-                // A recursion counts once.
-                spot.total += if seen.insert(key(frame)) { *count } else { 0 };
+                });
+
+                let is_innermost_user_frame = seen_in_stack.is_empty();
+                if is_innermost_user_frame {
+                    spot.own += count;
+                }
+                // A recursion puts a spot on the stack many times, but its samples count once.
+                if seen_in_stack.insert(key) {
+                    spot.total += count;
+                }
             }
         }
-        let mut spots = Vec::from_iter(spots.into_values());
+
+        let mut spots: Vec<HotSpot<'_>> = spots_by_key.into_values().collect();
         spots.sort_by_key(|spot| Reverse((spot.own, spot.total)));
         spots
     }

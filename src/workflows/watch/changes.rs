@@ -1,4 +1,9 @@
-//! The stream of changes. Each one cancels the run that it makes stale.
+//! Watches the file system, and reports changes. A change also cancels the current run, whose
+//! results are then out of date.
+//!
+//! Two kinds of things are watched. A *tree* is a folder in which any file matters, at any depth.
+//! A *target* is a single file that a build has read, which may lie outside the trees or behind a
+//! link. A *round* is one run between two changes.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -11,7 +16,7 @@ use anyhow::{Context, Result};
 use notify::event::ModifyKind;
 use notify::{Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher};
 
-use super::sources::{Sources, Target, Targets, way_to};
+use super::sources::{Sources, Target, Targets, resolve_links};
 use crate::archive::Archive;
 use crate::archive::layout::is_clutter;
 use crate::build::Reads;
@@ -19,238 +24,358 @@ use crate::engine::Request;
 use crate::execute::{Cancel, sys};
 use crate::support::os;
 
-/// An editor's save is several events. A run starts once they have paused for this long.
-const SETTLE: Duration = Duration::from_millis(30);
+/// An editor causes several events when it saves a file. So a run starts only after no event has
+/// come for this long.
+const QUIET_PERIOD: Duration = Duration::from_millis(30);
 
-/// How far the clock that dates files may lag behind the real one.
+/// The clock that gives files their timestamps may lag behind the real time by this much.
 const CLOCK_LAG: Duration = Duration::from_millis(10);
 
-/// Where changes are announced, from any thread.
+/// Files with these extensions may be reports. A run can write a report anywhere, and that must
+/// not start the next run.
+const REPORT_EXTENSIONS: [&str; 5] = ["html", "json", "xml", "log", "md"];
+
+/// A handle through which any thread can report a change.
 #[derive(Clone)]
-struct Alarm {
-    sender: Sender<PathBuf>,
-    round: Arc<Mutex<Cancel>>,
+struct ChangeSender {
+    /// The channel that takes the changed paths to [`Watch::wait`].
+    paths: Sender<PathBuf>,
+    /// The token that cancels the current round.
+    current_round: Arc<Mutex<Cancel>>,
 }
 
-impl Alarm {
-    fn raise(&self, path: &Path) {
-        self.round.lock().iter().for_each(|round| round.set());
-        let _ = self.sender.send(path.into());
+impl ChangeSender {
+    /// Cancels the current round, and reports that `path` has changed.
+    fn report(&self, path: &Path) {
+        if let Ok(round) = self.current_round.lock() {
+            round.set();
+        }
+        let _ = self.paths.send(path.into());
     }
 }
 
-/// What is followed outside of, or through links from, the trees.
-#[derive(Default)]
+/// The targets that are followed, which the file watcher's thread shares with the main thread.
+#[derive(Clone, Default)]
 struct Followed {
     targets: Targets,
-    /// The folders that have a watch.
-    folders: BTreeSet<PathBuf>,
+    /// The folders of the targets that have a watch.
+    watched_folders: BTreeSet<PathBuf>,
 }
 
+impl Followed {
+    /// Returns whether a change to `target` would be noticed, and be reported as `reported_path`.
+    fn would_report(&self, target: &Target, reported_path: &Path) -> bool {
+        let Some(reported_paths) = self.targets.get(target) else {
+            return false;
+        };
+        if !reported_paths.contains(reported_path) {
+            return false;
+        }
+        let folder = target.folder_to_watch();
+        folder.is_some_and(|folder| self.watched_folders.contains(folder))
+    }
+}
+
+/// Watches all the files that a run depends on.
 pub(super) struct Watch {
-    /// Folders in which any file matters, and those of them that exist and have a watch.
+    /// The folders in which any file matters. They need not exist.
     trees: Vec<PathBuf>,
-    watched: BTreeSet<PathBuf>,
+    /// The trees that exist and have a watch.
+    watched_trees: BTreeSet<PathBuf>,
+    /// The watcher for the trees.
     tree_watcher: RecommendedWatcher,
+    /// The files from which the targets are computed.
     sources: Sources,
     followed: Arc<Mutex<Followed>>,
-    /// A watcher of its own, since a folder may also be part of a tree.
+    /// The watcher for the targets. It is a separate watcher, since the folder of a target may also
+    /// be part of a tree.
     file_watcher: RecommendedWatcher,
-    alarm: Alarm,
+    sender: ChangeSender,
+    /// The paths that `sender` has reported.
     changes: Receiver<PathBuf>,
-    /// When the current round began.
-    began: Option<SystemTime>,
+    /// The time at which the current round began, or `None` before the first round.
+    round_start: Option<SystemTime>,
 }
 
 impl Watch {
+    /// Sets up the watchers for `request`, and follows the paths that it names. The trees get their
+    /// watches when the first round begins. Setting `cancel` cancels the current round.
     pub(super) fn new(request: &Request, archive: &Archive, cancel: &Cancel) -> Result<Self> {
-        let named = request
-            .solutions
-            .iter()
-            .map(PathBuf::from)
-            .chain(request.overrides.cases.clone());
-        let named: Vec<_> = named
-            .filter_map(|path| std::path::absolute(path).ok())
-            .collect();
-        let mut trees: Vec<_> = named.iter().filter_map(|path| way_to(path).pop()).collect();
-        if archive.is_real() {
-            trees.extend([archive.problems_dir(), archive.cases_dir()]);
-        } else if request.overrides.cases.is_none() {
-            trees.push(archive.root.clone());
-        }
-        let (sender, changes) = mpsc::channel();
-        let alarm = Alarm {
-            sender,
-            round: Arc::new(Mutex::new(cancel.child())),
+        let named_paths = named_paths(request);
+        let trees = trees_to_watch(request, archive, &named_paths);
+
+        let (paths, changes) = mpsc::channel();
+        let sender = ChangeSender {
+            paths,
+            current_round: Arc::new(Mutex::new(cancel.child())),
         };
-        let on_signal = alarm.clone();
-        sys::on_signal(move || on_signal.raise(Path::new("")))?;
-        let followed = Arc::<Mutex<Followed>>::default();
+        // A signal such as Ctrl-C is reported as an empty path, which wakes `wait`.
+        let signal_sender = sender.clone();
+        sys::on_signal(move || signal_sender.report(Path::new("")))?;
+
+        let followed = Arc::new(Mutex::new(Followed::default()));
         let mut watch = Self {
-            tree_watcher: tree_watcher(trees.clone(), alarm.clone())?,
+            tree_watcher: new_tree_watcher(trees.clone(), sender.clone())?,
             trees,
-            watched: BTreeSet::new(),
-            sources: Sources::new(archive, named),
-            file_watcher: file_watcher(Arc::clone(&followed), alarm.clone())?,
+            watched_trees: BTreeSet::new(),
+            sources: Sources::new(archive, named_paths),
+            file_watcher: new_file_watcher(Arc::clone(&followed), sender.clone())?,
             followed,
-            alarm,
+            sender,
             changes,
-            began: None,
+            round_start: None,
         };
         watch.follow(BTreeMap::new())?;
         Ok(watch)
     }
 
-    /// The token of the next run.
+    /// Begins a round, and returns its token, which is set by the next change or by `cancel`. Each
+    /// tree that exists and has no watch gets one first.
     pub(super) fn begin_round(&mut self, cancel: &Cancel) -> Result<Cancel> {
-        for tree in self.trees.iter().filter(|tree| tree.is_dir()) {
-            if self.watched.insert(tree.clone()) {
+        for tree in &self.trees {
+            if tree.is_dir() && self.watched_trees.insert(tree.clone()) {
                 self.tree_watcher
                     .watch(tree, RecursiveMode::Recursive)
-                    .with_context(|| cannot_watch(tree))?;
+                    .with_context(|| cannot_watch_message(tree))?;
             }
         }
+
         let round = cancel.child();
-        self.alarm
-            .round
-            .lock()
-            .iter_mut()
-            .for_each(|current| **current = round.clone());
-        self.began = Some(SystemTime::now() - CLOCK_LAG);
+        if let Ok(mut current_round) = self.sender.current_round.lock() {
+            *current_round = round.clone();
+        }
+        self.round_start = Some(SystemTime::now() - CLOCK_LAG);
         Ok(round)
     }
 
-    /// Follows what builds have read. What changed in this round, before it had a watch, counts too.
-    pub(super) fn follow(&mut self, reads: BTreeMap<PathBuf, Reads>) -> Result<()> {
-        self.sources.update(reads);
+    /// Starts to follow the files that builds have read, and brings the other targets up to date.
+    /// A file that changed in this round, before it had a watch, is reported at once.
+    pub(super) fn follow(&mut self, reads_by_program: BTreeMap<PathBuf, Reads>) -> Result<()> {
+        self.sources.update(reads_by_program);
         let targets = self.sources.targets();
-        let folders: BTreeSet<PathBuf> = targets
+        let watched_folders = targets
             .keys()
-            .filter_map(Target::folder)
-            .map(Into::into)
+            .filter_map(Target::folder_to_watch)
+            .map(Path::to_path_buf)
             .collect();
-        let now = Followed {
-            targets: targets.clone(),
-            folders: folders.clone(),
+        let current = Followed {
+            targets,
+            watched_folders,
         };
-        // The lock must be free again before the watcher's thread is asked for anything.
-        let before = std::mem::replace(
-            &mut *self.followed.lock().expect("no watcher panicked"),
-            now,
-        );
-        for folder in before.folders.difference(&folders) {
+
+        // The watcher's thread takes this lock too. So the lock must be free again before that
+        // thread is asked to add or remove a watch.
+        let previous = {
+            let mut shared = self.followed.lock().expect("no watcher panicked");
+            std::mem::replace(&mut *shared, current.clone())
+        };
+        self.update_folder_watches(&previous.watched_folders, &current.watched_folders)?;
+        self.report_missed_changes(&previous, &current.targets);
+        Ok(())
+    }
+
+    /// Changes the file watcher from watching the `previous` folders to watching the `wanted`
+    /// folders. Fails only if the system's limit on watches is reached.
+    fn update_folder_watches(
+        &mut self,
+        previous: &BTreeSet<PathBuf>,
+        wanted: &BTreeSet<PathBuf>,
+    ) -> Result<()> {
+        for folder in previous.difference(wanted) {
             let _ = self.file_watcher.unwatch(folder);
         }
-        for folder in folders.difference(&before.folders) {
-            match self.file_watcher.watch(folder, RecursiveMode::NonRecursive) {
-                Err(error) if matches!(error.kind, notify::ErrorKind::MaxFilesWatch) => {
-                    return Err(error).with_context(|| cannot_watch(folder));
-                }
-                // One that has just gone is found below, and one that is not ours to read is left.
-                _ => {}
+        for folder in wanted.difference(previous) {
+            // Other errors are ignored. `report_missed_changes` finds a folder that has just been
+            // removed, and a folder that the user may not read stays unwatched.
+            if let Err(error) = self.file_watcher.watch(folder, RecursiveMode::NonRecursive)
+                && matches!(error.kind, notify::ErrorKind::MaxFilesWatch)
+            {
+                return Err(error).with_context(|| cannot_watch_message(folder));
             }
-        }
-        let Some(began) = self.began else {
-            return Ok(());
-        };
-        for (target, paths) in &targets {
-            let was_watched = target
-                .folder()
-                .is_some_and(|it| before.folders.contains(it));
-            let known = before.targets.get(target).filter(|_| was_watched);
-            // The trees have been watched all along.
-            let unseen = paths.iter().filter(|path| {
-                known.is_none_or(|known| !known.contains(*path))
-                    && !(target.path() == *path && is_in_tree(&self.trees, path))
-            });
-            unseen
-                .filter(|_| changed_since(target, began))
-                .for_each(|path| self.alarm.raise(path));
         }
         Ok(())
     }
 
-    /// Sleeps until something changes, or a signal is caught.
+    /// Reports those `targets` that changed during this round, while only the `previous` targets
+    /// were followed, so that no watcher has reported them.
+    fn report_missed_changes(&self, previous: &Followed, targets: &Targets) {
+        let Some(round_start) = self.round_start else {
+            return;
+        };
+        for (target, reported_paths) in targets {
+            for path in reported_paths {
+                // The trees have been watched all along, and report a file under its own path.
+                let is_seen_by_tree_watcher =
+                    target.path() == path && is_relevant_in_trees(&self.trees, path);
+                if is_seen_by_tree_watcher || previous.would_report(target, path) {
+                    continue;
+                }
+                if has_changed_since(target, round_start) {
+                    self.sender.report(path);
+                }
+            }
+        }
+    }
+
+    /// Sleeps until something changes or a signal is caught, and then until the events pause.
+    /// Returns the changed paths, in which a signal is an empty path.
     pub(super) fn wait(&mut self) -> Result<Vec<PathBuf>> {
         let first = self.changes.recv().context("the watch has ended")?;
-        let rest = std::iter::from_fn(|| self.changes.recv_timeout(SETTLE).ok());
-        let paths: Vec<PathBuf> = [first].into_iter().chain(rest).collect();
+        let mut paths = vec![first];
+        while let Ok(path) = self.changes.recv_timeout(QUIET_PERIOD) {
+            paths.push(path);
+        }
+
         // A tree that was itself removed or replaced has lost its watch.
-        self.watched.retain(|tree| !paths.contains(tree));
+        self.watched_trees.retain(|tree| !paths.contains(tree));
         Ok(paths)
     }
 }
 
-/// What is missing may have been removed, which shows in the folder above.
-fn changed_since(target: &Target, time: SystemTime) -> bool {
-    let nearest = target
-        .path()
-        .ancestors()
-        .find_map(|path| Some((path, fs::symlink_metadata(path).ok()?)));
-    nearest.is_some_and(|(path, metadata)| os::changed_at(path, &metadata) >= time)
+/// Returns the solutions and the folder of cases that `request` names, as absolute paths.
+fn named_paths(request: &Request) -> Vec<PathBuf> {
+    let mut paths: Vec<PathBuf> = request.solutions.iter().map(PathBuf::from).collect();
+    if let Some(cases) = &request.overrides.cases {
+        paths.push(cases.clone());
+    }
+    paths
+        .iter()
+        .filter_map(|path| std::path::absolute(path).ok())
+        .collect()
 }
 
-fn is_in_tree(trees: &[PathBuf], path: &Path) -> bool {
-    // Reports may be written anywhere, and must not start the next run.
-    let is_report = path.extension().is_some_and(|it| {
-        ["html", "json", "xml", "log", "md"]
-            .iter()
-            .any(|known| it == *known)
-    });
-    let mut inner = trees.iter().filter_map(|tree| path.strip_prefix(tree).ok());
-    !is_report && inner.any(|inner| !inner.iter().any(|part| is_clutter(&part.to_string_lossy())))
+/// Returns the folders in which any file matters: the real paths of `named_paths`, and the folders
+/// of problems and cases. Outside a real archive, the root folder holds the cases, unless `request`
+/// names another folder for them.
+fn trees_to_watch(request: &Request, archive: &Archive, named_paths: &[PathBuf]) -> Vec<PathBuf> {
+    let mut trees: Vec<PathBuf> = named_paths
+        .iter()
+        .map(|path| resolve_links(path).real_path)
+        .collect();
+    if archive.is_real() {
+        trees.push(archive.problems_dir());
+        trees.push(archive.cases_dir());
+    } else if request.overrides.cases.is_none() {
+        trees.push(archive.root.clone());
+    }
+    trees
 }
 
-fn tree_watcher(trees: Vec<PathBuf>, alarm: Alarm) -> Result<RecommendedWatcher> {
-    watcher(move |event| {
-        // After an overflow of the kernel's queue, anything may have changed.
-        let paths = if event.need_rescan() {
-            &trees
-        } else {
-            &event.paths
-        };
-        paths
-            .iter()
-            .filter(|path| is_in_tree(&trees, path))
-            .for_each(|path| alarm.raise(path));
-    })
+/// Returns whether `target` has changed at or after `time`. A target that does not exist may have
+/// been removed, which shows in the timestamp of the nearest existing folder around it.
+fn has_changed_since(target: &Target, time: SystemTime) -> bool {
+    for path in target.path().ancestors() {
+        if let Ok(metadata) = fs::symlink_metadata(path) {
+            return os::changed_at(path, &metadata) >= time;
+        }
+    }
+    false
 }
 
-fn file_watcher(followed: Arc<Mutex<Followed>>, alarm: Alarm) -> Result<RecommendedWatcher> {
-    watcher(move |event| {
-        let Ok(mut followed) = followed.lock() else {
-            return;
-        };
-        // A folder that was itself removed or replaced has lost its watch.
-        followed
-            .folders
-            .retain(|folder| !event.paths.iter().any(|path| folder.starts_with(path)));
-        for (target, paths) in &followed.targets {
-            if event.need_rescan() || event.paths.iter().any(|path| target.is_hit_by(path)) {
-                paths.iter().for_each(|path| alarm.raise(path));
+/// Returns whether `path` lies in one of `trees`, and a change to it should start a run. A change
+/// to a report does not, and neither does a change to clutter such as an editor's backup file.
+fn is_relevant_in_trees(trees: &[PathBuf], path: &Path) -> bool {
+    if let Some(extension) = path.extension()
+        && REPORT_EXTENSIONS.iter().any(|&report| extension == report)
+    {
+        return false;
+    }
+    for tree in trees {
+        if let Ok(relative) = path.strip_prefix(tree) {
+            let has_clutter = relative
+                .iter()
+                .any(|name| is_clutter(&name.to_string_lossy()));
+            if !has_clutter {
+                return true;
             }
+        }
+    }
+    false
+}
+
+/// Returns a watcher that reports the relevant changes in `trees` to `sender`. It watches nothing
+/// until folders are added to it.
+fn new_tree_watcher(trees: Vec<PathBuf>, sender: ChangeSender) -> Result<RecommendedWatcher> {
+    new_watcher(move |event| report_tree_event(&event, &trees, &sender))
+}
+
+/// Reports each path of `event` that is relevant in `trees`.
+fn report_tree_event(event: &Event, trees: &[PathBuf], sender: &ChangeSender) {
+    // After an overflow of the kernel's queue of events, anything may have changed.
+    let changed_paths = if event.need_rescan() {
+        trees
+    } else {
+        &event.paths
+    };
+    for path in changed_paths {
+        if is_relevant_in_trees(trees, path) {
+            sender.report(path);
+        }
+    }
+}
+
+/// Returns a watcher that reports changes to the `followed` targets to `sender`. It watches nothing
+/// until folders are added to it.
+fn new_file_watcher(
+    followed: Arc<Mutex<Followed>>,
+    sender: ChangeSender,
+) -> Result<RecommendedWatcher> {
+    new_watcher(move |event| {
+        if let Ok(mut followed) = followed.lock() {
+            report_target_event(&event, &mut followed, &sender);
         }
     })
 }
 
-fn watcher(on_change: impl Fn(Event) + Send + 'static) -> Result<RecommendedWatcher> {
-    let handle = move |event: notify::Result<Event>| {
-        let is_change = |event: &Event| match event.kind {
-            EventKind::Access(_) => false,
-            // Windows says this of a folder whenever something in it has an event of its own.
-            EventKind::Modify(ModifyKind::Any) => !event.paths.iter().all(|path| path.is_dir()),
-            _ => true,
-        };
-        event.into_iter().filter(is_change).for_each(&on_change);
-    };
-    notify::recommended_watcher(handle).context("cannot watch files")
+/// Reports the paths of each `followed` target that `event` affects, and forgets the watches that
+/// the event has ended.
+fn report_target_event(event: &Event, followed: &mut Followed, sender: &ChangeSender) {
+    // A folder has lost its watch if it, or a folder around it, was removed or replaced.
+    for path in &event.paths {
+        followed
+            .watched_folders
+            .retain(|folder| !folder.starts_with(path));
+    }
+
+    for (target, reported_paths) in &followed.targets {
+        let is_affected =
+            event.need_rescan() || event.paths.iter().any(|path| target.is_affected_by(path));
+        if is_affected {
+            for path in reported_paths {
+                sender.report(path);
+            }
+        }
+    }
 }
 
-fn cannot_watch(folder: &Path) -> String {
-    let cure = "; if the limit is reached, raise fs.inotify.max_user_watches";
-    format!(
-        "cannot watch {}{}",
-        folder.display(),
-        if cfg!(target_os = "linux") { cure } else { "" }
-    )
+/// Returns a watcher that calls `on_change`, on its own thread, for each event that is a change.
+fn new_watcher(on_change: impl Fn(Event) + Send + 'static) -> Result<RecommendedWatcher> {
+    let handler = move |result: notify::Result<Event>| {
+        if let Ok(event) = result
+            && is_change(&event)
+        {
+            on_change(event);
+        }
+    };
+    notify::recommended_watcher(handler).context("cannot watch files")
+}
+
+/// Returns whether `event` means that something was changed, and not only read.
+fn is_change(event: &Event) -> bool {
+    match event.kind {
+        EventKind::Access(_) => false,
+        // Windows sends this event for a folder whenever something in the folder has an event of
+        // its own.
+        EventKind::Modify(ModifyKind::Any) => !event.paths.iter().all(|path| path.is_dir()),
+        _ => true,
+    }
+}
+
+/// Returns the error message for a `folder` that could not be given a watch.
+fn cannot_watch_message(folder: &Path) -> String {
+    let mut message = format!("cannot watch {}", folder.display());
+    if cfg!(target_os = "linux") {
+        message.push_str("; if the limit is reached, raise fs.inotify.max_user_watches");
+    }
+    message
 }

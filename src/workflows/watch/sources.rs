@@ -1,4 +1,4 @@
-//! Which single files a watch follows, and what a change to each of them means.
+//! Decides which single files a watch follows, and which problems a change to each file affects.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
@@ -9,170 +9,238 @@ use crate::archive::layout::is_clutter;
 use crate::archive::{Archive, MARKER};
 use crate::build::Reads;
 
-/// As many links as the kernel follows in one path.
+/// At most this many symbolic links are followed in one path. The kernel has the same limit.
 const MAX_LINKS: usize = 40;
 
-/// Something to follow, by its real path. It need not exist.
+/// Something that a watch follows. Its folder is a real path, without links, and it need not exist.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Target {
+    /// The target is the file, folder or link at this path.
     File(PathBuf),
-    /// The files of a folder that have this extension.
-    Kind(PathBuf, OsString),
+    /// The target is every file directly in `folder` that has this `extension`.
+    FilesWithExtension {
+        folder: PathBuf,
+        extension: OsString,
+    },
 }
 
 impl Target {
-    /// A file, and the links that lead to it.
-    fn at(file: &Path) -> Vec<Self> {
-        way_to(file).into_iter().map(Self::File).collect()
+    /// Returns the targets that follow `file`: each link that leads to it, and the real file.
+    fn for_file(file: &Path) -> Vec<Self> {
+        let resolved = resolve_links(file);
+        let mut targets: Vec<Self> = resolved.links.into_iter().map(Self::File).collect();
+        targets.push(Self::File(resolved.real_path));
+        targets
     }
 
-    /// The files like this one in its real folder, present and future.
-    fn beside(file: &Path) -> Vec<Self> {
-        let real = way_to(file).pop().unwrap_or_default();
-        let Some((folder, extension)) = real.parent().zip(real.extension()) else {
+    /// Returns the targets that follow all the files, present and future, that have the same real
+    /// folder and the same extension as `file`. The list is empty if `file` has no extension.
+    fn for_neighbours_of(file: &Path) -> Vec<Self> {
+        let real_path = resolve_links(file).real_path;
+        let Some(folder) = real_path.parent() else {
             return Vec::new();
         };
-        let kind = Self::Kind(folder.into(), extension.into());
-        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-        let present = entries
-            .map(|entry| entry.path())
-            .filter(|path| kind.is_hit_by(path));
-        present
-            .flat_map(|path| Self::at(&path))
-            .chain([kind.clone()])
-            .collect()
-    }
+        let Some(extension) = real_path.extension() else {
+            return Vec::new();
+        };
+        let neighbours = Self::FilesWithExtension {
+            folder: folder.into(),
+            extension: extension.into(),
+        };
 
-    /// The nearest existing folder, through which it is watched: editors save by renaming.
-    pub(super) fn folder(&self) -> Option<&Path> {
-        match self {
-            Self::File(file) => file.parent()?,
-            Self::Kind(folder, _) => folder,
-        }
-        .ancestors()
-        .find(|folder| folder.is_dir())
-    }
-
-    pub(super) fn path(&self) -> &Path {
-        let (Self::File(path) | Self::Kind(path, _)) = self;
-        path
-    }
-
-    /// Whether an event at `path` is about this, or about a folder on the way to it.
-    pub(super) fn is_hit_by(&self, path: &Path) -> bool {
-        self.path().starts_with(path)
-            || matches!(self, Self::Kind(folder, extension) if path.parent() == Some(folder)
-                && path.extension() == Some(extension)
-                && path.file_name().is_some_and(|name| !is_clutter(&name.to_string_lossy())))
-    }
-}
-
-/// For each target, the paths that count as changed with it: one problem's program, or the root.
-pub(super) type Targets = BTreeMap<Target, BTreeSet<PathBuf>>;
-
-/// The files that the command names, and those that its builds have read.
-pub(super) struct Sources {
-    root: PathBuf,
-    problems: PathBuf,
-    named: Vec<PathBuf>,
-    /// Of the latest build from each origin.
-    reads: BTreeMap<PathBuf, Reads>,
-}
-
-impl Sources {
-    pub(super) fn new(archive: &Archive, mut named: Vec<PathBuf>) -> Self {
-        if archive.is_real() {
-            named.extend([
-                archive.root.join(MARKER),
-                archive.problems_dir(),
-                archive.cases_dir(),
-            ]);
-        }
-        let (root, problems) = (archive.root.clone(), archive.problems_dir());
-        Self {
-            root,
-            problems,
-            named,
-            reads: BTreeMap::new(),
-        }
-    }
-
-    pub(super) fn update(&mut self, reads: BTreeMap<PathBuf, Reads>) {
-        self.reads.extend(reads);
-    }
-
-    /// Links are resolved anew each time, since they may have been pointed elsewhere.
-    pub(super) fn targets(&self) -> Targets {
-        type Meanings<'a> = BTreeMap<&'a PathBuf, BTreeSet<&'a PathBuf>>;
-        // Gathered first, since every module reads the same library.
-        let (mut files, mut neighbours) = (Meanings::new(), Meanings::new());
-        files.extend(self.named.iter().map(|path| (path, [&self.root].into())));
-        for (origin, reads) in &self.reads {
-            for (all, read) in [
-                (&mut files, &reads.files),
-                (&mut neighbours, &reads.neighbours),
-            ] {
-                for file in read {
-                    let changed = if self.is_own(origin, file) {
-                        origin
-                    } else {
-                        &self.root
-                    };
-                    all.entry(file).or_default().insert(changed);
+        // A neighbour may be a link to a file in another folder, so each gets targets of its own.
+        let mut targets = Vec::new();
+        if let Ok(entries) = fs::read_dir(folder) {
+            for entry in entries.flatten() {
+                let path = entry.path();
+                if neighbours.is_affected_by(&path) {
+                    targets.extend(Self::for_file(&path));
                 }
             }
         }
-        let files = files
-            .into_iter()
-            .map(|(file, changed)| (Target::at(file), changed));
-        let neighbours = neighbours
-            .into_iter()
-            .map(|(file, changed)| (Target::beside(file), changed));
-        let mut targets = Targets::new();
-        for (found, changed) in files.chain(neighbours) {
-            for target in found {
-                targets
-                    .entry(target)
-                    .or_default()
-                    .extend(changed.iter().copied().cloned());
+        targets.push(neighbours);
+        targets
+    }
+
+    /// Returns the folder through which this target is watched, which is the nearest folder around
+    /// it that exists. A watch on a file itself would be lost, since editors save by renaming.
+    pub(super) fn folder_to_watch(&self) -> Option<&Path> {
+        let innermost = match self {
+            Self::File(file) => file.parent()?,
+            Self::FilesWithExtension { folder, .. } => folder,
+        };
+        innermost.ancestors().find(|folder| folder.is_dir())
+    }
+
+    /// Returns the path of the single file, or the path of the folder that holds the files.
+    pub(super) fn path(&self) -> &Path {
+        match self {
+            Self::File(file) => file,
+            Self::FilesWithExtension { folder, .. } => folder,
+        }
+    }
+
+    /// Returns whether an event at `event_path` is about this target, or about a folder on the way
+    /// to this target.
+    pub(super) fn is_affected_by(&self, event_path: &Path) -> bool {
+        if self.path().starts_with(event_path) {
+            return true;
+        }
+        let Self::FilesWithExtension { folder, extension } = self else {
+            return false;
+        };
+        let Some(name) = event_path.file_name() else {
+            return false;
+        };
+        event_path.parent() == Some(folder)
+            && event_path.extension() == Some(extension)
+            && !is_clutter(&name.to_string_lossy())
+    }
+}
+
+/// Maps each target to the paths that are reported as changed when the target changes. A reported
+/// path is either one problem's program, or the archive's root, which stands for every problem.
+pub(super) type Targets = BTreeMap<Target, BTreeSet<PathBuf>>;
+
+/// Maps a file to the paths that are reported as changed when the file changes.
+type ReportedPaths<'a> = BTreeMap<&'a Path, BTreeSet<&'a Path>>;
+
+/// The files that a run depends on: those that the command names, and those that its builds read.
+pub(super) struct Sources {
+    /// The root folder of the archive.
+    root: PathBuf,
+    /// The folder that holds the modules of the problems.
+    problems_dir: PathBuf,
+    /// The paths that the command names, and the archive's own paths. They affect every problem.
+    named_paths: Vec<PathBuf>,
+    /// The files that the latest build of each program read. The key is the program's source file.
+    reads_by_program: BTreeMap<PathBuf, Reads>,
+}
+
+impl Sources {
+    /// Starts with the `named_paths` from the command line. In a real archive, `runner.toml` and
+    /// the folders of problems and of cases are followed too.
+    pub(super) fn new(archive: &Archive, mut named_paths: Vec<PathBuf>) -> Self {
+        if archive.is_real() {
+            named_paths.push(archive.root.join(MARKER));
+            named_paths.push(archive.problems_dir());
+            named_paths.push(archive.cases_dir());
+        }
+        Self {
+            root: archive.root.clone(),
+            problems_dir: archive.problems_dir(),
+            named_paths,
+            reads_by_program: BTreeMap::new(),
+        }
+    }
+
+    /// Records what some programs read in their latest builds. Other programs keep their records.
+    pub(super) fn update(&mut self, reads_by_program: BTreeMap<PathBuf, Reads>) {
+        self.reads_by_program.extend(reads_by_program);
+    }
+
+    /// Returns everything that has to be followed. Each call resolves the links again, since a link
+    /// may have been pointed elsewhere.
+    pub(super) fn targets(&self) -> Targets {
+        // Every module reads the same library. So the files are collected first, and then the
+        // links of each file are resolved only once.
+        let mut files = ReportedPaths::new();
+        let mut neighbours = ReportedPaths::new();
+        for path in &self.named_paths {
+            files.entry(path).or_default().insert(&self.root);
+        }
+        for (program, reads) in &self.reads_by_program {
+            for file in &reads.files {
+                let reported = self.path_to_report(program, file);
+                files.entry(file).or_default().insert(reported);
             }
+            for file in &reads.neighbours {
+                let reported = self.path_to_report(program, file);
+                neighbours.entry(file).or_default().insert(reported);
+            }
+        }
+
+        let mut targets = Targets::new();
+        for (file, reported) in files {
+            add_targets(&mut targets, Target::for_file(file), &reported);
+        }
+        for (file, reported) in neighbours {
+            add_targets(&mut targets, Target::for_neighbours_of(file), &reported);
         }
         targets
     }
 
-    /// Whether `file` lies with the program at `origin`, and that is not judged on every problem.
-    fn is_own(&self, origin: &Path, file: &Path) -> bool {
-        let home = match origin.starts_with(&self.problems) && !origin.ends_with("mod.rs") {
-            true => origin.with_extension(""),
-            false => origin.parent().unwrap_or(origin).into(),
-        };
-        (file == origin || file.starts_with(home))
-            && !file.components().any(|part| part == Component::ParentDir)
-            && !self.named.iter().any(|named| named == origin)
+    /// Returns the path to report when `file`, which the build of `program` read, changes.
+    ///
+    /// That is `program` if the change affects only that program's problem. It is the archive's
+    /// root if the file lies elsewhere, or if the command names the program, which is then judged
+    /// on every problem.
+    fn path_to_report<'a>(&'a self, program: &'a Path, file: &Path) -> &'a Path {
+        let lies_with_program = file == program || file.starts_with(self.folder_of(program));
+        let may_leave_folder = file.components().any(|part| part == Component::ParentDir);
+        let is_named = self.named_paths.iter().any(|named| named == program);
+        if lies_with_program && !may_leave_folder && !is_named {
+            program
+        } else {
+            &self.root
+        }
+    }
+
+    /// Returns the folder that holds the other source files of `program`. For a problem's module
+    /// `NAME.rs` that is the folder `NAME`. For any other program it is the program's own folder.
+    fn folder_of(&self, program: &Path) -> PathBuf {
+        if program.starts_with(&self.problems_dir) && !program.ends_with("mod.rs") {
+            program.with_extension("")
+        } else {
+            program.parent().unwrap_or(program).into()
+        }
     }
 }
 
-/// Each link that an absolute path leads through, and last its real path. It need not exist.
-pub(super) fn way_to(path: &Path) -> Vec<PathBuf> {
-    fn walk(path: &Path, real: &mut PathBuf, links: &mut Vec<PathBuf>) {
-        for part in path.components() {
-            match part {
+/// Records in `targets` that a change to any of `new_targets` is reported as the `reported` paths.
+fn add_targets(targets: &mut Targets, new_targets: Vec<Target>, reported: &BTreeSet<&Path>) {
+    for target in new_targets {
+        let paths = targets.entry(target).or_default();
+        paths.extend(reported.iter().map(|path| path.to_path_buf()));
+    }
+}
+
+/// A path whose symbolic links have been followed.
+#[derive(Default)]
+pub(super) struct ResolvedPath {
+    /// The links that the path leads through, in the order in which they were followed.
+    links: Vec<PathBuf>,
+    /// The same place as a path without links, `.` or `..`.
+    pub real_path: PathBuf,
+}
+
+/// Follows the symbolic links in the absolute `path`. Unlike `fs::canonicalize`, this function also
+/// returns the links, and the path need not exist.
+pub(super) fn resolve_links(path: &Path) -> ResolvedPath {
+    let mut resolved = ResolvedPath::default();
+    resolved.append(path);
+    resolved
+}
+
+impl ResolvedPath {
+    /// Appends the components of `path` to the real path, and follows each link on the way.
+    fn append(&mut self, path: &Path) {
+        for component in path.components() {
+            match component {
                 Component::CurDir => {}
-                Component::ParentDir => drop(real.pop()),
-                _ => real.push(part),
+                Component::ParentDir => {
+                    self.real_path.pop();
+                }
+                _ => self.real_path.push(component),
             }
-            if let Some(target) = fs::read_link(&real)
-                .ok()
-                .filter(|_| links.len() < MAX_LINKS)
+            if self.links.len() < MAX_LINKS
+                && let Ok(destination) = fs::read_link(&self.real_path)
             {
-                links.push(real.clone());
-                real.pop();
-                walk(&target, real, links);
+                self.links.push(self.real_path.clone());
+                // A relative destination starts in the folder that holds the link.
+                self.real_path.pop();
+                self.append(&destination);
             }
         }
     }
-    let (mut real, mut way) = (PathBuf::new(), Vec::new());
-    walk(path, &mut real, &mut way);
-    way.push(real);
-    way
 }
