@@ -1,4 +1,4 @@
-//! The best raw score that each input of an optimisation problem has had.
+//! Stores the best raw score that each input of an optimisation problem has had.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -12,95 +12,121 @@ use crate::support::files::{take_turn, write_atomically};
 use crate::support::json::Sort;
 use crate::support::{Diagnostic, Digest};
 
-const SORT: Sort = Sort {
+/// How a file of best scores labels itself, and what errors say about a damaged file.
+const FILE_KIND: Sort = Sort {
     kind: "best-scores",
     format: 1,
     name: "list of best scores",
     cure: "mend it, or delete it to start afresh",
 };
 
+/// The contents of a problem's `best-scores.json`.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Bests {
+#[serde(expecting = "struct Bests")]
+pub(crate) struct BestScores {
     kind: String,
     format: u32,
     objective: Objective,
-    /// By the digest of the input, so that a best outlives a new name and not a new input.
-    inputs: BTreeMap<String, Best>,
+    /// The key is the digest of the input. So a best score survives when its case is renamed, but
+    /// not when the input changes.
+    inputs: BTreeMap<String, BestScore>,
 }
 
+// RENAME: Bests -> BestScores
+pub(crate) type Bests = BestScores;
+
+/// The best score for one input.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Best {
+#[serde(expecting = "struct Best")]
+pub(crate) struct BestScore {
     pub score: f64,
-    /// Who had it first, and where.
+    /// The name of the solution that reached the score first.
     pub solution: String,
+    /// The name that the input's case had then.
     pub case: String,
 }
 
+// RENAME: Best -> BestScore
+pub(crate) type Best = BestScore;
+
 impl Archive {
-    /// Beside the problem's cases, unless those are no archive's.
-    pub(crate) fn bests_path(&self, problem: &Problem) -> PathBuf {
-        let part = problem
-            .part
-            .as_ref()
-            .map(|part| format!(".{part}"))
-            .unwrap_or_default();
-        let name = format!("best-scores{part}.json");
-        match self.is_real() && problem.folder.starts_with(self.cases_dir()) {
-            true => problem.folder.join(name),
-            false => self
-                .cache
-                .join("bests")
-                .join(Digest::of_value(&problem.folder).to_string())
-                .join(name),
+    /// Returns the path of the file with the best scores of `problem`. The file is beside the
+    /// problem's cases if they belong to an archive, and otherwise in the cache.
+    pub(crate) fn best_scores_path(&self, problem: &Problem) -> PathBuf {
+        let file_name = match &problem.part {
+            Some(part) => format!("best-scores.{part}.json"),
+            None => "best-scores.json".to_owned(),
+        };
+        if self.has_runner_toml() && problem.folder.starts_with(self.cases_dir()) {
+            return problem.folder.join(file_name);
         }
+        let folder_digest = Digest::of_value(&problem.folder).to_string();
+        self.cache.join("bests").join(folder_digest).join(file_name)
+    }
+
+    // RENAME: Archive::bests_path -> Archive::best_scores_path
+    pub(crate) fn bests_path(&self, problem: &Problem) -> PathBuf {
+        self.best_scores_path(problem)
     }
 }
 
-impl Bests {
-    /// There are none if there is no such file.
+impl BestScores {
+    /// Reads the file at `path`. A missing file holds no scores. Fails if the file is damaged, or
+    /// was written for the opposite `objective`.
     pub(crate) fn read(path: &Path, objective: Objective) -> Result<Self, Diagnostic> {
         if path.symlink_metadata().is_err() {
-            let (kind, format, inputs) = (SORT.kind.into(), SORT.format, BTreeMap::new());
             return Ok(Self {
-                kind,
-                format,
+                kind: FILE_KIND.kind.into(),
+                format: FILE_KIND.format,
                 objective,
-                inputs,
+                inputs: BTreeMap::new(),
             });
         }
-        let other =
-            "these scores are the best for the other `objective`; delete the file to start afresh";
-        let bests: Self = SORT.read(path)?;
-        (bests.objective == objective)
-            .then_some(bests)
-            .ok_or_else(|| Diagnostic::in_file(path, other))
+
+        let best_scores: Self = FILE_KIND.read(path)?;
+        if best_scores.objective != objective {
+            let message = "these scores are the best for the other `objective`; \
+                           delete the file to start afresh";
+            return Err(Diagnostic::in_file(path, message));
+        }
+        Ok(best_scores)
     }
 
-    pub(crate) fn of(&self, input: Digest) -> Option<f64> {
+    /// Returns the best score for the input with this digest, or `None` if it has had no score.
+    pub(crate) fn score_for(&self, input: Digest) -> Option<f64> {
         self.inputs.get(&input.to_string()).map(|best| best.score)
     }
 
-    /// Stores those of `scores` that beat what the file has now. If none does, it is left alone.
+    // RENAME: BestScores::of -> BestScores::score_for
+    pub(crate) fn of(&self, input: Digest) -> Option<f64> {
+        self.score_for(input)
+    }
+
+    /// Stores each of `scores` that beats the score in the file at `path`. Each score comes with
+    /// the digest of its input. If no score is better, the file is not written.
     pub(crate) fn improve(
         path: &Path,
         objective: Objective,
-        scores: Vec<(Digest, Best)>,
+        scores: Vec<(Digest, BestScore)>,
     ) -> Result<()> {
-        let _turn = take_turn(path.parent().unwrap_or(path))?;
-        let (mut bests, mut is_changed) = (Self::read(path, objective)?, false);
-        for (input, new) in scores {
-            if bests
-                .of(input)
-                .is_none_or(|best| objective.prefers(new.score, best))
-            {
-                bests.inputs.insert(input.to_string(), new);
+        let _folder_lock = take_turn(path.parent().unwrap_or(path))?;
+        let mut best_scores = Self::read(path, objective)?;
+
+        let mut is_changed = false;
+        for (input, candidate) in scores {
+            let is_better = match best_scores.score_for(input) {
+                Some(best) => objective.prefers(candidate.score, best),
+                None => true,
+            };
+            if is_better {
+                best_scores.inputs.insert(input.to_string(), candidate);
                 is_changed = true;
             }
         }
+
         if is_changed {
-            write_atomically(path, serde_json::to_string_pretty(&bests)? + "\n")
-        } else {
-            Ok(())
+            write_atomically(path, serde_json::to_string_pretty(&best_scores)? + "\n")?;
         }
+        Ok(())
     }
 }

@@ -1,6 +1,7 @@
 //! The one place where a saved file becomes a case's bytes.
 //!
-//! Decoding is all that happens to it. What a program has made never passes through here.
+//! A saved file is decoded, and an input is trimmed if its settings ask for that. Bytes that a
+//! program has made are never changed here.
 
 use std::fs;
 use std::io::{self, BufRead, BufReader, Read};
@@ -8,215 +9,276 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::decoding::decode;
 use crate::model::{Content, Reason, SavedAnswer, Settings};
 use crate::plugin::api::input::is_blank;
-use crate::support::{Blob, Digest, text};
+use crate::support::{Blob, Digest};
 
-/// A case as every program gets it.
+/// The size of the largest file that is read, 4 GiB.
+const MAX_FILE_SIZE: u64 = 4 << 30;
+
+/// The search for blank lines at the end of an input reads only this many of its last bytes.
+const TAIL_SIZE: u64 = 4096;
+
+/// The input and the answer of a case, as every program gets them.
 #[derive(Clone)]
 pub(crate) struct CaseBytes {
     pub input: Blob,
     pub answer: Answer,
-    /// Whether `trim_input` could apply to the input, and does not.
-    trimmable: bool,
-    /// Whether the input only stands in for one that the problem does not have.
+    /// Whether the input is a saved one whose settings do not have `trim_input = true`.
+    can_be_trimmed: bool,
+    /// Whether the problem has no input, so that `input` is only a placeholder.
     pub is_inputless: bool,
 }
 
+/// The expected output of a case.
 #[derive(Clone)]
 pub(crate) enum Answer {
-    /// With its length before a final newline was added, which an exact output need not have.
+    /// The answer's bytes, and their length before a missing final newline was added. An output
+    /// that is compared exactly need not have the added newline.
+    // RENAME: Known(Blob, u64) -> Known { blob, len_without_added_newline }
     Known(Blob, u64),
     Missing,
-    /// It was recorded, and for this reason cannot be made again.
+    /// The answer was recorded, but cannot be made again for this reason.
     Lost(Reason),
 }
 
 impl Answer {
-    /// A program's output, untouched.
-    pub(crate) fn made(output: Blob) -> Self {
+    /// Takes a program's output as the answer, unchanged.
+    pub(crate) fn from_output(output: Blob) -> Self {
         let len = output.len();
         Self::Known(output, len)
     }
 
-    /// What a file with these bytes is read as.
-    pub(crate) fn saved(saved: Blob, settings: &Settings) -> io::Result<Self> {
-        if settings.rule().raw_files {
-            return Ok(Self::made(saved));
-        }
-        decoded(saved).map(|(text, len)| Self::Known(text, len))
+    // RENAME: Answer::made -> Answer::from_output
+    pub(crate) fn made(output: Blob) -> Self {
+        Self::from_output(output)
     }
 
+    /// Returns the answer that a file with the bytes `saved` holds. The bytes are decoded, unless
+    /// `settings` has `raw_files`.
+    pub(crate) fn from_saved(saved: Blob, settings: &Settings) -> io::Result<Self> {
+        if settings.rule().raw_files {
+            return Ok(Self::from_output(saved));
+        }
+        let decoded = decode(saved)?;
+        Ok(Self::Known(decoded.text, decoded.len_without_added_newline))
+    }
+
+    // RENAME: Answer::saved -> Answer::from_saved
+    pub(crate) fn saved(saved: Blob, settings: &Settings) -> io::Result<Self> {
+        Self::from_saved(saved, settings)
+    }
+
+    /// Returns the answer's bytes, or `None` if the answer is missing or lost.
     pub(crate) fn blob(&self) -> Option<&Blob> {
-        if let Self::Known(blob, _) = self {
-            Some(blob)
-        } else {
-            None
+        match self {
+            Self::Known(blob, _) => Some(blob),
+            Self::Missing | Self::Lost(_) => None,
         }
     }
 }
 
 impl CaseBytes {
-    /// A case whose input a generator has made.
-    pub(crate) fn made(input: Blob, answer: Answer) -> Self {
+    /// Returns a case whose input a program has made. The input is used unchanged.
+    pub(crate) fn from_generated(input: Blob, answer: Answer) -> Self {
         Self {
             input,
             answer,
-            trimmable: false,
+            can_be_trimmed: false,
             is_inputless: false,
         }
     }
 
-    pub(crate) fn saved(
+    // RENAME: CaseBytes::made -> CaseBytes::from_generated
+    pub(crate) fn made(input: Blob, answer: Answer) -> Self {
+        Self::from_generated(input, answer)
+    }
+
+    /// Opens and decodes a case that is saved in files or in `problem.toml`.
+    pub(crate) fn from_saved(
         input: &Content,
         answer: &SavedAnswer,
         settings: &Settings,
     ) -> Result<Self> {
         let answer = match answer {
-            SavedAnswer::Present(answer) => Answer::saved(open(answer)?, settings)?,
+            SavedAnswer::Present(content) => Answer::from_saved(open(content)?, settings)?,
             SavedAnswer::Missing(_) => Answer::Missing,
         };
         if matches!(input, Content::Nothing) {
             return Ok(Self {
+                input: open(input)?,
+                answer,
+                can_be_trimmed: false,
                 is_inputless: true,
-                ..Self::made(open(input)?, answer)
             });
         }
-        let trimmable = settings.trim_input != Some(true);
         Ok(Self {
-            trimmable,
-            ..Self::made(saved_input(open(input)?, settings)?, answer)
+            input: decode_input(open(input)?, settings)?,
+            answer,
+            can_be_trimmed: settings.trim_input != Some(true),
+            is_inputless: false,
         })
     }
 
-    pub(crate) fn with(&self, answer: Answer) -> Self {
+    // RENAME: CaseBytes::saved -> CaseBytes::from_saved
+    pub(crate) fn saved(
+        input: &Content,
+        answer: &SavedAnswer,
+        settings: &Settings,
+    ) -> Result<Self> {
+        Self::from_saved(input, answer, settings)
+    }
+
+    /// Returns a case with the same input and another answer.
+    pub(crate) fn with_answer(&self, answer: Answer) -> Self {
         Self {
             answer,
             ..self.clone()
         }
     }
 
-    /// Whether `trim_input = true` would change the input.
+    // RENAME: CaseBytes::with -> CaseBytes::with_answer
+    pub(crate) fn with(&self, answer: Answer) -> Self {
+        self.with_answer(answer)
+    }
+
+    /// Returns whether the input ends in blank lines that `trim_input = true` would remove.
     pub(crate) fn ends_in_blank_lines(&self) -> io::Result<bool> {
-        let start = self.input.len().saturating_sub(1 << 12);
-        Ok(self.trimmable && start + body_len(self.input.reader_from(start))? < self.input.len())
+        if !self.can_be_trimmed {
+            return Ok(false);
+        }
+        let tail_start = self.input.len().saturating_sub(TAIL_SIZE);
+        let tail = self.input.reader_from(tail_start);
+        let trimmed_len = tail_start + len_without_final_blank_lines(tail)?;
+        Ok(trimmed_len < self.input.len())
     }
 }
 
-/// What a file with these bytes gives a solution.
-pub(crate) fn saved_input(saved: Blob, settings: &Settings) -> io::Result<Blob> {
+/// Returns the input that a solution gets from a file with the bytes `saved`. The bytes are decoded
+/// unless `settings` has `raw_files`, and trimmed if it has `trim_input`.
+pub(crate) fn decode_input(saved: Blob, settings: &Settings) -> io::Result<Blob> {
     let text = if settings.rule().raw_files {
         saved
     } else {
-        decoded(saved)?.0
+        decode(saved)?.text
     };
     if settings.trim_input == Some(true) {
-        trimmed(text)
+        remove_final_blank_lines(text)
     } else {
         Ok(text)
     }
 }
 
-/// Tells texts apart by what no editor changes. Baselines store it, so it stays as it is.
-pub(crate) fn gist(saved: Blob) -> io::Result<Digest> {
-    trimmed(decoded(saved)?.0)?.digest()
+// RENAME: saved_input -> decode_input
+pub(crate) use decode_input as saved_input;
+
+/// Returns a digest of a saved text that ignores what an editor may change: the encoding, the line
+/// ends and blank lines at the end. Baselines store this digest, so its value must not change.
+pub(crate) fn normalized_digest(saved: Blob) -> io::Result<Digest> {
+    let text = decode(saved)?.text;
+    remove_final_blank_lines(text)?.digest()
 }
 
-/// The bytes as they were saved.
+// RENAME: gist -> normalized_digest
+pub(crate) use normalized_digest as gist;
+
+/// Returns the bytes of `content` as they were saved, without decoding them.
 pub(crate) fn open(content: &Content) -> Result<Blob> {
-    let file = |path: &Path| {
-        let opened = check_file(path).and_then(|len| Ok(Blob::at(path, len)?));
-        opened.with_context(|| format!("cannot read {}", path.display()))
-    };
     match content {
-        Content::File(path) => file(path),
+        Content::File(path) => {
+            open_file(path).with_context(|| format!("cannot read {}", path.display()))
+        }
         Content::Text(text) => Ok(Blob::collect(text.as_bytes())?),
-        // A byte, so that any attempt to read it shows.
-        Content::Nothing => Ok(Blob::collect(&b"\n"[..])?),
+        // The placeholder has one byte, so that the runner notices any attempt to read it.
+        Content::Nothing => Ok(Blob::collect(b"\n".as_slice())?),
         Content::Joined(_) => bail!("only a package has a file in parts"),
     }
 }
 
-/// The length of a file that is fit to be read. Ask before opening: a named pipe would block.
+fn open_file(path: &Path) -> Result<Blob> {
+    let len = check_file(path)?;
+    Ok(Blob::at(path, len)?)
+}
+
+/// Checks that `path` is a regular file that is not too large, and returns its length. Call this
+/// before opening a file, since opening a named pipe would block.
 pub(super) fn check_file(path: &Path) -> Result<u64> {
     let metadata = match fs::metadata(path) {
+        Ok(metadata) => metadata,
         Err(_) if path.is_symlink() => bail!("this link leads nowhere; mend or remove it"),
-        metadata => metadata?,
+        Err(error) => return Err(error.into()),
     };
     ensure!(metadata.is_file(), "this is not a regular file");
-    ensure!(metadata.len() <= 4 << 30, "this is over the limit of 4 GiB");
+    ensure!(
+        metadata.len() <= MAX_FILE_SIZE,
+        "this is over the limit of 4 GiB"
+    );
     Ok(metadata.len())
 }
 
-/// The decoded text with a final newline, unless it is empty, and its length without an added one.
-/// Only a text that this changes is copied, since many are large and few need it.
-fn decoded(saved: Blob) -> io::Result<(Blob, u64)> {
-    let mut pieces = BufReader::with_capacity(saved.len().min(1 << 16) as usize, saved.reader());
-    let (mut start, head) = (Vec::new(), pieces.fill_buf()?);
-    let head = &head[..head.len().min(8)];
-    text::utf8(head).read_to_end(&mut start)?;
-    let (mut changes, mut last) = (start != head, [b'\n']);
-    while !changes && let piece @ [.., end] = pieces.fill_buf()? {
-        let len = piece.len();
-        (changes, last) = (memchr::memchr(b'\r', piece).is_some(), [*end]);
-        pieces.consume(len);
-    }
-    let text = if changes {
-        Blob::written_by(|to| text::decode(saved.reader(), to))?
-    } else {
-        saved
-    };
-    let len = text.len();
-    if changes && text.reader_from(len.saturating_sub(1)).read(&mut last)? == 0 {
-        last = [b'\n'];
-    }
-    Ok((
-        if last == *b"\n" {
-            text
-        } else {
-            Blob::collect(text.reader().chain(&b"\n"[..]))?
-        },
-        len,
-    ))
-}
-
-/// Without the blank lines at its end.
-fn trimmed(text: Blob) -> io::Result<Blob> {
-    let len = body_len(text.reader())?;
-    if len == text.len() {
+/// Returns `text` without the blank lines at its end. A text that has none is not copied.
+fn remove_final_blank_lines(text: Blob) -> io::Result<Blob> {
+    let trimmed_len = len_without_final_blank_lines(text.reader())?;
+    if trimmed_len == text.len() {
         Ok(text)
     } else {
-        Blob::collect(text.reader().take(len))
+        Blob::collect(text.reader().take(trimmed_len))
     }
 }
 
-/// Where the last line with a token ends.
-fn body_len(text: impl Read) -> io::Result<u64> {
-    let (mut lines, mut line, mut offset, mut body) = (BufReader::new(text), Vec::new(), 0, 0);
-    while let len @ 1.. = lines.read_until(b'\n', &mut line)? {
-        offset += len as u64;
-        body = if line.drain(..).all(is_blank) {
-            body
-        } else {
-            offset
-        };
+/// Returns the length of `text` up to the end of its last line that is not blank.
+fn len_without_final_blank_lines(text: impl Read) -> io::Result<u64> {
+    let mut reader = BufReader::new(text);
+    let mut line = Vec::new();
+    let mut bytes_read = 0;
+    let mut trimmed_len = 0;
+    while reader.read_until(b'\n', &mut line)? > 0 {
+        bytes_read += line.len() as u64;
+        if !line.iter().copied().all(is_blank) {
+            trimmed_len = bytes_read;
+        }
+        line.clear();
     }
-    Ok(body)
+    Ok(trimmed_len)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn read(saved: &[u8], trim: bool) -> Vec<u8> {
+    /// Returns the input that a solution gets from a file with the bytes `saved`.
+    fn read_with(saved: &[u8], settings: &Settings) -> Vec<u8> {
+        let input = decode_input(Blob::collect(saved).unwrap(), settings).unwrap();
+        input.head(usize::MAX).unwrap()
+    }
+
+    fn read(saved: &[u8]) -> Vec<u8> {
+        read_with(saved, &Settings::default())
+    }
+
+    fn read_trimmed(saved: &[u8]) -> Vec<u8> {
         let settings = Settings {
-            trim_input: Some(trim),
+            trim_input: Some(true),
             ..Settings::default()
         };
-        saved_input(Blob::collect(saved).unwrap(), &settings)
-            .unwrap()
-            .head(usize::MAX)
-            .unwrap()
+        read_with(saved, &settings)
+    }
+
+    /// Returns the bytes with which different editors would save `text`.
+    fn ways_of_saving(text: &str) -> Vec<Vec<u8>> {
+        let without_final_newline = text.strip_suffix('\n').unwrap();
+        let crlf = text.replace('\n', "\r\n");
+        let marked_crlf = format!("\u{feff}{crlf}");
+        let utf16_units = || marked_crlf.encode_utf16();
+        vec![
+            text.into(),
+            without_final_newline.into(),
+            crlf.as_str().into(),
+            marked_crlf.as_str().into(),
+            utf16_units().flat_map(u16::to_le_bytes).collect(),
+            utf16_units().flat_map(u16::to_be_bytes).collect(),
+        ]
     }
 
     #[test]
@@ -224,31 +286,28 @@ mod tests {
         // Each length puts another byte of a line end or of the emoji on a buffer's edge.
         for len in (4090..4098).chain(65_528..65_538).chain([1]) {
             let text = format!("{}🚀\n\n é \n", "x".repeat(len));
-            let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
-            let utf16 =
-                |bytes: fn(u16) -> [u8; 2]| windows.encode_utf16().flat_map(bytes).collect();
-            let others = [&text, &text[..text.len() - 1], &windows, &windows[3..]].map(Vec::from);
-            for saved in others
-                .into_iter()
-                .chain([utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)])
-            {
-                assert!(read(&saved, false) == text.as_bytes(), "length {len}");
+            for saved in ways_of_saving(&text) {
+                assert!(read(&saved) == text.as_bytes(), "length {len}");
             }
         }
     }
 
     #[test]
-    fn blank_lines_and_stray_bytes_are_data() {
-        assert_eq!(
-            [false, true].map(|trim| read(b"a \r\n \r\n", trim)),
-            [&b"a \n \n"[..], b"a \n"]
-        );
-        assert_eq!(
-            [false, true].map(|trim| read(b"\n", trim)),
-            [&b"\n"[..], b""]
-        );
-        assert_eq!(read(b"", false), b"");
-        assert_eq!(read(b"a\rb\xff\n", false), b"a\rb\xff\n");
-        assert_eq!(read(b"a\rb\r\r", false), b"a\nb\n\n");
+    fn blank_lines_are_kept_unless_the_input_is_trimmed() {
+        assert_eq!(read(b"a \r\n \r\n"), b"a \n \n");
+        assert_eq!(read_trimmed(b"a \r\n \r\n"), b"a \n");
+        assert_eq!(read(b"\n"), b"\n");
+        assert_eq!(read_trimmed(b"\n"), b"");
+        assert_eq!(read(b""), b"");
+    }
+
+    #[test]
+    fn stray_bytes_are_kept() {
+        assert_eq!(read(b"a\rb\xff\n"), b"a\rb\xff\n");
+    }
+
+    #[test]
+    fn a_carriage_return_ends_a_line_in_a_text_without_newlines() {
+        assert_eq!(read(b"a\rb\r\r"), b"a\nb\n\n");
     }
 }

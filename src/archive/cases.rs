@@ -1,238 +1,209 @@
-//! Makes a problem's cases from its files and its `[[case]]` tables.
+//! Collects a problem's cases from its files and from its `[[case]]` tables.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use super::bytes::check_file;
-use super::layout::Files;
-use super::schema::CaseTable;
-use crate::model::{Case, CaseData, Content, Generated, PartCase, SavedAnswer, Settings};
+use toml::Spanned;
+
+use super::case_builder::{CaseBuilder, FilesWithParts, attach_part_answers};
+use super::layout;
+use super::load::{Overrides, ProblemToml, normalize_folder_name};
+use super::schema::{CaseTable, Seeds, inline_case_name};
+use crate::model::{Case, CaseData, Problem, Settings};
 use crate::support::{Diagnostic, text};
 
-/// The files of one case, with the answers of each part.
-#[derive(Default)]
-pub(super) struct Found {
-    files: Files,
-    by_part: BTreeMap<usize, Vec<PathBuf>>,
-}
-
-/// Gives each `NAME.PART.ans` to the case `NAME`.
-pub(super) fn gather(files: BTreeMap<String, Files>, parts: &[String]) -> BTreeMap<String, Found> {
-    let mut cases = BTreeMap::<String, Found>::new();
-    for (name, files) in files {
-        let owner = name.rsplit_once('.').filter(|_| files.inputs.is_empty());
-        match owner.and_then(|(case, part)| Some((case, parts.iter().position(|it| it == part)?))) {
-            Some((case, part)) => drop(
-                cases
-                    .entry(case.into())
-                    .or_default()
-                    .by_part
-                    .insert(part, files.answers),
-            ),
-            None => cases.entry(name).or_default().files = files,
-        }
-    }
-    cases
-}
-
-/// What is the same for all the cases of a problem.
-pub(super) struct Maker<'a> {
-    pub folder: &'a Path,
-    pub parts: &'a [String],
-    /// Whether none of them has an input, so that an answer alone is a case.
-    pub is_inputless: bool,
-}
-
-impl Maker<'_> {
-    pub(super) fn needs_no_input<'a>(found: impl IntoIterator<Item = &'a Found>) -> bool {
-        found.into_iter().all(|it| it.files.inputs.is_empty())
-    }
-
-    pub(super) fn of_files(
+impl ProblemToml {
+    /// Finds the cases of `problem`, and fills in its `cases`, `case_files` and `unreadable`.
+    /// A faulty `[[case]]` is an error, but faulty files only make their own case broken.
+    pub(super) fn add_cases(
         &self,
-        name: String,
-        Found { files, by_part }: Found,
-        settings: Settings,
-    ) -> Case {
-        if self.parts.is_empty() {
-            return Case {
-                name,
-                data: self.data(files, &settings),
-                parts: Vec::new(),
-                settings,
-            };
-        }
-        let for_part = |(index, part): (usize, &String)| {
-            let mut own = Files {
-                answers: by_part.get(&index).cloned().unwrap_or_default(),
-                ..files.clone()
-            };
-            own.answer_path = self.folder.join(format!("{name}.{part}.ans"));
-            let left_out = own.answers.is_empty() && !by_part.is_empty();
-            let data = match files.answers.first() {
-                Some(answer) => {
-                    let message = format!(
-                        "the problem has parts, so say which this answers, as in NAME.{}.ans",
-                        self.parts[0]
-                    );
-                    CaseData::Broken(Diagnostic::in_file(answer, message))
-                }
-                None if left_out && own.inputs.is_empty() => CaseData::Absent,
-                None => self.data(own, &settings),
-            };
-            PartCase { data, left_out }
+        problem: &mut Problem,
+        flags: &Overrides,
+    ) -> Result<(), Diagnostic> {
+        let inheritance = Inheritance {
+            file: self,
+            problem_settings: &problem.settings,
+            flags,
         };
-        let parts = self.parts.iter().enumerate().map(for_part).collect();
-        with_parts(name, parts, settings)
-    }
 
-    fn data(&self, files: Files, settings: &Settings) -> CaseData {
-        let present = |answer| SavedAnswer::Present(Content::File(answer));
-        if settings.optional == Some(true) && files.lacks_input() {
-            return CaseData::Absent;
-        } else if let (true, [answer]) = (self.is_inputless, &files.answers[..]) {
-            return match check_file(answer) {
-                Ok(_) => CaseData::Stored {
-                    input: Content::Nothing,
-                    answer: present(answer.clone()),
-                },
-                Err(error) => CaseData::Broken(Diagnostic::in_file(answer, error)),
-            };
+        let is_optional = |name: &str| inheritance.settings_for_files(name).optional == Some(true);
+        let not_cases = program_paths(problem);
+        let (files, unreadable) =
+            layout::scan_with_optional_cases(&problem.searched, &not_cases, &is_optional);
+        let inputs = files.values().flat_map(|case| &case.inputs);
+        let answers = files.values().flat_map(|case| &case.answers);
+        problem.case_files = inputs.chain(answers).cloned().collect();
+        let files = attach_part_answers(files, &problem.parts);
+
+        // The cases that a flag names replace all cases of `problem.toml`.
+        let seeds_table = self.table_for_top_level_seeds();
+        let mut tables: Vec<&Spanned<CaseTable>> = Vec::new();
+        if flags.cases.is_none() {
+            tables.extend(self.config.case_tables());
+            if let Some(seeds_table) = &seeds_table {
+                tables.push(seeds_table);
+            }
         }
-        files.pair().map_or_else(CaseData::Broken, |pair| {
-            let answer = if pair.answered {
-                present(pair.answer)
-            } else {
-                SavedAnswer::Missing(Some(pair.answer))
-            };
-            CaseData::Stored {
-                input: Content::File(pair.input),
-                answer,
-            }
-        })
-    }
 
-    /// The case that a table holds. `None` if it only has settings for a case in files.
-    pub(super) fn of_table(
-        &self,
-        name: &str,
-        table: &CaseTable,
-        settings: &Settings,
-    ) -> Result<Option<Case>, String> {
-        let data = self.written(table)?;
-        let is_answered = table.output.is_some() || table.is_generated();
-        match (&table.part, &data) {
-            (Some(part), _) if !self.parts.contains(part) => {
-                let near = text::suggest(part, self.parts.iter().map(String::as_str));
-                return Err(format!(
-                    "`parts` at the top of this file does not list `{part}`{near}"
-                ));
-            }
-            (Some(_), None) => {
-                return Err(
-                    "the names of a case's files say which parts it has; remove `part`".into(),
-                );
-            }
-            (None, _) if is_answered && !self.parts.is_empty() => {
-                return Err(format!(
-                    "the problem has parts, so say which this case answers, as in `part = \"{}\"`",
-                    self.parts[0]
-                ));
-            }
-            _ => {}
-        }
-        Ok(data.map(|data| self.alike(name.into(), data, table.part.as_ref(), settings.clone())))
-    }
-
-    /// A case that is the same for every part, or is `only` for one.
-    pub(super) fn alike(
-        &self,
-        name: String,
-        data: CaseData,
-        only: Option<&String>,
-        settings: Settings,
-    ) -> Case {
-        let for_part = |part| match only.is_some_and(|only| only != part) {
-            true => PartCase {
-                data: CaseData::Absent,
-                left_out: true,
+        let has_any_input = files.values().any(FilesWithParts::has_input)
+            || tables.iter().any(|table| table.get_ref().has_input());
+        let mut collector = CaseCollector {
+            builder: CaseBuilder {
+                folder: &problem.searched,
+                parts: &problem.parts,
+                is_inputless: !has_any_input,
             },
-            false => PartCase {
-                data: data.clone(),
-                left_out: false,
-            },
+            inheritance,
+            unused_files: files,
+            cases_from_tables: BTreeMap::new(),
         };
-        Case {
-            name,
-            parts: self.parts.iter().map(for_part).collect(),
-            data,
-            settings,
+        for (index, table) in tables.into_iter().enumerate() {
+            collector
+                .add_table(table.get_ref(), index)
+                .map_err(|message| self.place_of(table).says(message))?;
         }
+
+        problem.cases = collector.into_sorted_cases();
+        problem.unreadable = unreadable;
+        Ok(())
     }
 
-    fn written(&self, table: &CaseTable) -> Result<Option<CaseData>, &'static str> {
-        let for_generated =
-            table.size.is_some() || table.answer_from.is_some() || table.checksum.is_some();
-        let answer = table.output.clone().map(Content::Text);
-        let answer = answer.map_or(SavedAnswer::Missing(None), SavedAnswer::Present);
-        match (
-            &table.input,
-            table.is_generated().then(|| table.seed.unwrap_or(0)),
-        ) {
-            (Some(_), Some(_)) => Err("a case has either `input` or `seed`; remove one"),
-            _ if table.seeds.is_some() && (table.seed.is_some() || table.checksum.is_some()) => {
-                Err("a range of `seeds` takes no `seed` and no `checksum`; remove that")
-            }
-            (None, seed) if table.output.is_some() && (seed.is_some() || !self.is_inputless) => {
-                Err("this case has `output` but no `input`")
-            }
-            (_, None) if for_generated => Err("`size`, `answer_from` and `checksum` need a `seed`"),
-            (None, None) => Ok(table.output.as_ref().map(|_| CaseData::Stored {
-                input: Content::Nothing,
-                answer,
-            })),
-            (Some(input), None) => Ok(Some(CaseData::Stored {
-                input: Content::Text(input.clone()),
-                answer,
-            })),
-            _ if table.size == Some(0) => Err("a generated case needs a `size` of 1 or more"),
-            (None, Some(seed)) => Ok(Some(CaseData::Generated(Generated {
-                seed,
-                size: table.size,
-                generator: table.generator.clone(),
-                args: table.args.clone().unwrap_or_default(),
-                answer_from: table.answer_from.clone(),
-                checksum: table.checksum,
-                is_in_range: table.seeds.is_some(),
-            }))),
-        }
+    /// Returns the `[[case]]` that a `seeds` key at the top of the file is short for, if the file
+    /// has that key.
+    fn table_for_top_level_seeds(&self) -> Option<Spanned<CaseTable>> {
+        let seeds = self.config.seeds.as_ref()?;
+        let table = CaseTable {
+            seeds: Some(seeds.get_ref().clone()),
+            ..CaseTable::default()
+        };
+        Some(Spanned::new(seeds.span(), table))
     }
 }
 
-/// The generated `case` with another seed.
-pub(super) fn reseeded(mut case: Case, seed: u64) -> Case {
-    for data in case
-        .parts
-        .iter_mut()
-        .map(|part| &mut part.data)
-        .chain([&mut case.data])
-    {
-        if let CaseData::Generated(generated) = data {
+/// Returns the files and folders that belong to the problem's outside programs and graders.
+fn program_paths(problem: &Problem) -> Vec<PathBuf> {
+    let mut paths = Vec::new();
+    for source in problem.programs.sources() {
+        paths.extend_from_slice(&source.include);
+        paths.push(source.path.clone());
+    }
+    for grader in &problem.graders {
+        paths.extend_from_slice(&grader.paths);
+    }
+    paths
+}
+
+/// The sources of a case's settings, other than the case's own table.
+struct Inheritance<'a> {
+    /// The `problem.toml`, for the settings of its groups.
+    file: &'a ProblemToml,
+    problem_settings: &'a Settings,
+    flags: &'a Overrides,
+}
+
+impl Inheritance<'_> {
+    /// Returns the full settings of the case `name`, whose own table states `table_settings`. Flags
+    /// win over the table, the table wins over the groups, and the groups win over the problem.
+    fn settings_for(&self, name: &str, table_settings: &Settings) -> Settings {
+        let mut settings = self
+            .flags
+            .settings
+            .or(table_settings)
+            .or(&self.file.settings_from_groups(name))
+            .or(self.problem_settings);
+        // A user who names other cases with a flag wants them judged.
+        if self.flags.cases.is_some() {
+            settings.skip = None;
+        }
+        settings
+    }
+
+    /// Returns the full settings of the case `name`, which has files but no table.
+    fn settings_for_files(&self, name: &str) -> Settings {
+        self.settings_for(name, &Settings::default())
+    }
+}
+
+/// Joins the `[[case]]` tables with the files that have the same names.
+struct CaseCollector<'a> {
+    builder: CaseBuilder<'a>,
+    inheritance: Inheritance<'a>,
+    /// The files of each case that no table has named so far.
+    unused_files: BTreeMap<String, FilesWithParts>,
+    cases_from_tables: BTreeMap<String, Case>,
+}
+
+impl CaseCollector<'_> {
+    /// Adds the case of the `[[case]]` at `index`. A table with a range of seeds makes a folder
+    /// with one case for each seed. An `Err` has the message for the user.
+    fn add_table(&mut self, table: &CaseTable, index: usize) -> Result<(), String> {
+        if let Some(Seeds(seeds)) = &table.seeds {
+            let folder = normalize_folder_name(table.name.as_deref().unwrap_or("seed"));
+            for seed in seeds.clone() {
+                let name = format!("{folder}/{seed:04}");
+                let mut case = self.make_case(&name, table)?;
+                set_seed(&mut case, seed);
+                self.cases_from_tables.insert(name, case);
+            }
+        } else {
+            let name = table.name.clone();
+            let name = name.unwrap_or_else(|| inline_case_name(index));
+            let case = self.make_case(&name, table)?;
+            self.cases_from_tables.insert(name, case);
+        }
+        Ok(())
+    }
+
+    /// Makes the case `name` from its table. A table that has only settings takes its data from the
+    /// files with that name. An `Err` has the message for the user.
+    fn make_case(&mut self, name: &str, table: &CaseTable) -> Result<Case, String> {
+        if name.is_empty() {
+            return Err("a case's name cannot be empty".into());
+        }
+        let settings = self.inheritance.settings_for(name, &table.settings());
+        let case_in_table = self.builder.build_from_table(name, table, &settings)?;
+        let files = self.unused_files.remove(name);
+
+        let has_data_twice = case_in_table.is_some() && files.is_some();
+        if has_data_twice || self.cases_from_tables.contains_key(name) {
+            return Err(format!("there is already a case `{name}`; rename one"));
+        }
+
+        if let Some(case) = case_in_table {
+            Ok(case)
+        } else if let Some(files) = files {
+            Ok(self.builder.build_from_files(name.into(), files, settings))
+        } else if settings.optional == Some(true) {
+            Ok(self.builder.build_absent(name.into(), settings))
+        } else {
+            let suggestion = text::suggest(name, self.unused_files.keys().map(String::as_str));
+            Err(format!(
+                "the case `{name}` has no files, no `input` and no `seed`{suggestion}"
+            ))
+        }
+    }
+
+    /// Returns the cases of the tables together with the cases that have only files, in natural
+    /// order.
+    fn into_sorted_cases(self) -> Vec<Case> {
+        let mut cases: Vec<Case> = self.cases_from_tables.into_values().collect();
+        for (name, files) in self.unused_files {
+            let settings = self.inheritance.settings_for_files(&name);
+            cases.push(self.builder.build_from_files(name, files, settings));
+        }
+        cases.sort_by(|left, right| text::natural_order(&left.name, &right.name));
+        cases
+    }
+}
+
+/// Sets the seed of a generated case, and of each of its parts.
+fn set_seed(case: &mut Case, seed: u64) {
+    if let CaseData::Generated(generated) = &mut case.data {
+        generated.seed = seed;
+    }
+    for part in &mut case.parts {
+        if let CaseData::Generated(generated) = &mut part.data {
             generated.seed = seed;
         }
-    }
-    case
-}
-
-/// Until it is narrowed to a part, a case shows what is wrong with any, or else is that of the first.
-fn with_parts(name: String, parts: Vec<PartCase>, settings: Settings) -> Case {
-    let shown = parts
-        .iter()
-        .min_by_key(|it| (!matches!(it.data, CaseData::Broken(_)), it.left_out));
-    Case {
-        name,
-        data: shown.map_or(CaseData::Absent, |it| it.data.clone()),
-        parts,
-        settings,
     }
 }

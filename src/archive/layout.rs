@@ -5,135 +5,190 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use super::file_roles::{self, Side};
 use super::{bytes, lookalikes, modules, name_pairs};
 use crate::model::Content;
 use crate::support::{Diagnostic, Digest, text};
 
-/// The files of one case.
+/// The error about files in an unknown layout names at most this many of them.
+const MAX_FILES_LISTED: usize = 6;
+
+/// The first bytes of an executable for Linux.
+const ELF_MAGIC: [u8; 4] = *b"\x7fELF";
+
+/// The first bytes of a 64-bit executable for macOS.
+const MACH_O_MAGIC: [u8; 4] = *b"\xcf\xfa\xed\xfe";
+
+/// All files that have the name of one case. [`Self::into_pair`] checks that they fit together.
 #[derive(Clone, Default)]
-pub(crate) struct Files {
+pub(crate) struct CaseFiles {
     pub inputs: Vec<PathBuf>,
     pub answers: Vec<PathBuf>,
     /// Where the layout puts an answer that does not exist yet.
-    pub(super) answer_path: PathBuf,
+    pub(super) new_answer_path: PathBuf,
 }
 
-/// A case that files make.
-pub(crate) struct Pair {
+// RENAME: Files -> CaseFiles
+pub(crate) type Files = CaseFiles;
+
+/// The one input and the one answer of a case.
+pub(crate) struct FilePair {
     pub input: PathBuf,
-    /// The answer's file, or where it would go.
+    /// The answer's file, or the path where the answer would go.
     pub answer: PathBuf,
+    /// Whether the file `answer` exists.
+    // RENAME: answered -> has_answer
     pub answered: bool,
 }
 
-impl Files {
-    /// Whether there is no input, or only a link to none.
+// RENAME: Pair -> FilePair
+pub(crate) type Pair = FilePair;
+
+impl CaseFiles {
+    /// Returns whether the case has no input. A broken link does not count as an input.
     pub(super) fn lacks_input(&self) -> bool {
         !self.inputs.iter().any(|input| input.exists())
     }
 
-    pub(crate) fn pair(mut self) -> Result<Pair, Diagnostic> {
+    /// Chooses the input and the answer. Fails unless there is exactly one input, each file is fit
+    /// to be read, and all answers have the same text.
+    pub(crate) fn into_pair(mut self) -> Result<FilePair, Diagnostic> {
         self.inputs.sort();
         self.answers.sort();
-        let name = |path: &PathBuf| {
-            text::lossless(path.file_name().unwrap_or_default().as_encoded_bytes())
-        };
-        let (input, answer) = match (&self.inputs[..], self.answers.first()) {
-            ([input], answer) => (input, answer),
-            ([first, second, ..], _) => {
-                let message = format!("`{}` has the same case name; rename one", name(first));
-                return Err(Diagnostic::in_file(second, message));
-            }
-            ([], _) => {
-                let message = "this answer has no input; add the input as NAME.in, remove the answer, \
-                               or set `optional = true` if inputs are private";
-                return Err(Diagnostic::in_file(&self.answers[0], message));
-            }
-        };
-        for path in self.answers.iter().chain([input]) {
+
+        let input = self.only_input()?.clone();
+        for path in self.answers.iter().chain([&input]) {
             bytes::check_file(path).map_err(|error| Diagnostic::in_file(path, error))?;
         }
-        let differs = |other: &&PathBuf| answer.is_some_and(|first| digest(first) != digest(other));
-        if let Some(other) = self.answers.iter().skip(1).find(differs) {
-            let first = name(&self.answers[0]);
-            let message = format!("this answer differs from `{first}`; remove the wrong one");
-            return Err(Diagnostic::in_file(other, message));
-        }
-        let (answered, answer) = (
-            answer.is_some(),
-            answer.unwrap_or(&self.answer_path).clone(),
-        );
-        Ok(Pair {
-            input: input.clone(),
-            answer,
-            answered,
+        self.check_answers_agree()?;
+
+        let answer = self.answers.first().unwrap_or(&self.new_answer_path);
+        Ok(FilePair {
+            input,
+            answer: answer.clone(),
+            answered: !self.answers.is_empty(),
         })
+    }
+
+    // RENAME: CaseFiles::pair -> CaseFiles::into_pair
+    pub(crate) fn pair(self) -> Result<FilePair, Diagnostic> {
+        self.into_pair()
+    }
+
+    /// Returns the case's input. Fails if the case has several inputs, or only answers.
+    fn only_input(&self) -> Result<&PathBuf, Diagnostic> {
+        match self.inputs.as_slice() {
+            [input] => Ok(input),
+            [first, second, ..] => {
+                let message = format!("`{}` has the same case name; rename one", file_name(first));
+                Err(Diagnostic::in_file(second, message))
+            }
+            [] => {
+                let message = "this answer has no input; add the input as NAME.in, remove the \
+                               answer, or set `optional = true` if inputs are private";
+                Err(Diagnostic::in_file(&self.answers[0], message))
+            }
+        }
+    }
+
+    /// Fails if the case has several answers, such as `1.ans` and `1.out`, whose texts differ.
+    fn check_answers_agree(&self) -> Result<(), Diagnostic> {
+        let Some((first_answer, other_answers)) = self.answers.split_first() else {
+            return Ok(());
+        };
+        for answer in other_answers {
+            if text_digest(first_answer) != text_digest(answer) {
+                let first = file_name(first_answer);
+                let message = format!("this answer differs from `{first}`; remove the wrong one");
+                return Err(Diagnostic::in_file(answer, message));
+            }
+        }
+        Ok(())
     }
 }
 
-fn digest(path: &Path) -> Option<Digest> {
-    bytes::gist(bytes::open(&Content::File(path.into())).ok()?).ok()
+/// Returns the last part of `path`, for a message.
+fn file_name(path: &Path) -> String {
+    text::lossless(path.file_name().unwrap_or_default().as_encoded_bytes())
 }
 
-/// Cases by name, and an error for what could not be read or fits no layout.
-type Found = (BTreeMap<String, Files>, Vec<Diagnostic>);
-
-/// The cases under `folder`, apart from anything under `skip`.
-pub(crate) fn scan(folder: &Path, skip: &[PathBuf]) -> Found {
-    scan_where(folder, skip, &|_| false)
+/// Returns the [`bytes::normalized_digest`] of a file, or `None` if the file cannot be read.
+fn text_digest(path: &Path) -> Option<Digest> {
+    let saved = bytes::open(&Content::File(path.into())).ok()?;
+    bytes::normalized_digest(saved).ok()
 }
 
-/// As [`scan`], where the input of a case that `is_optional` may be absent.
-pub(super) fn scan_where(
+/// Finds the cases under `folder`, leaving out the files and folders in `skip`. Returns the cases
+/// by name, and errors for the folders that cannot be read and the files that fit no layout.
+pub(crate) fn scan(
+    folder: &Path,
+    skip: &[PathBuf],
+) -> (BTreeMap<String, CaseFiles>, Vec<Diagnostic>) {
+    let no_case_is_optional = |_name: &str| false;
+    scan_with_optional_cases(folder, skip, &no_case_is_optional)
+}
+
+/// Does the same as [`scan`], for a problem in which some cases may lack their input.
+/// `is_optional` takes the name of a case, and says whether that case may.
+pub(super) fn scan_with_optional_cases(
     folder: &Path,
     skip: &[PathBuf],
     is_optional: &dyn Fn(&str) -> bool,
-) -> Found {
-    let mut walk = Walk {
+) -> (BTreeMap<String, CaseFiles>, Vec<Diagnostic>) {
+    let mut walk = FolderWalk {
         skip,
-        ..Walk::default()
+        ..FolderWalk::default()
     };
     if folder.symlink_metadata().is_ok() {
         walk.visit(folder, "");
     }
-    let names: Vec<Name<'_>> = walk.files.keys().map(|name| Name::new(name)).collect();
-    let context = Context::new(&names);
-    let mut roles: Vec<_> = names.iter().map(|name| context.classify(name)).collect();
-    name_pairs::assign(
-        &Vec::from_iter(names.iter().map(|name| name.whole)),
-        &mut roles,
-        is_optional,
-    );
-    let mut cases = BTreeMap::<String, Files>::new();
-    let mut unclaimed = Vec::new();
-    for ((name, path), role) in walk.files.iter().zip(roles) {
-        match role {
-            Some((_, Side::Answer)) if is_compiled(path) => {}
-            Some((case, Side::Answer)) => cases.entry(case).or_default().answers.push(path.clone()),
-            Some((case, Side::Input { answer })) => {
-                let files = cases.entry(case).or_default();
-                files.inputs.push(path.clone());
-                files.answer_path =
-                    answer.map_or_else(|| path.with_extension("ans"), |name| folder.join(name));
-            }
+
+    let relative_paths: Vec<&str> = walk.files.keys().map(String::as_str).collect();
+    let mut roles = file_roles::classify_all(&relative_paths);
+    name_pairs::assign_roles(&relative_paths, &mut roles, is_optional);
+
+    let mut cases: BTreeMap<String, CaseFiles> = BTreeMap::new();
+    let mut paths_without_role = Vec::new();
+    for ((relative_path, path), role) in walk.files.iter().zip(roles) {
+        let Some(role) = role else {
             // Programs that were compiled here, such as `sol1`, have names like those of data.
-            None if is_executable(path) => {}
-            None => unclaimed.push(name.as_str()),
+            if !is_executable(path) {
+                paths_without_role.push(relative_path.as_str());
+            }
+            continue;
+        };
+        match role.side {
+            Side::Answer if is_compiler_output(path) => {}
+            Side::Answer => {
+                let files = cases.entry(role.case).or_default();
+                files.answers.push(path.clone());
+            }
+            Side::Input { answer_path } => {
+                let files = cases.entry(role.case).or_default();
+                files.inputs.push(path.clone());
+                files.new_answer_path = match answer_path {
+                    Some(answer_path) => folder.join(answer_path),
+                    None => path.with_extension("ans"),
+                };
+            }
         }
     }
-    let strays = lookalikes::among(&unclaimed, &cases.keys().map(String::as_str).collect());
-    if !strays.is_empty() {
-        walk.errors
-            .push(Diagnostic::in_file(folder, unknown_layout(&strays)));
+
+    let case_names: BTreeSet<&str> = cases.keys().map(String::as_str).collect();
+    let unjudged = lookalikes::find_case_like_files(&paths_without_role, &case_names);
+    if !unjudged.is_empty() {
+        let message = unknown_layout_message(&unjudged);
+        walk.errors.push(Diagnostic::in_file(folder, message));
     }
     (cases, walk.errors)
 }
 
-fn unknown_layout(files: &[&str]) -> String {
-    let shown = files.len().min(6);
-    let mut names = files[..shown].join(", ");
-    if files.len() > shown {
-        names += &format!(" and {} more", files.len() - shown);
+/// Returns the error message for `files` that look like cases but fit no layout.
+fn unknown_layout_message(files: &[&str]) -> String {
+    let listed_count = files.len().min(MAX_FILES_LISTED);
+    let mut names = files[..listed_count].join(", ");
+    if files.len() > listed_count {
+        names += &format!(" and {} more", files.len() - listed_count);
     }
     format!(
         "these files look like cases, but fit no layout, so they were not judged: {names}; \
@@ -141,61 +196,86 @@ fn unknown_layout(files: &[&str]) -> String {
     )
 }
 
-/// Whether this is the `a.out` of a compiler for Linux or macOS, and not an answer.
-pub(crate) fn is_compiled(path: &Path) -> bool {
+/// Returns whether `path` is the `a.out` of a compiler for Linux or macOS, and not the answer of a
+/// case named `a`.
+pub(crate) fn is_compiler_output(path: &Path) -> bool {
     path.ends_with("a.out") && is_executable(path)
 }
 
+// RENAME: is_compiled -> is_compiler_output
+pub(crate) use is_compiler_output as is_compiled;
+
+/// Returns whether `path` is a file that starts like an executable for Linux or macOS.
 fn is_executable(path: &Path) -> bool {
+    if !path.is_file() {
+        return false;
+    }
+    let Ok(mut file) = File::open(path) else {
+        return false;
+    };
     let mut magic = [0; 4];
-    path.is_file()
-        && File::open(path)
-            .and_then(|mut file| file.read_exact(&mut magic))
-            .is_ok()
-        && matches!(&magic, b"\x7fELF" | b"\xcf\xfa\xed\xfe")
+    file.read_exact(&mut magic).is_ok() && matches!(magic, ELF_MAGIC | MACH_O_MAGIC)
 }
 
-/// Hidden files, and what editors and archivers leave behind.
-pub(crate) fn is_clutter(name: &str) -> bool {
-    name.starts_with('.')
-        || name.ends_with('~')
-        || (name.starts_with('#') && name.ends_with('#'))
-        || matches!(name, "__MACOSX" | "__pycache__")
-        || [".bak", ".orig", ".swp", ".tmp"]
-            .iter()
-            .any(|ending| name.ends_with(ending))
+/// Returns whether a file or folder with this name is ignored, because it is hidden or is something
+/// that editors and other tools leave behind.
+pub(crate) fn is_ignored_name(name: &str) -> bool {
+    const BACKUP_SUFFIXES: [&str; 5] = ["~", ".bak", ".orig", ".swp", ".tmp"];
+
+    let is_hidden = name.starts_with('.');
+    let is_backup = BACKUP_SUFFIXES.iter().any(|suffix| name.ends_with(suffix));
+    let is_emacs_autosave = name.starts_with('#') && name.ends_with('#');
+    let is_tool_folder = matches!(name, "__MACOSX" | "__pycache__");
+    is_hidden || is_backup || is_emacs_autosave || is_tool_folder
 }
 
-/// Every file at or below `path`, sorted, without hidden ones and backups.
+// RENAME: is_clutter -> is_ignored_name
+pub(crate) use is_ignored_name as is_clutter;
+
+/// Returns every file below the folder `path`, sorted, without hidden files and backups. If `path`
+/// is itself a file, returns only that file.
 pub(crate) fn files_under(path: &Path) -> Vec<PathBuf> {
-    let mut walk = Walk::default();
+    let mut walk = FolderWalk::default();
     walk.visit(path, "");
-    let mut files = Vec::from_iter(walk.files.into_values().chain([path.into()]));
+
+    let mut files: Vec<PathBuf> = walk.files.into_values().collect();
+    files.push(path.into());
     files.retain(|file| file.is_file());
     files.sort();
     files
 }
 
+/// Collects the files below a folder, at any depth.
 #[derive(Default)]
-struct Walk<'a> {
+struct FolderWalk<'a> {
+    /// The files and folders to leave out.
     skip: &'a [PathBuf],
-    /// By relative path.
+    /// The full path of each file found, by its path relative to the first folder.
     files: BTreeMap<String, PathBuf>,
+    /// An error for each folder that could not be read.
     errors: Vec<Diagnostic>,
-    above: Vec<PathBuf>,
+    /// The folders that the walk is inside. [`modules::enter`] uses them to detect link loops.
+    ancestors: Vec<PathBuf>,
 }
 
-impl Walk<'_> {
+impl FolderWalk<'_> {
+    /// Adds the files below `folder`. `prefix` is the folder's relative path with a final slash,
+    /// and is empty for the first folder.
     fn visit(&mut self, folder: &Path, prefix: &str) {
-        let entries = match modules::enter(folder, &mut self.above) {
+        let entries = match modules::enter(folder, &mut self.ancestors) {
             Ok(entries) => entries,
-            Err(error) => return self.errors.push(Diagnostic::in_file(folder, error)),
+            Err(error) => {
+                self.errors.push(Diagnostic::in_file(folder, error));
+                return;
+            }
         };
         for entry in entries {
-            let name = entry.file_name().into_string();
-            let name = name.unwrap_or_else(|name| text::lossless(name.as_encoded_bytes()));
+            let name = match entry.file_name().into_string() {
+                Ok(name) => name,
+                Err(non_unicode_name) => text::lossless(non_unicode_name.as_encoded_bytes()),
+            };
             let path = entry.path();
-            if is_clutter(&name) || self.skip.contains(&path) {
+            if is_ignored_name(&name) || self.skip.contains(&path) {
                 continue;
             }
             if modules::is_folder(&entry) {
@@ -204,175 +284,6 @@ impl Walk<'_> {
                 self.files.insert(format!("{prefix}{name}"), path);
             }
         }
-        self.above.pop();
-    }
-}
-
-/// The folder of a relative path with its final slash, and the file.
-pub(super) fn split(path: &str) -> (&str, &str) {
-    path.split_at(path.rfind('/').map_or(0, |slash| slash + 1))
-}
-
-/// A relative path in parts.
-struct Name<'a> {
-    whole: &'a str,
-    /// With its final slash, or empty.
-    folder: &'a str,
-    stem: &'a str,
-    /// In lower case.
-    extension: String,
-}
-
-impl<'a> Name<'a> {
-    fn new(whole: &'a str) -> Self {
-        let (folder, file) = split(whole);
-        let split = |file: &'a str| {
-            let (stem, extension) = file.rsplit_once('.').unwrap_or((file, ""));
-            (stem, extension.to_ascii_lowercase())
-        };
-        let (mut stem, mut extension) = split(file);
-        // Notepad and browsers add `.txt` to a name whose extension they do not know.
-        if extension == "txt" && matches!(&*split(stem).1, "in" | "ans" | "out") {
-            (stem, extension) = split(stem);
-        }
-        Self {
-            whole,
-            folder,
-            stem,
-            extension,
-        }
-    }
-
-    fn bare(&self) -> &'a str {
-        &self.whole[..self.folder.len() + self.stem.len()]
-    }
-
-    /// The innermost folder named like one side of a case: what is before it, itself, and the rest.
-    fn side_folder(&self) -> Option<(&'a str, &'a str, &'a str)> {
-        let mut before = self.folder;
-        while let Some(path) = before.strip_suffix('/') {
-            let start = path.rfind('/').map_or(0, |slash| slash + 1);
-            let name = &path[start..];
-            if SIDE_FOLDERS
-                .iter()
-                .flatten()
-                .any(|side| side.eq_ignore_ascii_case(name))
-            {
-                return Some((&path[..start], name, &self.folder[before.len()..]));
-            }
-            before = &path[..start];
-        }
-        None
-    }
-}
-
-/// Folders of inputs, each with the folder of its answers.
-const SIDE_FOLDERS: [[&str; 2]; 3] = [["in", "out"], ["input", "output"], ["inputs", "outputs"]];
-
-/// The case that a file belongs to, and as what.
-pub(super) type Role = (String, Side);
-
-#[derive(Clone)]
-pub(super) enum Side {
-    /// With the relative path of its answer, unless that is the input's with `.ans`.
-    Input {
-        answer: Option<String>,
-    },
-    Answer,
-}
-
-/// What a file's neighbours say about it.
-struct Context<'a> {
-    /// Paths without their extension, of each `.in`, and of each `.ans` or `.out`.
-    inputs: BTreeSet<&'a str>,
-    answers: BTreeSet<&'a str>,
-}
-
-impl<'a> Context<'a> {
-    fn new(names: &[Name<'a>]) -> Self {
-        let with = |extensions: &[&str]| {
-            names
-                .iter()
-                .filter(|name| extensions.contains(&&*name.extension))
-                .map(Name::bare)
-                .collect()
-        };
-        Self {
-            inputs: with(&["in"]),
-            answers: with(&["ans", "out"]),
-        }
-    }
-
-    /// The case that a file belongs to, if any.
-    fn classify(&self, name: &Name<'_>) -> Option<Role> {
-        let (bare, extension) = (name.bare(), name.extension.as_str());
-        let paired_in_place = match extension {
-            "in" => self.answers.contains(bare),
-            "ans" | "out" => self.inputs.contains(bare),
-            _ => false,
-        };
-        let is_data = matches!(extension, "" | "txt" | "in" | "out" | "ans" | "dat");
-        let is_number = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
-        let numbered = |word: &str| {
-            let (start, rest) = name.stem.split_at_checked(word.len())?;
-            let rest = rest.trim_start_matches(['_', '-']);
-            (start.eq_ignore_ascii_case(word) && is_number(rest)).then_some(rest)
-        };
-        let file = &name.whole[name.folder.len()..];
-        let as_output = || match numbered("input") {
-            Some(_) => format!("output{}", &file["input".len()..]),
-            None => file.into(),
-        };
-
-        if let Some((before, side, after)) =
-            name.side_folder().filter(|_| is_data && !paired_in_place)
-        {
-            let stem = numbered("input")
-                .or_else(|| numbered("output"))
-                .filter(|it| !it.is_empty());
-            let case = format!("{before}{after}{}", stem.unwrap_or(name.stem));
-            let Some([_, out]) = SIDE_FOLDERS
-                .iter()
-                .find(|pair| pair[0].eq_ignore_ascii_case(side))
-            else {
-                return Some((case, Side::Answer));
-            };
-            let file = match (stem, extension) {
-                (_, "in") => format!("{}.out", name.stem),
-                (Some(_), _) => as_output(),
-                (None, _) => file.into(),
-            };
-            return Some((
-                case,
-                Side::Input {
-                    answer: Some(format!("{before}{out}/{after}{file}")),
-                },
-            ));
-        }
-        let beside = |file: String| Side::Input {
-            answer: Some(format!("{}{file}", name.folder)),
-        };
-        let in_folder = |number: &str| {
-            format!(
-                "{}{}",
-                name.folder,
-                if number.is_empty() { "input" } else { number }
-            )
-        };
-        match extension {
-            "in" if file.len() > name.stem.len() + ".in".len() => {
-                Some((bare.into(), beside(format!("{}.ans", name.stem))))
-            }
-            "in" => Some((bare.into(), Side::Input { answer: None })),
-            "ans" | "out" => Some((bare.into(), Side::Answer)),
-            "a" if is_number(name.stem) => Some((bare.into(), Side::Answer)),
-            "" if is_number(name.stem) => Some((bare.into(), beside(format!("{file}.a")))),
-            "txt" => match (numbered("input"), numbered("output")) {
-                (Some(number), _) => Some((in_folder(number), beside(as_output()))),
-                (_, Some(number)) => Some((in_folder(number), Side::Answer)),
-                _ => None,
-            },
-            _ => None,
-        }
+        self.ancestors.pop();
     }
 }

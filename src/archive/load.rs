@@ -1,48 +1,57 @@
 //! Reads one problem: its `problem.toml`, and the cases that its files make.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use toml::Spanned;
 
-use super::cases::{self, Maker};
-use super::schema::{CaseTable, Home, ProblemFile, inline_name};
+use super::schema::{ProblemFile, SourceContext};
 use super::toml_file::TomlFile;
-use super::{Archive, Entry, bytes, layout, tolerances};
-use crate::model::{CaseData, MAIN, Problem, Settings};
+use super::{Archive, Entry, PROBLEM_TOML, bytes, layout, tolerances};
+use crate::model::{MAIN, Problem, Settings};
 use crate::support::{Diagnostic, Place, text};
 
-/// What flags change about a problem.
+/// What command-line flags change about a problem.
 #[derive(Clone, Default)]
 pub(crate) struct Overrides {
-    /// Replaces all its cases, inline and generated ones too.
+    /// A folder whose cases replace all the problem's cases, the inline and generated ones too.
     pub cases: Option<PathBuf>,
+    /// Settings that win over those in any file.
     pub settings: Settings,
 }
 
-/// A `problem.toml`, as text and as tables.
-pub(super) struct Described {
+/// A `problem.toml`, both as text and as parsed tables.
+pub(super) struct ProblemToml {
     toml: TomlFile,
     pub config: ProblemFile,
-    /// What each group says, by its folder.
-    groups: HashMap<String, Settings>,
+    /// The settings that each `[[group]]` states, by the group's folder.
+    group_settings: HashMap<String, Settings>,
 }
 
 impl Archive {
+    /// Reads the problem that `entry` names, with its cases and groups, and applies `flags`.
     pub(crate) fn load(&self, entry: &Entry, flags: &Overrides) -> Result<Problem, Diagnostic> {
-        entry.error.clone().map_or(Ok(()), Err)?;
+        if let Some(error) = &entry.error {
+            return Err(error.clone());
+        }
         if let Some(module) = &entry.module {
             bytes::check_file(module).map_err(|error| Diagnostic::in_file(module, error))?;
         }
-        let file = Described::read(&entry.folder)?;
+
+        let file = ProblemToml::read(&entry.folder)?;
         let config = &file.config;
         let edition = config.edition.or(self.config.defaults.edition);
         let is_imported = config.imported == Some(true);
-        let home = Home {
+        let source_context = SourceContext {
             folder: &entry.folder,
             edition,
             is_imported,
         };
+        let stated_settings = Settings {
+            objective: config.objective,
+            ..config.settings()
+        };
+
         let mut problem = Problem {
             id: entry.id.clone(),
             title: config.title.clone(),
@@ -52,232 +61,146 @@ impl Archive {
             unsupported: config
                 .unsupported
                 .as_ref()
-                .map(|why| (why.get_ref().clone(), file.place(why))),
+                .map(|reason| (reason.get_ref().clone(), file.place_of(reason))),
             parts: file.parts()?,
-            settings: Settings {
-                objective: config.objective,
-                ..config.settings()
-            }
-            .or(&self.config.defaults.settings()),
+            settings: stated_settings.or(&self.config.defaults.settings()),
             time_margins: config.time_margins,
-            has_time_limit: config.time_limit.or(flags.settings.time_limit).is_some(),
-            programs: file.programs(home)?,
-            graders: file.graders(home),
+            has_time_limit: config.time_limit.is_some() || flags.settings.time_limit.is_some(),
+            programs: file.programs(source_context)?,
+            graders: file.graders(source_context),
             is_imported,
             edition,
             module: entry.module.clone(),
             folder: entry.folder.clone(),
             searched: flags.cases.as_ref().unwrap_or(&entry.folder).clone(),
-            warnings: misnamed_config(&entry.folder, &file.toml),
+            warnings: file.warnings(&entry.folder),
             ..Problem::default()
         };
-        problem.warnings.extend(tolerances::slips_in(&file.toml));
-        file.find_cases(&mut problem, flags)?;
-        file.find_groups(&mut problem, flags.cases.is_none())?;
+        file.add_cases(&mut problem, flags)?;
+        file.add_groups(&mut problem, flags)?;
         problem.settings = flags.settings.or(&problem.settings);
         Ok(problem)
     }
 }
 
-/// The settings that a new case of this name would have.
+/// Returns the settings that a new case of `problem` would have, if the case had this name.
 pub(crate) fn settings_of(problem: &Problem, name: &str) -> Result<Settings, Diagnostic> {
-    Ok(Described::read(&problem.folder)?
-        .in_groups(name)
-        .or(&problem.settings))
+    let file = ProblemToml::read(&problem.folder)?;
+    Ok(file.settings_from_groups(name).or(&problem.settings))
 }
 
-impl Described {
+impl ProblemToml {
+    /// Reads the `problem.toml` of the case directory `folder`. A missing file counts as empty.
     fn read(folder: &Path) -> Result<Self, Diagnostic> {
-        let toml = TomlFile::read(&folder.join("problem.toml"))?;
+        let toml = TomlFile::read(&folder.join(PROBLEM_TOML))?;
         let config: ProblemFile = toml.parse()?;
-        let groups = config.group.iter().flatten().map(Spanned::get_ref);
-        let groups = groups.map(|it| {
-            let name = folder_name(&it.name).to_owned();
-            (
-                name.clone(),
-                Settings {
-                    group: Some(name),
-                    ..it.settings()
-                },
-            )
-        });
-        let groups = groups.collect();
+
+        let mut group_settings = HashMap::new();
+        for table in config.group_tables() {
+            let group = table.get_ref();
+            let name = normalize_folder_name(&group.name);
+            let settings = Settings {
+                group: Some(name.to_owned()),
+                ..group.settings()
+            };
+            group_settings.insert(name.to_owned(), settings);
+        }
+
         Ok(Self {
             toml,
             config,
-            groups,
+            group_settings,
         })
     }
 
-    pub(super) fn place<T>(&self, table: &Spanned<T>) -> Place {
-        self.toml.place(table.span().start)
+    /// Returns the line on which a table or a value of this file starts.
+    pub(super) fn place_of<T>(&self, value: &Spanned<T>) -> Place {
+        self.toml.place_of(value)
     }
 
-    /// What the groups that hold `name` say, the innermost first.
-    pub(super) fn in_groups(&self, name: &str) -> Settings {
-        let groups = text::enclosing(name).filter_map(|folder| self.groups.get(folder));
-        groups.fold(Settings::default(), |inner, outer| inner.or(outer))
+    /// Returns the combined settings of all groups that hold the case or group `name`. An inner
+    /// group wins over the groups around it.
+    pub(super) fn settings_from_groups(&self, name: &str) -> Settings {
+        let mut settings = Settings::default();
+        for folder in text::enclosing(name) {
+            if let Some(outer_settings) = self.group_settings.get(folder) {
+                settings = settings.or(outer_settings);
+            }
+        }
+        settings
     }
 
+    /// Returns the names in `parts`. Fails if a name is malformed, reserved or repeated.
     fn parts(&self) -> Result<Vec<String>, Diagnostic> {
         let Some(list) = &self.config.parts else {
             return Ok(Vec::new());
         };
         let parts = list.get_ref();
-        let is_unfit = |(index, part): &(usize, &String)| {
-            let is_plain = |it: char| it.is_alphanumeric() || "_-".contains(it);
-            !part.starts_with(char::is_alphanumeric)
-                || !part.chars().all(is_plain)
-                || *part == MAIN
-                || parts[..*index].contains(part)
-        };
-        match parts.iter().enumerate().find(is_unfit) {
-            None => Ok(parts.clone()),
-            Some((_, part)) => Err(self.place(list).says(format!(
-                "`{part}` cannot name a part; use letters, digits, `_` and `-`, each name once, and not `main`"
-            ))),
+        for (index, part) in parts.iter().enumerate() {
+            let is_repeated = parts[..index].contains(part);
+            if !is_valid_part_name(part) || is_repeated {
+                return Err(self.place_of(list).says(format!(
+                    "`{part}` cannot name a part; use letters, digits, `_` and `-`, each name \
+                     once, and not `main`"
+                )));
+            }
         }
+        Ok(parts.clone())
     }
 
-    fn find_cases(&self, problem: &mut Problem, flags: &Overrides) -> Result<(), Diagnostic> {
-        let programs = problem
-            .programs
-            .sources()
-            .flat_map(|it| it.include.iter().chain([&it.path]));
-        let programs = programs.chain(problem.graders.iter().flat_map(|it| &it.paths));
-        let settings = |name: &str, own: Settings| {
-            let mut all = flags
-                .settings
-                .or(&own)
-                .or(&self.in_groups(name))
-                .or(&problem.settings);
-            // Whoever names other cases wants them judged.
-            all.skip.take_if(|_| flags.cases.is_some());
-            all
-        };
-        let is_optional = |settings: &Settings| settings.optional == Some(true);
-        let (files, unreadable) = layout::scan_where(
-            &problem.searched,
-            &Vec::from_iter(programs.cloned()),
-            &|name| is_optional(&settings(name, Settings::default())),
-        );
-        let inputs = files.values().flat_map(|case| &case.inputs);
-        let answers = files.values().flat_map(|case| &case.answers);
-        problem.case_files = inputs.chain(answers).cloned().collect();
-        let mut files = cases::gather(files, &problem.parts);
-        let range = self.config.seeds.as_ref().map(|it| {
-            Spanned::new(
-                it.span(),
-                CaseTable {
-                    seeds: Some(it.get_ref().clone()),
-                    ..CaseTable::default()
-                },
-            )
-        });
-        let tables = self
-            .config
-            .case
-            .iter()
-            .flatten()
-            .chain(&range)
-            .filter(|_| flags.cases.is_none());
-        let has_input = |table: &Spanned<CaseTable>| {
-            table.get_ref().input.is_some() || table.get_ref().is_generated()
-        };
-        let is_inputless = Maker::needs_no_input(files.values()) && !tables.clone().any(has_input);
-        let (maker, mut cases) = (
-            Maker {
-                folder: &problem.searched,
-                parts: &problem.parts,
-                is_inputless,
-            },
-            BTreeMap::new(),
-        );
-        let named = tables.enumerate().flat_map(|(index, table)| {
-            names(table.get_ref(), index)
-                .into_iter()
-                .map(move |it| (it, table))
-        });
-        for ((name, seed), table) in named {
-            let settings = settings(&name, table.get_ref().settings());
-            let written = maker.of_table(&name, table.get_ref(), &settings);
-            let case = match (written, files.remove(&name), cases.contains_key(&name)) {
-                _ if name.is_empty() => Err("a case's name cannot be empty".into()),
-                (Err(message), ..) => Err(message),
-                (Ok(Some(case)), None, false) => Ok(seed.into_iter().fold(case, cases::reseeded)),
-                (Ok(None), Some(files), false) => Ok(maker.of_files(name.clone(), files, settings)),
-                (Ok(None), None, false) if is_optional(&settings) => {
-                    Ok(maker.alike(name.clone(), CaseData::Absent, None, settings))
-                }
-                (Ok(None), None, false) => Err(format!(
-                    "the case `{name}` has no files, no `input` and no `seed`{}",
-                    text::suggest(&name, files.keys().map(String::as_str))
-                )),
-                _ => Err(format!("there is already a case `{name}`; rename one")),
-            };
-            cases.insert(
-                name,
-                case.map_err(|message| self.place(table).says(message))?,
-            );
+    /// Returns the warnings about this file itself. `folder` is the problem's case directory.
+    fn warnings(&self, folder: &Path) -> Vec<Diagnostic> {
+        if self.toml.text.is_empty() {
+            warn_about_misnamed_files(folder, &self.toml.path)
+        } else if self.config.has_tolerance_in_any_table() {
+            tolerances::warn_if_too_large(&self.toml)
+        } else {
+            Vec::new()
         }
-        let others = files.into_iter().map(|(name, files)| {
-            let settings = settings(&name, Settings::default());
-            maker.of_files(name, files, settings)
-        });
-        (problem.cases, problem.unreadable) =
-            (cases.into_values().chain(others).collect(), unreadable);
-        problem
-            .cases
-            .sort_by(|a, b| text::natural_order(&a.name, &b.name));
-        Ok(())
     }
 }
 
-/// The cases of the `[[case]]` at this index: one, or one for each seed of its range, in a folder.
-fn names(table: &CaseTable, index: usize) -> Vec<(String, Option<u64>)> {
-    let Some(seeds) = &table.seeds else {
-        return vec![(
-            table.name.clone().unwrap_or_else(|| inline_name(index)),
-            None,
-        )];
-    };
-    let folder = folder_name(table.name.as_deref().unwrap_or("seed"));
-    seeds
-        .0
-        .clone()
-        .map(|seed| (format!("{folder}/{seed:04}"), Some(seed)))
-        .collect()
+fn is_valid_part_name(name: &str) -> bool {
+    let is_allowed = |character: char| character.is_alphanumeric() || "_-".contains(character);
+    name.starts_with(char::is_alphanumeric) && name.chars().all(is_allowed) && name != MAIN
 }
 
-/// A warning for each file that was probably meant to be the `problem.toml` that `folder` lacks.
-fn misnamed_config(folder: &Path, toml: &TomlFile) -> Vec<Diagnostic> {
-    if !toml.text.is_empty() {
-        return Vec::new();
+/// Returns a warning for each file that was probably meant to be `problem_toml`, which is missing
+/// or empty. Such a file is in the case directory `folder`, or beside it as `ID.toml`.
+fn warn_about_misnamed_files(folder: &Path, problem_toml: &Path) -> Vec<Diagnostic> {
+    let mut misnamed_files = Vec::new();
+    if let Ok(entries) = folder.read_dir() {
+        for entry in entries.filter_map(Result::ok) {
+            let path = entry.path();
+            if path != problem_toml && is_named_like_problem_toml(&path) {
+                misnamed_files.push(path);
+            }
+        }
     }
-    let is_near = |path: &PathBuf| {
-        let name = path
-            .file_name()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .to_lowercase();
-        !layout::is_clutter(&name)
-            && strsim::osa_distance(name.trim_end_matches(".txt"), "problem.toml") <= 1
-    };
-    let inside = folder
-        .read_dir()
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.path());
-    let inside = inside.filter(|path| *path != toml.path).filter(is_near);
-    let beside = Some(folder.with_added_extension("toml")).filter(|path| path.is_file());
+    let beside_folder = folder.with_added_extension("toml");
+    if beside_folder.is_file() {
+        misnamed_files.push(beside_folder);
+    }
+
     let message = "this file is not read; a problem's settings go in cases/ID/problem.toml";
-    inside
-        .chain(beside)
-        .map(|path| Diagnostic::in_file(&path, message))
+    misnamed_files
+        .iter()
+        .map(|path| Diagnostic::in_file(path, message))
         .collect()
 }
 
-pub(super) fn folder_name(group: &str) -> &str {
-    group.trim_start_matches("./").trim_end_matches('/')
+/// Returns whether the file's name is at most one typo away from `problem.toml`, apart from letter
+/// case and an added `.txt`. A backup such as `problem.toml~` does not count.
+fn is_named_like_problem_toml(path: &Path) -> bool {
+    let file_name = path.file_name().unwrap_or_default();
+    let name = file_name.to_string_lossy().to_lowercase();
+    if layout::is_ignored_name(&name) {
+        return false;
+    }
+    strsim::osa_distance(name.trim_end_matches(".txt"), PROBLEM_TOML) <= 1
+}
+
+/// Returns the name of a folder without a leading `./` or a final `/`, which users may write.
+pub(super) fn normalize_folder_name(name: &str) -> &str {
+    name.trim_start_matches("./").trim_end_matches('/')
 }

@@ -1,156 +1,265 @@
-//! Pairs files whose names tell input from answer by a word: `in1.txt`, `ts1_output.txt`, `ADD.INP`.
+//! Pairs files whose names tell input from answer by a word: `in1.txt`, `ts1_output.txt`,
+//! `ADD.INP`.
 //!
-//! One such name may be chance, or a scratch file. So a file counts only if swapping that word
-//! names another, or if only its number differs from one that does.
+//! A single name of this kind may be chance, or a scratch file. So a file counts only if swapping
+//! the word gives the name of another file, or if only its number differs from a file that counts.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::layout::{Role, Side, split};
+use super::file_roles::{FileRole, Side, split_folder_and_name};
 
-const INPUTS: &[&str] = &["in", "input", "inp"];
-const ANSWERS: &[&str] = &["out", "output", "ans", "answer", "ok", "sol"];
+const INPUT_WORDS: &[&str] = &["in", "input", "inp"];
+const ANSWER_WORDS: &[&str] = &["out", "output", "ans", "answer", "ok", "sol"];
 
-/// Gives roles to those of the relative `paths` that no other layout has claimed. The answer of
-/// a case that `is_optional` needs no partner.
-pub(super) fn assign(
+/// The suffixes that mark a file as data, and that are no part of its case's name.
+const DATA_SUFFIXES: &[&str] = &[".txt", ".dat"];
+
+/// Gives roles to the files that have none yet. `roles` has an element for each of the relative
+/// `paths`. `is_optional` says whether the named case may lack its input; the answer of such a case
+/// needs no partner.
+pub(super) fn assign_roles(
     paths: &[&str],
-    roles: &mut [Option<Role>],
+    roles: &mut [Option<FileRole>],
     is_optional: &dyn Fn(&str) -> bool,
 ) {
-    let unclaimed = (0..paths.len()).filter(|&file| roles[file].is_none());
-    let words: Vec<_> = unclaimed
-        .flat_map(|file| Word::all(file, paths[file]))
-        .collect();
+    let mut words = Vec::new();
+    for (file_index, path) in paths.iter().enumerate() {
+        if roles[file_index].is_none() {
+            words.extend(SideWord::find_all(file_index, path));
+        }
+    }
     if words.is_empty() {
         return;
     }
-    let files: BTreeMap<_, _> = paths
-        .iter()
-        .map(|path| path.to_ascii_lowercase())
-        .zip(0..)
-        .collect();
-    let claimed = roles.to_vec();
-    let sides: BTreeSet<_> = claimed
-        .iter()
-        .flatten()
-        .map(|(case, side)| (case.as_str(), matches!(side, Side::Input { .. })))
-        .collect();
-    let has = |case: &str, input: bool| sides.contains(&(case, input));
-    let mut series = BTreeSet::new();
+    let earlier_roles = roles.to_vec();
+    let files = FileIndex::new(paths, &earlier_roles);
+
+    // First come the files that have a partner.
+    let mut paired_series = BTreeSet::new();
     for word in &words {
-        let others = if word.is_input() { ANSWERS } else { INPUTS };
-        let mut partners = others
-            .iter()
-            .filter_map(|other| files.get(&word.swap(other).to_ascii_lowercase()));
-        let case = partners.find_map(|&partner: &usize| match &claimed[partner] {
-            Some((case, _)) => (!has(case, word.is_input())).then(|| case.clone()),
-            None => word.case(),
-        });
-        if let Some(case) = case.filter(|_| roles[word.file].is_none()) {
-            roles[word.file] = Some((case, word.side()));
-            series.insert(word.series());
+        if roles[word.file_index].is_none()
+            && let Some(case) = files.case_shared_with_partner(word)
+        {
+            roles[word.file_index] = Some(word.role_in(case));
+            paired_series.insert(word.series());
         }
     }
-    let stands_alone =
-        |word: &Word<'_>| !word.is_input() && word.case().is_some_and(|it| is_optional(&it));
-    for word in words
-        .iter()
-        .filter(|word| series.contains(&word.series()) || stands_alone(word))
-    {
-        if roles[word.file].is_none() {
-            let case = word.case().filter(|case| !has(case, word.is_input()));
-            roles[word.file] = case.map(|case| (case, word.side()));
+
+    // Then come the files that count without a partner.
+    for word in &words {
+        if roles[word.file_index].is_some() {
+            continue;
         }
-    }
-}
-
-/// A word for one side in a file's name, and what stands around it.
-struct Word<'a> {
-    file: usize,
-    folder: &'a str,
-    before: &'a str,
-    text: &'a str,
-    after: &'a str,
-    /// `.txt`, `.dat` or nothing.
-    ending: &'a str,
-}
-
-impl<'a> Word<'a> {
-    fn all(file: usize, path: &'a str) -> impl Iterator<Item = Self> {
-        let (folder, name) = split(path);
-        let dot = name
-            .rfind('.')
-            .filter(|&dot| is_among(&name[dot..], &[".txt", ".dat"]));
-        let (stem, ending) = name.split_at(dot.unwrap_or(name.len()));
-        let word = move |text: &'a str| {
-            let start = text.as_ptr().addr() - stem.as_ptr().addr();
-            let (before, after) = (&stem[..start], &stem[start + text.len()..]);
-            Self {
-                file,
-                folder,
-                before,
-                text,
-                after,
-                ending,
-            }
+        let Some(case) = word.case_name() else {
+            continue;
         };
-        let words = stem.split(|it: char| !it.is_alphabetic());
-        let words = words.filter(|text| is_among(text, INPUTS) || is_among(text, ANSWERS));
-        // Another extension makes it a program or a document, such as `read_input.py`.
-        words.map(word).filter(|word| {
-            let extension = word.after.rsplit_once('.').unwrap_or_default().1;
-            !word.ending.is_empty() || is_numbering(extension)
-        })
+        let counts_alone =
+            paired_series.contains(&word.series()) || (!word.is_input() && is_optional(&case));
+        if counts_alone && !files.is_side_taken(&case, word) {
+            roles[word.file_index] = Some(word.role_in(case));
+        }
+    }
+}
+
+/// The files of a case directory, with the roles that the other layouts have given them.
+struct FileIndex<'a> {
+    /// The index of each file in `roles`, by its path in lower case.
+    index_by_path: BTreeMap<String, usize>,
+    roles: &'a [Option<FileRole>],
+    cases_with_input: BTreeSet<&'a str>,
+    cases_with_answer: BTreeSet<&'a str>,
+}
+
+impl<'a> FileIndex<'a> {
+    fn new(paths: &[&str], roles: &'a [Option<FileRole>]) -> Self {
+        let mut index_by_path = BTreeMap::new();
+        for (index, path) in paths.iter().enumerate() {
+            index_by_path.insert(path.to_ascii_lowercase(), index);
+        }
+
+        let mut cases_with_input = BTreeSet::new();
+        let mut cases_with_answer = BTreeSet::new();
+        for role in roles.iter().flatten() {
+            match role.side {
+                Side::Input { .. } => cases_with_input.insert(role.case.as_str()),
+                Side::Answer => cases_with_answer.insert(role.case.as_str()),
+            };
+        }
+
+        Self {
+            index_by_path,
+            roles,
+            cases_with_input,
+            cases_with_answer,
+        }
+    }
+
+    /// Returns whether another layout has already given `case` the side that `word` names.
+    fn is_side_taken(&self, case: &str, word: &SideWord<'_>) -> bool {
+        if word.is_input() {
+            self.cases_with_input.contains(case)
+        } else {
+            self.cases_with_answer.contains(case)
+        }
+    }
+
+    /// Looks for the partner of the file that has `word`: a file with the same path, except for a
+    /// word of the opposite side. Returns the name of the case that the two files make, or `None`
+    /// if no partner makes a case with the file.
+    fn case_shared_with_partner(&self, word: &SideWord<'_>) -> Option<String> {
+        let opposite_words = if word.is_input() {
+            ANSWER_WORDS
+        } else {
+            INPUT_WORDS
+        };
+        for opposite_word in opposite_words {
+            let partner_path = word.path_with(opposite_word).to_ascii_lowercase();
+            let Some(&partner_index) = self.index_by_path.get(&partner_path) else {
+                continue;
+            };
+            if let Some(partner_role) = &self.roles[partner_index] {
+                if !self.is_side_taken(&partner_role.case, word) {
+                    return Some(partner_role.case.clone());
+                }
+            } else if let Some(case) = word.case_name() {
+                return Some(case);
+            }
+        }
+        None
+    }
+}
+
+/// A word in a file's name that names one side of a case, with the text around the word. The
+/// examples are for `big/ts1_input_2.txt`.
+struct SideWord<'a> {
+    /// The index of the file in the list of paths.
+    file_index: usize,
+    /// The folder with its final slash, `big/`.
+    folder: &'a str,
+    /// The part of the name before the word, `ts1_`.
+    before: &'a str,
+    /// The word itself, `input`.
+    text: &'a str,
+    /// The part of the name between the word and the suffix, `_2`.
+    after: &'a str,
+    /// One of [`DATA_SUFFIXES`], or empty.
+    suffix: &'a str,
+}
+
+impl<'a> SideWord<'a> {
+    /// Returns each word in the file name of `path` that names a side. A word is a run of letters.
+    fn find_all(file_index: usize, path: &'a str) -> Vec<Self> {
+        let (folder, name) = split_folder_and_name(path);
+        let (stem, suffix) = match name.rfind('.') {
+            Some(dot_index) if is_one_of(&name[dot_index..], DATA_SUFFIXES) => {
+                name.split_at(dot_index)
+            }
+            _ => (name, ""),
+        };
+
+        let mut words = Vec::new();
+        for text in stem.split(|character: char| !character.is_alphabetic()) {
+            if !is_one_of(text, INPUT_WORDS) && !is_one_of(text, ANSWER_WORDS) {
+                continue;
+            }
+            // `text` is a slice of `stem`, so the difference of their addresses is its offset.
+            let start = text.as_ptr().addr() - stem.as_ptr().addr();
+            let word = Self {
+                file_index,
+                folder,
+                before: &stem[..start],
+                text,
+                after: &stem[start + text.len()..],
+                suffix,
+            };
+            if word.is_in_data_file() {
+                words.push(word);
+            }
+        }
+        words
+    }
+
+    /// Returns whether the extension after the word allows the file to be data. Any other extension
+    /// makes the file a program or a document, such as `read_input.py`.
+    fn is_in_data_file(&self) -> bool {
+        if !self.suffix.is_empty() {
+            return true;
+        }
+        match self.after.rsplit_once('.') {
+            Some((_, extension)) => is_numbering(extension),
+            None => true,
+        }
     }
 
     fn is_input(&self) -> bool {
-        is_among(self.text, INPUTS)
+        is_one_of(self.text, INPUT_WORDS)
     }
 
-    /// The path with another word in this one's place.
-    fn swap(&self, other: &str) -> String {
-        [self.folder, self.before, other, self.after, self.ending].concat()
+    /// Returns the file's path with `replacement` in place of the word.
+    fn path_with(&self, replacement: &str) -> String {
+        let Self {
+            folder,
+            before,
+            after,
+            suffix,
+            ..
+        } = *self;
+        [folder, before, replacement, after, suffix].concat()
     }
 
-    fn side(&self) -> Side {
-        let other = if self.text.eq_ignore_ascii_case("input") {
-            "output"
-        } else {
-            "out"
-        };
-        if self.is_input() {
+    /// Returns the role that the word gives its file in `case`.
+    fn role_in(&self, case: String) -> FileRole {
+        let side = if self.is_input() {
+            let answer_word = if self.text.eq_ignore_ascii_case("input") {
+                "output"
+            } else {
+                "out"
+            };
             Side::Input {
-                answer: Some(self.swap(other)),
+                answer_path: Some(self.path_with(answer_word)),
             }
         } else {
             Side::Answer
-        }
-    }
-
-    /// The name without the word. A bare `in` or `out.txt` is scratch, and has none.
-    fn case(&self) -> Option<String> {
-        let parts = [self.before, self.after].map(|part| part.trim_matches(['.', '_', '-', ' ']));
-        let parts: Vec<_> = parts.into_iter().filter(|part| !part.is_empty()).collect();
-        (!parts.is_empty()).then(|| format!("{}{}", self.folder, parts.join("_")))
-    }
-
-    /// What the files of one numbered series share.
-    fn series(&self) -> String {
-        let name = self.swap("*");
-        let unlettered = match name.rsplit_once('.') {
-            Some((start, extension)) if is_numbering(extension) => start,
-            _ => &name,
         };
-        unlettered.replace(|it: char| it.is_ascii_digit(), "")
+        FileRole { case, side }
+    }
+
+    /// Returns the name of the file's case, which is its path without the word and the suffix.
+    /// Returns `None` for a name that is only the word, such as `in` or `out.txt`, since such a
+    /// file is a scratch file.
+    fn case_name(&self) -> Option<String> {
+        let parts: Vec<&str> = [self.before, self.after]
+            .into_iter()
+            .map(|part| part.trim_matches(['.', '_', '-', ' ']))
+            .filter(|part| !part.is_empty())
+            .collect();
+        if parts.is_empty() {
+            return None;
+        }
+        Some(format!("{}{}", self.folder, parts.join("_")))
+    }
+
+    /// Returns a key that all files of one numbered series share: the path without the word and
+    /// without any numbering. For both `in1.txt` and `out2.txt` the key is `*.txt`.
+    fn series(&self) -> String {
+        let pattern = self.path_with("*");
+        // An extension such as `2a` is removed whole, since its letter is part of the numbering.
+        let pattern = match pattern.rsplit_once('.') {
+            Some((start, extension)) if is_numbering(extension) => start,
+            _ => &pattern,
+        };
+        pattern.replace(|character: char| character.is_ascii_digit(), "")
     }
 }
 
-/// Whether an extension only numbers a file, as `7` and `2a` do.
+/// Returns whether an extension only numbers a file, as `7` and `2a` do. `7z` is a kind of archive.
 pub(super) fn is_numbering(extension: &str) -> bool {
-    let is_lettered = extension.starts_with(|first: char| first.is_ascii_digit());
-    !extension.contains(char::is_alphabetic) || (is_lettered && extension != "7z")
+    let has_letter = extension.contains(char::is_alphabetic);
+    let starts_with_digit = extension.starts_with(|first: char| first.is_ascii_digit());
+    !has_letter || (starts_with_digit && extension != "7z")
 }
 
-pub(super) fn is_among(text: &str, words: &[&str]) -> bool {
+/// Returns whether `text` is one of `words`, in any letter case.
+pub(super) fn is_one_of(text: &str, words: &[&str]) -> bool {
     words.iter().any(|word| word.eq_ignore_ascii_case(text))
 }

@@ -7,23 +7,37 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::layout::files_under;
 use super::modules::shape::Shape;
-use super::spelling::Spelling;
-use super::{Archive, MARKER};
+use super::spelling::SpellingChecker;
+use super::toml_file::TomlFile;
+use super::{Archive, MARKER, PROBLEM_TOML, bytes, modules, write};
 use crate::model::Problem;
 use crate::support::files::{create_new, write_atomically};
 use crate::support::{paths, text};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
-/// An archive's own template for new modules, relative to `problems/`.
-const TEMPLATE: &str = "_template.rs";
+/// The folder in an archive's root that holds the plug-in side: the library that problems link.
+const PLUGIN_FOLDER: &str = ".casebook";
 
-/// Keeps git from changing line ends, in cases that are read byte for byte and in scripts.
-pub(super) const ATTRIBUTES: &str =
+/// The path of [`PLUGIN_FOLDER`] as `problems/Cargo.toml` writes it.
+const PLUGIN_FOLDER_FROM_PROBLEMS: &str = "../.casebook";
+
+/// The path of an archive's own template for new modules, relative to `problems/`.
+const USER_TEMPLATE: &str = "_template.rs";
+
+/// The template for new modules in an archive that has no [`USER_TEMPLATE`].
+const BUILT_IN_TEMPLATE: &str = include_str!("templates/module.rs.in");
+
+/// The most bytes that each name between the slashes of an id may have.
+const MAX_NAME_LEN: usize = 100;
+
+/// The text of a `.gitattributes` that keeps git from changing line ends. They matter in scripts,
+/// and in cases that are read byte for byte.
+pub(super) const GIT_ATTRIBUTES: &str =
     "# Line ends stay as they were saved, on every system.\n* -text\n";
 
-/// What `init` writes once. From then on these files are the user's.
-const STARTER: &[(&str, &str)] = &[
+/// The path and the text of each file that `init` writes once. The files then belong to the user.
+const STARTER_FILES: &[(&str, &str)] = &[
     ("Cargo.toml", include_str!("templates/workspace.toml.in")),
     (
         "problems/Cargo.toml",
@@ -65,58 +79,91 @@ const PLUGIN: &[(&str, &str)] = plugin_files! {
     "host/unix/portable/macos.rs" "host/unix/portable/posix.rs"
 };
 
-/// Makes an archive in `root`, which may exist but must not hold any file that this would write.
+/// Makes an archive in `root`. The folder may exist, but must not hold any of the starter files.
+/// An existing `.gitignore` or `.gitattributes` is kept.
 pub(crate) fn init(root: &Path) -> Result<()> {
     ensure!(
         !root.join(MARKER).exists(),
         "{} is an archive already",
         root.display()
     );
-    let taken = STARTER
-        .iter()
-        .map(|(path, _)| *path)
-        .chain([".casebook"])
-        .map(|path| root.join(path));
-    if let Some(path) = taken
-        .into_iter()
-        .find(|path| path.symlink_metadata().is_ok())
-    {
+    let plugin_folder = root.join(PLUGIN_FOLDER);
+    for (path, _content) in STARTER_FILES {
+        ensure_absent(&root.join(path))?;
+    }
+    ensure_absent(&plugin_folder)?;
+
+    write_plugin_side(&plugin_folder)?;
+    for (path, content) in STARTER_FILES {
+        create_new(&root.join(path), content.as_bytes())?;
+    }
+    create_new(&root.join(".gitignore"), "/target\n".as_bytes())?;
+    create_new(&root.join(".gitattributes"), GIT_ATTRIBUTES.as_bytes())?;
+    Ok(())
+}
+
+/// Fails if anything exists at `path`, even a broken link.
+fn ensure_absent(path: &Path) -> Result<()> {
+    if path.symlink_metadata().is_ok() {
         bail!(
             "{} exists, and is left as it is; choose another folder",
             path.display()
         );
     }
-    write_plugin_side(&root.join(".casebook"))?;
-    for (path, content) in STARTER
-        .iter()
-        .chain(&[(".gitignore", "/target\n"), (".gitattributes", ATTRIBUTES)])
-    {
-        create_new(&root.join(path), content.as_bytes())?;
-    }
     Ok(())
 }
 
-/// Brings `.casebook/` to this release, in an archive that `init` made.
-pub(crate) fn refresh(archive: &Archive) -> Result<()> {
-    let folder = archive.root.join(".casebook");
-    let manifest = fs::read_to_string(archive.manifest()).unwrap_or_default();
-    if !manifest.contains("../.casebook") {
+/// Brings `.casebook/` to this release, if the archive uses that folder. Fails if a newer release
+/// wrote the folder.
+pub(crate) fn update_plugin_side(archive: &Archive) -> Result<()> {
+    if !uses_plugin_folder(&read_manifest(&archive.manifest_path())) {
         return Ok(());
     }
-    let manifest = fs::read_to_string(folder.join("Cargo.toml")).unwrap_or_default();
-    let writer = manifest
-        .lines()
-        .find_map(|line| line.strip_prefix("written-by = "));
-    let writer = writer.unwrap_or_default().trim_matches('"');
-    ensure!(
-        text::natural_order(writer, VERSION).is_le(),
-        "casebook {writer} wrote .casebook/, and this is {VERSION}; \
-         upgrade casebook, or delete that folder to go back"
-    );
+
+    let folder = archive.root.join(PLUGIN_FOLDER);
+    let plugin_manifest = read_manifest(&folder.join("Cargo.toml"));
+    let version_keys = ["package", "metadata", "casebook", "written-by"];
+    if let Some(written_by) = string_at(&plugin_manifest, &version_keys) {
+        ensure!(
+            text::natural_order(written_by, VERSION).is_le(),
+            "casebook {written_by} wrote .casebook/, and this is {VERSION}; \
+             upgrade casebook, or delete that folder to go back"
+        );
+    }
     write_plugin_side(&folder)
 }
 
-/// Leaves files that are already right untouched, so that nothing is built again.
+// RENAME: refresh -> update_plugin_side
+pub(crate) use update_plugin_side as refresh;
+
+/// Parses a `Cargo.toml`. A file that is missing or invalid counts as empty: cargo reports the
+/// errors in the user's manifest, and the manifest in `.casebook/` is written again.
+fn read_manifest(path: &Path) -> toml::Value {
+    let table = TomlFile::read(path).and_then(|file| file.parse());
+    toml::Value::Table(table.unwrap_or_default())
+}
+
+/// Returns whether `problems/Cargo.toml` takes the casebook library or its build script from
+/// `.casebook/`, as it does in an archive that `init` made.
+fn uses_plugin_folder(manifest: &toml::Value) -> bool {
+    let is_in_plugin_folder = |path: &str| Path::new(path).starts_with(PLUGIN_FOLDER_FROM_PROBLEMS);
+    let library = string_at(manifest, &["dependencies", "casebook", "path"]);
+    let build_script = string_at(manifest, &["package", "build"]);
+    library.is_some_and(is_in_plugin_folder) || build_script.is_some_and(is_in_plugin_folder)
+}
+
+/// Follows `keys` through the nested tables of `document`, and returns the string at the end.
+/// Returns `None` if a key is missing or the value is not a string.
+fn string_at<'a>(document: &'a toml::Value, keys: &[&str]) -> Option<&'a str> {
+    let mut value = document;
+    for key in keys {
+        value = value.get(key)?;
+    }
+    value.as_str()
+}
+
+/// Writes this release's plug-in side into `folder`. Files that are already right are left
+/// untouched, so that nothing is built again.
 fn write_plugin_side(folder: &Path) -> Result<()> {
     let manifest = include_str!("templates/plugin.toml.in").replace("{{version}}", VERSION);
     let others = [
@@ -129,43 +176,84 @@ fn write_plugin_side(folder: &Path) -> Result<()> {
     ];
     for (path, content) in PLUGIN.iter().chain(&others) {
         let path = folder.join(path);
-        if !fs::read_to_string(&path).is_ok_and(|saved| saved.lines().eq(content.lines())) {
+        if !has_same_lines(&path, content) {
             write_atomically(&path, content)?;
         }
     }
-    // What another release left could hide a module of this one.
-    let is_current = |file: &PathBuf| PLUGIN.iter().any(|(path, _)| *file == folder.join(path));
-    for file in files_under(&folder.join("src/plugin"))
-        .iter()
-        .filter(|file| !is_current(file))
-    {
-        let _ = fs::remove_file(file).map(|()| file.parent().map(fs::remove_dir));
-    }
+    remove_outdated_plugin_files(folder);
     Ok(())
 }
 
-/// Fails unless `id` is well formed, and neither inside another problem nor around one.
-/// It may be the id of an existing problem. Returns why it would not do on another system.
-pub(crate) fn check_id(archive: &Archive, id: &str) -> Result<Option<String>> {
-    check_id_among(
-        archive,
-        id,
-        &Vec::from_iter(archive.entries().0.into_iter().map(|it| it.id)),
-    )
+/// Returns whether the file at `path` has the text `content`. The kind of line end does not count,
+/// since git may change it.
+fn has_same_lines(path: &Path, content: &str) -> bool {
+    fs::read_to_string(path).is_ok_and(|saved| saved.lines().eq(content.lines()))
 }
 
-/// As [`check_id`], in an archive that has these `ids`.
+/// Removes the sources that another release has left in the plug-in side at `folder`. Such a file
+/// could hide a module of this release. A file that cannot be removed stays.
+fn remove_outdated_plugin_files(folder: &Path) {
+    for file in files_under(&folder.join("src/plugin")) {
+        let is_current = PLUGIN.iter().any(|(path, _)| file == folder.join(path));
+        if is_current {
+            continue;
+        }
+        if fs::remove_file(&file).is_ok()
+            && let Some(parent) = file.parent()
+        {
+            // This removes the folder only if it has become empty.
+            let _ = fs::remove_dir(parent);
+        }
+    }
+}
+
+/// Fails unless `id` is well formed, and lies neither inside another problem nor around one. It may
+/// be the id of an existing problem. Returns a warning if the id would not work on another system.
+pub(crate) fn check_id(archive: &Archive, id: &str) -> Result<Option<String>> {
+    let (entries, _errors) = archive.entries();
+    let existing_ids: Vec<String> = entries.into_iter().map(|entry| entry.id).collect();
+    check_id_among(archive, id, &existing_ids)
+}
+
+/// Does the same as [`check_id`], but takes the archive's problems to be `existing_ids`.
 pub(crate) fn check_id_among(
     archive: &Archive,
     id: &str,
-    ids: &[String],
+    existing_ids: &[String],
 ) -> Result<Option<String>> {
-    let is_plain = |character: char| character.is_alphanumeric() || "_-.+".contains(character);
-    let is_sound = |part: &str| {
-        part.starts_with(char::is_alphanumeric) && part.chars().all(is_plain) && part.len() <= 100
-    };
+    check_id_syntax(id)?;
+    let portability_warning = paths::vet(id)?;
+
+    for other in existing_ids {
+        if other != id && (text::is_within(other, id) || text::is_within(id, other)) {
+            bail!(
+                "`{id}` and the problem `{other}` would lie one inside the other; choose another id"
+            );
+        }
+    }
+
+    let is_new = !existing_ids.iter().any(|other| other == id);
+    let clashing_id = existing_ids
+        .iter()
+        .find(|other| clash_in_letter_case(other, id));
+    if is_new && let Some(other) = clashing_id {
+        let message = format!(
+            "macOS and Windows do not tell the letter case of `{id}` from that of `{other}`, so \
+             spell them alike or choose another id"
+        );
+        if SpellingChecker::new(&archive.root).ignores_case {
+            bail!(message);
+        }
+        return Ok(portability_warning.or(Some(message)));
+    }
+    Ok(portability_warning)
+}
+
+/// Fails unless `id` has the form of an id, whatever other problems there are.
+fn check_id_syntax(id: &str) -> Result<()> {
+    let names: Vec<&str> = id.split('/').collect();
     ensure!(
-        id.split('/').all(is_sound) && id.split('/').count() <= super::modules::MAX_DEPTH,
+        names.iter().all(|name| is_valid_name(name)) && names.len() <= modules::MAX_DEPTH,
         "`{id}` is not an id; use letters, digits, `-`, `_` and `.`, with `/` between folders, \
          and start each name with a letter or a digit"
     );
@@ -174,55 +262,59 @@ pub(crate) fn check_id_among(
         "an id has no extension; leave `.rs` out of `{id}`"
     );
     ensure!(
-        id.rsplit('/').next() != Some("mod"),
+        names.last() != Some(&"mod"),
         "`{id}` would turn its folder into one problem; choose another id"
     );
-    let nested =
-        |other: &str| other != id && (text::is_within(other, id) || text::is_within(id, other));
-    let unfit = paths::vet(id)?;
-    if let Some(other) = ids.iter().find(|other| nested(other)) {
-        bail!("`{id}` and the problem `{other}` would lie one inside the other; choose another id");
-    }
-    let is_twin = |other: &&String| {
-        let first = other
-            .split('/')
-            .zip(id.split('/'))
-            .find(|(theirs, ours)| theirs != ours);
-        first.is_some_and(|(theirs, ours)| theirs.to_lowercase() == ours.to_lowercase())
-    };
-    let twin = ids.iter().find(is_twin).filter(|_| !ids.iter().any(|other| other == id)).map(|other| {
-        format!("macOS and Windows do not tell the letter case of `{id}` from that of `{other}`, so spell them alike or choose another id")
-    });
-    match twin {
-        Some(twin) if Spelling::of(&archive.root).is_blind => bail!(twin),
-        twin => Ok(unfit.or(twin)),
-    }
+    Ok(())
 }
 
-/// The root file of the module `id`, if it exists.
+/// Returns whether `name` may stand between the slashes of an id.
+fn is_valid_name(name: &str) -> bool {
+    let is_allowed = |character: char| character.is_alphanumeric() || "_-.+".contains(character);
+    name.starts_with(char::is_alphanumeric)
+        && name.chars().all(is_allowed)
+        && name.len() <= MAX_NAME_LEN
+}
+
+/// Returns whether the first names in which two ids differ are the same apart from letter case, as
+/// in `abc/a` and `ABC/b`. Some file systems take those two names for one.
+fn clash_in_letter_case(first_id: &str, second_id: &str) -> bool {
+    for (first_name, second_name) in first_id.split('/').zip(second_id.split('/')) {
+        if first_name != second_name {
+            return first_name.to_lowercase() == second_name.to_lowercase();
+        }
+    }
+    false
+}
+
+/// Returns the root file of the module `id`, if that file exists.
 pub(crate) fn existing_module(archive: &Archive, id: &str) -> Option<PathBuf> {
-    let files = [format!("{id}.rs"), format!("{id}/mod.rs")];
-    files
-        .map(|file| archive.problems_dir().join(file))
+    let single_file = archive.problems_dir().join(format!("{id}.rs"));
+    let mod_file = archive.problems_dir().join(format!("{id}/mod.rs"));
+    [single_file, mod_file]
         .into_iter()
         .find(|file| file.exists())
 }
 
-/// Writes the module `id` from the template. `None`, with nothing changed, if there is one already.
+/// Writes the module `id` from the template, with the title and the URL of `problem`, and returns
+/// its path. Returns `None`, with nothing changed, if the module exists already.
 pub(crate) fn create_module(
     archive: &Archive,
     id: &str,
-    about: &Problem,
+    problem: &Problem,
 ) -> Result<Option<PathBuf>> {
     if existing_module(archive, id).is_some() {
         return Ok(None);
     }
     let path = archive.problems_dir().join(format!("{id}.rs"));
-    Ok(create_new(&path, new_module(archive, id, about)?.as_bytes())?.then_some(path))
+    let source = new_module_source(archive, id, problem)?;
+    let is_created = create_new(&path, source.as_bytes())?;
+    if is_created { Ok(Some(path)) } else { Ok(None) }
 }
 
-/// Whether the problem's module has the code that [`create_module`] would write, or that of the
-/// built-in template. Comments and layout do not count, since an editor may format a file by itself.
+/// Returns whether the problem's module has the code that [`create_module`] would write, or the
+/// code of the built-in template. Comments and layout do not count, since an editor may format a
+/// file by itself.
 pub(crate) fn is_untouched(archive: &Archive, problem: &Problem) -> bool {
     let Some(module) = &problem.module else {
         return false;
@@ -231,82 +323,131 @@ pub(crate) fn is_untouched(archive: &Archive, problem: &Problem) -> bool {
         return false;
     };
     let saved = Shape::of(&saved);
-    let is_its_code = |template: &str| saved.tokens().eq(Shape::of(template).tokens());
-    is_its_code(include_str!("templates/module.rs.in"))
-        || new_module(archive, &problem.id, problem).is_ok_and(|new| is_its_code(&new))
+    let has_code_of = |template: &str| saved.tokens().eq(Shape::of(template).tokens());
+    has_code_of(BUILT_IN_TEMPLATE)
+        || new_module_source(archive, &problem.id, problem).is_ok_and(|source| has_code_of(&source))
 }
 
-fn new_module(archive: &Archive, id: &str, about: &Problem) -> Result<String> {
-    let (title, url) = (about.title.as_deref().unwrap_or(id), about.url.as_deref());
-    let own = archive.problems_dir().join(TEMPLATE);
-    let template = if own.exists() {
-        let read = || anyhow::Ok(String::from_utf8(text::decoded(fs::File::open(&own)?)?)?);
-        super::bytes::check_file(&own)
-            .and_then(|_| read())
-            .context(format!("problems/{TEMPLATE}"))?
-    } else if url.is_some() {
-        include_str!("templates/module.rs.in").into()
+/// Returns the source of a new module `id`, with the title and the URL of `problem`. The template
+/// is the archive's own if it has one, and otherwise the built-in template.
+fn new_module_source(archive: &Archive, id: &str, problem: &Problem) -> Result<String> {
+    let user_template = archive.problems_dir().join(USER_TEMPLATE);
+    let template = if user_template.exists() {
+        read_template(&user_template).context(format!("problems/{USER_TEMPLATE}"))?
+    } else if problem.url.is_some() {
+        BUILT_IN_TEMPLATE.to_owned()
     } else {
-        include_str!("templates/module.rs.in").replace("//!\n//! {{url}}\n", "")
+        BUILT_IN_TEMPLATE.replace("//!\n//! {{url}}\n", "")
     };
-    Ok(fill(
-        &template,
-        &[
-            ("id", id),
-            ("title", title),
-            ("url", url.unwrap_or_default()),
-        ],
-    ))
+
+    let values = [
+        ("id", id),
+        ("title", problem.title.as_deref().unwrap_or(id)),
+        ("url", problem.url.as_deref().unwrap_or_default()),
+    ];
+    Ok(fill_template(&template, &values))
 }
 
-/// Makes the module of a new problem whose id has been checked, and its `problem.toml` unless there
-/// is one. Returns their paths.
-pub(crate) fn create_problem(archive: &Archive, about: &Problem) -> Result<Vec<PathBuf>> {
-    let id = &about.id;
-    let module = create_module(archive, id, about)?;
-    let module = module
-        .with_context(|| format!("the problem `{id}` exists already, and is left as it is"))?;
-    let toml = archive.cases_dir().join(id).join("problem.toml");
-    let is_new = create_new(&toml, super::write::problem_toml(about)?.as_bytes())?;
-    Ok([module].into_iter().chain(is_new.then_some(toml)).collect())
+/// Reads and decodes a template that the user has saved.
+fn read_template(path: &Path) -> Result<String> {
+    bytes::check_file(path)?;
+    let decoded = text::decoded(fs::File::open(path)?)?;
+    Ok(String::from_utf8(decoded)?)
 }
 
-/// Replaces each `{{key}}`. A value stays text in a comment of either kind, and in a string.
-fn fill(template: &str, values: &[(&str, &str)]) -> String {
-    let inert = |value: &str| {
-        let is_gap = |it: char| it.is_whitespace() || it.is_control() || text::is_invisible(it);
-        let value = Vec::from_iter(value.split(is_gap).filter(|word| !word.is_empty())).join(" ");
-        let value = value
-            .replace('\\', "\\\\")
-            .replace('"', "'")
-            .replace("```", "'''");
-        value.replace("*/", "* /").replace("/*", "/ *")
+/// Makes the module of a new problem whose id has been checked, and its `problem.toml` unless that
+/// file exists. Returns the paths of the files that were made. Fails if the module exists.
+pub(crate) fn create_problem(archive: &Archive, problem: &Problem) -> Result<Vec<PathBuf>> {
+    let id = &problem.id;
+    let Some(module) = create_module(archive, id, problem)? else {
+        bail!("the problem `{id}` exists already, and is left as it is");
     };
+    let mut created = vec![module];
+
+    let toml_path = archive.cases_dir().join(id).join(PROBLEM_TOML);
+    let is_toml_created = create_new(&toml_path, write::problem_toml(problem)?.as_bytes())?;
+    if is_toml_created {
+        created.push(toml_path);
+    }
+    Ok(created)
+}
+
+/// Replaces each `{{key}}` in `template` with the escaped value that `values` has for the key.
+/// Other braces stay as they are, and so does a `{{key}}` inside a value.
+fn fill_template(template: &str, values: &[(&str, &str)]) -> String {
     let mut pieces = template.split("{{");
     let mut source = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
-        let known = piece.split_once("}}").and_then(|(key, rest)| {
-            values
-                .iter()
-                .find(|(name, _)| *name == key)
-                .map(|(_, value)| inert(value) + rest)
-        });
-        source += &known.unwrap_or_else(|| format!("{{{{{piece}"));
+        if let Some((key, rest)) = piece.split_once("}}")
+            && let Some((_, value)) = values.iter().find(|(name, _)| *name == key)
+        {
+            source += &escape_for_rust_source(value);
+            source += rest;
+        } else {
+            source += "{{";
+            source += piece;
+        }
     }
     source
+}
+
+/// Returns `value` as one line that is only text wherever it stands in Rust source: in a line
+/// comment, in a block comment or in a string. It cannot end any of them, or start a doc test.
+fn escape_for_rust_source(value: &str) -> String {
+    let is_separator = |character: char| {
+        character.is_whitespace() || character.is_control() || text::is_invisible(character)
+    };
+    let words: Vec<&str> = value
+        .split(is_separator)
+        .filter(|word| !word.is_empty())
+        .collect();
+    words
+        .join(" ")
+        .replace('\\', "\\\\")
+        .replace('"', "'")
+        .replace("```", "'''")
+        .replace("*/", "* /")
+        .replace("/*", "/ *")
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn parse(manifest: &str) -> toml::Value {
+        toml::from_str(manifest).unwrap()
+    }
+
     #[test]
     fn values_stay_text_and_other_braces_stay() {
         let values = [("title", "a\nb */ \"{{url}}\\"), ("url", "u")];
         assert_eq!(
-            fill("/* {{title}} */ {{x}} {{url}}", &values),
+            fill_template("/* {{title}} */ {{x}} {{url}}", &values),
             r"/* a b * / '{{url}}\\ */ {{x}} u"
         );
+    }
+
+    #[test]
+    fn only_a_real_key_makes_an_archive_use_the_plugin_folder() {
+        let from_init = parse(include_str!("templates/problems.toml.in"));
+        assert!(uses_plugin_folder(&from_init));
+
+        let only_in_a_comment =
+            parse("[dependencies]\ncasebook = { path = '..' } # Not ../.casebook");
+        assert!(!uses_plugin_folder(&only_in_a_comment));
+    }
+
+    #[test]
+    fn the_plugin_side_of_a_newer_release_is_not_overwritten() {
+        let root = tempfile::tempdir().unwrap();
+        init(root.path()).unwrap();
+        let archive = Archive::open(root.path()).unwrap();
+        let newer_manifest = "package.metadata.casebook.written-by='999.0.0'";
+        fs::write(root.path().join(".casebook/Cargo.toml"), newer_manifest).unwrap();
+
+        let error = update_plugin_side(&archive).unwrap_err();
+
+        assert!(error.to_string().starts_with("casebook 999.0.0 wrote"));
     }
 
     #[test]

@@ -1,115 +1,154 @@
-//! Saves a new case, never over an existing one.
+//! Saves a new case, and never writes over an existing case.
 
-use std::path::Path;
+use std::fs;
+use std::io::Read;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
-use super::bytes::{Answer, saved_input};
-use super::layout::is_clutter;
-use super::scaffold::ATTRIBUTES;
-use super::{MARKER, settings_of, write};
+use super::bytes::{Answer, decode_input};
+use super::layout::is_ignored_name;
+use super::scaffold::GIT_ATTRIBUTES;
+use super::{find_root, settings_of, write};
 use crate::model::Problem;
 use crate::support::files::create_new;
 use crate::support::{Blob, paths};
 
-/// Saves a case as `FOLDER/N` with the first free number, and returns its name.
+/// Saves a case as `FOLDER/N` with the first free number, and returns the case's name.
 pub(crate) fn save_numbered(
     problem: &Problem,
     folder: &str,
     input: &Blob,
     answer: Option<&Blob>,
 ) -> Result<String> {
-    for name in (1_u64..).map(|number| format!("{folder}/{number}")) {
-        if save(problem, &name, input, answer)? {
+    for number in 1_u64.. {
+        let name = format!("{folder}/{number}");
+        let is_saved = save(problem, &name, input, answer)?;
+        if is_saved {
             return Ok(name);
         }
     }
     unreachable!("no disk holds that many files")
 }
 
-/// Saves a case under this name. False, with nothing changed, if the name is taken.
+/// Saves a case as `NAME.in` and `NAME.ans`, or `NAME.PART.ans` if `problem` is narrowed to a part.
+/// Returns `false`, with nothing changed, if the name is taken.
 pub(crate) fn save(
     problem: &Problem,
     name: &str,
     input: &Blob,
     answer: Option<&Blob>,
 ) -> Result<bool> {
+    let has_bad_component = name
+        .split('/')
+        .any(|component| component.is_empty() || is_ignored_name(component));
     ensure!(
-        name.split('/')
-            .all(|part| !part.is_empty() && !is_clutter(part)),
-        "`{name}` cannot name a case; use a relative path in which no part looks hidden or like a backup"
+        !has_bad_component,
+        "`{name}` cannot name a case; use a relative path in which no part looks hidden or like a \
+         backup"
     );
     paths::vet(name)?;
-    let file = |extension: &str| problem.folder.join(format!("{name}.{extension}"));
-    let starts = problem
-        .parts
-        .iter()
-        .map(|part| format!("{part}."))
-        .chain([String::new()]);
-    let mut answers =
-        starts.flat_map(|start| ["ans", "out"].map(|end| file(&(start.clone() + end))));
-    let taken = problem.cases.iter().any(|case| case.name == name)
-        || answers.any(|it| it.symlink_metadata().is_ok());
-    let answer_file = file(
-        &problem
-            .part
-            .as_ref()
-            .map_or("ans".into(), |part| format!("{part}.ans")),
-    );
-    if taken || !create_new(&file("in"), input.reader())? {
+
+    if problem.cases.iter().any(|case| case.name == name) || has_answer_file(problem, name) {
         return Ok(false);
     }
-    if let Some(Err(error)) = answer.map(|answer| create_new(&answer_file, answer.reader())) {
-        let _ = std::fs::remove_file(file("in"));
-        return Err(error);
+    let input_path = case_file(problem, name, "in");
+    let is_input_new = create_new(&input_path, input.reader())?;
+    if !is_input_new {
+        return Ok(false);
+    }
+
+    if let Some(answer) = answer {
+        let answer_path = match &problem.part {
+            Some(part) => case_file(problem, name, &format!("{part}.ans")),
+            None => case_file(problem, name, "ans"),
+        };
+        if let Err(error) = create_new(&answer_path, answer.reader()) {
+            // Half a case must not stay behind.
+            let _ = fs::remove_file(input_path);
+            return Err(error);
+        }
     }
     Ok(true)
 }
 
-/// Sees to it that the case `name`, which programs have made, is read back byte for byte.
-/// True if that took settings of its own in `problem.toml`.
-pub(crate) fn keep_exact(
+/// Returns the path `NAME.EXTENSION` in the problem's case directory.
+fn case_file(problem: &Problem, name: &str, extension: &str) -> PathBuf {
+    problem.folder.join(format!("{name}.{extension}"))
+}
+
+/// Returns whether a file or a link exists that would be an answer of the case `name`, for the
+/// whole problem or for any of its parts.
+fn has_answer_file(problem: &Problem, name: &str) -> bool {
+    let mut extensions = vec!["ans".to_owned(), "out".to_owned()];
+    for part in &problem.parts {
+        extensions.push(format!("{part}.ans"));
+        extensions.push(format!("{part}.out"));
+    }
+    extensions
+        .iter()
+        .map(|extension| case_file(problem, name, extension))
+        .any(|path| path.symlink_metadata().is_ok())
+}
+
+/// Makes sure that the saved case `name`, whose `input` and `answer` programs have made, is read
+/// back byte for byte. If decoding or trimming would change the case, this turns them off for the
+/// case in `problem.toml`, and returns `true`.
+pub(crate) fn preserve_exact_bytes(
     problem: &Problem,
     name: &str,
     input: &Blob,
     answer: Option<&Blob>,
 ) -> Result<bool> {
     let settings = settings_of(problem, name)?;
-    let mut changes = saved_input(input.clone(), &settings)?.digest()? != input.digest()?;
+    let input_read_back = decode_input(input.clone(), &settings)?;
+    let mut would_change = input_read_back.digest()? != input.digest()?;
     if let Some(answer) = answer {
-        changes |= as_read(problem, &Answer::saved(answer.clone(), &settings)?)?.digest()?
-            != answer.digest()?;
+        let answer_read_back = Answer::from_saved(answer.clone(), &settings)?;
+        if significant_bytes(problem, &answer_read_back)?.digest()? != answer.digest()? {
+            would_change = true;
+        }
     }
-    if changes {
-        let switches = [("raw_files", true), ("trim_input", false)];
-        let needed = 1 + usize::from(settings.trim_input == Some(true));
-        write::set_switches(&problem.toml_path(), name, &switches[..needed])?;
-        keep_line_ends(&problem.folder)?;
+    if !would_change {
+        return Ok(false);
     }
-    Ok(changes)
+
+    let mut switches = vec![("raw_files", true)];
+    if settings.trim_input == Some(true) {
+        switches.push(("trim_input", false));
+    }
+    write::set_switches(&problem.toml_path(), name, &switches)?;
+    keep_line_ends(&problem.folder)?;
+    Ok(true)
 }
 
-/// Keeps git from changing line ends in a case directory, unless its archive has rules of its own.
+// RENAME: keep_exact -> preserve_exact_bytes
+pub(crate) use preserve_exact_bytes as keep_exact;
+
+/// Keeps git from changing line ends in the case directory `folder`, by writing a `.gitattributes`
+/// there. Does nothing if the archive's root has such a file.
 fn keep_line_ends(folder: &Path) -> Result<()> {
-    let root = folder
-        .ancestors()
-        .find(|it| it.join(MARKER).exists())
-        .unwrap_or(folder);
+    let root = find_root(folder).unwrap_or(folder);
     if !root.join(".gitattributes").exists() {
-        create_new(&folder.join(".gitattributes"), ATTRIBUTES.as_bytes())?;
+        create_new(&folder.join(".gitattributes"), GIT_ATTRIBUTES.as_bytes())?;
     }
     Ok(())
 }
 
-/// The bytes of `answer` that decide a verdict. The comparison does without an added newline.
-pub(crate) fn as_read(problem: &Problem, answer: &Answer) -> Result<Blob> {
-    let Answer::Known(blob, len) = answer else {
+/// Returns the bytes of `answer` that decide a verdict. A checker sees a final newline that
+/// decoding has added, but the built-in comparison does not need it. An answer that is missing or
+/// lost has no bytes.
+pub(crate) fn significant_bytes(problem: &Problem, answer: &Answer) -> Result<Blob> {
+    let Answer::Known(blob, len_without_added_newline) = answer else {
         return Ok(Blob::empty()?);
     };
     let len = if problem.programs.checker.is_some() {
         blob.len()
     } else {
-        *len
+        *len_without_added_newline
     };
-    Ok(Blob::collect(std::io::Read::take(blob.reader(), len))?)
+    Ok(Blob::collect(blob.reader().take(len))?)
 }
+
+// RENAME: as_read -> significant_bytes
+pub(crate) use significant_bytes as as_read;

@@ -1,4 +1,4 @@
-//! Finds tolerances that are so large that they are most likely slips.
+//! Finds tolerances that are so large that they are most likely mistakes.
 
 use serde::Deserialize;
 use toml::Spanned;
@@ -8,52 +8,64 @@ use crate::model::Tolerance;
 use crate::model::units::ErrorBound;
 use crate::support::Diagnostic;
 
-/// The tolerances of one table of `runner.toml` or `problem.toml`, and the tables inside it.
+/// The tolerances in one table of `runner.toml` or `problem.toml`, and the tables inside it. Unlike
+/// the tables of the schema, this one knows where each tolerance stands in the file.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Table {
+struct ToleranceTable {
     tolerance: Option<Spanned<ErrorBound>>,
     relative_tolerance: Option<Spanned<ErrorBound>>,
     absolute_tolerance: Option<Spanned<ErrorBound>>,
-    defaults: Option<Box<Table>>,
-    group: Vec<Table>,
-    case: Vec<Table>,
+    defaults: Option<Box<ToleranceTable>>,
+    group: Vec<ToleranceTable>,
+    case: Vec<ToleranceTable>,
 }
 
-/// A warning for each such key in a file that is otherwise known to be valid.
-pub(super) fn slips_in(file: &TomlFile) -> Vec<Diagnostic> {
-    // Most files have no such key, and a second parse of a large one takes time.
-    if !file.text.contains("tolerance") {
-        return Vec::new();
+/// Returns a warning for each tolerance in `file` that is too large. The file must be known to be
+/// valid.
+///
+/// This parses the file a second time, which is slow for a large file. Most files state no
+/// tolerance, so call this only for a file that does.
+pub(super) fn warn_if_too_large(file: &TomlFile) -> Vec<Diagnostic> {
+    let top_level: ToleranceTable = file.parse().unwrap_or_default();
+
+    let mut warnings = top_level.warnings(file);
+    if let Some(defaults) = &top_level.defaults {
+        warnings.extend(defaults.warnings(file));
     }
-    let top: Table = file.parse().unwrap_or_default();
-    let tables = [&top]
-        .into_iter()
-        .chain(top.defaults.as_deref())
-        .chain(&top.group)
-        .chain(&top.case);
-    let mut warnings = Vec::new();
-    for table in tables {
-        let keys = [
-            (&table.tolerance, true),
-            (&table.relative_tolerance, true),
-            (&table.absolute_tolerance, false),
-        ];
-        for (key, is_relative) in keys {
-            let Some(key) = key else { continue };
-            let mut tolerance = Tolerance {
-                absolute: key.get_ref().0,
-                relative: None,
-            };
-            if is_relative {
-                tolerance.relative = tolerance.absolute;
-            }
-            warnings.extend(
-                tolerance
-                    .slip()
-                    .map(|slip| file.place(key.span().start).says(slip)),
-            );
-        }
+    for table in top_level.group.iter().chain(&top_level.case) {
+        warnings.extend(table.warnings(file));
     }
     warnings
+}
+
+impl ToleranceTable {
+    /// Returns a warning for each tolerance that is too large, directly in this table of `file`.
+    fn warnings(&self, file: &TomlFile) -> Vec<Diagnostic> {
+        let mut warnings = Vec::new();
+        let mut check = |key: &Spanned<ErrorBound>, tolerance: Tolerance| {
+            if let Some(message) = tolerance.slip() {
+                warnings.push(file.place_of(key).says(message));
+            }
+        };
+
+        let relative_keys = [&self.tolerance, &self.relative_tolerance];
+        for key in relative_keys.into_iter().flatten() {
+            let ErrorBound(bound) = *key.get_ref();
+            let tolerance = Tolerance {
+                absolute: bound,
+                relative: bound,
+            };
+            check(key, tolerance);
+        }
+        if let Some(key) = &self.absolute_tolerance {
+            let ErrorBound(bound) = *key.get_ref();
+            let tolerance = Tolerance {
+                absolute: bound,
+                relative: None,
+            };
+            check(key, tolerance);
+        }
+        warnings
+    }
 }

@@ -7,23 +7,43 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use toml::Spanned;
 
 use super::schema::{self, Format};
 use crate::support::{Diagnostic, Place, text};
 
-const MAX_SIZE: u64 = 16 << 20;
+/// The size of the largest TOML file that is read, 16 MiB.
+const MAX_FILE_SIZE: u64 = 16 << 20;
 
-/// The text of a TOML file, which is empty if there is no such file.
+/// An error quotes at most this many characters of a line.
+const MAX_QUOTED_CHARS: usize = 200;
+
+/// A message of the parser is cut after this many characters.
+const MAX_MESSAGE_CHARS: usize = 1000;
+
+/// The no-break space and the curly quotes, which pasted text often has in place of plain ones.
+const PASTED_CHARACTERS: [char; 4] = ['\u{a0}', '“', '”', '‘'];
+
+/// The text of a TOML file. The text is empty if the file does not exist.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct TomlFile {
     pub path: PathBuf,
-    /// Without a byte-order mark or carriage returns. Spans refer to this.
+    /// The decoded text, without a byte-order mark or carriage returns. Spans refer to this text.
     pub text: String,
+    /// The offset in `text` of each line. The offsets are found when they are first needed.
     line_starts: OnceCell<Vec<usize>>,
 }
 
+/// Only the `format` key of a file. All other keys are ignored.
+#[derive(Deserialize)]
+struct FormatOnly {
+    #[serde(rename = "format")]
+    _format: Option<Format>,
+}
+
 impl TomlFile {
-    pub(crate) fn of(path: PathBuf, text: String) -> Self {
+    /// Wraps a `text` that is already decoded. Errors name the file as `path`.
+    pub(crate) fn new(path: PathBuf, text: String) -> Self {
         Self {
             path,
             text,
@@ -31,111 +51,146 @@ impl TomlFile {
         }
     }
 
+    // RENAME: TomlFile::of -> TomlFile::new
+    pub(crate) fn of(path: PathBuf, text: String) -> Self {
+        Self::new(path, text)
+    }
+
+    /// Reads and decodes the file at `path`, without parsing it. A missing file reads as empty.
     pub(crate) fn read(path: &Path) -> Result<Self, Diagnostic> {
-        let refuse = |message: String| Diagnostic::in_file(path, message);
-        let bytes = match fs::metadata(path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound && !path.is_symlink() => {
-                Vec::new()
+        let bytes = read_decoded(path).map_err(|message| Diagnostic::in_file(path, message))?;
+        match String::from_utf8(bytes) {
+            Ok(text) => Ok(Self::new(path.into(), text)),
+            Err(error) => {
+                let lossy_text = String::from_utf8_lossy(error.as_bytes()).into_owned();
+                let file = Self::new(path.into(), lossy_text);
+                let place = file.place_at(error.utf8_error().valid_up_to());
+                Err(place.says("this is not UTF-8; save it as that"))
             }
-            Ok(metadata) if !metadata.is_file() => return Err(refuse("this is not a file".into())),
-            Ok(metadata) if metadata.len() > MAX_SIZE => {
-                return Err(refuse(
-                    "this is over 16 MiB; move large cases into files".into(),
-                ));
-            }
-            _ => (fs::File::open(path).and_then(text::decoded))
-                .map_err(|error| refuse(format!("cannot read this: {error}")))?,
-        };
-        let file = Self::of(path.into(), String::from_utf8_lossy(&bytes).into());
-        match std::str::from_utf8(&bytes) {
-            Ok(_) => Ok(file),
-            Err(error) => Err(file
-                .place(error.valid_up_to())
-                .says("this is not UTF-8; save it as that")),
         }
     }
 
+    /// Parses the text as a `T`. An error points at its line, and is worded for the user.
     pub(crate) fn parse<T: DeserializeOwned>(&self) -> Result<T, Diagnostic> {
-        #[derive(Deserialize)]
-        struct Versioned {
-            #[serde(rename = "format")]
-            _format: Option<Format>,
-        }
-        toml::from_str(&self.text).map_err(|error| {
-            // A newer format explains any unknown key, so it goes first.
-            let error = toml::from_str::<Versioned>(&self.text)
-                .err()
-                .unwrap_or(error);
-            let offset = error.span().map_or(0, |span| span.start);
-            let mut error = self.place(offset).says(explain(error.message()));
-            if error
-                .place
-                .text
-                .as_ref()
-                .is_some_and(|line| line.contains(['\u{a0}', '“', '”', '‘']))
-            {
-                error.message += "; this line has a no-break space or a curly quote, as pasted \
-                                  text often does, and TOML needs plain ones";
-            }
-            error
-        })
+        toml::from_str(&self.text).map_err(|error| self.diagnose(error))
     }
 
-    /// The line that holds the byte at `offset`.
-    pub(crate) fn place(&self, offset: usize) -> Place {
-        let starts = self.line_starts.get_or_init(|| {
-            [0].into_iter()
-                .chain(self.text.match_indices('\n').map(|(at, _)| at + 1))
-                .collect()
-        });
-        let index = starts.partition_point(|&start| start <= offset) - 1;
-        let text = self.text[starts[index]..]
-            .lines()
-            .next()
-            .map(|line| text::clip(line, 200));
+    /// Turns the parser's error about this file into an error for the user.
+    fn diagnose(&self, parse_error: toml::de::Error) -> Diagnostic {
+        // A newer format explains any unknown key, so an error about `format` is reported first.
+        let error = match toml::from_str::<FormatOnly>(&self.text) {
+            Err(format_error) => format_error,
+            Ok(_) => parse_error,
+        };
+        let offset = error.span().map_or(0, |span| span.start);
+        let mut diagnostic = self.place_at(offset).says(reword_error(error.message()));
+
+        if let Some(line) = &diagnostic.place.text
+            && line.contains(PASTED_CHARACTERS)
+        {
+            diagnostic.message += "; this line has a no-break space or a curly quote, as pasted \
+                                   text often does, and TOML needs plain ones";
+        }
+        diagnostic
+    }
+
+    /// Returns the line on which `value`, parsed from this file, starts.
+    pub(super) fn place_of<T>(&self, value: &Spanned<T>) -> Place {
+        self.place_at(value.span().start)
+    }
+
+    /// Returns the line that holds the byte at `offset`.
+    fn place_at(&self, offset: usize) -> Place {
+        let line_starts = self.line_starts.get_or_init(|| line_starts(&self.text));
+        // The number of lines that start at or before `offset` is the line's number, from 1.
+        let line_number = line_starts.partition_point(|&start| start <= offset);
+        let line_start = line_starts[line_number - 1];
+        let line = self.text[line_start..].lines().next();
         Place {
-            text,
-            ..Place::new(&self.path, Some(index + 1))
+            text: line.map(|line| text::clip(line, MAX_QUOTED_CHARS)),
+            ..Place::new(&self.path, Some(line_number))
         }
     }
 }
 
-/// Puts serde's words into TOML's, and adds the nearest real name.
-fn explain(message: &str) -> String {
-    let message = text::clip(message.trim(), 1000);
+/// Returns the decoded bytes of the file at `path`, which are empty if there is no such file.
+/// A broken link is an error. An `Err` has the message for the user.
+fn read_decoded(path: &Path) -> Result<Vec<u8>, String> {
+    match fs::metadata(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound && !path.is_symlink() => {
+            Ok(Vec::new())
+        }
+        Ok(metadata) if !metadata.is_file() => Err("this is not a file".into()),
+        Ok(metadata) if metadata.len() > MAX_FILE_SIZE => {
+            Err("this is over 16 MiB; move large cases into files".into())
+        }
+        _ => fs::File::open(path)
+            .and_then(text::decoded)
+            .map_err(|error| format!("cannot read this: {error}")),
+    }
+}
+
+/// Returns the offset at which each line of `text` starts.
+fn line_starts(text: &str) -> Vec<usize> {
+    let mut starts = vec![0];
+    for (newline_index, _) in text.match_indices('\n') {
+        starts.push(newline_index + 1);
+    }
+    starts
+}
+
+/// Rewrites a message of serde in the terms of TOML, such as "key" for "field", and adds advice.
+fn reword_error(message: &str) -> String {
+    let message = text::clip(message.trim(), MAX_MESSAGE_CHARS);
     if message.starts_with("invalid type: map, expected a sequence") {
         return "a list is expected here; write a repeated table with two brackets, as in [[case]]"
             .into();
     }
-    let Some((start, rest)) = message.split_once("`, expected ") else {
-        let message = message.replace(
-            "`protocol`",
-            "`protocol`, such as \"testlib\" or \"kattis\"",
-        );
-        return message.replace("missing field", "missing key");
+
+    // An unknown name is reported as: unknown field `typed`, expected one of `first`, `second`.
+    let Some((complaint, expected_list)) = message.split_once("`, expected ") else {
+        return message
+            .replace(
+                "`protocol`",
+                "`protocol`, such as \"testlib\" or \"kattis\"",
+            )
+            .replace("missing field", "missing key");
     };
-    let known: Vec<&str> = rest.split('`').skip(1).step_by(2).collect();
-    let (noun, typed) = match start.split_once(" `") {
-        Some(("unknown field", typed)) => ("key", typed),
-        Some(("unknown variant", typed)) => ("value", typed),
-        _ => return message,
-    };
-    let is_in_table = known.contains(&"name") || known.contains(&"file") || known.contains(&"step");
-    if noun == "key" && is_in_table && schema::is_top_level(typed) {
+    // Every second piece stands between a pair of backticks.
+    let known: Vec<&str> = expected_list.split('`').skip(1).step_by(2).collect();
+    match complaint.split_once(" `") {
+        Some(("unknown field", typed)) => unknown_name_message("key", typed, &known),
+        Some(("unknown variant", typed)) => unknown_name_message("value", typed, &known),
+        _ => message,
+    }
+}
+
+/// Returns the message for the name `typed`, which stands where only the `known` names are allowed.
+/// `noun` is "key" or "value". The message suggests the nearest known name, or else lists them all.
+fn unknown_name_message(noun: &str, typed: &str, known: &[&str]) -> String {
+    // The known keys show which table has the error. Only inner tables have one of these keys.
+    let is_in_inner_table = ["name", "file", "step"]
+        .iter()
+        .any(|key| known.contains(key));
+    if noun == "key" && is_in_inner_table && schema::is_top_level_key(typed) {
         return format!(
-            "unknown key `{typed}` in this table; if it is for the whole problem, move it above the first [table]"
+            "unknown key `{typed}` in this table; if it is for the whole problem, move it above \
+             the first [table]"
         );
     }
-    if typed == "sandbox" && known.contains(&"title") {
+    let is_at_top_of_problem_toml = known.contains(&"title");
+    if typed == "sandbox" && is_at_top_of_problem_toml {
         return "a problem can allow itself nothing; move [sandbox] to runner.toml".into();
     }
-    let meant = if matches!(typed, "answer" | "ans" | "expected") {
-        "output"
-    } else {
-        typed
+
+    let probably_meant = match typed {
+        "answer" | "ans" | "expected" => "output",
+        _ => typed,
     };
-    match text::suggest(meant, known.iter().copied()) {
-        near if near.is_empty() => format!("unknown {noun} `{typed}`; use {}", known.join(", ")),
-        near => format!("unknown {noun} `{typed}`{near}"),
+    let suggestion = text::suggest(probably_meant, known.iter().copied());
+    if suggestion.is_empty() {
+        format!("unknown {noun} `{typed}`; use {}", known.join(", "))
+    } else {
+        format!("unknown {noun} `{typed}`{suggestion}")
     }
 }

@@ -22,15 +22,30 @@ use crate::model::{
 /// The newest `format` of both files.
 pub(super) const FORMAT: i64 = 1;
 
-/// Declares a table that takes the settings keys beside its own. With `#[serde(flatten)]` an error
-/// would lose its line, and an unknown key would pass.
+/// How long a build may take, unless `[build]` states a limit.
+const DEFAULT_BUILD_TIME_LIMIT: Duration = Duration::from_secs(60);
+
+/// How many bytes a bundle may have, unless `[bundle]` states a limit.
+const DEFAULT_BUNDLE_SIZE_LIMIT: u64 = 64 * 1024;
+
+/// The most seeds that one range of `seeds` may have.
+const MAX_SEEDS: u64 = 100_000;
+
+/// Declares the struct of a table that takes the settings keys beside its own keys.
+///
+/// Call it through `settings_keys!`, which appends the name and the type of each settings key.
+/// `#[serde(flatten)]` would be simpler, but an error would then lose its line, and an unknown key
+/// would be accepted.
 macro_rules! table_with_settings {
-    ({ $(#[$doc:meta])* struct $name:ident { $($fields:tt)* } } $($key:ident: $type:ty),*) => {
+    (
+        { $(#[$doc:meta])* struct $name:ident { $($own_fields:tt)* } }
+        $($key:ident: $type:ty),*
+    ) => {
         $(#[$doc])*
         #[derive(Debug, Default, Serialize, Deserialize)]
         #[serde(deny_unknown_fields, expecting = "a table")]
         pub(crate) struct $name {
-            $($fields)*
+            $($own_fields)*
             $(pub $key: Option<$type>,)*
             pub tolerance: Option<ErrorBound>,
             pub absolute_tolerance: Option<ErrorBound>,
@@ -39,29 +54,38 @@ macro_rules! table_with_settings {
 
         #[allow(dead_code, reason = "`[defaults]` is never written")]
         impl $name {
+            /// Returns the settings that this table itself states.
             pub(super) fn settings(&self) -> Settings {
-                let [absolute, relative] =
-                    [self.absolute_tolerance, self.relative_tolerance].map(|it| it.or(self.tolerance));
-                let tolerance = absolute.or(relative).map(|_| Tolerance {
-                    absolute: absolute.and_then(|it| it.0),
-                    relative: relative.and_then(|it| it.0),
-                });
-                let env_in_files = self.env.clone();
-                Settings { $($key: self.$key.clone(),)* tolerance, env_in_files, ..Settings::default() }
+                // `tolerance` gives each of the two bounds that has no key of its own.
+                let absolute = self.absolute_tolerance.or(self.tolerance);
+                let relative = self.relative_tolerance.or(self.tolerance);
+                Settings {
+                    $($key: self.$key.clone(),)*
+                    tolerance: tolerance_from_bounds(absolute, relative),
+                    env_in_files: self.env.clone(),
+                    ..Settings::default()
+                }
             }
 
-            /// A table that has only these settings.
-            pub(super) fn with(settings: Settings) -> Self {
+            /// Returns whether this table itself has any of the three tolerance keys.
+            pub(super) fn has_tolerance(&self) -> bool {
+                self.tolerance.is_some()
+                    || self.absolute_tolerance.is_some()
+                    || self.relative_tolerance.is_some()
+            }
+
+            /// Returns a table that states `settings` and nothing else.
+            pub(super) fn from_settings(settings: Settings) -> Self {
                 let mut table = Self::default();
                 $(table.$key = settings.$key;)*
-                let bound = |bound: Option<f64>| bound.map(|it| ErrorBound(Some(it)));
-                match settings.tolerance.map(|it| (it.absolute, it.relative)) {
-                    Some((both, same)) if both == same => table.tolerance = Some(ErrorBound(both)),
-                    Some((absolute, relative)) => {
-                        table.absolute_tolerance = bound(absolute);
-                        table.relative_tolerance = bound(relative);
+
+                if let Some(Tolerance { absolute, relative }) = settings.tolerance {
+                    if absolute == relative {
+                        table.tolerance = Some(ErrorBound(absolute));
+                    } else {
+                        table.absolute_tolerance = absolute.map(|bound| ErrorBound(Some(bound)));
+                        table.relative_tolerance = relative.map(|bound| ErrorBound(Some(bound)));
                     }
-                    None => {}
                 }
                 table
             }
@@ -69,10 +93,26 @@ macro_rules! table_with_settings {
     };
 }
 
-/// `runner.toml`.
+/// Returns the tolerance with these bounds. Returns `None` if neither bound is stated, so that the
+/// tolerance is inherited.
+fn tolerance_from_bounds(
+    absolute: Option<ErrorBound>,
+    relative: Option<ErrorBound>,
+) -> Option<Tolerance> {
+    if absolute.is_none() && relative.is_none() {
+        return None;
+    }
+    Some(Tolerance {
+        absolute: absolute.and_then(|ErrorBound(bound)| bound),
+        relative: relative.and_then(|ErrorBound(bound)| bound),
+    })
+}
+
+/// The contents of `runner.toml`.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct RunnerFile {
+    /// Parsing this key rejects a format that this release cannot read.
     #[serde(rename = "format")]
     _format: Option<Format>,
     pub defaults: Defaults,
@@ -84,41 +124,48 @@ pub(crate) struct RunnerFile {
 }
 
 impl RunnerFile {
+    /// Returns how long one build may take.
     pub(crate) fn build_time_limit(&self) -> Duration {
-        self.build
-            .time_limit
-            .map_or(Duration::from_secs(60), |limit| limit.0)
+        match self.build.time_limit {
+            Some(Time(limit)) => limit,
+            None => DEFAULT_BUILD_TIME_LIMIT,
+        }
     }
 
+    /// Returns how many bytes a bundle may have.
     pub(crate) fn bundle_size_limit(&self) -> u64 {
-        self.bundle.size_limit.map_or(64 << 10, |limit| limit.0)
+        match self.bundle.size_limit {
+            Some(Size(limit)) => limit,
+            None => DEFAULT_BUNDLE_SIZE_LIMIT,
+        }
     }
 }
 
 settings_keys!(table_with_settings! {
-    /// `[defaults]`.
+    /// The `[defaults]` table, which every problem inherits from.
     struct Defaults {
         pub edition: Option<Edition>,
     }
 });
 
+/// The `[build]` table.
 #[derive(Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct BuildTable {
     time_limit: Option<Time>,
 }
 
-/// `[bundle]`.
+/// The `[bundle]` table.
 #[derive(Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct BundleTable {
-    /// Those that the judge has.
+    /// The crates that the online judge provides.
     pub crates: Option<Vec<String>>,
     pub edition: Option<Edition>,
     size_limit: Option<Size>,
 }
 
-/// `[sandbox]`.
+/// The `[sandbox]` table.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, expecting = "a table")]
 pub(crate) struct SandboxTable {
@@ -129,33 +176,31 @@ pub(crate) struct SandboxTable {
     pub network: bool,
 }
 
-/// `[submit]`.
+/// The `[submit]` table.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct SubmitTable {
-    pub command: Words,
+    pub command: CommandLine,
 }
 
-/// A program and its arguments.
+/// A program and its arguments. The list is never empty.
 #[derive(Debug, Deserialize)]
 #[serde(try_from = "toml::Value")]
-pub(crate) struct Words(pub Vec<String>);
+pub(crate) struct CommandLine(pub Vec<String>);
 
-impl TryFrom<toml::Value> for Words {
+impl TryFrom<toml::Value> for CommandLine {
     type Error = &'static str;
 
     fn try_from(value: toml::Value) -> Result<Self, Self::Error> {
-        let words = value
-            .try_into()
-            .ok()
-            .filter(|words: &Vec<String>| !words.is_empty());
-        words
-            .map(Self)
-            .ok_or("no shell reads this, so write a list of words, such as [\"oj\", \"submit\"]")
+        match value.try_into::<Vec<String>>() {
+            Ok(words) if !words.is_empty() => Ok(Self(words)),
+            _ => Err("no shell reads this, so write a list of words, such as [\"oj\", \"submit\"]"),
+        }
     }
 }
 
-/// `[languages.NAME]`. For a built-in language, a key that is left out keeps its built-in value.
+/// A `[languages.NAME]` table. For a built-in language, a key that is left out keeps its built-in
+/// value.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct LanguageTable {
@@ -168,7 +213,7 @@ pub(crate) struct LanguageTable {
 }
 
 settings_keys!(table_with_settings! {
-    /// `problem.toml`.
+    /// The contents of `problem.toml`.
     struct ProblemFile {
         pub(super) format: Option<Format>,
         pub title: Option<String>,
@@ -199,14 +244,41 @@ settings_keys!(table_with_settings! {
     }
 });
 
-/// Whether `problem.toml` has this key.
-pub(super) fn is_top_level(key: &str) -> bool {
-    let read = toml::Table::from_iter([(key.into(), false.into())]).try_into::<ProblemFile>();
-    !read.is_err_and(|error| error.message().starts_with("unknown field"))
+impl ProblemFile {
+    /// Returns the `[[group]]` tables, in the order of the file.
+    pub(super) fn group_tables(&self) -> &[Spanned<GroupTable>] {
+        self.group.as_deref().unwrap_or_default()
+    }
+
+    /// Returns the `[[case]]` tables, in the order of the file.
+    pub(super) fn case_tables(&self) -> &[Spanned<CaseTable>] {
+        self.case.as_deref().unwrap_or_default()
+    }
+
+    /// Returns whether the top level, a group or a case states a tolerance.
+    pub(super) fn has_tolerance_in_any_table(&self) -> bool {
+        let mut groups = self.group_tables().iter().map(Spanned::get_ref);
+        let mut cases = self.case_tables().iter().map(Spanned::get_ref);
+        self.has_tolerance()
+            || groups.any(GroupTable::has_tolerance)
+            || cases.any(CaseTable::has_tolerance)
+    }
+}
+
+/// Returns whether `key` is allowed at the top level of `problem.toml`.
+pub(super) fn is_top_level_key(key: &str) -> bool {
+    // Serde gives no list of a struct's fields, so this parses a file that has only the key. Any
+    // value will do, since a value of the wrong type gives a different error.
+    let mut file = toml::Table::new();
+    file.insert(key.into(), toml::Value::Boolean(false));
+    match file.try_into::<ProblemFile>() {
+        Ok(_) => true,
+        Err(error) => !error.message().starts_with("unknown field"),
+    }
 }
 
 settings_keys!(table_with_settings! {
-    /// `[[group]]`.
+    /// A `[[group]]` table.
     struct GroupTable {
         pub name: String,
         pub points: Option<Amount>,
@@ -219,7 +291,7 @@ settings_keys!(table_with_settings! {
 });
 
 settings_keys!(table_with_settings! {
-    /// `[[case]]`: an inline case, generated ones, or settings for one in files.
+    /// A `[[case]]` table: an inline case, generated cases, or the settings of a case in files.
     struct CaseTable {
         pub name: Option<String>,
         pub part: Option<String>,
@@ -236,6 +308,12 @@ settings_keys!(table_with_settings! {
 });
 
 impl CaseTable {
+    /// Returns whether the table gives its case an input, either inline or from a generator.
+    pub(super) fn has_input(&self) -> bool {
+        self.input.is_some() || self.is_generated()
+    }
+
+    /// Returns whether a generator makes the input of the table's case.
     pub(super) fn is_generated(&self) -> bool {
         self.seed.is_some()
             || self.seeds.is_some()
@@ -244,7 +322,7 @@ impl CaseTable {
     }
 }
 
-/// The value of `seeds`: a range, as Rust writes one.
+/// The value of `seeds`: a range in Rust's syntax, such as `"0..100"`. It is never empty.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(try_from = "toml::Value")]
 pub(crate) struct Seeds(pub RangeInclusive<u64>);
@@ -253,30 +331,44 @@ impl TryFrom<toml::Value> for Seeds {
     type Error = &'static str;
 
     fn try_from(value: toml::Value) -> Result<Self, Self::Error> {
-        let read = || {
-            let (first, end) = value.as_str()?.split_once("..")?;
-            let number = |text: &str| text.trim().replace('_', "").parse::<u64>().ok();
-            let last = end
-                .strip_prefix('=')
-                .map_or_else(|| number(end)?.checked_sub(1), number);
-            Some(number(first)?..=last?).filter(|range| !range.is_empty())
+        let Some(range) = value.as_str().and_then(parse_seed_range) else {
+            return Err(
+                "write a range in quotes: \"0..100\" and \"0..=99\" are both the seeds from 0 to \
+                 99",
+            );
         };
-        match read() {
-            Some(range) if range.end() - range.start() < 100_000 => Ok(Self(range)),
-            Some(_) => Err("that is over 100,000 cases; take fewer seeds"),
-            None => Err(
-                "write a range in quotes: \"0..100\" and \"0..=99\" are both the seeds from 0 to 99",
-            ),
+        if range.end() - range.start() >= MAX_SEEDS {
+            return Err("that is over 100,000 cases; take fewer seeds");
         }
+        Ok(Self(range))
     }
 }
 
-/// The name of the `[[case]]` at this index, if it states none.
-pub(super) fn inline_name(index: usize) -> String {
+/// Parses `FIRST..END` or `FIRST..=LAST`. Returns `None` for any other text or an empty range.
+fn parse_seed_range(text: &str) -> Option<RangeInclusive<u64>> {
+    let (first_text, end_text) = text.split_once("..")?;
+    let first = parse_seed(first_text)?;
+    let last = match end_text.strip_prefix('=') {
+        Some(last_text) => parse_seed(last_text)?,
+        None => parse_seed(end_text)?.checked_sub(1)?,
+    };
+    if first > last {
+        return None;
+    }
+    Some(first..=last)
+}
+
+/// Parses a number that may have spaces around it and underscores in it.
+fn parse_seed(text: &str) -> Option<u64> {
+    text.trim().replace('_', "").parse().ok()
+}
+
+/// Returns the name of the `[[case]]` table at `index`, for a table that states no name.
+pub(super) fn inline_case_name(index: usize) -> String {
     format!("inline/{}", index + 1)
 }
 
-/// A `format` that this release reads.
+/// A value of `format` that this release can read, which includes those of older releases.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[serde(try_from = "i64")]
 pub(super) struct Format(pub i64);
