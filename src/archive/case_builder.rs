@@ -9,6 +9,12 @@ use super::schema::CaseTable;
 use crate::model::{Case, CaseData, Content, Generated, PartCase, SavedAnswer, Settings};
 use crate::support::{Diagnostic, text};
 
+/// A case, and what it is in each part of its problem. Without parts, that list is empty.
+pub(super) struct CaseWithParts {
+    pub case: Case,
+    pub parts: Vec<PartCase>,
+}
+
 /// The files of one case, with the answers for each part of the problem.
 #[derive(Default)]
 pub(super) struct FilesWithParts {
@@ -63,25 +69,17 @@ impl CaseBuilder<'_> {
         name: String,
         found: FilesWithParts,
         settings: Settings,
-    ) -> Case {
+    ) -> CaseWithParts {
         if self.parts.is_empty() {
-            return Case {
-                name,
-                data: self.data_from_files(found.files, &settings),
-                parts: Vec::new(),
-                settings,
-            };
+            let data = self.data_from_files(found.files, &settings);
+            return CaseWithParts { case: Case { name, data, settings }, parts: Vec::new() };
         }
 
         let parts: Vec<PartCase> = (0..self.parts.len())
             .map(|part_index| self.part_from_files(&name, part_index, &found, &settings))
             .collect();
-        Case {
-            name,
-            data: representative_data(&parts),
-            parts,
-            settings,
-        }
+let data = representative_data(&parts);
+CaseWithParts { case: Case { name, data, settings }, parts }
     }
 
     /// Returns what the case `name` is for the part at `part_index`: the shared input, with the
@@ -100,7 +98,7 @@ impl CaseBuilder<'_> {
             answers: answers.cloned().unwrap_or_default(),
             new_answer_path: self.folder.join(format!("{name}.{part}.ans")),
         };
-        let left_out = part_files.answers.is_empty() && !found.answers_by_part.is_empty();
+        let is_for_other_parts = part_files.answers.is_empty() && !found.answers_by_part.is_empty();
 
         let data = if let Some(answer_without_part) = found.files.answers.first() {
             let message = format!(
@@ -108,12 +106,12 @@ impl CaseBuilder<'_> {
                 self.parts[0]
             );
             CaseData::Broken(Diagnostic::in_file(answer_without_part, message))
-        } else if left_out && part_files.inputs.is_empty() {
+        } else if is_for_other_parts && part_files.inputs.is_empty() {
             CaseData::Absent
         } else {
             self.data_from_files(part_files, settings)
         };
-        PartCase { data, left_out }
+        PartCase { data, is_for_other_parts }
     }
 
     /// Returns the input and the answer that `files` make, or why they make no case.
@@ -156,7 +154,7 @@ impl CaseBuilder<'_> {
         name: &str,
         table: &CaseTable,
         settings: &Settings,
-    ) -> Result<Option<Case>, String> {
+    ) -> Result<Option<CaseWithParts>, String> {
         self.check_data_keys(table)?;
         self.check_part_key(table)?;
 
@@ -168,26 +166,16 @@ impl CaseBuilder<'_> {
             }
             return Ok(None);
         };
-        Ok(Some(Case {
-            name: name.into(),
-            parts: self.share_among_parts(&data, table.part.as_deref()),
-            data,
-            settings: settings.clone(),
-        }))
+        Ok(Some(CaseWithParts { parts: self.share_among_parts(&data, table.part.as_deref()), case: Case { name: name.into(), data, settings: settings.clone() } }))
     }
 
     /// Makes an optional case whose files are not here.
-    pub(super) fn build_absent(&self, name: String, settings: Settings) -> Case {
+    pub(super) fn build_absent(&self, name: String, settings: Settings) -> CaseWithParts {
         let absent_part = PartCase {
             data: CaseData::Absent,
-            left_out: false,
+            is_for_other_parts: false,
         };
-        Case {
-            name,
-            data: CaseData::Absent,
-            parts: vec![absent_part; self.parts.len()],
-            settings,
-        }
+CaseWithParts { case: Case { name, data: CaseData::Absent, settings }, parts: vec![absent_part; self.parts.len()] }
     }
 
     /// Returns what a case with `data` is for each part of the problem. Every part gets the same
@@ -195,13 +183,13 @@ impl CaseBuilder<'_> {
     fn share_among_parts(&self, data: &CaseData, only_part: Option<&str>) -> Vec<PartCase> {
         let mut part_cases = Vec::new();
         for part in self.parts {
-            let left_out = only_part.is_some_and(|only_part| only_part != part);
-            let data = if left_out {
+            let is_for_other_parts = only_part.is_some_and(|only_part| only_part != part);
+            let data = if is_for_other_parts {
                 CaseData::Absent
             } else {
                 data.clone()
             };
-            part_cases.push(PartCase { data, left_out });
+            part_cases.push(PartCase { data, is_for_other_parts });
         }
         part_cases
     }
@@ -288,7 +276,7 @@ fn representative_data(parts: &[PartCase]) -> CaseData {
     // `false` sorts before `true`, and the first of equal parts is taken.
     let chosen = parts.iter().min_by_key(|part| {
         let is_sound = !matches!(part.data, CaseData::Broken(_));
-        (is_sound, part.left_out)
+        (is_sound, part.is_for_other_parts)
     });
     match chosen {
         Some(part) => part.data.clone(),

@@ -1,25 +1,26 @@
 //! Collects a problem's cases from its files and from its `[[case]]` tables.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 
 use toml::Spanned;
 
-use super::case_builder::{CaseBuilder, FilesWithParts, attach_part_answers};
+use super::case_builder::{CaseBuilder, CaseWithParts, FilesWithParts, attach_part_answers};
 use super::layout;
 use super::load::{Overrides, ProblemToml, normalize_folder_name};
 use super::schema::{CaseTable, Seeds, inline_case_name};
-use crate::model::{Case, CaseData, Problem, Settings};
+use crate::model::{CaseData, PartCase, Problem, Settings};
 use crate::support::{Diagnostic, text};
 
 impl ProblemToml {
     /// Finds the cases of `problem`, and fills in its `cases`, `case_files` and `unreadable`.
+    /// Returns what each case is in each part, by the case's name, if the problem has parts.
     /// A faulty `[[case]]` is an error, but faulty files only make their own case broken.
     pub(super) fn add_cases(
         &self,
         problem: &mut Problem,
         flags: &Overrides,
-    ) -> Result<(), Diagnostic> {
+    ) -> Result<HashMap<String, Vec<PartCase>>, Diagnostic> {
         let inheritance = Inheritance {
             file: self,
             problem_settings: &problem.settings,
@@ -29,7 +30,7 @@ impl ProblemToml {
         let is_optional = |name: &str| inheritance.settings_for_files(name).optional == Some(true);
         let not_cases = program_paths(problem);
         let (files, unreadable) =
-            layout::scan_with_optional_cases(&problem.searched, &not_cases, &is_optional);
+            layout::scan_with_optional_cases(&problem.cases_folder, &not_cases, &is_optional);
         let inputs = files.values().flat_map(|case| &case.inputs);
         let answers = files.values().flat_map(|case| &case.answers);
         problem.case_files = inputs.chain(answers).cloned().collect();
@@ -49,7 +50,7 @@ impl ProblemToml {
             || tables.iter().any(|table| table.get_ref().has_input());
         let mut collector = CaseCollector {
             builder: CaseBuilder {
-                folder: &problem.searched,
+                folder: &problem.cases_folder,
                 parts: &problem.parts,
                 is_inputless: !has_any_input,
             },
@@ -63,9 +64,15 @@ impl ProblemToml {
                 .map_err(|message| self.place_of(table).says(message))?;
         }
 
-        problem.cases = collector.into_sorted_cases();
+        let mut part_cases = HashMap::new();
+        for CaseWithParts { case, parts } in collector.into_sorted_cases() {
+            if !parts.is_empty() {
+                part_cases.insert(case.name.clone(), parts);
+            }
+            problem.cases.push(case);
+        }
         problem.unreadable = unreadable;
-        Ok(())
+        Ok(part_cases)
     }
 
     /// Returns the `[[case]]` that a `seeds` key at the top of the file is short for, if the file
@@ -83,7 +90,7 @@ impl ProblemToml {
 /// Returns the files and folders that belong to the problem's outside programs and graders.
 fn program_paths(problem: &Problem) -> Vec<PathBuf> {
     let mut paths = Vec::new();
-    for source in problem.programs.sources() {
+    for source in problem.outside_programs.sources() {
         paths.extend_from_slice(&source.include);
         paths.push(source.path.clone());
     }
@@ -130,7 +137,7 @@ struct CaseCollector<'a> {
     inheritance: Inheritance<'a>,
     /// The files of each case that no table has named so far.
     unused_files: BTreeMap<String, FilesWithParts>,
-    cases_from_tables: BTreeMap<String, Case>,
+    cases_from_tables: BTreeMap<String, CaseWithParts>,
 }
 
 impl CaseCollector<'_> {
@@ -156,7 +163,7 @@ impl CaseCollector<'_> {
 
     /// Makes the case `name` from its table. A table that has only settings takes its data from the
     /// files with that name. An `Err` has the message for the user.
-    fn make_case(&mut self, name: &str, table: &CaseTable) -> Result<Case, String> {
+    fn make_case(&mut self, name: &str, table: &CaseTable) -> Result<CaseWithParts, String> {
         if name.is_empty() {
             return Err("a case's name cannot be empty".into());
         }
@@ -185,23 +192,23 @@ impl CaseCollector<'_> {
 
     /// Returns the cases of the tables together with the cases that have only files, in natural
     /// order.
-    fn into_sorted_cases(self) -> Vec<Case> {
-        let mut cases: Vec<Case> = self.cases_from_tables.into_values().collect();
+    fn into_sorted_cases(self) -> Vec<CaseWithParts> {
+        let mut cases: Vec<CaseWithParts> = self.cases_from_tables.into_values().collect();
         for (name, files) in self.unused_files {
             let settings = self.inheritance.settings_for_files(&name);
             cases.push(self.builder.build_from_files(name, files, settings));
         }
-        cases.sort_by(|left, right| text::natural_order(&left.name, &right.name));
+        cases.sort_by(|left, right| text::natural_order(&left.case.name, &right.case.name));
         cases
     }
 }
 
 /// Sets the seed of a generated case, and of each of its parts.
-fn set_seed(case: &mut Case, seed: u64) {
-    if let CaseData::Generated(generated) = &mut case.data {
+fn set_seed(found: &mut CaseWithParts, seed: u64) {
+    if let CaseData::Generated(generated) = &mut found.case.data {
         generated.seed = seed;
     }
-    for part in &mut case.parts {
+    for part in &mut found.parts {
         if let CaseData::Generated(generated) = &mut part.data {
             generated.seed = seed;
         }

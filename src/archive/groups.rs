@@ -224,7 +224,7 @@ fn check_scoring(group: &Group, problem: &Problem) -> Result<(), &'static str> {
     if group.scoring != Scoring::Custom {
         return Ok(());
     }
-    if problem.programs.aggregator.is_none() {
+    if problem.outside_programs.aggregator.is_none() {
         return Err("`scoring = \"custom\"` needs a program to do it; name one under [aggregator]");
     }
     if group.points.is_none() {

@@ -53,18 +53,17 @@ pub(crate) struct Archive {
 }
 
 impl Archive {
-    /// Opens the archive that holds the current folder. Returns `None` if there is no such archive.
-    pub(crate) fn find() -> Result<Option<Self>> {
-        let current_dir = env::current_dir().context("cannot find the current folder")?;
-        match find_root(&current_dir) {
+    /// Opens the archive that holds the absolute path `folder`. Returns `None` if there is none.
+    pub(crate) fn find(folder: &Path) -> Result<Option<Self>> {
+        match find_root(folder) {
             Some(root) => Ok(Some(Self::open(root)?)),
             None => Ok(None),
         }
     }
 
-    /// Opens the archive that holds the current folder, and fails if there is no such archive.
-    pub(crate) fn current() -> Result<Self> {
-        Self::find()?.context(
+    /// Opens the archive that holds the absolute path `folder`, and fails if there is none.
+    pub(crate) fn around(folder: &Path) -> Result<Self> {
+        Self::find(folder)?.context(
             "there is no runner.toml here or in any folder above; \
              make an archive with `casebook init DIR`, or name one with `-C DIR`",
         )
@@ -89,27 +88,22 @@ impl Archive {
         })
     }
 
-    /// Returns a stand-in for an archive, to judge files in a folder that is in no archive.
-    /// Builds go to the user's cache folder, so that nothing is written in the current folder.
-    pub(crate) fn stand_in() -> Result<Self> {
+    /// Treats a folder that is in no archive as an archive with no settings and no problems, so that
+    /// loose files can be judged. Builds go to the user's cache, so nothing is written in `folder`.
+    pub(crate) fn loose(folder: &Path) -> Result<Self> {
         let cache_home = match env::var_os("XDG_CACHE_HOME").map(PathBuf::from) {
             Some(path) if path.is_absolute() => path,
             _ => os::cache_home().context("there is no place for builds; set XDG_CACHE_HOME")?,
         };
         Ok(Self {
-            root: env::current_dir()?,
+            root: folder.into(),
             config: RunnerFile::default(),
             cache: cache_home.join("casebook"),
             warnings: Vec::new(),
         })
     }
 
-    // RENAME: Archive::loose -> Archive::stand_in
-    pub(crate) fn loose() -> Result<Self> {
-        Self::stand_in()
-    }
-
-    /// Returns whether the root has a `runner.toml`. The root of a [`Self::stand_in`] has none.
+    /// Returns whether the root has a `runner.toml`. The root of a [`Self::loose`] archive has none.
     pub(crate) fn has_runner_toml(&self) -> bool {
         self.root.join(MARKER).exists()
     }

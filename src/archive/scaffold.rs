@@ -10,7 +10,7 @@ use super::modules::shape::Shape;
 use super::spelling::SpellingChecker;
 use super::toml_file::TomlFile;
 use super::{Archive, MARKER, PROBLEM_TOML, bytes, modules, write};
-use crate::model::Problem;
+use crate::model::{Draft, Problem};
 use crate::support::files::{create_new, write_atomically};
 use crate::support::{paths, text};
 
@@ -296,18 +296,26 @@ pub(crate) fn existing_module(archive: &Archive, id: &str) -> Option<PathBuf> {
         .find(|file| file.exists())
 }
 
+/// Whether the `.gitignore` in an archive's root has a line for `target`. `init` leaves the user's own
+/// file as it is, so that line may be missing.
+pub(crate) fn git_ignores_target(root: &Path) -> bool {
+    let bytes = fs::read(root.join(".gitignore")).unwrap_or_default();
+    let text = String::from_utf8_lossy(&bytes);
+    text.lines().any(|line| line.trim().trim_matches(['/', '*']) == "target")
+}
+
 /// Writes the module `id` from the template, with the title and the URL of `problem`, and returns
 /// its path. Returns `None`, with nothing changed, if the module exists already.
 pub(crate) fn create_module(
     archive: &Archive,
     id: &str,
-    problem: &Problem,
+    problem: &Draft,
 ) -> Result<Option<PathBuf>> {
     if existing_module(archive, id).is_some() {
         return Ok(None);
     }
     let path = archive.problems_dir().join(format!("{id}.rs"));
-    let source = new_module_source(archive, id, problem)?;
+    let source = new_module_source(archive, id, problem.title.as_deref(), problem.url.as_deref())?;
     let is_created = create_new(&path, source.as_bytes())?;
     if is_created { Ok(Some(path)) } else { Ok(None) }
 }
@@ -324,17 +332,20 @@ pub(crate) fn is_untouched(archive: &Archive, problem: &Problem) -> bool {
     };
     let saved = Shape::of(&saved);
     let has_code_of = |template: &str| saved.tokens().eq(Shape::of(template).tokens());
-    has_code_of(BUILT_IN_TEMPLATE)
-        || new_module_source(archive, &problem.id, problem).is_ok_and(|source| has_code_of(&source))
+    if has_code_of(BUILT_IN_TEMPLATE) {
+        return true;
+    }
+    let new_source = new_module_source(archive, &problem.id, problem.title.as_deref(), problem.url.as_deref());
+    new_source.is_ok_and(|source| has_code_of(&source))
 }
 
-/// Returns the source of a new module `id`, with the title and the URL of `problem`. The template
+/// Returns the source of a new module `id`, with this title and this URL. The template
 /// is the archive's own if it has one, and otherwise the built-in template.
-fn new_module_source(archive: &Archive, id: &str, problem: &Problem) -> Result<String> {
+fn new_module_source(archive: &Archive, id: &str, title: Option<&str>, url: Option<&str>) -> Result<String> {
     let user_template = archive.problems_dir().join(USER_TEMPLATE);
     let template = if user_template.exists() {
         read_template(&user_template).context(format!("problems/{USER_TEMPLATE}"))?
-    } else if problem.url.is_some() {
+    } else if url.is_some() {
         BUILT_IN_TEMPLATE.to_owned()
     } else {
         BUILT_IN_TEMPLATE.replace("//!\n//! {{url}}\n", "")
@@ -342,8 +353,8 @@ fn new_module_source(archive: &Archive, id: &str, problem: &Problem) -> Result<S
 
     let values = [
         ("id", id),
-        ("title", problem.title.as_deref().unwrap_or(id)),
-        ("url", problem.url.as_deref().unwrap_or_default()),
+        ("title", title.unwrap_or(id)),
+        ("url", url.unwrap_or_default()),
     ];
     Ok(fill_template(&template, &values))
 }
@@ -357,8 +368,7 @@ fn read_template(path: &Path) -> Result<String> {
 
 /// Makes the module of a new problem whose id has been checked, and its `problem.toml` unless that
 /// file exists. Returns the paths of the files that were made. Fails if the module exists.
-pub(crate) fn create_problem(archive: &Archive, problem: &Problem) -> Result<Vec<PathBuf>> {
-    let id = &problem.id;
+pub(crate) fn create_problem(archive: &Archive, id: &str, problem: &Draft) -> Result<Vec<PathBuf>> {
     let Some(module) = create_module(archive, id, problem)? else {
         bail!("the problem `{id}` exists already, and is left as it is");
     };

@@ -10,7 +10,7 @@ use super::bytes::{Answer, decode_input};
 use super::layout::is_ignored_name;
 use super::scaffold::GIT_ATTRIBUTES;
 use super::{find_root, settings_of, write};
-use crate::model::Problem;
+use crate::model::{BuiltProblem, Problem};
 use crate::support::files::create_new;
 use crate::support::{Blob, paths};
 
@@ -95,7 +95,7 @@ fn has_answer_file(problem: &Problem, name: &str) -> bool {
 /// back byte for byte. If decoding or trimming would change the case, this turns them off for the
 /// case in `problem.toml`, and returns `true`.
 pub(crate) fn preserve_exact_bytes(
-    problem: &Problem,
+    problem: &BuiltProblem,
     name: &str,
     input: &Blob,
     answer: Option<&Blob>,
@@ -138,7 +138,7 @@ fn keep_line_ends(folder: &Path) -> Result<()> {
 /// Returns the bytes of `answer` that decide a verdict. A checker sees a final newline that
 /// decoding has added, but the built-in comparison does not need it. An answer that is missing or
 /// lost has no bytes.
-pub(crate) fn significant_bytes(problem: &Problem, answer: &Answer) -> Result<Blob> {
+pub(crate) fn significant_bytes(problem: &BuiltProblem, answer: &Answer) -> Result<Blob> {
     let Answer::Known(blob, len_without_added_newline) = answer else {
         return Ok(Blob::empty()?);
     };

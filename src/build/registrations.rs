@@ -19,7 +19,7 @@ impl Builder<'_> {
         problem: &Problem,
     ) -> Result<Programs, BuildError> {
         let registered = self.registered_programs(executor, problem)?;
-        Ok(registered.join(&problem.programs)?)
+        Ok(registered.join(&problem.outside_programs)?)
     }
 
     // RENAME: programs -> collect_programs

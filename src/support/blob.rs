@@ -42,15 +42,6 @@ impl Blob {
         Ok(Self { file, len })
     }
 
-    /// Returns a blob of all that the function `write` writes. The blob's file has no name.
-    pub(crate) fn written_by(
-        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-    ) -> io::Result<Self> {
-        let mut writer = BufWriter::new(os::nameless_file()?);
-        write(&mut writer)?;
-        Self::from_file(writer.into_inner()?)
-    }
-
     /// Reads `source` to its end, and returns a blob of those bytes. The blob's file has no name.
     pub(crate) fn from_reader(mut source: impl Read) -> io::Result<Self> {
         let mut file = os::nameless_file()?;

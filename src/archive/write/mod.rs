@@ -14,7 +14,7 @@ pub(crate) use self::new_file::problem_toml;
 use super::schema::{ProblemFile, inline_case_name};
 use super::toml_file::TomlFile;
 use crate::model::units::Time;
-use crate::model::{Checksum, Generated, Problem};
+use crate::model::{Checksum, Generated, Draft};
 use crate::support::files::{take_turn, write_atomically};
 
 /// The mark that some editors put at the start of a UTF-8 file. An edited file keeps its mark.
@@ -89,7 +89,7 @@ pub(super) fn set_switches(path: &Path, name: &str, switches: &[(&str, bool)]) -
 
 /// Adds the top-level keys of `problem` that the `problem.toml` at `path` lacks. A key that the
 /// file has keeps its value. Returns the keys whose kept value differs from that of `problem`.
-pub(crate) fn add_missing_keys(path: &Path, problem: &Problem) -> Result<Vec<String>> {
+pub(crate) fn add_missing_keys(path: &Path, problem: &Draft) -> Result<Vec<String>> {
     let new_text = problem_toml(problem)?;
     let mut differing_keys = Vec::new();
     edit::<ProblemFile>(path, |document| {

@@ -11,17 +11,17 @@ use crate::archive::schema::{
     ProblemFile, SolutionTable, omit_if_default, omit_if_empty,
 };
 use crate::model::units::Amount;
-use crate::model::{Grader, Helper, Problem, Solution};
+use crate::model::{Grader, Helper, Draft, Solution};
 
 /// Returns the text of the `problem.toml` for `problem`, whose paths must be relative to its case
 /// directory. Keys that have their default value are left out.
-pub(crate) fn problem_toml(problem: &Problem) -> Result<String> {
+pub(crate) fn problem_toml(problem: &Draft) -> Result<String> {
     let programs = &problem.programs;
     let whole = &problem.whole;
     let graders = problem.graders.iter().map(grader_table);
     let validators = programs.validators.iter().filter_map(judge_table);
     let solutions = programs.solutions.iter().filter_map(solution_table);
-    let unsupported_reason = problem.unsupported.clone().map(|(reason, _place)| reason);
+    let unsupported_reason = problem.unsupported.clone();
 
     let file = ProblemFile {
         format: Some(Format(FORMAT)),

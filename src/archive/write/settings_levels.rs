@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use super::new_file::with_empty_span;
 use crate::archive::schema::{CaseTable, GroupTable, ProblemFile, omit_if_default, omit_if_empty};
 use crate::model::units::Amount;
-use crate::model::{Group, OnReject, Problem, Settings, is_default};
+use crate::model::{Group, OnReject, Draft, Settings, is_default};
 use crate::support::text::is_within;
 
 /// What the problem, or a group that has a table, passes on to the groups and cases inside it.
@@ -38,7 +38,7 @@ impl WrittenLevels<'_> {
 /// tables. Each setting is put at the outermost level where all cases below agree on it.
 ///
 /// In `problem.groups`, each group must come after the groups that hold it.
-pub(super) fn distribute_settings(problem: &Problem) -> ProblemFile {
+pub(super) fn distribute_settings(problem: &Draft) -> ProblemFile {
     let mut levels = WrittenLevels {
         top: Level {
             settings: top_level_settings(problem),
@@ -87,7 +87,7 @@ pub(super) fn distribute_settings(problem: &Problem) -> ProblemFile {
 
 /// Returns the settings for the top of the file: the problem's own settings, and those on which all
 /// its cases agree. A setting is left out if a group that includes other cases disagrees.
-fn top_level_settings(problem: &Problem) -> Settings {
+fn top_level_settings(problem: &Draft) -> Settings {
     let shared_by_cases = problem
         .cases
         .iter()
@@ -107,7 +107,7 @@ fn top_level_settings(problem: &Problem) -> Settings {
 
 /// Returns the settings on which everything in the folder of `group` agrees: the cases, and the
 /// groups that include other cases. Returns `None` if the folder has neither.
-fn settings_shared_in(group: &Group, problem: &Problem) -> Option<Settings> {
+fn settings_shared_in(group: &Group, problem: &Draft) -> Option<Settings> {
     let of_cases = problem
         .cases
         .iter()
@@ -126,7 +126,7 @@ fn settings_shared_in(group: &Group, problem: &Problem) -> Option<Settings> {
 
 /// Returns the names of the groups that a `requires` or a solution's expectation refers to. Such a
 /// group needs a table even if it has nothing to state.
-fn referenced_group_names(problem: &Problem) -> HashSet<&str> {
+fn referenced_group_names(problem: &Draft) -> HashSet<&str> {
     let mut names = HashSet::new();
     for group in &problem.groups {
         names.extend(group.requires.iter().map(String::as_str));

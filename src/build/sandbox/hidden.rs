@@ -55,12 +55,12 @@ impl HiddenPaths {
     pub(crate) fn for_outside_program(problem: &Problem, source: &Source) -> Self {
         let mut hidden = Self::cases_of(problem);
         let is_helper = problem
-            .programs
+            .outside_programs
             .helpers()
             .filter_map(|(_role, helper)| helper.code.source())
             .any(|helper_source| helper_source.path == source.path);
         if !is_helper
-            && let Some(interactor) = &problem.programs.interactor
+            && let Some(interactor) = &problem.outside_programs.interactor
             && let Some(interactor_source) = interactor.code.source()
         {
             for file in files_under(&interactor_source.path) {

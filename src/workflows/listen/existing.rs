@@ -8,7 +8,7 @@ use crate::archive::layout::{self, Pair};
 use crate::archive::schema::ProblemFile;
 use crate::archive::toml_file::TomlFile;
 use crate::archive::{bytes, write};
-use crate::model::{Content, Problem};
+use crate::model::{Content, Draft};
 use crate::support::Digest;
 use crate::support::files::create_new;
 use crate::workflows::import::companion::Page;
@@ -83,7 +83,7 @@ impl<'a> ExistingProblem<'a> {
 
     /// Adds the keys of `received` that `problem.toml` lacks, and saves the samples of `page` as
     /// files. Returns the keys for which `problem.toml` has a different value, which is kept.
-    pub fn add_samples_and_keys(&self, page: &Page, received: &Problem) -> Result<Vec<String>> {
+    pub fn add_samples_and_keys(&self, page: &Page, received: &Draft) -> Result<Vec<String>> {
         let kept_keys = write::add_missing_keys(&self.folder.join("problem.toml"), received)?;
         for (index, sample) in page.tests.iter().enumerate() {
             let number = index + 1;

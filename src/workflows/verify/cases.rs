@@ -113,10 +113,10 @@ pub(super) fn audit_cases(
 /// whose files contradict each other, is left out.
 fn cases_to_audit(prepared: &Prepared) -> Vec<CaseToAudit<'_>> {
     let mut cases = Vec::new();
-    for (problem_index, ready) in prepared.problems.iter().enumerate() {
-        if built.obstacle.is_some() {
+    for (problem_index, problem) in prepared.problems.iter().enumerate() {
+        let Some(ready) = problem.ready() else {
             continue;
-        }
+        };
         let groups = ready.problem.grouping();
         for case in &ready.problem.cases {
             if case.excuse().is_some() || matches!(case.data, CaseData::Broken(_)) {

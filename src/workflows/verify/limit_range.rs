@@ -92,9 +92,6 @@ pub(super) fn measure_range(
     runs: &[SolutionRun<'_>],
     source: LimitSource,
 ) -> Option<TimeLimitRange> {
-    if built.obstacle.is_some() {
-        return None;
-    }
     let problem = &ready.problem;
     let limit = problem.cases.first()?.settings.limits().time;
 
@@ -112,7 +109,7 @@ pub(super) fn measure_range(
     }
 
     let mut requirements = Requirements::default();
-    for (solution, &run) in built.solutions.iter().zip(runs) {
+    for (solution, &run) in ready.solutions.iter().zip(runs) {
         requirements.add_cases_that_set_limit(solution, run);
         requirements.add_expected_timeouts(solution, run);
     }

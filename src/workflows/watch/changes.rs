@@ -240,7 +240,7 @@ fn named_paths(request: &Request) -> Vec<PathBuf> {
     }
     paths
         .iter()
-        .filter_map(|path| std::path::absolute(path).ok())
+        .map(|path| request.resolve(path))
         .collect()
 }
 
