@@ -24,6 +24,7 @@ mod import;
 mod input;
 mod large;
 mod layers;
+mod library;
 #[cfg(unix)]
 mod limits;
 mod listen;
@@ -53,6 +54,8 @@ mod stress;
 mod submit;
 mod subtasks;
 mod support;
+#[cfg(unix)]
+mod terminal;
 #[cfg(unix)]
 mod time_limits;
 mod verdicts;
