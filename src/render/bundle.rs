@@ -1,97 +1,116 @@
 //! What `bundle` says on standard error.
 
 use super::{Reporter, failures, text};
-use crate::model::{Reason, Report, Verdict};
+use crate::model::{Outcome, Reason, RunResults, Verdict};
 use crate::support::Diagnostic;
 use crate::workflows::bundle::{Bundled, Judged, Pruning};
 
-fn with(report: &Report, verdict: Verdict) -> usize {
-    report
+// RENAME: refused -> print_refusal
+// RENAME: written -> print_summary
+pub(crate) use self::{print_refusal as refused, print_summary as written};
+
+/// Explains why a bundle that failed its cases is not written. Prints nothing if the bundle was not
+/// judged, or if the judging was interrupted.
+pub(crate) fn print_refusal(bundled: &Bundled, reporter: &Reporter) {
+    let Judged::Report(results) = &bundled.judged else {
+        return;
+    };
+    if results.interrupted {
+        return;
+    }
+
+    let first_failure = results
+        .cases
+        .iter()
+        .find(|case| fails_bundle(&case.outcome));
+    if let Some(failure) = first_failure {
+        reporter.note(failures::explain(&reporter.wording.case(failure)));
+    }
+    reporter.note(format_args!(
+        "note: unlike `run`, this built it as edition {}, with none of the archive's flags or \
+         features; `--edition` names your judge's",
+        bundled.edition
+    ));
+
+    let refusal = Diagnostic::new(format!(
+        "the bundle passed {} of {}, so it is held back; `--no-judge` lets it through all the same",
+        count_verdict(results, Verdict::AC),
+        text::count(results.cases.len(), "case")
+    ));
+    let mut errors: Vec<&Diagnostic> = results.errors.iter().collect();
+    errors.push(&refusal);
+    reporter.errors(errors);
+}
+
+/// Returns whether a case counts against the bundle. A case that is left out on purpose does not.
+fn fails_bundle(outcome: &Outcome) -> bool {
+    !outcome.is_sound() && !matches!(outcome.reason, Reason::Excused(_))
+}
+
+/// Returns how many cases have this verdict.
+fn count_verdict(results: &RunResults, verdict: Verdict) -> usize {
+    results
         .cases
         .iter()
         .filter(|case| case.outcome.verdict == verdict)
         .count()
 }
 
-/// Explains why a bundle that failed is held back.
-pub(crate) fn refused(
-    Bundled {
-        judged, edition, ..
-    }: &Bundled,
-    reporter: &Reporter,
-) {
-    let Judged::Report(
-        report @ Report {
-            interrupted: false, ..
-        },
-    ) = judged
-    else {
-        return;
-    };
-    let first = report
-        .cases
-        .iter()
-        .find(|it| !it.outcome.is_sound() && !matches!(it.outcome.reason, Reason::Excused(_)));
-    first
-        .into_iter()
-        .for_each(|failure| reporter.note(failures::explain(&reporter.wording.case(failure))));
-    let (passed, all) = (
-        with(report, Verdict::AC),
-        text::count(report.cases.len(), "case"),
-    );
-    let refusal = format!(
-        "the bundle passed {passed} of {all}, so it is held back; `--no-judge` lets it through all the same"
-    );
+/// Prints the size of a bundle that was written, how it was judged, and what the user should know
+/// before submitting it. `size_limit` is in bytes.
+pub(crate) fn print_summary(bundled: &Bundled, size_limit: u64, reporter: &Reporter) {
+    let bundle = &bundled.bundle;
+    let size = bundle.source.len() as u64;
     reporter.note(format_args!(
-        "note: unlike `run`, this built it as edition {edition}, with none of the archive's flags or features; `--edition` names your judge's"
+        "Bundled {}: {} of {}; {}",
+        text::escape(&bundled.id),
+        text::size(size),
+        text::size(size_limit),
+        describe_judging(&bundled.judged)
     ));
-    reporter.errors(report.errors.iter().chain([&Diagnostic::new(refusal)]));
+
+    if !bundle.crates.is_empty() {
+        let crates: Vec<&str> = bundle.crates.iter().map(String::as_str).collect();
+        reporter.note(format_args!(
+            "note: the judge must have these crates: {}",
+            crates.join(", ")
+        ));
+    }
+    // `Pruning` is ordered by how much code is kept.
+    if bundle.pruning >= Pruning::ByName {
+        reporter.note("note: a smaller bundle did not compile, so this one may hold unused code");
+    }
+    if size > size_limit {
+        reporter.warn(format_args!(
+            "the bundle is {size} bytes, over the limit of {size_limit}; if your judge takes \
+             more, raise `size_limit` under [bundle] in runner.toml"
+        ));
+    }
 }
 
-/// Sums up a bundle that was written.
-pub(crate) fn written(
-    Bundled {
-        id, bundle, judged, ..
-    }: &Bundled,
-    limit: u64,
-    reporter: &Reporter,
-) {
-    let judged = match judged {
-        Judged::Report(report) => {
-            let mut words = format!("passed {}", text::count(with(report, Verdict::AC), "case"));
-            let (unchecked, skipped) = (with(report, Verdict::RAN), with(report, Verdict::SKIP));
-            words.extend(
-                (unchecked > 0)
-                    .then(|| format!(", and ran {unchecked} with nothing to check against")),
-            );
-            words.extend((skipped > 0).then(|| format!(", and skipped {skipped}")));
-            words
-        }
+/// Returns how many cases a bundle passed, or why the bundle was only compiled.
+fn describe_judging(judged: &Judged) -> String {
+    match judged {
+        Judged::Report(results) => describe_case_counts(results),
         Judged::NotAsked => "only compiled, since `--no-judge` was given".into(),
         Judged::Unsupported => "only compiled, since the problem is marked `unsupported`".into(),
         Judged::NoInteractor => "only compiled, since it has no interactor".into(),
         Judged::NoCases => "only compiled, since it has no cases".into(),
-    };
-    let size = bundle.source.len() as u64;
-    reporter.note(format_args!(
-        "Bundled {}: {} of {}; {judged}",
-        text::escape(id),
-        text::size(size),
-        text::size(limit)
-    ));
-    if !bundle.crates.is_empty() {
-        let crates = Vec::from_iter(bundle.crates.iter().map(String::as_str)).join(", ");
-        reporter.note(format_args!(
-            "note: the judge must have these crates: {crates}"
-        ));
     }
-    if bundle.pruning >= Pruning::ByName {
-        reporter.note("note: a smaller bundle did not compile, so this one may hold unused code");
+}
+
+/// Returns a text such as `passed 3 cases, and skipped 1`.
+fn describe_case_counts(results: &RunResults) -> String {
+    let passed = count_verdict(results, Verdict::AC);
+    let unchecked = count_verdict(results, Verdict::RAN);
+    let skipped = count_verdict(results, Verdict::SKIP);
+
+    let mut description = format!("passed {}", text::count(passed, "case"));
+    if unchecked > 0 {
+        description += &format!(", and ran {unchecked} with nothing to check against");
     }
-    if size > limit {
-        reporter.warn(format_args!(
-            "the bundle is {size} bytes, over the limit of {limit}; if your judge takes more, \
-             raise `size_limit` under [bundle] in runner.toml"
-        ));
+    if skipped > 0 {
+        description += &format!(", and skipped {skipped}");
     }
+    description
 }

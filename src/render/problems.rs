@@ -1,65 +1,99 @@
 //! What `clippy`, `import` and `listen` say about problems.
 
-use super::{Reporter, text};
-use crate::model::{Event, Problem, Saved};
+use super::{Invocation, Reporter, text};
+use crate::model::units::{Memory, Time};
+use crate::model::{Contest, Event, Problem, Saved};
 use crate::workflows::import::{Package, workspace::Imported};
 
-/// Shows what clippy has said of a problem. Returns 1 if that is anything.
-pub(crate) fn lints(words: &str, reporter: &Reporter) -> usize {
-    let said = Some(words).filter(|words| !words.is_empty());
-    said.inspect(|words| reporter.say(text::escape_lines(words) + "\n\n"))
-        .iter()
-        .len()
+// RENAME: imported -> print_imported_package
+// RENAME: imported_all -> print_imported_workspace
+// RENAME: linted -> print_lint_summary
+pub(crate) use self::{
+    print_imported_package as imported, print_imported_workspace as imported_all,
+    print_lint_summary as linted,
+};
+
+/// A problem's title, a note and a list of sample numbers are cut after this many characters.
+const MAX_TITLE_CHARS: usize = 60;
+const MAX_NOTE_CHARS: usize = 1000;
+const MAX_SAMPLE_LIST_CHARS: usize = 100;
+
+// RENAME: lints -> print_lints, which returns nothing; the caller counts the non-empty logs
+pub(crate) fn lints(clippy_log: &str, reporter: &Reporter) -> usize {
+    print_lints(clippy_log, reporter);
+    usize::from(!clippy_log.is_empty())
 }
 
-pub(crate) fn linted(all: usize, warned: usize, refused: usize, reporter: &Reporter) {
-    let all = text::count(all, "problem");
+/// Prints what clippy has said about one problem, if anything.
+pub(crate) fn print_lints(clippy_log: &str, reporter: &Reporter) {
+    if !clippy_log.is_empty() {
+        reporter.say(text::escape_lines(clippy_log) + "\n\n");
+    }
+}
+
+/// Prints how many problems clippy has checked, and how many of them have warnings or errors.
+pub(crate) fn print_lint_summary(
+    problem_count: usize,
+    with_warnings: usize,
+    with_errors: usize,
+    reporter: &Reporter,
+) {
+    let problems = text::count(problem_count, "problem");
     reporter.say(format!(
-        "Checked {all}: {warned} with warnings, {refused} with errors\n"
+        "Checked {problems}: {with_warnings} with warnings, {with_errors} with errors\n"
     ));
 }
 
-/// What `import` has made of a package, and what to do next.
-pub(crate) fn imported(
+/// Prints what `import` has made of a package, and what to do next.
+///
+/// `new_module` is the path of a module that the import has written. `has_module` says whether the
+/// problem has a module, either that new one or an earlier one.
+pub(crate) fn print_imported_package(
     id: &str,
     package: &Package,
-    made: Option<String>,
+    new_module: Option<String>,
     has_module: bool,
     reporter: &Reporter,
 ) {
-    let (problem, command) = (&package.problem, |name| {
-        reporter.invocation().command(name, id, &[])
-    });
+    let problem = &package.problem;
     reporter.say(format!(
         "Imported cases/{id} ({}): {}\n",
         package.format,
         summary(problem)
     ));
-    made.into_iter()
-        .for_each(|module| reporter.say(format!("Made {module}\n")));
-    remarks(problem, &package.notes, reporter);
-    reporter.say(match problem.unsupported {
-        Some(_) => String::new(),
-        None if has_module => format!("Judge with `{}`.\n", command("run")),
-        None if problem.programs.solutions.is_empty() => {
-            format!("Start a solution with `{}`.\n", command("new"))
-        }
-        None => format!(
+    if let Some(path) = new_module {
+        reporter.say(format!("Made {path}\n"));
+    }
+    print_notes(&package.notes, reporter);
+    print_why_not_judged(problem, reporter);
+    if problem.unsupported.is_none() {
+        reporter.say(next_step(id, problem, has_module, reporter.invocation()));
+    }
+}
+
+/// Returns a line that suggests the next command for an imported problem.
+fn next_step(id: &str, problem: &Problem, has_module: bool, invocation: &Invocation) -> String {
+    let command = |name| invocation.command(name, id, &[]);
+    if has_module {
+        format!("Judge with `{}`.\n", command("run"))
+    } else if problem.programs.solutions.is_empty() {
+        format!("Start a solution with `{}`.\n", command("new"))
+    } else {
+        format!(
             "Check it with `{}`, or solve it with `{}`.\n",
             command("verify"),
             command("new")
-        ),
-    });
+        )
+    }
 }
 
-/// What `import` has made of a workspace.
-pub(crate) fn imported_all(prefix: &str, imported: &Imported, reporter: &Reporter) {
-    let (problems, cases) = (
-        text::count(imported.problems, "problem"),
-        text::count(imported.cases, "case"),
-    );
+/// Prints what `import` has made of a workspace of cargo-compete, and what to do next. The ids of
+/// the new problems start with `id_prefix` and `/`.
+pub(crate) fn print_imported_workspace(id_prefix: &str, imported: &Imported, reporter: &Reporter) {
+    let problems = text::count(imported.problems, "problem");
+    let cases = text::count(imported.cases, "case");
     reporter.say(format!(
-        "Imported {problems} with {cases} as {prefix}/… (cargo-compete)\n"
+        "Imported {problems} with {cases} as {id_prefix}/… (cargo-compete)\n"
     ));
     if !imported.crates.is_empty() {
         reporter.say(format!(
@@ -67,46 +101,71 @@ pub(crate) fn imported_all(prefix: &str, imported: &Imported, reporter: &Reporte
             text::escape(imported.crates.join(", "))
         ));
     }
-    remarks(&Problem::default(), &imported.notes, reporter);
-    imported
-        .clashes
-        .iter()
-        .for_each(|clash| reporter.warn(clash));
+
+    print_notes(&imported.notes, reporter);
+    for clash in &imported.clashes {
+        reporter.warn(clash);
+    }
     reporter.errors(&imported.errors);
+
     if imported.problems > 0 {
-        reporter.say(format!(
-            "Judge with `{}`.\n",
-            reporter
-                .invocation()
-                .command("run", &format!("{prefix}/"), &[])
-        ));
+        let filter = format!("{id_prefix}/");
+        let command = reporter.invocation().command("run", &filter, &[]);
+        reporter.say(format!("Judge with `{command}`.\n"));
     }
 }
 
+/// Prints that `listen` has started, or what it has received. Ignores other events.
 pub(super) fn announce(reporter: &Reporter, event: &Event<'_>) {
-    if let Event::Listening { addresses } = event {
-        let addresses = Vec::from_iter(addresses.iter().map(ToString::to_string)).join(" and ");
-        reporter.say(format!(
-            "Listening on {addresses} for Competitive Companion. Ctrl-C stops.\n"
-        ));
+    match *event {
+        Event::Listening { addresses } => {
+            let addresses: Vec<String> = addresses.iter().map(ToString::to_string).collect();
+            reporter.say(format!(
+                "Listening on {} for Competitive Companion. Ctrl-C stops.\n",
+                addresses.join(" and ")
+            ));
+        }
+        Event::Received {
+            problem: id,
+            saved,
+            contest,
+            notes,
+            contents: problem,
+        } => {
+            print_received(id, problem, saved, contest, reporter);
+            // Nothing was saved of a problem that was here already, so the notes do not apply.
+            if !matches!(saved, Saved::Kept { .. }) {
+                print_notes(notes, reporter);
+                print_why_not_judged(problem, reporter);
+            }
+            if let Some(contest) = contest
+                && contest.received >= contest.size
+            {
+                let problems = text::count(contest.size, "problem");
+                reporter.say(format!("Received the whole contest: {problems}.\n"));
+            }
+        }
+        _ => {}
     }
-    let Event::Received {
-        problem: id,
-        saved,
-        contest,
-        notes,
-        contents,
-    } = *event
-    else {
-        return;
+}
+
+/// Prints what became of a problem that the browser sent. If the problem is part of a `contest`,
+/// the line starts with a counter such as `[2/6]`.
+fn print_received(
+    id: &str,
+    problem: &Problem,
+    saved: &Saved,
+    contest: Option<Contest>,
+    reporter: &Reporter,
+) {
+    let counter = match contest {
+        Some(contest) => format!("[{}/{}] ", contest.received, contest.size),
+        None => String::new(),
     };
-    let counter = contest
-        .map(|it| format!("[{}/{}] ", it.received, it.size))
-        .unwrap_or_default();
     match saved {
-        Saved::New => reporter.say(format!("{counter}{id}: {}\n", summary(contents))),
+        Saved::New => reporter.say(format!("{counter}{id}: {}\n", summary(problem))),
         Saved::Filled { kept_keys } => {
-            let samples = text::count(contents.cases.len(), "sample");
+            let samples = text::count(problem.cases.len(), "sample");
             reporter.say(format!(
                 "{counter}{id}: was here with no cases, and got {samples}\n"
             ));
@@ -119,71 +178,64 @@ pub(super) fn announce(reporter: &Reporter, event: &Event<'_>) {
         }
         Saved::Kept { lacking_samples } => {
             reporter.say(format!("{counter}{id}: is here already, and was kept\n"));
-            if let Some(numbers) = lacking_samples
-                .iter()
-                .map(ToString::to_string)
-                .reduce(|a, b| a + ", " + &b)
-            {
-                reporter.warn(format_args!(
-                    "the samples differ: no case file of {id} matches the page's sample {}; paste what you need with `{}`",
-                    text::clip(&numbers, 100),
-                    reporter.invocation().command("add", id, &[])
-                ));
+            if !lacking_samples.is_empty() {
+                warn_of_missing_samples(id, lacking_samples, reporter);
             }
         }
     }
-    if !matches!(saved, Saved::Kept { .. }) {
-        remarks(contents, notes, reporter);
-    }
-    if let Some(contest) = contest.filter(|it| it.received >= it.size) {
-        reporter.say(format!(
-            "Received the whole contest: {}.\n",
-            text::count(contest.size, "problem")
-        ));
-    }
 }
 
-/// The title, and what the problem holds.
-fn summary(
-    Problem {
-        title,
-        cases,
-        settings,
-        groups,
-        programs,
-        ..
-    }: &Problem,
-) -> String {
-    let mut parts = Vec::from_iter(
-        title
-            .iter()
-            .map(|it| text::brief(it, 60))
-            .chain([text::count(cases.len(), "case")]),
-    );
-    parts.extend(settings.time_limit.map(|time| text::time_limit(time.0)));
-    parts.extend(settings.memory_limit.map(|size| text::size(size.0)));
-    parts.extend(text::counts(&[
-        (
-            groups.iter().filter(|group| group.points.is_some()).count(),
-            "scored group",
-        ),
-        (programs.checker.iter().len(), "checker"),
-        (programs.interactor.iter().len(), "interactor"),
+/// Warns that the problem `id` has no case for these samples of its web page.
+fn warn_of_missing_samples(id: &str, sample_numbers: &[usize], reporter: &Reporter) {
+    let numbers: Vec<String> = sample_numbers.iter().map(usize::to_string).collect();
+    reporter.warn(format_args!(
+        "the samples differ: no case file of {id} matches the page's sample {}; paste what you \
+         need with `{}`",
+        text::clip(&numbers.join(", "), MAX_SAMPLE_LIST_CHARS),
+        reporter.invocation().command("add", id, &[])
+    ));
+}
+
+/// Returns a problem's title and contents, as in `Sum, 3 cases, 2 s, 256 MiB, 1 checker`.
+fn summary(problem: &Problem) -> String {
+    let mut parts = Vec::new();
+    if let Some(title) = &problem.title {
+        parts.push(text::escape_and_clip(title, MAX_TITLE_CHARS));
+    }
+    parts.push(text::count(problem.cases.len(), "case"));
+    if let Some(Time(limit)) = problem.settings.time_limit {
+        parts.push(text::time_limit(limit));
+    }
+    if let Some(Memory(bytes)) = problem.settings.memory_limit {
+        parts.push(text::size(bytes));
+    }
+
+    let programs = &problem.programs;
+    let scored_groups = problem.groups.iter().filter(|group| group.points.is_some());
+    parts.extend(text::nonzero_counts(&[
+        (scored_groups.count(), "scored group"),
+        (usize::from(programs.checker.is_some()), "checker"),
+        (usize::from(programs.interactor.is_some()), "interactor"),
         (programs.validators.len(), "validator"),
         (programs.solutions.len(), "solution"),
     ]));
     parts.join(", ")
 }
 
-/// What was chosen or left out, and why the problem cannot be judged.
-fn remarks(problem: &Problem, notes: &[String], reporter: &Reporter) {
-    notes
-        .iter()
-        .for_each(|note| reporter.say(format!("  note: {}\n", text::brief(note, 1000))));
-    if let Some((why, _)) = &problem.unsupported {
+/// Prints the notes of an import, which say what was chosen or left out.
+fn print_notes(notes: &[String], reporter: &Reporter) {
+    for note in notes {
+        let shown_note = text::escape_and_clip(note, MAX_NOTE_CHARS);
+        reporter.say(format!("  note: {shown_note}\n"));
+    }
+}
+
+/// Prints why a problem cannot be judged. Prints nothing for a problem that can.
+fn print_why_not_judged(problem: &Problem, reporter: &Reporter) {
+    if let Some((reason, _)) = &problem.unsupported {
         reporter.warn(format_args!(
             "marked unsupported, so it will not be judged: {}",
-            text::escape(why)
+            text::escape(reason)
         ));
     } else if problem.obstacle().is_some() {
         reporter.say(

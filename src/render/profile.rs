@@ -1,7 +1,8 @@
-//! The hottest functions and lines, and the flame graph.
+//! What `profile` shows: the functions and lines that take the most time, and a flame graph.
 
 use std::fs;
 use std::path::Path;
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use inferno::flamegraph;
@@ -10,183 +11,275 @@ use super::style::{self, BOLD, DIM, paint};
 use super::table::{Cell, Column, Table};
 use super::{Reporter, text};
 use crate::archive::Archive;
-use crate::model::Frame;
+use crate::model::{CaseReport, Frame};
 use crate::support::files;
 use crate::workflows::profile::{Profile, Spot};
 
-/// So many functions are shown, and so many lines.
-const ROWS: usize = 10;
+// RENAME: check -> ensure_flame_graph_writable
+// RENAME: show -> print_and_draw
+pub(crate) use self::{ensure_flame_graph_writable as check, print_and_draw as show};
 
-/// With fewer samples, a share is little better than a guess.
-const FEW: usize = 200;
+/// The table of functions and the table of lines each have at most this many rows.
+const MAX_ROWS: usize = 10;
 
-/// How a flame graph ends, and so how one is told from a file that must not be replaced.
-const END: &str = "\n<!-- casebook profile -->\n";
+/// A function or a line gets a row if it has at least one in this many samples.
+const ROW_NEEDS_ONE_IN: usize = 200;
 
-/// Fails if writing a flame graph at `path` would replace something else.
-pub(crate) fn check(path: &Path) -> Result<()> {
+/// A note appears if more than one in this many samples show none of the user's code.
+const NOTE_NEEDS_ONE_IN: usize = 20;
+
+/// With fewer samples than this, a share is little better than a guess.
+const MIN_RELIABLE_SAMPLES: usize = 200;
+
+/// The name of a function is cut after this many characters, in each place that shows one.
+const MAX_NAME_CHARS_IN_TABLE: usize = 50;
+const MAX_NAME_CHARS_IN_NOTE: usize = 60;
+const MAX_NAME_CHARS_IN_GRAPH: usize = 200;
+
+const MAX_SOURCE_LINE_CHARS: usize = 70;
+
+/// Each flame graph ends with this text, which tells it from a file that must not be replaced.
+const FLAME_GRAPH_MARKER: &str = "\n<!-- casebook profile -->\n";
+
+/// Fails if writing a flame graph at `path` would replace anything but an earlier flame graph.
+pub(crate) fn ensure_flame_graph_writable(path: &Path) -> Result<()> {
+    let exists = path.symlink_metadata().is_ok();
     ensure!(
-        path.symlink_metadata().is_err()
-            || (path.is_file() && fs::read(path).is_ok_and(|it| it.ends_with(END.as_bytes()))),
+        !exists || is_flame_graph(path),
         "{} exists, and is not a flame graph of casebook's; remove it, or name another file",
         path.display()
     );
     Ok(())
 }
 
-/// Prints the tables, and writes the flame graph at `path` if there is anything to draw.
-pub(crate) fn show(
+/// Returns whether `path` is a flame graph that casebook wrote.
+fn is_flame_graph(path: &Path) -> bool {
+    path.is_file()
+        && fs::read(path).is_ok_and(|bytes| bytes.ends_with(FLAME_GRAPH_MARKER.as_bytes()))
+}
+
+/// Prints the result of the case, the tables and the notes. Then writes the flame graph at
+/// `graph_path`, if there are any samples to draw.
+pub(crate) fn print_and_draw(
     profile: &Profile,
     archive: &Archive,
-    path: &Path,
+    graph_path: &Path,
     reporter: &Reporter,
 ) -> Result<()> {
-    let (hot, result) = (profile.hot(), reporter.wording.case(&profile.result));
-    let name = text::escape(format!("{}::{}", result.id.problem, result.id.case))
-        + &text::solution_suffix(&result.id.solution);
-    let time = result
-        .cpu
-        .map(|cpu| format!(", {}", text::at_least(result.killed, cpu)))
-        .unwrap_or_default();
-    let samples = text::count(hot.samples, "sample");
-    reporter.say(format!(
-        "{}  {}{time}, {samples}\n",
-        paint(BOLD, &name),
-        style::verdict(result.verdict)
-    ));
-    reporter.say(
-        Some(result.summary())
-            .filter(|it| !it.is_empty())
-            .map(|it| format!("  {it}\n"))
-            .unwrap_or_default(),
-    );
+    let hot_spots = profile.hot();
+    let sample_count = hot_spots.samples;
+    let case = reporter.wording.case(&profile.result);
+    print_heading(&case, sample_count, reporter);
 
-    let share = |count: usize| format!("{:.1}%", 100.0 * count as f64 / hot.samples as f64);
-    let place =
-        |spot: &Spot<'_>| text::escape(format!("{}:{}", spot.place.0.display(), spot.place.1));
-    let function = |spot: &Spot<'_>| {
-        vec![
-            Cell::plain(share(spot.own)),
-            Cell::plain(share(spot.total)),
-            Cell::plain(text::brief(spot.function, 50)),
-            Cell::styled(DIM, place(spot)),
-        ]
-    };
-    let line = |spot: &Spot<'_>| {
-        let source =
-            String::from_utf8_lossy(&fs::read(archive.root.join(spot.place.0)).unwrap_or_default())
-                .into_owned();
-        let code = source
-            .lines()
-            .nth(spot.place.1.wrapping_sub(1))
-            .unwrap_or_default()
-            .trim();
-        vec![
-            Cell::plain(share(spot.own)),
-            Cell::plain(place(spot)),
-            Cell::styled(DIM, text::brief(code, 70)),
-        ]
-    };
-    if hot.lines.iter().any(|it| it.own * 200 >= hot.samples) {
-        let functions = hot
-            .functions
-            .iter()
-            .filter(|it| it.total * 200 >= hot.samples)
-            .take(ROWS)
-            .map(function);
-        let lines = hot
-            .lines
-            .iter()
-            .filter(|it| it.own * 200 >= hot.samples)
-            .take(ROWS)
-            .map(line);
-        let functions = Table {
-            columns: vec![
-                Column::figures("own"),
-                Column::figures("in all"),
-                Column::text("function"),
-                Column::text("busiest line"),
-            ],
-            rows: functions.collect(),
-        };
-        let lines = Table {
-            columns: vec![
-                Column::figures("own"),
-                Column::text("line"),
-                Column::text(""),
-            ],
-            rows: lines.collect(),
-        };
+    let line_table = line_table(&hot_spots.lines, sample_count, archive);
+    if !line_table.rows.is_empty() {
         reporter.say(format!(
             "\n{}\n{}\n",
-            functions.for_terminal(),
-            lines.for_terminal()
+            function_table(&hot_spots.functions, sample_count).for_terminal(),
+            line_table.for_terminal()
         ));
     }
-    let covered = profile.period.mul_f64(hot.samples as f64);
+
     let notes = [
-        profile.cut_at.map(|time| {
-            format!(
-                "the sampling ended after {}; `--time-limit` gives it longer",
-                text::time_limit(time)
-            )
-        }),
-        (hot.elsewhere * 20 > hot.samples).then(|| {
-            format!(
-                "{} of the samples show none of your code, and the busiest function there is `{}`",
-                share(hot.elsewhere),
-                text::brief(hot.stranger, 60)
-            )
-        }),
-        result.cpu.filter(|&cpu| hot.samples >= FEW && covered < cpu / 2).map(|_| {
-            format!(
-                "the samples cover only {}; the rest probably goes to the kernel, for reads, writes or new memory",
-                text::time(covered)
-            )
-        }),
-        (hot.samples < FEW && result.cpu.is_some())
-            .then(|| "so few samples say little; the case is brief, or its time goes to the kernel, which is not sampled".into()),
+        note_on_early_end(profile),
+        note_on_foreign_code(hot_spots.elsewhere, hot_spots.stranger, sample_count),
+        note_on_unsampled_time(case.cpu, profile.period, sample_count),
     ];
-    notes
-        .iter()
-        .flatten()
-        .for_each(|note| reporter.say(format!("  note: {note}\n")));
-    if hot.samples > 0 {
-        check(path)?;
-        files::write_atomically(path, flame_graph(profile, name)?)?;
+    for note in notes.into_iter().flatten() {
+        reporter.say(format!("  note: {note}\n"));
+    }
+
+    if sample_count > 0 {
+        ensure_flame_graph_writable(graph_path)?;
+        let svg = flame_graph(profile, text::case_name(&case.id))?;
+        files::write_atomically(graph_path, svg)?;
         reporter.say(format!(
             "Flame graph: {}\n",
-            text::escape(archive.show(path))
+            text::escape(archive.show(graph_path))
         ));
     }
     Ok(())
 }
 
-/// The user's own frames, and above them the library function that they are in.
-fn flame_graph(profile: &Profile, title: String) -> Result<Vec<u8>> {
-    let folded = |(stack, count): &(Vec<Frame>, usize)| {
-        let last = stack.iter().rposition(|frame| frame.place.is_some());
-        let called = stack.get(last.map_or(stack.len().saturating_sub(1), |last| last + 1));
-        let mut frames = Vec::from_iter(
-            stack
-                .iter()
-                .filter(|frame| frame.place.is_some())
-                .chain(called),
-        );
-        frames.dedup_by_key(|frame| &frame.function);
-        let names = frames
-            .iter()
-            .map(|frame| text::brief(&frame.function, 200).replace(';', ","));
-        format!("{} {count}", Vec::from_iter(names).join(";"))
+/// Prints the case's name, verdict and time, and below them the reason for a failure.
+fn print_heading(case: &CaseReport, sample_count: usize, reporter: &Reporter) {
+    let time = match case.cpu {
+        Some(cpu) => format!(", {}", text::time_or_lower_bound(case.killed, cpu)),
+        None => String::new(),
     };
-    let (lines, mut svg) = (
-        Vec::from_iter(profile.stacks.iter().map(folded)),
-        Vec::new(),
-    );
+    reporter.say(format!(
+        "{}  {}{time}, {}\n",
+        paint(BOLD, text::case_name(&case.id)),
+        style::verdict(case.verdict),
+        text::count(sample_count, "sample")
+    ));
+
+    let summary = case.summary();
+    if !summary.is_empty() {
+        reporter.say(format!("  {summary}\n"));
+    }
+}
+
+/// Returns a table of the first `functions` that have enough of the `sample_count` samples.
+fn function_table(functions: &[Spot<'_>], sample_count: usize) -> Table {
+    let shown_functions = functions
+        .iter()
+        .filter(|function| function.total * ROW_NEEDS_ONE_IN >= sample_count)
+        .take(MAX_ROWS);
+    let mut rows = Vec::new();
+    for function in shown_functions {
+        let name = text::escape_and_clip(function.function, MAX_NAME_CHARS_IN_TABLE);
+        rows.push(vec![
+            Cell::plain(percent_of_samples(function.own, sample_count)),
+            Cell::plain(percent_of_samples(function.total, sample_count)),
+            Cell::plain(name),
+            Cell::styled(DIM, file_and_line(function)),
+        ]);
+    }
+    Table {
+        columns: vec![
+            Column::figures("own"),
+            Column::figures("in all"),
+            Column::text("function"),
+            Column::text("busiest line"),
+        ],
+        rows,
+    }
+}
+
+/// Returns a table of the first `lines` that have enough of the `sample_count` samples. Each row
+/// quotes its line from the source file in `archive`.
+fn line_table(lines: &[Spot<'_>], sample_count: usize, archive: &Archive) -> Table {
+    let shown_lines = lines
+        .iter()
+        .filter(|line| line.own * ROW_NEEDS_ONE_IN >= sample_count)
+        .take(MAX_ROWS);
+    let mut rows = Vec::new();
+    for line in shown_lines {
+        let (file, line_number) = line.place;
+        let code = read_source_line(&archive.root.join(file), line_number).unwrap_or_default();
+        rows.push(vec![
+            Cell::plain(percent_of_samples(line.own, sample_count)),
+            Cell::plain(file_and_line(line)),
+            Cell::styled(DIM, text::escape_and_clip(&code, MAX_SOURCE_LINE_CHARS)),
+        ]);
+    }
+    Table {
+        columns: vec![
+            Column::figures("own"),
+            Column::text("line"),
+            Column::text(""),
+        ],
+        rows,
+    }
+}
+
+/// Returns a line of a file without whitespace around it. Lines count from 1. Returns `None` if
+/// the file cannot be read or has no such line.
+fn read_source_line(path: &Path, line_number: usize) -> Option<String> {
+    let bytes = fs::read(path).ok()?;
+    let source = String::from_utf8_lossy(&bytes);
+    let line = source.lines().nth(line_number.checked_sub(1)?)?;
+    Some(line.trim().to_owned())
+}
+
+fn percent_of_samples(count: usize, sample_count: usize) -> String {
+    format!("{:.1}%", 100.0 * count as f64 / sample_count as f64)
+}
+
+fn file_and_line(spot: &Spot<'_>) -> String {
+    let (file, line_number) = spot.place;
+    text::escape(format!("{}:{line_number}", file.display()))
+}
+
+/// Returns a note if the sampling ended before the solution did.
+fn note_on_early_end(profile: &Profile) -> Option<String> {
+    let sampled_time = profile.cut_at?;
+    Some(format!(
+        "the sampling ended after {}; `--time-limit` gives it longer",
+        text::time_limit(sampled_time)
+    ))
+}
+
+/// Returns a note if many samples show none of the user's code. `foreign_count` is the number of
+/// such samples, and `busiest_function` has the most of them.
+fn note_on_foreign_code(
+    foreign_count: usize,
+    busiest_function: &str,
+    sample_count: usize,
+) -> Option<String> {
+    if foreign_count * NOTE_NEEDS_ONE_IN <= sample_count {
+        return None;
+    }
+    Some(format!(
+        "{} of the samples show none of your code, and the busiest function there is `{}`",
+        percent_of_samples(foreign_count, sample_count),
+        text::escape_and_clip(busiest_function, MAX_NAME_CHARS_IN_NOTE)
+    ))
+}
+
+/// Returns a note if the samples are few, or cover less than half of the case's `cpu` time. A case
+/// with no CPU time gets no note.
+fn note_on_unsampled_time(
+    cpu: Option<Duration>,
+    time_per_sample: Duration,
+    sample_count: usize,
+) -> Option<String> {
+    let cpu = cpu?;
+    if sample_count < MIN_RELIABLE_SAMPLES {
+        let note = "so few samples say little; the case is brief, or its time goes to the kernel, \
+                    which is not sampled";
+        return Some(note.into());
+    }
+    let sampled_time = time_per_sample.mul_f64(sample_count as f64);
+    if sampled_time >= cpu / 2 {
+        return None;
+    }
+    Some(format!(
+        "the samples cover only {}; the rest probably goes to the kernel, for reads, writes or \
+         new memory",
+        text::time(sampled_time)
+    ))
+}
+
+/// Returns the flame graph of a profile, as the bytes of an SVG file.
+fn flame_graph(profile: &Profile, title: String) -> Result<Vec<u8>> {
+    let lines: Vec<String> = profile
+        .stacks
+        .iter()
+        .map(|(stack, sample_count)| folded_stack(stack, *sample_count))
+        .collect();
     let mut options = flamegraph::Options::default();
-    (options.title, options.deterministic) = (title, true);
+    options.title = title;
+    options.deterministic = true;
+
+    let mut svg = Vec::new();
     flamegraph::from_lines(&mut options, lines.iter().map(String::as_str), &mut svg)
         .context("cannot draw the flame graph")?;
-    svg.extend(END.as_bytes());
+    svg.extend(FLAME_GRAPH_MARKER.as_bytes());
     Ok(svg)
+}
+
+/// Returns a stack as the line that `inferno` reads, such as `main;solve;sort 12`. The line has the
+/// user's own functions, the outermost first, and then the library function that they have called.
+fn folded_stack(stack: &[Frame], sample_count: usize) -> String {
+    // Only the frames of the user's own code have a place.
+    let mut frames: Vec<&Frame> = stack.iter().filter(|frame| frame.place.is_some()).collect();
+    let library_frame = match stack.iter().rposition(|frame| frame.place.is_some()) {
+        Some(innermost_user_index) => stack.get(innermost_user_index + 1),
+        None => stack.last(),
+    };
+    if let Some(frame) = library_frame {
+        frames.push(frame);
+    }
+    // A function that calls itself is drawn once.
+    frames.dedup_by_key(|frame| &frame.function);
+
+    let mut names = Vec::new();
+    for frame in frames {
+        // `;` separates the frames, so a name such as `[u8; 4]` must not keep it.
+        let name = frame.function.replace(';', ",");
+        names.push(text::escape_and_clip(&name, MAX_NAME_CHARS_IN_GRAPH));
+    }
+    format!("{} {sample_count}", names.join(";"))
 }

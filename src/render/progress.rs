@@ -41,7 +41,7 @@ fn describe(progress: &Progress, elapsed: Duration) -> String {
     let done = progress.done;
     let activity = match progress.stage {
         Stage::Search => {
-            let pace = stress::pace(done, elapsed);
+            let pace = stress::inputs_and_rate(done, elapsed);
             return match progress.cpu {
                 Some(cpu) => format!("{pace}; slowest {}", text::time(cpu)),
                 None => pace,

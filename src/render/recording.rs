@@ -1,51 +1,66 @@
 //! What `record` prints.
 
-use super::{Reporter, text};
+use super::{Invocation, Reporter, text};
 use crate::model::{Recorded, Verdict};
 use crate::support::Diagnostic;
 use crate::workflows::record::{Recording, Refusal};
 
-pub(super) fn line(problem: &str, case: &str, part: Option<&str>, what: Recorded) -> String {
-    let done = match what {
+// RENAME: print -> print_result
+pub(crate) use self::print_result as print;
+
+/// Returns the line that says what was recorded for one case. `part` is the part of the problem
+/// that the answer belongs to, if the problem has parts.
+pub(super) fn recorded_line(
+    problem: &str,
+    case: &str,
+    part: Option<&str>,
+    recorded: Recorded,
+) -> String {
+    let case_name = text::escape(format!("{problem}::{case}"));
+    let action = match recorded {
         Recorded::Answer => "recorded its answer",
         Recorded::ReplacedAnswer => "replaced its answer",
         Recorded::Checksum => "recorded its checksum",
     };
-    let part = part
-        .map(|part| format!(" for {}", text::escape(part)))
-        .unwrap_or_default();
-    format!(
-        "{}: {done}{part}\n",
-        text::escape(format!("{problem}::{case}"))
-    )
+    match part {
+        Some(part) => format!("{case_name}: {action} for {}\n", text::escape(part)),
+        None => format!("{case_name}: {action}\n"),
+    }
 }
 
-pub(crate) fn print(recording: &Recording, reporter: &Reporter) {
-    let gets = |name: &str, verdict, why: &str| {
-        format!("not recorded, since `{name}` gets {verdict}: {why}")
-    };
-    for (about, refusal) in &recording.refusals {
-        let why = match refusal {
-            Refusal::Unbuilt(error) => error.to_string(),
-            Refusal::Unsound(name, outcome) => gets(
-                name,
-                outcome.verdict,
-                &reporter.invocation().message(outcome),
-            ),
-            Refusal::NeedsRawFiles(name) => gets(
-                name,
-                Verdict::WA,
-                "saved answers are decoded, and then this one would not match; \
-                    set `raw_files = true`",
-            ),
-            Refusal::Broken(reason) => reporter.invocation().reason(reason),
-            Refusal::Setup(error) => error.to_string(),
-        };
-        reporter.errors([&Diagnostic::new(format!("{}: {why}", text::escape(about)))]);
+/// Prints an error for each thing that was not recorded, and then how many answers were recorded.
+pub(crate) fn print_result(recording: &Recording, reporter: &Reporter) {
+    for (name, refusal) in &recording.refusals {
+        let reason = describe_refusal(refusal, reporter.invocation());
+        let error = Diagnostic::new(format!("{}: {reason}", text::escape(name)));
+        reporter.errors([&error]);
     }
     reporter.errors(&recording.errors);
     reporter.say(format!(
         "Recorded {}.\n",
         text::count(recording.recorded, "answer")
     ));
+}
+
+/// Returns why an answer was not recorded.
+fn describe_refusal(refusal: &Refusal, invocation: &Invocation) -> String {
+    match refusal {
+        Refusal::Unbuilt(error) => error.to_string(),
+        Refusal::Unsound(solution, outcome) => {
+            let reason = invocation.describe_outcome(outcome);
+            describe_bad_verdict(solution, outcome.verdict, &reason)
+        }
+        Refusal::NeedsRawFiles(solution) => {
+            let reason = "saved answers are decoded, and then this one would not match; \
+                          set `raw_files = true`";
+            describe_bad_verdict(solution, Verdict::WA, reason)
+        }
+        Refusal::Broken(reason) => invocation.describe_reason(reason),
+        Refusal::Setup(error) => error.to_string(),
+    }
+}
+
+/// Says that the output of `solution` was not recorded because of its verdict.
+fn describe_bad_verdict(solution: &str, verdict: Verdict, reason: &str) -> String {
+    format!("not recorded, since `{solution}` gets {verdict}: {reason}")
 }

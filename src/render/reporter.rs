@@ -170,7 +170,7 @@ impl Reporter {
                 self.note(paint(DIM, "Watching for changes. Ctrl-C ends."));
             }
             Event::Unstarted { problems } => {
-                let ids = text::brief(&problems.join(", "), 300);
+                let ids = text::escape_and_clip(&problems.join(", "), 300);
                 let line = format!("Not started, and judged once you edit them: {ids}");
                 self.note(paint(DIM, line));
             }
@@ -179,7 +179,7 @@ impl Reporter {
                 case,
                 part,
                 what,
-            } => self.say(recording::line(problem, case, part, what)),
+            } => self.say(recording::recorded_line(problem, case, part, what)),
             Event::StressStarted { .. } | Event::Found { .. } => stress::announce(self, event),
             Event::Listening { .. } | Event::Received { .. } => problems::announce(self, event),
             _ => {}

@@ -1,6 +1,7 @@
 //! What `stress` prints.
 
 use std::io;
+use std::path::Path;
 use std::time::Duration;
 
 use super::excerpts;
@@ -12,310 +13,385 @@ use crate::judge::excerpt;
 use crate::model::{CaseId, Compare, Detail, Event, Malfunction, Reason};
 use crate::support::{Blob, Diagnostic};
 use crate::workflows::stress::{
-    AnswerFate, Ending, Find, SavedFind, Shrunk, Stressed, Trouble, TroubleKind,
+    AnswerFate, Ending, Find, Origin, SavedFind, Shrunk, Slowest, Stressed, Trouble, TroubleKind,
 };
 
-/// `1200 inputs (0.61 s, 1967 a second)`.
-pub(super) fn pace(inputs: usize, elapsed: Duration) -> String {
-    let rate = inputs as f64 / elapsed.as_secs_f64().max(1e-3);
+/// A rate is computed over at least this time, so that it never divides by zero.
+const MIN_RATE_SECONDS: f64 = 1e-3;
+
+/// More equal inputs than this suggest a generator that ignores its seed.
+const MAX_EQUAL_INPUTS: usize = 20;
+
+/// If an output has more bytes than this, the lines around the difference are shown too.
+const MAX_SHORT_OUTPUT_BYTES: u64 = 200;
+
+/// What the user gave `stress` to test.
+#[derive(Clone, Copy)]
+pub(crate) enum StressTarget {
+    /// A problem of an archive.
+    ArchiveProblem,
+    /// Source files, whose cases are saved in the current folder.
+    LooseFiles,
+}
+
+/// Returns how many inputs were tried and how fast, as in `1200 inputs (610 ms, 1967 a second)`.
+pub(super) fn inputs_and_rate(input_count: usize, elapsed: Duration) -> String {
+    let rate = input_count as f64 / elapsed.as_secs_f64().max(MIN_RATE_SECONDS);
     format!(
         "{} ({}, {rate:.0} a second)",
-        text::count(inputs, "input"),
+        text::count(input_count, "input"),
         text::time(elapsed)
     )
 }
 
+/// Prints a line when the search starts, and when it finds a failing input. Ignores other events.
 pub(super) fn announce(reporter: &Reporter, event: &Event<'_>) {
-    if let Event::StressStarted {
-        problem,
-        solution,
-        reference,
-        doubt,
-        max_size,
-        seed,
-    } = *event
-    {
-        let against = reference
-            .map(|it| format!(" against {}", text::escape(it)))
-            .unwrap_or_default();
-        let (problem, solution) = (paint(BOLD, text::escape(problem)), text::escape(solution));
-        reporter.say(format!(
-            "{problem}  {solution}{against}, sizes 1 to {max_size}, seed {seed}\n"
-        ));
-        if let Some(expected) = doubt.map(words::expectation) {
-            reporter.warn(format_args!(
-                "the reference is expected to get {expected}, so a find may be its fault, and is not saved; \
-                 to test it, name it with --solution"
+    match *event {
+        Event::StressStarted {
+            problem,
+            solution,
+            reference,
+            doubt: reference_expectation,
+            max_size,
+            seed,
+        } => {
+            let problem = paint(BOLD, text::escape(problem));
+            let solution = text::escape(solution);
+            let against = match reference {
+                Some(reference) => format!(" against {}", text::escape(reference)),
+                None => String::new(),
+            };
+            reporter.say(format!(
+                "{problem}  {solution}{against}, sizes 1 to {max_size}, seed {seed}\n"
+            ));
+            // The event has this expectation only if the reference may give wrong answers.
+            if let Some(expectation) = reference_expectation {
+                let expected = words::describe_expectation(expectation);
+                reporter.warn(format_args!(
+                    "the reference is expected to get {expected}, so a find may be its fault, and \
+                     is not saved; to test it, name it with --solution"
+                ));
+            }
+        }
+        Event::Found {
+            inputs,
+            size,
+            input_bytes,
+            verdict,
+        } => {
+            let bytes = text::size(input_bytes);
+            let verdict = style::verdict(verdict);
+            reporter.say(format!(
+                "Input {inputs} (size {size}, {bytes}) gives {verdict}.\n"
             ));
         }
-    } else if let Event::Found {
-        inputs,
-        size,
-        input_bytes,
-        verdict,
-    } = *event
-    {
-        let (bytes, verdict) = (text::size(input_bytes), style::verdict(verdict));
-        reporter.say(format!(
-            "Input {inputs} (size {size}, {bytes}) gives {verdict}.\n"
-        ));
+        _ => {}
     }
 }
 
+// RENAME: print(test, reporter) -> print_result(test, StressTarget, reporter), where the target is
+// `LooseFiles` if `Args::is_about_files` holds
 pub(crate) fn print(test: &Stressed, reporter: &Reporter) -> io::Result<()> {
-    let (tally, invocation) = (&test.tally, reporter.invocation());
-    if let Some(size) = tally.beyond_reference {
+    let flags = &reporter.invocation().flags;
+    let target = if flags.iter().any(|flag| flag == "--cases") {
+        StressTarget::LooseFiles
+    } else {
+        StressTarget::ArchiveProblem
+    };
+    print_result(test, target, reporter)
+}
+
+/// Prints how a stress test ended, and finishes the report. Fails if an input or an output that is
+/// to be shown cannot be read.
+pub(crate) fn print_result(
+    test: &Stressed,
+    target: StressTarget,
+    reporter: &Reporter,
+) -> io::Result<()> {
+    let invocation = reporter.invocation();
+    if let Some(size) = test.tally.beyond_reference {
         reporter.warn(format_args!(
             "the reference ran into a limit at size {size}, so only smaller inputs followed; \
              give it a `max_size`, or pass --max-size"
         ));
     }
-    let (mut verdict, mut case) = (None, None);
-    let ending = match &test.ending {
-        Ending::NothingFound => {
-            nothing_found(test, reporter);
-            StressEnding::NothingFound
-        }
-        Ending::Slowest(slowest, file) => {
-            let limit = test.problem.settings.limits().time;
-            reporter.say(format!(
-                "Slowest of {}: {}, {} of {} (size {}{}).\n{}{}",
-                pace(tally.inputs, tally.elapsed),
-                paint(BOLD, text::time(slowest.cpu)),
-                text::percent(slowest.cpu.div_duration_f64(limit)),
-                text::time_limit(limit),
-                slowest.size,
-                slowest
-                    .seed
-                    .map(|seed| format!(", seed {seed}"))
-                    .unwrap_or_default(),
-                indented_details(&[detail("input", &slowest.input)?]),
-                suggestion(
-                    "keep it:",
-                    &invocation.command(
-                        "add",
-                        &test.problem.id,
-                        &flag("--input", &file.to_string_lossy())
-                    )
-                ),
-            ));
-            StressEnding::Slowest
+
+    match &test.ending {
+        Ending::NothingFound => print_nothing_found(test, reporter),
+        Ending::Slowest(slowest, input_file) => {
+            reporter.say(describe_slowest(test, slowest, input_file, invocation)?);
         }
         Ending::Found {
             find,
             shrunk,
             saved,
         } => {
-            reporter.say(
-                shrunk
-                    .as_ref()
-                    .map(|it| shrinking(test, it, find))
-                    .unwrap_or_default()
-                    + &failure(test, find, invocation)?,
-            );
+            let shrinking = match shrunk {
+                Some(shrunk) => describe_shrinking(test, shrunk, find),
+                None => String::new(),
+            };
+            reporter.say(shrinking + &explain_find(test, find, invocation)?);
             match saved {
-                Some(Ok(saved)) => reporter.say(saving(test, case.insert(saved), invocation)),
+                Some(Ok(saved)) => reporter.say(describe_saved(test, saved, target, invocation)),
                 Some(Err(error)) => reporter.errors([&Diagnostic::new(error)]),
                 None => {}
             }
-            verdict = Some(find.outcome.verdict);
-            StressEnding::Found
         }
-        Ending::Trouble(Trouble(kind, input), origin) => {
-            let at = origin
-                .map(|it| format!(" (generator seed {}, size {})", it.seed, it.size))
-                .unwrap_or_default();
-            let input = input.as_ref().map(|it| detail("input", it)).transpose()?;
-            let reasons = indented_message(&trouble(test, kind, invocation), &[])
-                + &indented_details(input.as_slice());
-            reporter.say(format!(
-                "{} The fault is not the solution's{at}:\n{reasons}",
-                paint(BAD, "JE")
-            ));
-            StressEnding::JudgeError
+        Ending::Trouble(trouble, origin) => {
+            reporter.say(explain_judge_error(test, trouble, *origin, invocation)?);
         }
-    };
-    let details = StressDetails {
-        ending,
-        inputs: tally.inputs,
-        verdict,
-        case: case.map(|saved| saved.case.clone()),
-    };
+    }
+
     reporter.finish(&Report {
         interrupted: test.interrupted,
-        ..Report::with_details(test.status(), Details::Stress(details))
+        ..Report::with_details(test.status(), Details::Stress(report_details(test)))
     });
     Ok(())
 }
 
-fn detail(title: &str, text: &Blob) -> io::Result<Detail> {
-    Ok(Detail::of(&text::escape(title), &excerpt(text)?))
+/// Returns what a report for programs says about a stress test.
+fn report_details(test: &Stressed) -> StressDetails {
+    let ending = match test.ending {
+        Ending::NothingFound => StressEnding::NothingFound,
+        Ending::Slowest(..) => StressEnding::Slowest,
+        Ending::Found { .. } => StressEnding::Found,
+        Ending::Trouble(..) => StressEnding::JudgeError,
+    };
+    let mut details = StressDetails {
+        ending,
+        inputs: test.tally.inputs,
+        verdict: None,
+        case: None,
+    };
+    if let Ending::Found { find, saved, .. } = &test.ending {
+        details.verdict = Some(find.outcome.verdict);
+        if let Some(Ok(saved)) = saved {
+            details.case = Some(saved.case.clone());
+        }
+    }
+    details
 }
 
-fn nothing_found(
-    Stressed {
-        tally,
-        problem,
-        interrupted,
-        ..
-    }: &Stressed,
-    reporter: &Reporter,
-) {
-    let (none, pace) = (paint(GOOD, "No failure"), pace(tally.inputs, tally.elapsed));
+/// Reads the start of `content`, and returns it as an excerpt under `title`.
+fn read_detail(title: &str, content: &Blob) -> io::Result<Detail> {
+    let start = excerpt(content)?;
+    Ok(excerpts::text_detail(&text::escape(title), &start))
+}
+
+/// Prints that no input failed, and warns of anything that makes this result worth less.
+fn print_nothing_found(test: &Stressed, reporter: &Reporter) {
+    let tally = &test.tally;
     reporter.say(format!(
-        "{none} in {pace}, up to size {}.\n",
+        "{} in {}, up to size {}.\n",
+        paint(GOOD, "No failure"),
+        inputs_and_rate(tally.inputs, tally.elapsed),
         tally.largest_size
     ));
-    if *interrupted {
+    if test.interrupted {
         reporter.say("Interrupted: the inputs that were running were not judged.\n");
     }
-    if tally.inputs > 20 && !tally.varied {
+
+    if tally.inputs > MAX_EQUAL_INPUTS && !tally.varied {
         reporter.warn(
             "every input was the same; the generator must draw from its seed, \
-            and write to standard output",
+             and write to standard output",
         );
     }
-    for inputs in text::counts(&[(tally.unchecked, "input")]) {
-        let (cause, cure) = match problem.settings.rule().compare {
-            Compare::None => ("under `compare = \"none\"`", "add a checker"),
-            _ => (
-                "with no reference",
-                "add a brute force, or name one with --against",
-            ),
-        };
+    if tally.unchecked > 0 {
+        let inputs = text::count(tally.unchecked, "input");
+        let cause;
+        let advice;
+        if matches!(test.problem.settings.rule().compare, Compare::None) {
+            cause = "under `compare = \"none\"`";
+            advice = "add a checker";
+        } else {
+            cause = "with no reference";
+            advice = "add a brute force, or name one with --against";
+        }
         reporter.warn(format_args!(
-            "{cause}, the output of {inputs} was not checked, so a wrong answer could pass; {cure}"
+            "{cause}, the output of {inputs} was not checked, so a wrong answer could pass; \
+             {advice}"
         ));
     }
 }
 
-fn shrinking(test: &Stressed, shrunk: &Shrunk, find: &Find) -> String {
-    let more = match shrunk.cut_short {
-        true if test.interrupted => " before the interruption",
-        true => "; with a longer --shrink-time it may get smaller",
-        false => "",
-    };
-    match find.input.len() {
-        after if after < shrunk.from_bytes => format!("Shrunk to {}{more}.\n", text::size(after)),
-        _ => format!("No smaller input was found{more}.\n"),
-    }
-}
-
-/// The input and both outputs stand whole, with the lines around the difference if they are long.
-fn failure(
+/// Returns the time of the slowest input, the input itself, and the command that makes a case of
+/// `input_file`, which holds that input.
+fn describe_slowest(
     test: &Stressed,
-    Find {
-        outcome,
-        input,
-        answer,
-        output,
-    }: &Find,
+    slowest: &Slowest,
+    input_file: &Path,
     invocation: &Invocation,
 ) -> io::Result<String> {
-    let mut details =
-        Vec::from_iter(excerpts::of_the_code(outcome).chain([detail("input", input)?]));
-    for (name, blob) in [
-        (test.reference.as_ref(), answer),
-        (Some(&test.solution), output),
-    ] {
-        details.extend(
-            name.zip(blob.as_ref())
-                .map(|(name, blob)| detail(&format!("output of {name}"), blob))
-                .transpose()?,
-        );
-    }
-    let long = [answer, output]
-        .into_iter()
-        .flatten()
-        .any(|blob| blob.len() > 200);
-    details.extend(excerpts::difference(outcome).into_iter().filter(|_| long));
-    details.extend(outcome.evidence.transcript.as_ref().map(excerpts::dialogue));
-    let (hints, stderr) = (
-        Vec::from_iter(outcome.hints.iter().map(words::hint)),
-        text::escape_lines(&outcome.evidence.stderr),
+    let limit = test.problem.settings.limits().time;
+    let seed = match slowest.seed {
+        Some(seed) => format!(", seed {seed}"),
+        None => String::new(),
+    };
+    let mut description = format!(
+        "Slowest of {}: {}, {} of {} (size {}{seed}).\n",
+        inputs_and_rate(test.tally.inputs, test.tally.elapsed),
+        paint(BOLD, text::time(slowest.cpu)),
+        text::percent(slowest.cpu.div_duration_f64(limit)),
+        text::time_limit(limit),
+        slowest.size,
     );
-    Ok(format!(
-        "\n{}\n{}",
-        style::verdict(outcome.verdict),
-        indented_message(&invocation.message(outcome), &hints)
-            + &indented_details(&details)
-            + &indented_stderr(&stderr)
-    ))
+    description += &indented_details(&[read_detail("input", &slowest.input)?]);
+
+    let input_flag = flag("--input", &input_file.to_string_lossy());
+    let add_command = invocation.command("add", &test.problem.id, &input_flag);
+    description += &suggestion("keep it:", &add_command);
+    Ok(description)
 }
 
-fn saving(test: &Stressed, saved: &SavedFind, invocation: &Invocation) -> String {
+/// Returns a line that says whether the failing input could be made smaller.
+fn describe_shrinking(test: &Stressed, shrunk: &Shrunk, find: &Find) -> String {
+    let remark = if !shrunk.cut_short {
+        ""
+    } else if test.interrupted {
+        " before the interruption"
+    } else {
+        "; with a longer --shrink-time it may get smaller"
+    };
+    let final_bytes = find.input.len();
+    if final_bytes < shrunk.from_bytes {
+        format!("Shrunk to {}{remark}.\n", text::size(final_bytes))
+    } else {
+        format!("No smaller input was found{remark}.\n")
+    }
+}
+
+/// Returns the verdict on a failing input, with its message, its excerpts and standard error.
+fn explain_find(test: &Stressed, find: &Find, invocation: &Invocation) -> io::Result<String> {
+    let outcome = &find.outcome;
+    let hints: Vec<String> = outcome.hints.iter().map(words::describe_hint).collect();
+
+    let mut explanation = format!("\n{}\n", style::verdict(outcome.verdict));
+    explanation += &indented_message(&invocation.describe_outcome(outcome), &hints);
+    explanation += &indented_details(&details_of_find(test, find)?);
+    explanation += &indented_stderr(&text::escape_lines(&outcome.evidence.stderr));
+    Ok(explanation)
+}
+
+/// Returns the excerpts that explain a failing input. They show the input and both outputs, and
+/// also the lines around the difference if an output is long.
+fn details_of_find(test: &Stressed, find: &Find) -> io::Result<Vec<Detail>> {
+    let mut details = excerpts::source_details(&find.outcome);
+    details.push(read_detail("input", &find.input)?);
+    if let Some(reference) = &test.reference
+        && let Some(answer) = &find.answer
+    {
+        details.push(read_detail(&format!("output of {reference}"), answer)?);
+    }
+    if let Some(output) = &find.output {
+        let title = format!("output of {}", test.solution);
+        details.push(read_detail(&title, output)?);
+    }
+
+    let is_long = |output: &Blob| output.len() > MAX_SHORT_OUTPUT_BYTES;
+    if find.answer.as_ref().is_some_and(is_long) || find.output.as_ref().is_some_and(is_long) {
+        details.extend(excerpts::difference_details(&find.outcome));
+    }
+    if let Some(transcript) = &find.outcome.evidence.transcript {
+        details.push(excerpts::transcript_detail(transcript));
+    }
+    Ok(details)
+}
+
+/// Returns which case holds the failing input, what its answer still needs, and the command that
+/// reruns the case.
+fn describe_saved(
+    test: &Stressed,
+    saved: &SavedFind,
+    target: StressTarget,
+    invocation: &Invocation,
+) -> String {
     let id = CaseId {
         problem: test.problem.id.clone(),
         solution: test.solution.clone(),
         case: saved.case.clone(),
     };
-    let filter = format!("{}::{}", id.problem, id.case);
-    let remark = match saved.answer {
-        AnswerFate::Fine => String::new(),
-        // `record` needs an archive.
-        AnswerFate::Lacking if invocation.flags.iter().any(|flag| flag == "--cases") => {
-            format!(
-                ", with no answer; save one as {}.ans",
-                text::escape(&id.case)
-            )
-        }
-        AnswerFate::Lacking => {
-            format!(
-                ", with no answer; once the bug is fixed, `{}` adds one",
-                invocation.command("record", &filter, &[])
-            )
-        }
-        AnswerFate::Disputed => format!(
-            ", but its stored answer disagrees with the reference; if the reference is right, run `{}`",
-            invocation.replace(&filter, test.reference.as_deref())
-        ),
-    };
-    let start = if saved.is_new {
+    let case_name = text::escape(&id.case);
+    let case_filter = format!("{}::{}", id.problem, id.case);
+
+    let opening = if saved.is_new {
         "Saved as the case"
     } else {
         "It is already the case"
     };
-    let raw = if saved.is_raw {
+    let answer_remark = match (&saved.answer, target) {
+        (AnswerFate::Fine, _) => String::new(),
+        // `record` needs an archive, so here the user has to save the answer.
+        (AnswerFate::Lacking, StressTarget::LooseFiles) => {
+            format!(", with no answer; save one as {case_name}.ans")
+        }
+        (AnswerFate::Lacking, StressTarget::ArchiveProblem) => format!(
+            ", with no answer; once the bug is fixed, `{}` adds one",
+            invocation.command("record", &case_filter, &[])
+        ),
+        (AnswerFate::Disputed, _) => format!(
+            ", but its stored answer disagrees with the reference; if the reference is right, \
+             run `{}`",
+            invocation.record_again_command_from(&case_filter, test.reference.as_deref())
+        ),
+    };
+    let raw_remark = if saved.is_raw {
         " It has `raw_files = true` in problem.toml, so that its bytes stay as they are."
     } else {
         ""
     };
-    format!(
-        "\n{start} {}{remark}.{raw}\n{}",
-        text::escape(&id.case),
-        suggestion("rerun:", &invocation.rerun(&id))
-    )
+    let rerun = suggestion("rerun:", &invocation.rerun_command(&id));
+    format!("\n{opening} {case_name}{answer_remark}.{raw_remark}\n{rerun}")
 }
 
-fn trouble(test: &Stressed, kind: &TroubleKind, invocation: &Invocation) -> String {
-    let reference = format!(
-        "the reference `{}`",
-        text::escape(test.reference.as_deref().unwrap_or_default())
+/// Explains that a program other than the solution failed. `origin` is what the generator was
+/// given for the input on which that happened.
+fn explain_judge_error(
+    test: &Stressed,
+    trouble: &Trouble,
+    origin: Option<Origin>,
+    invocation: &Invocation,
+) -> io::Result<String> {
+    let Trouble(kind, input) = trouble;
+    let origin_remark = match origin {
+        Some(Origin { seed, size }) => format!(" (generator seed {seed}, size {size})"),
+        None => String::new(),
+    };
+    let mut explanation = format!(
+        "{} The fault is not the solution's{origin_remark}:\n",
+        paint(BAD, "JE")
     );
+    explanation += &indented_message(&describe_judge_error(test, kind, invocation), &[]);
+    if let Some(input) = input {
+        explanation += &indented_details(&[read_detail("input", input)?]);
+    }
+    Ok(explanation)
+}
+
+/// Returns which program other than the solution failed, and how.
+fn describe_judge_error(test: &Stressed, kind: &TroubleKind, invocation: &Invocation) -> String {
+    let reference_name = text::escape(test.reference.as_deref().unwrap_or_default());
+    let reference = format!("the reference `{reference_name}`");
     match kind {
-        TroubleKind::Broken(Reason::Author(_, how)) if matches!(**how, Malfunction::Unbuilt(_)) => {
-            words::malfunction(&reference, "", how)
+        TroubleKind::Broken(Reason::Author(_, malfunction))
+            if matches!(**malfunction, Malfunction::Unbuilt(_)) =>
+        {
+            words::describe_malfunction(&reference, malfunction)
         }
-        TroubleKind::Broken(reason) => invocation.reason(reason),
-        TroubleKind::InvalidInput(said) => {
-            format!(
-                "the validator refuses a generated input: {}",
-                words::said(said)
-            )
-        }
-        TroubleKind::ReferenceFailed(how, said) => {
-            format!(
-                "{reference} failed with {}: {}",
-                how.verdict(),
-                words::failure_saying(how, said.as_deref())
-            )
-        }
-        TroubleKind::ReferenceRejected(outcome) => {
-            format!(
-                "the checker rejects {reference}: {}",
-                invocation.message(outcome)
-            )
-        }
+        TroubleKind::Broken(reason) => invocation.describe_reason(reason),
+        TroubleKind::InvalidInput(message) => format!(
+            "the validator refuses a generated input: {}",
+            words::helper_message(message)
+        ),
+        TroubleKind::ReferenceFailed(failure, message) => format!(
+            "{reference} failed with {}: {}",
+            failure.verdict(),
+            words::describe_failure_with_message(failure, message.as_deref())
+        ),
+        TroubleKind::ReferenceRejected(outcome) => format!(
+            "the checker rejects {reference}: {}",
+            invocation.describe_outcome(outcome)
+        ),
         TroubleKind::ReferenceNeverFinishes => {
             "the reference runs into a limit even at size 1".into()
         }

@@ -1,17 +1,28 @@
-//! Text that is safe to show, and figures.
+//! Makes text safe to show on a terminal, and formats numbers, times and sizes.
 
 use std::fmt::Write;
 use std::time::Duration;
 
 use crate::execute::LEFT_OUT;
 use crate::model::{CaseId, MAIN};
+use crate::support::Diagnostic;
 pub(super) use crate::support::text::clip;
 use crate::support::text::is_invisible;
-use crate::support::{Diagnostic, Place};
 
-/// One line of safe text: control characters and bytes that are not UTF-8 become escapes.
+/// The first line of a message is cut after this many characters.
+const MAX_FIRST_LINE_CHARS: usize = 2000;
+
+/// [`abridge`] cuts each line after this many characters.
+const MAX_ABRIDGED_LINE_CHARS: usize = 200;
+
+/// A diagnostic keeps this many lines after its first.
+const MAX_DIAGNOSTIC_LOG_LINES: usize = 60;
+
+/// Returns the bytes as one line of safe text. Control characters, invisible characters and bytes
+/// that are not UTF-8 become escapes.
 pub(crate) fn escape(bytes: impl AsRef<[u8]>) -> String {
     let mut text = String::new();
+    // Writing to a `String` cannot fail, so the results of `write!` are ignored.
     for chunk in bytes.as_ref().utf8_chunks() {
         for character in chunk.valid().chars() {
             let code = u32::from(character);
@@ -29,115 +40,166 @@ pub(crate) fn escape(bytes: impl AsRef<[u8]>) -> String {
     text
 }
 
-/// As [`escape`], but it keeps the line breaks, apart from those at the end.
+/// Returns the same as [`escape`], but keeps the line breaks and drops whitespace at the end.
 pub(crate) fn escape_lines(bytes: impl AsRef<[u8]>) -> String {
-    let lines = bytes.as_ref().trim_ascii_end().split(|&byte| byte == b'\n');
-    lines.map(escape).collect::<Vec<_>>().join("\n")
-}
-
-/// As [`escape`], cut to `max` characters.
-pub(super) fn brief(text: &str, max: usize) -> String {
-    clip(&escape(text), max)
-}
-
-/// A message made safe. Its first line is ours, and the rest may be a program's log.
-pub(super) fn message(text: &str, max_lines: usize) -> String {
-    let text = escape_lines(text);
-    match text.split_once('\n') {
-        Some((first, log)) => format!("{}\n{}", clip(first, 2000), abridge(log, max_lines)),
-        None => clip(&text, 2000),
-    }
-}
-
-/// A diagnostic as a report has it. The names stay as they are, for programs to use.
-pub(super) fn tidy(raw: &Diagnostic) -> Diagnostic {
-    let text = raw.place.text.as_deref().map(escape);
-    let place = Box::new(Place {
-        text,
-        ..*raw.place.clone()
-    });
-    Diagnostic {
-        problem: raw.problem.clone(),
-        place,
-        message: message(&raw.message, 60),
-    }
-}
-
-/// A diagnostic as people read it.
-pub(crate) fn diagnostic(raw: &Diagnostic) -> String {
-    let mut shown = tidy(raw);
-    [&mut shown.problem, &mut shown.place.file]
-        .into_iter()
-        .flatten()
-        .for_each(|name| *name = escape(&name));
-    shown.to_string()
-}
-
-/// At most `max` short lines: the start and the end, and how many lie between.
-pub(super) fn abridge(text: &str, max: usize) -> String {
-    let mut lines: Vec<String> = text.lines().map(|line| clip(line, 200)).collect();
-    if lines.len() > max {
-        let (head, left_out) = (max / 2, lines.len() - max + 1);
-        let middle = head..head + left_out;
-        let gap = match lines[middle.clone()]
-            .iter()
-            .any(|line| line.ends_with(LEFT_OUT))
-        {
-            true => "… more lines, of which not all were kept".into(),
-            false => format!("… {left_out} more lines"),
-        };
-        lines.splice(middle, [gap]);
-    }
+    let trimmed = bytes.as_ref().trim_ascii_end();
+    let lines: Vec<String> = trimmed.split(|&byte| byte == b'\n').map(escape).collect();
     lines.join("\n")
 }
 
-/// `1 case`, `2 cases`.
+/// Returns the same as [`escape`], cut after `max_chars` characters.
+pub(super) fn escape_and_clip(text: &str, max_chars: usize) -> String {
+    clip(&escape(text), max_chars)
+}
+
+/// Escapes and shortens a message. Its first line is casebook's own, and may be long. The other
+/// lines may be a program's log, and are abridged to `max_log_lines`.
+pub(super) fn safe_message(message: &str, max_log_lines: usize) -> String {
+    let escaped = escape_lines(message);
+    match escaped.split_once('\n') {
+        Some((first_line, log)) => format!(
+            "{}\n{}",
+            clip(first_line, MAX_FIRST_LINE_CHARS),
+            abridge(log, max_log_lines)
+        ),
+        None => clip(&escaped, MAX_FIRST_LINE_CHARS),
+    }
+}
+
+/// Returns a copy of a diagnostic whose message and quoted source line are safe to show. The names
+/// of the problem and the file stay as they are, since programs that read a report use them.
+pub(super) fn diagnostic_for_report(raw: &Diagnostic) -> Diagnostic {
+    let mut place = raw.place.clone();
+    place.text = raw.place.text.as_deref().map(escape);
+    Diagnostic {
+        problem: raw.problem.clone(),
+        place,
+        message: safe_message(&raw.message, MAX_DIAGNOSTIC_LOG_LINES),
+    }
+}
+
+/// Returns a diagnostic as text for people, in which every part is escaped.
+pub(crate) fn diagnostic(raw: &Diagnostic) -> String {
+    let mut escaped = diagnostic_for_report(raw);
+    escaped.problem = escaped.problem.map(escape);
+    escaped.place.file = escaped.place.file.map(escape);
+    escaped.to_string()
+}
+
+/// Shortens a text to at most `max_lines` lines, and cuts long lines. The start and the end of the
+/// text are kept, and one line between them says how many lines were removed.
+pub(super) fn abridge(text: &str, max_lines: usize) -> String {
+    let mut lines: Vec<String> = text
+        .lines()
+        .map(|line| clip(line, MAX_ABRIDGED_LINE_CHARS))
+        .collect();
+    if lines.len() <= max_lines {
+        return lines.join("\n");
+    }
+
+    // One line more is removed, to make room for the line that stands for the removed ones.
+    let removed_count = lines.len() - max_lines + 1;
+    let first_removed = max_lines / 2;
+    let removed = first_removed..first_removed + removed_count;
+    // A long log lost its middle when it was captured, and then the true count is unknown.
+    let is_count_unknown = lines[removed.clone()]
+        .iter()
+        .any(|line| line.ends_with(LEFT_OUT));
+    let placeholder = if is_count_unknown {
+        "… more lines, of which not all were kept".into()
+    } else {
+        format!("… {removed_count} more lines")
+    };
+    lines.splice(removed, [placeholder]);
+    lines.join("\n")
+}
+
+/// Returns a number with its noun, as in `1 case` and `2 cases`.
 pub(crate) fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+    let plural_ending = if number == 1 { "" } else { "s" };
+    format!("{number} {noun}{plural_ending}")
 }
 
-/// `200,000`.
+/// Returns [`count`] for each pair of a number and a noun, but leaves out the numbers that are 0.
+pub(super) fn nonzero_counts(numbers_and_nouns: &[(usize, &str)]) -> Vec<String> {
+    let mut counts = Vec::new();
+    for &(number, noun) in numbers_and_nouns {
+        if number > 0 {
+            counts.push(count(number, noun));
+        }
+    }
+    counts
+}
+
+/// Returns a number with commas between its thousands, as in `200,000`.
 pub(super) fn thousands(number: usize) -> String {
-    match number {
-        ..1000 => number.to_string(),
-        _ => format!("{},{:03}", thousands(number / 1000), number % 1000),
+    if number < 1000 {
+        return number.to_string();
     }
+    format!("{},{:03}", thousands(number / 1000), number % 1000)
 }
 
-/// A measured time, to about three digits.
+/// Returns a measured time with about three digits, as in `1.23 ms`, `123 ms` and `1.23 s`.
 pub(crate) fn time(time: Duration) -> String {
-    match time.as_secs_f64() * 1e3 {
-        millis if millis < 9.995 => format!("{millis:.2} ms"),
-        millis if millis < 99.95 => format!("{millis:.1} ms"),
-        millis if millis < 999.5 => format!("{millis:.0} ms"),
-        millis => format!("{:.2} s", millis / 1e3),
+    let millis = time.as_secs_f64() * 1e3;
+    // Each bound is the value from which rounding would give a fourth digit.
+    if millis < 9.995 {
+        format!("{millis:.2} ms")
+    } else if millis < 99.95 {
+        format!("{millis:.1} ms")
+    } else if millis < 999.5 {
+        format!("{millis:.0} ms")
+    } else {
+        format!("{:.2} s", millis / 1e3)
     }
 }
 
-/// A time limit, exactly.
+/// Returns the same as [`time`], with `≥` before it if the true time may be longer, as for a
+/// program that was killed.
+pub(super) fn time_or_lower_bound(is_lower_bound: bool, measured: Duration) -> String {
+    let prefix = if is_lower_bound { "≥ " } else { "" };
+    format!("{prefix}{}", time(measured))
+}
+
+/// Returns a time limit without rounding, as in `250 ms` and `1.5 s`.
 pub(crate) fn time_limit(limit: Duration) -> String {
-    match limit.as_micros() as f64 / 1e3 {
-        millis if millis < 1e3 => format!("{millis} ms"),
-        millis => format!("{} s", millis / 1e3),
+    let millis = limit.as_micros() as f64 / 1e3;
+    if millis < 1e3 {
+        format!("{millis} ms")
+    } else {
+        format!("{} s", millis / 1e3)
     }
 }
 
-/// A number of bytes, in binary units.
+/// Returns a number of bytes in the largest binary unit that it fills, as in `12 B`, `1.5 KiB` and
+/// `256 MiB`.
 pub(crate) fn size(bytes: u64) -> String {
-    let units = [(1 << 30, "GiB"), (1 << 20, "MiB"), (1 << 10, "KiB")];
-    match units.into_iter().find(|&(unit, _)| bytes >= unit) {
-        Some((unit, name)) if bytes.is_multiple_of(unit) => format!("{} {name}", bytes / unit),
-        Some((unit, name)) => format!("{:.1} {name}", bytes as f64 / unit as f64),
-        None => format!("{bytes} B"),
+    for (unit_bytes, unit_name) in [(1 << 30, "GiB"), (1 << 20, "MiB"), (1 << 10, "KiB")] {
+        if bytes < unit_bytes {
+            continue;
+        }
+        if bytes.is_multiple_of(unit_bytes) {
+            return format!("{} {unit_name}", bytes / unit_bytes);
+        }
+        return format!("{:.1} {unit_name}", bytes as f64 / unit_bytes as f64);
     }
+    format!("{bytes} B")
 }
 
-/// A share of a limit.
+/// Returns an amount of memory, given in KiB, as in `1.5 MiB`.
+pub(super) fn kib_as_mib(kib: u64) -> String {
+    format!("{:.1} MiB", kib as f64 / 1024.0)
+}
+
+/// Returns a share, of which 1.0 is the whole, as in `under 0.1%`, `2.5%` and `25%`.
 pub(crate) fn percent(share: f64) -> String {
-    match share * 100.0 {
-        percent if percent < 0.1 => "under 0.1%".into(),
-        percent if percent < 10.0 => format!("{percent:.1}%"),
-        percent => format!("{percent:.0}%"),
+    let percent = share * 100.0;
+    if percent < 0.1 {
+        "under 0.1%".into()
+    } else if percent < 10.0 {
+        format!("{percent:.1}%")
+    } else {
+        format!("{percent:.0}%")
     }
 }
 
@@ -163,23 +225,6 @@ pub(super) fn case_name(id: &CaseId) -> String {
     escape(format!("{}::{}", id.problem, id.case)) + &solution_suffix(&id.solution)
 }
 
-/// A time that may be only a lower bound.
-pub(super) fn at_least(bound: bool, measured: Duration) -> String {
-    format!("{}{}", if bound { "≥ " } else { "" }, time(measured))
-}
-
-pub(super) fn memory(kib: u64) -> String {
-    format!("{:.1} MiB", kib as f64 / 1024.0)
-}
-
-/// Each noun with its count, but for those that there are none of.
-pub(super) fn counts(all: &[(usize, &str)]) -> Vec<String> {
-    all.iter()
-        .filter(|it| it.0 > 0)
-        .map(|(number, noun)| count(*number, noun))
-        .collect()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -188,15 +233,23 @@ mod tests {
     fn escapes_what_a_terminal_would_obey_or_hide() {
         assert_eq!(escape(b"\x1b[2J\xff\r\n"), r"\x1b[2J\xff\r\n");
         assert_eq!(escape("é\u{202e}\u{a0}\u{9b}"), r"é\u{202e}\u{a0}\u{9b}");
+    }
+
+    #[test]
+    fn escaping_twice_changes_nothing_more() {
         assert_eq!(escape(escape(b"\x1b")), r"\x1b");
     }
 
     #[test]
     fn abridges_to_the_number_of_lines_asked_for() {
         assert_eq!(abridge("1\n2\n3\n4\n5\n6", 4), "1\n2\n… 3 more lines\n6");
-        let cut = format!("1\n2\n… 9{LEFT_OUT}\n5\n6");
+    }
+
+    #[test]
+    fn gives_no_count_of_lines_for_a_log_that_was_already_cut() {
+        let cut_log = format!("1\n2\n… 9{LEFT_OUT}\n5\n6");
         assert_eq!(
-            abridge(&cut, 4),
+            abridge(&cut_log, 4),
             "1\n2\n… more lines, of which not all were kept\n6"
         );
     }

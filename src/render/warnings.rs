@@ -85,7 +85,7 @@ impl CaseWarnings {
             if kind.other_cases > 0 {
                 cases += &format!(" and {}", text::count(kind.other_cases, "other"));
             }
-            let message = format!("case {cases}: {}", words::hint(&kind.hint));
+            let message = format!("case {cases}: {}", words::describe_hint(&kind.hint));
             warnings.push(Diagnostic::new(message).of(&kind.first_case.problem));
         }
         warnings

@@ -44,8 +44,13 @@ enum ResultEvent<'a> {
 impl Sink for EventStream {
     fn event(&mut self, event: &Event<'_>, _verbosity: Verbosity, console: &mut Console) {
         match event {
-            Event::Warning(warning) => print_line(&Event::Warning(&text::tidy(warning)), console),
-            Event::Error(error) => print_line(&Event::Error(&text::tidy(error)), console),
+            Event::Warning(warning) => print_line(
+                &Event::Warning(&text::diagnostic_for_report(warning)),
+                console,
+            ),
+            Event::Error(error) => {
+                print_line(&Event::Error(&text::diagnostic_for_report(error)), console)
+            }
             Event::Progress(_) => {
                 if self.last_progress_at.elapsed() >= PROGRESS_INTERVAL {
                     self.last_progress_at = Instant::now();

@@ -1,17 +1,23 @@
-//! Time against the generator's size: what was measured, the fit, and the limit.
+//! The cards of `bench --growth`. Each has a chart of time against the generator's size, with the
+//! measured points, the fitted curve and the time limit.
 
 use maud::{Markup, html};
 
-use super::chart::{Axis, BOTTOM, LEFT, RIGHT, TOP, frame, level, micros};
-use crate::render::report::GrowthReport;
+use super::chart::{Axis, TOP, VIEW_BOX, grid, limit_line, micros};
+use crate::render::report::{GrowthReport, Prediction};
 use crate::render::text;
-use crate::workflows::bench::growth::{Curve, Growth};
+use crate::workflows::bench::growth::{Curve, Growth, Point};
 
-/// The picture ends at this many times the limit, however far over it a prediction is.
-const HEADROOM: f64 = 1000.0;
+/// The time axis makes room for a prediction up to this many times the limit, and no further.
+const MAX_PREDICTION_RATIO: f64 = 1000.0;
 
-/// So many straight pieces make a curve.
-const PIECES: u8 = 48;
+/// A curve is drawn as this many straight segments.
+const SEGMENT_COUNT: u8 = 48;
+
+/// A fitted curve gives milliseconds, and the time axis takes microseconds.
+const MICROS_PER_MILLI: f64 = 1e3;
+
+const MAX_TITLE_CHARS: usize = 200;
 
 const CAPTION: &str = "CPU time against the generator's size";
 
@@ -20,82 +26,158 @@ pub(super) fn cards(solutions: &[GrowthReport]) -> Markup {
     html!(@for solution in solutions { (card(solution)) })
 }
 
-fn card(finding: &GrowthReport) -> Markup {
-    let (heading, is_over) = (&finding.growth.heading, finding.share() >= Some(1.0));
+/// Returns a card with a solution's name, the sentences about its growth, and its chart.
+fn card(report: &GrowthReport) -> Markup {
+    let heading = &report.growth.heading;
+    let name = text::escape(&heading.problem) + &text::solution_suffix(&heading.solution);
+    let title = heading.title.as_deref().unwrap_or_default();
+    let reaches_limit = report
+        .share_of_time_limit()
+        .is_some_and(|share| share >= 1.0);
     html! {
         details.card open {
             summary {
-                b { (text::escape(&heading.problem)) (text::solution_suffix(&heading.solution)) } " "
-                span.dim { (text::brief(heading.title.as_deref().unwrap_or_default(), 200)) }
+                b { (name) } " "
+                span.dim { (text::escape_and_clip(title, MAX_TITLE_CHARS)) }
             }
             div.inside {
-                @for (index, line) in finding.message.lines().enumerate() {
-                    p.dim[index > 0].slower[index == 0 && is_over] { (line) }
+                @for (index, line) in report.message.lines().enumerate() {
+                    @let is_first = index == 0;
+                    p.dim[!is_first].slower[is_first && reaches_limit] { (line) }
                 }
-                @if let Some(chart) = chart(&finding.growth) { (chart) }
+                @if let Some(chart) = chart(&report.growth) { (chart) }
             }
         }
         "\n"
     }
 }
 
+/// Returns the chart of one solution, or `None` if no size was measured.
 fn chart(growth: &Growth) -> Option<Markup> {
-    let (limit, target) = (micros(growth.limits.time), growth.target as f64);
-    let (curve, largest) = (growth.time.curve, growth.points.last()?.size as f64);
-    let predicted = curve
-        .filter(|_| growth.measured().is_none())
-        .map(|it| it.at(target)[1] * 1e3);
-    let times = growth.points.iter().map(|it| micros(it.cpu)).chain([limit]);
-    let up = Axis::holding(
-        times.chain(predicted.map(|it| it.min(HEADROOM * limit))),
-        [BOTTOM, TOP],
-    )?;
-    let across = Axis::holding(
-        growth
-            .points
-            .iter()
-            .map(|it| it.size as f64)
-            .chain([target]),
-        [LEFT, RIGHT],
-    )?;
-    // The least, the likeliest or the most, between two sizes.
-    let trace = |curve: &Curve, which: usize, [from, to]: [f64; 2]| {
-        let sizes =
-            (0..=PIECES).map(|piece| from * (to / from).powf(f64::from(piece) / f64::from(PIECES)));
-        let place = |size| {
-            format!(
-                "{:.1},{:.1} ",
-                across.place(size),
-                up.place(curve.at(size)[which] * 1e3).max(-TOP)
-            )
-        };
-        String::from_iter(sizes.map(place))
-    };
+    let largest_size = growth.points.last()?.size as f64;
+    let target_size = growth.target as f64;
+    let plot = Plot::new(growth)?;
     Some(html! {
         figure.chart {
-            figcaption.key {
-                span { (CAPTION) }
-                span { span.s0 { "●" } " measured" }
-                @if curve.is_some() { span { span.s0 { "──" } " fit" } }
-                @if predicted.is_some() { span { span.s1 { "╌╌" } " predicted, with its range" } }
-                span { span.slower { "╌╌" } " limit, " (text::time_limit(growth.limits.time)) }
-            }
-            svg viewBox="0 0 720 220" role="img" aria-label=(CAPTION) {
-                (frame(&across, &["", "k", "M", "G", "T"], &up))
-                path.limit d=(level(up.place(limit))) {}
-                @if let Some(curve) = &curve {
-                    polyline.fit.s0 points=(trace(curve, 1, [curve.from, largest])) {}
-                    @if target > largest {
-                        polygon.range.s1 points={ (trace(curve, 0, [largest, target])) (trace(curve, 2, [target, largest])) } {}
-                        polyline.fit.guess.s1 points=(trace(curve, 1, [largest, target])) {}
+            (legend(growth))
+            svg viewBox=(VIEW_BOX) role="img" aria-label=(CAPTION) {
+                (grid(&plot.size_axis, &["", "k", "M", "G", "T"], &plot.time_axis))
+                (limit_line(growth.limits.time, &plot.time_axis))
+                @if let Some(curve) = &growth.time.curve {
+                    (plot.draw_fit(curve, largest_size))
+                    @if target_size > largest_size {
+                        (plot.draw_prediction(curve, largest_size, target_size))
                     }
                 }
-                @for point in &growth.points {
-                    circle.s0 cx=(across.place(point.size as f64).round()) cy=(up.place(micros(point.cpu)).round()) r="3.5" {
-                        title { "size " (text::thousands(point.size)) ": " (text::time(point.cpu)) }
-                    }
-                }
+                @for point in &growth.points { (plot.draw_point(point)) }
             }
         }
     })
+}
+
+/// Returns the likeliest time at the target size, in microseconds. Returns `None` if that size was
+/// measured, or if no curve fits.
+fn predicted_micros(growth: &Growth) -> Option<f64> {
+    if growth.measured().is_some() {
+        return None;
+    }
+    let prediction = Prediction::from_fit(&growth.time, growth.target)?;
+    Some(prediction.likely * MICROS_PER_MILLI)
+}
+
+/// Returns the caption, and the meaning of each kind of mark in the chart.
+fn legend(growth: &Growth) -> Markup {
+    html! {
+        figcaption.key {
+            span { (CAPTION) }
+            span { span.s0 { "●" } " measured" }
+            @if growth.time.curve.is_some() {
+                span { span.s0 { "──" } " fit" }
+            }
+            @if predicted_micros(growth).is_some() {
+                span { span.s1 { "╌╌" } " predicted, with its range" }
+            }
+            span { span.slower { "╌╌" } " limit, " (text::time_limit(growth.limits.time)) }
+        }
+    }
+}
+
+/// The two axes of a chart, which place what is drawn.
+struct Plot {
+    size_axis: Axis,
+    time_axis: Axis,
+}
+
+impl Plot {
+    /// Returns axes that hold the measured points, the target size, the limit and the prediction.
+    fn new(growth: &Growth) -> Option<Self> {
+        let points = &growth.points;
+        let mut sizes: Vec<f64> = points.iter().map(|point| point.size as f64).collect();
+        sizes.push(growth.target as f64);
+
+        let limit = micros(growth.limits.time);
+        let mut times: Vec<f64> = points.iter().map(|point| micros(point.cpu)).collect();
+        times.push(limit);
+        if let Some(predicted) = predicted_micros(growth) {
+            times.push(predicted.min(MAX_PREDICTION_RATIO * limit));
+        }
+        Some(Self {
+            size_axis: Axis::horizontal(&sizes)?,
+            time_axis: Axis::vertical(&times)?,
+        })
+    }
+
+    /// Returns a circle for one measured size, with a tooltip.
+    fn draw_point(&self, point: &Point) -> Markup {
+        let x = self.size_axis.coordinate(point.size as f64).round();
+        let y = self.time_axis.coordinate(micros(point.cpu)).round();
+        html! {
+            circle.s0 cx=(x) cy=(y) r="3.5" {
+                title { "size " (text::thousands(point.size)) ": " (text::time(point.cpu)) }
+            }
+        }
+    }
+
+    /// Returns the curve over the sizes that it was fitted to, which end at `largest_size`.
+    fn draw_fit(&self, curve: &Curve, largest_size: f64) -> Markup {
+        let likely_millis = |size| Prediction::from_curve(curve, size).likely;
+        html!(polyline.fit.s0 points=(self.svg_points(curve.from, largest_size, likely_millis)) {})
+    }
+
+    /// Returns the curve from the largest measured size to the target size, on a band that shows
+    /// how far off the prediction may be.
+    fn draw_prediction(&self, curve: &Curve, largest_size: f64, target_size: f64) -> Markup {
+        let predict = |size| Prediction::from_curve(curve, size);
+        // The outline of the band goes out along the lower edge, and back along the upper edge.
+        let lower_edge = self.svg_points(largest_size, target_size, |size| predict(size).low);
+        let upper_edge = self.svg_points(target_size, largest_size, |size| predict(size).high);
+        let middle = self.svg_points(largest_size, target_size, |size| predict(size).likely);
+        html! {
+            polygon.range.s1 points={ (lower_edge) (upper_edge) } {}
+            polyline.fit.guess.s1 points=(middle) {}
+        }
+    }
+
+    /// Returns the SVG attribute `points` for a line from `first_size` to `last_size`. `millis_at`
+    /// gives the line's time at a size.
+    fn svg_points(
+        &self,
+        first_size: f64,
+        last_size: f64,
+        millis_at: impl Fn(f64) -> f64,
+    ) -> String {
+        let mut points = String::new();
+        for step in 0..=SEGMENT_COUNT {
+            // The sizes grow by a constant factor, so they are evenly spaced on the axis.
+            let progress = f64::from(step) / f64::from(SEGMENT_COUNT);
+            let size = first_size * (last_size / first_size).powf(progress);
+            let x = self.size_axis.coordinate(size);
+            let y = self
+                .time_axis
+                .coordinate(millis_at(size) * MICROS_PER_MILLI);
+            // A line that leaves the picture at the top stays just outside it.
+            points += &format!("{x:.1},{:.1} ", y.max(-TOP));
+        }
+        points
+    }
 }

@@ -139,7 +139,8 @@ fn problem_card(solutions: &[SolutionReport], first_index: usize, is_unfolded: b
             summary {
                 @if let Some(verdict) = worst_verdict { (tables::badge(verdict)) }
                 " " b { (text::escape(&heading.problem)) } " "
-                span.dim { (text::brief(heading.title.as_deref().unwrap_or_default(), 200)) }
+                @let title = heading.title.as_deref().unwrap_or_default();
+                span.dim { (text::escape_and_clip(title, 200)) }
             }
             div.inside id=(anchor(first_index)) {
                 @if let Some(url) = heading.web_address() {

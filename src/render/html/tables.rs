@@ -91,7 +91,7 @@ pub(super) fn overview(report: &Report) -> Markup {
         let total = solution.total_figures();
         table.add_row(vec![
             badge(standing.verdict),
-            html!((link(index, solution)) " " span.dim { (text::brief(title, 60)) }),
+            html!((link(index, solution)) " " span.dim { (text::escape_and_clip(title, 60)) }),
             text_cell(standing.passed_text()),
             text_cell(scores::points_or_total(&solution.heading)),
             text_cell(standing.total_time_text()),
@@ -252,13 +252,13 @@ fn link(index: usize, solution: &SolutionReport) -> Markup {
 }
 
 fn time_meter(case: &CaseReport) -> Option<Markup> {
-    let time = text::at_least(case.killed, case.cpu?);
+    let time = text::time_or_lower_bound(case.killed, case.cpu?);
     let limit = text::time_limit(case.time_limit?);
     Some(meter(&time, case.share_of_time_limit()?, &limit))
 }
 
 fn memory_meter(case: &CaseReport) -> Option<Markup> {
-    let peak = text::memory(case.peak_kib?);
+    let peak = text::kib_as_mib(case.peak_kib?);
     let limit = text::size(case.memory_limit_kib.saturating_mul(1024));
     Some(meter(&peak, case.share_of_memory_limit()?, &limit))
 }

@@ -52,8 +52,16 @@ impl Report {
             interrupted: bench.interrupted,
             sandbox: bench.sandbox.clone(),
             solutions,
-            errors: bench.errors.iter().map(text::tidy).collect(),
-            warnings: bench.warnings.iter().map(text::tidy).collect(),
+            errors: bench
+                .errors
+                .iter()
+                .map(text::diagnostic_for_report)
+                .collect(),
+            warnings: bench
+                .warnings
+                .iter()
+                .map(text::diagnostic_for_report)
+                .collect(),
             details: Details::Bench(BenchDetails {
                 machine: bench.machine.clone(),
                 baseline: bench.baseline.clone(),

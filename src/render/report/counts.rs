@@ -113,7 +113,7 @@ impl Report {
             text::count(problem_count, "problem"),
             text::count(self.solutions.len(), "solution"),
         ];
-        counts.extend(text::counts(&[
+        counts.extend(text::nonzero_counts(&[
             (failure_count, "failure"),
             (self.errors.len(), "error"),
             (warning_count, "warning"),
@@ -130,7 +130,7 @@ fn growth_counts(solutions: &[GrowthReport]) -> String {
         if solution.growth.status() != Status::Passed {
             failed += 1;
         }
-        if solution.share() >= Some(1.0) {
+        if solution.share_of_time_limit() >= Some(1.0) {
             too_slow += 1;
         }
         if solution.predicted_peak_kib > Some(solution.memory_limit_kib) {

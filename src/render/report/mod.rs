@@ -14,7 +14,7 @@ use std::fmt;
 use serde::Serialize;
 
 pub(crate) use self::bench::{BenchDetails, announce_saved_baseline};
-pub(crate) use self::growth::GrowthReport;
+pub(crate) use self::growth::{GrowthReport, Prediction};
 pub(crate) use self::verify::{AuditReport, Coverage, FindingReport, SolutionExpectation};
 pub(crate) use self::wording::Wording;
 use super::text;
@@ -133,8 +133,16 @@ impl Report {
     /// Puts the results of a run into words.
     pub(crate) fn of_run(results: &RunResults, wording: &Wording) -> Self {
         let mut report = Self::from_results(results, |result| wording.case(result));
-        report.errors = report.errors.iter().map(text::tidy).collect();
-        report.warnings = report.warnings.iter().map(text::tidy).collect();
+        report.errors = report
+            .errors
+            .iter()
+            .map(text::diagnostic_for_report)
+            .collect();
+        report.warnings = report
+            .warnings
+            .iter()
+            .map(text::diagnostic_for_report)
+            .collect();
         for (_, cases) in results.sections() {
             let mut case_warnings = CaseWarnings::default();
             for result in cases {
@@ -195,7 +203,7 @@ impl Report {
             Status::Unusable
         };
         Self {
-            errors: errors.iter().map(text::tidy).collect(),
+            errors: errors.iter().map(text::diagnostic_for_report).collect(),
             ..Self::with_details(status, Details::List(listed))
         }
     }

@@ -128,7 +128,7 @@ impl AuditReport {
         let mut expectations = Vec::new();
         for (index, solution) in audited.built.chosen.iter().enumerate() {
             expectations.push(SolutionExpectation {
-                text: words::expectation(&solution.expectation),
+                text: words::describe_expectation(&solution.expectation),
                 is_met: audited.as_expected.get(index).copied().flatten(),
             });
         }
@@ -207,7 +207,7 @@ fn describe_time_limit(id: &str, range: &TimeRange, invocation: &Invocation) -> 
 fn describe_bound(bound: &Bound) -> String {
     format!(
         "{} ({} on {})",
-        text::at_least(bound.killed, bound.time),
+        text::time_or_lower_bound(bound.killed, bound.time),
         text::escape(&bound.id.solution),
         text::escape(&bound.id.case)
     )
@@ -216,7 +216,7 @@ fn describe_bound(bound: &Bound) -> String {
 fn describe_flaw(flaw: &Flaw, invocation: &Invocation) -> String {
     match flaw {
         Flaw::DoesNotCompile(error) => {
-            let error = words::compile_error(error);
+            let error = words::describe_compile_error(error);
             format!("the module does not compile: {error}")
         }
         Flaw::Unexpected(expectation, result, other_count) => {
@@ -249,16 +249,16 @@ fn describe_flaw(flaw: &Flaw, invocation: &Invocation) -> String {
         }
         Flaw::NoAnswer(_) => "it has no recorded answer; `casebook record` makes one".into(),
         Flaw::InvalidInput(validator_message, ends_in_blank_lines) => {
-            let validator_message = words::said(validator_message);
+            let validator_message = words::helper_message(validator_message);
             let mut text = format!("the validator refuses its input: {validator_message}");
             if *ends_in_blank_lines {
-                text += &words::hint_lines([words::hint(&Hint::BlankLinesAtEnd)]);
+                text += &words::hint_lines([words::describe_hint(&Hint::BlankLinesAtEnd)]);
             }
             text
         }
         Flaw::Misjudged(junk, outcome) => describe_misjudged(*junk, outcome, invocation),
         Flaw::Indulged(junk) => format!("the checker accepts {}, for no points", junk_name(*junk)),
-        Flaw::Broken(reason) => invocation.reason(reason),
+        Flaw::Broken(reason) => invocation.describe_reason(reason),
     }
 }
 
@@ -276,7 +276,7 @@ fn describe_unexpected(
     };
     let case = wording.case(result);
 
-    let expected = words::expectation(expectation);
+    let expected = words::describe_expectation(expectation);
     let mut text = format!("expected {expected}, but it gets {}", case.verdict);
     if other_count > 0 {
         text += &format!(" here, and fails {} more", text::count(other_count, "case"));
@@ -294,7 +294,7 @@ fn describe_unexpected(
 /// Describes a solution that is expected to fail somewhere, and fails nowhere.
 fn describe_never_shown(expectation: &Expectation) -> String {
     let required_only = Expectation::of(expectation.expect.clone(), Vec::new());
-    let verdicts = words::expectation(&required_only);
+    let verdicts = words::describe_expectation(&required_only);
     format!(
         "expected {verdicts}, but no case gives that; \
          add a case that catches it, or expect `AC | {verdicts}`"
@@ -303,7 +303,7 @@ fn describe_never_shown(expectation: &Expectation) -> String {
 
 /// Describes a solution that earned other points than expected, out of `offered` if that is known.
 fn describe_other_score(expected: ExpectedScore, earned: f64, offered: Option<f64>) -> String {
-    let mut expected_text = words::expected_score(expected);
+    let mut expected_text = words::describe_expected_score(expected);
     if expected == ExpectedScore::Partial {
         expected_text += " and not all";
     }
@@ -333,7 +333,7 @@ fn describe_thin_margin(range: &TimeRange, is_near_least: bool, is_near_most: bo
 /// Describes what a checker wrongly made of some junk, or with `None`, of the case's own answer.
 fn describe_misjudged(junk: Option<Junk>, outcome: &Outcome, invocation: &Invocation) -> String {
     let output = junk.map_or("its answer", junk_name);
-    let message = invocation.message(outcome);
+    let message = invocation.describe_outcome(outcome);
     match outcome.verdict {
         Verdict::AC => format!("the checker accepts {output}"),
         Verdict::PC => format!("the checker gives {output} a part of the credit: {message}"),

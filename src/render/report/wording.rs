@@ -24,7 +24,7 @@ impl Wording {
         } = result;
         let usage = outcome.usage;
         let hints: Vec<String> = words::hints_of(outcome)
-            .map(|hint| self.invocation.hint(hint, id))
+            .map(|hint| self.invocation.describe_hint_for_case(hint, id))
             .collect();
         let mut stderr = text::escape_lines(&outcome.evidence.stderr);
         if !self.keeps_whole_stderr {
@@ -45,19 +45,21 @@ impl Wording {
             time_limit: Some(limits.time),
             memory_limit_kib: limits.memory / 1024,
             input_bytes: outcome.evidence.input_bytes,
-            message: self.invocation.reason(&outcome.reason) + &words::hint_lines(&hints),
+            message: self.invocation.describe_reason(&outcome.reason) + &words::hint_lines(&hints),
             hints,
             details: Vec::new(),
-            warnings: words::warnings_of(outcome).map(words::hint).collect(),
+            warnings: words::warnings_of(outcome)
+                .map(words::describe_hint)
+                .collect(),
             stderr,
             rerun: None,
             timing: None,
         };
         if report.failed {
-            report.details = excerpts::details(outcome);
+            report.details = excerpts::all_details(outcome);
             // A compile error belongs to no single case.
             if outcome.verdict != Verdict::CE {
-                report.rerun = Some(self.invocation.rerun(id));
+                report.rerun = Some(self.invocation.rerun_command(id));
             }
         }
         report

@@ -103,14 +103,17 @@ impl<'a> Standing<'a> {
     }
 
     pub(in crate::render) fn total_time_text(&self) -> Option<String> {
-        Some(text::at_least(self.is_any_killed, self.total_time?))
+        Some(text::time_or_lower_bound(
+            self.is_any_killed,
+            self.total_time?,
+        ))
     }
 
     /// Returns the cells under [`result_columns`].
     fn result_cells(&self) -> Vec<Cell> {
         let slowest_time = self
             .slowest
-            .and_then(|case| Some(text::at_least(case.killed, case.cpu?)));
+            .and_then(|case| Some(text::time_or_lower_bound(case.killed, case.cpu?)));
         let peak_kib = self.largest.and_then(|case| case.peak_kib);
         vec![
             Cell::plain(self.passed_text()),
@@ -121,8 +124,11 @@ impl<'a> Standing<'a> {
                 self.time_share().map(text::short_percent),
                 self.time_share(),
             ),
-            limit_cell(peak_kib.map(text::memory), self.memory_share()),
-            Cell::optional(self.slowest.map(|case| text::brief(&case.id.case, 30))),
+            limit_cell(peak_kib.map(text::kib_as_mib), self.memory_share()),
+            Cell::optional(
+                self.slowest
+                    .map(|case| text::escape_and_clip(&case.id.case, 30)),
+            ),
         ]
     }
 }
@@ -197,7 +203,10 @@ pub(in crate::render) fn with_titles(report: &Report) -> Table {
 }
 
 fn title_cell(heading: &Heading) -> Cell {
-    let title = heading.title.as_ref().map(|title| text::brief(title, 100));
+    let title = heading
+        .title
+        .as_ref()
+        .map(|title| text::escape_and_clip(title, 100));
     match heading.web_address() {
         Some(url) => Cell {
             link: Some(url.into()),

@@ -111,7 +111,7 @@ impl Measured {
             figures.median.map_or("-".into(), text::time),
             figures.min.map(text::time).unwrap_or_default(),
             spread_text(figures),
-            self.peak_kib.map(text::memory).unwrap_or_default(),
+            self.peak_kib.map(text::kib_as_mib).unwrap_or_default(),
             figures
                 .limit_share
                 .map(text::short_percent)

@@ -80,7 +80,7 @@ fn growth_text(report: &GrowthReport, verbosity: Verbosity) -> String {
             Cell::plain(text::thousands(point.size)),
             Cell::plain(text::size(point.input_bytes)),
             Cell::plain(text::time(point.cpu)),
-            Cell::optional(point.peak.map(|bytes| text::memory(bytes / 1024))),
+            Cell::optional(point.peak.map(|bytes| text::kib_as_mib(bytes / 1024))),
         ]);
     }
 
@@ -89,7 +89,7 @@ fn growth_text(report: &GrowthReport, verbosity: Verbosity) -> String {
         text += &table.for_terminal();
     }
     // The first sentence is about time, and has the colour of its prediction.
-    let mut style = match report.share() {
+    let mut style = match report.share_of_time_limit() {
         Some(share) if share >= 1.0 => BAD,
         Some(share) if share < CLOSE_TO_LIMIT => GOOD,
         _ => WARNING,

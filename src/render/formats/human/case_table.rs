@@ -168,9 +168,9 @@ impl CaseTable {
         let is_any_killed = self.cases.iter().any(|case| case.killed);
         Some(format!(
             "{} in all; slowest {}, {}, {share_of_limit}",
-            text::at_least(is_any_killed, total),
+            text::time_or_lower_bound(is_any_killed, total),
             text::escape(&slowest.id.case),
-            text::at_least(slowest.killed, slowest.cpu?),
+            text::time_or_lower_bound(slowest.killed, slowest.cpu?),
         ))
     }
 }
@@ -204,5 +204,5 @@ fn memory_cell(cases: &[CaseReport]) -> String {
         };
         highest_kib = highest_kib.max(peak_kib);
     }
-    text::memory(highest_kib)
+    text::kib_as_mib(highest_kib)
 }

@@ -40,5 +40,5 @@ pub(super) fn text(problems: &[ListedProblem], verbosity: Verbosity) -> String {
 }
 
 fn short_title(problem: &ListedProblem) -> String {
-    text::brief(problem.title.as_deref().unwrap_or_default(), 60)
+    text::escape_and_clip(problem.title.as_deref().unwrap_or_default(), 60)
 }

@@ -170,7 +170,7 @@ fn solution_caption(heading: &Heading) -> String {
 fn caption(heading: &Heading, after_id: &str) -> String {
     let mut line = paint(BOLD, text::escape(&heading.problem)) + after_id;
     if let Some(title) = &heading.title {
-        line += &format!("  {}", paint(DIM, text::brief(title, 100)));
+        line += &format!("  {}", paint(DIM, text::escape_and_clip(title, 100)));
     }
     line + "\n"
 }

@@ -169,7 +169,7 @@ fn group_cell(group: &GroupColumn, cases: &[CaseReport]) -> Cell {
 
 fn slowest_time(cases: &[CaseReport]) -> Option<String> {
     let slowest = cases.iter().max_by_key(|case| (case.cpu, case.killed))?;
-    Some(text::at_least(slowest.killed, slowest.cpu?))
+    Some(text::time_or_lower_bound(slowest.killed, slowest.cpu?))
 }
 
 /// Returns the findings of one problem, with those of one kind together. Without `-v`, only the
@@ -219,7 +219,7 @@ fn finding_text(finding: &FindingReport) -> String {
         }
     }
 
-    let message = text::message(&finding.message, MAX_FINDING_LINES).replace('\n', "\n    ");
+    let message = text::safe_message(&finding.message, MAX_FINDING_LINES).replace('\n', "\n    ");
     if subjects.is_empty() {
         format!("  {label} {message}\n")
     } else {

@@ -1,0 +1,135 @@
+//! The report of `bench --growth`: what was measured and predicted for each solution.
+
+mod classes;
+mod message;
+
+use std::time::Duration;
+
+use serde::Serialize;
+
+use self::classes::json_name;
+use crate::model::millis;
+use crate::render::Invocation;
+use crate::workflows::bench::growth::{Curve, Fit, Growth, Point};
+
+const BYTES_PER_KIB: u64 = 1024;
+
+/// One entry of `growth` in a JSON report. Other programs rely on the names of these fields.
+#[derive(Serialize)]
+pub(crate) struct GrowthReport {
+    pub problem: String,
+    pub solution: String,
+    /// How the time grows, as in `n log n`. This is `None` if the data do not decide.
+    pub class: Option<String>,
+    /// The slope of the time on logarithmic axes.
+    pub exponent: Option<f64>,
+    /// The target size, which the predictions and `measured_ms` are for.
+    pub predicted_size: usize,
+    pub predicted_ms: Option<f64>,
+    pub predicted_low_ms: Option<f64>,
+    pub predicted_high_ms: Option<f64>,
+    #[serde(with = "millis")]
+    pub measured_ms: Option<Duration>,
+    #[serde(with = "millis")]
+    pub time_limit_ms: Option<Duration>,
+    pub memory_class: Option<String>,
+    pub predicted_peak_kib: Option<u64>,
+    pub memory_limit_kib: u64,
+    pub points: Vec<PointReport>,
+    /// Lines for people: about time, about memory, and about whatever else affects the result.
+    pub message: String,
+    #[serde(skip)]
+    pub growth: Growth,
+}
+
+/// What was measured at one size, as a JSON report has it.
+#[derive(Serialize)]
+pub(crate) struct PointReport {
+    size: usize,
+    input_bytes: u64,
+    #[serde(with = "millis")]
+    cpu_ms: Option<Duration>,
+    peak_kib: Option<u64>,
+}
+
+impl PointReport {
+    fn new(point: &Point) -> Self {
+        Self {
+            size: point.size,
+            input_bytes: point.input_bytes,
+            cpu_ms: Some(point.cpu),
+            peak_kib: point.peak.map(|bytes| bytes / BYTES_PER_KIB),
+        }
+    }
+}
+
+/// The cost that a fitted curve gives for one size: milliseconds of time, or bytes of memory.
+#[derive(Clone, Copy)]
+pub(crate) struct Prediction {
+    pub low: f64,
+    pub likely: f64,
+    pub high: f64,
+}
+
+impl Prediction {
+    /// Returns the cost at `size`, with its range.
+    pub(crate) fn from_curve(curve: &Curve, size: f64) -> Self {
+        let [low, likely, high] = curve.at(size);
+        Self { low, likely, high }
+    }
+
+    /// Returns the cost at `size`, with its range, or `None` if no curve fits the data.
+    pub(crate) fn from_fit(fit: &Fit, size: usize) -> Option<Self> {
+        let curve = fit.curve.as_ref()?;
+        Some(Self::from_curve(curve, size as f64))
+    }
+
+    /// Replaces infinity, which JSON cannot hold, with the largest finite number.
+    fn finite(self) -> Self {
+        Self {
+            low: self.low.min(f64::MAX),
+            likely: self.likely.min(f64::MAX),
+            high: self.high.min(f64::MAX),
+        }
+    }
+}
+
+impl GrowthReport {
+    /// Returns the report of one solution. `invocation` is for commands that the message suggests.
+    pub(super) fn new(growth: &Growth, invocation: &Invocation) -> Self {
+        let time = Prediction::from_fit(&growth.time, growth.target).map(Prediction::finite);
+        let memory = Prediction::from_fit(&growth.memory, growth.target).map(Prediction::finite);
+        Self {
+            problem: growth.heading.problem.clone(),
+            solution: growth.heading.solution.clone(),
+            class: growth.time.class.ok().map(json_name),
+            exponent: growth.time.exponent,
+            predicted_size: growth.target,
+            predicted_ms: time.map(|millis| millis.likely),
+            predicted_low_ms: time.map(|millis| millis.low),
+            predicted_high_ms: time.map(|millis| millis.high),
+            measured_ms: growth.measured().map(|point| point.cpu),
+            time_limit_ms: Some(growth.limits.time),
+            memory_class: growth.memory.class.ok().map(json_name),
+            predicted_peak_kib: memory.map(|bytes| bytes.likely as u64 / BYTES_PER_KIB),
+            memory_limit_kib: growth.limits.memory / BYTES_PER_KIB,
+            points: growth.points.iter().map(PointReport::new).collect(),
+            message: message::describe_growth(growth, invocation),
+            growth: growth.clone(),
+        }
+    }
+
+    /// Returns the share of the time limit that the solution needs at the target size, as measured
+    /// or else as predicted. Returns `None` if there is neither a measurement nor a prediction.
+    pub(crate) fn share_of_time_limit(&self) -> Option<f64> {
+        // A run that was given up had passed the limit, but by how much is unknown.
+        if self.growth.has_stalled() {
+            return Some(1.0);
+        }
+        let millis = match self.measured_ms {
+            Some(measured) => measured.as_secs_f64() * 1e3,
+            None => self.predicted_ms?,
+        };
+        Some(millis / self.growth.limits.time.as_secs_f64() / 1e3)
+    }
+}

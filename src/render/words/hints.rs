@@ -1,0 +1,291 @@
+//! The words for hints, which tell what a verdict alone does not.
+
+use std::time::Duration;
+
+use super::programs::{describe_failure, describe_panic};
+use crate::model::{CaseId, DifferenceKind, Failure, Hint, Outcome, Remedy, Verdict};
+use crate::render::Invocation;
+use crate::render::text::{self, escape, size, time_limit};
+
+/// Each hint about the stack ends with this advice.
+const RECURSION_ADVICE: &str = "look for recursion without end";
+
+/// Returns the hints that help to explain a case's verdict.
+pub(in crate::render) fn hints_of(outcome: &Outcome) -> impl Iterator<Item = &Hint> {
+    outcome
+        .hints
+        .iter()
+        .filter(|hint| !is_warning(hint, outcome))
+}
+
+/// Returns the hints that are warnings, since they are about a case with nothing wrong.
+pub(in crate::render) fn warnings_of(outcome: &Outcome) -> impl Iterator<Item = &Hint> {
+    outcome
+        .hints
+        .iter()
+        .filter(|hint| is_warning(hint, outcome))
+}
+
+/// Returns whether a hint is shown as a warning. That holds for the hints of a case with nothing
+/// wrong, except for the hint about a missing answer, which explains the verdict.
+fn is_warning(hint: &Hint, outcome: &Outcome) -> bool {
+    outcome.is_sound() && !matches!(hint, Hint::Unanswered(_))
+}
+
+/// Returns the lines that hints add to a message. Each starts with a line break and `hint: `.
+pub(in crate::render) fn hint_lines(hints: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    hints
+        .into_iter()
+        .map(|hint| format!("\nhint: {}", hint.as_ref()))
+        .collect()
+}
+
+impl Invocation {
+    /// Returns the same as [`describe_hint`], except that a hint which suggests a flag ends with
+    /// the whole command that runs the case `id` with that flag.
+    pub(in crate::render) fn describe_hint_for_case(&self, hint: &Hint, id: &CaseId) -> String {
+        match hint {
+            Hint::Unchecked => format!(
+                "to see your own lines that led here: {}",
+                self.rerun_command_with(id, &["--checked".into()])
+            ),
+            Hint::Stopped => format!(
+                "to learn how slow it really is: {}",
+                self.rerun_command_with(id, &["--overtime".into()])
+            ),
+            _ => describe_hint(hint),
+        }
+    }
+}
+
+/// Returns the text of a hint, without `hint: ` before it.
+pub(in crate::render) fn describe_hint(hint: &Hint) -> String {
+    match hint {
+        // How the output differs from the answer.
+        Hint::Only(kind) => describe_only_difference(*kind).into(),
+        Hint::OnlyOrder(1) => {
+            "only the order of the list differs; if any order is right, set `any_order = true`"
+                .into()
+        }
+        Hint::OnlyOrder(levels) => format!(
+            "only the order of the lists differs; if any order is right, \
+             set `any_order = {levels}`"
+        ),
+        Hint::OnlyPrecision => {
+            "the numbers are near; if that is enough, set `tolerance = 1e-5`".into()
+        }
+        Hint::NoOutput => {
+            "the output is empty, or was cut short; only standard output is judged".into()
+        }
+        Hint::SameButForSpacing => "only the spacing differs".into(),
+
+        // The files of the case.
+        Hint::RawByteOrderMark => {
+            "the answer starts with a byte-order mark, which `raw_files = true` keeps".into()
+        }
+        Hint::BlankLinesAtEnd => {
+            "the input ends in blank lines; if they are not data, `trim_input = true` drops them"
+                .into()
+        }
+        Hint::Unanswered(remedy) => describe_missing_answer(remedy),
+        Hint::ReadsFromFile(name) => format!(
+            "its input is the file `{}`, and standard input is empty",
+            escape(name)
+        ),
+        Hint::OtherFile(name) => format!(
+            "it wrote `{}`; use the name that `output_file` gives",
+            escape(name)
+        ),
+        Hint::WritesToFile(name) => format!(
+            "it wrote to standard output, and `output_file` says that only `{}` is judged",
+            escape(name)
+        ),
+
+        // Memory.
+        Hint::Stack(Some(bytes)) => format!(
+            "the stack is as large as the memory limit, {}; {RECURSION_ADVICE}",
+            size(*bytes)
+        ),
+        Hint::Stack(None) => format!(
+            "a thread has a stack of its own, 2 MiB unless `stack_size` sets it; {RECURSION_ADVICE}"
+        ),
+        Hint::DeepStack(bytes) => format!(
+            "the stack had grown to {}; {RECURSION_ADVICE}",
+            size(*bytes)
+        ),
+        Hint::Heap { total, largest } => format!(
+            "the Java heap is {} of the memory limit, and one array can take at most {} of that",
+            size(*total),
+            size(*largest)
+        ),
+        Hint::SanitizedPeak(peak) => format!(
+            "with the sanitizer it used {}, which is not held to the limit; judge its memory \
+             without `--checked`",
+            size(*peak)
+        ),
+
+        // Time.
+        Hint::Stopped => "`run --overtime` shows how slow it really is".into(),
+        Hint::Overtime {
+            cpu,
+            limit,
+            verdict,
+        } => describe_overtime(*cpu, *limit, *verdict),
+        Hint::WallTime { wall, limit } => format!(
+            "it took {} of wall time, over the limit of {}; only CPU time counts here, but a \
+             judge that goes by the clock would give TLE",
+            text::time(*wall),
+            time_limit(*limit)
+        ),
+        Hint::ShareOfCore(share) => format!(
+            "it had only {} of a core, so its score may be low, and sets no best; lower `-j`, or \
+             stop other programs",
+            text::percent(*share)
+        ),
+
+        // Crashes and checked builds.
+        Hint::Unchecked => "`--checked` shows your own lines that led here".into(),
+        Hint::CostOfChecks => {
+            "checks cost time, memory and stack, so it may keep its limits without `--checked`"
+                .into()
+        }
+        Hint::SurvivedPanic(panic) => format!(
+            "the solution went on after a panic, as a thread {}",
+            describe_panic(panic)
+        ),
+        Hint::SurvivedThread => {
+            "the solution went on after a thread failed; standard error says why".into()
+        }
+
+        // How the solution reads and writes.
+        Hint::MixedOutput => {
+            "both `out` and `println!` wrote output, and `out` is buffered, so the order is not \
+             that of the code; use only one of them, and `eprintln!` for debugging"
+                .into()
+        }
+        Hint::StdinBeforeInput => {
+            "standard input was read before `input`; if by a `BufReader` or `proconio`, `input` \
+             misses what that has read ahead, so use only one of them"
+                .into()
+        }
+        Hint::StdinAfterInput => {
+            "`input` reads ahead, so `stdin()` or `proconio` finds nothing after it; use only one \
+             of them"
+                .into()
+        }
+        Hint::StdinLocked => {
+            "`input` waited for the lock that `stdin().lock()` holds; use only one of them".into()
+        }
+        Hint::Unread(None) => "the solution left input unread".into(),
+        Hint::Unread(Some(line)) => format!("the solution left input unread, from line {line} on"),
+
+        // The dialogue with an interactor.
+        Hint::SolutionFailedFirst(failure) => describe_solution_failed_first(failure),
+        Hint::UnendedLine => {
+            "the solution's output does not end with a newline, so the interactor may be waiting \
+             for the rest of the line"
+                .into()
+        }
+        Hint::OutOfStep => {
+            "`input` flushes the output before it waits, so does one side expect a line that the \
+             other never writes?"
+                .into()
+        }
+        Hint::Flush => "did the solution flush its output after each line?".into(),
+        Hint::ReadsToEnd(call) => describe_read_to_end(call),
+        Hint::ComparesAccount => {
+            "this compares the interactor's output file with the answer; with \
+             `compare = \"none\"` its exit code alone decides"
+                .into()
+        }
+
+        // The circumstances of the run.
+        Hint::Shortage(shortage) => escape(shortage.to_string()),
+        Hint::Sandbox(refusal) => refusal.to_string(),
+        Hint::PassedBefore => "an earlier run of this case passed".into(),
+        Hint::Pass(number) => format!("this was pass {number}"),
+    }
+}
+
+/// Returns the hint for an output whose differences from the answer are all of one `kind`.
+fn describe_only_difference(kind: DifferenceKind) -> &'static str {
+    match kind {
+        DifferenceKind::Spacing => "only the spacing differs; `compare = \"tokens\"` ignores it",
+        DifferenceKind::LetterCase => {
+            "only the letter case differs; if any case is right, set `ignore_case = true`"
+        }
+        DifferenceKind::Precision => {
+            "the numbers agree within 1e-6; print more digits or the same format, or set \
+             `tolerance`"
+        }
+        DifferenceKind::CutShort => "the output is right so far, but cut short",
+        DifferenceKind::Surplus => {
+            "the output is right, but goes on; debug output belongs on standard error"
+        }
+        DifferenceKind::Token => "only some tokens differ",
+    }
+}
+
+/// Returns the hint that tells how to give a case the answer that it lacks.
+fn describe_missing_answer(remedy: &Remedy) -> String {
+    match remedy {
+        Remedy::Checksum => {
+            "it would only agree with itself; `casebook record` accepts this output as the answer"
+                .into()
+        }
+        Remedy::OtherAuthor => {
+            "it would only agree with itself, and a range of `seeds` cannot be recorded; name \
+             another solution in `answer_from`"
+                .into()
+        }
+        Remedy::FileOfPart(part) => format!(
+            "save the answer beside the input, as NAME.{part}.ans; \
+             `casebook record --solution {part}` saves this output as that"
+        ),
+        Remedy::File => {
+            "save the answer beside the input, as NAME.ans; in an archive, `casebook record` \
+             saves this output as that"
+                .into()
+        }
+    }
+}
+
+/// Returns what became of a solution that was allowed to run on past its time `limit`. `cpu` and
+/// `verdict` are those of that longer run.
+fn describe_overtime(cpu: Duration, limit: Duration, verdict: Verdict) -> String {
+    let time = text::time(cpu);
+    let ratio = cpu.div_duration_f64(limit);
+    match verdict {
+        Verdict::TLE => {
+            format!("given more time, it had not ended after {time}, {ratio:.0} times the limit")
+        }
+        Verdict::AC => format!(
+            "given more time, it took {time}, {ratio:.1} times the limit, and its output was right"
+        ),
+        Verdict::RAN => format!("given more time, it took {time}, {ratio:.1} times the limit"),
+        _ => format!("given more time, it got {verdict} after {time}, {ratio:.1} times the limit"),
+    }
+}
+
+/// Returns the hint that an interactor's input ended because the solution had this `failure`.
+fn describe_solution_failed_first(failure: &Failure) -> String {
+    let verdict = failure.verdict();
+    // The message of a panic may have many lines, and the first is enough here.
+    let description = describe_failure(failure);
+    let summary = description.lines().next().unwrap_or_default();
+    format!("its input had ended, because the solution failed first ({verdict}: {summary})")
+}
+
+/// Returns the hint for an interactive solution whose source has a `call` that waits for the end
+/// of the input.
+fn describe_read_to_end(call: &str) -> String {
+    if call == "input!" {
+        return "it reads to the end of input, which in a dialogue never comes: proconio's \
+                `input!` does that; use `input_interactive!`, or `from` a `LineSource`"
+            .into();
+    }
+    format!(
+        "it seems that it reads to the end of input, with `{call}`, which in a dialogue never \
+         comes; read a line at a time"
+    )
+}
