@@ -1,4 +1,7 @@
 //! Where the archive of Google's coding competitions departs from the legacy format.
+//!
+//! Its packages state their limits only in the statement, and their custom judges do not follow the
+//! format's protocol. A *test set* is Code Jam's word for a folder of `data/secret`.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -16,185 +19,270 @@ use crate::workflows::import::program::needed;
 use crate::workflows::import::source::{Entry, Source};
 use crate::workflows::import::yaml::Node;
 
-/// For a problem without its statement. One case is a whole test set of many inputs.
-pub const USUAL_TIME_LIMIT: Duration = Duration::from_secs(30);
+// RENAME: recognise -> is_from_archive
+pub(super) use self::is_from_archive as recognise;
+// RENAME: statement -> read_lowercase_statement
+pub(super) use self::read_lowercase_statement as statement;
 
-/// Whether this `problem.yaml` is from the archive. Its comments are the surest sign.
-pub fn recognise(text: &str, metadata: &Node) -> bool {
-    let contest = metadata
-        .get("source")
-        .as_text()
-        .unwrap_or_default()
-        .to_lowercase();
-    text.contains("best-effort conversion to problemtools")
-        || text.contains("does not follow problemtools")
-        || (metadata.get("author").as_text() == Some("Google")
-            && ["code jam", "kick start", "farewell"]
-                .iter()
-                .any(|name| contest.contains(name)))
-}
+/// The time limit of a problem whose statement is missing or states none. The limit is long because
+/// one case is a whole test set of many inputs.
+pub(super) const USUAL_TIME_LIMIT: Duration = Duration::from_secs(30);
 
-/// The statement in lower case, which is the only place that has any limits.
-pub fn statement(source: &Source) -> Result<String> {
-    const STATEMENT: &str = "problem_statement/problem.html";
-    Ok(if source.has_file(STATEMENT) {
-        source.text(STATEMENT)?.to_lowercase()
-    } else {
-        String::new()
-    })
-}
+/// The memory limit that almost every statement of the archive has: 1 GiB.
+const USUAL_MEMORY_LIMIT: Memory = Memory(1 << 30);
 
-/// The number and what follows it, in each `NAME: 2 GB` or `NAME (for each test set): 20 seconds`.
-fn stated<'a>(statement: &'a str, name: &'a str) -> impl Iterator<Item = (f64, &'a str)> {
-    statement.split(name).skip(1).filter_map(|rest| {
-        let rest = rest.trim_start();
-        let rest = if rest.starts_with('(') {
-            rest.split_once(')')?.1
-        } else {
-            rest
-        };
-        let rest = rest.strip_prefix(':')?.trim_start();
-        let (number, unit) =
-            rest.split_at(rest.find(|it: char| !it.is_ascii_digit() && it != '.')?);
-        Some((amount(number)?, unit.trim_start()))
-    })
-}
+const MIB_PER_GIB: f64 = 1024.0;
 
-pub fn time_limits(statement: &str, package: &mut Package) -> Vec<Time> {
-    let all =
-        Vec::from_iter(stated(statement, "time limit").filter(|it| it.1.starts_with("second")));
-    if all
-        .iter()
-        .any(|it| it.1.starts_with("seconds per test case"))
+/// Some C++ judges use this operator before they declare it, which GCC allowed until version 12.
+const VECTOR_PRINTER: &str = "ostream& operator<<(ostream& out, const vector<T>& v)";
+
+/// Whether a package is from Google's archive. `yaml_text` is the text of its `problem.yaml`, whose
+/// comments are the surest sign, and `metadata` is the same file after parsing.
+pub(super) fn is_from_archive(yaml_text: &str, metadata: &Node) -> bool {
+    if yaml_text.contains("best-effort conversion to problemtools")
+        || yaml_text.contains("does not follow problemtools")
     {
-        package.note("the statement has a time limit for each test case, and here it is for a whole test set");
+        return true;
     }
-    all.into_iter()
-        .filter_map(|it| limits::time(it.0))
-        .collect()
+
+    let source = metadata.get("source");
+    let contest = source.as_text().unwrap_or_default().to_lowercase();
+    let is_google_contest = ["code jam", "kick start", "farewell"]
+        .iter()
+        .any(|name| contest.contains(name));
+    is_google_contest && metadata.get("author").as_text() == Some("Google")
 }
 
-/// The largest that is stated, or else the usual 1 GB.
-pub fn memory_limit(statement: &str) -> Memory {
-    let mib =
-        stated(statement, "memory limit").filter_map(|(number, unit)| match unit.get(..2)? {
-            "gb" => Some(number * 1024.0),
-            "mb" => Some(number),
-            _ => None,
-        });
-    mib.reduce(f64::max)
-        .and_then(limits::memory)
-        .unwrap_or(Memory(1 << 30))
+/// Returns the HTML of the statement in lower case, or an empty string if the package has no
+/// statement. The statement is the only place that has the problem's limits.
+pub(super) fn read_lowercase_statement(source: &Source) -> Result<String> {
+    const STATEMENT: &str = "problem_statement/problem.html";
+    if !source.has_file(STATEMENT) {
+        return Ok(String::new());
+    }
+    Ok(source.text(STATEMENT)?.to_lowercase())
 }
 
-/// Takes the custom judge at one of `paths`, if its source shows which convention it has.
-pub fn judge(kattis: &Kattis, paths: &[String], package: &mut Package) -> Result<()> {
-    let (source, mut files) = (kattis.source, Vec::new());
-    for path in paths {
-        files.extend(if source.has_folder(path) {
-            source.walk(path)?
-        } else {
-            vec![path.clone()]
-        });
+/// A limit as the statement words it.
+struct LimitInStatement<'a> {
+    number: f64,
+    /// The text after the number. It starts with the unit, and goes on past the end of the unit.
+    text_after: &'a str,
+}
+
+/// Finds each place where `statement` has `label` and then a number, as in `memory limit: 2 gb` or
+/// `time limit (for each test set): 20 seconds`.
+fn find_limits<'a>(statement: &'a str, label: &str) -> Vec<LimitInStatement<'a>> {
+    let texts_after_label = statement.split(label).skip(1);
+    texts_after_label.filter_map(parse_limit).collect()
+}
+
+/// Parses the text after a label such as `time limit`: an optional remark in parentheses, a colon
+/// and a number. Returns `None` if the text has another form.
+fn parse_limit(after_label: &str) -> Option<LimitInStatement<'_>> {
+    let mut rest = after_label.trim_start();
+    if rest.starts_with('(') {
+        let (_remark, after_remark) = rest.split_once(')')?;
+        rest = after_remark;
     }
-    let protocol = match &files[..] {
-        _ if package.problem.interactive => {
-            Err("an interactive judge of Code Jam makes its own cases, and fails and rejects alike")
+    rest = rest.strip_prefix(':')?.trim_start();
+
+    let number_length = rest.find(|c: char| !c.is_ascii_digit() && c != '.')?;
+    let (number, text_after) = rest.split_at(number_length);
+    Some(LimitInStatement {
+        number: amount(number)?,
+        text_after: text_after.trim_start(),
+    })
+}
+
+/// Returns the time limits in `statement`, which is in lower case, in their order. If a limit is
+/// for each input inside a test set, `package` gets a note, since casebook times the whole set.
+pub(super) fn time_limits(statement: &str, package: &mut Package) -> Vec<Time> {
+    let mut time_limits = Vec::new();
+    for stated in find_limits(statement, "time limit") {
+        if stated.text_after.starts_with("seconds per test case") {
+            package.note(
+                "the statement has a time limit for each test case, and here it is for a whole \
+                 test set",
+            );
         }
-        [file] => convention(&source.text(file)?),
-        _ => Err("its custom judge is not one source file"),
-    };
-    match protocol {
-        Ok(protocol) => match judges::judge(kattis, &files[0], package)?.map(needed) {
-            Some(mut judge) => {
-                if let Code::Source(program) = &mut judge.code {
-                    // The archive calls each source in Python 3 `.py3`.
-                    if extension(&files[0]) == "py" {
-                        program.language = Some(PYTHON2.name.into());
-                    } else if source.text(&files[0])?.contains(LATE_PRINTER) {
-                        declare_printer(program, package);
-                    }
-                }
-                judge.protocol = Some(protocol);
-                package.problem.programs.checker = Some(judge);
-            }
-            None => package.cannot_build("custom judge", &files[0]),
-        },
-        Err(why) => package.cannot_judge(why),
+        if stated.text_after.starts_with("second")
+            && let Some(limit) = limits::time(stated.number)
+        {
+            time_limits.push(limit);
+        }
     }
+    time_limits
+}
+
+/// Returns the largest memory limit in `statement`, which is in lower case, or else the usual 1 GB.
+pub(super) fn memory_limit(statement: &str) -> Memory {
+    let mut limits_in_mib = Vec::new();
+    for stated in find_limits(statement, "memory limit") {
+        if stated.text_after.starts_with("gb") {
+            limits_in_mib.push(stated.number * MIB_PER_GIB);
+        } else if stated.text_after.starts_with("mb") {
+            limits_in_mib.push(stated.number);
+        }
+    }
+    let largest_mib = limits_in_mib.into_iter().reduce(f64::max);
+    largest_mib
+        .and_then(limits::memory)
+        .unwrap_or(USUAL_MEMORY_LIMIT)
+}
+
+/// Adds the custom judge to `package` as the checker. `paths` are the package's output validators.
+/// The problem is marked as unsupported unless they hold one source file, that file shows how the
+/// judge is called, and casebook can build the file.
+pub(super) fn add_custom_judge(
+    kattis: &Kattis,
+    paths: &[String],
+    package: &mut Package,
+) -> Result<()> {
+    let source = kattis.source;
+    let mut files = Vec::new();
+    for path in paths {
+        if source.has_folder(path) {
+            files.extend(source.walk(path)?);
+        } else {
+            files.push(path.clone());
+        }
+    }
+
+    if package.problem.interactive {
+        package.cannot_judge(
+            "an interactive judge of Code Jam makes its own cases, and fails and rejects alike",
+        );
+        return Ok(());
+    }
+    let [file] = files.as_slice() else {
+        package.cannot_judge("its custom judge is not one source file");
+        return Ok(());
+    };
+    let source_code = source.text(file)?;
+    let protocol = match detect_protocol(&source_code) {
+        Ok(protocol) => protocol,
+        Err(reason) => {
+            package.cannot_judge(reason);
+            return Ok(());
+        }
+    };
+    let Some(mut judge) = judges::copy_helper(kattis, file, package)? else {
+        package.cannot_build("custom judge", file);
+        return Ok(());
+    };
+
+    if let Code::Source(program) = &mut judge.code {
+        // The archive gives `.py3` to every source in Python 3, so `.py` means Python 2.
+        if extension(file) == "py" {
+            program.language = Some(PYTHON2.name.into());
+        } else if source_code.contains(VECTOR_PRINTER) {
+            declare_vector_printer(program, package);
+        }
+    }
+    judge.protocol = Some(protocol);
+    package.problem.programs.checker = Some(needed(judge));
     Ok(())
 }
 
-/// Some judges use this before they declare it, which GCC let pass until version 12.
-const LATE_PRINTER: &str = "ostream& operator<<(ostream& out, const vector<T>& v)";
-
-fn declare_printer(judge: &mut model::Source, package: &mut Package) {
-    let text = "#include <ostream>\n#include <vector>\n\
+/// Adds a header that declares [`VECTOR_PRINTER`] to `package`, and makes the compiler read the
+/// header before the source of `judge`. The judge then compiles with a recent GCC.
+fn declare_vector_printer(judge: &mut model::Source, package: &mut Package) {
+    let header = "#include <ostream>\n#include <vector>\n\
         template <typename T> std::ostream& operator<<(std::ostream&, const std::vector<T>&);\n";
     package.files.insert(
         "output_validators/printer.h".into(),
-        Content::Text(text.into()),
+        Content::Text(header.into()),
     );
     judge.include.push("output_validators".into());
-    judge
-        .flags
-        .extend(["-include", "printer.h"].map(String::from));
+    judge.flags.push("-include".into());
+    judge.flags.push("printer.h".into());
 }
 
-fn convention(judge: &str) -> Result<Protocol, &'static str> {
-    let has = |text| judge.contains(text);
-    if has("#include \"recruiting/") || has("import cocolib.") {
-        Err("its custom judge needs a library that was never published")
-    } else if has("status: ") && has("INVALID") {
-        Ok(Protocol::CodejamStatus)
-    } else if ["argv[3]", "argv[1:]", "args[2]"].into_iter().any(has) {
-        Ok(Protocol::Codejam)
-    } else {
-        Err("its custom judge follows no convention that casebook knows")
+/// Tells from the source code of a custom judge how the judge is called and how it answers. `Err`
+/// is the reason why casebook cannot use the judge.
+fn detect_protocol(source_code: &str) -> Result<Protocol, &'static str> {
+    if source_code.contains("#include \"recruiting/") || source_code.contains("import cocolib.") {
+        return Err("its custom judge needs a library that was never published");
     }
+
+    // A few judges write `status: VALID` or `status: INVALID` to a file, and always exit with 0.
+    if source_code.contains("status: ") && source_code.contains("INVALID") {
+        return Ok(Protocol::CodejamStatus);
+    }
+
+    // The usual judge takes three arguments: the input, the output and the answer.
+    let takes_three_arguments = ["argv[3]", "argv[1:]", "args[2]"]
+        .iter()
+        .any(|expression| source_code.contains(expression));
+    if takes_three_arguments {
+        return Ok(Protocol::Codejam);
+    }
+    Err("its custom judge follows no convention that casebook knows")
 }
 
-/// Gives each test set its own time limit, where the statement has one for each.
-pub fn limit_test_sets(limits: &[Time], secret: &[Entry], package: &mut Package) {
-    let test_sets = Vec::from_iter(secret.iter().filter(|it| it.is_folder));
-    if limits.len() == test_sets.len() {
-        for (test_set, &limit) in test_sets.iter().zip(limits) {
-            let prefix = format!("secret/{}/", test_set.name);
-            let cases = package
-                .problem
-                .cases
-                .iter_mut()
-                .filter(|case| case.name.starts_with(&prefix));
-            cases.for_each(|case| case.settings.time_limit = Some(limit));
+/// Gives each test set its own time limit, if the statement has as many `limits` as there are test
+/// sets. The test sets are the folders among `secret_entries`, the entries of `data/secret`.
+pub(super) fn limit_test_sets(limits: &[Time], secret_entries: &[Entry], package: &mut Package) {
+    let test_sets: Vec<&Entry> = secret_entries
+        .iter()
+        .filter(|entry| entry.is_folder)
+        .collect();
+    if limits.len() != test_sets.len() {
+        // The problem's own limit applies, which the caller has set to the longest of the limits.
+        let limits_differ = limits.iter().min() != limits.iter().max();
+        if limits_differ {
+            package.note("the statement has several time limits, and the longest was chosen");
         }
-    } else if limits.iter().min() != limits.iter().max() {
-        package.note("the statement has several time limits, and the longest was chosen");
+        return;
+    }
+
+    for (test_set, &limit) in test_sets.iter().zip(limits) {
+        let prefix = format!("secret/{}/", test_set.name);
+        for case in &mut package.problem.cases {
+            if case.name.starts_with(&prefix) {
+                case.settings.time_limit = Some(limit);
+            }
+        }
     }
 }
 
-/// The samples of the statement, which many packages do not have under `data/`.
-/// Half a sample is added to `left`.
-pub fn samples(source: &Source, left: &mut BTreeSet<String>) -> Result<Vec<Case>> {
+/// Returns the samples that lie beside the statement, since many packages have none under `data/`.
+/// A sample's input without an output, or output without an input, is added to `unused_files`.
+pub(super) fn samples_of_statement(
+    source: &Source,
+    unused_files: &mut BTreeSet<String>,
+) -> Result<Vec<Case>> {
     let mut cases = Vec::new();
     for entry in source.list("problem_statement")? {
-        let base = entry
-            .path
-            .strip_suffix("_input.txt")
-            .or(entry.path.strip_suffix("_output.txt"));
-        let Some(base) = base.filter(|base| base.contains("_sample")) else {
+        let Some(base) = sample_base(&entry.path) else {
             continue;
         };
-        let (input, answer) = (format!("{base}_input.txt"), format!("{base}_output.txt"));
-        if !source.has_file(&input) || !source.has_file(&answer) {
-            left.insert(entry.path);
-        } else if entry.path == input {
+        let input_path = format!("{base}_input.txt");
+        let answer_path = format!("{base}_output.txt");
+
+        if !source.has_file(&input_path) || !source.has_file(&answer_path) {
+            unused_files.insert(entry.path);
+        } else if entry.path == input_path {
+            // The loop meets both files of a sample, and only the input adds the case.
             let name = format!("sample/{}", cases.len() + 1);
-            cases.push(Case::new(
-                name,
-                source.file(&input)?,
-                Some(source.file(&answer)?),
-            ));
+            let input = source.file(&input_path)?;
+            let answer = source.file(&answer_path)?;
+            cases.push(Case::new(name, input, Some(answer)));
         }
     }
     Ok(cases)
+}
+
+/// Returns the part of `path` that the input and the output of a sample have in common. Returns
+/// `None` if `path` is not a file of a sample.
+fn sample_base(path: &str) -> Option<&str> {
+    let base = path
+        .strip_suffix("_input.txt")
+        .or(path.strip_suffix("_output.txt"))?;
+    if base.contains("_sample") {
+        Some(base)
+    } else {
+        None
+    }
 }

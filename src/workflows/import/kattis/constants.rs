@@ -1,4 +1,4 @@
-//! The `constants` of `problem.yaml`, which programs and settings use as `{{name}}`.
+//! The `constants` of `problem.yaml`, which programs and YAML files refer to as `{{name}}`.
 
 use std::collections::HashMap;
 
@@ -9,41 +9,51 @@ use crate::workflows::import::package::Package;
 use crate::workflows::import::source::{MAX_TEXT, read_capped};
 use crate::workflows::import::yaml::Node;
 
-/// The value of each `name` and `name.variant`.
-pub struct Constants(HashMap<String, String>);
+/// A source file with constants is held in memory. Together those files may have this many bytes.
+const MAX_TOTAL_FILLED_BYTES: u64 = 16 * MAX_TEXT;
+
+/// The constants of one package.
+pub(super) struct Constants {
+    /// The keys are what may stand between `{{` and `}}`: `name`, or `name.variant`.
+    values: HashMap<String, String>,
+}
 
 impl Constants {
-    /// Reads the map under `constants`.
-    pub fn read(constants: &Node) -> Result<Self> {
+    /// Reads the map under the key `constants`. Each constant is either a scalar, or a map that has
+    /// a `value` and may have variants, which are other spellings of the value.
+    pub(super) fn read(constants: &Node) -> Result<Self> {
         let mut values = HashMap::new();
         for (name, constant) in constants.entries()? {
-            let value = constant.get("value").or(constant.clone());
-            let value = value
-                .as_text()
-                .ok_or_else(|| constant.error("expected a `value`"))?;
+            let value_node = constant.get("value").or(constant.clone());
+            let Some(value) = value_node.as_text() else {
+                return Err(constant.error("expected a `value`"));
+            };
             values.insert(name.to_string(), value.into());
             values.insert(format!("{name}.value"), value.into());
-            for (variant, value) in constant.entries().unwrap_or_default() {
-                values.extend(
-                    value
-                        .as_text()
-                        .map(|text| (format!("{name}.{variant}"), text.into())),
-                );
+
+            // A scalar has no entries, and so no variants.
+            for (variant, variant_node) in constant.entries().unwrap_or_default() {
+                if let Some(text) = variant_node.as_text() {
+                    values.insert(format!("{name}.{variant}"), text.into());
+                }
             }
         }
-        Ok(Self(values))
+        Ok(Self { values })
     }
 
-    /// `text` with each known constant replaced by its value.
-    pub fn fill(&self, text: &str) -> Result<String> {
+    /// Returns `text` with each `{{name}}` replaced by the value of that constant. An unknown name
+    /// stays as it is. Fails if the result grows beyond [`MAX_TEXT`] bytes.
+    pub(super) fn fill(&self, text: &str) -> Result<String> {
         let mut filled = String::new();
         for piece in text.split_inclusive("}}") {
-            let found = piece
-                .strip_suffix("}}")
-                .and_then(|piece| piece.rsplit_once("{{"));
-            match found.and_then(|(before, name)| Some((before, self.0.get(name)?))) {
-                Some((before, value)) => filled.extend([before, value]),
-                None => filled += piece,
+            if let Some(without_closing_braces) = piece.strip_suffix("}}")
+                && let Some((text_before, name)) = without_closing_braces.rsplit_once("{{")
+                && let Some(value) = self.values.get(name)
+            {
+                filled.push_str(text_before);
+                filled.push_str(value);
+            } else {
+                filled.push_str(piece);
             }
             ensure!(
                 filled.len() as u64 <= MAX_TEXT,
@@ -53,25 +63,39 @@ impl Constants {
         Ok(filled)
     }
 
-    /// Fills in the constants of every source file in `package`.
-    pub fn fill_programs(&self, package: &mut Package) -> Result<()> {
-        if self.0.is_empty() {
+    /// Replaces the constants by their values in every source file that `package` is to copy.
+    pub(super) fn fill_programs(&self, package: &mut Package) -> Result<()> {
+        if self.values.is_empty() {
             return Ok(());
         }
-        let mut total = 0;
+
+        let mut total_bytes = 0;
         for (name, content) in &mut package.files {
-            // What is too large to read, or is not text, is no source file.
-            if let Content::File(file) = content
-                && let Ok(bytes) = read_capped(file)
-                && let Ok(text) = String::from_utf8(bytes)
-                && let filled = self.fill(&text).context(name.clone())?
-                && filled != text
-            {
-                total += filled.len() as u64;
-                ensure!(total <= 16 * MAX_TEXT, "{name}: the programs are too large");
-                *content = Content::Text(filled);
+            let Some(text) = read_source_text(content) else {
+                continue;
+            };
+            let filled = self.fill(&text).context(name.clone())?;
+            if filled == text {
+                continue;
             }
+
+            total_bytes += filled.len() as u64;
+            ensure!(
+                total_bytes <= MAX_TOTAL_FILLED_BYTES,
+                "{name}: the programs are too large"
+            );
+            *content = Content::Text(filled);
         }
         Ok(())
     }
+}
+
+/// Returns the text of `content`, if the content is a file on disk that may be source code. A file
+/// that is too large to read, or is not UTF-8, is no source file.
+fn read_source_text(content: &Content) -> Option<String> {
+    let Content::File(path) = content else {
+        return None;
+    };
+    let bytes = read_capped(path).ok()?;
+    String::from_utf8(bytes).ok()
 }

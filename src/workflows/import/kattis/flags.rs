@@ -4,110 +4,122 @@ use anyhow::Result;
 
 use crate::model::{Compare, Rule, Tolerance};
 use crate::workflows::import::limits::amount;
+use crate::workflows::import::names::{file_name, stem};
 use crate::workflows::import::yaml::Node;
 
-/// The values in force, each still at the place where it was written.
+/// The arguments that apply to one folder or case. They are kept as YAML nodes, so that an error
+/// can name the file and the line where an argument was written.
 #[derive(Clone, Default)]
-pub struct Flags {
-    /// `validator_flags` of `problem.yaml`, which always come before `output`.
-    leading: Node,
-    output: Node,
-    input: Node,
+pub(super) struct Flags {
+    /// `validator_flags` of `problem.yaml`. The output validator always gets these first.
+    problem_wide: Node,
+    output_validator: Node,
+    input_validators: Node,
     solution: Node,
 }
 
 impl Flags {
-    /// The flags of `problem.yaml`. Code Jam's have `output_validator_flags` there, against the rules.
-    pub fn of_problem(metadata: &Node) -> Self {
-        let (leading, output) = (
-            metadata.get("validator_flags"),
-            metadata.get("output_validator_flags"),
-        );
+    /// Returns the flags that `metadata`, the content of `problem.yaml`, states.
+    pub(super) fn of_problem(metadata: &Node) -> Self {
         Self {
-            leading,
-            output,
+            problem_wide: metadata.get("validator_flags"),
+            // The format does not allow this key in `problem.yaml`, but Code Jam puts it there.
+            output_validator: metadata.get("output_validator_flags"),
             ..Self::default()
         }
     }
 
-    /// The flags within the folder or case that has `config`. Drafts mix old and new spellings.
-    pub fn within(&self, config: &Node) -> Self {
-        let pick = |new, old, outer: &Node| config.get(new).or(config.get(old)).or(outer.clone());
+    /// Returns the flags of an inner folder or case, whose YAML file is `config`. A key of `config`
+    /// replaces the inherited value in `self`.
+    pub(super) fn overridden_by(&self, config: &Node) -> Self {
+        // Drafts of 2025-09 mix the new `_args` with the legacy `_flags`, so both are always read.
+        let output_validator = config
+            .get("output_validator_args")
+            .or(config.get("output_validator_flags"));
+        let input_validators = config
+            .get("input_validator_args")
+            .or(config.get("input_validator_flags"));
         Self {
-            leading: self.leading.clone(),
-            output: pick(
-                "output_validator_args",
-                "output_validator_flags",
-                &self.output,
-            ),
-            input: pick("input_validator_args", "input_validator_flags", &self.input),
+            problem_wide: self.problem_wide.clone(),
+            output_validator: output_validator.or(self.output_validator.clone()),
+            input_validators: input_validators.or(self.input_validators.clone()),
             solution: config.get("args").or(self.solution.clone()),
         }
     }
 
-    /// Whether the solution itself is given arguments.
-    pub fn has_solution_args(&self) -> Result<bool> {
+    /// Whether the solution itself is given command-line arguments.
+    pub(super) fn has_solution_args(&self) -> Result<bool> {
         Ok(!self.solution.words()?.is_empty())
     }
 
-    /// The arguments of the output validator.
-    pub fn checker_args(&self) -> Result<Vec<String>> {
-        Ok([self.leading.words()?, self.output_flags().words()?].concat())
+    /// Returns the arguments of the output validator, which casebook calls the checker.
+    pub(super) fn checker_args(&self) -> Result<Vec<String>> {
+        let mut args = self.problem_wide.words()?;
+        args.extend(self.output_validator_flags().words()?);
+        Ok(args)
     }
 
-    fn output_flags(&self) -> Node {
-        if self.output.is_map() {
-            self.output.get("flags")
+    /// Returns the node with the output validator's flags. A package writes the flags either
+    /// directly, or in a map under the key `flags`.
+    fn output_validator_flags(&self) -> Node {
+        if self.output_validator.is_map() {
+            self.output_validator.get("flags")
         } else {
-            self.output.clone()
+            self.output_validator.clone()
         }
     }
 
-    /// The arguments of the input validator that is known by any of `names`.
-    pub fn validator_args(&self, names: [&str; 2]) -> Result<Vec<String>> {
-        if !self.input.is_map() {
-            return self.input.words();
+    /// Returns the arguments of the input validator at `path`. The package may refer to the
+    /// validator by its file name, with or without the extension.
+    pub(super) fn input_validator_args(&self, path: &str) -> Result<Vec<String>> {
+        let stated = &self.input_validators;
+
+        // Plain words are for every validator.
+        if !stated.is_map() {
+            return stated.words();
         }
-        match self.input.get("name").as_text() {
-            Some(name) if names.contains(&name) => self.input.get("flags").words(),
-            Some(_) => Ok(Vec::new()),
-            None => self
-                .input
-                .get(names[0])
-                .or(self.input.get(names[1]))
-                .words(),
+
+        // A map with `name` and `flags` is for one validator only.
+        if let Some(name) = stated.get("name").as_text() {
+            if name == stem(path) || name == file_name(path) {
+                return stated.get("flags").words();
+            }
+            return Ok(Vec::new());
         }
+
+        // Any other map has the names of validators as its keys.
+        let args = stated.get(stem(path)).or(stated.get(file_name(path)));
+        args.words()
     }
 
-    /// What the default output validator does with these flags.
-    pub fn comparison(&self) -> Result<Rule> {
-        let (mut rule, mut errors) = (
-            Rule {
-                ignore_case: true,
-                ..Rule::default()
-            },
-            Tolerance::default(),
-        );
-        for place in [self.leading.clone(), self.output_flags()] {
-            let mut words = place.words()?.into_iter();
+    /// Returns the comparison that the format's default output validator makes with these flags.
+    /// Fails on a flag that the default validator does not have.
+    pub(super) fn comparison(&self) -> Result<Rule> {
+        let mut rule = Rule {
+            ignore_case: true,
+            ..Rule::default()
+        };
+        let mut tolerance = Tolerance::default();
+
+        for node in [self.problem_wide.clone(), self.output_validator_flags()] {
+            let mut words = node.words()?.into_iter();
             while let Some(flag) = words.next() {
-                let mut tolerance = || {
-                    let number = words.next().and_then(|word| amount(&word));
-                    number
-                        .map(Some)
-                        .ok_or_else(|| place.error(format!("expected a number after `{flag}`")))
-                };
                 match flag.as_str() {
                     "case_sensitive" => rule.ignore_case = false,
                     "space_change_sensitive" => rule.compare = Compare::Exact,
-                    "float_absolute_tolerance" => errors.absolute = tolerance()?,
-                    "float_relative_tolerance" => errors.relative = tolerance()?,
+                    "float_absolute_tolerance" => {
+                        tolerance.absolute = Some(parse_tolerance(&flag, words.next(), &node)?);
+                    }
+                    "float_relative_tolerance" => {
+                        tolerance.relative = Some(parse_tolerance(&flag, words.next(), &node)?);
+                    }
                     "float_tolerance" => {
-                        errors.absolute = tolerance()?;
-                        errors.relative = errors.absolute;
+                        let number = parse_tolerance(&flag, words.next(), &node)?;
+                        tolerance.absolute = Some(number);
+                        tolerance.relative = Some(number);
                     }
                     _ => {
-                        return Err(place.error(format!(
+                        return Err(node.error(format!(
                             "the default validator has no flag `{flag}`; it has case_sensitive, \
                              space_change_sensitive, float_tolerance, float_absolute_tolerance \
                              and float_relative_tolerance"
@@ -116,9 +128,17 @@ impl Flags {
                 }
             }
         }
-        Ok(Rule {
-            tolerance: Some(errors),
-            ..rule
-        })
+
+        rule.tolerance = Some(tolerance);
+        Ok(rule)
+    }
+}
+
+/// Parses `next_word`, the word after `flag`, as a tolerance. If the word is missing or is no
+/// number, the error names the line of `node`.
+fn parse_tolerance(flag: &str, next_word: Option<String>, node: &Node) -> Result<f64> {
+    match next_word.as_deref().and_then(amount) {
+        Some(number) => Ok(number),
+        None => Err(node.error(format!("expected a number after `{flag}`"))),
     }
 }

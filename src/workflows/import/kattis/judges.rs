@@ -1,4 +1,13 @@
 //! The validators, the custom grader and the included files of a Kattis package.
+//!
+//! The format and casebook have different words for these programs:
+//!
+//! | Kattis           | casebook              |
+//! |------------------|-----------------------|
+//! | output validator | checker or interactor |
+//! | input validator  | validator             |
+//! | custom grader    | aggregator            |
+//! | included files   | grader                |
 
 use anyhow::{Result, ensure};
 
@@ -8,98 +17,145 @@ use crate::model::{Code, Grader, Helper, Protocol};
 use crate::workflows::import::package::Package;
 use crate::workflows::import::program::{ProgramKind, needed};
 
+// RENAME: output -> add_output_validator
+pub(super) use self::add_output_validator as output;
+// RENAME: validators -> add_input_validators
+pub(super) use self::add_input_validators as validators;
+// RENAME: includes -> add_included_files
+pub(super) use self::add_included_files as includes;
+
 /// What judges a solution's output.
-pub enum Output {
-    /// The default validator, which casebook's comparison stands in for.
+#[derive(PartialEq, Eq)]
+pub(super) enum OutputValidator {
+    /// The format's default validator. casebook's own comparison takes its place.
     Default,
     /// The package's own program.
     Custom,
 }
 
-/// Takes the output validator as the checker or the interactor.
-pub fn output(kattis: &Kattis, package: &mut Package) -> Result<Output> {
-    let paths = output_validators(kattis)?;
+/// Adds the package's output validator to `package` as the checker or the interactor, if the
+/// problem uses such a program. Returns which kind of validator the problem uses.
+pub(super) fn add_output_validator(
+    kattis: &Kattis,
+    package: &mut Package,
+) -> Result<OutputValidator> {
+    let paths = find_output_validators(kattis)?;
+
+    // A legacy package has to ask for its validator. In 2025-09 it is enough to have the program.
     let is_asked_for = kattis.is("custom") || kattis.is("interactive");
     if !is_asked_for && (kattis.version == Version::Legacy || paths.is_empty()) {
         package.note_all(
             "not used, as problem.yaml does not say `validation: custom`",
             &paths,
         );
-        return Ok(Output::Default);
+        return Ok(OutputValidator::Default);
     }
+
     if kattis.is_code_jam {
-        code_jam::judge(kattis, &paths, package)?;
-        return Ok(Output::Custom);
+        code_jam::add_custom_judge(kattis, &paths, package)?;
+        return Ok(OutputValidator::Custom);
     }
+
     match paths.as_slice() {
+        // A missing validator does no harm to a problem that will not be judged anyway.
         [] => ensure!(
             package.problem.unsupported.is_some(),
-            "{} asks for an output validator, but output_validator/ and output_validators/ have none",
+            "{} asks for an output validator, but output_validator/ and output_validators/ have \
+             none",
             kattis.source.show("problem.yaml")
         ),
-        [path] => match judge(kattis, path, package)?.map(needed) {
-            None => package.cannot_build("output validator", path),
-            judge if package.problem.interactive => package.problem.programs.interactor = judge,
-            judge => package.problem.programs.checker = judge,
-        },
+        [path] => add_checker_or_interactor(kattis, path, package)?,
         _ => package.cannot_judge("there are several output validators, and casebook runs one"),
     }
-    Ok(Output::Custom)
+    Ok(OutputValidator::Custom)
 }
 
-/// `output_validator/` is itself the program, but drafts of the format put one inside it.
-fn output_validators(kattis: &Kattis) -> Result<Vec<String>> {
-    Ok(match kattis.list("output_validator")?.as_slice() {
-        [] => programs(kattis, "output_validators")?,
-        [only] if only.is_folder => vec![only.path.clone()],
-        _ => vec!["output_validator".into()],
-    })
+/// Makes the output validator at `path` the interactor of an interactive problem, or else the
+/// checker. If casebook cannot build the validator, the problem is marked as unsupported.
+fn add_checker_or_interactor(kattis: &Kattis, path: &str, package: &mut Package) -> Result<()> {
+    let Some(validator) = copy_helper(kattis, path, package)? else {
+        package.cannot_build("output validator", path);
+        return Ok(());
+    };
+    if package.problem.interactive {
+        package.problem.programs.interactor = Some(needed(validator));
+    } else {
+        package.problem.programs.checker = Some(needed(validator));
+    }
+    Ok(())
 }
 
-/// Takes the input validators that casebook can build, and returns their paths.
-pub fn validators(kattis: &Kattis, package: &mut Package) -> Result<Vec<String>> {
-    let (mut taken, mut foreign) = (Vec::new(), Vec::new());
+/// Returns the paths of the package's output validators, wherever its version of the format puts
+/// them.
+fn find_output_validators(kattis: &Kattis) -> Result<Vec<String>> {
+    match kattis.list("output_validator")?.as_slice() {
+        // The legacy format has a folder of programs, whose name is in the plural.
+        [] => list_programs(kattis, "output_validators"),
+        // Drafts of 2025-09 put the program's folder inside `output_validator/`.
+        [only_entry] if only_entry.is_folder => Ok(vec![only_entry.path.clone()]),
+        // In 2025-09, `output_validator/` is itself the program.
+        _ => Ok(vec!["output_validator".into()]),
+    }
+}
+
+/// Adds the input validators that casebook can build to `package`, and returns their paths. The
+/// other input validators are named in a note.
+pub(super) fn add_input_validators(kattis: &Kattis, package: &mut Package) -> Result<Vec<String>> {
+    let mut added_paths = Vec::new();
+    let mut unbuildable_paths = Vec::new();
     for folder in ["input_validators", "input_format_validators"] {
-        for path in programs(kattis, folder)? {
-            match judge(kattis, &path, package)? {
+        for path in list_programs(kattis, folder)? {
+            match copy_helper(kattis, &path, package)? {
                 Some(validator) => {
                     package.problem.programs.validators.push(validator);
-                    taken.push(path);
+                    added_paths.push(path);
                 }
-                None => foreign.push(path),
+                None => unbuildable_paths.push(path),
             }
         }
     }
-    package.note_foreign("validators", &foreign);
-    Ok(taken)
+    package.note_foreign("validators", &unbuildable_paths);
+    Ok(added_paths)
 }
 
-/// The programs in `folder`, less the strays that real packages keep beside them.
-fn programs(kattis: &Kattis, folder: &str) -> Result<Vec<String>> {
-    let entries = kattis
+/// Returns the paths of the programs in `folder`. Real packages also keep headers and a README
+/// there, which are left out.
+fn list_programs(kattis: &Kattis, folder: &str) -> Result<Vec<String>> {
+    let paths = kattis
         .list(folder)?
         .into_iter()
-        .filter(|entry| !is_header(&entry.name) && !entry.name.starts_with("README"));
-    Ok(entries.map(|entry| entry.path).collect())
+        .filter(|entry| !is_header(&entry.name) && !entry.name.starts_with("README"))
+        .map(|entry| entry.path)
+        .collect();
+    Ok(paths)
 }
 
-pub fn judge(kattis: &Kattis, path: &str, package: &mut Package) -> Result<Option<Helper>> {
+/// Copies the validator or custom grader at `path` into `package`, and returns how to build and
+/// call the program. Returns `None`, and copies nothing, if casebook cannot build the program.
+pub(super) fn copy_helper(
+    kattis: &Kattis,
+    path: &str,
+    package: &mut Package,
+) -> Result<Option<Helper>> {
     let source = kattis.source;
-    let Some(language) = ProgramKind::of(source, path)? else {
+    let Some(kind) = ProgramKind::of(source, path)? else {
         return Ok(None);
     };
-    if let Some((folder, _)) = path.rsplit_once('/').filter(|_| !source.has_folder(path)) {
-        for header in kattis
-            .list(folder)?
-            .iter()
-            .filter(|entry| is_header(&entry.name))
-        {
-            package.copy(source, &header.path, &header.path)?;
+
+    // A program that is a single file may include the headers that lie beside it.
+    if !source.has_folder(path)
+        && let Some((folder, _file_name)) = path.rsplit_once('/')
+    {
+        for entry in kattis.list(folder)? {
+            if is_header(&entry.name) {
+                package.copy(source, &entry.path, &entry.path)?;
+            }
         }
     }
     package.copy(source, path, path)?;
+
     let (time_limit, memory_limit) = kattis.validation_limits()?;
-    let code = Code::Source(language.source(path, kattis.cpp_standard()));
+    let code = Code::Source(kind.source(path, kattis.cpp_standard()));
     Ok(Some(Helper {
         time_limit,
         memory_limit,
@@ -107,40 +163,39 @@ pub fn judge(kattis: &Kattis, path: &str, package: &mut Package) -> Result<Optio
     }))
 }
 
-/// Takes the custom grader as the aggregator. False if there is not just one that can be built.
-pub fn aggregator(kattis: &Kattis, package: &mut Package) -> Result<bool> {
-    if let [path] = &programs(kattis, "graders")?[..] {
-        package.problem.programs.aggregator = judge(kattis, path, package)?.map(needed);
+/// Adds the custom grader in `graders/` to `package` as the aggregator. Returns `false` unless the
+/// folder holds exactly one program, and casebook can build that program.
+pub(super) fn add_custom_grader(kattis: &Kattis, package: &mut Package) -> Result<bool> {
+    if let [path] = list_programs(kattis, "graders")?.as_slice() {
+        package.problem.programs.aggregator = copy_helper(kattis, path, package)?.map(needed);
     }
     Ok(package.problem.programs.aggregator.is_some())
 }
 
-/// Takes each folder of `include/` as a grader.
-pub fn includes(kattis: &Kattis, package: &mut Package) -> Result<()> {
-    let mut foreign = Vec::new();
+/// Adds each folder of `include/` to `package` as a grader: files that solutions are built with.
+/// A folder is named after a language, or is `default` and serves every other language.
+pub(super) fn add_included_files(kattis: &Kattis, package: &mut Package) -> Result<()> {
+    let mut left_out = Vec::new();
     for entry in kattis.list("include")? {
-        let language = match entry.name.as_str() {
-            _ if !entry.is_folder => None,
-            "default" => Some(None),
-            kattis_name => built_in_languages()
-                .into_iter()
-                .find(|language| language.kattis_name() == kattis_name)
-                .map(|language| Some(language.name)),
-        };
-        match language {
-            Some(_) if kattis.source.walk(&entry.path)?.is_empty() => {}
-            Some(language) => {
-                package.copy(kattis.source, &entry.path, &entry.path)?;
-                let (language, paths) = (language.map(Into::into), vec![entry.path.into()]);
-                package.problem.graders.push(Grader {
-                    language,
-                    paths,
-                    ..Grader::default()
-                });
-            }
-            None => foreign.push(entry.path),
+        let language = built_in_languages()
+            .into_iter()
+            .find(|language| language.kattis_name() == entry.name);
+        let has_known_name = language.is_some() || entry.name == "default";
+        if !entry.is_folder || !has_known_name {
+            left_out.push(entry.path);
+            continue;
         }
+        if kattis.source.walk(&entry.path)?.is_empty() {
+            continue;
+        }
+
+        package.copy(kattis.source, &entry.path, &entry.path)?;
+        package.problem.graders.push(Grader {
+            language: language.map(|language| language.name.into()),
+            paths: vec![entry.path.into()],
+            ..Grader::default()
+        });
     }
-    package.note_all("left out, as they are for no built-in language", &foreign);
+    package.note_all("left out, as they are for no built-in language", &left_out);
     Ok(())
 }

@@ -1,166 +1,271 @@
 //! Turns the scoring of a Kattis package into rules for groups.
+//!
+//! This file has the scoring of 2025-09, and the steps that it shares with the legacy format.
 
 use anyhow::Result;
 
 use super::data::Folder;
-use super::judges::Output;
+use super::judges::OutputValidator;
 use super::{Kattis, legacy_scores};
 use crate::model::{Group, Objective, Scale, Scoring};
 use crate::workflows::import::limits::amount;
 use crate::workflows::import::package::Package;
 
-/// Gives the groups of `package` their points.
-pub fn assign(
+/// Gives the groups of `package` their points and their rules. `data` is the tree of `data/`.
+pub(super) fn assign(
     kattis: &Kattis,
     data: &Folder,
-    output: &Output,
+    output_validator: &OutputValidator,
     package: &mut Package,
 ) -> Result<()> {
     if kattis.has_legacy_grading(data) {
         return legacy_scores::assign(kattis, data, package);
     }
-    match data.inner("secret").filter(|_| kattis.is("scoring")) {
-        Some(secret) => Modern {
+    if kattis.is("scoring")
+        && let Some(secret) = data.subfolder("secret")
+    {
+        let mut scorer = ModernScorer {
             package,
-            has_checker: matches!(output, Output::Custom),
-        }
-        .assign(data, secret),
-        None => Ok(()),
+            has_checker: *output_validator == OutputValidator::Custom,
+        };
+        scorer.assign(data, secret)?;
     }
+    Ok(())
 }
 
-/// The group of a folder.
-pub fn group<'a>(package: &'a mut Package, folder: &Folder) -> &'a mut Group {
+/// Returns the group of `package` that stands for `folder`. The folder `data/` has no group of its
+/// own, and gets the group of the whole problem.
+pub(super) fn group_of<'a>(package: &'a mut Package, folder: &Folder) -> &'a mut Group {
     let problem = &mut package.problem;
     problem
         .groups
         .iter_mut()
-        .find(|it| it.name == folder.name)
+        .find(|group| group.name == folder.name)
         .unwrap_or(&mut problem.whole)
 }
 
-/// Says what the checker's number means for every case at any depth of a folder.
-pub fn set_scale(package: &mut Package, folder: &Folder, scale: Scale) {
-    for at in folder.all().into_iter().flat_map(|it| it.cases.clone()) {
-        package.problem.cases[at].settings.full_score = Some(scale);
+/// Sets what the checker's number means for every case at any depth of `folder`.
+pub(super) fn set_scale(package: &mut Package, folder: &Folder, scale: Scale) {
+    for descendant in folder.with_descendants() {
+        for case in &mut package.problem.cases[descendant.case_indices.clone()] {
+            case.settings.full_score = Some(scale);
+        }
     }
 }
 
-/// Makes it an optimisation problem, whose total is the sum of its cases.
-pub fn set_objective(package: &mut Package, objective: Objective, is_sum: bool) {
+/// Makes the problem an optimisation problem, whose total is always the sum of its cases' scores.
+/// `is_total_a_sum` says whether the package adds the scores up too. If not, the user gets a note.
+pub(super) fn set_objective(package: &mut Package, objective: Objective, is_total_a_sum: bool) {
     package.problem.settings.objective = Some(objective);
-    if !is_sum {
+    if !is_total_a_sum {
         package
             .note("the total here is the sum of the cases' scores, and in the package it is not");
     }
 }
 
-/// The rules of 2025-09.
-struct Modern<'a> {
+/// How 2025-09 scores `secret`, or one of the groups in `secret`.
+#[derive(Clone, Copy)]
+struct ScoreRule {
+    scoring: Scoring,
+    /// `None` means `unbounded`.
+    max_score: Option<f64>,
+}
+
+impl ScoreRule {
+    const DEFAULT_FOR_SECRET: Self = Self {
+        scoring: Scoring::Sum,
+        max_score: Some(100.0),
+    };
+    const DEFAULT_FOR_GROUP: Self = Self {
+        scoring: Scoring::All,
+        max_score: None,
+    };
+
+    /// Reads `score_aggregation` and `max_score` from the folder's own YAML file. A key that is
+    /// missing gets its value from `default`.
+    fn read(folder: &Folder, default: Self) -> Result<Self> {
+        // Drafts of the format had both keys under `scoring`, and by other names.
+        let draft_keys = folder.own_value("scoring");
+        let scoring = folder
+            .own_value("score_aggregation")
+            .or(draft_keys.get("aggregation"))
+            .read("pass-fail, sum or min", parse_aggregation)?;
+
+        let max_score_node = folder.own_value("max_score").or(draft_keys.get("score"));
+        let max_score = if max_score_node.as_text() == Some("unbounded") {
+            None
+        } else {
+            let stated = max_score_node.read("a number or `unbounded`", amount)?;
+            stated.or(default.max_score)
+        };
+
+        Ok(Self {
+            scoring: scoring.unwrap_or(default.scoring),
+            max_score,
+        })
+    }
+}
+
+/// Parses the value of `score_aggregation`.
+fn parse_aggregation(word: &str) -> Option<Scoring> {
+    match word {
+        "pass-fail" => Some(Scoring::All),
+        "sum" => Some(Scoring::Sum),
+        "min" => Some(Scoring::Min),
+        _ => None,
+    }
+}
+
+/// A group as 2025-09 defines it: a direct subfolder of `secret` that has a YAML file. A subfolder
+/// without the file only organises cases.
+struct TestGroup<'a> {
+    folder: &'a Folder,
+    rule: ScoreRule,
+}
+
+/// Returns the groups in the folder `secret`, each with its rule.
+fn read_test_groups(secret: &Folder) -> Result<Vec<TestGroup<'_>>> {
+    let mut groups = Vec::new();
+    for folder in &secret.subfolders {
+        if folder.has_own_config() {
+            let rule = ScoreRule::read(folder, ScoreRule::DEFAULT_FOR_GROUP)?;
+            groups.push(TestGroup { folder, rule });
+        }
+    }
+    Ok(groups)
+}
+
+/// Whether each of `groups` combines the scores of its cases by `scoring`.
+fn all_use_scoring(groups: &[TestGroup<'_>], scoring: Scoring) -> bool {
+    groups.iter().all(|group| group.rule.scoring == scoring)
+}
+
+/// Writes the scoring of a 2025-09 package into the problem's groups and cases.
+struct ModernScorer<'a> {
     package: &'a mut Package,
+    /// Whether the package has its own output validator, which may give a case a score.
     has_checker: bool,
 }
 
-/// A folder's `score_aggregation` and `max_score`, which drafts had under `scoring`.
-fn rule(folder: &Folder, usual: (Scoring, Option<f64>)) -> Result<(Scoring, Option<f64>)> {
-    let key = |new, old| folder.own(new).or(folder.own("scoring").get(old));
-    let scoring = key("score_aggregation", "aggregation").read(
-        "pass-fail, sum or min",
-        |word| match word {
-            "pass-fail" => Some(Scoring::All),
-            "sum" => Some(Scoring::Sum),
-            "min" => Some(Scoring::Min),
-            _ => None,
-        },
-    )?;
-    let most = key("max_score", "score").read("a number or `unbounded`", |word| match word {
-        "unbounded" => Some(None),
-        _ => amount(word).map(Some),
-    })?;
-    Ok((scoring.unwrap_or(usual.0), most.unwrap_or(usual.1)))
-}
-
-impl Modern<'_> {
+impl ModernScorer<'_> {
+    /// Gives points to `secret` or to the groups in it. If no score has a maximum, the problem
+    /// becomes an optimisation problem instead. `data` is the root folder, which holds `secret`.
     fn assign(&mut self, data: &Folder, secret: &Folder) -> Result<()> {
-        let (overall, most) = rule(secret, (Scoring::Sum, Some(100.0)))?;
-        let folders = secret
-            .folders
-            .iter()
-            .filter(|folder| !folder.configs[0].is_null());
-        let groups = folders
-            .map(|it| Ok((it, rule(it, (Scoring::All, None))?)))
-            .collect::<Result<Vec<_>>>()?;
-        for folder in groups.iter().map(|it| it.0).chain([secret]) {
-            let mut names = folder.own("require_pass").words()?;
-            names.retain(|name| name != "sample" || data.inner(name).is_some());
-            if let Some(name) = names.iter().find(|name| {
-                data.all()
-                    .iter()
-                    .all(|it| it.name.is_empty() || it.name != **name)
-            }) {
-                return Err(folder
-                    .own("require_pass")
-                    .error(format!("`{name}` is no group that has cases")));
-            }
-            group(self.package, folder).requires = names;
+        let secret_rule = ScoreRule::read(secret, ScoreRule::DEFAULT_FOR_SECRET)?;
+        let groups = read_test_groups(secret)?;
+
+        for group in &groups {
+            self.set_required_groups(group.folder, data)?;
         }
-        data.inner("sample")
-            .filter(|_| self.has_checker)
-            .inspect(|it| set_scale(self.package, it, Scale::Ignored));
-        let bounds = Vec::from_iter(groups.iter().filter_map(|(_, (_, most))| *most));
-        let are = |scoring| groups.iter().all(|(_, (own, _))| *own == scoring);
-        match (overall, most) {
-            (_, None) if bounds.is_empty() => {
-                set_objective(
-                    self.package,
-                    Objective::Max,
-                    overall == Scoring::Sum && are(Scoring::Sum),
-                );
+        self.set_required_groups(secret, data)?;
+
+        // A sample earns nothing, whatever score the checker gives it.
+        if self.has_checker
+            && let Some(sample) = data.subfolder("sample")
+        {
+            set_scale(self.package, sample, Scale::Ignored);
+        }
+
+        let bounded_count = groups
+            .iter()
+            .filter(|group| group.rule.max_score.is_some())
+            .count();
+        match secret_rule.max_score {
+            None if bounded_count == 0 => {
+                let is_total_a_sum =
+                    secret_rule.scoring == Scoring::Sum && all_use_scoring(&groups, Scoring::Sum);
+                set_objective(self.package, Objective::Max, is_total_a_sum);
             }
-            (_, None) if bounds.len() < groups.len() => {
+            None if bounded_count < groups.len() => {
                 self.package
                     .cannot_judge("some groups have a `max_score`, and others are unbounded");
             }
-            (_, Some(most)) if groups.is_empty() || overall == Scoring::All => {
-                self.score(secret, overall, most)
+            Some(max_score) if groups.is_empty() || secret_rule.scoring == Scoring::All => {
+                self.set_points(secret, secret_rule.scoring, max_score);
             }
             _ => {
-                let mut unbounded = Vec::new();
-                for &(folder, (scoring, most)) in &groups {
-                    match most {
-                        Some(most) => self.score(folder, scoring, most),
-                        None => unbounded.push(folder.name.clone()),
-                    }
-                }
-                self.package.note_all(
-                    "these groups have no points, as they have no `max_score`",
-                    &unbounded,
-                );
-                if overall == Scoring::Min && are(Scoring::All) {
-                    groups
-                        .iter()
-                        .for_each(|it| group(self.package, it.0).points = None);
-                    group(self.package, secret).points = bounds.into_iter().reduce(f64::min);
-                } else if overall == Scoring::Min {
-                    self.package.leave_points_out(
-                        "the total is the least of groups that give partial credit",
-                    );
+                self.set_points_of_groups(&groups);
+                if secret_rule.scoring == Scoring::Min {
+                    self.make_total_the_minimum(secret, &groups);
                 }
             }
         }
         Ok(())
     }
 
-    fn score(&mut self, folder: &Folder, scoring: Scoring, most: f64) {
-        let cases = if scoring == Scoring::Sum {
-            folder.all_cases()
-        } else {
-            1
-        };
-        if self.has_checker && scoring != Scoring::All {
-            set_scale(self.package, folder, Scale::OutOf(most / cases as f64));
+    /// Turns the `require_pass` of `folder` into the `requires` of its group. Fails if the key
+    /// names anything but a folder with cases below the root folder `data`.
+    fn set_required_groups(&mut self, folder: &Folder, data: &Folder) -> Result<()> {
+        let require_pass = folder.own_value("require_pass");
+        let mut names = require_pass.words()?;
+
+        // A package without samples may still require them, and nothing can fail there.
+        if data.subfolder("sample").is_none() {
+            names.retain(|name| name != "sample");
         }
-        let group = group(self.package, folder);
-        (group.points, group.scoring) = (Some(most), scoring);
+
+        let known_folders = data.with_descendants();
+        for name in &names {
+            // The empty name is that of `data/`, which is no group.
+            if name.is_empty() || !known_folders.iter().any(|known| known.name == *name) {
+                return Err(require_pass.error(format!("`{name}` is no group that has cases")));
+            }
+        }
+        group_of(self.package, folder).requires = names;
+        Ok(())
+    }
+
+    /// Gives each of `groups` its `max_score` as points. The groups without one get a note.
+    fn set_points_of_groups(&mut self, groups: &[TestGroup<'_>]) {
+        let mut unbounded_names = Vec::new();
+        for TestGroup { folder, rule } in groups {
+            match rule.max_score {
+                Some(max_score) => self.set_points(folder, rule.scoring, max_score),
+                None => unbounded_names.push(folder.name.clone()),
+            }
+        }
+        self.package.note_all(
+            "these groups have no points, as they have no `max_score`",
+            &unbounded_names,
+        );
+    }
+
+    /// Handles a `secret` whose score is the least of the scores of its `groups`.
+    ///
+    /// casebook adds up the points of groups, so it can express the minimum only if every group is
+    /// pass-fail. `secret` is then pass-fail too, and is worth the smallest `max_score`. In any
+    /// other case the problem loses its points.
+    fn make_total_the_minimum(&mut self, secret: &Folder, groups: &[TestGroup<'_>]) {
+        if !all_use_scoring(groups, Scoring::All) {
+            self.package
+                .leave_points_out("the total is the least of groups that give partial credit");
+            return;
+        }
+
+        for group in groups {
+            group_of(self.package, group.folder).points = None;
+        }
+        let smallest_max_score = groups
+            .iter()
+            .filter_map(|group| group.rule.max_score)
+            .reduce(f64::min);
+        group_of(self.package, secret).points = smallest_max_score;
+    }
+
+    /// Makes the group of `folder` worth `max_score` points, earned by `scoring`. If the checker
+    /// may give partial credit there, each case is also told which score is full credit.
+    fn set_points(&mut self, folder: &Folder, scoring: Scoring, max_score: f64) {
+        if self.has_checker && scoring != Scoring::All {
+            let max_score_of_case = if scoring == Scoring::Sum {
+                max_score / folder.total_case_count() as f64
+            } else {
+                max_score
+            };
+            set_scale(self.package, folder, Scale::OutOf(max_score_of_case));
+        }
+
+        let group = group_of(self.package, folder);
+        group.points = Some(max_score);
+        group.scoring = scoring;
     }
 }

@@ -1,95 +1,165 @@
-//! Makes one case of those that a package links into several groups, so that it runs once.
+//! Finds the cases that a package links into several groups, and keeps one copy of each, so that
+//! the case runs only once.
 
 use std::collections::{BTreeSet, HashMap};
+use std::path::PathBuf;
 
-use crate::model::{Case, CaseData, Content, Problem, SavedAnswer, Scoring, Settings};
+use crate::model::{Case, CaseData, Content, Group, Problem, SavedAnswer, Scoring, Settings};
 use crate::support::text::natural_order;
 
-fn folder(case: &Case) -> &str {
-    case.name.rsplit_once('/').map_or("", |it| it.0)
+/// The files of a case after links are followed. All links to one case have equal `RealFiles`.
+#[derive(PartialEq, Eq, Hash)]
+struct RealFiles {
+    input_parts: Vec<PathBuf>,
+    answer_parts: Vec<PathBuf>,
 }
 
-/// Replaces each later link to a case by an entry in its group's `includes`.
-pub fn share_linked_cases(problem: &mut Problem) {
-    problem
-        .cases
-        .sort_by(|a, b| natural_order(&a.name, &b.name));
-    let Problem { cases, groups, .. } = problem;
-    // What only `verify` asks does not change how a case is judged.
-    let judged = |it: &Settings| Settings {
-        validator_args: None,
-        valid_answers: None,
-        ..it.clone()
-    };
-    let (mut firsts, mut kept) = (HashMap::<_, Vec<usize>>::new(), Vec::<Case>::new());
-    for case in std::mem::take(cases) {
+impl RealFiles {
+    /// Returns `None` unless `case` has both an input and an answer from the package's `data/`.
+    fn of(case: &Case) -> Option<Self> {
         let CaseData::Stored {
-            input: Content::Joined(input),
-            answer: SavedAnswer::Present(Content::Joined(answer)),
+            input: Content::Joined(input_parts),
+            answer: SavedAnswer::Present(Content::Joined(answer_parts)),
         } = &case.data
         else {
-            kept.push(case);
-            continue;
+            return None;
         };
-        let earlier = firsts.entry((input.clone(), answer.clone())).or_default();
-        let is_alike = |first: &&Case| {
-            judged(&first.settings) == judged(&case.settings) && folder(first) != folder(&case)
-        };
-        let first = earlier.iter().map(|&at| &kept[at]).find(is_alike);
-        // Under any other rule, the order or the number of its cases matters.
-        let group = groups.iter_mut().find(|it| {
-            it.name == folder(&case) && matches!(it.scoring, Scoring::All | Scoring::Min)
-        });
-        match first.zip(group.filter(|it| it.includes.is_empty() || it.settings == case.settings)) {
-            Some((first, group)) => {
-                group.includes.push(first.name.clone());
-                group.settings = case.settings;
-            }
-            None => {
-                earlier.push(kept.len());
-                kept.push(case);
-            }
-        }
+        Some(Self {
+            input_parts: input_parts.clone(),
+            answer_parts: answer_parts.clone(),
+        })
     }
-    *cases = kept;
-    name_whole_groups(problem);
 }
 
-/// Where a group includes all of another, that one's name stands for the cases.
-fn name_whole_groups(problem: &mut Problem) {
-    if problem.groups.iter().all(|it| it.includes.is_empty()) {
+/// Sorts the cases, and removes each case that is a link to the files of an earlier case. The group
+/// of the removed case lists the earlier case in its `includes` instead.
+pub(super) fn share_linked_cases(problem: &mut Problem) {
+    let mut cases = std::mem::take(&mut problem.cases);
+    cases.sort_by(|a, b| natural_order(&a.name, &b.name));
+
+    let mut kept_cases: Vec<Case> = Vec::new();
+    let mut kept_indices_by_files: HashMap<RealFiles, Vec<usize>> = HashMap::new();
+    for case in cases {
+        let Some(files) = RealFiles::of(&case) else {
+            kept_cases.push(case);
+            continue;
+        };
+
+        let indices_with_same_files = kept_indices_by_files.entry(files).or_default();
+        let original = indices_with_same_files
+            .iter()
+            .map(|&index| &kept_cases[index])
+            .find(|earlier| {
+                is_judged_alike(earlier, &case) && folder_of(earlier) != folder_of(&case)
+            });
+        if let Some(original) = original
+            && let Some(group) = group_that_can_include(&mut problem.groups, &case)
+        {
+            group.includes.push(original.name.clone());
+            group.settings = case.settings;
+        } else {
+            indices_with_same_files.push(kept_cases.len());
+            kept_cases.push(case);
+        }
+    }
+
+    problem.cases = kept_cases;
+    shorten_includes(problem);
+}
+
+/// Returns the name of the folder that `case` lies in, which is empty for a case in no folder.
+fn folder_of(case: &Case) -> &str {
+    match case.name.rsplit_once('/') {
+        Some((folder, _base_name)) => folder,
+        None => "",
+    }
+}
+
+/// Whether two cases have the same settings for judging. The settings that only `verify` reads may
+/// differ, since they do not change a verdict.
+fn is_judged_alike(first: &Case, second: &Case) -> bool {
+    let settings_for_judging = |case: &Case| Settings {
+        validator_args: None,
+        valid_answers: None,
+        ..case.settings.clone()
+    };
+    settings_for_judging(first) == settings_for_judging(second)
+}
+
+/// Returns the group that `case` lies in, if an entry of `includes` can replace the case there.
+fn group_that_can_include<'a>(groups: &'a mut [Group], case: &Case) -> Option<&'a mut Group> {
+    // Under a scoring other than these two, the order or the number of the group's cases matters.
+    let group = groups.iter_mut().find(|group| {
+        group.name == folder_of(case) && matches!(group.scoring, Scoring::All | Scoring::Min)
+    })?;
+
+    // A group has one set of settings for all the cases that it includes.
+    if group.includes.is_empty() || group.settings == case.settings {
+        Some(group)
+    } else {
+        None
+    }
+}
+
+/// The name of a group, and the names of all the cases that count in the group.
+struct GroupMembers {
+    group_name: String,
+    case_names: BTreeSet<String>,
+}
+
+/// Shortens each group's `includes`: if the list has every case of another group, the name of that
+/// group replaces those cases.
+fn shorten_includes(problem: &mut Problem) {
+    if problem.groups.iter().all(|group| group.includes.is_empty()) {
         return;
     }
-    let (grouping, mut members) = (
-        problem.grouping(),
-        vec![BTreeSet::new(); problem.groups.len() + 1],
-    );
-    for case in &problem.cases {
-        grouping
-            .holders(&case.name)
-            .into_iter()
-            .for_each(|at| _ = members[at].insert(&case.name));
+    let all_groups = members_of_groups(problem);
+    for group in &mut problem.groups {
+        if !group.includes.is_empty() {
+            group.includes = shortened_includes(group, &all_groups);
+        }
     }
-    let names = Vec::from_iter(problem.groups.iter().map(|it| it.name.clone()));
-    for group in problem
-        .groups
-        .iter_mut()
-        .filter(|it| !it.includes.is_empty())
-    {
-        let all = BTreeSet::from_iter(&group.includes);
-        let (mut left, mut whole) = (all.clone(), Vec::new());
-        // The later groups are the larger ones.
-        for (name, members) in names
-            .iter()
-            .zip(&members)
-            .rev()
-            .filter(|it| *it.0 != group.name)
-        {
-            if members.is_subset(&all) && !members.is_disjoint(&left) {
-                left.retain(|it| !members.contains(it));
-                whole.insert(0, name.clone());
+}
+
+/// Returns the cases of each group of `problem`, in the order of the groups.
+fn members_of_groups(problem: &Problem) -> Vec<GroupMembers> {
+    let mut all_groups = Vec::new();
+    for group in &problem.groups {
+        all_groups.push(GroupMembers {
+            group_name: group.name.clone(),
+            case_names: BTreeSet::new(),
+        });
+    }
+
+    let grouping = problem.grouping();
+    for case in &problem.cases {
+        for group_index in grouping.holders(&case.name) {
+            // The index after the last group stands for the whole problem, which is not wanted.
+            if let Some(members) = all_groups.get_mut(group_index) {
+                members.case_names.insert(case.name.clone());
             }
         }
-        group.includes = whole.into_iter().chain(left.into_iter().cloned()).collect();
     }
+    all_groups
+}
+
+/// Returns a list that means the same as the `includes` of `group`. First come the other groups
+/// whose cases are all included, and then the included cases that none of those groups has.
+fn shortened_includes(group: &Group, all_groups: &[GroupMembers]) -> Vec<String> {
+    let included_cases: BTreeSet<String> = group.includes.iter().cloned().collect();
+    let mut uncovered_cases = included_cases.clone();
+    let mut includes = Vec::new();
+
+    // The later groups are the larger groups, so they are tried first.
+    for candidate in all_groups.iter().rev() {
+        if candidate.group_name != group.name
+            && candidate.case_names.is_subset(&included_cases)
+            && !candidate.case_names.is_disjoint(&uncovered_cases)
+        {
+            uncovered_cases.retain(|name| !candidate.case_names.contains(name));
+            includes.insert(0, candidate.group_name.clone());
+        }
+    }
+    includes.extend(uncovered_cases);
+    includes
 }
