@@ -12,6 +12,7 @@ use crate::engine::{Engine, ProblemCount, Request};
 use crate::model::units::Time;
 use crate::model::{Code, Helper, MAIN, Status};
 use crate::render::{DEFAULT_FORMAT, Format, Presentation, ReportKind, self, Invocation, flag};
+use crate::render::stress::StressTarget;
 use crate::workflows::stress::{Options, stress};
 
 /// The name of the generator that `--generator` gives as a file.
@@ -158,6 +159,7 @@ pub(super) fn run(args: &Args, session: &Session) -> Result<Status> {
 
     let engine = Engine::new(&archive, args.build.setup(session)?)?;
     let results = stress(&engine, problem, &args.options())?;
-    render::stress::print(&results, &session.reporter)?;
+    let target = if args.is_about_files() { StressTarget::LooseFiles } else { StressTarget::ArchiveProblem };
+    render::stress::print_result(&results, target, &session.reporter)?;
     Ok(results.status())
 }

@@ -92,7 +92,7 @@ fn whole_text(bytes: &[u8]) -> String {
     if bytes.is_empty() {
         return "(nothing)".into();
     }
-    let mut content = bytes.trim_ascii_end();
+    let content = bytes.trim_ascii_end();
     let blank_line_count = lines_of(bytes).count() - lines_of(content).count();
     if blank_line_count == 0 {
         return text::escape_lines(content);
@@ -101,10 +101,6 @@ fn whole_text(bytes: &[u8]) -> String {
     let remark = format!("({})", text::count(blank_line_count, "blank line"));
     if content.is_empty() {
         return remark;
-    }
-    // A text with this remark is shown from its first line that is not empty.
-    while let Some(rest) = content.strip_prefix(b"\n") {
-        content = rest;
     }
     format!("{}\n{remark}", text::escape_lines(content))
 }

@@ -2,15 +2,14 @@
 
 use super::{Invocation, Reporter, text};
 use crate::model::units::{Memory, Time};
-use crate::model::{Contest, Event, Problem, Saved};
+use crate::model::{Contest, Event, Draft, Saved};
+use crate::workflows::clippy::Lints;
 use crate::workflows::import::{Package, workspace::Imported};
 
 // RENAME: imported -> print_imported_package
 // RENAME: imported_all -> print_imported_workspace
-// RENAME: linted -> print_lint_summary
 pub(crate) use self::{
     print_imported_package as imported, print_imported_workspace as imported_all,
-    print_lint_summary as linted,
 };
 
 /// A problem's title, a note and a list of sample numbers are cut after this many characters.
@@ -18,27 +17,16 @@ const MAX_TITLE_CHARS: usize = 60;
 const MAX_NOTE_CHARS: usize = 1000;
 const MAX_SAMPLE_LIST_CHARS: usize = 100;
 
-// RENAME: lints -> print_lints, which returns nothing; the caller counts the non-empty logs
-pub(crate) fn lints(clippy_log: &str, reporter: &Reporter) -> usize {
-    print_lints(clippy_log, reporter);
-    usize::from(!clippy_log.is_empty())
-}
-
-/// Prints what clippy has said about one problem, if anything.
-pub(crate) fn print_lints(clippy_log: &str, reporter: &Reporter) {
-    if !clippy_log.is_empty() {
-        reporter.say(text::escape_lines(clippy_log) + "\n\n");
+/// Prints what clippy has said about each problem, and how many problems have warnings or errors.
+pub(crate) fn print_lints(lints: &Lints, reporter: &Reporter) {
+    for message in &lints.messages {
+        reporter.say(text::escape_lines(message) + "\n\n");
     }
-}
+    reporter.errors(&lints.errors);
 
-/// Prints how many problems clippy has checked, and how many of them have warnings or errors.
-pub(crate) fn print_lint_summary(
-    problem_count: usize,
-    with_warnings: usize,
-    with_errors: usize,
-    reporter: &Reporter,
-) {
-    let problems = text::count(problem_count, "problem");
+    let problems = text::count(lints.problem_count, "problem");
+    let with_errors = lints.refused_count;
+    let with_warnings = lints.messages.len() - with_errors;
     reporter.say(format!(
         "Checked {problems}: {with_warnings} with warnings, {with_errors} with errors\n"
     ));
@@ -72,7 +60,7 @@ pub(crate) fn print_imported_package(
 }
 
 /// Returns a line that suggests the next command for an imported problem.
-fn next_step(id: &str, problem: &Problem, has_module: bool, invocation: &Invocation) -> String {
+fn next_step(id: &str, problem: &Draft, has_module: bool, invocation: &Invocation) -> String {
     let command = |name| invocation.command(name, id, &[]);
     if has_module {
         format!("Judge with `{}`.\n", command("run"))
@@ -153,7 +141,7 @@ pub(super) fn announce(reporter: &Reporter, event: &Event<'_>) {
 /// the line starts with a counter such as `[2/6]`.
 fn print_received(
     id: &str,
-    problem: &Problem,
+    problem: &Draft,
     saved: &Saved,
     contest: Option<Contest>,
     reporter: &Reporter,
@@ -197,7 +185,7 @@ fn warn_of_missing_samples(id: &str, sample_numbers: &[usize], reporter: &Report
 }
 
 /// Returns a problem's title and contents, as in `Sum, 3 cases, 2 s, 256 MiB, 1 checker`.
-fn summary(problem: &Problem) -> String {
+fn summary(problem: &Draft) -> String {
     let mut parts = Vec::new();
     if let Some(title) = &problem.title {
         parts.push(text::escape_and_clip(title, MAX_TITLE_CHARS));
@@ -231,13 +219,13 @@ fn print_notes(notes: &[String], reporter: &Reporter) {
 }
 
 /// Prints why a problem cannot be judged. Prints nothing for a problem that can.
-fn print_why_not_judged(problem: &Problem, reporter: &Reporter) {
-    if let Some((reason, _)) = &problem.unsupported {
+fn print_why_not_judged(problem: &Draft, reporter: &Reporter) {
+    if let Some(reason) = &problem.unsupported {
         reporter.warn(format_args!(
             "marked unsupported, so it will not be judged: {}",
             text::escape(reason)
         ));
-    } else if problem.obstacle().is_some() {
+    } else if problem.interactive && problem.programs.interactor.is_none() {
         reporter.say(
             "  note: the problem is interactive, and is not judged until it has an interactor\n",
         );

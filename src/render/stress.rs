@@ -89,18 +89,6 @@ pub(super) fn announce(reporter: &Reporter, event: &Event<'_>) {
     }
 }
 
-// RENAME: print(test, reporter) -> print_result(test, StressTarget, reporter), where the target is
-// `LooseFiles` if `Args::is_about_files` holds
-pub(crate) fn print(test: &Stressed, reporter: &Reporter) -> io::Result<()> {
-    let flags = &reporter.invocation().flags;
-    let target = if flags.iter().any(|flag| flag == "--cases") {
-        StressTarget::LooseFiles
-    } else {
-        StressTarget::ArchiveProblem
-    };
-    print_result(test, target, reporter)
-}
-
 /// Prints how a stress test ended, and finishes the report. Fails if an input or an output that is
 /// to be shown cannot be read.
 pub(crate) fn print_result(
