@@ -8,6 +8,7 @@ pub(crate) mod json;
 #[allow(unsafe_code)]
 pub(crate) mod os;
 pub(crate) mod paths;
+pub(crate) mod rust_source;
 pub(crate) mod text;
 
 pub(crate) use self::blob::Blob;
