@@ -7,86 +7,124 @@
 use std::str::FromStr;
 use std::sync::{Mutex, OnceLock};
 
+/// What the runner tells a registered function about its case.
 #[derive(Clone, Default)]
 pub(crate) struct Context {
+    /// The name of the case's group, or "".
     pub group: String,
     pub args: Vec<String>,
+    /// How many times the solution has already been run on this case.
     pub earlier_passes: u32,
 }
 
-/// The names that [`arg`] has been given. `None` once [`args`] has handed out them all.
-static ASKED: Mutex<Option<Vec<String>>> = Mutex::new(Some(Vec::new()));
-
+/// The context of this process's call. It is never set for a solution.
 pub(crate) static CONTEXT: OnceLock<Context> = OnceLock::new();
 
-/// The file, in its working folder, with which any checker or interactor asks for another pass.
+/// The names that [`arg`] has been asked for. `None` once [`args`] has handed out every argument.
+static REQUESTED_NAMES: Mutex<Option<Vec<String>>> = Mutex::new(Some(Vec::new()));
+
+/// The file that any checker or interactor writes in its working folder to ask for another pass.
 pub(crate) const NEXT_PASS: &str = "nextpass.in";
 
-/// The name of the case's `[[group]]`, which is empty if it has none.
+/// Returns the name of the case's `[[group]]`, which is empty if the case has no group.
 ///
-/// A validator is called once more for each group that `includes` the case, with that name.
+/// A validator is called once more for each group that `includes` the case, with that group's name.
 pub fn group() -> &'static str {
-    CONTEXT.get().map_or("", |context| &context.group)
+    match CONTEXT.get() {
+        Some(context) => &context.group,
+        None => "",
+    }
 }
 
-/// The `validator_args`, the `checker_args` or a generated case's `args`, by who is asking.
+/// Returns the caller's arguments: the `validator_args` for a validator, the `checker_args` for a
+/// checker or an interactor, or the case's `args` for a generator.
 pub fn args() -> &'static [String] {
-    ASKED.lock().iter_mut().for_each(|asked| **asked = None);
-    given()
+    if let Ok(mut requested_names) = REQUESTED_NAMES.lock() {
+        *requested_names = None;
+    }
+    context_args()
 }
 
-fn given() -> &'static [String] {
-    CONTEXT.get().map_or(&[], |context| &context.args)
+/// Returns the arguments without noting that they have been read.
+fn context_args() -> &'static [String] {
+    match CONTEXT.get() {
+        Some(context) => &context.args,
+        None => &[],
+    }
 }
 
-/// An argument that a function has passed over, although it reads others by name.
+// RENAME: unasked -> first_unrequested_arg
+#[cfg(not(casebook_bundle))]
 pub(crate) fn unasked() -> Option<&'static String> {
-    let asked = ASKED
-        .lock()
-        .ok()?
-        .clone()
-        .filter(|names| !names.is_empty())?;
-    let is_asked = |name: &str| asked.iter().any(|it| it == name);
-    given()
-        .iter()
-        .find(|arg| !arg.split_once('=').is_some_and(|it| is_asked(it.0)))
+    first_unrequested_arg()
 }
 
-/// The value of the last of [`args`] that is written `name=value`.
+/// Returns the first argument that [`arg`] was never asked for, which is probably misspelt.
+/// Returns `None` too if [`arg`] was never called, or if [`args`] was called.
+#[cfg(not(casebook_bundle))]
+pub(crate) fn first_unrequested_arg() -> Option<&'static String> {
+    let guard = REQUESTED_NAMES.lock().ok()?;
+    let requested_names = guard.as_ref()?;
+    if requested_names.is_empty() {
+        return None;
+    }
+    let is_requested = |argument: &str| match argument.split_once('=') {
+        Some((name, _)) => requested_names.iter().any(|requested| requested == name),
+        None => false,
+    };
+    context_args()
+        .iter()
+        .find(|argument| !is_requested(argument))
+}
+
+/// Returns the value of the last of [`args`] that is written `name=value`.
 ///
-/// So that no misspelling goes unseen, a function that uses this fails if it succeeds without having
-/// asked for each of its arguments, unless it calls [`args`] too.
+/// So that no misspelling goes unseen, a function that calls `arg` fails if it succeeds without
+/// having asked for each of its arguments, unless it calls [`args`] too.
 ///
 /// # Panics
-/// If that value is no `T`.
+/// If that value is not a `T`.
 #[track_caller]
 pub fn arg<T: FromStr>(name: &str) -> Option<T> {
-    if let Some(asked) = ASKED.lock().ok().as_mut().and_then(|asked| asked.as_mut()) {
-        asked.extend((!asked.iter().any(|it| it == name)).then(|| name.to_owned()));
-    }
-    let value = given()
+    note_requested(name);
+    let text = context_args()
         .iter()
         .rev()
-        .find_map(|arg| arg.strip_prefix(name)?.strip_prefix('='))?;
-    match value.parse() {
+        .find_map(|argument| argument.strip_prefix(name)?.strip_prefix('='))?;
+    match text.parse() {
         Ok(value) => Some(value),
         Err(_) => panic!(
-            "the argument `{name}={value}` is no {}",
+            "the argument `{name}={text}` is no {}",
             std::any::type_name::<T>()
         ),
     }
 }
 
-/// Which run of the solution on this case is being judged, from 1.
+/// Adds `name` to [`REQUESTED_NAMES`], if that list is still kept.
+fn note_requested(name: &str) {
+    let Ok(mut guard) = REQUESTED_NAMES.lock() else {
+        return;
+    };
+    let Some(requested_names) = guard.as_mut() else {
+        return;
+    };
+    if !requested_names.iter().any(|requested| requested == name) {
+        requested_names.push(name.to_owned());
+    }
+}
+
+/// Returns which run of the solution on this case is being judged. The first run is 1.
 pub fn pass() -> usize {
-    CONTEXT
-        .get()
-        .map_or(1, |context| context.earlier_passes as usize + 1)
+    match CONTEXT.get() {
+        Some(context) => context.earlier_passes as usize + 1,
+        None => 1,
+    }
 }
 
 /// Has the solution run again if this pass is accepted. The problem must set `passes`.
 ///
-/// From a checker, `input` goes to the solution. From an interactor, it is the interactor's own next input.
+/// From a checker, `input` goes to the solution. From an interactor, `input` is the interactor's
+/// own next input.
 ///
 /// # Panics
 /// If the working folder cannot be written.

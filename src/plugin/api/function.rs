@@ -3,23 +3,31 @@
 //! Bundles contain this file: it uses only `std`, and compiles as edition 2021 on Rust 1.75.
 
 use super::input::Input;
-use super::json::{Json, unwanted};
+use super::json::{Json, fail_at_next_word};
 use super::output::Output;
 
-/// A parameter's type. The `Way` of passing it keeps the impls apart.
+// The two ways of passing a parameter. They are aliases and not structs, because the bundler drops
+// an `impl` whose header has a struct that no other code names.
+type ByValue = [(); 0];
+type ByReference = [(); 1];
+
+/// A type that a parameter of a registered function can have.
+///
+/// `Way` is [`ByValue`] or [`ByReference`]. Without it, the `impl` for every `T` would overlap with
+/// the `impl`s for references.
 pub trait Parameter<Way> {
-    /// What is read for it.
+    /// The type that is read from the input, such as `String` for a `&str`.
     type Value: Json + 'static;
-    /// Itself, for a loan of any length.
+    /// The parameter's own type, with the lifetime `'a` if the type is a reference.
     type Passed<'a>;
-    /// Whether the function can change it in place.
+    /// Whether the function can change the value in place.
     const IS_MUTABLE: bool = false;
 
-    /// Gives or lends the value, which is there.
+    /// Takes the value out of the `Option`, or borrows it. The `Option` must be `Some`.
     fn pass(value: &mut Option<Self::Value>) -> Self::Passed<'_>;
 }
 
-impl<T: Json + 'static> Parameter<[(); 0]> for T {
+impl<T: Json + 'static> Parameter<ByValue> for T {
     type Value = T;
     type Passed<'a> = T;
 
@@ -28,11 +36,13 @@ impl<T: Json + 'static> Parameter<[(); 0]> for T {
     }
 }
 
-macro_rules! loans {
-    ($([$($generics:tt)*] $value:ty => $lent:ty, $($mutable:ident)?;)*) => {$(
-        impl<$($generics)*> Parameter<[(); 1]> for &$($mutable)? $lent {
+/// Implements [`Parameter`] for references. Each line has the generics of the `impl`, the type that
+/// is read, the type that the reference points to, and `mut` for a mutable reference.
+macro_rules! reference_parameters {
+    ($([$($generics:tt)*] $value:ty => $target:ty, $($mutable:ident)?;)*) => {$(
+        impl<$($generics)*> Parameter<ByReference> for &$($mutable)? $target {
             type Value = $value;
-            type Passed<'a> = &'a $($mutable)? $lent;
+            type Passed<'a> = &'a $($mutable)? $target;
             const IS_MUTABLE: bool = !stringify!($($mutable)?).is_empty();
 
             fn pass(value: &mut Option<$value>) -> Self::Passed<'_> {
@@ -41,7 +51,7 @@ macro_rules! loans {
         }
     )*};
 }
-loans! {
+reference_parameters! {
     [T: Json + 'static] T => T, ;
     [T: Json + 'static] T => T, mut;
     [T: Json + 'static] Vec<T> => [T], ;
@@ -49,58 +59,80 @@ loans! {
     [] String => str, ;
 }
 
-/// A function that `register!(function = …)` takes.
-#[diagnostic::on_unimplemented(
-    message = "this function cannot be registered",
-    note = "each of up to eight parameters, and the result, needs `casebook::json::Json`; `ListNode` and `TreeNode` are in `casebook::json`"
+/// A function that `register!(function = …)` takes. `Signature` is a tuple of the function's types,
+/// which keeps the `impl`s for different functions apart.
+// Rust 1.75 refuses `diagnostic` attributes.
+#[cfg_attr(
+    not(casebook_bundle),
+    diagnostic::on_unimplemented(
+        message = "this function cannot be registered",
+        note = "each of up to eight parameters, and the result, needs `casebook::json::Json`; \
+                `ListNode` and `TreeNode` are in `casebook::json`"
+    )
 )]
 pub trait Function<Signature> {
-    /// Reads the arguments, and writes the result. With none, that is the first `&mut` argument.
-    /// Returns how many levels of the result are plain lists.
+    /// Reads the arguments, calls the function and writes its result. If the function returns `()`,
+    /// writes its first `&mut` argument instead. Returns how many levels of the written value are
+    /// plain lists.
     #[track_caller]
     fn answer(self, input: &mut Input, out: &mut Output) -> usize;
 }
 
-fn write_line<T: Json>(value: &T, out: &mut Output) -> usize {
+/// Writes `value` as a line of JSON, and returns how many levels of the value are plain lists.
+fn write_result<T: Json>(value: &T, out: &mut Output) -> usize {
     value.write_json(out);
     out.bytes(b"\n");
     T::LIST_LEVELS
 }
 
-macro_rules! function_of {
-    ($($number:literal $value:ident $part:ident $way:ident)*) => {
-        impl<Callee, Result: Json, $($part: Parameter<$way>, $way),*> Function<(Result, $($part, $way,)*)> for Callee
+/// Implements [`Function`] for one number of parameters. For each parameter it takes its number,
+/// and names for its variable, for its type and for its way of being passed.
+macro_rules! impl_function {
+    ($($number:literal $value:ident $parameter:ident $way:ident)*) => {
+        impl<Callee, Returned: Json, $($parameter: Parameter<$way>, $way),*>
+            Function<(Returned, $($parameter, $way,)*)> for Callee
         where
-            Callee: Fn($($part),*) -> Result + for<'a> Fn($($part::Passed<'a>),*) -> Result,
+            // The first bound lets the compiler infer the types. The second lets the function
+            // borrow local variables.
+            Callee: Fn($($parameter),*) -> Returned
+                + for<'a> Fn($($parameter::Passed<'a>),*) -> Returned,
         {
             #[allow(clippy::too_many_arguments)]
             fn answer(self, input: &mut Input, out: &mut Output) -> usize {
-                fn call<Result, $($part),*>(callee: impl Fn($($part),*) -> Result, $($value: $part),*) -> Result {
+                // A direct call of `self` could not choose between the two `Fn` bounds.
+                fn call<Returned, $($parameter),*>(
+                    callee: impl Fn($($parameter),*) -> Returned,
+                    $($value: $parameter),*
+                ) -> Returned {
                     callee($($value),*)
                 }
+
                 $(
                     input.name = concat!("argument ", $number, " at input");
                     let mut $value = Some(Json::read_json(input));
                 )*
                 input.name = "input";
                 if input.peek().is_some() {
-                    unwanted(input, "no further argument");
+                    fail_at_next_word(input, "no further argument");
                 }
-                let result = call(self, $($part::pass(&mut $value)),*);
-                $(if Result::IS_NOTHING && $part::IS_MUTABLE {
-                    return write_line(&$value, out);
-                })*
-                write_line(&result, out)
+
+                let result = call(self, $($parameter::pass(&mut $value)),*);
+                $(
+                    if Returned::IS_NOTHING && $parameter::IS_MUTABLE {
+                        return write_result(&$value, out);
+                    }
+                )*
+                write_result(&result, out)
             }
         }
     };
 }
-function_of!();
-function_of!(1 a A Wa);
-function_of!(1 a A Wa 2 b B Wb);
-function_of!(1 a A Wa 2 b B Wb 3 c C Wc);
-function_of!(1 a A Wa 2 b B Wb 3 c C Wc 4 d D Wd);
-function_of!(1 a A Wa 2 b B Wb 3 c C Wc 4 d D Wd 5 e E We);
-function_of!(1 a A Wa 2 b B Wb 3 c C Wc 4 d D Wd 5 e E We 6 f F Wf);
-function_of!(1 a A Wa 2 b B Wb 3 c C Wc 4 d D Wd 5 e E We 6 f F Wf 7 g G Wg);
-function_of!(1 a A Wa 2 b B Wb 3 c C Wc 4 d D Wd 5 e E We 6 f F Wf 7 g G Wg 8 h H Wh);
+impl_function!();
+impl_function!(1 a A Wa);
+impl_function!(1 a A Wa 2 b B Wb);
+impl_function!(1 a A Wa 2 b B Wb 3 c C Wc);
+impl_function!(1 a A Wa 2 b B Wb 3 c C Wc 4 d D Wd);
+impl_function!(1 a A Wa 2 b B Wb 3 c C Wc 4 d D Wd 5 e E We);
+impl_function!(1 a A Wa 2 b B Wb 3 c C Wc 4 d D Wd 5 e E We 6 f F Wf);
+impl_function!(1 a A Wa 2 b B Wb 3 c C Wc 4 d D Wd 5 e E We 6 f F Wf 7 g G Wg);
+impl_function!(1 a A Wa 2 b B Wb 3 c C Wc 4 d D Wd 5 e E We 6 f F Wf 7 g G Wg 8 h H Wh);

@@ -2,14 +2,14 @@
 //!
 //! Bundles contain this file: it uses only `std`, and compiles as edition 2021 on Rust 1.75.
 
-use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::str::FromStr;
 
 use super::input::{Input, is_blank};
 use super::output::Output;
 
-/// A type that a registered function can take or return. Implement it for your own by way of another:
+/// A type that a registered function can take or return. Implement it for your own type by
+/// converting to and from a type that has it:
 ///
 /// ```
 /// use casebook::json::Json;
@@ -40,18 +40,20 @@ pub trait Json: Sized {
     /// Writes the value, with no line break.
     fn write_json(&self, out: &mut Output);
 
-    /// How `None` is written.
+    /// How the `None` of an `Option<Self>` is written.
     #[doc(hidden)]
     const NONE: &'static str = "null";
 
-    /// Whether it is `()`.
+    /// Whether this type is `()`.
     #[doc(hidden)]
     const IS_NOTHING: bool = false;
 
-    /// How many levels of it are plain lists. In a linked list or a tree, the order is the value.
+    /// How many levels of this type are plain lists, which a problem may accept in any order.
+    /// A linked list or a tree is no plain list, since its order is part of its value.
     #[doc(hidden)]
     const LIST_LEVELS: usize = 0;
 
+    /// Reads an `Option<Self>`. By default, `null` is `None`.
     #[doc(hidden)]
     #[track_caller]
     fn read_optional_json(input: &mut Input) -> Option<Self> {
@@ -63,55 +65,73 @@ pub trait Json: Sized {
     }
 }
 
-/// Fails because what comes next is not what was `wanted`.
+/// Fails because the value being read is not what was `wanted`. The message quotes the value from
+/// its start to the next whitespace.
 #[track_caller]
-pub(crate) fn unwanted(input: &mut Input, wanted: &str) -> ! {
-    let taken = Cell::new(0);
-    let is_part = |byte| !is_blank(byte) && taken.replace(taken.get() + 1) < 40;
-    let found = match String::from_utf8_lossy(input.take(is_part)) {
-        text if text.is_empty() => "the end".to_owned(),
-        text => format!("`{text}`"),
+pub(crate) fn fail_at_next_word(input: &mut Input, wanted: &str) -> ! {
+    const MAX_EXTRA_BYTES: usize = 40;
+
+    let mut count = 0;
+    let word = input.take(|byte| {
+        count += 1;
+        !is_blank(byte) && count <= MAX_EXTRA_BYTES
+    });
+    let found = if word.is_empty() {
+        "the end".to_owned()
+    } else {
+        format!("`{}`", String::from_utf8_lossy(word))
     };
     input.fail(format_args!("expected {wanted}, found {found}"))
 }
 
-/// Passes over this mark, if it comes next.
-fn passes(input: &mut Input, mark: u8) -> bool {
-    let is_next = input.peek() == Some(mark);
-    let is_first = Cell::new(is_next);
-    input.take(|_| is_first.replace(false));
-    is_next
+/// Passes over whitespace, and consumes `symbol` if it comes next. Returns whether it came.
+fn accept_symbol(input: &mut Input, symbol: u8) -> bool {
+    if input.peek() != Some(symbol) {
+        return false;
+    }
+    let mut count = 0;
+    input.take(|_| {
+        count += 1;
+        count == 1
+    });
+    true
 }
 
+/// Consumes `symbol`, or fails with a message that calls the symbol `wanted`.
 #[track_caller]
-fn expect(input: &mut Input, mark: u8, wanted: &str) {
-    if !passes(input, mark) {
-        unwanted(input, wanted);
+fn expect_symbol(input: &mut Input, symbol: u8, wanted: &str) {
+    if !accept_symbol(input, symbol) {
+        fail_at_next_word(input, wanted);
     }
 }
 
-/// Reads a number, `true`, `false` or `null`.
+/// Reads a number, `true`, `false` or `null`, and converts it with `parse`. If `parse` returns
+/// `None`, fails with a message that says what was `wanted`.
 #[track_caller]
-fn word<T>(input: &mut Input, wanted: &str, parse: impl Fn(&str) -> Option<T>) -> T {
+fn read_word<T>(input: &mut Input, wanted: &str, parse: impl Fn(&str) -> Option<T>) -> T {
+    // This passes over whitespace.
     input.peek();
     let word = input.take(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(&byte));
     match std::str::from_utf8(word).ok().and_then(parse) {
         Some(value) => value,
-        None => unwanted(input, wanted),
+        None => fail_at_next_word(input, wanted),
     }
 }
 
-fn number<T: FromStr>(word: &str) -> Option<T> {
-    word.parse()
-        .ok()
-        .filter(|_| word.ends_with(|last: char| last.is_ascii_digit()))
+/// Parses a number. It must end with a digit, since Rust would also accept `inf`, `nan` and `1.`.
+fn parse_number<T: FromStr>(word: &str) -> Option<T> {
+    if !word.ends_with(|last: char| last.is_ascii_digit()) {
+        return None;
+    }
+    word.parse().ok()
 }
 
+/// Implements [`Json`] for each of these number types.
 macro_rules! json_numbers {
     ($($number:ty)*) => {$(
         impl Json for $number {
             fn read_json(input: &mut Input) -> Self {
-                word(input, stringify!($number), number)
+                read_word(input, stringify!($number), parse_number)
             }
 
             fn write_json(&self, out: &mut Output) {
@@ -124,7 +144,7 @@ json_numbers!(i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize f32 f64);
 
 impl Json for bool {
     fn read_json(input: &mut Input) -> Self {
-        word(input, "true or false", |word| word.parse().ok())
+        read_word(input, "true or false", |word| word.parse().ok())
     }
 
     fn write_json(&self, out: &mut Output) {
@@ -132,12 +152,15 @@ impl Json for bool {
     }
 }
 
-/// `null`.
+/// As JSON, `()` is `null`.
 impl Json for () {
     const IS_NOTHING: bool = true;
 
     fn read_json(input: &mut Input) {
-        word(input, "null", |word| (word == "null").then_some(()))
+        read_word(input, "null", |word| match word {
+            "null" => Some(()),
+            _ => None,
+        })
     }
 
     fn write_json(&self, out: &mut Output) {
@@ -145,72 +168,105 @@ impl Json for () {
     }
 }
 
-/// Reads a string, and makes a `T` of it.
+/// Reads a string in double quotes, and converts its content with `convert`. If there is no such
+/// string or `convert` returns `None`, fails with a message that says what was `wanted`.
 #[track_caller]
-fn string<T>(input: &mut Input, wanted: &str, make: impl Fn(String) -> Option<T>) -> T {
-    let (quotes, escaped) = (
-        Cell::new(if input.peek() == Some(b'"') { 0 } else { 2 }),
-        Cell::new(false),
-    );
-    let literal = input.take(|byte| {
-        let is_inside = quotes.get() < 2 && byte != b'\n';
-        quotes.set(quotes.get() + u8::from(byte == b'"' && !escaped.get()));
-        escaped.set(byte == b'\\' && !escaped.get());
-        is_inside
-    });
-    match std::str::from_utf8(literal)
-        .ok()
-        .filter(|_| quotes.get() > 1)
-        .and_then(unescaped)
-        .and_then(make)
-    {
+fn read_string<T>(input: &mut Input, wanted: &str, convert: impl Fn(String) -> Option<T>) -> T {
+    match take_string(input).and_then(convert) {
         Some(value) => value,
-        None => unwanted(input, wanted),
+        None => fail_at_next_word(input, wanted),
     }
 }
 
-fn unescaped(literal: &str) -> Option<String> {
-    let mut rest = literal.strip_prefix('"')?.strip_suffix('"')?;
-    let mut text = String::new();
-    while let Some(at) = rest.find('\\') {
-        text += &rest[..at];
-        rest = &rest[at..];
-        let mut units = Vec::new();
-        while rest.starts_with("\\u") {
-            units.push(u16::from_str_radix(rest.get(2..6)?, 16).ok()?);
-            rest = &rest[6..];
-        }
-        if units.is_empty() {
-            units.push(b"\"\\/\x08\x0c\n\r\t"["\"\\/bfnrt".find(rest.get(1..2)?)?].into());
-            rest = &rest[2..];
-        }
-        text += &String::from_utf16(&units).ok()?;
+/// Consumes a string in double quotes, and returns its content. `None` means that no string comes
+/// next, or that the string is invalid or not closed on its line.
+fn take_string(input: &mut Input) -> Option<String> {
+    if input.peek() != Some(b'"') {
+        return None;
     }
-    Some(text + rest)
+    let mut quote_count = 0;
+    let mut is_escaped = false;
+    let literal = input.take(|byte| {
+        if quote_count == 2 || byte == b'\n' {
+            return false;
+        }
+        if byte == b'"' && !is_escaped {
+            quote_count += 1;
+        }
+        is_escaped = byte == b'\\' && !is_escaped;
+        true
+    });
+    if quote_count < 2 {
+        return None;
+    }
+    let between_quotes = &literal[1..literal.len() - 1];
+    unescape(std::str::from_utf8(between_quotes).ok()?)
+}
+
+/// Returns `escaped` with each of JSON's escapes replaced by its character, or `None` if an escape
+/// is invalid.
+fn unescape(escaped: &str) -> Option<String> {
+    let mut text = String::new();
+    let mut remaining = escaped;
+    while let Some(backslash) = remaining.find('\\') {
+        text += &remaining[..backslash];
+        remaining = &remaining[backslash..];
+
+        // A run of `\uXXXX` is decoded together, since one character can need two such escapes.
+        let mut utf16 = Vec::new();
+        while let Some(after_u) = remaining.strip_prefix("\\u") {
+            let hex_digits = after_u.get(..4)?;
+            utf16.push(u16::from_str_radix(hex_digits, 16).ok()?);
+            remaining = &after_u[hex_digits.len()..];
+        }
+        if utf16.is_empty() {
+            text.push(escaped_character(remaining.get(1..2)?)?);
+            remaining = &remaining[2..];
+        } else {
+            text += &String::from_utf16(&utf16).ok()?;
+        }
+    }
+    Some(text + remaining)
+}
+
+/// Returns the character that a backslash and `letter` stand for, or `None` if JSON has no such
+/// escape.
+fn escaped_character(letter: &str) -> Option<char> {
+    match letter {
+        "\"" => Some('"'),
+        "\\" => Some('\\'),
+        "/" => Some('/'),
+        "b" => Some('\x08'),
+        "f" => Some('\x0c'),
+        "n" => Some('\n'),
+        "r" => Some('\r'),
+        "t" => Some('\t'),
+        _ => None,
+    }
 }
 
 impl Json for String {
     fn read_json(input: &mut Input) -> Self {
-        string(input, "a string in double quotes", Some)
+        read_string(input, "a string in double quotes", Some)
     }
 
     fn write_json(&self, out: &mut Output) {
-        let mut literal = String::from('"');
+        let mut escaped = String::new();
         for character in self.chars() {
             match character {
-                '"' | '\\' => literal.extend(['\\', character]),
-                '\0'..='\x1f' => literal += &format!("\\u{:04x}", character as u32),
-                _ => literal.push(character),
+                '"' | '\\' => escaped.extend(['\\', character]),
+                '\0'..='\x1f' => escaped += &format!("\\u{:04x}", character as u32),
+                _ => escaped.push(character),
             }
         }
-        write!(out, "{literal}\"");
+        write!(out, "\"{escaped}\"");
     }
 }
 
-/// A string of one character.
+/// As JSON, a `char` is a string of one character.
 impl Json for char {
     fn read_json(input: &mut Input) -> Self {
-        string(input, "one character in double quotes", |text| {
+        read_string(input, "one character in double quotes", |text| {
             text.parse().ok()
         })
     }
@@ -236,12 +292,14 @@ impl<T: Json> Json for Option<T> {
 }
 
 fn write_list<T: Json>(values: &[T], out: &mut Output) {
-    let mut before = "[";
-    for value in values {
-        out.bytes(std::mem::replace(&mut before, ",").as_bytes());
+    out.bytes(b"[");
+    for (index, value) in values.iter().enumerate() {
+        if index > 0 {
+            out.bytes(b",");
+        }
         value.write_json(out);
     }
-    out.bytes(if values.is_empty() { b"[]" } else { b"]" });
+    out.bytes(b"]");
 }
 
 impl<T: Json> Json for Vec<T> {
@@ -249,10 +307,10 @@ impl<T: Json> Json for Vec<T> {
 
     fn read_json(input: &mut Input) -> Self {
         let mut values = Vec::new();
-        expect(input, b'[', "a list");
-        while !passes(input, b']') {
+        expect_symbol(input, b'[', "a list");
+        while !accept_symbol(input, b']') {
             if !values.is_empty() {
-                expect(input, b',', "`,` or `]`");
+                expect_symbol(input, b',', "`,` or `]`");
             }
             values.push(T::read_json(input));
         }
@@ -268,11 +326,12 @@ impl<T: Json, const N: usize> Json for [T; N] {
     const LIST_LEVELS: usize = T::LIST_LEVELS + 1;
 
     fn read_json(input: &mut Input) -> Self {
+        // The full path is for bundles of an edition before 2021, whose prelude lacks `TryInto`.
         match std::convert::TryInto::<Self>::try_into(Vec::<T>::read_json(input)) {
-            Ok(values) => values,
-            Err(all) => input.fail(format_args!(
+            Ok(array) => array,
+            Err(values) => input.fail(format_args!(
                 "expected a list of {N}, found one of {}",
-                all.len()
+                values.len()
             )),
         }
     }
@@ -282,19 +341,19 @@ impl<T: Json, const N: usize> Json for [T; N] {
     }
 }
 
-/// An object.
+/// As JSON, a map is an object.
 impl<T: Json> Json for BTreeMap<String, T> {
     const LIST_LEVELS: usize = T::LIST_LEVELS + 1;
 
     fn read_json(input: &mut Input) -> Self {
         let mut object = Self::new();
-        expect(input, b'{', "an object");
-        while !passes(input, b'}') {
+        expect_symbol(input, b'{', "an object");
+        while !accept_symbol(input, b'}') {
             if !object.is_empty() {
-                expect(input, b',', "`,` or `}`");
+                expect_symbol(input, b',', "`,` or `}`");
             }
             let key = String::read_json(input);
-            expect(input, b':', "`:`");
+            expect_symbol(input, b':', "`:`");
             object.insert(key, T::read_json(input));
         }
         object
@@ -303,7 +362,9 @@ impl<T: Json> Json for BTreeMap<String, T> {
     fn write_json(&self, out: &mut Output) {
         out.bytes(b"{");
         for (index, (key, value)) in self.iter().enumerate() {
-            out.bytes(if index == 0 { b"" } else { b"," });
+            if index > 0 {
+                out.bytes(b",");
+            }
             key.write_json(out);
             out.bytes(b":");
             value.write_json(out);
@@ -312,23 +373,30 @@ impl<T: Json> Json for BTreeMap<String, T> {
     }
 }
 
+/// Implements [`Json`] for tuples. Each bracket lists the parts of one tuple, each part as a type
+/// parameter and its index.
 macro_rules! json_tuples {
     ($(($($part:ident $index:tt)*))*) => {$(
-        /// A list.
+        /// As JSON, a tuple is a list.
         impl<$($part: Json),*> Json for ($($part,)*) {
             fn read_json(input: &mut Input) -> Self {
+                expect_symbol(input, b'[', "a list");
                 let values = ($({
-                    let (mark, wanted) = if $index == 0 { (b'[', "a list") } else { (b',', "`,`") };
-                    expect(input, mark, wanted);
+                    if $index != 0 {
+                        expect_symbol(input, b',', "`,`");
+                    }
                     $part::read_json(input)
                 },)*);
-                expect(input, b']', "`]`");
+                expect_symbol(input, b']', "`]`");
                 values
             }
 
             fn write_json(&self, out: &mut Output) {
+                out.bytes(b"[");
                 $(
-                    out.bytes(if $index == 0 { b"[" } else { b"," });
+                    if $index != 0 {
+                        out.bytes(b",");
+                    }
                     self.$index.write_json(out);
                 )*
                 out.bytes(b"]");

@@ -1,4 +1,11 @@
-//! What a problem is written against. None of it depends on the operating system.
+//! What a problem is written against. None of this code depends on the operating system.
+//!
+//! Bundles contain a copy of most of these files (see `workflows/bundle/runtime/`). Code that only
+//! casebook's own hosts need has `#[cfg(not(casebook_bundle))]`. No compiler sets that `cfg`: the
+//! bundler evaluates it, and leaves the marked item, field or statement out of the bundle.
+//!
+//! A file that bundles contain must import each type of the API whose methods it calls. Otherwise
+//! the bundler takes those methods for unused.
 
 pub(crate) mod case;
 pub(crate) mod function;

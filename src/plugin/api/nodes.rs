@@ -13,14 +13,14 @@ use super::output::Output;
 /// A node of a linked list. As JSON, an `Option<Box<ListNode>>` is the list of its values.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ListNode {
-    /// Its value.
+    /// The value of this node.
     pub val: i32,
     /// The rest of the list.
     pub next: Option<Box<ListNode>>,
 }
 
 impl ListNode {
-    /// A list of one value.
+    /// Returns a list of one value.
     pub fn new(val: i32) -> Self {
         Self { val, next: None }
     }
@@ -30,37 +30,43 @@ impl Json for Box<ListNode> {
     const NONE: &'static str = "[]";
 
     fn read_optional_json(input: &mut Input) -> Option<Self> {
-        let values = Vec::read_json(input).into_iter();
-        values.rfold(None, |next, val| Some(Box::new(ListNode { val, next })))
+        let values: Vec<i32> = Json::read_json(input);
+        let mut head = None;
+        for val in values.into_iter().rev() {
+            head = Some(Box::new(ListNode { val, next: head }));
+        }
+        head
     }
 
     fn read_json(input: &mut Input) -> Self {
-        read_some(input)
+        read_non_empty(input)
     }
 
     fn write_json(&self, out: &mut Output) {
-        let nodes = std::iter::successors(Some(self), |node| node.next.as_ref());
-        nodes
-            .map(|node| node.val)
-            .collect::<Vec<_>>()
-            .write_json(out);
+        let mut values = Vec::new();
+        let mut next = Some(self);
+        while let Some(node) = next {
+            values.push(node.val);
+            next = node.next.as_ref();
+        }
+        values.write_json(out);
     }
 }
 
 /// A node of a binary tree. As JSON, an `Option<Rc<RefCell<TreeNode>>>` is the list of its values
-/// level by level, with `null` for each missing child of a node and none at the end.
+/// level by level. The list has `null` for each missing child of a node, except at its end.
 #[derive(Debug, PartialEq, Eq)]
 pub struct TreeNode {
-    /// Its value.
+    /// The value of this node.
     pub val: i32,
-    /// Its left subtree.
+    /// The left subtree.
     pub left: Option<Rc<RefCell<TreeNode>>>,
-    /// Its right subtree.
+    /// The right subtree.
     pub right: Option<Rc<RefCell<TreeNode>>>,
 }
 
 impl TreeNode {
-    /// A tree of one value.
+    /// Returns a tree of one value.
     pub fn new(val: i32) -> Self {
         Self {
             val,
@@ -75,51 +81,63 @@ impl Json for Rc<RefCell<TreeNode>> {
 
     fn read_optional_json(input: &mut Input) -> Option<Self> {
         let values: Vec<Option<i32>> = Json::read_json(input);
-        let mut nodes = values
-            .into_iter()
-            .map(|val| Some(Rc::new(RefCell::new(TreeNode::new(val?)))));
-        let root = nodes.next().flatten();
-        let mut parents: VecDeque<Self> = root.iter().cloned().collect();
+        let mut values = values.into_iter();
+
+        // The queue holds the nodes that have not been given their children yet.
+        let mut parents = VecDeque::new();
+        let root = take_tree_node(&mut values, &mut parents);
         while let Some(parent) = parents.pop_front() {
-            let parent = &mut *parent.borrow_mut();
-            (parent.left, parent.right) = (nodes.next().flatten(), nodes.next().flatten());
-            parents.extend(parent.left.iter().chain(&parent.right).cloned());
+            let mut parent = parent.borrow_mut();
+            parent.left = take_tree_node(&mut values, &mut parents);
+            parent.right = take_tree_node(&mut values, &mut parents);
         }
-        if let Some(orphan) = nodes.flatten().next() {
-            input.fail(format_args!(
-                "the node {} of this tree has no parent",
-                orphan.borrow().val
-            ));
+
+        if let Some(orphan) = values.flatten().next() {
+            input.fail(format_args!("the node {orphan} of this tree has no parent"));
         }
         root
     }
 
     fn read_json(input: &mut Input) -> Self {
-        read_some(input)
+        read_non_empty(input)
     }
 
     fn write_json(&self, out: &mut Output) {
-        let (mut values, mut waiting) = (Vec::new(), VecDeque::from([Some(self.clone())]));
-        while let Some(node) = waiting.pop_front() {
-            let node = node.as_deref().map(RefCell::borrow);
-            waiting.extend(
-                node.iter()
-                    .flat_map(|node| [node.left.clone(), node.right.clone()]),
-            );
-            values.push(node.map(|node| node.val));
+        let mut values = Vec::new();
+        let mut queue = VecDeque::from([Some(self.clone())]);
+        while let Some(subtree) = queue.pop_front() {
+            let Some(node) = subtree else {
+                values.push(None);
+                continue;
+            };
+            let node = node.borrow();
+            values.push(Some(node.val));
+            queue.push_back(node.left.clone());
+            queue.push_back(node.right.clone());
         }
-        values.truncate(
-            values
-                .iter()
-                .rposition(Option::is_some)
-                .map_or(0, |last| last + 1),
-        );
+
+        while values.last() == Some(&None) {
+            values.pop();
+        }
         values.write_json(out);
     }
 }
 
+/// Makes a node of the next of `values`, adds the node to `queue`, and returns it. Returns `None`
+/// if that value is `null`, or if no value is left.
+fn take_tree_node(
+    values: &mut impl Iterator<Item = Option<i32>>,
+    queue: &mut VecDeque<Rc<RefCell<TreeNode>>>,
+) -> Option<Rc<RefCell<TreeNode>>> {
+    let value = values.next().flatten()?;
+    let node = Rc::new(RefCell::new(TreeNode::new(value)));
+    queue.push_back(node.clone());
+    Some(node)
+}
+
+/// Reads a linked list or a tree, and fails if it has no node.
 #[track_caller]
-fn read_some<T: Json>(input: &mut Input) -> T {
+fn read_non_empty<T: Json>(input: &mut Input) -> T {
     match T::read_optional_json(input) {
         Some(node) => node,
         None => input.fail("expected a list that is not empty"),

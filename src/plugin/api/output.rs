@@ -13,30 +13,33 @@ use super::pending::{Writer, flush_pending};
 /// `Output::default()` collects in memory instead, for a module's own tests.
 #[derive(Default)]
 pub struct Output {
-    /// With none, it collects in `memory`.
+    /// The writer of standard output. With `None`, the output is collected in `memory`.
     stdout: Option<Writer>,
     memory: Vec<u8>,
 }
 
 impl Output {
-    /// Whoever calls this sees to it that `flush_pending` runs before the process ends.
+    /// Returns the `Output` that writes to standard output. A process may call this only once, and
+    /// must make sure that `flush_pending` runs before the process ends.
     pub(crate) fn stdout() -> Self {
         Self {
-            stdout: Some(Writer::only()),
+            stdout: Some(Writer::acquire()),
             memory: Vec::new(),
         }
     }
 
-    /// What `write!` and `writeln!` call.
+    /// Writes formatted text. `write!` and `writeln!` call this method.
     pub fn write_fmt(&mut self, arguments: fmt::Arguments<'_>) {
-        struct Pieces<'a>(&'a mut Output);
-        impl fmt::Write for Pieces<'_> {
+        /// Gives an `Output` the `fmt::Write` that `fmt::write` needs.
+        struct Adapter<'a>(&'a mut Output);
+        impl fmt::Write for Adapter<'_> {
             fn write_str(&mut self, piece: &str) -> fmt::Result {
                 self.0.bytes(piece.as_bytes());
                 Ok(())
             }
         }
-        fmt::write(&mut Pieces(self), arguments).expect("a `Display` failed");
+
+        fmt::write(&mut Adapter(self), arguments).expect("a `Display` failed");
     }
 
     /// Writes the items on one line, with a space between them.
@@ -63,13 +66,13 @@ impl Output {
         flush_pending();
     }
 
-    /// The text that an `Output::default()` collected.
+    /// Returns the text that an `Output::default()` collected.
     pub fn into_string(self) -> String {
         String::from_utf8_lossy(&self.memory).into_owned()
     }
 }
 
-/// For library code that takes any writer.
+/// Lets an `Output` be passed to library code that takes any writer.
 impl Write for Output {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.bytes(bytes);

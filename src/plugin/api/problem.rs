@@ -18,7 +18,7 @@ pub type Check = Result<(), String>;
 #[macro_export]
 macro_rules! ensure {
     ($condition:expr, $($reason:tt)+) => {
-        // Not `if !condition`, which clippy objects to for a comparison of floats.
+        // clippy would object to `if !condition` where the condition compares floats.
         if $condition {
         } else {
             return ::std::result::Result::Err(::std::format!($($reason)+));

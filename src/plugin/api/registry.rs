@@ -10,54 +10,54 @@ use super::verdict::Verdict;
 pub struct Registration {
     /// What was registered.
     pub role: Role,
-    /// A solution's or a generator's name, or the role's.
+    /// The name of a solution or a generator. Any other part has the name of its role.
     pub name: &'static str,
-    /// The verdicts of which a solution must get one.
+    /// A solution must get at least one of these verdicts.
     pub expect: &'static [Verdict],
     /// Further verdicts that a solution may get.
     pub allow: &'static [Verdict],
     /// The points that a solution must earn.
     pub expect_score: Option<f64>,
-    /// Groups, each with the verdicts of which a solution must get one there.
+    /// Names of groups, each with the verdicts of which a solution must get one in that group.
     pub expect_groups: &'static [(&'static str, &'static [Verdict])],
     /// The largest size that a generator supports, or that a solution can cope with.
     pub max_size: Option<usize>,
-    /// The file of the registration.
+    /// The file in which `register!` was called.
     pub file: &'static str,
-    /// Its line.
+    /// The line on which `register!` was called.
     pub line: u32,
 }
 
-/// The parts that a problem can have.
+/// The parts that a problem can have, each with the function to call.
 #[derive(Clone, Copy)]
 pub enum Role {
-    /// Takes the input and the output.
+    /// A solution, which takes the input and the output.
     Solution(fn(&mut Input, &mut Output)),
-    /// The same, for the `main` of a plain program, which uses neither.
+    /// The `main` of a plain program. It is called as a solution is, but uses neither argument.
     Program(fn(&mut Input, &mut Output)),
-    /// The same, for a solution whose output is JSON. It returns how many levels of that are lists.
+    /// A solution whose output is JSON. It returns how many levels of the output are plain lists.
     Function(fn(&mut Input, &mut Output) -> usize),
-    /// Takes the input, the solution's output and the answer.
+    /// A checker, which takes the input, the solution's output and the answer.
     Checker(fn(&mut Input, &mut Input, &mut Input) -> Check),
-    /// The same, for a checker that gives a score.
+    /// A checker that gives a score. It takes the same arguments as any checker.
     Scorer(fn(&mut Input, &mut Input, &mut Input) -> Result<f64, String>),
-    /// Takes the input.
+    /// A validator, which takes the input.
     Validator(fn(&mut Input) -> Check),
-    /// Takes the random source, the size and the output.
+    /// A generator, which takes the random source, the size and the output.
     Generator(fn(&mut Rng, usize, &mut Output)),
-    /// Takes the input, what the solution says, and the way to the solution.
+    /// An interactor, which takes the input, the stream from the solution and the stream to it.
     Interactor(fn(&mut Input, &mut Input, &mut Output) -> Check),
-    /// The same, for an interactor that gives a score.
+    /// An interactor that gives a score. It takes the same arguments as any interactor.
     ScoringInteractor(fn(&mut Input, &mut Input, &mut Output) -> Result<f64, String>),
 }
 
 inventory::collect!(Registration);
 
-/// Everything registered, in source order: `inventory` promises no order of its own.
+/// Returns every registration, in source order: `inventory` promises no order of its own.
 pub(crate) fn registrations() -> Vec<&'static Registration> {
-    let mut all: Vec<_> = inventory::iter::<Registration>().collect();
-    all.sort_by_key(|entry| (entry.file, entry.line, entry.name));
-    all
+    let mut entries: Vec<_> = inventory::iter::<Registration>().collect();
+    entries.sort_by_key(|entry| (entry.file, entry.line, entry.name));
+    entries
 }
 
 /// Makes a part of a problem known to the runner. Only the main solution is required.
@@ -74,16 +74,17 @@ pub(crate) fn registrations() -> Vec<&'static Registration> {
 /// | `register!(generator = generate)` | `fn(rng: &mut Rng, size: usize, out: &mut Output)` |
 /// | `register!(generator = trees, name = "trees")` | Another generator |
 /// | `register!(interactor = interact)` | `fn(input: &mut Input, from: &mut Input, to: &mut Output) -> Check` |
-/// | `register!(scoring_interactor = interact)` | In its place: the same arguments, and `Result<f64, String>` |
+/// | `register!(scoring_interactor = interact)` | In place of an interactor: the same arguments, and `Result<f64, String>` |
 ///
 /// After `name`, a solution takes these options, in this order:
 ///
 /// - `expect = WA | RE`: some case must get one of these verdicts, and the rest `AC`. With `AC` in
-///   the list none has to, so a brute force is `expect = AC | TLE`. The default is `AC`.
+///   the list no case has to, so a brute force is `expect = AC | TLE`. The default is `AC`.
 /// - `allow = TLE`: further verdicts that cases may get.
-/// - `max_size = 10`: the largest generator size at which `stress` uses it as the reference.
-/// - `expect_score = 30`: the points that it must earn.
-/// - `expect_groups = ["small" => AC, "large" => TLE]`: what `expect` says, for each of these groups.
+/// - `max_size = 10`: the largest generator size at which `stress` uses the solution as the
+///   reference.
+/// - `expect_score = 30`: the points that the solution must earn.
+/// - `expect_groups = ["small" => AC, "large" => TLE]`: as `expect`, for each of these groups.
 ///
 /// A generator takes `max_size` too: the largest size that it supports, 100 by default.
 #[macro_export]
@@ -96,7 +97,8 @@ macro_rules! register {
     ) => {
         $crate::register!(
             @Solution, $name, |input, out| $crate::Problem::solve(&$solution, input, out),
-            [$($($expect)+)?], [$($($allow)+)?], [$($max_size)?], [$($score)?], [$($($group [$($verdict)+])*)?]
+            [$($($expect)+)?], [$($($allow)+)?], [$($max_size)?], [$($score)?],
+            [$($($group [$($verdict)+])*)?]
         );
     };
     (
@@ -106,8 +108,10 @@ macro_rules! register {
         $(, expect_groups = [$($group:literal => $($verdict:ident)|+),* $(,)?])? $(,)?
     ) => {
         $crate::register!(
-            @Function, $name, |input, out| $crate::__private::Function::answer($function, input, out),
-            [$($($expect)+)?], [$($($allow)+)?], [$($max_size)?], [$($score)?], [$($($group [$($verdict)+])*)?]
+            @Function, $name,
+            |input, out| $crate::__private::Function::answer($function, input, out),
+            [$($($expect)+)?], [$($($allow)+)?], [$($max_size)?], [$($score)?],
+            [$($($group [$($verdict)+])*)?]
         );
     };
     (function = $function:expr $(,)?) => {
@@ -134,12 +138,16 @@ macro_rules! register {
     (scoring_interactor = $interactor:expr $(,)?) => {
         $crate::register!(@ScoringInteractor, "interactor", $interactor, []);
     };
+    // The rules that start with `@` are internal. casebook adds this call to a plain program.
     (@Main $main:ident) => {
         $crate::register!(@Program, "main", |_, _| $crate::__private::run($main), []);
     };
+    // A part without expectations.
     (@$role:ident, $name:expr, $item:expr, [$($max_size:expr)?]) => {
         $crate::register!(@$role, $name, $item, [], [], [$($max_size)?], [], []);
     };
+    // Every valid call ends in this rule. An optional value comes as a list of one value or none,
+    // and `first` turns that list into an `Option`.
     (
         @$role:ident, $name:expr, $item:expr, [$($expect:ident)*], [$($allow:ident)*],
         [$($max_size:expr)?], [$($score:expr)?], [$($group:literal [$($verdict:ident)+])*]
@@ -158,14 +166,15 @@ macro_rules! register {
             }
         }
     };
+    // This rule must come before the last rule, which would take `role = item` for an assignment.
     ($role:ident = $($rest:tt)*) => {
         ::std::compile_error!(
             "write `register!(Main)`, `register!(ROLE = function)` or \
              `register!(solution = Other, name = \"other\")`\n\
              a role is `function`, `checker`, `scorer`, `validator`, `generator`, `interactor` or \
              `scoring_interactor`\n\
-             `expect`, `allow`, `max_size`, `expect_score` and `expect_groups` may follow the name, in \
-             that order"
+             `expect`, `allow`, `max_size`, `expect_score` and `expect_groups` may follow the \
+             name, in that order"
         );
     };
     ($solution:expr $(,)?) => {

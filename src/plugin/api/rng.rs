@@ -9,21 +9,23 @@
 use std::collections::BTreeSet;
 use std::ops::{Bound, Range, RangeBounds};
 
-/// How many equal steps a fraction has: as many as an `f64` holds exactly.
-const STEPS: u64 = 1 << 53;
+/// How many equal steps a fraction has from 0 to 1: as many as an `f64` holds exactly.
+const FRACTION_STEPS: u64 = 1 << 53;
 
 /// A random source that gives the same stream on every platform and in every release.
 pub struct Rng {
     /// The state of SplitMix64.
     state: u64,
-    /// Choices to use in place of random ones. Past their end, every choice is 0.
+    /// Choices to use in place of random choices. Past their end, every choice is 0.
+    // RENAME: replay -> choices_to_replay
     pub(crate) replay: Option<std::vec::IntoIter<u64>>,
-    /// The choices made so far, if anyone asked for them.
+    /// The choices made so far, or `None` if they are not being recorded.
+    // RENAME: record -> recorded_choices
     pub(crate) record: Option<Vec<u64>>,
 }
 
 impl Rng {
-    /// The stream that `seed` names.
+    /// Returns the stream that `seed` names.
     pub fn new(seed: u64) -> Self {
         Self {
             state: seed,
@@ -32,28 +34,30 @@ impl Rng {
         }
     }
 
-    /// A uniform integer from `low..high` or `low..=high`. It shrinks towards zero.
+    /// Returns a uniform integer from `low..high` or `low..=high`. It shrinks towards zero.
     #[track_caller]
     pub fn range<T: Integer>(&mut self, range: impl RangeBounds<T>) -> T {
-        let (low, high) = bounds(&range);
+        let InclusiveBounds { low, high } = inclusive_bounds(&range);
         assert!(
             low <= high,
             "cannot draw from the empty range {low}..={high}"
         );
-        // Choices count up from the value nearest to zero, then down from it.
+        // Choices count up from the value nearest to zero as far as `high`, and then down from
+        // that value.
         let simplest = 0.clamp(low, high);
-        let up = simplest + i128::from(self.choice((high - low) as u64));
-        T::narrow(if up <= high {
-            up
+        let counted_up = simplest + i128::from(self.draw_choice((high - low) as u64));
+        if counted_up <= high {
+            T::narrow(counted_up)
         } else {
-            simplest - (up - high)
-        })
+            T::narrow(simplest - (counted_up - high))
+        }
     }
 
-    /// A uniform number from `low..high`.
+    /// Returns a uniform number from `low..high`.
     pub fn float(&mut self, range: Range<f64>) -> f64 {
-        let fraction = self.choice(STEPS - 1) as f64 / STEPS as f64;
+        let fraction = self.draw_choice(FRACTION_STEPS - 1) as f64 / FRACTION_STEPS as f64;
         let value = range.start + (range.end - range.start) * fraction;
+        // Rounding can reach the end, which is not in the range.
         if value < range.end {
             value
         } else {
@@ -61,19 +65,25 @@ impl Rng {
         }
     }
 
-    /// True with this probability. It shrinks towards false.
+    /// Returns `true` with this probability. It shrinks towards `false`.
     pub fn chance(&mut self, probability: f64) -> bool {
         // The choice is the outcome itself, which leaves the shrinker one value to try.
-        let choice = match &mut self.replay {
+        let outcome = match &mut self.replay {
             Some(choices) => {
-                (choices.next().unwrap_or(0) > 0 && probability > 0.0) || probability >= 1.0
+                let was_true = choices.next().unwrap_or(0) > 0;
+                // No replayed choice may give an outcome that is impossible.
+                (was_true && probability > 0.0) || probability >= 1.0
             }
-            None => (self.uniform(STEPS - 1) as f64) < probability * STEPS as f64,
+            None => {
+                let step = self.uniform_up_to(FRACTION_STEPS - 1);
+                (step as f64) < probability * FRACTION_STEPS as f64
+            }
         };
-        self.recorded(choice.into()) == 1
+        self.record_choice(outcome.into());
+        outcome
     }
 
-    /// One of the items. It shrinks towards the first.
+    /// Returns one of the items. It shrinks towards the first.
     #[track_caller]
     pub fn choose<'a, T>(&mut self, items: &'a [T]) -> &'a T {
         &items[self.range(0..items.len())]
@@ -81,54 +91,60 @@ impl Rng {
 
     /// Puts the items in a uniform random order. It shrinks towards the order given.
     pub fn shuffle<T>(&mut self, items: &mut [T]) {
-        // Sorting by a key for each item: without one item's choice, the others keep their order.
+        // The items are sorted by a random key each. So if the shrinker drops the choice of one
+        // item, the other items keep their order.
         let mut order: Vec<(u64, usize)> = (0..items.len())
-            .map(|at| (self.choice(u64::MAX), at))
+            .map(|index| (self.draw_choice(u64::MAX), index))
             .collect();
         order.sort_unstable();
-        for start in 0..items.len() {
-            let mut place = start;
+
+        // `order[place]` now holds the index of the item that belongs at `place`. Each cycle of
+        // that permutation is applied by swaps. A finished place is marked with its own index.
+        for cycle_start in 0..items.len() {
+            let mut place = cycle_start;
             loop {
-                let from = std::mem::replace(&mut order[place].1, place);
-                if from == start || from == place {
+                let (_key, index) = &mut order[place];
+                let source = std::mem::replace(index, place);
+                if source == cycle_start || source == place {
                     break;
                 }
-                items.swap(place, from);
-                place = from;
+                items.swap(place, source);
+                place = source;
             }
         }
     }
 
-    /// The numbers `0..len` in a uniform random order.
+    /// Returns the numbers `0..len` in a uniform random order.
     pub fn permutation(&mut self, len: usize) -> Vec<usize> {
         let mut numbers: Vec<usize> = (0..len).collect();
         self.shuffle(&mut numbers);
         numbers
     }
 
-    /// `count` different integers from `range`, in ascending order.
+    /// Returns `count` different integers from `range`, in ascending order.
     #[track_caller]
     pub fn distinct<T: Integer>(&mut self, count: usize, range: impl RangeBounds<T>) -> Vec<T> {
-        let (low, high) = bounds(&range);
+        let InclusiveBounds { low, high } = inclusive_bounds(&range);
         let len = (high - low + 1).max(0);
         assert!(
             count as i128 <= len,
             "{low}..={high} does not hold {count} different values"
         );
-        // Floyd's sampling makes exactly one choice a value, however dense the sample is.
-        let mut taken = BTreeSet::new();
-        for top in len - count as i128..len {
-            if !taken.insert(self.choice(top as u64)) {
-                taken.insert(top as u64);
+        // Floyd's sampling makes exactly one choice for each value, however dense the sample is.
+        let mut offsets = BTreeSet::new();
+        for max_offset in len - count as i128..len {
+            let is_new = offsets.insert(self.draw_choice(max_offset as u64));
+            if !is_new {
+                offsets.insert(max_offset as u64);
             }
         }
-        taken
+        offsets
             .into_iter()
             .map(|offset| T::narrow(low + i128::from(offset)))
             .collect()
     }
 
-    /// `len` characters from `alphabet`.
+    /// Returns `len` characters from `alphabet`.
     #[track_caller]
     pub fn string(&mut self, len: usize, alphabet: &str) -> String {
         let letters: Vec<char> = alphabet.chars().collect();
@@ -139,25 +155,29 @@ impl Rng {
         (0..len).map(|_| *self.choose(&letters)).collect()
     }
 
-    /// The edges of a tree on `0..vertices`, with shuffled labels.
+    /// Returns the edges of a tree on `0..vertices`, with shuffled labels.
     ///
-    /// The shape varies on purpose, from a path to a shallow bush.
+    /// The shape varies on purpose, from a path to a shallow, bushy tree.
     pub fn tree(&mut self, vertices: usize) -> Vec<(usize, usize)> {
-        let reach = *self.choose(&[vertices, 1, 3, vertices]);
-        let parents: Vec<usize> = (1..vertices)
-            .map(|child| self.range(child.saturating_sub(reach)..child))
-            .collect();
-        let label = self.permutation(vertices);
-        let mut edges: Vec<_> = parents
-            .iter()
-            .zip(1..)
-            .map(|(&parent, child)| (label[parent], label[child]))
-            .collect();
+        // A vertex's parent is at most this far before it. 1 gives a path, 3 a deep tree, and
+        // `vertices` a shallow tree, which is drawn half of the time.
+        let max_distance = *self.choose(&[vertices, 1, 3, vertices]);
+        let mut edges = Vec::with_capacity(vertices.saturating_sub(1));
+        for child in 1..vertices {
+            let parent = self.range(child.saturating_sub(max_distance)..child);
+            edges.push((parent, child));
+        }
+
+        let labels = self.permutation(vertices);
+        for (parent, child) in &mut edges {
+            *parent = labels[*parent];
+            *child = labels[*child];
+        }
         self.shuffle(&mut edges);
         edges
     }
 
-    /// The edges of a uniform graph on `0..vertices`, with no loop and no edge twice.
+    /// Returns the edges of a uniform graph on `0..vertices`, with no loop and no edge twice.
     ///
     /// Each edge has its smaller end first, so the result is also a directed acyclic graph.
     #[track_caller]
@@ -165,7 +185,8 @@ impl Rng {
         self.add_edges(Vec::new(), vertices, edges)
     }
 
-    /// As [`Rng::graph`], but connected: a [`Rng::tree`] and further edges.
+    /// Returns edges as [`Rng::graph`] does, but of a connected graph: those of a [`Rng::tree`] and
+    /// further edges.
     #[track_caller]
     pub fn connected_graph(&mut self, vertices: usize, edges: usize) -> Vec<(usize, usize)> {
         assert!(
@@ -176,103 +197,145 @@ impl Rng {
         self.add_edges(tree, vertices, edges)
     }
 
-    /// Adds edges to `base` until it has `total`. The pair `a < b` has the number `b(b-1)/2 + a`.
+    /// Returns `total` different edges on `0..vertices`, in a random order: the `given` edges and
+    /// random further edges.
     #[track_caller]
     fn add_edges(
         &mut self,
-        base: Vec<(usize, usize)>,
+        given: Vec<(usize, usize)>,
         vertices: usize,
         total: usize,
     ) -> Vec<(usize, usize)> {
-        let pairs_below = |vertex: u64| vertex * vertex.saturating_sub(1) / 2;
-        let pairs = pairs_below(vertices as u64);
+        let possible_count = pair_count(vertices as u64);
         assert!(
-            total as u64 <= pairs,
+            total as u64 <= possible_count,
             "too many edges ({total}) for the vertices ({vertices})"
         );
-        let mut numbers: Vec<u64> = base
+        let mut numbers: Vec<u64> = given
             .iter()
-            .map(|&(a, b)| pairs_below(a.max(b) as u64) + a.min(b) as u64)
+            .map(|&(from, to)| edge_number(from, to))
             .collect();
         numbers.sort_unstable();
-        let mut passed = 0;
-        for rank in self.distinct(total - base.len(), 0..pairs - base.len() as u64) {
-            while passed < base.len() && numbers[passed] <= rank + passed as u64 {
-                passed += 1;
+
+        // A rank counts only the edges that are not given. So the number of an edge is its rank
+        // plus the count of given edges before it. The ranks come in ascending order.
+        let free_count = possible_count - given.len() as u64;
+        let mut given_before = 0;
+        for rank in self.distinct(total - given.len(), 0..free_count) {
+            while given_before < given.len() && numbers[given_before] <= rank + given_before as u64
+            {
+                given_before += 1;
             }
-            numbers.push(rank + passed as u64);
+            numbers.push(rank + given_before as u64);
         }
         self.shuffle(&mut numbers);
-        let edge = |number: u64| {
-            // The root of a float is off by less than one, and `isqrt` needs Rust 1.84.
-            let near = (2.0 * number as f64).sqrt() as u64;
-            let larger = near + u64::from(pairs_below(near + 1) <= number);
-            ((number - pairs_below(larger)) as usize, larger as usize)
-        };
-        numbers.into_iter().map(edge).collect()
+        numbers.into_iter().map(edge_with_number).collect()
     }
 
-    /// A choice from `0..=max`.
-    fn choice(&mut self, max: u64) -> u64 {
+    /// Returns the next choice from `0..=max`, which is either replayed or random, and records it.
+    fn draw_choice(&mut self, max: u64) -> u64 {
         let choice = match &mut self.replay {
             Some(choices) => choices.next().unwrap_or(0).min(max),
-            None => self.uniform(max),
+            None => self.uniform_up_to(max),
         };
-        self.recorded(choice)
-    }
-
-    fn recorded(&mut self, choice: u64) -> u64 {
-        if let Some(record) = &mut self.record {
-            record.push(choice);
-        }
+        self.record_choice(choice);
         choice
     }
 
-    /// Lemire's method: multiply, and reject the few products that would bias the result.
-    fn uniform(&mut self, max: u64) -> u64 {
+    fn record_choice(&mut self, choice: u64) {
+        if let Some(choices) = &mut self.record {
+            choices.push(choice);
+        }
+    }
+
+    /// Returns a uniform number from `0..=max`, by Lemire's method: multiply a random word by the
+    /// count of values, and reject the few products that would bias the result.
+    fn uniform_up_to(&mut self, max: u64) -> u64 {
         let Some(count) = max.checked_add(1) else {
             return self.next_word();
         };
         loop {
             let product = u128::from(self.next_word()) * u128::from(count);
-            if product as u64 >= count || product as u64 >= count.wrapping_neg() % count {
+            let low_half = product as u64;
+            // The threshold is 2^64 % count. The first comparison usually spares that division.
+            if low_half >= count || low_half >= count.wrapping_neg() % count {
                 return (product >> 64) as u64;
             }
         }
     }
 
+    /// Returns the next 64 random bits. The steps and the constants are those of SplitMix64.
     fn next_word(&mut self) -> u64 {
         self.state = self.state.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let word = (self.state ^ (self.state >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let word = (word ^ (word >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+        let mut word = self.state;
+        word = (word ^ (word >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        word = (word ^ (word >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
         word ^ (word >> 31)
     }
 }
 
-/// Both ends of a range, inclusive.
+/// Returns how many pairs of different vertices there are among `vertices` vertices.
+fn pair_count(vertices: u64) -> u64 {
+    vertices * vertices.saturating_sub(1) / 2
+}
+
+/// Returns the number of an edge in the order (0, 1), (0, 2), (1, 2), (0, 3) and so on.
+fn edge_number(from: usize, to: usize) -> u64 {
+    pair_count(from.max(to) as u64) + from.min(to) as u64
+}
+
+/// Returns the edge that has this [`edge_number`], with its smaller end first.
+fn edge_with_number(number: u64) -> (usize, usize) {
+    // This estimate is right or one too small. An integer's `isqrt` would need Rust 1.84.
+    let mut larger = (2.0 * number as f64).sqrt() as u64;
+    if pair_count(larger + 1) <= number {
+        larger += 1;
+    }
+    let smaller = number - pair_count(larger);
+    (smaller as usize, larger as usize)
+}
+
+/// The first and the last value of a range. In an empty range, `low` is above `high`.
+struct InclusiveBounds {
+    low: i128,
+    high: i128,
+}
+
+/// Returns the bounds of `low..high` or `low..=high`, and panics for any other kind of range.
 #[track_caller]
-fn bounds<T: Integer>(range: &impl RangeBounds<T>) -> (i128, i128) {
+fn inclusive_bounds<T: Integer>(range: &impl RangeBounds<T>) -> InclusiveBounds {
     match (range.start_bound(), range.end_bound()) {
-        (Bound::Included(low), Bound::Included(high)) => (low.widen(), high.widen()),
-        (Bound::Included(low), Bound::Excluded(end)) => (low.widen(), end.widen() - 1),
+        (Bound::Included(low), Bound::Included(high)) => InclusiveBounds {
+            low: low.widen(),
+            high: high.widen(),
+        },
+        (Bound::Included(low), Bound::Excluded(end)) => InclusiveBounds {
+            low: low.widen(),
+            high: end.widen() - 1,
+        },
         _ => panic!("a random range is written `low..high` or `low..=high`"),
     }
 }
 
 /// The primitive integers of up to 64 bits.
 pub trait Integer: Copy {
+    /// Converts the value to a type that holds every such integer.
     #[doc(hidden)]
     fn widen(self) -> i128;
+
+    /// Converts back a value that is known to fit.
     #[doc(hidden)]
     fn narrow(value: i128) -> Self;
 }
 
+/// Implements [`Integer`] for each of these types.
 macro_rules! integers {
     ($($integer:ty)*) => {$(
         impl Integer for $integer {
             fn widen(self) -> i128 {
                 self as i128
             }
+
             fn narrow(value: i128) -> Self {
                 value as Self
             }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-/// What became of one case. `docs/verdicts.md` defines each.
+/// What became of one case. `docs/verdicts.md` defines each verdict.
 #[allow(
     clippy::upper_case_acronyms,
     reason = "these are the names that every judge uses"
@@ -11,7 +11,7 @@ use std::fmt;
 pub enum Verdict {
     /// Accepted.
     AC,
-    /// Partly correct: a share of the credit, above none and below all.
+    /// Partly correct: the case earns some of its credit, but not all.
     PC,
     /// Wrong answer.
     WA,
@@ -34,6 +34,7 @@ pub enum Verdict {
 }
 
 impl Verdict {
+    /// Every verdict, in the order of their declaration.
     pub(crate) const ALL: [Self; 11] = {
         use Verdict::*;
         [AC, PC, WA, TLE, MLE, OLE, RE, CE, JE, RAN, SKIP]

@@ -1,131 +1,108 @@
-//! Compiles and judges a bundle before the user gets it.
+//! Makes a bundle, and compiles and judges it before the user gets it.
 
-use std::fs;
+use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
-use super::compiler::Compiler;
-use super::crates::Choice;
-use super::{Bundle, Candidates, Form, Request};
-use crate::archive::modules::{self, shape::Shape};
+use super::candidates::{Candidates, make_candidates};
+use super::compiler::BundleCompiler;
+use super::crates::CratePolicy;
+use super::{Bundle, BundleRequest, NamedFiles, SolutionKind};
+use crate::archive::{Archive, modules};
 use crate::build;
 use crate::engine::{BuiltProblem, Engine, Prepared, RunOptions};
-use crate::execute::Program;
-use crate::model::{self, Code, Edition, MAIN, Problem, Reason, Report, Settings, Stage, Status};
+use crate::execute::{Executor, Program};
+use crate::model::{Code, Edition, Form, MAIN, Problem, Reason, Report, Settings, Stage, Status};
 use crate::support::paths;
+use crate::support::rust_source::{self, ScannedSource};
 
-/// The editions that a bundle must compile as, unless that of the judge is known.
-const EDITIONS: [Edition; 2] = [Edition::E2024, Edition::E2021];
+/// The editions that a bundle must compile as, unless the judge's edition is known. The bundle is
+/// judged as the last of them.
+const DEFAULT_EDITIONS: [Edition; 2] = [Edition::E2024, Edition::E2021];
 
-pub(crate) struct Options<'a> {
+// RENAME: bundle::Options -> bundle::BundleOptions
+pub(crate) type Options<'a> = BundleOptions<'a>;
+
+/// What the user asks of [`bundle`].
+pub(crate) struct BundleOptions<'a> {
+    /// The name of the solution to bundle.
     pub solution: &'a str,
+    /// The judge's edition, if the user has named it.
     pub edition: Option<Edition>,
+    /// Whether to run the bundle on the problem's cases.
     pub judge: bool,
 }
 
+/// A bundle that has compiled, and the result of judging it.
 pub(crate) struct Bundled {
+    /// The problem's id.
     pub id: String,
     pub bundle: Bundle,
-    /// The one that it was judged as.
+    /// The edition as which the bundle was built and judged.
     pub edition: Edition,
     pub judged: Judged,
 }
 
-/// How a bundle was judged, or why not. What cannot be judged here can still be submitted.
+/// How a bundle was judged, or why it was not. What cannot be judged here can still be submitted.
 pub(crate) enum Judged {
     Report(Report),
+    /// The user passed `--no-judge`.
     NotAsked,
+    /// The problem is marked `unsupported`.
     Unsupported,
+    /// The problem is interactive, and has no interactor.
     NoInteractor,
     NoCases,
 }
 
 impl Bundled {
-    /// It passes if every case that was not left out on purpose ended well, with an answer or not.
+    /// Returns whether the bundle has passed. It passes if it was not judged, or if every case that
+    /// was not left out on purpose ended well, whether or not the case has an answer.
     pub(crate) fn status(&self) -> Status {
         let Judged::Report(report) = &self.judged else {
             return Status::Passed;
         };
         let outcomes = report.cases.iter().map(|result| &result.outcome);
-        let failures =
-            outcomes.filter(|it| !it.is_sound() && !matches!(it.reason, Reason::Excused(_)));
+        let failures = outcomes
+            .filter(|outcome| !outcome.is_sound() && !matches!(outcome.reason, Reason::Excused(_)));
+        let has_failed = true;
         Status::of_all(
-            failures.map(|it| Status::of_case(it.verdict, true)),
+            failures.map(|outcome| Status::of_case(outcome.verdict, has_failed)),
             &report.errors,
             report.interrupted,
         )
     }
 }
 
+/// Bundles one solution of `problem`, and judges the bundle if that is asked for and possible.
+///
+/// Fails if no bundle compiles. A bundle that fails its cases is returned all the same, so the
+/// caller must look at [`Bundled::status`].
 pub(crate) fn bundle(
     engine: &Engine<'_>,
     problem: Problem,
-    options: &Options<'_>,
+    options: &BundleOptions<'_>,
 ) -> Result<Bundled> {
-    let (archive, id) = (engine.archive, problem.id.clone());
-    ensure!(
-        problem.module.is_some(),
-        "`{id}` has no module; make one with `casebook new {id}`"
-    );
-    let mut built = engine.prepare_one(problem, options.solution)?;
-    ensure!(
-        built.chosen[0].code.source().is_none(),
-        "`{}` is a program of its own, which can be submitted as it is; \
-         `bundle` takes a solution that the module registers",
-        built.chosen[0].name
-    );
+    let archive = engine.archive;
+    let id = problem.id.clone();
+    let built = build_registered_solution(engine, problem, options.solution)?;
     let folder = tempfile::Builder::new()
         .prefix("bundle-")
-        .tempdir_in(&archive.cache);
-    let folder = folder.with_context(|| format!("cannot write in {}", archive.cache.display()))?;
-    let (stage, folder) = (engine.stage(Stage::Build, None), folder.path());
-    let (builder, executor) = (&engine.builder, &*engine.executor());
-    let crates = &builder.crates(executor)?;
-    let choice = Choice {
-        crates,
-        judge_has: archive.config.bundle.crates.as_deref(),
+        .tempdir_in(&archive.cache)
+        .with_context(|| format!("cannot write in {}", archive.cache.display()))?;
+    let editions = match options.edition.or(archive.config.bundle.edition) {
+        Some(edition) => vec![edition],
+        None => DEFAULT_EDITIONS.to_vec(),
     };
-    choice.misspelt().for_each(|warning| engine.warn(&warning));
-    let stated = options.edition.or(archive.config.bundle.edition);
-    let editions = stated.map_or(EDITIONS.to_vec(), |edition| vec![edition]);
-    let compiler = Compiler {
-        builder,
-        executor,
-        choice,
-        folder,
-    };
-    let bundle = compiler.choose(
-        candidates(engine, &built, choice)?,
-        &editions,
-        built.problem.edition,
-    )?;
+
+    let stage = engine.stage(Stage::Build, None);
+    let executor = engine.executor();
+    let bundle = build_bundle(engine, &*executor, &built, &editions, folder.path())?;
     drop(stage);
 
-    let judged = match &built.problem {
-        _ if !options.judge => Judged::NotAsked,
-        problem if problem.unsupported.is_some() => Judged::Unsupported,
-        problem if problem.obstacle().is_some() => Judged::NoInteractor,
-        problem if problem.cases.is_empty() => Judged::NoCases,
-        problem => {
-            let errors = problem
-                .errors()
-                .map(|error| error.within(&archive.root))
-                .collect();
-            let executable = build::plugin_in(folder);
-            let confinement = engine.builder.sandbox.of_executable(&executable, problem);
-            build::have_scanned(executor, &Program::executable(&executable, confinement));
-            // No judge sets the user's variables.
-            for case in &mut built.problem.cases {
-                case.settings.env = None;
-            }
-            built.chosen[0].code = Code::Executable(executable);
-            let prepared = Prepared {
-                problems: vec![built],
-                errors,
-                ..Prepared::default()
-            };
-            Judged::Report(engine.run(&prepared, RunOptions::default()))
-        }
+    let judged = match reason_not_to_judge(&built.problem, options) {
+        Some(reason) => reason,
+        None => Judged::Report(judge_bundle(engine, &*executor, built, folder.path())),
     };
     Ok(Bundled {
         id,
@@ -135,67 +112,190 @@ pub(crate) fn bundle(
     })
 }
 
-fn candidates(engine: &Engine<'_>, built: &BuiltProblem, choice: Choice<'_>) -> Result<Candidates> {
-    let (archive, problem) = (engine.archive, &built.problem);
+/// Builds `problem` as `run` would, with `solution` as its only chosen solution. Fails unless that
+/// solution is in the problem's module.
+fn build_registered_solution(
+    engine: &Engine<'_>,
+    problem: Problem,
+    solution: &str,
+) -> Result<BuiltProblem> {
+    let id = &problem.id;
+    ensure!(
+        problem.module.is_some(),
+        "`{id}` has no module; make one with `casebook new {id}`"
+    );
+    let built = engine.prepare_one(problem, solution)?;
+    let chosen = &built.chosen[0];
+    ensure!(
+        chosen.code.source().is_none(),
+        "`{}` is a program of its own, which can be submitted as it is; \
+         `bundle` takes a solution that the module registers",
+        chosen.name
+    );
+    Ok(built)
+}
+
+/// Returns the smallest bundle of the chosen solution that compiles as all of `editions`, and
+/// leaves its executable in `folder`.
+fn build_bundle(
+    engine: &Engine<'_>,
+    executor: &dyn Executor,
+    built: &BuiltProblem,
+    editions: &[Edition],
+    folder: &Path,
+) -> Result<Bundle> {
+    let crates = engine.builder.crates(executor)?;
+    let crate_policy = CratePolicy {
+        crates: &crates,
+        judge_crates: engine.archive.config.bundle.crates.as_deref(),
+    };
+    for warning in crate_policy.misspelling_warnings() {
+        engine.warn(&warning);
+    }
+
+    let candidates = candidates_for(engine.archive, built, crate_policy)?;
+    let compiler = BundleCompiler {
+        builder: &engine.builder,
+        executor,
+        crate_policy,
+        folder,
+    };
+    compiler.first_that_compiles(&candidates, editions, built.problem.edition)
+}
+
+/// Returns why the bundle of `problem` is not judged, or `None` if it is to be judged.
+fn reason_not_to_judge(problem: &Problem, options: &BundleOptions<'_>) -> Option<Judged> {
+    if !options.judge {
+        Some(Judged::NotAsked)
+    } else if problem.unsupported.is_some() {
+        Some(Judged::Unsupported)
+    } else if problem.obstacle().is_some() {
+        Some(Judged::NoInteractor)
+    } else if problem.cases.is_empty() {
+        Some(Judged::NoCases)
+    } else {
+        None
+    }
+}
+
+/// Runs the problem's cases with the bundle's executable, which is in `folder`, in place of the
+/// chosen solution.
+fn judge_bundle(
+    engine: &Engine<'_>,
+    executor: &dyn Executor,
+    mut built: BuiltProblem,
+    folder: &Path,
+) -> Report {
+    let problem = &built.problem;
+    let errors = problem
+        .errors()
+        .map(|error| error.within(&engine.archive.root))
+        .collect();
+    let executable = build::plugin_in(folder);
+    let confinement = engine.builder.sandbox.of_executable(&executable, problem);
+    build::have_scanned(executor, &Program::executable(&executable, confinement));
+
+    // No judge sets the user's variables.
+    for case in &mut built.problem.cases {
+        case.settings.env = None;
+    }
+    built.chosen[0].code = Code::Executable(executable);
+    let prepared = Prepared {
+        problems: vec![built],
+        errors,
+        ..Prepared::default()
+    };
+    engine.run(&prepared, RunOptions::default())
+}
+
+/// Makes the candidate bundles of the chosen solution of `built`.
+fn candidates_for(
+    archive: &Archive,
+    built: &BuiltProblem,
+    crate_policy: CratePolicy<'_>,
+) -> Result<Candidates> {
+    let problem = &built.problem;
+    let solution = &*built.chosen[0].name;
     let module = problem
         .module
         .as_deref()
         .context("the problem has no module")?;
-    let text = fs::read_to_string(module).unwrap_or_default();
-    let (shape, solution) = (Shape::of(&text), &*built.chosen[0].name);
-    let form = match problem.programs.form_of(MAIN) == Some(model::Form::Program) {
-        true if solution == MAIN => Form::Program,
-        is_plain if is_plain || (problem.part.is_some() && shape.is_program()) => Form::InProgram,
-        _ => Form::Module,
-    };
+    let text = rust_source::read(module).unwrap_or_default();
+    let source = ScannedSource::new(&text);
+    let solution_kind = solution_kind(problem, solution, &source);
+
     let library = archive.problems_dir().join(modules::LIBRARY);
-    let has_library = library.exists() && (form == Form::Module || shape.wants_library());
-    let settings = problem
-        .cases
-        .iter()
-        .map(|case| &case.settings)
-        .chain([&problem.settings]);
-    let stack_bytes = settings
-        .map(|settings| settings.limits().memory)
-        .max()
-        .unwrap_or_default();
-    let library = has_library.then_some(&*library);
-    let files = if form == Form::Program {
-        [None; 2]
-    } else {
-        named_files(problem)?
+    let can_use_library = library.exists()
+        && (solution_kind == SolutionKind::RegisteredInModule || source.uses_shared_library());
+    // A plain program opens its files itself.
+    let files = match solution_kind {
+        SolutionKind::ProgramMain => NamedFiles::default(),
+        _ => named_files_of_all_cases(problem)?,
     };
-    super::candidates(&Request {
+
+    let request = BundleRequest {
         module,
-        form,
-        library,
+        solution_kind,
+        library: if can_use_library {
+            Some(&library)
+        } else {
+            None
+        },
         solution,
-        choice,
-        stack_bytes,
+        crate_policy,
+        memory_limit: largest_memory_limit(problem),
         files,
-    })
-    .map_err(|error| anyhow!(paths::shorten_in(&format!("{error:#}"), &archive.root)))
+    };
+    make_candidates(&request)
+        .map_err(|error| anyhow!(paths::shorten_in(&format!("{error:#}"), &archive.root)))
 }
 
-/// The `input_file` and `output_file` of every case, since one program has to serve them all.
-fn named_files(problem: &Problem) -> Result<[Option<&str>; 2]> {
-    fn of(settings: &Settings) -> [Option<&str>; 2] {
-        [&settings.input_file, &settings.output_file].map(|it| it.as_ref().map(|it| &*it.0))
+/// Returns how the `solution` of `problem` is written. `source` is the problem's root file.
+fn solution_kind(problem: &Problem, solution: &str, source: &ScannedSource<'_>) -> SolutionKind {
+    let main_is_program = problem.programs.form_of(MAIN) == Some(Form::Program);
+    // In a problem with parts, the `main` of a program is not registered as a solution.
+    let is_part_of_program = problem.part.is_some() && source.is_program();
+    if main_is_program && solution == MAIN {
+        SolutionKind::ProgramMain
+    } else if main_is_program || is_part_of_program {
+        SolutionKind::RegisteredInProgram
+    } else {
+        SolutionKind::RegisteredInModule
     }
-    let Some(first) = problem.cases.first() else {
-        return Ok(of(&problem.settings));
-    };
-    if let Some(other) = problem
+}
+
+/// Returns the largest memory limit of `problem` and of any of its cases, in bytes.
+fn largest_memory_limit(problem: &Problem) -> u64 {
+    let case_limits = problem
         .cases
         .iter()
-        .find(|it| of(&it.settings) != of(&first.settings))
-    {
-        bail!(
-            "the cases `{}` and `{}` differ in `input_file` or `output_file`, and a bundle opens one \
-             pair of files; give all cases the same, at the top of problem.toml",
-            first.name,
-            other.name
-        );
+        .map(|case| case.settings.limits().memory);
+    case_limits.fold(problem.settings.limits().memory, u64::max)
+}
+
+/// Returns the `input_file` and `output_file` that every case has. Fails if the cases differ, since
+/// one program has to serve them all.
+fn named_files_of_all_cases(problem: &Problem) -> Result<NamedFiles<'_>> {
+    let Some(first) = problem.cases.first() else {
+        return Ok(named_files(&problem.settings));
+    };
+    let files = named_files(&first.settings);
+    for case in &problem.cases {
+        if named_files(&case.settings) != files {
+            bail!(
+                "the cases `{}` and `{}` differ in `input_file` or `output_file`, and a bundle \
+                 opens one pair of files; give all cases the same, at the top of problem.toml",
+                first.name,
+                case.name
+            );
+        }
     }
-    Ok(of(&first.settings))
+    Ok(files)
+}
+
+fn named_files(settings: &Settings) -> NamedFiles<'_> {
+    NamedFiles {
+        input: settings.input_file.as_ref().map(|name| &*name.0),
+        output: settings.output_file.as_ref().map(|name| &*name.0),
+    }
 }

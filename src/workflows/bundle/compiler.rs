@@ -1,180 +1,288 @@
-//! Finds the first of a solution's bundles that compiles, with only what the judge has.
+//! Finds the first of a solution's bundles that compiles, with only the crates that the judge has.
 
 use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
 
-use super::crates::{Choice, Fate};
-use super::{Bundle, Candidates};
+use super::Bundle;
+use super::candidates::Candidates;
+use super::crates::{CratePolicy, Treatment};
 use crate::build::{BuildCode, Builder};
 use crate::execute::Executor;
 use crate::model::{BuildError, CompileError, Edition};
 use crate::support::{files, paths};
 
-/// The `cfg` that some judges set, and others do not.
+/// The `cfg` that some judges set, and other judges do not.
 const ONLINE_JUDGE: &str = "ONLINE_JUDGE";
 
-pub(super) struct Compiler<'a> {
+/// The flag with which rustc only checks a source, which is much quicker than building it.
+const CHECK_ONLY_FLAG: &str = "--emit=metadata,dep-info";
+
+/// The name of the bundle's file in the build's folder, and in rustc's messages.
+const BUNDLE_FILE: &str = "bundle.rs";
+
+/// Compiles bundles as a judge would.
+pub(super) struct BundleCompiler<'a> {
     pub builder: &'a Builder<'a>,
     pub executor: &'a dyn Executor,
-    pub choice: Choice<'a>,
-    /// Holds the source and the executable of the latest build.
+    pub crate_policy: CratePolicy<'a>,
+    /// The folder that holds the source and the executable of the latest build.
     pub folder: &'a Path,
 }
 
-impl Compiler<'_> {
-    /// The first candidate that compiles as all of `editions`, which is then the latest build.
-    /// The solution was written for `own`, if that is known.
-    pub(super) fn choose(
+/// How a bundle is compiled.
+#[derive(Clone, Copy, PartialEq)]
+enum CompileMode {
+    /// Makes an executable, with the judge's crates.
+    Build,
+    /// Only checks the source, with the judge's crates.
+    Check,
+    /// Only checks the source, and also offers the crates that no bundle can have.
+    CheckWithImpossibleCrates,
+}
+
+/// rustc's refusal to compile a bundle as one edition.
+struct Refusal {
+    edition: Edition,
+    error: CompileError,
+}
+
+/// The result of compiling one bundle as each required edition.
+struct EditionResults {
+    /// The first edition as which the bundle compiled.
+    first_accepted: Option<Edition>,
+    /// `None` if the bundle compiled as every edition.
+    first_refusal: Option<Refusal>,
+}
+
+impl BundleCompiler<'_> {
+    /// Returns the first candidate that compiles as all of `editions`. Its executable, of the last
+    /// of those editions, is then in `self.folder`.
+    ///
+    /// `problem_edition` is the edition that the solution was written for, if the problem sets one.
+    /// It is used only to explain a failure.
+    pub(super) fn first_that_compiles(
         &self,
-        candidates: Candidates,
+        candidates: &Candidates,
         editions: &[Edition],
-        own: Option<Edition>,
+        problem_edition: Option<Edition>,
     ) -> Result<Bundle> {
-        let Candidates {
-            bundles,
-            with_impossible,
-        } = candidates;
-        let (mut refusal, smallest) = (
-            None,
-            bundles.iter().position(|it| !it.is_verbatim).unwrap_or(0),
-        );
+        // If no bundle compiles, the user sees the errors of the smallest pruned bundle.
+        let bundles = &candidates.bundles;
+        let smallest_index = bundles.iter().position(|bundle| !bundle.is_verbatim);
+        let smallest_index = smallest_index.unwrap_or(0);
+        let mut refusal_of_smallest = None;
+
         for (index, bundle) in bundles.iter().enumerate() {
-            let mut refusals = Vec::new();
-            for edition in editions {
-                let refused = self.refusal(
-                    bundle,
-                    *edition,
-                    &[Fate::Left],
-                    Some(edition) == editions.last(),
-                )?;
-                refusals.extend(refused.map(|error| (*edition, error)));
+            let results = self.compile_as_each(bundle, editions)?;
+            let Some(refusal) = results.first_refusal else {
+                return Ok(bundle.clone());
+            };
+            // Keeping more code cannot mend what only one edition refuses. After the user's own
+            // file, though, comes a bundle with less code.
+            if let Some(accepted) = results.first_accepted
+                && !bundle.is_verbatim
+            {
+                return Err(edition_error(accepted, refusal));
             }
-            let taken = editions
-                .iter()
-                .find(|it| refusals.iter().all(|(refused, _)| refused != *it));
-            match (taken, refusals.into_iter().next()) {
-                (_, None) => return Ok(bundle.clone()),
-                // Keeping more code cannot mend what only one edition refuses.
-                (Some(taken), Some(refused)) if !bundle.is_verbatim => {
-                    return Err(only_as(*taken, refused));
+            if index == smallest_index {
+                refusal_of_smallest = Some(refusal);
+            }
+        }
+
+        let refusal = refusal_of_smallest.context("there is nothing to bundle")?;
+        let smallest = &bundles[smallest_index];
+        if let Some(edition) = problem_edition
+            && !editions.contains(&edition)
+            && self.compiles(smallest, edition, CompileMode::Check)?
+        {
+            return Err(edition_error(edition, refusal));
+        }
+        let edition = problem_edition.unwrap_or(editions[0]);
+        let crates_to_blame = self.crates_to_blame(smallest, candidates, edition)?;
+        Err(no_bundle_error(refusal, &crates_to_blame))
+    }
+
+    /// Compiles `bundle` as each of `editions`. Only the last edition makes an executable.
+    fn compile_as_each(&self, bundle: &Bundle, editions: &[Edition]) -> Result<EditionResults> {
+        let mut results = EditionResults {
+            first_accepted: None,
+            first_refusal: None,
+        };
+        for (index, &edition) in editions.iter().enumerate() {
+            let mode = if index + 1 == editions.len() {
+                CompileMode::Build
+            } else {
+                CompileMode::Check
+            };
+            match self.compile(bundle, edition, mode)? {
+                Some(error) => {
+                    let refusal = Refusal { edition, error };
+                    results.first_refusal.get_or_insert(refusal);
                 }
-                (_, refused) if index == smallest => refusal = refused,
-                _ => {}
+                None => {
+                    results.first_accepted.get_or_insert(edition);
+                }
             }
         }
-        let (refused, smallest) = (
-            refusal.context("there is nothing to bundle")?,
-            &bundles[smallest],
-        );
-        if let Some(own) = own.filter(|own| !editions.contains(own))
-            && self.refusal(smallest, own, &[Fate::Left], false)?.is_none()
-        {
-            return Err(only_as(own, refused));
-        }
-        let mut blamed = self.impossible(smallest);
-        if let Some(bundle) = with_impossible.filter(|_| blamed.is_empty())
-            && self
-                .refusal(
-                    &bundle,
-                    own.unwrap_or(editions[0]),
-                    &[Fate::Left, Fate::Impossible],
-                    false,
-                )?
-                .is_none()
-        {
-            blamed = self.impossible(&bundle);
-        }
-        let (edition, error) = refused;
-        let why = match blamed.is_empty() {
-            true => format!("no bundle for edition {edition} (keeping more code does not help)"),
-            false => format!(
-                "a bundle cannot hold {} (do without it, or if your judge has it, list it in \
-                 `crates` under [bundle] in runner.toml)",
-                blamed.join(" and ")
-            ),
-        };
-        Err(anyhow!(BuildError::Compile(error)).context(why))
+        Ok(results)
     }
 
-    /// The crates that a bundle names and can never have.
-    fn impossible(&self, bundle: &Bundle) -> Vec<String> {
-        let all = self.choice.named(Fate::Impossible);
-        let named = bundle.crates.iter().filter_map(|name| all.get(&**name));
-        let describe = |about: &&crate::build::Crate| match about.runs {
-            Some(BuildCode::Script) => {
-                format!("`{}`, a crate with a build script", about.package.name)
-            }
-            _ => format!("`{}`, a procedural macro", about.package.name),
-        };
-        named.map(describe).collect()
+    /// Describes the impossible crates that keep every candidate from compiling. The list is empty
+    /// if the cause is something else. `smallest` is the smallest pruned candidate.
+    fn crates_to_blame(
+        &self,
+        smallest: &Bundle,
+        candidates: &Candidates,
+        edition: Edition,
+    ) -> Result<Vec<String>> {
+        let named_crates = self.describe_impossible_crates(smallest);
+        // Code can need such a crate without naming it, through an import of `*` or of a trait.
+        if named_crates.is_empty()
+            && let Some(bundle) = &candidates.with_impossible_crates
+            && self.compiles(bundle, edition, CompileMode::CheckWithImpossibleCrates)?
+        {
+            return Ok(self.describe_impossible_crates(bundle));
+        }
+        Ok(named_crates)
     }
 
-    /// Compiles the bundle as judges do, with and without their `cfg` if it could tell.
-    fn refusal(
+    /// Describes each crate that `bundle` uses and that no bundle can have.
+    fn describe_impossible_crates(&self, bundle: &Bundle) -> Vec<String> {
+        let impossible = self.crate_policy.crates_by_name(Treatment::Impossible);
+        let mut descriptions = Vec::new();
+        for name in &bundle.crates {
+            let Some(krate) = impossible.get(name.as_str()) else {
+                continue;
+            };
+            let package = &krate.package.name;
+            descriptions.push(match krate.runs {
+                Some(BuildCode::Script) => format!("`{package}`, a crate with a build script"),
+                _ => format!("`{package}`, a procedural macro"),
+            });
+        }
+        descriptions
+    }
+
+    fn compiles(&self, bundle: &Bundle, edition: Edition, mode: CompileMode) -> Result<bool> {
+        Ok(self.compile(bundle, edition, mode)?.is_none())
+    }
+
+    /// Compiles `bundle`, and returns rustc's error, or `None` if the bundle compiles. `Err` means
+    /// that something other than the bundle is at fault.
+    fn compile(
         &self,
         bundle: &Bundle,
         edition: Edition,
-        given: &[Fate],
-        optimise: bool,
+        mode: CompileMode,
     ) -> Result<Option<CompileError>> {
-        let source = self.folder.join("bundle.rs");
-        files::write_atomically(&source, &bundle.source)?;
-        let crates = given.iter().flat_map(|fate| self.choice.named(*fate));
-        let crates = Vec::from_iter(crates.map(|(name, about)| (name, &*about.library)));
-        let rustc = |more: &[&str]| {
-            let edition = edition.flag();
-            let flags = [&[&edition, "-Awarnings", "-Cdebug-assertions=off"], more].concat();
-            self.builder
-                .compile_alone(self.executor, (&source, self.folder), &crates, &flags)?;
-            self.ensure_self_contained()
-        };
-        let quick = "--emit=metadata,dep-info";
-        let local = if bundle.source.contains(ONLINE_JUDGE) {
-            rustc(&[quick])
-        } else {
-            Ok(())
-        };
-        match local
-            .and_then(|()| rustc(&["--cfg", ONLINE_JUDGE, quick][..if optimise { 2 } else { 3 }]))
-        {
+        let file = self.folder.join(BUNDLE_FILE);
+        files::write_atomically(&file, &bundle.source)?;
+        match self.compile_for_every_judge(bundle, edition, mode) {
             Ok(()) => Ok(None),
-            Err(BuildError::Compile(error)) => {
-                let shown = paths::relative(&source, &self.builder.archive.root);
-                let log = error.log.replace(&*shown.to_string_lossy(), "bundle.rs");
-                Ok(Some(CompileError { log, ..error }))
+            Err(BuildError::Compile(mut error)) => {
+                let path_in_log = paths::relative(&file, &self.builder.archive.root);
+                let path_in_log = path_in_log.to_string_lossy();
+                error.log = error.log.replace(&*path_in_log, BUNDLE_FILE);
+                Ok(Some(error))
             }
             Err(error) => Err(error.into()),
         }
     }
 
+    /// Compiles the file of `bundle` with `--cfg ONLINE_JUDGE`. If the bundle mentions that name,
+    /// first checks the file without the `cfg` too.
+    fn compile_for_every_judge(
+        &self,
+        bundle: &Bundle,
+        edition: Edition,
+        mode: CompileMode,
+    ) -> Result<(), BuildError> {
+        let mut crates = self.crate_libraries(Treatment::LeftToJudge);
+        if mode == CompileMode::CheckWithImpossibleCrates {
+            crates.extend(self.crate_libraries(Treatment::Impossible));
+        }
+        if bundle.source.contains(ONLINE_JUDGE) {
+            self.run_rustc(edition, &crates, &[CHECK_ONLY_FLAG])?;
+        }
+        let mut flags = vec!["--cfg", ONLINE_JUDGE];
+        if mode != CompileMode::Build {
+            flags.push(CHECK_ONLY_FLAG);
+        }
+        self.run_rustc(edition, &crates, &flags)
+    }
+
+    /// Returns the name and the compiled library of each crate with this `treatment`.
+    fn crate_libraries(&self, treatment: Treatment) -> Vec<(&str, &Path)> {
+        let crates = self.crate_policy.crates_by_name(treatment).into_iter();
+        crates
+            .map(|(name, krate)| (name, krate.library.as_path()))
+            .collect()
+    }
+
+    /// Runs rustc once on the bundle's file. `crates` holds the name and the library of each crate
+    /// that the file may use.
+    fn run_rustc(
+        &self,
+        edition: Edition,
+        crates: &[(&str, &Path)],
+        extra_flags: &[&str],
+    ) -> Result<(), BuildError> {
+        let file = self.folder.join(BUNDLE_FILE);
+        let edition_flag = edition.flag();
+        let mut flags = vec![&edition_flag, "-Awarnings", "-Cdebug-assertions=off"];
+        flags.extend(extra_flags);
+        self.builder
+            .compile_alone(self.executor, (&file, self.folder), crates, &flags)?;
+        self.ensure_self_contained()
+    }
+
     /// Fails if the latest build read another file or a variable, which a judge would not have.
     fn ensure_self_contained(&self) -> Result<(), BuildError> {
-        let read = fs::read_to_string(self.folder.join("plugin.d"));
-        let read = read.context("cannot read rustc's list of sources")?;
-        let files = read
-            .lines()
-            .filter_map(|line| line.strip_suffix(':'))
-            .skip(1);
-        let variables = read
-            .lines()
-            .filter_map(|line| Some(line.strip_prefix("# env-dep:")?.split_once('=')?.0));
-        match variables.chain(files).next() {
-            None => Ok(()),
-            Some(name) => Err(BuildError::Compile(CompileError {
-                log: format!(
-                    "it needs `{name}`, which a judge does not have; \
+        let dep_info = fs::read_to_string(self.folder.join("plugin.d"))
+            .context("cannot read rustc's list of sources")?;
+        let first_variable = dep_info.lines().find_map(|line| {
+            let (name, _value) = line.strip_prefix("# env-dep:")?.split_once('=')?;
+            Some(name)
+        });
+        // Each source has a line `PATH:`. The first source is the bundle itself.
+        let mut sources = dep_info.lines().filter_map(|line| line.strip_suffix(':'));
+        let first_other_source = sources.nth(1);
+
+        let Some(name) = first_variable.or(first_other_source) else {
+            return Ok(());
+        };
+        Err(BuildError::Compile(CompileError {
+            log: format!(
+                "it needs `{name}`, which a judge does not have; \
                  use no `env!`, and give `include_str!` a plain literal"
-                ),
-                ..CompileError::default()
-            })),
-        }
+            ),
+            ..CompileError::default()
+        }))
     }
 }
 
-fn only_as(taken: Edition, (refused, error): (Edition, CompileError)) -> anyhow::Error {
-    let advice = format!("if your judge has {taken}, pass `--edition {taken}`");
+/// Returns the error for a bundle that compiles as the edition `accepted`, but not as the edition
+/// of `refusal`.
+fn edition_error(accepted: Edition, refusal: Refusal) -> anyhow::Error {
+    let Refusal { edition, error } = refusal;
+    let advice = format!("if your judge has {accepted}, pass `--edition {accepted}`");
     anyhow!(BuildError::Compile(error))
-        .context(format!("no bundle for edition {refused} ({advice})"))
+        .context(format!("no bundle for edition {edition} ({advice})"))
+}
+
+/// Returns the error for a solution of which no bundle compiles as any edition.
+fn no_bundle_error(refusal: Refusal, crates_to_blame: &[String]) -> anyhow::Error {
+    let Refusal { edition, error } = refusal;
+    let summary = if crates_to_blame.is_empty() {
+        format!("no bundle for edition {edition} (keeping more code does not help)")
+    } else {
+        format!(
+            "a bundle cannot hold {} (do without it, or if your judge has it, list it in \
+             `crates` under [bundle] in runner.toml)",
+            crates_to_blame.join(" and ")
+        )
+    };
+    anyhow!(BuildError::Compile(error)).context(summary)
 }

@@ -1,119 +1,144 @@
-//! The imports that a `use` declaration makes, and how to write some of them again.
+//! The imports that a `use` declaration makes, and how to write some of those imports again.
 
-use super::tokens::{Token, after, text_at};
+use super::tokens::{Token, index_after, text_at};
 
-/// A path as written, such as `["crate", "lib", "gcd"]`.
+/// A path as it is written, such as `["crate", "lib", "gcd"]`.
 pub(super) type NamePath = Vec<String>;
 
-/// One leaf of a `use` tree.
-#[derive(Clone)]
-pub(super) struct Import {
-    /// Every segment, a final `*` or `self` included.
-    segments: NamePath,
-    /// What follows `as`.
-    rename: Option<String>,
-}
-
-/// Types of `std` that solutions often import. Nothing needs one in scope without naming it.
+/// Types of `std` that solutions often import. None of them is a trait, so code that needs one of
+/// them names it.
 const STD_TYPES: &str = "Arc BTreeMap BTreeSet BinaryHeap Bound BufReader BufWriter Cell Cow \
     Duration Entry File Formatter HashMap HashSet Instant LinkedList Mutex Ordering PhantomData \
     Range RangeInclusive Rc RefCell Reverse VecDeque Wrapping";
 
+/// One import. `use a::{b, c::*};` makes the two imports `a::b` and `a::c::*`.
+#[derive(Clone)]
+pub(super) struct Import {
+    /// Every segment of the path, a final `*` or `self` included.
+    segments: NamePath,
+    /// The name after `as`.
+    rename: Option<String>,
+}
+
 impl Import {
-    /// Reads the tree that follows the keyword `use`.
-    pub fn parse(tokens: &[Token]) -> Vec<Self> {
+    /// Returns the imports of one declaration. `tokens` start after the keyword `use`, and may go
+    /// on past the `;`.
+    pub fn parse_all(tokens: &[Token]) -> Vec<Self> {
         let mut imports = Vec::new();
-        read_list(tokens, &[], &mut imports);
+        parse_list(tokens, &[], &mut imports);
         imports
     }
 
-    /// Whether it ends with `*`.
+    /// Returns an unfinished import whose path starts with `prefix`.
+    fn starting_with(prefix: &[String]) -> Self {
+        Self {
+            segments: prefix.to_vec(),
+            rename: None,
+        }
+    }
+
+    /// Returns whether the import ends with `*`.
     pub fn is_glob(&self) -> bool {
-        self.last() == "*"
+        self.last_segment() == "*"
     }
 
-    /// The path of what is imported. For a glob, that of the module or enum.
+    /// Returns the path of what is imported. For a glob, this is the path of the module or enum.
     pub fn path(&self) -> &[String] {
-        let names_parent = self.segments.len() > 1 && matches!(self.last(), "*" | "self");
-        &self.segments[..self.segments.len() - usize::from(names_parent)]
+        match self.segments.split_last() {
+            Some((last, parent)) if !parent.is_empty() && (last == "*" || last == "self") => parent,
+            _ => &self.segments,
+        }
     }
 
-    /// The name that it binds. A glob has none.
+    /// Returns the first segment of the path, which may be the name of a crate.
+    pub fn first_segment(&self) -> &str {
+        &self.segments[0]
+    }
+
+    /// Returns the name that the import brings into scope, or `None` for a glob.
     pub fn name(&self) -> Option<&str> {
+        if self.is_glob() {
+            return None;
+        }
         let name = self.rename.as_ref().or(self.path().last())?;
-        (!self.is_glob()).then_some(name)
+        Some(name)
     }
 
-    /// Whether, coming from another crate, it could matter to code that does not name it.
-    pub fn may_act_unnamed(&self) -> bool {
-        let name = self.last();
-        let camel_case = name.starts_with(char::is_uppercase) && name.contains(char::is_lowercase);
-        self.is_glob() || (camel_case && !STD_TYPES.split(' ').any(|known| known == name))
+    /// Returns whether an import from another crate could matter to code that does not name it.
+    /// That is so for a glob, and for a name that looks like a trait's.
+    pub fn may_matter_without_being_named(&self) -> bool {
+        let name = self.last_segment();
+        let is_camel_case =
+            name.starts_with(char::is_uppercase) && name.contains(char::is_lowercase);
+        let is_known_type = STD_TYPES.split(' ').any(|known| known == name);
+        self.is_glob() || (is_camel_case && !is_known_type)
     }
 
-    fn last(&self) -> &str {
+    fn last_segment(&self) -> &str {
         self.segments.last().map_or("", String::as_str)
     }
 }
 
-fn read_list(tokens: &[Token], prefix: &[String], imports: &mut Vec<Import>) {
-    let mut import = Import {
-        segments: prefix.to_vec(),
-        rename: None,
-    };
-    let mut at = 0;
+/// Adds the imports of a list such as `b, c::*` to `imports`, each with `prefix` before its path.
+/// The list ends at a `;` or a `}`, or with the tokens.
+fn parse_list(tokens: &[Token], prefix: &[String], imports: &mut Vec<Import>) {
+    let mut import = Import::starting_with(prefix);
+    let mut index = 0;
     loop {
-        match text_at(tokens, at) {
+        match text_at(tokens, index) {
             "::" => {}
             "{" => {
-                read_list(&tokens[at + 1..], &import.segments, imports);
+                parse_list(&tokens[index + 1..], &import.segments, imports);
+                // The path before the `{` is no import by itself.
                 import.segments.truncate(prefix.len());
             }
             "as" => {
-                at += 1;
-                import.rename = Some(text_at(tokens, at).to_owned());
+                index += 1;
+                import.rename = Some(text_at(tokens, index).to_owned());
             }
-            end @ ("," | ";" | "}" | "") => {
+            terminator @ ("," | ";" | "}" | "") => {
                 if import.segments.len() > prefix.len() {
                     imports.push(import);
                 }
-                if end != "," {
+                if terminator != "," {
                     return;
                 }
-                import = Import {
-                    segments: prefix.to_vec(),
-                    rename: None,
-                };
+                import = Import::starting_with(prefix);
             }
             segment => import.segments.push(segment.to_owned()),
         }
-        at = after(tokens, at);
+        index = index_after(tokens, index);
     }
 }
 
-/// Writes a tree that makes exactly these imports.
-pub(super) fn print(imports: &[&Import]) -> String {
-    print_from(imports, 0)
+/// Returns the text between `use` and `;` of a declaration that makes exactly these imports.
+pub(super) fn format_imports(imports: &[&Import]) -> String {
+    format_from_segment(imports, 0)
 }
 
-fn print_from(imports: &[&Import], depth: usize) -> String {
-    let has_more = |import: &Import| import.segments.len() > depth + 1;
-    let same_branch = |a: &&Import, b: &&Import| {
-        has_more(a) && has_more(b) && a.segments[depth] == b.segments[depth]
+/// Formats `imports` without their first `depth` segments, which they all share.
+fn format_from_segment(imports: &[&Import], depth: usize) -> String {
+    let continues = |import: &Import| import.segments.len() > depth + 1;
+    let share_segment = |left: &&Import, right: &&Import| {
+        continues(left) && continues(right) && left.segments[depth] == right.segments[depth]
     };
-    let branches: Vec<String> = imports
-        .chunk_by(same_branch)
-        .map(
-            |branch| match (&branch[0].segments[depth], &branch[0].rename) {
-                (name, _) if has_more(branch[0]) => {
-                    format!("{name}::{}", print_from(branch, depth + 1))
-                }
-                (name, Some(rename)) => format!("{name} as {rename}"),
-                (name, None) => name.clone(),
-            },
-        )
-        .collect();
+
+    let mut branches = Vec::new();
+    for branch in imports.chunk_by(share_segment) {
+        let first = branch[0];
+        let segment = &first.segments[depth];
+        if continues(first) {
+            let rest = format_from_segment(branch, depth + 1);
+            branches.push(format!("{segment}::{rest}"));
+        } else if let Some(rename) = &first.rename {
+            branches.push(format!("{segment} as {rename}"));
+        } else {
+            branches.push(segment.clone());
+        }
+    }
+
     match branches.as_slice() {
+        // A final `self` is allowed only inside braces.
         [only] if only != "self" && !only.starts_with("self ") => only.clone(),
         _ => format!("{{{}}}", branches.join(", ")),
     }
@@ -125,14 +150,18 @@ mod tests {
     use crate::workflows::bundle::tokens::lex;
 
     #[test]
-    fn any_part_of_a_tree_can_be_written_again() {
-        let imports = Import::parse(&lex("a::{self as z, b::{c, d as e,}, f::*};").unwrap());
+    fn any_part_of_a_declaration_can_be_written_again() {
+        let tokens = lex("a::{self as z, b::{c, d as e,}, f::*};").unwrap();
+        let imports = Import::parse_all(&tokens);
         let names: Vec<_> = imports.iter().map(Import::name).collect();
         assert_eq!(names, [Some("z"), Some("c"), Some("e"), None]);
 
-        let part = |kept: &[usize]| print(&kept.iter().map(|&i| &imports[i]).collect::<Vec<_>>());
-        assert_eq!(part(&[0]), "a::{self as z}");
-        assert_eq!(part(&[2]), "a::b::d as e");
-        assert_eq!(part(&[1, 2, 3]), "a::{b::{c, d as e}, f::*}");
+        let format_only = |indices: &[usize]| {
+            let kept: Vec<&Import> = indices.iter().map(|&index| &imports[index]).collect();
+            format_imports(&kept)
+        };
+        assert_eq!(format_only(&[0]), "a::{self as z}");
+        assert_eq!(format_only(&[2]), "a::b::d as e");
+        assert_eq!(format_only(&[1, 2, 3]), "a::{b::{c, d as e}, f::*}");
     }
 }

@@ -1,84 +1,100 @@
 //! The names that a piece of code may refer to.
 //!
-//! A local variable looks like any other name here, so the answer errs on the side of too many.
+//! A local variable looks like any other name here, so the result may have too many names.
 
 use std::collections::BTreeSet;
 
 use super::imports::{Import, NamePath};
-use super::tokens::{Class, Token, after, text_at};
+use super::tokens::{
+    Token, TokenKind, index_after, is_macro_call, is_path_segment, text_at, text_before,
+};
+
+/// The first segments that no import can give another meaning.
+const FIXED_PATH_STARTS: [&str; 5] = ["crate", "self", "super", "std", "casebook"];
 
 /// What a piece of code may refer to.
 #[derive(Default)]
 pub(super) struct Mentions {
-    /// Paths, to be looked up where the code is. A bare name is a path too.
+    /// Paths, to be looked up in the code's module. A bare name is a path too.
     pub paths: BTreeSet<NamePath>,
-    /// The paths of the macros that it calls.
+    /// The paths of the macros that the code calls.
     pub macros: BTreeSet<NamePath>,
     /// Names that could be a method or an associated item, of whatever type.
     pub members: BTreeSet<String>,
-    /// What its blocks import with `*`.
+    /// The paths from which a `use` inside the code imports `*`.
     pub globs: BTreeSet<NamePath>,
-    /// Names that it binds itself, as variables, parameters, fields or inner functions.
+    /// Names that the code binds itself, as variables, parameters, fields or inner functions.
     pub locals: BTreeSet<String>,
 }
 
 impl Mentions {
-    /// Scans the tokens of an item.
-    pub fn of(tokens: &[Token]) -> Self {
+    /// Collects the mentions in the tokens of an item.
+    pub fn scan(tokens: &[Token]) -> Self {
         let mut mentions = Self::default();
         let mut imports = Vec::new();
+        // The tokens before this index are inside a macro's definition or arguments.
         let mut macro_end = 0;
-        for (at, token) in tokens.iter().enumerate() {
+        for (index, token) in tokens.iter().enumerate() {
+            let is_in_macro = index < macro_end;
             match token.word() {
-                Some("use") if text_at(tokens, at + 1) != "<" => {
-                    imports.extend(Import::parse(&tokens[at + 1..]));
+                // `use<…>` lists what an `impl Trait` captures, and imports nothing.
+                Some("use") if text_at(tokens, index + 1) != "<" => {
+                    imports.extend(Import::parse_all(&tokens[index + 1..]));
                 }
-                Some("macro_rules") => macro_end = macro_end.max(after(tokens, at + 3)),
+                Some("macro_rules") => {
+                    // The `!` and the name come before the body.
+                    macro_end = macro_end.max(index_after(tokens, index + 3));
+                }
                 Some(word) => {
                     // A macro may put any word that it is given after a dot.
-                    if at < macro_end {
+                    if is_in_macro {
                         mentions.members.insert(word.to_owned());
                     }
-                    if is_macro_call(tokens, at) {
-                        macro_end = macro_end.max(after(tokens, at + 2));
+                    if is_macro_call(tokens, index) {
+                        macro_end = macro_end.max(index_after(tokens, index + 2));
                     }
-                    mentions.add_word(tokens, at);
+                    mentions.add_word(tokens, index);
                 }
-                None if at < macro_end && token.class == Class::Literal => {
-                    mentions
-                        .paths
-                        .extend(captures(&token.text).map(|name| vec![name.to_owned()]));
+                None if is_in_macro && token.kind == TokenKind::Literal => {
+                    mentions.add_format_captures(&token.text);
                 }
                 None => {}
             }
         }
-        mentions.see_through(&imports);
+        // A later import may go through an earlier import, but not the other way round.
+        for import in imports.iter().rev() {
+            mentions.add_meanings_through(import);
+        }
         mentions
     }
 
-    /// Every name in any of the paths, and every member.
+    /// Returns every segment of every path and macro path, and every member.
     pub fn words(&self) -> impl Iterator<Item = &String> {
-        self.paths
-            .iter()
-            .chain(&self.macros)
-            .flatten()
-            .chain(&self.members)
+        let segments = self.paths.iter().chain(&self.macros).flatten();
+        segments.chain(&self.members)
     }
 
-    fn add_word(&mut self, tokens: &[Token], at: usize) {
-        let word = &tokens[at].text;
-        let before = text_at(tokens, at.wrapping_sub(1));
-        if matches!(before, "let" | "mut" | "fn" | "for") || text_at(tokens, at + 1) == ":" {
+    /// Adds the word at `index` as whatever it could be: a local, a member or the start of a path.
+    fn add_word(&mut self, tokens: &[Token], index: usize) {
+        let word = &tokens[index].text;
+        let previous = text_before(tokens, index, 1);
+        if matches!(previous, "let" | "mut" | "fn" | "for") || text_at(tokens, index + 1) == ":" {
             self.locals.insert(word.clone());
         }
-        if matches!(before, "." | "::") {
+        if matches!(previous, "." | "::") {
             self.members.insert(word.clone());
         }
-        let inside_path = before == "::" && at >= 2 && is_segment(&tokens[at - 2]);
-        if inside_path || matches!(before, "." | "fn") {
-            return;
+
+        let continues_path = previous == "::" && index >= 2 && is_path_segment(&tokens[index - 2]);
+        if !continues_path && !matches!(previous, "." | "fn") {
+            self.add_path(tokens, index);
         }
-        let (mut path, mut last) = (vec![word.clone()], at);
+    }
+
+    /// Adds the path whose first segment is at the index `start`.
+    fn add_path(&mut self, tokens: &[Token], start: usize) {
+        let mut path = vec![tokens[start].text.clone()];
+        let mut last = start;
         while text_at(tokens, last + 1) == "::"
             && let Some(segment) = tokens.get(last + 2).and_then(Token::word)
         {
@@ -86,61 +102,56 @@ impl Mentions {
             last += 2;
         }
         if is_macro_call(tokens, last) {
-            &mut self.macros
+            self.macros.insert(path);
         } else {
-            &mut self.paths
+            self.paths.insert(path);
         }
-        .insert(path);
     }
 
-    /// Adds what each path means if one of the code's own imports applies to it.
-    fn see_through(&mut self, imports: &[Import]) {
-        for import in imports.iter().rev() {
-            let meaning = |path: &NamePath| match import.name() {
-                None => Some([import.path(), path].concat()),
-                Some(name) => (path[0] == name).then(|| [import.path(), &path[1..]].concat()),
+    /// Adds the names that `literal` captures if it is a format string, as in `"{LIMIT:0WIDTH$}"`.
+    fn add_format_captures(&mut self, literal: &str) {
+        let is_separator = |character: char| !character.is_alphanumeric() && character != '_';
+        for after_brace in literal.split('{').skip(1) {
+            let Some((placeholder, _)) = after_brace.split_once('}') else {
+                continue;
             };
-            for paths in [&mut self.paths, &mut self.macros, &mut self.globs] {
-                // A glob supplies the first name of a path, and cannot supply `crate` or `std`.
-                let open = paths.iter().filter(|path| !is_anchored(path));
-                let meanings: Vec<_> = open.filter_map(meaning).collect();
-                paths.extend(meanings);
+            for word in placeholder.split(is_separator) {
+                // A `0` before a width asks for padding with zeros.
+                let name = word.trim_start_matches('0');
+                if !name.is_empty() {
+                    self.paths.insert(vec![name.to_owned()]);
+                }
             }
-            self.paths.insert(import.path().to_vec());
-            if import.is_glob() {
-                self.globs.insert(import.path().to_vec());
-            }
+        }
+    }
+
+    /// Adds an `import` that is inside the code, and what each path means if that import applies.
+    fn add_meanings_through(&mut self, import: &Import) {
+        for paths in [&mut self.paths, &mut self.macros, &mut self.globs] {
+            let meanings: Vec<NamePath> = paths
+                .iter()
+                .filter_map(|path| meaning_through(import, path))
+                .collect();
+            paths.extend(meanings);
+        }
+        self.paths.insert(import.path().to_vec());
+        if import.is_glob() {
+            self.globs.insert(import.path().to_vec());
         }
     }
 }
 
-fn is_anchored(path: &[String]) -> bool {
-    matches!(
-        path[0].as_str(),
-        "crate" | "self" | "super" | "std" | "casebook"
-    )
-}
-
-/// Whether a `::` after this token continues a path, rather than starting one at the root.
-pub(super) fn is_segment(token: &Token) -> bool {
-    const KEYWORDS: [&str; 10] = [
-        "as", "dyn", "else", "for", "if", "impl", "in", "match", "mut", "return",
-    ];
-    token.word().is_some_and(|word| !KEYWORDS.contains(&word))
-}
-
-pub(super) fn is_macro_call(tokens: &[Token], name: usize) -> bool {
-    text_at(tokens, name + 1) == "!" && matches!(text_at(tokens, name + 2), "(" | "[" | "{")
-}
-
-/// The names that a format string may capture, as in `{LIMIT:WIDTH$}`.
-fn captures(literal: &str) -> impl Iterator<Item = &str> {
-    let fields = literal
-        .split('{')
-        .skip(1)
-        .filter_map(|rest| Some(rest.split_once('}')?.0));
-    let words = fields.flat_map(|field| field.split(|c: char| !c.is_alphanumeric() && c != '_'));
-    words
-        .map(|word| word.trim_start_matches('0'))
-        .filter(|word| !word.is_empty())
+/// Returns the longer path that `path` stands for if `import` supplies its first segment. `None`
+/// means that the import cannot supply that segment.
+fn meaning_through(import: &Import, path: &[String]) -> Option<NamePath> {
+    let (first, rest) = path.split_first()?;
+    if FIXED_PATH_STARTS.contains(&first.as_str()) {
+        return None;
+    }
+    match import.name() {
+        // A glob may supply any name.
+        None => Some([import.path(), path].concat()),
+        Some(name) if name == first => Some([import.path(), rest].concat()),
+        Some(_) => None,
+    }
 }

@@ -1,111 +1,129 @@
-//! What an `impl` is about, and what a macro called among items may define.
+//! What an `impl` is about, and what a macro that is called among items may define.
 
 use std::collections::BTreeSet;
 
 use super::imports::NamePath;
 use super::mentions::Mentions;
-use super::tokens::{Class, Token, after, text_at};
+use super::tokens::{Token, TokenKind, find_outside_brackets, index_after, text_at};
 
-/// The trait and the types that an `impl` names. It is of no use unless all of them are.
+/// The trait and the types that an `impl` names. The `impl` is needed only if all of them are.
 #[derive(Default)]
-pub(super) struct Header {
+pub(super) struct ImplHeader {
+    /// The paths of the trait and the types, without the `impl`'s own generic parameters.
     pub paths: Vec<NamePath>,
-    /// Whether a macro's arguments fill in a part of it.
+    /// Whether a macro's variable stands for a part of the header.
     pub has_variables: bool,
 }
 
-impl Header {
-    /// Reads the header of the first `impl` in `tokens`.
-    pub fn of(tokens: &[Token]) -> Self {
-        let start = 1 + find(tokens, 0, &["impl"]);
-        let subject = after_generics(tokens, start);
-        let end = find(tokens, subject, &["where", "{"]);
-        let (Some(generics), Some(subject)) =
-            (tokens.get(start..subject), tokens.get(subject..end))
-        else {
+impl ImplHeader {
+    /// Reads the header of the first `impl` in `tokens`. The header is empty if there is no `impl`.
+    pub fn parse(tokens: &[Token]) -> Self {
+        let keyword = find_outside_brackets(tokens, 0, &["impl"]);
+        if keyword == tokens.len() {
+            return Self::default();
+        }
+        // The parts are `impl <generics> subject where … {`.
+        let generics_start = keyword + 1;
+        let subject_start = index_after_generics(tokens, generics_start);
+        let subject_end = find_outside_brackets(tokens, subject_start, &["where", "{"]);
+        let Some(subject) = tokens.get(subject_start..subject_end) else {
             return Self::default();
         };
-        let is_parameter = |path: &NamePath| {
-            let declares = |pair: &[Token]| matches!(&*pair[0].text, "<" | "," | "const");
-            generics
-                .windows(2)
-                .any(|pair| declares(pair) && pair[1].text == path[0])
-        };
+        let generics = &tokens[generics_start..subject_start];
+
+        let paths = Mentions::scan(subject).paths.into_iter();
         Self {
-            paths: Mentions::of(subject)
-                .paths
-                .into_iter()
-                .filter(|p| !is_parameter(p))
+            paths: paths
+                .filter(|path| !declares_parameter(generics, &path[0]))
                 .collect(),
-            has_variables: subject.iter().any(|token| token.class == Class::Variable),
+            has_variables: subject
+                .iter()
+                .any(|token| token.kind == TokenKind::Variable),
         }
     }
 }
 
-/// The items that can be seen in a macro's definition or in its arguments.
+/// Returns whether the tokens of a `<…>` declare a generic parameter with this name.
+fn declares_parameter(generics: &[Token], name: &str) -> bool {
+    generics
+        .windows(2)
+        .any(|pair| matches!(&*pair[0].text, "<" | "," | "const") && pair[1].text == name)
+}
+
+/// Returns the index after the `<…>` that starts at `start`, or `start` if no `<` is there.
+fn index_after_generics(tokens: &[Token], start: usize) -> usize {
+    if text_at(tokens, start) != "<" {
+        return start;
+    }
+    let mut depth = 1;
+    let mut index = start + 1;
+    while depth > 0 && index < tokens.len() {
+        match text_at(tokens, index) {
+            "<" => depth += 1,
+            ">" => depth -= 1,
+            _ => {}
+        }
+        index = index_after(tokens, index);
+    }
+    index
+}
+
+/// The items that can be seen in a macro's definition or in its arguments, without expanding it.
 #[derive(Default)]
 pub(super) struct Outline {
-    /// The names of those that are spelled out.
+    /// The names of the items whose names are written out.
     pub names: BTreeSet<String>,
     /// Whether some item takes its name from the macro's arguments.
     pub has_variable_names: bool,
     /// The header of each `impl`.
-    pub impls: Vec<Header>,
+    pub impls: Vec<ImplHeader>,
     /// Whether one of the items is a trait.
     pub has_trait: bool,
 }
 
 impl Outline {
-    /// Adds the items in `tokens`.
-    pub fn scan(&mut self, tokens: &[Token]) {
-        let mut at = 0;
-        while at < tokens.len() {
-            let keyword = text_at(tokens, at);
+    /// Adds the items that `tokens` define.
+    pub fn add_items(&mut self, tokens: &[Token]) {
+        let mut index = 0;
+        while index < tokens.len() {
+            let keyword = text_at(tokens, index);
             match keyword {
-                "impl" => self.impls.push(Header::of(&tokens[at..])),
+                "impl" => self.impls.push(ImplHeader::parse(&tokens[index..])),
                 "const" | "enum" | "fn" | "mod" | "static" | "struct" | "trait" | "type" => {
-                    let skip = usize::from(matches!(text_at(tokens, at + 1), "mut" | "ref"));
-                    match tokens.get(at + 1 + skip) {
-                        Some(name) if name.class == Class::Word => {
-                            self.names.insert(name.text.clone());
-                        }
-                        Some(name) if name.class == Class::Variable => {
-                            self.has_variable_names = true;
-                        }
-                        _ => {}
-                    }
+                    self.add_name_after(tokens, index);
                 }
                 _ => {}
             }
-            self.has_trait |= keyword == "trait";
-            // What these hold is not an item of the module.
-            let has_body = matches!(keyword, "impl" | "trait" | "fn");
-            at = if has_body {
-                after(tokens, find(tokens, at, &["{", ";"]))
+            if keyword == "trait" {
+                self.has_trait = true;
+            }
+
+            if matches!(keyword, "impl" | "trait" | "fn") {
+                // What is defined in the body is not an item of the module.
+                let body = find_outside_brackets(tokens, index, &["{", ";"]);
+                index = index_after(tokens, body);
             } else {
-                at + 1
-            };
+                index += 1;
+            }
         }
     }
-}
 
-/// The first of `texts` from `at` on that is in no deeper bracket, or the end of the tokens.
-pub(super) fn find(tokens: &[Token], mut at: usize, texts: &[&str]) -> usize {
-    while at < tokens.len() && !texts.contains(&text_at(tokens, at)) {
-        at = after(tokens, at);
-    }
-    at.min(tokens.len())
-}
-
-/// The index after the `<...>` at `at`, if there is one.
-fn after_generics(tokens: &[Token], mut at: usize) -> usize {
-    let mut depth = 0;
-    while at < tokens.len() && (depth > 0 || text_at(tokens, at) == "<") {
-        depth += i32::from(text_at(tokens, at) == "<") - i32::from(text_at(tokens, at) == ">");
-        at = after(tokens, at);
-        if depth == 0 {
-            break;
+    /// Adds the name of the item whose keyword is at the index `keyword`.
+    fn add_name_after(&mut self, tokens: &[Token], keyword: usize) {
+        let mut index = keyword + 1;
+        // These words come before the name in `static mut`, and in lazy_static's `static ref`.
+        if matches!(text_at(tokens, index), "mut" | "ref") {
+            index += 1;
+        }
+        let Some(name) = tokens.get(index) else {
+            return;
+        };
+        match name.kind {
+            TokenKind::Word => {
+                self.names.insert(name.text.clone());
+            }
+            TokenKind::Variable => self.has_variable_names = true,
+            _ => {}
         }
     }
-    at
 }

@@ -1,4 +1,4 @@
-//! Reads a call of `register!`.
+//! Reads a call of `register!`, and writes the code that replaces the chosen solution's call.
 
 use std::ops::Range;
 
@@ -7,81 +7,87 @@ use syn::parse::ParseStream;
 use syn::spanned::Spanned;
 use syn::{Expr, Ident, LitStr, Macro, Token};
 
-use super::load::RUNTIME;
+use super::load::RUNTIME_MODULE;
 use crate::model::MAIN;
 
 /// One call of `register!`.
-pub(super) struct Registration {
-    /// The name, if what it registers is a solution.
-    pub solution: Option<String>,
-    /// Whether that is a function of JSON values.
-    pub is_function: bool,
-    /// Where the registered expression is.
+pub(super) struct RegisterCall {
+    /// The name of the registered solution. `None` for any other part, such as a checker.
+    pub solution_name: Option<String>,
+    /// Whether the call has the form `register!(function = …)`.
+    is_function: bool,
+    /// Where the registered expression is in its file, in bytes.
     pub expression: Range<usize>,
 }
 
-impl Registration {
-    /// Reads the call, unless it is one of some other macro.
-    pub fn of(call: &Macro) -> Option<Self> {
-        let path: Vec<_> = call
-            .path
-            .segments
-            .iter()
-            .map(|part| part.ident.to_string())
-            .collect();
-        let ours = path == ["register"]
+impl RegisterCall {
+    /// Reads a macro call. Returns `None` if it is not a well-formed call of our `register!`.
+    pub fn from_macro(call: &Macro) -> Option<Self> {
+        let segments = call.path.segments.iter();
+        let path: Vec<String> = segments.map(|segment| segment.ident.to_string()).collect();
+        let is_register = path == ["register"]
             || path == ["casebook", "register"]
-            || path == ["crate", RUNTIME, "register"];
-        ours.then(|| call.parse_body_with(Self::parse).ok())?
+            || path == ["crate", RUNTIME_MODULE, "register"];
+        if !is_register {
+            return None;
+        }
+        call.parse_body_with(Self::parse_arguments).ok()
     }
 
-    fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
+    /// Parses `EXPRESSION` or `ROLE = EXPRESSION`, and for a solution any `, name = "NAME"`.
+    fn parse_arguments(input: ParseStream<'_>) -> syn::Result<Self> {
         let mut role = None;
         if input.peek(Ident) && input.peek2(Token![=]) {
-            role = Some(key(input)?);
+            role = Some(parse_key(input)?);
         }
         let expression = input.parse::<Expr>()?.span().byte_range();
-        let is_function = role.as_ref().is_some_and(|role| role == "function");
-        let solution = match role {
+
+        // An option is a comma and then a key.
+        let has_options = input.peek2(Ident);
+        let solution_name = match role.as_deref() {
             None => Some(MAIN.to_owned()),
-            Some(_) if is_function && !input.peek2(Ident) => Some(MAIN.to_owned()),
-            Some(role) if is_function || role == "solution" => {
+            Some("function") if !has_options => Some(MAIN.to_owned()),
+            Some("function" | "solution") => {
+                // The first option is always `name`.
                 input.parse::<Token![,]>()?;
-                key(input)?;
+                parse_key(input)?;
                 Some(input.parse::<LitStr>()?.value())
             }
             Some(_) => None,
         };
+        // The other options do not matter to a bundle, but the parser must consume them.
         input.parse::<TokenStream>()?;
+
         Ok(Self {
-            solution,
-            is_function,
+            solution_name,
+            is_function: role.as_deref() == Some("function"),
             expression,
         })
     }
-}
 
-/// Reads `key =`.
-fn key(input: ParseStream<'_>) -> syn::Result<Ident> {
-    let key = input.parse()?;
-    input.parse::<Token![=]>()?;
-    Ok(key)
-}
-
-/// What stands in place of the chosen solution's registration.
-///
-/// An `impl` is reachable from `main` wherever it is, even in a private module.
-pub(super) fn entry_point(expression: &str, is_function: bool) -> String {
-    let call = if is_function {
-        "__private::Function::answer("
-    } else {
-        "Problem::solve(&"
-    };
-    format!(
-        "impl crate::Submission {{
+    /// Returns the code that lets the bundle's `main` call this solution. `expression` is the text
+    /// of the registered expression.
+    ///
+    /// The code is an `impl`, since `main` can reach an `impl` even in a private module.
+    pub fn entry_point(&self, expression: &str) -> String {
+        let call = if self.is_function {
+            format!("casebook::__private::Function::answer({expression}, input, out)")
+        } else {
+            format!("casebook::Problem::solve(&{expression}, input, out)")
+        };
+        format!(
+            "impl crate::Submission {{
     pub fn solve(input: &mut casebook::Input, out: &mut casebook::Output) {{
-        casebook::{call}{expression}, input, out);
+        {call};
     }}
 }}"
-    )
+        )
+    }
+}
+
+/// Parses `key =`, and returns the key.
+fn parse_key(input: ParseStream<'_>) -> syn::Result<String> {
+    let key: Ident = input.parse()?;
+    input.parse::<Token![=]>()?;
+    Ok(key.to_string())
 }

@@ -1,181 +1,243 @@
 //! Finds the items that a path may name.
 //!
-//! Unlike rustc it knows no namespaces, no shadowing and no `cfg`: a name means every item of that
-//! name in the scope. So both halves of a `cfg` pair are found, and nothing that rustc finds is
-//! missed unless a macro hides it.
+//! Unlike rustc, the resolver knows no namespaces, no shadowing and no `cfg`: a name means every
+//! item of that name in the scope. So both halves of a `cfg` pair are found, and nothing that rustc
+//! finds is missed unless a macro hides it.
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::tree::{Kind, NodeId, ROOT, Tree};
+use super::tree::{NodeId, NodeKind, ROOT, Tree};
 
 /// What a path leads to.
 #[derive(Default)]
 pub(super) struct Resolution {
-    /// Every module, import and item on the way.
+    /// Every module, import and item on the way. The path needs all of them to compile.
     pub steps: Vec<NodeId>,
-    /// The items at its end. There are none if it leads to another crate or to a local variable.
+    /// The items at the end of the path. There are none if the path leads to another crate or to a
+    /// local variable.
     pub targets: BTreeSet<NodeId>,
+}
+
+/// Which of a module's items can be seen from some place.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Access {
+    AllItems,
+    PublicItems,
 }
 
 /// Looks up paths in a tree.
 pub(super) struct Resolver<'a> {
     tree: &'a Tree,
     /// Every node that defines a name, by that name.
-    named: HashMap<&'a str, Vec<NodeId>>,
+    nodes_by_name: HashMap<&'a str, Vec<NodeId>>,
     /// The glob imports of each module.
-    globs: HashMap<NodeId, Vec<NodeId>>,
+    globs_by_module: HashMap<NodeId, Vec<NodeId>>,
     /// The items that each import leads to.
-    imported: HashMap<NodeId, BTreeSet<NodeId>>,
+    import_targets: HashMap<NodeId, BTreeSet<NodeId>>,
 }
 
 /// The search for one name, which globs may lead through many modules.
-struct Search<'a> {
+struct NameSearch<'a> {
     name: &'a str,
-    found: &'a mut Resolution,
-    /// Whether a module has the name, with or without its private items.
-    searched: HashMap<(NodeId, bool), bool>,
+    /// Receives what is found.
+    resolution: &'a mut Resolution,
+    /// Whether the name was found, for each module that has been searched with some access.
+    results: HashMap<(NodeId, Access), bool>,
 }
 
 impl<'a> Resolver<'a> {
     /// Indexes the tree, and resolves its imports.
     pub fn new(tree: &'a Tree) -> Self {
-        let (named, globs, imported) = Default::default();
         let mut resolver = Self {
             tree,
-            named,
-            globs,
-            imported,
+            nodes_by_name: HashMap::new(),
+            globs_by_module: HashMap::new(),
+            import_targets: HashMap::new(),
         };
-        let mut imports = Vec::new();
-        for id in tree
-            .ids()
-            .filter(|&id| !matches!(tree[id].kind, Kind::Member | Kind::Omitted))
-        {
-            for name in &tree[id].names {
-                resolver.named.entry(name).or_default().push(id);
+        for id in tree.ids() {
+            let node = &tree[id];
+            if matches!(node.kind, NodeKind::Member | NodeKind::Omitted) {
+                continue;
             }
-            if let Kind::Import(import) = &tree[id].kind {
-                imports.push((id, import));
-                if import.is_glob() {
-                    resolver.globs.entry(tree[id].module).or_default().push(id);
-                }
+            for name in &node.names {
+                resolver.nodes_by_name.entry(name).or_default().push(id);
+            }
+            if node.as_import().is_some_and(|import| import.is_glob()) {
+                let globs = resolver.globs_by_module.entry(node.module).or_default();
+                globs.push(id);
             }
         }
         // Imports lead through one another, in any order and in cycles.
-        let mut settled = false;
-        while !std::mem::replace(&mut settled, true) {
-            for &(id, import) in &imports {
-                let found = resolver.resolve_import(tree[id].module, import.path());
-                let known = resolver.imported.entry(id).or_default();
-                settled &= found.targets.is_subset(known);
-                known.extend(found.targets);
-            }
-        }
+        while resolver.find_more_import_targets() {}
         resolver
     }
 
-    /// Everything of this name, in whatever module.
-    pub fn named(&self, name: &str) -> impl Iterator<Item = NodeId> {
-        self.named.get(name).into_iter().flatten().copied()
+    /// Resolves every import with the targets known so far. Returns whether any target was new.
+    fn find_more_import_targets(&mut self) -> bool {
+        let tree = self.tree;
+        let mut found_more = false;
+        for id in tree.ids() {
+            let Some(import) = tree[id].as_import() else {
+                continue;
+            };
+            let targets = self.resolve_import(tree[id].module, import.path()).targets;
+            let known_targets = self.import_targets.entry(id).or_default();
+            if !targets.is_subset(known_targets) {
+                known_targets.extend(targets);
+                found_more = true;
+            }
+        }
+        found_more
     }
 
-    /// Every macro of this name.
-    pub fn macros(&self, name: &str) -> impl Iterator<Item = NodeId> {
-        self.named(name).filter(|&id| self.tree[id].is_macro())
+    /// Returns every item and import of this name, in whatever module.
+    pub fn nodes_named(&self, name: &str) -> impl Iterator<Item = NodeId> {
+        let nodes: &[NodeId] = match self.nodes_by_name.get(name) {
+            Some(nodes) => nodes,
+            None => &[],
+        };
+        nodes.iter().copied()
     }
 
-    /// The items that an import leads to. Any other node leads to itself.
+    /// Returns every macro of this name, in whatever module.
+    pub fn macros_named(&self, name: &str) -> impl Iterator<Item = NodeId> {
+        self.nodes_named(name)
+            .filter(|&id| self.tree[id].is_macro())
+    }
+
+    /// Returns the items that the import `id` leads to. Any other node leads to itself.
     pub fn targets(&self, id: NodeId) -> BTreeSet<NodeId> {
         match self.tree[id].kind {
-            Kind::Import(_) => self.imported.get(&id).cloned().unwrap_or_default(),
+            NodeKind::Import(_) => self.import_targets.get(&id).cloned().unwrap_or_default(),
             _ => BTreeSet::from([id]),
         }
     }
 
-    /// Whether a glob in `viewer` can import the private items of `module`.
-    pub fn sees_private(&self, viewer: NodeId, module: NodeId) -> bool {
-        self.tree.lineage(viewer).any(|outer| outer == module)
-    }
-
-    /// Resolves the path of an import, where a bare name may be that of any earlier macro.
-    pub fn resolve_import(&self, module: NodeId, path: &[String]) -> Resolution {
-        let mut found = self.resolve(module, path);
-        if let [name] = path {
-            found.steps.extend(self.macros(name));
-            found.targets.extend(self.macros(name));
+    /// Returns which items of `module` a glob in the module `importer` imports. Private items are
+    /// visible only inside their module.
+    pub fn glob_access(&self, importer: NodeId, module: NodeId) -> Access {
+        if self.tree.path_to_root(importer).any(|id| id == module) {
+            Access::AllItems
+        } else {
+            Access::PublicItems
         }
-        found
     }
 
-    /// Resolves a path that is written in `module`. It ends at the first item that is no module.
+    /// Resolves the path of an import in `module`. There a bare name may also be any macro's.
+    pub fn resolve_import(&self, module: NodeId, path: &[String]) -> Resolution {
+        let mut resolution = self.resolve(module, path);
+        if let [name] = path {
+            resolution.steps.extend(self.macros_named(name));
+            resolution.targets.extend(self.macros_named(name));
+        }
+        resolution
+    }
+
+    /// Resolves a path that is written in `module`. The resolution ends at the first item that is
+    /// not a module, so `Point::new` leads to `Point`.
     pub fn resolve(&self, module: NodeId, path: &[String]) -> Resolution {
-        let mut found = Resolution {
+        let mut resolution = Resolution {
             steps: Vec::new(),
             targets: BTreeSet::from([module]),
         };
-        for (index, name) in path.iter().enumerate() {
-            for scope in std::mem::take(&mut found.targets) {
-                let reached = match name.as_str() {
-                    // Nothing follows a function in a path, so this is a namesake of a module.
-                    _ if matches!(self.tree[scope].kind, Kind::Value | Kind::Macro { .. }) => None,
-                    _ if !self.tree[scope].is_module() => Some(scope),
-                    "crate" => Some(ROOT),
-                    "casebook" if index == 0 => Some(ROOT),
-                    "self" => Some(scope),
-                    "super" => Some(self.tree[scope].module),
-                    name => {
-                        let searched = HashMap::new();
-                        self.search(
-                            scope,
-                            true,
-                            &mut Search {
-                                name,
-                                found: &mut found,
-                                searched,
-                            },
-                        );
-                        None
-                    }
-                };
-                found.targets.extend(reached);
+        for (index, segment) in path.iter().enumerate() {
+            // A bundle calls itself `casebook`.
+            let is_own_crate = index == 0 && segment == "casebook";
+            let segment = if is_own_crate { "crate" } else { segment };
+            for scope in std::mem::take(&mut resolution.targets) {
+                self.resolve_segment(scope, segment, &mut resolution);
             }
         }
-        found
+        resolution
     }
 
-    /// Looks for a name in one module and behind its globs, and says whether it is there.
-    fn search(&self, module: NodeId, private: bool, search: &mut Search<'_>) -> bool {
-        if let Some(&outcome) = search.searched.get(&(module, private)) {
-            return outcome;
+    /// Adds to `resolution` what `segment` means after a path that leads to the node `scope`.
+    fn resolve_segment(&self, scope: NodeId, segment: &str, resolution: &mut Resolution) {
+        let node = &self.tree[scope];
+        // No segment can follow a function or a macro, so the path must mean a module or a type
+        // that has the same name.
+        if matches!(node.kind, NodeKind::Value | NodeKind::Macro { .. }) {
+            return;
         }
-        search.searched.insert((module, private), false);
-        let mut outcome = false;
-        for id in self.named(search.name) {
+        let target = match segment {
+            _ if !node.is_module() => scope,
+            "crate" => ROOT,
+            "self" => scope,
+            "super" => node.module,
+            name => {
+                let mut search = NameSearch {
+                    name,
+                    resolution,
+                    results: HashMap::new(),
+                };
+                self.search_module(scope, Access::AllItems, &mut search);
+                return;
+            }
+        };
+        resolution.targets.insert(target);
+    }
+
+    /// Looks for the name in `module` and behind the module's globs. Returns whether it is there.
+    fn search_module(&self, module: NodeId, access: Access, search: &mut NameSearch<'_>) -> bool {
+        if let Some(&is_found) = search.results.get(&(module, access)) {
+            return is_found;
+        }
+        // This ends a cycle of globs that leads back to this module.
+        search.results.insert((module, access), false);
+
+        let is_in_items = self.search_items(module, access, search);
+        let is_behind_globs = self.search_globs(module, access, search);
+        let is_found = is_in_items || is_behind_globs;
+        search.results.insert((module, access), is_found);
+        is_found
+    }
+
+    /// Looks for the name among the items and the named imports of `module`. Returns whether it is
+    /// there.
+    fn search_items(&self, module: NodeId, access: Access, search: &mut NameSearch<'_>) -> bool {
+        let mut is_found = false;
+        for id in self.nodes_named(search.name) {
             let node = &self.tree[id];
-            let exported = matches!(node.kind, Kind::Macro { exported: true, .. });
-            if (node.module == module && (private || node.public)) || (exported && module == ROOT) {
-                search.found.steps.push(id);
-                search.found.targets.extend(self.targets(id));
-                outcome = true;
+            let is_visible_item = node.module == module && self.is_visible(id, access);
+            // An exported macro is an item of the root, wherever it is defined.
+            if is_visible_item || (module == ROOT && node.is_exported_macro()) {
+                search.resolution.steps.push(id);
+                search.resolution.targets.extend(self.targets(id));
+                is_found = true;
             }
         }
-        let globs = self.globs.get(&module).into_iter().flatten();
-        for &glob in globs.filter(|&&glob| private || self.tree[glob].public) {
+        is_found
+    }
+
+    /// Looks for the name behind each glob import of `module`. Returns whether a glob supplies it.
+    fn search_globs(&self, module: NodeId, access: Access, search: &mut NameSearch<'_>) -> bool {
+        let Some(globs) = self.globs_by_module.get(&module) else {
+            return false;
+        };
+        let mut is_found = false;
+        for &glob in globs {
+            if !self.is_visible(glob, access) {
+                continue;
+            }
             for target in self.targets(glob) {
-                let supplies = match &self.tree[target].kind {
-                    Kind::Module(_) => {
-                        self.search(target, self.sees_private(module, target), search)
+                let supplies_name = match &self.tree[target].kind {
+                    NodeKind::Module(_) => {
+                        self.search_module(target, self.glob_access(module, target), search)
                     }
-                    Kind::Type { variants } => variants.iter().any(|name| name == search.name),
+                    NodeKind::Type { variants } => variants.iter().any(|name| name == search.name),
                     _ => false,
                 };
-                if supplies {
-                    search.found.steps.push(glob);
-                    outcome = true;
+                if supplies_name {
+                    search.resolution.steps.push(glob);
+                    is_found = true;
                 }
             }
         }
-        search.searched.insert((module, private), outcome);
-        outcome
+        is_found
+    }
+
+    /// Returns whether the node `id` can be seen with this access to its module.
+    pub fn is_visible(&self, id: NodeId, access: Access) -> bool {
+        access == Access::AllItems || self.tree[id].is_public
     }
 }

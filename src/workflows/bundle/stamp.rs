@@ -1,6 +1,7 @@
-//! Shows that casebook wrote a file and nobody changed it, so that it may be replaced.
+//! Shows that casebook wrote a file and nobody changed it, so that the file may be replaced.
 //!
-//! A bundle says so in its last line. A program that is its own bundle has a note in the cache.
+//! A bundle has a *stamp*: a last line with the checksum of the rest. A program that is its own
+//! bundle has no stamp, so its checksum is kept in the cache.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -11,58 +12,65 @@ use super::Bundle;
 use crate::archive::Archive;
 use crate::support::{Digest, files, paths};
 
-const PREFIX: &str = "// Bundled by casebook, checksum ";
+const STAMP_PREFIX: &str = "// Bundled by casebook, checksum ";
 
-/// Adds the last line to `source`, which ends with a line break.
-pub(super) fn stamped(source: &str) -> String {
-    format!("{source}{PREFIX}{}\n", Digest::of(source))
+/// Returns `source`, which must end with a line break, with its stamp added.
+pub(super) fn with_stamp(source: &str) -> String {
+    format!("{source}{STAMP_PREFIX}{}\n", Digest::of(source))
 }
 
-/// Whether `contents` are a bundle as it was written, so that replacing it loses nothing.
-fn is_untouched_bundle(contents: impl AsRef<[u8]>) -> bool {
+/// Returns whether `contents` end with a stamp that matches the rest of them.
+fn has_valid_stamp(contents: impl AsRef<[u8]>) -> bool {
     let Ok(text) = std::str::from_utf8(contents.as_ref()) else {
         return false;
     };
-    // git may have changed its line ends, which rustc does not see either.
+    // git may have changed the line ends. That is no edit, since rustc does not see it either.
     let text = text.replace("\r\n", "\n");
-    text.rsplit_once(PREFIX)
-        .is_some_and(|(source, _)| stamped(source) == text)
+    text.rsplit_once(STAMP_PREFIX)
+        .is_some_and(|(source, _)| with_stamp(source) == text)
 }
 
-fn note_on(archive: &Archive, path: &Path) -> PathBuf {
-    archive
-        .cache
-        .join("bundles")
-        .join(Digest::of_value(&paths::real(path).ok()).to_string())
+/// Returns the file in the cache that holds the checksum of an unstamped bundle saved at `path`.
+fn checksum_file(archive: &Archive, path: &Path) -> PathBuf {
+    let name = Digest::of_value(&paths::real(path).ok()).to_string();
+    archive.cache.join("bundles").join(name)
+}
+
+/// Returns whether `path` is a regular file that holds a bundle exactly as casebook wrote it.
+fn is_unedited_bundle(archive: &Archive, path: &Path) -> bool {
+    if !path.is_file() {
+        return false;
+    }
+    let Ok(contents) = fs::read(path) else {
+        return false;
+    };
+    let saved_checksum = fs::read_to_string(checksum_file(archive, path));
+    saved_checksum.is_ok_and(|checksum| checksum == Digest::of(&contents).to_string())
+        || has_valid_stamp(contents)
 }
 
 /// Fails unless writing to `path` would lose nothing of the user's.
 pub(crate) fn ensure_replaceable(archive: &Archive, path: &Path) -> Result<()> {
-    let is_untouched = |contents: Vec<u8>| {
-        let noted = fs::read_to_string(note_on(archive, path));
-        noted.is_ok_and(|noted| noted == Digest::of(&contents).to_string())
-            || is_untouched_bundle(contents)
-    };
+    let exists = path.symlink_metadata().is_ok();
     ensure!(
-        path.symlink_metadata().is_err()
-            || (path.is_file() && fs::read(path).is_ok_and(is_untouched)),
+        !exists || is_unedited_bundle(archive, path),
         "{} exists, and is not a bundle as casebook wrote it; remove it, or name another file",
         path.display()
     );
     Ok(())
 }
 
+/// Writes `bundle` to `path`. Fails if anything other than an unedited bundle is there.
 pub(crate) fn save(archive: &Archive, path: &Path, bundle: &Bundle) -> Result<()> {
-    if !files::create_new(path, bundle.source.as_bytes())? {
-        // Again, since it may have been edited while the bundle was being judged.
+    let is_new = files::create_new(path, bundle.source.as_bytes())?;
+    if !is_new {
+        // The caller has checked the file, but it may have been edited while the bundle was judged.
         ensure_replaceable(archive, path)?;
         files::write_atomically(path, &bundle.source)?;
     }
     if bundle.is_verbatim {
-        files::write_atomically(
-            &note_on(archive, path),
-            Digest::of(&bundle.source).to_string(),
-        )?;
+        let checksum = Digest::of(&bundle.source).to_string();
+        files::write_atomically(&checksum_file(archive, path), checksum)?;
     }
     Ok(())
 }
@@ -73,14 +81,15 @@ mod tests {
 
     #[test]
     fn any_edit_breaks_the_stamp() {
-        let bundle = stamped("fn main() {}\n");
-        assert!(is_untouched_bundle(&bundle) && is_untouched_bundle(bundle.replace('\n', "\r\n")));
+        let bundle = with_stamp("fn main() {}\n");
+        assert!(has_valid_stamp(&bundle));
+        assert!(has_valid_stamp(bundle.replace('\n', "\r\n")));
         for edited in [
             bundle.replace("{}", "{ }"),
             format!("{bundle}// mine\n"),
             String::new(),
         ] {
-            assert!(!is_untouched_bundle(&edited), "{edited}");
+            assert!(!has_valid_stamp(&edited), "{edited}");
         }
     }
 }

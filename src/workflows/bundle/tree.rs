@@ -1,157 +1,230 @@
-//! The items of a problem, of its library, of its crates and of the runtime, as the one crate that they become.
+//! The items of a problem, of its library, of its crates and of the runtime, as the one crate that
+//! they become.
 
 use std::collections::BTreeSet;
-use std::ops::{Index, Range};
+use std::ops::{Index, IndexMut, Range};
 
 use super::imports::Import;
 use super::mentions::Mentions;
-use super::outline::{Header, Outline};
-use super::source::Source;
+use super::outline::{ImplHeader, Outline};
+use super::source::SourceFile;
 use super::tokens::{self, Token};
 
-/// A node's place in its [`Tree`].
+/// The index of a node in its [`Tree`].
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) struct NodeId(pub usize);
+pub(super) struct NodeId(usize);
 
-/// The crate's root module.
+/// The crate's root module, which is the first node.
 pub(super) const ROOT: NodeId = NodeId(0);
 
-/// Whose code something is.
+/// Where a piece of code comes from.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Origin {
     Problem,
     Library,
     Runtime,
-    /// A crate that is written in, by its place among the archive's.
+    /// A crate that is written in, by its index among the archive's crates.
     Crate(usize),
 }
 
-/// A stretch of one of the tree's sources.
+/// A range of bytes in one of the tree's sources.
 #[derive(Clone)]
-pub(super) struct Extent {
+pub(super) struct SourceRange {
+    /// An index into [`Tree::sources`].
     pub source: usize,
-    pub range: Range<usize>,
+    pub bytes: Range<usize>,
 }
 
-/// Something that a bundle holds or leaves out as a whole, unless it has children.
+impl SourceRange {
+    /// Returns another range of bytes in the same source.
+    pub fn with_bytes(&self, bytes: Range<usize>) -> Self {
+        let source = self.source;
+        Self { source, bytes }
+    }
+}
+
+/// An item, an import or a method. A bundle keeps a node whole or leaves it out, except that it may
+/// leave out some of a node's children.
 pub(super) struct Node {
-    pub kind: Kind,
+    pub kind: NodeKind,
     pub origin: Origin,
+    /// `None` for the root.
     pub parent: Option<NodeId>,
-    /// The module that it is in. The root is in itself.
+    /// The module that the node is in. The root is in itself.
     pub module: NodeId,
     pub children: Vec<NodeId>,
-    /// Its text, with its attributes and doc comments.
-    pub extent: Extent,
-    /// The names that it defines.
+    /// The node's text, with its attributes and doc comments.
+    pub range: SourceRange,
+    /// The names that the node defines.
     pub names: Vec<String>,
-    /// Whether it has a `pub` of any kind.
-    pub public: bool,
-    /// What it refers to, apart from what its children do.
+    /// Whether the node has a `pub` of any kind.
+    pub is_public: bool,
+    /// What the node's own code refers to. Its children have their own mentions.
     pub mentions: Mentions,
 }
 
-/// What a node is, which decides when a bundle needs it.
-pub(super) enum Kind {
+/// What a node is, which decides when a bundle needs the node.
+pub(super) enum NodeKind {
     /// A module, whose children are its items.
     Module(Module),
-    /// A `use` declaration, whose children are its imports. Its tree begins at `tree_start`.
-    Use { tree_start: usize },
-    /// One leaf of a `use`.
+    /// A `use` declaration, whose children are its imports. `paths_offset` is the byte at which the
+    /// text after the keyword `use` begins.
+    Use { paths_offset: usize },
+    /// One of the imports of a `use`.
     Import(Import),
     /// A function, a constant, a static or anything else that is used only by name.
     Value,
-    /// A struct, a union or an enum.
+    /// A struct, a union or an enum. Only an enum has `variants`.
     Type { variants: Vec<String> },
     /// A type alias.
     Alias,
-    /// A trait, which a call of one of its members uses without naming it. With `None`, a macro
-    /// writes some of those.
+    /// A trait, with the names of its members. Code can call a member without naming the trait.
+    /// `None` means that a macro writes some of the members, so that their names are unknown.
     Trait { members: Option<BTreeSet<String>> },
-    /// An `impl` of a trait.
-    TraitImpl(Header),
-    /// An `impl` of a type, whose children are its members. They lie in `body`.
-    InherentImpl { header: Header, body: Range<usize> },
-    /// A method or an associated constant. One without a name is a macro's call.
+    /// An `impl Trait for Type`.
+    TraitImpl(ImplHeader),
+    /// An `impl Type`, whose children are its members. They lie in the bytes `body`.
+    InherentImpl {
+        header: ImplHeader,
+        body: Range<usize>,
+    },
+    /// A method or an associated constant. A member without a name is the call of a macro.
     Member,
-    /// A `macro_rules!`, whose keyword is at `keyword`.
-    Macro { exported: bool, keyword: usize },
-    /// A macro called among items, with what it may define.
-    Call(Outline),
-    /// An item without a name, such as `const _`, which goes with the rest of its module.
+    /// A macro's definition. `keyword_offset` is the byte at which `macro_rules!` begins.
+    Macro {
+        is_exported: bool,
+        keyword_offset: usize,
+    },
+    /// A macro that is called among items, with what the call may define.
+    MacroCall(Outline),
+    /// An item without a name, such as `const _`. It is kept if other code of its module is kept.
     Unnamed,
-    /// `main`, or an item such as a global allocator that acts without being named.
-    Essential,
-    /// The chosen solution's `register!`, whose text from `call` on becomes `replacement`.
-    Entry { call: usize, replacement: String },
-    /// A test or another registration.
+    /// `main`, or an item such as a global allocator that has an effect without being named.
+    AlwaysKept,
+    /// The `register!` of the chosen solution. Its text from the byte `call_offset` on, which is
+    /// after its attributes, becomes `replacement`.
+    EntryPoint {
+        call_offset: usize,
+        replacement: String,
+    },
+    /// What no bundle holds, such as a test or any other `register!`.
     Omitted,
 }
 
 /// How a module is written.
 pub(super) struct Module {
-    /// Its attributes and `mod NAME`, if its items come from another file.
+    /// The module's attributes and `mod NAME`, if its items come from another file.
     pub declaration: Option<String>,
-    /// The whole of its file, or what is between its braces.
-    pub body: Extent,
-    /// Where in `body` its inner attributes and doc comments end.
-    pub items_start: usize,
-    /// Whether its macros stay in scope after it.
-    pub macro_use: bool,
+    /// The whole of the module's file, or the text between its braces.
+    pub body: SourceRange,
+    /// The byte at which the inner attributes and doc comments of `body` end.
+    pub items_offset: usize,
+    /// Whether the module has `#[macro_use]`, so that its macros stay in scope after it.
+    pub has_macro_use: bool,
+}
+
+/// A `#[macro_use] extern crate` of one of the judge's crates, in a crate that is written in. Such
+/// an item works only at the root, so the bundle has to repeat the item there.
+pub(super) struct RootMacroImport {
+    /// The module of the crate that is written in.
+    pub importer: NodeId,
+    /// The name of the judge's crate.
+    pub crate_name: String,
 }
 
 /// All the code that a bundle could hold.
 #[derive(Default)]
 pub(super) struct Tree {
-    pub sources: Vec<Source>,
-    pub nodes: Vec<Node>,
+    pub sources: Vec<SourceFile>,
+    nodes: Vec<Node>,
     /// The names of the solutions that the problem registers.
-    pub solutions: Vec<String>,
-    /// The expressions that it registers, other than the chosen solution.
-    pub other_parts: BTreeSet<String>,
-    /// The module of each crate that loads macros from one of the judge's, with that one's name.
-    pub hoisted: Vec<(NodeId, String)>,
+    pub solution_names: Vec<String>,
+    /// The expressions that the problem registers, such as `check`, other than the chosen solution.
+    pub other_registered: BTreeSet<String>,
+    pub root_macro_imports: Vec<RootMacroImport>,
     /// The calls of macros that in turn call `register!`.
     pub indirect_registrations: Vec<NodeId>,
 }
 
 impl Tree {
-    /// Every node, each after its parent.
+    /// Adds a node as the last child of `parent`, or with `None` as the root. The node is
+    /// [`NodeKind::Omitted`] until the caller gives it another kind.
+    pub fn add_node(
+        &mut self,
+        parent: Option<NodeId>,
+        origin: Origin,
+        range: SourceRange,
+    ) -> NodeId {
+        let id = NodeId(self.nodes.len());
+        let module = match parent {
+            Some(parent) if self[parent].is_module() => parent,
+            Some(parent) => self[parent].module,
+            None => ROOT,
+        };
+        self.nodes.push(Node {
+            kind: NodeKind::Omitted,
+            origin,
+            parent,
+            module,
+            children: Vec::new(),
+            range,
+            names: Vec::new(),
+            is_public: false,
+            mentions: Mentions::default(),
+        });
+        if let Some(parent) = parent {
+            self[parent].children.push(id);
+        }
+        id
+    }
+
+    /// Returns every node, each after its parent. The iterator does not borrow the tree.
     pub fn ids(&self) -> impl Iterator<Item = NodeId> + use<> {
         (0..self.nodes.len()).map(NodeId)
     }
 
-    /// The node, its parent, and so on up to the root.
-    pub fn lineage(&self, id: NodeId) -> impl Iterator<Item = NodeId> {
+    /// Returns the node `id`, its parent, and so on up to the root.
+    pub fn path_to_root(&self, id: NodeId) -> impl Iterator<Item = NodeId> {
         std::iter::successors(Some(id), |&id| self[id].parent)
     }
 
-    /// The module of the root that holds the code of this origin.
+    /// Returns the outermost module with code of this origin, or `None` if there is no such code.
     pub fn top_module(&self, origin: Origin) -> Option<NodeId> {
         self.ids().find(|&id| self[id].origin == origin)
     }
 
-    /// Whether a `register!` among the items names the chosen solution.
-    pub fn has_entry(&self) -> bool {
+    /// Returns whether a `register!` among the items registers the chosen solution.
+    pub fn has_entry_point(&self) -> bool {
         self.nodes
             .iter()
-            .any(|node| matches!(node.kind, Kind::Entry { .. }))
+            .any(|node| matches!(node.kind, NodeKind::EntryPoint { .. }))
     }
 
-    /// A module's items, with the imports of each `use` in its place.
-    pub fn scope(&self, module: NodeId) -> impl Iterator<Item = NodeId> {
-        self[module]
-            .children
-            .iter()
-            .flat_map(|id| match self[*id].kind {
-                Kind::Use { .. } => self[*id].children.iter().copied(),
-                _ => std::slice::from_ref(id).iter().copied(),
-            })
+    /// Returns the items of a module, with each `use` replaced by its imports.
+    pub fn items_and_imports(&self, module: NodeId) -> Vec<NodeId> {
+        let mut ids = Vec::new();
+        for &item in &self[module].children {
+            match self[item].kind {
+                NodeKind::Use { .. } => ids.extend(&self[item].children),
+                _ => ids.push(item),
+            }
+        }
+        ids
     }
 
-    /// The tokens of a stretch of source.
-    pub fn tokens(&self, extent: &Extent) -> &[Token] {
-        tokens::within(&self.sources[extent.source].tokens, &extent.range)
+    /// Returns the tokens in a range of a source.
+    pub fn tokens_in(&self, range: &SourceRange) -> &[Token] {
+        tokens::within(&self.sources[range.source].tokens, &range.bytes)
+    }
+
+    /// Returns the tokens of a node, with those of its attributes.
+    pub fn tokens_of(&self, id: NodeId) -> &[Token] {
+        self.tokens_in(&self[id].range)
+    }
+
+    /// Returns the source in which the node is written.
+    pub fn source_of(&self, id: NodeId) -> &SourceFile {
+        &self.sources[self[id].range.source]
     }
 }
 
@@ -163,19 +236,37 @@ impl Index<NodeId> for Tree {
     }
 }
 
+impl IndexMut<NodeId> for Tree {
+    fn index_mut(&mut self, id: NodeId) -> &mut Node {
+        &mut self.nodes[id.0]
+    }
+}
+
 impl Node {
-    /// Whether it is a `macro_rules!`.
+    /// Returns whether the node is a `macro_rules!`.
     pub fn is_macro(&self) -> bool {
-        matches!(self.kind, Kind::Macro { .. })
+        matches!(self.kind, NodeKind::Macro { .. })
     }
 
-    /// Whether it is a module.
+    /// Returns whether the node is a `macro_rules!` with `#[macro_export]`.
+    pub fn is_exported_macro(&self) -> bool {
+        matches!(self.kind, NodeKind::Macro { is_exported, .. } if is_exported)
+    }
+
     pub fn is_module(&self) -> bool {
-        matches!(self.kind, Kind::Module(_))
+        matches!(self.kind, NodeKind::Module(_))
     }
 
-    /// Whether it defines this name.
+    /// Returns the import, if the node is one.
+    pub fn as_import(&self) -> Option<&Import> {
+        match &self.kind {
+            NodeKind::Import(import) => Some(import),
+            _ => None,
+        }
+    }
+
+    /// Returns whether `name` is one of the names that the node defines.
     pub fn defines(&self, name: &str) -> bool {
-        self.names.iter().any(|own| own == name)
+        self.names.iter().any(|defined| defined == name)
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! Bundles contain this file: it uses only `std`, and compiles as edition 2021 on Rust 1.75.
 
-// Bundles leave out each line of this file that is about strict mode.
+#[cfg(not(casebook_bundle))]
 pub(crate) mod strict;
 
 use std::any::type_name;
@@ -11,11 +11,21 @@ use std::io::{Cursor, ErrorKind, Read};
 use std::ops::RangeBounds;
 use std::str::FromStr;
 
-use self::strict::{Seen, Vet};
+#[cfg(not(casebook_bundle))]
+use self::strict::{JustRead, StrictMode};
 
 /// The buffer starts at one page, since a tiny case pays for every page that it touches.
-const FIRST_BUFFER: usize = 1 << 12;
-const FULL_BUFFER: usize = 1 << 16;
+const FIRST_BUFFER_SIZE: usize = 1 << 12;
+
+/// The buffer grows past this size only to hold a longer token or line.
+const USUAL_BUFFER_SIZE: usize = 1 << 16;
+
+/// A place in the input. Both numbers start at 1, and columns count bytes.
+#[derive(Clone, Copy)]
+struct Position {
+    line: usize,
+    column: usize,
+}
 
 /// A fast reader of tokens and lines. It never waits for more than it needs, so it suits pipes.
 ///
@@ -23,24 +33,29 @@ const FULL_BUFFER: usize = 1 << 16;
 pub struct Input {
     source: Box<dyn Read + Send>,
     buffer: Vec<u8>,
-    /// `buffer[start..end]` is unread.
+    /// `buffer[start..end]` holds the bytes that were fetched from the source but not yet read.
     start: usize,
     end: usize,
-    /// Where the latest token or line begins in `buffer`.
+    /// The *mark* is the index in `buffer` at which the latest token or line begins.
     mark: usize,
-    /// The line and column of `buffer[anchor]`, which is never past the mark.
-    origin: (usize, usize),
+    /// An index in `buffer` whose line and column are known. It is never past the mark. Other
+    /// positions are counted from here when they are needed, so that a read need not count lines.
     anchor: usize,
-    /// The line after the last one that `line` or `end_line` ended.
-    open_line: usize,
+    anchor_position: Position,
+    /// The number of the line after the last line that `line` or `end_line` ended.
+    current_line: usize,
     /// Whether a token was taken from the current line.
     mid_line: bool,
+    /// Whether the source has ended.
     exhausted: bool,
     /// What messages call this stream.
     pub(crate) name: &'static str,
     /// Set by a failed read, so that a checker's panic is blamed on the right stream.
+    #[cfg(not(casebook_bundle))]
     pub(crate) failed: bool,
-    strict: Option<Vet>,
+    /// `Some` after a call of [`Input::strict`].
+    #[cfg(not(casebook_bundle))]
+    strict_mode: Option<StrictMode>,
 }
 
 impl Input {
@@ -52,14 +67,16 @@ impl Input {
             start: 0,
             end: 0,
             mark: 0,
-            origin: (1, 1),
             anchor: 0,
-            open_line: 1,
+            anchor_position: Position { line: 1, column: 1 },
+            current_line: 1,
             mid_line: false,
             exhausted: false,
             name: "input",
+            #[cfg(not(casebook_bundle))]
             failed: false,
-            strict: None,
+            #[cfg(not(casebook_bundle))]
+            strict_mode: None,
         }
     }
 
@@ -74,7 +91,7 @@ impl Input {
     pub fn read_in<T: Readable + PartialOrd>(&mut self, range: impl RangeBounds<T> + Debug) -> T {
         let value = T::read(self);
         if !range.contains(&value) {
-            self.expected(&format!("a value in {range:?}"));
+            self.fail_expecting(&format!("a value in {range:?}"));
         }
         value
     }
@@ -82,12 +99,14 @@ impl Input {
     /// Reads one token as any type that implements [`FromStr`].
     #[track_caller]
     pub fn parse<T: FromStr>(&mut self) -> T {
-        let text = std::str::from_utf8(self.token())
-            .ok()
-            .filter(|text| !text.is_empty());
-        match text.and_then(|text| text.parse().ok()) {
+        let parsed = match std::str::from_utf8(self.token()) {
+            Ok("") | Err(_) => None,
+            Ok(text) => text.parse().ok(),
+        };
+        match parsed {
             Some(value) => value,
-            None => self.expected(type_name::<T>().rsplit("::").next().unwrap_or_default()),
+            // The message names the type without its path.
+            None => self.fail_expecting(type_name::<T>().rsplit("::").next().unwrap_or_default()),
         }
     }
 
@@ -118,7 +137,7 @@ impl Input {
     pub fn bytes(&mut self) -> Vec<u8> {
         let token = self.token().to_vec();
         if token.is_empty() {
-            self.expected("a token");
+            self.fail_expecting("a token");
         }
         token
     }
@@ -128,76 +147,89 @@ impl Input {
     /// After a token it gives the rest of that line, or the next line if the rest is blank.
     #[track_caller]
     pub fn line(&mut self) -> String {
-        if self.mid_line && self.skip(|byte| byte != b'\n' && is_blank(byte)) == Some(b'\n') {
-            self.start += 1;
-            self.open_line += 1;
+        if self.mid_line && self.skip_blanks_in_line() == Some(b'\n') {
+            self.pass_line_break();
         }
-        self.saw(Seen::Tokens);
+        #[cfg(not(casebook_bundle))]
+        self.check_if_strict(JustRead::Tokens);
         self.mid_line = false;
-        if self.skip(|_| false).is_none() {
-            self.expected("a line");
+
+        if self.mark_next_byte().is_none() {
+            self.fail_expecting("a line");
         }
-        let line = self.take(|byte| byte != b'\n');
-        let line = line.strip_suffix(b"\r").unwrap_or(line).to_vec();
-        let Ok(line) = String::from_utf8(line) else {
-            self.expected("a line of UTF-8")
+        let bytes = self.take(|byte| byte != b'\n');
+        let bytes = bytes.strip_suffix(b"\r").unwrap_or(bytes);
+        let Ok(line) = String::from_utf8(bytes.to_vec()) else {
+            self.fail_expecting("a line of UTF-8")
         };
-        self.open_line += usize::from(self.start < self.end);
-        self.start = self.end.min(self.start + 1);
-        self.saw(Seen::Text);
+
+        // The last line may have no line break.
+        if self.start < self.end {
+            self.pass_line_break();
+        }
+        #[cfg(not(casebook_bundle))]
+        self.check_if_strict(JustRead::Text);
         line
     }
 
     /// Reads all that remains, as it is.
     #[track_caller]
     pub fn rest(&mut self) -> String {
-        self.saw(Seen::Tokens);
-        self.skip(|_| false);
-        let rest = self.take(|_| true).to_vec();
-        self.saw(Seen::Text);
+        #[cfg(not(casebook_bundle))]
+        self.check_if_strict(JustRead::Tokens);
+        self.mark_next_byte();
+        let bytes = self.take(|_| true).to_vec();
+        #[cfg(not(casebook_bundle))]
+        self.check_if_strict(JustRead::Text);
         self.mid_line = false;
-        match String::from_utf8(rest) {
-            Ok(rest) => rest,
-            Err(_) => self.expected("UTF-8"),
+
+        match String::from_utf8(bytes) {
+            Ok(text) => text,
+            Err(_) => self.fail_expecting("UTF-8"),
         }
     }
 
     /// Moves to the next line, and fails if this one holds anything more. For validators.
     ///
-    /// It also fails if a read has passed over a line break, so a split line or a stray blank one
-    /// is caught. Whoever uses it therefore ends every line, with this or with [`Input::line`].
+    /// It also fails if a read has passed over a line break, so a split line or a stray blank line
+    /// is caught. Code that uses this method must therefore end every line, with this method or
+    /// with [`Input::line`].
     #[track_caller]
     pub fn end_line(&mut self) {
-        (self.origin, self.anchor) = (self.position(self.mark), self.mark);
-        if self.origin.0 > self.open_line {
-            let line = self.open_line;
+        // Moving the anchor spares the next call from counting the same lines again.
+        self.anchor_position = self.position_of(self.mark);
+        self.anchor = self.mark;
+        let Position { line, .. } = self.anchor_position;
+        let expected_line = self.current_line;
+        if line > expected_line {
             self.fail(format_args!(
-                "expected this on line {line}, which is blank or ends early"
+                "expected this on line {expected_line}, which is blank or ends early"
             ));
         }
-        match self.skip(|byte| byte != b'\n' && is_blank(byte)) {
-            Some(b'\n') => (self.start, self.open_line) = (self.start + 1, self.open_line + 1),
+
+        match self.skip_blanks_in_line() {
+            Some(b'\n') => self.pass_line_break(),
             Some(_) => {
+                // The message quotes the latest token.
                 self.token();
-                self.expected("the end of the line")
+                self.fail_expecting("the end of the line")
             }
             None => {}
         }
-        self.saw(Seen::Line);
+        #[cfg(not(casebook_bundle))]
+        self.check_if_strict(JustRead::LineEnd);
         self.mid_line = false;
     }
 
-    /// Whether only whitespace is left. It consumes nothing.
+    /// Returns whether only whitespace is left. It consumes nothing.
     pub fn at_end(&mut self) -> bool {
-        let mut seen = 0;
+        let mut blank_count = 0;
         loop {
-            if self.buffer[self.start + seen..self.end]
-                .iter()
-                .any(|&byte| !is_blank(byte))
-            {
+            let unchecked = &self.buffer[self.start + blank_count..self.end];
+            if unchecked.iter().any(|&byte| !is_blank(byte)) {
                 return false;
             }
-            seen = self.end - self.start;
+            blank_count = self.end - self.start;
             if !self.refill() {
                 return true;
             }
@@ -208,73 +240,116 @@ impl Input {
     #[cold]
     #[track_caller]
     pub fn fail(&mut self, message: impl Display) -> ! {
-        self.failed = true;
-        let (line, column) = self.position(self.mark);
+        #[cfg(not(casebook_bundle))]
+        {
+            self.failed = true;
+        }
+        let Position { line, column } = self.position_of(self.mark);
         panic!("{} line {line}, column {column}: {message}", self.name)
     }
 
-    /// Fails because the latest token is not what was `wanted`.
+    /// Fails because the latest token is not what was `wanted`. The message quotes that token.
     #[cold]
     #[track_caller]
-    pub(crate) fn expected(&mut self, wanted: &str) -> ! {
+    pub(crate) fn fail_expecting(&mut self, wanted: &str) -> ! {
+        const MAX_QUOTED: usize = 40;
+
         let token = &self.buffer[self.mark..self.start];
         let found = match token.len() {
             0 => format!("the end of the {}", self.name),
-            1..=40 => format!("`{}`", String::from_utf8_lossy(token)),
-            _ => format!("`{}...`", String::from_utf8_lossy(&token[..40])),
+            1..=MAX_QUOTED => format!("`{}`", String::from_utf8_lossy(token)),
+            _ => format!("`{}...`", String::from_utf8_lossy(&token[..MAX_QUOTED])),
         };
         self.fail(format_args!("expected {wanted}, found {found}"))
     }
 
-    /// The line of the first token that was fetched from the source but never read.
-    pub(crate) fn unread_line(&self) -> Option<usize> {
-        let offset = self.buffer[self.start..self.end]
-            .iter()
-            .position(|&byte| !is_blank(byte))?;
-        Some(self.position(self.start + offset).0)
+    // RENAME: expected -> fail_expecting
+    #[cfg(not(casebook_bundle))]
+    #[track_caller]
+    pub(crate) fn expected(&mut self, wanted: &str) -> ! {
+        self.fail_expecting(wanted)
     }
 
-    /// The next token, which is empty at the end of the input.
+    /// Returns the line of the first token that was fetched from the source but never read, or
+    /// `None` if there is no such token.
+    #[cfg(not(casebook_bundle))]
+    pub(crate) fn unread_line(&self) -> Option<usize> {
+        let unread = &self.buffer[self.start..self.end];
+        let offset = unread.iter().position(|&byte| !is_blank(byte))?;
+        Some(self.position_of(self.start + offset).line)
+    }
+
+    /// Reads the next token, which is empty at the end of the input.
     pub(crate) fn token(&mut self) -> &[u8] {
         self.skip(is_blank);
         self.mid_line = true;
         self.take(|byte| !is_blank(byte))
     }
 
-    /// The fast path: a plain integer of up to 18 digits that lies wholly in the buffer.
+    /// The fast path for integers: reads a short, plain integer that lies wholly in the buffer.
+    /// For any other token it consumes nothing and returns `None`.
     fn short_integer(&mut self) -> Option<i64> {
+        /// Every number of this many digits fits an `i64`.
+        const MAX_DIGITS: usize = 18;
+
         let bytes = &self.buffer[..self.end];
-        let mut at = self.start;
-        while is_blank(*bytes.get(at)?) {
-            at += 1;
+        let mut index = self.start;
+        while is_blank(*bytes.get(index)?) {
+            index += 1;
         }
-        let mark = at;
-        let negative = bytes[at] == b'-';
-        at += usize::from(negative);
-        let first_digit = at;
+        let token_start = index;
+        let negative = bytes[index] == b'-';
+        index += usize::from(negative);
+
+        let first_digit = index;
         let mut value = 0_i64;
-        while bytes.get(at)?.is_ascii_digit() {
-            value = value
-                .wrapping_mul(10)
-                .wrapping_add(i64::from(bytes[at] - b'0'));
-            at += 1;
+        while bytes.get(index)?.is_ascii_digit() {
+            let digit = i64::from(bytes[index] - b'0');
+            value = value.wrapping_mul(10).wrapping_add(digit);
+            index += 1;
         }
-        let plain = is_blank(bytes[at]) && (1..=18).contains(&(at - first_digit));
-        // No branch may turn on the sign, which is often random. The comparison is true of `-0`.
+        let is_plain = is_blank(bytes[index]) && (1..=MAX_DIGITS).contains(&(index - first_digit));
+
+        // No branch may depend on the sign, which is often random. So `sign` is 1 for a negative
+        // number and 0 otherwise, and `value < sign` finds `-0`, which is left to the slow path.
         let sign = i64::from(negative);
-        if !plain || value < sign {
+        if !is_plain || value < sign {
             return None;
         }
-        (self.mark, self.start, self.mid_line) = (mark, at, true);
+        self.mark = token_start;
+        self.start = index;
+        self.mid_line = true;
+        // This negates the value if `sign` is 1.
         Some((value ^ -sign) + sign)
     }
 
-    /// Passes over whitespace, and returns the byte that comes next.
+    /// Passes over whitespace, and returns the next byte without consuming it. `None` means the end
+    /// of the input.
     pub(crate) fn peek(&mut self) -> Option<u8> {
         self.skip(is_blank)
     }
 
-    /// Passes over bytes that match, marks the place, and returns the byte there.
+    /// Passes over whitespace other than a line feed, and returns the next byte without consuming
+    /// it. `None` means the end of the input.
+    #[inline]
+    fn skip_blanks_in_line(&mut self) -> Option<u8> {
+        self.skip(|byte| byte != b'\n' && is_blank(byte))
+    }
+
+    /// Sets the mark at the next byte, and returns that byte without consuming it. `None` means the
+    /// end of the input.
+    fn mark_next_byte(&mut self) -> Option<u8> {
+        self.skip(|_| false)
+    }
+
+    /// Consumes the next byte, which the caller knows to be a line feed.
+    fn pass_line_break(&mut self) {
+        self.start += 1;
+        self.current_line += 1;
+    }
+
+    /// Consumes bytes while they match, and sets the mark after them. Returns the byte at the mark
+    /// without consuming it. `None` means the end of the input.
     fn skip(&mut self, matches: impl Fn(u8) -> bool) -> Option<u8> {
         loop {
             let unread = &self.buffer[self.start..self.end];
@@ -286,8 +361,9 @@ impl Input {
         }
     }
 
-    /// Consumes bytes that match, and returns all from the mark on.
-    pub(crate) fn take(&mut self, matches: impl Fn(u8) -> bool) -> &[u8] {
+    /// Consumes bytes while they match, and returns all that has been consumed since the mark.
+    /// `matches` sees each byte once, in order.
+    pub(crate) fn take(&mut self, mut matches: impl FnMut(u8) -> bool) -> &[u8] {
         loop {
             let unread = &self.buffer[self.start..self.end];
             self.start += unread.iter().take_while(|&&byte| matches(byte)).count();
@@ -297,21 +373,27 @@ impl Input {
         }
     }
 
-    /// Drops what lies before the mark and fetches more. False at the end of the source.
+    /// Drops the bytes before the mark, and fetches more from the source. Returns `false` if the
+    /// source has ended.
     fn refill(&mut self) -> bool {
         if self.exhausted {
             return false;
         }
-        let was_full = self.end == self.buffer.len();
+        let size = self.buffer.len();
+        let was_full = self.end == size;
         if self.mark > 0 {
-            (self.origin, self.anchor) = (self.position(self.mark), 0);
+            self.anchor_position = self.position_of(self.mark);
+            self.anchor = 0;
             self.buffer.copy_within(self.mark..self.end, 0);
-            (self.start, self.end, self.mark) = (self.start - self.mark, self.end - self.mark, 0);
+            self.start -= self.mark;
+            self.end -= self.mark;
+            self.mark = 0;
         }
-        if self.end == self.buffer.len() || (was_full && self.buffer.len() < FULL_BUFFER) {
-            self.buffer
-                .resize(FIRST_BUFFER.max(2 * self.buffer.len()), 0);
+        // The buffer grows if one token or line fills it, or if the input has proved to be large.
+        if self.end == size || (was_full && size < USUAL_BUFFER_SIZE) {
+            self.buffer.resize(FIRST_BUFFER_SIZE.max(2 * size), 0);
         }
+
         // The read may block, and the other side of a dialogue may be waiting for our output.
         super::pending::flush_pending();
         let count = loop {
@@ -326,31 +408,21 @@ impl Input {
         !self.exhausted
     }
 
-    /// The line and column, in bytes, of `buffer[at]`.
-    fn position(&self, at: usize) -> (usize, usize) {
-        let (before, (line, column)) = (&self.buffer[self.anchor..at], self.origin);
-        // Sums that fit a byte let the compiler count many bytes in one instruction.
-        let count = |chunk: &[u8]| {
-            chunk
-                .iter()
-                .map(|&byte| u8::from(byte == b'\n'))
-                .sum::<u8>()
-        };
-        let breaks: usize = before
-            .chunks(128)
-            .map(|chunk| usize::from(count(chunk)))
-            .sum();
-        if breaks == 0 {
-            return (line, column + before.len());
+    /// Returns the line and column of `buffer[index]`. The index must not be before the anchor.
+    fn position_of(&self, index: usize) -> Position {
+        let passed = &self.buffer[self.anchor..index];
+        let line_breaks = count_line_breaks(passed);
+        let Position { line, mut column } = self.anchor_position;
+        if line_breaks == 0 {
+            column += passed.len();
+        } else {
+            let last_line = passed.iter().rev().take_while(|&&byte| byte != b'\n');
+            column = 1 + last_line.count();
         }
-        (
-            line + breaks,
-            1 + before
-                .iter()
-                .rev()
-                .take_while(|&&byte| byte != b'\n')
-                .count(),
-        )
+        Position {
+            line: line + line_breaks,
+            column,
+        }
     }
 }
 
@@ -361,7 +433,20 @@ impl From<&str> for Input {
     }
 }
 
-/// Space, tab, line feed, vertical tab, form feed or carriage return.
+/// Returns how many line feeds there are in `text`.
+fn count_line_breaks(text: &[u8]) -> usize {
+    /// A chunk's count fits a `u8`, which lets the compiler count many bytes in one instruction.
+    const CHUNK_SIZE: usize = 128;
+
+    let mut total = 0;
+    for chunk in text.chunks(CHUNK_SIZE) {
+        let count: u8 = chunk.iter().map(|&byte| u8::from(byte == b'\n')).sum();
+        total += usize::from(count);
+    }
+    total
+}
+
+/// Returns whether `byte` is a space, tab, line feed, vertical tab, form feed or carriage return.
 #[inline]
 pub(crate) fn is_blank(byte: u8) -> bool {
     matches!(byte, b' ' | b'\t'..=b'\r')
@@ -374,16 +459,18 @@ pub trait Readable: Sized {
     fn read(input: &mut Input) -> Self;
 }
 
+/// Implements [`Readable`] for each of these integer types.
 macro_rules! readable_integers {
     ($($integer:ty)*) => {$(
         impl Readable for $integer {
             fn read(input: &mut Input) -> Self {
                 let value = match input.short_integer().map(Self::try_from) {
                     Some(Ok(value)) => value,
-                    Some(Err(_)) => input.expected(stringify!($integer)),
+                    Some(Err(_)) => input.fail_expecting(stringify!($integer)),
                     None => input.parse(),
                 };
-                input.saw(Seen::Number);
+                #[cfg(not(casebook_bundle))]
+                input.check_if_strict(JustRead::Number);
                 value
             }
         }
@@ -391,14 +478,19 @@ macro_rules! readable_integers {
 }
 readable_integers!(i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize);
 
+/// Implements [`Readable`] for each of these floating-point types.
 macro_rules! readable_floats {
     ($($float:ty)*) => {$(
-        /// Only finite values: a `nan` would slip through a checker's comparisons.
+        /// Reads only finite values: a `nan` would slip through a checker's comparisons.
         impl Readable for $float {
             fn read(input: &mut Input) -> Self {
                 let value: Self = input.parse();
-                input.saw(Seen::Number);
-                if value.is_finite() { value } else { input.expected(stringify!($float)) }
+                #[cfg(not(casebook_bundle))]
+                input.check_if_strict(JustRead::Number);
+                if !value.is_finite() {
+                    input.fail_expecting(stringify!($float));
+                }
+                value
             }
         }
     )*};
@@ -411,19 +503,22 @@ impl Readable for String {
     }
 }
 
-/// The next character that is not whitespace, even from the middle of a token.
+/// Reads the next character that is not whitespace, even from the middle of a token.
 impl Readable for char {
     fn read(input: &mut Input) -> Self {
-        let Some(first) = input.skip(is_blank) else {
-            input.expected("char")
+        let Some(first_byte) = input.skip(is_blank) else {
+            input.fail_expecting("char")
         };
-        let len = first.leading_ones().clamp(1, 4) as usize;
+        // In UTF-8, the leading ones of the first byte give the length of the character.
+        let len = first_byte.leading_ones().clamp(1, 4) as usize;
         while input.end - input.start < len && input.refill() {}
-        (input.start, input.mid_line) = (input.end.min(input.start + len), true);
+        input.start = input.end.min(input.start + len);
+        input.mid_line = true;
+
         let text = std::str::from_utf8(&input.buffer[input.mark..input.start]);
-        match text.ok().and_then(|text| text.chars().next()) {
+        match text.unwrap_or_default().chars().next() {
             Some(character) => character,
-            None => input.expected("char"),
+            None => input.fail_expecting("char"),
         }
     }
 }
@@ -435,6 +530,7 @@ impl<T: Readable, const N: usize> Readable for [T; N] {
     }
 }
 
+/// Implements [`Readable`] for tuples. Each bracket lists the type parameters of one tuple.
 macro_rules! readable_tuples {
     ($(($($part:ident)*))*) => {$(
         impl<$($part: Readable),*> Readable for ($($part,)*) {

@@ -1,104 +1,125 @@
-//! Which crates a bundle writes in, and which it leaves to the judge.
+//! Which crates a bundle writes in, and which crates it leaves to the judge.
 //!
-//! A crate becomes a module of the root, under a name of its own. Before its files are parsed, `cfg`
-//! settles its features and `paths` makes what it names lead to the same items. From then on it is
-//! code like the library's, and is pruned as that is.
+//! A crate that is written in becomes a module of the root, under a name of its own. Before its
+//! files are parsed, the `rewriter` evaluates its features, makes its `paths` lead to the same
+//! items, and adapts its older `syntax`. From then on it is pruned as the library is.
 
-mod cfg;
-pub(super) mod edits;
 mod notice;
 mod paths;
+mod rewriter;
+mod syntax;
 
 use std::collections::BTreeMap;
 
-pub(super) use self::notice::heading;
-pub(super) use self::paths::{Dialect, Home};
+pub(super) use self::notice::module_heading;
+pub(super) use self::rewriter::{CrateModule, Rewriter};
 use crate::build::{Crate, Crates};
 use crate::support::Diagnostic;
 
-/// What becomes of a crate.
+/// Shorter names of crates too often differ in one letter on purpose, so they get no suggestion.
+const MIN_SUGGESTED_NAME_LENGTH: usize = 5;
+
+/// What a bundle does with a crate.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Fate {
+pub(super) enum Treatment {
+    /// The crate's code is copied into the bundle.
     WrittenIn,
-    /// The judge has it, or must.
-    Left,
-    /// The judge lacks it, and it runs code when it is built.
+    /// The judge has the crate, or must have it.
+    LeftToJudge,
+    /// The judge lacks the crate, and it cannot be written in since it runs code when it is built.
     Impossible,
 }
 
-/// The archive's crates, and what the judge has.
+/// Decides the treatment of each of the archive's crates. A crate is named by its index in
+/// `crates.all`.
 #[derive(Clone, Copy)]
-pub(super) struct Choice<'a> {
+pub(super) struct CratePolicy<'a> {
     pub crates: &'a Crates,
-    /// `[bundle] crates`.
-    pub judge_has: Option<&'a [String]>,
+    /// The list `crates` under `[bundle]` in runner.toml. Without the list, the judge is taken to
+    /// have every crate that is not a path dependency.
+    pub judge_crates: Option<&'a [String]>,
 }
 
-impl<'a> Choice<'a> {
-    pub(super) fn fate(&self, index: usize) -> Fate {
-        let Crate {
-            name,
-            package,
-            runs,
-            ..
-        } = &self.crates.all[index];
-        let is_it = |listed: &String| {
-            [name, &package.name]
-                .iter()
-                .any(|own| own.replace('-', "_") == listed.replace('-', "_"))
+impl<'a> CratePolicy<'a> {
+    /// Returns what a bundle does with the crate at `index`.
+    pub(super) fn treatment(&self, index: usize) -> Treatment {
+        let krate = &self.crates.all[index];
+        let is_on_judge = match self.judge_crates {
+            Some(names) => names.iter().any(|name| is_name_of(name, krate)),
+            None => krate.package.source.is_some(),
         };
-        match self
-            .judge_has
-            .map_or(package.source.is_some(), |all| all.iter().any(is_it))
-        {
-            true => Fate::Left,
-            false if runs.is_some() => Fate::Impossible,
-            false => Fate::WrittenIn,
+        if is_on_judge {
+            Treatment::LeftToJudge
+        } else if krate.runs.is_some() {
+            Treatment::Impossible
+        } else {
+            Treatment::WrittenIn
         }
     }
 
-    /// A warning for each of the judge's crates that is probably meant to be one of the archive's.
-    pub(super) fn misspelt(&self) -> impl Iterator<Item = Diagnostic> {
-        let all = self.crates.all.iter().enumerate();
-        let unlisted = all
-            .filter(|it| self.fate(it.0) != Fate::Left)
-            .map(|it| &it.1.package.name);
-        self.judge_has
-            .into_iter()
-            .flatten()
-            .filter_map(move |listed| {
-                let near = unlisted
-                    .clone()
-                    .find(|name| name.len() > 4 && strsim::osa_distance(name, listed) == 1)?;
-                Some(Diagnostic::new(format!(
-                    "runner.toml: [bundle] lists the crate `{listed}`; did you mean `{near}`?"
-                )))
-            })
+    /// Returns a warning for each name in the list of the judge's crates that is probably a
+    /// misspelling of one of the archive's crates.
+    pub(super) fn misspelling_warnings(&self) -> Vec<Diagnostic> {
+        let unlisted_names: Vec<&String> = (0..self.crates.all.len())
+            .filter(|&index| self.treatment(index) != Treatment::LeftToJudge)
+            .map(|index| &self.crates.all[index].package.name)
+            .collect();
+        let mut warnings = Vec::new();
+        for listed in self.judge_crates.unwrap_or_default() {
+            let similar = unlisted_names.iter().find(|name| {
+                name.len() >= MIN_SUGGESTED_NAME_LENGTH && strsim::osa_distance(name, listed) == 1
+            });
+            if let Some(similar) = similar {
+                warnings.push(Diagnostic::new(format!(
+                    "runner.toml: [bundle] lists the crate `{listed}`; did you mean `{similar}`?"
+                )));
+            }
+        }
+        warnings
     }
 
-    /// The module that holds it. Two versions of one crate get two.
-    pub(super) fn module(&self, index: usize) -> String {
+    /// Returns the name of the module that holds the crate at `index` if it is written in. Two
+    /// versions of one crate get the modules `__name` and `__name_2`.
+    pub(super) fn module_name(&self, index: usize) -> String {
         let name = &self.crates.all[index].name;
-        match self.crates.all[..index]
+        let earlier_versions = self.crates.all[..index]
             .iter()
-            .filter(|other| other.name == *name)
-            .count()
-        {
-            0 => format!("__{name}"),
-            earlier => format!("__{name}_{}", earlier + 1),
+            .filter(|earlier| earlier.name == *name)
+            .count();
+        if earlier_versions == 0 {
+            format!("__{name}")
+        } else {
+            format!("__{name}_{}", earlier_versions + 1)
         }
     }
 
-    /// The crates of this fate that the code of a bundle can name, by that name.
-    pub(super) fn named(&self, fate: Fate) -> BTreeMap<&'a str, &'a Crate> {
-        let (all, direct) = (&self.crates.all, &self.crates.direct);
-        let written = (0..all.len()).filter(|&index| self.fate(index) == Fate::WrittenIn);
-        let indirect = written.flat_map(|index| &all[index].dependencies);
-        let names = indirect.map(|&(_, index)| (&all[index].name, index));
-        let names = names.chain(direct.iter().map(|(name, index)| (name, *index)));
-        names
-            .filter(|it| self.fate(it.1) == fate)
-            .map(|(name, index)| (&**name, &all[index]))
-            .collect()
+    /// Returns the crates with this `treatment` that the code in a bundle can name, by that name.
+    /// They are the archive's direct dependencies, and those of the crates that are written in.
+    pub(super) fn crates_by_name(&self, treatment: Treatment) -> BTreeMap<&'a str, &'a Crate> {
+        let crates = &self.crates.all;
+        let mut by_name = BTreeMap::new();
+        for (dependent_index, dependent) in crates.iter().enumerate() {
+            if self.treatment(dependent_index) != Treatment::WrittenIn {
+                continue;
+            }
+            // A crate that is written in is rewritten to call its dependencies by their own names.
+            for &(_, index) in &dependent.dependencies {
+                if self.treatment(index) == treatment {
+                    by_name.insert(crates[index].name.as_str(), &crates[index]);
+                }
+            }
+        }
+        for (name, index) in &self.crates.direct {
+            if self.treatment(*index) == treatment {
+                by_name.insert(name.as_str(), &crates[*index]);
+            }
+        }
+        by_name
     }
+}
+
+/// Returns whether `name` is the name of `krate` or of its package. `-` and `_` count as the same.
+fn is_name_of(name: &str, krate: &Crate) -> bool {
+    let name = name.replace('-', "_");
+    name == krate.name.replace('-', "_") || name == krate.package.name.replace('-', "_")
 }

@@ -1,122 +1,140 @@
 //! The licence notices of a crate that is written in.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::build::Crate;
 use crate::support::text;
-use crate::workflows::bundle::source::Source;
+use crate::workflows::bundle::source::SourceFile;
 
-/// A licence of up to this many bytes, as MIT's and BSD's are, goes in whole.
-const SHORT: usize = 2000;
+/// A licence of up to this many bytes is copied whole. The MIT and BSD licences are that short.
+const MAX_WHOLE_LICENCE_BYTES: usize = 2000;
 
-/// Lints are the business of the crate's authors, those of later editions above all.
-const ALLOW: &str =
+/// How the name of a licence's file starts, in capitals.
+const LICENCE_FILE_PREFIXES: [&str; 3] = ["LICENSE", "LICENCE", "COPYING"];
+
+/// The words, in small letters, that make a comment a notice.
+const NOTICE_MARKERS: [&str; 4] = ["copyright", "spdx-license", "licensed under", "license:"];
+
+/// Turns off the lints in a crate. They are a matter for the crate's authors, above all the lints
+/// of editions later than the crate's own.
+const ALLOW_LINTS: &str =
     "#[allow(warnings, clippy::all, static_mut_refs, never_type_fallback_flowing_into_unsafe)]";
 
-/// What stands above a crate's module: its name, and its licence.
-pub fn heading(about: &Crate) -> String {
-    let package = &about.package;
-    let title = [
-        Some(format!("{} {}", package.name, package.version)),
-        package.license.clone(),
-        package.repository.clone(),
-    ];
-    let folder = package.manifest_path.with_file_name("");
-    let mut files = Vec::from_iter(
-        folder
-            .read_dir()
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|it| it.path()),
-    );
-    files.sort();
-    let texts = |starts: &[&str], more: Option<PathBuf>| {
-        let is_one = |file: &&PathBuf| {
-            let name = file
-                .file_name()
-                .unwrap_or_default()
-                .to_string_lossy()
-                .to_uppercase();
-            starts.iter().any(|start| name.starts_with(start))
-        };
-        let read = |file| {
-            Some(
-                String::from_utf8_lossy(&text::decoded(fs::File::open(file).ok()?).ok()?)
-                    .into_owned(),
-            )
-        };
-        Vec::from_iter(
-            files
-                .iter()
-                .filter(is_one)
-                .cloned()
-                .chain(more)
-                .filter_map(read),
-        )
-    };
-    let mut licences = texts(
-        &["LICENSE", "LICENCE", "COPYING"],
-        package.license_file.as_ref().map(|it| folder.join(it)),
-    );
-    licences.sort_by_key(String::len);
-    licences.dedup();
-    if package
-        .license
-        .as_ref()
-        .is_some_and(|it| (it.contains(" OR ") || it.contains('/')) && !it.contains(" AND "))
-    {
-        licences.truncate(1);
+/// Returns the lines that stand above a crate's module: comments with its name, its licence and its
+/// `NOTICE` files, and an attribute that turns off lints.
+pub(in crate::workflows::bundle) fn module_heading(krate: &Crate) -> String {
+    let folder = krate.package.manifest_path.with_file_name("");
+
+    let mut heading = as_comments(title(krate).lines());
+    for licence in licence_texts(krate, &folder) {
+        if licence.len() <= MAX_WHOLE_LICENCE_BYTES {
+            heading += &as_comments(licence.lines());
+        } else {
+            heading += &as_comments(licence.lines().filter(|line| is_copyright_line(line)));
+        }
     }
-    let is_holder =
-        |line: &&str| line.trim_start().starts_with("Copyright") && line.contains(char::is_numeric);
-    let lines = licences.iter().flat_map(|it| {
-        it.lines()
-            .filter(|line| it.len() <= SHORT || is_holder(line))
-    });
-    let (title, notices) = (
-        Vec::from_iter(title.into_iter().flatten()).join(", "),
-        texts(&["NOTICE"], None),
-    );
-    let lines = title
-        .lines()
-        .chain(lines)
-        .chain(notices.iter().flat_map(|it| it.lines()));
-    comment(lines) + ALLOW + "\n"
+    for file in files_starting_with(&folder, &["NOTICE"]) {
+        if let Some(notice) = read_text(&file) {
+            heading += &as_comments(notice.lines());
+        }
+    }
+    format!("{heading}{ALLOW_LINTS}\n")
 }
 
-/// The notices among the comments of a file.
-pub(super) fn in_comments(source: &Source) -> String {
-    let ends = std::iter::once(0).chain(source.tokens.iter().map(|token| token.range.end));
-    let starts = source
-        .tokens
-        .iter()
-        .map(|token| token.range.start)
-        .chain([source.text.len()]);
-    let comments = ends
-        .zip(starts)
-        .flat_map(|(end, start)| source.text[end..start].split("\n\n"));
-    let is_notice = |it: &&str| {
-        ["copyright", "spdx-license", "licensed under", "license:"]
-            .iter()
-            .any(|mark| it.to_lowercase().contains(mark))
+/// Returns a crate's name and version, and its licence's name and its repository if it has them.
+fn title(krate: &Crate) -> String {
+    let package = &krate.package;
+    let mut parts = vec![format!("{} {}", package.name, package.version)];
+    if let Some(license) = &package.license {
+        parts.push(license.clone());
+    }
+    if let Some(repository) = &package.repository {
+        parts.push(repository.clone());
+    }
+    parts.join(", ")
+}
+
+/// Returns the texts of the licences of the crate in `folder`, the shortest first. If the crate
+/// offers a choice of licences, returns only the shortest.
+fn licence_texts(krate: &Crate, folder: &Path) -> Vec<String> {
+    let package = &krate.package;
+    let mut files = files_starting_with(folder, &LICENCE_FILE_PREFIXES);
+    if let Some(file) = &package.license_file {
+        files.push(folder.join(file));
+    }
+    let mut texts: Vec<String> = files.iter().filter_map(|file| read_text(file)).collect();
+    texts.sort_by_key(String::len);
+    texts.dedup();
+
+    // Older packages write `MIT/Apache-2.0` for `MIT OR Apache-2.0`.
+    let license = package.license.as_deref().unwrap_or_default();
+    let has_alternatives = license.contains(" OR ") || license.contains('/');
+    if has_alternatives && !license.contains(" AND ") {
+        texts.truncate(1);
+    }
+    texts
+}
+
+/// Returns, in order, the paths in `folder` whose names in capitals start with one of `prefixes`.
+fn files_starting_with(folder: &Path, prefixes: &[&str]) -> Vec<PathBuf> {
+    let Ok(entries) = folder.read_dir() else {
+        return Vec::new();
     };
-    let lines = comments.filter(is_notice).flat_map(str::lines);
-    comment(lines.map(|line| {
-        line.trim()
-            .trim_start_matches(['/', '*', '!'])
-            .trim_end_matches("*/")
-    }))
+    let mut files = Vec::new();
+    for entry in entries.flatten() {
+        let name = entry.file_name().to_string_lossy().to_uppercase();
+        if prefixes.iter().any(|prefix| name.starts_with(prefix)) {
+            files.push(entry.path());
+        }
+    }
+    files.sort();
+    files
 }
 
-fn comment<'a>(lines: impl Iterator<Item = &'a str>) -> String {
-    let lines = lines.map(|line| {
-        line.trim()
-            .replace(|it: char| it.is_control() || text::is_invisible(it), " ")
-    });
-    lines
-        .filter(|line| !line.is_empty())
-        .map(|line| format!("// {line}\n"))
-        .collect()
+/// Returns the decoded text of a file, or `None` if the file cannot be read.
+fn read_text(path: &Path) -> Option<String> {
+    let file = fs::File::open(path).ok()?;
+    let bytes = text::decoded(file).ok()?;
+    Some(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+/// Returns whether a line of a licence names a copyright holder. Such a line has a year, which the
+/// sample line in the Apache licence does not have.
+fn is_copyright_line(line: &str) -> bool {
+    line.trim_start().starts_with("Copyright") && line.contains(char::is_numeric)
+}
+
+/// Returns, as `//` comments, each paragraph of the comments in `source` that is a notice.
+pub(super) fn notices_in_comments(source: &SourceFile) -> String {
+    let mut notices = String::new();
+    for index in 0..=source.tokens.len() {
+        for paragraph in source.gap_before(index).split("\n\n") {
+            let lowercase = paragraph.to_lowercase();
+            if NOTICE_MARKERS.iter().any(|word| lowercase.contains(word)) {
+                notices += &as_comments(paragraph.lines().map(without_comment_markers));
+            }
+        }
+    }
+    notices
+}
+
+fn without_comment_markers(line: &str) -> &str {
+    line.trim()
+        .trim_start_matches(['/', '*', '!'])
+        .trim_end_matches("*/")
+}
+
+/// Returns each of the `lines` that is not blank as a `//` comment. Control characters and
+/// invisible characters become spaces, so that no text can end a comment or hide in it.
+fn as_comments<'a>(lines: impl Iterator<Item = &'a str>) -> String {
+    let is_unsafe = |character: char| character.is_control() || text::is_invisible(character);
+    let mut comments = String::new();
+    for line in lines {
+        let line = line.trim().replace(is_unsafe, " ");
+        if !line.is_empty() {
+            comments += &format!("// {line}\n");
+        }
+    }
+    comments
 }

@@ -1,329 +1,359 @@
-//! Makes the code of one crate mean the same as a part of another.
+//! Changes the paths in one file so that they lead to the same items inside a bundle.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
+use std::ops::Range;
 
-use anyhow::Result;
-
-use super::edits::Edits;
-use super::{cfg, notice};
+use super::rewriter::Rewriter;
+use super::syntax;
 use crate::model::Edition;
+use crate::workflows::bundle::edits::Edits;
 use crate::workflows::bundle::imports::Import;
-use crate::workflows::bundle::mentions::{is_macro_call, is_segment};
-use crate::workflows::bundle::outline::find;
-use crate::workflows::bundle::source::Source;
-use crate::workflows::bundle::tokens::{Class, Token, after, text_at};
+use crate::workflows::bundle::tokens::{
+    Token, TokenKind, find_outside_brackets, has_texts_at, index_after, is_macro_call,
+    is_path_segment, text_at, text_before,
+};
 
-/// The attributes that say nothing to a judge's compiler, or only at a crate's root.
-const DROPPED: [&str; 10] = [
-    "doc",
-    "deny",
-    "forbid",
-    "warn",
-    "must_use",
-    "no_std",
-    "recursion_limit",
-    "type_length_limit",
-    "crate_name",
-    "crate_type",
-];
-
-/// A crate that becomes a module.
-#[derive(Clone)]
-pub struct Home {
-    pub module: String,
-    pub edition: Edition,
-    pub features: Vec<String>,
-    /// Those that it exports. Each gets the module's name before its own, since all exported macros
-    /// share the root.
-    pub macros: BTreeSet<String>,
-}
-
-impl Home {
-    fn renamed(&self, name: &str) -> String {
-        format!("{}_{name}", self.module)
-    }
-}
-
-/// How the files of one crate are rewritten. It learns from each, so the root must come first.
-#[derive(Clone, Default)]
-pub struct Dialect {
-    /// `None` for the user's own code, which keeps its layout.
-    pub home: Option<Home>,
-    /// The module that takes the place of the user's root, if one does.
-    pub root: Option<&'static str>,
-    /// The path that stands for each crate.
-    pub crates: BTreeMap<String, String>,
-    /// The path of each macro that `#[macro_use]` has brought in.
-    pub macros: BTreeMap<String, String>,
-    /// The values of `crates` that have been used.
-    pub used: BTreeSet<String>,
-    /// The judge's crates whose macros it loads, which only the real root can do.
-    pub hoisted: BTreeSet<String>,
-    /// The notice in the root file, once that has been read.
-    pub notice: Option<String>,
-}
-
-impl Dialect {
-    /// The crates that `source` loads macros from, by their paths.
-    pub fn macro_sources(&self, source: &Source) -> Vec<String> {
-        let tokens = &source.tokens;
-        let loading = (0..tokens.len()).filter_map(|at| extern_crate_after_macro_use(tokens, at));
-        loading
-            .filter_map(|at| self.crates.get(text_at(tokens, at + 2)).cloned())
-            .collect()
-    }
-
-    /// Brings the macros of a crate into scope.
-    pub fn load_macros(&mut self, home: &Home) {
-        let paths = home
-            .macros
-            .iter()
-            .map(|name| (name.clone(), format!("crate::{}", home.renamed(name))));
-        self.macros.extend(paths);
-    }
-
-    pub fn rewrite(&mut self, source: Source) -> Result<Source> {
-        let Some(home) = self.home.clone() else {
-            let text = self.edits(&source).apply(&source);
-            return Source::new(source.path, text);
-        };
-        let mut notice = notice::in_comments(&source);
-        let source = Source::new(source.path.clone(), cfg::settled(&source, &home.features))?;
-        let mut text = self.edits(&source).apply_tightly(&source, usize::MAX);
-        match &self.notice {
-            None => {
-                let export =
-                    |name: &String| format!("pub use crate::{} as {name};\n", home.renamed(name));
-                text.extend(home.macros.iter().map(export));
-                self.notice = Some(notice.clone());
-            }
-            Some(first) if *first == notice => notice.clear(),
-            Some(_) => {}
-        }
-        // The blank line keeps it from going with the first item.
-        let text = if notice.is_empty() {
-            text
-        } else {
-            format!("{notice}\n{text}")
-        };
-        Ok(Source {
-            has_own_lines: false,
-            ..Source::new(source.path, text)?
-        })
-    }
-
-    fn edits(&mut self, source: &Source) -> Edits {
-        let (tokens, mut edits) = (&source.tokens[..], Edits::default());
-        (0..tokens.len()).for_each(|at| self.extern_crate(tokens, at, &mut edits));
-        let file = File::of(tokens);
-        // Whether each open bracket continues a path, as in `a::{`.
-        let (mut branches, mut in_use) = (Vec::new(), false);
-        for (at, token) in tokens.iter().enumerate() {
-            let before = |steps| text_at(tokens, at.wrapping_sub(steps));
-            let continues = continues_a_path(tokens, at);
-            match token.class {
-                Class::Open { .. } => branches.push(continues),
-                Class::Close => drop(branches.pop()),
-                _ => in_use = (in_use || token.text == "use") && token.text != ";",
-            }
-            if edits.has(at) {
-                continue;
-            }
-            let in_branch = branches.last() == Some(&true) && matches!(before(1), "{" | ",");
-            if token.class == Class::Word && !continues && !in_branch && before(1) != "." {
-                self.first_segment(&file, at, in_use, &mut edits);
-            }
-            if let Some(home) = self.home.as_ref().filter(|_| !edits.has(at)) {
-                modernise(home, tokens, at, &mut edits);
-            }
-        }
-        edits
-    }
-
-    /// Makes an import of `extern crate`.
-    fn extern_crate(&mut self, tokens: &[Token], at: usize, edits: &mut Edits) {
-        if let Some(item) = extern_crate_after_macro_use(tokens, at)
-            && (self.home.is_some() || self.crates.contains_key(text_at(tokens, item + 2)))
-        {
-            edits.replace(at..after(tokens, at + 1), "");
-        }
-        if [text_at(tokens, at), text_at(tokens, at + 1)] != ["extern", "crate"] {
-            return;
-        }
-        let (name, has_alias) = (text_at(tokens, at + 2), text_at(tokens, at + 3) == "as");
-        let path = match (name, &self.home) {
-            ("self", Some(home)) => format!("crate::{}", home.module),
-            ("alloc", Some(_)) => "::std".into(),
-            _ => match self.crates.get(name) {
-                Some(path) => path.clone(),
-                None => return,
-            },
-        };
-        let alias = if has_alias {
-            text_at(tokens, at + 4)
-        } else {
-            name
-        };
-        edits.replace(
-            at..at + if has_alias { 5 } else { 3 },
-            format!("use {path} as {alias}"),
-        );
-        self.used.insert(path.clone());
-        self.crates
-            .extend((alias != "_").then(|| (alias.into(), path)));
-    }
-
-    /// Rewrites a word that may start a path.
-    fn first_segment(&mut self, file: &File<'_>, at: usize, in_use: bool, edits: &mut Edits) {
-        let (tokens, home) = (file.tokens, self.home.as_ref());
-        let near = |steps: isize| text_at(tokens, at.wrapping_add_signed(steps));
-        let (word, is_global) = (near(0), near(-1) == "::");
-        let whole = at - usize::from(is_global)..at + 1;
-        let is_path = near(1) == "::" && near(2) != "<";
-        let is_import = in_use && matches!(near(1), ";" | "," | "}" | "as") && near(-1) != "as";
-        if word == "crate" {
-            let root = home.map(|home| &*home.module).or(self
-                .root
-                .filter(|_| near(2) != "lib" || file.locals.contains("lib")));
-            let keyword = if [near(-2), near(-1), near(1)] == ["pub", "(", ")"] {
-                "in "
-            } else {
-                ""
-            };
-            root.filter(|_| near(-1) != "extern")
-                .inspect(|root| edits.replace(at..at + 1, format!("{keyword}crate::{root}")));
-        } else if let Some(home) =
-            home.filter(|home| near(-2) == "macro_rules" && home.macros.contains(word))
-        {
-            edits.replace(at..at + 1, home.renamed(word));
-        } else if is_macro_call(tokens, at) {
-            let own = home.filter(|home| home.macros.contains(word));
-            let loaded = self
-                .macros
-                .get(word)
-                .filter(|_| !file.macros.contains(word))
-                .cloned();
-            own.map(|home| format!("crate::{}", home.renamed(word)))
-                .or(loaded)
-                .inspect(|path| edits.replace(whole, path));
-        } else if let Some(path) = self.crates.get(word)
-            && (is_path || is_import)
-            && (is_global || !file.locals.contains(word))
-        {
-            let binding = if is_import && near(1) != "as" {
-                format!(" as {word}")
-            } else {
-                String::new()
-            };
-            edits.replace(whole, format!("{path}{binding}"));
-            if is_path && near(2) == "{" {
-                let own = find(&tokens[..after(tokens, at + 2)], at + 3, &["self"]);
-                if text_at(tokens, own) == "self" && matches!(text_at(tokens, own + 1), "," | "}") {
-                    edits.replace(own..own + 1, format!("self as {word}"));
-                }
-            }
-            self.used.insert(path.clone());
-        } else if let Some(home) = home.filter(|home| home.edition == Edition::E2015)
-            && (is_global || (in_use && (is_path || is_import)))
-            && !matches!(word, "self" | "super" | "std" | "core" | "use")
-        {
-            // There, an import starts at the crate's root.
-            edits.replace(whole, format!("crate::{}::{word}", home.module));
-        }
-    }
-}
-
-/// Whether the token follows a `::` that does not start a path.
-fn continues_a_path(tokens: &[Token], at: usize) -> bool {
-    let [.., last, colons] = &tokens[..at] else {
-        return false;
+/// Returns the edits that a file with these `tokens` needs: to its paths, and in a crate also to
+/// its syntax. Tells `rewriter` which crates the file uses, and which names it gives them.
+pub(super) fn edits_for_file(rewriter: &mut Rewriter, tokens: &[Token]) -> Edits {
+    let mut editor = FileEditor {
+        rewriter,
+        tokens,
+        local_names: LocalNames::collect(tokens),
+        edits: Edits::default(),
     };
-    let ends_a_type = last.text == ">"
-        && text_at(tokens, at.wrapping_sub(3)) != "="
-        && last.range.end == colons.range.start;
-    colons.text == "::"
-        && last.text != "use"
-        && (is_segment(last) || last.class == Class::Variable || ends_a_type)
+    // These come first, since an `extern crate … as …` applies to the code above it too.
+    for index in 0..tokens.len() {
+        editor.remove_macro_use(index);
+        editor.replace_extern_crate(index);
+    }
+    editor.rewrite_remaining_tokens();
+    editor.edits
 }
 
-/// What one file defines that would hide a crate or its macro.
-struct File<'a> {
-    tokens: &'a [Token],
-    locals: BTreeSet<String>,
-    macros: BTreeSet<&'a str>,
+/// Returns the name of the crate, if `#[macro_use] extern crate NAME` starts at the index `start`.
+/// Further attributes may come before the `extern`.
+pub(super) fn macro_use_crate_at(tokens: &[Token], start: usize) -> Option<&str> {
+    if !has_texts_at(tokens, start, &["#", "[", "macro_use"]) {
+        return None;
+    }
+    let mut index = start;
+    while matches!(text_at(tokens, index), "#" | "[" | "pub") {
+        index = index_after(tokens, index);
+    }
+    if text_at(tokens, index) != "extern" {
+        return None;
+    }
+    Some(text_at(tokens, index + 2))
 }
 
-impl<'a> File<'a> {
-    fn of(tokens: &'a [Token]) -> Self {
-        let mut file = Self {
-            tokens,
-            locals: BTreeSet::new(),
-            macros: BTreeSet::new(),
-        };
-        for (at, token) in tokens.iter().enumerate() {
+/// The names that one file defines, and that hide a crate or a crate's macro of the same name.
+#[derive(Default)]
+struct LocalNames {
+    modules_and_imports: BTreeSet<String>,
+    macros: BTreeSet<String>,
+}
+
+impl LocalNames {
+    fn collect(tokens: &[Token]) -> Self {
+        let mut names = Self::default();
+        for (index, token) in tokens.iter().enumerate() {
             match token.word() {
-                Some("mod") => file.locals.extend([text_at(tokens, at + 1).to_owned()]),
-                Some("macro_rules") => file.macros.extend([text_at(tokens, at + 2)]),
-                Some("use") => {
-                    // `use memoise::memoise` names a function after its crate.
-                    let imports = Import::parse(&tokens[at + 1..]);
-                    let names = imports
-                        .iter()
-                        .filter_map(|it| it.name().filter(|name| *name != it.path()[0]));
-                    file.locals.extend(names.map(String::from));
+                Some("mod") => {
+                    let name = text_at(tokens, index + 1);
+                    names.modules_and_imports.insert(name.to_owned());
                 }
+                Some("macro_rules") => {
+                    names.macros.insert(text_at(tokens, index + 2).to_owned());
+                }
+                Some("use") => names.add_imports(&tokens[index + 1..]),
                 _ => {}
             }
         }
-        file
+        names
     }
-}
 
-/// If `#[macro_use]` starts at `at` and is on an `extern crate`: where those words are.
-fn extern_crate_after_macro_use(tokens: &[Token], mut at: usize) -> Option<usize> {
-    if [text_at(tokens, at), text_at(tokens, at + 2)] != ["#", "macro_use"] {
-        return None;
-    }
-    while matches!(text_at(tokens, at), "#" | "[" | "pub") {
-        at = after(tokens, at);
-    }
-    (text_at(tokens, at) == "extern").then_some(at)
-}
-
-/// Spells a token as every later edition reads it, and drops what only the crate's own build needs.
-fn modernise(home: &Home, tokens: &[Token], at: usize, edits: &mut Edits) {
-    let near = |steps: isize| text_at(tokens, at.wrapping_add_signed(steps));
-    let follows = |class| at >= 1 && tokens[at - 1].class == class;
-    match near(0) {
-        "#" => {
-            let open = at + 1 + usize::from(near(1) == "!");
-            let attribute = &tokens[at..after(tokens, open).min(tokens.len())];
-            let words = Vec::from_iter(
-                attribute
-                    .iter()
-                    .skip(open + 1 - at)
-                    .map(|token| &*token.text),
-            );
-            let is_idle = matches!(words[..], ["cfg", "(", "all", "(", ")", ")", "]"])
-                || words.first().is_some_and(|name| DROPPED.contains(name));
-            if is_idle && attribute.iter().all(|token| token.class != Class::Variable) {
-                edits.replace(at..at + attribute.len(), "");
+    /// Adds the names that a `use` brings into scope. `tokens` start after the keyword.
+    fn add_imports(&mut self, tokens: &[Token]) {
+        for import in Import::parse_all(tokens) {
+            // `use memoise::memoise;` imports a function that does not hide its own crate.
+            if let Some(name) = import.name()
+                && name != import.first_segment()
+            {
+                self.modules_and_imports.insert(name.to_owned());
             }
         }
-        "macro_export" if near(1) == "(" => {
-            edits.replace(at..after(tokens, at + 1), "macro_export")
-        }
-        "gen" if home.edition < Edition::E2024 => edits.replace(at..at + 1, "r#gen"),
-        word @ ("async" | "await" | "try") if home.edition == Edition::E2015 => {
-            edits.replace(at..at + 1, format!("r#{word}"))
-        }
-        "pat" if home.edition < Edition::E2021 && near(-1) == ":" && near(-2).starts_with('$') => {
-            edits.replace(at..at + 1, "pat_param")
-        }
-        ".." if near(1) == "." && follows(Class::Literal) => edits.replace(at..at + 2, "..="),
-        "extern" if near(-1) != "unsafe" && (near(1) == "{" || near(2) == "{") => {
-            edits.replace(at..at + 1, "unsafe extern")
-        }
-        _ => {}
     }
+}
+
+/// A word that may be the first segment of a path.
+struct PathStart<'a> {
+    index: usize,
+    word: &'a str,
+    /// Whether the path starts with `::`.
+    is_global: bool,
+    /// Whether the word is inside a `use` declaration.
+    is_in_use: bool,
+    /// Whether a further segment follows the word.
+    has_more_segments: bool,
+    /// Whether the word is the whole path of an import, as in `use word;` or `use word as other;`.
+    is_whole_import: bool,
+}
+
+impl<'a> PathStart<'a> {
+    fn new(tokens: &'a [Token], index: usize, is_in_use: bool) -> Self {
+        let previous = text_before(tokens, index, 1);
+        let next = text_at(tokens, index + 1);
+        let ends_import = matches!(next, ";" | "," | "}" | "as");
+        Self {
+            index,
+            word: text_at(tokens, index),
+            is_global: previous == "::",
+            is_in_use,
+            // `::<` starts generic arguments.
+            has_more_segments: next == "::" && text_at(tokens, index + 2) != "<",
+            is_whole_import: is_in_use && ends_import && previous != "as",
+        }
+    }
+
+    /// Returns the indices of the word and of any `::` before it.
+    fn indices(&self) -> Range<usize> {
+        if self.is_global {
+            self.index - 1..self.index + 1
+        } else {
+            self.index..self.index + 1
+        }
+    }
+
+    /// Returns whether the word stands where the name of a crate or a module can stand.
+    fn can_name_module(&self) -> bool {
+        self.has_more_segments || self.is_whole_import
+    }
+}
+
+/// Collects the edits for one file.
+struct FileEditor<'a> {
+    rewriter: &'a mut Rewriter,
+    tokens: &'a [Token],
+    local_names: LocalNames,
+    edits: Edits,
+}
+
+impl FileEditor<'_> {
+    /// Removes the attribute of a `#[macro_use] extern crate` that starts at `index`, unless the
+    /// user's own code loads macros from one of the judge's crates with it.
+    fn remove_macro_use(&mut self, index: usize) {
+        let Some(crate_name) = macro_use_crate_at(self.tokens, index) else {
+            return;
+        };
+        let is_in_crate = self.rewriter.crate_module.is_some();
+        if is_in_crate || self.rewriter.crate_paths.contains_key(crate_name) {
+            let attribute_end = index_after(self.tokens, index + 1);
+            self.edits.remove_range(index..attribute_end);
+        }
+    }
+
+    /// Turns an `extern crate NAME` that starts at `index` into a `use`, if the crate has another
+    /// path in the bundle.
+    fn replace_extern_crate(&mut self, index: usize) {
+        if !has_texts_at(self.tokens, index, &["extern", "crate"]) {
+            return;
+        }
+        let name_index = index + 2;
+        let Some(path) = self.path_of_extern_crate(text_at(self.tokens, name_index)) else {
+            return;
+        };
+        let has_alias = text_at(self.tokens, name_index + 1) == "as";
+        let last_index = if has_alias {
+            name_index + 2
+        } else {
+            name_index
+        };
+        let local_name = text_at(self.tokens, last_index);
+
+        self.edits
+            .replace_range(index..last_index + 1, format!("use {path} as {local_name}"));
+        self.rewriter.used_crate_paths.insert(path.clone());
+        if local_name != "_" {
+            self.rewriter.crate_paths.insert(local_name.into(), path);
+        }
+    }
+
+    /// Returns the path in the bundle of the crate that `extern crate name` means, or `None` if the
+    /// item can stay as it is.
+    fn path_of_extern_crate(&self, name: &str) -> Option<String> {
+        match (name, &self.rewriter.crate_module) {
+            ("self", Some(module)) => Some(format!("crate::{}", module.name)),
+            // `std` has all that `alloc` has, under the same paths.
+            ("alloc", Some(_)) => Some("::std".into()),
+            _ => self.rewriter.crate_paths.get(name).cloned(),
+        }
+    }
+
+    /// Rewrites the start of each path, and in a crate also its older syntax. Leaves the tokens
+    /// alone that have been edited already.
+    fn rewrite_remaining_tokens(&mut self) {
+        let tokens = self.tokens;
+        // For each bracket that is open, whether it continues a path, as in `a::{`.
+        let mut bracket_continues_path = Vec::new();
+        let mut is_in_use = false;
+        for (index, token) in tokens.iter().enumerate() {
+            let follows_segment = continues_path(tokens, index);
+            match (token.kind, token.text.as_str()) {
+                (TokenKind::Open { .. }, _) => bracket_continues_path.push(follows_segment),
+                (TokenKind::Close, _) => {
+                    bracket_continues_path.pop();
+                }
+                (_, "use") => is_in_use = true,
+                (_, ";") => is_in_use = false,
+                _ => {}
+            }
+
+            let previous = text_before(tokens, index, 1);
+            // This is so for the `b` and the `c` of `a::{b, c}`.
+            let starts_branch =
+                bracket_continues_path.last() == Some(&true) && matches!(previous, "{" | ",");
+            let may_start_path = token.kind == TokenKind::Word
+                && !follows_segment
+                && !starts_branch
+                && previous != ".";
+            if may_start_path && !self.edits.is_edited(index) {
+                self.rewrite_path_start(&PathStart::new(tokens, index, is_in_use));
+            }
+            if let Some(module) = &self.rewriter.crate_module
+                && !self.edits.is_edited(index)
+            {
+                syntax::adapt_token(tokens, index, module.edition, &mut self.edits);
+            }
+        }
+    }
+
+    /// Rewrites a word that may start a path, if the word would mean something else in the bundle.
+    fn rewrite_path_start(&mut self, start: &PathStart<'_>) {
+        if start.word == "crate" {
+            self.rewrite_crate_keyword(start.index);
+        } else if let Some(new_name) = self.new_name_of_defined_macro(start) {
+            self.edits.replace(start.index, new_name);
+        } else if is_macro_call(self.tokens, start.index) {
+            if let Some(path) = self.path_of_called_macro(start.word) {
+                self.edits.replace_range(start.indices(), path);
+            }
+        } else if let Some(path) = self.path_of_named_crate(start) {
+            self.replace_crate_name(start, path);
+        } else if let Some(path) = self.path_from_root_of_2015_crate(start) {
+            self.edits.replace_range(start.indices(), path);
+        }
+    }
+
+    /// Makes the keyword `crate` at `index` lead to the module that has taken the root's place.
+    fn rewrite_crate_keyword(&mut self, index: usize) {
+        let tokens = self.tokens;
+        if text_before(tokens, index, 1) == "extern" {
+            return;
+        }
+        // The shared library stays at the bundle's root.
+        let leads_to_shared_library = text_at(tokens, index + 2) == "lib"
+            && !self.local_names.modules_and_imports.contains("lib");
+        let module_name = match (&self.rewriter.crate_module, self.rewriter.program_module) {
+            (Some(module), _) => module.name.as_str(),
+            (None, Some(name)) if !leads_to_shared_library => name,
+            (None, _) => return,
+        };
+
+        let is_visibility =
+            index >= 2 && has_texts_at(tokens, index - 2, &["pub", "(", "crate", ")"]);
+        let keyword = if is_visibility { "in " } else { "" };
+        self.edits
+            .replace(index, format!("{keyword}crate::{module_name}"));
+    }
+
+    /// Returns the new name, if the word is the name in the `macro_rules!` of an exported macro of
+    /// the crate.
+    fn new_name_of_defined_macro(&self, start: &PathStart<'_>) -> Option<String> {
+        let module = self.rewriter.crate_module.as_ref()?;
+        let is_definition = text_before(self.tokens, start.index, 2) == "macro_rules";
+        if !is_definition || !module.exported_macros.contains(start.word) {
+            return None;
+        }
+        Some(module.renamed_macro(start.word))
+    }
+
+    /// Returns the path in the bundle of the macro that a call of `name!` means, or `None` if the
+    /// call can stay as it is.
+    fn path_of_called_macro(&self, name: &str) -> Option<String> {
+        if let Some(module) = &self.rewriter.crate_module
+            && module.exported_macros.contains(name)
+        {
+            return Some(module.macro_path(name));
+        }
+        if self.local_names.macros.contains(name) {
+            return None;
+        }
+        self.rewriter.macro_paths.get(name).cloned()
+    }
+
+    /// Returns the path in the bundle of the crate that the word names, if it names a crate.
+    fn path_of_named_crate(&self, start: &PathStart<'_>) -> Option<String> {
+        let is_hidden =
+            !start.is_global && self.local_names.modules_and_imports.contains(start.word);
+        if is_hidden || !start.can_name_module() {
+            return None;
+        }
+        self.rewriter.crate_paths.get(start.word).cloned()
+    }
+
+    /// Puts `path` in place of the crate's name at `start`. An import of the crate itself keeps the
+    /// old name through `as`.
+    fn replace_crate_name(&mut self, start: &PathStart<'_>, path: String) {
+        let tokens = self.tokens;
+        let name = start.word;
+        if start.is_whole_import && text_at(tokens, start.index + 1) != "as" {
+            self.edits
+                .replace_range(start.indices(), format!("{path} as {name}"));
+        } else {
+            self.edits.replace_range(start.indices(), path.clone());
+        }
+
+        // `name::{self}` imports the crate itself too.
+        if has_texts_at(tokens, start.index + 1, &["::", "{"]) {
+            let open = start.index + 2;
+            let up_to_close = &tokens[..index_after(tokens, open)];
+            let self_index = find_outside_brackets(up_to_close, open + 1, &["self"]);
+            if text_at(tokens, self_index) == "self"
+                && matches!(text_at(tokens, self_index + 1), "," | "}")
+            {
+                self.edits.replace(self_index, format!("self as {name}"));
+            }
+        }
+        self.rewriter.used_crate_paths.insert(path);
+    }
+
+    /// Returns the full path of the word, if the crate has edition 2015 and the path starts at the
+    /// crate's root. In that edition, every import and every `::path` starts there.
+    fn path_from_root_of_2015_crate(&self, start: &PathStart<'_>) -> Option<String> {
+        let module = self.rewriter.crate_module.as_ref()?;
+        let starts_at_root = start.is_global || (start.is_in_use && start.can_name_module());
+        let is_same_in_bundle = matches!(start.word, "self" | "super" | "std" | "core" | "use");
+        if module.edition != Edition::E2015 || !starts_at_root || is_same_in_bundle {
+            return None;
+        }
+        Some(format!("crate::{}::{}", module.name, start.word))
+    }
+}
+
+/// Returns whether the token at `index` follows a `::` that is inside a path, and not at its start.
+fn continues_path(tokens: &[Token], index: usize) -> bool {
+    let [.., before_colons, colons] = &tokens[..index] else {
+        return false;
+    };
+    if colons.text != "::" || before_colons.text == "use" {
+        return false;
+    }
+    // `Vec<u8>::new` continues a path, but neither `=>::name` nor `a > ::name` does.
+    let ends_generic_arguments = before_colons.text == ">"
+        && text_before(tokens, index, 3) != "="
+        && before_colons.range.end == colons.range.start;
+    is_path_segment(before_colons)
+        || before_colons.kind == TokenKind::Variable
+        || ends_generic_arguments
 }

@@ -1,195 +1,255 @@
 //! Turns one item of the syntax tree into a node.
+//!
+//! A node is first added as omitted. To *fill* it is to give it its kind, names and mentions.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use anyhow::Result;
 use syn::spanned::Spanned;
-use syn::{Ident, ImplItem, Item, ItemImpl, ItemMacro, ItemTrait, TraitItem};
+use syn::{
+    Ident, ImplItem, Item, ItemEnum, ItemExternCrate, ItemImpl, ItemMacro, ItemTrait, ItemUse,
+    TraitItem,
+};
 
-use super::{Folders, Loader, after_inner_attributes, inside};
+use super::{Loader, between_braces, end_of_inner_attributes};
+use crate::support::rust_source::ModuleFolders;
 use crate::workflows::bundle::imports::Import;
 use crate::workflows::bundle::mentions::Mentions;
-use crate::workflows::bundle::outline::{self, Header, Outline};
-use crate::workflows::bundle::registration::{Registration, entry_point};
-use crate::workflows::bundle::tokens;
-use crate::workflows::bundle::tree::{Extent, Kind, NodeId, ROOT};
-use crate::workflows::bundle::{Form, attributes};
+use crate::workflows::bundle::outline::{ImplHeader, Outline};
+use crate::workflows::bundle::registration::RegisterCall;
+use crate::workflows::bundle::tokens::{self, find_outside_brackets};
+use crate::workflows::bundle::tree::{NodeId, NodeKind, ROOT};
+use crate::workflows::bundle::{SolutionKind, attributes};
+
+/// The kind of a struct or a union.
+const TYPE_WITHOUT_VARIANTS: NodeKind = NodeKind::Type {
+    variants: Vec::new(),
+};
 
 impl Loader<'_> {
-    /// Adds an item, and whatever is in it, to `module`.
-    pub(super) fn add_item(&mut self, module: NodeId, item: &Item, at: &Folders) -> Result<()> {
+    /// Adds `item`, and whatever is inside it, to `module`. `folders` say where the files of that
+    /// module's own modules are.
+    pub(super) fn add_item(
+        &mut self,
+        module: NodeId,
+        item: &Item,
+        folders: &ModuleFolders,
+    ) -> Result<()> {
         let id = self.add_child(module, item.span().byte_range());
-        if attributes::only_in_tests(attributes::of(item)) {
+        let attrs = attributes::of_item(item);
+        if attributes::is_disabled_on_judge(attrs) {
             return Ok(());
         }
-        let tokens = self.tree.tokens(&self.tree[id].extent);
-        let public = outline::find(tokens, 0, &["pub"]) < tokens.len();
-        self.tree.nodes[id.0].public = public;
+        let tokens = self.tree.tokens_of(id);
+        let is_public = find_outside_brackets(tokens, 0, &["pub"]) < tokens.len();
+        self.tree[id].is_public = is_public;
+        self.fill_item(id, item, folders)?;
 
-        let plain_type = Kind::Type {
-            variants: Vec::new(),
-        };
-        match item {
-            Item::Mod(item) => {
-                self.tree.nodes[id.0].names.push(item.ident.to_string());
-                self.fill_module(id, item, at)?;
-            }
-            Item::Use(item) => self.fill_use(id, item.tree.span().byte_range().start),
-            Item::Impl(item) => self.fill_impl(id, item),
-            Item::Macro(item) => self.fill_macro(id, item)?,
-            Item::Const(item) if item.ident == "_" => self.fill(id, Kind::Unnamed, None),
-            Item::Const(item) => self.fill(id, Kind::Value, Some(&item.ident)),
-            Item::Static(item) => self.fill(id, Kind::Value, Some(&item.ident)),
-            Item::Fn(item) => self.fill(id, Kind::Value, Some(&item.sig.ident)),
-            Item::Struct(item) => self.fill(id, plain_type, Some(&item.ident)),
-            Item::Union(item) => self.fill(id, plain_type, Some(&item.ident)),
-            Item::Enum(item) => {
-                let variants = item
-                    .variants
-                    .iter()
-                    .map(|variant| variant.ident.to_string());
-                self.fill(
-                    id,
-                    Kind::Type {
-                        variants: variants.collect(),
-                    },
-                    Some(&item.ident),
-                );
-            }
-            Item::Type(item) => self.fill(id, Kind::Alias, Some(&item.ident)),
-            Item::Trait(item) => self.fill(id, trait_kind(item), Some(&item.ident)),
-            Item::ExternCrate(item) => {
-                let name = item.rename.as_ref().map_or(&item.ident, |(_, name)| name);
-                self.fill(id, Kind::Value, Some(name));
-                // As a path of two parts, it counts as a use of the crate.
-                let path = vec![item.ident.to_string(), "self".to_owned()];
-                self.tree.nodes[id.0].mentions.paths.insert(path);
-            }
-            Item::ForeignMod(_) => {
-                self.fill(id, Kind::Value, None);
-                let mut outline = Outline::default();
-                outline.scan(self.tree.tokens(&self.tree[id].extent));
-                self.tree.nodes[id.0].names.extend(outline.names);
-                self.tree.nodes[id.0].public = true;
-            }
-            _ => self.fill(id, Kind::Unnamed, None),
-        }
         let is_main = module == ROOT && self.tree[id].defines("main");
-        let loads_macros = matches!(item, Item::ExternCrate(it) if attributes::find(&it.attrs, "macro_use").is_some());
-        if is_main || loads_macros || attributes::acts_unnamed(attributes::of(item)) {
-            self.tree.nodes[id.0].kind = Kind::Essential;
+        let loads_macros =
+            matches!(item, Item::ExternCrate(_)) && attributes::has(attrs, "macro_use");
+        if is_main || loads_macros || attributes::has_effect_without_use(attrs) {
+            self.tree[id].kind = NodeKind::AlwaysKept;
         }
         Ok(())
     }
 
-    /// Adds a node that is omitted until it is filled.
-    fn add_child(&mut self, parent: NodeId, range: Range<usize>) -> NodeId {
-        let source = match &self.tree[parent].kind {
-            Kind::Module(module) => module.body.source,
-            _ => self.tree[parent].extent.source,
+    /// Adds an omitted node under `parent`. The node's text is `bytes` of the file that holds the
+    /// parent's body.
+    fn add_child(&mut self, parent: NodeId, bytes: Range<usize>) -> NodeId {
+        let parent_node = &self.tree[parent];
+        let range = match &parent_node.kind {
+            NodeKind::Module(module) => module.body.with_bytes(bytes),
+            _ => parent_node.range.with_bytes(bytes),
         };
-        self.add(
-            Some(parent),
-            self.tree[parent].origin,
-            Extent { source, range },
-            Kind::Omitted,
-        )
+        let origin = parent_node.origin;
+        self.tree.add_node(Some(parent), origin, range)
     }
 
-    fn fill(&mut self, id: NodeId, kind: Kind, name: Option<&Ident>) {
-        let mentions = Mentions::of(self.tree.tokens(&self.tree[id].extent));
-        let node = &mut self.tree.nodes[id.0];
-        (node.kind, node.mentions) = (kind, mentions);
-        node.names.extend(name.map(Ident::to_string));
+    /// Fills the node `id` from `item`. `folders` are needed if the item is a module.
+    fn fill_item(&mut self, id: NodeId, item: &Item, folders: &ModuleFolders) -> Result<()> {
+        match item {
+            Item::Mod(item) => {
+                self.tree[id].names.push(item.ident.to_string());
+                self.fill_module(id, item, folders)?;
+            }
+            Item::Use(item) => self.fill_use(id, item),
+            Item::Impl(item) => self.fill_impl(id, item),
+            Item::Macro(item) => self.fill_macro(id, item)?,
+            Item::Const(item) if item.ident == "_" => self.fill(id, NodeKind::Unnamed),
+            Item::Const(item) => self.fill_named(id, NodeKind::Value, &item.ident),
+            Item::Static(item) => self.fill_named(id, NodeKind::Value, &item.ident),
+            Item::Fn(item) => self.fill_named(id, NodeKind::Value, &item.sig.ident),
+            Item::Struct(item) => self.fill_named(id, TYPE_WITHOUT_VARIANTS, &item.ident),
+            Item::Union(item) => self.fill_named(id, TYPE_WITHOUT_VARIANTS, &item.ident),
+            Item::Enum(item) => self.fill_named(id, enum_kind(item), &item.ident),
+            Item::Type(item) => self.fill_named(id, NodeKind::Alias, &item.ident),
+            Item::Trait(item) => {
+                let members = trait_member_names(item);
+                self.fill_named(id, NodeKind::Trait { members }, &item.ident);
+            }
+            Item::ExternCrate(item) => self.fill_extern_crate(id, item),
+            Item::ForeignMod(_) => self.fill_extern_block(id),
+            _ => self.fill(id, NodeKind::Unnamed),
+        }
+        Ok(())
     }
 
-    fn fill_use(&mut self, id: NodeId, tree_start: usize) {
-        self.tree.nodes[id.0].kind = Kind::Use { tree_start };
-        let Extent { source, range } = self.tree[id].extent.clone();
-        let use_tree = Extent {
-            source,
-            range: tree_start..range.end,
+    /// Gives the node `id` its `kind`, and the mentions in all of its text.
+    fn fill(&mut self, id: NodeId, kind: NodeKind) {
+        self.tree[id].mentions = Mentions::scan(self.tree.tokens_of(id));
+        self.tree[id].kind = kind;
+    }
+
+    /// Gives the node `id` its `kind`, its `name`, and the mentions in all of its text.
+    fn fill_named(&mut self, id: NodeId, kind: NodeKind, name: &Ident) {
+        self.fill(id, kind);
+        self.tree[id].names.push(name.to_string());
+    }
+
+    fn fill_extern_crate(&mut self, id: NodeId, item: &ItemExternCrate) {
+        let name = match &item.rename {
+            Some((_as, alias)) => alias,
+            None => &item.ident,
         };
-        for import in Import::parse(self.tree.tokens(&use_tree)) {
-            let (leaf, public) = (self.add_child(id, range.clone()), self.tree[id].public);
-            let node = &mut self.tree.nodes[leaf.0];
-            node.names.extend(import.name().map(str::to_owned));
-            (node.kind, node.public) = (Kind::Import(import), public);
+        self.fill_named(id, NodeKind::Value, name);
+        // Only a path of at least two segments counts as a use of a crate.
+        let path = vec![item.ident.to_string(), "self".to_owned()];
+        self.tree[id].mentions.paths.insert(path);
+    }
+
+    /// Fills the node of an `extern { … }`, which defines the name of every item inside it.
+    fn fill_extern_block(&mut self, id: NodeId) {
+        self.fill(id, NodeKind::Value);
+        let mut outline = Outline::default();
+        outline.add_items(self.tree.tokens_of(id));
+        self.tree[id].names.extend(outline.names);
+        // Any of the items inside may be public.
+        self.tree[id].is_public = true;
+    }
+
+    /// Fills the node of a `use`, and adds a child for each of its imports.
+    fn fill_use(&mut self, id: NodeId, item: &ItemUse) {
+        let paths_offset = item.tree.span().byte_range().start;
+        self.tree[id].kind = NodeKind::Use { paths_offset };
+
+        let range = self.tree[id].range.clone();
+        let is_public = self.tree[id].is_public;
+        let paths = range.with_bytes(paths_offset..range.bytes.end);
+        for import in Import::parse_all(self.tree.tokens_in(&paths)) {
+            let child_id = self.add_child(id, range.bytes.clone());
+            let child = &mut self.tree[child_id];
+            if let Some(name) = import.name() {
+                child.names.push(name.to_owned());
+            }
+            child.is_public = is_public;
+            child.kind = NodeKind::Import(import);
         }
     }
 
+    /// Fills the node of an `impl`. If the `impl` has no trait, adds a child for each member.
     fn fill_impl(&mut self, id: NodeId, item: &ItemImpl) {
-        let Extent { source, range } = self.tree[id].extent.clone();
-        let header = Header::of(self.tree.tokens(&self.tree[id].extent));
-        // Any member of a trait's impl may be called implicitly, or replace a default.
+        let header = ImplHeader::parse(self.tree.tokens_of(id));
+        // A trait's `impl` is kept whole: a member may be called implicitly or replace a default.
         if item.trait_.is_some() {
-            return self.fill(id, Kind::TraitImpl(header), None);
+            self.fill(id, NodeKind::TraitImpl(header));
+            return;
         }
-        let mut body = inside(&item.brace_token);
-        let head = Extent {
-            source,
-            range: range.start..body.start - 1,
-        };
-        body.start = after_inner_attributes(&item.attrs).unwrap_or(body.start);
-        self.tree.nodes[id.0].mentions = Mentions::of(self.tree.tokens(&head));
-        self.tree.nodes[id.0].kind = Kind::InherentImpl { header, body };
+
+        let range = &self.tree[id].range;
+        let opening_brace = item.brace_token.span.open().byte_range().start;
+        let before_body = range.with_bytes(range.bytes.start..opening_brace);
+        self.tree[id].mentions = Mentions::scan(self.tree.tokens_in(&before_body));
+
+        let mut body = between_braces(&item.brace_token);
+        body.start = end_of_inner_attributes(&item.attrs).unwrap_or(body.start);
+        self.tree[id].kind = NodeKind::InherentImpl { header, body };
         for member in &item.items {
-            let child = self.add_child(id, member.span().byte_range());
-            let (attributes, name) = match member {
-                ImplItem::Fn(member) => (member.attrs.as_slice(), Some(&member.sig.ident)),
-                ImplItem::Const(member) => (member.attrs.as_slice(), Some(&member.ident)),
-                _ => ([].as_slice(), None),
-            };
-            if !attributes::only_in_tests(attributes) {
-                self.fill(child, Kind::Member, name);
-            }
+            self.add_member(id, member);
         }
     }
 
-    fn fill_macro(&mut self, id: NodeId, item: &ItemMacro) -> Result<()> {
-        let start = item.mac.path.span().byte_range().start;
-        if let Some(name) = &item.ident {
-            let exported = attributes::find(&item.attrs, "macro_export").is_some();
-            self.fill(
-                id,
-                Kind::Macro {
-                    exported,
-                    keyword: start,
-                },
-                Some(name),
-            );
-        } else if let Some(registration) = Registration::of(&item.mac) {
-            let text = &self.tree.sources[self.tree[id].extent.source].text;
-            let expression = text[registration.expression].to_owned();
-            if registration.solution.as_deref() == Some(self.request.solution)
-                && self.request.form != Form::Program
-            {
-                let replacement = entry_point(&expression, registration.is_function);
-                let node = &mut self.tree.nodes[id.0];
-                node.mentions = Mentions::of(&tokens::lex(&replacement)?);
-                node.kind = Kind::Entry {
-                    call: start,
-                    replacement,
-                };
-            } else {
-                self.tree.other_parts.insert(expression);
+    /// Adds a method, an associated constant or a macro call to the `impl` whose node is `parent`.
+    fn add_member(&mut self, parent: NodeId, member: &ImplItem) {
+        let id = self.add_child(parent, member.span().byte_range());
+        let (attrs, name) = match member {
+            ImplItem::Fn(method) => (&method.attrs, &method.sig.ident),
+            ImplItem::Const(constant) => (&constant.attrs, &constant.ident),
+            _ => {
+                self.fill(id, NodeKind::Member);
+                return;
             }
-            self.tree.solutions.extend(registration.solution);
+        };
+        if !attributes::is_disabled_on_judge(attrs) {
+            self.fill_named(id, NodeKind::Member, name);
+        }
+    }
+
+    /// Fills the node of a `macro_rules!`, of a `register!` or of any other macro call.
+    fn fill_macro(&mut self, id: NodeId, item: &ItemMacro) -> Result<()> {
+        let offset_after_attributes = item.mac.path.span().byte_range().start;
+        if let Some(name) = &item.ident {
+            let kind = NodeKind::Macro {
+                is_exported: attributes::has(&item.attrs, "macro_export"),
+                keyword_offset: offset_after_attributes,
+            };
+            self.fill_named(id, kind, name);
+        } else if let Some(call) = RegisterCall::from_macro(&item.mac) {
+            self.fill_register_call(id, call, offset_after_attributes)?;
         } else {
-            self.fill(id, Kind::Call(Outline::default()), None);
+            // The outline is worked out when every macro's definition has been loaded.
+            self.fill(id, NodeKind::MacroCall(Outline::default()));
+        }
+        Ok(())
+    }
+
+    /// Makes the node `id` the entry point if `call` registers the requested solution. Otherwise
+    /// the node stays omitted. `call_offset` is the byte at which the macro's path begins.
+    fn fill_register_call(
+        &mut self,
+        id: NodeId,
+        call: RegisterCall,
+        call_offset: usize,
+    ) -> Result<()> {
+        let expression = self.tree.source_of(id).text[call.expression.clone()].to_owned();
+        let is_requested = self.request.solution_kind != SolutionKind::ProgramMain
+            && call.solution_name.as_deref() == Some(self.request.solution);
+        if is_requested {
+            let replacement = call.entry_point(&expression);
+            self.tree[id].mentions = Mentions::scan(&tokens::lex(&replacement)?);
+            self.tree[id].kind = NodeKind::EntryPoint {
+                call_offset,
+                replacement,
+            };
+        } else {
+            self.tree.other_registered.insert(expression);
+        }
+        if let Some(name) = call.solution_name {
+            self.tree.solution_names.push(name);
         }
         Ok(())
     }
 }
 
-fn trait_kind(item: &ItemTrait) -> Kind {
-    let name = |member: &TraitItem| match member {
-        TraitItem::Fn(member) => Some(member.sig.ident.to_string()),
-        TraitItem::Const(member) => Some(member.ident.to_string()),
-        TraitItem::Type(member) => Some(member.ident.to_string()),
-        _ => None,
-    };
-    Kind::Trait {
-        members: item.items.iter().map(name).collect(),
+fn enum_kind(item: &ItemEnum) -> NodeKind {
+    let variants = item.variants.iter();
+    NodeKind::Type {
+        variants: variants.map(|variant| variant.ident.to_string()).collect(),
     }
+}
+
+/// Returns the names of a trait's members, or `None` if a macro writes some of the members.
+fn trait_member_names(item: &ItemTrait) -> Option<BTreeSet<String>> {
+    let mut names = BTreeSet::new();
+    for member in &item.items {
+        let name = match member {
+            TraitItem::Fn(method) => &method.sig.ident,
+            TraitItem::Const(constant) => &constant.ident,
+            TraitItem::Type(associated_type) => &associated_type.ident,
+            _ => return None,
+        };
+        names.insert(name.to_string());
+    }
+    Some(names)
 }

@@ -1,200 +1,240 @@
-//! Puts the problem, the library, the runtime and the crates that they name under one root.
+//! Puts the problem, the library, the runtime and the crates that they use under one root.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
-use super::{Folders, Loader, calls};
+use super::{Loader, RUNTIME_MODULE};
 use crate::build::Dependencies;
 use crate::model::Edition;
-use crate::workflows::bundle::crates::{self, Choice, Dialect, Fate, Home};
-use crate::workflows::bundle::source::Source;
-use crate::workflows::bundle::tree::{Extent, Kind, NodeId, Origin, ROOT, Tree};
-use crate::workflows::bundle::{Form, Request, runtime};
+use crate::support::rust_source::ModuleFolders;
+use crate::workflows::bundle::crates::{self, CrateModule, CratePolicy, Rewriter, Treatment};
+use crate::workflows::bundle::source::SourceFile;
+use crate::workflows::bundle::tree::{NodeId, Origin, ROOT, RootMacroImport, SourceRange};
+use crate::workflows::bundle::{BundleRequest, SolutionKind, runtime};
 
-/// The module of the runtime, where the root is a plain program.
-pub const RUNTIME: &str = "__casebook";
+/// The module that holds a problem which is not itself the root.
+const PROBLEM_MODULE: &str = "problem";
 
-/// Reads all that a bundle could hold.
-pub fn load(request: &Request<'_>) -> Result<Tree> {
-    let (choice, is_program) = (request.choice, request.form == Form::Program);
-    let mut loader = Loader {
-        tree: Tree::default(),
-        request,
-        dialect: Dialect::default(),
-    };
-    if !is_program {
-        loader.top_module(
-            None,
-            Origin::Runtime,
-            "mod crate",
-            runtime::source(request)?,
-        )?;
-    }
-    loader.dialect.crates = paths_of(choice, &choice.crates.direct, false);
-    loader
-        .dialect
-        .crates
-        .extend(is_program.then(|| ("casebook".into(), format!("crate::{RUNTIME}"))));
-    loader.dialect.root = (request.form == Form::InProgram).then_some("problem");
-    let (parent, name) = if is_program {
-        (None, "mod crate")
-    } else {
-        (Some(ROOT), "mod problem")
-    };
-    loader.top_module(parent, Origin::Problem, name, Source::read(request.module)?)?;
-    loader.dialect.root = None;
-    if let Some(library) = request.library {
-        loader.top_module(
-            Some(ROOT),
-            Origin::Library,
-            "mod lib",
-            Source::read(library)?,
-        )?;
-    }
-
-    let (mut wanted, mut loaded) = (std::mem::take(&mut loader.dialect.used), BTreeSet::new());
-    while let Some(path) = wanted.pop_first() {
-        if let Some(unit) = Unit::at(request, &path).filter(|_| loaded.insert(path)) {
-            let home = unit.home(request)?;
-            unit.load(&mut loader, Some(ROOT), home)?;
-            wanted.append(&mut loader.dialect.used);
-        }
-    }
-    calls::outline_all(&mut loader.tree);
-    Ok(loader.tree)
-}
-
-/// The paths that stand for these crates. With `renaming`, one that is left gets its own name back.
-fn paths_of(choice: Choice<'_>, crates: &Dependencies, renaming: bool) -> BTreeMap<String, String> {
-    let path = |(name, index): &(String, usize)| match (
-        choice.fate(*index),
-        &choice.crates.all[*index].name,
-    ) {
-        (Fate::WrittenIn, _) => Some((name.clone(), format!("crate::{}", choice.module(*index)))),
-        (_, own) => renaming.then(|| (name.clone(), format!("::{own}"))),
-    };
-    crates.iter().filter_map(path).collect()
-}
-
-/// Something that is written in as a crate.
+/// A crate that is written in, as a module of the root.
 #[derive(Clone, Copy)]
-enum Unit {
+enum Dependency {
+    /// The runtime, as the `casebook` crate of a plain program.
     Runtime,
+    /// One of the archive's crates, by its index.
     Crate(usize),
 }
 
-impl Unit {
-    fn at(request: &Request<'_>, path: &str) -> Option<Self> {
-        let (choice, module) = (request.choice, path.strip_prefix("crate::")?);
-        let index = (0..choice.crates.all.len()).find(|&index| choice.module(index) == module);
-        index
-            .map(Self::Crate)
-            .or((module == RUNTIME).then_some(Self::Runtime))
-    }
-
-    /// Its macros are known only once all its files have been read, so this reads them for that.
-    fn home(self, request: &Request<'_>) -> Result<Home> {
-        let (module, edition, features) = match self {
-            Self::Runtime => (RUNTIME.into(), Edition::E2024, Vec::new()),
-            Self::Crate(index) => {
-                let about = &request.choice.crates.all[index];
-                (
-                    request.choice.module(index),
-                    about.edition,
-                    about.features.clone(),
-                )
+impl Dependency {
+    /// Returns the dependency whose module has this `path` in the bundle, such as `crate::__rand`.
+    fn at_path(path: &str, policy: CratePolicy<'_>) -> Option<Self> {
+        let module_name = path.strip_prefix("crate::")?;
+        for index in 0..policy.crates.all.len() {
+            if policy.module_name(index) == module_name {
+                return Some(Self::Crate(index));
             }
-        };
-        let home = Home {
-            module,
-            edition,
-            features,
-            macros: BTreeSet::new(),
-        };
-        let mut trial = Loader {
-            tree: Tree::default(),
-            request,
-            dialect: Dialect::default(),
-        };
-        self.load(&mut trial, None, home.clone())?;
-        let exported = trial
-            .tree
-            .nodes
-            .into_iter()
-            .filter(|it| matches!(it.kind, Kind::Macro { exported: true, .. }));
-        Ok(Home {
-            macros: exported.flat_map(|node| node.names).collect(),
-            ..home
-        })
-    }
-
-    fn load(self, loader: &mut Loader<'_>, parent: Option<NodeId>, home: Home) -> Result<()> {
-        let (choice, mut declaration) = (loader.request.choice, format!("pub mod {}", home.module));
-        loader.dialect = Dialect {
-            home: Some(home),
-            ..Dialect::default()
-        };
-        let (origin, source) = match self {
-            Self::Runtime => (Origin::Runtime, runtime::source(loader.request)?),
-            Self::Crate(index) => {
-                let about = &choice.crates.all[index];
-                loader.dialect.crates = paths_of(choice, &about.dependencies, true);
-                declaration.insert_str(0, &crates::heading(about));
-                (Origin::Crate(index), Source::read(&about.root)?)
-            }
-        };
-        let id = NodeId(loader.tree.nodes.len());
-        loader.top_module(parent, origin, &declaration, source)?;
-        let left = choice.named(Fate::Left);
-        let hoisted = loader
-            .dialect
-            .hoisted
-            .iter()
-            .filter(|name| left.contains_key(name.as_str()));
-        loader
-            .tree
-            .hoisted
-            .extend(hoisted.map(|name| (id, name.clone())));
-        Ok(())
+        }
+        if module_name == RUNTIME_MODULE {
+            return Some(Self::Runtime);
+        }
+        None
     }
 }
 
 impl Loader<'_> {
-    fn top_module(
+    /// Loads the root module, the problem and the library. The root is the problem itself if the
+    /// solution is a plain program's `main`, and otherwise the runtime.
+    pub(super) fn load_problem_and_library(&mut self) -> Result<()> {
+        let request = self.request;
+        let is_problem_root = request.solution_kind == SolutionKind::ProgramMain;
+        if !is_problem_root {
+            self.add_root(Origin::Runtime, runtime::source(request)?)?;
+        }
+
+        self.rewriter.crate_paths = crate_paths_in_user_code(request);
+        let problem = SourceFile::read(request.module)?;
+        if is_problem_root {
+            self.add_root(Origin::Problem, problem)?;
+        } else {
+            if request.solution_kind == SolutionKind::RegisteredInProgram {
+                self.rewriter.program_module = Some(PROBLEM_MODULE);
+            }
+            let declaration = format!("mod {PROBLEM_MODULE}");
+            self.add_top_module(Some(ROOT), Origin::Problem, &declaration, problem)?;
+            self.rewriter.program_module = None;
+        }
+
+        if let Some(library_file) = request.library {
+            let library = SourceFile::read(library_file)?;
+            self.add_top_module(Some(ROOT), Origin::Library, "mod lib", library)?;
+        }
+        Ok(())
+    }
+
+    /// Loads each crate that the code loaded so far uses and that is to be written in, then the
+    /// crates that those crates use, and so on.
+    pub(super) fn load_dependencies(&mut self) -> Result<()> {
+        let mut wanted_paths = std::mem::take(&mut self.rewriter.used_crate_paths);
+        let mut loaded_paths = BTreeSet::new();
+        while let Some(path) = wanted_paths.pop_first() {
+            let Some(dependency) = Dependency::at_path(&path, self.request.crate_policy) else {
+                continue;
+            };
+            if loaded_paths.insert(path) {
+                let module = self.crate_module_of(dependency)?;
+                self.load_dependency(dependency, Some(ROOT), module)?;
+                wanted_paths.append(&mut self.rewriter.used_crate_paths);
+            }
+        }
+        Ok(())
+    }
+
+    /// Describes the module that `dependency` becomes.
+    ///
+    /// Its exported macros are known only once all of its files have been read. So this function
+    /// loads the dependency into a separate tree, which it then discards.
+    fn crate_module_of(&self, dependency: Dependency) -> Result<CrateModule> {
+        let policy = self.request.crate_policy;
+        let mut module = match dependency {
+            Dependency::Runtime => CrateModule {
+                name: RUNTIME_MODULE.into(),
+                edition: Edition::E2024,
+                features: Vec::new(),
+                exported_macros: BTreeSet::new(),
+            },
+            Dependency::Crate(index) => CrateModule {
+                name: policy.module_name(index),
+                edition: policy.crates.all[index].edition,
+                features: policy.crates.all[index].features.clone(),
+                exported_macros: BTreeSet::new(),
+            },
+        };
+
+        let mut trial = Loader::new(self.request);
+        trial.load_dependency(dependency, None, module.clone())?;
+        for id in trial.tree.ids() {
+            let node = &trial.tree[id];
+            if node.is_exported_macro() {
+                module.exported_macros.extend(node.names.iter().cloned());
+            }
+        }
+        Ok(module)
+    }
+
+    /// Loads `dependency` as the `module` under `parent`, or with `None` as the root of the tree.
+    fn load_dependency(
+        &mut self,
+        dependency: Dependency,
+        parent: Option<NodeId>,
+        module: CrateModule,
+    ) -> Result<()> {
+        let policy = self.request.crate_policy;
+        let declaration = format!("pub mod {}", module.name);
+        self.rewriter = Rewriter::for_crate(module);
+        let id = match dependency {
+            Dependency::Runtime => {
+                let source = runtime::source(self.request)?;
+                self.add_top_module(parent, Origin::Runtime, &declaration, source)?
+            }
+            Dependency::Crate(index) => {
+                let krate = &policy.crates.all[index];
+                self.rewriter.crate_paths = crate_paths_in_crate(policy, &krate.dependencies);
+                let declaration = crates::module_heading(krate) + &declaration;
+                let source = SourceFile::read(&krate.root)?;
+                self.add_top_module(parent, Origin::Crate(index), &declaration, source)?
+            }
+        };
+
+        let judge_crates = policy.crates_by_name(Treatment::LeftToJudge);
+        for crate_name in &self.rewriter.external_macro_crates {
+            if judge_crates.contains_key(crate_name.as_str()) {
+                self.tree.root_macro_imports.push(RootMacroImport {
+                    importer: id,
+                    crate_name: crate_name.clone(),
+                });
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds `source` as the root module of the tree.
+    fn add_root(&mut self, origin: Origin, source: SourceFile) -> Result<NodeId> {
+        // The root's declaration is never written. It only gives the root its name.
+        self.add_top_module(None, origin, "mod crate", source)
+    }
+
+    /// Adds the root file of the problem, the library, the runtime or a crate as a module under
+    /// `parent`. `declaration` is the text before the module's `{`, and ends with its name.
+    fn add_top_module(
         &mut self,
         parent: Option<NodeId>,
         origin: Origin,
         declaration: &str,
-        source: Source,
-    ) -> Result<()> {
-        let folders = Folders::beside(&source.path);
-        // The root's own text does not declare these modules.
-        let id = self.add(
-            parent,
-            origin,
-            Extent {
-                source: 0,
-                range: 0..0,
-            },
-            Kind::Omitted,
-        );
-        self.tree.nodes[id.0]
-            .names
-            .extend(declaration.rsplit(' ').next().map(String::from));
-        self.fill_from_file(id, declaration.into(), source, &folders)
+        source: SourceFile,
+    ) -> Result<NodeId> {
+        // No source holds the declaration of such a module.
+        let empty_range = SourceRange {
+            source: 0,
+            bytes: 0..0,
+        };
+        let id = self.tree.add_node(parent, origin, empty_range);
+        if let Some((_, name)) = declaration.rsplit_once(' ') {
+            self.tree[id].names.push(name.to_owned());
+        }
+        let folders = ModuleFolders::beside(&source.path);
+        self.fill_module_from_source(id, declaration.into(), source, &folders)?;
+        Ok(id)
     }
 
-    /// The file as it reads among all the others.
-    pub(super) fn rewritten(&mut self, source: Source) -> Result<Source> {
-        for path in self.dialect.macro_sources(&source) {
-            if let Some(unit) = Unit::at(self.request, &path) {
-                self.dialect.load_macros(&unit.home(self.request)?);
+    /// Returns `source` rewritten so that it means the same as a part of the bundle. First tells
+    /// the rewriter of the macros that the source loads with `#[macro_use] extern crate`.
+    pub(super) fn rewrite_for_bundle(&mut self, source: SourceFile) -> Result<SourceFile> {
+        for path in self.rewriter.paths_of_macro_use_crates(&source) {
+            if let Some(dependency) = Dependency::at_path(&path, self.request.crate_policy) {
+                let module = self.crate_module_of(dependency)?;
+                self.rewriter.bring_macros_into_scope(&module);
+            } else if let Some(crate_name) = path.strip_prefix("::") {
+                self.rewriter
+                    .external_macro_crates
+                    .insert(crate_name.into());
             }
-            self.dialect
-                .hoisted
-                .extend(path.strip_prefix("::").map(String::from));
         }
-        self.dialect.rewrite(source)
+        self.rewriter.rewrite(&source)
     }
+}
+
+/// Returns the path in the bundle of each crate that the user's code can name and that is written
+/// in, by the name that the user's code has for the crate.
+fn crate_paths_in_user_code(request: &BundleRequest<'_>) -> BTreeMap<String, String> {
+    let policy = request.crate_policy;
+    let mut paths = BTreeMap::new();
+    for (name, index) in &policy.crates.direct {
+        if policy.treatment(*index) == Treatment::WrittenIn {
+            let path = format!("crate::{}", policy.module_name(*index));
+            paths.insert(name.clone(), path);
+        }
+    }
+    if request.solution_kind == SolutionKind::ProgramMain {
+        paths.insert("casebook".into(), format!("crate::{RUNTIME_MODULE}"));
+    }
+    paths
+}
+
+/// Returns the path in the bundle of each of a crate's `dependencies`, by the name that the crate
+/// has for the dependency. A dependency that is not written in gets its own name back, in case the
+/// crate has renamed it.
+fn crate_paths_in_crate(
+    policy: CratePolicy<'_>,
+    dependencies: &Dependencies,
+) -> BTreeMap<String, String> {
+    let mut paths = BTreeMap::new();
+    for (name, index) in dependencies {
+        let path = if policy.treatment(*index) == Treatment::WrittenIn {
+            format!("crate::{}", policy.module_name(*index))
+        } else {
+            format!("::{}", policy.crates.all[*index].name)
+        };
+        paths.insert(name.clone(), path);
+    }
+    paths
 }

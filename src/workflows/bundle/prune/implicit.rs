@@ -3,165 +3,243 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::{Pruner, Pruning};
-use crate::workflows::bundle::imports::NamePath;
-use crate::workflows::bundle::outline::{Header, Outline};
-use crate::workflows::bundle::tree::{Kind, NodeId, Origin};
+use crate::workflows::bundle::imports::{Import, NamePath};
+use crate::workflows::bundle::outline::{ImplHeader, Outline};
+use crate::workflows::bundle::resolve::Access;
+use crate::workflows::bundle::tree::{Node, NodeId, NodeKind, Origin};
 
-/// How many aliases may stand between an `impl` and its type.
-const MAX_ALIASES: usize = 8;
+/// How many aliases may stand between an `impl` and its type. The limit ends a cycle of aliases.
+const MAX_ALIAS_DEPTH: usize = 8;
 
 impl Pruner<'_> {
-    /// Keeps whatever the code kept so far could be using in these ways.
-    pub(super) fn keep_implicit(&mut self) {
+    /// Keeps whatever the code kept so far could be using without naming it.
+    pub(super) fn keep_implicitly_used(&mut self) {
         for id in self.tree.ids() {
-            if !self.is_kept(id) && self.is_implied(id) {
+            if !self.is_kept(id) && self.is_implicitly_used(id) {
                 self.keep(id);
             }
         }
-        let (own, imported) = (self.active.clone(), self.glob_scopes.clone());
-        for module in own.union(&imported) {
-            self.keep_in_scope(*module, own.contains(module), &mut HashSet::new());
+
+        let scopes = self.modules_with_code.union(&self.block_glob_modules);
+        let scopes: Vec<NodeId> = scopes.copied().collect();
+        for module in scopes {
+            let access = if self.modules_with_code.contains(&module) {
+                Access::AllItems
+            } else {
+                Access::PublicItems
+            };
+            self.keep_traits_in_scope(module, access, &mut HashSet::new());
         }
     }
 
-    fn is_implied(&self, id: NodeId) -> bool {
+    /// Returns whether the kept code may use the node `id`, although no path leads to the node.
+    fn is_implicitly_used(&self, id: NodeId) -> bool {
         let node = &self.tree[id];
         match &node.kind {
-            Kind::TraitImpl(header) => self.is_in_use(node.module, header),
-            Kind::Member => {
-                node.names
-                    .iter()
-                    .all(|name| self.is_called(name, node.origin))
-                    && node
-                        .parent
-                        .is_some_and(|parent| match &self.tree[parent].kind {
-                            Kind::InherentImpl { header, .. } => {
-                                self.is_in_use(node.module, header)
-                            }
-                            _ => false,
-                        })
-            }
-            Kind::Call(outline) => self.is_call_implied(id, outline),
-            Kind::Unnamed => self.goes_with_module(id),
+            NodeKind::TraitImpl(header) => self.is_impl_in_use(node.module, header),
+            NodeKind::Member => self.is_member_used(node),
+            NodeKind::MacroCall(outline) => self.is_macro_call_used(id, outline),
+            NodeKind::Unnamed => self.keeps_unnamed_items(node.module),
             _ => false,
         }
     }
 
-    /// Whether code that can see a member of this origin mentions its name.
-    fn is_called(&self, member: &str, origin: Origin) -> bool {
-        self.user_members.contains(member)
-            || (origin == Origin::Runtime && self.runtime_members.contains(member))
+    /// Returns whether the name of a method or an associated constant is mentioned, and its type is
+    /// kept. A member without a name needs only the type.
+    fn is_member_used(&self, member: &Node) -> bool {
+        let mut names = member.names.iter();
+        if !names.all(|name| self.is_member_mentioned(name, member)) {
+            return false;
+        }
+        match member.parent.map(|parent| &self.tree[parent].kind) {
+            Some(NodeKind::InherentImpl { header, .. }) => {
+                self.is_impl_in_use(member.module, header)
+            }
+            _ => false,
+        }
     }
 
-    fn goes_with_module(&self, id: NodeId) -> bool {
-        self.pruning >= Pruning::ByName || self.active.contains(&self.tree[id].module)
-    }
-
-    fn is_call_implied(&self, id: NodeId, outline: &Outline) -> bool {
-        let node = &self.tree[id];
-        if self.tree.indirect_registrations.contains(&id) && !self.tree.has_entry() {
+    /// Returns whether kept code may mean the member `name` of `definer`, which is a trait or the
+    /// member itself.
+    fn is_member_mentioned(&self, name: &str, definer: &Node) -> bool {
+        if self.members_in_user_code.contains(name) {
             return true;
         }
-        let opaque = node.names.is_empty() && outline.impls.is_empty();
-        if opaque || (self.pruning >= Pruning::ByName && node.origin != Origin::Runtime) {
-            return self.goes_with_module(id);
-        }
-        let arguments = self.types(node.module, &node.mentions.paths, MAX_ALIASES);
-        outline.impls.iter().any(|header| {
-            // One of an impl's types is always our own. If the macro names none, it is given one.
-            let given = header.has_variables
-                && self
-                    .types(node.module, &header.paths, MAX_ALIASES)
-                    .is_empty();
-            self.is_in_use(node.module, header) && (!given || self.any_kept(&arguments))
-        })
+        // The runtime uses only its own members, and each of its modules imports the types whose
+        // members it uses. So the `self.bytes(…)` in `Output` does not keep `Input::bytes`.
+        let Some(mentioning_modules) = self.members_in_runtime.get(name) else {
+            return false;
+        };
+        definer.origin == Origin::Runtime
+            && mentioning_modules
+                .iter()
+                .any(|&module| self.has_item_in_scope_from(module, definer.module))
     }
 
-    /// Whether every one of our own traits and types in the header is kept.
-    fn is_in_use(&self, module: NodeId, header: &Header) -> bool {
+    /// Returns whether `module` defines or imports an item that is in `defining_module`.
+    fn has_item_in_scope_from(&self, module: NodeId, defining_module: NodeId) -> bool {
+        let in_scope = self.tree.items_and_imports(module).into_iter();
+        in_scope
+            .flat_map(|id| self.resolver.targets(id))
+            .any(|item| self.tree[item].module == defining_module)
+    }
+
+    /// Returns whether the items of `module` that define nothing visible are kept.
+    fn keeps_unnamed_items(&self, module: NodeId) -> bool {
+        self.pruning >= Pruning::ByName || self.modules_with_code.contains(&module)
+    }
+
+    /// Returns whether the macro call `id`, which may define the items in `outline`, is needed
+    /// although no kept code names those items.
+    fn is_macro_call_used(&self, id: NodeId, outline: &Outline) -> bool {
+        let call = &self.tree[id];
+        // The call may be what registers the solution.
+        if self.tree.indirect_registrations.contains(&id) && !self.tree.has_entry_point() {
+            return true;
+        }
+        let defines_nothing_visible = call.names.is_empty() && outline.impls.is_empty();
+        let is_cautious = self.pruning >= Pruning::ByName && call.origin != Origin::Runtime;
+        if defines_nothing_visible || is_cautious {
+            return self.keeps_unnamed_items(call.module);
+        }
+        outline
+            .impls
+            .iter()
+            .any(|header| self.is_macro_impl_in_use(call, header))
+    }
+
+    /// Returns whether an `impl` with this `header`, which the macro `call` writes, is in use.
+    fn is_macro_impl_in_use(&self, call: &Node, header: &ImplHeader) -> bool {
+        if !self.is_impl_in_use(call.module, header) {
+            return false;
+        }
+        // By the orphan rule, an `impl` is about a trait or a type of the bundle. If the header
+        // names no such item, then the item is among the macro's arguments.
+        let takes_type_from_arguments =
+            header.has_variables && self.types_named(call.module, &header.paths).is_empty();
+        if !takes_type_from_arguments {
+            return true;
+        }
+        self.is_any_type_available(&self.types_named(call.module, &call.mentions.paths))
+    }
+
+    /// Returns whether every trait and type that an `impl` in `module` names is kept, or belongs to
+    /// an external crate.
+    fn is_impl_in_use(&self, module: NodeId, header: &ImplHeader) -> bool {
         header
             .paths
             .iter()
-            .all(|path| self.any_kept(&self.types(module, [path], MAX_ALIASES)))
+            .all(|path| self.is_any_type_available(&self.types_named(module, [path])))
     }
 
-    /// Whether one of the candidates is kept. With none, the type is another crate's.
-    fn any_kept(&self, candidates: &BTreeSet<NodeId>) -> bool {
+    /// Returns whether one of the `candidates` for a type is kept. With no candidates the type
+    /// belongs to an external crate, and is always available.
+    fn is_any_type_available(&self, candidates: &BTreeSet<NodeId>) -> bool {
         candidates.is_empty() || candidates.iter().any(|&id| self.is_kept(id))
     }
 
-    /// Our own types and traits that the paths may name, behind at most so many aliases.
-    fn types<'p>(
+    /// Returns the bundle's own types and traits that `paths` may name in `module`, directly or
+    /// through aliases. A macro call stands for the types that it may define.
+    fn types_named<'p>(
         &self,
         module: NodeId,
         paths: impl IntoIterator<Item = &'p NamePath>,
-        aliases: usize,
     ) -> BTreeSet<NodeId> {
         let mut types = BTreeSet::new();
-        for id in paths
-            .into_iter()
-            .flat_map(|path| self.resolver.resolve(module, path).targets)
-        {
-            let node = &self.tree[id];
-            match node.kind {
-                Kind::Type { .. } | Kind::Trait { .. } | Kind::Call(_) => {
-                    types.insert(id);
-                }
-                Kind::Alias if aliases > 0 => {
-                    let meaning = node
-                        .mentions
-                        .paths
-                        .iter()
-                        .filter(|path| **path != node.names);
-                    types.extend(self.types(node.module, Vec::from_iter(meaning), aliases - 1));
-                }
-                _ => {}
-            }
+        for path in paths {
+            self.collect_types(module, path, MAX_ALIAS_DEPTH, &mut types);
         }
         types
     }
 
-    /// Keeps the traits in a module's scope whose members are mentioned, with the imports that
-    /// bring them there, and says whether there are any.
-    fn keep_in_scope(&mut self, module: NodeId, private: bool, seen: &mut HashSet<NodeId>) -> bool {
-        if !seen.insert(module) {
+    /// Adds the types and traits that `path` may name in `module` to `types`. Looks through at most
+    /// `aliases_left` aliases in a row.
+    fn collect_types(
+        &self,
+        module: NodeId,
+        path: &NamePath,
+        aliases_left: usize,
+        types: &mut BTreeSet<NodeId>,
+    ) {
+        for id in self.resolver.resolve(module, path).targets {
+            let node = &self.tree[id];
+            match node.kind {
+                NodeKind::Type { .. } | NodeKind::Trait { .. } | NodeKind::MacroCall(_) => {
+                    types.insert(id);
+                }
+                NodeKind::Alias if aliases_left > 0 => {
+                    // The mentions of `type A = B;` include `A` itself.
+                    for aliased in &node.mentions.paths {
+                        if *aliased != node.names {
+                            self.collect_types(node.module, aliased, aliases_left - 1, types);
+                        }
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// Keeps the traits in the scope of `module` whose members are mentioned, and the imports that
+    /// bring those traits there. Returns whether there is any such trait.
+    ///
+    /// `visited` holds the modules that globs have already led to, since globs can form a cycle.
+    fn keep_traits_in_scope(
+        &mut self,
+        module: NodeId,
+        access: Access,
+        visited: &mut HashSet<NodeId>,
+    ) -> bool {
+        if !visited.insert(module) {
             return false;
         }
-        let (tree, mut any) = (self.tree, false);
-        for id in tree.scope(module).filter(|&id| private || tree[id].public) {
-            let import = match &tree[id].kind {
-                Kind::Import(import) => Some(import),
-                _ => None,
-            };
-            let is_glob = import.is_some_and(|import| import.is_glob());
-            let targets = self.resolver.targets(id);
-            let mut needed = import.is_some_and(|import| {
-                let source = &*import.path()[0];
-                let guessed_unused = self.foreign.impossible.contains(source)
-                    || (self.pruning == Pruning::Tight && self.foreign.left.contains(source));
-                targets.is_empty() && import.may_act_unnamed() && !guessed_unused
-            });
-            for target in targets {
-                needed |= match &tree[target].kind {
-                    Kind::Trait { members: None } => true,
-                    Kind::Trait {
-                        members: Some(members),
-                    } => members
-                        .iter()
-                        .any(|member| self.is_called(member, tree[target].origin)),
-                    Kind::Call(outline) => outline.has_trait || is_glob,
-                    Kind::Module(_) if is_glob => {
-                        let private = self.resolver.sees_private(module, target);
-                        self.keep_in_scope(target, private, seen)
-                    }
-                    _ => false,
-                };
-            }
-            if needed {
+        let mut has_needed_trait = false;
+        for id in self.tree.items_and_imports(module) {
+            if self.resolver.is_visible(id, access) && self.supplies_needed_trait(id, visited) {
                 self.keep(id);
-                any = true;
+                has_needed_trait = true;
             }
         }
-        any
+        has_needed_trait
+    }
+
+    /// Returns whether the item or import `id` may bring a trait into scope that kept code needs.
+    /// For a glob, this also keeps the needed traits behind the glob.
+    fn supplies_needed_trait(&mut self, id: NodeId, visited: &mut HashSet<NodeId>) -> bool {
+        let tree = self.tree;
+        let import = tree[id].as_import();
+        let targets = self.resolver.targets(id);
+        if targets.is_empty() {
+            return import.is_some_and(|import| self.may_import_external_trait(import));
+        }
+
+        let is_glob = import.is_some_and(Import::is_glob);
+        let mut is_needed = false;
+        for target in targets {
+            is_needed |= match &tree[target].kind {
+                NodeKind::Trait { members: None } => true,
+                NodeKind::Trait {
+                    members: Some(members),
+                } => members
+                    .iter()
+                    .any(|member| self.is_member_mentioned(member, &tree[target])),
+                NodeKind::MacroCall(outline) => outline.has_trait || is_glob,
+                NodeKind::Module(_) if is_glob => {
+                    let access = self.resolver.glob_access(tree[id].module, target);
+                    self.keep_traits_in_scope(target, access, visited)
+                }
+                _ => false,
+            };
+        }
+        is_needed
+    }
+
+    /// Returns whether an import from outside the bundle is kept because it may be of a trait. The
+    /// members of such a trait are unknown.
+    fn may_import_external_trait(&self, import: &Import) -> bool {
+        let crate_name = import.first_segment();
+        let is_guessed_unused = self.external.impossible.contains(crate_name)
+            || (self.pruning == Pruning::Tight && self.external.left_to_judge.contains(crate_name));
+        import.may_matter_without_being_named() && !is_guessed_unused
     }
 }

@@ -1,18 +1,19 @@
-//! Selects what a solution needs: whatever it mentions, whatever that mentions, and so on.
+//! Selects what a solution needs: whatever it mentions, whatever that code mentions, and so on.
 
 mod implicit;
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::mentions::Mentions;
 use super::resolve::Resolver;
-use super::tree::{Kind, NodeId, Origin, ROOT, Tree};
+use super::tree::{NodeId, NodeKind, Origin, ROOT, Tree};
 
-/// How much to leave out. Each level keeps more than the one before it.
+/// How much to leave out. Each level keeps more than the level before it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
 pub(crate) enum Pruning {
-    /// As `ByScope`, with two guesses that can only fail by not compiling: an import from a
-    /// crate of the judge's is needed only if it is named, and a local `check` is not the checker.
+    /// As `ByScope`, with two guesses: an import from one of the judge's crates is needed only if
+    /// it is named, and a local variable such as `check` is not the registered checker. A wrong
+    /// guess can only keep the bundle from compiling.
     Tight,
     /// A name keeps the items that it can mean where it is written.
     ByScope,
@@ -22,210 +23,288 @@ pub(crate) enum Pruning {
     Nothing,
 }
 
+impl Pruning {
+    /// Every level, in the order in which they are tried.
+    pub(super) const SMALLEST_FIRST: [Self; 4] =
+        [Self::Tight, Self::ByScope, Self::ByName, Self::Nothing];
+}
+
 /// What goes into a bundle.
 #[derive(Default)]
 pub(super) struct Selection {
     pub kept: HashSet<NodeId>,
-    /// Each macro, with a module in which it is expanded.
-    pub expansions: BTreeSet<(NodeId, NodeId)>,
-    /// The foreign crates that the kept code names.
-    pub crates: BTreeSet<String>,
+    pub expansions: BTreeSet<Expansion>,
+    /// The names of the crates that the kept code uses, and that are not written in.
+    pub external_crates: BTreeSet<String>,
 }
 
-/// The crates that are not written in, as code spells them.
-pub(super) struct Foreign<'a> {
-    pub left: BTreeSet<&'a str>,
-    /// Those that the judge lacks too. What is imported from one is kept only if it is named, or
-    /// with `keeps_impossible`.
+/// A macro, and a module in which kept code may call that macro.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Expansion {
+    pub definition: NodeId,
+    pub module: NodeId,
+}
+
+/// The crates that are not written in, by the names that code uses for them.
+pub(super) struct ExternalCrates<'a> {
+    pub left_to_judge: BTreeSet<&'a str>,
+    /// The crates that cannot be written in, and that the judge lacks too.
     pub impossible: BTreeSet<&'a str>,
-    pub keeps_impossible: bool,
+    /// Whether every import from an impossible crate is kept. Otherwise such an import is kept only
+    /// if code names it.
+    pub keep_impossible_imports: bool,
 }
 
-/// Selects the nodes that the entry point needs.
+/// Selects the nodes that the bundle's `main` needs, at this level of pruning.
 pub(super) fn select(
     tree: &Tree,
     resolver: &Resolver<'_>,
     pruning: Pruning,
-    foreign: &Foreign<'_>,
+    external: &ExternalCrates<'_>,
 ) -> Selection {
     let mut pruner = Pruner {
         tree,
         resolver,
         pruning,
-        foreign,
+        external,
         selection: Selection::default(),
-        unread: Vec::new(),
-        active: BTreeSet::new(),
-        // `write!` calls it, and without it the call could silently go to a trait's method.
-        user_members: HashSet::from(["write_fmt"]),
-        runtime_members: HashSet::new(),
-        glob_scopes: BTreeSet::new(),
+        queue: Vec::new(),
+        modules_with_code: BTreeSet::new(),
+        // `write!` calls this method. Without it, the call could silently go to a trait's method.
+        members_in_user_code: HashSet::from(["write_fmt"]),
+        members_in_runtime: HashMap::new(),
+        block_glob_modules: BTreeSet::new(),
     };
-    for id in tree.ids().filter(|&id| is_root(tree, id, pruning, foreign)) {
-        pruner.keep(id);
-    }
-    while !pruner.unread.is_empty() {
-        while let Some((id, module)) = pruner.unread.pop() {
-            pruner.read(id, module);
+    for id in tree.ids() {
+        if pruner.is_kept_from_start(id) {
+            pruner.keep(id);
         }
-        pruner.keep_implicit();
     }
+    while !pruner.queue.is_empty() {
+        while let Some(QueuedNode { id, module }) = pruner.queue.pop() {
+            pruner.keep_mentioned_by(id, module);
+        }
+        pruner.keep_implicitly_used();
+    }
+
     let mut selection = pruner.selection;
-    let hoisted = tree
-        .hoisted
-        .iter()
-        .filter(|(module, _)| selection.kept.contains(module));
-    selection
-        .crates
-        .extend(hoisted.map(|(_, name)| name.clone()));
-    selection
-}
-
-fn is_root(tree: &Tree, id: NodeId, pruning: Pruning, foreign: &Foreign<'_>) -> bool {
-    let node = &tree[id];
-    match &node.kind {
-        Kind::Import(import) if foreign.impossible.contains(&*import.path()[0]) => {
-            foreign.keeps_impossible
+    for import in &tree.root_macro_imports {
+        if selection.kept.contains(&import.importer) {
+            selection.external_crates.insert(import.crate_name.clone());
         }
-        Kind::Omitted => false,
-        Kind::Entry { .. } | Kind::Essential => true,
-        _ if node.origin == Origin::Runtime => node.module == ROOT && node.defines("casebook"),
-        _ if matches!(node.origin, Origin::Crate(_)) => false,
-        _ => pruning == Pruning::Nothing,
     }
+    selection
 }
 
+/// A kept node whose mentions have not been followed yet.
+struct QueuedNode {
+    id: NodeId,
+    /// The module in which the node's names are looked up. For a macro, this is where it is called.
+    module: NodeId,
+}
+
+/// The state of one selection.
 struct Pruner<'a> {
     tree: &'a Tree,
     resolver: &'a Resolver<'a>,
     pruning: Pruning,
-    foreign: &'a Foreign<'a>,
+    external: &'a ExternalCrates<'a>,
     selection: Selection,
-    /// Kept code whose mentions are still to be followed, with the module that they are read in.
-    unread: Vec<(NodeId, NodeId)>,
+    queue: Vec<QueuedNode>,
     /// The modules that hold kept code, rather than only imports and other modules.
-    active: BTreeSet<NodeId>,
-    /// The members that the user's kept code mentions, and those that the runtime's does.
-    user_members: HashSet<&'a str>,
-    runtime_members: HashSet<&'a str>,
-    /// The modules that kept code imports with a glob inside a block.
-    glob_scopes: BTreeSet<NodeId>,
+    modules_with_code: BTreeSet<NodeId>,
+    /// The names of the members that kept code outside the runtime mentions.
+    members_in_user_code: HashSet<&'a str>,
+    /// The names of the members that the runtime's kept code mentions, each with the modules in
+    /// which that code is.
+    members_in_runtime: HashMap<&'a str, BTreeSet<NodeId>>,
+    /// The modules from which kept code imports `*` inside a block.
+    block_glob_modules: BTreeSet<NodeId>,
 }
 
 impl<'a> Pruner<'a> {
+    /// Returns whether a node is kept even if no other code needs it.
+    fn is_kept_from_start(&self, id: NodeId) -> bool {
+        let node = &self.tree[id];
+        if let Some(import) = node.as_import()
+            && self.external.impossible.contains(import.first_segment())
+        {
+            return self.external.keep_impossible_imports;
+        }
+        match (&node.kind, node.origin) {
+            (NodeKind::Omitted, _) => false,
+            (NodeKind::EntryPoint { .. } | NodeKind::AlwaysKept, _) => true,
+            // This is `extern crate self as casebook;`, which no path leads through.
+            (_, Origin::Runtime) => node.module == ROOT && node.defines("casebook"),
+            (_, Origin::Crate(_)) => false,
+            (_, Origin::Problem | Origin::Library) => self.pruning == Pruning::Nothing,
+        }
+    }
+
     fn is_kept(&self, id: NodeId) -> bool {
         self.selection.kept.contains(&id)
     }
 
-    fn keep(&mut self, id: NodeId) {
-        for id in self.tree.lineage(id) {
-            if !self.selection.kept.insert(id) {
+    /// Keeps a node and the nodes around it, and queues those that were not kept before.
+    fn keep(&mut self, innermost: NodeId) {
+        for id in self.tree.path_to_root(innermost) {
+            let is_new = self.selection.kept.insert(id);
+            if !is_new {
                 break;
             }
-            // The names in a macro mean what they do where it is called.
+            // The names in a macro are looked up where it is called, so `keep_macro` queues it.
             if !self.tree[id].is_macro() {
-                self.unread.push((id, self.tree[id].module));
+                let module = self.tree[id].module;
+                self.queue.push(QueuedNode { id, module });
             }
         }
     }
 
     fn keep_all(&mut self, ids: impl IntoIterator<Item = NodeId>) {
-        ids.into_iter().for_each(|id| self.keep(id));
+        for id in ids {
+            self.keep(id);
+        }
     }
 
-    fn expand(&mut self, definition: NodeId, module: NodeId) {
-        // The user's namesake of a standard macro is not in scope in the runtime.
-        let in_runtime = |id: NodeId| self.tree[id].origin == Origin::Runtime;
-        if in_runtime(module) && !in_runtime(definition) {
+    /// Keeps the macro `definition` for a call in `module`, and queues the macro for that module.
+    fn keep_macro(&mut self, definition: NodeId, module: NodeId) {
+        // The user's macros are not in scope in the runtime, even if one has the name of a standard
+        // macro that the runtime calls.
+        let is_in_runtime = |id: NodeId| self.tree[id].origin == Origin::Runtime;
+        if is_in_runtime(module) && !is_in_runtime(definition) {
             return;
         }
         self.keep(definition);
-        if self.selection.expansions.insert((definition, module)) {
-            self.unread.push((definition, module));
+        let expansion = Expansion { definition, module };
+        if self.selection.expansions.insert(expansion) {
+            self.queue.push(QueuedNode {
+                id: definition,
+                module,
+            });
         }
     }
 
-    /// Keeps what a node mentions, taking it to be written in `module`.
-    fn read(&mut self, id: NodeId, module: NodeId) {
-        let (node, resolver) = (&self.tree[id], self.resolver);
+    /// Keeps what the node `id` mentions, looking its names up in `module`.
+    fn keep_mentioned_by(&mut self, id: NodeId, module: NodeId) {
+        let node = &self.tree[id];
         match &node.kind {
-            Kind::Module(_) | Kind::Use { .. } => return,
-            Kind::Import(import) => {
-                self.note_crate(module, &import.path()[0]);
-                return self.keep_all(resolver.resolve_import(module, import.path()).steps);
+            NodeKind::Module(_) | NodeKind::Use { .. } => {}
+            NodeKind::Import(import) => {
+                self.note_external_crate(module, import.first_segment());
+                let resolution = self.resolver.resolve_import(module, import.path());
+                self.keep_all(resolution.steps);
             }
-            _ => self.active.insert(module),
-        };
-        let mentions = &node.mentions;
-        let members = match node.origin {
-            Origin::Runtime => &mut self.runtime_members,
-            _ => &mut self.user_members,
-        };
-        members.extend(mentions.members.iter().map(String::as_str));
+            _ => {
+                self.modules_with_code.insert(module);
+                self.keep_mentions(&node.mentions, node.origin, module);
+            }
+        }
+    }
+
+    /// Keeps what the `mentions` of some code with this `origin` mean in `module`.
+    fn keep_mentions(&mut self, mentions: &'a Mentions, origin: Origin, module: NodeId) {
+        for member in &mentions.members {
+            if origin == Origin::Runtime {
+                let modules = self.members_in_runtime.entry(member).or_default();
+                modules.insert(module);
+            } else {
+                self.members_in_user_code.insert(member);
+            }
+        }
         for path in &mentions.paths {
-            self.follow(module, path, mentions);
+            self.keep_path(module, path, &mentions.locals);
         }
         for path in &mentions.macros {
-            let targets = self.follow(module, path, mentions);
-            let renamed = targets
-                .into_iter()
-                .filter(|&target| self.tree[target].is_macro());
-            for definition in resolver.macros(&path[path.len() - 1]).chain(renamed) {
-                self.expand(definition, module);
-            }
+            self.keep_called_macros(module, path, &mentions.locals);
         }
         for path in &mentions.globs {
-            let targets = resolver.resolve(module, path).targets;
-            self.keep_all(targets.iter().copied());
-            self.glob_scopes
-                .extend(targets.into_iter().filter(|&id| self.tree[id].is_module()));
+            for target in self.resolver.resolve(module, path).targets {
+                self.keep(target);
+                if self.tree[target].is_module() {
+                    self.block_glob_modules.insert(target);
+                }
+            }
         }
-        if self.pruning >= Pruning::ByName && node.origin != Origin::Runtime {
-            self.keep_namesakes(module, mentions);
+        if self.pruning >= Pruning::ByName && origin != Origin::Runtime {
+            self.keep_all_with_same_names(module, mentions);
         }
     }
 
-    /// Keeps what a path leads through, and returns where it ends.
-    fn follow(&mut self, module: NodeId, path: &[String], of: &Mentions) -> BTreeSet<NodeId> {
-        let found = self.resolver.resolve(module, path);
+    /// Keeps everything that a `path` in `module` leads through, and returns the items at its end.
+    /// `locals` are the names that the code around the path binds itself.
+    fn keep_path(
+        &mut self,
+        module: NodeId,
+        path: &[String],
+        locals: &BTreeSet<String>,
+    ) -> BTreeSet<NodeId> {
+        let resolution = self.resolver.resolve(module, path);
         if let [name] = path {
-            let only_modules = found.targets.iter().all(|&id| self.tree[id].is_module());
-            let is_variable = (only_modules && !found.targets.is_empty())
-                || (self.pruning == Pruning::Tight && self.tree.other_parts.contains(name));
-            if is_variable && of.locals.contains(name) {
+            if locals.contains(name) && self.means_local(name, &resolution.targets) {
                 return BTreeSet::new();
             }
         } else {
-            self.note_crate(module, &path[0]);
+            self.note_external_crate(module, &path[0]);
         }
-        self.keep_all(found.steps);
-        found.targets
+        self.keep_all(resolution.steps);
+        resolution.targets
     }
 
-    fn keep_namesakes(&mut self, module: NodeId, mentions: &'a Mentions) {
+    /// Returns whether a bare `name` is taken to mean a local variable, although the items
+    /// `targets` have that name too.
+    fn means_local(&self, name: &str, targets: &BTreeSet<NodeId>) -> bool {
+        // A module's name never stands alone in an expression.
+        let names_only_modules =
+            !targets.is_empty() && targets.iter().all(|&id| self.tree[id].is_module());
+        let is_guessed =
+            self.pruning == Pruning::Tight && self.tree.other_registered.contains(name);
+        names_only_modules || is_guessed
+    }
+
+    /// Keeps every macro that a call of `path` in `module` may mean.
+    fn keep_called_macros(&mut self, module: NodeId, path: &[String], locals: &BTreeSet<String>) {
+        let targets = self.keep_path(module, path, locals);
+        // A macro can be in scope without any path leading to it, so its name is enough.
+        let resolver = self.resolver;
+        for definition in resolver.macros_named(&path[path.len() - 1]) {
+            self.keep_macro(definition, module);
+        }
+        // An import may have given a macro another name.
+        for target in targets {
+            if self.tree[target].is_macro() {
+                self.keep_macro(target, module);
+            }
+        }
+    }
+
+    /// Keeps each item outside the runtime whose name occurs in `mentions`, in whatever module the
+    /// item is. `module` is where the mentioning code is.
+    fn keep_all_with_same_names(&mut self, module: NodeId, mentions: &'a Mentions) {
         let resolver = self.resolver;
         for word in mentions.words() {
-            for id in resolver.named(word) {
-                match self.tree[id].origin {
-                    Origin::Runtime => {}
-                    _ if self.tree[id].is_macro() => self.expand(id, module),
-                    _ => self.keep(id),
+            for id in resolver.nodes_named(word) {
+                if self.tree[id].origin == Origin::Runtime {
+                    continue;
+                }
+                if self.tree[id].is_macro() {
+                    self.keep_macro(id, module);
+                } else {
+                    self.keep(id);
                 }
             }
         }
     }
 
-    /// Records a foreign crate, unless a module of that name is meant.
-    fn note_crate(&mut self, module: NodeId, name: &String) {
-        if !self.foreign.left.contains(&**name) && !self.foreign.impossible.contains(&**name) {
+    /// Records that the bundle needs the external crate `name`, if a path that starts with `name`
+    /// means such a crate in `module`.
+    fn note_external_crate(&mut self, module: NodeId, name: &str) {
+        if !self.external.left_to_judge.contains(name) && !self.external.impossible.contains(name) {
             return;
         }
-        let local = self
-            .resolver
-            .resolve(module, std::slice::from_ref(name))
-            .targets;
-        if !local.iter().any(|&id| self.tree[id].is_module()) {
-            self.selection.crates.insert(name.clone());
+        let targets = self.resolver.resolve(module, &[name.to_owned()]).targets;
+        let is_hidden_by_module = targets.iter().any(|&id| self.tree[id].is_module());
+        if !is_hidden_by_module {
+            self.selection.external_crates.insert(name.to_owned());
         }
     }
 }
