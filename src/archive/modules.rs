@@ -1,99 +1,117 @@
 //! Finds the modules under `problems/`, and writes the `mod` items that bring them into a crate.
 //!
-//! This file is also the build script of `problems/`, so it uses only `std`.
-
-#[path = "one_crate.rs"]
-mod one_crate;
-#[path = "shape.rs"]
-#[allow(dead_code, reason = "the build script needs only some of it")]
-pub(crate) mod shape;
+//! The build script of `problems/` is compiled with this file too, so the file uses only `std`.
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+// RENAME: archive::modules::shape::Shape -> support::rust_source::ScannedSource
+#[allow(unused_imports, reason = "the build script does not use the old name")]
+pub(crate) mod shape {
+    pub(crate) use crate::support::rust_source::ScannedSource as Shape;
+}
+
 /// How deep folders may nest under `problems/` and `cases/`.
 pub const MAX_DEPTH: usize = 32;
 
-/// The shared library's root, relative to `problems/`.
+/// The shared library's root file, relative to `problems/`.
 pub const LIBRARY: &str = "_lib/mod.rs";
 
-/// What a scan found.
+/// What [`scan`] found.
 #[derive(Default)]
 pub struct Scan {
     /// Each problem's id and root file, in no order.
     pub modules: Vec<(String, PathBuf)>,
-    /// What could not be scanned, and why.
+    /// Each folder that could not be listed, and the reason.
     pub errors: Vec<(PathBuf, String)>,
 }
 
-/// Scans `problems`. A missing folder holds no modules.
+/// Finds every problem's module under the folder `problems`. A missing folder holds no modules.
 pub fn scan(problems: &Path) -> Scan {
     let mut scan = Scan::default();
     if problems.exists() {
-        visit(problems, "", &mut Vec::new(), &mut scan);
+        scan_folder(problems, "", &mut Vec::new(), &mut scan);
     }
     scan
 }
 
-fn visit(folder: &Path, prefix: &str, above: &mut Vec<PathBuf>, scan: &mut Scan) {
-    let entries = match enter(folder, above) {
+/// Adds the modules at any depth of `folder` to `scan`. Their ids start with `id_prefix`.
+/// `ancestors` holds the real paths of the folders around `folder`.
+fn scan_folder(folder: &Path, id_prefix: &str, ancestors: &mut Vec<PathBuf>, scan: &mut Scan) {
+    let entries = match enter_folder(folder, ancestors) {
         Ok(entries) => entries,
-        Err(error) => return scan.errors.push((folder.into(), error.to_string())),
+        Err(error) => {
+            scan.errors.push((folder.into(), error.to_string()));
+            return;
+        }
     };
     for entry in entries {
-        let (path, name) = (entry.path(), entry.file_name());
-        let name = name.to_string_lossy();
+        let path = entry.path();
+        let file_name = entry.file_name();
+        let name = file_name.to_string_lossy();
         if name.starts_with(['_', '.']) {
             continue;
         }
         if is_folder(&entry) {
-            let root = path.join("mod.rs");
-            if root.exists() {
-                scan.modules.push((format!("{prefix}{name}"), root));
-            } else if !path.join("CACHEDIR.TAG").exists() {
-                visit(&path, &format!("{prefix}{name}/"), above, scan);
+            let root_file = path.join("mod.rs");
+            if root_file.exists() {
+                scan.modules.push((format!("{id_prefix}{name}"), root_file));
+            } else if !is_cache_folder(&path) {
+                scan_folder(&path, &format!("{id_prefix}{name}/"), ancestors, scan);
             }
         } else if let Some(stem) = name.strip_suffix(".rs") {
-            scan.modules.push((format!("{prefix}{stem}"), path));
+            scan.modules.push((format!("{id_prefix}{stem}"), path));
         }
     }
-    above.pop();
+    ancestors.pop();
 }
 
-/// Lists `folder` and pushes it on `above`, unless it is too deep or a link back to one of those.
-pub fn enter(folder: &Path, above: &mut Vec<PathBuf>) -> io::Result<Vec<fs::DirEntry>> {
-    if above.len() > MAX_DEPTH {
+/// Returns whether a tool has marked `folder` as its cache, as cargo marks `target/`.
+fn is_cache_folder(folder: &Path) -> bool {
+    folder.join("CACHEDIR.TAG").exists()
+}
+
+// RENAME: enter -> enter_folder
+#[allow(unused_imports, reason = "the build script does not use the old name")]
+pub use self::enter_folder as enter;
+
+/// Returns the entries of `folder`, for a recursive walk.
+///
+/// `ancestors` holds the real paths of the folders that the walk is inside. On success this
+/// function pushes the real path of `folder`, and the caller pops that path when it leaves the
+/// folder. Fails if the folder is too deep, or is a link back to a folder around it.
+pub fn enter_folder(folder: &Path, ancestors: &mut Vec<PathBuf>) -> io::Result<Vec<fs::DirEntry>> {
+    if ancestors.len() > MAX_DEPTH {
         return Err(io::Error::other(format!(
             "folders nest more than {MAX_DEPTH} deep here"
         )));
     }
-    let real = match (above.last(), folder.file_name()) {
+    let real_path = match (ancestors.last(), folder.file_name()) {
         (Some(parent), Some(name)) if !folder.is_symlink() => parent.join(name),
         _ => folder.canonicalize()?,
     };
-    if above.iter().any(|outer| outer.starts_with(&real)) {
+    let loops_back = ancestors
+        .iter()
+        .any(|ancestor| ancestor.starts_with(&real_path));
+    if loops_back {
         return Err(io::Error::other(
             "this link loops back to a folder that holds it; remove it",
         ));
     }
     let entries = fs::read_dir(folder)?.collect::<io::Result<_>>()?;
-    above.push(real);
+    ancestors.push(real_path);
     Ok(entries)
 }
 
-/// Whether the entry is a folder or a link to one.
+/// Returns whether the entry is a folder or a link to a folder.
 pub fn is_folder(entry: &fs::DirEntry) -> bool {
-    entry
-        .file_type()
-        .is_ok_and(|kind| kind.is_dir() || (kind.is_symlink() && entry.path().is_dir()))
+    let Ok(file_type) = entry.file_type() else {
+        return false;
+    };
+    file_type.is_dir() || (file_type.is_symlink() && entry.path().is_dir())
 }
 
-/// The item that makes `file` the module `name`.
+/// Returns the Rust item that declares `file` as the module `name`.
 pub fn module_item(name: &str, file: &Path) -> String {
     format!("#[path = {:?}]\nmod {name};\n", file.to_string_lossy())
-}
-
-#[allow(dead_code, reason = "the runner does not call it")]
-fn main() -> io::Result<()> {
-    one_crate::write()
 }

@@ -1,153 +1,210 @@
-//! The build script of `problems/`: it makes one crate of all problems, for rust-analyzer, clippy and
-//! their own tests. It uses only `std`.
+//! Makes one crate of all problems, for rust-analyzer, clippy and the problems' own tests.
+//!
+//! Only the build script of `problems/` is compiled with this file, so the file uses only `std`.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
-use super::shape::Shape;
-use super::{LIBRARY, module_item, scan};
+use super::modules::{LIBRARY, module_item, scan};
+use crate::support::rust_source::{self, ScannedSource};
 
-/// Nothing calls a program's `main` here, and some attributes mean something only at a crate's root.
-const AS_MODULE: &str = "#[allow(dead_code, unused_attributes)]\n";
+/// The attribute for a program that is used as a module. Nothing calls its `main` there, and some
+/// of its attributes mean something only at a crate's root.
+const ALLOW_PROGRAM_AS_MODULE: &str = "#[allow(dead_code, unused_attributes)]\n";
 
-/// rust-analyzer makes the most of a file that would stop a compiler.
+/// The attribute for a module that only editors see. rust-analyzer is still of use in a file that
+/// would stop a compiler.
 const EDITORS_ONLY: &str = "#[cfg(rust_analyzer)]\n";
 
-/// Lists every module for `problems/_cargo/modules.rs`.
-pub fn write() -> io::Result<()> {
-    let variable = |name| {
-        env::var_os(name)
-            .map(PathBuf::from)
-            .ok_or(io::ErrorKind::NotFound)
-    };
-    let (problems, out) = (variable("CARGO_MANIFEST_DIR")?, variable("OUT_DIR")?);
-    let root = problems.parent().unwrap_or(&problems);
+/// Patterns of tokens that affect a whole crate, or that work only in its root file.
+const CRATE_WIDE_PATTERNS: [&str; 9] = [
+    "extern crate",
+    "macro_export",
+    "global_allocator",
+    "no_mangle",
+    "# ! [ feature",
+    "# ! [ recursion_limit",
+    "# ! [ no_main",
+    "# ! [ no_std",
+    "# ! [ forbid",
+];
+
+/// An edition is a year of this many digits.
+const EDITION_DIGITS: usize = 4;
+
+/// Writes `modules.rs` in cargo's `OUT_DIR`, with a `mod` item for every problem.
+/// `problems/_cargo/modules.rs` includes that file.
+pub fn write_module_list() -> io::Result<()> {
+    let problems = path_from_variable("CARGO_MANIFEST_DIR")?;
+    let out_dir = path_from_variable("OUT_DIR")?;
     println!("cargo::rerun-if-changed={}", problems.display());
     println!("cargo::rustc-check-cfg=cfg(has_library, rust_analyzer)");
     if problems.join(LIBRARY).exists() {
         println!("cargo::rustc-cfg=has_library");
     }
 
-    // casebook only wants to learn how cargo would call the compiler.
-    if env::var_os("CASEBOOK_RECIPE").is_some() {
-        return fs::write(out.join("modules.rs"), "");
-    }
+    // With this variable, casebook only wants to learn how cargo would call the compiler.
+    let items = if env::var_os("CASEBOOK_RECIPE").is_some() {
+        String::new()
+    } else {
+        module_items(&problems, &out_dir)?
+    };
+    fs::write(out_dir.join("modules.rs"), items)
+}
 
-    let own_edition = edition_in(&problems.join("Cargo.toml"), "[package]");
-    let default_edition = edition_in(&root.join("runner.toml"), "[defaults]");
-    let mut modules = scan(&problems).modules;
+fn path_from_variable(name: &str) -> io::Result<PathBuf> {
+    match env::var_os(name) {
+        Some(value) => Ok(PathBuf::from(value)),
+        None => Err(io::ErrorKind::NotFound.into()),
+    }
+}
+
+/// Returns a `mod` item for each problem under `problems`, and warns of the problems that only
+/// editors will see. Programs that have to be changed are copied into `out_dir`.
+fn module_items(problems: &Path, out_dir: &Path) -> io::Result<String> {
+    let archive = problems.parent().unwrap_or(problems);
+    let crate_edition = read_edition(&problems.join("Cargo.toml"), Some("[package]"));
+    let default_edition = read_edition(&archive.join("runner.toml"), Some("[defaults]"));
+    let mut modules = scan(problems).modules;
     modules.sort();
-    let (mut source, mut taken, mut apart) = (String::new(), BTreeSet::new(), Vec::new());
+
+    let mut items = String::new();
+    let mut used_names = BTreeSet::new();
+    let mut left_out = Vec::new();
     for (id, file) in modules {
-        let words = id
-            .split(|c: char| !c.is_ascii_alphanumeric())
-            .filter(|word| !word.is_empty());
-        let mut name = words.fold("p".to_owned(), |name, word| {
-            name + "_" + &word.to_lowercase()
-        });
-        while !taken.insert(name.clone()) {
-            name.push_str("_again");
-        }
-        let (item, text) = (
-            module_item(&name, &file),
-            text_of(&file).unwrap_or_default(),
-        );
-        let edition = edition_in(&root.join("cases").join(&id).join("problem.toml"), "");
-        let shape = Shape::of(&text);
-        let is_program = shape.is_program();
-        let is_foreign = edition
-            .or(default_edition.clone())
-            .is_some_and(|it| Some(it) != own_edition);
-        if is_foreign || (is_program && needs_a_root(&shape)) {
-            source += &format!("{EDITORS_ONLY}{item}");
-            apart.push(id);
+        let name = unique_module_name(&id, &mut used_names);
+        let text = read_regular_file(&file).unwrap_or_default();
+        let source = ScannedSource::new(&text);
+        let is_program = source.is_program();
+
+        let problem_toml = archive.join("cases").join(&id).join("problem.toml");
+        let edition = read_edition(&problem_toml, None).or(default_edition.clone());
+        let has_other_edition = edition.is_some() && edition != crate_edition;
+
+        let item = module_item(&name, &file);
+        if has_other_edition || (is_program && must_be_crate_root(&source)) {
+            items += &format!("{EDITORS_ONLY}{item}");
+            left_out.push(id);
         } else if !is_program {
-            source += &item;
-        } else if let Some(text) = rerooted(&text, &shape, &name) {
-            let copy = out.join("problems").join(format!("{id}.rs"));
+            items += &item;
+        } else if let Some(changed_text) = with_crate_paths_in_module(&text, &source, &name) {
+            // Editors see the original, and the compiler sees the changed copy.
+            let copy = out_dir.join("problems").join(format!("{id}.rs"));
             fs::create_dir_all(copy.with_file_name(""))?;
-            fs::write(&copy, text)?;
-            let copy = module_item(&name, &copy);
-            source += &format!("{EDITORS_ONLY}{item}#[cfg(not(rust_analyzer))]\n{AS_MODULE}{copy}");
+            fs::write(&copy, changed_text)?;
+            let copy_item = module_item(&name, &copy);
+            items += &format!("{EDITORS_ONLY}{item}");
+            items += &format!("#[cfg(not(rust_analyzer))]\n{ALLOW_PROGRAM_AS_MODULE}{copy_item}");
         } else {
-            source += &format!("{AS_MODULE}{item}");
+            items += &format!("{ALLOW_PROGRAM_AS_MODULE}{item}");
         }
     }
-    if let [first, others @ ..] = &apart[..] {
-        let others = Some(others.len()).filter(|&count| count > 0);
-        let others = others
-            .map(|count| format!(" and {count} more"))
-            .unwrap_or_default();
-        println!(
-            "cargo::warning=left out for needing another edition, or a crate apart: {first}{others}; \
-             `casebook clippy` checks those"
-        );
+    warn_of_left_out(&left_out);
+    Ok(items)
+}
+
+/// Returns a module name for the problem `id` that is not in `used_names`, and adds it there.
+/// The id `Round-1/a` gives `p_round_1_a`.
+fn unique_module_name(id: &str, used_names: &mut BTreeSet<String>) -> String {
+    let mut name = "p".to_owned();
+    for word in id.split(|character: char| !character.is_ascii_alphanumeric()) {
+        if !word.is_empty() {
+            name.push('_');
+            name.push_str(&word.to_lowercase());
+        }
     }
-    fs::write(out.join("modules.rs"), source)
+    while !used_names.insert(name.clone()) {
+        name.push_str("_again");
+    }
+    name
 }
 
-/// Of a regular file only: a named pipe would block.
-fn text_of(file: &Path) -> Option<String> {
-    Some(String::from_utf8_lossy(&file.is_file().then(|| fs::read(file))?.ok()?).into())
+/// Has cargo show a warning about the problems with these `ids`, if there are any.
+fn warn_of_left_out(ids: &[String]) {
+    let Some((first, rest)) = ids.split_first() else {
+        return;
+    };
+    let and_more = if rest.is_empty() {
+        String::new()
+    } else {
+        format!(" and {} more", rest.len())
+    };
+    println!(
+        "cargo::warning=left out for needing another edition, or a crate apart: {first}{and_more}; \
+         `casebook clippy` checks those"
+    );
 }
 
-/// The `edition` under this header of a TOML file, which then counts among the script's inputs.
-fn edition_in(file: &Path, header: &str) -> Option<String> {
-    let text = text_of(file)?.replace('\u{feff}', "");
+/// Returns the text of `file`, or `None` if the file is unreadable or not a regular file. Reading
+/// a named pipe would block.
+fn read_regular_file(file: &Path) -> Option<String> {
+    if !file.is_file() {
+        return None;
+    }
+    rust_source::read_lossy(file).ok()
+}
+
+/// Returns the `edition` in a TOML file, and has cargo run this script again if the file changes.
+/// The key is looked for under `table_header`, or with `None` above the first table.
+fn read_edition(file: &Path, table_header: Option<&str>) -> Option<String> {
+    let text = read_regular_file(file)?;
     println!("cargo::rerun-if-changed={}", file.display());
+
     let mut lines = text.lines().map(str::trim);
-    if !header.is_empty() {
+    if let Some(header) = table_header {
         lines.find(|line| line.starts_with(header))?;
     }
-    let pairs = lines
-        .take_while(|line| !line.starts_with('['))
-        .filter_map(|it| it.split_once('='));
-    let mut values = pairs
-        .filter(|(key, _)| key.trim() == "edition")
-        .map(|(_, value)| value);
-    Some(
-        values
-            .next()?
-            .chars()
-            .filter(char::is_ascii_digit)
-            .take(4)
-            .collect(),
-    )
-}
-
-/// Whether a program works only as the root of a crate.
-fn needs_a_root(shape: &Shape<'_>) -> bool {
-    let acts_on_all = [
-        "extern crate",
-        "macro_export",
-        "global_allocator",
-        "no_mangle",
-        "# ! [ feature",
-        "# ! [ recursion_limit",
-        "# ! [ no_main",
-        "# ! [ no_std",
-        "# ! [ forbid",
-    ];
-    // Its other files may speak of `crate`, and a copy would not find them.
-    let references = shape.references();
-    let has_modules = shape.find("mod").any(|at| shape.token(at + 2) == ";");
-    acts_on_all.iter().any(|run| shape.has(run))
-        || has_modules
-        || (shape.has("crate ::") && !references.is_empty())
-        || (shape.has("crate :: {") && shape.wants_library())
-}
-
-/// The text of a program that speaks of `crate`, for the module `name`.
-fn rerooted(text: &str, shape: &Shape<'_>, name: &str) -> Option<String> {
-    let wants_library = shape.wants_library();
-    let own = shape
-        .find("crate ::")
-        .filter(|at| !wants_library || shape.token(at + 2) != "lib");
-    let own = Vec::from_iter(own);
-    let mut text = (!own.is_empty()).then(|| text.to_owned())?;
-    for at in own.into_iter().rev() {
-        text.insert_str(shape.range(at).end, &format!("::{name}"));
+    for line in lines.take_while(|line| !line.starts_with('[')) {
+        let Some((key, value)) = line.split_once('=') else {
+            continue;
+        };
+        if key.trim() == "edition" {
+            let digits = value.chars().filter(char::is_ascii_digit);
+            return Some(digits.take(EDITION_DIGITS).collect());
+        }
     }
-    Some(text)
+    None
+}
+
+/// Returns whether a program works only as the root of a crate, and not as a module.
+fn must_be_crate_root(program: &ScannedSource<'_>) -> bool {
+    let affects_whole_crate = CRATE_WIDE_PATTERNS
+        .iter()
+        .any(|pattern| program.has(pattern));
+    // The files of its modules may use `crate::` too, and those files are not changed.
+    let has_file_modules = program
+        .find("mod")
+        .any(|keyword| program.declares_file_module(keyword));
+    // A program that uses `crate::` is copied, and the copy would not find the files it names.
+    let copy_would_miss_files = program.has("crate ::") && !program.references().is_empty();
+    // One `crate::{…}` cannot lead both to the program's items and to the shared library.
+    let may_mix_imports = program.has("crate :: {") && program.uses_shared_library();
+
+    affects_whole_crate || has_file_modules || copy_would_miss_files || may_mix_imports
+}
+
+/// Returns the `text` of a program with `crate::` changed to `crate::MODULE::`, except in paths to
+/// the shared library. `program` is the scan of that text. `None` means that nothing has to change.
+fn with_crate_paths_in_module(
+    text: &str,
+    program: &ScannedSource<'_>,
+    module: &str,
+) -> Option<String> {
+    let uses_library = program.uses_shared_library();
+    let leads_to_library = |keyword: usize| uses_library && program.token(keyword + 2) == "lib";
+    let keywords: Vec<usize> = program
+        .find("crate ::")
+        .filter(|&keyword| !leads_to_library(keyword))
+        .collect();
+    if keywords.is_empty() {
+        return None;
+    }
+
+    // Work from the end, so that the earlier offsets stay true.
+    let mut changed_text = text.to_owned();
+    for keyword in keywords.into_iter().rev() {
+        changed_text.insert_str(program.range(keyword).end, &format!("::{module}"));
+    }
+    Some(changed_text)
 }

@@ -122,9 +122,29 @@ fn write_plugin_side(folder: &Path) -> Result<()> {
     let others = [
         ("src/lib.rs", include_str!("templates/plugin.rs.in")),
         ("cases.rs", include_str!("templates/cases.rs.in")),
-        ("modules.rs", include_str!("modules.rs")),
-        ("one_crate.rs", include_str!("one_crate.rs")),
-        ("shape.rs", include_str!("shape.rs")),
+        ("modules.rs", include_str!("../build_script.rs")),
+        ("archive/modules.rs", include_str!("modules.rs")),
+        ("archive/one_crate.rs", include_str!("one_crate.rs")),
+        (
+            "support/rust_source/mod.rs",
+            include_str!("../support/rust_source/mod.rs"),
+        ),
+        (
+            "support/rust_source/lexer.rs",
+            include_str!("../support/rust_source/lexer.rs"),
+        ),
+        (
+            "support/rust_source/module_files.rs",
+            include_str!("../support/rust_source/module_files.rs"),
+        ),
+        (
+            "support/rust_source/references.rs",
+            include_str!("../support/rust_source/references.rs"),
+        ),
+        (
+            "support/rust_source/scanned.rs",
+            include_str!("../support/rust_source/scanned.rs"),
+        ),
         ("Cargo.toml", &manifest),
     ];
     for (path, content) in PLUGIN.iter().chain(&others) {

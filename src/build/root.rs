@@ -1,23 +1,36 @@
-//! Writes the root of a plug-in's crate: around a module, or as a copy of a plain program.
+//! Writes the root file of a plug-in's crate: around a module, or as a copy of a plain program.
 //!
-//! A program has to be the root itself, for its inner attributes and its `crate::`. The copy has the
-//! same lines and columns, but another name for `main`, and whole paths to the files that it names.
+//! A program has to be the root itself, for its inner attributes and its `crate::` paths. The copy
+//! has the same lines and columns, but another name for `main`, and absolute paths to the files
+//! that the program names.
 
-use std::cmp::Reverse;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use crate::archive::modules::shape::{Reference, Shape};
 use crate::archive::modules::{self, module_item};
+use crate::support::rust_source::{
+    self, ModuleFile, ModuleFolders, ModuleLookup, Reference, ScannedSource,
+};
 use crate::support::{Diagnostic, paths};
 
-/// What a program's own `main` is called in its copy.
-const RENAMED: &str = "ma1n";
+/// What a program's own `main` is called in its copy. The name is as long as `main`, so that no
+/// column changes.
+const RENAMED_MAIN: &str = "ma1n";
 
-/// How a refused allocation is seen on Windows, where no handler sees an abort.
-const ALLOCATOR: &str = "#[allow(unexpected_cfgs)]
+/// The subfolder of a build's folder that holds the copies of the user's files.
+const COPIES_FOLDER: &str = "copies";
+
+/// The attribute for the shared library. No single problem uses all of the library.
+const ALLOW_UNUSED: &str = "#[allow(dead_code, unused_imports, unused_macros)]\n";
+
+/// The `main` of a plug-in that is built around a module.
+const MODULE_MAIN: &str =
+    "fn main() -> std::process::ExitCode {\n    __casebook::__private::main()\n}\n";
+
+/// The allocator that reports a refused allocation on Windows, where no handler sees an abort.
+const WINDOWS_ALLOCATOR: &str = "#[allow(unexpected_cfgs)]
 mod casebook_allocator {
     use crate::__casebook::__private::NotingAllocator;
     #[cfg(casebook_allocator)]
@@ -30,155 +43,359 @@ mod casebook_allocator {
 /// The source that `rustc` is given.
 pub(super) struct Root {
     pub file: PathBuf,
-    /// What makes messages name the originals.
+    /// The flags that make rustc's messages name the user's files, and not their copies.
     pub flags: Vec<String>,
     /// The files that were copied, and that `rustc` therefore does not read.
     pub originals: Vec<PathBuf>,
 }
 
-/// What every root has, in any edition.
-fn common() -> String {
-    let allocator = if cfg!(windows) { ALLOCATOR } else { "" };
-    format!("\nextern crate casebook as __casebook;\n{allocator}")
+/// Whether the `main` of a plain program is registered as the problem's main solution.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum ProgramMain {
+    Registered,
+    NotRegistered,
 }
 
-/// The item that makes this file `crate::lib`. No one problem uses all of it.
-fn library_item(file: &Path) -> String {
-    format!(
-        "#[allow(dead_code, unused_imports, unused_macros)]\n#[macro_use]\n{}",
-        module_item("lib", file)
-    )
+// RENAME: unrenamed -> restore_main_name
+pub(crate) use self::restore_main_name as unrenamed;
+
+/// Returns a message about a program's copy as it would be for the program itself, with `main`
+/// under its own name.
+pub(crate) fn restore_main_name(message: &str) -> String {
+    message.replace(RENAMED_MAIN, "main")
 }
 
-/// A compiler's words, as they would be for the program itself.
-pub(crate) fn unrenamed(words: &str) -> String {
-    words.replace(RENAMED, "main")
-}
+// RENAME: Roots -> RootWriter
+pub(super) type Roots<'a> = RootWriter<'a>;
 
-/// Writes a root in the folder of one build.
-pub(super) struct Roots<'a> {
-    archive: &'a Path,
-    folder: &'a Path,
-    /// The item that brings in the shared library, if there is one.
-    library: String,
+/// Writes one root, and the copies that it needs, in the folder of one build.
+pub(super) struct RootWriter<'a> {
+    archive_root: &'a Path,
+    build_folder: &'a Path,
+    /// The root file of the shared library, if the archive has a library.
+    library: Option<PathBuf>,
+    /// The files that have been copied so far.
     originals: Vec<PathBuf>,
 }
 
-impl<'a> Roots<'a> {
-    pub(super) fn new(archive: &'a Path, folder: &'a Path, problems: &Path) -> Self {
-        let library = Some(problems.join(modules::LIBRARY)).filter(|file| file.exists());
-        let library = library.map(|file| library_item(&file)).unwrap_or_default();
+/// Text to insert into a source.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Insertion {
+    offset: usize,
+    text: String,
+}
+
+impl<'a> RootWriter<'a> {
+    /// Makes a writer. `problems` is the archive's folder of modules.
+    pub(super) fn new(archive_root: &'a Path, build_folder: &'a Path, problems: &Path) -> Self {
+        let library = problems.join(modules::LIBRARY);
         Self {
-            archive,
-            folder,
-            library,
+            archive_root,
+            build_folder,
+            library: if library.exists() {
+                Some(library)
+            } else {
+                None
+            },
             originals: Vec::new(),
         }
     }
 
+    // RENAME: of_module -> write_for_module
     pub(super) fn of_module(self, module: &Path) -> Result<Root> {
-        let module = module_item("problem", module);
-        let file = self.folder.join("main.rs");
-        let main = "fn main() -> std::process::ExitCode {\n    __casebook::__private::main()\n}\n";
-        write(&file, &[&self.library, &module, &common(), main].concat())?;
-        Ok(self.root(file))
+        self.write_for_module(module)
     }
 
-    /// With `is_solution`, its `main` is registered as the main solution.
-    pub(super) fn of_program(mut self, file: &Path, text: &str, is_solution: bool) -> Result<Root> {
-        let (shape, mut renamed) = (Shape::of(text), text.to_owned());
-        if shape.has("# ! [ no_main") {
-            let message = "a program with `#![no_main]` cannot be registered; move it to the case directory, and name it under [[solution]] in problem.toml";
+    // RENAME: of_program -> write_for_program. The caller must then read `text` with
+    // `rust_source::read`, which drops the byte-order mark.
+    pub(super) fn of_program(self, file: &Path, text: &str, is_solution: bool) -> Result<Root> {
+        let main = if is_solution {
+            ProgramMain::Registered
+        } else {
+            ProgramMain::NotRegistered
+        };
+        self.write_for_program(file, rust_source::without_byte_order_mark(text), main)
+    }
+
+    /// Writes a root that declares the shared library, and the file `module` as `mod problem`.
+    pub(super) fn write_for_module(self, module: &Path) -> Result<Root> {
+        let mut text = String::new();
+        if let Some(library) = &self.library {
+            text += ALLOW_UNUSED;
+            text += &library_item(library);
+        }
+        text += &module_item("problem", module);
+        text += &casebook_items();
+        text += MODULE_MAIN;
+
+        let root_file = self.build_folder.join("main.rs");
+        write_file(&root_file, &text)?;
+        Ok(self.into_root(root_file))
+    }
+
+    /// Writes a root that is a copy of the plain program in `file`, whose content is `text`.
+    /// The text need not be valid Rust, since rustc is to report what is wrong.
+    pub(super) fn write_for_program(
+        mut self,
+        file: &Path,
+        text: &str,
+        main: ProgramMain,
+    ) -> Result<Root> {
+        let program = ScannedSource::new(text);
+        if program.has("# ! [ no_main") {
+            let message = "a program with `#![no_main]` cannot be registered; move it to the case \
+                           directory, and name it under [[solution]] in problem.toml";
             return Err(Diagnostic::in_file(file, message).into());
         }
-        let mut mains = Vec::from_iter(shape.mains());
-        mains.sort_by_key(|(name, _)| Reverse(name.start));
-        for (name, is_import) in mains {
-            renamed.replace_range(
-                name,
-                &format!("{}{RENAMED}", if is_import { "main as " } else { "" }),
-            );
+
+        let renamed = with_main_renamed(text, &program);
+        let mut copied_text = self.with_absolute_paths(renamed, &ModuleFolders::beside(file))?;
+        // After an unclosed bracket, more text would move the error past the end of the user's
+        // file.
+        if program.is_balanced() {
+            copied_text += &self.items_after_program(&program, main);
         }
-        let mut copy = self.relocated(file, &file.with_file_name(""), renamed)?;
-        // Otherwise the error would point past the end of the user's file.
-        if shape.is_whole {
-            copy += &common();
-            copy += &format!("fn main() {{ __casebook::__private::enter({RENAMED}) }}\n");
-            copy.extend(is_solution.then(|| format!("__casebook::register!(@Main {RENAMED});\n")));
-            // An `allow` under a `forbid` is an error.
-            let library = self.library.lines().skip(shape.has("# ! [ forbid").into());
-            copy.extend(library.filter(|_| shape.wants_library()));
-        }
-        let copy = self.copy(file, &copy)?;
-        Ok(self.root(copy))
+        let root_file = self.write_copy(file, &copied_text)?;
+        Ok(self.into_root(root_file))
     }
 
-    fn root(self, file: PathBuf) -> Root {
-        let flags = vec![format!(
-            "--remap-path-prefix={}=",
-            self.folder.join("copies").display()
-        )];
+    /// Returns the items that turn the copy of `program` into a plug-in.
+    fn items_after_program(&self, program: &ScannedSource<'_>, main: ProgramMain) -> String {
+        let mut items = casebook_items();
+        items += &format!("fn main() {{ __casebook::__private::enter({RENAMED_MAIN}) }}\n");
+        if main == ProgramMain::Registered {
+            items += &format!("__casebook::register!(@Main {RENAMED_MAIN});\n");
+        }
+        if let Some(library) = &self.library
+            && program.uses_shared_library()
+        {
+            // An `allow` under a `forbid` is an error.
+            if !program.has("# ! [ forbid") {
+                items += ALLOW_UNUSED;
+            }
+            items += &library_item(library);
+        }
+        items
+    }
+
+    fn into_root(self, file: PathBuf) -> Root {
+        let copies = self.build_folder.join(COPIES_FOLDER);
         Root {
             file,
-            flags,
+            flags: vec![format!("--remap-path-prefix={}=", copies.display())],
             originals: self.originals,
         }
     }
 
-    /// The text of `file` for another place. Its modules' files are in `modules`.
-    fn relocated(&mut self, file: &Path, modules: &Path, mut text: String) -> Result<String> {
-        let attribute = |path: &Path| format!("#[path = {:?}] ", path.to_string_lossy());
+    /// Changes the `text` of a source so that a copy in another folder still finds the files that
+    /// the source names. `folders` says where rustc looks for those files from the original.
+    fn with_absolute_paths(&mut self, mut text: String, folders: &ModuleFolders) -> Result<String> {
         let mut insertions = Vec::new();
-        for reference in Shape::of(&text).references() {
-            insertions.push(match reference {
-                Reference::Literal { path, .. } if Path::new(path).has_root() => continue,
-                Reference::Literal { at, .. } => (at, paths::slashed(file.with_file_name(""))),
-                Reference::Module {
-                    at,
-                    name,
-                    is_inline,
-                } => {
-                    let (folder, flat) = (modules.join(name), modules.join(format!("{name}.rs")));
-                    let path = if is_inline {
-                        folder
-                    } else if folder.join("mod.rs").exists() && flat.exists() {
-                        // With both files in place and no attribute, `rustc` refuses to choose.
-                        self.copy(&flat, "")?;
-                        self.copy(&folder.join("mod.rs"), "")?;
-                        continue;
-                    } else if folder.join("mod.rs").exists() {
-                        folder.join("mod.rs")
-                    } else if let (true, Ok(inner)) = (folder.exists(), fs::read_to_string(&flat)) {
-                        // Under a `path`, its own modules would be looked for beside it.
-                        let inner = self.relocated(&flat, &folder, inner)?;
-                        self.copy(&flat, &inner)?
-                    } else {
-                        flat
-                    };
-                    (at, attribute(&path))
-                }
-            });
+        for reference in ScannedSource::new(&text).references() {
+            if let Some(insertion) = self.insertion_for(&reference, folders)? {
+                insertions.push(insertion);
+            }
         }
+
+        // Work from the end, so that the earlier offsets stay true.
         insertions.sort();
-        insertions
-            .iter()
-            .rev()
-            .for_each(|(at, more)| text.insert_str(*at, more));
+        for insertion in insertions.iter().rev() {
+            text.insert_str(insertion.offset, &insertion.text);
+        }
         Ok(text)
     }
 
-    fn copy(&mut self, original: &Path, text: &str) -> Result<PathBuf> {
+    /// Returns the text that makes `reference` absolute, or `None` if the reference is to stay.
+    fn insertion_for(
+        &mut self,
+        reference: &Reference<'_>,
+        folders: &ModuleFolders,
+    ) -> Result<Option<Insertion>> {
+        match *reference {
+            Reference::Path { path, .. } if Path::new(path).has_root() => Ok(None),
+            Reference::Path { offset, .. } => {
+                // Joining "" adds the final `/`.
+                let text = paths::slashed(folders.by_path.join(""));
+                Ok(Some(Insertion { offset, text }))
+            }
+            Reference::Module {
+                offset,
+                name,
+                is_inline,
+            } => {
+                let path = if is_inline {
+                    Some(folders.inside_inline_module(name, None).by_name)
+                } else {
+                    self.path_of_file_module(name, folders)?
+                };
+                Ok(path.map(|path| Insertion {
+                    offset,
+                    text: format!("#[path = {:?}] ", path.to_string_lossy()),
+                }))
+            }
+        }
+    }
+
+    /// Returns the path that a `#[path]` on `mod name;` must have in a copy. `None` means that the
+    /// module has two files, and must get no attribute so that rustc reports the two files.
+    fn path_of_file_module(
+        &mut self,
+        name: &str,
+        folders: &ModuleFolders,
+    ) -> Result<Option<PathBuf>> {
+        match folders.find_module(name, None, Path::exists) {
+            ModuleLookup::Found(module) => Ok(Some(self.original_or_copy(module)?)),
+            ModuleLookup::Missing(path) => Ok(Some(path)),
+            ModuleLookup::Ambiguous { name_rs, mod_rs } => {
+                // rustc looks for the two files beside the copy, and does not read them.
+                self.write_copy(&name_rs.path, "")?;
+                self.write_copy(&mod_rs.path, "")?;
+                Ok(None)
+            }
+        }
+    }
+
+    /// Returns a file that means the same as `module` when a `#[path]` names it.
+    ///
+    /// Under a `#[path]`, rustc looks for a file's own modules beside the file. So a `name.rs` that
+    /// has its modules in `name/` is copied, with absolute paths to those modules.
+    fn original_or_copy(&mut self, module: ModuleFile) -> Result<PathBuf> {
+        let ModuleFile { path, folders } = module;
+        if folders == ModuleFolders::beside(&path) || !folders.by_name.exists() {
+            return Ok(path);
+        }
+        // rustc will report a file that cannot be read.
+        let Ok(text) = rust_source::read(&path) else {
+            return Ok(path);
+        };
+        let copied_text = self.with_absolute_paths(text, &folders)?;
+        self.write_copy(&path, &copied_text)
+    }
+
+    /// Writes `text` as the copy of the file `original`, and returns the path of the copy. The
+    /// copies are laid out as the originals are in the archive.
+    fn write_copy(&mut self, original: &Path, text: &str) -> Result<PathBuf> {
         self.originals.push(original.into());
-        let inner = paths::relative(original, self.archive);
-        let names = inner
-            .components()
-            .filter(|it| matches!(it, Component::Normal(_)));
-        let copy = self.folder.join("copies").join(PathBuf::from_iter(names));
-        write(&copy, text).map(|()| copy)
+        let mut copy = self.build_folder.join(COPIES_FOLDER);
+        for component in paths::relative(original, self.archive_root).components() {
+            if let Component::Normal(name) = component {
+                copy.push(name);
+            }
+        }
+        write_file(&copy, text)?;
+        Ok(copy)
     }
 }
 
-fn write(file: &Path, text: &str) -> Result<()> {
-    let written = fs::create_dir_all(file.with_file_name("")).and_then(|()| fs::write(file, text));
-    written.with_context(|| format!("cannot write {}", file.display()))
+/// Returns the `text` of a program with each top-level `main` called [`RENAMED_MAIN`]. `program` is
+/// the scan of that text.
+fn with_main_renamed(text: &str, program: &ScannedSource<'_>) -> String {
+    let mut renamed = text.to_owned();
+    // Work from the end, so that the earlier offsets stay true.
+    for name in program.main_names().into_iter().rev() {
+        if name.is_plain_import {
+            renamed.replace_range(name.range, &format!("main as {RENAMED_MAIN}"));
+        } else {
+            renamed.replace_range(name.range, RENAMED_MAIN);
+        }
+    }
+    renamed
+}
+
+/// Returns the items that every root has. They compile in any edition.
+fn casebook_items() -> String {
+    let allocator = if cfg!(windows) { WINDOWS_ALLOCATOR } else { "" };
+    format!("\nextern crate casebook as __casebook;\n{allocator}")
+}
+
+/// Returns the item that makes `file` the module `crate::lib`.
+fn library_item(file: &Path) -> String {
+    format!("#[macro_use]\n{}", module_item("lib", file))
+}
+
+/// Writes a file, and makes the folders that the file needs.
+fn write_file(file: &Path, text: &str) -> Result<()> {
+    let context = || format!("cannot write {}", file.display());
+    fs::create_dir_all(file.with_file_name("")).with_context(context)?;
+    fs::write(file, text).with_context(context)
+}
+
+#[cfg(test)]
+mod tests {
+    use tempfile::TempDir;
+
+    use super::*;
+
+    /// Makes an archive in which `problems/p/` holds these files, each with its name and text.
+    fn archive_with(files: &[(&str, &str)]) -> TempDir {
+        let archive = tempfile::tempdir().unwrap();
+        for (name, text) in files {
+            write_file(&archive.path().join("problems/p").join(name), text).unwrap();
+        }
+        archive
+    }
+
+    /// Writes the root for the program `problems/p/mod.rs`, with `build/` as the build's folder.
+    fn write_root(archive: &TempDir) -> Root {
+        let problems = archive.path().join("problems");
+        let build_folder = archive.path().join("build");
+        let program = problems.join("p/mod.rs");
+        let text = rust_source::read(&program).unwrap();
+        RootWriter::new(archive.path(), &build_folder, &problems)
+            .write_for_program(&program, &text, ProgramMain::Registered)
+            .unwrap()
+    }
+
+    #[test]
+    fn a_copy_keeps_its_lines_and_columns() {
+        let archive = archive_with(&[("mod.rs", "// main\r\nfn main() { main() }")]);
+        let copy = fs::read_to_string(write_root(&archive).file).unwrap();
+        assert!(copy.starts_with("// main\r\nfn ma1n() { main() }\n"));
+        assert!(copy.contains("register!(@Main ma1n)"));
+    }
+
+    #[test]
+    fn nothing_is_added_after_an_unclosed_bracket() {
+        let archive = archive_with(&[("mod.rs", "fn main() {\n")]);
+        let copy = fs::read_to_string(write_root(&archive).file).unwrap();
+        assert_eq!(copy, "fn ma1n() {\n");
+    }
+
+    #[test]
+    fn only_a_module_with_a_folder_of_its_own_modules_is_copied() {
+        let archive = archive_with(&[
+            ("mod.rs", "mod a; mod c; mod d; fn main() {}"),
+            ("a.rs", "\u{feff}mod b;"),
+            ("a/b.rs", ""),
+            ("c/mod.rs", ""),
+            ("d.rs", ""),
+        ]);
+        let problem = archive.path().join("problems/p");
+        let root = write_root(&archive);
+        assert_eq!(
+            root.originals,
+            [problem.join("a.rs"), problem.join("mod.rs")]
+        );
+
+        let copy_of_a = fs::read_to_string(root.file.with_file_name("a.rs")).unwrap();
+        assert!(copy_of_a.starts_with("#[path = "), "{copy_of_a}");
+        assert!(copy_of_a.ends_with("b.rs\"] mod b;"), "{copy_of_a}");
+    }
+
+    #[test]
+    fn a_module_with_two_files_is_left_for_rustc_to_report() {
+        let archive = archive_with(&[
+            ("mod.rs", "mod a; fn main() {}"),
+            ("a.rs", ""),
+            ("a/mod.rs", ""),
+        ]);
+        let root = write_root(&archive);
+        assert!(
+            fs::read_to_string(&root.file)
+                .unwrap()
+                .starts_with("mod a;")
+        );
+        assert!(root.file.with_file_name("a.rs").exists());
+        assert!(root.file.with_file_name("a").join("mod.rs").exists());
+    }
 }
