@@ -213,6 +213,10 @@ fn has_same_lines(path: &Path, content: &str) -> bool {
 /// Removes the sources that another release has left in the plug-in side at `folder`. Such a file
 /// could hide a module of this release. A file that cannot be removed stays.
 fn remove_outdated_plugin_files(folder: &Path) {
+    // Release 0.2 kept these parts of the build script at the top of the folder.
+    for name in ["one_crate.rs", "shape.rs"] {
+        let _ = fs::remove_file(folder.join(name));
+    }
     for file in files_under(&folder.join("src/plugin")) {
         let is_current = PLUGIN.iter().any(|(path, _)| file == folder.join(path));
         if is_current {

@@ -7,7 +7,6 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::{Engine, SolutionFiles};
-use crate::archive::modules::shape::Shape;
 use crate::build::Profile;
 use crate::execute::{Executor, Program};
 use crate::judge::reports::{self, Call};
@@ -15,6 +14,7 @@ use crate::model::{
     Backtrace, Failure, Frame, Hint, Outcome, Panic, Problem, Reason, Solution, Verdict,
 };
 use crate::plugin::protocol::MAX_CALLS;
+use crate::support::rust_source::{self, ScannedSource};
 use crate::support::{Diagnostic, Image};
 
 /// The exit code of a Rust program that has panicked.
@@ -187,7 +187,7 @@ fn read_source(problem: &Problem, solution: &Solution) -> String {
         Some(source) => Some(&source.path),
         None => problem.module.as_ref(),
     };
-    let text = file.and_then(|file| fs::read_to_string(file).ok());
+    let text = file.and_then(|file| rust_source::read_lossy(file).ok());
     text.unwrap_or_default()
 }
 
@@ -228,11 +228,11 @@ fn backtrace_of_calls(files: SolutionFiles<'_>, calls: &[Call], is_cut_short: bo
 
 /// Returns the name of a call in a source that waits for the end of the input, if it has one.
 fn call_that_reads_to_end(source: &str, is_checked: bool) -> Option<&'static str> {
-    let shape = Shape::of(source);
+    let source = ScannedSource::new(source);
     // proconio's `input!` reads all of standard input, unless it is given another source with
     // `input! { from … }`, or debug assertions make it read by lines.
-    let reads_stdin = |macro_index: usize| shape.token(macro_index + 3) != "from";
-    if !is_checked && shape.has("proconio") && shape.find("input !").any(reads_stdin) {
+    let reads_stdin = |macro_index: usize| source.token(macro_index + 3) != "from";
+    if !is_checked && source.has("proconio") && source.find("input !").any(reads_stdin) {
         return Some("input!");
     }
     for (tokens, name) in [
@@ -242,7 +242,7 @@ fn call_that_reads_to_end(source: &str, is_checked: bool) -> Option<&'static str
         ("buffer . read ( )", "stdin.buffer.read()"),
         ("readlines ( )", "readlines()"),
     ] {
-        if shape.has(tokens) {
+        if source.has(tokens) {
             return Some(name);
         }
     }

@@ -8,6 +8,7 @@ use std::fmt;
     reason = "these are the names that every judge uses"
 )]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
 pub enum Verdict {
     /// Accepted.
     AC,

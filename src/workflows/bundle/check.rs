@@ -10,9 +10,9 @@ use super::crates::CratePolicy;
 use super::{Bundle, BundleRequest, NamedFiles, SolutionKind};
 use crate::archive::{Archive, modules};
 use crate::build;
-use crate::engine::{BuiltProblem, Engine, Prepared, RunOptions};
+use crate::engine::{PreparedProblem, ReadyProblem, OneSolution, Engine, Prepared, RunOptions};
 use crate::execute::{Executor, Program};
-use crate::model::{Code, Edition, Form, MAIN, Problem, Reason, Report, Settings, Stage, Status};
+use crate::model::{BuiltProblem, LoadedProblem, Code, Edition, Form, MAIN, Problem, Reason, Report, Settings, Stage, Status};
 use crate::support::paths;
 use crate::support::rust_source::{self, ScannedSource};
 
@@ -80,11 +80,11 @@ impl Bundled {
 /// caller must look at [`Bundled::status`].
 pub(crate) fn bundle(
     engine: &Engine<'_>,
-    problem: Problem,
+    problem: LoadedProblem,
     options: &BundleOptions<'_>,
 ) -> Result<Bundled> {
     let archive = engine.archive;
-    let id = problem.id.clone();
+    let id = problem.shared.id.clone();
     let built = build_registered_solution(engine, problem, options.solution)?;
     let folder = tempfile::Builder::new()
         .prefix("bundle-")
@@ -116,16 +116,16 @@ pub(crate) fn bundle(
 /// solution is in the problem's module.
 fn build_registered_solution(
     engine: &Engine<'_>,
-    problem: Problem,
+    problem: LoadedProblem,
     solution: &str,
-) -> Result<BuiltProblem> {
-    let id = &problem.id;
+) -> Result<OneSolution> {
+    let id = &problem.shared.id;
     ensure!(
-        problem.module.is_some(),
+        problem.shared.module.is_some(),
         "`{id}` has no module; make one with `casebook new {id}`"
     );
-    let built = engine.prepare_one(problem, solution)?;
-    let chosen = &built.chosen[0];
+    let built = engine.prepare_solution(problem, solution)?;
+    let chosen = &built.solution;
     ensure!(
         chosen.code.source().is_none(),
         "`{}` is a program of its own, which can be submitted as it is; \
@@ -140,7 +140,7 @@ fn build_registered_solution(
 fn build_bundle(
     engine: &Engine<'_>,
     executor: &dyn Executor,
-    built: &BuiltProblem,
+    built: &OneSolution,
     editions: &[Edition],
     folder: &Path,
 ) -> Result<Bundle> {
@@ -164,12 +164,12 @@ fn build_bundle(
 }
 
 /// Returns why the bundle of `problem` is not judged, or `None` if it is to be judged.
-fn reason_not_to_judge(problem: &Problem, options: &BundleOptions<'_>) -> Option<Judged> {
+fn reason_not_to_judge(problem: &BuiltProblem, options: &BundleOptions<'_>) -> Option<Judged> {
     if !options.judge {
         Some(Judged::NotAsked)
     } else if problem.unsupported.is_some() {
         Some(Judged::Unsupported)
-    } else if problem.obstacle().is_some() {
+    } else if problem.ensure_judgeable().is_err() {
         Some(Judged::NoInteractor)
     } else if problem.cases.is_empty() {
         Some(Judged::NoCases)
@@ -183,12 +183,12 @@ fn reason_not_to_judge(problem: &Problem, options: &BundleOptions<'_>) -> Option
 fn judge_bundle(
     engine: &Engine<'_>,
     executor: &dyn Executor,
-    mut built: BuiltProblem,
+    mut built: OneSolution,
     folder: &Path,
 ) -> Report {
     let problem = &built.problem;
     let errors = problem
-        .errors()
+        .errors().into_iter()
         .map(|error| error.within(&engine.archive.root))
         .collect();
     let executable = build::plugin_in(folder);
@@ -199,9 +199,10 @@ fn judge_bundle(
     for case in &mut built.problem.cases {
         case.settings.env = None;
     }
-    built.chosen[0].code = Code::Executable(executable);
+    built.solution.code = Code::Executable(executable);
+    let ready = ReadyProblem { problem: built.problem, solutions: vec![built.solution] };
     let prepared = Prepared {
-        problems: vec![built],
+        problems: vec![PreparedProblem::Ready(ready)],
         errors,
         ..Prepared::default()
     };
@@ -211,11 +212,11 @@ fn judge_bundle(
 /// Makes the candidate bundles of the chosen solution of `built`.
 fn candidates_for(
     archive: &Archive,
-    built: &BuiltProblem,
+    built: &OneSolution,
     crate_policy: CratePolicy<'_>,
 ) -> Result<Candidates> {
     let problem = &built.problem;
-    let solution = &*built.chosen[0].name;
+    let solution = &*built.solution.name;
     let module = problem
         .module
         .as_deref()
@@ -251,7 +252,7 @@ fn candidates_for(
 }
 
 /// Returns how the `solution` of `problem` is written. `source` is the problem's root file.
-fn solution_kind(problem: &Problem, solution: &str, source: &ScannedSource<'_>) -> SolutionKind {
+fn solution_kind(problem: &BuiltProblem, solution: &str, source: &ScannedSource<'_>) -> SolutionKind {
     let main_is_program = problem.programs.form_of(MAIN) == Some(Form::Program);
     // In a problem with parts, the `main` of a program is not registered as a solution.
     let is_part_of_program = problem.part.is_some() && source.is_program();
