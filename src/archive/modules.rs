@@ -5,12 +5,6 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-// RENAME: archive::modules::shape::Shape -> support::rust_source::ScannedSource
-#[allow(unused_imports, reason = "the build script does not use the old name")]
-pub(crate) mod shape {
-    pub(crate) use crate::support::rust_source::ScannedSource as Shape;
-}
-
 /// How deep folders may nest under `problems/` and `cases/`.
 pub const MAX_DEPTH: usize = 32;
 

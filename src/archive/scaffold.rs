@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::layout::files_under;
-use super::modules::shape::Shape;
+use crate::support::rust_source::{self, ScannedSource};
 use super::spelling::SpellingChecker;
 use super::toml_file::TomlFile;
 use super::{Archive, MARKER, PROBLEM_TOML, bytes, modules, write};
@@ -351,11 +351,11 @@ pub(crate) fn is_untouched(archive: &Archive, problem: &Problem) -> bool {
     let Some(module) = &problem.module else {
         return false;
     };
-    let Ok(saved) = fs::read_to_string(module) else {
+    let Ok(saved) = rust_source::read(module) else {
         return false;
     };
-    let saved = Shape::of(&saved);
-    let has_code_of = |template: &str| saved.tokens().eq(Shape::of(template).tokens());
+    let saved = ScannedSource::new(&saved);
+    let has_code_of = |template: &str| saved.tokens().eq(ScannedSource::new(template).tokens());
     if has_code_of(BUILT_IN_TEMPLATE) {
         return true;
     }

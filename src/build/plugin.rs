@@ -9,10 +9,11 @@ use super::fingerprint::{Fingerprint, read_dep_info};
 use super::folders::cannot_write_in;
 use super::inputs::InputLog;
 use super::lookups::rust_module_lookups;
-use super::root::{self, Roots};
+use super::root::{self, ProgramMain, Roots};
 use super::rustc::{RustcCall, plugin_path};
 use super::{Builder, lock, tool};
-use crate::archive::modules::{LIBRARY, shape::Shape};
+use crate::archive::modules::LIBRARY;
+use crate::support::rust_source::{self, ScannedSource};
 use crate::execute::Executor;
 use crate::model::{BuildError, CompileError, Edition, MAIN, Problem};
 use crate::plugin::protocol::{self, Kind, Offer, Wire};
@@ -117,8 +118,8 @@ impl Builder<'_> {
             .tempdir_in(&self.archive.cache)
             .with_context(|| cannot_write_in(&self.archive.cache))?;
 
-        let text = fs::read_to_string(module).unwrap_or_default();
-        let form = if Shape::of(&text).is_program() {
+        let text = rust_source::read(module).unwrap_or_default();
+        let form = if ScannedSource::new(&text).is_program() {
             SourceForm::PlainProgram { text: &text }
         } else {
             SourceForm::Module
@@ -193,16 +194,16 @@ impl<'a> PluginBuild<'a> {
     /// A file that looks like a plain program may be a module with a stray `fn main`, whose
     /// solution is registered by a macro or by another file. Only compiling shows that.
     fn compile_in_fitting_form(&self, log: &mut InputLog) -> Result<NewPlugin, BuildError> {
-        let text = fs::read_to_string(self.module).unwrap_or_default();
-        let shape = Shape::of(&text);
-        if !shape.is_program() {
+        let text = rust_source::read(self.module).unwrap_or_default();
+        let source = ScannedSource::new(&text);
+        if !source.is_program() {
             return self.compile(SourceForm::Module, log);
         }
 
         match self.compile(SourceForm::PlainProgram { text: &text }, log) {
             // Something besides `fn main` has registered a main solution, so the file is a module.
             Ok(plugin) if plugin.count_mains() > 1 => self.compile(SourceForm::Module, log),
-            Err(BuildError::Compile(error)) if may_register_unseen(&shape) => {
+            Err(BuildError::Compile(error)) if may_register_unseen(&source) => {
                 match self.compile(SourceForm::Module, log) {
                     Ok(plugin) if plugin.count_mains() == 1 => Ok(plugin),
                     // The file is no working module either, so the first error is the right one.
@@ -254,8 +255,9 @@ impl<'a> PluginBuild<'a> {
         let crate_root = match form {
             SourceForm::Module => roots.of_module(self.module)?,
             SourceForm::PlainProgram { text } => {
-                let main_is_solution = self.problem.parts.is_empty();
-                roots.of_program(self.module, text, main_is_solution)?
+                // In a problem with parts, the solutions are the functions that are registered for them.
+let main = if self.problem.parts.is_empty() { ProgramMain::Registered } else { ProgramMain::NotRegistered };
+                roots.write_for_program(self.module, text, main)?
             }
         };
 
@@ -350,9 +352,9 @@ fn find_older_working_edition(failed_call: &RustcCall<'_>) -> Option<Edition> {
 
 /// Returns whether a file could register a solution in a way that its own tokens do not show:
 /// through a macro of casebook or of the shared library, or in another file that it names.
-fn may_register_unseen(shape: &Shape<'_>) -> bool {
-    shape.has("casebook")
-        || shape.has("register")
-        || shape.has("lib")
-        || !shape.references().is_empty()
+fn may_register_unseen(source: &ScannedSource<'_>) -> bool {
+    source.has("casebook")
+        || source.has("register")
+        || source.has("lib")
+        || !source.references().is_empty()
 }

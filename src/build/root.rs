@@ -106,17 +106,6 @@ impl<'a> RootWriter<'a> {
         self.write_for_module(module)
     }
 
-    // RENAME: of_program -> write_for_program. The caller must then read `text` with
-    // `rust_source::read`, which drops the byte-order mark.
-    pub(super) fn of_program(self, file: &Path, text: &str, is_solution: bool) -> Result<Root> {
-        let main = if is_solution {
-            ProgramMain::Registered
-        } else {
-            ProgramMain::NotRegistered
-        };
-        self.write_for_program(file, rust_source::without_byte_order_mark(text), main)
-    }
-
     /// Writes a root that declares the shared library, and the file `module` as `mod problem`.
     pub(super) fn write_for_module(self, module: &Path) -> Result<Root> {
         let mut text = String::new();

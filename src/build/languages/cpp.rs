@@ -10,7 +10,7 @@ use anyhow::{Context, anyhow};
 use super::{
     Compiler, Importing, LanguageDefinition, PrecompileRequest, PrecompiledHeader, c, words,
 };
-use crate::archive::modules::shape::Shape;
+use crate::support::rust_source::{self, ScannedSource};
 use crate::build::fingerprint::{Fingerprint, read_dep_info, search_path_fingerprints};
 use crate::build::folders::{cannot_write_in, read_lossy};
 use crate::build::includes::Includes;
@@ -108,10 +108,11 @@ fn starts_with_standard_header(source: &Path) -> bool {
     // The tokens are: # include < bits / stdc + + . h >
     const TOKENS_IN_DIRECTIVE: usize = 11;
 
-    let text = read_lossy(source);
-    let shape = Shape::of(&text);
+    // The scanner of Rust skips the comments of C++ too, which is all that is needed here.
+    let text = rust_source::read_lossy(source).unwrap_or_default();
+    let scanned = ScannedSource::new(&text);
     let start: String = (0..TOKENS_IN_DIRECTIVE)
-        .map(|index| shape.token(index))
+        .map(|index| scanned.token(index))
         .collect();
     start.starts_with(&format!("#include<{HEADER}>"))
         || start.starts_with(&format!("#include\"{HEADER}\""))

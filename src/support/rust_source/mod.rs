@@ -24,14 +24,12 @@ pub(crate) fn read(file: &Path) -> io::Result<String> {
 }
 
 /// Returns the text as [`read`] does, but with U+FFFD in place of bytes that are not UTF-8.
-#[allow(dead_code, reason = "the build script calls this function")]
 pub(crate) fn read_lossy(file: &Path) -> io::Result<String> {
     let bytes = fs::read(file)?;
     Ok(without_byte_order_mark(&String::from_utf8_lossy(&bytes)).to_owned())
 }
 
-// RENAME: make this private once `ScannedSource::of` and `RootWriter::of_program` are gone.
-pub(crate) fn without_byte_order_mark(text: &str) -> &str {
+fn without_byte_order_mark(text: &str) -> &str {
     text.trim_start_matches('\u{feff}')
 }
 

@@ -35,12 +35,6 @@ impl<'a> ScannedSource<'a> {
         }
     }
 
-    // RENAME: Shape::of -> ScannedSource::new. The caller must then read its file with
-    // `rust_source::read` or `rust_source::read_lossy`, which drop the byte-order mark.
-    pub(crate) fn of(text: &'a str) -> Self {
-        Self::new(super::without_byte_order_mark(text))
-    }
-
     /// Returns whether every bracket, string and comment is closed.
     pub(crate) fn is_balanced(&self) -> bool {
         self.is_balanced
