@@ -8,21 +8,27 @@ use super::Session;
 use crate::archive::{Archive, scaffold};
 use crate::model::Status;
 use crate::render::problems;
-use crate::workflows::import::{import, workspace};
+use crate::workflows::import::{formats_for_help, import, workspace};
 
 /// Take a problem from another tool's package, or a whole workspace of cargo-compete
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  casebook import different.zip --as kattis/different\n  casebook import ~/atcoder --as atcoder\n\n\
-It reads packages of Kattis/ICPC, the Code Jam archive, Polygon, CMS and Library Checker, a test folder \
-of oj, a workspace, package or suite of cargo-compete, and the JSON of Competitive Companion. It runs nothing."
-)]
+#[command(after_help = after_help())]
 pub(super) struct Args {
     /// A folder, a zip, or a .yml or .json file
     path: PathBuf,
     /// The problem's id; cases/ID must not exist yet. A workspace makes ID/PACKAGE/PROBLEM
     #[arg(long = "as", value_name = "ID")]
     id: String,
+}
+
+/// Returns the end of `import --help`, which names every registered format.
+fn after_help() -> String {
+    format!(
+        "Examples:\n  casebook import different.zip --as kattis/different\n  \
+         casebook import ~/atcoder --as atcoder\n\n\
+         It reads {}. It runs nothing.",
+        formats_for_help()
+    )
 }
 
 pub(super) fn run(Args { path, id }: &Args, session: &Session) -> Result<Status> {

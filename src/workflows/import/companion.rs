@@ -1,27 +1,38 @@
-//! Problems from the Competitive Companion browser extension.
+//! Reads the problems that the Competitive Companion browser extension sends.
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result, anyhow};
 use serde::Deserialize;
 
+use super::importer::{Importer, InErrors, InHelp, Reader, SingleFile};
 use super::limits;
 use super::package::Package;
 use crate::model::{Case, Content};
 
-/// The format's name in reports.
-pub const FORMAT: &str = "Competitive Companion";
+/// The name of the format in reports.
+const FORMAT: &str = "Competitive Companion";
+
+inventory::submit! {
+    Importer {
+        name: FORMAT,
+        readers: &[Reader::File { recognise: |file| Ok(file.extension() == "json"), read }],
+        wins_over: &[],
+        in_errors: InErrors::Phrase("a Competitive Companion .json file"),
+        in_help: InHelp::Phrase("the JSON of Competitive Companion"),
+    }
+}
 
 /// The JSON that the extension sends for one problem. None of its text is trusted.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Page {
     pub name: String,
-    /// The judge, then ` - ` and the contest if there is one.
+    /// The name of the judge, followed by ` - ` and the contest if there is one.
     pub group: Option<String>,
     url: Option<String>,
     interactive: Option<bool>,
-    /// In milliseconds.
+    /// The time limit in milliseconds.
     time_limit: Option<f64>,
-    /// In mebibytes.
+    /// The memory limit in mebibytes.
     memory_limit: Option<f64>,
     pub tests: Vec<Sample>,
     input: Option<Stream>,
@@ -29,6 +40,7 @@ pub struct Page {
     pub batch: Option<Batch>,
 }
 
+/// One sample case from the statement.
 #[derive(Deserialize)]
 pub struct Sample {
     pub input: String,
@@ -39,78 +51,107 @@ pub struct Sample {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Stream {
+    /// One of `stdin`, `stdout`, `file` and `regex`.
     #[serde(rename = "type")]
     kind: String,
     file_name: Option<String>,
 }
 
-/// The problems of one contest share this.
+/// The problems that the extension sends together, such as those of one contest.
 #[derive(Deserialize)]
 pub struct Batch {
     pub id: String,
+    /// How many problems the batch has.
     pub size: usize,
 }
 
+/// Reads a file in which the extension's JSON has been saved.
+fn read(file: &SingleFile) -> Result<Package> {
+    let json = file.folder.text(file.name)?;
+    let page =
+        Page::parse(json.as_bytes()).with_context(|| file.given_path.display().to_string())?;
+    Ok(page.package())
+}
+
 impl Page {
-    /// Reads the extension's JSON.
+    /// Parses the extension's JSON.
     pub fn parse(json: &[u8]) -> Result<Self> {
         serde_json::from_slice(json)
             .map_err(|error| anyhow!("this is not a problem from {FORMAT}: {error}"))
     }
 
-    /// The problem, ready to be written.
-    pub fn package(&self) -> Package {
-        let mut package = Package::new(FORMAT);
-        package.problem.title = Some(self.name.clone());
-        package.problem.url = self.url().map(Into::into);
-        package.problem.interactive = self.interactive == Some(true);
-        let time = self.time_limit.and_then(|ms| limits::time(ms / 1000.0));
-        package.limit_time(time, Package::USUAL_TIME_LIMIT);
-        package.problem.settings.memory_limit = self.memory_limit.and_then(limits::memory);
-        if self.memory_limit.is_some() && package.problem.settings.memory_limit.is_none() {
-            package.note(format!(
-                "the memory limit was left out, as it is not {}",
-                limits::SIZE_RANGE
-            ));
-        }
-        for (index, Sample { input, output }) in self.tests.iter().enumerate() {
-            let name = format!("sample/{}", index + 1);
-            package.problem.cases.push(Case::new(
-                name,
-                Content::Text(input.into()),
-                Some(Content::Text(output.into())),
-            ));
-        }
-
-        if self
-            .input
-            .as_ref()
-            .is_some_and(|input| input.kind == "regex")
-        {
-            // The contestant downloads an input and uploads an output, so any stream will do.
-            package.note("the judge exchanges files; here the solution uses the standard streams");
-            return package;
-        }
-        let [input, output] =
-            [(&self.input, "stdin"), (&self.output, "stdout")].map(|(stream, standard)| {
-                let name = stream
-                    .as_ref()
-                    .filter(|stream| stream.kind != standard)?
-                    .file_name
-                    .as_deref();
-                if name.is_none() {
-                    package.cannot_judge(format!(
-                        "solutions use a file that the statement names in place of {standard}"
-                    ));
-                }
-                name
-            });
-        package.use_files(input, output);
-        package
-    }
-
-    /// The address of its statement.
+    /// Returns the address of the problem's statement, unless it is missing or empty.
     pub fn url(&self) -> Option<&str> {
         self.url.as_deref().filter(|url| !url.is_empty())
     }
+
+    /// Returns the problem as a package that is ready to be written.
+    pub fn package(&self) -> Package {
+        let mut package = Package::new(FORMAT);
+        package.wants_module = true;
+        package.problem.title = Some(self.name.clone());
+        package.problem.url = self.url().map(String::from);
+        package.problem.interactive = self.interactive == Some(true);
+        self.set_limits(&mut package);
+
+        for (index, sample) in self.tests.iter().enumerate() {
+            let name = format!("sample/{}", index + 1);
+            let input = Content::Text(sample.input.clone());
+            let answer = Content::Text(sample.output.clone());
+            let case = Case::new(name, input, Some(answer));
+            package.problem.cases.push(case);
+        }
+        self.set_streams(&mut package);
+        package
+    }
+
+    /// Gives `package` the limits on time and memory of this page.
+    fn set_limits(&self, package: &mut Package) {
+        let time_limit = self.time_limit.and_then(|ms| limits::time(ms / 1000.0));
+        package.limit_time(time_limit, Package::USUAL_TIME_LIMIT);
+
+        let Some(mib) = self.memory_limit else {
+            return;
+        };
+        match limits::memory(mib) {
+            Some(limit) => package.problem.settings.memory_limit = Some(limit),
+            None => package.note(format!(
+                "the memory limit was left out, as it is not {}",
+                limits::SIZE_RANGE
+            )),
+        }
+    }
+
+    /// Tells `package` which files solutions use in place of the standard streams, if any.
+    fn set_streams(&self, package: &mut Package) {
+        if let Some(input) = &self.input
+            && input.kind == "regex"
+        {
+            // The contestant downloads an input and uploads an output, so any stream will do.
+            package.note("the judge exchanges files; here the solution uses the standard streams");
+            return;
+        }
+        let input_file = file_of_stream(self.input.as_ref(), "stdin", package);
+        let output_file = file_of_stream(self.output.as_ref(), "stdout", package);
+        package.use_files(input_file, output_file);
+    }
+}
+
+/// Returns the name of the file that `stream` is, or `None` if it is the stream called `standard`.
+/// For a file without a name, records that `package` cannot be judged, and returns `None`.
+fn file_of_stream<'a>(
+    stream: Option<&'a Stream>,
+    standard: &str,
+    package: &mut Package,
+) -> Option<&'a str> {
+    let stream = stream?;
+    if stream.kind == standard {
+        return None;
+    }
+    if stream.file_name.is_none() {
+        package.cannot_judge(format!(
+            "solutions use a file that the statement names in place of {standard}"
+        ));
+    }
+    stream.file_name.as_deref()
 }

@@ -1,25 +1,39 @@
-//! Numbers of a package, if `problem.toml` allows them.
+//! Converts the numbers of a package to limits and points. Each function goes through the parser of
+//! `problem.toml`, and returns `None` for a value that `problem.toml` would not allow.
 
 use crate::model::units::{Amount, Memory, Time};
 
-/// What [`memory`] and [`time`] take, for error messages.
+/// What [`memory`] accepts, for error messages.
 pub const SIZE_RANGE: &str = "a size from 1 MiB to 1 TiB";
+
+/// What [`time`] accepts, for error messages.
 pub const TIME_RANGE: &str = "a time from 1 ms to 24 hours";
 
-/// A limit on memory or output, in whole KiB.
+const BYTES_PER_KIB: u64 = 1024;
+
+/// Returns a limit on memory or output of `mib` mebibytes, rounded up to whole KiB.
 pub fn memory(mib: f64) -> Option<Memory> {
-    mib.to_string()
-        .parse()
-        .ok()
-        .map(|Memory(bytes)| Memory(bytes.next_multiple_of(1024)))
+    let Memory(bytes) = mib.to_string().parse().ok()?;
+    Some(Memory(bytes.next_multiple_of(BYTES_PER_KIB)))
 }
 
-/// A time limit in whole milliseconds.
+/// Returns a time limit of `seconds`, rounded to whole milliseconds.
 pub fn time(seconds: f64) -> Option<Time> {
     format!("{seconds:.3}").parse().ok()
 }
 
-/// A tolerance or a number of points.
+/// Parses a number that is not negative, such as a tolerance or a number of points.
 pub fn amount(text: &str) -> Option<f64> {
-    text.parse().ok().map(|Amount(number)| number)
+    let Amount(number) = text.parse().ok()?;
+    Some(number)
+}
+
+/// Parses a number of mebibytes as a limit on memory or output.
+pub fn parse_mib(text: &str) -> Option<Memory> {
+    memory(amount(text)?)
+}
+
+/// Parses a number of seconds as a time limit.
+pub fn parse_seconds(text: &str) -> Option<Time> {
+    time(amount(text)?)
 }

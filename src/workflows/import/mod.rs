@@ -1,172 +1,199 @@
-//! Takes problems from other tools: their packages on disk.
+//! Imports problems from the packages of other tools.
 //!
-//! Each format has a reader, which runs nothing and yields a [`Package`]. A [`Staging`] then writes
-//! that as a case directory, so what is true of one import's safety is true of them all.
+//! Each format registers an `Importer` through `inventory`, so a new format is a new file and its
+//! `mod` line. An importer runs nothing and writes nothing: it reads a [`Source`] and returns a
+//! [`Package`]. A [`Staging`] folder then writes the package as a case directory, so the same
+//! safety checks hold for every format.
 
-mod budget;
+// The formats.
 mod cargo_compete;
 mod cms;
 pub mod companion;
 mod kattis;
 mod library_checker;
+mod oj;
+mod polygon;
+
+// A whole workspace of cargo-compete, which becomes many problems.
+pub mod workspace;
+
+// The parts that the formats share.
+mod budget;
+mod importer;
 mod limits;
 pub mod names;
-mod oj;
 mod package;
-mod polygon;
 mod portable;
 mod program;
+mod registry;
 mod source;
 mod stage;
-mod strays;
+mod unused_files;
 mod unzip;
-pub mod workspace;
 mod yaml;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
-pub use package::Package;
-use source::Source;
-pub use stage::Staging;
-
+use self::importer::{Certainty, SingleFile};
+pub use self::package::Package;
+use self::registry::Registry;
+use self::source::{Entry, Source};
+pub use self::stage::Staging;
+// RENAME: strays -> unused_files
+use self::unused_files as strays;
 use crate::archive::{Archive, scaffold};
 use crate::support::paths;
 
-const FORMATS: &str = "a folder or zip with problem.yaml (Kattis, Code Jam), problem.xml (Polygon), \
-    task.yaml (CMS), info.toml (Library Checker) or files of cases (oj), a cargo-compete workspace, package or .yml file, \
-    or a Competitive Companion .json file";
-
-/// The files that make their folder a package.
-const DESCRIPTIONS: [&str; 4] = ["problem.yaml", "problem.xml", "task.yaml", "info.toml"];
-
-/// Makes `cases/ID` from the package at `path`. Returns that, and the module if it made one.
+/// Makes `cases/ID` from the package at `path`. Returns the package, and the path of the solution
+/// module if the import has created one.
 pub fn import(archive: &Archive, path: &Path, id: &str) -> Result<(Package, Option<PathBuf>)> {
-    let objection = scaffold::check_id(archive, id)?;
-    let folder = archive.cases_dir().join(id);
+    let id_warning = scaffold::check_id(archive, id)?;
+    let case_dir = archive.cases_dir().join(id);
     ensure!(
-        folder.symlink_metadata().is_err(),
+        case_dir.symlink_metadata().is_err(),
         "cases/{id} exists already, and is left as it is; remove it, or choose another id"
     );
-    let stage = Staging::new(&archive.cases_dir())?;
-    let mut package = read(path, &stage)?;
-    package.notes.extend(objection);
-    stage.install(&package, &folder)?;
-    // A package may bring solutions of its own, and an empty module would displace them as `main`.
-    let module = (package.format == companion::FORMAT)
-        .then(|| scaffold::create_module(archive, id, &package.problem));
-    Ok((package, module.transpose()?.flatten()))
+
+    let staging = Staging::new(&archive.cases_dir())?;
+    let mut package = read_package(&Registry::new(), path, &staging)?;
+    prepare_for_writing(&mut package);
+    if let Some(warning) = id_warning {
+        package.notes.push(warning);
+    }
+    staging.install(&package, &case_dir)?;
+
+    let new_module = if package.wants_module {
+        scaffold::create_module(archive, id, &package.problem)?
+    } else {
+        None
+    };
+    Ok((package, new_module))
 }
 
-/// Reads the package at `path`. A zip is unpacked in `stage`, which the result then refers to.
-fn read(path: &Path, stage: &Staging) -> Result<Package> {
+/// Returns the list of all formats, as `import --help` words it.
+pub fn formats_for_help() -> String {
+    Registry::new().list_for_help()
+}
+
+/// Reads the folder, zip or single file at `path`. A zip is unpacked in `staging`, and the returned
+/// package refers to the files there.
+fn read_package(registry: &Registry, path: &Path, staging: &Staging) -> Result<Package> {
     let shown = path.display();
-    let about = path
+    let metadata = path
         .metadata()
         .with_context(|| format!("cannot read {shown}"))?;
-    let mut package = if about.is_dir() {
-        let source = Source::open(path, path)?;
-        let common = library_checker::common_beside(&source);
-        read_folder(&source, common.as_ref())?
-    } else if !about.is_file() {
-        bail!("{shown} is not an ordinary file; give {FORMATS}");
-    } else if unzip::is_zip(path) {
-        let folder = stage.unpacked();
+    if metadata.is_dir() {
+        return read_folder(registry, &Source::open_named_by_user(path)?);
+    }
+    if !metadata.is_file() {
+        let formats = registry.list_for_errors();
+        bail!("{shown} is not an ordinary file; give {formats}");
+    }
+    if unzip::is_zip(path) {
+        let folder = staging.folder_for_zip();
         unzip::unpack(path, &folder).with_context(|| format!("cannot unpack {shown}"))?;
-        read_folder(&Source::open(&folder, path)?, None)?
-    } else {
-        read_file(path)?
-    };
+        return read_folder(registry, &Source::open(&folder, path)?);
+    }
+    read_file(registry, path)
+}
 
+/// Reads the package that is the folder `source`, or that is its only subfolder.
+fn read_folder(registry: &Registry, source: &Source) -> Result<Package> {
+    if let Some(package) = registry.read_folder(source, &Certainty::REAL_SIGNS)? {
+        return Ok(package);
+    }
+    if let Some(package) = read_only_subfolder(registry, source)? {
+        return Ok(package);
+    }
+    if let Some(package) = registry.read_folder(source, &[Certainty::LastResort])? {
+        return Ok(package);
+    }
+    bail!(
+        "{} is in no format that `import` knows; give {}",
+        source.show(""),
+        registry.list_for_errors()
+    )
+}
+
+/// Reads the package in the only subfolder of `outer`, since a zip often wraps its package in one
+/// folder. Returns `None` unless there is exactly one subfolder, and it is a package.
+fn read_only_subfolder(registry: &Registry, outer: &Source) -> Result<Option<Package>> {
+    let entries = outer.list("")?;
+    let (subfolders, outer_files): (Vec<Entry>, Vec<Entry>) =
+        entries.into_iter().partition(|entry| entry.is_folder);
+    let [subfolder] = subfolders.as_slice() else {
+        return Ok(None);
+    };
+    let inner = outer.enter(&subfolder.path)?;
+
+    // The outer files may be cases too. Only a description proves that they are not in the package.
+    let has_description = registry
+        .description_files()
+        .iter()
+        .any(|name| inner.has_file(name));
+    if !has_description && !outer_files.is_empty() {
+        return Ok(None);
+    }
+
+    if let Some(mut package) = registry.read_folder(&inner, &Certainty::REAL_SIGNS)? {
+        unused_files::note(&mut package, outer_files.into_iter().map(|file| file.path));
+        return Ok(Some(package));
+    }
+    if outer_files.is_empty() {
+        return registry.read_folder(&inner, &[Certainty::LastResort]);
+    }
+    Ok(None)
+}
+
+/// Reads a package that is the single file at `path`, which is not a zip.
+fn read_file(registry: &Registry, path: &Path) -> Result<Package> {
+    let shown = path.display();
+    let real_path = paths::real(path).with_context(|| format!("cannot read {shown}"))?;
+    let name = real_path.file_name().and_then(|name| name.to_str());
+    let (Some(folder), Some(name)) = (real_path.parent(), name) else {
+        bail!("{shown}: the name is not UTF-8; rename the file");
+    };
+    ensure!(
+        !registry.description_files().contains(&name),
+        "{shown} is only a part of a package; give the folder that holds it"
+    );
+
+    let source = Source::open(folder, path.parent().unwrap_or(folder))?;
+    let file = SingleFile {
+        folder: &source,
+        name,
+        given_path: path,
+    };
+    if let Some(package) = registry.read_file(&file)? {
+        return Ok(package);
+    }
+    if file.extension() == "zip" {
+        bail!("cannot unpack {shown}: {}", unzip::DAMAGED_MESSAGE);
+    }
+    let formats = registry.list_for_errors();
+    bail!("{shown} is in no format that `import` knows; give {formats}")
+}
+
+/// Makes the changes and the notes that a package of any format needs after it has been read.
+fn prepare_for_writing(package: &mut Package) {
     package.problem.is_imported = !package.files.is_empty();
     package.isolate_importing_solutions();
     package.make_names_portable();
-    if !package.problem.interactive && package.problem.programs.checker.is_none() {
-        let unanswered = package
-            .problem
+
+    let problem = &package.problem;
+    let needs_answers = !problem.interactive && problem.programs.checker.is_none();
+    if needs_answers {
+        let unanswered: Vec<String> = problem
             .cases
             .iter()
-            .filter(|case| case.is_unanswered());
-        let unanswered: Vec<_> = unanswered.map(|case| case.name.clone()).collect();
+            .filter(|case| case.is_unanswered())
+            .map(|case| case.name.clone())
+            .collect();
         package.note_all(
             "these cases have no answer, so they can be run but not judged",
             &unanswered,
         );
-    }
-    Ok(package)
-}
-
-fn read_folder(source: &Source, common: Option<&Source>) -> Result<Package> {
-    if let Some(package) = recognise(source, common)? {
-        return Ok(package);
-    }
-    // A zip often wraps the package in one folder.
-    let (folders, files): (Vec<_>, _) = source.list("")?.into_iter().partition(|it| it.is_folder);
-    if let [only] = &folders[..] {
-        let inner = source.enter(&only.path)?;
-        let is_described = DESCRIPTIONS.iter().any(|name| inner.has_file(name));
-        if (is_described || files.is_empty())
-            && let Some(mut package) = recognise(&inner, None)?
-        {
-            strays::note(&mut package, files.into_iter().map(|file| file.path));
-            return Ok(package);
-        }
-        if files.is_empty()
-            && let Some(package) = oj::read(&inner)?
-        {
-            return Ok(package);
-        }
-    }
-    // This comes last, since every other format has files of cases too.
-    if let Some(package) = oj::read(source)? {
-        return Ok(package);
-    }
-    bail!(
-        "{} is in no format that `import` knows; give {FORMATS}",
-        source.show("")
-    )
-}
-
-fn recognise(source: &Source, common: Option<&Source>) -> Result<Option<Package>> {
-    Ok(Some(
-        if source.has_file("problem.yaml") || source.has_folder("data/secret") {
-            kattis::read(source)?
-        } else if source.has_file("problem.xml") {
-            polygon::read(source)?
-        } else if source.has_file("task.yaml") {
-            cms::read(source)?
-        } else if source.has_file("info.toml") {
-            library_checker::read(source, common)?
-        } else if oj::recognise(source)? {
-            return oj::read(source);
-        } else if let Some(suite) = cargo_compete::find(source)? {
-            cargo_compete::read(source, &suite)?
-        } else {
-            return Ok(None);
-        },
-    ))
-}
-
-fn read_file(path: &Path) -> Result<Package> {
-    let shown = path.display();
-    let real = paths::real(path).with_context(|| format!("cannot read {shown}"))?;
-    let (Some(folder), Some(name)) = (real.parent(), real.file_name().and_then(|n| n.to_str()))
-    else {
-        bail!("{shown}: the name is not UTF-8; rename the file");
-    };
-    ensure!(
-        !DESCRIPTIONS.contains(&name),
-        "{shown} is only a part of a package; give the folder that holds it"
-    );
-    let source = Source::open(folder, path.parent().unwrap_or(folder))?;
-    match names::extension(name) {
-        "yml" | "yaml" => cargo_compete::read(&source, name),
-        "json" => {
-            let problem = companion::Page::parse(source.text(name)?.as_bytes());
-            Ok(problem.with_context(|| shown.to_string())?.package())
-        }
-        "zip" => bail!("cannot unpack {shown}: {}", unzip::DAMAGED),
-        _ => bail!("{shown} is in no format that `import` knows; give {FORMATS}"),
     }
 }

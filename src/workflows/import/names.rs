@@ -1,34 +1,50 @@
-//! Takes the names in a package apart, matches them, and makes safe ones from free text.
+//! Takes the paths in a package apart, matches them, and makes safe names from free text.
 
-/// The last part of `path`.
+/// The braces of a glob are expanded for at most this many steps, and to at most this many
+/// patterns. Each pair of braces multiplies the patterns, so the work has to be bounded.
+const MAX_EXPANSIONS: usize = 1024;
+
+/// Returns the last part of `path`.
 pub fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
+    match path.rsplit_once('/') {
+        Some((_folder, name)) => name,
+        None => path,
+    }
 }
 
-/// The last part of `path`, less its extension.
+/// Returns the last part of `path` without its extension.
 pub fn stem(path: &str) -> &str {
-    file_name(path)
-        .rsplit_once('.')
-        .map_or(file_name(path), |(stem, _)| stem)
+    let name = file_name(path);
+    match name.rsplit_once('.') {
+        Some((stem, _extension)) => stem,
+        None => name,
+    }
 }
 
-/// The extension of `path`, which is empty if there is none.
+/// Returns the extension of `path` without its dot, or "" if there is none.
 pub fn extension(path: &str) -> &str {
-    file_name(path)
-        .rsplit_once('.')
-        .map_or("", |(_, extension)| extension)
+    match file_name(path).rsplit_once('.') {
+        Some((_stem, extension)) => extension,
+        None => "",
+    }
 }
 
-/// The ASCII words of `text` in lower case, joined by `-`, in at most `limit` bytes. May be empty.
-pub fn slug(text: &str, limit: usize) -> String {
-    let is_gap = |c: char| !c.is_ascii_alphanumeric() && c != '_';
-    let words = text.split(is_gap).map(|word| word.trim_matches('_'));
+/// Returns the ASCII words of `text` in lower case, joined by `-`, in at most `max_len` bytes. Only
+/// the first word is ever cut. The result is empty if `text` has no ASCII word.
+pub fn slug(text: &str, max_len: usize) -> String {
+    let is_separator = |c: char| !c.is_ascii_alphanumeric() && c != '_';
+    let words = text
+        .split(is_separator)
+        .map(|word| word.trim_matches('_'))
+        .filter(|word| !word.is_empty());
+
     let mut slug = String::new();
-    for word in words.filter(|word| !word.is_empty()) {
+    for word in words {
         if slug.is_empty() {
-            slug += &word[..word.len().min(limit)];
-        } else if slug.len() + 1 + word.len() <= limit {
-            slug = slug + "-" + word;
+            slug.push_str(&word[..word.len().min(max_len)]);
+        } else if slug.len() + 1 + word.len() <= max_len {
+            slug.push('-');
+            slug.push_str(word);
         } else {
             break;
         }
@@ -36,73 +52,86 @@ pub fn slug(text: &str, limit: usize) -> String {
     slug.to_ascii_lowercase()
 }
 
-/// `name`, then `name-2`, `name-3` and so on without end.
+/// Returns `name`, then `name-2`, `name-3` and so on without end.
 pub fn variants(name: String) -> impl Iterator<Item = String> {
-    (1u64..).map(move |n| {
-        if n == 1 {
-            name.clone()
-        } else {
-            format!("{name}-{n}")
-        }
-    })
+    let first = std::iter::once(name.clone());
+    let numbered = (2u64..).map(move |number| format!("{name}-{number}"));
+    first.chain(numbered)
 }
 
-/// The first of the [`variants`] of `name` that is not taken.
-pub fn unused(name: &str, is_taken: impl Fn(&str) -> bool) -> String {
+/// Returns the first of `name`, `name-2`, `name-3` and so on that is not taken.
+pub fn first_unused(name: &str, is_taken: impl Fn(&str) -> bool) -> String {
     variants(name.into())
-        .find(|name| !is_taken(name))
+        .find(|variant| !is_taken(variant))
         .expect("the variants have no end")
 }
 
-/// Whether `path` matches `pattern`, in which `*` is any part of one name and `{a,b}` is a choice.
-pub fn glob_matches(pattern: &str, path: &str) -> bool {
-    expand_braces(pattern).iter().any(|pattern| {
-        pattern.split('/').count() == path.split('/').count()
-            && pattern
-                .split('/')
-                .zip(path.split('/'))
-                .all(|(part, name)| stars_match(part, name))
-    })
+/// Whether `path` matches `glob`, in which `*` is any text without a `/`, and `{a,b}` is a choice.
+pub fn glob_matches(glob: &str, path: &str) -> bool {
+    expand_braces(glob)
+        .iter()
+        .any(|pattern| path_matches(pattern, path))
 }
 
-fn expand_braces(pattern: &str) -> Vec<String> {
-    // Each pair of braces multiplies the choices, so the work has to be bounded.
-    const MAX_CHOICES: usize = 1024;
-    let (mut pending, mut done) = (vec![pattern.to_owned()], Vec::new());
-    for _ in 0..MAX_CHOICES {
-        let Some(pattern) = pending.pop() else { break };
-        let innermost = pattern.split_once('}').and_then(|(before, after)| {
-            before
-                .rsplit_once('{')
-                .map(|(before, choices)| (before, choices, after))
-        });
-        match innermost {
-            Some((before, choices, after)) => {
-                let choices = choices
-                    .split(',')
-                    .take(MAX_CHOICES.saturating_sub(pending.len()));
-                pending.extend(choices.map(|choice| format!("{before}{choice}{after}")));
+/// Returns the patterns without braces that `glob` stands for: `a{1,2}` gives `a1` and `a2`. Some
+/// patterns are missing if that would take more than [`MAX_EXPANSIONS`] steps.
+fn expand_braces(glob: &str) -> Vec<String> {
+    let mut pending = vec![glob.to_owned()];
+    let mut expanded = Vec::new();
+    for _ in 0..MAX_EXPANSIONS {
+        let Some(pattern) = pending.pop() else {
+            break;
+        };
+        // The first `}` and the last `{` before it are an innermost pair of braces.
+        if let Some((up_to_close, after)) = pattern.split_once('}')
+            && let Some((before, choices)) = up_to_close.rsplit_once('{')
+        {
+            let room = MAX_EXPANSIONS.saturating_sub(pending.len());
+            for choice in choices.split(',').take(room) {
+                pending.push(format!("{before}{choice}{after}"));
             }
-            None => done.push(pattern),
+        } else {
+            expanded.push(pattern);
         }
     }
-    done
+    expanded
 }
 
-fn stars_match(pattern: &str, name: &str) -> bool {
-    let Some((first, pattern)) = pattern.split_once('*') else {
+/// Whether each part of `path` matches the same part of `pattern`, which has no braces.
+fn path_matches(pattern: &str, path: &str) -> bool {
+    let pattern_parts = pattern.split('/');
+    let names = path.split('/');
+    if pattern_parts.clone().count() != names.clone().count() {
+        return false;
+    }
+    pattern_parts
+        .zip(names)
+        .all(|(pattern_part, name)| name_matches(pattern_part, name))
+}
+
+/// Whether `name` matches `pattern`, in which `*` is any text.
+fn name_matches(pattern: &str, name: &str) -> bool {
+    let Some((prefix, after_first_star)) = pattern.split_once('*') else {
         return pattern == name;
     };
-    let (middle, last) = pattern.rsplit_once('*').unwrap_or(("", pattern));
-    let rest = name
-        .strip_prefix(first)
-        .and_then(|rest| rest.strip_suffix(last));
-    rest.and_then(|rest| {
-        middle
-            .split('*')
-            .try_fold(rest, |rest, piece| Some(rest.split_once(piece)?.1))
-    })
-    .is_some()
+    let (middle, suffix) = after_first_star
+        .rsplit_once('*')
+        .unwrap_or(("", after_first_star));
+
+    let Some(after_prefix) = name.strip_prefix(prefix) else {
+        return false;
+    };
+    let Some(mut unmatched) = after_prefix.strip_suffix(suffix) else {
+        return false;
+    };
+    // The pieces between the stars must occur in the rest of the name, in their order.
+    for piece in middle.split('*') {
+        match unmatched.split_once(piece) {
+            Some((_skipped, after_piece)) => unmatched = after_piece,
+            None => return false,
+        }
+    }
+    true
 }
 
 #[cfg(test)]

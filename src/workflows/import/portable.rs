@@ -1,81 +1,101 @@
-//! Gives a package's cases names that every system can have, and can tell apart.
+//! Gives the cases of a package names that every operating system allows and can tell apart.
 
 use std::collections::{HashMap, HashSet};
 
 use super::Package;
-use super::names::unused;
+use super::names::first_unused;
 use crate::support::paths;
 
-/// The new name of each path so far, and those that are taken, in lower case.
+/// Chooses a portable name for each path, and remembers its choices.
 #[derive(Default)]
-struct Renaming {
-    new: HashMap<String, String>,
-    taken: HashSet<String>,
+struct Renamer {
+    /// The new path of each old path so far.
+    new_paths: HashMap<String, String>,
+    /// The new paths in lower case, since some file systems ignore case.
+    taken_paths: HashSet<String>,
 }
 
-impl Renaming {
-    /// Whatever lies in one folder stays together.
-    fn of(&mut self, path: &str) -> String {
-        if let Some(new) = self.new.get(path) {
-            return new.clone();
+impl Renamer {
+    /// Returns the portable form of `path`, which is the same at every call. Different paths get
+    /// different results, and the paths of one folder stay together in one folder.
+    fn rename(&mut self, path: &str) -> String {
+        if let Some(new_path) = self.new_paths.get(path) {
+            return new_path.clone();
         }
-        let wanted = match path.rsplit_once('/') {
-            Some((folder, name)) => format!("{}/{}", self.of(folder), paths::portable(name)),
+        let wanted_path = match path.rsplit_once('/') {
+            Some((folder, name)) => format!("{}/{}", self.rename(folder), paths::portable(name)),
             None => paths::portable(path),
         };
-        let new = unused(&wanted, |name| self.taken.contains(&name.to_lowercase()));
-        self.taken.insert(new.to_lowercase());
-        self.new.insert(path.into(), new.clone());
-        new
+        let new_path = first_unused(&wanted_path, |candidate| {
+            self.taken_paths.contains(&candidate.to_lowercase())
+        });
+        self.taken_paths.insert(new_path.to_lowercase());
+        self.new_paths.insert(path.into(), new_path.clone());
+        new_path
     }
 }
 
 impl Package {
-    /// Renames cases and their groups. A program's files refer to each other, so they keep their names.
+    /// Renames the cases and groups whose names are not portable. The files of a program refer to
+    /// each other, so they keep their names and only get a note.
     pub(super) fn make_names_portable(&mut self) {
-        let (mut renaming, mut changes) = (Renaming::default(), Vec::new());
-        // The names that are fine come first, so that they stay.
-        for case in self
-            .problem
-            .cases
-            .iter()
-            .filter(|case| paths::portable(&case.name) == case.name)
-        {
-            renaming.of(&case.name);
+        let mut renamer = Renamer::default();
+        self.rename_cases(&mut renamer);
+        self.rename_groups(&mut renamer);
+        self.note_unportable_files();
+    }
+
+    /// Gives each case its portable name, and notes the names that change.
+    fn rename_cases(&mut self, renamer: &mut Renamer) {
+        // The names that are portable already are reserved first, so that they stay as they are.
+        for case in &self.problem.cases {
+            if paths::portable(&case.name) == case.name {
+                renamer.rename(&case.name);
+            }
         }
+
+        let mut changes = Vec::new();
         for case in &mut self.problem.cases {
-            let new = renaming.of(&case.name);
-            changes.extend((new != case.name).then(|| format!("{} to {new}", case.name)));
-            case.name = new;
+            let new_name = renamer.rename(&case.name);
+            if new_name != case.name {
+                changes.push(format!("{} to {new_name}", case.name));
+            }
+            case.name = new_name;
         }
-        let groups = self.problem.groups.iter_mut();
-        let names = groups.flat_map(|it| {
-            it.includes
-                .iter_mut()
-                .chain(&mut it.requires)
-                .chain([&mut it.name])
-        });
-        let expected = self
-            .problem
-            .programs
-            .solutions
-            .iter_mut()
-            .flat_map(|it| &mut it.expectation.groups);
-        names
-            .chain(expected.map(|it| &mut it.0))
-            .for_each(|name| *name = renaming.of(name));
         self.note_all(
             "these cases are renamed, so that Windows and macOS can have them",
             &changes,
         );
+    }
 
-        let mut seen = HashSet::new();
-        let is_unfit =
-            |name: &&String| !seen.insert(name.to_lowercase()) || paths::portable(name) != **name;
-        let unfit = Vec::from_iter(self.files.keys().filter(is_unfit).cloned());
+    /// Gives each group its portable name, also where a group or a solution refers to it.
+    fn rename_groups(&mut self, renamer: &mut Renamer) {
+        for group in &mut self.problem.groups {
+            for name in group.includes.iter_mut().chain(&mut group.requires) {
+                *name = renamer.rename(name);
+            }
+            group.name = renamer.rename(&group.name);
+        }
+        for solution in &mut self.problem.programs.solutions {
+            for (group_name, _expectation) in &mut solution.expectation.groups {
+                *group_name = renamer.rename(group_name);
+            }
+        }
+    }
+
+    /// Notes the files of programs whose paths are not portable, or differ only in case.
+    fn note_unportable_files(&mut self) {
+        let mut lower_case_paths = HashSet::new();
+        let mut unportable = Vec::new();
+        for path in self.files.keys() {
+            let is_unique = lower_case_paths.insert(path.to_lowercase());
+            if !is_unique || paths::portable(path) != *path {
+                unportable.push(path.clone());
+            }
+        }
         self.note_all(
             "Windows cannot have these files under their names, or beside the others",
-            &unfit,
+            &unportable,
         );
     }
 }
@@ -86,22 +106,13 @@ mod tests {
 
     #[test]
     fn names_stay_apart_and_folders_together() {
-        let mut renaming = Renaming::default();
-        let new = [
-            "big/a", "big/A", "Big/a", "Big/b", "a_b/1", "a:b/1", "aux/con",
-        ]
-        .map(|it| renaming.of(it));
-        assert_eq!(
-            new,
-            [
-                "big/a",
-                "big/A-2",
-                "Big-2/a",
-                "Big-2/b",
-                "a_b/1",
-                "a_b-2/1",
-                "aux_/con_"
-            ]
-        );
+        let mut renamer = Renamer::default();
+        assert_eq!(renamer.rename("big/a"), "big/a");
+        assert_eq!(renamer.rename("big/A"), "big/A-2");
+        assert_eq!(renamer.rename("Big/a"), "Big-2/a");
+        assert_eq!(renamer.rename("Big/b"), "Big-2/b");
+        assert_eq!(renamer.rename("a_b/1"), "a_b/1");
+        assert_eq!(renamer.rename("a:b/1"), "a_b-2/1");
+        assert_eq!(renamer.rename("aux/con"), "aux_/con_");
     }
 }

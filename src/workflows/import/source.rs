@@ -1,6 +1,4 @@
-//! Reads a package's folder, and nothing outside it.
-//!
-//! Paths are relative to the package and use `/`. Links are followed while they stay inside.
+//! Reads the folder of a package, and nothing outside it.
 
 use std::cell::Cell;
 use std::fs::{self, File};
@@ -13,62 +11,89 @@ use crate::archive::layout::is_clutter;
 use crate::model::Content;
 use crate::support::{paths, text};
 
-/// The largest file that is read into memory: a description, or a program's source.
+/// The size in bytes of the largest file that is read into memory: a description, or source code.
 pub const MAX_TEXT: u64 = 16 << 20;
 
-/// How deep a package's folders may nest. A link that loops is caught by this too.
+/// How deep the folders of a package may nest. This limit also stops a link that loops.
 const MAX_DEPTH: usize = 24;
 
 /// How many entries may be listed in all. Links to folders can make a small package look endless.
 const MAX_LISTED: usize = 500_000;
 
 /// The folder that holds a package.
+///
+/// A package comes from a stranger, so an importer reads it only through these methods and never
+/// through `std::fs`. They follow a link only while it stays inside the folder, they limit sizes
+/// and depths, and their errors name the file as the user knows it.
+///
+/// Every `path` is relative to the folder and uses `/`. The empty path is the folder itself. Use
+/// [`Source::text`] for a file to parse, and [`Source::file`] for a file to copy, such as a case.
 pub struct Source {
     root: PathBuf,
-    shown: PathBuf,
-    listed: Cell<usize>,
+    /// What messages call `root`. For an unpacked zip, this is the path of the zip.
+    shown_root: PathBuf,
+    is_named_by_user: bool,
+    /// How many entries all calls of [`Source::list`] have seen.
+    listed_count: Cell<usize>,
 }
 
-/// Something in a folder of the package.
+/// A file or a folder in a package.
 pub struct Entry {
+    /// The last part of `path`.
     pub name: String,
+    /// The path in the package, which the methods of [`Source`] take.
     pub path: String,
     pub is_folder: bool,
 }
 
 impl Source {
-    /// Opens `folder`, which messages will call `shown`.
-    pub fn open(folder: &Path, shown: &Path) -> Result<Self> {
+    /// Opens `folder`, which messages will call `shown_root`.
+    pub fn open(folder: &Path, shown_root: &Path) -> Result<Self> {
         let root =
-            paths::real(folder).with_context(|| format!("cannot read {}", shown.display()))?;
+            paths::real(folder).with_context(|| format!("cannot read {}", shown_root.display()))?;
         Ok(Self {
             root,
-            shown: shown.into(),
-            listed: Cell::new(0),
+            shown_root: shown_root.into(),
+            is_named_by_user: false,
+            listed_count: Cell::new(0),
         })
     }
 
-    /// The package's folder, with no links in its path.
+    /// Opens the `folder` that the user has named on the command line.
+    pub fn open_named_by_user(folder: &Path) -> Result<Self> {
+        let mut source = Self::open(folder, folder)?;
+        source.is_named_by_user = true;
+        Ok(source)
+    }
+
+    /// Whether the user has named this very folder, and not a zip or a folder around it. Only then
+    /// may the folders around the package be taken for a part of its repository.
+    pub fn is_named_by_user(&self) -> bool {
+        self.is_named_by_user
+    }
+
+    /// Returns the absolute path of the package's folder, with no links in it.
     pub fn root(&self) -> &Path {
         &self.root
     }
 
-    /// The package that is this one's subfolder `path`.
+    /// Opens the subfolder `path` as a package of its own.
     pub fn enter(&self, path: &str) -> Result<Self> {
-        Self::open(&self.resolve(path)?, &self.shown.join(path))
+        Self::open(&self.resolve(path)?, &self.shown_root.join(path))
     }
 
-    /// What messages call `path`.
+    /// Returns what messages call `path`.
     pub fn show(&self, path: &str) -> String {
-        match path {
-            "" => paths::slashed(&self.shown),
-            _ => paths::slashed(self.shown.join(path)),
+        if path.is_empty() {
+            paths::slashed(&self.shown_root)
+        } else {
+            paths::slashed(self.shown_root.join(path))
         }
     }
 
-    /// The path in the package of `path`, which starts with [`Self::root`].
-    pub fn relative(&self, path: &Path) -> String {
-        paths::slashed(path.strip_prefix(&self.root).unwrap_or(path))
+    /// Turns `full_path`, which starts with [`Self::root`], into a path in the package.
+    pub fn relative(&self, full_path: &Path) -> String {
+        paths::slashed(full_path.strip_prefix(&self.root).unwrap_or(full_path))
     }
 
     /// Whether there is a file at `path`. A broken link counts, so that reading it is an error.
@@ -81,33 +106,41 @@ impl Source {
         self.root.join(path).is_dir()
     }
 
-    /// The file at `path`, to be copied.
+    /// Returns the file at `path` as content to copy later, without reading it. Fails unless it is
+    /// an ordinary file inside the package.
     pub fn file(&self, path: &str) -> Result<Content> {
-        self.resolve_file(path).map(Content::File)
+        Ok(Content::File(self.resolve_file(path)?))
     }
 
-    /// The file at `path`, if there is one.
+    /// Does the same as [`Self::file`], but returns `None` if there is no file at `path`.
     pub fn optional_file(&self, path: &str) -> Result<Option<Content>> {
-        self.has_file(path).then(|| self.file(path)).transpose()
+        if !self.has_file(path) {
+            return Ok(None);
+        }
+        Ok(Some(self.file(path)?))
     }
 
-    /// The files at `paths`, to be copied into one.
+    /// Returns the files at `paths` as content to copy later into one file, in this order.
     pub fn joined(&self, paths: &[&str]) -> Result<Content> {
-        paths
-            .iter()
-            .map(|path| self.resolve_file(path))
-            .collect::<Result<_>>()
-            .map(Content::Joined)
+        let mut parts = Vec::new();
+        for path in paths {
+            parts.push(self.resolve_file(path)?);
+        }
+        Ok(Content::Joined(parts))
     }
 
-    /// The text of the file at `path`, decoded as any saved file is.
+    /// Reads the text of the file at `path`, and decodes it as any saved file is decoded. Fails if
+    /// the file is larger than [`MAX_TEXT`].
     pub fn text(&self, path: &str) -> Result<String> {
-        let bytes = read_capped(&self.resolve_file(path)?)
-            .with_context(|| format!("cannot read {}", self.show(path)))?;
-        Ok(String::from_utf8_lossy(&text::decoded(&bytes[..])?).into())
+        let file = self.resolve_file(path)?;
+        let bytes =
+            read_capped(&file).with_context(|| format!("cannot read {}", self.show(path)))?;
+        let decoded = text::decoded(&bytes[..])?;
+        Ok(String::from_utf8_lossy(&decoded).into())
     }
 
-    /// The entries of `folder` by name, less hidden ones and backups. A missing folder has none.
+    /// Returns the entries of `folder`, sorted by name, without hidden files and backups. A missing
+    /// folder has no entries.
     pub fn list(&self, folder: &str) -> Result<Vec<Entry>> {
         if !self.has_folder(folder) {
             return Ok(Vec::new());
@@ -117,25 +150,26 @@ impl Source {
             folder.split('/').count() <= MAX_DEPTH,
             "{shown}: folders nest more than {MAX_DEPTH} deep; if a link loops, remove it"
         );
-        let unreadable = || format!("cannot read {shown}");
+
+        let cannot_read = || format!("cannot read {shown}");
         let mut entries = Vec::new();
-        for entry in fs::read_dir(self.resolve(folder)?).with_context(unreadable)? {
-            let entry = entry.with_context(unreadable)?;
-            self.listed.set(self.listed.get() + 1);
+        for dir_entry in fs::read_dir(self.resolve(folder)?).with_context(cannot_read)? {
+            let dir_entry = dir_entry.with_context(cannot_read)?;
+            self.listed_count.set(self.listed_count.get() + 1);
             ensure!(
-                self.listed.get() <= MAX_LISTED,
+                self.listed_count.get() <= MAX_LISTED,
                 "{shown}: the package has too many files"
             );
-            let name = entry.file_name();
+
+            let name = dir_entry.file_name();
             let name = name.to_str().with_context(|| {
                 format!("{shown}: the name {name:?} is not UTF-8; rename the file")
             })?;
             if !is_clutter(name) {
-                let (path, is_folder) = (join(folder, name), entry.path().is_dir());
                 entries.push(Entry {
                     name: name.into(),
-                    path,
-                    is_folder,
+                    path: join(folder, name),
+                    is_folder: dir_entry.path().is_dir(),
                 });
             }
         }
@@ -143,7 +177,7 @@ impl Source {
         Ok(entries)
     }
 
-    /// The paths of the files at any depth of `folder`.
+    /// Returns the paths of the files at any depth of `folder`, as [`Self::list`] finds them.
     pub fn walk(&self, folder: &str) -> Result<Vec<String>> {
         let mut files = Vec::new();
         for entry in self.list(folder)? {
@@ -156,29 +190,31 @@ impl Source {
         Ok(files)
     }
 
+    /// Returns the absolute path that `path` leads to. Fails if that is outside the package.
     fn resolve(&self, path: &str) -> Result<PathBuf> {
-        let real = paths::real(self.root.join(path));
-        let real = real.with_context(|| format!("cannot read {}", self.show(path)))?;
+        let real_path = paths::real(self.root.join(path))
+            .with_context(|| format!("cannot read {}", self.show(path)))?;
         ensure!(
-            real.starts_with(&self.root),
+            real_path.starts_with(&self.root),
             "{} leads outside the package; put a copy of it inside",
             self.show(path)
         );
-        Ok(real)
+        Ok(real_path)
     }
 
+    /// Does the same as [`Self::resolve`], but also fails for a folder, a pipe or a device.
     fn resolve_file(&self, path: &str) -> Result<PathBuf> {
-        let real = self.resolve(path)?;
+        let real_path = self.resolve(path)?;
         ensure!(
-            real.is_file(),
+            real_path.is_file(),
             "{} is not an ordinary file",
             self.show(path)
         );
-        Ok(real)
+        Ok(real_path)
     }
 }
 
-/// Reads a file of at most [`MAX_TEXT`] bytes.
+/// Reads the whole of `file`. Fails if it has more than [`MAX_TEXT`] bytes.
 pub fn read_capped(file: &Path) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     File::open(file)?
@@ -192,7 +228,7 @@ pub fn read_capped(file: &Path) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// The path of `name` in `folder`, which is empty for the package itself.
+/// Returns the path of `name` in `folder`. The empty `folder` is the package itself.
 pub fn join(folder: &str, name: &str) -> String {
     if folder.is_empty() {
         name.into()

@@ -1,6 +1,7 @@
 //! Writes a [`Package`] as a case directory: all of it, or nothing.
 
 use std::fs::{self, File};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -12,83 +13,102 @@ use crate::archive::write::problem_toml;
 use crate::model::{CaseData, Content, SavedAnswer};
 use crate::support::{os, paths};
 
-/// A hidden folder under `cases/` where an import is put together. Dropping it removes it.
+/// A hidden folder under `cases/` in which an import is put together. Dropping this value removes
+/// the folder.
 ///
-/// Being there, it is inside the archive, unseen by the runner, and one rename from its place.
+/// In that place the files are inside the archive, the runner does not see them, and one rename
+/// moves them to their destination.
 pub struct Staging {
     folder: TempDir,
 }
 
 impl Staging {
-    /// Makes one in the folder `cases`.
-    pub fn new(cases: &Path) -> Result<Self> {
-        fs::create_dir_all(cases)
-            .and_then(|()| {
-                tempfile::Builder::new()
-                    .prefix(".import-")
-                    .tempdir_in(cases)
-            })
-            .map(|folder| Self { folder })
-            .with_context(|| format!("cannot write in {}", cases.display()))
+    /// Creates a staging folder in `cases_dir`, and `cases_dir` itself if it is missing.
+    pub fn new(cases_dir: &Path) -> Result<Self> {
+        let cannot_write = || format!("cannot write in {}", cases_dir.display());
+        fs::create_dir_all(cases_dir).with_context(cannot_write)?;
+        let folder = tempfile::Builder::new()
+            .prefix(".import-")
+            .tempdir_in(cases_dir)
+            .with_context(cannot_write)?;
+        Ok(Self { folder })
     }
 
-    /// Where a zip may be unpacked.
-    pub fn unpacked(&self) -> PathBuf {
+    /// Returns the path of a folder, not yet created, into which a zip may be unpacked.
+    pub fn folder_for_zip(&self) -> PathBuf {
         self.folder.path().join("unpacked")
     }
 
-    /// Writes `package` and moves it to `destination`, which must not exist.
+    /// Writes `package`, and then moves it to `destination`, which must not exist.
     pub fn install(self, package: &Package, destination: &Path) -> Result<()> {
         let staged = self.folder.path().join("staged");
-        let mut budget = Budget::default();
-        let mut write = |name: &str, content: &Content| {
-            write_file(&staged, name, content, &mut budget)
-                .with_context(|| format!("cannot write {}", destination.join(name).display()))
-        };
-        write(
-            "problem.toml",
-            &Content::Text(problem_toml(&package.problem)?),
-        )?;
-        for case in &package.problem.cases {
-            let CaseData::Stored { input, answer } = &case.data else {
-                continue;
-            };
-            write(&format!("{}.in", case.name), input)?;
-            if let SavedAnswer::Present(answer) = answer {
-                write(&format!("{}.ans", case.name), answer)?;
-            }
-        }
-        for (name, content) in &package.files {
-            write(name, content)?;
-        }
+        write_package(package, &staged, destination)?;
 
-        // Should a rival get there after this check, the rename fails on its files.
+        // If another process fills the destination after this check, the rename fails.
         ensure!(
             destination.symlink_metadata().is_err(),
             "{} exists",
             destination.display()
         );
-        (destination.parent().map_or(Ok(()), fs::create_dir_all))
-            .and_then(|()| os::rename(&staged, destination))
+        move_folder(&staged, destination)
             .with_context(|| format!("cannot create {}", destination.display()))
     }
 }
 
+/// Writes every file of `package` into `folder`. Errors name a file as if it were in `destination`.
+fn write_package(package: &Package, folder: &Path, destination: &Path) -> Result<()> {
+    let mut budget = Budget::default();
+    let mut write = |name: &str, content: &Content| {
+        write_file(folder, name, content, &mut budget)
+            .with_context(|| format!("cannot write {}", destination.join(name).display()))
+    };
+
+    let description = Content::Text(problem_toml(&package.problem)?);
+    write("problem.toml", &description)?;
+    for case in &package.problem.cases {
+        let CaseData::Stored { input, answer } = &case.data else {
+            continue;
+        };
+        write(&format!("{}.in", case.name), input)?;
+        if let SavedAnswer::Present(answer) = answer {
+            write(&format!("{}.ans", case.name), answer)?;
+        }
+    }
+    for (name, content) in &package.files {
+        write(name, content)?;
+    }
+    Ok(())
+}
+
+/// Creates the new file `name` under `root`. Fails if `name` could lead outside `root`, if the file
+/// exists already, or if `content` does not fit in `budget`.
 fn write_file(root: &Path, name: &str, content: &Content, budget: &mut Budget) -> Result<()> {
     ensure!(
         name.split('/').all(|part| !matches!(part, "" | "." | "..")),
         "the name is not a plain path inside the case directory"
     );
     paths::vet(name)?;
+
     let path = root.join(name);
     fs::create_dir_all(path.parent().unwrap_or(root))?;
     let mut file = File::create_new(path)?;
     match content {
-        Content::Text(text) => budget.copy(text.as_bytes(), &mut file),
-        Content::Nothing => Ok(()),
-        Content::File(path) => budget.copy(File::open(path)?, &mut file),
-        Content::Joined(parts) => parts
-            .iter()
-            .try_for_each(|part| budget.copy(File::open(part)?, &mut file)),
+        Content::Nothing => {}
+        Content::Text(text) => budget.copy(text.as_bytes(), &mut file)?,
+        Content::File(original) => budget.copy(File::open(original)?, &mut file)?,
+        Content::Joined(parts) => {
+            for part in parts {
+                budget.copy(File::open(part)?, &mut file)?;
+            }
+        }
     }
+    Ok(())
+}
+
+/// Renames the folder `from` to `to`, after creating any missing folders above `to`.
+fn move_folder(from: &Path, to: &Path) -> io::Result<()> {
+    if let Some(parent) = to.parent() {
+        fs::create_dir_all(parent)?;
+    }
+    os::rename(from, to)
 }

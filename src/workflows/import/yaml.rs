@@ -1,26 +1,34 @@
-//! A YAML document whose values know their line, so that errors can name it.
+//! A YAML document whose values know their line, so that errors can name the line.
 //!
-//! Scalars stay text: the reader of each key knows whether `1e-6` or `01` is a number.
+//! Scalars stay text, because only the reader of a key knows whether `1e-6` or `01` is a number.
 
 use std::collections::HashMap;
 use std::fmt::Display;
 use std::rc::Rc;
 
-use anyhow::{Error, Result, anyhow};
+use anyhow::{Error, Result, anyhow, bail};
 use yaml_rust2::parser::{Event, Parser};
-use yaml_rust2::scanner::TScalarStyle;
+use yaml_rust2::scanner::{Marker, TScalarStyle};
 
 use super::package::Package;
 use crate::support::text;
 
+/// How deep lists and maps may nest.
 const MAX_DEPTH: usize = 32;
 
 /// How large a document may be with its aliases expanded, in bytes.
-const MAX_WEIGHT: usize = 64 << 20;
+const MAX_EXPANDED_SIZE: usize = 64 << 20;
 
-/// A value in a document. A missing key reads as null.
+/// At most this many unknown keys of one map get a note of their own.
+const MAX_NOTED_KEYS: usize = 16;
+
+/// The parser gives this anchor id to a value that has no anchor.
+const NO_ANCHOR: usize = 0;
+
+/// A value in a document. A missing key reads as null, so calls of [`Node::get`] can be chained.
 #[derive(Clone, Default)]
 pub struct Node {
+    /// What messages call the document.
     file: Rc<str>,
     line: usize,
     value: Value,
@@ -38,78 +46,84 @@ enum Value {
 
 /// Parses the first document in `text`, which must be a map or empty. Errors call it `file`.
 pub fn parse(text: &str, file: &str) -> Result<Node> {
-    let parser = Parser::new_from_str(text);
     let mut loader = Loader {
-        parser,
+        parser: Parser::new_from_str(text),
         file: file.into(),
         anchors: HashMap::new(),
-        weight: 0,
+        expanded_size: 0,
     };
-    let root = loader.next(0)?.unwrap_or_else(|| Node {
-        file: file.into(),
-        ..Node::default()
-    });
-    root.entries()?;
+    let root = match loader.next_node(0)? {
+        Some(root) => root,
+        None => Node {
+            file: file.into(),
+            ..Node::default()
+        },
+    };
+    root.ensure_map_or_null()?;
     Ok(root)
 }
 
 impl Node {
-    /// The value of `key` in this map.
+    /// Returns the value of `key` in this map. Of equal keys, the last counts. If the key is
+    /// missing, or this value is no map, returns a null that has the line of this value.
     pub fn get(&self, key: &str) -> Node {
-        let found = self
-            .entries()
-            .ok()
-            .and_then(|all| all.iter().rfind(|(k, _)| **k == *key));
-        found.map_or_else(
-            || Node {
+        let entries = self.entries().unwrap_or_default();
+        match entries.iter().rfind(|(name, _)| **name == *key) {
+            Some((_, value)) => value.clone(),
+            None => Node {
                 value: Value::Null,
                 ..self.clone()
             },
-            |(_, node)| node.clone(),
-        )
+        }
     }
 
-    /// This value, or `other` if it is null.
-    pub fn or(self, other: Node) -> Node {
-        if self.is_null() { other } else { self }
+    /// Whether this value is a map that has `key`, even with null as the key's value.
+    pub fn has_key(&self, key: &str) -> bool {
+        let entries = self.entries().unwrap_or_default();
+        entries.iter().any(|(name, _)| **name == *key)
     }
 
-    /// Whether it is null or missing.
+    /// Returns this value, or `fallback` if this value is null.
+    pub fn or(self, fallback: Node) -> Node {
+        if self.is_null() { fallback } else { self }
+    }
+
+    /// Whether this value is null or missing.
     pub fn is_null(&self) -> bool {
         matches!(self.value, Value::Null)
     }
 
-    /// Whether it has keys.
+    /// Whether this value is a map.
     pub fn is_map(&self) -> bool {
         matches!(self.value, Value::Map(_))
     }
 
-    /// Whether it is a scalar that is text even if it looks like a number.
+    /// Whether this value is a scalar that is meant as text even if it looks like a number.
     pub fn is_quoted(&self) -> bool {
         self.is_quoted
     }
 
-    /// Its text, if it is a scalar.
+    /// Returns the text of a scalar, or `None` for a null, a list or a map.
     pub fn as_text(&self) -> Option<&str> {
-        if let Value::Text(text) = &self.value {
-            Some(text)
-        } else {
-            None
+        match &self.value {
+            Value::Text(text) => Some(text),
+            _ => None,
         }
     }
 
-    /// Reads a scalar with `parse`. The error says that `wanted` was expected.
+    /// Reads a scalar with `parse`. Returns `None` for a null. If this value is no scalar or
+    /// `parse` refuses it, the error says that `wanted` was expected.
     pub fn read<T>(&self, wanted: &str, parse: impl Fn(&str) -> Option<T>) -> Result<Option<T>> {
         if self.is_null() {
             return Ok(None);
         }
-        let parsed = self.as_text().and_then(parse);
-        parsed
-            .map(Some)
-            .ok_or_else(|| self.error(format_args!("expected {wanted}")))
+        match self.as_text().and_then(parse) {
+            Some(parsed) => Ok(Some(parsed)),
+            None => Err(self.error(format_args!("expected {wanted}"))),
+        }
     }
 
-    /// The items of a list.
+    /// Returns the items of a list. A null has no items, and any other value is an error.
     pub fn items(&self) -> Result<&[Node]> {
         match &self.value {
             Value::Null => Ok(&[]),
@@ -118,7 +132,8 @@ impl Node {
         }
     }
 
-    /// The keys and values of a map, in order.
+    /// Returns the keys and values of a map, in order. A null has no entries, and any other value
+    /// is an error.
     pub fn entries(&self) -> Result<&[(Rc<str>, Node)]> {
         match &self.value {
             Value::Null => Ok(&[]),
@@ -127,65 +142,79 @@ impl Node {
         }
     }
 
-    /// The words of a scalar, or the scalars of a list.
+    /// Fails if this value is a scalar or a list.
+    pub fn ensure_map_or_null(&self) -> Result<()> {
+        self.entries()?;
+        Ok(())
+    }
+
+    /// Returns the words of a scalar, or the items of a list of scalars. A null has no words.
     pub fn words(&self) -> Result<Vec<String>> {
         if let Some(text) = self.as_text() {
             return Ok(text.split_whitespace().map(String::from).collect());
         }
-        let word = |item: &Node| {
-            item.as_text()
-                .map(String::from)
-                .ok_or_else(|| item.error("expected a word"))
-        };
-        self.items()?.iter().map(word).collect()
+        let mut words = Vec::new();
+        for item in self.items()? {
+            let Some(word) = item.as_text() else {
+                return Err(item.error("expected a word"));
+            };
+            words.push(word.to_owned());
+        }
+        Ok(words)
     }
 
-    /// Notes each key of this map that is none of the words of `known`.
-    pub fn note_unknown_keys(&self, known: &str, package: &mut Package) {
-        const SHOWN: usize = 16;
-        let keys = self
-            .entries()
-            .unwrap_or_default()
+    /// Adds a note to `package` for each key of this map that is not in `known_keys`, which is a
+    /// list separated by spaces.
+    pub fn note_unknown_keys(&self, known_keys: &str, package: &mut Package) {
+        let entries = self.entries().unwrap_or_default();
+        let unknown_keys: Vec<&str> = entries
             .iter()
-            .map(|(key, _)| &**key);
-        let mut unknown = keys.filter(|key| !known.split(' ').any(|word| word == *key));
-        for key in unknown.by_ref().take(SHOWN) {
-            let near = text::suggest(key, known.split(' '));
+            .map(|(key, _)| &**key)
+            .filter(|key| !known_keys.split(' ').any(|known| known == *key))
+            .collect();
+
+        for key in unknown_keys.iter().take(MAX_NOTED_KEYS) {
+            let suggestion = text::suggest(key, known_keys.split(' '));
             package.note(format!(
-                "{}: the unknown key `{key}` was ignored{near}",
+                "{}: the unknown key `{key}` was ignored{suggestion}",
                 self.file
             ));
         }
-        if let more @ 1.. = unknown.count() {
+        if unknown_keys.len() > MAX_NOTED_KEYS {
+            let more = unknown_keys.len() - MAX_NOTED_KEYS;
             package.note(format!("{}: and so were {more} more", self.file));
         }
     }
 
-    /// An error at this value's line.
+    /// Returns an error that names the file and the line of this value.
     pub fn error(&self, message: impl Display) -> Error {
         anyhow!("{}:{}: {message}", self.file, self.line.max(1))
     }
 }
 
+/// Builds [`Node`]s from the events of the parser.
 struct Loader<'a> {
     parser: Parser<std::str::Chars<'a>>,
     file: Rc<str>,
-    /// Each anchored value, with the weight that an alias of it adds.
-    anchors: HashMap<usize, (Value, usize)>,
-    weight: usize,
+    /// The values that have an anchor, by the parser's id of the anchor.
+    anchors: HashMap<usize, AnchoredValue>,
+    /// How many bytes the document so far would take if each alias were a copy of its value.
+    expanded_size: usize,
+}
+
+/// A value that aliases can refer to.
+#[derive(Clone, Default)]
+struct AnchoredValue {
+    value: Value,
+    /// How many bytes each alias of the value adds to the expanded document.
+    expanded_size: usize,
 }
 
 impl Loader<'_> {
-    /// The next value, or `None` at the end of the list, map or document.
-    fn next(&mut self, depth: usize) -> Result<Option<Node>> {
-        let (event, marker) = self.parser.next_token().map_err(|error| {
-            anyhow!(
-                "{}:{}: this is not YAML: {}",
-                self.file,
-                error.marker().line(),
-                error.info()
-            )
-        })?;
+    /// Reads the next value, which lies inside `depth` lists and maps. Returns `None` at the end of
+    /// the list, map or document. Fails if the document is too deep or too large.
+    fn next_node(&mut self, depth: usize) -> Result<Option<Node>> {
+        let (event, marker) = self.next_event()?;
         let mut node = Node {
             file: self.file.clone(),
             line: marker.line(),
@@ -194,57 +223,95 @@ impl Loader<'_> {
         if depth > MAX_DEPTH {
             return Err(node.error(format_args!("values nest more than {MAX_DEPTH} deep")));
         }
-        let weight_before = self.weight;
-        self.weight += size_of::<Node>();
-        let anchor = match event {
-            Event::Nothing | Event::StreamStart | Event::DocumentStart => return self.next(depth),
+
+        let size_before = self.expanded_size;
+        self.expanded_size += size_of::<Node>();
+        let anchor_id = match event {
+            Event::Nothing | Event::StreamStart | Event::DocumentStart => {
+                return self.next_node(depth);
+            }
             Event::StreamEnd | Event::DocumentEnd | Event::SequenceEnd | Event::MappingEnd => {
                 return Ok(None);
             }
-            Event::Alias(anchor) => {
-                let (value, weight) = self.anchors.get(&anchor).cloned().unwrap_or_default();
-                node.value = value;
-                self.weight += weight;
-                0
+            Event::Alias(target_id) => {
+                let target = self.anchors.get(&target_id).cloned().unwrap_or_default();
+                node.value = target.value;
+                self.expanded_size += target.expanded_size;
+                NO_ANCHOR
             }
-            Event::Scalar(text, style, anchor, _) => {
-                self.weight += text.len();
+            Event::Scalar(text, style, anchor_id, _tag) => {
+                self.expanded_size += text.len();
                 node.is_quoted = style != TScalarStyle::Plain;
-                if node.is_quoted || !matches!(&*text, "" | "~" | "null") {
+                let is_null = !node.is_quoted && matches!(&*text, "" | "~" | "null");
+                if !is_null {
                     node.value = Value::Text(text.into());
                 }
-                anchor
+                anchor_id
             }
-            Event::SequenceStart(anchor, _) => {
-                let items = std::iter::from_fn(|| self.next(depth + 1).transpose());
-                node.value = Value::List(items.collect::<Result<_>>()?);
-                anchor
+            Event::SequenceStart(anchor_id, _tag) => {
+                node.value = self.read_list(depth + 1)?;
+                anchor_id
             }
-            Event::MappingStart(anchor, _) => {
-                node.value = self.map(depth + 1)?;
-                anchor
+            Event::MappingStart(anchor_id, _tag) => {
+                node.value = self.read_map(depth + 1)?;
+                anchor_id
             }
         };
-        if self.weight > MAX_WEIGHT {
-            let limit = MAX_WEIGHT >> 20;
-            return Err(node.error(format_args!(
-                "the document expands to more than {limit} MiB"
-            )));
-        }
-        if anchor != 0 {
-            self.anchors
-                .insert(anchor, (node.value.clone(), self.weight - weight_before));
+        self.ensure_not_too_large(&node)?;
+
+        if anchor_id != NO_ANCHOR {
+            let anchored = AnchoredValue {
+                value: node.value.clone(),
+                expanded_size: self.expanded_size - size_before,
+            };
+            self.anchors.insert(anchor_id, anchored);
         }
         Ok(Some(node))
     }
 
-    fn map(&mut self, depth: usize) -> Result<Value> {
+    /// Returns the parser's next event and its position. Fails at a syntax error.
+    fn next_event(&mut self) -> Result<(Event, Marker)> {
+        match self.parser.next_token() {
+            Ok(token) => Ok(token),
+            Err(error) => bail!(
+                "{}:{}: this is not YAML: {}",
+                self.file,
+                error.marker().line(),
+                error.info()
+            ),
+        }
+    }
+
+    /// Fails, at the line of `last_node`, if the document so far expands to too many bytes.
+    fn ensure_not_too_large(&self, last_node: &Node) -> Result<()> {
+        if self.expanded_size > MAX_EXPANDED_SIZE {
+            let limit = MAX_EXPANDED_SIZE >> 20;
+            let message = format!("the document expands to more than {limit} MiB");
+            return Err(last_node.error(message));
+        }
+        Ok(())
+    }
+
+    /// Reads the items of a list that has just started. The items lie at `depth`.
+    fn read_list(&mut self, depth: usize) -> Result<Value> {
+        let mut items = Vec::new();
+        while let Some(item) = self.next_node(depth)? {
+            items.push(item);
+        }
+        Ok(Value::List(items.into()))
+    }
+
+    /// Reads the entries of a map that has just started. The entries lie at `depth`.
+    fn read_map(&mut self, depth: usize) -> Result<Value> {
         let mut entries = Vec::new();
-        while let Some(key) = self.next(depth)? {
-            let value = self.next(depth)?.unwrap_or_default();
+        while let Some(key) = self.next_node(depth)? {
+            let value = self.next_node(depth)?.unwrap_or_default();
             match key.as_text() {
-                // Merged entries go first, since the last of equal keys is the one that counts.
-                Some("<<") => drop(entries.splice(0..0, value.entries()?.iter().cloned())),
+                // The key `<<` merges another map into this map. The merged entries go to the
+                // front, since the last of equal keys is the one that counts.
+                Some("<<") => {
+                    entries.splice(0..0, value.entries()?.iter().cloned());
+                }
                 Some(name) => entries.push((name.into(), value)),
                 None => return Err(key.error("expected a word as the key")),
             }
@@ -257,7 +324,7 @@ impl Loader<'_> {
 mod tests {
     use super::*;
 
-    fn error(text: &str) -> String {
+    fn parse_error(text: &str) -> String {
         parse(text, "a.yaml").err().expect("an error").to_string()
     }
 
@@ -265,12 +332,13 @@ mod tests {
     fn scalars_keep_their_spelling_and_line() {
         let root = parse("a: 01\nb:\n  c: [1e-6, x y]\nd: ~\n", "a.yaml").unwrap();
         assert_eq!(root.get("a").as_text(), Some("01"));
-        assert_eq!(root.get("b").get("c").words().unwrap(), ["1e-6", "x y"]);
-        assert_eq!(
-            root.get("b").get("c").error("no").to_string(),
-            "a.yaml:3: no"
-        );
-        assert!(root.get("d").is_null() && root.get("e").get("f").is_null());
+
+        let list = root.get("b").get("c");
+        assert_eq!(list.words().unwrap(), ["1e-6", "x y"]);
+        assert_eq!(list.error("no").to_string(), "a.yaml:3: no");
+
+        assert!(root.get("d").is_null());
+        assert!(root.get("e").get("f").is_null());
     }
 
     #[test]
@@ -282,11 +350,14 @@ mod tests {
 
     #[test]
     fn aliases_and_nesting_are_bounded() {
-        let mut text = "a0: &a0 [x, x]\n".to_owned();
+        // Each line doubles the size of the line before it.
+        let mut doubling = "a0: &a0 [x, x]\n".to_owned();
         for n in 1..60 {
-            text += &format!("a{n}: &a{n} [*a{0}, *a{0}]\n", n - 1);
+            doubling += &format!("a{n}: &a{n} [*a{0}, *a{0}]\n", n - 1);
         }
-        assert!(error(&text).contains("expands to more than"));
-        assert!(error(&format!("a:\n  {}x", "- ".repeat(10_000))).contains("nest more than"));
+        assert!(parse_error(&doubling).contains("expands to more than"));
+
+        let nested = format!("a:\n  {}x", "- ".repeat(10_000));
+        assert!(parse_error(&nested).contains("nest more than"));
     }
 }

@@ -1,199 +1,146 @@
 //! Reads a task in the Italian format of CMS and task-maker, once its cases have been generated.
 
+mod programs;
 mod scheme;
 
 use anyhow::{Result, ensure};
 
-use self::scheme::Scheme;
-use super::limits::{self, TIME_RANGE, amount};
-use super::names::{extension, file_name, stem};
+use self::scheme::ScoringScheme;
+use super::importer::{Importer, InErrors, InHelp, Reader};
+use super::limits::{self, SIZE_RANGE, TIME_RANGE};
 use super::package::Package;
-use super::program::{ProgramKind, needed};
-use super::source::{Entry, Source};
-use super::strays;
+use super::source::Source;
+use super::unused_files;
 use super::yaml::{self, Node};
-use crate::build::{built_in_languages, is_header};
-use crate::model::{Case, Code, Compare, FileName, Grader, Helper, Protocol, Solution};
+use crate::model::Case;
 
-/// Those of `task.yaml`, whether or not casebook uses them.
-const KEYS: &str = "name nome_breve title nome time_limit timeout memory_limit memlimit infile outfile \
-    output_only score_type score_type_parameters total_value n_input public_testcases risultati \
-    primary_language score_mode score_precision feedback_level token_mode token_max_number \
-    token_min_interval token_gen_initial token_gen_number token_gen_interval token_gen_max \
-    max_submission_number max_user_test_number min_submission_interval min_user_test_interval \
-    num_processes user_io difficulty syllabuslevel";
+const FORMAT: &str = "CMS";
+const DESCRIPTION_FILE: &str = "task.yaml";
 
-/// Reads the task.
-pub fn read(source: &Source) -> Result<Package> {
-    let task = yaml::parse(&source.text("task.yaml")?, &source.show("task.yaml"))?;
-    let key = |english, italian| task.get(english).or(task.get(italian));
-    let mut package = Package::new("CMS");
-    task.note_unknown_keys(KEYS, &mut package);
-    package.problem.title = key("title", "nome").as_text().map(Into::into);
-    let time = key("time_limit", "timeout").read(TIME_RANGE, |it| limits::time(amount(it)?))?;
-    package.limit_time(time, Package::USUAL_TIME_LIMIT);
-    let memory = key("memory_limit", "memlimit")
-        .read(limits::SIZE_RANGE, |it| limits::memory(amount(it)?))?;
-    (
-        package.problem.settings.memory_limit,
-        package.problem.settings.raw_files,
-    ) = (memory, Some(true));
-    let files = [("infile", "input.txt"), ("outfile", "output.txt")].map(|(key, usual)| {
-        let has_key = task
-            .entries()
-            .is_ok_and(|all| all.iter().any(|it| *it.0 == *key));
-        if has_key {
-            task.get(key)
-                .as_text()
-                .filter(|it| !it.is_empty())
-                .map(String::from)
-        } else {
-            package.note(format!(
-                "task.yaml has no `{key}`, so solutions use {usual}, as in CMS"
-            ));
-            Some(usual.into())
-        }
-    });
-    package.use_files(files[0].as_deref(), files[1].as_deref());
-    if task
-        .get("output_only")
-        .as_text()
-        .is_some_and(|it| it.eq_ignore_ascii_case("true"))
+/// The keys that `task.yaml` may have, whether or not casebook uses them.
+const KNOWN_KEYS: &str = "name nome_breve title nome time_limit timeout memory_limit memlimit \
+    infile outfile output_only score_type score_type_parameters total_value n_input \
+    public_testcases risultati primary_language score_mode score_precision feedback_level \
+    token_mode token_max_number token_min_interval token_gen_initial token_gen_number \
+    token_gen_interval token_gen_max max_submission_number max_user_test_number \
+    min_submission_interval min_user_test_interval num_processes user_io difficulty syllabuslevel";
+
+inventory::submit! {
+    Importer {
+        name: FORMAT,
+        readers: &[Reader::DescribedFolder { file: DESCRIPTION_FILE, read }],
+        wins_over: &["Library Checker"],
+        in_errors: InErrors::FolderWith("task.yaml (CMS)"),
+        in_help: InHelp::PackagesOf(FORMAT),
+    }
+}
+
+/// Reads the CMS task in `source`. Several keys of `task.yaml` have an Italian name too.
+fn read(source: &Source) -> Result<Package> {
+    let text = source.text(DESCRIPTION_FILE)?;
+    let task = yaml::parse(&text, &source.show(DESCRIPTION_FILE))?;
+    let mut package = Package::new(FORMAT);
+    task.note_unknown_keys(KNOWN_KEYS, &mut package);
+
+    let title = task.get("title").or(task.get("nome"));
+    package.problem.title = title.as_text().map(String::from);
+    read_limits(&task, &mut package)?;
+
+    package.problem.settings.raw_files = Some(true);
+    let input_file = solution_file(&task, "infile", "input.txt", &mut package);
+    let output_file = solution_file(&task, "outfile", "output.txt", &mut package);
+    package.use_files(input_file.as_deref(), output_file.as_deref());
+
+    if let Some(output_only) = task.get("output_only").as_text()
+        && output_only.eq_ignore_ascii_case("true")
     {
         package.cannot_judge("output-only tasks, which run no solution, are not supported");
     }
-    checker(source, &mut package)?;
-    cases(source, &task, &mut package)?;
-    solutions(source, key("name", "nome_breve").as_text(), &mut package)?;
+
+    programs::read_checker(source, &mut package)?;
+    read_cases(source, &task, &mut package)?;
+    let task_name = task.get("name").or(task.get("nome_breve"));
+    programs::read_solution_folder(source, task_name.as_text(), &mut package)?;
     Ok(package)
 }
 
-fn cases(source: &Source, task: &Node, package: &mut Package) -> Result<()> {
-    let paths = |number| {
-        [
-            format!("input/input{number}.txt"),
-            format!("output/output{number}.txt"),
-        ]
-    };
-    let count = (0..)
-        .take_while(|&number| source.has_file(&paths(number)[0]))
-        .count();
+/// Gives `package` the limits on time and memory of `task`.
+fn read_limits(task: &Node, package: &mut Package) -> Result<()> {
+    let seconds = task.get("time_limit").or(task.get("timeout"));
+    let time_limit = seconds.read(TIME_RANGE, limits::parse_seconds)?;
+    package.limit_time(time_limit, Package::USUAL_TIME_LIMIT);
+
+    let mib = task.get("memory_limit").or(task.get("memlimit"));
+    package.problem.settings.memory_limit = mib.read(SIZE_RANGE, limits::parse_mib)?;
+    Ok(())
+}
+
+/// Returns the file that `key` of `task` tells solutions to use. An empty value means the standard
+/// stream, and gives `None`. A missing key means `default_file`, and gets a note.
+fn solution_file(
+    task: &Node,
+    key: &str,
+    default_file: &str,
+    package: &mut Package,
+) -> Option<String> {
+    if !task.has_key(key) {
+        package.note(format!(
+            "task.yaml has no `{key}`, so solutions use {default_file}, as in CMS"
+        ));
+        return Some(default_file.into());
+    }
+    match task.get(key).as_text() {
+        None | Some("") => None,
+        Some(name) => Some(name.into()),
+    }
+}
+
+/// Adds the cases, which are numbered from 0 with no gap, and their subtasks to `package`.
+fn read_cases(source: &Source, task: &Node, package: &mut Package) -> Result<()> {
+    let mut case_count = 0;
+    while source.has_file(&input_path(case_count)) {
+        case_count += 1;
+    }
+
     let has_checker = package.problem.programs.checker.is_some();
-    let scheme = Scheme::read(source, task, has_checker)?;
+    let scheme = ScoringScheme::read(source, task, has_checker)?;
     ensure!(
-        count >= scheme.cases.unwrap_or(0).max(1),
+        case_count > 0 && case_count >= scheme.case_count.unwrap_or(0),
         "{} is missing; generate the cases first, with task-maker or cmsMake",
-        source.show(&paths(count)[0])
+        source.show(&input_path(case_count))
     );
-    if let Some(listed) = scheme.cases.filter(|&listed| listed < count) {
+    if let Some(listed_count) = scheme.case_count
+        && listed_count < case_count
+    {
         package.note(format!(
             "{} does not list {} or any later input",
             scheme.file,
-            paths(listed)[0]
+            input_path(listed_count)
         ));
     }
-    for number in 0..count {
-        let [input, answer] = paths(number);
-        let case = Case::new(
-            scheme.case_name(number),
-            source.file(&input)?,
-            source.optional_file(&answer)?,
-        );
+
+    let mut used_paths = Vec::new();
+    for number in 0..case_count {
+        let input = source.file(&input_path(number))?;
+        let answer = source.optional_file(&answer_path(number))?;
+        let case = Case::new(scheme.case_name(number), input, answer);
         package.problem.cases.push(case);
+        used_paths.push(input_path(number));
+        used_paths.push(answer_path(number));
     }
-    let taken: Vec<String> = (0..count).flat_map(paths).collect();
-    let files = [source.walk("input")?, source.walk("output")?].concat();
-    strays::note(
-        package,
-        files.into_iter().filter(|file| !taken.contains(file)),
-    );
+
+    let mut unused = source.walk("input")?;
+    unused.extend(source.walk("output")?);
+    unused.retain(|path| !used_paths.contains(path));
+    unused_files::note(package, unused);
     scheme.give_points(package);
     Ok(())
 }
 
-fn checker(source: &Source, package: &mut Package) -> Result<()> {
-    let files = [source.walk("check")?, source.walk("cor")?].concat();
-    let named =
-        |names: &[&str]| Vec::from_iter(files.iter().filter(|it| names.contains(&stem(it))));
-    if !named(&["manager"]).is_empty() {
-        package.cannot_judge("a `manager` talks to the solutions, through pipes of its own");
-    }
-    let candidates = named(&["checker", "correttore"]);
-    for &path in &candidates {
-        if let Some(language) = ProgramKind::of(source, path)? {
-            for file in files.iter().filter(|it| is_header(it)).chain([path]) {
-                package.copy(source, file, file)?;
-            }
-            let code = Code::Source(language.source(path, None));
-            package.problem.programs.checker = Some(needed(Helper::new(code, Some(Protocol::Cms))));
-            return Ok(());
-        }
-    }
-    match candidates.first() {
-        Some(path) => package.cannot_build("checker", path),
-        None => package
-            .problem
-            .settings
-            .set_comparison(Compare::Rows.into()),
-    }
-    Ok(())
+fn input_path(number: usize) -> String {
+    format!("input/input{number}.txt")
 }
 
-/// The official solution and the graders. Nothing says what the other solutions should get.
-fn solutions(source: &Source, task: Option<&str>, package: &mut Package) -> Result<()> {
-    let files = Vec::from_iter(source.list("sol")?.into_iter().filter(|it| !it.is_folder));
-    let headers = Vec::from_iter(files.iter().map(|it| &it.path).filter(|it| is_header(it)));
-    let (mut foreign, mut unpromised) = (Vec::new(), Vec::new());
-    for Entry { path, .. } in files.iter().filter(|it| !is_header(&it.path)) {
-        match (ProgramKind::of(source, path)?, stem(path)) {
-            (None, _) => foreign.push(path.clone()),
-            (Some(kind), "grader" | "stub") => {
-                let language = kind.language();
-                let is_c = language.is_some_and(|language| language.includes_headers);
-                let own = Vec::from_iter(headers.iter().copied().filter(|_| is_c).chain([path]));
-                own.iter()
-                    .try_for_each(|file| package.copy(source, file, file))?;
-                let name = task.filter(|_| !is_c).and_then(|task| {
-                    FileName::try_from(format!("{task}.{}", extension(path))).ok()
-                });
-                let (language, paths) = (
-                    language.map(|language| language.name.into()),
-                    own.into_iter().map(Into::into).collect(),
-                );
-                package.problem.graders.push(Grader {
-                    language,
-                    paths,
-                    solution_name: name,
-                    ..Grader::default()
-                });
-            }
-            (Some(language), "solution" | "soluzione") => {
-                headers
-                    .iter()
-                    .copied()
-                    .chain([path])
-                    .try_for_each(|file| package.copy(source, file, file))?;
-                let solution =
-                    Solution::new(file_name(path), Code::Source(language.source(path, None)));
-                package.problem.programs.solutions.push(solution);
-            }
-            _ => unpromised.push(path.clone()),
-        }
-    }
-    // CMS defines `EVAL` for every solution in C or C++, and many open their files only then.
-    for language in built_in_languages() {
-        if language.includes_headers {
-            package.problem.graders.push(Grader {
-                language: Some(language.name.into()),
-                flags: vec!["-DEVAL".into()],
-                ..Grader::default()
-            });
-        }
-    }
-    package.note_foreign("files of sol/", &foreign);
-    package.note_all(
-        "solutions left out, as only the official one is promised a verdict",
-        &unpromised,
-    );
-    Ok(())
+fn answer_path(number: usize) -> String {
+    format!("output/output{number}.txt")
 }

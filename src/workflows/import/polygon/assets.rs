@@ -1,105 +1,115 @@
-//! The checker, interactor, validators and solutions of a Polygon package.
+//! The programs of a Polygon package, which it calls assets: the checker, the interactor, the
+//! validators and the solutions.
 
 use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::Element;
+use super::element::Element;
 use crate::build::{built_in_languages, is_header};
 use crate::model::Verdict::{self, AC, MLE, OLE, PC, RE, TLE, WA};
-use crate::model::{Code, Compare, Grader, Helper, Protocol, Solution, Source as Program};
+use crate::model::{Code, Compare, Grader, Helper, Protocol, Solution};
 use crate::workflows::import::names::file_name;
 use crate::workflows::import::package::Package;
 use crate::workflows::import::program::{ProgramKind, needed};
 use crate::workflows::import::source::Source;
 
-/// Where the headers go, with the programs that judge.
+/// The folder of the case directory for the headers, and for the programs that judge.
 const FILES: &str = "files";
 
+/// Where a package has its copy of testlib.
+const TESTLIB_HEADER: &str = "files/testlib.h";
+
+/// The calls of testlib that give a partial score on a scale that the package does not state.
+const UNSCALED_SCORE_CALLS: [&str; 2] = ["quitpi(", "_pc("];
+
+/// The calls of testlib that give points.
+const POINTS_CALLS: [&str; 3] = ["quitp(", "quit(_points", "quitf(_points"];
+
 /// What the cases need to know of the program that judges them.
-#[derive(Clone, Copy, Default)]
-pub struct Checker {
+#[derive(Clone, Copy)]
+pub struct CheckerFeatures {
+    /// Whether the checker or the interactor can give points, and not only a verdict.
     pub gives_points: bool,
-    /// An older testlib would take `--group` for the name of a report.
+    /// Whether the checker may be given `--group`. An older testlib would take that argument for
+    /// the name of a report.
     pub takes_group: bool,
 }
 
-/// Reads the programs that `problem` names.
-pub fn read(source: &Source, problem: Element, package: &mut Package) -> Result<Checker> {
-    let mut headers: Vec<&str> = vec!["files/testlib.h"];
-    for resource in problem.all("files/resources/file") {
-        let Some(path) = resource.attribute("path") else {
-            continue;
-        };
-        let users = resource.all("assets/asset");
-        if users
-            .iter()
-            .any(|asset| asset.attribute("name") == Some("solution"))
-        {
-            grader(source, resource, path, package)?;
-        }
-        headers.extend(is_header(path).then_some(path));
+/// Copies the programs that the element `problem` names into `package`.
+pub fn read(source: &Source, problem: Element, package: &mut Package) -> Result<CheckerFeatures> {
+    copy_resources(source, problem, package)?;
+    let mut include_dirs = Vec::new();
+    if package.files.keys().any(|path| path.starts_with(FILES)) {
+        include_dirs.push(FILES.into());
     }
-    for path in headers.into_iter().filter(|path| source.has_file(path)) {
-        package.copy(source, path, &format!("{FILES}/{}", file_name(path)))?;
-    }
-    let include = if package.files.keys().any(|it| it.starts_with(FILES)) {
-        vec![FILES.into()]
-    } else {
-        Vec::new()
-    };
-    let mut assets = Assets {
+
+    let mut reader = AssetReader {
         source,
         package,
-        include,
-        checker: Checker::default(),
+        include_dirs,
+        judge_gives_points: false,
     };
+    if let Some(interactor) = problem.find("assets/interactor") {
+        reader.package.problem.programs.interactor = reader.copy_judge(interactor, "interactor")?;
+    }
+    reader.read_checker(problem)?;
+    reader.read_validators(problem)?;
+    reader.read_solutions(problem)?;
+    let gives_points = reader.judge_gives_points;
 
-    if let Some(interactor) = problem.first("assets/interactor") {
-        assets.package.problem.programs.interactor =
-            assets.verdict_giver(interactor, "interactor")?;
-    }
-    match problem.first("assets/checker") {
-        Some(checker) => assets.checker(checker)?,
-        None if assets.package.problem.interactive => {}
-        None => assets
-            .package
-            .note("the package has no checker, so tokens are compared"),
-    }
-    let mut foreign = Vec::new();
-    for validator in [
-        problem.all("assets/validators/validator"),
-        problem.all("assets/validator"),
-    ]
-    .concat()
-    {
-        match assets.program(validator, FILES)? {
-            Some(program) => assets
-                .package
-                .problem
-                .programs
-                .validators
-                .push(testlib(program)),
-            None => foreign.push(path(validator)?.into()),
-        }
-    }
-    assets.package.note_foreign("validators", &foreign);
-    assets.solutions(problem.all("assets/solutions/solution"))?;
-    let testlib = source
-        .has_file("files/testlib.h")
-        .then(|| source.text("files/testlib.h"))
-        .transpose()?;
-    let takes_group = assets.package.problem.programs.checker.is_some()
-        && !assets.package.problem.interactive
-        && testlib.is_none_or(|it| it.contains("checker.setGroup"));
-    Ok(Checker {
-        takes_group,
-        ..assets.checker
+    let testlib_knows_groups = testlib_knows_groups(source)?;
+    let has_checker = package.problem.programs.checker.is_some();
+    Ok(CheckerFeatures {
+        gives_points,
+        takes_group: has_checker && !package.problem.interactive && testlib_knows_groups,
     })
 }
 
-/// Takes a `resource` that solutions are built with.
-fn grader(source: &Source, resource: Element, path: &str, package: &mut Package) -> Result<()> {
+/// Whether the package's testlib lets a checker take `--group`. A package without a copy of testlib
+/// is taken to use a recent version.
+fn testlib_knows_groups(source: &Source) -> Result<bool> {
+    if !source.has_file(TESTLIB_HEADER) {
+        return Ok(true);
+    }
+    Ok(source.text(TESTLIB_HEADER)?.contains("checker.setGroup"))
+}
+
+/// Copies the headers that `problem` lists, and the files that solutions are built with.
+fn copy_resources(source: &Source, problem: Element, package: &mut Package) -> Result<()> {
+    let mut headers = vec![TESTLIB_HEADER];
+    for resource in problem.find_all("files/resources/file") {
+        let Some(path) = resource.attribute("path") else {
+            continue;
+        };
+        let is_for_solutions = resource
+            .find_all("assets/asset")
+            .iter()
+            .any(|asset| asset.attribute("name") == Some("solution"));
+        if is_for_solutions {
+            copy_grader(source, resource, path, package)?;
+        }
+        if is_header(path) {
+            headers.push(path);
+        }
+    }
+
+    for path in headers {
+        if source.has_file(path) {
+            package.copy(source, path, &format!("{FILES}/{}", file_name(path)))?;
+        }
+    }
+    Ok(())
+}
+
+/// Makes the file at `path` a grader for the language that its element `resource` names.
+fn copy_grader(
+    source: &Source,
+    resource: Element,
+    path: &str,
+    package: &mut Package,
+) -> Result<()> {
+    // The attribute is a list such as `cpp.*;c.*`, and its first language decides.
     let types = resource.attribute("for-types").unwrap_or_default();
     let polygon_name = types.split(['.', ';']).next().unwrap_or_default();
     let language = built_in_languages()
@@ -111,149 +121,196 @@ fn grader(source: &Source, resource: Element, path: &str, package: &mut Package)
         ));
         return Ok(());
     };
-    let file = format!("grader/{}", file_name(path));
-    let grader = Grader {
+
+    let new_path = format!("grader/{}", file_name(path));
+    package.problem.graders.push(Grader {
         language: Some(language.name.into()),
-        paths: vec![file.clone().into()],
+        paths: vec![new_path.clone().into()],
         ..Grader::default()
-    };
-    package.problem.graders.push(grader);
-    package.copy(source, path, &file)
+    });
+    package.copy(source, path, &new_path)
 }
 
-/// The C++ standard in a `type` such as `cpp.g++17` or `cpp.gcc14-64-msys2-g++23`.
-fn standard(kind: &str) -> Option<&str> {
-    let year = kind
-        .rsplit_once("++")
-        .map(|it| it.1)
-        .or(kind.strip_prefix("cpp.ms20"))?
-        .get(..2)?;
-    year.bytes().all(|it| it.is_ascii_digit()).then_some(year)
-}
-
-struct Assets<'a> {
+/// Copies programs from `source` into `package`.
+struct AssetReader<'a> {
     source: &'a Source,
     package: &'a mut Package,
-    include: Vec<PathBuf>,
-    checker: Checker,
+    /// The folders in which every program looks for headers.
+    include_dirs: Vec<PathBuf>,
+    /// Whether a checker or interactor that has been read so far can give points.
+    judge_gives_points: bool,
 }
 
-impl Assets<'_> {
-    /// Copies the source of `asset` into `folder`, if casebook can build it.
-    fn program(&mut self, asset: Element, folder: &str) -> Result<Option<Code>> {
-        let path = path(asset)?;
-        let kind = asset
-            .required("source")?
-            .attribute("type")
-            .unwrap_or_default();
-        let Some(guessed) = ProgramKind::of(self.source, path)? else {
+impl AssetReader<'_> {
+    /// Copies the source file of `asset` into `folder`, and returns how to build it. Returns `None`
+    /// and copies nothing if casebook cannot build the program.
+    fn copy_program(&mut self, asset: Element, folder: &str) -> Result<Option<Code>> {
+        let path = source_path(asset)?;
+        let source_element = asset.require("source")?;
+        let polygon_type = source_element.attribute("type").unwrap_or_default();
+        let Some(guessed_kind) = ProgramKind::of(self.source, path)? else {
             return Ok(None);
         };
-        let program_kind =
-            guessed.with_stated_version(|version| (version.importing.is_polygon_version)(kind));
-        let file = format!("{folder}/{}", file_name(path));
-        self.package.copy(self.source, path, &file)?;
-        Ok(Some(Code::Source(Program {
-            include: self.include.clone(),
-            ..program_kind.source(&file, standard(kind))
-        })))
+        let kind = guessed_kind
+            .with_stated_version(|version| (version.importing.is_polygon_version)(polygon_type));
+
+        let new_path = format!("{folder}/{}", file_name(path));
+        self.package.copy(self.source, path, &new_path)?;
+        let mut program = kind.source(&new_path, cpp_standard(polygon_type));
+        program.include = self.include_dirs.clone();
+        Ok(Some(Code::Source(program)))
     }
 
-    /// A checker or an interactor: a program without which there are no true verdicts.
-    fn verdict_giver(&mut self, asset: Element, role: &str) -> Result<Option<Helper>> {
-        let path = path(asset)?;
-        let Some(program) = self.program(asset, FILES)? else {
+    /// Copies a checker or an interactor, as `role` says. If casebook cannot build the program,
+    /// records that the problem cannot be judged, and returns `None`.
+    fn copy_judge(&mut self, asset: Element, role: &str) -> Result<Option<Helper>> {
+        let path = source_path(asset)?;
+        let Some(code) = self.copy_program(asset, FILES)? else {
             self.package.cannot_build(role, path);
             return Ok(None);
         };
+
         let text = self.source.text(path)?;
-        if ["quitpi(", "_pc("].iter().any(|call| calls(&text, call)) {
+        if UNSCALED_SCORE_CALLS
+            .iter()
+            .any(|call| has_call(&text, call))
+        {
             self.package.cannot_judge(format!(
                 "the {role} gives partial scores on a scale that the package does not state"
             ));
         }
-        self.checker.gives_points |= ["quitp(", "quit(_points", "quitf(_points"]
-            .iter()
-            .any(|call| calls(&text, call));
-        Ok(Some(needed(testlib(program))))
+        if POINTS_CALLS.iter().any(|call| has_call(&text, call)) {
+            self.judge_gives_points = true;
+        }
+        Ok(Some(needed(testlib_helper(code))))
     }
 
-    fn checker(&mut self, checker: Element) -> Result<()> {
-        // The commonest stock checker is casebook's own comparison, which needs no compiler.
-        // After an interactor, though, a checker reads what the interactor wrote.
-        if checker.attribute("name") == Some("std::wcmp.cpp") && !self.package.problem.interactive {
-            self.package
-                .problem
-                .settings
-                .set_comparison(Compare::Tokens.into());
+    /// Gives the package the checker of `problem`, or else a built-in comparison.
+    fn read_checker(&mut self, problem: Element) -> Result<()> {
+        let is_interactive = self.package.problem.interactive;
+        let Some(checker) = problem.find("assets/checker") else {
+            if !is_interactive {
+                self.package
+                    .note("the package has no checker, so tokens are compared");
+            }
+            return Ok(());
+        };
+
+        // The commonest stock checker does the same as casebook's own comparison, which needs no
+        // compiler. After an interactor, though, a checker reads what the interactor wrote.
+        if checker.attribute("name") == Some("std::wcmp.cpp") && !is_interactive {
+            let settings = &mut self.package.problem.settings;
+            settings.set_comparison(Compare::Tokens.into());
         } else {
-            self.package.problem.programs.checker = self.verdict_giver(checker, "checker")?;
+            self.package.problem.programs.checker = self.copy_judge(checker, "checker")?;
         }
         Ok(())
     }
 
-    fn solutions(&mut self, mut solutions: Vec<Element>) -> Result<()> {
-        solutions.sort_by_key(|solution| solution.attribute("tag") != Some("main"));
-        let (mut foreign, mut untagged) = (Vec::new(), Vec::new());
-        for solution in solutions {
-            let path = path(solution)?;
-            let Some(expect) = solution.attribute("tag").and_then(verdicts) else {
-                untagged.push(path.into());
-                continue;
-            };
-            // A part of the points is a way to be wrong, or else no failure.
-            let (mut expect, mut allow) = (expect.to_vec(), Vec::new());
-            if expect.contains(&WA) {
-                &mut expect
-            } else {
-                &mut allow
-            }
-            .extend(self.checker.gives_points.then_some(PC));
-            match self.program(solution, "solutions")? {
-                Some(program) => self
-                    .package
-                    .problem
-                    .programs
-                    .solutions
-                    .push(Solution::new(file_name(path), program).expecting(expect, allow)),
-                None => foreign.push(path.into()),
+    /// Copies the validators of `problem`, and notes those that casebook cannot build.
+    fn read_validators(&mut self, problem: Element) -> Result<()> {
+        let mut validators = problem.find_all("assets/validators/validator");
+        validators.extend(problem.find_all("assets/validator"));
+
+        let mut unbuildable = Vec::new();
+        for validator in validators {
+            match self.copy_program(validator, FILES)? {
+                Some(code) => {
+                    let programs = &mut self.package.problem.programs;
+                    programs.validators.push(testlib_helper(code));
+                }
+                None => unbuildable.push(source_path(validator)?.to_owned()),
             }
         }
-        self.package.note_foreign("solutions", &foreign);
+        self.package.note_foreign("validators", &unbuildable);
+        Ok(())
+    }
+
+    /// Copies the solutions of `problem`, each with the verdicts that its tag promises.
+    fn read_solutions(&mut self, problem: Element) -> Result<()> {
+        let mut assets = problem.find_all("assets/solutions/solution");
+        // The main solution comes first, as `false` sorts before `true`.
+        assets.sort_by_key(|asset| asset.attribute("tag") != Some("main"));
+
+        let mut unbuildable = Vec::new();
+        let mut without_verdict = Vec::new();
+        for asset in assets {
+            let path = source_path(asset)?;
+            let Some(mut expected) = asset.attribute("tag").and_then(verdicts_of_tag) else {
+                without_verdict.push(path.to_owned());
+                continue;
+            };
+            // Partial points are one way to be wrong. For other solutions they are no failure.
+            let mut allowed = Vec::new();
+            if self.judge_gives_points {
+                if expected.contains(&WA) {
+                    expected.push(PC);
+                } else {
+                    allowed.push(PC);
+                }
+            }
+
+            let Some(code) = self.copy_program(asset, "solutions")? else {
+                unbuildable.push(path.to_owned());
+                continue;
+            };
+            let solution = Solution::new(file_name(path), code).expecting(expected, allowed);
+            self.package.problem.programs.solutions.push(solution);
+        }
+
+        self.package.note_foreign("solutions", &unbuildable);
         self.package.note_all(
             "solutions left out, as their tag promises no verdict",
-            &untagged,
+            &without_verdict,
         );
         Ok(())
     }
 }
 
-fn path(asset: Element<'_>) -> Result<&str> {
-    let source = asset.required("source")?;
+/// Returns the path in the package of the source file of `asset`.
+fn source_path(asset: Element<'_>) -> Result<&str> {
+    let source = asset.require("source")?;
     source
         .attribute("path")
         .ok_or_else(|| source.error("expected a `path` in this element"))
 }
 
-fn testlib(program: Code) -> Helper {
-    Helper::new(program, Some(Protocol::Testlib))
+/// Returns the two digits of the C++ standard in a type such as `cpp.g++17`, `cpp.ms2017` or
+/// `cpp.gcc14-64-msys2-g++23`. Returns `None` if the type names no standard.
+fn cpp_standard(polygon_type: &str) -> Option<&str> {
+    let from_year = match polygon_type.rsplit_once("++") {
+        Some((_compiler, rest)) => rest,
+        None => polygon_type.strip_prefix("cpp.ms20")?,
+    };
+    let year = from_year.get(..2)?;
+    if year.bytes().all(|byte| byte.is_ascii_digit()) {
+        Some(year)
+    } else {
+        None
+    }
 }
 
-/// Whether `call` occurs in `text`, and not merely as the end of a longer name.
-fn calls(text: &str, call: &str) -> bool {
+fn testlib_helper(code: Code) -> Helper {
+    Helper::new(code, Some(Protocol::Testlib))
+}
+
+/// Whether `call` occurs in the source code `text`, and not merely as the end of a longer name.
+fn has_call(text: &str, call: &str) -> bool {
+    let is_part_of_name = |c: char| c.is_alphanumeric() || c == '_';
     text.match_indices(call)
-        .any(|(at, _)| !text[..at].ends_with(|c: char| c.is_alphanumeric() || c == '_'))
+        .any(|(start, _)| !text[..start].ends_with(is_part_of_name))
 }
 
-fn verdicts(tag: &str) -> Option<&'static [Verdict]> {
-    Some(match tag {
-        "main" | "accepted" => &[AC],
-        "wrong-answer" | "presentation-error" => &[WA],
-        "time-limit-exceeded" => &[TLE],
-        "memory-limit-exceeded" => &[MLE],
-        "time-limit-exceeded-or-accepted" => &[AC, TLE],
-        "time-limit-exceeded-or-memory-limit-exceeded" => &[TLE, MLE],
-        "rejected" => &[WA, TLE, MLE, OLE, RE],
-        _ => return None,
-    })
+/// Returns the verdicts that a solution with this `tag` may get, or `None` if it promises none.
+fn verdicts_of_tag(tag: &str) -> Option<Vec<Verdict>> {
+    match tag {
+        "main" | "accepted" => Some(vec![AC]),
+        "wrong-answer" | "presentation-error" => Some(vec![WA]),
+        "time-limit-exceeded" => Some(vec![TLE]),
+        "memory-limit-exceeded" => Some(vec![MLE]),
+        "time-limit-exceeded-or-accepted" => Some(vec![AC, TLE]),
+        "time-limit-exceeded-or-memory-limit-exceeded" => Some(vec![TLE, MLE]),
+        "rejected" => Some(vec![WA, TLE, MLE, OLE, RE]),
+        _ => None,
+    }
 }

@@ -1,119 +1,87 @@
 //! Reads a package of Codeforces Polygon, as its `problem.xml` describes it.
 
 mod assets;
+mod element;
+mod groups;
+mod path_pattern;
 mod testset;
 
-use std::fmt::Display;
+use anyhow::{Result, anyhow};
+use roxmltree::{Document, ParsingOptions};
 
-use anyhow::{Error, Result, anyhow};
-use roxmltree::{Document, Node, ParsingOptions};
-
+use self::element::Element;
+use super::importer::{Importer, InErrors, InHelp, Reader};
 use super::package::Package;
 use super::source::Source;
 
+const FORMAT: &str = "Polygon";
+const DESCRIPTION_FILE: &str = "problem.xml";
+
+/// How many XML nodes the description may have.
 const MAX_NODES: u32 = 1_000_000;
 
-/// Reads the package.
-pub fn read(source: &Source) -> Result<Package> {
-    let (text, file) = (source.text("problem.xml")?, source.show("problem.xml"));
+inventory::submit! {
+    Importer {
+        name: FORMAT,
+        readers: &[Reader::DescribedFolder { file: DESCRIPTION_FILE, read }],
+        wins_over: &["CMS", "Library Checker"],
+        in_errors: InErrors::FolderWith("problem.xml (Polygon)"),
+        in_help: InHelp::PackagesOf(FORMAT),
+    }
+}
+
+/// Reads the Polygon package in `source`.
+fn read(source: &Source) -> Result<Package> {
+    let text = source.text(DESCRIPTION_FILE)?;
+    let file = source.show(DESCRIPTION_FILE);
     let options = ParsingOptions {
         nodes_limit: MAX_NODES,
         ..ParsingOptions::default()
     };
     let document = Document::parse_with_options(&text, options)
         .map_err(|error| anyhow!("{file}:{}: cannot read this XML: {error}", error.pos().row))?;
-    let problem = Element {
-        node: document.root_element(),
-        file: &file,
-    };
+    let problem = Element::root(&document, &file);
 
-    let mut package = Package::new("Polygon");
-    let names = problem.all("names/name");
-    let english = names
-        .iter()
-        .find(|name| name.attribute("language") == Some("english"));
-    package.problem.title = english
-        .or(names.first())
-        .and_then(|name| name.attribute("value"))
-        .map(Into::into);
-    package.problem.url = problem.attribute("url").map(Into::into);
-    let tags = problem.all("tags/tag");
-    package.problem.tags = tags
+    let mut package = Package::new(FORMAT);
+    package.problem.title = title(problem).map(String::from);
+    package.problem.url = problem.attribute("url").map(String::from);
+    package.problem.tags = problem
+        .find_all("tags/tag")
         .iter()
         .filter_map(|tag| tag.attribute("value"))
-        .map(Into::into)
+        .map(String::from)
         .collect();
-    package.problem.interactive = problem.first("assets/interactor").is_some();
+    package.problem.interactive = problem.find("assets/interactor").is_some();
 
-    let judging = problem.required("judging")?;
-    let file = |attribute, standard| {
-        judging
-            .attribute(attribute)
-            .filter(|name| *name != standard)
-    };
-    package.use_files(file("input-file", "stdin"), file("output-file", "stdout"));
-    if judging
-        .attribute("run-count")
-        .is_some_and(|count| count != "1")
-    {
-        package.cannot_judge("Polygon does not say how its solutions run twice (`run-count`)");
-    }
+    let judging = problem.require("judging")?;
+    read_how_solutions_run(judging, &mut package);
     let checker = assets::read(source, problem, &mut package)?;
     testset::read(source, judging, checker, &mut package)?;
     Ok(package)
 }
 
-/// An element of `problem.xml`.
-#[derive(Clone, Copy)]
-struct Element<'a> {
-    node: Node<'a, 'a>,
-    file: &'a str,
+/// Returns the name of `problem` in English, or else in the first language.
+fn title(problem: Element<'_>) -> Option<&str> {
+    let names = problem.find_all("names/name");
+    let english = names
+        .iter()
+        .find(|name| name.attribute("language") == Some("english"));
+    english.or(names.first())?.attribute("value")
 }
 
-impl<'a> Element<'a> {
-    /// The elements at `path`, which is tag names joined by `/`.
-    fn all(self, path: &str) -> Vec<Self> {
-        path.split('/').fold(vec![self], |parents, tag| {
-            let children = parents.iter().flat_map(|parent| parent.node.children());
-            children
-                .filter(|node| node.has_tag_name(tag))
-                .map(|node| Self { node, ..self })
-                .collect()
-        })
-    }
+/// Reads from the element `judging` which files solutions use, and how often they run on a case.
+fn read_how_solutions_run(judging: Element, package: &mut Package) {
+    let input_file = judging
+        .attribute("input-file")
+        .filter(|name| *name != "stdin");
+    let output_file = judging
+        .attribute("output-file")
+        .filter(|name| *name != "stdout");
+    package.use_files(input_file, output_file);
 
-    fn first(self, path: &str) -> Option<Self> {
-        self.all(path).into_iter().next()
-    }
-
-    fn required(self, path: &str) -> Result<Self> {
-        self.first(path)
-            .ok_or_else(|| self.error(format_args!("expected <{path}> in this element")))
-    }
-
-    /// An attribute, unless it is empty.
-    fn attribute(self, name: &str) -> Option<&'a str> {
-        self.node.attribute(name).filter(|value| !value.is_empty())
-    }
-
-    fn text(self) -> &'a str {
-        self.node.text().unwrap_or_default().trim()
-    }
-
-    /// Reads the text of the child `tag` with `parse`. The error says that `wanted` was expected.
-    fn read<T>(self, tag: &str, wanted: &str, parse: fn(&str) -> Option<T>) -> Result<Option<T>> {
-        let read = |child: Self| {
-            parse(child.text()).ok_or_else(|| child.error(format_args!("expected {wanted}")))
-        };
-        self.first(tag).map(read).transpose()
-    }
-
-    fn error(self, message: impl Display) -> Error {
-        let line = self
-            .node
-            .document()
-            .text_pos_at(self.node.range().start)
-            .row;
-        anyhow!("{}:{line}: {message}", self.file)
+    if let Some(run_count) = judging.attribute("run-count")
+        && run_count != "1"
+    {
+        package.cannot_judge("Polygon does not say how its solutions run twice (`run-count`)");
     }
 }

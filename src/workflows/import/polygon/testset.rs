@@ -1,298 +1,241 @@
-//! The limits, cases and groups of a Polygon package.
+//! The limits and the cases of a Polygon package.
 
 use std::collections::BTreeSet;
 
 use anyhow::{Result, ensure};
 
-use super::Element;
-use super::assets::Checker;
-use crate::model::{Case, Group, Scale, Scoring};
-use crate::workflows::import::limits::{self, TIME_RANGE, amount};
+use super::assets::CheckerFeatures;
+use super::element::Element;
+use super::groups::{TestGroups, group_of_one_case};
+use super::path_pattern::PathPattern;
+use crate::model::{Case, Content, Scale};
+use crate::workflows::import::limits::{self, SIZE_RANGE, TIME_RANGE, amount};
 use crate::workflows::import::package::Package;
 use crate::workflows::import::source::Source;
-use crate::workflows::import::{names, strays};
+use crate::workflows::import::unused_files;
 
-/// The tests that share a `group` attribute.
-struct Members<'a> {
-    name: &'a str,
-    folder: String,
-    /// The name and the points of each test that has any.
-    points: Vec<(String, f64)>,
-    count: usize,
-}
+const MS_PER_SECOND: f64 = 1000.0;
+const BYTES_PER_MIB: f64 = 1024.0 * 1024.0;
 
-/// Reads the main test set of `judging`.
+/// Reads the main test set of the element `judging` into `package`.
 pub fn read(
     source: &Source,
     judging: Element,
-    checker: Checker,
+    checker: CheckerFeatures,
     package: &mut Package,
 ) -> Result<()> {
-    let testsets = judging.all("testset");
-    let main = testsets
-        .iter()
-        .find(|testset| testset.attribute("name") == Some("tests"));
-    let testset = main
-        .copied()
-        .map_or_else(|| judging.required("testset"), Ok)?;
-    let others = testsets.iter().filter(|other| other.node != testset.node);
-    let others: Vec<_> = others
-        .filter_map(|set| set.attribute("name"))
-        .map(Into::into)
-        .collect();
-    package.note_all("further test sets were left out", &others);
+    let testset = choose_main_testset(judging, package)?;
+    read_limits(testset, package)?;
+    let tests = testset.find_all("tests/test");
+    let files = TestFiles::of(source, testset, tests.len())?;
 
-    let time = testset.read("time-limit", TIME_RANGE, |ms| {
-        limits::time(amount(ms)? / 1e3)
-    })?;
-    package.limit_time(time, Package::USUAL_TIME_LIMIT);
-    package.problem.settings.memory_limit =
-        testset.read("memory-limit", limits::SIZE_RANGE, |bytes| {
-            limits::memory(amount(bytes)? / 1048576.0)
-        })?;
-
-    let tests = testset.all("tests/test");
-    let count = testset.read("test-count", "a number", |count| count.parse().ok())?;
-    let count = count.unwrap_or(0).max(tests.len());
-    if count == 0 {
-        return Err(testset.error("the test set has no tests"));
-    }
-    let pattern = |tag, usual| -> Result<Pattern> {
-        let stated = testset.read(tag, "a path with `%d` or `%02d` in it", Pattern::parse)?;
-        Ok(stated
-            .or_else(|| Pattern::parse(usual))
-            .expect("the usual pattern is well formed"))
-    };
-    let inputs = pattern("input-path-pattern", "tests/%02d")?;
-    let answers = pattern("answer-path-pattern", "tests/%02d.a")?;
-    let file = |path: String| {
-        ensure!(
-            source.has_file(&path),
-            "{} is missing, as generated files are from a standard package; \
-             download the full package, or run its doall.sh first",
-            source.show(&path)
-        );
-        source.file(&path)
-    };
-
-    let mut groups: Vec<Members> = Vec::new();
-    for number in 1..=count {
-        let test = tests.get(number - 1);
-        let attribute = |name| test.and_then(|test| test.attribute(name));
-        let input = file(inputs.path(number))?;
-        let answer = if package.problem.interactive {
-            source.optional_file(&answers.path(number))?
-        } else {
-            Some(file(answers.path(number))?)
+    let mut groups = TestGroups::default();
+    for number in 1..=files.test_count {
+        let input = files.input(number)?;
+        let answer = files.answer(number, package.problem.interactive)?;
+        let test = match tests.get(number - 1) {
+            Some(element) => Test::of(*element)?,
+            None => Test::default(),
         };
-        let mut case = Case::new(String::new(), input, answer);
-        let worth = test.map(|test| points(*test)).transpose()?.flatten();
-        if let Some(name) = attribute("group") {
-            let set = testset.attribute("name").unwrap_or("tests");
-            let arguments = Vec::from(["--testset", set, "--group", name].map(String::from));
-            case.settings.checker_args = checker.takes_group.then(|| arguments.clone());
+
+        let name = match test.group {
+            Some(group) => groups.add_test(group, number, test.points),
+            None if test.is_sample => format!("sample/{number:02}"),
+            None => format!("tests/{number:02}"),
+        };
+        let mut case = Case::new(name, input, answer);
+        if let Some(group) = test.group {
+            let arguments = group_arguments(testset, group);
+            if checker.takes_group {
+                case.settings.checker_args = Some(arguments.clone());
+            }
             case.settings.validator_args = Some(arguments);
-            let members = members(&mut groups, name);
-            case.name = format!("{}/{number:02}", members.folder);
-            members
-                .points
-                .extend(worth.map(|it| (case.name.clone(), it)));
-            members.count += 1;
-        } else {
-            let folder = if attribute("sample") == Some("true") {
-                "sample"
-            } else {
-                "tests"
-            };
-            case.name = format!("{folder}/{number:02}");
-            package
-                .problem
-                .groups
-                .extend(worth.filter(|&it| it > 0.0).map(|it| alone(&case.name, it)));
+        } else if let Some(points) = test.positive_points() {
+            let own_group = group_of_one_case(&case.name, points);
+            package.problem.groups.push(own_group);
         }
         if checker.gives_points {
-            let is_percent =
-                judging.attribute("treat-points-from-checker-as-percent") == Some("true");
-            let full = if is_percent {
-                Some(100.0)
-            } else {
-                worth.filter(|&it| it > 0.0)
-            };
-            case.settings.full_score = Some(full.map_or(Scale::Ignored, Scale::OutOf));
+            case.settings.full_score = Some(checker_scale(judging, &test));
         }
         package.problem.cases.push(case);
     }
-    unlisted(source, &inputs, &answers, count, package)?;
-    score(testset, &groups, checker, package)
+
+    files.report_unused(package)?;
+    groups.add_to_package(testset, checker, package)
 }
 
-/// Accounts for the files that lie beside the `count` tests of `problem.xml`.
-fn unlisted(
-    source: &Source,
-    inputs: &Pattern,
-    answers: &Pattern,
-    count: usize,
-    package: &mut Package,
-) -> Result<()> {
-    let mut left = BTreeSet::new();
-    for pattern in [inputs, answers] {
-        match pattern.before.rsplit_once('/') {
-            Some((folder, _)) => left.extend(source.walk(folder)?),
-            None => {
-                let paths = source.list("")?.into_iter().map(|entry| entry.path);
-                left.extend(paths.filter(|path| pattern.number(path).is_some()));
-            }
-        }
-    }
-    for number in 1..=count {
-        left.remove(&inputs.path(number));
-        left.remove(&answers.path(number));
-    }
-    let (orphans, others): (Vec<_>, _) = left.into_iter().partition(|path| {
-        answers
-            .number(path)
-            .is_some_and(|number| !source.has_file(&inputs.path(number)))
-    });
-    strays::refuse_answers(source, &orphans)?;
-    strays::note(package, others);
-    Ok(())
-}
-
-fn members<'a, 'b>(groups: &'b mut Vec<Members<'a>>, name: &'a str) -> &'b mut Members<'a> {
-    let index = groups
+/// Returns the test set called `tests`, or else the first. Notes that the others are left out.
+fn choose_main_testset<'a>(judging: Element<'a>, package: &mut Package) -> Result<Element<'a>> {
+    let testsets = judging.find_all("testset");
+    let named_tests = testsets
         .iter()
-        .position(|group| group.name == name)
-        .unwrap_or_else(|| {
-            let slug = Some(names::slug(name, 40)).filter(|slug| !slug.is_empty());
-            let folder = format!("groups/{}", slug.as_deref().unwrap_or("group"));
-            let folder = names::unused(&folder, |name| {
-                groups.iter().any(|group| group.folder == name)
-            });
-            groups.push(Members {
-                name,
-                folder,
-                points: Vec::new(),
-                count: 0,
-            });
-            groups.len() - 1
-        });
-    &mut groups[index]
+        .find(|testset| testset.attribute("name") == Some("tests"));
+    let main = match named_tests {
+        Some(testset) => *testset,
+        None => judging.require("testset")?,
+    };
+
+    let other_names: Vec<String> = testsets
+        .iter()
+        .filter(|testset| **testset != main)
+        .filter_map(|testset| testset.attribute("name"))
+        .map(String::from)
+        .collect();
+    package.note_all("further test sets were left out", &other_names);
+    Ok(main)
 }
 
-/// The group of one test that has points of its own.
-fn alone(case: &str, points: f64) -> Group {
-    Group {
-        name: case.into(),
-        points: Some(points),
-        scoring: Scoring::Sum,
-        ..Group::default()
-    }
-}
+/// Gives `package` the limits on time and memory of `testset`.
+fn read_limits(testset: Element, package: &mut Package) -> Result<()> {
+    let time_limit = testset.read_child("time-limit", TIME_RANGE, |ms| {
+        limits::time(amount(ms)? / MS_PER_SECOND)
+    })?;
+    package.limit_time(time_limit, Package::USUAL_TIME_LIMIT);
 
-fn score(
-    testset: Element,
-    groups: &[Members],
-    checker: Checker,
-    package: &mut Package,
-) -> Result<()> {
-    let (declared, mut is_unclear) = (testset.all("groups/group"), false);
-    for Members {
-        name,
-        folder,
-        points: each,
-        count,
-    } in groups
-    {
-        let group = declared
-            .iter()
-            .find(|group| group.attribute("name") == Some(name));
-        let stated = group.map(|group| points(*group)).transpose()?.flatten();
-        let sum = (!each.is_empty()).then(|| each.iter().map(|it| it.1).sum());
-        let points = stated.filter(|&points| points > 0.0).or(sum).or(stated);
-        let needed = group
-            .map(|group| group.all("dependencies/dependency"))
-            .unwrap_or_default();
-        let needed = needed.iter().filter_map(|it| {
-            groups
-                .iter()
-                .find(|group| it.attribute("group") == Some(group.name))
-        });
-        let requires = needed.map(|it| it.folder.clone()).collect();
-        let is_whole = group.and_then(|g| g.attribute("points-policy")) == Some("complete-group");
-        let is_even =
-            each.is_empty() || (each.len() == *count && each.iter().all(|it| it.1 == each[0].1));
-        is_unclear |= is_whole && checker.gives_points && *count > 1 && points > Some(0.0);
-        let scoring = if points.is_none() || (is_whole && !checker.gives_points) {
-            Scoring::All
-        } else {
-            Scoring::Sum
-        };
-        package.problem.groups.push(Group {
-            name: folder.clone(),
-            points,
-            scoring,
-            requires,
-            ..Group::default()
-        });
-        if !is_whole && !is_even {
-            package
-                .problem
-                .groups
-                .extend(each.iter().map(|(case, points)| alone(case, *points)));
-        }
-    }
-    if is_unclear {
-        package.leave_points_out(
-            "Polygon does not say how `complete-group` combines the checker's points",
-        );
-    }
+    let memory_limit = testset.read_child("memory-limit", SIZE_RANGE, |bytes| {
+        limits::memory(amount(bytes)? / BYTES_PER_MIB)
+    })?;
+    package.problem.settings.memory_limit = memory_limit;
     Ok(())
 }
 
-fn points(element: Element) -> Result<Option<f64>> {
-    let read = |text| amount(text).ok_or_else(|| element.error("expected a number of `points`"));
-    element.attribute("points").map(read).transpose()
+/// Returns the arguments that tell a testlib program which test set and `group` a test is in.
+fn group_arguments(testset: Element, group: &str) -> Vec<String> {
+    let testset_name = testset.attribute("name").unwrap_or("tests");
+    let arguments = ["--testset", testset_name, "--group", group];
+    arguments.into_iter().map(String::from).collect()
 }
 
-/// A path with a `printf` number in it, such as `tests/%02d.a`.
-struct Pattern {
-    before: String,
-    width: u8,
-    after: String,
+/// Returns the scale of the points that the checker gives for `test`.
+fn checker_scale(judging: Element, test: &Test) -> Scale {
+    if judging.attribute("treat-points-from-checker-as-percent") == Some("true") {
+        return Scale::OutOf(100.0);
+    }
+    match test.positive_points() {
+        Some(points) => Scale::OutOf(points),
+        None => Scale::Ignored,
+    }
 }
 
-impl Pattern {
-    fn parse(text: &str) -> Option<Self> {
-        let (before, rest) = text.split_once('%')?;
-        let (width, after) = rest.split_once('d')?;
-        let width = if width.is_empty() {
-            0
-        } else {
-            width.parse().ok()?
-        };
-        Some(Self {
-            before: before.into(),
-            width,
-            after: after.into(),
+/// What a `<test>` element says. A test that is counted but has no element gets the default.
+#[derive(Default)]
+struct Test<'a> {
+    group: Option<&'a str>,
+    points: Option<f64>,
+    is_sample: bool,
+}
+
+impl<'a> Test<'a> {
+    fn of(element: Element<'a>) -> Result<Self> {
+        Ok(Self {
+            group: element.attribute("group"),
+            points: element.points()?,
+            is_sample: element.attribute("sample") == Some("true"),
         })
     }
 
-    fn number(&self, path: &str) -> Option<usize> {
-        path.strip_prefix(&self.before)?
-            .strip_suffix(&self.after)?
-            .parse()
-            .ok()
+    fn positive_points(&self) -> Option<f64> {
+        self.points.filter(|&points| points > 0.0)
+    }
+}
+
+/// The files of the tests, which are numbered from 1 to `test_count`.
+struct TestFiles<'a> {
+    source: &'a Source,
+    test_count: usize,
+    inputs: PathPattern,
+    answers: PathPattern,
+}
+
+impl<'a> TestFiles<'a> {
+    /// Reads how many tests `testset` has, and where their files are. `element_count` is the number
+    /// of its `<test>` elements, which may differ from the count that it states.
+    fn of(source: &'a Source, testset: Element, element_count: usize) -> Result<Self> {
+        let stated_count =
+            testset.read_child("test-count", "a number", |text| text.parse().ok())?;
+        let test_count = element_count.max(stated_count.unwrap_or(0));
+        if test_count == 0 {
+            return Err(testset.error("the test set has no tests"));
+        }
+        Ok(Self {
+            source,
+            test_count,
+            inputs: read_pattern(testset, "input-path-pattern", "tests/%02d")?,
+            answers: read_pattern(testset, "answer-path-pattern", "tests/%02d.a")?,
+        })
     }
 
-    fn path(&self, number: usize) -> String {
-        let Self {
-            before,
-            width,
-            after,
-        } = self;
-        format!(
-            "{before}{number:0width$}{after}",
-            width = usize::from(*width)
-        )
+    fn input(&self, number: usize) -> Result<Content> {
+        self.required_file(&self.inputs.path_of(number))
+    }
+
+    /// Returns the answer of the test with this `number`. Only an interactive problem may lack it.
+    fn answer(&self, number: usize, is_interactive: bool) -> Result<Option<Content>> {
+        let path = self.answers.path_of(number);
+        if is_interactive {
+            self.source.optional_file(&path)
+        } else {
+            Ok(Some(self.required_file(&path)?))
+        }
+    }
+
+    /// Returns the file at `path`. If it is missing, the error says how to get the generated files.
+    fn required_file(&self, path: &str) -> Result<Content> {
+        ensure!(
+            self.source.has_file(path),
+            "{} is missing, as generated files are from a standard package; \
+             download the full package, or run its doall.sh first",
+            self.source.show(path)
+        );
+        self.source.file(path)
+    }
+
+    /// Notes the files that lie among the tests but belong to no test of `problem.xml`. Fails if
+    /// one of them is an answer without an input.
+    fn report_unused(&self, package: &mut Package) -> Result<()> {
+        let mut unused = BTreeSet::new();
+        unused.extend(self.files_around(&self.inputs)?);
+        unused.extend(self.files_around(&self.answers)?);
+        for number in 1..=self.test_count {
+            unused.remove(&self.inputs.path_of(number));
+            unused.remove(&self.answers.path_of(number));
+        }
+
+        let (answers_without_input, other_files): (Vec<String>, Vec<String>) = unused
+            .into_iter()
+            .partition(|path| self.is_answer_without_input(path));
+        unused_files::refuse_answers(self.source, &answers_without_input)?;
+        unused_files::note(package, other_files);
+        Ok(())
+    }
+
+    /// Returns all files in the folder of `pattern`. If that folder is the package itself, returns
+    /// only the paths that fit the pattern.
+    fn files_around(&self, pattern: &PathPattern) -> Result<Vec<String>> {
+        if let Some(folder) = pattern.folder() {
+            return self.source.walk(folder);
+        }
+        let entries = self.source.list("")?;
+        Ok(entries
+            .into_iter()
+            .map(|entry| entry.path)
+            .filter(|path| pattern.number_in(path).is_some())
+            .collect())
+    }
+
+    fn is_answer_without_input(&self, path: &str) -> bool {
+        match self.answers.number_in(path) {
+            Some(number) => !self.source.has_file(&self.inputs.path_of(number)),
+            None => false,
+        }
+    }
+}
+
+/// Returns the pattern in the child `tag` of `testset`, or `usual_pattern` if the child is missing.
+fn read_pattern(testset: Element, tag: &str, usual_pattern: &str) -> Result<PathPattern> {
+    let wanted = "a path with `%d` or `%02d` in it";
+    match testset.read_child(tag, wanted, PathPattern::parse)? {
+        Some(pattern) => Ok(pattern),
+        None => Ok(PathPattern::parse(usual_pattern).expect("the usual pattern is well formed")),
     }
 }

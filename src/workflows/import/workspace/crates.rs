@@ -6,206 +6,352 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use toml::{Table, Value};
 
-use super::Imported;
-use super::manifest::{Binary, Workspace, add_packages, library_name};
+use super::WorkspaceReport;
+use super::manifest::{Manifest, dependency_table};
+use super::packages::{Binary, Dependency, Workspace};
 use crate::archive::Archive;
 use crate::support::{paths, text};
-use crate::workflows::import::package::some_of;
+use crate::workflows::import::package::short_list;
 
+/// The crates that the imported binaries use.
 #[derive(Default)]
-pub(super) struct Wanted {
-    crates: BTreeMap<String, Wishes>,
-    /// Those that a package lists.
-    listed: BTreeSet<String>,
+pub(super) struct WantedCrates {
+    /// What is asked of each crate that some source file names, by the crate's name.
+    requests: BTreeMap<String, CrateRequest>,
+    /// The names of all crates that the packages list, whether or not a source file names them.
+    listed_names: BTreeSet<String>,
 }
 
-/// What packages ask of one crate.
+/// What all packages together ask of one crate.
 #[derive(Default)]
-struct Wishes {
-    /// Each table that says where it comes from, with the packages that have it.
-    origins: Vec<(Table, BTreeSet<String>)>,
+struct CrateRequest {
+    /// The different versions or places that are asked for. There is at least one.
+    origins: Vec<Origin>,
     features: BTreeSet<String>,
+    wants_default_features: bool,
+}
+
+/// Where some packages take a crate from.
+struct Origin {
+    /// The keys of the dependency that say where it comes from, such as `version` and `path`.
+    table: Table,
+    package_names: BTreeSet<String>,
+}
+
+/// The features that one dependency turns on.
+struct Features {
+    names: Vec<String>,
     has_defaults: bool,
 }
 
-/// Takes from a dependency all but where it comes from: its features, and whether it has the defaults.
-fn take_features(table: &mut Table) -> (Vec<String>, bool) {
-    table.remove("optional");
-    let switches = ["default-features", "default_features"].map(|key| table.remove(key));
-    let features = table.remove("features").and_then(|it| it.try_into().ok());
-    (
-        features.unwrap_or_default(),
-        !switches.contains(&Some(false.into())),
-    )
-}
-
-impl Wanted {
-    /// Adds those crates of a binary's package that are among the `names` in its source. A contest's
-    /// template lists all that the judge has, which would take minutes to build.
-    pub(super) fn add(&mut self, workspace: &Workspace, binary: &Binary, names: &BTreeSet<String>) {
-        for (key, (table, from)) in &binary.package.dependencies {
-            self.listed.insert(key.clone());
-            let folder = table
-                .get("path")
-                .and_then(Value::as_str)
-                .map(|it| workspace.source.root().join(from).join(it));
-            let folder = folder.map(|it| paths::real(&it).unwrap_or(it));
-            // Only a crate's own manifest has its name in code, which often does without these.
-            let plain = key.replace('-', "_");
-            let short = plain
-                .trim_end_matches("_rs")
-                .trim_start_matches("rust_")
-                .to_owned();
-            let mut spellings = [plain, short]
-                .into_iter()
-                .chain(folder.as_deref().and_then(library_name));
-            if !spellings.any(|name| names.contains(&name)) {
+impl WantedCrates {
+    /// Adds those dependencies of the package of `binary` that are among the `names_in_source`. A
+    /// contest's template lists every crate that the judge has, which would take minutes to build.
+    pub(super) fn add_used_by(
+        &mut self,
+        workspace: &Workspace,
+        binary: &Binary,
+        names_in_source: &BTreeSet<String>,
+    ) {
+        for (name, dependency) in &binary.package.dependencies {
+            self.listed_names.insert(name.clone());
+            let local_folder = local_folder_of(dependency, workspace);
+            let is_used = possible_names_in_code(name, local_folder.as_deref())
+                .iter()
+                .any(|name_in_code| names_in_source.contains(name_in_code));
+            if !is_used {
                 continue;
             }
-            let (mut origin, wishes) = (table.clone(), self.crates.entry(key.clone()).or_default());
-            let (features, has_defaults) = take_features(&mut origin);
-            origin
-                .extend(folder.map(|it| ("path".to_owned(), it.to_string_lossy().as_ref().into())));
-            wishes.features.extend(features);
-            wishes.has_defaults |= has_defaults;
-            let package = binary.package.name.clone();
-            match wishes
-                .origins
-                .iter_mut()
-                .find(|(known, _)| *known == origin)
-            {
-                Some((_, packages)) => drop(packages.insert(package)),
-                None => wishes.origins.push((origin, [package].into())),
+
+            let mut origin = dependency.table.clone();
+            let features = take_features(&mut origin);
+            if let Some(folder) = local_folder {
+                origin.insert("path".into(), folder.to_string_lossy().as_ref().into());
             }
+            let request = self.requests.entry(name.clone()).or_default();
+            request.add(origin, features, &binary.package.name);
         }
     }
 
-    /// Adds to the archive's crates those that it lacks, each in the newest version that is asked for.
-    pub(super) fn add_to(self, archive: &Archive, imported: &mut Imported) -> Result<()> {
-        let (own, mut new) = (archive.crates()?, Table::new());
-        let unused = Vec::from_iter(
-            self.listed
-                .into_iter()
-                .filter(|it| !self.crates.contains_key(it) && !own.contains_key(it)),
-        );
-        let mut places = BTreeMap::new();
-        let folder_of =
-            |value: &Value| Some(archive.problems_dir().join(value.get("path")?.as_str()?));
-        own.values()
-            .filter_map(folder_of)
-            .for_each(|folder| add_packages(&folder, &mut places));
-        for (
-            name,
-            Wishes {
-                mut origins,
-                features,
-                has_defaults,
-            },
-        ) in self.crates
-        {
-            for path in origins
-                .iter_mut()
-                .filter_map(|(origin, _)| origin.get_mut("path"))
-            {
-                *path = way(
-                    &archive.problems_dir(),
-                    path.as_str().unwrap_or_default().as_ref(),
-                )
-                .into();
+    /// Adds to the archive's dependencies the crates that it lacks, each in the newest version that
+    /// is asked for. Tells `report` what was added, left out, or cannot be as a package asks.
+    pub(super) fn add_to_archive(
+        self,
+        archive: &Archive,
+        report: &mut WorkspaceReport,
+    ) -> Result<()> {
+        let existing_crates = archive.crates()?;
+        let problems_dir = archive.problems_dir();
+        let unused_names: Vec<String> = self
+            .listed_names
+            .into_iter()
+            .filter(|name| !self.requests.contains_key(name) && !existing_crates.contains_key(name))
+            .collect();
+        let mut local_packages = LocalPackages::default();
+        for dependency in existing_crates.values() {
+            if let Some(path) = dependency.get("path").and_then(Value::as_str) {
+                local_packages.add(&problems_dir.join(path));
             }
-            let version = |origin: &Table| {
-                origin.get("version").map(|it| {
-                    it.to_string()
-                        .replace(|it: char| !it.is_ascii_digit() && it != '.', "")
-                })
-            };
-            origins.sort_by(|a, b| {
-                text::natural_order(
-                    &version(&b.0).unwrap_or_default(),
-                    &version(&a.0).unwrap_or_default(),
-                )
-            });
-            let mut chosen = origins[0].0.clone();
-            if let Some(value) = own.get(&name) {
-                chosen = value
-                    .clone()
-                    .try_into()
-                    .unwrap_or_else(|_| Table::from_iter([("version".into(), value.clone())]));
-                let present = take_features(&mut chosen).0;
-                let lacking =
-                    Vec::from_iter(features.into_iter().filter(|it| !present.contains(it)))
-                        .join(", ");
-                imported.clashes.extend((!lacking.is_empty()).then(|| {
-                    format!("problems/Cargo.toml keeps its own {name}, which lacks these features; add them there: {lacking}")
-                }));
-            } else if let Some(twin) =
-                folder_of(&chosen.clone().into()).and_then(|it| twin_in(&it, &mut places))
+        }
+
+        let mut new_crates = Table::new();
+        for (name, mut request) in self.requests {
+            request.make_paths_relative_to(&problems_dir);
+            request.sort_newest_first();
+            if let Some(existing) = existing_crates.get(&name) {
+                request.compare_with_existing(&name, existing, report);
+                continue;
+            }
+
+            let newest = &request.origins[0].table;
+            if let Some(path) = newest.get("path").and_then(Value::as_str)
+                && let Err(duplicate) = local_packages.try_add(&problems_dir.join(path))
             {
-                imported.clashes.push(format!("{name} was not added, since it would bring a second copy of {twin}; have it use the first, and add it to problems/Cargo.toml"));
+                report.clashes.push(format!(
+                    "{name} was not added, since it would bring a second copy of {duplicate}; \
+                     have it use the first, and add it to problems/Cargo.toml"
+                ));
             } else {
-                let mut entry = chosen.clone();
-                entry.extend(
-                    (!features.is_empty())
-                        .then(|| ("features".to_owned(), Vec::from_iter(features).into())),
-                );
-                entry
-                    .extend((!has_defaults).then(|| ("default-features".to_owned(), false.into())));
-                imported.notes.extend(chosen.get("path").map(|path| {
-                    format!("{name} was not copied, and is used where it lies: {path}")
-                }));
-                new.insert(name.clone(), short(entry));
+                if let Some(path) = newest.get("path") {
+                    let note = format!("{name} was not copied, and is used where it lies: {path}");
+                    report.notes.push(note);
+                }
+                new_crates.insert(name.clone(), request.to_dependency(newest));
             }
-            for (origin, packages) in origins.into_iter().filter(|(origin, _)| *origin != chosen) {
-                let (chosen, asked, packages) = (
-                    short(chosen.clone()),
-                    short(origin),
-                    some_of(&Vec::from_iter(packages)),
-                );
-                imported.clashes.push(format!("an archive has one version of a crate, and its {name} is {chosen}; these packages ask for {asked}: {packages}"));
+            request.warn_of_other_origins(&name, newest, report);
+        }
+
+        if !unused_names.is_empty() {
+            report.notes.push(format!(
+                "no source names these crates, so they were left out: {}",
+                short_list(&unused_names)
+            ));
+        }
+        report.crates = new_crates.keys().cloned().collect();
+        archive.add_crates(&new_crates)
+    }
+}
+
+impl CrateRequest {
+    /// Records that the package `package_name` wants the crate from `origin`, with `features`.
+    fn add(&mut self, origin: Table, features: Features, package_name: &str) {
+        self.features.extend(features.names);
+        self.wants_default_features |= features.has_defaults;
+        if let Some(known) = self.origins.iter_mut().find(|known| known.table == origin) {
+            known.package_names.insert(package_name.into());
+        } else {
+            self.origins.push(Origin {
+                table: origin,
+                package_names: BTreeSet::from([package_name.into()]),
+            });
+        }
+    }
+
+    /// Rewrites the absolute `path` of each origin so that it starts from `folder`.
+    fn make_paths_relative_to(&mut self, folder: &Path) {
+        for origin in &mut self.origins {
+            if let Some(path) = origin.table.get_mut("path") {
+                let absolute_path = Path::new(path.as_str().unwrap_or_default());
+                *path = relative_path(folder, absolute_path).into();
             }
         }
-        let note = format!(
-            "no source names these crates, so they were left out: {}",
-            some_of(&unused)
-        );
-        imported.notes.extend((!unused.is_empty()).then_some(note));
-        imported.crates = new.keys().cloned().collect();
-        archive.add_crates(&new)
+    }
+
+    fn sort_newest_first(&mut self) {
+        self.origins
+            .sort_by(|a, b| text::natural_order(&b.version_number(), &a.version_number()));
+    }
+
+    /// Warns in `report` of each way in which the archive's `existing` dependency on the crate
+    /// `name` differs from this request. The archive's dependency is never changed.
+    fn compare_with_existing(&self, name: &str, existing: &Value, report: &mut WorkspaceReport) {
+        let mut existing_origin = dependency_table(existing);
+        let existing_features = take_features(&mut existing_origin);
+        let missing_features: Vec<&str> = self
+            .features
+            .iter()
+            .filter(|feature| !existing_features.names.contains(feature))
+            .map(String::as_str)
+            .collect();
+        let missing_list = missing_features.join(", ");
+        if !missing_list.is_empty() {
+            report.clashes.push(format!(
+                "problems/Cargo.toml keeps its own {name}, which lacks these features; \
+                 add them there: {missing_list}"
+            ));
+        }
+        self.warn_of_other_origins(name, &existing_origin, report);
+    }
+
+    /// Warns in `report` of the packages that want the crate `name` from another origin than the
+    /// archive's `chosen_origin`.
+    fn warn_of_other_origins(
+        &self,
+        name: &str,
+        chosen_origin: &Table,
+        report: &mut WorkspaceReport,
+    ) {
+        for origin in &self.origins {
+            if origin.table == *chosen_origin {
+                continue;
+            }
+            let chosen = shortest_form(chosen_origin.clone());
+            let asked = shortest_form(origin.table.clone());
+            let package_names: Vec<String> = origin.package_names.iter().cloned().collect();
+            let packages = short_list(&package_names);
+            report.clashes.push(format!(
+                "an archive has one version of a crate, and its {name} is {chosen}; \
+                 these packages ask for {asked}: {packages}"
+            ));
+        }
+    }
+
+    /// Returns the dependency that takes the crate from `origin`, with every requested feature.
+    fn to_dependency(&self, origin: &Table) -> Value {
+        let mut table = origin.clone();
+        if !self.features.is_empty() {
+            let features: Vec<String> = self.features.iter().cloned().collect();
+            table.insert("features".into(), features.into());
+        }
+        if !self.wants_default_features {
+            table.insert("default-features".into(), Value::Boolean(false));
+        }
+        shortest_form(table)
     }
 }
 
-/// A package that the one in `folder` would bring, and that `places` has elsewhere. With none, all are added.
-fn twin_in(folder: &Path, places: &mut BTreeMap<PathBuf, String>) -> Option<String> {
-    let mut more = places.clone();
-    add_packages(folder, &mut more);
-    let mut seen = BTreeSet::new();
-    let twin = more
-        .values()
-        .find(|package| !seen.insert(*package))
-        .cloned();
-    if twin.is_none() {
-        *places = more;
+impl Origin {
+    /// Returns the digits and dots of the version: `1.2` for `"=1.2"`, and "" for no version.
+    fn version_number(&self) -> String {
+        let Some(version) = self.table.get("version") else {
+            return String::new();
+        };
+        let mut number = version.to_string();
+        number.retain(|c| c.is_ascii_digit() || c == '.');
+        number
     }
-    twin
 }
 
-/// A dependency as people write it.
-fn short(table: Table) -> Value {
-    table
-        .get("version")
-        .filter(|_| table.len() == 1)
-        .cloned()
-        .unwrap_or(table.into())
+/// The packages that the archive reaches through dependencies with a `path`. Cargo refuses two
+/// packages with the same name and version in different folders.
+#[derive(Clone, Default)]
+struct LocalPackages {
+    /// The name and version of the package in each folder, as in `library 0.1.0`.
+    id_by_folder: BTreeMap<PathBuf, String>,
 }
 
-/// The path that leads from one absolute folder to another.
-fn way(from: &Path, to: &Path) -> String {
+impl LocalPackages {
+    /// Adds the package in `folder`, and each package that it reaches by a path. A folder without a
+    /// readable package is ignored.
+    fn add(&mut self, folder: &Path) {
+        let Ok(folder) = paths::real(folder) else {
+            return;
+        };
+        let Some(manifest) = Manifest::in_folder(&folder) else {
+            return;
+        };
+        let Some(package) = &manifest.package else {
+            return;
+        };
+
+        let stated_version = package.version.as_ref().and_then(Value::as_str);
+        let version = stated_version.unwrap_or("0.0.0");
+        let id = format!("{} {version}", package.name);
+        let was_known = self.id_by_folder.insert(folder.clone(), id).is_some();
+        if was_known {
+            return;
+        }
+        for dependency in manifest.dependencies.values() {
+            if let Some(path) = dependency.get("path").and_then(Value::as_str) {
+                self.add(&folder.join(path));
+            }
+        }
+    }
+
+    /// Does the same as [`Self::add`], unless a package would then be in two folders. In that case
+    /// nothing is added, and the error is the name and version of that package.
+    fn try_add(&mut self, folder: &Path) -> Result<(), String> {
+        let mut extended = self.clone();
+        extended.add(folder);
+
+        let mut seen_ids = BTreeSet::new();
+        for id in extended.id_by_folder.values() {
+            if !seen_ids.insert(id) {
+                return Err(id.clone());
+            }
+        }
+        *self = extended;
+        Ok(())
+    }
+}
+
+/// Returns the absolute folder of a `dependency` that has a `path`, or `None` for any other.
+fn local_folder_of(dependency: &Dependency, workspace: &Workspace) -> Option<PathBuf> {
+    let path = dependency.table.get("path")?.as_str()?;
+    let base_folder = workspace.source.root().join(&dependency.base_folder);
+    let folder = base_folder.join(path);
+    Some(paths::real(&folder).unwrap_or(folder))
+}
+
+/// Returns the names by which code may refer to the dependency `name`. Only the crate's own
+/// manifest has the true name, and it can be read only for a crate in a `local_folder`. For other
+/// crates the name is guessed: code often leaves out `rust_` and `_rs`.
+fn possible_names_in_code(name: &str, local_folder: Option<&Path>) -> Vec<String> {
+    let identifier = name.replace('-', "_");
+    let shortened = identifier
+        .trim_end_matches("_rs")
+        .trim_start_matches("rust_")
+        .to_owned();
+    let mut names = vec![identifier, shortened];
+    if let Some(stated_name) = local_folder.and_then(library_name) {
+        names.push(stated_name);
+    }
+    names
+}
+
+/// Returns the name that the manifest in `folder` gives to its library, if it gives one.
+fn library_name(folder: &Path) -> Option<String> {
+    Manifest::in_folder(folder)?.lib?.name
+}
+
+/// Removes from `dependency` the keys that do not say where the crate comes from. Returns the
+/// features that those keys turned on.
+fn take_features(dependency: &mut Table) -> Features {
+    dependency.remove("optional");
+    let mut has_defaults = true;
+    for key in ["default-features", "default_features"] {
+        if dependency.remove(key) == Some(Value::Boolean(false)) {
+            has_defaults = false;
+        }
+    }
+    let names = match dependency.remove("features") {
+        Some(list) => list.try_into().unwrap_or_default(),
+        None => Vec::new(),
+    };
+    Features {
+        names,
+        has_defaults,
+    }
+}
+
+/// Returns `dependency` as people write it: `{ version = "1.0" }` becomes `"1.0"`.
+fn shortest_form(dependency: Table) -> Value {
+    match dependency.get("version") {
+        Some(version) if dependency.len() == 1 => version.clone(),
+        _ => Value::Table(dependency),
+    }
+}
+
+/// Returns the path that leads from the absolute folder `from` to the absolute folder `to`. Returns
+/// `to` itself if the two have no common ancestor, as on different drives.
+fn relative_path(from: &Path, to: &Path) -> String {
     let from = paths::real(from).unwrap_or(from.into());
-    let found = from.ancestors().enumerate().find_map(|(steps, shared)| {
-        Some(
-            PathBuf::from_iter(std::iter::repeat_n("..", steps))
-                .join(to.strip_prefix(shared).ok()?),
-        )
-    });
-    paths::slashed(found.unwrap_or(to.into()))
+    let mut way_up = PathBuf::new();
+    for ancestor in from.ancestors() {
+        if let Ok(way_down) = to.strip_prefix(ancestor) {
+            return paths::slashed(way_up.join(way_down));
+        }
+        way_up.push("..");
+    }
+    paths::slashed(to)
 }
