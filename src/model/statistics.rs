@@ -1,7 +1,7 @@
-//! What a set of timings says, and whether two sets differ.
+//! Summarises a set of timings, and decides whether two sets differ.
 //!
-//! Other work on a machine only ever adds to a run's CPU time, often to most runs for seconds on
-//! end. So the median describes a solution, but the minimum is what a comparison leans on.
+//! Other work on a machine only ever adds to a run's CPU time, and it often adds to most runs for
+//! several seconds. So the median describes a solution, but a comparison relies on the minimum.
 
 use std::fmt;
 use std::str::FromStr;
@@ -9,139 +9,180 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-/// Starting a process varies by about this much, so a smaller difference says nothing.
-const RESOLUTION: Duration = Duration::from_micros(400);
+/// The time to start a process varies by about this much, so a smaller difference means nothing.
+const START_TIME_VARIATION: Duration = Duration::from_micros(400);
 
-/// A spread above this share of the median is noisy.
-const NOISY: f64 = 0.1;
+/// Runs are noisy if they vary by more than this share of their median.
+const NOISY_SHARE: f64 = 0.1;
 
 /// Scales a median absolute deviation to the standard deviation of a normal distribution.
-const MAD_TO_SIGMA: f64 = 1.4826;
+const MAD_TO_STANDARD_DEVIATION: f64 = 1.4826;
 
-/// Some runs, in brief.
+/// The deviation of fewer runs than this means nothing.
+const MIN_RUNS_FOR_SPREAD: usize = 3;
+
+/// The statistics of the times of several runs.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Summary {
     pub runs: usize,
     pub min: Duration,
-    /// The slowest of the quickest quarter.
-    pub quartile: Duration,
+    /// The time below which the fastest quarter of the runs lie.
+    pub lower_quartile: Duration,
     pub median: Duration,
-    /// An estimate of the standard deviation that outliers do not move.
+    /// An estimate of the standard deviation that outliers do not affect.
     pub deviation: Duration,
 }
 
 impl Summary {
-    /// `None` without samples.
-    pub(crate) fn of(samples: &[Duration]) -> Option<Self> {
+    /// Returns the statistics of the times of some runs, or `None` if there are no times.
+    pub(crate) fn from_samples(samples: &[Duration]) -> Option<Self> {
         let mut sorted = samples.to_vec();
         sorted.sort_unstable();
-        let (min, quartile) = (*sorted.first()?, sorted[sorted.len() / 4]);
-        let middle = median(sorted)?;
-        let distances = samples
+        let min = *sorted.first()?;
+        let lower_quartile = sorted[sorted.len() / 4];
+        let median_time = median(sorted)?;
+
+        let distances_from_median = samples
             .iter()
-            .map(|sample| sample.abs_diff(middle))
+            .map(|sample| sample.abs_diff(median_time))
             .collect();
+        let median_absolute_deviation = median(distances_from_median)?;
         Some(Self {
             runs: samples.len(),
             min,
-            quartile,
-            median: middle,
-            deviation: median(distances)?.mul_f64(MAD_TO_SIGMA),
+            lower_quartile,
+            median: median_time,
+            deviation: median_absolute_deviation.mul_f64(MAD_TO_STANDARD_DEVIATION),
         })
     }
 
-    /// Of one case and then another. Deviations add up whole, since one cause is behind them all.
-    pub(crate) fn plus(self, other: Self) -> Self {
+    /// Returns the statistics of running this case and then the `next` case. The deviations are
+    /// simply added, because they are not independent: the load of the machine causes them all.
+    pub(crate) fn plus(self, next: Self) -> Self {
         Self {
-            runs: self.runs.min(other.runs),
-            min: self.min + other.min,
-            quartile: self.quartile + other.quartile,
-            median: self.median + other.median,
-            deviation: self.deviation + other.deviation,
+            runs: self.runs.min(next.runs),
+            min: self.min + next.min,
+            lower_quartile: self.lower_quartile + next.lower_quartile,
+            median: self.median + next.median,
+            deviation: self.deviation + next.deviation,
         }
     }
 
-    /// The deviation as a share of the median. Fewer than three runs have none.
+    /// Returns the deviation as a share of the median. Returns `None` if there are too few runs, or
+    /// if the median is zero.
     pub(crate) fn spread(self) -> Option<f64> {
-        ratio(self.deviation, self.median).filter(|_| self.runs >= 3)
+        if self.runs < MIN_RUNS_FOR_SPREAD {
+            return None;
+        }
+        ratio(self.deviation, self.median)
     }
 
-    /// Whether the runs disagree, or most were far slower than the best, by enough to matter.
+    /// Returns whether the times vary by enough to matter: either the runs differ from each other,
+    /// or most runs were far slower than the fastest run.
     pub(crate) fn is_noisy(self) -> bool {
-        let scatter = self.deviation.max((self.median - self.min) / 3);
-        scatter > self.median.mul_f64(NOISY).max(RESOLUTION / 2)
+        let tolerance = self
+            .median
+            .mul_f64(NOISY_SHARE)
+            .max(START_TIME_VARIATION / 2);
+        let runs_differ = self.deviation > tolerance;
+        let most_runs_are_slow = (self.median - self.min) / 3 > tolerance;
+        runs_differ || most_runs_are_slow
     }
 
-    /// How these runs stand to earlier ones. The CPU clock advances in steps of `step`, so equal
-    /// runs can differ by one step.
-    pub(crate) fn trend(self, before: Self, threshold: Threshold, step: Duration) -> Trend {
-        if self.min.abs_diff(before.min) <= step + RESOLUTION {
+    /// Returns whether these runs are slower than the runs `before`, faster, or the same. The CPU
+    /// clock advances in steps of `clock_step`, so equal runs can differ by one step.
+    pub(crate) fn trend(self, before: Self, threshold: Threshold, clock_step: Duration) -> Trend {
+        if self.min.abs_diff(before.min) <= clock_step + START_TIME_VARIATION {
             Trend::Same
-        } else if self.is_slower(before, threshold) {
+        } else if self.is_slower_than(before, threshold) {
             Trend::Slower
-        } else if before.is_slower(self, threshold) {
+        } else if before.is_slower_than(self, threshold) {
             Trend::Faster
         } else {
             Trend::Same
         }
     }
 
-    /// The best run is worse than the other's best by the threshold; the other's best was no
-    /// fluke; and the medians agree.
-    fn is_slower(self, other: Self, threshold: Threshold) -> bool {
-        let margin = other.min.mul_f64(threshold.share());
-        self.min > other.min + margin && self.min > other.quartile && self.median > other.median
+    /// Returns whether these runs are clearly slower than the `reference` runs.
+    fn is_slower_than(self, reference: Self, threshold: Threshold) -> bool {
+        let margin = reference.min.mul_f64(threshold.as_fraction());
+        let fastest_run_is_slower = self.min > reference.min + margin;
+        // The fastest run of the reference may have been lucky, so a quarter of its runs must agree.
+        let quartile_agrees = self.min > reference.lower_quartile;
+        let medians_agree = self.median > reference.median;
+        fastest_run_is_slower && quartile_agrees && medians_agree
     }
 }
 
+/// Returns the median, or `None` if there are no samples. The median of an even number of samples
+/// is the mean of the two in the middle.
 pub(crate) fn median(mut samples: Vec<Duration>) -> Option<Duration> {
+    if samples.is_empty() {
+        return None;
+    }
     samples.sort_unstable();
-    let upper = *samples.get(samples.len() / 2)?;
-    Some((samples[(samples.len() - 1) / 2] + upper) / 2)
+    let lower_middle = samples[(samples.len() - 1) / 2];
+    let upper_middle = samples[samples.len() / 2];
+    Some((lower_middle + upper_middle) / 2)
 }
 
-/// `None` if the divisor is zero.
-pub(crate) fn ratio(time: Duration, to: Duration) -> Option<f64> {
-    (!to.is_zero()).then(|| time.div_duration_f64(to))
+/// Returns `time` divided by `divisor`, or `None` if the divisor is zero.
+pub(crate) fn ratio(time: Duration, divisor: Duration) -> Option<f64> {
+    if divisor.is_zero() {
+        return None;
+    }
+    Some(time.div_duration_f64(divisor))
 }
 
-/// How a case stands to a baseline.
+/// How the time of a case compares with a baseline. Several cases together have the greatest of
+/// their trends, so the order of the variants matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Trend {
-    /// The baseline does not have it.
+    /// The baseline does not have the case.
     New,
+    /// The baseline has the case with another input.
     InputChanged,
-    /// Within the noise or the threshold.
+    /// The difference is within the noise or the threshold.
     Same,
     Faster,
-    /// It looked slower, and the command was interrupted before that was settled.
+    /// The case looked slower, but the command was interrupted before it could make sure.
     Unconfirmed,
     Slower,
 }
 
-/// The smallest change that counts, in percent.
+/// The smallest change of a time that counts as slower or faster.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-pub(crate) struct Threshold(f64);
+#[serde(transparent)]
+pub(crate) struct Threshold {
+    percent: f64,
+}
 
 impl Threshold {
-    fn share(self) -> f64 {
-        self.0 / 100.0
+    const DEFAULT_PERCENT: f64 = 25.0;
+    const MAX_PERCENT: f64 = 100_000.0;
+
+    fn as_fraction(self) -> f64 {
+        self.percent / 100.0
     }
 }
 
 impl Default for Threshold {
     fn default() -> Self {
-        Self(25.0)
+        Self {
+            percent: Self::DEFAULT_PERCENT,
+        }
     }
 }
 
 impl FromStr for Threshold {
     type Err = &'static str;
 
+    /// Parses a percentage, with or without the sign `%`.
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        match text.strip_suffix('%').unwrap_or(text).parse() {
-            Ok(percent @ 0.0..=100_000.0) => Ok(Self(percent)),
+        let number = text.strip_suffix('%').unwrap_or(text);
+        match number.parse() {
+            Ok(percent) if (0.0..=Self::MAX_PERCENT).contains(&percent) => Ok(Self { percent }),
             _ => Err("write a percentage from 0 to 100000, such as 10"),
         }
     }
@@ -149,7 +190,7 @@ impl FromStr for Threshold {
 
 impl fmt::Display for Threshold {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{}%", self.0)
+        write!(formatter, "{}%", self.percent)
     }
 }
 
@@ -157,116 +198,116 @@ impl fmt::Display for Threshold {
 mod tests {
     use super::*;
 
-    fn of(micros: &[u64]) -> Summary {
-        let samples: Vec<_> = micros.iter().copied().map(Duration::from_micros).collect();
-        Summary::of(&samples).unwrap()
+    /// The step of a CPU clock that measures exactly.
+    const EXACT_CLOCK: Duration = Duration::ZERO;
+
+    /// Returns the summary of runs that took these numbers of microseconds.
+    fn summary_of(micros: &[u64]) -> Summary {
+        let samples: Vec<Duration> = micros.iter().copied().map(Duration::from_micros).collect();
+        Summary::from_samples(&samples).unwrap()
     }
 
+    /// Returns the trend from the times `before` to the times `now`, with the default threshold.
     fn trend(before: &[u64], now: &[u64]) -> Trend {
-        of(now).trend(of(before), Threshold::default(), Duration::ZERO)
+        summary_of(now).trend(summary_of(before), Threshold::default(), EXACT_CLOCK)
     }
 
     #[test]
-    fn summarises_without_regard_to_an_outlier() {
-        let summary = of(&[1100, 90_000, 1000, 1200, 1300]);
-        assert_eq!(
-            (summary.min.as_micros(), summary.median.as_micros()),
-            (1000, 1200)
-        );
+    fn an_outlier_does_not_affect_the_summary() {
+        let summary = summary_of(&[1100, 90_000, 1000, 1200, 1300]);
+        assert_eq!(summary.min.as_micros(), 1000);
+        assert_eq!(summary.median.as_micros(), 1200);
         assert_eq!(summary.deviation.as_micros(), 148);
-        assert_eq!(of(&[4, 2, 10, 6]).median.as_micros(), 5);
-        assert_eq!(Summary::of(&[]), None);
     }
 
     #[test]
-    fn has_no_spread_without_the_runs_for_one() {
-        assert_eq!(of(&[1000, 2000]).spread(), None);
-        assert_eq!(of(&[0, 0, 0]).spread(), None);
-        assert_eq!(of(&[7, 7, 7]).spread(), Some(0.0));
+    fn the_median_of_an_even_number_of_runs_is_the_mean_of_the_middle_two() {
+        assert_eq!(summary_of(&[4, 2, 10, 6]).median.as_micros(), 5);
     }
 
     #[test]
-    fn flags_noise_only_where_it_matters() {
-        assert!(of(&[10_000, 12_000, 14_000, 16_000, 18_000]).is_noisy());
-        assert!(of(&[10_000, 17_000, 17_100, 17_200, 17_300]).is_noisy());
-        assert!(!of(&[10_000, 10_100, 10_200, 10_300, 50_000]).is_noisy());
-        assert!(!of(&[200, 250, 300, 400, 500]).is_noisy());
+    fn no_runs_have_no_summary() {
+        assert_eq!(Summary::from_samples(&[]), None);
+    }
+
+    #[test]
+    fn a_spread_needs_three_runs_and_a_median_above_zero() {
+        assert_eq!(summary_of(&[1000, 2000]).spread(), None);
+        assert_eq!(summary_of(&[0, 0, 0]).spread(), None);
+        assert_eq!(summary_of(&[7, 7, 7]).spread(), Some(0.0));
+    }
+
+    #[test]
+    fn runs_are_noisy_only_if_the_noise_matters() {
+        assert!(summary_of(&[10_000, 12_000, 14_000, 16_000, 18_000]).is_noisy());
+        assert!(summary_of(&[10_000, 17_000, 17_100, 17_200, 17_300]).is_noisy());
+        assert!(!summary_of(&[10_000, 10_100, 10_200, 10_300, 50_000]).is_noisy());
+        assert!(!summary_of(&[200, 250, 300, 400, 500]).is_noisy());
     }
 
     #[test]
     fn twice_as_slow_is_slower_even_against_a_disturbed_baseline() {
-        assert_eq!(
-            trend(&[1300, 1320, 1350], &[2300, 2330, 2400]),
-            Trend::Slower
-        );
-        assert_eq!(
-            trend(&[1300, 2000, 2100, 2200, 5000], &[2300, 2330, 2400]),
-            Trend::Slower
-        );
-        assert_eq!(
-            trend(&[2300, 2330, 2400], &[1300, 1320, 1350]),
-            Trend::Faster
-        );
+        let fast = [1300, 1320, 1350];
+        let fast_but_disturbed = [1300, 2000, 2100, 2200, 5000];
+        let slow = [2300, 2330, 2400];
+        assert_eq!(trend(&fast, &slow), Trend::Slower);
+        assert_eq!(trend(&fast_but_disturbed, &slow), Trend::Slower);
+        assert_eq!(trend(&slow, &fast), Trend::Faster);
     }
 
     #[test]
     fn a_better_median_is_never_a_slowdown() {
-        assert_eq!(
-            trend(&[5000, 5100, 9000, 9100, 9200], &[7000, 7100, 7200]),
-            Trend::Same
-        );
+        let before = [5000, 5100, 9000, 9100, 9200];
+        let now = [7000, 7100, 7200];
+        assert_eq!(trend(&before, &now), Trend::Same);
     }
 
     #[test]
-    fn one_undisturbed_run_clears_a_solution() {
-        assert_eq!(
-            trend(&[5000, 5050, 5100], &[9000, 9500, 5200, 12_000, 9900]),
-            Trend::Same
-        );
+    fn one_run_as_fast_as_before_rules_out_a_slowdown() {
+        let before = [5000, 5050, 5100];
+        let now = [9000, 9500, 5200, 12_000, 9900];
+        assert_eq!(trend(&before, &now), Trend::Same);
     }
 
     #[test]
-    fn one_lucky_run_in_the_baseline_condemns_nothing() {
-        assert_eq!(
-            trend(&[5000, 8000, 8100, 8200, 8300], &[7900, 8100, 8200]),
-            Trend::Same
-        );
+    fn one_lucky_run_in_the_baseline_makes_no_slowdown() {
+        let before = [5000, 8000, 8100, 8200, 8300];
+        let now = [7900, 8100, 8200];
+        assert_eq!(trend(&before, &now), Trend::Same);
     }
 
     #[test]
-    fn the_cost_of_a_process_is_never_a_slowdown() {
+    fn variation_in_starting_a_process_is_never_a_slowdown() {
         assert_eq!(trend(&[250, 260, 270], &[600, 620, 640]), Trend::Same);
     }
 
     #[test]
     fn one_step_of_a_coarse_clock_is_no_slowdown() {
-        let trend = |now| {
-            of(&[now; 3]).trend(
-                of(&[15_625; 3]),
-                Threshold::default(),
-                Duration::from_micros(15_625),
-            )
+        const STEP_MICROS: u64 = 15_625;
+        let clock_step = Duration::from_micros(STEP_MICROS);
+        let one_step = summary_of(&[STEP_MICROS; 3]);
+        let trend_from_one_step_to = |steps: u64| {
+            let now = summary_of(&[steps * STEP_MICROS; 3]);
+            now.trend(one_step, Threshold::default(), clock_step)
         };
-        assert_eq!(
-            [0, 31_250, 46_875].map(trend),
-            [Trend::Same, Trend::Same, Trend::Slower]
-        );
+
+        assert_eq!(trend_from_one_step_to(0), Trend::Same);
+        assert_eq!(trend_from_one_step_to(2), Trend::Same);
+        assert_eq!(trend_from_one_step_to(3), Trend::Slower);
     }
 
     #[test]
-    fn the_threshold_decides_a_steady_change() {
-        let (before, now) = (
-            of(&[200_000, 200_100, 200_200]),
-            of(&[230_000, 230_100, 230_200]),
-        );
-        assert_eq!(
-            now.trend(before, Threshold::default(), Duration::ZERO),
-            Trend::Same
-        );
-        assert_eq!(
-            now.trend(before, "10%".parse().unwrap(), Duration::ZERO),
-            Trend::Slower
-        );
+    fn the_threshold_decides_whether_a_steady_change_counts() {
+        let before = summary_of(&[200_000, 200_100, 200_200]);
+        let now = summary_of(&[230_000, 230_100, 230_200]);
+        let default = Threshold::default();
+        let ten_percent = "10%".parse().unwrap();
+        assert_eq!(now.trend(before, default, EXACT_CLOCK), Trend::Same);
+        assert_eq!(now.trend(before, ten_percent, EXACT_CLOCK), Trend::Slower);
+    }
+
+    #[test]
+    fn a_threshold_must_be_a_finite_number_that_is_not_negative() {
         for text in ["-1", "nan", "inf", "", "ten"] {
             assert!(text.parse::<Threshold>().is_err(), "{text}");
         }

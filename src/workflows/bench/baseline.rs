@@ -1,4 +1,5 @@
-//! Timings that are kept for later comparison, in `benches/baselines/NAME.json`.
+//! Reads and writes baselines. A baseline is a set of timings that is kept for later comparison,
+//! in `benches/baselines/NAME.json`.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -9,233 +10,212 @@ use std::{fmt, fs};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::Bench;
+use super::{BenchResults, Machine};
 use crate::model::statistics::Summary;
-use crate::support::json::Sort;
-use crate::support::{Diagnostic, Digest, files, os, paths, text};
+use crate::support::json::JsonFileType;
+use crate::support::{Diagnostic, Digest, files, paths, text};
 
-/// Under the archive's root, where neither `cargo clean` nor casebook removes anything.
+/// The folder of the baselines, relative to the archive's root. Neither `cargo clean` nor casebook
+/// removes anything there.
 const FOLDER: &str = "benches/baselines";
-const SORT: Sort = Sort {
+
+const FILE_TYPE: JsonFileType = JsonFileType {
     kind: "casebook baseline",
     format: 1,
     name: "baseline",
     cure: "move or delete the file, or choose another name",
 };
 
-/// A baseline's name, which is safe as a file's.
+const MAX_NAME_BYTES: usize = 100;
+
+/// A stored time of this many microseconds (about 13 days) or more shows that the file is damaged.
+const IMPOSSIBLE_CPU_MICROS: u64 = 1 << 40;
+
+/// The name of a baseline. Parsing accepts only names that are safe to use as a file name.
 #[derive(Clone, Debug, Serialize)]
-pub(crate) struct Name(String);
+pub(crate) struct BaselineName(String);
 
-impl FromStr for Name {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let plain = text
-            .chars()
-            .all(|it| it.is_alphanumeric() || "-_.".contains(it));
-        match plain && text.len() <= 100 && text.starts_with(char::is_alphanumeric) {
-            true => Ok(Self(text.into())),
-            false => Err(
-                "a name starts with a letter or a digit, goes on with those, \
-                          `-`, `_` and `.`, and has at most 100 bytes",
-            ),
-        }
-    }
-}
-
-impl fmt::Display for Name {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&self.0)
-    }
-}
-
-impl Name {
-    /// Its file, from the archive's root on.
+impl BaselineName {
+    /// Returns the path of the baseline's file, relative to the archive's root.
     pub(crate) fn file(&self) -> PathBuf {
         Path::new(FOLDER).join(format!("{self}.json"))
     }
+
+    fn as_str(&self) -> &str {
+        &self.0
+    }
 }
 
-/// As much of a computer as bears on its times.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Machine {
-    processor: Option<String>,
-    arch: String,
-    cores: usize,
-}
+impl FromStr for BaselineName {
+    type Err = &'static str;
 
-impl Machine {
-    pub(crate) fn this() -> Self {
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        Self {
-            processor: os::processor(),
-            arch: std::env::consts::ARCH.into(),
-            cores,
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let is_allowed = |character: char| character.is_alphanumeric() || "-_.".contains(character);
+        let is_valid = text.starts_with(char::is_alphanumeric)
+            && text.chars().all(is_allowed)
+            && text.len() <= MAX_NAME_BYTES;
+        if !is_valid {
+            return Err(
+                "a name starts with a letter or a digit, goes on with those, \
+                 `-`, `_` and `.`, and has at most 100 bytes",
+            );
         }
+        Ok(Self(text.into()))
     }
 }
 
-impl fmt::Display for Machine {
+impl fmt::Display for BaselineName {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let name = self.processor.as_ref().unwrap_or(&self.arch);
-        write!(
-            formatter,
-            "{name}, {} core{}",
-            self.cores,
-            if self.cores == 1 { "" } else { "s" }
-        )
+        formatter.write_str(self.as_str())
     }
 }
 
-/// The runs of one solution on one case.
+/// The stored runs of one solution on one case.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Entry {
     problem: String,
+    /// The solution's name, as [`stored_solution_name`] gives it.
     solution: String,
     case: String,
-    pub input: Digest,
-    /// Written only where it is not that of the whole file.
+    #[serde(rename = "input")]
+    pub input_digest: Digest,
+    /// The machine that measured the runs. A file leaves this field out where it equals the
+    /// machine of the whole file.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub machine: Option<Machine>,
+    /// The CPU time of each run, in microseconds.
     cpu_us: Vec<u64>,
 }
 
+/// Identifies an entry. The order of the fields is the order in which a file sorts its entries.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct EntryKey {
+    problem: String,
+    solution: String,
+    case: String,
+}
+
 impl Entry {
-    fn key(&self) -> [String; 3] {
-        [&self.problem, &self.solution, &self.case].map(String::clone)
+    /// Returns the statistics of the stored runs, or `None` if there are no runs.
+    pub(super) fn summary(&self) -> Option<Summary> {
+        let cpu_times: Vec<Duration> = self
+            .cpu_us
+            .iter()
+            .map(|&micros| Duration::from_micros(micros))
+            .collect();
+        Summary::from_samples(&cpu_times)
     }
 
-    pub(super) fn summary(&self) -> Option<Summary> {
-        Summary::of(
-            &self
-                .cpu_us
-                .iter()
-                .copied()
-                .map(Duration::from_micros)
-                .collect::<Vec<_>>(),
-        )
+    fn key(&self) -> EntryKey {
+        EntryKey {
+            problem: self.problem.clone(),
+            solution: self.solution.clone(),
+            case: self.case.clone(),
+        }
+    }
+
+    fn has_damaged_times(&self) -> bool {
+        let is_impossible = |&micros: &u64| micros >= IMPOSSIBLE_CPU_MICROS;
+        self.cpu_us.is_empty() || self.cpu_us.iter().any(is_impossible)
     }
 }
 
+/// A baseline as its file stores it.
 #[derive(Deserialize)]
 struct Stored {
+    /// The machine of each entry that names no machine of its own.
     machine: Machine,
     cases: Vec<Entry>,
 }
 
-/// A baseline as it was read. Each entry has its machine.
+/// A baseline that has been read from its file. Every entry has its `machine` filled in.
 pub(crate) struct Baseline {
-    pub(super) name: Name,
-    entries: BTreeMap<[String; 3], Entry>,
+    pub(super) name: BaselineName,
+    entries: BTreeMap<EntryKey, Entry>,
 }
 
 impl Baseline {
-    /// The baseline of this name, which must exist.
-    pub(crate) fn load(root: &Path, name: &Name) -> Result<Self> {
-        Self::read(root, name)?.with_context(|| {
-            let files = fs::read_dir(root.join(FOLDER))
-                .into_iter()
-                .flatten()
-                .flatten();
-            let files: Vec<String> = files
-                .map(|file| file.file_name().to_string_lossy().into())
-                .collect();
-            let near = text::suggest(
-                &name.0,
-                files.iter().filter_map(|it| it.strip_suffix(".json")),
-            );
-            format!(
-                "there is no baseline `{name}` in {FOLDER}/; \
-                 make it with `casebook bench --save-baseline {name}`{near}"
-            )
+    /// Reads the baseline called `name` from the archive at `root`. A missing baseline is an error.
+    pub(crate) fn load(root: &Path, name: &BaselineName) -> Result<Self> {
+        Self::read_if_exists(root, name)?.with_context(|| missing_baseline_message(root, name))
+    }
+
+    /// Checks that [`Baseline::save`] will be able to work, so that a command can fail before it
+    /// spends time on measuring.
+    pub(crate) fn check_saving(root: &Path, name: &BaselineName) -> Result<()> {
+        paths::check_portable(name.as_str())?;
+        // Saving keeps the entries of an existing file, so that file must be readable.
+        Self::read_if_exists(root, name)?;
+
+        let folder = root.join(FOLDER);
+        let nearest_existing_folder = folder
+            .ancestors()
+            .find(|ancestor| ancestor.exists())
+            .unwrap_or(root);
+        tempfile::tempfile_in(nearest_existing_folder)
+            .with_context(|| format!("cannot write in {FOLDER}/"))?;
+        Ok(())
+    }
+
+    /// Stores the times of the cases that passed in the baseline called `name`, and keeps the
+    /// baseline's entries for all other cases. Returns how many cases it stored.
+    pub(crate) fn save(root: &Path, name: &BaselineName, results: &BenchResults) -> Result<usize> {
+        let new_entries = entries_of_passed_cases(root, results);
+        let stored_count = new_entries.len();
+        if stored_count == 0 {
+            return Ok(0);
+        }
+
+        // Two commands that save at once must not lose each other's entries.
+        let _lock = files::lock_folder(&root.join(FOLDER))?;
+        let mut entries = match Self::read_if_exists(root, name)? {
+            Some(old_baseline) => old_baseline.entries,
+            None => BTreeMap::new(),
+        };
+        for entry in new_entries {
+            entries.insert(entry.key(), entry);
+        }
+
+        let document = format_file(entries, &results.machine)?;
+        files::write_atomically(&root.join(name.file()), document)?;
+        Ok(stored_count)
+    }
+
+    /// Returns the stored runs of a solution on a case, if the baseline has any. `solution` is a
+    /// name from [`stored_solution_name`].
+    pub(super) fn entry(&self, problem: &str, solution: &str, case: &str) -> Option<&Entry> {
+        self.entries.get(&EntryKey {
+            problem: problem.into(),
+            solution: solution.into(),
+            case: case.into(),
         })
     }
 
-    /// Fails now if [`Baseline::save`] would later.
-    pub(crate) fn check_saving(root: &Path, name: &Name) -> Result<()> {
-        paths::vet(&name.0)?;
-        Self::read(root, name)?;
-        let folder = root.join(FOLDER);
-        let nearest = folder.ancestors().find(|it| it.exists()).unwrap_or(root);
-        tempfile::tempfile_in(nearest)
-            .map(drop)
-            .with_context(|| format!("cannot write in {FOLDER}/"))
-    }
-
-    /// Adds the cases that passed, keeps every other entry, and says how many it added.
-    pub(crate) fn save(root: &Path, name: &Name, bench: &Bench) -> Result<usize> {
-        let fresh: Vec<Entry> = bench
-            .cases()
-            .filter(|case| !case.result.outcome.fails() && !case.timing.samples.is_empty())
-            .filter_map(|case| {
-                Some(Entry {
-                    problem: case.result.id.problem.clone(),
-                    solution: solution_key(root, &case.result.id.solution),
-                    case: case.result.id.case.clone(),
-                    input: case.input?,
-                    machine: None,
-                    cpu_us: case
-                        .timing
-                        .samples
-                        .iter()
-                        .map(|cpu| cpu.as_micros() as u64)
-                        .collect(),
-                })
-            })
-            .collect();
-        let added = fresh.len();
-        if added == 0 {
-            return Ok(0);
-        }
-        // Two commands that save at once must not lose each other's entries.
-        let _turn = files::take_turn(&root.join(FOLDER))?;
-        let mut entries = Self::read(root, name)?
-            .map(|old| old.entries)
-            .unwrap_or_default();
-        entries.extend(fresh.into_iter().map(|entry| (entry.key(), entry)));
-
-        // An entry on each line keeps a diff of the file readable.
-        let mut lines = Vec::new();
-        for mut entry in entries.into_values() {
-            entry.machine.take_if(|machine| *machine == bench.machine);
-            lines.push(format!("    {}", serde_json::to_string(&entry)?));
-        }
-        let document = format!(
-            "{{\n  \"kind\": \"{}\",\n  \"format\": {},\n  \"machine\": {},\n  \
-             \"cases\": [\n{}\n  ]\n}}\n",
-            SORT.kind,
-            SORT.format,
-            serde_json::to_string(&bench.machine)?,
-            lines.join(",\n")
-        );
-        files::write_atomically(&root.join(name.file()), document)?;
-        Ok(added)
-    }
-
-    pub(super) fn entry(&self, problem: &str, solution: &str, case: &str) -> Option<&Entry> {
-        self.entries
-            .get(&[problem, solution, case].map(String::from))
-    }
-
-    /// `None` if there is no such file.
-    fn read(root: &Path, name: &Name) -> Result<Option<Self>, Diagnostic> {
-        let file = root.join(name.file());
-        if !file.try_exists().unwrap_or(true) {
+    /// Reads the baseline called `name`. Returns `None` if it has no file, and an error if its
+    /// file is unreadable or damaged.
+    fn read_if_exists(root: &Path, name: &BaselineName) -> Result<Option<Self>, Diagnostic> {
+        let path = root.join(name.file());
+        // If the check itself fails, the attempt to read the file reports the reason.
+        if matches!(path.try_exists(), Ok(false)) {
             return Ok(None);
         }
-        let Stored { machine, cases } = SORT.read(&file).map_err(|error| error.within(root))?;
+        let file: Stored = FILE_TYPE
+            .read(&path)
+            .map_err(|error| error.relative_to(root))?;
+
         let mut entries = BTreeMap::new();
-        for mut entry in cases {
-            if entry.cpu_us.is_empty() || entry.cpu_us.iter().any(|&micros| micros >> 40 > 0) {
+        for mut entry in file.cases {
+            if entry.has_damaged_times() {
                 let Entry { problem, case, .. } = entry;
                 let message = format!(
                     "the times of `{problem}::{case}` are damaged; {}",
-                    SORT.cure
+                    FILE_TYPE.cure
                 );
                 return Err(Diagnostic::in_file(&name.file(), message));
             }
-            entry.machine.get_or_insert_with(|| machine.clone());
+            if entry.machine.is_none() {
+                entry.machine = Some(file.machine.clone());
+            }
             entries.insert(entry.key(), entry);
         }
         Ok(Some(Self {
@@ -245,13 +225,78 @@ impl Baseline {
     }
 }
 
-/// What a baseline calls a solution: for a file, its path from the root, however that was typed.
-pub(super) fn solution_key(root: &Path, solution: &str) -> String {
-    let typed = Path::new(solution);
-    let file = paths::real(typed)
-        .ok()
-        .filter(|_| typed.extension().is_some());
-    file.map_or(solution.into(), |file| {
-        paths::slashed(paths::relative(&file, root))
-    })
+/// Returns the error message for a baseline that does not exist. The message suggests a baseline
+/// with a similar name, if the archive has one.
+fn missing_baseline_message(root: &Path, name: &BaselineName) -> String {
+    let mut existing_names = Vec::new();
+    if let Ok(folder_entries) = fs::read_dir(root.join(FOLDER)) {
+        for file in folder_entries.flatten() {
+            if let Some(stem) = file.file_name().to_string_lossy().strip_suffix(".json") {
+                existing_names.push(stem.to_owned());
+            }
+        }
+    }
+
+    let suggestion = text::did_you_mean(name.as_str(), existing_names.iter().map(String::as_str));
+    format!(
+        "there is no baseline `{name}` in {FOLDER}/; \
+         make it with `casebook bench --save-baseline {name}`{suggestion}"
+    )
+}
+
+/// Returns an entry for each case that passed, was timed, and has a digest of its input.
+fn entries_of_passed_cases(root: &Path, results: &BenchResults) -> Vec<Entry> {
+    let mut entries = Vec::new();
+    for case in results.cases() {
+        let samples = &case.timing.samples;
+        if case.result.outcome.fails() || samples.is_empty() {
+            continue;
+        }
+        let Some(input_digest) = case.input_digest else {
+            continue;
+        };
+
+        let id = &case.result.id;
+        entries.push(Entry {
+            problem: id.problem.clone(),
+            solution: stored_solution_name(root, &id.solution),
+            case: id.case.clone(),
+            input_digest,
+            machine: None,
+            cpu_us: samples.iter().map(|cpu| cpu.as_micros() as u64).collect(),
+        });
+    }
+    entries
+}
+
+/// Returns the JSON text of a baseline's file, with `file_machine` as the machine of the whole
+/// file. Each entry gets one line, which keeps a diff of the file readable.
+fn format_file(entries: BTreeMap<EntryKey, Entry>, file_machine: &Machine) -> Result<String> {
+    let mut lines = Vec::new();
+    for mut entry in entries.into_values() {
+        if entry.machine.as_ref() == Some(file_machine) {
+            entry.machine = None;
+        }
+        lines.push(format!("    {}", serde_json::to_string(&entry)?));
+    }
+    Ok(format!(
+        "{{\n  \"kind\": \"{}\",\n  \"format\": {},\n  \"machine\": {},\n  \
+         \"cases\": [\n{}\n  ]\n}}\n",
+        FILE_TYPE.kind,
+        FILE_TYPE.format,
+        serde_json::to_string(file_machine)?,
+        lines.join(",\n")
+    ))
+}
+
+/// Returns the name under which a baseline stores a solution. A solution that was given as a file
+/// is stored by its path relative to `root`, so the way the user typed the path does not matter.
+pub(super) fn stored_solution_name(root: &Path, solution_name: &str) -> String {
+    let typed_path = Path::new(solution_name);
+    if typed_path.extension().is_some()
+        && let Ok(file) = paths::canonical(typed_path)
+    {
+        return paths::with_forward_slashes(paths::relative_to(&file, root));
+    }
+    solution_name.into()
 }

@@ -1,62 +1,79 @@
-//! What `bench` found.
+//! The results of `bench`, by solution and by case.
 
 use serde::Serialize;
 
-use super::growth::Growth;
-use super::{Machine, Name};
+use super::growth::{Growth, GrowthResults};
+use super::{BaselineName, Machine};
 use crate::engine::Engine;
 use crate::model::statistics::{Threshold, Trend};
 use crate::model::{CaseResult, CaseTiming, Figures, Heading, Protection, SolutionTiming, Status};
 use crate::support::{Diagnostic, Digest};
 
-/// The results of one `bench`.
-pub(crate) struct Bench {
+/// The results of one `bench` command.
+pub(crate) struct BenchResults {
     pub machine: Machine,
     /// The baseline that the times were compared with.
-    pub baseline: Option<Reference>,
+    pub baseline: Option<BaselineComparison>,
+    /// How many untimed rounds came before the timed rounds.
     pub warmup: usize,
     pub interrupted: bool,
+    /// The protections of the sandbox that the solutions ran in.
     pub sandbox: Vec<Protection>,
     /// The solutions of one problem are neighbours here, and have the same cases.
     pub sections: Vec<Section>,
-    /// With `--growth`, this takes the place of the sections.
+    /// With `--growth`, the results are here, and `sections` is empty.
     pub growth: Vec<Growth>,
     pub errors: Vec<Diagnostic>,
     pub warnings: Vec<Diagnostic>,
 }
 
-/// The terms of a comparison with a baseline. The names of its fields in JSON are a promise.
+/// Says which baseline the times were compared with, and which change counts. The names of the
+/// fields in JSON are a promise.
 #[derive(Clone, Debug, Serialize)]
-pub(crate) struct Reference {
-    pub name: Name,
+pub(crate) struct BaselineComparison {
+    pub name: BaselineName,
     #[serde(rename = "threshold_percent")]
     pub threshold: Threshold,
 }
 
-impl Bench {
-    pub(crate) fn of_growth(
-        growth: Vec<Growth>,
-        [errors, warnings]: [Vec<Diagnostic>; 2],
-        engine: &Engine<'_>,
-    ) -> Self {
+impl BenchResults {
+    /// Returns the results of `bench --growth`, which has no sections and no baseline.
+    pub(crate) fn from_growth(growth: GrowthResults, engine: &Engine<'_>) -> Self {
         Self {
-            machine: Machine::this(),
+            machine: Machine::current(),
             baseline: None,
             warmup: 0,
             interrupted: engine.cancel.is_set(),
             sandbox: engine.builder.sandbox.protections(),
             sections: Vec::new(),
-            growth,
-            errors,
-            warnings,
+            growth: growth.solutions,
+            errors: growth.errors,
+            warnings: growth.warnings,
         }
     }
 
+    // RENAME: of_growth(solutions, [errors, warnings], engine) -> from_growth(results, engine)
+    pub(crate) fn of_growth(
+        solutions: Vec<Growth>,
+        diagnostics: [Vec<Diagnostic>; 2],
+        engine: &Engine<'_>,
+    ) -> Self {
+        let [errors, warnings] = diagnostics;
+        let growth = GrowthResults {
+            solutions,
+            errors,
+            warnings,
+        };
+        Self::from_growth(growth, engine)
+    }
+
+    /// Returns the cases of all sections, in order.
     pub(crate) fn cases(&self) -> impl Iterator<Item = &TimedCase> {
         self.sections.iter().flat_map(|section| &section.cases)
     }
 
-    /// Returns how the command ends. Whatever fails `run` fails it, and so does a slowdown.
+    /// Returns how the command ends. Whatever fails `run` also fails `bench`, and so does a case
+    /// that is slower than the baseline.
     pub(crate) fn status(&self) -> Status {
         let mut statuses = Vec::new();
         for case in self.cases() {
@@ -78,8 +95,9 @@ pub(crate) struct Section {
 }
 
 impl Section {
-    /// Adds up the cases. If the problem has an earlier solution, `first` is the section of its
-    /// first one, and each time gets its ratio to the time there.
+    /// Makes the section of one solution, adding up the times of its cases. `first` is the section
+    /// of the problem's first solution, or `None` if this solution is the first. Each time gets its
+    /// ratio to the corresponding time in `first`.
     pub(super) fn new(heading: Heading, mut cases: Vec<TimedCase>, first: Option<&Self>) -> Self {
         let figures: Vec<Figures> = cases.iter().map(|case| case.timing.figures).collect();
         let mut total = Figures::sum(&figures);
@@ -105,10 +123,10 @@ impl Section {
 
 /// The times of one solution on one case.
 pub(crate) struct TimedCase {
-    /// This has the median times and the highest peak of the runs. If a run failed, it is the
-    /// result of that run, without its times.
+    /// The result, with the median times and the highest peak of the runs. If a run failed, this
+    /// field holds the result of that run, without its times.
     pub result: CaseResult,
     pub timing: CaseTiming,
     /// The digest of the input, which is taken only where a baseline is read or saved.
-    pub input: Option<Digest>,
+    pub input_digest: Option<Digest>,
 }

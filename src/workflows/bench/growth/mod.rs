@@ -1,232 +1,365 @@
-//! How a solution's time and memory grow with the generator's size, and what they come to at the real one.
+//! The work behind `bench --growth`. It measures how a solution's time and memory grow with the
+//! size that the generator is given, and predicts both for the size of the real tests.
 
-mod climb;
 mod fit;
+mod inputs;
+mod line;
+mod sizes;
+mod sweep;
+#[cfg(test)]
+mod tests;
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use self::climb::Climb;
+use self::fit::Sample;
 pub(crate) use self::fit::{Class, Curve, Doubt, Fit};
+use self::sweep::{SizeGoal, Sweep, SweepResult, TimedOutRun};
 use crate::engine::{BuiltProblem, Engine, Plan, Which};
+use crate::execute::Executor;
 use crate::judge::Judge;
 use crate::model::{
     Case, Content, Heading, Helper, Limits, Reason, Solution, Stage, Status, Verdict,
 };
 use crate::support::{Diagnostic, os};
 
-/// Peaks of memory that differ by fewer bytes are alike.
-const MEMORY_NOISE: f64 = 512.0 * 1024.0;
+// RENAME: Options -> GrowthOptions
+pub(crate) use self::GrowthOptions as Options;
+// RENAME: Stop -> StopReason
+pub(crate) use self::StopReason as Stop;
 
-/// Times that differ by fewer milliseconds are alike.
-fn noise() -> f64 {
-    (4.0 * os::CPU_STEP.as_secs_f64() * 1e3).max(0.12)
+/// Peaks of memory that differ by fewer bytes than this count as equal.
+const MEMORY_NOISE_BYTES: f64 = 512.0 * 1024.0;
+
+/// Returns the number of milliseconds below which a difference between two times means nothing.
+/// That is four steps of the system's CPU clock, or a minimum where the clock is very fine.
+fn time_noise_ms() -> f64 {
+    const MIN_NOISE_MS: f64 = 0.12;
+
+    (4.0 * os::CPU_STEP.as_secs_f64() * 1e3).max(MIN_NOISE_MS)
 }
 
-pub(crate) struct Options {
-    /// The name of one of the problem's generators.
+fn to_millis(time: Duration) -> f64 {
+    time.as_secs_f64() * 1e3
+}
+
+/// The options of `bench --growth`.
+pub(crate) struct GrowthOptions {
+    /// The name of the generator to use. With `None`, the problem's main generator is used.
     pub generator: Option<String>,
-    /// The size to predict for, if not the generator's largest.
+    // RENAME: at -> target_size
+    /// The size to predict for. With `None`, that is the generator's largest size.
     pub at: Option<usize>,
-    /// For each solution.
+    /// The wall time that measuring one solution may take.
     pub budget: Duration,
 }
 
-/// One size, as it was measured.
+/// What was measured at one size.
 #[derive(Clone, Copy)]
 pub(crate) struct Point {
     pub size: usize,
     pub input_bytes: u64,
-    /// The median of its runs.
+    /// The median CPU time of the runs.
     pub cpu: Duration,
-    /// In bytes.
+    /// The peak memory of the first run in bytes, if the system reports it.
     pub peak: Option<u64>,
 }
 
 impl Point {
-    fn time(self) -> (f64, f64) {
-        (self.size as f64, self.cpu.as_secs_f64() * 1e3)
+    /// Returns the size with its CPU time in milliseconds.
+    fn time_sample(self) -> Sample {
+        Sample {
+            size: self.size as f64,
+            cost: to_millis(self.cpu),
+        }
+    }
+
+    /// Returns the size with its peak memory in bytes, or `None` if the peak is unknown.
+    fn memory_sample(self) -> Option<Sample> {
+        Some(Sample {
+            size: self.size as f64,
+            cost: self.peak? as f64,
+        })
     }
 }
 
 /// Why no larger size was measured.
 #[derive(Clone)]
-pub(crate) enum Stop {
+pub(crate) enum StopReason {
+    /// The target size, or the generator's largest size, was measured.
     Reached,
+    /// The budget of time does not allow a larger size, or the command was interrupted.
     Budget,
+    // RENAME: Input -> InputTooLarge
     /// A larger input would take too much memory.
     Input,
-    /// A run of this size was given up after so long, which no smaller size would suggest.
+    // RENAME: Stalled(usize, Duration) -> Stalled { size, timeout }
+    /// The run at this size was stopped after this time, which is far longer than the smaller
+    /// sizes suggest.
     Stalled(usize, Duration),
-    /// At this size.
+    // RENAME: Failed(usize, Reason) -> Failed { size, reason }
+    /// The generator or the solution failed at this size. Size 0 means that nothing could be run.
     Failed(usize, Reason),
 }
 
-/// What was found for one solution.
+/// How the time and the memory of one solution grow.
 #[derive(Clone)]
 pub(crate) struct Growth {
     pub heading: Heading,
     pub limits: Limits,
-    /// By size.
+    /// The measured sizes, smallest first.
     pub points: Vec<Point>,
-    /// In milliseconds, and in bytes.
+    /// The fit of the CPU times, in milliseconds.
     pub time: Fit,
+    /// The fit of the peaks of memory, in bytes.
     pub memory: Fit,
-    /// The real size.
+    // RENAME: target -> target_size
+    /// The size of the real tests, for which time and memory are predicted.
     pub target: usize,
-    /// Whether inputs of one size differ much, so that the largest of several was taken.
+    // RENAME: varies -> input_lengths_vary
+    /// Whether inputs of one size differed much in length, so that the longest of several was used.
     pub varies: bool,
-    pub stop: Stop,
+    pub stop: StopReason,
 }
 
 impl Growth {
-    /// The real size, if it was measured.
-    pub(crate) fn measured(&self) -> Option<&Point> {
+    /// Returns the measurement at the target size, or `None` if that size was not measured.
+    pub(crate) fn point_at_target(&self) -> Option<&Point> {
         self.points.iter().find(|point| point.size == self.target)
     }
 
-    /// Whether a size up to the real one was seen to pass the time limit, and was given up.
-    pub(crate) fn has_stalled(&self) -> bool {
-        matches!(self.stop, Stop::Stalled(size, waited) if size <= self.target && waited >= self.limits.time)
+    // RENAME: measured -> point_at_target
+    pub(crate) fn measured(&self) -> Option<&Point> {
+        self.point_at_target()
     }
 
-    /// A prediction fails nothing. A crash does, and so does the memory limit at the real size or below.
-    pub(crate) fn status(&self) -> Status {
-        match &self.stop {
-            Stop::Failed(size, reason)
-                if *size <= self.target || reason.verdict() != Verdict::MLE =>
-            {
-                Status::of_case(reason.verdict(), true)
+    /// Returns whether a run at the target size or below reached the time limit and was stopped.
+    pub(crate) fn has_stalled(&self) -> bool {
+        match self.stop {
+            StopReason::Stalled(size, timeout) => {
+                size <= self.target && timeout >= self.limits.time
             }
-            _ => Status::Passed,
+            _ => false,
         }
+    }
+
+    /// Returns how this solution makes the command end. A prediction never fails the command. A
+    /// failed run does, unless the run only exceeded the memory limit beyond the target size.
+    pub(crate) fn status(&self) -> Status {
+        let StopReason::Failed(size, reason) = &self.stop else {
+            return Status::Passed;
+        };
+        let verdict = reason.verdict();
+        let is_failure = *size <= self.target || verdict != Verdict::MLE;
+        Status::of_case(verdict, is_failure)
     }
 }
 
-/// The growth of each solution in `plan`, with the errors and the warnings.
+/// The growth of all selected solutions, with the errors and warnings that came up.
+pub(crate) struct GrowthResults {
+    pub solutions: Vec<Growth>,
+    pub errors: Vec<Diagnostic>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+// RENAME: measure -> measure_growth (which returns `GrowthResults` in place of the tuple)
 pub(crate) fn measure(
     engine: &Engine<'_>,
     plan: Plan,
     which: &Which,
-    options: &Options,
+    options: &GrowthOptions,
 ) -> (Vec<Growth>, [Vec<Diagnostic>; 2]) {
-    let mut plan = plan.in_parts(which.names(), true);
-    for problem in &mut plan.problems {
-        // The generator takes the place of its cases.
-        let case = Case::new(String::new(), Content::Nothing, None);
-        problem.cases = vec![Case {
-            settings: problem.settings.clone(),
-            ..case
-        }];
-    }
-    plan.problems.retain(|problem| !problem.settings.skips());
-    let mut prepared = engine.prepare(plan, which);
-    let (mut all, mut lacking) = (Vec::new(), Vec::new());
-    for built in &prepared.problems {
-        if built.obstacle.is_none() && built.problem.programs.generators.is_empty() {
-            lacking.push(built.problem.id.clone());
-        } else {
-            let solutions = built.chosen.iter().take_while(|_| !engine.cancel.is_set());
-            all.extend(solutions.map(|solution| of_solution(engine, built, solution, options)));
-        }
-    }
-    lacking.dedup();
-    let cure = "add `register!(generator = generate, max_size = N)` to the module, or `[generator]` to problem.toml";
-    if let Some(first) = lacking.first() {
-        let others = Some(lacking.len() - 1)
-            .filter(|&count| count > 0)
-            .map(|count| format!(" and {count} more"));
-        let lack = Diagnostic::new(format!(
-            "`--growth` needs a generator, and there is none for {first}{}; {cure}",
-            others.unwrap_or_default()
-        ));
-        if all.is_empty() {
-            prepared.errors.push(lack);
-        } else {
-            engine.warn(&lack);
-            prepared.warnings.push(lack);
-        }
-    }
-    (all, [prepared.errors, prepared.warnings])
+    let results = measure_growth(engine, plan, which, options);
+    (results.solutions, [results.errors, results.warnings])
 }
 
-fn of_solution(
+/// Builds the problems of `plan`, and measures the growth of the solutions that `which` selects.
+/// Problems without a generator give a warning, or an error if nothing else was measured.
+pub(crate) fn measure_growth(
+    engine: &Engine<'_>,
+    plan: Plan,
+    which: &Which,
+    options: &GrowthOptions,
+) -> GrowthResults {
+    let prepared = engine.prepare(plan_without_stored_cases(plan, which), which);
+
+    let mut solutions = Vec::new();
+    let mut ids_without_generator = Vec::new();
+    for built in &prepared.problems {
+        if built.obstacle.is_none() && built.problem.programs.generators.is_empty() {
+            ids_without_generator.push(built.problem.id.clone());
+            continue;
+        }
+        for solution in &built.chosen {
+            if engine.cancel.is_set() {
+                break;
+            }
+            solutions.push(measure_solution(engine, built, solution, options));
+        }
+    }
+    // A problem with several parts is in the plan once for each part.
+    ids_without_generator.dedup();
+
+    let mut errors = prepared.errors;
+    let mut warnings = prepared.warnings;
+    if let Some(diagnostic) = missing_generator_diagnostic(&ids_without_generator) {
+        if solutions.is_empty() {
+            errors.push(diagnostic);
+        } else {
+            engine.warn(&diagnostic);
+            warnings.push(diagnostic);
+        }
+    }
+    GrowthResults {
+        solutions,
+        errors,
+        warnings,
+    }
+}
+
+/// Adapts a plan to `--growth`, where generated inputs take the place of a problem's cases. Each
+/// problem gets one placeholder case instead, and problems whose settings skip them are removed.
+fn plan_without_stored_cases(plan: Plan, which: &Which) -> Plan {
+    let every_case = true;
+    let mut plan = plan.in_parts(which.names(), every_case);
+    for problem in &mut plan.problems {
+        let no_answer = None;
+        let mut placeholder = Case::new(String::new(), Content::Nothing, no_answer);
+        placeholder.settings = problem.settings.clone();
+        problem.cases = vec![placeholder];
+    }
+    plan.problems.retain(|problem| !problem.settings.skips());
+    plan
+}
+
+/// Returns the message that these problems have no generator, or `None` if the list is empty.
+fn missing_generator_diagnostic(problem_ids: &[String]) -> Option<Diagnostic> {
+    let (first_id, other_ids) = problem_ids.split_first()?;
+    let and_more = match other_ids.len() {
+        0 => String::new(),
+        count => format!(" and {count} more"),
+    };
+    let advice = "add `register!(generator = generate, max_size = N)` to the module, \
+                  or `[generator]` to problem.toml";
+    Some(Diagnostic::new(format!(
+        "`--growth` needs a generator, and there is none for {first_id}{and_more}; {advice}"
+    )))
+}
+
+/// Measures one solution at growing sizes, and fits its time and its memory.
+fn measure_solution(
     engine: &Engine<'_>,
     built: &BuiltProblem,
     solution: &Solution,
-    options: &Options,
+    options: &GrowthOptions,
 ) -> Growth {
-    let (problem, executor) = (&built.problem, &*engine.executor());
-    let name = options.generator.as_deref();
-    let stated = problem
-        .programs
-        .generator(name)
-        .ok()
-        .and_then(|generator| generator.max_size);
-    let ceiling = stated
-        .unwrap_or(options.at.unwrap_or_default().max(Helper::MAX_SIZE))
-        .max(1);
-    let target = options.at.unwrap_or(ceiling);
-    let climb = || {
-        let (solution, generator) = (
-            &engine.program(executor, built, solution)?,
-            &engine.generator(executor, problem, name)?,
-        );
-        let judge = Judge {
-            checker: None,
-            ..engine.judge(executor, problem, &problem.settings)?
-        };
-        let (stage, deadline) = (
-            engine.stage(Stage::Time, None),
-            Instant::now() + options.budget,
-        );
-        let (cancel, points) = (&engine.cancel, Vec::new());
-        let mut climb = Climb {
-            executor,
-            judge,
-            generator,
-            solution,
-            cancel,
-            stage,
-            deadline,
-            points,
-            seed: 1,
-            varies: false,
-            barrier: None,
-        };
-        let stop = climb.run(target.min(ceiling), ceiling);
-        Ok((climb.varies, stop, climb.barrier, climb.into_points()))
+    let problem = &built.problem;
+    let executor = &*engine.executor();
+
+    let declared_max_size = match problem.programs.generator(options.generator.as_deref()) {
+        Ok(generator) => generator.max_size,
+        // The sweep looks the generator up again, and reports the error.
+        Err(_) => None,
     };
-    let (varies, mut stop, barrier, points) =
-        climb().unwrap_or_else(|reason| (false, Stop::Failed(0, reason), None, Vec::new()));
-    let mut time = fit::fit(&Vec::from_iter(points.iter().map(|it| it.time())), noise());
-    if let (Stop::Budget, Some((size, waited))) = (&stop, barrier)
-        && time
-            .curve
-            .is_none_or(|curve| 2.0 * curve.at(size as f64)[2] < waited.as_secs_f64() * 1e3)
-    {
-        stop = Stop::Stalled(size, waited);
-        time = Fit {
-            class: Err(Doubt::Leap),
-            curve: None,
-            ..time
-        };
-    }
-    let peaks = points
-        .iter()
-        .filter_map(|it| Some((it.size as f64, it.peak? as f64)));
-    let memory = fit::fit(&Vec::from_iter(peaks), MEMORY_NOISE);
-    let (heading, limits) = (
-        Heading::new(problem, &solution.name),
-        problem.settings.limits(),
-    );
+    let max_size = largest_allowed_size(declared_max_size, options.at);
+    let target_size = options.at.unwrap_or(max_size);
+    let goal = SizeGoal {
+        target: target_size.min(max_size),
+        max: max_size,
+    };
+
+    let sweep = match run_sweep(engine, executor, built, solution, options, goal) {
+        Ok(sweep) => sweep,
+        Err(reason) => SweepResult {
+            points: Vec::new(),
+            stop: StopReason::Failed(0, reason),
+            input_lengths_vary: false,
+            timed_out: None,
+        },
+    };
+    let (time, stop) = fit_time(&sweep);
     Growth {
-        heading,
-        limits,
-        points,
+        heading: Heading::new(problem, &solution.name),
+        limits: problem.settings.limits(),
         time,
-        memory,
-        target,
-        varies,
+        memory: fit_memory(&sweep.points),
+        points: sweep.points,
+        target: target_size,
+        varies: sweep.input_lengths_vary,
         stop,
     }
+}
+
+/// Returns the largest size that a generator may be given. A generator that declares no `max_size`
+/// may be given the default maximum, or the size that the user asked for if that is larger.
+fn largest_allowed_size(declared_max_size: Option<usize>, requested_size: Option<usize>) -> usize {
+    match (declared_max_size, requested_size) {
+        (Some(declared), _) => declared.max(1),
+        (None, Some(requested)) => requested.max(Helper::MAX_SIZE),
+        (None, None) => Helper::MAX_SIZE,
+    }
+}
+
+/// Times a solution at growing sizes. `Err` says why the solution, the generator or the judge is
+/// not available, so that nothing was run.
+fn run_sweep(
+    engine: &Engine<'_>,
+    executor: &dyn Executor,
+    built: &BuiltProblem,
+    solution: &Solution,
+    options: &GrowthOptions,
+    goal: SizeGoal,
+) -> Result<SweepResult, Reason> {
+    let problem = &built.problem;
+    let program = engine.program(executor, built, solution)?;
+    let generator = engine.generator(executor, problem, options.generator.as_deref())?;
+    // Outputs are not judged, so the checker is not run.
+    let judge = Judge {
+        checker: None,
+        ..engine.judge(executor, problem, &problem.settings)?
+    };
+
+    let stage = engine.stage(Stage::Time, None);
+    let cancel = &engine.cancel;
+    let sweep = Sweep::new(judge, &program, &generator, cancel, stage, options.budget);
+    Ok(sweep.run(goal))
+}
+
+/// Fits the times of a sweep, and returns the fit with the reason why the sweep stopped. If the
+/// sweep ended at a run that took far longer than the fit predicts, the fit is wrong for larger
+/// sizes. The returned fit then has no class and no curve, and the reason is `Stalled`.
+fn fit_time(sweep: &SweepResult) -> (Fit, StopReason) {
+    let times: Vec<Sample> = sweep
+        .points
+        .iter()
+        .map(|point| point.time_sample())
+        .collect();
+    let mut time_fit = fit::fit(&times, time_noise_ms());
+
+    if matches!(sweep.stop, StopReason::Budget)
+        && let Some(run) = sweep.timed_out
+        && is_unexpectedly_slow(run, &time_fit)
+    {
+        time_fit.class = Err(Doubt::Leap);
+        time_fit.curve = None;
+        return (time_fit, StopReason::Stalled(run.size, run.timeout));
+    }
+    (time_fit, sweep.stop.clone())
+}
+
+/// Returns whether a run that timed out took over twice the highest time that the fit predicts for
+/// its size. If the fit predicts nothing, every timeout is unexpected.
+fn is_unexpectedly_slow(run: TimedOutRun, time_fit: &Fit) -> bool {
+    let Some(curve) = time_fit.curve else {
+        return true;
+    };
+    to_millis(run.timeout) > 2.0 * curve.predict(run.size as f64).high
+}
+
+/// Fits the peaks of memory of the points that have one.
+fn fit_memory(points: &[Point]) -> Fit {
+    let peaks: Vec<Sample> = points
+        .iter()
+        .filter_map(|point| point.memory_sample())
+        .collect();
+    fit::fit(&peaks, MEMORY_NOISE_BYTES)
 }
