@@ -72,14 +72,28 @@ impl CaseBuilder<'_> {
     ) -> CaseWithParts {
         if self.parts.is_empty() {
             let data = self.data_from_files(found.files, &settings);
-            return CaseWithParts { case: Case { name, data, settings }, parts: Vec::new() };
+            return CaseWithParts {
+                case: Case {
+                    name,
+                    data,
+                    settings,
+                },
+                parts: Vec::new(),
+            };
         }
 
         let parts: Vec<PartCase> = (0..self.parts.len())
             .map(|part_index| self.part_from_files(&name, part_index, &found, &settings))
             .collect();
-let data = representative_data(&parts);
-CaseWithParts { case: Case { name, data, settings }, parts }
+        let data = representative_data(&parts);
+        CaseWithParts {
+            case: Case {
+                name,
+                data,
+                settings,
+            },
+            parts,
+        }
     }
 
     /// Returns what the case `name` is for the part at `part_index`: the shared input, with the
@@ -111,7 +125,10 @@ CaseWithParts { case: Case { name, data, settings }, parts }
         } else {
             self.data_from_files(part_files, settings)
         };
-        PartCase { data, is_for_other_parts }
+        PartCase {
+            data,
+            is_for_other_parts,
+        }
     }
 
     /// Returns the input and the answer that `files` make, or why they make no case.
@@ -166,7 +183,14 @@ CaseWithParts { case: Case { name, data, settings }, parts }
             }
             return Ok(None);
         };
-        Ok(Some(CaseWithParts { parts: self.share_among_parts(&data, table.part.as_deref()), case: Case { name: name.into(), data, settings: settings.clone() } }))
+        Ok(Some(CaseWithParts {
+            parts: self.share_among_parts(&data, table.part.as_deref()),
+            case: Case {
+                name: name.into(),
+                data,
+                settings: settings.clone(),
+            },
+        }))
     }
 
     /// Makes an optional case whose files are not here.
@@ -175,7 +199,14 @@ CaseWithParts { case: Case { name, data, settings }, parts }
             data: CaseData::Absent,
             is_for_other_parts: false,
         };
-CaseWithParts { case: Case { name, data: CaseData::Absent, settings }, parts: vec![absent_part; self.parts.len()] }
+        CaseWithParts {
+            case: Case {
+                name,
+                data: CaseData::Absent,
+                settings,
+            },
+            parts: vec![absent_part; self.parts.len()],
+        }
     }
 
     /// Returns what a case with `data` is for each part of the problem. Every part gets the same
@@ -189,7 +220,10 @@ CaseWithParts { case: Case { name, data: CaseData::Absent, settings }, parts: ve
             } else {
                 data.clone()
             };
-            part_cases.push(PartCase { data, is_for_other_parts });
+            part_cases.push(PartCase {
+                data,
+                is_for_other_parts,
+            });
         }
         part_cases
     }

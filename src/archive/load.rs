@@ -8,7 +8,7 @@ use toml::Spanned;
 use super::schema::{ProblemFile, SourceContext};
 use super::toml_file::TomlFile;
 use super::{Archive, Entry, PROBLEM_TOML, bytes, layout, tolerances};
-use crate::model::{Group, LoadedProblem, Unsupported, MAIN, Problem, Settings};
+use crate::model::{Group, LoadedProblem, MAIN, Problem, Settings, Unsupported};
 use crate::support::{Diagnostic, Place, text};
 
 /// What command-line flags change about a problem.
@@ -30,7 +30,11 @@ pub(super) struct ProblemToml {
 
 impl Archive {
     /// Reads the problem that `entry` names, with its cases and groups, and applies `flags`.
-    pub(crate) fn load(&self, entry: &Entry, flags: &Overrides) -> Result<LoadedProblem, Diagnostic> {
+    pub(crate) fn load(
+        &self,
+        entry: &Entry,
+        flags: &Overrides,
+    ) -> Result<LoadedProblem, Diagnostic> {
         if let Some(error) = &entry.error {
             return Err(error.clone());
         }
@@ -58,10 +62,10 @@ impl Archive {
             url: config.url.clone(),
             tags: config.tags.clone().unwrap_or_default(),
             interactive: config.interactive == Some(true),
-            unsupported: config
-                .unsupported
-                .as_ref()
-                .map(|reason| Unsupported { reason: reason.get_ref().clone(), place: file.place_of(reason) }),
+            unsupported: config.unsupported.as_ref().map(|reason| Unsupported {
+                reason: reason.get_ref().clone(),
+                place: file.place_of(reason),
+            }),
             parts: file.parts()?,
             settings: stated_settings.or(&self.config.defaults.settings()),
             time_margins: config.time_margins,
@@ -74,14 +78,22 @@ impl Archive {
             folder: entry.folder.clone(),
             cases_folder: flags.cases.as_ref().unwrap_or(&entry.folder).clone(),
             warnings: file.warnings(&entry.folder),
-part: None,
-// `add_cases` and `add_groups` fill in the rest.
-cases: Vec::new(), case_files: Vec::new(), unreadable: Vec::new(), groups: Vec::new(), whole: Group::default(),
+            part: None,
+            // `add_cases` and `add_groups` fill in the rest.
+            cases: Vec::new(),
+            case_files: Vec::new(),
+            unreadable: Vec::new(),
+            groups: Vec::new(),
+            whole: Group::default(),
         };
         let part_cases = file.add_cases(&mut problem, flags)?;
         file.add_groups(&mut problem, flags)?;
         problem.settings = flags.settings.or(&problem.settings);
-Ok(LoadedProblem { shared: problem, part_cases, named_cases: Vec::new() })
+        Ok(LoadedProblem {
+            shared: problem,
+            part_cases,
+            named_cases: Vec::new(),
+        })
     }
 }
 

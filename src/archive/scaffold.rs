@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::layout::files_under;
-use crate::support::rust_source::{self, ScannedSource};
 use super::spelling::SpellingChecker;
 use super::toml_file::TomlFile;
 use super::{Archive, MARKER, PROBLEM_TOML, bytes, modules, write};
 use crate::model::{Draft, Problem};
 use crate::support::files::{create_new, write_atomically};
+use crate::support::rust_source::{self, ScannedSource};
 use crate::support::{paths, text};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -325,7 +325,8 @@ pub(crate) fn existing_module(archive: &Archive, id: &str) -> Option<PathBuf> {
 pub(crate) fn git_ignores_target(root: &Path) -> bool {
     let bytes = fs::read(root.join(".gitignore")).unwrap_or_default();
     let text = String::from_utf8_lossy(&bytes);
-    text.lines().any(|line| line.trim().trim_matches(['/', '*']) == "target")
+    text.lines()
+        .any(|line| line.trim().trim_matches(['/', '*']) == "target")
 }
 
 /// Writes the module `id` from the template, with the title and the URL of `problem`, and returns
@@ -339,7 +340,12 @@ pub(crate) fn create_module(
         return Ok(None);
     }
     let path = archive.problems_dir().join(format!("{id}.rs"));
-    let source = new_module_source(archive, id, problem.title.as_deref(), problem.url.as_deref())?;
+    let source = new_module_source(
+        archive,
+        id,
+        problem.title.as_deref(),
+        problem.url.as_deref(),
+    )?;
     let is_created = create_new(&path, source.as_bytes())?;
     if is_created { Ok(Some(path)) } else { Ok(None) }
 }
@@ -359,13 +365,23 @@ pub(crate) fn is_untouched(archive: &Archive, problem: &Problem) -> bool {
     if has_code_of(BUILT_IN_TEMPLATE) {
         return true;
     }
-    let new_source = new_module_source(archive, &problem.id, problem.title.as_deref(), problem.url.as_deref());
+    let new_source = new_module_source(
+        archive,
+        &problem.id,
+        problem.title.as_deref(),
+        problem.url.as_deref(),
+    );
     new_source.is_ok_and(|source| has_code_of(&source))
 }
 
 /// Returns the source of a new module `id`, with this title and this URL. The template
 /// is the archive's own if it has one, and otherwise the built-in template.
-fn new_module_source(archive: &Archive, id: &str, title: Option<&str>, url: Option<&str>) -> Result<String> {
+fn new_module_source(
+    archive: &Archive,
+    id: &str,
+    title: Option<&str>,
+    url: Option<&str>,
+) -> Result<String> {
     let user_template = archive.problems_dir().join(USER_TEMPLATE);
     let template = if user_template.exists() {
         read_template(&user_template).context(format!("problems/{USER_TEMPLATE}"))?

@@ -13,10 +13,10 @@ use super::root::{self, ProgramMain, Roots};
 use super::rustc::{RustcCall, plugin_path};
 use super::{Builder, lock, tool};
 use crate::archive::modules::LIBRARY;
-use crate::support::rust_source::{self, ScannedSource};
 use crate::execute::Executor;
 use crate::model::{BuildError, CompileError, Edition, MAIN, Problem};
 use crate::plugin::protocol::{self, Kind, Offer, Wire};
+use crate::support::rust_source::{self, ScannedSource};
 use crate::support::{Diagnostic, Digest};
 
 const OTHER_VERSION_MESSAGE: &str = "problems/Cargo.toml names another version of casebook than \
@@ -256,7 +256,11 @@ impl<'a> PluginBuild<'a> {
             SourceForm::Module => roots.of_module(self.module)?,
             SourceForm::PlainProgram { text } => {
                 // In a problem with parts, the solutions are the functions that are registered for them.
-let main = if self.problem.parts.is_empty() { ProgramMain::Registered } else { ProgramMain::NotRegistered };
+                let main = if self.problem.parts.is_empty() {
+                    ProgramMain::Registered
+                } else {
+                    ProgramMain::NotRegistered
+                };
                 roots.write_for_program(self.module, text, main)?
             }
         };

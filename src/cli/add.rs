@@ -82,7 +82,9 @@ fn ask_for_case(reporter: &Reporter) -> Result<NewCase> {
     io::stdin().read_to_end(&mut input)?;
 
     let mut answer = Vec::new();
-    reporter.note(format!("Paste the answer, or nothing, then press {END_OF_INPUT_KEYS}:"));
+    reporter.note(format!(
+        "Paste the answer, or nothing, then press {END_OF_INPUT_KEYS}:"
+    ));
     io::stdin().read_to_end(&mut answer)?;
     NewCase::from_terminal(&input, &answer)
 }

@@ -10,11 +10,13 @@ use super::Session;
 use super::flags::{JudgeFlags, SandboxFlag, format_parser, parse_positive};
 use crate::archive::Archive;
 use crate::engine::{Engine, Request, Setup, Which};
+use crate::model::Status;
 use crate::model::statistics::Threshold;
 use crate::model::units::Time;
-use crate::model::Status;
 use crate::render::report::announce_saved_baseline;
-use crate::render::{DEFAULT_FORMAT, Format, Presentation, ReportKind, Invocation, Report, Reporter, Verbosity, html};
+use crate::render::{
+    DEFAULT_FORMAT, Format, Invocation, Presentation, Report, ReportKind, Reporter, Verbosity, html,
+};
 use crate::workflows::bench::{self, Baseline, Bench, Name, Options, growth};
 
 const DEFAULT_GROWTH_BUDGET: Duration = Duration::from_secs(10);
@@ -116,7 +118,10 @@ pub(super) fn run(args: &Args, session: &Session) -> Result<Status> {
         Baseline::check_saving(&archive.root, name)?;
     }
 
-    let setup = Setup { jobs: args.jobs, ..args.sandbox.setup(session)? };
+    let setup = Setup {
+        jobs: args.jobs,
+        ..args.sandbox.setup(session)?
+    };
     let engine = Engine::new(&archive, setup)?;
     let bench = measure(args, &request, &engine, baseline.as_ref())?;
 
@@ -138,7 +143,12 @@ pub(super) fn run(args: &Args, session: &Session) -> Result<Status> {
 }
 
 /// Times the selected cases, or with `--growth`, generated inputs.
-fn measure(args: &Args, request: &Request, engine: &Engine<'_>, baseline: Option<&Baseline>) -> Result<Bench> {
+fn measure(
+    args: &Args,
+    request: &Request,
+    engine: &Engine<'_>,
+    baseline: Option<&Baseline>,
+) -> Result<Bench> {
     let plan = request.select(engine.archive)?;
     let which = if request.solutions.is_empty() {
         Which::Accepted
@@ -148,7 +158,9 @@ fn measure(args: &Args, request: &Request, engine: &Engine<'_>, baseline: Option
     if args.growth {
         let options = growth::Options {
             at: args.at.map(NonZeroUsize::get),
-            budget: args.budget.map_or(DEFAULT_GROWTH_BUDGET, |Time(budget)| budget),
+            budget: args
+                .budget
+                .map_or(DEFAULT_GROWTH_BUDGET, |Time(budget)| budget),
             generator: args.generator.clone(),
         };
         return Ok(growth::measure(engine, plan, &which, &options));

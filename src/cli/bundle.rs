@@ -57,8 +57,17 @@ struct BundleFlags {
 
 impl BundleFlags {
     /// Makes the bundle, compiles it and judges it.
-    fn make(&self, archive: &Archive, problem: LoadedProblem, session: &Session) -> Result<Bundled> {
-        let options = Options { solution: &self.solution, edition: self.edition, judge: !self.no_judge };
+    fn make(
+        &self,
+        archive: &Archive,
+        problem: LoadedProblem,
+        session: &Session,
+    ) -> Result<Bundled> {
+        let options = Options {
+            solution: &self.solution,
+            edition: self.edition,
+            judge: !self.no_judge,
+        };
         let engine = Engine::new(archive, self.sandbox.setup(session)?)?;
         bundle::bundle(&engine, problem, &options)
     }
@@ -73,7 +82,10 @@ pub(super) fn bundle(args: &BundleArgs, session: &Session) -> Result<Status> {
     let reporter = &session.reporter;
     let archive = session.archive()?;
     // The path `-` means standard output.
-    let output = args.output.as_deref().filter(|path| *path != Path::new("-"));
+    let output = args
+        .output
+        .as_deref()
+        .filter(|path| *path != Path::new("-"));
     if let Some(path) = output {
         bundle::ensure_replaceable(&archive, path)?;
     }

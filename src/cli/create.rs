@@ -56,7 +56,11 @@ pub(super) fn new(args: &NewArgs, session: &Session) -> Result<Status> {
     let archive = session.archive()?;
     let id = &args.id;
     let warning = scaffold::check_id(&archive, id)?;
-    let draft = Draft { title: args.title.clone(), url: args.url.clone(), ..Draft::default() };
+    let draft = Draft {
+        title: args.title.clone(),
+        url: args.url.clone(),
+        ..Draft::default()
+    };
     for path in scaffold::create_problem(&archive, id, &draft)? {
         reporter.say(format!("Made {}\n", archive.show(&path)));
     }
@@ -66,6 +70,8 @@ pub(super) fn new(args: &NewArgs, session: &Session) -> Result<Status> {
 
     let add = reporter.invocation().command("add", id, &[]);
     let run = reporter.invocation().command("run", id, &[]);
-    reporter.say(format!("Paste a case with `{add}`, then judge with `{run}`.\n"));
+    reporter.say(format!(
+        "Paste a case with `{add}`, then judge with `{run}`.\n"
+    ));
     Ok(Status::Passed)
 }

@@ -356,5 +356,6 @@ pub(super) fn format_parser(kind: ReportKind) -> impl TypedValueParser<Value = &
 }
 
 pub(super) fn parse_positive(text: &str) -> Result<NonZeroUsize, &'static str> {
-    text.parse().map_err(|_| "write a whole number that is 1 or more")
+    text.parse()
+        .map_err(|_| "write a whole number that is 1 or more")
 }

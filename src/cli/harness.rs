@@ -48,7 +48,11 @@ impl TestArguments {
         let matches = command.get_matches_from(argv);
         Ok(Self {
             arguments: Arguments::from_arg_matches(&matches)?,
-            filters: matches.get_many("filter").unwrap_or_default().cloned().collect(),
+            filters: matches
+                .get_many("filter")
+                .unwrap_or_default()
+                .cloned()
+                .collect(),
         })
     }
 
@@ -69,7 +73,10 @@ impl TestArguments {
             return !self.arguments.is_filtered_out(&probe);
         }
         self.filters.iter().any(|filter| {
-            let arguments = Arguments { filter: Some(filter.clone()), ..self.arguments.clone() };
+            let arguments = Arguments {
+                filter: Some(filter.clone()),
+                ..self.arguments.clone()
+            };
             !arguments.is_filtered_out(&probe)
         })
     }
@@ -79,7 +86,10 @@ impl TestArguments {
         let mut arguments = self.arguments.clone();
         if self.filters.len() > 1 {
             let names = trials.iter().map(Trial::name);
-            arguments.skip = names.filter(|name| !self.selects(name)).map(String::from).collect();
+            arguments.skip = names
+                .filter(|name| !self.selects(name))
+                .map(String::from)
+                .collect();
             arguments.filter = None;
             arguments.exact = true;
         }
@@ -92,7 +102,11 @@ pub(super) fn run(args: &Args) -> Result<u8> {
     let reporter = &session.reporter;
     reporter.disable_progress();
     // clap goes on to print the flags of a test binary.
-    if args.arguments.iter().any(|argument| argument == "--help" || argument == "-h") {
+    if args
+        .arguments
+        .iter()
+        .any(|argument| argument == "--help" || argument == "-h")
+    {
         reporter.say("Runs each case as a test.\n\nExample:\n  casebook harness --list\n\n");
     }
     let arguments = TestArguments::parse(&args.arguments)?;
@@ -117,7 +131,11 @@ pub(super) fn run(args: &Args) -> Result<u8> {
 
     let conclusion = libtest_mimic::run(&arguments.for_libtest(&trials), trials);
     runner.close();
-    Ok(if conclusion.has_failed() { FAILED_TEST_EXIT_CODE } else { 0 })
+    Ok(if conclusion.has_failed() {
+        FAILED_TEST_EXIT_CODE
+    } else {
+        0
+    })
 }
 
 /// Returns the trial of one case. It is ignored if `early_result` shows that it checks nothing.
@@ -127,7 +145,9 @@ fn case_trial(
     runner: &'static TestRunner<'static>,
     wording: &'static Wording,
 ) -> Trial {
-    let is_ignored = early_result.as_ref().is_some_and(TestResult::has_checked_nothing);
+    let is_ignored = early_result
+        .as_ref()
+        .is_some_and(TestResult::has_checked_nothing);
     let trial = Trial::test(text::escape(test.name()), move || {
         let result = early_result.unwrap_or_else(|| runner.run(&test));
         if result.has_passed() {
@@ -152,5 +172,7 @@ fn configuration_trial(errors: &[Diagnostic]) -> Trial {
     let owner = text::escape(errors[0].problem.as_deref().unwrap_or("archive"));
     let messages: Vec<String> = errors.iter().map(text::diagnostic).collect();
     let message = messages.join("\n");
-    Trial::test(format!("{owner}::(configuration)"), move || Err(message.into()))
+    Trial::test(format!("{owner}::(configuration)"), move || {
+        Err(message.into())
+    })
 }

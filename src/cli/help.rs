@@ -4,11 +4,17 @@ use clap::Command;
 
 /// The commands under each heading. clap itself has only one heading for all commands.
 const SECTIONS: [(&str, &[&str]); 5] = [
-    ("Every day", &["run", "new", "add", "list", "listen", "bundle", "submit"]),
+    (
+        "Every day",
+        &["run", "new", "add", "list", "listen", "bundle", "submit"],
+    ),
     ("Finding bugs", &["stress", "debug", "solve", "clippy"]),
     ("Timing", &["bench", "profile"]),
     ("Setting problems", &["verify", "record"]),
-    ("Archives and tools", &["init", "import", "merge", "harness", "completions"]),
+    (
+        "Archives and tools",
+        &["init", "import", "merge", "harness", "completions"],
+    ),
 ];
 
 /// The width of the column of the commands' names.
@@ -22,7 +28,10 @@ pub(super) fn with_overview(command: Command) -> Command {
     for (title, names) in SECTIONS {
         template += &format!("{heading}{title}:{heading:#}\n");
         for name in names {
-            let about = command.find_subcommand(name).and_then(Command::get_about).expect("each name is a command");
+            let about = command
+                .find_subcommand(name)
+                .and_then(Command::get_about)
+                .expect("each name is a command");
             let padding = " ".repeat(NAME_WIDTH - name.len());
             template += &format!("  {literal}{name}{literal:#}{padding}{about}\n");
         }
@@ -44,7 +53,10 @@ mod tests {
     fn every_command_is_in_the_overview() {
         let cli = crate::cli::Cli::command();
         let commands: BTreeSet<&str> = cli.get_subcommands().map(Command::get_name).collect();
-        let listed: BTreeSet<&str> = SECTIONS.iter().flat_map(|(_, names)| names.iter().copied()).collect();
+        let listed: BTreeSet<&str> = SECTIONS
+            .iter()
+            .flat_map(|(_, names)| names.iter().copied())
+            .collect();
         assert_eq!(commands, listed);
     }
 }

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::Session;
 use super::flags::{SelectFlags, format_parser};
 use crate::model::Status;
-use crate::render::{DEFAULT_FORMAT, Format, Presentation, ReportKind, Report, Verbosity};
+use crate::render::{DEFAULT_FORMAT, Format, Presentation, Report, ReportKind, Verbosity};
 
 /// List problems with their titles, tags and numbers of cases, without building anything
 #[derive(clap::Args)]

@@ -47,7 +47,13 @@ const SIGNAL_EXIT_BASE: u8 = 128;
 )]
 struct Cli {
     /// Act as if started in this folder
-    #[arg(id = "start", short = 'C', value_name = "DIR", global = true, display_order = 100)]
+    #[arg(
+        id = "start",
+        short = 'C',
+        value_name = "DIR",
+        global = true,
+        display_order = 100
+    )]
     dir: Option<PathBuf>,
     #[command(subcommand)]
     command: Command,
@@ -116,7 +122,11 @@ impl Session {
 
     /// Returns the engine's setup for a command with no flags.
     fn setup(&self) -> Result<Setup<'_>> {
-        Ok(Setup::new(self.folder()?, self.cancel.clone(), &self.reporter))
+        Ok(Setup::new(
+            self.folder()?,
+            self.cancel.clone(),
+            &self.reporter,
+        ))
     }
 }
 

@@ -42,7 +42,10 @@ pub(super) fn run(args: &Args, session: &Session) -> Result<Status> {
     };
     render::profile::check(&path)?;
 
-    let setup = Setup { profile: Profile::Profiled, ..args.sandbox.setup(session)? };
+    let setup = Setup {
+        profile: Profile::Profiled,
+        ..args.sandbox.setup(session)?
+    };
     let engine = Engine::new(&archive, setup)?;
     let profile = profile(&engine, problem, solution)?;
     render::profile::show(&profile, &archive, &path, &session.reporter)?;

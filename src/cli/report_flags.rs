@@ -36,7 +36,10 @@ impl ReportFlags {
 
     /// Returns the same flags, with the path of the page starting in `folder`.
     pub(super) fn with_paths_in(&self, folder: &Path) -> Self {
-        Self { html: self.html.as_ref().map(|path| folder.join(path)), ..self.clone() }
+        Self {
+            html: self.html.as_ref().map(|path| folder.join(path)),
+            ..self.clone()
+        }
     }
 
     pub(super) fn presentation(&self) -> Presentation {

@@ -40,7 +40,11 @@ pub(super) fn solve(args: &SolveArgs, session: &Session) -> Result<Status> {
     }
     let engine = Engine::new(&archive, setup)?;
 
-    let input_source = if request.names_cases() { InputSource::Case } else { InputSource::Stdin };
+    let input_source = if request.names_cases() {
+        InputSource::Case
+    } else {
+        InputSource::Stdin
+    };
     // The solution takes over this process, so the call returns only with an error.
     let Err(error) = solve::solve(&engine, problem, args.case.solution(), input_source);
     Err(put_into_words(error, &session.reporter))
@@ -50,7 +54,10 @@ pub(super) fn solve(args: &SolveArgs, session: &Session) -> Result<Status> {
 fn put_into_words(error: anyhow::Error, reporter: &Reporter) -> anyhow::Error {
     match error.downcast_ref() {
         Some(InputError(reason)) => {
-            anyhow!("this case has no input: {}", reporter.invocation().reason(reason))
+            anyhow!(
+                "this case has no input: {}",
+                reporter.invocation().reason(reason)
+            )
         }
         None => error,
     }
@@ -82,12 +89,19 @@ pub(super) fn debug(args: &DebugArgs, session: &Session) -> Result<Status> {
     let request = args.case.request(args.env.settings(), session)?;
     let archive = request.archive()?;
     let problem = request.select(&archive)?.into_only_problem(&archive)?;
-    let setup = Setup { profile: Profile::Debug, ..args.sandbox.setup(session)? };
+    let setup = Setup {
+        profile: Profile::Debug,
+        ..args.sandbox.setup(session)?
+    };
     let engine = Engine::new(&archive, setup)?;
     let target = debug::prepare(&engine, problem, args.case.solution(), args.paths)
         .map_err(|error| put_into_words(error, reporter))?;
     if args.paths {
-        reporter.write(format!("{}\n{}\n", target.executable.display(), target.input.display()));
+        reporter.write(format!(
+            "{}\n{}\n",
+            target.executable.display(),
+            target.input.display()
+        ));
         return Ok(Status::Passed);
     }
 
@@ -95,7 +109,9 @@ pub(super) fn debug(args: &DebugArgs, session: &Session) -> Result<Status> {
     if args.command.is_empty() {
         let file_name = target.source.file_name().unwrap_or_default();
         let file_name = text::escape(&*file_name.to_string_lossy());
-        reporter.note(format_args!("The input is attached. Try `b {file_name}:LINE`, and then `run`."));
+        reporter.note(format_args!(
+            "The input is attached. Try `b {file_name}:LINE`, and then `run`."
+        ));
     }
     // The debugger takes over this process, so the call returns only with an error.
     let Err(error) = debugger.open(&target);

@@ -7,12 +7,14 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 
 use super::Session;
-use super::flags::{BuildFlags, CompareFlags, LimitFlags, OneProblem, format_parser, parse_positive};
+use super::flags::{
+    BuildFlags, CompareFlags, LimitFlags, OneProblem, format_parser, parse_positive,
+};
 use crate::engine::{Engine, ProblemCount, Request};
 use crate::model::units::Time;
 use crate::model::{Code, Helper, MAIN, Status};
-use crate::render::{DEFAULT_FORMAT, Format, Presentation, ReportKind, self, Invocation, flag};
 use crate::render::stress::StressTarget;
+use crate::render::{self, DEFAULT_FORMAT, Format, Invocation, Presentation, ReportKind, flag};
 use crate::workflows::stress::{Options, stress};
 
 /// The name of the generator that `--generator` gives as a file.
@@ -159,7 +161,11 @@ pub(super) fn run(args: &Args, session: &Session) -> Result<Status> {
 
     let engine = Engine::new(&archive, args.build.setup(session)?)?;
     let results = stress(&engine, problem, &args.options())?;
-    let target = if args.is_about_files() { StressTarget::LooseFiles } else { StressTarget::ArchiveProblem };
+    let target = if args.is_about_files() {
+        StressTarget::LooseFiles
+    } else {
+        StressTarget::ArchiveProblem
+    };
     render::stress::print_result(&results, target, &session.reporter)?;
     Ok(results.status())
 }

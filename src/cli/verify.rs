@@ -6,7 +6,9 @@ use super::Session;
 use super::flags::{BuildFlags, GroupFlag, LimitFlags, SelectFlags, format_parser};
 use crate::engine::Engine;
 use crate::model::{Ending, Status};
-use crate::render::{DEFAULT_FORMAT, Format, Presentation, ReportKind, Invocation, Report, Verbosity};
+use crate::render::{
+    DEFAULT_FORMAT, Format, Invocation, Presentation, Report, ReportKind, Verbosity,
+};
 use crate::workflows::verify::{Options, verify};
 
 /// Audit problems: inputs are valid, answers pass, and solutions get their expected verdicts and points

@@ -86,7 +86,11 @@ impl Engine<'_> {
 
         // A panic inside a library is shown at the user's own line that led to it.
         if let Reason::Failed(Failure::Panic(panic)) = &mut outcome.reason
-            && let Some(own_place) = outcome.evidence.backtrace.as_ref().and_then(Backtrace::place)
+            && let Some(own_place) = outcome
+                .evidence
+                .backtrace
+                .as_ref()
+                .and_then(Backtrace::place)
         {
             let (file_and_line, _column) = panic.place.rsplit_once(':').unwrap_or_default();
             if files.own_place(file_and_line).is_none() {
@@ -167,8 +171,16 @@ fn hint_at_reading_to_end(
 }
 
 /// Says so if a solution that crashed or was wrong asks in its source for what the sandbox refuses.
-fn hint_at_sandbox(outcome: &mut Outcome, problem: &Problem, solution: &Solution, program: &Program) {
-    let has_hint = outcome.hints.iter().any(|hint| matches!(hint, Hint::Sandbox(_)));
+fn hint_at_sandbox(
+    outcome: &mut Outcome,
+    problem: &Problem,
+    solution: &Solution,
+    program: &Program,
+) {
+    let has_hint = outcome
+        .hints
+        .iter()
+        .any(|hint| matches!(hint, Hint::Sandbox(_)));
     if has_hint || !matches!(outcome.verdict, Verdict::RE | Verdict::WA) {
         return;
     }
@@ -203,7 +215,10 @@ fn use_report_on_stderr(files: SolutionFiles<'_>, outcome: &mut Outcome) {
         return;
     };
 
-    let raw_lines = outcome.evidence.stderr.split_inclusive(|&byte| byte == b'\n');
+    let raw_lines = outcome
+        .evidence
+        .stderr
+        .split_inclusive(|&byte| byte == b'\n');
     let bytes_before_report = raw_lines.take(report.start).map(<[u8]>::len).sum();
     outcome.evidence.stderr.truncate(bytes_before_report);
 
@@ -221,8 +236,14 @@ fn use_report_on_stderr(files: SolutionFiles<'_>, outcome: &mut Outcome) {
     outcome.evidence.backtrace = Some(backtrace);
 }
 
-fn backtrace_of_calls(files: SolutionFiles<'_>, calls: &[Call], is_cut_short: bool) -> Option<Backtrace> {
-    let frames = calls.iter().map(|(function, place)| files.frame(function, place));
+fn backtrace_of_calls(
+    files: SolutionFiles<'_>,
+    calls: &[Call],
+    is_cut_short: bool,
+) -> Option<Backtrace> {
+    let frames = calls
+        .iter()
+        .map(|(function, place)| files.frame(function, place));
     Backtrace::new(frames.collect(), is_cut_short)
 }
 

@@ -81,7 +81,9 @@ impl TestArchive {
 
     pub(crate) fn engine_with_observer<'a>(&'a self, observer: &'a dyn Observer) -> Engine<'a> {
         let setup = Setup {
-jobs: self.jobs, wants_sandbox: false, ..Setup::new(self.archive.root.clone(), Cancel::default(), observer)
+            jobs: self.jobs,
+            wants_sandbox: false,
+            ..Setup::new(self.archive.root.clone(), Cancel::default(), observer)
         };
         Engine {
             backend: &*self.backend,

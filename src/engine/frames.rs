@@ -104,7 +104,8 @@ impl SolutionFiles<'_> {
         addresses: &BTreeSet<u64>,
     ) -> Result<String> {
         // The flags ask for each address, its functions, the inlined ones too, and demangled names.
-        let argv: Vec<OsString> = vec![self.addr2line()?.into(), "-afiCe".into(), executable.into()];
+        let argv: Vec<OsString> =
+            vec![self.addr2line()?.into(), "-afiCe".into(), executable.into()];
         let program = Program::command(argv, Vec::new(), None);
         let mut input = String::new();
         for address in addresses {
@@ -142,7 +143,8 @@ fn own_function_name(function: &str) -> String {
     let name = unrenamed(&name);
 
     let qualified = name.strip_prefix('<');
-    let Some((type_name, rest)) = qualified.and_then(|rest| rest.split_once(" as casebook::")) else {
+    let Some((type_name, rest)) = qualified.and_then(|rest| rest.split_once(" as casebook::"))
+    else {
         return name;
     };
     let (_trait_name, method) = rest.split_once('>').unwrap_or_default();

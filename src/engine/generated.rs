@@ -80,7 +80,9 @@ impl Engine<'_> {
             return false;
         };
         let author_path = match (&author.code, &problem.module) {
-            (Code::Source(original), _) if !is_built_differently(source, original) => &original.path,
+            (Code::Source(original), _) if !is_built_differently(source, original) => {
+                &original.path
+            }
             (Code::Registered { form, .. }, Some(module)) if *form == Form::Program => module,
             _ => return false,
         };
@@ -149,7 +151,11 @@ impl Engine<'_> {
             return Ok(());
         };
         if checksum.answer != answer.digest()? {
-            return Err(checksum_mismatch(problem, case, problem.author_of(generated)));
+            return Err(checksum_mismatch(
+                problem,
+                case,
+                problem.author_of(generated),
+            ));
         }
         self.cache_case(problem, generated, input, answer)?;
         Ok(())
@@ -167,15 +173,21 @@ impl Engine<'_> {
         let largest_size = generator.helper.max_size.unwrap_or(Helper::MAX_SIZE);
         let size = case.size.unwrap_or(largest_size);
         let draw = Draw::Seed(case.seed);
-        let input = generator.generate(executor, draw, size, &case.args, settings)?.input;
+        let input = generator
+            .generate(executor, draw, size, &case.args, settings)?
+            .input;
 
         // The scores of solutions are compared, which means nothing unless they had the same input.
         if settings.objective.is_some() {
-            let key = Digest::of_value(&(&problem.id, &case.generator, case.seed, size, &case.args));
+            let key =
+                Digest::of_value(&(&problem.id, &case.generator, case.seed, size, &case.args));
             let digest = input.digest()?;
             let mut digests = self.generated_digests.lock().expect("no worker panicked");
             if *digests.entry(key).or_insert(digest) != digest {
-                return Err(Reason::Helper(Role::Generator, Malfunction::Unrepeatable.into()));
+                return Err(Reason::Helper(
+                    Role::Generator,
+                    Malfunction::Unrepeatable.into(),
+                ));
             }
         }
         Ok(input)
@@ -196,7 +208,10 @@ impl Engine<'_> {
             _ => return Ok((input, Ok(Blob::empty()?))),
         };
 
-        let author = problem.programs.solution(author_name).map_err(Reason::Runner)?;
+        let author = problem
+            .programs
+            .solution(author_name)
+            .map_err(Reason::Runner)?;
         let answer = match self.builder.program(executor, problem, &author.code) {
             Ok(program) => {
                 let limits = settings.limits().for_helpers();
@@ -240,6 +255,8 @@ impl Engine<'_> {
             &case.args,
             &case.answer_from,
         ));
-        self.archive.generated_dir().join(format!("{keys}-{digest}"))
+        self.archive
+            .generated_dir()
+            .join(format!("{keys}-{digest}"))
     }
 }

@@ -89,7 +89,8 @@ impl Engine<'_> {
             judge.checker = Some(self.helper(executor, problem, Role::Checker, checker)?);
         }
         if let Some(interactor) = &programs.interactor {
-            judge.interactor = Some(self.helper(executor, problem, Role::Interactor, interactor)?);
+            judge.interactor =
+                Some(self.helper(executor, problem, Role::Interactor, interactor)?);
         }
         // If the main solution is a function, the output of every solution is compared as JSON.
         if programs.form_of(problem.main_solution_name()) == Some(Form::Function) {

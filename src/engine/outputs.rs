@@ -44,7 +44,10 @@ impl OutputFolder {
     fn mark(&self, archive: &Archive) -> Result<()> {
         self.ensure_outside_of(&archive.cases_dir())?;
         self.ensure_outside_of(&archive.problems_dir())?;
-        let has_files = self.path.read_dir().is_ok_and(|mut entries| entries.next().is_some());
+        let has_files = self
+            .path
+            .read_dir()
+            .is_ok_and(|mut entries| entries.next().is_some());
         let marker = self.path.join(MARKER_FILE);
         ensure!(
             !has_files || marker.exists(),
@@ -167,6 +170,7 @@ fn safe_relative_path(name: &str) -> PathBuf {
 
 /// Whether this is a regular file, and no link, whose content has this digest.
 fn is_file_with_digest(file: &Path, digest: Digest) -> bool {
-    file.symlink_metadata().is_ok_and(|metadata| metadata.is_file())
+    file.symlink_metadata()
+        .is_ok_and(|metadata| metadata.is_file())
         && Digest::of_file(file).is_ok_and(|found| found == digest)
 }

@@ -71,14 +71,22 @@ impl Engine<'_> {
     /// Takes one solution of one problem through the steps of [`Self::prepare`], for a command that
     /// is about no more. What would be a verdict or a report's error there is this function's error.
     /// The problem needs no cases, and need not be judgeable.
-    pub(crate) fn prepare_solution(&self, problem: LoadedProblem, name: &str) -> Result<OneSolution> {
+    pub(crate) fn prepare_solution(
+        &self,
+        problem: LoadedProblem,
+        name: &str,
+    ) -> Result<OneSolution> {
         let id = problem.shared.id.clone();
         let problem = problem.into_part_of(name).map_err(|error| error.of(&id))?;
         self.prepare_solution_of_part(problem, name)
     }
 
     /// Does the same as [`Self::prepare_solution`] for a problem that is split into parts already.
-    pub(crate) fn prepare_solution_of_part(&self, problem: Problem, name: &str) -> Result<OneSolution> {
+    pub(crate) fn prepare_solution_of_part(
+        &self,
+        problem: Problem,
+        name: &str,
+    ) -> Result<OneSolution> {
         let _stage = self.stage(Stage::Build, None);
         let id = problem.id.clone();
         let result = self.build_one_solution(&*self.executor(), problem, name);
@@ -143,12 +151,18 @@ impl Engine<'_> {
             }
         });
         // After an interruption, the last problems have no result.
-        modules.resize_with(problems.len(), || ModuleBuild::Failed(BuildError::Interrupted));
+        modules.resize_with(problems.len(), || {
+            ModuleBuild::Failed(BuildError::Interrupted)
+        });
         modules
     }
 
     /// Builds a problem's module if it has one, and returns all the problem's programs.
-    fn build_module(&self, executor: &dyn Executor, problem: &Problem) -> Result<Programs, BuildError> {
+    fn build_module(
+        &self,
+        executor: &dyn Executor,
+        problem: &Problem,
+    ) -> Result<Programs, BuildError> {
         self.with_build_events(problem, problem.module.as_deref(), || {
             let programs = self.builder.programs(executor, problem)?;
             problem.ensure_solutions_name_parts(&programs)?;
@@ -175,13 +189,22 @@ impl Engine<'_> {
             ModuleBuild::Failed(error) => return (blocked(problem, which, Some(error)), false),
         };
         if let Err(error) = problem.ensure_judgeable() {
-            return (blocked(problem.into_problem(), which, Some(error.into())), false);
+            return (
+                blocked(problem.into_problem(), which, Some(error.into())),
+                false,
+            );
         }
         match self.choose_solutions(&problem, which) {
-            Ok(solutions) => (PreparedProblem::Ready(ReadyProblem { problem, solutions }), false),
+            Ok(solutions) => (
+                PreparedProblem::Ready(ReadyProblem { problem, solutions }),
+                false,
+            ),
             Err(error) => {
                 let lacks_name = self.lacks_named_solution(&problem, which);
-                (blocked(problem.into_problem(), which, Some(error.into())), lacks_name)
+                (
+                    blocked(problem.into_problem(), which, Some(error.into())),
+                    lacks_name,
+                )
             }
         }
     }
@@ -232,7 +255,8 @@ impl Engine<'_> {
         };
         let source = &self.archive.show(source);
         let problem = &problem.id;
-        self.observer.observe(Event::BuildStarted { problem, source });
+        self.observer
+            .observe(Event::BuildStarted { problem, source });
         let result = build();
         self.observer.observe(Event::BuildFinished {
             problem,
@@ -325,7 +349,10 @@ impl Engine<'_> {
 
 impl ModuleBuild {
     fn is_broken(&self) -> bool {
-        matches!(self, Self::Failed(BuildError::Compile(_) | BuildError::Setup(_)))
+        matches!(
+            self,
+            Self::Failed(BuildError::Compile(_) | BuildError::Setup(_))
+        )
     }
 }
 
@@ -407,7 +434,11 @@ fn code_that_may_run<'a>(ready: &'a ReadyProblem, which: &Which) -> Vec<&'a Code
         }
     }
 
-    let mut codes: Vec<&Code> = ready.solutions.iter().map(|solution| &solution.code).collect();
+    let mut codes: Vec<&Code> = ready
+        .solutions
+        .iter()
+        .map(|solution| &solution.code)
+        .collect();
     for name in author_names {
         let is_chosen = ready.solutions.iter().any(|solution| solution.name == name);
         if !is_chosen && let Ok(author) = problem.programs.solution(name) {

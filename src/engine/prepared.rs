@@ -102,11 +102,19 @@ impl BlockedProblem {
                 Some(excuse) if case.is_skipped() => Reason::Excused(excuse),
                 _ => self.reason(),
             };
-            results.push(case_result(self.id(&case.name), &case.settings, reason.into()));
+            results.push(case_result(
+                self.id(&case.name),
+                &case.settings,
+                reason.into(),
+            ));
         }
         if results.is_empty() {
             let settings = &self.problem.settings;
-            results.push(case_result(self.id(NO_CASES), settings, self.reason().into()));
+            results.push(case_result(
+                self.id(NO_CASES),
+                settings,
+                self.reason().into(),
+            ));
         }
         results
     }

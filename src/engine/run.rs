@@ -123,7 +123,9 @@ impl<'a> EndedGroups<'a> {
     /// Whether every group that has this row's case is known to have ended before it.
     fn excludes(&self, row: &Row<'_>) -> bool {
         match &*self.lock() {
-            Some(current) => current.section == row.section && !current.cutoffs.counts(&row.id.case),
+            Some(current) => {
+                current.section == row.section && !current.cutoffs.counts(&row.id.case)
+            }
             None => false,
         }
     }

@@ -21,7 +21,8 @@ pub(super) struct EarlierBests<'a> {
 
 impl<'a> EarlierBests<'a> {
     fn of(&self, problem: &'a Problem) -> Option<&Bests> {
-        self.by_problem.get(&(&*problem.id, problem.part.as_deref()))
+        self.by_problem
+            .get(&(&*problem.id, problem.part.as_deref()))
     }
 
     /// Returns the best earlier score on the input with this digest.
@@ -72,7 +73,8 @@ impl Engine<'_> {
             let problem = prepared_problem.problem();
             if let Some(objective) = problem.settings.objective
                 && earlier_bests.of(problem).is_some()
-                && let Err(error) = Bests::improve(&self.archive.bests_path(problem), objective, scores)
+                && let Err(error) =
+                    Bests::improve(&self.archive.bests_path(problem), objective, scores)
             {
                 errors.push(self.error_of(problem, error));
             }
@@ -92,13 +94,13 @@ impl Engine<'_> {
         let marks: Vec<Mark<'_>> = results.iter().map(|result| result.mark()).collect();
         let bests: Vec<Option<f64>> = results.iter().map(|result| result.outcome.best).collect();
         let mut failure = None;
-        heading.fill_in_scores(&marks, &bests, &mut |group, marks| {
-            match self.custom_points(problem, group, marks) {
-                Ok(points) => Some(points),
-                Err(error) => {
-                    failure = Some(error);
-                    None
-                }
+        heading.fill_in_scores(&marks, &bests, &mut |group, marks| match self
+            .custom_points(problem, group, marks)
+        {
+            Ok(points) => Some(points),
+            Err(error) => {
+                failure = Some(error);
+                None
             }
         });
         match failure {
@@ -117,7 +119,10 @@ impl Engine<'_> {
         marks: &[Mark<'_>],
     ) -> Result<f64> {
         let has_unjudged_case = marks.iter().any(|mark| {
-            matches!(mark.verdict, Verdict::CE | Verdict::JE | Verdict::RAN | Verdict::SKIP)
+            matches!(
+                mark.verdict,
+                Verdict::CE | Verdict::JE | Verdict::RAN | Verdict::SKIP
+            )
         });
         match problem.ready() {
             Some(ready) if !has_unjudged_case => self.run_aggregator(&ready.problem, group, marks),
@@ -125,7 +130,12 @@ impl Engine<'_> {
         }
     }
 
-    fn run_aggregator(&self, problem: &BuiltProblem, group: &Group, marks: &[Mark<'_>]) -> Result<f64> {
+    fn run_aggregator(
+        &self,
+        problem: &BuiltProblem,
+        group: &Group,
+        marks: &[Mark<'_>],
+    ) -> Result<f64> {
         let Some(helper) = &problem.programs.aggregator else {
             bail!("the problem has no aggregator");
         };

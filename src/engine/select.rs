@@ -52,7 +52,11 @@ impl Candidates {
 
 /// Selects among the problems of a real archive.
 pub(super) fn problems_of_archive(archive: &Archive, request: &Request) -> Result<Plan> {
-    let mut filters: Vec<Filter<'_>> = request.filters.iter().map(|text| Filter::new(text)).collect();
+    let mut filters: Vec<Filter<'_>> = request
+        .filters
+        .iter()
+        .map(|text| Filter::new(text))
+        .collect();
     let candidates = Candidates::find(archive, &filters);
     for filter in &mut filters {
         filter.resolve_exact_id(&candidates.entries);
@@ -107,7 +111,11 @@ pub(super) fn problems_of_archive(archive: &Archive, request: &Request) -> Resul
 }
 
 /// Fails if the command or its `--cases` needs one problem, and the filters match more.
-fn ensure_allowed_count(request: &Request, filters: &[Filter<'_>], matches: &[&Entry]) -> Result<()> {
+fn ensure_allowed_count(
+    request: &Request,
+    filters: &[Filter<'_>],
+    matches: &[&Entry],
+) -> Result<()> {
     if request.count == ProblemCount::One {
         if filters.is_empty() {
             bail!("give the problem's id after the command, or run it in cases/ID/");
@@ -129,7 +137,11 @@ fn ensure_allowed_count(request: &Request, filters: &[Filter<'_>], matches: &[&E
 }
 
 fn ensure_folder_of_cases(folder: &Path) -> Result<()> {
-    ensure!(folder.is_dir(), "--cases: {} is not a folder", folder.display());
+    ensure!(
+        folder.is_dir(),
+        "--cases: {} is not a folder",
+        folder.display()
+    );
     Ok(())
 }
 
@@ -250,7 +262,11 @@ pub(super) fn folder_of_cases(archive: &Archive, request: &Request) -> Result<Pl
     };
     let mut problem = archive.load(&entry, &overrides)?;
 
-    let mut filters: Vec<Filter<'_>> = request.filters.iter().map(|text| Filter::new(text)).collect();
+    let mut filters: Vec<Filter<'_>> = request
+        .filters
+        .iter()
+        .map(|text| Filter::new(text))
+        .collect();
     if let Some(filter) = filters.iter().find(|filter| !filter.matches_id(&id)) {
         let text = filter.text;
         bail!("`{text}` matches nothing: outside an archive, the only problem is `{id}`");

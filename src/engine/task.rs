@@ -49,7 +49,9 @@ pub(super) fn case_result(id: CaseId, settings: &Settings, mut outcome: Outcome)
 impl Engine<'_> {
     /// Judges one case, once. Whatever goes wrong becomes a verdict.
     pub(crate) fn outcome(&self, executor: &dyn Executor, task: Task<'_>) -> Outcome {
-        let outcome = self.judge_task(executor, task).unwrap_or_else(Outcome::from);
+        let outcome = self
+            .judge_task(executor, task)
+            .unwrap_or_else(Outcome::from);
         // An interruption kills the helpers too, and that is no fault of theirs.
         if outcome.verdict == Verdict::JE && self.cancel.is_set() {
             return Reason::INTERRUPTED.into();

@@ -36,9 +36,17 @@ fn with_two_cases(keys: &str) -> String {
     format!("{keys}\n{}{}", passing_case("1"), passing_case("2"))
 }
 
-fn run_on(engine: &Engine<'_>, archive: &TestArchive, filters: &[&str], solutions: &[&str], options: RunOptions) -> RunResults {
+fn run_on(
+    engine: &Engine<'_>,
+    archive: &TestArchive,
+    filters: &[&str],
+    solutions: &[&str],
+    options: RunOptions,
+) -> RunResults {
     let which = Which::named_or_main(solutions.iter().map(ToString::to_string));
-    let plan = archive.select(filters).split_into_parts(which.names(), PartScope::Answered);
+    let plan = archive
+        .select(filters)
+        .split_into_parts(which.names(), PartScope::Answered);
     engine.run(&engine.prepare(plan, &which), options)
 }
 
@@ -51,7 +59,10 @@ fn verdicts(results: &RunResults) -> String {
     let mut verdicts = Vec::new();
     for result in &results.cases {
         let id = &result.id;
-        verdicts.push(format!("{}::{} {}", id.problem, id.case, result.outcome.verdict));
+        verdicts.push(format!(
+            "{}::{} {}",
+            id.problem, id.case, result.outcome.verdict
+        ));
     }
     verdicts.join(", ")
 }
@@ -76,7 +87,10 @@ fn a_skipped_a_broken_and_an_unreadable_problem_hide_no_other() {
     archive.add_problem("c", "unknown_key = 1");
 
     let results = run(&archive, &[], RunOptions::default());
-    assert_eq!(verdicts(&results), "a9::1 SKIP, a9::2 SKIP, a10::1 CE, a10::2 CE, p::1 AC, p::2 AC");
+    assert_eq!(
+        verdicts(&results),
+        "a9::1 SKIP, a9::2 SKIP, a10::1 CE, a10::2 CE, p::1 AC, p::2 AC"
+    );
     assert_eq!(results.errors.len(), 1);
     assert_eq!(results.errors[0].problem.as_deref(), Some("c"));
 }
@@ -111,7 +125,10 @@ fn a_run_without_any_case_is_an_error_but_one_empty_problem_is_a_warning() {
 #[test]
 fn a_problem_that_lacks_the_named_solution_is_left_out_only_beside_one_that_has_it() {
     let archive = TestArchive::new(&with_two_cases(ECHO), play);
-    archive.add_problem("q", &with_two_cases("solution = [{ name = 'other', file = 'wrong.x' }]"));
+    archive.add_problem(
+        "q",
+        &with_two_cases("solution = [{ name = 'other', file = 'wrong.x' }]"),
+    );
     let engine = archive.engine();
 
     let both = run_on(&engine, &archive, &[], &["other"], RunOptions::default());
@@ -135,16 +152,28 @@ fn each_part_is_judged_by_its_own_solution_on_its_own_cases() {
     let archive = TestArchive::new(toml, play);
     let results = run(&archive, &[], RunOptions::default());
     assert_eq!(verdicts(&results), "p::1 AC, p::2 WA");
-    let solutions: Vec<&str> = results.problems.iter().map(|heading| &*heading.solution).collect();
+    let solutions: Vec<&str> = results
+        .problems
+        .iter()
+        .map(|heading| &*heading.solution)
+        .collect();
     assert_eq!(solutions, ["a", "b"]);
 }
 
 #[test]
 fn a_failure_ends_only_its_own_group_with_any_number_of_jobs() {
     let groups = "group = [{ name = 'a', points = 30 }, { name = 'b', points = 70 }]\n";
-    let cases = [failing_case("a/1"), passing_case("a/2"), passing_case("b/1")].concat();
+    let cases = [
+        failing_case("a/1"),
+        passing_case("a/2"),
+        passing_case("b/1"),
+    ]
+    .concat();
     let mut archive = TestArchive::new(&format!("{ECHO}{groups}{cases}"), play);
-    let options = RunOptions { ending: Some(Ending::Eagerly), ..RunOptions::default() };
+    let options = RunOptions {
+        ending: Some(Ending::Eagerly),
+        ..RunOptions::default()
+    };
     for jobs in [1, 3] {
         archive.set_jobs(jobs);
         let results = run(&archive, &[], options);
@@ -176,7 +205,10 @@ fn an_interrupted_run_reports_every_case_and_does_not_pass() {
     let results = run_on(&engine, &archive, &[], &[], RunOptions::default());
     assert_eq!(verdicts(&results), "p::1 AC, p::2 SKIP");
     let statuses = results.cases.iter().map(|case| case.status());
-    assert_eq!(Status::of_all(statuses, &[], results.interrupted), Status::Failed);
+    assert_eq!(
+        Status::of_all(statuses, &[], results.interrupted),
+        Status::Failed
+    );
 }
 
 #[test]
@@ -202,17 +234,40 @@ fn cases_overlap_after_every_build_and_are_reported_in_order() {
     archive.add_problem("q", &format!("{ECHO}{}", passing_case("1")));
     archive.set_jobs(2);
     let events = EventNames::default();
-    let options = RunOptions { fail_fast: true, ..RunOptions::default() };
-    let results = run_on(&archive.engine_with_observer(&events), &archive, &[], &[], options);
+    let options = RunOptions {
+        fail_fast: true,
+        ..RunOptions::default()
+    };
+    let results = run_on(
+        &archive.engine_with_observer(&events),
+        &archive,
+        &[],
+        &[],
+        options,
+    );
     assert_eq!(verdicts(&results), "p::1 AC, p::2 WA, p::3 SKIP, q::1 SKIP");
 
     let names = events.0.into_inner().unwrap();
     let count = |wanted: &str| names.iter().filter(|name| *name == wanted).count();
     for (subject, expected_count) in [("stage", 3), ("build", 2), ("problem", 2), ("case", 4)] {
-        assert_eq!(count(&format!("{subject}_started")), expected_count, "{subject}");
-        assert_eq!(count(&format!("{subject}_finished")), expected_count, "{subject}");
+        assert_eq!(
+            count(&format!("{subject}_started")),
+            expected_count,
+            "{subject}"
+        );
+        assert_eq!(
+            count(&format!("{subject}_finished")),
+            expected_count,
+            "{subject}"
+        );
     }
-    let last_build = names.iter().rposition(|name| name == "build_finished").unwrap();
-    let first_case = names.iter().position(|name| name == "case_started").unwrap();
+    let last_build = names
+        .iter()
+        .rposition(|name| name == "build_finished")
+        .unwrap();
+    let first_case = names
+        .iter()
+        .position(|name| name == "case_started")
+        .unwrap();
     assert!(last_build < first_case);
 }

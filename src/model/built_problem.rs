@@ -63,7 +63,8 @@ impl BuiltProblem {
             && is_in_module
             && let Some(module) = &self.module
         {
-            let message = "this problem is not started; write its solution in place of the template";
+            let message =
+                "this problem is not started; write its solution in place of the template";
             return Err(Diagnostic::in_file(module, message));
         }
         Ok(())
@@ -97,7 +98,10 @@ impl BuiltProblem {
 impl Problem {
     /// Fails if this is a part, and some solution names no part. That solution would never be
     /// judged, and nobody would notice.
-    pub(crate) fn ensure_solutions_name_parts(&self, programs: &Programs) -> Result<(), Diagnostic> {
+    pub(crate) fn ensure_solutions_name_parts(
+        &self,
+        programs: &Programs,
+    ) -> Result<(), Diagnostic> {
         let Some(part) = &self.part else {
             return Ok(());
         };

@@ -14,16 +14,26 @@ use crate::support::Diagnostic;
 #[serde(tag = "event", rename_all = "snake_case")]
 pub(crate) enum Event<'a> {
     /// The first event of every command.
-    Started { format: u32, command: &'a str },
+    Started {
+        format: u32,
+        command: &'a str,
+    },
     /// The last event of every command.
-    Finished { exit_code: u8 },
+    Finished {
+        exit_code: u8,
+    },
     /// The filters have selected this number of problems.
-    Planned { problems: usize },
+    Planned {
+        problems: usize,
+    },
     StageStarted(Progress),
     Progress(Progress),
     StageFinished(Progress),
     /// A module or an outside program is about to be built, or taken from the cache.
-    BuildStarted { problem: &'a str, source: &'a str },
+    BuildStarted {
+        problem: &'a str,
+        source: &'a str,
+    },
     BuildFinished {
         problem: &'a str,
         source: &'a str,
@@ -56,9 +66,13 @@ pub(crate) enum Event<'a> {
     Warning(&'a Diagnostic),
     Error(&'a Diagnostic),
     /// `--watch` starts to judge, for the first time or after a change.
-    RoundStarted { first: bool },
+    RoundStarted {
+        first: bool,
+    },
     /// That round has ended. It is stale if a further change has cut it short.
-    RoundFinished { stale: bool },
+    RoundFinished {
+        stale: bool,
+    },
     StressStarted {
         problem: &'a str,
         solution: &'a str,
@@ -77,7 +91,9 @@ pub(crate) enum Event<'a> {
         verdict: Verdict,
     },
     /// `--watch` does not judge these problems, since their modules are untouched templates.
-    Unstarted { problems: &'a [String] },
+    Unstarted {
+        problems: &'a [String],
+    },
     /// `record` has written something for a case.
     Recorded {
         problem: &'a str,
@@ -87,7 +103,9 @@ pub(crate) enum Event<'a> {
         what: Recorded,
     },
     /// `listen` is ready for the browser.
-    Listening { addresses: &'a [SocketAddr] },
+    Listening {
+        addresses: &'a [SocketAddr],
+    },
     /// `listen` has been sent a problem.
     Received {
         problem: &'a str,
@@ -142,7 +160,11 @@ pub(crate) struct Progress {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub input_bytes: Option<u64>,
     /// While `stress` looks for the slowest input, the longest time so far.
-    #[serde(rename = "cpu_ms", with = "millis", skip_serializing_if = "Option::is_none")]
+    #[serde(
+        rename = "cpu_ms",
+        with = "millis",
+        skip_serializing_if = "Option::is_none"
+    )]
     pub cpu: Option<Duration>,
 }
 
@@ -162,9 +184,13 @@ pub(crate) enum Saved {
     New,
     /// The problem was here with no cases, and has got the samples. Its `problem.toml` has other
     /// values than the page for these keys, and keeps them.
-    Filled { kept_keys: Vec<String> },
+    Filled {
+        kept_keys: Vec<String>,
+    },
     /// The problem was here, and is unchanged. No case of it matches the samples with these numbers.
-    Kept { lacking_samples: Vec<usize> },
+    Kept {
+        lacking_samples: Vec<usize>,
+    },
 }
 
 /// How many of a contest's problems have arrived.

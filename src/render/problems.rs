@@ -2,7 +2,7 @@
 
 use super::{Invocation, Reporter, text};
 use crate::model::units::{Memory, Time};
-use crate::model::{Contest, Event, Draft, Saved};
+use crate::model::{Contest, Draft, Event, Saved};
 use crate::workflows::clippy::Lints;
 use crate::workflows::import::{Package, workspace::Imported};
 

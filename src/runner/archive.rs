@@ -84,7 +84,9 @@ impl Archive {
             _ => {
                 let message = "this is not an archive, since it has no runner.toml; \
                                make one with `casebook init DIR`";
-                return Err(Diagnostic::new(support::Diagnostic::in_file(folder, message)));
+                return Err(Diagnostic::new(support::Diagnostic::in_file(
+                    folder, message,
+                )));
             }
         };
         let archive = archive::Archive::open(&root).map_err(Diagnostic::new)?;
@@ -96,13 +98,19 @@ impl Archive {
     ///
     /// It fails only if the run cannot start. A wrong file or a filter that matches nothing is one
     /// of the report's [errors](Report::errors), and the rest is still judged.
-    pub fn run(&self, selection: &Selection, observer: &dyn Observer) -> Result<Report, Diagnostic> {
+    pub fn run(
+        &self,
+        selection: &Selection,
+        observer: &dyn Observer,
+    ) -> Result<Report, Diagnostic> {
         thread::scope(|scope| {
             let runner = thread::Builder::new()
                 .stack_size(STACK_BYTES)
                 .spawn_scoped(scope, || self.run_on_this_thread(selection, observer))
                 .map_err(|error| Diagnostic::new(support::Diagnostic::new(error)))?;
-            runner.join().unwrap_or_else(|cause| panic::resume_unwind(cause))
+            runner
+                .join()
+                .unwrap_or_else(|cause| panic::resume_unwind(cause))
         })
     }
 

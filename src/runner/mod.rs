@@ -27,11 +27,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 pub use self::archive::{Archive, Observer, Selection};
 pub use self::report::Diagnostic;
+#[doc(inline)]
+pub use crate::__register_format as register_format;
 pub use crate::model::case_report::CaseReport;
 pub use crate::plugin::api::verdict::Verdict;
 use crate::plugin::{host, protocol};
-#[doc(inline)]
-pub use crate::__register_format as register_format;
 #[doc(hidden)]
 pub use crate::render::formats::Format as __Format;
 pub use crate::render::report::{Report, SolutionReport};

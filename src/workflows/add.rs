@@ -120,13 +120,22 @@ fn read_file(path: &Path) -> Result<Blob> {
 
 /// Narrows a problem with parts to the part that the new answer is for. A case that is known to
 /// come without an answer needs no part.
-pub(crate) fn choose_part(problem: LoadedProblem, part: Option<&str>, may_have_answer: bool) -> Result<Problem> {
+pub(crate) fn choose_part(
+    problem: LoadedProblem,
+    part: Option<&str>,
+    may_have_answer: bool,
+) -> Result<Problem> {
     let parts = &problem.shared.parts;
     match part {
-        Some(part) if parts.iter().any(|name| name == part) => Ok(problem.part_with_every_case(part)),
+        Some(part) if parts.iter().any(|name| name == part) => {
+            Ok(problem.part_with_every_case(part))
+        }
         None if parts.is_empty() || !may_have_answer => Ok(problem.shared),
         _ if parts.is_empty() => bail!("the problem has no parts; leave out --part"),
-        _ => bail!("say which part the answer is for, with --part and one of {}", parts.join(", ")),
+        _ => bail!(
+            "say which part the answer is for, with --part and one of {}",
+            parts.join(", ")
+        ),
     }
 }
 

@@ -17,7 +17,11 @@ pub(crate) struct Lints {
 
 impl Lints {
     pub(crate) fn status(&self) -> Status {
-        let status = if self.refused_count > 0 { Status::Failed } else { Status::Passed };
+        let status = if self.refused_count > 0 {
+            Status::Failed
+        } else {
+            Status::Passed
+        };
         Status::of_all([status].into_iter(), &self.errors, self.interrupted)
     }
 }
@@ -32,7 +36,11 @@ pub(crate) fn clippy(engine: &Engine<'_>, plan: Plan, flags: &[String]) -> Lints
         problem_count: plan.problems.len(),
         messages: Vec::new(),
         refused_count: 0,
-        errors: plan.errors.into_iter().map(|error| error.relative_to(root)).collect(),
+        errors: plan
+            .errors
+            .into_iter()
+            .map(|error| error.relative_to(root))
+            .collect(),
         interrupted: engine.cancel.is_set(),
     };
     for result in results {

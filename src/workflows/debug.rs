@@ -39,7 +39,12 @@ pub(crate) struct DebugTarget {
 /// Builds a solution, and writes a copy of it and the input of the problem's one case to the cache.
 /// With `for_editor`, the paths are the same for every problem, so that an editor's configuration
 /// can name them.
-pub(crate) fn prepare(engine: &Engine<'_>, problem: LoadedProblem, solution_name: &str, for_editor: bool) -> Result<DebugTarget> {
+pub(crate) fn prepare(
+    engine: &Engine<'_>,
+    problem: LoadedProblem,
+    solution_name: &str,
+    for_editor: bool,
+) -> Result<DebugTarget> {
     let OneSolution { problem, solution } = engine.prepare_solution(problem, solution_name)?;
     let program = engine.program(&*engine.executor(), &problem, &solution)?;
     let original = program.native_executable().context(
@@ -58,7 +63,9 @@ pub(crate) fn prepare(engine: &Engine<'_>, problem: LoadedProblem, solution_name
         None => problem.module.clone().unwrap_or_default(),
     };
     let mut target = DebugTarget {
-        executable: folder.join("solution").with_extension(std::env::consts::EXE_EXTENSION),
+        executable: folder
+            .join("solution")
+            .with_extension(std::env::consts::EXE_EXTENSION),
         input: folder.join("input"),
         source,
         stack_bytes: settings.limits().memory.max(MIN_STACK_BYTES),
@@ -81,7 +88,9 @@ pub(crate) fn prepare(engine: &Engine<'_>, problem: LoadedProblem, solution_name
 /// A plug-in is usually told through a variable which solution to run, and an editor sets no such
 /// variable. So this writes the same command to a file beside the copy, where the plug-in looks too.
 fn write_command_file(program: &Program, target: &DebugTarget) -> Result<()> {
-    let file = target.executable.with_extension(protocol::COMMAND_FILE_EXTENSION);
+    let file = target
+        .executable
+        .with_extension(protocol::COMMAND_FILE_EXTENSION);
     for (name, value) in program.standalone_command(target.stack_bytes).env {
         if name == protocol::COMMAND_VARIABLE {
             return write_atomically(&file, value.as_encoded_bytes());
@@ -145,11 +154,18 @@ impl Debugger {
         let name = name.to_string_lossy();
         let program = find_command(folder, &name)
             .with_context(|| format!("`{name}` is not installed, or not on the PATH"))?;
-        Ok(Self { program, args: args.into() })
+        Ok(Self {
+            program,
+            args: args.into(),
+        })
     }
 
     fn find_installed(source: &Path, folder: &Path) -> Result<Self> {
-        let names = if cfg!(target_os = "macos") { ["lldb", "gdb"] } else { ["gdb", "lldb"] };
+        let names = if cfg!(target_os = "macos") {
+            ["lldb", "gdb"]
+        } else {
+            ["gdb", "lldb"]
+        };
         for name in names {
             // rustup has the wrappers of both debuggers, whether or not there is anything to wrap.
             // So the debugger itself is looked for first.
@@ -157,12 +173,17 @@ impl Debugger {
                 continue;
             };
             if cfg!(unix)
-                && let Some(prefix) = language_of(source).and_then(|language| language.debugger_prefix)
+                && let Some(prefix) =
+                    language_of(source).and_then(|language| language.debugger_prefix)
                 && let Some(wrapper) = find_command(folder, &format!("{prefix}{name}"))
             {
                 program = wrapper;
             }
-            let args = if name == "gdb" { vec!["-q".into()] } else { Vec::new() };
+            let args = if name == "gdb" {
+                vec!["-q".into()]
+            } else {
+                Vec::new()
+            };
             return Ok(Self { program, args });
         }
         bail!(
@@ -188,8 +209,12 @@ impl Debugger {
     /// Hands this process over to the debugger. It returns only on failure.
     pub(crate) fn open(&self, target: &DebugTarget) -> Result<Infallible> {
         let cannot_start = || format!("cannot start {}", self.program.display());
-        let mut command = sys::command_with_stack(&self.program, ProgramProperties::default(), target.stack_bytes)
-            .with_context(cannot_start)?;
+        let mut command = sys::command_with_stack(
+            &self.program,
+            ProgramProperties::default(),
+            target.stack_bytes,
+        )
+        .with_context(cannot_start)?;
         if let Some(folder) = &target.working_folder {
             command.current_dir(folder);
         }
@@ -197,7 +222,9 @@ impl Debugger {
         command.envs(variables);
         match self.kind() {
             // A debugger needs its own standard input for the user's commands.
-            Some(kind) => command.args(startup_arguments(kind, target)).env(INPUT_VARIABLE, &target.input),
+            Some(kind) => command
+                .args(startup_arguments(kind, target))
+                .env(INPUT_VARIABLE, &target.input),
             None => command.stdin(File::open(&target.input)?),
         };
         command.args(&self.args).arg(&target.executable);
@@ -212,10 +239,18 @@ fn startup_arguments(kind: DebuggerKind, target: &DebugTarget) -> Vec<String> {
         DebuggerKind::Gdb if cfg!(windows) => vec!["-ex".into(), format!("set args < \"{input}\"")],
         // A shell reads this command, so a variable keeps it from expanding anything in the path.
         DebuggerKind::Gdb => vec!["-ex".into(), format!("set args < \"${INPUT_VARIABLE}\"")],
-        DebuggerKind::Lldb => vec!["-O".into(), format!("settings set target.input-path \"{input}\"")],
+        DebuggerKind::Lldb => vec![
+            "-O".into(),
+            format!("settings set target.input-path \"{input}\""),
+        ],
     };
-    if let Some(function) = language_of(&target.source).and_then(|language| language.panic_function) {
-        let command_flag = if kind == DebuggerKind::Gdb { "-ex" } else { "-o" };
+    if let Some(function) = language_of(&target.source).and_then(|language| language.panic_function)
+    {
+        let command_flag = if kind == DebuggerKind::Gdb {
+            "-ex"
+        } else {
+            "-o"
+        };
         arguments.push(command_flag.into());
         arguments.push(format!("b {function}"));
     }

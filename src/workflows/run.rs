@@ -14,7 +14,9 @@ pub(crate) fn run(
     options: RunOptions,
 ) -> Result<RunResults> {
     let which = Which::named_or_main(request.solutions.clone());
-    let plan = request.select(archive)?.split_into_parts(which.names(), PartScope::Answered);
+    let plan = request
+        .select(archive)?
+        .split_into_parts(which.names(), PartScope::Answered);
     let engine = Engine::new(archive, setup)?;
     let prepared = engine.prepare(plan, &which);
     Ok(engine.run(&prepared, options))

@@ -52,8 +52,13 @@ pub(crate) fn select_problem(archive: &Archive, request: &Request) -> Result<Loa
     }
 
     request.count = ProblemCount::One;
-    let problem = request.select(archive).and_then(|plan| plan.into_only_problem(archive));
-    let is_file = request.solutions.iter().any(|solution| request.resolve(solution).is_file());
+    let problem = request
+        .select(archive)
+        .and_then(|plan| plan.into_only_problem(archive));
+    let is_file = request
+        .solutions
+        .iter()
+        .any(|solution| request.resolve(solution).is_file());
     if problem.is_err() && request.filters.is_empty() && is_file {
         request.count = ProblemCount::Any;
         request.overrides.cases = Some(request.folder.clone());
@@ -83,7 +88,9 @@ pub(crate) fn solve(
 
     // A confined solution may write only in a folder of its own, so it always starts in one.
     let folder = engine.archive.cache.join("solve").join(&problem.id);
-    let rules = program.confinement().and_then(|confinement| confinement.rules.as_ref());
+    let rules = program
+        .confinement()
+        .and_then(|confinement| confinement.rules.as_ref());
     remove_links_in(&folder);
     let needs_files = opens_files(&program, settings);
     if needs_files || rules.is_some() {
@@ -122,8 +129,8 @@ fn command_for(engine: &Engine<'_>, program: &Program, settings: &Settings) -> R
     let standalone = program.standalone_command(limits.memory);
     let stack_bytes = program.job(limits).stack;
     let executable = Path::new(&standalone.argv[0]);
-    let mut command =
-        sys::command_with_stack(executable, program.properties(), stack_bytes).context(CANNOT_START)?;
+    let mut command = sys::command_with_stack(executable, program.properties(), stack_bytes)
+        .context(CANNOT_START)?;
     if let Some(confinement) = program.confinement() {
         confinement.replace_environment(&mut command);
     }
@@ -198,7 +205,9 @@ pub(super) fn opens_files(program: &Program, settings: &Settings) -> bool {
     if program.is_handed_streams() {
         return false;
     }
-    settings.input_file.is_some() || settings.output_file.is_some() || !program.own_files().is_empty()
+    settings.input_file.is_some()
+        || settings.output_file.is_some()
+        || !program.own_files().is_empty()
 }
 
 /// Writes in `folder` the files that a solution opens under these settings, and tells the user where

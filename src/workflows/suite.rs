@@ -27,26 +27,40 @@ impl Suite {
         {
             request.filters.push(id.into());
         }
-        let plan = request.select(archive)?.split_into_parts(&[], PartScope::Answered);
+        let plan = request
+            .select(archive)?
+            .split_into_parts(&[], PartScope::Answered);
 
         let mut errors = plan.errors;
         let mut tests = Vec::new();
         for problem in plan.problems {
             errors.extend(problem.errors());
             let case_count = problem.cases.len();
-            let problem = Arc::new(LazyProblem { problem, built: OnceLock::new() });
+            let problem = Arc::new(LazyProblem {
+                problem,
+                built: OnceLock::new(),
+            });
             for index in 0..case_count {
-                tests.push(Test { problem: Arc::clone(&problem), case_index: Some(index) });
+                tests.push(Test {
+                    problem: Arc::clone(&problem),
+                    case_index: Some(index),
+                });
             }
             if case_count == 0 {
-                tests.push(Test { problem, case_index: None });
+                tests.push(Test {
+                    problem,
+                    case_index: None,
+                });
             }
         }
 
         // The parts of a problem have the same errors.
         errors.sort_by_cached_key(|error| (error.problem.clone(), error.to_string()));
         errors.dedup();
-        let errors = errors.into_iter().map(|error| error.relative_to(&archive.root)).collect();
+        let errors = errors
+            .into_iter()
+            .map(|error| error.relative_to(&archive.root))
+            .collect();
         Ok(Self { tests, errors })
     }
 }
@@ -100,7 +114,9 @@ pub(crate) enum TestResult {
 impl TestResult {
     pub(crate) fn has_passed(&self) -> bool {
         match self {
-            Self::Judged(result) => !result.outcome.fails() && result.outcome.verdict != Verdict::SKIP,
+            Self::Judged(result) => {
+                !result.outcome.fails() && result.outcome.verdict != Verdict::SKIP
+            }
             _ => false,
         }
     }
@@ -125,11 +141,18 @@ pub(crate) struct TestRunner<'a> {
 
 impl<'a> TestRunner<'a> {
     pub(crate) fn new(engine: &'a Engine<'a>) -> Self {
-        Self { engine, idle_executors: Mutex::default() }
+        Self {
+            engine,
+            idle_executors: Mutex::default(),
+        }
     }
 
     pub(crate) fn run(&self, test: &Test) -> TestResult {
-        let idle_executor = self.idle_executors.lock().ok().and_then(|mut idle| idle.pop());
+        let idle_executor = self
+            .idle_executors
+            .lock()
+            .ok()
+            .and_then(|mut idle| idle.pop());
         let executor = idle_executor.unwrap_or_else(|| self.engine.executor());
         let result = self.run_on(&*executor, test);
         if let Ok(mut idle) = self.idle_executors.lock() {
@@ -139,13 +162,26 @@ impl<'a> TestRunner<'a> {
     }
 
     /// Runs the tests for which `is_wanted` holds, on all cores. Returns an entry for every test.
-    pub(crate) fn run_where(&self, tests: &[Test], is_wanted: impl Fn(&Test) -> bool + Sync) -> Vec<Option<TestResult>> {
+    pub(crate) fn run_where(
+        &self,
+        tests: &[Test],
+        is_wanted: impl Fn(&Test) -> bool + Sync,
+    ) -> Vec<Option<TestResult>> {
         let run_if_wanted = |_: &dyn Executor, index: usize| {
             let test = &tests[index];
-            if is_wanted(test) { Some(self.run(test)) } else { None }
+            if is_wanted(test) {
+                Some(self.run(test))
+            } else {
+                None
+            }
         };
         let mut results = Vec::new();
-        self.engine.in_order(&self.engine.cancel, tests.len(), run_if_wanted, |_, result| results.push(result));
+        self.engine.in_order(
+            &self.engine.cancel,
+            tests.len(),
+            run_if_wanted,
+            |_, result| results.push(result),
+        );
         results
     }
 
@@ -173,7 +209,11 @@ impl<'a> TestRunner<'a> {
 
         match built.get_or_init(|| self.build(problem)) {
             Ok(OneSolution { problem, solution }) => {
-                let task = Task { problem, solution, case };
+                let task = Task {
+                    problem,
+                    solution,
+                    case,
+                };
                 let outcome = self.engine.outcome(executor, task);
                 TestResult::Judged(Box::new(task.result(outcome)))
             }
@@ -183,7 +223,9 @@ impl<'a> TestRunner<'a> {
 
     /// Builds the main solution of a problem, and fails unless it can be judged.
     fn build(&self, problem: &Problem) -> Result<OneSolution, Diagnostic> {
-        let built = self.engine.prepare_solution_of_part(problem.clone(), MAIN)?;
+        let built = self
+            .engine
+            .prepare_solution_of_part(problem.clone(), MAIN)?;
         self.engine.ensure_judgeable(&built.problem)?;
         Ok(built)
     }

@@ -37,7 +37,9 @@ fn build_outside_the_checkout(programs: &[(&str, &str)]) -> PathBuf {
     package.write("Cargo.lock", fs::read(lock_file).unwrap());
     let target = Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap();
     let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["build", "--offline", "--target-dir"]).arg(target);
+    cargo
+        .args(["build", "--offline", "--target-dir"])
+        .arg(target);
     Ran::of(cargo.current_dir(package.root())).exits(0);
     target.join("debug")
 }
@@ -67,9 +69,14 @@ fn the_manuals_examples_judge_and_add_a_format() {
     // solution makes it serve as the host too.
     let archive = Folder::archive();
     archive.remove("target").problem("sum", SUM);
-    archive.case("sum/1", "1 2\n", "3\n").case("sum/2", "1 2\n", "4\n");
     archive
-        .write("cases/echo/problem.toml", "[[solution]]\nfile = 'echo.rs'\n")
+        .case("sum/1", "1 2\n", "3\n")
+        .case("sum/2", "1 2\n", "4\n");
+    archive
+        .write(
+            "cases/echo/problem.toml",
+            "[[solution]]\nfile = 'echo.rs'\n",
+        )
         .write("cases/echo/echo.rs", "fn main() { println!(\"hello\") }")
         .case("echo/1", "\n", "hello\n");
     let root = archive.root().to_str().unwrap();
@@ -92,15 +99,27 @@ fn the_manuals_examples_judge_and_add_a_format() {
         .exits(2)
         .says("AC sum::1")
         .says("error: no problem matches `zebra`");
-    run_in(&elsewhere, &program("judge"), &["."]).exits(1).says("no runner.toml");
-    run_in(&elsewhere, &program("without_init"), &[root]).exits(1).says("init()");
+    run_in(&elsewhere, &program("judge"), &["."])
+        .exits(1)
+        .says("no runner.toml");
+    run_in(&elsewhere, &program("without_init"), &[root])
+        .exits(1)
+        .says("init()");
 
     let tap_report = "1..2\nok - sum::1\nnot ok - sum::2\n";
-    let ran = run_in(&archive, &program("tap"), &["run", "sum", "--format", "tap"]);
+    let ran = run_in(
+        &archive,
+        &program("tap"),
+        &["run", "sum", "--format", "tap"],
+    );
     assert_eq!(ran.exits(1).stdout, tap_report);
     let json = archive.run(&["run", "sum", "--format", "json"]).stdout;
     archive.write("saved.json", json);
-    let ran = run_in(&archive, &program("tap"), &["merge", "saved.json", "--format", "tap"]);
+    let ran = run_in(
+        &archive,
+        &program("tap"),
+        &["merge", "saved.json", "--format", "tap"],
+    );
     assert_eq!(ran.exits(1).stdout, tap_report);
     run_in(&archive, &program("tap"), &["run", "--help"]).says("markdown, tap]");
     run_in(&archive, &program("with_taken_name"), &["list"])

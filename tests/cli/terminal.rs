@@ -48,11 +48,18 @@ impl Terminal {
                 shared_output.lock().unwrap().extend(&buffer[..length]);
             }
         });
-        Self { child, keyboard, output, reader }
+        Self {
+            child,
+            keyboard,
+            output,
+            reader,
+        }
     }
 
     fn wait_for(&self, text: &str) {
-        wait_until(text, || String::from_utf8_lossy(&self.output.lock().unwrap()).contains(text));
+        wait_until(text, || {
+            String::from_utf8_lossy(&self.output.lock().unwrap()).contains(text)
+        });
     }
 
     fn type_in(&mut self, text: &str) {
@@ -75,7 +82,15 @@ fn open_pseudo_terminal() -> (File, OwnedFd) {
     let mut user_end = 0;
     let mut program_end = 0;
     // SAFETY: the first two pointers are valid for writing, and the others may be null.
-    let result = unsafe { libc::openpty(&mut user_end, &mut program_end, null_mut(), null_mut(), null_mut()) };
+    let result = unsafe {
+        libc::openpty(
+            &mut user_end,
+            &mut program_end,
+            null_mut(),
+            null_mut(),
+            null_mut(),
+        )
+    };
     assert_eq!(result, 0);
     // SAFETY: `openpty` has just opened both descriptors, and nothing else owns them.
     let ends = unsafe { [user_end, program_end].map(|end| OwnedFd::from_raw_fd(end)) };
@@ -96,18 +111,33 @@ fn visible_text(output: &str) -> String {
 #[test]
 fn progress_shows_on_a_terminal_and_leaves_no_trace() {
     let folder = Folder::archive();
-    folder.problem("sum", SUM).case("sum/1", "1 2\n", "3\n").case("sum/2", "2 2\n", "4\n");
+    folder
+        .problem("sum", SUM)
+        .case("sum/1", "1 2\n", "3\n")
+        .case("sum/2", "2 2\n", "4\n");
 
     let output = Terminal::start(folder.command(&["run"]), "xterm").finish(0);
     assert!(output.contains("Building ["), "{output:?}");
-    assert!(output.contains("Judging [") && output.contains("] 0/2"), "{output:?}");
+    assert!(
+        output.contains("Judging [") && output.contains("] 0/2"),
+        "{output:?}"
+    );
     let visible = visible_text(&output);
     assert!(visible.starts_with("sum\n  AC   1 "), "{visible:?}");
-    assert!(visible.ends_with("\nPassed: 2 AC in 1 problem\n"), "{visible:?}");
-    assert!(!visible.contains("Judging") && !visible.contains('\x1b'), "{visible:?}");
+    assert!(
+        visible.ends_with("\nPassed: 2 AC in 1 problem\n"),
+        "{visible:?}"
+    );
+    assert!(
+        !visible.contains("Judging") && !visible.contains('\x1b'),
+        "{visible:?}"
+    );
 
     let output = Terminal::start(folder.command(&["run"]), "dumb").finish(0);
-    assert!(!output.contains("Judging") && !output.contains('\x1b'), "{output:?}");
+    assert!(
+        !output.contains("Judging") && !output.contains('\x1b'),
+        "{output:?}"
+    );
     folder.run(&["run"]).exits(0).lacks("Judging");
 }
 

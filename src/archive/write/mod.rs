@@ -14,7 +14,7 @@ pub(crate) use self::new_file::problem_toml;
 use super::schema::{ProblemFile, inline_case_name};
 use super::toml_file::TomlFile;
 use crate::model::units::Time;
-use crate::model::{Checksum, Generated, Draft};
+use crate::model::{Checksum, Draft, Generated};
 use crate::support::files::{take_turn, write_atomically};
 
 /// The mark that some editors put at the start of a UTF-8 file. An edited file keeps its mark.

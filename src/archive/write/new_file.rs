@@ -11,7 +11,7 @@ use crate::archive::schema::{
     ProblemFile, SolutionTable, omit_if_default, omit_if_empty,
 };
 use crate::model::units::Amount;
-use crate::model::{Grader, Helper, Draft, Solution};
+use crate::model::{Draft, Grader, Helper, Solution};
 
 /// Returns the text of the `problem.toml` for `problem`, whose paths must be relative to its case
 /// directory. Keys that have their default value are left out.

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use super::new_file::with_empty_span;
 use crate::archive::schema::{CaseTable, GroupTable, ProblemFile, omit_if_default, omit_if_empty};
 use crate::model::units::Amount;
-use crate::model::{Group, OnReject, Draft, Settings, is_default};
+use crate::model::{Draft, Group, OnReject, Settings, is_default};
 use crate::support::text::is_within;
 
 /// What the problem, or a group that has a table, passes on to the groups and cases inside it.

@@ -10,13 +10,13 @@ use anyhow::{Context, anyhow};
 use super::{
     Compiler, Importing, LanguageDefinition, PrecompileRequest, PrecompiledHeader, c, words,
 };
-use crate::support::rust_source::{self, ScannedSource};
 use crate::build::fingerprint::{Fingerprint, read_dep_info, search_path_fingerprints};
 use crate::build::folders::{cannot_write_in, read_lossy};
 use crate::build::includes::Includes;
 use crate::build::lookups::with_lookups;
 use crate::model::BuildError;
 use crate::support::Digest;
+use crate::support::rust_source::{self, ScannedSource};
 
 pub(super) static CPP: LanguageDefinition = LanguageDefinition {
     name: "cpp",

@@ -22,8 +22,8 @@ use super::warnings::CaseWarnings;
 use crate::archive::Archive;
 use crate::engine::Plan;
 use crate::model::{
-    CaseReport, GroupTree, Heading, LoadedProblem, Mark, Protection, RunResults, Shard, SolutionTiming,
-    Status, Verdict,
+    CaseReport, GroupTree, Heading, LoadedProblem, Mark, Protection, RunResults, Shard,
+    SolutionTiming, Status, Verdict,
 };
 use crate::support::Diagnostic;
 
@@ -188,7 +188,10 @@ impl Report {
     pub(crate) fn of_list(plan: &Plan, archive: &Archive) -> Self {
         let mut errors = plan.errors.clone();
         let mut listed = Vec::new();
-        for LoadedProblem { shared: problem, .. } in &plan.problems {
+        for LoadedProblem {
+            shared: problem, ..
+        } in &plan.problems
+        {
             errors.extend(problem.errors());
             listed.push(ListedProblem {
                 problem: problem.id.clone(),
@@ -198,7 +201,8 @@ impl Report {
                 cases: problem.cases.len(),
                 case_names: problem.cases.iter().map(|case| case.name.clone()).collect(),
                 is_skipped: problem.settings.skips(),
-                has_solution: problem.module.is_some() || !problem.outside_programs.solutions.is_empty(),
+                has_solution: problem.module.is_some()
+                    || !problem.outside_programs.solutions.is_empty(),
             });
         }
         let status = if errors.is_empty() {
@@ -207,7 +211,10 @@ impl Report {
             Status::Unusable
         };
         Self {
-            errors: errors.into_iter().map(|error| text::diagnostic_for_report(&error.relative_to(&archive.root))).collect(),
+            errors: errors
+                .into_iter()
+                .map(|error| text::diagnostic_for_report(&error.relative_to(&archive.root)))
+                .collect(),
             ..Self::with_details(status, Details::List(listed))
         }
     }

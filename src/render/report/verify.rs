@@ -127,7 +127,10 @@ impl AuditReport {
                     expectations.push(SolutionExpectation { text, is_met });
                 }
                 let helpers = describe_helpers(&ready.problem.programs);
-                Coverage::Audited { helpers, expectations }
+                Coverage::Audited {
+                    helpers,
+                    expectations,
+                }
             }
             None if problem.is_skipped() => Coverage::Skipped,
             None => Coverage::Blocked,
@@ -137,7 +140,7 @@ impl AuditReport {
         Self {
             problem: problem.id.clone(),
             coverage,
-solution_count: audited.prepared.solution_count(),
+            solution_count: audited.prepared.solution_count(),
             time_limit: range.map(|range| TimeLimitReport::new(&problem.id, range)),
             time_limit_text: range
                 .and_then(|range| describe_time_limit(&problem.id, range, &wording.invocation)),

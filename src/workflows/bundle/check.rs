@@ -10,9 +10,12 @@ use super::crates::CratePolicy;
 use super::{Bundle, BundleRequest, NamedFiles, SolutionKind};
 use crate::archive::{Archive, modules};
 use crate::build;
-use crate::engine::{PreparedProblem, ReadyProblem, OneSolution, Engine, Prepared, RunOptions};
+use crate::engine::{Engine, OneSolution, Prepared, PreparedProblem, ReadyProblem, RunOptions};
 use crate::execute::{Executor, Program};
-use crate::model::{BuiltProblem, LoadedProblem, Code, Edition, Form, MAIN, Problem, Reason, Report, Settings, Stage, Status};
+use crate::model::{
+    BuiltProblem, Code, Edition, Form, LoadedProblem, MAIN, Problem, Reason, Report, Settings,
+    Stage, Status,
+};
 use crate::support::paths;
 use crate::support::rust_source::{self, ScannedSource};
 
@@ -188,7 +191,8 @@ fn judge_bundle(
 ) -> Report {
     let problem = &built.problem;
     let errors = problem
-        .errors().into_iter()
+        .errors()
+        .into_iter()
         .map(|error| error.within(&engine.archive.root))
         .collect();
     let executable = build::plugin_in(folder);
@@ -200,7 +204,10 @@ fn judge_bundle(
         case.settings.env = None;
     }
     built.solution.code = Code::Executable(executable);
-    let ready = ReadyProblem { problem: built.problem, solutions: vec![built.solution] };
+    let ready = ReadyProblem {
+        problem: built.problem,
+        solutions: vec![built.solution],
+    };
     let prepared = Prepared {
         problems: vec![PreparedProblem::Ready(ready)],
         errors,
@@ -252,7 +259,11 @@ fn candidates_for(
 }
 
 /// Returns how the `solution` of `problem` is written. `source` is the problem's root file.
-fn solution_kind(problem: &BuiltProblem, solution: &str, source: &ScannedSource<'_>) -> SolutionKind {
+fn solution_kind(
+    problem: &BuiltProblem,
+    solution: &str,
+    source: &ScannedSource<'_>,
+) -> SolutionKind {
     let main_is_program = problem.programs.form_of(MAIN) == Some(Form::Program);
     // In a problem with parts, the `main` of a program is not registered as a solution.
     let is_part_of_program = problem.part.is_some() && source.is_program();

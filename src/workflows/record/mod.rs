@@ -9,12 +9,12 @@ use anyhow::Result;
 use self::answers::AnswerFiles;
 use crate::archive::bytes::{Answer, CaseBytes};
 use crate::archive::{store, write};
-use crate::engine::{BlockedProblem, PreparedProblem, ReadyProblem, Engine, Plan, Which};
+use crate::engine::{BlockedProblem, Engine, Plan, PreparedProblem, ReadyProblem, Which};
 use crate::execute::{Executor, Program};
 use crate::judge::Judge;
-use crate::model::{PartScope, 
-    BuildError, Case, CaseData, Checksum, Compare, Content, Event, Expectation, Generated, Outcome,
-    BuiltProblem, Reason, Recorded, SavedAnswer, Solution, Stage, Status, Verdict,
+use crate::model::{
+    BuildError, BuiltProblem, Case, CaseData, Checksum, Compare, Content, Event, Expectation,
+    Generated, Outcome, PartScope, Reason, Recorded, SavedAnswer, Solution, Stage, Status, Verdict,
 };
 use crate::support::{Blob, Diagnostic};
 
@@ -96,7 +96,11 @@ pub(crate) fn record(
 ) -> Result<RecordReport> {
     // A user who names a part wants that part's answers for every case, even for a case that so far
     // has an answer only for another part.
-    let scope = if solution_name.is_some() { PartScope::All } else { PartScope::Answered };
+    let scope = if solution_name.is_some() {
+        PartScope::All
+    } else {
+        PartScope::Answered
+    };
     let mut plan = plan.split_into_parts(solution_name.as_slice(), scope);
     for problem in &mut plan.problems {
         problem.cases.retain(|case| needs_recording(case, replace));
@@ -111,8 +115,14 @@ pub(crate) fn record(
     for problem in prepared.problems {
         match problem {
             PreparedProblem::Ready(ready) => record_problem(engine, &ready, &mut report)?,
-            PreparedProblem::Blocked(BlockedProblem { problem, error: Some(error @ BuildError::Compile(_)), .. }) => {
-                report.refusals.push((problem.id, RecordFailure::Unbuilt(error)));
+            PreparedProblem::Blocked(BlockedProblem {
+                problem,
+                error: Some(error @ BuildError::Compile(_)),
+                ..
+            }) => {
+                report
+                    .refusals
+                    .push((problem.id, RecordFailure::Unbuilt(error)));
             }
             // Any other error is among the report's errors already.
             PreparedProblem::Blocked(_) => {}
@@ -318,7 +328,8 @@ impl Recorder<'_> {
     ) -> Result<CaseUpdate, RecordFailure> {
         let engine = self.engine;
         let problem = self.problem;
-        let (input, answer) = engine.generate_input_and_answer(executor, problem, generated, &case.settings)?;
+        let (input, answer) =
+            engine.generate_input_and_answer(executor, problem, generated, &case.settings)?;
         let answer = answer?;
 
         if let Some(author) = problem.author_of(generated)

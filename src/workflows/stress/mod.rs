@@ -21,9 +21,9 @@ pub(crate) use self::slowest::SlowestInput;
 use self::trial::StressTest;
 pub(crate) use self::trial::{Counterexample, JudgeFault, JudgeFaultKind};
 use crate::engine::Engine;
-use crate::model::{LoadedProblem, 
-    BuildError, Event, Expectation, Helper, MAIN, Malfunction, BuiltProblem, Programs, Reason, Solution,
-    Status, Verdict,
+use crate::model::{
+    BuildError, BuiltProblem, Event, Expectation, Helper, LoadedProblem, MAIN, Malfunction,
+    Programs, Reason, Solution, Status, Verdict,
 };
 use crate::support::files::replace_from;
 
@@ -173,7 +173,8 @@ pub(crate) fn stress(
 
 /// Returns the solution whose outputs serve as the answers when `solution` is tested.
 /// `None` means that the test runs without answers.
-fn choose_reference(engine: &Engine<'_>,
+fn choose_reference(
+    engine: &Engine<'_>,
     problem: &BuiltProblem,
     solution: &Solution,
     options: &StressOptions<'_>,
@@ -279,7 +280,8 @@ fn run_test(
         engine.explain(
             &*engine.executor(),
             test.problem,
-            solution, &test.solution,
+            solution,
+            &test.solution,
             &mut find.outcome,
         );
     }

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::trial::{Counterexample, StressTest};
 use crate::archive::bytes::{Answer, CaseBytes};
 use crate::archive::store;
-use crate::model::{Case, CaseData, Outcome, BuiltProblem, Reason, SavedAnswer, Verdict};
+use crate::model::{BuiltProblem, Case, CaseData, Outcome, Reason, SavedAnswer, Verdict};
 use crate::support::files::create_new;
 use crate::support::text::is_within;
 use crate::support::{Blob, Digest};

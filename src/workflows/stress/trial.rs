@@ -7,7 +7,7 @@ use crate::engine::Engine;
 use crate::execute::{Executor, Program};
 use crate::judge::{self, BuiltHelper, Draw, Drawn};
 use crate::model::{
-    Failure, Malfunction, Outcome, Panic, BuiltProblem, Reason, Settings, Solution, Stage, Verdict,
+    BuiltProblem, Failure, Malfunction, Outcome, Panic, Reason, Settings, Solution, Stage, Verdict,
 };
 use crate::support::Blob;
 

@@ -4,12 +4,12 @@ use std::collections::{HashMap, HashSet};
 
 use super::{Finding, Flaw};
 use crate::archive::bytes::{Answer, CaseBytes};
-use crate::engine::{ReadyProblem, Engine, Prepared};
+use crate::engine::{Engine, Prepared, ReadyProblem};
 use crate::execute::Executor;
 use crate::judge::Judge;
 use crate::model::{
-    Case, CaseData, CaseId, Compare, Group, Objective, Outcome, BuiltProblem, Reason, Report, Scale,
-    Score, Settings, Stage, Verdict,
+    BuiltProblem, Case, CaseData, CaseId, Compare, Group, Objective, Outcome, Reason, Report,
+    Scale, Score, Settings, Stage, Verdict,
 };
 use crate::support::{Blob, Digest};
 
@@ -176,7 +176,9 @@ fn audit_case(
     let case = to_audit.case;
     let bytes = match &case.data {
         // The case is not taken from the cache, which would hide a generator that has changed.
-        CaseData::Generated(generated) => engine.regenerate_case(executor, problem, case, generated)?,
+        CaseData::Generated(generated) => {
+            engine.regenerate_case(executor, problem, case, generated)?
+        }
         _ => engine.case_bytes(executor, problem, case)?,
     };
     let input_digest = bytes.input.digest()?;
@@ -253,7 +255,8 @@ fn audit_checker(
     if let Answer::Lost(why_lost) = &bytes.answer
         && let CaseData::Generated(generated) = &case.data
     {
-        let (_input, output) = engine.generate_input_and_answer(executor, problem, generated, &case.settings)?;
+        let (_input, output) =
+            engine.generate_input_and_answer(executor, problem, generated, &case.settings)?;
         if !judge.assess(&output?, bytes)?.is_sound() {
             return Err(why_lost.clone());
         }

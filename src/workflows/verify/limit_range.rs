@@ -5,12 +5,12 @@ use std::time::Duration;
 use super::solutions::{NEAR_LIMIT_SHARE, SolutionRun, is_main_solution};
 use super::time_limit::{groups_that_set_limit, judge_with_time_limit, sets_limit_on_every_case};
 use super::{Flaw, LimitSource};
-use crate::engine::{ReadyProblem, Engine, Task};
+use crate::engine::{Engine, ReadyProblem, Task};
 use crate::execute::Executor;
 use crate::model::units::Factor;
 use crate::model::{
-    CaseId, CaseResult, Expectation, ExpectedScore, Failure, GroupTree, Outcome, BuiltProblem, Reason,
-    Solution, Stage, Verdict,
+    BuiltProblem, CaseId, CaseResult, Expectation, ExpectedScore, Failure, GroupTree, Outcome,
+    Reason, Solution, Stage, Verdict,
 };
 
 /// A case that has to be too slow is run again with at least this many times the time limit.
@@ -180,7 +180,8 @@ fn time_slowest_case(
             continue;
         }
 
-        let task = Task { problem: &ready.problem,
+        let task = Task {
+            problem: &ready.problem,
             solution: set.solution,
             case: &ready.problem.cases[index],
         };

@@ -15,8 +15,10 @@ pub(crate) use self::finding::{Finding, Flaw, Severity};
 pub(crate) use self::limit_range::{TimeBound, TimeLimitRange};
 use self::solutions::SolutionRun;
 pub(crate) use self::time_limit::LimitSource;
-use crate::engine::{Engine, PreparedProblem, BlockedProblem, ReadyProblem, Plan, RunOptions, Which};
-use crate::model::{BuildError, PartScope, Ending, Report, Status};
+use crate::engine::{
+    BlockedProblem, Engine, Plan, PreparedProblem, ReadyProblem, RunOptions, Which,
+};
+use crate::model::{BuildError, Ending, PartScope, Report, Status};
 
 // RENAME: Origin -> LimitSource
 pub(crate) use self::LimitSource as Origin;
@@ -98,11 +100,21 @@ pub(crate) fn verify(engine: &Engine<'_>, plan: Plan, options: &VerifyOptions) -
     let mut remaining_runs = runs.into_iter();
     let mut problems = Vec::new();
     for (index, problem) in prepared.problems.into_iter().enumerate() {
-        let problem_runs: Vec<SolutionRun<'_>> = remaining_runs.by_ref().take(problem.solution_count()).collect();
+        let problem_runs: Vec<SolutionRun<'_>> = remaining_runs
+            .by_ref()
+            .take(problem.solution_count())
+            .collect();
         problems.push(match problem {
             PreparedProblem::Ready(ready) => {
                 let findings = std::mem::take(&mut case_findings[index]);
-                audit_problem(engine, ready, &problem_runs, findings, limit_sources[index], options)
+                audit_problem(
+                    engine,
+                    ready,
+                    &problem_runs,
+                    findings,
+                    limit_sources[index],
+                    options,
+                )
             }
             PreparedProblem::Blocked(blocked) => audit_blocked_problem(blocked),
         });
@@ -127,7 +139,12 @@ fn audit_blocked_problem(blocked: BlockedProblem) -> ProblemAudit {
     if let Some(BuildError::Compile(error)) = &blocked.error {
         findings.push(Finding::new(Flaw::DoesNotCompile(error.clone())));
     }
-    ProblemAudit { prepared: PreparedProblem::Blocked(blocked), as_expected: Vec::new(), times: None, findings }
+    ProblemAudit {
+        prepared: PreparedProblem::Blocked(blocked),
+        as_expected: Vec::new(),
+        times: None,
+        findings,
+    }
 }
 
 /// Audits the solutions and the time limit of one problem, and joins those findings with
@@ -162,7 +179,8 @@ fn audit_problem(
     // The most severe findings come first, and the harmless warnings come last.
     findings.sort_by_key(|finding| (Reverse(finding.flaw.severity()), finding.flaw.is_harmless()));
     ProblemAudit {
-prepared: PreparedProblem::Ready(ready), as_expected,
+        prepared: PreparedProblem::Ready(ready),
+        as_expected,
         times: range,
         findings,
     }

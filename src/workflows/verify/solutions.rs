@@ -3,8 +3,8 @@
 
 use super::{Finding, Flaw, Severity, VerifyOptions};
 use crate::model::{
-    CaseResult, Ending, Expectation, ExpectedScore, GroupTree, Heading, MAIN, BuiltProblem,
-    Reason, Solution, Verdict, is_same_score, unknown,
+    BuiltProblem, CaseResult, Ending, Expectation, ExpectedScore, GroupTree, Heading, MAIN, Reason,
+    Solution, Verdict, is_same_score, unknown,
 };
 use crate::support::Diagnostic;
 

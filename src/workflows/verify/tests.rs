@@ -219,5 +219,8 @@ fn a_time_limit_is_derived_from_the_solutions_and_saved() {
     let range = audit.problems[0].times.as_ref().unwrap();
     assert!(range.origin == LimitSource::Saved);
     assert_eq!(range.limit, expected_limit);
-    assert_eq!(archive.problem().shared.settings.limits().time, expected_limit);
+    assert_eq!(
+        archive.problem().shared.settings.limits().time,
+        expected_limit
+    );
 }

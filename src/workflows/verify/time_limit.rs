@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use super::{ProblemAudit, VerifyOptions};
 use crate::archive::write::set_time_limit;
-use crate::engine::{PreparedProblem, ReadyProblem, Engine, Prepared, Task};
+use crate::engine::{Engine, Prepared, PreparedProblem, ReadyProblem, Task};
 use crate::execute::Executor;
 use crate::model::units::Time;
 use crate::model::{BuiltProblem, CaseId, Expectation, Outcome, Problem, Solution, Stage, Verdict};
@@ -99,8 +99,8 @@ pub(super) fn derive_missing_limits(
             let message = "its `time_limit` is kept; remove that to have another derived";
             warn(Diagnostic::new(message).of(&problem.id));
         }
-        let needs_limit =
-            problem.needs_derived_time_limit() || (options.save_time_limit && !problem.has_time_limit);
+        let needs_limit = problem.needs_derived_time_limit()
+            || (options.save_time_limit && !problem.has_time_limit);
         let ready = match prepared_problem {
             PreparedProblem::Ready(ready) if needs_limit => ready,
             _ => {
@@ -212,7 +212,8 @@ fn tasks_that_set_limit<'a>(ready: &'a ReadyProblem, solutions: &[&'a Solution])
                     .any(|group| timed_groups.contains(group));
             let has_own_limit = case.settings.time_limit != problem.settings.time_limit;
             if sets_limit && !has_own_limit {
-                tasks.push(Task { problem,
+                tasks.push(Task {
+                    problem,
                     solution,
                     case,
                 });

@@ -238,10 +238,7 @@ fn named_paths(request: &Request) -> Vec<PathBuf> {
     if let Some(cases) = &request.overrides.cases {
         paths.push(cases.clone());
     }
-    paths
-        .iter()
-        .map(|path| request.resolve(path))
-        .collect()
+    paths.iter().map(|path| request.resolve(path)).collect()
 }
 
 /// Returns the folders in which any file matters: the real paths of `named_paths`, and the folders

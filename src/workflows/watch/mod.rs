@@ -105,10 +105,14 @@ impl Rounds<'_> {
         // Folders and links may have come or gone, also when nothing was built.
         self.watch.follow(BTreeMap::new())?;
         if !unstarted_ids.is_empty() {
-            observer.observe(Event::Unstarted { problems: &unstarted_ids });
+            observer.observe(Event::Unstarted {
+                problems: &unstarted_ids,
+            });
         }
         if is_announced {
-            observer.observe(Event::RoundFinished { stale: round_cancel.is_set() });
+            observer.observe(Event::RoundFinished {
+                stale: round_cancel.is_set(),
+            });
         }
         Ok(())
     }
@@ -116,7 +120,11 @@ impl Rounds<'_> {
     /// Reads the archive afresh, and selects the problems that the changes touch.
     fn plan_round(&self) -> Result<RoundPlan> {
         let folder = &self.request.folder;
-        ensure!(folder.is_dir(), "cannot enter {}, which is gone", folder.display());
+        ensure!(
+            folder.is_dir(),
+            "cannot enter {}, which is gone",
+            folder.display()
+        );
         let archive = self.request.archive()?;
         let plan = self.request.select(&archive)?;
         let mut round = RoundPlan { archive, plan };
@@ -129,10 +137,16 @@ impl Rounds<'_> {
     fn judge(&mut self, round: RoundPlan, round_cancel: &Cancel) -> Result<()> {
         let RoundPlan { archive, mut plan } = round;
         self.put_failures_first(&mut plan);
-        let setup = Setup { cancel: round_cancel.clone(), ..self.setup.clone() };
+        let setup = Setup {
+            cancel: round_cancel.clone(),
+            ..self.setup.clone()
+        };
         let engine = Engine::new(&archive, setup)?;
         let which = Which::named_or_main(self.request.solutions.clone());
-        let prepared = engine.prepare(plan.split_into_parts(which.names(), PartScope::Answered), &which);
+        let prepared = engine.prepare(
+            plan.split_into_parts(which.names(), PartScope::Answered),
+            &which,
+        );
         self.watch.follow(engine.builder.take_reads())?;
 
         let results = engine.run(&prepared, self.options);
@@ -150,10 +164,14 @@ impl Rounds<'_> {
     /// Replaces the failed cases of the problems in `results` by those that have failed now.
     fn remember_failures(&mut self, results: &RunResults) {
         let was_judged = |id: &str| results.problems.iter().any(|heading| heading.problem == id);
-        self.failed_cases.retain(|failed| !was_judged(&failed.problem));
+        self.failed_cases
+            .retain(|failed| !was_judged(&failed.problem));
         for result in &results.cases {
             if result.outcome.fails() {
-                self.failed_cases.insert(FailedCase { problem: result.id.problem.clone(), case: result.id.case.clone() });
+                self.failed_cases.insert(FailedCase {
+                    problem: result.id.problem.clone(),
+                    case: result.id.case.clone(),
+                });
             }
         }
     }
@@ -163,12 +181,18 @@ impl Rounds<'_> {
         for loaded in &mut plan.problems {
             let problem = &mut loaded.shared;
             problem.cases.sort_by_cached_key(|case| {
-                let has_failed = self.failed_cases.contains(&FailedCase { problem: problem.id.clone(), case: case.name.clone() });
+                let has_failed = self.failed_cases.contains(&FailedCase {
+                    problem: problem.id.clone(),
+                    case: case.name.clone(),
+                });
                 !has_failed
             });
         }
         plan.problems.sort_by_cached_key(|loaded| {
-            let has_failed = self.failed_cases.iter().any(|failed| failed.problem == loaded.shared.id);
+            let has_failed = self
+                .failed_cases
+                .iter()
+                .any(|failed| failed.problem == loaded.shared.id);
             !has_failed
         });
     }
@@ -190,15 +214,21 @@ impl RoundPlan {
         }
 
         let is_touched = |id: &str| inner_paths.iter().any(|path| belongs_to(path, id));
-        self.plan.problems.retain(|loaded| is_touched(&loaded.shared.id) || uses_any(&loaded.shared, changed_paths));
-        self.plan.errors.retain(|error| error.problem.as_deref().is_none_or(is_touched));
+        self.plan.problems.retain(|loaded| {
+            is_touched(&loaded.shared.id) || uses_any(&loaded.shared, changed_paths)
+        });
+        self.plan
+            .errors
+            .retain(|error| error.problem.as_deref().is_none_or(is_touched));
     }
 
     /// Takes out the problems whose module is an untouched template, and returns their ids.
     fn take_unstarted_problems(&mut self) -> Vec<String> {
         self.plan
             .problems
-            .extract_if(.., |loaded| scaffold::is_untouched(&self.archive, &loaded.shared))
+            .extract_if(.., |loaded| {
+                scaffold::is_untouched(&self.archive, &loaded.shared)
+            })
             .map(|loaded| loaded.shared.id)
             .collect()
     }
@@ -207,7 +237,10 @@ impl RoundPlan {
 /// Returns what follows `problems/` or `cases/` in a path. Returns `None` for a path that every
 /// problem may depend on, such as the library, a manifest, or anything outside those two folders.
 fn path_of_one_problem(path: &Path, archive: &Archive) -> Option<String> {
-    let inner_path = path.strip_prefix(archive.problems_dir()).or_else(|_| path.strip_prefix(archive.cases_dir())).ok()?;
+    let inner_path = path
+        .strip_prefix(archive.problems_dir())
+        .or_else(|_| path.strip_prefix(archive.cases_dir()))
+        .ok()?;
     let inner_path = paths::with_forward_slashes(inner_path);
     if inner_path.is_empty() || inner_path.starts_with('_') || inner_path == "Cargo.toml" {
         return None;
@@ -218,7 +251,9 @@ fn path_of_one_problem(path: &Path, archive: &Archive) -> Option<String> {
 /// Whether a path under `problems/` or `cases/` is a problem's module, lies in one of its folders, or
 /// is a folder above them.
 fn belongs_to(inner_path: &str, id: &str) -> bool {
-    text::is_within(inner_path, id) || text::is_within(id, inner_path) || inner_path.strip_suffix(".rs") == Some(id)
+    text::is_within(inner_path, id)
+        || text::is_within(id, inner_path)
+        || inner_path.strip_suffix(".rs") == Some(id)
 }
 
 /// Whether one of the paths lies in a problem's case directory, or belongs to one of its outside
@@ -232,5 +267,7 @@ fn uses_any(problem: &Problem, changed_paths: &BTreeSet<PathBuf>) -> bool {
             }
         }
     }
-    changed_paths.iter().any(|changed| used_paths.iter().any(|used| changed.starts_with(used)))
+    changed_paths
+        .iter()
+        .any(|changed| used_paths.iter().any(|used| changed.starts_with(used)))
 }

@@ -41,7 +41,13 @@ pub(super) fn text(report: &Report, audits: &[AuditReport], verbosity: Verbosity
 fn solutions_text(audit: &AuditReport, solutions: &[SolutionReport]) -> String {
     let id = paint(BOLD, text::escape(&audit.problem));
     match (&audit.coverage, solutions.first()) {
-        (Coverage::Audited { helpers, expectations }, Some(first)) => {
+        (
+            Coverage::Audited {
+                helpers,
+                expectations,
+            },
+            Some(first),
+        ) => {
             let cases = text::count(first.heading.cases, "case");
             let about = paint(DIM, format!("{cases}, {helpers}"));
             let table = solutions_table(solutions, expectations);
