@@ -167,12 +167,12 @@ impl Executor for TextInputFake {
         self.fake.run(job_with_text, take_output)
     }
 
-    fn converse(
+    fn run_dialogue(
         &self,
         solution: Job<'_>,
         interactor: Job<'_>,
         has_accepted: &dyn Fn(&End, &[Note]) -> bool,
     ) -> io::Result<Dialogue> {
-        self.fake.converse(solution, interactor, has_accepted)
+        self.fake.run_dialogue(solution, interactor, has_accepted)
     }
 }

@@ -8,7 +8,7 @@ use super::millis;
 use super::statistics::{self, Summary, Threshold, Trend};
 
 /// What `bench` measured for one solution on one case.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub(crate) struct CaseTiming {
     #[serde(flatten)]
     pub figures: Figures,

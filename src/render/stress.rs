@@ -13,7 +13,8 @@ use crate::judge::excerpt;
 use crate::model::{CaseId, Compare, Detail, Event, Malfunction, Reason};
 use crate::support::{Blob, Diagnostic};
 use crate::workflows::stress::{
-    AnswerFate, Ending, Find, Origin, SavedFind, Shrunk, Slowest, Stressed, Trouble, TroubleKind,
+    AnswerFate, Ending, Find, SavedFind, SeedAndSize, Shrunk, SlowestInput, Stressed, Trouble,
+    TroubleKind,
 };
 
 /// A rate is computed over at least this time, so that it never divides by zero.
@@ -207,7 +208,7 @@ fn print_nothing_found(test: &Stressed, reporter: &Reporter) {
 /// `input_file`, which holds that input.
 fn describe_slowest(
     test: &Stressed,
-    slowest: &Slowest,
+    slowest: &SlowestInput,
     input_file: &Path,
     invocation: &Invocation,
 ) -> io::Result<String> {
@@ -337,12 +338,12 @@ fn describe_saved(
 fn explain_judge_error(
     test: &Stressed,
     trouble: &Trouble,
-    origin: Option<Origin>,
+    origin: Option<SeedAndSize>,
     invocation: &Invocation,
 ) -> io::Result<String> {
     let Trouble(kind, input) = trouble;
     let origin_remark = match origin {
-        Some(Origin { seed, size }) => format!(" (generator seed {seed}, size {size})"),
+        Some(SeedAndSize { seed, size }) => format!(" (generator seed {seed}, size {size})"),
         None => String::new(),
     };
     let mut explanation = format!(

@@ -1,7 +1,7 @@
 //! Bytes in an open file, which the runner can read or give to a child.
 
 use std::fs::File;
-use std::io::{self, BufReader, BufWriter, Read, Write};
+use std::io::{self, BufReader, Read};
 use std::path::Path;
 use std::sync::Arc;
 

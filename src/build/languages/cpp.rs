@@ -11,7 +11,7 @@ use super::{
     Compiler, Importing, LanguageDefinition, PrecompileRequest, PrecompiledHeader, c, words,
 };
 use crate::build::fingerprint::{Fingerprint, read_dep_info, search_path_fingerprints};
-use crate::build::folders::{cannot_write_in, read_lossy};
+use crate::build::folders::cannot_write_in;
 use crate::build::includes::Includes;
 use crate::build::lookups::with_lookups;
 use crate::model::BuildError;

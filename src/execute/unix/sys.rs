@@ -20,9 +20,6 @@ use crate::plugin::protocol::Status;
 // RENAME: untie_children -> detach_future_children
 pub(crate) use self::detach_future_children as untie_children;
 
-// RENAME: with_stack -> command_with_stack
-pub(crate) use self::command_with_stack as with_stack;
-
 // RENAME: end_like -> exit_like
 pub(crate) use self::exit_like as end_like;
 

@@ -25,12 +25,9 @@ use super::Digest;
 // RENAME: bequeath -> keep_open_across_exec
 // RENAME: executable -> find_executable
 // RENAME: is_nearly_full -> is_disk_nearly_full
-// RENAME: processor -> processor_name
-// RENAME: shell -> user_shell
 pub(crate) use self::{
     ALLOWS_ANY_FILE_NAME as TAKES_ANY_NAME, MAKE_SYMLINK as LINK, find_executable as executable,
     is_disk_nearly_full as is_nearly_full, keep_open_across_exec as bequeath,
-    processor_name as processor, user_shell as shell,
 };
 
 // RENAME: check -> check_success

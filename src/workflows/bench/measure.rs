@@ -7,9 +7,9 @@ use super::baseline::stored_solution_name;
 use super::results::{Section, TimedCase};
 use super::series::{BaselineMatch, Series, input_digest};
 use super::{Baseline, BaselineComparison, BenchResults, Machine, rounds};
-use crate::engine::{Engine, Prepared};
+use crate::engine::{Engine, Plan, Prepared, PreparedProblem, Which};
 use crate::model::statistics::Threshold;
-use crate::model::{CaseResult, Heading};
+use crate::model::{CaseResult, CaseTiming, Heading, PartScope};
 use crate::support::Diagnostic;
 
 /// The options of `bench` that say how to measure.
@@ -26,16 +26,24 @@ pub(crate) struct BenchOptions<'a> {
     pub saving: bool,
 }
 
-/// Times every prepared solution on every case. After an interruption, the results hold the times
-/// that were measured until then.
+/// Builds the problems of `plan`, and times the solutions that `which` selects on every case. After
+/// an interruption, the results hold the times that were measured until then.
 pub(crate) fn measure(
     engine: &Engine<'_>,
-    prepared: &Prepared,
+    plan: Plan,
+    which: &Which,
     options: &BenchOptions<'_>,
 ) -> BenchResults {
+    let plan = plan.split_into_parts(which.names(), PartScope::Answered);
+    let prepared = &engine.prepare(plan, which);
     let executor = &*engine.executor();
     let machine = Machine::current();
-    let mut all_series: Vec<Series<'_>> = prepared.tasks().map(Series::new).collect();
+    let mut all_series = Vec::new();
+    for ready in prepared.ready_problems() {
+        for solution in &ready.solutions {
+            all_series.extend(ready.tasks_of(solution).map(Series::new));
+        }
+    }
 
     if options.saving || options.baseline.is_some() {
         for series in &mut all_series {
@@ -95,7 +103,7 @@ fn match_with_baseline<'b>(
     for series in all_series {
         let task = series.task;
         let solution = stored_solution_name(archive_root, &task.solution.name);
-        let Some(entry) = baseline.entry(&task.built.problem.id, &solution, &task.case.name) else {
+        let Some(entry) = baseline.entry(&task.problem.id, &solution, &task.case.name) else {
             series.baseline = BaselineMatch::NotInBaseline;
             continue;
         };
@@ -157,16 +165,12 @@ fn group_into_sections(
 ) -> Vec<Section> {
     let mut remaining_cases = timed_cases.into_iter();
     let mut sections = Vec::new();
-    for built in &prepared.problems {
-        let problem = &built.problem;
+    for problem in &prepared.problems {
         let mut problem_sections: Vec<Section> = Vec::new();
-        for solution in &built.chosen {
-            let case_count = problem.cases.len();
-            let cases: Vec<TimedCase> = remaining_cases.by_ref().take(case_count).collect();
-
-            let mut heading = Heading::new(problem, &solution.name);
+        for (solution_name, cases) in cases_by_solution(problem, &mut remaining_cases) {
+            let mut heading = Heading::new(problem.problem(), solution_name, cases.len());
             let results: Vec<&CaseResult> = cases.iter().map(|case| &case.result).collect();
-            if let Some(error) = engine.settle(problem, &mut heading, &results) {
+            if let Err(error) = engine.score(problem, &mut heading, &results) {
                 errors.push(error);
             }
             let section = Section::new(heading, cases, problem_sections.first());
@@ -175,4 +179,30 @@ fn group_into_sections(
         sections.extend(problem_sections);
     }
     sections
+}
+
+/// Returns the name of each solution of a problem, with its cases. The cases of a problem that has
+/// run are taken from the front of `timed_cases`. Those of a blocked problem have no times.
+fn cases_by_solution<'a>(
+    problem: &'a PreparedProblem,
+    timed_cases: &mut impl Iterator<Item = TimedCase>,
+) -> Vec<(&'a str, Vec<TimedCase>)> {
+    let mut solutions = Vec::new();
+    match problem {
+        PreparedProblem::Ready(ready) => {
+            for solution in &ready.solutions {
+                let cases = timed_cases.by_ref().take(ready.problem.cases.len());
+                solutions.push((solution.name.as_str(), cases.collect()));
+            }
+        }
+        PreparedProblem::Blocked(blocked) => {
+            let cases = blocked.results().into_iter().map(|result| TimedCase {
+                result,
+                timing: CaseTiming::default(),
+                input_digest: None,
+            });
+            solutions.push((blocked.solution_name.as_str(), cases.collect()));
+        }
+    }
+    solutions
 }

@@ -2,9 +2,8 @@
 
 use serde::Serialize;
 
-use super::growth::{Growth, GrowthResults};
+use super::growth::Growth;
 use super::{BaselineName, Machine};
-use crate::engine::Engine;
 use crate::model::statistics::{Threshold, Trend};
 use crate::model::{CaseResult, CaseTiming, Figures, Heading, Protection, SolutionTiming, Status};
 use crate::support::{Diagnostic, Digest};
@@ -37,36 +36,6 @@ pub(crate) struct BaselineComparison {
 }
 
 impl BenchResults {
-    /// Returns the results of `bench --growth`, which has no sections and no baseline.
-    pub(crate) fn from_growth(growth: GrowthResults, engine: &Engine<'_>) -> Self {
-        Self {
-            machine: Machine::current(),
-            baseline: None,
-            warmup: 0,
-            interrupted: engine.cancel.is_set(),
-            sandbox: engine.builder.sandbox.protections(),
-            sections: Vec::new(),
-            growth: growth.solutions,
-            errors: growth.errors,
-            warnings: growth.warnings,
-        }
-    }
-
-    // RENAME: of_growth(solutions, [errors, warnings], engine) -> from_growth(results, engine)
-    pub(crate) fn of_growth(
-        solutions: Vec<Growth>,
-        diagnostics: [Vec<Diagnostic>; 2],
-        engine: &Engine<'_>,
-    ) -> Self {
-        let [errors, warnings] = diagnostics;
-        let growth = GrowthResults {
-            solutions,
-            errors,
-            warnings,
-        };
-        Self::from_growth(growth, engine)
-    }
-
     /// Returns the cases of all sections, in order.
     pub(crate) fn cases(&self) -> impl Iterator<Item = &TimedCase> {
         self.sections.iter().flat_map(|section| &section.cases)

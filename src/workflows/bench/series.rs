@@ -126,8 +126,7 @@ impl<'a> Series<'a> {
             _ => Reason::INTERRUPTED.into(),
         };
         outcome.usage = summary.map(|summary| combined_usage(&self.usages, summary.median));
-        let keep_stderr = false;
-        let result = self.task.result(outcome, keep_stderr);
+        let result = self.task.result(outcome);
 
         let mut figures = match summary {
             Some(summary) => case_figures(summary, result.limits.time, self.baseline, threshold),
@@ -183,7 +182,7 @@ pub(super) fn input_digest(
     task: Task<'_>,
 ) -> Option<Digest> {
     let case = task.case;
-    let input = engine.open(executor, &task.built.problem, case).ok()?.input;
+    let input = engine.case_bytes(executor, task.problem, case).ok()?.input;
     if case.is_skipped() {
         return None;
     }

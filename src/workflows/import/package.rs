@@ -5,7 +5,7 @@ use std::fmt::Display;
 use std::time::Duration;
 
 use crate::model::units::Time;
-use crate::model::{Content, FileName, Group, Problem, Scoring};
+use crate::model::{Content, Draft, FileName, Group, Scoring};
 
 /// A message lists at most this many names.
 const MAX_LISTED_NAMES: usize = 16;
@@ -25,7 +25,7 @@ pub struct Package {
     pub format: &'static str,
     /// What becomes `problem.toml` and the files of the cases. The paths of its programs are
     /// relative to the case directory. Each group must come after the groups that contain it.
-    pub problem: Problem,
+    pub problem: Draft,
     /// The files of the programs, by their paths in the case directory.
     pub files: BTreeMap<String, Content>,
     /// What was chosen, changed or left out, with no harm to the verdicts.
@@ -66,7 +66,7 @@ impl Package {
     /// `problem.toml` gives all the reasons under `unsupported`.
     pub fn cannot_judge(&mut self, reason: impl Into<String>) {
         let reason = reason.into();
-        let (reasons, _place) = self.problem.unsupported.get_or_insert_default();
+        let reasons = self.problem.unsupported.get_or_insert_default();
         if reasons.contains(&reason) {
             return;
         }

@@ -4,6 +4,7 @@
 mod hot;
 mod places;
 
+use std::convert::Infallible;
 use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -13,14 +14,15 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 
 pub(crate) use self::hot::Spot;
-use crate::archive::bytes;
+use crate::archive::{Archive, bytes};
 use crate::build::command_in;
-use crate::engine::{Engine, TOOL_LIMITS, Task};
+use crate::engine::{Engine, OneSolution, TOOL_LIMITS, Task};
 use crate::execute::{End, Executor, Job, Program, Rules, sys};
 use crate::judge::KeepOutput;
 use crate::model::units::{Memory, Size, Time};
 use crate::model::{
-    Case, CaseData, CaseResult, Frame, Outcome, Problem, Reason, Settings, Stage, Verdict,
+    Case, CaseData, CaseResult, Frame, LoadedProblem, MAIN, Outcome, Problem, Reason, Settings,
+    Stage, Status, Verdict,
 };
 use crate::plugin::protocol;
 use crate::support::text;
@@ -59,38 +61,55 @@ impl Profile {
             period: Duration::ZERO,
         }
     }
+
+    /// Returns how the command ends. If the solution ran there is a profile, whatever the verdict.
+    pub(crate) fn status(&self) -> Status {
+        match self.result.outcome.verdict {
+            Verdict::JE => Status::JudgeError,
+            Verdict::SKIP => Status::Unusable,
+            _ => Status::Passed,
+        }
+    }
+}
+
+/// Returns where a solution's flame graph goes unless the user names a file.
+pub(crate) fn default_flame_graph_path(archive: &Archive, id: &str, solution: &str) -> PathBuf {
+    let folder = archive.cache.join("profiles");
+    if solution == MAIN {
+        return folder.join(format!("{id}.svg"));
+    }
+    let safe_name = solution.replace(|letter: char| !letter.is_alphanumeric(), "_");
+    folder.join(format!("{id}-{safe_name}.svg"))
 }
 
 /// Profiles a solution on the largest case of `problem`. The solution runs twice: once as usual,
 /// for its verdict and its time, and once under `perf`.
 pub(crate) fn profile(
     engine: &Engine<'_>,
-    problem: Problem,
+    problem: LoadedProblem,
     solution_name: &str,
 ) -> Result<Profile> {
     let perf = find_perf(&engine.archive.root)?;
-    let built = engine.prepare_one(problem, solution_name)?;
-    engine.ensure_judgeable(&built)?;
+    let OneSolution { problem, solution } = &engine.prepare_solution(problem, solution_name)?;
+    engine.ensure_judgeable(problem)?;
     let executor = &*engine.executor();
-    let solution = &built.chosen[0];
-    let case = largest_case(&built.problem, &solution.name)?;
-    let program = engine.program(executor, &built, solution)?;
+    let case = largest_case(problem, &solution.name)?;
+    let program = engine.program(executor, problem, solution)?;
 
     // Find out now, before anything is run, whether the samples could be given names.
-    let owner = engine.owner(solution);
-    owner.addr2line()?;
+    let files = engine.files_of(solution);
+    files.addr2line()?;
     let executable = program.native().context(
         "`profile` takes Rust, C and C++; for Python try `py-spy`, and for Java `async-profiler`",
     )?;
 
     let _stage = engine.stage(Stage::Time, None);
     let task = Task {
-        built: &built,
+        problem,
         solution,
         case: &case,
     };
-    let keep_stderr = false;
-    let result = task.result(engine.outcome(executor, task), keep_stderr);
+    let result = task.result(engine.outcome(executor, task));
     let cpu_time = match result.outcome.usage.and_then(|usage| usage.cpu) {
         Some(cpu_time) if !engine.cancel.is_set() => cpu_time,
         _ => return Ok(Profile::without_samples(result)),
@@ -107,7 +126,7 @@ pub(crate) fn profile(
     sampler.ensure_recorded(sampled_run)?;
 
     let samples = sampler.read_samples(executor)?;
-    let stacks = places::stacks(&samples, executable, owner, executor)?;
+    let stacks = places::stacks(&samples, executable, files, executor)?;
     let cut_at = if result.outcome.verdict == Verdict::TLE {
         Some(Duration::from_secs(sampler.cpu_limit_seconds))
     } else {
@@ -207,11 +226,11 @@ impl Sampler {
         task: Task<'_>,
         program: &Program,
     ) -> Result<Outcome, Reason> {
-        let problem = &task.built.problem;
+        let problem = task.problem;
         let program_under_perf = self.wrap_in_perf(program, task.case.settings.limits().memory);
         let settings = settings_for_sampling(&task.case.settings, program);
 
-        let case_bytes = engine.open(executor, problem, task.case)?;
+        let case_bytes = engine.case_bytes(executor, problem, task.case)?;
         let judge = engine.judge(executor, problem, &settings)?;
         let (outcome, _) = judge.run_case(&program_under_perf, &case_bytes, KeepOutput::No)?;
         Ok(outcome)
@@ -332,7 +351,9 @@ fn settings_for_sampling(case_settings: &Settings, solution: &Program) -> Settin
 
 /// Runs a solution in the sandbox, and ends this process in the way that the solution ended.
 /// `arguments` are those after [`ENTER_SANDBOX`]. The function returns only on failure.
-pub(crate) fn enter_sandbox(mut arguments: impl Iterator<Item = OsString>) -> io::Result<()> {
+pub(crate) fn enter_sandbox(
+    mut arguments: impl Iterator<Item = OsString>,
+) -> io::Result<Infallible> {
     let rules = Rules::from_arguments(&mut arguments).ok_or(io::ErrorKind::InvalidInput)?;
     let executable = arguments.next().ok_or(io::ErrorKind::InvalidInput)?;
 

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use crate::engine::Owner;
+use crate::engine::SolutionFiles;
 use crate::execute::Executor;
 use crate::model::Frame;
 use crate::support::{Image, paths};
@@ -25,12 +25,12 @@ enum RawFrame {
 /// Returns the distinct call stacks in `samples`, each with the number of its samples. A stack has
 /// its outermost frame first.
 ///
-/// `samples` is the output of `perf script` for a run of `executable`. `owner` decides which source
+/// `samples` is the output of `perf script` for a run of `executable`. `files` decides which source
 /// files are the user's own, and `executor` runs the tool that looks up the addresses.
 pub(super) fn stacks(
     samples: &str,
     executable: &Path,
-    owner: Owner<'_>,
+    files: SolutionFiles<'_>,
     executor: &dyn Executor,
 ) -> Result<Vec<(Vec<Frame>, usize)>> {
     let raw_stacks = count_raw_stacks(samples, executable)?;
@@ -41,8 +41,8 @@ pub(super) fn stacks(
             addresses.insert(*address);
         }
     }
-    let mut frames_by_address = owner.frames_at(executor, executable, addresses)?;
-    clear_places_past_end_of_file(&mut frames_by_address, &owner.archive.root);
+    let mut frames_by_address = files.frames_at(executor, executable, addresses)?;
+    clear_places_past_end_of_file(&mut frames_by_address, &files.archive.root);
 
     // Different addresses can lie on the same line, so several raw stacks can become one stack.
     let mut counts: BTreeMap<Vec<Frame>, usize> = BTreeMap::new();

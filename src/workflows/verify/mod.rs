@@ -159,7 +159,7 @@ fn audit_problem(
 ) -> ProblemAudit {
     let mut findings = case_findings;
     let mut as_expected = Vec::new();
-    for (solution, &run) in built.solutions.iter().zip(runs) {
+    for (solution, &run) in ready.solutions.iter().zip(runs) {
         let solution_audit = solutions::audit_solution(&ready.problem, solution, run, options);
         as_expected.push(solution_audit.is_as_expected());
         findings.extend(solution_audit.findings);

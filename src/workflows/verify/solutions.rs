@@ -4,7 +4,7 @@
 use super::{Finding, Flaw, Severity, VerifyOptions};
 use crate::model::{
     BuiltProblem, CaseResult, Ending, Expectation, ExpectedScore, GroupTree, Heading, MAIN, Reason,
-    Solution, Verdict, is_same_score, unknown,
+    Solution, Verdict, is_same_score, unknown_name,
 };
 use crate::support::Diagnostic;
 
@@ -24,7 +24,7 @@ impl SolutionRun<'_> {
     /// The `members` of a group are indices into `self.results`.
     pub(super) fn group_tree(&self) -> GroupTree {
         let marks: Vec<_> = self.results.iter().map(CaseResult::mark).collect();
-        self.heading.tree(&marks)
+        self.heading.group_tree(&marks)
     }
 }
 
@@ -105,7 +105,7 @@ fn audit_groups(
     for (name, group_expectation) in &expectation.groups {
         if !problem.groups.iter().any(|group| group.name == *name) {
             let known_names = problem.groups.iter().map(|group| &*group.name).collect();
-            let flaw = Flaw::Unmeetable(unknown("group", name, known_names));
+            let flaw = Flaw::Unmeetable(unknown_name("group", name, known_names));
             audit.findings.push(Finding::new(flaw));
             continue;
         }

@@ -119,7 +119,7 @@ pub(super) fn derive_missing_limits(
         match slowest_finished_time(&outcomes) {
             Some(slowest) => {
                 let limit = problem.time_margins.unwrap_or_default().limit_for(slowest);
-                replace_time_limit(&mut built.problem, limit);
+                replace_time_limit(&mut ready.problem, limit);
                 prepared.known.extend(outcomes);
                 sources.push(LimitSource::Derived);
             }

@@ -14,11 +14,12 @@ use std::time::Duration;
 use self::fit::Sample;
 pub(crate) use self::fit::{Class, Curve, Doubt, Fit};
 use self::sweep::{SizeGoal, Sweep, SweepResult, TimedOutRun};
-use crate::engine::{BuiltProblem, Engine, Plan, Which};
+use super::{BenchResults, Machine};
+use crate::engine::{BlockedProblem, Engine, Plan, PreparedProblem, Which};
 use crate::execute::Executor;
 use crate::judge::Judge;
 use crate::model::{
-    Case, Content, Heading, Helper, Limits, Reason, Solution, Stage, Status, Verdict,
+    BuiltProblem, Heading, Helper, Limits, PartScope, Reason, Solution, Stage, Status, Verdict,
 };
 use crate::support::{Diagnostic, os};
 
@@ -154,46 +155,40 @@ impl Growth {
     }
 }
 
-/// The growth of all selected solutions, with the errors and warnings that came up.
-pub(crate) struct GrowthResults {
-    pub solutions: Vec<Growth>,
-    pub errors: Vec<Diagnostic>,
-    pub warnings: Vec<Diagnostic>,
-}
-
-// RENAME: measure -> measure_growth (which returns `GrowthResults` in place of the tuple)
+/// Builds the problems of `plan`, and measures the growth of the solutions that `which` selects.
+/// Problems without a generator give a warning, or an error if nothing else was measured.
 pub(crate) fn measure(
     engine: &Engine<'_>,
     plan: Plan,
     which: &Which,
     options: &GrowthOptions,
-) -> (Vec<Growth>, [Vec<Diagnostic>; 2]) {
-    let results = measure_growth(engine, plan, which, options);
-    (results.solutions, [results.errors, results.warnings])
-}
-
-/// Builds the problems of `plan`, and measures the growth of the solutions that `which` selects.
-/// Problems without a generator give a warning, or an error if nothing else was measured.
-pub(crate) fn measure_growth(
-    engine: &Engine<'_>,
-    plan: Plan,
-    which: &Which,
-    options: &GrowthOptions,
-) -> GrowthResults {
-    let prepared = engine.prepare(plan_without_stored_cases(plan, which), which);
+) -> BenchResults {
+    // Generated inputs take the place of the cases.
+    let mut plan = plan
+        .split_into_parts(which.names(), PartScope::All)
+        .without_cases();
+    plan.problems.retain(|problem| !problem.settings.skips());
+    let prepared = engine.prepare(plan, which);
 
     let mut solutions = Vec::new();
     let mut ids_without_generator = Vec::new();
-    for built in &prepared.problems {
-        if built.obstacle.is_none() && built.problem.programs.generators.is_empty() {
-            ids_without_generator.push(built.problem.id.clone());
-            continue;
-        }
-        for solution in &built.chosen {
-            if engine.cancel.is_set() {
-                break;
+    for problem in &prepared.problems {
+        match problem {
+            PreparedProblem::Blocked(_) if engine.cancel.is_set() => {}
+            PreparedProblem::Blocked(blocked) => {
+                solutions.push(growth_of_blocked(blocked, options))
             }
-            solutions.push(measure_solution(engine, built, solution, options));
+            PreparedProblem::Ready(ready) if ready.problem.programs.generators.is_empty() => {
+                ids_without_generator.push(ready.problem.id.clone());
+            }
+            PreparedProblem::Ready(ready) => {
+                for solution in &ready.solutions {
+                    if engine.cancel.is_set() {
+                        break;
+                    }
+                    solutions.push(measure_solution(engine, &ready.problem, solution, options));
+                }
+            }
         }
     }
     // A problem with several parts is in the plan once for each part.
@@ -209,26 +204,32 @@ pub(crate) fn measure_growth(
             warnings.push(diagnostic);
         }
     }
-    GrowthResults {
-        solutions,
+    BenchResults {
+        machine: Machine::current(),
+        baseline: None,
+        warmup: 0,
+        interrupted: engine.cancel.is_set(),
+        sandbox: engine.builder.sandbox.protections(),
+        sections: Vec::new(),
+        growth: solutions,
         errors,
         warnings,
     }
 }
 
-/// Adapts a plan to `--growth`, where generated inputs take the place of a problem's cases. Each
-/// problem gets one placeholder case instead, and problems whose settings skip them are removed.
-fn plan_without_stored_cases(plan: Plan, which: &Which) -> Plan {
-    let every_case = true;
-    let mut plan = plan.in_parts(which.names(), every_case);
-    for problem in &mut plan.problems {
-        let no_answer = None;
-        let mut placeholder = Case::new(String::new(), Content::Nothing, no_answer);
-        placeholder.settings = problem.settings.clone();
-        problem.cases = vec![placeholder];
+/// Returns what a report shows of a problem that cannot be run: no measurement, and the reason.
+fn growth_of_blocked(blocked: &BlockedProblem, options: &GrowthOptions) -> Growth {
+    let problem = &blocked.problem;
+    Growth {
+        heading: Heading::new(problem, &blocked.solution_name, 0),
+        limits: problem.settings.limits(),
+        points: Vec::new(),
+        time: fit::fit(&[], time_noise_ms()),
+        memory: fit_memory(&[]),
+        target: options.at.unwrap_or(Helper::MAX_SIZE),
+        varies: false,
+        stop: StopReason::Failed(0, blocked.reason()),
     }
-    plan.problems.retain(|problem| !problem.settings.skips());
-    plan
 }
 
 /// Returns the message that these problems have no generator, or `None` if the list is empty.
@@ -248,11 +249,10 @@ fn missing_generator_diagnostic(problem_ids: &[String]) -> Option<Diagnostic> {
 /// Measures one solution at growing sizes, and fits its time and its memory.
 fn measure_solution(
     engine: &Engine<'_>,
-    built: &BuiltProblem,
+    problem: &BuiltProblem,
     solution: &Solution,
     options: &GrowthOptions,
 ) -> Growth {
-    let problem = &built.problem;
     let executor = &*engine.executor();
 
     let declared_max_size = match problem.programs.generator(options.generator.as_deref()) {
@@ -267,7 +267,7 @@ fn measure_solution(
         max: max_size,
     };
 
-    let sweep = match run_sweep(engine, executor, built, solution, options, goal) {
+    let sweep = match run_sweep(engine, executor, problem, solution, options, goal) {
         Ok(sweep) => sweep,
         Err(reason) => SweepResult {
             points: Vec::new(),
@@ -278,7 +278,7 @@ fn measure_solution(
     };
     let (time, stop) = fit_time(&sweep);
     Growth {
-        heading: Heading::new(problem, &solution.name),
+        heading: Heading::new(problem, &solution.name, 0),
         limits: problem.settings.limits(),
         time,
         memory: fit_memory(&sweep.points),
@@ -304,13 +304,12 @@ fn largest_allowed_size(declared_max_size: Option<usize>, requested_size: Option
 fn run_sweep(
     engine: &Engine<'_>,
     executor: &dyn Executor,
-    built: &BuiltProblem,
+    problem: &BuiltProblem,
     solution: &Solution,
     options: &GrowthOptions,
     goal: SizeGoal,
 ) -> Result<SweepResult, Reason> {
-    let problem = &built.problem;
-    let program = engine.program(executor, built, solution)?;
+    let program = engine.program(executor, problem, solution)?;
     let generator = engine.generator(executor, problem, options.generator.as_deref())?;
     // Outputs are not judged, so the checker is not run.
     let judge = Judge {

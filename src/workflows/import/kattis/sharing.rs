@@ -4,7 +4,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 
-use crate::model::{Case, CaseData, Content, Group, Problem, SavedAnswer, Scoring, Settings};
+use crate::model::{Case, CaseData, Content, Draft, Group, SavedAnswer, Scoring, Settings};
 use crate::support::text::natural_order;
 
 /// The files of a case after links are followed. All links to one case have equal `RealFiles`.
@@ -33,7 +33,7 @@ impl RealFiles {
 
 /// Sorts the cases, and removes each case that is a link to the files of an earlier case. The group
 /// of the removed case lists the earlier case in its `includes` instead.
-pub(super) fn share_linked_cases(problem: &mut Problem) {
+pub(super) fn share_linked_cases(problem: &mut Draft) {
     let mut cases = std::mem::take(&mut problem.cases);
     cases.sort_by(|a, b| natural_order(&a.name, &b.name));
 
@@ -109,7 +109,7 @@ struct GroupMembers {
 
 /// Shortens each group's `includes`: if the list has every case of another group, the name of that
 /// group replaces those cases.
-fn shorten_includes(problem: &mut Problem) {
+fn shorten_includes(problem: &mut Draft) {
     if problem.groups.iter().all(|group| group.includes.is_empty()) {
         return;
     }
@@ -122,7 +122,7 @@ fn shorten_includes(problem: &mut Problem) {
 }
 
 /// Returns the cases of each group of `problem`, in the order of the groups.
-fn members_of_groups(problem: &Problem) -> Vec<GroupMembers> {
+fn members_of_groups(problem: &Draft) -> Vec<GroupMembers> {
     let mut all_groups = Vec::new();
     for group in &problem.groups {
         all_groups.push(GroupMembers {

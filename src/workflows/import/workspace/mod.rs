@@ -22,7 +22,7 @@ use super::package::list_at_most;
 use super::{Package, Staging, cargo_compete};
 use crate::archive::{Archive, scaffold};
 use crate::model::units::Memory;
-use crate::model::{Observer, OpenStage, Problem, Stage};
+use crate::model::{Draft, Observer, OpenStage, Stage};
 use crate::support::{Diagnostic, files};
 
 // RENAME: Imported -> WorkspaceReport
@@ -214,8 +214,8 @@ fn read_suite(workspace: &Workspace, binary: &Binary) -> Result<Package> {
 
 /// Returns a note that says why `problem` cannot be judged yet, or `None` if it can be judged. The
 /// note speaks of several problems, since equal notes are joined.
-fn why_not_judged(problem: &Problem) -> Option<String> {
-    if let Some((reason, _place)) = &problem.unsupported {
+fn why_not_judged(problem: &Draft) -> Option<String> {
+    if let Some(reason) = &problem.unsupported {
         Some(format!("these are marked unsupported, since {reason}"))
     } else if problem.interactive {
         Some("these are interactive, and are not judged until they have an interactor".into())

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::verdicts::{ANY_VERDICT, VerdictRule};
-use crate::model::{Problem, Scale};
+use crate::model::{Draft, Scale};
 use crate::workflows::import::kattis::data::Folder;
 use crate::workflows::import::kattis::legacy_scores::GradingRules;
 use crate::workflows::import::kattis::{Kattis, Version};
@@ -24,7 +24,7 @@ pub(super) struct ProblemGrading {
 impl ProblemGrading {
     /// Collects the facts from `data`, the tree of `data/`, and from `problem`, which must already
     /// have its checker and its points.
-    pub(super) fn read(kattis: &Kattis, data: &Folder, problem: &Problem) -> Result<Self> {
+    pub(super) fn read(kattis: &Kattis, data: &Folder, problem: &Draft) -> Result<Self> {
         let mut legacy_rules = Vec::new();
         if kattis.has_legacy_grading(data) {
             for folder in data.with_descendants() {
