@@ -8,16 +8,16 @@ use serde::{Deserialize, Serialize};
 
 use super::Archive;
 use crate::model::{Objective, Problem};
-use crate::support::files::{take_turn, write_atomically};
-use crate::support::json::Sort;
+use crate::support::files::{lock_folder, write_atomically};
+use crate::support::json::JsonFileType;
 use crate::support::{Diagnostic, Digest};
 
 /// How a file of best scores labels itself, and what errors say about a damaged file.
-const FILE_KIND: Sort = Sort {
+const FILE_KIND: JsonFileType = JsonFileType {
     kind: "best-scores",
     format: 1,
     name: "list of best scores",
-    cure: "mend it, or delete it to start afresh",
+    advice: "mend it, or delete it to start afresh",
 };
 
 /// The contents of a problem's `best-scores.json`.
@@ -32,9 +32,6 @@ pub(crate) struct BestScores {
     inputs: BTreeMap<String, BestScore>,
 }
 
-// RENAME: Bests -> BestScores
-pub(crate) type Bests = BestScores;
-
 /// The best score for one input.
 #[derive(Serialize, Deserialize)]
 #[serde(expecting = "struct Best")]
@@ -45,9 +42,6 @@ pub(crate) struct BestScore {
     /// The name that the input's case had then.
     pub case: String,
 }
-
-// RENAME: Best -> BestScore
-pub(crate) type Best = BestScore;
 
 impl Archive {
     /// Returns the path of the file with the best scores of `problem`. The file is beside the
@@ -62,11 +56,6 @@ impl Archive {
         }
         let folder_digest = Digest::of_value(&problem.folder).to_string();
         self.cache.join("bests").join(folder_digest).join(file_name)
-    }
-
-    // RENAME: Archive::bests_path -> Archive::best_scores_path
-    pub(crate) fn bests_path(&self, problem: &Problem) -> PathBuf {
-        self.best_scores_path(problem)
     }
 }
 
@@ -97,11 +86,6 @@ impl BestScores {
         self.inputs.get(&input.to_string()).map(|best| best.score)
     }
 
-    // RENAME: BestScores::of -> BestScores::score_for
-    pub(crate) fn of(&self, input: Digest) -> Option<f64> {
-        self.score_for(input)
-    }
-
     /// Stores each of `scores` that beats the score in the file at `path`. Each score comes with
     /// the digest of its input. If no score is better, the file is not written.
     pub(crate) fn improve(
@@ -109,7 +93,7 @@ impl BestScores {
         objective: Objective,
         scores: Vec<(Digest, BestScore)>,
     ) -> Result<()> {
-        let _folder_lock = take_turn(path.parent().unwrap_or(path))?;
+        let _folder_lock = lock_folder(path.parent().unwrap_or(path))?;
         let mut best_scores = Self::read(path, objective)?;
 
         let mut is_changed = false;

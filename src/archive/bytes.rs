@@ -50,11 +50,6 @@ impl Answer {
         Self::Known(output, len)
     }
 
-    // RENAME: Answer::made -> Answer::from_output
-    pub(crate) fn made(output: Blob) -> Self {
-        Self::from_output(output)
-    }
-
     /// Returns the answer that a file with the bytes `saved` holds. The bytes are decoded, unless
     /// `settings` has `raw_files`.
     pub(crate) fn from_saved(saved: Blob, settings: &Settings) -> io::Result<Self> {
@@ -63,11 +58,6 @@ impl Answer {
         }
         let decoded = decode(saved)?;
         Ok(Self::Known(decoded.text, decoded.len_without_added_newline))
-    }
-
-    // RENAME: Answer::saved -> Answer::from_saved
-    pub(crate) fn saved(saved: Blob, settings: &Settings) -> io::Result<Self> {
-        Self::from_saved(saved, settings)
     }
 
     /// Returns the answer's bytes, or `None` if the answer is missing or lost.
@@ -88,11 +78,6 @@ impl CaseBytes {
             can_be_trimmed: false,
             is_inputless: false,
         }
-    }
-
-    // RENAME: CaseBytes::made -> CaseBytes::from_generated
-    pub(crate) fn made(input: Blob, answer: Answer) -> Self {
-        Self::from_generated(input, answer)
     }
 
     /// Opens and decodes a case that is saved in files or in `problem.toml`.
@@ -121,26 +106,12 @@ impl CaseBytes {
         })
     }
 
-    // RENAME: CaseBytes::saved -> CaseBytes::from_saved
-    pub(crate) fn saved(
-        input: &Content,
-        answer: &SavedAnswer,
-        settings: &Settings,
-    ) -> Result<Self> {
-        Self::from_saved(input, answer, settings)
-    }
-
     /// Returns a case with the same input and another answer.
     pub(crate) fn with_answer(&self, answer: Answer) -> Self {
         Self {
             answer,
             ..self.clone()
         }
-    }
-
-    // RENAME: CaseBytes::with -> CaseBytes::with_answer
-    pub(crate) fn with(&self, answer: Answer) -> Self {
-        self.with_answer(answer)
     }
 
     /// Returns whether the input ends in blank lines that `trim_input = true` would remove.
@@ -170,9 +141,6 @@ pub(crate) fn decode_input(saved: Blob, settings: &Settings) -> io::Result<Blob>
     }
 }
 
-// RENAME: saved_input -> decode_input
-pub(crate) use decode_input as saved_input;
-
 /// Returns a digest of a saved text that ignores what an editor may change: the encoding, the line
 /// ends and blank lines at the end. Baselines store this digest, so its value must not change.
 pub(crate) fn normalized_digest(saved: Blob) -> io::Result<Digest> {
@@ -180,25 +148,22 @@ pub(crate) fn normalized_digest(saved: Blob) -> io::Result<Digest> {
     remove_final_blank_lines(text)?.digest()
 }
 
-// RENAME: gist -> normalized_digest
-pub(crate) use normalized_digest as gist;
-
 /// Returns the bytes of `content` as they were saved, without decoding them.
 pub(crate) fn open(content: &Content) -> Result<Blob> {
     match content {
         Content::File(path) => {
             open_file(path).with_context(|| format!("cannot read {}", path.display()))
         }
-        Content::Text(text) => Ok(Blob::collect(text.as_bytes())?),
+        Content::Text(text) => Ok(Blob::from_reader(text.as_bytes())?),
         // The placeholder has one byte, so that the runner notices any attempt to read it.
-        Content::Nothing => Ok(Blob::collect(b"\n".as_slice())?),
+        Content::Nothing => Ok(Blob::from_reader(b"\n".as_slice())?),
         Content::Joined(_) => bail!("only a package has a file in parts"),
     }
 }
 
 fn open_file(path: &Path) -> Result<Blob> {
     let len = check_file(path)?;
-    Ok(Blob::at(path, len)?)
+    Ok(Blob::open(path, len)?)
 }
 
 /// Checks that `path` is a regular file that is not too large, and returns its length. Call this
@@ -223,7 +188,7 @@ fn remove_final_blank_lines(text: Blob) -> io::Result<Blob> {
     if trimmed_len == text.len() {
         Ok(text)
     } else {
-        Blob::collect(text.reader().take(trimmed_len))
+        Blob::from_reader(text.reader().take(trimmed_len))
     }
 }
 
@@ -249,7 +214,7 @@ mod tests {
 
     /// Returns the input that a solution gets from a file with the bytes `saved`.
     fn read_with(saved: &[u8], settings: &Settings) -> Vec<u8> {
-        let input = decode_input(Blob::collect(saved).unwrap(), settings).unwrap();
+        let input = decode_input(Blob::from_reader(saved).unwrap(), settings).unwrap();
         input.head(usize::MAX).unwrap()
     }
 

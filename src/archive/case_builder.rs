@@ -153,7 +153,7 @@ impl CaseBuilder<'_> {
             Ok(pair) => pair,
             Err(error) => return CaseData::Broken(error),
         };
-        let answer = if pair.answered {
+        let answer = if pair.has_answer {
             SavedAnswer::Present(Content::File(pair.answer))
         } else {
             SavedAnswer::Missing(Some(pair.answer))
@@ -261,7 +261,7 @@ impl CaseBuilder<'_> {
         let has_answer = table.output.is_some() || table.is_generated();
         match &table.part {
             Some(part) if !self.parts.contains(part) => {
-                let suggestion = text::suggest(part, self.parts.iter().map(String::as_str));
+                let suggestion = text::did_you_mean(part, self.parts.iter().map(String::as_str));
                 Err(format!(
                     "`parts` at the top of this file does not list `{part}`{suggestion}"
                 ))

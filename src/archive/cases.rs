@@ -61,7 +61,7 @@ impl ProblemToml {
         for (index, table) in tables.into_iter().enumerate() {
             collector
                 .add_table(table.get_ref(), index)
-                .map_err(|message| self.place_of(table).says(message))?;
+                .map_err(|message| self.place_of(table).diagnostic(message))?;
         }
 
         let mut part_cases = HashMap::new();
@@ -183,7 +183,7 @@ impl CaseCollector<'_> {
         } else if settings.optional == Some(true) {
             Ok(self.builder.build_absent(name.into(), settings))
         } else {
-            let suggestion = text::suggest(name, self.unused_files.keys().map(String::as_str));
+            let suggestion = text::did_you_mean(name, self.unused_files.keys().map(String::as_str));
             Err(format!(
                 "the case `{name}` has no files, no `input` and no `seed`{suggestion}"
             ))

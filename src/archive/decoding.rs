@@ -30,7 +30,7 @@ pub(super) fn decode(saved: Blob) -> io::Result<DecodedText> {
         written_len: 0,
         last_byte: None,
     };
-    text::decode(saved.reader(), &mut output)?;
+    text::copy_normalized(saved.reader(), &mut output)?;
 
     let len_without_added_newline = output.written_len;
     if output.last_byte.is_some_and(|byte| byte != b'\n') {
@@ -77,13 +77,13 @@ impl<R: BufRead> CopyIfChanged<'_, R> {
     /// Returns all written bytes, without copying them if they are exactly the saved file.
     fn into_blob(self) -> io::Result<Blob> {
         if let Some(copy) = self.copy {
-            return Blob::of_file(copy.into_inner()?);
+            return Blob::from_file(copy.into_inner()?);
         }
         if self.written_len == self.saved.len() {
             Ok(self.saved.clone())
         } else {
             // The written bytes are only the start of the saved file.
-            Blob::collect(self.matched_bytes())
+            Blob::from_reader(self.matched_bytes())
         }
     }
 }
@@ -121,7 +121,7 @@ mod tests {
     use super::*;
 
     fn decode_bytes(saved: &[u8]) -> DecodedText {
-        decode(Blob::collect(saved).unwrap()).unwrap()
+        decode(Blob::from_reader(saved).unwrap()).unwrap()
     }
 
     #[test]
@@ -130,7 +130,7 @@ mod tests {
         let path = folder.path().join("1.in");
         let clean_text = "1 2\n".repeat(50_000);
         fs::write(&path, &clean_text).unwrap();
-        let saved = Blob::at(&path, clean_text.len() as u64).unwrap();
+        let saved = Blob::open(&path, clean_text.len() as u64).unwrap();
 
         let decoded = decode(saved).unwrap();
 

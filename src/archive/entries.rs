@@ -81,7 +81,8 @@ impl Archive {
         let module = find_module(&problems_dir, id)?;
 
         let mut spelling = SpellingChecker::new(&self.root);
-        let relative_module = paths::slashed(paths::relative(&module, &problems_dir));
+        let relative_module =
+            paths::with_forward_slashes(paths::relative_to(&module, &problems_dir));
         let module_mismatch = spelling.find_mismatch(&problems_dir, &relative_module);
         if module_mismatch.is_some() || spelling.find_mismatch(&self.cases_dir(), id).is_some() {
             return None;
@@ -102,7 +103,7 @@ fn find_module(problems_dir: &Path, id: &str) -> Option<PathBuf> {
     let is_skipped_by_scan = id
         .split('/')
         .any(|name| name.is_empty() || name.starts_with(['_', '.']));
-    if is_skipped_by_scan || id.contains("::") || paths::vet(id).is_err() {
+    if is_skipped_by_scan || id.contains("::") || paths::check_portable(id).is_err() {
         return None;
     }
 
@@ -157,7 +158,7 @@ struct CaseFolderSearch {
 impl CaseFolderSearch {
     /// Adds the problems below `folder`, whose ids all start with `id_prefix`.
     fn visit_folder(&mut self, folder: &Path, id_prefix: &str) {
-        let children = match modules::enter(folder, &mut self.ancestors) {
+        let children = match modules::enter_folder(folder, &mut self.ancestors) {
             Ok(children) => children,
             Err(error) => {
                 self.errors.push(Diagnostic::in_file(folder, error));
@@ -233,7 +234,7 @@ impl CaseFolderSearch {
 
     /// Returns whether any folder below `folder`, at any depth, has a `problem.toml`.
     fn has_problem_toml_below(&mut self, folder: &Path) -> bool {
-        let Ok(children) = modules::enter(folder, &mut self.ancestors) else {
+        let Ok(children) = modules::enter_folder(folder, &mut self.ancestors) else {
             return false;
         };
         let is_found = children

@@ -29,7 +29,7 @@ impl ProblemToml {
         problem.whole = self.whole_group(problem.cases.len());
         if let Some(scoring) = &self.config.scoring {
             check_scoring(&problem.whole, problem)
-                .map_err(|message| self.place_of(scoring).says(message))?;
+                .map_err(|message| self.place_of(scoring).diagnostic(message))?;
         }
         if self.config.group_tables().is_empty() {
             return Ok(());
@@ -51,7 +51,9 @@ impl ProblemToml {
         let checker = GroupChecker {
             problem,
             tables_by_name,
-            cases_and_folders: case_names(problem).flat_map(text::enclosing).collect(),
+            cases_and_folders: case_names(problem)
+                .flat_map(text::name_and_ancestors)
+                .collect(),
             has_own_cases,
         };
         let warnings = checker.check_all(self)?;
@@ -86,7 +88,7 @@ impl ProblemToml {
             let name = normalize_folder_name(&table.get_ref().name);
             if tables_by_name.insert(name, table.get_ref()).is_some() {
                 let message = format!("there is already a group `{name}`");
-                return Err(self.place_of(table).says(message));
+                return Err(self.place_of(table).diagnostic(message));
             }
         }
         Ok(tables_by_name)
@@ -101,7 +103,7 @@ impl ProblemToml {
         problem: &Problem,
     ) -> Group {
         let name = normalize_folder_name(&table.name);
-        let nearest_on_reject: Option<OnReject> = text::enclosing(name)
+        let nearest_on_reject: Option<OnReject> = text::name_and_ancestors(name)
             .filter_map(|folder| tables_by_name.get(folder))
             .find_map(|enclosing_table| enclosing_table.on_reject);
         Group {
@@ -144,7 +146,7 @@ impl GroupChecker<'_> {
     fn check_all(&self, file: &ProblemToml) -> Result<Vec<Diagnostic>, Diagnostic> {
         let mut warnings = Vec::new();
         for (group, table) in self.problem.groups.iter().zip(file.config.group_tables()) {
-            let at_table = |message: &str| file.place_of(table).says(message);
+            let at_table = |message: &str| file.place_of(table).diagnostic(message);
             check_scoring(group, self.problem).map_err(at_table)?;
             if let Some(message) = self.find_unknown_reference(group) {
                 return Err(at_table(&message));
@@ -198,7 +200,7 @@ impl GroupChecker<'_> {
     /// suggests a similar group if the name looks like a typo.
     fn unknown_group_message(&self, key: &str, name: &str) -> String {
         let group_names = self.problem.groups.iter().map(|group| group.name.as_str());
-        let suggestion = text::suggest(name, group_names);
+        let suggestion = text::did_you_mean(name, group_names);
         let looks_like_typo = !suggestion.is_empty() && !self.cases_and_folders.contains(name);
         let advice = if looks_like_typo {
             &suggestion
@@ -214,7 +216,7 @@ impl GroupChecker<'_> {
         let folders = case_names(self.problem)
             .filter_map(|case_name| case_name.rsplit_once('/'))
             .map(|(folder, _)| folder);
-        text::suggest(group_name, folders)
+        text::did_you_mean(group_name, folders)
     }
 }
 

@@ -28,21 +28,14 @@ pub(crate) struct CaseFiles {
     pub(super) new_answer_path: PathBuf,
 }
 
-// RENAME: Files -> CaseFiles
-pub(crate) type Files = CaseFiles;
-
 /// The one input and the one answer of a case.
 pub(crate) struct FilePair {
     pub input: PathBuf,
     /// The answer's file, or the path where the answer would go.
     pub answer: PathBuf,
     /// Whether the file `answer` exists.
-    // RENAME: answered -> has_answer
-    pub answered: bool,
+    pub has_answer: bool,
 }
-
-// RENAME: Pair -> FilePair
-pub(crate) type Pair = FilePair;
 
 impl CaseFiles {
     /// Returns whether the case has no input. A broken link does not count as an input.
@@ -66,13 +59,8 @@ impl CaseFiles {
         Ok(FilePair {
             input,
             answer: answer.clone(),
-            answered: !self.answers.is_empty(),
+            has_answer: !self.answers.is_empty(),
         })
-    }
-
-    // RENAME: CaseFiles::pair -> CaseFiles::into_pair
-    pub(crate) fn pair(self) -> Result<FilePair, Diagnostic> {
-        self.into_pair()
     }
 
     /// Returns the case's input. Fails if the case has several inputs, or only answers.
@@ -109,7 +97,7 @@ impl CaseFiles {
 
 /// Returns the last part of `path`, for a message.
 fn file_name(path: &Path) -> String {
-    text::lossless(path.file_name().unwrap_or_default().as_encoded_bytes())
+    text::escape_invalid_utf8(path.file_name().unwrap_or_default().as_encoded_bytes())
 }
 
 /// Returns the [`bytes::normalized_digest`] of a file, or `None` if the file cannot be read.
@@ -202,9 +190,6 @@ pub(crate) fn is_compiler_output(path: &Path) -> bool {
     path.ends_with("a.out") && is_executable(path)
 }
 
-// RENAME: is_compiled -> is_compiler_output
-pub(crate) use is_compiler_output as is_compiled;
-
 /// Returns whether `path` is a file that starts like an executable for Linux or macOS.
 fn is_executable(path: &Path) -> bool {
     if !path.is_file() {
@@ -228,9 +213,6 @@ pub(crate) fn is_ignored_name(name: &str) -> bool {
     let is_tool_folder = matches!(name, "__MACOSX" | "__pycache__");
     is_hidden || is_backup || is_emacs_autosave || is_tool_folder
 }
-
-// RENAME: is_clutter -> is_ignored_name
-pub(crate) use is_ignored_name as is_clutter;
 
 /// Returns every file below the folder `path`, sorted, without hidden files and backups. If `path`
 /// is itself a file, returns only that file.
@@ -262,7 +244,7 @@ impl FolderWalk<'_> {
     /// Adds the files below `folder`. `prefix` is the folder's relative path with a final slash,
     /// and is empty for the first folder.
     fn visit(&mut self, folder: &Path, prefix: &str) {
-        let entries = match modules::enter(folder, &mut self.ancestors) {
+        let entries = match modules::enter_folder(folder, &mut self.ancestors) {
             Ok(entries) => entries,
             Err(error) => {
                 self.errors.push(Diagnostic::in_file(folder, error));
@@ -272,7 +254,9 @@ impl FolderWalk<'_> {
         for entry in entries {
             let name = match entry.file_name().into_string() {
                 Ok(name) => name,
-                Err(non_unicode_name) => text::lossless(non_unicode_name.as_encoded_bytes()),
+                Err(non_unicode_name) => {
+                    text::escape_invalid_utf8(non_unicode_name.as_encoded_bytes())
+                }
             };
             let path = entry.path();
             if is_ignored_name(&name) || self.skip.contains(&path) {

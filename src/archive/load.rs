@@ -136,7 +136,7 @@ impl ProblemToml {
     /// group wins over the groups around it.
     pub(super) fn settings_from_groups(&self, name: &str) -> Settings {
         let mut settings = Settings::default();
-        for folder in text::enclosing(name) {
+        for folder in text::name_and_ancestors(name) {
             if let Some(outer_settings) = self.group_settings.get(folder) {
                 settings = settings.or(outer_settings);
             }
@@ -153,7 +153,7 @@ impl ProblemToml {
         for (index, part) in parts.iter().enumerate() {
             let is_repeated = parts[..index].contains(part);
             if !is_valid_part_name(part) || is_repeated {
-                return Err(self.place_of(list).says(format!(
+                return Err(self.place_of(list).diagnostic(format!(
                     "`{part}` cannot name a part; use letters, digits, `_` and `-`, each name \
                      once, and not `main`"
                 )));

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::file_roles::split_folder_and_name;
 use super::name_pairs::{is_numbering, is_one_of};
-use crate::support::text::enclosing;
+use crate::support::text::name_and_ancestors;
 
 /// The words that name an input, in our layouts and in those of other tools.
 const INPUT_WORDS: &[&str] = &["in", "inp", "input", "inputs", "i", "stdin", "tst"];
@@ -72,7 +72,10 @@ pub(super) fn find_case_like_files<'a>(
     // A bare `in.txt` and `out.txt` at the top have an empty key. They are scratch files.
     paths_by_case.remove("");
 
-    let case_folders: BTreeSet<&str> = case_names.iter().flat_map(|name| enclosing(name)).collect();
+    let case_folders: BTreeSet<&str> = case_names
+        .iter()
+        .flat_map(|name| name_and_ancestors(name))
+        .collect();
     let mut case_like_files = Vec::new();
     for related_paths in paths_by_case.into_values() {
         if look_like_a_pair(&related_paths, &case_folders)

@@ -15,11 +15,6 @@ impl Archive {
         self.problems_dir().join("Cargo.toml")
     }
 
-    // RENAME: Archive::manifest -> Archive::manifest_path
-    pub(crate) fn manifest(&self) -> PathBuf {
-        self.manifest_path()
-    }
-
     /// Returns the `[dependencies]` of `problems/Cargo.toml`, apart from casebook itself.
     pub(crate) fn crates(&self) -> Result<toml::Table, Diagnostic> {
         let mut manifest: toml::Table = TomlFile::read(&self.manifest_path())?.parse()?;

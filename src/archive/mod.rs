@@ -71,8 +71,8 @@ impl Archive {
 
     /// Opens the archive at the absolute path `root`, and checks its `runner.toml`.
     pub(crate) fn open(root: &Path) -> Result<Self, Diagnostic> {
-        let file = TomlFile::read(&root.join(MARKER)).map_err(|error| error.within(root))?;
-        let config: RunnerFile = file.parse().map_err(|error| error.within(root))?;
+        let file = TomlFile::read(&root.join(MARKER)).map_err(|error| error.relative_to(root))?;
+        let config: RunnerFile = file.parse().map_err(|error| error.relative_to(root))?;
 
         let mut warnings = Vec::new();
         if config.defaults.has_tolerance() {
@@ -108,11 +108,6 @@ impl Archive {
         self.root.join(MARKER).exists()
     }
 
-    // RENAME: Archive::is_real -> Archive::has_runner_toml
-    pub(crate) fn is_real(&self) -> bool {
-        self.has_runner_toml()
-    }
-
     /// Returns the folder where the cache keeps the inputs and answers of generated cases.
     pub(crate) fn generated_dir(&self) -> PathBuf {
         self.cache.join("generated")
@@ -130,13 +125,10 @@ impl Archive {
 
     /// Returns `path` as a message shows it: relative to the root, and with forward slashes.
     pub(crate) fn display_path(&self, path: &Path) -> String {
-        let relative = paths::relative(path, &self.root);
-        paths::slashed(text::lossless(relative.as_os_str().as_encoded_bytes()))
-    }
-
-    // RENAME: Archive::show -> Archive::display_path
-    pub(crate) fn show(&self, path: &Path) -> String {
-        self.display_path(path)
+        let relative = paths::relative_to(path, &self.root);
+        paths::with_forward_slashes(text::escape_invalid_utf8(
+            relative.as_os_str().as_encoded_bytes(),
+        ))
     }
 }
 
@@ -171,12 +163,12 @@ fn check_sandbox_paths(
         let path = spanned_path.get_ref();
         if path.as_os_str().is_empty() {
             let message = "this path is empty; name a file or a folder, or remove it";
-            return Err(runner_toml.place_of(spanned_path).says(message));
+            return Err(runner_toml.place_of(spanned_path).diagnostic(message));
         }
-        if !root.join(paths::with_home(path)).exists() {
+        if !root.join(paths::expand_home(path)).exists() {
             let shown = path.display();
             let message = format!("`{shown}` does not exist, so it allows nothing; make it first");
-            warnings.push(runner_toml.place_of(spanned_path).says(message));
+            warnings.push(runner_toml.place_of(spanned_path).diagnostic(message));
         }
     }
     Ok(warnings)

@@ -65,10 +65,6 @@ fn is_cache_folder(folder: &Path) -> bool {
     folder.join("CACHEDIR.TAG").exists()
 }
 
-// RENAME: enter -> enter_folder
-#[allow(unused_imports, reason = "the build script does not use the old name")]
-pub use self::enter_folder as enter;
-
 /// Returns the entries of `folder`, for a recursive walk.
 ///
 /// `ancestors` holds the real paths of the folders that the walk is inside. On success this

@@ -88,7 +88,7 @@ impl ProblemToml {
         let place = self.place_of(table);
         let table = table.get_ref();
         if role != Role::Checker && !table.protocol.has_every_role() {
-            return Err(place.says(format!(
+            return Err(place.diagnostic(format!(
                 "only a checker can have this protocol; write \"testlib\" or \"kattis\" for the \
                  {role}"
             )));

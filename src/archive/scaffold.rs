@@ -133,9 +133,6 @@ pub(crate) fn update_plugin_side(archive: &Archive) -> Result<()> {
     write_plugin_side(&folder)
 }
 
-// RENAME: refresh -> update_plugin_side
-pub(crate) use update_plugin_side as refresh;
-
 /// Parses a `Cargo.toml`. A file that is missing or invalid counts as empty: cargo reports the
 /// errors in the user's manifest, and the manifest in `.casebook/` is written again.
 fn read_manifest(path: &Path) -> toml::Value {
@@ -246,7 +243,7 @@ pub(crate) fn check_id_among(
     existing_ids: &[String],
 ) -> Result<Option<String>> {
     check_id_syntax(id)?;
-    let portability_warning = paths::vet(id)?;
+    let portability_warning = paths::check_portable(id)?;
 
     for other in existing_ids {
         if other != id && (text::is_within(other, id) || text::is_within(id, other)) {
@@ -402,7 +399,7 @@ fn new_module_source(
 /// Reads and decodes a template that the user has saved.
 fn read_template(path: &Path) -> Result<String> {
     bytes::check_file(path)?;
-    let decoded = text::decoded(fs::File::open(path)?)?;
+    let decoded = text::read_normalized(fs::File::open(path)?)?;
     Ok(String::from_utf8(decoded)?)
 }
 

@@ -47,7 +47,7 @@ pub(crate) fn save(
         "`{name}` cannot name a case; use a relative path in which no part looks hidden or like a \
          backup"
     );
-    paths::vet(name)?;
+    paths::check_portable(name)?;
 
     if problem.cases.iter().any(|case| case.name == name) || has_answer_file(problem, name) {
         return Ok(false);
@@ -122,9 +122,6 @@ pub(crate) fn preserve_exact_bytes(
     Ok(true)
 }
 
-// RENAME: keep_exact -> preserve_exact_bytes
-pub(crate) use preserve_exact_bytes as keep_exact;
-
 /// Keeps git from changing line ends in the case directory `folder`, by writing a `.gitattributes`
 /// there. Does nothing if the archive's root has such a file.
 fn keep_line_ends(folder: &Path) -> Result<()> {
@@ -147,8 +144,5 @@ pub(crate) fn significant_bytes(problem: &BuiltProblem, answer: &Answer) -> Resu
     } else {
         *len_without_added_newline
     };
-    Ok(Blob::collect(blob.reader().take(len))?)
+    Ok(Blob::from_reader(blob.reader().take(len))?)
 }
-
-// RENAME: as_read -> significant_bytes
-pub(crate) use significant_bytes as as_read;

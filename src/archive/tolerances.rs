@@ -44,8 +44,8 @@ impl ToleranceTable {
     fn warnings(&self, file: &TomlFile) -> Vec<Diagnostic> {
         let mut warnings = Vec::new();
         let mut check = |key: &Spanned<ErrorBound>, tolerance: Tolerance| {
-            if let Some(message) = tolerance.slip() {
-                warnings.push(file.place_of(key).says(message));
+            if let Some(message) = tolerance.typo_warning() {
+                warnings.push(file.place_of(key).diagnostic(message));
             }
         };
 

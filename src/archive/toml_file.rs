@@ -51,11 +51,6 @@ impl TomlFile {
         }
     }
 
-    // RENAME: TomlFile::of -> TomlFile::new
-    pub(crate) fn of(path: PathBuf, text: String) -> Self {
-        Self::new(path, text)
-    }
-
     /// Reads and decodes the file at `path`, without parsing it. A missing file reads as empty.
     pub(crate) fn read(path: &Path) -> Result<Self, Diagnostic> {
         let bytes = read_decoded(path).map_err(|message| Diagnostic::in_file(path, message))?;
@@ -65,7 +60,7 @@ impl TomlFile {
                 let lossy_text = String::from_utf8_lossy(error.as_bytes()).into_owned();
                 let file = Self::new(path.into(), lossy_text);
                 let place = file.place_at(error.utf8_error().valid_up_to());
-                Err(place.says("this is not UTF-8; save it as that"))
+                Err(place.diagnostic("this is not UTF-8; save it as that"))
             }
         }
     }
@@ -83,7 +78,9 @@ impl TomlFile {
             Ok(_) => parse_error,
         };
         let offset = error.span().map_or(0, |span| span.start);
-        let mut diagnostic = self.place_at(offset).says(reword_error(error.message()));
+        let mut diagnostic = self
+            .place_at(offset)
+            .diagnostic(reword_error(error.message()));
 
         if let Some(line) = &diagnostic.place.text
             && line.contains(PASTED_CHARACTERS)
@@ -125,7 +122,7 @@ fn read_decoded(path: &Path) -> Result<Vec<u8>, String> {
             Err("this is over 16 MiB; move large cases into files".into())
         }
         _ => fs::File::open(path)
-            .and_then(text::decoded)
+            .and_then(text::read_normalized)
             .map_err(|error| format!("cannot read this: {error}")),
     }
 }
@@ -187,7 +184,7 @@ fn unknown_name_message(noun: &str, typed: &str, known: &[&str]) -> String {
         "answer" | "ans" | "expected" => "output",
         _ => typed,
     };
-    let suggestion = text::suggest(probably_meant, known.iter().copied());
+    let suggestion = text::did_you_mean(probably_meant, known.iter().copied());
     if suggestion.is_empty() {
         format!("unknown {noun} `{typed}`; use {}", known.join(", "))
     } else {

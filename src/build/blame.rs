@@ -81,8 +81,8 @@ pub(super) fn blame(
 
     BuildError::Compile(CompileError {
         log: failed.message.clone(),
-        first_error: first_error.index,
-        is_placed,
+        first_error_line: first_error.index,
+        has_source_location: is_placed,
     })
 }
 
@@ -149,7 +149,7 @@ fn nearly_full_disk(output_path: &Path) -> Option<Shortage> {
     let output_folder = output_path.parent().unwrap_or(output_path);
     [output_folder.to_owned(), std::env::temp_dir()]
         .into_iter()
-        .find(|folder| os::is_nearly_full(folder))
+        .find(|folder| os::is_disk_nearly_full(folder))
         .map(Shortage::Disk)
 }
 

@@ -16,7 +16,7 @@ use tempfile::TempDir;
 use super::fingerprint::Fingerprint;
 use super::folders::{cannot_write_in, children_of};
 use crate::model::BuildError;
-use crate::support::files::{take_turn, write_atomically};
+use crate::support::files::{lock_folder, write_atomically};
 use crate::support::{Digest, os};
 
 /// The file in a slot that holds its [`Record`].
@@ -98,7 +98,7 @@ impl Cache {
         if let Some(product) = self.lease_current_product(slot, key) {
             return Ok(product);
         }
-        let _slot_lock = take_turn(slot)?;
+        let _slot_lock = lock_folder(slot)?;
         // Another process may have done the build while this process waited for the lock.
         if let Some(product) = self.lease_current_product(slot, key) {
             return Ok(product);
@@ -202,7 +202,7 @@ impl Cache {
     /// Lets the program that replaces this process inherit the leases.
     pub(super) fn keep_leases_across_exec(&self) {
         if let Some(Some(lease_file)) = self.lease_file.get() {
-            os::bequeath(lease_file);
+            os::keep_open_across_exec(lease_file);
         }
     }
 }

@@ -47,8 +47,7 @@ pub(crate) struct Crate {
     /// The file that `rustc` has made of the crate.
     pub library: PathBuf,
     /// The code that the crate runs at build time, if it has any.
-    // RENAME: runs -> build_code
-    pub runs: Option<BuildCode>,
+    pub build_code: Option<BuildCode>,
 }
 
 /// A kind of code that runs while a program is built.
@@ -141,14 +140,9 @@ impl Builder<'_> {
         }
         let metadata = self.cargo_metadata(executor, recipe)?;
         let artifacts = read_library_artifacts(recipe)?;
-        let crates = match_with_metadata(&artifacts, &metadata, &self.archive.manifest())
+        let crates = match_with_metadata(&artifacts, &metadata, &self.archive.manifest_path())
             .context("cargo describes other crates than it has built; run this again")?;
         Ok(crates)
-    }
-
-    // RENAME: crates -> resolve_crates
-    pub(crate) fn crates(&self, executor: &dyn Executor) -> Result<Crates, BuildError> {
-        self.resolve_crates(executor)
     }
 
     /// Runs `cargo metadata` for the archive's crates, as they are on this machine's platform.
@@ -166,7 +160,7 @@ impl Builder<'_> {
             "--filter-platform".into(),
             host.into(),
             "--manifest-path".into(),
-            self.archive.manifest().into(),
+            self.archive.manifest_path().into(),
         ];
         let json = run_cargo(executor, &self.cargo_call(argv), &recipe.folder)?;
         Ok(serde_json::from_slice(&json).context("cannot read cargo's metadata")?)
@@ -332,6 +326,6 @@ fn crate_from(artifact: &Artifact, package: &Package, dependencies: Dependencies
         features: artifact.features.clone(),
         dependencies,
         library: library.clone(),
-        runs: build_code,
+        build_code: build_code,
     })
 }

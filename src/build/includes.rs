@@ -93,7 +93,7 @@ impl HeaderName {
 /// an `#if` counts too, which does no harm.
 fn header_names_in(source: impl Read) -> io::Result<Vec<HeaderName>> {
     let mut bytes = Vec::new();
-    text::utf8(source).read_to_end(&mut bytes)?;
+    text::utf8_reader(source).read_to_end(&mut bytes)?;
 
     let mut names = Vec::new();
     for keyword_start in memchr::memmem::find_iter(&bytes, KEYWORD) {

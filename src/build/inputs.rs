@@ -112,11 +112,6 @@ impl Builder<'_> {
         inputs_by_origin
     }
 
-    // RENAME: take_reads -> take_inputs
-    pub(crate) fn take_reads(&self) -> BTreeMap<PathBuf, BuildInputs> {
-        self.take_inputs()
-    }
-
     /// Returns whether `file` is neither the system's nor in a folder that casebook writes.
     fn is_user_file(&self, file: &Path) -> bool {
         !is_system_file(file)

@@ -37,10 +37,8 @@ use self::cache::Cache;
 #[cfg(test)]
 pub(crate) use self::crates::Package;
 pub(crate) use self::crates::{BuildCode, Crate, Crates, Dependencies};
-// RENAME: is_system -> is_system_file
-pub(crate) use self::fingerprint::is_system_file as is_system;
-// RENAME: Reads -> BuildInputs
-pub(crate) use self::inputs::BuildInputs as Reads;
+pub(crate) use self::fingerprint::is_system_file;
+pub(crate) use self::inputs::BuildInputs;
 use self::inputs::InputLog;
 use self::languages::Languages;
 pub(crate) use self::languages::{
@@ -50,15 +48,12 @@ pub(crate) use self::languages::{
 use self::outside::{BuildRequest, Interpreter};
 pub(crate) use self::profile::Profile;
 use self::recipe::Recipe;
-pub(crate) use self::root::unrenamed;
-// RENAME: plugin_in -> plugin_path
-pub(crate) use self::rustc::plugin_path as plugin_in;
+pub(crate) use self::root::restore_main_name;
+pub(crate) use self::rustc::plugin_path;
 use self::sandbox::HiddenPaths;
 pub(crate) use self::sandbox::Sandbox;
-// RENAME: command_in -> find_command
-pub(crate) use self::tool::find_command as command_in;
-// RENAME: have_scanned -> trigger_malware_scan
-pub(crate) use self::tool::trigger_malware_scan as have_scanned;
+pub(crate) use self::tool::find_command;
+pub(crate) use self::tool::trigger_malware_scan;
 pub(crate) use self::wrapper::wrap_rustc;
 use crate::archive::Archive;
 use crate::execute::{Executor, Program};
@@ -138,16 +133,6 @@ impl<'a> Builder<'a> {
         }
     }
 
-    // RENAME: program -> build_program
-    pub(crate) fn program(
-        &self,
-        executor: &dyn Executor,
-        problem: &Problem,
-        code: &Code,
-    ) -> Result<Program, BuildError> {
-        self.build_program(executor, problem, code)
-    }
-
     /// Builds an outside program of `problem`. A later call for the same program gets the same
     /// result, and waits if the build is still under way in another thread.
     fn build_source_once(
@@ -220,16 +205,11 @@ impl<'a> Builder<'a> {
         sandbox::files_named_by_sources(&[file.into()], &no_include_folders, language)
     }
 
-    // RENAME: neighbours_of -> files_named_by
-    pub(crate) fn neighbours_of(&self, file: &Path) -> Vec<PathBuf> {
-        self.files_named_by(file)
-    }
-
     /// Returns the call of `rustc` that compiles the modules of this archive. Only the first call
     /// may have to ask cargo.
     fn recipe(&self, executor: &dyn Executor) -> Result<&Recipe, BuildError> {
         let result = self.recipe.get_or_init(|| {
-            let manifest = self.archive.manifest();
+            let manifest = self.archive.manifest_path();
             self.with_input_log(&manifest, |log| self.load_recipe(executor, log))
         });
         result.as_ref().map_err(BuildError::clone)
@@ -238,11 +218,6 @@ impl<'a> Builder<'a> {
     /// Returns whether cargo has been asked and has failed, so that no module can be built.
     pub(crate) fn has_cargo_failed(&self) -> bool {
         self.recipe.get().is_some_and(Result::is_err)
-    }
-
-    // RENAME: has_no_recipe -> has_cargo_failed
-    pub(crate) fn has_no_recipe(&self) -> bool {
-        self.has_cargo_failed()
     }
 
     /// Returns the warnings that compilers have given since the last call.
@@ -261,11 +236,6 @@ impl<'a> Builder<'a> {
     /// So no other casebook removes those builds while that program runs.
     pub(crate) fn keep_leases_across_exec(&self) {
         self.cache.keep_leases_across_exec();
-    }
-
-    // RENAME: bequeath -> keep_leases_across_exec
-    pub(crate) fn bequeath(&self) {
-        self.keep_leases_across_exec();
     }
 }
 

@@ -9,13 +9,13 @@ use super::fingerprint::{Fingerprint, read_dep_info};
 use super::folders::cannot_write_in;
 use super::inputs::InputLog;
 use super::lookups::rust_module_lookups;
-use super::root::{self, ProgramMain, Roots};
+use super::root::{self, ProgramMain, RootWriter};
 use super::rustc::{RustcCall, plugin_path};
 use super::{Builder, lock, tool};
 use crate::archive::modules::LIBRARY;
 use crate::execute::Executor;
 use crate::model::{BuildError, CompileError, Edition, MAIN, Problem};
-use crate::plugin::protocol::{self, Kind, Offer, Wire};
+use crate::plugin::protocol::{self, ListedRegistration, RoleKind, Wire};
 use crate::support::rust_source::{self, ScannedSource};
 use crate::support::{Diagnostic, Digest};
 
@@ -29,7 +29,7 @@ const LISTING_FILE: &str = "listing";
 pub(super) struct Plugin {
     pub executable: PathBuf,
     /// What the plug-in has registered, in the order in which it numbers its entries.
-    pub offers: Vec<Offer>,
+    pub offers: Vec<ListedRegistration>,
 }
 
 /// The two ways in which a problem's file can be compiled.
@@ -46,7 +46,7 @@ struct NewPlugin {
     warnings: String,
     /// What the plug-in was built from. `None` if that is unknown.
     inputs: Option<Vec<Fingerprint>>,
-    offers: Vec<Offer>,
+    offers: Vec<ListedRegistration>,
 }
 
 impl NewPlugin {
@@ -54,7 +54,7 @@ impl NewPlugin {
     fn count_mains(&self) -> usize {
         self.offers
             .iter()
-            .filter(|offer| offer.name == MAIN && offer.kind != Kind::Generator)
+            .filter(|offer| offer.name == MAIN && offer.kind != RoleKind::Generator)
             .count()
     }
 }
@@ -137,23 +137,13 @@ impl Builder<'_> {
         call.add_flags(flags);
 
         match call.compile() {
-            Ok(warnings) => Ok(root::unrenamed(&warnings)),
+            Ok(warnings) => Ok(root::restore_main_name(&warnings)),
             Err(BuildError::Compile(mut error)) => {
-                error.log = root::unrenamed(&error.log);
+                error.log = root::restore_main_name(&error.log);
                 Err(BuildError::Compile(error))
             }
             Err(error) => Err(error),
         }
-    }
-
-    // RENAME: clippy -> run_clippy
-    pub(crate) fn clippy(
-        &self,
-        executor: &dyn Executor,
-        problem: &Problem,
-        flags: &[String],
-    ) -> Result<String, BuildError> {
-        self.run_clippy(executor, problem, flags)
     }
 }
 
@@ -182,7 +172,7 @@ impl<'a> PluginBuild<'a> {
         let plugin = self.compile_in_fitting_form(log)?;
         if !plugin.warnings.is_empty() {
             let warning = Diagnostic::new(format!("rustc warns:\n{}", plugin.warnings));
-            lock(&self.builder.new_warnings).push(warning.of(&self.problem.id));
+            lock(&self.builder.new_warnings).push(warning.for_problem(&self.problem.id));
         }
         fs::write(self.folder.join(LISTING_FILE), plugin.offers.encode())
             .with_context(|| cannot_write_in(self.folder))?;
@@ -226,7 +216,7 @@ impl<'a> PluginBuild<'a> {
 
         match result {
             Ok(warnings) => Ok(NewPlugin {
-                warnings: root::unrenamed(&warnings),
+                warnings: root::restore_main_name(&warnings),
                 inputs,
                 offers: self.list_offers()?,
             }),
@@ -251,9 +241,9 @@ impl<'a> PluginBuild<'a> {
         form: SourceForm<'_>,
     ) -> Result<(RustcCall<'a>, Vec<PathBuf>), BuildError> {
         let archive = self.builder.archive;
-        let roots = Roots::new(&archive.root, self.folder, &archive.problems_dir());
+        let roots = RootWriter::new(&archive.root, self.folder, &archive.problems_dir());
         let crate_root = match form {
-            SourceForm::Module => roots.of_module(self.module)?,
+            SourceForm::Module => roots.write_for_module(self.module)?,
             SourceForm::PlainProgram { text } => {
                 // In a problem with parts, the solutions are the functions that are registered for them.
                 let main = if self.problem.parts.is_empty() {
@@ -291,14 +281,17 @@ impl<'a> PluginBuild<'a> {
     }
 
     /// Runs the plug-in that has just been compiled, and returns what it has registered.
-    fn list_offers(&self) -> Result<Vec<Offer>, BuildError> {
+    fn list_offers(&self) -> Result<Vec<ListedRegistration>, BuildError> {
         let builder = self.builder;
         let plugin = plugin_path(self.folder);
         let confinement = builder.sandbox.confine_executable(&plugin, self.problem);
         let work_dir =
             tempfile::tempdir_in(self.folder).context("cannot make a folder for a listing")?;
         let mut call = builder.tool_call(vec![plugin.into()], work_dir.path());
-        call.env = vec![(protocol::CALL.into(), protocol::LIST.into())];
+        call.env = vec![(
+            protocol::COMMAND_VARIABLE.into(),
+            protocol::LIST_COMMAND.into(),
+        )];
         call.confinement = confinement;
 
         let output = call.run(self.executor)?;
@@ -319,18 +312,18 @@ impl<'a> PluginBuild<'a> {
     /// Edits the `error` with which `failed_call` has refused a plain program. The program's `main`
     /// gets its own name back, and a hint is added if the program suits an older edition.
     fn explain_plain_program_error(&self, error: &mut CompileError, failed_call: &RustcCall<'_>) {
-        error.log = root::unrenamed(&error.log);
+        error.log = root::restore_main_name(&error.log);
 
         // The check of another edition does not link, so it would pass a program that only the
         // linker refuses. An error of the linker has no place.
-        if error.is_placed
+        if error.has_source_location
             && self.problem.edition.is_none()
             && let Some(edition) = find_older_working_edition(failed_call)
         {
             error.log += &format!(
                 "\nhint: it compiles as edition {edition}; set `edition = \"{edition}\"` in {}, \
                  or under [defaults] in runner.toml",
-                self.builder.archive.show(&self.problem.toml_path())
+                self.builder.archive.display_path(&self.problem.toml_path())
             );
         }
     }

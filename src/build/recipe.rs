@@ -153,7 +153,7 @@ impl Builder<'_> {
     ) -> Result<Recipe, BuildError> {
         let archive = self.archive;
         let executable = find_cargo()?;
-        scaffold::refresh(archive)?;
+        scaffold::update_plugin_side(archive)?;
         let key = Digest::of_value(&(
             env!("CARGO_PKG_VERSION"),
             JUDGE_CFG_FLAG,
@@ -197,7 +197,7 @@ impl Builder<'_> {
         log: &mut InputLog,
     ) -> Result<Option<Vec<Fingerprint>>, BuildError> {
         let root = &self.archive.root;
-        let manifest = self.archive.manifest();
+        let manifest = self.archive.manifest_path();
         if !manifest.exists() {
             let error = anyhow!(
                 "problems/Cargo.toml is missing; copy it, with problems/_cargo/ and .casebook/, \
@@ -241,7 +241,7 @@ impl Builder<'_> {
     fn cargo_fingerprints(&self, cargo: &Cargo) -> Vec<Fingerprint> {
         let mut fingerprints = vec![
             Fingerprint::stamp(&cargo.executable),
-            Fingerprint::content(self.archive.manifest()),
+            Fingerprint::content(self.archive.manifest_path()),
             // cargo may just have written the lock file. A file that is recorded by its content
             // would then count as edited during the build, so the lock file gets a stamp.
             Fingerprint::stamp(self.archive.root.join("Cargo.lock")),
@@ -262,7 +262,7 @@ impl Builder<'_> {
             cargo.executable.clone().into(),
             "build".into(),
             "--manifest-path".into(),
-            self.archive.manifest().into(),
+            self.archive.manifest_path().into(),
             "--target-dir".into(),
             self.archive.cache.join("cargo").into(),
             "--test".into(),
@@ -312,7 +312,7 @@ impl Builder<'_> {
 
         let mut library_files = Vec::new();
         for built in parse_cargo_messages::<BuiltFiles>(messages) {
-            if built.manifest_path != self.archive.manifest() {
+            if built.manifest_path != self.archive.manifest_path() {
                 library_files.extend(built.filenames);
             }
         }

@@ -7,7 +7,7 @@ use crate::execute::Executor;
 use crate::model::{
     BuildError, Code, Expectation, ExpectedScore, Form, Helper, Problem, Programs, Role, Solution,
 };
-use crate::plugin::protocol::{Kind, Offer};
+use crate::plugin::protocol::{ListedRegistration, RoleKind};
 use crate::support::{Diagnostic, Place};
 
 impl Builder<'_> {
@@ -20,15 +20,6 @@ impl Builder<'_> {
     ) -> Result<Programs, BuildError> {
         let registered = self.registered_programs(executor, problem)?;
         Ok(registered.join(&problem.outside_programs)?)
-    }
-
-    // RENAME: programs -> collect_programs
-    pub(crate) fn programs(
-        &self,
-        executor: &dyn Executor,
-        problem: &Problem,
-    ) -> Result<Programs, BuildError> {
-        self.collect_programs(executor, problem)
     }
 
     /// Builds the module of `problem`, and returns the programs that the module registers. A
@@ -66,7 +57,11 @@ impl Builder<'_> {
 
 /// Adds the solution or the helper that `offer` describes, and that `code` runs, to `programs`.
 /// Fails if the registration clashes with an earlier registration.
-fn add_registration(programs: &mut Programs, offer: Offer, code: Code) -> Result<(), BuildError> {
+fn add_registration(
+    programs: &mut Programs,
+    offer: ListedRegistration,
+    code: Code,
+) -> Result<(), BuildError> {
     let place = Place::new(Path::new(&offer.file), Some(offer.line as usize));
     match helper_role_of(offer.kind) {
         Some(role) => {
@@ -83,7 +78,7 @@ fn add_registration(programs: &mut Programs, offer: Offer, code: Code) -> Result
 }
 
 /// Returns the solution that `offer` describes and `code` runs, with the verdicts that it expects.
-fn solution_from(offer: Offer, code: Code) -> Solution {
+fn solution_from(offer: ListedRegistration, code: Code) -> Solution {
     let mut expectation = Expectation::of(offer.expect, offer.allow);
     expectation.score = offer.expect_score.map(ExpectedScore::exactly);
     for (group_name, expected_verdicts) in offer.expect_groups {
@@ -99,21 +94,21 @@ fn solution_from(offer: Offer, code: Code) -> Solution {
 }
 
 /// Returns how a registration of this `kind` gets its input and gives its output.
-fn form_of(kind: Kind) -> Form {
+fn form_of(kind: RoleKind) -> Form {
     match kind {
-        Kind::Program => Form::Program,
-        Kind::Function => Form::Function,
+        RoleKind::Program => Form::Program,
+        RoleKind::Function => Form::Function,
         _ => Form::Streams,
     }
 }
 
 /// Returns the role of a registration of this `kind`, or `None` if the registration is a solution.
-fn helper_role_of(kind: Kind) -> Option<Role> {
+fn helper_role_of(kind: RoleKind) -> Option<Role> {
     match kind {
-        Kind::Solution | Kind::Function | Kind::Program => None,
-        Kind::Checker => Some(Role::Checker),
-        Kind::Validator => Some(Role::Validator),
-        Kind::Generator => Some(Role::Generator),
-        Kind::Interactor => Some(Role::Interactor),
+        RoleKind::Solution | RoleKind::Function | RoleKind::Program => None,
+        RoleKind::Checker => Some(Role::Checker),
+        RoleKind::Validator => Some(Role::Validator),
+        RoleKind::Generator => Some(Role::Generator),
+        RoleKind::Interactor => Some(Role::Interactor),
     }
 }

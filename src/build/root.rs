@@ -56,17 +56,11 @@ pub(super) enum ProgramMain {
     NotRegistered,
 }
 
-// RENAME: unrenamed -> restore_main_name
-pub(crate) use self::restore_main_name as unrenamed;
-
 /// Returns a message about a program's copy as it would be for the program itself, with `main`
 /// under its own name.
 pub(crate) fn restore_main_name(message: &str) -> String {
     message.replace(RENAMED_MAIN, "main")
 }
-
-// RENAME: Roots -> RootWriter
-pub(super) type Roots<'a> = RootWriter<'a>;
 
 /// Writes one root, and the copies that it needs, in the folder of one build.
 pub(super) struct RootWriter<'a> {
@@ -99,11 +93,6 @@ impl<'a> RootWriter<'a> {
             },
             originals: Vec::new(),
         }
-    }
-
-    // RENAME: of_module -> write_for_module
-    pub(super) fn of_module(self, module: &Path) -> Result<Root> {
-        self.write_for_module(module)
     }
 
     /// Writes a root that declares the shared library, and the file `module` as `mod problem`.
@@ -204,7 +193,7 @@ impl<'a> RootWriter<'a> {
             Reference::Path { path, .. } if Path::new(path).has_root() => Ok(None),
             Reference::Path { offset, .. } => {
                 // Joining "" adds the final `/`.
-                let text = paths::slashed(folders.by_path.join(""));
+                let text = paths::with_forward_slashes(folders.by_path.join(""));
                 Ok(Some(Insertion { offset, text }))
             }
             Reference::Module {
@@ -266,7 +255,7 @@ impl<'a> RootWriter<'a> {
     fn write_copy(&mut self, original: &Path, text: &str) -> Result<PathBuf> {
         self.originals.push(original.into());
         let mut copy = self.build_folder.join(COPIES_FOLDER);
-        for component in paths::relative(original, self.archive_root).components() {
+        for component in paths::relative_to(original, self.archive_root).components() {
             if let Component::Normal(name) = component {
                 copy.push(name);
             }

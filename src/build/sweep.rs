@@ -15,11 +15,6 @@ impl Builder<'_> {
         self.remove_programs_without_sources();
     }
 
-    // RENAME: sweep -> remove_unused_builds
-    pub(crate) fn sweep(&self, problem_ids: &[String]) {
-        self.remove_unused_builds(problem_ids);
-    }
-
     /// Removes the plug-ins, in every profile, of all problems that are not among `problem_ids`.
     fn remove_plugins_except(&self, problem_ids: &[String]) {
         // The slot of a plug-in is named after the digest of its problem's id.

@@ -9,7 +9,7 @@ use std::time::Duration;
 use anyhow::{Context, anyhow};
 
 use super::Builder;
-use crate::execute::{Confinement, End, Executor, Exit, Job, Program, Stop, sys};
+use crate::execute::{Confinement, End, Executor, Exit, Job, Program, StopReason, sys};
 use crate::model::{BuildError, Limits, Shortage};
 use crate::plugin::protocol::Note;
 use crate::support::{Blob, os, text};
@@ -70,11 +70,11 @@ impl ToolOutput {
 pub(super) fn which(program: impl AsRef<OsStr>) -> Option<PathBuf> {
     let program = Path::new(program.as_ref());
     if program.components().count() > 1 {
-        return os::executable(program);
+        return os::find_executable(program);
     }
     for folder in env::split_paths(&env::var_os("PATH")?) {
         if let Ok(candidate) = std::path::absolute(folder.join(program))
-            && let Some(executable) = os::executable(&candidate)
+            && let Some(executable) = os::find_executable(&candidate)
         {
             return Some(executable);
         }
@@ -136,7 +136,7 @@ impl ToolCall<'_> {
             .capture(job)
             .with_context(|| format!("cannot run `{tool_name}`"))?;
 
-        if exit.stop == Some(Stop::Cancelled) {
+        if exit.stop == Some(StopReason::Cancelled) {
             return Err(BuildError::Interrupted);
         }
         if let Some(reason) = why_unfinished(&exit, self.time_limit) {
@@ -165,7 +165,7 @@ fn name_of_executable(executable: &Path) -> String {
 /// `None` if the tool has ended by itself.
 fn why_unfinished(exit: &Exit, time_limit: Duration) -> Option<String> {
     match exit.stop {
-        Some(Stop::Memory | Stop::Output) => Some("used more than 16 GiB".into()),
+        Some(StopReason::Memory | StopReason::Output) => Some("used more than 16 GiB".into()),
         Some(_) => Some(format!(
             "did not finish within its time limit of {} s; if it needs longer, raise \
              `time_limit` under [build] in runner.toml",
@@ -182,7 +182,7 @@ fn why_unfinished(exit: &Exit, time_limit: Duration) -> Option<String> {
 /// and the sandbox has refused it something, a hint about that follows.
 fn message_of(exit: &Exit, stdout: &Blob) -> String {
     let succeeded = exit.end == End::Code(0);
-    let stderr = printable_text(&exit.log);
+    let stderr = printable_text(&exit.stderr);
     let mut message = match &exit.end {
         End::Crash(_, signal) => format!("killed by {signal}\n{stderr}"),
         End::Code(_) if succeeded || !stderr.is_empty() => stderr,
@@ -204,7 +204,7 @@ fn message_of(exit: &Exit, stdout: &Blob) -> String {
 /// Returns a tool's output as text with `\n` for line ends, and without white space at its end.
 /// Compilers quote the source together with its tabs, so each tab becomes four spaces.
 fn printable_text(bytes: &[u8]) -> String {
-    text::lossless(bytes.trim_ascii_end())
+    text::escape_invalid_utf8(bytes.trim_ascii_end())
         .replace('\t', "    ")
         .replace("\r\n", "\n")
 }

@@ -66,7 +66,7 @@ pub(super) fn run(args: &Args, session: &Session) -> Result<Status> {
     } else {
         ", with no answer yet"
     };
-    let command = reporter.invocation().rerun(&id);
+    let command = reporter.invocation().rerun_command(&id);
     reporter.say(format!(
         "Added the case {name}{remark}. Judge it with: {command}\n"
     ));

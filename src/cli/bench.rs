@@ -17,7 +17,7 @@ use crate::render::report::announce_saved_baseline;
 use crate::render::{
     DEFAULT_FORMAT, Format, Invocation, Presentation, Report, ReportKind, Reporter, Verbosity, html,
 };
-use crate::workflows::bench::{self, Baseline, Bench, Name, Options, growth};
+use crate::workflows::bench::{self, Baseline, BaselineName, BenchOptions, BenchResults, growth};
 
 const DEFAULT_GROWTH_BUDGET: Duration = Duration::from_secs(10);
 
@@ -45,10 +45,10 @@ pub(super) struct Args {
     warmup: usize,
     /// Keep the times in benches/baselines/NAME.json, beside its other cases
     #[arg(long, value_name = "NAME")]
-    save_baseline: Option<Name>,
+    save_baseline: Option<BaselineName>,
     /// Compare with saved times, and exit 1 for a slowdown
     #[arg(long, value_name = "NAME")]
-    baseline: Option<Name>,
+    baseline: Option<BaselineName>,
     /// The smallest change from the baseline that counts
     #[arg(long, value_name = "PERCENT", default_value_t, requires = "baseline")]
     threshold: Threshold,
@@ -148,7 +148,7 @@ fn measure(
     request: &Request,
     engine: &Engine<'_>,
     baseline: Option<&Baseline>,
-) -> Result<Bench> {
+) -> Result<BenchResults> {
     let plan = request.select(engine.archive)?;
     let which = if request.solutions.is_empty() {
         Which::Accepted
@@ -156,8 +156,8 @@ fn measure(
         Which::Named(request.solutions.clone())
     };
     if args.growth {
-        let options = growth::Options {
-            at: args.at.map(NonZeroUsize::get),
+        let options = growth::GrowthOptions {
+            target_size: args.at.map(NonZeroUsize::get),
             budget: args
                 .budget
                 .map_or(DEFAULT_GROWTH_BUDGET, |Time(budget)| budget),
@@ -165,18 +165,23 @@ fn measure(
         };
         return Ok(growth::measure(engine, plan, &which, &options));
     }
-    let options = Options {
+    let options = BenchOptions {
         runs: args.runs,
         warmup: args.warmup,
         baseline,
         threshold: args.threshold,
-        saving: args.save_baseline.is_some(),
+        saves_baseline: args.save_baseline.is_some(),
     };
     Ok(bench::measure(engine, plan, &which, &options))
 }
 
 /// Saves the times as a baseline, unless the timing was interrupted, and says which it was.
-fn save_baseline(name: &Name, bench: &Bench, archive: &Archive, reporter: &Reporter) -> Result<()> {
+fn save_baseline(
+    name: &BaselineName,
+    bench: &BenchResults,
+    archive: &Archive,
+    reporter: &Reporter,
+) -> Result<()> {
     let case_count = if bench.interrupted {
         None
     } else {

@@ -10,7 +10,7 @@ use crate::archive::Archive;
 use crate::engine::Engine;
 use crate::model::{Edition, LoadedProblem, MAIN, Status};
 use crate::render;
-use crate::workflows::bundle::{self, Bundled, Options};
+use crate::workflows::bundle::{self, BundleOptions, Bundled};
 use crate::workflows::submit::Submission;
 
 /// Make one source file to submit, after compiling and judging it
@@ -63,7 +63,7 @@ impl BundleFlags {
         problem: LoadedProblem,
         session: &Session,
     ) -> Result<Bundled> {
-        let options = Options {
+        let options = BundleOptions {
             solution: &self.solution,
             edition: self.edition,
             judge: !self.no_judge,
@@ -93,14 +93,14 @@ pub(super) fn bundle(args: &BundleArgs, session: &Session) -> Result<Status> {
     let problem = args.problem.load(&archive, session)?;
     let bundled = args.flags.make(&archive, problem, session)?;
     if !has_passed(&bundled, session) {
-        render::bundle::refused(&bundled, reporter);
+        render::bundle::print_refusal(&bundled, reporter);
         return Ok(bundled.status());
     }
     match output {
         Some(path) => bundle::save(&archive, path, &bundled.bundle)?,
         None => reporter.write(&bundled.bundle.source),
     }
-    render::bundle::written(&bundled, archive.config.bundle_size_limit(), reporter);
+    render::bundle::print_summary(&bundled, archive.config.bundle_size_limit(), reporter);
     Ok(Status::Passed)
 }
 
@@ -112,16 +112,16 @@ pub(super) fn submit(args: &SubmitArgs, session: &Session) -> Result<Status> {
 
     let bundled = args.flags.make(&archive, problem, session)?;
     if !has_passed(&bundled, session) {
-        render::bundle::refused(&bundled, reporter);
+        render::bundle::print_refusal(&bundled, reporter);
         return Ok(bundled.status());
     }
-    render::bundle::written(&bundled, archive.config.bundle_size_limit(), reporter);
+    render::bundle::print_summary(&bundled, archive.config.bundle_size_limit(), reporter);
 
     let exit_status = submission.send(&bundled.bundle.source)?;
     ensure!(
         exit_status.success(),
         "the command under [submit] failed ({exit_status}); the bundle is {}",
-        archive.show(&submission.file)
+        archive.display_path(&submission.file)
     );
     Ok(Status::Passed)
 }

@@ -62,7 +62,7 @@ pub(super) fn new(args: &NewArgs, session: &Session) -> Result<Status> {
         ..Draft::default()
     };
     for path in scaffold::create_problem(&archive, id, &draft)? {
-        reporter.say(format!("Made {}\n", archive.show(&path)));
+        reporter.say(format!("Made {}\n", archive.display_path(&path)));
     }
     if let Some(warning) = warning {
         reporter.warn(warning);

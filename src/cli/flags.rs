@@ -14,7 +14,7 @@ use crate::archive::{Archive, Overrides};
 use crate::build::Profile;
 use crate::engine::{ProblemCount, Request, Setup};
 use crate::model::units::{Amount, Memory, Time};
-use crate::model::{Ending, LoadedProblem, MAIN, Settings, Shard, Tolerance, Variables};
+use crate::model::{CutoffPolicy, LoadedProblem, MAIN, Settings, Shard, Tolerance, Variables};
 use crate::render::{Format, ReportKind, flag};
 
 /// Which problems and cases a command is about.
@@ -149,7 +149,7 @@ fn parse_tolerance(text: &str) -> Result<f64, String> {
     let Ok(Amount(error)) = text.parse() else {
         return Err("write a number that is not negative, such as 1e-6".into());
     };
-    match absolute_or_relative(error).slip() {
+    match absolute_or_relative(error).typo_warning() {
         Some(message) => Err(message),
         None => Ok(error),
     }
@@ -339,9 +339,9 @@ pub(super) struct GroupFlag {
 
 impl GroupFlag {
     /// Returns when groups end, if the flag is given.
-    pub(super) fn ending(&self) -> Option<Ending> {
+    pub(super) fn ending(&self) -> Option<CutoffPolicy> {
         if self.group_fail_fast {
-            Some(Ending::Eagerly)
+            Some(CutoffPolicy::Eagerly)
         } else {
             None
         }

@@ -161,7 +161,9 @@ fn case_trial(
 fn failure_message(result: &TestResult, wording: &Wording) -> String {
     match result {
         TestResult::Judged(result) => failures::explain_without_colour(&wording.case(result)),
-        TestResult::Skipped(reason) => format!("skipped: {}", wording.invocation.reason(reason)),
+        TestResult::Skipped(reason) => {
+            format!("skipped: {}", wording.invocation.describe_reason(reason))
+        }
         TestResult::NoCases => "the problem has no cases".into(),
         TestResult::NotBuilt(error) => text::diagnostic(error),
     }

@@ -35,15 +35,15 @@ pub(super) fn run(Args { path, id }: &Args, session: &Session) -> Result<Status>
     let reporter = &session.reporter;
     let archive = session.archive()?;
     if let Some(imported) = workspace::import(&archive, path, id, reporter)? {
-        problems::imported_all(id, &imported, reporter);
+        problems::print_imported_workspace(id, &imported, reporter);
         return Ok(Status::of_all([].into_iter(), &imported.errors, false));
     }
     let (package, made) = import(&archive, path, id)?;
     let has_module = scaffold::existing_module(&archive, id).is_some();
-    problems::imported(
+    problems::print_imported_package(
         id,
         &package,
-        made.map(|path| archive.show(&path)),
+        made.map(|path| archive.display_path(&path)),
         has_module,
         reporter,
     );

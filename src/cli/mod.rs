@@ -29,7 +29,7 @@ use clap::{CommandFactory, FromArgMatches, Parser};
 
 use crate::archive::Archive;
 use crate::engine::{Request, Setup};
-use crate::execute::{Cancel, sys};
+use crate::execute::{CancelToken, sys};
 use crate::model::{BuildError, Event, FORMAT, Observer, Status};
 use crate::render::{Format, Presentation, Reporter, flag};
 
@@ -93,12 +93,12 @@ enum Command {
 struct Session {
     reporter: Reporter,
     /// This is set by Ctrl-C, and when standard output takes no more.
-    cancel: Cancel,
+    cancel: CancelToken,
 }
 
 impl Session {
     fn new(presentation: Presentation) -> Self {
-        let cancel = Cancel::default();
+        let cancel = CancelToken::default();
         Self {
             reporter: Reporter::new(presentation, cancel.clone()),
             cancel,
@@ -132,7 +132,7 @@ impl Session {
 
 /// Runs the command that this process's arguments name.
 pub(crate) fn main() -> ExitCode {
-    sys::as_runner(run)
+    sys::run_as_runner(run)
 }
 
 fn run() -> ExitCode {

@@ -40,7 +40,7 @@ pub(super) fn run(args: &Args, session: &Session) -> Result<Status> {
         Some(path) => path.clone(),
         None => default_flame_graph_path(&archive, &problem.shared.id, solution),
     };
-    render::profile::check(&path)?;
+    render::profile::ensure_flame_graph_writable(&path)?;
 
     let setup = Setup {
         profile: Profile::Profiled,
@@ -48,6 +48,6 @@ pub(super) fn run(args: &Args, session: &Session) -> Result<Status> {
     };
     let engine = Engine::new(&archive, setup)?;
     let profile = profile(&engine, problem, solution)?;
-    render::profile::show(&profile, &archive, &path, &session.reporter)?;
+    render::profile::print_and_draw(&profile, &archive, &path, &session.reporter)?;
     Ok(profile.status())
 }

@@ -49,6 +49,6 @@ pub(super) fn run(args: &Args, session: &Session) -> Result<Status> {
     let plan = request.select(&archive)?;
     let engine = Engine::new(&archive, args.build.setup(session)?)?;
     let recorded = record(&engine, plan, args.solution.clone(), args.replace)?;
-    recording::print(&recorded, &session.reporter);
+    recording::print_result(&recorded, &session.reporter);
     Ok(recorded.status())
 }

@@ -56,7 +56,7 @@ fn put_into_words(error: anyhow::Error, reporter: &Reporter) -> anyhow::Error {
         Some(InputError(reason)) => {
             anyhow!(
                 "this case has no input: {}",
-                reporter.invocation().reason(reason)
+                reporter.invocation().describe_reason(reason)
             )
         }
         None => error,

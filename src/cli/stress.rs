@@ -15,7 +15,7 @@ use crate::model::units::Time;
 use crate::model::{Code, Helper, MAIN, Status};
 use crate::render::stress::StressTarget;
 use crate::render::{self, DEFAULT_FORMAT, Format, Invocation, Presentation, ReportKind, flag};
-use crate::workflows::stress::{Options, stress};
+use crate::workflows::stress::{StressOptions, stress};
 
 /// The name of the generator that `--generator` gives as a file.
 const FILE_GENERATOR_NAME: &str = "--generator";
@@ -114,14 +114,14 @@ impl Args {
         Ok(request)
     }
 
-    fn options(&self) -> Options<'_> {
+    fn options(&self) -> StressOptions<'_> {
         let generator = if self.generator_file().is_some() {
             Some(FILE_GENERATOR_NAME)
         } else {
             self.generator.as_ref().and_then(|name| name.to_str())
         };
         let Time(shrink_time) = self.shrink_time;
-        Options {
+        StressOptions {
             solution: self.solution.as_deref().unwrap_or(MAIN),
             against: self.against.as_deref(),
             generator,
@@ -146,7 +146,7 @@ pub(super) fn run(args: &Args, session: &Session) -> Result<Status> {
     let request = args.request(session)?;
     let archive = request.archive()?;
     ensure!(
-        archive.is_real() || args.is_about_files(),
+        archive.has_runner_toml() || args.is_about_files(),
         "outside an archive, `stress` takes no id, and needs `--generator FILE`: a program that \
          prints one random input"
     );

@@ -5,11 +5,11 @@ use anyhow::Result;
 use super::Session;
 use super::flags::{BuildFlags, GroupFlag, LimitFlags, SelectFlags, format_parser};
 use crate::engine::Engine;
-use crate::model::{Ending, Status};
+use crate::model::{CutoffPolicy, Status};
 use crate::render::{
     DEFAULT_FORMAT, Format, Invocation, Presentation, Report, ReportKind, Verbosity,
 };
-use crate::workflows::verify::{Options, verify};
+use crate::workflows::verify::{VerifyOptions, verify};
 
 /// Audit problems: inputs are valid, answers pass, and solutions get their expected verdicts and points
 #[derive(clap::Args)]
@@ -54,10 +54,10 @@ pub(super) fn run(args: &Args, session: &Session) -> Result<Status> {
     let mut request = args.select.request(session)?;
     request.overrides.settings = args.limits.settings();
     let plan = request.select(&archive)?;
-    let options = Options {
+    let options = VerifyOptions {
         solutions: args.solutions.clone(),
-        complete: !request.names_cases(),
-        ending: args.groups.ending().unwrap_or(Ending::AsStated),
+        has_all_cases: !request.names_cases(),
+        group_ending: args.groups.ending().unwrap_or(CutoffPolicy::AsStated),
         save_time_limit: args.save_time_limit,
     };
 

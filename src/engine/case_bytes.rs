@@ -4,7 +4,7 @@ use super::Engine;
 use super::generated::ensure_input_matches_checksum;
 use crate::archive::bytes::CaseBytes;
 use crate::execute::Executor;
-use crate::model::{BuiltProblem, Case, CaseData, Excuse, Reason};
+use crate::model::{BuiltProblem, Case, CaseData, Reason, SkipReason};
 use crate::support::Blob;
 
 impl Engine<'_> {
@@ -17,14 +17,14 @@ impl Engine<'_> {
     ) -> Result<CaseBytes, Reason> {
         match &case.data {
             CaseData::Stored { input, answer } => {
-                Ok(CaseBytes::saved(input, answer, &case.settings)?)
+                Ok(CaseBytes::from_saved(input, answer, &case.settings)?)
             }
             CaseData::Generated(generated) => match self.cached_case(problem, generated) {
                 Some(bytes) => Ok(bytes),
                 None => self.regenerate_case(executor, problem, case, generated),
             },
-            CaseData::Absent => Err(Reason::Excused(Excuse::InputAbsent)),
-            CaseData::Broken(error) => Err(Reason::Obstructed(error.clone())),
+            CaseData::Absent => Err(Reason::LeftOut(SkipReason::InputAbsent)),
+            CaseData::Broken(error) => Err(Reason::BlockedByError(error.clone())),
         }
     }
 

@@ -129,8 +129,8 @@ fn code_of_file(problem: &Problem, path: &Path) -> Code {
     };
     // A file that came with an imported package is a stranger's, however the user names it.
     if problem.is_imported
-        && let Ok(file) = paths::real(path)
-        && let Ok(package) = paths::real(&problem.folder)
+        && let Ok(file) = paths::canonical(path)
+        && let Ok(package) = paths::canonical(&problem.folder)
         && file.starts_with(package)
     {
         source.package = Some(problem.folder.clone());

@@ -9,13 +9,13 @@ use anyhow::Result;
 use super::{Engine, SolutionFiles};
 use crate::build::Profile;
 use crate::execute::{Executor, Program};
-use crate::judge::reports::{self, Call};
+use crate::judge::crash_report::{self, Call};
 use crate::model::{
-    Backtrace, Failure, Frame, Hint, Outcome, Panic, Problem, Reason, Solution, Verdict,
+    Backtrace, CrashMessage, Failure, Frame, Hint, Outcome, Problem, Reason, Solution, Verdict,
 };
-use crate::plugin::protocol::MAX_CALLS;
+use crate::plugin::protocol::MAX_BACKTRACE_FRAMES;
 use crate::support::rust_source::{self, ScannedSource};
-use crate::support::{Diagnostic, Image};
+use crate::support::{Diagnostic, ElfImage};
 
 /// The exit code of a Rust program that has panicked.
 const PANIC_EXIT_CODE: i32 = 101;
@@ -38,7 +38,7 @@ impl Engine<'_> {
         outcome: &mut Outcome,
     ) {
         let is_checked = self.builder.profile == Profile::Checked;
-        let is_sanitized = program.traits().is_sanitized;
+        let is_sanitized = program.properties().is_sanitized;
         outcome.evidence.warnings = self.builder.earlier_warnings(&solution.code);
         hint_at_cost_of_checks(outcome, is_checked, is_sanitized);
         hint_at_reading_to_end(outcome, problem, solution, is_checked);
@@ -48,7 +48,7 @@ impl Engine<'_> {
             return;
         }
         // An interpreter or a virtual machine prints its own backtrace.
-        let Some(executable) = program.native() else {
+        let Some(executable) = program.native_executable() else {
             return;
         };
         if is_checked || is_sanitized {
@@ -61,7 +61,7 @@ impl Engine<'_> {
             Reason::Failed(Failure::ExitCode(code)) if code != PANIC_EXIT_CODE
         );
         if !chose_to_exit {
-            outcome.hints.push(Hint::Unchecked);
+            outcome.hints.push(Hint::TryChecked);
         }
     }
 
@@ -108,7 +108,9 @@ impl Engine<'_> {
         executable: &Path,
         offsets: &[u64],
     ) -> Result<Option<Backtrace>> {
-        let base_address = Image::read(executable)?.address_of(0).unwrap_or_default();
+        let base_address = ElfImage::read(executable)?
+            .address_of(0)
+            .unwrap_or_default();
         let addresses: Vec<u64> = offsets
             .iter()
             .map(|offset| offset.wrapping_add(base_address))
@@ -124,7 +126,7 @@ impl Engine<'_> {
                 }
             }
         }
-        let is_cut_short = offsets.len() == MAX_CALLS;
+        let is_cut_short = offsets.len() == MAX_BACKTRACE_FRAMES;
         Ok(Backtrace::new(frames, is_cut_short))
     }
 
@@ -149,7 +151,7 @@ fn hint_at_cost_of_checks(outcome: &mut Outcome, is_checked: bool, is_sanitized:
         _ => false,
     };
     if may_be_the_checks {
-        outcome.hints.retain(|hint| *hint != Hint::Stopped);
+        outcome.hints.retain(|hint| *hint != Hint::TryOvertime);
         outcome.hints.push(Hint::CostOfChecks);
     }
 }
@@ -163,7 +165,7 @@ fn hint_at_reading_to_end(
     is_checked: bool,
 ) {
     let mut hints = outcome.hints.iter_mut();
-    if let Some(hint) = hints.find(|hint| matches!(hint, Hint::Flush | Hint::UnendedLine))
+    if let Some(hint) = hints.find(|hint| matches!(hint, Hint::MissingFlush | Hint::UnendedLine))
         && let Some(call) = call_that_reads_to_end(&read_source(problem, solution), is_checked)
     {
         *hint = Hint::ReadsToEnd(call);
@@ -188,7 +190,7 @@ fn hint_at_sandbox(
         return;
     };
     let source = read_source(problem, solution);
-    if let Some(refusal) = confinement.refusal_of_source(&source, outcome.verdict) {
+    if let Some(refusal) = confinement.guess_refusal_from_source(&source, outcome.verdict) {
         outcome.hints.push(Hint::Sandbox(refusal));
     }
 }
@@ -208,10 +210,10 @@ fn read_source(problem: &Problem, solution: &Solution) -> String {
 fn use_report_on_stderr(files: SolutionFiles<'_>, outcome: &mut Outcome) {
     let stderr = String::from_utf8_lossy(&outcome.evidence.stderr).into_owned();
     let lines: Vec<&str> = stderr.lines().collect();
-    let Some(report) = reports::read(&lines) else {
+    let Some(report) = crash_report::parse(&lines) else {
         return;
     };
-    let Some(backtrace) = backtrace_of_calls(files, &report.calls, report.is_cut) else {
+    let Some(backtrace) = backtrace_of_calls(files, &report.calls, report.is_truncated) else {
         return;
     };
 
@@ -219,19 +221,19 @@ fn use_report_on_stderr(files: SolutionFiles<'_>, outcome: &mut Outcome) {
         .evidence
         .stderr
         .split_inclusive(|&byte| byte == b'\n');
-    let bytes_before_report = raw_lines.take(report.start).map(<[u8]>::len).sum();
+    let bytes_before_report = raw_lines.take(report.lines_before).map(<[u8]>::len).sum();
     outcome.evidence.stderr.truncate(bytes_before_report);
 
-    if report.is_overflow {
+    if report.is_stack_overflow {
         outcome.reason = Reason::Failed(Failure::StackOverflow);
     } else if let Some(mut message) = report.reason.clone()
         && let Some(place) = backtrace.place()
     {
-        let freeing_calls = backtrace_of_calls(files, &report.freed_by, report.is_cut);
+        let freeing_calls = backtrace_of_calls(files, &report.freed_by, report.is_truncated);
         if let Some(freed_at) = freeing_calls.and_then(|calls| calls.place()) {
             message += &format!("; it was freed at {freed_at}");
         }
-        outcome.reason = Reason::Failed(Failure::Caught(Panic { place, message }));
+        outcome.reason = Reason::Failed(Failure::Sanitizer(CrashMessage { place, message }));
     }
     outcome.evidence.backtrace = Some(backtrace);
 }

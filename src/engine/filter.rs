@@ -67,7 +67,7 @@ impl<'a> Filter<'a> {
 
 /// Returns `abc/a` for a path such as `./problems/abc/a.rs` or `cases/abc/a/`.
 fn id_in_path(path: &str) -> String {
-    let path = paths::slashed(path);
+    let path = paths::with_forward_slashes(path);
     let path = path.trim_start_matches("./").trim_start_matches("../");
     let path = path
         .strip_prefix("problems/")

@@ -9,8 +9,8 @@ use tempfile::TempDir;
 
 use super::{Engine, Plan, Request, Setup};
 use crate::archive::Archive;
-use crate::execute::fake::Fake;
-use crate::execute::{Backend, Cancel, Dialogue, End, Executor, Exit, Job};
+use crate::execute::fake::FakeExecutor;
+use crate::execute::{CancelToken, Dialogue, End, Executor, ExecutorFactory, Exit, Job};
 use crate::model::{Event, LoadedProblem, Observer};
 use crate::plugin::protocol::Note;
 use crate::support::Blob;
@@ -33,7 +33,7 @@ pub(crate) type Play = fn(name: &str, input: &str, exit: &mut Exit) -> String;
 /// An archive in a temporary folder, with one problem whose programs are played by a function.
 pub(crate) struct TestArchive {
     archive: Archive,
-    backend: Box<Backend<'static>>,
+    backend: Box<ExecutorFactory<'static>>,
     jobs: Option<NonZeroUsize>,
     folder: TempDir,
 }
@@ -48,7 +48,11 @@ impl TestArchive {
 
         Self {
             archive: Archive::open(folder.path()).unwrap(),
-            backend: Box::new(move |_| Box::new(TextInputFake { fake: Fake(play) })),
+            backend: Box::new(move |_| {
+                Box::new(TextInputFake {
+                    fake: FakeExecutor(play),
+                })
+            }),
             jobs: Some(NonZeroUsize::MIN),
             folder,
         }
@@ -83,7 +87,7 @@ impl TestArchive {
         let setup = Setup {
             jobs: self.jobs,
             wants_sandbox: false,
-            ..Setup::new(self.archive.root.clone(), Cancel::default(), observer)
+            ..Setup::new(self.archive.root.clone(), CancelToken::default(), observer)
         };
         Engine {
             backend: &*self.backend,
@@ -138,7 +142,7 @@ impl Observer for IgnoreEvents {
 /// input that is not UTF-8. This wrapper gives a generator its seed and its size as standard input,
 /// and replaces invalid bytes in any other input.
 struct TextInputFake {
-    fake: Fake,
+    fake: FakeExecutor,
 }
 
 /// Returns the text that the function which plays the program of `job` gets as its input.
@@ -159,7 +163,7 @@ impl Executor for TextInputFake {
         job: Job<'_>,
         take_output: &mut dyn FnMut(&mut dyn Read) -> io::Result<()>,
     ) -> io::Result<Exit> {
-        let stdin = Blob::collect(input_text(&job)?.as_bytes())?;
+        let stdin = Blob::from_reader(input_text(&job)?.as_bytes())?;
         let job_with_text = Job {
             stdin: Some(&stdin),
             ..job

@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 
 use crate::archive::Archive;
-use crate::build::{command_in, is_system, unrenamed};
+use crate::build::{find_command, is_system_file, restore_main_name};
 use crate::execute::{End, Executor, Job, Program};
 use crate::model::{Code, Frame, Limits};
 use crate::support::{Blob, paths, text};
@@ -42,7 +42,7 @@ impl SolutionFiles<'_> {
         let function = if place.is_some() {
             own_function_name(function)
         } else {
-            unrenamed(function)
+            restore_main_name(function)
         };
         Frame { function, place }
     }
@@ -53,16 +53,19 @@ impl SolutionFiles<'_> {
         // `addr2line` may add ` (discriminator 2)` to a line.
         let file_and_line = file_and_line.split(" (discriminator").next()?;
         let (file, line) = file_and_line.rsplit_once(':')?;
-        let file = paths::real(self.archive.root.join(file)).ok()?;
+        let file = paths::canonical(self.archive.root.join(file)).ok()?;
         if !self.is_own_file(&file) {
             return None;
         }
-        Some((self.archive.show(&file).into(), line.parse().unwrap_or(0)))
+        Some((
+            self.archive.display_path(&file).into(),
+            line.parse().unwrap_or(0),
+        ))
     }
 
     fn is_own_file(self, real_path: &Path) -> bool {
         if let Some(source) = self.code.source()
-            && paths::real(&source.path).is_ok_and(|source| real_path.starts_with(source))
+            && paths::canonical(&source.path).is_ok_and(|source| real_path.starts_with(source))
         {
             return true;
         }
@@ -70,7 +73,7 @@ impl SolutionFiles<'_> {
         let is_casebooks = real_path.starts_with(&self.archive.cache)
             || real_path.starts_with(root.join(".casebook"))
             || real_path.starts_with(root.join("src/plugin"));
-        !is_casebooks && !is_system(real_path)
+        !is_casebooks && !is_system_file(real_path)
     }
 
     /// Returns the frames at each address of an executable. An address has several where functions
@@ -111,7 +114,7 @@ impl SolutionFiles<'_> {
         for address in addresses {
             input += &format!("{address:x}\n");
         }
-        let input = Blob::collect(input.as_bytes())?;
+        let input = Blob::from_reader(input.as_bytes())?;
 
         let (exit, output) = executor.capture(Job {
             stdin: Some(&input),
@@ -119,14 +122,17 @@ impl SolutionFiles<'_> {
             ..program.job(TOOL_LIMITS)
         })?;
         if exit.end != End::Code(0) {
-            bail!("`addr2line` failed:\n{}", text::lossless(exit.log));
+            bail!(
+                "`addr2line` failed:\n{}",
+                text::escape_invalid_utf8(exit.stderr)
+            );
         }
         Ok(String::from_utf8_lossy(&output.head(usize::MAX)?).into_owned())
     }
 
     /// Returns the path of `addr2line`, or an error that says how to get it.
     pub(crate) fn addr2line(self) -> Result<PathBuf> {
-        command_in(&self.archive.root, "addr2line").context(
+        find_command(&self.archive.root, "addr2line").context(
             "naming functions and lines needs `addr2line`, which is not on the PATH; \
              install the package `binutils`",
         )
@@ -140,7 +146,7 @@ fn own_function_name(function: &str) -> String {
     for wrapper in ["plugin::problem::", "plugin::", "program::"] {
         name = name.replace(wrapper, "");
     }
-    let name = unrenamed(&name);
+    let name = restore_main_name(&name);
 
     let qualified = name.strip_prefix('<');
     let Some((type_name, rest)) = qualified.and_then(|rest| rest.split_once(" as casebook::"))

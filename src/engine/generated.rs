@@ -10,7 +10,7 @@ use super::Engine;
 use crate::archive::bytes::{self, Answer, CaseBytes};
 use crate::archive::layout::files_under;
 use crate::execute::Executor;
-use crate::judge::{self, Draw};
+use crate::judge::{self, Randomness};
 use crate::model::{
     BuiltProblem, Case, Checksum, Code, Content, Form, Generated, Helper, Malfunction, Problem,
     Reason, Role, Settings, Solution, Source,
@@ -39,7 +39,7 @@ pub(super) fn ensure_input_matches_checksum(
 /// Returns the reason for a case that is not what its checksum records. With an `author`, the
 /// answer of that solution differs. Without one, the input differs.
 fn checksum_mismatch(problem: &Problem, case: &Case, author: Option<&str>) -> Reason {
-    Reason::Drifted {
+    Reason::ChecksumMismatch {
         filter: format!("{}::{}", problem.id, case.name),
         author: author.map(String::from),
     }
@@ -89,8 +89,8 @@ impl Engine<'_> {
         // A program may read the files beside its source, so those must be the same too.
         have_same_contents(&files_under(&source.path), &files_under(author_path))
             && have_same_contents(
-                &self.builder.neighbours_of(&source.path),
-                &self.builder.neighbours_of(author_path),
+                &self.builder.files_named_by(&source.path),
+                &self.builder.files_named_by(author_path),
             )
     }
 
@@ -99,7 +99,10 @@ impl Engine<'_> {
         let checksum = case.checksum?;
         let input = self.cached_blob(problem, case, checksum.input)?;
         let answer = self.cached_blob(problem, case, checksum.answer)?;
-        Some(CaseBytes::made(input, Answer::made(answer)))
+        Some(CaseBytes::from_generated(
+            input,
+            Answer::from_output(answer),
+        ))
     }
 
     /// Returns the cached file of a case with this digest, unless it is missing or damaged.
@@ -129,10 +132,13 @@ impl Engine<'_> {
             Ok(answer)
         });
         match answer {
-            Ok(answer) => Ok(CaseBytes::made(input, Answer::made(answer))),
+            Ok(answer) => Ok(CaseBytes::from_generated(
+                input,
+                Answer::from_output(answer),
+            )),
             // A checker may not need the answer. The case fails only if the checker asks for it.
             Err(reason) if problem.programs.checker.is_some() => {
-                Ok(CaseBytes::made(input, Answer::Lost(reason)))
+                Ok(CaseBytes::from_generated(input, Answer::Lost(reason)))
             }
             Err(reason) => Err(reason),
         }
@@ -172,7 +178,7 @@ impl Engine<'_> {
         let generator = self.generator(executor, problem, case.generator.as_deref())?;
         let largest_size = generator.helper.max_size.unwrap_or(Helper::MAX_SIZE);
         let size = case.size.unwrap_or(largest_size);
-        let draw = Draw::Seed(case.seed);
+        let draw = Randomness::Seed(case.seed);
         let input = generator
             .generate(executor, draw, size, &case.args, settings)?
             .input;
@@ -184,7 +190,7 @@ impl Engine<'_> {
             let digest = input.digest()?;
             let mut digests = self.generated_digests.lock().expect("no worker panicked");
             if *digests.entry(key).or_insert(digest) != digest {
-                return Err(Reason::Helper(
+                return Err(Reason::HelperFailed(
                     Role::Generator,
                     Malfunction::Unrepeatable.into(),
                 ));
@@ -211,8 +217,8 @@ impl Engine<'_> {
         let author = problem
             .programs
             .solution(author_name)
-            .map_err(Reason::Runner)?;
-        let answer = match self.builder.program(executor, problem, &author.code) {
+            .map_err(Reason::RunnerError)?;
+        let answer = match self.builder.build_program(executor, problem, &author.code) {
             Ok(program) => {
                 let limits = settings.limits().for_helpers();
                 judge::answer(executor, &program, &input, settings, limits)?
@@ -220,7 +226,8 @@ impl Engine<'_> {
             }
             Err(error) => Err(Malfunction::Unbuilt(error)),
         };
-        let answer = answer.map_err(|failure| Reason::Author(author.name.clone(), failure.into()));
+        let answer =
+            answer.map_err(|failure| Reason::AuthorFailed(author.name.clone(), failure.into()));
         Ok((input, answer))
     }
 
@@ -240,7 +247,7 @@ impl Engine<'_> {
 
     fn cache_blob(&self, problem: &Problem, case: &Generated, blob: &Blob) -> Result<Digest> {
         let digest = blob.digest()?;
-        files::replace_from(&self.cache_path(problem, case, digest), blob.reader())?;
+        files::write_atomically_from(&self.cache_path(problem, case, digest), blob.reader())?;
         Ok(digest)
     }
 

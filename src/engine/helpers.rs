@@ -17,7 +17,8 @@ impl Engine<'_> {
         solution: &Solution,
     ) -> Result<Program, BuildError> {
         problem.ensure_started(solution)?;
-        self.builder.program(executor, problem, &solution.code)
+        self.builder
+            .build_program(executor, problem, &solution.code)
     }
 
     /// Returns a helper with its program. If that cannot be built, the error is a judge error.
@@ -28,13 +29,16 @@ impl Engine<'_> {
         role: Role,
         helper: &'p Helper,
     ) -> Result<BuiltHelper<'p>, Reason> {
-        match self.builder.program(executor, problem, &helper.code) {
+        match self.builder.build_program(executor, problem, &helper.code) {
             Ok(program) => Ok(BuiltHelper {
                 role,
                 helper,
                 program,
             }),
-            Err(error) => Err(Reason::Helper(role, Malfunction::Unbuilt(error).into())),
+            Err(error) => Err(Reason::HelperFailed(
+                role,
+                Malfunction::Unbuilt(error).into(),
+            )),
         }
     }
 
@@ -45,7 +49,10 @@ impl Engine<'_> {
         problem: &'p BuiltProblem,
         name: Option<&str>,
     ) -> Result<BuiltHelper<'p>, Reason> {
-        let generator = problem.programs.generator(name).map_err(Reason::Runner)?;
+        let generator = problem
+            .programs
+            .generator(name)
+            .map_err(Reason::RunnerError)?;
         self.helper(executor, problem, Role::Generator, generator)
     }
 

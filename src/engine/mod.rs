@@ -44,7 +44,7 @@ pub(crate) use self::run::RunOptions;
 pub(crate) use self::task::Task;
 use crate::archive::Archive;
 use crate::build::{Builder, Profile, Sandbox};
-use crate::execute::{self, Backend, Cancel, Executor, sys};
+use crate::execute::{self, CancelToken, Executor, ExecutorFactory, sys};
 use crate::model::{Event, Observer, OpenStage, Problem, Stage};
 use crate::support::Diagnostic;
 
@@ -62,13 +62,13 @@ pub(crate) struct Setup<'a> {
     pub save_outputs: Option<PathBuf>,
     /// False if a flag turns the sandbox off.
     pub wants_sandbox: bool,
-    pub cancel: Cancel,
+    pub cancel: CancelToken,
     pub observer: &'a dyn Observer,
 }
 
 impl<'a> Setup<'a> {
     /// Returns the setup of a command that is given no flags.
-    pub(crate) fn new(folder: PathBuf, cancel: Cancel, observer: &'a dyn Observer) -> Self {
+    pub(crate) fn new(folder: PathBuf, cancel: CancelToken, observer: &'a dyn Observer) -> Self {
         Self {
             folder,
             profile: Profile::Judged,
@@ -86,7 +86,7 @@ impl<'a> Setup<'a> {
 pub(crate) struct Engine<'a> {
     pub archive: &'a Archive,
     pub builder: Builder<'a>,
-    pub cancel: Cancel,
+    pub cancel: CancelToken,
     pub observer: &'a dyn Observer,
     /// The absolute folder in which relative paths start.
     pub folder: PathBuf,
@@ -94,7 +94,7 @@ pub(crate) struct Engine<'a> {
     overtime: bool,
     outputs: Option<OutputFolder>,
     /// Makes an executor. Tests replace it with the fake one.
-    backend: &'a Backend<'a>,
+    backend: &'a ExecutorFactory<'a>,
     generated_digests: generated::GeneratedDigests,
 }
 
@@ -109,7 +109,7 @@ impl<'a> Engine<'a> {
             Some(jobs) => jobs,
             None => std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN),
         };
-        let jobs = wanted_jobs.min(sys::capacity()?);
+        let jobs = wanted_jobs.min(sys::max_executors()?);
         let sandbox = Sandbox::new(archive, setup.wants_sandbox)?;
         Ok(Self {
             archive,
@@ -120,7 +120,7 @@ impl<'a> Engine<'a> {
             jobs,
             overtime: setup.overtime,
             outputs,
-            backend: &execute::native,
+            backend: &execute::native_executor,
             generated_digests: Default::default(),
         })
     }
@@ -141,6 +141,9 @@ impl<'a> Engine<'a> {
 
     /// Returns an error as a report has it: with its problem's id, and a path from the archive's root.
     fn error_of(&self, problem: &Problem, error: impl Into<Diagnostic>) -> Diagnostic {
-        error.into().of(&problem.id).within(&self.archive.root)
+        error
+            .into()
+            .for_problem(&problem.id)
+            .relative_to(&self.archive.root)
     }
 }

@@ -59,7 +59,7 @@ impl OutputFolder {
 
     /// Fails if this folder lies in one from which casebook reads cases or problems.
     fn ensure_outside_of(&self, read_folder: &Path) -> Result<()> {
-        let path = paths::real(&self.path).or_else(|_| std::path::absolute(&self.path))?;
+        let path = paths::canonical(&self.path).or_else(|_| std::path::absolute(&self.path))?;
         ensure!(
             !path.starts_with(read_folder),
             "its files would be taken for cases or problems; choose a folder elsewhere"
@@ -165,7 +165,7 @@ fn safe_relative_path(name: &str) -> PathBuf {
             components.push(component);
         }
     }
-    paths::portable(&components.join("/")).into()
+    paths::to_portable(&components.join("/")).into()
 }
 
 /// Whether this is a regular file, and no link, whose content has this digest.

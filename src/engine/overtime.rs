@@ -29,7 +29,7 @@ impl Engine<'_> {
         let Reason::Failed(Failure::CpuTime(limit)) = outcome.reason else {
             return outcome;
         };
-        let may_overflow = program.traits().is_sanitized && has_deep_stack(&outcome, task);
+        let may_overflow = program.properties().is_sanitized && has_deep_stack(&outcome, task);
         if self.overtime || may_overflow {
             // If the second run cannot be made, the first verdict stands.
             let Ok(second) = self.run_with_more_time(executor, task, program, bytes, limit) else {
@@ -44,7 +44,7 @@ impl Engine<'_> {
             }
         }
         if outcome.usage.is_some_and(|usage| usage.killed) {
-            outcome.hints.push(Hint::Stopped);
+            outcome.hints.push(Hint::TryOvertime);
         }
         outcome
     }

@@ -31,7 +31,7 @@ impl Plan {
             let id = problem.shared.id.clone();
             match problem.into_parts(solutions, scope) {
                 Ok(parts) => problems.extend(parts),
-                Err(error) => errors.push(error.of(&id)),
+                Err(error) => errors.push(error.for_problem(&id)),
             }
         }
         Plan {
@@ -47,7 +47,7 @@ impl Plan {
     /// Returns the only selected problem, for a command that takes no more. Any error fails it.
     pub(crate) fn into_only_problem(mut self, archive: &Archive) -> Result<LoadedProblem> {
         if let Some(error) = self.errors.into_iter().next() {
-            bail!(error.within(&archive.root));
+            bail!(error.relative_to(&archive.root));
         }
         let count = self.problems.len();
         if count != 1 {
@@ -85,7 +85,9 @@ impl Plan<Problem> {
         for problem in &self.problems {
             findings.errors.extend(problem.errors());
             for warning in &problem.warnings {
-                findings.warnings.push(warning.clone().of(&problem.id));
+                findings
+                    .warnings
+                    .push(warning.clone().for_problem(&problem.id));
             }
             if self.uses_cases && problem.cases.is_empty() {
                 let no_cases = no_cases_diagnostic(problem, archive);
@@ -109,7 +111,7 @@ pub(super) struct Findings {
 
 /// Says that a problem has no cases, and where they belong.
 fn no_cases_diagnostic(problem: &Problem, archive: &Archive) -> Diagnostic {
-    let folder = archive.show(&problem.cases_folder);
+    let folder = archive.display_path(&problem.cases_folder);
     let message = if let Some(part) = &problem.part {
         format!("`{part}` has no cases; put NAME.in and NAME.{part}.ans in {folder}/")
     } else if problem.settings.objective.is_some() {
@@ -120,5 +122,5 @@ fn no_cases_diagnostic(problem: &Problem, archive: &Archive) -> Diagnostic {
     } else {
         format!("there are no cases; put NAME.in and NAME.ans in {folder}/")
     };
-    Diagnostic::new(message).of(&problem.id)
+    Diagnostic::new(message).for_problem(&problem.id)
 }

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::Engine;
-use crate::execute::{Cancel, Executor};
+use crate::execute::{CancelToken, Executor};
 use crate::model::Stage;
 
 /// Takes results in any order, and passes them to `consume` in the order of their indices.
@@ -56,7 +56,7 @@ impl Engine<'_> {
     /// have to be woken for every case.
     pub(crate) fn in_order<T: Send>(
         &self,
-        cancel: &Cancel,
+        cancel: &CancelToken,
         count: usize,
         work: impl Fn(&dyn Executor, usize) -> T + Sync,
         consume: impl FnMut(usize, T) + Send,

@@ -50,7 +50,7 @@ impl Engine<'_> {
 
         self.build_outside_programs(&prepared, which);
         if let Some(ids) = &plan.all_ids {
-            self.builder.sweep(ids);
+            self.builder.remove_unused_builds(ids);
         }
         let executor = self.executor();
         if which.names().is_empty() {
@@ -77,7 +77,9 @@ impl Engine<'_> {
         name: &str,
     ) -> Result<OneSolution> {
         let id = problem.shared.id.clone();
-        let problem = problem.into_part_of(name).map_err(|error| error.of(&id))?;
+        let problem = problem
+            .into_part_of(name)
+            .map_err(|error| error.for_problem(&id))?;
         self.prepare_solution_of_part(problem, name)
     }
 
@@ -95,7 +97,10 @@ impl Engine<'_> {
         }
         match result {
             Ok(solution) => Ok(solution),
-            Err(BuildError::Setup(error)) => Err(error.of(&id).within(&self.archive.root).into()),
+            Err(BuildError::Setup(error)) => Err(error
+                .for_problem(&id)
+                .relative_to(&self.archive.root)
+                .into()),
             Err(error) => Err(anyhow!(error).context(format!("{id} ({name})"))),
         }
     }
@@ -117,7 +122,7 @@ impl Engine<'_> {
     /// Fails unless the solutions of a problem can be judged.
     pub(crate) fn ensure_judgeable(&self, problem: &BuiltProblem) -> Result<()> {
         let result = problem.ensure_judgeable();
-        Ok(result.map_err(|error| error.within(&self.archive.root))?)
+        Ok(result.map_err(|error| error.relative_to(&self.archive.root))?)
     }
 
     /// Returns the start of the result: no problem yet, but all that is known to be wrong before
@@ -164,7 +169,7 @@ impl Engine<'_> {
         problem: &Problem,
     ) -> Result<Programs, BuildError> {
         self.with_build_events(problem, problem.module.as_deref(), || {
-            let programs = self.builder.programs(executor, problem)?;
+            let programs = self.builder.collect_programs(executor, problem)?;
             problem.ensure_solutions_name_parts(&programs)?;
             Ok(programs)
         })
@@ -238,7 +243,7 @@ impl Engine<'_> {
             return Ok(());
         };
         self.with_build_events(problem, Some(&source.path), || {
-            self.builder.program(executor, problem, code)?;
+            self.builder.build_program(executor, problem, code)?;
             Ok(())
         })
     }
@@ -253,7 +258,7 @@ impl Engine<'_> {
         let Some(source) = source else {
             return build();
         };
-        let source = &self.archive.show(source);
+        let source = &self.archive.display_path(source);
         let problem = &problem.id;
         self.observer
             .observe(Event::BuildStarted { problem, source });
@@ -297,7 +302,7 @@ impl Engine<'_> {
             if let Some(cause) = unavailable.first_error {
                 let files = unavailable.files.join(", ");
                 let message = format!("these are optional, and were not run: {files}\n{cause}");
-                let warning = Diagnostic::new(message).of(&ready.problem.id);
+                let warning = Diagnostic::new(message).for_problem(&ready.problem.id);
                 prepared.warnings.push(warning);
             }
         }
@@ -323,10 +328,10 @@ impl Engine<'_> {
                 };
                 // An error that hits every module alike, such as a missing cargo, gets no problem's
                 // id, so that it is reported once.
-                if problem.module.is_some() && self.builder.has_no_recipe() {
+                if problem.module.is_some() && self.builder.has_cargo_failed() {
                     errors.push(error);
                 } else {
-                    errors.push(error.of(&problem.id));
+                    errors.push(error.for_problem(&problem.id));
                 }
             }
         }
@@ -340,7 +345,7 @@ impl Engine<'_> {
         let mut kept = Vec::new();
         for diagnostic in diagnostics {
             if seen.insert((diagnostic.problem.clone(), diagnostic.to_string())) {
-                kept.push(diagnostic.within(&self.archive.root));
+                kept.push(diagnostic.relative_to(&self.archive.root));
             }
         }
         kept
@@ -370,7 +375,9 @@ impl Prepared {
                     problem,
                     error: Some(error),
                     ..
-                }) if lacks_name => self.warnings.push(Diagnostic::new(error).of(&problem.id)),
+                }) if lacks_name => self
+                    .warnings
+                    .push(Diagnostic::new(error).for_problem(&problem.id)),
                 other => self.problems.push(other),
             }
         }
@@ -396,9 +403,10 @@ impl Unavailable {
         if let Some(source) = code.source()
             && source.is_optional
             && source.path.exists()
-            && let Err(BuildError::Setup(error)) = engine.builder.program(executor, problem, code)
+            && let Err(BuildError::Setup(error)) =
+                engine.builder.build_program(executor, problem, code)
         {
-            self.files.push(engine.archive.show(&source.path));
+            self.files.push(engine.archive.display_path(&source.path));
             self.first_error.get_or_insert(error);
             return false;
         }

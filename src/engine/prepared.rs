@@ -99,7 +99,7 @@ impl BlockedProblem {
         let mut results = Vec::new();
         for case in &self.problem.cases {
             let reason = match case.excuse() {
-                Some(excuse) if case.is_skipped() => Reason::Excused(excuse),
+                Some(excuse) if case.is_skipped() => Reason::LeftOut(excuse),
                 _ => self.reason(),
             };
             results.push(case_result(

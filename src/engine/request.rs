@@ -73,7 +73,7 @@ impl Request {
             request.overrides.cases = Some(self.resolve(cases));
         }
 
-        if !archive.is_real() || request.is_about_loose_files(archive) {
+        if !archive.has_runner_toml() || request.is_about_loose_files(archive) {
             select::folder_of_cases(archive, &request)
         } else {
             select::problems_of_archive(archive, &request)
@@ -117,7 +117,7 @@ fn names_case_in(cases_folder: &Path, filter: &str, archive: &Archive) -> bool {
     if id.is_empty() {
         return true;
     }
-    if !paths::real(cases_folder).is_ok_and(|folder| folder.ends_with(id)) {
+    if !paths::canonical(cases_folder).is_ok_and(|folder| folder.ends_with(id)) {
         return false;
     }
     let (entries, _) = archive.entries();
@@ -130,7 +130,7 @@ fn problem_around(folder: &Path, archive: &Archive) -> Option<String> {
         .strip_prefix(archive.cases_dir())
         .or_else(|_| folder.strip_prefix(archive.problems_dir()))
         .ok()?;
-    let inner_path = paths::slashed(inner_path);
+    let inner_path = paths::with_forward_slashes(inner_path);
     if inner_path.is_empty() {
         return None;
     }

@@ -5,10 +5,10 @@ use std::sync::{Mutex, MutexGuard};
 use super::scores::EarlierBests;
 use super::task::case_result;
 use super::{Engine, Prepared, PreparedProblem, Task};
-use crate::execute::{Cancel, Executor};
+use crate::execute::{CancelToken, Executor};
 use crate::model::{
-    CaseId, CaseResult, Cutoffs, Ending, Event, Heading, OpenStage, Outcome, Reason, RunResults,
-    Stage, Verdict,
+    CaseId, CaseResult, CutoffPolicy, Cutoffs, Event, Heading, OpenStage, Outcome, Reason,
+    RunResults, Stage, Verdict,
 };
 use crate::support::Diagnostic;
 
@@ -20,7 +20,7 @@ pub(crate) struct RunOptions {
     /// Whether standard error is kept for the cases that pass too.
     pub keep_stderr: bool,
     /// When the remaining cases of a group are skipped. With `None`, every case is judged.
-    pub ending: Option<Ending>,
+    pub ending: Option<CutoffPolicy>,
     /// Whether a raw score that is the best so far is stored.
     pub keep_bests: bool,
 }
@@ -148,7 +148,7 @@ struct Collector<'a> {
     ended_groups: &'a EndedGroups<'a>,
     earlier_bests: &'a EarlierBests<'a>,
     /// Setting this keeps the workers from starting further cases.
-    stop: &'a Cancel,
+    stop: &'a CancelToken,
     has_failed_fast: bool,
     stage: OpenStage<'a>,
     results: RunResults,
@@ -210,15 +210,15 @@ impl<'a> Collector<'a> {
         if self.has_failed_fast {
             outcome = Reason::AfterFailure.into();
         } else if self.ended_groups.excludes(row) {
-            outcome = Reason::AfterGroup.into();
+            outcome = Reason::GroupEnded.into();
         }
-        if let Some(error) = outcome.evidence.unsaved.take() {
+        if let Some(error) = outcome.evidence.save_error.take() {
             self.add_error(error);
         }
 
         let mut result = match &row.work {
             Work::Judge(task) => {
-                if let Some(input) = outcome.evidence.digest {
+                if let Some(input) = outcome.evidence.input_digest {
                     outcome.best = self.earlier_bests.best_score(task.problem, input);
                 }
                 case_result(row.id.clone(), &task.case.settings, outcome)
@@ -346,7 +346,7 @@ impl Engine<'_> {
         }
         match &row.work {
             Work::Blocked(result) => result.outcome.clone(),
-            Work::Judge(_) if ended_groups.excludes(row) => Reason::AfterGroup.into(),
+            Work::Judge(_) if ended_groups.excludes(row) => Reason::GroupEnded.into(),
             Work::Judge(task) => self.outcome(executor, *task),
         }
     }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use anyhow::{Result, anyhow, bail};
 
 use super::{Engine, Prepared, PreparedProblem};
-use crate::archive::bests::{Best, Bests};
+use crate::archive::bests::{BestScore, BestScores};
 use crate::judge::BuiltHelper;
 use crate::model::{
     BuiltProblem, CaseResult, Group, Heading, Hint, Mark, Problem, Role, RunResults, Scale, Score,
@@ -16,18 +16,18 @@ use crate::support::{Diagnostic, Digest};
 /// The best scores that each optimisation problem had before a run.
 pub(super) struct EarlierBests<'a> {
     /// The key is a problem's id and its part.
-    by_problem: HashMap<(&'a str, Option<&'a str>), Bests>,
+    by_problem: HashMap<(&'a str, Option<&'a str>), BestScores>,
 }
 
 impl<'a> EarlierBests<'a> {
-    fn of(&self, problem: &'a Problem) -> Option<&Bests> {
+    fn of(&self, problem: &'a Problem) -> Option<&BestScores> {
         self.by_problem
             .get(&(&*problem.id, problem.part.as_deref()))
     }
 
     /// Returns the best earlier score on the input with this digest.
     pub(super) fn best_score(&self, problem: &'a Problem, input: Digest) -> Option<f64> {
-        self.of(problem)?.of(input)
+        self.of(problem)?.score_for(input)
     }
 }
 
@@ -44,7 +44,7 @@ impl Engine<'_> {
             let Some(objective) = problem.settings.objective else {
                 continue;
             };
-            match Bests::read(&self.archive.bests_path(problem), objective) {
+            match BestScores::read(&self.archive.best_scores_path(problem), objective) {
                 Ok(bests) => {
                     by_problem.insert((&*problem.id, problem.part.as_deref()), bests);
                 }
@@ -74,7 +74,7 @@ impl Engine<'_> {
             if let Some(objective) = problem.settings.objective
                 && earlier_bests.of(problem).is_some()
                 && let Err(error) =
-                    Bests::improve(&self.archive.bests_path(problem), objective, scores)
+                    BestScores::improve(&self.archive.best_scores_path(problem), objective, scores)
             {
                 errors.push(self.error_of(problem, error));
             }
@@ -142,7 +142,7 @@ impl Engine<'_> {
         let executor = &*self.executor();
         let program = self
             .builder
-            .program(executor, problem, &helper.code)
+            .build_program(executor, problem, &helper.code)
             .map_err(|error| anyhow!("cannot build the aggregator: {error}"))?;
         let aggregator = BuiltHelper {
             role: Role::Aggregator,
@@ -188,16 +188,16 @@ fn on_checker_scale<'a>(problem: &Problem, marks: &[Mark<'a>]) -> Vec<Mark<'a>> 
 
 /// Returns a result's raw score, with the digest of its input. Returns `None` if it has no raw score,
 /// or if it had to share a core, since the score of a search by the clock says little then.
-fn score_to_store(result: &CaseResult) -> Option<(Digest, Best)> {
+fn score_to_store(result: &CaseResult) -> Option<(Digest, BestScore)> {
     let outcome = &result.outcome;
     let mut hints = outcome.hints.iter();
     if hints.any(|hint| matches!(hint, Hint::ShareOfCore(_))) {
         return None;
     }
-    let best = Best {
+    let best = BestScore {
         score: outcome.score?.raw()?,
         solution: result.id.solution.clone(),
         case: result.id.case.clone(),
     };
-    Some((outcome.evidence.digest?, best))
+    Some((outcome.evidence.input_digest?, best))
 }

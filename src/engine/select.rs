@@ -183,7 +183,7 @@ fn add_problem(
                 }
                 return tags;
             }
-            Err(error) if is_in_shard => plan.errors.push(error.of(&entry.id)),
+            Err(error) if is_in_shard => plan.errors.push(error.for_problem(&entry.id)),
             Err(_) => {}
         }
     }
@@ -203,7 +203,7 @@ fn unmatched_filter_error(
 ) -> Option<Diagnostic> {
     if !entries.iter().any(|entry| filter.matches_id(&entry.id)) {
         let ids = entries.iter().map(|entry| entry.id.as_str());
-        let mut cure = text::suggest(&filter.problem, ids);
+        let mut cure = text::did_you_mean(&filter.problem, ids);
         if cure.is_empty() {
             cure = "; `casebook list` shows them".into();
         }
@@ -222,7 +222,7 @@ fn unmatched_filter_error(
             case_names.extend(problem.shared.cases.into_iter().map(|case| case.name));
         }
     }
-    let cure = text::suggest(filter.case?, case_names.iter().map(String::as_str));
+    let cure = text::did_you_mean(filter.case?, case_names.iter().map(String::as_str));
     let message = format!("no case matches `{}`{cure}", filter.text);
     Some(Diagnostic::new(message))
 }
@@ -232,7 +232,7 @@ fn unmatched_tag_errors(wanted_tags: &[String], seen_tags: &[String]) -> Vec<Dia
     let mut errors = Vec::new();
     for tag in wanted_tags {
         if !seen_tags.contains(tag) {
-            let cure = text::suggest(tag, seen_tags.iter().map(String::as_str));
+            let cure = text::did_you_mean(tag, seen_tags.iter().map(String::as_str));
             let message = format!("no selected problem has the tag `{tag}`{cure}");
             errors.push(Diagnostic::new(message));
         }
@@ -245,7 +245,7 @@ fn unmatched_tag_errors(wanted_tags: &[String], seen_tags: &[String]) -> Vec<Dia
 pub(super) fn folder_of_cases(archive: &Archive, request: &Request) -> Result<Plan> {
     let folder = request.overrides.cases.as_ref().unwrap_or(&archive.root);
     ensure_folder_of_cases(folder)?;
-    let folder = paths::real(folder)?;
+    let folder = paths::canonical(folder)?;
     let id = match folder.file_name() {
         Some(name) => name.to_string_lossy().into_owned(),
         None => "cases".into(),

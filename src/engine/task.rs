@@ -67,7 +67,7 @@ impl Engine<'_> {
             case,
         } = task;
         if let Some(excuse) = case.excuse() {
-            return Err(Reason::Excused(excuse));
+            return Err(Reason::LeftOut(excuse));
         }
         let program = self.program(executor, problem, solution)?;
         let bytes = self.bytes_to_judge(executor, task)?;
@@ -78,7 +78,7 @@ impl Engine<'_> {
         if let Some(outputs) = &self.outputs
             && let Err(error) = outputs.save(task, &bytes.input, output.as_ref())
         {
-            outcome.evidence.unsaved = Some(error.into());
+            outcome.evidence.save_error = Some(error.into());
         }
         // The judge sees only bytes, and so cannot know how this case would get an answer.
         for hint in &mut outcome.hints {
@@ -89,7 +89,7 @@ impl Engine<'_> {
 
         if outcome.fails() {
             // If finding the failing test of the input goes wrong, the failure is shown without it.
-            if let Ok(passage) = judge.passage(&program, &bytes, &outcome) {
+            if let Ok(passage) = judge.find_failing_input(&program, &bytes, &outcome) {
                 outcome.evidence.passage = passage;
             }
             outcome = self.follow_up_time_limit(executor, task, &program, &bytes, outcome);
@@ -106,7 +106,7 @@ impl Engine<'_> {
             && self.is_author(task.problem, generated, task.solution)
         {
             let input = self.case_input(executor, task.problem, task.case)?;
-            return Ok(CaseBytes::made(input, Answer::Missing));
+            return Ok(CaseBytes::from_generated(input, Answer::Missing));
         }
         self.case_bytes(executor, task.problem, task.case)
     }

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use super::fixture::TestArchive;
 use super::{Engine, RunOptions, Which};
 use crate::execute::{End, Exit};
-use crate::model::{Ending, Event, Observer, PartScope, RunResults, Status};
+use crate::model::{CutoffPolicy, Event, Observer, PartScope, RunResults, Status};
 
 const ECHO: &str = "solution = [{ file = 'echo.x' }]\n";
 
@@ -171,7 +171,7 @@ fn a_failure_ends_only_its_own_group_with_any_number_of_jobs() {
     .concat();
     let mut archive = TestArchive::new(&format!("{ECHO}{groups}{cases}"), play);
     let options = RunOptions {
-        ending: Some(Ending::Eagerly),
+        ending: Some(CutoffPolicy::Eagerly),
         ..RunOptions::default()
     };
     for jobs in [1, 3] {
@@ -185,7 +185,7 @@ fn a_failure_ends_only_its_own_group_with_any_number_of_jobs() {
 #[test]
 fn an_interrupted_run_reports_every_case_and_does_not_pass() {
     /// Interrupts the run when the first case has its result.
-    struct InterruptAfterFirstCase(Mutex<Option<crate::execute::Cancel>>);
+    struct InterruptAfterFirstCase(Mutex<Option<crate::execute::CancelToken>>);
 
     impl Observer for InterruptAfterFirstCase {
         fn observe(&self, event: Event<'_>) {

@@ -88,11 +88,6 @@ impl Confinement {
         }
     }
 
-    // RENAME: clean -> replace_environment
-    pub(crate) fn clean(&self, command: &mut Command) {
-        self.replace_environment(command);
-    }
-
     /// Guesses what the sandbox has refused a program, from well-known error messages in its
     /// standard error and its notes. Returns `None` if no message suggests a refusal.
     pub(super) fn guess_refusal_from_output(
@@ -153,11 +148,6 @@ impl Confinement {
         None
     }
 
-    // RENAME: refusal_of_source -> guess_refusal_from_source
-    pub(crate) fn refusal_of_source(&self, source: &str, verdict: Verdict) -> Option<Refusal> {
-        self.guess_refusal_from_source(source, verdict)
-    }
-
     /// Returns whether the user has a variable called `name`, and the program does not get it.
     fn withholds_variable(&self, name: &str) -> bool {
         let is_passed = self
@@ -205,7 +195,7 @@ impl Rules {
         if !text.starts_with('/') || text.starts_with("/dev/") {
             return false;
         }
-        let Ok(real_path) = paths::real(text) else {
+        let Ok(real_path) = paths::canonical(text) else {
             return false;
         };
         real_path.is_file() && !self.allows_opening(&real_path)

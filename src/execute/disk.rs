@@ -8,7 +8,7 @@ use crate::support::os;
 /// Returns a shortage if the disk is nearly full and the program has made files in `scratch`, its
 /// temporary folder. A full disk cannot have harmed a program that wrote no file.
 pub(super) fn disk_shortage(scratch: &Path) -> Option<Shortage> {
-    if os::is_nearly_full(scratch) && has_entries(scratch) {
+    if os::is_disk_nearly_full(scratch) && has_entries(scratch) {
         Some(Shortage::Disk(std::env::temp_dir()))
     } else {
         None

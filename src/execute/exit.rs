@@ -16,14 +16,11 @@ pub(crate) struct Exit {
     /// The size of the main stack when it was last measured, in bytes.
     pub stack: u64,
     /// How many bytes the program read from standard input, including any that it only buffered.
-    // RENAME: fetched -> bytes_read
-    pub fetched: u64,
+    pub bytes_read: u64,
     /// How many bytes the program wrote to standard output.
-    // RENAME: written -> bytes_written
-    pub written: u64,
+    pub bytes_written: u64,
     /// Standard error. If it was long, its middle is left out.
-    // RENAME: log -> stderr
-    pub log: Vec<u8>,
+    pub stderr: Vec<u8>,
     /// What the program told casebook apart from its standard streams, such as a panic.
     pub notes: Vec<Note>,
     /// The name and the first bytes of each file of [`Job::feedback`](super::Job::feedback) that
@@ -107,12 +104,10 @@ pub(crate) struct Dialogue {
     pub interactor: Exit,
     /// Whether the interactor ended before it was told that the solution had ended. If so, a
     /// rejection is about what the solution wrote, and does not merely follow from a failure.
-    // RENAME: unprompted -> interactor_ended_unprompted
-    pub unprompted: bool,
+    pub interactor_ended_unprompted: bool,
     pub transcript: Transcript,
     /// Whether the solution wrote something, and its last byte was not a newline.
-    // RENAME: mid_line -> is_mid_line
-    pub mid_line: bool,
+    pub is_mid_line: bool,
     /// All that the solution wrote, if its job has `keeps_dialogue` set.
     pub output: Option<Blob>,
 }

@@ -15,9 +15,6 @@ type Simulate = fn(program: &str, input: &str, exit: &mut Exit) -> String;
 #[derive(Clone, Copy)]
 pub(crate) struct FakeExecutor(pub Simulate);
 
-// RENAME: Fake -> FakeExecutor
-pub(crate) use self::FakeExecutor as Fake;
-
 impl Exit {
     /// Returns the exit of a program that used no time or memory, and ended with code 0.
     fn success(limits: Limits) -> Self {
@@ -31,9 +28,9 @@ impl Exit {
             },
             limits,
             stack: 0,
-            fetched: 0,
-            written: 0,
-            log: Vec::new(),
+            bytes_read: 0,
+            bytes_written: 0,
+            stderr: Vec::new(),
             notes: Vec::new(),
             feedback: Vec::new(),
             shortages: Vec::new(),
@@ -61,7 +58,7 @@ impl Executor for FakeExecutor {
         let output = simulate(&argv[0].to_string_lossy(), &input, &mut exit);
 
         read_stdout(&mut output.as_bytes())?;
-        exit.written = output.len() as u64;
+        exit.bytes_written = output.len() as u64;
         Ok(exit)
     }
 
@@ -80,9 +77,9 @@ impl Executor for FakeExecutor {
         Ok(Dialogue {
             solution: solution_exit,
             interactor: interactor_exit,
-            unprompted: interactor_output.head(ENDS_FIRST.len())? == ENDS_FIRST,
+            interactor_ended_unprompted: interactor_output.head(ENDS_FIRST.len())? == ENDS_FIRST,
             transcript: Transcript::default(),
-            mid_line: false,
+            is_mid_line: false,
             output: None,
         })
     }

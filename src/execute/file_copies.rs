@@ -67,7 +67,7 @@ impl FileCopies {
         for copy in &self.copies {
             if let Some(blob) = &copy.copy_back_to {
                 let file = File::open(&copy.path)?;
-                blob.refill(backend::read_as_written(file, properties))?;
+                blob.replace_content(backend::read_as_written(file, properties))?;
             }
         }
         Ok(())
@@ -80,7 +80,7 @@ impl FileCopies {
             return Vec::new();
         };
         let bytes = fs::read(path).unwrap_or_default();
-        Note::all_in(&bytes)
+        Note::decode_all(&bytes)
     }
 }
 

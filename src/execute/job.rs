@@ -10,7 +10,7 @@ use super::file_copies::FileCopies;
 use super::{Program, VmSizes};
 use crate::model::{Limits, Settings, Variables};
 use crate::plugin::api::case::Context;
-use crate::plugin::protocol::{Bounds, Launch, Task};
+use crate::plugin::protocol::{ChildTask, HostLimits, Launch};
 use crate::support::Blob;
 
 /// The address sanitizer puts guards around stack frames and small allocations, and holds freed
@@ -119,8 +119,8 @@ impl Program {
 
 impl Job<'_> {
     /// Returns the limits that the back end enforces.
-    pub(super) fn bounds(&self) -> Bounds {
-        Bounds {
+    pub(super) fn bounds(&self) -> HostLimits {
+        HostLimits {
             cpu: self.limits.time,
             memory: self.limits.memory,
             stack: self.stack,
@@ -130,10 +130,10 @@ impl Job<'_> {
 
     /// Returns the request to carry out `task` under this job's limits. The fields that only a host
     /// on Unix needs (`dir`, `env` and `has_ruleset`) are left empty, for that back end to fill.
-    pub(super) fn launch_request(&self, task: Task) -> Launch {
+    pub(super) fn launch_request(&self, task: ChildTask) -> Launch {
         Launch {
             task,
-            bounds: self.bounds(),
+            limits: self.bounds(),
             keep_files: !self.feedback.is_empty(),
             dir: None,
             context: self.context.clone(),
@@ -158,18 +158,18 @@ impl Job<'_> {
     }
 
     /// Returns the task that asks a plug-in to call its function with the index `entry`.
-    pub(super) fn plugin_task(&self, entry: usize) -> Task {
+    pub(super) fn plugin_task(&self, entry: usize) -> ChildTask {
         if let Some(GeneratorParams { seed, size, replay }) = self.draw {
-            Task::Generate {
+            ChildTask::Generate {
                 entry,
                 seed,
                 size,
                 replay,
             }
         } else if let Some(Range { start, end }) = self.pace {
-            Task::Pace { entry, start, end }
+            ChildTask::Pace { entry, start, end }
         } else {
-            Task::Call { entry }
+            ChildTask::Call { entry }
         }
     }
 

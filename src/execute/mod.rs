@@ -43,35 +43,8 @@ pub(crate) use self::vm_sizes::VmSizes;
 #[cfg(windows)]
 use self::windows as backend;
 pub(crate) use self::work_dir::WorkDir;
-use crate::plugin::protocol::{BACKEND, Note};
+use crate::plugin::protocol::{BACKEND_VARIABLE, Note};
 use crate::support::Blob;
-
-// RENAME: Cancel -> CancelToken
-pub(crate) use self::CancelToken as Cancel;
-
-// RENAME: Backend -> ExecutorFactory
-pub(crate) use self::ExecutorFactory as Backend;
-
-// RENAME: Draw -> GeneratorParams
-pub(crate) use self::GeneratorParams as Draw;
-
-// RENAME: LEFT_OUT -> OMISSION_SUFFIX
-pub(crate) use self::OMISSION_SUFFIX as LEFT_OUT;
-
-// RENAME: Traits -> ProgramProperties
-pub(crate) use self::ProgramProperties as Traits;
-
-// RENAME: Stop -> StopReason
-pub(crate) use self::StopReason as Stop;
-
-// RENAME: Heap -> VmSizes
-pub(crate) use self::VmSizes as Heap;
-
-// RENAME: Desk -> WorkDir
-pub(crate) use self::WorkDir as Desk;
-
-// RENAME: native -> native_executor
-pub(crate) use self::native_executor as native;
 
 /// Runs jobs for one thread.
 pub(crate) trait Executor: Send {
@@ -96,21 +69,11 @@ pub(crate) trait Executor: Send {
         is_final: &dyn Fn(&End, &[Note]) -> bool,
     ) -> io::Result<Dialogue>;
 
-    // RENAME: converse -> run_dialogue
-    fn converse(
-        &self,
-        solution: Job<'_>,
-        interactor: Job<'_>,
-        is_final: &dyn Fn(&End, &[Note]) -> bool,
-    ) -> io::Result<Dialogue> {
-        self.run_dialogue(solution, interactor, is_final)
-    }
-
     /// Runs a job to its end, and returns its exit together with all of its standard output.
     fn capture(&self, job: Job<'_>) -> io::Result<(Exit, Blob)> {
         let mut captured = None;
         let exit = self.run(job, &mut |stdout| {
-            captured = Some(Blob::collect(stdout)?);
+            captured = Some(Blob::from_reader(stdout)?);
             Ok(())
         })?;
         let output = match captured {
@@ -126,14 +89,14 @@ pub(crate) type ExecutorFactory<'a> = dyn Fn(&CancelToken) -> Box<dyn Executor> 
 
 /// Fails if the variable `CASEBOOK_BACKEND` names a back end that this system does not have.
 pub(crate) fn check_backend() -> anyhow::Result<()> {
-    let Some(name) = std::env::var_os(BACKEND) else {
+    let Some(name) = std::env::var_os(BACKEND_VARIABLE) else {
         return Ok(());
     };
     if name.is_empty() || backend::NAMES.iter().any(|known| name == *known) {
         return Ok(());
     }
     anyhow::bail!(
-        "{BACKEND} is `{}`, which is no back end of this system; unset it, or set it to `{}`",
+        "{BACKEND_VARIABLE} is `{}`, which is no back end of this system; unset it, or set it to `{}`",
         name.display(),
         backend::NAMES.join("` or `")
     )

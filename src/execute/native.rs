@@ -42,7 +42,7 @@ impl Executor for NativeExecutor {
 
         if has_input {
             // The child shared this open file, so the position is where the child stopped reading.
-            exit.fetched = stdin.stream_position()?;
+            exit.bytes_read = stdin.stream_position()?;
         }
         Ok(exit)
     }

@@ -32,8 +32,7 @@ pub(crate) enum Program {
         argv: Vec<OsString>,
         /// Variables that are added to the environment.
         env: Vec<(OsString, OsString)>,
-        // RENAME: traits -> properties
-        traits: ProgramProperties,
+        properties: ProgramProperties,
         own_files: Arc<[OwnFile]>,
         confinement: Option<Arc<Confinement>>,
     },
@@ -53,8 +52,7 @@ pub(crate) struct OwnFile {
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct ProgramProperties {
     /// Whether casebook has linked the executable, and so decides the size of its main stack.
-    // RENAME: is_ours -> is_linked_by_casebook
-    pub is_ours: bool,
+    pub is_linked_by_casebook: bool,
     /// Whether the program's runtime ends lines as the system does, and so writes `\r\n` for `\n`
     /// on Windows.
     #[cfg_attr(unix, allow(dead_code))]
@@ -75,13 +73,13 @@ impl Program {
     /// Returns the program for an executable that casebook has built from Rust.
     pub(crate) fn executable(path: &Path, confinement: Option<Arc<Confinement>>) -> Self {
         let properties = ProgramProperties {
-            is_ours: true,
+            is_linked_by_casebook: true,
             ..ProgramProperties::default()
         };
         Self::Outside {
             argv: vec![path.into()],
             env: Vec::new(),
-            traits: properties,
+            properties: properties,
             own_files: Arc::default(),
             confinement,
         }
@@ -96,7 +94,7 @@ impl Program {
         Self::Outside {
             argv,
             env,
-            traits: ProgramProperties::default(),
+            properties: ProgramProperties::default(),
             own_files: Arc::default(),
             confinement,
         }
@@ -122,13 +120,10 @@ impl Program {
     pub(crate) fn properties(&self) -> ProgramProperties {
         match self {
             Self::Registered { .. } => ProgramProperties::default(),
-            Self::Outside { traits, .. } => *traits,
+            Self::Outside {
+                properties: traits, ..
+            } => *traits,
         }
-    }
-
-    // RENAME: traits -> properties
-    pub(crate) fn traits(&self) -> ProgramProperties {
-        self.properties()
     }
 
     /// Returns whether casebook hands the program an `Input` and an `Output`. Such a program works
@@ -149,11 +144,6 @@ impl Program {
             .any(|word| word.to_string_lossy().contains(HEAP_PLACEHOLDER))
     }
 
-    // RENAME: has_heap -> is_told_heap_size
-    pub(crate) fn has_heap(&self) -> bool {
-        self.is_told_heap_size()
-    }
-
     /// Returns the executable that holds the program's machine code. Returns `None` if something
     /// else, such as an interpreter, runs the program, or if its command has arguments.
     pub(crate) fn native_executable(&self) -> Option<&Path> {
@@ -171,20 +161,15 @@ impl Program {
         }
     }
 
-    // RENAME: native -> native_executable
-    pub(crate) fn native(&self) -> Option<&Path> {
-        self.native_executable()
-    }
-
     /// Returns the command that runs this solution with no runner. The size of its heap or its
     /// stack follows from `memory_limit`, which is in bytes.
     pub(crate) fn standalone_command(&self, memory_limit: u64) -> StandaloneCommand {
         match self {
             Self::Registered { plugin, entry, .. } => {
-                let call = format!("{} {entry} {memory_limit}", protocol::SOLVE);
+                let call = format!("{} {entry} {memory_limit}", protocol::SOLVE_COMMAND);
                 StandaloneCommand {
                     argv: vec![plugin.into()],
-                    env: vec![(protocol::CALL.into(), call.into())],
+                    env: vec![(protocol::COMMAND_VARIABLE.into(), call.into())],
                 }
             }
             Self::Outside { argv, env, .. } => StandaloneCommand {

@@ -13,7 +13,7 @@ use super::stderr_log::StderrLog;
 use super::tick_clock::TickClock;
 use super::{Confinement, End, Exit, Job, ProcessExit, StopReason, WorkDir};
 use crate::model::{Limits, Usage};
-use crate::plugin::host::watchdog::{Activity, Lookout};
+use crate::plugin::host::watchdog::{Activity, ProcessMonitor};
 
 /// How long the runner waits for a new child to end before it reads any output. Most cases are over
 /// by then, and the runner is woken once instead of three times.
@@ -70,7 +70,7 @@ pub(super) struct RunningChild<'a> {
     executor: &'a NativeExecutor,
     process: Process,
     /// Shows what the child is doing. It is made at its first use, since most cases end before.
-    monitor: Option<Box<dyn Lookout>>,
+    monitor: Option<Box<dyn ProcessMonitor>>,
     /// Each pipe is `None` once it has been read to its end.
     stdout: Option<OutputPipe>,
     stderr: Option<OutputPipe>,
@@ -171,9 +171,9 @@ impl<'a> RunningChild<'a> {
             },
             limits: self.limits,
             stack: exit.stack,
-            fetched: 0,
-            written: self.bytes_written,
-            log: stderr,
+            bytes_read: 0,
+            bytes_written: self.bytes_written,
+            stderr: stderr,
             notes: exit.notes,
             feedback,
             shortages,
@@ -316,11 +316,11 @@ impl<'a> RunningChild<'a> {
     pub(super) fn cpu_time(&mut self) -> Duration {
         // With no memory limit to decide about, the monitor does not measure memory exactly.
         let no_memory_limit = u64::MAX;
-        self.monitor().look(no_memory_limit).cpu()
+        self.monitor().snapshot(no_memory_limit).cpu()
     }
 
     /// Returns the monitor of the child's processes, and makes the monitor at the first call.
-    fn monitor(&mut self) -> &mut dyn Lookout {
+    fn monitor(&mut self) -> &mut dyn ProcessMonitor {
         let monitor = self.monitor.get_or_insert_with(|| self.process.monitor());
         monitor.as_mut()
     }

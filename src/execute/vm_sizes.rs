@@ -26,11 +26,9 @@ const MAX_STACK_MIB: u64 = 1024;
 /// within the memory limit.
 pub(crate) struct VmSizes {
     /// The whole heap.
-    // RENAME: total -> heap_mib
-    pub total: u64,
+    pub heap_mib: u64,
     /// The young generation, which is the part of the heap for new objects.
-    // RENAME: young -> young_mib
-    pub young: u64,
+    pub young_mib: u64,
     /// The stack of each thread.
     stack_mib: u64,
 }
@@ -45,15 +43,10 @@ impl VmSizes {
         let young_mib = limit_mib / YOUNG_DIVISOR;
         let stack_mib = limit_mib.saturating_sub(RESERVED_BESIDE_STACK_MIB) / 2;
         Self {
-            total: heap_mib.max(MIN_HEAP_MIB),
-            young: young_mib.max(MIN_YOUNG_MIB),
+            heap_mib: heap_mib.max(MIN_HEAP_MIB),
+            young_mib: young_mib.max(MIN_YOUNG_MIB),
             stack_mib: stack_mib.clamp(MIN_STACK_MIB, MAX_STACK_MIB),
         }
-    }
-
-    // RENAME: within -> for_memory_limit
-    pub(crate) fn within(memory_limit: u64) -> Self {
-        Self::for_memory_limit(memory_limit)
     }
 
     /// Returns the command `argv` with each placeholder, such as `{heap_mib}`, replaced by its
@@ -67,8 +60,8 @@ impl VmSizes {
     fn fill_word(&self, word: &OsStr) -> OsString {
         match word.to_str() {
             Some(text) if text.contains(PLACEHOLDER_SUFFIX) => text
-                .replace(HEAP_PLACEHOLDER, &self.total.to_string())
-                .replace(YOUNG_PLACEHOLDER, &self.young.to_string())
+                .replace(HEAP_PLACEHOLDER, &self.heap_mib.to_string())
+                .replace(YOUNG_PLACEHOLDER, &self.young_mib.to_string())
                 .replace(STACK_PLACEHOLDER, &self.stack_mib.to_string())
                 .into(),
             _ => word.to_owned(),

@@ -42,7 +42,7 @@ impl WorkDir {
         };
         entries
             .filter_map(Result::ok)
-            .map(|entry| text::lossless(entry.file_name().as_encoded_bytes()))
+            .map(|entry| text::escape_invalid_utf8(entry.file_name().as_encoded_bytes()))
             .collect()
     }
 
@@ -66,28 +66,8 @@ impl WorkDir {
         }
 
         let file = File::open(&path)?;
-        let content = Blob::collect(backend::read_as_written(file, author.properties()))?;
+        let content = Blob::from_reader(backend::read_as_written(file, author.properties()))?;
         fs::remove_file(path)?;
         Ok(Some(content))
-    }
-
-    // RENAME: of -> for_program
-    pub(crate) fn of(program: &Program) -> io::Result<Self> {
-        Self::for_program(program)
-    }
-
-    // RENAME: names -> entry_names
-    pub(crate) fn names(&self) -> BTreeSet<String> {
-        self.entry_names()
-    }
-
-    // RENAME: put -> write_file
-    pub(crate) fn put(&self, name: &str, content: &Blob) -> io::Result<()> {
-        self.write_file(name, content)
-    }
-
-    // RENAME: take -> take_file
-    pub(crate) fn take(&self, name: &str, author: &Program) -> io::Result<Option<Blob>> {
-        self.take_file(name, author)
     }
 }

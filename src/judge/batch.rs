@@ -56,10 +56,10 @@ impl Judge<'_> {
 
         let output_excerpt = Excerpt {
             head: received.head,
-            len: exit.written,
+            len: exit.bytes_written,
         };
         self.add_batch_hints(&mut outcome, &exit, solution, case, &output_excerpt)?;
-        outcome.evidence.is_paceable = self.can_find_failing_input(&outcome, &exit);
+        outcome.evidence.can_find_passage = self.can_find_failing_input(&outcome, &exit);
         if should_show_output(&outcome, &exit) {
             outcome.evidence.output = Some(output_excerpt);
         }
@@ -84,7 +84,7 @@ impl Judge<'_> {
             .read_to_end(&mut received.head)?;
         let whole_output = received.head.as_slice().chain(stream);
         if keep_output == KeepOutput::Yes || self.checker.is_some() {
-            received.stored = Some(Blob::collect(whole_output)?);
+            received.stored = Some(Blob::from_reader(whole_output)?);
         } else {
             received.comparison = Some(self.compare_with_answer(whole_output, answer)?);
         }
@@ -99,7 +99,7 @@ impl Judge<'_> {
             None => String::new(),
         };
         let mut outcome = Outcome::from(Reason::NoOutputFile(expected_name.clone()));
-        let wrote_to_stdout = exit.written > 0;
+        let wrote_to_stdout = exit.bytes_written > 0;
         if let Some(other_name) = other_file {
             outcome.hints.push(Hint::OtherFile(other_name));
         } else if wrote_to_stdout {
@@ -155,7 +155,7 @@ impl Judge<'_> {
         };
         self.settings.input_file.is_none()
             && exit.notes.contains(&Note::HasInput)
-            && exit.notes.contains(&Note::Wrote(exit.written))
+            && exit.notes.contains(&Note::Wrote(exit.bytes_written))
             && wrong_lines.total > 1
     }
 }
@@ -167,5 +167,5 @@ fn should_show_output(outcome: &Outcome, exit: &Exit) -> bool {
         return false;
     }
     // An empty output is worth showing only if it was rejected.
-    exit.written > 0 || outcome.verdict == Verdict::WA
+    exit.bytes_written > 0 || outcome.verdict == Verdict::WA
 }

@@ -24,24 +24,18 @@ pub(crate) type Call = (String, String);
 #[derive(Debug, Default, PartialEq)]
 pub(crate) struct CrashReport {
     /// How many lines of standard error come before the report.
-    // RENAME: start -> lines_before
-    pub start: usize,
+    pub lines_before: usize,
     /// What a sanitizer found wrong. This is `None` for a backtrace of Rust.
     pub reason: Option<String>,
     /// Whether the sanitizer reports a stack overflow.
-    // RENAME: is_overflow -> is_stack_overflow
-    pub is_overflow: bool,
+    pub is_stack_overflow: bool,
     /// The call stack at the crash, with the innermost call first.
     pub calls: Vec<Call>,
     /// Whether the outermost calls were probably left out.
-    // RENAME: is_cut -> is_truncated
-    pub is_cut: bool,
+    pub is_truncated: bool,
     /// After a use of freed memory, the call stack that freed the memory.
     pub freed_by: Vec<Call>,
 }
-
-// RENAME: read -> parse
-pub(crate) use self::parse as read;
 
 /// Returns the crash report in these lines of standard error, or `None` if they have none.
 pub(crate) fn parse(lines: &[&str]) -> Option<CrashReport> {
@@ -80,10 +74,10 @@ fn parse_sanitizer_report(lines: &[&str]) -> Option<CrashReport> {
         None => Vec::new(),
     };
     Some(CrashReport {
-        start,
+        lines_before: start,
         reason: Some(reason),
-        is_overflow: kind == "stack-overflow",
-        is_cut: calls.len() > MAX_COMPLETE_SANITIZER_CALLS,
+        is_stack_overflow: kind == "stack-overflow",
+        is_truncated: calls.len() > MAX_COMPLETE_SANITIZER_CALLS,
         calls,
         freed_by,
     })
@@ -218,9 +212,9 @@ fn parse_rust_backtrace(lines: &[&str]) -> Option<CrashReport> {
         .filter_map(|two_lines| parse_rust_call(two_lines[0], two_lines[1]))
         .collect();
     Some(CrashReport {
-        start: heading_index,
+        lines_before: heading_index,
         calls,
-        is_cut: backtrace_lines.len() > MAX_COMPLETE_BACKTRACE_LINES,
+        is_truncated: backtrace_lines.len() > MAX_COMPLETE_BACKTRACE_LINES,
         ..CrashReport::default()
     })
 }

@@ -100,7 +100,7 @@ impl BuiltHelper<'_> {
         match decision {
             // Only the last pass gives a score, so any score of this pass is ignored.
             Decision::Accept { .. } if has_pass_left => Reason::Accepted,
-            Decision::Accept { .. } => self.judge_error(Malfunction::AnotherPass(allowed_passes)),
+            Decision::Accept { .. } => self.judge_error(Malfunction::TooManyPasses(allowed_passes)),
             Decision::Reject { .. } if !may_reject => self.judge_error(Malfunction::Contradiction),
             Decision::Reject { .. } | Decision::NeedsAnswer => self.reason_for(decision, settings),
         }
@@ -137,7 +137,7 @@ fn reason_for_acceptance(
         ReportedScore::Absent => Score::FULL,
         _ if case_scale == Scale::Ignored => Score::FULL,
         ReportedScore::OnStatedScale(_) if settings.full_score.is_none() => {
-            return Err(Malfunction::Unscaled(message));
+            return Err(Malfunction::PartialScoreWithoutScale(message));
         }
         ReportedScore::Share(share) => score_on_scale(share, Scale::OutOf(1.0))?,
         ReportedScore::OnCaseScale(number) | ReportedScore::OnStatedScale(number) => {

@@ -28,16 +28,6 @@ struct LineRange {
 }
 
 impl Judge<'_> {
-    // RENAME: passage -> find_failing_input
-    pub(crate) fn passage(
-        &self,
-        solution: &Program,
-        case: &CaseBytes,
-        outcome: &Outcome,
-    ) -> io::Result<Option<Passage>> {
-        self.find_failing_input(solution, case, outcome)
-    }
-
     /// Returns the lines of the input that a module's solution read for the first wrong line of
     /// `outcome`, or `None` if they cannot be found. This runs the solution again up to that line,
     /// and the second run changes no verdict.
@@ -47,7 +37,7 @@ impl Judge<'_> {
         case: &CaseBytes,
         outcome: &Outcome,
     ) -> io::Result<Option<Passage>> {
-        if !outcome.evidence.is_paceable {
+        if !outcome.evidence.can_find_passage {
             return Ok(None);
         }
         let Some(wrong_span) = span_of_first_wrong_line(outcome) else {
@@ -104,7 +94,7 @@ impl Judge<'_> {
         })?;
 
         let failed_at_same_place = second_wrong_span == Some(wrong_span);
-        if failed_at_same_place && exit.notes.contains(&Note::Wrote(exit.written)) {
+        if failed_at_same_place && exit.notes.contains(&Note::Wrote(exit.bytes_written)) {
             Ok(Some(exit))
         } else {
             Ok(None)

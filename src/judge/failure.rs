@@ -2,8 +2,8 @@
 //!
 //! A program can print anything, so what it prints never chooses between two verdicts.
 
-use crate::execute::{Crash, End, Exit, Stop};
-use crate::model::{Failure, Panic, Reason, Shortage};
+use crate::execute::{Crash, End, Exit, StopReason};
+use crate::model::{CrashMessage, Failure, Reason, Shortage};
 use crate::plugin::protocol::Note;
 
 /// A Rust program exits with this code when its main thread panics.
@@ -31,7 +31,7 @@ pub(super) fn find(exit: &Exit) -> Option<Failure> {
     let crash = crash(exit)?;
     for shortage in &exit.shortages {
         if can_explain_any_crash(shortage, exit) {
-            return Some(Failure::Starved(shortage.clone()));
+            return Some(Failure::MachineShortage(shortage.clone()));
         }
     }
     Some(crash)
@@ -48,15 +48,18 @@ pub(super) fn broken_limit(exit: &Exit) -> Option<Failure> {
     }
 
     // The machine can be to blame only if casebook did not stop the program itself.
-    if matches!(exit.stop, None | Some(Stop::Globals(_))) {
+    if matches!(exit.stop, None | Some(StopReason::Globals(_))) {
         for shortage in &exit.shortages {
             if was_ended_by(shortage, exit) {
-                return Some(Failure::Starved(shortage.clone()));
+                return Some(Failure::MachineShortage(shortage.clone()));
             }
         }
     }
 
-    let stop_outranks_overflow = matches!(exit.stop, Some(Stop::Cancelled | Stop::Globals(_)));
+    let stop_outranks_overflow = matches!(
+        exit.stop,
+        Some(StopReason::Cancelled | StopReason::Globals(_))
+    );
     if !stop_outranks_overflow && has_overflowed_stack(exit) {
         return Some(Failure::StackOverflow);
     }
@@ -68,22 +71,22 @@ pub(super) fn broken_limit(exit: &Exit) -> Option<Failure> {
 }
 
 /// Returns the failure of a program that was stopped for the reason `stop`.
-fn failure_for_stop(stop: Stop, exit: &Exit) -> Failure {
+fn failure_for_stop(stop: StopReason, exit: &Exit) -> Failure {
     let limits = exit.limits;
     match stop {
-        Stop::Cancelled => Failure::Interrupted,
-        Stop::Globals(bytes) => Failure::Globals(bytes),
-        Stop::CpuTime => Failure::CpuTime(limits.time),
-        Stop::Memory => Failure::Memory(limits.memory),
-        Stop::Output => Failure::Output(limits.output),
+        StopReason::Cancelled => Failure::Interrupted,
+        StopReason::Globals(bytes) => Failure::Globals(bytes),
+        StopReason::CpuTime => Failure::CpuTime(limits.time),
+        StopReason::Memory => Failure::Memory(limits.memory),
+        StopReason::Output => Failure::Output(limits.output),
         // Without a figure for CPU time, it is unknown whether the program was waiting or working.
-        Stop::Idle | Stop::Silence if exit.usage.cpu.is_none() => {
+        StopReason::Idle | StopReason::Silence if exit.usage.cpu.is_none() => {
             Failure::Wall(limits.wall_deadline())
         }
-        Stop::Silence => Failure::Silence(limits.wall_deadline()),
-        Stop::Idle => Failure::Idle(limits.wall_deadline()),
-        Stop::Flood => Failure::Flood(limits.wall_deadline()),
-        Stop::Deadlock => Failure::Deadlock,
+        StopReason::Silence => Failure::Silence(limits.wall_deadline()),
+        StopReason::Idle => Failure::Idle(limits.wall_deadline()),
+        StopReason::Flood => Failure::Flood(limits.wall_deadline()),
+        StopReason::Deadlock => Failure::Deadlock,
     }
 }
 
@@ -128,14 +131,14 @@ fn crash(exit: &Exit) -> Option<Failure> {
 
 /// Returns the last panic of any thread, whether or not that panic ended the program. A panic that
 /// only passes on another thread's panic is returned only if there is no other.
-pub(super) fn last_panic(exit: &Exit) -> Option<Panic> {
+pub(super) fn last_panic(exit: &Exit) -> Option<CrashMessage> {
     let mut last_original = None;
     let mut last_forwarded = None;
     for note in &exit.notes {
         let Note::Panic { message, place } = note else {
             continue;
         };
-        let panic = Panic {
+        let panic = CrashMessage {
             place: place.clone(),
             message: message.clone(),
         };
@@ -159,7 +162,7 @@ pub(super) fn call_addresses(exit: &Exit, reason: &Reason) -> Vec<u64> {
         && let Some(panic_index) = exit.notes.iter().rposition(|note| is_note_of(panic, note))
     {
         return match exit.notes.get(panic_index + 1) {
-            Some(Note::Calls(addresses)) => addresses.clone(),
+            Some(Note::Backtrace(addresses)) => addresses.clone(),
             _ => Vec::new(),
         };
     }
@@ -168,7 +171,7 @@ pub(super) fn call_addresses(exit: &Exit, reason: &Reason) -> Vec<u64> {
     // do not explain the exit code, so the last calls count only after a real crash.
     if matches!(exit.end, End::Crash(..)) {
         for note in exit.notes.iter().rev() {
-            if let Note::Calls(addresses) = note {
+            if let Note::Backtrace(addresses) = note {
                 return addresses.clone();
             }
         }
@@ -177,7 +180,7 @@ pub(super) fn call_addresses(exit: &Exit, reason: &Reason) -> Vec<u64> {
 }
 
 /// Returns true if `note` reports a panic with the same message and place as `panic`.
-fn is_note_of(panic: &Panic, note: &Note) -> bool {
+fn is_note_of(panic: &CrashMessage, note: &Note) -> bool {
     match note {
         Note::Panic { message, place } => *message == panic.message && *place == panic.place,
         _ => false,
@@ -187,7 +190,7 @@ fn is_note_of(panic: &Panic, note: &Note) -> bool {
 /// Returns the line in which Rust or Java reports a stack overflow, if that line is near the end of
 /// standard error.
 pub(super) fn stack_overflow_message(exit: &Exit) -> Option<String> {
-    let stderr = String::from_utf8_lossy(&exit.log);
+    let stderr = String::from_utf8_lossy(&exit.stderr);
     // Java prints the error first, and then an indented line for each frame. Those do not count.
     let last_lines = stderr
         .lines()
@@ -250,7 +253,7 @@ fn was_ended_by(shortage: &Shortage, exit: &Exit) -> bool {
             crashed_with(exit, Crash::StackOverflow) || (may_have_overflowed && could_fill_stack)
         }
         Shortage::AddressSpace(_) => {
-            died_of_refused_allocation(exit) || matches!(exit.stop, Some(Stop::Globals(_)))
+            died_of_refused_allocation(exit) || matches!(exit.stop, Some(StopReason::Globals(_)))
         }
         Shortage::FileSize(_) => crashed_with(exit, Crash::FileSize),
         Shortage::CpuTime(system_limit) => {

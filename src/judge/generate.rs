@@ -38,7 +38,7 @@ impl Randomness<'_> {
             Self::Recorded(_) => Ok(Some(Blob::empty()?)),
             Self::Replay(choices) => {
                 let encoded = choices.to_vec().encode();
-                Ok(Some(Blob::collect(encoded.as_slice())?))
+                Ok(Some(Blob::from_reader(encoded.as_slice())?))
             }
         }
     }
@@ -72,7 +72,7 @@ impl BuiltHelper<'_> {
         let seed = randomness.seed();
         let mut job = self.job(Vec::new(), extra_args, settings);
         fill_in_seed_and_size(&mut job, seed, size);
-        job.draw = Some(execute::Draw {
+        job.draw = Some(execute::GeneratorParams {
             seed,
             size,
             replay: matches!(randomness, Randomness::Replay(_)),
@@ -92,12 +92,12 @@ impl BuiltHelper<'_> {
             return Err(self.judge_error(Malfunction::Failed(failure, message)));
         }
         if let Some(argument) = unused_argument(&exit) {
-            return Err(self.judge_error(Malfunction::Unasked(argument)));
+            return Err(self.judge_error(Malfunction::UnusedArgument(argument)));
         }
 
         let mut choices = None;
         if let Some(file) = choices_file {
-            let encoded = file.written()?.head(usize::MAX)?;
+            let encoded = file.with_current_len()?.head(usize::MAX)?;
             choices = Vec::decode(&encoded);
         }
         Ok(GeneratedInput { input, choices })
@@ -154,7 +154,7 @@ pub(crate) fn generate_answer(
         &answering_settings,
         limits,
         &mut |stream| {
-            output = Blob::collect(stream)?;
+            output = Blob::from_reader(stream)?;
             Ok(())
         },
     )?;

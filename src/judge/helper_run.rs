@@ -41,7 +41,7 @@ impl HelperRun<'_> {
     pub(super) fn feedback_file(&self, name: &str) -> Option<String> {
         for (file_name, content) in &self.exit.feedback {
             if *file_name == name {
-                return Some(text::lossless(content.trim_ascii()));
+                return Some(text::escape_invalid_utf8(content.trim_ascii()));
             }
         }
         None
@@ -52,12 +52,12 @@ impl HelperRun<'_> {
     /// Returns `None` if there is no such line. It also returns `None` if the solution wrote
     /// `prefix` itself, because the helper may then only be quoting the solution.
     pub(super) fn stderr_line_after(&self, prefix: &str) -> Option<String> {
-        let mut lines_from_last = self.exit.log.rsplit(|&byte| byte == b'\n');
+        let mut lines_from_last = self.exit.stderr.rsplit(|&byte| byte == b'\n');
         let rest = lines_from_last.find_map(|line| line.strip_prefix(prefix.as_bytes()))?;
         if self.solution_wrote(prefix) {
             return None;
         }
-        Some(text::lossless(rest))
+        Some(text::escape_invalid_utf8(rest))
     }
 
     /// Returns true if the solution's output contains `words`.
@@ -97,11 +97,11 @@ pub(super) fn contains(text: &[u8], words: &str) -> bool {
 /// A Python exception is repeated on the first line, because Python prints it only after the frames
 /// of its traceback. If the sandbox refused the program something, a hint about that is added.
 pub(super) fn message_of(exit: &Exit, stdout: &[u8]) -> String {
-    let stderr = text::lossless(exit.log.trim_ascii());
+    let stderr = text::escape_invalid_utf8(exit.stderr.trim_ascii());
     let message = if let Some(exception) = python_exception(&stderr) {
         format!("{exception}\n{stderr}")
     } else if stderr.is_empty() {
-        text::lossless(stdout.trim_ascii())
+        text::escape_invalid_utf8(stdout.trim_ascii())
     } else {
         stderr
     };
@@ -128,7 +128,7 @@ fn python_exception(stderr: &str) -> Option<&str> {
 /// Returns an argument that a registered function was given but never asked for, if there is one.
 pub(super) fn unused_argument(exit: &Exit) -> Option<String> {
     for note in &exit.notes {
-        if let Note::Unasked(argument) = note {
+        if let Note::UnusedArgument(argument) = note {
             return Some(argument.clone());
         }
     }

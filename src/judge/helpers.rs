@@ -36,7 +36,7 @@ impl BuiltHelper<'_> {
 
     /// Returns the reason for a `JE` that blames this helper for `malfunction`.
     pub(super) fn judge_error(&self, malfunction: Malfunction) -> Reason {
-        Reason::Helper(self.role, Box::new(malfunction))
+        Reason::HelperFailed(self.role, Box::new(malfunction))
     }
 
     /// Returns a job that runs this helper under its limits. Its arguments are `leading_args`, then
@@ -170,7 +170,7 @@ impl BuiltHelper<'_> {
         let Some(code) = self.convention().features().exit_code_of_rejecting_crash else {
             return false;
         };
-        let Reason::Helper(_, malfunction) = reason else {
+        let Reason::HelperFailed(_, malfunction) = reason else {
             return false;
         };
         exit.end == End::Code(code) && matches!(**malfunction, Malfunction::Failed(..))
@@ -210,7 +210,7 @@ impl BuiltHelper<'_> {
         settings: &Settings,
     ) -> io::Result<Result<f64, String>> {
         let lines: String = marks.iter().map(aggregator_input_line).collect();
-        let input = Blob::collect(lines.as_bytes())?;
+        let input = Blob::from_reader(lines.as_bytes())?;
         let mut job = self.job(Vec::new(), group_args, settings);
         job.stdin = Some(&input);
         let (exit, whole_stdout) = executor.capture(job)?;
@@ -255,7 +255,7 @@ fn aggregator_input_line(mark: &Mark<'_>) -> String {
 /// Returns the points from an aggregator's output, such as `AC 70`. Returns `None` unless the
 /// output is exactly one verdict other than `JE` and one finite number.
 fn parse_aggregator_points(stdout: &[u8]) -> Option<f64> {
-    let stdout_text = text::lossless(stdout);
+    let stdout_text = text::escape_invalid_utf8(stdout);
     let tokens: Vec<&str> = stdout_text.split_whitespace().collect();
     let [verdict, points_text] = tokens[..] else {
         return None;

@@ -5,7 +5,7 @@ use std::io::{self, Read};
 
 use super::failure;
 use crate::archive::bytes::CaseBytes;
-use crate::execute::{Dialogue, End, Exit, Heap, Program, Stop};
+use crate::execute::{Dialogue, End, Exit, Program, StopReason, VmSizes};
 use crate::model::{Difference, DifferenceKind, Excerpt, Failure, Hint, Outcome, Reason, Verdict};
 use crate::plugin::api::input::is_blank;
 use crate::plugin::protocol::Note;
@@ -95,11 +95,11 @@ pub(super) fn for_failure(
         }
         // A very deep stack at the time limit suggests a recursion that does not end.
         Failure::CpuTime(_) if exit.stack > memory_limit / 4 => Some(Hint::DeepStack(exit.stack)),
-        Failure::AllocationRefused if solution.has_heap() => {
-            let heap_mib = Heap::within(memory_limit);
+        Failure::AllocationRefused if solution.is_told_heap_size() => {
+            let heap_mib = VmSizes::for_memory_limit(memory_limit);
             Some(Hint::Heap {
-                total: heap_mib.total * BYTES_PER_MIB,
-                largest: (heap_mib.total - heap_mib.young) * BYTES_PER_MIB,
+                total: heap_mib.heap_mib * BYTES_PER_MIB,
+                largest: (heap_mib.heap_mib - heap_mib.young_mib) * BYTES_PER_MIB,
             })
         }
         _ if failure.verdict() == Verdict::RE => {
@@ -132,7 +132,7 @@ pub(super) fn for_run(outcome: &Outcome, exit: &Exit, case: &CaseBytes) -> io::R
     if !failed_by_panic && let Some(panic) = failure::last_panic(exit) {
         hints.push(Hint::SurvivedPanic(panic));
     }
-    if exit.end == End::Code(0) && reports_dead_thread(&exit.log) {
+    if exit.end == End::Code(0) && reports_dead_thread(&exit.stderr) {
         hints.push(Hint::SurvivedThread);
     }
 
@@ -148,7 +148,7 @@ pub(super) fn for_run(outcome: &Outcome, exit: &Exit, case: &CaseBytes) -> io::R
         hints.push(Hint::StdinLocked);
     }
 
-    if outcome.is_sound() {
+    if outcome.is_accepted_or_ran() {
         let wall = exit.usage.wall;
         let limit = exit.limits.time;
         if wall > limit {
@@ -179,7 +179,7 @@ fn reports_dead_thread(stderr: &[u8]) -> bool {
 fn has_mixed_output(exit: &Exit) -> bool {
     exit.notes
         .iter()
-        .any(|note| matches!(note, Note::Wrote(bytes) if *bytes < exit.written))
+        .any(|note| matches!(note, Note::Wrote(bytes) if *bytes < exit.bytes_written))
 }
 
 /// Returns a hint if a solution left some of `input` unread, or read `stdin()` after `Input`.
@@ -196,13 +196,13 @@ pub(super) fn for_input_reading(
     // A whole program may map its input or open it again by name. Neither moves the file position,
     // so a position of 0 does not show that nothing was read.
     let is_whole_program =
-        matches!(solution, Program::Outside { .. }) || exit.notes.contains(&Note::Plain);
-    if exit.fetched == 0 && is_whole_program {
+        matches!(solution, Program::Outside { .. }) || exit.notes.contains(&Note::PlainProgram);
+    if exit.bytes_read == 0 && is_whole_program {
         return Ok(None);
     }
 
     let mut buffer = [0; UNREAD_INPUT_SAMPLE_LEN];
-    let sample_len = input.reader_from(exit.fetched).read(&mut buffer)?;
+    let sample_len = input.reader_from(exit.bytes_read).read(&mut buffer)?;
     let has_unread_token = buffer[..sample_len].iter().any(|&byte| !is_blank(byte));
     if has_unread_token {
         let unknown_line = None;
@@ -216,7 +216,7 @@ pub(super) fn for_input_reading(
 fn for_use_of_input_type(exit: &Exit, input: &Blob) -> Option<Hint> {
     // `Input` leaves the file position before the last byte, and never moves it again. So if the
     // position is at the end, something else has read standard input too.
-    if exit.fetched > 0 && exit.fetched == input.len() {
+    if exit.bytes_read > 0 && exit.bytes_read == input.len() {
         return Some(Hint::StdinAfterInput);
     }
     for note in &exit.notes {
@@ -230,15 +230,18 @@ fn for_use_of_input_type(exit: &Exit, input: &Blob) -> Option<Hint> {
 /// Returns the likely cause if the solution in a dialogue was stopped because it only waited.
 pub(super) fn for_stalled_dialogue(dialogue: &Dialogue) -> Option<Hint> {
     let exit = &dialogue.solution;
-    if !matches!(exit.stop, Some(Stop::Idle | Stop::Deadlock | Stop::Silence)) {
+    if !matches!(
+        exit.stop,
+        Some(StopReason::Idle | StopReason::Deadlock | StopReason::Silence)
+    ) {
         return None;
     }
-    if dialogue.mid_line {
+    if dialogue.is_mid_line {
         Some(Hint::UnendedLine)
     } else if exit.notes.contains(&Note::HasInput) {
         // `Input` flushes the output before it waits, so no flush can be missing.
         Some(Hint::OutOfStep)
     } else {
-        Some(Hint::Flush)
+        Some(Hint::MissingFlush)
     }
 }

@@ -6,7 +6,7 @@ use super::helper_run::HelperRun;
 use super::protocols::InteractorFiles;
 use super::{BuiltHelper, Judge, JudgedRun, KeepOutput, failure, hints};
 use crate::archive::bytes::{Answer, CaseBytes};
-use crate::execute::{Dialogue, Program, Stop};
+use crate::execute::{Dialogue, Program, StopReason};
 use crate::model::{
     Compare, Failure, Hint, Malfunction, Outcome, Reason, Score, Settings, Speaker, Transcript,
     Verdict,
@@ -44,7 +44,7 @@ impl Judge<'_> {
         let mut outcome = if let Some(failure) = failure::find(&dialogue.solution) {
             self.outcome_of_failed_dialogue(failure, interactor_reason, &dialogue, solution)
         } else if interactor_reason.verdict() == Verdict::AC {
-            let output_file = files.output.written()?;
+            let output_file = files.output.with_current_len()?;
             self.judge_interactor_output(interactor_reason, &output_file, &files.answer, case)?
         } else {
             Outcome::from(interactor_reason)
@@ -82,7 +82,7 @@ impl Judge<'_> {
         let interactor_job = interactor.judging_job(arguments, self.settings, self.pass);
 
         self.executor
-            .converse(solution_job, interactor_job, &|end, notes| {
+            .run_dialogue(solution_job, interactor_job, &|end, notes| {
                 !convention.has_accepted(end, notes)
             })
     }
@@ -117,11 +117,11 @@ impl Judge<'_> {
         solution: &Program,
     ) -> Outcome {
         // An interactor that the runner has stopped has decided nothing.
-        if dialogue.interactor.stop == Some(Stop::Cancelled) {
+        if dialogue.interactor.stop == Some(StopReason::Cancelled) {
             return self.outcome_of_failure(failure, &dialogue.solution, solution);
         }
         // If the interactor ended before it learnt of the failure, the failure did not cause that.
-        let interactor_ended_by_itself = dialogue.unprompted;
+        let interactor_ended_by_itself = dialogue.interactor_ended_unprompted;
         match interactor_reason.verdict() {
             Verdict::JE | Verdict::WA if interactor_ended_by_itself => interactor_reason.into(),
             Verdict::JE => {
@@ -147,12 +147,12 @@ impl Judge<'_> {
         if self.checker.is_some() && answer.len() == 0 {
             // Many checkers of interactive problems never read the answer. So if the checker
             // accepts with an empty answer, it needs none. Otherwise the answer counts as missing.
-            let with_empty_answer = case.with(Answer::made(answer.clone()));
+            let with_empty_answer = case.with_answer(Answer::from_output(answer.clone()));
             let outcome = self.judge_output(output_file, &with_empty_answer)?;
-            if outcome.is_sound() || outcome.verdict == Verdict::PC {
+            if outcome.is_accepted_or_ran() || outcome.verdict == Verdict::PC {
                 return Ok(outcome);
             }
-            return self.judge_output(output_file, &case.with(Answer::Missing));
+            return self.judge_output(output_file, &case.with_answer(Answer::Missing));
         }
 
         let has_nothing_to_compare = output_file.len() == 0
@@ -165,7 +165,7 @@ impl Judge<'_> {
 
         let mut outcome = self.judge_output(output_file, case)?;
         if matches!(outcome.reason, Reason::Differs(_)) {
-            outcome.hints.push(Hint::ComparesAccount);
+            outcome.hints.push(Hint::ComparesInteractorOutput);
         }
         Ok(outcome)
     }

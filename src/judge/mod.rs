@@ -25,8 +25,6 @@ mod tests;
 
 use std::io;
 
-// RENAME: reports -> crash_report
-pub(crate) use self::crash_report as reports;
 // RENAME: answer -> generate_answer, whose error is a `FailedRun` and not a tuple
 pub(crate) use self::generate::answer;
 pub(crate) use self::generate::{GeneratedInput, Randomness};
@@ -34,14 +32,11 @@ pub(crate) use self::helpers::BuiltHelper;
 use self::passes::Pass;
 use crate::archive::bytes::CaseBytes;
 use crate::execute::{Executor, Exit, Program};
-use crate::model::{Excerpt, Failure, Hint, Outcome, Reason, Rule, Settings, Shortage, Verdict};
+use crate::model::{
+    CompareRule, Excerpt, Failure, Hint, Outcome, Reason, Settings, Shortage, Verdict,
+};
 use crate::plugin::protocol::Note;
 use crate::support::Blob;
-
-// RENAME: Draw -> Randomness
-pub(crate) use self::Randomness as Draw;
-// RENAME: Drawn -> GeneratedInput
-pub(crate) use self::GeneratedInput as Drawn;
 
 /// Judges solutions of one problem, under the settings of one case.
 #[derive(Clone)]
@@ -49,7 +44,7 @@ pub(crate) struct Judge<'a> {
     pub executor: &'a dyn Executor,
     pub settings: &'a Settings,
     /// How an output is compared with the answer if there is no checker.
-    pub rule: Rule,
+    pub rule: CompareRule,
     pub checker: Option<BuiltHelper<'a>>,
     pub interactor: Option<BuiltHelper<'a>>,
     /// The current pass, while a case with several passes is being judged. Callers give `None`.
@@ -108,9 +103,9 @@ impl Judge<'_> {
         let is_optimisation_problem = self.settings.objective.is_some();
         if is_optimisation_problem {
             // A raw score can be compared only with scores on the same input.
-            outcome.evidence.digest = Some(case.input.digest()?);
+            outcome.evidence.input_digest = Some(case.input.digest()?);
             // A solution that searches until a deadline scores less if it had to share its core.
-            if outcome.is_sound()
+            if outcome.is_accepted_or_ran()
                 && let Some(usage) = outcome.usage
                 && let Some(share) = usage.short_share_of_core()
             {
@@ -137,7 +132,7 @@ impl Judge<'_> {
             None => self.run_batch(solution, case, keep_output)?,
         };
 
-        let tried_to_read_input = exit.fetched > 0 || exit.notes.contains(&Note::WantsInput);
+        let tried_to_read_input = exit.bytes_read > 0 || exit.notes.contains(&Note::WantsInput);
         if case.is_inputless && tried_to_read_input {
             return Err(Reason::NeedsInput);
         }
@@ -162,7 +157,7 @@ impl Judge<'_> {
         outcome.hints.extend(run_hints);
 
         // Only a build with a sanitizer can pass with a peak above the case's limit.
-        if outcome.is_sound()
+        if outcome.is_accepted_or_ran()
             && let Some(peak) = exit.usage.peak
             && peak > self.settings.limits().memory
         {
@@ -180,10 +175,10 @@ impl Judge<'_> {
             .iter()
             .find(|shortage| matches!(shortage, Shortage::AddressSpace(_)));
         if let Some(shortage) = address_space_shortage
-            && (solution.has_heap() || solution.traits().is_sanitized)
+            && (solution.is_told_heap_size() || solution.properties().is_sanitized)
             && failure.verdict() == Verdict::RE
         {
-            failure = Failure::Starved(shortage.clone());
+            failure = Failure::MachineShortage(shortage.clone());
         }
 
         // The user is told the case's own limit, without the extra memory that a sanitizer gets.
@@ -215,7 +210,7 @@ fn add_run_evidence(outcome: &mut Outcome, exit: Exit, case: &CaseBytes) -> io::
     }
     outcome.evidence.addresses = failure::call_addresses(&exit, &outcome.reason);
     outcome.usage = Some(exit.usage);
-    outcome.evidence.stderr = exit.log;
+    outcome.evidence.stderr = exit.stderr;
     Ok(())
 }
 

@@ -10,11 +10,6 @@ use crate::model::{Compare, Hint, Outcome, Reason, Remedy, Verdict};
 use crate::support::Blob;
 
 impl Judge<'_> {
-    // RENAME: assess -> judge_output
-    pub(crate) fn assess(&self, output: &Blob, case: &CaseBytes) -> Result<Outcome, Reason> {
-        self.judge_output(output, case)
-    }
-
     /// Judges a stored output: by the checker, or else by comparison with the case's answer.
     /// `Err` says why the output could not be judged.
     pub(crate) fn judge_output(&self, output: &Blob, case: &CaseBytes) -> Result<Outcome, Reason> {

@@ -3,7 +3,7 @@
 
 use super::{BuiltHelper, Judge, KeepOutput};
 use crate::archive::bytes::CaseBytes;
-use crate::execute::{Desk, Program};
+use crate::execute::{Program, WorkDir};
 use crate::model::{Hint, Outcome, Reason, Usage, Verdict};
 use crate::plugin::api::case::NEXT_PASS;
 use crate::support::Blob;
@@ -13,7 +13,7 @@ pub(crate) struct Pass<'a> {
     /// How many passes came before this one.
     pub(super) earlier_passes: u32,
     /// The folder of the checker or interactor, which keeps its files until the last pass is over.
-    pub(super) work_dir: &'a Desk,
+    pub(super) work_dir: &'a WorkDir,
     /// The case's own input, which is the input of the first pass.
     pub(super) first_input: &'a Blob,
 }
@@ -31,7 +31,7 @@ impl Judge<'_> {
         case: &CaseBytes,
         keep_output: KeepOutput,
     ) -> Result<(Outcome, Option<Blob>), Reason> {
-        let work_dir = Desk::of(&helper.program)?;
+        let work_dir = WorkDir::for_program(&helper.program)?;
         let mut case_of_pass = case.clone();
         let mut highest_usage = Usage::default();
         let mut earlier_passes = 0;
@@ -50,10 +50,10 @@ impl Judge<'_> {
             highest_usage = max_usage(highest_usage, outcome.usage.unwrap_or_default());
 
             // The helper asks for another pass by leaving the input of that pass in a file.
-            if let Some(next_input) = work_dir.take(NEXT_PASS, &helper.program)?
+            if let Some(next_input) = work_dir.take_file(NEXT_PASS, &helper.program)?
                 && outcome.verdict == Verdict::AC
             {
-                case_of_pass = CaseBytes::made(next_input, case.answer.clone());
+                case_of_pass = CaseBytes::from_generated(next_input, case.answer.clone());
                 earlier_passes += 1;
                 continue;
             }

@@ -2,7 +2,7 @@
 
 use std::io::{self, Read};
 
-use crate::execute::{Desk, Executor, Exit, Job, Program, Stop};
+use crate::execute::{Executor, Exit, Job, Program, StopReason, WorkDir};
 use crate::model::{Limits, Settings};
 use crate::plugin::protocol::Note;
 use crate::support::Blob;
@@ -38,10 +38,10 @@ pub(super) fn run_solution(
         return Ok((exit, OutputStatus::Delivered));
     }
 
-    let work_dir = Desk::of(solution)?;
+    let work_dir = WorkDir::for_program(solution)?;
     job.dir = Some(work_dir.path());
     if let Some(file_name) = &settings.input_file {
-        work_dir.put(&file_name.0, input)?;
+        work_dir.write_file(&file_name.0, input)?;
         // `Input` reads standard input, so a solution that is handed one keeps that stream.
         if !solution.is_handed_streams() {
             job.stdin = None;
@@ -60,19 +60,19 @@ pub(super) fn run_solution(
 fn run_with_output_file(
     executor: &dyn Executor,
     job: Job<'_>,
-    work_dir: &Desk,
+    work_dir: &WorkDir,
     file_name: &str,
     read_output: &mut dyn FnMut(&mut dyn Read) -> io::Result<()>,
 ) -> io::Result<(Exit, OutputStatus)> {
     let solution = job.program;
     let output_limit = job.limits.output;
-    let files_before = work_dir.names();
+    let files_before = work_dir.entry_names();
     let (mut exit, stdout) = executor.capture(job)?;
 
     // Standard output stands for the file if all of it was written through a module's `Output`.
     let stdout_stands_for_file = solution.is_handed_streams()
-        && (exit.written == 0 || exit.notes.contains(&Note::Wrote(exit.written)));
-    let output = match work_dir.take(file_name, solution)? {
+        && (exit.bytes_written == 0 || exit.notes.contains(&Note::Wrote(exit.bytes_written)));
+    let output = match work_dir.take_file(file_name, solution)? {
         Some(file) => {
             // Standard output is not judged, so its memory is freed before the file is read.
             drop(stdout);
@@ -80,14 +80,18 @@ fn run_with_output_file(
         }
         None if stdout_stands_for_file => stdout,
         None => {
-            let other_file = work_dir.names().difference(&files_before).next().cloned();
+            let other_file = work_dir
+                .entry_names()
+                .difference(&files_before)
+                .next()
+                .cloned();
             return Ok((exit, OutputStatus::FileMissing { other_file }));
         }
     };
 
-    exit.written = output.len();
+    exit.bytes_written = output.len();
     if exit.stop.is_none() && output.len() > output_limit {
-        exit.stop = Some(Stop::Output);
+        exit.stop = Some(StopReason::Output);
     }
     read_output(&mut output.reader())?;
     Ok((exit, OutputStatus::Delivered))

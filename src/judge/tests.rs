@@ -2,10 +2,10 @@
 
 use super::{BuiltHelper, Judge, KeepOutput};
 use crate::archive::bytes::{Answer, CaseBytes};
-use crate::execute::fake::Fake;
-use crate::execute::{Crash, End, Exit, Program, Stop};
+use crate::execute::fake::FakeExecutor;
+use crate::execute::{Crash, End, Exit, Program, StopReason};
 use crate::model::Verdict::{self, AC, JE, MLE, OLE, RE, SKIP, TLE, WA};
-use crate::model::{Code, Helper, Protocol, Role, Rule, Settings, Shortage};
+use crate::model::{Code, CompareRule, Helper, Protocol, Role, Settings, Shortage};
 use crate::plugin::protocol::Note;
 use crate::support::Blob;
 
@@ -16,12 +16,12 @@ fn play_script(script: &str, _input: &str, exit: &mut Exit) -> String {
         match word {
             "slow" => exit.usage.cpu = Some(exit.limits.time * 2),
             "large" => exit.usage.peak = Some(exit.limits.memory * 2),
-            "floods" => exit.stop = Some(Stop::Output),
-            "cancelled" => exit.stop = Some(Stop::Cancelled),
+            "floods" => exit.stop = Some(StopReason::Output),
+            "cancelled" => exit.stop = Some(StopReason::Cancelled),
             "overflows" => exit.notes.push(Note::StackOverflow),
             "refused" => exit.notes.push(Note::AllocationRefused),
             "prints-errors" => {
-                exit.log = b"MemoryError\nthread 'main' has overflowed its stack".into();
+                exit.stderr = b"MemoryError\nthread 'main' has overflowed its stack".into();
             }
             "segfaults" => exit.end = End::Crash(Crash::BadAccess, "SIGSEGV".into()),
             "low-ulimits" => {
@@ -47,9 +47,9 @@ fn scripted_program(script: &str) -> Program {
 /// or interactor, if it has one.
 fn judge_script(solution_script: &str, helper: Option<BuiltHelper<'_>>) -> Verdict {
     let mut judge = Judge {
-        executor: &Fake(play_script),
+        executor: &FakeExecutor(play_script),
         settings: &Settings::default(),
-        rule: Rule::default(),
+        rule: CompareRule::default(),
         checker: None,
         interactor: None,
         pass: None,
@@ -63,8 +63,8 @@ fn judge_script(solution_script: &str, helper: Option<BuiltHelper<'_>>) -> Verdi
     }
 
     let input = Blob::empty().unwrap();
-    let answer = Blob::collect("right".as_bytes()).unwrap();
-    let case = CaseBytes::made(input, Answer::made(answer));
+    let answer = Blob::from_reader("right".as_bytes()).unwrap();
+    let case = CaseBytes::from_generated(input, Answer::from_output(answer));
     let solution = scripted_program(solution_script);
     let (outcome, _) = judge.run_case(&solution, &case, KeepOutput::No).unwrap();
     outcome.verdict

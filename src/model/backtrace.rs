@@ -30,9 +30,6 @@ pub(crate) struct BacktraceRow {
     pub count: usize,
 }
 
-// RENAME: Calls -> BacktraceRow
-pub(crate) type Calls = BacktraceRow;
-
 impl Backtrace {
     /// Makes a backtrace from the user's own `frames`, which come with the innermost first. Each
     /// recursion is folded into one row. Returns `None` if no frame is in the user's code.

@@ -22,12 +22,10 @@ pub(crate) enum BuildError {
 pub(crate) struct CompileError {
     /// The whole output of the compiler, warnings included.
     pub log: String,
-    // RENAME: first_error -> first_error_line
     /// The index, from 0, of the line of `log` on which the first error starts.
-    pub first_error: usize,
-    // RENAME: is_placed -> has_source_location
+    pub first_error_line: usize,
     /// Whether the first error points to a place in a source file. A linker's error does not.
-    pub is_placed: bool,
+    pub has_source_location: bool,
 }
 
 impl From<anyhow::Error> for BuildError {

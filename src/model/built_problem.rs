@@ -75,7 +75,7 @@ impl BuiltProblem {
     pub(crate) fn ensure_judgeable(&self) -> Result<(), Diagnostic> {
         if let Some(unsupported) = &self.unsupported {
             let message = format!("this problem cannot be judged: {}", unsupported.reason);
-            return Err(unsupported.place.says(message));
+            return Err(unsupported.place.diagnostic(message));
         }
         let has_interactor = self.programs.interactor.is_some();
         let has_judge = has_interactor || self.programs.checker.is_some();

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Excuse, Remedy, Settings, Skip};
+use super::{Remedy, Settings, Skip, SkipReason};
 use crate::support::{Diagnostic, Digest};
 
 #[derive(Clone, Debug)]
@@ -36,12 +36,12 @@ impl Case {
     }
 
     /// Returns why the case is left out on purpose, if it is. That is no failure.
-    pub(crate) fn excuse(&self) -> Option<Excuse> {
+    pub(crate) fn excuse(&self) -> Option<SkipReason> {
         if let Some(Skip(Some(reason))) = &self.settings.skip {
-            return Some(Excuse::Skipped(reason.clone()));
+            return Some(SkipReason::Skipped(reason.clone()));
         }
         match self.data {
-            CaseData::Absent => Some(Excuse::InputAbsent),
+            CaseData::Absent => Some(SkipReason::InputAbsent),
             _ => None,
         }
     }

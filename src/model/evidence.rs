@@ -12,9 +12,8 @@ use crate::support::{Diagnostic, Digest};
 pub(crate) struct Evidence {
     /// The size of the input in bytes, if the size is known.
     pub input_bytes: Option<u64>,
-    // RENAME: digest -> input_digest
     /// The digest of the input. It is computed only where a raw score must be tied to its input.
-    pub digest: Option<Digest>,
+    pub input_digest: Option<Digest>,
     /// The start of the case's input.
     pub input: Option<Excerpt>,
     /// The start of the case's answer, which is the expected output.
@@ -23,10 +22,9 @@ pub(crate) struct Evidence {
     pub output: Option<Excerpt>,
     /// The end of the dialogue, in an interactive problem.
     pub transcript: Option<Transcript>,
-    // RENAME: is_paceable -> can_find_passage
     /// Whether a second run can find the `passage`. That is so if the solution used `Input` and
     /// `Output`, and wrote several lines.
-    pub is_paceable: bool,
+    pub can_find_passage: bool,
     /// The part of the input that the solution read to write its first wrong line.
     pub passage: Option<Passage>,
     /// The call stack at a crash, as addresses in the executable.
@@ -37,9 +35,8 @@ pub(crate) struct Evidence {
     pub warnings: Option<String>,
     /// What the solution wrote to standard error.
     pub stderr: Vec<u8>,
-    // RENAME: unsaved -> save_error
     /// The error that kept the output from being saved. It does not affect the verdict.
-    pub unsaved: Option<Diagnostic>,
+    pub save_error: Option<Diagnostic>,
 }
 
 /// The start of a text that may be too long to keep.
@@ -192,9 +189,6 @@ pub(crate) enum JsonStep {
     Key(String),
 }
 
-// RENAME: Step -> JsonStep
-pub(crate) type Step = JsonStep;
-
 /// A place in an output or an answer, with the text around that place.
 #[derive(Clone, Debug)]
 pub(crate) struct TextPosition {
@@ -208,9 +202,6 @@ pub(crate) struct TextPosition {
     pub context: Vec<(u64, Option<Snippet>)>,
 }
 
-// RENAME: Spot -> TextPosition
-pub(crate) type Spot = TextPosition;
-
 /// A token or a line, or a part of one that is too long to show.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Snippet {
@@ -220,9 +211,8 @@ pub(crate) struct Snippet {
     pub cut_before: bool,
     /// Whether text after `bytes` was left out.
     pub cut_after: bool,
-    // RENAME: unended -> lacks_newline
     /// Whether this is a last line without a newline, in a comparison where that newline matters.
-    pub unended: bool,
+    pub lacks_newline: bool,
 }
 
 /// The side that wrote a line of a dialogue.

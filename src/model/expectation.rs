@@ -41,11 +41,6 @@ impl Expectation {
         self.expect.is_empty() && (self.score.is_some() || !self.groups.is_empty())
     }
 
-    // RENAME: is_open -> leaves_verdicts_free
-    pub(crate) fn is_open(&self) -> bool {
-        self.leaves_verdicts_free()
-    }
-
     /// Returns whether a case may get `verdict`. `AC` is always allowed. A compile error or a
     /// judge error is allowed only if `expect` or `allow` lists it.
     pub(crate) fn permits(&self, verdict: Verdict) -> bool {
@@ -66,11 +61,6 @@ impl Expectation {
             return true;
         }
         verdicts.any(|verdict| self.expect.contains(&verdict))
-    }
-
-    // RENAME: is_shown_by -> finds_required_failure_in
-    pub(crate) fn is_shown_by(&self, verdicts: impl Iterator<Item = Verdict>) -> bool {
-        self.finds_required_failure_in(verdicts)
     }
 
     /// Returns whether the expectation can be met only by a case that is too slow.

@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use serde::{Deserialize, Serialize};
 
 use super::{Settings, Verdict};
-use crate::support::text::{enclosing, natural_order};
+use crate::support::text::{name_and_ancestors, natural_order};
 
 /// A test set or subtask. It has the cases in one folder, and the cases that it includes from
 /// elsewhere. The whole problem is a group too.
@@ -106,7 +106,7 @@ impl<'a> Groups<'a> {
         let whole_index = groups.len();
         let mut parents = Vec::new();
         for group in groups {
-            let mut outer_folders = enclosing(&group.name).skip(1);
+            let mut outer_folders = name_and_ancestors(&group.name).skip(1);
             let named_parent = outer_folders.find_map(|folder| index_by_name.get(folder).copied());
             parents.push(Some(named_parent.unwrap_or(whole_index)));
         }
@@ -147,7 +147,7 @@ impl<'a> Groups<'a> {
     /// The first is the innermost group whose folder holds the case. The others have the case
     /// through `includes`: they include the case, a folder around it, or a group that includes it.
     pub(crate) fn direct_groups_of(&self, case: &str) -> Vec<usize> {
-        let innermost = enclosing(case)
+        let innermost = name_and_ancestors(case)
             .find_map(|folder| self.find(folder))
             .unwrap_or(self.whole());
 
@@ -155,7 +155,7 @@ impl<'a> Groups<'a> {
         let mut seen = HashSet::new();
         let mut pending_names = vec![case];
         while let Some(name) = pending_names.pop() {
-            for folder in enclosing(name) {
+            for folder in name_and_ancestors(name) {
                 let Some(includers) = self.includers_by_name.get(folder) else {
                     continue;
                 };
@@ -170,11 +170,6 @@ impl<'a> Groups<'a> {
         direct_groups
     }
 
-    // RENAME: homes -> direct_groups_of
-    pub(crate) fn homes(&self, case: &str) -> Vec<usize> {
-        self.direct_groups_of(case)
-    }
-
     /// Returns every group that has the case called `case`, directly or through an inner group.
     /// The indices are sorted and distinct.
     pub(crate) fn all_groups_of(&self, case: &str) -> Vec<usize> {
@@ -185,11 +180,6 @@ impl<'a> Groups<'a> {
         groups.sort_unstable();
         groups.dedup();
         groups
-    }
-
-    // RENAME: holders -> all_groups_of
-    pub(crate) fn holders(&self, case: &str) -> Vec<usize> {
-        self.all_groups_of(case)
     }
 
     /// Returns, for each group in `all`, how many of the named `cases` belong to that group.
@@ -255,9 +245,6 @@ pub(crate) enum CutoffPolicy {
     /// A group also ends at any failure after which its points cannot change.
     Eagerly,
 }
-
-// RENAME: Ending -> CutoffPolicy
-pub(crate) type Ending = CutoffPolicy;
 
 /// Tracks where the failures of one solution have ended each group, as the results arrive.
 pub(crate) struct Cutoffs<'a> {

@@ -53,11 +53,6 @@ impl Outcome {
         matches!(self.verdict, Verdict::AC | Verdict::RAN)
     }
 
-    // RENAME: is_sound -> is_accepted_or_ran
-    pub(crate) fn is_sound(&self) -> bool {
-        self.is_accepted_or_ran()
-    }
-
     /// Returns whether this outcome makes the whole run fail. Every outcome does, unless the case
     /// was accepted or skipped, or the settings say that its output is not compared.
     pub(crate) fn fails(&self) -> bool {
@@ -123,9 +118,8 @@ pub(crate) enum Reason {
     NoAnswer,
     /// The output differs from the answer when both are compared as text.
     Differs(Box<Difference>),
-    // RENAME: OtherValue -> JsonDiffers
     /// The output differs from the answer when both are compared as JSON.
-    OtherValue(ValueDifference),
+    JsonDiffers(ValueDifference),
     /// The output is to be compared as JSON, but the answer cannot be read as JSON.
     AnswerNotJson(JsonFault),
     /// A list whose order is free has so many items within the tolerance of each other that the
@@ -137,38 +131,31 @@ pub(crate) enum Reason {
     Failed(Failure),
     /// The compiler refused the solution.
     DoesNotCompile(CompileError),
-    // RENAME: Helper -> HelperFailed
     /// The helper with this role failed, so the solution could not be judged.
-    Helper(Role, Box<Malfunction>),
-    // RENAME: Author -> AuthorFailed
+    HelperFailed(Role, Box<Malfunction>),
     /// The solution of this name was to compute the case's answer, and it failed.
-    Author(String, Box<Malfunction>),
-    // RENAME: Drifted -> ChecksumMismatch
+    AuthorFailed(String, Box<Malfunction>),
     /// The input or the answer of a generated case no longer matches its recorded checksum.
-    Drifted {
+    ChecksumMismatch {
         /// A filter that selects the case on the command line.
         filter: String,
         /// The name of the solution whose answer has changed, or `None` if the input has changed.
         author: Option<String>,
     },
-    // RENAME: Runner -> RunnerError
     /// casebook itself could not go on with the case, because of this error.
-    Runner(Diagnostic),
+    RunnerError(Diagnostic),
     /// The solution was to be timed, but the system does not measure CPU time.
     Untimed,
     /// The case has only an answer, but the solution reads an input.
     NeedsInput,
-    // RENAME: Excused -> LeftOut
     /// The case was left out on purpose.
-    Excused(SkipReason),
-    // RENAME: Obstructed -> BlockedByError
+    LeftOut(SkipReason),
     /// This error in the set-up kept the case from running. The report names the error separately.
-    Obstructed(Diagnostic),
+    BlockedByError(Diagnostic),
     /// The case was skipped because an earlier case failed.
     AfterFailure,
-    // RENAME: AfterGroup -> GroupEnded
     /// The case was skipped because earlier failures have ended every group that it belongs to.
-    AfterGroup,
+    GroupEnded,
 }
 
 impl Reason {
@@ -181,20 +168,21 @@ impl Reason {
             Self::Accepted => Verdict::AC,
             Self::Scored(score, _) => score.verdict(),
             Self::NotCompared | Self::NoAnswer => Verdict::RAN,
-            Self::Differs(_) | Self::OtherValue(_) | Self::Rejected(..) | Self::NoOutputFile(_) => {
-                Verdict::WA
-            }
+            Self::Differs(_)
+            | Self::JsonDiffers(_)
+            | Self::Rejected(..)
+            | Self::NoOutputFile(_) => Verdict::WA,
             Self::Failed(failure) => failure.verdict(),
             Self::DoesNotCompile(_) => Verdict::CE,
-            Self::Helper(..)
-            | Self::Author(..)
-            | Self::Drifted { .. }
-            | Self::Runner(_)
+            Self::HelperFailed(..)
+            | Self::AuthorFailed(..)
+            | Self::ChecksumMismatch { .. }
+            | Self::RunnerError(_)
             | Self::AnswerNotJson(_)
             | Self::TooManyNearItems
             | Self::Untimed
             | Self::NeedsInput => Verdict::JE,
-            Self::Excused(_) | Self::Obstructed(_) | Self::AfterFailure | Self::AfterGroup => {
+            Self::LeftOut(_) | Self::BlockedByError(_) | Self::AfterFailure | Self::GroupEnded => {
                 Verdict::SKIP
             }
         }
@@ -206,7 +194,7 @@ impl From<BuildError> for Reason {
     fn from(error: BuildError) -> Self {
         match error {
             BuildError::Compile(error) => Self::DoesNotCompile(error),
-            BuildError::Setup(error) => Self::Obstructed(error),
+            BuildError::Setup(error) => Self::BlockedByError(error),
             BuildError::Interrupted => Self::INTERRUPTED,
         }
     }
@@ -214,13 +202,13 @@ impl From<BuildError> for Reason {
 
 impl From<anyhow::Error> for Reason {
     fn from(error: anyhow::Error) -> Self {
-        Self::Runner(error.into())
+        Self::RunnerError(error.into())
     }
 }
 
 impl From<std::io::Error> for Reason {
     fn from(error: std::io::Error) -> Self {
-        Self::Runner(Diagnostic::new(error))
+        Self::RunnerError(Diagnostic::new(error))
     }
 }
 
@@ -233,17 +221,13 @@ pub(crate) enum SkipReason {
     InputAbsent,
 }
 
-// RENAME: Excuse -> SkipReason
-pub(crate) type Excuse = SkipReason;
-
 /// The way in which a program failed to end normally.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Failure {
     /// The program could not be started. The string is the error message.
     NotStarted(String),
-    // RENAME: Starved -> MachineShortage
     /// The program ended in a way that this shortage of the machine may have caused.
-    Starved(Shortage),
+    MachineShortage(Shortage),
     /// The run was cancelled before the program ended.
     Interrupted,
     /// The program used more CPU time than this limit.
@@ -272,9 +256,8 @@ pub(crate) enum Failure {
     StackOverflow,
     /// The program panicked.
     Panic(CrashMessage),
-    // RENAME: Caught -> Sanitizer
     /// A sanitizer stopped the program, or reported where the program died.
-    Caught(CrashMessage),
+    Sanitizer(CrashMessage),
     /// The program exited with this code, which does not mean success.
     ExitCode(i32),
     /// A signal or a Windows exception ended the program. The string is the system's name for
@@ -286,7 +269,7 @@ impl Failure {
     /// Returns the verdict that a solution gets for this failure.
     pub(crate) fn verdict(&self) -> Verdict {
         match self {
-            Self::NotStarted(_) | Self::Starved(_) => Verdict::JE,
+            Self::NotStarted(_) | Self::MachineShortage(_) => Verdict::JE,
             Self::Interrupted => Verdict::SKIP,
             Self::CpuTime(_)
             | Self::Idle(_)
@@ -298,7 +281,7 @@ impl Failure {
             Self::Output(_) => Verdict::OLE,
             Self::StackOverflow
             | Self::Panic(_)
-            | Self::Caught(_)
+            | Self::Sanitizer(_)
             | Self::ExitCode(_)
             | Self::Signal(_) => Verdict::RE,
         }
@@ -313,9 +296,6 @@ pub(crate) struct CrashMessage {
     /// The description of what went wrong.
     pub message: String,
 }
-
-// RENAME: Panic -> CrashMessage (the struct only; `Failure::Panic` keeps its name)
-pub(crate) type Panic = CrashMessage;
 
 /// The way in which a program that the verdict depends on went wrong. That program is a helper,
 /// or the solution that computes a case's answer.
@@ -334,24 +314,20 @@ pub(crate) enum Malfunction {
     OutOfRange(f64, Scale),
     /// The program had to give a number as the score, but gave this text, which may be empty.
     NoScore(String),
-    // RENAME: Unscaled -> PartialScoreWithoutScale
     /// The program gave a partial score with testlib's `_pc`, but no `full_score` says which
     /// number is full credit. The string is the program's message.
-    Unscaled(String),
+    PartialScoreWithoutScale(String),
     /// The program gave two scores. Or it rejected the output, and still gave a score or asked for
     /// another pass.
     Contradiction,
     /// The generator made two different inputs from one seed.
     Unrepeatable,
-    // RENAME: Unasked -> UnusedArgument
     /// The program reads its arguments by name, and never asked for this argument.
-    Unasked(String),
-    // RENAME: Confessed -> ReportedJudgeError
+    UnusedArgument(String),
     /// The program says that it or the case is at fault. The string is its message.
-    Confessed(String),
-    // RENAME: AnotherPass -> TooManyPasses
+    ReportedJudgeError(String),
     /// The program asked for another pass, but the settings allow only this number of passes.
-    AnotherPass(u32),
+    TooManyPasses(u32),
     /// The program is a checker, but the problem's interactor writes nothing for a checker to read.
     NothingToCheck,
 }
@@ -392,12 +368,10 @@ pub(crate) enum Hint {
     },
     /// The machine has this shortage, which may have caused the failure.
     Shortage(Shortage),
-    // RENAME: Unchecked -> TryChecked
     /// The solution crashed in a build that cannot say where. `--checked` would show the place.
-    Unchecked,
-    // RENAME: Stopped -> TryOvertime
+    TryChecked,
     /// The solution was stopped at the time limit. `--overtime` would show how slow it is.
-    Stopped,
+    TryOvertime,
     /// The solution broke a limit in a checked build, which needs more time, memory and stack.
     CostOfChecks,
     /// The solution was too slow, and was run again with more time.
@@ -443,19 +417,17 @@ pub(crate) enum Hint {
     /// The dialogue stalled, and the solution's last line has no newline. The interactor may be
     /// waiting for the rest of that line.
     UnendedLine,
-    // RENAME: Flush -> MissingFlush
     /// The dialogue stalled, perhaps because the solution did not flush its output.
-    Flush,
+    MissingFlush,
     /// The dialogue stalled although the solution uses `Input`, which flushes before it waits. One
     /// side probably expects a line that the other never writes.
     OutOfStep,
     /// The dialogue stalled, and the solution's source has this call, which waits for the end of
     /// the input.
     ReadsToEnd(&'static str),
-    // RENAME: ComparesAccount -> ComparesInteractorOutput
     /// The text that differs from the answer is the interactor's output file, and not the
     /// solution's output.
-    ComparesAccount,
+    ComparesInteractorOutput,
     /// An earlier run of the same case, in the same benchmark, passed.
     PassedBefore,
     /// The result comes from the pass with this number, in a problem with several passes.

@@ -92,7 +92,7 @@ impl Problem {
             "no time limit is stated, so {limit:?} stands in; \
              `casebook verify {id} --save-time-limit` derives and stores it"
         );
-        Diagnostic::new(message).of(id)
+        Diagnostic::new(message).for_problem(id)
     }
 
     /// Returns the name of the solution whose output is the answer of a generated case. In an
@@ -116,7 +116,10 @@ impl Problem {
                 errors.push(error.clone());
             }
         }
-        errors.into_iter().map(|error| error.of(&self.id)).collect()
+        errors
+            .into_iter()
+            .map(|error| error.for_problem(&self.id))
+            .collect()
     }
 
     /// Whether the settings skip every case, so that the problem need not even compile.

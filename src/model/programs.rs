@@ -276,7 +276,7 @@ impl Programs {
     ) -> Result<(), Diagnostic> {
         let name = &solution.name;
         if self.solutions.iter().any(|other| other.name == *name) {
-            return Err(place.says(format!(
+            return Err(place.diagnostic(format!(
                 "the solution name `{name}` is a duplicate; give this one another, \
                  as in `register!(solution = Other, name = \"other\")` or `name = \"other\"`"
             )));
@@ -304,7 +304,7 @@ impl Programs {
             }
         };
         if only_one.is_some() {
-            return Err(place.says(format!(
+            return Err(place.diagnostic(format!(
                 "this {role} is a duplicate: a problem has only one; remove one of them"
             )));
         }
@@ -315,7 +315,7 @@ impl Programs {
     fn add_generator(&mut self, generator: Helper, place: &Place) -> Result<(), Diagnostic> {
         let name = &generator.name;
         if self.generators.iter().any(|other| other.name == *name) {
-            return Err(place.says(
+            return Err(place.diagnostic(
                 "this generator is a duplicate; give it a name of its own, as in \
                  `register!(generator = trees, name = \"trees\")` or `[generators.trees]`",
             ));
@@ -407,7 +407,7 @@ impl Programs {
 /// Returns the error for a `name` that is none of the `known_names` of a problem's solutions,
 /// generators or groups. `noun` says which of these it is.
 pub(crate) fn unknown_name(noun: &str, name: &str, known_names: Vec<&str>) -> Diagnostic {
-    let mut cure = text::suggest(name, known_names.iter().copied());
+    let mut cure = text::did_you_mean(name, known_names.iter().copied());
     if cure.is_empty() && !known_names.is_empty() {
         cure = format!("; it has {}", known_names.join(", "));
     }

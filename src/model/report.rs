@@ -79,9 +79,6 @@ pub(crate) struct RunResults<C = CaseResult> {
     pub warnings: Vec<Diagnostic>,
 }
 
-// RENAME: Report -> RunResults
-pub(crate) type Report = RunResults;
-
 impl<C> Default for RunResults<C> {
     fn default() -> Self {
         Self {

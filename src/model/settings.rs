@@ -277,7 +277,7 @@ impl TryFrom<String> for FileName {
 
     fn try_from(name: String) -> Result<Self, Self::Error> {
         let has_folder = name.contains(['/', '\\']);
-        if name.is_empty() || has_folder || paths::portable(&name) != name {
+        if name.is_empty() || has_folder || paths::to_portable(&name) != name {
             return Err("write a file's name with no folder, such as \"sum.in\"");
         }
         Ok(Self(name))
@@ -353,9 +353,6 @@ pub(crate) struct CompareRule {
     /// The number of levels of JSON lists whose items may come in any order.
     pub any_order: usize,
 }
-
-// RENAME: Rule -> CompareRule
-pub(crate) type Rule = CompareRule;
 
 impl CompareRule {
     /// Returns the rule for a solution that is a function. Its results are JSON values, in which
@@ -437,10 +434,5 @@ impl Tolerance {
         Some(format!(
             "a tolerance of {bound} accepts almost any number; did you mean 1e-{decimals}?"
         ))
-    }
-
-    // RENAME: slip -> typo_warning
-    pub(crate) fn slip(self) -> Option<String> {
-        self.typo_warning()
     }
 }

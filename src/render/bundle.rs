@@ -5,10 +5,6 @@ use crate::model::{Outcome, Reason, RunResults, Verdict};
 use crate::support::Diagnostic;
 use crate::workflows::bundle::{Bundled, Judged, Pruning};
 
-// RENAME: refused -> print_refusal
-// RENAME: written -> print_summary
-pub(crate) use self::{print_refusal as refused, print_summary as written};
-
 /// Explains why a bundle that failed its cases is not written. Prints nothing if the bundle was not
 /// judged, or if the judging was interrupted.
 pub(crate) fn print_refusal(bundled: &Bundled, reporter: &Reporter) {
@@ -44,7 +40,7 @@ pub(crate) fn print_refusal(bundled: &Bundled, reporter: &Reporter) {
 
 /// Returns whether a case counts against the bundle. A case that is left out on purpose does not.
 fn fails_bundle(outcome: &Outcome) -> bool {
-    !outcome.is_sound() && !matches!(outcome.reason, Reason::Excused(_))
+    !outcome.is_accepted_or_ran() && !matches!(outcome.reason, Reason::LeftOut(_))
 }
 
 /// Returns how many cases have this verdict.

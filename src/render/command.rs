@@ -43,11 +43,6 @@ impl Invocation {
         quoted.join(" ")
     }
 
-    // RENAME: rerun -> rerun_command
-    pub(crate) fn rerun(&self, id: &CaseId) -> String {
-        self.rerun_command(id)
-    }
-
     /// Returns the command that judges this one case again.
     pub(crate) fn rerun_command(&self, id: &CaseId) -> String {
         self.rerun_command_with(id, &[])

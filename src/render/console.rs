@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use anstream::ColorChoice;
 
 use super::style::{self, DIM, paint};
-use crate::execute::Cancel;
+use crate::execute::CancelToken;
 use crate::support::{os, text};
 
 /// The progress line is redrawn at most this often.
@@ -29,11 +29,11 @@ pub(crate) struct Console {
     /// Why standard output takes no more.
     write_error: Option<io::Error>,
     /// This is set together with `write_error`, since nobody will see any further result.
-    cancel: Cancel,
+    cancel: CancelToken,
 }
 
 impl Console {
-    pub(super) fn new(cancel: Cancel) -> Self {
+    pub(super) fn new(cancel: CancelToken) -> Self {
         let wants_colour = anstream::AutoStream::choice(&io::stdout()) != ColorChoice::Never;
         let is_dumb_terminal = std::env::var_os("TERM").is_some_and(|term| term == "dumb");
         Self {

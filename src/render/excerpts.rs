@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use super::text::{self, clip, escape};
 use crate::model::{
-    Backtrace, Detail, Excerpt, Frame, Outcome, Passage, Reason, Snippet, Speaker, Spot, Transcript,
+    Backtrace, Detail, Excerpt, Frame, Outcome, Passage, Reason, Snippet, Speaker, TextPosition,
+    Transcript,
 };
 
 /// The titles of the lines around a difference, in the answer and in the output.
@@ -249,7 +250,7 @@ pub(super) fn transcript_detail(transcript: &Transcript) -> Detail {
 
 /// Returns the token at a place in an output or an answer, escaped. The text is empty at
 /// whitespace and at the end.
-pub(super) fn token_at(spot: &Spot) -> String {
+pub(super) fn token_at(spot: &TextPosition) -> String {
     with_ellipses(&spot.word, &escape(&spot.word.bytes))
 }
 
@@ -262,12 +263,14 @@ fn with_ellipses(snippet: &Snippet, shown_text: &str) -> String {
 
 /// Returns the numbered lines around a place in an output or an answer. `>` marks the line of the
 /// place itself.
-fn lines_around(spot: &Spot) -> String {
+fn lines_around(spot: &TextPosition) -> String {
     let mut rows = Vec::new();
     for (number, line) in &spot.context {
         let marker = if *number == spot.line { '>' } else { ' ' };
         let content = match line {
-            Some(snippet) if snippet.unended => with_visible_spaces(snippet) + " (no newline)",
+            Some(snippet) if snippet.lacks_newline => {
+                with_visible_spaces(snippet) + " (no newline)"
+            }
             Some(snippet) => with_visible_spaces(snippet),
             None => "(the end)".into(),
         };
@@ -319,10 +322,10 @@ mod tests {
     #[test]
     fn unusual_whitespace_is_visible() {
         let line_without_newline = Snippet {
-            unended: true,
+            lacks_newline: true,
             ..snippet(b"d")
         };
-        let spot = Spot {
+        let spot = TextPosition {
             line: 2,
             token: 1,
             word: Snippet::default(),

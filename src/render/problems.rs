@@ -4,13 +4,7 @@ use super::{Invocation, Reporter, text};
 use crate::model::units::{Memory, Time};
 use crate::model::{Contest, Draft, Event, Saved};
 use crate::workflows::clippy::Lints;
-use crate::workflows::import::{Package, workspace::Imported};
-
-// RENAME: imported -> print_imported_package
-// RENAME: imported_all -> print_imported_workspace
-pub(crate) use self::{
-    print_imported_package as imported, print_imported_workspace as imported_all,
-};
+use crate::workflows::import::{Package, workspace::WorkspaceReport};
 
 /// A problem's title, a note and a list of sample numbers are cut after this many characters.
 const MAX_TITLE_CHARS: usize = 60;
@@ -77,7 +71,11 @@ fn next_step(id: &str, problem: &Draft, has_module: bool, invocation: &Invocatio
 
 /// Prints what `import` has made of a workspace of cargo-compete, and what to do next. The ids of
 /// the new problems start with `id_prefix` and `/`.
-pub(crate) fn print_imported_workspace(id_prefix: &str, imported: &Imported, reporter: &Reporter) {
+pub(crate) fn print_imported_workspace(
+    id_prefix: &str,
+    imported: &WorkspaceReport,
+    reporter: &Reporter,
+) {
     let problems = text::count(imported.problems, "problem");
     let cases = text::count(imported.cases, "case");
     reporter.say(format!(
@@ -91,7 +89,7 @@ pub(crate) fn print_imported_workspace(id_prefix: &str, imported: &Imported, rep
     }
 
     print_notes(&imported.notes, reporter);
-    for clash in &imported.clashes {
+    for clash in &imported.crate_conflicts {
         reporter.warn(clash);
     }
     reporter.errors(&imported.errors);

@@ -13,11 +13,7 @@ use super::{Reporter, text};
 use crate::archive::Archive;
 use crate::model::{CaseReport, Frame};
 use crate::support::files;
-use crate::workflows::profile::{Profile, Spot};
-
-// RENAME: check -> ensure_flame_graph_writable
-// RENAME: show -> print_and_draw
-pub(crate) use self::{ensure_flame_graph_writable as check, print_and_draw as show};
+use crate::workflows::profile::{HotSpot, Profile};
 
 /// The table of functions and the table of lines each have at most this many rows.
 const MAX_ROWS: usize = 10;
@@ -66,7 +62,7 @@ pub(crate) fn print_and_draw(
     graph_path: &Path,
     reporter: &Reporter,
 ) -> Result<()> {
-    let hot_spots = profile.hot();
+    let hot_spots = profile.hot_spots();
     let sample_count = hot_spots.samples;
     let case = reporter.wording.case(&profile.result);
     print_heading(&case, sample_count, reporter);
@@ -82,8 +78,12 @@ pub(crate) fn print_and_draw(
 
     let notes = [
         note_on_early_end(profile),
-        note_on_foreign_code(hot_spots.elsewhere, hot_spots.stranger, sample_count),
-        note_on_unsampled_time(case.cpu, profile.period, sample_count),
+        note_on_foreign_code(
+            hot_spots.samples_outside_user_code,
+            hot_spots.busiest_outside_function,
+            sample_count,
+        ),
+        note_on_unsampled_time(case.cpu, profile.time_per_sample, sample_count),
     ];
     for note in notes.into_iter().flatten() {
         reporter.say(format!("  note: {note}\n"));
@@ -95,7 +95,7 @@ pub(crate) fn print_and_draw(
         files::write_atomically(graph_path, svg)?;
         reporter.say(format!(
             "Flame graph: {}\n",
-            text::escape(archive.show(graph_path))
+            text::escape(archive.display_path(graph_path))
         ));
     }
     Ok(())
@@ -121,17 +121,17 @@ fn print_heading(case: &CaseReport, sample_count: usize, reporter: &Reporter) {
 }
 
 /// Returns a table of the first `functions` that have enough of the `sample_count` samples.
-fn function_table(functions: &[Spot<'_>], sample_count: usize) -> Table {
+fn function_table(functions: &[HotSpot<'_>], sample_count: usize) -> Table {
     let shown_functions = functions
         .iter()
-        .filter(|function| function.total * ROW_NEEDS_ONE_IN >= sample_count)
+        .filter(|function| function.total_samples * ROW_NEEDS_ONE_IN >= sample_count)
         .take(MAX_ROWS);
     let mut rows = Vec::new();
     for function in shown_functions {
         let name = text::escape_and_clip(function.function, MAX_NAME_CHARS_IN_TABLE);
         rows.push(vec![
-            Cell::plain(percent_of_samples(function.own, sample_count)),
-            Cell::plain(percent_of_samples(function.total, sample_count)),
+            Cell::plain(percent_of_samples(function.self_samples, sample_count)),
+            Cell::plain(percent_of_samples(function.total_samples, sample_count)),
             Cell::plain(name),
             Cell::styled(DIM, file_and_line(function)),
         ]);
@@ -149,17 +149,17 @@ fn function_table(functions: &[Spot<'_>], sample_count: usize) -> Table {
 
 /// Returns a table of the first `lines` that have enough of the `sample_count` samples. Each row
 /// quotes its line from the source file in `archive`.
-fn line_table(lines: &[Spot<'_>], sample_count: usize, archive: &Archive) -> Table {
+fn line_table(lines: &[HotSpot<'_>], sample_count: usize, archive: &Archive) -> Table {
     let shown_lines = lines
         .iter()
-        .filter(|line| line.own * ROW_NEEDS_ONE_IN >= sample_count)
+        .filter(|line| line.self_samples * ROW_NEEDS_ONE_IN >= sample_count)
         .take(MAX_ROWS);
     let mut rows = Vec::new();
     for line in shown_lines {
         let (file, line_number) = line.place;
         let code = read_source_line(&archive.root.join(file), line_number).unwrap_or_default();
         rows.push(vec![
-            Cell::plain(percent_of_samples(line.own, sample_count)),
+            Cell::plain(percent_of_samples(line.self_samples, sample_count)),
             Cell::plain(file_and_line(line)),
             Cell::styled(DIM, text::escape_and_clip(&code, MAX_SOURCE_LINE_CHARS)),
         ]);
@@ -187,14 +187,14 @@ fn percent_of_samples(count: usize, sample_count: usize) -> String {
     format!("{:.1}%", 100.0 * count as f64 / sample_count as f64)
 }
 
-fn file_and_line(spot: &Spot<'_>) -> String {
+fn file_and_line(spot: &HotSpot<'_>) -> String {
     let (file, line_number) = spot.place;
     text::escape(format!("{}:{line_number}", file.display()))
 }
 
 /// Returns a note if the sampling ended before the solution did.
 fn note_on_early_end(profile: &Profile) -> Option<String> {
-    let sampled_time = profile.cut_at?;
+    let sampled_time = profile.stopped_after?;
     Some(format!(
         "the sampling ended after {}; `--time-limit` gives it longer",
         text::time_limit(sampled_time)

@@ -3,10 +3,7 @@
 use super::{Invocation, Reporter, text};
 use crate::model::{Recorded, Verdict};
 use crate::support::Diagnostic;
-use crate::workflows::record::{Recording, Refusal};
-
-// RENAME: print -> print_result
-pub(crate) use self::print_result as print;
+use crate::workflows::record::{RecordFailure, RecordReport};
 
 /// Returns the line that says what was recorded for one case. `part` is the part of the problem
 /// that the answer belongs to, if the problem has parts.
@@ -29,7 +26,7 @@ pub(super) fn recorded_line(
 }
 
 /// Prints an error for each thing that was not recorded, and then how many answers were recorded.
-pub(crate) fn print_result(recording: &Recording, reporter: &Reporter) {
+pub(crate) fn print_result(recording: &RecordReport, reporter: &Reporter) {
     for (name, refusal) in &recording.refusals {
         let reason = describe_refusal(refusal, reporter.invocation());
         let error = Diagnostic::new(format!("{}: {reason}", text::escape(name)));
@@ -43,20 +40,20 @@ pub(crate) fn print_result(recording: &Recording, reporter: &Reporter) {
 }
 
 /// Returns why an answer was not recorded.
-fn describe_refusal(refusal: &Refusal, invocation: &Invocation) -> String {
+fn describe_refusal(refusal: &RecordFailure, invocation: &Invocation) -> String {
     match refusal {
-        Refusal::Unbuilt(error) => error.to_string(),
-        Refusal::Unsound(solution, outcome) => {
+        RecordFailure::DoesNotCompile(error) => error.to_string(),
+        RecordFailure::Unsound(solution, outcome) => {
             let reason = invocation.describe_outcome(outcome);
             describe_bad_verdict(solution, outcome.verdict, &reason)
         }
-        Refusal::NeedsRawFiles(solution) => {
+        RecordFailure::NeedsRawFiles(solution) => {
             let reason = "saved answers are decoded, and then this one would not match; \
                           set `raw_files = true`";
             describe_bad_verdict(solution, Verdict::WA, reason)
         }
-        Refusal::Broken(reason) => invocation.describe_reason(reason),
-        Refusal::Setup(error) => error.to_string(),
+        RecordFailure::CannotJudge(reason) => invocation.describe_reason(reason),
+        RecordFailure::CannotWrite(error) => error.to_string(),
     }
 }
 

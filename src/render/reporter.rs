@@ -10,7 +10,7 @@ use super::progress::ProgressLine;
 use super::style::{BAD, DIM, paint};
 use super::warnings::{CaseWarnings, WarningPrinter};
 use super::{Invocation, Report, Wording, problems, recording, stress, text};
-use crate::execute::Cancel;
+use crate::execute::CancelToken;
 use crate::model::{CaseReport, Event, Observer};
 use crate::support::Diagnostic;
 
@@ -57,7 +57,7 @@ struct State {
 
 impl Reporter {
     /// `cancel` is set if standard output takes no more, as after `| head`.
-    pub(crate) fn new(presentation: Presentation, cancel: Cancel) -> Self {
+    pub(crate) fn new(presentation: Presentation, cancel: CancelToken) -> Self {
         let state = State {
             console: Console::new(cancel),
             verbosity: presentation.verbosity,

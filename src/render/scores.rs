@@ -50,7 +50,7 @@ pub(super) fn of_group(tree: &GroupTree) -> String {
     line += &format!(", {} points", fraction(earned, offered));
     if tree.is_cut_off {
         line += ", as an earlier group failed";
-    } else if let Some(required_group) = &tree.lacks {
+    } else if let Some(required_group) = &tree.failed_requirement {
         line += &format!(", as it requires {}", text::escape(required_group));
     } else if tree.has_own_failure {
         line += ", as a case outside its inner groups failed";

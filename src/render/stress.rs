@@ -13,8 +13,8 @@ use crate::judge::excerpt;
 use crate::model::{CaseId, Compare, Detail, Event, Malfunction, Reason};
 use crate::support::{Blob, Diagnostic};
 use crate::workflows::stress::{
-    AnswerFate, Ending, Find, SavedFind, SeedAndSize, Shrunk, SlowestInput, Stressed, Trouble,
-    TroubleKind,
+    AnswerStatus, Counterexample, JudgeFault, JudgeFaultKind, SavedCase, SeedAndSize,
+    ShrinkSummary, SlowestInput, StressReport, StressResult,
 };
 
 /// A rate is computed over at least this time, so that it never divides by zero.
@@ -93,25 +93,25 @@ pub(super) fn announce(reporter: &Reporter, event: &Event<'_>) {
 /// Prints how a stress test ended, and finishes the report. Fails if an input or an output that is
 /// to be shown cannot be read.
 pub(crate) fn print_result(
-    test: &Stressed,
+    test: &StressReport,
     target: StressTarget,
     reporter: &Reporter,
 ) -> io::Result<()> {
     let invocation = reporter.invocation();
-    if let Some(size) = test.tally.beyond_reference {
+    if let Some(size) = test.stats.size_too_large_for_reference {
         reporter.warn(format_args!(
             "the reference ran into a limit at size {size}, so only smaller inputs followed; \
              give it a `max_size`, or pass --max-size"
         ));
     }
 
-    match &test.ending {
-        Ending::NothingFound => print_nothing_found(test, reporter),
-        Ending::Slowest(slowest, input_file) => {
+    match &test.result {
+        StressResult::NothingFound => print_nothing_found(test, reporter),
+        StressResult::Slowest(slowest, input_file) => {
             reporter.say(describe_slowest(test, slowest, input_file, invocation)?);
         }
-        Ending::Found {
-            find,
+        StressResult::Found {
+            counterexample: find,
             shrunk,
             saved,
         } => {
@@ -126,7 +126,7 @@ pub(crate) fn print_result(
                 None => {}
             }
         }
-        Ending::Trouble(trouble, origin) => {
+        StressResult::Trouble(trouble, origin) => {
             reporter.say(explain_judge_error(test, trouble, *origin, invocation)?);
         }
     }
@@ -139,23 +139,28 @@ pub(crate) fn print_result(
 }
 
 /// Returns what a report for programs says about a stress test.
-fn report_details(test: &Stressed) -> StressDetails {
-    let ending = match test.ending {
-        Ending::NothingFound => StressEnding::NothingFound,
-        Ending::Slowest(..) => StressEnding::Slowest,
-        Ending::Found { .. } => StressEnding::Found,
-        Ending::Trouble(..) => StressEnding::JudgeError,
+fn report_details(test: &StressReport) -> StressDetails {
+    let ending = match test.result {
+        StressResult::NothingFound => StressEnding::NothingFound,
+        StressResult::Slowest(..) => StressEnding::Slowest,
+        StressResult::Found { .. } => StressEnding::Found,
+        StressResult::Trouble(..) => StressEnding::JudgeError,
     };
     let mut details = StressDetails {
         ending,
-        inputs: test.tally.inputs,
+        inputs: test.stats.inputs,
         verdict: None,
         case: None,
     };
-    if let Ending::Found { find, saved, .. } = &test.ending {
+    if let StressResult::Found {
+        counterexample: find,
+        saved,
+        ..
+    } = &test.result
+    {
         details.verdict = Some(find.outcome.verdict);
         if let Some(Ok(saved)) = saved {
-            details.case = Some(saved.case.clone());
+            details.case = Some(saved.name.clone());
         }
     }
     details
@@ -168,8 +173,8 @@ fn read_detail(title: &str, content: &Blob) -> io::Result<Detail> {
 }
 
 /// Prints that no input failed, and warns of anything that makes this result worth less.
-fn print_nothing_found(test: &Stressed, reporter: &Reporter) {
-    let tally = &test.tally;
+fn print_nothing_found(test: &StressReport, reporter: &Reporter) {
+    let tally = &test.stats;
     reporter.say(format!(
         "{} in {}, up to size {}.\n",
         paint(GOOD, "No failure"),
@@ -180,7 +185,7 @@ fn print_nothing_found(test: &Stressed, reporter: &Reporter) {
         reporter.say("Interrupted: the inputs that were running were not judged.\n");
     }
 
-    if tally.inputs > MAX_EQUAL_INPUTS && !tally.varied {
+    if tally.inputs > MAX_EQUAL_INPUTS && !tally.inputs_differ {
         reporter.warn(
             "every input was the same; the generator must draw from its seed, \
              and write to standard output",
@@ -207,7 +212,7 @@ fn print_nothing_found(test: &Stressed, reporter: &Reporter) {
 /// Returns the time of the slowest input, the input itself, and the command that makes a case of
 /// `input_file`, which holds that input.
 fn describe_slowest(
-    test: &Stressed,
+    test: &StressReport,
     slowest: &SlowestInput,
     input_file: &Path,
     invocation: &Invocation,
@@ -219,7 +224,7 @@ fn describe_slowest(
     };
     let mut description = format!(
         "Slowest of {}: {}, {} of {} (size {}{seed}).\n",
-        inputs_and_rate(test.tally.inputs, test.tally.elapsed),
+        inputs_and_rate(test.stats.inputs, test.stats.elapsed),
         paint(BOLD, text::time(slowest.cpu)),
         text::percent(slowest.cpu.div_duration_f64(limit)),
         text::time_limit(limit),
@@ -234,8 +239,12 @@ fn describe_slowest(
 }
 
 /// Returns a line that says whether the failing input could be made smaller.
-fn describe_shrinking(test: &Stressed, shrunk: &Shrunk, find: &Find) -> String {
-    let remark = if !shrunk.cut_short {
+fn describe_shrinking(
+    test: &StressReport,
+    shrunk: &ShrinkSummary,
+    find: &Counterexample,
+) -> String {
+    let remark = if !shrunk.stopped_early {
         ""
     } else if test.interrupted {
         " before the interruption"
@@ -243,7 +252,7 @@ fn describe_shrinking(test: &Stressed, shrunk: &Shrunk, find: &Find) -> String {
         "; with a longer --shrink-time it may get smaller"
     };
     let final_bytes = find.input.len();
-    if final_bytes < shrunk.from_bytes {
+    if final_bytes < shrunk.original_bytes {
         format!("Shrunk to {}{remark}.\n", text::size(final_bytes))
     } else {
         format!("No smaller input was found{remark}.\n")
@@ -251,7 +260,11 @@ fn describe_shrinking(test: &Stressed, shrunk: &Shrunk, find: &Find) -> String {
 }
 
 /// Returns the verdict on a failing input, with its message, its excerpts and standard error.
-fn explain_find(test: &Stressed, find: &Find, invocation: &Invocation) -> io::Result<String> {
+fn explain_find(
+    test: &StressReport,
+    find: &Counterexample,
+    invocation: &Invocation,
+) -> io::Result<String> {
     let outcome = &find.outcome;
     let hints: Vec<String> = outcome.hints.iter().map(words::describe_hint).collect();
 
@@ -264,7 +277,7 @@ fn explain_find(test: &Stressed, find: &Find, invocation: &Invocation) -> io::Re
 
 /// Returns the excerpts that explain a failing input. They show the input and both outputs, and
 /// also the lines around the difference if an output is long.
-fn details_of_find(test: &Stressed, find: &Find) -> io::Result<Vec<Detail>> {
+fn details_of_find(test: &StressReport, find: &Counterexample) -> io::Result<Vec<Detail>> {
     let mut details = excerpts::source_details(&find.outcome);
     details.push(read_detail("input", &find.input)?);
     if let Some(reference) = &test.reference
@@ -290,15 +303,15 @@ fn details_of_find(test: &Stressed, find: &Find) -> io::Result<Vec<Detail>> {
 /// Returns which case holds the failing input, what its answer still needs, and the command that
 /// reruns the case.
 fn describe_saved(
-    test: &Stressed,
-    saved: &SavedFind,
+    test: &StressReport,
+    saved: &SavedCase,
     target: StressTarget,
     invocation: &Invocation,
 ) -> String {
     let id = CaseId {
         problem: test.problem.id.clone(),
         solution: test.solution.clone(),
-        case: saved.case.clone(),
+        case: saved.name.clone(),
     };
     let case_name = text::escape(&id.case);
     let case_filter = format!("{}::{}", id.problem, id.case);
@@ -309,16 +322,16 @@ fn describe_saved(
         "It is already the case"
     };
     let answer_remark = match (&saved.answer, target) {
-        (AnswerFate::Fine, _) => String::new(),
+        (AnswerStatus::Fine, _) => String::new(),
         // `record` needs an archive, so here the user has to save the answer.
-        (AnswerFate::Lacking, StressTarget::LooseFiles) => {
+        (AnswerStatus::Missing, StressTarget::LooseFiles) => {
             format!(", with no answer; save one as {case_name}.ans")
         }
-        (AnswerFate::Lacking, StressTarget::ArchiveProblem) => format!(
+        (AnswerStatus::Missing, StressTarget::ArchiveProblem) => format!(
             ", with no answer; once the bug is fixed, `{}` adds one",
             invocation.command("record", &case_filter, &[])
         ),
-        (AnswerFate::Disputed, _) => format!(
+        (AnswerStatus::DiffersFromReference, _) => format!(
             ", but its stored answer disagrees with the reference; if the reference is right, \
              run `{}`",
             invocation.record_again_command_from(&case_filter, test.reference.as_deref())
@@ -336,12 +349,12 @@ fn describe_saved(
 /// Explains that a program other than the solution failed. `origin` is what the generator was
 /// given for the input on which that happened.
 fn explain_judge_error(
-    test: &Stressed,
-    trouble: &Trouble,
+    test: &StressReport,
+    trouble: &JudgeFault,
     origin: Option<SeedAndSize>,
     invocation: &Invocation,
 ) -> io::Result<String> {
-    let Trouble(kind, input) = trouble;
+    let JudgeFault(kind, input) = trouble;
     let origin_remark = match origin {
         Some(SeedAndSize { seed, size }) => format!(" (generator seed {seed}, size {size})"),
         None => String::new(),
@@ -358,30 +371,34 @@ fn explain_judge_error(
 }
 
 /// Returns which program other than the solution failed, and how.
-fn describe_judge_error(test: &Stressed, kind: &TroubleKind, invocation: &Invocation) -> String {
+fn describe_judge_error(
+    test: &StressReport,
+    kind: &JudgeFaultKind,
+    invocation: &Invocation,
+) -> String {
     let reference_name = text::escape(test.reference.as_deref().unwrap_or_default());
     let reference = format!("the reference `{reference_name}`");
     match kind {
-        TroubleKind::Broken(Reason::Author(_, malfunction))
+        JudgeFaultKind::CannotJudge(Reason::AuthorFailed(_, malfunction))
             if matches!(**malfunction, Malfunction::Unbuilt(_)) =>
         {
             words::describe_malfunction(&reference, malfunction)
         }
-        TroubleKind::Broken(reason) => invocation.describe_reason(reason),
-        TroubleKind::InvalidInput(message) => format!(
+        JudgeFaultKind::CannotJudge(reason) => invocation.describe_reason(reason),
+        JudgeFaultKind::InvalidInput(message) => format!(
             "the validator refuses a generated input: {}",
             words::helper_message(message)
         ),
-        TroubleKind::ReferenceFailed(failure, message) => format!(
+        JudgeFaultKind::ReferenceFailed(failure, message) => format!(
             "{reference} failed with {}: {}",
             failure.verdict(),
             words::describe_failure_with_message(failure, message.as_deref())
         ),
-        TroubleKind::ReferenceRejected(outcome) => format!(
+        JudgeFaultKind::ReferenceRejected(outcome) => format!(
             "the checker rejects {reference}: {}",
             invocation.describe_outcome(outcome)
         ),
-        TroubleKind::ReferenceNeverFinishes => {
+        JudgeFaultKind::ReferenceNeverFinishes => {
             "the reference runs into a limit even at size 1".into()
         }
     }

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::time::Duration;
 
-use crate::execute::LEFT_OUT;
+use crate::execute::OMISSION_SUFFIX;
 use crate::model::{CaseId, MAIN};
 use crate::support::Diagnostic;
 pub(super) use crate::support::text::clip;
@@ -104,7 +104,7 @@ pub(super) fn abridge(text: &str, max_lines: usize) -> String {
     // A long log lost its middle when it was captured, and then the true count is unknown.
     let is_count_unknown = lines[removed.clone()]
         .iter()
-        .any(|line| line.ends_with(LEFT_OUT));
+        .any(|line| line.ends_with(OMISSION_SUFFIX));
     let placeholder = if is_count_unknown {
         "… more lines, of which not all were kept".into()
     } else {
@@ -247,7 +247,7 @@ mod tests {
 
     #[test]
     fn gives_no_count_of_lines_for_a_log_that_was_already_cut() {
-        let cut_log = format!("1\n2\n… 9{LEFT_OUT}\n5\n6");
+        let cut_log = format!("1\n2\n… 9{OMISSION_SUFFIX}\n5\n6");
         assert_eq!(
             abridge(&cut_log, 4),
             "1\n2\n… more lines, of which not all were kept\n6"

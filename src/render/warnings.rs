@@ -86,7 +86,7 @@ impl CaseWarnings {
                 cases += &format!(" and {}", text::count(kind.other_cases, "other"));
             }
             let message = format!("case {cases}: {}", words::describe_hint(&kind.hint));
-            warnings.push(Diagnostic::new(message).of(&kind.first_case.problem));
+            warnings.push(Diagnostic::new(message).for_problem(&kind.first_case.problem));
         }
         warnings
     }

@@ -6,7 +6,7 @@ use std::{panic, thread};
 
 use super::{CaseReport, Diagnostic, IS_INITIALISED, Report};
 use crate::engine::{Request, RunOptions, Setup};
-use crate::execute::Cancel;
+use crate::execute::CancelToken;
 use crate::model::{self, Event};
 use crate::render::Wording;
 use crate::support::paths;
@@ -130,7 +130,7 @@ impl Archive {
             observer,
             wording: Wording::default(),
         };
-        let setup = Setup::new(root.clone(), Cancel::default(), &forwarder);
+        let setup = Setup::new(root.clone(), CancelToken::default(), &forwarder);
         match workflows::run::run(&self.archive, &request, setup, RunOptions::default()) {
             Ok(results) => Ok(Report::of_run(&results, &forwarder.wording)),
             Err(error) => Err(Diagnostic::new(error.into())),

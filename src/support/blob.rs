@@ -112,31 +112,6 @@ impl Blob {
 }
 
 impl Blob {
-    // RENAME: at -> open
-    pub(crate) fn at(path: &Path, len: u64) -> io::Result<Self> {
-        Self::open(path, len)
-    }
-
-    // RENAME: of_file -> from_file
-    pub(crate) fn of_file(file: impl Into<Arc<File>>) -> io::Result<Self> {
-        Self::from_file(file)
-    }
-
-    // RENAME: collect -> from_reader
-    pub(crate) fn collect(source: impl Read) -> io::Result<Self> {
-        Self::from_reader(source)
-    }
-
-    // RENAME: written -> with_current_len
-    pub(crate) fn written(self) -> io::Result<Self> {
-        self.with_current_len()
-    }
-
-    // RENAME: refill -> replace_content
-    pub(crate) fn refill(&self, source: impl Read) -> io::Result<()> {
-        self.replace_content(source)
-    }
-
     // RENAME: lend -> watch_for_reads (which returns a `WatchedUse` in place of the pair)
     pub(crate) fn lend<T>(&self, use_blob: impl FnOnce(&Self) -> T) -> io::Result<(T, bool)> {
         let watched = self.watch_for_reads(use_blob)?;

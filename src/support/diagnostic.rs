@@ -49,11 +49,6 @@ impl Place {
             message: format!("{message:#}"),
         }
     }
-
-    // RENAME: says -> diagnostic
-    pub(crate) fn says(&self, message: impl fmt::Display) -> Diagnostic {
-        self.diagnostic(message)
-    }
 }
 
 impl Diagnostic {
@@ -80,16 +75,6 @@ impl Diagnostic {
             *file = paths::with_forward_slashes(relative);
         }
         self
-    }
-
-    // RENAME: of -> for_problem
-    pub(crate) fn of(self, problem_id: &str) -> Self {
-        self.for_problem(problem_id)
-    }
-
-    // RENAME: within -> relative_to
-    pub(crate) fn within(self, root: &Path) -> Self {
-        self.relative_to(root)
     }
 }
 

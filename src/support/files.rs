@@ -10,10 +10,6 @@ use tempfile::NamedTempFile;
 use super::os::{self, FolderLock};
 use super::paths;
 
-// RENAME: replace_from -> write_atomically_from
-// RENAME: take_turn -> lock_folder
-pub(crate) use self::{lock_folder as take_turn, write_atomically_from as replace_from};
-
 /// Makes or replaces the file at `path` in one step, and makes its folder if that is missing. An
 /// existing file is lost, so use this function only for files that casebook may overwrite.
 pub(crate) fn write_atomically(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {

@@ -9,9 +9,6 @@ use serde::de::DeserializeOwned;
 
 use super::{Diagnostic, Place, text};
 
-// RENAME: Sort -> JsonFileType
-pub(crate) use self::JsonFileType as Sort;
-
 /// The kind of a file that has no `kind` key.
 const DEFAULT_KIND: &str = "run";
 
@@ -26,9 +23,8 @@ pub(crate) struct JsonFileType {
     pub format: u32,
     /// What error messages call a file of this type.
     pub name: &'static str,
-    // RENAME: cure -> advice
     /// What error messages advise the user to do about a file that cannot be used.
-    pub cure: &'static str,
+    pub advice: &'static str,
 }
 
 /// The keys that say which type a file has, and which version of that type.
@@ -54,7 +50,9 @@ impl JsonFileType {
 
     /// Fails unless `label`, which was read from `file`, has this type's kind and format.
     fn check_label(&self, file: &Path, label: &Label) -> Result<(), Diagnostic> {
-        let Self { name, cure, .. } = self;
+        let Self {
+            name, advice: cure, ..
+        } = self;
 
         let kind = label.kind.as_deref().unwrap_or(DEFAULT_KIND);
         if kind != self.kind {
@@ -89,7 +87,9 @@ impl JsonFileType {
         };
         let reason = text::clip(without_position, MAX_PARSER_MESSAGE_CHARS);
 
-        let Self { name, cure, .. } = self;
+        let Self {
+            name, advice: cure, ..
+        } = self;
         let message = format!("this is no {name}, or a damaged one ({reason}); {cure}");
         // The parser gives line 0 for an error that has no position.
         let line = error.line().max(1);

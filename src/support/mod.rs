@@ -15,5 +15,4 @@ pub(crate) mod text;
 pub(crate) use self::blob::Blob;
 pub(crate) use self::diagnostic::{Diagnostic, Place};
 pub(crate) use self::digest::Digest;
-// RENAME: Image -> ElfImage
-pub(crate) use self::image::ElfImage as Image;
+pub(crate) use self::image::ElfImage;

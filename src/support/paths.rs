@@ -7,18 +7,6 @@ use anyhow::{Result, anyhow};
 
 use super::os;
 
-// RENAME: portable -> to_portable
-// RENAME: real -> canonical
-// RENAME: relative -> relative_to
-// RENAME: shorten_in -> strip_root_in_text
-// RENAME: slashed -> with_forward_slashes
-// RENAME: vet -> check_portable
-// RENAME: with_home -> expand_home
-pub(crate) use self::{
-    canonical as real, check_portable as vet, expand_home as with_home, relative_to as relative,
-    strip_root_in_text as shorten_in, to_portable as portable, with_forward_slashes as slashed,
-};
-
 /// The file names that Windows takes for a device, whatever extension follows.
 const DEVICE_NAMES: [&str; 6] = ["con", "prn", "aux", "nul", "conin$", "conout$"];
 

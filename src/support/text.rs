@@ -6,17 +6,6 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-// RENAME: decode -> copy_normalized
-// RENAME: decoded -> read_normalized
-// RENAME: enclosing -> name_and_ancestors
-// RENAME: lossless -> escape_invalid_utf8
-// RENAME: suggest -> did_you_mean
-// RENAME: utf8 -> utf8_reader
-pub(crate) use self::{
-    copy_normalized as decode, did_you_mean as suggest, escape_invalid_utf8 as lossless,
-    name_and_ancestors as enclosing, read_normalized as decoded, utf8_reader as utf8,
-};
-
 /// [`copy_normalized`] reads the text in pieces of this many bytes.
 const BUFFER_SIZE: usize = 64 * 1024;
 

@@ -36,7 +36,7 @@ impl NewCase {
 
     /// Reads piped text, in which a line of `---` separates the input from the answer.
     pub(crate) fn from_pipe(pipe: impl Read) -> Result<Self> {
-        let text = text::decoded(pipe)?;
+        let text = text::read_normalized(pipe)?;
         let mut input = Vec::new();
         let mut answer = Vec::new();
         let mut is_in_answer = false;
@@ -60,8 +60,8 @@ impl NewCase {
     /// Takes the bytes that a terminal gave for the input and for the answer.
     pub(crate) fn from_terminal(input: &[u8], answer: &[u8]) -> Result<Self> {
         // A console of Windows ends lines with `\r\n`, which decoding removes.
-        let input = text::decoded(input)?;
-        let answer = text::decoded(answer)?;
+        let input = text::read_normalized(input)?;
+        let answer = text::read_normalized(answer)?;
         for pasted in [&input, &answer] {
             let mut lines = pasted.split(|&byte| byte == b'\n');
             ensure!(
@@ -79,11 +79,11 @@ impl NewCase {
             bail!("nothing was pasted, so no case was added");
         }
         let mut case = Self {
-            input: Blob::collect(input)?,
+            input: Blob::from_reader(input)?,
             answer: None,
         };
         if !answer.is_empty() {
-            case.answer = Some(Blob::collect(answer)?);
+            case.answer = Some(Blob::from_reader(answer)?);
         }
         Ok(case)
     }
@@ -114,7 +114,7 @@ impl NewCase {
 
 fn read_file(path: &Path) -> Result<Blob> {
     File::open(path)
-        .and_then(Blob::collect)
+        .and_then(Blob::from_reader)
         .with_context(|| format!("cannot read {}", path.display()))
 }
 
@@ -145,7 +145,7 @@ pub(crate) fn check_name(problem: &Problem, name: &str) -> Result<Option<String>
     if problem.cases.iter().any(|case| case.name == name) {
         bail!(name_is_taken(name));
     }
-    paths::vet(name)
+    paths::check_portable(name)
 }
 
 fn name_is_taken(name: &str) -> String {

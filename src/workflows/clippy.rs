@@ -29,7 +29,7 @@ impl Lints {
 /// Runs clippy with these flags on the module of each problem in the plan.
 pub(crate) fn clippy(engine: &Engine<'_>, plan: Plan, flags: &[String]) -> Lints {
     let results = engine.map(Stage::Build, &plan.problems, |executor, problem| {
-        engine.builder.clippy(executor, &problem.shared, flags)
+        engine.builder.run_clippy(executor, &problem.shared, flags)
     });
     let root = &engine.archive.root;
     let mut lints = Lints {

@@ -9,9 +9,7 @@ use anyhow::{Context, Result, bail};
 
 use super::solve::{input_of_only_case, opens_files, write_files_to_open};
 use crate::archive::layout::files_under;
-use crate::build::{
-    LanguageDefinition, built_in_language_with_extension, command_in as find_command,
-};
+use crate::build::{LanguageDefinition, built_in_language_with_extension, find_command};
 use crate::engine::{Engine, OneSolution};
 use crate::execute::{Program, ProgramProperties, sys};
 use crate::model::{LoadedProblem, Variables};

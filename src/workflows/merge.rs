@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 
 use crate::model::{CaseReport, FORMAT, Heading, Mark, RunResults, Score, Shard};
-use crate::support::json::Sort;
+use crate::support::json::JsonFileType;
 use crate::support::{Diagnostic, text};
 
 const CURE: &str = "make it with `casebook run --shard K/N --format json`";
@@ -74,11 +74,11 @@ fn add_new(known: &mut Vec<Diagnostic>, more: &[Diagnostic]) {
 }
 
 fn read(file: &Path) -> Result<RunResults<CaseReport>, Diagnostic> {
-    let report_of_run = Sort {
+    let report_of_run = JsonFileType {
         kind: "run",
         format: FORMAT,
         name: "report of `run`",
-        cure: CURE,
+        advice: CURE,
     };
     let mut results: RunResults<CaseReport> = report_of_run.read(file)?;
     if !is_consistent(&results) {

@@ -47,7 +47,7 @@ impl error::Error for InputError {}
 /// an archive or out of one: the request's folder then takes the place of one.
 pub(crate) fn select_problem(archive: &Archive, request: &Request) -> Result<LoadedProblem> {
     let mut request = request.clone();
-    if request.names_cases() || request.overrides.cases.is_some() || !archive.is_real() {
+    if request.names_cases() || request.overrides.cases.is_some() || !archive.has_runner_toml() {
         return request.select(archive)?.into_only_problem(archive);
     }
 
@@ -149,7 +149,7 @@ fn stdin_if_file(settings: &Settings) -> Result<Option<Blob>> {
     if let Some(mut file) = os::stdin_file()?
         && file.stream_position()? == 0
     {
-        return Ok(Some(bytes::saved_input(Blob::from_file(file)?, settings)?));
+        return Ok(Some(bytes::decode_input(Blob::from_file(file)?, settings)?));
     }
     Ok(None)
 }
@@ -171,7 +171,7 @@ fn run_in_sandbox(
         engine.warn(&Diagnostic::new(format!(
             "it ran in the sandbox, in {}; if it needs your files or variables, add them to \
              `read`, `write` or `env` under [sandbox] in runner.toml, or use `--no-sandbox`",
-            engine.archive.show(folder)
+            engine.archive.display_path(folder)
         )));
     }
     sys::exit_like(status)
@@ -229,7 +229,10 @@ pub(super) fn write_files_to_open(
         // The output of an earlier run must not be taken for this run's.
         let output_file = folder.join(name);
         let _ = fs::remove_file(&output_file);
-        let message = format!("its output goes to {}", engine.archive.show(&output_file));
+        let message = format!(
+            "its output goes to {}",
+            engine.archive.display_path(&output_file)
+        );
         engine.warn(&Diagnostic::new(message));
     }
     Ok(())

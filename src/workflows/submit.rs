@@ -8,7 +8,7 @@ use std::process::{Command, ExitStatus};
 use anyhow::{Context, Result};
 
 use crate::archive::{Archive, MARKER};
-use crate::build::command_in;
+use crate::build::find_command;
 use crate::execute::sys;
 use crate::model::Problem;
 use crate::support::Diagnostic;
@@ -44,7 +44,7 @@ impl Submission {
         };
         let command = &table.command.0;
         let (name, configured_args) = command.split_first().context("the command is empty")?;
-        let Some(program) = command_in(&archive.root, name) else {
+        let Some(program) = find_command(&archive.root, name) else {
             return Err(error_in_runner_toml(format!(
                 "`{name}` is not installed; install it, or name another under [submit]"
             )));
@@ -54,7 +54,8 @@ impl Submission {
         let url = web_url(problem);
         if url.is_none() && has_placeholder(&templates, URL_PLACEHOLDER) {
             let message = "there is no address to submit to; add `url = \"https://…\"`";
-            let error = Diagnostic::in_file(&problem.toml_path(), message).within(&archive.root);
+            let error =
+                Diagnostic::in_file(&problem.toml_path(), message).relative_to(&archive.root);
             return Err(error.into());
         }
 
@@ -78,7 +79,7 @@ impl Submission {
 
         let cannot_run = || format!("cannot run {}", self.program.display());
         // The command may open a browser, which has to outlive this process.
-        sys::untie_children().with_context(cannot_run)?;
+        sys::detach_future_children().with_context(cannot_run)?;
         Command::new(&self.program)
             .args(&self.args)
             .status()

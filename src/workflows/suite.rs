@@ -197,14 +197,14 @@ impl<'a> TestRunner<'a> {
         let Some(case) = test.case() else {
             // A problem without cases still fails if its module does not compile.
             if !problem.settings.skips()
-                && let Err(error) = self.engine.builder.programs(executor, problem)
+                && let Err(error) = self.engine.builder.collect_programs(executor, problem)
             {
                 return TestResult::NotBuilt(Diagnostic::new(error));
             }
             return TestResult::NoCases;
         };
         if let Some(excuse) = case.excuse() {
-            return TestResult::Skipped(Reason::Excused(excuse));
+            return TestResult::Skipped(Reason::LeftOut(excuse));
         }
 
         match built.get_or_init(|| self.build(problem)) {

@@ -15,7 +15,7 @@ use super::schema::{ProblemFile, inline_case_name};
 use super::toml_file::TomlFile;
 use crate::model::units::Time;
 use crate::model::{Checksum, Draft, Generated};
-use crate::support::files::{take_turn, write_atomically};
+use crate::support::files::{lock_folder, write_atomically};
 
 /// The mark that some editors put at the start of a UTF-8 file. An edited file keeps its mark.
 const BYTE_ORDER_MARK: &str = "\u{feff}";
@@ -117,7 +117,7 @@ pub(super) fn edit<Schema: DeserializeOwned>(
     path: &Path,
     change: impl FnOnce(&mut DocumentMut) -> Result<()>,
 ) -> Result<()> {
-    let _folder_lock = take_turn(path.parent().unwrap_or(path))?;
+    let _folder_lock = lock_folder(path.parent().unwrap_or(path))?;
     let file = TomlFile::read(path)?;
     file.parse::<Schema>()?;
 

@@ -102,7 +102,7 @@ fn use_edition_and_crates(
     }
 
     let archive = builder.archive;
-    let has_crates = archive.is_real() && !archive.crates().unwrap_or_default().is_empty();
+    let has_crates = archive.has_runner_toml() && !archive.crates().unwrap_or_default().is_empty();
     if !has_crates {
         return Ok(None);
     }

@@ -244,7 +244,7 @@ impl<'a> OutsideCompilation<'a> {
         for CopiedFile { copy, original } in &self.sources.copies {
             message = message.replace(&*copy.to_string_lossy(), &original.to_string_lossy());
         }
-        paths::shorten_in(&message, &self.plan.builder.archive.root)
+        paths::strip_root_in_text(&message, &self.plan.builder.archive.root)
     }
 }
 
@@ -312,8 +312,9 @@ fn module_hint(archive: &Archive, file: &Path, compiler_message: &str) -> Option
         return None;
     }
 
-    let real_file = paths::real(file).ok()?;
-    let is_same_file = |module: &PathBuf| paths::real(module).is_ok_and(|real| real == real_file);
+    let real_file = paths::canonical(file).ok()?;
+    let is_same_file =
+        |module: &PathBuf| paths::canonical(module).is_ok_and(|real| real == real_file);
     let (problems, _scan_errors) = archive.entries();
     let owner = problems
         .iter()

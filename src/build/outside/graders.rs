@@ -119,7 +119,7 @@ impl Builder<'_> {
         for path in graders.iter().flat_map(|grader| &grader.paths) {
             log.inputs.files.insert(path.clone());
             if !path.exists() {
-                bail!("there is no grader at {}", self.archive.show(path));
+                bail!("there is no grader at {}", self.archive.display_path(path));
             }
             files.extend(files_to_copy(path));
         }
@@ -229,7 +229,7 @@ fn files_to_copy(path: &Path) -> Vec<FileToCopy> {
     files_under(path)
         .into_iter()
         .map(|original| FileToCopy {
-            name: paths::relative(&original, top),
+            name: paths::relative_to(&original, top),
             original,
         })
         .collect()

@@ -29,7 +29,7 @@ use super::sandbox::HiddenPaths;
 use super::tool::{self, EnvVars};
 use super::{Builder, lock};
 use crate::archive::layout::files_under;
-use crate::execute::{Executor, OwnFile, Program, Traits};
+use crate::execute::{Executor, OwnFile, Program, ProgramProperties};
 use crate::model::{BuildError, Source};
 use crate::support::{Diagnostic, Digest, paths};
 
@@ -65,7 +65,7 @@ impl ProgramFiles {
         self.files
             .iter()
             .map(|file| OwnFile {
-                name: paths::relative(file, &self.top),
+                name: paths::relative_to(file, &self.top),
                 original: file.clone(),
             })
             .collect()
@@ -104,7 +104,7 @@ impl Builder<'_> {
             files.retain(|file| !request.hidden.contains(file));
         }
         if files.is_empty() {
-            let shown_path = self.archive.show(&source.path);
+            let shown_path = self.archive.display_path(&source.path);
             return Err(anyhow!("there is no source at {shown_path}").into());
         }
         log.slot = Some(request.slot.into());
@@ -116,7 +116,7 @@ impl Builder<'_> {
 
         let languages = Languages::new(&self.archive.config.languages)?;
         let probe = self.write_probes()?;
-        let shown_path = || self.archive.show(&source.path);
+        let shown_path = || self.archive.display_path(&source.path);
         let language = sources::language_of(source, &files, &languages).with_context(shown_path)?;
         let sources =
             Sources::find(source, &files, &languages, language, probe).with_context(shown_path)?;
@@ -152,7 +152,7 @@ impl Builder<'_> {
         }
 
         let root = &self.archive.root;
-        let shown_path = || self.archive.show(&source.path);
+        let shown_path = || self.archive.display_path(&source.path);
         let trusted_language = language
             .with_flags(self.profile, &[], root)
             .with_context(shown_path)?;
@@ -194,7 +194,7 @@ impl Plan<'_> {
         }
 
         let program = self.runnable_program(&folder);
-        if is_newly_built && program.native().is_some() {
+        if is_newly_built && program.native_executable().is_some() {
             tool::trigger_malware_scan(self.request.executor, &program);
         }
         Ok(program)
@@ -234,8 +234,8 @@ impl Plan<'_> {
         Program::Outside {
             argv,
             env: self.run_variables(),
-            traits: Traits {
-                is_ours: language.lets_casebook_size_stack(),
+            properties: ProgramProperties {
+                is_linked_by_casebook: language.lets_casebook_size_stack(),
                 text_mode: language.definition.writes_system_line_ends,
                 is_sanitized: language.has_address_sanitizer(),
             },

@@ -61,7 +61,7 @@ impl Plan<'_> {
             for file in &own_paths {
                 listed_folders.push(file.with_file_name(""));
             }
-            if let Ok(entry) = paths::real(&sources.entry) {
+            if let Ok(entry) = paths::canonical(&sources.entry) {
                 listed_folders.push(entry.with_file_name(""));
             }
         }
@@ -94,13 +94,13 @@ impl Plan<'_> {
         let mut named_files =
             sandbox::files_named_by_sources(&start_files, &include_folders, &self.language);
         for header in &forced_headers {
-            if let Ok(real_header) = paths::real(header) {
+            if let Ok(real_header) = paths::canonical(header) {
                 named_files.push(real_header);
             }
         }
 
         if let Some(package) = &self.request.source.package {
-            match paths::real(package) {
+            match paths::canonical(package) {
                 Ok(real_package) => named_files.retain(|file| file.starts_with(&real_package)),
                 Err(_) => named_files.clear(),
             }

@@ -12,7 +12,7 @@ use crate::build::fingerprint::{Fingerprint, search_path_fingerprints};
 use crate::build::folders::{cannot_write, create_parent_folder};
 use crate::build::sandbox::{self, NeededPaths};
 use crate::build::{Builder, tool};
-use crate::execute::{Program, Traits};
+use crate::execute::{Program, ProgramProperties};
 use crate::model::{BuildError, CompileError};
 use crate::support::{Digest, files, os, paths, text};
 
@@ -48,9 +48,9 @@ impl Builder<'_> {
         Ok(Program::Outside {
             argv,
             env: Vec::new(),
-            traits: Traits {
+            properties: ProgramProperties {
                 text_mode: true,
-                ..Traits::default()
+                ..ProgramProperties::default()
             },
             own_files: Default::default(),
             confinement,
@@ -88,7 +88,7 @@ fn paths_for_scripts(request: &BuildRequest<'_>) -> NeededPaths {
     let mut scripts = fs::read(source.path.join(BUILD_SCRIPT)).unwrap_or_default();
     scripts.push(b'\n');
     scripts.extend(fs::read(source.path.join(RUN_SCRIPT)).unwrap_or_default());
-    let script_text = text::lossless(scripts);
+    let script_text = text::escape_invalid_utf8(scripts);
 
     let is_imported = source.package.is_some();
     let installations = if is_imported {
@@ -106,7 +106,7 @@ fn paths_for_scripts(request: &BuildRequest<'_>) -> NeededPaths {
 /// Copies `files` from the folder `from` to the folder `to`, and makes each copy executable.
 fn copy_program(files: &[PathBuf], from: &Path, to: &Path) -> Result<()> {
     for original in files {
-        let copy = to.join(paths::relative(original, from));
+        let copy = to.join(paths::relative_to(original, from));
         create_parent_folder(&copy).with_context(|| cannot_write(&copy))?;
         let copied = if copy == to.join(BUILD_SCRIPT) || copy == to.join(RUN_SCRIPT) {
             copy_script(original, &copy)
@@ -126,7 +126,7 @@ fn copy_program(files: &[PathBuf], from: &Path, to: &Path) -> Result<()> {
 /// because it may be an executable, or a script that carries binary data.
 fn copy_script(original: &Path, copy: &Path) -> io::Result<()> {
     let saved = fs::read(original)?;
-    let decoded = text::decoded(saved.as_slice())?;
+    let decoded = text::read_normalized(saved.as_slice())?;
     if decoded.starts_with(b"#!") && first_line(&decoded) != first_line(&saved) {
         fs::write(copy, decoded)
     } else {
@@ -144,7 +144,7 @@ fn first_line(bytes: &[u8]) -> &[u8] {
 fn check_run_script(folder: &Path) -> Result<(), BuildError> {
     let script = folder.join(RUN_SCRIPT);
     // On Windows a script is given to a shell, so any file will do.
-    let can_start = os::executable(&script).is_some() || (cfg!(windows) && script.is_file());
+    let can_start = os::find_executable(&script).is_some() || (cfg!(windows) && script.is_file());
     if can_start {
         return Ok(());
     }
@@ -157,12 +157,15 @@ fn check_run_script(folder: &Path) -> Result<(), BuildError> {
 /// Returns the command that runs `script`. Windows starts no script by itself, so there the command
 /// is a shell. Fails if a shell is needed and none is installed.
 fn command_for_script(script: &Path) -> Result<Vec<OsString>> {
-    if let Some(executable) = os::executable(script) {
+    if let Some(executable) = os::find_executable(script) {
         return Ok(vec![executable.into()]);
     }
     let shell = tool::which("sh")
         .context("a `build` or `run` script needs `sh` on the PATH; use Git Bash, which has one")?;
-    Ok(vec![shell.into(), paths::slashed(script).into()])
+    Ok(vec![
+        shell.into(),
+        paths::with_forward_slashes(script).into(),
+    ])
 }
 
 #[cfg(test)]

@@ -79,7 +79,7 @@ impl Builder<'_> {
             format!(
                 "`{program}` is not installed, and {} needs it; install it, or name another \
                  under [languages.{}] in runner.toml",
-                self.archive.show(&source.path),
+                self.archive.display_path(&source.path),
                 language.name
             )
         })?;

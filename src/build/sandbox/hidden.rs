@@ -29,12 +29,12 @@ impl HiddenPaths {
             .case_files
             .chunk_by(|file, next_file| file.parent() == next_file.parent());
         for files_in_folder in by_folder {
-            let Ok(real_folder) = paths::real(files_in_folder[0].with_file_name(".")) else {
+            let Ok(real_folder) = paths::canonical(files_in_folder[0].with_file_name(".")) else {
                 continue;
             };
             for file in files_in_folder {
                 if file.is_symlink() {
-                    if let Ok(link_target) = paths::real(file) {
+                    if let Ok(link_target) = paths::canonical(file) {
                         real_files.push(link_target);
                     }
                 } else if let Some(name) = file.file_name() {
@@ -72,7 +72,7 @@ impl HiddenPaths {
 
     /// Hides the file or folder that `path` leads to. Does nothing if `path` does not exist.
     pub(super) fn add(&mut self, path: &Path) {
-        if let Ok(real_path) = paths::real(path) {
+        if let Ok(real_path) = paths::canonical(path) {
             self.real_paths.insert(real_path);
         }
     }
@@ -84,7 +84,7 @@ impl HiddenPaths {
 
     /// Returns whether `path`, with its links followed, is itself one of the hidden paths.
     pub(crate) fn contains(&self, path: &Path) -> bool {
-        paths::real(path).is_ok_and(|real_path| self.real_paths.contains(&real_path))
+        paths::canonical(path).is_ok_and(|real_path| self.real_paths.contains(&real_path))
     }
 
     /// Returns whether a hidden path lies below `real_folder`.

@@ -13,7 +13,7 @@ use super::variables::{LIBRARY_PATH_VARIABLES, SHARED_LIBRARY_PATH_VARIABLE};
 use crate::build::folders::{entries_of, is_link};
 use crate::build::tool::which;
 use crate::support::os;
-use crate::support::paths::{self, with_home};
+use crate::support::paths::{self, expand_home};
 
 /// The paths that every program may read, with spaces between them.
 const SYSTEM_PATHS: &str = "\
@@ -65,7 +65,7 @@ pub(super) fn system_paths() -> Vec<PathBuf> {
 pub(crate) fn installation_of(program: &Path) -> Vec<PathBuf> {
     let mut found = vec![program.to_owned()];
     found.extend(installation_around(program));
-    if let Ok(real_program) = paths::real(program) {
+    if let Ok(real_program) = paths::canonical(program) {
         found.extend(installation_around(&real_program));
     }
     found
@@ -114,7 +114,7 @@ fn holds_only_an_installation(folder: &Path) -> bool {
 fn rustup_home() -> PathBuf {
     match env::var_os("RUSTUP_HOME") {
         Some(folder) => folder.into(),
-        None => with_home(Path::new("~/.rustup")),
+        None => expand_home(Path::new("~/.rustup")),
     }
 }
 
@@ -180,7 +180,7 @@ pub(crate) fn paths_named_by_user_script(script: &str) -> Vec<PathBuf> {
 
     let mut found = paths_named_by_script(script);
     for word in between_quotes.chain(bare_words) {
-        let path = with_home(Path::new(word));
+        let path = expand_home(Path::new(word));
         if path.is_absolute() && is_program(&path) {
             found.extend(installation_of(&path));
         }
@@ -193,7 +193,7 @@ pub(crate) fn paths_named_by_user_script(script: &str) -> Vec<PathBuf> {
 fn is_program(path: &Path) -> bool {
     const ELF_MAGIC: [u8; 4] = *b"\x7fELF";
 
-    if os::executable(path).is_none() {
+    if os::find_executable(path).is_none() {
         return false;
     }
     let Ok(mut file) = File::open(path) else {
@@ -226,7 +226,7 @@ fn user_libraries() -> Vec<PathBuf> {
             found.extend(with_links_inside(folder));
         }
     }
-    found.push(with_home(Path::new("~/.local/lib")));
+    found.push(expand_home(Path::new("~/.local/lib")));
     found
 }
 

@@ -159,11 +159,6 @@ impl Sandbox {
         Some(confinement)
     }
 
-    // RENAME: of_executable -> confine_executable
-    pub(crate) fn of_executable(&self, file: &Path, problem: &Problem) -> Option<Arc<Confinement>> {
-        self.confine_executable(file, problem)
-    }
-
     /// Returns the confinement of a program or a build, or `None` if the sandbox is off.
     /// `find_needed_paths` can be slow, and is called only on a system that can confine files.
     pub(super) fn confine(
@@ -195,8 +190,8 @@ fn configured_rules(archive: &Archive) -> Rules {
     let mut grants = Vec::new();
     for (right, configured_paths) in [(Right::Read, &table.read), (Right::Write, &table.write)] {
         for configured in configured_paths {
-            let path = archive.root.join(paths::with_home(configured.get_ref()));
-            if let Ok(real_path) = paths::real(path) {
+            let path = archive.root.join(paths::expand_home(configured.get_ref()));
+            if let Ok(real_path) = paths::canonical(path) {
                 grants.push((right, real_path));
             }
         }

@@ -52,7 +52,7 @@ pub(crate) fn files_named_by_sources(
 ) -> Vec<PathBuf> {
     let real_sources: BTreeSet<PathBuf> = sources
         .iter()
-        .filter_map(|source| paths::real(source).ok())
+        .filter_map(|source| paths::canonical(source).ok())
         .collect();
     let mut common_folders: BTreeSet<PathBuf> = include_folders.iter().cloned().collect();
     // If a source is a link, Python looks beside the real file.
@@ -71,7 +71,7 @@ pub(crate) fn files_named_by_sources(
         folders.insert(file.with_extension(""));
 
         for named_file in resolver.sources_named_in(&text, &folders) {
-            if let Ok(real_file) = paths::real(&named_file) {
+            if let Ok(real_file) = paths::canonical(&named_file) {
                 let is_new = found.insert(real_file);
                 if is_new {
                     unread_files.push(named_file);
@@ -89,8 +89,8 @@ pub(crate) fn files_named_by_sources(
 /// Returns the real paths of the files that `text`, the content of `source`, includes by a bare
 /// name. Files whose names start with a dot are left out, and so is all of the user's home folder.
 fn included_data_files(text: &str, source: &Path) -> Vec<PathBuf> {
-    let real_folder = paths::real(source.with_file_name(".")).ok();
-    let real_home = std::env::home_dir().and_then(|home| paths::real(home).ok());
+    let real_folder = paths::canonical(source.with_file_name(".")).ok();
+    let real_home = std::env::home_dir().and_then(|home| paths::canonical(home).ok());
     if real_folder == real_home {
         return Vec::new();
     }
@@ -107,7 +107,7 @@ fn included_data_files(text: &str, source: &Path) -> Vec<PathBuf> {
             }
             let file = source.with_file_name(name);
             if file.is_file()
-                && let Ok(real_file) = paths::real(file)
+                && let Ok(real_file) = paths::canonical(file)
             {
                 data_files.push(real_file);
             }

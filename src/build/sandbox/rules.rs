@@ -65,7 +65,7 @@ impl CommonPaths {
         Self {
             system: existing_real_paths(&system_paths()),
             devices: existing_real_paths(&DEVICES),
-            cases_dir: paths::real(archive.cases_dir()).ok(),
+            cases_dir: paths::canonical(archive.cases_dir()).ok(),
             case_folders,
             private_folders,
             home,
@@ -104,7 +104,7 @@ impl CommonPaths {
 
         let mut grants = draft.into_grants();
         if let Some(cache) = needed.compiler_cache
-            && let Ok(real_cache) = paths::real(cache)
+            && let Ok(real_cache) = paths::canonical(cache)
         {
             grants.push((Right::Write, real_cache));
         }
@@ -209,6 +209,6 @@ fn outermost_paths(paths: BTreeSet<PathBuf>) -> Vec<PathBuf> {
 fn existing_real_paths(candidates: &[impl AsRef<Path>]) -> Vec<PathBuf> {
     candidates
         .iter()
-        .filter_map(|path| paths::real(path).ok())
+        .filter_map(|path| paths::canonical(path).ok())
         .collect()
 }

@@ -347,7 +347,7 @@ impl<'a> Relay<'a> {
                 self.interactor.child.add_idle_time(tick, StopReason::Idle);
             }
             // This system does not show what either side is waiting for.
-            (Activity::Still, Activity::Still) => {
+            (Activity::ReadingOrWaiting, Activity::ReadingOrWaiting) => {
                 self.solution.child.add_idle_time(tick, StopReason::Silence);
             }
             _ => self.solution.child.add_idle_time(tick, StopReason::Idle),
@@ -418,15 +418,15 @@ impl<'a> Relay<'a> {
         solution.usage.asleep += interactor.usage.cpu.unwrap_or_default();
 
         let output = match self.kept_output {
-            Some(file) => Some(Blob::of_file(file)?),
+            Some(file) => Some(Blob::from_file(file)?),
             None => None,
         };
         Ok(Dialogue {
             solution,
             interactor,
-            unprompted: !self.is_interactor_told_of_end,
+            interactor_ended_unprompted: !self.is_interactor_told_of_end,
             transcript: self.transcript,
-            mid_line: self.is_solution_mid_line,
+            is_mid_line: self.is_solution_mid_line,
             output,
         })
     }

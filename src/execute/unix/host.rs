@@ -11,8 +11,10 @@ use std::sync::{Arc, Once};
 use super::sandbox::HostSandbox;
 use super::{pipes, shortages, sys};
 use crate::execute::{Confinement, Job, Program, Rules};
-use crate::plugin::host::unix::scratch::{self, side_folder};
-use crate::plugin::host::unix::{Channel, Pid, is_portable, portable, set_limit, set_nonblocking};
+use crate::plugin::host::unix::scratch::{self, shared_files_folder};
+use crate::plugin::host::unix::{
+    Channel, Pid, is_portable, portable, set_nonblocking, set_soft_limit,
+};
 use crate::plugin::protocol::{self, Wire};
 
 /// The value of `oom_score_adj` that makes Linux kill a process first when memory runs out.
@@ -78,7 +80,7 @@ impl Host {
         if is_portable() && !host.is_plugin() {
             // This folder is for the copies of file arguments. The host removes it too when it
             // ends.
-            scratch::create(&side_folder(&host.scratch))?;
+            scratch::create(&shared_files_folder(&host.scratch))?;
         }
         Ok(host)
     }
@@ -142,7 +144,7 @@ impl Host {
             portable::kill_group(child);
         }
         let _ = fs::remove_dir_all(&self.scratch);
-        let _ = fs::remove_dir_all(side_folder(&self.scratch));
+        let _ = fs::remove_dir_all(shared_files_folder(&self.scratch));
 
         let stderr = self.read_stderr();
         let stderr = String::from_utf8_lossy(&stderr);
@@ -180,7 +182,7 @@ fn set_up_before_first_host() {
     ONCE.call_once(|| {
         // The room into which a main stack may grow is laid out at `exec`, by the limit of that
         // moment. So a host must start with the highest limit that the system allows.
-        set_limit(libc::RLIMIT_STACK as _, u64::MAX);
+        set_soft_limit(libc::RLIMIT_STACK as _, u64::MAX);
         shortages::remember_oom_kills();
     });
 }
@@ -211,9 +213,9 @@ fn host_command(program: &Program, scratch: &Path) -> Command {
     }
     // A plug-in is told through a variable, since a plain program in it would see an argument.
     if plugin.is_some() {
-        command.env(protocol::CALL, protocol::HOST);
+        command.env(protocol::COMMAND_VARIABLE, protocol::HOST_COMMAND);
     } else {
-        command.arg(protocol::HOST);
+        command.arg(protocol::HOST_COMMAND);
     }
     command.env("TMPDIR", scratch);
     // A backtrace costs time and memory that would count against the case.

@@ -12,9 +12,9 @@ use crate::execute::file_copies::FileCopies;
 use crate::execute::job::FileAccess;
 use crate::execute::running::StartedProcess;
 use crate::execute::{Job, Program};
-use crate::plugin::host::unix::scratch::side_folder;
+use crate::plugin::host::unix::scratch::shared_files_folder;
 use crate::plugin::host::unix::{Pid, is_portable};
-use crate::plugin::protocol::{self, Launch, Request, Task, Wire};
+use crate::plugin::protocol::{self, ChildTask, HostRequest, Launch, Wire};
 
 /// How many idle hosts an executor keeps: one for each program that `stress` may use on an input.
 const MAX_IDLE_HOSTS: usize = 6;
@@ -35,7 +35,7 @@ impl Launcher {
         stdin: &File,
     ) -> io::Result<StartedProcess> {
         let mut host = self.host_for(job)?;
-        let mut copies = FileCopies::new(side_folder(&host.scratch));
+        let mut copies = FileCopies::new(shared_files_folder(&host.scratch));
         let (mut launch, argument_files) = prepare_launch(job, &mut copies)?;
         let (stdout, child_stdout) = OutputPipe::new()?;
         let (stderr, child_stderr) = OutputPipe::new()?;
@@ -48,7 +48,7 @@ impl Launcher {
             launch.has_ruleset = true;
         }
 
-        let request = Request::Start(launch).encode();
+        let request = HostRequest::Start(launch).encode();
         if let Err(error) = host.channel.send(&request, &attached) {
             if error.kind() == io::ErrorKind::BrokenPipe {
                 return Err(host.clean_up_after_early_exit());
@@ -105,7 +105,7 @@ fn prepare_launch(job: &Job<'_>, copies: &mut FileCopies) -> io::Result<(Launch,
         }
         Program::Outside { argv, .. } if is_portable() => {
             let notes_file = copies.create_notes_file(&[])?;
-            variables.push((protocol::NOTES.into(), notes_file.into()));
+            variables.push((protocol::NOTES_VARIABLE.into(), notes_file.into()));
             let command = job.command_with_copies(argv, copies)?;
             exec_task(command.into_iter().map(Some))
         }
@@ -141,10 +141,10 @@ fn open_file_arguments(job: &Job<'_>) -> io::Result<Vec<File>> {
 
 /// Returns the task that asks a host to run `command`. For each word that is `None`, the host puts
 /// in the path of the next file that is attached to the request.
-fn exec_task(command: impl IntoIterator<Item = Option<OsString>>) -> Task {
+fn exec_task(command: impl IntoIterator<Item = Option<OsString>>) -> ChildTask {
     let argv = command
         .into_iter()
         .map(|word| word.map(OsString::into_encoded_bytes))
         .collect();
-    Task::Exec { argv }
+    ChildTask::Exec { argv }
 }

@@ -9,10 +9,10 @@ use super::{Interest, shortages, sys};
 use crate::execute::file_copies::FileCopies;
 use crate::execute::{End, ProcessExit, Program, ProgramProperties, StopReason};
 use crate::model::{Limits, Refusal, Shortage, Usage};
-use crate::plugin::host::unix::lookout;
-use crate::plugin::host::watchdog::Lookout;
-use crate::plugin::protocol::{self, Killed, Request, Status, Wire};
-use crate::support::Image;
+use crate::plugin::host::unix::monitor_of_case;
+use crate::plugin::host::watchdog::ProcessMonitor;
+use crate::plugin::protocol::{self, ChildStatus, HostRequest, KillReason, Wire};
+use crate::support::ElfImage;
 
 /// A child of a host. Dropping this value ends the host, which kills the child.
 pub(in crate::execute) struct Process {
@@ -42,7 +42,7 @@ impl Process {
     /// Waits for the host's report on the process, and returns it. Also copies back the files that
     /// the process has written.
     pub(in crate::execute) fn wait_for_exit(&mut self) -> io::Result<ProcessExit> {
-        let mut report: protocol::Exit = self.host.receive_reply()?;
+        let mut report: protocol::ChildExit = self.host.receive_reply()?;
         self.host.child = None;
 
         self.copies.copy_back(self.properties)?;
@@ -65,12 +65,12 @@ impl Process {
 
     /// Returns the limit at which the host or the system has stopped the process. Returns `None` if
     /// the process ended by itself, or was killed at the runner's request.
-    fn exceeded_limit(&self, report: &protocol::Exit) -> Option<StopReason> {
+    fn exceeded_limit(&self, report: &protocol::ChildExit) -> Option<StopReason> {
         match report.killed {
-            Some(Killed::ForCpu) => Some(StopReason::CpuTime),
-            Some(Killed::ForMemory) => Some(StopReason::Memory),
-            Some(Killed::OnRequest) => None,
-            None if report.status == Status::Signal(libc::SIGSEGV) => {
+            Some(KillReason::ForCpu) => Some(StopReason::CpuTime),
+            Some(KillReason::ForMemory) => Some(StopReason::Memory),
+            Some(KillReason::OnRequest) => None,
+            None if report.status == ChildStatus::Signal(libc::SIGSEGV) => {
                 let executable = self.executable.as_deref()?;
                 size_if_too_large_to_load(executable).map(StopReason::Globals)
             }
@@ -81,12 +81,12 @@ impl Process {
     /// Asks the host to kill the process, and does not wait for that.
     pub(in crate::execute) fn stop(&self) {
         // Sending fails if the host is gone, and the next poll shows that.
-        let _ = self.host.channel.send(&Request::Stop.encode(), &[]);
+        let _ = self.host.channel.send(&HostRequest::Stop.encode(), &[]);
     }
 
     /// Returns a monitor of the CPU time and the activity of the process and its descendants.
-    pub(in crate::execute) fn monitor(&self) -> Box<dyn Lookout> {
-        lookout(self.host.pid(), self.host.child)
+    pub(in crate::execute) fn monitor(&self) -> Box<dyn ProcessMonitor> {
+        monitor_of_case(self.host.pid(), self.host.child)
     }
 
     /// Returns the folder in which the process started, unless its job named another folder.
@@ -102,7 +102,7 @@ impl Process {
         if let Some(refusal) = sandbox.take_refusal() {
             return Some(refusal);
         }
-        let was_killed_by_seccomp = *end == sys::end_from_status(Status::Signal(libc::SIGSYS));
+        let was_killed_by_seccomp = *end == sys::end_from_status(ChildStatus::Signal(libc::SIGSYS));
         if was_killed_by_seccomp {
             Some(Refusal::Call)
         } else {
@@ -123,7 +123,7 @@ impl Process {
 /// Linux kills such a program before its first instruction, with the signal for an invalid access.
 /// To find out whether that has happened, this function tries to reserve the same amount.
 fn size_if_too_large_to_load(executable: &Path) -> Option<u64> {
-    let size = Image::read(executable).ok()?.size_in_memory();
+    let size = ElfImage::read(executable).ok()?.size_in_memory();
     let mut trial: Vec<u8> = Vec::new();
     let reserved = trial.try_reserve_exact(size.try_into().unwrap_or(usize::MAX));
     // The optimiser would otherwise leave out an allocation that nothing uses.

@@ -8,7 +8,7 @@ use super::sys::LINKED_STACK;
 use crate::execute::disk::disk_shortage;
 use crate::execute::{Crash, End, ProgramProperties};
 use crate::model::{Limits, Shortage};
-use crate::plugin::host::unix::{get_limit, is_portable};
+use crate::plugin::host::unix::{is_portable, resource_limit};
 
 /// The value of a resource limit that limits nothing.
 const UNLIMITED: u64 = u64::MAX;
@@ -50,19 +50,19 @@ pub(super) fn find(
         shortages.push(shortage);
     }
 
-    let address_space = get_limit(libc::RLIMIT_AS as _).soft;
-    let data_segment = get_limit(libc::RLIMIT_DATA as _).soft;
+    let address_space = resource_limit(libc::RLIMIT_AS as _).soft;
+    let data_segment = resource_limit(libc::RLIMIT_DATA as _).soft;
     let virtual_memory = address_space.min(data_segment);
     if virtual_memory < UNLIMITED {
         shortages.push(Shortage::AddressSpace(virtual_memory));
     }
 
-    let file_size = get_limit(libc::RLIMIT_FSIZE as _).hard;
+    let file_size = resource_limit(libc::RLIMIT_FSIZE as _).hard;
     if file_size < limits.output {
         shortages.push(Shortage::FileSize(file_size));
     }
 
-    let cpu_seconds = get_limit(libc::RLIMIT_CPU as _).soft;
+    let cpu_seconds = resource_limit(libc::RLIMIT_CPU as _).soft;
     if cpu_seconds <= limits.time.as_secs() {
         shortages.push(Shortage::CpuTime(Duration::from_secs(cpu_seconds)));
     }
@@ -81,7 +81,7 @@ pub(super) fn find(
 /// Returns a shortage if an outside program could not get a main stack as large as its memory
 /// limit. `end` is how the program ended.
 fn stack_shortage(limits: Limits, end: &End, properties: ProgramProperties) -> Option<Shortage> {
-    let hard_limit = get_limit(libc::RLIMIT_STACK as _).hard;
+    let hard_limit = resource_limit(libc::RLIMIT_STACK as _).hard;
     let Some(linked_size) = LINKED_STACK else {
         if hard_limit < limits.memory {
             return Some(Shortage::Stack(hard_limit));
@@ -91,7 +91,7 @@ fn stack_shortage(limits: Limits, end: &End, properties: ProgramProperties) -> O
 
     // This system fixes the size of a stack when the program is linked. That limit is the system's
     // own, and explains no crash but a bad access.
-    let stack_size = if properties.is_ours {
+    let stack_size = if properties.is_linked_by_casebook {
         linked_size
     } else {
         hard_limit

@@ -14,20 +14,8 @@ pub(crate) use libc::SIGPIPE;
 
 pub(crate) use super::sandbox::{protections, run_confined};
 use crate::execute::{Crash, End, ProgramProperties};
-use crate::plugin::host::unix::{is_portable, set_limit};
-use crate::plugin::protocol::Status;
-
-// RENAME: untie_children -> detach_future_children
-pub(crate) use self::detach_future_children as untie_children;
-
-// RENAME: end_like -> exit_like
-pub(crate) use self::exit_like as end_like;
-
-// RENAME: capacity -> max_executors
-pub(crate) use self::max_executors as capacity;
-
-// RENAME: as_runner -> run_as_runner
-pub(crate) use self::run_as_runner as as_runner;
+use crate::plugin::host::unix::{is_portable, set_soft_limit};
+use crate::plugin::protocol::ChildStatus;
 
 /// The size in bytes of the main stack that a program must be linked with, on a system that cannot
 /// set that size when the program starts. It is the largest that the linker for Apple silicon
@@ -48,7 +36,7 @@ pub(crate) fn max_executors() -> Result<NonZeroUsize> {
     /// The highest limit that every version of macOS grants.
     const WANTED_FILES: u64 = 10_240;
 
-    let allowed = set_limit(libc::RLIMIT_NOFILE as _, WANTED_FILES);
+    let allowed = set_soft_limit(libc::RLIMIT_NOFILE as _, WANTED_FILES);
     let executors = allowed.saturating_sub(FILES_OF_RUNNER) / FILES_PER_EXECUTOR;
     NonZeroUsize::new(executors as usize).with_context(|| {
         format!("`ulimit -n` allows {allowed} open files, and casebook needs {MIN_FILES}; raise it")
@@ -56,10 +44,10 @@ pub(crate) fn max_executors() -> Result<NonZeroUsize> {
 }
 
 /// Returns how a process with this exit `status` has ended.
-pub(super) fn end_from_status(status: Status) -> End {
+pub(super) fn end_from_status(status: ChildStatus) -> End {
     match status {
-        Status::Code(code) => End::Code(code),
-        Status::Signal(signal) => End::Crash(crash_from_signal(signal), signal_name(signal)),
+        ChildStatus::Code(code) => End::Code(code),
+        ChildStatus::Signal(signal) => End::Crash(crash_from_signal(signal), signal_name(signal)),
     }
 }
 
@@ -135,7 +123,7 @@ pub(crate) fn exec(command: &mut Command) -> io::Error {
 pub(crate) fn exit_like(status: ExitStatus) -> ! {
     if let Some(signal) = status.signal() {
         // This process has not crashed itself, so it must not leave a core dump.
-        set_limit(libc::RLIMIT_CORE as _, 0);
+        set_soft_limit(libc::RLIMIT_CORE as _, 0);
         // SAFETY: no handler is installed, and neither call takes a pointer.
         unsafe {
             libc::signal(signal, libc::SIG_DFL);
@@ -152,7 +140,7 @@ pub(crate) fn command_with_stack(
     _properties: ProgramProperties,
     stack_size: u64,
 ) -> io::Result<Command> {
-    set_limit(libc::RLIMIT_STACK as _, stack_size);
+    set_soft_limit(libc::RLIMIT_STACK as _, stack_size);
     Ok(Command::new(program))
 }
 

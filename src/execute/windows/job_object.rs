@@ -12,7 +12,7 @@ use windows_sys::Win32::System::Threading::{
     WaitForSingleObject,
 };
 
-use crate::support::os::{check, owned};
+use crate::support::os::{check_success, own_new_handle};
 
 /// How long a killed process is waited for. Only a process in a stuck driver takes longer to end.
 const KILL_TIMEOUT: Duration = Duration::from_secs(5);
@@ -41,7 +41,7 @@ impl JobObject {
     /// and refuses an allocation where casebook stops the program.
     pub(super) fn new() -> io::Result<Self> {
         // SAFETY: the pointers are null, and the handle is new.
-        let handle = unsafe { owned(jobs::CreateJobObjectW(ptr::null(), ptr::null()))? };
+        let handle = unsafe { own_new_handle(jobs::CreateJobObjectW(ptr::null(), ptr::null()))? };
         let job_object = Self { handle };
         // The second flag keeps a crashed process from waiting on a dialogue box.
         job_object.set_limit_flags(
@@ -61,7 +61,7 @@ impl JobObject {
         let mut limits = jobs::JOBOBJECT_EXTENDED_LIMIT_INFORMATION::default();
         limits.BasicLimitInformation.LimitFlags = flags;
         // SAFETY: the handle is open, and the pointer and the size are those of `limits`.
-        check(unsafe {
+        check_success(unsafe {
             jobs::SetInformationJobObject(
                 self.handle.as_raw_handle(),
                 jobs::JobObjectExtendedLimitInformation,
@@ -74,7 +74,9 @@ impl JobObject {
     /// Puts `process` in the job object, together with every process that it starts from now on.
     pub(super) fn assign(&self, process: RawHandle) -> io::Result<()> {
         // SAFETY: the call takes no pointer to memory, and fails if `process` is no process handle.
-        check(unsafe { jobs::AssignProcessToJobObject(self.handle.as_raw_handle(), process) })
+        check_success(unsafe {
+            jobs::AssignProcessToJobObject(self.handle.as_raw_handle(), process)
+        })
     }
 
     /// Returns the CPU time of all the processes that are or were in the job object. Returns `None`
@@ -117,7 +119,8 @@ impl JobObject {
         let mut processes = Vec::new();
         for id in self.process_ids() {
             // SAFETY: the call takes no pointer, and returns a new handle or null.
-            if let Ok(process) = unsafe { owned(OpenProcess(access, is_inheritable, id)) } {
+            if let Ok(process) = unsafe { own_new_handle(OpenProcess(access, is_inheritable, id)) }
+            {
                 processes.push(process);
             }
         }

@@ -50,7 +50,10 @@ impl Launcher {
         command.stdout(child_stdout).stderr(child_stderr);
         command.current_dir(job.dir.unwrap_or(&scratch));
         // A plug-in reads its request from the file to which it then writes its notes.
-        command.env(protocol::NOTES, copies.create_notes_file(&request)?);
+        command.env(
+            protocol::NOTES_VARIABLE,
+            copies.create_notes_file(&request)?,
+        );
         isolate(&mut command, case_folder.path(), &scratch);
 
         sys::tie_children_to_this_process();
@@ -93,7 +96,7 @@ fn plugin_request(job: &Job<'_>, entry: usize, copies: &mut FileCopies) -> io::R
 fn plugin_command(job: &Job<'_>, plugin: &Path) -> Command {
     let mut command = Command::new(plugin);
     set_environment(&mut command, job);
-    command.env(protocol::CALL, protocol::HOST);
+    command.env(protocol::COMMAND_VARIABLE, protocol::HOST_COMMAND);
     command
 }
 
@@ -140,7 +143,7 @@ fn isolate(command: &mut Command, case_folder: &Path, scratch: &Path) {
 /// has not linked. Such an executable decides the size of its stack itself.
 fn foreign_executable(program: &Program, command: &Command) -> Option<PathBuf> {
     let is_outside = matches!(program, Program::Outside { .. });
-    if is_outside && !program.properties().is_ours {
+    if is_outside && !program.properties().is_linked_by_casebook {
         Some(PathBuf::from(command.get_program()))
     } else {
         None

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::job_object::{JobObject, memory_counters};
 use super::threads;
-use crate::plugin::host::watchdog::{Activity, Look, Lookout};
+use crate::plugin::host::watchdog::{Activity, ProcessMonitor, UsageSnapshot};
 
 /// A job object has one CPU time for all of its processes. That time is reported as the time of a
 /// single process with this id.
@@ -56,14 +56,14 @@ impl JobObjectMonitor {
     }
 }
 
-impl Lookout for JobObjectMonitor {
-    fn look(&mut self, _memory_limit: u64) -> Look {
+impl ProcessMonitor for JobObjectMonitor {
+    fn snapshot(&mut self, _memory_limit: u64) -> UsageSnapshot {
         let resident = self.resident_memory();
         let cpu_time = self.job_object.cpu_time().unwrap_or_default();
-        Look {
+        UsageSnapshot {
             living: vec![(WHOLE_JOB_ID, cpu_time)],
             resident,
-            ..Look::default()
+            ..UsageSnapshot::default()
         }
     }
 
@@ -76,7 +76,7 @@ impl Lookout for JobObjectMonitor {
         if has_used_cpu || self.has_busy_thread() {
             Activity::Busy
         } else {
-            Activity::Still
+            Activity::ReadingOrWaiting
         }
     }
 }

@@ -17,7 +17,7 @@ use std::time::{Duration, Instant};
 use windows_sys::Win32::System::Pipes::CreatePipe;
 
 use super::text_mode;
-use crate::support::os::check;
+use crate::support::os::check_success;
 
 /// How many bytes a pipe holds, which is the same as on Linux.
 const PIPE_SIZE: usize = 1 << 16;
@@ -44,7 +44,7 @@ fn new_pipe() -> io::Result<PipeEnds> {
     let mut reader = ptr::null_mut();
     let mut writer = ptr::null_mut();
     // SAFETY: the pointers are to live locals, or null.
-    check(unsafe { CreatePipe(&mut reader, &mut writer, ptr::null(), PIPE_SIZE as u32) })?;
+    check_success(unsafe { CreatePipe(&mut reader, &mut writer, ptr::null(), PIPE_SIZE as u32) })?;
     // SAFETY: both handles are new, and nothing else owns them.
     unsafe {
         Ok(PipeEnds {

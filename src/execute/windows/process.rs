@@ -14,7 +14,7 @@ use crate::execute::disk::disk_shortage;
 use crate::execute::file_copies::FileCopies;
 use crate::execute::{Crash, End, ProcessExit, ProgramProperties};
 use crate::model::{Limits, Refusal, Shortage};
-use crate::plugin::host::watchdog::Lookout;
+use crate::plugin::host::watchdog::ProcessMonitor;
 use crate::plugin::protocol::Note;
 
 /// A process together with all the processes that it starts.
@@ -58,7 +58,7 @@ impl Process {
     }
 
     /// Returns a monitor of the CPU time and the activity of the process and its descendants.
-    pub(in crate::execute) fn monitor(&self) -> Box<dyn Lookout> {
+    pub(in crate::execute) fn monitor(&self) -> Box<dyn ProcessMonitor> {
         Box::new(JobObjectMonitor::new(Arc::clone(&self.job_object)))
     }
 

@@ -20,21 +20,6 @@ pub(crate) use super::sandbox::{protections, run_confined};
 use super::stack;
 use crate::execute::{Crash, End, ProgramProperties};
 
-// RENAME: untie_children -> detach_future_children
-pub(crate) use self::detach_future_children as untie_children;
-
-// RENAME: with_stack -> command_with_stack
-pub(crate) use self::command_with_stack as with_stack;
-
-// RENAME: end_like -> exit_like
-pub(crate) use self::exit_like as end_like;
-
-// RENAME: capacity -> max_executors
-pub(crate) use self::max_executors as capacity;
-
-// RENAME: as_runner -> run_as_runner
-pub(crate) use self::run_as_runner as as_runner;
-
 // These signals have the numbers that they have on Unix, so that casebook's exit codes are the same
 // on every system.
 pub(crate) const SIGPIPE: i32 = 13;
@@ -169,7 +154,7 @@ pub(crate) fn command_with_stack(
     properties: ProgramProperties,
     stack_size: u64,
 ) -> io::Result<Command> {
-    if properties.is_ours {
+    if properties.is_linked_by_casebook {
         Ok(Command::new(stack::copy_with_size(program, stack_size)?))
     } else {
         Ok(Command::new(program))

@@ -13,7 +13,7 @@ use windows_sys::Win32::System::WindowsProgramming::{
     SYSTEM_PROCESS_INFORMATION, SYSTEM_THREAD_INFORMATION,
 };
 
-use crate::support::os::owned;
+use crate::support::os::own_new_handle;
 
 const STATE_READY: u32 = 1;
 const STATE_RUNNING: u32 = 2;
@@ -101,7 +101,8 @@ pub(super) fn resume_process(process_id: u32) -> io::Result<()> {
 fn resume_thread(thread_id: u32) -> io::Result<()> {
     let is_inheritable = FALSE;
     // SAFETY: the call takes no pointer, and returns a new handle or null.
-    let thread = unsafe { owned(OpenThread(THREAD_SUSPEND_RESUME, is_inheritable, thread_id))? };
+    let thread =
+        unsafe { own_new_handle(OpenThread(THREAD_SUSPEND_RESUME, is_inheritable, thread_id))? };
     // SAFETY: the handle is open.
     let result = unsafe { ResumeThread(thread.as_raw_handle()) };
     if result == RESUME_FAILED {

@@ -15,8 +15,8 @@ use super::pipes::{Interest, WakeFlag};
 use super::{sys, threads};
 use crate::execute::{End, Job, ProcessExit, StopReason};
 use crate::model::Usage;
-use crate::plugin::host::watchdog::{TICK, Watchdog};
-use crate::plugin::protocol::{Bounds, Killed, Note};
+use crate::plugin::host::watchdog::{CHECK_INTERVAL, Watchdog};
+use crate::plugin::protocol::{HostLimits, KillReason, Note};
 
 /// The exit code of a program that could not be started, as a Unix shell gives it.
 const NOT_STARTED_CODE: i32 = 127;
@@ -97,7 +97,7 @@ impl Drop for Watcher {
 /// What the watcher's thread knows about its case.
 struct WatchedCase {
     job_object: Arc<JobObject>,
-    bounds: Bounds,
+    bounds: HostLimits,
     /// How long the case may take, if the system does not measure its CPU time.
     deadline: Duration,
     scratch: PathBuf,
@@ -136,7 +136,7 @@ impl WatchedCase {
         let mut monitor = JobObjectMonitor::new(Arc::clone(&self.job_object));
         let mut stop = None;
         let mut killed = false;
-        while !killed && !ends_within(&child, TICK) {
+        while !killed && !ends_within(&child, CHECK_INTERVAL) {
             stop = self.exceeded_limit(&mut watchdog, &mut monitor, started);
             killed = stop.is_some() || self.is_stop_requested.load(Ordering::Relaxed);
         }
@@ -178,8 +178,8 @@ impl WatchedCase {
     ) -> Option<StopReason> {
         // The CPU time of a job object already includes the processes that have ended.
         let cpu_of_reaped = Duration::ZERO;
-        match watchdog.look(monitor, self.bounds, cpu_of_reaped) {
-            Some(Killed::ForMemory) => return Some(StopReason::Memory),
+        match watchdog.check(monitor, self.bounds, cpu_of_reaped) {
+            Some(KillReason::ForMemory) => return Some(StopReason::Memory),
             Some(_) => return Some(StopReason::CpuTime),
             None => {}
         }

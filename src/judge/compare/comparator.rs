@@ -8,14 +8,14 @@ use super::position::count_line_breaks;
 use super::token::{self, Extent};
 use super::whitespace::Whitespace;
 use super::window::{FinalNewline, MARGIN, Window};
-use crate::model::{Compare, Difference, DifferenceKind, Rule, Snippet, WrongLines};
+use crate::model::{Compare, CompareRule, Difference, DifferenceKind, Snippet, WrongLines};
 use crate::plugin::api::input::is_blank;
 
 /// The state of one comparison of an output with an answer.
 pub(super) struct Comparator<A, O> {
     answer: Window<A>,
     output: Window<O>,
-    rule: Rule,
+    rule: CompareRule,
     first_difference: Option<Difference>,
     /// The wrong lines so far. This becomes `None` if the two texts turn out to break their lines
     /// in different places, because their lines cannot be matched then.
@@ -48,7 +48,7 @@ enum WrongAt {
 
 impl<A: Read, O: Read> Comparator<A, O> {
     /// Returns a comparator that has read nothing yet.
-    pub(super) fn new(answer: A, output: O, rule: Rule) -> Self {
+    pub(super) fn new(answer: A, output: O, rule: CompareRule) -> Self {
         Self {
             answer: Window::new(answer),
             output: Window::new(output),

@@ -18,7 +18,7 @@ mod window;
 use std::io::{self, Read};
 
 use self::comparator::Comparator;
-use crate::model::{Difference, Rule};
+use crate::model::{CompareRule, Difference};
 
 /// Returns the first difference between `output` and `answer`, or `None` if the output passes.
 ///
@@ -26,7 +26,7 @@ use crate::model::{Difference, Rule};
 pub(crate) fn compare_text(
     answer: impl Read,
     output: impl Read,
-    rule: Rule,
+    rule: CompareRule,
 ) -> io::Result<Option<Difference>> {
     let mut comparator = Comparator::new(answer, output, rule);
     comparator.run()?;

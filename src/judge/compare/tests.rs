@@ -6,7 +6,7 @@ use std::io::{self, Read};
 
 use super::compare_text;
 use super::token::HINT_TOLERANCE;
-use crate::model::{Compare, Difference, DifferenceKind, Rule, Tolerance, WrongLines};
+use crate::model::{Compare, CompareRule, Difference, DifferenceKind, Tolerance, WrongLines};
 use crate::plugin::api::rng::Rng;
 
 /// A reader that gives its bytes in chunks of random length.
@@ -37,11 +37,11 @@ struct Texts {
     output: String,
 }
 
-fn difference(answer: &str, output: &str, rule: Rule) -> Option<Difference> {
+fn difference(answer: &str, output: &str, rule: CompareRule) -> Option<Difference> {
     compare_text(answer.as_bytes(), output.as_bytes(), rule).unwrap()
 }
 
-fn passes(answer: &str, output: &str, rule: Rule) -> bool {
+fn passes(answer: &str, output: &str, rule: CompareRule) -> bool {
     difference(answer, output, rule).is_none()
 }
 
@@ -61,7 +61,7 @@ fn naive_number(token: &str) -> Option<f64> {
 }
 
 /// Returns true if two tokens agree under `rule`. Only an absolute tolerance is supported.
-fn naive_tokens_agree(expected: &str, found: &str, rule: Rule) -> bool {
+fn naive_tokens_agree(expected: &str, found: &str, rule: CompareRule) -> bool {
     if let Some(tolerance) = rule.tolerance
         && let Some(allowed_error) = tolerance.absolute
         && let Some(expected_number) = naive_number(expected)
@@ -96,7 +96,7 @@ fn line_layouts(text: &str) -> Vec<String> {
 }
 
 /// Returns true if the output passes, by a slow comparison that is easy to trust.
-fn naive_passes(answer: &str, output: &str, rule: Rule) -> bool {
+fn naive_passes(answer: &str, output: &str, rule: CompareRule) -> bool {
     let expected_tokens: Vec<&str> = answer.split_whitespace().collect();
     let found_tokens: Vec<&str> = output.split_whitespace().collect();
     if expected_tokens.len() != found_tokens.len() {
@@ -123,7 +123,7 @@ struct TokenPlace {
 
 /// Returns the place of the first token of the output that disagrees with its token in the answer.
 /// Returns `None` if the tokens agree until one of the texts ends.
-fn naive_first_wrong_token(answer: &str, output: &str, rule: Rule) -> Option<TokenPlace> {
+fn naive_first_wrong_token(answer: &str, output: &str, rule: CompareRule) -> Option<TokenPlace> {
     let mut expected_tokens = answer.split_whitespace();
     for (line_index, line) in output.split('\n').enumerate() {
         for (token_index, found) in line.split_whitespace().enumerate() {
@@ -194,7 +194,7 @@ fn random_similar_texts(rng: &mut Rng) -> Texts {
     Texts { answer, output }
 }
 
-fn random_rule(rng: &mut Rng) -> Rule {
+fn random_rule(rng: &mut Rng) -> CompareRule {
     let compare = *rng.choose(&[Compare::Tokens, Compare::Lines, Compare::Exact]);
     let ignore_case = rng.chance(0.5);
     let tolerance = if rng.chance(0.5) {
@@ -202,7 +202,7 @@ fn random_rule(rng: &mut Rng) -> Rule {
     } else {
         None
     };
-    Rule {
+    CompareRule {
         any_order: 0,
         compare,
         ignore_case,
@@ -248,7 +248,7 @@ fn agrees_with_a_naive_comparison() {
 
 /// Asserts that the first difference is of this `kind`, and that it is marked as the only kind.
 #[track_caller]
-fn assert_differs_only_by(kind: DifferenceKind, answer: &str, output: &str, rule: Rule) {
+fn assert_differs_only_by(kind: DifferenceKind, answer: &str, output: &str, rule: CompareRule) {
     let difference = difference(answer, output, rule).unwrap();
     assert_eq!(difference.kind, kind);
     assert!(difference.only_kind);
@@ -257,14 +257,14 @@ fn assert_differs_only_by(kind: DifferenceKind, answer: &str, output: &str, rule
 #[test]
 fn tells_near_misses_apart() {
     use DifferenceKind::{CutShort, LetterCase, Precision, Spacing, Surplus, Token};
-    let tokens = Rule::from(Compare::Tokens);
+    let tokens = CompareRule::from(Compare::Tokens);
     assert_differs_only_by(LetterCase, "O won\nX won", "O Won\nX Won", tokens);
     assert_differs_only_by(Precision, "0.5", "0.5000001", tokens);
     assert_differs_only_by(Token, "1000000001", "1000000000", tokens);
     assert_differs_only_by(CutShort, "1 2", "1\n", tokens);
     assert_differs_only_by(CutShort, "1 234", "1 23", tokens);
     assert_differs_only_by(Surplus, "1", "1 2", tokens);
-    assert_differs_only_by(Spacing, "1 2", "1\n2", Rule::from(Compare::Lines));
+    assert_differs_only_by(Spacing, "1 2", "1\n2", CompareRule::from(Compare::Lines));
 
     let mixed = difference("O won\nX won", "O Won\nO won", tokens).unwrap();
     assert_eq!(mixed.kind, LetterCase);
@@ -273,11 +273,11 @@ fn tells_near_misses_apart() {
 
 #[test]
 fn numbers_are_text_without_a_tolerance_and_words_are_words_with_one() {
-    assert!(!passes("1.0", "1.00", Rule::from(Compare::Tokens)));
+    assert!(!passes("1.0", "1.00", CompareRule::from(Compare::Tokens)));
 
-    let tolerant = Rule {
+    let tolerant = CompareRule {
         tolerance: Some(HINT_TOLERANCE),
-        ..Rule::default()
+        ..CompareRule::default()
     };
     assert!(passes("1", "1.0", tolerant));
     assert!(passes("0.1", "0.100001", tolerant));
@@ -292,9 +292,9 @@ fn numbers_are_text_without_a_tolerance_and_words_are_words_with_one() {
 
 #[test]
 fn large_integers_are_compared_by_their_exact_difference() {
-    let rule = Rule {
+    let rule = CompareRule {
         tolerance: Some(absolute_tolerance(1e-6)),
-        ..Rule::default()
+        ..CompareRule::default()
     };
     let answer = "1000000000000000001";
     assert!(!passes(answer, "1000000000000000002", rule));
@@ -305,7 +305,7 @@ fn large_integers_are_compared_by_their_exact_difference() {
 
 #[test]
 fn rows_keep_their_tokens_but_not_their_spacing() {
-    let rows = Rule::from(Compare::Rows);
+    let rows = CompareRule::from(Compare::Rows);
     let answer = "1 2\n3\n";
     for output in ["  1\t 2 \n 3", "1 2\n3\n\n"] {
         assert!(passes(answer, output, rows), "{output:?}");
@@ -317,7 +317,7 @@ fn rows_keep_their_tokens_but_not_their_spacing() {
 
 #[test]
 fn an_exact_answer_may_lack_its_final_newline_and_nothing_else() {
-    let exact = Rule::from(Compare::Exact);
+    let exact = CompareRule::from(Compare::Exact);
     let texts = ["", "\n", "3", "3\n", "3 ", "3 \n", "3\n\n"];
     for answer in texts {
         for output in texts {
@@ -328,7 +328,7 @@ fn an_exact_answer_may_lack_its_final_newline_and_nothing_else() {
         }
     }
 
-    let exact_on_raw_files = Rule {
+    let exact_on_raw_files = CompareRule {
         raw_files: true,
         ..exact
     };
@@ -377,7 +377,7 @@ fn counts_the_lines_that_a_comparison_of_lines_finds() {
             .map(|index| random_line(&mut rng, index))
             .collect();
         let output_lines = random_output_lines(&mut rng, &answer_lines);
-        let rule = Rule::from(*rng.choose(&[Compare::Tokens, Compare::Lines]));
+        let rule = CompareRule::from(*rng.choose(&[Compare::Tokens, Compare::Lines]));
         let answer = join_with_random_end(&mut rng, &answer_lines);
         let output = join_with_random_end(&mut rng, &output_lines);
         let context = format!("seed {seed}: {answer:?} against {output:?}");
@@ -414,6 +414,6 @@ fn counts_the_lines_that_a_comparison_of_lines_finds() {
 
 #[test]
 fn counts_no_lines_if_the_output_wraps_its_lines_in_other_places() {
-    let wrapped = difference("1\n2\n3\n", "1 2 4\n", Rule::from(Compare::Tokens)).unwrap();
+    let wrapped = difference("1\n2\n3\n", "1 2 4\n", CompareRule::from(Compare::Tokens)).unwrap();
     assert!(wrapped.lines.is_none());
 }

@@ -1,7 +1,7 @@
 //! Compares one token of an output with one token of an answer.
 
 use super::number;
-use crate::model::{DifferenceKind, Rule, Tolerance};
+use crate::model::{CompareRule, DifferenceKind, Tolerance};
 
 /// Two numbers that differ by no more than this tolerance get a hint about precision.
 pub(super) const HINT_TOLERANCE: Tolerance = Tolerance {
@@ -22,7 +22,7 @@ pub(super) fn difference(
     expected: &[u8],
     found: &[u8],
     extent: Extent,
-    rule: &Rule,
+    rule: &CompareRule,
 ) -> Option<DifferenceKind> {
     let has_same_letters = expected.eq_ignore_ascii_case(found);
     if expected == found || (has_same_letters && rule.ignore_case) {
@@ -51,7 +51,7 @@ pub(super) fn difference(
 }
 
 /// Returns how many bytes at the start of two tokens match. Letter case counts as `rule` says.
-pub(super) fn matching_prefix_len(expected: &[u8], found: &[u8], rule: &Rule) -> usize {
+pub(super) fn matching_prefix_len(expected: &[u8], found: &[u8], rule: &CompareRule) -> usize {
     expected
         .iter()
         .zip(found)

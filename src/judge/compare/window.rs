@@ -4,7 +4,7 @@ use std::io::{self, Read};
 use std::ops::Range;
 
 use super::position::{Position, count_line_breaks};
-use crate::model::{Snippet, Spot};
+use crate::model::{Snippet, TextPosition};
 use crate::plugin::api::input::is_blank;
 
 /// A window keeps this many bytes behind its cursor, and reads at least this many ahead of it.
@@ -185,10 +185,10 @@ impl<R: Read> Window<R> {
 
     /// Describes the byte that lies `offset` bytes from the cursor, for a report: its line, its
     /// token and the lines around it.
-    pub(super) fn spot(&self, offset: isize, final_newline: FinalNewline) -> Spot {
+    pub(super) fn spot(&self, offset: isize, final_newline: FinalNewline) -> TextPosition {
         let index = self.cursor.saturating_add_signed(offset).min(self.end);
         let position = self.position_of(index);
-        Spot {
+        TextPosition {
             line: position.line_number(),
             token: position.token_number(),
             word: token_around(&self.buffer[..self.end], index),
@@ -251,7 +251,7 @@ impl<R: Read> Window<R> {
 
         // Until the source has ended, a line without a newline is only cut off by the buffer.
         let lacks_newline = !line.ends_with(b"\n") && self.source_has_ended;
-        snippet.unended = lacks_newline && final_newline == FinalNewline::Matters;
+        snippet.lacks_newline = lacks_newline && final_newline == FinalNewline::Matters;
         snippet
     }
 }
@@ -298,7 +298,7 @@ fn snippet_of(bytes: &[u8], range: Range<usize>) -> Snippet {
         bytes: bytes[start..end].to_vec(),
         cut_before: start > 0,
         cut_after: end < bytes.len(),
-        unended: false,
+        lacks_newline: false,
     }
 }
 

@@ -35,8 +35,8 @@ impl Convention for Ahc {
             return Err(run.crash());
         }
 
-        let stdout = text::lossless(run.stdout);
-        let stderr = text::lossless(&run.exit.log);
+        let stdout = text::escape_invalid_utf8(run.stdout);
+        let stderr = text::escape_invalid_utf8(&run.exit.stderr);
         let mut last_score_text = None;
         let mut message_lines = Vec::new();
         for line in stdout.lines().chain(stderr.lines()).map(str::trim) {

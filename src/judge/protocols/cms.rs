@@ -24,8 +24,8 @@ impl Convention for Cms {
         if run.exit.end != End::Code(0) {
             return Err(run.crash());
         }
-        let stdout = text::lossless(run.stdout);
-        let stderr = text::lossless(&run.exit.log);
+        let stdout = text::escape_invalid_utf8(run.stdout);
+        let stderr = text::escape_invalid_utf8(&run.exit.stderr);
         let first_line = stdout.lines().next().unwrap_or_default();
         Ok(Decision::Accept {
             score: ReportedScore::OnCaseScale(parse_score(first_line)?),

@@ -43,8 +43,8 @@ impl Convention for CodeJam {
     fn read_decision(&self, run: &HelperRun<'_>) -> Result<Decision, Malfunction> {
         match run.exit.end {
             End::Code(ACCEPTED) => Ok(Decision::accept(run.message())),
-            End::Code(REJECTED) if reports_judge_error(&run.exit.log, run) => {
-                Err(Malfunction::Confessed(run.message()))
+            End::Code(REJECTED) if reports_judge_error(&run.exit.stderr, run) => {
+                Err(Malfunction::ReportedJudgeError(run.message()))
             }
             End::Code(REJECTED) if !run.stderr_shows_crash() => Ok(Decision::reject(run.message())),
             _ => Err(run.crash()),

@@ -41,7 +41,7 @@ impl Convention for CodeJamStatus {
         match value_after(&status_text, "status:") {
             Some("VALID") => Ok(Decision::accept(message)),
             Some("INVALID") if reports_judge_error(message.as_bytes(), run) => {
-                Err(Malfunction::Confessed(message))
+                Err(Malfunction::ReportedJudgeError(message))
             }
             Some("INVALID") => Ok(Decision::reject(message)),
             _ => Err(Malfunction::NoResult),

@@ -63,7 +63,7 @@ impl Convention for Registered {
         }
 
         match unused_argument(run.exit) {
-            Some(argument) => Err(Malfunction::Unasked(argument)),
+            Some(argument) => Err(Malfunction::UnusedArgument(argument)),
             None => Err(Malfunction::NoResult),
         }
     }

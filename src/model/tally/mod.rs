@@ -39,9 +39,8 @@ pub(crate) struct GroupTree {
     /// The points that the solution earned, and the points that the group offers. `None` means
     /// that the group has no points, or that cases which were not selected would decide them.
     pub points: Option<(f64, f64)>,
-    // RENAME: lacks -> failed_requirement
     /// The name of a group that this group requires and that has not passed, if there is one.
-    pub lacks: Option<String>,
+    pub failed_requirement: Option<String>,
     /// Whether none of the group's cases counts, because an outer group ended before this group.
     pub is_cut_off: bool,
     /// Whether the group has lost some or all of the sum of its inner groups' points, through a
@@ -221,7 +220,8 @@ impl<'a> Tally<'a> {
                 members: contents.members.clone(),
                 passed: contents.passed,
                 points: earned.zip(offered),
-                lacks: failed_requirement.map(|required| self.groups.all[required].name.clone()),
+                failed_requirement: failed_requirement
+                    .map(|required| self.groups.all[required].name.clone()),
                 is_cut_off: contents.is_cut_off(),
                 has_own_failure: kept_share.is_some_and(|share| share < 1.0),
                 inner: inner.into_iter().map(|result| result.tree).collect(),

@@ -53,12 +53,6 @@ fn context_args() -> &'static [String] {
     }
 }
 
-// RENAME: unasked -> first_unrequested_arg
-#[cfg(not(casebook_bundle))]
-pub(crate) fn unasked() -> Option<&'static String> {
-    first_unrequested_arg()
-}
-
 /// Returns the first argument that [`arg`] was never asked for, which is probably misspelt.
 /// Returns `None` too if [`arg`] was never called, or if [`args`] was called.
 #[cfg(not(casebook_bundle))]

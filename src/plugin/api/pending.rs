@@ -41,12 +41,6 @@ pub(crate) static FLUSHED_BYTES: AtomicU64 = AtomicU64::new(0);
 #[cfg(not(casebook_bundle))]
 pub(crate) static ON_WRITE_ERROR: OnceLock<fn() -> !> = OnceLock::new();
 
-// RENAME: FLUSHED -> FLUSHED_BYTES
-// RENAME: GIVE_UP -> ON_WRITE_ERROR
-#[cfg(not(casebook_bundle))]
-#[allow(unused_imports, reason = "some systems have no host")]
-pub(crate) use self::{FLUSHED_BYTES as FLUSHED, ON_WRITE_ERROR as GIVE_UP};
-
 /// The right to append to the buffer. A process has at most one `Writer`.
 pub(crate) struct Writer(());
 

@@ -17,11 +17,9 @@ pub struct Rng {
     /// The state of SplitMix64.
     state: u64,
     /// Choices to use in place of random choices. Past their end, every choice is 0.
-    // RENAME: replay -> choices_to_replay
-    pub(crate) replay: Option<std::vec::IntoIter<u64>>,
+    pub(crate) choices_to_replay: Option<std::vec::IntoIter<u64>>,
     /// The choices made so far, or `None` if they are not being recorded.
-    // RENAME: record -> recorded_choices
-    pub(crate) record: Option<Vec<u64>>,
+    pub(crate) recorded_choices: Option<Vec<u64>>,
 }
 
 impl Rng {
@@ -29,8 +27,8 @@ impl Rng {
     pub fn new(seed: u64) -> Self {
         Self {
             state: seed,
-            replay: None,
-            record: None,
+            choices_to_replay: None,
+            recorded_choices: None,
         }
     }
 
@@ -68,7 +66,7 @@ impl Rng {
     /// Returns `true` with this probability. It shrinks towards `false`.
     pub fn chance(&mut self, probability: f64) -> bool {
         // The choice is the outcome itself, which leaves the shrinker one value to try.
-        let outcome = match &mut self.replay {
+        let outcome = match &mut self.choices_to_replay {
             Some(choices) => {
                 let was_true = choices.next().unwrap_or(0) > 0;
                 // No replayed choice may give an outcome that is impossible.
@@ -234,7 +232,7 @@ impl Rng {
 
     /// Returns the next choice from `0..=max`, which is either replayed or random, and records it.
     fn draw_choice(&mut self, max: u64) -> u64 {
-        let choice = match &mut self.replay {
+        let choice = match &mut self.choices_to_replay {
             Some(choices) => choices.next().unwrap_or(0).min(max),
             None => self.uniform_up_to(max),
         };
@@ -243,7 +241,7 @@ impl Rng {
     }
 
     fn record_choice(&mut self, choice: u64) {
-        if let Some(choices) = &mut self.record {
+        if let Some(choices) = &mut self.recorded_choices {
             choices.push(choice);
         }
     }

@@ -12,9 +12,9 @@ use super::pace::PacedStdin;
 use super::{sys, try_send_backtrace, with_forward_slashes};
 use crate::plugin::api::case::{self, CONTEXT};
 use crate::plugin::api::input::Input;
-use crate::plugin::api::input::strict::Seen;
+use crate::plugin::api::input::strict::JustRead;
 use crate::plugin::api::output::Output;
-use crate::plugin::api::pending::{FLUSHED, GIVE_UP, flush_pending};
+use crate::plugin::api::pending::{FLUSHED_BYTES, ON_WRITE_ERROR, flush_pending};
 use crate::plugin::api::registry::{Registration, Role};
 use crate::plugin::api::rng::Rng;
 use crate::plugin::protocol::{ChildTask, Launch, Note, Wire};
@@ -79,7 +79,7 @@ fn report_panic(panic: &PanicHookInfo<'_>) {
 /// The exit handler. Flushes `Output`, and sends a note of how many bytes `Output` wrote in all.
 extern "C" fn flush_at_exit() {
     flush_pending();
-    let written = FLUSHED.load(Ordering::Relaxed);
+    let written = FLUSHED_BYTES.load(Ordering::Relaxed);
     if written != 0 {
         send_note(&Note::Wrote(written));
     }
@@ -127,7 +127,7 @@ pub(super) fn solve_unjudged(solution: &Registration, stack_size: u64) -> ! {
     let role = solution.role;
     sys::at_exit(flush_at_exit);
     sys::die_on_closed_pipe();
-    GIVE_UP.get_or_init(|| sys::fail_at_once);
+    ON_WRITE_ERROR.get_or_init(|| sys::fail_at_once);
     let stack = CallStack::NewThread { size: stack_size };
     run_and_exit(stack, || call_function(role, Vec::new()))
 }
@@ -178,7 +178,7 @@ fn call_function(role: Role, extra_files: Vec<File>) {
     match role {
         Role::Solution(solve) => call_solution(solve),
         Role::Program(solve) => {
-            send_note(&Note::Plain);
+            send_note(&Note::PlainProgram);
             call_solution(solve);
         }
         Role::Function(solve) => call_solution(|input, output| {
@@ -328,14 +328,14 @@ fn call_generator(
     if replay {
         let mut encoded_choices = Vec::new();
         choices_file.read_to_end(&mut encoded_choices)?;
-        rng.replay = Vec::decode(&encoded_choices).map(Vec::into_iter);
+        rng.choices_to_replay = Vec::decode(&encoded_choices).map(Vec::into_iter);
     }
-    rng.record = Some(Vec::new());
+    rng.recorded_choices = Some(Vec::new());
     generate(&mut rng, size, &mut Output::stdout());
 
     choices_file.set_len(0)?;
     choices_file.rewind()?;
-    choices_file.write_all(&rng.record.unwrap_or_default().encode())
+    choices_file.write_all(&rng.recorded_choices.unwrap_or_default().encode())
 }
 
 /// Has `judge` read standard input, which error messages call `name`, and sends the decision as a
@@ -358,16 +358,16 @@ fn judge_stdin(name: &'static str, judge: impl FnOnce(&mut Input) -> Decision) {
 /// Returns a note about an argument that the registered function never asked for, although the
 /// function read other arguments by name. Returns `None` if there is no such argument.
 fn unused_argument_note() -> Option<Note> {
-    let argument = case::unasked()?;
-    Some(Note::Unasked(shorten_for_note(argument)))
+    let argument = case::first_unrequested_arg()?;
+    Some(Note::UnusedArgument(shorten_for_note(argument)))
 }
 
 /// Panics, as any failed read of `input` does, unless `input` has no token left.
 fn expect_end(input: &mut Input) {
     if !input.token().is_empty() {
-        input.expected("nothing more");
+        input.fail_expecting("nothing more");
     }
-    input.saw(Seen::Tokens);
+    input.check_if_strict(JustRead::Tokens);
 }
 
 /// A solution's standard input. It is read in such a way that the runner can tell whether any code

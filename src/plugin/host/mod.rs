@@ -28,10 +28,6 @@ use self::windows as sys;
 use super::api::registry::{Registration, Role, registrations};
 use super::protocol::{self, ListedRegistration, RoleKind, Wire};
 
-// RENAME: answer -> run_command
-#[allow(unused_imports, reason = "only the runner uses this name")]
-pub(crate) use self::run_command as answer;
-
 /// The `main` of a module's plug-in. It carries out the command that the runner has given.
 pub fn main() -> ExitCode {
     let command = take_command().unwrap_or_default();

@@ -12,7 +12,7 @@ use std::ops::Range;
 use std::sync::atomic::Ordering;
 
 use super::call::send_note;
-use crate::plugin::api::pending::FLUSHED;
+use crate::plugin::api::pending::FLUSHED_BYTES;
 use crate::plugin::protocol::Note;
 
 /// The position of a byte in the input.
@@ -76,7 +76,7 @@ impl Read for PacedStdin {
     /// their passage and exits instead.
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let mut stdin = io::stdin().lock();
-        let written = FLUSHED.load(Ordering::Relaxed);
+        let written = FLUSHED_BYTES.load(Ordering::Relaxed);
         let buffered = stdin.fill_buf()?;
         let Some(mut line) = buffered.split_inclusive(|&byte| byte == b'\n').next() else {
             return Ok(0);

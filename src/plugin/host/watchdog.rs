@@ -4,12 +4,6 @@ use std::time::Duration;
 
 use crate::plugin::protocol::{HostLimits, KillReason};
 
-// RENAME: Look -> UsageSnapshot
-// RENAME: Lookout -> ProcessMonitor
-// RENAME: TICK -> CHECK_INTERVAL
-#[allow(unused_imports, reason = "only the runner uses these names")]
-pub(crate) use self::{CHECK_INTERVAL as TICK, ProcessMonitor as Lookout, UsageSnapshot as Look};
-
 /// The time between two checks. A case's final figures are exact, whatever happens between checks.
 pub(crate) const CHECK_INTERVAL: Duration = Duration::from_millis(10);
 
@@ -23,12 +17,11 @@ const MAX_STALLED_CHECKS: u32 = 10;
 
 /// Reads from the system what the processes of one running case are using and doing.
 pub(crate) trait ProcessMonitor {
-    // RENAME: look -> snapshot
     /// Returns what the processes have used so far.
     ///
     /// Counting shared pages only once is costly. A monitor needs to do so only when the answer
     /// decides whether the case is over `memory_limit`, which is in bytes.
-    fn look(&mut self, memory_limit: u64) -> UsageSnapshot;
+    fn snapshot(&mut self, memory_limit: u64) -> UsageSnapshot;
 
     /// Returns what the processes are doing at this moment.
     fn activity(&mut self) -> Activity;
@@ -73,9 +66,8 @@ pub(crate) enum Activity {
     Reading,
     /// The processes are asleep, or are blocked on something other than standard input.
     Waiting,
-    // RENAME: Still -> ReadingOrWaiting
     /// The processes are either `Reading` or `Waiting`, and the system does not show which.
-    Still,
+    ReadingOrWaiting,
     /// The processes have ended.
     Ended,
 }
@@ -114,7 +106,7 @@ impl Watchdog {
         limits: HostLimits,
         reaped_cpu: Duration,
     ) -> Option<KillReason> {
-        let snapshot = monitor.look(limits.memory);
+        let snapshot = monitor.snapshot(limits.memory);
         let resident = snapshot.resident;
         let has_several_processes = snapshot.living.len() > 1;
         // Keep the largest size, because a process that is ending has no stack left to show.
@@ -151,18 +143,6 @@ impl Watchdog {
         } else {
             None
         }
-    }
-
-    // RENAME: look -> check
-    #[allow(dead_code, reason = "only the runner on Windows uses this name")]
-    #[inline]
-    pub(crate) fn look(
-        &mut self,
-        monitor: &mut dyn ProcessMonitor,
-        limits: HostLimits,
-        reaped_cpu: Duration,
-    ) -> Option<KillReason> {
-        self.check(monitor, limits, reaped_cpu)
     }
 
     /// Remembers the processes in `snapshot`, and returns the CPU time of the whole case so far.

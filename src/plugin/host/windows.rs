@@ -64,7 +64,7 @@ pub(super) fn serve() -> io::Result<()> {
 
     call::prepare();
     let stack = CallStack::NewThread {
-        size: launch.bounds.stack,
+        size: launch.limits.stack,
     };
     call::run_task(&launch, extra_files, stack, &registrations())
 }

@@ -18,31 +18,6 @@ use self::wire::wire;
 use super::api::case::Context;
 use super::api::verdict::Verdict;
 
-// RENAME: BACKEND -> BACKEND_VARIABLE
-// RENAME: Bounds -> HostLimits
-// RENAME: CALL -> COMMAND_VARIABLE
-// RENAME: CALL_FILE -> COMMAND_FILE_EXTENSION
-// RENAME: Exit -> ChildExit
-// RENAME: HOST -> HOST_COMMAND
-// RENAME: Killed -> KillReason
-// RENAME: Kind -> RoleKind
-// RENAME: LIST -> LIST_COMMAND
-// RENAME: MAX_CALLS -> MAX_BACKTRACE_FRAMES
-// RENAME: NOTES -> NOTES_VARIABLE
-// RENAME: Offer -> ListedRegistration
-// RENAME: Request -> HostRequest
-// RENAME: SOLVE -> SOLVE_COMMAND
-// RENAME: Status -> ChildStatus
-// RENAME: Task -> ChildTask
-#[allow(unused_imports, reason = "only the runner uses these names")]
-pub(crate) use self::{
-    BACKEND_VARIABLE as BACKEND, COMMAND_FILE_EXTENSION as CALL_FILE, COMMAND_VARIABLE as CALL,
-    ChildExit as Exit, ChildStatus as Status, ChildTask as Task, HOST_COMMAND as HOST,
-    HostLimits as Bounds, HostRequest as Request, KillReason as Killed, LIST_COMMAND as LIST,
-    ListedRegistration as Offer, MAX_BACKTRACE_FRAMES as MAX_CALLS, NOTES_VARIABLE as NOTES,
-    RoleKind as Kind, SOLVE_COMMAND as SOLVE,
-};
-
 /// The version of this protocol, which a plug-in prints at the start of its listing. Raise the
 /// version whenever a message, a command or a variable's name in this file changes.
 pub(crate) const VERSION: u32 = 9;
@@ -136,8 +111,7 @@ wire!(enum HostRequest {
 /// Everything that a host needs to start one child, apart from the child's open files.
 pub(crate) struct Launch {
     pub task: ChildTask,
-    // RENAME: bounds -> limits
-    pub bounds: HostLimits,
+    pub limits: HostLimits,
     /// Whether the scratch folder keeps its files until the next launch, for the runner to read.
     pub keep_files: bool,
     /// The child's working directory, as the encoded bytes of an `OsStr`. `None` means the host's
@@ -150,7 +124,7 @@ pub(crate) struct Launch {
     /// Whether the last attached file is a Landlock ruleset, which the child has to enter.
     pub has_ruleset: bool,
 }
-wire!(struct Launch { task, bounds, keep_files, dir, context, env, has_ruleset });
+wire!(struct Launch { task, limits, keep_files, dir, context, env, has_ruleset });
 wire!(struct Context { group, args, earlier_passes });
 
 /// What a child has to do. An `entry` is the index of a registration in the plug-in's listing. The
@@ -261,9 +235,8 @@ pub(crate) enum Note {
     LateInput,
     /// `Input` still held a token, on this line, when the solution returned.
     Unread(usize),
-    // RENAME: Plain -> PlainProgram
     /// The solution is a plain program, which may open its input again by name.
-    Plain,
+    PlainProgram,
     /// The solution is a function of JSON values. This many levels of its result are lists, whose
     /// order might be free.
     ListLevels(usize),
@@ -273,15 +246,13 @@ pub(crate) enum Note {
     Accepted(Option<f64>),
     /// A checker, a validator or an interactor rejects, for this reason.
     Rejected(String),
-    // RENAME: Unasked -> UnusedArgument
     /// A function that reads its arguments by name has never asked for this argument.
-    Unasked(String),
+    UnusedArgument(String),
     /// A checker tried to read the answer, but the case has no answer.
     NeedsAnswer,
-    // RENAME: Calls -> Backtrace
     /// The backtrace of a crash in a checked build, with the innermost frame first. Each frame is
     /// an offset from the start of the executable.
-    Calls(Vec<u64>),
+    Backtrace(Vec<u64>),
     /// The lines of the input that [`ChildTask::Pace`] found: the byte offset at which they start,
     /// and the numbers of the first and the last line.
     Passage { offset: u64, first: u64, last: u64 },
@@ -293,7 +264,7 @@ wire!(enum Note {
     b'S' => StackOverflow,
     b'G' => GuardHit,
     b'M' => AllocationRefused,
-    b'T' => Calls(offsets),
+    b'T' => Backtrace(offsets),
     1 => Panic { message, place },
     2 => NotStarted(reason),
     3 => WantsInput,
@@ -304,9 +275,9 @@ wire!(enum Note {
     8 => NeedsAnswer,
     9 => HasInput,
     10 => LateInput,
-    11 => Plain,
+    11 => PlainProgram,
     12 => Passage { offset, first, last },
-    13 => Unasked(argument),
+    13 => UnusedArgument(argument),
     14 => ListLevels(levels),
 });
 
@@ -330,10 +301,5 @@ impl Note {
             notes.push(note);
         }
         notes
-    }
-
-    // RENAME: all_in -> decode_all
-    pub(crate) fn all_in(bytes: &[u8]) -> Vec<Self> {
-        Self::decode_all(bytes)
     }
 }

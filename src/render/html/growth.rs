@@ -55,7 +55,7 @@ fn card(report: &GrowthReport) -> Markup {
 /// Returns the chart of one solution, or `None` if no size was measured.
 fn chart(growth: &Growth) -> Option<Markup> {
     let largest_size = growth.points.last()?.size as f64;
-    let target_size = growth.target as f64;
+    let target_size = growth.target_size as f64;
     let plot = Plot::new(growth)?;
     Some(html! {
         figure.chart {
@@ -78,10 +78,10 @@ fn chart(growth: &Growth) -> Option<Markup> {
 /// Returns the likeliest time at the target size, in microseconds. Returns `None` if that size was
 /// measured, or if no curve fits.
 fn predicted_micros(growth: &Growth) -> Option<f64> {
-    if growth.measured().is_some() {
+    if growth.point_at_target().is_some() {
         return None;
     }
-    let prediction = Prediction::from_fit(&growth.time, growth.target)?;
+    let prediction = Prediction::from_fit(&growth.time, growth.target_size)?;
     Some(prediction.likely * MICROS_PER_MILLI)
 }
 
@@ -113,7 +113,7 @@ impl Plot {
     fn new(growth: &Growth) -> Option<Self> {
         let points = &growth.points;
         let mut sizes: Vec<f64> = points.iter().map(|point| point.size as f64).collect();
-        sizes.push(growth.target as f64);
+        sizes.push(growth.target_size as f64);
 
         let limit = micros(growth.limits.time);
         let mut times: Vec<f64> = points.iter().map(|point| micros(point.cpu)).collect();
@@ -141,7 +141,7 @@ impl Plot {
     /// Returns the curve over the sizes that it was fitted to, which end at `largest_size`.
     fn draw_fit(&self, curve: &Curve, largest_size: f64) -> Markup {
         let likely_millis = |size| Prediction::from_curve(curve, size).likely;
-        html!(polyline.fit.s0 points=(self.svg_points(curve.from, largest_size, likely_millis)) {})
+        html!(polyline.fit.s0 points=(self.svg_points(curve.smallest_size, largest_size, likely_millis)) {})
     }
 
     /// Returns the curve from the largest measured size to the target size, on a band that shows

@@ -5,7 +5,7 @@ use crate::model::statistics::Trend;
 use crate::model::{CaseReport, Figures};
 use crate::render::{Reporter, text};
 use crate::support::{Diagnostic, os};
-use crate::workflows::bench::{Bench, Machine, Name, Reference};
+use crate::workflows::bench::{BaselineComparison, BaselineName, BenchResults, Machine};
 
 /// A time of fewer steps of the CPU clock than this is rough.
 const MIN_CLOCK_STEPS: u32 = 10;
@@ -17,14 +17,14 @@ const ENOUGH_RUNS: usize = 30;
 pub(crate) struct BenchDetails {
     pub machine: Machine,
     /// The baseline that the times were compared with.
-    pub baseline: Option<Reference>,
+    pub baseline: Option<BaselineComparison>,
     /// With `--growth`, this takes the place of the report's solutions.
     pub growth: Vec<GrowthReport>,
 }
 
 impl Report {
     /// Puts the results of `bench` into words, and warns if the times are rough or noisy.
-    pub(crate) fn of_bench(bench: &Bench, reporter: &Reporter) -> Self {
+    pub(crate) fn of_bench(bench: &BenchResults, reporter: &Reporter) -> Self {
         let mut solutions = Vec::new();
         for section in &bench.sections {
             let mut cases = Vec::new();
@@ -143,7 +143,11 @@ fn noise_advice(report: &Report, warmup_runs: usize) -> Option<String> {
 }
 
 /// Says how many cases went into a baseline. `None` means that the timing was interrupted.
-pub(crate) fn announce_saved_baseline(name: &Name, case_count: Option<usize>, reporter: &Reporter) {
+pub(crate) fn announce_saved_baseline(
+    name: &BaselineName,
+    case_count: Option<usize>,
+    reporter: &Reporter,
+) {
     match case_count {
         None => reporter.warn(format_args!(
             "baseline `{name}` was not saved: the timing was interrupted"

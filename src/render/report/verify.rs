@@ -11,7 +11,7 @@ use crate::model::{
 };
 use crate::render::{Invocation, scores, text, words};
 use crate::workflows::verify::{
-    Audit, Audited, Bound, Finding, Flaw, Junk, Origin, Severity, TimeRange,
+    Audit, Finding, Flaw, Junk, LimitSource, ProblemAudit, Severity, TimeBound, TimeLimitRange,
 };
 
 /// A finding about a crash quotes this many lines of standard error.
@@ -117,7 +117,7 @@ impl Report {
 }
 
 impl AuditReport {
-    fn new(audited: &Audited, wording: &Wording) -> Self {
+    fn new(audited: &ProblemAudit, wording: &Wording) -> Self {
         let problem = audited.prepared.problem();
         let mut expectations = Vec::new();
         let coverage = match audited.prepared.ready() {
@@ -136,7 +136,7 @@ impl AuditReport {
             None => Coverage::Blocked,
         };
 
-        let range = audited.times.as_ref();
+        let range = audited.limit_range.as_ref();
         Self {
             problem: problem.id.clone(),
             coverage,
@@ -154,13 +154,13 @@ impl AuditReport {
 }
 
 impl TimeLimitReport {
-    fn new(problem: &str, range: &TimeRange) -> Self {
+    fn new(problem: &str, range: &TimeLimitRange) -> Self {
         Self {
             problem: problem.into(),
             limit: Some(range.limit),
-            derived: range.origin != Origin::Stated,
-            least: range.least.as_ref().map(|bound| bound.time),
-            most: range.most.as_ref().map(|bound| bound.time),
+            derived: range.source != LimitSource::Stated,
+            least: range.lower_bound.as_ref().map(|bound| bound.time),
+            most: range.upper_bound.as_ref().map(|bound| bound.time),
         }
     }
 }
@@ -182,32 +182,36 @@ fn describe_helpers(programs: &Programs) -> String {
 
 /// Returns indented lines that say where the time limit comes from, and which limits the solutions
 /// allow. Returns `None` if the limit is stated and no solution has to exceed it.
-fn describe_time_limit(id: &str, range: &TimeRange, invocation: &Invocation) -> Option<String> {
+fn describe_time_limit(
+    id: &str,
+    range: &TimeLimitRange,
+    invocation: &Invocation,
+) -> Option<String> {
     let mut text = format!("  time limit {}", text::time_limit(range.limit));
-    match range.origin {
-        Origin::Stated if range.most.is_none() => return None,
-        Origin::Stated => {}
-        Origin::Derived => {
+    match range.source {
+        LimitSource::Stated if range.upper_bound.is_none() => return None,
+        LimitSource::Stated => {}
+        LimitSource::Derived => {
             let command = invocation.command("verify", id, &["--save-time-limit".into()]);
             text += &format!(", derived from the solutions; `{command}` stores it");
         }
-        Origin::Saved => text += ", derived from the solutions and written to problem.toml",
+        LimitSource::Saved => text += ", derived from the solutions and written to problem.toml",
     }
 
-    if range.least.is_some() || range.most.is_some() {
+    if range.lower_bound.is_some() || range.upper_bound.is_some() {
         text += "\n  the solutions allow a limit";
     }
-    if let Some(least) = &range.least {
+    if let Some(least) = &range.lower_bound {
         text += &format!(" from {}", describe_bound(least));
     }
-    if let Some(most) = &range.most {
+    if let Some(most) = &range.upper_bound {
         text += &format!(" to {}", describe_bound(most));
     }
     Some(text)
 }
 
 /// Returns a time with the solution and the case that took it, as in `380 ms (near.c on 1)`.
-fn describe_bound(bound: &Bound) -> String {
+fn describe_bound(bound: &TimeBound) -> String {
     format!(
         "{} ({} on {})",
         text::time_or_lower_bound(bound.killed, bound.time),
@@ -225,7 +229,7 @@ fn describe_flaw(flaw: &Flaw, invocation: &Invocation) -> String {
         Flaw::Unexpected(expectation, result, other_count) => {
             describe_unexpected(expectation, result, *other_count, invocation)
         }
-        Flaw::NeverShown(expectation) => describe_never_shown(expectation),
+        Flaw::ExpectedFailureMissing(expectation) => describe_never_shown(expectation),
         Flaw::OtherScore(expected, earned, offered) => {
             describe_other_score(*expected, *earned, *offered)
         }
@@ -233,7 +237,7 @@ fn describe_flaw(flaw: &Flaw, invocation: &Invocation) -> String {
             let points = scores::fraction(*earned, *offered);
             format!("it is expected to pass, but earns {points} points")
         }
-        Flaw::Unmeetable(error) => text::diagnostic(error),
+        Flaw::ImpossibleExpectation(error) => text::diagnostic(error),
         Flaw::ThinMargin(range, [is_near_least, is_near_most]) => {
             describe_thin_margin(range, *is_near_least, *is_near_most)
         }
@@ -245,7 +249,9 @@ fn describe_flaw(flaw: &Flaw, invocation: &Invocation) -> String {
             let share = text::percent(*share);
             format!("the main solution uses {share} of the memory limit")
         }
-        Flaw::Duplicate(first) => format!("its input is a duplicate of `{}`", text::escape(first)),
+        Flaw::DuplicateInput(first) => {
+            format!("its input is a duplicate of `{}`", text::escape(first))
+        }
         Flaw::NoAnswer(Remedy::OtherAuthor) => {
             "a range of `seeds` cannot be recorded; name a solution to trust in `answer_from`"
                 .into()
@@ -260,8 +266,10 @@ fn describe_flaw(flaw: &Flaw, invocation: &Invocation) -> String {
             text
         }
         Flaw::Misjudged(junk, outcome) => describe_misjudged(*junk, outcome, invocation),
-        Flaw::Indulged(junk) => format!("the checker accepts {}, for no points", junk_name(*junk)),
-        Flaw::Broken(reason) => invocation.describe_reason(reason),
+        Flaw::JunkAcceptedForNoPoints(junk) => {
+            format!("the checker accepts {}, for no points", junk_name(*junk))
+        }
+        Flaw::CannotAudit(reason) => invocation.describe_reason(reason),
     }
 }
 
@@ -318,12 +326,12 @@ fn describe_other_score(expected: ExpectedScore, earned: f64, offered: Option<f6
 }
 
 /// Describes a time limit that lies too near to one end of the allowed range, or to both.
-fn describe_thin_margin(range: &TimeRange, is_near_least: bool, is_near_most: bool) -> String {
+fn describe_thin_margin(range: &TimeLimitRange, is_near_least: bool, is_near_most: bool) -> String {
     let mut causes = Vec::new();
-    if is_near_least && let Some(least) = &range.least {
+    if is_near_least && let Some(least) = &range.lower_bound {
         causes.push(format!("{} has to pass", describe_bound(least)));
     }
-    if is_near_most && let Some(most) = &range.most {
+    if is_near_most && let Some(most) = &range.upper_bound {
         causes.push(format!("{} has to fail", describe_bound(most)));
     }
     format!(

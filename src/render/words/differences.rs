@@ -1,7 +1,7 @@
 //! The words for how an output differs from the answer.
 
 use crate::model::{
-    Difference, DifferenceKind, JsonFault, Spot, Step, ValueDifference, WrongLines,
+    Difference, DifferenceKind, JsonFault, JsonStep, TextPosition, ValueDifference, WrongLines,
 };
 use crate::render::excerpts;
 use crate::render::text::{self, escape};
@@ -43,7 +43,7 @@ fn describe_first_difference(difference: &Difference) -> String {
     }
 }
 
-fn position(spot: &Spot) -> String {
+fn position(spot: &TextPosition) -> String {
     format!("line {}, token {}", spot.line, spot.token)
 }
 
@@ -124,13 +124,13 @@ pub(super) fn describe_json_difference(difference: &ValueDifference) -> String {
 }
 
 /// Returns the way to a value inside JSON, as in `value 2[0]["name"]`.
-fn json_path(path: &[Step]) -> String {
+fn json_path(path: &[JsonStep]) -> String {
     let mut description = String::new();
     for step in path {
         description += &match step {
-            Step::Value(index) => format!("value {}", index + 1),
-            Step::Item(index) => format!("[{index}]"),
-            Step::Key(key) => format!("[\"{}\"]", text::escape_and_clip(key, MAX_KEY_CHARS)),
+            JsonStep::Value(index) => format!("value {}", index + 1),
+            JsonStep::Item(index) => format!("[{index}]"),
+            JsonStep::Key(key) => format!("[\"{}\"]", text::escape_and_clip(key, MAX_KEY_CHARS)),
         };
     }
     description

@@ -16,7 +16,7 @@ pub(in crate::render) fn describe_expectation(expectation: &Expectation) -> Stri
 
     if !parts.is_empty() {
         parts.join(", ")
-    } else if expectation.is_open() {
+    } else if expectation.leaves_verdicts_free() {
         "by group".into()
     } else {
         "AC".into()

@@ -29,7 +29,7 @@ pub(in crate::render) fn warnings_of(outcome: &Outcome) -> impl Iterator<Item = 
 /// Returns whether a hint is shown as a warning. That holds for the hints of a case with nothing
 /// wrong, except for the hint about a missing answer, which explains the verdict.
 fn is_warning(hint: &Hint, outcome: &Outcome) -> bool {
-    outcome.is_sound() && !matches!(hint, Hint::Unanswered(_))
+    outcome.is_accepted_or_ran() && !matches!(hint, Hint::Unanswered(_))
 }
 
 /// Returns the lines that hints add to a message. Each starts with a line break and `hint: `.
@@ -45,11 +45,11 @@ impl Invocation {
     /// the whole command that runs the case `id` with that flag.
     pub(in crate::render) fn describe_hint_for_case(&self, hint: &Hint, id: &CaseId) -> String {
         match hint {
-            Hint::Unchecked => format!(
+            Hint::TryChecked => format!(
                 "to see your own lines that led here: {}",
                 self.rerun_command_with(id, &["--checked".into()])
             ),
-            Hint::Stopped => format!(
+            Hint::TryOvertime => format!(
                 "to learn how slow it really is: {}",
                 self.rerun_command_with(id, &["--overtime".into()])
             ),
@@ -125,7 +125,7 @@ pub(in crate::render) fn describe_hint(hint: &Hint) -> String {
         ),
 
         // Time.
-        Hint::Stopped => "`run --overtime` shows how slow it really is".into(),
+        Hint::TryOvertime => "`run --overtime` shows how slow it really is".into(),
         Hint::Overtime {
             cpu,
             limit,
@@ -144,7 +144,7 @@ pub(in crate::render) fn describe_hint(hint: &Hint) -> String {
         ),
 
         // Crashes and checked builds.
-        Hint::Unchecked => "`--checked` shows your own lines that led here".into(),
+        Hint::TryChecked => "`--checked` shows your own lines that led here".into(),
         Hint::CostOfChecks => {
             "checks cost time, memory and stack, so it may keep its limits without `--checked`"
                 .into()
@@ -191,9 +191,9 @@ pub(in crate::render) fn describe_hint(hint: &Hint) -> String {
              other never writes?"
                 .into()
         }
-        Hint::Flush => "did the solution flush its output after each line?".into(),
+        Hint::MissingFlush => "did the solution flush its output after each line?".into(),
         Hint::ReadsToEnd(call) => describe_read_to_end(call),
-        Hint::ComparesAccount => {
+        Hint::ComparesInteractorOutput => {
             "this compares the interactor's output file with the answer; with \
              `compare = \"none\"` its exit code alone decides"
                 .into()

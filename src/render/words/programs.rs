@@ -1,7 +1,7 @@
 //! The words for a program that did not compile, did not end well, or broke its protocol.
 
 use super::hints::hint_lines;
-use crate::model::{CompileError, Failure, Malfunction, Panic, Scale};
+use crate::model::{CompileError, CrashMessage, Failure, Malfunction, Scale};
 use crate::render::text::{self, abridge, escape, escape_lines, size, time_limit};
 
 /// A longer message of a helper, log of a compiler or message of a panic loses its middle lines.
@@ -28,8 +28,8 @@ pub(in crate::render) fn helper_message(message: &str) -> String {
 pub(in crate::render) fn describe_compile_error(error: &CompileError) -> String {
     let log = &error.log;
     let mut message = log.clone();
-    if error.first_error > 0
-        && let Some(first_error_line) = log.lines().nth(error.first_error)
+    if error.first_error_line > 0
+        && let Some(first_error_line) = log.lines().nth(error.first_error_line)
     {
         message = format!("{}\n{log}", first_error_line.trim());
     }
@@ -40,7 +40,7 @@ pub(in crate::render) fn describe_compile_error(error: &CompileError) -> String 
 pub(super) fn describe_failure(failure: &Failure) -> String {
     match failure {
         Failure::NotStarted(error) => format!("could not be started: {}", escape(error)),
-        Failure::Starved(shortage) => format!(
+        Failure::MachineShortage(shortage) => format!(
             "it ended in a way that the machine may have caused: {}",
             escape(shortage.to_string())
         ),
@@ -76,7 +76,7 @@ pub(super) fn describe_failure(failure: &Failure) -> String {
         Failure::Output(limit) => format!("wrote more than the output limit of {}", size(*limit)),
         Failure::StackOverflow => "stack overflow".into(),
         Failure::Panic(panic) => describe_panic(panic),
-        Failure::Caught(Panic { place, message }) => {
+        Failure::Sanitizer(CrashMessage { place, message }) => {
             text::escape_and_clip(&format!("{place}: {message}"), MAX_SANITIZER_CHARS)
         }
         Failure::ExitCode(code) => format!("exit code {code}"),
@@ -132,7 +132,7 @@ pub(in crate::render) fn describe_failure_with_message(
 }
 
 /// Returns the place and the message of a panic, escaped and shortened.
-pub(super) fn describe_panic(panic: &Panic) -> String {
+pub(super) fn describe_panic(panic: &CrashMessage) -> String {
     let description = format!("panicked at {}: {}", panic.place, panic.message);
     abridge(&escape_lines(description), MAX_PANIC_LINES)
 }
@@ -176,19 +176,19 @@ pub(in crate::render) fn describe_malfunction(program: &str, malfunction: &Malfu
             "had to give a score, and gave no number: {}",
             helper_message(message)
         ),
-        Malfunction::Unscaled(message) => format!(
+        Malfunction::PartialScoreWithoutScale(message) => format!(
             "gave a partial score on no known scale; set `full_score` to its top: {}",
             helper_message(message)
         ),
         Malfunction::Unrepeatable => {
             "made two different inputs from one seed; take all its randomness from the seed".into()
         }
-        Malfunction::Unasked(argument) => format!(
+        Malfunction::UnusedArgument(argument) => format!(
             "never asked for its argument `{}`; write that as `name=value`, with a name that it \
              gives to `arg`",
             escape(argument)
         ),
-        Malfunction::Confessed(message) => format!(
+        Malfunction::ReportedJudgeError(message) => format!(
             "says that it or the case is at fault: {}",
             helper_message(message)
         ),
@@ -197,10 +197,10 @@ pub(in crate::render) fn describe_malfunction(program: &str, malfunction: &Malfu
              pass"
                 .into()
         }
-        Malfunction::AnotherPass(1) => {
+        Malfunction::TooManyPasses(1) => {
             "asked for another pass; allow that with `passes = 2`".into()
         }
-        Malfunction::AnotherPass(max_passes) => {
+        Malfunction::TooManyPasses(max_passes) => {
             format!("asked for another pass, and `passes` allows only {max_passes}")
         }
     };

@@ -10,7 +10,7 @@ use super::programs::{
     describe_compile_error, describe_failure, describe_malfunction, describe_malfunction_of_author,
     helper_message,
 };
-use crate::model::{Excuse, Outcome, Reason, Score};
+use crate::model::{Outcome, Reason, Score, SkipReason};
 use crate::render::text::{self, escape};
 use crate::render::{Invocation, scores};
 
@@ -23,11 +23,6 @@ impl Invocation {
         self.describe_reason(&outcome.reason) + &hint_lines(hints_of(outcome).map(describe_hint))
     }
 
-    // RENAME: reason -> describe_reason
-    pub(crate) fn reason(&self, reason: &Reason) -> String {
-        self.describe_reason(reason)
-    }
-
     /// Returns why a case has its verdict. The first line is a summary, and more lines may follow.
     /// The text is empty for a case that was simply accepted.
     pub(crate) fn describe_reason(&self, reason: &Reason) -> String {
@@ -38,7 +33,7 @@ impl Invocation {
             Reason::NotCompared => "not compared".into(),
             Reason::NoAnswer => "there is no answer to check the output against".into(),
             Reason::Differs(difference) => describe_difference(difference),
-            Reason::OtherValue(difference) => describe_json_difference(difference),
+            Reason::JsonDiffers(difference) => describe_json_difference(difference),
             Reason::TooManyNearItems => {
                 "too many items of a list in any order are within the tolerance of each other, so \
                  they cannot be paired in time; lower `tolerance`, or write a checker"
@@ -51,32 +46,34 @@ impl Invocation {
             Reason::Rejected(_, message) => helper_message(message),
             Reason::Failed(failure) => describe_failure(failure),
             Reason::DoesNotCompile(error) => describe_compile_error(error),
-            Reason::Helper(role, malfunction) => {
+            Reason::HelperFailed(role, malfunction) => {
                 describe_malfunction(&format!("the {role}"), malfunction)
             }
-            Reason::Author(solution, malfunction) => {
+            Reason::AuthorFailed(solution, malfunction) => {
                 describe_malfunction_of_author(solution, malfunction)
             }
-            Reason::Drifted { filter, author } => {
+            Reason::ChecksumMismatch { filter, author } => {
                 self.describe_checksum_mismatch(filter, author.as_deref())
             }
-            Reason::Runner(error) => text::diagnostic(error),
+            Reason::RunnerError(error) => text::diagnostic(error),
             Reason::NeedsInput => {
                 "the solution reads, but this answer has no input; add the input as NAME.in, \
                  empty if need be, or set `optional = true` if inputs are private"
                     .into()
             }
             Reason::Untimed => "this system gives no CPU time, so nothing can be timed".into(),
-            Reason::Excused(Excuse::Skipped(skip_reason)) => {
+            Reason::LeftOut(SkipReason::Skipped(skip_reason)) => {
                 text::escape_and_clip(skip_reason, MAX_SKIP_REASON_CHARS)
             }
-            Reason::Excused(Excuse::InputAbsent) => {
+            Reason::LeftOut(SkipReason::InputAbsent) => {
                 "it is optional, and its input is absent".into()
             }
             // The report lists the whole error elsewhere, so its first line is enough here.
-            Reason::Obstructed(error) => escape(error.message.lines().next().unwrap_or_default()),
+            Reason::BlockedByError(error) => {
+                escape(error.message.lines().next().unwrap_or_default())
+            }
             Reason::AfterFailure => "an earlier case failed".into(),
-            Reason::AfterGroup => "an earlier case has ended its group".into(),
+            Reason::GroupEnded => "an earlier case has ended its group".into(),
         }
     }
 

@@ -20,21 +20,6 @@ pub(crate) use self::unix::*;
 pub(crate) use self::windows::*;
 use super::Digest;
 
-// RENAME: LINK -> MAKE_SYMLINK
-// RENAME: TAKES_ANY_NAME -> ALLOWS_ANY_FILE_NAME
-// RENAME: bequeath -> keep_open_across_exec
-// RENAME: executable -> find_executable
-// RENAME: is_nearly_full -> is_disk_nearly_full
-pub(crate) use self::{
-    ALLOWS_ANY_FILE_NAME as TAKES_ANY_NAME, MAKE_SYMLINK as LINK, find_executable as executable,
-    is_disk_nearly_full as is_nearly_full, keep_open_across_exec as bequeath,
-};
-
-// RENAME: check -> check_success
-// RENAME: owned -> own_new_handle
-#[cfg(windows)]
-pub(crate) use self::{check_success as check, own_new_handle as owned};
-
 /// A disk with fewer free bytes than this cannot be relied on.
 const MIN_FREE_BYTES: u64 = 32 << 20;
 

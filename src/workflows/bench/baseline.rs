@@ -23,7 +23,7 @@ const FILE_TYPE: JsonFileType = JsonFileType {
     kind: "casebook baseline",
     format: 1,
     name: "baseline",
-    cure: "move or delete the file, or choose another name",
+    advice: "move or delete the file, or choose another name",
 };
 
 const MAX_NAME_BYTES: usize = 100;
@@ -209,7 +209,7 @@ impl Baseline {
                 let Entry { problem, case, .. } = entry;
                 let message = format!(
                     "the times of `{problem}::{case}` are damaged; {}",
-                    FILE_TYPE.cure
+                    FILE_TYPE.advice
                 );
                 return Err(Diagnostic::in_file(&name.file(), message));
             }

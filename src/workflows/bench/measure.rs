@@ -21,9 +21,8 @@ pub(crate) struct BenchOptions<'a> {
     /// The baseline to compare the times with.
     pub baseline: Option<&'a Baseline>,
     pub threshold: Threshold,
-    // RENAME: saving -> saves_baseline
     /// Whether the times will be saved as a baseline.
-    pub saving: bool,
+    pub saves_baseline: bool,
 }
 
 /// Builds the problems of `plan`, and times the solutions that `which` selects on every case. After
@@ -45,7 +44,7 @@ pub(crate) fn measure(
         }
     }
 
-    if options.saving || options.baseline.is_some() {
+    if options.saves_baseline || options.baseline.is_some() {
         for series in &mut all_series {
             if engine.cancel.is_set() {
                 break;

@@ -92,7 +92,7 @@ fn needs_another_round(options: &BenchOptions<'_>, rounds_done: usize, elapsed: 
     if let Some(runs) = options.runs {
         return rounds_done < runs.get();
     }
-    let duration = if options.saving {
+    let duration = if options.saves_baseline {
         TIMING_DURATION_FOR_BASELINE
     } else {
         TIMING_DURATION

@@ -51,7 +51,7 @@ impl<'a> Series<'a> {
     /// has no times, and is not run again.
     pub(super) fn has_stopped(&self) -> bool {
         match &self.last_outcome {
-            Some(outcome) => !outcome.is_sound(),
+            Some(outcome) => !outcome.is_accepted_or_ran(),
             None => false,
         }
     }
@@ -84,12 +84,12 @@ impl<'a> Series<'a> {
         }
 
         let has_cpu_time = outcome.usage.is_some_and(|usage| usage.cpu.is_some());
-        if outcome.is_sound() && !has_cpu_time {
+        if outcome.is_accepted_or_ran() && !has_cpu_time {
             outcome = Reason::Untimed.into();
         }
         // A series stops at its first failure, so any earlier run has passed.
         let has_passed_before = self.last_outcome.is_some();
-        if has_passed_before && !outcome.is_sound() {
+        if has_passed_before && !outcome.is_accepted_or_ran() {
             outcome.hints.push(Hint::PassedBefore);
         }
 
@@ -121,7 +121,7 @@ impl<'a> Series<'a> {
         let summary = Summary::from_samples(&samples);
 
         let mut outcome = match self.last_outcome {
-            Some(outcome) if !outcome.is_sound() || summary.is_some() => outcome,
+            Some(outcome) if !outcome.is_accepted_or_ran() || summary.is_some() => outcome,
             // The case has neither a failure nor a time, so the command ended before timing it.
             _ => Reason::INTERRUPTED.into(),
         };
@@ -191,6 +191,6 @@ pub(super) fn input_digest(
         input.digest().ok()
     } else {
         // This digest ignores line endings, which can differ from one checkout to another.
-        bytes::gist(input).ok()
+        bytes::normalized_digest(input).ok()
     }
 }

@@ -13,7 +13,7 @@ use crate::build;
 use crate::engine::{Engine, OneSolution, Prepared, PreparedProblem, ReadyProblem, RunOptions};
 use crate::execute::{Executor, Program};
 use crate::model::{
-    BuiltProblem, Code, Edition, Form, LoadedProblem, MAIN, Problem, Reason, Report, Settings,
+    BuiltProblem, Code, Edition, Form, LoadedProblem, MAIN, Problem, Reason, RunResults, Settings,
     Stage, Status,
 };
 use crate::support::paths;
@@ -22,9 +22,6 @@ use crate::support::rust_source::{self, ScannedSource};
 /// The editions that a bundle must compile as, unless the judge's edition is known. The bundle is
 /// judged as the last of them.
 const DEFAULT_EDITIONS: [Edition; 2] = [Edition::E2024, Edition::E2021];
-
-// RENAME: bundle::Options -> bundle::BundleOptions
-pub(crate) type Options<'a> = BundleOptions<'a>;
 
 /// What the user asks of [`bundle`].
 pub(crate) struct BundleOptions<'a> {
@@ -48,7 +45,7 @@ pub(crate) struct Bundled {
 
 /// How a bundle was judged, or why it was not. What cannot be judged here can still be submitted.
 pub(crate) enum Judged {
-    Report(Report),
+    Report(RunResults),
     /// The user passed `--no-judge`.
     NotAsked,
     /// The problem is marked `unsupported`.
@@ -66,8 +63,9 @@ impl Bundled {
             return Status::Passed;
         };
         let outcomes = report.cases.iter().map(|result| &result.outcome);
-        let failures = outcomes
-            .filter(|outcome| !outcome.is_sound() && !matches!(outcome.reason, Reason::Excused(_)));
+        let failures = outcomes.filter(|outcome| {
+            !outcome.is_accepted_or_ran() && !matches!(outcome.reason, Reason::LeftOut(_))
+        });
         let has_failed = true;
         Status::of_all(
             failures.map(|outcome| Status::of_case(outcome.verdict, has_failed)),
@@ -147,7 +145,7 @@ fn build_bundle(
     editions: &[Edition],
     folder: &Path,
 ) -> Result<Bundle> {
-    let crates = engine.builder.crates(executor)?;
+    let crates = engine.builder.resolve_crates(executor)?;
     let crate_policy = CratePolicy {
         crates: &crates,
         judge_crates: engine.archive.config.bundle.crates.as_deref(),
@@ -188,16 +186,19 @@ fn judge_bundle(
     executor: &dyn Executor,
     mut built: OneSolution,
     folder: &Path,
-) -> Report {
+) -> RunResults {
     let problem = &built.problem;
     let errors = problem
         .errors()
         .into_iter()
-        .map(|error| error.within(&engine.archive.root))
+        .map(|error| error.relative_to(&engine.archive.root))
         .collect();
-    let executable = build::plugin_in(folder);
-    let confinement = engine.builder.sandbox.of_executable(&executable, problem);
-    build::have_scanned(executor, &Program::executable(&executable, confinement));
+    let executable = build::plugin_path(folder);
+    let confinement = engine
+        .builder
+        .sandbox
+        .confine_executable(&executable, problem);
+    build::trigger_malware_scan(executor, &Program::executable(&executable, confinement));
 
     // No judge sets the user's variables.
     for case in &mut built.problem.cases {
@@ -254,8 +255,12 @@ fn candidates_for(
         memory_limit: largest_memory_limit(problem),
         files,
     };
-    make_candidates(&request)
-        .map_err(|error| anyhow!(paths::shorten_in(&format!("{error:#}"), &archive.root)))
+    make_candidates(&request).map_err(|error| {
+        anyhow!(paths::strip_root_in_text(
+            &format!("{error:#}"),
+            &archive.root
+        ))
+    })
 }
 
 /// Returns how the `solution` of `problem` is written. `source` is the problem's root file.

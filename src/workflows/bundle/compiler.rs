@@ -157,7 +157,7 @@ impl BundleCompiler<'_> {
                 continue;
             };
             let package = &krate.package.name;
-            descriptions.push(match krate.runs {
+            descriptions.push(match krate.build_code {
                 Some(BuildCode::Script) => format!("`{package}`, a crate with a build script"),
                 _ => format!("`{package}`, a procedural macro"),
             });
@@ -182,7 +182,7 @@ impl BundleCompiler<'_> {
         match self.compile_for_every_judge(bundle, edition, mode) {
             Ok(()) => Ok(None),
             Err(BuildError::Compile(mut error)) => {
-                let path_in_log = paths::relative(&file, &self.builder.archive.root);
+                let path_in_log = paths::relative_to(&file, &self.builder.archive.root);
                 let path_in_log = path_in_log.to_string_lossy();
                 error.log = error.log.replace(&*path_in_log, BUNDLE_FILE);
                 Ok(Some(error))

@@ -35,7 +35,7 @@ mod tree;
 use std::collections::BTreeSet;
 use std::path::Path;
 
-pub(crate) use self::check::{Bundled, Judged, Options, bundle};
+pub(crate) use self::check::{BundleOptions, Bundled, Judged, bundle};
 use self::crates::CratePolicy;
 pub(crate) use self::prune::Pruning;
 pub(crate) use self::stamp::{ensure_replaceable, save};

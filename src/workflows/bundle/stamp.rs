@@ -32,7 +32,7 @@ fn has_valid_stamp(contents: impl AsRef<[u8]>) -> bool {
 
 /// Returns the file in the cache that holds the checksum of an unstamped bundle saved at `path`.
 fn checksum_file(archive: &Archive, path: &Path) -> PathBuf {
-    let name = Digest::of_value(&paths::real(path).ok()).to_string();
+    let name = Digest::of_value(&paths::canonical(path).ok()).to_string();
     archive.cache.join("bundles").join(name)
 }
 

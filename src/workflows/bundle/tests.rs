@@ -90,7 +90,7 @@ fn empty_crate(name: &str) -> Crate {
         features: Vec::new(),
         dependencies: Vec::new(),
         library: PathBuf::new(),
-        runs: None,
+        build_code: None,
     }
 }
 

@@ -11,7 +11,7 @@ use super::source::Source;
 use super::yaml::{self, Node};
 use super::{limits, unused_files};
 use crate::model::units::Time;
-use crate::model::{Case, Compare, Content, Rule, Settings, Tolerance};
+use crate::model::{Case, Compare, CompareRule, Content, Settings, Tolerance};
 
 /// The name of the format in reports.
 pub const FORMAT: &str = "cargo-compete";
@@ -278,7 +278,7 @@ fn read_settings(node: &Node, package: &mut Package) -> Result<Settings> {
 
 /// Returns the comparison that the `value` of `match` asks for. Returns `None` if it is null, or if
 /// it is a checker, with which `package` cannot be judged.
-fn read_comparison(value: &Node, package: &mut Package) -> Result<Option<Rule>> {
+fn read_comparison(value: &Node, package: &mut Package) -> Result<Option<CompareRule>> {
     if value.is_null() {
         return Ok(None);
     }
@@ -303,7 +303,7 @@ fn read_comparison(value: &Node, package: &mut Package) -> Result<Option<Rule>> 
 }
 
 /// Returns the comparison of numbers with the tolerances in the map `float`.
-fn read_float_rule(float: &Node, package: &mut Package) -> Result<Rule> {
+fn read_float_rule(float: &Node, package: &mut Package) -> Result<CompareRule> {
     float.note_unknown_keys("relative_error absolute_error", package);
     let read_tolerance = |key| float.get(key).read("a tolerance", limits::amount);
     let relative = read_tolerance("relative_error")?;
@@ -312,7 +312,7 @@ fn read_float_rule(float: &Node, package: &mut Package) -> Result<Rule> {
     if relative.is_none() && absolute.is_none() {
         absolute = Some(0.0);
     }
-    Ok(Rule {
+    Ok(CompareRule {
         tolerance: Some(Tolerance { absolute, relative }),
         ..Compare::Rows.into()
     })

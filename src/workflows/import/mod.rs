@@ -41,8 +41,6 @@ pub use self::package::Package;
 use self::registry::Registry;
 use self::source::{Entry, Source};
 pub use self::stage::Staging;
-// RENAME: strays -> unused_files
-use self::unused_files as strays;
 use crate::archive::{Archive, scaffold};
 use crate::support::paths;
 
@@ -150,7 +148,7 @@ fn read_only_subfolder(registry: &Registry, outer: &Source) -> Result<Option<Pac
 /// Reads a package that is the single file at `path`, which is not a zip.
 fn read_file(registry: &Registry, path: &Path) -> Result<Package> {
     let shown = path.display();
-    let real_path = paths::real(path).with_context(|| format!("cannot read {shown}"))?;
+    let real_path = paths::canonical(path).with_context(|| format!("cannot read {shown}"))?;
     let name = real_path.file_name().and_then(|name| name.to_str());
     let (Some(folder), Some(name)) = (real_path.parent(), name) else {
         bail!("{shown}: the name is not UTF-8; rename the file");

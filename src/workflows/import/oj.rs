@@ -12,7 +12,7 @@ use super::package::{Package, short_list};
 use super::registry::Registry;
 use super::source::Source;
 use super::unused_files;
-use crate::archive::layout::{self, Files};
+use crate::archive::layout::{self, CaseFiles};
 use crate::model::{Case, Compare};
 
 inventory::submit! {
@@ -56,7 +56,7 @@ fn read(source: &Source) -> Result<Option<Package>> {
 
     let (files_by_case, errors) = layout::scan(source.root(), &contents.skipped_folders);
     if let Some(error) = errors.into_iter().next() {
-        bail!(error.within(source.root()));
+        bail!(error.relative_to(source.root()));
     }
     if files_by_case.values().all(|files| files.inputs.is_empty()) {
         return Ok(None);
@@ -70,7 +70,7 @@ fn read(source: &Source) -> Result<Option<Package>> {
         }
     }
     package.problem.cases = make_cases(source, files_by_case)?;
-    unused.retain(|path| !layout::is_compiled(&source.root().join(path)));
+    unused.retain(|path| !layout::is_compiler_output(&source.root().join(path)));
     unused_files::note(&mut package, unused);
 
     let stated_time_limit = None;
@@ -132,7 +132,7 @@ fn ensure_no_inner_packages(source: &Source, files: &BTreeSet<String>) -> Result
 
 fn ensure_every_answer_has_input(
     source: &Source,
-    files_by_case: &BTreeMap<String, Files>,
+    files_by_case: &BTreeMap<String, CaseFiles>,
 ) -> Result<()> {
     let answers_without_input: Vec<String> = files_by_case
         .values()
@@ -145,7 +145,7 @@ fn ensure_every_answer_has_input(
 
 /// Makes a case of each entry of `files_by_case`. If all cases lie in `test/`, their names leave
 /// that folder out.
-fn make_cases(source: &Source, files_by_case: BTreeMap<String, Files>) -> Result<Vec<Case>> {
+fn make_cases(source: &Source, files_by_case: BTreeMap<String, CaseFiles>) -> Result<Vec<Case>> {
     let are_all_in_test = files_by_case.keys().all(|name| name.starts_with("test/"));
     let prefix = if are_all_in_test { "test/" } else { "" };
 

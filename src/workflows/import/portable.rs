@@ -23,8 +23,8 @@ impl Renamer {
             return new_path.clone();
         }
         let wanted_path = match path.rsplit_once('/') {
-            Some((folder, name)) => format!("{}/{}", self.rename(folder), paths::portable(name)),
-            None => paths::portable(path),
+            Some((folder, name)) => format!("{}/{}", self.rename(folder), paths::to_portable(name)),
+            None => paths::to_portable(path),
         };
         let new_path = first_unused(&wanted_path, |candidate| {
             self.taken_paths.contains(&candidate.to_lowercase())
@@ -49,7 +49,7 @@ impl Package {
     fn rename_cases(&mut self, renamer: &mut Renamer) {
         // The names that are portable already are reserved first, so that they stay as they are.
         for case in &self.problem.cases {
-            if paths::portable(&case.name) == case.name {
+            if paths::to_portable(&case.name) == case.name {
                 renamer.rename(&case.name);
             }
         }
@@ -89,7 +89,7 @@ impl Package {
         let mut unportable = Vec::new();
         for path in self.files.keys() {
             let is_unique = lower_case_paths.insert(path.to_lowercase());
-            if !is_unique || paths::portable(path) != *path {
+            if !is_unique || paths::to_portable(path) != *path {
                 unportable.push(path.clone());
             }
         }

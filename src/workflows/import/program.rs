@@ -196,7 +196,7 @@ impl Package {
             let Code::Source(program) = &mut solution.code else {
                 continue;
             };
-            let path = paths::slashed(&program.path);
+            let path = paths::with_forward_slashes(&program.path);
             if let Some(new_path) = isolated_path(&path, &original_paths)
                 && let Some(content) = self.files.remove(&path)
             {

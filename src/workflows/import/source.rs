@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::archive::layout::is_clutter;
+use crate::archive::layout::is_ignored_name;
 use crate::model::Content;
 use crate::support::{paths, text};
 
@@ -49,8 +49,8 @@ pub struct Entry {
 impl Source {
     /// Opens `folder`, which messages will call `shown_root`.
     pub fn open(folder: &Path, shown_root: &Path) -> Result<Self> {
-        let root =
-            paths::real(folder).with_context(|| format!("cannot read {}", shown_root.display()))?;
+        let root = paths::canonical(folder)
+            .with_context(|| format!("cannot read {}", shown_root.display()))?;
         Ok(Self {
             root,
             shown_root: shown_root.into(),
@@ -85,15 +85,15 @@ impl Source {
     /// Returns what messages call `path`.
     pub fn show(&self, path: &str) -> String {
         if path.is_empty() {
-            paths::slashed(&self.shown_root)
+            paths::with_forward_slashes(&self.shown_root)
         } else {
-            paths::slashed(self.shown_root.join(path))
+            paths::with_forward_slashes(self.shown_root.join(path))
         }
     }
 
     /// Turns `full_path`, which starts with [`Self::root`], into a path in the package.
     pub fn relative(&self, full_path: &Path) -> String {
-        paths::slashed(full_path.strip_prefix(&self.root).unwrap_or(full_path))
+        paths::with_forward_slashes(full_path.strip_prefix(&self.root).unwrap_or(full_path))
     }
 
     /// Whether there is a file at `path`. A broken link counts, so that reading it is an error.
@@ -135,7 +135,7 @@ impl Source {
         let file = self.resolve_file(path)?;
         let bytes =
             read_capped(&file).with_context(|| format!("cannot read {}", self.show(path)))?;
-        let decoded = text::decoded(&bytes[..])?;
+        let decoded = text::read_normalized(&bytes[..])?;
         Ok(String::from_utf8_lossy(&decoded).into())
     }
 
@@ -165,7 +165,7 @@ impl Source {
             let name = name.to_str().with_context(|| {
                 format!("{shown}: the name {name:?} is not UTF-8; rename the file")
             })?;
-            if !is_clutter(name) {
+            if !is_ignored_name(name) {
                 entries.push(Entry {
                     name: name.into(),
                     path: join(folder, name),
@@ -192,7 +192,7 @@ impl Source {
 
     /// Returns the absolute path that `path` leads to. Fails if that is outside the package.
     fn resolve(&self, path: &str) -> Result<PathBuf> {
-        let real_path = paths::real(self.root.join(path))
+        let real_path = paths::canonical(self.root.join(path))
             .with_context(|| format!("cannot read {}", self.show(path)))?;
         ensure!(
             real_path.starts_with(&self.root),

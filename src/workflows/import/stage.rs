@@ -87,7 +87,7 @@ fn write_file(root: &Path, name: &str, content: &Content, budget: &mut Budget) -
         name.split('/').all(|part| !matches!(part, "" | "." | "..")),
         "the name is not a plain path inside the case directory"
     );
-    paths::vet(name)?;
+    paths::check_portable(name)?;
 
     let path = root.join(name);
     fs::create_dir_all(path.parent().unwrap_or(root))?;

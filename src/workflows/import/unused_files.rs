@@ -8,7 +8,7 @@ use anyhow::{Result, bail};
 use super::names::extension;
 use super::package::{Package, short_list};
 use super::source::Source;
-use crate::archive::layout::Files;
+use crate::archive::layout::CaseFiles;
 
 /// The extensions of programs, prose and pictures, which lie beside cases but are not test data.
 const NOT_DATA_EXTENSIONS: &[&str] = &[
@@ -46,13 +46,13 @@ pub fn refuse_answers(source: &Source, answers_without_input: &[String]) -> Resu
 
 /// Chooses the input and the answer among the `files` of one case, as the runner would. Returns the
 /// path of the input in the package, and the path of the answer if there is one.
-pub fn pair(source: &Source, files: Files) -> Result<(String, Option<String>)> {
+pub fn pair(source: &Source, files: CaseFiles) -> Result<(String, Option<String>)> {
     // The runner's code follows any link, so links that lead outside are refused before it reads.
     for path in files.inputs.iter().chain(&files.answers) {
         source.file(&source.relative(path))?;
     }
 
-    let pair = match files.pair() {
+    let pair = match files.into_pair() {
         Ok(pair) => pair,
         Err(mut error) => {
             // The error has an absolute path, which for a zip means nothing to the user.
@@ -62,7 +62,7 @@ pub fn pair(source: &Source, files: Files) -> Result<(String, Option<String>)> {
             return Err(error.into());
         }
     };
-    let answer = if pair.answered {
+    let answer = if pair.has_answer {
         Some(source.relative(&pair.answer))
     } else {
         None

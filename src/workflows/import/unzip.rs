@@ -103,7 +103,7 @@ fn unpack_from(reader: impl Read + Seek, folder: &Path, mut budget: Budget) -> R
 
     // Links come last, when every folder exists, so nothing is ever written through a link.
     // `Source` refuses to read through a link that leads outside.
-    let Some(create_link) = os::LINK else {
+    let Some(create_link) = os::MAKE_SYMLINK else {
         return copy_link_targets(links, folder, &mut budget);
     };
     for Link { name, path, target } in links {
@@ -115,7 +115,7 @@ fn unpack_from(reader: impl Read + Seek, folder: &Path, mut budget: Budget) -> R
 /// Puts a copy of its target in the place of each link, for a system that cannot create links.
 /// Fails if a link leads to no file inside `folder`.
 fn copy_link_targets(mut links: Vec<Link>, folder: &Path, budget: &mut Budget) -> Result<()> {
-    let folder = paths::real(folder)?;
+    let folder = paths::canonical(folder)?;
     // A link may lead to another link, so each round copies the targets that exist by then.
     while !links.is_empty() {
         let count_before = links.len();
@@ -138,7 +138,7 @@ fn copy_link_targets(mut links: Vec<Link>, folder: &Path, budget: &mut Budget) -
 /// Returns the file that `link` leads to, or `None` unless that is an existing file in `folder`.
 fn find_target_inside(link: &Link, folder: &Path) -> Option<PathBuf> {
     let link_folder = link.path.with_file_name("");
-    let target = paths::real(link_folder.join(paths::portable(&link.target))).ok()?;
+    let target = paths::canonical(link_folder.join(paths::to_portable(&link.target))).ok()?;
     if target.is_file() && target.starts_with(folder) {
         Some(target)
     } else {
@@ -155,11 +155,11 @@ fn safe_relative_path(name: &str) -> Result<PathBuf> {
         name.split('/').count() <= MAX_DEPTH,
         "the entry {name:?} nests too deep"
     );
-    if os::TAKES_ANY_NAME {
+    if os::ALLOWS_ANY_FILE_NAME {
         Ok(name.into())
     } else {
         // On Windows, `C:` would lead outside and `con` would lead to a device.
-        Ok(paths::portable(name).into())
+        Ok(paths::to_portable(name).into())
     }
 }
 

@@ -174,7 +174,7 @@ impl Node {
             .collect();
 
         for key in unknown_keys.iter().take(MAX_NOTED_KEYS) {
-            let suggestion = text::suggest(key, known_keys.split(' '));
+            let suggestion = text::did_you_mean(key, known_keys.split(' '));
             package.note(format!(
                 "{}: the unknown key `{key}` was ignored{suggestion}",
                 self.file

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use crate::archive::layout::{self, Pair};
+use crate::archive::layout::{self, FilePair};
 use crate::archive::schema::ProblemFile;
 use crate::archive::toml_file::TomlFile;
 use crate::archive::{bytes, write};
@@ -63,9 +63,9 @@ impl<'a> ExistingProblem<'a> {
     /// problem's files.
     pub fn missing_samples(&self, page: &Page) -> Vec<usize> {
         let (cases, _scan_errors) = layout::scan(self.folder, &[]);
-        let pairs: Vec<Pair> = cases
+        let pairs: Vec<FilePair> = cases
             .into_values()
-            .filter_map(|files| files.pair().ok())
+            .filter_map(|files| files.into_pair().ok())
             .collect();
 
         let mut missing = Vec::new();
@@ -118,5 +118,5 @@ fn file_has_text(path: &Path, text: &str) -> bool {
 /// cannot be read.
 fn normalised_digest(content: &Content) -> Option<Digest> {
     let saved = bytes::open(content).ok()?;
-    bytes::gist(saved).ok()
+    bytes::normalized_digest(saved).ok()
 }

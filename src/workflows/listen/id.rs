@@ -29,8 +29,8 @@ impl Page {
     /// letters, digits, `_` and `-`.
     pub(super) fn candidate_ids(&self) -> impl Iterator<Item = String> {
         let parts = self.official_id().unwrap_or_else(|| self.id_from_titles());
-        let judge = paths::portable(&parts.judge);
-        let name = paths::portable(&parts.name);
+        let judge = paths::to_portable(&parts.judge);
+        let name = paths::to_portable(&parts.name);
 
         let inside_judge_folder = variants(format!("{judge}/{name}")).take(IDS_IN_JUDGE_FOLDER);
         // The judge's folder may itself be a problem, and then no problem can go inside it.
@@ -45,7 +45,7 @@ impl Page {
             return false;
         };
         let official = format!("{judge}/{name}");
-        paths::portable(id).eq_ignore_ascii_case(&paths::portable(&official))
+        paths::to_portable(id).eq_ignore_ascii_case(&paths::to_portable(&official))
     }
 
     /// Returns whether the module `id`, which has this `source` and no cases yet, was written for

@@ -19,7 +19,7 @@ use self::server::{Arrival, Server};
 use super::import::companion::Page;
 use super::import::{Package, Staging};
 use crate::archive::{Archive, scaffold};
-use crate::execute::Cancel;
+use crate::execute::CancelToken;
 use crate::model::{Contest, Event, Observer, Saved};
 use crate::support::{Diagnostic, text};
 
@@ -33,7 +33,7 @@ const MAX_REASON_LENGTH: usize = 300;
 pub(crate) fn listen(
     archive: &Archive,
     port: Option<u16>,
-    cancel: &Cancel,
+    cancel: &CancelToken,
     observer: &dyn Observer,
 ) -> Result<()> {
     let server = Server::bind(port)?;

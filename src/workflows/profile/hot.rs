@@ -13,17 +13,12 @@ pub(crate) struct HotSpot<'a> {
     pub function: &'a str,
     /// The source file and the line number. For a function, this is its busiest line.
     pub place: (&'a Path, usize),
-    // RENAME: own -> self_samples
     /// The number of samples in this code itself, or in library code that it called.
-    pub own: usize,
-    // RENAME: total -> total_samples
+    pub self_samples: usize,
     /// The number of samples in this code or in anything that it called, including the user's
     /// other functions.
-    pub total: usize,
+    pub total_samples: usize,
 }
-
-// RENAME: Spot -> HotSpot
-pub(crate) type Spot<'a> = HotSpot<'a>;
 
 /// A summary of where a solution spent its time.
 pub(crate) struct HotSpots<'a> {
@@ -33,13 +28,11 @@ pub(crate) struct HotSpots<'a> {
     pub lines: Vec<HotSpot<'a>>,
     /// The number of all samples.
     pub samples: usize,
-    // RENAME: elsewhere -> samples_outside_user_code
     /// The number of samples that have none of the user's code on their stack.
-    pub elsewhere: usize,
-    // RENAME: stranger -> busiest_outside_function
+    pub samples_outside_user_code: usize,
     /// The function that has the most of the samples without the user's code. The name is empty if
     /// there are no such samples.
-    pub stranger: &'a str,
+    pub busiest_outside_function: &'a str,
 }
 
 impl Profile {
@@ -55,19 +48,14 @@ impl Profile {
         }
 
         let samples: usize = self.stacks.iter().map(|(_stack, count)| count).sum();
-        let samples_in_user_code: usize = lines.iter().map(|line| line.own).sum();
+        let samples_in_user_code: usize = lines.iter().map(|line| line.self_samples).sum();
         HotSpots {
             functions,
             lines,
             samples,
-            elsewhere: samples - samples_in_user_code,
-            stranger: self.busiest_outside_function().unwrap_or_default(),
+            samples_outside_user_code: samples - samples_in_user_code,
+            busiest_outside_function: self.busiest_outside_function().unwrap_or_default(),
         }
-    }
-
-    // RENAME: hot -> hot_spots
-    pub(crate) fn hot(&self) -> HotSpots<'_> {
-        self.hot_spots()
     }
 
     /// Looks at the samples that have none of the user's code on their stack, and returns the
@@ -102,23 +90,23 @@ impl Profile {
                 let spot = spots_by_key.entry(key.clone()).or_insert(HotSpot {
                     function: &frame.function,
                     place: (file, *line),
-                    own: 0,
-                    total: 0,
+                    self_samples: 0,
+                    total_samples: 0,
                 });
 
                 let is_innermost_user_frame = seen_in_stack.is_empty();
                 if is_innermost_user_frame {
-                    spot.own += count;
+                    spot.self_samples += count;
                 }
                 // A recursion puts a spot on the stack many times, but its samples count once.
                 if seen_in_stack.insert(key) {
-                    spot.total += count;
+                    spot.total_samples += count;
                 }
             }
         }
 
         let mut spots: Vec<HotSpot<'_>> = spots_by_key.into_values().collect();
-        spots.sort_by_key(|spot| Reverse((spot.own, spot.total)));
+        spots.sort_by_key(|spot| Reverse((spot.self_samples, spot.total_samples)));
         spots
     }
 }

@@ -13,9 +13,9 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 
-pub(crate) use self::hot::Spot;
+pub(crate) use self::hot::HotSpot;
 use crate::archive::{Archive, bytes};
-use crate::build::command_in;
+use crate::build::find_command;
 use crate::engine::{Engine, OneSolution, TOOL_LIMITS, Task};
 use crate::execute::{End, Executor, Job, Program, Rules, sys};
 use crate::judge::KeepOutput;
@@ -43,12 +43,10 @@ pub(crate) struct Profile {
     // RENAME: stacks: Vec<(Vec<Frame>, usize)> -> stacks: Vec<SampledStack { frames, count }>
     /// Each distinct call stack, outermost frame first, with its number of samples.
     pub stacks: Vec<(Vec<Frame>, usize)>,
-    // RENAME: cut_at -> stopped_after
     /// The CPU time after which sampling was stopped, if the solution exceeded its time limit.
-    pub cut_at: Option<Duration>,
-    // RENAME: period -> time_per_sample
+    pub stopped_after: Option<Duration>,
     /// The CPU time that one sample stands for.
-    pub period: Duration,
+    pub time_per_sample: Duration,
 }
 
 impl Profile {
@@ -57,8 +55,8 @@ impl Profile {
         Self {
             result,
             stacks: Vec::new(),
-            cut_at: None,
-            period: Duration::ZERO,
+            stopped_after: None,
+            time_per_sample: Duration::ZERO,
         }
     }
 
@@ -99,7 +97,7 @@ pub(crate) fn profile(
     // Find out now, before anything is run, whether the samples could be given names.
     let files = engine.files_of(solution);
     files.addr2line()?;
-    let executable = program.native().context(
+    let executable = program.native_executable().context(
         "`profile` takes Rust, C and C++; for Python try `py-spy`, and for Java `async-profiler`",
     )?;
 
@@ -135,8 +133,8 @@ pub(crate) fn profile(
     Ok(Profile {
         result,
         stacks,
-        cut_at,
-        period: Duration::from_secs_f64(sampler.samples_per_second.recip()),
+        stopped_after: cut_at,
+        time_per_sample: Duration::from_secs_f64(sampler.samples_per_second.recip()),
     })
 }
 
@@ -147,7 +145,7 @@ fn find_perf(archive_root: &Path) -> Result<PathBuf> {
         "`profile` needs the sampler `perf`, which only Linux has; \
          on this system, try `samply` on a bundle"
     );
-    command_in(archive_root, "perf").context(
+    find_command(archive_root, "perf").context(
         "`profile` needs `perf`, which is not on the PATH; install the package `linux-perf` \
          on Debian, `linux-tools-generic` on Ubuntu, or `perf` elsewhere",
     )
@@ -261,7 +259,7 @@ impl Sampler {
         Program::Outside {
             argv,
             env,
-            traits: Default::default(),
+            properties: Default::default(),
             own_files: solution.own_files().into(),
             confinement: confinement.map(Into::into),
         }
@@ -325,7 +323,7 @@ impl Sampler {
         bail!(
             "{} failed:\n{}",
             self.perf.display(),
-            text::escape_invalid_utf8(exit.log)
+            text::escape_invalid_utf8(exit.stderr)
         )
     }
 }
@@ -361,5 +359,5 @@ pub(crate) fn enter_sandbox(
     let temporary_folder = std::env::temp_dir();
     let writable_folders = [working_folder.as_path(), temporary_folder.as_path()];
     let (status, _) = sys::run_confined(&mut Command::new(executable), &rules, &writable_folders)?;
-    sys::end_like(status)
+    sys::exit_like(status)
 }

@@ -10,7 +10,7 @@ use anyhow::Result;
 use crate::engine::SolutionFiles;
 use crate::execute::Executor;
 use crate::model::Frame;
-use crate::support::{Image, paths};
+use crate::support::{ElfImage, paths};
 
 /// A frame as `perf` has recorded it, before its source line is looked up.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -56,8 +56,8 @@ pub(super) fn stacks(
 /// Parses the output of `perf script` for a run of `executable`, and returns how often each stack
 /// occurs. In that output a blank line ends a sample, and the innermost frame comes first.
 fn count_raw_stacks(samples: &str, executable: &Path) -> Result<BTreeMap<Vec<RawFrame>, usize>> {
-    let image = Image::read(executable)?;
-    let executable_suffix = format!(" ({})", paths::real(executable)?.display());
+    let image = ElfImage::read(executable)?;
+    let executable_suffix = format!(" ({})", paths::canonical(executable)?.display());
 
     let mut counts = BTreeMap::new();
     for sample in samples.split("\n\n").map(str::trim) {
@@ -75,7 +75,7 @@ fn count_raw_stacks(samples: &str, executable: &Path) -> Result<BTreeMap<Vec<Raw
 
 /// Parses one `line` of a sample, which has the form `HEX_OFFSET FUNCTION (FILE)`. The frame is in
 /// the executable that `image` describes if the line ends with `executable_suffix`.
-fn parse_frame(line: &str, image: &Image, executable_suffix: &str) -> RawFrame {
+fn parse_frame(line: &str, image: &ElfImage, executable_suffix: &str) -> RawFrame {
     let (hex_offset, function_and_file) = line.trim().split_once(' ').unwrap_or_default();
     if function_and_file.ends_with(executable_suffix)
         && let Ok(offset) = u64::from_str_radix(hex_offset, 16)

@@ -7,13 +7,13 @@ use anyhow::{Result, bail, ensure};
 
 use crate::archive::{bytes, layout};
 use crate::model::{Case, Content, Recorded};
-use crate::support::files::{create_new, replace_from};
+use crate::support::files::{create_new, write_atomically_from};
 use crate::support::{Blob, Diagnostic, paths};
 
 /// The answer files of a whole problem, whichever of its cases are selected.
 pub(super) struct AnswerFiles {
     /// The files of each case, by the name of the case.
-    files_by_case: BTreeMap<String, layout::Files>,
+    files_by_case: BTreeMap<String, layout::CaseFiles>,
     links: Vec<AnswerLink>,
 }
 
@@ -36,7 +36,7 @@ impl AnswerFiles {
                 if path.is_symlink() {
                     links.push(AnswerLink {
                         path: path.clone(),
-                        target: paths::real(path).ok(),
+                        target: paths::canonical(path).ok(),
                     });
                 }
             }
@@ -83,7 +83,7 @@ impl AnswerFiles {
 
         let real_paths: Vec<Option<PathBuf>> = answer_paths
             .iter()
-            .map(|answer_path| paths::real(answer_path).ok())
+            .map(|answer_path| paths::canonical(answer_path).ok())
             .collect();
         for link in &self.links {
             if real_paths.contains(&link.target) {
@@ -95,7 +95,7 @@ impl AnswerFiles {
         }
 
         for answer_path in answer_paths {
-            replace_from(answer_path, answer.reader())?;
+            write_atomically_from(answer_path, answer.reader())?;
         }
         Ok(())
     }

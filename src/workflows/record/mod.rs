@@ -18,11 +18,6 @@ use crate::model::{
 };
 use crate::support::{Blob, Diagnostic};
 
-// RENAME: Refusal -> RecordFailure
-pub(crate) use self::RecordFailure as Refusal;
-// RENAME: Recording -> RecordReport
-pub(crate) use self::RecordReport as Recording;
-
 /// How `record` went.
 #[derive(Default)]
 pub(crate) struct RecordReport {
@@ -37,8 +32,7 @@ pub(crate) struct RecordReport {
 /// Why no new answer was recorded.
 pub(crate) enum RecordFailure {
     /// The solution does not compile.
-    // RENAME: Unbuilt -> DoesNotCompile
-    Unbuilt(BuildError),
+    DoesNotCompile(BuildError),
     /// The solution with this name fails on the case, with this outcome.
     // RENAME: Unsound(_, _) -> SolutionFails { solution, outcome }
     Unsound(String, Box<Outcome>),
@@ -46,16 +40,14 @@ pub(crate) enum RecordFailure {
     /// decoded.
     NeedsRawFiles(String),
     /// The case could not be read, generated or judged.
-    // RENAME: Broken -> CannotJudge
-    Broken(Reason),
+    CannotJudge(Reason),
     /// The answer file could not be written.
-    // RENAME: Setup -> CannotWrite
-    Setup(Diagnostic),
+    CannotWrite(Diagnostic),
 }
 
 impl<T: Into<Reason>> From<T> for RecordFailure {
     fn from(reason: T) -> Self {
-        Self::Broken(reason.into())
+        Self::CannotJudge(reason.into())
     }
 }
 
@@ -67,9 +59,9 @@ impl RecordFailure {
                 let fails = true;
                 Status::of_case(outcome.verdict, fails)
             }
-            Self::Unbuilt(_) | Self::NeedsRawFiles(_) => Status::Failed,
-            Self::Broken(_) => Status::JudgeError,
-            Self::Setup(_) => Status::Unusable,
+            Self::DoesNotCompile(_) | Self::NeedsRawFiles(_) => Status::Failed,
+            Self::CannotJudge(_) => Status::JudgeError,
+            Self::CannotWrite(_) => Status::Unusable,
         }
     }
 }
@@ -122,7 +114,7 @@ pub(crate) fn record(
             }) => {
                 report
                     .refusals
-                    .push((problem.id, RecordFailure::Unbuilt(error)));
+                    .push((problem.id, RecordFailure::DoesNotCompile(error)));
             }
             // Any other error is among the report's errors already.
             PreparedProblem::Blocked(_) => {}
@@ -164,7 +156,7 @@ fn record_problem(
     let program = match engine.program(&*engine.executor(), problem, solution) {
         Ok(program) => program,
         Err(error @ BuildError::Compile(_)) => {
-            let failure = RecordFailure::Unbuilt(error);
+            let failure = RecordFailure::DoesNotCompile(error);
             report.refusals.push((problem.id.clone(), failure));
             return Ok(());
         }
@@ -181,7 +173,7 @@ fn record_problem(
     };
 
     if let Some(message) = unreliable_solution_warning(&solution.name, &solution.expectation) {
-        engine.warn(&Diagnostic::new(message).of(&problem.id));
+        engine.warn(&Diagnostic::new(message).for_problem(&problem.id));
     }
     let results = engine.map(Stage::Record, &problem.cases, |executor, case| {
         recorder.record_case(executor, case)
@@ -335,8 +327,9 @@ impl Recorder<'_> {
         if let Some(author) = problem.author_of(generated)
             && problem.has_outputs(&case.settings)
         {
-            let bytes = CaseBytes::made(input.clone(), Answer::made(answer.clone()));
-            ensure_not_failed(judge.assess(&answer, &bytes)?, author)?;
+            let bytes =
+                CaseBytes::from_generated(input.clone(), Answer::from_output(answer.clone()));
+            ensure_not_failed(judge.judge_output(&answer, &bytes)?, author)?;
         }
 
         let checksum = engine.cache_case(problem, generated, &input, &answer)?;
@@ -359,7 +352,7 @@ impl Recorder<'_> {
 
         // The solution is judged without the old answer, which may be wrong.
         let no_answer = SavedAnswer::Missing(None);
-        let bytes = CaseBytes::saved(input, &no_answer, &case.settings)?;
+        let bytes = CaseBytes::from_saved(input, &no_answer, &case.settings)?;
         let keep_output = true;
         let (outcome, output) = judge.run(&self.program, &bytes, keep_output)?;
         ensure_not_failed(outcome, solution_name)?;
@@ -369,20 +362,21 @@ impl Recorder<'_> {
         };
 
         // An output that does not pass against its own file would make a case that nothing passes.
-        let answer = Answer::saved(output.clone(), &case.settings)?;
-        let outcome_against_itself = judge.assess(&output, &bytes.with(answer.clone()))?;
-        if let Reason::Differs(_) | Reason::OtherValue(_) = outcome_against_itself.reason {
+        let answer = Answer::from_saved(output.clone(), &case.settings)?;
+        let outcome_against_itself =
+            judge.judge_output(&output, &bytes.with_answer(answer.clone()))?;
+        if let Reason::Differs(_) | Reason::JsonDiffers(_) = outcome_against_itself.reason {
             return Err(RecordFailure::NeedsRawFiles(solution_name.clone()));
         }
         ensure_not_failed(outcome_against_itself, solution_name)?;
 
-        let answer_bytes = store::as_read(self.problem, &answer)?;
+        let answer_bytes = store::significant_bytes(self.problem, &answer)?;
         match self.answer_files.write(case, answer_path, &answer_bytes) {
             Ok(Some(recorded)) => Ok(CaseUpdate::AnswerFile(recorded)),
             Ok(None) => Ok(CaseUpdate::Unchanged),
             Err(error) => {
-                let diagnostic = Diagnostic::from(error).within(&self.engine.archive.root);
-                Err(RecordFailure::Setup(diagnostic))
+                let diagnostic = Diagnostic::from(error).relative_to(&self.engine.archive.root);
+                Err(RecordFailure::CannotWrite(diagnostic))
             }
         }
     }
@@ -390,7 +384,7 @@ impl Recorder<'_> {
 
 /// Fails unless `outcome`, which the solution called `solution_name` got, is `AC` or `RAN`.
 fn ensure_not_failed(outcome: Outcome, solution_name: &str) -> Result<(), RecordFailure> {
-    if outcome.is_sound() {
+    if outcome.is_accepted_or_ran() {
         return Ok(());
     }
     let name = solution_name.to_owned();

@@ -10,7 +10,7 @@ use super::search::SeedAndSize;
 use super::shrink::{self, Recipe, ShrinkTarget};
 use super::trial::{Counterexample, StressTest, Trial};
 use crate::execute::{Executor, Program};
-use crate::judge::{Draw, Drawn};
+use crate::judge::{GeneratedInput, Randomness};
 use crate::model::units::Time;
 use crate::model::{OpenStage, Stage, Verdict};
 use crate::support::{Blob, Digest};
@@ -116,7 +116,7 @@ impl<'a, 'stage> Minimizer<'a, 'stage> {
         };
         let source = self.try_other_seeds(max_size).unwrap_or(original_source);
 
-        if let Some(drawn) = self.generate(Draw::Recorded(source.seed), source.size)
+        if let Some(drawn) = self.generate(Randomness::Recorded(source.seed), source.size)
             && let Some(choices) = drawn.choices
         {
             let recipe = Recipe {
@@ -144,7 +144,7 @@ impl<'a, 'stage> Minimizer<'a, 'stage> {
                 if self.should_stop() {
                     return best_source;
                 }
-                if let Some(drawn) = self.generate(Draw::Seed(seed), size)
+                if let Some(drawn) = self.generate(Randomness::Seed(seed), size)
                     && drawn.input.len() < self.smallest.input.len()
                     && self.shows_bug(drawn.input)
                 {
@@ -159,7 +159,7 @@ impl<'a, 'stage> Minimizer<'a, 'stage> {
     }
 
     /// Reports progress, and generates one candidate input. `None` means that the generator failed.
-    fn generate(&mut self, draw: Draw<'_>, size: usize) -> Option<Drawn> {
+    fn generate(&mut self, draw: Randomness<'_>, size: usize) -> Option<GeneratedInput> {
         self.stage.progress.input_bytes = Some(self.smallest.input.len());
         self.stage.advance();
         self.test.generate(self.executor, draw, size).ok()
@@ -170,7 +170,7 @@ impl ShrinkTarget for Minimizer<'_, '_> {
     type Input = Blob;
 
     fn replay(&mut self, choices: &[u64], size: usize) -> Option<(Recipe, Self::Input)> {
-        let drawn = self.generate(Draw::Replay(choices), size)?;
+        let drawn = self.generate(Randomness::Replay(choices), size)?;
         let recipe = Recipe {
             input_bytes: drawn.input.len(),
             choices: drawn.choices?,

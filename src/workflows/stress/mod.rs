@@ -25,26 +25,7 @@ use crate::model::{
     BuildError, BuiltProblem, Event, Expectation, Helper, LoadedProblem, MAIN, Malfunction,
     Programs, Reason, Solution, Status, Verdict,
 };
-use crate::support::files::replace_from;
-
-// RENAME: AnswerFate -> AnswerStatus
-pub(crate) use self::AnswerStatus as AnswerFate;
-// RENAME: Find -> Counterexample
-pub(crate) use self::Counterexample as Find;
-// RENAME: Trouble -> JudgeFault
-pub(crate) use self::JudgeFault as Trouble;
-// RENAME: TroubleKind -> JudgeFaultKind
-pub(crate) use self::JudgeFaultKind as TroubleKind;
-// RENAME: SavedFind -> SavedCase
-pub(crate) use self::SavedCase as SavedFind;
-// RENAME: Shrunk -> ShrinkSummary
-pub(crate) use self::ShrinkSummary as Shrunk;
-// RENAME: Options -> StressOptions
-pub(crate) use self::StressOptions as Options;
-// RENAME: Stressed -> StressReport
-pub(crate) use self::StressReport as Stressed;
-// RENAME: Ending -> StressResult
-pub(crate) use self::StressResult as Ending;
+use crate::support::files::write_atomically_from;
 
 /// How long a search lasts if the user gives neither a time nor a number of iterations.
 const DEFAULT_SEARCH_TIME: Duration = Duration::from_secs(10);
@@ -82,11 +63,9 @@ pub(crate) struct StressReport {
     pub solution: String,
     /// The name of the solution that gave the answers, if there was a reference.
     pub reference: Option<String>,
-    // RENAME: tally -> stats
-    pub tally: SearchStats,
+    pub stats: SearchStats,
     pub interrupted: bool,
-    // RENAME: ending -> result
-    pub ending: StressResult,
+    pub result: StressResult,
 }
 
 /// What a stress test has found.
@@ -97,8 +76,7 @@ pub(crate) enum StressResult {
     Slowest(SlowestInput, PathBuf),
     /// The solution fails on an input.
     Found {
-        // RENAME: find -> counterexample
-        find: Box<Counterexample>,
+        counterexample: Box<Counterexample>,
         /// `None` if no attempt was made to shrink the input.
         shrunk: Option<ShrinkSummary>,
         /// `None` if no attempt was made to save the input.
@@ -113,17 +91,15 @@ pub(crate) enum StressResult {
 /// How the shrinking of a counterexample went.
 pub(crate) struct ShrinkSummary {
     /// The length of the input before it was shrunk.
-    // RENAME: from_bytes -> original_bytes
-    pub from_bytes: u64,
+    pub original_bytes: u64,
     /// Whether the shrinking ran out of time or was interrupted.
-    // RENAME: cut_short -> stopped_early
-    pub cut_short: bool,
+    pub stopped_early: bool,
 }
 
 impl StressReport {
     /// Returns the exit status of the command.
     pub(crate) fn status(&self) -> Status {
-        match &self.ending {
+        match &self.result {
             StressResult::NothingFound | StressResult::Slowest(..) => Status::Passed,
             StressResult::Found { saved, .. } => match saved {
                 Some(Err(_)) => Status::Unusable,
@@ -165,9 +141,9 @@ pub(crate) fn stress(
         solution: solution.name.clone(),
         reference: reference.map(|reference| reference.name),
         problem: built.problem,
-        tally: stats,
+        stats: stats,
         interrupted: engine.cancel.is_set(),
-        ending: result,
+        result: result,
     })
 }
 
@@ -227,11 +203,13 @@ fn default_reference<'a>(programs: &'a Programs, tested: &Solution) -> Option<&'
 /// built. `None` means that `reason` is a judge error, such as a helper that does not compile.
 fn setup_error(reason: &Reason) -> Option<anyhow::Error> {
     match reason {
-        Reason::Runner(error) => Some(error.clone().into()),
-        Reason::Helper(_, malfunction) | Reason::Author(_, malfunction) => match &**malfunction {
-            Malfunction::Unbuilt(BuildError::Setup(error)) => Some(error.clone().into()),
-            _ => None,
-        },
+        Reason::RunnerError(error) => Some(error.clone().into()),
+        Reason::HelperFailed(_, malfunction) | Reason::AuthorFailed(_, malfunction) => {
+            match &**malfunction {
+                Malfunction::Unbuilt(BuildError::Setup(error)) => Some(error.clone().into()),
+                _ => None,
+            }
+        }
         _ => None,
     }
 }
@@ -276,7 +254,11 @@ fn run_test(
         "no input was judged"
     );
 
-    if let StressResult::Found { find, .. } = &mut result {
+    if let StressResult::Found {
+        counterexample: find,
+        ..
+    } = &mut result
+    {
         engine.explain(
             &*engine.executor(),
             test.problem,
@@ -322,13 +304,13 @@ fn search_for_slowest(
         Ok(Some(slowest)) => {
             let cache = &test.engine.archive.cache;
             let file = cache.join(format!("slowest/{}.in", test.problem.id));
-            replace_from(&file, slowest.input.reader())?;
+            write_atomically_from(&file, slowest.input.reader())?;
             StressResult::Slowest(slowest, file)
         }
         Ok(None) => StressResult::NothingFound,
         Err(SearchStop::Counterexample(counterexample)) => StressResult::Found {
             saved: save_if_wanted(test, &counterexample, options),
-            find: counterexample,
+            counterexample: counterexample,
             shrunk: None,
         },
         Err(SearchStop::JudgeFault(fault)) => StressResult::Trouble(fault, None),
@@ -365,10 +347,10 @@ fn search_for_failure(
     let minimized = minimize::minimize(test, counterexample, source, options.shrink_time);
     let result = StressResult::Found {
         saved: save_if_wanted(test, &minimized.counterexample, options),
-        find: minimized.counterexample,
+        counterexample: minimized.counterexample,
         shrunk: Some(ShrinkSummary {
-            from_bytes: original_bytes,
-            cut_short: minimized.stopped_early,
+            original_bytes: original_bytes,
+            stopped_early: minimized.stopped_early,
         }),
     };
     (stats, result)

@@ -15,8 +15,7 @@ const STRESS_FOLDER: &str = "stress";
 
 /// The case that holds a counterexample.
 pub(crate) struct SavedCase {
-    // RENAME: case -> name
-    pub case: String,
+    pub name: String,
     /// False if an earlier stress test has saved a case with the same input.
     pub is_new: bool,
     /// Whether the case was given settings in `problem.toml` that keep its bytes as they are.
@@ -29,11 +28,9 @@ pub(crate) enum AnswerStatus {
     /// The case has an answer, or needs no answer.
     Fine,
     /// The case needs an answer, but there was no reference to give one.
-    // RENAME: Lacking -> Missing
-    Lacking,
+    Missing,
     /// The case was saved earlier, with an answer that the reference disagrees with.
-    // RENAME: Disputed -> DiffersFromReference
-    Disputed,
+    DiffersFromReference,
 }
 
 /// A case that an earlier stress test has saved.
@@ -55,7 +52,7 @@ pub(super) fn save_as_case(
 
     if let Some(earlier) = find_earlier_case(problem, input.digest()?) {
         return Ok(SavedCase {
-            case: earlier.case.name.clone(),
+            name: earlier.case.name.clone(),
             is_new: false,
             is_raw: false,
             answer: add_or_check_answer(test, &earlier, answer)?,
@@ -63,13 +60,13 @@ pub(super) fn save_as_case(
     }
 
     let name = store::save_numbered(problem, STRESS_FOLDER, input, answer)?;
-    let is_raw = store::keep_exact(problem, &name, input, answer)?;
+    let is_raw = store::preserve_exact_bytes(problem, &name, input, answer)?;
     let answer_status = match answer {
         Some(_) => AnswerStatus::Fine,
         None => status_without_answer(test),
     };
     Ok(SavedCase {
-        case: name,
+        name: name,
         is_new: true,
         is_raw,
         answer: answer_status,
@@ -82,7 +79,7 @@ fn find_earlier_case(problem: &BuiltProblem, input_digest: Digest) -> Option<Ear
     for case in &problem.cases {
         if is_within(&case.name, STRESS_FOLDER)
             && let CaseData::Stored { input, answer } = &case.data
-            && let Ok(bytes) = CaseBytes::saved(input, answer, &case.settings)
+            && let Ok(bytes) = CaseBytes::from_saved(input, answer, &case.settings)
             && let Ok(digest) = bytes.input.digest()
             && digest == input_digest
         {
@@ -112,8 +109,8 @@ fn add_or_check_answer(
     };
 
     if let SavedAnswer::Missing(Some(path)) = earlier.saved_answer {
-        let answer = Answer::saved(reference_output.clone(), &earlier.case.settings)?;
-        let answer_bytes = store::as_read(test.problem, &answer)?;
+        let answer = Answer::from_saved(reference_output.clone(), &earlier.case.settings)?;
+        let answer_bytes = store::significant_bytes(test.problem, &answer)?;
         create_new(path, answer_bytes.reader())?;
         return Ok(AnswerStatus::Fine);
     }
@@ -122,7 +119,7 @@ fn add_or_check_answer(
         && let Ok(outcome) = judge_stored_answer(test, earlier, stored_answer, reference_output)
         && outcome.verdict == Verdict::WA
     {
-        return Ok(AnswerStatus::Disputed);
+        return Ok(AnswerStatus::DiffersFromReference);
     }
     Ok(AnswerStatus::Fine)
 }
@@ -138,15 +135,17 @@ fn judge_stored_answer(
     let engine = test.engine;
     let executor = engine.executor();
     let judge = engine.judge(&*executor, test.problem, &earlier.case.settings)?;
-    let bytes = earlier.bytes.with(Answer::made(reference_output.clone()));
-    judge.assess(stored_answer, &bytes)
+    let bytes = earlier
+        .bytes
+        .with_answer(Answer::from_output(reference_output.clone()));
+    judge.judge_output(stored_answer, &bytes)
 }
 
 /// Returns the status of a case that has no answer. Interactive problems, problems with several
 /// passes and optimisation problems need no answer.
 fn status_without_answer(test: &StressTest<'_>) -> AnswerStatus {
     if test.problem.has_outputs(&test.settings) && test.settings.objective.is_none() {
-        AnswerStatus::Lacking
+        AnswerStatus::Missing
     } else {
         AnswerStatus::Fine
     }

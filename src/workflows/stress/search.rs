@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::trial::{Counterexample, JudgeFault, JudgeFaultKind, StressTest, Trial};
 use crate::execute::Executor;
-use crate::judge::Draw;
+use crate::judge::Randomness;
 use crate::model::{OpenStage, Reason, Stage, Verdict};
 use crate::plugin::api::rng::Rng;
 use crate::support::Digest;
@@ -66,12 +66,10 @@ pub(crate) struct SearchStats {
     /// The number of inputs on which the solution's output had nothing to be checked against.
     pub unchecked: usize,
     /// Whether any two inputs differed.
-    // RENAME: varied -> inputs_differ
-    pub varied: bool,
+    pub inputs_differ: bool,
     pub largest_size: usize,
     /// The smallest size at which the reference ran into a limit. No later input was that large.
-    // RENAME: beyond_reference -> size_too_large_for_reference
-    pub beyond_reference: Option<usize>,
+    pub size_too_large_for_reference: Option<usize>,
 }
 
 /// What ends a search before its time or its iterations are used up.
@@ -216,7 +214,7 @@ impl Search<'_> {
         executor: &dyn Executor,
         source: SeedAndSize,
     ) -> Result<JudgedInput, JudgeFault> {
-        let draw = Draw::Seed(source.seed);
+        let draw = Randomness::Seed(source.seed);
         let input = self.test.generate(executor, draw, source.size)?.input;
         Ok(JudgedInput {
             trial: self.test.try_input(executor, &input)?,
@@ -275,7 +273,7 @@ impl SearchProgress {
                 }
                 Trial::Failed(counterexample) => Some(SearchStop::Counterexample(counterexample)),
                 Trial::ReferenceHitLimit if source.size > 1 => {
-                    self.stats.beyond_reference = Some(source.size);
+                    self.stats.size_too_large_for_reference = Some(source.size);
                     self.max_size = source.size - 1;
                     return false;
                 }
@@ -302,7 +300,7 @@ impl SearchProgress {
         }
         let first_input_digest = *self.first_input_digest.get_or_insert(input_digest);
         if input_digest != first_input_digest {
-            self.stats.varied = true;
+            self.stats.inputs_differ = true;
         }
     }
 }

@@ -431,7 +431,7 @@ mod tests {
 
     /// Generates up to five lists of up to `size` numbers each, and returns them with their recipe.
     fn generate_lists(rng: &mut Rng, size: usize) -> (Recipe, Vec<Vec<i64>>) {
-        rng.record = Some(Vec::new());
+        rng.recorded_choices = Some(Vec::new());
         let mut lists = Vec::new();
         for _ in 0..rng.range(1..=5) {
             let len = rng.range(1..=size);
@@ -441,7 +441,7 @@ mod tests {
 
         let recipe = Recipe {
             input_bytes: format!("{lists:?}").len() as u64,
-            choices: rng.record.take().unwrap(),
+            choices: rng.recorded_choices.take().unwrap(),
             size,
         };
         (recipe, lists)
@@ -452,7 +452,7 @@ mod tests {
 
         fn replay(&mut self, choices: &[u64], size: usize) -> Option<(Recipe, Self::Input)> {
             let mut rng = Rng::new(0);
-            rng.replay = Some(Vec::from(choices).into_iter());
+            rng.choices_to_replay = Some(Vec::from(choices).into_iter());
             Some(generate_lists(&mut rng, size))
         }
 

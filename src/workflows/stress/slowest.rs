@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use super::search::{Search, SearchStats, SearchStop, random_seed};
 use super::trial::{JudgeFault, Trial};
-use crate::execute::{Cancel, Executor};
-use crate::judge::Draw;
+use crate::execute::{CancelToken, Executor};
+use crate::judge::Randomness;
 use crate::model::{OpenStage, Reason, Stage};
 use crate::plugin::api::rng::Rng;
 use crate::support::Blob;
@@ -88,7 +88,7 @@ impl Search<'_> {
         first_iteration: usize,
         round_len: usize,
         earlier_slowest: Option<&SlowestInput>,
-        cancel: &Cancel,
+        cancel: &CancelToken,
         stage: &mut OpenStage<'_>,
     ) -> Result<Option<SlowestInput>, SearchStop> {
         let mut new_slowest: Option<SlowestInput> = None;
@@ -148,7 +148,7 @@ impl Search<'_> {
             && rng.chance(CHANCE_OF_EDIT)
         {
             let choices = edit_randomly(&slowest.choices, &mut rng);
-            let draw = Draw::Replay(&choices);
+            let draw = Randomness::Replay(&choices);
             let timed = self.generate_and_time(executor, draw, slowest.size, time_to_beat);
             // A generator need not cope with every edit, so after a fault a random input is made
             // instead. Random choices show the generator's real faults.
@@ -163,7 +163,8 @@ impl Search<'_> {
             rng.range(1..=self.max_size)
         };
         let seed = random_seed(&mut rng);
-        let timed = self.generate_and_time(executor, Draw::Recorded(seed), size, time_to_beat)?;
+        let timed =
+            self.generate_and_time(executor, Randomness::Recorded(seed), size, time_to_beat)?;
         Ok(SlowestInput {
             seed: Some(seed),
             ..timed
@@ -175,7 +176,7 @@ impl Search<'_> {
     fn generate_and_time(
         &self,
         executor: &dyn Executor,
-        draw: Draw<'_>,
+        draw: Randomness<'_>,
         size: usize,
         time_to_beat: Duration,
     ) -> Result<SlowestInput, SearchStop> {

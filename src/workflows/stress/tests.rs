@@ -42,7 +42,7 @@ fn play(name: &str, input: &str, exit: &mut Exit) -> String {
         "crashing" if parse(input).size >= TOO_LARGE => exit.end = End::Code(1),
         "strict" if parse(input).size >= TOO_LARGE => {
             exit.end = End::Code(INVALID_INPUT);
-            exit.log = b"too large".to_vec();
+            exit.stderr = b"too large".to_vec();
             return String::new();
         }
         _ => {}
@@ -92,8 +92,11 @@ fn text_of(blob: &Blob) -> String {
 /// Returns the counterexample of a report that must have one.
 #[track_caller]
 fn counterexample_of(report: &StressReport) -> &Counterexample {
-    match &report.ending {
-        StressResult::Found { find, .. } => find,
+    match &report.result {
+        StressResult::Found {
+            counterexample: find,
+            ..
+        } => find,
         _ => panic!("no counterexample was found"),
     }
 }
@@ -101,7 +104,7 @@ fn counterexample_of(report: &StressReport) -> &Counterexample {
 /// Returns the saved case of a report that must have one.
 #[track_caller]
 fn saved_case_of(report: &StressReport) -> &SavedCase {
-    match &report.ending {
+    match &report.result {
         StressResult::Found {
             saved: Some(Ok(saved)),
             ..
@@ -118,7 +121,7 @@ fn run_until_judge_fault(archive: &TestArchive) -> JudgeFaultKind {
     assert_eq!(report.status(), Status::JudgeError);
     assert!(archive.problem().shared.cases.is_empty());
 
-    let StressResult::Trouble(JudgeFault(kind, _), Some(source)) = report.ending else {
+    let StressResult::Trouble(JudgeFault(kind, _), Some(source)) = report.result else {
         panic!("the fault does not name a seed and a size");
     };
     assert!(source.size >= TOO_LARGE);
@@ -131,13 +134,13 @@ fn nothing_is_found_in_a_right_solution() {
 
     let report = run_stress(&archive, &options());
 
-    assert!(matches!(report.ending, StressResult::NothingFound));
+    assert!(matches!(report.result, StressResult::NothingFound));
     assert_eq!(report.status(), Status::Passed);
     assert_eq!(report.reference.as_deref(), Some("main"));
-    assert_eq!(report.tally.inputs, ITERATIONS);
-    assert_eq!(report.tally.unchecked, 0);
-    assert_eq!(report.tally.largest_size, 9);
-    assert!(report.tally.varied);
+    assert_eq!(report.stats.inputs, ITERATIONS);
+    assert_eq!(report.stats.unchecked, 0);
+    assert_eq!(report.stats.largest_size, 9);
+    assert!(report.stats.inputs_differ);
 }
 
 #[test]
@@ -158,7 +161,7 @@ fn one_job_and_two_jobs_find_the_same_input() {
     let input = text_of(&counterexample_of(&with_one_job).input);
     assert!(triggers_bug(&input));
     assert_eq!(text_of(&counterexample_of(&with_two_jobs).input), input);
-    assert_eq!(with_one_job.tally.inputs, with_two_jobs.tally.inputs);
+    assert_eq!(with_one_job.stats.inputs, with_two_jobs.stats.inputs);
     assert!(archive.problem().shared.cases.is_empty());
 }
 
@@ -173,15 +176,15 @@ fn a_counterexample_is_shrunk_and_saved() {
     let StressResult::Found {
         shrunk: Some(shrunk),
         ..
-    } = &report.ending
+    } = &report.result
     else {
         panic!("the counterexample was not shrunk");
     };
-    assert!(shrunk.from_bytes > counterexample_of(&report).input.len());
-    assert!(!shrunk.cut_short);
+    assert!(shrunk.original_bytes > counterexample_of(&report).input.len());
+    assert!(!shrunk.stopped_early);
 
     let saved = saved_case_of(&report);
-    assert_eq!(saved.case, "stress/1");
+    assert_eq!(saved.name, "stress/1");
     assert!(saved.is_new);
     assert_eq!(archive.read_problem_file("stress/1.in"), "5 3\n");
     assert_eq!(archive.read_problem_file("stress/1.ans"), "5 3\n");
@@ -196,9 +199,9 @@ fn an_input_is_saved_only_once_and_its_stored_answer_is_checked() {
     let report = run_stress(&archive, &options());
 
     let saved = saved_case_of(&report);
-    assert_eq!(saved.case, "stress/1");
+    assert_eq!(saved.name, "stress/1");
     assert!(!saved.is_new);
-    assert!(matches!(saved.answer, AnswerStatus::Disputed));
+    assert!(matches!(saved.answer, AnswerStatus::DiffersFromReference));
     assert_eq!(archive.problem().shared.cases.len(), 1);
 }
 
@@ -210,7 +213,7 @@ fn a_failing_generator_is_not_blamed_on_the_solution() {
 
     assert!(matches!(
         fault,
-        JudgeFaultKind::Broken(Reason::Helper(Role::Generator, _))
+        JudgeFaultKind::CannotJudge(Reason::HelperFailed(Role::Generator, _))
     ));
 }
 

@@ -5,9 +5,10 @@ use super::StressOptions;
 use crate::archive::bytes::{Answer, CaseBytes};
 use crate::engine::Engine;
 use crate::execute::{Executor, Program};
-use crate::judge::{self, BuiltHelper, Draw, Drawn};
+use crate::judge::{self, BuiltHelper, GeneratedInput, Randomness};
 use crate::model::{
-    BuiltProblem, Failure, Malfunction, Outcome, Panic, Reason, Settings, Solution, Stage, Verdict,
+    BuiltProblem, CrashMessage, Failure, Malfunction, Outcome, Reason, Settings, Solution, Stage,
+    Verdict,
 };
 use crate::support::Blob;
 
@@ -62,7 +63,7 @@ impl Counterexample {
     /// left out, because it may hold values that differ from input to input.
     fn crash(&self) -> Option<Failure> {
         match &self.outcome.reason {
-            Reason::Failed(Failure::Panic(panic)) => Some(Failure::Panic(Panic {
+            Reason::Failed(Failure::Panic(panic)) => Some(Failure::Panic(CrashMessage {
                 message: String::new(),
                 ..panic.clone()
             })),
@@ -79,8 +80,7 @@ pub(crate) struct JudgeFault(pub Box<JudgeFaultKind>, pub Option<Blob>);
 /// What has failed in a stress test, if the solution is not to blame.
 pub(crate) enum JudgeFaultKind {
     /// A program could not be built, a helper failed, or the runner itself had an error.
-    // RENAME: Broken -> CannotJudge
-    Broken(Reason),
+    CannotJudge(Reason),
     /// A validator refuses a generated input, with this message.
     InvalidInput(String),
     /// The reference crashed or broke a limit. The text is what the reference said, if anything.
@@ -106,7 +106,7 @@ impl JudgeFault {
 
 impl From<Reason> for JudgeFault {
     fn from(reason: Reason) -> Self {
-        Self::without_input(JudgeFaultKind::Broken(reason))
+        Self::without_input(JudgeFaultKind::CannotJudge(reason))
     }
 }
 
@@ -156,9 +156,9 @@ impl<'a> StressTest<'a> {
     pub(super) fn generate(
         &self,
         executor: &dyn Executor,
-        draw: Draw<'_>,
+        draw: Randomness<'_>,
         size: usize,
-    ) -> Result<Drawn, JudgeFault> {
+    ) -> Result<GeneratedInput, JudgeFault> {
         self.generator
             .generate(executor, draw, size, self.generator_args, &self.settings)
             .map_err(JudgeFault::from)
@@ -202,7 +202,7 @@ impl<'a> StressTest<'a> {
         let kind = match engine.validate(executor, self.problem, input, &self.settings) {
             Ok(None) => return Ok(()),
             Ok(Some(message)) => JudgeFaultKind::InvalidInput(message),
-            Err(reason) => JudgeFaultKind::Broken(reason),
+            Err(reason) => JudgeFaultKind::CannotJudge(reason),
         };
         Err(JudgeFault::on_input(kind, input))
     }
@@ -215,12 +215,13 @@ impl<'a> StressTest<'a> {
         input: &Blob,
         answer: Option<Blob>,
     ) -> Result<Trial, JudgeFault> {
-        let cannot_judge = |reason| JudgeFault::on_input(JudgeFaultKind::Broken(reason), input);
+        let cannot_judge =
+            |reason| JudgeFault::on_input(JudgeFaultKind::CannotJudge(reason), input);
         let case_answer = match &answer {
-            Some(answer) => Answer::made(answer.clone()),
+            Some(answer) => Answer::from_output(answer.clone()),
             None => Answer::Missing,
         };
-        let case = CaseBytes::made(input.clone(), case_answer);
+        let case = CaseBytes::from_generated(input.clone(), case_answer);
 
         let judge = self.engine.judge(executor, self.problem, &self.settings)?;
         let keep_output = true;
@@ -235,8 +236,8 @@ impl<'a> StressTest<'a> {
 
         // The solution has failed. Only now is it worth checking that the reference is right.
         if let Some(answer) = &answer {
-            let reference_outcome = judge.assess(answer, &case).map_err(cannot_judge)?;
-            if !reference_outcome.is_sound() {
+            let reference_outcome = judge.judge_output(answer, &case).map_err(cannot_judge)?;
+            if !reference_outcome.is_accepted_or_ran() {
                 let kind = JudgeFaultKind::ReferenceRejected(reference_outcome);
                 return Err(JudgeFault::on_input(kind, input));
             }
@@ -257,11 +258,17 @@ fn build_solution(
     problem: &BuiltProblem,
     solution: &Solution,
 ) -> Result<Program, Reason> {
-    match engine.builder.program(executor, problem, &solution.code) {
+    match engine
+        .builder
+        .build_program(executor, problem, &solution.code)
+    {
         Ok(program) => Ok(program),
         Err(error) => {
             let malfunction = Malfunction::Unbuilt(error);
-            Err(Reason::Author(solution.name.clone(), malfunction.into()))
+            Err(Reason::AuthorFailed(
+                solution.name.clone(),
+                malfunction.into(),
+            ))
         }
     }
 }

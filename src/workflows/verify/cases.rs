@@ -8,7 +8,7 @@ use crate::engine::{Engine, Prepared, ReadyProblem};
 use crate::execute::Executor;
 use crate::judge::Judge;
 use crate::model::{
-    BuiltProblem, Case, CaseData, CaseId, Compare, Group, Objective, Outcome, Reason, Report,
+    BuiltProblem, Case, CaseData, CaseId, Compare, Group, Objective, Outcome, Reason, RunResults,
     Scale, Score, Settings, Stage, Verdict,
 };
 use crate::support::{Blob, Digest};
@@ -58,7 +58,7 @@ struct CaseAudit {
 pub(super) fn audit_cases(
     engine: &Engine<'_>,
     prepared: &Prepared,
-    report: &Report,
+    report: &RunResults,
 ) -> Vec<Vec<Finding>> {
     let cases = cases_to_audit(prepared);
     let audits = engine.map(Stage::Audit, &cases, |executor, to_audit| {
@@ -95,11 +95,11 @@ pub(super) fn audit_cases(
                     .entry(audit.input_digest)
                     .or_insert(&case.name);
                 if first_case != case.name {
-                    let flaw = Flaw::Duplicate(first_case.to_owned());
+                    let flaw = Flaw::DuplicateInput(first_case.to_owned());
                     findings.push(Finding::in_case(&case.name, flaw));
                 }
             }
-            Err(reason) => findings.push(Finding::in_case(&case.name, Flaw::Broken(reason))),
+            Err(reason) => findings.push(Finding::in_case(&case.name, Flaw::CannotAudit(reason))),
         }
         if lacks_needed_answer(to_audit.ready, case, &unchecked_results) {
             let remedy = case.remedy(to_audit.ready.problem.part.as_deref());
@@ -124,7 +124,7 @@ fn cases_to_audit(prepared: &Prepared) -> Vec<CaseToAudit<'_>> {
             }
             // The first home of a case is the group in whose folder the case lies.
             let including_groups = groups
-                .homes(&case.name)
+                .direct_groups_of(&case.name)
                 .into_iter()
                 .skip(1)
                 .map(|group_index| groups.all[group_index])
@@ -257,7 +257,7 @@ fn audit_checker(
     {
         let (_input, output) =
             engine.generate_input_and_answer(executor, problem, generated, &case.settings)?;
-        if !judge.assess(&output?, bytes)?.is_sound() {
+        if !judge.judge_output(&output?, bytes)?.is_accepted_or_ran() {
             return Err(why_lost.clone());
         }
     }
@@ -266,7 +266,7 @@ fn audit_checker(
     if let Some(answer) = bytes.answer.blob()
         && is_answer_a_valid_output(problem, case)
     {
-        let outcome = judge.assess(answer, bytes)?;
+        let outcome = judge.judge_output(answer, bytes)?;
         if outcome.verdict != Verdict::AC {
             flaws.push(Flaw::Misjudged(None, outcome));
         }
@@ -303,10 +303,10 @@ fn test_checker_on_junk(
         if may_be_valid_output(junk, settings, answer_head.as_deref()) {
             continue;
         }
-        let outcome = judge.assess(&Blob::collect(junk.bytes())?, bytes)?;
+        let outcome = judge.judge_output(&Blob::from_reader(junk.bytes())?, bytes)?;
         if outcome.verdict == Verdict::AC && earns_no_points(&outcome, settings) {
             // One such warning is enough for a case.
-            flaws.push(Flaw::Indulged(junk));
+            flaws.push(Flaw::JunkAcceptedForNoPoints(junk));
             break;
         }
         if matches!(outcome.verdict, Verdict::AC | Verdict::PC | Verdict::JE) {

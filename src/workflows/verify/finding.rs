@@ -45,8 +45,7 @@ pub(crate) enum Flaw {
     // RENAME: Unexpected(_, _, _) -> UnexpectedVerdict { expectation, result, further_cases }
     Unexpected(Expectation, Box<CaseResult>, usize),
     /// A solution is expected to fail, but no case gives the expected verdict.
-    // RENAME: NeverShown -> ExpectedFailureMissing
-    NeverShown(Expectation),
+    ExpectedFailureMissing(Expectation),
     /// A solution does not earn the expected score. The fields are the expected score, the points
     /// earned, and the most points that can be earned, if there is a maximum.
     // RENAME: OtherScore(_, _, _) -> UnexpectedScore { expected, earned, maximum }
@@ -56,8 +55,7 @@ pub(crate) enum Flaw {
     // RENAME: ShortOfFull(_, _) -> NotFullScore { earned, maximum }
     ShortOfFull(f64, f64),
     /// A solution's expectation is about a group or a score that the problem does not have.
-    // RENAME: Unmeetable -> ImpossibleExpectation
-    Unmeetable(Diagnostic),
+    ImpossibleExpectation(Diagnostic),
     /// The time limit is too near to the time of a solution. The flags tell whether it is too near
     /// to a case that has to pass, and whether it is too near to a case that has to be too slow.
     // RENAME: ThinMargin(_, [_, _]) -> ThinMargin { range, near_lower_bound, near_upper_bound }
@@ -67,8 +65,7 @@ pub(crate) enum Flaw {
     /// The main solution uses this share of the memory limit.
     NearMemoryLimit(f64),
     /// A case has the same input as the earlier case with this name.
-    // RENAME: Duplicate -> DuplicateInput
-    Duplicate(String),
+    DuplicateInput(String),
     /// A case has no answer, so a solution's output could not be checked.
     NoAnswer(Remedy),
     /// A validator refuses a case's input. The fields are the validator's message, and whether the
@@ -80,11 +77,9 @@ pub(crate) enum Flaw {
     // RENAME: Misjudged(_, _) -> CheckerMisjudges { junk, outcome }
     Misjudged(Option<Junk>, Outcome),
     /// The checker accepts junk, but on a case where the junk earns no points.
-    // RENAME: Indulged -> JunkAcceptedForNoPoints
-    Indulged(Junk),
+    JunkAcceptedForNoPoints(Junk),
     /// A case could not be audited, for example because its generator or a validator failed.
-    // RENAME: Broken -> CannotAudit
-    Broken(Reason),
+    CannotAudit(Reason),
 }
 
 /// How bad a flaw is. The variants go from the mildest to the most severe.
@@ -111,7 +106,10 @@ impl Severity {
 impl Flaw {
     /// Returns whether the flaw can change no verdict, unlike the other warnings.
     pub(super) fn is_harmless(&self) -> bool {
-        matches!(self, Self::Duplicate(_) | Self::Indulged(_))
+        matches!(
+            self,
+            Self::DuplicateInput(_) | Self::JunkAcceptedForNoPoints(_)
+        )
     }
 
     /// Returns how bad the flaw is.
@@ -119,19 +117,19 @@ impl Flaw {
         match self {
             Self::NearTimeLimit(_)
             | Self::NearMemoryLimit(_)
-            | Self::Duplicate(_)
-            | Self::Indulged(_)
+            | Self::DuplicateInput(_)
+            | Self::JunkAcceptedForNoPoints(_)
             | Self::ShortOfFull(..)
             | Self::ThinMargin(..) => Severity::Warning,
 
             Self::DoesNotCompile(_)
-            | Self::NeverShown(_)
+            | Self::ExpectedFailureMissing(_)
             | Self::OtherScore(..)
-            | Self::Unmeetable(_)
+            | Self::ImpossibleExpectation(_)
             | Self::NoAnswer(_)
             | Self::InvalidInput(..) => Severity::Failure,
 
-            Self::Broken(_) => Severity::JudgeError,
+            Self::CannotAudit(_) => Severity::JudgeError,
 
             Self::Unexpected(_, result, _) => match result.outcome.verdict {
                 Verdict::JE => Severity::JudgeError,

@@ -21,14 +21,11 @@ const MIN_RERUN_FACTOR: f64 = 2.0;
 #[derive(Clone)]
 pub(crate) struct TimeLimitRange {
     pub limit: Duration,
-    // RENAME: origin -> source
-    pub origin: LimitSource,
+    pub source: LimitSource,
     /// The slowest case that has to pass.
-    // RENAME: least -> lower_bound
-    pub least: Option<TimeBound>,
+    pub lower_bound: Option<TimeBound>,
     /// The slowest case of the quickest solution that has to be too slow.
-    // RENAME: most -> upper_bound
-    pub most: Option<TimeBound>,
+    pub upper_bound: Option<TimeBound>,
 }
 
 /// The CPU time of one solution on one case, as a bound of the time limit.
@@ -61,14 +58,14 @@ impl TimeLimitRange {
 
         let mut near_lower_bound = false;
         let mut has_other_warning = false;
-        if let Some(lower) = &self.least {
+        if let Some(lower) = &self.lower_bound {
             let share = lower.time.div_duration_f64(self.limit);
             near_lower_bound = share * accepted_margin > 1.0;
             // A main solution that is near the limit gets a warning of its own.
             has_other_warning =
                 is_main_solution(problem, &lower.id.solution) && share > NEAR_LIMIT_SHARE;
         }
-        let near_upper_bound = self.most.as_ref().is_some_and(|upper| {
+        let near_upper_bound = self.upper_bound.as_ref().is_some_and(|upper| {
             !upper.killed && upper.time.div_duration_f64(self.limit) < too_slow_margin
         });
 
@@ -102,9 +99,9 @@ pub(super) fn measure_range(
         }
         return Some(TimeLimitRange {
             limit: problem.settings.limits().time,
-            origin: source,
-            least: None,
-            most: None,
+            source: source,
+            lower_bound: None,
+            upper_bound: None,
         });
     }
 
@@ -115,9 +112,9 @@ pub(super) fn measure_range(
     }
     Some(TimeLimitRange {
         limit,
-        origin: source,
-        least: lower_bound(&requirements.must_pass),
-        most: measure_upper_bound(engine, ready, &requirements.must_time_out, limit),
+        source: source,
+        lower_bound: lower_bound(&requirements.must_pass),
+        upper_bound: measure_upper_bound(engine, ready, &requirements.must_time_out, limit),
     })
 }
 
@@ -175,7 +172,7 @@ fn time_slowest_case(
         // A case that was skipped after the end of its group has not been timed yet.
         let result = &set.run.results[index];
         let may_be_too_slow = result.outcome.verdict == Verdict::TLE
-            || matches!(result.outcome.reason, Reason::AfterGroup);
+            || matches!(result.outcome.reason, Reason::GroupEnded);
         if !may_be_too_slow {
             continue;
         }
@@ -259,7 +256,7 @@ impl<'a> Requirements<'a> {
                 // The score stays the same only if each innermost group with points keeps its
                 // result. But a group whose required group has failed earns nothing under any
                 // limit.
-                if node.lacks.is_none() {
+                if node.failed_requirement.is_none() {
                     self.require_timeout_if_only_slow(solution, run, node, Verdict::is_rejection);
                 }
                 if earned > 0.0 {

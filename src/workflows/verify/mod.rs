@@ -18,18 +18,7 @@ pub(crate) use self::time_limit::LimitSource;
 use crate::engine::{
     BlockedProblem, Engine, Plan, PreparedProblem, ReadyProblem, RunOptions, Which,
 };
-use crate::model::{BuildError, Ending, PartScope, Report, Status};
-
-// RENAME: Origin -> LimitSource
-pub(crate) use self::LimitSource as Origin;
-// RENAME: Audited -> ProblemAudit
-pub(crate) use self::ProblemAudit as Audited;
-// RENAME: Bound -> TimeBound
-pub(crate) use self::TimeBound as Bound;
-// RENAME: TimeRange -> TimeLimitRange
-pub(crate) use self::TimeLimitRange as TimeRange;
-// RENAME: Options -> VerifyOptions
-pub(crate) use self::VerifyOptions as Options;
+use crate::model::{BuildError, CutoffPolicy, PartScope, RunResults, Status};
 
 /// What the user has asked of `verify`.
 pub(crate) struct VerifyOptions {
@@ -37,11 +26,9 @@ pub(crate) struct VerifyOptions {
     pub solutions: Vec<String>,
     /// False if a filter may leave out cases. A failure that a solution must show could then lie in
     /// a case that is not judged.
-    // RENAME: complete -> has_all_cases
-    pub complete: bool,
+    pub has_all_cases: bool,
     /// When the remaining cases of a group are skipped after a failure.
-    // RENAME: ending -> group_ending
-    pub ending: Ending,
+    pub group_ending: CutoffPolicy,
     /// Whether to derive a time limit for each problem that states none, and to write that limit
     /// into `problem.toml`.
     pub save_time_limit: bool,
@@ -49,7 +36,7 @@ pub(crate) struct VerifyOptions {
 
 /// The result of `verify`: a run of every solution, and what is wrong with each problem.
 pub(crate) struct Audit {
-    pub report: Report,
+    pub report: RunResults,
     pub problems: Vec<ProblemAudit>,
 }
 
@@ -60,8 +47,7 @@ pub(crate) struct ProblemAudit {
     /// say.
     pub as_expected: Vec<Option<bool>>,
     /// The time limits that the solutions allow, if those could be worked out.
-    // RENAME: times -> limit_range
-    pub times: Option<TimeLimitRange>,
+    pub limit_range: Option<TimeLimitRange>,
     /// The most severe findings come first.
     pub findings: Vec<Finding>,
 }
@@ -86,7 +72,7 @@ pub(crate) fn verify(engine: &Engine<'_>, plan: Plan, options: &VerifyOptions) -
     let limit_sources = time_limit::derive_missing_limits(engine, &mut prepared, options);
 
     let run_options = RunOptions {
-        ending: Some(options.ending),
+        ending: Some(options.group_ending),
         ..RunOptions::default()
     };
     let mut report = engine.run(&prepared, run_options);
@@ -142,7 +128,7 @@ fn audit_blocked_problem(blocked: BlockedProblem) -> ProblemAudit {
     ProblemAudit {
         prepared: PreparedProblem::Blocked(blocked),
         as_expected: Vec::new(),
-        times: None,
+        limit_range: None,
         findings,
     }
 }
@@ -165,7 +151,7 @@ fn audit_problem(
         findings.extend(solution_audit.findings);
     }
 
-    let range = if options.complete {
+    let range = if options.has_all_cases {
         limit_range::measure_range(engine, &ready, runs, limit_source)
     } else {
         None
@@ -181,7 +167,7 @@ fn audit_problem(
     ProblemAudit {
         prepared: PreparedProblem::Ready(ready),
         as_expected,
-        times: range,
+        limit_range: range,
         findings,
     }
 }

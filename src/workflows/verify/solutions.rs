@@ -3,8 +3,8 @@
 
 use super::{Finding, Flaw, Severity, VerifyOptions};
 use crate::model::{
-    BuiltProblem, CaseResult, Ending, Expectation, ExpectedScore, GroupTree, Heading, MAIN, Reason,
-    Solution, Verdict, is_same_score, unknown_name,
+    BuiltProblem, CaseResult, CutoffPolicy, Expectation, ExpectedScore, GroupTree, Heading, MAIN,
+    Reason, Solution, Verdict, is_same_score, unknown_name,
 };
 use crate::support::Diagnostic;
 
@@ -105,7 +105,7 @@ fn audit_groups(
     for (name, group_expectation) in &expectation.groups {
         if !problem.groups.iter().any(|group| group.name == *name) {
             let known_names = problem.groups.iter().map(|group| &*group.name).collect();
-            let flaw = Flaw::Unmeetable(unknown_name("group", name, known_names));
+            let flaw = Flaw::ImpossibleExpectation(unknown_name("group", name, known_names));
             audit.findings.push(Finding::new(flaw));
             continue;
         }
@@ -195,14 +195,14 @@ impl<'a> ResultSet<'a> {
             .iter()
             .filter(|result| result.outcome.verdict == Verdict::SKIP)
             .map(|result| &result.outcome.reason)
-            .filter(|reason| !matches!(reason, Reason::AfterGroup))
+            .filter(|reason| !matches!(reason, Reason::GroupEnded))
             .collect()
     }
 
     /// Returns whether the points are final: no case that could change them was filtered out,
     /// skipped or left unchecked.
     fn has_final_score(&self) -> bool {
-        self.options.complete
+        self.options.has_all_cases
             && self.reasons_for_missing_results().is_empty()
             && self.verdicts().all(|verdict| verdict != Verdict::RAN)
     }
@@ -216,8 +216,9 @@ impl<'a> ResultSet<'a> {
         // A group that is ended eagerly skips cases that the problem's own rules would judge.
         let group_was_ended = self
             .reasons()
-            .any(|reason| matches!(reason, Reason::AfterGroup));
-        let was_ended_eagerly = group_was_ended && self.options.ending == Ending::Eagerly;
+            .any(|reason| matches!(reason, Reason::GroupEnded));
+        let was_ended_eagerly =
+            group_was_ended && self.options.group_ending == CutoffPolicy::Eagerly;
 
         self.reasons_for_missing_results().is_empty()
             && self.has_judged_case()
@@ -230,9 +231,9 @@ impl<'a> ResultSet<'a> {
         let all_skips_are_excused = self
             .reasons_for_missing_results()
             .iter()
-            .all(|reason| matches!(reason, Reason::Excused(_)));
+            .all(|reason| matches!(reason, Reason::LeftOut(_)));
         let verdicts_are_known =
-            expectation.is_shown_by(self.verdicts()) || self.shows_every_verdict();
+            expectation.finds_required_failure_in(self.verdicts()) || self.shows_every_verdict();
         let score_is_known = expectation.score.is_none() || self.has_final_score();
 
         self.has_judged_case() && all_skips_are_excused && verdicts_are_known && score_is_known
@@ -244,11 +245,13 @@ impl<'a> ResultSet<'a> {
         if let Some(finding) = self.unexpected_verdict_finding(expectation) {
             return Some(finding);
         }
-        if self.options.complete
+        if self.options.has_all_cases
             && self.shows_every_verdict()
-            && !expectation.is_shown_by(self.verdicts())
+            && !expectation.finds_required_failure_in(self.verdicts())
         {
-            return Some(Finding::new(Flaw::NeverShown(expectation.clone())));
+            return Some(Finding::new(Flaw::ExpectedFailureMissing(
+                expectation.clone(),
+            )));
         }
         if let Some(expected_score) = expectation.score
             && self.has_final_score()
@@ -280,7 +283,7 @@ impl<'a> ResultSet<'a> {
     /// Returns a flaw unless the results have earned the `expected` score.
     fn score_flaw(&self, expected: ExpectedScore) -> Option<Flaw> {
         let Some(earned) = self.earned else {
-            return Some(Flaw::Unmeetable(Diagnostic::new(
+            return Some(Flaw::ImpossibleExpectation(Diagnostic::new(
                 "a score is expected, but there is none to earn; give a group `points`",
             )));
         };

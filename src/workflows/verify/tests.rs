@@ -29,7 +29,7 @@ fn play(name: &str, input: &str, exit: &mut Exit) -> String {
         }
         "refuses_negative" if is_negative => {
             exit.end = End::Code(INVALID_INPUT);
-            exit.log = b"negative".to_vec();
+            exit.stderr = b"negative".to_vec();
         }
         "accepts_numbers" if number.is_none() => exit.end = End::Code(WRONG_ANSWER),
         _ => {}
@@ -53,8 +53,8 @@ fn archive_with(problem_toml: &str, inputs: &[i64]) -> TestArchive {
 fn options() -> VerifyOptions {
     VerifyOptions {
         solutions: Vec::new(),
-        complete: true,
-        ending: Ending::AsStated,
+        has_all_cases: true,
+        group_ending: CutoffPolicy::AsStated,
         save_time_limit: false,
     }
 }
@@ -122,14 +122,14 @@ fn an_expected_failure_that_no_case_shows_is_reported() {
     assert_eq!(audit.problems[0].as_expected, [Some(true), Some(false)]);
     let finding = only_finding(&audit);
     assert_eq!(finding.solution.as_deref(), Some("wrong"));
-    assert!(matches!(finding.flaw, Flaw::NeverShown(_)));
+    assert!(matches!(finding.flaw, Flaw::ExpectedFailureMissing(_)));
 }
 
 #[test]
 fn an_expected_failure_is_not_demanded_when_cases_are_filtered_out() {
     let archive = archive_with(RIGHT_AND_WRONG, &[1, 2]);
     let options = VerifyOptions {
-        complete: false,
+        has_all_cases: false,
         ..options()
     };
 
@@ -199,7 +199,7 @@ fn a_duplicate_input_is_only_a_warning_and_names_the_earlier_case() {
     assert_eq!(audit.status(), Status::Passed);
     let finding = only_finding(&audit);
     assert_eq!(finding.case.as_deref(), Some("3"));
-    assert!(matches!(&finding.flaw, Flaw::Duplicate(earlier) if earlier == "1"));
+    assert!(matches!(&finding.flaw, Flaw::DuplicateInput(earlier) if earlier == "1"));
 }
 
 #[test]
@@ -216,8 +216,8 @@ fn a_time_limit_is_derived_from_the_solutions_and_saved() {
 
     // Four times 700 ms is rounded up to a whole second.
     let expected_limit = Duration::from_secs(3);
-    let range = audit.problems[0].times.as_ref().unwrap();
-    assert!(range.origin == LimitSource::Saved);
+    let range = audit.problems[0].limit_range.as_ref().unwrap();
+    assert!(range.source == LimitSource::Saved);
     assert_eq!(range.limit, expected_limit);
     assert_eq!(
         archive.problem().shared.settings.limits().time,

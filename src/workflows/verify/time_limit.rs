@@ -97,7 +97,7 @@ pub(super) fn derive_missing_limits(
         let problem = prepared_problem.problem();
         if options.save_time_limit && problem.has_time_limit {
             let message = "its `time_limit` is kept; remove that to have another derived";
-            warn(Diagnostic::new(message).of(&problem.id));
+            warn(Diagnostic::new(message).for_problem(&problem.id));
         }
         let needs_limit = problem.needs_derived_time_limit()
             || (options.save_time_limit && !problem.has_time_limit);
@@ -111,7 +111,7 @@ pub(super) fn derive_missing_limits(
         let problem = &ready.problem;
 
         // If cases are filtered out, the slowest case may be among them.
-        let outcomes = if options.complete {
+        let outcomes = if options.has_all_cases {
             time_solutions_that_set_limit(engine, ready)
         } else {
             HashMap::new()
@@ -148,7 +148,7 @@ fn cannot_derive_warning(problem: &Problem) -> Diagnostic {
         "no time limit is stated, and only a solution that is expected to pass, judged on every \
          case, gives one; {default_limit:?} stands in"
     );
-    Diagnostic::new(message).of(&problem.id)
+    Diagnostic::new(message).for_problem(&problem.id)
 }
 
 /// Sets the time limit of `problem`, in memory, and of each case that has no limit of its own.
@@ -207,7 +207,7 @@ fn tasks_that_set_limit<'a>(ready: &'a ReadyProblem, solutions: &[&'a Solution])
         for case in &problem.cases {
             let sets_limit = sets_limit_on_every_case(expectation)
                 || groups
-                    .holders(&case.name)
+                    .all_groups_of(&case.name)
                     .iter()
                     .any(|group| timed_groups.contains(group));
             let has_own_limit = case.settings.time_limit != problem.settings.time_limit;
@@ -229,18 +229,20 @@ pub(super) fn save_derived_limit(
     engine: &Engine<'_>,
     audit: &mut ProblemAudit,
 ) -> Result<(), Diagnostic> {
-    let (Some(ready), Some(range)) = (audit.prepared.ready(), &mut audit.times) else {
+    let (Some(ready), Some(range)) = (audit.prepared.ready(), &mut audit.limit_range) else {
         return Ok(());
     };
-    if range.origin != LimitSource::Derived {
+    if range.source != LimitSource::Derived {
         return Ok(());
     }
 
     if let Err(error) = write_limit_if_confirmed(ready, &audit.as_expected, range.limit) {
         let problem_id = &ready.problem.id;
-        return Err(error.of(problem_id).within(&engine.archive.root));
+        return Err(error
+            .for_problem(problem_id)
+            .relative_to(&engine.archive.root));
     }
-    range.origin = LimitSource::Saved;
+    range.source = LimitSource::Saved;
     Ok(())
 }
 

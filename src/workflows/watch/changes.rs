@@ -18,10 +18,10 @@ use notify::{Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher};
 
 use super::sources::{Sources, Target, Targets, resolve_links};
 use crate::archive::Archive;
-use crate::archive::layout::is_clutter;
-use crate::build::Reads;
+use crate::archive::layout::is_ignored_name;
+use crate::build::BuildInputs;
 use crate::engine::Request;
-use crate::execute::{Cancel, sys};
+use crate::execute::{CancelToken, sys};
 use crate::support::os;
 
 /// An editor causes several events when it saves a file. So a run starts only after no event has
@@ -41,7 +41,7 @@ struct ChangeSender {
     /// The channel that takes the changed paths to [`Watch::wait`].
     paths: Sender<PathBuf>,
     /// The token that cancels the current round.
-    current_round: Arc<Mutex<Cancel>>,
+    current_round: Arc<Mutex<CancelToken>>,
 }
 
 impl ChangeSender {
@@ -100,7 +100,7 @@ pub(super) struct Watch {
 impl Watch {
     /// Sets up the watchers for `request`, and follows the paths that it names. The trees get their
     /// watches when the first round begins. Setting `cancel` cancels the current round.
-    pub(super) fn new(request: &Request, archive: &Archive, cancel: &Cancel) -> Result<Self> {
+    pub(super) fn new(request: &Request, archive: &Archive, cancel: &CancelToken) -> Result<Self> {
         let named_paths = named_paths(request);
         let trees = trees_to_watch(request, archive, &named_paths);
 
@@ -131,7 +131,7 @@ impl Watch {
 
     /// Begins a round, and returns its token, which is set by the next change or by `cancel`. Each
     /// tree that exists and has no watch gets one first.
-    pub(super) fn begin_round(&mut self, cancel: &Cancel) -> Result<Cancel> {
+    pub(super) fn begin_round(&mut self, cancel: &CancelToken) -> Result<CancelToken> {
         for tree in &self.trees {
             if tree.is_dir() && self.watched_trees.insert(tree.clone()) {
                 self.tree_watcher
@@ -150,7 +150,10 @@ impl Watch {
 
     /// Starts to follow the files that builds have read, and brings the other targets up to date.
     /// A file that changed in this round, before it had a watch, is reported at once.
-    pub(super) fn follow(&mut self, reads_by_program: BTreeMap<PathBuf, Reads>) -> Result<()> {
+    pub(super) fn follow(
+        &mut self,
+        reads_by_program: BTreeMap<PathBuf, BuildInputs>,
+    ) -> Result<()> {
         self.sources.update(reads_by_program);
         let targets = self.sources.targets();
         let watched_folders = targets
@@ -249,7 +252,7 @@ fn trees_to_watch(request: &Request, archive: &Archive, named_paths: &[PathBuf])
         .iter()
         .map(|path| resolve_links(path).real_path)
         .collect();
-    if archive.is_real() {
+    if archive.has_runner_toml() {
         trees.push(archive.problems_dir());
         trees.push(archive.cases_dir());
     } else if request.overrides.cases.is_none() {
@@ -281,7 +284,7 @@ fn is_relevant_in_trees(trees: &[PathBuf], path: &Path) -> bool {
         if let Ok(relative) = path.strip_prefix(tree) {
             let has_clutter = relative
                 .iter()
-                .any(|name| is_clutter(&name.to_string_lossy()));
+                .any(|name| is_ignored_name(&name.to_string_lossy()));
             if !has_clutter {
                 return true;
             }

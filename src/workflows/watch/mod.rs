@@ -11,7 +11,7 @@ use anyhow::{Result, ensure};
 use self::changes::Watch;
 use crate::archive::{Archive, scaffold};
 use crate::engine::{Engine, Plan, Request, RunOptions, Setup, Which};
-use crate::execute::Cancel;
+use crate::execute::CancelToken;
 use crate::model::{Event, PartScope, Problem, RunResults};
 use crate::support::{paths, text};
 
@@ -80,7 +80,7 @@ struct RoundPlan {
 impl Rounds<'_> {
     /// Judges what has changed. An error of the round is reported, and the error that this returns
     /// is one of the watching itself.
-    fn run_round(&mut self, round_cancel: &Cancel) -> Result<()> {
+    fn run_round(&mut self, round_cancel: &CancelToken) -> Result<()> {
         let observer = self.setup.observer;
         let mut planned = self.plan_round();
         let mut unstarted_ids = Vec::new();
@@ -134,7 +134,7 @@ impl Rounds<'_> {
         Ok(round)
     }
 
-    fn judge(&mut self, round: RoundPlan, round_cancel: &Cancel) -> Result<()> {
+    fn judge(&mut self, round: RoundPlan, round_cancel: &CancelToken) -> Result<()> {
         let RoundPlan { archive, mut plan } = round;
         self.put_failures_first(&mut plan);
         let setup = Setup {
@@ -147,7 +147,7 @@ impl Rounds<'_> {
             plan.split_into_parts(which.names(), PartScope::Answered),
             &which,
         );
-        self.watch.follow(engine.builder.take_reads())?;
+        self.watch.follow(engine.builder.take_inputs())?;
 
         let results = engine.run(&prepared, self.options);
         if !results.interrupted {

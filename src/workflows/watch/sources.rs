@@ -5,9 +5,9 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
-use crate::archive::layout::is_clutter;
+use crate::archive::layout::is_ignored_name;
 use crate::archive::{Archive, MARKER};
-use crate::build::Reads;
+use crate::build::BuildInputs;
 
 /// At most this many symbolic links are followed in one path. The kernel has the same limit.
 const MAX_LINKS: usize = 40;
@@ -94,7 +94,7 @@ impl Target {
         };
         event_path.parent() == Some(folder)
             && event_path.extension() == Some(extension)
-            && !is_clutter(&name.to_string_lossy())
+            && !is_ignored_name(&name.to_string_lossy())
     }
 }
 
@@ -114,14 +114,14 @@ pub(super) struct Sources {
     /// The paths that the command names, and the archive's own paths. They affect every problem.
     named_paths: Vec<PathBuf>,
     /// The files that the latest build of each program read. The key is the program's source file.
-    reads_by_program: BTreeMap<PathBuf, Reads>,
+    reads_by_program: BTreeMap<PathBuf, BuildInputs>,
 }
 
 impl Sources {
     /// Starts with the `named_paths` from the command line. In a real archive, `runner.toml` and
     /// the folders of problems and of cases are followed too.
     pub(super) fn new(archive: &Archive, mut named_paths: Vec<PathBuf>) -> Self {
-        if archive.is_real() {
+        if archive.has_runner_toml() {
             named_paths.push(archive.root.join(MARKER));
             named_paths.push(archive.problems_dir());
             named_paths.push(archive.cases_dir());
@@ -135,7 +135,7 @@ impl Sources {
     }
 
     /// Records what some programs read in their latest builds. Other programs keep their records.
-    pub(super) fn update(&mut self, reads_by_program: BTreeMap<PathBuf, Reads>) {
+    pub(super) fn update(&mut self, reads_by_program: BTreeMap<PathBuf, BuildInputs>) {
         self.reads_by_program.extend(reads_by_program);
     }
 

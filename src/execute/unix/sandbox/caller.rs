@@ -9,7 +9,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
-use crate::plugin::host::unix::retry;
+use crate::plugin::host::unix::retry_syscall;
 
 /// What to do if the last part of a path is a symbolic link.
 #[derive(Clone, Copy)]
@@ -89,13 +89,14 @@ impl Caller {
         let no_flags = 0;
 
         // SAFETY: the call takes no pointer.
-        let pidfd = retry(|| unsafe { libc::syscall(libc::SYS_pidfd_open, process_id, no_flags) })?;
+        let pidfd =
+            retry_syscall(|| unsafe { libc::syscall(libc::SYS_pidfd_open, process_id, no_flags) })?;
         // SAFETY: the call has returned a new descriptor, which nothing else owns.
         let pidfd = unsafe { OwnedFd::from_raw_fd(pidfd as i32) };
 
         let process = pidfd.as_raw_fd();
         // SAFETY: the call takes no pointer.
-        let duplicate = retry(|| unsafe {
+        let duplicate = retry_syscall(|| unsafe {
             libc::syscall(libc::SYS_pidfd_getfd, process, descriptor, no_flags)
         })?;
         // SAFETY: the call has returned a new descriptor, which nothing else owns.

@@ -5,7 +5,7 @@ use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::{io, mem};
 
 use super::caller::Caller;
-use crate::plugin::host::unix::{Interest, poll, retry};
+use crate::plugin::host::unix::{Interest, poll, retry_syscall};
 
 /// The listener of a seccomp filter.
 pub(super) struct Listener {
@@ -63,7 +63,7 @@ impl Listener {
         let entry_count = 1;
         let timeout_ms = 0;
         // SAFETY: the pointer is to the one live entry.
-        retry(|| unsafe { libc::poll(&raw mut entry, entry_count, timeout_ms) })?;
+        retry_syscall(|| unsafe { libc::poll(&raw mut entry, entry_count, timeout_ms) })?;
         Ok(entry.revents & libc::POLLHUP != 0)
     }
 
@@ -73,7 +73,7 @@ impl Listener {
         let mut request: libc::seccomp_notif = unsafe { mem::zeroed() };
         let descriptor = self.descriptor.as_raw_fd();
         // SAFETY: the pointer is to the live request, and the kernel fills in no more than that.
-        retry(|| unsafe {
+        retry_syscall(|| unsafe {
             libc::ioctl(descriptor, libc::SECCOMP_IOCTL_NOTIF_RECV, &raw mut request)
         })?;
         Ok(PendingCall {
@@ -104,7 +104,7 @@ impl Listener {
         }
         let descriptor = self.descriptor.as_raw_fd();
         // SAFETY: the pointer is to the live reply.
-        retry(|| unsafe {
+        retry_syscall(|| unsafe {
             libc::ioctl(descriptor, libc::SECCOMP_IOCTL_NOTIF_SEND, &raw mut reply)
         })?;
         Ok(())
@@ -127,7 +127,7 @@ impl Listener {
         };
         let descriptor = self.descriptor.as_raw_fd();
         // SAFETY: the pointer is to the live reply, whose file is open.
-        retry(|| unsafe {
+        retry_syscall(|| unsafe {
             libc::ioctl(descriptor, libc::SECCOMP_IOCTL_NOTIF_ADDFD, &raw mut reply)
         })?;
         Ok(())

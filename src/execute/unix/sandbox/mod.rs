@@ -24,7 +24,7 @@ use self::listener::Listener;
 use self::supervisor::SeccompSupervisor;
 use crate::execute::{Right, Rules};
 use crate::model::{Protection, Refusal};
-use crate::plugin::host::unix::{enter_ruleset, is_portable, retry};
+use crate::plugin::host::unix::{enter_ruleset, is_portable, retry_syscall};
 use crate::support::paths;
 
 /// The size in bytes of the stack of each thread that the sandbox starts.
@@ -100,7 +100,7 @@ pub(crate) fn run_confined(
 /// This runs in a new child between `fork` and `exec`, so it must stay async-signal-safe.
 fn confine_before_exec(ruleset: &OwnedFd) -> io::Result<()> {
     // SAFETY: the call takes no pointer.
-    retry(|| unsafe { libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL) })?;
+    retry_syscall(|| unsafe { libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL) })?;
     enter_ruleset(ruleset.as_raw_fd())
 }
 
@@ -261,7 +261,7 @@ fn writable_paths<'a>(rules: &'a Rules, folders: &'a [&'a Path]) -> impl Iterato
 /// out.
 fn real_writable_paths(rules: &Rules, folders: &[&Path]) -> Vec<PathBuf> {
     writable_paths(rules, folders)
-        .filter_map(|path| paths::real(path).ok())
+        .filter_map(|path| paths::canonical(path).ok())
         .collect()
 }
 
@@ -272,6 +272,6 @@ fn close_inherited_files_at_exec() -> io::Result<()> {
     let last = libc::c_uint::MAX;
     let flags = libc::CLOSE_RANGE_CLOEXEC;
     // SAFETY: the call takes no pointer, and only sets a flag of each descriptor.
-    retry(|| unsafe { libc::syscall(libc::SYS_close_range, first, last, flags) })?;
+    retry_syscall(|| unsafe { libc::syscall(libc::SYS_close_range, first, last, flags) })?;
     Ok(())
 }

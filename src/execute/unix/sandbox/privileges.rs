@@ -2,7 +2,7 @@
 
 use std::io;
 
-use crate::plugin::host::unix::retry;
+use crate::plugin::host::unix::retry_syscall;
 
 /// The kernel's `_LINUX_CAPABILITY_VERSION_3`. In this version, `capget` and `capset` take two
 /// [`CapabilitySets`]: the first for the capabilities 0 to 31, and the second for the rest.
@@ -42,17 +42,21 @@ pub(super) fn drop_from_this_thread() -> io::Result<()> {
     };
     let mut current = [CapabilitySets::default(); 2];
     // SAFETY: the pointers are to the live header, and to the two sets that its version has.
-    retry(|| unsafe { libc::syscall(libc::SYS_capget, &raw mut header, current.as_mut_ptr()) })?;
+    retry_syscall(|| unsafe {
+        libc::syscall(libc::SYS_capget, &raw mut header, current.as_mut_ptr())
+    })?;
 
     let kept_bits = current[0].effective & DAC_OVERRIDE_BIT;
     let mut reduced = [CapabilitySets::default(); 2];
     reduced[0].effective = kept_bits;
     reduced[0].permitted = kept_bits;
     // SAFETY: the pointers are to the live header, and to the two sets that its version has.
-    retry(|| unsafe { libc::syscall(libc::SYS_capset, &raw mut header, reduced.as_ptr()) })?;
+    retry_syscall(|| unsafe {
+        libc::syscall(libc::SYS_capset, &raw mut header, reduced.as_ptr())
+    })?;
 
     // The 1 turns the setting on, and the kernel requires the unused arguments to be 0.
     // SAFETY: the call takes no pointer.
-    retry(|| unsafe { libc::prctl(libc::PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) })?;
+    retry_syscall(|| unsafe { libc::prctl(libc::PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) })?;
     Ok(())
 }

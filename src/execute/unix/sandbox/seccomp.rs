@@ -13,7 +13,7 @@ use seccompiler::{
 
 use super::listener::Listener;
 use crate::execute::Rules;
-use crate::plugin::host::unix::retry;
+use crate::plugin::host::unix::retry_syscall;
 
 /// System calls by their numbers, each with rules on its arguments. A call matches if any of its
 /// rules does, or if it has no rules.
@@ -320,7 +320,7 @@ fn install(filter: &[sock_filter], flags: libc::c_ulong) -> io::Result<i32> {
     };
     // SAFETY: the pointers are to the live program and its instructions, which have the kernel's
     // layout and which the kernel only reads.
-    let result = retry(|| unsafe {
+    let result = retry_syscall(|| unsafe {
         libc::syscall(
             libc::SYS_seccomp,
             libc::SECCOMP_SET_MODE_FILTER,

@@ -22,7 +22,7 @@ use super::caller::{Caller, Symlink, parent_of_process, permission_denied, proce
 use super::listener::{Approval, Listener, PendingCall};
 use super::seccomp::PROCESS_TUNING_CALLS;
 use crate::model::Refusal;
-use crate::plugin::host::unix::retry;
+use crate::plugin::host::unix::retry_syscall;
 
 /// The bits of a mode that a program may set. The set-user-id bit and its like are left out, since
 /// no program may leave a file that runs with the user's rights.
@@ -247,7 +247,7 @@ fn set_times(file: &File, caller: &Caller, times_address: u64) -> io::Result<()>
     let no_flags = 0;
     // SAFETY: the path is a C string, and `times` is null or points to as many bytes as the kernel
     // reads.
-    retry(|| unsafe { libc::utimensat(libc::AT_FDCWD, path.as_ptr(), times, no_flags) })?;
+    retry_syscall(|| unsafe { libc::utimensat(libc::AT_FDCWD, path.as_ptr(), times, no_flags) })?;
     Ok(())
 }
 
@@ -275,7 +275,9 @@ fn connect_to_file(socket: &OwnedFd, peer: &File) -> io::Result<()> {
     }
     let size = mem::size_of_val(&address) as libc::socklen_t;
     // SAFETY: the pointer and the size are those of `address`.
-    retry(|| unsafe { libc::connect(socket.as_raw_fd(), (&raw const address).cast(), size) })?;
+    retry_syscall(|| unsafe {
+        libc::connect(socket.as_raw_fd(), (&raw const address).cast(), size)
+    })?;
     Ok(())
 }
 

@@ -8,7 +8,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 
 use super::value::{Kind, Value};
 use crate::judge::compare::number;
-use crate::model::{Rule, Tolerance};
+use crate::model::{CompareRule, Tolerance};
 
 /// A number of a larger magnitude counts as having this magnitude, so that no sum overflows.
 const MAX_MAGNITUDE: f64 = 1e100;
@@ -35,7 +35,7 @@ pub(super) struct Coordinate {
 /// Computes the coordinates of the items of one list.
 #[derive(Clone, Copy)]
 pub(super) struct Projection {
-    pub rule: Rule,
+    pub rule: CompareRule,
     pub tolerance: Tolerance,
     /// The items lie inside this many lists and objects.
     pub item_depth: usize,

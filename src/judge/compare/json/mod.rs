@@ -12,7 +12,7 @@ use std::io::{self, Read};
 
 use self::value::{Kind, Value, Values};
 use super::number;
-use crate::model::{Hint, Outcome, Reason, Rule, Step, Tolerance, ValueDifference};
+use crate::model::{CompareRule, Hint, JsonStep, Outcome, Reason, Tolerance, ValueDifference};
 
 /// Numbers that differ by no more than this tolerance get a hint about precision. LeetCode shows
 /// five decimals.
@@ -54,7 +54,7 @@ type ComparisonResult = Result<Option<ValueDifference>, BudgetExceeded>;
 pub(crate) fn compare_json(
     mut answer: impl Read,
     output: impl Read,
-    rule: Rule,
+    rule: CompareRule,
 ) -> io::Result<Outcome> {
     let mut answer_text = Vec::new();
     answer.read_to_end(&mut answer_text)?;
@@ -70,11 +70,11 @@ pub(crate) fn compare_json(
         Err(fault) => return Ok(Reason::AnswerNotJson(fault).into()),
     };
     if output_text.len() > max_output_len {
-        return Ok(Reason::OtherValue(ValueDifference::FarLonger).into());
+        return Ok(Reason::JsonDiffers(ValueDifference::FarLonger).into());
     }
     let found = match Values::parse(&output_text) {
         Ok(values) => values,
-        Err(fault) => return Ok(Reason::OtherValue(ValueDifference::NotJson(fault)).into()),
+        Err(fault) => return Ok(Reason::JsonDiffers(ValueDifference::NotJson(fault)).into()),
     };
 
     let budget = BASE_BUDGET + BUDGET_PER_BYTE * (answer_text.len() + output_text.len());
@@ -84,7 +84,7 @@ pub(crate) fn compare_json(
         Err(BudgetExceeded) => return Ok(Reason::TooManyNearItems.into()),
     };
 
-    let mut outcome = Outcome::from(Reason::OtherValue(difference));
+    let mut outcome = Outcome::from(Reason::JsonDiffers(difference));
     for looser in looser_rules(rule, &answer_text, &output_text) {
         let result = Comparison::new(looser.rule, budget).compare_texts(expected, found);
         let would_pass = matches!(result, Ok(None));
@@ -98,17 +98,17 @@ pub(crate) fn compare_json(
 
 /// A rule that is looser than the problem's, and the hint for a wrong output that would pass it.
 struct LooserRule {
-    rule: Rule,
+    rule: CompareRule,
     hint: Hint,
 }
 
 /// Returns the looser forms of `rule` that are worth trying on a wrong output, in the order in
 /// which to try them: first a free order of lists, and then a tolerance for numbers.
-fn looser_rules(rule: Rule, answer_text: &[u8], output_text: &[u8]) -> Vec<LooserRule> {
+fn looser_rules(rule: CompareRule, answer_text: &[u8], output_text: &[u8]) -> Vec<LooserRule> {
     let mut candidates = Vec::new();
     for any_order in rule.any_order.saturating_add(1)..=MAX_ANY_ORDER_IN_HINT {
         candidates.push(LooserRule {
-            rule: Rule { any_order, ..rule },
+            rule: CompareRule { any_order, ..rule },
             hint: Hint::OnlyOrder(any_order),
         });
     }
@@ -116,7 +116,7 @@ fn looser_rules(rule: Rule, answer_text: &[u8], output_text: &[u8]) -> Vec<Loose
     // An integer that is a little off is simply wrong, so only fractions get the hint.
     if answer_text.contains(&b'.') || output_text.contains(&b'.') {
         candidates.push(LooserRule {
-            rule: Rule {
+            rule: CompareRule {
                 tolerance: Some(HINT_TOLERANCE),
                 ..rule
             },
@@ -131,19 +131,19 @@ fn looser_rules(rule: Rule, answer_text: &[u8], output_text: &[u8]) -> Vec<Loose
 }
 
 /// Returns true if `rule` has both a free order and a tolerance, which makes comparing costly.
-fn needs_search_for_pairs(rule: Rule) -> bool {
+fn needs_search_for_pairs(rule: CompareRule) -> bool {
     rule.any_order > 0 && rule.tolerance.is_some()
 }
 
 /// One comparison of two texts under one rule.
 struct Comparison {
-    rule: Rule,
+    rule: CompareRule,
     /// How many more bytes the search for pairs may compare.
     budget: usize,
 }
 
 impl Comparison {
-    fn new(rule: Rule, budget: usize) -> Self {
+    fn new(rule: CompareRule, budget: usize) -> Self {
         Self { rule, budget }
     }
 
@@ -154,7 +154,7 @@ impl Comparison {
             (Some(expected_value), Some(found_value)) => {
                 self.compare_values(expected_value, found_value, TOP_LEVEL)
             }
-            _ => self.compare_in_order(expected, found, TOP_LEVEL, Step::Value),
+            _ => self.compare_in_order(expected, found, TOP_LEVEL, JsonStep::Value),
         }
     }
 
@@ -176,7 +176,7 @@ impl Comparison {
                 self.compare_in_any_order(expected.items(), found.items(), depth + 1)
             }
             Kind::List => {
-                self.compare_in_order(expected.items(), found.items(), depth + 1, Step::Item)
+                self.compare_in_order(expected.items(), found.items(), depth + 1, JsonStep::Item)
             }
             Kind::Object => self.compare_objects(expected, found, depth + 1),
             Kind::Literal | Kind::Number | Kind::String => {
@@ -207,7 +207,7 @@ impl Comparison {
         mut expected: Values<'_>,
         mut found: Values<'_>,
         depth: usize,
-        step_to: fn(usize) -> Step,
+        step_to: fn(usize) -> JsonStep,
     ) -> ComparisonResult {
         let mut index = 0;
         loop {
@@ -251,7 +251,7 @@ impl Comparison {
                 (_, Some(found)) => (found.key, Some(surplus_value(found.value))),
             };
             if let Some(difference) = difference {
-                return Ok(Some(difference.under(Step::Key(key.into_owned()))));
+                return Ok(Some(difference.under(JsonStep::Key(key.into_owned()))));
             }
         }
     }

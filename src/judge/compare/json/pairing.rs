@@ -12,7 +12,7 @@ use std::ops::Range;
 use super::coordinate::{Coordinate, Projection};
 use super::value::{Value, Values};
 use super::{BudgetExceeded, Comparison, ComparisonResult};
-use crate::model::{Rule, ValueDifference};
+use crate::model::{CompareRule, ValueDifference};
 
 impl Comparison {
     /// Compares the items of two lists whose order is free. The difference names an item that has
@@ -47,7 +47,7 @@ fn compare_fingerprints(
     mut expected: Values<'_>,
     found: Values<'_>,
     depth: usize,
-    rule: Rule,
+    rule: CompareRule,
 ) -> Option<ValueDifference> {
     // For each fingerprint, this counts the expected items that have no partner yet.
     let mut unpaired_counts: HashMap<u64, usize> = HashMap::new();

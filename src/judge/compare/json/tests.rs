@@ -4,29 +4,29 @@
 use super::value::Values;
 use super::{BudgetExceeded, Comparison, compare_json};
 use crate::model::Verdict::{self, AC, JE, WA};
-use crate::model::{JsonFault, Reason, Rule, Tolerance};
+use crate::model::{CompareRule, JsonFault, Reason, Tolerance};
 use crate::plugin::api::rng::Rng;
 
-fn verdict(answer: &str, output: &str, rule: Rule) -> Verdict {
+fn verdict(answer: &str, output: &str, rule: CompareRule) -> Verdict {
     let outcome = compare_json(answer.as_bytes(), output.as_bytes(), rule).unwrap();
     outcome.verdict
 }
 
 /// Returns the rule under which the order is free in this many `levels` of nested lists.
-fn any_order(levels: usize) -> Rule {
-    Rule {
+fn any_order(levels: usize) -> CompareRule {
+    CompareRule {
         any_order: levels,
-        ..Rule::default()
+        ..CompareRule::default()
     }
 }
 
 /// Returns `rule` with an absolute tolerance of `error`.
-fn with_tolerance(rule: Rule, error: f64) -> Rule {
+fn with_tolerance(rule: CompareRule, error: f64) -> CompareRule {
     let tolerance = Tolerance {
         absolute: Some(error),
         relative: None,
     };
-    Rule {
+    CompareRule {
         tolerance: Some(tolerance),
         ..rule
     }
@@ -34,7 +34,7 @@ fn with_tolerance(rule: Rule, error: f64) -> Rule {
 
 #[test]
 fn spelling_does_not_matter_and_every_digit_does() {
-    let rule = Rule::default();
+    let rule = CompareRule::default();
     let equal_texts = [
         ("[0, 1]\n", "[0,1]"),
         ("2.00000 -0 1e2", "2\n0\n100"),
@@ -86,7 +86,7 @@ fn order_is_free_only_as_deep_as_it_is_said_to_be() {
 
 #[test]
 fn a_whole_number_is_exact_in_every_spelling() {
-    let strict = Rule::default();
+    let strict = CompareRule::default();
     for rule in [strict, with_tolerance(strict, 1e-6)] {
         let odd_number = "1000000000000000001";
         assert_eq!(verdict(odd_number, "1e18", rule), WA);
@@ -101,7 +101,7 @@ fn a_whole_number_is_exact_in_every_spelling() {
 #[test]
 fn a_repeated_key_is_a_wrong_answer() {
     let output = r#"{"a":1,"a":2}"#;
-    assert_eq!(verdict(r#"{"a":2}"#, output, Rule::default()), WA);
+    assert_eq!(verdict(r#"{"a":2}"#, output, CompareRule::default()), WA);
 }
 
 #[test]
@@ -123,7 +123,7 @@ fn nested(depth: usize, value: &str) -> String {
 
 #[test]
 fn nesting_is_cheap_up_to_its_limit() {
-    let rule = Rule::default();
+    let rule = CompareRule::default();
     assert_eq!(verdict(&nested(100, "1"), &nested(100, "1.0"), rule), AC);
     assert_eq!(verdict(&nested(100, "1"), &nested(100, "2"), rule), WA);
 
@@ -319,7 +319,7 @@ impl Tree {
 
 /// Returns true if two values agree under `rule`, by a slow comparison that is easy to trust. The
 /// values lie inside `depth` lists and objects.
-fn naive_agree(expected: &Tree, found: &Tree, depth: usize, rule: Rule) -> bool {
+fn naive_agree(expected: &Tree, found: &Tree, depth: usize, rule: CompareRule) -> bool {
     match (expected, found) {
         (Tree::Null, Tree::Null) => true,
         (Tree::Quarters(expected), Tree::Quarters(found)) => {
@@ -352,7 +352,7 @@ fn naive_members_agree(
     expected: &[TreeMember],
     found: &[TreeMember],
     depth: usize,
-    rule: Rule,
+    rule: CompareRule,
 ) -> bool {
     for member in expected {
         let Some(partner) = found.iter().find(|candidate| candidate.key == member.key) else {
@@ -367,7 +367,12 @@ fn naive_members_agree(
 
 /// Returns true if some order of the `found` items agrees with the `expected` items. It tries every
 /// partner for the first expected item, and then the rest of both lists.
-fn naive_agree_in_some_order(expected: &[Tree], found: &[Tree], depth: usize, rule: Rule) -> bool {
+fn naive_agree_in_some_order(
+    expected: &[Tree],
+    found: &[Tree],
+    depth: usize,
+    rule: CompareRule,
+) -> bool {
     let Some((first_expected, remaining_expected)) = expected.split_first() else {
         return found.is_empty();
     };
@@ -383,7 +388,7 @@ fn naive_agree_in_some_order(expected: &[Tree], found: &[Tree], depth: usize, ru
     false
 }
 
-fn random_rule(rng: &mut Rng) -> Rule {
+fn random_rule(rng: &mut Rng) -> CompareRule {
     let absolute = Tolerance {
         absolute: Some(0.25),
         relative: None,
@@ -392,11 +397,11 @@ fn random_rule(rng: &mut Rng) -> Rule {
         absolute: None,
         relative: Some(0.5),
     };
-    Rule {
+    CompareRule {
         any_order: rng.range(0..=3),
         ignore_case: rng.chance(0.5),
         tolerance: *rng.choose(&[None, Some(absolute), Some(relative)]),
-        ..Rule::default()
+        ..CompareRule::default()
     }
 }
 

@@ -8,7 +8,7 @@ use serde_json::Deserializer;
 use serde_json::value::RawValue;
 
 use crate::judge::compare::number::{self, Decimal};
-use crate::model::{JsonFault, Rule};
+use crate::model::{CompareRule, JsonFault};
 use crate::support::text::clip;
 
 /// Lists and objects may nest this deep.
@@ -184,7 +184,7 @@ impl<'a> Value<'a> {
 
     /// Returns the meaning of a value that is neither a list nor an object, in a form that can be
     /// compared with `==`. Strings are put in lower case if `rule` ignores case.
-    pub(super) fn to_scalar(self, rule: Rule) -> Scalar<'a> {
+    pub(super) fn to_scalar(self, rule: CompareRule) -> Scalar<'a> {
         match self.kind() {
             Kind::String if rule.ignore_case => {
                 Scalar::Text(Cow::Owned(self.string_content().to_ascii_lowercase()))
@@ -197,7 +197,7 @@ impl<'a> Value<'a> {
 
     /// Returns a hash that is the same for all values that agree with this value under `rule`, if
     /// the rule's tolerance is left aside. The value lies inside `depth` lists and objects.
-    pub(super) fn fingerprint(self, depth: usize, rule: Rule) -> u64 {
+    pub(super) fn fingerprint(self, depth: usize, rule: CompareRule) -> u64 {
         let mut hasher = DefaultHasher::new();
         self.kind().hash(&mut hasher);
         match self.kind() {

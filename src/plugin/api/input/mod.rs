@@ -263,13 +263,6 @@ impl Input {
         self.fail(format_args!("expected {wanted}, found {found}"))
     }
 
-    // RENAME: expected -> fail_expecting
-    #[cfg(not(casebook_bundle))]
-    #[track_caller]
-    pub(crate) fn expected(&mut self, wanted: &str) -> ! {
-        self.fail_expecting(wanted)
-    }
-
     /// Returns the line of the first token that was fetched from the source but never read, or
     /// `None` if there is no such token.
     #[cfg(not(casebook_bundle))]

@@ -18,9 +18,6 @@ pub(super) struct StrictMode {
     checked_end: usize,
 }
 
-// RENAME: Seen -> JustRead
-pub(crate) type Seen = JustRead;
-
 /// What an [`Input`] has just read, which decides what strict mode checks.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum JustRead {
@@ -71,11 +68,6 @@ impl Input {
         if let Some(mode) = &self.strict_mode {
             (mode.check)(self, just_read);
         }
-    }
-
-    // RENAME: saw -> check_if_strict
-    pub(crate) fn saw(&mut self, just_read: JustRead) {
-        self.check_if_strict(just_read);
     }
 }
 

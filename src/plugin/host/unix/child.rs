@@ -171,7 +171,7 @@ pub(super) fn run_launch(
     files: Vec<File>,
     registrations: &[&Registration],
 ) -> ! {
-    let limits = launch.bounds;
+    let limits = launch.limits;
     let backend = backend();
     backend.become_child(host, limits);
     die_on_closed_pipe();

@@ -35,16 +35,6 @@ use self::supervisor::ReapedUsage;
 use super::watchdog::ProcessMonitor;
 use crate::plugin::protocol::{self, ChildStatus, HostLimits};
 
-// RENAME: get_limit -> resource_limit
-// RENAME: lookout -> monitor_of_case
-// RENAME: retry -> retry_syscall
-// RENAME: set_limit -> set_soft_limit
-#[allow(unused_imports, reason = "only the runner uses these names")]
-pub(crate) use self::{
-    monitor_of_case as lookout, resource_limit as get_limit, retry_syscall as retry,
-    set_soft_limit as set_limit,
-};
-
 /// A file descriptor that is never open. `poll` skips it, and other system calls fail on it.
 const NO_DESCRIPTOR: RawFd = -1;
 

@@ -6,10 +6,6 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 use std::{env, fs, io};
 
-// RENAME: side_folder -> shared_files_folder
-#[allow(unused_imports, reason = "only the runner uses this name")]
-pub(crate) use self::shared_files_folder as side_folder;
-
 /// The modification time that is given to an empty scratch folder. The system changes the time as
 /// soon as a file is made in the folder.
 const UNTOUCHED_TIME: SystemTime = SystemTime::UNIX_EPOCH;

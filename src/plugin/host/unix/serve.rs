@@ -52,7 +52,7 @@ pub(crate) fn serve() -> io::Result<()> {
             let _ = channel.send(&child.0.encode(), &[]);
         }
 
-        let Some(exit) = watch_case(&supervisor, &channel, child, launch.bounds, started)? else {
+        let Some(exit) = watch_case(&supervisor, &channel, child, launch.limits, started)? else {
             break;
         };
         channel.send(&exit.encode(), &[])?;

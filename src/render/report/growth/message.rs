@@ -3,7 +3,7 @@
 use super::classes::describe_class;
 use super::{BYTES_PER_KIB, Prediction};
 use crate::render::{Invocation, text};
-use crate::workflows::bench::growth::{Doubt, Growth, Stop};
+use crate::workflows::bench::growth::{Doubt, Growth, StopReason};
 
 const MILLIS_PER_SECOND: f64 = 1e3;
 const MILLIS_PER_HOUR: f64 = 3600.0 * MILLIS_PER_SECOND;
@@ -77,21 +77,21 @@ fn describe_doubt(doubt: Doubt, largest_size: usize, slope: Option<f64>) -> Opti
         Doubt::TooNarrow => "the sizes that take long enough lie too close together".into(),
         Doubt::Scattered => "the times follow no smooth curve".into(),
         Doubt::Leap => format!("it leaps after size {largest}"),
-        Doubt::Between => format!("its slope of {:.2} is that of no usual class", slope?),
+        Doubt::BetweenClasses => format!("its slope of {:.2} is that of no usual class", slope?),
     })
 }
 
 /// Returns the time at the target size, as measured or else as predicted.
 fn describe_time_at_target(growth: &Growth) -> String {
-    let size = text::thousands(growth.target);
+    let size = text::thousands(growth.target_size);
     let limit = growth.limits.time;
-    if let Some(point) = growth.measured() {
+    if let Some(point) = growth.point_at_target() {
         let time = text::time(point.cpu);
         let share = describe_share_of_limit(point.cpu.div_duration_f64(limit));
         return format!("measured {time} at size {size}, {share}");
     }
 
-    let Some(millis) = Prediction::from_fit(&growth.time, growth.target) else {
+    let Some(millis) = Prediction::from_fit(&growth.time, growth.target_size) else {
         return format!("nothing is predicted for size {size}");
     };
     if millis.likely > THOUSAND_YEARS_IN_MILLIS {
@@ -111,13 +111,13 @@ fn describe_memory(growth: &Growth) -> Option<String> {
         Err(_) => "memory".into(),
     };
     let limit = growth.limits.memory as f64;
-    if let Some(peak) = growth.measured().and_then(|point| point.peak) {
+    if let Some(peak) = growth.point_at_target().and_then(|point| point.peak) {
         let amount = text::kib_as_mib(peak / BYTES_PER_KIB);
         let share = describe_share_of_limit(peak as f64 / limit);
         return Some(format!("{opening} measured {amount}, {share}"));
     }
 
-    let bytes = Prediction::from_fit(&growth.memory, growth.target)?;
+    let bytes = Prediction::from_fit(&growth.memory, growth.target_size)?;
     let ratio = bytes.likely / limit;
     let share = describe_share_of_limit(ratio);
     if ratio < FAR_OVER_LIMIT_RATIO {
@@ -130,7 +130,7 @@ fn describe_memory(growth: &Growth) -> Option<String> {
 
 /// Returns a remark if the generator's inputs of one size differ much in length.
 fn describe_varying_inputs(growth: &Growth) -> Option<String> {
-    if !growth.varies {
+    if !growth.input_lengths_vary {
         return None;
     }
     let remark = "inputs of one size vary in length, so the longest of several was timed, at the \
@@ -142,27 +142,33 @@ fn describe_varying_inputs(growth: &Growth) -> Option<String> {
 /// enough: they reach the target size, and they decide how the time grows.
 fn describe_stop(growth: &Growth, invocation: &Invocation) -> Option<String> {
     let largest_size = growth.points.last().map_or(0, |point| point.size);
-    let has_enough_sizes = largest_size >= growth.target && growth.time.class.is_ok();
+    let has_enough_sizes = largest_size >= growth.target_size && growth.time.class.is_ok();
     let largest = text::thousands(largest_size);
     let description = match &growth.stop {
         // Size 0 stands for a failure before the first run, such as a compile error.
-        Stop::Failed(0, reason) => invocation.describe_reason(reason),
-        Stop::Failed(size, reason) => format!(
+        StopReason::Failed(0, reason) => invocation.describe_reason(reason),
+        StopReason::Failed(size, reason) => format!(
             "{} at size {}: {}",
             reason.verdict(),
             text::thousands(*size),
             invocation.describe_reason(reason)
         ),
-        Stop::Stalled(size, waited) => format!(
+        StopReason::Stalled(size, waited) => format!(
             "at size {} it had not ended after {}, {}",
             text::thousands(*size),
             text::time(*waited),
             describe_share_of_limit(waited.div_duration_f64(growth.limits.time))
         ),
-        Stop::Reached | Stop::Budget | Stop::Input if has_enough_sizes => return None,
-        Stop::Reached => format!("measured up to size {largest}, the generator's `max_size`"),
-        Stop::Budget => format!("measured up to size {largest}; a larger `--budget` goes further"),
-        Stop::Input => {
+        StopReason::Reached | StopReason::Budget | StopReason::InputTooLarge
+            if has_enough_sizes =>
+        {
+            return None;
+        }
+        StopReason::Reached => format!("measured up to size {largest}, the generator's `max_size`"),
+        StopReason::Budget => {
+            format!("measured up to size {largest}; a larger `--budget` goes further")
+        }
+        StopReason::InputTooLarge => {
             format!("measured up to size {largest}, where the input is as large as any judge's")
         }
     };

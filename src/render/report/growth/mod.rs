@@ -97,18 +97,19 @@ impl Prediction {
 impl GrowthReport {
     /// Returns the report of one solution. `invocation` is for commands that the message suggests.
     pub(super) fn new(growth: &Growth, invocation: &Invocation) -> Self {
-        let time = Prediction::from_fit(&growth.time, growth.target).map(Prediction::finite);
-        let memory = Prediction::from_fit(&growth.memory, growth.target).map(Prediction::finite);
+        let time = Prediction::from_fit(&growth.time, growth.target_size).map(Prediction::finite);
+        let memory =
+            Prediction::from_fit(&growth.memory, growth.target_size).map(Prediction::finite);
         Self {
             problem: growth.heading.problem.clone(),
             solution: growth.heading.solution.clone(),
             class: growth.time.class.ok().map(json_name),
             exponent: growth.time.exponent,
-            predicted_size: growth.target,
+            predicted_size: growth.target_size,
             predicted_ms: time.map(|millis| millis.likely),
             predicted_low_ms: time.map(|millis| millis.low),
             predicted_high_ms: time.map(|millis| millis.high),
-            measured_ms: growth.measured().map(|point| point.cpu),
+            measured_ms: growth.point_at_target().map(|point| point.cpu),
             time_limit_ms: Some(growth.limits.time),
             memory_class: growth.memory.class.ok().map(json_name),
             predicted_peak_kib: memory.map(|bytes| bytes.likely as u64 / BYTES_PER_KIB),

@@ -23,11 +23,6 @@ use crate::model::{
 };
 use crate::support::{Diagnostic, os};
 
-// RENAME: Options -> GrowthOptions
-pub(crate) use self::GrowthOptions as Options;
-// RENAME: Stop -> StopReason
-pub(crate) use self::StopReason as Stop;
-
 /// Peaks of memory that differ by fewer bytes than this count as equal.
 const MEMORY_NOISE_BYTES: f64 = 512.0 * 1024.0;
 
@@ -47,9 +42,8 @@ fn to_millis(time: Duration) -> f64 {
 pub(crate) struct GrowthOptions {
     /// The name of the generator to use. With `None`, the problem's main generator is used.
     pub generator: Option<String>,
-    // RENAME: at -> target_size
     /// The size to predict for. With `None`, that is the generator's largest size.
-    pub at: Option<usize>,
+    pub target_size: Option<usize>,
     /// The wall time that measuring one solution may take.
     pub budget: Duration,
 }
@@ -90,9 +84,8 @@ pub(crate) enum StopReason {
     Reached,
     /// The budget of time does not allow a larger size, or the command was interrupted.
     Budget,
-    // RENAME: Input -> InputTooLarge
     /// A larger input would take too much memory.
-    Input,
+    InputTooLarge,
     // RENAME: Stalled(usize, Duration) -> Stalled { size, timeout }
     /// The run at this size was stopped after this time, which is far longer than the smaller
     /// sizes suggest.
@@ -113,31 +106,26 @@ pub(crate) struct Growth {
     pub time: Fit,
     /// The fit of the peaks of memory, in bytes.
     pub memory: Fit,
-    // RENAME: target -> target_size
     /// The size of the real tests, for which time and memory are predicted.
-    pub target: usize,
-    // RENAME: varies -> input_lengths_vary
+    pub target_size: usize,
     /// Whether inputs of one size differed much in length, so that the longest of several was used.
-    pub varies: bool,
+    pub input_lengths_vary: bool,
     pub stop: StopReason,
 }
 
 impl Growth {
     /// Returns the measurement at the target size, or `None` if that size was not measured.
     pub(crate) fn point_at_target(&self) -> Option<&Point> {
-        self.points.iter().find(|point| point.size == self.target)
-    }
-
-    // RENAME: measured -> point_at_target
-    pub(crate) fn measured(&self) -> Option<&Point> {
-        self.point_at_target()
+        self.points
+            .iter()
+            .find(|point| point.size == self.target_size)
     }
 
     /// Returns whether a run at the target size or below reached the time limit and was stopped.
     pub(crate) fn has_stalled(&self) -> bool {
         match self.stop {
             StopReason::Stalled(size, timeout) => {
-                size <= self.target && timeout >= self.limits.time
+                size <= self.target_size && timeout >= self.limits.time
             }
             _ => false,
         }
@@ -150,7 +138,7 @@ impl Growth {
             return Status::Passed;
         };
         let verdict = reason.verdict();
-        let is_failure = *size <= self.target || verdict != Verdict::MLE;
+        let is_failure = *size <= self.target_size || verdict != Verdict::MLE;
         Status::of_case(verdict, is_failure)
     }
 }
@@ -226,8 +214,8 @@ fn growth_of_blocked(blocked: &BlockedProblem, options: &GrowthOptions) -> Growt
         points: Vec::new(),
         time: fit::fit(&[], time_noise_ms()),
         memory: fit_memory(&[]),
-        target: options.at.unwrap_or(Helper::MAX_SIZE),
-        varies: false,
+        target_size: options.target_size.unwrap_or(Helper::MAX_SIZE),
+        input_lengths_vary: false,
         stop: StopReason::Failed(0, blocked.reason()),
     }
 }
@@ -260,8 +248,8 @@ fn measure_solution(
         // The sweep looks the generator up again, and reports the error.
         Err(_) => None,
     };
-    let max_size = largest_allowed_size(declared_max_size, options.at);
-    let target_size = options.at.unwrap_or(max_size);
+    let max_size = largest_allowed_size(declared_max_size, options.target_size);
+    let target_size = options.target_size.unwrap_or(max_size);
     let goal = SizeGoal {
         target: target_size.min(max_size),
         max: max_size,
@@ -283,8 +271,8 @@ fn measure_solution(
         time,
         memory: fit_memory(&sweep.points),
         points: sweep.points,
-        target: target_size,
-        varies: sweep.input_lengths_vary,
+        target_size: target_size,
+        input_lengths_vary: sweep.input_lengths_vary,
         stop,
     }
 }

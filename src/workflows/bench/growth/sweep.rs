@@ -9,7 +9,7 @@ use super::fit::{self, MIN_SAMPLES, Sample};
 use super::inputs::InputSource;
 use super::{Point, StopReason, sizes, time_noise_ms};
 use crate::archive::bytes::{Answer, CaseBytes};
-use crate::execute::{Cancel, Program};
+use crate::execute::{CancelToken, Program};
 use crate::judge::{BuiltHelper, Judge, KeepOutput};
 use crate::model::statistics;
 use crate::model::units::Time;
@@ -77,7 +77,7 @@ pub(super) struct Sweep<'a> {
     judge: Judge<'a>,
     solution: &'a Program,
     inputs: InputSource<'a>,
-    cancel: &'a Cancel,
+    cancel: &'a CancelToken,
     stage: OpenStage<'a>,
     /// The moment at which the budget is used up.
     deadline: Instant,
@@ -93,7 +93,7 @@ impl<'a> Sweep<'a> {
         judge: Judge<'a>,
         solution: &'a Program,
         generator: &'a BuiltHelper<'a>,
-        cancel: &'a Cancel,
+        cancel: &'a CancelToken,
         stage: OpenStage<'a>,
         budget: Duration,
     ) -> Self {
@@ -164,7 +164,7 @@ impl<'a> Sweep<'a> {
             }
             // The next input may be twice as long.
             if largest.input_bytes > MAX_INPUT_BYTES / 2 {
-                return StopReason::Input;
+                return StopReason::InputTooLarge;
             }
             // The next step takes about twice as long as this one, and its input must then be
             // timed again.
@@ -330,11 +330,11 @@ impl<'a> Sweep<'a> {
             settings: &settings,
             ..self.judge.clone()
         };
-        let case = CaseBytes::made(input.clone(), Answer::Missing);
+        let case = CaseBytes::from_generated(input.clone(), Answer::Missing);
 
         let (outcome, _) = judge.run_case(self.solution, &case, KeepOutput::No)?;
         match outcome.usage {
-            Some(usage) if outcome.is_sound() => Ok(usage),
+            Some(usage) if outcome.is_accepted_or_ran() => Ok(usage),
             _ => Err(outcome.reason),
         }
     }

@@ -50,7 +50,7 @@ impl<'a> CratePolicy<'a> {
         };
         if is_on_judge {
             Treatment::LeftToJudge
-        } else if krate.runs.is_some() {
+        } else if krate.build_code.is_some() {
             Treatment::Impossible
         } else {
             Treatment::WrittenIn

@@ -95,7 +95,7 @@ fn files_starting_with(folder: &Path, prefixes: &[&str]) -> Vec<PathBuf> {
 /// Returns the decoded text of a file, or `None` if the file cannot be read.
 fn read_text(path: &Path) -> Option<String> {
     let file = fs::File::open(path).ok()?;
-    let bytes = text::decoded(file).ok()?;
+    let bytes = text::read_normalized(file).ok()?;
     Some(String::from_utf8_lossy(&bytes).into_owned())
 }
 

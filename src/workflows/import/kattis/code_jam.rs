@@ -19,11 +19,6 @@ use crate::workflows::import::program::needed;
 use crate::workflows::import::source::{Entry, Source};
 use crate::workflows::import::yaml::Node;
 
-// RENAME: recognise -> is_from_archive
-pub(super) use self::is_from_archive as recognise;
-// RENAME: statement -> read_lowercase_statement
-pub(super) use self::read_lowercase_statement as statement;
-
 /// The time limit of a problem whose statement is missing or states none. The limit is long because
 /// one case is a whole test set of many inputs.
 pub(super) const USUAL_TIME_LIMIT: Duration = Duration::from_secs(30);

@@ -3,7 +3,7 @@
 
 use anyhow::{Context, Result};
 
-use super::seconds;
+use super::parse_seconds;
 use super::submissions::{KattisVerdict, VerdictSet};
 use crate::build::built_in_language;
 use crate::model::units::Time;
@@ -41,7 +41,7 @@ pub(super) fn time_limit(
         if let Some(setting) = read_setting(source, file, key)? {
             let line = setting.line_number;
             let place = format!("{}:{line}", source.show(file));
-            let limit = seconds(&setting.value)
+            let limit = parse_seconds(&setting.value)
                 .context(format!("{place}: expected {TIME_RANGE}, in seconds"))?;
             stated_limits.push(StatedLimit { file, limit });
         }

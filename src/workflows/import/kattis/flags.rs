@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use crate::model::{Compare, Rule, Tolerance};
+use crate::model::{Compare, CompareRule, Tolerance};
 use crate::workflows::import::limits::amount;
 use crate::workflows::import::names::{file_name, stem};
 use crate::workflows::import::yaml::Node;
@@ -94,10 +94,10 @@ impl Flags {
 
     /// Returns the comparison that the format's default output validator makes with these flags.
     /// Fails on a flag that the default validator does not have.
-    pub(super) fn comparison(&self) -> Result<Rule> {
-        let mut rule = Rule {
+    pub(super) fn comparison(&self) -> Result<CompareRule> {
+        let mut rule = CompareRule {
             ignore_case: true,
-            ..Rule::default()
+            ..CompareRule::default()
         };
         let mut tolerance = Tolerance::default();
 

@@ -17,13 +17,6 @@ use crate::model::{Code, Grader, Helper, Protocol};
 use crate::workflows::import::package::Package;
 use crate::workflows::import::program::{ProgramKind, needed};
 
-// RENAME: output -> add_output_validator
-pub(super) use self::add_output_validator as output;
-// RENAME: validators -> add_input_validators
-pub(super) use self::add_input_validators as validators;
-// RENAME: includes -> add_included_files
-pub(super) use self::add_included_files as includes;
-
 /// What judges a solution's output.
 #[derive(PartialEq, Eq)]
 pub(super) enum OutputValidator {
@@ -42,7 +35,7 @@ pub(super) fn add_output_validator(
     let paths = find_output_validators(kattis)?;
 
     // A legacy package has to ask for its validator. In 2025-09 it is enough to have the program.
-    let is_asked_for = kattis.is("custom") || kattis.is("interactive");
+    let is_asked_for = kattis.has_kind("custom") || kattis.has_kind("interactive");
     if !is_asked_for && (kattis.version == Version::Legacy || paths.is_empty()) {
         package.note_all(
             "not used, as problem.yaml does not say `validation: custom`",

@@ -19,8 +19,7 @@ use anyhow::{Context, Result, ensure};
 
 use self::constants::Constants;
 use super::importer::{Certainty, Importer, InErrors, InHelp, Reader};
-// RENAME: kattis::seconds -> limits::parse_seconds
-use super::limits::parse_seconds as seconds;
+use super::limits::parse_seconds;
 use super::limits::{self, SIZE_RANGE, TIME_RANGE};
 use super::package::Package;
 use super::source::{Entry, Source};
@@ -91,10 +90,10 @@ fn read(source: &Source) -> Result<Package> {
     kattis.read_metadata(&mut package)?;
     kattis.record_unsupported_features(&mut package);
 
-    let output_judge = judges::output(&kattis, &mut package)?;
+    let output_judge = judges::add_output_validator(&kattis, &mut package)?;
     domjudge::refuse_scripts(source, &mut package)?;
-    let validators = judges::validators(&kattis, &mut package)?;
-    judges::includes(&kattis, &mut package)?;
+    let validators = judges::add_input_validators(&kattis, &mut package)?;
+    judges::add_included_files(&kattis, &mut package)?;
 
     let data = data::read(&kattis, &output_judge, &validators, &mut package)?;
     scores::assign(&kattis, &data, &output_judge, &mut package)?;
@@ -125,7 +124,7 @@ impl<'a> Kattis<'a> {
             version: read_version(&metadata)?,
             kinds: read_kinds(&metadata)?,
             constants: Constants::read(&metadata.get("constants"))?,
-            is_code_jam: code_jam::recognise(&text, &metadata),
+            is_code_jam: code_jam::is_from_archive(&text, &metadata),
             metadata,
         })
     }
@@ -146,11 +145,6 @@ impl<'a> Kattis<'a> {
         self.kinds.iter().any(|word| word == kind)
     }
 
-    // RENAME: is -> has_kind
-    fn is(&self, kind: &str) -> bool {
-        self.has_kind(kind)
-    }
-
     /// Returns the entries of `folder`, without those that the format tells readers to ignore.
     fn list(&self, folder: &str) -> Result<Vec<Entry>> {
         let mut entries = self.source.list(folder)?;
@@ -168,11 +162,6 @@ impl<'a> Kattis<'a> {
         let template = self.source.text(path)?;
         let text = self.constants.fill(&template).context(shown.clone())?;
         yaml::parse(&text, &shown)
-    }
-
-    // RENAME: yaml -> read_yaml
-    fn yaml(&self, path: &str) -> Result<Node> {
-        self.read_yaml(path)
     }
 
     /// Gives `package` the title, URL and tags of `problem.yaml`, and notes its unknown keys.
@@ -226,9 +215,9 @@ impl<'a> Kattis<'a> {
         if self.version == Version::Legacy {
             return true;
         }
-        data.all()
+        data.with_descendants()
             .iter()
-            .any(|folder| !folder.own("accept_score").is_null())
+            .any(|folder| !folder.own_value("accept_score").is_null())
     }
 
     /// Returns the C++ standard of the package's programs. Kattis's tools have built C++23 since
@@ -323,7 +312,7 @@ impl<'a> Kattis<'a> {
         stated_memory: Option<Memory>,
         package: &mut Package,
     ) -> Result<()> {
-        let statement = code_jam::statement(self.source)?;
+        let statement = code_jam::read_lowercase_statement(self.source)?;
         let memory = stated_memory.unwrap_or_else(|| code_jam::memory_limit(&statement));
         package.problem.settings.memory_limit = Some(memory);
 

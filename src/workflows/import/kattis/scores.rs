@@ -21,7 +21,7 @@ pub(super) fn assign(
     if kattis.has_legacy_grading(data) {
         return legacy_scores::assign(kattis, data, package);
     }
-    if kattis.is("scoring")
+    if kattis.has_kind("scoring")
         && let Some(secret) = data.subfolder("secret")
     {
         let mut scorer = ModernScorer {

@@ -133,7 +133,7 @@ fn members_of_groups(problem: &Draft) -> Vec<GroupMembers> {
 
     let grouping = problem.grouping();
     for case in &problem.cases {
-        for group_index in grouping.holders(&case.name) {
+        for group_index in grouping.all_groups_of(&case.name) {
             // The index after the last group stands for the whole problem, which is not wanted.
             if let Some(members) = all_groups.get_mut(group_index) {
                 members.case_names.insert(case.name.clone());

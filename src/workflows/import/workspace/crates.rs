@@ -107,7 +107,7 @@ impl WantedCrates {
             if let Some(path) = newest.get("path").and_then(Value::as_str)
                 && let Err(duplicate) = local_packages.try_add(&problems_dir.join(path))
             {
-                report.clashes.push(format!(
+                report.crate_conflicts.push(format!(
                     "{name} was not added, since it would bring a second copy of {duplicate}; \
                      have it use the first, and add it to problems/Cargo.toml"
                 ));
@@ -175,7 +175,7 @@ impl CrateRequest {
             .collect();
         let missing_list = missing_features.join(", ");
         if !missing_list.is_empty() {
-            report.clashes.push(format!(
+            report.crate_conflicts.push(format!(
                 "problems/Cargo.toml keeps its own {name}, which lacks these features; \
                  add them there: {missing_list}"
             ));
@@ -199,7 +199,7 @@ impl CrateRequest {
             let asked = shortest_form(origin.table.clone());
             let package_names: Vec<String> = origin.package_names.iter().cloned().collect();
             let packages = short_list(&package_names);
-            report.clashes.push(format!(
+            report.crate_conflicts.push(format!(
                 "an archive has one version of a crate, and its {name} is {chosen}; \
                  these packages ask for {asked}: {packages}"
             ));
@@ -244,7 +244,7 @@ impl LocalPackages {
     /// Adds the package in `folder`, and each package that it reaches by a path. A folder without a
     /// readable package is ignored.
     fn add(&mut self, folder: &Path) {
-        let Ok(folder) = paths::real(folder) else {
+        let Ok(folder) = paths::canonical(folder) else {
             return;
         };
         let Some(manifest) = Manifest::in_folder(&folder) else {
@@ -290,7 +290,7 @@ fn local_folder_of(dependency: &Dependency, workspace: &Workspace) -> Option<Pat
     let path = dependency.table.get("path")?.as_str()?;
     let base_folder = workspace.source.root().join(&dependency.base_folder);
     let folder = base_folder.join(path);
-    Some(paths::real(&folder).unwrap_or(folder))
+    Some(paths::canonical(&folder).unwrap_or(folder))
 }
 
 /// Returns the names by which code may refer to the dependency `name`. Only the crate's own
@@ -345,13 +345,13 @@ fn shortest_form(dependency: Table) -> Value {
 /// Returns the path that leads from the absolute folder `from` to the absolute folder `to`. Returns
 /// `to` itself if the two have no common ancestor, as on different drives.
 fn relative_path(from: &Path, to: &Path) -> String {
-    let from = paths::real(from).unwrap_or(from.into());
+    let from = paths::canonical(from).unwrap_or(from.into());
     let mut way_up = PathBuf::new();
     for ancestor in from.ancestors() {
         if let Ok(way_down) = to.strip_prefix(ancestor) {
-            return paths::slashed(way_up.join(way_down));
+            return paths::with_forward_slashes(way_up.join(way_down));
         }
         way_up.push("..");
     }
-    paths::slashed(to)
+    paths::with_forward_slashes(to)
 }

@@ -17,16 +17,13 @@ use anyhow::{Context, Result, ensure};
 
 use self::crates::WantedCrates;
 use self::packages::{Binary, Workspace};
-use self::sources::Sources;
+use self::sources::BinarySources;
 use super::package::list_at_most;
 use super::{Package, Staging, cargo_compete};
 use crate::archive::{Archive, scaffold};
 use crate::model::units::Memory;
 use crate::model::{Draft, Observer, OpenStage, Stage};
 use crate::support::{Diagnostic, files};
-
-// RENAME: Imported -> WorkspaceReport
-pub use self::WorkspaceReport as Imported;
 
 /// cargo-compete has no memory limit. This limit is AtCoder's, and few judges give more.
 const MEMORY_LIMIT: Memory = Memory(1 << 30);
@@ -44,8 +41,7 @@ pub struct WorkspaceReport {
     /// The names of the crates that were added to the archive's dependencies.
     pub crates: Vec<String>,
     /// A warning for each crate that could not be added as every package asks for it.
-    // RENAME: clashes -> crate_conflicts
-    pub clashes: Vec<String>,
+    pub crate_conflicts: Vec<String>,
     pub notes: Vec<String>,
     /// An error for each package or problem that could not be imported.
     pub errors: Vec<Diagnostic>,
@@ -55,7 +51,7 @@ pub struct WorkspaceReport {
 struct NewProblem {
     id: String,
     package: Package,
-    sources: Sources,
+    sources: BinarySources,
 }
 
 /// The notes of all problems, each with the ids of the problems that it applies to.
@@ -164,7 +160,7 @@ impl<'a> ProblemReader<'a> {
             self.notes.add(note, id);
         }
         self.wanted_crates
-            .add_used_by(self.workspace, binary, &problem.sources.crates);
+            .add_used_by(self.workspace, binary, &problem.sources.possible_crates);
         self.taken_ids.push(id.into());
         self.new_problems.push(problem);
         Ok(())
@@ -175,7 +171,7 @@ impl<'a> ProblemReader<'a> {
         let id_warning = scaffold::check_id_among(self.archive, id, &self.taken_ids)?;
         let mut package = read_suite(self.workspace, binary)?;
         package.make_names_portable();
-        let sources = Sources::of(&self.workspace.source, &binary.root_file()?)?;
+        let sources = BinarySources::collect(&self.workspace.source, &binary.root_file()?)?;
 
         package.problem.url = Some(binary.url.clone());
         package.problem.edition = Some(binary.edition);
@@ -187,7 +183,7 @@ impl<'a> ProblemReader<'a> {
         if let Some(warning) = id_warning {
             package.notes.push(warning);
         }
-        for path in &sources.lacking {
+        for path in &sources.outside_paths {
             package.notes.push(format!(
                 "these name `{path}`, which was not copied; \
                  put it in problems/, and correct the path"

@@ -82,7 +82,7 @@ impl Workspace {
     /// Opens the folder `path`. Returns `None` unless the folder has a `compete.toml`, or a
     /// `Cargo.toml` that mentions cargo-compete.
     pub(super) fn open(path: &Path) -> Result<Option<Self>> {
-        let Ok(real_path) = paths::real(path) else {
+        let Ok(real_path) = paths::canonical(path) else {
             return Ok(None);
         };
         let manifest = TomlFile::read(&real_path.join("Cargo.toml")).unwrap_or_default();
@@ -260,7 +260,7 @@ impl Workspace {
     /// Returns the nearest `[workspace]` table in or above `package_folder`, or an empty table.
     fn find_inheritable(&self, package_folder: &str) -> Inheritable {
         for ancestor in Path::new(package_folder).ancestors() {
-            let folder = paths::slashed(ancestor);
+            let folder = paths::with_forward_slashes(ancestor);
             let manifest = parse_toml::<Manifest>(&self.source, &join(&folder, "Cargo.toml"));
             if let Ok(manifest) = manifest
                 && let Some(values) = manifest.workspace
@@ -286,7 +286,7 @@ impl Binary {
 }
 
 fn parse_toml<T: DeserializeOwned>(source: &Source, path: &str) -> Result<T> {
-    let file = TomlFile::of(source.show(path).into(), source.text(path)?);
+    let file = TomlFile::new(source.show(path).into(), source.text(path)?);
     Ok(file.parse()?)
 }
 

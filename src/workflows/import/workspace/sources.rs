@@ -13,9 +13,6 @@ use crate::workflows::import::source::{Source, join};
 /// The name that the root file gets in a problem that is a folder.
 const ROOT_NAME: &str = "mod.rs";
 
-// RENAME: Sources -> BinarySources
-pub(super) type Sources = BinarySources;
-
 /// The source files of one binary.
 ///
 /// The *name* of a file is its path from the folder of the binary's root file, with `/` between the
@@ -25,19 +22,12 @@ pub(super) struct BinarySources {
     /// Where each file is on disk, by its name.
     files: BTreeMap<String, PathBuf>,
     /// The paths that the files name outside the root file's folder. Those files are not copied.
-    // RENAME: lacking -> outside_paths
-    pub lacking: Vec<String>,
+    pub outside_paths: Vec<String>,
     /// Each word that starts a path or an import, and that could therefore name a crate.
-    // RENAME: crates -> possible_crates
-    pub crates: BTreeSet<String>,
+    pub possible_crates: BTreeSet<String>,
 }
 
 impl BinarySources {
-    // RENAME: of -> collect
-    pub(super) fn of(package: &Source, root_file: &str) -> Result<Self> {
-        Self::collect(package, root_file)
-    }
-
     /// Finds the files that a binary needs. `root_file` is the path of its root in `package`.
     pub(super) fn collect(package: &Source, root_file: &str) -> Result<Self> {
         let root_folder = match root_file.rsplit_once('/') {
@@ -116,12 +106,14 @@ impl Collector<'_> {
 
         let text = self.package.text(&file.path_in_package)?;
         let source = ScannedSource::new(&text);
-        self.sources.crates.extend(possible_crates(&source));
+        self.sources
+            .possible_crates
+            .extend(possible_crates(&source));
         for reference in source.references() {
             match reference {
                 Reference::Path { path, .. } if path.contains("..") || path.starts_with('/') => {
                     if is_new_file {
-                        self.sources.lacking.push(path.into());
+                        self.sources.outside_paths.push(path.into());
                     }
                 }
                 Reference::Path { path, .. } => {
@@ -148,7 +140,7 @@ impl Collector<'_> {
             ModuleLookup::Missing(_) => return Ok(()),
         };
         self.queue.push(QueuedFile {
-            name: paths::slashed(&module.path),
+            name: paths::with_forward_slashes(&module.path),
             path_in_package: self.path_in_package(&module.path),
             folders: module.folders,
         });
@@ -176,7 +168,7 @@ impl Collector<'_> {
 
     /// Returns the path in the package for a path that starts at the root file's folder.
     fn path_in_package(&self, name: &Path) -> String {
-        join(self.root_folder, &paths::slashed(name))
+        join(self.root_folder, &paths::with_forward_slashes(name))
     }
 }
 
@@ -246,7 +238,7 @@ mod tests {
             ("main.rs", "mod a; #[path = \"a.rs\"] mod again;"),
             ("a.rs", "include!(\"../x.rs\");"),
         ]);
-        assert_eq!(sources.lacking, ["../x.rs"]);
+        assert_eq!(sources.outside_paths, ["../x.rs"]);
     }
 
     #[test]

@@ -26,7 +26,7 @@ pub(crate) struct DescendantsMonitor {
 }
 
 impl ProcessMonitor for DescendantsMonitor {
-    fn look(&mut self, memory_limit: u64) -> UsageSnapshot {
+    fn snapshot(&mut self, memory_limit: u64) -> UsageSnapshot {
         let processes = descendants(self.root);
 
         // Related processes share pages, which must count only once. Finding those pages is slow,

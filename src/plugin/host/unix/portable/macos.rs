@@ -51,7 +51,7 @@ impl GroupMonitor {
 impl ProcessMonitor for GroupMonitor {
     /// Returns the CPU time of all members, and the memory of the largest member. A sum of memory
     /// would be wrong, because `libproc` does not tell shared pages from private pages.
-    fn look(&mut self, _memory_limit: u64) -> UsageSnapshot {
+    fn snapshot(&mut self, _memory_limit: u64) -> UsageSnapshot {
         let mut snapshot = UsageSnapshot::default();
         for pid in self.member_pids() {
             let Some(usage) = usage_of(pid) else {
@@ -71,7 +71,7 @@ impl ProcessMonitor for GroupMonitor {
         let pids = self.member_pids();
         let counts: Vec<i32> = pids.into_iter().filter_map(runnable_thread_count).collect();
         if !counts.is_empty() && counts.iter().all(|&count| count == 0) {
-            Activity::Still
+            Activity::ReadingOrWaiting
         } else {
             Activity::Busy
         }

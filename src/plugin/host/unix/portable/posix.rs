@@ -72,7 +72,7 @@ impl GroupMonitor {
 
 impl ProcessMonitor for GroupMonitor {
     /// Returns the leader's CPU time, and its peak so far in place of its current memory.
-    fn look(&mut self, _memory_limit: u64) -> UsageSnapshot {
+    fn snapshot(&mut self, _memory_limit: u64) -> UsageSnapshot {
         let cpu = cpu_time_of(self.leader);
         if self.is_parent && cpu >= self.cpu_at_last_measurement + CPU_BETWEEN_MEASUREMENTS {
             self.peak = self.peak.max(self.measure_peak());
@@ -96,7 +96,7 @@ impl ProcessMonitor for GroupMonitor {
         if self.last_seen_running.elapsed() < MAX_WAIT_FOR_CORE {
             Activity::Busy
         } else {
-            Activity::Still
+            Activity::ReadingOrWaiting
         }
     }
 }

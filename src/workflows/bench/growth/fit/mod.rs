@@ -52,9 +52,8 @@ pub(crate) enum Doubt {
     TooNarrow,
     /// The samples follow no smooth curve.
     Scattered,
-    // RENAME: Between -> BetweenClasses
     /// The slope lies between the slopes of two classes.
-    Between,
+    BetweenClasses,
     /// A larger size took far longer than the samples suggest.
     Leap,
 }
@@ -128,9 +127,8 @@ pub(crate) struct Curve {
     slope_error: f64,
     /// How far the line's height may be wrong at the anchor.
     anchor_error: f64,
-    // RENAME: from -> smallest_size
     /// The smallest size that the curve was fitted to.
-    pub from: f64,
+    pub smallest_size: f64,
 }
 
 /// A predicted cost, with the range that the true cost should lie in.
@@ -259,7 +257,7 @@ fn constant_fit(samples: &[Sample]) -> Fit {
         slope: 0.0,
         slope_error: 0.0,
         anchor_error: LOG_COST_ERROR,
-        from: samples[0].size,
+        smallest_size: samples[0].size,
     };
     Fit {
         class: Ok(Class::Power {
@@ -311,7 +309,7 @@ fn fit_growing_cost(significant: &[Sample], exponent: f64, fixed_cost: f64) -> F
     let candidate = nearest_class(significant, scale, line.slope);
     let distance_from_ideal = (line.slope - candidate.ideal_slope).abs();
     let class = if distance_from_ideal > slope_tolerance(candidate, line.slope) {
-        Err(Doubt::Between)
+        Err(Doubt::BetweenClasses)
     } else {
         Ok(candidate.class)
     };
@@ -335,7 +333,7 @@ fn fit_growing_cost(significant: &[Sample], exponent: f64, fixed_cost: f64) -> F
         slope,
         slope_error,
         anchor_error: BASE_ANCHOR_ERROR + line.scatter,
-        from: significant[0].size,
+        smallest_size: significant[0].size,
     };
     Fit {
         class,

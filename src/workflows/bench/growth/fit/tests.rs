@@ -136,7 +136,7 @@ fn an_unusual_exponent_is_between_classes() {
     for exponent in [1.35, 1.69, 2.6, 3.5] {
         let samples = exact_samples(1.4, |n| n.powf(exponent));
         let class = fit(&samples, NOISE_MS).class;
-        assert_eq!(class, Err(Doubt::Between), "{exponent}");
+        assert_eq!(class, Err(Doubt::BetweenClasses), "{exponent}");
     }
 }
 

@@ -66,14 +66,4 @@ impl Folder {
         let in_subfolders: usize = self.subfolders.iter().map(Self::total_case_count).sum();
         self.case_indices.len() + in_subfolders
     }
-
-    // RENAME: own -> own_value
-    pub fn own(&self, key: &str) -> Node {
-        self.own_value(key)
-    }
-
-    // RENAME: all -> with_descendants
-    pub fn all(&self) -> Vec<&Self> {
-        self.with_descendants()
-    }
 }

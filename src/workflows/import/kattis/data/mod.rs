@@ -13,13 +13,13 @@ pub(super) use self::folder::Folder;
 use super::flags::Flags;
 use super::judges::OutputValidator;
 use super::{Kattis, Version, code_jam, keys};
-use crate::archive::layout::Files;
+use crate::archive::layout::CaseFiles;
 use crate::model::{Case, Group, Settings};
 use crate::support::text::is_within;
 use crate::workflows::import::names::extension;
 use crate::workflows::import::package::Package;
 use crate::workflows::import::source::{Entry, Source, join};
-use crate::workflows::import::strays;
+use crate::workflows::import::unused_files;
 use crate::workflows::import::yaml::Node;
 
 /// The folders of `data/` that hold cases. Its other folders hold tests of the validators.
@@ -166,8 +166,8 @@ impl DataReader<'_> {
     /// Fails if an answer has no input. Otherwise tells the user which files and groups were left
     /// out. Call this method once, after all folders have been read.
     fn report_unused_data(&mut self) -> Result<()> {
-        strays::refuse_answers(self.kattis.source, &self.answers_without_input)?;
-        strays::note(self.package, std::mem::take(&mut self.unused_files));
+        unused_files::refuse_answers(self.kattis.source, &self.answers_without_input)?;
+        unused_files::note(self.package, std::mem::take(&mut self.unused_files));
         self.package.note_all(
             "groups left out with their points, as they have no cases",
             &self.empty_groups,
@@ -189,7 +189,7 @@ impl DataReader<'_> {
     /// Reads the YAML file of a folder or a case, notes its unknown keys, and marks the file as
     /// used. Returns null if there is no file at `path`.
     fn read_config(&mut self, path: &str) -> Result<Node> {
-        let config = self.kattis.yaml(path)?;
+        let config = self.kattis.read_yaml(path)?;
         config.note_unknown_keys(keys::GROUP, self.package);
         self.unused_files.remove(path);
         Ok(config)
@@ -252,7 +252,7 @@ impl DataReader<'_> {
         let source = self.kattis.source;
 
         // `Files` has one path for each file, so a file is represented by its first part.
-        let mut files_by_base_name: BTreeMap<&str, Files> = BTreeMap::new();
+        let mut files_by_base_name: BTreeMap<&str, CaseFiles> = BTreeMap::new();
         let mut parts_by_first_part: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
         for file in find_case_files(self.kattis, entries)? {
             let first_part = file.parts[0];
@@ -276,7 +276,7 @@ impl DataReader<'_> {
                 continue;
             }
 
-            let (input_path, answer_path) = strays::pair(source, files)?;
+            let (input_path, answer_path) = unused_files::pair(source, files)?;
             let input = source.joined(&parts_by_first_part[input_path.as_str()])?;
             let answer = match answer_path {
                 Some(path) => Some(source.joined(&parts_by_first_part[path.as_str()])?),

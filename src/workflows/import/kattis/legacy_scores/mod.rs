@@ -28,7 +28,7 @@ pub(super) fn assign(kattis: &Kattis, data: &Folder, package: &mut Package) -> R
         set_on_reject(graded, package);
     }
 
-    if kattis.is("scoring") {
+    if kattis.has_kind("scoring") {
         return assign_points(kattis, &root, package);
     }
     if root.has_rules_where(GradingRules::has_custom_grader) {
@@ -40,7 +40,7 @@ pub(super) fn assign(kattis: &Kattis, data: &Folder, package: &mut Package) -> R
 /// Gives the groups of a problem with scores their points. If casebook cannot express the package's
 /// scoring, the groups get no points, and the user gets a note. `root` is the folder `data/`.
 fn assign_points(kattis: &Kattis, root: &GradedFolder<'_>, package: &mut Package) -> Result<()> {
-    let validator_gives_scores = kattis.is("score");
+    let validator_gives_scores = kattis.has_kind("score");
     let objective = read_objective(kattis);
     let ignored_samples = find_ignored_samples(kattis, root);
     let has_custom_grader = root.has_rules_where(GradingRules::has_custom_grader);

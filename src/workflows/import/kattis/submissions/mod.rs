@@ -25,7 +25,7 @@ use crate::workflows::import::yaml::Node;
 pub(super) fn read(kattis: &Kattis, data: &Folder, package: &mut Package) -> Result<()> {
     let mut reader = SubmissionReader {
         kattis,
-        config: kattis.yaml("submissions/submissions.yaml")?,
+        config: kattis.read_yaml("submissions/submissions.yaml")?,
         grading: ProblemGrading::read(kattis, data, &package.problem)?,
         solutions: Vec::new(),
         unbuildable: Vec::new(),
