@@ -277,7 +277,7 @@ fn has_nested_points(groups: &Groups<'_>) -> bool {
 /// that it really offers.
 fn unequal_sum_message(tree: &GroupTree) -> Option<String> {
     let stated = tree.group.points?;
-    let (_earned, sum) = tree.points?;
+    let sum = tree.points?.offered;
     if is_same_score(stated, sum) {
         return None;
     }

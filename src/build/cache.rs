@@ -16,15 +16,12 @@ use tempfile::TempDir;
 use super::fingerprint::Fingerprint;
 use super::folders::{cannot_write_in, children_of};
 use crate::model::BuildError;
+use crate::support::Digest;
 use crate::support::files::{lock_folder, write_atomically};
-use crate::support::{Digest, os};
+use crate::support::os::{self, LockMode};
 
 /// The file in a slot that holds its [`Record`].
 const RECORD_FILE: &str = "record.json";
-
-/// The values of the parameter `shared` of [`os::lock_key`].
-const SHARED_LOCK: bool = true;
-const EXCLUSIVE_LOCK: bool = false;
 
 /// Says which product of a slot is the latest, and what that product was built from.
 #[derive(Serialize, Deserialize)]
@@ -166,7 +163,8 @@ impl Cache {
             return;
         };
         // The handle keeps its lock until the folder is gone, so nobody leases half a product.
-        if os::lock_key(&lease_file, lease_key(product), EXCLUSIVE_LOCK).is_ok() {
+        if os::lock_byte_for_key(&lease_file, lease_key(product), LockMode::ExclusiveOrFail).is_ok()
+        {
             let _ = fs::remove_dir_all(product);
         }
     }
@@ -185,7 +183,7 @@ impl Cache {
     /// where locks cannot be had, no product is removed either.
     fn take_lease(&self, product: &Path) {
         if let Some(lease_file) = self.lease_file.get_or_init(|| self.open_lease_file()) {
-            let _ = os::lock_key(lease_file, lease_key(product), SHARED_LOCK);
+            let _ = os::lock_byte_for_key(lease_file, lease_key(product), LockMode::SharedWaiting);
         }
     }
 

@@ -26,12 +26,16 @@ const MAX_HOST_NAME_LENGTH: usize = 200;
 pub(crate) struct Crates {
     pub all: Vec<Crate>,
     /// The crates that a problem can name.
-    pub direct: Dependencies,
+    pub direct: Vec<Dependency>,
 }
 
-/// Some crates, each as the name by which code refers to it and its index in [`Crates::all`].
-// RENAME: (String, usize) -> struct Dependency { name, index }
-pub(crate) type Dependencies = Vec<(String, usize)>;
+/// A crate as the code that depends on it sees it.
+pub(crate) struct Dependency {
+    /// The name by which the code refers to the crate.
+    pub name: String,
+    /// The index of the crate in [`Crates::all`].
+    pub index: usize,
+}
 
 /// One library that cargo has built.
 pub(crate) struct Crate {
@@ -43,7 +47,7 @@ pub(crate) struct Crate {
     pub edition: Edition,
     /// The features that are turned on.
     pub features: Vec<String>,
-    pub dependencies: Dependencies,
+    pub dependencies: Vec<Dependency>,
     /// The file that `rustc` has made of the crate.
     pub library: PathBuf,
     /// The code that the crate runs at build time, if it has any.
@@ -211,17 +215,6 @@ impl Builder<'_> {
         let _warnings = call.compile()?;
         Ok(())
     }
-
-    // RENAME: compile_alone -> compile_standalone (`source` and `folder` are separate parameters)
-    pub(crate) fn compile_alone(
-        &self,
-        executor: &dyn Executor,
-        (source, folder): (&Path, &Path),
-        crates: &[(&str, &Path)],
-        flags: &[&str],
-    ) -> Result<(), BuildError> {
-        self.compile_standalone(executor, source, folder, crates, flags)
-    }
 }
 
 /// Returns the libraries that cargo has built for `recipe`, one for each package, sorted by the id
@@ -281,15 +274,18 @@ fn built_dependencies(
     package: &Package,
     metadata: &Metadata,
     index_by_package_id: &HashMap<&str, usize>,
-) -> Dependencies {
-    let mut dependencies = Dependencies::new();
+) -> Vec<Dependency> {
+    let mut dependencies = Vec::new();
     for node in &metadata.resolve.nodes {
         if node.id != package.id {
             continue;
         }
         for edge in &node.deps {
             if let Some(&index) = index_by_package_id.get(edge.package_id.as_str()) {
-                dependencies.push((edge.name.clone(), index));
+                dependencies.push(Dependency {
+                    name: edge.name.clone(),
+                    index,
+                });
             }
         }
     }
@@ -298,7 +294,11 @@ fn built_dependencies(
 
 /// Describes the library `artifact` of `package`. Returns `None` if the artifact has no file, or
 /// has an edition that casebook does not know.
-fn crate_from(artifact: &Artifact, package: &Package, dependencies: Dependencies) -> Option<Crate> {
+fn crate_from(
+    artifact: &Artifact,
+    package: &Package,
+    dependencies: Vec<Dependency>,
+) -> Option<Crate> {
     let target = &artifact.target;
     let rlib = artifact
         .filenames

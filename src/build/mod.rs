@@ -36,7 +36,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use self::cache::Cache;
 #[cfg(test)]
 pub(crate) use self::crates::Package;
-pub(crate) use self::crates::{BuildCode, Crate, Crates, Dependencies};
+pub(crate) use self::crates::{BuildCode, Crate, Crates, Dependency};
 pub(crate) use self::fingerprint::is_system_file;
 pub(crate) use self::inputs::BuildInputs;
 use self::inputs::InputLog;

@@ -179,15 +179,15 @@ impl Heading {
         let whole = GroupTree::new(Groups::new(&self.groups, &self.whole), marks, aggregate);
         let mut earned_by_group = HashMap::new();
         for tree in whole.descendants().into_iter().chain([&whole]) {
-            if let Some((earned, _offered)) = tree.points {
-                earned_by_group.insert(&tree.group.name, earned);
+            if let Some(points) = tree.points {
+                earned_by_group.insert(&tree.group.name, points.earned);
             }
         }
         for group in self.groups.iter_mut().chain([&mut self.whole]) {
             group.score = earned_by_group.get(&group.name).copied();
         }
-        self.score = whole.points.map(|(earned, _)| earned);
-        self.max_score = whole.points.map(|(_, offered)| offered);
+        self.score = whole.points.map(|points| points.earned);
+        self.max_score = whole.points.map(|points| points.offered);
 
         if let Some(objective) = self.objective {
             if self.score.is_none() {

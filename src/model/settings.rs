@@ -170,16 +170,6 @@ impl Settings {
         }
     }
 
-    // RENAME: where_agreeing(other, true) -> shared_with(other)
-    // RENAME: where_agreeing(other, false) -> differing_from(other)
-    pub(crate) fn where_agreeing(&self, other: &Self, agree: bool) -> Self {
-        if agree {
-            self.shared_with(other)
-        } else {
-            self.differing_from(other)
-        }
-    }
-
     /// Returns the limits of a solution, with the default for each limit that is not set.
     pub(crate) fn limits(&self) -> Limits {
         let Time(time) = self.time_limit.unwrap_or(DEFAULT_TIME_LIMIT);

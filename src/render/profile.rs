@@ -247,7 +247,7 @@ fn flame_graph(profile: &Profile, title: String) -> Result<Vec<u8>> {
     let lines: Vec<String> = profile
         .stacks
         .iter()
-        .map(|(stack, sample_count)| folded_stack(stack, *sample_count))
+        .map(|stack| folded_stack(&stack.frames, stack.count))
         .collect();
     let mut options = flamegraph::Options::default();
     options.title = title;

@@ -3,7 +3,7 @@
 use super::{Invocation, Reporter, text};
 use crate::model::{Recorded, Verdict};
 use crate::support::Diagnostic;
-use crate::workflows::record::{RecordFailure, RecordReport};
+use crate::workflows::record::{NotRecorded, RecordFailure, RecordReport};
 
 /// Returns the line that says what was recorded for one case. `part` is the part of the problem
 /// that the answer belongs to, if the problem has parts.
@@ -26,24 +26,24 @@ pub(super) fn recorded_line(
 }
 
 /// Prints an error for each thing that was not recorded, and then how many answers were recorded.
-pub(crate) fn print_result(recording: &RecordReport, reporter: &Reporter) {
-    for (name, refusal) in &recording.refusals {
-        let reason = describe_refusal(refusal, reporter.invocation());
-        let error = Diagnostic::new(format!("{}: {reason}", text::escape(name)));
+pub(crate) fn print_result(report: &RecordReport, reporter: &Reporter) {
+    for NotRecorded { subject, failure } in &report.failures {
+        let reason = describe_failure(failure, reporter.invocation());
+        let error = Diagnostic::new(format!("{}: {reason}", text::escape(subject)));
         reporter.errors([&error]);
     }
-    reporter.errors(&recording.errors);
+    reporter.errors(&report.errors);
     reporter.say(format!(
         "Recorded {}.\n",
-        text::count(recording.recorded, "answer")
+        text::count(report.recorded, "answer")
     ));
 }
 
 /// Returns why an answer was not recorded.
-fn describe_refusal(refusal: &RecordFailure, invocation: &Invocation) -> String {
-    match refusal {
+fn describe_failure(failure: &RecordFailure, invocation: &Invocation) -> String {
+    match failure {
         RecordFailure::DoesNotCompile(error) => error.to_string(),
-        RecordFailure::Unsound(solution, outcome) => {
+        RecordFailure::SolutionFails { solution, outcome } => {
             let reason = invocation.describe_outcome(outcome);
             describe_bad_verdict(solution, outcome.verdict, &reason)
         }

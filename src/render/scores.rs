@@ -1,7 +1,7 @@
 //! Points and scores in words.
 
 use super::text;
-use crate::model::{CaseReport, GroupTree, Heading, Objective};
+use crate::model::{CaseReport, GroupTree, Heading, Objective, Points};
 
 /// Returns a score with at most six decimals, since a sum of decimal fractions errs in its last
 /// digits.
@@ -40,7 +40,7 @@ pub(super) fn percent(share: f64) -> String {
 /// than its own cases would earn.
 pub(super) fn of_group(tree: &GroupTree) -> String {
     let mut line = format!("{} of {} passed", tree.passed, tree.group.cases);
-    let Some((earned, offered)) = tree.points else {
+    let Some(Points { earned, offered }) = tree.points else {
         if tree.members.len() < tree.group.cases {
             line += ", the rest not selected";
         }

@@ -107,8 +107,8 @@ pub(crate) fn print_result(
 
     match &test.result {
         StressResult::NothingFound => print_nothing_found(test, reporter),
-        StressResult::Slowest(slowest, input_file) => {
-            reporter.say(describe_slowest(test, slowest, input_file, invocation)?);
+        StressResult::Slowest { slowest, file } => {
+            reporter.say(describe_slowest(test, slowest, file, invocation)?);
         }
         StressResult::Found {
             counterexample: find,
@@ -126,8 +126,16 @@ pub(crate) fn print_result(
                 None => {}
             }
         }
-        StressResult::Trouble(trouble, origin) => {
-            reporter.say(explain_judge_error(test, trouble, *origin, invocation)?);
+        StressResult::JudgeFault {
+            fault,
+            generated_from,
+        } => {
+            reporter.say(explain_judge_error(
+                test,
+                fault,
+                *generated_from,
+                invocation,
+            )?);
         }
     }
 
@@ -142,9 +150,9 @@ pub(crate) fn print_result(
 fn report_details(test: &StressReport) -> StressDetails {
     let ending = match test.result {
         StressResult::NothingFound => StressEnding::NothingFound,
-        StressResult::Slowest(..) => StressEnding::Slowest,
+        StressResult::Slowest { .. } => StressEnding::Slowest,
         StressResult::Found { .. } => StressEnding::Found,
-        StressResult::Trouble(..) => StressEnding::JudgeError,
+        StressResult::JudgeFault { .. } => StressEnding::JudgeError,
     };
     let mut details = StressDetails {
         ending,
@@ -346,21 +354,21 @@ fn describe_saved(
     format!("\n{opening} {case_name}{answer_remark}.{raw_remark}\n{rerun}")
 }
 
-/// Explains that a program other than the solution failed. `origin` is what the generator was
+/// Explains that a program other than the solution failed. `generated_from` is what the generator was
 /// given for the input on which that happened.
 fn explain_judge_error(
     test: &StressReport,
-    trouble: &JudgeFault,
-    origin: Option<SeedAndSize>,
+    fault: &JudgeFault,
+    generated_from: Option<SeedAndSize>,
     invocation: &Invocation,
 ) -> io::Result<String> {
-    let JudgeFault(kind, input) = trouble;
-    let origin_remark = match origin {
+    let JudgeFault { kind, input } = fault;
+    let generator_remark = match generated_from {
         Some(SeedAndSize { seed, size }) => format!(" (generator seed {seed}, size {size})"),
         None => String::new(),
     };
     let mut explanation = format!(
-        "{} The fault is not the solution's{origin_remark}:\n",
+        "{} The fault is not the solution's{generator_remark}:\n",
         paint(BAD, "JE")
     );
     explanation += &indented_message(&describe_judge_error(test, kind, invocation), &[]);
@@ -389,7 +397,7 @@ fn describe_judge_error(
             "the validator refuses a generated input: {}",
             words::helper_message(message)
         ),
-        JudgeFaultKind::ReferenceFailed(failure, message) => format!(
+        JudgeFaultKind::ReferenceFailed { failure, message } => format!(
             "{reference} failed with {}: {}",
             failure.verdict(),
             words::describe_failure_with_message(failure, message.as_deref())

@@ -45,19 +45,6 @@ pub(crate) fn store_checksums(path: &Path, cases: &[CaseChecksum<'_>]) -> Result
     })
 }
 
-// RENAME: set_checksums -> store_checksums, which takes `CaseChecksum`s in place of tuples
-pub(crate) fn set_checksums(path: &Path, cases: &[(&str, &Generated, Checksum)]) -> Result<()> {
-    let cases: Vec<CaseChecksum<'_>> = cases
-        .iter()
-        .map(|&(name, generated, checksum)| CaseChecksum {
-            name,
-            generated,
-            checksum,
-        })
-        .collect();
-    store_checksums(path, &cases)
-}
-
 /// Returns whether a `[[case]]` table states the seed and the size that `generated` has.
 fn has_same_seed_and_size(table: &dyn TableLike, generated: &Generated) -> bool {
     let seed = table.get("seed").and_then(Item::as_integer).unwrap_or(0);

@@ -54,7 +54,7 @@ pub(super) fn distribute_settings(problem: &Draft) -> ProblemFile {
             continue;
         };
         let outer = levels.around(&group.name);
-        let stated = differing_keys(&shared, &outer.settings);
+        let stated = shared.differing_from(&outer.settings);
         let is_referenced = referenced_groups.contains(group.name.as_str());
         if is_referenced || has_something_to_state(group, &stated, outer) {
             group_tables.push(with_empty_span(group_table(group, stated, outer)));
@@ -69,7 +69,7 @@ pub(super) fn distribute_settings(problem: &Draft) -> ProblemFile {
     let mut case_tables = Vec::new();
     for case in &problem.cases {
         let settings = case.settings.or(&problem.settings);
-        let stated = differing_keys(&settings, &levels.around(&case.name).settings);
+        let stated = settings.differing_from(&levels.around(&case.name).settings);
         if stated != Settings::default() {
             case_tables.push(with_empty_span(CaseTable {
                 name: Some(case.name.clone()),
@@ -92,14 +92,14 @@ fn top_level_settings(problem: &Draft) -> Settings {
         .cases
         .iter()
         .map(|case| case.settings.or(&problem.settings))
-        .reduce(|shared, next| agreeing_keys(&shared, &next));
+        .reduce(|shared, next| shared.shared_with(&next));
     let mut settings = shared_by_cases.unwrap_or_default().or(&problem.settings);
 
     // A group's settings also apply to the cases that it includes, and they may differ from the
     // settings of every case in its own folder.
     for group in &problem.groups {
         if !group.includes.is_empty() {
-            settings = agreeing_keys(&settings, &group.settings.or(&problem.settings));
+            settings = settings.shared_with(&group.settings.or(&problem.settings));
         }
     }
     settings
@@ -121,7 +121,7 @@ fn settings_shared_in(group: &Group, problem: &Draft) -> Option<Settings> {
     of_cases
         .chain(of_including_groups)
         .map(|settings| settings.or(&problem.settings))
-        .reduce(|shared, next| agreeing_keys(&shared, &next))
+        .reduce(|shared, next| shared.shared_with(&next))
 }
 
 /// Returns the names of the groups that a `requires` or a solution's expectation refers to. Such a
@@ -169,16 +169,4 @@ fn group_table(group: &Group, stated: Settings, outer: &Level) -> GroupTable {
         aggregator_args: omit_if_empty(group.aggregator_args.clone()),
         ..GroupTable::from_settings(stated)
     }
-}
-
-/// Returns the keys that have the same value in `first` and `second`.
-fn agreeing_keys(first: &Settings, second: &Settings) -> Settings {
-    let agree = true;
-    first.where_agreeing(second, agree)
-}
-
-/// Returns the keys of `settings` whose value is not the same in `inherited`.
-fn differing_keys(settings: &Settings, inherited: &Settings) -> Settings {
-    let agree = false;
-    settings.where_agreeing(inherited, agree)
 }

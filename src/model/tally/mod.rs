@@ -25,6 +25,15 @@ pub(crate) struct Mark<'a> {
 /// compute them. It gets the marks of the cases and groups directly inside that group.
 pub(crate) type Aggregate<'a> = &'a mut dyn FnMut(&Group, &[Mark<'_>]) -> Option<f64>;
 
+/// The points of a solution in one group.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Points {
+    /// The points that the solution earned.
+    pub earned: f64,
+    /// The most points that the group offers.
+    pub offered: f64,
+}
+
 /// The result of a solution in one group, with its results in the inner groups. The root of the
 /// tree is the whole problem.
 #[derive(Debug, Default)]
@@ -35,10 +44,9 @@ pub(crate) struct GroupTree {
     pub members: Vec<usize>,
     /// The number of `members` that got full credit.
     pub passed: usize,
-    // RENAME: points: Option<(f64, f64)> -> Option<Points>, a struct with `earned` and `offered`
-    /// The points that the solution earned, and the points that the group offers. `None` means
-    /// that the group has no points, or that cases which were not selected would decide them.
-    pub points: Option<(f64, f64)>,
+    /// `None` means that the group has no points, or that cases which were not selected would
+    /// decide them.
+    pub points: Option<Points>,
     /// The name of a group that this group requires and that has not passed, if there is one.
     pub failed_requirement: Option<String>,
     /// Whether none of the group's cases counts, because an outer group ended before this group.
@@ -169,8 +177,8 @@ struct GroupResult<'a> {
     has_points: bool,
 }
 
-/// The points of one group. `None` means that the number is unknown, or that there is none.
-struct GroupPoints {
+/// The points of one group while it is scored. `None` means that the number is unknown, or that there is none.
+struct PartlyKnownPoints {
     earned: Option<f64>,
     offered: Option<f64>,
 }
@@ -199,7 +207,7 @@ impl<'a> Tally<'a> {
         let points = if sums_inner_groups {
             sum_inner_points(&inner, kept_share)
         } else {
-            GroupPoints {
+            PartlyKnownPoints {
                 earned: self.earned_points(index, &inner, aggregate),
                 offered: group.points,
             }
@@ -219,7 +227,9 @@ impl<'a> Tally<'a> {
                 group: group.clone(),
                 members: contents.members.clone(),
                 passed: contents.passed,
-                points: earned.zip(offered),
+                points: earned
+                    .zip(offered)
+                    .map(|(earned, offered)| Points { earned, offered }),
                 failed_requirement: failed_requirement
                     .map(|required| self.groups.all[required].name.clone()),
                 is_cut_off: contents.is_cut_off(),
@@ -404,24 +414,24 @@ fn share_left_by_own_case(mark: Mark<'_>, scoring: Scoring) -> f64 {
 
 /// Adds up the points of those `inner` groups whose points are known, and multiplies the earned
 /// points by `kept_share`. If the share is unknown, the earned points are unknown too.
-fn sum_inner_points(inner: &[GroupResult<'_>], kept_share: Option<f64>) -> GroupPoints {
+fn sum_inner_points(inner: &[GroupResult<'_>], kept_share: Option<f64>) -> PartlyKnownPoints {
     let mut earned_parts = Vec::new();
     let mut offered_parts = Vec::new();
     for result in inner {
-        if let Some((earned, offered)) = result.tree.points {
+        if let Some(Points { earned, offered }) = result.tree.points {
             earned_parts.push(earned);
             offered_parts.push(offered);
         }
     }
     if earned_parts.is_empty() {
-        return GroupPoints {
+        return PartlyKnownPoints {
             earned: None,
             offered: None,
         };
     }
 
     let earned_sum: f64 = earned_parts.iter().sum();
-    GroupPoints {
+    PartlyKnownPoints {
         earned: kept_share.map(|share| earned_sum * share),
         offered: Some(offered_parts.iter().sum()),
     }

@@ -60,7 +60,7 @@ fn earned_by_first_cases(
     trees.push(&root);
     trees
         .iter()
-        .map(|tree| tree.points.map(|(earned, _offered)| earned))
+        .map(|tree| tree.points.map(|points| points.earned))
         .collect()
 }
 

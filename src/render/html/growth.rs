@@ -4,7 +4,7 @@
 use maud::{Markup, html};
 
 use super::chart::{Axis, TOP, VIEW_BOX, grid, limit_line, micros};
-use crate::render::report::{GrowthReport, Prediction};
+use crate::render::report::GrowthReport;
 use crate::render::text;
 use crate::workflows::bench::growth::{Curve, Growth, Point};
 
@@ -81,7 +81,7 @@ fn predicted_micros(growth: &Growth) -> Option<f64> {
     if growth.point_at_target().is_some() {
         return None;
     }
-    let prediction = Prediction::from_fit(&growth.time, growth.target_size)?;
+    let prediction = growth.time.predict(growth.target_size)?;
     Some(prediction.likely * MICROS_PER_MILLI)
 }
 
@@ -140,14 +140,15 @@ impl Plot {
 
     /// Returns the curve over the sizes that it was fitted to, which end at `largest_size`.
     fn draw_fit(&self, curve: &Curve, largest_size: f64) -> Markup {
-        let likely_millis = |size| Prediction::from_curve(curve, size).likely;
-        html!(polyline.fit.s0 points=(self.svg_points(curve.smallest_size, largest_size, likely_millis)) {})
+        let likely_millis = |size| curve.predict(size).likely;
+        let points = self.svg_points(curve.smallest_size, largest_size, likely_millis);
+        html!(polyline.fit.s0 points=(points) {})
     }
 
     /// Returns the curve from the largest measured size to the target size, on a band that shows
     /// how far off the prediction may be.
     fn draw_prediction(&self, curve: &Curve, largest_size: f64, target_size: f64) -> Markup {
-        let predict = |size| Prediction::from_curve(curve, size);
+        let predict = |size| curve.predict(size);
         // The outline of the band goes out along the lower edge, and back along the upper edge.
         let lower_edge = self.svg_points(largest_size, target_size, |size| predict(size).low);
         let upper_edge = self.svg_points(target_size, largest_size, |size| predict(size).high);

@@ -14,7 +14,7 @@ use std::fmt;
 use serde::Serialize;
 
 pub(crate) use self::bench::{BenchDetails, announce_saved_baseline};
-pub(crate) use self::growth::{GrowthReport, Prediction};
+pub(crate) use self::growth::GrowthReport;
 pub(crate) use self::verify::{AuditReport, Coverage, FindingReport, SolutionExpectation};
 pub(crate) use self::wording::Wording;
 use super::text;

@@ -60,9 +60,9 @@ pub(crate) struct TimeLimitReport {
     derived: bool,
     /// The range of limits with which every solution would get its expected verdicts.
     #[serde(rename = "least_ms", with = "millis")]
-    least: Option<Duration>,
+    lower_bound: Option<Duration>,
     #[serde(rename = "most_ms", with = "millis")]
-    most: Option<Duration>,
+    upper_bound: Option<Duration>,
 }
 
 /// One entry of `findings` in JSON. The names of its serialised fields are a promise.
@@ -159,8 +159,8 @@ impl TimeLimitReport {
             problem: problem.into(),
             limit: Some(range.limit),
             derived: range.source != LimitSource::Stated,
-            least: range.lower_bound.as_ref().map(|bound| bound.time),
-            most: range.upper_bound.as_ref().map(|bound| bound.time),
+            lower_bound: range.lower_bound.as_ref().map(|bound| bound.time),
+            upper_bound: range.upper_bound.as_ref().map(|bound| bound.time),
         }
     }
 }
@@ -201,11 +201,11 @@ fn describe_time_limit(
     if range.lower_bound.is_some() || range.upper_bound.is_some() {
         text += "\n  the solutions allow a limit";
     }
-    if let Some(least) = &range.lower_bound {
-        text += &format!(" from {}", describe_bound(least));
+    if let Some(lower_bound) = &range.lower_bound {
+        text += &format!(" from {}", describe_bound(lower_bound));
     }
-    if let Some(most) = &range.upper_bound {
-        text += &format!(" to {}", describe_bound(most));
+    if let Some(upper_bound) = &range.upper_bound {
+        text += &format!(" to {}", describe_bound(upper_bound));
     }
     Some(text)
 }
@@ -226,21 +226,27 @@ fn describe_flaw(flaw: &Flaw, invocation: &Invocation) -> String {
             let error = words::describe_compile_error(error);
             format!("the module does not compile: {error}")
         }
-        Flaw::Unexpected(expectation, result, other_count) => {
-            describe_unexpected(expectation, result, *other_count, invocation)
-        }
-        Flaw::ExpectedFailureMissing(expectation) => describe_never_shown(expectation),
-        Flaw::OtherScore(expected, earned, offered) => {
-            describe_other_score(*expected, *earned, *offered)
-        }
-        Flaw::ShortOfFull(earned, offered) => {
-            let points = scores::fraction(*earned, *offered);
+        Flaw::UnexpectedVerdict {
+            expectation,
+            result,
+            further_cases,
+        } => describe_unexpected_verdict(expectation, result, *further_cases, invocation),
+        Flaw::ExpectedFailureMissing(expectation) => describe_missing_failure(expectation),
+        Flaw::UnexpectedScore {
+            expected,
+            earned,
+            maximum,
+        } => describe_unexpected_score(*expected, *earned, *maximum),
+        Flaw::NotFullScore { earned, maximum } => {
+            let points = scores::fraction(*earned, *maximum);
             format!("it is expected to pass, but earns {points} points")
         }
         Flaw::ImpossibleExpectation(error) => text::diagnostic(error),
-        Flaw::ThinMargin(range, [is_near_least, is_near_most]) => {
-            describe_thin_margin(range, *is_near_least, *is_near_most)
-        }
+        Flaw::ThinMargin {
+            range,
+            near_lower_bound,
+            near_upper_bound,
+        } => describe_thin_margin(range, *near_lower_bound, *near_upper_bound),
         Flaw::NearTimeLimit(share) => {
             let share = text::percent(*share);
             format!("the main solution uses {share} of the time limit")
@@ -257,15 +263,20 @@ fn describe_flaw(flaw: &Flaw, invocation: &Invocation) -> String {
                 .into()
         }
         Flaw::NoAnswer(_) => "it has no recorded answer; `casebook record` makes one".into(),
-        Flaw::InvalidInput(validator_message, ends_in_blank_lines) => {
-            let validator_message = words::helper_message(validator_message);
+        Flaw::InvalidInput {
+            message,
+            ends_in_blank_lines,
+        } => {
+            let validator_message = words::helper_message(message);
             let mut text = format!("the validator refuses its input: {validator_message}");
             if *ends_in_blank_lines {
                 text += &words::hint_lines([words::describe_hint(&Hint::BlankLinesAtEnd)]);
             }
             text
         }
-        Flaw::Misjudged(junk, outcome) => describe_misjudged(*junk, outcome, invocation),
+        Flaw::CheckerMisjudges { junk, outcome } => {
+            describe_checker_mistake(*junk, outcome, invocation)
+        }
         Flaw::JunkAcceptedForNoPoints(junk) => {
             format!("the checker accepts {}, for no points", junk_name(*junk))
         }
@@ -273,12 +284,12 @@ fn describe_flaw(flaw: &Flaw, invocation: &Invocation) -> String {
     }
 }
 
-/// Describes the first result that a solution was not expected to get. `other_count` more of its
+/// Describes the first result that a solution was not expected to get. `further_cases` more of its
 /// results were unexpected too.
-fn describe_unexpected(
+fn describe_unexpected_verdict(
     expectation: &Expectation,
     result: &CaseResult,
-    other_count: usize,
+    further_cases: usize,
     invocation: &Invocation,
 ) -> String {
     let wording = Wording {
@@ -289,8 +300,11 @@ fn describe_unexpected(
 
     let expected = words::describe_expectation(expectation);
     let mut text = format!("expected {expected}, but it gets {}", case.verdict);
-    if other_count > 0 {
-        text += &format!(" here, and fails {} more", text::count(other_count, "case"));
+    if further_cases > 0 {
+        text += &format!(
+            " here, and fails {} more",
+            text::count(further_cases, "case")
+        );
     }
     text += &format!(": {}", case.message);
     if case.verdict == Verdict::RE && !case.stderr.is_empty() {
@@ -303,7 +317,7 @@ fn describe_unexpected(
 }
 
 /// Describes a solution that is expected to fail somewhere, and fails nowhere.
-fn describe_never_shown(expectation: &Expectation) -> String {
+fn describe_missing_failure(expectation: &Expectation) -> String {
     let required_only = Expectation::of(expectation.expect.clone(), Vec::new());
     let verdicts = words::describe_expectation(&required_only);
     format!(
@@ -312,27 +326,31 @@ fn describe_never_shown(expectation: &Expectation) -> String {
     )
 }
 
-/// Describes a solution that earned other points than expected, out of `offered` if that is known.
-fn describe_other_score(expected: ExpectedScore, earned: f64, offered: Option<f64>) -> String {
+/// Describes a solution that earned other points than expected, out of `maximum` if that is known.
+fn describe_unexpected_score(expected: ExpectedScore, earned: f64, maximum: Option<f64>) -> String {
     let mut expected_text = words::describe_expected_score(expected);
     if expected == ExpectedScore::Partial {
         expected_text += " and not all";
     }
-    let earned_text = match offered {
-        Some(offered) => scores::fraction(earned, offered),
+    let earned_text = match maximum {
+        Some(maximum) => scores::fraction(earned, maximum),
         None => scores::number(earned),
     };
     format!("expected {expected_text}, but it earns {earned_text}")
 }
 
 /// Describes a time limit that lies too near to one end of the allowed range, or to both.
-fn describe_thin_margin(range: &TimeLimitRange, is_near_least: bool, is_near_most: bool) -> String {
+fn describe_thin_margin(
+    range: &TimeLimitRange,
+    near_lower_bound: bool,
+    near_upper_bound: bool,
+) -> String {
     let mut causes = Vec::new();
-    if is_near_least && let Some(least) = &range.lower_bound {
-        causes.push(format!("{} has to pass", describe_bound(least)));
+    if near_lower_bound && let Some(lower_bound) = &range.lower_bound {
+        causes.push(format!("{} has to pass", describe_bound(lower_bound)));
     }
-    if is_near_most && let Some(most) = &range.upper_bound {
-        causes.push(format!("{} has to fail", describe_bound(most)));
+    if near_upper_bound && let Some(upper_bound) = &range.upper_bound {
+        causes.push(format!("{} has to fail", describe_bound(upper_bound)));
     }
     format!(
         "the time limit of {} has a thin margin: {}; another machine may give other verdicts",
@@ -342,7 +360,11 @@ fn describe_thin_margin(range: &TimeLimitRange, is_near_least: bool, is_near_mos
 }
 
 /// Describes what a checker wrongly made of some junk, or with `None`, of the case's own answer.
-fn describe_misjudged(junk: Option<Junk>, outcome: &Outcome, invocation: &Invocation) -> String {
+fn describe_checker_mistake(
+    junk: Option<Junk>,
+    outcome: &Outcome,
+    invocation: &Invocation,
+) -> String {
     let output = junk.map_or("its answer", junk_name);
     let message = invocation.describe_outcome(outcome);
     match outcome.verdict {

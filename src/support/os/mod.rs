@@ -11,9 +11,6 @@ mod unix;
 #[cfg(windows)]
 mod windows;
 
-use std::fs::File;
-use std::io;
-
 #[cfg(unix)]
 pub(crate) use self::unix::*;
 #[cfg(windows)]
@@ -48,14 +45,4 @@ pub(crate) enum LockMode {
 /// dropped, so that the byte lies well within the range of a signed 64-bit offset.
 fn byte_offset_for_key(key: Digest) -> u64 {
     key.0 >> 2
-}
-
-// RENAME: lock_key(file, key, shared: bool) -> lock_byte_for_key(file, key, LockMode)
-pub(crate) fn lock_key(file: &File, key: Digest, is_shared: bool) -> io::Result<()> {
-    let mode = if is_shared {
-        LockMode::SharedWaiting
-    } else {
-        LockMode::ExclusiveOrFail
-    };
-    lock_byte_for_key(file, key, mode)
 }

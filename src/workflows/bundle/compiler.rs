@@ -234,7 +234,7 @@ impl BundleCompiler<'_> {
         let mut flags = vec![&edition_flag, "-Awarnings", "-Cdebug-assertions=off"];
         flags.extend(extra_flags);
         self.builder
-            .compile_alone(self.executor, (&file, self.folder), crates, &flags)?;
+            .compile_standalone(self.executor, &file, self.folder, crates, &flags)?;
         self.ensure_self_contained()
     }
 

@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::candidates::make_candidates;
 use super::{Bundle, BundleRequest, CratePolicy, NamedFiles, SolutionKind};
-use crate::build::{Crate, Crates, Package};
+use crate::build::{Crate, Crates, Dependency, Package};
 use crate::model::Edition;
 
 /// The archive's crates in these tests. The judge has them too.
@@ -36,9 +36,13 @@ impl Example<'_> {
         fs::write(&library, self.library)?;
 
         let crate_names = JUDGE_CRATES.map(String::from);
+        let mut direct = Vec::new();
+        for (index, name) in crate_names.iter().cloned().enumerate() {
+            direct.push(Dependency { name, index });
+        }
         let crates = Crates {
             all: JUDGE_CRATES.map(empty_crate).into(),
-            direct: crate_names.iter().cloned().zip(0..).collect(),
+            direct,
         };
         let candidates = make_candidates(&BundleRequest {
             module: &module,

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use super::Profile;
+use super::{Profile, SampledStack};
 use crate::model::Frame;
 
 /// A function or a line of the user's code, with the number of samples that were taken in it.
@@ -47,7 +47,7 @@ impl Profile {
             }
         }
 
-        let samples: usize = self.stacks.iter().map(|(_stack, count)| count).sum();
+        let samples: usize = self.stacks.iter().map(|stack| stack.count).sum();
         let samples_in_user_code: usize = lines.iter().map(|line| line.self_samples).sum();
         HotSpots {
             functions,
@@ -62,10 +62,10 @@ impl Profile {
     /// function that was running in the most of them. Returns `None` if there are no such samples.
     fn busiest_outside_function(&self) -> Option<&str> {
         let mut samples_by_function: BTreeMap<&str, usize> = BTreeMap::new();
-        for (stack, count) in &self.stacks {
-            let has_user_code = stack.iter().any(|frame| frame.place.is_some());
+        for SampledStack { frames, count } in &self.stacks {
+            let has_user_code = frames.iter().any(|frame| frame.place.is_some());
             if !has_user_code {
-                let innermost = stack.last().map_or("?", |frame| &frame.function);
+                let innermost = frames.last().map_or("?", |frame| &frame.function);
                 *samples_by_function.entry(innermost).or_default() += count;
             }
         }
@@ -79,10 +79,10 @@ impl Profile {
     /// spot. Returns the spots with the most own samples first.
     fn count_samples_by<K: Ord + Clone>(&self, key_of: impl Fn(&Frame) -> K) -> Vec<HotSpot<'_>> {
         let mut spots_by_key = BTreeMap::new();
-        for (stack, count) in &self.stacks {
+        for SampledStack { frames, count } in &self.stacks {
             let mut seen_in_stack = BTreeSet::new();
             // A stack has its outermost frame first, so this loop goes from the innermost outwards.
-            for frame in stack.iter().rev() {
+            for frame in frames.iter().rev() {
                 let Some((file, line)) = &frame.place else {
                     continue;
                 };

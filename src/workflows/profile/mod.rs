@@ -40,13 +40,20 @@ pub(crate) const ENTER_SANDBOX: &str = "--casebook-enter-sandbox";
 pub(crate) struct Profile {
     /// The result of an ordinary run, without `perf`.
     pub result: CaseResult,
-    // RENAME: stacks: Vec<(Vec<Frame>, usize)> -> stacks: Vec<SampledStack { frames, count }>
-    /// Each distinct call stack, outermost frame first, with its number of samples.
-    pub stacks: Vec<(Vec<Frame>, usize)>,
+    /// Each distinct call stack that was sampled.
+    pub stacks: Vec<SampledStack>,
     /// The CPU time after which sampling was stopped, if the solution exceeded its time limit.
     pub stopped_after: Option<Duration>,
     /// The CPU time that one sample stands for.
     pub time_per_sample: Duration,
+}
+
+/// A call stack, and how often it was sampled.
+pub(crate) struct SampledStack {
+    /// The outermost frame comes first.
+    pub frames: Vec<Frame>,
+    /// The number of samples that have this stack.
+    pub count: usize,
 }
 
 impl Profile {
@@ -124,7 +131,7 @@ pub(crate) fn profile(
     sampler.ensure_recorded(sampled_run)?;
 
     let samples = sampler.read_samples(executor)?;
-    let stacks = places::stacks(&samples, executable, files, executor)?;
+    let stacks = places::sampled_stacks(&samples, executable, files, executor)?;
     let cut_at = if result.outcome.verdict == Verdict::TLE {
         Some(Duration::from_secs(sampler.cpu_limit_seconds))
     } else {

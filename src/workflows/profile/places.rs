@@ -7,6 +7,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
+use super::SampledStack;
 use crate::engine::SolutionFiles;
 use crate::execute::Executor;
 use crate::model::Frame;
@@ -22,17 +23,16 @@ enum RawFrame {
     Function(String),
 }
 
-/// Returns the distinct call stacks in `samples`, each with the number of its samples. A stack has
-/// its outermost frame first.
+/// Returns the distinct call stacks in `samples`, each with the number of its samples.
 ///
 /// `samples` is the output of `perf script` for a run of `executable`. `files` decides which source
 /// files are the user's own, and `executor` runs the tool that looks up the addresses.
-pub(super) fn stacks(
+pub(super) fn sampled_stacks(
     samples: &str,
     executable: &Path,
     files: SolutionFiles<'_>,
     executor: &dyn Executor,
-) -> Result<Vec<(Vec<Frame>, usize)>> {
+) -> Result<Vec<SampledStack>> {
     let raw_stacks = count_raw_stacks(samples, executable)?;
 
     let mut addresses = BTreeSet::new();
@@ -50,7 +50,10 @@ pub(super) fn stacks(
         let stack = resolve_stack(raw_stack, &frames_by_address);
         *counts.entry(stack).or_default() += count;
     }
-    Ok(counts.into_iter().collect())
+    Ok(counts
+        .into_iter()
+        .map(|(frames, count)| SampledStack { frames, count })
+        .collect())
 }
 
 /// Parses the output of `perf script` for a run of `executable`, and returns how often each stack

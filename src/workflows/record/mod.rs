@@ -8,7 +8,8 @@ use anyhow::Result;
 
 use self::answers::AnswerFiles;
 use crate::archive::bytes::{Answer, CaseBytes};
-use crate::archive::{store, write};
+use crate::archive::store;
+use crate::archive::write::{self, CaseChecksum};
 use crate::engine::{BlockedProblem, Engine, Plan, PreparedProblem, ReadyProblem, Which};
 use crate::execute::{Executor, Program};
 use crate::judge::Judge;
@@ -23,10 +24,15 @@ use crate::support::{Blob, Diagnostic};
 pub(crate) struct RecordReport {
     /// The number of answers and checksums that were written.
     pub recorded: usize,
-    /// Each failure comes with what it is about: a problem as `ID`, or a case as `ID::CASE`.
-    // RENAME: refusals: Vec<(_, _)> -> failures: Vec<NotRecorded { subject, failure }>
-    pub refusals: Vec<(String, RecordFailure)>,
+    pub failures: Vec<NotRecorded>,
     pub errors: Vec<Diagnostic>,
+}
+
+/// A problem or a case for which nothing was recorded.
+pub(crate) struct NotRecorded {
+    /// A problem as `ID`, or a case as `ID::CASE`.
+    pub subject: String,
+    pub failure: RecordFailure,
 }
 
 /// Why no new answer was recorded.
@@ -34,8 +40,10 @@ pub(crate) enum RecordFailure {
     /// The solution does not compile.
     DoesNotCompile(BuildError),
     /// The solution with this name fails on the case, with this outcome.
-    // RENAME: Unsound(_, _) -> SolutionFails { solution, outcome }
-    Unsound(String, Box<Outcome>),
+    SolutionFails {
+        solution: String,
+        outcome: Box<Outcome>,
+    },
     /// The output of the solution with this name would not match itself, once it has been saved and
     /// decoded.
     NeedsRawFiles(String),
@@ -55,7 +63,7 @@ impl RecordFailure {
     /// Returns the exit status to which the failure leads.
     fn status(&self) -> Status {
         match self {
-            Self::Unsound(_, outcome) => {
+            Self::SolutionFails { outcome, .. } => {
                 let fails = true;
                 Status::of_case(outcome.verdict, fails)
             }
@@ -69,7 +77,10 @@ impl RecordFailure {
 impl RecordReport {
     /// Returns the exit status of the command.
     pub(crate) fn status(&self) -> Status {
-        let statuses = self.refusals.iter().map(|(_, failure)| failure.status());
+        let statuses = self
+            .failures
+            .iter()
+            .map(|not_recorded| not_recorded.failure.status());
         let interrupted = false;
         Status::of_all(statuses, &self.errors, interrupted)
     }
@@ -112,9 +123,10 @@ pub(crate) fn record(
                 error: Some(error @ BuildError::Compile(_)),
                 ..
             }) => {
-                report
-                    .refusals
-                    .push((problem.id, RecordFailure::DoesNotCompile(error)));
+                report.failures.push(NotRecorded {
+                    subject: problem.id,
+                    failure: RecordFailure::DoesNotCompile(error),
+                });
             }
             // Any other error is among the report's errors already.
             PreparedProblem::Blocked(_) => {}
@@ -156,8 +168,10 @@ fn record_problem(
     let program = match engine.program(&*engine.executor(), problem, solution) {
         Ok(program) => program,
         Err(error @ BuildError::Compile(_)) => {
-            let failure = RecordFailure::DoesNotCompile(error);
-            report.refusals.push((problem.id.clone(), failure));
+            report.failures.push(NotRecorded {
+                subject: problem.id.clone(),
+                failure: RecordFailure::DoesNotCompile(error),
+            });
             return Ok(());
         }
         // An error in the set-up is already among the report's errors, and an interruption is no
@@ -224,12 +238,16 @@ fn write_new_checksums(
         if let CaseData::Generated(generated) = &case.data
             && let Ok(CaseUpdate::Checksum(checksum)) = result
         {
-            checksums.push((case.name.as_str(), generated, *checksum));
+            checksums.push(CaseChecksum {
+                name: &case.name,
+                generated,
+                checksum: *checksum,
+            });
         }
     }
 
     if !checksums.is_empty() {
-        write::set_checksums(&problem.toml_path(), &checksums)?;
+        write::store_checksums(&problem.toml_path(), &checksums)?;
     }
     Ok(())
 }
@@ -251,7 +269,7 @@ fn report_results(
                 // An interruption kills programs, which must not be reported as their failure.
                 if !engine.cancel.is_set() {
                     let subject = format!("{}::{}", problem.id, case.name);
-                    report.refusals.push((subject, failure));
+                    report.failures.push(NotRecorded { subject, failure });
                 }
                 continue;
             }
@@ -387,8 +405,10 @@ fn ensure_not_failed(outcome: Outcome, solution_name: &str) -> Result<(), Record
     if outcome.is_accepted_or_ran() {
         return Ok(());
     }
-    let name = solution_name.to_owned();
-    Err(RecordFailure::Unsound(name, Box::new(outcome)))
+    Err(RecordFailure::SolutionFails {
+        solution: solution_name.to_owned(),
+        outcome: Box::new(outcome),
+    })
 }
 
 #[cfg(test)]

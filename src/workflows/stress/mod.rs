@@ -72,8 +72,10 @@ pub(crate) struct StressReport {
 pub(crate) enum StressResult {
     NothingFound,
     /// The slowest input, and the file to which that input was written.
-    // RENAME: Slowest(_, _) -> Slowest { slowest, file }
-    Slowest(SlowestInput, PathBuf),
+    Slowest {
+        slowest: SlowestInput,
+        file: PathBuf,
+    },
     /// The solution fails on an input.
     Found {
         counterexample: Box<Counterexample>,
@@ -82,10 +84,12 @@ pub(crate) enum StressResult {
         /// `None` if no attempt was made to save the input.
         saved: Option<Result<SavedCase>>,
     },
-    /// A program other than the solution has failed. The seed and the size are given if they are
-    /// known.
-    // RENAME: Trouble(_, _) -> JudgeFault { fault, generated_from }
-    Trouble(JudgeFault, Option<SeedAndSize>),
+    /// A program other than the solution has failed.
+    JudgeFault {
+        fault: JudgeFault,
+        /// What the generator was given for the input on which that happened, if it is known.
+        generated_from: Option<SeedAndSize>,
+    },
 }
 
 /// How the shrinking of a counterexample went.
@@ -100,12 +104,12 @@ impl StressReport {
     /// Returns the exit status of the command.
     pub(crate) fn status(&self) -> Status {
         match &self.result {
-            StressResult::NothingFound | StressResult::Slowest(..) => Status::Passed,
+            StressResult::NothingFound | StressResult::Slowest { .. } => Status::Passed,
             StressResult::Found { saved, .. } => match saved {
                 Some(Err(_)) => Status::Unusable,
                 Some(Ok(_)) | None => Status::Failed,
             },
-            StressResult::Trouble(..) => Status::JudgeError,
+            StressResult::JudgeFault { .. } => Status::JudgeError,
         }
     }
 }
@@ -132,8 +136,11 @@ pub(crate) fn stress(
             if let Some(error) = setup_error(&reason) {
                 return Err(error);
             }
-            let fault = JudgeFault::from(reason);
-            (SearchStats::default(), StressResult::Trouble(fault, None))
+            let result = StressResult::JudgeFault {
+                fault: JudgeFault::from(reason),
+                generated_from: None,
+            };
+            (SearchStats::default(), result)
         }
     };
 
@@ -305,7 +312,7 @@ fn search_for_slowest(
             let cache = &test.engine.archive.cache;
             let file = cache.join(format!("slowest/{}.in", test.problem.id));
             write_atomically_from(&file, slowest.input.reader())?;
-            StressResult::Slowest(slowest, file)
+            StressResult::Slowest { slowest, file }
         }
         Ok(None) => StressResult::NothingFound,
         Err(SearchStop::Counterexample(counterexample)) => StressResult::Found {
@@ -313,7 +320,10 @@ fn search_for_slowest(
             counterexample: counterexample,
             shrunk: None,
         },
-        Err(SearchStop::JudgeFault(fault)) => StressResult::Trouble(fault, None),
+        Err(SearchStop::JudgeFault(fault)) => StressResult::JudgeFault {
+            fault,
+            generated_from: None,
+        },
     };
     Ok((stats, result))
 }
@@ -332,7 +342,11 @@ fn search_for_failure(
     let counterexample = match stop {
         SearchStop::Counterexample(counterexample) => counterexample,
         SearchStop::JudgeFault(fault) => {
-            return (stats, StressResult::Trouble(fault, Some(source)));
+            let result = StressResult::JudgeFault {
+                fault,
+                generated_from: Some(source),
+            };
+            return (stats, result);
         }
     };
 

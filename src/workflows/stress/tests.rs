@@ -121,7 +121,11 @@ fn run_until_judge_fault(archive: &TestArchive) -> JudgeFaultKind {
     assert_eq!(report.status(), Status::JudgeError);
     assert!(archive.problem().shared.cases.is_empty());
 
-    let StressResult::Trouble(JudgeFault(kind, _), Some(source)) = report.result else {
+    let StressResult::JudgeFault {
+        fault: JudgeFault { kind, .. },
+        generated_from: Some(source),
+    } = report.result
+    else {
         panic!("the fault does not name a seed and a size");
     };
     assert!(source.size >= TOO_LARGE);
@@ -223,7 +227,7 @@ fn a_failing_reference_is_not_blamed_on_the_solution() {
 
     let fault = run_until_judge_fault(&archive);
 
-    let JudgeFaultKind::ReferenceFailed(failure, _) = fault else {
+    let JudgeFaultKind::ReferenceFailed { failure, .. } = fault else {
         panic!("the fault is not the reference's");
     };
     assert_eq!(failure.verdict(), Verdict::RE);

@@ -73,9 +73,12 @@ impl Counterexample {
     }
 }
 
-/// A failure of something other than the solution, and the input on which it happened, if known.
-// RENAME: JudgeFault(_, _) -> JudgeFault { kind, input }
-pub(crate) struct JudgeFault(pub Box<JudgeFaultKind>, pub Option<Blob>);
+/// A failure of something other than the solution.
+pub(crate) struct JudgeFault {
+    pub kind: Box<JudgeFaultKind>,
+    /// The input on which the failure happened, if it is known.
+    pub input: Option<Blob>,
+}
 
 /// What has failed in a stress test, if the solution is not to blame.
 pub(crate) enum JudgeFaultKind {
@@ -83,9 +86,12 @@ pub(crate) enum JudgeFaultKind {
     CannotJudge(Reason),
     /// A validator refuses a generated input, with this message.
     InvalidInput(String),
-    /// The reference crashed or broke a limit. The text is what the reference said, if anything.
-    // RENAME: ReferenceFailed(_, _) -> ReferenceFailed { failure, message }
-    ReferenceFailed(Failure, Option<String>),
+    /// The reference crashed or broke a limit.
+    ReferenceFailed {
+        failure: Failure,
+        /// What the reference printed about the failure, if anything.
+        message: Option<String>,
+    },
     /// The checker does not accept the reference's own output.
     ReferenceRejected(Outcome),
     /// The reference runs into a limit even at the smallest size.
@@ -95,12 +101,18 @@ pub(crate) enum JudgeFaultKind {
 impl JudgeFault {
     /// Returns a fault whose report shows `input`.
     fn on_input(kind: JudgeFaultKind, input: &Blob) -> Self {
-        Self(Box::new(kind), Some(input.clone()))
+        Self {
+            kind: Box::new(kind),
+            input: Some(input.clone()),
+        }
     }
 
     /// Returns a fault whose report shows no input.
     pub(super) fn without_input(kind: JudgeFaultKind) -> Self {
-        Self(Box::new(kind), None)
+        Self {
+            kind: Box::new(kind),
+            input: None,
+        }
     }
 }
 
@@ -190,7 +202,7 @@ impl<'a> StressTest<'a> {
                 if hit_limit && reference.solution.expectation.permits(verdict) {
                     return Ok(Trial::ReferenceHitLimit);
                 }
-                let kind = JudgeFaultKind::ReferenceFailed(failure, message);
+                let kind = JudgeFaultKind::ReferenceFailed { failure, message };
                 Err(JudgeFault::on_input(kind, input))
             }
         }

@@ -211,7 +211,10 @@ fn validate_input(
     let case = to_audit.case;
 
     if let Some(message) = engine.validate(executor, problem, &bytes.input, &case.settings)? {
-        let flaw = Flaw::InvalidInput(message, bytes.ends_in_blank_lines()?);
+        let flaw = Flaw::InvalidInput {
+            message,
+            ends_in_blank_lines: bytes.ends_in_blank_lines()?,
+        };
         return Ok(Some(Finding::in_case(&case.name, flaw)));
     }
 
@@ -222,7 +225,10 @@ fn validate_input(
             ..case.settings.clone()
         };
         if let Some(message) = engine.validate(executor, problem, &bytes.input, &settings)? {
-            let flaw = Flaw::InvalidInput(message, bytes.ends_in_blank_lines()?);
+            let flaw = Flaw::InvalidInput {
+                message,
+                ends_in_blank_lines: bytes.ends_in_blank_lines()?,
+            };
             return Ok(Some(Finding {
                 group: Some(group.name.clone()),
                 ..Finding::in_case(&case.name, flaw)
@@ -268,7 +274,10 @@ fn audit_checker(
     {
         let outcome = judge.judge_output(answer, bytes)?;
         if outcome.verdict != Verdict::AC {
-            flaws.push(Flaw::Misjudged(None, outcome));
+            flaws.push(Flaw::CheckerMisjudges {
+                junk: None,
+                outcome,
+            });
         }
     }
     flaws.extend(test_checker_on_junk(&judge, &case.settings, bytes)?);
@@ -310,7 +319,10 @@ fn test_checker_on_junk(
             break;
         }
         if matches!(outcome.verdict, Verdict::AC | Verdict::PC | Verdict::JE) {
-            flaws.push(Flaw::Misjudged(Some(junk), outcome));
+            flaws.push(Flaw::CheckerMisjudges {
+                junk: Some(junk),
+                outcome,
+            });
         }
     }
     Ok(flaws)

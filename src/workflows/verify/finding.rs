@@ -40,26 +40,35 @@ impl Finding {
 pub(crate) enum Flaw {
     /// The problem's module does not compile.
     DoesNotCompile(CompileError),
-    /// A solution gets a verdict that its expectation does not permit. The fields are the
-    /// expectation, one such result, and the number of further such results.
-    // RENAME: Unexpected(_, _, _) -> UnexpectedVerdict { expectation, result, further_cases }
-    Unexpected(Expectation, Box<CaseResult>, usize),
+    /// A solution gets a verdict that its expectation does not permit.
+    UnexpectedVerdict {
+        expectation: Expectation,
+        /// One result with such a verdict.
+        result: Box<CaseResult>,
+        /// The number of other results with such a verdict.
+        further_cases: usize,
+    },
     /// A solution is expected to fail, but no case gives the expected verdict.
     ExpectedFailureMissing(Expectation),
-    /// A solution does not earn the expected score. The fields are the expected score, the points
-    /// earned, and the most points that can be earned, if there is a maximum.
-    // RENAME: OtherScore(_, _, _) -> UnexpectedScore { expected, earned, maximum }
-    OtherScore(ExpectedScore, f64, Option<f64>),
-    /// A solution is expected to pass, but does not earn all the points. The fields are the points
-    /// earned and the most points that can be earned.
-    // RENAME: ShortOfFull(_, _) -> NotFullScore { earned, maximum }
-    ShortOfFull(f64, f64),
+    /// A solution does not earn the expected score.
+    UnexpectedScore {
+        expected: ExpectedScore,
+        earned: f64,
+        /// The most points that can be earned, if there is a maximum.
+        maximum: Option<f64>,
+    },
+    /// A solution is expected to pass, but does not earn all the points.
+    NotFullScore { earned: f64, maximum: f64 },
     /// A solution's expectation is about a group or a score that the problem does not have.
     ImpossibleExpectation(Diagnostic),
-    /// The time limit is too near to the time of a solution. The flags tell whether it is too near
-    /// to a case that has to pass, and whether it is too near to a case that has to be too slow.
-    // RENAME: ThinMargin(_, [_, _]) -> ThinMargin { range, near_lower_bound, near_upper_bound }
-    ThinMargin(TimeLimitRange, [bool; 2]),
+    /// The time limit is too near to the time of a solution.
+    ThinMargin {
+        range: TimeLimitRange,
+        /// Whether the limit is too near to the time of a case that has to pass.
+        near_lower_bound: bool,
+        /// Whether the limit is too near to the time of a case that has to be too slow.
+        near_upper_bound: bool,
+    },
     /// The main solution uses this share of the time limit.
     NearTimeLimit(f64),
     /// The main solution uses this share of the memory limit.
@@ -68,14 +77,19 @@ pub(crate) enum Flaw {
     DuplicateInput(String),
     /// A case has no answer, so a solution's output could not be checked.
     NoAnswer(Remedy),
-    /// A validator refuses a case's input. The fields are the validator's message, and whether the
-    /// input ends in blank lines.
-    // RENAME: InvalidInput(_, _) -> InvalidInput { message, ends_in_blank_lines }
-    InvalidInput(String, bool),
-    /// The checker gives credit to junk or fails on junk. With `None`, the checker does not fully
-    /// accept the case's own answer.
-    // RENAME: Misjudged(_, _) -> CheckerMisjudges { junk, outcome }
-    Misjudged(Option<Junk>, Outcome),
+    /// A validator refuses a case's input.
+    InvalidInput {
+        /// The validator's message.
+        message: String,
+        /// Whether the input ends in blank lines, which may be what the validator refuses.
+        ends_in_blank_lines: bool,
+    },
+    /// The checker gives credit to junk, fails on junk, or does not fully accept the case's answer.
+    CheckerMisjudges {
+        /// The output that the checker was given. `None` stands for the case's own answer.
+        junk: Option<Junk>,
+        outcome: Outcome,
+    },
     /// The checker accepts junk, but on a case where the junk earns no points.
     JunkAcceptedForNoPoints(Junk),
     /// A case could not be audited, for example because its generator or a validator failed.
@@ -119,23 +133,23 @@ impl Flaw {
             | Self::NearMemoryLimit(_)
             | Self::DuplicateInput(_)
             | Self::JunkAcceptedForNoPoints(_)
-            | Self::ShortOfFull(..)
-            | Self::ThinMargin(..) => Severity::Warning,
+            | Self::NotFullScore { .. }
+            | Self::ThinMargin { .. } => Severity::Warning,
 
             Self::DoesNotCompile(_)
             | Self::ExpectedFailureMissing(_)
-            | Self::OtherScore(..)
+            | Self::UnexpectedScore { .. }
             | Self::ImpossibleExpectation(_)
             | Self::NoAnswer(_)
-            | Self::InvalidInput(..) => Severity::Failure,
+            | Self::InvalidInput { .. } => Severity::Failure,
 
             Self::CannotAudit(_) => Severity::JudgeError,
 
-            Self::Unexpected(_, result, _) => match result.outcome.verdict {
+            Self::UnexpectedVerdict { result, .. } => match result.outcome.verdict {
                 Verdict::JE => Severity::JudgeError,
                 _ => Severity::Failure,
             },
-            Self::Misjudged(junk, outcome) => match outcome.verdict {
+            Self::CheckerMisjudges { junk, outcome } => match outcome.verdict {
                 Verdict::JE => Severity::JudgeError,
                 // The case's own answer earns only a part of the credit.
                 Verdict::PC if junk.is_none() => Severity::Warning,

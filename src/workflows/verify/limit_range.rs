@@ -70,8 +70,11 @@ impl TimeLimitRange {
         });
 
         if near_upper_bound || (near_lower_bound && !has_other_warning) {
-            let near_bounds = [near_lower_bound, near_upper_bound];
-            Some(Flaw::ThinMargin(self.clone(), near_bounds))
+            Some(Flaw::ThinMargin {
+                range: self.clone(),
+                near_lower_bound,
+                near_upper_bound,
+            })
         } else {
             None
         }
@@ -250,8 +253,8 @@ impl<'a> Requirements<'a> {
                 });
             } else if expects_exact_score
                 && node.inner.is_empty()
-                && let Some((earned, maximum)) = node.points
-                && maximum > 0.0
+                && let Some(points) = node.points
+                && points.offered > 0.0
             {
                 // The score stays the same only if each innermost group with points keeps its
                 // result. But a group whose required group has failed earns nothing under any
@@ -259,7 +262,7 @@ impl<'a> Requirements<'a> {
                 if node.failed_requirement.is_none() {
                     self.require_timeout_if_only_slow(solution, run, node, Verdict::is_rejection);
                 }
-                if earned > 0.0 {
+                if points.earned > 0.0 {
                     self.require_passing(run, node);
                 }
             }

@@ -4,7 +4,7 @@
 use super::{Finding, Flaw, Severity, VerifyOptions};
 use crate::model::{
     BuiltProblem, CaseResult, CutoffPolicy, Expectation, ExpectedScore, GroupTree, Heading, MAIN,
-    Reason, Solution, Verdict, is_same_score, unknown_name,
+    Points, Reason, Solution, Verdict, is_same_score, unknown_name,
 };
 use crate::support::Diagnostic;
 
@@ -128,10 +128,13 @@ fn audit_groups(
 /// Returns a flaw if a solution is expected to pass, has no expected score of its own, and has
 /// earned less than all the points of `tree`.
 fn missing_points_flaw(expectation: &Expectation, tree: &GroupTree) -> Option<Flaw> {
-    let (earned, maximum) = tree.points?;
+    let Points { earned, offered } = tree.points?;
     let should_earn_all = expectation.is_accepted() && expectation.score.is_none();
-    if should_earn_all && earned < maximum && !is_same_score(earned, maximum) {
-        Some(Flaw::ShortOfFull(earned, maximum))
+    if should_earn_all && earned < offered && !is_same_score(earned, offered) {
+        Some(Flaw::NotFullScore {
+            earned,
+            maximum: offered,
+        })
     } else {
         None
     }
@@ -169,8 +172,8 @@ impl<'a> ResultSet<'a> {
         let members = group.members.iter();
         Self {
             results: members.map(|&index| &run.results[index]).collect(),
-            earned: group.points.map(|(earned, _)| earned),
-            maximum: group.points.map(|(_, maximum)| maximum),
+            earned: group.points.map(|points| points.earned),
+            maximum: group.points.map(|points| points.offered),
             options,
         }
     }
@@ -276,7 +279,11 @@ impl<'a> ResultSet<'a> {
         let shown = *first_judge_error.or(unexpected.first())?;
 
         let further_cases = unexpected.len() - 1;
-        let flaw = Flaw::Unexpected(expectation.clone(), Box::new(shown.clone()), further_cases);
+        let flaw = Flaw::UnexpectedVerdict {
+            expectation: expectation.clone(),
+            result: Box::new(shown.clone()),
+            further_cases,
+        };
         Some(Finding::in_case(&shown.id.case, flaw))
     }
 
@@ -290,7 +297,11 @@ impl<'a> ResultSet<'a> {
         if expected.is_met_by(earned, self.maximum) {
             return None;
         }
-        Some(Flaw::OtherScore(expected, earned, self.maximum))
+        Some(Flaw::UnexpectedScore {
+            expected,
+            earned,
+            maximum: self.maximum,
+        })
     }
 }
 

@@ -105,7 +105,12 @@ fn an_unexpected_verdict_is_reported_once_with_its_first_case() {
     let finding = only_finding(&audit);
     assert_eq!(finding.solution.as_deref(), Some("main"));
     assert_eq!(finding.case.as_deref(), Some("2"));
-    let Flaw::Unexpected(_, result, further_cases) = &finding.flaw else {
+    let Flaw::UnexpectedVerdict {
+        result,
+        further_cases,
+        ..
+    } = &finding.flaw
+    else {
         panic!("the flaw is not an unexpected verdict");
     };
     assert_eq!(result.outcome.verdict, Verdict::WA);
@@ -149,7 +154,7 @@ fn an_input_that_the_validator_refuses_is_reported() {
     assert_eq!(audit.status(), Status::Failed);
     let finding = only_finding(&audit);
     assert_eq!(finding.case.as_deref(), Some("2"));
-    let Flaw::InvalidInput(message, _) = &finding.flaw else {
+    let Flaw::InvalidInput { message, .. } = &finding.flaw else {
         panic!("the flaw is not an invalid input");
     };
     assert_eq!(message, "negative");
@@ -166,7 +171,11 @@ fn a_checker_that_accepts_junk_is_reported_for_each_kind_of_junk() {
     assert_eq!(audit.status(), Status::Failed);
     let mut accepted_junk = Vec::new();
     for finding in &audit.problems[0].findings {
-        let Flaw::Misjudged(Some(junk), outcome) = &finding.flaw else {
+        let Flaw::CheckerMisjudges {
+            junk: Some(junk),
+            outcome,
+        } = &finding.flaw
+        else {
             panic!("the flaw is not about junk");
         };
         assert_eq!(outcome.verdict, Verdict::AC);

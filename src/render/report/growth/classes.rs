@@ -51,7 +51,7 @@ fn formula(class: Class, notation: Notation) -> String {
             }
             factors.join(" ")
         }
-        Class::Exponential(base_in_tenths) => {
+        Class::Exponential { base_in_tenths } => {
             let base = f64::from(base_in_tenths) / 10.0;
             match notation {
                 Notation::Ascii => format!("{base}^n"),
@@ -96,7 +96,7 @@ mod tests {
         assert_eq!(json_name(power_times_log(2)), "n log n");
         assert_eq!(json_name(power(3)), "n sqrt n");
         assert_eq!(json_name(power(4)), "n^2");
-        assert_eq!(json_name(Class::Exponential(20)), "2^n");
+        assert_eq!(json_name(Class::Exponential { base_in_tenths: 20 }), "2^n");
     }
 
     #[test]
@@ -104,7 +104,13 @@ mod tests {
         assert_eq!(describe_class(power(0)), "does not grow");
         assert_eq!(describe_class(power(3)), "grows like n √n");
         assert_eq!(describe_class(power_times_log(4)), "grows like n² log n");
-        assert_eq!(describe_class(Class::Exponential(20)), "grows like 2ⁿ");
-        assert_eq!(describe_class(Class::Exponential(16)), "grows like 1.6ⁿ");
+        assert_eq!(
+            describe_class(Class::Exponential { base_in_tenths: 20 }),
+            "grows like 2ⁿ"
+        );
+        assert_eq!(
+            describe_class(Class::Exponential { base_in_tenths: 16 }),
+            "grows like 1.6ⁿ"
+        );
     }
 }

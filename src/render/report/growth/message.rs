@@ -1,9 +1,9 @@
 //! The sentences that say how a solution's time and memory grow.
 
+use super::BYTES_PER_KIB;
 use super::classes::describe_class;
-use super::{BYTES_PER_KIB, Prediction};
 use crate::render::{Invocation, text};
-use crate::workflows::bench::growth::{Doubt, Growth, StopReason};
+use crate::workflows::bench::growth::{Doubt, Growth, Prediction, StopReason};
 
 const MILLIS_PER_SECOND: f64 = 1e3;
 const MILLIS_PER_HOUR: f64 = 3600.0 * MILLIS_PER_SECOND;
@@ -91,7 +91,7 @@ fn describe_time_at_target(growth: &Growth) -> String {
         return format!("measured {time} at size {size}, {share}");
     }
 
-    let Some(millis) = Prediction::from_fit(&growth.time, growth.target_size) else {
+    let Some(millis) = growth.time.predict(growth.target_size) else {
         return format!("nothing is predicted for size {size}");
     };
     if millis.likely > THOUSAND_YEARS_IN_MILLIS {
@@ -117,7 +117,7 @@ fn describe_memory(growth: &Growth) -> Option<String> {
         return Some(format!("{opening} measured {amount}, {share}"));
     }
 
-    let bytes = Prediction::from_fit(&growth.memory, growth.target_size)?;
+    let bytes = growth.memory.predict(growth.target_size)?;
     let ratio = bytes.likely / limit;
     let share = describe_share_of_limit(ratio);
     if ratio < FAR_OVER_LIMIT_RATIO {
@@ -146,18 +146,18 @@ fn describe_stop(growth: &Growth, invocation: &Invocation) -> Option<String> {
     let largest = text::thousands(largest_size);
     let description = match &growth.stop {
         // Size 0 stands for a failure before the first run, such as a compile error.
-        StopReason::Failed(0, reason) => invocation.describe_reason(reason),
-        StopReason::Failed(size, reason) => format!(
+        StopReason::Failed { size: 0, reason } => invocation.describe_reason(reason),
+        StopReason::Failed { size, reason } => format!(
             "{} at size {}: {}",
             reason.verdict(),
             text::thousands(*size),
             invocation.describe_reason(reason)
         ),
-        StopReason::Stalled(size, waited) => format!(
+        StopReason::Stalled { size, timeout } => format!(
             "at size {} it had not ended after {}, {}",
             text::thousands(*size),
-            text::time(*waited),
-            describe_share_of_limit(waited.div_duration_f64(growth.limits.time))
+            text::time(*timeout),
+            describe_share_of_limit(timeout.div_duration_f64(growth.limits.time))
         ),
         StopReason::Reached | StopReason::Budget | StopReason::InputTooLarge
             if has_enough_sizes =>

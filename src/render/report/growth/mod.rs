@@ -10,7 +10,7 @@ use serde::Serialize;
 use self::classes::json_name;
 use crate::model::millis;
 use crate::render::Invocation;
-use crate::workflows::bench::growth::{Curve, Fit, Growth, Point};
+use crate::workflows::bench::growth::{Growth, Point, Prediction};
 
 const BYTES_PER_KIB: u64 = 1024;
 
@@ -63,43 +63,26 @@ impl PointReport {
     }
 }
 
-/// The cost that a fitted curve gives for one size: milliseconds of time, or bytes of memory.
-#[derive(Clone, Copy)]
-pub(crate) struct Prediction {
-    pub low: f64,
-    pub likely: f64,
-    pub high: f64,
-}
-
-impl Prediction {
-    /// Returns the cost at `size`, with its range.
-    pub(crate) fn from_curve(curve: &Curve, size: f64) -> Self {
-        let [low, likely, high] = curve.at(size);
-        Self { low, likely, high }
-    }
-
-    /// Returns the cost at `size`, with its range, or `None` if no curve fits the data.
-    pub(crate) fn from_fit(fit: &Fit, size: usize) -> Option<Self> {
-        let curve = fit.curve.as_ref()?;
-        Some(Self::from_curve(curve, size as f64))
-    }
-
-    /// Replaces infinity, which JSON cannot hold, with the largest finite number.
-    fn finite(self) -> Self {
-        Self {
-            low: self.low.min(f64::MAX),
-            likely: self.likely.min(f64::MAX),
-            high: self.high.min(f64::MAX),
-        }
+/// Replaces infinity, which JSON cannot hold, with the largest finite number.
+fn without_infinity(prediction: Prediction) -> Prediction {
+    Prediction {
+        low: prediction.low.min(f64::MAX),
+        likely: prediction.likely.min(f64::MAX),
+        high: prediction.high.min(f64::MAX),
     }
 }
 
 impl GrowthReport {
     /// Returns the report of one solution. `invocation` is for commands that the message suggests.
     pub(super) fn new(growth: &Growth, invocation: &Invocation) -> Self {
-        let time = Prediction::from_fit(&growth.time, growth.target_size).map(Prediction::finite);
-        let memory =
-            Prediction::from_fit(&growth.memory, growth.target_size).map(Prediction::finite);
+        let time = growth
+            .time
+            .predict(growth.target_size)
+            .map(without_infinity);
+        let memory = growth
+            .memory
+            .predict(growth.target_size)
+            .map(without_infinity);
         Self {
             problem: growth.heading.problem.clone(),
             solution: growth.heading.solution.clone(),

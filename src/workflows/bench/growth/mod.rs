@@ -12,7 +12,7 @@ mod tests;
 use std::time::Duration;
 
 use self::fit::Sample;
-pub(crate) use self::fit::{Class, Curve, Doubt, Fit};
+pub(crate) use self::fit::{Class, Curve, Doubt, Fit, Prediction};
 use self::sweep::{SizeGoal, Sweep, SweepResult, TimedOutRun};
 use super::{BenchResults, Machine};
 use crate::engine::{BlockedProblem, Engine, Plan, PreparedProblem, Which};
@@ -86,13 +86,11 @@ pub(crate) enum StopReason {
     Budget,
     /// A larger input would take too much memory.
     InputTooLarge,
-    // RENAME: Stalled(usize, Duration) -> Stalled { size, timeout }
     /// The run at this size was stopped after this time, which is far longer than the smaller
     /// sizes suggest.
-    Stalled(usize, Duration),
-    // RENAME: Failed(usize, Reason) -> Failed { size, reason }
+    Stalled { size: usize, timeout: Duration },
     /// The generator or the solution failed at this size. Size 0 means that nothing could be run.
-    Failed(usize, Reason),
+    Failed { size: usize, reason: Reason },
 }
 
 /// How the time and the memory of one solution grow.
@@ -124,7 +122,7 @@ impl Growth {
     /// Returns whether a run at the target size or below reached the time limit and was stopped.
     pub(crate) fn has_stalled(&self) -> bool {
         match self.stop {
-            StopReason::Stalled(size, timeout) => {
+            StopReason::Stalled { size, timeout } => {
                 size <= self.target_size && timeout >= self.limits.time
             }
             _ => false,
@@ -134,7 +132,7 @@ impl Growth {
     /// Returns how this solution makes the command end. A prediction never fails the command. A
     /// failed run does, unless the run only exceeded the memory limit beyond the target size.
     pub(crate) fn status(&self) -> Status {
-        let StopReason::Failed(size, reason) = &self.stop else {
+        let StopReason::Failed { size, reason } = &self.stop else {
             return Status::Passed;
         };
         let verdict = reason.verdict();
@@ -216,7 +214,10 @@ fn growth_of_blocked(blocked: &BlockedProblem, options: &GrowthOptions) -> Growt
         memory: fit_memory(&[]),
         target_size: options.target_size.unwrap_or(Helper::MAX_SIZE),
         input_lengths_vary: false,
-        stop: StopReason::Failed(0, blocked.reason()),
+        stop: StopReason::Failed {
+            size: 0,
+            reason: blocked.reason(),
+        },
     }
 }
 
@@ -259,7 +260,7 @@ fn measure_solution(
         Ok(sweep) => sweep,
         Err(reason) => SweepResult {
             points: Vec::new(),
-            stop: StopReason::Failed(0, reason),
+            stop: StopReason::Failed { size: 0, reason },
             input_lengths_vary: false,
             timed_out: None,
         },
@@ -328,7 +329,11 @@ fn fit_time(sweep: &SweepResult) -> (Fit, StopReason) {
     {
         time_fit.class = Err(Doubt::Leap);
         time_fit.curve = None;
-        return (time_fit, StopReason::Stalled(run.size, run.timeout));
+        let stop = StopReason::Stalled {
+            size: run.size,
+            timeout: run.timeout,
+        };
+        return (time_fit, stop);
     }
     (time_fit, sweep.stop.clone())
 }

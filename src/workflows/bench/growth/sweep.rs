@@ -149,7 +149,7 @@ impl<'a> Sweep<'a> {
                     let may_be_too_small = self.measurements.is_empty()
                         && size < goal.max.min(IGNORE_FAILURES_BELOW_SIZE);
                     if !may_be_too_small {
-                        return StopReason::Failed(size, reason);
+                        return StopReason::Failed { size, reason };
                     }
                     size = goal.max.min(2 * size);
                     continue;

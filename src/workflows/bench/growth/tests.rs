@@ -78,7 +78,7 @@ fn a_timeout_is_a_leap_only_if_the_fit_does_not_explain_it() {
     let (time_fit, stop) = fit_time(&sweep);
     assert_eq!(time_fit.class, Err(Doubt::Leap));
     assert!(time_fit.curve.is_none());
-    assert!(matches!(stop, StopReason::Stalled(200_000, _)));
+    assert!(matches!(stop, StopReason::Stalled { size: 200_000, .. }));
 }
 
 #[test]

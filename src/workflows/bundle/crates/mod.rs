@@ -13,7 +13,7 @@ use std::collections::BTreeMap;
 
 pub(super) use self::notice::module_heading;
 pub(super) use self::rewriter::{CrateModule, Rewriter};
-use crate::build::{Crate, Crates};
+use crate::build::{Crate, Crates, Dependency};
 use crate::support::Diagnostic;
 
 /// Shorter names of crates too often differ in one letter on purpose, so they get no suggestion.
@@ -103,13 +103,13 @@ impl<'a> CratePolicy<'a> {
                 continue;
             }
             // A crate that is written in is rewritten to call its dependencies by their own names.
-            for &(_, index) in &dependent.dependencies {
+            for &Dependency { index, .. } in &dependent.dependencies {
                 if self.treatment(index) == treatment {
                     by_name.insert(crates[index].name.as_str(), &crates[index]);
                 }
             }
         }
-        for (name, index) in &self.crates.direct {
+        for Dependency { name, index } in &self.crates.direct {
             if self.treatment(*index) == treatment {
                 by_name.insert(name.as_str(), &crates[*index]);
             }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 
 use super::{Loader, RUNTIME_MODULE};
-use crate::build::Dependencies;
+use crate::build::Dependency;
 use crate::model::Edition;
 use crate::support::rust_source::ModuleFolders;
 use crate::workflows::bundle::crates::{self, CrateModule, CratePolicy, Rewriter, Treatment};
@@ -18,14 +18,14 @@ const PROBLEM_MODULE: &str = "problem";
 
 /// A crate that is written in, as a module of the root.
 #[derive(Clone, Copy)]
-enum Dependency {
+enum BundledDependency {
     /// The runtime, as the `casebook` crate of a plain program.
     Runtime,
     /// One of the archive's crates, by its index.
     Crate(usize),
 }
 
-impl Dependency {
+impl BundledDependency {
     /// Returns the dependency whose module has this `path` in the bundle, such as `crate::__rand`.
     fn at_path(path: &str, policy: CratePolicy<'_>) -> Option<Self> {
         let module_name = path.strip_prefix("crate::")?;
@@ -77,7 +77,8 @@ impl Loader<'_> {
         let mut wanted_paths = std::mem::take(&mut self.rewriter.used_crate_paths);
         let mut loaded_paths = BTreeSet::new();
         while let Some(path) = wanted_paths.pop_first() {
-            let Some(dependency) = Dependency::at_path(&path, self.request.crate_policy) else {
+            let Some(dependency) = BundledDependency::at_path(&path, self.request.crate_policy)
+            else {
                 continue;
             };
             if loaded_paths.insert(path) {
@@ -93,16 +94,16 @@ impl Loader<'_> {
     ///
     /// Its exported macros are known only once all of its files have been read. So this function
     /// loads the dependency into a separate tree, which it then discards.
-    fn crate_module_of(&self, dependency: Dependency) -> Result<CrateModule> {
+    fn crate_module_of(&self, dependency: BundledDependency) -> Result<CrateModule> {
         let policy = self.request.crate_policy;
         let mut module = match dependency {
-            Dependency::Runtime => CrateModule {
+            BundledDependency::Runtime => CrateModule {
                 name: RUNTIME_MODULE.into(),
                 edition: Edition::E2024,
                 features: Vec::new(),
                 exported_macros: BTreeSet::new(),
             },
-            Dependency::Crate(index) => CrateModule {
+            BundledDependency::Crate(index) => CrateModule {
                 name: policy.module_name(index),
                 edition: policy.crates.all[index].edition,
                 features: policy.crates.all[index].features.clone(),
@@ -124,7 +125,7 @@ impl Loader<'_> {
     /// Loads `dependency` as the `module` under `parent`, or with `None` as the root of the tree.
     fn load_dependency(
         &mut self,
-        dependency: Dependency,
+        dependency: BundledDependency,
         parent: Option<NodeId>,
         module: CrateModule,
     ) -> Result<()> {
@@ -132,11 +133,11 @@ impl Loader<'_> {
         let declaration = format!("pub mod {}", module.name);
         self.rewriter = Rewriter::for_crate(module);
         let id = match dependency {
-            Dependency::Runtime => {
+            BundledDependency::Runtime => {
                 let source = runtime::source(self.request)?;
                 self.add_top_module(parent, Origin::Runtime, &declaration, source)?
             }
-            Dependency::Crate(index) => {
+            BundledDependency::Crate(index) => {
                 let krate = &policy.crates.all[index];
                 self.rewriter.crate_paths = crate_paths_in_crate(policy, &krate.dependencies);
                 let declaration = crates::module_heading(krate) + &declaration;
@@ -190,7 +191,7 @@ impl Loader<'_> {
     /// the rewriter of the macros that the source loads with `#[macro_use] extern crate`.
     pub(super) fn rewrite_for_bundle(&mut self, source: SourceFile) -> Result<SourceFile> {
         for path in self.rewriter.paths_of_macro_use_crates(&source) {
-            if let Some(dependency) = Dependency::at_path(&path, self.request.crate_policy) {
+            if let Some(dependency) = BundledDependency::at_path(&path, self.request.crate_policy) {
                 let module = self.crate_module_of(dependency)?;
                 self.rewriter.bring_macros_into_scope(&module);
             } else if let Some(crate_name) = path.strip_prefix("::") {
@@ -208,7 +209,7 @@ impl Loader<'_> {
 fn crate_paths_in_user_code(request: &BundleRequest<'_>) -> BTreeMap<String, String> {
     let policy = request.crate_policy;
     let mut paths = BTreeMap::new();
-    for (name, index) in &policy.crates.direct {
+    for Dependency { name, index } in &policy.crates.direct {
         if policy.treatment(*index) == Treatment::WrittenIn {
             let path = format!("crate::{}", policy.module_name(*index));
             paths.insert(name.clone(), path);
@@ -225,10 +226,10 @@ fn crate_paths_in_user_code(request: &BundleRequest<'_>) -> BTreeMap<String, Str
 /// crate has renamed it.
 fn crate_paths_in_crate(
     policy: CratePolicy<'_>,
-    dependencies: &Dependencies,
+    dependencies: &[Dependency],
 ) -> BTreeMap<String, String> {
     let mut paths = BTreeMap::new();
-    for (name, index) in dependencies {
+    for Dependency { name, index } in dependencies {
         let path = if policy.treatment(*index) == Treatment::WrittenIn {
             format!("crate::{}", policy.module_name(*index))
         } else {

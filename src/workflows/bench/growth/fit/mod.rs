@@ -36,9 +36,8 @@ pub(super) struct Sample {
 pub(crate) enum Class {
     /// `n` to the power of `halves / 2`, multiplied by `log n` if `log` is true.
     Power { halves: u8, log: bool },
-    // RENAME: Exponential(u32) -> Exponential { base_in_tenths }
-    /// A base to the power of `n`. The field is the base in tenths, so 20 means 2ⁿ.
-    Exponential(u32),
+    /// A base to the power of `n`. A `base_in_tenths` of 20 means 2ⁿ.
+    Exponential { base_in_tenths: u32 },
     /// `n!`.
     Factorial,
 }
@@ -69,6 +68,12 @@ pub(crate) struct Fit {
 }
 
 impl Fit {
+    /// Predicts the cost at `size`. Returns `None` if no curve fits the samples.
+    pub(crate) fn predict(&self, size: usize) -> Option<Prediction> {
+        let curve = self.curve.as_ref()?;
+        Some(curve.predict(size as f64))
+    }
+
     /// Returns a fit that has no class, no slope and no curve.
     fn undecided(doubt: Doubt) -> Self {
         Self {
@@ -150,12 +155,6 @@ impl Curve {
             likely: self.fixed_cost + log_excess_cost.exp(),
             high: self.fixed_cost + (log_excess_cost + error).exp(),
         }
-    }
-
-    // RENAME: at -> predict (which returns a `Prediction` in place of the array)
-    pub(crate) fn at(&self, size: f64) -> [f64; 3] {
-        let Prediction { low, likely, high } = self.predict(size);
-        [low, likely, high]
     }
 }
 
@@ -453,10 +452,14 @@ fn exponential_class(measured_base: f64) -> Class {
 
     for whole_base in 2..=9 {
         if ACCEPTED_RATIOS.contains(&(measured_base / f64::from(whole_base))) {
-            return Class::Exponential(whole_base * 10);
+            return Class::Exponential {
+                base_in_tenths: whole_base * 10,
+            };
         }
     }
-    Class::Exponential((measured_base * 10.0).round() as u32)
+    Class::Exponential {
+        base_in_tenths: (measured_base * 10.0).round() as u32,
+    }
 }
 
 /// Returns how far `measured_slope` may be from the candidate's ideal slope, for the samples still

@@ -46,7 +46,7 @@ fn assert_class_and_prediction(expected: Class, size_factor: f64, steps: StepCou
     let largest_size = samples[samples.len() - 1].size;
     let larger_size = match expected {
         Class::Power { .. } => largest_size * 10.0,
-        Class::Exponential(_) | Class::Factorial => largest_size + 3.0,
+        Class::Exponential { .. } | Class::Factorial => largest_size + 3.0,
     };
     let Prediction { low, likely, high } = fit.curve.unwrap().predict(larger_size);
     let truth = time_ms(steps(larger_size));
@@ -66,8 +66,12 @@ fn exact_samples_give_their_class_and_a_good_prediction() {
     assert_class_and_prediction(power_times_log(4), 1.4, |n| n * n * n.log2());
     assert_class_and_prediction(power(6), 1.3, |n| n.powi(3));
     assert_class_and_prediction(power(8), 1.2, |n| n.powi(4));
-    assert_class_and_prediction(Class::Exponential(20), 1.01, |n| n * n.exp2());
-    assert_class_and_prediction(Class::Exponential(16), 1.01, |n| 1.618_f64.powf(n));
+    assert_class_and_prediction(Class::Exponential { base_in_tenths: 20 }, 1.01, |n| {
+        n * n.exp2()
+    });
+    assert_class_and_prediction(Class::Exponential { base_in_tenths: 16 }, 1.01, |n| {
+        1.618_f64.powf(n)
+    });
     assert_class_and_prediction(Class::Factorial, 1.01, |n| 10.0 * factorial(n));
 }
 
