@@ -309,8 +309,8 @@ fn data_from_table(table: &CaseTable) -> Option<CaseData> {
 fn representative_data(parts: &[PartCase]) -> CaseData {
     // `false` sorts before `true`, and the first of equal parts is taken.
     let chosen = parts.iter().min_by_key(|part| {
-        let is_sound = !matches!(part.data, CaseData::Broken(_));
-        (is_sound, part.is_for_other_parts)
+        let is_usable = !matches!(part.data, CaseData::Broken(_));
+        (is_usable, part.is_for_other_parts)
     });
     match chosen {
         Some(part) => part.data.clone(),

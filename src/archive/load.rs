@@ -43,6 +43,25 @@ impl Archive {
         }
 
         let file = ProblemToml::read(&entry.folder)?;
+        let mut problem = self.problem_without_cases(entry, &file, flags)?;
+        let part_cases = file.add_cases(&mut problem, flags)?;
+        file.add_groups(&mut problem, flags)?;
+        problem.settings = flags.settings.or(&problem.settings);
+        Ok(LoadedProblem {
+            shared: problem,
+            part_cases,
+            named_cases: Vec::new(),
+        })
+    }
+
+    /// Returns the problem that `file` describes, still without its cases and groups. The settings
+    /// in `flags` are not yet applied.
+    fn problem_without_cases(
+        &self,
+        entry: &Entry,
+        file: &ProblemToml,
+        flags: &Overrides,
+    ) -> Result<Problem, Diagnostic> {
         let config = &file.config;
         let edition = config.edition.or(self.config.defaults.edition);
         let is_imported = config.imported == Some(true);
@@ -56,7 +75,7 @@ impl Archive {
             ..config.settings()
         };
 
-        let mut problem = Problem {
+        Ok(Problem {
             id: entry.id.clone(),
             title: config.title.clone(),
             url: config.url.clone(),
@@ -85,14 +104,6 @@ impl Archive {
             unreadable: Vec::new(),
             groups: Vec::new(),
             whole: Group::default(),
-        };
-        let part_cases = file.add_cases(&mut problem, flags)?;
-        file.add_groups(&mut problem, flags)?;
-        problem.settings = flags.settings.or(&problem.settings);
-        Ok(LoadedProblem {
-            shared: problem,
-            part_cases,
-            named_cases: Vec::new(),
         })
     }
 }

@@ -1,7 +1,7 @@
 //! Reads the archive on disk into the model, and writes it back: its configuration, its modules and
 //! its case directories.
 
-pub(crate) mod bests;
+pub(crate) mod best_scores;
 pub(crate) mod bytes;
 mod case_builder;
 mod cases;
@@ -88,8 +88,9 @@ impl Archive {
         })
     }
 
-    /// Treats a folder that is in no archive as an archive with no settings and no problems, so that
-    /// loose files can be judged. Builds go to the user's cache, so nothing is written in `folder`.
+    /// Treats a folder that is in no archive as an archive with no settings and no problems, so
+    /// that loose files can be judged. Builds go to the user's cache, so nothing is written in
+    /// `folder`.
     pub(crate) fn loose(folder: &Path) -> Result<Self> {
         let cache_home = match env::var_os("XDG_CACHE_HOME").map(PathBuf::from) {
             Some(path) if path.is_absolute() => path,
@@ -103,7 +104,8 @@ impl Archive {
         })
     }
 
-    /// Returns whether the root has a `runner.toml`. The root of a [`Self::loose`] archive has none.
+    /// Returns whether the root has a `runner.toml`. The root of a [`Self::loose`] archive has
+    /// none.
     pub(crate) fn has_runner_toml(&self) -> bool {
         self.root.join(MARKER).exists()
     }

@@ -71,12 +71,40 @@ macro_rules! plugin_files {
 }
 
 const PLUGIN: &[(&str, &str)] = plugin_files! {
-    "mod.rs" "api/mod.rs" "api/case.rs" "api/function.rs" "api/input/mod.rs" "api/input/strict.rs" "api/json.rs" "api/nodes.rs" "api/output.rs" "api/pending.rs" "api/problem.rs" "api/registry.rs"
-    "api/rng.rs" "api/verdict.rs" "protocol/mod.rs" "protocol/wire.rs" "host/mod.rs" "host/call.rs"
-    "host/calls.rs" "host/pace.rs" "host/program.rs" "host/watchdog.rs" "host/windows.rs" "host/unix/mod.rs" "host/unix/channel.rs"
-    "host/unix/child.rs" "host/unix/scratch.rs" "host/unix/serve.rs" "host/unix/supervisor.rs"
-    "host/unix/linux/mod.rs" "host/unix/linux/tree.rs" "host/unix/portable/mod.rs"
-    "host/unix/portable/macos.rs" "host/unix/portable/posix.rs"
+    "mod.rs"
+    "api/mod.rs"
+    "api/case.rs"
+    "api/function.rs"
+    "api/input/mod.rs"
+    "api/input/strict.rs"
+    "api/json.rs"
+    "api/nodes.rs"
+    "api/output.rs"
+    "api/pending.rs"
+    "api/problem.rs"
+    "api/registry.rs"
+    "api/rng.rs"
+    "api/verdict.rs"
+    "protocol/mod.rs"
+    "protocol/wire.rs"
+    "host/mod.rs"
+    "host/call.rs"
+    "host/calls.rs"
+    "host/pace.rs"
+    "host/program.rs"
+    "host/watchdog.rs"
+    "host/windows.rs"
+    "host/unix/mod.rs"
+    "host/unix/channel.rs"
+    "host/unix/child.rs"
+    "host/unix/scratch.rs"
+    "host/unix/serve.rs"
+    "host/unix/supervisor.rs"
+    "host/unix/linux/mod.rs"
+    "host/unix/linux/tree.rs"
+    "host/unix/portable/mod.rs"
+    "host/unix/portable/macos.rs"
+    "host/unix/portable/posix.rs"
 };
 
 /// Makes an archive in `root`. The folder may exist, but must not hold any of the starter files.
@@ -317,8 +345,8 @@ pub(crate) fn existing_module(archive: &Archive, id: &str) -> Option<PathBuf> {
         .find(|file| file.exists())
 }
 
-/// Whether the `.gitignore` in an archive's root has a line for `target`. `init` leaves the user's own
-/// file as it is, so that line may be missing.
+/// Whether the `.gitignore` in an archive's root has a line for `target`. `init` leaves the user's
+/// own file as it is, so that line may be missing.
 pub(crate) fn git_ignores_target(root: &Path) -> bool {
     let bytes = fs::read(root.join(".gitignore")).unwrap_or_default();
     let text = String::from_utf8_lossy(&bytes);

@@ -52,9 +52,9 @@ pub(super) fn blame(
         End::Code(code) => code == REFUSAL_EXIT_CODE || !is_known_compiler,
         End::Crash(..) => false,
     };
-    let is_placed = has_refused && first_error.kind == ErrorKind::AtPlace;
+    let has_source_location = has_refused && first_error.kind == ErrorKind::AtPlace;
 
-    let shortage = if is_placed {
+    let shortage = if has_source_location {
         // Only a full disk can make a compiler fail at a place in the source.
         find_full_disk(failed, folder)
     } else {
@@ -68,7 +68,7 @@ pub(super) fn blame(
         return broken_compiler_error(&failed.tool_name, "broke down", &failed.message);
     }
 
-    if !is_placed && let Some(compile_empty_program) = compile_empty_program {
+    if !has_source_location && let Some(compile_empty_program) = compile_empty_program {
         match compile_empty_program() {
             Ok(output) if output.succeeded() => {}
             Ok(output) => {
@@ -82,7 +82,7 @@ pub(super) fn blame(
     BuildError::Compile(CompileError {
         log: failed.message.clone(),
         first_error_line: first_error.index,
-        has_source_location: is_placed,
+        has_source_location,
     })
 }
 

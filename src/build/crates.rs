@@ -326,6 +326,6 @@ fn crate_from(
         features: artifact.features.clone(),
         dependencies,
         library: library.clone(),
-        build_code: build_code,
+        build_code,
     })
 }

@@ -29,7 +29,7 @@ const LISTING_FILE: &str = "listing";
 pub(super) struct Plugin {
     pub executable: PathBuf,
     /// What the plug-in has registered, in the order in which it numbers its entries.
-    pub offers: Vec<ListedRegistration>,
+    pub registrations: Vec<ListedRegistration>,
 }
 
 /// The two ways in which a problem's file can be compiled.
@@ -46,15 +46,17 @@ struct NewPlugin {
     warnings: String,
     /// What the plug-in was built from. `None` if that is unknown.
     inputs: Option<Vec<Fingerprint>>,
-    offers: Vec<ListedRegistration>,
+    registrations: Vec<ListedRegistration>,
 }
 
 impl NewPlugin {
     /// Returns how many registrations are called `main`, without counting generators.
     fn count_mains(&self) -> usize {
-        self.offers
+        self.registrations
             .iter()
-            .filter(|offer| offer.name == MAIN && offer.kind != RoleKind::Generator)
+            .filter(|registration| {
+                registration.name == MAIN && registration.kind != RoleKind::Generator
+            })
             .count()
     }
 }
@@ -94,10 +96,11 @@ impl Builder<'_> {
         })?;
 
         let listing = fs::read(folder.join(LISTING_FILE)).unwrap_or_default();
-        let offers = Wire::decode(&listing).context("a build has vanished; run this again")?;
+        let registrations =
+            Wire::decode(&listing).context("a build has vanished; run this again")?;
         Ok(Plugin {
             executable: plugin_path(&folder),
-            offers,
+            registrations,
         })
     }
 
@@ -174,8 +177,11 @@ impl<'a> PluginBuild<'a> {
             let warning = Diagnostic::new(format!("rustc warns:\n{}", plugin.warnings));
             lock(&self.builder.new_warnings).push(warning.for_problem(&self.problem.id));
         }
-        fs::write(self.folder.join(LISTING_FILE), plugin.offers.encode())
-            .with_context(|| cannot_write_in(self.folder))?;
+        fs::write(
+            self.folder.join(LISTING_FILE),
+            plugin.registrations.encode(),
+        )
+        .with_context(|| cannot_write_in(self.folder))?;
         Ok(plugin.inputs)
     }
 
@@ -218,7 +224,7 @@ impl<'a> PluginBuild<'a> {
             Ok(warnings) => Ok(NewPlugin {
                 warnings: root::restore_main_name(&warnings),
                 inputs,
-                offers: self.list_offers()?,
+                registrations: self.list_registrations()?,
             }),
             Err(mut error) => {
                 let no_include_folders = [];
@@ -245,7 +251,8 @@ impl<'a> PluginBuild<'a> {
         let crate_root = match form {
             SourceForm::Module => roots.write_for_module(self.module)?,
             SourceForm::PlainProgram { text } => {
-                // In a problem with parts, the solutions are the functions that are registered for them.
+                // In a problem with parts, the solutions are the functions that are registered for
+                // them.
                 let main = if self.problem.parts.is_empty() {
                     ProgramMain::Registered
                 } else {
@@ -281,7 +288,7 @@ impl<'a> PluginBuild<'a> {
     }
 
     /// Runs the plug-in that has just been compiled, and returns what it has registered.
-    fn list_offers(&self) -> Result<Vec<ListedRegistration>, BuildError> {
+    fn list_registrations(&self) -> Result<Vec<ListedRegistration>, BuildError> {
         let builder = self.builder;
         let plugin = plugin_path(self.folder);
         let confinement = builder.sandbox.confine_executable(&plugin, self.problem);
@@ -304,7 +311,7 @@ impl<'a> PluginBuild<'a> {
             .head(usize::MAX)
             .context("cannot read a module's listing")?;
         match Wire::decode(&listing) {
-            Some((protocol::VERSION, offers)) => Ok(offers),
+            Some((protocol::VERSION, registrations)) => Ok(registrations),
             _ => Err(anyhow!(OTHER_VERSION_MESSAGE).into()),
         }
     }

@@ -37,59 +37,63 @@ impl Builder<'_> {
         let plugin = self.with_input_log(module, |log| {
             self.load_plugin(executor, problem, module, log)
         })?;
-        if plugin.offers.is_empty() && problem.parts.is_empty() {
+        if plugin.registrations.is_empty() && problem.parts.is_empty() {
             let message = "this module registers nothing; add `register!(YourSolution);` or a \
                            `fn main`, or start its name with `_` if it is no problem";
             return Err(Diagnostic::in_file(module, message).into());
         }
 
-        for (index, offer) in plugin.offers.into_iter().enumerate() {
+        for (index, registration) in plugin.registrations.into_iter().enumerate() {
             let code = Code::Registered {
                 plugin: plugin.executable.clone(),
                 entry: index,
-                form: form_of(offer.kind),
+                form: form_of(registration.kind),
             };
-            add_registration(&mut programs, offer, code)?;
+            add_registration(&mut programs, registration, code)?;
         }
         Ok(programs)
     }
 }
 
-/// Adds the solution or the helper that `offer` describes, and that `code` runs, to `programs`.
-/// Fails if the registration clashes with an earlier registration.
+/// Adds the solution or the helper that `registration` describes, and that `code` runs, to
+/// `programs`. Fails if the registration clashes with an earlier registration.
 fn add_registration(
     programs: &mut Programs,
-    offer: ListedRegistration,
+    registration: ListedRegistration,
     code: Code,
 ) -> Result<(), BuildError> {
-    let place = Place::new(Path::new(&offer.file), Some(offer.line as usize));
-    match helper_role_of(offer.kind) {
+    let place = Place::new(
+        Path::new(&registration.file),
+        Some(registration.line as usize),
+    );
+    match helper_role_of(registration.kind) {
         Some(role) => {
             let helper = Helper {
-                name: offer.name,
-                max_size: offer.max_size,
+                name: registration.name,
+                max_size: registration.max_size,
                 ..Helper::new(code, None)
             };
             programs.add(role, helper, &place)?;
         }
-        None => programs.add_solution(solution_from(offer, code), &place)?,
+        None => programs.add_solution(solution_from(registration, code), &place)?,
     }
     Ok(())
 }
 
-/// Returns the solution that `offer` describes and `code` runs, with the verdicts that it expects.
-fn solution_from(offer: ListedRegistration, code: Code) -> Solution {
-    let mut expectation = Expectation::of(offer.expect, offer.allow);
-    expectation.score = offer.expect_score.map(ExpectedScore::exactly);
-    for (group_name, expected_verdicts) in offer.expect_groups {
+/// Returns the solution that `registration` describes and `code` runs, with the verdicts that it
+/// expects.
+fn solution_from(registration: ListedRegistration, code: Code) -> Solution {
+    let mut expectation = Expectation::from_verdicts(registration.expect, registration.allow);
+    expectation.score = registration.expect_score.map(ExpectedScore::exactly);
+    for (group_name, expected_verdicts) in registration.expect_groups {
         let allowed_verdicts = Vec::new();
-        let in_group = Expectation::of(expected_verdicts, allowed_verdicts);
+        let in_group = Expectation::from_verdicts(expected_verdicts, allowed_verdicts);
         expectation.groups.push((group_name, in_group));
     }
     Solution {
-        max_size: offer.max_size,
+        max_size: registration.max_size,
         expectation,
-        ..Solution::new(offer.name, code)
+        ..Solution::new(registration.name, code)
     }
 }
 

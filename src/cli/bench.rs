@@ -86,7 +86,9 @@ impl Args {
             kind: ReportKind::Bench,
             format: self.format,
             verbosity: Verbosity::of_verbose_flag(self.verbose),
-            invocation: Invocation::repeating(self.judge.repeated(self.sandbox.repeated())),
+            invocation: Invocation::repeating(
+                self.judge.flags_to_repeat(self.sandbox.flags_to_repeat()),
+            ),
         }
     }
 }
@@ -123,14 +125,15 @@ pub(super) fn run(args: &Args, session: &Session) -> Result<Status> {
         ..args.sandbox.setup(session)?
     };
     let engine = Engine::new(&archive, setup)?;
-    let bench = measure(args, &request, &engine, baseline.as_ref())?;
+    let results = measure(args, &request, &engine, baseline.as_ref())?;
 
-    // Each output is tried before any error is returned, so that one failure does not lose the times.
+    // Each output is tried before any error is returned, so that one failure does not lose the
+    // times.
     let reporter = &session.reporter;
-    let report = Report::of_bench(&bench, reporter);
+    let report = Report::of_bench(&results, reporter);
     reporter.finish(&report);
     let baseline_result = match &args.save_baseline {
-        Some(name) => save_baseline(name, &bench, &archive, reporter),
+        Some(name) => save_baseline(name, &results, &archive, reporter),
         None => Ok(()),
     };
     let page_result = match &args.html {
@@ -178,14 +181,14 @@ fn measure(
 /// Saves the times as a baseline, unless the timing was interrupted, and says which it was.
 fn save_baseline(
     name: &BaselineName,
-    bench: &BenchResults,
+    results: &BenchResults,
     archive: &Archive,
     reporter: &Reporter,
 ) -> Result<()> {
-    let case_count = if bench.interrupted {
+    let case_count = if results.interrupted {
         None
     } else {
-        Some(Baseline::save(&archive.root, name, bench)?)
+        Some(Baseline::save(&archive.root, name, results)?)
     };
     announce_saved_baseline(name, case_count, reporter);
     Ok(())

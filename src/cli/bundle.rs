@@ -57,7 +57,7 @@ struct BundleFlags {
 
 impl BundleFlags {
     /// Makes the bundle, compiles it and judges it.
-    fn make(
+    fn make_bundle(
         &self,
         archive: &Archive,
         problem: LoadedProblem,
@@ -91,7 +91,7 @@ pub(super) fn bundle(args: &BundleArgs, session: &Session) -> Result<Status> {
     }
 
     let problem = args.problem.load(&archive, session)?;
-    let bundled = args.flags.make(&archive, problem, session)?;
+    let bundled = args.flags.make_bundle(&archive, problem, session)?;
     if !has_passed(&bundled, session) {
         render::bundle::print_refusal(&bundled, reporter);
         return Ok(bundled.status());
@@ -110,7 +110,7 @@ pub(super) fn submit(args: &SubmitArgs, session: &Session) -> Result<Status> {
     let problem = args.problem.load(&archive, session)?;
     let submission = Submission::new(&archive, &problem.shared)?;
 
-    let bundled = args.flags.make(&archive, problem, session)?;
+    let bundled = args.flags.make_bundle(&archive, problem, session)?;
     if !has_passed(&bundled, session) {
         render::bundle::print_refusal(&bundled, reporter);
         return Ok(bundled.status());

@@ -125,7 +125,7 @@ impl CompareFlags {
         settings
     }
 
-    pub(super) fn repeated(&self) -> Vec<String> {
+    pub(super) fn flags_to_repeat(&self) -> Vec<String> {
         let mut flags = Vec::new();
         if let Some(error) = self.tolerance {
             flags.push(format!("--tolerance={error:e}"));
@@ -173,7 +173,7 @@ impl EnvFlag {
         }
     }
 
-    fn repeated(&self) -> Vec<String> {
+    fn flags_to_repeat(&self) -> Vec<String> {
         let mut flags = Vec::new();
         for Variables(variables) in &self.variables {
             for (name, value) in variables {
@@ -210,7 +210,7 @@ impl LimitFlags {
         self.time_limit.is_some() || self.memory_limit.is_some()
     }
 
-    pub(super) fn repeated(&self) -> Vec<String> {
+    pub(super) fn flags_to_repeat(&self) -> Vec<String> {
         let mut flags = Vec::new();
         if let Some(Time(limit)) = self.time_limit {
             let millis = limit.as_micros() as f64 / 1e3;
@@ -224,7 +224,7 @@ impl LimitFlags {
             let mebibytes = bytes as f64 / (1024.0 * 1024.0);
             flags.push(format!("--memory-limit={mebibytes}"));
         }
-        flags.extend(self.env.repeated());
+        flags.extend(self.env.flags_to_repeat());
         flags
     }
 }
@@ -245,7 +245,7 @@ impl SandboxFlag {
         })
     }
 
-    pub(super) fn repeated(&self) -> Vec<String> {
+    pub(super) fn flags_to_repeat(&self) -> Vec<String> {
         if self.no_sandbox {
             vec!["--no-sandbox".into()]
         } else {
@@ -277,12 +277,12 @@ impl BuildFlags {
         Ok(setup)
     }
 
-    pub(super) fn repeated(&self) -> Vec<String> {
+    pub(super) fn flags_to_repeat(&self) -> Vec<String> {
         let mut flags = Vec::new();
         if self.checked {
             flags.push("--checked".into());
         }
-        flags.extend(self.sandbox.repeated());
+        flags.extend(self.sandbox.flags_to_repeat());
         flags
     }
 }
@@ -316,15 +316,15 @@ impl JudgeFlags {
         })
     }
 
-    /// `build_flags` are the repeated flags that say how the command builds.
-    pub(super) fn repeated(&self, build_flags: Vec<String>) -> Vec<String> {
+    /// `build_flags` are the flags to repeat that say how the command builds.
+    pub(super) fn flags_to_repeat(&self, build_flags: Vec<String>) -> Vec<String> {
         let mut flags = Vec::new();
         if let Some(folder) = &self.cases {
             flags.extend(flag("--cases", &folder.to_string_lossy()));
         }
-        flags.extend(self.limits.repeated());
+        flags.extend(self.limits.flags_to_repeat());
         flags.extend(build_flags);
-        flags.extend(self.compare.repeated());
+        flags.extend(self.compare.flags_to_repeat());
         flags
     }
 }
@@ -339,7 +339,7 @@ pub(super) struct GroupFlag {
 
 impl GroupFlag {
     /// Returns when groups end, if the flag is given.
-    pub(super) fn ending(&self) -> Option<CutoffPolicy> {
+    pub(super) fn cutoff_policy(&self) -> Option<CutoffPolicy> {
         if self.group_fail_fast {
             Some(CutoffPolicy::Eagerly)
         } else {

@@ -32,7 +32,8 @@ fn leak<T>(value: T) -> &'static T {
     Box::leak(Box::new(value))
 }
 
-/// The arguments of a test binary. libtest-mimic takes only one filter, and `cargo test` takes many.
+/// The arguments of a test binary. libtest-mimic takes only one filter, and `cargo test` takes
+/// many.
 struct TestArguments {
     arguments: Arguments,
     filters: Vec<String>,
@@ -116,8 +117,8 @@ pub(super) fn run(args: &Args) -> Result<u8> {
     let runner = leak(TestRunner::new(engine));
     let suite = Suite::load(archive, arguments.only_problem())?;
 
-    // nextest shows a test as passed if the test finds out only while it runs that it is ignored. So
-    // each selected test that may check nothing is run now, and its trial repeats the result.
+    // nextest shows a test as passed if the test finds out only while it runs that it is ignored.
+    // So each selected test that may check nothing is run now, and its trial repeats the result.
     let early_results = runner.run_where(&suite.tests, |test| {
         test.may_check_nothing() && arguments.selects(&text::escape(test.name()))
     });

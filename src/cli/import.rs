@@ -38,12 +38,12 @@ pub(super) fn run(Args { path, id }: &Args, session: &Session) -> Result<Status>
         problems::print_imported_workspace(id, &imported, reporter);
         return Ok(Status::of_all([].into_iter(), &imported.errors, false));
     }
-    let (package, made) = import(&archive, path, id)?;
+    let (package, new_module) = import(&archive, path, id)?;
     let has_module = scaffold::existing_module(&archive, id).is_some();
     problems::print_imported_package(
         id,
         &package,
-        made.map(|path| archive.display_path(&path)),
+        new_module.map(|path| archive.display_path(&path)),
         has_module,
         reporter,
     );

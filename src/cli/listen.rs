@@ -17,7 +17,11 @@ pub(super) struct Args {
     #[arg(long, value_name = "N")]
     port: Option<u16>,
     /// Text, or one event a line as JSON
-    #[arg(long, default_value = DEFAULT_FORMAT, value_parser = format_parser(ReportKind::EventsOnly))]
+    #[arg(
+        long,
+        default_value = DEFAULT_FORMAT,
+        value_parser = format_parser(ReportKind::EventsOnly)
+    )]
     format: &'static Format,
 }
 

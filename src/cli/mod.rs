@@ -1,4 +1,5 @@
-//! The command line. Each command reads its flags, calls a workflow, and hands the result to `render`.
+//! The command line. Each command reads its flags, calls a workflow, and hands the result to
+//! `render`.
 
 mod add;
 mod bench;

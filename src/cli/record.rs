@@ -28,7 +28,11 @@ pub(super) struct Args {
     #[command(flatten)]
     build: BuildFlags,
     /// Text, or one event a line as JSON
-    #[arg(long, default_value = DEFAULT_FORMAT, value_parser = format_parser(ReportKind::EventsOnly))]
+    #[arg(
+        long,
+        default_value = DEFAULT_FORMAT,
+        value_parser = format_parser(ReportKind::EventsOnly)
+    )]
     format: &'static Format,
 }
 

@@ -47,7 +47,9 @@ pub(super) struct Args {
 impl Args {
     pub(super) fn presentation(&self) -> Presentation {
         Presentation {
-            invocation: Invocation::repeating(self.judge.repeated(self.build.repeated())),
+            invocation: Invocation::repeating(
+                self.judge.flags_to_repeat(self.build.flags_to_repeat()),
+            ),
             ..self.report.presentation()
         }
     }
@@ -56,9 +58,9 @@ impl Args {
         RunOptions {
             fail_fast: self.fail_fast,
             keep_stderr: self.report.stderr,
-            ending: self.groups.ending(),
+            cutoff_policy: self.groups.cutoff_policy(),
             // A score from under other limits might be out of every solution's reach.
-            keep_bests: !self.no_save_best && !self.judge.limits.overrides_a_limit(),
+            stores_best_scores: !self.no_save_best && !self.judge.limits.overrides_a_limit(),
         }
     }
 

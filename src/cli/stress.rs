@@ -76,9 +76,9 @@ pub(super) struct Args {
 
 impl Args {
     pub(super) fn presentation(&self) -> Presentation {
-        let mut flags = self.limits.repeated();
-        flags.extend(self.build.repeated());
-        flags.extend(self.compare.repeated());
+        let mut flags = self.limits.flags_to_repeat();
+        flags.extend(self.build.flags_to_repeat());
+        flags.extend(self.compare.flags_to_repeat());
         if self.is_about_files() {
             flags.extend(flag("--cases", "."));
         }

@@ -11,7 +11,8 @@ use crate::render::{
 };
 use crate::workflows::verify::{VerifyOptions, verify};
 
-/// Audit problems: inputs are valid, answers pass, and solutions get their expected verdicts and points
+/// Audit problems: inputs are valid, answers pass, and solutions get their expected verdicts and
+/// points
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  casebook verify\n  casebook verify gcj2013/treasure")]
 pub(super) struct Args {
@@ -39,7 +40,7 @@ pub(super) struct Args {
 
 impl Args {
     pub(super) fn presentation(&self) -> Presentation {
-        let flags = [self.limits.repeated(), self.build.repeated()].concat();
+        let flags = [self.limits.flags_to_repeat(), self.build.flags_to_repeat()].concat();
         Presentation {
             kind: ReportKind::Verify,
             format: self.format,
@@ -57,7 +58,10 @@ pub(super) fn run(args: &Args, session: &Session) -> Result<Status> {
     let options = VerifyOptions {
         solutions: args.solutions.clone(),
         has_all_cases: !request.names_cases(),
-        group_ending: args.groups.ending().unwrap_or(CutoffPolicy::AsStated),
+        cutoff_policy: args
+            .groups
+            .cutoff_policy()
+            .unwrap_or(CutoffPolicy::AsStated),
         save_time_limit: args.save_time_limit,
     };
 

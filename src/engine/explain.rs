@@ -130,8 +130,8 @@ impl Engine<'_> {
         Ok(Backtrace::new(frames, is_cut_short))
     }
 
-    /// Whether a frame's line lies past the end of its file. Such a call is in the code that casebook
-    /// adds to the end of a plain program.
+    /// Whether a frame's line lies past the end of its file. Such a call is in the code that
+    /// casebook adds to the end of a plain program.
     fn is_past_end_of_file(&self, frame: &Frame) -> bool {
         let Some((file, line)) = &frame.place else {
             return false;

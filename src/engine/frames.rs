@@ -47,8 +47,8 @@ impl SolutionFiles<'_> {
         Frame { function, place }
     }
 
-    /// Returns the file, from the archive's root, and the line of `FILE:LINE`. Returns `None` unless
-    /// the file is the user's own.
+    /// Returns the file, from the archive's root, and the line of `FILE:LINE`. Returns `None`
+    /// unless the file is the user's own.
     pub(super) fn own_place(self, file_and_line: &str) -> Option<(PathBuf, usize)> {
         // `addr2line` may add ` (discriminator 2)` to a line.
         let file_and_line = file_and_line.split(" (discriminator").next()?;
@@ -140,7 +140,8 @@ impl SolutionFiles<'_> {
 }
 
 /// Returns the name of one of the user's functions as the user wrote it: without the crate and the
-/// module that casebook has put it in, and with `Sum::solve` for `<Sum as casebook::Problem>::solve`.
+/// module that casebook has put it in, and with `Sum::solve` for
+/// `<Sum as casebook::Problem>::solve`.
 fn own_function_name(function: &str) -> String {
     let mut name = function.to_owned();
     for wrapper in ["plugin::problem::", "plugin::", "program::"] {

@@ -144,7 +144,8 @@ impl Engine<'_> {
         }
     }
 
-    /// If a case has a checksum, fails unless `answer` is the recorded one, and then caches the case.
+    /// If a case has a checksum, fails unless `answer` is the recorded one, and then caches the
+    /// case.
     fn check_answer_and_cache(
         &self,
         problem: &Problem,
@@ -178,9 +179,9 @@ impl Engine<'_> {
         let generator = self.generator(executor, problem, case.generator.as_deref())?;
         let largest_size = generator.helper.max_size.unwrap_or(Helper::MAX_SIZE);
         let size = case.size.unwrap_or(largest_size);
-        let draw = Randomness::Seed(case.seed);
+        let randomness = Randomness::Seed(case.seed);
         let input = generator
-            .generate(executor, draw, size, &case.args, settings)?
+            .generate(executor, randomness, size, &case.args, settings)?
             .input;
 
         // The scores of solutions are compared, which means nothing unless they had the same input.
@@ -199,8 +200,9 @@ impl Engine<'_> {
         Ok(input)
     }
 
-    /// Runs the generator of a case, and then the solution that gives its answer. Returns the input,
-    /// and the answer or why that solution gave none. A case that needs no answer gets an empty one.
+    /// Runs the generator of a case, and then the solution that gives its answer. Returns the
+    /// input, and the answer or why that solution gave none. A case that needs no answer gets an
+    /// empty one.
     pub(crate) fn generate_input_and_answer(
         &self,
         executor: &dyn Executor,
@@ -224,7 +226,7 @@ impl Engine<'_> {
                 judge::answer(executor, &program, &input, settings, limits)?
                     .map_err(|(failure, said)| Malfunction::Failed(failure, said))
             }
-            Err(error) => Err(Malfunction::Unbuilt(error)),
+            Err(error) => Err(Malfunction::NotBuilt(error)),
         };
         let answer =
             answer.map_err(|failure| Reason::AuthorFailed(author.name.clone(), failure.into()));

@@ -37,7 +37,7 @@ impl Engine<'_> {
             }),
             Err(error) => Err(Reason::HelperFailed(
                 role,
-                Malfunction::Unbuilt(error).into(),
+                Malfunction::NotBuilt(error).into(),
             )),
         }
     }

@@ -130,7 +130,8 @@ impl<'a> Engine<'a> {
         (self.backend)(&self.cancel)
     }
 
-    /// Tells the observer that a stage with `total` steps starts. It ends when the result is dropped.
+    /// Tells the observer that a stage with `total` steps starts. It ends when the result is
+    /// dropped.
     pub(crate) fn stage(&self, stage: Stage, total: Option<usize>) -> OpenStage<'a> {
         OpenStage::new(self.observer, stage, total)
     }
@@ -139,8 +140,9 @@ impl<'a> Engine<'a> {
         self.observer.observe(Event::Warning(warning));
     }
 
-    /// Returns an error as a report has it: with its problem's id, and a path from the archive's root.
-    fn error_of(&self, problem: &Problem, error: impl Into<Diagnostic>) -> Diagnostic {
+    /// Returns an error as a report has it: with its problem's id, and a path from the archive's
+    /// root.
+    fn error_for_report(&self, problem: &Problem, error: impl Into<Diagnostic>) -> Diagnostic {
         error
             .into()
             .for_problem(&problem.id)

@@ -115,7 +115,8 @@ impl OutputFolder {
         self.write_new(task.problem, &file_name, output)
     }
 
-    /// Makes the file `name` in a problem's folder. If it exists, it must have this content already.
+    /// Makes the file `name` in a problem's folder. If it exists, it must have this content
+    /// already.
     fn write_new(&self, problem: &Problem, name: &str, content: &Blob) -> Result<()> {
         let problem_path = safe_relative_path(&problem.id);
         let folder = self.path.join(&problem_path);
@@ -123,7 +124,8 @@ impl OutputFolder {
         let file = folder.join(safe_relative_path(name));
         let digest = content.digest()?;
         if file.symlink_metadata().is_err() {
-            // The file is listed first, so that a run that is killed leaves no file of ours unlisted.
+            // The file is listed first, so that a run that is killed leaves no file of ours
+            // unlisted.
             add_to_list(&folder, name, digest)
                 .with_context(|| format!("cannot write in {}", shown_folder.display()))?;
             if create_new(&file, content.reader())? {

@@ -1,7 +1,8 @@
 //! Runs a case again with more time, after it has broken its limit on CPU time.
 //!
 //! This is the one place where a second run can change a verdict. Under a sanitizer the stack is
-//! larger and takes longer to fill, so endless recursion can reach the time limit before it crashes.
+//! larger and takes longer to fill, so endless recursion can reach the time limit before it
+//! crashes.
 
 use std::time::Duration;
 
@@ -15,8 +16,8 @@ use crate::model::{Failure, Hint, Outcome, Reason, Settings, Verdict};
 const OVERTIME_FACTOR: u32 = 10;
 
 impl Engine<'_> {
-    /// Returns the final outcome of a case. If it broke its limit on CPU time, `--overtime` adds how
-    /// long it really takes. A sanitized build that was about to overflow its stack gets that
+    /// Returns the final outcome of a case. If it broke its limit on CPU time, `--overtime` adds
+    /// how long it really takes. A sanitized build that was about to overflow its stack gets that
     /// verdict. Any other outcome is returned as it is.
     pub(super) fn follow_up_time_limit(
         &self,
@@ -68,8 +69,8 @@ impl Engine<'_> {
     }
 }
 
-/// Whether the stack had grown far when the case was stopped. Not every back end measures the stack,
-/// but a stack that has outgrown its usual size shows in the peak memory.
+/// Whether the stack had grown far when the case was stopped. Not every back end measures the
+/// stack, but a stack that has outgrown its usual size shows in the peak memory.
 fn has_deep_stack(outcome: &Outcome, task: Task<'_>) -> bool {
     let mut hints = outcome.hints.iter();
     if hints.any(|hint| matches!(hint, Hint::DeepStack(_))) {

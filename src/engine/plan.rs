@@ -22,8 +22,8 @@ pub(crate) struct Plan<P = LoadedProblem> {
 }
 
 impl Plan {
-    /// Replaces each problem with parts by those of its parts that `solutions` answer, or by all its
-    /// parts if there are no solutions.
+    /// Replaces each problem with parts by those of its parts that `solutions` answer, or by all
+    /// its parts if there are no solutions.
     pub(crate) fn split_into_parts(self, solutions: &[String], scope: PartScope) -> Plan<Problem> {
         let mut problems = Vec::new();
         let mut errors = self.errors;

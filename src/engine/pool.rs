@@ -49,8 +49,8 @@ impl Engine<'_> {
         results
     }
 
-    /// Calls `work` for each index below `count`, on several threads, and `consume` with each result
-    /// in the order of the indices. No index is started once `cancel` is set.
+    /// Calls `work` for each index below `count`, on several threads, and `consume` with each
+    /// result in the order of the indices. No index is started once `cancel` is set.
     ///
     /// Whichever worker finishes the next result calls `consume`, since a thread of its own would
     /// have to be woken for every case.

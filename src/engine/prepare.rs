@@ -69,8 +69,8 @@ impl Engine<'_> {
     }
 
     /// Takes one solution of one problem through the steps of [`Self::prepare`], for a command that
-    /// is about no more. What would be a verdict or a report's error there is this function's error.
-    /// The problem needs no cases, and need not be judgeable.
+    /// is about no more. What would be a verdict or a report's error there is this function's
+    /// error. The problem needs no cases, and need not be judgeable.
     pub(crate) fn prepare_solution(
         &self,
         problem: LoadedProblem,
@@ -190,12 +190,14 @@ impl Engine<'_> {
     ) -> (PreparedProblem, bool) {
         let problem = match module {
             ModuleBuild::Built(programs) => self.join_programs(problem, programs),
-            ModuleBuild::Skipped => return (blocked(problem, which, None), false),
-            ModuleBuild::Failed(error) => return (blocked(problem, which, Some(error)), false),
+            ModuleBuild::Skipped => return (blocked_problem(problem, which, None), false),
+            ModuleBuild::Failed(error) => {
+                return (blocked_problem(problem, which, Some(error)), false);
+            }
         };
         if let Err(error) = problem.ensure_judgeable() {
             return (
-                blocked(problem.into_problem(), which, Some(error.into())),
+                blocked_problem(problem.into_problem(), which, Some(error.into())),
                 false,
             );
         }
@@ -207,7 +209,7 @@ impl Engine<'_> {
             Err(error) => {
                 let lacks_name = self.lacks_named_solution(&problem, which);
                 (
-                    blocked(problem.into_problem(), which, Some(error.into())),
+                    blocked_problem(problem.into_problem(), which, Some(error.into())),
                     lacks_name,
                 )
             }
@@ -285,7 +287,7 @@ impl Engine<'_> {
             };
             let mut unavailable = Unavailable::default();
             let mut is_available =
-                |code: &Code| unavailable.check(self, executor, &ready.problem, code);
+                |code: &Code| unavailable.is_available(self, executor, &ready.problem, code);
 
             let mut solutions = ready.solutions.clone();
             solutions.retain(|solution| is_available(&solution.code));
@@ -362,8 +364,8 @@ impl ModuleBuild {
 }
 
 impl Prepared {
-    /// Turns the error of each problem that lacks the named solution into a warning, and leaves that
-    /// problem out. If no problem can be judged at all, they stay errors.
+    /// Turns the error of each problem that lacks the named solution into a warning, and leaves
+    /// that problem out. If no problem can be judged at all, they stay errors.
     fn leave_out_problems(&mut self, lacks_named_solution: &[bool]) {
         if self.ready_problems().next().is_none() {
             return;
@@ -392,8 +394,9 @@ struct Unavailable {
 }
 
 impl Unavailable {
-    /// Returns false, and records why, for an optional program that lacks its compiler or interpreter.
-    fn check(
+    /// Returns false, and records why, for an optional program that lacks its compiler or
+    /// interpreter.
+    fn is_available(
         &mut self,
         engine: &Engine<'_>,
         executor: &dyn Executor,
@@ -414,8 +417,9 @@ impl Unavailable {
     }
 }
 
-/// Returns a problem of which nothing will run, under the first solution that the user named for it.
-fn blocked(problem: Problem, which: &Which, error: Option<BuildError>) -> PreparedProblem {
+/// Returns a problem of which nothing will run, under the first solution that the user named for
+/// it.
+fn blocked_problem(problem: Problem, which: &Which, error: Option<BuildError>) -> PreparedProblem {
     let solution_name = match which.names_for(&problem).first() {
         Some(&name) if name != MAIN => name.to_owned(),
         _ => problem.main_solution_name().to_owned(),

@@ -98,8 +98,8 @@ impl BlockedProblem {
     pub(crate) fn results(&self) -> Vec<CaseResult> {
         let mut results = Vec::new();
         for case in &self.problem.cases {
-            let reason = match case.excuse() {
-                Some(excuse) if case.is_skipped() => Reason::LeftOut(excuse),
+            let reason = match case.skip_reason() {
+                Some(skip_reason) if case.is_skipped() => Reason::LeftOut(skip_reason),
                 _ => self.reason(),
             };
             results.push(case_result(

@@ -2,7 +2,7 @@
 
 use std::sync::{Mutex, MutexGuard};
 
-use super::scores::EarlierBests;
+use super::scores::EarlierBestScores;
 use super::task::case_result;
 use super::{Engine, Prepared, PreparedProblem, Task};
 use crate::execute::{CancelToken, Executor};
@@ -20,9 +20,9 @@ pub(crate) struct RunOptions {
     /// Whether standard error is kept for the cases that pass too.
     pub keep_stderr: bool,
     /// When the remaining cases of a group are skipped. With `None`, every case is judged.
-    pub ending: Option<CutoffPolicy>,
+    pub cutoff_policy: Option<CutoffPolicy>,
     /// Whether a raw score that is the best so far is stored.
-    pub keep_bests: bool,
+    pub stores_best_scores: bool,
 }
 
 /// One solution of one problem. Its rows are neighbours in the list of all rows.
@@ -146,7 +146,7 @@ struct Collector<'a> {
     schedule: &'a Schedule<'a>,
     options: RunOptions,
     ended_groups: &'a EndedGroups<'a>,
-    earlier_bests: &'a EarlierBests<'a>,
+    earlier_best_scores: &'a EarlierBestScores<'a>,
     /// Setting this keeps the workers from starting further cases.
     stop: &'a CancelToken,
     has_failed_fast: bool,
@@ -197,8 +197,8 @@ impl<'a> Collector<'a> {
         });
         self.results.problems.push(heading);
 
-        if let Some(ending) = self.options.ending {
-            let cutoffs = Cutoffs::new(problem.grouping(), ending);
+        if let Some(cutoff_policy) = self.options.cutoff_policy {
+            let cutoffs = Cutoffs::new(problem.grouping(), cutoff_policy);
             self.ended_groups.start_section(section_index, cutoffs);
         }
     }
@@ -219,7 +219,7 @@ impl<'a> Collector<'a> {
         let mut result = match &row.work {
             Work::Judge(task) => {
                 if let Some(input) = outcome.evidence.input_digest {
-                    outcome.best = self.earlier_bests.best_score(task.problem, input);
+                    outcome.best = self.earlier_best_scores.best_score(task.problem, input);
                 }
                 case_result(row.id.clone(), &task.case.settings, outcome)
             }
@@ -266,12 +266,12 @@ impl Engine<'_> {
             ..RunResults::default()
         };
         self.remove_earlier_outputs(prepared, &mut results.errors);
-        let earlier_bests = self.read_earlier_bests(prepared, &mut results.errors);
+        let earlier_best_scores = self.read_earlier_best_scores(prepared, &mut results.errors);
 
-        let mut results = self.judge_all(prepared, options, &earlier_bests, results);
+        let mut results = self.judge_all(prepared, options, &earlier_best_scores, results);
 
-        if options.keep_bests {
-            self.store_new_bests(prepared, &earlier_bests, &mut results);
+        if options.stores_best_scores {
+            self.store_new_best_scores(prepared, &earlier_best_scores, &mut results);
         }
         for warning in missing_figure_warnings(&results.cases) {
             self.warn(&warning);
@@ -298,7 +298,7 @@ impl Engine<'_> {
         &self,
         prepared: &Prepared,
         options: RunOptions,
-        earlier_bests: &EarlierBests<'_>,
+        earlier_best_scores: &EarlierBestScores<'_>,
         results: RunResults,
     ) -> RunResults {
         let schedule = Schedule::new(prepared);
@@ -309,7 +309,7 @@ impl Engine<'_> {
             schedule: &schedule,
             options,
             ended_groups: &ended_groups,
-            earlier_bests,
+            earlier_best_scores,
             stop: &stop,
             has_failed_fast: false,
             stage: self.stage(Stage::Judge, Some(schedule.rows.len())),

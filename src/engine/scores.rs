@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use anyhow::{Result, anyhow, bail};
 
 use super::{Engine, Prepared, PreparedProblem};
-use crate::archive::bests::{BestScore, BestScores};
+use crate::archive::best_scores::{BestScore, BestScores};
 use crate::judge::BuiltHelper;
 use crate::model::{
     BuiltProblem, CaseResult, Group, Heading, Hint, Mark, Problem, Role, RunResults, Scale, Score,
@@ -14,51 +14,51 @@ use crate::model::{
 use crate::support::{Diagnostic, Digest};
 
 /// The best scores that each optimisation problem had before a run.
-pub(super) struct EarlierBests<'a> {
+pub(super) struct EarlierBestScores<'a> {
     /// The key is a problem's id and its part.
     by_problem: HashMap<(&'a str, Option<&'a str>), BestScores>,
 }
 
-impl<'a> EarlierBests<'a> {
-    fn of(&self, problem: &'a Problem) -> Option<&BestScores> {
+impl<'a> EarlierBestScores<'a> {
+    fn for_problem(&self, problem: &'a Problem) -> Option<&BestScores> {
         self.by_problem
             .get(&(&*problem.id, problem.part.as_deref()))
     }
 
     /// Returns the best earlier score on the input with this digest.
     pub(super) fn best_score(&self, problem: &'a Problem, input: Digest) -> Option<f64> {
-        self.of(problem)?.score_for(input)
+        self.for_problem(problem)?.score_for(input)
     }
 }
 
 impl Engine<'_> {
     /// Reads the best scores of each optimisation problem. A file that cannot be read is added to
     /// `errors`, and its problem is judged without it.
-    pub(super) fn read_earlier_bests<'p>(
+    pub(super) fn read_earlier_best_scores<'p>(
         &self,
         prepared: &'p Prepared,
         errors: &mut Vec<Diagnostic>,
-    ) -> EarlierBests<'p> {
+    ) -> EarlierBestScores<'p> {
         let mut by_problem = HashMap::new();
         for problem in prepared.problems.iter().map(PreparedProblem::problem) {
             let Some(objective) = problem.settings.objective else {
                 continue;
             };
             match BestScores::read(&self.archive.best_scores_path(problem), objective) {
-                Ok(bests) => {
-                    by_problem.insert((&*problem.id, problem.part.as_deref()), bests);
+                Ok(best_scores) => {
+                    by_problem.insert((&*problem.id, problem.part.as_deref()), best_scores);
                 }
-                Err(error) => errors.push(self.error_of(problem, error)),
+                Err(error) => errors.push(self.error_for_report(problem, error)),
             }
         }
-        EarlierBests { by_problem }
+        EarlierBestScores { by_problem }
     }
 
     /// Stores each score in `results` that is the best so far on its input.
-    pub(super) fn store_new_bests<'p>(
+    pub(super) fn store_new_best_scores<'p>(
         &self,
         prepared: &'p Prepared,
-        earlier_bests: &EarlierBests<'p>,
+        earlier_best_scores: &EarlierBestScores<'p>,
         results: &mut RunResults,
     ) {
         let mut errors = Vec::new();
@@ -72,11 +72,11 @@ impl Engine<'_> {
             // A file that could not be read is not replaced.
             let problem = prepared_problem.problem();
             if let Some(objective) = problem.settings.objective
-                && earlier_bests.of(problem).is_some()
+                && earlier_best_scores.for_problem(problem).is_some()
                 && let Err(error) =
                     BestScores::improve(&self.archive.best_scores_path(problem), objective, scores)
             {
-                errors.push(self.error_of(problem, error));
+                errors.push(self.error_for_report(problem, error));
             }
         }
         drop(sections);
@@ -92,9 +92,10 @@ impl Engine<'_> {
         results: &[&CaseResult],
     ) -> Result<(), Diagnostic> {
         let marks: Vec<Mark<'_>> = results.iter().map(|result| result.mark()).collect();
-        let bests: Vec<Option<f64>> = results.iter().map(|result| result.outcome.best).collect();
+        let best_scores: Vec<Option<f64>> =
+            results.iter().map(|result| result.outcome.best).collect();
         let mut failure = None;
-        heading.fill_in_scores(&marks, &bests, &mut |group, marks| match self
+        heading.fill_in_scores(&marks, &best_scores, &mut |group, marks| match self
             .custom_points(problem, group, marks)
         {
             Ok(points) => Some(points),
@@ -105,13 +106,15 @@ impl Engine<'_> {
         });
         match failure {
             // An interruption kills the aggregator too, and that is no fault of its own.
-            Some(error) if !self.cancel.is_set() => Err(self.error_of(problem.problem(), error)),
+            Some(error) if !self.cancel.is_set() => {
+                Err(self.error_for_report(problem.problem(), error))
+            }
             _ => Ok(()),
         }
     }
 
-    /// Returns the points of a group with `scoring = "custom"`. It has none unless each of its cases
-    /// was judged.
+    /// Returns the points of a group with `scoring = "custom"`. It has none unless each of its
+    /// cases was judged.
     fn custom_points(
         &self,
         problem: &PreparedProblem,
@@ -186,8 +189,8 @@ fn on_checker_scale<'a>(problem: &Problem, marks: &[Mark<'a>]) -> Vec<Mark<'a>> 
     marks
 }
 
-/// Returns a result's raw score, with the digest of its input. Returns `None` if it has no raw score,
-/// or if it had to share a core, since the score of a search by the clock says little then.
+/// Returns a result's raw score, with the digest of its input. Returns `None` if it has no raw
+/// score, or if it had to share a core, since the score of a search by the clock says little then.
 fn score_to_store(result: &CaseResult) -> Option<(Digest, BestScore)> {
     let outcome = &result.outcome;
     let mut hints = outcome.hints.iter();

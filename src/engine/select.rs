@@ -203,11 +203,11 @@ fn unmatched_filter_error(
 ) -> Option<Diagnostic> {
     if !entries.iter().any(|entry| filter.matches_id(&entry.id)) {
         let ids = entries.iter().map(|entry| entry.id.as_str());
-        let mut cure = text::did_you_mean(&filter.problem, ids);
-        if cure.is_empty() {
-            cure = "; `casebook list` shows them".into();
+        let mut suggestion = text::did_you_mean(&filter.problem, ids);
+        if suggestion.is_empty() {
+            suggestion = "; `casebook list` shows them".into();
         }
-        let message = format!("no problem matches `{}`{cure}", filter.problem);
+        let message = format!("no problem matches `{}`{suggestion}", filter.problem);
         return Some(Diagnostic::new(message));
     }
     if filter.has_matched_case {
@@ -222,8 +222,8 @@ fn unmatched_filter_error(
             case_names.extend(problem.shared.cases.into_iter().map(|case| case.name));
         }
     }
-    let cure = text::did_you_mean(filter.case?, case_names.iter().map(String::as_str));
-    let message = format!("no case matches `{}`{cure}", filter.text);
+    let suggestion = text::did_you_mean(filter.case?, case_names.iter().map(String::as_str));
+    let message = format!("no case matches `{}`{suggestion}", filter.text);
     Some(Diagnostic::new(message))
 }
 
@@ -232,16 +232,16 @@ fn unmatched_tag_errors(wanted_tags: &[String], seen_tags: &[String]) -> Vec<Dia
     let mut errors = Vec::new();
     for tag in wanted_tags {
         if !seen_tags.contains(tag) {
-            let cure = text::did_you_mean(tag, seen_tags.iter().map(String::as_str));
-            let message = format!("no selected problem has the tag `{tag}`{cure}");
+            let suggestion = text::did_you_mean(tag, seen_tags.iter().map(String::as_str));
+            let message = format!("no selected problem has the tag `{tag}`{suggestion}");
             errors.push(Diagnostic::new(message));
         }
     }
     errors
 }
 
-/// Selects a problem that is only a folder of cases, with the folder's name as its id. If the folder
-/// has a `problem.toml`, that describes it.
+/// Selects a problem that is only a folder of cases, with the folder's name as its id. If the
+/// folder has a `problem.toml`, that describes it.
 pub(super) fn folder_of_cases(archive: &Archive, request: &Request) -> Result<Plan> {
     let folder = request.overrides.cases.as_ref().unwrap_or(&archive.root);
     ensure_folder_of_cases(folder)?;

@@ -66,8 +66,8 @@ impl Engine<'_> {
             solution,
             case,
         } = task;
-        if let Some(excuse) = case.excuse() {
-            return Err(Reason::LeftOut(excuse));
+        if let Some(skip_reason) = case.skip_reason() {
+            return Err(Reason::LeftOut(skip_reason));
         }
         let program = self.program(executor, problem, solution)?;
         let bytes = self.bytes_to_judge(executor, task)?;
@@ -83,7 +83,7 @@ impl Engine<'_> {
         // The judge sees only bytes, and so cannot know how this case would get an answer.
         for hint in &mut outcome.hints {
             if let Hint::Unanswered(remedy) = hint {
-                *remedy = case.remedy(problem.part.as_deref());
+                *remedy = case.way_to_get_answer(problem.part.as_deref());
             }
         }
 

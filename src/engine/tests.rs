@@ -171,7 +171,7 @@ fn a_failure_ends_only_its_own_group_with_any_number_of_jobs() {
     .concat();
     let mut archive = TestArchive::new(&format!("{ECHO}{groups}{cases}"), play);
     let options = RunOptions {
-        ending: Some(CutoffPolicy::Eagerly),
+        cutoff_policy: Some(CutoffPolicy::Eagerly),
         ..RunOptions::default()
     };
     for jobs in [1, 3] {

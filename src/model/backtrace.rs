@@ -18,7 +18,7 @@ pub(crate) struct Backtrace {
     /// The calls, with the innermost first. The list is never empty.
     pub rows: Vec<BacktraceRow>,
     /// Whether the stack had more calls than were recorded.
-    pub is_cut: bool,
+    pub is_truncated: bool,
 }
 
 /// One row of a backtrace: a single call, or all the calls of a recursion.
@@ -33,7 +33,7 @@ pub(crate) struct BacktraceRow {
 impl Backtrace {
     /// Makes a backtrace from the user's own `frames`, which come with the innermost first. Each
     /// recursion is folded into one row. Returns `None` if no frame is in the user's code.
-    pub(crate) fn new(mut frames: Vec<Frame>, is_cut: bool) -> Option<Self> {
+    pub(crate) fn new(mut frames: Vec<Frame>, is_truncated: bool) -> Option<Self> {
         frames.retain(|frame| frame.place.is_some());
         if frames.is_empty() {
             return None;
@@ -46,7 +46,7 @@ impl Backtrace {
             remaining = &remaining[row.count..];
             rows.push(row);
         }
-        Some(Self { rows, is_cut })
+        Some(Self { rows, is_truncated })
     }
 
     /// Returns `FILE:LINE` for the innermost call whose line is known, or `None` if no line is.
@@ -105,8 +105,8 @@ mod tests {
     /// whose frames are at `lines`.
     fn row_sizes(lines: &[usize]) -> Vec<(usize, usize)> {
         let frames = lines.iter().copied().map(frame_at).collect();
-        let is_cut = false;
-        let Some(backtrace) = Backtrace::new(frames, is_cut) else {
+        let is_truncated = false;
+        let Some(backtrace) = Backtrace::new(frames, is_truncated) else {
             return Vec::new();
         };
         let rows = backtrace.rows.iter();

@@ -36,7 +36,7 @@ impl Case {
     }
 
     /// Returns why the case is left out on purpose, if it is. That is no failure.
-    pub(crate) fn excuse(&self) -> Option<SkipReason> {
+    pub(crate) fn skip_reason(&self) -> Option<SkipReason> {
         if let Some(Skip(Some(reason))) = &self.settings.skip {
             return Some(SkipReason::Skipped(reason.clone()));
         }
@@ -47,7 +47,7 @@ impl Case {
     }
 
     /// Returns how the case could get an answer, for this part if its problem has parts.
-    pub(crate) fn remedy(&self, part: Option<&str>) -> Remedy {
+    pub(crate) fn way_to_get_answer(&self, part: Option<&str>) -> Remedy {
         match (&self.data, part) {
             (CaseData::Generated(generated), _) if generated.is_in_range => Remedy::OtherAuthor,
             (CaseData::Generated(_), _) => Remedy::Checksum,

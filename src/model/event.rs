@@ -79,7 +79,7 @@ pub(crate) enum Event<'a> {
         reference: Option<&'a str>,
         /// What is expected of the reference, if that includes wrong answers.
         #[serde(skip)]
-        doubt: Option<&'a Expectation>,
+        unreliable_expectation: Option<&'a Expectation>,
         max_size: usize,
         seed: u64,
     },
@@ -156,7 +156,7 @@ pub(crate) struct Progress {
     pub done: usize,
     /// `None` where the number of steps is not known, as when a budget of time ends the stage.
     pub total: Option<usize>,
-    /// While `stress` shrinks a find, the size of the smallest failing input so far.
+    /// While `stress` shrinks a counterexample, the size of the smallest failing input so far.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub input_bytes: Option<u64>,
     /// While `stress` looks for the slowest input, the longest time so far.
@@ -187,7 +187,8 @@ pub(crate) enum Saved {
     Filled {
         kept_keys: Vec<String>,
     },
-    /// The problem was here, and is unchanged. No case of it matches the samples with these numbers.
+    /// The problem was here, and is unchanged. No case of it matches the samples with these
+    /// numbers.
     Kept {
         lacking_samples: Vec<usize>,
     },

@@ -27,7 +27,7 @@ pub(crate) struct Expectation {
 impl Expectation {
     /// Returns an expectation about verdicts only: some case must get a verdict in `expect`, and
     /// cases may also get the verdicts in `allow`.
-    pub(crate) fn of(expect: Vec<Verdict>, allow: Vec<Verdict>) -> Self {
+    pub(crate) fn from_verdicts(expect: Vec<Verdict>, allow: Vec<Verdict>) -> Self {
         Self {
             expect,
             allow,

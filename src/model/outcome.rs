@@ -302,7 +302,7 @@ pub(crate) struct CrashMessage {
 #[derive(Clone, Debug)]
 pub(crate) enum Malfunction {
     /// The program could not be built.
-    Unbuilt(BuildError),
+    NotBuilt(BuildError),
     /// The program did not end normally. The string is what it printed, if that is to be shown.
     Failed(Failure, Option<String>),
     /// The program is set to use the Kattis protocol, but its exit code belongs to testlib's. The

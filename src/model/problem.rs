@@ -111,7 +111,7 @@ impl Problem {
         let mut errors = self.unreadable.clone();
         for case in &self.cases {
             if let CaseData::Broken(error) = &case.data
-                && case.excuse().is_none()
+                && case.skip_reason().is_none()
             {
                 errors.push(error.clone());
             }

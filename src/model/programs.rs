@@ -169,7 +169,7 @@ impl Solution {
     /// Makes the solution need one of the verdicts in `expect`, and lets it get those in `allow`.
     pub(crate) fn expecting(self, expect: Vec<Verdict>, allow: Vec<Verdict>) -> Self {
         Self {
-            expectation: Expectation::of(expect, allow),
+            expectation: Expectation::from_verdicts(expect, allow),
             ..self
         }
     }
@@ -355,8 +355,8 @@ impl Programs {
         Err(unknown_name("solution", name, names.collect()))
     }
 
-    /// Returns the first solution that must pass every case. Failing that, it returns the first that
-    /// may pass every case, and then the first of those that must earn the most points.
+    /// Returns the first solution that must pass every case. Failing that, it returns the first
+    /// that may pass every case, and then the first of those that must earn the most points.
     fn best_solution(&self) -> Option<&Solution> {
         for is_good_enough in [Expectation::is_only_accepted, Expectation::is_accepted] {
             let mut solutions = self.solutions.iter();
@@ -407,9 +407,9 @@ impl Programs {
 /// Returns the error for a `name` that is none of the `known_names` of a problem's solutions,
 /// generators or groups. `noun` says which of these it is.
 pub(crate) fn unknown_name(noun: &str, name: &str, known_names: Vec<&str>) -> Diagnostic {
-    let mut cure = text::did_you_mean(name, known_names.iter().copied());
-    if cure.is_empty() && !known_names.is_empty() {
-        cure = format!("; it has {}", known_names.join(", "));
+    let mut suggestion = text::did_you_mean(name, known_names.iter().copied());
+    if suggestion.is_empty() && !known_names.is_empty() {
+        suggestion = format!("; it has {}", known_names.join(", "));
     }
-    Diagnostic::new(format!("the problem has no {noun} `{name}`{cure}"))
+    Diagnostic::new(format!("the problem has no {noun} `{name}`{suggestion}"))
 }

@@ -168,12 +168,13 @@ impl Heading {
         url.filter(|url| url.starts_with("https://") || url.starts_with("http://"))
     }
 
-    /// Works out the scores of the solution and of its groups from the marks of its cases. `bests`
-    /// has the best earlier score on each case, and `aggregate` scores the groups that are `custom`.
+    /// Works out the scores of the solution and of its groups from the marks of its cases.
+    /// `best_scores` has the best earlier score on each case, and `aggregate` scores the groups
+    /// that are `custom`.
     pub(crate) fn fill_in_scores(
         &mut self,
         marks: &[Mark<'_>],
-        bests: &[Option<f64>],
+        best_scores: &[Option<f64>],
         aggregate: Aggregate<'_>,
     ) {
         let whole = GroupTree::new(Groups::new(&self.groups, &self.whole), marks, aggregate);
@@ -194,7 +195,7 @@ impl Heading {
                 let raw_scores = marks.iter().filter_map(|mark| mark.score?.raw());
                 self.score = raw_scores.reduce(|sum, score| sum + score);
             }
-            self.mean_relative = objective.mean_relative(marks, bests);
+            self.mean_relative = objective.mean_relative(marks, best_scores);
         }
     }
 

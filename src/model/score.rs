@@ -156,19 +156,23 @@ impl Objective {
         }
     }
 
-    /// Returns the mean of the relative scores of `marks`. `bests` has the best earlier score for
-    /// each mark, in the same order.
+    /// Returns the mean of the relative scores of `marks`. `best_scores` has the best earlier score
+    /// for each mark, in the same order.
     ///
     /// A rejection counts as 0, and a raw score on a case without a best score counts as 1. Other
     /// results are left out. Returns `None` if no case has a best score yet, if some score has no
     /// ratio to its best, or if every result is left out.
-    pub(crate) fn mean_relative(self, marks: &[Mark<'_>], bests: &[Option<f64>]) -> Option<f64> {
-        if bests.iter().all(Option::is_none) {
+    pub(crate) fn mean_relative(
+        self,
+        marks: &[Mark<'_>],
+        best_scores: &[Option<f64>],
+    ) -> Option<f64> {
+        if best_scores.iter().all(Option::is_none) {
             return None;
         }
 
         let mut relative_scores = Vec::new();
-        for (mark, best) in marks.iter().zip(bests) {
+        for (mark, best) in marks.iter().zip(best_scores) {
             if let Some(Score::Raw(score)) = mark.score {
                 relative_scores.push(self.relative(score, best.unwrap_or(score))?);
             } else if mark.verdict.is_rejection() {

@@ -107,7 +107,8 @@ impl Summary {
     fn is_slower_than(self, reference: Self, threshold: Threshold) -> bool {
         let margin = reference.min.mul_f64(threshold.as_fraction());
         let fastest_run_is_slower = self.min > reference.min + margin;
-        // The fastest run of the reference may have been lucky, so a quarter of its runs must agree.
+        // The fastest run of the reference may have been lucky, so a quarter of its runs must
+        // agree.
         let quartile_agrees = self.min > reference.lower_quartile;
         let medians_agree = self.median > reference.median;
         fastest_run_is_slower && quartile_agrees && medians_agree

@@ -133,7 +133,7 @@ fn backtrace_detail(backtrace: &Backtrace) -> Detail {
         let mut functions = function_names(&calls.frames);
         if calls.count > 1 {
             // A cut backtrace has lost its outermost calls, which may belong to the last row.
-            let is_lower_bound = backtrace.is_cut && index + 1 == backtrace.rows.len();
+            let is_lower_bound = backtrace.is_truncated && index + 1 == backtrace.rows.len();
             let over = if is_lower_bound { "over " } else { "" };
             functions += &format!(" (recursion, {over}{} calls)", calls.count);
         }
@@ -250,8 +250,8 @@ pub(super) fn transcript_detail(transcript: &Transcript) -> Detail {
 
 /// Returns the token at a place in an output or an answer, escaped. The text is empty at
 /// whitespace and at the end.
-pub(super) fn token_at(spot: &TextPosition) -> String {
-    with_ellipses(&spot.word, &escape(&spot.word.bytes))
+pub(super) fn token_at(position: &TextPosition) -> String {
+    with_ellipses(&position.word, &escape(&position.word.bytes))
 }
 
 /// Returns `shown_text`, which shows `snippet`, with `…` on each side where the snippet was cut.
@@ -263,10 +263,10 @@ fn with_ellipses(snippet: &Snippet, shown_text: &str) -> String {
 
 /// Returns the numbered lines around a place in an output or an answer. `>` marks the line of the
 /// place itself.
-fn lines_around(spot: &TextPosition) -> String {
+fn lines_around(position: &TextPosition) -> String {
     let mut rows = Vec::new();
-    for (number, line) in &spot.context {
-        let marker = if *number == spot.line { '>' } else { ' ' };
+    for (number, line) in &position.context {
+        let marker = if *number == position.line { '>' } else { ' ' };
         let content = match line {
             Some(snippet) if snippet.lacks_newline => {
                 with_visible_spaces(snippet) + " (no newline)"
@@ -325,7 +325,7 @@ mod tests {
             lacks_newline: true,
             ..snippet(b"d")
         };
-        let spot = TextPosition {
+        let position = TextPosition {
             line: 2,
             token: 1,
             word: Snippet::default(),
@@ -336,7 +336,7 @@ mod tests {
             ],
         };
         assert_eq!(
-            lines_around(&spot),
+            lines_around(&position),
             "     1 | a b\n>    2 | b··c\\t·\n     3 | d (no newline)"
         );
     }

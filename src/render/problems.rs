@@ -89,8 +89,8 @@ pub(crate) fn print_imported_workspace(
     }
 
     print_notes(&imported.notes, reporter);
-    for clash in &imported.crate_conflicts {
-        reporter.warn(clash);
+    for conflict in &imported.crate_conflicts {
+        reporter.warn(conflict);
     }
     reporter.errors(&imported.errors);
 

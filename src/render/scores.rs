@@ -20,8 +20,8 @@ pub(super) fn fraction(earned: f64, offered: f64) -> String {
     format!("{}/{}", number(earned), number(offered))
 }
 
-/// Returns a share or a relative score in percent. It has as many decimals as it needs, so that only
-/// exactly 0 and exactly 1 are shown as 0% and 100%.
+/// Returns a share or a relative score in percent. It has as many decimals as it needs, so that
+/// only exactly 0 and exactly 1 are shown as 0% and 100%.
 pub(super) fn percent(share: f64) -> String {
     let percent = 100.0 * share;
     let is_all_or_nothing = share == 0.0 || share == 1.0;

@@ -52,7 +52,7 @@ pub(super) fn announce(reporter: &Reporter, event: &Event<'_>) {
             problem,
             solution,
             reference,
-            doubt: reference_expectation,
+            unreliable_expectation,
             max_size,
             seed,
         } => {
@@ -66,7 +66,7 @@ pub(super) fn announce(reporter: &Reporter, event: &Event<'_>) {
                 "{problem}  {solution}{against}, sizes 1 to {max_size}, seed {seed}\n"
             ));
             // The event has this expectation only if the reference may give wrong answers.
-            if let Some(expectation) = reference_expectation {
+            if let Some(expectation) = unreliable_expectation {
                 let expected = words::describe_expectation(expectation);
                 reporter.warn(format_args!(
                     "the reference is expected to get {expected}, so a find may be its fault, and \
@@ -93,35 +93,35 @@ pub(super) fn announce(reporter: &Reporter, event: &Event<'_>) {
 /// Prints how a stress test ended, and finishes the report. Fails if an input or an output that is
 /// to be shown cannot be read.
 pub(crate) fn print_result(
-    test: &StressReport,
+    report: &StressReport,
     target: StressTarget,
     reporter: &Reporter,
 ) -> io::Result<()> {
     let invocation = reporter.invocation();
-    if let Some(size) = test.stats.size_too_large_for_reference {
+    if let Some(size) = report.stats.size_too_large_for_reference {
         reporter.warn(format_args!(
             "the reference ran into a limit at size {size}, so only smaller inputs followed; \
              give it a `max_size`, or pass --max-size"
         ));
     }
 
-    match &test.result {
-        StressResult::NothingFound => print_nothing_found(test, reporter),
+    match &report.result {
+        StressResult::NothingFound => print_nothing_found(report, reporter),
         StressResult::Slowest { slowest, file } => {
-            reporter.say(describe_slowest(test, slowest, file, invocation)?);
+            reporter.say(describe_slowest(report, slowest, file, invocation)?);
         }
         StressResult::Found {
-            counterexample: find,
+            counterexample,
             shrunk,
             saved,
         } => {
             let shrinking = match shrunk {
-                Some(shrunk) => describe_shrinking(test, shrunk, find),
+                Some(shrunk) => describe_shrinking(report, shrunk, counterexample),
                 None => String::new(),
             };
-            reporter.say(shrinking + &explain_find(test, find, invocation)?);
+            reporter.say(shrinking + &explain_counterexample(report, counterexample, invocation)?);
             match saved {
-                Some(Ok(saved)) => reporter.say(describe_saved(test, saved, target, invocation)),
+                Some(Ok(saved)) => reporter.say(describe_saved(report, saved, target, invocation)),
                 Some(Err(error)) => reporter.errors([&Diagnostic::new(error)]),
                 None => {}
             }
@@ -131,7 +131,7 @@ pub(crate) fn print_result(
             generated_from,
         } => {
             reporter.say(explain_judge_error(
-                test,
+                report,
                 fault,
                 *generated_from,
                 invocation,
@@ -140,15 +140,15 @@ pub(crate) fn print_result(
     }
 
     reporter.finish(&Report {
-        interrupted: test.interrupted,
-        ..Report::with_details(test.status(), Details::Stress(report_details(test)))
+        interrupted: report.interrupted,
+        ..Report::with_details(report.status(), Details::Stress(report_details(report)))
     });
     Ok(())
 }
 
 /// Returns what a report for programs says about a stress test.
-fn report_details(test: &StressReport) -> StressDetails {
-    let ending = match test.result {
+fn report_details(report: &StressReport) -> StressDetails {
+    let ending = match report.result {
         StressResult::NothingFound => StressEnding::NothingFound,
         StressResult::Slowest { .. } => StressEnding::Slowest,
         StressResult::Found { .. } => StressEnding::Found,
@@ -156,17 +156,17 @@ fn report_details(test: &StressReport) -> StressDetails {
     };
     let mut details = StressDetails {
         ending,
-        inputs: test.stats.inputs,
+        inputs: report.stats.inputs,
         verdict: None,
         case: None,
     };
     if let StressResult::Found {
-        counterexample: find,
+        counterexample,
         saved,
         ..
-    } = &test.result
+    } = &report.result
     {
-        details.verdict = Some(find.outcome.verdict);
+        details.verdict = Some(counterexample.outcome.verdict);
         if let Some(Ok(saved)) = saved {
             details.case = Some(saved.name.clone());
         }
@@ -181,29 +181,29 @@ fn read_detail(title: &str, content: &Blob) -> io::Result<Detail> {
 }
 
 /// Prints that no input failed, and warns of anything that makes this result worth less.
-fn print_nothing_found(test: &StressReport, reporter: &Reporter) {
-    let tally = &test.stats;
+fn print_nothing_found(report: &StressReport, reporter: &Reporter) {
+    let stats = &report.stats;
     reporter.say(format!(
         "{} in {}, up to size {}.\n",
         paint(GOOD, "No failure"),
-        inputs_and_rate(tally.inputs, tally.elapsed),
-        tally.largest_size
+        inputs_and_rate(stats.inputs, stats.elapsed),
+        stats.largest_size
     ));
-    if test.interrupted {
+    if report.interrupted {
         reporter.say("Interrupted: the inputs that were running were not judged.\n");
     }
 
-    if tally.inputs > MAX_EQUAL_INPUTS && !tally.inputs_differ {
+    if stats.inputs > MAX_EQUAL_INPUTS && !stats.inputs_differ {
         reporter.warn(
             "every input was the same; the generator must draw from its seed, \
              and write to standard output",
         );
     }
-    if tally.unchecked > 0 {
-        let inputs = text::count(tally.unchecked, "input");
+    if stats.unchecked > 0 {
+        let inputs = text::count(stats.unchecked, "input");
         let cause;
         let advice;
-        if matches!(test.problem.settings.rule().compare, Compare::None) {
+        if matches!(report.problem.settings.rule().compare, Compare::None) {
             cause = "under `compare = \"none\"`";
             advice = "add a checker";
         } else {
@@ -220,19 +220,19 @@ fn print_nothing_found(test: &StressReport, reporter: &Reporter) {
 /// Returns the time of the slowest input, the input itself, and the command that makes a case of
 /// `input_file`, which holds that input.
 fn describe_slowest(
-    test: &StressReport,
+    report: &StressReport,
     slowest: &SlowestInput,
     input_file: &Path,
     invocation: &Invocation,
 ) -> io::Result<String> {
-    let limit = test.problem.settings.limits().time;
+    let limit = report.problem.settings.limits().time;
     let seed = match slowest.seed {
         Some(seed) => format!(", seed {seed}"),
         None => String::new(),
     };
     let mut description = format!(
         "Slowest of {}: {}, {} of {} (size {}{seed}).\n",
-        inputs_and_rate(test.stats.inputs, test.stats.elapsed),
+        inputs_and_rate(report.stats.inputs, report.stats.elapsed),
         paint(BOLD, text::time(slowest.cpu)),
         text::percent(slowest.cpu.div_duration_f64(limit)),
         text::time_limit(limit),
@@ -241,25 +241,25 @@ fn describe_slowest(
     description += &indented_details(&[read_detail("input", &slowest.input)?]);
 
     let input_flag = flag("--input", &input_file.to_string_lossy());
-    let add_command = invocation.command("add", &test.problem.id, &input_flag);
+    let add_command = invocation.command("add", &report.problem.id, &input_flag);
     description += &suggestion("keep it:", &add_command);
     Ok(description)
 }
 
 /// Returns a line that says whether the failing input could be made smaller.
 fn describe_shrinking(
-    test: &StressReport,
+    report: &StressReport,
     shrunk: &ShrinkSummary,
-    find: &Counterexample,
+    counterexample: &Counterexample,
 ) -> String {
     let remark = if !shrunk.stopped_early {
         ""
-    } else if test.interrupted {
+    } else if report.interrupted {
         " before the interruption"
     } else {
         "; with a longer --shrink-time it may get smaller"
     };
-    let final_bytes = find.input.len();
+    let final_bytes = counterexample.input.len();
     if final_bytes < shrunk.original_bytes {
         format!("Shrunk to {}{remark}.\n", text::size(final_bytes))
     } else {
@@ -268,41 +268,46 @@ fn describe_shrinking(
 }
 
 /// Returns the verdict on a failing input, with its message, its excerpts and standard error.
-fn explain_find(
-    test: &StressReport,
-    find: &Counterexample,
+fn explain_counterexample(
+    report: &StressReport,
+    counterexample: &Counterexample,
     invocation: &Invocation,
 ) -> io::Result<String> {
-    let outcome = &find.outcome;
+    let outcome = &counterexample.outcome;
     let hints: Vec<String> = outcome.hints.iter().map(words::describe_hint).collect();
 
     let mut explanation = format!("\n{}\n", style::verdict(outcome.verdict));
     explanation += &indented_message(&invocation.describe_outcome(outcome), &hints);
-    explanation += &indented_details(&details_of_find(test, find)?);
+    explanation += &indented_details(&counterexample_details(report, counterexample)?);
     explanation += &indented_stderr(&text::escape_lines(&outcome.evidence.stderr));
     Ok(explanation)
 }
 
 /// Returns the excerpts that explain a failing input. They show the input and both outputs, and
 /// also the lines around the difference if an output is long.
-fn details_of_find(test: &StressReport, find: &Counterexample) -> io::Result<Vec<Detail>> {
-    let mut details = excerpts::source_details(&find.outcome);
-    details.push(read_detail("input", &find.input)?);
-    if let Some(reference) = &test.reference
-        && let Some(answer) = &find.answer
+fn counterexample_details(
+    report: &StressReport,
+    counterexample: &Counterexample,
+) -> io::Result<Vec<Detail>> {
+    let mut details = excerpts::source_details(&counterexample.outcome);
+    details.push(read_detail("input", &counterexample.input)?);
+    if let Some(reference) = &report.reference
+        && let Some(answer) = &counterexample.answer
     {
         details.push(read_detail(&format!("output of {reference}"), answer)?);
     }
-    if let Some(output) = &find.output {
-        let title = format!("output of {}", test.solution);
+    if let Some(output) = &counterexample.output {
+        let title = format!("output of {}", report.solution);
         details.push(read_detail(&title, output)?);
     }
 
     let is_long = |output: &Blob| output.len() > MAX_SHORT_OUTPUT_BYTES;
-    if find.answer.as_ref().is_some_and(is_long) || find.output.as_ref().is_some_and(is_long) {
-        details.extend(excerpts::difference_details(&find.outcome));
+    if counterexample.answer.as_ref().is_some_and(is_long)
+        || counterexample.output.as_ref().is_some_and(is_long)
+    {
+        details.extend(excerpts::difference_details(&counterexample.outcome));
     }
-    if let Some(transcript) = &find.outcome.evidence.transcript {
+    if let Some(transcript) = &counterexample.outcome.evidence.transcript {
         details.push(excerpts::transcript_detail(transcript));
     }
     Ok(details)
@@ -311,14 +316,14 @@ fn details_of_find(test: &StressReport, find: &Counterexample) -> io::Result<Vec
 /// Returns which case holds the failing input, what its answer still needs, and the command that
 /// reruns the case.
 fn describe_saved(
-    test: &StressReport,
+    report: &StressReport,
     saved: &SavedCase,
     target: StressTarget,
     invocation: &Invocation,
 ) -> String {
     let id = CaseId {
-        problem: test.problem.id.clone(),
-        solution: test.solution.clone(),
+        problem: report.problem.id.clone(),
+        solution: report.solution.clone(),
         case: saved.name.clone(),
     };
     let case_name = text::escape(&id.case);
@@ -342,7 +347,7 @@ fn describe_saved(
         (AnswerStatus::DiffersFromReference, _) => format!(
             ", but its stored answer disagrees with the reference; if the reference is right, \
              run `{}`",
-            invocation.record_again_command_from(&case_filter, test.reference.as_deref())
+            invocation.record_again_command_from(&case_filter, report.reference.as_deref())
         ),
     };
     let raw_remark = if saved.is_raw {
@@ -354,10 +359,10 @@ fn describe_saved(
     format!("\n{opening} {case_name}{answer_remark}.{raw_remark}\n{rerun}")
 }
 
-/// Explains that a program other than the solution failed. `generated_from` is what the generator was
-/// given for the input on which that happened.
+/// Explains that a program other than the solution failed. `generated_from` is what the generator
+/// was given for the input on which that happened.
 fn explain_judge_error(
-    test: &StressReport,
+    report: &StressReport,
     fault: &JudgeFault,
     generated_from: Option<SeedAndSize>,
     invocation: &Invocation,
@@ -371,7 +376,7 @@ fn explain_judge_error(
         "{} The fault is not the solution's{generator_remark}:\n",
         paint(BAD, "JE")
     );
-    explanation += &indented_message(&describe_judge_error(test, kind, invocation), &[]);
+    explanation += &indented_message(&describe_judge_error(report, kind, invocation), &[]);
     if let Some(input) = input {
         explanation += &indented_details(&[read_detail("input", input)?]);
     }
@@ -380,15 +385,15 @@ fn explain_judge_error(
 
 /// Returns which program other than the solution failed, and how.
 fn describe_judge_error(
-    test: &StressReport,
+    report: &StressReport,
     kind: &JudgeFaultKind,
     invocation: &Invocation,
 ) -> String {
-    let reference_name = text::escape(test.reference.as_deref().unwrap_or_default());
+    let reference_name = text::escape(report.reference.as_deref().unwrap_or_default());
     let reference = format!("the reference `{reference_name}`");
     match kind {
         JudgeFaultKind::CannotJudge(Reason::AuthorFailed(_, malfunction))
-            if matches!(**malfunction, Malfunction::Unbuilt(_)) =>
+            if matches!(**malfunction, Malfunction::NotBuilt(_)) =>
         {
             words::describe_malfunction(&reference, malfunction)
         }

@@ -60,8 +60,8 @@ impl Selection {
         self
     }
 
-    /// Judges this solution in place of the main one. It is a solution's name, or else the path of a
-    /// source file. A relative path starts in the archive's folder.
+    /// Judges this solution in place of the main one. It is a solution's name, or else the path of
+    /// a source file. A relative path starts in the archive's folder.
     pub fn solution(mut self, solution: impl Into<String>) -> Self {
         self.solutions.push(solution.into());
         self

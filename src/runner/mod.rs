@@ -41,11 +41,12 @@ use crate::{build, cli};
 /// Whether [`init`] has been called in this process.
 static IS_INITIALISED: AtomicBool = AtomicBool::new(false);
 
-/// Prepares this program for judging. Call it first in `main`, before anything is printed or parsed.
+/// Prepares this program for judging. Call it first in `main`, before anything is printed or
+/// parsed.
 ///
 /// The runner starts further copies of the program that it is part of: as the parent process of
-/// solutions, and as a wrapper of the Rust compiler. In such a copy this function does that work and
-/// ends the process. So a test that judges needs a `main` of its own, with `harness = false`.
+/// solutions, and as a wrapper of the Rust compiler. In such a copy this function does that work
+/// and ends the process. So a test that judges needs a `main` of its own, with `harness = false`.
 pub fn init() {
     if let Some(exit_code) = run_as_helper_process() {
         process::exit(if exit_code == ExitCode::SUCCESS { 0 } else { 1 });
@@ -61,8 +62,8 @@ pub fn main() -> ExitCode {
     cli::main()
 }
 
-/// If the runner has started this process as one of its helpers, does that helper's work and returns
-/// how it ended.
+/// If the runner has started this process as one of its helpers, does that helper's work and
+/// returns how it ended.
 fn run_as_helper_process() -> Option<ExitCode> {
     let first_argument = env::args_os().nth(1).unwrap_or_default();
     if first_argument == protocol::HOST_COMMAND {

@@ -69,8 +69,8 @@ impl CaseReport {
         &self.id.solution
     }
 
-    /// Returns the name of the case, such as `sample/1`. It comes from a file's name, and so may hold
-    /// any character. A format has to escape it.
+    /// Returns the name of the case, such as `sample/1`. It comes from a file's name, and so may
+    /// hold any character. A format has to escape it.
     pub fn name(&self) -> &str {
         &self.id.case
     }

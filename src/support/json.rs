@@ -50,13 +50,11 @@ impl JsonFileType {
 
     /// Fails unless `label`, which was read from `file`, has this type's kind and format.
     fn check_label(&self, file: &Path, label: &Label) -> Result<(), Diagnostic> {
-        let Self {
-            name, advice: cure, ..
-        } = self;
+        let Self { name, advice, .. } = self;
 
         let kind = label.kind.as_deref().unwrap_or(DEFAULT_KIND);
         if kind != self.kind {
-            let message = format!("this is no {name}: its kind is `{kind}`; {cure}");
+            let message = format!("this is no {name}: its kind is `{kind}`; {advice}");
             return Err(Diagnostic::in_file(file, message));
         }
 
@@ -65,7 +63,7 @@ impl JsonFileType {
         if format != supported {
             let message = format!(
                 "this {name} has format {format}, and this casebook reads format {supported}; \
-                 use the casebook that wrote it, or {cure}"
+                 use the casebook that wrote it, or {advice}"
             );
             return Err(Diagnostic::in_file(file, message));
         }
@@ -87,10 +85,8 @@ impl JsonFileType {
         };
         let reason = text::clip(without_position, MAX_PARSER_MESSAGE_CHARS);
 
-        let Self {
-            name, advice: cure, ..
-        } = self;
-        let message = format!("this is no {name}, or a damaged one ({reason}); {cure}");
+        let Self { name, advice, .. } = self;
+        let message = format!("this is no {name}, or a damaged one ({reason}); {advice}");
         // The parser gives line 0 for an error that has no position.
         let line = error.line().max(1);
         Place::new(file, Some(line)).diagnostic(message)

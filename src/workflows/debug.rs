@@ -86,7 +86,8 @@ pub(crate) fn prepare(
 }
 
 /// A plug-in is usually told through a variable which solution to run, and an editor sets no such
-/// variable. So this writes the same command to a file beside the copy, where the plug-in looks too.
+/// variable. So this writes the same command to a file beside the copy, where the plug-in looks
+/// too.
 fn write_command_file(program: &Program, target: &DebugTarget) -> Result<()> {
     let file = target
         .executable
@@ -145,8 +146,8 @@ enum DebuggerKind {
 }
 
 impl Debugger {
-    /// Returns the debugger that `command` names. If `command` is empty, returns the best one that is
-    /// installed for this source. A relative path in `command` starts in `folder`.
+    /// Returns the debugger that `command` names. If `command` is empty, returns the best one that
+    /// is installed for this source. A relative path in `command` starts in `folder`.
     pub(crate) fn find(command: &[OsString], source: &Path, folder: &Path) -> Result<Self> {
         let [name, args @ ..] = command else {
             return Self::find_installed(source, folder);

@@ -9,7 +9,7 @@ use crate::model::{CaseReport, FORMAT, Heading, Mark, RunResults, Score, Shard};
 use crate::support::json::JsonFileType;
 use crate::support::{Diagnostic, text};
 
-const CURE: &str = "make it with `casebook run --shard K/N --format json`";
+const ADVICE: &str = "make it with `casebook run --shard K/N --format json`";
 
 /// An error names at most this many missing shards.
 const MAX_NAMED_SHARDS: usize = 10;
@@ -78,11 +78,11 @@ fn read(file: &Path) -> Result<RunResults<CaseReport>, Diagnostic> {
         kind: "run",
         format: FORMAT,
         name: "report of `run`",
-        advice: CURE,
+        advice: ADVICE,
     };
     let mut results: RunResults<CaseReport> = report_of_run.read(file)?;
     if !is_consistent(&results) {
-        let message = format!("this report is damaged: its parts disagree; {CURE}");
+        let message = format!("this report is damaged: its parts disagree; {ADVICE}");
         return Err(Diagnostic::in_file(file, message));
     }
 
@@ -158,7 +158,7 @@ fn ensure_every_shard_once(reports: &[SavedReport<'_>]) -> Result<()> {
             if reports.len() == 1 {
                 return Ok(());
             }
-            let message = format!("this is the report of a whole run, not of a shard; {CURE}");
+            let message = format!("this is the report of a whole run, not of a shard; {ADVICE}");
             bail!(Diagnostic::in_file(report.file, message));
         };
 

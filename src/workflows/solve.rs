@@ -210,8 +210,8 @@ pub(super) fn opens_files(program: &Program, settings: &Settings) -> bool {
         || !program.own_files().is_empty()
 }
 
-/// Writes in `folder` the files that a solution opens under these settings, and tells the user where
-/// its output will go. `read_input` is called only if the input is to be a file.
+/// Writes in `folder` the files that a solution opens under these settings, and tells the user
+/// where its output will go. `read_input` is called only if the input is to be a file.
 pub(super) fn write_files_to_open(
     engine: &Engine<'_>,
     program: &Program,
@@ -242,8 +242,8 @@ fn create_folder(folder: &Path) -> Result<()> {
     fs::create_dir_all(folder).with_context(|| format!("cannot write in {}", folder.display()))
 }
 
-/// Removes all but the regular files and the folders in a folder. An earlier run may have left links
-/// there, through which this run's files would be written somewhere else.
+/// Removes all but the regular files and the folders in a folder. An earlier run may have left
+/// links there, through which this run's files would be written somewhere else.
 fn remove_links_in(folder: &Path) {
     let Ok(entries) = fs::read_dir(folder) else {
         return;

@@ -18,8 +18,8 @@ pub(crate) struct Suite {
 }
 
 impl Suite {
-    /// Lists the tests of an archive, without building anything. If `only_id` is the id of a module,
-    /// it reads only that problem.
+    /// Lists the tests of an archive, without building anything. If `only_id` is the id of a
+    /// module, it reads only that problem.
     pub(crate) fn load(archive: &Archive, only_id: Option<&str>) -> Result<Self> {
         let mut request = Request::new(archive.root.clone());
         if let Some(id) = only_id
@@ -38,7 +38,7 @@ impl Suite {
             let case_count = problem.cases.len();
             let problem = Arc::new(LazyProblem {
                 problem,
-                built: OnceLock::new(),
+                prepared: OnceLock::new(),
             });
             for index in 0..case_count {
                 tests.push(Test {
@@ -74,7 +74,7 @@ pub(crate) struct Test {
 /// A problem that is built when its first test runs.
 struct LazyProblem {
     problem: Problem,
-    built: OnceLock<Result<OneSolution, Diagnostic>>,
+    prepared: OnceLock<Result<OneSolution, Diagnostic>>,
 }
 
 impl Test {
@@ -98,7 +98,7 @@ impl Test {
             return true;
         };
         let lacks_answer = case.is_unanswered() && case.settings.rule().compare != Compare::None;
-        lacks_answer || case.excuse().is_some()
+        lacks_answer || case.skip_reason().is_some()
     }
 }
 
@@ -193,7 +193,7 @@ impl<'a> TestRunner<'a> {
     }
 
     fn run_on(&self, executor: &dyn Executor, test: &Test) -> TestResult {
-        let LazyProblem { problem, built } = &*test.problem;
+        let LazyProblem { problem, prepared } = &*test.problem;
         let Some(case) = test.case() else {
             // A problem without cases still fails if its module does not compile.
             if !problem.settings.skips()
@@ -203,11 +203,11 @@ impl<'a> TestRunner<'a> {
             }
             return TestResult::NoCases;
         };
-        if let Some(excuse) = case.excuse() {
-            return TestResult::Skipped(Reason::LeftOut(excuse));
+        if let Some(skip_reason) = case.skip_reason() {
+            return TestResult::Skipped(Reason::LeftOut(skip_reason));
         }
 
-        match built.get_or_init(|| self.build(problem)) {
+        match prepared.get_or_init(|| self.build(problem)) {
             Ok(OneSolution { problem, solution }) => {
                 let task = Task {
                     problem,
@@ -223,10 +223,10 @@ impl<'a> TestRunner<'a> {
 
     /// Builds the main solution of a problem, and fails unless it can be judged.
     fn build(&self, problem: &Problem) -> Result<OneSolution, Diagnostic> {
-        let built = self
+        let prepared = self
             .engine
             .prepare_solution_of_part(problem.clone(), MAIN)?;
-        self.engine.ensure_judgeable(&built.problem)?;
-        Ok(built)
+        self.engine.ensure_judgeable(&prepared.problem)?;
+        Ok(prepared)
     }
 }

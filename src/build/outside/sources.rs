@@ -92,7 +92,7 @@ struct EntryRank {
 }
 
 impl EntryRank {
-    fn of(file: &Path, language: &Language) -> Self {
+    fn of_file(file: &Path, language: &Language) -> Self {
         let main_class = (language.definition.find_main_class)(file);
         Self {
             has_main_with_arguments: main_class.as_ref().is_some_and(|main| main.takes_arguments),
@@ -108,7 +108,7 @@ fn find_entry<'a>(source_files: &'a [PathBuf], language: &Language) -> Option<&'
     let mut best_file = None;
     let mut best_rank = EntryRank::default();
     for file in source_files {
-        let rank = EntryRank::of(file, language);
+        let rank = EntryRank::of_file(file, language);
         if rank > best_rank {
             best_file = Some(file);
             best_rank = rank;

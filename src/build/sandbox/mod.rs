@@ -81,7 +81,7 @@ impl Sandbox {
 
         let configured_rules = configured_rules(archive);
         let common_paths = if protections.contains(&Protection::Files) {
-            Some(CommonPaths::of(archive))
+            Some(CommonPaths::for_archive(archive))
         } else {
             None
         };

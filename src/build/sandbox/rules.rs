@@ -40,7 +40,7 @@ pub(super) struct CommonPaths {
 
 impl CommonPaths {
     /// Finds the paths for `archive`. This makes the folder of generated cases if it is missing.
-    pub(super) fn of(archive: &Archive) -> Self {
+    pub(super) fn for_archive(archive: &Archive) -> Self {
         // A folder has to exist to be hidden.
         let _ = fs::create_dir_all(archive.generated_dir());
         let mut case_folders = HiddenPaths::default();

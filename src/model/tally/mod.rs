@@ -177,7 +177,8 @@ struct GroupResult<'a> {
     has_points: bool,
 }
 
-/// The points of one group while it is scored. `None` means that the number is unknown, or that there is none.
+/// The points of one group while it is scored. `None` means that the number is unknown, or that
+/// there is none.
 struct PartlyKnownPoints {
     earned: Option<f64>,
     offered: Option<f64>,

@@ -48,7 +48,7 @@ pub(crate) const NOTES_VARIABLE: &str = "CASEBOOK_NOTES";
 /// The environment variable that chooses a back end.
 pub(crate) const BACKEND_VARIABLE: &str = "CASEBOOK_BACKEND";
 
-/// How many frames a [`Note::Calls`] holds at most, so that the note is one atomic write.
+/// How many frames a [`Note::Backtrace`] holds at most, so that the note is one atomic write.
 pub(crate) const MAX_BACKTRACE_FRAMES: usize = 480;
 
 /// How many notes of one child are decoded. Any later notes are ignored.

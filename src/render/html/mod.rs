@@ -1,6 +1,7 @@
 //! A report as one page that needs no other file, no network and no script.
 //!
-//! The templates escape markup. A name also goes through `text::escape`, for its control characters.
+//! The templates escape markup. A name also goes through `text::escape`, for its control
+//! characters.
 
 mod chart;
 mod failures;
@@ -94,16 +95,16 @@ fn counts(report: &Report) -> String {
 
 /// Says how the times of `bench` were taken, or which shard of a run this is.
 fn conditions(report: &Report) -> Option<String> {
-    let Details::Bench(bench) = &report.details else {
+    let Details::Bench(details) = &report.details else {
         return report.shard.map(|shard| format!("Shard {shard}"));
     };
-    let statistic = if bench.growth.is_empty() {
+    let statistic = if details.growth.is_empty() {
         "Median"
     } else {
         "Least"
     };
-    let mut text = format!("{statistic} CPU times on {}.", bench.machine);
-    if let Some(baseline) = &bench.baseline {
+    let mut text = format!("{statistic} CPU times on {}.", details.machine);
+    if let Some(baseline) = &details.baseline {
         let threshold = baseline.threshold;
         text += &format!(" A change counts once it is beyond both the noise and {threshold}.");
     }

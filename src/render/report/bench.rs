@@ -10,7 +10,7 @@ use crate::workflows::bench::{BaselineComparison, BaselineName, BenchResults, Ma
 /// A time of fewer steps of the CPU clock than this is rough.
 const MIN_CLOCK_STEPS: u32 = 10;
 
-/// With fewer runs than this, more runs are a cure for noise.
+/// With fewer runs than this, more runs help against noise.
 const ENOUGH_RUNS: usize = 30;
 
 /// What `bench` reports beside the times of the cases.
@@ -24,9 +24,9 @@ pub(crate) struct BenchDetails {
 
 impl Report {
     /// Puts the results of `bench` into words, and warns if the times are rough or noisy.
-    pub(crate) fn of_bench(bench: &BenchResults, reporter: &Reporter) -> Self {
+    pub(crate) fn of_bench(results: &BenchResults, reporter: &Reporter) -> Self {
         let mut solutions = Vec::new();
-        for section in &bench.sections {
+        for section in &results.sections {
             let mut cases = Vec::new();
             for case in &section.cases {
                 cases.push(CaseReport {
@@ -41,35 +41,35 @@ impl Report {
             });
         }
 
-        let growth = bench
+        let growth = results
             .growth
             .iter()
             .map(|growth| GrowthReport::new(growth, reporter.invocation()))
             .collect();
         let mut report = Self {
-            status: bench.status(),
+            status: results.status(),
             shard: None,
-            interrupted: bench.interrupted,
-            sandbox: bench.sandbox.clone(),
+            interrupted: results.interrupted,
+            sandbox: results.sandbox.clone(),
             solutions,
-            errors: bench
+            errors: results
                 .errors
                 .iter()
                 .map(text::diagnostic_for_report)
                 .collect(),
-            warnings: bench
+            warnings: results
                 .warnings
                 .iter()
                 .map(text::diagnostic_for_report)
                 .collect(),
             details: Details::Bench(BenchDetails {
-                machine: bench.machine.clone(),
-                baseline: bench.baseline.clone(),
+                machine: results.machine.clone(),
+                baseline: results.baseline.clone(),
                 growth,
             }),
         };
 
-        let advice = coarse_clock_advice(&report).or_else(|| noise_advice(&report, bench.warmup));
+        let advice = coarse_clock_advice(&report).or_else(|| noise_advice(&report, results.warmup));
         if let Some(advice) = advice {
             reporter.warn(&advice);
             report.warnings.push(Diagnostic::new(advice));
@@ -80,7 +80,7 @@ impl Report {
     /// Returns what `bench --growth` found for each solution. Any other report has nothing.
     pub(in crate::render) fn growth(&self) -> &[GrowthReport] {
         match &self.details {
-            Details::Bench(bench) => &bench.growth,
+            Details::Bench(details) => &details.growth,
             _ => &[],
         }
     }
@@ -122,23 +122,23 @@ fn coarse_clock_advice(report: &Report) -> Option<String> {
     ))
 }
 
-/// Returns a warning with the cures that are left to try, if some case had noisy times.
+/// Returns a warning with the steps that are left to try, if some case had noisy times.
 fn noise_advice(report: &Report, warmup_runs: usize) -> Option<String> {
     let mut noisy: Vec<Figures> = report.cases().map(CaseReport::figures).collect();
     noisy.retain(|figures| figures.noisy);
     let fewest_runs = noisy.iter().map(|figures| figures.runs).min()?;
 
-    let mut cures = vec!["stop other work on this machine"];
+    let mut advice = vec!["stop other work on this machine"];
     if warmup_runs == 0 {
-        cures.push("warm up with `--warmup 1`");
+        advice.push("warm up with `--warmup 1`");
     }
     if fewest_runs < ENOUGH_RUNS {
-        cures.push("take more runs with `--runs 50`");
+        advice.push("take more runs with `--runs 50`");
     }
     Some(format!(
         "{} had noisy times; {}, or go by the minimum, which noise moves least",
         text::count(noisy.len(), "case"),
-        cures.join(", ")
+        advice.join(", ")
     ))
 }
 

@@ -23,8 +23,8 @@ impl Report {
     /// Sums the report up in one line, as in `3 AC, 1 WA in 2 problems`.
     pub(in crate::render) fn counts(&self) -> String {
         match &self.details {
-            Details::Bench(bench) if bench.growth.is_empty() => self.bench_counts(bench),
-            Details::Bench(bench) => growth_counts(&bench.growth),
+            Details::Bench(details) if details.growth.is_empty() => self.bench_counts(details),
+            Details::Bench(details) => growth_counts(&details.growth),
             Details::Verify(audits) => self.verify_counts(audits),
             Details::Run | Details::Stress(_) | Details::List(_) => self.run_counts(),
         }
@@ -59,7 +59,7 @@ impl Report {
         format!("{counts} in {problems}")
     }
 
-    fn bench_counts(&self, bench: &BenchDetails) -> String {
+    fn bench_counts(&self, details: &BenchDetails) -> String {
         let mut run_counts: Vec<usize> = self.cases().map(|case| case.figures().runs).collect();
         run_counts.retain(|&runs| runs > 0);
         let mut line = format!(
@@ -83,7 +83,7 @@ impl Report {
             line += &format!("; {}", text::count(self.errors.len(), "error"));
         }
 
-        if let Some(baseline) = &bench.baseline {
+        if let Some(baseline) = &details.baseline {
             let mut trend_counts = Vec::new();
             for trend in TRENDS {
                 let count = self.count_with_trend(trend);

@@ -16,13 +16,13 @@ impl Serialize for Report {
                 map.serialize_entry("shard", &self.shard)?;
                 self.serialize_results(&mut map)?;
             }
-            Details::Bench(bench) => {
+            Details::Bench(details) => {
                 map.serialize_entry("kind", "bench")?;
-                map.serialize_entry("machine", &bench.machine)?;
-                map.serialize_entry("baseline", &bench.baseline)?;
+                map.serialize_entry("machine", &details.machine)?;
+                map.serialize_entry("baseline", &details.baseline)?;
                 self.serialize_results(&mut map)?;
-                if !bench.growth.is_empty() {
-                    map.serialize_entry("growth", &bench.growth)?;
+                if !details.growth.is_empty() {
+                    map.serialize_entry("growth", &details.growth)?;
                 }
             }
             Details::Verify(audits) => {

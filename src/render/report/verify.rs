@@ -106,7 +106,7 @@ impl Report {
         let audits = audit
             .problems
             .iter()
-            .map(|audited| AuditReport::new(audited, wording))
+            .map(|problem_audit| AuditReport::new(problem_audit, wording))
             .collect();
         Self {
             status: audit.status(),
@@ -117,12 +117,12 @@ impl Report {
 }
 
 impl AuditReport {
-    fn new(audited: &ProblemAudit, wording: &Wording) -> Self {
-        let problem = audited.prepared.problem();
+    fn new(problem_audit: &ProblemAudit, wording: &Wording) -> Self {
+        let problem = problem_audit.prepared.problem();
         let mut expectations = Vec::new();
-        let coverage = match audited.prepared.ready() {
+        let coverage = match problem_audit.prepared.ready() {
             Some(ready) => {
-                for (solution, &is_met) in ready.solutions.iter().zip(&audited.as_expected) {
+                for (solution, &is_met) in ready.solutions.iter().zip(&problem_audit.as_expected) {
                     let text = words::describe_expectation(&solution.expectation);
                     expectations.push(SolutionExpectation { text, is_met });
                 }
@@ -136,15 +136,15 @@ impl AuditReport {
             None => Coverage::Blocked,
         };
 
-        let range = audited.limit_range.as_ref();
+        let range = problem_audit.limit_range.as_ref();
         Self {
             problem: problem.id.clone(),
             coverage,
-            solution_count: audited.prepared.solution_count(),
+            solution_count: problem_audit.prepared.solution_count(),
             time_limit: range.map(|range| TimeLimitReport::new(&problem.id, range)),
             time_limit_text: range
                 .and_then(|range| describe_time_limit(&problem.id, range, &wording.invocation)),
-            findings: audited
+            findings: problem_audit
                 .findings
                 .iter()
                 .map(|finding| FindingReport::new(&problem.id, finding, wording))
@@ -318,7 +318,7 @@ fn describe_unexpected_verdict(
 
 /// Describes a solution that is expected to fail somewhere, and fails nowhere.
 fn describe_missing_failure(expectation: &Expectation) -> String {
-    let required_only = Expectation::of(expectation.expect.clone(), Vec::new());
+    let required_only = Expectation::from_verdicts(expectation.expect.clone(), Vec::new());
     let verdicts = words::describe_expectation(&required_only);
     format!(
         "expected {verdicts}, but no case gives that; \

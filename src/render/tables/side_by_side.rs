@@ -13,7 +13,7 @@ pub(in crate::render) fn table(solutions: &[SolutionReport]) -> Option<Table> {
     }
     let first = &solutions[0];
     let objective = first.heading.objective?;
-    let bests = best_scores(solutions, objective);
+    let best_scores = best_score_of_each_case(solutions, objective);
 
     let mut table = Table::new(vec![
         Column::text("solution"),
@@ -32,7 +32,11 @@ pub(in crate::render) fn table(solutions: &[SolutionReport]) -> Option<Table> {
             Cell::plain(text::escape(&solution.heading.solution)),
             Cell::optional(scores::total(&solution.heading)),
             Cell::plain(format!("{valid_count}/{}", cases.len())),
-            Cell::optional(objective.mean_relative(&marks, &bests).map(scores::percent)),
+            Cell::optional(
+                objective
+                    .mean_relative(&marks, &best_scores)
+                    .map(scores::percent),
+            ),
         ];
         if index == 0 {
             row.resize(table.columns.len(), Cell::default());
@@ -51,10 +55,10 @@ pub(in crate::render) fn legend(first: &Heading) -> String {
 }
 
 /// Returns the best score on each case: of any solution in this run, and of all earlier runs.
-fn best_scores(solutions: &[SolutionReport], objective: Objective) -> Vec<Option<f64>> {
-    let mut bests = vec![None; solutions[0].cases.len()];
+fn best_score_of_each_case(solutions: &[SolutionReport], objective: Objective) -> Vec<Option<f64>> {
+    let mut best_scores = vec![None; solutions[0].cases.len()];
     for solution in solutions {
-        for (best, case) in bests.iter_mut().zip(&solution.cases) {
+        for (best, case) in best_scores.iter_mut().zip(&solution.cases) {
             for score in [case.raw_score(), case.best].into_iter().flatten() {
                 if best.is_none_or(|best| objective.prefers(score, best)) {
                     *best = Some(score);
@@ -62,7 +66,7 @@ fn best_scores(solutions: &[SolutionReport], objective: Objective) -> Vec<Option
             }
         }
     }
-    bests
+    best_scores
 }
 
 /// Counts the cases on which a solution does better than the first solution, worse, and the same.

@@ -240,7 +240,8 @@ fn shown_case_indices(solutions: &[SolutionReport], verbosity: Verbosity) -> BTr
 
 /// Returns one table of every case of every problem, with a total for each solution.
 pub(in crate::render) fn of_all_cases(report: &Report) -> Table {
-    let has_baseline = matches!(&report.details, Details::Bench(bench) if bench.baseline.is_some());
+    let has_baseline =
+        matches!(&report.details, Details::Bench(details) if details.baseline.is_some());
     let mut columns = vec![
         Column::text("problem"),
         Column::text("case"),

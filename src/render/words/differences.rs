@@ -30,21 +30,21 @@ fn describe_first_difference(difference: &Difference) -> String {
         }
         DifferenceKind::Surplus => format!(
             "{}: expected the end of the output, found `{found}`",
-            position(&difference.found)
+            describe_position(&difference.found)
         ),
         DifferenceKind::CutShort if found.is_empty() => format!(
             "{}: expected `{expected}`, found the end of the output",
-            position(&difference.expected)
+            describe_position(&difference.expected)
         ),
         _ => format!(
             "{}: expected `{expected}`, found `{found}`",
-            position(&difference.found)
+            describe_position(&difference.found)
         ),
     }
 }
 
-fn position(spot: &TextPosition) -> String {
-    format!("line {}, token {}", spot.line, spot.token)
+fn describe_position(position: &TextPosition) -> String {
+    format!("line {}, token {}", position.line, position.token)
 }
 
 /// Returns a line break and a line such as `2 of 60 lines differ: 37 and 50`. Returns an empty

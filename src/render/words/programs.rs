@@ -140,7 +140,7 @@ pub(super) fn describe_panic(panic: &CrashMessage) -> String {
 /// Returns how the solution that gives a case's answer went wrong.
 pub(super) fn describe_malfunction_of_author(solution: &str, malfunction: &Malfunction) -> String {
     let name = format!("`{}`", escape(solution));
-    if let Malfunction::Unbuilt(_) = malfunction {
+    if let Malfunction::NotBuilt(_) = malfunction {
         return describe_malfunction(&name, malfunction);
     }
     describe_malfunction(&format!("{name}, which gives the answer,"), malfunction)
@@ -151,7 +151,7 @@ pub(super) fn describe_malfunction_of_author(solution: &str, malfunction: &Malfu
 pub(in crate::render) fn describe_malfunction(program: &str, malfunction: &Malfunction) -> String {
     let cause = match malfunction {
         // In these two cases the program has not run, so the sentence does not say "failed".
-        Malfunction::Unbuilt(error) => {
+        Malfunction::NotBuilt(error) => {
             let log = text::safe_message(&error.to_string(), MAX_COMPILER_LOG_LINES);
             return format!("cannot build {program}: {log}");
         }

@@ -37,12 +37,7 @@ pub(crate) fn measure(
     let prepared = &engine.prepare(plan, which);
     let executor = &*engine.executor();
     let machine = Machine::current();
-    let mut all_series = Vec::new();
-    for ready in prepared.ready_problems() {
-        for solution in &ready.solutions {
-            all_series.extend(ready.tasks_of(solution).map(Series::new));
-        }
-    }
+    let mut all_series = new_series(prepared);
 
     if options.saves_baseline || options.baseline.is_some() {
         for series in &mut all_series {
@@ -88,6 +83,17 @@ pub(crate) fn measure(
         errors,
         warnings,
     }
+}
+
+/// Returns an empty series for each solution on each case of the problems that are ready.
+fn new_series(prepared: &Prepared) -> Vec<Series<'_>> {
+    let mut all_series = Vec::new();
+    for ready in prepared.ready_problems() {
+        for solution in &ready.solutions {
+            all_series.extend(ready.tasks_of(solution).map(Series::new));
+        }
+    }
+    all_series
 }
 
 /// Looks each series up in the baseline, and stores what was found in the series. If some of the
@@ -140,7 +146,7 @@ fn baseline_warning(
         .iter()
         .any(|series| matches!(series.baseline, BaselineMatch::Found(_)));
 
-    let trouble = if let Some(other_machine) = other_machine {
+    let mismatch = if let Some(other_machine) = other_machine {
         format!("is from another machine ({other_machine}) than this ({this_machine})")
     } else if has_any_input && !has_any_match {
         "has none of these cases as they are now, so nothing is compared".into()
@@ -149,7 +155,7 @@ fn baseline_warning(
     };
     let name = &baseline.name;
     Some(Diagnostic::new(format!(
-        "baseline `{name}` {trouble}; renew it with `--save-baseline {name}`"
+        "baseline `{name}` {mismatch}; renew it with `--save-baseline {name}`"
     )))
 }
 

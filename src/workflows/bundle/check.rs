@@ -86,7 +86,7 @@ pub(crate) fn bundle(
 ) -> Result<Bundled> {
     let archive = engine.archive;
     let id = problem.shared.id.clone();
-    let built = build_registered_solution(engine, problem, options.solution)?;
+    let prepared = build_registered_solution(engine, problem, options.solution)?;
     let folder = tempfile::Builder::new()
         .prefix("bundle-")
         .tempdir_in(&archive.cache)
@@ -98,12 +98,12 @@ pub(crate) fn bundle(
 
     let stage = engine.stage(Stage::Build, None);
     let executor = engine.executor();
-    let bundle = build_bundle(engine, &*executor, &built, &editions, folder.path())?;
+    let bundle = build_bundle(engine, &*executor, &prepared, &editions, folder.path())?;
     drop(stage);
 
-    let judged = match reason_not_to_judge(&built.problem, options) {
+    let judged = match reason_not_to_judge(&prepared.problem, options) {
         Some(reason) => reason,
-        None => Judged::Report(judge_bundle(engine, &*executor, built, folder.path())),
+        None => Judged::Report(judge_bundle(engine, &*executor, prepared, folder.path())),
     };
     Ok(Bundled {
         id,
@@ -125,15 +125,15 @@ fn build_registered_solution(
         problem.shared.module.is_some(),
         "`{id}` has no module; make one with `casebook new {id}`"
     );
-    let built = engine.prepare_solution(problem, solution)?;
-    let chosen = &built.solution;
+    let prepared = engine.prepare_solution(problem, solution)?;
+    let chosen = &prepared.solution;
     ensure!(
         chosen.code.source().is_none(),
         "`{}` is a program of its own, which can be submitted as it is; \
          `bundle` takes a solution that the module registers",
         chosen.name
     );
-    Ok(built)
+    Ok(prepared)
 }
 
 /// Returns the smallest bundle of the chosen solution that compiles as all of `editions`, and
@@ -141,7 +141,7 @@ fn build_registered_solution(
 fn build_bundle(
     engine: &Engine<'_>,
     executor: &dyn Executor,
-    built: &OneSolution,
+    prepared: &OneSolution,
     editions: &[Edition],
     folder: &Path,
 ) -> Result<Bundle> {
@@ -154,14 +154,14 @@ fn build_bundle(
         engine.warn(&warning);
     }
 
-    let candidates = candidates_for(engine.archive, built, crate_policy)?;
+    let candidates = candidates_for(engine.archive, prepared, crate_policy)?;
     let compiler = BundleCompiler {
         builder: &engine.builder,
         executor,
         crate_policy,
         folder,
     };
-    compiler.first_that_compiles(&candidates, editions, built.problem.edition)
+    compiler.first_that_compiles(&candidates, editions, prepared.problem.edition)
 }
 
 /// Returns why the bundle of `problem` is not judged, or `None` if it is to be judged.
@@ -184,10 +184,10 @@ fn reason_not_to_judge(problem: &BuiltProblem, options: &BundleOptions<'_>) -> O
 fn judge_bundle(
     engine: &Engine<'_>,
     executor: &dyn Executor,
-    mut built: OneSolution,
+    mut prepared: OneSolution,
     folder: &Path,
 ) -> RunResults {
-    let problem = &built.problem;
+    let problem = &prepared.problem;
     let errors = problem
         .errors()
         .into_iter()
@@ -201,30 +201,30 @@ fn judge_bundle(
     build::trigger_malware_scan(executor, &Program::executable(&executable, confinement));
 
     // No judge sets the user's variables.
-    for case in &mut built.problem.cases {
+    for case in &mut prepared.problem.cases {
         case.settings.env = None;
     }
-    built.solution.code = Code::Executable(executable);
+    prepared.solution.code = Code::Executable(executable);
     let ready = ReadyProblem {
-        problem: built.problem,
-        solutions: vec![built.solution],
+        problem: prepared.problem,
+        solutions: vec![prepared.solution],
     };
-    let prepared = Prepared {
+    let to_judge = Prepared {
         problems: vec![PreparedProblem::Ready(ready)],
         errors,
         ..Prepared::default()
     };
-    engine.run(&prepared, RunOptions::default())
+    engine.run(&to_judge, RunOptions::default())
 }
 
-/// Makes the candidate bundles of the chosen solution of `built`.
+/// Makes the candidate bundles of the solution in `prepared`.
 fn candidates_for(
     archive: &Archive,
-    built: &OneSolution,
+    prepared: &OneSolution,
     crate_policy: CratePolicy<'_>,
 ) -> Result<Candidates> {
-    let problem = &built.problem;
-    let solution = &*built.solution.name;
+    let problem = &prepared.problem;
+    let solution = &*prepared.solution.name;
     let module = problem
         .module
         .as_deref()

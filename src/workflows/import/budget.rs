@@ -36,17 +36,17 @@ impl Budget {
     }
 
     /// Fails if these totals are over the limits. What has been written already is not added.
-    pub fn check(&self, total_files: usize, total_bytes: u64) -> Result<()> {
-        const CURE: &str = "which is the most that `import` takes; leave out some cases";
+    pub fn ensure_within_limits(&self, total_files: usize, total_bytes: u64) -> Result<()> {
+        const ADVICE: &str = "which is the most that `import` takes; leave out some cases";
         let max_files = self.max_files;
         ensure!(
             total_files <= max_files,
-            "the package has more than {max_files} files, {CURE}"
+            "the package has more than {max_files} files, {ADVICE}"
         );
         let max_mib = self.max_bytes >> 20;
         ensure!(
             total_bytes <= self.max_bytes,
-            "the package holds more than {max_mib} MiB, {CURE}"
+            "the package holds more than {max_mib} MiB, {ADVICE}"
         );
         Ok(())
     }
@@ -57,6 +57,6 @@ impl Budget {
         let remaining_bytes = self.max_bytes.saturating_sub(self.written_bytes);
         // One byte more than remains is enough to show that the file is too large.
         self.written_bytes += io::copy(&mut from.take(remaining_bytes + 1), to)?;
-        self.check(self.written_files, self.written_bytes)
+        self.ensure_within_limits(self.written_files, self.written_bytes)
     }
 }

@@ -57,7 +57,7 @@ fn read_only_suite(source: &Source) -> Result<Option<Package>> {
         [suite] => Ok(Some(read(source, suite)?)),
         suites => bail!(
             "{} has several suites; give one of {}",
-            source.show(""),
+            source.display_path(""),
             short_list(suites)
         ),
     }
@@ -65,13 +65,13 @@ fn read_only_suite(source: &Source) -> Result<Option<Package>> {
 
 /// Whether the suite in `file` only stands for a problem that takes no submissions.
 pub fn is_dummy(source: &Source, file: &str) -> Result<bool> {
-    let suite = yaml::parse(&source.text(file)?, &source.show(file))?;
+    let suite = yaml::parse(&source.text(file)?, &source.display_path(file))?;
     Ok(suite.get("type").as_text() == Some("Unsubmittable"))
 }
 
 /// Reads the suite in `file` of the folder `source`.
 pub fn read(source: &Source, file: &str) -> Result<Package> {
-    let suite = yaml::parse(&source.text(file)?, &source.show(file))?;
+    let suite = yaml::parse(&source.text(file)?, &source.display_path(file))?;
     let mut package = Package::new(FORMAT);
     let suite_type = suite.get("type");
     match suite_type.as_text() {
@@ -211,7 +211,7 @@ impl CaseReader<'_> {
             .seen_files
             .difference(&self.used_files)
             .filter(|path| extension(path) != "yml");
-        unused_files::note(self.package, unused.cloned());
+        unused_files::add_note(self.package, unused.cloned());
         Ok(())
     }
 }

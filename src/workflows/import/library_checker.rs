@@ -176,7 +176,10 @@ fn read_info(source: &Source) -> Result<(Info, Option<Time>)> {
 fn error_in_info(source: &Source, text: &str, offset: usize, message: &str) -> Error {
     let earlier_bytes = text.bytes().take(offset);
     let line = 1 + earlier_bytes.filter(|&byte| byte == b'\n').count();
-    anyhow!("{}:{line}: {message}", source.show(DESCRIPTION_FILE))
+    anyhow!(
+        "{}:{line}: {message}",
+        source.display_path(DESCRIPTION_FILE)
+    )
 }
 
 /// Adds a case to `package` for each `in/NAME.in`. Fails if a case that `info` lists is missing.
@@ -208,11 +211,11 @@ fn read_cases(source: &Source, info: &Info, package: &mut Package) -> Result<()>
         .into_iter()
         .partition(|path| path.starts_with("out/") && extension(path) == "out");
     unused_files::refuse_answers(source, &answers_without_input)?;
-    unused_files::note(package, other_files);
+    unused_files::add_note(package, other_files);
     ensure!(
         !package.problem.cases.is_empty(),
         "{} has no cases; {GENERATE}",
-        source.show("in")
+        source.display_path("in")
     );
     Ok(())
 }
@@ -222,7 +225,7 @@ fn generated_file(source: &Source, path: &str) -> Result<Content> {
     ensure!(
         source.has_file(path),
         "{} is missing; {GENERATE}",
-        source.show(path)
+        source.display_path(path)
     );
     source.file(path)
 }
@@ -312,7 +315,7 @@ impl ProgramReader<'_> {
     /// Copies the checker or validator at `path`. Returns `None` if casebook cannot build it. Fails
     /// if the program includes `testlib.h` and that header was not found.
     fn copy_testlib_program(&mut self, path: &str) -> Result<Option<Helper>> {
-        let Some(kind) = ProgramKind::of(self.source, path)? else {
+        let Some(kind) = ProgramKind::detect(self.source, path)? else {
             return Ok(None);
         };
         let mut copied_paths = self.package.files.keys();
@@ -320,7 +323,7 @@ impl ProgramReader<'_> {
         ensure!(
             has_testlib || !self.source.text(path)?.contains("testlib.h"),
             "{} needs testlib.h; copy the repository's common/ folder into the problem's",
-            self.source.show(path)
+            self.source.display_path(path)
         );
 
         let new_path = self.copy_file(path)?;
@@ -347,7 +350,7 @@ impl ProgramReader<'_> {
         let mut unbuildable = Vec::new();
         for listed in solutions {
             let path = format!("sol/{}", listed.name);
-            let Some(kind) = ProgramKind::of(self.source, &path)? else {
+            let Some(kind) = ProgramKind::detect(self.source, &path)? else {
                 unbuildable.push(path);
                 continue;
             };

@@ -110,7 +110,7 @@ fn read_folder(registry: &Registry, source: &Source) -> Result<Package> {
     }
     bail!(
         "{} is in no format that `import` knows; give {}",
-        source.show(""),
+        source.display_path(""),
         registry.list_for_errors()
     )
 }
@@ -124,7 +124,7 @@ fn read_only_subfolder(registry: &Registry, outer: &Source) -> Result<Option<Pac
     let [subfolder] = subfolders.as_slice() else {
         return Ok(None);
     };
-    let inner = outer.enter(&subfolder.path)?;
+    let inner = outer.open_subfolder(&subfolder.path)?;
 
     // The outer files may be cases too. Only a description proves that they are not in the package.
     let has_description = registry
@@ -136,7 +136,7 @@ fn read_only_subfolder(registry: &Registry, outer: &Source) -> Result<Option<Pac
     }
 
     if let Some(mut package) = registry.read_folder(&inner, &Certainty::REAL_SIGNS)? {
-        unused_files::note(&mut package, outer_files.into_iter().map(|file| file.path));
+        unused_files::add_note(&mut package, outer_files.into_iter().map(|file| file.path));
         return Ok(Some(package));
     }
     if outer_files.is_empty() {

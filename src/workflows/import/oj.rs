@@ -71,7 +71,7 @@ fn read(source: &Source) -> Result<Option<Package>> {
     }
     package.problem.cases = make_cases(source, files_by_case)?;
     unused.retain(|path| !layout::is_compiler_output(&source.root().join(path)));
-    unused_files::note(&mut package, unused);
+    unused_files::add_note(&mut package, unused);
 
     let stated_time_limit = None;
     package.limit_time(stated_time_limit, Package::USUAL_TIME_LIMIT);
@@ -97,7 +97,7 @@ fn list_contents(source: &Source, is_oj: bool, package: &mut Package) -> Result<
             contents.skipped_folders.push(full_path);
         } else if !entry.is_folder {
             contents.files.insert(entry.path);
-        } else if is_oj && entry.name != "test" && source.enter(&entry.path).is_err() {
+        } else if is_oj && entry.name != "test" && source.open_subfolder(&entry.path).is_err() {
             package.note(format!(
                 "{} was left out, as it leads outside the package",
                 entry.path
@@ -124,7 +124,7 @@ fn ensure_no_inner_packages(source: &Source, files: &BTreeSet<String>) -> Result
     ensure!(
         package_folders.is_empty(),
         "{} holds packages; give one of {}, after unpacking them if they are in a zip",
-        source.show(""),
+        source.display_path(""),
         short_list(&package_folders)
     );
     Ok(())
@@ -151,7 +151,7 @@ fn make_cases(source: &Source, files_by_case: BTreeMap<String, CaseFiles>) -> Re
 
     let mut cases = Vec::new();
     for (name, files) in files_by_case {
-        let (input_path, answer_path) = unused_files::pair(source, files)?;
+        let (input_path, answer_path) = unused_files::input_and_answer_paths(source, files)?;
         let answer = match answer_path {
             Some(path) => Some(source.file(&path)?),
             None => None,

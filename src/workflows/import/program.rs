@@ -46,7 +46,7 @@ impl PartialOrd for ProgramKind {
 impl ProgramKind {
     /// Returns the kind of the file or folder at `path` in the package `source`. Returns `None` if
     /// casebook cannot build that program as it is.
-    pub fn of(source: &Source, path: &str) -> Result<Option<Self>> {
+    pub fn detect(source: &Source, path: &str) -> Result<Option<Self>> {
         if !source.has_folder(path) {
             return Ok(language_of_file(source, path)?.map(Self::Sources));
         }
@@ -180,7 +180,7 @@ impl Package {
             ensure!(
                 *stored_content == content,
                 "{}: another program has a file called {} too; rename one",
-                source.show(&path),
+                source.display_path(&path),
                 file_name(&path)
             );
         }
@@ -256,7 +256,7 @@ fn folder_of(path: &str) -> &str {
     }
 }
 
-/// Returns the words for what [`ProgramKind::of`] demands of the programs at `paths`. A path
+/// Returns the words for what [`ProgramKind::detect`] demands of the programs at `paths`. A path
 /// without an extension is probably a folder, of which more is demanded.
 fn build_requirement(paths: &[String]) -> &'static str {
     if paths.iter().any(|path| extension(path).is_empty()) {

@@ -23,11 +23,11 @@ struct Candidate {
 impl Registry {
     /// Returns the importers that have registered through `inventory`.
     pub fn new() -> Self {
-        Self::of(inventory::iter::<Importer>.into_iter().collect())
+        Self::from_importers(inventory::iter::<Importer>.into_iter().collect())
     }
 
     /// Sorts `importers`, since `inventory` promises no order. Stronger importers come first.
-    fn of(mut importers: Vec<&'static Importer>) -> Self {
+    fn from_importers(mut importers: Vec<&'static Importer>) -> Self {
         importers.sort_by_key(|importer| {
             let best_certainty = importer.readers.iter().filter_map(Reader::certainty).min();
             (
@@ -50,7 +50,7 @@ impl Registry {
             let candidates = self.find_candidates(|reader| {
                 Ok(reader.certainty() == Some(certainty) && reader.recognises_folder(source)?)
             })?;
-            if let Some(reader) = choose_reader(&candidates, &source.show(""))? {
+            if let Some(reader) = choose_reader(&candidates, &source.display_path(""))? {
                 return reader.read_folder(source);
             }
         }
@@ -185,7 +185,7 @@ mod tests {
     fn registry_with_newcomer() -> Registry {
         let mut importers = Registry::new().importers;
         importers.push(&NEWCOMER);
-        Registry::of(importers)
+        Registry::from_importers(importers)
     }
 
     /// Reads a folder with these empty files. Returns the name of its format, or else the error.

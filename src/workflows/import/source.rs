@@ -78,12 +78,12 @@ impl Source {
     }
 
     /// Opens the subfolder `path` as a package of its own.
-    pub fn enter(&self, path: &str) -> Result<Self> {
+    pub fn open_subfolder(&self, path: &str) -> Result<Self> {
         Self::open(&self.resolve(path)?, &self.shown_root.join(path))
     }
 
     /// Returns what messages call `path`.
-    pub fn show(&self, path: &str) -> String {
+    pub fn display_path(&self, path: &str) -> String {
         if path.is_empty() {
             paths::with_forward_slashes(&self.shown_root)
         } else {
@@ -133,8 +133,8 @@ impl Source {
     /// the file is larger than [`MAX_TEXT`].
     pub fn text(&self, path: &str) -> Result<String> {
         let file = self.resolve_file(path)?;
-        let bytes =
-            read_capped(&file).with_context(|| format!("cannot read {}", self.show(path)))?;
+        let bytes = read_capped(&file)
+            .with_context(|| format!("cannot read {}", self.display_path(path)))?;
         let decoded = text::read_normalized(&bytes[..])?;
         Ok(String::from_utf8_lossy(&decoded).into())
     }
@@ -145,7 +145,7 @@ impl Source {
         if !self.has_folder(folder) {
             return Ok(Vec::new());
         }
-        let shown = self.show(folder);
+        let shown = self.display_path(folder);
         ensure!(
             folder.split('/').count() <= MAX_DEPTH,
             "{shown}: folders nest more than {MAX_DEPTH} deep; if a link loops, remove it"
@@ -193,11 +193,11 @@ impl Source {
     /// Returns the absolute path that `path` leads to. Fails if that is outside the package.
     fn resolve(&self, path: &str) -> Result<PathBuf> {
         let real_path = paths::canonical(self.root.join(path))
-            .with_context(|| format!("cannot read {}", self.show(path)))?;
+            .with_context(|| format!("cannot read {}", self.display_path(path)))?;
         ensure!(
             real_path.starts_with(&self.root),
             "{} leads outside the package; put a copy of it inside",
-            self.show(path)
+            self.display_path(path)
         );
         Ok(real_path)
     }
@@ -208,7 +208,7 @@ impl Source {
         ensure!(
             real_path.is_file(),
             "{} is not an ordinary file",
-            self.show(path)
+            self.display_path(path)
         );
         Ok(real_path)
     }

@@ -17,7 +17,7 @@ const NOT_DATA_EXTENSIONS: &[&str] = &[
 ];
 
 /// Adds a note that lists those of `unused_paths` that may be test data.
-pub fn note(package: &mut Package, unused_paths: impl IntoIterator<Item = String>) {
+pub fn add_note(package: &mut Package, unused_paths: impl IntoIterator<Item = String>) {
     let data_paths: Vec<String> = unused_paths
         .into_iter()
         .filter(|path| !NOT_DATA_EXTENSIONS.contains(&extension(path)))
@@ -40,13 +40,16 @@ pub fn refuse_answers(source: &Source, answers_without_input: &[String]) -> Resu
     };
     bail!(
         "{}: this answer has no input; add the input, or remove the answer{others}",
-        source.show(first)
+        source.display_path(first)
     )
 }
 
 /// Chooses the input and the answer among the `files` of one case, as the runner would. Returns the
 /// path of the input in the package, and the path of the answer if there is one.
-pub fn pair(source: &Source, files: CaseFiles) -> Result<(String, Option<String>)> {
+pub fn input_and_answer_paths(
+    source: &Source,
+    files: CaseFiles,
+) -> Result<(String, Option<String>)> {
     // The runner's code follows any link, so links that lead outside are refused before it reads.
     for path in files.inputs.iter().chain(&files.answers) {
         source.file(&source.relative(path))?;
@@ -57,7 +60,7 @@ pub fn pair(source: &Source, files: CaseFiles) -> Result<(String, Option<String>
         Err(mut error) => {
             // The error has an absolute path, which for a zip means nothing to the user.
             if let Some(file) = &mut error.place.file {
-                *file = source.show(&source.relative(Path::new(file)));
+                *file = source.display_path(&source.relative(Path::new(file)));
             }
             return Err(error.into());
         }

@@ -77,7 +77,7 @@ fn unpack_from(reader: impl Read + Seek, folder: &Path, mut budget: Budget) -> R
     let mut zip = ZipArchive::new(reader)?;
     // A zip that states its true size fails here, early. A zip that lies fails while it is copied.
     let stated_size = zip.decompressed_size().unwrap_or(0);
-    budget.check(zip.len(), u64::try_from(stated_size).unwrap_or(u64::MAX))?;
+    budget.ensure_within_limits(zip.len(), u64::try_from(stated_size).unwrap_or(u64::MAX))?;
     fs::create_dir(folder)?;
 
     let mut links = Vec::new();

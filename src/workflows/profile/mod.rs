@@ -132,7 +132,7 @@ pub(crate) fn profile(
 
     let samples = sampler.read_samples(executor)?;
     let stacks = places::sampled_stacks(&samples, executable, files, executor)?;
-    let cut_at = if result.outcome.verdict == Verdict::TLE {
+    let stopped_after = if result.outcome.verdict == Verdict::TLE {
         Some(Duration::from_secs(sampler.cpu_limit_seconds))
     } else {
         None
@@ -140,7 +140,7 @@ pub(crate) fn profile(
     Ok(Profile {
         result,
         stacks,
-        stopped_after: cut_at,
+        stopped_after,
         time_per_sample: Duration::from_secs_f64(sampler.samples_per_second.recip()),
     })
 }
@@ -161,7 +161,11 @@ fn find_perf(archive_root: &Path) -> Result<PathBuf> {
 /// Returns a copy of the problem's largest case, which will run even if its settings skip it. The
 /// error for a problem without cases mentions `solution_name`.
 fn largest_case(problem: &Problem, solution_name: &str) -> Result<Case> {
-    let Some(largest) = problem.cases.iter().max_by_key(|case| CaseSize::of(case)) else {
+    let Some(largest) = problem
+        .cases
+        .iter()
+        .max_by_key(|case| CaseSize::of_case(case))
+    else {
         bail!(
             "`{}` has no such case for `{solution_name}`; `casebook list -v` names them",
             problem.id
@@ -182,7 +186,7 @@ struct CaseSize {
 
 impl CaseSize {
     /// Returns the size of `case`. A case whose input cannot be read is the smallest.
-    fn of(case: &Case) -> Self {
+    fn of_case(case: &Case) -> Self {
         match &case.data {
             CaseData::Generated(generated) => Self {
                 // A case that names no size gets the generator's largest size.

@@ -138,7 +138,7 @@ pub(crate) fn record(
 /// Returns whether `record` has work to do on `case`. With `replace`, an answer file or a checksum
 /// that the case already has is to be renewed.
 fn needs_recording(case: &Case, replace: bool) -> bool {
-    if case.excuse().is_some() {
+    if case.skip_reason().is_some() {
         return false;
     }
     match &case.data {
@@ -419,8 +419,8 @@ mod tests {
     #[test]
     fn the_warning_says_what_is_really_expected() {
         let warning_for = |expectation| unreliable_solution_warning("s", &expectation);
-        let wrong = Expectation::of(vec![Verdict::WA], Vec::new());
-        let slow = Expectation::of(vec![Verdict::TLE], Vec::new());
+        let wrong = Expectation::from_verdicts(vec![Verdict::WA], Vec::new());
+        let slow = Expectation::from_verdicts(vec![Verdict::TLE], Vec::new());
         let scored = Expectation {
             score: Some(ExpectedScore::Partial),
             ..Expectation::default()

@@ -116,11 +116,11 @@ impl<'a, 'stage> Minimizer<'a, 'stage> {
         };
         let source = self.try_other_seeds(max_size).unwrap_or(original_source);
 
-        if let Some(drawn) = self.generate(Randomness::Recorded(source.seed), source.size)
-            && let Some(choices) = drawn.choices
+        if let Some(generated) = self.generate(Randomness::Recorded(source.seed), source.size)
+            && let Some(choices) = generated.choices
         {
             let recipe = Recipe {
-                input_bytes: drawn.input.len(),
+                input_bytes: generated.input.len(),
                 choices,
                 size: source.size,
             };
@@ -144,9 +144,9 @@ impl<'a, 'stage> Minimizer<'a, 'stage> {
                 if self.should_stop() {
                     return best_source;
                 }
-                if let Some(drawn) = self.generate(Randomness::Seed(seed), size)
-                    && drawn.input.len() < self.smallest.input.len()
-                    && self.shows_bug(drawn.input)
+                if let Some(generated) = self.generate(Randomness::Seed(seed), size)
+                    && generated.input.len() < self.smallest.input.len()
+                    && self.shows_bug(generated.input)
                 {
                     best_source = Some(SeedAndSize { seed, size });
                 }
@@ -159,10 +159,10 @@ impl<'a, 'stage> Minimizer<'a, 'stage> {
     }
 
     /// Reports progress, and generates one candidate input. `None` means that the generator failed.
-    fn generate(&mut self, draw: Randomness<'_>, size: usize) -> Option<GeneratedInput> {
+    fn generate(&mut self, randomness: Randomness<'_>, size: usize) -> Option<GeneratedInput> {
         self.stage.progress.input_bytes = Some(self.smallest.input.len());
         self.stage.advance();
-        self.test.generate(self.executor, draw, size).ok()
+        self.test.generate(self.executor, randomness, size).ok()
     }
 }
 
@@ -170,13 +170,13 @@ impl ShrinkTarget for Minimizer<'_, '_> {
     type Input = Blob;
 
     fn replay(&mut self, choices: &[u64], size: usize) -> Option<(Recipe, Self::Input)> {
-        let drawn = self.generate(Randomness::Replay(choices), size)?;
+        let generated = self.generate(Randomness::Replay(choices), size)?;
         let recipe = Recipe {
-            input_bytes: drawn.input.len(),
-            choices: drawn.choices?,
+            input_bytes: generated.input.len(),
+            choices: generated.choices?,
             size,
         };
-        Some((recipe, drawn.input))
+        Some((recipe, generated.input))
     }
 
     /// Returns whether `input` shows the bug. If so, `input` becomes the smallest counterexample,

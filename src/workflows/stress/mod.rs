@@ -123,10 +123,10 @@ pub(crate) fn stress(
     problem: LoadedProblem,
     options: &StressOptions<'_>,
 ) -> Result<StressReport> {
-    let built = engine.prepare_solution(problem, options.solution)?;
-    engine.ensure_judgeable(&built.problem)?;
-    let problem = &built.problem;
-    let solution = &built.solution;
+    let prepared = engine.prepare_solution(problem, options.solution)?;
+    engine.ensure_judgeable(&prepared.problem)?;
+    let problem = &prepared.problem;
+    let solution = &prepared.solution;
     let reference = choose_reference(engine, problem, solution, options)?;
 
     let test = StressTest::build(engine, problem, solution, reference.as_ref(), options);
@@ -147,10 +147,10 @@ pub(crate) fn stress(
     Ok(StressReport {
         solution: solution.name.clone(),
         reference: reference.map(|reference| reference.name),
-        problem: built.problem,
-        stats: stats,
+        problem: prepared.problem,
+        stats,
         interrupted: engine.cancel.is_set(),
-        result: result,
+        result,
     })
 }
 
@@ -213,7 +213,7 @@ fn setup_error(reason: &Reason) -> Option<anyhow::Error> {
         Reason::RunnerError(error) => Some(error.clone().into()),
         Reason::HelperFailed(_, malfunction) | Reason::AuthorFailed(_, malfunction) => {
             match &**malfunction {
-                Malfunction::Unbuilt(BuildError::Setup(error)) => Some(error.clone().into()),
+                Malfunction::NotBuilt(BuildError::Setup(error)) => Some(error.clone().into()),
                 _ => None,
             }
         }
@@ -234,7 +234,7 @@ fn run_test(
         problem: &test.problem.id,
         solution: &solution.name,
         reference: test.reference_solution().map(|reference| &*reference.name),
-        doubt: expectation_of_unreliable_reference(test),
+        unreliable_expectation: expectation_of_unreliable_reference(test),
         max_size,
         seed: options.seed,
     });
@@ -261,17 +261,13 @@ fn run_test(
         "no input was judged"
     );
 
-    if let StressResult::Found {
-        counterexample: find,
-        ..
-    } = &mut result
-    {
+    if let StressResult::Found { counterexample, .. } = &mut result {
         engine.explain(
             &*engine.executor(),
             test.problem,
             solution,
             &test.solution,
-            &mut find.outcome,
+            &mut counterexample.outcome,
         );
     }
     Ok((stats, result))
@@ -317,7 +313,7 @@ fn search_for_slowest(
         Ok(None) => StressResult::NothingFound,
         Err(SearchStop::Counterexample(counterexample)) => StressResult::Found {
             saved: save_if_wanted(test, &counterexample, options),
-            counterexample: counterexample,
+            counterexample,
             shrunk: None,
         },
         Err(SearchStop::JudgeFault(fault)) => StressResult::JudgeFault {
@@ -363,7 +359,7 @@ fn search_for_failure(
         saved: save_if_wanted(test, &minimized.counterexample, options),
         counterexample: minimized.counterexample,
         shrunk: Some(ShrinkSummary {
-            original_bytes: original_bytes,
+            original_bytes,
             stopped_early: minimized.stopped_early,
         }),
     };

@@ -66,7 +66,7 @@ pub(super) fn save_as_case(
         None => status_without_answer(test),
     };
     Ok(SavedCase {
-        name: name,
+        name,
         is_new: true,
         is_raw,
         answer: answer_status,

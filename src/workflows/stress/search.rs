@@ -214,8 +214,8 @@ impl Search<'_> {
         executor: &dyn Executor,
         source: SeedAndSize,
     ) -> Result<JudgedInput, JudgeFault> {
-        let draw = Randomness::Seed(source.seed);
-        let input = self.test.generate(executor, draw, source.size)?.input;
+        let randomness = Randomness::Seed(source.seed);
+        let input = self.test.generate(executor, randomness, source.size)?.input;
         Ok(JudgedInput {
             trial: self.test.try_input(executor, &input)?,
             input_digest: input.digest().map_err(Reason::from)?,

@@ -148,8 +148,8 @@ impl Search<'_> {
             && rng.chance(CHANCE_OF_EDIT)
         {
             let choices = edit_randomly(&slowest.choices, &mut rng);
-            let draw = Randomness::Replay(&choices);
-            let timed = self.generate_and_time(executor, draw, slowest.size, time_to_beat);
+            let randomness = Randomness::Replay(&choices);
+            let timed = self.generate_and_time(executor, randomness, slowest.size, time_to_beat);
             // A generator need not cope with every edit, so after a fault a random input is made
             // instead. Random choices show the generator's real faults.
             if !matches!(timed, Err(SearchStop::JudgeFault(_))) {
@@ -176,15 +176,15 @@ impl Search<'_> {
     fn generate_and_time(
         &self,
         executor: &dyn Executor,
-        draw: Randomness<'_>,
+        randomness: Randomness<'_>,
         size: usize,
         time_to_beat: Duration,
     ) -> Result<SlowestInput, SearchStop> {
-        let drawn = self.test.generate(executor, draw, size)?;
+        let generated = self.test.generate(executor, randomness, size)?;
 
         let mut least_cpu = Duration::MAX;
         for _ in 0..TIMINGS_PER_INPUT {
-            least_cpu = least_cpu.min(self.time_once(executor, &drawn.input)?);
+            least_cpu = least_cpu.min(self.time_once(executor, &generated.input)?);
             if least_cpu <= time_to_beat {
                 break;
             }
@@ -192,10 +192,10 @@ impl Search<'_> {
 
         Ok(SlowestInput {
             cpu: least_cpu,
-            input: drawn.input,
+            input: generated.input,
             size,
             seed: None,
-            choices: drawn.choices.unwrap_or_default(),
+            choices: generated.choices.unwrap_or_default(),
         })
     }
 

@@ -93,10 +93,7 @@ fn text_of(blob: &Blob) -> String {
 #[track_caller]
 fn counterexample_of(report: &StressReport) -> &Counterexample {
     match &report.result {
-        StressResult::Found {
-            counterexample: find,
-            ..
-        } => find,
+        StressResult::Found { counterexample, .. } => counterexample,
         _ => panic!("no counterexample was found"),
     }
 }
@@ -150,7 +147,7 @@ fn nothing_is_found_in_a_right_solution() {
 #[test]
 fn one_job_and_two_jobs_find_the_same_input() {
     let mut archive = archive_with("generator", "right", "buggy", "");
-    // Shrinking would lead different finds to one input, and so hide a difference.
+    // Shrinking would lead different counterexamples to one input, and so hide a difference.
     let options = StressOptions {
         shrink_time: Duration::ZERO,
         save: false,

@@ -168,11 +168,17 @@ impl<'a> StressTest<'a> {
     pub(super) fn generate(
         &self,
         executor: &dyn Executor,
-        draw: Randomness<'_>,
+        randomness: Randomness<'_>,
         size: usize,
     ) -> Result<GeneratedInput, JudgeFault> {
         self.generator
-            .generate(executor, draw, size, self.generator_args, &self.settings)
+            .generate(
+                executor,
+                randomness,
+                size,
+                self.generator_args,
+                &self.settings,
+            )
             .map_err(JudgeFault::from)
     }
 
@@ -276,7 +282,7 @@ fn build_solution(
     {
         Ok(program) => Ok(program),
         Err(error) => {
-            let malfunction = Malfunction::Unbuilt(error);
+            let malfunction = Malfunction::NotBuilt(error);
             Err(Reason::AuthorFailed(
                 solution.name.clone(),
                 malfunction.into(),

@@ -102,15 +102,15 @@ pub(super) fn audit_cases(
             Err(reason) => findings.push(Finding::in_case(&case.name, Flaw::CannotAudit(reason))),
         }
         if lacks_needed_answer(to_audit.ready, case, &unchecked_results) {
-            let remedy = case.remedy(to_audit.ready.problem.part.as_deref());
+            let remedy = case.way_to_get_answer(to_audit.ready.problem.part.as_deref());
             findings.push(Finding::in_case(&case.name, Flaw::NoAnswer(remedy)));
         }
     }
     findings_by_problem
 }
 
-/// Returns the cases of the problems that can be judged. A case that is excused from judging, or
-/// whose files contradict each other, is left out.
+/// Returns the cases of the problems that can be judged. A case that is left out on purpose, or
+/// whose files contradict each other, is not among them.
 fn cases_to_audit(prepared: &Prepared) -> Vec<CaseToAudit<'_>> {
     let mut cases = Vec::new();
     for (problem_index, problem) in prepared.problems.iter().enumerate() {
@@ -119,7 +119,7 @@ fn cases_to_audit(prepared: &Prepared) -> Vec<CaseToAudit<'_>> {
         };
         let groups = ready.problem.grouping();
         for case in &ready.problem.cases {
-            if case.excuse().is_some() || matches!(case.data, CaseData::Broken(_)) {
+            if case.skip_reason().is_some() || matches!(case.data, CaseData::Broken(_)) {
                 continue;
             }
             // The first home of a case is the group in whose folder the case lies.

@@ -102,7 +102,7 @@ pub(super) fn measure_range(
         }
         return Some(TimeLimitRange {
             limit: problem.settings.limits().time,
-            source: source,
+            source,
             lower_bound: None,
             upper_bound: None,
         });
@@ -115,7 +115,7 @@ pub(super) fn measure_range(
     }
     Some(TimeLimitRange {
         limit,
-        source: source,
+        source,
         lower_bound: lower_bound(&requirements.must_pass),
         upper_bound: measure_upper_bound(engine, ready, &requirements.must_time_out, limit),
     })

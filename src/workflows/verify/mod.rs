@@ -28,7 +28,7 @@ pub(crate) struct VerifyOptions {
     /// a case that is not judged.
     pub has_all_cases: bool,
     /// When the remaining cases of a group are skipped after a failure.
-    pub group_ending: CutoffPolicy,
+    pub cutoff_policy: CutoffPolicy,
     /// Whether to derive a time limit for each problem that states none, and to write that limit
     /// into `problem.toml`.
     pub save_time_limit: bool,
@@ -72,7 +72,7 @@ pub(crate) fn verify(engine: &Engine<'_>, plan: Plan, options: &VerifyOptions) -
     let limit_sources = time_limit::derive_missing_limits(engine, &mut prepared, options);
 
     let run_options = RunOptions {
-        ending: Some(options.group_ending),
+        cutoff_policy: Some(options.cutoff_policy),
         ..RunOptions::default()
     };
     let mut report = engine.run(&prepared, run_options);
@@ -151,12 +151,12 @@ fn audit_problem(
         findings.extend(solution_audit.findings);
     }
 
-    let range = if options.has_all_cases {
+    let limit_range = if options.has_all_cases {
         limit_range::measure_range(engine, &ready, runs, limit_source)
     } else {
         None
     };
-    if let Some(range) = &range
+    if let Some(range) = &limit_range
         && let Some(flaw) = range.thin_margin_flaw(&ready.problem)
     {
         findings.push(Finding::new(flaw));
@@ -167,7 +167,7 @@ fn audit_problem(
     ProblemAudit {
         prepared: PreparedProblem::Ready(ready),
         as_expected,
-        limit_range: range,
+        limit_range,
         findings,
     }
 }

@@ -221,7 +221,7 @@ impl<'a> ResultSet<'a> {
             .reasons()
             .any(|reason| matches!(reason, Reason::GroupEnded));
         let was_ended_eagerly =
-            group_was_ended && self.options.group_ending == CutoffPolicy::Eagerly;
+            group_was_ended && self.options.cutoff_policy == CutoffPolicy::Eagerly;
 
         self.reasons_for_missing_results().is_empty()
             && self.has_judged_case()
@@ -231,7 +231,7 @@ impl<'a> ResultSet<'a> {
 
     /// Returns whether enough cases were judged to tell if the solution meets `expectation`.
     fn is_conclusive_for(&self, expectation: &Expectation) -> bool {
-        let all_skips_are_excused = self
+        let all_skips_are_intended = self
             .reasons_for_missing_results()
             .iter()
             .all(|reason| matches!(reason, Reason::LeftOut(_)));
@@ -239,7 +239,7 @@ impl<'a> ResultSet<'a> {
             expectation.finds_required_failure_in(self.verdicts()) || self.shows_every_verdict();
         let score_is_known = expectation.score.is_none() || self.has_final_score();
 
-        self.has_judged_case() && all_skips_are_excused && verdicts_are_known && score_is_known
+        self.has_judged_case() && all_skips_are_intended && verdicts_are_known && score_is_known
     }
 
     /// Returns the first way in which the results contradict `expectation`: a verdict that is not

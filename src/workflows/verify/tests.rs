@@ -54,7 +54,7 @@ fn options() -> VerifyOptions {
     VerifyOptions {
         solutions: Vec::new(),
         has_all_cases: true,
-        group_ending: CutoffPolicy::AsStated,
+        cutoff_policy: CutoffPolicy::AsStated,
         save_time_limit: false,
     }
 }

@@ -152,9 +152,9 @@ impl Watch {
     /// A file that changed in this round, before it had a watch, is reported at once.
     pub(super) fn follow(
         &mut self,
-        reads_by_program: BTreeMap<PathBuf, BuildInputs>,
+        inputs_by_program: BTreeMap<PathBuf, BuildInputs>,
     ) -> Result<()> {
-        self.sources.update(reads_by_program);
+        self.sources.update(inputs_by_program);
         let targets = self.sources.targets();
         let watched_folders = targets
             .keys()
@@ -273,7 +273,8 @@ fn has_changed_since(target: &Target, time: SystemTime) -> bool {
 }
 
 /// Returns whether `path` lies in one of `trees`, and a change to it should start a run. A change
-/// to a report does not, and neither does a change to clutter such as an editor's backup file.
+/// to a report does not, and neither does a change to an ignored file, such as an editor's backup
+/// file.
 fn is_relevant_in_trees(trees: &[PathBuf], path: &Path) -> bool {
     if let Some(extension) = path.extension()
         && REPORT_EXTENSIONS.iter().any(|&report| extension == report)
@@ -282,10 +283,10 @@ fn is_relevant_in_trees(trees: &[PathBuf], path: &Path) -> bool {
     }
     for tree in trees {
         if let Ok(relative) = path.strip_prefix(tree) {
-            let has_clutter = relative
+            let has_ignored_name = relative
                 .iter()
                 .any(|name| is_ignored_name(&name.to_string_lossy()));
-            if !has_clutter {
+            if !has_ignored_name {
                 return true;
             }
         }

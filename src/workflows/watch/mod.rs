@@ -58,8 +58,8 @@ struct Rounds<'a> {
     options: RunOptions,
     show: &'a dyn Fn(&RunResults) -> Result<()>,
     watch: Watch,
-    /// The paths that have changed since the last round that reached its end. Before there is such a
-    /// round it is `None`, and everything is judged.
+    /// The paths that have changed since the last round that reached its end. Before there is such
+    /// a round it is `None`, and everything is judged.
     changed_paths: Option<BTreeSet<PathBuf>>,
     /// The cases that failed when they were last judged. They are judged first.
     failed_cases: HashSet<FailedCase>,
@@ -203,7 +203,8 @@ impl RoundPlan {
         self.plan.problems.is_empty() && self.plan.errors.is_empty()
     }
 
-    /// Keeps the problems that the changed paths belong to. A path that all problems share keeps all.
+    /// Keeps the problems that the changed paths belong to. A path that all problems share keeps
+    /// all.
     fn keep_problems_touched_by(&mut self, changed_paths: &BTreeSet<PathBuf>) {
         let mut inner_paths = Vec::new();
         for path in changed_paths {
@@ -248,8 +249,8 @@ fn path_of_one_problem(path: &Path, archive: &Archive) -> Option<String> {
     Some(inner_path)
 }
 
-/// Whether a path under `problems/` or `cases/` is a problem's module, lies in one of its folders, or
-/// is a folder above them.
+/// Whether a path under `problems/` or `cases/` is a problem's module, lies in one of its folders,
+/// or is a folder above them.
 fn belongs_to(inner_path: &str, id: &str) -> bool {
     text::is_within(inner_path, id)
         || text::is_within(id, inner_path)

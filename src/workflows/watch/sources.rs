@@ -114,7 +114,7 @@ pub(super) struct Sources {
     /// The paths that the command names, and the archive's own paths. They affect every problem.
     named_paths: Vec<PathBuf>,
     /// The files that the latest build of each program read. The key is the program's source file.
-    reads_by_program: BTreeMap<PathBuf, BuildInputs>,
+    inputs_by_program: BTreeMap<PathBuf, BuildInputs>,
 }
 
 impl Sources {
@@ -130,13 +130,13 @@ impl Sources {
             root: archive.root.clone(),
             problems_dir: archive.problems_dir(),
             named_paths,
-            reads_by_program: BTreeMap::new(),
+            inputs_by_program: BTreeMap::new(),
         }
     }
 
     /// Records what some programs read in their latest builds. Other programs keep their records.
-    pub(super) fn update(&mut self, reads_by_program: BTreeMap<PathBuf, BuildInputs>) {
-        self.reads_by_program.extend(reads_by_program);
+    pub(super) fn update(&mut self, inputs_by_program: BTreeMap<PathBuf, BuildInputs>) {
+        self.inputs_by_program.extend(inputs_by_program);
     }
 
     /// Returns everything that has to be followed. Each call resolves the links again, since a link
@@ -149,12 +149,12 @@ impl Sources {
         for path in &self.named_paths {
             files.entry(path).or_default().insert(&self.root);
         }
-        for (program, reads) in &self.reads_by_program {
-            for file in &reads.files {
+        for (program, inputs) in &self.inputs_by_program {
+            for file in &inputs.files {
                 let reported = self.path_to_report(program, file);
                 files.entry(file).or_default().insert(reported);
             }
-            for file in &reads.neighbours {
+            for file in &inputs.neighbours {
                 let reported = self.path_to_report(program, file);
                 neighbours.entry(file).or_default().insert(reported);
             }

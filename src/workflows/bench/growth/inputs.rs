@@ -95,7 +95,8 @@ impl<'a> InputSource<'a> {
         Ok(best.input)
     }
 
-    /// Returns the seeds to try for `size`: the best seed so far, and then seeds of that size alone.
+    /// Returns the seeds to try for `size`: the best seed so far, and then seeds of that size
+    /// alone.
     fn seeds_for(&self, size: usize) -> Vec<u64> {
         let base_seed = (size as u64).wrapping_mul(MAX_INPUTS_PER_SIZE);
         let mut seeds = vec![self.best_seed];

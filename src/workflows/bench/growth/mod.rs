@@ -272,7 +272,7 @@ fn measure_solution(
         time,
         memory: fit_memory(&sweep.points),
         points: sweep.points,
-        target_size: target_size,
+        target_size,
         input_lengths_vary: sweep.input_lengths_vary,
         stop,
     }

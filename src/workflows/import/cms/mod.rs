@@ -38,7 +38,7 @@ inventory::submit! {
 /// Reads the CMS task in `source`. Several keys of `task.yaml` have an Italian name too.
 fn read(source: &Source) -> Result<Package> {
     let text = source.text(DESCRIPTION_FILE)?;
-    let task = yaml::parse(&text, &source.show(DESCRIPTION_FILE))?;
+    let task = yaml::parse(&text, &source.display_path(DESCRIPTION_FILE))?;
     let mut package = Package::new(FORMAT);
     task.note_unknown_keys(KNOWN_KEYS, &mut package);
 
@@ -107,7 +107,7 @@ fn read_cases(source: &Source, task: &Node, package: &mut Package) -> Result<()>
     ensure!(
         case_count > 0 && case_count >= scheme.case_count.unwrap_or(0),
         "{} is missing; generate the cases first, with task-maker or cmsMake",
-        source.show(&input_path(case_count))
+        source.display_path(&input_path(case_count))
     );
     if let Some(listed_count) = scheme.case_count
         && listed_count < case_count
@@ -132,7 +132,7 @@ fn read_cases(source: &Source, task: &Node, package: &mut Package) -> Result<()>
     let mut unused = source.walk("input")?;
     unused.extend(source.walk("output")?);
     unused.retain(|path| !used_paths.contains(path));
-    unused_files::note(package, unused);
+    unused_files::add_note(package, unused);
     scheme.give_points(package);
     Ok(())
 }

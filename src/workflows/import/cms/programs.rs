@@ -23,7 +23,7 @@ pub fn read_checker(source: &Source, package: &mut Package) -> Result<()> {
         .filter(|path| matches!(stem(path), "checker" | "correttore"))
         .collect();
     for &path in &checkers {
-        let Some(kind) = ProgramKind::of(source, path)? else {
+        let Some(kind) = ProgramKind::detect(source, path)? else {
             continue;
         };
         for header in files.iter().filter(|file| is_header(file)) {
@@ -61,7 +61,7 @@ pub fn read_solution_folder(
     let mut unbuildable = Vec::new();
     let mut unofficial = Vec::new();
     for path in programs {
-        let Some(kind) = ProgramKind::of(source, &path)? else {
+        let Some(kind) = ProgramKind::detect(source, &path)? else {
             unbuildable.push(path);
             continue;
         };

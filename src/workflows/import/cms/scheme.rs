@@ -136,7 +136,10 @@ impl ScoringScheme {
                 GenLine::SubtaskStart { points } => {
                     let Some(points) = amount(points) else {
                         let number = line_index + 1;
-                        bail!("{}:{number}: expected a number of points", source.show(GEN));
+                        bail!(
+                            "{}:{number}: expected a number of points",
+                            source.display_path(GEN)
+                        );
                     };
                     subtasks.push(Subtask {
                         points,
@@ -272,7 +275,7 @@ fn link_dependencies(
         let Some(included_index) = subtasks.iter().position(|subtask| subtask.name == name) else {
             bail!(
                 "{}: `#STDEP:` has `{name}`, and no `#STNAME:` has",
-                source.show(GEN)
+                source.display_path(GEN)
             );
         };
         let subtask = &mut subtasks[dependency.subtask_index];

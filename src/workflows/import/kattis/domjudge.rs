@@ -40,7 +40,7 @@ pub(super) fn time_limit(
     for (file, key) in [(".timelimit", NO_KEY), (INI, "timelimit")] {
         if let Some(setting) = read_setting(source, file, key)? {
             let line = setting.line_number;
-            let place = format!("{}:{line}", source.show(file));
+            let place = format!("{}:{line}", source.display_path(file));
             let limit = parse_seconds(&setting.value)
                 .context(format!("{place}: expected {TIME_RANGE}, in seconds"))?;
             stated_limits.push(StatedLimit { file, limit });

@@ -55,7 +55,7 @@ pub(super) fn add_output_validator(
             package.problem.unsupported.is_some(),
             "{} asks for an output validator, but output_validator/ and output_validators/ have \
              none",
-            kattis.source.show("problem.yaml")
+            kattis.source.display_path("problem.yaml")
         ),
         [path] => add_checker_or_interactor(kattis, path, package)?,
         _ => package.cannot_judge("there are several output validators, and casebook runs one"),
@@ -131,7 +131,7 @@ pub(super) fn copy_helper(
     package: &mut Package,
 ) -> Result<Option<Helper>> {
     let source = kattis.source;
-    let Some(kind) = ProgramKind::of(source, path)? else {
+    let Some(kind) = ProgramKind::detect(source, path)? else {
         return Ok(None);
     };
 

@@ -105,7 +105,7 @@ fn read(source: &Source) -> Result<Package> {
     ensure!(
         !package.problem.cases.is_empty() || package.problem.unsupported.is_some(),
         "{} has no cases; expected NAME.in and NAME.ans under data/sample or data/secret",
-        source.show("")
+        source.display_path("")
     );
     Ok(package)
 }
@@ -118,7 +118,7 @@ impl<'a> Kattis<'a> {
         } else {
             String::new()
         };
-        let metadata = parse_metadata(&text, &source.show(DESCRIPTION_FILE))?;
+        let metadata = parse_metadata(&text, &source.display_path(DESCRIPTION_FILE))?;
         Ok(Self {
             source,
             version: read_version(&metadata)?,
@@ -158,7 +158,7 @@ impl<'a> Kattis<'a> {
         if !self.source.has_file(path) {
             return Ok(Node::default());
         }
-        let shown = self.source.show(path);
+        let shown = self.source.display_path(path);
         let template = self.source.text(path)?;
         let text = self.constants.fill(&template).context(shown.clone())?;
         yaml::parse(&text, &shown)

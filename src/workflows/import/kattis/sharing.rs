@@ -16,7 +16,7 @@ struct RealFiles {
 
 impl RealFiles {
     /// Returns `None` unless `case` has both an input and an answer from the package's `data/`.
-    fn of(case: &Case) -> Option<Self> {
+    fn of_case(case: &Case) -> Option<Self> {
         let CaseData::Stored {
             input: Content::Joined(input_parts),
             answer: SavedAnswer::Present(Content::Joined(answer_parts)),
@@ -40,7 +40,7 @@ pub(super) fn share_linked_cases(problem: &mut Draft) {
     let mut kept_cases: Vec<Case> = Vec::new();
     let mut kept_indices_by_files: HashMap<RealFiles, Vec<usize>> = HashMap::new();
     for case in cases {
-        let Some(files) = RealFiles::of(&case) else {
+        let Some(files) = RealFiles::of_case(&case) else {
             kept_cases.push(case);
             continue;
         };

@@ -148,7 +148,7 @@ impl AssetReader<'_> {
         let path = source_path(asset)?;
         let source_element = asset.require("source")?;
         let polygon_type = source_element.attribute("type").unwrap_or_default();
-        let Some(guessed_kind) = ProgramKind::of(self.source, path)? else {
+        let Some(guessed_kind) = ProgramKind::detect(self.source, path)? else {
             return Ok(None);
         };
         let kind = guessed_kind

@@ -33,7 +33,7 @@ inventory::submit! {
 /// Reads the Polygon package in `source`.
 fn read(source: &Source) -> Result<Package> {
     let text = source.text(DESCRIPTION_FILE)?;
-    let file = source.show(DESCRIPTION_FILE);
+    let file = source.display_path(DESCRIPTION_FILE);
     let options = ParsingOptions {
         nodes_limit: MAX_NODES,
         ..ParsingOptions::default()

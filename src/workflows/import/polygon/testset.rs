@@ -27,14 +27,14 @@ pub fn read(
     let testset = choose_main_testset(judging, package)?;
     read_limits(testset, package)?;
     let tests = testset.find_all("tests/test");
-    let files = TestFiles::of(source, testset, tests.len())?;
+    let files = TestFiles::from_testset(source, testset, tests.len())?;
 
     let mut groups = TestGroups::default();
     for number in 1..=files.test_count {
         let input = files.input(number)?;
         let answer = files.answer(number, package.problem.interactive)?;
         let test = match tests.get(number - 1) {
-            Some(element) => Test::of(*element)?,
+            Some(element) => Test::from_element(*element)?,
             None => Test::default(),
         };
 
@@ -126,7 +126,7 @@ struct Test<'a> {
 }
 
 impl<'a> Test<'a> {
-    fn of(element: Element<'a>) -> Result<Self> {
+    fn from_element(element: Element<'a>) -> Result<Self> {
         Ok(Self {
             group: element.attribute("group"),
             points: element.points()?,
@@ -150,7 +150,7 @@ struct TestFiles<'a> {
 impl<'a> TestFiles<'a> {
     /// Reads how many tests `testset` has, and where their files are. `element_count` is the number
     /// of its `<test>` elements, which may differ from the count that it states.
-    fn of(source: &'a Source, testset: Element, element_count: usize) -> Result<Self> {
+    fn from_testset(source: &'a Source, testset: Element, element_count: usize) -> Result<Self> {
         let stated_count =
             testset.read_child("test-count", "a number", |text| text.parse().ok())?;
         let test_count = element_count.max(stated_count.unwrap_or(0));
@@ -185,7 +185,7 @@ impl<'a> TestFiles<'a> {
             self.source.has_file(path),
             "{} is missing, as generated files are from a standard package; \
              download the full package, or run its doall.sh first",
-            self.source.show(path)
+            self.source.display_path(path)
         );
         self.source.file(path)
     }
@@ -205,7 +205,7 @@ impl<'a> TestFiles<'a> {
             .into_iter()
             .partition(|path| self.is_answer_without_input(path));
         unused_files::refuse_answers(self.source, &answers_without_input)?;
-        unused_files::note(package, other_files);
+        unused_files::add_note(package, other_files);
         Ok(())
     }
 

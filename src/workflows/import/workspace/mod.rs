@@ -205,7 +205,7 @@ fn read_suite(workspace: &Workspace, binary: &Binary) -> Result<Package> {
         return Ok(Package::new(cargo_compete::FORMAT));
     }
     let (folder, name) = path.rsplit_once('/').unwrap_or(("", &path));
-    cargo_compete::read(&source.enter(folder)?, name)
+    cargo_compete::read(&source.open_subfolder(folder)?, name)
 }
 
 /// Returns a note that says why `problem` cannot be judged yet, or `None` if it can be judged. The

@@ -166,7 +166,7 @@ impl Workspace {
 
         let inheritable = self.find_inheritable(folder);
         let edition = package_edition(package_table, &inheritable)
-            .with_context(|| self.source.show(&manifest_path))?;
+            .with_context(|| self.source.display_path(&manifest_path))?;
         let mut dependencies = read_dependencies(&manifest, folder, &inheritable);
         if manifest.lib.is_some() || self.source.has_file(&join(folder, "src/lib.rs")) {
             dependencies.insert(package_table.name.clone(), own_library(folder));
@@ -286,7 +286,7 @@ impl Binary {
 }
 
 fn parse_toml<T: DeserializeOwned>(source: &Source, path: &str) -> Result<T> {
-    let file = TomlFile::new(source.show(path).into(), source.text(path)?);
+    let file = TomlFile::new(source.display_path(path).into(), source.text(path)?);
     Ok(file.parse()?)
 }
 

@@ -86,7 +86,7 @@ fn parts_by_file_name<'a>(
             ensure!(
                 part_number == expected,
                 "{}: part {expected:02} is missing",
-                kattis.source.show(path)
+                kattis.source.display_path(path)
             );
         }
         files.insert(file_name, path_by_number.into_values().collect());

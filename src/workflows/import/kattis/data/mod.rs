@@ -167,7 +167,7 @@ impl DataReader<'_> {
     /// out. Call this method once, after all folders have been read.
     fn report_unused_data(&mut self) -> Result<()> {
         unused_files::refuse_answers(self.kattis.source, &self.answers_without_input)?;
-        unused_files::note(self.package, std::mem::take(&mut self.unused_files));
+        unused_files::add_note(self.package, std::mem::take(&mut self.unused_files));
         self.package.note_all(
             "groups left out with their points, as they have no cases",
             &self.empty_groups,
@@ -276,7 +276,7 @@ impl DataReader<'_> {
                 continue;
             }
 
-            let (input_path, answer_path) = unused_files::pair(source, files)?;
+            let (input_path, answer_path) = unused_files::input_and_answer_paths(source, files)?;
             let input = source.joined(&parts_by_first_part[input_path.as_str()])?;
             let answer = match answer_path {
                 Some(path) => Some(source.joined(&parts_by_first_part[path.as_str()])?),

@@ -138,7 +138,7 @@ impl SubmissionReader<'_> {
         submission: &Entry,
         description: &SubmissionDescription,
     ) -> Result<Option<ProgramKind>> {
-        let Some(guessed_kind) = ProgramKind::of(self.kattis.source, &submission.path)? else {
+        let Some(guessed_kind) = ProgramKind::detect(self.kattis.source, &submission.path)? else {
             return Ok(None);
         };
         let stated_language = description.language.as_text();
