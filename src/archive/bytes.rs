@@ -34,10 +34,12 @@ pub(crate) struct CaseBytes {
 /// The expected output of a case.
 #[derive(Clone)]
 pub(crate) enum Answer {
-    /// The answer's bytes, and their length before a missing final newline was added. An output
-    /// that is compared exactly need not have the added newline.
-    // RENAME: Known(Blob, u64) -> Known { blob, len_without_added_newline }
-    Known(Blob, u64),
+    Known {
+        blob: Blob,
+        /// The length of `blob` before a missing final newline was added. An output that is
+        /// compared exactly need not have the added newline.
+        len_without_added_newline: u64,
+    },
     Missing,
     /// The answer was recorded, but cannot be made again for this reason.
     Lost(Reason),
@@ -46,8 +48,10 @@ pub(crate) enum Answer {
 impl Answer {
     /// Takes a program's output as the answer, unchanged.
     pub(crate) fn from_output(output: Blob) -> Self {
-        let len = output.len();
-        Self::Known(output, len)
+        Self::Known {
+            len_without_added_newline: output.len(),
+            blob: output,
+        }
     }
 
     /// Returns the answer that a file with the bytes `saved` holds. The bytes are decoded, unless
@@ -57,13 +61,16 @@ impl Answer {
             return Ok(Self::from_output(saved));
         }
         let decoded = decode(saved)?;
-        Ok(Self::Known(decoded.text, decoded.len_without_added_newline))
+        Ok(Self::Known {
+            blob: decoded.text,
+            len_without_added_newline: decoded.len_without_added_newline,
+        })
     }
 
     /// Returns the answer's bytes, or `None` if the answer is missing or lost.
     pub(crate) fn blob(&self) -> Option<&Blob> {
         match self {
-            Self::Known(blob, _) => Some(blob),
+            Self::Known { blob, .. } => Some(blob),
             Self::Missing | Self::Lost(_) => None,
         }
     }

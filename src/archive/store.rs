@@ -136,7 +136,11 @@ fn keep_line_ends(folder: &Path) -> Result<()> {
 /// decoding has added, but the built-in comparison does not need it. An answer that is missing or
 /// lost has no bytes.
 pub(crate) fn significant_bytes(problem: &BuiltProblem, answer: &Answer) -> Result<Blob> {
-    let Answer::Known(blob, len_without_added_newline) = answer else {
+    let Answer::Known {
+        blob,
+        len_without_added_newline,
+    } = answer
+    else {
         return Ok(Blob::empty()?);
     };
     let len = if problem.programs.checker.is_some() {

@@ -59,11 +59,10 @@ impl Judge<'_> {
         }
 
         // This checker must be given some answer, so the output takes the place of the answer.
-        let (result, answer_was_not_read) =
-            output.lend(|stand_in| check_against(Some(stand_in)))?;
-        let reason = result?;
+        let watched = output.watch_for_reads(|stand_in| check_against(Some(stand_in)))?;
+        let reason = watched.result?;
         // A lost answer is no loss if the checker never looks at the answer.
-        if answer_was_not_read && matches!(case.answer, Answer::Lost(_)) {
+        if watched.is_certainly_unread && matches!(case.answer, Answer::Lost(_)) {
             return Ok(reason);
         }
         // An output that is checked against itself can be shown to be wrong, but never right.
@@ -82,7 +81,11 @@ impl Judge<'_> {
         if self.rule.compare == Compare::None {
             return Ok(Reason::NotCompared.into());
         }
-        let Answer::Known(answer_text, original_len) = answer else {
+        let Answer::Known {
+            blob: answer_text,
+            len_without_added_newline,
+        } = answer
+        else {
             return Ok(outcome_without_answer(answer));
         };
 
@@ -95,7 +98,7 @@ impl Judge<'_> {
         }
 
         // Loading may have added a final newline to the answer, which the output need not have.
-        let original_answer = answer_text.reader().take(*original_len);
+        let original_answer = answer_text.reader().take(*len_without_added_newline);
         let Some(difference) = compare_text(original_answer, output, self.rule)? else {
             return Ok(Reason::Accepted.into());
         };

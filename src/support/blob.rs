@@ -111,14 +111,6 @@ impl Blob {
     }
 }
 
-impl Blob {
-    // RENAME: lend -> watch_for_reads (which returns a `WatchedUse` in place of the pair)
-    pub(crate) fn lend<T>(&self, use_blob: impl FnOnce(&Self) -> T) -> io::Result<(T, bool)> {
-        let watched = self.watch_for_reads(use_blob)?;
-        Ok((watched.result, watched.is_certainly_unread))
-    }
-}
-
 /// Reads a shared file from `offset` on, wherever the file's own position is.
 struct OffsetReader {
     file: Arc<File>,
