@@ -1,7 +1,7 @@
 //! Decodes a saved file, and copies it only if decoding changes it.
 //!
 //! Many case files are large, and few are changed by decoding. The rules of decoding are all in
-//! [`text::decode`]. This module only compares the decoder's output with the saved bytes.
+//! [`text::copy_normalized`]. This module only compares the decoder's output with the saved bytes.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};

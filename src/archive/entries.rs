@@ -151,7 +151,8 @@ struct CaseFolderSearch {
     /// The problems found so far, by id, including all problems that have a module.
     entries: BTreeMap<String, Entry>,
     errors: Vec<Diagnostic>,
-    /// The folders that the search is inside. [`modules::enter`] uses them to detect link loops.
+    /// The folders that the search is inside. [`modules::enter_folder`] uses them to detect link
+    /// loops.
     ancestors: Vec<PathBuf>,
 }
 

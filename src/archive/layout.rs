@@ -236,7 +236,8 @@ struct FolderWalk<'a> {
     files: BTreeMap<String, PathBuf>,
     /// An error for each folder that could not be read.
     errors: Vec<Diagnostic>,
-    /// The folders that the walk is inside. [`modules::enter`] uses them to detect link loops.
+    /// The folders that the walk is inside. [`modules::enter_folder`] uses them to detect link
+    /// loops.
     ancestors: Vec<PathBuf>,
 }
 

@@ -23,7 +23,7 @@ use crate::support::Diagnostic;
 enum ModuleBuild {
     /// The settings skip every case, so nothing was built.
     Skipped,
-    Built(Programs),
+    Built(Box<Programs>),
     Failed(BuildError),
 }
 
@@ -151,7 +151,7 @@ impl Engine<'_> {
                 return ModuleBuild::Skipped;
             }
             match self.build_module(executor, problem) {
-                Ok(programs) => ModuleBuild::Built(programs),
+                Ok(programs) => ModuleBuild::Built(Box::new(programs)),
                 Err(error) => ModuleBuild::Failed(error),
             }
         });
@@ -189,7 +189,7 @@ impl Engine<'_> {
         which: &Which,
     ) -> (PreparedProblem, bool) {
         let problem = match module {
-            ModuleBuild::Built(programs) => self.join_programs(problem, programs),
+            ModuleBuild::Built(programs) => self.join_programs(problem, *programs),
             ModuleBuild::Skipped => return (blocked_problem(problem, which, None), false),
             ModuleBuild::Failed(error) => {
                 return (blocked_problem(problem, which, Some(error)), false);

@@ -23,6 +23,10 @@ pub(crate) struct Prepared {
     pub known: HashMap<CaseId, Outcome>,
 }
 
+#[allow(
+    clippy::large_enum_variant,
+    reason = "most problems are ready, so a box would save nothing"
+)]
 pub(crate) enum PreparedProblem {
     Ready(ReadyProblem),
     Blocked(BlockedProblem),

@@ -266,14 +266,7 @@ fn describe_flaw(flaw: &Flaw, invocation: &Invocation) -> String {
         Flaw::InvalidInput {
             message,
             ends_in_blank_lines,
-        } => {
-            let validator_message = words::helper_message(message);
-            let mut text = format!("the validator refuses its input: {validator_message}");
-            if *ends_in_blank_lines {
-                text += &words::hint_lines([words::describe_hint(&Hint::BlankLinesAtEnd)]);
-            }
-            text
-        }
+        } => describe_invalid_input(message, *ends_in_blank_lines),
         Flaw::CheckerMisjudges { junk, outcome } => {
             describe_checker_mistake(*junk, outcome, invocation)
         }
@@ -357,6 +350,16 @@ fn describe_thin_margin(
         text::time_limit(range.limit),
         causes.join(", and ")
     )
+}
+
+/// Describes an input that a validator refuses with `message`.
+fn describe_invalid_input(message: &str, ends_in_blank_lines: bool) -> String {
+    let validator_message = words::helper_message(message);
+    let mut text = format!("the validator refuses its input: {validator_message}");
+    if ends_in_blank_lines {
+        text += &words::hint_lines([words::describe_hint(&Hint::BlankLinesAtEnd)]);
+    }
+    text
 }
 
 /// Describes what a checker wrongly made of some junk, or with `None`, of the case's own answer.
