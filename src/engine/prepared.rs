@@ -23,6 +23,10 @@ pub(crate) struct Prepared {
     pub known: HashMap<CaseId, Outcome>,
 }
 
+#[allow(
+    clippy::large_enum_variant,
+    reason = "most problems are ready, so a box would save nothing"
+)]
 pub(crate) enum PreparedProblem {
     Ready(ReadyProblem),
     Blocked(BlockedProblem),
@@ -98,8 +102,8 @@ impl BlockedProblem {
     pub(crate) fn results(&self) -> Vec<CaseResult> {
         let mut results = Vec::new();
         for case in &self.problem.cases {
-            let reason = match case.excuse() {
-                Some(excuse) if case.is_skipped() => Reason::LeftOut(excuse),
+            let reason = match case.skip_reason() {
+                Some(skip_reason) if case.is_skipped() => Reason::LeftOut(skip_reason),
                 _ => self.reason(),
             };
             results.push(case_result(

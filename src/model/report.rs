@@ -168,33 +168,34 @@ impl Heading {
         url.filter(|url| url.starts_with("https://") || url.starts_with("http://"))
     }
 
-    /// Works out the scores of the solution and of its groups from the marks of its cases. `bests`
-    /// has the best earlier score on each case, and `aggregate` scores the groups that are `custom`.
+    /// Works out the scores of the solution and of its groups from the marks of its cases.
+    /// `best_scores` has the best earlier score on each case, and `aggregate` scores the groups
+    /// that are `custom`.
     pub(crate) fn fill_in_scores(
         &mut self,
         marks: &[Mark<'_>],
-        bests: &[Option<f64>],
+        best_scores: &[Option<f64>],
         aggregate: Aggregate<'_>,
     ) {
         let whole = GroupTree::new(Groups::new(&self.groups, &self.whole), marks, aggregate);
         let mut earned_by_group = HashMap::new();
         for tree in whole.descendants().into_iter().chain([&whole]) {
-            if let Some((earned, _offered)) = tree.points {
-                earned_by_group.insert(&tree.group.name, earned);
+            if let Some(points) = tree.points {
+                earned_by_group.insert(&tree.group.name, points.earned);
             }
         }
         for group in self.groups.iter_mut().chain([&mut self.whole]) {
             group.score = earned_by_group.get(&group.name).copied();
         }
-        self.score = whole.points.map(|(earned, _)| earned);
-        self.max_score = whole.points.map(|(_, offered)| offered);
+        self.score = whole.points.map(|points| points.earned);
+        self.max_score = whole.points.map(|points| points.offered);
 
         if let Some(objective) = self.objective {
             if self.score.is_none() {
                 let raw_scores = marks.iter().filter_map(|mark| mark.score?.raw());
                 self.score = raw_scores.reduce(|sum, score| sum + score);
             }
-            self.mean_relative = objective.mean_relative(marks, bests);
+            self.mean_relative = objective.mean_relative(marks, best_scores);
         }
     }
 

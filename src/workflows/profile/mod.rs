@@ -40,13 +40,20 @@ pub(crate) const ENTER_SANDBOX: &str = "--casebook-enter-sandbox";
 pub(crate) struct Profile {
     /// The result of an ordinary run, without `perf`.
     pub result: CaseResult,
-    // RENAME: stacks: Vec<(Vec<Frame>, usize)> -> stacks: Vec<SampledStack { frames, count }>
-    /// Each distinct call stack, outermost frame first, with its number of samples.
-    pub stacks: Vec<(Vec<Frame>, usize)>,
+    /// Each distinct call stack that was sampled.
+    pub stacks: Vec<SampledStack>,
     /// The CPU time after which sampling was stopped, if the solution exceeded its time limit.
     pub stopped_after: Option<Duration>,
     /// The CPU time that one sample stands for.
     pub time_per_sample: Duration,
+}
+
+/// A call stack, and how often it was sampled.
+pub(crate) struct SampledStack {
+    /// The outermost frame comes first.
+    pub frames: Vec<Frame>,
+    /// The number of samples that have this stack.
+    pub count: usize,
 }
 
 impl Profile {
@@ -124,8 +131,8 @@ pub(crate) fn profile(
     sampler.ensure_recorded(sampled_run)?;
 
     let samples = sampler.read_samples(executor)?;
-    let stacks = places::stacks(&samples, executable, files, executor)?;
-    let cut_at = if result.outcome.verdict == Verdict::TLE {
+    let stacks = places::sampled_stacks(&samples, executable, files, executor)?;
+    let stopped_after = if result.outcome.verdict == Verdict::TLE {
         Some(Duration::from_secs(sampler.cpu_limit_seconds))
     } else {
         None
@@ -133,7 +140,7 @@ pub(crate) fn profile(
     Ok(Profile {
         result,
         stacks,
-        stopped_after: cut_at,
+        stopped_after,
         time_per_sample: Duration::from_secs_f64(sampler.samples_per_second.recip()),
     })
 }
@@ -154,7 +161,11 @@ fn find_perf(archive_root: &Path) -> Result<PathBuf> {
 /// Returns a copy of the problem's largest case, which will run even if its settings skip it. The
 /// error for a problem without cases mentions `solution_name`.
 fn largest_case(problem: &Problem, solution_name: &str) -> Result<Case> {
-    let Some(largest) = problem.cases.iter().max_by_key(|case| CaseSize::of(case)) else {
+    let Some(largest) = problem
+        .cases
+        .iter()
+        .max_by_key(|case| CaseSize::of_case(case))
+    else {
         bail!(
             "`{}` has no such case for `{solution_name}`; `casebook list -v` names them",
             problem.id
@@ -175,7 +186,7 @@ struct CaseSize {
 
 impl CaseSize {
     /// Returns the size of `case`. A case whose input cannot be read is the smallest.
-    fn of(case: &Case) -> Self {
+    fn of_case(case: &Case) -> Self {
         match &case.data {
             CaseData::Generated(generated) => Self {
                 // A case that names no size gets the generator's largest size.

@@ -72,8 +72,10 @@ pub(crate) struct StressReport {
 pub(crate) enum StressResult {
     NothingFound,
     /// The slowest input, and the file to which that input was written.
-    // RENAME: Slowest(_, _) -> Slowest { slowest, file }
-    Slowest(SlowestInput, PathBuf),
+    Slowest {
+        slowest: SlowestInput,
+        file: PathBuf,
+    },
     /// The solution fails on an input.
     Found {
         counterexample: Box<Counterexample>,
@@ -82,10 +84,12 @@ pub(crate) enum StressResult {
         /// `None` if no attempt was made to save the input.
         saved: Option<Result<SavedCase>>,
     },
-    /// A program other than the solution has failed. The seed and the size are given if they are
-    /// known.
-    // RENAME: Trouble(_, _) -> JudgeFault { fault, generated_from }
-    Trouble(JudgeFault, Option<SeedAndSize>),
+    /// A program other than the solution has failed.
+    JudgeFault {
+        fault: JudgeFault,
+        /// What the generator was given for the input on which that happened, if it is known.
+        generated_from: Option<SeedAndSize>,
+    },
 }
 
 /// How the shrinking of a counterexample went.
@@ -100,12 +104,12 @@ impl StressReport {
     /// Returns the exit status of the command.
     pub(crate) fn status(&self) -> Status {
         match &self.result {
-            StressResult::NothingFound | StressResult::Slowest(..) => Status::Passed,
+            StressResult::NothingFound | StressResult::Slowest { .. } => Status::Passed,
             StressResult::Found { saved, .. } => match saved {
                 Some(Err(_)) => Status::Unusable,
                 Some(Ok(_)) | None => Status::Failed,
             },
-            StressResult::Trouble(..) => Status::JudgeError,
+            StressResult::JudgeFault { .. } => Status::JudgeError,
         }
     }
 }
@@ -119,10 +123,10 @@ pub(crate) fn stress(
     problem: LoadedProblem,
     options: &StressOptions<'_>,
 ) -> Result<StressReport> {
-    let built = engine.prepare_solution(problem, options.solution)?;
-    engine.ensure_judgeable(&built.problem)?;
-    let problem = &built.problem;
-    let solution = &built.solution;
+    let prepared = engine.prepare_solution(problem, options.solution)?;
+    engine.ensure_judgeable(&prepared.problem)?;
+    let problem = &prepared.problem;
+    let solution = &prepared.solution;
     let reference = choose_reference(engine, problem, solution, options)?;
 
     let test = StressTest::build(engine, problem, solution, reference.as_ref(), options);
@@ -132,18 +136,21 @@ pub(crate) fn stress(
             if let Some(error) = setup_error(&reason) {
                 return Err(error);
             }
-            let fault = JudgeFault::from(reason);
-            (SearchStats::default(), StressResult::Trouble(fault, None))
+            let result = StressResult::JudgeFault {
+                fault: JudgeFault::from(reason),
+                generated_from: None,
+            };
+            (SearchStats::default(), result)
         }
     };
 
     Ok(StressReport {
         solution: solution.name.clone(),
         reference: reference.map(|reference| reference.name),
-        problem: built.problem,
-        stats: stats,
+        problem: prepared.problem,
+        stats,
         interrupted: engine.cancel.is_set(),
-        result: result,
+        result,
     })
 }
 
@@ -206,7 +213,7 @@ fn setup_error(reason: &Reason) -> Option<anyhow::Error> {
         Reason::RunnerError(error) => Some(error.clone().into()),
         Reason::HelperFailed(_, malfunction) | Reason::AuthorFailed(_, malfunction) => {
             match &**malfunction {
-                Malfunction::Unbuilt(BuildError::Setup(error)) => Some(error.clone().into()),
+                Malfunction::NotBuilt(BuildError::Setup(error)) => Some(error.clone().into()),
                 _ => None,
             }
         }
@@ -227,7 +234,7 @@ fn run_test(
         problem: &test.problem.id,
         solution: &solution.name,
         reference: test.reference_solution().map(|reference| &*reference.name),
-        doubt: expectation_of_unreliable_reference(test),
+        unreliable_expectation: expectation_of_unreliable_reference(test),
         max_size,
         seed: options.seed,
     });
@@ -254,17 +261,13 @@ fn run_test(
         "no input was judged"
     );
 
-    if let StressResult::Found {
-        counterexample: find,
-        ..
-    } = &mut result
-    {
+    if let StressResult::Found { counterexample, .. } = &mut result {
         engine.explain(
             &*engine.executor(),
             test.problem,
             solution,
             &test.solution,
-            &mut find.outcome,
+            &mut counterexample.outcome,
         );
     }
     Ok((stats, result))
@@ -305,15 +308,18 @@ fn search_for_slowest(
             let cache = &test.engine.archive.cache;
             let file = cache.join(format!("slowest/{}.in", test.problem.id));
             write_atomically_from(&file, slowest.input.reader())?;
-            StressResult::Slowest(slowest, file)
+            StressResult::Slowest { slowest, file }
         }
         Ok(None) => StressResult::NothingFound,
         Err(SearchStop::Counterexample(counterexample)) => StressResult::Found {
             saved: save_if_wanted(test, &counterexample, options),
-            counterexample: counterexample,
+            counterexample,
             shrunk: None,
         },
-        Err(SearchStop::JudgeFault(fault)) => StressResult::Trouble(fault, None),
+        Err(SearchStop::JudgeFault(fault)) => StressResult::JudgeFault {
+            fault,
+            generated_from: None,
+        },
     };
     Ok((stats, result))
 }
@@ -332,7 +338,11 @@ fn search_for_failure(
     let counterexample = match stop {
         SearchStop::Counterexample(counterexample) => counterexample,
         SearchStop::JudgeFault(fault) => {
-            return (stats, StressResult::Trouble(fault, Some(source)));
+            let result = StressResult::JudgeFault {
+                fault,
+                generated_from: Some(source),
+            };
+            return (stats, result);
         }
     };
 
@@ -349,7 +359,7 @@ fn search_for_failure(
         saved: save_if_wanted(test, &minimized.counterexample, options),
         counterexample: minimized.counterexample,
         shrunk: Some(ShrinkSummary {
-            original_bytes: original_bytes,
+            original_bytes,
             stopped_early: minimized.stopped_early,
         }),
     };

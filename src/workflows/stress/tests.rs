@@ -93,10 +93,7 @@ fn text_of(blob: &Blob) -> String {
 #[track_caller]
 fn counterexample_of(report: &StressReport) -> &Counterexample {
     match &report.result {
-        StressResult::Found {
-            counterexample: find,
-            ..
-        } => find,
+        StressResult::Found { counterexample, .. } => counterexample,
         _ => panic!("no counterexample was found"),
     }
 }
@@ -121,7 +118,11 @@ fn run_until_judge_fault(archive: &TestArchive) -> JudgeFaultKind {
     assert_eq!(report.status(), Status::JudgeError);
     assert!(archive.problem().shared.cases.is_empty());
 
-    let StressResult::Trouble(JudgeFault(kind, _), Some(source)) = report.result else {
+    let StressResult::JudgeFault {
+        fault: JudgeFault { kind, .. },
+        generated_from: Some(source),
+    } = report.result
+    else {
         panic!("the fault does not name a seed and a size");
     };
     assert!(source.size >= TOO_LARGE);
@@ -146,7 +147,7 @@ fn nothing_is_found_in_a_right_solution() {
 #[test]
 fn one_job_and_two_jobs_find_the_same_input() {
     let mut archive = archive_with("generator", "right", "buggy", "");
-    // Shrinking would lead different finds to one input, and so hide a difference.
+    // Shrinking would lead different counterexamples to one input, and so hide a difference.
     let options = StressOptions {
         shrink_time: Duration::ZERO,
         save: false,
@@ -223,7 +224,7 @@ fn a_failing_reference_is_not_blamed_on_the_solution() {
 
     let fault = run_until_judge_fault(&archive);
 
-    let JudgeFaultKind::ReferenceFailed(failure, _) = fault else {
+    let JudgeFaultKind::ReferenceFailed { failure, .. } = fault else {
         panic!("the fault is not the reference's");
     };
     assert_eq!(failure.verdict(), Verdict::RE);

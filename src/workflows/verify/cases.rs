@@ -102,15 +102,15 @@ pub(super) fn audit_cases(
             Err(reason) => findings.push(Finding::in_case(&case.name, Flaw::CannotAudit(reason))),
         }
         if lacks_needed_answer(to_audit.ready, case, &unchecked_results) {
-            let remedy = case.remedy(to_audit.ready.problem.part.as_deref());
+            let remedy = case.way_to_get_answer(to_audit.ready.problem.part.as_deref());
             findings.push(Finding::in_case(&case.name, Flaw::NoAnswer(remedy)));
         }
     }
     findings_by_problem
 }
 
-/// Returns the cases of the problems that can be judged. A case that is excused from judging, or
-/// whose files contradict each other, is left out.
+/// Returns the cases of the problems that can be judged. A case that is left out on purpose, or
+/// whose files contradict each other, is not among them.
 fn cases_to_audit(prepared: &Prepared) -> Vec<CaseToAudit<'_>> {
     let mut cases = Vec::new();
     for (problem_index, problem) in prepared.problems.iter().enumerate() {
@@ -119,7 +119,7 @@ fn cases_to_audit(prepared: &Prepared) -> Vec<CaseToAudit<'_>> {
         };
         let groups = ready.problem.grouping();
         for case in &ready.problem.cases {
-            if case.excuse().is_some() || matches!(case.data, CaseData::Broken(_)) {
+            if case.skip_reason().is_some() || matches!(case.data, CaseData::Broken(_)) {
                 continue;
             }
             // The first home of a case is the group in whose folder the case lies.
@@ -211,7 +211,10 @@ fn validate_input(
     let case = to_audit.case;
 
     if let Some(message) = engine.validate(executor, problem, &bytes.input, &case.settings)? {
-        let flaw = Flaw::InvalidInput(message, bytes.ends_in_blank_lines()?);
+        let flaw = Flaw::InvalidInput {
+            message,
+            ends_in_blank_lines: bytes.ends_in_blank_lines()?,
+        };
         return Ok(Some(Finding::in_case(&case.name, flaw)));
     }
 
@@ -222,7 +225,10 @@ fn validate_input(
             ..case.settings.clone()
         };
         if let Some(message) = engine.validate(executor, problem, &bytes.input, &settings)? {
-            let flaw = Flaw::InvalidInput(message, bytes.ends_in_blank_lines()?);
+            let flaw = Flaw::InvalidInput {
+                message,
+                ends_in_blank_lines: bytes.ends_in_blank_lines()?,
+            };
             return Ok(Some(Finding {
                 group: Some(group.name.clone()),
                 ..Finding::in_case(&case.name, flaw)
@@ -268,7 +274,10 @@ fn audit_checker(
     {
         let outcome = judge.judge_output(answer, bytes)?;
         if outcome.verdict != Verdict::AC {
-            flaws.push(Flaw::Misjudged(None, outcome));
+            flaws.push(Flaw::CheckerMisjudges {
+                junk: None,
+                outcome,
+            });
         }
     }
     flaws.extend(test_checker_on_junk(&judge, &case.settings, bytes)?);
@@ -310,7 +319,10 @@ fn test_checker_on_junk(
             break;
         }
         if matches!(outcome.verdict, Verdict::AC | Verdict::PC | Verdict::JE) {
-            flaws.push(Flaw::Misjudged(Some(junk), outcome));
+            flaws.push(Flaw::CheckerMisjudges {
+                junk: Some(junk),
+                outcome,
+            });
         }
     }
     Ok(flaws)

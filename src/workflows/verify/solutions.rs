@@ -4,7 +4,7 @@
 use super::{Finding, Flaw, Severity, VerifyOptions};
 use crate::model::{
     BuiltProblem, CaseResult, CutoffPolicy, Expectation, ExpectedScore, GroupTree, Heading, MAIN,
-    Reason, Solution, Verdict, is_same_score, unknown_name,
+    Points, Reason, Solution, Verdict, is_same_score, unknown_name,
 };
 use crate::support::Diagnostic;
 
@@ -128,10 +128,13 @@ fn audit_groups(
 /// Returns a flaw if a solution is expected to pass, has no expected score of its own, and has
 /// earned less than all the points of `tree`.
 fn missing_points_flaw(expectation: &Expectation, tree: &GroupTree) -> Option<Flaw> {
-    let (earned, maximum) = tree.points?;
+    let Points { earned, offered } = tree.points?;
     let should_earn_all = expectation.is_accepted() && expectation.score.is_none();
-    if should_earn_all && earned < maximum && !is_same_score(earned, maximum) {
-        Some(Flaw::ShortOfFull(earned, maximum))
+    if should_earn_all && earned < offered && !is_same_score(earned, offered) {
+        Some(Flaw::NotFullScore {
+            earned,
+            maximum: offered,
+        })
     } else {
         None
     }
@@ -169,8 +172,8 @@ impl<'a> ResultSet<'a> {
         let members = group.members.iter();
         Self {
             results: members.map(|&index| &run.results[index]).collect(),
-            earned: group.points.map(|(earned, _)| earned),
-            maximum: group.points.map(|(_, maximum)| maximum),
+            earned: group.points.map(|points| points.earned),
+            maximum: group.points.map(|points| points.offered),
             options,
         }
     }
@@ -218,7 +221,7 @@ impl<'a> ResultSet<'a> {
             .reasons()
             .any(|reason| matches!(reason, Reason::GroupEnded));
         let was_ended_eagerly =
-            group_was_ended && self.options.group_ending == CutoffPolicy::Eagerly;
+            group_was_ended && self.options.cutoff_policy == CutoffPolicy::Eagerly;
 
         self.reasons_for_missing_results().is_empty()
             && self.has_judged_case()
@@ -228,7 +231,7 @@ impl<'a> ResultSet<'a> {
 
     /// Returns whether enough cases were judged to tell if the solution meets `expectation`.
     fn is_conclusive_for(&self, expectation: &Expectation) -> bool {
-        let all_skips_are_excused = self
+        let all_skips_are_intended = self
             .reasons_for_missing_results()
             .iter()
             .all(|reason| matches!(reason, Reason::LeftOut(_)));
@@ -236,7 +239,7 @@ impl<'a> ResultSet<'a> {
             expectation.finds_required_failure_in(self.verdicts()) || self.shows_every_verdict();
         let score_is_known = expectation.score.is_none() || self.has_final_score();
 
-        self.has_judged_case() && all_skips_are_excused && verdicts_are_known && score_is_known
+        self.has_judged_case() && all_skips_are_intended && verdicts_are_known && score_is_known
     }
 
     /// Returns the first way in which the results contradict `expectation`: a verdict that is not
@@ -276,7 +279,11 @@ impl<'a> ResultSet<'a> {
         let shown = *first_judge_error.or(unexpected.first())?;
 
         let further_cases = unexpected.len() - 1;
-        let flaw = Flaw::Unexpected(expectation.clone(), Box::new(shown.clone()), further_cases);
+        let flaw = Flaw::UnexpectedVerdict {
+            expectation: expectation.clone(),
+            result: Box::new(shown.clone()),
+            further_cases,
+        };
         Some(Finding::in_case(&shown.id.case, flaw))
     }
 
@@ -290,7 +297,11 @@ impl<'a> ResultSet<'a> {
         if expected.is_met_by(earned, self.maximum) {
             return None;
         }
-        Some(Flaw::OtherScore(expected, earned, self.maximum))
+        Some(Flaw::UnexpectedScore {
+            expected,
+            earned,
+            maximum: self.maximum,
+        })
     }
 }
 
