@@ -106,7 +106,7 @@ fn a_checked_build_finds_the_line_that_wraps_around() {
         [
             ("wraps", "RE", &place(&archive, "i32::MAX) + 1")),
             ("wraps_in_sum", "RE", &place(&archive, "sum::<i32>")),
-            ("panics_in_std", "RE", &place(&archive, "panics_in_std")),
+            ("panics_in_std", "RE", &place(&archive, "\"ab\".repeat")),
             ("debug_assertion", "RE", "only when checked"),
             ("main", "AC", ""),
         ],
