@@ -97,7 +97,7 @@ pub(crate) fn find_command(root: &Path, name: &str) -> Option<PathBuf> {
 pub(crate) fn trigger_malware_scan(executor: &dyn Executor, program: &Program) {
     if sys::scans_new_executables() {
         // How the program ends without input says nothing about it, so the result is ignored.
-        let _ = executor.run(program.job(SCAN_LAUNCH_LIMITS), &mut |_stdout| Ok(()));
+        let _ = executor.run(program.tool_job(SCAN_LAUNCH_LIMITS), &mut |_stdout| Ok(()));
     }
 }
 
@@ -130,7 +130,7 @@ impl ToolCall<'_> {
             deadline: self.time_limit,
             stack: TOOL_STACK_SIZE,
             dir: Some(self.work_dir),
-            ..program.job(limits)
+            ..program.tool_job(limits)
         };
         let (exit, stdout) = executor
             .capture(job)

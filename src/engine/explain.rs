@@ -245,7 +245,7 @@ fn backtrace_of_calls(
 ) -> Option<Backtrace> {
     let frames = calls
         .iter()
-        .map(|(function, place)| files.frame(function, place));
+        .map(|call| files.frame(&call.function, &call.place));
     Backtrace::new(frames.collect(), is_cut_short)
 }
 

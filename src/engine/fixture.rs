@@ -1,7 +1,6 @@
 //! A throwaway archive with one problem, and an engine on the fake executor, for unit tests of
 //! workflows. Such tests leave it to this file to select and load the problem.
 
-use std::io::{self, Read};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
@@ -9,11 +8,9 @@ use tempfile::TempDir;
 
 use super::{Engine, Plan, Request, Setup};
 use crate::archive::Archive;
-use crate::execute::fake::FakeExecutor;
-use crate::execute::{CancelToken, Dialogue, End, Executor, ExecutorFactory, Exit, Job};
+use crate::execute::fake::{FakeExecutor, Simulate};
+use crate::execute::{CancelToken, ExecutorFactory};
 use crate::model::{Event, LoadedProblem, Observer};
-use crate::plugin::protocol::Note;
-use crate::support::Blob;
 use crate::support::files::write_atomically;
 
 const PROBLEM_ID: &str = "p";
@@ -22,13 +19,6 @@ const PROBLEM_ID: &str = "p";
 /// the built program is called `NAME`.
 const RUNNER_TOML: &str =
     "languages.x = { extensions = ['x'], build = ['{source}'], run = ['{class}'] }";
-
-/// Plays every program of a test. It gets the program's name and standard input, may edit how the
-/// program ends, and returns the program's output.
-///
-/// The program of the file `NAME.x` has the name `NAME`. A generator gets the line `SEED SIZE` as
-/// its input. The function also plays the compiler, so an unknown name must end successfully.
-pub(crate) type Play = fn(name: &str, input: &str, exit: &mut Exit) -> String;
 
 /// An archive in a temporary folder, with one problem whose programs are played by a function.
 pub(crate) struct TestArchive {
@@ -41,18 +31,17 @@ pub(crate) struct TestArchive {
 impl TestArchive {
     /// Writes an archive whose one problem is described by `problem_toml`. Each `'NAME.x'` that
     /// `problem_toml` has in single quotes is created as a source file.
-    pub(crate) fn new(problem_toml: &str, play: Play) -> Self {
+    ///
+    /// `simulate` plays every program, and knows that of the file `NAME.x` as `NAME`. It also plays
+    /// the compiler, so a program with an unknown name must end successfully.
+    pub(crate) fn new(problem_toml: &str, simulate: Simulate) -> Self {
         let folder = tempfile::tempdir().unwrap();
         write_atomically(&folder.path().join("runner.toml"), RUNNER_TOML).unwrap();
         write_problem(&folder, PROBLEM_ID, problem_toml);
 
         Self {
             archive: Archive::open(folder.path()).unwrap(),
-            backend: Box::new(move |_| {
-                Box::new(TextInputFake {
-                    fake: FakeExecutor(play),
-                })
-            }),
+            backend: Box::new(move |_| Box::new(FakeExecutor(simulate))),
             jobs: Some(NonZeroUsize::MIN),
             folder,
         }
@@ -136,47 +125,4 @@ struct IgnoreEvents;
 
 impl Observer for IgnoreEvents {
     fn observe(&self, _event: Event<'_>) {}
-}
-
-/// Wraps the fake executor, which shows a program nothing but its standard input, and fails on an
-/// input that is not UTF-8. This wrapper gives a generator its seed and its size as standard input,
-/// and replaces invalid bytes in any other input.
-struct TextInputFake {
-    fake: FakeExecutor,
-}
-
-/// Returns the text that the function which plays the program of `job` gets as its input.
-fn input_text(job: &Job<'_>) -> io::Result<String> {
-    if let Some(draw) = &job.draw {
-        return Ok(format!("{} {}\n", draw.seed, draw.size));
-    }
-    let mut bytes = Vec::new();
-    if let Some(stdin) = job.stdin {
-        stdin.reader().read_to_end(&mut bytes)?;
-    }
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
-}
-
-impl Executor for TextInputFake {
-    fn run(
-        &self,
-        job: Job<'_>,
-        take_output: &mut dyn FnMut(&mut dyn Read) -> io::Result<()>,
-    ) -> io::Result<Exit> {
-        let stdin = Blob::from_reader(input_text(&job)?.as_bytes())?;
-        let job_with_text = Job {
-            stdin: Some(&stdin),
-            ..job
-        };
-        self.fake.run(job_with_text, take_output)
-    }
-
-    fn run_dialogue(
-        &self,
-        solution: Job<'_>,
-        interactor: Job<'_>,
-        has_accepted: &dyn Fn(&End, &[Note]) -> bool,
-    ) -> io::Result<Dialogue> {
-        self.fake.run_dialogue(solution, interactor, has_accepted)
-    }
 }

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail};
 
 use crate::archive::Archive;
 use crate::build::{find_command, is_system_file, restore_main_name};
-use crate::execute::{End, Executor, Job, Program};
+use crate::execute::{End, Executor, Job, JobRole, Program};
 use crate::model::{Code, Frame, Limits};
 use crate::support::{Blob, paths, text};
 
@@ -116,10 +116,12 @@ impl SolutionFiles<'_> {
         }
         let input = Blob::from_reader(input.as_bytes())?;
 
-        let (exit, output) = executor.capture(Job {
+        let role = JobRole::Tool {
             stdin: Some(&input),
+        };
+        let (exit, output) = executor.capture(Job {
             stack: ADDR2LINE_STACK_BYTES,
-            ..program.job(TOOL_LIMITS)
+            ..program.job(role, TOOL_LIMITS)
         })?;
         if exit.end != End::Code(0) {
             bail!(

@@ -221,8 +221,8 @@ impl Engine<'_> {
         let answer = match self.builder.build_program(executor, problem, &author.code) {
             Ok(program) => {
                 let limits = settings.limits().for_helpers();
-                judge::answer(executor, &program, &input, settings, limits)?
-                    .map_err(|(failure, said)| Malfunction::Failed(failure, said))
+                judge::generate_answer(executor, &program, &input, settings, limits)?
+                    .map_err(|run| Malfunction::Failed(run.failure, run.message))
             }
             Err(error) => Err(Malfunction::Unbuilt(error)),
         };

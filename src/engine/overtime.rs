@@ -8,6 +8,7 @@ use std::time::Duration;
 use super::{Engine, Task};
 use crate::archive::bytes::CaseBytes;
 use crate::execute::{Executor, Program};
+use crate::judge::KeepOutput;
 use crate::model::units::Time;
 use crate::model::{Failure, Hint, Outcome, Reason, Settings, Verdict};
 
@@ -62,8 +63,7 @@ impl Engine<'_> {
             ..task.case.settings.clone()
         };
         let judge = self.judge(executor, task.problem, &settings)?;
-        let keeps_output = false;
-        let (outcome, _) = judge.run(program, bytes, keeps_output)?;
+        let (outcome, _) = judge.run_case(program, bytes, KeepOutput::No)?;
         Ok(outcome)
     }
 }

@@ -3,6 +3,7 @@
 use super::Engine;
 use crate::archive::bytes::{Answer, CaseBytes};
 use crate::execute::Executor;
+use crate::judge::KeepOutput;
 use crate::model::{
     BuiltProblem, Case, CaseData, CaseId, CaseResult, Hint, Outcome, Reason, Scale, Score,
     Settings, Solution, Verdict,
@@ -72,8 +73,12 @@ impl Engine<'_> {
         let program = self.program(executor, problem, solution)?;
         let bytes = self.bytes_to_judge(executor, task)?;
         let judge = self.judge(executor, problem, &case.settings)?;
-        let keeps_output = self.outputs.is_some();
-        let (mut outcome, output) = judge.run(&program, &bytes, keeps_output)?;
+        let keep_output = if self.outputs.is_some() {
+            KeepOutput::Yes
+        } else {
+            KeepOutput::No
+        };
+        let (mut outcome, output) = judge.run_case(&program, &bytes, keep_output)?;
 
         if let Some(outputs) = &self.outputs
             && let Err(error) = outputs.save(task, &bytes.input, output.as_ref())

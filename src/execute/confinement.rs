@@ -39,11 +39,15 @@ pub(crate) struct Confinement {
 /// What a program may reach besides the folders that it works in.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Rules {
-    /// Each path with the program's right on it. A right on a folder holds for all that is below
-    /// the folder.
-    // RENAME: grants: Vec<(Right, PathBuf)> -> Vec<Grant { right, path }>
-    pub grants: Vec<(Right, PathBuf)>,
+    pub grants: Vec<Grant>,
     pub allows_network: bool,
+}
+
+/// A program's right on one path. A right on a folder holds for all that is below the folder.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Grant {
+    pub right: Right,
+    pub path: PathBuf,
 }
 
 /// What a program may do with a file or a folder.
@@ -205,7 +209,7 @@ impl Rules {
     fn allows_opening(&self, real_path: &Path) -> bool {
         self.grants
             .iter()
-            .any(|(right, granted)| *right != Right::List && real_path.starts_with(granted))
+            .any(|grant| grant.right != Right::List && real_path.starts_with(&grant.path))
     }
 
     /// Returns these rules as the arguments of a command, such as `network read /usr --`.
@@ -215,10 +219,10 @@ impl Rules {
             arguments.push(NETWORK_ARGUMENT.into());
         }
         for right in Right::ALL {
-            for (granted_right, path) in &self.grants {
-                if *granted_right == right {
+            for grant in &self.grants {
+                if grant.right == right {
                     arguments.push(right.name().into());
-                    arguments.push(path.into());
+                    arguments.push(grant.path.clone().into());
                 }
             }
         }
@@ -238,7 +242,7 @@ impl Rules {
                 name => {
                     let right = Right::from_name(name)?;
                     let path = PathBuf::from(arguments.next()?);
-                    rules.grants.push((right, path));
+                    rules.grants.push(Grant { right, path });
                 }
             }
         }

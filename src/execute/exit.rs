@@ -23,14 +23,25 @@ pub(crate) struct Exit {
     pub stderr: Vec<u8>,
     /// What the program told casebook apart from its standard streams, such as a panic.
     pub notes: Vec<Note>,
-    /// The name and the first bytes of each file of [`Job::feedback`](super::Job::feedback) that
-    /// the program left.
-    // RENAME: feedback: Vec<(name, bytes)> -> Vec<FeedbackFile { name, head }>
-    pub feedback: Vec<(&'static str, Vec<u8>)>,
+    /// Each file that the program left, of those that its role names as feedback.
+    pub feedback: Vec<FeedbackFile>,
     /// What the machine was short of. This is empty if the program exited with code 0.
     pub shortages: Vec<Shortage>,
     /// What the sandbox refused the program, as far as casebook can tell.
     pub refusal: Option<Refusal>,
+}
+
+/// A file that a checker or an interactor has left in its working folder.
+#[derive(Debug)]
+pub(crate) struct FeedbackFile {
+    pub name: &'static str,
+    /// The first bytes of the file.
+    pub head: Vec<u8>,
+}
+
+impl FeedbackFile {
+    /// How many bytes are read from the start of a feedback file.
+    pub(super) const MAX_HEAD_LEN: usize = 1 << 12;
 }
 
 /// The part of an [`Exit`] that a back end knows. The runner adds what only it has seen.
@@ -108,6 +119,6 @@ pub(crate) struct Dialogue {
     pub transcript: Transcript,
     /// Whether the solution wrote something, and its last byte was not a newline.
     pub is_mid_line: bool,
-    /// All that the solution wrote, if its job has `keeps_dialogue` set.
+    /// All that the solution wrote, if its role has `keeps_output` set.
     pub output: Option<Blob>,
 }

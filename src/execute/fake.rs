@@ -3,13 +3,16 @@
 use std::io::{self, Read};
 use std::time::Duration;
 
-use super::{Dialogue, End, Executor, Exit, Job, Program};
+use super::{Dialogue, End, Executor, Exit, Job, JobRole, Program};
 use crate::model::{Limits, Transcript, Usage};
 use crate::plugin::protocol::Note;
 
 /// A function that stands in for every program of a test. It gets the first word of the program's
 /// command and the input, and returns the output. It may change `exit`, which starts as a success.
-type Simulate = fn(program: &str, input: &str, exit: &mut Exit) -> String;
+///
+/// A generator gets the line `SEED SIZE` as its input. In any other input, the bytes that are not
+/// UTF-8 are replaced.
+pub(crate) type Simulate = fn(program: &str, input: &str, exit: &mut Exit) -> String;
 
 /// An executor that calls a function instead of running a program.
 #[derive(Clone, Copy)]
@@ -39,6 +42,18 @@ impl Exit {
     }
 }
 
+/// Returns the text that a simulated program in `role` gets as its input.
+fn input_text(role: &JobRole<'_>) -> io::Result<String> {
+    if let JobRole::Generator { params, .. } = role {
+        return Ok(format!("{} {}\n", params.seed, params.size));
+    }
+    let mut bytes = Vec::new();
+    if let Some(stdin) = role.stdin() {
+        stdin.reader().read_to_end(&mut bytes)?;
+    }
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
 impl Executor for FakeExecutor {
     fn run(
         &self,
@@ -48,10 +63,7 @@ impl Executor for FakeExecutor {
         let Program::Outside { argv, .. } = job.program else {
             panic!("the fake has no plug-ins")
         };
-        let input = match job.stdin {
-            Some(stdin) => io::read_to_string(stdin.reader())?,
-            None => String::new(),
-        };
+        let input = input_text(&job.role)?;
 
         let Self(simulate) = self;
         let mut exit = Exit::success(job.limits);

@@ -1,15 +1,13 @@
-//! What an executor is asked to run: a program with its arguments, its input and its limits.
+//! What an executor is asked to run: a program in a role, under limits.
 
 use std::ffi::OsString;
 use std::io;
-use std::ops::Range;
 use std::path::Path;
 use std::time::Duration;
 
 use super::file_copies::FileCopies;
-use super::{Program, VmSizes};
-use crate::model::{Limits, Settings, Variables};
-use crate::plugin::api::case::Context;
+use super::{Argument, JobRole, Program, VmSizes};
+use crate::model::{Limits, Variables};
 use crate::plugin::protocol::{ChildTask, HostLimits, Launch};
 use crate::support::Blob;
 
@@ -24,17 +22,7 @@ const SANITIZER_MIN_STACK: u64 = 1 << 30;
 /// One run of one program. [`Program::job`] makes a job, whose fields the caller may then change.
 pub(crate) struct Job<'a> {
     pub program: &'a Program,
-    /// The arguments that follow those in the program's own command.
-    pub args: Vec<Argument>,
-    /// For a solution: the variables of the setting `env`.
-    pub env: Option<&'a Variables>,
-    /// The standard input. With `None`, the input is empty. In a dialogue this field is not used.
-    pub stdin: Option<&'a Blob>,
-    /// For a registered generator: what it is to generate.
-    pub draw: Option<GeneratorParams>,
-    /// For a registered solution: a range of bytes of its output. The run finds out which part of
-    /// the input the solution read for those bytes.
-    pub pace: Option<Range<u64>>,
+    pub role: JobRole<'a>,
     pub limits: Limits,
     /// How long the program may sleep or block, in all.
     pub deadline: Duration,
@@ -43,23 +31,6 @@ pub(crate) struct Job<'a> {
     /// The working folder. With `None`, the program starts in a temporary folder that holds nothing
     /// but copies of the program's own files.
     pub dir: Option<&'a Path>,
-    /// For a registered function that is not a solution: what it is told about the case.
-    pub context: Option<Context>,
-    /// The names of the files to read from the working folder once the program has ended.
-    pub feedback: &'static [&'static str],
-    /// For a solution that has an interactor: whether to keep all that the solution writes.
-    pub keeps_dialogue: bool,
-}
-
-/// An argument of a job. An outside program gets a text as it is, and a file as a path. A
-/// registered function gets each file already open, and does not get the texts.
-#[derive(Clone)]
-pub(crate) enum Argument {
-    Text(String),
-    /// A file that the program reads.
-    ReadOnly(Blob),
-    /// A file that the program may write, for the caller to read afterwards.
-    Writable(Blob),
 }
 
 /// What a program may do with a file among its arguments.
@@ -69,50 +40,37 @@ pub(super) enum FileAccess {
     Writable,
 }
 
-/// What a registered generator is given.
-#[derive(Clone, Copy)]
-pub(crate) struct GeneratorParams {
-    pub seed: u64,
-    pub size: usize,
-    /// Whether the file among the job's arguments holds the random choices to make.
-    pub replay: bool,
-}
-
 impl Program {
-    /// Returns a job that runs this program under `limits`, with no input and no further arguments.
-    /// The main stack may be as large as the memory limit.
-    pub(crate) fn job(&self, limits: Limits) -> Job<'_> {
+    /// Returns a job that runs this program in `role` under `limits`.
+    pub(crate) fn job<'a>(&'a self, role: JobRole<'a>, limits: Limits) -> Job<'a> {
         let mut memory = limits.memory;
-        let mut stack = limits.memory;
         if self.properties().is_sanitized {
             memory = memory
                 .saturating_mul(SANITIZER_MEMORY_FACTOR)
                 .saturating_add(SANITIZER_EXTRA_MEMORY);
-            stack = stack.max(SANITIZER_MIN_STACK);
         }
         Job {
             program: self,
-            args: Vec::new(),
-            env: None,
-            stdin: None,
-            draw: None,
-            pace: None,
+            role,
             limits: Limits { memory, ..limits },
             deadline: limits.wall_deadline(),
-            stack,
+            stack: self.stack_size(limits),
             dir: None,
-            context: None,
-            feedback: &[],
-            keeps_dialogue: false,
         }
     }
 
-    /// Returns a job like that of [`Self::job`] for a solution, which also gets the environment
-    /// variables of `settings`.
-    pub(crate) fn solution_job<'a>(&'a self, settings: &'a Settings, limits: Limits) -> Job<'a> {
-        Job {
-            env: settings.env.as_ref(),
-            ..self.job(limits)
+    /// Returns a job that runs this program as a tool under `limits`, with no input.
+    pub(crate) fn tool_job(&self, limits: Limits) -> Job<'_> {
+        self.job(JobRole::Tool { stdin: None }, limits)
+    }
+
+    /// Returns the size in bytes of this program's main stack under `limits`. The stack may be as
+    /// large as the memory limit.
+    pub(crate) fn stack_size(&self, limits: Limits) -> u64 {
+        if self.properties().is_sanitized {
+            limits.memory.max(SANITIZER_MIN_STACK)
+        } else {
+            limits.memory
         }
     }
 }
@@ -134,9 +92,9 @@ impl Job<'_> {
         Launch {
             task,
             limits: self.bounds(),
-            keep_files: !self.feedback.is_empty(),
+            keep_files: !self.role.feedback_names().is_empty(),
             dir: None,
-            context: self.context.clone(),
+            context: self.role.context().cloned(),
             env: Vec::new(),
             has_ruleset: false,
         }
@@ -149,7 +107,7 @@ impl Job<'_> {
             Program::Registered { .. } => Vec::new(),
             Program::Outside { env, .. } => env.clone(),
         };
-        if let Some(Variables(from_settings)) = self.env {
+        if let Some(Variables(from_settings)) = self.role.env() {
             for (name, value) in from_settings {
                 variables.push((name.into(), value.into()));
             }
@@ -159,27 +117,32 @@ impl Job<'_> {
 
     /// Returns the task that asks a plug-in to call its function with the index `entry`.
     pub(super) fn plugin_task(&self, entry: usize) -> ChildTask {
-        if let Some(GeneratorParams { seed, size, replay }) = self.draw {
-            ChildTask::Generate {
+        match &self.role {
+            JobRole::Generator { params, .. } => ChildTask::Generate {
                 entry,
-                seed,
-                size,
-                replay,
-            }
-        } else if let Some(Range { start, end }) = self.pace {
-            ChildTask::Pace { entry, start, end }
-        } else {
-            ChildTask::Call { entry }
+                seed: params.seed,
+                size: params.size,
+                replay: params.replay,
+            },
+            JobRole::PacedSolution { output_span, .. } => ChildTask::Pace {
+                entry,
+                start: output_span.start,
+                end: output_span.end,
+            },
+            _ => ChildTask::Call { entry },
         }
     }
 
     /// Returns the files among the arguments, in order, each with what the program may do with it.
     pub(super) fn file_arguments(&self) -> impl Iterator<Item = (&Blob, FileAccess)> {
-        self.args.iter().filter_map(|argument| match argument {
-            Argument::Text(_) => None,
-            Argument::ReadOnly(blob) => Some((blob, FileAccess::ReadOnly)),
-            Argument::Writable(blob) => Some((blob, FileAccess::Writable)),
-        })
+        self.role
+            .arguments()
+            .iter()
+            .filter_map(|argument| match argument {
+                Argument::Text(_) => None,
+                Argument::ReadOnly(blob) => Some((blob, FileAccess::ReadOnly)),
+                Argument::Writable(blob) => Some((blob, FileAccess::Writable)),
+            })
     }
 
     /// Returns the whole command of an outside program: `argv` with its placeholders filled in, and
@@ -191,7 +154,7 @@ impl Job<'_> {
         copies: &mut FileCopies,
     ) -> io::Result<Vec<OsString>> {
         let mut words = VmSizes::for_memory_limit(self.limits.memory).fill_command(argv);
-        for argument in &self.args {
+        for argument in self.role.arguments() {
             let word = match argument {
                 Argument::Text(text) => text.into(),
                 Argument::ReadOnly(blob) => copies.add(blob, FileAccess::ReadOnly)?.into(),
@@ -209,7 +172,7 @@ impl Job<'_> {
     pub(super) fn command_with_gaps(&self, argv: &[OsString]) -> Vec<Option<OsString>> {
         let filled = VmSizes::for_memory_limit(self.limits.memory).fill_command(argv);
         let mut words: Vec<Option<OsString>> = filled.into_iter().map(Some).collect();
-        for argument in &self.args {
+        for argument in self.role.arguments() {
             match argument {
                 Argument::Text(text) => words.push(Some(text.into())),
                 Argument::ReadOnly(_) | Argument::Writable(_) => words.push(None),

@@ -14,6 +14,7 @@ mod file_copies;
 mod job;
 mod native;
 mod program;
+mod role;
 mod running;
 mod stderr_log;
 mod tick_clock;
@@ -30,12 +31,13 @@ use std::io::{self, Read};
 
 pub(crate) use self::backend::sys;
 pub(crate) use self::cancel::CancelToken;
-pub(crate) use self::confinement::{Confinement, Right, Rules};
+pub(crate) use self::confinement::{Confinement, Grant, Right, Rules};
 use self::exit::ProcessExit;
-pub(crate) use self::exit::{Crash, Dialogue, End, Exit, StopReason};
-pub(crate) use self::job::{Argument, GeneratorParams, Job};
+pub(crate) use self::exit::{Crash, Dialogue, End, Exit, FeedbackFile, StopReason};
+pub(crate) use self::job::Job;
 pub(crate) use self::native::native_executor;
 pub(crate) use self::program::{OwnFile, Program, ProgramProperties};
+pub(crate) use self::role::{Argument, GeneratorParams, HelperArguments, JobRole};
 pub(crate) use self::stderr_log::OMISSION_SUFFIX;
 #[cfg(unix)]
 use self::unix as backend;

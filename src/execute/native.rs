@@ -30,8 +30,8 @@ impl Executor for NativeExecutor {
         job: Job<'_>,
         read_stdout: &mut dyn FnMut(&mut dyn Read) -> io::Result<()>,
     ) -> io::Result<Exit> {
-        let has_input = job.stdin.is_some();
-        let mut stdin = match job.stdin {
+        let has_input = job.role.stdin().is_some();
+        let mut stdin = match job.role.stdin() {
             Some(input) => input.open_for_reading()?,
             None => File::open(os::NULL_DEVICE)?,
         };

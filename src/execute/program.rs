@@ -79,7 +79,7 @@ impl Program {
         Self::Outside {
             argv: vec![path.into()],
             env: Vec::new(),
-            properties: properties,
+            properties,
             own_files: Arc::default(),
             confinement,
         }
@@ -120,9 +120,7 @@ impl Program {
     pub(crate) fn properties(&self) -> ProgramProperties {
         match self {
             Self::Registered { .. } => ProgramProperties::default(),
-            Self::Outside {
-                properties: traits, ..
-            } => *traits,
+            Self::Outside { properties, .. } => *properties,
         }
     }
 
@@ -177,11 +175,5 @@ impl Program {
                 env: env.clone(),
             },
         }
-    }
-
-    // RENAME: alone -> standalone_command, which returns a struct instead of a tuple
-    pub(crate) fn alone(&self, memory_limit: u64) -> (Vec<OsString>, Vec<(OsString, OsString)>) {
-        let StandaloneCommand { argv, env } = self.standalone_command(memory_limit);
-        (argv, env)
     }
 }

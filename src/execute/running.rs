@@ -11,7 +11,7 @@ use super::backend::{Interest, OutputPipe, Process, poll};
 use super::native::NativeExecutor;
 use super::stderr_log::StderrLog;
 use super::tick_clock::TickClock;
-use super::{Confinement, End, Exit, Job, ProcessExit, StopReason, WorkDir};
+use super::{Confinement, End, Exit, FeedbackFile, Job, ProcessExit, StopReason, WorkDir};
 use crate::model::{Limits, Usage};
 use crate::plugin::host::watchdog::{Activity, ProcessMonitor};
 
@@ -30,9 +30,6 @@ const LARGE_DISCARD_BUFFER: usize = 1 << 18;
 
 /// How many bytes of standard error are read at a time.
 const STDERR_BUFFER: usize = 1 << 13;
-
-/// How many bytes are read from the start of a feedback file.
-const MAX_FEEDBACK_BYTES: u64 = 1 << 12;
 
 /// What a back end returns for a process that it has started.
 pub(super) struct StartedProcess {
@@ -78,7 +75,7 @@ pub(super) struct RunningChild<'a> {
     /// How long the child may be idle, in all.
     deadline: Duration,
     /// The names of the files to read from the working folder once the child has ended.
-    feedback_names: &'static [&'static str],
+    feedback_names: Vec<&'static str>,
     /// The working folder, unless the child works in the back end's scratch folder.
     dir: Option<PathBuf>,
     /// Removes the working folder on drop, if that folder was made for this child.
@@ -126,7 +123,7 @@ impl<'a> RunningChild<'a> {
             stderr: Some(started.stderr),
             limits: job.limits,
             deadline: job.deadline,
-            feedback_names: job.feedback,
+            feedback_names: job.role.feedback_names().to_vec(),
             confinement: job.program.confinement().cloned(),
             dir,
             _work_dir: work_dir,
@@ -141,7 +138,7 @@ impl<'a> RunningChild<'a> {
     }
 
     /// Discards the rest of the output, waits for the child to end, and returns all that is known
-    /// about the run. The result's `fetched` is 0, since only the caller has the input file.
+    /// about the run. The result's `bytes_read` is 0, since only the caller has the input file.
     pub(super) fn finish(mut self) -> io::Result<Exit> {
         self.discard_output()?;
         let feedback = self.read_feedback_files();
@@ -173,7 +170,7 @@ impl<'a> RunningChild<'a> {
             stack: exit.stack,
             bytes_read: 0,
             bytes_written: self.bytes_written,
-            stderr: stderr,
+            stderr,
             notes: exit.notes,
             feedback,
             shortages,
@@ -198,12 +195,12 @@ impl<'a> RunningChild<'a> {
 
     /// Returns the name and the first bytes of each feedback file that the child has left in its
     /// working folder.
-    fn read_feedback_files(&self) -> Vec<(&'static str, Vec<u8>)> {
+    fn read_feedback_files(&self) -> Vec<FeedbackFile> {
         let folder = self.dir.as_deref().unwrap_or(self.process.scratch_folder());
         let mut files = Vec::new();
-        for &name in self.feedback_names {
-            if let Some(bytes) = read_feedback_file(&folder.join(name)) {
-                files.push((name, bytes));
+        for &name in &self.feedback_names {
+            if let Some(head) = read_feedback_file(&folder.join(name)) {
+                files.push(FeedbackFile { name, head });
             }
         }
         files
@@ -429,7 +426,9 @@ fn read_feedback_file(path: &Path) -> Option<Vec<u8>> {
     }
     let file = File::open(path).ok()?;
     let mut bytes = Vec::new();
-    file.take(MAX_FEEDBACK_BYTES).read_to_end(&mut bytes).ok()?;
+    file.take(FeedbackFile::MAX_HEAD_LEN as u64)
+        .read_to_end(&mut bytes)
+        .ok()?;
     Some(bytes)
 }
 

@@ -16,9 +16,13 @@ const MAX_COMPLETE_BACKTRACE_LINES: usize = 170;
 /// The reason for an abort is looked for in this many lines before the sanitizer's report.
 const ABORT_MESSAGE_LINES: usize = 6;
 
-/// A function's name, and its place as `FILE:LINE`.
-// RENAME: type Call = (String, String) -> struct Call { function, place }
-pub(crate) type Call = (String, String);
+/// One call of a call stack.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Call {
+    pub function: String,
+    /// Where the call is in the source, as `FILE:LINE`.
+    pub place: String,
+}
 
 /// What a crash report says.
 #[derive(Debug, Default, PartialEq)]
@@ -149,7 +153,10 @@ fn first_sanitizer_stack(lines: &[&str]) -> Vec<Call> {
 fn parse_sanitizer_call(line: &str) -> Option<Call> {
     let (_number, function_and_place) = line.strip_prefix("    #")?.split_once(' ')?;
     let (function, place) = function_and_place.split_once('\t')?;
-    Some((function.to_owned(), place.to_owned()))
+    Some(Call {
+        function: function.to_owned(),
+        place: place.to_owned(),
+    })
 }
 
 /// What a program printed about why it aborts.
@@ -227,7 +234,10 @@ fn parse_rust_call(function_line: &str, place_line: &str) -> Option<Call> {
         .trim()
         .trim_start_matches(|character: char| character.is_ascii_digit())
         .trim_start_matches(": ");
-    Some((function.to_owned(), without_column(place).to_owned()))
+    Some(Call {
+        function: function.to_owned(),
+        place: without_column(place).to_owned(),
+    })
 }
 
 /// Turns `FILE:LINE:COLUMN` into `FILE:LINE`. A place that has no column is returned unchanged.

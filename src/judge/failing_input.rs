@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use super::Judge;
 use crate::archive::bytes::CaseBytes;
-use crate::execute::{Exit, Program};
+use crate::execute::{Exit, JobRole, Program};
 use crate::model::{Outcome, Passage, Reason};
 use crate::plugin::protocol::Note;
 use crate::support::Blob;
@@ -82,9 +82,12 @@ impl Judge<'_> {
         // This run flushes after each test and is slower, so it gets a helper's longer time limit.
         let mut limits = self.settings.limits();
         limits.time = limits.for_helpers().time;
-        let mut job = solution.solution_job(self.settings, limits);
-        job.stdin = Some(&case.input);
-        job.pace = Some(wrong_span.clone());
+        let role = JobRole::PacedSolution {
+            env: self.settings.env.as_ref(),
+            input: &case.input,
+            output_span: wrong_span.clone(),
+        };
+        let job = solution.job(role, limits);
 
         let mut second_wrong_span = None;
         let exit = self.executor.run(job, &mut |output| {

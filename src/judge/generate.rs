@@ -5,7 +5,9 @@ use std::io;
 use super::helper_run::{message_of, unused_argument};
 use super::streams::{self, OutputStatus};
 use super::{BuiltHelper, failure};
-use crate::execute::{self, Argument, Executor, Exit, Job, Program};
+use crate::execute::{
+    Argument, Executor, Exit, GeneratorParams, HelperArguments, JobRole, Program,
+};
 use crate::model::{Failure, Limits, Malfunction, Reason, Settings};
 use crate::plugin::protocol::Wire;
 use crate::support::Blob;
@@ -70,13 +72,8 @@ impl BuiltHelper<'_> {
         settings: &Settings,
     ) -> Result<GeneratedInput, Reason> {
         let seed = randomness.seed();
-        let mut job = self.job(Vec::new(), extra_args, settings);
-        fill_in_seed_and_size(&mut job, seed, size);
-        job.draw = Some(execute::GeneratorParams {
-            seed,
-            size,
-            replay: matches!(randomness, Randomness::Replay(_)),
-        });
+        let mut arguments = self.arguments(Vec::new(), extra_args, settings);
+        fill_in_seed_and_size(&mut arguments, seed, size);
 
         // Only a registered generator can report or replay its choices.
         let choices_file = match self.program {
@@ -84,9 +81,15 @@ impl BuiltHelper<'_> {
             Program::Outside { .. } => None,
         };
         if let Some(file) = &choices_file {
-            job.args.push(Argument::Writable(file.clone()));
+            arguments.list.push(Argument::Writable(file.clone()));
         }
 
+        let params = GeneratorParams {
+            seed,
+            size,
+            replay: matches!(randomness, Randomness::Replay(_)),
+        };
+        let job = self.job(JobRole::Generator { arguments, params }, settings);
         let (exit, input) = executor.capture(job)?;
         if let Some(FailedRun { failure, message }) = failed_run(&exit) {
             return Err(self.judge_error(Malfunction::Failed(failure, message)));
@@ -104,35 +107,23 @@ impl BuiltHelper<'_> {
     }
 }
 
-/// Replaces `{seed}` and `{size}` in the arguments of a generator's job: both in those that a
+/// Replaces `{seed}` and `{size}` in the arguments of a generator: both in those that a
 /// registered function gets in its context, and in those of a command line.
-fn fill_in_seed_and_size(job: &mut Job<'_>, seed: u64, size: usize) {
+fn fill_in_seed_and_size(arguments: &mut HelperArguments, seed: u64, size: usize) {
     let filled_in = |text: &str| {
         text.replace("{seed}", &seed.to_string())
             .replace("{size}", &size.to_string())
     };
-    if let Some(context) = &mut job.context {
+    if let Some(context) = &mut arguments.context {
         for text in &mut context.args {
             *text = filled_in(text);
         }
     }
-    for argument in &mut job.args {
+    for argument in &mut arguments.list {
         if let Argument::Text(text) = argument {
             *text = filled_in(text);
         }
     }
-}
-
-// RENAME: answer -> generate_answer, whose error is a `FailedRun` and not a tuple
-pub(crate) fn answer(
-    executor: &dyn Executor,
-    solution: &Program,
-    input: &Blob,
-    settings: &Settings,
-    limits: Limits,
-) -> io::Result<Result<Blob, (Failure, Option<String>)>> {
-    let result = generate_answer(executor, solution, input, settings, limits)?;
-    Ok(result.map_err(|run| (run.failure, run.message)))
 }
 
 /// Runs a solution on `input` and returns its output unjudged, to be used as an answer.

@@ -39,9 +39,9 @@ impl HelperRun<'_> {
 
     /// Returns the trimmed text of the file `name`, or `None` if the helper left no such file.
     pub(super) fn feedback_file(&self, name: &str) -> Option<String> {
-        for (file_name, content) in &self.exit.feedback {
-            if *file_name == name {
-                return Some(text::escape_invalid_utf8(content.trim_ascii()));
+        for file in &self.exit.feedback {
+            if file.name == name {
+                return Some(text::escape_invalid_utf8(file.head.trim_ascii()));
             }
         }
         None

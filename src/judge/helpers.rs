@@ -1,5 +1,5 @@
 //! Runs a problem's helper programs: checkers, validators and aggregators. It also makes the jobs
-//! of interactors and generators.
+//! of interactors.
 //!
 //! What differs from one kind of checker to another is in [`protocols`].
 
@@ -8,8 +8,8 @@ use std::io::{self, Read};
 use super::failure;
 use super::helper_run::{HelperRun, message_of};
 use super::passes::Pass;
-use super::protocols::{self, CheckerFiles, Convention, StdoutPart};
-use crate::execute::{Argument, End, Executor, Exit, Job, Program};
+use super::protocols::{self, CheckerFiles, Convention, InteractorFiles, StdoutPart};
+use crate::execute::{Argument, End, Executor, Exit, HelperArguments, Job, JobRole, Program};
 use crate::model::{Helper, Limits, Malfunction, Mark, Reason, Role, Settings, Verdict};
 use crate::plugin::api::case::Context;
 use crate::support::{Blob, text};
@@ -39,14 +39,19 @@ impl BuiltHelper<'_> {
         Reason::HelperFailed(self.role, Box::new(malfunction))
     }
 
-    /// Returns a job that runs this helper under its limits. Its arguments are `leading_args`, then
-    /// the helper's own, and then `case_args`. In the last two, `{group}` becomes the case's group.
-    pub(super) fn job(
+    /// Returns a job that runs this helper in `role`, under the helper's limits.
+    pub(super) fn job<'job>(&'job self, role: JobRole<'job>, settings: &Settings) -> Job<'job> {
+        self.program.job(role, self.limits(settings))
+    }
+
+    /// Returns what this helper is called with: `leading_args`, then the helper's own arguments,
+    /// and then `case_args`. In the last two, `{group}` becomes the case's group.
+    pub(super) fn arguments(
         &self,
         leading_args: Vec<Argument>,
         case_args: &[String],
         settings: &Settings,
-    ) -> Job<'_> {
+    ) -> HelperArguments {
         let group = settings.group.clone().unwrap_or_default();
         let configured_args: Vec<String> = self
             .helper
@@ -56,20 +61,20 @@ impl BuiltHelper<'_> {
             .map(|argument| argument.replace("{group}", &group))
             .collect();
 
-        let mut job = self.program.job(self.limits(settings));
-        job.args = leading_args;
+        let mut list = leading_args;
         for argument in &configured_args {
-            job.args.push(Argument::Text(argument.clone()));
+            list.push(Argument::Text(argument.clone()));
         }
         // A registered function has no command line, and gets its arguments in a context.
-        if matches!(self.program, Program::Registered { .. }) {
-            job.context = Some(Context {
+        let context = match self.program {
+            Program::Registered { .. } => Some(Context {
                 group,
                 args: configured_args,
                 earlier_passes: 0,
-            });
-        }
-        job
+            }),
+            Program::Outside { .. } => None,
+        };
+        HelperArguments { list, context }
     }
 
     /// Returns this helper's limits: those that it states, and otherwise the usual ones for the
@@ -85,24 +90,45 @@ impl BuiltHelper<'_> {
         limits
     }
 
-    /// Returns the job of a checker or an interactor, whose convention asks for `convention_args`.
-    /// In a case with several passes, the job runs in the folder that lasts through all of them.
-    pub(super) fn judging_job<'job>(
-        &'job self,
+    /// Returns what this checker or interactor is called with, if its convention asks for
+    /// `convention_args`.
+    fn judging_arguments(
+        &self,
         convention_args: Vec<Argument>,
+        settings: &Settings,
+        pass: Option<&Pass<'_>>,
+    ) -> HelperArguments {
+        let case_args = settings.checker_args.as_deref().unwrap_or_default();
+        let mut arguments = self.arguments(convention_args, case_args, settings);
+        if let Some(pass) = pass
+            && let Some(context) = &mut arguments.context
+        {
+            context.earlier_passes = pass.earlier_passes;
+        }
+        arguments
+    }
+
+    /// Returns the names of the files to read once this checker or interactor has ended.
+    fn feedback_names(&self) -> Vec<&'static str> {
+        self.convention().features().feedback_files.to_vec()
+    }
+
+    /// Returns the job of this interactor.
+    pub(super) fn interactor_job<'job>(
+        &'job self,
+        files: &InteractorFiles,
         settings: &Settings,
         pass: Option<&'job Pass<'_>>,
     ) -> Job<'job> {
-        let case_args = settings.checker_args.as_deref().unwrap_or_default();
-        let mut job = self.job(convention_args, case_args, settings);
-        job.feedback = self.convention().features().feedback_files;
-        if let Some(pass) = pass {
-            job.dir = Some(pass.work_dir.path());
-            if let Some(context) = &mut job.context {
-                context.earlier_passes = pass.earlier_passes;
-            }
+        let convention_args = self.convention().interactor_arguments(files);
+        let role = JobRole::Interactor {
+            arguments: self.judging_arguments(convention_args, settings, pass),
+            feedback_names: self.feedback_names(),
+        };
+        Job {
+            dir: pass.map(|pass| pass.work_dir.path()),
+            ..self.job(role, settings)
         }
-        job
     }
 
     /// Has this checker judge `output`, and returns its decision or how it failed.
@@ -158,10 +184,16 @@ impl BuiltHelper<'_> {
         settings: &Settings,
         pass: Option<&Pass<'_>>,
     ) -> io::Result<(Exit, Blob)> {
-        let arguments = self.convention().checker_arguments(files);
-        let mut job = self.judging_job(arguments, settings, pass);
-        job.stdin = Some(files.output);
-        executor.capture(job)
+        let convention_args = self.convention().checker_arguments(files);
+        let role = JobRole::Checker {
+            arguments: self.judging_arguments(convention_args, settings, pass),
+            output: files.output,
+            feedback_names: self.feedback_names(),
+        };
+        executor.capture(Job {
+            dir: pass.map(|pass| pass.work_dir.path()),
+            ..self.job(role, settings)
+        })
     }
 
     /// Returns true if `reason` says that this checker failed, but its `exit` is one by which
@@ -185,8 +217,8 @@ impl BuiltHelper<'_> {
         settings: &Settings,
     ) -> io::Result<Reason> {
         let case_args = settings.validator_args.as_deref().unwrap_or_default();
-        let mut job = self.job(Vec::new(), case_args, settings);
-        job.stdin = Some(input);
+        let arguments = self.arguments(Vec::new(), case_args, settings);
+        let job = self.job(JobRole::Validator { arguments, input }, settings);
         let (exit, whole_stdout) = executor.capture(job)?;
 
         let run = HelperRun {
@@ -210,9 +242,9 @@ impl BuiltHelper<'_> {
         settings: &Settings,
     ) -> io::Result<Result<f64, String>> {
         let lines: String = marks.iter().map(aggregator_input_line).collect();
-        let input = Blob::from_reader(lines.as_bytes())?;
-        let mut job = self.job(Vec::new(), group_args, settings);
-        job.stdin = Some(&input);
+        let results = &Blob::from_reader(lines.as_bytes())?;
+        let arguments = self.arguments(Vec::new(), group_args, settings);
+        let job = self.job(JobRole::Aggregator { arguments, results }, settings);
         let (exit, whole_stdout) = executor.capture(job)?;
 
         let stdout = read_stdout(&whole_stdout, StdoutPart::Start)?;

@@ -6,7 +6,7 @@ use super::helper_run::HelperRun;
 use super::protocols::InteractorFiles;
 use super::{BuiltHelper, Judge, JudgedRun, KeepOutput, failure, hints};
 use crate::archive::bytes::{Answer, CaseBytes};
-use crate::execute::{Dialogue, Program, StopReason};
+use crate::execute::{Dialogue, JobRole, Program, StopReason};
 use crate::model::{
     Compare, Failure, Hint, Malfunction, Outcome, Reason, Score, Settings, Speaker, Transcript,
     Verdict,
@@ -74,13 +74,14 @@ impl Judge<'_> {
         files: &InteractorFiles,
         keep_output: KeepOutput,
     ) -> io::Result<Dialogue> {
-        let mut solution_job = solution.solution_job(self.settings, self.settings.limits());
-        solution_job.keeps_dialogue = keep_output == KeepOutput::Yes;
+        let role = JobRole::InteractiveSolution {
+            env: self.settings.env.as_ref(),
+            keeps_output: keep_output == KeepOutput::Yes,
+        };
+        let solution_job = solution.job(role, self.settings.limits());
+        let interactor_job = interactor.interactor_job(files, self.settings, self.pass);
 
         let convention = interactor.convention();
-        let arguments = convention.interactor_arguments(files);
-        let interactor_job = interactor.judging_job(arguments, self.settings, self.pass);
-
         self.executor
             .run_dialogue(solution_job, interactor_job, &|end, notes| {
                 !convention.has_accepted(end, notes)

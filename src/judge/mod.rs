@@ -25,9 +25,7 @@ mod tests;
 
 use std::io;
 
-// RENAME: answer -> generate_answer, whose error is a `FailedRun` and not a tuple
-pub(crate) use self::generate::answer;
-pub(crate) use self::generate::{GeneratedInput, Randomness};
+pub(crate) use self::generate::{FailedRun, GeneratedInput, Randomness, generate_answer};
 pub(crate) use self::helpers::BuiltHelper;
 use self::passes::Pass;
 use crate::archive::bytes::CaseBytes;
@@ -68,21 +66,6 @@ struct JudgedRun {
 }
 
 impl Judge<'_> {
-    // RENAME: run(solution, case, bool) -> run_case(solution, case, KeepOutput)
-    pub(crate) fn run(
-        &self,
-        solution: &Program,
-        case: &CaseBytes,
-        keep: bool,
-    ) -> Result<(Outcome, Option<Blob>), Reason> {
-        let keep_output = if keep {
-            KeepOutput::Yes
-        } else {
-            KeepOutput::No
-        };
-        self.run_case(solution, case, keep_output)
-    }
-
     /// Runs a solution on a case and judges it. Returns the outcome, and the solution's output if
     /// that was stored, as [`KeepOutput::Yes`] asks. `Err` says why the case could not be judged.
     pub(crate) fn run_case(

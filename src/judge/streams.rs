@@ -2,7 +2,7 @@
 
 use std::io::{self, Read};
 
-use crate::execute::{Executor, Exit, Job, Program, StopReason, WorkDir};
+use crate::execute::{Executor, Exit, Job, JobRole, Program, StopReason, WorkDir};
 use crate::model::{Limits, Settings};
 use crate::plugin::protocol::Note;
 use crate::support::Blob;
@@ -31,8 +31,13 @@ pub(super) fn run_solution(
     limits: Limits,
     read_output: &mut dyn FnMut(&mut dyn Read) -> io::Result<()>,
 ) -> io::Result<(Exit, OutputStatus)> {
-    let mut job = solution.solution_job(settings, limits);
-    job.stdin = Some(input);
+    // `Input` reads standard input, so a solution that is handed one always gets that stream.
+    let has_stdin = settings.input_file.is_none() || solution.is_handed_streams();
+    let role = JobRole::Solution {
+        env: settings.env.as_ref(),
+        stdin: has_stdin.then_some(input),
+    };
+    let mut job = solution.job(role, limits);
     if settings.input_file.is_none() && settings.output_file.is_none() {
         let exit = executor.run(job, read_output)?;
         return Ok((exit, OutputStatus::Delivered));
@@ -42,10 +47,6 @@ pub(super) fn run_solution(
     job.dir = Some(work_dir.path());
     if let Some(file_name) = &settings.input_file {
         work_dir.write_file(&file_name.0, input)?;
-        // `Input` reads standard input, so a solution that is handed one keeps that stream.
-        if !solution.is_handed_streams() {
-            job.stdin = None;
-        }
     }
 
     if let Some(file_name) = &settings.output_file {

@@ -127,7 +127,7 @@ pub(crate) fn solve(
 fn command_for(engine: &Engine<'_>, program: &Program, settings: &Settings) -> Result<Command> {
     let limits = settings.limits();
     let standalone = program.standalone_command(limits.memory);
-    let stack_bytes = program.job(limits).stack;
+    let stack_bytes = program.stack_size(limits);
     let executable = Path::new(&standalone.argv[0]);
     let mut command = sys::command_with_stack(executable, program.properties(), stack_bytes)
         .context(CANNOT_START)?;

@@ -28,7 +28,7 @@ use self::rules::CommonPaths;
 use super::lock;
 use super::tool::EnvVars;
 use crate::archive::{Archive, MARKER};
-use crate::execute::{Confinement, Right, Rules, sys};
+use crate::execute::{Confinement, Grant, Right, Rules, sys};
 use crate::model::{Problem, Protection, VariableNames};
 use crate::support::{Diagnostic, Digest, paths};
 
@@ -192,7 +192,10 @@ fn configured_rules(archive: &Archive) -> Rules {
         for configured in configured_paths {
             let path = archive.root.join(paths::expand_home(configured.get_ref()));
             if let Ok(real_path) = paths::canonical(path) {
-                grants.push((right, real_path));
+                grants.push(Grant {
+                    right,
+                    path: real_path,
+                });
             }
         }
     }

@@ -7,7 +7,7 @@ use std::{env, fs};
 use super::installations::system_paths;
 use super::{HiddenPaths, NeededPaths};
 use crate::archive::Archive;
-use crate::execute::{Right, Rules};
+use crate::execute::{Grant, Right, Rules};
 use crate::support::paths;
 
 /// The usual devices, and the folder of shared memory.
@@ -106,7 +106,10 @@ impl CommonPaths {
         if let Some(cache) = needed.compiler_cache
             && let Ok(real_cache) = paths::canonical(cache)
         {
-            grants.push((Right::Write, real_cache));
+            grants.push(Grant {
+                right: Right::Write,
+                path: real_cache,
+            });
         }
         Rules {
             grants,
@@ -118,7 +121,7 @@ impl CommonPaths {
     /// a path that is writable, is itself hidden, or lies among the cases is granted as a whole,
     /// because the user has named that very path.
     fn add_configured_grants(&self, draft: &mut DraftRules, configured: &Rules) {
-        for (right, path) in &configured.grants {
+        for Grant { right, path } in &configured.grants {
             let is_among_cases = self
                 .cases_dir
                 .as_ref()
@@ -126,7 +129,10 @@ impl CommonPaths {
             if *right == Right::Read && !is_among_cases && !draft.hidden.contains(path) {
                 draft.allow_reading_and_listing(path.clone());
             } else {
-                draft.direct_grants.push((*right, path.clone()));
+                draft.direct_grants.push(Grant {
+                    right: *right,
+                    path: path.clone(),
+                });
             }
         }
     }
@@ -151,7 +157,10 @@ impl CommonPaths {
         }
         for device in &self.devices {
             if !draft.hidden.has_any_at_or_inside(device) {
-                draft.direct_grants.push((Right::Use, device.clone()));
+                draft.direct_grants.push(Grant {
+                    right: Right::Use,
+                    path: device.clone(),
+                });
             }
         }
     }
@@ -162,7 +171,7 @@ struct DraftRules {
     /// What is left out of the folders that are made readable from now on.
     hidden: HiddenPaths,
     /// The grants that are made as they are, with nothing left out.
-    direct_grants: Vec<(Right, PathBuf)>,
+    direct_grants: Vec<Grant>,
     readable: BTreeSet<PathBuf>,
     listable: BTreeSet<PathBuf>,
 }
@@ -184,13 +193,19 @@ impl DraftRules {
     }
 
     /// Returns each right with the path that it is granted on.
-    fn into_grants(self) -> Vec<(Right, PathBuf)> {
+    fn into_grants(self) -> Vec<Grant> {
         let mut grants = self.direct_grants;
         for path in outermost_paths(self.readable) {
-            grants.push((Right::Read, path));
+            grants.push(Grant {
+                right: Right::Read,
+                path,
+            });
         }
         for folder in outermost_paths(self.listable) {
-            grants.push((Right::List, folder));
+            grants.push(Grant {
+                right: Right::List,
+                path: folder,
+            });
         }
         grants
     }

@@ -138,7 +138,7 @@ impl<'a> Relay<'a> {
         interactor_job: Job<'_>,
     ) -> io::Result<Self> {
         let solution_limits = solution_job.limits;
-        let kept_output = if solution_job.keeps_dialogue {
+        let kept_output = if solution_job.role.keeps_dialogue_output() {
             Some(os::nameless_file()?)
         } else {
             None

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::job_object::{JobObject, memory_counters};
 use super::threads;
-use crate::plugin::host::watchdog::{Activity, ProcessMonitor, UsageSnapshot};
+use crate::plugin::host::watchdog::{Activity, ProcessCpu, ProcessMonitor, UsageSnapshot};
 
 /// A job object has one CPU time for all of its processes. That time is reported as the time of a
 /// single process with this id.
@@ -61,7 +61,10 @@ impl ProcessMonitor for JobObjectMonitor {
         let resident = self.resident_memory();
         let cpu_time = self.job_object.cpu_time().unwrap_or_default();
         UsageSnapshot {
-            living: vec![(WHOLE_JOB_ID, cpu_time)],
+            living: vec![ProcessCpu {
+                id: WHOLE_JOB_ID,
+                cpu: cpu_time,
+            }],
             resident,
             ..UsageSnapshot::default()
         }

@@ -30,9 +30,8 @@ pub(crate) trait ProcessMonitor {
 /// What the processes of a case had used a moment ago.
 #[derive(Default)]
 pub(crate) struct UsageSnapshot {
-    // RENAME: living: Vec<(i32, Duration)> -> living: Vec<ProcessCpu { id, cpu }>
-    /// The id of each living process, and the CPU time of that process's own threads.
-    pub living: Vec<(i32, Duration)>,
+    /// The CPU time of each living process.
+    pub living: Vec<ProcessCpu>,
     /// The CPU time of the children that the living processes have reaped.
     pub reaped: Duration,
     /// The resident memory, in bytes.
@@ -48,9 +47,15 @@ impl UsageSnapshot {
     }
 }
 
-/// Adds up the CPU times in a list of process ids and CPU times.
-fn total_cpu(processes: &[(i32, Duration)]) -> Duration {
-    processes.iter().map(|(_, cpu)| cpu).sum()
+/// The CPU time that one process has used in its own threads.
+pub(crate) struct ProcessCpu {
+    pub id: i32,
+    pub cpu: Duration,
+}
+
+/// Adds up the CPU times of `processes`.
+fn total_cpu(processes: &[ProcessCpu]) -> Duration {
+    processes.iter().map(|process| process.cpu).sum()
 }
 
 /// What the processes of a case are doing.
@@ -87,8 +92,8 @@ pub(crate) struct Watchdog {
     pub peak: u64,
     /// The largest main thread's stack at any check, in bytes.
     pub stack: u64,
-    /// The id and the own CPU time of each process that was living at the last check.
-    living: Vec<(i32, Duration)>,
+    /// The CPU time of each process that was living at the last check.
+    living: Vec<ProcessCpu>,
     /// The CPU time of the processes that have ended, each as the last check before its end saw it.
     ended_cpu: Duration,
     /// The resident memory at the last check, in bytes.
@@ -148,13 +153,10 @@ impl Watchdog {
     /// Remembers the processes in `snapshot`, and returns the CPU time of the whole case so far.
     /// `reaped_cpu` is the CPU time of the processes that the watchdog's caller has reaped.
     fn count_cpu(&mut self, snapshot: UsageSnapshot, reaped_cpu: Duration) -> Duration {
-        for &(id, cpu) in &self.living {
-            let is_still_living = snapshot
-                .living
-                .iter()
-                .any(|&(living_id, _)| living_id == id);
+        for process in &self.living {
+            let is_still_living = snapshot.living.iter().any(|living| living.id == process.id);
             if !is_still_living {
-                self.ended_cpu += cpu;
+                self.ended_cpu += process.cpu;
             }
         }
         self.living = snapshot.living;

@@ -253,8 +253,9 @@ impl Sampler {
             argv.extend(rules.to_arguments());
         }
 
-        let (solution_argv, mut env) = solution.alone(memory_limit);
-        argv.extend(solution_argv);
+        let standalone = solution.standalone_command(memory_limit);
+        argv.extend(standalone.argv);
+        let mut env = standalone.env;
         env.push((protocol::NOTES_VARIABLE.into(), "/dev/null".into()));
         Program::Outside {
             argv,
@@ -309,7 +310,7 @@ impl Sampler {
         let perf_script = Program::command(argv, env, confinement);
         let (exit, output) = executor.capture(Job {
             stack: PERF_STACK_BYTES,
-            ..perf_script.job(TOOL_LIMITS)
+            ..perf_script.tool_job(TOOL_LIMITS)
         })?;
 
         if matches!(exit.end, End::Code(0)) {

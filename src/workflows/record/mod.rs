@@ -11,7 +11,7 @@ use crate::archive::bytes::{Answer, CaseBytes};
 use crate::archive::{store, write};
 use crate::engine::{BlockedProblem, Engine, Plan, PreparedProblem, ReadyProblem, Which};
 use crate::execute::{Executor, Program};
-use crate::judge::Judge;
+use crate::judge::{Judge, KeepOutput};
 use crate::model::{
     BuildError, BuiltProblem, Case, CaseData, Checksum, Compare, Content, Event, Expectation,
     Generated, Outcome, PartScope, Reason, Recorded, SavedAnswer, Solution, Stage, Status, Verdict,
@@ -353,8 +353,7 @@ impl Recorder<'_> {
         // The solution is judged without the old answer, which may be wrong.
         let no_answer = SavedAnswer::Missing(None);
         let bytes = CaseBytes::from_saved(input, &no_answer, &case.settings)?;
-        let keep_output = true;
-        let (outcome, output) = judge.run(&self.program, &bytes, keep_output)?;
+        let (outcome, output) = judge.run_case(&self.program, &bytes, KeepOutput::Yes)?;
         ensure_not_failed(outcome, solution_name)?;
         let output = match output {
             Some(output) => output,

@@ -5,7 +5,7 @@ use super::StressOptions;
 use crate::archive::bytes::{Answer, CaseBytes};
 use crate::engine::Engine;
 use crate::execute::{Executor, Program};
-use crate::judge::{self, BuiltHelper, GeneratedInput, Randomness};
+use crate::judge::{self, BuiltHelper, FailedRun, GeneratedInput, KeepOutput, Randomness};
 use crate::model::{
     BuiltProblem, CrashMessage, Failure, Malfunction, Outcome, Reason, Settings, Solution, Stage,
     Verdict,
@@ -179,12 +179,13 @@ impl<'a> StressTest<'a> {
         };
         let settings = &self.settings;
         let limits = settings.limits();
-        let reference_output = judge::answer(executor, &reference.program, input, settings, limits)
-            .map_err(Reason::from)?;
+        let reference_output =
+            judge::generate_answer(executor, &reference.program, input, settings, limits)
+                .map_err(Reason::from)?;
 
         match reference_output {
             Ok(answer) => self.judge_solution(executor, input, Some(answer)),
-            Err((failure, message)) => {
+            Err(FailedRun { failure, message }) => {
                 let verdict = failure.verdict();
                 let hit_limit = matches!(verdict, Verdict::TLE | Verdict::MLE);
                 if hit_limit && reference.solution.expectation.permits(verdict) {
@@ -224,9 +225,8 @@ impl<'a> StressTest<'a> {
         let case = CaseBytes::from_generated(input.clone(), case_answer);
 
         let judge = self.engine.judge(executor, self.problem, &self.settings)?;
-        let keep_output = true;
         let (outcome, output) = judge
-            .run(&self.solution, &case, keep_output)
+            .run_case(&self.solution, &case, KeepOutput::Yes)
             .map_err(cannot_judge)?;
         match outcome.verdict {
             Verdict::AC | Verdict::RAN => return Ok(Trial::Passed(Box::new(outcome))),

@@ -252,8 +252,8 @@ fn writable_paths<'a>(rules: &'a Rules, folders: &'a [&'a Path]) -> impl Iterato
     let granted = rules
         .grants
         .iter()
-        .filter(|(right, _)| *right == Right::Write)
-        .map(|(_, path)| path.as_path());
+        .filter(|grant| grant.right == Right::Write)
+        .map(|grant| grant.path.as_path());
     granted.chain(folders.iter().copied())
 }
 

@@ -11,7 +11,7 @@ use landlock::{
 };
 
 use super::writable_paths;
-use crate::execute::{Right, Rules};
+use crate::execute::{Grant, Right, Rules};
 
 /// The oldest version of Landlock that is good enough. Before it, a program can empty any file.
 const REQUIRED_ABI: ABI = ABI::V3;
@@ -91,7 +91,7 @@ fn build_program_ruleset(rules: &Rules, folders: &[&Path]) -> Result<RulesetCrea
         .handle_access(AccessFs::from_all(NEWEST_ABI))?
         .scope(Scope::Signal)?
         .create()?;
-    for (right, path) in &rules.grants {
+    for Grant { right, path } in &rules.grants {
         ruleset = ruleset.add_rules(path_beneath_rules([path], landlock_access(*right)))?;
     }
     ruleset.add_rules(path_beneath_rules(folders, landlock_access(Right::Write)))

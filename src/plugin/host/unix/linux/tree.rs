@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crate::plugin::host::unix::{Pid, portable};
-use crate::plugin::host::watchdog::{Activity, ProcessMonitor, UsageSnapshot};
+use crate::plugin::host::watchdog::{Activity, ProcessCpu, ProcessMonitor, UsageSnapshot};
 
 // The numbers of some fields in a `stat` file, as the manual page proc_pid_stat(5) gives them.
 const STATE_FIELD: usize = 3;
@@ -40,7 +40,10 @@ impl ProcessMonitor for DescendantsMonitor {
 
         let living = processes
             .iter()
-            .map(|process| (process.pid.0, portable::cpu_time_of(process.pid)))
+            .map(|process| ProcessCpu {
+                id: process.pid.0,
+                cpu: portable::cpu_time_of(process.pid),
+            })
             .collect();
         let reaped = processes.iter().map(|process| process.children_cpu).sum();
         let largest_stack = processes.iter().map(ProcessInfo::main_stack_size).max();

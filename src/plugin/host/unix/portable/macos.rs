@@ -4,7 +4,7 @@ use std::mem;
 use std::time::Duration;
 
 use crate::plugin::host::unix::Pid;
-use crate::plugin::host::watchdog::{Activity, ProcessMonitor, UsageSnapshot};
+use crate::plugin::host::watchdog::{Activity, ProcessCpu, ProcessMonitor, UsageSnapshot};
 
 /// How many processes of a group are listed at most.
 const MAX_GROUP_SIZE: usize = 1024;
@@ -58,7 +58,7 @@ impl ProcessMonitor for GroupMonitor {
                 continue;
             };
             let cpu = ticks_to_duration(usage.ri_user_time + usage.ri_system_time);
-            snapshot.living.push((pid, cpu));
+            snapshot.living.push(ProcessCpu { id: pid, cpu });
             let children_ticks = usage.ri_child_user_time + usage.ri_child_system_time;
             snapshot.reaped += ticks_to_duration(children_ticks);
             snapshot.resident = snapshot.resident.max(usage.ri_resident_size);
@@ -66,7 +66,7 @@ impl ProcessMonitor for GroupMonitor {
         snapshot
     }
 
-    /// Returns `Still` if the group has a living process and no thread of the group can run.
+    /// Returns `ReadingOrWaiting` if the group has a living process and none of its threads can run.
     fn activity(&mut self) -> Activity {
         let pids = self.member_pids();
         let counts: Vec<i32> = pids.into_iter().filter_map(runnable_thread_count).collect();

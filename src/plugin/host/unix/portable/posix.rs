@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use crate::plugin::host::unix::supervisor::{ReapedUsage, reap_one};
 use crate::plugin::host::unix::{Pid, retry_syscall};
-use crate::plugin::host::watchdog::{Activity, ProcessMonitor, UsageSnapshot};
+use crate::plugin::host::watchdog::{Activity, ProcessCpu, ProcessMonitor, UsageSnapshot};
 
 /// Memory is measured again only after the process has used this much more CPU time, because memory
 /// cannot grow while the process does no work.
@@ -79,7 +79,10 @@ impl ProcessMonitor for GroupMonitor {
             self.cpu_at_last_measurement = cpu;
         }
         UsageSnapshot {
-            living: vec![(self.leader.0, cpu)],
+            living: vec![ProcessCpu {
+                id: self.leader.0,
+                cpu,
+            }],
             resident: self.peak,
             ..UsageSnapshot::default()
         }
