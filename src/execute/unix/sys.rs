@@ -14,7 +14,7 @@ pub(crate) use libc::SIGPIPE;
 
 pub(crate) use super::sandbox::{protections, run_confined};
 use crate::execute::{Crash, End, ProgramProperties};
-use crate::plugin::host::unix::{is_portable, set_soft_limit};
+use crate::plugin::host::unix::{is_portable, preserving_errno, set_soft_limit};
 use crate::plugin::protocol::ChildStatus;
 
 /// The size in bytes of the main stack that a program must be linked with, on a system that cannot
@@ -182,8 +182,10 @@ extern "C" fn record_signal(signal: i32) {
     let pipe = WAKE_UP_PIPE.load(Ordering::SeqCst);
     if pipe != NO_DESCRIPTOR {
         let byte = [0_u8];
-        // SAFETY: the pipe is never closed, and the pointer and the length are those of `byte`.
-        unsafe { libc::write(pipe, byte.as_ptr().cast(), byte.len()) };
+        preserving_errno(|| {
+            // SAFETY: the pipe is never closed, and the pointer and the length are those of `byte`.
+            unsafe { libc::write(pipe, byte.as_ptr().cast(), byte.len()) };
+        });
     }
 }
 
@@ -222,4 +224,25 @@ pub(crate) fn run_as_runner<T>(work: fn() -> T) -> T {
     // SAFETY: the handler does nothing.
     unsafe { libc::signal(libc::SIGXFSZ, do_nothing as *const () as usize) };
     work()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs::File;
+    use std::io;
+
+    use crate::plugin::host::unix::preserving_errno;
+
+    #[test]
+    fn a_call_that_fails_in_a_signal_handler_leaves_errno_as_it_was() {
+        File::open("/dev/null/file").unwrap_err();
+        preserving_errno(|| {
+            let error = File::open("").unwrap_err();
+            assert_eq!(error.raw_os_error(), Some(libc::ENOENT));
+        });
+        assert_eq!(
+            io::Error::last_os_error().raw_os_error(),
+            Some(libc::ENOTDIR)
+        );
+    }
 }

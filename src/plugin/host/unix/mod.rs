@@ -173,6 +173,21 @@ pub(crate) fn retry_syscall<T: PartialEq + From<i8>>(
     }
 }
 
+/// Calls `work`, and then gives `errno` its earlier value again. A signal handler needs this, since
+/// it may have interrupted code between a failed system call and the reading of that call's error.
+pub(crate) fn preserving_errno(work: impl FnOnce()) {
+    #[cfg(target_os = "linux")]
+    use libc::__errno_location as errno_location;
+    #[cfg(target_os = "macos")]
+    use libc::__error as errno_location;
+
+    // SAFETY: the pointer is to this thread's `errno`, which lives as long as the thread.
+    let saved = unsafe { *errno_location() };
+    work();
+    // SAFETY: the pointer is to this thread's `errno`, which lives as long as the thread.
+    unsafe { *errno_location() = saved };
+}
+
 /// Makes reads and writes of `pipe` fail with `WouldBlock` instead of waiting.
 pub(crate) fn set_nonblocking(pipe: &impl AsFd) -> io::Result<()> {
     let descriptor = pipe.as_fd().as_raw_fd();

@@ -66,7 +66,7 @@ impl ProcessMonitor for GroupMonitor {
         snapshot
     }
 
-    /// Returns `ReadingOrWaiting` if the group has a living process and none of its threads can run.
+    /// Returns `ReadingOrWaiting` if the group has a living process and no thread can run.
     fn activity(&mut self) -> Activity {
         let pids = self.member_pids();
         let counts: Vec<i32> = pids.into_iter().filter_map(runnable_thread_count).collect();

@@ -18,7 +18,10 @@ pub(super) use self::macos::GroupMonitor;
 #[cfg(not(target_os = "macos"))]
 pub(super) use self::posix::{GroupMonitor, cpu_time_of};
 use super::supervisor::{HOST_SIGNALS, ReapedUsage, reap_one};
-use super::{HostBackend, NO_DESCRIPTOR, Pid, resource_limit, set_nonblocking, set_soft_limit};
+use super::{
+    HostBackend, NO_DESCRIPTOR, Pid, preserving_errno, resource_limit, set_nonblocking,
+    set_soft_limit,
+};
 use crate::plugin::protocol::{ChildStatus, HostLimits};
 
 /// How long the host waits for a killed group to go. A process that stays longer is a zombie that
@@ -117,8 +120,10 @@ fn send_kill_to_group(leader: Pid) -> bool {
 extern "C" fn write_signal_to_pipe(signal: i32) {
     let pipe = SIGNAL_PIPE.load(Ordering::Relaxed);
     let byte = [signal as u8];
-    // SAFETY: the pipe is never closed, and the pointer and the length are those of `byte`.
-    unsafe { libc::write(pipe, byte.as_ptr().cast(), byte.len()) };
+    preserving_errno(|| {
+        // SAFETY: the pipe is never closed, and the pointer and the length are those of `byte`.
+        unsafe { libc::write(pipe, byte.as_ptr().cast(), byte.len()) };
+    });
 }
 
 /// Installs `handler` for each of [`HOST_SIGNALS`]. The handler is `SIG_DFL` or the address of a
