@@ -84,6 +84,21 @@ impl Listener {
         })
     }
 
+    /// Fails unless the caller still waits in `call`. If it does, the caller has lived all the
+    /// time, so its id has not passed to another process.
+    pub(super) fn ensure_still_pending(&self, call: &PendingCall) -> io::Result<()> {
+        let descriptor = self.descriptor.as_raw_fd();
+        // SAFETY: the pointer is to the live id, which the kernel only reads.
+        retry_syscall(|| unsafe {
+            libc::ioctl(
+                descriptor,
+                libc::SECCOMP_IOCTL_NOTIF_ID_VALID,
+                &raw const call.id,
+            )
+        })?;
+        Ok(())
+    }
+
     /// Answers `call`, which lets the caller go on. If `decision` is an error, the call fails with
     /// that error's number, or with `EINVAL` if the error has no number.
     pub(super) fn answer(

@@ -8,6 +8,7 @@
 mod caller;
 mod listener;
 mod privileges;
+mod request;
 mod rulesets;
 mod seccomp;
 mod supervisor;
@@ -57,7 +58,12 @@ fn detect_protections() -> &'static [Protection] {
 fn confine_a_trial_thread() -> io::Result<()> {
     let rules = Rules::default();
     let ruleset = rulesets::for_program(&rules, &[])?;
-    run_on_filtered_thread(&rules, |_listener| enter_ruleset(ruleset.as_raw_fd()))
+    run_on_filtered_thread(
+        &rules,
+        |_listener| Ok(()),
+        || enter_ruleset(ruleset.as_raw_fd()),
+    )?;
+    Ok(())
 }
 
 /// Runs `command` in the sandbox, on the standard streams of this process, and waits for its end.
@@ -74,24 +80,19 @@ pub(crate) fn run_confined(
     // SAFETY: the hook only makes system calls, so it allocates nothing and takes no lock.
     unsafe { command.pre_exec(move || confine_before_exec(&ruleset)) };
 
-    let (listener_sender, listener_receiver) = mpsc::channel();
-    thread::scope(|scope| {
-        // The child is killed when the thread that started it ends, so that thread must also wait
-        // for the child.
-        let waiting_thread = spawn_filtered_thread(scope, rules, move |listener| {
-            let _ = listener_sender.send(listener);
+    // The child is killed when the thread that started it ends, so that thread must also wait for
+    // the child.
+    let (status, supervisor) = run_on_filtered_thread(
+        rules,
+        |listener| start_supervisor(listener, rules, folders),
+        || {
             let mut child = command.spawn()?;
             leave_signals_to_child();
             child.wait()
-        })?;
-
-        // If the thread could not be filtered, it sends nothing, and joining it gives the error.
-        let listener = listener_receiver.recv().unwrap_or(None);
-        let supervisor = start_supervisor(listener, rules, folders)?;
-        let status = join_filtered_thread(waiting_thread)?;
-        let refusal = supervisor.and_then(|supervisor| supervisor.take_refusal());
-        Ok((status, refusal))
-    })
+        },
+    )?;
+    let refusal = supervisor.and_then(|supervisor| supervisor.take_refusal());
+    Ok((status, refusal))
 }
 
 /// Has the calling process killed when the thread that started it ends, and makes the process enter
@@ -158,15 +159,19 @@ impl HostSandbox {
         // A hook before `exec` would cost a copy of the runner's memory for each host. Instead, a
         // thread is confined, starts the host, and ends. The host inherits the thread's
         // confinement.
-        let (process, listener) = run_on_filtered_thread(rules, |listener| {
-            if let Some(ruleset) = &host_ruleset {
-                enter_ruleset(ruleset.as_raw_fd())?;
-            }
-            Ok((command.spawn()?, listener))
-        })?;
+        let (process, supervisor) = run_on_filtered_thread(
+            rules,
+            |listener| start_supervisor(listener, rules, folders),
+            || {
+                if let Some(ruleset) = &host_ruleset {
+                    enter_ruleset(ruleset.as_raw_fd())?;
+                }
+                command.spawn()
+            },
+        )?;
 
         let sandbox = Self {
-            supervisor: start_supervisor(listener, rules, folders)?,
+            supervisor,
             rules: rules.clone(),
             working_folders: folders.iter().map(PathBuf::from).collect(),
             child_ruleset,
@@ -215,35 +220,43 @@ fn spawn_filtered_thread<'scope, T: Send + 'scope>(
     })
 }
 
-/// Waits for a thread from [`spawn_filtered_thread`], and returns the thread's result.
-fn join_filtered_thread<T>(thread: ScopedJoinHandle<'_, io::Result<T>>) -> io::Result<T> {
-    thread.join().expect("confining a thread does not panic")
-}
-
 /// Calls `work` on a new thread that has no privileges and has the seccomp filter for `rules`, and
-/// waits for the result. `work` gets the filter's listener, if the filter has one.
-fn run_on_filtered_thread<T: Send>(
+/// waits for the result. Returns that result, and the supervisor if there is one.
+///
+/// If the filter has a listener, `supervise` first gets it on the calling thread. If `supervise`
+/// fails, `work` is not called, so no process is started that nobody would answer or wait for.
+fn run_on_filtered_thread<T: Send, S>(
     rules: &Rules,
-    work: impl FnOnce(Option<Listener>) -> io::Result<T> + Send,
-) -> io::Result<T> {
+    supervise: impl FnOnce(Listener) -> io::Result<S>,
+    work: impl FnOnce() -> io::Result<T> + Send,
+) -> io::Result<(T, Option<S>)> {
     thread::scope(|scope| {
-        let thread = spawn_filtered_thread(scope, rules, work)?;
-        join_filtered_thread(thread)
+        let (listener_sender, listener_receiver) = mpsc::channel();
+        let (start_sender, start_receiver) = mpsc::channel();
+        let thread = spawn_filtered_thread(scope, rules, move |listener| {
+            let _ = listener_sender.send(listener);
+            start_receiver.recv().map_err(io::Error::other)?;
+            work()
+        })?;
+
+        // If the thread could not be filtered, it sends nothing, and joining it gives the error.
+        let listener = listener_receiver.recv().unwrap_or(None);
+        // An early return drops `start_sender`, which makes the thread end without its work.
+        let supervisor = listener.map(supervise).transpose()?;
+        let _ = start_sender.send(());
+        let result = thread.join().expect("confining a thread does not panic")?;
+        Ok((result, supervisor))
     })
 }
 
 /// Starts the supervisor that answers the calls on a filter's `listener`, for a program that works
-/// in `folders`. Returns `None` if the filter has no listener.
+/// in `folders`.
 fn start_supervisor(
-    listener: Option<Listener>,
+    listener: Listener,
     rules: &Rules,
     folders: &[&Path],
-) -> io::Result<Option<SeccompSupervisor>> {
-    let Some(listener) = listener else {
-        return Ok(None);
-    };
-    let supervisor = SeccompSupervisor::start(listener, real_writable_paths(rules, folders))?;
-    Ok(Some(supervisor))
+) -> io::Result<SeccompSupervisor> {
+    SeccompSupervisor::start(listener, real_writable_paths(rules, folders))
 }
 
 /// Returns all the paths that a program may change: those on which `rules` grant the right to
@@ -274,4 +287,24 @@ fn close_inherited_files_at_exec() -> io::Result<()> {
     // SAFETY: the call takes no pointer, and only sets a flag of each descriptor.
     retry_syscall(|| unsafe { libc::syscall(libc::SYS_close_range, first, last, flags) })?;
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn nothing_is_started_if_the_supervisor_cannot_start() {
+        let mut has_started = false;
+        let result: io::Result<((), Option<()>)> = run_on_filtered_thread(
+            &Rules::default(),
+            |_listener| Err(io::Error::other("no thread")),
+            || {
+                has_started = true;
+                Ok(())
+            },
+        );
+        // In a container that has its own supervisor, none is needed, and the result is `Ok`.
+        assert_eq!(has_started, result.is_ok());
+    }
 }

@@ -9,7 +9,7 @@
 //! C's `tmpfile` ignores `TMPDIR` and goes to `/tmp`, so the supervisor makes such files too. It
 //! also lets a program tune a thread or a process by its id, if the id is one of the program's own.
 
-use std::ffi::{CStr, CString};
+use std::ffi::CString;
 use std::fs::{self, File, Permissions};
 use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::fs::PermissionsExt;
@@ -18,18 +18,15 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::{io, mem, ptr, thread};
 
 use super::THREAD_STACK_SIZE;
-use super::caller::{Caller, Symlink, parent_of_process, permission_denied, process_of_thread};
+use super::caller::permission_denied;
 use super::listener::{Approval, Listener, PendingCall};
-use super::seccomp::PROCESS_TUNING_CALLS;
+use super::request::{Request, TimeBytes};
 use crate::model::Refusal;
 use crate::plugin::host::unix::retry_syscall;
 
 /// The bits of a mode that a program may set. The set-user-id bit and its like are left out, since
 /// no program may leave a file that runs with the user's rights.
 const ALLOWED_MODE_BITS: u32 = 0o777;
-
-/// A null pointer, as the argument of a system call.
-const NULL_ADDRESS: u64 = 0;
 
 /// A handle on the thread that answers the calls of one host and its children. The thread ends once
 /// all of those processes have ended.
@@ -83,7 +80,7 @@ impl SeccompSupervisor {
         while let Some(call) = listener.next_call()? {
             // Answering fails if the caller has been killed meanwhile, which does no harm.
             if call.number != libc::SYS_openat {
-                let _ = listener.answer(&call, self.decide(&call));
+                let _ = listener.answer(&call, self.decide(listener, &call));
             } else if let Err(error) = answer_with_temporary_file(listener, &call) {
                 let _ = listener.answer(&call, Err(error));
             }
@@ -93,121 +90,44 @@ impl SeccompSupervisor {
 
     /// Decides about any `call` but `openat`. A call on a file or a socket that is allowed is also
     /// made here. `Err` is the error with which the call is to fail.
-    fn decide(&self, call: &PendingCall) -> io::Result<Approval> {
-        if PROCESS_TUNING_CALLS.contains(&call.number) {
-            let [target_id, ..] = call.args;
-            return self.check_tuning(&call.caller, target_id);
-        }
-        if call.number == libc::SYS_setpriority {
-            let [_which, target_id, ..] = call.args;
-            return self.check_tuning(&call.caller, target_id);
-        }
+    fn decide(&self, listener: &Listener, call: &PendingCall) -> io::Result<Approval> {
+        let request = Request::read(call)?;
+        // If the caller was killed meanwhile, another process may have got its id. The request
+        // would then have been read from that process.
+        listener.ensure_still_pending(call)?;
 
-        match call.number {
-            #[cfg(target_arch = "x86_64")]
-            libc::SYS_chmod => self.chmod(call)?,
-            libc::SYS_fchmod => self.fchmod(call)?,
-            libc::SYS_fchmodat => self.fchmodat(call)?,
-            libc::SYS_utimensat => self.utimensat(call)?,
-            libc::SYS_connect => self.connect(call)?,
-            // The filter hands over no other calls but those that make a forbidden socket.
-            _ => return Err(self.record_refusal(Refusal::Network)),
+        match request {
+            Request::TuneOwnProcess => return Ok(Approval::Continue),
+            Request::TuneOtherProcess => return Err(self.record_refusal(Refusal::Call)),
+            Request::ForbiddenSocket => return Err(self.record_refusal(Refusal::Network)),
+            Request::SetMode { file, mode } => {
+                self.ensure_writable(&file)?;
+                let permissions = Permissions::from_mode(mode & ALLOWED_MODE_BITS);
+                fs::set_permissions(path_to_open_file(&file), permissions)?;
+            }
+            Request::SetTimes { file, times } => {
+                self.ensure_writable(&file)?;
+                set_times(&file, times.as_ref())?;
+            }
+            Request::Connect { socket, peer } => {
+                // This refusal is not recorded, since the C library tries a local service without
+                // being asked to.
+                if !self.is_writable(&peer)? {
+                    return Err(permission_denied());
+                }
+                connect_to_file(&socket, &peer)?;
+            }
         }
         Ok(Approval::AlreadyDone)
     }
 
-    /// Allows a call that changes the limits or the scheduling of the thread `target_id`, if that
-    /// thread belongs to the caller's process or to a descendant of it. Otherwise refuses the call.
-    ///
-    /// The kernel may make the call itself: the id is no pointer, so the caller cannot change it
-    /// after this check.
-    fn check_tuning(&self, caller: &Caller, target_id: u64) -> io::Result<Approval> {
-        let caller_process = caller.process_id()?;
-        // The loop walks up from the target, and ends with an error above the topmost process.
-        let mut ancestor = process_of_thread(target_id as u32);
-        while let Ok(process) = ancestor {
-            if process == caller_process {
-                return Ok(Approval::Continue);
-            }
-            ancestor = parent_of_process(process);
-        }
-        Err(self.record_refusal(Refusal::Call))
-    }
-
-    /// Makes the call `chmod(path, mode)` for the caller, if the program may write the file.
-    #[cfg(target_arch = "x86_64")]
-    fn chmod(&self, call: &PendingCall) -> io::Result<()> {
-        let [path_address, mode, ..] = call.args;
-        let caller = &call.caller;
-        let file = caller.file_by_path_at_address(libc::AT_FDCWD, path_address, Symlink::Follow)?;
-        self.set_mode(&file, mode)
-    }
-
-    /// Makes the call `fchmod(descriptor, mode)` for the caller, if the program may write the file.
-    fn fchmod(&self, call: &PendingCall) -> io::Result<()> {
-        let [descriptor, mode, ..] = call.args;
-        let file = call.caller.file_by_descriptor(descriptor as i32)?;
-        self.set_mode(&file, mode)
-    }
-
-    /// Makes the call `fchmodat(folder, path, mode)` for the caller, if the program may write the
-    /// file.
-    fn fchmodat(&self, call: &PendingCall) -> io::Result<()> {
-        let [folder, path_address, mode, ..] = call.args;
-        let caller = &call.caller;
-        let file = caller.file_by_path_at_address(folder as i32, path_address, Symlink::Follow)?;
-        self.set_mode(&file, mode)
-    }
-
-    /// Sets the mode of `file`, or refuses if the program may not write the file.
-    fn set_mode(&self, file: &File, mode: u64) -> io::Result<()> {
-        if !self.is_writable(file)? {
-            return Err(self.record_refusal(Refusal::File));
-        }
-        let permissions = Permissions::from_mode(mode as u32 & ALLOWED_MODE_BITS);
-        fs::set_permissions(path_to_open_file(file), permissions)
-    }
-
-    /// Makes the call `utimensat(descriptor, path, times, flags)` for the caller, if the program
-    /// may write the file. With a null path, the call is about the file of the descriptor itself.
-    fn utimensat(&self, call: &PendingCall) -> io::Result<()> {
-        let [descriptor, path_address, times_address, flags, ..] = call.args;
-        let caller = &call.caller;
-        let symlink = if flags as i32 & libc::AT_SYMLINK_NOFOLLOW == 0 {
-            Symlink::Follow
+    /// Refuses, and records the refusal, if the program may not write `file`.
+    fn ensure_writable(&self, file: &File) -> io::Result<()> {
+        if self.is_writable(file)? {
+            Ok(())
         } else {
-            Symlink::NoFollow
-        };
-        let file = if path_address == NULL_ADDRESS {
-            caller.file_by_descriptor(descriptor as i32)?
-        } else {
-            caller.file_by_path_at_address(descriptor as i32, path_address, symlink)?
-        };
-
-        if !self.is_writable(&file)? {
-            return Err(self.record_refusal(Refusal::File));
+            Err(self.record_refusal(Refusal::File))
         }
-        set_times(&file, caller, times_address)
-    }
-
-    /// Makes the call `connect(socket, address, length)` for the caller, if the address is the path
-    /// of a local socket in a place where the program may write.
-    ///
-    /// A refusal is not recorded, since the C library tries a local service without being asked to.
-    fn connect(&self, call: &PendingCall) -> io::Result<()> {
-        let [socket, address, address_length, ..] = call.args;
-        let peer_path = read_socket_path(&call.caller, address, address_length)?;
-        // An empty path stands for an abstract socket, which has no name in any folder.
-        if peer_path.is_empty() {
-            return Err(permission_denied());
-        }
-        let caller = &call.caller;
-        let peer = caller.file_by_path(libc::AT_FDCWD, &peer_path, Symlink::Follow)?;
-        if !self.is_writable(&peer)? {
-            return Err(permission_denied());
-        }
-        let socket = caller.duplicate_descriptor(socket as i32)?;
-        connect_to_file(&socket, &peer)
     }
 
     /// Returns whether `file` is at or below one of the paths that the program may change.
@@ -233,15 +153,11 @@ fn answer_with_temporary_file(listener: &Listener, call: &PendingCall) -> io::Re
     listener.answer_with_file(call, &file, open_flags)
 }
 
-/// Sets the access time and the modification time of `file` to the two `timespec`s at
-/// `times_address` in the caller's memory. A null address sets both to the present time.
-fn set_times(file: &File, caller: &Caller, times_address: u64) -> io::Result<()> {
-    let mut time_bytes = [0; 2 * mem::size_of::<libc::timespec>()];
-    let times: *const libc::timespec = if times_address == NULL_ADDRESS {
-        ptr::null()
-    } else {
-        caller.read_memory(times_address, &mut time_bytes)?;
-        time_bytes.as_ptr().cast()
+/// Sets the access time and the modification time of `file`. `None` sets both to the present time.
+fn set_times(file: &File, times: Option<&TimeBytes>) -> io::Result<()> {
+    let times: *const libc::timespec = match times {
+        Some(bytes) => bytes.as_ptr().cast(),
+        None => ptr::null(),
     };
     let path = CString::new(path_to_open_file(file))?;
     let no_flags = 0;
@@ -249,19 +165,6 @@ fn set_times(file: &File, caller: &Caller, times_address: u64) -> io::Result<()>
     // reads.
     retry_syscall(|| unsafe { libc::utimensat(libc::AT_FDCWD, path.as_ptr(), times, no_flags) })?;
     Ok(())
-}
-
-/// Returns the path in the `sockaddr_un` of `length` bytes at `address` in the caller's memory.
-fn read_socket_path(caller: &Caller, address: u64, length: u64) -> io::Result<CString> {
-    const MAX_LENGTH: usize = mem::size_of::<libc::sockaddr_un>();
-    // The extra byte stays zero, and ends a path that fills the whole struct.
-    let mut bytes = [0; MAX_LENGTH + 1];
-    let length = (length as usize).min(MAX_LENGTH);
-    caller.read_memory(address, &mut bytes[..length])?;
-
-    let path_bytes = &bytes[mem::offset_of!(libc::sockaddr_un, sun_path)..];
-    let path = CStr::from_bytes_until_nul(path_bytes).map_err(io::Error::other)?;
-    Ok(path.to_owned())
 }
 
 /// Connects `socket` to the local socket whose file is `peer`.
@@ -284,4 +187,59 @@ fn connect_to_file(socket: &OwnedFd, peer: &File) -> io::Result<()> {
 /// Returns a path that leads to this very `file`, whatever has become of the file's name.
 fn path_to_open_file(file: &File) -> String {
     format!("/proc/self/fd/{}", file.as_raw_fd())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::mpsc;
+
+    use super::*;
+    use crate::execute::Rules;
+    use crate::execute::unix::sandbox::{protections, spawn_filtered_thread};
+    use crate::support::paths;
+
+    #[test]
+    fn a_call_in_which_nobody_waits_any_more_is_not_made() {
+        if protections().is_empty() {
+            return;
+        }
+        let file = &tempfile::NamedTempFile::new().unwrap();
+        let state = SharedState {
+            writable_paths: vec![paths::canonical(file.path()).unwrap()],
+            refusal: None,
+        };
+        let supervisor = SeccompSupervisor {
+            state: Arc::new(Mutex::new(state)),
+        };
+        let mode_of_file = || file.as_file().metadata().unwrap().permissions().mode() & 0o777;
+
+        let rules = Rules::default();
+        thread::scope(|scope| {
+            let (listener_sender, listener_receiver) = mpsc::channel();
+            let (_end_sender, end_receiver) = mpsc::channel::<()>();
+            spawn_filtered_thread(scope, &rules, move |listener| {
+                listener_sender.send(listener).unwrap();
+                for mode in [0o640, 0o700] {
+                    let _ = file.as_file().set_permissions(Permissions::from_mode(mode));
+                }
+                // The thread lives on, so that its id still leads to a thread that has the file.
+                let _ = end_receiver.recv();
+                Ok(())
+            })
+            .unwrap();
+            let Some(listener) = listener_receiver.recv().unwrap() else {
+                return;
+            };
+
+            let pending = listener.next_call().unwrap().unwrap();
+            let decision = supervisor.decide(&listener, &pending);
+            listener.answer(&pending, decision).unwrap();
+            assert_eq!(mode_of_file(), 0o640);
+
+            let stale = listener.next_call().unwrap().unwrap();
+            listener.answer(&stale, Err(permission_denied())).unwrap();
+            assert!(supervisor.decide(&listener, &stale).is_err());
+            assert_eq!(mode_of_file(), 0o640);
+        });
+    }
 }
