@@ -42,6 +42,11 @@ pub(crate) struct FeedbackFile {
 impl FeedbackFile {
     /// How many bytes are read from the start of a feedback file.
     pub(super) const MAX_HEAD_LEN: usize = 1 << 12;
+
+    /// Returns whether the file may be longer than its `head`.
+    pub(crate) fn may_be_cut(&self) -> bool {
+        self.head.len() == Self::MAX_HEAD_LEN
+    }
 }
 
 /// The part of an [`Exit`] that a back end knows. The runner adds what only it has seen.

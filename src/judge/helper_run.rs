@@ -29,6 +29,9 @@ pub(super) struct HelperRun<'a> {
     /// Returns the solution's output that the helper judged. This is a function because the output
     /// can be large, and is rarely needed.
     pub solution_output: &'a dyn Fn() -> Vec<u8>,
+    /// Whether `solution_output` returns all that the helper has read from the solution. Only a
+    /// part is known of a very long output, and of a long dialogue.
+    pub is_solution_output_whole: bool,
 }
 
 impl HelperRun<'_> {
@@ -47,17 +50,17 @@ impl HelperRun<'_> {
         None
     }
 
-    /// Returns the rest of the last line of standard error that starts with `prefix`.
-    ///
-    /// Returns `None` if there is no such line. It also returns `None` if the solution wrote
-    /// `prefix` itself, because the helper may then only be quoting the solution.
-    pub(super) fn stderr_line_after(&self, prefix: &str) -> Option<String> {
-        let mut lines_from_last = self.exit.stderr.rsplit(|&byte| byte == b'\n');
-        let rest = lines_from_last.find_map(|line| line.strip_prefix(prefix.as_bytes()))?;
-        if self.solution_wrote(prefix) {
-            return None;
-        }
-        Some(text::escape_invalid_utf8(rest))
+    /// Returns true if the helper left a file `name` that may be longer than what was read of it.
+    pub(super) fn may_feedback_file_be_cut(&self, name: &str) -> bool {
+        let mut files = self.exit.feedback.iter();
+        files.any(|file| file.name == name && file.may_be_cut())
+    }
+
+    /// Returns true if a line of standard error starts with `prefix`. The line does not count if
+    /// the solution wrote `prefix` itself, because the helper may then only be quoting it.
+    pub(super) fn has_own_stderr_line(&self, prefix: &str) -> bool {
+        let mut lines = self.exit.stderr.split(|&byte| byte == b'\n');
+        lines.any(|line| line.starts_with(prefix.as_bytes())) && !self.solution_wrote(prefix)
     }
 
     /// Returns true if the solution's output contains `words`.
@@ -66,11 +69,23 @@ impl HelperRun<'_> {
         contains(&output, words)
     }
 
+    /// Returns true if the solution's output has a `score` such as `points 10`, with no further
+    /// digit after it. Case and the kind of whitespace are ignored, because a helper may change
+    /// those when it quotes.
+    pub(super) fn solution_wrote_score(&self, score: &str) -> bool {
+        let output = normalise(&(self.solution_output)());
+        let score = normalise(score.as_bytes());
+        memchr::memmem::find_iter(&output, &score).any(|start| {
+            let next_byte = output.get(start + score.len());
+            !next_byte.is_some_and(u8::is_ascii_digit)
+        })
+    }
+
     /// Returns true if standard error shows that a helper in Python or Java has crashed.
     pub(super) fn stderr_shows_crash(&self) -> bool {
         CRASH_LINE_PREFIXES
             .iter()
-            .any(|prefix| self.stderr_line_after(prefix).is_some())
+            .any(|prefix| self.has_own_stderr_line(prefix))
     }
 
     /// Returns the malfunction of a helper that crashed, or ended in a way that its convention does
@@ -90,6 +105,22 @@ impl HelperRun<'_> {
 /// Returns true if `words` occur anywhere in `text`.
 pub(super) fn contains(text: &[u8], words: &str) -> bool {
     memchr::memmem::find(text, words.as_bytes()).is_some()
+}
+
+/// Returns the tokens of `text` in lower case, with one space between them.
+fn normalise(text: &[u8]) -> Vec<u8> {
+    let mut normalised = Vec::with_capacity(text.len());
+    for token in text.split(u8::is_ascii_whitespace) {
+        if token.is_empty() {
+            continue;
+        }
+        if !normalised.is_empty() {
+            normalised.push(b' ');
+        }
+        normalised.extend_from_slice(token);
+    }
+    normalised.make_ascii_lowercase();
+    normalised
 }
 
 /// Returns a program's message for the user: its standard error, or `stdout` if that is blank.

@@ -11,7 +11,7 @@ use super::passes::Pass;
 use super::protocols::{self, CheckerFiles, Convention, InteractorFiles, StdoutPart};
 use crate::execute::{Argument, End, Executor, Exit, HelperArguments, Job, JobRole, Program};
 use crate::model::{Helper, Limits, Malfunction, Mark, Reason, Role, Settings, Verdict};
-use crate::plugin::api::case::Context;
+use crate::plugin::api::case::{Context, NEXT_PASS};
 use crate::support::{Blob, text};
 
 /// This many bytes of a helper's standard output are read.
@@ -110,7 +110,10 @@ impl BuiltHelper<'_> {
 
     /// Returns the names of the files to read once this checker or interactor has ended.
     fn feedback_names(&self) -> Vec<&'static str> {
-        self.convention().features().feedback_files.to_vec()
+        let mut names = self.convention().features().feedback_files.to_vec();
+        // A helper of any convention can ask for another pass, and must be held to the limit.
+        names.push(NEXT_PASS);
+        names
     }
 
     /// Returns the job of this interactor.
@@ -155,6 +158,7 @@ impl BuiltHelper<'_> {
             exit: &exit,
             stdout: &stdout,
             solution_output: &|| output.head(MAX_QUOTABLE_OUTPUT_LEN).unwrap_or_default(),
+            is_solution_output_whole: output.len() <= MAX_QUOTABLE_OUTPUT_LEN as u64,
         };
         let reason = self.read_reason(&run, settings, pass);
 
@@ -226,6 +230,7 @@ impl BuiltHelper<'_> {
             stdout: &read_stdout(&whole_stdout, StdoutPart::Start)?,
             // A validator sees no solution, so it has no output to quote.
             solution_output: &Vec::new,
+            is_solution_output_whole: true,
         };
         Ok(self.read_validator_reason(&run))
     }

@@ -90,11 +90,13 @@ impl Judge<'_> {
 
     /// Returns what the interactor decided about the solution, or how the interactor failed.
     fn read_interactor_reason(&self, interactor: &BuiltHelper<'_>, dialogue: &Dialogue) -> Reason {
+        let kept_lines = lines_of_solution(&dialogue.transcript);
         let run = HelperRun {
             exit: &dialogue.interactor,
             // The interactor's standard output went to the solution.
             stdout: &[],
-            solution_output: &|| lines_of_solution(&dialogue.transcript),
+            solution_output: &|| kept_lines.clone(),
+            is_solution_output_whole: kept_lines.len() as u64 == dialogue.solution.bytes_written,
         };
         if self.checker.is_none() {
             return interactor.read_reason(&run, self.settings, self.pass);

@@ -317,6 +317,9 @@ pub(crate) enum Malfunction {
     /// The program gave a partial score with testlib's `_pc`, but no `full_score` says which
     /// number is full credit. The string is the program's message.
     PartialScoreWithoutScale(String),
+    /// The program's own score cannot be told from a quotation of the solution's output. The string
+    /// is the program's message.
+    UnclearScore(String),
     /// The program gave two scores. Or it rejected the output, and still gave a score or asked for
     /// another pass.
     Contradiction,

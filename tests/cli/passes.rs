@@ -121,3 +121,25 @@ fn a_kattis_checker_keeps_its_folder_between_passes() {
         .says("this was pass 2")
         .gives("RE", "exit code 1");
 }
+
+#[cfg(unix)]
+#[test]
+fn a_checker_of_any_protocol_is_held_to_the_number_of_passes() {
+    use crate::scripts::{shell_problem, table};
+    for (protocol, accept) in [
+        ("testlib", "exit 0"),
+        ("kattis", "exit 42"),
+        ("cms", "echo 1"),
+        ("ahc", "echo Score = 1"),
+        ("codejam", "exit 0"),
+        ("codejam-status", "echo status: VALID > $4"),
+    ] {
+        // The checker asks for five passes, so that the test ends even if nothing stops it.
+        let script =
+            format!("echo >> log; [ $(wc -l < log) -lt 5 ] && echo 1 2 > nextpass.in; {accept}");
+        shell_problem(&format!("passes = 2\n{}", table("[checker]", protocol)))
+            .write("cases/p/judge.sh", script)
+            .judge(&[])
+            .gives("JE", "allows only 2");
+    }
+}

@@ -1,6 +1,7 @@
 //! The scores that outside checkers give, each by its own convention.
 
 use crate::scripts::{shell_problem, table};
+use crate::support::Folder;
 
 /// Holds a checker of this protocol, under these keys, to a verdict, a score and a message for each script.
 fn expect(protocol: &str, keys: &str, rows: &[(&str, &str, Option<f64>, &str)]) {
@@ -89,6 +90,118 @@ fn testlib_says_its_points() {
         ),
     ];
     expect("testlib", "full_score = 50", &rows);
+}
+
+/// Judges a solution that prints `output`, under a checker that runs `script`. Holds the case to a
+/// verdict and a score.
+fn expect_quoted(folder: &Folder, script: &str, output: &str, verdict: &str, score: Option<f64>) {
+    let case = folder
+        .write("cases/p/judge.sh", script)
+        .write("cases/p/a.sh", format!("printf '{output}'"))
+        .judge(&[])
+        .gives(verdict, "");
+    assert_eq!(case["score"].as_f64(), score, "{script} on {output}");
+}
+
+#[test]
+fn what_a_testlib_checker_quotes_earns_nothing() {
+    let folder = shell_problem(&format!(
+        "full_score = 4\n{}",
+        table("[checker]", "testlib")
+    ));
+    let expect = |script: &str, output, verdict, score| {
+        let script = format!("exec >&2; {script}");
+        expect_quoted(&folder, &script, output, verdict, score);
+    };
+
+    // The quotation follows the checker's own result.
+    let rejects = "echo wrong answer, found:; echo $(cat $2); exit 1";
+    expect(rejects, "partially  correct (4)", "WA", Some(0.0));
+    expect(rejects, "partially  correct (1)", "WA", Some(0.0));
+    expect(
+        rejects,
+        "Traceback  (most recent call last):",
+        "WA",
+        Some(0.0),
+    );
+    let accepts = "echo ok found:; cat $2";
+    expect(accepts, "partially correct (0)", "AC", Some(1.0));
+    let gives_points = "echo points 1 for:; cat $2; exit 7";
+    expect(gives_points, "points 4", "PC", Some(0.25));
+    expect(gives_points, "points 10", "PC", Some(0.25));
+    let after_traceback = "Traceback (most recent call last):\\npoints 4";
+    expect(gives_points, after_traceback, "PC", Some(0.25));
+
+    // The quotation comes first, with or without a final newline.
+    let logs_and_rejects = "cat $2; echo wrong answer; exit 1";
+    expect(
+        logs_and_rejects,
+        "partially correct (1)\\n",
+        "WA",
+        Some(0.0),
+    );
+    expect("cat $2; exit 1", "partially correct (1)", "WA", Some(0.0));
+    let logs_and_gives_points = "cat $2; echo points 1; exit 7";
+    expect(logs_and_gives_points, "3\\n", "PC", Some(0.25));
+    expect(logs_and_gives_points, "points 4\\n", "JE", None);
+    expect(logs_and_gives_points, "points 4 ", "JE", None);
+
+    // A solution cannot make the checker's own result pass for a quotation.
+    let gives_nothing = "echo 'partially correct (0) no'";
+    expect(gives_nothing, "partially correct", "WA", Some(0.0));
+    expect(gives_nothing, "partially correct (0)", "WA", Some(0.0));
+    let logs_and_gives_nothing = format!("cat $2; {gives_nothing}");
+    expect(&logs_and_gives_nothing, "ok ", "WA", Some(0.0));
+
+    // After a log, the exit code 1 may mean a wrong answer or `_pc(1)`.
+    expect(
+        "echo log; echo 'partially correct (1)'; exit 1",
+        "3",
+        "JE",
+        None,
+    );
+}
+
+#[test]
+fn what_a_testlib_interactor_quotes_from_a_long_dialogue_earns_nothing() {
+    let folder = shell_problem(&format!(
+        "full_score = 1\n{}",
+        table("[interactor]", "testlib")
+    ));
+    // The numbers push the first line out of the transcript.
+    let output = format!("partially correct (1)\\n{}", "0\\n".repeat(20));
+    for (message, verdict, score) in [
+        ("echo wrong answer; echo $first", "WA", Some(0.0)),
+        ("echo $first; echo wrong answer", "WA", Some(0.0)),
+        ("echo 'partially correct (1) its own'", "AC", Some(1.0)),
+    ] {
+        let script = format!("read first; cat > /dev/null; exec >&2; {message}; exit 1");
+        expect_quoted(&folder, &script, &output, verdict, score);
+    }
+}
+
+#[test]
+fn what_atcoder_s_tools_quote_earns_nothing() {
+    let folder = shell_problem(&format!("objective = 'max'\n{}", table("[checker]", "ahc")));
+    for (script, verdict, score) in [
+        ("cat $2; echo; echo Score = 5", "AC", Some(5.0)),
+        ("echo Score = 0; cat $2 >&2", "WA", None),
+        ("echo Score = 5; cat $2", "JE", None),
+        ("cat $2; echo Score = 0", "WA", None),
+        ("echo Score = 99", "AC", Some(99.0)),
+    ] {
+        expect_quoted(&folder, script, "Score = 99\\nx", verdict, score);
+    }
+}
+
+#[test]
+fn a_status_that_a_code_jam_judge_quotes_earns_nothing() {
+    let folder = shell_problem(&table("[checker]", "codejam-status"));
+    let script = "exec > $4; echo status_message: found; cat $2; echo status: INVALID";
+    expect_quoted(&folder, script, "status: VALID\\n", "WA", Some(0.0));
+    // The judge's own status lies beyond the part of the file that is read.
+    let long_output = format!("status: VALID\\n{}\\n", "x".repeat(5000));
+    expect_quoted(&folder, script, &long_output, "JE", None);
 }
 
 #[test]

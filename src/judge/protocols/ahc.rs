@@ -50,7 +50,8 @@ impl Convention for Ahc {
         let Some(score_text) = last_score_text else {
             return Err(Malfunction::NoScore(message));
         };
-        let score = parse_score(score_text)?;
+        let printed = format!("{stdout}\n{stderr}");
+        let score = own_score(run, &printed, score_text)?;
         // These tools give an invalid output the score 0, even where lower scores are better.
         if score == 0.0 {
             return Ok(Decision::reject(message));
@@ -59,5 +60,34 @@ impl Convention for Ahc {
             score: ReportedScore::OnCaseScale(score),
             message,
         })
+    }
+}
+
+/// Returns the score of a checker that has `printed` this text, whose last score line has the
+/// number `last_score_text`. That line counts, unless it may be a quotation of the solution's
+/// output and the checker has printed another score too.
+fn own_score(
+    run: &HelperRun<'_>,
+    printed: &str,
+    last_score_text: &str,
+) -> Result<f64, Malfunction> {
+    // A score may start in the middle of a line, after a quotation that has no final newline.
+    let score_texts: Vec<&str> = printed
+        .split(SCORE_PREFIX)
+        .skip(1)
+        .map(|after_prefix| after_prefix.lines().next().unwrap_or_default().trim())
+        .collect();
+    if score_texts.iter().all(|&text| text == last_score_text) {
+        return parse_score(last_score_text);
+    }
+
+    let last_line = format!("{SCORE_PREFIX}{last_score_text}");
+    if run.is_solution_output_whole && !run.solution_wrote_score(&last_line) {
+        parse_score(last_score_text)
+    } else if score_texts.contains(&"0") {
+        // No quotation may outweigh the score of an invalid output.
+        Ok(0.0)
+    } else {
+        Err(Malfunction::UnclearScore(printed.trim().to_owned()))
     }
 }

@@ -13,6 +13,9 @@ use crate::model::Malfunction;
 /// The judge is told to write its verdict to this file, in the folder where it starts.
 const STATUS_FILE: &str = "status.txt";
 
+/// The line with the verdict starts with this key.
+const STATUS_KEY: &str = "status:";
+
 /// The convention `protocol = "codejam-status"`.
 pub(super) struct CodeJamStatus;
 
@@ -38,7 +41,7 @@ impl Convention for CodeJamStatus {
         let quoted_message = value_after(&status_text, "status_message:").unwrap_or_default();
         let message = quoted_message.trim_matches(['\'', '"']).to_owned();
 
-        match value_after(&status_text, "status:") {
+        match own_status(&status_text, run) {
             Some("VALID") => Ok(Decision::accept(message)),
             Some("INVALID") if reports_judge_error(message.as_bytes(), run) => {
                 Err(Malfunction::ReportedJudgeError(message))
@@ -47,6 +50,23 @@ impl Convention for CodeJamStatus {
             _ => Err(Malfunction::NoResult),
         }
     }
+}
+
+/// Returns the status that the judge itself wrote in `status_text`, the start of its file.
+///
+/// A status that opens the file is the judge's own. Any later status may be part of a message that
+/// quotes the solution, so it accepts only if the whole file is known to have no rejection.
+fn own_status<'a>(status_text: &'a str, run: &HelperRun<'_>) -> Option<&'a str> {
+    if !status_text.starts_with(STATUS_KEY) {
+        let mut texts_after_key = status_text.split(STATUS_KEY).skip(1);
+        if texts_after_key.any(|text| text.trim_start().starts_with("INVALID")) {
+            return Some("INVALID");
+        }
+        if run.may_feedback_file_be_cut(STATUS_FILE) {
+            return None;
+        }
+    }
+    value_after(status_text, STATUS_KEY)
 }
 
 /// Returns the trimmed rest of the first line of `text` that starts with `key`, if there is one.

@@ -10,7 +10,6 @@ use crate::execute::{Argument, Crash, End};
 use crate::judge::decision::{Decision, ReportedScore};
 use crate::judge::helper_run::HelperRun;
 use crate::model::Malfunction;
-use crate::plugin::api::case::NEXT_PASS;
 use crate::plugin::protocol::Note;
 
 /// The exit code with which a Kattis helper accepts an output or an input.
@@ -40,7 +39,6 @@ impl Convention for Kattis {
                 JUDGE_ERROR_FILE,
                 SCORE_FILE,
                 SCORE_MULTIPLIER_FILE,
-                NEXT_PASS,
             ],
             ..Features::USUAL
         }

@@ -1,6 +1,6 @@
 //! The conventions by which checkers, interactors and validators are called and give their answers.
 //!
-//! Each convention is one file that implements [`Convention`]: its arguments, its files, and how
+//! Each convention is one module that implements [`Convention`]: its arguments, its files, and how
 //! its exit and its messages are read. [`convention_for`] is the only place in `judge` that looks
 //! at a [`Protocol`].
 
@@ -17,7 +17,6 @@ use super::decision::Decision;
 use super::helper_run::HelperRun;
 use crate::execute::{Argument, End};
 use crate::model::{Malfunction, Protocol};
-use crate::plugin::api::case::NEXT_PASS;
 use crate::plugin::protocol::Note;
 use crate::support::Blob;
 
@@ -71,7 +70,8 @@ pub(super) trait Convention {
 
 /// The fixed facts about a convention that the callers of a helper must know.
 pub(super) struct Features {
-    /// The files to fetch from the folder of a checker or an interactor when it has ended.
+    /// The files to fetch from the folder of a checker or an interactor when it has ended, besides
+    /// the file that asks for another pass.
     pub feedback_files: &'static [&'static str],
     /// Which part of a checker's standard output is read, if the output is long.
     pub stdout_part: StdoutPart,
@@ -89,7 +89,7 @@ pub(super) struct Features {
 impl Features {
     /// What holds for most conventions. Each convention states only where it differs.
     const USUAL: Self = Self {
-        feedback_files: &[NEXT_PASS],
+        feedback_files: &[],
         stdout_part: StdoutPart::Start,
         checker_needs_answer: true,
         exit_code_of_rejecting_crash: None,

@@ -176,6 +176,10 @@ pub(in crate::render) fn describe_malfunction(program: &str, malfunction: &Malfu
             "had to give a score, and gave no number: {}",
             helper_message(message)
         ),
+        Malfunction::UnclearScore(message) => format!(
+            "printed a score that may be a quotation of the solution's output: {}",
+            helper_message(message)
+        ),
         Malfunction::PartialScoreWithoutScale(message) => format!(
             "gave a partial score on no known scale; set `full_score` to its top: {}",
             helper_message(message)

@@ -3,9 +3,11 @@
 //! A checker gets `INPUT OUTPUT ANSWER`. An interactor gets the same, but writes `OUTPUT` itself.
 //! Both answer with their exit code, and print their message and any score on standard error.
 
-use super::{CheckerFiles, Convention, Features, InteractorFiles, parse_score, read_only_files};
+mod score;
+
+use super::{CheckerFiles, Convention, Features, InteractorFiles, read_only_files};
 use crate::execute::{Argument, End};
-use crate::judge::decision::{Decision, ReportedScore};
+use crate::judge::decision::Decision;
 use crate::judge::helper_run::HelperRun;
 use crate::model::Malfunction;
 use crate::plugin::protocol::Note;
@@ -52,21 +54,14 @@ impl Convention for Testlib {
         let End::Code(exit_code) = run.exit.end else {
             return Err(run.crash());
         };
-        // The exit code of testlib's `_pc(n)` is `n`, so only the message tells `_pc` from the
-        // other results.
-        if let Some(rest_of_line) = run.stderr_line_after("partially correct") {
-            return read_partial_credit(&rest_of_line, run.message());
+        if let Some(decision) = score::read_scored_decision(run, exit_code)? {
+            return Ok(decision);
         }
         match exit_code {
             OK => Ok(Decision::accept(run.message())),
-            POINTS => read_points(run.message()),
-            WRONG_ANSWER | PRESENTATION_ERROR | DIRT | UNEXPECTED_EOF => {
-                // A crash of Python or Java has the same exit code as a wrong answer.
-                if run.stderr_shows_crash() {
-                    Err(run.crash())
-                } else {
-                    Ok(Decision::reject(run.message()))
-                }
+            POINTS => Err(Malfunction::NoScore(run.message())),
+            _ if is_rejection(exit_code) && !has_crashed(run, exit_code) => {
+                Ok(Decision::reject(run.message()))
             }
             _ => Err(run.crash()),
         }
@@ -81,37 +76,37 @@ impl Convention for Testlib {
     }
 }
 
-/// Reads the result of testlib's `_pc(n)`, which prints `partially correct (n) ...`. `rest_of_line`
-/// is the text after `partially correct`, and `message` is the helper's whole message.
-fn read_partial_credit(rest_of_line: &str, message: String) -> Result<Decision, Malfunction> {
-    if let Some(after_bracket) = rest_of_line.strip_prefix(" (")
-        && let Some((number_text, _)) = after_bracket.split_once(')')
-        && let Ok(number) = number_text.parse()
-    {
-        return Ok(Decision::Accept {
-            score: ReportedScore::OnStatedScale(number),
-            message,
-        });
-    }
-    Err(Malfunction::NoScore(message))
+/// Returns true if `exit_code` says that the output is wrong, unless it comes from `_pc`.
+fn is_rejection(exit_code: i32) -> bool {
+    matches!(
+        exit_code,
+        WRONG_ANSWER | PRESENTATION_ERROR | DIRT | UNEXPECTED_EOF
+    )
 }
 
-/// Reads the result of testlib's `quitp` from the first line of `whole_message` that has the form
-/// `points NUMBER MESSAGE`.
-fn read_points(whole_message: String) -> Result<Decision, Malfunction> {
-    let mut lines = whole_message.lines();
-    let Some(rest_of_line) = lines.find_map(|line| line.strip_prefix("points ")) else {
-        return Err(Malfunction::NoScore(whole_message));
-    };
-    let (points, message) = rest_of_line.split_once(' ').unwrap_or((rest_of_line, ""));
-    Ok(Decision::Accept {
-        score: ReportedScore::OnCaseScale(parse_score(points)?),
-        message: message.trim().to_owned(),
-    })
+/// Returns the words with which testlib starts the message of a result that has this `exit_code`
+/// and no score.
+fn result_words(exit_code: i32) -> Option<&'static str> {
+    match exit_code {
+        OK => Some("ok"),
+        WRONG_ANSWER => Some("wrong answer"),
+        PRESENTATION_ERROR | DIRT => Some("wrong output format"),
+        FAIL => Some("FAIL"),
+        UNEXPECTED_EOF => Some("unexpected eof"),
+        _ => None,
+    }
+}
+
+/// Returns true if a helper in Python or Java has crashed, which gives the same exit code as a
+/// wrong answer. After the words of a result, the report of a crash is only a quotation.
+fn has_crashed(run: &HelperRun<'_>, exit_code: i32) -> bool {
+    let starts_with_result =
+        result_words(exit_code).is_some_and(|words| run.exit.stderr.starts_with(words.as_bytes()));
+    !starts_with_result && run.stderr_shows_crash()
 }
 
 /// Returns true if a helper ended as testlib does when it blames itself: with the exit code
 /// [`FAIL`], and a line that starts with `FAIL `.
 pub(super) fn has_reported_own_failure(run: &HelperRun<'_>) -> bool {
-    run.exit.end == End::Code(FAIL) && run.stderr_line_after("FAIL ").is_some()
+    run.exit.end == End::Code(FAIL) && run.has_own_stderr_line("FAIL ")
 }
