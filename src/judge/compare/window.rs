@@ -16,13 +16,13 @@ const MIN_BUFFER_SIZE: usize = MARGIN / 4;
 const MAX_BUFFER_SIZE: usize = if cfg!(test) { 96 } else { 1 << 18 };
 const BUFFER_GROWTH_FACTOR: usize = 4;
 
-/// A [`Spot`] shows this many lines before its own line, and this many after.
+/// A [`TextPosition`] shows this many lines before its own line, and this many after.
 const CONTEXT_LINES: u64 = 2;
-/// A [`Spot`] shows this many bytes of each line.
+/// A [`TextPosition`] shows this many bytes of each line.
 const SHOWN_LINE_BYTES: usize = 72;
 /// A line is shown from its start only if the described byte is at most in this column.
 const LAST_COLUMN_SHOWN_FROM_START: usize = SHOWN_LINE_BYTES - 12;
-/// A [`Spot`] shows at most this many bytes of its token on each side of the described byte.
+/// A [`TextPosition`] shows at most this many bytes of its token on each side of the described byte.
 const SHOWN_TOKEN_BYTES: usize = 30;
 /// If the start of a token has to be cut off, this many bytes before the described byte are left.
 const SHOWN_BYTES_AFTER_CUT: usize = 10;
@@ -39,7 +39,7 @@ pub(super) struct Window<R> {
     buffer_start: Position,
 }
 
-/// Whether a [`Spot`] should point out that the last line of a text has no newline.
+/// Whether a [`TextPosition`] should point out that the last line of a text has no newline.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum FinalNewline {
     Matters,
