@@ -21,7 +21,7 @@ const END_OF_INPUT_KEYS: &str = if cfg!(windows) {
 /// Add a case by pasting its input and its answer
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  casebook add sum                      asks for both; end each with Ctrl-D (Windows: Ctrl-Z)
+  casebook add sum                      paste both; end each with Ctrl-D (Windows: Ctrl-Z)
   printf '1 2\\n---\\n3\\n' | casebook add sum     separate them with a line of ---
   casebook add sum --input big.txt --name large/1")]
 pub(super) struct Args {
@@ -33,10 +33,10 @@ pub(super) struct Args {
     /// The part that the answer is for, in a problem with parts
     #[arg(long)]
     part: Option<String>,
-    /// Take the input from this file
+    /// Read the input from this file
     #[arg(long, value_name = "FILE")]
     input: Option<PathBuf>,
-    /// Take the answer from this file
+    /// Read the answer from this file
     #[arg(long, value_name = "FILE", requires = "input")]
     answer: Option<PathBuf>,
 }
@@ -77,13 +77,13 @@ pub(super) fn run(args: &Args, session: &Session) -> Result<Status> {
 fn ask_for_case(reporter: &Reporter) -> Result<NewCase> {
     let mut input = Vec::new();
     reporter.note(format!(
-        "Paste the input, then press {END_OF_INPUT_KEYS} on a line of its own:"
+        "Paste the input, then press {END_OF_INPUT_KEYS} on an empty line:"
     ));
     io::stdin().read_to_end(&mut input)?;
 
     let mut answer = Vec::new();
     reporter.note(format!(
-        "Paste the answer, or nothing, then press {END_OF_INPUT_KEYS}:"
+        "Paste the answer, if you have one, then press {END_OF_INPUT_KEYS}:"
     ));
     io::stdin().read_to_end(&mut answer)?;
     NewCase::from_terminal(&input, &answer)

@@ -25,13 +25,13 @@ const DEFAULT_GROWTH_BUDGET: Duration = Duration::from_secs(10);
 #[derive(clap::Args)]
 #[command(
     mut_arg("solutions", |arg| arg.help(
-        "Time this solution: a name, or else a source file; may be repeated \
+        "Time this solution: a name or a source file; may be repeated \
          [default: all that are expected to pass]"
     )),
     after_help = "Examples:
-  casebook bench sum                       its solutions, side by side
+  casebook bench sum                       compare the problem's solutions
   casebook bench sum --growth              will it pass at the real size?
-  casebook bench --save-baseline before    keep the times
+  casebook bench --save-baseline before    save the times
   casebook bench --baseline before         exit 1 if a case has become slower"
 )]
 pub(super) struct Args {
@@ -40,25 +40,25 @@ pub(super) struct Args {
     /// Timed runs of each case [default: 10, and more if they are quick]
     #[arg(long, value_name = "N", value_parser = parse_positive)]
     runs: Option<NonZeroUsize>,
-    /// Untimed runs of each case before those
+    /// Untimed runs of each case before the timed runs
     #[arg(long, value_name = "N", default_value_t = 1)]
     warmup: usize,
-    /// Keep the times in benches/baselines/NAME.json, beside its other cases
+    /// Save the times in benches/baselines/NAME.json; the times of other cases in it are kept
     #[arg(long, value_name = "NAME")]
     save_baseline: Option<BaselineName>,
-    /// Compare with saved times, and exit 1 for a slowdown
+    /// Compare with saved times, and exit 1 if a case has become slower
     #[arg(long, value_name = "NAME")]
     baseline: Option<BaselineName>,
-    /// The smallest change from the baseline that counts
+    /// The smallest change from the baseline that counts as slower or faster
     #[arg(long, value_name = "PERCENT", default_value_t, requires = "baseline")]
     threshold: Threshold,
-    /// Time generated inputs of growing size, and predict the time at the real one
+    /// Time generated inputs of growing size, and predict the time at the real size
     #[arg(long, conflicts_with_all = ["cases", "runs", "warmup", "save_baseline", "baseline"])]
     growth: bool,
-    /// The real size [default: the generator's max_size]
+    /// The size of the real tests [default: the generator's max_size]
     #[arg(long, value_name = "SIZE", requires = "growth", value_parser = parse_size)]
     at: Option<NonZeroUsize>,
-    /// Which of the problem's generators --growth takes
+    /// Which of the problem's generators --growth uses
     #[arg(long, value_name = "NAME", requires = "growth")]
     generator: Option<String>,
     /// How long --growth may take for each solution [default: 10s]
@@ -69,13 +69,13 @@ pub(super) struct Args {
     jobs: Option<NonZeroUsize>,
     #[command(flatten)]
     sandbox: SandboxFlag,
-    /// The form of the report on standard output
+    /// The format of the report on standard output
     #[arg(long, default_value = DEFAULT_FORMAT, value_parser = format_parser(ReportKind::Bench))]
     format: &'static Format,
-    /// Also write the report as one self-contained page
+    /// Also write the report as one self-contained HTML page
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
-    /// Show every case on a row of its own, and explain every failure
+    /// Show every case on its own row, and explain every failure
     #[arg(short, long)]
     verbose: bool,
 }

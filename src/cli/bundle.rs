@@ -28,11 +28,11 @@ pub(super) struct BundleArgs {
     flags: BundleFlags,
 }
 
-/// Bundle a solution, judge it, and hand it to the command under [submit] in runner.toml
+/// Bundle a solution, judge it, and pass it to the command under [submit] in runner.toml
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  casebook submit sum\n\n\
-With `command = [\"oj\", \"submit\", \"{url}\", \"{file}\"]`, that runs oj. \
-casebook itself logs in nowhere.")]
+With `command = [\"oj\", \"submit\", \"{url}\", \"{file}\"]`, this runs oj. \
+casebook itself never logs in to a judge.")]
 pub(super) struct SubmitArgs {
     #[command(flatten)]
     problem: OneProblem,
@@ -45,7 +45,7 @@ struct BundleFlags {
     /// Bundle this registered solution
     #[arg(long, value_name = "NAME", default_value = MAIN)]
     solution: String,
-    /// Require only this edition, not both 2021 and 2024
+    /// Require the bundle to compile only in this Rust edition, not in both 2021 and 2024
     #[arg(long, value_name = "YEAR")]
     edition: Option<Edition>,
     /// Compile the bundle, but do not judge it
@@ -120,7 +120,7 @@ pub(super) fn submit(args: &SubmitArgs, session: &Session) -> Result<Status> {
     let exit_status = submission.send(&bundled.bundle.source)?;
     ensure!(
         exit_status.success(),
-        "the command under [submit] failed ({exit_status}); the bundle is {}",
+        "the command under [submit] failed ({exit_status}); the bundle is saved in {}",
         archive.display_path(&submission.file)
     );
     Ok(Status::Passed)

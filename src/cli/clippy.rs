@@ -9,7 +9,7 @@ use crate::model::Status;
 use crate::render::problems;
 use crate::workflows::clippy::clippy;
 
-/// Run clippy on each problem alone, in its own edition
+/// Run clippy on each problem separately, with the problem's Rust edition
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  casebook clippy abc300 -- -D warnings")]
 pub(super) struct Args {

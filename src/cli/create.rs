@@ -13,7 +13,7 @@ use crate::render::shell_quote;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  casebook init contests && cd contests && casebook run")]
 pub(super) struct InitArgs {
-    /// The archive's folder, which is made if need be
+    /// The archive's folder, which is created if it does not exist
     #[arg(default_value = ".")]
     dir: PathBuf,
 }
@@ -22,14 +22,14 @@ pub(super) fn init(args: &InitArgs, session: &Session) -> Result<Status> {
     let reporter = &session.reporter;
     scaffold::init(&args.dir)?;
     if !scaffold::git_ignores_target(&args.dir) {
-        reporter.warn(".gitignore is left as it is; add `/target` to it");
+        reporter.warn(".gitignore was not changed; add `/target` to it");
     }
     let dir = shell_quote(&args.dir.to_string_lossy());
     reporter.say(format!(
         "Made an archive in {dir}. In that folder:\n  \
          casebook run       judges the example\n  \
          casebook new ID    starts a problem\n  \
-         casebook listen    takes problems from the browser\n"
+         casebook listen    receives problems from the browser\n"
     ));
     Ok(Status::Passed)
 }
@@ -46,7 +46,7 @@ pub(super) struct NewArgs {
     /// The problem's title
     #[arg(long)]
     title: Option<String>,
-    /// The address of its statement
+    /// The URL of the problem's statement
     #[arg(long)]
     url: Option<String>,
 }

@@ -20,13 +20,13 @@ use crate::render::{Format, ReportKind, flag};
 /// Which problems and cases a command is about.
 #[derive(clap::Args)]
 pub(super) struct SelectFlags {
-    /// An exact id, or text that ids contain; FILTER::CASE narrows to a case or a folder of cases
+    /// A problem's id, or a part of an id; FILTER::CASE selects only a case or a folder of cases
     #[arg(value_name = "FILTER")]
     pub filters: Vec<String>,
-    /// Only problems with this tag; repeat it for any of several
+    /// Only problems with this tag; if repeated, problems with any of the tags
     #[arg(long = "tag", value_name = "TAG")]
     tags: Vec<String>,
-    /// Only part K of N of the problems
+    /// Split the problems into N shards, and select only shard K
     #[arg(long, value_name = "K/N")]
     pub shard: Option<Shard>,
 }
@@ -45,7 +45,7 @@ impl SelectFlags {
 /// The one problem that a command is about.
 #[derive(clap::Args)]
 pub(super) struct OneProblem {
-    /// The problem [default: the one whose folder this is]
+    /// The problem [default: the problem of the current folder]
     pub id: Option<String>,
 }
 
@@ -69,13 +69,13 @@ impl OneProblem {
 /// The one solution and the one case that a command is about.
 #[derive(clap::Args)]
 pub(super) struct OneCase {
-    /// The problem and its case; inside cases/ID/ or with --cases, ::CASE will do
+    /// The problem and its case; inside cases/ID/ or with --cases, ::CASE is enough
     #[arg(value_name = "ID::CASE")]
     pub case: Option<String>,
-    /// Take this solution in place of the main one: a name, or else a source file
+    /// Use this solution instead of the main one: a name or a source file
     #[arg(long, value_name = "NAME|FILE")]
     solution: Option<String>,
-    /// Take the case from this folder
+    /// Read the case from this folder
     #[arg(long, value_name = "DIR")]
     cases: Option<PathBuf>,
 }
@@ -108,7 +108,7 @@ pub(super) struct CompareFlags {
     /// Accept numbers within this absolute or relative error, such as 1e-6
     #[arg(long, value_name = "ERROR", value_parser = parse_tolerance)]
     tolerance: Option<f64>,
-    /// Accept letters in either case
+    /// Treat upper-case and lower-case letters as equal
     #[arg(long)]
     ignore_case: bool,
 }
@@ -232,7 +232,7 @@ impl LimitFlags {
 /// Whether programs are confined.
 #[derive(clap::Args)]
 pub(super) struct SandboxFlag {
-    /// Give programs your own rights and variables; only for code that you trust
+    /// Run programs with your permissions and environment variables; only for code that you trust
     #[arg(long)]
     no_sandbox: bool,
 }
@@ -292,10 +292,10 @@ impl BuildFlags {
 pub(super) struct JudgeFlags {
     #[command(flatten)]
     pub select: SelectFlags,
-    /// Judge this solution in place of the main one: a name, or else a source file; may be repeated
+    /// Judge this solution instead of the main one: a name or a source file; may be repeated
     #[arg(long = "solution", value_name = "NAME|FILE")]
     solutions: Vec<String>,
-    /// Take the cases from this folder, with the problem's own limits and checker
+    /// Read the cases from this folder, but use the problem's own limits and checker
     #[arg(long, value_name = "DIR")]
     cases: Option<PathBuf>,
     #[command(flatten)]
@@ -332,7 +332,7 @@ impl JudgeFlags {
 /// Whether groups end at their first failure.
 #[derive(clap::Args)]
 pub(super) struct GroupFlag {
-    /// Skip the rest of a group after a failure that settles its points
+    /// Skip the rest of a group after a failure that decides the group's points
     #[arg(long)]
     group_fail_fast: bool,
 }

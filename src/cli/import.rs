@@ -10,13 +10,14 @@ use crate::model::Status;
 use crate::render::problems;
 use crate::workflows::import::{formats_for_help, import, workspace};
 
-/// Take a problem from another tool's package, or a whole workspace of cargo-compete
+/// Import a problem from another tool's package, or a whole cargo-compete workspace
 #[derive(clap::Args)]
 #[command(after_help = after_help())]
 pub(super) struct Args {
     /// A folder, a zip, or a .yml or .json file
     path: PathBuf,
-    /// The problem's id; cases/ID must not exist yet. A workspace makes ID/PACKAGE/PROBLEM
+    /// The problem's id; cases/ID must not exist yet. For a workspace, the ids are
+    /// ID/PACKAGE/PROBLEM
     #[arg(long = "as", value_name = "ID")]
     id: String,
 }

@@ -13,10 +13,10 @@ use crate::render::{DEFAULT_FORMAT, Format, Presentation, Report, ReportKind, Ve
 pub(super) struct Args {
     #[command(flatten)]
     select: SelectFlags,
-    /// The form of the list
+    /// The format of the list
     #[arg(long, default_value = DEFAULT_FORMAT, value_parser = format_parser(ReportKind::List))]
     format: &'static Format,
-    /// Name each case too
+    /// Also list each case
     #[arg(short, long)]
     verbose: bool,
 }

@@ -8,15 +8,15 @@ use crate::model::Status;
 use crate::render::{DEFAULT_FORMAT, Format, Presentation, ReportKind};
 use crate::workflows::listen::listen;
 
-/// Take problems and contests from the Competitive Companion browser extension
+/// Receive problems and contests from the Competitive Companion browser extension
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  casebook listen\n\n\
 Then press the extension's button on the page of a problem or a contest.")]
 pub(super) struct Args {
-    /// The port; 0 takes any free one [default: the first free one that the extension posts to]
+    /// The port; 0 means any free port [default: the first free port that the extension sends to]
     #[arg(long, value_name = "N")]
     port: Option<u16>,
-    /// Text, or one event a line as JSON
+    /// The format of the output: text, or one JSON event per line
     #[arg(
         long,
         default_value = DEFAULT_FORMAT,

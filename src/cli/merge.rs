@@ -17,7 +17,7 @@ use crate::workflows::merge::merge;
   casebook run --shard 2/2 --format json > 2.json
   casebook merge 1.json 2.json --html report.html")]
 pub(super) struct Args {
-    /// What `run --shard K/N --format json` printed, for each K; or the report of one whole run
+    /// The output of `run --shard K/N --format json`, for each K; or the report of one whole run
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
     #[command(flatten)]

@@ -44,10 +44,10 @@ const SIGNAL_EXIT_BASE: u8 = 128;
     bin_name = "casebook",
     version,
     after_help = "Example:\n  casebook init contests && casebook -C contests run\n\n\
-                  `casebook COMMAND --help` has the flags of each command."
+                  `casebook COMMAND --help` lists the flags of each command."
 )]
 struct Cli {
-    /// Act as if started in this folder
+    /// Run as if casebook was started in this folder
     #[arg(
         id = "start",
         short = 'C',

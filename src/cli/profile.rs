@@ -18,7 +18,7 @@ use crate::workflows::profile::{default_flame_graph_path, profile};
   casebook profile sum::large/max
   casebook profile ::big --solution a.cpp --cases tests/
 
-Without ::CASE it takes the largest input. It needs Linux, with `perf` and `addr2line`.")]
+Without ::CASE it uses the largest input. It needs Linux, with `perf` and `addr2line`.")]
 pub(super) struct Args {
     #[command(flatten)]
     case: OneCase,

@@ -9,7 +9,7 @@ use crate::model::Status;
 use crate::render::{DEFAULT_FORMAT, Format, Presentation, ReportKind, recording};
 use crate::workflows::record::record;
 
-/// Record the answers that cases lack, and the checksums of generated cases
+/// Record the missing answers of cases, and the checksums of generated cases
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   casebook record sum --solution brute       answers for the inputs that have none
@@ -17,7 +17,8 @@ use crate::workflows::record::record;
 pub(super) struct Args {
     #[command(flatten)]
     select: SelectFlags,
-    /// The solution whose output becomes the answer; a generated case names its own [default: main]
+    /// The solution whose output becomes the answer; a generated case uses its `answer_from`
+    /// [default: main]
     #[arg(long, value_name = "NAME|FILE")]
     solution: Option<String>,
     /// Also replace the answers and checksums that the selected cases have
@@ -27,7 +28,7 @@ pub(super) struct Args {
     limits: LimitFlags,
     #[command(flatten)]
     build: BuildFlags,
-    /// Text, or one event a line as JSON
+    /// The format of the output: text, or one JSON event per line
     #[arg(
         long,
         default_value = DEFAULT_FORMAT,

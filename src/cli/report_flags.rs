@@ -11,13 +11,13 @@ use crate::render::{
 
 #[derive(Clone, clap::Args)]
 pub(super) struct ReportFlags {
-    /// The form of the report on standard output
+    /// The format of the report on standard output
     #[arg(long, default_value = DEFAULT_FORMAT, value_parser = format_parser(ReportKind::Run))]
     format: &'static Format,
-    /// Also write the report as one self-contained page
+    /// Also write the report as one self-contained HTML page
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
-    /// Show every case on a row of its own, and explain every failure
+    /// Show every case on its own row, and explain every failure
     #[arg(short, long)]
     verbose: bool,
     /// Show what solutions wrote to standard error, also when they pass

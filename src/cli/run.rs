@@ -28,13 +28,13 @@ pub(super) struct Args {
     fail_fast: bool,
     #[command(flatten)]
     groups: GroupFlag,
-    /// Run each case that is stopped at its time limit again, for up to ten times as long
+    /// If a case is stopped at its time limit, run it again with ten times the limit
     #[arg(long)]
     overtime: bool,
     /// Save each case's input and output in this folder, for a visualiser
     #[arg(long, value_name = "DIR")]
     save_outputs: Option<PathBuf>,
-    /// In an optimisation problem, leave the stored best scores as they are
+    /// In an optimisation problem, do not update the saved best scores
     #[arg(long)]
     no_save_best: bool,
     /// Judge again whenever a source or a case changes

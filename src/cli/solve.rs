@@ -13,7 +13,7 @@ use crate::render::{Reporter, text};
 use crate::workflows::debug::{self, Debugger};
 use crate::workflows::solve::{self, InputError, InputSource};
 
-/// Run a solution on standard input or on one case, unjudged and without limits
+/// Run a solution on standard input or on one case, with no judging and no limits
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   casebook solve sum < input.txt > output.txt
@@ -72,14 +72,14 @@ fn put_into_words(error: anyhow::Error, reporter: &Reporter) -> anyhow::Error {
 pub(super) struct DebugArgs {
     #[command(flatten)]
     case: OneCase,
-    /// Start nothing, and print the paths of the executable and the input, for an editor
+    /// Do not start a debugger; print the paths of the executable and the input, for an editor
     #[arg(long, conflicts_with = "command")]
     paths: bool,
     #[command(flatten)]
     env: EnvFlag,
     #[command(flatten)]
     sandbox: SandboxFlag,
-    /// The command to use in place of a debugger; the executable is added to it
+    /// The command to use instead of a debugger; the executable is added as its last argument
     #[arg(last = true, value_name = "COMMAND")]
     command: Vec<OsString>,
 }
@@ -110,7 +110,7 @@ pub(super) fn debug(args: &DebugArgs, session: &Session) -> Result<Status> {
         let file_name = target.source.file_name().unwrap_or_default();
         let file_name = text::escape(&*file_name.to_string_lossy());
         reporter.note(format_args!(
-            "The input is attached. Try `b {file_name}:LINE`, and then `run`."
+            "The program will read the case's input. Try `b {file_name}:LINE`, and then `run`."
         ));
     }
     // The debugger takes over this process, so the call returns only with an error.

@@ -33,16 +33,16 @@ pub(super) struct Args {
     /// The solution to test [default: main]
     #[arg(long, value_name = "NAME|FILE")]
     solution: Option<String>,
-    /// The reference [default: main, or for main another solution that is never wrong]
+    /// The reference solution [default: main; to test main, another solution that is never wrong]
     #[arg(long, value_name = "NAME|FILE")]
     against: Option<String>,
     /// One of the problem's generators, or a program that prints one input, given a seed and a size
     #[arg(long, value_name = "NAME|FILE")]
     generator: Option<PathBuf>,
-    /// A further argument for the generator; may be repeated
+    /// An extra argument for the generator; may be repeated
     #[arg(long = "generator-arg", value_name = "ARG", allow_hyphen_values = true)]
     generator_args: Vec<String>,
-    /// The same seed gives the same find [default: a random one, which is shown]
+    /// The same seed finds the same failing input [default: a random seed, which is shown]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
     /// Stop after this many inputs
@@ -54,13 +54,13 @@ pub(super) struct Args {
     /// The largest size to generate [default: the generator's or the reference's `max_size`]
     #[arg(long, value_name = "N", value_parser = parse_positive)]
     max_size: Option<NonZeroUsize>,
-    /// Shrink a find for at most this long
+    /// Shrink a failing input for at most this long
     #[arg(long, value_name = "TIME", default_value = "20s")]
     shrink_time: Time,
-    /// Hunt for the input that takes longest
+    /// Search for the input on which the solution is slowest
     #[arg(long, conflicts_with = "against")]
     slowest: bool,
-    /// Do not save a find as a case
+    /// Do not save a failing input as a case
     #[arg(long)]
     no_save: bool,
     #[command(flatten)]
@@ -69,7 +69,7 @@ pub(super) struct Args {
     compare: CompareFlags,
     #[command(flatten)]
     build: BuildFlags,
-    /// Text, or one event a line as JSON
+    /// The format of the output: text, or one JSON event per line
     #[arg(long, default_value = DEFAULT_FORMAT, value_parser = format_parser(ReportKind::Stress))]
     format: &'static Format,
 }
@@ -147,12 +147,16 @@ pub(super) fn run(args: &Args, session: &Session) -> Result<Status> {
     let archive = request.archive()?;
     ensure!(
         archive.has_runner_toml() || args.is_about_files(),
-        "outside an archive, `stress` takes no id, and needs `--generator FILE`: a program that \
-         prints one random input"
+        "outside an archive, `stress` accepts no problem id, and needs `--generator FILE`: \
+         a program that prints one random input"
     );
     let mut problem = request.select(&archive)?.into_only_problem(&archive)?;
     if let Some(file) = args.generator_file() {
-        ensure!(file.exists(), "--generator: there is no {}", file.display());
+        ensure!(
+            file.exists(),
+            "--generator: there is no file {}",
+            file.display()
+        );
         problem.shared.outside_programs.generators = vec![Helper {
             name: FILE_GENERATOR_NAME.into(),
             ..Helper::generator(Code::at(request.resolve(file)))

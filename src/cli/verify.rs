@@ -11,26 +11,26 @@ use crate::render::{
 };
 use crate::workflows::verify::{VerifyOptions, verify};
 
-/// Audit problems: inputs are valid, answers pass, and solutions get their expected verdicts and
+/// Check problems: inputs are valid, answers pass, and solutions get their expected verdicts and
 /// points
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  casebook verify\n  casebook verify gcj2013/treasure")]
 pub(super) struct Args {
     #[command(flatten)]
     select: SelectFlags,
-    /// Audit only this solution: a name, or else a source file; may be repeated
+    /// Check only this solution: a name or a source file; may be repeated
     #[arg(long = "solution", value_name = "NAME|FILE")]
     solutions: Vec<String>,
     #[command(flatten)]
     groups: GroupFlag,
-    /// Derive the time limit of each problem that states none, and write it into its problem.toml
+    /// Derive a time limit for each problem that has none, and save it in problem.toml
     #[arg(long, conflicts_with_all = ["time_limit", "checked"])]
     save_time_limit: bool,
     #[command(flatten)]
     limits: LimitFlags,
     #[command(flatten)]
     build: BuildFlags,
-    /// The form of the report on standard output
+    /// The format of the report on standard output
     #[arg(long, default_value = DEFAULT_FORMAT, value_parser = format_parser(ReportKind::Verify))]
     format: &'static Format,
     /// Show every finding

@@ -133,7 +133,7 @@ impl SolutionFiles<'_> {
     /// Returns the path of `addr2line`, or an error that says how to get it.
     pub(crate) fn addr2line(self) -> Result<PathBuf> {
         find_command(&self.archive.root, "addr2line").context(
-            "naming functions and lines needs `addr2line`, which is not on the PATH; \
+            "casebook needs `addr2line` to show functions and lines, but it is not on the PATH; \
              install the package `binutils`",
         )
     }

@@ -51,7 +51,7 @@ impl OutputFolder {
         let marker = self.path.join(MARKER_FILE);
         ensure!(
             !has_files || marker.exists(),
-            "it holds files that casebook did not write; choose a new folder"
+            "it contains files that casebook did not write; choose a new folder"
         );
         create_new(&marker, &b"casebook saves outputs in this folder.\n"[..])?;
         Ok(())
@@ -62,7 +62,7 @@ impl OutputFolder {
         let path = paths::canonical(&self.path).or_else(|_| std::path::absolute(&self.path))?;
         ensure!(
             !path.starts_with(read_folder),
-            "its files would be taken for cases or problems; choose a folder elsewhere"
+            "its files would be read as cases or problems; choose another folder"
         );
         Ok(())
     }
@@ -134,8 +134,8 @@ impl OutputFolder {
         }
         ensure!(
             is_file_with_digest(&file, digest),
-            "--save-outputs: {} is not as casebook wrote it, and is left as it is; \
-             move it away, or delete the folder, or choose another",
+            "--save-outputs: {} was changed, or was not written by casebook, so it is not \
+             replaced; move the file, delete the folder, or choose another folder",
             shown_folder.join(safe_relative_path(name)).display()
         );
         Ok(())

@@ -53,7 +53,7 @@ impl Plan {
         if count != 1 {
             bail!(
                 "this command needs one case, but {count} problems are selected; \
-                 name it as ID::CASE"
+                 choose one case with ID::CASE"
             );
         }
         Ok(self.problems.remove(0))

@@ -303,7 +303,8 @@ impl Engine<'_> {
             ready.problem.programs.validators = validators;
             if let Some(cause) = unavailable.first_error {
                 let files = unavailable.files.join(", ");
-                let message = format!("these are optional, and were not run: {files}\n{cause}");
+                let message =
+                    format!("these programs are optional, and were not run: {files}\n{cause}");
                 let warning = Diagnostic::new(message).for_problem(&ready.problem.id);
                 prepared.warnings.push(warning);
             }

@@ -367,14 +367,14 @@ fn missing_figure_warnings(results: &[CaseResult]) -> Vec<Diagnostic> {
     let mut warnings = Vec::new();
     if lacks_cpu_time {
         warnings.push(Diagnostic::new(
-            "this system gives no CPU time, so none is shown, \
+            "this system does not report CPU time, so it is not shown, \
              and only the wall deadline is enforced",
         ));
     }
     if lacks_peak {
         warnings.push(Diagnostic::new(
-            "this system gives no peak memory once a program has ended, so none is shown, \
-             and a brief spike past the limit can go unseen",
+            "this system does not report peak memory after a program has ended, so it is not \
+             shown, and casebook may not notice if a program exceeds the limit for a short time",
         ));
     }
     warnings

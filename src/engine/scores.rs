@@ -164,7 +164,7 @@ impl Engine<'_> {
             Ok(points) => Ok(points),
             Err(message) => bail!(
                 "the aggregator has to print a verdict and the points for the group `{}`, \
-                 and failed: {message}",
+                 but it failed: {message}",
                 group.name
             ),
         }

@@ -121,7 +121,7 @@ fn ensure_allowed_count(
             bail!("give the problem's id after the command, or run it in cases/ID/");
         }
         if filters.iter().any(|filter| filter.case.is_some()) {
-            bail!("this command takes a problem, not a case; leave out `::…`");
+            bail!("this command needs a problem, not a case; remove `::…`");
         }
         if matches.len() > 1 {
             bail!("this command needs one problem, but {}", describe(matches));
@@ -152,7 +152,7 @@ fn describe(matches: &[&Entry]) -> String {
         ids.truncate(MAX_NAMED_MATCHES);
         ids.push("…");
     }
-    format!("{} match: {}; name one", matches.len(), ids.join(", "))
+    format!("{} match: {}; choose one", matches.len(), ids.join(", "))
 }
 
 /// Reads a problem whose id matches, and adds it to the plan if its cases, its tags and its shard
@@ -205,7 +205,7 @@ fn unmatched_filter_error(
         let ids = entries.iter().map(|entry| entry.id.as_str());
         let mut suggestion = text::did_you_mean(&filter.problem, ids);
         if suggestion.is_empty() {
-            suggestion = "; `casebook list` shows them".into();
+            suggestion = "; `casebook list` shows all problems".into();
         }
         let message = format!("no problem matches `{}`{suggestion}", filter.problem);
         return Some(Diagnostic::new(message));

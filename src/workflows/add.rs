@@ -131,9 +131,9 @@ pub(crate) fn choose_part(
             Ok(problem.part_with_every_case(part))
         }
         None if parts.is_empty() || !may_have_answer => Ok(problem.shared),
-        _ if parts.is_empty() => bail!("the problem has no parts; leave out --part"),
+        _ if parts.is_empty() => bail!("the problem has no parts; remove --part"),
         _ => bail!(
-            "say which part the answer is for, with --part and one of {}",
+            "the problem has parts; use --part to choose the part that the answer is for: {}",
             parts.join(", ")
         ),
     }

@@ -48,7 +48,7 @@ pub(crate) fn prepare(
     let OneSolution { problem, solution } = engine.prepare_solution(problem, solution_name)?;
     let program = engine.program(&*engine.executor(), &problem, &solution)?;
     let original = program.native_executable().context(
-        "`debug` takes Rust, C and C++; \
+        "`debug` supports only Rust, C and C++; \
          for another language, `casebook solve ID::CASE` runs a case",
     )?;
     let input = input_of_only_case(engine, &problem)?;
@@ -188,8 +188,8 @@ impl Debugger {
             return Ok(Self { program, args });
         }
         bail!(
-            "`debug` needs `gdb` or `lldb`, and neither is on the PATH; install one, or name \
-             another command after `--`"
+            "`debug` needs `gdb` or `lldb`, and neither is on the PATH; \
+             install one, or give another command after `--`"
         );
     }
 

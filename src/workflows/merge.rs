@@ -82,7 +82,7 @@ fn read(file: &Path) -> Result<RunResults<CaseReport>, Diagnostic> {
     };
     let mut results: RunResults<CaseReport> = report_of_run.read(file)?;
     if !is_consistent(&results) {
-        let message = format!("this report is damaged: its parts disagree; {ADVICE}");
+        let message = format!("this report is damaged: its contents are inconsistent; {ADVICE}");
         return Err(Diagnostic::in_file(file, message));
     }
 
@@ -141,7 +141,8 @@ fn ensure_no_problem_twice(reports: &[SavedReport<'_>]) -> Result<()> {
             let first_file = *file_of_problem.entry(id).or_insert(report.file);
             if first_file != report.file {
                 let first_file = first_file.display();
-                let message = format!("`{id}` is in {first_file} too; join the shards of one run");
+                let message =
+                    format!("`{id}` is in {first_file} too; merge only the shards of one run");
                 bail!(Diagnostic::in_file(report.file, message));
             }
         }
@@ -174,8 +175,9 @@ fn ensure_every_shard_once(reports: &[SavedReport<'_>]) -> Result<()> {
 
         if let Some(earlier_file) = file_of_shard.insert(shard.index, report.file) {
             let earlier_file = earlier_file.display();
-            let message =
-                format!("shard {shard} is repeated: {earlier_file} has it too; leave one out");
+            let message = format!(
+                "shard {shard} is repeated: {earlier_file} has it too; pass only one of them"
+            );
             bail!(Diagnostic::in_file(report.file, message));
         }
     }
@@ -209,7 +211,7 @@ fn ensure_none_missing(shard_count: u64, file_of_shard: &BTreeMap<u64, &Path>) -
         .collect();
     let files = text::clip(&files.join(", "), 300);
     if missing_count == 1 {
-        bail!("shard {names} is missing beside {files}; add its report");
+        bail!("shard {names} is missing from the given files ({files}); add its report");
     }
-    bail!("shards {names} are missing beside {files}; add their reports");
+    bail!("shards {names} are missing from the given files ({files}); add their reports");
 }

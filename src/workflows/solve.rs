@@ -169,8 +169,9 @@ fn run_in_sandbox(
         engine.warn(&Diagnostic::new(refusal));
     } else if status.code().is_some_and(|code| code != 0) {
         engine.warn(&Diagnostic::new(format!(
-            "it ran in the sandbox, in {}; if it needs your files or variables, add them to \
-             `read`, `write` or `env` under [sandbox] in runner.toml, or use `--no-sandbox`",
+            "the solution ran in the sandbox, in {}; if it needs your files or variables, add \
+             them to `read`, `write` or `env` under [sandbox] in runner.toml, or use \
+             `--no-sandbox`",
             engine.archive.display_path(folder)
         )));
     }
@@ -182,8 +183,8 @@ pub(super) fn input_of_only_case(engine: &Engine<'_>, problem: &BuiltProblem) ->
     let id = &problem.id;
     if problem.interactive || problem.programs.interactor.is_some() {
         bail!(
-            "`{id}` is interactive, so a case's input is its interactor's; \
-             `casebook solve {id}` lets you answer in its place"
+            "`{id}` is interactive, so only the interactor reads a case's input; \
+             use `casebook solve {id}` to type the interactor's replies yourself"
         );
     }
     match &problem.cases[..] {
@@ -191,9 +192,11 @@ pub(super) fn input_of_only_case(engine: &Engine<'_>, problem: &BuiltProblem) ->
             let input = engine.case_input(&*engine.executor(), problem, case);
             Ok(input.map_err(InputError)?)
         }
-        [] => bail!("`{id}` has no such case for this solution; `casebook list -v` names them"),
+        [] => {
+            bail!("`{id}` has no such case for this solution; `casebook list -v` lists the cases")
+        }
         [first, ..] => bail!(
-            "this command needs one case, but {} are selected; name one, such as `{id}::{}`",
+            "this command needs one case, but {} are selected; choose one, such as `{id}::{}`",
             problem.cases.len(),
             first.name
         ),
@@ -230,7 +233,7 @@ pub(super) fn write_files_to_open(
         let output_file = folder.join(name);
         let _ = fs::remove_file(&output_file);
         let message = format!(
-            "its output goes to {}",
+            "the solution's output goes to {}",
             engine.archive.display_path(&output_file)
         );
         engine.warn(&Diagnostic::new(message));

@@ -38,7 +38,8 @@ impl Submission {
     pub(crate) fn new(archive: &Archive, problem: &Problem) -> Result<Self> {
         let Some(table) = &archive.config.submit else {
             return Err(error_in_runner_toml(format!(
-                "there is no command to submit with; add `[submit]`, and under it one such as \
+                "there is no command to submit with; \
+                 add `[submit]`, and under it a command such as \
                  `command = [\"oj\", \"submit\", \"{URL_PLACEHOLDER}\", \"{FILE_PLACEHOLDER}\"]`"
             )));
         };
@@ -46,14 +47,14 @@ impl Submission {
         let (name, configured_args) = command.split_first().context("the command is empty")?;
         let Some(program) = find_command(&archive.root, name) else {
             return Err(error_in_runner_toml(format!(
-                "`{name}` is not installed; install it, or name another under [submit]"
+                "`{name}` is not installed; install it, or set another command under [submit]"
             )));
         };
 
         let templates = with_default_placeholders(configured_args);
         let url = web_url(problem);
         if url.is_none() && has_placeholder(&templates, URL_PLACEHOLDER) {
-            let message = "there is no address to submit to; add `url = \"https://…\"`";
+            let message = "there is no URL to submit to; add `url = \"https://…\"`";
             let error =
                 Diagnostic::in_file(&problem.toml_path(), message).relative_to(&archive.root);
             return Err(error.into());

@@ -305,7 +305,7 @@ fn a_file_that_is_no_usable_baseline_is_an_error_and_is_kept() {
     for name in ["../up", "a/b", "..", ".hidden", ""] {
         bench(&archive, &["--save-baseline", name])
             .exits(2)
-            .says("a name starts with");
+            .says("a name must start with");
     }
 }
 

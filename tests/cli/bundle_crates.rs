@@ -164,11 +164,11 @@ fn what_cannot_be_written_in_is_named_if_it_is_needed() {
         .lacks("quick");
     with("use io::*; #[fast] fn main() { print!(\"{ONE}\") }")
         .exits(1)
-        .says("cannot hold `quick`, a procedural macro");
+        .says("cannot contain `quick`, a procedural macro");
     archive.run(&["run"]).exits(0);
     with("fn main() { print!(\"{}\", made::ONE) }")
         .exits(1)
-        .says("cannot hold `made`, a crate with a build script");
+        .says("cannot contain `made`, a crate with a build script");
     archive
         .write("runner.toml", "[bundle]\ncrates = ['made']")
         .run(&["bundle", "p"])

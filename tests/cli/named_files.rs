@@ -52,7 +52,7 @@ fn a_program_reads_and_writes_the_files_in_every_command() {
     archive
         .run(&["solve", "p::1"])
         .exits(0)
-        .says("its output goes to");
+        .says("the solution's output goes to");
     assert_eq!(archive.read("target/casebook/solve/p/pair.out"), "5\n");
     archive.run_with(&["solve", "p"], "30 12").exits(0);
     assert_eq!(archive.read("target/casebook/solve/p/pair.out"), "42\n");

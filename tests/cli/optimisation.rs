@@ -174,7 +174,7 @@ fn outputs_are_saved_on_request_and_over_nothing_else() {
     assert!(!archive.path("vis/p/0002.out").exists());
     let ran = archive.run(&["run", "--save-outputs=vis"]);
     ran.exits(2)
-        .says("0001.out is not as casebook wrote it")
+        .says("0001.out was changed, or was not written by casebook")
         .says("4 of 4 passed");
     assert_eq!(mine.map(|file| archive.read(file)), ["precious"; 3]);
 
@@ -187,7 +187,7 @@ fn outputs_are_saved_on_request_and_over_nothing_else() {
     archive
         .run(&["run", "--save-outputs=cases/p/out"])
         .exits(2)
-        .says("taken for cases");
+        .says("read as cases");
 }
 
 #[test]

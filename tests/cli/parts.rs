@@ -171,7 +171,7 @@ fn answers_are_saved_for_one_part() {
     archive
         .run_with(&["add", "day"], "1\n---\n1")
         .exits(2)
-        .says("--part and one of part1, part2");
+        .says("--part to choose the part that the answer is for: part1, part2");
     archive
         .run_with(&["add", "day", "--part=part2"], "9\n---\n9")
         .exits(0)

@@ -174,12 +174,12 @@ fn a_figure_is_measured_or_else_null_and_the_report_says_so() {
     );
     assert_eq!(
         case["cpu_ms"].is_null(),
-        warnings.contains("gives no CPU time"),
+        warnings.contains("does not report CPU time"),
         "{ran}"
     );
     assert_eq!(
         case["peak_kib"].is_null(),
-        warnings.contains("gives no peak memory"),
+        warnings.contains("does not report peak memory"),
         "{ran}"
     );
     assert!(

@@ -253,7 +253,7 @@ fn merge_names_the_file_that_does_not_belong() {
     folder
         .run(&["merge", "1.json"])
         .exits(2)
-        .says("shard 2/2 is missing beside 1.json");
+        .says("shard 2/2 is missing from the given files (1.json)");
     folder
         .run(&["merge", "1.json", "2.json"])
         .exits(2)

@@ -48,7 +48,7 @@ fn only_a_bundle_that_passes_reaches_the_command_and_no_shell_does() {
     archive.write("cases/round/sum/problem.toml", "url = '--help'");
     submit("['tools/send']", &[])
         .exits(2)
-        .says("cases/round/sum/problem.toml: there is no address");
+        .says("cases/round/sum/problem.toml: there is no URL");
     assert_eq!(
         submit("['tools/send', '--file={file}']", &[])
             .exits(0)

@@ -322,7 +322,9 @@ fn record_leaves_every_case_sound() {
     crate::support::symlink("1.ans", folder.path("cases/p/2.ans")).unwrap();
     let replace = |case| folder.run(&["record", case, "--replace", "--solution", "nine.sh"]);
     for case in ["p::1", "p::2"] {
-        replace(case).exits(2).says("cases/p/2.ans: this is a link");
+        replace(case)
+            .exits(2)
+            .says("cases/p/2.ans: this file is a link");
         assert_eq!(folder.read("cases/p/1.ans"), "3\n");
     }
     folder.remove("cases/p/2.ans");

@@ -56,8 +56,8 @@ impl FromStr for BaselineName {
             && text.len() <= MAX_NAME_BYTES;
         if !is_valid {
             return Err(
-                "a name starts with a letter or a digit, goes on with those, \
-                 `-`, `_` and `.`, and has at most 100 bytes",
+                "a name must start with a letter or a digit, contain only letters, digits, `-`, \
+                 `_` and `.`, and have at most 100 bytes",
             );
         }
         Ok(Self(text.into()))

@@ -147,15 +147,15 @@ fn baseline_warning(
         .any(|series| matches!(series.baseline, BaselineMatch::Found(_)));
 
     let mismatch = if let Some(other_machine) = other_machine {
-        format!("is from another machine ({other_machine}) than this ({this_machine})")
+        format!("is from another machine ({other_machine}), not from this one ({this_machine})")
     } else if has_any_input && !has_any_match {
-        "has none of these cases as they are now, so nothing is compared".into()
+        "has none of these cases with their current inputs, so nothing is compared".into()
     } else {
         return None;
     };
     let name = &baseline.name;
     Some(Diagnostic::new(format!(
-        "baseline `{name}` {mismatch}; renew it with `--save-baseline {name}`"
+        "baseline `{name}` {mismatch}; save it again with `--save-baseline {name}`"
     )))
 }
 

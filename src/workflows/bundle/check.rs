@@ -129,8 +129,8 @@ fn build_registered_solution(
     let chosen = &prepared.solution;
     ensure!(
         chosen.code.source().is_none(),
-        "`{}` is a program of its own, which can be submitted as it is; \
-         `bundle` takes a solution that the module registers",
+        "`{}` is a separate program, which can be submitted as it is; \
+         `bundle` needs a solution that the module registers",
         chosen.name
     );
     Ok(prepared)
@@ -300,8 +300,9 @@ fn named_files_of_all_cases(problem: &Problem) -> Result<NamedFiles<'_>> {
     for case in &problem.cases {
         if named_files(&case.settings) != files {
             bail!(
-                "the cases `{}` and `{}` differ in `input_file` or `output_file`, and a bundle \
-                 opens one pair of files; give all cases the same, at the top of problem.toml",
+                "the cases `{}` and `{}` differ in `input_file` or `output_file`, but a bundle \
+                 opens only one pair of files; \
+                 set them once for all cases, at the top of problem.toml",
                 first.name,
                 case.name
             );

@@ -255,8 +255,8 @@ impl BundleCompiler<'_> {
         };
         Err(BuildError::Compile(CompileError {
             log: format!(
-                "it needs `{name}`, which a judge does not have; \
-                 use no `env!`, and give `include_str!` a plain literal"
+                "the bundle needs `{name}`, which a judge does not have; \
+                 do not use `env!`, and give `include_str!` a plain string literal"
             ),
             ..CompileError::default()
         }))
@@ -267,19 +267,20 @@ impl BundleCompiler<'_> {
 /// of `refusal`.
 fn edition_error(accepted: Edition, refusal: Refusal) -> anyhow::Error {
     let Refusal { edition, error } = refusal;
-    let advice = format!("if your judge has {accepted}, pass `--edition {accepted}`");
-    anyhow!(BuildError::Compile(error))
-        .context(format!("no bundle for edition {edition} ({advice})"))
+    let advice = format!("if your judge uses edition {accepted}, pass `--edition {accepted}`");
+    anyhow!(BuildError::Compile(error)).context(format!(
+        "cannot make a bundle for edition {edition} ({advice})"
+    ))
 }
 
 /// Returns the error for a solution of which no bundle compiles as any edition.
 fn no_bundle_error(refusal: Refusal, crates_to_blame: &[String]) -> anyhow::Error {
     let Refusal { edition, error } = refusal;
     let summary = if crates_to_blame.is_empty() {
-        format!("no bundle for edition {edition} (keeping more code does not help)")
+        format!("cannot make a bundle for edition {edition} (keeping more code does not help)")
     } else {
         format!(
-            "a bundle cannot hold {} (do without it, or if your judge has it, list it in \
+            "a bundle cannot contain {} (do not use it, or if your judge has it, list it in \
              `crates` under [bundle] in runner.toml)",
             crates_to_blame.join(" and ")
         )

@@ -102,7 +102,7 @@ pub(super) fn read_normalised(path: &Path) -> Result<String> {
 fn read_with_includes(path: &Path, depth: usize) -> Result<String> {
     ensure!(
         depth < MAX_FILE_DEPTH,
-        "{} includes itself; break the cycle",
+        "{} includes itself; remove the cycle of includes",
         path.display()
     );
     let SourceFile {

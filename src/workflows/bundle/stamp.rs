@@ -54,7 +54,7 @@ pub(crate) fn ensure_replaceable(archive: &Archive, path: &Path) -> Result<()> {
     let exists = path.symlink_metadata().is_ok();
     ensure!(
         !exists || is_unedited_bundle(archive, path),
-        "{} exists, and is not a bundle as casebook wrote it; remove it, or name another file",
+        "{} exists, and is not a bundle or has been edited; remove it, or choose another file",
         path.display()
     );
     Ok(())

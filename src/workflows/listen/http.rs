@@ -136,7 +136,11 @@ impl<'a> Connection<'a> {
         loop {
             match self.read(&mut chunk) {
                 Ok(0) | Err(_) if received.is_empty() => return Ok(None),
-                Ok(0) => return Err(RequestError::bad_request("it ends within its headers")),
+                Ok(0) => {
+                    return Err(RequestError::bad_request(
+                        "it ends in the middle of its headers",
+                    ));
+                }
                 Ok(count) => received.extend(&chunk[..count]),
                 Err(error) => return Err(error.into()),
             }

@@ -64,7 +64,7 @@ pub(crate) fn listen(
                 for Contest { received, size } in batches.remove_overdue(Instant::now()) {
                     let message = format!(
                         "only {received} of a contest's {size} problems arrived; \
-                         send it again for the rest"
+                         send the contest again to get the rest"
                     );
                     warn(observer, message);
                 }

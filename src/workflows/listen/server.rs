@@ -68,11 +68,13 @@ impl Server {
 
         match requested_port {
             Some(port) => {
-                bail!("port {port} is in use; stop the program that has it, or give another --port")
+                bail!(
+                    "port {port} is in use; stop the program that uses it, or choose another --port"
+                )
             }
             None => bail!(
-                "every port that the extension posts to is in use; \
-                 add a port in its options and give that as --port"
+                "every port that the extension sends to is in use; \
+                 add a port in the extension's options, and pass it with --port"
             ),
         }
     }

@@ -105,7 +105,8 @@ pub(crate) fn profile(
     let files = engine.files_of(solution);
     files.addr2line()?;
     let executable = program.native_executable().context(
-        "`profile` takes Rust, C and C++; for Python try `py-spy`, and for Java `async-profiler`",
+        "`profile` supports only Rust, C and C++; \
+         for Python try `py-spy`, and for Java `async-profiler`",
     )?;
 
     let _stage = engine.stage(Stage::Time, None);
@@ -149,7 +150,7 @@ pub(crate) fn profile(
 fn find_perf(archive_root: &Path) -> Result<PathBuf> {
     ensure!(
         cfg!(target_os = "linux"),
-        "`profile` needs the sampler `perf`, which only Linux has; \
+        "`profile` needs the profiler `perf`, which only Linux has; \
          on this system, try `samply` on a bundle"
     );
     find_command(archive_root, "perf").context(
@@ -167,7 +168,7 @@ fn largest_case(problem: &Problem, solution_name: &str) -> Result<Case> {
         .max_by_key(|case| CaseSize::of_case(case))
     else {
         bail!(
-            "`{}` has no such case for `{solution_name}`; `casebook list -v` names them",
+            "`{}` has no such case for `{solution_name}`; `casebook list -v` lists the cases",
             problem.id
         );
     };
@@ -302,7 +303,8 @@ impl Sampler {
             Err(_) => String::new(),
         };
         bail!(
-            "`perf` cannot sample here; allow it with `sudo sysctl kernel.perf_event_paranoid=2`, \
+            "`perf` cannot record samples here; \
+             allow it with `sudo sysctl kernel.perf_event_paranoid=2`, \
              or in a container with the capability PERFMON\n{stderr}"
         )
     }

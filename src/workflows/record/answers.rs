@@ -77,7 +77,7 @@ impl AnswerFiles {
         let answer_paths = self.answer_paths_of_same_case(path);
         ensure!(
             !answer_paths.is_empty(),
-            "{} has just gone; run this again",
+            "{} has just been removed; run the command again",
             path.display()
         );
 
@@ -89,7 +89,8 @@ impl AnswerFiles {
             if real_paths.contains(&link.target) {
                 bail!(Diagnostic::in_file(
                     &link.path,
-                    "this is a link, so cases may share the answer; make it a copy first"
+                    "this file is a link, so cases may share the answer; \
+                     replace the link with a copy first"
                 ));
             }
         }

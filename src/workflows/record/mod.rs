@@ -209,9 +209,9 @@ fn unreliable_solution_warning(name: &str, expectation: &Expectation) -> Option<
     let what_is_expected = if names_wrong_answer {
         "is expected to get WA"
     } else if expectation.score.is_some() {
-        "is expected to earn a score, and need not pass every case"
+        "is expected to earn a score, and does not have to pass every case"
     } else {
-        "has expectations only for groups, and need not pass every case"
+        "has expectations only for groups, and does not have to pass every case"
     };
     Some(format!(
         "`{name}` {what_is_expected}, so its answers may be wrong"

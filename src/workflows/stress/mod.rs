@@ -175,7 +175,7 @@ fn choose_reference(
 
     ensure!(
         reference.name != solution.name,
-        "a solution always agrees with itself; name another one with --against"
+        "a solution always agrees with itself; choose another solution with --against"
     );
     // In an interactive problem, or a problem with several passes, no output is an answer.
     if !problem.has_outputs(&problem.settings) {

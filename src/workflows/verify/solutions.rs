@@ -291,7 +291,7 @@ impl<'a> ResultSet<'a> {
     fn score_flaw(&self, expected: ExpectedScore) -> Option<Flaw> {
         let Some(earned) = self.earned else {
             return Some(Flaw::ImpossibleExpectation(Diagnostic::new(
-                "a score is expected, but there is none to earn; give a group `points`",
+                "a score is expected, but there are no points to earn; set `points` for a group",
             )));
         };
         if expected.is_met_by(earned, self.maximum) {

@@ -96,7 +96,7 @@ pub(super) fn derive_missing_limits(
     for prepared_problem in &mut prepared.problems {
         let problem = prepared_problem.problem();
         if options.save_time_limit && problem.has_time_limit {
-            let message = "its `time_limit` is kept; remove that to have another derived";
+            let message = "the existing `time_limit` is kept; remove it to derive a new limit";
             warn(Diagnostic::new(message).for_problem(&problem.id));
         }
         let needs_limit = problem.needs_derived_time_limit()
@@ -145,8 +145,8 @@ fn slowest_finished_time(outcomes: &HashMap<CaseId, Outcome>) -> Option<Duration
 fn cannot_derive_warning(problem: &Problem) -> Diagnostic {
     let default_limit = problem.settings.limits().time;
     let message = format!(
-        "no time limit is stated, and only a solution that is expected to pass, judged on every \
-         case, gives one; {default_limit:?} stands in"
+        "the problem has no time limit, so casebook uses {default_limit:?}; \
+         to derive a limit, a solution that is expected to pass must be judged on every case"
     );
     Diagnostic::new(message).for_problem(&problem.id)
 }
@@ -255,8 +255,9 @@ fn write_limit_if_confirmed(
 ) -> Result<(), Diagnostic> {
     if as_expected.contains(&Some(false)) {
         return Err(Diagnostic::new(format!(
-            "the time limit of {limit:?} was not saved, since a solution is not as expected under \
-             it; if it is too coarse, set a smaller `step` under [time_margins]"
+            "the time limit of {limit:?} was not saved, because a solution does not get its \
+             expected result with that limit; if the limit was rounded up too far, set a smaller \
+             `step` under [time_margins]"
         )));
     }
     for solution in solutions_that_set_limit(&ready.problem) {
@@ -266,7 +267,8 @@ fn write_limit_if_confirmed(
             .any(|chosen| chosen.name == solution.name);
         if !was_judged {
             return Err(Diagnostic::new(
-                "the time limit was not saved, since `--solution` leaves out one that sets it",
+                "the time limit was not saved, because `--solution` leaves out a solution that \
+                 the limit depends on",
             ));
         }
     }

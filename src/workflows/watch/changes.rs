@@ -376,7 +376,9 @@ fn is_change(event: &Event) -> bool {
 fn cannot_watch_message(folder: &Path) -> String {
     let mut message = format!("cannot watch {}", folder.display());
     if cfg!(target_os = "linux") {
-        message.push_str("; if the limit is reached, raise fs.inotify.max_user_watches");
+        message.push_str(
+            "; if the limit on watched files is reached, raise fs.inotify.max_user_watches",
+        );
     }
     message
 }

@@ -122,7 +122,7 @@ impl Rounds<'_> {
         let folder = &self.request.folder;
         ensure!(
             folder.is_dir(),
-            "cannot enter {}, which is gone",
+            "cannot enter {}, which no longer exists",
             folder.display()
         );
         let archive = self.request.archive()?;
