@@ -23,13 +23,13 @@ pub(crate) fn print_refusal(bundled: &Bundled, reporter: &Reporter) {
         reporter.note(failures::explain(&reporter.wording.case(failure)));
     }
     reporter.note(format_args!(
-        "note: unlike `run`, this built it as edition {}, with none of the archive's flags or \
-         features; `--edition` names your judge's",
+        "note: unlike `run`, this command built the code as edition {}, without the archive's \
+         flags or features; set your judge's edition with `--edition`",
         bundled.edition
     ));
 
     let refusal = Diagnostic::new(format!(
-        "the bundle passed {} of {}, so it is held back; `--no-judge` lets it through all the same",
+        "the bundle passed {} of {}, so it was not written; pass `--no-judge` to write it anyway",
         count_verdict(results, Verdict::AC),
         text::count(results.cases.len(), "case")
     ));
@@ -74,11 +74,11 @@ pub(crate) fn print_summary(bundled: &Bundled, size_limit: u64, reporter: &Repor
     }
     // `Pruning` is ordered by how much code is kept.
     if bundle.pruning >= Pruning::ByName {
-        reporter.note("note: a smaller bundle did not compile, so this one may hold unused code");
+        reporter.note("note: a smaller bundle did not compile, so this one may have unused code");
     }
     if size > size_limit {
         reporter.warn(format_args!(
-            "the bundle is {size} bytes, over the limit of {size_limit}; if your judge takes \
+            "the bundle is {size} bytes, over the limit of {size_limit}; if your judge accepts \
              more, raise `size_limit` under [bundle] in runner.toml"
         ));
     }
@@ -90,8 +90,8 @@ fn describe_judging(judged: &Judged) -> String {
         Judged::Report(results) => describe_case_counts(results),
         Judged::NotAsked => "only compiled, since `--no-judge` was given".into(),
         Judged::Unsupported => "only compiled, since the problem is marked `unsupported`".into(),
-        Judged::NoInteractor => "only compiled, since it has no interactor".into(),
-        Judged::NoCases => "only compiled, since it has no cases".into(),
+        Judged::NoInteractor => "only compiled, since the problem has no interactor".into(),
+        Judged::NoCases => "only compiled, since the problem has no cases".into(),
     }
 }
 
@@ -103,7 +103,7 @@ fn describe_case_counts(results: &RunResults) -> String {
 
     let mut description = format!("passed {}", text::count(passed, "case"));
     if unchecked > 0 {
-        description += &format!(", and ran {unchecked} with nothing to check against");
+        description += &format!(", and ran {unchecked} with no answer to check against");
     }
     if skipped > 0 {
         description += &format!(", and skipped {skipped}");

@@ -84,7 +84,7 @@ fn preview(excerpt: &Excerpt) -> String {
         first_lines += &short_line(line);
         first_lines += "\n";
     }
-    format!("{first_lines}… {} in all", text::size(excerpt.len))
+    format!("{first_lines}… {} in total", text::size(excerpt.len))
 }
 
 /// Returns all of a text, escaped. Blank lines at its end could not be seen, so a last line counts
@@ -208,7 +208,7 @@ fn passage_detail(passage: &Passage) -> Detail {
     }
 
     let title_ending = if passage.has_earlier {
-        ", and for the one before"
+        ", and for the line before it"
     } else {
         ""
     };

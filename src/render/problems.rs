@@ -107,7 +107,7 @@ pub(super) fn announce(reporter: &Reporter, event: &Event<'_>) {
         Event::Listening { addresses } => {
             let addresses: Vec<String> = addresses.iter().map(ToString::to_string).collect();
             reporter.say(format!(
-                "Listening on {} for Competitive Companion. Ctrl-C stops.\n",
+                "Listening on {} for Competitive Companion. Press Ctrl-C to stop.\n",
                 addresses.join(" and ")
             ));
         }
@@ -153,7 +153,7 @@ fn print_received(
         Saved::Filled { kept_keys } => {
             let samples = text::count(problem.cases.len(), "sample");
             reporter.say(format!(
-                "{counter}{id}: was here with no cases, and got {samples}\n"
+                "{counter}{id}: already existed with no cases; added {samples}\n"
             ));
             if !kept_keys.is_empty() {
                 reporter.say(format!(
@@ -163,7 +163,9 @@ fn print_received(
             }
         }
         Saved::Kept { lacking_samples } => {
-            reporter.say(format!("{counter}{id}: is here already, and was kept\n"));
+            reporter.say(format!(
+                "{counter}{id}: already exists, and was not changed\n"
+            ));
             if !lacking_samples.is_empty() {
                 warn_of_missing_samples(id, lacking_samples, reporter);
             }
@@ -220,7 +222,7 @@ fn print_notes(notes: &[String], reporter: &Reporter) {
 fn print_why_not_judged(problem: &Draft, reporter: &Reporter) {
     if let Some(reason) = &problem.unsupported {
         reporter.warn(format_args!(
-            "marked unsupported, so it will not be judged: {}",
+            "the problem is marked unsupported, so it will not be judged: {}",
             text::escape(reason)
         ));
     } else if problem.interactive && problem.programs.interactor.is_none() {

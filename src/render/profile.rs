@@ -42,7 +42,8 @@ pub(crate) fn ensure_flame_graph_writable(path: &Path) -> Result<()> {
     let exists = path.symlink_metadata().is_ok();
     ensure!(
         !exists || is_flame_graph(path),
-        "{} exists, and is not a flame graph of casebook's; remove it, or name another file",
+        "{} exists, and is not a flame graph that casebook wrote; remove it, or choose another \
+         file",
         path.display()
     );
     Ok(())
@@ -139,7 +140,7 @@ fn function_table(functions: &[HotSpot<'_>], sample_count: usize) -> Table {
     Table {
         columns: vec![
             Column::figures("own"),
-            Column::figures("in all"),
+            Column::figures("total"),
             Column::text("function"),
             Column::text("busiest line"),
         ],
@@ -196,7 +197,7 @@ fn file_and_line(spot: &HotSpot<'_>) -> String {
 fn note_on_early_end(profile: &Profile) -> Option<String> {
     let sampled_time = profile.stopped_after?;
     Some(format!(
-        "the sampling ended after {}; `--time-limit` gives it longer",
+        "the sampling ended after {}; raise `--time-limit` to sample for longer",
         text::time_limit(sampled_time)
     ))
 }
@@ -227,8 +228,8 @@ fn note_on_unsampled_time(
 ) -> Option<String> {
     let cpu = cpu?;
     if sample_count < MIN_RELIABLE_SAMPLES {
-        let note = "so few samples say little; the case is brief, or its time goes to the kernel, \
-                    which is not sampled";
+        let note = "there are too few samples to be reliable; the case runs too briefly, or spends \
+                    its time in the kernel, which is not sampled";
         return Some(note.into());
     }
     let sampled_time = time_per_sample.mul_f64(sample_count as f64);
@@ -236,8 +237,8 @@ fn note_on_unsampled_time(
         return None;
     }
     Some(format!(
-        "the samples cover only {}; the rest probably goes to the kernel, for reads, writes or \
-         new memory",
+        "the samples cover only {}; the rest of the time is probably spent in the kernel, on \
+         reads, writes or new memory",
         text::time(sampled_time)
     ))
 }

@@ -57,7 +57,7 @@ fn describe(progress: &Progress, elapsed: Duration) -> String {
         Stage::Judge => "Judging",
         Stage::WarmUp => "Warming up",
         Stage::Time => "Timing",
-        Stage::Recheck => "Timing again what looks slower",
+        Stage::Recheck => "Rechecking the cases that seem slower",
         Stage::Audit => "Auditing",
         Stage::Record => "Recording",
         Stage::Import => "Importing",

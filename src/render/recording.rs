@@ -48,8 +48,8 @@ fn describe_failure(failure: &RecordFailure, invocation: &Invocation) -> String 
             describe_bad_verdict(solution, outcome.verdict, &reason)
         }
         RecordFailure::NeedsRawFiles(solution) => {
-            let reason = "saved answers are decoded, and then this one would not match; \
-                          set `raw_files = true`";
+            let reason = "casebook decodes saved answers, and this output would not match after \
+                          decoding; set `raw_files = true`";
             describe_bad_verdict(solution, Verdict::WA, reason)
         }
         RecordFailure::CannotJudge(reason) => invocation.describe_reason(reason),

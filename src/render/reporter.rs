@@ -167,11 +167,13 @@ impl Reporter {
     fn announce(&self, event: &Event<'_>) {
         match *event {
             Event::RoundFinished { stale: false } => {
-                self.note(paint(DIM, "Watching for changes. Ctrl-C ends."));
+                self.note(paint(DIM, "Watching for changes. Press Ctrl-C to stop."));
             }
             Event::Unstarted { problems } => {
                 let ids = text::escape_and_clip(&problems.join(", "), 300);
-                let line = format!("Not started, and judged once you edit them: {ids}");
+                let line = format!(
+                    "These problems are not started, and will be judged once you edit them: {ids}"
+                );
                 self.note(paint(DIM, line));
             }
             Event::Recorded {

@@ -49,11 +49,11 @@ pub(super) fn of_group(tree: &GroupTree) -> String {
 
     line += &format!(", {} points", fraction(earned, offered));
     if tree.is_cut_off {
-        line += ", as an earlier group failed";
+        line += ", because an earlier group failed";
     } else if let Some(required_group) = &tree.failed_requirement {
-        line += &format!(", as it requires {}", text::escape(required_group));
+        line += &format!(", because it requires {}", text::escape(required_group));
     } else if tree.has_own_failure {
-        line += ", as a case outside its inner groups failed";
+        line += ", because a case outside its inner groups failed";
     }
     line
 }
@@ -102,7 +102,7 @@ pub(super) fn of_case(case: &CaseReport, objective: Option<Objective>) -> Option
         return Some(score_text);
     };
     let Some(best) = case.best else {
-        return Some(format!("{score_text}, the first"));
+        return Some(format!("{score_text}, the first for this case"));
     };
 
     let relation = match objective.relative(score, best) {

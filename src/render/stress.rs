@@ -35,11 +35,11 @@ pub(crate) enum StressTarget {
     LooseFiles,
 }
 
-/// Returns how many inputs were tried and how fast, as in `1200 inputs (610 ms, 1967 a second)`.
+/// Returns how many inputs were tried and how fast, as in `1200 inputs (610 ms, 1967 per second)`.
 pub(super) fn inputs_and_rate(input_count: usize, elapsed: Duration) -> String {
     let rate = input_count as f64 / elapsed.as_secs_f64().max(MIN_RATE_SECONDS);
     format!(
-        "{} ({}, {rate:.0} a second)",
+        "{} ({}, {rate:.0} per second)",
         text::count(input_count, "input"),
         text::time(elapsed)
     )
@@ -69,8 +69,9 @@ pub(super) fn announce(reporter: &Reporter, event: &Event<'_>) {
             if let Some(expectation) = unreliable_expectation {
                 let expected = words::describe_expectation(expectation);
                 reporter.warn(format_args!(
-                    "the reference is expected to get {expected}, so a find may be its fault, and \
-                     is not saved; to test it, name it with --solution"
+                    "the reference is expected to get {expected}, so a failing input may be the \
+                     reference's fault, and is not saved; to test the reference, pass it to \
+                     --solution"
                 ));
             }
         }
@@ -100,8 +101,8 @@ pub(crate) fn print_result(
     let invocation = reporter.invocation();
     if let Some(size) = report.stats.size_too_large_for_reference {
         reporter.warn(format_args!(
-            "the reference ran into a limit at size {size}, so only smaller inputs followed; \
-             give it a `max_size`, or pass --max-size"
+            "the reference exceeded a limit at size {size}, so only smaller inputs were tried \
+             after that; give it a `max_size`, or pass --max-size"
         ));
     }
 
@@ -195,7 +196,7 @@ fn print_nothing_found(report: &StressReport, reporter: &Reporter) {
 
     if stats.inputs > MAX_EQUAL_INPUTS && !stats.inputs_differ {
         reporter.warn(
-            "every input was the same; the generator must draw from its seed, \
+            "every input was the same; the generator must use its seed, \
              and write to standard output",
         );
     }
@@ -204,11 +205,11 @@ fn print_nothing_found(report: &StressReport, reporter: &Reporter) {
         let cause;
         let advice;
         if matches!(report.problem.settings.rule().compare, Compare::None) {
-            cause = "under `compare = \"none\"`";
+            cause = "with `compare = \"none\"`";
             advice = "add a checker";
         } else {
             cause = "with no reference";
-            advice = "add a brute force, or name one with --against";
+            advice = "add a brute-force solution, or choose a reference with --against";
         }
         reporter.warn(format_args!(
             "{cause}, the output of {inputs} was not checked, so a wrong answer could pass; \
@@ -332,7 +333,7 @@ fn describe_saved(
     let opening = if saved.is_new {
         "Saved as the case"
     } else {
-        "It is already the case"
+        "This input is already saved as the case"
     };
     let answer_remark = match (&saved.answer, target) {
         (AnswerStatus::Fine, _) => String::new(),
@@ -399,7 +400,7 @@ fn describe_judge_error(
         }
         JudgeFaultKind::CannotJudge(reason) => invocation.describe_reason(reason),
         JudgeFaultKind::InvalidInput(message) => format!(
-            "the validator refuses a generated input: {}",
+            "the validator rejects a generated input: {}",
             words::helper_message(message)
         ),
         JudgeFaultKind::ReferenceFailed { failure, message } => format!(
@@ -412,7 +413,7 @@ fn describe_judge_error(
             invocation.describe_outcome(outcome)
         ),
         JudgeFaultKind::ReferenceNeverFinishes => {
-            "the reference runs into a limit even at size 1".into()
+            "the reference exceeds a limit even at size 1".into()
         }
     }
 }

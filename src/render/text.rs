@@ -106,7 +106,7 @@ pub(super) fn abridge(text: &str, max_lines: usize) -> String {
         .iter()
         .any(|line| line.ends_with(OMISSION_SUFFIX));
     let placeholder = if is_count_unknown {
-        "… more lines, of which not all were kept".into()
+        "… more lines, some of which were not kept".into()
     } else {
         format!("… {removed_count} more lines")
     };
@@ -250,7 +250,7 @@ mod tests {
         let cut_log = format!("1\n2\n… 9{OMISSION_SUFFIX}\n5\n6");
         assert_eq!(
             abridge(&cut_log, 4),
-            "1\n2\n… more lines, of which not all were kept\n6"
+            "1\n2\n… more lines, some of which were not kept\n6"
         );
     }
 }

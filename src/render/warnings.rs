@@ -37,8 +37,8 @@ impl WarningPrinter {
         let held_back = std::mem::take(&mut self.brief_count).saturating_sub(BRIEF_WARNINGS);
         if held_back > 0 {
             console.note(format_args!(
-                "{} {}; a run of fewer problems shows them, \
-                 and so does `casebook clippy` for a compiler's",
+                "{} {}; to see them, run fewer problems, or use `casebook clippy` for compiler \
+                 warnings",
                 paint(WARNING, "warning:"),
                 text::count(held_back, "more warning"),
             ));

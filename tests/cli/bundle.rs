@@ -146,7 +146,8 @@ fn text_survives_includes_and_windows_line_endings() {
 fn the_stack_is_large_and_output_is_flushed_however_the_solution_ends() {
     let archive = traps();
     let ran = archive.run(&["bundle", "endings"]);
-    ran.exits(0).says("only compiled, since it has no cases");
+    ran.exits(0)
+        .says("only compiled, since the problem has no cases");
     let program = compile(&archive, &ran.stdout);
     for (ending, code) in [("return", 0), ("panic", 101), ("exit", 7), ("thread", 8)] {
         let ended = execute(&program, &archive.write("input", ending).path("input"));
@@ -251,12 +252,12 @@ fn what_cannot_be_judged_is_only_compiled() {
     archive
         .run(&["bundle", "sum"])
         .exits(0)
-        .says("ran 1 with nothing to check against");
+        .says("ran 1 with no answer to check against");
     archive.write("cases/sum/problem.toml", "interactive = true");
     archive
         .run(&["bundle", "sum"])
         .exits(0)
-        .says("only compiled, since it has no interactor");
+        .says("only compiled, since the problem has no interactor");
 }
 
 #[test]

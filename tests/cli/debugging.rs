@@ -102,7 +102,7 @@ fn a_missing_line_is_not_blamed_on_the_next_test() {
         );
         let ran = archive.problem("p", &body).judge(&[]);
         let case = ran
-            .says("and for the one before")
+            .says("and for the line before it")
             .gives("WA", "has 1 line too few");
         assert_eq!(passage(&case), Some("     2 | 2\n     3 | 3"));
     }
@@ -227,7 +227,10 @@ fn overtime_says_how_slow_and_changes_no_verdict() {
         "{right}"
     );
     late("p::wrong", "it got WA after");
-    assert_eq!(late("p::never", "it had not ended after")["killed"], true);
+    assert_eq!(
+        late("p::never", "it was still running after")["killed"],
+        true
+    );
 }
 
 #[test]

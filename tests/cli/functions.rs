@@ -37,7 +37,7 @@ fn a_result_is_compared_as_a_value() {
         .write("cases/p/problem.toml", "any_order = true")
         .judge(&[])
         .gives("AC", "");
-    with("[1,2]").gives("WA", "the list lacks `2`, and has one too many of `0`");
+    with("[1,2]").gives("WA", "the list is missing `2`, and has an extra `0`");
     archive.write("cases/p/problem.toml", "compare = 'exact'");
     with("[0, 1]").gives("WA", "");
 }

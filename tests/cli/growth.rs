@@ -120,10 +120,10 @@ fn too_few_sizes_decide_nothing() {
 
     bench_growth(&archive, &[AMPLE_BUDGET])
         .exits(0)
-        .says("do not decide")
+        .says("cannot tell how time grows")
         .says("`max_size`");
     bench_growth(&archive, &[AMPLE_BUDGET, "--format=markdown"])
-        .says("| p | main | the data do not decide");
+        .says("| p | main | cannot tell how time grows");
 
     let ran = bench_growth(&archive, &[AMPLE_BUDGET, "--at=1000", "--format=json"]);
     let growth = &ran.exits(0).json()["growth"][0];
@@ -168,7 +168,7 @@ fn an_endless_loop_above_some_size_is_reported_and_nothing_is_predicted() {
 
     bench_growth(&archive, &[AMPLE_BUDGET])
         .exits(0)
-        .says("it had not ended after")
+        .says("the solution was still running after")
         .says("1 would exceed the time limit")
         .says("nothing is predicted")
         .lacks("grows like");

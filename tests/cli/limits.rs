@@ -66,7 +66,7 @@ fn memory_is_the_resident_peak_and_the_stack_may_use_all_of_it() {
             ("holds_20_mib", "AC", ""),
             ("runaway", "MLE", MEMORY),
             ("brief_spike", "MLE", MEMORY),
-            ("refused_allocation", "MLE", "an allocation was refused"),
+            ("refused_allocation", "MLE", "a memory allocation failed"),
             ("untouched_reserve", "AC", ""),
             ("huge_thread_stack", "AC", ""),
             ("million_deep", "AC", ""),
@@ -78,7 +78,7 @@ fn memory_is_the_resident_peak_and_the_stack_may_use_all_of_it() {
             (
                 "overflow_in_a_thread",
                 "RE",
-                "stack overflow\nhint: a thread has a stack of its own",
+                "stack overflow\nhint: each thread has its own stack",
             ),
             ("overflow_of_a_stack_at_the_limit", "RE", "stack overflow"),
             ("endless_output", "OLE", OUTPUT),

@@ -166,7 +166,7 @@ fn nothing_of_the_users_is_overwritten() {
     folder
         .write("problems/judge/sum.rs", "// mine")
         .write("cases/judge/sum/sample/1.ans", "mine");
-    listener.post(&first, "judge/sum: is here already");
+    listener.post(&first, "judge/sum: already exists");
     listener.post(&problem("Sum", "https://example.org/2"), "judge/sum-2: Sum");
     assert_eq!(folder.read("problems/judge/sum.rs"), "// mine");
     assert_eq!(folder.read("cases/judge/sum/sample/1.ans"), "mine");
@@ -206,7 +206,7 @@ fn a_problem_that_was_started_gets_the_samples_and_keeps_its_keys() {
         let url = format!("https://codeforces.com/contest/55/problem/{}", &id[2..]);
         listener.post(
             &problem("Sum", &url),
-            &format!("{id}: was here with no cases, and got 2"),
+            &format!("{id}: already existed with no cases; added 2"),
         );
         let after = folder.read(&toml);
         let mut lines = after.lines();
@@ -231,7 +231,7 @@ fn a_problem_that_was_started_gets_the_samples_and_keeps_its_keys() {
 
     let url = "https://cses.fi/problemset/task/7";
     folder.run(&["new", "mine", "--url", url]).exits(0);
-    listener.post(&problem("Min", url), "mine: was here with no cases");
+    listener.post(&problem("Min", url), "mine: already existed with no cases");
     assert!(!folder.path("cases/cses").exists());
 }
 
@@ -248,12 +248,9 @@ fn a_problem_is_known_by_its_address() {
         "https://example.org/1",
     );
     listener.post(&problem("A. Sum", known), "codeforces/1a: A. Sum");
-    listener.post(
-        &problem("A. Сумма", known),
-        "codeforces/1a: is here already",
-    );
+    listener.post(&problem("A. Сумма", known), "codeforces/1a: already exists");
     listener.post(&problem("Sum", unknown), "judge/sum: Sum");
-    listener.post(&problem("Summa", unknown), "judge/sum: is here already");
+    listener.post(&problem("Summa", unknown), "judge/sum: already exists");
     let log = listener.post(&other_samples(problem("Max", unknown)), "judge/max: Max");
     assert!(!log.contains("differ"), "{log}");
 

@@ -66,16 +66,16 @@ fn the_standard_streams_are_no_substitute() {
     let prints = archive.judge(&["p", "--solution=prints.rs"]);
     prints
         .says("only `pair.out` is judged")
-        .gives("WA", "it wrote no file `pair.out`");
+        .gives("WA", "the solution did not write the file `pair.out`");
     archive.write("misnames.rs", WITH_FILES.replace("pair.out", "pair.txt"));
     archive
         .judge(&["p", "--solution=misnames.rs"])
-        .says("it wrote `pair.txt`")
+        .says("the solution wrote the file `pair.txt`")
         .gives("WA", "");
     archive.write("fails.rs", "fn main() { panic!() }");
     archive
         .judge(&["p", "--solution=fails.rs"])
-        .gives("RE", "its input is the file `pair.in`");
+        .gives("RE", "the input is in the file `pair.in`");
     let copies = r#"fn main() {
         std::fs::write("pair.out", std::io::read_to_string(std::io::stdin()).unwrap()).unwrap() }"#;
     archive.case("p/1", "5", "5").write("copies.rs", copies);

@@ -244,10 +244,7 @@ fn what_an_objective_lacks_is_named() {
         "fn check(_: &mut Input, it: &mut Input, _: &mut Input) -> Check { it.rest(); Ok(()) }
         register!(checker = check);";
     archive.write("problems/p.rs", module(&printing("n")) + checker);
-    archive
-        .judge(&[])
-        .exits(3)
-        .gives("JE", "had to give a score");
+    archive.judge(&[]).exits(3).gives("JE", "must give a score");
 }
 
 #[test]
@@ -285,7 +282,7 @@ fn a_case_that_had_a_fraction_of_a_core_is_named_and_sets_no_best() {
         .unwrap();
     let ran = Ran::of(&mut archive.command_in(&["taskset", "-c", first_core], &["run", "-j4"]));
     ran.exits(0)
-        .says("case 0000 and 3 others: it had only")
-        .says("sets no best");
+        .says("case 0000 and 3 others: the solution had only")
+        .says("is not saved as the best");
     assert!(!archive.path(BESTS).exists());
 }

@@ -363,7 +363,7 @@ fn each_ending_of_a_kattis_checker_has_its_verdict() {
             "too small",
         ),
         ("echo too large >&2; exit 43", "WA", "too large"),
-        ("exit 0", "JE", "the Kattis protocol has 42 and 43"),
+        ("exit 0", "JE", "the Kattis protocol expects 42 or 43"),
         (
             "echo bad answer > $3/judgeerror.txt; exit 1",
             "JE",
@@ -373,7 +373,7 @@ fn each_ending_of_a_kattis_checker_has_its_verdict() {
         (
             "echo 7 > $3/score.txt; exit 42",
             "JE",
-            "7, which is not from 0 to 1; set `full_score`",
+            "7, which is not between 0 and 1; set `full_score`",
         ),
         ("echo > $3/nextpass.in; exit 42", "JE", "another pass"),
     ] {

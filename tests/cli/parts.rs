@@ -313,7 +313,7 @@ fn a_problem_without_an_input_needs_only_its_answer() {
     archive
         .judge(&["--solution=a.rs"])
         .exits(3)
-        .gives("JE", "this answer has no input");
+        .gives("JE", "this case has only an answer");
     archive
         .problem("euler", ADD)
         .judge(&[])

@@ -138,7 +138,7 @@ fn each_limit_and_each_crash_has_its_verdict() {
         &["space"],
         [
             ("runaway", "MLE", "memory limit of 48 MiB"),
-            ("refused_allocation", "MLE", "an allocation was refused"),
+            ("refused_allocation", "MLE", "a memory allocation failed"),
             ("untouched_reserve", "AC", ""),
             ("endless_output", "OLE", "output limit"),
             ("endless_file", "OLE", "output limit"),

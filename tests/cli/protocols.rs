@@ -34,7 +34,7 @@ fn kattis_leaves_a_score_or_a_multiplier() {
             "echo 11 > $3/score.txt; exit 42",
             "JE",
             None,
-            "not from 0 to 10",
+            "not between 0 and 10",
         ),
         (
             "echo lots > $3/score.txt; exit 42",

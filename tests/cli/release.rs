@@ -17,6 +17,44 @@ const MEASURED: &str = "cpu_ms wall_ms peak_kib killed machine median_ms min_ms 
 
 const SHARDS: [&str; 2] = ["reports/1.json", "reports/2.json"];
 
+/// The parts of messages that a release stored in its reports, each with its present wording.
+const REWORDED: &[(&str, &str)] = &[
+    ("fails 6 cases more", "fails 6 more cases"),
+    (
+        "it has no recorded answer; `casebook record` makes one",
+        "the case has no recorded answer; `casebook record` saves one",
+    ),
+    ("so far, but cut short", "so far, but ends too early"),
+    (
+        "but goes on; debug output belongs on standard error",
+        "but has extra text; print debug output to standard error",
+    ),
+    (
+        "saves this output as that",
+        "saves this output as the answer",
+    ),
+    (
+        "an earlier case has ended its group",
+        "the group already failed on an earlier case",
+    ),
+    (
+        "in whatever order, the list lacks",
+        "ignoring the order, the list is missing",
+    ),
+    (
+        "it is optional, and its input is absent",
+        "the case is optional, and its input is missing",
+    ),
+    (
+        "it would only agree with itself",
+        "the solution would only be compared with itself",
+    ),
+    (
+        "name another solution in `answer_from`",
+        "set `answer_from` to another solution",
+    ),
+];
+
 fn released(fixture: &str) -> Folder {
     let folder = Folder::empty();
     let fixture = Path::new(REPOSITORY).join("tests/fixtures").join(fixture);
@@ -67,8 +105,19 @@ fn assert_keeps(then: &Value, now: &Value, path: &str) {
                 assert_keeps(then, now, &format!("{path}[{index}]"));
             }
         }
+        (Value::String(then), Value::String(now)) => {
+            assert_eq!(&in_present_wording(then), now, "{path}");
+        }
         _ => assert_eq!(then, now, "{path}"),
     }
+}
+
+fn in_present_wording(stored: &str) -> String {
+    let mut text = stored.to_owned();
+    for (old_words, new_words) in REWORDED {
+        text = text.replace(old_words, new_words);
+    }
+    text
 }
 
 #[track_caller]

@@ -38,7 +38,7 @@ fn a_share_gives_its_verdict() {
     assert_eq!(
         ran.exits(3)
             .says("`x` is no share")
-            .says("not from 0 to 1")
+            .says("not between 0 and 1")
             .verdicts(),
         verdicts
     );
@@ -76,7 +76,7 @@ fn every_report_has_the_same_points() {
     let ran = archive.run(&["run", "--html", "page.html"]);
     ran.exits(1).says("group a: 1 of 2 passed, 5/10 points");
     ran.says("group b: 2 of 3 passed, 25/30 points")
-        .says("0/60 points, as it requires a");
+        .says("0/60 points, because it requires a");
     ran.says("2 of 5 passed, 30/100 points");
     assert!(archive.read("page.html").contains("30/100"));
 

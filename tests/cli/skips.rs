@@ -41,7 +41,7 @@ fn a_skipped_case_says_why_and_fails_no_command() {
         .exits(0)
         .says("half written")
         .says("not solved yet")
-        .says("its input is absent")
+        .says("its input is missing")
         .says("Finished: 1 AC, 4 SKIP");
     archive
         .run(&["run", "--format", "junit"])

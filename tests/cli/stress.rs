@@ -100,7 +100,9 @@ fn a_wrong_answer_is_shrunk_saved_and_the_same_at_any_number_of_jobs() {
         ],
         ["mine", "mine"]
     );
-    stress(&[]).exits(1).says("already the case stress/3");
+    stress(&[])
+        .exits(1)
+        .says("already saved as the case stress/3");
     folder
         .judge(&["sum::stress/3", "--solution=dedup"])
         .gives("WA", "expected `2`, found `1`");
@@ -156,7 +158,7 @@ fn the_fault_of_another_program_is_never_the_solutions() {
         .says("the reference `crash` failed with RE");
     stress(&["--max-size=200"])
         .exits(3)
-        .says("the validator refuses a generated input")
+        .says("the validator rejects a generated input")
         .says("a value in 1..=40");
     stress(&["--slowest", "--max-size=201"])
         .exits(3)
@@ -173,7 +175,7 @@ fn the_fault_of_another_program_is_never_the_solutions() {
         "--time-limit=50ms",
     ]);
     slow.exits(0)
-        .says("the reference ran into a limit")
+        .says("the reference exceeded a limit")
         .says("No failure in 200 inputs");
     folder.write("broken.rs", "fn main(");
     stress(&["--against=broken.rs"])
@@ -417,5 +419,5 @@ fn an_answer_from_a_reference_that_is_known_to_be_wrong_is_not_saved() {
     let inside = &mut casebook(folder.path("cases/sum"), &["stress", "--iterations", "3"]);
     Ran::of(inside)
         .exits(0)
-        .says("under `compare = \"none\"`, the output of 3 inputs");
+        .says("with `compare = \"none\"`, the output of 3 inputs");
 }

@@ -76,7 +76,7 @@ fn only_a_bundle_that_passes_reaches_the_command_and_no_shell_does() {
     assert_eq!(
         submit("['tools/send']", &[])
             .exits(1)
-            .says("held back")
+            .says("so it was not written")
             .stdout,
         ""
     );

@@ -121,7 +121,7 @@ fn a_validator_knows_its_group_and_its_arguments() {
         .write("cases/p/problem.toml", stricter)
         .run(&["verify", "p::small"]);
     ran.exits(1)
-        .says("group large, case small/2: the validator refuses its input: over 5 in large");
+        .says("group large, case small/2: the validator rejects the input: over 5 in large");
 }
 
 #[test]

@@ -28,7 +28,7 @@ fn a_thin_margin_is_warned_of() {
     let archive = with(&near, "time_limit = '400ms'");
     let ran = archive.run(&["verify"]);
     ran.exits(0)
-        .says("thin margin")
+        .says("small margin")
         .says("(near on 1) has to pass")
         .says("(slow on 1) has to fail");
     let range = &archive.run(&["verify", "--format=json"]).json()["time_limits"][0];
@@ -44,7 +44,7 @@ fn a_thin_margin_is_warned_of() {
         .run(&["verify"]);
     ran.exits(0)
         .says("the solutions allow a limit from")
-        .lacks("thin");
+        .lacks("small margin");
 }
 
 #[test]

@@ -137,9 +137,13 @@ fn a_wrong_answer_shows_the_first_difference_and_names_a_near_miss() {
             (
                 "cut_short",
                 "WA",
-                "hint: the output is right so far, but cut short",
+                "hint: the output is right so far, but ends too early",
             ),
-            ("surplus", "WA", "hint: the output is right, but goes on"),
+            (
+                "surplus",
+                "WA",
+                "hint: the output is right, but has extra text",
+            ),
             ("odd_bytes", "WA", r"found `\xff\x1b[2J`"),
             ("main", "AC", ""),
         ],
@@ -166,7 +170,7 @@ fn a_wrong_answer_shows_the_first_difference_and_names_a_near_miss() {
     for solution in ["many_lines", "one_long_token"] {
         let ran = human(solution);
         assert!(
-            ran.exits(1).says("1.3 MiB in all").stdout.len() < 2000,
+            ran.exits(1).says("1.3 MiB in total").stdout.len() < 2000,
             "{ran}"
         );
     }
@@ -216,7 +220,7 @@ fn standard_streams_work_and_mixing_them_is_named() {
                 "hint: standard input was read before `input`",
             ),
             ("stdin_then_wrong", "WA", ""),
-            ("only_input", "WA", "cut short"),
+            ("only_input", "WA", "ends too early"),
         ],
     );
     assert!(!text(&harmless["message"]).contains("use only one"));
@@ -225,7 +229,7 @@ fn standard_streams_work_and_mixing_them_is_named() {
     assert!(text(&mixed["warnings"][0]).starts_with("both `out` and `println!`"));
     assert_eq!(
         leaves["warnings"][0],
-        "the solution left input unread, from line 2 on"
+        "the solution left input unread, starting at line 2"
     );
     assert_eq!(nothing["warnings"][0], "the solution left input unread");
     assert!(logs["stderr"].is_null());

@@ -57,8 +57,8 @@ fn a_sound_problem_shows_its_matrix() {
         .write("cases/sum/wide.ans", "1");
     let ran = folder.run(&["verify"]);
     ran.exits(1)
-        .says("case wide: the validator refuses its input: input line 1, column 1");
-    ran.says("case open: it has no recorded answer")
+        .says("case wide: the validator rejects the input: input line 1, column 1");
+    ran.says("case open: the case has no recorded answer")
         .says("solution main, case wide: expected AC, but it gets WA");
     ran.says("solution brute, case wide: expected AC|TLE")
         .says("WA 1/3");
@@ -97,7 +97,7 @@ fn a_checker_must_accept_the_answers_and_reject_junk() {
     folder
         .run(&["verify"])
         .exits(1)
-        .says("case 2: the checker rejects its answer: no sum");
+        .says("case 2: the checker rejects the case's answer: no sum");
     folder.remove("cases/sum/2.in").remove("cases/sum/2.ans");
     let lenient = with_checker("while !output.at_end() { output.bytes(); } Ok(())");
     lenient
@@ -106,7 +106,7 @@ fn a_checker_must_accept_the_answers_and_reject_junk() {
         .says("the checker accepts junk");
     with_checker("output.read::<String>().parse::<i64>().unwrap(); Ok(())")
         .exits(3)
-        .says("on junk, the checker failed");
+        .says("on junk output, the checker failed");
     folder.write("cases/sum/open.in", "1 1");
     with_checker("panic!()");
     folder.run(&["record"]).exits(3).says("`main` gets JE");
@@ -215,7 +215,7 @@ fn the_author_of_an_answer_is_known_by_its_source_too() {
         folder
             .judge(&["p::made", "--solution", file])
             .exits(1)
-            .gives("RAN", "agree with itself");
+            .gives("RAN", "be compared with itself");
     }
     folder
         .write("other.sh", "echo 3")

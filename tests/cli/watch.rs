@@ -239,7 +239,7 @@ fn a_round_goes_from_the_browser_to_a_file_that_a_judge_accepts() {
     listen.until("9001c");
 
     let mut watch = Background::start(&folder, &["run", "--watch"]);
-    let opening = watch.report_with("Not started");
+    let opening = watch.report_with("These problems are not started");
     assert!(
         opening.contains("codeforces/9001a, codeforces/9001b, codeforces/9001c"),
         "{opening}"

@@ -70,7 +70,7 @@ fn no_word_of_python_decides() {
     python("try: 1 // 0\nexcept (MemoryError, ZeroDivisionError): raise ValueError('MemoryError')")
         .gives("RE", "exit code 1");
     python("import sys\nsys.exit('MemoryError')").gives("RE", "exit code 1");
-    python("x = [0] * 10**14").gives("MLE", "an allocation was refused");
+    python("x = [0] * 10**14").gives("MLE", "a memory allocation failed");
     let typo = summary(
         &python("try: pass\nexcept ValueError  # error: here\n    pass"),
         "CE",
@@ -107,9 +107,9 @@ fn no_word_of_cpp_decides() {
     .gives("CE", "");
     cpp(r#"throw std::runtime_error("std::bad_alloc");"#).gives("RE", "SIGABRT");
     cpp(r#"char *volatile all = new char[1UL << 46]; puts(all);"#)
-        .gives("MLE", "an allocation was refused");
+        .gives("MLE", "a memory allocation failed");
     cpp("static volatile char all[1UL << 42]; return all[1];")
-        .gives("MLE", "its global variables take 4");
+        .gives("MLE", "the global variables need 4");
 }
 
 fn no_word_of_java_decides() {

@@ -261,7 +261,7 @@ fn sanitizer_is_free() {
     let folder = loose("a.cpp", leaks);
     judge(&folder, "a.cpp", &["--memory-limit=17"]).gives("AC", "");
     let ran = judge(&folder, "a.cpp", &["--memory-limit=17", "--checked"]);
-    ran.says("not held to the limit").gives("AC", "");
+    ran.says("where the limit does not apply").gives("AC", "");
 
     let deep = "#include <cstdio>\nint *volatile kept; int down(int n) { int own[2] = {n}; \
                 kept = own; return n ? down(n - 1) + *own % 1 : 5; } \
@@ -363,5 +363,5 @@ fn reads_to_end() {
         .write("cases/p/1.in", "");
     archive.write("cases/p/problem.toml", deadlock().0);
     let ran = archive.judge(&["--solution=a.rs"]);
-    ran.lacks("flush").gives("TLE", "reads to the end of");
+    ran.lacks("flush").gives("TLE", "for the end of input");
 }

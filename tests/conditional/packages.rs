@@ -519,5 +519,5 @@ fn brute_force_sets_no_bound() {
     let ran = imported("package", &files).run(&["verify"]);
     ran.exits(0)
         .says("time limit 1 s, derived")
-        .lacks("thin margin");
+        .lacks("small margin");
 }

@@ -26,7 +26,7 @@ pub(crate) fn ensure_writable(path: &Path) -> Result<()> {
 
 fn check_destination(path: &Path) -> Result<()> {
     if path.is_dir() || path.to_string_lossy().ends_with('/') {
-        bail!("it is a folder; name a file in it");
+        bail!("it is a folder; give the path of a file");
     }
     match fs::metadata(path) {
         // A device or a pipe has nothing to lose.
@@ -44,7 +44,7 @@ fn check_destination(path: &Path) -> Result<()> {
     let folder = destination.parent().unwrap_or(&destination);
     ensure!(
         folder.is_dir(),
-        "its folder does not exist; make that first"
+        "its folder does not exist; create the folder first"
     );
     tempfile::tempfile_in(folder)?;
     Ok(())

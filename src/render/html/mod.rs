@@ -101,12 +101,13 @@ fn conditions(report: &Report) -> Option<String> {
     let statistic = if details.growth.is_empty() {
         "Median"
     } else {
-        "Least"
+        "Minimum"
     };
     let mut text = format!("{statistic} CPU times on {}.", details.machine);
     if let Some(baseline) = &details.baseline {
         let threshold = baseline.threshold;
-        text += &format!(" A change counts once it is beyond both the noise and {threshold}.");
+        text +=
+            &format!(" A change counts only if it is larger than both the noise and {threshold}.");
     }
     Some(text)
 }

@@ -76,11 +76,11 @@ pub(super) fn overview(report: &Report) -> Markup {
         Column::text("Problem"),
         Column::figures("Passed"),
         Column::figures("Points"),
-        Column::figures("All cases"),
+        Column::figures("Total time"),
         Column::figures("Ratio"),
-        Column::figures("Slowest, of the limit"),
-        Column::figures("Memory, of the limit"),
-        Column::label("From baseline"),
+        Column::figures("Slowest / limit"),
+        Column::figures("Memory / limit"),
+        Column::label("Change from baseline"),
     ]);
     let standings = report.solutions.iter().map(Standing::new);
     let mut indexed_standings: Vec<(usize, Standing<'_>)> = standings.enumerate().collect();
@@ -149,8 +149,8 @@ pub(super) fn cases(solution: &SolutionReport) -> Markup {
     html! {
         (layout(&cases_table(solution)))
         @if case_count > MAX_LISTED_CASES {
-            @let unlisted = text::count(case_count - MAX_LISTED_CASES, "quicker case");
-            p.dim { "Not listed: " (unlisted) ". The JSON report has all." }
+            @let unlisted = text::count(case_count - MAX_LISTED_CASES, "faster case");
+            p.dim { "Not listed: " (unlisted) ". The JSON report has all cases." }
         }
         @if heading.objective.is_some() {
             @let passed_count = report::passed_count(&solution.cases);
@@ -167,9 +167,9 @@ pub(super) fn cases(solution: &SolutionReport) -> Markup {
 fn cases_table(solution: &SolutionReport) -> Table<Markup> {
     let is_timed = solution.timing.is_some();
     let time_title = if is_timed {
-        "Median, of the limit"
+        "Median / limit"
     } else {
-        "Time, of the limit"
+        "Time / limit"
     };
     // `bench` does not read the best scores, so it has nothing to compare a score with.
     let objective = if is_timed {
@@ -186,8 +186,8 @@ fn cases_table(solution: &SolutionReport) -> Table<Markup> {
         Column::figures("Min"),
         Column::figures("Spread"),
         Column::figures("Ratio"),
-        Column::figures("Memory, of the limit"),
-        Column::label("From baseline"),
+        Column::figures("Memory / limit"),
+        Column::label("Change from baseline"),
         Column::text("Score"),
         Column::text("Note"),
     ]);

@@ -118,7 +118,7 @@ fn coarse_clock_advice(report: &Report) -> Option<String> {
     }
     let step = text::time(os::CPU_STEP);
     Some(format!(
-        "this system counts CPU time in steps of {step}, so the shorter of these times are rough"
+        "this system counts CPU time in steps of {step}, so the shorter times are not precise"
     ))
 }
 
@@ -133,10 +133,10 @@ fn noise_advice(report: &Report, warmup_runs: usize) -> Option<String> {
         advice.push("warm up with `--warmup 1`");
     }
     if fewest_runs < ENOUGH_RUNS {
-        advice.push("take more runs with `--runs 50`");
+        advice.push("measure more runs with `--runs 50`");
     }
     Some(format!(
-        "{} had noisy times; {}, or go by the minimum, which noise moves least",
+        "{} had noisy times; {}, or use the minimum, which noise affects least",
         text::count(noisy.len(), "case"),
         advice.join(", ")
     ))

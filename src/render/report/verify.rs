@@ -239,7 +239,7 @@ fn describe_flaw(flaw: &Flaw, invocation: &Invocation) -> String {
         } => describe_unexpected_score(*expected, *earned, *maximum),
         Flaw::NotFullScore { earned, maximum } => {
             let points = scores::fraction(*earned, *maximum);
-            format!("it is expected to pass, but earns {points} points")
+            format!("the solution is expected to pass, but earns {points} points")
         }
         Flaw::ImpossibleExpectation(error) => text::diagnostic(error),
         Flaw::ThinMargin {
@@ -259,10 +259,10 @@ fn describe_flaw(flaw: &Flaw, invocation: &Invocation) -> String {
             format!("its input is a duplicate of `{}`", text::escape(first))
         }
         Flaw::NoAnswer(Remedy::OtherAuthor) => {
-            "a range of `seeds` cannot be recorded; name a solution to trust in `answer_from`"
+            "a range of `seeds` cannot be recorded; set `answer_from` to a solution that you trust"
                 .into()
         }
-        Flaw::NoAnswer(_) => "it has no recorded answer; `casebook record` makes one".into(),
+        Flaw::NoAnswer(_) => "the case has no recorded answer; `casebook record` saves one".into(),
         Flaw::InvalidInput {
             message,
             ends_in_blank_lines,
@@ -271,7 +271,10 @@ fn describe_flaw(flaw: &Flaw, invocation: &Invocation) -> String {
             describe_checker_mistake(*junk, outcome, invocation)
         }
         Flaw::JunkAcceptedForNoPoints(junk) => {
-            format!("the checker accepts {}, for no points", junk_name(*junk))
+            format!(
+                "the checker accepts {}, but gives it no points",
+                junk_name(*junk)
+            )
         }
         Flaw::CannotAudit(reason) => invocation.describe_reason(reason),
     }
@@ -295,8 +298,8 @@ fn describe_unexpected_verdict(
     let mut text = format!("expected {expected}, but it gets {}", case.verdict);
     if further_cases > 0 {
         text += &format!(
-            " here, and fails {} more",
-            text::count(further_cases, "case")
+            " here, and fails {}",
+            text::count(further_cases, "more case")
         );
     }
     text += &format!(": {}", case.message);
@@ -323,7 +326,7 @@ fn describe_missing_failure(expectation: &Expectation) -> String {
 fn describe_unexpected_score(expected: ExpectedScore, earned: f64, maximum: Option<f64>) -> String {
     let mut expected_text = words::describe_expected_score(expected);
     if expected == ExpectedScore::Partial {
-        expected_text += " and not all";
+        expected_text += " but not all";
     }
     let earned_text = match maximum {
         Some(maximum) => scores::fraction(earned, maximum),
@@ -346,7 +349,7 @@ fn describe_thin_margin(
         causes.push(format!("{} has to fail", describe_bound(upper_bound)));
     }
     format!(
-        "the time limit of {} has a thin margin: {}; another machine may give other verdicts",
+        "the time limit of {} has a small margin: {}; another machine may give other verdicts",
         text::time_limit(range.limit),
         causes.join(", and ")
     )
@@ -355,7 +358,7 @@ fn describe_thin_margin(
 /// Describes an input that a validator refuses with `message`.
 fn describe_invalid_input(message: &str, ends_in_blank_lines: bool) -> String {
     let validator_message = words::helper_message(message);
-    let mut text = format!("the validator refuses its input: {validator_message}");
+    let mut text = format!("the validator rejects the input: {validator_message}");
     if ends_in_blank_lines {
         text += &words::hint_lines([words::describe_hint(&Hint::BlankLinesAtEnd)]);
     }
@@ -368,11 +371,11 @@ fn describe_checker_mistake(
     outcome: &Outcome,
     invocation: &Invocation,
 ) -> String {
-    let output = junk.map_or("its answer", junk_name);
+    let output = junk.map_or("the case's answer", junk_name);
     let message = invocation.describe_outcome(outcome);
     match outcome.verdict {
         Verdict::AC => format!("the checker accepts {output}"),
-        Verdict::PC => format!("the checker gives {output} a part of the credit: {message}"),
+        Verdict::PC => format!("the checker gives partial credit to {output}: {message}"),
         Verdict::WA => format!("the checker rejects {output}: {message}"),
         _ => format!("on {output}, {message}"),
     }
@@ -381,7 +384,7 @@ fn describe_checker_mistake(
 fn junk_name(junk: Junk) -> &'static str {
     match junk {
         Junk::Empty => "an empty output",
-        Junk::Text => "junk",
+        Junk::Text => "junk output",
         Junk::Binary => "bytes that are not text",
     }
 }

@@ -157,7 +157,7 @@ fn result_columns() -> Vec<Column> {
     vec![
         Column::figures("passed"),
         Column::figures("points"),
-        Column::figures("in all"),
+        Column::figures("total"),
         Column::figures("slowest"),
         Column::figures("of limit"),
         Column::figures("memory"),

@@ -51,7 +51,7 @@ pub(in crate::render) fn table(solutions: &[SolutionReport]) -> Option<Table> {
 /// Says what the rows of [`table`] are measured against. `first` is the first solution's heading.
 pub(in crate::render) fn legend(first: &Heading) -> String {
     let name = text::escape(&first.solution);
-    format!("Wins and losses are against {name}. The best includes this run.")
+    format!("Wins and losses are against {name}. The best scores include this run.")
 }
 
 /// Returns the best score on each case: of any solution in this run, and of all earlier runs.

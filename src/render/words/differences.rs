@@ -93,18 +93,18 @@ pub(super) fn describe_json_difference(difference: &ValueDifference) -> String {
             format!("the output is not JSON: {}", escape(error))
         }
         ValueDifference::NotJson(JsonFault::TooDeep(limit)) => {
-            format!("the output nests deeper than the limit of {limit} lists and objects")
+            format!("the output is nested deeper than the limit of {limit} lists and objects")
         }
         ValueDifference::FarLonger => "the output is far longer than the answer".into(),
         ValueDifference::Unmatched { lacking, surplus } => {
             let mut faults = Vec::new();
             if let Some(item) = lacking {
-                faults.push(format!("lacks `{}`", escape(item)));
+                faults.push(format!("is missing `{}`", escape(item)));
             }
             if let Some(item) = surplus {
-                faults.push(format!("has one too many of `{}`", escape(item)));
+                faults.push(format!("has an extra `{}`", escape(item)));
             }
-            format!("in whatever order, the list {}", faults.join(", and "))
+            format!("ignoring the order, the list {}", faults.join(", and "))
         }
         ValueDifference::At {
             path,
@@ -151,7 +151,7 @@ pub(super) fn describe_unreadable_answer(fault: &JsonFault) -> String {
 
     match fault {
         JsonFault::TooDeep(limit) => format!(
-            "the answer nests deeper than the limit of {limit} lists and objects; \
+            "the answer is nested deeper than the limit of {limit} lists and objects; \
              set `compare = \"exact\"`, or write a checker"
         ),
         JsonFault::Malformed(error) => {
@@ -161,7 +161,7 @@ pub(super) fn describe_unreadable_answer(fault: &JsonFault) -> String {
             let advice = if is_unquoted_word {
                 "a string needs double quotes"
             } else {
-                "mend it"
+                "fix the answer"
             };
             format!("the answer is not JSON: {}; {advice}", escape(error))
         }

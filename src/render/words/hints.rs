@@ -8,7 +8,7 @@ use crate::render::Invocation;
 use crate::render::text::{self, escape, size, time_limit};
 
 /// Each hint about the stack ends with this advice.
-const RECURSION_ADVICE: &str = "look for recursion without end";
+const RECURSION_ADVICE: &str = "look for infinite recursion";
 
 /// Returns the hints that help to explain a case's verdict.
 pub(in crate::render) fn hints_of(outcome: &Outcome) -> impl Iterator<Item = &Hint> {
@@ -46,7 +46,7 @@ impl Invocation {
     pub(in crate::render) fn describe_hint_for_case(&self, hint: &Hint, id: &CaseId) -> String {
         match hint {
             Hint::TryChecked => format!(
-                "to see your own lines that led here: {}",
+                "to see which of your lines led here: {}",
                 self.rerun_command_with(id, &["--checked".into()])
             ),
             Hint::TryOvertime => format!(
@@ -72,10 +72,10 @@ pub(in crate::render) fn describe_hint(hint: &Hint) -> String {
              set `any_order = {levels}`"
         ),
         Hint::OnlyPrecision => {
-            "the numbers are near; if that is enough, set `tolerance = 1e-5`".into()
+            "the numbers are close; if that is enough, set `tolerance = 1e-5`".into()
         }
         Hint::NoOutput => {
-            "the output is empty, or was cut short; only standard output is judged".into()
+            "the output is empty or incomplete; only standard output is judged".into()
         }
         Hint::SameButForSpacing => "only the spacing differs".into(),
 
@@ -84,20 +84,21 @@ pub(in crate::render) fn describe_hint(hint: &Hint) -> String {
             "the answer starts with a byte-order mark, which `raw_files = true` keeps".into()
         }
         Hint::BlankLinesAtEnd => {
-            "the input ends in blank lines; if they are not data, `trim_input = true` drops them"
+            "the input ends in blank lines; if they are not data, `trim_input = true` removes them"
                 .into()
         }
         Hint::Unanswered(remedy) => describe_missing_answer(remedy),
         Hint::ReadsFromFile(name) => format!(
-            "its input is the file `{}`, and standard input is empty",
+            "the input is in the file `{}`, and standard input is empty",
             escape(name)
         ),
         Hint::OtherFile(name) => format!(
-            "it wrote `{}`; use the name that `output_file` gives",
+            "the solution wrote the file `{}`; use the name in `output_file`",
             escape(name)
         ),
         Hint::WritesToFile(name) => format!(
-            "it wrote to standard output, and `output_file` says that only `{}` is judged",
+            "the solution wrote to standard output, but `output_file` says that only `{}` is \
+             judged",
             escape(name)
         ),
 
@@ -107,7 +108,7 @@ pub(in crate::render) fn describe_hint(hint: &Hint) -> String {
             size(*bytes)
         ),
         Hint::Stack(None) => format!(
-            "a thread has a stack of its own, 2 MiB unless `stack_size` sets it; {RECURSION_ADVICE}"
+            "each thread has its own stack, 2 MiB unless `stack_size` sets it; {RECURSION_ADVICE}"
         ),
         Hint::DeepStack(bytes) => format!(
             "the stack had grown to {}; {RECURSION_ADVICE}",
@@ -119,53 +120,54 @@ pub(in crate::render) fn describe_hint(hint: &Hint) -> String {
             size(*largest)
         ),
         Hint::SanitizedPeak(peak) => format!(
-            "with the sanitizer it used {}, which is not held to the limit; judge its memory \
-             without `--checked`",
+            "the solution used {} with the sanitizer, where the limit does not apply; to judge its \
+             memory, run without `--checked`",
             size(*peak)
         ),
 
         // Time.
-        Hint::TryOvertime => "`run --overtime` shows how slow it really is".into(),
+        Hint::TryOvertime => "`run --overtime` shows how slow the solution really is".into(),
         Hint::Overtime {
             cpu,
             limit,
             verdict,
         } => describe_overtime(*cpu, *limit, *verdict),
         Hint::WallTime { wall, limit } => format!(
-            "it took {} of wall time, over the limit of {}; only CPU time counts here, but a \
-             judge that goes by the clock would give TLE",
+            "the solution took {} of wall time, over the limit of {}; only CPU time counts here, \
+             but a judge that measures wall time would give TLE",
             text::time(*wall),
             time_limit(*limit)
         ),
         Hint::ShareOfCore(share) => format!(
-            "it had only {} of a core, so its score may be low, and sets no best; lower `-j`, or \
-             stop other programs",
+            "the solution had only {} of a core, so its score may be low, and is not saved as the \
+             best; lower `-j`, or stop other programs",
             text::percent(*share)
         ),
 
         // Crashes and checked builds.
-        Hint::TryChecked => "`--checked` shows your own lines that led here".into(),
+        Hint::TryChecked => "`--checked` shows which of your lines led here".into(),
         Hint::CostOfChecks => {
-            "checks cost time, memory and stack, so it may keep its limits without `--checked`"
+            "checks cost time, memory and stack, so the solution may stay within the limits \
+             without `--checked`"
                 .into()
         }
         Hint::SurvivedPanic(panic) => format!(
-            "the solution went on after a panic, as a thread {}",
+            "the solution continued after a thread {}",
             describe_panic(panic)
         ),
         Hint::SurvivedThread => {
-            "the solution went on after a thread failed; standard error says why".into()
+            "the solution continued after a thread failed; standard error says why".into()
         }
 
         // How the solution reads and writes.
         Hint::MixedOutput => {
-            "both `out` and `println!` wrote output, and `out` is buffered, so the order is not \
-             that of the code; use only one of them, and `eprintln!` for debugging"
+            "both `out` and `println!` wrote output, and `out` is buffered, so the output is in a \
+             different order than in the code; use only one of them, and `eprintln!` for debugging"
                 .into()
         }
         Hint::StdinBeforeInput => {
-            "standard input was read before `input`; if by a `BufReader` or `proconio`, `input` \
-             misses what that has read ahead, so use only one of them"
+            "standard input was read before `input`, which misses any data that a `BufReader` or \
+             `proconio` has read ahead; use only one of them"
                 .into()
         }
         Hint::StdinAfterInput => {
@@ -177,7 +179,9 @@ pub(in crate::render) fn describe_hint(hint: &Hint) -> String {
             "`input` waited for the lock that `stdin().lock()` holds; use only one of them".into()
         }
         Hint::Unread(None) => "the solution left input unread".into(),
-        Hint::Unread(Some(line)) => format!("the solution left input unread, from line {line} on"),
+        Hint::Unread(Some(line)) => {
+            format!("the solution left input unread, starting at line {line}")
+        }
 
         // The dialogue with an interactor.
         Hint::SolutionFailedFirst(failure) => describe_solution_failed_first(failure),
@@ -187,15 +191,15 @@ pub(in crate::render) fn describe_hint(hint: &Hint) -> String {
                 .into()
         }
         Hint::OutOfStep => {
-            "`input` flushes the output before it waits, so does one side expect a line that the \
-             other never writes?"
+            "`input` flushes the output before it waits, so one side probably expects a line that \
+             the other never writes"
                 .into()
         }
         Hint::MissingFlush => "did the solution flush its output after each line?".into(),
         Hint::ReadsToEnd(call) => describe_read_to_end(call),
         Hint::ComparesInteractorOutput => {
-            "this compares the interactor's output file with the answer; with \
-             `compare = \"none\"` its exit code alone decides"
+            "casebook compares the interactor's output file with the answer; \
+             with `compare = \"none\"` only the interactor's exit code decides"
                 .into()
         }
 
@@ -218,9 +222,9 @@ fn describe_only_difference(kind: DifferenceKind) -> &'static str {
             "the numbers agree within 1e-6; print more digits or the same format, or set \
              `tolerance`"
         }
-        DifferenceKind::CutShort => "the output is right so far, but cut short",
+        DifferenceKind::CutShort => "the output is right so far, but ends too early",
         DifferenceKind::Surplus => {
-            "the output is right, but goes on; debug output belongs on standard error"
+            "the output is right, but has extra text; print debug output to standard error"
         }
         DifferenceKind::Token => "only some tokens differ",
     }
@@ -230,21 +234,22 @@ fn describe_only_difference(kind: DifferenceKind) -> &'static str {
 fn describe_missing_answer(remedy: &Remedy) -> String {
     match remedy {
         Remedy::Checksum => {
-            "it would only agree with itself; `casebook record` accepts this output as the answer"
+            "the solution would only be compared with itself; `casebook record` accepts this \
+             output as the answer"
                 .into()
         }
         Remedy::OtherAuthor => {
-            "it would only agree with itself, and a range of `seeds` cannot be recorded; name \
-             another solution in `answer_from`"
+            "the solution would only be compared with itself, and a range of `seeds` cannot be \
+             recorded; set `answer_from` to another solution"
                 .into()
         }
         Remedy::FileOfPart(part) => format!(
             "save the answer beside the input, as NAME.{part}.ans; \
-             `casebook record --solution {part}` saves this output as that"
+             `casebook record --solution {part}` saves this output as the answer"
         ),
         Remedy::File => {
-            "save the answer beside the input, as NAME.ans; in an archive, `casebook record` \
-             saves this output as that"
+            "save the answer beside the input, as NAME.ans; in an archive, `casebook record` saves \
+             this output as the answer"
                 .into()
         }
     }
@@ -257,7 +262,9 @@ fn describe_overtime(cpu: Duration, limit: Duration, verdict: Verdict) -> String
     let ratio = cpu.div_duration_f64(limit);
     match verdict {
         Verdict::TLE => {
-            format!("given more time, it had not ended after {time}, {ratio:.0} times the limit")
+            format!(
+                "given more time, it was still running after {time}, {ratio:.0} times the limit"
+            )
         }
         Verdict::AC => format!(
             "given more time, it took {time}, {ratio:.1} times the limit, and its output was right"
@@ -273,19 +280,19 @@ fn describe_solution_failed_first(failure: &Failure) -> String {
     // The message of a panic may have many lines, and the first is enough here.
     let description = describe_failure(failure);
     let summary = description.lines().next().unwrap_or_default();
-    format!("its input had ended, because the solution failed first ({verdict}: {summary})")
+    format!("the interactor's input ended because the solution failed first ({verdict}: {summary})")
 }
 
 /// Returns the hint for an interactive solution whose source has a `call` that waits for the end
 /// of the input.
 fn describe_read_to_end(call: &str) -> String {
     if call == "input!" {
-        return "it reads to the end of input, which in a dialogue never comes: proconio's \
-                `input!` does that; use `input_interactive!`, or `from` a `LineSource`"
+        return "proconio's `input!` waits for the end of input, which never comes in an \
+                interactive problem; use `input_interactive!`, or `from` a `LineSource`"
             .into();
     }
     format!(
-        "it seems that it reads to the end of input, with `{call}`, which in a dialogue never \
-         comes; read a line at a time"
+        "`{call}` seems to wait for the end of input, which never comes in an interactive problem; \
+         read one line at a time"
     )
 }

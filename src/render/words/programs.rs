@@ -41,7 +41,7 @@ pub(super) fn describe_failure(failure: &Failure) -> String {
     match failure {
         Failure::NotStarted(error) => format!("could not be started: {}", escape(error)),
         Failure::MachineShortage(shortage) => format!(
-            "it ended in a way that the machine may have caused: {}",
+            "the program failed, possibly because of the machine: {}",
             escape(shortage.to_string())
         ),
         Failure::Interrupted => "interrupted".into(),
@@ -68,9 +68,9 @@ pub(super) fn describe_failure(failure: &Failure) -> String {
             time_limit(*deadline)
         ),
         Failure::Memory(limit) => format!("used more than the memory limit of {}", size(*limit)),
-        Failure::AllocationRefused => "an allocation was refused".into(),
+        Failure::AllocationRefused => "a memory allocation failed".into(),
         Failure::Globals(bytes) => format!(
-            "its global variables take {}, which the system refused",
+            "the global variables need {}, which the system refused to allocate",
             size(*bytes)
         ),
         Failure::Output(limit) => format!("wrote more than the output limit of {}", size(*limit)),
@@ -156,7 +156,7 @@ pub(in crate::render) fn describe_malfunction(program: &str, malfunction: &Malfu
             return format!("cannot build {program}: {log}");
         }
         Malfunction::NothingToCheck => {
-            return "only a testlib interactor leaves a checker anything to read; \
+            return "only a testlib interactor writes output for a checker to read; \
                     remove the checker"
                 .into();
         }
@@ -170,26 +170,29 @@ pub(in crate::render) fn describe_malfunction(program: &str, malfunction: &Malfu
         Malfunction::NoResult => "exited without returning a result".into(),
         Malfunction::OutOfRange(score, scale) => describe_score_out_of_range(*score, scale),
         Malfunction::NoScore(message) if message.is_empty() => {
-            "had to give a score, and gave none".into()
+            "must give a score, but gave none".into()
         }
         Malfunction::NoScore(message) => format!(
-            "had to give a score, and gave no number: {}",
+            "must give a score, but gave no number: {}",
             helper_message(message)
         ),
         Malfunction::PartialScoreWithoutScale(message) => format!(
-            "gave a partial score on no known scale; set `full_score` to its top: {}",
+            "gave a partial score, but the maximum score is unknown; set `full_score` to that \
+             maximum: {}",
             helper_message(message)
         ),
         Malfunction::Unrepeatable => {
-            "made two different inputs from one seed; take all its randomness from the seed".into()
+            "made two different inputs from one seed; use the seed as the only source of \
+             randomness"
+                .into()
         }
         Malfunction::UnusedArgument(argument) => format!(
-            "never asked for its argument `{}`; write that as `name=value`, with a name that it \
-             gives to `arg`",
+            "never asked for its argument `{}`; write the argument as `name=value`, with a name \
+             that the program passes to `arg`",
             escape(argument)
         ),
         Malfunction::ReportedJudgeError(message) => format!(
-            "says that it or the case is at fault: {}",
+            "reported an error in itself or in the case: {}",
             helper_message(message)
         ),
         Malfunction::Contradiction => {
@@ -201,7 +204,7 @@ pub(in crate::render) fn describe_malfunction(program: &str, malfunction: &Malfu
             "asked for another pass; allow that with `passes = 2`".into()
         }
         Malfunction::TooManyPasses(max_passes) => {
-            format!("asked for another pass, and `passes` allows only {max_passes}")
+            format!("asked for another pass, but `passes` allows only {max_passes}")
         }
     };
     format!("{program} failed: {cause}")
@@ -211,7 +214,7 @@ pub(in crate::render) fn describe_malfunction(program: &str, malfunction: &Malfu
 /// what the helper printed.
 fn describe_wrong_protocol(exit_code: i32, message: &str) -> String {
     if exit_code == 0 {
-        return "ended with exit code 0, but the Kattis protocol has 42 and 43".into();
+        return "ended with exit code 0, but the Kattis protocol expects 42 or 43".into();
     }
     format!(
         "exit code {exit_code}: {}{}",
@@ -224,8 +227,8 @@ fn describe_wrong_protocol(exit_code: i32, message: &str) -> String {
 fn describe_score_out_of_range(score: f64, scale: &Scale) -> String {
     match scale {
         Scale::OutOf(full_score) => format!(
-            "gave the score {score}, which is not from 0 to {full_score}; set `full_score` to the \
-             most that it gives, or `objective` to \"min\" or \"max\" if there is no such number"
+            "gave the score {score}, which is not between 0 and {full_score}; set `full_score` to \
+             the maximum score, or `objective` to \"min\" or \"max\" if there is no maximum"
         ),
         _ => format!("gave the score {score}, which is not a finite number"),
     }

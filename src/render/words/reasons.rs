@@ -29,14 +29,16 @@ impl Invocation {
         match reason {
             Reason::Accepted => String::new(),
             Reason::Scored(score, message) => describe_score(*score, message),
-            Reason::NoOutputFile(name) => format!("it wrote no file `{}`", escape(name)),
+            Reason::NoOutputFile(name) => {
+                format!("the solution did not write the file `{}`", escape(name))
+            }
             Reason::NotCompared => "not compared".into(),
             Reason::NoAnswer => "there is no answer to check the output against".into(),
             Reason::Differs(difference) => describe_difference(difference),
             Reason::JsonDiffers(difference) => describe_json_difference(difference),
             Reason::TooManyNearItems => {
-                "too many items of a list in any order are within the tolerance of each other, so \
-                 they cannot be paired in time; lower `tolerance`, or write a checker"
+                "too many items of an unordered list are within the tolerance of each other, so \
+                 matching them would take too long; lower `tolerance`, or write a checker"
                     .into()
             }
             Reason::AnswerNotJson(fault) => describe_unreadable_answer(fault),
@@ -57,23 +59,25 @@ impl Invocation {
             }
             Reason::RunnerError(error) => text::diagnostic(error),
             Reason::NeedsInput => {
-                "the solution reads, but this answer has no input; add the input as NAME.in, \
-                 empty if need be, or set `optional = true` if inputs are private"
+                "the solution reads input, but this case has only an answer; add the input as \
+                 NAME.in, which may be empty, or set `optional = true` if inputs are private"
                     .into()
             }
-            Reason::Untimed => "this system gives no CPU time, so nothing can be timed".into(),
+            Reason::Untimed => {
+                "this system does not report CPU time, so nothing can be timed".into()
+            }
             Reason::LeftOut(SkipReason::Skipped(skip_reason)) => {
                 text::escape_and_clip(skip_reason, MAX_SKIP_REASON_CHARS)
             }
             Reason::LeftOut(SkipReason::InputAbsent) => {
-                "it is optional, and its input is absent".into()
+                "the case is optional, and its input is missing".into()
             }
             // The report lists the whole error elsewhere, so its first line is enough here.
             Reason::BlockedByError(error) => {
                 escape(error.message.lines().next().unwrap_or_default())
             }
             Reason::AfterFailure => "an earlier case failed".into(),
-            Reason::GroupEnded => "an earlier case has ended its group".into(),
+            Reason::GroupEnded => "the group already failed on an earlier case".into(),
         }
     }
 
@@ -83,10 +87,10 @@ impl Invocation {
     fn describe_checksum_mismatch(&self, case_filter: &str, author: Option<&str>) -> String {
         let change = match author {
             Some(solution) => format!(
-                "`{}` no longer gives the answer that the checksum records",
+                "`{}` no longer gives the answer that matches the checksum",
                 escape(solution)
             ),
-            None => "the generator no longer makes the input that the checksum records, or the \
+            None => "the generator no longer makes the input that matches the checksum, or the \
                      case's keys were edited"
                 .into(),
         };

@@ -88,7 +88,7 @@ fn a_submission_that_is_meant_to_earn_a_part_must_earn_some() {
     folder
         .run(&["verify"])
         .exits(1)
-        .says("expected some points and not all, but it earns 0/100");
+        .says("expected some points but not all, but it earns 0/100");
 }
 
 #[test]

@@ -44,7 +44,7 @@ fn a_stack_overflow_is_named() {
             (
                 "overflow_in_a_thread",
                 "RE",
-                "stack overflow\nhint: a thread has a stack of its own",
+                "stack overflow\nhint: each thread has its own stack",
             ),
         ],
     );

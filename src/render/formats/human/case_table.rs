@@ -167,7 +167,7 @@ impl CaseTable {
         let total: Duration = self.cases.iter().filter_map(|case| case.cpu).sum();
         let is_any_killed = self.cases.iter().any(|case| case.killed);
         Some(format!(
-            "{} in all; slowest {}, {}, {share_of_limit}",
+            "{} in total; slowest {}, {}, {share_of_limit}",
             text::time_or_lower_bound(is_any_killed, total),
             text::escape(&slowest.id.case),
             text::time_or_lower_bound(slowest.killed, slowest.cpu?),

@@ -149,7 +149,7 @@ fn table_of_problems(report: &Report, verbosity: Verbosity) -> String {
     if !left_out.is_empty() {
         let mut line = format!("{} more", left_out.len());
         if let Some(longest) = left_out.iter().filter_map(|row| row.total_time).max() {
-            line += &format!(", none over {} in all", text::time(longest));
+            line += &format!(", none over {} in total", text::time(longest));
         }
         line += "; `-v` shows them";
         text += &format!("  {}\n", paint(DIM, line));

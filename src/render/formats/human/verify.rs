@@ -54,7 +54,7 @@ fn solutions_text(audit: &AuditReport, solutions: &[SolutionReport]) -> String {
             format!("{id}  {about}\n{}", table.for_terminal())
         }
         (Coverage::Skipped, _) => {
-            let about = paint(DIM, "not audited, as its cases are skipped");
+            let about = paint(DIM, "not audited, because its cases are skipped");
             format!("{id}  {about}\n")
         }
         _ => format!("{id}  {}\n", paint(DIM, "not audited")),

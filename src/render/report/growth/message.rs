@@ -61,7 +61,7 @@ fn describe_time(growth: &Growth) -> Option<String> {
     let trend = match growth.time.class {
         Ok(class) => format!("time {}", describe_class(class)),
         Err(doubt) => format!(
-            "the data do not decide how time grows: {}",
+            "cannot tell how time grows: {}",
             describe_doubt(doubt, largest_size, growth.time.exponent)?
         ),
     };
@@ -73,11 +73,14 @@ fn describe_time(growth: &Growth) -> Option<String> {
 fn describe_doubt(doubt: Doubt, largest_size: usize, slope: Option<f64>) -> Option<String> {
     let largest = text::thousands(largest_size);
     Some(match doubt {
-        Doubt::TooCheap => format!("too few sizes up to {largest} take long enough to tell"),
-        Doubt::TooNarrow => "the sizes that take long enough lie too close together".into(),
+        Doubt::TooCheap => format!("too few sizes up to {largest} take long enough to measure"),
+        Doubt::TooNarrow => "the sizes that take long enough are too close together".into(),
         Doubt::Scattered => "the times follow no smooth curve".into(),
-        Doubt::Leap => format!("it leaps after size {largest}"),
-        Doubt::BetweenClasses => format!("its slope of {:.2} is that of no usual class", slope?),
+        Doubt::Leap => format!("the time jumps after size {largest}"),
+        Doubt::BetweenClasses => format!(
+            "the slope of {:.2} matches no common complexity class",
+            slope?
+        ),
     })
 }
 
@@ -133,8 +136,8 @@ fn describe_varying_inputs(growth: &Growth) -> Option<String> {
     if !growth.input_lengths_vary {
         return None;
     }
-    let remark = "inputs of one size vary in length, so the longest of several was timed, at the \
-                  size that its length suggests";
+    let remark = "inputs of one size vary in length, so casebook timed the longest of several, and \
+                  estimated its size from its length";
     Some(remark.into())
 }
 
@@ -154,7 +157,7 @@ fn describe_stop(growth: &Growth, invocation: &Invocation) -> Option<String> {
             invocation.describe_reason(reason)
         ),
         StopReason::Stalled { size, timeout } => format!(
-            "at size {} it had not ended after {}, {}",
+            "at size {} the solution was still running after {}, {}",
             text::thousands(*size),
             text::time(*timeout),
             describe_share_of_limit(timeout.div_duration_f64(growth.limits.time))
@@ -166,10 +169,12 @@ fn describe_stop(growth: &Growth, invocation: &Invocation) -> Option<String> {
         }
         StopReason::Reached => format!("measured up to size {largest}, the generator's `max_size`"),
         StopReason::Budget => {
-            format!("measured up to size {largest}; a larger `--budget` goes further")
+            format!("measured up to size {largest}; raise `--budget` to measure larger sizes")
         }
         StopReason::InputTooLarge => {
-            format!("measured up to size {largest}, where the input is as large as any judge's")
+            format!(
+                "measured up to size {largest}, where the input is already as large as on any judge"
+            )
         }
     };
     Some(description)
