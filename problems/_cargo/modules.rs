@@ -1,7 +1,7 @@
 //! Every problem in one crate, for rust-analyzer, clippy and `#[test]`s.
 //! The build script lists them.
 
-// Not among the included items, where no path could name a macro that it exports.
+// The library is declared here, because no path can refer to a macro that included code exports.
 #[cfg(has_library)]
 #[allow(dead_code, unused_imports, unused_macros)]
 #[macro_use]

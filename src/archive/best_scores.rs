@@ -17,7 +17,7 @@ const FILE_KIND: JsonFileType = JsonFileType {
     kind: "best-scores",
     format: 1,
     name: "list of best scores",
-    advice: "mend it, or delete it to start afresh",
+    advice: "fix it, or delete it to start again",
 };
 
 /// The contents of a problem's `best-scores.json`.
@@ -74,8 +74,8 @@ impl BestScores {
 
         let best_scores: Self = FILE_KIND.read(path)?;
         if best_scores.objective != objective {
-            let message = "these scores are the best for the other `objective`; \
-                           delete the file to start afresh";
+            let message = "these best scores were saved for the opposite `objective`; delete the \
+                           file to start again";
             return Err(Diagnostic::in_file(path, message));
         }
         Ok(best_scores)

@@ -164,7 +164,7 @@ pub(crate) fn open(content: &Content) -> Result<Blob> {
         Content::Text(text) => Ok(Blob::from_reader(text.as_bytes())?),
         // The placeholder has one byte, so that the runner notices any attempt to read it.
         Content::Nothing => Ok(Blob::from_reader(b"\n".as_slice())?),
-        Content::Joined(_) => bail!("only a package has a file in parts"),
+        Content::Joined(_) => bail!("only a package can have a file that is split into pieces"),
     }
 }
 
@@ -178,13 +178,13 @@ fn open_file(path: &Path) -> Result<Blob> {
 pub(super) fn check_file(path: &Path) -> Result<u64> {
     let metadata = match fs::metadata(path) {
         Ok(metadata) => metadata,
-        Err(_) if path.is_symlink() => bail!("this link leads nowhere; mend or remove it"),
+        Err(_) if path.is_symlink() => bail!("this link is broken; fix or remove it"),
         Err(error) => return Err(error.into()),
     };
     ensure!(metadata.is_file(), "this is not a regular file");
     ensure!(
         metadata.len() <= MAX_FILE_SIZE,
-        "this is over the limit of 4 GiB"
+        "this file is over the limit of 4 GiB"
     );
     Ok(metadata.len())
 }

@@ -116,7 +116,7 @@ impl CaseBuilder<'_> {
 
         let data = if let Some(answer_without_part) = found.files.answers.first() {
             let message = format!(
-                "the problem has parts, so say which this answers, as in NAME.{}.ans",
+                "the problem has parts, so put the part in this file's name, as in NAME.{}.ans",
                 self.parts[0]
             );
             CaseData::Broken(Diagnostic::in_file(answer_without_part, message))
@@ -236,7 +236,7 @@ impl CaseBuilder<'_> {
             return Err("a case has either `input` or `seed`; remove one");
         }
         if table.seeds.is_some() && (table.seed.is_some() || table.checksum.is_some()) {
-            return Err("a range of `seeds` takes no `seed` and no `checksum`; remove that");
+            return Err("a case with `seeds` cannot have `seed` or `checksum`; remove that key");
         }
 
         let may_have_only_output = self.is_inputless && !is_generated;
@@ -267,7 +267,7 @@ impl CaseBuilder<'_> {
                 ))
             }
             None if has_answer && !self.parts.is_empty() => Err(format!(
-                "the problem has parts, so say which this case answers, as in `part = \"{}\"`",
+                "the problem has parts, so say which part this case is for, as in `part = \"{}\"`",
                 self.parts[0]
             )),
             _ => Ok(()),

@@ -202,8 +202,8 @@ impl CaseFolderSearch {
         let mut error = None;
         if problem_toml.exists() {
             if holds_known_problems {
-                let message =
-                    "this folder holds other problems, so it cannot be one; move this file";
+                let message = "this folder contains other problems, so it cannot be a problem \
+                               itself; move this file";
                 error = Some(Diagnostic::in_file(&problem_toml, message));
             }
         } else if holds_known_problems || self.has_problem_toml_below(&folder) {

@@ -156,7 +156,7 @@ impl GroupChecker<'_> {
             if group.requires.contains(name) {
                 warnings.push(at_table(&format!(
                     "`{name}` requires itself, so it earns nothing unless all its cases pass; \
-                     name another group, or say that with `scoring = \"all\"`"
+                     require another group, or use `scoring = \"all\"`"
                 )));
             }
             if group.cases == 0 && self.has_own_cases {
@@ -207,7 +207,7 @@ impl GroupChecker<'_> {
         } else {
             "; give it a [[group]] of its own"
         };
-        format!("`{key}` names `{name}`, which is no group{advice}")
+        format!("`{key}` lists `{name}`, which is not a group{advice}")
     }
 
     /// Returns "; did you mean …?" for the folder of cases whose name is nearest to `group_name`,
@@ -227,10 +227,13 @@ fn check_scoring(group: &Group, problem: &Problem) -> Result<(), &'static str> {
         return Ok(());
     }
     if problem.outside_programs.aggregator.is_none() {
-        return Err("`scoring = \"custom\"` needs a program to do it; name one under [aggregator]");
+        return Err(
+            "`scoring = \"custom\"` needs a program that computes the score; add one under \
+             [aggregator]",
+        );
     }
     if group.points.is_none() {
-        return Err("`scoring = \"custom\"` needs `points`, the most that it can give");
+        return Err("`scoring = \"custom\"` needs `points`, the highest possible score");
     }
     Ok(())
 }
@@ -288,7 +291,7 @@ fn unequal_sum_message(tree: &GroupTree) -> Option<String> {
         format!("`{}`", tree.group.name)
     };
     Some(format!(
-        "{subject} has `points = {stated}`, but is worth the {sum} of the groups inside it; \
-         make them agree"
+        "{subject} has `points = {stated}`, but is worth {sum}, the sum of the groups inside it; \
+         make the two numbers equal"
     ))
 }

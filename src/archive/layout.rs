@@ -179,8 +179,8 @@ fn unknown_layout_message(files: &[&str]) -> String {
         names += &format!(" and {} more", files.len() - listed_count);
     }
     format!(
-        "these files look like cases, but fit no layout, so they were not judged: {names}; \
-         name them NAME.in and NAME.ans, or if they are no cases, move them elsewhere"
+        "these files look like cases, but match no known layout, so they were not judged: \
+         {names}; name them NAME.in and NAME.ans, or if they are not cases, move them elsewhere"
     )
 }
 

@@ -165,8 +165,8 @@ impl ProblemToml {
             let is_repeated = parts[..index].contains(part);
             if !is_valid_part_name(part) || is_repeated {
                 return Err(self.place_of(list).diagnostic(format!(
-                    "`{part}` cannot name a part; use letters, digits, `_` and `-`, each name \
-                     once, and not `main`"
+                    "`{part}` is not a valid name for a part; use letters, digits, `_` and `-`, \
+                     list each name once, and do not use `main`"
                 )));
             }
         }

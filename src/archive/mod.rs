@@ -64,8 +64,8 @@ impl Archive {
     /// Opens the archive that holds the absolute path `folder`, and fails if there is none.
     pub(crate) fn around(folder: &Path) -> Result<Self> {
         Self::find(folder)?.context(
-            "there is no runner.toml here or in any folder above; \
-             make an archive with `casebook init DIR`, or name one with `-C DIR`",
+            "there is no runner.toml here or in any folder above; make an archive with \
+             `casebook init DIR`, or choose one with `-C DIR`",
         )
     }
 
@@ -94,7 +94,8 @@ impl Archive {
     pub(crate) fn loose(folder: &Path) -> Result<Self> {
         let cache_home = match env::var_os("XDG_CACHE_HOME").map(PathBuf::from) {
             Some(path) if path.is_absolute() => path,
-            _ => os::cache_home().context("there is no place for builds; set XDG_CACHE_HOME")?,
+            _ => os::cache_home()
+                .context("there is no cache folder for builds; set XDG_CACHE_HOME")?,
         };
         Ok(Self {
             root: folder.into(),
@@ -164,12 +165,13 @@ fn check_sandbox_paths(
     for spanned_path in sandbox.read.iter().chain(&sandbox.write) {
         let path = spanned_path.get_ref();
         if path.as_os_str().is_empty() {
-            let message = "this path is empty; name a file or a folder, or remove it";
+            let message = "this path is empty; write the path of a file or a folder, or remove it";
             return Err(runner_toml.place_of(spanned_path).diagnostic(message));
         }
         if !root.join(paths::expand_home(path)).exists() {
             let shown = path.display();
-            let message = format!("`{shown}` does not exist, so it allows nothing; make it first");
+            let message =
+                format!("`{shown}` does not exist, so the sandbox ignores it; create it first");
             warnings.push(runner_toml.place_of(spanned_path).diagnostic(message));
         }
     }

@@ -73,7 +73,7 @@ fn is_cache_folder(folder: &Path) -> bool {
 pub fn enter_folder(folder: &Path, ancestors: &mut Vec<PathBuf>) -> io::Result<Vec<fs::DirEntry>> {
     if ancestors.len() > MAX_DEPTH {
         return Err(io::Error::other(format!(
-            "folders nest more than {MAX_DEPTH} deep here"
+            "folders are nested more than {MAX_DEPTH} levels deep here"
         )));
     }
     let real_path = match (ancestors.last(), folder.file_name()) {
@@ -85,7 +85,7 @@ pub fn enter_folder(folder: &Path, ancestors: &mut Vec<PathBuf>) -> io::Result<V
         .any(|ancestor| ancestor.starts_with(&real_path));
     if loops_back {
         return Err(io::Error::other(
-            "this link loops back to a folder that holds it; remove it",
+            "this link loops back to a folder that contains it; remove it",
         ));
     }
     let entries = fs::read_dir(folder)?.collect::<io::Result<_>>()?;

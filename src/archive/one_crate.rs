@@ -131,8 +131,8 @@ fn warn_of_left_out(ids: &[String]) {
         format!(" and {} more", rest.len())
     };
     println!(
-        "cargo::warning=left out for needing another edition, or a crate apart: {first}{and_more}; \
-         `casebook clippy` checks those"
+        "cargo::warning=these problems were left out, because they need another edition or a \
+         separate crate: {first}{and_more}; `casebook clippy` checks those"
     );
 }
 

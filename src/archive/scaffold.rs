@@ -112,7 +112,7 @@ const PLUGIN: &[(&str, &str)] = plugin_files! {
 pub(crate) fn init(root: &Path) -> Result<()> {
     ensure!(
         !root.join(MARKER).exists(),
-        "{} is an archive already",
+        "{} is already an archive",
         root.display()
     );
     let plugin_folder = root.join(PLUGIN_FOLDER);
@@ -134,7 +134,7 @@ pub(crate) fn init(root: &Path) -> Result<()> {
 fn ensure_absent(path: &Path) -> Result<()> {
     if path.symlink_metadata().is_ok() {
         bail!(
-            "{} exists, and is left as it is; choose another folder",
+            "{} already exists, and was not changed; choose another folder",
             path.display()
         );
     }
@@ -154,8 +154,8 @@ pub(crate) fn update_plugin_side(archive: &Archive) -> Result<()> {
     if let Some(written_by) = string_at(&plugin_manifest, &version_keys) {
         ensure!(
             text::natural_order(written_by, VERSION).is_le(),
-            "casebook {written_by} wrote .casebook/, and this is {VERSION}; \
-             upgrade casebook, or delete that folder to go back"
+            "casebook {written_by} wrote .casebook/, and this is {VERSION}; upgrade casebook, or \
+             delete that folder to use this older version"
         );
     }
     write_plugin_side(&folder)
@@ -276,7 +276,8 @@ pub(crate) fn check_id_among(
     for other in existing_ids {
         if other != id && (text::is_within(other, id) || text::is_within(id, other)) {
             bail!(
-                "`{id}` and the problem `{other}` would lie one inside the other; choose another id"
+                "`{id}` and the problem `{other}` would be nested one inside the other; choose \
+                 another id"
             );
         }
     }
@@ -287,8 +288,8 @@ pub(crate) fn check_id_among(
         .find(|other| clash_in_letter_case(other, id));
     if is_new && let Some(other) = clashing_id {
         let message = format!(
-            "macOS and Windows do not tell the letter case of `{id}` from that of `{other}`, so \
-             spell them alike or choose another id"
+            "`{id}` and `{other}` spell a name in different letter case, which macOS and Windows \
+             ignore; use the same spelling, or choose another id"
         );
         if SpellingChecker::new(&archive.root).ignores_case {
             bail!(message);
@@ -303,8 +304,8 @@ fn check_id_syntax(id: &str) -> Result<()> {
     let names: Vec<&str> = id.split('/').collect();
     ensure!(
         names.iter().all(|name| is_valid_name(name)) && names.len() <= modules::MAX_DEPTH,
-        "`{id}` is not an id; use letters, digits, `-`, `_` and `.`, with `/` between folders, \
-         and start each name with a letter or a digit"
+        "`{id}` is not a valid id; use letters, digits, `-`, `_` and `.`, with `/` between \
+         folders, and start each name with a letter or a digit"
     );
     ensure!(
         !id.ends_with(".rs"),
@@ -435,7 +436,7 @@ fn read_template(path: &Path) -> Result<String> {
 /// file exists. Returns the paths of the files that were made. Fails if the module exists.
 pub(crate) fn create_problem(archive: &Archive, id: &str, problem: &Draft) -> Result<Vec<PathBuf>> {
     let Some(module) = create_module(archive, id, problem)? else {
-        bail!("the problem `{id}` exists already, and is left as it is");
+        bail!("the problem `{id}` already exists, and was not changed");
     };
     let mut created = vec![module];
 

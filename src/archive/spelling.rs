@@ -52,8 +52,8 @@ impl SpellingChecker {
                 .iter()
                 .find(|real_name| real_name.to_lowercase() == lowercase_name)?;
             let message = format!(
-                "this differs from `{name}` only in letter case, which other systems tell apart; \
-                 spell them alike"
+                "this name differs from `{name}` only in letter case, which matters on other \
+                 systems; use the same spelling"
             );
             return Some(Diagnostic::in_file(&folder.join(real_name), message));
         }

@@ -44,8 +44,8 @@ pub(crate) fn save(
         .any(|component| component.is_empty() || is_ignored_name(component));
     ensure!(
         !has_bad_component,
-        "`{name}` cannot name a case; use a relative path in which no part looks hidden or like a \
-         backup"
+        "`{name}` is not a valid name for a case; use a relative path in which no part looks \
+         hidden or like a backup"
     );
     paths::check_portable(name)?;
 

@@ -60,7 +60,7 @@ impl TomlFile {
                 let lossy_text = String::from_utf8_lossy(error.as_bytes()).into_owned();
                 let file = Self::new(path.into(), lossy_text);
                 let place = file.place_at(error.utf8_error().valid_up_to());
-                Err(place.diagnostic("this is not UTF-8; save it as that"))
+                Err(place.diagnostic("this file is not UTF-8; save it as UTF-8"))
             }
         }
     }
@@ -119,11 +119,11 @@ fn read_decoded(path: &Path) -> Result<Vec<u8>, String> {
         }
         Ok(metadata) if !metadata.is_file() => Err("this is not a file".into()),
         Ok(metadata) if metadata.len() > MAX_FILE_SIZE => {
-            Err("this is over 16 MiB; move large cases into files".into())
+            Err("this file is over 16 MiB; move large cases into separate files".into())
         }
         _ => fs::File::open(path)
             .and_then(text::read_normalized)
-            .map_err(|error| format!("cannot read this: {error}")),
+            .map_err(|error| format!("cannot read this file: {error}")),
     }
 }
 
@@ -177,7 +177,7 @@ fn unknown_name_message(noun: &str, typed: &str, known: &[&str]) -> String {
     }
     let is_at_top_of_problem_toml = known.contains(&"title");
     if typed == "sandbox" && is_at_top_of_problem_toml {
-        return "a problem can allow itself nothing; move [sandbox] to runner.toml".into();
+        return "a problem cannot change its own sandbox; move [sandbox] to runner.toml".into();
     }
 
     let probably_meant = match typed {

@@ -65,7 +65,7 @@ pub(super) fn blame(
     }
 
     if !has_refused || (is_known_compiler && first_error.kind == ErrorKind::ToolFailure) {
-        return broken_compiler_error(&failed.tool_name, "broke down", &failed.message);
+        return broken_compiler_error(&failed.tool_name, "failed abnormally", &failed.message);
     }
 
     if !has_source_location && let Some(compile_empty_program) = compile_empty_program {
@@ -95,7 +95,7 @@ pub(super) fn write_empty_program(parent: &Path, file_name: &Path, text: &str) -
 
 /// Returns the error that blames the compiler itself. `symptom` follows the compiler's name.
 fn broken_compiler_error(tool_name: &str, symptom: &str, message: &str) -> BuildError {
-    let text = format!("`{tool_name}` {symptom}, so the source is not to blame:\n{message}");
+    let text = format!("`{tool_name}` {symptom}, so the fault is not in your source:\n{message}");
     Diagnostic::new(text).into()
 }
 

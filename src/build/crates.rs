@@ -145,7 +145,9 @@ impl Builder<'_> {
         let metadata = self.cargo_metadata(executor, recipe)?;
         let artifacts = read_library_artifacts(recipe)?;
         let crates = match_with_metadata(&artifacts, &metadata, &self.archive.manifest_path())
-            .context("cargo describes other crates than it has built; run this again")?;
+            .context(
+                "the crates that cargo lists differ from those that it built; run this again",
+            )?;
         Ok(crates)
     }
 
@@ -181,7 +183,7 @@ impl Builder<'_> {
         let name = output
             .stdout
             .head(MAX_HOST_NAME_LENGTH)
-            .context("cannot ask rustc")?;
+            .context("cannot read rustc's output")?;
         Ok(String::from_utf8_lossy(&name).trim().to_owned())
     }
 

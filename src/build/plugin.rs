@@ -19,8 +19,9 @@ use crate::plugin::protocol::{self, ListedRegistration, RoleKind, Wire};
 use crate::support::rust_source::{self, ScannedSource};
 use crate::support::{Diagnostic, Digest};
 
-const OTHER_VERSION_MESSAGE: &str = "problems/Cargo.toml names another version of casebook than \
-    this one; use the same for both, as `cargo run -- COMMAND` does in casebook's own repository";
+const OTHER_VERSION_MESSAGE: &str = "problems/Cargo.toml depends on a different version of \
+    casebook than this one; use the same version for both, as `cargo run -- COMMAND` does in \
+    casebook's own repository";
 
 /// The file beside a plug-in that keeps the list of what the plug-in has registered.
 const LISTING_FILE: &str = "listing";
@@ -96,8 +97,8 @@ impl Builder<'_> {
         })?;
 
         let listing = fs::read(folder.join(LISTING_FILE)).unwrap_or_default();
-        let registrations =
-            Wire::decode(&listing).context("a build has vanished; run this again")?;
+        let registrations = Wire::decode(&listing)
+            .context("the files of a build have disappeared; run this again")?;
         Ok(Plugin {
             executable: plugin_path(&folder),
             registrations,
@@ -292,8 +293,8 @@ impl<'a> PluginBuild<'a> {
         let builder = self.builder;
         let plugin = plugin_path(self.folder);
         let confinement = builder.sandbox.confine_executable(&plugin, self.problem);
-        let work_dir =
-            tempfile::tempdir_in(self.folder).context("cannot make a folder for a listing")?;
+        let work_dir = tempfile::tempdir_in(self.folder)
+            .context("cannot make a folder for listing a module's programs")?;
         let mut call = builder.tool_call(vec![plugin.into()], work_dir.path());
         call.env = vec![(
             protocol::COMMAND_VARIABLE.into(),
@@ -309,7 +310,7 @@ impl<'a> PluginBuild<'a> {
         let listing = output
             .stdout
             .head(usize::MAX)
-            .context("cannot read a module's listing")?;
+            .context("cannot read the list of a module's programs")?;
         match Wire::decode(&listing) {
             Some((protocol::VERSION, registrations)) => Ok(registrations),
             _ => Err(anyhow!(OTHER_VERSION_MESSAGE).into()),

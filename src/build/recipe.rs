@@ -68,7 +68,7 @@ impl Recipe {
     /// Reads the recipe that the wrapper has written to `path`.
     fn read(path: &Path) -> Result<Self> {
         let json = fs::read(path)
-            .context("cargo did not come to the `modules` target of problems/Cargo.toml")?;
+            .context("cargo did not build the `modules` target of problems/Cargo.toml")?;
         Ok(serde_json::from_slice(&json)?)
     }
 
@@ -201,7 +201,7 @@ impl Builder<'_> {
         if !manifest.exists() {
             let error = anyhow!(
                 "problems/Cargo.toml is missing; copy it, with problems/_cargo/ and .casebook/, \
-                 from a new archive of `casebook init`"
+                 from a new archive made by `casebook init`"
             );
             return Err(error.into());
         }
@@ -323,7 +323,10 @@ impl Builder<'_> {
         let mut version_call = self.tool_call(argv, &self.archive.root);
         version_call.env = recipe.variables();
         let version_output = version_call.run(executor)?;
-        let version = version_output.stdout.digest().context("cannot ask rustc")?;
+        let version = version_output
+            .stdout
+            .digest()
+            .context("cannot read rustc's output")?;
 
         Ok(Digest::of_value(&(
             &recipe.rustc,

@@ -39,7 +39,7 @@ impl Builder<'_> {
         })?;
         if plugin.registrations.is_empty() && problem.parts.is_empty() {
             let message = "this module registers nothing; add `register!(YourSolution);` or a \
-                           `fn main`, or start its name with `_` if it is no problem";
+                           `fn main`, or start its name with `_` if it is not a problem";
             return Err(Diagnostic::in_file(module, message).into());
         }
 

@@ -122,7 +122,7 @@ impl<'a> RootWriter<'a> {
         let program = ScannedSource::new(text);
         if program.has("# ! [ no_main") {
             let message = "a program with `#![no_main]` cannot be registered; move it to the case \
-                           directory, and name it under [[solution]] in problem.toml";
+                           directory, and list it under [[solution]] in problem.toml";
             return Err(Diagnostic::in_file(file, message).into());
         }
 

@@ -96,7 +96,8 @@ pub(crate) fn check_backend() -> anyhow::Result<()> {
         return Ok(());
     }
     anyhow::bail!(
-        "{BACKEND_VARIABLE} is `{}`, which is no back end of this system; unset it, or set it to `{}`",
+        "{BACKEND_VARIABLE} is `{}`, which is not a back end of this system; unset it, or set it \
+         to `{}`",
         name.display(),
         backend::NAMES.join("` or `")
     )

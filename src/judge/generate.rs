@@ -165,7 +165,7 @@ pub(crate) fn generate_answer(
     if output_status != OutputStatus::Delivered {
         return Ok(Err(FailedRun {
             failure: Failure::ExitCode(0),
-            message: Some("it wrote no `output_file`".into()),
+            message: Some("it did not write its `output_file`".into()),
         }));
     }
     Ok(Ok(output))

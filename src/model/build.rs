@@ -96,15 +96,15 @@ impl fmt::Display for Shortage {
                 let folder = folder.display();
                 write!(
                     formatter,
-                    "the disk of {folder} is full, or nearly; free some space"
+                    "the disk of {folder} is full or nearly full; free some space"
                 )
             }
             Self::FixedStack(bytes) => {
                 let size = in_mib(*bytes);
                 write!(
                     formatter,
-                    "on this system its main stack has only {size}; \
-                     recurse on a thread with a larger one"
+                    "on this system its main stack has only {size}; recurse on a thread with a \
+                     larger stack"
                 )
             }
             Self::Memory => write!(formatter, "the machine ran out of memory; lower `-j`"),
@@ -121,7 +121,7 @@ fn write_ulimit(
 ) -> fmt::Result {
     write!(
         formatter,
-        "{command} has limited {resource} to {amount}; use a shell without it"
+        "{command} has limited {resource} to {amount}; use a shell without this limit"
     )
 }
 

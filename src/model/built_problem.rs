@@ -86,7 +86,7 @@ impl BuiltProblem {
             "this problem has an `objective`, but nothing gives a score; add \
              `register!(scorer = score)` to its module, or `[checker]` here"
         } else if self.settings.passes() > 1 && !has_judge {
-            "this problem has `passes`, but nothing asks for a second one; add \
+            "this problem has `passes`, but nothing asks for a second pass; add \
              `register!(checker = check)` to its module, or `[checker]` here"
         } else {
             return Ok(());

@@ -141,8 +141,9 @@ impl TryFrom<String> for Checksum {
     type Error = &'static str;
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
-        Self::parse(&text)
-            .ok_or("this is not a checksum; remove the line, and `casebook record` writes it")
+        Self::parse(&text).ok_or(
+            "this is not a checksum; remove the line, and run `casebook record` to write it again",
+        )
     }
 }
 

@@ -132,7 +132,7 @@ impl TryFrom<toml::Value> for ExpectedScore {
     /// Reads `"partial"`, a single number, or a list of the lowest and the highest number.
     fn try_from(value: toml::Value) -> Result<Self, Self::Error> {
         const HELP: &str =
-            "write a number of points, the least and the most as in [20, 40], or \"partial\"";
+            "write a number of points, a minimum and a maximum as in [20, 40], or \"partial\"";
 
         if value.as_str() == Some("partial") {
             return Ok(Self::Partial);

@@ -89,8 +89,8 @@ impl Problem {
         let id = &self.id;
         let limit = self.settings.limits().time;
         let message = format!(
-            "no time limit is stated, so {limit:?} stands in; \
-             `casebook verify {id} --save-time-limit` derives and stores it"
+            "the problem has no time limit, so casebook uses {limit:?}; \
+             `casebook verify {id} --save-time-limit` computes and saves one"
         );
         Diagnostic::new(message).for_problem(id)
     }

@@ -277,8 +277,8 @@ impl Programs {
         let name = &solution.name;
         if self.solutions.iter().any(|other| other.name == *name) {
             return Err(place.diagnostic(format!(
-                "the solution name `{name}` is a duplicate; give this one another, \
-                 as in `register!(solution = Other, name = \"other\")` or `name = \"other\"`"
+                "the solution name `{name}` is a duplicate; give this solution another name, as \
+                 in `register!(solution = Other, name = \"other\")` or `name = \"other\"`"
             )));
         }
         self.solutions.push(solution);

@@ -40,11 +40,11 @@ impl fmt::Display for Refusal {
     /// same hint.
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let what = match self {
-            Self::File => "may have refused it a file",
-            Self::Module => "may have hidden a module of your own",
-            Self::Network => "refused it the network",
+            Self::File => "may have blocked access to a file",
+            Self::Module => "may have hidden one of your modules",
+            Self::Network => "blocked access to the network",
             Self::Variable => "hides your environment variables",
-            Self::Call => "may have refused it a call of the system",
+            Self::Call => "may have blocked a system call",
         };
         let fix = match self {
             Self::File => "add the path to `read` or `write`",
@@ -90,7 +90,7 @@ impl TryFrom<toml::Value> for Variables {
 
     /// Reads a table of variables. A number or a boolean is converted to its text.
     fn try_from(value: toml::Value) -> Result<Self, String> {
-        const HELP: &str = "write a table of texts, as in `env = { T0 = \"200\" }`";
+        const HELP: &str = "write a table of strings, as in `env = { T0 = \"200\" }`";
 
         let toml::Value::Table(table) = value else {
             return Err(HELP.into());
@@ -150,12 +150,12 @@ impl TryFrom<toml::Value> for VariableNames {
 fn check_variable_name(name: &str) -> Result<(), String> {
     if name.is_empty() || name.contains(['=', '\0', '*']) {
         return Err(format!(
-            "`{name}` cannot name a variable; write a name alone, such as T0"
+            "`{name}` is not a valid name for a variable; write only the name, such as T0"
         ));
     }
     if name.starts_with("CASEBOOK_") {
         return Err(format!(
-            "`{name}` is a name of casebook's own; choose another"
+            "`{name}` is reserved for casebook; choose another name"
         ));
     }
     Ok(())

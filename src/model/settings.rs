@@ -268,7 +268,7 @@ impl TryFrom<String> for FileName {
     fn try_from(name: String) -> Result<Self, Self::Error> {
         let has_folder = name.contains(['/', '\\']);
         if name.is_empty() || has_folder || paths::to_portable(&name) != name {
-            return Err("write a file's name with no folder, such as \"sum.in\"");
+            return Err("write a file name without a folder, such as \"sum.in\"");
         }
         Ok(Self(name))
     }

@@ -118,8 +118,8 @@ impl FromStr for Size {
         };
         if !(1.0..=MAX_BYTES).contains(&bytes) {
             return Err(format!(
-                "`{text}` is out of range; a size is above 0 and at most 1 TiB, \
-                 and a bare number is MiB"
+                "`{text}` is out of range; a size is above 0 and at most 1 TiB, and a number \
+                 without a unit means MiB"
             ));
         }
         Ok(Self(bytes.round() as u64))
@@ -147,7 +147,7 @@ impl FromStr for Amount {
         match text.trim().parse::<f64>() {
             Ok(number) if number.is_finite() && number >= 0.0 => Ok(Self(number)),
             _ => Err(format!(
-                "`{text}` will not do; write a number that is 0 or more"
+                "`{text}` is not valid; write a number that is 0 or more"
             )),
         }
     }
@@ -160,7 +160,7 @@ impl FromStr for Factor {
         match text.trim().parse::<f64>() {
             Ok(number) if (1.0..=1000.0).contains(&number) => Ok(Self(number)),
             _ => Err(format!(
-                "`{text}` will not do; write a number from 1 to 1000"
+                "`{text}` is not valid; write a number from 1 to 1000"
             )),
         }
     }

@@ -54,7 +54,7 @@ impl JsonFileType {
 
         let kind = label.kind.as_deref().unwrap_or(DEFAULT_KIND);
         if kind != self.kind {
-            let message = format!("this is no {name}: its kind is `{kind}`; {advice}");
+            let message = format!("this is not a {name}: its kind is `{kind}`; {advice}");
             return Err(Diagnostic::in_file(file, message));
         }
 
@@ -86,7 +86,7 @@ impl JsonFileType {
         let reason = text::clip(without_position, MAX_PARSER_MESSAGE_CHARS);
 
         let Self { name, advice, .. } = self;
-        let message = format!("this is no {name}, or a damaged one ({reason}); {advice}");
+        let message = format!("this is not a {name}, or it is damaged ({reason}); {advice}");
         // The parser gives line 0 for an error that has no position.
         let line = error.line().max(1);
         Place::new(file, Some(line)).diagnostic(message)

@@ -110,7 +110,7 @@ pub(crate) fn check_portable(path: &str) -> Result<Option<String>> {
         return Ok(None);
     }
     let message =
-        format!("Windows can have no file named `{path}`, so use a name such as `{portable}`");
+        format!("Windows does not allow a file named `{path}`, so use a name such as `{portable}`");
     if os::ALLOWS_ANY_FILE_NAME {
         Ok(Some(message))
     } else {

@@ -153,7 +153,7 @@ fn init_new_list_and_solve_start_an_archive() {
     folder
         .run(&["init", "a/b"])
         .exits(2)
-        .says("is an archive already");
+        .says("is already an archive");
     folder
         .write("Cargo.toml", "mine")
         .run(&["init"])

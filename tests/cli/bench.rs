@@ -281,7 +281,7 @@ fn a_file_that_is_no_usable_baseline_is_an_error_and_is_kept() {
         ),
         (
             good[..good.len() - 20].into(),
-            "old.json:7: this is no baseline, or a damaged one",
+            "old.json:7: this is not a baseline, or it is damaged",
         ),
         (
             good.replace("\"cpu_us\":[", "\"cpu_us\":[],\"x\":["),
@@ -289,9 +289,9 @@ fn a_file_that_is_no_usable_baseline_is_an_error_and_is_kept() {
         ),
         (
             r#"{"format": 1, "cases": []}"#.into(),
-            "old.json: this is no baseline",
+            "old.json: this is not a baseline",
         ),
-        ("my notes".into(), "no baseline"),
+        ("my notes".into(), "not a baseline"),
     ] {
         archive.write(BASELINE, &content);
         for flag in ["--baseline", "--save-baseline"] {

@@ -203,11 +203,11 @@ fn files_that_make_no_case_are_named_and_hide_nothing() {
             .says("cases/sum/orphan.ans: this answer has no input")
             .says("cases/sum/two.out: this answer differs from `two.ans`")
             .says("cases/sum/twice.in: `twice.IN` has the same case name")
-            .says("folders nest more than 32 deep")
+            .says("folders are nested more than 32 levels deep")
             .says("cases/stray.in: this input belongs to no problem")
             .says("cases/sum/loop: this link loops back")
-            .says("cases/sum/self.in: this link leads nowhere")
-            .says("cases/sum/huge.in: this is over the limit of 4 GiB")
+            .says("cases/sum/self.in: this link is broken")
+            .says("cases/sum/huge.in: this file is over the limit of 4 GiB")
             .says("cases/sum/pipe.in: this is not a regular file")
             .says("problems/pipe.rs: this is not a regular file");
     }
@@ -277,7 +277,7 @@ fn a_bad_toml_file_is_pointed_at_and_hides_no_other_problem() {
     archive
         .run(&["run"])
         .exits(2)
-        .says("this is over 16 MiB")
+        .says("this file is over 16 MiB")
         .says("1 AC");
 
     archive.write("runner.toml", "[defaults]\nmemory_limt = 5");
@@ -588,7 +588,7 @@ fn lettered_cases_are_judged_and_an_unknown_layout_never_passes() {
     archive
         .write("cases/sum/q7.txt", "1 2")
         .write("cases/sum/a7.txt", "4");
-    let complaint = "fit no layout, so they were not judged: a7.txt, q7.txt";
+    let complaint = "match no known layout, so they were not judged: a7.txt, q7.txt";
     for command in [&["run"][..], &["verify"], &["bench", "--runs=1"], &["list"]] {
         archive.run(command).exits(2).says(complaint);
     }

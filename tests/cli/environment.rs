@@ -84,7 +84,7 @@ fn only_the_archive_can_grant_anything() {
         .says("move [sandbox] to runner.toml");
     folder.write("cases/p/problem.toml", "");
     for (key, cure) in [
-        ("env = ['A=1']", "write a name alone"),
+        ("env = ['A=1']", "write only the name"),
         ("env = { A = '1' }", "write a list of names"),
         ("read = ['']", "this path is empty"),
     ] {

@@ -73,7 +73,7 @@ fn a_value_of_the_wrong_shape_names_its_argument_and_place() {
         ),
         (
             "[2, 7]\n9\n1",
-            "input line 3, column 1: expected no further argument",
+            "input line 3, column 1: expected no more arguments",
         ),
     ] {
         archive

@@ -103,9 +103,12 @@ fn a_list_of_bests_that_cannot_be_used_is_named_and_kept() {
     archive.run(&["run"]).exits(0);
     let good = archive.read(BESTS);
     for (text, message) in [
-        (good[..40].to_owned(), "delete it to start afresh"),
+        (good[..40].to_owned(), "delete it to start again"),
         (good.replace("\"format\": 1", "\"format\": 2"), "format"),
-        (good.replace("\"min\"", "\"max\""), "the other `objective`"),
+        (
+            good.replace("\"min\"", "\"max\""),
+            "the opposite `objective`",
+        ),
     ] {
         let ran = archive
             .write(BESTS, &text)

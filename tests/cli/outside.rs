@@ -308,7 +308,7 @@ fn build_and_run_scripts_work_on_a_copy() {
     folder.write("it/script", "#!/bin/sh\necho 4");
     judge_file(&folder, "it", &[]).gives("WA", "found `4`");
     folder.write("it/build", "#!/bin/sh\n");
-    judge_file(&folder, "it", &[]).gives("CE", "made no executable `run`");
+    judge_file(&folder, "it", &[]).gives("CE", "did not create an executable `run`");
     folder.write("it/build", "#!/bin/sh\necho no luck >&2; exit 1");
     judge_file(&folder, "it", &[]).gives("CE", "no luck");
 }

@@ -239,7 +239,7 @@ fn nothing_about_parts_is_guessed() {
     };
     refuses(
         "parts = ['a b']",
-        "problem.toml:1: `a b` cannot name a part",
+        "problem.toml:1: `a b` is not a valid name for a part",
     );
     refuses("parts = ['part1', 'part1']", "each name once");
     refuses(
@@ -266,7 +266,7 @@ fn nothing_about_parts_is_guessed() {
     archive.write("cases/day/both.ans", "5");
     refuses(
         "parts = ['part1', 'part2']",
-        "cases/day/both.ans: the problem has parts, so say which",
+        "cases/day/both.ans: the problem has parts, so put the part",
     );
 
     archive

@@ -92,7 +92,7 @@ fn a_pass_that_the_settings_do_not_allow_is_a_judge_error() {
     archive
         .run(&["run"])
         .exits(2)
-        .says("nothing asks for a second one");
+        .says("nothing asks for a second pass");
 }
 
 #[cfg(unix)]

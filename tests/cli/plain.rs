@@ -302,7 +302,7 @@ fn cargo_and_clippy_see_programs() {
         .says("test p::1 ")
         .says("p_p::own ... ok")
         .says("p_simple::runs ... ok")
-        .says("another edition, or a crate apart: old;")
+        .says("another edition or a separate crate: old;")
         .lacks("never used");
     if Command::new("cargo-clippy")
         .arg("-V")

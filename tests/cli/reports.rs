@@ -291,13 +291,13 @@ fn merge_names_the_file_that_does_not_belong() {
         ),
         (
             with("kind", json!("bench")),
-            "2.json: this is no report of `run`: its kind is `bench`",
+            "2.json: this is not a report of `run`: its kind is `bench`",
         ),
         (
             "{\n\"format\": 1,".into(),
-            "2.json:2: this is no report of `run`, or a damaged one",
+            "2.json:2: this is not a report of `run`, or it is damaged",
         ),
-        (String::new(), "2.json:1: this is no report"),
+        (String::new(), "2.json:1: this is not a report"),
     ] {
         let ran = folder
             .write("2.json", content)

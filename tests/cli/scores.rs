@@ -120,7 +120,7 @@ fn no_point_counts_twice() {
         archive
             .judge(&[])
             .exits(0)
-            .lacks("make them agree")
+            .lacks("make the two numbers equal")
             .points(),
         ["main 100/100"]
     );
@@ -131,7 +131,7 @@ fn no_point_counts_twice() {
     archive
         .run(&["run"])
         .exits(0)
-        .says("has `points = 50`, but is worth the 100 of the groups");
+        .says("has `points = 50`, but is worth 100, the sum of the groups");
 }
 
 #[test]
@@ -150,7 +150,7 @@ fn a_bad_rule_is_refused_with_its_line() {
         ("scoring = 'avg'", "problem.toml:3: "),
         (
             "includes = ['aa']",
-            "problem.toml:1: `includes` names `aa`, which is no group",
+            "problem.toml:1: `includes` lists `aa`, which is not a group",
         ),
         ("requires = ['b']", "give it a [[group]] of its own"),
         ("scoring = 'custom'", "[aggregator]"),
@@ -160,7 +160,7 @@ fn a_bad_rule_is_refused_with_its_line() {
             "missing key `protocol`, such as",
         ),
         ("full_score = -1", "problem.toml:3: "),
-        ("input_file = '../x'", "with no folder"),
+        ("input_file = '../x'", "without a folder"),
     ] {
         archive.write(
             "cases/p/problem.toml",

@@ -58,7 +58,7 @@ fn a_limit_is_derived_by_the_margins_and_stored_on_request() {
     archive
         .run(&["run"])
         .exits(0)
-        .says("2s stands in")
+        .says("so casebook uses 2s")
         .says("--save-time-limit");
     archive
         .run(&["verify"])
@@ -75,7 +75,7 @@ fn a_limit_is_derived_by_the_margins_and_stored_on_request() {
     assert_eq!(archive.read("cases/p/problem.toml"), saved);
     archive
         .judge(&["--solution=slow"])
-        .lacks("stands in")
+        .lacks("so casebook uses")
         .gives("TLE", "400 ms");
     archive
         .run(&["verify", "--save-time-limit", "--solution=main"])

@@ -295,7 +295,7 @@ fn add_takes_a_pasted_case_and_never_overwrites() {
     folder
         .run_with(&["add", "sum", "--name=../out"], "9 9")
         .exits(2)
-        .says("cannot name a case");
+        .says("is not a valid name for a case");
     folder
         .run_with(&["add", "sum"], "2\n---\n---\n1\n")
         .exits(2)

@@ -243,7 +243,7 @@ fn a_full_disk_is_no_compile_error() {
     let ran = Ran::of(&mut archive.command_in(&["unshare", "-rm", "bash", "-c", script], &[]));
     ran.exits(0)
         .says("with 200: 2")
-        .says("is full, or nearly")
+        .says("is full or nearly full")
         .says("Passed: 1 AC")
         .lacks("CE");
 }

@@ -309,7 +309,7 @@ fn flags() {
         .write("a.py", "");
     judge(&folder, "a.py", &[])
         .exits(2)
-        .says("no compiler to take `flags`");
+        .says("no compiler to pass `flags` to");
 }
 
 fn loose_stress() {

@@ -194,7 +194,10 @@ impl TryFrom<toml::Value> for CommandLine {
     fn try_from(value: toml::Value) -> Result<Self, Self::Error> {
         match value.try_into::<Vec<String>>() {
             Ok(words) if !words.is_empty() => Ok(Self(words)),
-            _ => Err("no shell reads this, so write a list of words, such as [\"oj\", \"submit\"]"),
+            _ => Err(
+                "the command does not run in a shell; write a list of words, such as \
+                 [\"oj\", \"submit\"]",
+            ),
         }
     }
 }
@@ -333,12 +336,12 @@ impl TryFrom<toml::Value> for Seeds {
     fn try_from(value: toml::Value) -> Result<Self, Self::Error> {
         let Some(range) = value.as_str().and_then(parse_seed_range) else {
             return Err(
-                "write a range in quotes: \"0..100\" and \"0..=99\" are both the seeds from 0 to \
+                "write a range in quotes: \"0..100\" and \"0..=99\" both mean the seeds from 0 to \
                  99",
             );
         };
         if range.end() - range.start() >= MAX_SEEDS {
-            return Err("that is over 100,000 cases; take fewer seeds");
+            return Err("that is over 100,000 cases; use fewer seeds");
         }
         Ok(Self(range))
     }
@@ -383,7 +386,7 @@ impl TryFrom<i64> for Format {
                 "there is no format {format}; write `format = {FORMAT}`"
             )),
             _ => Err(format!(
-                "format {format} is newer than this casebook reads; upgrade casebook"
+                "format {format} is too new for this version of casebook; upgrade casebook"
             )),
         }
     }

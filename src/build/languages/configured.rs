@@ -122,7 +122,7 @@ impl Language {
         if has_user_flags && !has_compiler {
             let name = &self.name;
             bail!(
-                "`{name}` has no compiler to take `flags`; put them in `run` under \
+                "`{name}` has no compiler to pass `flags` to; put them in `run` under \
                  [languages.{name}] in runner.toml"
             );
         }

@@ -192,7 +192,7 @@ impl<'a> OutsideCompilation<'a> {
         }
         let warnings = self.with_user_paths(message);
         fs::write(self.folder.join(WARNINGS_FILE), warnings)
-            .context("cannot keep a compiler's warnings")
+            .context("cannot save the compiler's warnings")
     }
 
     /// Returns the error for a `call` that has failed with `output`. The error blames either the
@@ -320,10 +320,10 @@ fn module_hint(archive: &Archive, file: &Path, compiler_message: &str) -> Option
         .iter()
         .find(|problem| problem.module.as_ref().is_some_and(is_same_file));
     let advice = match owner {
-        Some(problem) => format!("name its problem instead: `casebook run {}`", problem.id),
+        Some(problem) => format!("run its problem instead: `casebook run {}`", problem.id),
         None => "save it as problems/ID.rs in an archive, and use `casebook run ID`".into(),
     };
     Some(format!(
-        "\nhint: this is a module, and not a program of its own; {advice}"
+        "\nhint: this is a module, and not a standalone program; {advice}"
     ))
 }

@@ -206,7 +206,7 @@ fn solution_files(solution: &ProgramFiles, graders: &[&Grader]) -> Result<Joined
     let entry = files
         .iter_mut()
         .find(|file| file.original == solution.sources.entry)
-        .context("the solution has just gone")?;
+        .context("the solution's file has just disappeared")?;
     let required_name = graders
         .iter()
         .find_map(|grader| grader.solution_name.as_ref());

@@ -149,7 +149,7 @@ fn check_run_script(folder: &Path) -> Result<(), BuildError> {
         return Ok(());
     }
     Err(BuildError::Compile(CompileError {
-        log: "the `build` script made no executable `run`".into(),
+        log: "the `build` script did not create an executable `run`".into(),
         ..CompileError::default()
     }))
 }

@@ -49,7 +49,7 @@ pub(super) fn language_of<'a>(
     };
     ensure!(
         found.all(|language| language.name == first.name),
-        "this folder has sources in several languages; name one with `language`"
+        "this folder has sources in several languages; choose one with `language`"
     );
     Ok(first)
 }

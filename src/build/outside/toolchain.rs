@@ -77,8 +77,8 @@ impl Builder<'_> {
         }
         let executable = tool::find_command(&self.archive.root, program).with_context(|| {
             format!(
-                "`{program}` is not installed, and {} needs it; install it, or name another \
-                 under [languages.{}] in runner.toml",
+                "`{program}` is not installed, and {} needs it; install it, or set another \
+                 command under [languages.{}] in runner.toml",
                 self.archive.display_path(&source.path),
                 language.name
             )

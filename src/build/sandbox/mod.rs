@@ -130,9 +130,9 @@ impl Sandbox {
             && !self.confines_files()
         {
             let message = format!(
-                "its programs were imported, and this system cannot keep them from your files; if \
-                 you trust them, use `--no-sandbox`, or set `enabled = false` under [sandbox] in \
-                 {MARKER}"
+                "this problem's programs were imported, and this system cannot protect your files \
+                 from them; if you trust them, use `--no-sandbox`, or set `enabled = false` under \
+                 [sandbox] in {MARKER}"
             );
             bail!(Diagnostic::in_file(&package.join("problem.toml"), message));
         }

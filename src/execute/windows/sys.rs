@@ -57,7 +57,7 @@ pub(super) fn end_from_exit_code(code: i32) -> Result<End, String> {
     }
     if DLL_FAILURE_CODES.contains(&code) {
         return Err(format!(
-            "a DLL that it needs is missing or does not fit (status {code:#X}); put the folder of \
+            "a DLL that it needs is missing or incompatible (status {code:#X}); put the folder of \
              its compiler first on the PATH"
         ));
     }

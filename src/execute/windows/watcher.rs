@@ -83,7 +83,9 @@ impl Watcher {
         {
             return report;
         }
-        Err(io::Error::other("the watch over the case has failed"))
+        Err(io::Error::other(
+            "the thread that monitors the case has failed",
+        ))
     }
 }
 

@@ -88,7 +88,7 @@ pub fn arg<T: FromStr>(name: &str) -> Option<T> {
     match text.parse() {
         Ok(value) => Some(value),
         Err(_) => panic!(
-            "the argument `{name}={text}` is no {}",
+            "argument `{name}={text}` is not a {}",
             std::any::type_name::<T>()
         ),
     }

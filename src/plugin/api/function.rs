@@ -113,7 +113,7 @@ macro_rules! impl_function {
                 )*
                 input.name = "input";
                 if input.peek().is_some() {
-                    fail_at_next_word(input, "no further argument");
+                    fail_at_next_word(input, "no more arguments");
                 }
 
                 let result = call(self, $($parameter::pass(&mut $value)),*);

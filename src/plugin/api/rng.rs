@@ -126,7 +126,7 @@ impl Rng {
         let len = (high - low + 1).max(0);
         assert!(
             count as i128 <= len,
-            "{low}..={high} does not hold {count} different values"
+            "{low}..={high} has fewer than {count} distinct values"
         );
         // Floyd's sampling makes exactly one choice for each value, however dense the sample is.
         let mut offsets = BTreeSet::new();

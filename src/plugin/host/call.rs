@@ -166,7 +166,7 @@ fn run_on_new_thread(stack_size: u64, work: impl FnOnce() + Send) -> bool {
 
 /// Reports that the system refused to start the solution's thread.
 fn report_refused_thread(error: &io::Error) {
-    let reason = format!("no room for its stack: {error}");
+    let reason = format!("not enough memory for its stack: {error}");
     // `casebook solve` reads no notes, so the reason goes to standard error too.
     eprintln!("the solution cannot start: {reason}");
     send_note(&Note::NotStarted(reason));

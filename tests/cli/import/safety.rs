@@ -294,7 +294,7 @@ fn an_import_replaces_nothing() {
     for (id, message) in [
         ("mine", "exists already"),
         ("mine/1", "inside"),
-        ("../x", "not an id"),
+        ("../x", "not a valid id"),
     ] {
         folder
             .run(&["import", "package", "--as", id])

@@ -15,7 +15,10 @@ fn a_name_that_windows_forbids_is_refused_there_and_warned_of_elsewhere() {
         .run(&["new", "round/aux"])
         .exits(code)
         .says("use a name such as `round/aux_`");
-    archive.run(&["new", "a:b"]).exits(2).says("is not an id");
+    archive
+        .run(&["new", "a:b"])
+        .exits(2)
+        .says("is not a valid id");
     archive.run(&["new", "sum"]).exits(0).lacks("Windows");
     archive
         .run_with(&["add", "sum", "--name", "what?"], "1")
@@ -73,11 +76,11 @@ fn letter_case_means_the_same_on_every_file_system() {
     archive
         .run(&["new", "Round/other"])
         .exits(code)
-        .says("do not tell the letter case");
+        .says("spell a name in different letter case");
 
     archive.problem("Twin", SUM).case("twin/1", "1 2", "3");
     let said = if ignores_letter_case(&archive) {
-        "cases/twin: this differs from `Twin` only in letter case"
+        "cases/twin: this name differs from `Twin` only in letter case"
     } else {
         "no cases"
     };

@@ -145,7 +145,7 @@ fn spacing_flaw_at(text: &[u8], index: usize, allows_blank_line: bool) -> Option
         (b'\n', b'\n') if !allows_blank_line => flaw(index, "a blank line"),
         (_, b'\r') => flaw(index, "a carriage return"),
         (_, b'\t' | VERTICAL_TAB | FORM_FEED) => {
-            flaw(index, "a tab, or other whitespace that is no space")
+            flaw(index, "a tab, or whitespace that is not a space")
         }
         _ => None,
     }
