@@ -162,11 +162,17 @@ impl Engine<'_> {
         let marks = on_checker_scale(problem, marks);
         match aggregator.aggregate(executor, &marks, &group.aggregator_args, settings)? {
             Ok(points) => Ok(points),
-            Err(message) => bail!(
-                "the aggregator has to print a verdict and the points for the group `{}`, \
-                 but it failed: {message}",
-                group.name
-            ),
+            Err(message) => {
+                let subject = if is_whole_problem {
+                    "the whole problem".to_owned()
+                } else {
+                    format!("the group `{}`", group.name)
+                };
+                bail!(
+                    "the aggregator has to print a verdict and the points for {subject}, \
+                     but it failed: {message}"
+                )
+            }
         }
     }
 }

@@ -19,6 +19,7 @@ const SHARDS: [&str; 2] = ["reports/1.json", "reports/2.json"];
 
 /// The parts of messages that a release stored in its reports, each with its present wording.
 const REWORDED: &[(&str, &str)] = &[
+    ("these are optional", "these programs are optional"),
     ("fails 6 cases more", "fails 6 more cases"),
     (
         "it has no recorded answer; `casebook record` makes one",
