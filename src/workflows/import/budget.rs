@@ -37,7 +37,7 @@ impl Budget {
 
     /// Fails if these totals are over the limits. What has been written already is not added.
     pub fn ensure_within_limits(&self, total_files: usize, total_bytes: u64) -> Result<()> {
-        const ADVICE: &str = "which is the most that `import` takes; leave out some cases";
+        const ADVICE: &str = "which is the limit of `import`; leave out some cases";
         let max_files = self.max_files;
         ensure!(
             total_files <= max_files,
@@ -46,7 +46,7 @@ impl Budget {
         let max_mib = self.max_bytes >> 20;
         ensure!(
             total_bytes <= self.max_bytes,
-            "the package holds more than {max_mib} MiB, {ADVICE}"
+            "the package is larger than {max_mib} MiB, {ADVICE}"
         );
         Ok(())
     }

@@ -56,7 +56,7 @@ fn read_only_suite(source: &Source) -> Result<Option<Package>> {
         [] => Ok(None),
         [suite] => Ok(Some(read(source, suite)?)),
         suites => bail!(
-            "{} has several suites; give one of {}",
+            "{} has several test suites; choose one of {}",
             source.display_path(""),
             short_list(suites)
         ),
@@ -78,7 +78,7 @@ pub fn read(source: &Source, file: &str) -> Result<Package> {
         Some("Batch") => {}
         Some("Interactive") => package.problem.interactive = true,
         Some("Unsubmittable") => {
-            return Err(suite_type.error("the suite is a dummy, with no cases"));
+            return Err(suite_type.error("the suite is only a placeholder, and has no cases"));
         }
         _ => return Err(suite_type.error("expected `type: Batch` or `type: Interactive`")),
     }
@@ -254,7 +254,8 @@ fn match_files<'a>(
             continue;
         }
         if let Some(earlier) = path_by_stem.insert(stem(path), path.as_str()) {
-            let message = format!("{earlier} and {path} would be the same case; rename one");
+            let message =
+                format!("{earlier} and {path} would be the same case; rename one of them");
             return Err(entry.get(key).error(message));
         }
     }

@@ -116,7 +116,7 @@ impl Page {
         match limits::memory(mib) {
             Some(limit) => package.problem.settings.memory_limit = Some(limit),
             None => package.note(format!(
-                "the memory limit was left out, as it is not {}",
+                "the memory limit was left out, because it is not {}",
                 limits::SIZE_RANGE
             )),
         }
@@ -128,7 +128,10 @@ impl Page {
             && input.kind == "regex"
         {
             // The contestant downloads an input and uploads an output, so any stream will do.
-            package.note("the judge exchanges files; here the solution uses the standard streams");
+            package.note(
+                "on the judge you download the input and upload the output; \
+                 in casebook the solution uses stdin and stdout",
+            );
             return;
         }
         let input_file = file_of_stream(self.input.as_ref(), "stdin", package);
@@ -150,7 +153,7 @@ fn file_of_stream<'a>(
     }
     if stream.file_name.is_none() {
         package.cannot_judge(format!(
-            "solutions use a file that the statement names in place of {standard}"
+            "solutions use a file instead of {standard}, and only the statement has the file's name"
         ));
     }
     stream.file_name.as_deref()

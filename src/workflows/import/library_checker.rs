@@ -322,7 +322,7 @@ impl ProgramReader<'_> {
         let has_testlib = copied_paths.any(|copied| file_name(copied) == "testlib.h");
         ensure!(
             has_testlib || !self.source.text(path)?.contains("testlib.h"),
-            "{} needs testlib.h; copy the repository's common/ folder into the problem's",
+            "{} needs testlib.h; copy the repository's common/ folder into the problem's folder",
             self.source.display_path(path)
         );
 

@@ -51,7 +51,7 @@ pub fn import(archive: &Archive, path: &Path, id: &str) -> Result<(Package, Opti
     let case_dir = archive.cases_dir().join(id);
     ensure!(
         case_dir.symlink_metadata().is_err(),
-        "cases/{id} exists already, and is left as it is; remove it, or choose another id"
+        "cases/{id} already exists, and was not changed; remove it, or choose another id"
     );
 
     let staging = Staging::new(&archive.cases_dir())?;
@@ -109,7 +109,7 @@ fn read_folder(registry: &Registry, source: &Source) -> Result<Package> {
         return Ok(package);
     }
     bail!(
-        "{} is in no format that `import` knows; give {}",
+        "{} is not in a format that `import` supports; give {}",
         source.display_path(""),
         registry.list_for_errors()
     )
@@ -155,7 +155,7 @@ fn read_file(registry: &Registry, path: &Path) -> Result<Package> {
     };
     ensure!(
         !registry.description_files().contains(&name),
-        "{shown} is only a part of a package; give the folder that holds it"
+        "{shown} is only a part of a package; import the folder that contains it"
     );
 
     let source = Source::open(folder, path.parent().unwrap_or(folder))?;
@@ -171,7 +171,7 @@ fn read_file(registry: &Registry, path: &Path) -> Result<Package> {
         bail!("cannot unpack {shown}: {}", unzip::DAMAGED_MESSAGE);
     }
     let formats = registry.list_for_errors();
-    bail!("{shown} is in no format that `import` knows; give {formats}")
+    bail!("{shown} is not in a format that `import` supports; give {formats}")
 }
 
 /// Makes the changes and the notes that a package of any format needs after it has been read.

@@ -99,7 +99,7 @@ fn list_contents(source: &Source, is_oj: bool, package: &mut Package) -> Result<
             contents.files.insert(entry.path);
         } else if is_oj && entry.name != "test" && source.open_subfolder(&entry.path).is_err() {
             package.note(format!(
-                "{} was left out, as it leads outside the package",
+                "{} was left out, because it points outside the package",
                 entry.path
             ));
             contents.skipped_folders.push(full_path);
@@ -123,7 +123,7 @@ fn ensure_no_inner_packages(source: &Source, files: &BTreeSet<String>) -> Result
     }
     ensure!(
         package_folders.is_empty(),
-        "{} holds packages; give one of {}, after unpacking them if they are in a zip",
+        "{} contains packages; choose one of {} (if they are in a zip, unpack it first)",
         source.display_path(""),
         short_list(&package_folders)
     );

@@ -81,8 +81,8 @@ impl Package {
         self.problem.settings.time_limit = Some(stated.unwrap_or(Time(fallback)));
         if stated.is_none() {
             self.note(format!(
-                "no time limit is stated, so {fallback:?} was chosen; \
-                 change `time_limit` in problem.toml to suit"
+                "the problem has no time limit, so casebook uses {fallback:?}; \
+                 to change it, edit `time_limit` in problem.toml"
             ));
         }
     }
@@ -93,7 +93,7 @@ impl Package {
             remove_points(group);
         }
         remove_points(&mut self.problem.whole);
-        self.note(format!("the points were left out, as {reason}"));
+        self.note(format!("the points were left out, because {reason}"));
     }
 
     /// Makes solutions read the file `input` and write the file `output`. `None` stands for the
@@ -109,7 +109,7 @@ impl Package {
         let file_name = FileName::try_from(name.to_owned()).ok();
         if file_name.is_none() {
             self.cannot_judge(format!(
-                "solutions use `{name}`, which is no plain name of a file"
+                "solutions use `{name}`, which is not a plain file name"
             ));
         }
         file_name

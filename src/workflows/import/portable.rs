@@ -63,7 +63,7 @@ impl Package {
             case.name = new_name;
         }
         self.note_all(
-            "these cases are renamed, so that Windows and macOS can have them",
+            "these cases were renamed, so that their names work on Windows and macOS",
             &changes,
         );
     }
@@ -94,7 +94,7 @@ impl Package {
             }
         }
         self.note_all(
-            "Windows cannot have these files under their names, or beside the others",
+            "these file names are not valid on Windows, or differ from another only in letter case",
             &unportable,
         );
     }

@@ -179,7 +179,7 @@ impl Package {
             let stored_content = self.files.entry(new_path).or_insert(content.clone());
             ensure!(
                 *stored_content == content,
-                "{}: another program has a file called {} too; rename one",
+                "{}: another program also has a file called {}; rename one of them",
                 source.display_path(&path),
                 file_name(&path)
             );
@@ -217,7 +217,7 @@ impl Package {
     /// the programs are, such as "validators".
     pub fn note_foreign(&mut self, kind: &str, paths: &[String]) {
         let requirement = build_requirement(paths);
-        let summary = format!("{kind} left out, as they are not {requirement}");
+        let summary = format!("these {kind} were left out, because they are not {requirement}");
         self.note_all(&summary, paths);
     }
 }
@@ -260,7 +260,7 @@ fn folder_of(path: &str) -> &str {
 /// without an extension is probably a folder, of which more is demanded.
 fn build_requirement(paths: &[String]) -> &'static str {
     if paths.iter().any(|path| extension(path).is_empty()) {
-        "in a built-in language (a folder of Python or Rust files needs one named `main`)"
+        "in a built-in language (a folder of Python or Rust files needs a file named `main`)"
     } else {
         "in a built-in language"
     }

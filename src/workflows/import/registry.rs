@@ -150,7 +150,7 @@ fn choose_reader(candidates: &[Candidate], shown_input: &str) -> Result<Option<&
     };
     let names: Vec<&str> = tied.iter().map(|tied| tied.importer.name).collect();
     bail!(
-        "{shown_input} fits the formats {} equally well; keep only what belongs to one of them",
+        "{shown_input} fits the formats {} equally well; keep only the files of one format",
         join_list(&names, " and ")
     )
 }

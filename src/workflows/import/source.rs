@@ -148,7 +148,8 @@ impl Source {
         let shown = self.display_path(folder);
         ensure!(
             folder.split('/').count() <= MAX_DEPTH,
-            "{shown}: folders nest more than {MAX_DEPTH} deep; if a link loops, remove it"
+            "{shown}: folders are nested more than {MAX_DEPTH} levels deep; \
+             if a link forms a loop, remove it"
         );
 
         let cannot_read = || format!("cannot read {shown}");
@@ -196,7 +197,7 @@ impl Source {
             .with_context(|| format!("cannot read {}", self.display_path(path)))?;
         ensure!(
             real_path.starts_with(&self.root),
-            "{} leads outside the package; put a copy of it inside",
+            "{} points outside the package; copy it into the package",
             self.display_path(path)
         );
         Ok(real_path)

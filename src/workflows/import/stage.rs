@@ -47,7 +47,7 @@ impl Staging {
         // If another process fills the destination after this check, the rename fails.
         ensure!(
             destination.symlink_metadata().is_err(),
-            "{} exists",
+            "{} already exists",
             destination.display()
         );
         move_folder(&staged, destination)

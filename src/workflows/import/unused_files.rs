@@ -23,7 +23,7 @@ pub fn add_note(package: &mut Package, unused_paths: impl IntoIterator<Item = St
         .filter(|path| !NOT_DATA_EXTENSIONS.contains(&extension(path)))
         .collect();
     package.note_all(
-        "these files were left out, as they are part of no case",
+        "these files were left out, because they are not part of any case",
         &data_paths,
     );
 }
@@ -36,7 +36,7 @@ pub fn refuse_answers(source: &Source, answers_without_input: &[String]) -> Resu
     let others = if rest.is_empty() {
         String::new()
     } else {
-        format!("; so too for {}", short_list(rest))
+        format!("; do the same for {}", short_list(rest))
     };
     bail!(
         "{}: this answer has no input; add the input, or remove the answer{others}",

@@ -24,7 +24,7 @@ const ENTRY_SIGNATURE: &[u8] = b"PK\x03\x04";
 const EMPTY_ZIP_SIGNATURE: &[u8] = b"PK\x05\x06";
 
 /// The error for a zip that cannot be read.
-pub const DAMAGED_MESSAGE: &str = "the zip is cut short or damaged; download or make it again";
+pub const DAMAGED_MESSAGE: &str = "the zip is incomplete or damaged; download or create it again";
 
 /// A symbolic link of a zip, which has not been created yet.
 struct Link {
@@ -128,7 +128,10 @@ fn copy_link_targets(mut links: Vec<Link>, folder: &Path, budget: &mut Budget) -
         }
         if postponed.len() == count_before {
             let name = &postponed[0].name;
-            bail!("the link {name:?} leads to no file in the package; put a copy in its place");
+            bail!(
+                "the link {name:?} does not point to a file in the package; \
+                 replace it with a copy of the file"
+            );
         }
         links = postponed;
     }
@@ -149,11 +152,11 @@ fn find_target_inside(link: &Link, folder: &Path) -> Option<PathBuf> {
 /// Returns the path at which the entry `name` is unpacked. Fails if it would leave the folder.
 fn safe_relative_path(name: &str) -> Result<PathBuf> {
     if name.starts_with('/') || name.split('/').any(|part| part == "..") {
-        bail!("the entry {name:?} leads outside the package");
+        bail!("the entry {name:?} points outside the package");
     }
     ensure!(
         name.split('/').count() <= MAX_DEPTH,
-        "the entry {name:?} nests too deep"
+        "the entry {name:?} is nested too deeply"
     );
     if os::ALLOWS_ANY_FILE_NAME {
         Ok(name.into())

@@ -182,7 +182,10 @@ impl Node {
         }
         if unknown_keys.len() > MAX_NOTED_KEYS {
             let more = unknown_keys.len() - MAX_NOTED_KEYS;
-            package.note(format!("{}: and so were {more} more", self.file));
+            package.note(format!(
+                "{}: {more} more unknown keys were ignored",
+                self.file
+            ));
         }
     }
 
@@ -221,7 +224,9 @@ impl Loader<'_> {
             ..Node::default()
         };
         if depth > MAX_DEPTH {
-            return Err(node.error(format_args!("values nest more than {MAX_DEPTH} deep")));
+            return Err(node.error(format_args!(
+                "values are nested more than {MAX_DEPTH} levels deep"
+            )));
         }
 
         let size_before = self.expanded_size;
@@ -358,6 +363,6 @@ mod tests {
         assert!(parse_error(&doubling).contains("expands to more than"));
 
         let nested = format!("a:\n  {}x", "- ".repeat(10_000));
-        assert!(parse_error(&nested).contains("nest more than"));
+        assert!(parse_error(&nested).contains("nested more than"));
     }
 }

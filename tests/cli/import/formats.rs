@@ -104,7 +104,7 @@ fn submissions_are_expected_to_get_their_folders_verdicts() {
         )
     };
     let (ran, legacy) = solutions(&[("problem.yaml", "")]);
-    ran.says("no verdict for them: stray.c, other/e.c");
+    ran.says("no expected verdict for them: stray.c, other/e.c");
     let expected = [
         "accepted/b.cc AC",
         "accepted/a.py AC",
@@ -120,7 +120,7 @@ fn submissions_are_expected_to_get_their_folders_verdicts() {
         ("problem.yaml", "problem_format_version: 2025-09"),
         ("submissions/submissions.yaml", rules),
     ]);
-    ran.says("submissions.yaml asks, for: other/e.c");
+    ran.says("submissions.yaml, for these submissions: other/e.c");
     let expected = [
         "accepted/a.py AC",
         "accepted/b.cc AC",
@@ -223,7 +223,7 @@ fn a_code_jam_package_is_joined_and_takes_what_its_statement_has() {
         folder.remove("package/data/secret/subtask2/1.ans"),
         "package",
     );
-    ran.says("as they have no cases: data/secret/subtask2");
+    ran.says("because they have no cases: data/secret/subtask2");
     assert!(
         config.to_string().contains("time_limit = \"5s\""),
         "{config}"
@@ -244,7 +244,7 @@ fn what_cannot_be_judged_is_named_and_not_judged() {
             &modern(""),
             &[("data/secret/1.yaml", "args: [x]")],
         ),
-        ("no convention", code_jam, &[judge]),
+        ("does not use a protocol", code_jam, &[judge]),
         (
             "never published",
             code_jam,
@@ -441,7 +441,7 @@ fn a_polygon_package_may_be_unsupported_or_unsound() {
     refuse(
         changed("check.cpp", "../secret.cpp").write("secret.cpp", ""),
         "package",
-        "leads outside",
+        "points outside",
     );
 }
 

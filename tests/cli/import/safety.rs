@@ -34,10 +34,10 @@ fn nothing_outside_the_package_is_read_or_written() {
     let (absolute, to_file) = (outside.path("x"), format!("-> {}", secret.display()));
     let to_folder = format!("-> {}", outside.root().display());
     let zips: [(Files, &str); 6] = [
-        (&[("../../../x", "")], "leads outside"),
-        (&[("..\\..\\..\\x", "")], "leads outside"),
-        (&[(absolute.to_str().unwrap(), "")], "leads outside"),
-        (&[("data/secret/1.in", &to_file)], "leads outside"),
+        (&[("../../../x", "")], "points outside"),
+        (&[("..\\..\\..\\x", "")], "points outside"),
+        (&[(absolute.to_str().unwrap(), "")], "points outside"),
+        (&[("data/secret/1.in", &to_file)], "points outside"),
         (&[("link", &to_folder), ("link/x", "")], "at the link"),
         (&[("link", &to_folder), ("link/x", "-> y")], "at the link"),
     ];
@@ -50,9 +50,9 @@ fn nothing_outside_the_package_is_read_or_written() {
 
     let link = "package/data/secret/2.in";
     symlink(&secret, folder.path(link)).unwrap();
-    refuse(&folder, "package", "2.in leads outside");
+    refuse(&folder, "package", "2.in points outside");
     symlink(".", folder.remove(link).path("package/data/secret/loop")).unwrap();
-    refuse(&folder, "package", "if a link loops");
+    refuse(&folder, "package", "if a link forms a loop");
 }
 
 #[test]
@@ -74,7 +74,7 @@ fn bad_input_is_named_with_its_line() {
             "problem_format_version: 2099-01",
             "problem.yaml:1: expected a version",
         ),
-        ("problem.yaml", "type: guessing", "`guessing` is none of"),
+        ("problem.yaml", "type: guessing", "`guessing` is not one of"),
         (
             "problem.yaml",
             "validation: custom",
@@ -95,7 +95,7 @@ fn bad_input_is_named_with_its_line() {
         );
     }
     let folder = with_package(&[&[("notes.txt", ""), ("a.json", "{}"), ("a.zip", "PK\x03\x04")]]);
-    refuse(&folder, "package", "in no format");
+    refuse(&folder, "package", "not in a format");
     refuse(&folder, "package/a.json", "missing field `name` at line 1");
     refuse(&folder, "package/a.zip", "cannot unpack package/a.zip");
     refuse(&folder, "absent", "cannot read absent");
@@ -165,11 +165,11 @@ fn files_that_are_not_taken_are_named_in_every_format() {
     ] {
         import(&with_package(&[base]), "package")
             .0
-            .lacks("part of no case");
+            .lacks("not part of any case");
         let folder = with_package(&[base, &[(file, "9\n")]]);
         import(&folder, "package")
             .0
-            .says(&format!("part of no case: {file}\n"));
+            .says(&format!("not part of any case: {file}\n"));
     }
 }
 
@@ -231,7 +231,7 @@ fn builds_and_other_packages_are_not_taken_for_cases() {
     refuse(
         &with_package(&[contest]),
         "package",
-        "holds packages; give one of a, b",
+        "contains packages; choose one of a, b",
     );
 }
 
@@ -282,7 +282,7 @@ fn an_empty_suite_and_a_broken_zip_are_explained() {
         refuse(
             folder.write("package.zip", bytes),
             "package.zip",
-            "cut short or damaged",
+            "incomplete or damaged",
         );
     }
 }
@@ -292,7 +292,7 @@ fn an_import_replaces_nothing() {
     let folder = with_package(&[ONE_CASE]);
     folder.case("mine/1", "5 5\n", "10\n");
     for (id, message) in [
-        ("mine", "exists already"),
+        ("mine", "already exists"),
         ("mine/1", "inside"),
         ("../x", "not an id"),
     ] {

@@ -73,8 +73,8 @@ fn sources_cases_editions_and_crates_carry_over() {
         .says("Added to problems/Cargo.toml: seven\n")
         .says("left out: unheard-of")
         .says("left out: old/two/src/bin/scratch.rs")
-        .says("no suite, or one without cases: ac/two/b")
-        .says("these name `../../../x.rs`");
+        .says("no test suite, or a suite without cases: ac/two/b")
+        .says("these problems refer to `../../../x.rs`");
     assert_eq!(archive.read("problems/ac/one/a.rs"), source);
     assert_has(
         &archive.read("cases/ac/one/a/problem.toml").parse().unwrap(),
@@ -111,7 +111,7 @@ fn nothing_is_overwritten_and_each_trouble_is_named() {
         .says("its x is \"=0.10\"; these packages ask for \"=0.9\": one")
         .says("its y is \"2\"")
         .says("add them there: f")
-        .says("ac/bad/a was not taken")
+        .says("ac/bad/a was not imported")
         .says("worse/Cargo.toml:2");
     assert_eq!(archive.read("problems/Cargo.toml"), own + "x = \"=0.10\"\n");
     assert!(!archive.path("problems/ac/bad").exists() && !archive.path("cases/ac/bad").exists());
@@ -120,7 +120,7 @@ fn nothing_is_overwritten_and_each_trouble_is_named() {
     import(&archive, from.path("one"))
         .exits(0)
         .says("Imported 0 problems")
-        .says("here already, and are left as they are: ac/one/a");
+        .says("already exist, and were not changed: ac/one/a");
     assert_eq!(archive.read("problems/ac/one/a.rs"), "// edited");
 }
 

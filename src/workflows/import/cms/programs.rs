@@ -15,7 +15,9 @@ pub fn read_checker(source: &Source, package: &mut Package) -> Result<()> {
     let mut files = source.walk("check")?;
     files.extend(source.walk("cor")?);
     if files.iter().any(|path| stem(path) == "manager") {
-        package.cannot_judge("a `manager` talks to the solutions, through pipes of its own");
+        package.cannot_judge(
+            "the task has a `manager`, which talks to the solutions through its own pipes",
+        );
     }
 
     let checkers: Vec<&String> = files
@@ -85,9 +87,9 @@ pub fn read_solution_folder(
     }
 
     define_eval_macro(package);
-    package.note_foreign("files of sol/", &unbuildable);
+    package.note_foreign("files in sol/", &unbuildable);
     package.note_all(
-        "solutions left out, as only the official one is promised a verdict",
+        "these solutions were left out, because only the official solution has an expected verdict",
         &unofficial,
     );
     Ok(())

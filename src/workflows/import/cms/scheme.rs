@@ -82,7 +82,7 @@ impl ScoringScheme {
             scheme.why_unsupported = Some(reason.into());
         } else if !source.has_file(GEN) && source.has_file("gen/cases.gen") {
             let reason =
-                "the subtasks are in gen/cases.gen, and task-maker has not yet made gen/GEN of it";
+                "the subtasks are in gen/cases.gen, and task-maker has not converted it to gen/GEN";
             scheme.why_unsupported = Some(reason.into());
         }
         Ok(scheme)
@@ -274,7 +274,7 @@ fn link_dependencies(
         let name = dependency.included_name;
         let Some(included_index) = subtasks.iter().position(|subtask| subtask.name == name) else {
             bail!(
-                "{}: `#STDEP:` has `{name}`, and no `#STNAME:` has",
+                "{}: `#STDEP:` refers to `{name}`, but no `#STNAME:` defines that name",
                 source.display_path(GEN)
             );
         };
@@ -305,7 +305,7 @@ fn read_subtasks(parameters: &Node, case_count: usize) -> Result<Vec<Subtask>> {
 
         let cases = select_cases(&selection, next_case, case_count)?;
         if cases.is_empty() {
-            return Err(selection.error("this selects no case; check it against `n_input`"));
+            return Err(selection.error("this value selects no cases; compare it with `n_input`"));
         }
         next_case += cases.len();
         subtasks.push(Subtask {
@@ -333,7 +333,7 @@ fn select_cases(selection: &Node, next_case: usize, case_count: usize) -> Result
 
     let pattern = Regex::new(&format!("^(?:{text})")).map_err(|error| {
         selection.error(format_args!(
-            "cannot read this pattern ({error}); list the cases"
+            "cannot read this pattern ({error}); list the cases instead"
         ))
     })?;
     Ok((0..case_count)

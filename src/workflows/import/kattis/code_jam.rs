@@ -97,8 +97,8 @@ pub(super) fn time_limits(statement: &str, package: &mut Package) -> Vec<Time> {
     for stated in find_limits(statement, "time limit") {
         if stated.text_after.starts_with("seconds per test case") {
             package.note(
-                "the statement has a time limit for each test case, and here it is for a whole \
-                 test set",
+                "the statement has a time limit for each test case, but casebook applies it to \
+                 a whole test set",
             );
         }
         if stated.text_after.starts_with("second")
@@ -146,12 +146,13 @@ pub(super) fn add_custom_judge(
 
     if package.problem.interactive {
         package.cannot_judge(
-            "an interactive judge of Code Jam makes its own cases, and fails and rejects alike",
+            "an interactive Code Jam judge generates its own cases, and its own failure looks \
+             the same as a wrong answer",
         );
         return Ok(());
     }
     let [file] = files.as_slice() else {
-        package.cannot_judge("its custom judge is not one source file");
+        package.cannot_judge("its custom judge is not a single source file");
         return Ok(());
     };
     let source_code = source.text(file)?;
@@ -213,7 +214,7 @@ fn detect_protocol(source_code: &str) -> Result<Protocol, &'static str> {
     if takes_three_arguments {
         return Ok(Protocol::Codejam);
     }
-    Err("its custom judge follows no convention that casebook knows")
+    Err("its custom judge does not use a protocol that casebook knows")
 }
 
 /// Gives each test set its own time limit, if the statement has as many `limits` as there are test
@@ -227,7 +228,7 @@ pub(super) fn limit_test_sets(limits: &[Time], secret_entries: &[Entry], package
         // The problem's own limit applies, which the caller has set to the longest of the limits.
         let limits_differ = limits.iter().min() != limits.iter().max();
         if limits_differ {
-            package.note("the statement has several time limits, and the longest was chosen");
+            package.note("the statement has several time limits, so casebook uses the longest");
         }
         return;
     }

@@ -57,7 +57,7 @@ impl Constants {
             }
             ensure!(
                 filled.len() as u64 <= MAX_TEXT,
-                "its constants make it too large"
+                "the file is too large after its constants are filled in"
             );
         }
         Ok(filled)
@@ -82,7 +82,7 @@ impl Constants {
             total_bytes += filled.len() as u64;
             ensure!(
                 total_bytes <= MAX_TOTAL_FILLED_BYTES,
-                "{name}: the programs are too large"
+                "{name}: the programs are too large after their constants are filled in"
             );
             *content = Content::Text(filled);
         }

@@ -67,7 +67,8 @@ fn note_disagreement(stated_limits: &[StatedLimit], package: &mut Package) {
         descriptions.push(format!("{duration:?} in {file}"));
     }
     package.note(format!(
-        "the time limits disagree: {}; the first was taken, so check `time_limit` in problem.toml",
+        "the time limits disagree: {}; casebook uses the first, \
+         so check `time_limit` in problem.toml",
         descriptions.join(", ")
     ));
 }
@@ -77,7 +78,7 @@ fn note_disagreement(stated_limits: &[StatedLimit], package: &mut Package) {
 pub(super) fn note_memory_file(source: &Source, package: &mut Package) {
     if source.has_file(".memlimit") {
         package.note(
-            ".memlimit was ignored, as neither the format nor DOMjudge reads it; \
+            ".memlimit was ignored, because neither the Kattis format nor DOMjudge uses it; \
              check `memory_limit` in problem.toml",
         );
     }
@@ -127,8 +128,8 @@ impl Tags {
             } else {
                 let number = index + 1;
                 package.note(format!(
-                    "{file}:{number}: the tag was ignored, as `{value}` is no score and no \
-                     list of verdicts of a program that runs"
+                    "{file}:{number}: the tag was ignored, because `{value}` is neither a score \
+                     nor a list of verdicts that a running program can get"
                 ));
             }
         }
@@ -173,7 +174,7 @@ pub(super) fn refuse_scripts(source: &Source, package: &mut Package) -> Result<(
             && name != default_script
         {
             package.cannot_judge(format!(
-                "`{key}` in {INI} names the script `{name}`, which the package does not hold"
+                "`{key}` in {INI} refers to the script `{name}`, which is not in the package"
             ));
         }
     }

@@ -38,7 +38,8 @@ pub(super) fn add_output_validator(
     let is_asked_for = kattis.has_kind("custom") || kattis.has_kind("interactive");
     if !is_asked_for && (kattis.version == Version::Legacy || paths.is_empty()) {
         package.note_all(
-            "not used, as problem.yaml does not say `validation: custom`",
+            "these output validators are not used, because problem.yaml does not say \
+             `validation: custom`",
             &paths,
         );
         return Ok(OutputValidator::Default);
@@ -53,12 +54,13 @@ pub(super) fn add_output_validator(
         // A missing validator does no harm to a problem that will not be judged anyway.
         [] => ensure!(
             package.problem.unsupported.is_some(),
-            "{} asks for an output validator, but output_validator/ and output_validators/ have \
-             none",
+            "{} asks for an output validator, but there is none in output_validator/ or \
+             output_validators/",
             kattis.source.display_path("problem.yaml")
         ),
         [path] => add_checker_or_interactor(kattis, path, package)?,
-        _ => package.cannot_judge("there are several output validators, and casebook runs one"),
+        _ => package
+            .cannot_judge("there are several output validators, but casebook supports only one"),
     }
     Ok(OutputValidator::Custom)
 }
@@ -189,6 +191,9 @@ pub(super) fn add_included_files(kattis: &Kattis, package: &mut Package) -> Resu
             ..Grader::default()
         });
     }
-    package.note_all("left out, as they are for no built-in language", &left_out);
+    package.note_all(
+        "these included files were left out, because they are not for a built-in language",
+        &left_out,
+    );
     Ok(())
 }

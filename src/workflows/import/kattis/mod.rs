@@ -337,8 +337,8 @@ impl<'a> Kattis<'a> {
         if stated_time.is_none() && has_accepted_solution {
             package.problem.time_margins = Some(margins);
             package.note(
-                "no time limit is stated, so `verify` derives it by the format's rule, \
-                 and with `--save-time-limit` stores it",
+                "the problem has no time limit, so `verify` derives it by the Kattis format's \
+                 rule; add `--save-time-limit` to save it",
             );
             return Ok(());
         }
@@ -404,7 +404,7 @@ fn read_known_words(value: &Node, known: &str) -> Result<Vec<String>> {
     let words = value.words()?;
     for word in &words {
         if !known.split(", ").any(|known_word| known_word == word) {
-            return Err(value.error(format!("`{word}` is none of {known}")));
+            return Err(value.error(format!("`{word}` is not one of {known}")));
         }
     }
     Ok(words)

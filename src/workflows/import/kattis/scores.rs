@@ -58,8 +58,9 @@ pub(super) fn set_scale(package: &mut Package, folder: &Folder, scale: Scale) {
 pub(super) fn set_objective(package: &mut Package, objective: Objective, is_total_a_sum: bool) {
     package.problem.settings.objective = Some(objective);
     if !is_total_a_sum {
-        package
-            .note("the total here is the sum of the cases' scores, and in the package it is not");
+        package.note(
+            "casebook's total is the sum of the cases' scores, but the package's total is not",
+        );
     }
 }
 
@@ -208,7 +209,7 @@ impl ModernScorer<'_> {
         for name in &names {
             // The empty name is that of `data/`, which is no group.
             if name.is_empty() || !known_folders.iter().any(|known| known.name == *name) {
-                return Err(require_pass.error(format!("`{name}` is no group that has cases")));
+                return Err(require_pass.error(format!("`{name}` is not a group with cases")));
             }
         }
         group_of(self.package, folder).requires = names;
@@ -225,7 +226,7 @@ impl ModernScorer<'_> {
             }
         }
         self.package.note_all(
-            "these groups have no points, as they have no `max_score`",
+            "these groups have no points, because they have no `max_score`",
             &unbounded_names,
         );
     }
@@ -237,8 +238,9 @@ impl ModernScorer<'_> {
     /// other case the problem loses its points.
     fn make_total_the_minimum(&mut self, secret: &Folder, groups: &[TestGroup<'_>]) {
         if !all_use_scoring(groups, Scoring::All) {
-            self.package
-                .leave_points_out("the total is the least of groups that give partial credit");
+            self.package.leave_points_out(
+                "the total is the lowest score among groups that give partial credit",
+            );
             return;
         }
 

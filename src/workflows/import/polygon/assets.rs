@@ -117,7 +117,7 @@ fn copy_grader(
         .find(|language| language.has_polygon_name(polygon_name));
     let Some(language) = language else {
         package.note(format!(
-            "{path} was left out, as it is for solutions in no built-in language"
+            "{path} was left out, because it is not for solutions in a built-in language"
         ));
         return Ok(());
     };
@@ -260,7 +260,7 @@ impl AssetReader<'_> {
 
         self.package.note_foreign("solutions", &unbuildable);
         self.package.note_all(
-            "solutions left out, as their tag promises no verdict",
+            "these solutions were left out, because their tags give no expected verdict",
             &without_verdict,
         );
         Ok(())

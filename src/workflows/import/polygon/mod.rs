@@ -82,6 +82,6 @@ fn read_how_solutions_run(judging: Element, package: &mut Package) {
     if let Some(run_count) = judging.attribute("run-count")
         && run_count != "1"
     {
-        package.cannot_judge("Polygon does not say how its solutions run twice (`run-count`)");
+        package.cannot_judge("solutions run twice (`run-count`), and Polygon does not say how");
     }
 }

@@ -81,7 +81,7 @@ fn choose_main_testset<'a>(judging: Element<'a>, package: &mut Package) -> Resul
         .filter_map(|testset| testset.attribute("name"))
         .map(String::from)
         .collect();
-    package.note_all("further test sets were left out", &other_names);
+    package.note_all("these other test sets were left out", &other_names);
     Ok(main)
 }
 
@@ -183,7 +183,7 @@ impl<'a> TestFiles<'a> {
     fn required_file(&self, path: &str) -> Result<Content> {
         ensure!(
             self.source.has_file(path),
-            "{} is missing, as generated files are from a standard package; \
+            "{} is missing, and a standard package does not include generated files; \
              download the full package, or run its doall.sh first",
             self.source.display_path(path)
         );

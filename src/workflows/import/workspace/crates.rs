@@ -108,12 +108,13 @@ impl WantedCrates {
                 && let Err(duplicate) = local_packages.try_add(&problems_dir.join(path))
             {
                 report.crate_conflicts.push(format!(
-                    "{name} was not added, since it would bring a second copy of {duplicate}; \
-                     have it use the first, and add it to problems/Cargo.toml"
+                    "{name} was not added, because it needs a second copy of {duplicate}; \
+                     make {name} use the first copy, then add it to problems/Cargo.toml"
                 ));
             } else {
                 if let Some(path) = newest.get("path") {
-                    let note = format!("{name} was not copied, and is used where it lies: {path}");
+                    let note =
+                        format!("{name} was not copied, and is used from its own folder: {path}");
                     report.notes.push(note);
                 }
                 new_crates.insert(name.clone(), request.to_dependency(newest));
@@ -123,7 +124,7 @@ impl WantedCrates {
 
         if !unused_names.is_empty() {
             report.notes.push(format!(
-                "no source names these crates, so they were left out: {}",
+                "no source file uses these crates, so they were left out: {}",
                 short_list(&unused_names)
             ));
         }
@@ -200,7 +201,7 @@ impl CrateRequest {
             let package_names: Vec<String> = origin.package_names.iter().cloned().collect();
             let packages = short_list(&package_names);
             report.crate_conflicts.push(format!(
-                "an archive has one version of a crate, and its {name} is {chosen}; \
+                "an archive can have only one version of a crate, and its {name} is {chosen}; \
                  these packages ask for {asked}: {packages}"
             ));
         }

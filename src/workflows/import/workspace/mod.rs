@@ -102,7 +102,7 @@ pub fn import(
     for binary in &binaries {
         let id = format!("{prefix}/{}/{}", binary.package.name, binary.alias);
         if let Err(error) = reader.add_problem(binary, &id) {
-            let error = error.context(format!("{id} was not taken"));
+            let error = error.context(format!("{id} was not imported"));
             report.errors.push(Diagnostic::new(error));
         }
         stage.advance();
@@ -150,7 +150,7 @@ impl<'a> ProblemReader<'a> {
         let exists = scaffold::existing_module(self.archive, id).is_some()
             || self.archive.cases_dir().join(id).exists();
         if exists {
-            let note = "these were here already, and are left as they are";
+            let note = "these problems already exist, and were not changed";
             self.notes.add(note, id);
             return Ok(());
         }
@@ -185,7 +185,7 @@ impl<'a> ProblemReader<'a> {
         }
         for path in &sources.outside_paths {
             package.notes.push(format!(
-                "these name `{path}`, which was not copied; \
+                "these problems refer to `{path}`, which was not copied; \
                  put it in problems/, and correct the path"
             ));
         }
@@ -212,11 +212,16 @@ fn read_suite(workspace: &Workspace, binary: &Binary) -> Result<Package> {
 /// note speaks of several problems, since equal notes are joined.
 fn why_not_judged(problem: &Draft) -> Option<String> {
     if let Some(reason) = &problem.unsupported {
-        Some(format!("these are marked unsupported, since {reason}"))
+        Some(format!(
+            "these problems are marked unsupported, because {reason}"
+        ))
     } else if problem.interactive {
-        Some("these are interactive, and are not judged until they have an interactor".into())
+        Some(
+            "these problems are interactive, and are not judged until they have an interactor"
+                .into(),
+        )
     } else if problem.cases.is_empty() {
-        Some("these have no suite, or one without cases".into())
+        Some("these problems have no test suite, or a suite without cases".into())
     } else {
         None
     }
@@ -233,7 +238,7 @@ fn write_problem(archive: &Archive, problem: &NewProblem) -> Result<()> {
         let is_new = files::create_new(&archive.problems_dir().join(&name), file)?;
         ensure!(
             is_new,
-            "problems/{name} exists already, and is left as it is"
+            "problems/{name} already exists, and was not changed"
         );
     }
     Ok(())

@@ -131,7 +131,7 @@ impl Workspace {
 
         if !unlisted_files.is_empty() {
             report.notes.push(format!(
-                "cargo-compete knows no problem for these, so they were left out: {}",
+                "cargo-compete lists no problem for these files, so they were left out: {}",
                 short_list(&unlisted_files)
             ));
         }
@@ -278,7 +278,7 @@ impl Binary {
         self.path.clone().with_context(|| {
             let name = &self.name;
             format!(
-                "{}: `{name}` has no source; give it a [[bin]] with a `path`",
+                "{}: `{name}` has no source file; add a [[bin]] with a `path` for it",
                 join(&self.package.folder, "Cargo.toml")
             )
         })

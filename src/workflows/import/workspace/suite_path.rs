@@ -43,8 +43,8 @@ fn evaluate(placeholder: &str, binary: &Binary) -> Result<String> {
             "downcase" => value.to_lowercase(),
             "upcase" => value.to_uppercase(),
             _ => bail!(
-                "{CONFIG}: `import` does not know the filter `{filter}` in `test-suite`; \
-                 do without it"
+                "{CONFIG}: `import` does not support the filter `{filter}` in `test-suite`; \
+                 remove the filter"
             ),
         };
     }

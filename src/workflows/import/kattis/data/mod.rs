@@ -84,7 +84,7 @@ fn remove_input_validators(paths: &[String], package: &mut Package) {
         case.settings.validator_args = None;
     }
     package.note_all(
-        "validators not listed, as each takes arguments of its own",
+        "these validators are not used, because they need different arguments",
         paths,
     );
 }
@@ -98,7 +98,7 @@ fn note_other_folders(source: &Source, package: &mut Package) -> Result<()> {
         .map(|entry| entry.path)
         .collect();
     package.note_all(
-        "left out, as only data/sample and data/secret hold cases",
+        "these folders were left out, because only data/sample and data/secret contain cases",
         &other_folders,
     );
     Ok(())
@@ -138,7 +138,7 @@ impl DataReader<'_> {
         let case_indices = self.add_cases(ROOT_NAME, &entries, &flags)?;
         if !case_indices.is_empty() {
             self.package
-                .note("the cases directly in data/ were taken too, and are in no group");
+                .note("the cases directly in data/ were also imported, but are not in any group");
         }
 
         let mut subfolders = vec![sample, secret];
@@ -169,7 +169,7 @@ impl DataReader<'_> {
         unused_files::refuse_answers(self.kattis.source, &self.answers_without_input)?;
         unused_files::add_note(self.package, std::mem::take(&mut self.unused_files));
         self.package.note_all(
-            "groups left out with their points, as they have no cases",
+            "these groups and their points were left out, because they have no cases",
             &self.empty_groups,
         );
         Ok(())
@@ -220,8 +220,9 @@ impl DataReader<'_> {
         let mut subfolders = Vec::new();
         for entry in entries.iter().filter(|entry| entry.is_folder) {
             if entry.name.ends_with(".files") {
-                self.package
-                    .cannot_judge("cases give the solution files to read (NAME.files)");
+                self.package.cannot_judge(
+                    "some cases have extra files for the solution to read (NAME.files)",
+                );
                 continue;
             }
             let subfolder_name = format!("{name}/{}", entry.name);
@@ -319,7 +320,7 @@ impl DataReader<'_> {
     fn settings_from_flags(&mut self, flags: &Flags) -> Result<Settings> {
         if flags.has_solution_args()? {
             self.package
-                .cannot_judge("cases give the solution command-line arguments (`args`)");
+                .cannot_judge("some cases pass command-line arguments to the solution (`args`)");
         }
 
         let mut settings = Settings::default();

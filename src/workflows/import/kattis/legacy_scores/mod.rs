@@ -48,12 +48,12 @@ fn assign_points(kattis: &Kattis, root: &GradedFolder<'_>, package: &mut Package
     let result = if objective == Objective::Min && validator_gives_scores {
         Err(NoPoints::Unbounded)
     } else if objective == Objective::Min {
-        Err(NoPoints::Unsupported("fewer of them are better".into()))
+        Err(NoPoints::Unsupported("a lower score is better".into()))
     } else if root.has_rules_where(|rules| rules.reject_score != 0.0) {
-        let reason = "a rejected case earns some (`reject_score`)";
+        let reason = "a rejected case earns points (`reject_score`)";
         Err(NoPoints::Unsupported(reason.into()))
     } else if has_custom_grader && !judges::add_custom_grader(kattis, package)? {
-        let reason = "graders/ does not hold one program that casebook can build";
+        let reason = "graders/ does not contain exactly one program, or casebook cannot build it";
         Err(NoPoints::Unsupported(reason.into()))
     } else {
         let mut scorer = LegacyScorer {
@@ -115,7 +115,9 @@ fn find_ignored_samples<'a>(kattis: &Kattis, root: &GradedFolder<'a>) -> Option<
 /// Removes all points, and makes the problem an optimisation problem with `objective`. This is for
 /// scores that have no known best value. `root` is the folder `data/`.
 fn make_optimisation_problem(root: &GradedFolder<'_>, objective: Objective, package: &mut Package) {
-    package.leave_points_out("its scores have no stated top; it is an optimisation problem here");
+    package.leave_points_out(
+        "the scores have no stated maximum; casebook treats this as an optimisation problem",
+    );
 
     // A folder with a single child passes that child's score on, just as a sum does.
     let is_total_a_sum = root

@@ -28,7 +28,8 @@ pub(super) fn set_on_reject(graded: &GradedFolder<'_>, package: &mut Package) {
             .all(|subfolder| subfolder.rules.has_default_grader_flag("always_accept"));
         if !is_same_as_kattis {
             package.note(format!(
-                "data/{} goes on here after a group that fails, since it forgives some failures",
+                "unlike Kattis, casebook continues after a failed group in data/{}, \
+                 because a group there can be accepted even if some of its cases fail",
                 folder.name
             ));
         }
@@ -42,7 +43,8 @@ pub(super) fn set_on_reject(graded: &GradedFolder<'_>, package: &mut Package) {
         && !folder.inherited_value("accept_score").is_null();
     if order_changes_score && is_run_in_another_order(folder, package) {
         package.note(format!(
-            "in data/{} what comes before a failure counts, and here `2` comes before `10`",
+            "the score of data/{} may differ from Kattis's, because only the cases before the \
+             first failure count, and casebook runs `2` before `10`",
             folder.name
         ));
     }

@@ -164,11 +164,12 @@ impl SubmissionReader<'_> {
 
         package.note_foreign("submissions", &self.unbuildable);
         package.note_all(
-            "submissions left out, as the package promises no verdict for them",
+            "these submissions were left out, because the package has no expected verdict for them",
             &self.without_expectation,
         );
         package.note_all(
-            "verdicts and scores are checked, but not all that submissions.yaml asks, for",
+            "casebook checks verdicts and scores, but not every rule in submissions.yaml, \
+             for these submissions",
             &self.partly_checked,
         );
     }

@@ -74,7 +74,7 @@ impl Requirements {
             [] => return Ok(()),
             [Some(exact)] => ExpectedScore::exactly(exact),
             [Some(low), Some(high)] if low <= high => ExpectedScore::Between(low, high),
-            _ => return Err(score.error("expected a number, or the least and the most in a list")),
+            _ => return Err(score.error("expected a number, or a list such as [minimum, maximum]")),
         };
 
         if let Some(ExpectedScore::Between(earlier_low, earlier_high)) = self.score

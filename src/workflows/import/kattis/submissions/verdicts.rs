@@ -128,7 +128,7 @@ fn read_verdicts(list: &Node) -> Result<Option<VerdictSet>> {
             "WA" => WrongAnswer,
             "TLE" => TimeLimit,
             "RTE" => RunTimeError,
-            _ => return Err(list.error(format!("`{word}` is none of AC, WA, TLE and RTE"))),
+            _ => return Err(list.error(format!("`{word}` is not one of AC, WA, TLE, RTE"))),
         };
         verdicts.insert(verdict);
     }
