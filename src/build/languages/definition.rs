@@ -147,7 +147,9 @@ impl LanguageDefinition {
     pub(crate) fn has_polygon_name(&self, name: &str) -> bool {
         match self.importing.polygon_name {
             PolygonName::Same => name == self.name,
-            PolygonName::StartsWith(prefix) => name.starts_with(prefix),
+            PolygonName::Versioned(base_name) => name
+                .strip_prefix(base_name)
+                .is_some_and(|rest| !rest.starts_with(char::is_alphabetic)),
             PolygonName::Missing => false,
         }
     }
@@ -310,8 +312,9 @@ impl Importing {
 pub(crate) enum PolygonName {
     /// The name is the same as casebook's.
     Same,
-    /// The name is this text, which a version may follow, as in `java11`.
-    StartsWith(&'static str),
+    /// The name is this text, which a version may follow, as in `java11`. If a letter follows, as
+    /// in `javascript`, the name means another language.
+    Versioned(&'static str),
     /// Polygon has no separate name for the language.
     Missing,
 }

@@ -20,7 +20,7 @@ static JAVA: LanguageDefinition = LanguageDefinition {
     run: run_command,
     importing: Importing {
         rank: 4,
-        polygon_name: PolygonName::StartsWith("java"),
+        polygon_name: PolygonName::Versioned("java"),
         ..Importing::DEFAULT
     },
     ..LanguageDefinition::DEFAULT

@@ -387,6 +387,28 @@ fn a_polygon_package_keeps_points_by_test_dependencies_and_graders() {
 }
 
 #[test]
+fn a_polygon_grader_for_javascript_is_not_a_grader_for_java() {
+    let import_grader = |types: &str| {
+        let resources = format!(
+            r#"<files><resources><file path="files/grader" for-types="{types}">
+            <assets><asset name="solution"/></assets></file></resources></files><assets>"#
+        );
+        let xml = POLYGON.replace("<assets>", &resources);
+        let files = [("problem.xml", &*xml), ("files/grader", "")];
+        import(&with_package(&[&files, POLYGON_FILES]), "package")
+    };
+    for types in ["java.*", "java11", "java*"] {
+        let (ran, config) = import_grader(types);
+        ran.lacks("left out");
+        assert_eq!(config["grader"][0]["language"].as_str(), Some("java"));
+    }
+
+    let (ran, config) = import_grader("javascript.*");
+    ran.says("files/grader was left out");
+    assert_eq!(config.get("grader"), None);
+}
+
+#[test]
 fn a_kattis_package_without_a_limit_has_the_margins_of_its_version() {
     let versions = [
         ("", toml! { accepted = 5 too_slow = 2 }),
@@ -545,6 +567,65 @@ fn use_for_time_limit_is_a_promise_about_timeouts() {
     ];
     for (index, expected) in expected.into_iter().enumerate() {
         assert_has(config["solution"][index].as_table().unwrap(), expected);
+    }
+}
+
+/// Imports a package with scores that has the groups `secret/a` and `secret/b`, the submission
+/// `rejected/x.py`, and these `rules` as its `submissions.yaml`.
+fn import_with_rules(rules: &str) -> (Ran, Table) {
+    let metadata = "problem_format_version: 2025-09\ntype: scoring";
+    let files = &[
+        ("problem.yaml", metadata),
+        ("data/secret/a/test_group.yaml", "max_score: 40"),
+        ("data/secret/a/1.in", "1\n"),
+        ("data/secret/a/1.ans", "1\n"),
+        ("data/secret/b/test_group.yaml", "max_score: 60"),
+        ("data/secret/b/1.in", "2\n"),
+        ("data/secret/b/1.ans", "2\n"),
+        ("submissions/submissions.yaml", rules),
+        ("submissions/rejected/x.py", ""),
+    ];
+    import(&with_package(&[files]), "package")
+}
+
+#[test]
+fn kattis_score_ranges_that_do_not_overlap_are_reported() {
+    let (ran, config) =
+        import_with_rules("rejected: {score: [0, 40]}\nrejected/x.py: {score: [40, 60]}");
+    ran.lacks("contradict");
+    let solution = config["solution"][0].as_table().unwrap();
+    assert_has(solution, toml! { expect_score = 40 });
+
+    for rules in [
+        "rejected: {score: [0, 30]}\nrejected/x.py: {score: [40, 60]}",
+        // A later range that overlaps both ranges does not end the contradiction.
+        "rejected: {score: 0}\nrejected/x.py: {score: 40}\n'*/x.py': {score: [0, 60]}",
+    ] {
+        let (ran, config) = import_with_rules(rules);
+        ran.says("their expected results contradict each other: rejected/x.py\n");
+        assert_eq!(config.get("solution"), None);
+    }
+}
+
+#[test]
+fn kattis_rules_for_a_group_that_cannot_be_kept_are_reported() {
+    let contradiction = "they contradict each other: secret/b of rejected/x.py\n";
+    for (rules_of_b, note) in [
+        (
+            "secret/b: {permitted: [AC], required: [TLE]}",
+            contradiction,
+        ),
+        ("secret/b: {score: 0}, '*/b': {score: 60}", contradiction),
+        (
+            "secret/b: {use_for_time_limit: false}",
+            "not every rule in submissions.yaml, for these submissions: rejected/x.py\n",
+        ),
+    ] {
+        let rules = format!("rejected/x.py: {{secret/a: {{permitted: [AC]}}, {rules_of_b}}}");
+        let (ran, config) = import_with_rules(&rules);
+        ran.says(note);
+        let groups = config["solution"][0]["expect_groups"].as_table().unwrap();
+        assert_eq!(groups.keys().collect::<Vec<_>>(), ["secret/a"], "{rules}");
     }
 }
 

@@ -30,6 +30,8 @@ pub(super) struct SubmissionDescription {
     pub is_model_solution: bool,
     /// Whether the package requires something that casebook's expectations cannot state.
     pub has_unchecked_requirements: bool,
+    /// The names of the groups whose requirements were removed because they contradict each other.
+    pub contradictory_groups: Vec<String>,
 }
 
 impl SubmissionDescription {
@@ -81,6 +83,10 @@ impl SubmissionDescription {
         if let Some(rule) = folder_rule {
             description.whole_problem.rules.push(rule);
         }
+        if !grading.has_score {
+            description.remove_expected_scores();
+        }
+        description.remove_contradictory_groups();
         Ok(description)
     }
 
@@ -147,19 +153,23 @@ impl SubmissionDescription {
         }
     }
 
+    /// Whether no submission can meet all the requirements for the whole problem.
+    pub(super) fn is_contradictory(&self) -> bool {
+        self.whole_problem.are_contradictory()
+    }
+
     /// Returns the expectation for the submission, and sets `has_unchecked_requirements` if the
     /// expectation leaves something out. Returns `None` if the package promises nothing for the
-    /// submission, or promises something impossible.
+    /// submission. The description must not be contradictory.
     pub(super) fn build_expectation(&mut self, grading: &ProblemGrading) -> Option<Expectation> {
-        if !grading.has_score {
-            self.remove_expected_scores();
-        }
-
         let mut group_expectations = Vec::new();
         for (name, requirements) in &self.groups {
             if let Some(closest) = requirements.to_expectation(grading) {
                 self.has_unchecked_requirements |= closest.is_incomplete;
                 group_expectations.push((name.clone(), closest.expectation));
+            } else if requirements.is_ignored_for_time_limit {
+                // The expectation of a group needs a verdict or a score.
+                self.has_unchecked_requirements = true;
             }
         }
 
@@ -195,12 +205,25 @@ impl SubmissionDescription {
     /// unchecked requirement.
     fn remove_expected_scores(&mut self) {
         for requirements in self.groups.values_mut() {
-            if requirements.score.take().is_some() {
+            if requirements.remove_score() {
                 self.has_unchecked_requirements = true;
             }
         }
-        if self.whole_problem.score.take().is_some() {
+        if self.whole_problem.remove_score() {
             self.has_unchecked_requirements = true;
+        }
+    }
+
+    /// Removes the requirements of each group in which they contradict each other, and remembers
+    /// the group for a note. To keep some of them would be a guess at what the package means.
+    fn remove_contradictory_groups(&mut self) {
+        for (name, requirements) in &self.groups {
+            if requirements.are_contradictory() {
+                self.contradictory_groups.push(name.clone());
+            }
+        }
+        for name in &self.contradictory_groups {
+            self.groups.remove(name);
         }
     }
 }

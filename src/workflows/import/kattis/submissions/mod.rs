@@ -30,6 +30,8 @@ pub(super) fn read(kattis: &Kattis, data: &Folder, package: &mut Package) -> Res
         solutions: Vec::new(),
         unbuildable: Vec::new(),
         without_expectation: Vec::new(),
+        contradictory: Vec::new(),
+        contradictory_groups: Vec::new(),
         partly_checked: Vec::new(),
     };
 
@@ -76,8 +78,13 @@ struct SubmissionReader<'a> {
     solutions: Vec<RankedSolution>,
     /// The submissions that are left out because casebook cannot build them as they are meant.
     unbuildable: Vec<String>,
-    /// The submissions that are left out because the package promises nothing possible for them.
+    /// The submissions that are left out because the package promises nothing for them.
     without_expectation: Vec<String>,
+    /// The submissions that are left out because their requirements contradict each other.
+    contradictory: Vec<String>,
+    /// The groups in which the requirements of a submission contradict each other, each in the form
+    /// `GROUP of SUBMISSION`.
+    contradictory_groups: Vec<String>,
     /// The submissions that are kept, but have requirements that casebook does not check.
     partly_checked: Vec<String>,
 }
@@ -107,6 +114,13 @@ impl SubmissionReader<'_> {
             self.unbuildable.push(name);
             return Ok(());
         };
+        if description.is_contradictory() {
+            self.contradictory.push(name);
+            return Ok(());
+        }
+        for group in &description.contradictory_groups {
+            self.contradictory_groups.push(format!("{group} of {name}"));
+        }
         let Some(expectation) = description.build_expectation(&self.grading) else {
             self.without_expectation.push(name);
             return Ok(());
@@ -166,6 +180,15 @@ impl SubmissionReader<'_> {
         package.note_all(
             "these submissions were left out, because the package has no expected verdict for them",
             &self.without_expectation,
+        );
+        package.note_all(
+            "these submissions were left out, because their expected results contradict each other",
+            &self.contradictory,
+        );
+        package.note_all(
+            "the expected results for these groups were left out, \
+             because they contradict each other",
+            &self.contradictory_groups,
         );
         package.note_all(
             "casebook checks verdicts and scores, but not every rule in submissions.yaml, \

@@ -20,6 +20,8 @@ pub(super) struct Requirements {
     /// All of these rules must hold.
     pub rules: Vec<VerdictRule>,
     pub score: Option<ExpectedScore>,
+    /// Whether two of the required ranges of scores do not overlap.
+    has_disjoint_scores: bool,
     /// Whether the submission's running time must not affect the time limit.
     pub is_ignored_for_time_limit: bool,
 }
@@ -65,8 +67,8 @@ impl Requirements {
         Ok(())
     }
 
-    /// Adds the `score` of `entry`, which is a number or a range, if the entry has the key. If an
-    /// earlier range overlaps the new range, the overlap counts. Otherwise the new range counts.
+    /// Adds the `score` of `entry`, which is a number or a range, if the entry has the key. Every
+    /// range must hold, so only the overlap with an earlier range counts.
     pub(super) fn add_score(&mut self, entry: &Node) -> Result<()> {
         let score = entry.get("score");
         let numbers: Vec<Option<f64>> = score.words()?.iter().map(|word| amount(word)).collect();
@@ -84,14 +86,32 @@ impl Requirements {
             let overlap_high = earlier_high.min(high);
             if overlap_low <= overlap_high {
                 expected = ExpectedScore::Between(overlap_low, overlap_high);
+            } else {
+                self.has_disjoint_scores = true;
             }
         }
         self.score = Some(expected);
         Ok(())
     }
 
-    /// Returns the expectation that comes closest to these requirements. Returns `None` if they ask
-    /// for no verdict and no score, or if no submission could keep all of their rules.
+    /// Removes all that is required of the score. Returns whether a score was required.
+    pub(super) fn remove_score(&mut self) -> bool {
+        self.has_disjoint_scores = false;
+        self.score.take().is_some()
+    }
+
+    /// Whether the requirements contradict each other, so that no submission can meet them all.
+    pub(super) fn are_contradictory(&self) -> bool {
+        let permitted = self.permitted_by_all_rules();
+        let requires_forbidden_verdict = self
+            .rules
+            .iter()
+            .any(|rule| rule.required.is_disjoint(&permitted));
+        self.has_disjoint_scores || requires_forbidden_verdict
+    }
+
+    /// Returns the expectation that comes closest to these requirements, which must not be
+    /// contradictory. Returns `None` if they ask for no verdict and no score.
     pub(super) fn to_expectation(&self, grading: &ProblemGrading) -> Option<ClosestExpectation> {
         let mut expectation = Expectation {
             score: self.score,
@@ -116,9 +136,6 @@ impl Requirements {
             .map(|rule| &rule.required & &permitted)
             .collect();
         let expected = required_sets.iter().min_by_key(|set| set.len())?;
-        if expected.is_empty() {
-            return None;
-        }
         let implies_all_sets = required_sets.iter().all(|set| expected.is_subset(set));
 
         let mut allowed = &permitted - expected;
