@@ -4,6 +4,7 @@ mod blob;
 mod diagnostic;
 mod digest;
 pub(crate) mod files;
+pub(crate) mod git;
 mod image;
 pub(crate) mod json;
 #[allow(unsafe_code)]
