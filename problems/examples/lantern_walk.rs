@@ -8,38 +8,34 @@
 
 use casebook::prelude::*;
 
-/// Each walk as its start and its end.
-fn walks(input: &mut Input) -> Vec<(i64, i64)> {
-    let (text, mut place) = (input.rest(), 0);
-    let walk = |line: &str| {
-        let (side, steps): (char, i64) = Input::from(line).read();
-        let start = place;
-        place += if side == 'R' { steps } else { -steps };
-        (start, place)
-    };
-    text.lines().map(walk).collect()
+struct Walk {
+    start: i64,
+    end: i64,
 }
 
-struct Distance;
-
-impl Problem for Distance {
-    fn solve(&self, input: &mut Input, out: &mut Output) {
-        writeln!(
-            out,
-            "{}",
-            walks(input).last().map_or(0, |(_, end)| end.abs())
-        );
+fn parse(text: &str) -> Vec<Walk> {
+    let mut walks = Vec::new();
+    let mut start = 0;
+    for line in text.lines() {
+        let (side, steps) = line.split_once(' ').expect("a side and a number");
+        let steps: i64 = steps.parse().expect("a number of steps");
+        let end = match side {
+            "R" => start + steps,
+            _ => start - steps,
+        };
+        walks.push(Walk { start, end });
+        start = end;
     }
+    walks
 }
 
-struct Visits;
-
-impl Problem for Visits {
-    fn solve(&self, input: &mut Input, out: &mut Output) {
-        let visits = |(start, end): &(i64, i64)| *start != 0 && start.signum() != end.signum();
-        writeln!(out, "{}", walks(input).into_iter().filter(visits).count());
-    }
+fn part1(walks: &[Walk]) -> i64 {
+    walks.last().map_or(0, |walk| walk.end.abs())
 }
 
-register!(solution = Distance, name = "part1");
-register!(solution = Visits, name = "part2");
+fn part2(walks: &[Walk]) -> usize {
+    let reaches_zero = |walk: &&Walk| walk.start != 0 && walk.start.signum() != walk.end.signum();
+    walks.iter().filter(reaches_zero).count()
+}
+
+register!(parse = parse, parts = [part1, part2]);

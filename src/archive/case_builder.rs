@@ -263,7 +263,7 @@ impl CaseBuilder<'_> {
             Some(part) if !self.parts.contains(part) => {
                 let suggestion = text::did_you_mean(part, self.parts.iter().map(String::as_str));
                 Err(format!(
-                    "`parts` at the top of this file does not list `{part}`{suggestion}"
+                    "the problem has no part called `{part}`{suggestion}"
                 ))
             }
             None if has_answer && !self.parts.is_empty() => Err(format!(

@@ -7,8 +7,8 @@ use toml::Spanned;
 
 use super::schema::{ProblemFile, SourceContext};
 use super::toml_file::TomlFile;
-use super::{Archive, Entry, PROBLEM_TOML, bytes, layout, tolerances};
-use crate::model::{Group, LoadedProblem, MAIN, Problem, Settings, Unsupported};
+use super::{Archive, Entry, PROBLEM_TOML, bytes, layout, parts, tolerances};
+use crate::model::{Group, LoadedProblem, Problem, Settings, Unsupported};
 use crate::support::{Diagnostic, Place, text};
 
 /// What command-line flags change about a problem.
@@ -74,6 +74,10 @@ impl Archive {
             objective: config.objective,
             ..config.settings()
         };
+        let parts = match &entry.module {
+            Some(module) if config.parts.is_none() => parts::read_from_module(module)?,
+            _ => file.parts()?,
+        };
 
         Ok(Problem {
             id: entry.id.clone(),
@@ -85,7 +89,8 @@ impl Archive {
                 reason: reason.get_ref().clone(),
                 place: file.place_of(reason),
             }),
-            parts: file.parts()?,
+            parts,
+            has_parts_key: config.parts.is_some(),
             settings: stated_settings.or(&self.config.defaults.settings()),
             time_margins: config.time_margins,
             has_time_limit: config.time_limit.is_some() || flags.settings.time_limit.is_some(),
@@ -163,7 +168,7 @@ impl ProblemToml {
         let parts = list.get_ref();
         for (index, part) in parts.iter().enumerate() {
             let is_repeated = parts[..index].contains(part);
-            if !is_valid_part_name(part) || is_repeated {
+            if !parts::is_valid_name(part) || is_repeated {
                 return Err(self.place_of(list).diagnostic(format!(
                     "`{part}` is not a valid name for a part; use letters, digits, `_` and `-`, \
                      list each name once, and do not use `main`"
@@ -183,11 +188,6 @@ impl ProblemToml {
             Vec::new()
         }
     }
-}
-
-fn is_valid_part_name(name: &str) -> bool {
-    let is_allowed = |character: char| character.is_alphanumeric() || "_-".contains(character);
-    name.starts_with(char::is_alphanumeric) && name.chars().all(is_allowed) && name != MAIN
 }
 
 /// Returns a warning for each file that was probably meant to be `problem_toml`, which is missing

@@ -15,6 +15,7 @@ mod lookalikes;
 mod manifest;
 pub(crate) mod modules;
 mod name_pairs;
+mod parts;
 mod programs;
 pub(crate) mod scaffold;
 pub(crate) mod schema;

@@ -73,17 +73,21 @@ macro_rules! plugin_files {
 const PLUGIN: &[(&str, &str)] = plugin_files! {
     "mod.rs"
     "api/mod.rs"
+    "api/caller.rs"
     "api/case.rs"
     "api/function.rs"
+    "api/input/memory.rs"
     "api/input/mod.rs"
     "api/input/strict.rs"
     "api/json.rs"
     "api/nodes.rs"
     "api/output.rs"
+    "api/part.rs"
     "api/pending.rs"
     "api/problem.rs"
     "api/registry.rs"
     "api/rng.rs"
+    "api/timer.rs"
     "api/verdict.rs"
     "protocol/mod.rs"
     "protocol/wire.rs"
@@ -92,6 +96,7 @@ const PLUGIN: &[(&str, &str)] = plugin_files! {
     "host/calls.rs"
     "host/pace.rs"
     "host/program.rs"
+    "host/repeat.rs"
     "host/watchdog.rs"
     "host/windows.rs"
     "host/unix/mod.rs"
@@ -208,6 +213,10 @@ fn write_plugin_side(folder: &Path) -> Result<()> {
         (
             "support/rust_source/module_files.rs",
             include_str!("../support/rust_source/module_files.rs"),
+        ),
+        (
+            "support/rust_source/parts.rs",
+            include_str!("../support/rust_source/parts.rs"),
         ),
         (
             "support/rust_source/references.rs",

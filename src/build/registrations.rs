@@ -102,6 +102,7 @@ fn form_of(kind: RoleKind) -> Form {
     match kind {
         RoleKind::Program => Form::Program,
         RoleKind::Function => Form::Function,
+        RoleKind::Part => Form::Part,
         _ => Form::Streams,
     }
 }
@@ -109,7 +110,7 @@ fn form_of(kind: RoleKind) -> Form {
 /// Returns the role of a registration of this `kind`, or `None` if the registration is a solution.
 fn helper_role_of(kind: RoleKind) -> Option<Role> {
     match kind {
-        RoleKind::Solution | RoleKind::Function | RoleKind::Program => None,
+        RoleKind::Solution | RoleKind::Function | RoleKind::Part | RoleKind::Program => None,
         RoleKind::Checker => Some(Role::Checker),
         RoleKind::Validator => Some(Role::Validator),
         RoleKind::Generator => Some(Role::Generator),

@@ -4,6 +4,7 @@
 //! 2. [`Engine::prepare`] builds their programs and chooses their solutions.
 //! 3. [`Engine::run`] judges each solution on each case.
 
+mod calls;
 mod case_bytes;
 mod choice;
 mod explain;

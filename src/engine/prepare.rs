@@ -170,6 +170,7 @@ impl Engine<'_> {
     ) -> Result<Programs, BuildError> {
         self.with_build_events(problem, problem.module.as_deref(), || {
             let programs = self.builder.collect_programs(executor, problem)?;
+            problem.ensure_parts_are_as_loaded(&programs)?;
             problem.ensure_solutions_name_parts(&programs)?;
             Ok(programs)
         })

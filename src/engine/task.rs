@@ -104,7 +104,11 @@ impl Engine<'_> {
     }
 
     /// Returns the input and the answer that a task's solution is judged on.
-    fn bytes_to_judge(&self, executor: &dyn Executor, task: Task<'_>) -> Result<CaseBytes, Reason> {
+    pub(super) fn bytes_to_judge(
+        &self,
+        executor: &dyn Executor,
+        task: Task<'_>,
+    ) -> Result<CaseBytes, Reason> {
         // A solution that agrees with its own output shows nothing, so it gets no answer.
         if let CaseData::Generated(generated) = &task.case.data
             && generated.checksum.is_none()

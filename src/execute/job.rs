@@ -129,6 +129,7 @@ impl Job<'_> {
                 start: output_span.start,
                 end: output_span.end,
             },
+            JobRole::RepeatedSolution { .. } => ChildTask::Repeat { entry },
             _ => ChildTask::Call { entry },
         }
     }

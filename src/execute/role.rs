@@ -1,6 +1,7 @@
 //! The roles in which a program can run, each with what only that role is given.
 
 use std::ops::Range;
+use std::slice;
 
 use crate::model::Variables;
 use crate::plugin::api::case::Context;
@@ -20,6 +21,13 @@ pub(crate) enum JobRole<'a> {
         env: Option<&'a Variables>,
         input: &'a Blob,
         output_span: Range<u64>,
+    },
+    /// A registered solution that is called again and again, to time one call. It gets its input as
+    /// a file of its own. Standard input has the same bytes, and shows whether it is read too.
+    RepeatedSolution {
+        env: Option<&'a Variables>,
+        stdin: &'a Blob,
+        input: Argument,
     },
     /// A solution that reads what its interactor writes.
     InteractiveSolution {
@@ -89,6 +97,7 @@ impl<'a> JobRole<'a> {
         match *self {
             Self::Solution { stdin, .. } | Self::Tool { stdin } => stdin,
             Self::PacedSolution { input, .. } | Self::Validator { input, .. } => Some(input),
+            Self::RepeatedSolution { stdin, .. } => Some(stdin),
             Self::Checker { output, .. } => Some(output),
             Self::Aggregator { results, .. } => Some(results),
             Self::InteractiveSolution { .. } | Self::Interactor { .. } | Self::Generator { .. } => {
@@ -102,6 +111,7 @@ impl<'a> JobRole<'a> {
         match *self {
             Self::Solution { env, .. }
             | Self::PacedSolution { env, .. }
+            | Self::RepeatedSolution { env, .. }
             | Self::InteractiveSolution { env, .. } => env,
             _ => None,
         }
@@ -109,6 +119,9 @@ impl<'a> JobRole<'a> {
 
     /// Returns the arguments that follow those in the program's own command.
     pub(super) fn arguments(&self) -> &[Argument] {
+        if let Self::RepeatedSolution { input, .. } = self {
+            return slice::from_ref(input);
+        }
         match self.helper_arguments() {
             Some(arguments) => &arguments.list,
             None => &[],
@@ -147,6 +160,7 @@ impl<'a> JobRole<'a> {
             | Self::Generator { arguments, .. } => Some(arguments),
             Self::Solution { .. }
             | Self::PacedSolution { .. }
+            | Self::RepeatedSolution { .. }
             | Self::InteractiveSolution { .. }
             | Self::Tool { .. } => None,
         }

@@ -6,6 +6,7 @@
 //! or a crash. If there is none, `output` has the output compared or checked.
 
 mod batch;
+mod calls;
 mod compare;
 pub(crate) mod crash_report;
 mod decision;

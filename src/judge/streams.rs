@@ -37,14 +37,28 @@ pub(super) fn run_solution(
         env: settings.env.as_ref(),
         stdin: has_stdin.then_some(input),
     };
-    let mut job = solution.job(role, limits);
+    let job = solution.job(role, limits);
+    run_job(executor, job, input, settings, read_output)
+}
+
+/// Does the same as [`run_solution`], for a solution whose `job` is made already.
+pub(super) fn run_job(
+    executor: &dyn Executor,
+    job: Job<'_>,
+    input: &Blob,
+    settings: &Settings,
+    read_output: &mut dyn FnMut(&mut dyn Read) -> io::Result<()>,
+) -> io::Result<(Exit, OutputStatus)> {
     if settings.input_file.is_none() && settings.output_file.is_none() {
         let exit = executor.run(job, read_output)?;
         return Ok((exit, OutputStatus::Delivered));
     }
 
-    let work_dir = WorkDir::for_program(solution)?;
-    job.dir = Some(work_dir.path());
+    let work_dir = WorkDir::for_program(job.program)?;
+    let job = Job {
+        dir: Some(work_dir.path()),
+        ..job
+    };
     if let Some(file_name) = &settings.input_file {
         work_dir.write_file(&file_name.0, input)?;
     }

@@ -2,7 +2,7 @@
 
 use std::ops::{Deref, DerefMut};
 
-use super::{MAIN, Problem, Programs, Settings, Solution};
+use super::{Form, MAIN, Problem, Programs, Settings, Solution, parts_among};
 use crate::support::Diagnostic;
 
 /// A [`Problem`] with its programs. It dereferences to that problem.
@@ -96,6 +96,44 @@ impl BuiltProblem {
 }
 
 impl Problem {
+    /// Fails unless the built module has the parts that were known when the problem was loaded. The
+    /// cases were paired with those parts, so with other parts some answers would never be checked.
+    pub(crate) fn ensure_parts_are_as_loaded(&self, programs: &Programs) -> Result<(), Diagnostic> {
+        let Some(module) = &self.module else {
+            return Ok(());
+        };
+        // With the key, `ensure_solutions_name_parts` checks each function.
+        if self.has_parts_key && !self.parts.is_empty() {
+            return Ok(());
+        }
+
+        let mut functions = Vec::new();
+        for solution in &programs.solutions {
+            if solution.code.form() == Some(Form::Part) {
+                functions.push(solution.name.as_str());
+            }
+        }
+        let built_parts = parts_among(&functions);
+        let is_loaded = |part| self.parts.contains(part);
+        if built_parts.len() == self.parts.len() && built_parts.iter().all(is_loaded) {
+            return Ok(());
+        }
+
+        let message = if self.has_parts_key {
+            "this module registers parts, but problem.toml has `parts = []`; remove that key".into()
+        } else {
+            format!(
+                "once built, this module registers {}, but its text shows {}, as can happen if a \
+                 macro, a `cfg` or another file hides the call of `register!`; write \
+                 `parts = {built_parts:?}` in cases/{}/problem.toml",
+                describe_parts(&built_parts),
+                describe_parts(&self.parts),
+                self.id
+            )
+        };
+        Err(Diagnostic::in_file(module, message))
+    }
+
     /// Fails if this is a part, and some solution names no part. That solution would never be
     /// judged, and nobody would notice.
     pub(crate) fn ensure_solutions_name_parts(
@@ -115,5 +153,14 @@ impl Problem {
             self.part_of(&solution.name)?;
         }
         Ok(())
+    }
+}
+
+/// Returns the names of `parts` as they stand in a sentence.
+fn describe_parts(parts: &[String]) -> String {
+    match parts {
+        [] => "no parts".into(),
+        [part] => format!("the part {part}"),
+        _ => format!("the parts {}", parts.join(", ")),
     }
 }

@@ -12,6 +12,7 @@
 mod backtrace;
 mod build;
 mod built_problem;
+mod calls;
 mod case;
 pub(crate) mod case_report;
 mod draft;
@@ -35,8 +36,9 @@ mod timing;
 pub(crate) mod units;
 
 pub(crate) use self::{
-    backtrace::*, build::*, built_problem::*, case::*, case_report::*, draft::*, edition::*,
-    event::*, evidence::*, expectation::*, group::*, loaded_problem::*, outcome::*, problem::*,
-    programs::*, report::*, sandbox::*, score::*, settings::*, shard::*, tally::*, timing::*,
+    backtrace::*, build::*, built_problem::*, calls::*, case::*, case_report::*, draft::*,
+    edition::*, event::*, evidence::*, expectation::*, group::*, loaded_problem::*, outcome::*,
+    problem::*, programs::*, report::*, sandbox::*, score::*, settings::*, shard::*, tally::*,
+    timing::*,
 };
 pub(crate) use crate::plugin::api::verdict::Verdict;

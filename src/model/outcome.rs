@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use super::{
-    BuildError, CompileError, Difference, DifferenceKind, Evidence, JsonFault, Refusal, Role,
-    Scale, Score, Shortage, ValueDifference, Verdict,
+    BuildError, CallObstacle, CompileError, Difference, DifferenceKind, Evidence, JsonFault,
+    Refusal, Role, Scale, Score, Shortage, ValueDifference, Verdict,
 };
 use crate::support::Diagnostic;
 
@@ -146,6 +146,8 @@ pub(crate) enum Reason {
     RunnerError(Diagnostic),
     /// The solution was to be timed, but the system does not measure CPU time.
     Untimed,
+    /// One call of the solution was to be timed inside its process, and this keeps it from that.
+    CallsUntimed(CallObstacle),
     /// The case has only an answer, but the solution reads an input.
     NeedsInput,
     /// The case was left out on purpose.
@@ -181,6 +183,7 @@ impl Reason {
             | Self::AnswerNotJson(_)
             | Self::TooManyNearItems
             | Self::Untimed
+            | Self::CallsUntimed(_)
             | Self::NeedsInput => Verdict::JE,
             Self::LeftOut(_) | Self::BlockedByError(_) | Self::AfterFailure | Self::GroupEnded => {
                 Verdict::SKIP

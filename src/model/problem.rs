@@ -32,6 +32,8 @@ pub(crate) struct Problem {
     pub graders: Vec<Grader>,
     /// The names of all the parts. Most problems have none.
     pub parts: Vec<String>,
+    /// Whether `problem.toml` lists the parts. Otherwise they were read from the module's source.
+    pub has_parts_key: bool,
     /// The part that this question is.
     pub part: Option<String>,
     /// The selected cases, in natural order.
@@ -169,6 +171,22 @@ impl Problem {
     }
 }
 
+/// Returns the parts that the `functions` in `register!(parts = […])` stand for, in their order.
+/// A function such as `part2_brute`, whose name has another function's name as a word, is a further
+/// solution of that part.
+pub(crate) fn parts_among(functions: &[&str]) -> Vec<String> {
+    let mut parts = Vec::new();
+    for &name in functions {
+        let is_further_solution = functions
+            .iter()
+            .any(|&other| other != name && contains_word(name, other));
+        if !is_further_solution && !parts.iter().any(|part| part == name) {
+            parts.push(name.to_owned());
+        }
+    }
+    parts
+}
+
 /// Whether `word` occurs in `text` with no letter or digit directly before or after it.
 fn contains_word(text: &str, word: &str) -> bool {
     text.match_indices(word).any(|(start, _)| {
@@ -181,6 +199,12 @@ fn contains_word(text: &str, word: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_function_that_names_another_is_no_part() {
+        let functions = ["part2_brute", "part1", "part10", "part2", "part1"];
+        assert_eq!(parts_among(&functions), ["part1", "part10", "part2"]);
+    }
 
     #[test]
     fn a_solution_names_its_part_in_a_word() {

@@ -72,6 +72,8 @@ pub(crate) enum Form {
     Program,
     /// It is a function whose arguments and result are JSON.
     Function,
+    /// It is one of the functions in `register!(parts = […])`.
+    Part,
 }
 
 /// The source of an outside program, with all that its build depends on.

@@ -35,6 +35,7 @@ mod one_verdict;
 mod optimisation;
 #[cfg(unix)]
 mod outside;
+mod part_functions;
 mod parts;
 mod passes;
 mod plain;

@@ -22,6 +22,9 @@ pub trait Parameter<Way> {
     type Passed<'a>;
     /// Whether the function can change the value in place.
     const IS_MUTABLE: bool = false;
+    /// Whether the value is still there after the call.
+    #[cfg(not(casebook_bundle))]
+    const IS_BORROWED: bool = false;
 
     /// Takes the value out of the `Option`, or borrows it. The `Option` must be `Some`.
     fn pass(value: &mut Option<Self::Value>) -> Self::Passed<'_>;
@@ -44,6 +47,8 @@ macro_rules! reference_parameters {
             type Value = $value;
             type Passed<'a> = &'a $($mutable)? $target;
             const IS_MUTABLE: bool = !stringify!($($mutable)?).is_empty();
+            #[cfg(not(casebook_bundle))]
+            const IS_BORROWED: bool = true;
 
             fn pass(value: &mut Option<$value>) -> Self::Passed<'_> {
                 value.as_mut().expect("it is only lent")
@@ -61,15 +66,6 @@ reference_parameters! {
 
 /// A function that `register!(function = …)` takes. `Signature` is a tuple of the function's types,
 /// which keeps the `impl`s for different functions apart.
-// Rust 1.75 refuses `diagnostic` attributes.
-#[cfg_attr(
-    not(casebook_bundle),
-    diagnostic::on_unimplemented(
-        message = "this function cannot be registered",
-        note = "each of up to eight parameters, and the result, needs `casebook::json::Json`; \
-                `ListNode` and `TreeNode` are in `casebook::json`"
-    )
-)]
 pub trait Function<Signature> {
     /// Reads the arguments, calls the function and writes its result. If the function returns `()`,
     /// writes its first `&mut` argument instead. Returns how many levels of the written value are

@@ -7,14 +7,17 @@
 //! A file that bundles contain must import each type of the API whose methods it calls. Otherwise
 //! the bundler takes those methods for unused.
 
+pub(crate) mod caller;
 pub(crate) mod case;
 pub(crate) mod function;
 pub(crate) mod input;
 pub(crate) mod json;
 pub(crate) mod nodes;
 pub(crate) mod output;
+pub(crate) mod part;
 pub(crate) mod pending;
 pub(crate) mod problem;
 pub(crate) mod registry;
 pub(crate) mod rng;
+pub(crate) mod timer;
 pub(crate) mod verdict;

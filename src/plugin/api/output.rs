@@ -72,6 +72,26 @@ impl Output {
     }
 }
 
+/// For the calls that are timed, whose output is collected in memory.
+#[cfg(not(casebook_bundle))]
+impl Output {
+    /// Returns an `Output` that can collect `capacity` bytes without allocating again.
+    pub(crate) fn with_capacity(capacity: usize) -> Self {
+        Self {
+            stdout: None,
+            memory: Vec::with_capacity(capacity),
+        }
+    }
+
+    pub(crate) fn collected(&self) -> &[u8] {
+        &self.memory
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.memory.clear();
+    }
+}
+
 /// Lets an `Output` be passed to library code that takes any writer.
 impl Write for Output {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {

@@ -1,5 +1,6 @@
 //! `register!`, and the registry that it fills.
 
+use super::caller::Caller;
 use super::input::Input;
 use super::output::Output;
 use super::problem::Check;
@@ -36,7 +37,9 @@ pub enum Role {
     /// The `main` of a plain program. It is called as a solution is, but uses neither argument.
     Program(fn(&mut Input, &mut Output)),
     /// A solution whose output is JSON. It returns how many levels of the output are plain lists.
-    Function(fn(&mut Input, &mut Output) -> usize),
+    Function(fn(&mut Input, Caller<'_>) -> usize),
+    /// A solution that is one of the functions in `parts = […]`.
+    Part(fn(&mut Input, Caller<'_>)),
     /// A checker, which takes the input, the solution's output and the answer.
     Checker(fn(&mut Input, &mut Input, &mut Input) -> Check),
     /// A checker that gives a score. It takes the same arguments as any checker.
@@ -60,6 +63,32 @@ pub(crate) fn registrations() -> Vec<&'static Registration> {
     entries
 }
 
+/// Returns the last segment of a function's `path`, without `r#` and without generic arguments.
+pub const fn last_segment(path: &str) -> &str {
+    let bytes = path.as_bytes();
+    let mut segment = 0..0;
+    let mut open_angles = 0;
+    let mut index = 0;
+    while index < bytes.len() {
+        let byte = bytes[index];
+        let is_in_word = byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii();
+        if byte == b'<' {
+            open_angles += 1;
+        } else if byte == b'>' {
+            open_angles -= 1;
+        } else if is_in_word && open_angles == 0 {
+            if index != segment.end {
+                segment.start = index;
+            }
+            segment.end = index + 1;
+        }
+        index += 1;
+    }
+    let (up_to_end, _) = path.split_at(segment.end);
+    let (_, name) = up_to_end.split_at(segment.start);
+    name
+}
+
 /// Makes a part of a problem known to the runner. Only the main solution is required.
 ///
 /// | Form | The item |
@@ -68,6 +97,8 @@ pub(crate) fn registrations() -> Vec<&'static Registration> {
 /// | `register!(solution = Brute, name = "brute")` | Another solution |
 /// | `register!(function = Solution::two_sum)` | The main solution: a function of [`Json`](crate::json::Json) values |
 /// | `register!(function = brute, name = "brute")` | Another solution |
+/// | `register!(parts = [part1, part2])` | A solution for each part: `fn(&str)` that returns something that prints, or an `Option` or `Result` of it |
+/// | `register!(parse = parse, parts = [part1, part2])` | The same, but each takes a reference to what `parse(&str)` returns |
 /// | `register!(checker = check)` | `fn(input: &mut Input, output: &mut Input, answer: &mut Input) -> Check` |
 /// | `register!(scorer = score)` | In place of a checker: the same arguments, and `Result<f64, String>` |
 /// | `register!(validator = validate)` | `fn(input: &mut Input) -> Check` |
@@ -76,7 +107,7 @@ pub(crate) fn registrations() -> Vec<&'static Registration> {
 /// | `register!(interactor = interact)` | `fn(input: &mut Input, from: &mut Input, to: &mut Output) -> Check` |
 /// | `register!(scoring_interactor = interact)` | In place of an interactor: the same arguments, and `Result<f64, String>` |
 ///
-/// After `name`, a solution takes these options, in this order:
+/// After `name` or `parts`, a solution takes these options, in this order:
 ///
 /// - `expect = WA | RE`: some case must get one of these verdicts, and the rest `AC`. With `AC` in
 ///   the list no case has to, so a brute force is `expect = AC | TLE`. The default is `AC`.
@@ -109,13 +140,21 @@ macro_rules! register {
     ) => {
         $crate::register!(
             @Function, $name,
-            |input, out| $crate::__private::Function::answer($function, input, out),
+            |input, caller| {
+                $crate::__private::RegisteredFunction::call_with($function, input, caller)
+            },
             [$($($expect)+)?], [$($($allow)+)?], [$($max_size)?], [$($score)?],
             [$($($group [$($verdict)+])*)?]
         );
     };
     (function = $function:expr $(,)?) => {
         $crate::register!(function = $function, name = "main");
+    };
+    (parts = [$($part:path),+ $(,)?] $($options:tt)*) => {
+        $crate::register!(@parts [] [$($options)*] $($part),+);
+    };
+    (parse = $parse:expr, parts = [$($part:path),+ $(,)?] $($options:tt)*) => {
+        $crate::register!(@parts [$parse] [$($options)*] $($part),+);
     };
     (checker = $checker:expr $(,)?) => {
         $crate::register!(@Checker, "checker", $checker, []);
@@ -141,6 +180,48 @@ macro_rules! register {
     // The rules that start with `@` are internal. casebook adds this call to a plain program.
     (@Main $main:ident) => {
         $crate::register!(@Program, "main", |_, _| $crate::__private::run($main), []);
+    };
+    // Each function gets the list of one `parse` or none, and the list of options.
+    (@parts $parse:tt $options:tt $($part:path),+) => {
+        $($crate::register!(@part $parse $options $part);)+
+    };
+    (
+        @part [$($parse:expr)?] [
+            $(, expect = $($expect:ident)|+)? $(, allow = $($allow:ident)|+)?
+            $(, max_size = $max_size:expr)? $(, expect_score = $score:expr)?
+            $(, expect_groups = [$($group:literal => $($verdict:ident)|+),* $(,)?])? $(,)?
+        ] $part:path
+    ) => {
+        $crate::register!(
+            @Part, $crate::__private::last_segment(::std::stringify!($part)),
+            |input, caller| {
+                let text = input.rest();
+                let argument = text.as_str();
+                $(
+                    let mut caller = caller;
+                    let parsed = caller.parse(|| $parse(argument));
+                    let argument = &parsed;
+                )?
+                // The call is written out, so that the reference coerces to what the part takes.
+                caller.answer(|| $part(argument));
+            },
+            [$($($expect)+)?], [$($($allow)+)?], [$($max_size)?], [$($score)?],
+            [$($($group [$($verdict)+])*)?]
+        );
+    };
+    (@part $($rest:tt)*) => {
+        ::std::compile_error!(
+            "write `register!(parts = [part1, part2])` or \
+             `register!(parse = parse, parts = [part1, part2])`, with the names of functions\n\
+             `expect`, `allow`, `max_size`, `expect_score` and `expect_groups` may follow the \
+             list, in that order"
+        );
+    };
+    (parts = $($rest:tt)*) => {
+        $crate::register!(@part);
+    };
+    (parse = $($rest:tt)*) => {
+        $crate::register!(@part);
     };
     // A part without expectations.
     (@$role:ident, $name:expr, $item:expr, [$($max_size:expr)?]) => {
@@ -169,7 +250,8 @@ macro_rules! register {
     // This rule must come before the last rule, which would take `role = item` for an assignment.
     ($role:ident = $($rest:tt)*) => {
         ::std::compile_error!(
-            "write `register!(Main)`, `register!(ROLE = function)` or \
+            "write `register!(Main)`, `register!(ROLE = function)`, \
+             `register!(parts = [part1, part2])` or \
              `register!(solution = Other, name = \"other\")`\n\
              a role is `function`, `checker`, `scorer`, `validator`, `generator`, `interactor` or \
              `scoring_interactor`\n\

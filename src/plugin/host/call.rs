@@ -9,7 +9,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::{process, thread};
 
 use super::pace::PacedStdin;
-use super::{sys, try_send_backtrace, with_forward_slashes};
+use super::{repeat, sys, try_send_backtrace, with_forward_slashes};
+use crate::plugin::api::caller::Caller;
 use crate::plugin::api::case::{self, CONTEXT};
 use crate::plugin::api::input::Input;
 use crate::plugin::api::input::strict::JustRead;
@@ -104,6 +105,11 @@ pub(super) fn run_task(
         ChildTask::Pace { entry, start, end } => run_and_exit(stack, || {
             find_passage(registrations[entry].role, start..end);
         }),
+        ChildTask::Repeat { entry } => run_and_exit(stack, || {
+            let input_file = extra_files.into_iter().next();
+            let input_file = input_file.expect("the runner attaches the input");
+            repeat::time_solution(registrations[entry].role, input_file);
+        }),
         ChildTask::Generate {
             entry,
             seed,
@@ -182,9 +188,10 @@ fn call_function(role: Role, extra_files: Vec<File>) {
             call_solution(solve);
         }
         Role::Function(solve) => call_solution(|input, output| {
-            let list_levels = solve(input, output);
+            let list_levels = solve(input, Caller::Once(output));
             send_note(&Note::ListLevels(list_levels));
         }),
+        Role::Part(solve) => call_solution(|input, output| solve(input, Caller::Once(output))),
         Role::Checker(check) => call_checker(extra_files, |input, output, answer| {
             check(input, output, answer)?;
             Ok(None)

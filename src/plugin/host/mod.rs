@@ -10,6 +10,7 @@ mod call;
 mod calls;
 mod pace;
 pub(crate) mod program;
+mod repeat;
 #[cfg(unix)]
 #[allow(unsafe_code)]
 pub(crate) mod unix;
@@ -102,6 +103,7 @@ fn to_listed(registration: &Registration) -> ListedRegistration {
     let kind = match registration.role {
         Role::Solution(_) => RoleKind::Solution,
         Role::Function(_) => RoleKind::Function,
+        Role::Part(_) => RoleKind::Part,
         Role::Program(_) => RoleKind::Program,
         Role::Checker(_) | Role::Scorer(_) => RoleKind::Checker,
         Role::Validator(_) => RoleKind::Validator,

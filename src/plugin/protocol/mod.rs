@@ -20,7 +20,7 @@ use super::api::verdict::Verdict;
 
 /// The version of this protocol, which a plug-in prints at the start of its listing. Raise the
 /// version whenever a message, a command or a variable's name in this file changes.
-pub(crate) const VERSION: u32 = 9;
+pub(crate) const VERSION: u32 = 10;
 
 /// The environment variable that holds the command for a plug-in. The command is not passed as an
 /// argument, because a plain program may look at its arguments.
@@ -85,6 +85,8 @@ pub(crate) enum RoleKind {
     Function,
     /// A solution that is the `main` of a plain program.
     Program,
+    /// A solution that is one of the functions in `parts = […]`.
+    Part,
 }
 wire!(enum RoleKind {
     0 => Solution,
@@ -94,6 +96,7 @@ wire!(enum RoleKind {
     4 => Interactor,
     5 => Function,
     6 => Program,
+    7 => Part,
 });
 
 /// A message from the runner to a host.
@@ -144,6 +147,8 @@ pub(crate) enum ChildTask {
     /// Calls a registered solution, to learn which lines of the input it reads in order to write
     /// the bytes `start..end` of its output.
     Pace { entry: usize, start: u64, end: u64 },
+    /// Calls a registered solution again and again, to time one call. The extra file is the input.
+    Repeat { entry: usize },
     /// Runs an outside program. An argument is the encoded bytes of an `OsStr`. An argument that is
     /// `None` stands for the path of the next extra file.
     Exec { argv: Vec<Option<Vec<u8>>> },
@@ -153,6 +158,7 @@ wire!(enum ChildTask {
     1 => Generate { entry, seed, size, replay },
     2 => Exec { argv },
     3 => Pace { entry, start, end },
+    4 => Repeat { entry },
 });
 
 /// The limits that a host enforces, even while the runner is suspended. Sizes are in bytes.
@@ -256,6 +262,23 @@ pub(crate) enum Note {
     /// The lines of the input that [`ChildTask::Pace`] found: the byte offset at which they start,
     /// and the numbers of the first and the last line.
     Passage { offset: u64, first: u64, last: u64 },
+    /// The first call of a [`ChildTask::Repeat`] has returned, with an output of this many bytes.
+    FirstCallWrote(u64),
+    /// The call with this number panicked. The first call has the number 1.
+    CallPanicked(u64),
+    /// The call with this number gave another output than the first call. The two texts quote the
+    /// outputs where they start to differ.
+    OtherOutput {
+        call: u64,
+        first: String,
+        later: String,
+    },
+    /// All calls gave the same output. One call took this many nanoseconds, and so did parsing the
+    /// input once, if the solution has such a step.
+    CallTimes {
+        call_nanos: f64,
+        parse_nanos: Option<f64>,
+    },
 }
 
 // Signal handlers, allocators and probes cannot run the encoder, which allocates. They write the
@@ -279,6 +302,10 @@ wire!(enum Note {
     12 => Passage { offset, first, last },
     13 => UnusedArgument(argument),
     14 => ListLevels(levels),
+    15 => FirstCallWrote(byte_count),
+    16 => CallPanicked(call),
+    17 => OtherOutput { call, first, later },
+    18 => CallTimes { call_nanos, parse_nanos },
 });
 
 impl Note {

@@ -1,5 +1,6 @@
 //! The words for each reason and hint. Every text that these functions return is safe to show.
 
+mod calls;
 mod differences;
 mod expectations;
 mod hints;

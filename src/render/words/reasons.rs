@@ -2,6 +2,7 @@
 //!
 //! These are methods of [`Invocation`], since some reasons suggest a command.
 
+use super::calls::describe_call_obstacle;
 use super::differences::{
     describe_difference, describe_json_difference, describe_unreadable_answer,
 };
@@ -66,6 +67,7 @@ impl Invocation {
             Reason::Untimed => {
                 "this system does not report CPU time, so nothing can be timed".into()
             }
+            Reason::CallsUntimed(obstacle) => describe_call_obstacle(obstacle),
             Reason::LeftOut(SkipReason::Skipped(skip_reason)) => {
                 text::escape_and_clip(skip_reason, MAX_SKIP_REASON_CHARS)
             }

@@ -6,6 +6,7 @@
 
 mod lexer;
 mod module_files;
+mod parts;
 mod references;
 mod scanned;
 

@@ -86,6 +86,11 @@ impl<'a> ScannedSource<'a> {
         self.find(pattern).next().is_some()
     }
 
+    /// Returns how many brackets are open around the token at `index`.
+    pub(super) fn depth(&self, index: usize) -> usize {
+        self.tokens[index].depth
+    }
+
     /// Returns whether the token at `index` is outside every bracket.
     pub(super) fn is_top_level(&self, index: usize) -> bool {
         self.tokens[index].depth == 0

@@ -251,6 +251,7 @@ fn candidates_for(
             None
         },
         solution,
+        form: problem.programs.form_of(solution),
         crate_policy,
         memory_limit: largest_memory_limit(problem),
         files,

@@ -39,6 +39,7 @@ pub(crate) use self::check::{BundleOptions, Bundled, Judged, bundle};
 use self::crates::CratePolicy;
 pub(crate) use self::prune::Pruning;
 pub(crate) use self::stamp::{ensure_replaceable, save};
+use crate::model::Form;
 
 /// What to bundle.
 struct BundleRequest<'a> {
@@ -49,6 +50,8 @@ struct BundleRequest<'a> {
     library: Option<&'a Path>,
     /// The name of the solution to bundle.
     solution: &'a str,
+    /// How that solution is registered.
+    form: Option<Form>,
     crate_policy: CratePolicy<'a>,
     /// The problem's memory limit in bytes, which decides how much stack the solution gets.
     memory_limit: u64,

@@ -3,21 +3,40 @@
 use std::ops::Range;
 
 use proc_macro2::TokenStream;
-use syn::parse::ParseStream;
+use syn::ext::IdentExt;
+use syn::parse::{Parse, ParseStream};
 use syn::spanned::Spanned;
-use syn::{Expr, Ident, LitStr, Macro, Token};
+use syn::{Expr, ExprPath, Ident, LitStr, Macro, Token};
 
 use super::load::RUNTIME_MODULE;
 use crate::model::MAIN;
 
 /// One call of `register!`.
 pub(super) struct RegisterCall {
-    /// The name of the registered solution. `None` for any other part, such as a checker.
+    /// What the call registers. Only `parts = […]` gives more than one item.
+    pub items: Vec<Registered>,
+}
+
+/// A solution or a helper that a call of `register!` names.
+pub(super) struct Registered {
+    /// The name of the solution. `None` for a helper, such as a checker.
     pub solution_name: Option<String>,
-    /// Whether the call has the form `register!(function = …)`.
-    is_function: bool,
     /// Where the registered expression is in its file, in bytes.
     pub expression: Range<usize>,
+    convention: Convention,
+}
+
+/// How a registered solution is called.
+enum Convention {
+    /// It implements `Problem`.
+    Problem,
+    /// It is a function of JSON values.
+    Function,
+    /// It is a function in `parts = […]`.
+    Part {
+        /// Where the expression after `parse =` is in its file, in bytes.
+        parse: Option<Range<usize>>,
+    },
 }
 
 impl RegisterCall {
@@ -34,46 +53,48 @@ impl RegisterCall {
         call.parse_body_with(Self::parse_arguments).ok()
     }
 
-    /// Parses `EXPRESSION` or `ROLE = EXPRESSION`, and for a solution any `, name = "NAME"`.
     fn parse_arguments(input: ParseStream<'_>) -> syn::Result<Self> {
         let mut role = None;
         if input.peek(Ident) && input.peek2(Token![=]) {
             role = Some(parse_key(input)?);
         }
-        let expression = input.parse::<Expr>()?.span().byte_range();
-
-        // An option is a comma and then a key.
-        let has_options = input.peek2(Ident);
-        let solution_name = match role.as_deref() {
-            None => Some(MAIN.to_owned()),
-            Some("function") if !has_options => Some(MAIN.to_owned()),
-            Some("function" | "solution") => {
-                // The first option is always `name`.
+        let items = match role.as_deref() {
+            Some("parts") => parse_parts(input, None)?,
+            Some("parse") => {
+                let parse = input.parse::<Expr>()?.span().byte_range();
                 input.parse::<Token![,]>()?;
                 parse_key(input)?;
-                Some(input.parse::<LitStr>()?.value())
+                parse_parts(input, Some(parse))?
             }
-            Some(_) => None,
+            role => vec![parse_single_item(input, role)?],
         };
         // The other options do not matter to a bundle, but the parser must consume them.
         input.parse::<TokenStream>()?;
-
-        Ok(Self {
-            solution_name,
-            is_function: role.as_deref() == Some("function"),
-            expression,
-        })
+        Ok(Self { items })
     }
+}
 
-    /// Returns the code that lets the bundle's `main` call this solution. `expression` is the text
-    /// of the registered expression.
+impl Registered {
+    /// Returns the code that lets the bundle's `main` call this solution. `source` is the text of
+    /// the file that registers the solution.
     ///
     /// The code is an `impl`, since `main` can reach an `impl` even in a private module.
-    pub fn entry_point(&self, expression: &str) -> String {
-        let call = if self.is_function {
-            format!("casebook::__private::Function::answer({expression}, input, out)")
-        } else {
-            format!("casebook::Problem::solve(&{expression}, input, out)")
+    pub fn entry_point(&self, source: &str) -> String {
+        let expression = &source[self.expression.clone()];
+        let call = match &self.convention {
+            Convention::Problem => format!("casebook::Problem::solve(&{expression}, input, out)"),
+            Convention::Function => {
+                format!("casebook::__private::Function::answer({expression}, input, out)")
+            }
+            Convention::Part { parse } => {
+                let mut argument = "input.rest().as_str()".to_owned();
+                if let Some(parse) = parse {
+                    argument = format!("&({})({argument})", &source[parse.clone()]);
+                }
+                format!(
+                    "casebook::__private::PartAnswer::write_answer(&{expression}({argument}), out)"
+                )
+            }
         };
         format!(
             "impl crate::Submission {{
@@ -83,6 +104,55 @@ impl RegisterCall {
 }}"
         )
     }
+}
+
+/// Parses the `EXPRESSION` that has this `role`, and for a solution any `, name = "NAME"`.
+fn parse_single_item(input: ParseStream<'_>, role: Option<&str>) -> syn::Result<Registered> {
+    let expression = input.parse::<Expr>()?.span().byte_range();
+
+    // An option is a comma and then a key.
+    let has_options = input.peek2(Ident);
+    let solution_name = match role {
+        None => Some(MAIN.to_owned()),
+        Some("function") if !has_options => Some(MAIN.to_owned()),
+        Some("function" | "solution") => {
+            // The first option is always `name`.
+            input.parse::<Token![,]>()?;
+            parse_key(input)?;
+            Some(input.parse::<LitStr>()?.value())
+        }
+        Some(_) => None,
+    };
+    let convention = match role {
+        Some("function") => Convention::Function,
+        _ => Convention::Problem,
+    };
+    Ok(Registered {
+        solution_name,
+        expression,
+        convention,
+    })
+}
+
+/// Parses the list after `parts =`. `parse` is where the expression after `parse =` is.
+fn parse_parts(
+    input: ParseStream<'_>,
+    parse: Option<Range<usize>>,
+) -> syn::Result<Vec<Registered>> {
+    let list;
+    syn::bracketed!(list in input);
+    let mut items = Vec::new();
+    for function in list.parse_terminated(ExprPath::parse, Token![,])? {
+        let last_segment = function.path.segments.last();
+        items.push(Registered {
+            solution_name: last_segment.map(|segment| segment.ident.unraw().to_string()),
+            expression: function.span().byte_range(),
+            convention: Convention::Part {
+                parse: parse.clone(),
+            },
+        });
+    }
+    Ok(items)
 }
 
 /// Parses `key =`, and returns the key.

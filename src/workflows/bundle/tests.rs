@@ -49,6 +49,7 @@ impl Example<'_> {
             solution_kind: SolutionKind::RegisteredInModule,
             library: Some(&library),
             solution,
+            form: None,
             crate_policy: CratePolicy {
                 crates: &crates,
                 judge_crates: Some(&crate_names),

@@ -3,6 +3,8 @@
 //! Bundles contain this file: it uses only `std`, and compiles as edition 2021 on Rust 1.75.
 
 #[cfg(not(casebook_bundle))]
+mod memory;
+#[cfg(not(casebook_bundle))]
 pub(crate) mod strict;
 
 use std::any::type_name;

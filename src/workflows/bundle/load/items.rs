@@ -212,21 +212,24 @@ impl Loader<'_> {
         call: RegisterCall,
         call_offset: usize,
     ) -> Result<()> {
-        let expression = self.tree.source_of(id).text[call.expression.clone()].to_owned();
-        let is_requested = self.request.solution_kind != SolutionKind::ProgramMain
-            && call.solution_name.as_deref() == Some(self.request.solution);
-        if is_requested {
-            let replacement = call.entry_point(&expression);
-            self.tree[id].mentions = Mentions::scan(&tokens::lex(&replacement)?);
-            self.tree[id].kind = NodeKind::EntryPoint {
-                call_offset,
-                replacement,
-            };
-        } else {
-            self.tree.other_registered.insert(expression);
-        }
-        if let Some(name) = call.solution_name {
-            self.tree.solution_names.push(name);
+        for registered in call.items {
+            let text = &self.tree.source_of(id).text;
+            let is_requested = self.request.solution_kind != SolutionKind::ProgramMain
+                && registered.solution_name.as_deref() == Some(self.request.solution);
+            if is_requested {
+                let replacement = registered.entry_point(text);
+                self.tree[id].mentions = Mentions::scan(&tokens::lex(&replacement)?);
+                self.tree[id].kind = NodeKind::EntryPoint {
+                    call_offset,
+                    replacement,
+                };
+            } else {
+                let expression = text[registered.expression].to_owned();
+                self.tree.other_registered.insert(expression);
+            }
+            if let Some(name) = registered.solution_name {
+                self.tree.solution_names.push(name);
+            }
         }
         Ok(())
     }

@@ -17,11 +17,15 @@ use super::edits::Edits;
 use super::source::SourceFile;
 use super::tokens::{AttributeTokens, has_texts_at};
 use super::{BundleRequest, NamedFiles};
+use crate::model::Form;
 
 const TEMPLATE: &str = include_str!("template.rs.txt");
 
+/// The rules of `register!` for `parts = […]`. Only the bundle of such a part has them.
+const PART_RULES: &str = include_str!("part_rules.rs.txt");
+
 /// The name and the text of each module of the API that a bundle may need.
-const API_MODULES: [(&str, &str); 9] = [
+const API_MODULES: [(&str, &str); 10] = [
     ("problem", include_str!("../../../plugin/api/problem.rs")),
     ("input", include_str!("../../../plugin/api/input/mod.rs")),
     ("output", include_str!("../../../plugin/api/output.rs")),
@@ -29,6 +33,7 @@ const API_MODULES: [(&str, &str); 9] = [
     ("json", include_str!("../../../plugin/api/json.rs")),
     ("nodes", include_str!("../../../plugin/api/nodes.rs")),
     ("function", include_str!("../../../plugin/api/function.rs")),
+    ("part", include_str!("../../../plugin/api/part.rs")),
     ("rng", include_str!("../../../plugin/api/rng.rs")),
     ("case", include_str!("../../../plugin/api/case.rs")),
 ];
@@ -61,6 +66,7 @@ const MAX_HEAP_MIB: u64 = 2047;
 /// What the template needs to know of the solution.
 struct TemplateValues<'a> {
     solution: &'a str,
+    form: Option<Form>,
     /// In bytes.
     memory_limit: u64,
     files: NamedFiles<'a>,
@@ -70,6 +76,7 @@ struct TemplateValues<'a> {
 pub(super) fn source(request: &BundleRequest<'_>) -> Result<SourceFile> {
     let values = TemplateValues {
         solution: request.solution,
+        form: request.form,
         memory_limit: request.memory_limit,
         files: request.files,
     };
@@ -103,6 +110,7 @@ fn fill_template(
             "STACK_MIB" => memory_mib.clamp(MIN_STACK_MIB, MAX_STACK_MIB).to_string(),
             "HEAP_MIB" => memory_mib.min(MAX_HEAP_MIB).to_string(),
             "SOLUTION_NAME" => format!("{:?}", values.solution),
+            "PART_RULES" => part_rules(values),
             "CALL_SOLVE" => call_of_solve(values.files),
             "API_MODULES" => api_modules
                 .iter()
@@ -113,6 +121,14 @@ fn fill_template(
         edits.replace(index, value);
     }
     edits.apply(template)
+}
+
+/// Returns the rules that `register!` needs if the solution is a function in `parts = […]`.
+fn part_rules(values: &TemplateValues<'_>) -> String {
+    if values.form != Some(Form::Part) {
+        return String::new();
+    }
+    PART_RULES.replace("PART_NAME", values.solution)
 }
 
 /// Returns the statements that call the solution, on the standard streams or on the named files.

@@ -5,6 +5,7 @@ use crate::workflows::bundle::tokens::TokenKind;
 
 const VALUES: TemplateValues<'_> = TemplateValues {
     solution: "main",
+    form: Some(Form::Streams),
     memory_limit: 256 * MIB,
     files: NamedFiles {
         input: None,

@@ -1,0 +1,212 @@
+//! Calls each form of solution: once for its output, or again and again for the [`Timer`].
+//!
+//! The generic code here is compiled with each solution, so it is kept small.
+
+use std::hint::black_box;
+
+use super::function::{Function, Parameter};
+use super::input::Input;
+use super::json::Json;
+use super::output::Output;
+use super::part::PartAnswer;
+use super::timer::{Step, Timer};
+
+/// How a registered function or part is to be called.
+pub enum Caller<'a> {
+    /// It is called once, and its answer goes to this output.
+    Once(&'a mut Output),
+    /// It is called again and again by this timer. Its input is an [`Input::in_memory`].
+    Repeatedly(&'a mut Timer),
+}
+
+impl Caller<'_> {
+    /// Calls the `parse` of a part, and returns the result of its last call.
+    pub fn parse<Parsed>(&mut self, parse: impl Fn() -> Parsed) -> Parsed {
+        let mut parsed = None;
+        let parse_again: &mut dyn FnMut() = &mut || {
+            // The earlier result goes first, so that two results are never in memory together.
+            parsed = None;
+            parsed = Some(parse());
+        };
+        match self {
+            // `black_box` keeps the compiler from making a second copy of the user's code here.
+            Self::Once(_) => black_box(parse_again)(),
+            Self::Repeatedly(timer) => timer.time_parsing_text(parse_again),
+        }
+        parsed.expect("it is called at least once")
+    }
+
+    /// Calls the function of a part.
+    #[track_caller]
+    pub fn answer<Answer: PartAnswer<Shape>, Shape>(self, part: impl Fn() -> Answer) {
+        let timer = match self {
+            Self::Once(out) => return part().write_answer(out),
+            Self::Repeatedly(timer) => timer,
+        };
+        let mut answers = Vec::new();
+        timer.time_calls(&mut |step| match step {
+            Step::Prepare(count) => answers.reserve(count),
+            Step::Call(_) => answers.push(part()),
+            Step::Write(index, out) => answers[index].write_answer(out),
+            Step::DropResults => answers.clear(),
+        });
+    }
+}
+
+/// Times the `solve` of a `Problem`, on the unread bytes of `input`. Each call gets an `Input` and
+/// an `Output` of its own.
+pub(crate) fn time_problem(solve: fn(&mut Input, &mut Output), input: &Input, timer: &mut Timer) {
+    let output_len = timer.first_output().len();
+    let mut inputs = Vec::new();
+    let mut outputs = Vec::new();
+    timer.time_calls(&mut |step| match step {
+        Step::Prepare(count) => {
+            inputs.clear();
+            inputs.resize_with(count, || Input::in_memory(input.unread_bytes()));
+            outputs.clear();
+            outputs.resize_with(count, || Output::with_capacity(output_len));
+        }
+        Step::Call(index) => solve(&mut inputs[index], &mut outputs[index]),
+        Step::Write(index, out) => out.bytes(outputs[index].collected()),
+        // An ordinary run writes to a buffer that is never freed, so these outputs go untimed.
+        Step::DropResults => {}
+    });
+}
+
+/// A function that `register!(function = …)` takes. `Signature` is as for [`Function`].
+#[diagnostic::on_unimplemented(
+    message = "this function cannot be registered",
+    note = "each of up to eight parameters, and the result, needs `casebook::json::Json`; \
+            `ListNode` and `TreeNode` are in `casebook::json`"
+)]
+pub trait RegisteredFunction<Signature> {
+    /// Calls the function on the arguments in `input`. For [`Caller::Once`], returns how many
+    /// levels of the written value are plain lists.
+    #[track_caller]
+    fn call_with(self, input: &mut Input, caller: Caller<'_>) -> usize;
+
+    /// Times the reading of the arguments in `input`, and then the function.
+    fn time(self, input: &mut Input, timer: &mut Timer);
+}
+
+/// The values of one parameter for the calls of a batch.
+///
+/// All calls share a value that they only read. Each call gets its own value if the function takes
+/// or changes that value. Such a value is read again, since its type need not implement `Clone`.
+struct Arguments<Value> {
+    json: Vec<u8>,
+    is_shared: bool,
+    values: Vec<Option<Value>>,
+}
+
+impl<Value: Json> Arguments<Value> {
+    /// Takes the JSON of the next argument from `input`.
+    fn read(input: &mut Input, is_shared: bool) -> Self {
+        let mut json = input.unread_bytes().to_vec();
+        let value = Value::read_json(input);
+        json.truncate(json.len() - input.unread_bytes().len());
+        Self {
+            json,
+            is_shared,
+            values: vec![Some(value)],
+        }
+    }
+
+    fn prepare(&mut self, call_count: usize) {
+        if self.is_shared {
+            return;
+        }
+        self.values.clear();
+        for _ in 0..call_count {
+            let value = Value::read_json(&mut Input::in_memory(&self.json));
+            self.values.push(Some(value));
+        }
+    }
+
+    fn of_call(&mut self, index: usize) -> &mut Option<Value> {
+        &mut self.values[if self.is_shared { 0 } else { index }]
+    }
+}
+
+/// Writes `value` as [`Function::answer`] does.
+fn write_line(value: &impl Json, out: &mut Output) {
+    value.write_json(out);
+    out.bytes(b"\n");
+}
+
+/// Implements [`RegisteredFunction`] for one number of parameters. For each parameter it takes
+/// names for its variable, for its type and for its way of being passed.
+macro_rules! impl_registered_function {
+    ($($value:ident $parameter:ident $way:ident)*) => {
+        impl<Callee, Returned: Json, $($parameter: Parameter<$way>, $way),*>
+            RegisteredFunction<(Returned, $($parameter, $way,)*)> for Callee
+        where
+            Callee: Fn($($parameter),*) -> Returned
+                + for<'a> Fn($($parameter::Passed<'a>),*) -> Returned,
+        {
+            fn call_with(self, input: &mut Input, caller: Caller<'_>) -> usize {
+                match caller {
+                    Caller::Once(out) => {
+                        Function::<(Returned, $($parameter, $way,)*)>::answer(self, input, out)
+                    }
+                    Caller::Repeatedly(timer) => {
+                        RegisteredFunction::<(Returned, $($parameter, $way,)*)>::time(
+                            self, input, timer,
+                        );
+                        0
+                    }
+                }
+            }
+
+            #[inline(never)]
+            #[allow(clippy::too_many_arguments)]
+            #[allow(unused_variables, reason = "a function may have no parameters")]
+            fn time(self, input: &mut Input, timer: &mut Timer) {
+                // A direct call of `self` could not choose between the two `Fn` bounds.
+                fn call<Returned, $($parameter),*>(
+                    callee: &impl Fn($($parameter),*) -> Returned,
+                    $($value: $parameter),*
+                ) -> Returned {
+                    callee($($value),*)
+                }
+
+                timer.time_parsing_input(input.unread_bytes(), |input| {
+                    $(black_box($parameter::Value::read_json(input));)*
+                });
+
+                $(
+                    let is_shared = $parameter::IS_BORROWED && !$parameter::IS_MUTABLE;
+                    let mut $value = Arguments::<$parameter::Value>::read(input, is_shared);
+                )*
+                let mut results = Vec::new();
+                timer.time_calls(&mut |step| match step {
+                    Step::Prepare(count) => {
+                        results.reserve(count);
+                        $($value.prepare(count);)*
+                    }
+                    Step::Call(index) => {
+                        results.push(call(&self, $($parameter::pass($value.of_call(index))),*));
+                    }
+                    Step::Write(index, out) => {
+                        $(
+                            if Returned::IS_NOTHING && $parameter::IS_MUTABLE {
+                                return write_line($value.of_call(index), out);
+                            }
+                        )*
+                        write_line(&results[index], out);
+                    }
+                    Step::DropResults => results.clear(),
+                });
+            }
+        }
+    };
+}
+impl_registered_function!();
+impl_registered_function!(a A Wa);
+impl_registered_function!(a A Wa b B Wb);
+impl_registered_function!(a A Wa b B Wb c C Wc);
+impl_registered_function!(a A Wa b B Wb c C Wc d D Wd);
+impl_registered_function!(a A Wa b B Wb c C Wc d D Wd e E We);
+impl_registered_function!(a A Wa b B Wb c C Wc d D Wd e E We f F Wf);
+impl_registered_function!(a A Wa b B Wb c C Wc d D Wd e E We f F Wf g G Wg);
+impl_registered_function!(a A Wa b B Wb c C Wc d D Wd e E We f F Wf g G Wg h H Wh);
