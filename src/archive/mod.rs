@@ -5,6 +5,7 @@ pub(crate) mod best_scores;
 pub(crate) mod bytes;
 mod case_builder;
 mod cases;
+mod checkout;
 mod decoding;
 mod entries;
 mod file_roles;
@@ -29,6 +30,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
+pub(crate) use self::checkout::{Checkout, Checkouts, Slot};
 pub(crate) use self::entries::Entry;
 pub(crate) use self::load::{Overrides, settings_of};
 use self::schema::{RunnerFile, SandboxTable};
@@ -92,15 +94,10 @@ impl Archive {
     /// that loose files can be judged. Builds go to the user's cache, so nothing is written in
     /// `folder`.
     pub(crate) fn loose(folder: &Path) -> Result<Self> {
-        let cache_home = match env::var_os("XDG_CACHE_HOME").map(PathBuf::from) {
-            Some(path) if path.is_absolute() => path,
-            _ => os::cache_home()
-                .context("there is no cache folder for builds; set XDG_CACHE_HOME")?,
-        };
         Ok(Self {
             root: folder.into(),
             config: RunnerFile::default(),
-            cache: cache_home.join("casebook"),
+            cache: user_cache_folder()?,
             warnings: Vec::new(),
         })
     }
@@ -133,6 +130,15 @@ impl Archive {
             relative.as_os_str().as_encoded_bytes(),
         ))
     }
+}
+
+/// Returns casebook's folder in the user's cache, for builds that have no place in an archive.
+fn user_cache_folder() -> Result<PathBuf> {
+    let cache_home = match env::var_os("XDG_CACHE_HOME").map(PathBuf::from) {
+        Some(path) if path.is_absolute() => path,
+        _ => os::cache_home().context("there is no place for builds; set XDG_CACHE_HOME")?,
+    };
+    Ok(cache_home.join("casebook"))
 }
 
 /// Returns the nearest folder, at or above `start`, that has a `runner.toml`.

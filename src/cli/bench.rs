@@ -4,15 +4,15 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::Session;
 use super::flags::{JudgeFlags, SandboxFlag, format_parser, parse_positive};
 use crate::archive::Archive;
 use crate::engine::{Engine, Request, Setup, Which};
-use crate::model::Status;
 use crate::model::statistics::Threshold;
 use crate::model::units::Time;
+use crate::model::{Metric, Status};
 use crate::render::report::announce_saved_baseline;
 use crate::render::{
     DEFAULT_FORMAT, Format, Invocation, Presentation, Report, ReportKind, Reporter, Verbosity, html,
@@ -28,8 +28,12 @@ const DEFAULT_GROWTH_BUDGET: Duration = Duration::from_secs(10);
         "Time this solution: a name or a source file; may be repeated \
          [default: all that are expected to pass]"
     )),
+    group = clap::ArgGroup::new("metric"),
     after_help = "Examples:
   casebook bench sum                       compare the problem's solutions
+  casebook bench sum --against HEAD        has my edit made it slower?
+  casebook bench --against HEAD~10..HEAD   which commit has made it slower?
+  casebook bench day01 --micro             time the calls inside one process
   casebook bench sum --growth              will it pass at the real size?
   casebook bench --save-baseline before    save the times
   casebook bench --baseline before         exit 1 if a case has become slower"
@@ -49,11 +53,21 @@ pub(super) struct Args {
     /// Compare with saved times, and exit 1 if a case has become slower
     #[arg(long, value_name = "NAME")]
     baseline: Option<BaselineName>,
-    /// The smallest change from the baseline that counts as slower or faster
-    #[arg(long, value_name = "PERCENT", default_value_t, requires = "baseline")]
-    threshold: Threshold,
+    /// Time each solution in pairs with its version at this git revision, and exit 1 for a slowdown;
+    /// with A..B, compare each commit with the commit before it
+    #[arg(long, value_name = "REV", conflicts_with = "baseline")]
+    against: Option<String>,
+    /// The smallest change that counts [default: 3; 25 against a baseline; 0.5 with --instructions]
+    #[arg(long, value_name = "PERCENT")]
+    threshold: Option<Threshold>,
+    /// Time one call of the solution, by calling it again and again in one process
+    #[arg(long, group = "metric", conflicts_with = "growth")]
+    micro: bool,
+    /// Count instructions with valgrind, and compare those counts in place of the times
+    #[arg(long, group = "metric")]
+    instructions: bool,
     /// Time generated inputs of growing size, and predict the time at the real size
-    #[arg(long, conflicts_with_all = ["cases", "runs", "warmup", "save_baseline", "baseline"])]
+    #[arg(long, conflicts_with_all = ["cases", "runs", "warmup", "save_baseline", "baseline", "against", "threshold"])]
     growth: bool,
     /// The size of the real tests [default: the generator's max_size]
     #[arg(long, value_name = "SIZE", requires = "growth", value_parser = parse_size)]
@@ -61,8 +75,9 @@ pub(super) struct Args {
     /// Which of the problem's generators --growth uses
     #[arg(long, value_name = "NAME", requires = "growth")]
     generator: Option<String>,
-    /// How long --growth may take for each solution [default: 10s]
-    #[arg(long, value_name = "TIME", requires = "growth")]
+    /// How long comparing may take for each case [default: 14s], or --growth for each solution
+    /// [default: 10s]
+    #[arg(long, value_name = "TIME", conflicts_with = "runs")]
     budget: Option<Time>,
     /// How many builds run at once; timed runs never overlap [default: the number of cores]
     #[arg(short, long, value_name = "N", value_parser = parse_positive)]
@@ -81,6 +96,16 @@ pub(super) struct Args {
 }
 
 impl Args {
+    fn metric(&self) -> Metric {
+        if self.micro {
+            Metric::Calls
+        } else if self.instructions {
+            Metric::Instructions
+        } else {
+            Metric::Cpu
+        }
+    }
+
     pub(super) fn presentation(&self) -> Presentation {
         Presentation {
             kind: ReportKind::Bench,
@@ -169,13 +194,39 @@ fn measure(
         return Ok(growth::measure(engine, plan, &which, &options));
     }
     let options = BenchOptions {
+        metric: args.metric(),
+        budget: args.budget.map(|Time(budget)| budget),
         runs: args.runs,
         warmup: args.warmup,
         baseline,
         threshold: args.threshold,
         saves_baseline: args.save_baseline.is_some(),
     };
-    Ok(bench::measure(engine, plan, &which, &options))
+    let Some(against) = &args.against else {
+        return Ok(bench::measure(engine, plan, &which, &options));
+    };
+    let Some((base, last)) = split_range(against)? else {
+        return bench::measure_against(engine, plan, &which, against, &options);
+    };
+    if options.saves_baseline {
+        bail!(
+            "a range of commits has no times of today's solutions to save; remove `--save-baseline`"
+        );
+    }
+    bench::measure_commits(engine, plan, &which, base, last, &options)
+}
+
+/// Returns the two ends of a range `A..B`, or `None` for a single revision. As in git, a missing end
+/// is `HEAD`.
+fn split_range(text: &str) -> Result<Option<(&str, &str)>> {
+    if text.contains("...") {
+        bail!("write a range of commits with two dots, as in `main..HEAD`");
+    }
+    let Some((base, last)) = text.split_once("..") else {
+        return Ok(None);
+    };
+    let or_head = |end| if str::is_empty(end) { "HEAD" } else { end };
+    Ok(Some((or_head(base), or_head(last))))
 }
 
 /// Saves the times as a baseline, unless the timing was interrupted, and says which it was.

@@ -40,6 +40,13 @@ pub(super) struct Args {
     /// Judge again whenever a source or a case changes
     #[arg(long)]
     watch: bool,
+    /// Also judge the solutions of this git revision, and say whether the scores have improved
+    #[arg(
+        long,
+        value_name = "REV",
+        conflicts_with_all = ["watch", "fail_fast", "group_fail_fast", "save_outputs"]
+    )]
+    against: Option<String>,
     #[command(flatten)]
     report: ReportFlags,
 }
@@ -78,6 +85,9 @@ pub(super) fn run(args: &Args, session: &Session) -> Result<Status> {
     if args.watch {
         return watch(args, session);
     }
+    if let Some(revision) = &args.against {
+        return run_against(args, revision, session);
+    }
     // Whoever asked for JSON gets a document, even of a run that could not start.
     let results = judge(args, session).unwrap_or_else(|error| RunResults {
         errors: vec![error.into()],
@@ -93,6 +103,18 @@ fn judge(args: &Args, session: &Session) -> Result<RunResults> {
     let request = args.judge.request(session)?;
     let archive = request.archive()?;
     workflows::run::run(&archive, &request, args.setup(session)?, args.options())
+}
+
+fn run_against(args: &Args, revision: &str, session: &Session) -> Result<Status> {
+    let request = args.judge.request(session)?;
+    let archive = request.archive()?;
+    let setup = args.setup(session)?;
+    let (results, scores) =
+        workflows::run_against::run_against(&archive, &request, setup, args.options(), revision)?;
+    let mut report = Report::of_run(&results, &session.reporter.wording);
+    report.scores_against = Some(scores);
+    args.report.write(&report, &session.reporter)?;
+    Ok(report.status)
 }
 
 fn watch(args: &Args, session: &Session) -> Result<Status> {

@@ -16,6 +16,9 @@ impl Engine<'_> {
         problem: &BuiltProblem,
         solution: &Solution,
     ) -> Result<Program, BuildError> {
+        if let Some(program) = self.adopted_program(problem, solution) {
+            return Ok(program);
+        }
         problem.ensure_started(solution)?;
         self.builder
             .build_program(executor, problem, &solution.code)

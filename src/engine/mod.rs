@@ -20,6 +20,7 @@ mod pool;
 mod prepare;
 mod prepared;
 mod request;
+mod revision;
 mod run;
 mod scores;
 mod select;
@@ -27,8 +28,10 @@ mod task;
 #[cfg(test)]
 mod tests;
 
+use std::collections::HashMap;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::sync::Mutex;
 
 use anyhow::Result;
 
@@ -40,11 +43,12 @@ pub(crate) use self::prepared::{
     BlockedProblem, NO_CASES, OneSolution, Prepared, PreparedProblem, ReadyProblem,
 };
 pub(crate) use self::request::{ProblemCount, Request};
+pub(crate) use self::revision::{Earlier, NoVersion, SolutionOf, Sources, Version};
 pub(crate) use self::run::RunOptions;
 pub(crate) use self::task::Task;
 use crate::archive::Archive;
 use crate::build::{Builder, Profile, Sandbox};
-use crate::execute::{self, CancelToken, Executor, ExecutorFactory, sys};
+use crate::execute::{self, CancelToken, Executor, ExecutorFactory, Program, sys};
 use crate::model::{Event, Observer, OpenStage, Problem, Stage};
 use crate::support::Diagnostic;
 
@@ -96,6 +100,8 @@ pub(crate) struct Engine<'a> {
     /// Makes an executor. Tests replace it with the fake one.
     backend: &'a ExecutorFactory<'a>,
     generated_digests: generated::GeneratedDigests,
+    /// The programs from earlier commits, by the id of their problem and the name of their solution.
+    adopted_programs: Mutex<HashMap<(String, String), Program>>,
 }
 
 impl<'a> Engine<'a> {
@@ -122,7 +128,28 @@ impl<'a> Engine<'a> {
             outputs,
             backend: &execute::native_executor,
             generated_digests: Default::default(),
+            adopted_programs: Mutex::default(),
         })
+    }
+
+    /// Returns an engine for the archive of `builder`, which reports to the same observer.
+    fn with_builder<'b>(&self, builder: Builder<'b>) -> Engine<'b>
+    where
+        'a: 'b,
+    {
+        Engine {
+            archive: builder.archive,
+            builder,
+            cancel: self.cancel.clone(),
+            observer: self.observer,
+            folder: self.folder.clone(),
+            jobs: self.jobs,
+            overtime: false,
+            outputs: None,
+            backend: self.backend,
+            generated_digests: Default::default(),
+            adopted_programs: Mutex::default(),
+        }
     }
 
     /// Returns a new executor, for the calling thread alone.

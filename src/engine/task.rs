@@ -28,9 +28,13 @@ impl Task<'_> {
 
     /// Returns the result of this task. Standard error is kept only for a failure.
     pub(crate) fn result(self, outcome: Outcome) -> CaseResult {
-        let mut result = case_result(self.id(), &self.case.settings, outcome);
+        let mut result = self.result_with_stderr(outcome);
         result.drop_stderr_unless_failed();
         result
+    }
+
+    pub(crate) fn result_with_stderr(self, outcome: Outcome) -> CaseResult {
+        case_result(self.id(), &self.case.settings, outcome)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::ops::{Deref, DerefMut};
 
-use super::{MAIN, Problem, Programs, Settings, Solution};
+use super::{Form, MAIN, Problem, Programs, Settings, Solution};
 use crate::support::Diagnostic;
 
 /// A [`Problem`] with its programs. It dereferences to that problem.
@@ -54,6 +54,15 @@ impl BuiltProblem {
     /// no such output, and neither has a case with several passes.
     pub(crate) fn has_outputs(&self, settings: &Settings) -> bool {
         self.programs.interactor.is_none() && settings.passes() == 1
+    }
+
+    /// Whether `solution` is a function that one process can call again and again on a case.
+    pub(crate) fn can_time_calls(&self, solution: &Solution) -> bool {
+        let is_function = solution
+            .code
+            .form()
+            .is_some_and(|form| form != Form::Program);
+        is_function && self.has_outputs(&self.settings)
     }
 
     /// Fails for a solution in a module that is still its template, which may pass by chance.

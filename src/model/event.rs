@@ -141,6 +141,8 @@ pub(crate) enum Stage {
     Time,
     /// `bench` times again the cases that look slower than the baseline.
     Recheck,
+    /// `bench` or `run` takes further pairs of runs, to compare two programs.
+    Compare,
     Audit,
     Record,
     Import,

@@ -14,6 +14,7 @@ mod build;
 mod built_problem;
 mod case;
 pub(crate) mod case_report;
+pub(crate) mod change;
 mod draft;
 mod edition;
 mod event;
@@ -27,6 +28,7 @@ mod programs;
 mod report;
 mod sandbox;
 mod score;
+mod score_comparison;
 mod settings;
 mod shard;
 pub(crate) mod statistics;
@@ -37,6 +39,7 @@ pub(crate) mod units;
 pub(crate) use self::{
     backtrace::*, build::*, built_problem::*, case::*, case_report::*, draft::*, edition::*,
     event::*, evidence::*, expectation::*, group::*, loaded_problem::*, outcome::*, problem::*,
-    programs::*, report::*, sandbox::*, score::*, settings::*, shard::*, tally::*, timing::*,
+    programs::*, report::*, sandbox::*, score::*, score_comparison::*, settings::*, shard::*,
+    tally::*, timing::*,
 };
 pub(crate) use crate::plugin::api::verdict::Verdict;

@@ -272,7 +272,8 @@ impl Verdict {
     }
 }
 
-/// For `#[serde(with = "millis")]`: a time in JSON is milliseconds, exact to the microsecond.
+/// For `#[serde(with = "millis")]`: a time in JSON is milliseconds, exact to the microsecond. A
+/// time under 0.1 ms, as `bench --micro` measures them, is exact to the nanosecond.
 pub(crate) mod millis {
     use std::time::Duration;
 
@@ -286,8 +287,15 @@ pub(crate) mod millis {
         time: &Option<Duration>,
         serializer: S,
     ) -> Result<S::Ok, S::Error> {
-        let millis = time.map(|time| time.as_micros() as f64 / 1e3);
-        millis.serialize(serializer)
+        time.map(from_duration).serialize(serializer)
+    }
+
+    pub(crate) fn from_duration(time: Duration) -> f64 {
+        if time < Duration::from_micros(100) {
+            time.as_nanos() as f64 / 1e6
+        } else {
+            time.as_micros() as f64 / 1e3
+        }
     }
 
     pub(crate) fn deserialize<'de, D: Deserializer<'de>>(

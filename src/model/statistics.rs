@@ -1,4 +1,5 @@
-//! Summarises a set of timings, and decides whether two sets differ.
+//! Summarises a set of timings, and decides whether it differs from a set that was saved earlier.
+//! For timings that were taken in pairs, see `change.rs`.
 //!
 //! Other work on a machine only ever adds to a run's CPU time, and it often adds to most runs for
 //! several seconds. So the median describes a solution, but a comparison relies on the minimum.
@@ -9,8 +10,8 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-/// The time to start a process varies by about this much, so a smaller difference means nothing.
-const START_TIME_VARIATION: Duration = Duration::from_micros(400);
+/// Other work on the machine can add up to this share to a run's CPU time.
+pub(crate) const MAX_CONTENTION_SHARE: f64 = 0.7;
 
 /// Runs are noisy if they vary by more than this share of their median.
 const NOISY_SHARE: f64 = 0.1;
@@ -31,11 +32,15 @@ pub(crate) struct Summary {
     pub median: Duration,
     /// An estimate of the standard deviation that outliers do not affect.
     pub deviation: Duration,
+    /// Times that differ by no more than this cannot be told apart.
+    pub resolution: Duration,
+    /// Whether the runs had to wait for a core, which shows that other programs were running.
+    pub was_busy: bool,
 }
 
 impl Summary {
     /// Returns the statistics of the times of some runs, or `None` if there are no times.
-    pub(crate) fn from_samples(samples: &[Duration]) -> Option<Self> {
+    pub(crate) fn from_samples(samples: &[Duration], resolution: Duration) -> Option<Self> {
         let mut sorted = samples.to_vec();
         sorted.sort_unstable();
         let min = *sorted.first()?;
@@ -53,6 +58,8 @@ impl Summary {
             lower_quartile,
             median: median_time,
             deviation: median_absolute_deviation.mul_f64(MAD_TO_STANDARD_DEVIATION),
+            resolution,
+            was_busy: false,
         })
     }
 
@@ -65,6 +72,8 @@ impl Summary {
             lower_quartile: self.lower_quartile + next.lower_quartile,
             median: self.median + next.median,
             deviation: self.deviation + next.deviation,
+            resolution: self.resolution,
+            was_busy: self.was_busy || next.was_busy,
         }
     }
 
@@ -80,32 +89,46 @@ impl Summary {
     /// Returns whether the times vary by enough to matter: either the runs differ from each other,
     /// or most runs were far slower than the fastest run.
     pub(crate) fn is_noisy(self) -> bool {
-        let tolerance = self
-            .median
-            .mul_f64(NOISY_SHARE)
-            .max(START_TIME_VARIATION / 2);
+        let tolerance = self.median.mul_f64(NOISY_SHARE).max(self.resolution / 2);
         let runs_differ = self.deviation > tolerance;
         let most_runs_are_slow = (self.median - self.min) / 3 > tolerance;
         runs_differ || most_runs_are_slow
     }
 
-    /// Returns whether these runs are slower than the runs `before`, faster, or the same. The CPU
-    /// clock advances in steps of `clock_step`, so equal runs can differ by one step.
-    pub(crate) fn trend(self, before: Self, threshold: Threshold, clock_step: Duration) -> Trend {
-        if self.min.abs_diff(before.min) <= clock_step + START_TIME_VARIATION {
-            Trend::Same
-        } else if self.is_slower_than(before, threshold) {
-            Trend::Slower
-        } else if before.is_slower_than(self, threshold) {
-            Trend::Faster
-        } else {
-            Trend::Same
+    /// Returns the change of the fastest run since the runs `before`, as a fraction.
+    pub(crate) fn change_since(self, before: Self) -> Option<f64> {
+        Some(ratio(self.min, before.min)? - 1.0)
+    }
+
+    /// Returns the word for [`Self::change_since`]. The two sets of runs were taken at different
+    /// times, so a change that the load of the machine could explain is `Undecided`.
+    pub(crate) fn trend(self, before: Self, threshold: Threshold) -> Trend {
+        let slower_min = self.min.max(before.min);
+        let faster_min = self.min.min(before.min);
+        let is_within_threshold = slower_min <= faster_min.mul_f64(1.0 + threshold.as_fraction());
+        if is_within_threshold || slower_min - faster_min <= self.resolution {
+            return Trend::Same;
         }
+
+        let may_be_load = slower_min <= faster_min.mul_f64(1.0 + MAX_CONTENTION_SHARE);
+        if self.is_slower_than(before, threshold) && !(may_be_load && self.was_busy) {
+            return Trend::Slower;
+        }
+        // Runs that look slower are repeated, but the earlier runs cannot be. So noise in those
+        // is reason enough for doubt.
+        let was_disturbed = before.was_busy || before.is_noisy();
+        if before.is_slower_than(self, threshold) && !(may_be_load && was_disturbed) {
+            return Trend::Faster;
+        }
+        Trend::Undecided
     }
 
     /// Returns whether these runs are clearly slower than the `reference` runs.
-    fn is_slower_than(self, reference: Self, threshold: Threshold) -> bool {
-        let margin = reference.min.mul_f64(threshold.as_fraction());
+    pub(crate) fn is_slower_than(self, reference: Self, threshold: Threshold) -> bool {
+        let margin = reference
+            .min
+            .mul_f64(threshold.as_fraction())
+            .max(self.resolution);
         let fastest_run_is_slower = self.min > reference.min + margin;
         // The fastest run of the reference may have been lucky, so a quarter of its runs must
         // agree.
@@ -135,17 +158,23 @@ pub(crate) fn ratio(time: Duration, divisor: Duration) -> Option<f64> {
     Some(time.div_duration_f64(divisor))
 }
 
-/// How the time of a case compares with a baseline. Several cases together have the greatest of
-/// their trends, so the order of the variants matters.
+/// How the cost of a case compares with a baseline, a revision or another solution. Several cases
+/// may be given the greatest of their trends, so the order of the variants matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Trend {
-    /// The baseline does not have the case.
+    /// The baseline does not have the case, or the revision does not have the solution.
     New,
     /// The baseline has the case with another input.
     InputChanged,
-    /// The difference is within the noise or the threshold.
+    /// The revision's solution does not build.
+    NotBuilt,
+    /// The revision's solution fails the case, and so has no time.
+    Failed,
+    /// The change is within the threshold.
     Same,
+    /// The runs do not show whether the change is within the threshold.
+    Undecided,
     Faster,
     /// The case looked slower, but the command was interrupted before it could make sure.
     Unconfirmed,
@@ -160,19 +189,17 @@ pub(crate) struct Threshold {
 }
 
 impl Threshold {
-    const DEFAULT_PERCENT: f64 = 25.0;
+    /// The default for times that were taken at different moments, as with a baseline.
+    pub(crate) const FOR_BASELINES: Self = Self { percent: 25.0 };
+    /// The default for times that were taken in pairs.
+    pub(crate) const FOR_PAIRS: Self = Self { percent: 3.0 };
+    /// The default for counts of instructions.
+    pub(crate) const FOR_INSTRUCTIONS: Self = Self { percent: 0.5 };
+
     const MAX_PERCENT: f64 = 100_000.0;
 
-    fn as_fraction(self) -> f64 {
+    pub(crate) fn as_fraction(self) -> f64 {
         self.percent / 100.0
-    }
-}
-
-impl Default for Threshold {
-    fn default() -> Self {
-        Self {
-            percent: Self::DEFAULT_PERCENT,
-        }
     }
 }
 
@@ -199,18 +226,17 @@ impl fmt::Display for Threshold {
 mod tests {
     use super::*;
 
-    /// The step of a CPU clock that measures exactly.
-    const EXACT_CLOCK: Duration = Duration::ZERO;
+    const RESOLUTION: Duration = Duration::from_micros(400);
 
     /// Returns the summary of runs that took these numbers of microseconds.
     fn summary_of(micros: &[u64]) -> Summary {
         let samples: Vec<Duration> = micros.iter().copied().map(Duration::from_micros).collect();
-        Summary::from_samples(&samples).unwrap()
+        Summary::from_samples(&samples, RESOLUTION).unwrap()
     }
 
     /// Returns the trend from the times `before` to the times `now`, with the default threshold.
     fn trend(before: &[u64], now: &[u64]) -> Trend {
-        summary_of(now).trend(summary_of(before), Threshold::default(), EXACT_CLOCK)
+        summary_of(now).trend(summary_of(before), Threshold::FOR_BASELINES)
     }
 
     #[test]
@@ -228,7 +254,7 @@ mod tests {
 
     #[test]
     fn no_runs_have_no_summary() {
-        assert_eq!(Summary::from_samples(&[]), None);
+        assert_eq!(Summary::from_samples(&[], RESOLUTION), None);
     }
 
     #[test]
@@ -260,7 +286,7 @@ mod tests {
     fn a_better_median_is_never_a_slowdown() {
         let before = [5000, 5100, 9000, 9100, 9200];
         let now = [7000, 7100, 7200];
-        assert_eq!(trend(&before, &now), Trend::Same);
+        assert_eq!(trend(&before, &now), Trend::Undecided);
     }
 
     #[test]
@@ -274,7 +300,29 @@ mod tests {
     fn one_lucky_run_in_the_baseline_makes_no_slowdown() {
         let before = [5000, 8000, 8100, 8200, 8300];
         let now = [7900, 8100, 8200];
-        assert_eq!(trend(&before, &now), Trend::Same);
+        assert_eq!(trend(&before, &now), Trend::Undecided);
+    }
+
+    #[test]
+    fn the_change_is_that_of_the_runs_which_decide_the_trend() {
+        let before = summary_of(&[10_000, 10_100, 10_200]);
+        let now = summary_of(&[10_500, 14_000, 15_000]);
+        assert_eq!(now.trend(before, Threshold::FOR_BASELINES), Trend::Same);
+        assert!((now.change_since(before).unwrap() - 0.05).abs() < 1e-9);
+    }
+
+    #[test]
+    fn a_change_that_a_busy_machine_explains_is_undecided() {
+        let threshold = Threshold::FOR_BASELINES;
+        let quiet = summary_of(&[10_000, 10_100, 10_200]);
+        let busy = |micros: &[u64]| Summary {
+            was_busy: true,
+            ..summary_of(micros)
+        };
+        assert_eq!(busy(&[14_000; 3]).trend(quiet, threshold), Trend::Undecided);
+        assert_eq!(quiet.trend(busy(&[14_000; 3]), threshold), Trend::Undecided);
+        assert_eq!(busy(&[20_000; 3]).trend(quiet, threshold), Trend::Slower);
+        assert_eq!(quiet.trend(busy(&[20_000; 3]), threshold), Trend::Faster);
     }
 
     #[test]
@@ -288,8 +336,11 @@ mod tests {
         let clock_step = Duration::from_micros(STEP_MICROS);
         let one_step = summary_of(&[STEP_MICROS; 3]);
         let trend_from_one_step_to = |steps: u64| {
-            let now = summary_of(&[steps * STEP_MICROS; 3]);
-            now.trend(one_step, Threshold::default(), clock_step)
+            let now = Summary {
+                resolution: clock_step + RESOLUTION,
+                ..summary_of(&[steps * STEP_MICROS; 3])
+            };
+            now.trend(one_step, Threshold::FOR_BASELINES)
         };
 
         assert_eq!(trend_from_one_step_to(0), Trend::Same);
@@ -301,10 +352,10 @@ mod tests {
     fn the_threshold_decides_whether_a_steady_change_counts() {
         let before = summary_of(&[200_000, 200_100, 200_200]);
         let now = summary_of(&[230_000, 230_100, 230_200]);
-        let default = Threshold::default();
+        let default = Threshold::FOR_BASELINES;
         let ten_percent = "10%".parse().unwrap();
-        assert_eq!(now.trend(before, default, EXACT_CLOCK), Trend::Same);
-        assert_eq!(now.trend(before, ten_percent, EXACT_CLOCK), Trend::Slower);
+        assert_eq!(now.trend(before, default), Trend::Same);
+        assert_eq!(now.trend(before, ten_percent), Trend::Slower);
     }
 
     #[test]

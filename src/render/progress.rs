@@ -58,6 +58,7 @@ fn describe(progress: &Progress, elapsed: Duration) -> String {
         Stage::WarmUp => "Warming up",
         Stage::Time => "Timing",
         Stage::Recheck => "Rechecking the cases that seem slower",
+        Stage::Compare => "Comparing",
         Stage::Audit => "Auditing",
         Stage::Record => "Recording",
         Stage::Import => "Importing",

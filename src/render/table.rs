@@ -17,8 +17,6 @@ pub(super) struct Table<C = Cell> {
 pub(super) struct Column {
     pub title: String,
     pub content: Content,
-    /// Whether the column is shown even if all its cells are empty.
-    pub is_always_shown: bool,
 }
 
 /// What the cells of a column hold, which decides how each format aligns and quotes them.
@@ -49,7 +47,6 @@ impl Column {
         Self {
             title: title.into(),
             content,
-            is_always_shown: false,
         }
     }
 }
@@ -62,14 +59,6 @@ impl<C> Table<C> {
         }
     }
 
-    /// Makes the table show every column, also one whose cells are all empty.
-    pub(super) fn with_every_column(mut self) -> Self {
-        for column in &mut self.columns {
-            column.is_always_shown = true;
-        }
-        self
-    }
-
     pub(super) fn add_row(&mut self, row: Vec<C>) {
         debug_assert_eq!(row.len(), self.columns.len());
         self.rows.push(row);
@@ -78,8 +67,8 @@ impl<C> Table<C> {
     /// Returns the indices of the columns to show. A column with only empty cells is left out.
     pub(super) fn shown_columns(&self, is_empty: impl Fn(&C) -> bool) -> Vec<usize> {
         let mut shown = Vec::new();
-        for (index, column) in self.columns.iter().enumerate() {
-            if column.is_always_shown || self.rows.iter().any(|row| !is_empty(&row[index])) {
+        for index in 0..self.columns.len() {
+            if self.rows.iter().any(|row| !is_empty(&row[index])) {
                 shown.push(index);
             }
         }

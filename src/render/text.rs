@@ -154,6 +154,23 @@ pub(crate) fn time(time: Duration) -> String {
     }
 }
 
+/// Returns the same as [`time`], but a time under 1 ms in microseconds or nanoseconds.
+pub(crate) fn fine_time(measured: Duration) -> String {
+    let nanos = measured.as_nanos();
+    let micros = nanos as f64 / 1e3;
+    if nanos < 1000 {
+        format!("{nanos} ns")
+    } else if micros < 9.995 {
+        format!("{micros:.2} µs")
+    } else if micros < 99.95 {
+        format!("{micros:.1} µs")
+    } else if micros < 999.5 {
+        format!("{micros:.0} µs")
+    } else {
+        time(measured)
+    }
+}
+
 /// Returns the same as [`time`], with `≥` before it if the true time may be longer, as for a
 /// program that was killed.
 pub(super) fn time_or_lower_bound(is_lower_bound: bool, measured: Duration) -> String {

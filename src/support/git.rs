@@ -114,8 +114,9 @@ impl Repository {
 
     /// Makes the folder `tree` hold the files of `commit`, and those of each submodule whose commit
     /// this clone has. `indexes` is a folder in which git notes what it has written, so that a later
-    /// call writes only the files that differ. Both folders must be casebook's own.
-    pub(crate) fn check_out(&self, commit: &CommitId, tree: &Path, indexes: &Path) -> Result<()> {
+    /// call writes only the files that differ. Both folders must be casebook's own. Returns whether
+    /// the copy is complete, which it is unless a submodule is missing.
+    pub(crate) fn check_out(&self, commit: &CommitId, tree: &Path, indexes: &Path) -> Result<bool> {
         fs::create_dir_all(tree)?;
         fs::create_dir_all(indexes)?;
         let git_folder = self.ask(["rev-parse", "--absolute-git-dir"])?;
@@ -135,6 +136,7 @@ impl Repository {
         // A build of another commit may have left files, such as a lock file.
         output_of(git_in_tree().args(["clean", "-ffdxq"]))?;
 
+        let mut is_complete = true;
         for submodule in self.submodules_of(commit)? {
             let submodule_tree = tree.join(&submodule.path);
             let submodule_indexes = indexes.join("submodules").join(&submodule.path);
@@ -143,13 +145,17 @@ impl Repository {
                 && repository.top == folder
                 && repository.resolve(&submodule.commit.0).is_ok()
             {
-                repository.check_out(&submodule.commit, &submodule_tree, &submodule_indexes)?;
-            } else if submodule_tree.exists() {
+                is_complete &=
+                    repository.check_out(&submodule.commit, &submodule_tree, &submodule_indexes)?;
+                continue;
+            }
+            is_complete = false;
+            if submodule_tree.exists() {
                 // The files of another commit must not stand in for the missing ones.
                 fs::remove_dir_all(&submodule_tree)?;
             }
         }
-        Ok(())
+        Ok(is_complete)
     }
 
     fn submodules_of(&self, commit: &CommitId) -> Result<Vec<Submodule>> {

@@ -12,6 +12,7 @@ pub(crate) mod merge;
 pub(crate) mod profile;
 pub(crate) mod record;
 pub(crate) mod run;
+pub(crate) mod run_against;
 pub(crate) mod solve;
 pub(crate) mod stress;
 pub(crate) mod submit;

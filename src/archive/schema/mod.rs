@@ -166,7 +166,7 @@ pub(crate) struct BundleTable {
 }
 
 /// The `[sandbox]` table.
-#[derive(Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, expecting = "a table")]
 pub(crate) struct SandboxTable {
     pub enabled: Option<bool>,

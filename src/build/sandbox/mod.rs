@@ -102,6 +102,10 @@ impl Sandbox {
         self.protections.clone()
     }
 
+    pub(crate) fn is_enabled(&self) -> bool {
+        self.is_enabled
+    }
+
     fn confines_files(&self) -> bool {
         self.protections.contains(&Protection::Files)
     }

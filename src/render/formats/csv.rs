@@ -4,19 +4,22 @@ use std::io::{self, Write};
 use std::time::Duration;
 
 use super::{Format, ReportKind};
+use crate::model;
 use crate::model::statistics::Trend;
 use crate::render::Report;
 use crate::render::report::GrowthReport;
 use crate::render::table::{Cell, Column, Content, Table};
+use crate::workflows::bench::CommitChange;
 
 inventory::submit! {
     Format::new("csv", write).for_kinds(&[ReportKind::Bench])
 }
 
 fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    let table = match report.growth() {
-        [] => cases_table(report),
-        growth => growth_table(growth),
+    let table = match (report.commits(), report.growth()) {
+        (Some(changes), _) => commits_table(changes),
+        (None, []) => cases_table(report),
+        (None, growth) => growth_table(growth),
     };
     let titles: Vec<&str> = table.columns.iter().map(|column| &*column.title).collect();
     writeln!(out, "{}", titles.join(","))?;
@@ -71,6 +74,12 @@ fn cases_table(report: &Report) -> Table {
         Column::label("trend"),
         Column::text("message"),
         Column::figures("score"),
+        Column::figures("change_low"),
+        Column::figures("change_high"),
+        Column::figures("ratio_low"),
+        Column::figures("ratio_high"),
+        Column::figures("parse_ms"),
+        Column::figures("instructions"),
     ]);
     for case in report.cases() {
         let figures = case.figures();
@@ -86,13 +95,51 @@ fn cases_table(report: &Report) -> Table {
             Cell::plain(figures.noisy.to_string()),
             number(case.peak_kib),
             fraction(figures.limit_share),
-            fraction(figures.ratio),
+            fraction(figures.to_first_solution.estimate),
             number(case.input_bytes),
-            millis(figures.baseline_median),
-            fraction(figures.change),
-            Cell::plain(figures.trend.map_or("", trend_name)),
+            millis(figures.since_earlier.median),
+            fraction(figures.since_earlier.change),
+            Cell::plain(figures.trend().map_or("", trend_name)),
             Cell::plain(case.summary()),
             number(case.score),
+            fraction(figures.since_earlier.change_low),
+            fraction(figures.since_earlier.change_high),
+            fraction(figures.to_first_solution.low),
+            fraction(figures.to_first_solution.high),
+            millis(figures.parse),
+            number(figures.instructions),
+        ]);
+    }
+    table
+}
+
+/// Returns a row for each change that a commit has made to a solution.
+fn commits_table(changes: &[CommitChange]) -> Table {
+    let mut table = Table::new(vec![
+        Column::label("commit"),
+        Column::label("date"),
+        Column::text("subject"),
+        Column::text("problem"),
+        Column::text("solution"),
+        Column::figures("change"),
+        Column::figures("change_low"),
+        Column::figures("change_high"),
+        Column::label("trend"),
+        Column::text("message"),
+    ]);
+    for change in changes {
+        let since_parent = &change.since_parent;
+        table.add_row(vec![
+            Cell::plain(change.commit.to_string()),
+            Cell::plain(&change.date),
+            Cell::plain(&change.subject),
+            Cell::plain(&change.problem),
+            Cell::plain(&change.solution),
+            fraction(since_parent.change),
+            fraction(since_parent.change_low),
+            fraction(since_parent.change_high),
+            Cell::plain(since_parent.trend.map_or("", trend_name)),
+            Cell::optional(change.message.clone()),
         ]);
     }
     table
@@ -132,7 +179,11 @@ fn fraction(fraction: Option<f64>) -> Cell {
 }
 
 fn millis(time: Option<Duration>) -> Cell {
-    Cell::optional(time.map(|time| format!("{:.3}", time.as_micros() as f64 / 1e3)))
+    let Some(milliseconds) = time.map(model::millis::from_duration) else {
+        return Cell::default();
+    };
+    let decimals = if milliseconds < 0.1 { 6 } else { 3 };
+    Cell::plain(format!("{milliseconds:.decimals$}"))
 }
 
 /// Returns the name that a trend has in JSON too.
@@ -140,7 +191,10 @@ fn trend_name(trend: Trend) -> &'static str {
     match trend {
         Trend::New => "new",
         Trend::InputChanged => "input_changed",
+        Trend::NotBuilt => "not_built",
+        Trend::Failed => "failed",
         Trend::Same => "same",
+        Trend::Undecided => "undecided",
         Trend::Faster => "faster",
         Trend::Unconfirmed => "unconfirmed",
         Trend::Slower => "slower",

@@ -5,7 +5,7 @@ use crate::render::console::Console;
 use crate::render::report::{Details, GrowthReport};
 use crate::render::style::BOLD;
 use crate::render::table::{Cell, Column, Content, Table};
-use crate::render::tables::{overview, side_by_side, timings};
+use crate::render::tables::{commits, overview, scores_against, side_by_side, timings};
 use crate::render::{Report, text};
 
 inventory::submit! {
@@ -40,6 +40,10 @@ fn run_tables(report: &Report) -> String {
             tables += &format!("{caption}\n\n{}\n", layout(&table));
         }
     }
+    if let Some(scores) = &report.scores_against {
+        let caption = escape(&scores_against::caption(scores));
+        tables += &format!("{caption}\n\n{}\n", layout(&scores_against::table(scores)));
+    }
     tables
 }
 
@@ -47,6 +51,9 @@ fn run_tables(report: &Report) -> String {
 /// unless the report is brief, and the cases that have changed since the baseline.
 fn bench_tables(report: &Report, verbosity: Verbosity) -> String {
     let mut tables = vec![growth_table(report.growth())];
+    if let Some(changes) = report.commits() {
+        tables.push(commits::table(changes));
+    }
     if report.has_several_problems() {
         tables.push(overview::with_titles(report));
     }

@@ -80,7 +80,7 @@ pub(super) fn overview(report: &Report) -> Markup {
         Column::figures("Ratio"),
         Column::figures("Slowest / limit"),
         Column::figures("Memory / limit"),
-        Column::label("Change from baseline"),
+        Column::label("Change"),
     ]);
     let standings = report.solutions.iter().map(Standing::new);
     let mut indexed_standings: Vec<(usize, Standing<'_>)> = standings.enumerate().collect();
@@ -114,7 +114,7 @@ pub(super) fn slowdowns(report: &Report) -> Markup {
             }
         }
     }
-    let change_of = |case: &CaseReport| case.figures().change.unwrap_or(0.0);
+    let change_of = |case: &CaseReport| case.figures().since_earlier.change.unwrap_or(0.0);
     slower_cases.sort_by(|(_, a), (_, b)| change_of(b).total_cmp(&change_of(a)));
 
     let mut table = Table::new(vec![
@@ -126,11 +126,12 @@ pub(super) fn slowdowns(report: &Report) -> Markup {
     ]);
     for (solution_link, case) in slower_cases {
         let figures = case.figures();
+        let [before, now] = timings::before_and_now(&figures);
         table.add_row(vec![
             solution_link,
             text_cell(text::escape(&case.id.case)),
-            text_cell(figures.baseline_median.map(text::time)),
-            text_cell(figures.median.map(text::time)),
+            text_cell(before),
+            text_cell(now),
             change_bar(&figures),
         ]);
     }
@@ -138,7 +139,7 @@ pub(super) fn slowdowns(report: &Report) -> Markup {
 }
 
 fn is_slower(case: &CaseReport) -> bool {
-    case.figures().trend == Some(Trend::Slower)
+    case.figures().trend() == Some(Trend::Slower)
 }
 
 /// Returns the table of one solution's cases, and what the solution has earned in each group.
@@ -187,7 +188,7 @@ fn cases_table(solution: &SolutionReport) -> Table<Markup> {
         Column::figures("Spread"),
         Column::figures("Ratio"),
         Column::figures("Memory / limit"),
-        Column::label("Change from baseline"),
+        Column::label("Change"),
         Column::text("Score"),
         Column::text("Note"),
     ]);
@@ -198,7 +199,7 @@ fn cases_table(solution: &SolutionReport) -> Table<Markup> {
             text_cell(text::escape(&case.id.case)),
             text_cell(case.input_bytes.map(text::size)),
             time_meter(case).unwrap_or_default(),
-            text_cell(figures.min.map(text::time)),
+            text_cell(timings::time_text(&figures, figures.min)),
             html! {
                 @if figures.noisy { span.warn { "noisy" } " " }
                 (timings::spread_text(&figures))
@@ -279,20 +280,20 @@ fn meter(figure: &str, share: f64, limit: &str) -> Markup {
 /// Returns the change since the baseline, or nothing without a baseline. Its bar starts in the
 /// middle, and reaches the right end at twice the time, or the left end at half the time.
 fn change_bar(figures: &Figures) -> Markup {
-    let class = match figures.trend {
+    let class = match figures.trend() {
         Some(Trend::Slower) => "slower",
         Some(Trend::Faster) => "faster",
         Some(_) => "dim",
         None => return Markup::default(),
     };
-    let doublings = (1.0 + figures.change.unwrap_or(0.0)).log2();
+    let doublings = (1.0 + figures.since_earlier.change.unwrap_or(0.0)).log2();
     let percent_from_middle = doublings.clamp(-1.0, 1.0) * 50.0;
     let left = 50.0 + percent_from_middle.min(0.0);
     let width = percent_from_middle.abs();
     html! {
         span class=(class) {
             span.change { i style=(format!("left:{left:.0}%;width:{width:.0}%")) {} }
-            (timings::change_text(figures))
+            (timings::change_text(&figures.since_earlier))
         }
     }
 }

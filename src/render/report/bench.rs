@@ -1,11 +1,15 @@
 //! The report of `bench`.
 
+use std::time::Duration;
+
 use super::{Details, GrowthReport, Report, SolutionReport};
 use crate::model::statistics::Trend;
-use crate::model::{CaseReport, Figures};
+use crate::model::{CaseReport, Figures, Metric};
 use crate::render::{Reporter, text};
 use crate::support::{Diagnostic, os};
-use crate::workflows::bench::{BaselineComparison, BaselineName, BenchResults, Machine};
+use crate::workflows::bench::{
+    BaselineComparison, BaselineName, BenchResults, CommitChange, Machine, RevisionComparison,
+};
 
 /// A time of fewer steps of the CPU clock than this is rough.
 const MIN_CLOCK_STEPS: u32 = 10;
@@ -13,9 +17,17 @@ const MIN_CLOCK_STEPS: u32 = 10;
 /// With fewer runs than this, more runs help against noise.
 const ENOUGH_RUNS: usize = 30;
 
+/// In a run that is shorter than this, starting the process is a large part of the time.
+const MOSTLY_PROCESS_BELOW: Duration = Duration::from_millis(1);
+
 /// What `bench` reports beside the times of the cases.
 pub(crate) struct BenchDetails {
     pub machine: Machine,
+    pub metric: Metric,
+    /// The revision, or the range of commits, that the times were compared with.
+    pub against: Option<RevisionComparison>,
+    /// With a range of commits, this takes the place of the report's solutions.
+    pub commits: Option<Vec<CommitChange>>,
     /// The baseline that the times were compared with.
     pub baseline: Option<BaselineComparison>,
     /// With `--growth`, this takes the place of the report's solutions.
@@ -64,15 +76,24 @@ impl Report {
                 .collect(),
             details: Details::Bench(BenchDetails {
                 machine: results.machine.clone(),
+                metric: results.metric,
+                against: results.against.clone(),
+                commits: results.commits.clone(),
                 baseline: results.baseline.clone(),
                 growth,
             }),
+            scores_against: None,
         };
 
-        let advice = coarse_clock_advice(&report).or_else(|| noise_advice(&report, results.warmup));
-        if let Some(advice) = advice {
+        if let Some(advice) = advice_on_doubts(&report, results) {
             reporter.warn(&advice);
             report.warnings.push(Diagnostic::new(advice));
+        }
+        if is_mostly_process(results) {
+            reporter.note(
+                "note: these times are mostly the cost of starting a process; \
+                 `--micro` times the solution alone",
+            );
         }
         report
     }
@@ -85,10 +106,18 @@ impl Report {
         }
     }
 
-    /// Returns how many cases have this trend since the baseline.
+    /// Returns the changes that `bench --against A..B` has found. Any other report has `None`.
+    pub(in crate::render) fn commits(&self) -> Option<&[CommitChange]> {
+        match &self.details {
+            Details::Bench(details) => details.commits.as_deref(),
+            _ => None,
+        }
+    }
+
+    /// Returns how many cases have this trend since the baseline or the revision.
     pub(in crate::render) fn count_with_trend(&self, trend: Trend) -> usize {
         self.cases()
-            .filter(|case| case.figures().trend == Some(trend))
+            .filter(|case| case.figures().trend() == Some(trend))
             .count()
     }
 }
@@ -108,6 +137,68 @@ impl CaseReport {
             None => Figures::default(),
         }
     }
+}
+
+/// Returns the one warning that best explains why some figures are uncertain, if any are.
+fn advice_on_doubts(report: &Report, results: &BenchResults) -> Option<String> {
+    let undecided_count = report.count_with_trend(Trend::Undecided);
+    if undecided_count > 0 {
+        let cases = text::count(undecided_count, "case");
+        return Some(format!(
+            "undecided: {cases}; {}",
+            why_undecided(report, results)
+        ));
+    }
+    // Noise in the times affects neither a count of instructions nor the interval of a change.
+    if results.metric == Metric::Instructions || results.against.is_some() {
+        return None;
+    }
+    if results.metric == Metric::Cpu
+        && let Some(advice) = coarse_clock_advice(report)
+    {
+        return Some(advice);
+    }
+    noise_advice(report, results.warmup)
+}
+
+fn why_undecided(report: &Report, results: &BenchResults) -> &'static str {
+    let mut undecided = report
+        .cases()
+        .filter(|case| case.figures().trend() == Some(Trend::Undecided));
+    if results.metric == Metric::Instructions {
+        "the count varies from run to run, or the case is too small for the threshold"
+    } else if results.baseline.is_some() {
+        "the machine was busy or noisy, which could explain the change from the baseline; \
+         `--against REV` times both versions in pairs, and works on a busy machine"
+    } else if results.metric == Metric::Cpu
+        && undecided.all(|case| case.cpu < Some(MOSTLY_PROCESS_BELOW))
+    {
+        "a run of under 1 ms is too short to tell; use a larger case, `--micro` or `--instructions`"
+    } else {
+        "the interval reaches both sides of the threshold; a larger `--budget` narrows it"
+    }
+}
+
+/// Returns whether `--micro` could time most of the solutions, and would show much more.
+fn is_mostly_process(results: &BenchResults) -> bool {
+    if results.metric != Metric::Cpu {
+        return false;
+    }
+    let mut timed_count = 0;
+    let mut quick_count = 0;
+    for section in &results.sections {
+        let medians = section
+            .cases
+            .iter()
+            .filter_map(|case| case.timing.figures.median);
+        if let Some(slowest) = medians.max() {
+            timed_count += 1;
+            if section.suits_micro && slowest < MOSTLY_PROCESS_BELOW {
+                quick_count += 1;
+            }
+        }
+    }
+    quick_count > 0 && 2 * quick_count >= timed_count
 }
 
 /// Returns a warning if some time is so short that the steps of the CPU clock distort it.

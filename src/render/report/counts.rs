@@ -4,17 +4,21 @@ use std::collections::BTreeMap;
 
 use super::{AuditReport, BenchDetails, Details, GrowthReport, Report};
 use crate::model::statistics::Trend;
-use crate::model::{Status, Verdict};
+use crate::model::{SinceEarlier, Status, Verdict};
 use crate::render::tables::timings::trend_text;
 use crate::render::text;
+use crate::workflows::bench::CommitChange;
 use crate::workflows::verify::Severity;
 
 /// The trends in the order in which the last line counts them.
-const TRENDS: [Trend; 6] = [
+const TRENDS: [Trend; 9] = [
     Trend::Slower,
     Trend::Unconfirmed,
     Trend::Faster,
+    Trend::Undecided,
     Trend::Same,
+    Trend::Failed,
+    Trend::NotBuilt,
     Trend::InputChanged,
     Trend::New,
 ];
@@ -23,6 +27,10 @@ impl Report {
     /// Sums the report up in one line, as in `3 AC, 1 WA in 2 problems`.
     pub(in crate::render) fn counts(&self) -> String {
         match &self.details {
+            Details::Bench(BenchDetails {
+                commits: Some(changes),
+                ..
+            }) => self.commit_counts(changes),
             Details::Bench(details) if details.growth.is_empty() => self.bench_counts(details),
             Details::Bench(details) => growth_counts(&details.growth),
             Details::Verify(audits) => self.verify_counts(audits),
@@ -83,15 +91,31 @@ impl Report {
             line += &format!("; {}", text::count(self.errors.len(), "error"));
         }
 
-        if let Some(baseline) = &details.baseline {
-            let mut trend_counts = Vec::new();
-            for trend in TRENDS {
-                let count = self.count_with_trend(trend);
-                if count > 0 || trend == Trend::Same {
-                    trend_counts.push(format!("{count} {}", trend_text(trend)));
-                }
-            }
-            line += &format!("; against `{}`: {}", baseline.name, trend_counts.join(", "));
+        let name = match (&details.baseline, &details.against) {
+            (Some(baseline), _) => baseline.name.to_string(),
+            (None, Some(against)) => text::escape(&against.revision),
+            (None, None) => return line,
+        };
+        let changes: Vec<SinceEarlier> = self
+            .cases()
+            .map(|case| case.figures().since_earlier)
+            .collect();
+        format!("{line}; against `{name}`: {}", trend_counts(&changes))
+    }
+
+    fn commit_counts(&self, changes: &[CommitChange]) -> String {
+        let commit_count = changes.chunk_by(|a, b| a.commit == b.commit).count();
+        let mut line = format!("{} changed a program", text::count(commit_count, "commit"));
+        if commit_count > 0 {
+            let changes: Vec<SinceEarlier> =
+                changes.iter().map(|change| change.since_parent).collect();
+            line += &format!(": {}", trend_counts(&changes));
+        }
+        if self.solutions.iter().any(|solution| solution.has_failure()) {
+            line += "; a problem does not build today";
+        }
+        if !self.errors.is_empty() {
+            line += &format!("; {}", text::count(self.errors.len(), "error"));
         }
         line
     }
@@ -120,6 +144,28 @@ impl Report {
         ]));
         counts.join(", ")
     }
+}
+
+/// Returns how many of `changes` have each trend, as in `1 slower, 3 same`.
+fn trend_counts(changes: &[SinceEarlier]) -> String {
+    let mut counts = Vec::new();
+    for trend in TRENDS {
+        let with_trend = changes
+            .iter()
+            .filter(|change| change.trend == Some(trend) && !change.identical);
+        let count = with_trend.count();
+        if count > 0 {
+            counts.push(format!("{count} {}", trend_text(trend)));
+        }
+    }
+    let identical_count = changes.iter().filter(|change| change.identical).count();
+    if identical_count > 0 {
+        counts.push(format!("{identical_count} identical"));
+    }
+    if counts.is_empty() {
+        return "nothing compared".into();
+    }
+    counts.join(", ")
 }
 
 fn growth_counts(solutions: &[GrowthReport]) -> String {

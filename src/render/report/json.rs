@@ -13,6 +13,10 @@ impl Serialize for Report {
         // would drop.
         match &self.details {
             Details::Run => {
+                if let Some(scores) = &self.scores_against {
+                    map.serialize_entry("kind", "run-against")?;
+                    map.serialize_entry("against", scores)?;
+                }
                 map.serialize_entry("shard", &self.shard)?;
                 self.serialize_results(&mut map)?;
             }
@@ -20,6 +24,11 @@ impl Serialize for Report {
                 map.serialize_entry("kind", "bench")?;
                 map.serialize_entry("machine", &details.machine)?;
                 map.serialize_entry("baseline", &details.baseline)?;
+                map.serialize_entry("metric", &details.metric)?;
+                map.serialize_entry("against", &details.against)?;
+                if let Some(commits) = &details.commits {
+                    map.serialize_entry("commits", commits)?;
+                }
                 self.serialize_results(&mut map)?;
                 if !details.growth.is_empty() {
                     map.serialize_entry("growth", &details.growth)?;

@@ -26,6 +26,7 @@ use crate::model::{
     SolutionTiming, Status, Verdict,
 };
 use crate::support::Diagnostic;
+use crate::workflows::run_against::ScoresAgainst;
 
 /// What a run found. With serde it serialises to what `--format json` prints.
 pub struct Report {
@@ -40,6 +41,8 @@ pub struct Report {
     pub(crate) errors: Vec<Diagnostic>,
     pub(crate) warnings: Vec<Diagnostic>,
     pub(crate) details: Details,
+    /// Only `run --against` has this.
+    pub(crate) scores_against: Option<ScoresAgainst>,
 }
 
 /// What only one command reports.
@@ -129,6 +132,7 @@ impl Report {
             errors: Vec::new(),
             warnings: Vec::new(),
             details,
+            scores_against: None,
         }
     }
 
@@ -181,6 +185,7 @@ impl Report {
             errors: results.errors.clone(),
             warnings: results.warnings.clone(),
             details: Details::Run,
+            scores_against: None,
         }
     }
 

@@ -1,13 +1,15 @@
-//! The tables of `bench`: the times of the cases, and the cases that changed since a baseline.
+//! The tables of `bench`: the times of the cases, and the cases that changed since a baseline or
+//! a revision.
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use anstyle::Style;
 
 use crate::model::statistics::Trend;
-use crate::model::{CaseReport, Figures, MAIN, Verdict};
-use crate::render::report::{Details, SolutionReport};
+use crate::model::{CaseReport, Figures, MAIN, Metric, SinceEarlier, Verdict};
+use crate::render::report::SolutionReport;
 use crate::render::style::{BAD, BOLD, DIM, GOOD, PLAIN, WARNING};
 use crate::render::table::{Cell, Column, Table};
 use crate::render::{Report, Verbosity, text};
@@ -26,39 +28,133 @@ pub(in crate::render) fn spread_text(figures: &Figures) -> String {
     }
 }
 
-/// Returns the ratio to the first solution, as in `1.52×`, or nothing for the first solution.
-pub(in crate::render) fn ratio_text(figures: &Figures) -> String {
-    match figures.ratio {
-        Some(ratio) if ratio < 0.1 => format!("{ratio:.4}×"),
-        Some(ratio) if ratio < 100.0 => format!("{ratio:.2}×"),
-        Some(ratio) => format!("{ratio:.0}×"),
-        None => String::new(),
+/// Returns one of the times in `figures`, in units that suit their metric.
+pub(in crate::render) fn time_text(figures: &Figures, time: Option<Duration>) -> Option<String> {
+    match figures.metric {
+        Metric::Calls => time.map(text::fine_time),
+        Metric::Cpu | Metric::Instructions => time.map(text::time),
     }
 }
 
-/// Returns the change since the baseline, as in `+98% slower` or `new`, or nothing without one.
-pub(in crate::render) fn change_text(figures: &Figures) -> String {
-    match (figures.trend, change_in_percent(figures)) {
-        (Some(trend), Some(percent)) => format!("{percent} {}", trend_text(trend)),
+/// Returns a ratio of two times, as in `1.52×`.
+pub(in crate::render) fn factor_text(ratio: f64) -> String {
+    format!("{}×", ratio_digits(ratio))
+}
+
+fn ratio_digits(ratio: f64) -> String {
+    if ratio < 0.1 {
+        format!("{ratio:.4}")
+    } else if ratio < 100.0 {
+        format!("{ratio:.2}")
+    } else {
+        format!("{ratio:.0}")
+    }
+}
+
+/// Returns the ratio to the first solution with its interval, as in `1.52× (1.48 to 1.57)`, or
+/// nothing for the first solution. A word follows unless the difference is clear.
+pub(in crate::render) fn ratio_text(figures: &Figures) -> String {
+    let ratio = figures.to_first_solution;
+    let Some(estimate) = ratio.estimate else {
+        return String::new();
+    };
+    let mut text = factor_text(estimate);
+    if let (Some(low), Some(high)) = (ratio.low, ratio.high) {
+        text += &format!(" ({} to {})", ratio_digits(low), ratio_digits(high));
+    }
+    if let Some(trend @ (Trend::Same | Trend::Undecided)) = ratio.trend {
+        text += &format!(" {}", trend_text(trend));
+    }
+    text
+}
+
+/// Returns a change with its word, as in `+5.1% (+4.4 to +5.7) slower` or `new`. Returns nothing if
+/// nothing was compared.
+pub(in crate::render) fn change_text(since_earlier: &SinceEarlier) -> String {
+    if since_earlier.identical {
+        return "identical".into();
+    }
+    match (since_earlier.trend, change_figures(since_earlier)) {
+        (Some(trend), Some(figures)) => format!("{figures} {}", trend_text(trend)),
         (Some(trend), None) => trend_text(trend).into(),
         (None, _) => String::new(),
     }
 }
 
-fn change_in_percent(figures: &Figures) -> Option<String> {
-    let percent = (figures.change? * 100.0).round() as i64;
-    Some(format!("{percent:+}%"))
+pub(in crate::render) fn change_cell(since_earlier: &SinceEarlier) -> Cell {
+    let style = match since_earlier.trend {
+        Some(Trend::Slower) => BAD,
+        Some(Trend::Faster) => GOOD,
+        Some(Trend::Undecided) => PLAIN,
+        _ => DIM,
+    };
+    Cell::styled(style, change_text(since_earlier))
+}
+
+/// Returns a change as a percentage, with its interval if it has one.
+fn change_figures(since_earlier: &SinceEarlier) -> Option<String> {
+    let change = since_earlier.change?;
+    // A large percentage of almost no time would seem to contradict the word `same`.
+    if since_earlier.is_too_short_to_tell {
+        let sign = if change < 0.0 { '-' } else { '+' };
+        let difference = since_earlier.min?.mul_f64(change.abs());
+        return Some(format!("{sign}{}", text::fine_time(difference)));
+    }
+    let (Some(low), Some(high)) = (since_earlier.change_low, since_earlier.change_high) else {
+        return Some(format!("{:+}%", (change * 100.0).round() as i64));
+    };
+
+    // The narrower the interval is, the more digits mean something.
+    let decimals = if high - low < 0.002 {
+        2
+    } else if high - low < 0.2 {
+        1
+    } else {
+        0
+    };
+    let [change, low, high] =
+        [change, low, high].map(|share| format!("{:+.decimals$}", share * 100.0));
+    Some(format!("{change}% ({low} to {high})"))
 }
 
 pub(in crate::render) fn trend_text(trend: Trend) -> &'static str {
     match trend {
         Trend::New => "new",
         Trend::InputChanged => "input changed",
+        Trend::NotBuilt => "not built",
+        Trend::Failed => "failed",
         Trend::Same => "same",
+        Trend::Undecided => "undecided",
         Trend::Faster => "faster",
         Trend::Unconfirmed => "unconfirmed",
         Trend::Slower => "slower",
     }
+}
+
+/// Returns the earlier cost and the present cost that a case's change is about: counts of
+/// instructions, medians of paired runs, or against a baseline the fastest runs.
+pub(in crate::render) fn before_and_now(figures: &Figures) -> [Option<String>; 2] {
+    let earlier = &figures.since_earlier;
+    if figures.metric == Metric::Instructions {
+        return [earlier.instructions, figures.instructions].map(instructions_text);
+    }
+    let times = if earlier.change_low.is_some() {
+        let whole_median = figures
+            .median
+            .map(|median| median + figures.parse.unwrap_or_default());
+        [earlier.median, whole_median]
+    } else {
+        let now = earlier
+            .min
+            .zip(earlier.change)
+            .map(|(min, change)| min.mul_f64(1.0 + change));
+        [earlier.min, now]
+    };
+    times.map(|time| time_text(figures, time))
+}
+
+pub(in crate::render) fn instructions_text(count: Option<u64>) -> Option<String> {
+    count.map(|count| text::thousands(count as usize))
 }
 
 /// The figures of one row: of one case, or of several cases together.
@@ -99,17 +195,28 @@ impl Measured {
     }
 
     fn columns() -> Vec<Column> {
-        ["median", "min", "spread", "memory", "of limit", "ratio"]
-            .map(Column::figures)
-            .into()
+        [
+            "instructions",
+            "parse",
+            "median",
+            "min",
+            "spread",
+            "memory",
+            "of limit",
+            "ratio",
+        ]
+        .map(Column::figures)
+        .into()
     }
 
     /// Returns the cells under [`Self::columns`].
     fn cells(&self, style: Style) -> Vec<Cell> {
         let figures = &self.figures;
         let texts = [
-            figures.median.map_or("-".into(), text::time),
-            figures.min.map(text::time).unwrap_or_default(),
+            instructions_text(figures.instructions).unwrap_or_default(),
+            time_text(figures, figures.parse).unwrap_or_default(),
+            time_text(figures, figures.median).unwrap_or("-".into()),
+            time_text(figures, figures.min).unwrap_or_default(),
             spread_text(figures),
             self.peak_kib.map(text::kib_as_mib).unwrap_or_default(),
             figures
@@ -121,17 +228,9 @@ impl Measured {
         texts.map(|text| Cell::styled(style, text)).into()
     }
 
-    fn baseline_cell(&self) -> Cell {
-        let style = match self.figures.trend {
-            Some(Trend::Slower) => BAD,
-            Some(Trend::Faster) => GOOD,
-            _ => DIM,
-        };
-        Cell::styled(style, change_text(&self.figures))
-    }
-
     fn noise_cell(&self) -> Cell {
-        if self.figures.noisy {
+        // The interval of a change already says what noise has done to it.
+        if self.figures.noisy && self.figures.since_earlier.change_low.is_none() {
             Cell::styled(WARNING, "noisy")
         } else {
             Cell::default()
@@ -143,7 +242,7 @@ impl Measured {
 pub(in crate::render) fn of_problem(solutions: &[SolutionReport], verbosity: Verbosity) -> Table {
     let mut columns = vec![Column::text("case"), Column::text("solution")];
     columns.extend(Measured::columns());
-    columns.push(Column::figures("baseline"));
+    columns.push(Column::figures("change"));
     columns.push(Column::text(""));
     let mut table = Table::new(columns);
 
@@ -166,12 +265,8 @@ pub(in crate::render) fn of_problem(solutions: &[SolutionReport], verbosity: Ver
     let case_count = solutions[0].heading.cases;
     if shown_indices.len() < case_count {
         let name = format!("{} more (-v)", case_count - shown_indices.len());
-        let first = Measured::of_other_cases(&solutions[0], &shown_indices);
         for (index, solution) in solutions.iter().enumerate() {
-            let mut measured = Measured::of_other_cases(solution, &shown_indices);
-            if index > 0 {
-                measured.figures.compare_with_first_solution(&first.figures);
-            }
+            let measured = Measured::of_other_cases(solution, &shown_indices);
             table.add_row(problem_row(&name, solutions, index, &measured, DIM));
         }
     }
@@ -204,7 +299,7 @@ fn problem_row(
         row[1] = Cell::styled(style, text::escape(solution_name));
     }
     row.extend(measured.cells(style));
-    row.push(measured.baseline_cell());
+    row.push(change_cell(&measured.figures.since_earlier));
     row.push(measured.noise_cell());
     row
 }
@@ -220,7 +315,7 @@ fn shown_case_indices(solutions: &[SolutionReport], verbosity: Verbosity) -> BTr
     for index in 0..case_count {
         let is_notable = solutions.iter().any(|solution| {
             let case = &solution.cases[index];
-            case.failed || case.figures().trend >= Some(Trend::Unconfirmed)
+            case.failed || case.figures().trend() >= Some(Trend::Unconfirmed)
         });
         if is_notable && shown.len() < NOTABLE_CASES {
             shown.insert(index);
@@ -240,25 +335,21 @@ fn shown_case_indices(solutions: &[SolutionReport], verbosity: Verbosity) -> BTr
 
 /// Returns one table of every case of every problem, with a total for each solution.
 pub(in crate::render) fn of_all_cases(report: &Report) -> Table {
-    let has_baseline =
-        matches!(&report.details, Details::Bench(details) if details.baseline.is_some());
     let mut columns = vec![
         Column::text("problem"),
         Column::text("case"),
         Column::text("solution"),
     ];
     columns.extend(Measured::columns());
-    if has_baseline {
-        columns.push(Column::figures("baseline"));
-    }
+    columns.push(Column::figures("change"));
     columns.push(Column::label("note"));
-    let mut table = Table::new(columns).with_every_column();
+    let mut table = Table::new(columns);
 
     for solution in &report.solutions {
         for case in &solution.cases {
             let name = Cell::plain(text::escape(&case.id.case));
             let measured = Measured::of_case(case);
-            let mut row = all_cases_row(solution, name, &measured, has_baseline);
+            let mut row = all_cases_row(solution, name, &measured);
             if case.verdict == Verdict::AC {
                 row.push(measured.noise_cell());
             } else {
@@ -269,7 +360,7 @@ pub(in crate::render) fn of_all_cases(report: &Report) -> Table {
         if solution.cases.len() > 1 {
             let name = Cell::styled(BOLD, format!("all {} cases", solution.cases.len()));
             let measured = Measured::of_solution(solution);
-            let mut row = all_cases_row(solution, name, &measured, has_baseline);
+            let mut row = all_cases_row(solution, name, &measured);
             row.push(measured.noise_cell());
             table.add_row(row);
         }
@@ -278,21 +369,14 @@ pub(in crate::render) fn of_all_cases(report: &Report) -> Table {
 }
 
 /// Returns a row of [`of_all_cases`], but for the note at its end.
-fn all_cases_row(
-    solution: &SolutionReport,
-    case_name: Cell,
-    measured: &Measured,
-    has_baseline: bool,
-) -> Vec<Cell> {
+fn all_cases_row(solution: &SolutionReport, case_name: Cell, measured: &Measured) -> Vec<Cell> {
     let mut row = vec![
         Cell::plain(text::escape(&solution.heading.problem)),
         case_name,
         Cell::plain(text::escape(&solution.heading.solution)),
     ];
     row.extend(measured.cells(PLAIN));
-    if has_baseline {
-        row.push(measured.baseline_cell());
-    }
+    row.push(change_cell(&measured.figures.since_earlier));
     row
 }
 
@@ -302,19 +386,19 @@ pub(in crate::render) fn changed_cases(report: &Report) -> Vec<&CaseReport> {
     let mut cases: Vec<&CaseReport> = report.cases().collect();
     cases.retain(|case| {
         matches!(
-            case.figures().trend,
+            case.figures().trend(),
             Some(Trend::Slower | Trend::Unconfirmed | Trend::Faster)
         )
     });
     cases.sort_by_key(|case| {
         let figures = case.figures();
-        let change_in_millionths = (figures.change.unwrap_or(0.0).abs() * 1e6) as u64;
-        Reverse((figures.trend, change_in_millionths))
+        let change_in_millionths = (figures.since_earlier.change.unwrap_or(0.0).abs() * 1e6) as u64;
+        Reverse((figures.trend(), change_in_millionths))
     });
     cases
 }
 
-/// Returns the time of each of these cases in the baseline and now.
+/// Returns the time of each of these cases before and now.
 pub(in crate::render) fn changes(cases: &[&CaseReport]) -> Table {
     let mut table = Table::new(vec![
         Column::label(""),
@@ -325,14 +409,15 @@ pub(in crate::render) fn changes(cases: &[&CaseReport]) -> Table {
     ]);
     for case in cases {
         let figures = case.figures();
-        let is_faster = figures.trend == Some(Trend::Faster);
+        let is_faster = figures.trend() == Some(Trend::Faster);
         let style = if is_faster { GOOD } else { BAD };
+        let [before, now] = before_and_now(&figures);
         table.add_row(vec![
-            Cell::styled(style, figures.trend.map_or("", trend_text)),
+            Cell::styled(style, figures.trend().map_or("", trend_text)),
             Cell::plain(text::case_name(&case.id)),
-            Cell::optional(figures.baseline_median.map(text::time)),
-            Cell::optional(figures.median.map(text::time)),
-            Cell::optional(change_in_percent(&figures)),
+            Cell::optional(before),
+            Cell::optional(now),
+            Cell::optional(change_figures(&figures.since_earlier)),
         ]);
     }
     table

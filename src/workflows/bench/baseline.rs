@@ -10,7 +10,9 @@ use std::{fmt, fs};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
+use super::series::was_busy;
 use super::{BenchResults, Machine};
+use crate::model::Metric;
 use crate::model::statistics::Summary;
 use crate::support::json::JsonFileType;
 use crate::support::{Diagnostic, Digest, files, paths, text};
@@ -83,8 +85,18 @@ pub(super) struct Entry {
     /// machine of the whole file.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub machine: Option<Machine>,
-    /// The CPU time of each run, in microseconds.
+    /// Whether the runs had to wait for a core.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    busy: bool,
+    /// The CPU time of each run, in microseconds. An entry fills only one of the three lists.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     cpu_us: Vec<u64>,
+    /// With `--micro`, the time of one call with its parsing in each run, in nanoseconds.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    call_ns: Vec<u64>,
+    /// With `--instructions`, the count of each run.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub instructions: Vec<u64>,
 }
 
 /// Identifies an entry. The order of the fields is the order in which a file sorts its entries.
@@ -93,17 +105,33 @@ struct EntryKey {
     problem: String,
     solution: String,
     case: String,
+    metric: Metric,
 }
 
 impl Entry {
-    /// Returns the statistics of the stored runs, or `None` if there are no runs.
-    pub(super) fn summary(&self) -> Option<Summary> {
-        let cpu_times: Vec<Duration> = self
+    /// Returns the statistics of the stored times, or `None` if the entry has no times.
+    pub(super) fn summary(&self, resolution: Duration) -> Option<Summary> {
+        let mut times: Vec<Duration> = self
             .cpu_us
             .iter()
-            .map(|&micros| Duration::from_micros(micros))
+            .copied()
+            .map(Duration::from_micros)
             .collect();
-        Summary::from_samples(&cpu_times)
+        times.extend(self.call_ns.iter().copied().map(Duration::from_nanos));
+        Some(Summary {
+            was_busy: self.busy,
+            ..Summary::from_samples(&times, resolution)?
+        })
+    }
+
+    fn metric(&self) -> Metric {
+        if !self.instructions.is_empty() {
+            Metric::Instructions
+        } else if !self.call_ns.is_empty() {
+            Metric::Calls
+        } else {
+            Metric::Cpu
+        }
     }
 
     fn key(&self) -> EntryKey {
@@ -111,12 +139,23 @@ impl Entry {
             problem: self.problem.clone(),
             solution: self.solution.clone(),
             case: self.case.clone(),
+            metric: self.metric(),
         }
     }
 
     fn has_damaged_times(&self) -> bool {
-        let is_impossible = |&micros: &u64| micros >= IMPOSSIBLE_CPU_MICROS;
-        self.cpu_us.is_empty() || self.cpu_us.iter().any(is_impossible)
+        let lists = [&self.cpu_us, &self.call_ns, &self.instructions];
+        let filled_count = lists.iter().filter(|list| !list.is_empty()).count();
+        filled_count != 1
+            || self
+                .cpu_us
+                .iter()
+                .any(|&micros| micros >= IMPOSSIBLE_CPU_MICROS)
+            || self
+                .call_ns
+                .iter()
+                .any(|&nanos| nanos / 1000 >= IMPOSSIBLE_CPU_MICROS)
+            || self.instructions.contains(&0)
     }
 }
 
@@ -183,11 +222,18 @@ impl Baseline {
 
     /// Returns the stored runs of a solution on a case, if the baseline has any. `solution` is a
     /// name from [`stored_solution_name`].
-    pub(super) fn entry(&self, problem: &str, solution: &str, case: &str) -> Option<&Entry> {
+    pub(super) fn entry(
+        &self,
+        problem: &str,
+        solution: &str,
+        case: &str,
+        metric: Metric,
+    ) -> Option<&Entry> {
         self.entries.get(&EntryKey {
             problem: problem.into(),
             solution: solution.into(),
             case: case.into(),
+            metric,
         })
     }
 
@@ -248,7 +294,7 @@ fn missing_baseline_message(root: &Path, name: &BaselineName) -> String {
 fn entries_of_passed_cases(root: &Path, results: &BenchResults) -> Vec<Entry> {
     let mut entries = Vec::new();
     for case in results.cases() {
-        let samples = &case.timing.samples;
+        let samples = &case.samples;
         if case.result.outcome.fails() || samples.is_empty() {
             continue;
         }
@@ -257,14 +303,25 @@ fn entries_of_passed_cases(root: &Path, results: &BenchResults) -> Vec<Entry> {
         };
 
         let id = &case.result.id;
-        entries.push(Entry {
+        let mut entry = Entry {
             problem: id.problem.clone(),
             solution: stored_solution_name(root, &id.solution),
             case: id.case.clone(),
             input_digest,
             machine: None,
-            cpu_us: samples.iter().map(|cpu| cpu.as_micros() as u64).collect(),
-        });
+            busy: results.metric != Metric::Instructions && was_busy(samples),
+            cpu_us: Vec::new(),
+            call_ns: Vec::new(),
+            instructions: Vec::new(),
+        };
+        for sample in samples {
+            match results.metric {
+                Metric::Cpu => entry.cpu_us.push(sample.time.as_micros() as u64),
+                Metric::Calls => entry.call_ns.push(sample.whole_time().as_nanos() as u64),
+                Metric::Instructions => entry.instructions.extend(sample.instructions),
+            }
+        }
+        entries.push(entry);
     }
     entries
 }

@@ -1,28 +1,61 @@
-//! Times every solution on every case, and compares the times with a baseline.
+//! Times every solution on every case, and compares the times with each other, with a baseline or
+//! with an earlier revision.
 
+use std::collections::{HashMap, HashSet};
 use std::num::NonZeroUsize;
-use std::path::Path;
+use std::time::Duration;
 
-use super::baseline::stored_solution_name;
+use anyhow::Result;
+
+use super::lineup::Lineup;
+use super::pairing::RISK_OF_COMMAND;
 use super::results::{Section, TimedCase};
-use super::series::{BaselineMatch, Series, input_digest};
-use super::{Baseline, BaselineComparison, BenchResults, Machine, rounds};
-use crate::engine::{Engine, Plan, Prepared, PreparedProblem, Which};
-use crate::model::statistics::Threshold;
-use crate::model::{CaseResult, CaseTiming, Heading, PartScope};
-use crate::support::Diagnostic;
+use super::rounds::Rounds;
+use super::series::Series;
+use super::since_baseline::{self, BaselineMatch, Recheck};
+use super::{Baseline, BaselineComparison, BenchResults, Machine, RevisionComparison};
+use crate::archive::{Checkouts, Slot};
+use crate::engine::{Earlier, Engine, NoVersion, Plan, Prepared, PreparedProblem, Task, Which};
+use crate::execute::Executor;
+use crate::model::statistics::{Threshold, Trend};
+use crate::model::{Metric, PartScope, SinceEarlier};
+use crate::support::{Diagnostic, Digest};
 
 /// The options of `bench` that say how to measure.
 pub(crate) struct BenchOptions<'a> {
-    /// The number of timed rounds. With `None`, the number depends on how long the rounds take.
+    pub metric: Metric,
+    /// The number of timed rounds. With `None`, the number depends on how long the rounds take, and
+    /// on how soon the comparisons are clear.
     pub runs: Option<NonZeroUsize>,
     /// The number of untimed rounds before the timed rounds.
     pub warmup: usize,
+    /// The wall time that the runs of one case may take.
+    pub budget: Option<Duration>,
     /// The baseline to compare the times with.
     pub baseline: Option<&'a Baseline>,
-    pub threshold: Threshold,
+    /// With `None`, each kind of comparison has its own default.
+    pub threshold: Option<Threshold>,
     /// Whether the times will be saved as a baseline.
     pub saves_baseline: bool,
+}
+
+impl BenchOptions<'_> {
+    /// Returns the threshold for two programs that are measured in the same rounds.
+    pub(super) fn threshold_for_pairs(&self) -> Threshold {
+        self.threshold_or(Threshold::FOR_PAIRS)
+    }
+
+    fn threshold_for_baseline(&self) -> Threshold {
+        self.threshold_or(Threshold::FOR_BASELINES)
+    }
+
+    fn threshold_or(&self, default_for_times: Threshold) -> Threshold {
+        match (self.threshold, self.metric) {
+            (Some(threshold), _) => threshold,
+            (None, Metric::Instructions) => Threshold::FOR_INSTRUCTIONS,
+            (None, Metric::Cpu | Metric::Calls) => default_for_times,
+        }
+    }
 }
 
 /// Builds the problems of `plan`, and times the solutions that `which` selects on every case. After
@@ -33,181 +66,324 @@ pub(crate) fn measure(
     which: &Which,
     options: &BenchOptions<'_>,
 ) -> BenchResults {
-    let plan = plan.split_into_parts(which.names(), PartScope::Answered);
-    let prepared = &engine.prepare(plan, which);
-    let executor = &*engine.executor();
-    let machine = Machine::current();
-    let mut all_series = new_series(prepared);
-
-    if options.saves_baseline || options.baseline.is_some() {
-        for series in &mut all_series {
-            if engine.cancel.is_set() {
-                break;
-            }
-            series.input_digest = input_digest(engine, executor, series.task);
-        }
-    }
-    let mut warnings = prepared.warnings.clone();
-    if let Some(baseline) = options.baseline {
-        let root = &engine.archive.root;
-        let other_machine = match_with_baseline(&mut all_series, baseline, &machine, root);
-        if let Some(warning) = baseline_warning(&all_series, baseline, &machine, other_machine) {
-            engine.warn(&warning);
-            warnings.push(warning);
-        }
-    }
-
-    rounds::run_warm_up_rounds(&mut all_series, engine, executor, options.warmup);
-    rounds::run_timed_rounds(&mut all_series, engine, executor, options);
-    rounds::recheck_slowdowns(&mut all_series, engine, executor, options.threshold);
-
-    let interrupted = engine.cancel.is_set();
-    let timed_cases: Vec<TimedCase> = all_series
-        .into_iter()
-        .map(|series| series.into_timed_case(options.threshold, interrupted))
-        .collect();
-    let mut errors = prepared.errors.clone();
-    let sections = group_into_sections(engine, prepared, timed_cases, &mut errors);
-
-    BenchResults {
-        machine,
-        baseline: options.baseline.map(|baseline| BaselineComparison {
-            name: baseline.name.clone(),
-            threshold: options.threshold,
-        }),
-        warmup: options.warmup,
-        interrupted,
-        sandbox: engine.builder.sandbox.protections(),
-        sections,
-        growth: Vec::new(),
-        errors,
-        warnings,
-    }
+    let prepared = prepare(engine, plan, which);
+    let no_earlier_solutions = [];
+    measure_prepared(engine, &prepared, &no_earlier_solutions, options)
 }
 
-/// Returns an empty series for each solution on each case of the problems that are ready.
-fn new_series(prepared: &Prepared) -> Vec<Series<'_>> {
-    let mut all_series = Vec::new();
-    for ready in prepared.ready_problems() {
-        for solution in &ready.solutions {
-            all_series.extend(ready.tasks_of(solution).map(Series::new));
-        }
-    }
-    all_series
+/// Does the same as [`measure`], and times each solution in pairs with its version at `revision`.
+pub(crate) fn measure_against(
+    engine: &Engine<'_>,
+    plan: Plan,
+    which: &Which,
+    revision: &str,
+    options: &BenchOptions<'_>,
+) -> Result<BenchResults> {
+    let checkouts = Checkouts::open(engine.archive)?;
+    let commit = checkouts.repository.resolve(revision)?;
+    let checkout = checkouts.check_out(&commit, Slot::First)?;
+    let earlier_builds = engine.revision(&checkout, &checkouts.repository.top)?;
+
+    let prepared = prepare(engine, plan, which);
+    let solutions = prepared.solutions();
+    let earlier = engine.earlier_solutions(&solutions, &earlier_builds, revision);
+    let warnings = engine.warn_of_unavailable(&solutions, &earlier, revision);
+
+    let mut results = measure_prepared(engine, &prepared, &earlier, options);
+    results.warnings.extend(warnings);
+    results.against = Some(RevisionComparison {
+        revision: revision.into(),
+        commit,
+        threshold: options.threshold_for_pairs(),
+    });
+    Ok(results)
 }
 
-/// Looks each series up in the baseline, and stores what was found in the series. If some of the
-/// runs found were measured on another machine than `this_machine`, returns the first such machine.
-fn match_with_baseline<'b>(
-    all_series: &mut [Series<'_>],
-    baseline: &'b Baseline,
-    this_machine: &Machine,
-    archive_root: &Path,
-) -> Option<&'b Machine> {
-    let mut other_machine = None;
-    for series in all_series {
-        let task = series.task;
-        let solution = stored_solution_name(archive_root, &task.solution.name);
-        let Some(entry) = baseline.entry(&task.problem.id, &solution, &task.case.name) else {
-            series.baseline = BaselineMatch::NotInBaseline;
-            continue;
-        };
-        if series.input_digest != Some(entry.input_digest) {
-            series.baseline = BaselineMatch::InputChanged;
-            continue;
-        }
-
-        series.baseline = match entry.summary() {
-            Some(summary) => BaselineMatch::Found(summary),
-            None => BaselineMatch::NotInBaseline,
-        };
-        if other_machine.is_none()
-            && let Some(entry_machine) = &entry.machine
-            && entry_machine != this_machine
-        {
-            other_machine = Some(entry_machine);
-        }
-    }
-    other_machine
+pub(super) fn prepare(engine: &Engine<'_>, plan: Plan, which: &Which) -> Prepared {
+    engine.prepare(
+        plan.split_into_parts(which.names(), PartScope::Answered),
+        which,
+    )
 }
 
-/// Returns a warning if the comparison with the baseline means little: because the baseline was
-/// measured on `other_machine`, or because it has none of the cases with their present inputs.
-fn baseline_warning(
-    all_series: &[Series<'_>],
-    baseline: &Baseline,
-    this_machine: &Machine,
-    other_machine: Option<&Machine>,
-) -> Option<Diagnostic> {
-    let has_any_input = all_series
-        .iter()
-        .any(|series| series.input_digest.is_some());
-    let has_any_match = all_series
-        .iter()
-        .any(|series| matches!(series.baseline, BaselineMatch::Found(_)));
-
-    let mismatch = if let Some(other_machine) = other_machine {
-        format!("is from another machine ({other_machine}), not from this one ({this_machine})")
-    } else if has_any_input && !has_any_match {
-        "has none of these cases with their current inputs, so nothing is compared".into()
-    } else {
-        return None;
-    };
-    let name = &baseline.name;
-    Some(Diagnostic::new(format!(
-        "baseline `{name}` {mismatch}; save it again with `--save-baseline {name}`"
-    )))
+/// One of today's solutions on one case: a row of the report.
+struct Row<'a> {
+    /// The index of the case's lineup.
+    lineup: usize,
+    /// The index of the solution's series in that lineup. The first solution has the index 0.
+    series: usize,
+    earlier: EarlierRuns<'a>,
+    /// The digest of the case's input, which is taken only where a baseline is read or saved.
+    input_digest: Option<Digest>,
 }
 
-/// Returns a section, with its scores, for each solution of each problem. `timed_cases` must be in
-/// the order of the prepared tasks: by problem, then by solution, then by case. Errors in working
-/// out the scores are added to `errors`.
-fn group_into_sections(
+/// What the runs of a row are compared with, besides those of the first solution.
+enum EarlierRuns<'a> {
+    Nothing,
+    Baseline(BaselineMatch<'a>),
+    /// The revision's solution has the series with this index in the row's lineup.
+    Series(usize),
+    /// The revision has no other program to time, so the result is known beforehand.
+    Known(Box<SinceEarlier>),
+}
+
+/// All that one command measures.
+#[derive(Default)]
+struct Schedule<'a> {
+    lineups: Vec<Lineup<'a>>,
+    /// The rows are in the order of the report: by problem, then by solution, then by case.
+    rows: Vec<Row<'a>>,
+}
+
+/// Times the solutions of `prepared`. `earlier` is empty, or has a revision's version of each.
+fn measure_prepared(
     engine: &Engine<'_>,
     prepared: &Prepared,
-    timed_cases: Vec<TimedCase>,
-    errors: &mut Vec<Diagnostic>,
-) -> Vec<Section> {
-    let mut remaining_cases = timed_cases.into_iter();
-    let mut sections = Vec::new();
-    for problem in &prepared.problems {
-        let mut problem_sections: Vec<Section> = Vec::new();
-        for (solution_name, cases) in cases_by_solution(problem, &mut remaining_cases) {
-            let mut heading = Heading::new(problem.problem(), solution_name, cases.len());
-            let results: Vec<&CaseResult> = cases.iter().map(|case| &case.result).collect();
-            if let Err(error) = engine.score(problem, &mut heading, &results) {
-                errors.push(error);
-            }
-            let section = Section::new(heading, cases, problem_sections.first());
-            problem_sections.push(section);
-        }
-        sections.extend(problem_sections);
+    earlier: &[Earlier],
+    options: &BenchOptions<'_>,
+) -> BenchResults {
+    let executor = &*engine.executor();
+    let mut results = BenchResults::new(engine, prepared, options);
+    let mut schedule = Schedule::new(prepared, earlier, options);
+
+    if options.saves_baseline || options.baseline.is_some() {
+        schedule.take_input_digests(engine, executor);
     }
-    sections
+    if let Some(baseline) = options.baseline {
+        let mismatch = schedule.match_with_baseline(baseline, engine, options, &results.machine);
+        if let Some(warning) = mismatch {
+            engine.warn(&warning);
+            results.warnings.push(warning);
+        }
+        results.baseline = Some(BaselineComparison {
+            name: baseline.name.clone(),
+            threshold: options.threshold_for_baseline(),
+        });
+    }
+
+    Rounds::new(engine, executor, options).run(&mut schedule.lineups, RISK_OF_COMMAND);
+    schedule.recheck_against_baseline(engine, executor, options);
+    for warning in schedule.warnings_of_earlier_failures() {
+        engine.warn(&warning);
+        results.warnings.push(warning);
+    }
+
+    results.interrupted = engine.cancel.is_set();
+    let interrupted = results.interrupted;
+    let rows = schedule.rows.iter();
+    let mut timed_cases = rows.map(|row| schedule.timed_case(row, options, interrupted));
+    for problem in &prepared.problems {
+        match problem {
+            PreparedProblem::Blocked(blocked) => results.add_blocked(engine, problem, blocked),
+            PreparedProblem::Ready(ready) => {
+                for solution in &ready.solutions {
+                    let cases = timed_cases.by_ref().take(ready.problem.cases.len());
+                    let mut section =
+                        Section::new(problem.problem(), &solution.name, cases.collect());
+                    section.suits_micro = ready.problem.can_time_calls(solution);
+                    results.add_section(engine, problem, section);
+                }
+            }
+        }
+    }
+    results
 }
 
-/// Returns the name of each solution of a problem, with its cases. The cases of a problem that has
-/// run are taken from the front of `timed_cases`. Those of a blocked problem have no times.
-fn cases_by_solution<'a>(
-    problem: &'a PreparedProblem,
-    timed_cases: &mut impl Iterator<Item = TimedCase>,
-) -> Vec<(&'a str, Vec<TimedCase>)> {
-    let mut solutions = Vec::new();
-    match problem {
-        PreparedProblem::Ready(ready) => {
-            for solution in &ready.solutions {
-                let cases = timed_cases.by_ref().take(ready.problem.cases.len());
-                solutions.push((solution.name.as_str(), cases.collect()));
+impl<'a> Schedule<'a> {
+    fn new(prepared: &'a Prepared, earlier: &'a [Earlier], options: &BenchOptions<'_>) -> Self {
+        let mut schedule = Self::default();
+        let mut earlier = earlier.iter();
+        for ready in prepared.ready_problems() {
+            let first_lineup = schedule.lineups.len();
+            let problem = &ready.problem;
+            for case in &problem.cases {
+                let tasks = ready.solutions.iter().map(|solution| Task {
+                    problem,
+                    solution,
+                    case,
+                });
+                schedule.lineups.push(Lineup::new(tasks, options.metric));
+            }
+            for index in 0..ready.solutions.len() {
+                schedule.add_rows(first_lineup, index, earlier.next(), options);
+            }
+            for lineup in &mut schedule.lineups[first_lineup..] {
+                for index in 1..ready.solutions.len() {
+                    if lineup.is_timed(index) && lineup.is_timed(0) {
+                        lineup.compare(index, 0, options.threshold_for_pairs());
+                    }
+                }
             }
         }
-        PreparedProblem::Blocked(blocked) => {
-            let cases = blocked.results().into_iter().map(|result| TimedCase {
-                result,
-                timing: CaseTiming::default(),
+        schedule
+    }
+
+    /// Adds the rows of one solution, which has the series with `series_index` in each lineup from
+    /// `first_lineup` on. `earlier` is what the revision has for that solution.
+    fn add_rows(
+        &mut self,
+        first_lineup: usize,
+        series_index: usize,
+        earlier: Option<&'a Earlier>,
+        options: &BenchOptions<'_>,
+    ) {
+        for (lineup_index, lineup) in self.lineups.iter_mut().enumerate().skip(first_lineup) {
+            let known = |since_earlier: SinceEarlier| EarlierRuns::Known(Box::new(since_earlier));
+            let earlier_runs = match earlier {
+                None => EarlierRuns::Nothing,
+                Some(Earlier::Unavailable(NoVersion::Missing)) => known(Trend::New.into()),
+                Some(Earlier::Unavailable(NoVersion::NotBuilt(_))) => known(Trend::NotBuilt.into()),
+                Some(Earlier::Identical) => {
+                    // A baseline is to have the times of every case.
+                    if !options.saves_baseline {
+                        lineup.leave_untimed(series_index);
+                    }
+                    known(SinceEarlier::of_identical_program())
+                }
+                Some(Earlier::Different(solution)) => {
+                    let task = Task {
+                        solution,
+                        ..lineup.series[series_index].task
+                    };
+                    let earlier_index = lineup.series.len();
+                    lineup.series.push(Series::new(task, options.metric));
+                    lineup.compare(series_index, earlier_index, options.threshold_for_pairs());
+                    EarlierRuns::Series(earlier_index)
+                }
+            };
+            self.rows.push(Row {
+                lineup: lineup_index,
+                series: series_index,
+                earlier: earlier_runs,
                 input_digest: None,
             });
-            solutions.push((blocked.solution_name.as_str(), cases.collect()));
         }
     }
-    solutions
+
+    fn take_input_digests(&mut self, engine: &Engine<'_>, executor: &dyn Executor) {
+        for row in &mut self.rows {
+            let task = self.lineups[row.lineup].series[row.series].task;
+            row.input_digest = since_baseline::input_digest(engine, executor, task);
+        }
+    }
+
+    /// Looks each row up in the baseline. Returns a warning if the baseline does not fit.
+    fn match_with_baseline(
+        &mut self,
+        baseline: &'a Baseline,
+        engine: &Engine<'_>,
+        options: &BenchOptions<'_>,
+        machine: &Machine,
+    ) -> Option<Diagnostic> {
+        let mut matches = Vec::new();
+        for row in &mut self.rows {
+            let series = &self.lineups[row.lineup].series[row.series];
+            let baseline_match = BaselineMatch::find(baseline, series, row.input_digest, engine);
+            row.earlier = EarlierRuns::Baseline(baseline_match);
+            if row.input_digest.is_some() {
+                matches.push(baseline_match);
+            }
+        }
+        since_baseline::mismatch_warning(baseline, &matches, options.metric, machine)
+    }
+
+    /// Takes more samples of each row that seems to differ from the baseline.
+    fn recheck_against_baseline(
+        &mut self,
+        engine: &Engine<'_>,
+        executor: &dyn Executor,
+        options: &BenchOptions<'_>,
+    ) {
+        let mut entries = HashMap::new();
+        for row in &self.rows {
+            if let EarlierRuns::Baseline(BaselineMatch::Found(entry)) = row.earlier {
+                entries.insert((row.lineup, row.series), entry);
+            }
+        }
+        let mut rechecks = Vec::new();
+        for (lineup_index, lineup) in self.lineups.iter_mut().enumerate() {
+            for (series_index, series) in lineup.series.iter_mut().enumerate() {
+                if let Some(entry) = entries.get(&(lineup_index, series_index)) {
+                    rechecks.push(Recheck { series, entry });
+                }
+            }
+        }
+
+        let threshold = options.threshold_for_baseline();
+        if options.metric == Metric::Instructions {
+            since_baseline::recheck_counts(rechecks, engine, executor, threshold);
+        } else {
+            since_baseline::recheck_times(rechecks, engine, executor, threshold);
+        }
+    }
+
+    /// Returns a warning for each solution of the revision that fails a case which passes today.
+    fn warnings_of_earlier_failures(&self) -> Vec<Diagnostic> {
+        let mut warnings = Vec::new();
+        let mut warned_about = HashSet::new();
+        for row in &self.rows {
+            let lineup = &self.lineups[row.lineup];
+            if let EarlierRuns::Series(index) = row.earlier
+                && let Some(outcome) = lineup.series[index].stopping_outcome()
+                && !lineup.series[row.series].has_stopped()
+                && let Task {
+                    problem,
+                    solution,
+                    case,
+                } = lineup.series[index].task
+                && warned_about.insert((&problem.id, &solution.name))
+            {
+                let message = format!(
+                    "`{}` gets {} on `{}`; a case that it fails is not compared",
+                    solution.name, outcome.verdict, case.name
+                );
+                warnings.push(Diagnostic::new(message).for_problem(&problem.id));
+            }
+        }
+        warnings
+    }
+
+    /// Returns the result of a row with all its comparisons. An interruption leaves a slowdown
+    /// unconfirmed.
+    fn timed_case(
+        &self,
+        row: &Row<'_>,
+        options: &BenchOptions<'_>,
+        interrupted: bool,
+    ) -> TimedCase {
+        let lineup = &self.lineups[row.lineup];
+        let series = &lineup.series[row.series];
+        let result = if lineup.is_timed(row.series) {
+            series.result()
+        } else {
+            series.untimed_result()
+        };
+
+        let mut timing = series.timing();
+        let figures = &mut timing.figures;
+        if let Some(comparison) = lineup.comparison(row.series, 0) {
+            figures.to_first_solution = comparison.into();
+        }
+        if result.outcome.is_accepted_or_ran() {
+            figures.since_earlier = match &row.earlier {
+                EarlierRuns::Nothing => SinceEarlier::default(),
+                EarlierRuns::Baseline(found) => {
+                    found.compare(series, options.threshold_for_baseline())
+                }
+                EarlierRuns::Series(earlier_index) => {
+                    lineup.since_earlier(row.series, *earlier_index)
+                }
+                EarlierRuns::Known(since_earlier) => **since_earlier,
+            };
+        }
+        if interrupted && figures.trend() == Some(Trend::Slower) {
+            figures.since_earlier.trend = Some(Trend::Unconfirmed);
+        }
+        TimedCase {
+            result,
+            timing,
+            input_digest: row.input_digest,
+            samples: series.samples.clone(),
+        }
+    }
 }

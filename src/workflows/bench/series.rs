@@ -2,195 +2,181 @@
 
 use std::time::Duration;
 
-use super::results::TimedCase;
-use crate::archive::bytes;
+use super::meter::{self, MeasuredRun, Sample};
 use crate::engine::{Engine, Task};
 use crate::execute::Executor;
-use crate::model::statistics::{self, Summary, Threshold, Trend};
-use crate::model::{CaseTiming, Figures, Hint, Outcome, Reason, Usage};
-use crate::support::{Digest, os};
+use crate::model::statistics::{self, Summary};
+use crate::model::{CaseResult, CaseTiming, Figures, Hint, Metric, Outcome, Reason, Usage};
 
-/// What the baseline has for one solution on one case.
-#[derive(Clone, Copy)]
-pub(super) enum BaselineMatch {
-    /// The command compares with no baseline.
-    NoBaseline,
-    /// The baseline has no runs of the solution on the case.
-    NotInBaseline,
-    /// The baseline's runs had another input, so they cannot be compared.
-    InputChanged,
-    /// The baseline has runs on the same input.
-    Found(Summary),
-}
+/// Even on an idle machine, a run waits for a core for about this long.
+const USUAL_WAIT: Duration = Duration::from_millis(1);
 
 /// The runs of one solution on one case.
 pub(super) struct Series<'a> {
     pub task: Task<'a>,
-    /// The digest of the case's input, which is taken only where a baseline is read or saved.
-    pub input_digest: Option<Digest>,
-    pub baseline: BaselineMatch,
+    pub metric: Metric,
     /// The outcome of the latest run that was not interrupted, warm-up runs included.
     last_outcome: Option<Outcome>,
-    /// What each timed run used. A failed run empties the list.
-    usages: Vec<Usage>,
+    /// The timed runs, in their order. A failed run empties the list.
+    pub samples: Vec<Sample>,
 }
 
 impl<'a> Series<'a> {
     /// Returns a series that has no runs yet.
-    pub(super) fn new(task: Task<'a>) -> Self {
+    pub(super) fn new(task: Task<'a>, metric: Metric) -> Self {
         Self {
             task,
-            input_digest: None,
-            baseline: BaselineMatch::NoBaseline,
+            metric,
             last_outcome: None,
-            usages: Vec::new(),
+            samples: Vec::new(),
         }
     }
 
-    /// Returns whether a run has failed, or the case turned out to be skipped. A stopped series
-    /// has no times, and is not run again.
+    /// Returns the outcome of the run that has failed, or that has shown the case to be skipped.
+    /// After such a run the series has no times, and is not run again.
+    pub(super) fn stopping_outcome(&self) -> Option<&Outcome> {
+        self.last_outcome
+            .as_ref()
+            .filter(|outcome| !outcome.is_accepted_or_ran())
+    }
+
     pub(super) fn has_stopped(&self) -> bool {
-        match &self.last_outcome {
-            Some(outcome) => !outcome.is_accepted_or_ran(),
-            None => false,
-        }
+        self.stopping_outcome().is_some()
     }
 
-    /// Runs and judges the case once, without recording its time.
+    /// Runs and judges the case once in the ordinary way, without recording its time.
     pub(super) fn warm_up(&mut self, engine: &Engine<'_>, executor: &dyn Executor) {
-        self.run_once(engine, executor);
+        self.run_once(Metric::Cpu, engine, executor);
     }
 
-    /// Runs and judges the case once, and records its time. A failure discards all recorded times.
+    /// Runs and judges the case once, and records its figures. A failure discards all figures.
     pub(super) fn take_sample(&mut self, engine: &Engine<'_>, executor: &dyn Executor) {
-        let usage = self.run_once(engine, executor);
+        let sample = self.run_once(self.metric, engine, executor);
         if self.has_stopped() {
-            self.usages.clear();
-        } else if let Some(usage) = usage {
-            self.usages.push(usage);
+            self.samples.clear();
+        } else if let Some(sample) = sample {
+            self.samples.push(sample);
         }
     }
 
-    /// Runs and judges the case once, remembers the outcome, and returns what the run used.
-    /// Returns `None`, and remembers nothing, if the series has stopped or the command is
-    /// interrupted.
-    fn run_once(&mut self, engine: &Engine<'_>, executor: &dyn Executor) -> Option<Usage> {
+    /// Runs and judges the case once, remembers the outcome, and returns the run's figures. Returns
+    /// `None`, and remembers nothing, if the series has stopped or the command is interrupted.
+    fn run_once(
+        &mut self,
+        metric: Metric,
+        engine: &Engine<'_>,
+        executor: &dyn Executor,
+    ) -> Option<Sample> {
         if self.has_stopped() || engine.cancel.is_set() {
             return None;
         }
-        let mut outcome = engine.outcome(executor, self.task);
+        let MeasuredRun {
+            mut outcome,
+            sample,
+        } = meter::measure_run(metric, engine, executor, self.task);
         if engine.cancel.is_set() {
             return None;
         }
 
-        let has_cpu_time = outcome.usage.is_some_and(|usage| usage.cpu.is_some());
-        if outcome.is_accepted_or_ran() && !has_cpu_time {
-            outcome = Reason::Untimed.into();
-        }
-        // A series stops at its first failure, so any earlier run has passed.
-        let has_passed_before = self.last_outcome.is_some();
+        // A series stops at its first failure, so any earlier run has passed. A warm-up in another
+        // metric does not count, since the failure may come from the way of measuring.
+        let has_passed_before = match metric {
+            Metric::Cpu => self.last_outcome.is_some(),
+            Metric::Calls | Metric::Instructions => !self.samples.is_empty(),
+        };
         if has_passed_before && !outcome.is_accepted_or_ran() {
             outcome.hints.push(Hint::PassedBefore);
         }
-
-        let usage = outcome.usage;
         self.last_outcome = Some(outcome);
-        usage
+        sample
     }
 
-    /// Returns the CPU time of each timed run, in the order of the runs.
-    pub(super) fn cpu_times(&self) -> Vec<Duration> {
-        self.usages.iter().filter_map(|usage| usage.cpu).collect()
+    /// Returns the cost of each timed run, in the order of the runs.
+    pub(super) fn costs(&self) -> Vec<f64> {
+        self.samples.iter().map(Sample::cost).collect()
     }
 
-    /// Returns whether the runs so far are slower than the baseline's runs.
-    pub(super) fn looks_slower(&self, threshold: Threshold) -> bool {
-        let BaselineMatch::Found(before) = self.baseline else {
-            return false;
+    /// Returns the statistics of the times that a baseline keeps and is compared with.
+    pub(super) fn summary_of_whole_times(&self) -> Option<Summary> {
+        let times: Vec<Duration> = self.samples.iter().map(Sample::whole_time).collect();
+        Some(Summary {
+            was_busy: was_busy(&self.samples),
+            ..Summary::from_samples(&times, meter::resolution(self.metric))?
+        })
+    }
+
+    /// Returns the statistics of the runs, not yet compared with anything.
+    pub(super) fn timing(&self) -> CaseTiming {
+        let times: Vec<Duration> = self.samples.iter().map(|sample| sample.time).collect();
+        let Some(summary) = Summary::from_samples(&times, meter::resolution(self.metric)) else {
+            return CaseTiming::default();
         };
-        let Some(now) = Summary::from_samples(&self.cpu_times()) else {
-            return false;
-        };
-        now.trend(before, threshold, os::CPU_STEP) == Trend::Slower
+
+        let mut figures = Figures::from_summary(summary);
+        figures.metric = self.metric;
+        if let Some(cpu) = combined_usage(&self.samples).cpu {
+            figures.limit_share = statistics::ratio(cpu, self.task.case.settings.limits().time);
+        }
+        let parse_times = self.samples.iter().filter_map(|sample| sample.parse);
+        figures.parse = statistics::median(parse_times.collect());
+        figures.instructions = self
+            .samples
+            .iter()
+            .filter_map(|sample| sample.instructions)
+            .min();
+        CaseTiming {
+            figures,
+            samples: times,
+        }
     }
 
-    /// Returns the result of the series, with the statistics of its runs. `interrupted` says
-    /// whether the command was interrupted, which leaves a slowdown unconfirmed.
-    pub(super) fn into_timed_case(self, threshold: Threshold, interrupted: bool) -> TimedCase {
-        let samples = self.cpu_times();
-        let summary = Summary::from_samples(&samples);
-
-        let mut outcome = match self.last_outcome {
-            Some(outcome) if !outcome.is_accepted_or_ran() || summary.is_some() => outcome,
+    /// Returns the verdict of the series, with the median times and the highest peak of its runs.
+    pub(super) fn result(&self) -> CaseResult {
+        let mut outcome = match &self.last_outcome {
+            Some(outcome) if self.has_stopped() || !self.samples.is_empty() => outcome.clone(),
             // The case has neither a failure nor a time, so the command ended before timing it.
             _ => Reason::INTERRUPTED.into(),
         };
-        outcome.usage = summary.map(|summary| combined_usage(&self.usages, summary.median));
-        let result = self.task.result(outcome);
+        outcome.usage = None;
+        if !self.samples.is_empty() {
+            outcome.usage = Some(combined_usage(&self.samples));
+        }
+        self.task.result(outcome)
+    }
 
-        let mut figures = match summary {
-            Some(summary) => case_figures(summary, result.limits.time, self.baseline, threshold),
-            None => Figures::default(),
-        };
-        if interrupted && figures.trend == Some(Trend::Slower) {
-            figures.trend = Some(Trend::Unconfirmed);
-        }
-        TimedCase {
-            result,
-            timing: CaseTiming { figures, samples },
-            input_digest: self.input_digest,
-        }
+    /// Returns the verdict of a series that was only warmed up, without any times.
+    pub(super) fn untimed_result(&self) -> CaseResult {
+        let mut outcome = self
+            .last_outcome
+            .clone()
+            .unwrap_or(Reason::INTERRUPTED.into());
+        outcome.usage = None;
+        self.task.result(outcome)
     }
 }
 
 /// Returns one usage that stands for several runs: their median times and their highest peak.
-fn combined_usage(usages: &[Usage], median_cpu: Duration) -> Usage {
-    let wall_times = usages.iter().map(|usage| usage.wall).collect();
+fn combined_usage(samples: &[Sample]) -> Usage {
+    let usages = samples.iter().map(|sample| sample.usage);
+    let cpu_times = usages.clone().filter_map(|usage| usage.cpu).collect();
+    let wall_times = usages.clone().map(|usage| usage.wall).collect();
     Usage {
-        cpu: Some(median_cpu),
+        cpu: statistics::median(cpu_times),
         wall: statistics::median(wall_times).unwrap_or_default(),
-        peak: usages.iter().filter_map(|usage| usage.peak).max(),
+        peak: usages.filter_map(|usage| usage.peak).max(),
         ..Usage::default()
     }
 }
 
-/// Returns the figures of one case's runs, compared with the time limit and with the baseline.
-fn case_figures(
-    summary: Summary,
-    time_limit: Duration,
-    baseline: BaselineMatch,
-    threshold: Threshold,
-) -> Figures {
-    let mut figures = Figures::from_summary(summary);
-    figures.limit_share = statistics::ratio(summary.median, time_limit);
-    match baseline {
-        BaselineMatch::NoBaseline => {}
-        BaselineMatch::NotInBaseline => figures.trend = Some(Trend::New),
-        BaselineMatch::InputChanged => figures.trend = Some(Trend::InputChanged),
-        BaselineMatch::Found(before) => {
-            figures.compare_with_baseline(before, threshold, os::CPU_STEP);
-        }
+/// Returns whether these runs have spent a good part of their time waiting for a core.
+pub(super) fn was_busy(samples: &[Sample]) -> bool {
+    let mut running = Duration::ZERO;
+    let mut waiting = Duration::ZERO;
+    for sample in samples {
+        let usage = sample.usage;
+        let cpu = usage.cpu.unwrap_or_default();
+        running += cpu;
+        waiting += usage.wall.saturating_sub(cpu + usage.asleep + USUAL_WAIT);
     }
-    figures
-}
-
-/// Returns the digest by which a baseline recognises the input of a task's case. Returns `None` if
-/// the case is skipped or its input cannot be read.
-pub(super) fn input_digest(
-    engine: &Engine<'_>,
-    executor: &dyn Executor,
-    task: Task<'_>,
-) -> Option<Digest> {
-    let case = task.case;
-    let input = engine.case_bytes(executor, task.problem, case).ok()?.input;
-    if case.is_skipped() {
-        return None;
-    }
-
-    if case.settings.rule().raw_files {
-        input.digest().ok()
-    } else {
-        // This digest ignores line endings, which can differ from one checkout to another.
-        bytes::normalized_digest(input).ok()
-    }
+    waiting > running / 4
 }

@@ -2,11 +2,11 @@
 
 use super::{problem_caption, solution_caption, table_of_problems};
 use crate::model::statistics::Trend;
-use crate::render::report::GrowthReport;
+use crate::render::report::{Details, GrowthReport};
 use crate::render::style::{BAD, DIM, GOOD, WARNING, paint};
 use crate::render::table::{Cell, Column, Table};
 use crate::render::tables::overview::CLOSE_TO_LIMIT;
-use crate::render::tables::timings;
+use crate::render::tables::{commits, timings};
 use crate::render::{Report, Verbosity, failures, text};
 
 /// Without `-v`, at most this many of the cases that have become faster are listed.
@@ -21,7 +21,25 @@ pub(super) fn text(report: &Report, verbosity: Verbosity) -> String {
     let mut text = String::new();
     for solutions in report.solutions_by_question() {
         let has_failure = solutions.iter().any(|solution| solution.has_failure());
-        if has_failure || !verbosity.is_brief {
+        let is_identical = solutions
+            .iter()
+            .all(|solution| solution.total_figures().since_earlier.identical);
+        // Among many problems, those that differ from the revision are the ones to show.
+        let is_compared = solutions
+            .iter()
+            .any(|solution| solution.total_figures().since_earlier.change_low.is_some());
+        if is_identical {
+            if !verbosity.is_brief {
+                text += &problem_caption(&solutions[0].heading);
+                text += &format!(
+                    "  {}\n\n",
+                    paint(
+                        DIM,
+                        "identical to the revision's program, so it is not timed"
+                    )
+                );
+            }
+        } else if has_failure || is_compared || !verbosity.is_brief {
             text += &problem_caption(&solutions[0].heading);
             text += &timings::of_problem(solutions, verbosity).for_terminal();
             text += "\n";
@@ -33,7 +51,15 @@ pub(super) fn text(report: &Report, verbosity: Verbosity) -> String {
     for growth in report.growth() {
         text += &growth_text(growth, verbosity);
     }
-    text += &table_of_problems(report, verbosity);
+    if let Some(changes) = report.commits()
+        && !changes.is_empty()
+    {
+        text += &commits::table(changes).for_terminal();
+        text += "\n";
+    }
+    if !matches!(&report.details, Details::Bench(details) if details.against.is_some()) {
+        text += &table_of_problems(report, verbosity);
+    }
     if report.has_several_problems() {
         text += &changes_text(report, verbosity);
     }

@@ -12,7 +12,7 @@ use crate::render::console::Console;
 use crate::render::report::{Conclusion, Details};
 use crate::render::style::{BAD, BOLD, DIM, GOOD, WARNING, paint};
 use crate::render::tables::overview::{self, Standing};
-use crate::render::tables::side_by_side;
+use crate::render::tables::{scores_against, side_by_side};
 use crate::render::{Report, failures, text};
 
 inventory::submit! {
@@ -129,7 +129,16 @@ fn end_of_run(report: &Report, verbosity: Verbosity) -> String {
             text += &format!("{problem}  {legend}\n{}\n", table.for_terminal());
         }
     }
-    text + &table_of_problems(report, verbosity)
+    text += &table_of_problems(report, verbosity);
+    if let Some(scores) = &report.scores_against {
+        text += &format!("{}\n", paint(BOLD, scores_against::caption(scores)));
+        let table = scores_against::table(scores);
+        if !table.rows.is_empty() {
+            text += &table.for_terminal();
+        }
+        text += "\n";
+    }
+    text
 }
 
 /// Returns the table of problems, or nothing for a report on one problem. Without `-v`, the

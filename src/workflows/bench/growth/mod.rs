@@ -19,7 +19,8 @@ use crate::engine::{BlockedProblem, Engine, Plan, PreparedProblem, Which};
 use crate::execute::Executor;
 use crate::judge::Judge;
 use crate::model::{
-    BuiltProblem, Heading, Helper, Limits, PartScope, Reason, Solution, Stage, Status, Verdict,
+    BuiltProblem, Heading, Helper, Limits, Metric, PartScope, Reason, Solution, Stage, Status,
+    Verdict,
 };
 use crate::support::{Diagnostic, os};
 
@@ -192,6 +193,9 @@ pub(crate) fn measure(
     }
     BenchResults {
         machine: Machine::current(),
+        metric: Metric::Cpu,
+        against: None,
+        commits: None,
         baseline: None,
         warmup: 0,
         interrupted: engine.cancel.is_set(),
