@@ -14,7 +14,7 @@ use crate::workflows::import::{formats_for_help, import, workspace};
 #[derive(clap::Args)]
 #[command(after_help = after_help())]
 pub(super) struct Args {
-    /// A folder, a zip, or a .yml or .json file
+    /// A folder, a zip or a single file, in one of the formats below
     path: PathBuf,
     /// The problem's id; cases/ID must not exist yet. For a workspace, the ids are
     /// ID/PACKAGE/PROBLEM

@@ -139,7 +139,8 @@ pub(super) fn for_run(outcome: &Outcome, exit: &Exit, case: &CaseBytes) -> io::R
     if has_mixed_output(exit) {
         hints.push(Hint::MixedOutput);
     }
-    if exit.notes.contains(&Note::LateInput) && matches!(verdict, Verdict::WA | Verdict::RE) {
+    if exit.notes.contains(&Note::StdinBeforeInput) && matches!(verdict, Verdict::WA | Verdict::RE)
+    {
         hints.push(Hint::StdinBeforeInput);
     }
     let never_got_stdin_lock =

@@ -158,7 +158,7 @@ fn init_new_list_and_solve_start_an_archive() {
         .write("Cargo.toml", "mine")
         .run(&["init"])
         .exits(2)
-        .says("Cargo.toml exists");
+        .says("Cargo.toml already exists");
     assert!(folder.read("Cargo.toml") == "mine" && !folder.path("problems").exists());
 
     let archive = Folder::archive();

@@ -202,7 +202,7 @@ fn functions_work_with_every_command() {
     archive
         .run(&["stress", "p", "--solution=neighbours"])
         .exits(1)
-        .says("the list lacks `0`");
+        .says("the list is missing `0`");
     archive
         .write("cases/p/2.in", "[1,2]\n3")
         .run(&["record", "p"])

@@ -19,6 +19,8 @@ const SHARDS: [&str; 2] = ["reports/1.json", "reports/2.json"];
 
 /// The parts of messages that a release stored in its reports, each with its present wording.
 const REWORDED: &[(&str, &str)] = &[
+    ("B in all", "B in total"),
+    ("or name another under", "or set another command under"),
     ("these are optional", "these programs are optional"),
     ("fails 6 cases more", "fails 6 more cases"),
     (

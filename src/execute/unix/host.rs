@@ -13,7 +13,7 @@ use super::{pipes, shortages, sys};
 use crate::execute::{Confinement, Job, Program, Rules};
 use crate::plugin::host::unix::scratch::{self, shared_files_folder};
 use crate::plugin::host::unix::{
-    Channel, Pid, is_portable, portable, set_nonblocking, set_soft_limit,
+    Channel, Pid, portable, set_nonblocking, set_soft_limit, uses_portable_backend,
 };
 use crate::plugin::protocol::{self, Wire};
 
@@ -60,7 +60,7 @@ impl Host {
                 return Err(io::Error::new(error.kind(), message));
             }
         };
-        if !is_portable() {
+        if !uses_portable_backend() {
             // Children inherit the score. If the machine does run out of memory, the solution is
             // killed first.
             let score_file = format!("/proc/{}/oom_score_adj", process.id());
@@ -77,7 +77,7 @@ impl Host {
             first_job_dir: job.dir.map(Path::to_path_buf),
             process,
         };
-        if is_portable() && !host.is_plugin() {
+        if uses_portable_backend() && !host.is_plugin() {
             // This folder is for the copies of file arguments. The host removes it too when it
             // ends.
             scratch::create(&shared_files_folder(&host.scratch))?;

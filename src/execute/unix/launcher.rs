@@ -13,7 +13,7 @@ use crate::execute::job::FileAccess;
 use crate::execute::running::StartedProcess;
 use crate::execute::{Job, Program};
 use crate::plugin::host::unix::scratch::shared_files_folder;
-use crate::plugin::host::unix::{Pid, is_portable};
+use crate::plugin::host::unix::{Pid, uses_portable_backend};
 use crate::plugin::protocol::{self, ChildTask, HostRequest, Launch, Wire};
 
 /// How many idle hosts an executor keeps: one for each program that `stress` may use on an input.
@@ -55,7 +55,7 @@ impl Launcher {
             }
             return Err(error);
         }
-        if is_portable() {
+        if uses_portable_backend() {
             // A portable host first replies with the process id of its new child.
             host.child = Some(Pid(host.receive_reply()?));
         }
@@ -103,7 +103,7 @@ fn prepare_launch(job: &Job<'_>, copies: &mut FileCopies) -> io::Result<(Launch,
             argument_files = open_file_arguments(job)?;
             job.plugin_task(*entry)
         }
-        Program::Outside { argv, .. } if is_portable() => {
+        Program::Outside { argv, .. } if uses_portable_backend() => {
             let notes_file = copies.create_notes_file(&[])?;
             variables.push((protocol::NOTES_VARIABLE.into(), notes_file.into()));
             let command = job.command_with_copies(argv, copies)?;

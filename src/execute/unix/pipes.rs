@@ -105,7 +105,7 @@ impl OutputPipe {
     /// often. Returns whether the kernel agreed. Only the back end of Linux asks.
     fn try_to_enlarge(&self) -> bool {
         #[cfg(target_os = "linux")]
-        if !crate::plugin::host::unix::is_portable() {
+        if !crate::plugin::host::unix::uses_portable_backend() {
             let descriptor = std::os::fd::AsRawFd::as_raw_fd(&self.reader);
             // SAFETY: the call takes no pointer, and the descriptor is open.
             let result = unsafe { libc::fcntl(descriptor, libc::F_SETPIPE_SZ, ENLARGED_SIZE) };

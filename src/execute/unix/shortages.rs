@@ -8,7 +8,7 @@ use super::sys::LINKED_STACK;
 use crate::execute::disk::disk_shortage;
 use crate::execute::{Crash, End, ProgramProperties};
 use crate::model::{Limits, Shortage};
-use crate::plugin::host::unix::{is_portable, resource_limit};
+use crate::plugin::host::unix::{resource_limit, uses_portable_backend};
 
 /// The value of a resource limit that limits nothing.
 const UNLIMITED: u64 = u64::MAX;
@@ -24,7 +24,7 @@ pub(super) fn remember_oom_kills() {
 /// Returns how many processes the kernel has killed because the machine was out of memory. Returns
 /// `None` on a system that does not show this number.
 fn count_oom_kills() -> Option<u64> {
-    if is_portable() {
+    if uses_portable_backend() {
         return None;
     }
     let counters = std::fs::read_to_string("/proc/vmstat").ok()?;

@@ -14,7 +14,7 @@ pub(crate) use libc::SIGPIPE;
 
 pub(crate) use super::sandbox::{protections, run_confined};
 use crate::execute::{Crash, End, ProgramProperties};
-use crate::plugin::host::unix::{is_portable, preserving_errno, set_soft_limit};
+use crate::plugin::host::unix::{preserving_errno, set_soft_limit, uses_portable_backend};
 use crate::plugin::protocol::ChildStatus;
 
 /// The size in bytes of the main stack that a program must be linked with, on a system that cannot
@@ -110,7 +110,7 @@ pub(crate) fn detach_future_children() -> io::Result<()> {
 /// Returns whether the first launch of a new executable has to wait while the system scans the
 /// file, as on macOS. The portable back end says so on every system, so that it can be tested.
 pub(crate) fn scans_new_executables() -> bool {
-    is_portable()
+    uses_portable_backend()
 }
 
 /// Replaces this process with `command`. The function returns only if that fails.

@@ -395,7 +395,7 @@ impl Read for TrackedStdin {
 }
 
 /// Takes the bytes that are in the buffer of `stdin`, after filling the buffer if it is empty.
-/// Sends [`Note::LateInput`] if other code has read the input file and left nothing in the buffer.
+/// Sends [`Note::StdinBeforeInput`] if other code has read the input file and left nothing in the buffer.
 fn take_buffered_input(stdin: &mut io::StdinLock<'_>) -> io::Result<Vec<u8>> {
     let position_before = sys::stdin_position();
     let buffered = stdin.fill_buf()?.to_vec();
@@ -403,7 +403,7 @@ fn take_buffered_input(stdin: &mut io::StdinLock<'_>) -> io::Result<Vec<u8>> {
     let was_read_before = position_before.is_some_and(|position| position > 0);
     // If the file's position has moved, `fill_buf` found the buffer empty and read the file.
     if was_read_before && (buffered.is_empty() || sys::stdin_position() != position_before) {
-        send_note(&Note::LateInput);
+        send_note(&Note::StdinBeforeInput);
     }
 
     stdin.consume(buffered.len());

@@ -232,7 +232,7 @@ pub(crate) enum Note {
     HasInput,
     /// Other code read the input file before `Input` did, and `Input` got none of the bytes that
     /// the other code had read ahead.
-    LateInput,
+    StdinBeforeInput,
     /// `Input` still held a token, on this line, when the solution returned.
     Unread(usize),
     /// The solution is a plain program, which may open its input again by name.
@@ -274,7 +274,7 @@ wire!(enum Note {
     7 => Rejected(reason),
     8 => NeedsAnswer,
     9 => HasInput,
-    10 => LateInput,
+    10 => StdinBeforeInput,
     11 => PlainProgram,
     12 => Passage { offset, first, last },
     13 => UnusedArgument(argument),

@@ -11,9 +11,9 @@ use std::time::{Duration, SystemTime};
 #[cfg(target_os = "linux")]
 use super::linux;
 use super::{LockMode, MIN_FREE_BYTES, Shell, byte_offset_for_key};
-#[cfg(target_os = "linux")]
-use crate::plugin::host::unix::is_portable;
 use crate::plugin::host::unix::retry_syscall;
+#[cfg(target_os = "linux")]
+use crate::plugin::host::unix::uses_portable_backend;
 use crate::support::blob::WatchedUse;
 use crate::support::{Blob, Digest};
 
@@ -44,7 +44,7 @@ const EXECUTABLE_MODE: u32 = 0o755;
 /// Makes an empty file that has no name, and so cannot be left behind.
 pub(crate) fn nameless_file() -> io::Result<File> {
     #[cfg(target_os = "linux")]
-    if !is_portable() {
+    if !uses_portable_backend() {
         return linux::memory_file();
     }
     tempfile::tempfile()
@@ -68,7 +68,7 @@ impl Blob {
     /// gets either a file that nothing can change, or a copy of its own.
     pub(crate) fn open_for_reading(&self) -> io::Result<File> {
         #[cfg(target_os = "linux")]
-        if !is_portable() {
+        if !uses_portable_backend() {
             let sealed = linux::seal_or_copy(self)?;
             // Opening the path gives the child a position of its own.
             return File::open(linux::path_of(&sealed));
@@ -89,7 +89,7 @@ impl Blob {
         use_blob: impl FnOnce(&Self) -> T,
     ) -> io::Result<WatchedUse<T>> {
         #[cfg(target_os = "linux")]
-        if !is_portable() {
+        if !uses_portable_backend() {
             return linux::watch_for_reads(self, use_blob);
         }
         Ok(WatchedUse {

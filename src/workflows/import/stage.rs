@@ -1,5 +1,6 @@
 //! Writes a [`Package`] as a case directory: all of it, or nothing.
 
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -65,7 +66,13 @@ fn write_package(package: &Package, folder: &Path, destination: &Path) -> Result
 
     let description = Content::Text(problem_toml(&package.problem)?);
     write("problem.toml", &description)?;
+    let mut case_names = HashSet::new();
     for case in &package.problem.cases {
+        ensure!(
+            case_names.insert(&case.name),
+            "the package has two cases called `{}`",
+            case.name
+        );
         let CaseData::Stored { input, answer } = &case.data else {
             continue;
         };

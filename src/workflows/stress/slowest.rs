@@ -122,7 +122,8 @@ impl Search<'_> {
                     cancel.set();
                 }
             }
-            stage.progress.cpu = time_to_beat;
+            let slowest = new_slowest.as_ref().or(earlier_slowest);
+            stage.progress.cpu = slowest.map(|slowest| slowest.cpu);
             stage.advance();
         });
 

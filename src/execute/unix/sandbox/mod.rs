@@ -25,7 +25,7 @@ use self::listener::Listener;
 use self::supervisor::SeccompSupervisor;
 use crate::execute::{Right, Rules};
 use crate::model::{Protection, Refusal};
-use crate::plugin::host::unix::{enter_ruleset, is_portable, retry_syscall};
+use crate::plugin::host::unix::{enter_ruleset, retry_syscall, uses_portable_backend};
 use crate::support::paths;
 
 /// The size in bytes of the stack of each thread that the sandbox starts.
@@ -40,7 +40,7 @@ pub(crate) fn protections() -> &'static [Protection] {
 /// Finds out what the sandbox can enforce. It does so by trying, since a container may forbid what
 /// the kernel's version promises.
 fn detect_protections() -> &'static [Protection] {
-    if is_portable() || confine_a_trial_thread().is_err() {
+    if uses_portable_backend() || confine_a_trial_thread().is_err() {
         &[]
     } else if rulesets::can_scope_signals() {
         &[

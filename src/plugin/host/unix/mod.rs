@@ -84,7 +84,7 @@ trait HostBackend {
 }
 
 /// Returns whether the portable back end is in use. On Linux, an environment variable chooses it.
-pub(crate) fn is_portable() -> bool {
+pub(crate) fn uses_portable_backend() -> bool {
     static IS_CHOSEN: LazyLock<bool> = LazyLock::new(|| {
         std::env::var_os(protocol::BACKEND_VARIABLE).is_some_and(|name| name == "portable")
     });
@@ -94,7 +94,7 @@ pub(crate) fn is_portable() -> bool {
 /// Returns the back end that is in use.
 fn backend() -> &'static dyn HostBackend {
     #[cfg(target_os = "linux")]
-    if !is_portable() {
+    if !uses_portable_backend() {
         return &linux::LinuxBackend;
     }
     &portable::PortableBackend
@@ -104,7 +104,9 @@ fn backend() -> &'static dyn HostBackend {
 /// The portable back end needs that process, and the back end of Linux does not.
 pub(crate) fn monitor_of_case(host: Pid, child: Option<Pid>) -> Box<dyn ProcessMonitor> {
     match child {
-        Some(child) if is_portable() => Box::new(portable::GroupMonitor::new(host, child)),
+        Some(child) if uses_portable_backend() => {
+            Box::new(portable::GroupMonitor::new(host, child))
+        }
         #[cfg(target_os = "linux")]
         _ => Box::new(linux::DescendantsMonitor { root: host }),
         #[cfg(not(target_os = "linux"))]

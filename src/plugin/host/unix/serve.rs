@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use super::scratch::ScratchFolder;
 use super::supervisor::{Forked, ReapedUsage, Supervisor, WakeReason};
-use super::{Channel, Pid, child, is_portable, monitor_of_case};
+use super::{Channel, Pid, child, monitor_of_case, uses_portable_backend};
 use crate::plugin::api::registry::registrations;
 use crate::plugin::host::call;
 use crate::plugin::host::watchdog::{CHECK_INTERVAL, Watchdog};
@@ -47,7 +47,7 @@ pub(crate) fn serve() -> io::Result<()> {
             Forked::InChild => child::run_launch(&launch, supervisor.host, files, &registrations),
         };
         drop(files);
-        if is_portable() {
+        if uses_portable_backend() {
             // If the runner is gone, `watch_case` finds that out and cleans up.
             let _ = channel.send(&child.0.encode(), &[]);
         }

@@ -7,8 +7,8 @@ use std::os::fd::{AsFd, AsRawFd};
 use std::time::Duration;
 
 use super::{
-    Channel, Interest, Pid, backend, child, is_portable, poll, retry_syscall, set_nonblocking,
-    set_soft_limit,
+    Channel, Interest, Pid, backend, child, poll, retry_syscall, set_nonblocking, set_soft_limit,
+    uses_portable_backend,
 };
 use crate::plugin::protocol::ChildStatus;
 
@@ -143,7 +143,7 @@ impl Supervisor {
 
         // A portable host can reach a case only through its process group. So the group must exist
         // from here on, even if the child has not run yet.
-        if is_portable() {
+        if uses_portable_backend() {
             // SAFETY: the call takes no pointer.
             unsafe { libc::setpgid(pid, 0) };
         }

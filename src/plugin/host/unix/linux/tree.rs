@@ -102,7 +102,7 @@ impl ProcessInfo {
     /// Reads the figures of process `pid` from the `stat` file in `folder`, which is the folder of
     /// the process or of one of its threads. Returns `None` if that file cannot be read.
     fn read_from_folder(pid: Pid, folder: PathBuf) -> Option<Self> {
-        let stat = read_stat_from_state(&folder)?;
+        let stat = read_stat_after_name(&folder)?;
         let fields: Vec<&str> = stat.split(' ').collect();
         let field = |number: usize| fields.get(number - STATE_FIELD)?.parse::<u64>().ok();
 
@@ -136,7 +136,7 @@ impl ProcessInfo {
     /// Returns whether any thread is running, waiting for a core or waiting for a disk.
     fn is_busy(&self) -> bool {
         thread_folders(self.pid)
-            .filter_map(|folder| read_stat_from_state(&folder))
+            .filter_map(|folder| read_stat_after_name(&folder))
             .any(|stat| stat.starts_with([RUNNABLE_STATE, UNINTERRUPTIBLE_STATE]))
     }
 
@@ -156,7 +156,7 @@ impl ProcessInfo {
             return false;
         }
         // The parent waits for the `exec`, which will give the child a new auxiliary vector.
-        let is_parent_waiting = read_stat_from_state(&process_folder(parent.pid))
+        let is_parent_waiting = read_stat_after_name(&process_folder(parent.pid))
             .is_some_and(|stat| stat.starts_with(UNINTERRUPTIBLE_STATE));
         is_parent_waiting && read_auxiliary_vector(parent.pid) == read_auxiliary_vector(self.pid)
     }
@@ -257,7 +257,7 @@ fn thread_folders(pid: Pid) -> impl Iterator<Item = PathBuf> {
 
 /// Returns the content of the `stat` file in `folder`, from the state field on. Returns `None` if
 /// the file cannot be read.
-fn read_stat_from_state(folder: &Path) -> Option<String> {
+fn read_stat_after_name(folder: &Path) -> Option<String> {
     let bytes = fs::read(folder.join("stat")).ok()?;
     let text = String::from_utf8_lossy(&bytes);
     // The field before the state is the program's name in brackets, which may hold any byte.
