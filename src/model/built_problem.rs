@@ -2,7 +2,7 @@
 
 use std::ops::{Deref, DerefMut};
 
-use super::{Form, MAIN, Problem, Programs, Settings, Solution, parts_among};
+use super::{CallObstacle, Form, MAIN, Problem, Programs, Settings, Solution, parts_among};
 use crate::support::Diagnostic;
 
 /// A [`Problem`] with its programs. It dereferences to that problem.
@@ -54,6 +54,31 @@ impl BuiltProblem {
     /// no such output, and neither has a case with several passes.
     pub(crate) fn has_outputs(&self, settings: &Settings) -> bool {
         self.programs.interactor.is_none() && settings.passes() == 1
+    }
+
+    /// Returns why one process cannot call `solution` again and again on a case with these
+    /// settings, if that is known without running anything.
+    pub(crate) fn call_obstacle(
+        &self,
+        solution: &Solution,
+        settings: &Settings,
+    ) -> Option<CallObstacle> {
+        if self.programs.interactor.is_some() {
+            return Some(CallObstacle::Interactive);
+        }
+        if settings.passes() > 1 {
+            return Some(CallObstacle::SeveralPasses);
+        }
+        match solution.code.form() {
+            None => Some(CallObstacle::OutsideProgram),
+            Some(Form::Program) => Some(CallObstacle::PlainProgram),
+            Some(Form::Streams | Form::Function | Form::Part) => None,
+        }
+    }
+
+    /// Whether `solution` is a function that one process can call again and again on a case.
+    pub(crate) fn can_time_calls(&self, solution: &Solution) -> bool {
+        self.call_obstacle(solution, &self.settings).is_none()
     }
 
     /// Fails for a solution in a module that is still its template, which may pass by chance.

@@ -436,6 +436,8 @@ pub(crate) enum Hint {
     ComparesInteractorOutput,
     /// An earlier run of the same case, in the same benchmark, passed.
     PassedBefore,
+    /// A repeated call of the solution takes a small share of the time of this ordinary run.
+    QuickerWhenRepeated { run: Duration },
     /// The result comes from the pass with this number, in a problem with several passes.
     Pass(u32),
     /// The solution wrote to standard output, but only the file of this name is judged.

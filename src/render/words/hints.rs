@@ -207,6 +207,11 @@ pub(in crate::render) fn describe_hint(hint: &Hint) -> String {
         Hint::Shortage(shortage) => escape(shortage.to_string()),
         Hint::Sandbox(refusal) => refusal.to_string(),
         Hint::PassedBefore => "an earlier run of this case passed".into(),
+        Hint::QuickerWhenRepeated { run } => format!(
+            "an ordinary run takes {}, far longer than a repeated call; if the solution keeps a \
+             table or a cache between calls, --micro leaves out the work of filling it",
+            text::time(*run)
+        ),
         Hint::Pass(number) => format!("this was pass {number}"),
     }
 }
