@@ -138,13 +138,13 @@ fn what_cannot_be_timed_says_why() {
         named("reads", &format!("{reads_stdin} {SUM}"), ""),
         named("exits", &format!("{SUM} std::process::exit(0);"), ""),
     ]);
-    archive.write("outside.sh", "echo 3");
+    archive.write("outside.rs", r#"fn main() { println!("3"); }"#);
     for (solution, message) in [
         ("prints", "prints with `println!`"),
         ("mixes", "prints with `println!`"),
         ("reads", "reads standard input itself"),
         ("exits", "calls `process::exit`"),
-        ("outside.sh", "an outside program"),
+        ("outside.rs", "an outside program"),
     ] {
         assert_untimed(&micro(&archive, &["sum", "--solution", solution]), message);
     }
