@@ -81,7 +81,13 @@ fn times_the_accepted_solutions_side_by_side() {
         [number(&other["min_ms"]), number(&other["median_ms"])],
         samples[..2]
     );
-    assert!((number(&other["ratio"]) * number(&first["median_ms"]) - samples[1]).abs() < 0.01);
+    let mut ratios = Vec::new();
+    for round in 0..3 {
+        ratios.push(number(&other["samples_ms"][round]) / number(&first["samples_ms"][round]));
+    }
+    ratios.sort_by(f64::total_cmp);
+    assert!((ratios[0] - 0.01..ratios[2] + 0.01).contains(&number(&other["ratio"])));
+    assert_eq!(other["ratio_trend"], "undecided");
     assert!((number(&other["limit_share"]) * 2000.0 - samples[1]).abs() < 0.01);
     let sum = number(&first["median_ms"]) + number(&report["cases"][1]["median_ms"]);
     assert!((number(&report["problems"][0]["median_ms"]) - sum).abs() < 0.01);
@@ -164,7 +170,7 @@ fn csv_and_markdown_keep_odd_names_in_their_cells() {
         .lines()
         .map(|line| line.matches(',').count())
         .collect();
-    assert_eq!(commas, [17, 17, 17, 18]);
+    assert_eq!(commas, [23, 23, 23, 24]);
 
     let ran = bench(&archive, &["--format", "markdown"]);
     ran.exits(0).says(r#"| x,"y"\|z |"#);
@@ -172,7 +178,7 @@ fn csv_and_markdown_keep_odd_names_in_their_cells() {
     let bars: Vec<_> = rows
         .map(|row| row.replace(r"\|", "").matches('|').count())
         .collect();
-    assert_eq!(bars, [11; 6]);
+    assert_eq!(bars, [9; 6]);
 }
 
 #[test]

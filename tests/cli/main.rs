@@ -2,6 +2,8 @@
 //!
 //! What needs a POSIX shell, a fine clock or thousands of quick launches is left out on Windows.
 
+#[cfg(unix)]
+mod against;
 mod archives;
 mod background;
 #[cfg(unix)]

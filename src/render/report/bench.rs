@@ -198,7 +198,7 @@ fn is_mostly_process(results: &BenchResults) -> bool {
             }
         }
     }
-    quick_count > 0 && 2 * quick_count >= timed_count
+    2 * quick_count > timed_count
 }
 
 /// Returns a warning if some time is so short that the steps of the CPU clock distort it.

@@ -20,6 +20,8 @@ pub(super) struct Lineup<'a> {
     untimed: Vec<usize>,
     /// The wall time that the runs have taken so far.
     pub time_spent: Duration,
+    /// The wall time that the latest timed round took.
+    pub time_of_last_round: Duration,
 }
 
 /// Which series of a lineup run in a round.
@@ -42,6 +44,7 @@ impl<'a> Lineup<'a> {
             pairings: Vec::new(),
             untimed: Vec::new(),
             time_spent: Duration::ZERO,
+            time_of_last_round: Duration::ZERO,
         }
     }
 
@@ -138,7 +141,13 @@ impl<'a> Lineup<'a> {
                 self.series[index].take_sample(engine, &*engine.executor());
             }
         }
-        self.time_spent += start.elapsed();
+        self.time_of_last_round = start.elapsed();
+        self.time_spent += self.time_of_last_round;
+    }
+
+    /// Returns whether one more round would probably end within `budget`.
+    pub(super) fn has_time_for_round(&self, budget: Duration) -> bool {
+        self.time_spent + self.time_of_last_round <= budget
     }
 
     /// Ends each comparison whose pairs so far are enough.

@@ -178,7 +178,7 @@ impl<'a> Rounds<'a> {
             return !self.has_spent_given_budget(lineup);
         }
         // The default budgets give way for a slow program, which could otherwise never be decided.
-        let is_within_budgets = lineup.time_spent < DEFAULT_BUDGET_OF_CASE
+        let is_within_budgets = lineup.has_time_for_round(DEFAULT_BUDGET_OF_CASE)
             && time_of_problem < DEFAULT_BUDGET_OF_PROBLEM;
         is_within_budgets || lineup.lacks_pairs()
     }
@@ -186,7 +186,7 @@ impl<'a> Rounds<'a> {
     fn has_spent_given_budget(&self, lineup: &Lineup<'_>) -> bool {
         self.options
             .budget
-            .is_some_and(|budget| lineup.time_spent >= budget)
+            .is_some_and(|budget| !lineup.has_time_for_round(budget))
     }
 
     fn run_round(&mut self, lineup: &mut Lineup<'_>, runners: Runners) {
