@@ -71,6 +71,8 @@ pub(crate) struct Builder<'a> {
     pub archive: &'a Archive,
     pub profile: Profile,
     pub sandbox: Sandbox,
+    /// Whether to build all that is needed to time single calls, as `bench --micro` does.
+    pub times_calls: bool,
     cache: Cache,
     recipe: BuildOnce<Recipe>,
     /// The outside programs, by a digest of their problem's id and their slot in the cache.
@@ -96,6 +98,7 @@ impl<'a> Builder<'a> {
             archive,
             profile,
             sandbox,
+            times_calls: false,
             cache: Cache::new(&archive.cache),
             recipe: BuildOnce::new(),
             outside_programs: Mutex::default(),
@@ -119,6 +122,7 @@ impl<'a> Builder<'a> {
                 plugin,
                 entry,
                 form,
+                ..
             } => Ok(Program::Registered {
                 plugin: plugin.clone(),
                 entry: *entry,

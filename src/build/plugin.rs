@@ -33,6 +33,15 @@ pub(super) struct Plugin {
     pub registrations: Vec<ListedRegistration>,
 }
 
+/// What a plug-in is built for.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Purpose {
+    Judging,
+    /// The plug-in has the code that times the calls of `register!(function = …)`. That code would
+    /// change how the compiler optimises the function, so no verdict comes from this plug-in.
+    TimingFunctions,
+}
+
 /// The two ways in which a problem's file can be compiled.
 #[derive(Clone, Copy)]
 enum SourceForm<'a> {
@@ -70,10 +79,14 @@ impl Builder<'_> {
         executor: &dyn Executor,
         problem: &Problem,
         module: &Path,
+        purpose: Purpose,
         log: &mut InputLog,
     ) -> Result<Plugin, BuildError> {
-        let profile_name = self.profile.name();
-        let slot_path = format!("plugins/{profile_name}/{}", Digest::of(&problem.id));
+        let folder_name = match purpose {
+            Purpose::Judging => self.profile.name().to_owned(),
+            Purpose::TimingFunctions => format!("{}-timing", self.profile.name()),
+        };
+        let slot_path = format!("plugins/{folder_name}/{}", Digest::of(&problem.id));
         let slot = self.archive.cache.join(slot_path);
         let has_library = self.archive.problems_dir().join(LIBRARY).exists();
         let key = Digest::of_value(&(
@@ -91,6 +104,7 @@ impl Builder<'_> {
                 executor,
                 problem,
                 module,
+                purpose,
                 folder,
             };
             build.fill_folder(log)
@@ -133,6 +147,7 @@ impl Builder<'_> {
             executor,
             problem,
             module,
+            purpose: Purpose::Judging,
             folder: temporary_folder.path(),
         };
         let (mut call, _copied_files) = build.prepare_rustc_call(form)?;
@@ -165,6 +180,7 @@ struct PluginBuild<'a> {
     problem: &'a Problem,
     /// The problem's Rust file.
     module: &'a Path,
+    purpose: Purpose,
     /// The folder into which the plug-in is built.
     folder: &'a Path,
 }
@@ -174,7 +190,8 @@ impl<'a> PluginBuild<'a> {
     /// beside the plug-in. Returns what the plug-in was built from, or `None` if that is unknown.
     fn fill_folder(&self, log: &mut InputLog) -> Result<Option<Vec<Fingerprint>>, BuildError> {
         let plugin = self.compile_in_fitting_form(log)?;
-        if !plugin.warnings.is_empty() {
+        // The build for judging has reported the same warnings.
+        if !plugin.warnings.is_empty() && self.purpose == Purpose::Judging {
             let warning = Diagnostic::new(format!("rustc warns:\n{}", plugin.warnings));
             lock(&self.builder.new_warnings).push(warning.for_problem(&self.problem.id));
         }
@@ -267,6 +284,9 @@ impl<'a> PluginBuild<'a> {
             .builder
             .rustc_call(self.executor, &crate_root.file, self.folder)?;
         call.add_flags(crate_root.flags);
+        if self.purpose == Purpose::TimingFunctions {
+            call.add_flag("--cfg=casebook_timing");
+        }
         if let Some(edition) = self.problem.edition {
             call.add_flag(edition.flag());
         }

@@ -1,8 +1,9 @@
 //! Turns what a problem's plug-in has registered into the problem's solutions and helpers.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::Builder;
+use super::plugin::{Plugin, Purpose};
 use crate::execute::Executor;
 use crate::model::{
     BuildError, Code, Expectation, ExpectedScore, Form, Helper, Problem, Programs, Role, Solution,
@@ -35,7 +36,7 @@ impl Builder<'_> {
         };
 
         let plugin = self.with_input_log(module, |log| {
-            self.load_plugin(executor, problem, module, log)
+            self.load_plugin(executor, problem, module, Purpose::Judging, log)
         })?;
         if plugin.registrations.is_empty() && problem.parts.is_empty() {
             let message = "this module registers nothing; add `register!(YourSolution);` or a \
@@ -43,15 +44,51 @@ impl Builder<'_> {
             return Err(Diagnostic::in_file(module, message).into());
         }
 
+        let timing_plugin = self.timing_plugin(executor, problem, module, &plugin)?;
         for (index, registration) in plugin.registrations.into_iter().enumerate() {
+            let form = form_of(registration.kind);
             let code = Code::Registered {
                 plugin: plugin.executable.clone(),
                 entry: index,
-                form: form_of(registration.kind),
+                form,
+                timing_plugin: match form {
+                    Form::Function => timing_plugin.clone(),
+                    _ => None,
+                },
             };
             add_registration(&mut programs, registration, code)?;
         }
         Ok(programs)
+    }
+
+    /// Builds `module` again with the code that times its functions, and returns that executable.
+    /// Returns `None` if no calls will be timed, or if the module's `plugin` has no function.
+    fn timing_plugin(
+        &self,
+        executor: &dyn Executor,
+        problem: &Problem,
+        module: &Path,
+        plugin: &Plugin,
+    ) -> Result<Option<PathBuf>, BuildError> {
+        let has_function = plugin
+            .registrations
+            .iter()
+            .any(|registration| registration.kind == RoleKind::Function);
+        if !self.times_calls || !has_function {
+            return Ok(None);
+        }
+
+        let timing_plugin = self.with_input_log(module, |log| {
+            self.load_plugin(executor, problem, module, Purpose::TimingFunctions, log)
+        })?;
+        let entry_of =
+            |registration: &ListedRegistration| (registration.kind, registration.name.clone());
+        let entries = plugin.registrations.iter().map(entry_of);
+        if !entries.eq(timing_plugin.registrations.iter().map(entry_of)) {
+            let message = "this module has changed between two builds; run the command again";
+            return Err(Diagnostic::in_file(module, message).into());
+        }
+        Ok(Some(timing_plugin.executable))
     }
 }
 

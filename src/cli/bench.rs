@@ -149,7 +149,8 @@ pub(super) fn run(args: &Args, session: &Session) -> Result<Status> {
         jobs: args.jobs,
         ..args.sandbox.setup(session)?
     };
-    let engine = Engine::new(&archive, setup)?;
+    let mut engine = Engine::new(&archive, setup)?;
+    engine.builder.times_calls = args.micro;
     let results = measure(args, &request, &engine, baseline.as_ref())?;
 
     // Each output is tried before any error is returned, so that one failure does not lose the

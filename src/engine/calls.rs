@@ -26,9 +26,11 @@ impl Engine<'_> {
         if let Some(obstacle) = task.problem.call_obstacle(task.solution, settings) {
             return Err(Reason::CallsUntimed(obstacle).into());
         }
-        let program = self
-            .program(executor, task.problem, task.solution)
-            .map_err(Reason::from)?;
+        let program = match task.solution.code.in_timing_plugin() {
+            Some(code) => self.builder.build_program(executor, task.problem, &code),
+            None => self.program(executor, task.problem, task.solution),
+        };
+        let program = program.map_err(Reason::from)?;
         let bytes = self.bytes_to_judge(executor, task)?;
         let judge = self.judge(executor, task.problem, settings)?;
         judge.time_calls(&program, &bytes)

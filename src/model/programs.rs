@@ -56,6 +56,9 @@ pub(crate) enum Code {
         /// The function's index in the plug-in's list of registrations.
         entry: usize,
         form: Form,
+        /// The second executable that can time a function's calls, if the command has built one.
+        /// It has the same entries. Other forms are timed in `plugin` itself.
+        timing_plugin: Option<PathBuf>,
     },
     /// The source of an outside program, which is yet to be built.
     Source(Source),
@@ -129,6 +132,26 @@ impl Code {
             Self::Registered { form, .. } => Some(*form),
             _ => None,
         }
+    }
+
+    /// Returns the same registered function in the executable that can time its calls, if that is
+    /// another executable.
+    pub(crate) fn in_timing_plugin(&self) -> Option<Self> {
+        let Self::Registered {
+            entry,
+            form,
+            timing_plugin: Some(plugin),
+            ..
+        } = self
+        else {
+            return None;
+        };
+        Some(Self::Registered {
+            plugin: plugin.clone(),
+            entry: *entry,
+            form: *form,
+            timing_plugin: None,
+        })
     }
 
     /// Returns the source, if this is an outside program.

@@ -41,7 +41,8 @@ pub mod exports {
     /// The items that `register!` and generated code refer to. They are not part of the API.
     #[doc(hidden)]
     pub mod __private {
-        pub use crate::plugin::api::caller::RegisteredFunction;
+        pub use crate::plugin::api::caller::TimedFunction;
+        pub use crate::plugin::api::function::Function;
         pub use crate::plugin::api::registry::{Registration, Role, last_segment};
         pub use crate::plugin::api::verdict::Verdict;
         #[cfg(windows)]

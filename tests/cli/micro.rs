@@ -64,6 +64,7 @@ fn parsing_is_timed_apart_from_a_part() {
 #[test]
 fn each_call_of_a_function_gets_the_arguments_of_the_case() {
     let source = r#"
+        #![forbid(warnings)]
         fn by_value(mut numbers: Vec<i32>, extra: i32) -> Vec<i32> { numbers.push(extra); numbers }
         fn in_place(numbers: &mut Vec<i32>, extra: i32) { numbers.push(extra); }
         fn borrowed(numbers: &[i32], extra: &i32) -> Vec<i32> { [numbers, &[*extra]].concat() }

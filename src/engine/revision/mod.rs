@@ -86,7 +86,9 @@ impl<'a> Engine<'a> {
         let engine = match &checkout.archive {
             Ok(archive) => {
                 let sandbox = Sandbox::new(archive, self.builder.sandbox.is_enabled())?;
-                Ok(self.with_builder(Builder::new(archive, self.builder.profile, sandbox)))
+                let mut builder = Builder::new(archive, self.builder.profile, sandbox);
+                builder.times_calls = self.builder.times_calls;
+                Ok(self.with_builder(builder))
             }
             Err(error) => Err(error.clone()),
         };

@@ -73,20 +73,14 @@ pub(crate) fn time_problem(solve: fn(&mut Input, &mut Output), input: &Input, ti
     });
 }
 
-/// A function that `register!(function = …)` takes. `Signature` is as for [`Function`].
-#[diagnostic::on_unimplemented(
-    message = "this function cannot be registered",
-    note = "each of up to eight parameters, and the result, needs `casebook::json::Json`; \
-            `ListNode` and `TreeNode` are in `casebook::json`"
-)]
-pub trait RegisteredFunction<Signature> {
-    /// Calls the function on the arguments in `input`. For [`Caller::Once`], returns how many
-    /// levels of the written value are plain lists.
+/// A [`Function`] whose calls can be timed. `Signature` is as for that trait.
+///
+/// This code would change what the compiler inlines in the user's own code. So only a separate
+/// plug-in, which is built with `--cfg casebook_timing`, uses this trait.
+pub trait TimedFunction<Signature> {
+    /// Calls the function on the arguments in `input`, as `caller` asks.
     #[track_caller]
-    fn call_with(self, input: &mut Input, caller: Caller<'_>) -> usize;
-
-    /// Times the reading of the arguments in `input`, and then the function.
-    fn time(self, input: &mut Input, timer: &mut Timer);
+    fn call_with(self, input: &mut Input, caller: Caller<'_>);
 }
 
 /// The values of one parameter for the calls of a batch.
@@ -134,34 +128,19 @@ fn write_line(value: &impl Json, out: &mut Output) {
     out.bytes(b"\n");
 }
 
-/// Implements [`RegisteredFunction`] for one number of parameters. For each parameter it takes
+/// Implements [`TimedFunction`] for one number of parameters. For each parameter it takes
 /// names for its variable, for its type and for its way of being passed.
-macro_rules! impl_registered_function {
+macro_rules! impl_timed_function {
     ($($value:ident $parameter:ident $way:ident)*) => {
         impl<Callee, Returned: Json, $($parameter: Parameter<$way>, $way),*>
-            RegisteredFunction<(Returned, $($parameter, $way,)*)> for Callee
+            TimedFunction<(Returned, $($parameter, $way,)*)> for Callee
         where
             Callee: Fn($($parameter),*) -> Returned
                 + for<'a> Fn($($parameter::Passed<'a>),*) -> Returned,
         {
-            fn call_with(self, input: &mut Input, caller: Caller<'_>) -> usize {
-                match caller {
-                    Caller::Once(out) => {
-                        Function::<(Returned, $($parameter, $way,)*)>::answer(self, input, out)
-                    }
-                    Caller::Repeatedly(timer) => {
-                        RegisteredFunction::<(Returned, $($parameter, $way,)*)>::time(
-                            self, input, timer,
-                        );
-                        0
-                    }
-                }
-            }
-
-            #[inline(never)]
             #[allow(clippy::too_many_arguments)]
             #[allow(unused_variables, reason = "a function may have no parameters")]
-            fn time(self, input: &mut Input, timer: &mut Timer) {
+            fn call_with(self, input: &mut Input, caller: Caller<'_>) {
                 // A direct call of `self` could not choose between the two `Fn` bounds.
                 fn call<Returned, $($parameter),*>(
                     callee: &impl Fn($($parameter),*) -> Returned,
@@ -170,6 +149,13 @@ macro_rules! impl_registered_function {
                     callee($($value),*)
                 }
 
+                let timer = match caller {
+                    Caller::Once(out) => {
+                        Function::<(Returned, $($parameter, $way,)*)>::answer(self, input, out);
+                        return;
+                    }
+                    Caller::Repeatedly(timer) => timer,
+                };
                 timer.time_parsing_input(input.unread_bytes(), |input| {
                     $(black_box($parameter::Value::read_json(input));)*
                 });
@@ -201,12 +187,12 @@ macro_rules! impl_registered_function {
         }
     };
 }
-impl_registered_function!();
-impl_registered_function!(a A Wa);
-impl_registered_function!(a A Wa b B Wb);
-impl_registered_function!(a A Wa b B Wb c C Wc);
-impl_registered_function!(a A Wa b B Wb c C Wc d D Wd);
-impl_registered_function!(a A Wa b B Wb c C Wc d D Wd e E We);
-impl_registered_function!(a A Wa b B Wb c C Wc d D Wd e E We f F Wf);
-impl_registered_function!(a A Wa b B Wb c C Wc d D Wd e E We f F Wf g G Wg);
-impl_registered_function!(a A Wa b B Wb c C Wc d D Wd e E We f F Wf g G Wg h H Wh);
+impl_timed_function!();
+impl_timed_function!(a A Wa);
+impl_timed_function!(a A Wa b B Wb);
+impl_timed_function!(a A Wa b B Wb c C Wc);
+impl_timed_function!(a A Wa b B Wb c C Wc d D Wd);
+impl_timed_function!(a A Wa b B Wb c C Wc d D Wd e E We);
+impl_timed_function!(a A Wa b B Wb c C Wc d D Wd e E We f F Wf);
+impl_timed_function!(a A Wa b B Wb c C Wc d D Wd e E We f F Wf g G Wg);
+impl_timed_function!(a A Wa b B Wb c C Wc d D Wd e E We f F Wf g G Wg h H Wh);

@@ -66,6 +66,15 @@ reference_parameters! {
 
 /// A function that `register!(function = …)` takes. `Signature` is a tuple of the function's types,
 /// which keeps the `impl`s for different functions apart.
+// Rust 1.75 refuses `diagnostic` attributes.
+#[cfg_attr(
+    not(casebook_bundle),
+    diagnostic::on_unimplemented(
+        message = "this function cannot be registered",
+        note = "each of up to eight parameters, and the result, needs `casebook::json::Json`; \
+                `ListNode` and `TreeNode` are in `casebook::json`"
+    )
+)]
 pub trait Function<Signature> {
     /// Reads the arguments, calls the function and writes its result. If the function returns `()`,
     /// writes its first `&mut` argument instead. Returns how many levels of the written value are

@@ -37,7 +37,9 @@ pub enum Role {
     /// The `main` of a plain program. It is called as a solution is, but uses neither argument.
     Program(fn(&mut Input, &mut Output)),
     /// A solution whose output is JSON. It returns how many levels of the output are plain lists.
-    Function(fn(&mut Input, Caller<'_>) -> usize),
+    Function(fn(&mut Input, &mut Output) -> usize),
+    /// The same solution, in a plug-in that is built to time its calls.
+    TimedFunction(fn(&mut Input, Caller<'_>)),
     /// A solution that is one of the functions in `parts = […]`.
     Part(fn(&mut Input, Caller<'_>)),
     /// A checker, which takes the input, the solution's output and the answer.
@@ -138,14 +140,24 @@ macro_rules! register {
         $(, max_size = $max_size:expr)? $(, expect_score = $score:expr)?
         $(, expect_groups = [$($group:literal => $($verdict:ident)|+),* $(,)?])? $(,)?
     ) => {
-        $crate::register!(
-            @Function, $name,
-            |input, caller| {
-                $crate::__private::RegisteredFunction::call_with($function, input, caller)
-            },
-            [$($($expect)+)?], [$($($allow)+)?], [$($max_size)?], [$($score)?],
-            [$($($group [$($verdict)+])*)?]
-        );
+        #[allow(unexpected_cfgs)]
+        const _: () = {
+            #[cfg(not(casebook_timing))]
+            $crate::register!(
+                @Function, $name,
+                |input, out| $crate::__private::Function::answer($function, input, out),
+                [$($($expect)+)?], [$($($allow)+)?], [$($max_size)?], [$($score)?],
+                [$($($group [$($verdict)+])*)?]
+            );
+            #[cfg(casebook_timing)]
+            $crate::register!(
+                @TimedFunction, $name,
+                |input, caller| {
+                    $crate::__private::TimedFunction::call_with($function, input, caller)
+                },
+                []
+            );
+        };
     };
     (function = $function:expr $(,)?) => {
         $crate::register!(function = $function, name = "main");

@@ -188,10 +188,12 @@ fn call_function(role: Role, extra_files: Vec<File>) {
             call_solution(solve);
         }
         Role::Function(solve) => call_solution(|input, output| {
-            let list_levels = solve(input, Caller::Once(output));
+            let list_levels = solve(input, output);
             send_note(&Note::ListLevels(list_levels));
         }),
-        Role::Part(solve) => call_solution(|input, output| solve(input, Caller::Once(output))),
+        Role::Part(solve) | Role::TimedFunction(solve) => {
+            call_solution(|input, output| solve(input, Caller::Once(output)))
+        }
         Role::Checker(check) => call_checker(extra_files, |input, output, answer| {
             check(input, output, answer)?;
             Ok(None)

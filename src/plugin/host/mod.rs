@@ -102,7 +102,7 @@ fn print_listing() -> io::Result<()> {
 fn to_listed(registration: &Registration) -> ListedRegistration {
     let kind = match registration.role {
         Role::Solution(_) => RoleKind::Solution,
-        Role::Function(_) => RoleKind::Function,
+        Role::Function(_) | Role::TimedFunction(_) => RoleKind::Function,
         Role::Part(_) => RoleKind::Part,
         Role::Program(_) => RoleKind::Program,
         Role::Checker(_) | Role::Scorer(_) => RoleKind::Checker,

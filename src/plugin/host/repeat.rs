@@ -72,10 +72,7 @@ fn call(role: Role, bytes: &[u8], caller: Caller<'_>) {
     match (role, caller) {
         (Role::Solution(solve), Caller::Once(out)) => solve(input, out),
         (Role::Solution(solve), Caller::Repeatedly(timer)) => time_problem(solve, input, timer),
-        (Role::Function(solve), caller) => {
-            solve(input, caller);
-        }
-        (Role::Part(solve), caller) => solve(input, caller),
+        (Role::Part(solve) | Role::TimedFunction(solve), caller) => solve(input, caller),
         _ => unreachable!("the runner names a solution that can be timed"),
     }
 }
