@@ -93,7 +93,8 @@ impl Confinement {
     }
 
     /// Guesses what the sandbox has refused a program, from well-known error messages in its
-    /// standard error and its notes. Returns `None` if no message suggests a refusal.
+    /// standard error, and in the `notes` that report its panics or its failure to start. Returns
+    /// `None` if no message suggests a refusal.
     pub(super) fn guess_refusal_from_output(
         &self,
         stderr: &[u8],
@@ -133,13 +134,16 @@ impl Confinement {
         verdict: Verdict,
     ) -> Option<Refusal> {
         for line in source.lines() {
+            // Calls that read a variable, such as `getenv`, `env::var` and `os.environ`, have `env`
+            // in their names.
             if line.contains("env") && quoted_texts(line).any(|name| self.withholds_variable(name))
             {
                 return Some(Refusal::Variable);
             }
         }
 
-        // Many templates open a file of the user's only when they are not being judged.
+        // Many templates open a file of the user's only when they are not being judged. So a
+        // forbidden path in such a source counts only if the program has crashed.
         let has_conditional_code = source.contains("#if") || source.contains("ONLINE_JUDGE");
         if has_conditional_code && verdict != Verdict::RE {
             return None;
@@ -230,8 +234,9 @@ impl Rules {
         arguments
     }
 
-    /// Reads the rules that [`Self::to_arguments`] has written, and leaves the arguments after `--`
-    /// in the iterator. Returns `None` if the arguments are not in that form.
+    /// Reads rules from arguments such as `network read /usr --`, which [`Self::to_arguments`]
+    /// writes, and leaves the arguments after `--` in the iterator. Returns `None` if the arguments
+    /// are not in that form.
     pub(crate) fn from_arguments(arguments: &mut impl Iterator<Item = OsString>) -> Option<Self> {
         let mut rules = Self::default();
         loop {

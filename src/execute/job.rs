@@ -41,7 +41,9 @@ pub(super) enum FileAccess {
 }
 
 impl Program {
-    /// Returns a job that runs this program in `role` under `limits`.
+    /// Returns a job that runs this program in `role` under `limits`. A program with the address
+    /// sanitizer gets a higher memory limit, since the sanitizer's own memory must not count
+    /// against it.
     pub(crate) fn job<'a>(&'a self, role: JobRole<'a>, limits: Limits) -> Job<'a> {
         let mut memory = limits.memory;
         if self.properties().is_sanitized {
@@ -64,8 +66,9 @@ impl Program {
         self.job(JobRole::Tool { stdin: None }, limits)
     }
 
-    /// Returns the size in bytes of this program's main stack under `limits`. The stack may be as
-    /// large as the memory limit.
+    /// Returns the size in bytes of this program's main stack under `limits`. That is the memory
+    /// limit, but at least [`SANITIZER_MIN_STACK`] with the address sanitizer, which makes stack
+    /// frames larger.
     pub(crate) fn stack_size(&self, limits: Limits) -> u64 {
         if self.properties().is_sanitized {
             limits.memory.max(SANITIZER_MIN_STACK)
@@ -129,6 +132,7 @@ impl Job<'_> {
                 start: output_span.start,
                 end: output_span.end,
             },
+            // Any other solution or helper needs no parameters in its task.
             _ => ChildTask::Call { entry },
         }
     }

@@ -149,6 +149,7 @@ impl Program {
             Self::Registered { plugin, .. } => Some(plugin),
             Self::Outside { argv, .. } => {
                 let executable = Path::new(&argv[0]);
+                // An executable that casebook has built is recognised by its fixed name.
                 let is_built = executable.file_stem() == Some(BUILT_EXECUTABLE_STEM.as_ref());
                 if is_built && argv.len() == 1 {
                     Some(executable)

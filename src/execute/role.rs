@@ -121,6 +121,7 @@ impl<'a> JobRole<'a> {
     }
 
     /// Returns the names of the files to read from the working folder once the program has ended.
+    /// Only a checker or an interactor has any.
     pub(super) fn feedback_names(&self) -> &[&'static str] {
         match self {
             Self::Checker { feedback_names, .. } | Self::Interactor { feedback_names, .. } => {
@@ -130,7 +131,8 @@ impl<'a> JobRole<'a> {
         }
     }
 
-    /// Returns whether a dialogue must keep all that the program writes.
+    /// Returns whether a dialogue must keep all that the program writes. Only an interactive
+    /// solution can ask for that.
     pub(super) fn keeps_dialogue_output(&self) -> bool {
         match *self {
             Self::InteractiveSolution { keeps_output, .. } => keeps_output,

@@ -183,6 +183,7 @@ impl<'a> RunningChild<'a> {
         if self.is_finished() {
             return Ok(());
         }
+        // A large buffer pays only for a child that has already written much.
         let buffer_size = if self.bytes_written > SMALL_DISCARD_BUFFER as u64 {
             LARGE_DISCARD_BUFFER
         } else {
@@ -347,9 +348,12 @@ impl<'a> RunningChild<'a> {
         Ok(())
     }
 
-    /// Waits for the child's next event, for one tick at most, and returns what is ready. A tick in
-    /// which nothing happened counts as idle time, unless the child is busy.
+    /// Waits for the child's next event, but for at most one tick (the short time between two
+    /// checks), and returns what is ready. A tick in which nothing happened counts as idle time,
+    /// unless the child is busy.
     fn wait_for_events(&mut self) -> io::Result<Readiness> {
+        // The first wait is only for the child's end. Most cases are over by then, so the runner is
+        // woken once, and not for each pipe as well.
         if !self.has_had_head_start {
             let [has_ended] = poll([self.process.exit_interest()], Some(HEAD_START))?;
             self.has_had_head_start = true;
@@ -400,8 +404,10 @@ impl Read for RunningChild<'_> {
     }
 }
 
-/// Returns why a child counts as stopped. `runner_reason` is why the runner asked to stop the
-/// child, and `exit.stop` is the limit at which the back end stopped it.
+/// Returns why a child counts as stopped, or `None` if it counts as having ended by itself.
+/// `runner_reason` is why the runner asked to stop the child, and `exit.stop` is the limit at which
+/// the back end stopped it. A cancellation goes first, then the back end's limit, and then any
+/// other reason of the runner's.
 fn final_stop_reason(runner_reason: Option<StopReason>, exit: &ProcessExit) -> Option<StopReason> {
     if runner_reason == Some(StopReason::Cancelled) {
         return runner_reason;

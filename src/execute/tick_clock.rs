@@ -27,7 +27,9 @@ pub(super) struct Polled<const N: usize> {
 }
 
 impl TickClock {
-    /// Waits until one of `interests` is ready, or until the current tick is over.
+    /// Waits until one of `interests` is ready, or until the waits since the last tick add up to
+    /// [`TICK`]. Returns which interests are ready or, if none is, the length of the tick that has
+    /// now passed.
     pub(super) fn wait<const N: usize>(
         &mut self,
         interests: [Interest<'_>; N],

@@ -37,6 +37,7 @@ impl VmSizes {
     /// Returns the sizes for a memory limit that is given in bytes.
     pub(crate) fn for_memory_limit(memory_limit: u64) -> Self {
         let limit_mib = memory_limit >> 20;
+        // Under a small limit, the reserve would leave too little, so the heap gets at least half.
         let heap_mib = limit_mib
             .saturating_sub(RESERVED_BESIDE_HEAP_MIB)
             .max(limit_mib / 2);

@@ -118,6 +118,8 @@ impl Judge<'_> {
         output: &Excerpt,
     ) -> io::Result<()> {
         // The runner can see how much was read only of standard input, and not of a named file.
+        // Unread input is mentioned only for a case that passes, but a read of `stdin()` after
+        // `Input` may explain a failure too.
         if self.settings.input_file.is_none()
             && let Some(hint) = hints::for_input_reading(exit, &case.input, solution)?
             && (outcome.verdict == Verdict::AC || hint == Hint::StdinAfterInput)
@@ -153,10 +155,10 @@ impl Judge<'_> {
         let Some(wrong_lines) = &difference.lines else {
             return false;
         };
-        self.settings.input_file.is_none()
-            && exit.notes.contains(&Note::HasInput)
-            && exit.notes.contains(&Note::Wrote(exit.bytes_written))
-            && wrong_lines.total > 1
+        let read_stdin_through_input =
+            self.settings.input_file.is_none() && exit.notes.contains(&Note::HasInput);
+        let wrote_only_through_output = exit.notes.contains(&Note::Wrote(exit.bytes_written));
+        read_stdin_through_input && wrote_only_through_output && wrong_lines.total > 1
     }
 }
 

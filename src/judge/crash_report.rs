@@ -59,6 +59,7 @@ fn parse_sanitizer_report(lines: &[&str]) -> Option<CrashReport> {
         start -= 1;
     }
 
+    // For an abort the sanitizer knows no cause, but the program may have printed one before.
     let reason = if kind != "ABRT" {
         describe_error(kind, lines.get(error_index + 1).copied())
     } else if let Some(abort) = find_abort_message(&lines[..start]) {
@@ -117,6 +118,7 @@ fn describe_error(kind: &str, next_line: Option<&str>) -> String {
         "SEGV" | "BUS" => "invalid memory access".to_owned(),
         "FPE" => "arithmetic error, such as a division by zero".to_owned(),
         "ILL" => "illegal instruction".to_owned(),
+        // Any other kind is already in words, such as `heap-buffer-overflow`.
         _ => {
             let mut description = kind.replace('-', " ");
             if let Some(access) = next_line.and_then(describe_access) {

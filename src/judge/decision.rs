@@ -49,7 +49,8 @@ pub(super) enum ReportedScore {
 }
 
 impl BuiltHelper<'_> {
-    /// Returns what this checker or interactor decided in `run`, or how it failed.
+    /// Returns what this checker or interactor decided in `run`, or how it failed. `pass` is the
+    /// pass that has just run, or `None` if the case allows only one.
     pub(super) fn read_reason(
         &self,
         run: &HelperRun<'_>,
@@ -101,6 +102,7 @@ impl BuiltHelper<'_> {
             // Only the last pass gives a score, so any score of this pass is ignored.
             Decision::Accept { .. } if has_pass_left => Reason::Accepted,
             Decision::Accept { .. } => self.judge_error(Malfunction::TooManyPasses(allowed_passes)),
+            // In most conventions, only a helper that accepts may ask for another pass.
             Decision::Reject { .. } if !may_reject => self.judge_error(Malfunction::Contradiction),
             Decision::Reject { .. } | Decision::NeedsAnswer => self.reason_for(decision, settings),
         }
@@ -131,10 +133,12 @@ fn reason_for_acceptance(
 ) -> Result<Reason, Malfunction> {
     let case_scale = settings.scale();
     let score = match reported {
+        // A raw score has no maximum, so neither full credit nor a share of it gives a number.
         ReportedScore::Absent | ReportedScore::Share(_) if case_scale == Scale::Raw => {
             return Err(Malfunction::NoScore(message));
         }
         ReportedScore::Absent => Score::FULL,
+        // The helper gave a number, but the settings give every valid output full credit.
         _ if case_scale == Scale::Ignored => Score::FULL,
         ReportedScore::OnStatedScale(_) if settings.full_score.is_none() => {
             return Err(Malfunction::PartialScoreWithoutScale(message));

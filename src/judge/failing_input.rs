@@ -47,7 +47,9 @@ impl Judge<'_> {
             return Ok(None);
         };
 
-        // The host notes two ranges: the test together with the test before it, and the test alone.
+        // The second run has reported two ranges of lines: the failing test together with the test
+        // before it, and the failing test alone. The earlier test is shown too if the real fault
+        // may be a line that the solution left out for that test.
         let mut noted_ranges = exit.notes.iter().filter_map(line_range_in_note);
         let with_earlier_test = noted_ranges.next();
         let test_alone = noted_ranges.next();
@@ -97,7 +99,8 @@ impl Judge<'_> {
         })?;
 
         let failed_at_same_place = second_wrong_span == Some(wrong_span);
-        if failed_at_same_place && exit.notes.contains(&Note::Wrote(exit.bytes_written)) {
+        let wrote_only_through_output = exit.notes.contains(&Note::Wrote(exit.bytes_written));
+        if failed_at_same_place && wrote_only_through_output {
             Ok(Some(exit))
         } else {
             Ok(None)
@@ -123,7 +126,9 @@ fn may_follow_missing_line(outcome: &Outcome) -> bool {
     let Some(wrong_lines) = &difference.lines else {
         return false;
     };
-    difference.found.token == 1 && wrong_lines.shift < 0
+    let differs_at_line_start = difference.found.token == 1;
+    let has_fewer_lines = wrong_lines.shift < 0;
+    differs_at_line_start && has_fewer_lines
 }
 
 /// Returns the lines of the input that `note` names, or `None` for any other kind of note.

@@ -23,7 +23,8 @@ const FORWARDED_PANIC_ENDINGS: [&str; 2] = ["Any { .. }", "a scoped thread panic
 
 /// Returns how a program failed, or `None` if it exited with code 0 within its limits.
 ///
-/// If several failures apply, the order is that of `docs/verdicts.md`.
+/// A stack overflow or a broken limit goes before a plain crash, as `docs/verdicts.md` lays down. A
+/// crash that a shortage of the machine could explain is blamed on the machine.
 pub(super) fn find(exit: &Exit) -> Option<Failure> {
     if let Some(failure) = broken_limit(exit) {
         return Some(failure);
@@ -47,7 +48,8 @@ pub(super) fn broken_limit(exit: &Exit) -> Option<Failure> {
         return Some(Failure::NotStarted(error.clone()));
     }
 
-    // The machine can be to blame only if casebook did not stop the program itself.
+    // The machine can be to blame only if casebook did not stop the program itself. With `Globals`,
+    // it was the system that refused the memory for the program's global variables.
     if matches!(exit.stop, None | Some(StopReason::Globals(_))) {
         for shortage in &exit.shortages {
             if was_ended_by(shortage, exit) {
@@ -56,6 +58,8 @@ pub(super) fn broken_limit(exit: &Exit) -> Option<Failure> {
         }
     }
 
+    // A cancelled run gets no verdict on how it ended. A program whose global variables were
+    // refused never ran, although it died of a bad access as after an overflow.
     let stop_outranks_overflow = matches!(
         exit.stop,
         Some(StopReason::Cancelled | StopReason::Globals(_))
@@ -154,8 +158,9 @@ pub(super) fn last_panic(exit: &Exit) -> Option<CrashMessage> {
     last_original.or(last_forwarded)
 }
 
-/// Returns the call stack that a checked build noted at the crash which `reason` describes, as
-/// offsets in the executable. The result is empty if no such stack was noted.
+/// Returns the call stack at the crash which `reason` describes, as offsets in the executable. Only
+/// a checked build (one with debug assertions) sends its call stack to the runner, in a note. The
+/// result is empty if there is no such note.
 pub(super) fn call_addresses(exit: &Exit, reason: &Reason) -> Vec<u64> {
     // The calls of a panic are in the note that follows the note of that panic.
     if let Reason::Failed(Failure::Panic(panic)) = reason
@@ -211,8 +216,8 @@ fn crashed_with(exit: &Exit, kind: Crash) -> bool {
     matches!(exit.end, End::Crash(actual_kind, _) if actual_kind == kind)
 }
 
-/// Returns true if the program noted a refused allocation, and then died as a runtime does after
-/// that: of an uncaught exception, or by aborting.
+/// Returns true if the program told the runner of a refused allocation, and then died as a runtime
+/// does after that: of an uncaught exception, or by aborting.
 fn died_of_refused_allocation(exit: &Exit) -> bool {
     exit.notes.contains(&Note::AllocationRefused)
         && (exit.end == End::Code(UNCAUGHT_EXCEPTION_EXIT_CODE) || crashed_with(exit, Crash::Abort))
@@ -233,8 +238,9 @@ fn has_overflowed_stack(exit: &Exit) -> bool {
         return true;
     }
 
-    // A C program notes nothing. It dies of a bad access with a very large stack, or with its
-    // memory just filled. The main stack may grow as large as the memory limit.
+    // A C program does not report an overflow to the runner. It dies of a bad access with a very
+    // large stack, or with its memory just filled. The main stack may grow as large as the memory
+    // limit.
     let memory_limit = exit.limits.memory;
     let has_large_stack = exit.stack >= memory_limit / 2;
     let has_just_filled_memory = exit
@@ -260,7 +266,9 @@ fn was_ended_by(shortage: &Shortage, exit: &Exit) -> bool {
             let used_most_of_limit = exit.usage.cpu.is_some_and(|cpu| cpu > *system_limit / 2);
             crashed_with(exit, Crash::Killed) && used_most_of_limit
         }
+        // This shortage is recorded only for a program that was killed when memory ran out.
         Shortage::Memory => true,
+        // A full disk ends a program in no way of its own.
         Shortage::Disk(_) => false,
     }
 }
@@ -271,6 +279,8 @@ fn can_explain_any_crash(shortage: &Shortage, exit: &Exit) -> bool {
     match shortage {
         Shortage::AddressSpace(bytes) => *bytes < exit.limits.memory,
         Shortage::Disk(_) => true,
+        // A low limit on the stack, on file size or on CPU time, or a kill for lack of memory, ends
+        // a program in one recognisable way.
         _ => false,
     }
 }

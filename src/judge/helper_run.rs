@@ -137,7 +137,8 @@ pub(super) fn message_of(exit: &Exit, stdout: &[u8]) -> String {
         stderr
     };
 
-    // Only a program that accepts has one of these exit codes, and then no refusal has harmed it.
+    // A program that exits with 0, or with the code by which a Kattis helper accepts, has done its
+    // work. No refusal by the sandbox has harmed it, so it gets no hint.
     let has_accepted = matches!(exit.end, End::Code(0 | KATTIS_ACCEPTED));
     match exit.refusal {
         Some(refusal) if !has_accepted => format!("{message}\nhint: {refusal}"),

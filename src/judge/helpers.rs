@@ -90,8 +90,9 @@ impl BuiltHelper<'_> {
         limits
     }
 
-    /// Returns what this checker or interactor is called with, if its convention asks for
-    /// `convention_args`.
+    /// Returns what this checker or interactor is called with: `convention_args`, which its
+    /// protocol prescribes, then the helper's own arguments, and then the case's `checker_args`. A
+    /// registered function is also told how many passes came before `pass`.
     fn judging_arguments(
         &self,
         convention_args: Vec<Argument>,
@@ -162,7 +163,9 @@ impl BuiltHelper<'_> {
         };
         let reason = self.read_reason(&run, settings, pass);
 
-        // A crash that may be a rejection is the output's fault if the answer itself passes.
+        // Some checkers reject an output by crashing. To tell that from a broken checker, the
+        // checker runs again with the answer as the output. If it accepts the answer, the crash was
+        // a rejection.
         if let Some(answer) = answer
             && self.may_have_rejected_by_crashing(&exit, &reason)
         {
@@ -277,7 +280,8 @@ fn read_stdout(stdout: &Blob, part: StdoutPart) -> io::Result<Vec<u8>> {
 }
 
 /// Returns the line that tells an aggregator one result, such as `AC 0.5`. An aggregator knows only
-/// four verdicts.
+/// the verdicts `AC`, `TLE`, `RTE` and `WA`, so `OLE` and any other verdict without a counterpart
+/// become `WA`.
 fn aggregator_input_line(mark: &Mark<'_>) -> String {
     let verdict = match mark.verdict {
         Verdict::AC | Verdict::PC => "AC",

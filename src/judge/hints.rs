@@ -86,6 +86,7 @@ pub(super) fn for_failure(
 ) -> Option<Hint> {
     match failure {
         Failure::StackOverflow => {
+            // A thread that the solution started has a stack of its own, whose size is not known.
             let main_stack_size = if overflowed_in_spawned_thread(exit) {
                 None
             } else {
@@ -96,12 +97,14 @@ pub(super) fn for_failure(
         // A very deep stack at the time limit suggests a recursion that does not end.
         Failure::CpuTime(_) if exit.stack > memory_limit / 4 => Some(Hint::DeepStack(exit.stack)),
         Failure::AllocationRefused if solution.is_told_heap_size() => {
-            let heap_mib = VmSizes::for_memory_limit(memory_limit);
+            let sizes = VmSizes::for_memory_limit(memory_limit);
             Some(Hint::Heap {
-                total: heap_mib.heap_mib * BYTES_PER_MIB,
-                largest: (heap_mib.heap_mib - heap_mib.young_mib) * BYTES_PER_MIB,
+                total: sizes.heap_mib * BYTES_PER_MIB,
+                // One object has to fit in the part of the heap outside the young generation.
+                largest: (sizes.heap_mib - sizes.young_mib) * BYTES_PER_MIB,
             })
         }
+        // After any other crash, a shortage of the machine may be the cause.
         _ if failure.verdict() == Verdict::RE => {
             let shortage = exit.shortages.first()?;
             Some(Hint::Shortage(shortage.clone()))
@@ -176,7 +179,8 @@ fn reports_dead_thread(stderr: &[u8]) -> bool {
 }
 
 /// Returns true if the solution wrote through `Output`, and also in some other way such as
-/// `println!`. `Output` then notes fewer bytes than the runner has received.
+/// `println!`. The count of bytes that `Output` reports at its end is then less than what the
+/// runner has received.
 fn has_mixed_output(exit: &Exit) -> bool {
     exit.notes
         .iter()
@@ -190,6 +194,7 @@ pub(super) fn for_input_reading(
     input: &Blob,
     solution: &Program,
 ) -> io::Result<Option<Hint>> {
+    // This note shows that the solution has read through casebook's `Input`.
     if exit.notes.contains(&Note::HasInput) {
         return Ok(for_use_of_input_type(exit, input));
     }

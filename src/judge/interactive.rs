@@ -24,6 +24,7 @@ impl Judge<'_> {
         keep_output: KeepOutput,
     ) -> Result<JudgedRun, Reason> {
         let features = interactor.convention().features();
+        // A checker judges the file that the interactor writes, so the interactor must write one.
         if let Some(checker) = &self.checker
             && !features.interactor_writes_output_file
         {
@@ -123,15 +124,19 @@ impl Judge<'_> {
         if dialogue.interactor.stop == Some(StopReason::Cancelled) {
             return self.outcome_of_failure(failure, &dialogue.solution, solution);
         }
-        // If the interactor ended before it learnt of the failure, the failure did not cause that.
+        // If the interactor ended before it learnt that the solution had ended, its rejection or
+        // its malfunction does not follow from the solution's failure, and so decides the outcome.
         let interactor_ended_by_itself = dialogue.interactor_ended_unprompted;
         match interactor_reason.verdict() {
             Verdict::JE | Verdict::WA if interactor_ended_by_itself => interactor_reason.into(),
+            // A malfunction is a judge error even after the solution's failure.
             Verdict::JE => {
                 let mut outcome = Outcome::from(interactor_reason);
                 outcome.hints.push(Hint::SolutionFailedFirst(failure));
                 outcome
             }
+            // The interactor did not reject, or rejected only after it learnt of the solution's
+            // end.
             _ => self.outcome_of_failure(failure, &dialogue.solution, solution),
         }
     }
@@ -149,7 +154,8 @@ impl Judge<'_> {
     ) -> Result<Outcome, Reason> {
         if self.checker.is_some() && answer.len() == 0 {
             // Many checkers of interactive problems never read the answer. So if the checker
-            // accepts with an empty answer, it needs none. Otherwise the answer counts as missing.
+            // accepts with an empty answer, it needs none. Otherwise the output is judged again as
+            // that of a case without an answer.
             let with_empty_answer = case.with_answer(Answer::from_output(answer.clone()));
             let outcome = self.judge_output(output_file, &with_empty_answer)?;
             if outcome.is_accepted_or_ran() || outcome.verdict == Verdict::PC {
@@ -158,6 +164,8 @@ impl Judge<'_> {
             return self.judge_output(output_file, &case.with_answer(Answer::Missing));
         }
 
+        // Without a checker, the interactor's decision is final unless it wrote a file that can be
+        // compared with an answer. A raw score from the interactor is final too.
         let has_nothing_to_compare = output_file.len() == 0
             || matches!(interactor_reason, Reason::Scored(Score::Raw(_), _))
             || answer.len() == 0

@@ -116,6 +116,8 @@ impl Judge<'_> {
         };
 
         let tried_to_read_input = exit.bytes_read > 0 || exit.notes.contains(&Note::WantsInput);
+        // Such a case has only an answer, so a solution that tried to read an input cannot be
+        // judged.
         if case.is_inputless && tried_to_read_input {
             return Err(Reason::NeedsInput);
         }

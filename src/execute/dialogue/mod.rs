@@ -172,7 +172,8 @@ impl<'a> Relay<'a> {
         self.solution.has_failed(self.solution_limits)
     }
 
-    /// Returns whether the solution is ahead of the interactor, and remembers if it is held back.
+    /// Returns whether the solution has written more than the interactor has been able to read (a
+    /// backlog). Also records it if the interactor's full input pipe is holding the solution back.
     fn check_backlog(&mut self) -> Backlog {
         if self.interactor.has_pending_input() && !self.solution.child.has_exited() {
             self.was_solution_held_back = true;
@@ -184,7 +185,9 @@ impl<'a> Relay<'a> {
         }
     }
 
-    /// Waits, for one tick at most, until a side writes or ends, or a full input pipe has room.
+    /// Waits until a side writes or ends, or a full input pipe has room, but for at most one tick
+    /// (the short time between two checks). While the `backlog` holds the solution back, the
+    /// solution's output is not waited for.
     fn wait_for_events(&mut self, backlog: Backlog) -> io::Result<Events> {
         // The output of a side that has ended can be read at once, so there is nothing to wait for.
         if self.solution.has_output_left_after_exit()
@@ -234,7 +237,8 @@ impl<'a> Relay<'a> {
 
         let has_interactor_read = self.interactor.send(output);
         if has_interactor_read && backlog == Backlog::HoldsSolutionBack {
-            // The solution has had to wait for this read because it wrote so much.
+            // The solution has had to wait for this read because it wrote so much. So the wait
+            // counts against the solution's wall deadline.
             let time = mem::take(&mut self.uncharged_backlog_time).min(MAX_CHARGE_PER_READ);
             self.solution.child.add_idle_time(time, StopReason::Flood);
         }
@@ -257,6 +261,7 @@ impl<'a> Relay<'a> {
         let output = &self.buffer[..count];
         self.solution.send(output);
 
+        // A solution that the runner has stopped has failed, unless it was merely cancelled.
         if let Some(reason) = self.solution.child.stop_reason()
             && reason != StopReason::Cancelled
         {
@@ -269,22 +274,26 @@ impl<'a> Relay<'a> {
     }
 
     /// Records that something has happened in the dialogue, so that neither side counts as stuck.
+    /// Also adds one message's delay to the estimate of the time that the relay has taken.
     fn record_progress(&mut self) {
         self.solution.reset_tick_counts();
         self.interactor.reset_tick_counts();
         self.relay_time += RELAY_LATENCY;
     }
 
-    /// Decides who is to blame for a `tick` in which nothing happened. The time counts against the
-    /// wall deadline of that side. If each side waits for the other, the solution is stopped.
+    /// Decides who is to blame for `tick`, a short wait in which neither side wrote or ended. The
+    /// time counts against the wall deadline of that side. If each side waits for the other, the
+    /// solution is stopped. `backlog` says whether the interactor is behind with reading the
+    /// solution's output.
     fn handle_quiet_tick(&mut self, tick: Duration, backlog: Backlog) {
         let solution_activity = self.solution.observe_activity();
         let interactor_activity = self.interactor.observe_activity();
         let interactor_cpu = self.measure_interactor_cpu(backlog);
 
         if backlog != Backlog::Absent && !solution_activity.is_busy() {
-            // Only CPU time and sleep count. Time in which the interactor waits for a core is
-            // neither, so a busy machine changes nothing.
+            // The solution waits for the interactor to catch up, or has failed. Only the
+            // interactor's CPU time and sleep count. Time in which the interactor waits for a core
+            // is neither, so a busy machine changes nothing.
             let interactor_sleep = if interactor_activity.is_busy() {
                 Duration::ZERO
             } else {
@@ -298,8 +307,9 @@ impl<'a> Relay<'a> {
         }
     }
 
-    /// Returns the CPU time that the interactor has used since the last tick. The time is measured
-    /// only during a backlog, so it is zero unless there was a backlog at both ticks.
+    /// Returns the CPU time that the interactor has used since the last tick (the relay's last
+    /// check). The time is measured only while the interactor is behind with reading the solution's
+    /// output, so the result is zero unless there was such a `backlog` at both ticks.
     fn measure_interactor_cpu(&mut self, backlog: Backlog) -> Duration {
         if backlog == Backlog::Absent {
             self.interactor_cpu_at_last_tick = None;
@@ -312,8 +322,8 @@ impl<'a> Relay<'a> {
         }
     }
 
-    /// Counts the time for which the interactor has computed and slept during one tick of a
-    /// backlog.
+    /// Counts against a wall deadline the time for which the interactor has computed and slept
+    /// since the last check, while it was behind with reading the solution's output.
     ///
     /// A failed solution is charged with that time at once. A solution that is held back is charged
     /// only at the interactor's next read. Since that read may never come, the sleep counts against
@@ -350,12 +360,15 @@ impl<'a> Relay<'a> {
             (Activity::ReadingOrWaiting, Activity::ReadingOrWaiting) => {
                 self.solution.child.add_idle_time(tick, StopReason::Silence);
             }
+            // The solution sleeps, or waits for an interactor that is reading too or has ended.
             _ => self.solution.child.add_idle_time(tick, StopReason::Idle),
         }
     }
 
-    /// Stops a side whose result no longer matters: the solution once the interactor has ended in a
-    /// way that `is_final`, or the interactor once the solution has failed by writing too much.
+    /// Stops a side whose result no longer matters. That is the solution once the interactor has
+    /// ended and `is_final` returns true for that end. It is the interactor once the solution has
+    /// written so much that the interactor could not read it all within the solution's wall
+    /// deadline.
     fn cancel_unneeded_side(&mut self, backlog: Backlog, is_final: &dyn Fn(&End, &[Note]) -> bool) {
         if let Some(exit) = self.interactor.child.exit()
             && is_final(&exit.end, &exit.notes)
@@ -407,7 +420,8 @@ impl<'a> Relay<'a> {
         let mut solution = self.solution.child.finish()?;
         let mut interactor = self.interactor.child.finish()?;
 
-        // The time that a failed solution's backlog takes is never the interactor's fault.
+        // An interactor that ran out of time on the output that a failed solution left behind is
+        // not at fault, so it counts as cancelled.
         if backlog == Backlog::LeftByFailedSolution && has_run_out_of_time(&interactor) {
             interactor.stop = Some(StopReason::Cancelled);
         }

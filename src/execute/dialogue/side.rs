@@ -74,7 +74,8 @@ impl<'a> Side<'a> {
         self.stdin = None;
     }
 
-    /// Returns the interest in room in the child's input pipe, if any bytes are waiting for room.
+    /// Returns what to wait for on the child's input pipe: room to write if any bytes are pending,
+    /// and otherwise nothing.
     pub(super) fn stdin_interest(&self) -> Interest<'_> {
         match &self.stdin {
             Some(pipe) if self.has_pending_input() => pipe.interest(),
@@ -104,7 +105,9 @@ impl<'a> Side<'a> {
         self.pending_input.len() < pending_before
     }
 
-    /// Returns what the child is doing, and updates the counts of ticks. Call this once a tick.
+    /// Returns what the child is doing. Also counts at how many calls in a row the child was
+    /// blocked on its input, and at how many it was not busy. Call this once a tick, which is the
+    /// time between two checks of the relay.
     pub(super) fn observe_activity(&mut self) -> Activity {
         let activity = self.child.activity();
         if activity == Activity::Reading {
@@ -120,7 +123,8 @@ impl<'a> Side<'a> {
         activity
     }
 
-    /// Starts the counts of ticks again. Call this whenever anything happens in the dialogue.
+    /// Forgets for how long the child has been blocked or idle. Call this whenever anything happens
+    /// in the dialogue.
     pub(super) fn reset_tick_counts(&mut self) {
         self.ticks_reading = 0;
         self.ticks_not_busy = 0;

@@ -40,7 +40,8 @@ impl Launcher {
         let (stdout, child_stdout) = OutputPipe::new()?;
         let (stderr, child_stderr) = OutputPipe::new()?;
 
-        // The host expects the standard streams first, then the arguments, and any ruleset last.
+        // The host expects the standard streams first, and then the file arguments. In a sandbox,
+        // the last file is the ruleset, which says which files the child may touch.
         let mut attached = vec![stdin.as_fd(), child_stdout.as_fd(), child_stderr.as_fd()];
         attached.extend(argument_files.iter().map(File::as_fd));
         if let Some(sandbox) = &host.sandbox {
@@ -50,13 +51,16 @@ impl Launcher {
 
         let request = HostRequest::Start(launch).encode();
         if let Err(error) = host.channel.send(&request, &attached) {
+            // A broken pipe means that the host has ended, and its own error explains more.
             if error.kind() == io::ErrorKind::BrokenPipe {
                 return Err(host.clean_up_after_early_exit());
             }
             return Err(error);
         }
         if uses_portable_backend() {
-            // A portable host first replies with the process id of its new child.
+            // A host on the portable back end (that of macOS) first replies with the process id of
+            // its new child. On that back end, the runner needs that id to monitor the child, and
+            // to kill the child if the host is killed.
             host.child = Some(Pid(host.receive_reply()?));
         }
 
@@ -104,6 +108,8 @@ fn prepare_launch(job: &Job<'_>, copies: &mut FileCopies) -> io::Result<(Launch,
             job.plugin_task(*entry)
         }
         Program::Outside { argv, .. } if uses_portable_backend() => {
+            // The program cannot reach the host's pipe for notes by a path either. So it writes its
+            // notes, the messages for the runner, to a file.
             let notes_file = copies.create_notes_file(&[])?;
             variables.push((protocol::NOTES_VARIABLE.into(), notes_file.into()));
             let command = job.command_with_copies(argv, copies)?;

@@ -89,7 +89,9 @@ impl OutputPipe {
             Err(_) => return Ok(Some(0)),
         };
 
-        if self.bytes_read < ENLARGE_AFTER && self.bytes_read + count >= ENLARGE_AFTER {
+        let has_just_become_long =
+            self.bytes_read < ENLARGE_AFTER && self.bytes_read + count >= ENLARGE_AFTER;
+        if has_just_become_long {
             self.is_enlarged = self.try_to_enlarge();
         }
         self.was_emptied = count < buffer.len();

@@ -70,6 +70,7 @@ impl Process {
             Some(KillReason::ForCpu) => Some(StopReason::CpuTime),
             Some(KillReason::ForMemory) => Some(StopReason::Memory),
             Some(KillReason::OnRequest) => None,
+            // Linux sends this signal too if it has no memory for the program's global variables.
             None if report.status == ChildStatus::Signal(libc::SIGSEGV) => {
                 let executable = self.executable.as_deref()?;
                 size_if_too_large_to_load(executable).map(StopReason::Globals)

@@ -82,6 +82,7 @@ pub(super) fn find(
 /// limit. `end` is how the program ended.
 fn stack_shortage(limits: Limits, end: &End, properties: ProgramProperties) -> Option<Shortage> {
     let hard_limit = resource_limit(libc::RLIMIT_STACK as _).hard;
+    // Where the stack's size is not fixed by linking, only a hard `ulimit -s` can keep it small.
     let Some(linked_size) = LINKED_STACK else {
         if hard_limit < limits.memory {
             return Some(Shortage::Stack(hard_limit));
@@ -89,8 +90,8 @@ fn stack_shortage(limits: Limits, end: &End, properties: ProgramProperties) -> O
         return None;
     };
 
-    // This system fixes the size of a stack when the program is linked. That limit is the system's
-    // own, and explains no crash but a bad access.
+    // This system (macOS) fixes the size of a stack when the program is linked. The user cannot
+    // raise that limit, so it is reported only after a bad access, the one crash that it explains.
     let stack_size = if properties.is_linked_by_casebook {
         linked_size
     } else {

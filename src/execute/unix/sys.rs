@@ -55,6 +55,7 @@ pub(super) fn end_from_status(status: ChildStatus) -> End {
 fn crash_from_signal(signal: i32) -> Crash {
     match signal {
         libc::SIGSEGV => Crash::BadAccess,
+        // macOS sends this signal for some invalid addresses, such as a stack's guard page.
         libc::SIGBUS if cfg!(target_os = "macos") => Crash::BadAccess,
         libc::SIGABRT => Crash::Abort,
         libc::SIGKILL | libc::SIGXCPU => Crash::Killed,
@@ -97,6 +98,7 @@ fn signal_name(signal: i32) -> String {
 pub(crate) fn own_executable() -> PathBuf {
     match std::env::current_exe() {
         Ok(path) if path.exists() || !cfg!(target_os = "linux") => path,
+        // The file has been replaced or removed, or its path is unknown.
         _ => PathBuf::from(format!("/proc/{}/exe", std::process::id())),
     }
 }
@@ -124,7 +126,8 @@ pub(crate) fn exit_like(status: ExitStatus) -> ! {
     if let Some(signal) = status.signal() {
         // This process has not crashed itself, so it must not leave a core dump.
         set_soft_limit(libc::RLIMIT_CORE as _, 0);
-        // SAFETY: no handler is installed, and neither call takes a pointer.
+        // SAFETY: the default action runs no code of this program, and neither call takes a
+        // pointer.
         unsafe {
             libc::signal(signal, libc::SIG_DFL);
             libc::raise(signal);

@@ -82,7 +82,8 @@ impl JobObject {
     /// Returns the CPU time of all the processes that are or were in the job object. Returns `None`
     /// if the system does not measure job objects.
     pub(super) fn cpu_time(&self) -> Option<Duration> {
-        // SAFETY: this is the struct of that class, and it has only integers.
+        // SAFETY: this struct is the one that `JobObjectBasicAccountingInformation` fills. It has
+        // only integers, so all zeroes is a valid value.
         let accounting: jobs::JOBOBJECT_BASIC_ACCOUNTING_INFORMATION =
             unsafe { self.query(jobs::JobObjectBasicAccountingInformation) };
         // No process runs without a page fault. So if the system has counted none, it keeps no
@@ -102,8 +103,8 @@ impl JobObject {
             listed_count: u32,
             ids: [usize; MAX_LISTED_PROCESSES],
         }
-        // SAFETY: this is the class's `JOBOBJECT_BASIC_PROCESS_ID_LIST` with a longer array, and it
-        // has only integers.
+        // SAFETY: `JobObjectBasicProcessIdList` fills a `JOBOBJECT_BASIC_PROCESS_ID_LIST`, and this
+        // is that struct with a longer array. It has only integers, so all zeroes is a valid value.
         let list: ProcessIdList = unsafe { self.query(jobs::JobObjectBasicProcessIdList) };
         list.ids
             .iter()
@@ -144,8 +145,8 @@ impl JobObject {
     /// # Safety
     /// `T` must be the struct of `class`, and all zeroes must be a valid `T`.
     unsafe fn query<T>(&self, class: jobs::JOBOBJECTINFOCLASS) -> T {
-        // SAFETY: the pointer and the size are those of `information`, and the caller has promised
-        // the rest.
+        // SAFETY: the pointer and the size are those of `information`. The caller has promised that
+        // `T` is the struct of `class`, and that all zeroes is a valid `T`.
         unsafe {
             let mut information: T = mem::zeroed();
             jobs::QueryInformationJobObject(

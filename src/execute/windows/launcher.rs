@@ -49,7 +49,8 @@ impl Launcher {
         command.stdin(stdin.try_clone()?);
         command.stdout(child_stdout).stderr(child_stderr);
         command.current_dir(job.dir.unwrap_or(&scratch));
-        // A plug-in reads its request from the file to which it then writes its notes.
+        // A program writes its notes, the messages for the runner, to this file. A plug-in first
+        // reads its request from the same file. For an outside program, the request is empty.
         command.env(
             protocol::NOTES_VARIABLE,
             copies.create_notes_file(&request)?,

@@ -35,6 +35,7 @@ impl JobObjectMonitor {
         for process in &self.job_object.open_processes() {
             let counters = memory_counters(process);
             largest_peak = largest_peak.max(counters.PeakWorkingSetSize);
+            // The pages that are both resident and private are at most the smaller of these two.
             private_total += counters.WorkingSetSize.min(counters.PagefileUsage);
         }
         largest_peak.max(private_total) as u64
@@ -71,7 +72,8 @@ impl ProcessMonitor for JobObjectMonitor {
     }
 
     /// Returns `Busy` if the case has used CPU time since the last call, or has a busy thread.
-    /// Otherwise returns `Still`, since Windows does not show what a thread is waiting for.
+    /// Otherwise returns `ReadingOrWaiting`, since Windows does not show what a thread is waiting
+    /// for.
     fn activity(&mut self) -> Activity {
         let cpu_time = self.job_object.cpu_time();
         let has_used_cpu = cpu_time > self.last_cpu_time;

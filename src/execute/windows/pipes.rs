@@ -256,8 +256,8 @@ impl InputPipe {
 }
 
 impl Write for InputPipe {
-    /// Hands the first of `bytes` to the pipe's thread, and returns how many. Fails with
-    /// `WouldBlock` while that thread is still writing the previous chunk.
+    /// Hands up to [`MAX_INPUT_CHUNK`] of `bytes` to the pipe's thread, and returns their number.
+    /// Fails with `WouldBlock` while that thread is still writing the previous chunk.
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let had_room = self.has_room.take();
         if !had_room {

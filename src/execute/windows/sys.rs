@@ -120,7 +120,7 @@ pub(crate) fn detach_future_children() -> io::Result<()> {
 }
 
 /// Returns whether the first launch of a new executable has to wait while the system scans the
-/// file, as on macOS.
+/// file. That is so on macOS, but on Windows the result is always `false`.
 pub(crate) fn scans_new_executables() -> bool {
     false
 }

@@ -154,7 +154,8 @@ unsafe fn read_entry<T>(list: &[u64], byte_offset: usize) -> Option<T> {
     if byte_offset + mem::size_of::<T>() > mem::size_of_val(list) {
         return None;
     }
-    // SAFETY: the value lies within `list`, and the caller has promised that it is valid.
+    // SAFETY: the value lies within `list`, and the caller has promised that any bytes are a valid
+    // `T`.
     unsafe {
         let entry = list.as_ptr().byte_add(byte_offset).cast::<T>();
         Some(entry.read_unaligned())

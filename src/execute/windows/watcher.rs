@@ -130,8 +130,9 @@ impl WatchedCase {
         Ok(child)
     }
 
-    /// Checks the limits at each tick, until `child` ends, breaks a limit or is asked to stop. Then
-    /// kills whatever is left in the job object, and returns the report on the case.
+    /// Checks the limits once in every [`CHECK_INTERVAL`], until `child` ends, breaks a limit or is
+    /// asked to stop. Then kills whatever is left in the job object, and returns the report on the
+    /// case.
     fn watch(&self, mut child: Child) -> io::Result<ProcessExit> {
         let started = Instant::now();
         let mut watchdog = Watchdog::default();
@@ -151,7 +152,7 @@ impl WatchedCase {
             Err(reason) => return Ok(not_started(reason)),
         };
         let peak = self.peak_memory(&child, watchdog.peak, killed);
-        // A file may have grown too large since the last tick.
+        // A file may have grown too large since the last check.
         if stop.is_none() && self.has_oversized_file() {
             stop = Some(StopReason::Output);
         }
@@ -182,6 +183,7 @@ impl WatchedCase {
         let cpu_of_reaped = Duration::ZERO;
         match watchdog.check(monitor, self.bounds, cpu_of_reaped) {
             Some(KillReason::ForMemory) => return Some(StopReason::Memory),
+            // The only other reason that a watchdog gives is `ForCpu`.
             Some(_) => return Some(StopReason::CpuTime),
             None => {}
         }
@@ -196,7 +198,7 @@ impl WatchedCase {
     }
 
     /// Returns the peak memory in bytes of a case that has ended, or `None` if that is unknown.
-    /// `sampled_peak` is the most that was seen at any tick.
+    /// `sampled_peak` is the most that was seen at any check while the case ran.
     fn peak_memory(&self, child: &Child, sampled_peak: u64, was_killed: bool) -> Option<u64> {
         let reported_peak = memory_counters(child).PeakWorkingSetSize as u64;
         if reported_peak > 0 {

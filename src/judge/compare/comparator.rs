@@ -90,7 +90,8 @@ impl<A: Read, O: Read> Comparator<A, O> {
 
     /// Returns true if a difference was found, and no later difference can change its description.
     ///
-    /// A near miss, such as wrong letter case, is not final while all differences are of its kind.
+    /// A near miss, such as wrong letter case, is not final while all differences are of its kind:
+    /// a later difference of another kind would show that the output is more than a near miss.
     fn is_first_difference_final(&self) -> bool {
         match &self.first_difference {
             Some(first) => !first.only_kind || first.kind == DifferenceKind::Token,
@@ -136,6 +137,7 @@ impl<A: Read, O: Read> Comparator<A, O> {
                 || self.piece_difference(Piece::First) == Some(DifferenceKind::Token));
         if has_wrong_token_count {
             self.at_line_start = true;
+            // This call only records the difference between the two tokens, if there is one.
             self.compare_pieces(Piece::First);
             return self.skip_rest_of_longer_line(found);
         }
@@ -182,6 +184,7 @@ impl<A: Read, O: Read> Comparator<A, O> {
                 self.record_difference(DifferenceKind::Spacing);
                 false
             }
+            // The runs are equal, or differ only in a way that the rule ignores.
             _ => true,
         }
     }
@@ -215,7 +218,9 @@ impl<A: Read, O: Read> Comparator<A, O> {
         }
     }
 
-    /// Returns how the pieces of tokens at the two cursors differ, or `None` if they agree.
+    /// Returns how the tokens at the two cursors differ, or `None` if they agree. Only a piece of
+    /// at most [`MARGIN`] bytes of each token is compared, and `piece` says whether it is the
+    /// token's first. Only tokens that fit in one piece can be read as numbers.
     fn piece_difference(&self, piece: Piece) -> Option<DifferenceKind> {
         let expected = self.answer.token_piece();
         let found = self.output.token_piece();
@@ -227,8 +232,9 @@ impl<A: Read, O: Read> Comparator<A, O> {
         token::difference(expected, found, extent, &self.rule)
     }
 
-    /// Compares the pieces of tokens at the two cursors, and records a difference at the first byte
-    /// that differs. Returns true if the pieces agree. The cursors do not move.
+    /// Compares the tokens at the two cursors, up to [`MARGIN`] bytes of each (one piece), and
+    /// records a difference at the first byte that differs. Returns true if the pieces agree. The
+    /// cursors do not move.
     fn compare_pieces(&mut self, piece: Piece) -> bool {
         let Some(mut kind) = self.piece_difference(piece) else {
             return true;
@@ -290,6 +296,7 @@ impl<A: Read, O: Read> Comparator<A, O> {
         let first_line = self.output_line;
         let last_line = first_line + self.output.skip_to_end()?;
         self.count_unmatched_lines(first_line, last_line);
+        // One surplus line may have shifted all later lines, and so have made them wrong.
         if had_wrong_lines {
             let surplus_lines = self.whole_lines_among(first_line, last_line);
             self.set_line_shift(surplus_lines);
@@ -327,6 +334,7 @@ impl<A: Read, O: Read> Comparator<A, O> {
         };
         let last_line = first_line + self.answer.skip_to_end()?;
         self.count_unmatched_lines(first_line, last_line);
+        // One missing line may have shifted all later lines, and so have made them wrong.
         if had_wrong_lines {
             let missing_lines = self.whole_lines_among(first_line, last_line);
             self.set_line_shift(-missing_lines);
@@ -346,6 +354,7 @@ impl<A: Read, O: Read> Comparator<A, O> {
             && let Some(found_bytes) = self.output.last_consumed(found.whole.len)
         {
             let equal_len = common_prefix_len(expected_bytes, found_bytes) as isize;
+            // Each cursor is just after its run, so the offsets count backwards.
             let answer_offset = equal_len - expected_bytes.len() as isize;
             let output_offset = equal_len - found_bytes.len() as isize;
             self.record_difference_at(DifferenceKind::Spacing, answer_offset, output_offset);
@@ -356,8 +365,9 @@ impl<A: Read, O: Read> Comparator<A, O> {
 
     /// Records a difference at the given offsets, in bytes, from the two cursors.
     ///
-    /// Only the first difference is kept. A later one can only show that a near miss, such as wrong
-    /// letter case, is not the only kind of difference.
+    /// Only the first difference is kept. If that is a near miss, such as wrong letter case, a
+    /// later difference of another kind clears its `only_kind`. A plainly wrong token is no near
+    /// miss.
     fn record_difference_at(
         &mut self,
         kind: DifferenceKind,
@@ -403,7 +413,8 @@ impl<A: Read, O: Read> Comparator<A, O> {
     }
 
     /// Counts the output line with the number `line` as wrong, unless lines are no longer counted.
-    /// For the first wrong line, this also stores its bytes' offsets up to the place `wrong_at`.
+    /// For the first wrong line, this also stores the range of offsets in the output from the start
+    /// of that line to the place `wrong_at`.
     fn count_wrong_line(&mut self, line: u64, wrong_at: WrongAt) {
         let Some(wrong_lines) = &mut self.wrong_lines else {
             return;
@@ -425,8 +436,9 @@ impl<A: Read, O: Read> Comparator<A, O> {
         }
     }
 
-    /// Returns how many of the final lines of the longer text the shorter text lacks entirely.
-    /// `first_line` is not one of those if the shorter text has its last token on that line.
+    /// Returns how many of the lines `first_line..=last_line`, which end the longer text, the
+    /// shorter text lacks entirely. `first_line` does not count if the shorter text has its last
+    /// token on that line.
     fn whole_lines_among(&self, first_line: u64, last_line: u64) -> i64 {
         let mut count = last_line - first_line;
         if first_line > self.previous_token_line {

@@ -271,6 +271,7 @@ fn token_around(text: &[u8], index: usize) -> Snippet {
     let len_after = text[index..].iter().take_while(is_token_byte).count();
     let token = &text[index - len_before..index + len_after];
 
+    // The described byte is at the index `len_before` of the token.
     let shown_start = if len_before > SHOWN_TOKEN_BYTES {
         len_before - SHOWN_BYTES_AFTER_CUT
     } else {

@@ -63,9 +63,11 @@ impl Convention for Ahc {
     }
 }
 
-/// Returns the score of a checker that has `printed` this text, whose last score line has the
-/// number `last_score_text`. That line counts, unless it may be a quotation of the solution's
-/// output and the checker has printed another score too.
+/// Returns the score that a checker itself gave in the text that it has `printed`.
+/// `last_score_text` is the number on the last line `Score = N`.
+///
+/// That number counts if all printed scores agree, or if the line is certainly no quotation of the
+/// solution's output. Otherwise the result is 0 if any printed score is 0, and an error if none is.
 fn own_score(
     run: &HelperRun<'_>,
     printed: &str,

@@ -47,6 +47,8 @@ impl Convention for CodeJam {
                 Err(Malfunction::ReportedJudgeError(run.message()))
             }
             End::Code(REJECTED) if !run.stderr_shows_crash() => Ok(Decision::reject(run.message())),
+            // The judge crashed, with the code of a rejection or in another way, or gave an unknown
+            // code.
             _ => Err(run.crash()),
         }
     }

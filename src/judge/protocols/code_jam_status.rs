@@ -47,15 +47,18 @@ impl Convention for CodeJamStatus {
                 Err(Malfunction::ReportedJudgeError(message))
             }
             Some("INVALID") => Ok(Decision::reject(message)),
+            // The status is missing, unknown, or cannot be trusted.
             _ => Err(Malfunction::NoResult),
         }
     }
 }
 
-/// Returns the status that the judge itself wrote in `status_text`, the start of its file.
+/// Returns the status, such as `VALID`, that the judge itself wrote in `status_text`, the start of
+/// its file. Returns `None` if there is no status, or none that can be trusted.
 ///
 /// A status that opens the file is the judge's own. Any later status may be part of a message that
-/// quotes the solution, so it accepts only if the whole file is known to have no rejection.
+/// quotes the solution, so a later `VALID` counts only if the whole file is known to have no
+/// `INVALID`.
 fn own_status<'a>(status_text: &'a str, run: &HelperRun<'_>) -> Option<&'a str> {
     if !status_text.starts_with(STATUS_KEY) {
         let mut texts_after_key = status_text.split(STATUS_KEY).skip(1);

@@ -69,6 +69,7 @@ impl Convention for Kattis {
                 message: message_from(run, &[JUDGE_MESSAGE_FILE, TEAM_MESSAGE_FILE]),
             }),
             End::Code(WRONG_ANSWER) => {
+                // A helper that rejects an output must not give it points as well.
                 if !is_absent_or_zero(&read_score(run)?) {
                     return Err(Malfunction::Contradiction);
                 }
@@ -79,6 +80,7 @@ impl Convention for Kattis {
             End::Code(code) if code == 0 || testlib::has_reported_own_failure(run) => {
                 Err(Malfunction::WrongProtocol(code, run.message()))
             }
+            // The helper crashed, or gave an exit code that Kattis does not know.
             _ => {
                 let message = message_from(run, &[JUDGE_ERROR_FILE, JUDGE_MESSAGE_FILE]);
                 Err(run.crash_with_message(message))

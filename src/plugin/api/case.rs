@@ -45,7 +45,7 @@ pub fn args() -> &'static [String] {
     context_args()
 }
 
-/// Returns the arguments without noting that they have been read.
+/// Returns the arguments of this call. Unlike [`args`], it does not mark them all as asked for.
 fn context_args() -> &'static [String] {
     match CONTEXT.get() {
         Some(context) => &context.args,
@@ -73,8 +73,8 @@ pub(crate) fn first_unrequested_arg() -> Option<&'static String> {
 
 /// Returns the value of the last of [`args`] that is written `name=value`.
 ///
-/// So that no misspelling goes unseen, a function that calls `arg` fails if it succeeds without
-/// having asked for each of its arguments, unless it calls [`args`] too.
+/// So that no misspelling goes unseen, a function that calls `arg` must ask for each of its
+/// arguments, or call [`args`] too. Otherwise its success counts as a judge error.
 ///
 /// # Panics
 /// If that value is not a `T`.
@@ -94,7 +94,8 @@ pub fn arg<T: FromStr>(name: &str) -> Option<T> {
     }
 }
 
-/// Adds `name` to [`REQUESTED_NAMES`], if that list is still kept.
+/// Records that [`arg`] has been asked for `name`. Does nothing once [`args`] has handed out every
+/// argument.
 fn note_requested(name: &str) {
     let Ok(mut guard) = REQUESTED_NAMES.lock() else {
         return;
@@ -123,6 +124,7 @@ pub fn pass() -> usize {
 /// # Panics
 /// If the working folder cannot be written.
 pub fn next_pass(input: impl AsRef<[u8]>) {
+    // A function that a module's own test calls has no context, and must leave no file behind.
     if CONTEXT.get().is_some() {
         std::fs::write(NEXT_PASS, input).expect("a checker's folder is writable");
     }

@@ -78,7 +78,8 @@ pub trait Function<Signature> {
     fn answer(self, input: &mut Input, out: &mut Output) -> usize;
 }
 
-/// Writes `value` as a line of JSON, and returns how many levels of the value are plain lists.
+/// Writes `value` as a line of JSON. Returns how many levels of the value are plain lists, which a
+/// problem may accept in any order. A linked list or a tree is no plain list.
 fn write_result<T: Json>(value: &T, out: &mut Output) -> usize {
     value.write_json(out);
     out.bytes(b"\n");

@@ -89,6 +89,7 @@ fn accept_symbol(input: &mut Input, symbol: u8) -> bool {
     if input.peek() != Some(symbol) {
         return false;
     }
+    // Consume exactly one byte, which is the symbol.
     let mut count = 0;
     input.take(|_| {
         count += 1;

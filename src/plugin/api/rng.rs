@@ -40,8 +40,8 @@ impl Rng {
             low <= high,
             "cannot draw from the empty range {low}..={high}"
         );
-        // Choices count up from the value nearest to zero as far as `high`, and then down from
-        // that value.
+        // The drawn number 0 gives `simplest`, the value nearest to zero. Larger numbers count up
+        // from `simplest` as far as `high`, and then down from `simplest` as far as `low`.
         let simplest = 0.clamp(low, high);
         let counted_up = simplest + i128::from(self.draw_choice((high - low) as u64));
         if counted_up <= high {
@@ -103,6 +103,7 @@ impl Rng {
             loop {
                 let (_key, index) = &mut order[place];
                 let source = std::mem::replace(index, place);
+                // Stop if the cycle has closed, or if this place already has its item.
                 if source == cycle_start || source == place {
                     break;
                 }
@@ -183,8 +184,8 @@ impl Rng {
         self.add_edges(Vec::new(), vertices, edges)
     }
 
-    /// Returns edges as [`Rng::graph`] does, but of a connected graph: those of a [`Rng::tree`] and
-    /// further edges.
+    /// Returns the edges of a connected graph on `0..vertices`, with no loop and no edge twice:
+    /// those of a [`Rng::tree`], and random further edges. Each edge has its smaller end first.
     #[track_caller]
     pub fn connected_graph(&mut self, vertices: usize, edges: usize) -> Vec<(usize, usize)> {
         assert!(
@@ -209,6 +210,7 @@ impl Rng {
             total as u64 <= possible_count,
             "too many edges ({total}) for the vertices ({vertices})"
         );
+        // Each possible edge has a number: (0, 1) is 0, (0, 2) is 1, (1, 2) is 2, and so on.
         let mut numbers: Vec<u64> = given
             .iter()
             .map(|&(from, to)| edge_number(from, to))
@@ -230,7 +232,9 @@ impl Rng {
         numbers.into_iter().map(edge_with_number).collect()
     }
 
-    /// Returns the next choice from `0..=max`, which is either replayed or random, and records it.
+    /// Returns the next choice, an integer from `0..=max`, and records it if choices are being
+    /// recorded. The choice is random, unless `stress` is replaying stored choices to shrink an
+    /// input.
     fn draw_choice(&mut self, max: u64) -> u64 {
         let choice = match &mut self.choices_to_replay {
             Some(choices) => choices.next().unwrap_or(0).min(max),
@@ -282,7 +286,8 @@ fn edge_number(from: usize, to: usize) -> u64 {
     pair_count(from.max(to) as u64) + from.min(to) as u64
 }
 
-/// Returns the edge that has this [`edge_number`], with its smaller end first.
+/// Returns the edge that has this `number` in the order (0, 1), (0, 2), (1, 2), (0, 3) and so on.
+/// The smaller end of the edge comes first.
 fn edge_with_number(number: u64) -> (usize, usize) {
     // This estimate is right or one too small. An integer's `isqrt` would need Rust 1.84.
     let mut larger = (2.0 * number as f64).sqrt() as u64;

@@ -52,8 +52,9 @@ pub(super) fn prepare() {
     let _ = io::stdout();
 }
 
-/// The panic hook. Sends the panic's message and location as a note, and in a checked build
-/// reports the backtrace too.
+/// The panic hook. Sends the panic's message and location to the runner as a note. In a checked
+/// build (one with debug assertions) it reports the backtrace too: as a note where the system
+/// allows that, and otherwise on standard error.
 fn report_panic(panic: &PanicHookInfo<'_>) {
     let payload = panic.payload();
     let text = if let Some(text) = payload.downcast_ref::<String>() {
@@ -76,7 +77,8 @@ fn report_panic(panic: &PanicHookInfo<'_>) {
     }
 }
 
-/// The exit handler. Flushes `Output`, and sends a note of how many bytes `Output` wrote in all.
+/// The exit handler. Flushes `Output`, and tells the runner how many bytes `Output` wrote in all,
+/// so that the runner can see whether other code wrote to standard output too.
 extern "C" fn flush_at_exit() {
     flush_pending();
     let written = FLUSHED_BYTES.load(Ordering::Relaxed);
@@ -212,7 +214,8 @@ fn call_function(role: Role, extra_files: Vec<File>) {
     }
 }
 
-/// Calls a solution on the standard streams. Sends a note if the solution left a token unread.
+/// Calls a solution on the standard streams. If the solution left a token of its input file unread,
+/// tells the runner the line of that token.
 fn call_solution(solve: impl FnOnce(&mut Input, &mut Output)) {
     let mut input = Input::new(TrackedStdin { source: None });
     solve(&mut input, &mut Output::stdout());
@@ -344,7 +347,8 @@ fn judge_stdin(name: &'static str, judge: impl FnOnce(&mut Input) -> Decision) {
     let mut stdin = Input::new(io::stdin());
     stdin.name = name;
     let note = match panic::catch_unwind(AssertUnwindSafe(|| judge(&mut stdin))) {
-        // An unused argument may be misspelt, and then the acceptance cannot be trusted.
+        // `judge` has accepted. But an argument that it never asked for may be misspelt, and then
+        // the acceptance cannot be trusted.
         Ok(Ok(score)) => unused_argument_note().unwrap_or(Note::Accepted(score)),
         Ok(Err(reason)) => Note::Rejected(shorten_for_note(&reason)),
         Err(panic) => match panic.downcast_ref::<String>() {
@@ -383,7 +387,8 @@ impl Read for TrackedStdin {
             return source.read(buffer);
         }
 
-        // The solution may hold the lock itself. The first note without the second shows that.
+        // If the solution holds the lock itself, `lock` never returns. The runner recognises that
+        // by a `WantsInput` that no `HasInput` follows.
         send_note(&Note::WantsInput);
         let mut stdin = io::stdin().lock();
         send_note(&Note::HasInput);
@@ -395,15 +400,22 @@ impl Read for TrackedStdin {
 }
 
 /// Takes the bytes that are in the buffer of `stdin`, after filling the buffer if it is empty.
-/// Sends [`Note::StdinBeforeInput`] if other code has read the input file and left nothing in the buffer.
+///
+/// Sends [`Note::StdinBeforeInput`] to the runner if other code has already read from the input
+/// file, and has left the buffer of `stdin` empty. That code may have read ahead into a buffer of
+/// its own, and `Input` would then miss those bytes.
 fn take_buffered_input(stdin: &mut io::StdinLock<'_>) -> io::Result<Vec<u8>> {
     let position_before = sys::stdin_position();
     let buffered = stdin.fill_buf()?.to_vec();
 
     let was_read_before = position_before.is_some_and(|position| position > 0);
-    // If the file's position has moved, `fill_buf` found the buffer empty and read the file.
-    if was_read_before && (buffered.is_empty() || sys::stdin_position() != position_before) {
-        send_note(&Note::StdinBeforeInput);
+    if was_read_before {
+        // `fill_buf` reads the file only if the buffer is empty. That read either finds the end of
+        // the file, or moves the file's position.
+        let buffer_was_empty = buffered.is_empty() || sys::stdin_position() != position_before;
+        if buffer_was_empty {
+            send_note(&Note::StdinBeforeInput);
+        }
     }
 
     stdin.consume(buffered.len());
@@ -425,13 +437,14 @@ fn chain_with_rest_of_stdin(buffered: Vec<u8>) -> Box<dyn Read + Send> {
     }
 }
 
-/// Encodes a note and sends it towards the runner. The function allocates, so a signal handler must
-/// not call it.
+/// Sends a note, which is a message to the runner on a channel apart from the standard streams.
+/// Encoding the note allocates, so a signal handler must not call this function.
 pub(super) fn send_note(note: &Note) {
     sys::write_note(&note.encode());
 }
 
-/// Returns `message`, cut to at most [`MAX_MESSAGE_LEN`] bytes and `...` if it is longer.
+/// Returns `message` unchanged if it has at most [`MAX_MESSAGE_LEN`] bytes. A longer message is cut
+/// to that length, at the boundary of a character, and `...` is added.
 fn shorten_for_note(message: &str) -> String {
     let last_boundary = (0..=MAX_MESSAGE_LEN).rfind(|&end| message.is_char_boundary(end));
     match last_boundary {

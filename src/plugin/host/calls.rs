@@ -27,7 +27,7 @@ unsafe extern "C" {
 const CONTINUE_UNWINDING: c_int = 0;
 const STOP_UNWINDING: c_int = 1;
 
-/// The tag of `Note::Calls` in the wire format.
+/// The tag of `Note::Backtrace` in the wire format.
 const TAG: u8 = b'T';
 
 /// The indices of the words of [`NOTE`].
@@ -53,6 +53,7 @@ pub(super) fn send_backtrace() {
     unsafe { _Unwind_Backtrace(record_frame, std::ptr::null_mut()) };
 
     let frame_count = NOTE[FRAME_COUNT_WORD].load(Relaxed) as usize;
+    // The note starts at its tag, and ends after the last frame that was recorded.
     let start = WORD_SIZE - size_of_val(&TAG);
     let end = (FIRST_FRAME_WORD + frame_count) * WORD_SIZE;
     // SAFETY: `record_frame` keeps the frame count within the array. If two threads crash at once,

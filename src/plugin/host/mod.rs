@@ -126,8 +126,9 @@ fn to_listed(registration: &Registration) -> ListedRegistration {
     }
 }
 
-/// In a checked build, sends the current thread's backtrace as a note. Returns `false` if this
-/// build or this system cannot do so. The function may be called in a signal handler.
+/// In a checked build (one with debug assertions), sends the current thread's backtrace to the
+/// runner as a note. Returns `false` if this build or this system cannot do so. The function may be
+/// called in a signal handler.
 fn try_send_backtrace() -> bool {
     #[cfg(all(
         target_os = "linux",

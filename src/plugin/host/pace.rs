@@ -46,7 +46,8 @@ pub(super) struct PacedStdin {
 }
 
 impl PacedStdin {
-    /// Returns a reader that looks for the passage behind the `target` bytes of the output.
+    /// Returns a reader that finds which lines of the input the solution reads in order to write
+    /// the `target` bytes of its output.
     pub(super) fn new(target: Range<u64>) -> Self {
         Self {
             target,
@@ -58,8 +59,9 @@ impl PacedStdin {
         }
     }
 
-    /// Sends two notes: first the latest passage together with the passage before it, and then the
-    /// latest passage alone. The runner chooses which of the two to show.
+    /// Tells the runner two ranges of lines: first the latest passage together with the passage
+    /// before it, and then the latest passage alone. A passage is the input that the solution read
+    /// between two writes. The runner chooses which of the two ranges to show.
     fn report_passage(&self) {
         for start in [self.previous_passage_start, self.passage_start] {
             send_note(&Note::Passage {
@@ -72,8 +74,8 @@ impl PacedStdin {
 }
 
 impl Read for PacedStdin {
-    /// Reads at most one line. If the target bytes of the output have all been written, reports
-    /// their passage and exits instead.
+    /// Reads at most one line. If the target bytes of the output have all been written, reports the
+    /// lines that were read for those bytes (their passage), and exits instead.
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let mut stdin = io::stdin().lock();
         let written = FLUSHED_BYTES.load(Ordering::Relaxed);
@@ -108,8 +110,9 @@ impl Read for PacedStdin {
 }
 
 impl Drop for PacedStdin {
-    /// Reports the last passage when the solution ends. If the solution read all its input before
-    /// it wrote anything, the passage would be the whole input, so nothing is reported.
+    /// When the solution ends, reports the latest passage, which is the input that the solution
+    /// read between two writes. If the solution read all its input before it wrote anything, the
+    /// passage would be the whole input, so nothing is reported.
     fn drop(&mut self) {
         if self.passage_start.offset > 0 {
             self.report_passage();

@@ -120,7 +120,11 @@ impl Watchdog {
         let memory_without_stack = resident.saturating_sub(snapshot.stack);
         let cpu = self.count_cpu(snapshot, reaped_cpu);
 
-        if memory_without_stack > limits.memory && resident <= self.resident {
+        // A case that is a little over the limit may go on while it grows, so that a thread can
+        // overflow its stack and be reported for that. It is killed once it has stopped growing.
+        let is_over_memory_limit = memory_without_stack > limits.memory;
+        let has_grown = resident > self.resident;
+        if is_over_memory_limit && !has_grown {
             // A case that only waited for a core has had no chance to grow.
             let had_chance_to_grow = cpu > self.cpu || !monitor.activity().is_busy();
             if had_chance_to_grow {

@@ -39,10 +39,12 @@ static NOTES_FILE: OnceLock<File> = OnceLock::new();
 /// The function that was given to [`at_exit`].
 static EXIT_HANDLER: OnceLock<extern "C" fn()> = OnceLock::new();
 
-/// Carries out the launch that the runner has left in the file for notes, and then exits the
-/// process. Returns only with an error.
+/// Carries out the runner's request (a `Launch`), and then exits the process. The request is in the
+/// file to which this process afterwards writes its notes, the messages for the runner. Returns
+/// only with an error.
 ///
-/// After the launch, that file holds the names of the task's extra files, which lie beside it.
+/// In that file, the `Launch` is followed by the names of the task's extra files, which lie in the
+/// same folder.
 pub(super) fn serve() -> io::Result<()> {
     let notes_path = PathBuf::from(std::env::var_os(protocol::NOTES_VARIABLE).unwrap_or_default());
     let request = <(Launch, Vec<String>)>::decode(&fs::read(&notes_path)?);
@@ -92,22 +94,25 @@ fn note_if_refused(memory: *mut u8) -> *mut u8 {
 // SAFETY: every call is passed to `System` unchanged, and its result is returned unchanged.
 unsafe impl GlobalAlloc for NotingAllocator {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        // SAFETY: the caller makes the same promises that `System` needs.
+        // SAFETY: the caller has promised that the size of `layout` is not zero.
         note_if_refused(unsafe { System.alloc(layout) })
     }
 
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        // SAFETY: the caller makes the same promises that `System` needs.
+        // SAFETY: the caller has promised that the size of `layout` is not zero.
         note_if_refused(unsafe { System.alloc_zeroed(layout) })
     }
 
     unsafe fn realloc(&self, memory: *mut u8, layout: Layout, new_size: usize) -> *mut u8 {
-        // SAFETY: the caller makes the same promises that `System` needs.
+        // SAFETY: the caller has promised that this allocator, and so `System`, gave out `memory`
+        // with `layout`. It has also promised that `new_size` is not zero, and fits an `isize` when
+        // it is rounded up to the alignment.
         note_if_refused(unsafe { System.realloc(memory, layout, new_size) })
     }
 
     unsafe fn dealloc(&self, memory: *mut u8, layout: Layout) {
-        // SAFETY: the caller makes the same promises that `System` needs.
+        // SAFETY: the caller has promised that this allocator, and so `System`, gave out `memory`
+        // with `layout`.
         unsafe { System.dealloc(memory, layout) }
     }
 }

@@ -47,8 +47,8 @@ fn seal(file: &File) -> io::Result<()> {
     Ok(())
 }
 
-/// Calls `use_blob` with a sealed copy of `blob`. Returns the call's result, and whether the copy's
-/// access time proves that nothing has read the copy.
+/// Calls `use_blob` with a copy of `blob` that nothing can change. Returns the call's result, and
+/// whether the copy's access time proves that nothing has read the copy.
 pub(super) fn watch_for_reads<T>(
     blob: &Blob,
     use_blob: impl FnOnce(&Blob) -> T,

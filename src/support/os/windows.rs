@@ -324,6 +324,7 @@ pub(crate) fn terminal_width() -> Option<usize> {
     // SAFETY: the pointer is to a live local. If the handle is not a console's, the call fails.
     let result = unsafe { console::GetConsoleScreenBufferInfo(stderr, &mut screen) };
     check_success(result).ok()?;
+    // `Left` and `Right` are the first and the last visible column, so both count.
     usize::try_from(screen.srWindow.Right - screen.srWindow.Left + 1).ok()
 }
 

@@ -23,7 +23,8 @@ pub(crate) fn read(file: &Path) -> io::Result<String> {
     Ok(without_byte_order_mark(&text).to_owned())
 }
 
-/// Returns the text as [`read`] does, but with U+FFFD in place of bytes that are not UTF-8.
+/// Returns the text of a source file without its byte-order mark, and with U+FFFD in place of bytes
+/// that are not UTF-8.
 pub(crate) fn read_lossy(file: &Path) -> io::Result<String> {
     let bytes = fs::read(file)?;
     Ok(without_byte_order_mark(&String::from_utf8_lossy(&bytes)).to_owned())

@@ -66,6 +66,7 @@ impl<'a> ScannedSource<'a> {
     fn path_in_string(&self, index: usize) -> Option<Reference<'a>> {
         let (raw_prefix, after_quote) = self.token(index).split_once('"')?;
         let (path, _) = after_quote.rsplit_once('"')?;
+        // The path starts after any prefix such as `r#`, and after the opening quote.
         let offset = self.range(index).start + raw_prefix.len() + 1;
         Some(Reference::Path { offset, path })
     }
@@ -73,9 +74,11 @@ impl<'a> ScannedSource<'a> {
     /// Returns whether the module whose `mod` is at the index `keyword`, or a module inside that
     /// module, is in a file of its own.
     fn module_needs_files(&self, keyword: usize) -> bool {
+        // In `mod NAME { … }`, the brace is two tokens after `mod`.
+        let brace = keyword + 2;
         self.declares_file_module(keyword)
             || self
-                .inside_bracket(keyword + 2)
+                .inside_bracket(brace)
                 .any(|index| self.declares_file_module(index))
     }
 
@@ -86,6 +89,8 @@ impl<'a> ScannedSource<'a> {
         let path_keys: Vec<usize> = (item_start..keyword)
             .filter(|&index| self.matches_at(index, "path ="))
             .collect();
+        // The tokens from `keyword` on are `mod`, the name, and `;` or `{`. The tokens from each
+        // key on are `path`, `=` and the string.
         if path_keys.is_empty() {
             return vec![Reference::Module {
                 offset: self.range(item_start).start,
@@ -120,6 +125,7 @@ impl<'a> ScannedSource<'a> {
         if !self.is_top_level(close) {
             return false;
         }
+        // All tokens between the brackets are nested, so the previous top-level token is the `[`.
         let open = (0..close).rfind(|&index| self.is_top_level(index));
         open.is_some_and(|open| self.token_before(open, 1) == "!")
     }

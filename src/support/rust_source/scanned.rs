@@ -81,7 +81,8 @@ impl<'a> ScannedSource<'a> {
         (0..self.tokens.len()).filter(move |&start| self.matches_at(start, pattern))
     }
 
-    /// Returns whether `pattern` occurs. It is written as for [`Self::find`].
+    /// Returns whether the tokens of `pattern` occur in a row. A pattern has a space between its
+    /// tokens, as in `"crate :: lib"`.
     pub(crate) fn has(&self, pattern: &str) -> bool {
         self.find(pattern).next().is_some()
     }
@@ -125,7 +126,7 @@ impl<'a> ScannedSource<'a> {
         if self.main_names().is_empty() {
             return false;
         }
-        // The calls of `register!` are then calls of the source's own macro.
+        // A source that defines a `register!` of its own never calls casebook's macro by that name.
         if self.has("macro_rules ! register") {
             return true;
         }
@@ -137,6 +138,7 @@ impl<'a> ScannedSource<'a> {
     /// Returns whether the `register!(…)` whose first token is at the index `call` registers the
     /// main solution.
     fn registers_main_solution(&self, call: usize) -> bool {
+        // The tokens are `register`, `!`, the opening bracket and the arguments.
         let open = call + 2;
         let first_argument = open + 1;
         // The default generator has the name "main" too.
@@ -145,15 +147,20 @@ impl<'a> ScannedSource<'a> {
         }
         for index in self.inside_bracket(open) {
             if self.matches_at(index, "name =") {
-                return self.token(index + 2) == "\"main\"";
+                let name = self.token(index + 2);
+                return name == "\"main\"";
             }
         }
+        // Without a name, only `register!(Value)` and `register!(function = …)` are the main
+        // solution.
         let starts_with_role = self.token(first_argument + 1) == "=";
         !starts_with_role || self.token(first_argument) == "function"
     }
 
-    /// Returns whether `crate::lib` occurs, and can only mean the archive's shared library.
+    /// Returns whether the source names `crate::lib`, also as in `crate::{lib, …}`, and defines no
+    /// top-level `lib` of its own. That name can then only mean the archive's shared library.
     pub(crate) fn uses_shared_library(&self) -> bool {
+        // In `crate :: {`, the brace is two tokens after `crate`.
         let names_lib = self.has("crate :: lib")
             || self
                 .find("crate :: {")

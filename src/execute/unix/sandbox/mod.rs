@@ -111,7 +111,7 @@ fn confine_before_exec(ruleset: &OwnedFd) -> io::Result<()> {
 /// this process ignores them. A request to end is no longer caught: it ends this process, and with
 /// it the child.
 fn leave_signals_to_child() {
-    // SAFETY: no handler is installed.
+    // SAFETY: the calls set only `SIG_IGN` and `SIG_DFL`, which run no code of this program.
     unsafe {
         libc::signal(libc::SIGINT, libc::SIG_IGN);
         libc::signal(libc::SIGQUIT, libc::SIG_IGN);
@@ -149,6 +149,8 @@ impl HostSandbox {
     ) -> io::Result<(Child, Self)> {
         close_inherited_files_at_exec()?;
         let mut host_ruleset = None;
+        // A ruleset says which files a process may touch. The children of a plug-in inherit its
+        // ruleset, so their own ruleset only has to narrow that one.
         let child_ruleset = if is_plugin {
             host_ruleset = Some(rulesets::for_host(rules, folders)?);
             rulesets::for_child_of_confined_host(rules, folders)?
@@ -206,7 +208,8 @@ impl HostSandbox {
 /// Starts a thread that gives up its privileges, installs the seccomp filter for `rules`, and then
 /// calls `work`. Every process that `work` starts inherits the filter and has no privileges.
 ///
-/// `work` gets the filter's listener, if the filter has one, to pass on to [`start_supervisor`].
+/// If the filter has a listener (the descriptor on which it hands over the system calls that it
+/// cannot decide), `work` gets that listener, to pass on to [`start_supervisor`].
 fn spawn_filtered_thread<'scope, T: Send + 'scope>(
     scope: &'scope Scope<'scope, '_>,
     rules: &'scope Rules,
@@ -221,10 +224,12 @@ fn spawn_filtered_thread<'scope, T: Send + 'scope>(
 }
 
 /// Calls `work` on a new thread that has no privileges and has the seccomp filter for `rules`, and
-/// waits for the result. Returns that result, and the supervisor if there is one.
+/// waits for the result. Returns that result, and the result of `supervise` if that was called.
 ///
-/// If the filter has a listener, `supervise` first gets it on the calling thread. If `supervise`
-/// fails, `work` is not called, so no process is started that nobody would answer or wait for.
+/// The filter may have a listener, a descriptor on which it hands over the system calls that it
+/// cannot decide. `supervise` then first gets the listener on the calling thread, to have those
+/// calls answered. If `supervise` fails, `work` is not called, so no process is started that nobody
+/// would answer or wait for.
 fn run_on_filtered_thread<T: Send, S>(
     rules: &Rules,
     supervise: impl FnOnce(Listener) -> io::Result<S>,
@@ -249,8 +254,8 @@ fn run_on_filtered_thread<T: Send, S>(
     })
 }
 
-/// Starts the supervisor that answers the calls on a filter's `listener`, for a program that works
-/// in `folders`.
+/// Starts the supervisor, a thread that answers the system calls which a seccomp filter hands over
+/// on `listener`. The calls are those of a program that has `rules` and works in `folders`.
 fn start_supervisor(
     listener: Listener,
     rules: &Rules,
@@ -270,8 +275,9 @@ fn writable_paths<'a>(rules: &'a Rules, folders: &'a [&'a Path]) -> impl Iterato
     granted.chain(folders.iter().copied())
 }
 
-/// Returns the [`writable_paths`] with their links resolved. A path that does not exist is left
-/// out.
+/// Returns the paths that a program may change, with their links resolved: those on which `rules`
+/// grant the right to write, and the `folders` in which it works. A path that does not exist is
+/// left out.
 fn real_writable_paths(rules: &Rules, folders: &[&Path]) -> Vec<PathBuf> {
     writable_paths(rules, folders)
         .filter_map(|path| paths::canonical(path).ok())

@@ -28,7 +28,8 @@ pub(super) fn can_scope_signals() -> bool {
         .is_ok()
 }
 
-/// Returns the ruleset for a program that has `rules` and works in `folders`.
+/// Returns the Landlock ruleset that lets a program touch only the files that `rules` grant, and
+/// those in its working `folders`.
 pub(super) fn for_program(rules: &Rules, folders: &[&Path]) -> io::Result<OwnedFd> {
     let ruleset = build_program_ruleset(rules, folders).map_err(io::Error::other)?;
     into_descriptor(ruleset)
@@ -47,8 +48,9 @@ pub(super) fn for_host(rules: &Rules, folders: &[&Path]) -> io::Result<OwnedFd> 
 
 /// Returns the ruleset for a program whose host has entered [`for_host`] with the same arguments.
 ///
-/// The program inherits the host's ruleset. So this ruleset only takes back what the host may do
-/// beyond the program, and is much quicker to make and to enter than [`for_program`].
+/// The program inherits the host's ruleset. So this ruleset only takes back the host's right to
+/// remove folders in the system's temporary folder, and is much quicker to make and to enter than
+/// [`for_program`].
 pub(super) fn for_child_of_confined_host(rules: &Rules, folders: &[&Path]) -> io::Result<OwnedFd> {
     let writable_folders = writable_paths(rules, folders).filter(|path| path.is_dir());
     let ruleset = build_folder_removal_ruleset(writable_folders).map_err(io::Error::other)?;

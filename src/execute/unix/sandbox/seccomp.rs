@@ -154,6 +154,7 @@ fn append_filter(filter: &mut BpfProgram, next: BpfProgram) {
     let start_of_next = filter.len();
     for (index, instruction) in filter.iter_mut().enumerate() {
         if instruction.code == RETURN && instruction.k == libc::SECCOMP_RET_ALLOW {
+            // A jump counts from the instruction that follows it.
             let instructions_to_skip = start_of_next - index - 1;
             instruction.code = JUMP;
             instruction.k = instructions_to_skip as u32;
@@ -217,8 +218,9 @@ fn unknown_call_check() -> [sock_filter; 3] {
     [load_call_number, skip_next_if_known, fail_as_unknown]
 }
 
-/// Returns a filter that hands calls over to the supervisor: the [`supervised_calls`], and the
-/// calls that make a file which can never have a name, as C's `tmpfile` does.
+/// Returns a filter that hands calls over to the supervisor, the runner's thread that decides about
+/// them: the [`supervised_calls`], and the calls that make a file which can never have a name, as
+/// C's `tmpfile` does.
 fn notifying_filter(rules: &Rules) -> io::Result<BpfProgram> {
     let mut calls = supervised_calls(rules);
     // The rule is on the flags of `openat(folder, path, flags, mode)`.
@@ -239,8 +241,9 @@ fn notifying_filter(rules: &Rules) -> io::Result<BpfProgram> {
     Ok(filter)
 }
 
-/// Returns the calls about which the supervisor decides: changes to modes and times, the tuning of
-/// a process by its id and, unless `rules` allow the network, the use of sockets.
+/// Returns the calls about which the supervisor (a thread of the runner) decides: changes to modes
+/// and times, changes to the limits or the scheduling of a process that is named by its id and,
+/// unless `rules` allow the network, the use of sockets.
 fn supervised_calls(rules: &Rules) -> CallRules {
     let mut calls = with_any_arguments(MODE_AND_TIME_CALLS);
 

@@ -78,6 +78,7 @@ impl SeccompSupervisor {
     /// Answers calls until no process is left that could make one.
     fn answer_all_calls(&self, listener: &Listener) -> io::Result<()> {
         while let Some(call) = listener.next_call()? {
+            // The filter hands over an `openat` only if it makes a temporary file without a name.
             // Answering fails if the caller has been killed meanwhile, which does no harm.
             if call.number != libc::SYS_openat {
                 let _ = listener.answer(&call, self.decide(listener, &call));

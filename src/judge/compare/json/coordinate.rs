@@ -42,12 +42,14 @@ pub(super) struct Projection {
 }
 
 impl Projection {
-    /// Returns the coordinate of one item of the list.
+    /// Returns the coordinate of one item of the list: its point on the number line, and the radius
+    /// within which every item that agrees with it has its point.
     pub(super) fn coordinate_of_item(&self, item: Value<'_>) -> Coordinate {
         self.coordinate_of(item, self.item_depth, ROOT_PATH_HASH)
     }
 
-    /// Returns the coordinate of `value`, which is the sum of the coordinates of all its parts.
+    /// Returns the coordinate of `value`: its point on the number line, and the radius within which
+    /// every value that agrees with it lies. Both are sums over all the parts of the value.
     ///
     /// The value lies inside `depth` lists and objects, and `path_hash` identifies its place there.
     /// Each place has its own weight, so values with the same parts in other places lie apart.
@@ -85,8 +87,10 @@ impl Projection {
         sum.total()
     }
 
-    /// Returns the coordinate of a value that is neither a list nor an object. `path_hash`
-    /// identifies the place of the value inside its item.
+    /// Returns the point on the number line, and the radius around it, of a value that is neither a
+    /// list nor an object. A number lies at its value times a weight, and its radius covers the
+    /// tolerance. Any other value lies at a point that its hash gives, with radius 0. `path_hash`
+    /// identifies the place of the value inside its item, and decides the weight.
     fn coordinate_of_scalar(&self, value: Value<'_>, path_hash: u64) -> Coordinate {
         let Some(number) = number::parse_finite(value.text()) else {
             // No tolerance applies to this value, so its hash can decide its point.

@@ -130,7 +130,8 @@ fn looser_rules(rule: CompareRule, answer_text: &[u8], output_text: &[u8]) -> Ve
     candidates
 }
 
-/// Returns true if `rule` has both a free order and a tolerance, which makes comparing costly.
+/// Returns true if `rule` has both a free order and a tolerance. An item of a list may then agree
+/// with several items of the other list, and a costly search has to pair them.
 fn needs_search_for_pairs(rule: CompareRule) -> bool {
     rule.any_order > 0 && rule.tolerance.is_some()
 }
@@ -154,6 +155,7 @@ impl Comparison {
             (Some(expected_value), Some(found_value)) => {
                 self.compare_values(expected_value, found_value, TOP_LEVEL)
             }
+            // At least one text has no value or several.
             _ => self.compare_in_order(expected, found, TOP_LEVEL, JsonStep::Value),
         }
     }
@@ -248,6 +250,7 @@ impl Comparison {
                     (expected.key, Some(missing_value(expected.value)))
                 }
                 (Some(expected), None) => (expected.key, Some(missing_value(expected.value))),
+                // The output's key is the smaller one, or the answer has no key left.
                 (_, Some(found)) => (found.key, Some(surplus_value(found.value))),
             };
             if let Some(difference) = difference {
@@ -256,7 +259,8 @@ impl Comparison {
         }
     }
 
-    /// Takes `bytes` from the budget of the search for pairs, or fails if too little is left.
+    /// Takes `bytes` from the budget, which limits how many bytes may be compared in order to pair
+    /// the items of lists in free order. Fails if too little is left.
     fn spend_budget(&mut self, bytes: usize) -> Result<(), BudgetExceeded> {
         self.budget = self.budget.checked_sub(bytes).ok_or(BudgetExceeded)?;
         Ok(())

@@ -49,7 +49,8 @@ fn compare_fingerprints(
     depth: usize,
     rule: CompareRule,
 ) -> Option<ValueDifference> {
-    // For each fingerprint, this counts the expected items that have no partner yet.
+    // A fingerprint is a hash that equal items share. For each fingerprint, this counts the
+    // expected items that have no partner yet.
     let mut unpaired_counts: HashMap<u64, usize> = HashMap::new();
     for item in expected {
         let fingerprint = item.fingerprint(depth, rule);
@@ -87,7 +88,8 @@ struct SortedItem {
     offset: usize,
 }
 
-/// Returns the items of a list, sorted by their points on the number line.
+/// Returns the items of a list, sorted by the points on the number line that `projection` gives
+/// them. Items that agree within the tolerance have points that are close together.
 fn sort_by_point(items: Values<'_>, projection: &Projection) -> Vec<SortedItem> {
     let mut sorted = Vec::new();
     for item in items {
@@ -179,7 +181,8 @@ impl<'a> Pairing<'a> {
         }))
     }
 
-    /// Gives a partner to the expected item at `expected_offset`. Returns false if none can be had.
+    /// Pairs the answer's item at `expected_offset` with an item of the output (a found item) that
+    /// agrees with it. Returns false if that is impossible, even by changing earlier pairs.
     ///
     /// This is a breadth-first search. If all the found items that fit already have partners, the
     /// search goes on with those partners, until one of them can move to an unpaired found item.
@@ -221,8 +224,10 @@ impl<'a> Pairing<'a> {
         Ok(false)
     }
 
-    /// Gives the found item at `first_index` to the expected item that has claimed it. That frees
-    /// the expected item's old partner, which goes to its own claimant, and so on along the chain.
+    /// Changes the pairs along the chain that a search has found. `claims` says, for the index of
+    /// an item of the output, which item of the answer would take it. The unpaired item at
+    /// `first_index` goes to its claimant. That frees the claimant's old partner, which goes to its
+    /// own claimant, and so on.
     fn grant_claims(&mut self, first_index: usize, claims: &HashMap<usize, PartnerRequest>) {
         let mut freed_index = Some(first_index);
         while let Some(index) = freed_index {

@@ -139,6 +139,7 @@ impl<'a> Value<'a> {
             b'{' => Kind::Object,
             b'"' => Kind::String,
             b't' | b'f' | b'n' => Kind::Literal,
+            // Any other valid value starts with a digit or a minus sign.
             _ => Kind::Number,
         }
     }
@@ -191,6 +192,7 @@ impl<'a> Value<'a> {
             }
             Kind::String => Scalar::Text(self.string_content()),
             Kind::Number => scalar_of_number(self.text),
+            // The value is `true`, `false` or `null`, each of which has only one spelling.
             _ => Scalar::Text(Cow::Borrowed(self.text)),
         }
     }
@@ -226,8 +228,8 @@ impl<'a> Value<'a> {
     }
 }
 
-/// Returns the meaning of the JSON number `text`. A number whose exponent is too large to read is
-/// compared as text.
+/// Returns the form in which the JSON number `text` is compared: its nearest `f64` if that has a
+/// fraction, otherwise its exact digits, or its text if the exponent is too large to read.
 fn scalar_of_number(text: &str) -> Scalar<'_> {
     if let Some(float) = number::parse_finite(text)
         && float.fract() != 0.0

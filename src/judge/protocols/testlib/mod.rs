@@ -59,10 +59,12 @@ impl Convention for Testlib {
         }
         match exit_code {
             OK => Ok(Decision::accept(run.message())),
+            // This code promises a score, but none was found above.
             POINTS => Err(Malfunction::NoScore(run.message())),
             _ if is_rejection(exit_code) && !has_crashed(run, exit_code) => {
                 Ok(Decision::reject(run.message()))
             }
+            // The helper blamed itself with `FAIL`, crashed, or gave an unknown code.
             _ => Err(run.crash()),
         }
     }
@@ -76,7 +78,8 @@ impl Convention for Testlib {
     }
 }
 
-/// Returns true if `exit_code` says that the output is wrong, unless it comes from `_pc`.
+/// Returns true if `exit_code` is one with which testlib rejects an output. A partial score
+/// `_pc(n)` exits with `n`, and so may give such a code too.
 fn is_rejection(exit_code: i32) -> bool {
     matches!(
         exit_code,
@@ -98,7 +101,8 @@ fn result_words(exit_code: i32) -> Option<&'static str> {
 }
 
 /// Returns true if a helper in Python or Java has crashed, which gives the same exit code as a
-/// wrong answer. After the words of a result, the report of a crash is only a quotation.
+/// wrong answer. If standard error starts with testlib's words for `exit_code`, such as
+/// `wrong answer`, a later report of a crash is only a quotation.
 fn has_crashed(run: &HelperRun<'_>, exit_code: i32) -> bool {
     let starts_with_result =
         result_words(exit_code).is_some_and(|words| run.exit.stderr.starts_with(words.as_bytes()));

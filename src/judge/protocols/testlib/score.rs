@@ -44,7 +44,8 @@ struct Claim<'a> {
     rest_of_line: &'a str,
 }
 
-/// Returns the decision of a helper that gave a score, or `None` if the helper gave none.
+/// Returns the decision of a helper that gave a score, or `None` if the helper gave none. Fails if
+/// the score is no number, or cannot be told from a quotation of the solution's output.
 pub(super) fn read_scored_decision(
     run: &HelperRun<'_>,
     exit_code: i32,
@@ -56,6 +57,7 @@ pub(super) fn read_scored_decision(
     }
     let printed = text::escape_invalid_utf8(printed);
 
+    // A claim is any text that looks like a score. It may be only a quotation.
     let mut claims = find_claims(&printed, ScoreKind::Partial);
     if exit_code == POINTS {
         claims.extend(find_claims(&printed, ScoreKind::Points));
@@ -75,7 +77,8 @@ pub(super) fn read_scored_decision(
     }
 }
 
-/// Returns the claims of one `kind` in `printed`.
+/// Returns the claims of one `kind` in `printed`: the texts that look like a score, such as
+/// `points 0.5` or `partially correct (50)`.
 ///
 /// A claim may start in the middle of a line, because a quotation before the helper's message need
 /// not end with a newline. There it must have a number, to tell it from ordinary words.
@@ -96,7 +99,8 @@ fn find_claims(printed: &str, kind: ScoreKind) -> Vec<Claim<'_>> {
 }
 
 impl<'a> Claim<'a> {
-    /// Splits a `line` that starts with the words of `kind`.
+    /// Splits a `line` such as `points 0.5 MESSAGE` or `partially correct (50) MESSAGE` into its
+    /// parts. The line must start with the words of `kind`.
     fn parse(line: &'a str, kind: ScoreKind) -> Self {
         let after_words = &line[kind.words().len()..];
         let parts = match kind {
@@ -115,7 +119,8 @@ impl<'a> Claim<'a> {
         }
     }
 
-    /// Returns whether testlib ends with `exit_code` after it has printed this claim.
+    /// Returns whether testlib ends with `exit_code` after it has printed this score. After
+    /// `points` it ends with [`POINTS`], and after `partially correct (n)` with `n`.
     fn fits(&self, exit_code: i32) -> bool {
         match self.kind {
             ScoreKind::Points => exit_code == POINTS,
@@ -157,8 +162,9 @@ struct ClaimChoice<'a> {
 }
 
 impl ClaimChoice<'_> {
-    /// Returns the claim with which the helper's own message starts, or `None` if the exit code
-    /// alone decides. Fails if that cannot be told.
+    /// Returns the claim (a text that looks like a score) with which the helper's own message
+    /// starts, or `None` if the exit code alone decides. Fails if the helper's own score cannot be
+    /// told from a quotation of the solution's output.
     fn own_claim(&self) -> Result<Option<&Claim<'_>>, Malfunction> {
         if let Some(claim) = self.claims.iter().find(|claim| claim.is_at_start)
             && !self.may_be_quotation(claim)
@@ -168,7 +174,8 @@ impl ClaimChoice<'_> {
         if self.starts_with_own_ok() {
             return Ok(None);
         }
-        // The helper's message may start anywhere now, so no doubtful claim may raise the result.
+        // The helper's own message may start anywhere in the text. So a claim that may be a
+        // quotation must not turn a rejection or a failure into a score.
         if is_rejection(self.exit_code) || self.exit_code == FAIL {
             self.ensure_claims_are_quotations()?;
             return Ok(None);
@@ -176,7 +183,8 @@ impl ClaimChoice<'_> {
         self.undisputed_claim()
     }
 
-    /// Returns whether the `claim` at the very start may be the solution's words.
+    /// Returns whether `claim`, a score at the very start of what the helper printed, may be only a
+    /// quotation of the solution's output.
     fn may_be_quotation(&self, claim: &Claim<'_>) -> bool {
         if self.run.solution_wrote_score(claim.heading) {
             return true;
@@ -184,7 +192,8 @@ impl ClaimChoice<'_> {
         if self.run.is_solution_output_whole {
             return false;
         }
-        // The words may be in the unknown part of the output, so nothing may speak against them.
+        // Only a part of the solution's output is known, and the claim may quote the rest. So the
+        // claim is trusted only if it fits the exit code, and no other score or result was printed.
         !claim.fits(self.exit_code) || self.claims.len() > 1 || self.has_unscored_result()
     }
 
@@ -204,7 +213,10 @@ impl ClaimChoice<'_> {
         self.printed.lines().any(|line| line.starts_with(words))
     }
 
-    /// Fails if a helper whose exit code gives no credit may have meant `_pc` by that code.
+    /// Checks that a helper whose exit code means a rejection or a failure did not mean a partial
+    /// score `_pc(n)`, which exits with `n`. Fails if the helper printed no words such as
+    /// `wrong answer`, but printed a score that may be its own: one that comes first or fits the
+    /// exit code, and that the solution is not known to have written.
     fn ensure_claims_are_quotations(&self) -> Result<(), Malfunction> {
         if self.has_unscored_result() {
             return Ok(());
@@ -218,9 +230,11 @@ impl ClaimChoice<'_> {
         Ok(())
     }
 
-    /// Returns the last claim that the exit code allows. Fails if two such claims disagree.
+    /// Returns the last of the printed scores (claims) that the exit code allows, or `None` if the
+    /// code allows none. Fails if two such claims disagree.
     fn undisputed_claim(&self) -> Result<Option<&Claim<'_>>, Malfunction> {
-        // The exit code `OK` alone gives full credit, which no claim can raise.
+        // The exit code `OK` alone gives full credit. No quoted claim can raise that, so with `OK`
+        // every claim is allowed.
         let allowed: Vec<&Claim<'_>> = self
             .claims
             .iter()

@@ -196,7 +196,8 @@ impl Input {
     /// with [`Input::line`].
     #[track_caller]
     pub fn end_line(&mut self) {
-        // Moving the anchor spares the next call from counting the same lines again.
+        // Positions are counted from `anchor`. Moving it to the latest token spares the next call
+        // from counting the same lines again.
         self.anchor_position = self.position_of(self.mark);
         self.anchor = self.mark;
         let Position { line, .. } = self.anchor_position;
@@ -236,7 +237,8 @@ impl Input {
         }
     }
 
-    /// Stops as a failed read does, pointing at the latest token or line.
+    /// Panics with `message`, as a failed read does. The panic gives the line and column at which
+    /// the latest token or line begins.
     #[cold]
     #[track_caller]
     pub fn fail(&mut self, message: impl Display) -> ! {
@@ -279,8 +281,9 @@ impl Input {
         self.take(|byte| !is_blank(byte))
     }
 
-    /// The fast path for integers: reads a short, plain integer that lies wholly in the buffer.
-    /// For any other token it consumes nothing and returns `None`.
+    /// The fast path for integers: reads an optional `-` and up to 18 digits, if they and the
+    /// whitespace after them are already in the buffer. For any other token it consumes nothing and
+    /// returns `None`.
     fn short_integer(&mut self) -> Option<i64> {
         /// Every number of this many digits fits an `i64`.
         const MAX_DIGITS: usize = 18;
@@ -329,8 +332,8 @@ impl Input {
         self.skip(|byte| byte != b'\n' && is_blank(byte))
     }
 
-    /// Sets the mark at the next byte, and returns that byte without consuming it. `None` means the
-    /// end of the input.
+    /// Makes the next byte the start of the latest token or line (the mark), and returns that byte
+    /// without consuming it. `None` means the end of the input.
     fn mark_next_byte(&mut self) -> Option<u8> {
         self.skip(|_| false)
     }
@@ -341,8 +344,8 @@ impl Input {
         self.current_line += 1;
     }
 
-    /// Consumes bytes while they match, and sets the mark after them. Returns the byte at the mark
-    /// without consuming it. `None` means the end of the input.
+    /// Consumes bytes while they match, and makes the next byte the start of the latest token or
+    /// line (the mark). Returns that byte without consuming it. `None` means the end of the input.
     fn skip(&mut self, matches: impl Fn(u8) -> bool) -> Option<u8> {
         loop {
             let unread = &self.buffer[self.start..self.end];
@@ -354,8 +357,8 @@ impl Input {
         }
     }
 
-    /// Consumes bytes while they match, and returns all that has been consumed since the mark.
-    /// `matches` sees each byte once, in order.
+    /// Consumes bytes while they match, and returns all that has been consumed since the mark,
+    /// which is the start of the latest token or line. `matches` sees each byte once, in order.
     pub(crate) fn take(&mut self, mut matches: impl FnMut(u8) -> bool) -> &[u8] {
         loop {
             let unread = &self.buffer[self.start..self.end];
@@ -366,8 +369,8 @@ impl Input {
         }
     }
 
-    /// Drops the bytes before the mark, and fetches more from the source. Returns `false` if the
-    /// source has ended.
+    /// Drops the bytes before the start of the latest token or line (the mark), and fetches more
+    /// from the source. Returns `false` if the source has ended.
     fn refill(&mut self) -> bool {
         if self.exhausted {
             return false;
@@ -401,7 +404,8 @@ impl Input {
         !self.exhausted
     }
 
-    /// Returns the line and column of `buffer[index]`. The index must not be before the anchor.
+    /// Returns the line and column of `buffer[index]`. They are counted on from `anchor`, an index
+    /// whose position is known, so `index` must not be before `anchor`.
     fn position_of(&self, index: usize) -> Position {
         let passed = &self.buffer[self.anchor..index];
         let line_breaks = count_line_breaks(passed);
@@ -504,6 +508,7 @@ impl Readable for char {
         };
         // In UTF-8, the leading ones of the first byte give the length of the character.
         let len = first_byte.leading_ones().clamp(1, 4) as usize;
+        // Fetch more until the whole character is in the buffer, or the source has ended.
         while input.end - input.start < len && input.refill() {}
         input.start = input.end.min(input.start + len);
         input.mid_line = true;

@@ -50,10 +50,8 @@ impl Input {
     #[track_caller]
     pub fn strict(&mut self) {
         let Position { line, column } = self.anchor_position;
-        assert!(
-            self.start == 0 && line == 1 && column == 1,
-            "call `strict` before the first read"
-        );
+        let is_nothing_read = self.start == 0 && line == 1 && column == 1;
+        assert!(is_nothing_read, "call `strict` before the first read");
         // With the whole input in the buffer, no byte moves again, so indices stay true.
         while self.refill() {}
         self.strict_mode = Some(StrictMode {
@@ -71,8 +69,9 @@ impl Input {
     }
 }
 
-/// Fails if the latest number is not plain or, after any other read, if the layout has a flaw since
-/// the previous check of the layout.
+/// Makes the checks of strict mode. After a number, fails if that number is not written plainly.
+/// After any other read, fails if the whitespace has a flaw, such as two spaces in a row, in the
+/// part of the input that has been read since the whitespace was last checked.
 fn check_latest_read(input: &mut Input, just_read: JustRead) {
     if just_read == JustRead::Number {
         if !is_plain_number(&input.buffer[input.mark..input.start]) {
@@ -87,8 +86,8 @@ fn check_latest_read(input: &mut Input, just_read: JustRead) {
     let unchecked = mode.checked_end..input.start;
     mode.checked_end = input.start;
     if let Some(flaw) = first_flaw(&input.buffer[..input.end], unchecked, just_read) {
-        // The message points at the mark. The flaw may lie before the anchor, so the lines are
-        // counted from the start of the input.
+        // `fail` reports the position of `mark`, and counts lines from `anchor`. The flaw may lie
+        // before `anchor`, so the count starts again at the start of the input.
         input.anchor = 0;
         input.anchor_position = Position { line: 1, column: 1 };
         input.mark = flaw.index;
@@ -112,7 +111,8 @@ fn is_plain_number(token: &[u8]) -> bool {
     is_digits(whole_part) && !has_needless_zero && fraction.is_none_or(is_digits)
 }
 
-/// Returns the first flaw in the layout of `text[span]`, where `text` is the whole input.
+/// Returns the first flaw in the whitespace of `text[span]`, where `text` is the whole input. If
+/// the span was read as text, its spaces are data, and only a missing final newline is a flaw.
 fn first_flaw(text: &[u8], span: Range<usize>, just_read: JustRead) -> Option<Flaw> {
     if just_read != JustRead::Text {
         // A line may be empty if `end_line` was called with nothing read from that line.
@@ -137,6 +137,7 @@ fn first_flaw(text: &[u8], span: Range<usize>, just_read: JustRead) -> Option<Fl
 /// Returns the flaw that `text[index]` makes, alone or together with the byte before it.
 fn spacing_flaw_at(text: &[u8], index: usize, allows_blank_line: bool) -> Option<Flaw> {
     let flaw = |index, message| Some(Flaw { index, message });
+    // The start of the input counts as the start of a line.
     let previous = if index == 0 { b'\n' } else { text[index - 1] };
     match (previous, text[index]) {
         (b' ', b' ') => flaw(index, "two spaces in a row"),

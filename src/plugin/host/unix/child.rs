@@ -71,7 +71,7 @@ pub(super) fn prepare_crash_notes(notes_pipe: PipeWriter) {
 /// `SIG_IGN` or the address of a function of three arguments, which will run on the signal stack.
 fn set_handler(signal: i32, handler: libc::sighandler_t) -> libc::sighandler_t {
     // SAFETY: all zeroes is a valid `sigaction`, and both pointers are to live locals. Each caller
-    // passes a disposition, or a function with the three arguments that `SA_SIGINFO` implies.
+    // passes `SIG_DFL`, `SIG_IGN` or a function with the three arguments that `SA_SIGINFO` implies.
     unsafe {
         let mut action: libc::sigaction = mem::zeroed();
         action.sa_sigaction = handler;
@@ -88,8 +88,9 @@ fn set_handler(signal: i32, handler: libc::sighandler_t) -> libc::sighandler_t {
 /// The standard library's handler cannot recognise that overflow, because it learns the bounds of
 /// the main stack at start-up, before a case sets its own limit.
 ///
-/// When this handler returns, the faulting instruction runs again. The second fault goes to the
-/// handler that is installed here.
+/// When this handler returns, the faulting instruction runs again. That second fault goes to the
+/// handler that this function installs in its own place: the default action after an overflow of
+/// the main stack, and otherwise the standard library's handler.
 extern "C" fn on_memory_fault(signal: i32, info: *mut libc::siginfo_t, _context: *mut c_void) {
     let Some(inherited) = INHERITED.get() else {
         return;
@@ -108,7 +109,8 @@ extern "C" fn on_memory_fault(signal: i32, info: *mut libc::siginfo_t, _context:
     // The stack grows downwards. An address above the stack wraps round to a huge depth.
     let depth = inherited.stack_top.wrapping_sub(fault_address);
     let stack_limit = MAIN_STACK_LIMIT.load(Ordering::Relaxed);
-    if depth <= stack_limit.saturating_add(STACK_GUARD_SIZE) {
+    let is_main_stack_overflow = depth <= stack_limit.saturating_add(STACK_GUARD_SIZE);
+    if is_main_stack_overflow {
         write_note(Note::ENCODED_STACK_OVERFLOW);
         try_send_backtrace();
         set_handler(signal, libc::SIG_DFL);
@@ -148,8 +150,8 @@ fn die_of_signal(signal: i32) {
     unsafe { libc::raise(signal) };
 }
 
-/// Passes an encoded note to the host, if this process has a host. The function may be called in a
-/// signal handler.
+/// Passes an encoded note (a message for the runner) to the host, if this process has a host. The
+/// function may be called in a signal handler.
 pub(crate) fn write_note(encoded: &[u8]) {
     if let Some(inherited) = INHERITED.get() {
         // SAFETY: the pointer and the length are those of `encoded`.
@@ -163,8 +165,10 @@ pub(super) fn notes_pipe() -> Option<RawFd> {
     INHERITED.get().map(|inherited| inherited.notes_pipe)
 }
 
-/// Runs in a newly forked child of `host`. Carries out the launch, and then exits the process.
-/// `files` are all the files that were attached to the launch.
+/// Runs in a newly forked child of `host`. Takes on the limits and the streams of the runner's
+/// request `launch`, carries out its task, and then exits the process. `files` are the files that
+/// came with the request: the three standard streams, the task's extra files, and last the
+/// sandbox's ruleset if there is one.
 pub(super) fn run_launch(
     launch: &Launch,
     host: Pid,
@@ -200,8 +204,9 @@ pub(super) fn run_launch(
 }
 
 /// Gives the child its working directory and its environment variables, and confines the child by
-/// `ruleset`. If the task is an outside program, also replaces the child with that program. So `Ok`
-/// means that the task is a registered function, which is still to be called.
+/// `ruleset`, the Landlock rules on which files it may touch. If the task is an outside program,
+/// also replaces the child with that program. So `Ok` means that the task is a registered function,
+/// which is still to be called.
 fn set_up_or_exec(launch: &Launch, extra_files: &[File], ruleset: Option<File>) -> io::Result<()> {
     if let Some(dir) = &launch.dir {
         std::env::set_current_dir(OsStr::from_bytes(dir))?;
@@ -225,7 +230,8 @@ fn set_up_or_exec(launch: &Launch, extra_files: &[File], ruleset: Option<File>) 
 }
 
 /// Returns the arguments of an outside program as C strings. Each `None` in `argv` becomes the path
-/// of the next of `extra_files`, which stay open in the program. A zero byte is an error.
+/// of the next of `extra_files`, which stay open in the program, or an empty argument if no file is
+/// left. A zero byte in an argument is an error.
 fn resolve_arguments(argv: &[Option<Vec<u8>>], extra_files: &[File]) -> io::Result<Vec<CString>> {
     let mut files = extra_files.iter();
     let mut arguments = Vec::new();

@@ -68,12 +68,14 @@ trait HostBackend {
     fn can_use_main_stack(&self) -> bool;
 
     /// Replaces this child with the program `argv`. A back end that has a sandbox first enters the
-    /// ruleset. The function returns only if it fails.
+    /// ruleset, which says which files the program may touch. The function returns only if it
+    /// fails.
     ///
     /// # Safety
     /// `argv` must hold at least one live C string, and must end with a null pointer.
     unsafe fn exec(&self, argv: &[*const c_char], _ruleset: Option<File>) -> io::Error {
-        // SAFETY: the caller has promised all that the call needs.
+        // SAFETY: the caller has promised that `argv` holds at least one live C string, and ends
+        // with a null pointer.
         unsafe { libc::execvp(argv[0], argv.as_ptr()) };
         io::Error::last_os_error()
     }
@@ -101,7 +103,8 @@ fn backend() -> &'static dyn HostBackend {
 }
 
 /// Returns a monitor of the case that `host` is running. `child` is the first process of the case.
-/// The portable back end needs that process, and the back end of Linux does not.
+/// The portable back end monitors the process group of `child`, and so must be given `child`. The
+/// back end of Linux monitors every descendant of `host`, and ignores `child`.
 pub(crate) fn monitor_of_case(host: Pid, child: Option<Pid>) -> Box<dyn ProcessMonitor> {
     match child {
         Some(child) if uses_portable_backend() => {

@@ -73,7 +73,8 @@ impl ScratchFolder {
             )));
         }
 
-        // If the mark cannot be set, the only cost is one more listing after the next case.
+        // If the folder cannot be marked as empty, the only cost is that it is listed again after
+        // the next case.
         let _ = mark_untouched(&self.path);
         env::set_current_dir(&self.path)
     }

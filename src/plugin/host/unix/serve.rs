@@ -37,6 +37,7 @@ pub(crate) fn serve() -> io::Result<()> {
             Some(HostRequest::Stop) => continue,
             None => return Err(io::Error::other("the runner sent a malformed request")),
         };
+        // The files of the previous case were kept for the runner, which is now done with them.
         if has_kept_files {
             scratch.clear()?;
         }
@@ -48,7 +49,9 @@ pub(crate) fn serve() -> io::Result<()> {
         };
         drop(files);
         if uses_portable_backend() {
-            // If the runner is gone, `watch_case` finds that out and cleans up.
+            // On this back end the runner needs the child's id to monitor the case, and to kill the
+            // case if this host is killed. Sending fails if the runner is gone, and `watch_case`
+            // then finds that out and cleans up.
             let _ = channel.send(&child.0.encode(), &[]);
         }
 
@@ -104,6 +107,9 @@ fn watch_case(
         }
         WaitOutcome::HostMustEnd => return Ok(None),
     };
+    // The figures of the reaped processes can be too low: they lack the time of children whose
+    // parent ignored `SIGCHLD`, and the memory that several processes held together. So the
+    // watchdog's figures count where they are larger.
     Ok(Some(ChildExit {
         status,
         killed,

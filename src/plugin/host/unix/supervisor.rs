@@ -117,6 +117,7 @@ impl Supervisor {
         if has_signal {
             match backend().next_signal(&self.signals)? {
                 libc::SIGCHLD => Ok(WakeReason::ChildChanged),
+                // The other signals of a host are `SIGTERM`, `SIGINT` and `SIGHUP`.
                 _ => Ok(WakeReason::Terminate),
             }
         } else if has_message {
@@ -167,7 +168,8 @@ impl Supervisor {
         backend().kill_all(child, usage)
     }
 
-    /// Returns the encoded notes that children have written since the last call.
+    /// Returns the encoded notes (messages for the runner) that children have written since the
+    /// last call.
     pub(super) fn take_notes(&self) -> Vec<u8> {
         let mut notes = Vec::new();
         let mut chunk = [0; NOTES_CHUNK_SIZE];

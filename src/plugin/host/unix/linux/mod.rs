@@ -75,13 +75,15 @@ impl HostBackend for LinuxBackend {
         true
     }
 
-    /// Enters the ruleset and replaces this child with a program. Returns only if that fails.
+    /// Replaces this child with the program `argv`. If there is a `ruleset`, the Landlock rules on
+    /// which files the program may touch, the child first enters it. Returns only if a step fails.
     ///
     /// A process keeps its peak of resident memory across `exec`. So the host's code is first
     /// dropped from the child's memory and the peak is reset, or that code would count as the
     /// program's memory.
     unsafe fn exec(&self, argv: &[*const c_char], ruleset: Option<File>) -> io::Error {
-        // The probe in the program finds the pipe for notes through a variable.
+        // casebook may have added a few lines to the program (a probe), which tell the runner of a
+        // refused allocation. They write to the pipe for notes, and find it through a variable.
         if let Some(notes_pipe) = child::notes_pipe() {
             // SAFETY: a new child has one thread, and `fcntl` takes no pointer.
             unsafe {
@@ -91,7 +93,8 @@ impl HostBackend for LinuxBackend {
             }
         }
 
-        // The file is opened first, because the sandbox would not allow that.
+        // A write to this file resets the peak. The file is opened before the ruleset is entered,
+        // because the ruleset forbids opening it.
         let clear_refs = File::options().write(true).open("/proc/self/clear_refs");
         let clear_refs_descriptor = match &clear_refs {
             Ok(file) => file.as_raw_fd(),
@@ -111,7 +114,8 @@ impl HostBackend for LinuxBackend {
         let program = argv[0];
         let argv_pointer = argv.as_ptr();
         // SAFETY: the range is this executable's read-only code, which the system reads in again
-        // when it is needed. `reset_command` is a constant, and the caller has promised the rest.
+        // when it is needed. `reset_command` is a constant of at least one byte. The caller has
+        // promised that `argv` holds at least one live C string, and ends with a null pointer.
         unsafe {
             libc::madvise(code_start, code_len, libc::MADV_DONTNEED);
             libc::write(clear_refs_descriptor, reset_command, 1);
@@ -130,6 +134,7 @@ impl HostBackend for LinuxBackend {
             match reaped {
                 Some(process) if process.pid == child => child_status = Some(process.status),
                 Some(_) => {}
+                // No process has ended, so some are still running.
                 None => {
                     kill_descendants();
                     std::thread::sleep(KILL_RETRY_INTERVAL);

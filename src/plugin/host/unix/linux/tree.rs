@@ -55,6 +55,9 @@ impl ProcessMonitor for DescendantsMonitor {
         }
     }
 
+    /// Returns `Busy` if any process is busy, or else `Reading` if any is blocked in a read of
+    /// standard input, or else `Waiting`. A case with no processes counts as busy, since it is only
+    /// just starting or ending.
     fn activity(&mut self) -> Activity {
         let processes = descendants(self.root);
         if processes.is_empty() || processes.iter().any(ProcessInfo::is_busy) {
@@ -104,6 +107,8 @@ impl ProcessInfo {
     fn read_from_folder(pid: Pid, folder: PathBuf) -> Option<Self> {
         let stat = read_stat_after_name(&folder)?;
         let fields: Vec<&str> = stat.split(' ').collect();
+        // The constants number the fields of the whole file, but `fields` starts at the state
+        // field. So the field `number` has the index `number - STATE_FIELD`.
         let field = |number: usize| fields.get(number - STATE_FIELD)?.parse::<u64>().ok();
 
         // SAFETY: `sysconf` takes no pointer.
@@ -155,7 +160,8 @@ impl ProcessInfo {
         if parent.pid != self.parent {
             return false;
         }
-        // The parent waits for the `exec`, which will give the child a new auxiliary vector.
+        // Until the child's `exec`, the parent is in an uninterruptible wait, and both show the
+        // same auxiliary vector (the data that the kernel gives a program at its start).
         let is_parent_waiting = read_stat_after_name(&process_folder(parent.pid))
             .is_some_and(|stat| stat.starts_with(UNINTERRUPTIBLE_STATE));
         is_parent_waiting && read_auxiliary_vector(parent.pid) == read_auxiliary_vector(self.pid)

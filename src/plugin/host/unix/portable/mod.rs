@@ -131,7 +131,7 @@ extern "C" fn write_signal_to_pipe(signal: i32) {
 fn set_host_signal_handler(handler: libc::sighandler_t) {
     for signal in HOST_SIGNALS {
         // SAFETY: all zeroes is a valid `sigaction`, and the pointer is to that live local. Each
-        // caller passes a disposition, or a handler that only writes to a pipe.
+        // caller passes `SIG_DFL`, or a handler that only writes to a pipe.
         unsafe {
             let mut action: libc::sigaction = mem::zeroed();
             action.sa_sigaction = handler;

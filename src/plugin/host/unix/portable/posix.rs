@@ -74,7 +74,9 @@ impl ProcessMonitor for GroupMonitor {
     /// Returns the leader's CPU time, and its peak so far in place of its current memory.
     fn snapshot(&mut self, _memory_limit: u64) -> UsageSnapshot {
         let cpu = cpu_time_of(self.leader);
-        if self.is_parent && cpu >= self.cpu_at_last_measurement + CPU_BETWEEN_MEASUREMENTS {
+        // Only the leader's parent can measure its memory, which grows only while the leader works.
+        let may_have_grown = cpu >= self.cpu_at_last_measurement + CPU_BETWEEN_MEASUREMENTS;
+        if self.is_parent && may_have_grown {
             self.peak = self.peak.max(self.measure_peak());
             self.cpu_at_last_measurement = cpu;
         }
