@@ -304,8 +304,9 @@ fn data_from_table(table: &CaseTable) -> Option<CaseData> {
     Some(CaseData::Stored { input, answer })
 }
 
-/// Returns the data that stands for a case until its problem is narrowed to one part. A broken part
-/// comes first, so that its error shows. Otherwise it is the first part that is not left out.
+/// Returns the data that stands for a case until its problem is narrowed to one part. That is the
+/// data of a broken part, so that its error shows, or else that of the first part for which the
+/// case is meant.
 fn representative_data(parts: &[PartCase]) -> CaseData {
     // `false` sorts before `true`, and the first of equal parts is taken.
     let chosen = parts.iter().min_by_key(|part| {

@@ -122,6 +122,8 @@ fn find_module(problems_dir: &Path, id: &str) -> Option<PathBuf> {
     match (single_file.exists(), folder.exists()) {
         (true, false) => Some(single_file),
         (false, true) if mod_file.exists() => Some(mod_file),
+        // Either there is no module, or both `ID.rs` and the folder `ID` exist, and only a full
+        // scan can tell whether those two conflict.
         _ => None,
     }
 }
@@ -172,7 +174,9 @@ impl CaseFolderSearch {
         self.ancestors.pop();
     }
 
-    /// Looks at one file or folder, in a folder that is not itself a problem.
+    /// Searches `child`, which lies in a folder that is not itself a problem. A folder is searched
+    /// for problems, whose ids start with `id_prefix`. An `.in` file is recorded as an error, since
+    /// it belongs to no problem.
     fn visit_child(&mut self, child: &DirEntry, id_prefix: &str) {
         let file_name = child.file_name();
         let name = file_name.to_string_lossy();

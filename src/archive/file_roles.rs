@@ -141,7 +141,7 @@ fn role_of_txt_file(path: &ParsedPath<'_>) -> Option<FileRole> {
     Some(FileRole::answer(case_name(number)))
 }
 
-/// Returns whether `text` has no character other than digits. An empty text has none.
+/// Returns whether every character of `text` is a digit. Returns true for an empty text.
 fn has_only_digits(text: &str) -> bool {
     text.bytes().all(|byte| byte.is_ascii_digit())
 }
@@ -284,7 +284,8 @@ impl<'a> Siblings<'a> {
         }
     }
 
-    /// Returns whether the other side of the file's case is beside it, as `1.ans` is for `1.in`.
+    /// Returns whether the file is an input with its answer beside it, or an answer with its input
+    /// beside it, as `1.in` and `1.ans` are.
     fn has_partner(&self, path: &ParsedPath<'_>) -> bool {
         match path.extension.as_str() {
             "in" => self.answers.contains(path.without_extension()),

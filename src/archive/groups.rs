@@ -220,8 +220,8 @@ impl GroupChecker<'_> {
     }
 }
 
-/// Checks that a group with `scoring = "custom"` has what it needs. An `Err` has the message for
-/// the user.
+/// Checks that a group with `scoring = "custom"` has `points`, and that its problem has an
+/// aggregator. An `Err` has the message for the user.
 fn check_scoring(group: &Group, problem: &Problem) -> Result<(), &'static str> {
     if group.scoring != Scoring::Custom {
         return Ok(());
@@ -267,6 +267,7 @@ fn warn_about_unequal_sums(problem: &Problem) -> Vec<Diagnostic> {
 
 /// Returns whether a group with points lies inside another group, or a problem, with points.
 fn has_nested_points(groups: &Groups<'_>) -> bool {
+    // The whole problem comes last, so its index is the number of the named groups.
     let group_count = groups.whole();
     (0..group_count).any(|group_index| {
         let levels_with_points = groups

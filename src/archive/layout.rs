@@ -100,7 +100,8 @@ fn file_name(path: &Path) -> String {
     text::escape_invalid_utf8(path.file_name().unwrap_or_default().as_encoded_bytes())
 }
 
-/// Returns the [`bytes::normalized_digest`] of a file, or `None` if the file cannot be read.
+/// Returns a digest of the file's text that ignores its encoding, its line ends and blank lines at
+/// its end. Returns `None` if the file cannot be read.
 fn text_digest(path: &Path) -> Option<Digest> {
     let saved = bytes::open(&Content::File(path.into())).ok()?;
     bytes::normalized_digest(saved).ok()
@@ -116,8 +117,12 @@ pub(crate) fn scan(
     scan_with_optional_cases(folder, skip, &no_case_is_optional)
 }
 
-/// Does the same as [`scan`], for a problem in which some cases may lack their input.
-/// `is_optional` takes the name of a case, and says whether that case may.
+/// Finds the cases under `folder`, leaving out the files and folders in `skip`. Returns the files
+/// of each case by the case's name, and errors for the folders that cannot be read and for the
+/// files that look like cases but fit no layout.
+///
+/// `is_optional` takes the name of a case, and returns whether that case may lack its input. For
+/// such a case, a file like `out1.txt` counts as its answer even without an `in1.txt`.
 pub(super) fn scan_with_optional_cases(
     folder: &Path,
     skip: &[PathBuf],

@@ -173,7 +173,9 @@ impl ProblemToml {
         Ok(parts.clone())
     }
 
-    /// Returns the warnings about this file itself. `folder` is the problem's case directory.
+    /// Returns the warnings about this file itself: about misnamed files in or beside the case
+    /// directory `folder` if this file is missing or empty, and otherwise about tolerances that are
+    /// too large.
     fn warnings(&self, folder: &Path) -> Vec<Diagnostic> {
         if self.toml.text.is_empty() {
             warn_about_misnamed_files(folder, &self.toml.path)

@@ -87,8 +87,8 @@ pub(super) fn find_case_like_files<'a>(
     case_like_files
 }
 
-/// Returns whether `paths`, which have the same [`case_key`], look like an input and its answer.
-/// `case_folders` are the folders in which cases were found.
+/// Returns whether `paths`, whose names suggest that they belong to one case, look like an input
+/// and its answer. `case_folders` are the folders in which cases were found.
 fn look_like_a_pair(paths: &[&str], case_folders: &BTreeSet<&str>) -> bool {
     // Outputs that the user has saved beside a case are not a case of their own.
     let are_all_outputs = paths
@@ -101,7 +101,7 @@ fn look_like_a_pair(paths: &[&str], case_folders: &BTreeSet<&str>) -> bool {
 }
 
 /// Returns whether `path` is like `sub3/points.txt`: a file in one of the `case_folders` whose name
-/// has neither a number nor a word for a side.
+/// has no number, and no word for an input or an answer.
 fn is_note_on_a_group(path: &str, case_folders: &BTreeSet<&str>) -> bool {
     let (folder, name) = split_folder_and_name(path);
     case_folders.contains(folder.trim_end_matches('/')) && !has_digit(name) && !has_side_word(name)
@@ -143,8 +143,8 @@ fn is_data(path: &str) -> bool {
     extensions.into_iter().any(is_side_word)
 }
 
-/// Returns whether `path` is like `1.diff.txt`: the name of a case, and then extensions that name
-/// no side and say more than the file's format.
+/// Returns whether `path` is like `1.diff.txt`: one of `case_names`, followed by extensions that
+/// say more than the file's format but have no word for an input or an answer.
 fn is_note_on_a_case(path: &str, case_names: &BTreeSet<&str>) -> bool {
     for (dot_index, _) in path.match_indices('.') {
         let (name, extensions) = path.split_at(dot_index);
@@ -159,7 +159,8 @@ fn is_note_on_a_case(path: &str, case_names: &BTreeSet<&str>) -> bool {
 }
 
 /// Returns a key that the files of one case would have in common: the numbers in `path`. For a path
-/// without numbers, the key has the words that name neither a side nor a file format.
+/// without numbers, the key has the path's words, apart from those for an input, an answer or a
+/// file format.
 fn case_key(path: &str) -> String {
     let numbers: Vec<&str> = path
         .split(|character: char| !character.is_ascii_digit())

@@ -14,9 +14,12 @@ const ANSWER_WORDS: &[&str] = &["out", "output", "ans", "answer", "ok", "sol"];
 /// The suffixes that mark a file as data, and that are no part of its case's name.
 const DATA_SUFFIXES: &[&str] = &[".txt", ".dat"];
 
-/// Gives roles to the files that have none yet. `roles` has an element for each of the relative
-/// `paths`. `is_optional` says whether the named case may lack its input; the answer of such a case
-/// needs no partner.
+/// Makes an input or an answer of each file that has no role yet and whose name has a word such as
+/// `in` or `output`. `roles` has an element for each of the relative `paths`.
+///
+/// Such a file needs a partner, as `in1.txt` has in `out1.txt`, or must differ only in its number
+/// from a file that has a partner. An answer needs neither if `is_optional` returns true for the
+/// name of its case, which means that the case may lack its input.
 pub(super) fn assign_roles(
     paths: &[&str],
     roles: &mut [Option<FileRole>],
@@ -94,7 +97,8 @@ impl<'a> FileIndex<'a> {
         }
     }
 
-    /// Returns whether another layout has already given `case` the side that `word` names.
+    /// Returns whether another layout has already given `case` an input, if `word` names an input,
+    /// or an answer, if `word` names an answer.
     fn is_side_taken(&self, case: &str, word: &SideWord<'_>) -> bool {
         if word.is_input() {
             self.cases_with_input.contains(case)
@@ -103,9 +107,9 @@ impl<'a> FileIndex<'a> {
         }
     }
 
-    /// Looks for the partner of the file that has `word`: a file with the same path, except for a
-    /// word of the opposite side. Returns the name of the case that the two files make, or `None`
-    /// if no partner makes a case with the file.
+    /// Looks for the partner of the file that has `word`: a file with the same path, except that it
+    /// has a word for an answer in place of a word for an input, or the reverse. Returns the name
+    /// of the case that the two files make, or `None` if no partner makes a case with the file.
     fn case_shared_with_partner(&self, word: &SideWord<'_>) -> Option<String> {
         let opposite_words = if word.is_input() {
             ANSWER_WORDS
@@ -147,7 +151,8 @@ struct SideWord<'a> {
 }
 
 impl<'a> SideWord<'a> {
-    /// Returns each word in the file name of `path` that names a side. A word is a run of letters.
+    /// Returns each word in the file name of `path` that names an input or an answer, unless the
+    /// extension shows that the file is not data. A word is a run of letters.
     fn find_all(file_index: usize, path: &'a str) -> Vec<Self> {
         let (folder, name) = split_folder_and_name(path);
         let (stem, suffix) = match name.rfind('.') {
@@ -179,8 +184,9 @@ impl<'a> SideWord<'a> {
         words
     }
 
-    /// Returns whether the extension after the word allows the file to be data. Any other extension
-    /// makes the file a program or a document, such as `read_input.py`.
+    /// Returns whether the file may be data: after the word, its name has the extension `.txt` or
+    /// `.dat`, a number as its extension, or no extension. Any other extension makes the file a
+    /// program or a document, such as `read_input.py`.
     fn is_in_data_file(&self) -> bool {
         if !self.suffix.is_empty() {
             return true;

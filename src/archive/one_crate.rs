@@ -192,6 +192,7 @@ fn with_crate_paths_in_module(
     module: &str,
 ) -> Option<String> {
     let uses_library = program.uses_shared_library();
+    // `::` is one token, so the name after `crate::` is two tokens after the keyword.
     let leads_to_library = |keyword: usize| uses_library && program.token(keyword + 2) == "lib";
     let keywords: Vec<usize> = program
         .find("crate ::")

@@ -187,8 +187,9 @@ fn string_at<'a>(document: &'a toml::Value, keys: &[&str]) -> Option<&'a str> {
     value.as_str()
 }
 
-/// Writes this release's plug-in side into `folder`. Files that are already right are left
-/// untouched, so that nothing is built again.
+/// Writes this release's plug-in side, which is the library that problems link and its build
+/// script, into `folder`. Files that are already right are left untouched, so that nothing is built
+/// again.
 fn write_plugin_side(folder: &Path) -> Result<()> {
     let manifest = include_str!("templates/plugin.toml.in").replace("{{version}}", VERSION);
     let others = [
@@ -235,8 +236,8 @@ fn has_same_lines(path: &Path, content: &str) -> bool {
     fs::read_to_string(path).is_ok_and(|saved| saved.lines().eq(content.lines()))
 }
 
-/// Removes the sources that another release has left in the plug-in side at `folder`. Such a file
-/// could hide a module of this release. A file that cannot be removed stays.
+/// Removes the sources that another release has left in `folder`, an archive's `.casebook/`. Such a
+/// file could hide a module of this release. A file that cannot be removed stays.
 fn remove_outdated_plugin_files(folder: &Path) {
     // Release 0.2 kept these parts of the build script at the top of the folder.
     for name in ["one_crate.rs", "shape.rs"] {
@@ -264,7 +265,11 @@ pub(crate) fn check_id(archive: &Archive, id: &str) -> Result<Option<String>> {
     check_id_among(archive, id, &existing_ids)
 }
 
-/// Does the same as [`check_id`], but takes the archive's problems to be `existing_ids`.
+/// Fails unless `id` is well formed, and lies neither inside nor around another of `existing_ids`.
+/// It may itself be one of them. Returns a warning if the id would not work on another system.
+///
+/// A new id that differs from an existing one only in letter case is an error if the archive's file
+/// system ignores letter case, and a warning otherwise.
 pub(crate) fn check_id_among(
     archive: &Archive,
     id: &str,

@@ -92,8 +92,8 @@ fn has_answer_file(problem: &Problem, name: &str) -> bool {
 }
 
 /// Makes sure that the saved case `name`, whose `input` and `answer` programs have made, is read
-/// back byte for byte. If decoding or trimming would change the case, this turns them off for the
-/// case in `problem.toml`, and returns `true`.
+/// back byte for byte. If decoding or trimming would change the case, this turns both off for the
+/// case in `problem.toml`, and returns `true`. Returns `false` if nothing had to be turned off.
 pub(crate) fn preserve_exact_bytes(
     problem: &BuiltProblem,
     name: &str,

@@ -121,6 +121,8 @@ fn read_decoded(path: &Path) -> Result<Vec<u8>, String> {
         Ok(metadata) if metadata.len() > MAX_FILE_SIZE => {
             Err("this file is over 16 MiB; move large cases into separate files".into())
         }
+        // This is a regular file of an allowed size, or a path that could not be examined, for
+        // which opening it gives the error.
         _ => fs::File::open(path)
             .and_then(text::read_normalized)
             .map_err(|error| format!("cannot read this file: {error}")),
@@ -165,7 +167,8 @@ fn reword_error(message: &str) -> String {
 /// Returns the message for the name `typed`, which stands where only the `known` names are allowed.
 /// `noun` is "key" or "value". The message suggests the nearest known name, or else lists them all.
 fn unknown_name_message(noun: &str, typed: &str, known: &[&str]) -> String {
-    // The known keys show which table has the error. Only inner tables have one of these keys.
+    // The known keys show which table has the error. The top level has no key `name`, `file` or
+    // `step`, so a table that allows one of those is an inner table.
     let is_in_inner_table = ["name", "file", "step"]
         .iter()
         .any(|key| known.contains(key));

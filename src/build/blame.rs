@@ -36,8 +36,9 @@ pub(super) type CompileEmptyProgram<'a> = &'a dyn Fn() -> Result<ToolOutput, Bui
 /// Returns the error for a compiler that has `failed` to build into `folder`. The error is
 /// `BuildError::Compile` only if the source is to blame.
 ///
-/// `compile_empty_program` is `None` for a compiler that casebook does not know. Any exit code of
-/// such a compiler counts as a refusal of the source.
+/// `compile_empty_program` repeats the build on a correct source, to show whether the compiler
+/// works at all. It is `None` for a compiler that casebook does not know. Any exit code of such a
+/// compiler counts as a refusal of the source.
 pub(super) fn blame(
     failed: &ToolOutput,
     folder: &Path,
@@ -55,7 +56,7 @@ pub(super) fn blame(
     let has_source_location = has_refused && first_error.kind == ErrorKind::AtPlace;
 
     let shortage = if has_source_location {
-        // Only a full disk can make a compiler fail at a place in the source.
+        // Of all shortages, only a full disk can make a compiler fail at a place in the source.
         find_full_disk(failed, folder)
     } else {
         find_shortage(failed, folder)
@@ -64,10 +65,13 @@ pub(super) fn blame(
         return shortage_error(failed, &shortage);
     }
 
-    if !has_refused || (is_known_compiler && first_error.kind == ErrorKind::ToolFailure) {
+    let reports_own_failure = is_known_compiler && first_error.kind == ErrorKind::ToolFailure;
+    if !has_refused || reports_own_failure {
         return broken_compiler_error(&failed.tool_name, "failed abnormally", &failed.message);
     }
 
+    // An error without a place, such as a linker's, may come from the source or from a broken
+    // installation. An empty program tells the two apart.
     if !has_source_location && let Some(compile_empty_program) = compile_empty_program {
         match compile_empty_program() {
             Ok(output) if output.succeeded() => {}
@@ -121,8 +125,11 @@ pub(super) fn find_shortage(failed: &ToolOutput, output_path: &Path) -> Option<S
     for shortage in &failed.shortages {
         let can_explain_failure = match shortage {
             Shortage::Stack(bytes) => *bytes < ENOUGH_STACK,
+            // If the tool has reported an ordinary error, only a low limit can be the cause.
             Shortage::AddressSpace(bytes) if has_reported_error => *bytes < ENOUGH_ADDRESS_SPACE,
             Shortage::FileSize(bytes) if has_reported_error => *bytes < ENOUGH_FILE_SIZE,
+            // Any other shortage can explain the failure, and so can any limit on address space or
+            // file size if the tool has reported no ordinary error.
             _ => true,
         };
         if can_explain_failure {

@@ -47,8 +47,8 @@ impl Record {
     }
 }
 
-/// Returns the user's files that the latest product of `slot` depends on, whether or not that
-/// product is current. Some of the files may not exist.
+/// Returns the user's files that the latest build in the cache folder `slot` depends on, whether or
+/// not that build is current. Some of the files may not exist.
 pub(super) fn recorded_user_files(slot: &Path) -> Vec<PathBuf> {
     let Some(record) = Record::read(slot) else {
         return Vec::new();
@@ -78,11 +78,12 @@ impl Cache {
         }
     }
 
-    /// Returns the folder of the product for `key`, and takes a lease on that product.
+    /// Returns the folder of the product, or finished build, for `key`. Takes a lease on that
+    /// product, which is a lock that keeps every casebook process from removing it.
     ///
-    /// If `slot` has no current product for `key`, `build` is called to fill a new, empty folder.
-    /// `build` returns what it has read. If it cannot tell, it returns `None`, and the product is
-    /// used only this once.
+    /// `slot` is the folder with the products of one program. If it has no current product for
+    /// `key`, `build` is called to fill a new, empty folder. `build` returns what it has read. If
+    /// it cannot tell, it returns `None`, and the product is used only this once.
     ///
     /// Each product has a folder of its own, so a run never meets a product that another run has
     /// half written or has replaced.
@@ -127,8 +128,8 @@ impl Cache {
         Ok(product)
     }
 
-    /// Takes a lease on the latest product of `slot` and returns its folder, if the product was
-    /// built for `key` and nothing that it was built from has changed.
+    /// Returns the folder of the latest build in `slot`, and locks it against removal. Returns
+    /// `None` unless the build was made for `key` and nothing that it was built from has changed.
     fn lease_current_product(&self, slot: &Path, key: Digest) -> Option<PathBuf> {
         let record = Record::read(slot)?;
         if record.key != Some(key) || !record.fingerprints.iter().all(Fingerprint::is_current) {
@@ -144,8 +145,8 @@ impl Cache {
         }
     }
 
-    /// Makes an empty folder for a product in `slot`, and takes a lease on it. The folder is
-    /// removed again unless the caller keeps it.
+    /// Makes an empty folder for a new build in `slot`, and locks it against removal by any
+    /// process. The folder is removed again unless the caller keeps it.
     fn create_product_folder(&self, slot: &Path) -> Result<TempDir> {
         fs::create_dir_all(slot).with_context(|| cannot_write_in(slot))?;
         let folder = tempfile::Builder::new()
@@ -156,7 +157,8 @@ impl Cache {
         Ok(folder)
     }
 
-    /// Removes the folder `product`, unless any process, including this one, has a lease on it.
+    /// Removes the build in the folder `product`, unless any process, including this one, has a
+    /// lease on it, which is a shared lock that marks the build as in use.
     fn remove_unless_leased(&self, product: &Path) {
         // A lock through a new handle conflicts with the leases of this process too.
         let Some(lease_file) = self.open_lease_file() else {
@@ -169,7 +171,8 @@ impl Cache {
         }
     }
 
-    /// Removes the products of `slot` that nobody is using, and the slot itself if none is left.
+    /// Removes the builds in the folder `slot` that nobody is using, and that folder itself if no
+    /// build is left.
     pub(super) fn remove_slot(&self, slot: &Path) {
         for product in products_in(slot) {
             self.remove_unless_leased(&product);
@@ -197,7 +200,8 @@ impl Cache {
             .ok()
     }
 
-    /// Lets the program that replaces this process inherit the leases.
+    /// Lets the program that replaces this process inherit the leases, which are the locks that
+    /// keep other processes from removing the builds in use.
     pub(super) fn keep_leases_across_exec(&self) {
         if let Some(Some(lease_file)) = self.lease_file.get() {
             os::keep_open_across_exec(lease_file);
@@ -205,7 +209,7 @@ impl Cache {
     }
 }
 
-/// Returns the folders of all products in `slot`.
+/// Returns the folder of each build in `slot`, the cache's folder for one program.
 fn products_in(slot: &Path) -> Vec<PathBuf> {
     let mut children = children_of(slot);
     children.retain(|path| path.is_dir());

@@ -172,7 +172,8 @@ impl Builder<'_> {
         Ok(serde_json::from_slice(&json).context("cannot read cargo's metadata")?)
     }
 
-    /// Asks the `rustc` of `recipe` for the name of this machine's platform.
+    /// Asks the `rustc` of `recipe` for the name of this machine's platform, such as
+    /// `x86_64-unknown-linux-gnu`.
     fn host_platform(
         &self,
         executor: &dyn Executor,
@@ -201,7 +202,8 @@ impl Builder<'_> {
         flags: &[&str],
     ) -> Result<(), BuildError> {
         let mut call = self.rustc_call(executor, source, output_folder)?;
-        // The call's flags begin with the arguments of the recipe, which are replaced here.
+        // The call's flags begin with the recipe's arguments, which are those that cargo would
+        // pass. Only the ones for linking are kept.
         let recipe = self.recipe(executor)?;
         call.flags.splice(..recipe.args.len(), recipe.link_flags());
 

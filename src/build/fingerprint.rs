@@ -71,7 +71,8 @@ impl Fingerprint {
         Self::Stamp(path, size_and_time)
     }
 
-    /// Records a file of the system by its stamp, and any other file by its content.
+    /// Records a file of the system by its size and change time, which is quicker than reading it,
+    /// and any other file by its content.
     pub(super) fn of_file(path: PathBuf) -> Self {
         if is_system_file(&path) {
             Self::stamp(path)
@@ -92,7 +93,8 @@ impl Fingerprint {
         Self::Variable(name.into(), env::var_os(name))
     }
 
-    /// Returns the path, if it is of a file that a user edits or may add.
+    /// Returns the path of a file that a user may edit or add: one that is recorded by its content,
+    /// or one that was looked for and not found. Returns `None` for any other fingerprint.
     pub(super) fn user_file(&self) -> Option<&Path> {
         match self {
             Self::Content(path, _) => Some(path),
@@ -101,7 +103,8 @@ impl Fingerprint {
         }
     }
 
-    /// Returns the path, if it is of a file that exists and that the build has read.
+    /// Returns the path of a file that exists and that the build has read. Returns `None` for a
+    /// missing file, a path that was only looked at, and a variable.
     pub(super) fn file_read(&self) -> Option<&Path> {
         match self {
             Self::Content(path, Some(_)) | Self::Stamp(path, Some(_)) => Some(path),
@@ -128,6 +131,7 @@ impl Fingerprint {
             // The other stamps are of files that a build itself may write, such as `Cargo.lock`.
             Self::Stamp(path, Some(_)) if is_system_file(path) => path,
             Self::Presence(path, exists) if *exists && path.is_file() => path,
+            // A missing file, a folder, a variable and any other stamp never count as changed.
             _ => return false,
         };
         match fs::metadata(path) {

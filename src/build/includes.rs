@@ -48,6 +48,8 @@ impl Includes {
                         includes.names.insert(name);
                     }
                     HeaderName::Macro if is_user_file => return None,
+                    // A macro in a header of the system is ignored, so that programs which use that
+                    // header can still be cached.
                     HeaderName::Macro => {}
                 }
             }

@@ -124,9 +124,10 @@ impl LocalCrate {
 /// Removes each build that cargo has reused although the crate's sources have changed. Returns
 /// whether there was such a build, in which case cargo has to run again.
 ///
-/// cargo goes by modification times, so it misses an older copy of a file that is moved into
-/// place. Nor does cargo know which flag its wrapper adds. So a digest of both is kept in a
-/// `.sources` file beside each build, and this function brings those files up to date.
+/// cargo goes by modification times, so it misses an older copy of a file that is moved into place.
+/// Nor does cargo know which flag casebook's wrapper of `rustc` adds. So a digest of the sources
+/// and that flag is kept in a `.sources` file beside each build, and this function brings those
+/// files up to date.
 pub(super) fn remove_stale_builds(local_crates: &[LocalCrate]) -> Result<bool> {
     let mut has_removed_any = false;
     for local_crate in local_crates {
@@ -144,6 +145,8 @@ pub(super) fn remove_stale_builds(local_crates: &[LocalCrate]) -> Result<bool> {
             continue;
         }
 
+        // A crate that cargo has just compiled is current. Without a saved digest, nothing shows
+        // that the sources have changed.
         if local_crate.was_reused && saved_digest.is_some() {
             fs::remove_file(&built_file)
                 .with_context(|| format!("cannot remove {}", built_file.display()))?;
@@ -154,7 +157,8 @@ pub(super) fn remove_stale_builds(local_crates: &[LocalCrate]) -> Result<bool> {
     Ok(has_removed_any)
 }
 
-/// Returns one digest for the content of all `sources` and for the flag that the wrapper adds.
+/// Returns one digest for the content of all `sources` and for the flag that casebook's wrapper of
+/// `rustc` adds to every crate.
 fn digest_of_sources(sources: &[Fingerprint]) -> Digest {
     let mut content_digests = Vec::new();
     for source in sources {

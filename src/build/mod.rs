@@ -173,7 +173,8 @@ impl<'a> Builder<'a> {
         result.clone()
     }
 
-    /// Builds an outside program of `problem` in this `slot` of the cache, and logs what it reads.
+    /// Builds an outside program of `problem` in `slot`, the cache's folder for that program, and
+    /// logs which files the build reads.
     fn build_source(
         &self,
         executor: &dyn Executor,
@@ -232,8 +233,8 @@ impl<'a> Builder<'a> {
         lock(&self.cached_warnings).get(&source.path).cloned()
     }
 
-    /// Lets the program that replaces this process inherit the leases on all that has been built.
-    /// So no other casebook removes those builds while that program runs.
+    /// Lets the program that replaces this process inherit the leases, which are locks on all that
+    /// has been built. So no other casebook removes those builds while that program runs.
     pub(crate) fn keep_leases_across_exec(&self) {
         self.cache.keep_leases_across_exec();
     }

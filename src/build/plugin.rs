@@ -200,6 +200,7 @@ impl<'a> PluginBuild<'a> {
         match self.compile(SourceForm::PlainProgram { text: &text }, log) {
             // Something besides `fn main` has registered a main solution, so the file is a module.
             Ok(plugin) if plugin.count_mains() > 1 => self.compile(SourceForm::Module, log),
+            // The file fails as a plain program, but may still work as a module.
             Err(BuildError::Compile(error)) if may_register_unseen(&source) => {
                 match self.compile(SourceForm::Module, log) {
                     Ok(plugin) if plugin.count_mains() == 1 => Ok(plugin),
@@ -278,7 +279,8 @@ impl<'a> PluginBuild<'a> {
     fn read_inputs(&self, copied_files: &[PathBuf]) -> Option<Vec<Fingerprint>> {
         let dep_info = self.folder.join("plugin.d");
         let mut inputs = read_dep_info(&dep_info, &self.builder.archive.root)?;
-        // The files that were written for this build follow from its key and from the copied files.
+        // The files that casebook wrote for this build need no fingerprints, since the build's
+        // cache key and the copied files decide their content.
         inputs.retain(|input| match input.user_file() {
             Some(file) => !file.starts_with(self.folder),
             None => true,
@@ -313,6 +315,7 @@ impl<'a> PluginBuild<'a> {
             .context("cannot read the list of a module's programs")?;
         match Wire::decode(&listing) {
             Some((protocol::VERSION, registrations)) => Ok(registrations),
+            // The listing has another version of the protocol, or cannot be decoded at all.
             _ => Err(anyhow!(OTHER_VERSION_MESSAGE).into()),
         }
     }

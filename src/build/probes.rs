@@ -23,8 +23,9 @@ const NATIVE_PROBE: Probe = Probe {
 };
 
 impl Builder<'_> {
-    /// Writes each probe that the cache does not have yet, and returns the path of the C source.
-    /// The probes of the languages lie in the same folder.
+    /// Writes each probe that the cache does not have yet. A probe is code that an outside program
+    /// links or loads, and that tells casebook why the program dies. Returns the path of the probe
+    /// in C. The probes of the languages lie in the same folder.
     pub(super) fn write_probes(&self) -> Result<PathBuf> {
         let mut probes = vec![NATIVE_PROBE];
         for language in built_in_languages() {

@@ -65,7 +65,8 @@ pub(super) struct ExternLibrary<'a> {
 }
 
 impl Recipe {
-    /// Reads the recipe that the wrapper has written to `path`.
+    /// Reads the call of `rustc` that casebook, as cargo's wrapper of `rustc`, has written to
+    /// `path`.
     fn read(path: &Path) -> Result<Self> {
         let json = fs::read(path)
             .context("cargo did not build the `modules` target of problems/Cargo.toml")?;
@@ -124,7 +125,8 @@ impl Recipe {
             .collect()
     }
 
-    /// Records the libraries and the compiler by their stamps, which are quick to check.
+    /// Records the libraries and the compiler by their sizes and change times, which are quick to
+    /// check.
     fn stamp_libraries_and_compiler(&self) -> Vec<Fingerprint> {
         let mut stamps = Vec::new();
         for library in self.libraries() {
@@ -144,8 +146,9 @@ struct Cargo {
 }
 
 impl Builder<'_> {
-    /// Returns the recipe from the cache, or asks cargo if anything has changed that cargo would
-    /// look at. `log` is told which of the user's files the recipe depends on.
+    /// Returns the recipe: the call of `rustc` that cargo would make for a module. It comes from
+    /// the cache, unless something that cargo would look at has changed, in which case cargo is
+    /// run. `log` is told which of the user's files the recipe depends on.
     pub(super) fn load_recipe(
         &self,
         executor: &dyn Executor,
@@ -187,8 +190,9 @@ impl Builder<'_> {
         Ok(Recipe { folder, ..recipe })
     }
 
-    /// Has cargo build the archive's crates, and leaves the recipe and cargo's messages in
-    /// `folder`. Returns what the recipe depends on, or `None` if only cargo can tell.
+    /// Has cargo build the archive's crates, and leaves cargo's messages and the recipe, its call
+    /// of `rustc` for a module, in `folder`. Returns what the recipe depends on, or `None` if only
+    /// cargo can tell.
     fn ask_cargo(
         &self,
         executor: &dyn Executor,
@@ -255,7 +259,8 @@ impl Builder<'_> {
         fingerprints
     }
 
-    /// Returns the call of `cargo build` during which the wrapper writes a recipe to `recipe_path`.
+    /// Returns the call of `cargo build` in which casebook is the wrapper of `rustc`, and writes
+    /// cargo's call of `rustc` for the modules to `recipe_path`.
     fn cargo_build_call(&self, cargo: &Cargo, recipe_path: &Path) -> ToolCall<'_> {
         let profile_name = self.profile.name();
         let mut argv: Vec<OsString> = vec![
@@ -296,7 +301,8 @@ impl Builder<'_> {
         call
     }
 
-    /// Returns the [`Recipe::digest`] of `recipe`, whose libraries cargo has named in `messages`.
+    /// Returns a digest of the call in `recipe`, of the compiler's version, and of the content of
+    /// each library that cargo has named in `messages`.
     fn recipe_digest(
         &self,
         executor: &dyn Executor,
@@ -377,8 +383,9 @@ fn configures_cargo(name: &str) -> bool {
     }
 }
 
-/// Runs cargo, at first offline, and returns its standard output. If cargo fails, the error blames
-/// a shortage of the machine if there is one, such as a full disk at `output_path`.
+/// Runs cargo offline, and again with the network if that fails. Returns its standard output. If
+/// cargo fails, the error blames a shortage of the machine if there is one, such as a full disk at
+/// `output_path`.
 pub(super) fn run_cargo(
     executor: &dyn Executor,
     call: &ToolCall<'_>,

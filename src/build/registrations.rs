@@ -102,7 +102,11 @@ fn form_of(kind: RoleKind) -> Form {
     match kind {
         RoleKind::Program => Form::Program,
         RoleKind::Function => Form::Function,
-        _ => Form::Streams,
+        RoleKind::Solution
+        | RoleKind::Checker
+        | RoleKind::Validator
+        | RoleKind::Generator
+        | RoleKind::Interactor => Form::Streams,
     }
 }
 

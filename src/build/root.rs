@@ -95,7 +95,8 @@ impl<'a> RootWriter<'a> {
         }
     }
 
-    /// Writes a root that declares the shared library, and the file `module` as `mod problem`.
+    /// Writes a crate's root file that declares the shared library, and the file `module` as
+    /// `mod problem`.
     pub(super) fn write_for_module(self, module: &Path) -> Result<Root> {
         let mut text = String::new();
         if let Some(library) = &self.library {
@@ -111,8 +112,8 @@ impl<'a> RootWriter<'a> {
         Ok(self.into_root(root_file))
     }
 
-    /// Writes a root that is a copy of the plain program in `file`, whose content is `text`.
-    /// The text need not be valid Rust, since rustc is to report what is wrong.
+    /// Writes a crate's root file that is a copy of the plain program in `file`, whose content is
+    /// `text`. The text need not be valid Rust, since rustc is to report what is wrong.
     pub(super) fn write_for_program(
         mut self,
         file: &Path,
@@ -183,7 +184,9 @@ impl<'a> RootWriter<'a> {
         Ok(text)
     }
 
-    /// Returns the text that makes `reference` absolute, or `None` if the reference is to stay.
+    /// Returns the text that gives `reference`, a path or a `mod` item in a source, an absolute
+    /// path, and the offset at which to insert that text. Returns `None` if the path is absolute
+    /// already, or if the module has two files, which rustc is to report.
     fn insertion_for(
         &mut self,
         reference: &Reference<'_>,
@@ -280,7 +283,8 @@ fn with_main_renamed(text: &str, program: &ScannedSource<'_>) -> String {
     renamed
 }
 
-/// Returns the items that every root has. They compile in any edition.
+/// Returns the items that the root file of every plug-in has: the crate `casebook`, and on Windows
+/// an allocator. They compile in any edition.
 fn casebook_items() -> String {
     let allocator = if cfg!(windows) { WINDOWS_ALLOCATOR } else { "" };
     format!("\nextern crate casebook as __casebook;\n{allocator}")

@@ -66,8 +66,8 @@ impl<'a> Builder<'a> {
             "--emit=link,dep-info",
             "--color=never",
         ]);
-        // This flag follows those of the recipe, so that not even RUSTFLAGS can make casebook time
-        // an unoptimised solution.
+        // This flag follows those that come from cargo, so that not even RUSTFLAGS can make
+        // casebook time an unoptimised solution.
         call.add_flag(format!("-Copt-level={}", self.profile.opt_level()));
         Ok(call)
     }
@@ -85,7 +85,8 @@ impl RustcCall<'_> {
         self.flags.push(flag);
     }
 
-    /// Appends each of `flags`, as [`Self::add_flag`] does.
+    /// Appends each of `flags`. An `--edition=` or an `--emit=` replaces the earlier flag of its
+    /// kind.
     pub(super) fn add_flags(&mut self, flags: impl IntoIterator<Item = impl Into<String>>) {
         for flag in flags {
             self.add_flag(flag);

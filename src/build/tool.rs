@@ -166,6 +166,7 @@ fn name_of_executable(executable: &Path) -> String {
 fn why_unfinished(exit: &Exit, time_limit: Duration) -> Option<String> {
     match exit.stop {
         Some(StopReason::Memory | StopReason::Output) => Some("used more than 16 GiB".into()),
+        // The caller deals with a cancelled run, and any other stop is reported as taking too long.
         Some(_) => Some(format!(
             "did not finish within its time limit of {} s; if it needs longer, raise \
              `time_limit` under [build] in runner.toml",
@@ -178,8 +179,10 @@ fn why_unfinished(exit: &Exit, time_limit: Duration) -> Option<String> {
     }
 }
 
-/// Returns the [`ToolOutput::message`] of a tool that has ended with `exit`. If the tool has failed
-/// and the sandbox has refused it something, a hint about that follows.
+/// Returns the text to show for a tool that has ended with `exit`: its standard error, after the
+/// name of the signal if it crashed. If the tool has failed and left standard error empty, the text
+/// is its standard output, or else its exit code. If the tool has failed and the sandbox has
+/// refused it something, a hint about that follows.
 fn message_of(exit: &Exit, stdout: &Blob) -> String {
     let succeeded = exit.end == End::Code(0);
     let stderr = printable_text(&exit.stderr);

@@ -23,8 +23,10 @@ pub(super) const JUDGE_CFG_FLAG: &str = "--cfg=ONLINE_JUDGE";
 /// The test target of `problems/Cargo.toml`, which holds every module.
 pub(super) const MODULES_TARGET: &str = "modules";
 
-/// If cargo has started this process as its wrapper of `rustc`, does the wrapper's job and returns
-/// the code to exit with. Returns `None` if this process is an ordinary casebook command.
+/// If cargo has started this process as its wrapper of `rustc`, passes the call on to `rustc` with
+/// one more flag. The call for the target that holds every module is only written to a file, as the
+/// recipe for later builds. Returns the code to exit with, or `None` if this process is an ordinary
+/// casebook command.
 pub(crate) fn wrap_rustc() -> Option<ExitCode> {
     let recipe_path = env::var_os(RECIPE_PATH_VARIABLE)?;
     // cargo calls `WRAPPER RUSTC ARGUMENTS…`.

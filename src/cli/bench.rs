@@ -178,7 +178,8 @@ fn measure(
     Ok(bench::measure(engine, plan, &which, &options))
 }
 
-/// Saves the times as a baseline, unless the timing was interrupted, and says which it was.
+/// Saves the times as the baseline `name`, unless the timing was interrupted. Tells the user
+/// whether the baseline was saved.
 fn save_baseline(
     name: &BaselineName,
     results: &BenchResults,

@@ -1,7 +1,7 @@
 //! Flags that several commands share.
 //!
-//! A failure's report suggests a command that judges the one case again. Each `repeated` function
-//! here returns the flags that such a command has to repeat.
+//! A failure's report suggests a command that judges the one case again. Each `flags_to_repeat`
+//! method here returns the flags that such a command has to repeat.
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -316,7 +316,8 @@ impl JudgeFlags {
         })
     }
 
-    /// `build_flags` are the flags to repeat that say how the command builds.
+    /// Returns the flags that a suggested command must repeat to judge a case in the same way.
+    /// `build_flags` are those among them that say how to build, such as `--checked`.
     pub(super) fn flags_to_repeat(&self, build_flags: Vec<String>) -> Vec<String> {
         let mut flags = Vec::new();
         if let Some(folder) = &self.cases {
@@ -338,7 +339,8 @@ pub(super) struct GroupFlag {
 }
 
 impl GroupFlag {
-    /// Returns when groups end, if the flag is given.
+    /// Returns the policy that ends a group as soon as its points are decided, or `None` if
+    /// `--group-fail-fast` is not given.
     pub(super) fn cutoff_policy(&self) -> Option<CutoffPolicy> {
         if self.group_fail_fast {
             Some(CutoffPolicy::Eagerly)

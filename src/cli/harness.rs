@@ -68,17 +68,18 @@ impl TestArguments {
 
     /// Whether the filters and `--skip` select the test of this name.
     fn selects(&self, name: &str) -> bool {
-        // The probe is marked as ignored, so that `--ignored` does not filter it out.
-        let probe = Trial::test(name, || Ok(())).with_ignored_flag(true);
+        // libtest-mimic filters only trials, so an empty trial stands in for the test. It is marked
+        // as ignored, so that `--ignored` does not filter it out.
+        let stand_in = Trial::test(name, || Ok(())).with_ignored_flag(true);
         if self.filters.is_empty() {
-            return !self.arguments.is_filtered_out(&probe);
+            return !self.arguments.is_filtered_out(&stand_in);
         }
         self.filters.iter().any(|filter| {
             let arguments = Arguments {
                 filter: Some(filter.clone()),
                 ..self.arguments.clone()
             };
-            !arguments.is_filtered_out(&probe)
+            !arguments.is_filtered_out(&stand_in)
         })
     }
 

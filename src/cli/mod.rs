@@ -111,7 +111,7 @@ impl Session {
         env::current_dir().context("cannot find the current folder")
     }
 
-    /// Opens the archive that holds that folder.
+    /// Opens the archive that holds the current folder.
     fn archive(&self) -> Result<Archive> {
         Archive::around(&self.folder()?)
     }
@@ -191,6 +191,7 @@ impl Cli {
             Command::Record(args) => args.presentation(),
             Command::Listen(args) => args.presentation(),
             Command::Merge(args) => args.report.presentation(),
+            // The other commands have no `--format`, and print plain text.
             _ => Presentation::default(),
         };
         if let Some(dir) = &self.dir {
@@ -237,7 +238,8 @@ impl Cli {
 }
 
 impl Command {
-    /// Whether the command has something to finish or to say after Ctrl-C. Any other simply ends.
+    /// Whether the command has something to finish or to say after Ctrl-C. Any other command is
+    /// simply ended by the signal.
     fn handles_interruption(&self) -> bool {
         matches!(
             self,

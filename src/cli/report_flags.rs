@@ -26,7 +26,7 @@ pub(super) struct ReportFlags {
 }
 
 impl ReportFlags {
-    /// Fails now if the page could not be written at the end.
+    /// Fails now if the HTML page of `--html` could not be written at the end of the run.
     pub(super) fn ensure_writable(&self) -> Result<()> {
         match &self.html {
             Some(path) => html::ensure_writable(path),
@@ -34,7 +34,7 @@ impl ReportFlags {
         }
     }
 
-    /// Returns the same flags, with the path of the page starting in `folder`.
+    /// Returns the same flags, with a relative path of `--html` resolved in `folder`.
     pub(super) fn with_paths_in(&self, folder: &Path) -> Self {
         Self {
             html: self.html.as_ref().map(|path| folder.join(path)),
@@ -55,7 +55,8 @@ impl ReportFlags {
         }
     }
 
-    /// Writes the page, and prints what is left of the report once the run has ended.
+    /// Writes the HTML page if `--html` asks for one, and prints what is left of the report once
+    /// the run has ended.
     pub(super) fn write(&self, report: &Report, reporter: &Reporter) -> Result<()> {
         // The page is written first, and its error is returned last. So a closed standard output
         // does not cost the page, and a page that cannot be written does not cost the report.

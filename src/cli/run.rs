@@ -59,7 +59,8 @@ impl Args {
             fail_fast: self.fail_fast,
             keep_stderr: self.report.stderr,
             cutoff_policy: self.groups.cutoff_policy(),
-            // A score from under other limits might be out of every solution's reach.
+            // A score that was reached under other limits might be impossible under the problem's
+            // own limits.
             stores_best_scores: !self.no_save_best && !self.judge.limits.overrides_a_limit(),
         }
     }

@@ -50,7 +50,8 @@ pub(super) fn solve(args: &SolveArgs, session: &Session) -> Result<Status> {
     Err(put_into_words(error, &session.reporter))
 }
 
-/// Words the error for a case whose input could not be made. Any other error has its words already.
+/// Returns `error` with a message for the user if it is an `InputError`, which holds only the
+/// reason why a case's input could not be made. Any other error is returned unchanged.
 fn put_into_words(error: anyhow::Error, reporter: &Reporter) -> anyhow::Error {
     match error.downcast_ref() {
         Some(InputError(reason)) => {

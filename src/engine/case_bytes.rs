@@ -28,7 +28,8 @@ impl Engine<'_> {
         }
     }
 
-    /// Returns only the input of a case. No solution has to work for that.
+    /// Returns only the input of a case. For a generated case, the solution that gives the answer
+    /// is not run, so this succeeds even if that solution is broken.
     pub(crate) fn case_input(
         &self,
         executor: &dyn Executor,

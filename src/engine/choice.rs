@@ -35,7 +35,8 @@ impl Which {
         }
     }
 
-    /// Returns the same as [`Self::names`], without those that answer other parts of the problem.
+    /// Returns the solution names and the files that the user gave, without those that answer
+    /// another part than `problem`.
     pub(super) fn names_for(&self, problem: &Problem) -> Vec<&str> {
         let names = self.names().iter().map(String::as_str);
         names.filter(|name| problem.is_answered_by(name)).collect()
@@ -83,7 +84,9 @@ impl Engine<'_> {
             Ok(solution) => return Ok(solution.clone()),
             Err(error) => error,
         };
-        if name == main_name && (problem.part.is_some() || problem.programs.solutions.is_empty()) {
+        let lacks_main_solution =
+            name == main_name && (problem.part.is_some() || problem.programs.solutions.is_empty());
+        if lacks_main_solution {
             return Err(no_main_solution_error(problem));
         }
         if !self.may_be_a_file(name) {
@@ -101,7 +104,8 @@ impl Engine<'_> {
     }
 
     /// Whether the user asked for a solution by a name that this problem does not have, and did not
-    /// ask for the main one too. Other problems may well have that name.
+    /// ask for the main one too. Such a problem can be left out of a run, since other problems may
+    /// have a solution of that name.
     pub(super) fn lacks_named_solution(&self, problem: &BuiltProblem, which: &Which) -> bool {
         let names = which.names_for(problem);
         let is_unknown =

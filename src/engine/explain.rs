@@ -65,8 +65,8 @@ impl Engine<'_> {
         }
     }
 
-    /// Names the user's own calls that led to a crash: from the addresses that the crash has noted,
-    /// or else from a sanitizer's report on standard error.
+    /// Names the user's own calls that led to a crash: from the addresses that the program sent as
+    /// it crashed, or else from a sanitizer's report on standard error.
     fn add_backtrace(
         &self,
         executor: &dyn Executor,
@@ -108,6 +108,7 @@ impl Engine<'_> {
         executable: &Path,
         offsets: &[u64],
     ) -> Result<Option<Backtrace>> {
+        // The offsets count from where the executable is loaded, and `addr2line` wants addresses.
         let base_address = ElfImage::read(executable)?
             .address_of(0)
             .unwrap_or_default();
@@ -143,7 +144,9 @@ impl Engine<'_> {
     }
 }
 
-/// Says so if the limit that was broken may have been broken only by the checks of this build.
+/// Adds a hint if the solution may have broken a limit only because of the checks in its build: the
+/// time limit in a checked build, or the stack or memory limit under a sanitizer. The hint replaces
+/// the advice to try `--overtime`.
 fn hint_at_cost_of_checks(outcome: &mut Outcome, is_checked: bool, is_sanitized: bool) {
     let may_be_the_checks = match outcome.reason {
         Reason::Failed(Failure::CpuTime(_)) => is_checked,
@@ -172,7 +175,8 @@ fn hint_at_reading_to_end(
     }
 }
 
-/// Says so if a solution that crashed or was wrong asks in its source for what the sandbox refuses.
+/// Adds a hint about the sandbox to an `RE` or a `WA`, if the solution's source seems to use
+/// something that the sandbox refuses. Does nothing if the outcome has such a hint already.
 fn hint_at_sandbox(
     outcome: &mut Outcome,
     problem: &Problem,
@@ -195,7 +199,7 @@ fn hint_at_sandbox(
     }
 }
 
-/// Returns the text of a solution's file or module, or nothing if that cannot be read.
+/// Returns the text of a solution's file or module, or an empty string if that cannot be read.
 fn read_source(problem: &Problem, solution: &Solution) -> String {
     let file = match solution.code.source() {
         Some(source) => Some(&source.path),
@@ -238,6 +242,8 @@ fn use_report_on_stderr(files: SolutionFiles<'_>, outcome: &mut Outcome) {
     outcome.evidence.backtrace = Some(backtrace);
 }
 
+/// Returns the backtrace of the `calls` in a crash report, or `None` if none of the calls is in the
+/// user's code.
 fn backtrace_of_calls(
     files: SolutionFiles<'_>,
     calls: &[Call],
@@ -253,7 +259,8 @@ fn backtrace_of_calls(
 fn call_that_reads_to_end(source: &str, is_checked: bool) -> Option<&'static str> {
     let source = ScannedSource::new(source);
     // proconio's `input!` reads all of standard input, unless it is given another source with
-    // `input! { from … }`, or debug assertions make it read by lines.
+    // `input! { from … }`, or debug assertions make it read by lines. The word `from` is three
+    // tokens after `input`, behind the `!` and the bracket.
     let reads_stdin = |macro_index: usize| source.token(macro_index + 3) != "from";
     if !is_checked && source.has("proconio") && source.find("input !").any(reads_stdin) {
         return Some("input!");

@@ -52,8 +52,9 @@ impl<'a> Filter<'a> {
         }
     }
 
-    /// Returns the name of the one case among `cases` that the filter names whole. Such a name goes
-    /// before a folder of the same name, which a final slash asks for.
+    /// Returns the filter's case name if it is the whole name of one of `cases`. The filter then
+    /// selects only that case, and not a folder of the same name. Returns `None` if there is no
+    /// such case, or if the filter ends with a slash, which asks for the folder.
     fn exact_case(&self, cases: &[Case]) -> Option<&'a str> {
         let name = self.case?;
         let is_case = cases.iter().any(|case| case.name == name);

@@ -63,6 +63,8 @@ impl SolutionFiles<'_> {
         ))
     }
 
+    /// Whether a file is the user's own: it is part of the solution's source, or it belongs neither
+    /// to casebook nor to the system.
     fn is_own_file(self, real_path: &Path) -> bool {
         if let Some(source) = self.code.source()
             && paths::canonical(&source.path).is_ok_and(|source| real_path.starts_with(source))

@@ -45,8 +45,8 @@ fn checksum_mismatch(problem: &Problem, case: &Case, author: Option<&str>) -> Re
     }
 }
 
-/// Whether the table of `source` builds its file in another way than the table of `original` does.
-/// A file that only `--solution` names has no table.
+/// Whether `problem.toml` gives `source` other flags or include folders than it gives `original`.
+/// Returns false for a file that only `--solution` names, since such a file has no table there.
 fn is_built_differently(source: &Source, original: &Source) -> bool {
     let has_table = source.declared.file.is_some();
     has_table && (source.flags != original.flags || source.include != original.include)
@@ -84,6 +84,7 @@ impl Engine<'_> {
                 &original.path
             }
             (Code::Registered { form, .. }, Some(module)) if *form == Form::Program => module,
+            // The author is built differently, or is registered code that no file can be a copy of.
             _ => return false,
         };
         // A program may read the files beside its source, so those must be the same too.
@@ -144,8 +145,8 @@ impl Engine<'_> {
         }
     }
 
-    /// If a case has a checksum, fails unless `answer` is the recorded one, and then caches the
-    /// case.
+    /// Fails if `answer` differs from the one that the case's checksum records, and otherwise puts
+    /// the input and the answer in the cache. Does nothing for a case without a checksum.
     fn check_answer_and_cache(
         &self,
         problem: &Problem,
@@ -213,6 +214,7 @@ impl Engine<'_> {
         let input = self.generate_input(executor, problem, case, settings)?;
         let author_name = match problem.author_of(case) {
             Some(name) if problem.has_outputs(settings) => name,
+            // The case needs no answer: it is scored, is interactive, or has several passes.
             _ => return Ok((input, Ok(Blob::empty()?))),
         };
 
@@ -253,8 +255,9 @@ impl Engine<'_> {
         Ok(digest)
     }
 
-    /// Returns where the cache keeps the input or the answer with this digest. The case's own keys
-    /// go into the name, so that a case whose keys were edited is made anew.
+    /// Returns where the cache keeps the input or the answer with this digest. The case's seed,
+    /// size, generator, arguments and `answer_from` go into the name, so that a case is made anew
+    /// when one of those is edited.
     fn cache_path(&self, problem: &Problem, case: &Generated, digest: Digest) -> PathBuf {
         let keys = Digest::of_value(&(
             &problem.id,

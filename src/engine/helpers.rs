@@ -21,7 +21,8 @@ impl Engine<'_> {
             .build_program(executor, problem, &solution.code)
     }
 
-    /// Returns a helper with its program. If that cannot be built, the error is a judge error.
+    /// Builds a helper, such as a checker or a generator, and returns it with its program. If the
+    /// build fails, the `Err` is a reason that gives a case the verdict `JE`.
     pub(crate) fn helper<'p>(
         &self,
         executor: &dyn Executor,
@@ -57,7 +58,8 @@ impl Engine<'_> {
     }
 
     /// Runs the problem's validators on an input. Returns the message of the first that refuses the
-    /// input, or `None` if all accept it. A validator that fails is the error.
+    /// input, or `None` if all accept it. Returns an `Err` if a validator cannot be built or itself
+    /// fails.
     pub(crate) fn validate(
         &self,
         executor: &dyn Executor,
@@ -76,7 +78,8 @@ impl Engine<'_> {
         Ok(None)
     }
 
-    /// Returns what judges a case of the problem with these settings.
+    /// Returns the `Judge` for a case of the problem with these settings. It has the rule for
+    /// comparing outputs, and the problem's checker and interactor, which are built if need be.
     pub(crate) fn judge<'p>(
         &self,
         executor: &'p dyn Executor,

@@ -41,6 +41,8 @@ impl OutputFolder {
         Ok(folder)
     }
 
+    /// Writes the marker file that claims this folder for outputs. Fails if the folder lies among
+    /// the archive's cases or problems, or if it has files but no marker.
     fn mark(&self, archive: &Archive) -> Result<()> {
         self.ensure_outside_of(&archive.cases_dir())?;
         self.ensure_outside_of(&archive.problems_dir())?;
@@ -124,8 +126,8 @@ impl OutputFolder {
         let file = folder.join(safe_relative_path(name));
         let digest = content.digest()?;
         if file.symlink_metadata().is_err() {
-            // The file is listed first, so that a run that is killed leaves no file of ours
-            // unlisted.
+            // The file is listed first, so that a run that is killed leaves no file that casebook
+            // wrote but did not list.
             add_to_list(&folder, name, digest)
                 .with_context(|| format!("cannot write in {}", shown_folder.display()))?;
             if create_new(&file, content.reader())? {

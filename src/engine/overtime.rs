@@ -17,9 +17,12 @@ use crate::model::{Failure, Hint, Outcome, Reason, Settings, Verdict};
 const OVERTIME_FACTOR: u32 = 10;
 
 impl Engine<'_> {
-    /// Returns the final outcome of a case. If it broke its limit on CPU time, `--overtime` adds
-    /// how long it really takes. A sanitized build that was about to overflow its stack gets that
-    /// verdict. Any other outcome is returned as it is.
+    /// Returns the final outcome of a case. Only a case that broke its limit on CPU time may be run
+    /// again, with more time, and any other `outcome` is returned as it is.
+    ///
+    /// With `--overtime`, the second run adds a hint on how long the case really takes. A sanitized
+    /// build with a deep stack is always run again, and if it then crashes, that `RE` replaces the
+    /// `TLE`.
     pub(super) fn follow_up_time_limit(
         &self,
         executor: &dyn Executor,
@@ -80,7 +83,9 @@ fn has_deep_stack(outcome: &Outcome, task: Task<'_>) -> bool {
     peak.is_some_and(|peak| peak > task.case.settings.limits().memory)
 }
 
-/// Adds to `outcome` what the `second` run has shown. The verdict stays.
+/// Adds a hint to `outcome` with the CPU time and the verdict of the `second` run, which had more
+/// time than `limit`. If that run took longer than `limit`, its time and memory replace those of
+/// `outcome`. The verdict of `outcome` stays.
 fn add_overtime(outcome: &mut Outcome, second: &Outcome, limit: Duration) {
     let Some(cpu) = second.usage.and_then(|usage| usage.cpu) else {
         return;

@@ -22,8 +22,8 @@ pub(crate) struct Plan<P = LoadedProblem> {
 }
 
 impl Plan {
-    /// Replaces each problem with parts by those of its parts that `solutions` answer, or by all
-    /// its parts if there are no solutions.
+    /// Replaces each problem that has parts with those of its parts that `solutions` answer, or
+    /// with all its parts if `solutions` is empty. `scope` says which cases each part gets.
     pub(crate) fn split_into_parts(self, solutions: &[String], scope: PartScope) -> Plan<Problem> {
         let mut problems = Vec::new();
         let mut errors = self.errors;
@@ -44,7 +44,8 @@ impl Plan {
         }
     }
 
-    /// Returns the only selected problem, for a command that takes no more. Any error fails it.
+    /// Returns the selected problem, for a command that takes exactly one. Fails if the plan has
+    /// any error, or has no problem or several.
     pub(crate) fn into_only_problem(mut self, archive: &Archive) -> Result<LoadedProblem> {
         if let Some(error) = self.errors.into_iter().next() {
             bail!(error.relative_to(&archive.root));
@@ -77,7 +78,8 @@ impl Plan<Problem> {
 
     /// Returns what is wrong with the selected cases, as errors and as warnings.
     pub(super) fn check_cases(&self, archive: &Archive) -> Findings {
-        // A run that judges nothing at all must not look like a success. One shard may be empty.
+        // A run that judges nothing at all must not look like a success, unless it is one shard,
+        // which may be empty by chance.
         let has_no_case = self.problems.iter().all(|problem| problem.cases.is_empty());
         let needs_cases = self.has_filters || (has_no_case && self.shard.is_none());
 

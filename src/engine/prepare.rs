@@ -68,9 +68,10 @@ impl Engine<'_> {
         prepared
     }
 
-    /// Takes one solution of one problem through the steps of [`Self::prepare`], for a command that
-    /// is about no more. What would be a verdict or a report's error there is this function's
-    /// error. The problem needs no cases, and need not be judgeable.
+    /// Builds the solution called `name`, for a command that is about one solution only. Returns
+    /// the solution with its problem, narrowed to the part that the solution answers. A compile
+    /// error or an error in the set-up is returned as an `Err`, and does not become a verdict. The
+    /// problem needs no cases, and need not be judgeable.
     pub(crate) fn prepare_solution(
         &self,
         problem: LoadedProblem,
@@ -83,7 +84,9 @@ impl Engine<'_> {
         self.prepare_solution_of_part(problem, name)
     }
 
-    /// Does the same as [`Self::prepare_solution`] for a problem that is split into parts already.
+    /// Builds the solution called `name`, and returns it with its built problem. `problem` is a
+    /// problem without parts, or one part of a problem. A compile error or an error in the set-up
+    /// is returned as an `Err`, and does not become a verdict.
     pub(crate) fn prepare_solution_of_part(
         &self,
         problem: Problem,
@@ -125,8 +128,8 @@ impl Engine<'_> {
         Ok(result.map_err(|error| error.relative_to(&self.archive.root))?)
     }
 
-    /// Returns the start of the result: no problem yet, but all that is known to be wrong before
-    /// anything is built.
+    /// Returns a `Prepared` that has no problems yet, but has the errors and the warnings that are
+    /// known before anything is built.
     fn check_plan(&self, plan: &Plan<Problem>, which: &Which) -> Prepared {
         let findings = plan.check_cases(self.archive);
         let mut prepared = Prepared {
@@ -136,7 +139,7 @@ impl Engine<'_> {
             ..Prepared::default()
         };
         for problem in &plan.problems {
-            // An audit derives the missing time limit itself.
+            // An audit, which `verify` makes, derives the missing time limit itself.
             if problem.needs_derived_time_limit() && !which.is_audit() {
                 prepared.warnings.push(problem.missing_time_limit_warning());
             }
@@ -365,8 +368,9 @@ impl ModuleBuild {
 }
 
 impl Prepared {
-    /// Turns the error of each problem that lacks the named solution into a warning, and leaves
-    /// that problem out. If no problem can be judged at all, they stay errors.
+    /// Leaves out each problem that has no solution of a name that the user gave, and turns its
+    /// error into a warning. `lacks_named_solution` has a flag for each of `self.problems`. If no
+    /// problem can be judged at all, nothing is left out and the errors stay.
     fn leave_out_problems(&mut self, lacks_named_solution: &[bool]) {
         if self.ready_problems().next().is_none() {
             return;
@@ -395,8 +399,9 @@ struct Unavailable {
 }
 
 impl Unavailable {
-    /// Returns false, and records why, for an optional program that lacks its compiler or
-    /// interpreter.
+    /// Returns whether `code` is to be kept. That is false only for an optional program whose build
+    /// fails with an error in the set-up, such as a missing compiler. The file of such a program is
+    /// recorded in `self`, and so is the first such error.
     fn is_available(
         &mut self,
         engine: &Engine<'_>,
@@ -418,8 +423,9 @@ impl Unavailable {
     }
 }
 
-/// Returns a problem of which nothing will run, under the first solution that the user named for
-/// it.
+/// Returns `problem` as one of which nothing will run, because of `error`, or with `None` because
+/// all its cases are skipped. A report shows its cases under the first solution that the user named
+/// for it, or else under its main solution.
 fn blocked_problem(problem: Problem, which: &Which, error: Option<BuildError>) -> PreparedProblem {
     let solution_name = match which.names_for(&problem).first() {
         Some(&name) if name != MAIN => name.to_owned(),

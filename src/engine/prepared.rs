@@ -123,7 +123,8 @@ impl BlockedProblem {
         results
     }
 
-    /// Returns why a case that is not skipped has not run.
+    /// Returns why a case that is not skipped has not run: the problem's error, or an interruption
+    /// if there is no error.
     pub(crate) fn reason(&self) -> Reason {
         match &self.error {
             Some(error) => error.clone().into(),

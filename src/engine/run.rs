@@ -130,8 +130,9 @@ impl<'a> EndedGroups<'a> {
         }
     }
 
+    /// Records the verdict of a row, which may end the groups of the row's case.
     fn record(&self, row: &'a Row<'_>, verdict: Verdict) {
-        // Every case of a solution that does not compile says so, whatever its group's rule is.
+        // A compile error ends no group, so that every case of the solution shows `CE`.
         if verdict != Verdict::CE
             && let Some(current) = &mut *self.lock()
         {
@@ -160,7 +161,8 @@ impl<'a> Collector<'a> {
         self.results.cases.len()
     }
 
-    /// Takes the outcome of the next row.
+    /// Takes the outcome of the next row, which is one solution on one case. Adds its result to the
+    /// report and tells the observer. After a solution's last case, the solution is scored.
     fn add(&mut self, outcome: Outcome) {
         let row_index = self.row_count();
         let row = &self.schedule.rows[row_index];
@@ -185,6 +187,8 @@ impl<'a> Collector<'a> {
         self.stage.advance();
     }
 
+    /// Starts the results of one solution of one problem: adds its heading, tells the observer, and
+    /// begins to track where its groups end.
     fn start_section(&mut self, section_index: usize) {
         let section = &self.schedule.sections[section_index];
         let problem = section.problem.problem();
@@ -235,7 +239,8 @@ impl<'a> Collector<'a> {
         result
     }
 
-    /// Scores the section whose last row has just been added.
+    /// Scores one solution of one problem, whose last case has just been added, and tells the
+    /// observer.
     fn finish_section(&mut self, section: &Section<'_>) {
         let Some(heading) = self.results.problems.last_mut() else {
             return;
@@ -332,7 +337,8 @@ impl Engine<'_> {
         collector.results
     }
 
-    /// Does the work of one row, on a worker's thread.
+    /// Returns the outcome of one solution on one case, on a worker's thread. The case is judged
+    /// unless its outcome is known already, its problem is blocked, or all its groups have ended.
     fn outcome_of_row(
         &self,
         executor: &dyn Executor,
@@ -352,7 +358,8 @@ impl Engine<'_> {
     }
 }
 
-/// Returns a warning for each figure that the system has not given for some solution that ran.
+/// Returns a warning if the system has given no CPU time for some case that was judged, and another
+/// if it has given no peak memory.
 fn missing_figure_warnings(results: &[CaseResult]) -> Vec<Diagnostic> {
     let mut lacks_cpu_time = false;
     let mut lacks_peak = false;

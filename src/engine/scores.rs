@@ -84,7 +84,7 @@ impl Engine<'_> {
     }
 
     /// Gives the heading of one solution the scores that its `results` earn. If the problem's
-    /// aggregator fails, its groups get no score, and that failure is returned.
+    /// aggregator fails on a group, that group gets no score, and the failure is returned.
     pub(crate) fn score(
         &self,
         problem: &PreparedProblem,
@@ -113,8 +113,9 @@ impl Engine<'_> {
         }
     }
 
-    /// Returns the points of a group with `scoring = "custom"`. It has none unless each of its
-    /// cases was judged.
+    /// Returns the points that the problem's aggregator gives a group with `scoring = "custom"`.
+    /// Returns 0 without running the aggregator if the problem is blocked, or if any of `marks` was
+    /// not judged, which means `CE`, `JE`, `RAN` or `SKIP`. Fails if the aggregator fails.
     fn custom_points(
         &self,
         problem: &PreparedProblem,
@@ -177,7 +178,8 @@ impl Engine<'_> {
     }
 }
 
-/// Turns each share back into the number that the checker gave, which is what an aggregator knows.
+/// Returns `marks` with each case's share of the credit multiplied by its `full_score`. That
+/// restores the number that the checker gave, which is the number that an aggregator expects.
 fn on_checker_scale<'a>(problem: &Problem, marks: &[Mark<'a>]) -> Vec<Mark<'a>> {
     let scales: HashMap<&str, Scale> = problem
         .cases
@@ -195,8 +197,11 @@ fn on_checker_scale<'a>(problem: &Problem, marks: &[Mark<'a>]) -> Vec<Mark<'a>> 
     marks
 }
 
-/// Returns a result's raw score, with the digest of its input. Returns `None` if it has no raw
-/// score, or if it had to share a core, since the score of a search by the clock says little then.
+/// Returns the digest of a result's input, and the result's raw score as a candidate for the best
+/// score on that input. Returns `None` if the result has no raw score or no digest.
+///
+/// Also returns `None` if the solution often had to wait for a core. A solution that searches until
+/// its time is up gets less far then, so its score does not show how good it is.
 fn score_to_store(result: &CaseResult) -> Option<(Digest, BestScore)> {
     let outcome = &result.outcome;
     let mut hints = outcome.hints.iter();

@@ -23,8 +23,11 @@ struct Candidates {
 }
 
 impl Candidates {
+    /// Returns the problems that `filters` may match. If every filter is the exact id of a module,
+    /// these are only those problems. Otherwise they are all the problems of the archive.
     fn find(archive: &Archive, filters: &[Filter<'_>]) -> Self {
-        // Exact ids need no scan, which keeps the loop instant in an archive of any size.
+        // Exact ids need no scan, so a command about one problem starts at once in an archive of
+        // any size.
         let exact_entries: Option<Vec<Entry>> = filters
             .iter()
             .map(|filter| archive.entry(&filter.problem))
@@ -50,7 +53,9 @@ impl Candidates {
     }
 }
 
-/// Selects among the problems of a real archive.
+/// Reads the problems of an archive that the request's filters, tags and shard select, each with
+/// only its selected cases. A problem that cannot be read, and a filter or a tag that matches
+/// nothing, become errors in the plan.
 pub(super) fn problems_of_archive(archive: &Archive, request: &Request) -> Result<Plan> {
     let mut filters: Vec<Filter<'_>> = request
         .filters
@@ -145,7 +150,7 @@ fn ensure_folder_of_cases(folder: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Returns words such as `3 match: a, b, c; name one`.
+/// Returns words such as `3 match: a, b, c; choose one`.
 fn describe(matches: &[&Entry]) -> String {
     let mut ids: Vec<&str> = matches.iter().map(|entry| entry.id.as_str()).collect();
     if ids.len() > MAX_NAMED_MATCHES {
@@ -156,7 +161,8 @@ fn describe(matches: &[&Entry]) -> String {
 }
 
 /// Reads a problem whose id matches, and adds it to the plan if its cases, its tags and its shard
-/// match too. Returns its tags.
+/// match too. Returns the problem's tags, even if it is not added, or an empty list if it was not
+/// read.
 fn add_problem(
     plan: &mut Plan,
     archive: &Archive,

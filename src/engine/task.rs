@@ -36,7 +36,8 @@ impl Task<'_> {
 
 /// Returns the result of a case with these settings.
 pub(super) fn case_result(id: CaseId, settings: &Settings, mut outcome: Outcome) -> CaseResult {
-    // Among raw scores no number means "nothing earned", so a failure has no score there.
+    // With raw scores, 0 does not mean "nothing earned" and may even be the best score. So a
+    // failure, whose score is a share of 0, gets no score at all.
     if settings.scale() == Scale::Raw && matches!(outcome.score, Some(Score::Share(_))) {
         outcome.score = None;
     }
@@ -93,7 +94,8 @@ impl Engine<'_> {
         }
 
         if outcome.fails() {
-            // If finding the failing test of the input goes wrong, the failure is shown without it.
+            // One input may hold many tests. If the search for the one that failed goes wrong, the
+            // failure is shown without that test.
             if let Ok(passage) = judge.find_failing_input(&program, &bytes, &outcome) {
                 outcome.evidence.passage = passage;
             }
@@ -105,7 +107,8 @@ impl Engine<'_> {
 
     /// Returns the input and the answer that a task's solution is judged on.
     fn bytes_to_judge(&self, executor: &dyn Executor, task: Task<'_>) -> Result<CaseBytes, Reason> {
-        // A solution that agrees with its own output shows nothing, so it gets no answer.
+        // Without a checksum, the answer would be this solution's own output. Agreeing with that
+        // proves nothing, so the solution gets no answer.
         if let CaseData::Generated(generated) = &task.case.data
             && generated.checksum.is_none()
             && self.is_author(task.problem, generated, task.solution)

@@ -73,7 +73,7 @@ pub(crate) enum Shortage {
 }
 
 impl fmt::Display for Shortage {
-    /// Writes the cause and then how to remove it, as every error in the set-up does.
+    /// Writes what the machine is short of, and then how the user can remove the shortage.
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Stack(bytes) => {

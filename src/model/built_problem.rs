@@ -30,8 +30,10 @@ impl DerefMut for BuiltProblem {
 }
 
 impl BuiltProblem {
-    /// Joins a problem with its `programs`. A part keeps only the solutions that answer it, and
-    /// must have been checked with [`Problem::ensure_solutions_name_parts`].
+    /// Joins a problem with its `programs`. If `problem` is one part of a problem, only the
+    /// solutions that answer that part are kept, and `programs` must have passed
+    /// [`Problem::ensure_solutions_name_parts`]. `is_unstarted` says whether the module is still
+    /// its template.
     pub(crate) fn new(problem: Problem, mut programs: Programs, is_unstarted: bool) -> Self {
         if let Some(part) = &problem.part {
             let solutions = &mut programs.solutions;
@@ -50,13 +52,14 @@ impl BuiltProblem {
         self.problem
     }
 
-    /// Whether a case with these settings has an answer that is a solution's output. A dialogue has
-    /// no such output, and neither has a case with several passes.
+    /// Whether a solution's output can serve as the answer of a case with these settings. It cannot
+    /// in an interactive problem, or in a case with several passes.
     pub(crate) fn has_outputs(&self, settings: &Settings) -> bool {
         self.programs.interactor.is_none() && settings.passes() == 1
     }
 
-    /// Fails for a solution in a module that is still its template, which may pass by chance.
+    /// Fails if `solution` is registered in a module that is still the untouched template. The
+    /// template's code could pass a case by chance.
     pub(crate) fn ensure_started(&self, solution: &Solution) -> Result<(), Diagnostic> {
         let is_in_module = solution.code.form().is_some();
         if self.is_unstarted
@@ -96,8 +99,8 @@ impl BuiltProblem {
 }
 
 impl Problem {
-    /// Fails if this is a part, and some solution names no part. That solution would never be
-    /// judged, and nobody would notice.
+    /// Fails if this is one part of a problem, and the name of some solution in `programs` does not
+    /// say which part it answers. That solution would never be judged, and nobody would notice.
     pub(crate) fn ensure_solutions_name_parts(
         &self,
         programs: &Programs,

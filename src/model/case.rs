@@ -35,7 +35,8 @@ impl Case {
         self.settings.skips()
     }
 
-    /// Returns why the case is left out on purpose, if it is. That is no failure.
+    /// Returns why the case is left out on purpose, or `None` if it is to be judged. A case that is
+    /// left out on purpose does not fail the run.
     pub(crate) fn skip_reason(&self) -> Option<SkipReason> {
         if let Some(Skip(Some(reason))) = &self.settings.skip {
             return Some(SkipReason::Skipped(reason.clone()));
@@ -46,7 +47,8 @@ impl Case {
         }
     }
 
-    /// Returns how the case could get an answer, for this part if its problem has parts.
+    /// Returns how the user could give this case an answer. `part` is the part that is being
+    /// judged, if the problem has parts.
     pub(crate) fn way_to_get_answer(&self, part: Option<&str>) -> Remedy {
         match (&self.data, part) {
             (CaseData::Generated(generated), _) if generated.is_in_range => Remedy::OtherAuthor,
@@ -56,7 +58,8 @@ impl Case {
         }
     }
 
-    /// Whether the case lacks a recorded answer. A generated case has one only with a checksum.
+    /// Whether the case needs an answer and has no recorded one. A generated case counts as
+    /// answered only if it has a checksum. A case that is absent or broken needs no answer.
     pub(crate) fn is_unanswered(&self) -> bool {
         // The scorer of an optimisation problem needs no answer.
         if self.settings.objective.is_some() {

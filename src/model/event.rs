@@ -213,7 +213,8 @@ pub(crate) struct OpenStage<'a> {
 }
 
 impl<'a> OpenStage<'a> {
-    /// Tells the observer that a stage of `total` steps starts.
+    /// Tells the observer that `stage` starts, and returns a guard that ends the stage when it is
+    /// dropped. `total` is the number of steps, if that is known.
     pub(crate) fn new(observer: &'a dyn Observer, stage: Stage, total: Option<usize>) -> Self {
         let progress = Progress {
             stage,

@@ -35,8 +35,8 @@ impl Expectation {
         }
     }
 
-    /// Returns whether the expectation is only about points or about single groups. Any other
-    /// failure of a case is then allowed.
+    /// Returns whether the expectation is only about points or about single groups. A case may then
+    /// fail with any verdict, but `CE` and `JE` still have to be listed.
     pub(crate) fn leaves_verdicts_free(&self) -> bool {
         self.expect.is_empty() && (self.score.is_some() || !self.groups.is_empty())
     }

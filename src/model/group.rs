@@ -278,8 +278,8 @@ impl<'a> Cutoffs<'a> {
         }
     }
 
-    /// Records that `case` got `verdict`, and ends the groups that this result ends. Only a
-    /// rejection or partial credit can end a group.
+    /// Records that `case` got `verdict`, and ends each group whose later cases no longer count
+    /// because of that verdict. Only a rejection or partial credit can end a group.
     pub(crate) fn note(&mut self, case: &'a str, verdict: Verdict) {
         if !verdict.is_rejection() && verdict != Verdict::PC {
             return;

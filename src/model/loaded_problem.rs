@@ -38,7 +38,8 @@ pub(crate) enum PartScope {
 }
 
 impl LoadedProblem {
-    /// Returns the question that one solution answers: the whole problem, or one of its parts.
+    /// Returns the part that `solution` answers, as a problem of its own. A problem without parts
+    /// is returned whole. Fails if the solution's name does not say which part it answers.
     pub(crate) fn into_part_of(self, solution: &str) -> Result<Problem, Diagnostic> {
         if self.shared.parts.is_empty() {
             return Ok(self.shared);
@@ -52,8 +53,9 @@ impl LoadedProblem {
         self.part(part, PartScope::All, &[])
     }
 
-    /// Returns the questions that these solutions answer. With no solution, or with `main` among
-    /// them, every part is wanted. A problem without parts is its only question.
+    /// Returns the parts that `solutions` answer, each as a problem of its own with the cases in
+    /// `scope`. Every part is wanted if `solutions` is empty or has `main`. A problem without parts
+    /// is returned whole, as the only item.
     pub(crate) fn into_parts(
         self,
         solutions: &[String],
@@ -87,7 +89,8 @@ impl LoadedProblem {
         let mut kept = Vec::new();
         for (index, part) in parts.into_iter().enumerate() {
             let is_named = named_parts.contains(&part.main_solution_name());
-            if !part.cases.is_empty() || is_named || (index == 0 && !has_any_case) {
+            let must_report_no_cases = is_named || (index == 0 && !has_any_case);
+            if !part.cases.is_empty() || must_report_no_cases {
                 kept.push(part);
             }
         }
@@ -109,8 +112,8 @@ impl LoadedProblem {
             }
         }
 
-        // A group still counts the cases that a filter has left out, so its count cannot be taken
-        // anew. Only the cases that are not in this part are subtracted.
+        // A group's count includes the cases that a filter has left out, so it cannot be computed
+        // again from `cases`. Only the cases that are not in this part are subtracted.
         let mut problem = self.shared.clone();
         let dropped_counts = self.shared.grouping().count(dropped_names.into_iter());
         let groups = problem.groups.iter_mut().chain([&mut problem.whole]);
@@ -124,7 +127,7 @@ impl LoadedProblem {
     }
 
     /// Returns the input and the answer that a case has in a part, or `None` if the part does not
-    /// get the case.
+    /// get the case. The part gets the cases in `scope`, and those that `extra_cases` names.
     fn data_in_part(
         &self,
         case: &Case,

@@ -95,8 +95,9 @@ impl Problem {
         Diagnostic::new(message).for_problem(id)
     }
 
-    /// Returns the name of the solution whose output is the answer of a generated case. In an
-    /// optimisation problem there is no such solution unless the case names one.
+    /// Returns the name of the solution whose output is the answer of a generated case: the one
+    /// that the case names, or else `main`. Returns `None` in an optimisation problem whose case
+    /// names no solution, since a scorer needs no answer.
     pub(crate) fn author_of<'a>(&self, case: &'a Generated) -> Option<&'a str> {
         match &case.answer_from {
             Some(name) => Some(name),
@@ -160,7 +161,9 @@ impl Problem {
         )))
     }
 
-    /// Whether a solution of this name answers this question, and not another part.
+    /// Whether the solution with this name is to be judged on this problem or part. That is always
+    /// so for a problem without parts, and for the name `main`. Any other solution must have this
+    /// part in its name.
     pub(crate) fn is_answered_by(&self, solution: &str) -> bool {
         match &self.part {
             Some(part) if solution != MAIN => self.part_of(solution).is_ok_and(|own| own == part),

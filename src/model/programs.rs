@@ -137,7 +137,8 @@ impl Code {
         }
     }
 
-    /// Returns where `problem.toml` names the program. Other code has an empty place.
+    /// Returns where `problem.toml` names the program. The place is empty for a registered function
+    /// and for a compiled bundle.
     fn declared_place(&self) -> Place {
         match self {
             Self::Source(source) => source.declared.clone(),
@@ -340,8 +341,8 @@ impl Programs {
         Ok(self)
     }
 
-    /// Returns the solution with this name. If no solution is called `main`, the best one takes
-    /// that name.
+    /// Returns the solution with this name, or an error if there is none. If `main` is asked for
+    /// and no solution has that name, returns the solution that is expected to do best.
     pub(crate) fn solution(&self, name: &str) -> Result<&Solution, Diagnostic> {
         if let Some(solution) = self.solutions.iter().find(|solution| solution.name == name) {
             return Ok(solution);
@@ -355,8 +356,9 @@ impl Programs {
         Err(unknown_name("solution", name, names.collect()))
     }
 
-    /// Returns the first solution that must pass every case. Failing that, it returns the first
-    /// that may pass every case, and then the first of those that must earn the most points.
+    /// Returns the solution that is expected to do best: the first that must pass every case, or
+    /// else the first that may pass every case, or else the first of those that must earn the most
+    /// points. Returns `None` if no solution is of these kinds.
     fn best_solution(&self) -> Option<&Solution> {
         for is_good_enough in [Expectation::is_only_accepted, Expectation::is_accepted] {
             let mut solutions = self.solutions.iter();
@@ -378,8 +380,8 @@ impl Programs {
         best
     }
 
-    /// Returns the generator with this name. With no name, it returns the generator that has none,
-    /// or else the only generator.
+    /// Returns the generator called `name`. Without a name, returns the problem's unnamed
+    /// generator, or else its only generator. Fails if there is no such generator.
     pub(crate) fn generator(&self, name: Option<&str>) -> Result<&Helper, Diagnostic> {
         let wanted_name = name.unwrap_or(MAIN);
         let mut generators = self.generators.iter();

@@ -34,8 +34,8 @@ impl Status {
         }
     }
 
-    /// Returns the status of a whole command: the worst of `statuses`, unless an error or an
-    /// interruption is worse.
+    /// Returns the status of a whole command, which is the worst of `statuses`. Any of `errors`
+    /// makes it `Unusable`, and an interruption makes it at least `Failed`.
     pub(crate) fn of_all(
         statuses: impl Iterator<Item = Self>,
         errors: &[Diagnostic],
@@ -199,8 +199,9 @@ impl Heading {
         }
     }
 
-    /// Returns the groups with what these marks have earned in each. The heading must have its
-    /// scores already, since those of the `custom` groups are taken from it.
+    /// Returns the tree of the groups, with the points that `marks` earn in each. No aggregator is
+    /// run: a `custom` group gets the points that [`Self::fill_in_scores`] has stored in this
+    /// heading, so that method must have been called.
     pub(crate) fn group_tree(&self, marks: &[Mark<'_>]) -> GroupTree {
         let groups = Groups::new(&self.groups, &self.whole);
         GroupTree::new(groups, marks, &mut |group, _| group.score)
@@ -259,7 +260,8 @@ impl Serialize for Verdict {
 }
 
 impl Verdict {
-    /// Returns the verdict with this name, in either case of letters, or a message with the names.
+    /// Returns the verdict with this name, in upper or lower case. An `Err` has a message for the
+    /// user, which lists the valid names.
     pub(crate) fn named(name: &str) -> Result<Self, String> {
         for verdict in Self::ALL {
             if verdict.to_string().eq_ignore_ascii_case(name) {

@@ -113,7 +113,8 @@ impl Console {
         }
     }
 
-    /// Never shows a progress line from now on, since something else draws on the terminal.
+    /// Turns the progress line off from now on, for a command in which something else draws on the
+    /// terminal.
     pub(super) fn disable_progress(&mut self) {
         self.can_show_progress = false;
     }

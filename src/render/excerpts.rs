@@ -31,7 +31,8 @@ pub(super) fn all_details(outcome: &Outcome) -> Vec<Detail> {
     let evidence = &outcome.evidence;
     let mut details = source_details(outcome);
 
-    // The passage shows the test that failed, while the start of a long input shows another test.
+    // The passage is the part of the input with the test that failed. If there is a passage, the
+    // start of a long input is left out, since it would show another test.
     if let Some(input) = &evidence.input
         && (evidence.passage.is_none() || is_shown_whole(input))
     {

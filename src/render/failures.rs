@@ -25,7 +25,8 @@ impl<'a> Failures<'a> {
     /// with each further verdict.
     pub(super) fn select(cases: &'a [CaseReport], max_explained: usize) -> Self {
         let mut failures: Vec<&CaseReport> = cases.iter().filter(|case| case.failed).collect();
-        // What kept a solution from running at all is the same for each of its cases.
+        // A case with no input size did not run. A cause such as a compile error is the same for
+        // each such case, so it is shown once.
         failures.dedup_by(|case, previous| {
             case.input_bytes.is_none() && case.message == previous.message
         });

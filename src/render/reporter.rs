@@ -56,7 +56,8 @@ struct State {
 }
 
 impl Reporter {
-    /// `cancel` is set if standard output takes no more, as after `| head`.
+    /// Returns a reporter that shows results as `presentation` asks. The reporter sets `cancel`
+    /// when standard output can no longer be written, as after `| head`.
     pub(crate) fn new(presentation: Presentation, cancel: CancelToken) -> Self {
         let state = State {
             console: Console::new(cancel),
@@ -85,7 +86,7 @@ impl Reporter {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Returns what makes the commands that messages suggest.
+    /// Returns the user's flags, from which messages build the commands that they suggest.
     pub(crate) fn invocation(&self) -> &Invocation {
         &self.wording.invocation
     }
@@ -127,7 +128,8 @@ impl Reporter {
         self.state().console.take_write_error()
     }
 
-    /// Shows a saved run as it was shown while it went, up to but not including its end.
+    /// Sends the events of a saved run to the format again, so that its cases are shown as they
+    /// were during the run. The caller then ends the report with [`Self::finish`].
     pub(crate) fn replay(&self, report: &Report) {
         self.observe(Event::Planned {
             problems: report.problem_count(),
@@ -163,7 +165,8 @@ impl Reporter {
         state.sink.last_line(report, &mut state.console);
     }
 
-    /// Says in words what some events mean, whatever the format is.
+    /// Prints a line for people about an event of `--watch`, `record`, `stress` or `listen`,
+    /// whatever the format is. Ignores other events.
     fn announce(&self, event: &Event<'_>) {
         match *event {
             Event::RoundFinished { stale: false } => {

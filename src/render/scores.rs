@@ -67,7 +67,8 @@ pub(super) fn total(heading: &Heading) -> Option<String> {
     })
 }
 
-/// Returns the same as [`total`] for a column called "points", in which a raw total needs a label.
+/// Returns a solution's cell in a column called "points": its points, as in `30/100`, or the total
+/// of its raw scores with a label, as in `score 1234`. Returns `None` if it has no score.
 pub(super) fn points_or_total(heading: &Heading) -> Option<String> {
     let total = total(heading)?;
     if heading.max_score.is_some() {

@@ -40,14 +40,16 @@ pub(crate) fn escape(bytes: impl AsRef<[u8]>) -> String {
     text
 }
 
-/// Returns the same as [`escape`], but keeps the line breaks and drops whitespace at the end.
+/// Returns the bytes as safe text that keeps its line breaks, without whitespace at the end. Other
+/// control characters, invisible characters and bytes that are not UTF-8 become escapes.
 pub(crate) fn escape_lines(bytes: impl AsRef<[u8]>) -> String {
     let trimmed = bytes.as_ref().trim_ascii_end();
     let lines: Vec<String> = trimmed.split(|&byte| byte == b'\n').map(escape).collect();
     lines.join("\n")
 }
 
-/// Returns the same as [`escape`], cut after `max_chars` characters.
+/// Returns `text` as one line in which control characters and invisible characters are escaped, cut
+/// after `max_chars` characters.
 pub(super) fn escape_and_clip(text: &str, max_chars: usize) -> String {
     clip(&escape(text), max_chars)
 }
@@ -120,7 +122,8 @@ pub(crate) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{plural_ending}")
 }
 
-/// Returns [`count`] for each pair of a number and a noun, but leaves out the numbers that are 0.
+/// Returns a text such as `1 case` or `2 cases` for each pair of a number and a noun, but leaves
+/// out the numbers that are 0.
 pub(super) fn nonzero_counts(numbers_and_nouns: &[(usize, &str)]) -> Vec<String> {
     let mut counts = Vec::new();
     for &(number, noun) in numbers_and_nouns {
@@ -154,8 +157,8 @@ pub(crate) fn time(time: Duration) -> String {
     }
 }
 
-/// Returns the same as [`time`], with `≥` before it if the true time may be longer, as for a
-/// program that was killed.
+/// Returns a measured time with about three digits, as in `1.23 s`. It has `≥` before it if the
+/// true time may be longer, as for a program that was killed.
 pub(super) fn time_or_lower_bound(is_lower_bound: bool, measured: Duration) -> String {
     let prefix = if is_lower_bound { "≥ " } else { "" };
     format!("{prefix}{}", time(measured))
@@ -203,7 +206,8 @@ pub(crate) fn percent(share: f64) -> String {
     }
 }
 
-/// Returns the same as [`percent`] for a narrow column.
+/// Returns a share, of which 1.0 is the whole, for a narrow column, as in `<0.1%`, `2.5%` and
+/// `25%`.
 pub(super) fn short_percent(share: f64) -> String {
     if share * 100.0 < 0.1 {
         return "<0.1%".into();
@@ -212,7 +216,7 @@ pub(super) fn short_percent(share: f64) -> String {
 }
 
 /// Returns what follows a problem's id to name a solution, as in ` (brute)`. For the main solution
-/// that is nothing.
+/// that is an empty string.
 pub(super) fn solution_suffix(solution: &str) -> String {
     if solution == MAIN {
         return String::new();

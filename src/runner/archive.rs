@@ -47,14 +47,14 @@ impl Selection {
         }
     }
 
-    /// Selects only what this filter or an earlier one matches. A filter is an id, or text that ids
-    /// contain. `ID::CASE` selects a case, or a folder of cases.
+    /// Adds a filter. Only what at least one of the filters matches is selected. A filter is an id,
+    /// or text that ids contain. `ID::CASE` selects a case, or a folder of cases.
     pub fn filter(mut self, filter: impl Into<String>) -> Self {
         self.filters.push(filter.into());
         self
     }
 
-    /// Selects only the problems that have this tag or an earlier one.
+    /// Adds a tag. Only the problems that have at least one of the tags are selected.
     pub fn tag(mut self, tag: impl Into<String>) -> Self {
         self.tags.push(tag.into());
         self

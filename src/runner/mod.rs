@@ -62,8 +62,9 @@ pub fn main() -> ExitCode {
     cli::main()
 }
 
-/// If the runner has started this process as one of its helpers, does that helper's work and
-/// returns how it ended.
+/// If the runner has started this process as a host of programs, as the way into the sandbox, or as
+/// cargo's wrapper of `rustc`, does that work and returns the code to exit with. Returns `None` in
+/// any other process.
 fn run_as_helper_process() -> Option<ExitCode> {
     let first_argument = env::args_os().nth(1).unwrap_or_default();
     if first_argument == protocol::HOST_COMMAND {

@@ -127,7 +127,7 @@ impl Diagnostic {
         Self { diagnostic }
     }
 
-    /// Returns the id of the problem that it is about, if it is about one.
+    /// Returns the id of the problem that this error or warning is about, if it is about one.
     pub fn problem(&self) -> Option<&str> {
         self.diagnostic.problem.as_deref()
     }

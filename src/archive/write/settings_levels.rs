@@ -146,6 +146,7 @@ fn has_something_to_state(group: &Group, stated: &Settings, outer: &Level) -> bo
         || group.points.is_some()
         || !is_default(&group.scoring)
         || !is_default(&group.on_reject)
+        // Without a table, the group would inherit the `on_reject` of the level around it.
         || !is_default(&outer.on_reject)
         || !group.includes.is_empty()
         || !group.requires.is_empty()

@@ -137,7 +137,8 @@ impl Language {
         Ok(language)
     }
 
-    /// Returns all that follows a build command in `profile`, for a program with `program_flags`.
+    /// Returns the flags that are appended to each build command in `profile`: those of
+    /// `runner.toml`, the program's own `program_flags`, and those of the profile.
     fn flags_for(&self, profile: Profile, program_flags: &[String]) -> Vec<String> {
         let mut flags = self.flags.clone();
         flags.extend_from_slice(program_flags);

@@ -102,7 +102,8 @@ pub(super) fn interpreter_query(interpreter: &str) -> InterpreterQuery {
     }
 }
 
-/// Returns the variables that make a program load the probe from the folder `probes`.
+/// Returns the variables that make a program load the probe, a module that tells casebook of a
+/// refused allocation, from the folder `probes`.
 pub(super) fn run_variables(_profile: Profile, probes: &Path) -> Option<EnvVars> {
     let mut module_folders = user_module_folders();
     // The probe comes last on the path, so that it hides none of the user's modules.

@@ -55,8 +55,9 @@ fn rustc_command(edition: Edition) -> Command {
     command
 }
 
-/// Returns the flags of `rustc` that link in the `{probe}`, and a large main stack on a system that
-/// needs the linker for that.
+/// Returns the flags of `rustc` that link in the `{probe}`, the C source that tells casebook why a
+/// program aborts. On a system where the linker sets the size of the main stack, they also ask for
+/// a large stack.
 pub(crate) fn link_flags() -> Vec<String> {
     let mut flags = Vec::new();
     // Microsoft's linker takes no C source, so on Windows a Rust program has no probe.
@@ -78,8 +79,9 @@ fn debug_info_flags(profile: Profile) -> Vec<String> {
     }
 }
 
-/// Returns the flags that modules get in `profile` too. In a checked build, a further flag makes
-/// the probe report the calls that led to a crash, on the systems where the probe can find them.
+/// Returns the flags of `rustc` for `profile` that modules get too. In a checked build on 64-bit
+/// Linux, a further flag makes the probe, the C source that casebook links in, report the calls
+/// that led to a crash.
 fn profile_flags(profile: Profile) -> Vec<String> {
     let mut flags = profile.extra_rustc_flags();
     let probe_can_unwind = cfg!(all(target_os = "linux", target_pointer_width = "64"));

@@ -52,7 +52,8 @@ impl Plan<'_> {
         }
         let files_read = read_dep_infos_in(folder, log);
 
-        // The command that finds the least wrong is the one that the source was written for.
+        // If every command has refused the source, the one with the shortest message is probably
+        // the one that the source was written for, such as the right edition of Rust.
         let shortest_error = compile_errors
             .into_iter()
             .min_by_key(|error| error.log.lines().count());
@@ -169,6 +170,7 @@ impl<'a> OutsideCompilation<'a> {
         log.add_files_named_in_error(&error, self.folder, &self.sources.include_folders);
         match error {
             BuildError::Compile(compile_error) => Ok(Attempt::Refused(compile_error)),
+            // The machine is at fault, or the build was interrupted.
             _ => Err(error),
         }
     }

@@ -36,6 +36,7 @@ impl Plan<'_> {
         let mut needed = self.common_paths();
 
         // A compiled program has no more use for its sources.
+        // The text `{source` is the start of both `{source}` and `{sources}`.
         let names_sources = |word: &String| word.contains("{source");
         if !self.language.run_command.iter().any(names_sources) {
             needed.own_paths.clear();
@@ -48,8 +49,8 @@ impl Plan<'_> {
         needed
     }
 
-    /// Returns what both building and running start from: the program's files, the files that its
-    /// sources name, and the installation of its language.
+    /// Returns the paths that both the compiler and the running program may need: the program's
+    /// files, the files that its sources name, and the installation of its language.
     fn common_paths(&self) -> NeededPaths {
         let sources = &self.program.sources;
         let mut own_paths = self.files_named_by_program();

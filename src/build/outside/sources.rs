@@ -102,8 +102,10 @@ impl EntryRank {
     }
 }
 
-/// Returns the one of `source_files` that the program starts from: the first with the best signs.
-/// Returns `None` if several files show no sign, and the language needs to know the start.
+/// Returns the one of `source_files` that the program starts from. A class whose `main` takes
+/// arguments counts most, then any class with a `main`, and then a file name such as `main`. Among
+/// equal files, the first wins. Returns `None` if there are several files, none has any of these
+/// signs, and the language needs to know the start.
 fn find_entry<'a>(source_files: &'a [PathBuf], language: &Language) -> Option<&'a PathBuf> {
     let mut best_file = None;
     let mut best_rank = EntryRank::default();
@@ -153,7 +155,8 @@ impl Sources {
         })
     }
 
-    /// Returns the folder that holds the probes of all languages.
+    /// Returns the folder that holds the probes of all languages. A probe is code that a program
+    /// links or loads, and that tells casebook why the program dies.
     pub(super) fn probe_folder(&self) -> &Path {
         self.probe.parent().unwrap_or(&self.probe)
     }

@@ -86,8 +86,9 @@ impl Builder<'_> {
         Ok(Some(executable))
     }
 
-    /// Returns what the interpreter of `language` says about itself. Each interpreter is asked only
-    /// once. Nothing is known if the language has no query, or if `runner.toml` gives its `run`.
+    /// Asks the interpreter of `language` for its real path and its library folders. Each
+    /// interpreter is asked only once. The result has no path and no library folders if the
+    /// language has no `interpreter_query`, or if `runner.toml` gives its `run`.
     fn interpreter_of(
         &self,
         executor: &dyn Executor,

@@ -88,6 +88,7 @@ fn installation_around(executable: &Path) -> Vec<PathBuf> {
     } else if holds_only_an_installation(prefix) {
         found.push(prefix.into());
     } else if env::home_dir().as_deref() != Some(prefix) {
+        // The home is left out, because folders such as `~/bin` and `~/lib` hold the user's files.
         for part in INSTALLATION_PARTS.split_whitespace() {
             found.push(prefix.join(part));
         }
@@ -169,9 +170,10 @@ pub(crate) fn paths_named_by_script(script: &str) -> Vec<PathBuf> {
     found
 }
 
-/// Returns what a `script` that the user has written may read. It gets what any script gets, and
-/// also the programs that it names by their whole paths, such as a contest's scorer in the user's
-/// own folder. An imported script must not get those programs.
+/// Returns what a `script` that the user has written may read. It gets the user's libraries, the
+/// usual tools and the programs on the `PATH` that it names, and also the programs that it names by
+/// their whole paths, such as a contest's scorer in the user's own folder. An imported script must
+/// not get those programs.
 pub(crate) fn paths_named_by_user_script(script: &str) -> Vec<PathBuf> {
     let ends_word = |character: char| character.is_whitespace() || "\"';|&()=!".contains(character);
     // A path in quotes may have spaces in it, so the script is split in two ways.

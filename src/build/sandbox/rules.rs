@@ -117,9 +117,9 @@ impl CommonPaths {
         }
     }
 
-    /// Adds what `runner.toml` allows. A readable folder does not bring the hidden paths in it. But
-    /// a path that is writable, is itself hidden, or lies among the cases is granted as a whole,
-    /// because the user has named that very path.
+    /// Adds what `runner.toml` allows. A folder under `read` is granted without the hidden paths in
+    /// it. But a path that is writable, is itself hidden, or lies among the cases is granted as a
+    /// whole, because the user has named that very path.
     fn add_configured_grants(&self, draft: &mut DraftRules, configured: &Rules) {
         for Grant { right, path } in &configured.grants {
             let is_among_cases = self

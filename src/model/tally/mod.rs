@@ -318,7 +318,11 @@ impl<'a> Tally<'a> {
             .collect();
 
         let is_certainly_zero = match group.scoring {
-            Scoring::All => contents.passed < member_count || scores.len() < member_count,
+            Scoring::All => {
+                let has_failed_case = contents.passed < member_count;
+                let has_uncounted_case = scores.len() < member_count;
+                has_failed_case || has_uncounted_case
+            }
             Scoring::Min => !has_raw_scores && scores.contains(&0.0),
             Scoring::Sum | Scoring::Mean | Scoring::Max | Scoring::Custom => false,
         };
@@ -392,6 +396,7 @@ impl<'a> Tally<'a> {
     /// outside the group's folder. `case` is an index into the marks.
     fn includes_from_outside(&self, index: usize, case: usize) -> bool {
         let direct_groups = self.groups.direct_groups_of(self.marks[case].name);
+        // The first direct group is the innermost one whose folder holds the case.
         let group_of_folder = direct_groups[0];
         let is_in_folder = self
             .groups

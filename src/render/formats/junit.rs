@@ -117,11 +117,13 @@ fn case_test(case: &CaseReport) -> Test {
         Verdict::AC => TestResult::Passed,
         Verdict::CE | Verdict::JE => TestResult::Error,
         _ if case.failed => TestResult::Failure,
+        // This is `SKIP`, or `RAN` where nothing was to be compared.
         _ => TestResult::Skipped,
     };
 
     let mut body = String::new();
-    // Any other score follows from the verdict.
+    // Only a raw score or partial credit is written, since any other score follows from the
+    // verdict.
     if case.is_raw_score || verdict == Verdict::PC {
         body += &properties("      ", &[("score", case.score)]);
     }
@@ -169,7 +171,8 @@ fn setup_suite(report: &Report) -> Suite {
     }
 }
 
-/// `number` goes into the test's name, since viewers take two tests of one name for one test.
+/// Returns a test that fails with `error`, an error that belongs to no case. `number` goes into the
+/// test's name, since viewers take two tests of one name for one test.
 fn error_test(number: usize, error: &Diagnostic) -> Test {
     let name = match error.place.file.as_ref().or(error.problem.as_ref()) {
         Some(place) => format!("error {number}: {place}"),
@@ -188,7 +191,8 @@ fn error_test(number: usize, error: &Diagnostic) -> Test {
     }
 }
 
-/// Returns a line with a `<property>` for each score that has a value, or nothing if none has.
+/// Returns a line with a `<property>` for each score that has a value, or an empty string if none
+/// has.
 fn properties(indent: &str, scores: &[(&str, Option<f64>)]) -> String {
     let mut elements = String::new();
     for (name, score) in scores {

@@ -22,6 +22,7 @@ impl Sink for Markdown {
     fn report(&mut self, report: &Report, verbosity: Verbosity, console: &mut Console) {
         let tables = match report.details {
             Details::Bench(_) => bench_tables(report, verbosity),
+            // Only `run`, `merge` and `bench` offer this format.
             _ => run_tables(report),
         };
         let document = format!("{tables}{}: {}.\n", report.conclusion(), report.counts());
@@ -83,7 +84,7 @@ fn growth_table(solutions: &[GrowthReport]) -> Table {
     table
 }
 
-/// Writes a table in Markdown. A table without rows is left out.
+/// Returns a table in Markdown, or an empty string if the table has no rows.
 fn layout(table: &Table) -> String {
     if table.rows.is_empty() {
         return String::new();

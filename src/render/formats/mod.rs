@@ -138,7 +138,8 @@ impl Format {
         names
     }
 
-    /// Fails if two formats have the same name. Only the linker would decide which of them is used.
+    /// Fails if two formats have the same name. Otherwise the order of linking would decide which
+    /// of them is used.
     pub(crate) fn ensure_unique_names() -> Result<()> {
         let mut names = Vec::new();
         for format in inventory::iter::<Self>() {

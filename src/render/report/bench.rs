@@ -77,7 +77,8 @@ impl Report {
         report
     }
 
-    /// Returns what `bench --growth` found for each solution. Any other report has nothing.
+    /// Returns what `bench --growth` found for each solution. The list is empty for any other
+    /// report.
     pub(in crate::render) fn growth(&self) -> &[GrowthReport] {
         match &self.details {
             Details::Bench(details) => &details.growth,
@@ -122,7 +123,8 @@ fn coarse_clock_advice(report: &Report) -> Option<String> {
     ))
 }
 
-/// Returns a warning with the steps that are left to try, if some case had noisy times.
+/// Returns a warning that says how many cases had noisy times, and what the user can still try
+/// against the noise. Returns `None` if no case was noisy.
 fn noise_advice(report: &Report, warmup_runs: usize) -> Option<String> {
     let mut noisy: Vec<Figures> = report.cases().map(CaseReport::figures).collect();
     noisy.retain(|figures| figures.noisy);
@@ -142,7 +144,8 @@ fn noise_advice(report: &Report, warmup_runs: usize) -> Option<String> {
     ))
 }
 
-/// Says how many cases went into a baseline. `None` means that the timing was interrupted.
+/// Tells the user how many cases were saved in the baseline `name`, or warns that it was not saved.
+/// `case_count` is `None` if the timing was interrupted.
 pub(crate) fn announce_saved_baseline(
     name: &BaselineName,
     case_count: Option<usize>,

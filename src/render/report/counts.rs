@@ -130,6 +130,7 @@ fn growth_counts(solutions: &[GrowthReport]) -> String {
         if solution.growth.status() != Status::Passed {
             failed += 1;
         }
+        // `None` is less than any `Some`, so a solution without a figure is not counted.
         if solution.share_of_time_limit() >= Some(1.0) {
             too_slow += 1;
         }

@@ -155,7 +155,8 @@ impl Report {
         report
     }
 
-    /// Returns the report of a run that was read from files, which may hold any characters.
+    /// Returns the report of a run that was read from JSON files. The texts of its cases are
+    /// escaped, since such a file may hold any characters.
     pub(crate) fn of_saved_run(results: &RunResults<CaseReport>) -> Self {
         Self::from_results(results, wording::escape_saved_case)
     }

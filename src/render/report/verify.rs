@@ -365,7 +365,8 @@ fn describe_invalid_input(message: &str, ends_in_blank_lines: bool) -> String {
     text
 }
 
-/// Describes what a checker wrongly made of some junk, or with `None`, of the case's own answer.
+/// Describes the wrong `outcome` that a checker gave on a test output. That output is `junk`, which
+/// the checker should reject, or with `None` the case's own answer, which it should accept.
 fn describe_checker_mistake(
     junk: Option<Junk>,
     outcome: &Outcome,
@@ -377,6 +378,7 @@ fn describe_checker_mistake(
         Verdict::AC => format!("the checker accepts {output}"),
         Verdict::PC => format!("the checker gives partial credit to {output}: {message}"),
         Verdict::WA => format!("the checker rejects {output}: {message}"),
+        // The checker gave no verdict on the output, as when it crashed.
         _ => format!("on {output}, {message}"),
     }
 }

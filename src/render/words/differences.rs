@@ -36,6 +36,7 @@ fn describe_first_difference(difference: &Difference) -> String {
             "{}: expected `{expected}`, found the end of the output",
             describe_position(&difference.expected)
         ),
+        // Both texts have a token here, and the two tokens differ.
         _ => format!(
             "{}: expected `{expected}`, found `{found}`",
             describe_position(&difference.found)

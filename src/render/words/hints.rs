@@ -41,8 +41,9 @@ pub(in crate::render) fn hint_lines(hints: impl IntoIterator<Item = impl AsRef<s
 }
 
 impl Invocation {
-    /// Returns the same as [`describe_hint`], except that a hint which suggests a flag ends with
-    /// the whole command that runs the case `id` with that flag.
+    /// Returns the text of a hint about the case `id`, without `hint: ` before it. A hint that
+    /// suggests `--checked` or `--overtime` ends with the whole command that runs the case with
+    /// that flag.
     pub(in crate::render) fn describe_hint_for_case(&self, hint: &Hint, id: &CaseId) -> String {
         match hint {
             Hint::TryChecked => format!(

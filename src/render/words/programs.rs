@@ -234,6 +234,7 @@ fn describe_score_out_of_range(score: f64, scale: &Scale) -> String {
             "gave the score {score}, which is not between 0 and {full_score}; set `full_score` to \
              the maximum score, or `objective` to \"min\" or \"max\" if there is no maximum"
         ),
+        // Raw scores may be any finite number, and an ignored score is never out of range.
         _ => format!("gave the score {score}, which is not a finite number"),
     }
 }

@@ -40,7 +40,8 @@ pub(super) fn text(report: &Report, verbosity: Verbosity) -> String {
     text
 }
 
-/// Returns the table of the cases that have become slower or faster, or nothing if there are none.
+/// Returns the table of the cases that have become slower or faster, or an empty string if there
+/// are none.
 fn changes_text(report: &Report, verbosity: Verbosity) -> String {
     let mut cases = timings::changed_cases(report);
     if cases.is_empty() {
@@ -92,6 +93,7 @@ fn growth_text(report: &GrowthReport, verbosity: Verbosity) -> String {
     let mut style = match report.share_of_time_limit() {
         Some(share) if share >= 1.0 => BAD,
         Some(share) if share < CLOSE_TO_LIMIT => GOOD,
+        // The time is close to the limit, or there is no prediction.
         _ => WARNING,
     };
     for line in report.message.lines() {

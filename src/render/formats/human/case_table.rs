@@ -76,7 +76,9 @@ impl CaseTable {
         rows
     }
 
-    /// Whether a case may share its row with neighbours that are like it.
+    /// Whether a case may share its row with neighbours that have the same verdict. With `-v`, no
+    /// case may. Otherwise a case that has not run always may, and any other case only if the
+    /// solution has many cases or many failures.
     fn may_fold(&self, case: &CaseReport) -> bool {
         if self.verbosity.shows_every_case {
             false
@@ -91,8 +93,9 @@ impl CaseTable {
         }
     }
 
-    /// Whether a case has the verdict of the cases that wait for a row. A case that has not run
-    /// must also have their message, since the shared row shows it.
+    /// Whether a case can join the cases that wait for a shared row: it has their verdict, or no
+    /// case is waiting. A case that has not run must also have their message, since the row shows
+    /// it.
     fn is_like_waiting_cases(&self, case: &CaseReport) -> bool {
         let Some(waiting) = self.cases.get(self.written_count) else {
             return true;
@@ -100,7 +103,8 @@ impl CaseTable {
         waiting.verdict == case.verdict && (has_run(case) || waiting.message == case.message)
     }
 
-    /// Returns one row for all the cases that have none yet, or nothing if there are none.
+    /// Returns one shared row for all the cases that have been added since the last row, and marks
+    /// them as written. Returns an empty string if there are no such cases.
     fn row_of_waiting_cases(&mut self) -> String {
         let waiting = &self.cases[self.written_count..];
         self.written_count = self.cases.len();
@@ -179,7 +183,9 @@ fn has_run(case: &CaseReport) -> bool {
     case.wall.is_some()
 }
 
-/// Returns the CPU time of one case, or a bound on the times of several cases that share a row.
+/// Returns the CPU time of one case, or `≤` and the longest time of several cases that share a row.
+/// If the first case was killed, returns `≥` and the shortest time. Returns `?` if no time is
+/// known.
 fn time_cell(cases: &[CaseReport]) -> String {
     let times = cases.iter().filter_map(|case| case.cpu);
     let (sign, time) = if cases[0].killed {
@@ -195,7 +201,8 @@ fn time_cell(cases: &[CaseReport]) -> String {
     }
 }
 
-/// Returns the highest peak of the cases that share a row, if the peak of each is known.
+/// Returns the highest peak memory of the cases that share a row, or `?` if the peak of any of them
+/// is unknown.
 fn memory_cell(cases: &[CaseReport]) -> String {
     let mut highest_kib = 0;
     for case in cases {

@@ -81,6 +81,7 @@ impl Sink for Terminal {
         match &mut self.held_back {
             Some(held_back) if !case.failed => *held_back += &rows,
             _ => {
+                // Either no rows are held back, or this failure releases those that are.
                 let earlier_rows = self.held_back.take().unwrap_or_default();
                 console.print(&(earlier_rows + &rows));
             }
@@ -93,7 +94,7 @@ impl Sink for Terminal {
             Details::Bench(_) => bench::text(report, verbosity),
             Details::Verify(audits) => verify::text(report, audits, verbosity),
             Details::List(problems) => list::text(problems, verbosity),
-            // `stress` has told its ending in words already, as it does in every format.
+            // `stress` has already printed how it ended, as it does in every format.
             Details::Stress(_) => String::new(),
         };
         console.print(&text);
@@ -132,7 +133,7 @@ fn end_of_run(report: &Report, verbosity: Verbosity) -> String {
     text + &table_of_problems(report, verbosity)
 }
 
-/// Returns the table of problems, or nothing for a report on one problem. Without `-v`, the
+/// Returns the table of problems, or an empty string for a report on one problem. Without `-v`, the
 /// quickest of the problems that pass are only counted.
 fn table_of_problems(report: &Report, verbosity: Verbosity) -> String {
     if !report.has_several_problems() {

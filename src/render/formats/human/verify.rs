@@ -57,6 +57,7 @@ fn solutions_text(audit: &AuditReport, solutions: &[SolutionReport]) -> String {
             let about = paint(DIM, "not audited, because its cases are skipped");
             format!("{id}  {about}\n")
         }
+        // An error has blocked the problem, or the report has no solution of it.
         _ => format!("{id}  {}\n", paint(DIM, "not audited")),
     }
 }
@@ -135,6 +136,7 @@ fn group_columns(solution: &SolutionReport) -> Vec<GroupColumn> {
 /// problem ends in the same folder.
 fn group_title(tree: &GroupTree, heading: &Heading) -> String {
     let name = &tree.group.name;
+    // The group itself and the groups around it do not count as unrelated.
     let is_ambiguous = heading.groups.iter().any(|other| {
         last_folder(&other.name) == last_folder(name) && !is_within(name, &other.name)
     });
@@ -162,6 +164,7 @@ fn group_cell(group: &GroupColumn, cases: &[CaseReport]) -> Cell {
         Verdict::RAN => 2,
         Verdict::SKIP => 3,
         Verdict::AC => 4,
+        // Every rejection, and a judge error, ranks as the worst.
         _ => 0,
     });
     match worst {

@@ -68,8 +68,9 @@ fn describe_time(growth: &Growth) -> Option<String> {
     Some(format!("{trend}; {}", describe_time_at_target(growth)))
 }
 
-/// Returns why the measured times fit no class. `largest_size` is the largest that was measured.
-/// Returns `None` if the doubt is about the `slope`, and the slope is unknown.
+/// Returns why the measured times fit no complexity class. `largest_size` is the largest size that
+/// was measured, and `slope` is the slope of the times on logarithmic axes. Returns `None` for
+/// `Doubt::BetweenClasses` without a slope, since that sentence has to name the slope.
 fn describe_doubt(doubt: Doubt, largest_size: usize, slope: Option<f64>) -> Option<String> {
     let largest = text::thousands(largest_size);
     Some(match doubt {

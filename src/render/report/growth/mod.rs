@@ -106,7 +106,8 @@ impl GrowthReport {
     /// Returns the share of the time limit that the solution needs at the target size, as measured
     /// or else as predicted. Returns `None` if there is neither a measurement nor a prediction.
     pub(crate) fn share_of_time_limit(&self) -> Option<f64> {
-        // A run that was given up had passed the limit, but by how much is unknown.
+        // A run that casebook stopped for taking too long was over the limit by an unknown amount,
+        // so it counts as exactly the limit.
         if self.growth.has_stalled() {
             return Some(1.0);
         }
