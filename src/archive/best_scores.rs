@@ -22,7 +22,7 @@ const FILE_KIND: JsonFileType = JsonFileType {
 
 /// The contents of a problem's `best-scores.json`.
 #[derive(Serialize, Deserialize)]
-#[serde(expecting = "struct Bests")]
+#[serde(expecting = "a list of best scores")]
 pub(crate) struct BestScores {
     kind: String,
     format: u32,
@@ -34,7 +34,7 @@ pub(crate) struct BestScores {
 
 /// The best score for one input.
 #[derive(Serialize, Deserialize)]
-#[serde(expecting = "struct Best")]
+#[serde(expecting = "a best score")]
 pub(crate) struct BestScore {
     pub score: f64,
     /// The name of the solution that reached the score first.

@@ -166,6 +166,10 @@ fn name_of_executable(executable: &Path) -> String {
 fn why_unfinished(exit: &Exit, time_limit: Duration) -> Option<String> {
     match exit.stop {
         Some(StopReason::Memory | StopReason::Output) => Some("used more than 16 GiB".into()),
+        Some(StopReason::Globals(bytes)) => Some(format!(
+            "could not get {} MiB for its global variables",
+            bytes >> 20
+        )),
         // The caller deals with a cancelled run, and any other stop is reported as taking too long.
         Some(_) => Some(format!(
             "did not finish within its time limit of {} s; if it needs longer, raise \

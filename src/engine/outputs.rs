@@ -61,7 +61,7 @@ impl OutputFolder {
 
     /// Fails if this folder lies in one from which casebook reads cases or problems.
     fn ensure_outside_of(&self, read_folder: &Path) -> Result<()> {
-        let path = paths::canonical(&self.path).or_else(|_| std::path::absolute(&self.path))?;
+        let path = paths::canonical_once_created(&self.path)?;
         ensure!(
             !path.starts_with(read_folder),
             "its files would be read as cases or problems; choose another folder"

@@ -80,7 +80,7 @@ impl Program {
 
 impl Job<'_> {
     /// Returns the limits that the back end enforces.
-    pub(super) fn bounds(&self) -> HostLimits {
+    pub(super) fn host_limits(&self) -> HostLimits {
         HostLimits {
             cpu: self.limits.time,
             memory: self.limits.memory,
@@ -94,7 +94,7 @@ impl Job<'_> {
     pub(super) fn launch_request(&self, task: ChildTask) -> Launch {
         Launch {
             task,
-            limits: self.bounds(),
+            limits: self.host_limits(),
             keep_files: !self.role.feedback_names().is_empty(),
             dir: None,
             context: self.role.context().cloned(),

@@ -20,7 +20,7 @@ impl WorkDir {
     /// Makes a folder that holds copies of the program's own files, if the program has any.
     pub(crate) fn for_program(program: &Program) -> io::Result<Self> {
         let folder = tempfile::Builder::new()
-            .prefix("casebook-desk-")
+            .prefix("casebook-work-")
             .tempdir()?;
         for file in program.own_files() {
             let copy = folder.path().join(&file.name);

@@ -1,7 +1,7 @@
 //! Paths and file names that mean the same on every system.
 
 use std::io;
-use std::path::{MAIN_SEPARATOR, Path, PathBuf};
+use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
 
 use anyhow::{Result, anyhow};
 
@@ -24,6 +24,25 @@ const HOME_PREFIXES: [&str; 3] = ["~", "$HOME", "${HOME}"];
 /// `fs::canonicalize`, on Windows it gives the ordinary form of path that other programs accept.
 pub(crate) fn canonical(path: impl AsRef<Path>) -> io::Result<PathBuf> {
     dunce::canonicalize(path)
+}
+
+/// Returns the real path that `path` will have once it is created. Its end need not exist yet.
+pub(crate) fn canonical_once_created(path: &Path) -> io::Result<PathBuf> {
+    let mut real_path = PathBuf::new();
+    for component in std::path::absolute(path)?.components() {
+        if component == Component::ParentDir {
+            real_path.pop();
+        } else {
+            real_path.push(component);
+        }
+        // On Windows, a drive's letter alone would mean the current folder on that drive.
+        if real_path.is_absolute()
+            && let Ok(existing) = canonical(&real_path)
+        {
+            real_path = existing;
+        }
+    }
+    Ok(real_path)
 }
 
 /// Returns `path` relative to `root` if it lies below `root`. Any other path, and `root` itself, is

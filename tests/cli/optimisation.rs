@@ -188,6 +188,10 @@ fn outputs_are_saved_on_request_and_over_nothing_else() {
         .says("choose a new folder");
     assert_eq!(archive.read("mine/p/0000.out"), "precious");
     archive
+        .run(&["-C", "mine", "run", "--save-outputs=../cases/out"])
+        .exits(2)
+        .says("would be read as cases");
+    archive
         .run(&["run", "--save-outputs=cases/p/out"])
         .exits(2)
         .says("read as cases");

@@ -47,7 +47,7 @@ impl Watcher {
         let is_done = WakeFlag::new();
         let case = WatchedCase {
             job_object,
-            bounds: job.bounds(),
+            bounds: job.host_limits(),
             deadline: job.deadline,
             scratch: scratch.to_path_buf(),
             is_stop_requested: Arc::clone(&is_stop_requested),

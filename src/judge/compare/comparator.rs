@@ -388,8 +388,8 @@ impl<A: Read, O: Read> Comparator<A, O> {
         };
         self.first_difference = Some(Difference {
             kind,
-            expected: self.answer.spot(answer_offset, final_newline),
-            found: self.output.spot(output_offset, final_newline),
+            expected: self.answer.position_at(answer_offset, final_newline),
+            found: self.output.position_at(output_offset, final_newline),
             only_kind: true,
             lines: None,
         });

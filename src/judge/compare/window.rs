@@ -185,7 +185,7 @@ impl<R: Read> Window<R> {
 
     /// Describes the byte that lies `offset` bytes from the cursor, for a report: its line, its
     /// token and the lines around it.
-    pub(super) fn spot(&self, offset: isize, final_newline: FinalNewline) -> TextPosition {
+    pub(super) fn position_at(&self, offset: isize, final_newline: FinalNewline) -> TextPosition {
         let index = self.cursor.saturating_add_signed(offset).min(self.end);
         let position = self.position_of(index);
         TextPosition {

@@ -40,7 +40,7 @@ fn check_destination(path: &Path) -> Result<()> {
     }
 
     // The page is first written to a temporary file beside its destination, so try making one.
-    let destination = paths::canonical(path).or_else(|_| std::path::absolute(path))?;
+    let destination = paths::canonical_once_created(path)?;
     let folder = destination.parent().unwrap_or(&destination);
     ensure!(
         folder.is_dir(),
