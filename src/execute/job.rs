@@ -41,7 +41,9 @@ pub(super) enum FileAccess {
 }
 
 impl Program {
-    /// Returns a job that runs this program in `role` under `limits`.
+    /// Returns a job that runs this program in `role` under `limits`. A program with the address
+    /// sanitizer gets a higher memory limit, since the sanitizer's own memory must not count
+    /// against it.
     pub(crate) fn job<'a>(&'a self, role: JobRole<'a>, limits: Limits) -> Job<'a> {
         let mut memory = limits.memory;
         if self.properties().is_sanitized {
@@ -64,8 +66,9 @@ impl Program {
         self.job(JobRole::Tool { stdin: None }, limits)
     }
 
-    /// Returns the size in bytes of this program's main stack under `limits`. The stack may be as
-    /// large as the memory limit.
+    /// Returns the size in bytes of this program's main stack under `limits`. That is the memory
+    /// limit, but at least [`SANITIZER_MIN_STACK`] with the address sanitizer, which makes stack
+    /// frames larger.
     pub(crate) fn stack_size(&self, limits: Limits) -> u64 {
         if self.properties().is_sanitized {
             limits.memory.max(SANITIZER_MIN_STACK)
@@ -77,7 +80,7 @@ impl Program {
 
 impl Job<'_> {
     /// Returns the limits that the back end enforces.
-    pub(super) fn bounds(&self) -> HostLimits {
+    pub(super) fn host_limits(&self) -> HostLimits {
         HostLimits {
             cpu: self.limits.time,
             memory: self.limits.memory,
@@ -91,7 +94,7 @@ impl Job<'_> {
     pub(super) fn launch_request(&self, task: ChildTask) -> Launch {
         Launch {
             task,
-            limits: self.bounds(),
+            limits: self.host_limits(),
             keep_files: !self.role.feedback_names().is_empty(),
             dir: None,
             context: self.role.context().cloned(),
@@ -129,6 +132,7 @@ impl Job<'_> {
                 start: output_span.start,
                 end: output_span.end,
             },
+            // Any other solution or helper needs no parameters in its task.
             _ => ChildTask::Call { entry },
         }
     }
