@@ -73,7 +73,8 @@ impl NewCase {
         Self::from_pasted(&input, &answer)
     }
 
-    /// An empty `answer` means that the case has no answer yet.
+    /// Makes a case of pasted bytes. An empty `answer` means that the case has no answer yet. Fails
+    /// if both `input` and `answer` are empty.
     fn from_pasted(input: &[u8], answer: &[u8]) -> Result<Self> {
         if input.is_empty() && answer.is_empty() {
             bail!("nothing was pasted, so no case was added");
@@ -131,6 +132,7 @@ pub(crate) fn choose_part(
             Ok(problem.part_with_every_case(part))
         }
         None if parts.is_empty() || !may_have_answer => Ok(problem.shared),
+        // In both remaining arms, `part` is unknown, or is missing although an answer may come.
         _ if parts.is_empty() => bail!("the problem has no parts; remove --part"),
         _ => bail!(
             "the problem has parts; use --part to choose the part that the answer is for: {}",

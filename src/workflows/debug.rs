@@ -85,9 +85,9 @@ pub(crate) fn prepare(
     Ok(target)
 }
 
-/// A plug-in is usually told through a variable which solution to run, and an editor sets no such
-/// variable. So this writes the same command to a file beside the copy, where the plug-in looks
-/// too.
+/// Writes the command that tells a plug-in which solution to run into a file beside
+/// `target.executable`. A plug-in usually gets that command through a variable, but an editor sets
+/// no such variable, so the plug-in looks for the file too.
 fn write_command_file(program: &Program, target: &DebugTarget) -> Result<()> {
     let file = target
         .executable
@@ -97,7 +97,7 @@ fn write_command_file(program: &Program, target: &DebugTarget) -> Result<()> {
             return write_atomically(&file, value.as_encoded_bytes());
         }
     }
-    // This program is no plug-in, but an earlier one at the same path may have been.
+    // This program is no plug-in, but an earlier plug-in may have left its command file here.
     let _ = fs::remove_file(file);
     Ok(())
 }
@@ -161,6 +161,9 @@ impl Debugger {
         })
     }
 
+    /// Returns gdb or lldb, whichever is found first on the `PATH`. On Unix, a wrapper for the
+    /// language of `source`, such as `rust-gdb`, is preferred. Fails if neither debugger is
+    /// installed.
     fn find_installed(source: &Path, folder: &Path) -> Result<Self> {
         let names = if cfg!(target_os = "macos") {
             ["lldb", "gdb"]

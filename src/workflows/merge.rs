@@ -20,8 +20,9 @@ struct SavedReport<'a> {
     results: RunResults<CaseReport>,
 }
 
-/// Reads the files, which must hold every shard of one run, once each. The report of one whole run
-/// is accepted too. The words in the result come from the files, and are not yet safe to show.
+/// Returns the results of a whole run, joined from the reports in `files`. The files must hold
+/// every shard of one run, once each. The report of one whole run is accepted too. The texts in the
+/// result come from the files, so the caller must make them safe to show.
 pub(crate) fn merge(files: &[PathBuf]) -> Result<RunResults<CaseReport>> {
     let mut reports = Vec::new();
     for file in files {
@@ -62,8 +63,8 @@ pub(crate) fn merge(files: &[PathBuf]) -> Result<RunResults<CaseReport>> {
     Ok(merged)
 }
 
-/// Adds the diagnostics that no earlier shard had. Every shard reports what is wrong with the
-/// archive as a whole.
+/// Adds to `known` those of one shard's diagnostics, `more`, that no earlier shard had. Every shard
+/// reports what is wrong with the archive as a whole, and that is to be shown once.
 fn add_new(known: &mut Vec<Diagnostic>, more: &[Diagnostic]) {
     let earlier_count = known.len();
     for diagnostic in more {
@@ -73,6 +74,8 @@ fn add_new(known: &mut Vec<Diagnostic>, more: &[Diagnostic]) {
     }
 }
 
+/// Reads one JSON report of `run`, and works out the scores that an older report lacks. Fails if
+/// the file is no such report, or contradicts itself.
 fn read(file: &Path) -> Result<RunResults<CaseReport>, Diagnostic> {
     let report_of_run = JsonFileType {
         kind: "run",

@@ -6,7 +6,8 @@ use crate::archive::Archive;
 use crate::engine::{Engine, Request, RunOptions, Setup, Which};
 use crate::model::{PartScope, RunResults};
 
-/// Selects, builds and judges. The error is one that keeps the whole run from starting.
+/// Builds and judges the problems that `request` selects, and returns the results. `Err` means that
+/// the run could not start at all. An error of a single problem is among the results.
 pub(crate) fn run(
     archive: &Archive,
     request: &Request,

@@ -43,8 +43,8 @@ impl fmt::Display for InputError {
 
 impl error::Error for InputError {}
 
-/// Returns the problem that `solve` is asked about. A solution that is a file needs no problem, in
-/// an archive or out of one: the request's folder then takes the place of one.
+/// Returns the problem that `solve` is asked about. A solution that is a file can run without a
+/// problem, inside or outside an archive: the request's folder then serves as the problem.
 pub(crate) fn select_problem(archive: &Archive, request: &Request) -> Result<LoadedProblem> {
     let mut request = request.clone();
     if request.names_cases() || request.overrides.cases.is_some() || !archive.has_runner_toml() {
@@ -55,11 +55,11 @@ pub(crate) fn select_problem(archive: &Archive, request: &Request) -> Result<Loa
     let problem = request
         .select(archive)
         .and_then(|plan| plan.into_only_problem(archive));
-    let is_file = request
+    let solution_is_file = request
         .solutions
         .iter()
         .any(|solution| request.resolve(solution).is_file());
-    if problem.is_err() && request.filters.is_empty() && is_file {
+    if problem.is_err() && request.filters.is_empty() && solution_is_file {
         request.count = ProblemCount::Any;
         request.overrides.cases = Some(request.folder.clone());
         return request.select(archive)?.into_only_problem(archive);
@@ -86,7 +86,8 @@ pub(crate) fn solve(
         InputSource::Stdin => (stdin_if_file(&problem.settings)?, &problem.settings),
     };
 
-    // A confined solution may write only in a folder of its own, so it always starts in one.
+    // A confined solution may write only in a folder of its own, so it always starts in that
+    // folder.
     let folder = engine.archive.cache.join("solve").join(&problem.id);
     let rules = program
         .confinement()
@@ -138,13 +139,14 @@ fn command_for(engine: &Engine<'_>, program: &Program, settings: &Settings) -> R
         command.env("RUST_BACKTRACE", "1");
     }
     command.args(&standalone.argv[1..]).envs(standalone.env);
-    // No runner listens for the notes of a plug-in.
+    // A plug-in sends messages, called notes, to the runner. Here no runner listens for them.
     command.env(protocol::NOTES_VARIABLE, os::NULL_DEVICE);
     Ok(command)
 }
 
 /// If standard input is a file that nobody has begun to read, returns it decoded as a case's input
-/// would be. A pipe or a terminal may carry a dialogue, so it is passed on as it is.
+/// would be. Otherwise returns `None`, and the solution inherits the stream as it is, since a pipe
+/// or a terminal may carry a dialogue.
 fn stdin_if_file(settings: &Settings) -> Result<Option<Blob>> {
     if let Some(mut file) = os::stdin_file()?
         && file.stream_position()? == 0
@@ -154,8 +156,9 @@ fn stdin_if_file(settings: &Settings) -> Result<Option<Blob>> {
     Ok(None)
 }
 
-/// Runs the command as a confined child, says what the sandbox may have to do with a failure, and
-/// ends this process as the child has ended.
+/// Runs `command` as a child in the sandbox, where it may write in `folder`, and ends this process
+/// as the child has ended. If the child fails, first warns of what the sandbox refused, or that the
+/// sandbox may be the cause.
 fn run_in_sandbox(
     engine: &Engine<'_>,
     command: &mut Command,
@@ -204,6 +207,7 @@ pub(super) fn input_of_only_case(engine: &Engine<'_>, problem: &BuiltProblem) ->
 }
 
 /// Whether a solution opens files in its working folder: a named input or output, or its own data.
+/// A solution that casebook hands an `Input` and an `Output` opens none.
 pub(super) fn opens_files(program: &Program, settings: &Settings) -> bool {
     if program.is_handed_streams() {
         return false;

@@ -92,7 +92,8 @@ impl Test {
         }
     }
 
-    /// Whether the test may end with nothing checked, and with no failure either.
+    /// Whether the test may end without a failure although no output was checked. That is so if it
+    /// has no case, if its case lacks a needed answer, or if its case is skipped.
     pub(crate) fn may_check_nothing(&self) -> bool {
         let Some(case) = self.case() else {
             return true;
@@ -112,6 +113,7 @@ pub(crate) enum TestResult {
 }
 
 impl TestResult {
+    /// Whether the case was judged, and neither failed nor was skipped.
     pub(crate) fn has_passed(&self) -> bool {
         match self {
             Self::Judged(result) => {
@@ -121,7 +123,7 @@ impl TestResult {
         }
     }
 
-    /// Whether nothing went wrong, but no output was held against an answer either.
+    /// Whether nothing went wrong, but no output was compared with an answer either.
     pub(crate) fn has_checked_nothing(&self) -> bool {
         match self {
             Self::Judged(result) => matches!(result.outcome.reason, Reason::NoAnswer),
@@ -147,6 +149,7 @@ impl<'a> TestRunner<'a> {
         }
     }
 
+    /// Runs `test` on an idle executor, or on a new executor if none is idle.
     pub(crate) fn run(&self, test: &Test) -> TestResult {
         let idle_executor = self
             .idle_executors
@@ -161,7 +164,8 @@ impl<'a> TestRunner<'a> {
         result
     }
 
-    /// Runs the tests for which `is_wanted` holds, on all cores. Returns an entry for every test.
+    /// Runs the tests for which `is_wanted` holds, on all cores. Returns the results in the order
+    /// of `tests`, with `None` for a test that is not wanted.
     pub(crate) fn run_where(
         &self,
         tests: &[Test],
@@ -192,6 +196,7 @@ impl<'a> TestRunner<'a> {
         }
     }
 
+    /// Judges the case of `test` on `executor`. The first test of a problem builds the problem.
     fn run_on(&self, executor: &dyn Executor, test: &Test) -> TestResult {
         let LazyProblem { problem, prepared } = &*test.problem;
         let Some(case) = test.case() else {

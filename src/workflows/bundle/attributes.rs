@@ -33,6 +33,7 @@ pub(super) fn of_item(item: &Item) -> &[Attribute] {
         Item::Type(item) => &item.attrs,
         Item::Union(item) => &item.attrs,
         Item::Use(item) => &item.attrs,
+        // Only unstable syntax is left: a trait alias, or tokens that `syn` does not interpret.
         _ => &[],
     }
 }

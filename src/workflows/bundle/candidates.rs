@@ -91,8 +91,8 @@ struct BundleMaker<'a> {
 }
 
 impl BundleMaker<'_> {
-    /// Returns the user's file as its own bundle, if the file is a plain program that needs nothing
-    /// written into it.
+    /// Returns the user's file as its own bundle, if the file is a plain program that needs no
+    /// other code copied into it. Otherwise returns `None`.
     fn verbatim_bundle(&self, external: &ExternalCrates<'_>) -> Result<Option<Bundle>> {
         let text = source::read_normalised(self.request.module)?;
         let is_unchanged = matches!(&self.tree.sources[..], [only] if only.text == text);
@@ -103,7 +103,8 @@ impl BundleMaker<'_> {
         Ok(Some(Bundle {
             source: text,
             crates: everything.external_crates,
-            // The user is not to be told that a smaller bundle failed.
+            // Nothing was pruned, but `Pruning::Nothing` would tell the user that a smaller bundle
+            // has failed to compile.
             pruning: Pruning::Tight,
             is_verbatim: true,
         }))
@@ -139,7 +140,8 @@ impl BundleMaker<'_> {
         if let Some(macro_scope) = MacroScope::new(self.tree, &self.resolver, selection) {
             orders.push(Order::SolutionFirst(macro_scope));
         }
-        // Only its macros can need the library to come first, as it does in a plug-in.
+        // In a plug-in the library comes before the problem. That order matters only to macros, so
+        // it is worth a try only if a macro of the library is kept.
         let keeps_library_macro = selection.kept.iter().any(|&id| {
             let node = &self.tree[id];
             node.is_macro() && node.origin == Origin::Library

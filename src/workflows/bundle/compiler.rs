@@ -79,8 +79,9 @@ impl BundleCompiler<'_> {
             let Some(refusal) = results.first_refusal else {
                 return Ok(bundle.clone());
             };
-            // Keeping more code cannot mend what only one edition refuses. After the user's own
-            // file, though, comes a bundle with less code.
+            // Later bundles keep more code, which cannot mend an error that only one edition has.
+            // The exception is the user's unchanged file: the bundle after it has less code, and
+            // may lack the refused part.
             if let Some(accepted) = results.first_accepted
                 && !bundle.is_verbatim
             {
@@ -93,6 +94,7 @@ impl BundleCompiler<'_> {
 
         let refusal = refusal_of_smallest.context("there is nothing to bundle")?;
         let smallest = &bundles[smallest_index];
+        // If the bundle compiles as the problem's own edition, the error suggests that edition.
         if let Some(edition) = problem_edition
             && !editions.contains(&edition)
             && self.compiles(smallest, edition, CompileMode::Check)?
@@ -129,8 +131,9 @@ impl BundleCompiler<'_> {
         Ok(results)
     }
 
-    /// Describes the impossible crates that keep every candidate from compiling. The list is empty
-    /// if the cause is something else. `smallest` is the smallest pruned candidate.
+    /// Describes the crates that keep every candidate from compiling, because the judge lacks them
+    /// and they cannot be copied into a bundle. The list is empty if the cause is something else.
+    /// `smallest` is the smallest pruned candidate.
     fn crates_to_blame(
         &self,
         smallest: &Bundle,
@@ -159,6 +162,7 @@ impl BundleCompiler<'_> {
             let package = &krate.package.name;
             descriptions.push(match krate.build_code {
                 Some(BuildCode::Script) => format!("`{package}`, a crate with a build script"),
+                // Every such crate runs code when it is built, in a script or else as a macro.
                 _ => format!("`{package}`, a procedural macro"),
             });
         }
@@ -192,7 +196,7 @@ impl BundleCompiler<'_> {
     }
 
     /// Compiles the file of `bundle` with `--cfg ONLINE_JUDGE`. If the bundle mentions that name,
-    /// first checks the file without the `cfg` too.
+    /// first checks the file without the `cfg` too, since only some judges set it.
     fn compile_for_every_judge(
         &self,
         bundle: &Bundle,

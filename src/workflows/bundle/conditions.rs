@@ -160,12 +160,14 @@ impl Evaluator<'_> {
     /// Returns the value of the condition that starts at `index`, or `None` if it is unknown.
     fn value_at(&self, index: usize) -> Option<bool> {
         let word = text_at(self.tokens, index);
+        // The next token tells `all(…)` and `key = "value"` from a bare name such as `test`.
         match (text_at(self.tokens, index + 1), self.known) {
             ("(", _) => apply_operator(word, &self.operand_values(index + 1)),
             ("=", KnownConditions::Features(features)) if word == "feature" => {
                 let feature = self.tokens.get(index + 2)?.string_value()?;
                 Some(features.contains(&feature))
             }
+            // The value of any other `key = "value"` is for the judge's compiler to decide.
             ("=", _) => None,
             (_, KnownConditions::Features(_)) if NEVER_SET.contains(&word) => Some(false),
             (_, KnownConditions::Flag { name, is_set }) if word == name => Some(is_set),

@@ -65,7 +65,8 @@ impl Import {
     }
 
     /// Returns whether an import from another crate could matter to code that does not name it.
-    /// That is so for a glob, and for a name that looks like a trait's.
+    /// That is so for a glob, and for a name that looks like a trait's, since code calls a trait's
+    /// methods without naming the trait.
     pub fn may_matter_without_being_named(&self) -> bool {
         let name = self.last_segment();
         let is_camel_case =

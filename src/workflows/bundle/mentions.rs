@@ -28,7 +28,8 @@ pub(super) struct Mentions {
 }
 
 impl Mentions {
-    /// Collects the mentions in the tokens of an item.
+    /// Collects the paths, macros and members that the `tokens` of an item may refer to, and the
+    /// names that the item binds itself.
     pub fn scan(tokens: &[Token]) -> Self {
         let mut mentions = Self::default();
         let mut imports = Vec::new();
@@ -51,6 +52,7 @@ impl Mentions {
                         mentions.members.insert(word.to_owned());
                     }
                     if is_macro_call(tokens, index) {
+                        // The `!` comes before the bracket with the arguments.
                         macro_end = macro_end.max(index_after(tokens, index + 2));
                     }
                     mentions.add_word(tokens, index);
@@ -78,7 +80,9 @@ impl Mentions {
     fn add_word(&mut self, tokens: &[Token], index: usize) {
         let word = &tokens[index].text;
         let previous = text_before(tokens, index, 1);
-        if matches!(previous, "let" | "mut" | "fn" | "for") || text_at(tokens, index + 1) == ":" {
+        let may_bind_name =
+            matches!(previous, "let" | "mut" | "fn" | "for") || text_at(tokens, index + 1) == ":";
+        if may_bind_name {
             self.locals.insert(word.clone());
         }
         if matches!(previous, "." | "::") {
@@ -125,7 +129,9 @@ impl Mentions {
         }
     }
 
-    /// Adds an `import` that is inside the code, and what each path means if that import applies.
+    /// Adds the path of an `import` that is inside the code. For each path so far whose first
+    /// segment the import may supply, also adds the longer path: `use a::b;` adds `a::b::c` for
+    /// `b::c`.
     fn add_meanings_through(&mut self, import: &Import) {
         for paths in [&mut self.paths, &mut self.macros, &mut self.globs] {
             let meanings: Vec<NamePath> = paths

@@ -53,6 +53,7 @@ impl RegisterCall {
                 parse_key(input)?;
                 Some(input.parse::<LitStr>()?.value())
             }
+            // Any other role is a helper, such as a checker, and has no solution's name.
             Some(_) => None,
         };
         // The other options do not matter to a bundle, but the parser must consume them.

@@ -157,6 +157,7 @@ impl Renderer<'_> {
                 self.out += &text[start..*call_offset];
                 self.out += replacement;
             }
+            // Every other node is copied as it is written.
             _ => self.out += &text[start..end],
         }
     }

@@ -123,7 +123,9 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    /// Resolves the path of an import in `module`. There a bare name may also be any macro's.
+    /// Resolves the path of an import in `module`. A path of one segment also leads to every macro
+    /// of that name, in whatever module, since a macro can be in scope without being an item of
+    /// `module`.
     pub fn resolve_import(&self, module: NodeId, path: &[String]) -> Resolution {
         let mut resolution = self.resolve(module, path);
         if let [name] = path {
@@ -141,7 +143,7 @@ impl<'a> Resolver<'a> {
             targets: BTreeSet::from([module]),
         };
         for (index, segment) in path.iter().enumerate() {
-            // A bundle calls itself `casebook`.
+            // In a bundle, `extern crate self as casebook;` makes `casebook` mean the root.
             let is_own_crate = index == 0 && segment == "casebook";
             let segment = if is_own_crate { "crate" } else { segment };
             for scope in std::mem::take(&mut resolution.targets) {
@@ -160,6 +162,7 @@ impl<'a> Resolver<'a> {
             return;
         }
         let target = match segment {
+            // Members are not looked up, so the rest of the path stays at the type or trait.
             _ if !node.is_module() => scope,
             "crate" => ROOT,
             "self" => scope,

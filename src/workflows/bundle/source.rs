@@ -21,7 +21,8 @@ pub(super) struct SourceFile {
 }
 
 impl SourceFile {
-    /// Reads the file at `path`, and writes in what it includes. The text ends with a line break.
+    /// Reads the file at `path`, and replaces each call of an include macro by what it includes.
+    /// The text ends with a line break.
     pub fn read(path: &Path) -> Result<Self> {
         let text = read_with_includes(path, 0)?;
         Self::new(path.into(), text)
@@ -119,10 +120,12 @@ fn read_with_includes(path: &Path, depth: usize) -> Result<String> {
         // A `cfg` may disable the call. If none does, compiling the bundle reports the file.
         let Ok(bytes) = fs::read(&file) else { continue };
 
+        // The name and the `!` come before the call's opening bracket.
         let mut last_token = closing_bracket(&tokens, index + 2);
         let replacement = match text_at(&tokens, index) {
             "include_bytes" => format!("b\"{}\"", bytes.escape_ascii()),
             "include_str" => format!("{:?}", String::from_utf8_lossy(&bytes)),
+            // The macro is `include!`, whose file holds an expression or items.
             _ => {
                 let code = read_with_includes(&file, depth + 1)?;
                 if syn::parse_str::<syn::Expr>(&code).is_ok() {

@@ -21,7 +21,8 @@ impl Surroundings<'_> {
 }
 
 /// Divides the text around items among those items. `body` and `items` are ranges of `text`, and
-/// the items lie in `body` in order. Also returns the end of `body` that belongs to no item.
+/// the items lie in `body` in order. Returns the surroundings of each item, and then the text at
+/// the end of `body` that belongs to no item.
 pub(super) fn divide_surroundings<'a>(
     text: &'a str,
     body: Range<usize>,

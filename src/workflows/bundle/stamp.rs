@@ -14,12 +14,14 @@ use crate::support::{Digest, files, paths};
 
 const STAMP_PREFIX: &str = "// Bundled by casebook, checksum ";
 
-/// Returns `source`, which must end with a line break, with its stamp added.
+/// Returns `source`, which must end with a line break, with its stamp added: a last line that holds
+/// the checksum of `source`.
 pub(super) fn with_stamp(source: &str) -> String {
     format!("{source}{STAMP_PREFIX}{}\n", Digest::of(source))
 }
 
-/// Returns whether `contents` end with a stamp that matches the rest of them.
+/// Returns whether `contents` end with a stamp, which is a line with a checksum, and that checksum
+/// is right for the text before the line.
 fn has_valid_stamp(contents: impl AsRef<[u8]>) -> bool {
     let Ok(text) = std::str::from_utf8(contents.as_ref()) else {
         return false;
@@ -30,7 +32,9 @@ fn has_valid_stamp(contents: impl AsRef<[u8]>) -> bool {
         .is_some_and(|(source, _)| with_stamp(source) == text)
 }
 
-/// Returns the file in the cache that holds the checksum of an unstamped bundle saved at `path`.
+/// Returns the file in the cache that holds the checksum of the bundle saved at `path`. Only a
+/// bundle that is the user's unchanged program needs that file, since any other bundle has its
+/// checksum in its last line.
 fn checksum_file(archive: &Archive, path: &Path) -> PathBuf {
     let name = Digest::of_value(&paths::canonical(path).ok()).to_string();
     archive.cache.join("bundles").join(name)
@@ -68,6 +72,7 @@ pub(crate) fn save(archive: &Archive, path: &Path, bundle: &Bundle) -> Result<()
         ensure_replaceable(archive, path)?;
         files::write_atomically(path, &bundle.source)?;
     }
+    // An unchanged program has no line with its checksum, so the cache keeps the checksum.
     if bundle.is_verbatim {
         let checksum = Digest::of(&bundle.source).to_string();
         files::write_atomically(&checksum_file(archive, path), checksum)?;

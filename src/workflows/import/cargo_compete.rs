@@ -201,7 +201,8 @@ impl CaseReader<'_> {
         name
     }
 
-    /// Notes the files that no case uses. Fails if one of them is an answer.
+    /// Tells the user, in a note, of the files that no case uses. Fails if one of them is an
+    /// answer.
     fn report_unused_files(self) -> Result<()> {
         let unused_answers = self.answer_files.difference(&self.used_files);
         let unused_answers: Vec<String> = unused_answers.cloned().collect();
@@ -277,8 +278,8 @@ fn read_settings(node: &Node, package: &mut Package) -> Result<Settings> {
     Ok(settings)
 }
 
-/// Returns the comparison that the `value` of `match` asks for. Returns `None` if it is null, or if
-/// it is a checker, with which `package` cannot be judged.
+/// Returns the comparison that the `value` of `match` asks for. Returns `None` if `value` is null.
+/// For a checker, records that `package` cannot be judged, and returns `None` too.
 fn read_comparison(value: &Node, package: &mut Package) -> Result<Option<CompareRule>> {
     if value.is_null() {
         return Ok(None);

@@ -100,7 +100,8 @@ impl SingleFile<'_> {
 }
 
 impl Reader {
-    /// Returns the certainty of this reader's sign, or `None` if the reader takes no folders.
+    /// Returns how sure it is that a folder which this reader recognises is in its format, or
+    /// `None` if the reader takes no folders.
     pub fn certainty(&self) -> Option<Certainty> {
         match self {
             Self::DescribedFolder { .. } => Some(Certainty::Certain),
@@ -109,7 +110,7 @@ impl Reader {
         }
     }
 
-    /// Whether the folder `source` shows this reader's sign.
+    /// Whether the folder `source` has the files by which this reader recognises its format.
     pub fn recognises_folder(&self, source: &Source) -> Result<bool> {
         match self {
             Self::DescribedFolder { file, .. } => Ok(source.has_file(file)),
@@ -127,7 +128,7 @@ impl Reader {
         }
     }
 
-    /// Whether `file` shows this reader's sign.
+    /// Whether this reader recognises `file` as a package in its format.
     pub fn recognises_file(&self, file: &SingleFile) -> Result<bool> {
         match self {
             Self::File { recognise, .. } => recognise(file),

@@ -249,6 +249,7 @@ fn copy_headers(source: &Source, package: &mut Package) -> Result<Vec<String>> {
     }
 
     let common_dir = format!("{PROGRAMS}/common");
+    // A `common/` inside the problem was copied above, and replaces that of the repository.
     if !source.has_folder("common")
         && let Some(common) = find_common_folder(source)
     {
@@ -266,8 +267,8 @@ fn copy_headers(source: &Source, package: &mut Package) -> Result<Vec<String>> {
     Ok(include_dirs)
 }
 
-/// Returns the repository's folder of shared headers, if `problem` is a `CATEGORY/NAME` folder of
-/// the repository.
+/// Returns the repository's folder of shared headers, `common/`, if `problem` is a `CATEGORY/NAME`
+/// folder of the repository. Returns `None` unless that folder has `testlib.h`.
 fn find_common_folder(problem: &Source) -> Option<Source> {
     // The folders around an unpacked zip are not the problem's repository.
     if !problem.is_named_by_user() {

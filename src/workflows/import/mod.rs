@@ -126,7 +126,8 @@ fn read_only_subfolder(registry: &Registry, outer: &Source) -> Result<Option<Pac
     };
     let inner = outer.open_subfolder(&subfolder.path)?;
 
-    // The outer files may be cases too. Only a description proves that they are not in the package.
+    // The outer files may be cases too. Only a description file in the subfolder, such as
+    // `problem.xml`, proves that the subfolder is the whole package.
     let has_description = registry
         .description_files()
         .iter()
@@ -174,7 +175,9 @@ fn read_file(registry: &Registry, path: &Path) -> Result<Package> {
     bail!("{shown} is not in a format that `import` supports; give {formats}")
 }
 
-/// Makes the changes and the notes that a package of any format needs after it has been read.
+/// Finishes a package of any format after it has been read: marks it as imported if it brings
+/// programs, moves apart the solutions that could import each other, makes its names portable, and
+/// tells the user of cases that lack an answer.
 fn prepare_for_writing(package: &mut Package) {
     package.problem.is_imported = !package.files.is_empty();
     package.isolate_importing_solutions();

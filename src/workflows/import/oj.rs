@@ -87,7 +87,8 @@ fn read(source: &Source) -> Result<Option<Package>> {
 }
 
 /// Lists the files of `source`. The folder of oj is also where the user works, so it may hold
-/// builds and links to libraries. Those subfolders are skipped, and a link gets a note.
+/// builds and links to libraries. A build folder is skipped. If `is_oj`, so is a subfolder other
+/// than `test` that leads outside the package, and the user gets a note about it.
 fn list_contents(source: &Source, is_oj: bool, package: &mut Package) -> Result<Contents> {
     let mut contents = Contents::default();
     for entry in source.list("")? {

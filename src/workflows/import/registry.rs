@@ -26,7 +26,9 @@ impl Registry {
         Self::from_importers(inventory::iter::<Importer>.into_iter().collect())
     }
 
-    /// Sorts `importers`, since `inventory` promises no order. Stronger importers come first.
+    /// Sorts `importers`, since `inventory` promises no order. The importers that recognise a
+    /// folder most surely come first, then those that win over more importers, and then the names
+    /// decide.
     fn from_importers(mut importers: Vec<&'static Importer>) -> Self {
         importers.sort_by_key(|importer| {
             let best_certainty = importer.readers.iter().filter_map(Reader::certainty).min();

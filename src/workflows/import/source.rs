@@ -112,7 +112,8 @@ impl Source {
         Ok(Content::File(self.resolve_file(path)?))
     }
 
-    /// Does the same as [`Self::file`], but returns `None` if there is no file at `path`.
+    /// Returns the file at `path` as content to copy later, or `None` if there is no file at
+    /// `path`. Fails if the file is not an ordinary file inside the package.
     pub fn optional_file(&self, path: &str) -> Result<Option<Content>> {
         if !self.has_file(path) {
             return Ok(None);
@@ -178,7 +179,8 @@ impl Source {
         Ok(entries)
     }
 
-    /// Returns the paths of the files at any depth of `folder`, as [`Self::list`] finds them.
+    /// Returns the paths of the files at any depth of `folder`, without hidden files and backups. A
+    /// missing folder has no files.
     pub fn walk(&self, folder: &str) -> Result<Vec<String>> {
         let mut files = Vec::new();
         for entry in self.list(folder)? {
@@ -203,7 +205,8 @@ impl Source {
         Ok(real_path)
     }
 
-    /// Does the same as [`Self::resolve`], but also fails for a folder, a pipe or a device.
+    /// Returns the absolute path of the ordinary file that `path` leads to. Fails if that is
+    /// outside the package, or is a folder, a pipe or a device.
     fn resolve_file(&self, path: &str) -> Result<PathBuf> {
         let real_path = self.resolve(path)?;
         ensure!(

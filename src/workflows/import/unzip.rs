@@ -61,6 +61,7 @@ fn means_damaged_zip(error: &Error) -> bool {
     match error.downcast_ref::<ZipError>() {
         Some(ZipError::InvalidArchive(_)) => true,
         Some(ZipError::Io(io_error)) => means_bad_data(io_error),
+        // Bad data inside an entry gives a plain `io::Error` while the entry is copied.
         _ => error.downcast_ref().is_some_and(means_bad_data),
     }
 }

@@ -44,8 +44,9 @@ impl<'a> ExistingProblem<'a> {
         !cases_in_files.is_empty()
     }
 
-    /// Returns whether this problem's URL shows that it is the problem on `page`. Returns false if
-    /// this problem has no URL.
+    /// Returns whether this problem is the problem on `page`, by its URL. Where a URL may stand for
+    /// a whole contest, the title or the samples must agree too. Returns false if this problem has
+    /// no URL.
     pub fn is_same_problem_as(&self, page: &Page) -> bool {
         let Some(url) = self.url() else {
             return false;

@@ -49,7 +49,8 @@ impl Page {
     }
 
     /// Returns whether the module `id`, which has this `source` and no cases yet, was written for
-    /// this problem. That is so if it has the official id, or if its source has the problem's URL.
+    /// this problem. That is so if `id` is the judge's own name for the problem, or if its source
+    /// has the problem's URL.
     pub(super) fn matches_module(&self, id: &str, source: &str) -> bool {
         if self.has_official_id(id) {
             return true;
@@ -65,7 +66,8 @@ impl Page {
     /// called only if the answer depends on it.
     ///
     /// Some judges give a whole contest one URL. So if the URL has no known form, an equal URL is
-    /// not enough: the title must agree too, or else the samples of a problem that was sent alone.
+    /// not enough: the titles must be equal too. For a problem that was sent alone, it is also
+    /// enough that the saved problem has all its samples.
     pub(super) fn matches_saved_problem(
         &self,
         url: &str,

@@ -131,7 +131,8 @@ fn save(archive: &Archive, page: &Page, package: &Package) -> Result<(String, Sa
 }
 
 /// Returns the id under which the archive already has the problem on `page`. The problem is
-/// recognised by its URL or by its official id. Returns `None` if neither is found.
+/// recognised by its URL, or by an id that is the judge's own name for the problem. Returns `None`
+/// if neither is found.
 fn find_existing_id(archive: &Archive, page: &Page) -> Option<String> {
     let (mut entries, _scan_errors) = archive.entries();
     // `false` sorts first, so an entry with the official id is tried before the others.
@@ -174,6 +175,7 @@ fn is_id_available(archive: &Archive, page: &Page, id: &str, is_first_choice: bo
         let Ok(existing) = ExistingProblem::open(&folder) else {
             return false;
         };
+        // A folder with this problem's URL would have been found before an id was chosen.
         if existing.url().is_some() {
             return false;
         }

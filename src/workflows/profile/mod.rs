@@ -67,7 +67,8 @@ impl Profile {
         }
     }
 
-    /// Returns how the command ends. If the solution ran there is a profile, whatever the verdict.
+    /// Returns the exit status of the command. Only a judge error or a skipped case makes it fail,
+    /// since a solution that ran has a profile whatever its verdict.
     pub(crate) fn status(&self) -> Status {
         match self.result.outcome.verdict {
             Verdict::JE => Status::JudgeError,
@@ -118,6 +119,7 @@ pub(crate) fn profile(
     let result = task.result(engine.outcome(executor, task));
     let cpu_time = match result.outcome.usage.and_then(|usage| usage.cpu) {
         Some(cpu_time) if !engine.cancel.is_set() => cpu_time,
+        // The solution did not run or was not timed, or the user has interrupted the run.
         _ => return Ok(Profile::without_samples(result)),
     };
 
@@ -268,6 +270,7 @@ impl Sampler {
         let standalone = solution.standalone_command(memory_limit);
         argv.extend(standalone.argv);
         let mut env = standalone.env;
+        // Under `perf`, the solution's notes, which are its messages to the runner, are dropped.
         env.push((protocol::NOTES_VARIABLE.into(), "/dev/null".into()));
         Program::Outside {
             argv,

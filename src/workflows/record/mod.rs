@@ -142,16 +142,19 @@ fn needs_recording(case: &Case, replace: bool) -> bool {
         return false;
     }
     match &case.data {
+        // No output is compared on such a case, so it has no use for an answer.
         CaseData::Stored { .. } if case.settings.rule().compare == Compare::None => false,
         CaseData::Stored { answer, .. } => match answer {
             // A case of an optimisation problem needs no answer, and so is not unanswered.
             SavedAnswer::Missing(_) => case.is_unanswered(),
+            // An answer that is written in `problem.toml` is never replaced.
             SavedAnswer::Present(content) => replace && matches!(content, Content::File(_)),
         },
         // A range of seeds has no place for checksums.
         CaseData::Generated(generated) if generated.is_in_range => false,
         CaseData::Generated(generated) => replace || generated.checksum.is_none(),
-        // Such a case is kept, so that preparing the problem reports what is wrong with it.
+        // An absent or broken case is kept, so that preparing the problem reports what is wrong
+        // with it.
         CaseData::Absent | CaseData::Broken(_) => true,
     }
 }
@@ -314,6 +317,7 @@ impl Recorder<'_> {
                 SavedAnswer::Missing(Some(path)) | SavedAnswer::Present(Content::File(path)) => {
                     self.record_stored_case(&judge, case, input, path)
                 }
+                // The answer has no file of its own to be written to.
                 _ => {
                     let advice = format!(
                         "{}::{} is written in problem.toml; add its `output` there",
@@ -323,6 +327,7 @@ impl Recorder<'_> {
                     Ok(CaseUpdate::Unchanged)
                 }
             },
+            // The case is absent or broken, or no output can be its answer, as in a dialogue.
             _ => Ok(CaseUpdate::Unchanged),
         }
     }

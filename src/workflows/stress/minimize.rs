@@ -49,6 +49,7 @@ pub(super) fn minimize(
     if is_timeout && test.settings.limits().time > 2 * SHORT_TIME_LIMIT {
         let mut quick_test = test.clone();
         quick_test.settings.time_limit = Some(Time(SHORT_TIME_LIMIT));
+        // A timeout shows without an answer, and the reference would get the short limit too.
         quick_test.reference = None;
         let deadline = started + time / 2;
         let minimizer = Minimizer::new(
@@ -107,7 +108,8 @@ impl<'a, 'stage> Minimizer<'a, 'stage> {
     /// Tries other seeds, then edits the generator's choices, and returns the smallest
     /// counterexample. `original_source` is what the first counterexample was generated from.
     fn run(mut self, original_source: SeedAndSize) -> Minimized {
-        // Only a generator that is registered in a module reports its choices.
+        // Only a generator that is registered in a module reports its choices, which are the random
+        // numbers that it draws.
         let can_edit_choices = matches!(self.test.generator.program, Program::Registered { .. });
         let max_size = if can_edit_choices {
             original_source.size.min(MAX_SIZE_BEFORE_EDITING)

@@ -222,7 +222,8 @@ fn setup_error(reason: &Reason) -> Option<anyhow::Error> {
 }
 
 /// Announces the test of `solution`, runs the search that `options` ask for, and adds an
-/// explanation to a failure that the search finds.
+/// explanation to a failure that the search finds. Returns the statistics of the search, and what
+/// it has found.
 fn run_test(
     test: &StressTest<'_>,
     solution: &Solution,
@@ -241,6 +242,7 @@ fn run_test(
 
     let time = match (options.time, options.iterations) {
         (None, None) => Some(DEFAULT_SEARCH_TIME),
+        // If only `iterations` is given, the search has no time limit.
         _ => options.time,
     };
     let search = Search {

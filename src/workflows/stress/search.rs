@@ -131,8 +131,9 @@ impl Search<'_> {
         Rng::new(hash)
     }
 
-    /// Judges generated inputs until an input does not pass, and returns that failure.
-    /// `None` means that the search gave up or was interrupted first.
+    /// Judges generated inputs until an input does not pass. Returns the statistics of the search,
+    /// and that failure. A failure of `None` means that the search gave up or was interrupted
+    /// first.
     pub(super) fn find_first_failure(&self) -> (SearchStats, Option<FirstFailure>) {
         let engine = self.test.engine;
         let mut stage = engine.stage(Stage::Search, self.iterations);

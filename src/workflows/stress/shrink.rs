@@ -63,8 +63,8 @@ pub(super) trait ShrinkTarget {
     fn should_stop(&self) -> bool;
 }
 
-/// Edits the recipe `start` until no edit helps, and returns the simplest recipe whose input still
-/// shows the bug.
+/// Edits the recipe `start`, which is a generator's random choices and its size, until no edit
+/// helps. Returns the simplest recipe whose input still shows the bug.
 pub(super) fn shrink<T: ShrinkTarget>(start: Recipe, target: &mut T) -> Recipe {
     let mut shrinker = Shrinker {
         best: start,
@@ -138,7 +138,8 @@ impl<T: ShrinkTarget> Shrinker<'_, T> {
         self.stalled_attempts > allowed_attempts || self.target.should_stop()
     }
 
-    /// Tries `choices` at `size`, unless the same attempt has already failed.
+    /// Generates the input for `choices` at `size`, and keeps it if it is simpler and shows the
+    /// bug. If the same attempt has already failed, returns the earlier result and runs nothing.
     fn attempt(&mut self, choices: &[u64], size: usize) -> Attempt {
         let key = AttemptKey::new(choices, size);
         if let Some(&earlier_attempt) = self.failed_attempts.get(&key) {
@@ -365,7 +366,7 @@ impl<T: ShrinkTarget> Shrinker<'_, T> {
             }
         }
 
-        // If neither half of the value nor one less helps, a bisection is unlikely to find
+        // If neither `current / 2` nor `current - 1` helps, a bisection is unlikely to find
         // anything.
         let half = current / 2;
         let one_less = current.saturating_sub(1);

@@ -45,8 +45,8 @@ pub(crate) struct SlowestInput {
 }
 
 impl Search<'_> {
-    /// Returns the slowest input that the search finds, or `None` if no input was timed.
-    /// `Err` means that the solution or another program failed on some input.
+    /// Returns the statistics of the search, and the slowest input that it finds, or `None` if no
+    /// input was timed. `Err` means that the solution or another program failed on some input.
     pub(super) fn find_slowest(&self) -> (SearchStats, Result<Option<SlowestInput>, SearchStop>) {
         let mut stage = self.test.engine.stage(Stage::Search, self.iterations);
         let slowest = self.run_timing_rounds(&mut stage);
@@ -240,6 +240,7 @@ fn edit_randomly(choices: &[u64], rng: &mut Rng) -> Vec<u64> {
         2 => range.fill(range[0]),
         3 => range.sort_unstable(),
         4 => range.sort_unstable_by(|left, right| right.cmp(left)),
+        // Each choice gets a random value of up to twice its old value.
         _ => {
             for choice in range {
                 let doubled = choice.saturating_mul(2).max(1);

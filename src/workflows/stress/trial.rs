@@ -249,6 +249,7 @@ impl<'a> StressTest<'a> {
         match outcome.verdict {
             Verdict::AC | Verdict::RAN => return Ok(Trial::Passed(Box::new(outcome))),
             Verdict::JE | Verdict::SKIP => return Err(cannot_judge(outcome.reason)),
+            // Every other verdict, such as `WA` or `TLE`, is the solution's own failure.
             _ => {}
         }
 

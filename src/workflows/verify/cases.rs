@@ -122,7 +122,8 @@ fn cases_to_audit(prepared: &Prepared) -> Vec<CaseToAudit<'_>> {
             if case.skip_reason().is_some() || matches!(case.data, CaseData::Broken(_)) {
                 continue;
             }
-            // The first home of a case is the group in whose folder the case lies.
+            // The first direct group is the group in whose folder the case lies, so it is skipped.
+            // The others have the case through `includes`.
             let including_groups = groups
                 .direct_groups_of(&case.name)
                 .into_iter()
@@ -238,8 +239,9 @@ fn validate_input(
     Ok(None)
 }
 
-/// Tests that the problem's checker accepts the answer of `case` and rejects junk. Returns the
-/// flaws of the checker. There are none if the case is not judged by a checker on a single output.
+/// Tests that the problem's checker accepts the answer of `case` and rejects junk, such as an empty
+/// output. Returns the flaws of the checker. The list is empty if no checker judges the case, or if
+/// the case is a dialogue or has several passes.
 fn audit_checker(
     engine: &Engine<'_>,
     executor: &dyn Executor,
@@ -257,7 +259,7 @@ fn audit_checker(
     }
 
     // A recorded answer that cannot be made again is a flaw only if the checker needs that answer.
-    // To find out, the checker is shown the best output that there is.
+    // To find out, the answer is generated afresh, and the checker is shown it as an output.
     if let Answer::Lost(why_lost) = &bytes.answer
         && let CaseData::Generated(generated) = &case.data
     {

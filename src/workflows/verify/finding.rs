@@ -118,7 +118,8 @@ impl Severity {
 }
 
 impl Flaw {
-    /// Returns whether the flaw can change no verdict, unlike the other warnings.
+    /// Returns whether the flaw is a warning that cannot affect a solution's result. Such warnings
+    /// are listed last.
     pub(super) fn is_harmless(&self) -> bool {
         matches!(
             self,

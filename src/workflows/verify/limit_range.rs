@@ -96,6 +96,7 @@ pub(super) fn measure_range(
     let limit = problem.cases.first()?.settings.limits().time;
 
     let mut case_limits = problem.cases.iter().map(|case| case.settings.limits().time);
+    // No one range fits cases with different limits, but a derived limit is still reported.
     if case_limits.any(|case_limit| case_limit != limit) {
         if source != LimitSource::Derived {
             return None;
@@ -130,8 +131,10 @@ fn lower_bound(must_pass: &[&CaseResult]) -> Option<TimeBound> {
         .max_by_key(|bound| bound.time)
 }
 
-/// Times the slowest case of each set with more time than `limit`, and returns the quickest of
-/// those cases. Under any higher limit, some set would have no case that is too slow.
+/// Returns the time that the limit has to stay below. Each of `sets` needs a case that is too slow,
+/// so its cases are run again with more time than `limit`, to find its slowest case. The result is
+/// the quickest of those slowest cases: under any higher limit, some set would have no case that is
+/// too slow.
 ///
 /// `None` means that no case was timed, or that the user has interrupted the timing.
 fn measure_upper_bound(
@@ -308,8 +311,8 @@ impl<'a> Requirements<'a> {
     }
 }
 
-/// Returns whether `verdict` is a timeout that `expectation` requires, and that may bound the
-/// limit.
+/// Returns whether `verdict` is a timeout that `expectation` requires. Returns `false` if the
+/// expectation says that the solution's times must not affect the limit.
 fn is_required_timeout(verdict: Verdict, expectation: &Expectation) -> bool {
     verdict == Verdict::TLE
         && expectation.requires_timeout()

@@ -216,7 +216,8 @@ impl<'a> ResultSet<'a> {
         let lacks_an_answer = self
             .reasons()
             .any(|reason| matches!(reason, Reason::NoAnswer));
-        // A group that is ended eagerly skips cases that the problem's own rules would judge.
+        // The eager policy ends a group as soon as its points cannot change, and so skips cases
+        // that the problem's own rules would judge.
         let group_was_ended = self
             .reasons()
             .any(|reason| matches!(reason, Reason::GroupEnded));

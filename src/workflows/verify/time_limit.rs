@@ -29,7 +29,8 @@ pub(crate) enum LimitSource {
     Saved,
 }
 
-/// Returns whether a solution with this expectation sets the time limit on every case.
+/// Returns whether the time limit is derived from the times of a solution with this expectation on
+/// all cases. By default, that is so for a solution that is expected to be accepted.
 pub(super) fn sets_limit_on_every_case(expectation: &Expectation) -> bool {
     expectation
         .sets_time_limit
@@ -50,7 +51,8 @@ pub(super) fn groups_that_set_limit(expectation: &Expectation) -> Vec<&str> {
     names
 }
 
-/// Returns the solutions of `problem` that set the time limit on every case or in some group.
+/// Returns the solutions of `problem` from whose times the limit is derived, whether on all cases
+/// or only in some groups.
 fn solutions_that_set_limit(problem: &BuiltProblem) -> Vec<&Solution> {
     let mut solutions = Vec::new();
     for solution in &problem.programs.solutions {
@@ -162,8 +164,9 @@ fn replace_time_limit(problem: &mut Problem, limit: Duration) {
     }
 }
 
-/// Builds the solutions that set the time limit, and judges them with ample time on the cases where
-/// they set it. Returns the outcomes.
+/// Builds the solutions from whose times the limit is derived, and judges them under
+/// [`LIMIT_WHILE_DERIVING`] on the cases that they have to finish in time. Returns the outcomes,
+/// which lack the runs that were skipped after a timeout.
 fn time_solutions_that_set_limit(
     engine: &Engine<'_>,
     ready: &ReadyProblem,
@@ -191,8 +194,9 @@ fn time_solutions_that_set_limit(
     outcomes.into_iter().flatten().collect()
 }
 
-/// Returns a task for each of `solutions` and each case on which that solution sets the time limit.
-/// A case that has a time limit of its own is left out.
+/// Returns the runs from whose times the limit is derived: each of `solutions` on each case that it
+/// has to finish in time. Those are all cases, or the cases of some groups, as the solution's
+/// expectation says. A case that has a time limit of its own is left out.
 fn tasks_that_set_limit<'a>(ready: &'a ReadyProblem, solutions: &[&'a Solution]) -> Vec<Task<'a>> {
     let problem = &ready.problem;
     let groups = problem.grouping();
@@ -205,13 +209,13 @@ fn tasks_that_set_limit<'a>(ready: &'a ReadyProblem, solutions: &[&'a Solution])
             .filter_map(|name| groups.find(name))
             .collect();
         for case in &problem.cases {
-            let sets_limit = sets_limit_on_every_case(expectation)
+            let must_finish_in_time = sets_limit_on_every_case(expectation)
                 || groups
                     .all_groups_of(&case.name)
                     .iter()
                     .any(|group| timed_groups.contains(group));
             let has_own_limit = case.settings.time_limit != problem.settings.time_limit;
-            if sets_limit && !has_own_limit {
+            if must_finish_in_time && !has_own_limit {
                 tasks.push(Task {
                     problem,
                     solution,
@@ -247,7 +251,8 @@ pub(super) fn save_derived_limit(
 }
 
 /// Writes `limit` into `problem.toml`, unless a solution did not do as expected under that limit,
-/// or a solution that sets the limit was not judged. `as_expected` is about the chosen solutions.
+/// or a solution from whose times the limit is derived was not judged. `as_expected` says for each
+/// chosen solution whether it did as expected, with `None` if too little was judged to say.
 fn write_limit_if_confirmed(
     ready: &ReadyProblem,
     as_expected: &[Option<bool>],

@@ -98,8 +98,9 @@ pub(super) struct Watch {
 }
 
 impl Watch {
-    /// Sets up the watchers for `request`, and follows the paths that it names. The trees get their
-    /// watches when the first round begins. Setting `cancel` cancels the current round.
+    /// Sets up the watchers for `request`, and follows the paths that it names. The trees, which
+    /// are the folders in which any file matters, get their watches when the first round begins.
+    /// Setting `cancel` cancels the current round.
     pub(super) fn new(request: &Request, archive: &Archive, cancel: &CancelToken) -> Result<Self> {
         let named_paths = named_paths(request);
         let trees = trees_to_watch(request, archive, &named_paths);
@@ -129,8 +130,9 @@ impl Watch {
         Ok(watch)
     }
 
-    /// Begins a round, and returns its token, which is set by the next change or by `cancel`. Each
-    /// tree that exists and has no watch gets one first.
+    /// Begins a round, which is one run between two changes. Returns the round's token, which is
+    /// set by the next change or by `cancel`. Each folder of `self.trees` that exists and has no
+    /// watch gets one first.
     pub(super) fn begin_round(&mut self, cancel: &CancelToken) -> Result<CancelToken> {
         for tree in &self.trees {
             if tree.is_dir() && self.watched_trees.insert(tree.clone()) {
@@ -148,8 +150,9 @@ impl Watch {
         Ok(round)
     }
 
-    /// Starts to follow the files that builds have read, and brings the other targets up to date.
-    /// A file that changed in this round, before it had a watch, is reported at once.
+    /// Starts to follow the files that builds have read, and resolves the links of the other
+    /// followed files again. A file that changed in this round, before it had a watch, is reported
+    /// at once.
     pub(super) fn follow(
         &mut self,
         inputs_by_program: BTreeMap<PathBuf, BuildInputs>,
@@ -199,8 +202,8 @@ impl Watch {
         Ok(())
     }
 
-    /// Reports those `targets` that changed during this round, while only the `previous` targets
-    /// were followed, so that no watcher has reported them.
+    /// Reports the changes that no watcher has seen: those made during this round to files that are
+    /// among the new `targets`, but that were not followed under `previous`.
     fn report_missed_changes(&self, previous: &Followed, targets: &Targets) {
         let Some(round_start) = self.round_start else {
             return;

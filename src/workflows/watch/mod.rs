@@ -40,6 +40,8 @@ pub(crate) fn watch(
         if cancel.is_set() {
             break;
         }
+        // A finished round has dealt with the changes so far. After a round that was cut short, the
+        // next round has to judge those changes too.
         if !round_cancel.is_set() {
             rounds.changed_paths = Some(BTreeSet::new());
         }
@@ -78,12 +80,13 @@ struct RoundPlan {
 }
 
 impl Rounds<'_> {
-    /// Judges what has changed. An error of the round is reported, and the error that this returns
-    /// is one of the watching itself.
+    /// Judges what has changed. An error in planning or judging goes to the observer. `Err` means
+    /// that the files can no longer be watched.
     fn run_round(&mut self, round_cancel: &CancelToken) -> Result<()> {
         let observer = self.setup.observer;
         let mut planned = self.plan_round();
         let mut unstarted_ids = Vec::new();
+        // A module that is still its template is not judged, unless the user names a solution.
         if let Ok(round) = &mut planned
             && self.request.solutions.is_empty()
         {
@@ -134,6 +137,8 @@ impl Rounds<'_> {
         Ok(round)
     }
 
+    /// Builds and judges the problems of `round`, and starts to watch the files that the builds
+    /// have read. Shows the results, unless a further change has cut the round short.
     fn judge(&mut self, round: RoundPlan, round_cancel: &CancelToken) -> Result<()> {
         let RoundPlan { archive, mut plan } = round;
         self.put_failures_first(&mut plan);
@@ -153,7 +158,8 @@ impl Rounds<'_> {
         if !results.interrupted {
             self.remember_failures(&results);
         }
-        // A round that a change has cut short is stale. One that Ctrl-C has cut short is the last.
+        // A round that a change has cut short is stale. A round that Ctrl-C has cut short is the
+        // last round, so its results are shown.
         let is_stale = results.interrupted && !self.setup.cancel.is_set();
         if is_stale {
             return Ok(());
@@ -203,8 +209,8 @@ impl RoundPlan {
         self.plan.problems.is_empty() && self.plan.errors.is_empty()
     }
 
-    /// Keeps the problems that the changed paths belong to. A path that all problems share keeps
-    /// all.
+    /// Keeps the problems that the changed paths belong to. If a changed path is shared by all
+    /// problems, as the library is, every problem is kept.
     fn keep_problems_touched_by(&mut self, changed_paths: &BTreeSet<PathBuf>) {
         let mut inner_paths = Vec::new();
         for path in changed_paths {
@@ -249,8 +255,8 @@ fn path_of_one_problem(path: &Path, archive: &Archive) -> Option<String> {
     Some(inner_path)
 }
 
-/// Whether a path under `problems/` or `cases/` is a problem's module, lies in one of its folders,
-/// or is a folder above them.
+/// Whether `inner_path`, a path under `problems/` or `cases/`, is the module of the problem `id`,
+/// lies in one of that problem's folders, or is a folder above those folders.
 fn belongs_to(inner_path: &str, id: &str) -> bool {
     text::is_within(inner_path, id)
         || text::is_within(id, inner_path)

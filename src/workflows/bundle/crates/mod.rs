@@ -78,8 +78,8 @@ impl<'a> CratePolicy<'a> {
         warnings
     }
 
-    /// Returns the name of the module that holds the crate at `index` if it is written in. Two
-    /// versions of one crate get the modules `__name` and `__name_2`.
+    /// Returns the name that the crate at `index` gets as a module, if its code is copied into the
+    /// bundle. Two versions of one crate get the modules `__name` and `__name_2`.
     pub(super) fn module_name(&self, index: usize) -> String {
         let name = &self.crates.all[index].name;
         let earlier_versions = self.crates.all[..index]
@@ -94,7 +94,8 @@ impl<'a> CratePolicy<'a> {
     }
 
     /// Returns the crates with this `treatment` that the code in a bundle can name, by that name.
-    /// They are the archive's direct dependencies, and those of the crates that are written in.
+    /// They are the archive's direct dependencies, and the dependencies of the crates whose code is
+    /// copied into the bundle.
     pub(super) fn crates_by_name(&self, treatment: Treatment) -> BTreeMap<&'a str, &'a Crate> {
         let crates = &self.crates.all;
         let mut by_name = BTreeMap::new();

@@ -105,7 +105,8 @@ fn is_copyright_line(line: &str) -> bool {
     line.trim_start().starts_with("Copyright") && line.contains(char::is_numeric)
 }
 
-/// Returns, as `//` comments, each paragraph of the comments in `source` that is a notice.
+/// Returns, as `//` comments, each paragraph of the comments in `source` that states a copyright or
+/// a licence.
 pub(super) fn notices_in_comments(source: &SourceFile) -> String {
     let mut notices = String::new();
     for index in 0..=source.tokens.len() {

@@ -22,7 +22,8 @@ pub(super) fn edits_for_file(rewriter: &mut Rewriter, tokens: &[Token]) -> Edits
         local_names: LocalNames::collect(tokens),
         edits: Edits::default(),
     };
-    // These come first, since an `extern crate … as …` applies to the code above it too.
+    // The `extern crate` items are edited first, since an `extern crate … as …` applies to the code
+    // above it too.
     for index in 0..tokens.len() {
         editor.remove_macro_use(index);
         editor.replace_extern_crate(index);
@@ -44,6 +45,7 @@ pub(super) fn macro_use_crate_at(tokens: &[Token], start: usize) -> Option<&str>
     if text_at(tokens, index) != "extern" {
         return None;
     }
+    // The name follows the two words `extern crate`.
     Some(text_at(tokens, index + 2))
 }
 
@@ -64,6 +66,7 @@ impl LocalNames {
                     names.modules_and_imports.insert(name.to_owned());
                 }
                 Some("macro_rules") => {
+                    // A `!` comes before the macro's name.
                     names.macros.insert(text_at(tokens, index + 2).to_owned());
                 }
                 Some("use") => names.add_imports(&tokens[index + 1..]),
@@ -210,7 +213,7 @@ impl FileEditor<'_> {
             }
 
             let previous = text_before(tokens, index, 1);
-            // This is so for the `b` and the `c` of `a::{b, c}`.
+            // The `b` and the `c` of `a::{b, c}` each start a branch of a path, and not a new path.
             let starts_branch =
                 bracket_continues_path.last() == Some(&true) && matches!(previous, "{" | ",");
             let may_start_path = token.kind == TokenKind::Word
@@ -252,14 +255,16 @@ impl FileEditor<'_> {
             return;
         }
         // The shared library stays at the bundle's root.
-        let leads_to_shared_library = text_at(tokens, index + 2) == "lib"
-            && !self.local_names.modules_and_imports.contains("lib");
+        let next_segment = text_at(tokens, index + 2);
+        let leads_to_shared_library =
+            next_segment == "lib" && !self.local_names.modules_and_imports.contains("lib");
         let module_name = match (&self.rewriter.crate_module, self.rewriter.program_module) {
             (Some(module), _) => module.name.as_str(),
             (None, Some(name)) if !leads_to_shared_library => name,
             (None, _) => return,
         };
 
+        // A visibility with a longer path needs `in`: `pub(crate)` becomes `pub(in crate::name)`.
         let is_visibility =
             index >= 2 && has_texts_at(tokens, index - 2, &["pub", "(", "crate", ")"]);
         let keyword = if is_visibility { "in " } else { "" };
@@ -267,8 +272,8 @@ impl FileEditor<'_> {
             .replace(index, format!("{keyword}crate::{module_name}"));
     }
 
-    /// Returns the new name, if the word is the name in the `macro_rules!` of an exported macro of
-    /// the crate.
+    /// Returns the name that a macro has in the bundle, if the word at `start` is the name in the
+    /// `macro_rules!` of one of the crate's exported macros. Otherwise returns `None`.
     fn new_name_of_defined_macro(&self, start: &PathStart<'_>) -> Option<String> {
         let module = self.rewriter.crate_module.as_ref()?;
         let is_definition = text_before(self.tokens, start.index, 2) == "macro_rules";
@@ -292,7 +297,8 @@ impl FileEditor<'_> {
         self.rewriter.macro_paths.get(name).cloned()
     }
 
-    /// Returns the path in the bundle of the crate that the word names, if it names a crate.
+    /// Returns the path in the bundle of the crate that the word at `start` names. Returns `None`
+    /// if the word names no crate whose path changes, or if a local name hides that crate.
     fn path_of_named_crate(&self, start: &PathStart<'_>) -> Option<String> {
         let is_hidden =
             !start.is_global && self.local_names.modules_and_imports.contains(start.word);
@@ -328,8 +334,9 @@ impl FileEditor<'_> {
         self.rewriter.used_crate_paths.insert(path);
     }
 
-    /// Returns the full path of the word, if the crate has edition 2015 and the path starts at the
-    /// crate's root. In that edition, every import and every `::path` starts there.
+    /// Returns the path in the bundle of the word at `start`, if the crate has edition 2015 and the
+    /// path starts at the crate's root. In that edition, every import and every `::path` starts
+    /// there.
     fn path_from_root_of_2015_crate(&self, start: &PathStart<'_>) -> Option<String> {
         let module = self.rewriter.crate_module.as_ref()?;
         let starts_at_root = start.is_global || (start.is_in_use && start.can_name_module());

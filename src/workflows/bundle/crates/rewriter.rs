@@ -90,7 +90,8 @@ impl Rewriter {
     }
 
     /// Rewrites one file of the crate that becomes `module`. The file loses its comments, except
-    /// for a licence notice that the crate's root file does not have too.
+    /// for its licence notice. A notice that only repeats the notice of the crate's root file is
+    /// lost too.
     fn rewrite_crate_file(
         &mut self,
         original: &SourceFile,

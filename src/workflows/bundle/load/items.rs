@@ -91,6 +91,7 @@ impl Loader<'_> {
             }
             Item::ExternCrate(item) => self.fill_extern_crate(id, item),
             Item::ForeignMod(_) => self.fill_extern_block(id),
+            // Only unstable syntax is left: a trait alias, or tokens that `syn` does not interpret.
             _ => self.fill(id, NodeKind::Unnamed),
         }
         Ok(())
@@ -108,6 +109,8 @@ impl Loader<'_> {
         self.tree[id].names.push(name.to_string());
     }
 
+    /// Fills the node of an `extern crate`, which defines the crate's name or its alias, and counts
+    /// as a use of that crate.
     fn fill_extern_crate(&mut self, id: NodeId, item: &ItemExternCrate) {
         let name = match &item.rename {
             Some((_as, alias)) => alias,
@@ -176,6 +179,7 @@ impl Loader<'_> {
         let (attrs, name) = match member {
             ImplItem::Fn(method) => (&method.attrs, &method.sig.ident),
             ImplItem::Const(constant) => (&constant.attrs, &constant.ident),
+            // A macro call, or other syntax whose name is not known, gets a node without a name.
             _ => {
                 self.fill(id, NodeKind::Member);
                 return;
@@ -198,14 +202,16 @@ impl Loader<'_> {
         } else if let Some(call) = RegisterCall::from_macro(&item.mac) {
             self.fill_register_call(id, call, offset_after_attributes)?;
         } else {
-            // The outline is worked out when every macro's definition has been loaded.
+            // The outline, which lists the items that the call may define, is worked out later,
+            // when every macro's definition has been loaded.
             self.fill(id, NodeKind::MacroCall(Outline::default()));
         }
         Ok(())
     }
 
-    /// Makes the node `id` the entry point if `call` registers the requested solution. Otherwise
-    /// the node stays omitted. `call_offset` is the byte at which the macro's path begins.
+    /// Makes the node `id` the entry point, which the bundle's `main` calls, if `call` registers
+    /// the requested solution. Otherwise the node stays omitted from every bundle. `call_offset` is
+    /// the byte at which the macro's path begins.
     fn fill_register_call(
         &mut self,
         id: NodeId,

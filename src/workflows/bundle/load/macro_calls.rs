@@ -6,8 +6,8 @@ use crate::workflows::bundle::tree::{NodeId, NodeKind, Tree};
 const PRIMITIVE_TYPES: &str =
     "bool char f32 f64 i8 i16 i32 i64 i128 isize str u8 u16 u32 u64 u128 usize";
 
-/// Gives every [`NodeKind::MacroCall`] its outline and its names. The definitions of all macros
-/// must have been loaded.
+/// Gives every [`NodeKind::MacroCall`] its outline, which lists the items that the call may define,
+/// and the names of those items. The definitions of all macros must have been loaded.
 pub(super) fn outline_macro_calls(tree: &mut Tree) {
     for id in tree.ids() {
         if matches!(tree[id].kind, NodeKind::MacroCall(_)) {
@@ -16,7 +16,8 @@ pub(super) fn outline_macro_calls(tree: &mut Tree) {
     }
 }
 
-/// Gives the node `call` its outline and its names, and notes whether it may call `register!`.
+/// Records in the node `call` which items the macro call may define, and their names. If the macro
+/// may call `register!`, adds the node to the tree's indirect registrations.
 fn outline_macro_call(tree: &mut Tree, call: NodeId) {
     let mut outline = Outline::default();
     let mut calls_register = false;

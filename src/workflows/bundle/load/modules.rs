@@ -62,7 +62,8 @@ impl Loader<'_> {
         let path_attribute = self.path_attribute(id, item);
         let file = match folders.find_module(&name, path_attribute.as_deref(), Path::exists) {
             ModuleLookup::Found(file) => file,
-            // The problem has compiled, so a `cfg` must have disabled this module here.
+            // rustc refuses a module that has both `name.rs` and `name/mod.rs`. The problem has
+            // compiled, so a `cfg` must have disabled this module, and either file will do.
             ModuleLookup::Ambiguous { mod_rs, .. } => mod_rs,
             // A module that a `cfg` disables needs no file.
             ModuleLookup::Missing(_) if attributes::has(&item.attrs, "cfg") => return Ok(()),

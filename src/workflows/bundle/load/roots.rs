@@ -43,7 +43,8 @@ impl BundledDependency {
 
 impl Loader<'_> {
     /// Loads the root module, the problem and the library. The root is the problem itself if the
-    /// solution is a plain program's `main`, and otherwise the runtime.
+    /// solution is a plain program's `main`, and otherwise the runtime, which supplies a `main` and
+    /// stands in for the `casebook` crate.
     pub(super) fn load_problem_and_library(&mut self) -> Result<()> {
         let request = self.request;
         let is_problem_root = request.solution_kind == SolutionKind::ProgramMain;
@@ -71,8 +72,8 @@ impl Loader<'_> {
         Ok(())
     }
 
-    /// Loads each crate that the code loaded so far uses and that is to be written in, then the
-    /// crates that those crates use, and so on.
+    /// Loads each crate that the code loaded so far uses and that is to be copied into the bundle,
+    /// then the crates that those crates use, and so on.
     pub(super) fn load_dependencies(&mut self) -> Result<()> {
         let mut wanted_paths = std::mem::take(&mut self.rewriter.used_crate_paths);
         let mut loaded_paths = BTreeSet::new();
@@ -146,6 +147,7 @@ impl Loader<'_> {
             }
         };
 
+        // `#[macro_use] extern crate` works only at the root, so the bundle repeats it there.
         let judge_crates = policy.crates_by_name(Treatment::LeftToJudge);
         for crate_name in &self.rewriter.external_macro_crates {
             if judge_crates.contains_key(crate_name.as_str()) {
@@ -204,8 +206,8 @@ impl Loader<'_> {
     }
 }
 
-/// Returns the path in the bundle of each crate that the user's code can name and that is written
-/// in, by the name that the user's code has for the crate.
+/// Returns the path in the bundle of each crate that the user's code can name and that is copied
+/// into the bundle, by the name that the user's code has for the crate.
 fn crate_paths_in_user_code(request: &BundleRequest<'_>) -> BTreeMap<String, String> {
     let policy = request.crate_policy;
     let mut paths = BTreeMap::new();
@@ -222,8 +224,8 @@ fn crate_paths_in_user_code(request: &BundleRequest<'_>) -> BTreeMap<String, Str
 }
 
 /// Returns the path in the bundle of each of a crate's `dependencies`, by the name that the crate
-/// has for the dependency. A dependency that is not written in gets its own name back, in case the
-/// crate has renamed it.
+/// has for the dependency. A dependency that is not copied into the bundle gets its own name back,
+/// in case the crate has renamed it.
 fn crate_paths_in_crate(
     policy: CratePolicy<'_>,
     dependencies: &[Dependency],

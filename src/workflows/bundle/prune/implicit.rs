@@ -23,6 +23,8 @@ impl Pruner<'_> {
         let scopes = self.modules_with_code.union(&self.block_glob_modules);
         let scopes: Vec<NodeId> = scopes.copied().collect();
         for module in scopes {
+            // A module without kept code is reached only by a `use …::*` inside a block, which is
+            // taken to import only the public items.
             let access = if self.modules_with_code.contains(&module) {
                 Access::AllItems
             } else {
@@ -40,6 +42,7 @@ impl Pruner<'_> {
             NodeKind::Member => self.is_member_used(node),
             NodeKind::MacroCall(outline) => self.is_macro_call_used(id, outline),
             NodeKind::Unnamed => self.keeps_unnamed_items(node.module),
+            // No other kind of node is needed unless code names it, or a scope needs its trait.
             _ => false,
         }
     }
@@ -59,8 +62,8 @@ impl Pruner<'_> {
         }
     }
 
-    /// Returns whether kept code may mean the member `name` of `definer`, which is a trait or the
-    /// member itself.
+    /// Returns whether kept code may refer to the method or associated item `name`. `definer` is
+    /// the node that defines the name: a trait, or the member of an `impl`.
     fn is_member_mentioned(&self, name: &str, definer: &Node) -> bool {
         if self.members_in_user_code.contains(name) {
             return true;
@@ -84,7 +87,8 @@ impl Pruner<'_> {
             .any(|item| self.tree[item].module == defining_module)
     }
 
-    /// Returns whether the items of `module` that define nothing visible are kept.
+    /// Returns whether the items of `module` that define no name, such as `const _`, are kept. They
+    /// are kept if the module has other kept code, or at the two most cautious levels of pruning.
     fn keeps_unnamed_items(&self, module: NodeId) -> bool {
         self.pruning >= Pruning::ByName || self.modules_with_code.contains(&module)
     }
@@ -217,12 +221,14 @@ impl Pruner<'_> {
         let mut is_needed = false;
         for target in targets {
             is_needed |= match &tree[target].kind {
+                // A macro writes some of this trait's members, so any mentioned name may be one.
                 NodeKind::Trait { members: None } => true,
                 NodeKind::Trait {
                     members: Some(members),
                 } => members
                     .iter()
                     .any(|member| self.is_member_mentioned(member, &tree[target])),
+                // The macro may write a trait, or a module whose traits the glob imports.
                 NodeKind::MacroCall(outline) => outline.has_trait || is_glob,
                 NodeKind::Module(_) if is_glob => {
                     let access = self.resolver.glob_access(tree[id].module, target);

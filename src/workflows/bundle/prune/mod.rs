@@ -188,12 +188,14 @@ impl<'a> Pruner<'a> {
     fn keep_mentioned_by(&mut self, id: NodeId, module: NodeId) {
         let node = &self.tree[id];
         match &node.kind {
+            // These nodes have no code of their own, and their children are kept one by one.
             NodeKind::Module(_) | NodeKind::Use { .. } => {}
             NodeKind::Import(import) => {
                 self.note_external_crate(module, import.first_segment());
                 let resolution = self.resolver.resolve_import(module, import.path());
                 self.keep_all(resolution.steps);
             }
+            // Every other node is code, such as a function, a type or an `impl`.
             _ => {
                 self.modules_with_code.insert(module);
                 self.keep_mentions(&node.mentions, node.origin, module);
@@ -201,7 +203,8 @@ impl<'a> Pruner<'a> {
         }
     }
 
-    /// Keeps what the `mentions` of some code with this `origin` mean in `module`.
+    /// Keeps the items that `mentions` may refer to in `module`, and records the mentioned members.
+    /// `origin` says where the mentioning code comes from.
     fn keep_mentions(&mut self, mentions: &'a Mentions, origin: Origin, module: NodeId) {
         for member in &mentions.members {
             if origin == Origin::Runtime {
@@ -231,7 +234,8 @@ impl<'a> Pruner<'a> {
     }
 
     /// Keeps everything that a `path` in `module` leads through, and returns the items at its end.
-    /// `locals` are the names that the code around the path binds itself.
+    /// `locals` are the names that the code around the path binds itself. A path that is taken to
+    /// mean such a local keeps nothing, and gives no items.
     fn keep_path(
         &mut self,
         module: NodeId,
@@ -256,6 +260,7 @@ impl<'a> Pruner<'a> {
         // A module's name never stands alone in an expression.
         let names_only_modules =
             !targets.is_empty() && targets.iter().all(|&id| self.tree[id].is_module());
+        // The tightest pruning guesses that a local such as `check` is not the registered checker.
         let is_guessed =
             self.pruning == Pruning::Tight && self.tree.other_registered.contains(name);
         names_only_modules || is_guessed

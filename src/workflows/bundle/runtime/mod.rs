@@ -66,7 +66,8 @@ struct TemplateValues<'a> {
     files: NamedFiles<'a>,
 }
 
-/// Returns the runtime for the requested solution, before pruning.
+/// Returns the runtime for the requested solution: the bundle's `main`, and its stand-in for the
+/// `casebook` crate. The unused parts have not been pruned yet.
 pub(super) fn source(request: &BundleRequest<'_>) -> Result<SourceFile> {
     let values = TemplateValues {
         solution: request.solution,

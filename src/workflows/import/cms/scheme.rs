@@ -51,15 +51,16 @@ struct Dependency<'a> {
 }
 
 impl ScoringScheme {
-    /// Reads the scheme of `task`. `has_checker` matters because only a checker can make a case
-    /// partly correct.
+    /// Reads the subtasks and the points from `task`, which is `task.yaml`, or else from `gen/GEN`.
+    /// `has_checker` matters because only a checker can make a case partly correct.
     pub fn read(source: &Source, task: &Node, has_checker: bool) -> Result<Self> {
         let score_type = task.get("score_type").as_text().map(str::to_lowercase);
         let parameters = task.get("score_type_parameters");
         let case_count = task.get("n_input").read("a number of cases", |text| {
             text.parse::<usize>().ok().filter(|&n| n <= MAX_FILES)
         })?;
-        // CMS goes by these three keys only if all are there.
+        // CMS uses `score_type`, `score_type_parameters` and `n_input` only if all three are
+        // stated.
         if let Some(score_type) = &score_type
             && let Some(case_count) = case_count
             && !parameters.is_null()
@@ -185,7 +186,8 @@ impl ScoringScheme {
             .position(|subtask| subtask.cases.contains(&number))
     }
 
-    /// Returns the name of the case with this `number`, which says in which folder it lies.
+    /// Returns the name of the case with this `number`: `subtaskK/NUMBER` for the first subtask
+    /// that has the case, or `tests/NUMBER` if no subtask has it.
     pub fn case_name(&self, number: usize) -> String {
         let folder = match self.first_subtask_with(number) {
             Some(index) => subtask_folder(index),
@@ -264,7 +266,8 @@ impl<'a> GenLine<'a> {
     }
 }
 
-/// Records each of `dependencies` in its subtask. Fails if no subtask has the name that it gives.
+/// Records each of `dependencies` in its subtask. Fails if a dependency gives a name that no
+/// subtask has.
 fn link_dependencies(
     source: &Source,
     dependencies: &[Dependency],

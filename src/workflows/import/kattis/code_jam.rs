@@ -218,7 +218,8 @@ fn detect_protocol(source_code: &str) -> Result<Protocol, &'static str> {
 }
 
 /// Gives each test set its own time limit, if the statement has as many `limits` as there are test
-/// sets. The test sets are the folders among `secret_entries`, the entries of `data/secret`.
+/// sets. If the counts differ, the cases keep the problem's limit. The test sets are the folders
+/// among `secret_entries`, the entries of `data/secret`.
 pub(super) fn limit_test_sets(limits: &[Time], secret_entries: &[Entry], package: &mut Package) {
     let test_sets: Vec<&Entry> = secret_entries
         .iter()

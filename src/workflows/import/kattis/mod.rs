@@ -246,7 +246,9 @@ impl<'a> Kattis<'a> {
         value.read(TIME_RANGE, limits::parse_seconds)
     }
 
-    /// Returns the limits on the time and the memory of a validator.
+    /// Returns the time limit and the memory limit of a validator. The time is
+    /// [`USUAL_VALIDATION_TIME`] unless one is stated, and the memory is `None` unless it is
+    /// stated.
     fn validation_limits(&self) -> Result<(Option<Time>, Option<Memory>)> {
         let time = self.time_limit("validation_time")?;
         let memory = self.size_limit("validation_memory")?;
@@ -326,8 +328,9 @@ impl<'a> Kattis<'a> {
         Ok(())
     }
 
-    /// Gives `package` the `stated_time` as its limit. If there is none, but there is an accepted
-    /// solution, gives it the rule by which `verify` derives a limit.
+    /// Gives `package` the `stated_time` as its limit. If no time is stated but there is an
+    /// accepted solution, gives the package the margins by which `verify` derives a limit. With
+    /// neither, the package gets the usual limit.
     fn set_time_limit(&self, stated_time: Option<Time>, package: &mut Package) -> Result<()> {
         let margins = self.time_margins()?;
         let solutions = &package.problem.programs.solutions;

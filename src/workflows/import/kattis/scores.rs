@@ -11,7 +11,8 @@ use crate::model::{Group, Objective, Scale, Scoring};
 use crate::workflows::import::limits::amount;
 use crate::workflows::import::package::Package;
 
-/// Gives the groups of `package` their points and their rules. `data` is the tree of `data/`.
+/// Gives the groups of `package` their points, their scoring, and their `requires` or `on_reject`.
+/// A 2025-09 problem without scores is left as it is. `data` is the tree of `data/`.
 pub(super) fn assign(
     kattis: &Kattis,
     data: &Folder,
@@ -44,7 +45,8 @@ pub(super) fn group_of<'a>(package: &'a mut Package, folder: &Folder) -> &'a mut
         .unwrap_or(&mut problem.whole)
 }
 
-/// Sets what the checker's number means for every case at any depth of `folder`.
+/// Sets the `full_score` of every case at any depth of `folder`. `scale` says whether the checker's
+/// score is out of some maximum, is a raw score, or is ignored.
 pub(super) fn set_scale(package: &mut Package, folder: &Folder, scale: Scale) {
     for descendant in folder.with_descendants() {
         for case in &mut package.problem.cases[descendant.case_indices.clone()] {
@@ -149,8 +151,9 @@ struct ModernScorer<'a> {
 }
 
 impl ModernScorer<'_> {
-    /// Gives points to `secret` or to the groups in it. If no score has a maximum, the problem
-    /// becomes an optimisation problem instead. `data` is the root folder, which holds `secret`.
+    /// Gives points to `secret` or to the groups in it, and records which groups they require. If
+    /// neither `secret` nor any group has a `max_score`, the problem becomes an optimisation
+    /// problem instead. `data` is the root folder, which holds `secret`.
     fn assign(&mut self, data: &Folder, secret: &Folder) -> Result<()> {
         let secret_rule = ScoreRule::read(secret, ScoreRule::DEFAULT_FOR_SECRET)?;
         let groups = read_test_groups(secret)?;
@@ -172,18 +175,23 @@ impl ModernScorer<'_> {
             .filter(|group| group.rule.max_score.is_some())
             .count();
         match secret_rule.max_score {
+            // No score has a maximum, so there are no points to give.
             None if bounded_count == 0 => {
                 let is_total_a_sum =
                     secret_rule.scoring == Scoring::Sum && all_use_scoring(&groups, Scoring::Sum);
                 set_objective(self.package, Objective::Max, is_total_a_sum);
             }
+            // Only some groups have a maximum, and casebook cannot mix points with raw scores.
             None if bounded_count < groups.len() => {
                 self.package
                     .cannot_judge("some groups have a `max_score`, and others are unbounded");
             }
+            // `secret` is scored as one group: it has no groups in it, or it is pass-fail.
             Some(max_score) if groups.is_empty() || secret_rule.scoring == Scoring::All => {
                 self.set_points(secret, secret_rule.scoring, max_score);
             }
+            // The groups carry the points. Either `secret` is unbounded and every group has a
+            // maximum, or `secret` has a maximum and takes the sum or the minimum of its groups.
             _ => {
                 self.set_points_of_groups(&groups);
                 if secret_rule.scoring == Scoring::Min {
@@ -200,7 +208,8 @@ impl ModernScorer<'_> {
         let require_pass = folder.own_value("require_pass");
         let mut names = require_pass.words()?;
 
-        // A package without samples may still require them, and nothing can fail there.
+        // A package may require `sample` although it has no samples. That requirement is always
+        // met, so it is dropped.
         if data.subfolder("sample").is_none() {
             names.retain(|name| name != "sample");
         }
@@ -258,6 +267,7 @@ impl ModernScorer<'_> {
     /// may give partial credit there, each case is also told which score is full credit.
     fn set_points(&mut self, folder: &Folder, scoring: Scoring, max_score: f64) {
         if self.has_checker && scoring != Scoring::All {
+            // In a sum the cases share the maximum evenly. In a minimum each case can reach it.
             let max_score_of_case = if scoring == Scoring::Sum {
                 max_score / folder.total_case_count() as f64
             } else {

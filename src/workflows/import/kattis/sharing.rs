@@ -15,7 +15,8 @@ struct RealFiles {
 }
 
 impl RealFiles {
-    /// Returns `None` unless `case` has both an input and an answer from the package's `data/`.
+    /// Returns the real paths of the files of `case`, or `None` unless the case has both an input
+    /// and an answer from the package's `data/`.
     fn of_case(case: &Case) -> Option<Self> {
         let CaseData::Stored {
             input: Content::Joined(input_parts),
@@ -88,7 +89,8 @@ fn is_judged_alike(first: &Case, second: &Case) -> bool {
 
 /// Returns the group that `case` lies in, if an entry of `includes` can replace the case there.
 fn group_that_can_include<'a>(groups: &'a mut [Group], case: &Case) -> Option<&'a mut Group> {
-    // Under a scoring other than these two, the order or the number of the group's cases matters.
+    // Under a scoring other than `All` and `Min`, the order or the number of the group's cases
+    // matters.
     let group = groups.iter_mut().find(|group| {
         group.name == folder_of(case) && matches!(group.scoring, Scoring::All | Scoring::Min)
     })?;
@@ -150,12 +152,11 @@ fn shortened_includes(group: &Group, all_groups: &[GroupMembers]) -> Vec<String>
     let mut uncovered_cases = included_cases.clone();
     let mut includes = Vec::new();
 
-    // The later groups are the larger groups, so they are tried first.
+    // A later subtask usually includes the earlier subtasks, so the last group is tried first.
     for candidate in all_groups.iter().rev() {
-        if candidate.group_name != group.name
-            && candidate.case_names.is_subset(&included_cases)
-            && !candidate.case_names.is_disjoint(&uncovered_cases)
-        {
+        let is_wholly_included = candidate.case_names.is_subset(&included_cases);
+        let has_uncovered_case = !candidate.case_names.is_disjoint(&uncovered_cases);
+        if candidate.group_name != group.name && is_wholly_included && has_uncovered_case {
             uncovered_cases.retain(|name| !candidate.case_names.contains(name));
             includes.insert(0, candidate.group_name.clone());
         }

@@ -36,7 +36,8 @@ pub struct CheckerFeatures {
     pub takes_group: bool,
 }
 
-/// Copies the programs that the element `problem` names into `package`.
+/// Copies the programs that the element `problem` names into `package`. Returns whether the checker
+/// or the interactor gives points, and whether the checker takes `--group`.
 pub fn read(source: &Source, problem: Element, package: &mut Package) -> Result<CheckerFeatures> {
     copy_resources(source, problem, package)?;
     let mut include_dirs = Vec::new();
@@ -240,7 +241,8 @@ impl AssetReader<'_> {
                 without_verdict.push(path.to_owned());
                 continue;
             };
-            // Partial points are one way to be wrong. For other solutions they are no failure.
+            // Partial points are one way to be wrong. A solution that is not expected to get `WA`
+            // is only allowed to get them.
             let mut allowed = Vec::new();
             if self.judge_gives_points {
                 if expected.contains(&WA) {
@@ -311,6 +313,7 @@ fn verdicts_of_tag(tag: &str) -> Option<Vec<Verdict>> {
         "time-limit-exceeded-or-accepted" => Some(vec![AC, TLE]),
         "time-limit-exceeded-or-memory-limit-exceeded" => Some(vec![TLE, MLE]),
         "rejected" => Some(vec![WA, TLE, MLE, OLE, RE]),
+        // Tags such as `do-not-run` and `failed` promise no verdict of the solution.
         _ => None,
     }
 }

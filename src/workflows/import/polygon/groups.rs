@@ -88,7 +88,8 @@ impl<'a> TestGroups<'a> {
             let is_all_or_nothing = policy == Some("complete-group");
 
             let has_points = points.is_some_and(|points| points > 0.0);
-            if is_all_or_nothing && checker.gives_points && group.test_count > 1 && has_points {
+            let combines_checker_points = checker.gives_points && group.test_count > 1;
+            if is_all_or_nothing && combines_checker_points && has_points {
                 are_points_unclear = true;
             }
             let scoring = if points.is_none() || (is_all_or_nothing && !checker.gives_points) {

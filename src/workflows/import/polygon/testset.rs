@@ -106,7 +106,9 @@ fn group_arguments(testset: Element, group: &str) -> Vec<String> {
     arguments.into_iter().map(String::from).collect()
 }
 
-/// Returns the scale of the points that the checker gives for `test`.
+/// Returns which score from the checker is full credit on `test`: 100 if `judging` says that the
+/// scores are percentages, and otherwise the test's points. If the test has no points either, the
+/// score is ignored.
 fn checker_scale(judging: Element, test: &Test) -> Scale {
     if judging.attribute("treat-points-from-checker-as-percent") == Some("true") {
         return Scale::OutOf(100.0);

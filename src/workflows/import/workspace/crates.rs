@@ -45,8 +45,9 @@ struct Features {
 }
 
 impl WantedCrates {
-    /// Adds those dependencies of the package of `binary` that are among the `names_in_source`. A
-    /// contest's template lists every crate that the judge has, which would take minutes to build.
+    /// Adds those dependencies of the package of `binary` that are among the `names_in_source`. The
+    /// other dependencies are left out, because a contest's template lists every crate that the
+    /// judge has, which would take minutes to build.
     pub(super) fn add_used_by(
         &mut self,
         workspace: &Workspace,
@@ -163,8 +164,9 @@ impl CrateRequest {
             .sort_by(|a, b| text::natural_order(&b.version_number(), &a.version_number()));
     }
 
-    /// Warns in `report` of each way in which the archive's `existing` dependency on the crate
-    /// `name` differs from this request. The archive's dependency is never changed.
+    /// Warns in `report` if the archive's `existing` dependency on the crate `name` lacks a feature
+    /// that this request names, or comes from another version or place. The archive's dependency is
+    /// never changed.
     fn compare_with_existing(&self, name: &str, existing: &Value, report: &mut WorkspaceReport) {
         let mut existing_origin = dependency_table(existing);
         let existing_features = take_features(&mut existing_origin);
@@ -269,8 +271,9 @@ impl LocalPackages {
         }
     }
 
-    /// Does the same as [`Self::add`], unless a package would then be in two folders. In that case
-    /// nothing is added, and the error is the name and version of that package.
+    /// Adds the package in `folder`, and each package that it reaches by a path. If two folders
+    /// would then hold the same name and version, nothing is added, and the error is that name and
+    /// version.
     fn try_add(&mut self, folder: &Path) -> Result<(), String> {
         let mut extended = self.clone();
         extended.add(folder);

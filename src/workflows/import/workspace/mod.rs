@@ -110,6 +110,7 @@ pub fn import(
 
     // The crates are added first, so that every problem that has been written can be built.
     reader.wanted_crates.add_to_archive(archive, &mut report)?;
+    // A binary that has not become a new problem has no step of writing left.
     stage.progress.done = step_count - reader.new_problems.len();
     for problem in &reader.new_problems {
         write_problem(archive, problem)?;

@@ -112,6 +112,7 @@ impl Collector<'_> {
         for reference in source.references() {
             match reference {
                 Reference::Path { path, .. } if path.contains("..") || path.starts_with('/') => {
+                    // A file may be scanned twice, but its outside paths are listed once.
                     if is_new_file {
                         self.sources.outside_paths.push(path.into());
                     }

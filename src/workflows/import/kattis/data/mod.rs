@@ -252,7 +252,7 @@ impl DataReader<'_> {
     ) -> Result<Range<usize>> {
         let source = self.kattis.source;
 
-        // `Files` has one path for each file, so a file is represented by its first part.
+        // `CaseFiles` has one path for each file, so a file is represented by its first part.
         let mut files_by_base_name: BTreeMap<&str, CaseFiles> = BTreeMap::new();
         let mut parts_by_first_part: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
         for file in find_case_files(self.kattis, entries)? {
@@ -339,6 +339,7 @@ impl DataReader<'_> {
         for path in self.input_validators {
             argument_lists.push(flags.input_validator_args(path)?);
         }
+        // A case has one list of arguments for all validators, so the lists have to be equal.
         argument_lists.dedup();
         if argument_lists.len() > 1 {
             self.validator_args_differ = true;

@@ -65,6 +65,7 @@ fn assign_points(kattis: &Kattis, root: &GradedFolder<'_>, package: &mut Package
     };
 
     if let Err(no_points) = result {
+        // Without points there is no maximum to scale by, so each score is kept as it is.
         if validator_gives_scores {
             set_scale(package, root.folder, Scale::Raw);
         }

@@ -59,7 +59,8 @@ impl LegacyScorer<'_> {
             subfolders.push(subfolder.folder);
         }
 
-        // The format has no cases directly in `data/`, whose name is empty, so they do not count.
+        // The format does not allow cases directly in `data/`, whose name is empty, so such cases
+        // do not count.
         let has_own_cases = !folder.name.is_empty() && !folder.case_indices.is_empty();
         let GroupScoring { scoring, points } = if rules.has_custom_grader() {
             self.score_by_custom_grader(graded)?
@@ -118,7 +119,8 @@ impl LegacyScorer<'_> {
     }
 
     /// Returns the scoring of a folder that has only cases, whose scores come from the output
-    /// validator, and sets what those scores mean. Fails if the folder has no maximum score.
+    /// validator, and gives each case its `full_score`: the folder's maximum, or else a raw score.
+    /// Fails if the folder has no maximum score.
     fn score_cases_by_validator(
         &mut self,
         graded: &GradedFolder<'_>,
@@ -194,8 +196,8 @@ fn score_cases_by_accept_score(graded: &GradedFolder<'_>) -> GroupScoring {
     }
 }
 
-/// Returns how the default grader combines the scores of a folder's cases. Every way gives the same
-/// result for a single case, so `Min` stands for all of them there.
+/// Returns how the default grader combines the scores of a folder's cases. A folder with a single
+/// case gets `Min`, since the sum, the mean, the minimum and the maximum of one score are equal.
 fn scoring_of_cases(graded: &GradedFolder<'_>) -> Scoring {
     if graded.folder.case_indices.len() == 1 {
         Scoring::Min

@@ -80,8 +80,8 @@ impl GradingRules {
     }
 }
 
-/// Returns how the default grader combines scores when it gets `grader_flags`. Of several flags
-/// that choose a way, the last counts.
+/// Returns how the default grader combines scores when it gets `grader_flags`. The last of `sum`,
+/// `avg`, `min` and `max` counts, and the default is the sum.
 fn default_grader_scoring(grader_flags: &[String]) -> Scoring {
     let mut scoring = Scoring::Sum;
     for flag in grader_flags {

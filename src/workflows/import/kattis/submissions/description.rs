@@ -107,7 +107,7 @@ impl SubmissionDescription {
     }
 
     /// Adds what `entry` requires to each of `groups` whose name matches `pattern`. If no group
-    /// matches, or `entry` is anything but a map of known keys, some requirement stays unchecked.
+    /// matches, or `entry` is anything but a map of known keys, sets `has_unchecked_requirements`.
     fn add_group_requirements(
         &mut self,
         pattern: &str,
@@ -194,7 +194,8 @@ impl SubmissionDescription {
             && !expectation.permits(Verdict::TLE)
         {
             // In 2025-09, every submission that must not be too slow is a lower bound for the time
-            // limit. casebook assumes that only of an accepted submission.
+            // limit. Unless it is told so, casebook takes only an accepted submission as such a
+            // bound.
             expectation.sets_time_limit = Some(true);
         }
         expectation.groups = group_expectations;
@@ -231,8 +232,9 @@ impl SubmissionDescription {
 /// Returns the rule for a submission whose tags say that it gets one of `tagged_verdicts`. The
 /// result replaces `folder_rule`, the rule of the submission's folder.
 fn rule_from_tags(tagged_verdicts: VerdictSet, folder_rule: Option<VerdictRule>) -> VerdictRule {
-    // A submission that must fail may also fail in the ways that its folder permits. A submission
-    // that may pass can hide no other failure behind a failure that the tags name.
+    // If the tags say that the submission fails, its cases may also get the verdicts that its
+    // folder permits. If the tags let it pass, or the folder has no rule, each case must be
+    // accepted or get a tagged verdict.
     let may_pass = tagged_verdicts.contains(&KattisVerdict::Accepted);
     let mut permitted = match folder_rule {
         Some(rule) if !may_pass => rule.permitted,

@@ -65,6 +65,7 @@ impl ProblemGrading {
             self.may_hide_failures
         };
         if permits_any_verdict {
+            // Only a verdict that was permitted so far may still meet the requirement.
             rule.required = &rule.required & &rule.permitted;
             rule.permitted = ANY_VERDICT.iter().copied().collect();
         }
