@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use anyhow::{Error, Result, anyhow, ensure};
 use serde::Deserialize;
-use toml::Spanned;
+use toml::{Spanned, Table, Value};
 
 use super::importer::{Importer, InErrors, InHelp, Reader};
 use super::limits::{self, TIME_RANGE};
@@ -35,6 +35,17 @@ const MAIN_SOLUTION: &str = "correct.cpp";
 
 /// The advice for a problem whose cases are missing.
 const GENERATE: &str = "run `./generate.py -p NAME` in the problem's repository first";
+
+/// The keys that `info.toml` may have, whether or not casebook uses them. `forum` is the address of
+/// a discussion, and `generate.py` has already written `params` into `params.h`.
+const KNOWN_KEYS: &str = "title timelimit forum params checker verifier tests solutions";
+
+/// The keys that a table of `[[tests]]` may have.
+const KNOWN_KEYS_OF_TESTS: &str = "name number";
+
+/// The keys that a table of `[[solutions]]` may have. A real problem has `number` there, which
+/// `generate.py` ignores too.
+const KNOWN_KEYS_OF_SOLUTION: &str = "name expect allow_wa allow_re allow_tle function number";
 
 inventory::submit! {
     Importer {
@@ -137,6 +148,7 @@ impl Listed {
 fn read(source: &Source) -> Result<Package> {
     let (info, time_limit) = read_info(source)?;
     let mut package = Package::new(FORMAT);
+    note_unknown_keys(source, &mut package)?;
     package.problem.title = info.title.clone();
     package.limit_time(time_limit, Package::USUAL_TIME_LIMIT);
     package.problem.settings.memory_limit = Some(MEMORY_LIMIT);
@@ -170,6 +182,32 @@ fn read_info(source: &Source) -> Result<(Info, Option<Time>)> {
         return Err(error_in_info(source, &text, seconds.span().start, &message));
     };
     Ok((info, Some(time_limit)))
+}
+
+/// Adds a note to `package` for each unknown key of `info.toml`, at the top of the file or in a
+/// table of `[[tests]]` or `[[solutions]]`.
+fn note_unknown_keys(source: &Source, package: &mut Package) -> Result<()> {
+    let info: Table = source.text(DESCRIPTION_FILE)?.parse()?;
+    let file = source.display_path(DESCRIPTION_FILE);
+    package.note_unknown_keys(&file, info.keys().map(String::as_str), KNOWN_KEYS);
+
+    for (list_name, known_keys) in [
+        ("tests", KNOWN_KEYS_OF_TESTS),
+        ("solutions", KNOWN_KEYS_OF_SOLUTION),
+    ] {
+        let Some(Value::Array(list)) = info.get(list_name) else {
+            continue;
+        };
+        for table in list.iter().filter_map(Value::as_table) {
+            // Some real problems have `wrong = false`, which only states the default.
+            let keys = table
+                .iter()
+                .filter(|(key, value)| *key != "wrong" || value.as_bool() != Some(false))
+                .map(|(key, _value)| key.as_str());
+            package.note_unknown_keys(&file, keys, known_keys);
+        }
+    }
+    Ok(())
 }
 
 /// Returns an error that names the line of the byte at `offset` in `text`, which is `info.toml`.

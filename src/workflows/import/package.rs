@@ -6,9 +6,13 @@ use std::time::Duration;
 
 use crate::model::units::Time;
 use crate::model::{Content, Draft, FileName, Group, Scoring};
+use crate::support::text;
 
 /// A message lists at most this many names.
 const MAX_LISTED_NAMES: usize = 16;
+
+/// At most this many unknown keys of one map get a note of their own.
+const MAX_NOTED_KEYS: usize = 16;
 
 /// A problem that has been read, and is ready to be written as a case directory.
 ///
@@ -59,6 +63,29 @@ impl Package {
     pub fn note_all(&mut self, summary: &str, names: &[String]) {
         if !names.is_empty() {
             self.note(format!("{summary}: {}", short_list(names)));
+        }
+    }
+
+    /// Adds a note for each of `keys` that is not in `known_keys`, which is a list separated by
+    /// spaces. `keys` are those of one map in the file that messages call `file`.
+    pub fn note_unknown_keys<'a>(
+        &mut self,
+        file: &str,
+        keys: impl Iterator<Item = &'a str>,
+        known_keys: &str,
+    ) {
+        let unknown_keys: Vec<&str> = keys
+            .filter(|key| !known_keys.split(' ').any(|known| known == *key))
+            .collect();
+        for key in unknown_keys.iter().take(MAX_NOTED_KEYS) {
+            let suggestion = text::did_you_mean(key, known_keys.split(' '));
+            self.note(format!(
+                "{file}: the unknown key `{key}` was ignored{suggestion}"
+            ));
+        }
+        if unknown_keys.len() > MAX_NOTED_KEYS {
+            let more = unknown_keys.len() - MAX_NOTED_KEYS;
+            self.note(format!("{file}: {more} more unknown keys were ignored"));
         }
     }
 

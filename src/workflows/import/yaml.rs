@@ -11,16 +11,12 @@ use yaml_rust2::parser::{Event, Parser};
 use yaml_rust2::scanner::{Marker, TScalarStyle};
 
 use super::package::Package;
-use crate::support::text;
 
 /// How deep lists and maps may nest.
 const MAX_DEPTH: usize = 32;
 
 /// How large a document may be with its aliases expanded, in bytes.
 const MAX_EXPANDED_SIZE: usize = 64 << 20;
-
-/// At most this many unknown keys of one map get a note of their own.
-const MAX_NOTED_KEYS: usize = 16;
 
 /// The parser gives this anchor id to a value that has no anchor.
 const NO_ANCHOR: usize = 0;
@@ -167,26 +163,8 @@ impl Node {
     /// list separated by spaces.
     pub fn note_unknown_keys(&self, known_keys: &str, package: &mut Package) {
         let entries = self.entries().unwrap_or_default();
-        let unknown_keys: Vec<&str> = entries
-            .iter()
-            .map(|(key, _)| &**key)
-            .filter(|key| !known_keys.split(' ').any(|known| known == *key))
-            .collect();
-
-        for key in unknown_keys.iter().take(MAX_NOTED_KEYS) {
-            let suggestion = text::did_you_mean(key, known_keys.split(' '));
-            package.note(format!(
-                "{}: the unknown key `{key}` was ignored{suggestion}",
-                self.file
-            ));
-        }
-        if unknown_keys.len() > MAX_NOTED_KEYS {
-            let more = unknown_keys.len() - MAX_NOTED_KEYS;
-            package.note(format!(
-                "{}: {more} more unknown keys were ignored",
-                self.file
-            ));
-        }
+        let keys = entries.iter().map(|(key, _)| &**key);
+        package.note_unknown_keys(&self.file, keys, known_keys);
     }
 
     /// Returns an error that names the file and the line of this value.

@@ -644,3 +644,139 @@ fn limits_that_disagree_are_named() {
         .says(".memlimit was ignored");
     assert_has(&config, toml! { time_limit = "1s" });
 }
+
+#[test]
+fn a_polygon_grader_serves_every_language_that_it_lists() {
+    for (types, languages, unknown_type) in [
+        ("cpp.*;c.*", vec!["cpp", "c"], None),
+        ("cpp.g++17; cpp.g++20;", vec!["cpp"], None),
+        ("pascal.*;c.*", vec!["c"], Some("pascal.*")),
+    ] {
+        let resources = format!(
+            r#"<files><resources><file path="files/task.h" for-types="{types}">
+            <assets><asset name="solution"/></assets></file></resources></files><assets>"#
+        );
+        let xml = POLYGON.replace("<assets>", &resources);
+        let files = [("problem.xml", &*xml), ("files/task.h", "")];
+        let (ran, config) = import(&with_package(&[&files, POLYGON_FILES]), "package");
+        let graders = config["grader"].as_array().unwrap();
+        let imported: Vec<&str> = graders
+            .iter()
+            .map(|grader| grader["language"].as_str().unwrap())
+            .collect();
+        assert_eq!(imported, languages, "{types}");
+        match unknown_type {
+            Some(name) => ran.says(&format!("are not a built-in language: {name}\n")),
+            None => ran.lacks("note:"),
+        };
+    }
+}
+
+#[test]
+fn a_polygon_dependency_that_cannot_be_kept_is_reported() {
+    let with_dependency = |dependency: &str| {
+        let groups = format!(
+            r#"<group name="empty" points="5"/>
+            <group name="../Big"><dependencies>{dependency}</dependencies></group>"#
+        );
+        let xml = POLYGON.replace(
+            r#"<group name="../Big" points-policy="complete-group"/>"#,
+            &groups,
+        );
+        with_package(&[&[("problem.xml", &*xml)], POLYGON_FILES])
+    };
+
+    let (ran, config) = import(
+        &with_dependency(r#"<dependency group="empty"/>"#),
+        "package",
+    );
+    ran.says("the dependency of the group `../Big` on `empty` was left out")
+        .says("their points were left out, because they have no tests: empty\n");
+    assert_eq!(config["group"][0].get("requires"), None);
+
+    refuse(
+        &with_dependency(r#"<dependency group="emtpy"/>"#),
+        "package",
+        "the group `../Big` depends on `emtpy`, but there is no such group",
+    );
+    refuse(
+        &with_dependency("<dependency/>"),
+        "package",
+        "expected a `group`",
+    );
+}
+
+#[test]
+fn score_tags_that_differ_are_reported() {
+    let import_with_tags = |first_score: &str, second_score: &str| {
+        let source =
+            format!("# @EXPECTED_SCORE@: {first_score}\n# @EXPECTED_SCORE@: {second_score}\n");
+        let files = [
+            (
+                "problem.yaml",
+                "problem_format_version: 2025-09\ntype: scoring",
+            ),
+            ("submissions/partially_accepted/x.py", &*source),
+        ];
+        import(&with_package(&[&files, ONE_CASE]), "package")
+    };
+
+    let (ran, config) = import_with_tags("40", "40.0");
+    ran.lacks("contradict");
+    let solution = config["solution"][0].as_table().unwrap();
+    assert_has(solution, toml! { expect_score = 40 });
+
+    let (ran, config) = import_with_tags("40", "60");
+    ran.says("their expected results contradict each other: partially_accepted/x.py\n");
+    assert_eq!(config.get("solution"), None);
+}
+
+#[test]
+fn cms_commands_before_the_first_subtask_are_reported() {
+    let files = [
+        ("task.yaml", "name: echo"),
+        (
+            "gen/GEN",
+            "#STNAME: all\n#STDEP: easy\n#ST: 100\n#STNAME: easy\n1\n",
+        ),
+        ("input/input0.txt", "1\n"),
+        ("output/output0.txt", "1\n"),
+    ];
+    let (ran, config) = import(&with_package(&[&files]), "package");
+    ran.says("gen/GEN:1: `#STNAME: all` was ignored")
+        .says("gen/GEN:2: `#STDEP: easy` was ignored")
+        .lacks("gen/GEN:4");
+    assert_eq!(config["group"][0].get("includes"), None);
+}
+
+#[test]
+fn unknown_keys_of_library_checker_are_reported() {
+    let info = "title = 'A'\ntimelimit = 2.0\nforum = 'https://example.com'\n\
+        checker = 'checker.cpp'\nverifier = 'verifier.cpp'\n\
+        [[tests]]\nname = 'a.in'\nnumber = 1\n\
+        [[solutions]]\nname = 'slow.cpp'\nexpect = 'WA'\nfunction = false\n\
+        allow_wa = false\nallow_re = false\nallow_tle = true\nwrong = false\n\
+        [params]\nN_MAX = 5\n";
+    let import_info = |info: &str| {
+        let files = [
+            ("info.toml", info),
+            ("checker.cpp", ""),
+            ("sol/slow.cpp", ""),
+            ("in/a_00.in", "1\n"),
+            ("out/a_00.out", "1\n"),
+        ];
+        import(&with_package(&[&files]), "package").0
+    };
+    import_info(info).lacks("note:");
+
+    let misspelt = info
+        .replace("timelimit", "time_limit")
+        .replace("number = 1", "number = 1\nseed = 7")
+        .replace("wrong = false", "wrong = true")
+        .replace("allow_tle", "alow_tle");
+    import_info(&misspelt)
+        .says("info.toml: the unknown key `time_limit` was ignored; did you mean `timelimit`")
+        .says("the unknown key `seed` was ignored")
+        .says("the unknown key `wrong` was ignored")
+        .says("`alow_tle` was ignored; did you mean `allow_tle`");
+}

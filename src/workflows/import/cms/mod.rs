@@ -103,7 +103,7 @@ fn read_cases(source: &Source, task: &Node, package: &mut Package) -> Result<()>
     }
 
     let has_checker = package.problem.programs.checker.is_some();
-    let scheme = ScoringScheme::read(source, task, has_checker)?;
+    let scheme = ScoringScheme::read(source, task, has_checker, package)?;
     ensure!(
         case_count > 0 && case_count >= scheme.case_count.unwrap_or(0),
         "{} is missing; generate the cases first, with task-maker or cmsMake",

@@ -52,8 +52,14 @@ struct Dependency<'a> {
 
 impl ScoringScheme {
     /// Reads the subtasks and the points from `task`, which is `task.yaml`, or else from `gen/GEN`.
-    /// `has_checker` matters because only a checker can make a case partly correct.
-    pub fn read(source: &Source, task: &Node, has_checker: bool) -> Result<Self> {
+    /// `has_checker` matters because only a checker can make a case partly correct. `package` gets
+    /// the notes about `gen/GEN`.
+    pub fn read(
+        source: &Source,
+        task: &Node,
+        has_checker: bool,
+        package: &mut Package,
+    ) -> Result<Self> {
         let score_type = task.get("score_type").as_text().map(str::to_lowercase);
         let parameters = task.get("score_type_parameters");
         let case_count = task.get("n_input").read("a number of cases", |text| {
@@ -69,7 +75,7 @@ impl ScoringScheme {
         }
 
         let mut scheme = if source.has_file(GEN) {
-            Self::from_gen_file(source)?
+            Self::from_gen_file(source, package)?
         } else {
             Self::default()
         };
@@ -126,17 +132,18 @@ impl ScoringScheme {
         Ok(scheme)
     }
 
-    /// Makes the scheme from `gen/GEN`.
-    fn from_gen_file(source: &Source) -> Result<Self> {
+    /// Makes the scheme from `gen/GEN`. A line that describes a subtask before any subtask has
+    /// started gets a note in `package`.
+    fn from_gen_file(source: &Source, package: &mut Package) -> Result<Self> {
         let text = source.text(GEN)?;
         let mut subtasks: Vec<Subtask> = Vec::new();
         let mut dependencies = Vec::new();
         let mut case_count = 0;
         for (line_index, line) in text.lines().enumerate() {
+            let number = line_index + 1;
             match GenLine::parse(line) {
                 GenLine::SubtaskStart { points } => {
                     let Some(points) = amount(points) else {
-                        let number = line_index + 1;
                         bail!(
                             "{}:{number}: expected a number of points",
                             source.display_path(GEN)
@@ -147,12 +154,18 @@ impl ScoringScheme {
                         ..Subtask::default()
                     });
                 }
+                GenLine::SubtaskName(_) | GenLine::Dependencies { .. } if subtasks.is_empty() => {
+                    package.note(format!(
+                        "{GEN}:{number}: `{}` was ignored, because it comes before any `#ST:`",
+                        line.trim()
+                    ));
+                }
                 GenLine::SubtaskName(name) => {
                     if let Some(subtask) = subtasks.last_mut() {
                         subtask.name = name.into();
                     }
                 }
-                GenLine::Dependencies { names } if !subtasks.is_empty() => {
+                GenLine::Dependencies { names } => {
                     for included_name in names.split_whitespace() {
                         dependencies.push(Dependency {
                             subtask_index: subtasks.len() - 1,
@@ -166,7 +179,7 @@ impl ScoringScheme {
                     }
                     case_count += 1;
                 }
-                GenLine::Dependencies { .. } | GenLine::Comment => {}
+                GenLine::Comment => {}
             }
         }
 

@@ -89,7 +89,8 @@ pub(super) fn note_memory_file(source: &Source, package: &mut Package) {
 pub(super) struct Tags {
     /// The submission as a whole gets one of these verdicts. The set is empty if no tag names any.
     pub verdicts: VerdictSet,
-    pub score: Option<f64>,
+    /// The score of each tag that states one. All of them must hold.
+    pub scores: Vec<f64>,
 }
 
 impl Tags {
@@ -122,7 +123,7 @@ impl Tags {
             // Either tag may hold a score or a list of verdicts, so the value decides.
             let verdicts: Option<VerdictSet> = value.split(',').map(parse_verdict).collect();
             if let Some(score) = amount(value) {
-                self.score = Some(score);
+                self.scores.push(score);
             } else if let Some(verdicts) = verdicts {
                 self.verdicts.extend(verdicts);
             } else {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::element::Element;
-use crate::build::{built_in_languages, is_header};
+use crate::build::{LanguageDefinition, built_in_languages, is_header};
 use crate::model::Verdict::{self, AC, MLE, OLE, PC, RE, TLE, WA};
 use crate::model::{Code, Compare, Grader, Helper, Protocol, Solution};
 use crate::workflows::import::names::file_name;
@@ -103,33 +103,56 @@ fn copy_resources(source: &Source, problem: Element, package: &mut Package) -> R
     Ok(())
 }
 
-/// Makes the file at `path` a grader for the language that its element `resource` names.
+/// Makes the file at `path` a grader for each built-in language that its element `resource` names.
+/// The user gets a note if the element names any other language, or no language.
 fn copy_grader(
     source: &Source,
     resource: Element,
     path: &str,
     package: &mut Package,
 ) -> Result<()> {
-    // The attribute is a list such as `cpp.*;c.*`, and its first language decides.
+    // The attribute is a list such as `cpp.*;c.*`. Several of its types may have one language.
     let types = resource.attribute("for-types").unwrap_or_default();
-    let polygon_name = types.split(['.', ';']).next().unwrap_or_default();
-    let language = built_in_languages()
-        .into_iter()
-        .find(|language| language.has_polygon_name(polygon_name));
-    let Some(language) = language else {
+    let mut languages = Vec::new();
+    let mut unknown_types = Vec::new();
+    for polygon_type in types.split(';').map(str::trim) {
+        if polygon_type.is_empty() {
+            continue;
+        }
+        match language_of_type(polygon_type) {
+            Some(language) if languages.contains(&language) => {}
+            Some(language) => languages.push(language),
+            None => unknown_types.push(polygon_type.to_owned()),
+        }
+    }
+    if languages.is_empty() {
         package.note(format!(
             "{path} was left out, because it is not for solutions in a built-in language"
         ));
         return Ok(());
-    };
+    }
+    package.note_all(
+        &format!("{path} is not used for these types, because they are not a built-in language"),
+        &unknown_types,
+    );
 
     let new_path = format!("grader/{}", file_name(path));
-    package.problem.graders.push(Grader {
-        language: Some(language.name.into()),
-        paths: vec![new_path.clone().into()],
-        ..Grader::default()
-    });
+    for language in languages {
+        package.problem.graders.push(Grader {
+            language: Some(language.name.into()),
+            paths: vec![new_path.clone().into()],
+            ..Grader::default()
+        });
+    }
     package.copy(source, path, &new_path)
+}
+
+/// Returns the built-in language of one type in `for-types`, such as `cpp.*`, if there is one.
+fn language_of_type(polygon_type: &str) -> Option<&'static LanguageDefinition> {
+    let polygon_name = polygon_type.split('.').next().unwrap_or_default();
+    built_in_languages()
+        .into_iter()
+        .find(|language| language.has_polygon_name(polygon_name))
 }
 
 /// Copies programs from `source` into `package`.

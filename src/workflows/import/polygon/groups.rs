@@ -77,6 +77,12 @@ impl<'a> TestGroups<'a> {
         package: &mut Package,
     ) -> Result<()> {
         let declarations = testset.find_all("groups/group");
+        let empty_groups = self.names_without_tests(&declarations);
+        package.note_all(
+            "these groups and their points were left out, because they have no tests",
+            &empty_groups,
+        );
+
         let mut are_points_unclear = false;
         for group in &self.groups {
             let declaration = declarations
@@ -97,11 +103,15 @@ impl<'a> TestGroups<'a> {
             } else {
                 Scoring::Sum
             };
+            let requires = match declaration {
+                Some(declaration) => self.required_folders(declaration, &empty_groups, package)?,
+                None => Vec::new(),
+            };
             package.problem.groups.push(Group {
                 name: group.folder.clone(),
                 points,
                 scoring,
-                requires: self.required_folders(declaration),
+                requires,
                 ..Group::default()
             });
 
@@ -122,20 +132,47 @@ impl<'a> TestGroups<'a> {
         Ok(())
     }
 
-    /// Returns the folders of the groups that the `<group>` element `declaration` depends on. A
-    /// dependency on a group without tests is left out.
-    fn required_folders(&self, declaration: Option<Element>) -> Vec<String> {
-        let Some(declaration) = declaration else {
-            return Vec::new();
-        };
+    /// Returns the name of each `<group>` element among `declarations` that no test belongs to.
+    fn names_without_tests(&self, declarations: &[Element]) -> Vec<String> {
+        declarations
+            .iter()
+            .filter_map(|declaration| declaration.attribute("name"))
+            .filter(|&name| !self.groups.iter().any(|group| group.name == name))
+            .map(String::from)
+            .collect()
+    }
+
+    /// Returns the folders of the groups that the `<group>` element `declaration` depends on.
+    ///
+    /// A dependency on one of `empty_groups`, which have no tests, is left out with a note. Fails
+    /// at a dependency on an unknown group, since the group that was meant may affect the points.
+    fn required_folders(
+        &self,
+        declaration: Element,
+        empty_groups: &[String],
+        package: &mut Package,
+    ) -> Result<Vec<String>> {
+        let dependent = declaration.attribute("name").unwrap_or_default();
         let mut folders = Vec::new();
         for dependency in declaration.find_all("dependencies/dependency") {
-            let name = dependency.attribute("group");
-            if let Some(group) = self.groups.iter().find(|group| Some(group.name) == name) {
+            let Some(name) = dependency.attribute("group") else {
+                return Err(dependency.error("expected a `group` in this element"));
+            };
+            if let Some(group) = self.groups.iter().find(|group| group.name == name) {
                 folders.push(group.folder.clone());
+            } else if empty_groups.iter().any(|empty_group| empty_group == name) {
+                package.note(format!(
+                    "the dependency of the group `{dependent}` on `{name}` was left out, \
+                     because `{name}` has no tests"
+                ));
+            } else {
+                return Err(dependency.error(format_args!(
+                    "the group `{dependent}` depends on `{name}`, but there is no such group; \
+                     correct the name, or remove the dependency"
+                )));
             }
         }
-        folders
+        Ok(folders)
     }
 }
 

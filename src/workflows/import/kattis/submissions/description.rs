@@ -57,8 +57,10 @@ impl SubmissionDescription {
         if !tags.verdicts.is_empty() {
             folder_rule = Some(rule_from_tags(tags.verdicts, folder_rule));
         }
-        if let Some(score) = tags.score {
-            description.whole_problem.score = Some(ExpectedScore::exactly(score));
+        for score in tags.scores {
+            description
+                .whole_problem
+                .require_score(ExpectedScore::exactly(score));
         }
 
         for (pattern, entry) in config.entries()? {

@@ -67,18 +67,24 @@ impl Requirements {
         Ok(())
     }
 
-    /// Adds the `score` of `entry`, which is a number or a range, if the entry has the key. Every
-    /// range must hold, so only the overlap with an earlier range counts.
+    /// Adds the `score` of `entry`, which is a number or a range, if the entry has the key.
     pub(super) fn add_score(&mut self, entry: &Node) -> Result<()> {
         let score = entry.get("score");
         let numbers: Vec<Option<f64>> = score.words()?.iter().map(|word| amount(word)).collect();
-        let mut expected = match numbers[..] {
+        let expected = match numbers[..] {
             [] => return Ok(()),
             [Some(exact)] => ExpectedScore::exactly(exact),
             [Some(low), Some(high)] if low <= high => ExpectedScore::Between(low, high),
             _ => return Err(score.error("expected a number, or a list such as [minimum, maximum]")),
         };
 
+        self.require_score(expected);
+        Ok(())
+    }
+
+    /// Requires the score `expected`. Every range must hold, so only the overlap with an earlier
+    /// range counts. If there is no overlap, the requirements become contradictory.
+    pub(super) fn require_score(&mut self, mut expected: ExpectedScore) {
         if let Some(ExpectedScore::Between(earlier_low, earlier_high)) = self.score
             && let ExpectedScore::Between(low, high) = expected
         {
@@ -91,7 +97,6 @@ impl Requirements {
             }
         }
         self.score = Some(expected);
-        Ok(())
     }
 
     /// Removes all that is required of the score. Returns whether a score was required.
