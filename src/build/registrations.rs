@@ -140,7 +140,11 @@ fn form_of(kind: RoleKind) -> Form {
         RoleKind::Program => Form::Program,
         RoleKind::Function => Form::Function,
         RoleKind::Part => Form::Part,
-        _ => Form::Streams,
+        RoleKind::Solution
+        | RoleKind::Checker
+        | RoleKind::Validator
+        | RoleKind::Generator
+        | RoleKind::Interactor => Form::Streams,
     }
 }
 

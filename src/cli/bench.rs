@@ -230,7 +230,8 @@ fn split_range(text: &str) -> Result<Option<(&str, &str)>> {
     Ok(Some((or_head(base), or_head(last))))
 }
 
-/// Saves the times as a baseline, unless the timing was interrupted, and says which it was.
+/// Saves the times as the baseline `name`, unless the timing was interrupted. Tells the user
+/// whether the baseline was saved.
 fn save_baseline(
     name: &BaselineName,
     results: &BenchResults,

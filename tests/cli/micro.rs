@@ -62,6 +62,40 @@ fn parsing_is_timed_apart_from_a_part() {
 }
 
 #[test]
+fn the_table_of_problems_has_the_times_of_calls() {
+    let archive = archive_with_sum(&[]);
+    archive
+        .write(
+            "problems/day.rs",
+            "fn part1(text: &&str) -> usize { text.len() }
+             casebook::register!(parse = str::trim, parts = [part1]);",
+        )
+        .write("cases/day/1.in", "ab\n")
+        .write("cases/day/1.part1.ans", "2");
+    let ran = archive.run(&["bench", "--micro", "--runs=1"]);
+    let rows: Vec<Vec<&str>> = ran
+        .exits(0)
+        .stdout
+        .lines()
+        .map(|line| line.split_whitespace().collect())
+        .collect();
+    assert_eq!(rows[0][..4], ["problem", "passed", "parse", "median"]);
+    assert_eq!(rows[1][..4], ["AC", "day", "(part1)", "1/1"]);
+    assert_eq!(rows[2][..3], ["AC", "sum", "1/1"]);
+}
+
+#[test]
+fn a_cache_between_calls_gets_a_warning() {
+    let fill_once = "static FILLED: std::sync::Once = std::sync::Once::new();
+        FILLED.call_once(|| for step in 0..100_000_000_u64 { std::hint::black_box(step); });";
+    let archive = archive_with_sum(&[named("cached", &format!("{fill_once} {SUM}"), "")]);
+    archive
+        .run(&["bench", "--micro", "--runs=3", "--solution=cached"])
+        .exits(0)
+        .says("keeps a table or a cache between calls");
+}
+
+#[test]
 fn each_call_of_a_function_gets_the_arguments_of_the_case() {
     let source = r#"
         #![forbid(warnings)]

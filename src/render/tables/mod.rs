@@ -1,5 +1,6 @@
 //! The tables that several formats show, each built once from a report.
 
+pub(super) mod calls;
 pub(super) mod commits;
 pub(super) mod overview;
 pub(super) mod scores_against;

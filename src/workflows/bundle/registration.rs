@@ -121,6 +121,7 @@ fn parse_single_item(input: ParseStream<'_>, role: Option<&str>) -> syn::Result<
             parse_key(input)?;
             Some(input.parse::<LitStr>()?.value())
         }
+        // Any other role is a helper, such as a checker, and has no solution's name.
         Some(_) => None,
     };
     let convention = match role {

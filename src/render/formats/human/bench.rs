@@ -1,12 +1,13 @@
 //! The report of `bench` on a terminal.
 
 use super::{problem_caption, solution_caption, table_of_problems};
+use crate::model::Metric;
 use crate::model::statistics::Trend;
 use crate::render::report::{Details, GrowthReport};
 use crate::render::style::{BAD, DIM, GOOD, WARNING, paint};
 use crate::render::table::{Cell, Column, Table};
 use crate::render::tables::overview::CLOSE_TO_LIMIT;
-use crate::render::tables::{commits, timings};
+use crate::render::tables::{calls, commits, timings};
 use crate::render::{Report, Verbosity, failures, text};
 
 /// Without `-v`, at most this many of the cases that have become faster are listed.
@@ -57,8 +58,15 @@ pub(super) fn text(report: &Report, verbosity: Verbosity) -> String {
         text += &commits::table(changes).for_terminal();
         text += "\n";
     }
-    if !matches!(&report.details, Details::Bench(details) if details.against.is_some()) {
-        text += &table_of_problems(report, verbosity);
+    if let Details::Bench(details) = &report.details
+        && details.against.is_none()
+    {
+        if details.metric == Metric::Calls && report.has_several_problems() {
+            text += &calls::table(report).for_terminal();
+            text += "\n";
+        } else {
+            text += &table_of_problems(report, verbosity);
+        }
     }
     if report.has_several_problems() {
         text += &changes_text(report, verbosity);
@@ -66,7 +74,8 @@ pub(super) fn text(report: &Report, verbosity: Verbosity) -> String {
     text
 }
 
-/// Returns the table of the cases that have become slower or faster, or nothing if there are none.
+/// Returns the table of the cases that have become slower or faster, or an empty string if there
+/// are none.
 fn changes_text(report: &Report, verbosity: Verbosity) -> String {
     let mut cases = timings::changed_cases(report);
     if cases.is_empty() {
@@ -118,6 +127,7 @@ fn growth_text(report: &GrowthReport, verbosity: Verbosity) -> String {
     let mut style = match report.share_of_time_limit() {
         Some(share) if share >= 1.0 => BAD,
         Some(share) if share < CLOSE_TO_LIMIT => GOOD,
+        // The time is close to the limit, or there is no prediction.
         _ => WARNING,
     };
     for line in report.message.lines() {
