@@ -50,13 +50,23 @@ impl Invocation {
 
     /// Returns the command that judges this one case again, with `extra_flags` after the user's.
     pub(super) fn rerun_command_with(&self, id: &CaseId, extra_flags: &[String]) -> String {
+        self.command_for_case("run", id, extra_flags)
+    }
+
+    /// Returns the command that times the calls on this one case again.
+    pub(super) fn time_calls_again_command(&self, id: &CaseId) -> String {
+        self.command_for_case("bench", id, &["--micro".into()])
+    }
+
+    /// Returns the command `name` for one case, with `extra_flags` after the user's.
+    fn command_for_case(&self, name: &str, id: &CaseId, extra_flags: &[String]) -> String {
         let mut flags = Vec::new();
         if id.solution != MAIN {
             flags.extend(flag("--solution", &id.solution));
         }
         flags.extend_from_slice(&self.flags);
         flags.extend_from_slice(extra_flags);
-        self.command("run", &format!("{}::{}", id.problem, id.case), &flags)
+        self.command(name, &format!("{}::{}", id.problem, id.case), &flags)
     }
 
     /// Returns the command that replaces what is recorded for a case.

@@ -23,6 +23,10 @@ fn timed_case(ran: &Ran) -> Value {
 fn assert_untimed(ran: &Ran, message: &str) {
     let case = ran.exits(3).gives("JE", message);
     assert!(case["median_ms"].is_null(), "{ran}");
+    assert!(
+        case["rerun"].as_str().unwrap().ends_with("--micro"),
+        "{ran}"
+    );
 }
 
 /// Returns an archive with the problem `sum`, which has one case and these further solutions.
@@ -77,6 +81,7 @@ fn the_table_of_problems_has_the_times_of_calls() {
         .exits(0)
         .stdout
         .lines()
+        .skip_while(|line| !line.contains("passed"))
         .map(|line| line.split_whitespace().collect())
         .collect();
     assert_eq!(rows[0][..4], ["problem", "passed", "parse", "median"]);

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use super::{Details, GrowthReport, Report, SolutionReport};
 use crate::model::statistics::Trend;
-use crate::model::{CaseReport, Figures, Metric};
-use crate::render::{Reporter, text};
+use crate::model::{CaseReport, Figures, Hint, Metric};
+use crate::render::{Reporter, text, words};
 use crate::support::{Diagnostic, os};
 use crate::workflows::bench::{
     BaselineComparison, BaselineName, BenchResults, CommitChange, Machine, RevisionComparison,
@@ -85,6 +85,9 @@ impl Report {
             scores_against: None,
         };
 
+        if results.metric == Metric::Calls {
+            warn_of_cached_results(results, reporter);
+        }
         if let Some(advice) = advice_on_doubts(&report, results) {
             reporter.warn(&advice);
             report.warnings.push(Diagnostic::new(advice));
@@ -136,6 +139,25 @@ impl CaseReport {
         match &self.timing {
             Some(timing) => timing.figures,
             None => Figures::default(),
+        }
+    }
+}
+
+/// Warns once of each solution whose repeated calls may leave out work that a first call does.
+fn warn_of_cached_results(results: &BenchResults, reporter: &Reporter) {
+    for section in &results.sections {
+        let mut hints = section
+            .cases
+            .iter()
+            .flat_map(|case| &case.result.outcome.hints);
+        if let Some(hint) = hints.find(|hint| matches!(hint, Hint::QuickerWhenRepeated { .. })) {
+            let heading = &section.heading;
+            reporter.warn(format_args!(
+                "{}{}: {}",
+                heading.problem,
+                text::solution_suffix(&heading.solution),
+                words::describe_hint(hint)
+            ));
         }
     }
 }

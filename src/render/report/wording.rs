@@ -1,6 +1,6 @@
 //! Puts the result of a case into words.
 
-use crate::model::{CaseReport, CaseResult, Score, Verdict};
+use crate::model::{CaseReport, CaseResult, Reason, Score, Verdict};
 use crate::render::{Invocation, excerpts, text, words};
 
 /// A report keeps this many lines of a case's standard error, unless `--stderr` asks for all.
@@ -57,8 +57,11 @@ impl Wording {
         };
         if report.failed {
             report.details = excerpts::all_details(outcome);
-            // A compile error belongs to no single case.
-            if outcome.verdict != Verdict::CE {
+            // A compile error belongs to no single case, and `run` would show nothing wrong with
+            // calls that cannot be timed.
+            if matches!(outcome.reason, Reason::CallsUntimed(_)) {
+                report.rerun = Some(self.invocation.time_calls_again_command(id));
+            } else if outcome.verdict != Verdict::CE {
                 report.rerun = Some(self.invocation.rerun_command(id));
             }
         }
