@@ -11,26 +11,34 @@ impl Engine<'_> {
         &self,
         executor: &dyn Executor,
         task: Task<'_>,
-    ) -> Result<CallTimes, Outcome> {
-        match self.run_calls(executor, task) {
-            // An interruption kills the helpers too, and that is no fault of theirs.
-            Err(outcome) if outcome.verdict == Verdict::JE && self.cancel.is_set() => {
-                Err(Reason::INTERRUPTED.into())
-            }
-            result => result,
+    ) -> Result<CallTimes, Box<Outcome>> {
+        let outcome = match self.run_calls(executor, task) {
+            Ok((times, outcome)) if outcome.is_accepted_or_ran() => return Ok(times),
+            Ok((_, outcome)) => outcome,
+            Err(reason) => reason.into(),
+        };
+        // An interruption kills the helpers too, and that is no fault of theirs.
+        if outcome.verdict == Verdict::JE && self.cancel.is_set() {
+            return Err(Box::new(Reason::INTERRUPTED.into()));
         }
+        Err(Box::new(outcome))
     }
 
-    fn run_calls(&self, executor: &dyn Executor, task: Task<'_>) -> Result<CallTimes, Outcome> {
+    /// Returns the times of one call, and the outcome of the first call's output.
+    fn run_calls(
+        &self,
+        executor: &dyn Executor,
+        task: Task<'_>,
+    ) -> Result<(CallTimes, Outcome), Reason> {
         let settings = &task.case.settings;
         if let Some(obstacle) = task.problem.call_obstacle(task.solution, settings) {
-            return Err(Reason::CallsUntimed(obstacle).into());
+            return Err(Reason::CallsUntimed(obstacle));
         }
         let program = match task.solution.code.in_timing_plugin() {
             Some(code) => self.builder.build_program(executor, task.problem, &code),
             None => self.program(executor, task.problem, task.solution),
         };
-        let program = program.map_err(Reason::from)?;
+        let program = program?;
         let bytes = self.bytes_to_judge(executor, task)?;
         let judge = self.judge(executor, task.problem, settings)?;
         judge.time_calls(&program, &bytes)

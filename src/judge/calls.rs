@@ -17,23 +17,19 @@ use crate::support::Blob;
 const LIMIT_FACTOR: u32 = 3;
 
 impl Judge<'_> {
-    /// Returns the times of one call of a solution that has passed an ordinary run on `case`.
-    /// `Err` has the outcome of a solution that cannot be timed, or whose first call is not right.
+    /// Times one call of a solution that has passed an ordinary run on `case`. Returns the outcome of
+    /// the first call's output too. `Err` says why the calls could not be timed.
     pub(crate) fn time_calls(
         &self,
         solution: &Program,
         case: &CaseBytes,
-    ) -> Result<CallTimes, Outcome> {
+    ) -> Result<(CallTimes, Outcome), Reason> {
         let (exit, output) = self.run_repeatedly(solution, case)?;
         let times = read_times(&exit, failure::find(&exit))?;
         let Some(output) = output else {
-            return Err(Reason::CallsUntimed(CallObstacle::WritesItself).into());
+            return Err(Reason::CallsUntimed(CallObstacle::WritesItself));
         };
-        let outcome = self.judge_output(&output, case)?;
-        if !outcome.is_accepted_or_ran() {
-            return Err(outcome);
-        }
-        Ok(times)
+        Ok((times, self.judge_output(&output, case)?))
     }
 
     /// Runs the repeating process. Returns its exit, and its output if it has left one.

@@ -110,7 +110,7 @@ fn measure_calls(engine: &Engine<'_>, executor: &dyn Executor, task: Task<'_>) -
             sample.parse = times.parse;
             run
         }
-        Err(outcome) => outcome.into(),
+        Err(outcome) => MeasuredRun::from(*outcome),
     }
 }
 
