@@ -132,9 +132,10 @@ fn keep_line_ends(folder: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Returns the bytes of `answer` that decide a verdict. A checker sees a final newline that
-/// decoding has added, but the built-in comparison does not need it. An answer that is missing or
-/// lost has no bytes.
+/// Returns the bytes of `answer` that decide a verdict, or no bytes if the answer is not known.
+///
+/// If decoding has added a final newline, that newline is kept only for a problem with a checker.
+/// A checker sees it, but the built-in comparison does not need it.
 pub(crate) fn significant_bytes(problem: &BuiltProblem, answer: &Answer) -> Result<Blob> {
     let Answer::Known {
         blob,

@@ -119,6 +119,7 @@ impl RustcCall<'_> {
         if output.succeeded() {
             return Ok(output.message);
         }
+        // If an empty program fails too, the compiler is broken, and the source is not to blame.
         let compile_empty_program = || self.compile_empty_program();
         Err(blame(
             &output,

@@ -143,8 +143,9 @@ impl Judge<'_> {
 
     /// Returns the final outcome after the interactor has accepted with `interactor_reason`.
     ///
-    /// An interactor may only have recorded the solution's replies in `output_file`, for the
-    /// checker or the comparison to judge. `answer` is empty if the case has no answer.
+    /// Some interactors just record the solution's replies in `output_file`, and leave the decision
+    /// to the checker or the comparison. `answer` is empty if the case has no answer. `Err` says
+    /// why the output could not be judged.
     fn judge_interactor_output(
         &self,
         interactor_reason: Reason,
@@ -154,8 +155,9 @@ impl Judge<'_> {
     ) -> Result<Outcome, Reason> {
         if self.checker.is_some() && answer.len() == 0 {
             // Many checkers of interactive problems never read the answer. So if the checker
-            // accepts with an empty answer, it needs none. Otherwise the output is judged again as
-            // that of a case without an answer.
+            // accepts with an empty answer, it needs none. If it does not accept, the empty answer
+            // may be to blame. So the output is judged again with `Answer::Missing`, which gives
+            // `Reason::NoAnswer` if the checker cannot decide without an answer.
             let with_empty_answer = case.with_answer(Answer::from_output(answer.clone()));
             let outcome = self.judge_output(output_file, &with_empty_answer)?;
             if outcome.is_accepted_or_ran() || outcome.verdict == Verdict::PC {

@@ -56,7 +56,8 @@ pub(crate) fn copy_normalized(source: impl Read, destination: &mut dyn Write) ->
         if has_seen_newline {
             remove_final_carriage_returns(&mut rest_of_line);
         } else {
-            // The whole text has no `\n`, so each `\r` ends a line.
+            // `read_until` has reached the end, and the text has had no `\n`. So each `\r` ends a
+            // line.
             for byte in &mut rest_of_line {
                 if *byte == b'\r' {
                     *byte = b'\n';

@@ -39,7 +39,8 @@ pub(super) struct CommonPaths {
 }
 
 impl CommonPaths {
-    /// Finds the paths for `archive`. This makes the folder of generated cases if it is missing.
+    /// Finds the paths that the sandbox of every program and every build of `archive` grants or
+    /// hides. This makes the folder of generated cases if it is missing.
     pub(super) fn for_archive(archive: &Archive) -> Self {
         // A folder has to exist to be hidden.
         let _ = fs::create_dir_all(archive.generated_dir());
@@ -52,6 +53,7 @@ impl CommonPaths {
             home.add(&home_dir);
         }
 
+        // The cache lies in cargo's target folder, or for loose files in the user's cache folder.
         let target_dir = archive.cache.parent().unwrap_or(&archive.cache);
         let mut private_folders = home.clone();
         private_folders.add(&archive.root.join(".git"));

@@ -59,7 +59,8 @@ impl Edits {
         // The whitespace to write before the next token that has not been removed.
         let mut separator = "";
         for index in 0..source.tokens.len() {
-            // The `$` of `$crate` is in no token.
+            // The `$` of `$crate` is at the end of the gap before `crate`. Gaps are not copied, so
+            // the `$` is moved to the token.
             let (gap, dollar) = match source.gap_before(index).strip_suffix('$') {
                 Some(gap) => (gap, "$"),
                 None => (source.gap_before(index), ""),

@@ -127,7 +127,8 @@ impl Page {
         if let Some(input) = &self.input
             && input.kind == "regex"
         {
-            // The contestant downloads an input and uploads an output, so any stream will do.
+            // `regex` means that the input is a downloaded file whose name matches a pattern. The
+            // contestant uploads only the output, so any stream will do.
             package.note(
                 "on the judge you download the input and upload the output; \
                  in casebook the solution uses stdin and stdout",

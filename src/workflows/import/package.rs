@@ -94,7 +94,7 @@ impl Package {
     pub fn cannot_judge(&mut self, reason: impl Into<String>) {
         let reason = reason.into();
         let reasons = self.problem.unsupported.get_or_insert_default();
-        if reasons.contains(&reason) {
+        if format!("; {reasons}; ").contains(&format!("; {reason}; ")) {
             return;
         }
         if !reasons.is_empty() {

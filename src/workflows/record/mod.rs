@@ -145,7 +145,7 @@ fn needs_recording(case: &Case, replace: bool) -> bool {
         // No output is compared on such a case, so it has no use for an answer.
         CaseData::Stored { .. } if case.settings.rule().compare == Compare::None => false,
         CaseData::Stored { answer, .. } => match answer {
-            // A case of an optimisation problem needs no answer, and so is not unanswered.
+            // This is true except in an optimisation problem, whose cases need no answer.
             SavedAnswer::Missing(_) => case.is_unanswered(),
             // An answer that is written in `problem.toml` is never replaced.
             SavedAnswer::Present(content) => replace && matches!(content, Content::File(_)),

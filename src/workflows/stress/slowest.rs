@@ -214,7 +214,8 @@ impl Search<'_> {
     }
 }
 
-/// Returns a copy of `choices` in which one random range is changed. `choices` must not be empty.
+/// Returns a copy of `choices`, the random numbers that a generator drew, in which one random range
+/// is changed. `choices` must not be empty.
 ///
 /// Worst cases are seldom random: they are extreme, sorted or repetitive. So most of the edits make
 /// the range extreme, sorted or repetitive.
@@ -236,6 +237,7 @@ fn edit_randomly(choices: &[u64], rng: &mut Rng) -> Vec<u64> {
     let range = &mut edited[start..=end];
     match rng.range(0..6) {
         0 => range.fill(0),
+        // A replay lowers each choice to the largest value that its draw allows.
         1 => range.fill(u64::MAX),
         2 => range.fill(range[0]),
         3 => range.sort_unstable(),

@@ -139,8 +139,8 @@ impl HostSandbox {
     /// Starts the `command` of a host whose children work in `folders`, and returns the host's
     /// process with its sandbox.
     ///
-    /// Every host gets the seccomp filter. A plug-in also enters a Landlock ruleset itself, since a
-    /// module can have code that runs before `main`.
+    /// Every host gets the seccomp filter. A host that is a plug-in also starts inside a Landlock
+    /// ruleset, since a module can have code that runs before `main`.
     pub(super) fn spawn_host(
         command: &mut Command,
         rules: &Rules,

@@ -160,6 +160,7 @@ fn set_times(file: &File, times: Option<&TimeBytes>) -> io::Result<()> {
         Some(bytes) => bytes.as_ptr().cast(),
         None => ptr::null(),
     };
+    // `futimens` refuses an `O_PATH` handle such as `file`, so it is named by its path in `/proc`.
     let path = CString::new(path_to_open_file(file))?;
     let no_flags = 0;
     // SAFETY: the path is a C string, and `times` is null or points to as many bytes as the kernel
