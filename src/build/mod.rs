@@ -27,6 +27,7 @@ mod rustc;
 mod sandbox;
 mod sweep;
 mod tool;
+mod versions;
 mod wrapper;
 
 use std::collections::{BTreeMap, HashMap};
@@ -54,6 +55,7 @@ use self::sandbox::HiddenPaths;
 pub(crate) use self::sandbox::Sandbox;
 pub(crate) use self::tool::find_command;
 pub(crate) use self::tool::trigger_malware_scan;
+use self::versions::UsedTools;
 pub(crate) use self::wrapper::wrap_rustc;
 use crate::archive::Archive;
 use crate::execute::{Executor, Program};
@@ -83,6 +85,7 @@ pub(crate) struct Builder<'a> {
     cached_warnings: Mutex<HashMap<PathBuf, String>>,
     /// What each build has read.
     input_logs: Mutex<Vec<InputLog>>,
+    used_tools: Mutex<UsedTools>,
 }
 
 /// Locks one of the mutexes of a [`Builder`] or of its sandbox.
@@ -103,6 +106,7 @@ impl<'a> Builder<'a> {
             new_warnings: Mutex::default(),
             cached_warnings: Mutex::default(),
             input_logs: Mutex::default(),
+            used_tools: Mutex::default(),
         }
     }
 

@@ -153,7 +153,7 @@ impl ToolCall<'_> {
 }
 
 /// Returns the file name of `executable`, without the `.exe` that it has on Windows.
-fn name_of_executable(executable: &Path) -> String {
+pub(super) fn name_of_executable(executable: &Path) -> String {
     let file_name = executable.file_name().unwrap_or_default().to_string_lossy();
     let name = file_name
         .strip_suffix(env::consts::EXE_SUFFIX)

@@ -1,13 +1,13 @@
 //! `casebook bench`.
 
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
 
 use super::Session;
 use super::flags::{JudgeFlags, SandboxFlag, format_parser, parse_positive};
+use super::report_flags::ReportFileFlags;
 use crate::archive::Archive;
 use crate::engine::{Engine, Request, Setup, Which};
 use crate::model::Status;
@@ -15,7 +15,7 @@ use crate::model::statistics::Threshold;
 use crate::model::units::Time;
 use crate::render::report::announce_saved_baseline;
 use crate::render::{
-    DEFAULT_FORMAT, Format, Invocation, Presentation, Report, ReportKind, Reporter, Verbosity, html,
+    DEFAULT_FORMAT, Format, Invocation, Presentation, Report, ReportKind, Reporter, Verbosity,
 };
 use crate::workflows::bench::{self, Baseline, BaselineName, BenchOptions, BenchResults, growth};
 
@@ -72,9 +72,8 @@ pub(super) struct Args {
     /// The format of the report on standard output
     #[arg(long, default_value = DEFAULT_FORMAT, value_parser = format_parser(ReportKind::Bench))]
     format: &'static Format,
-    /// Also write the report as one self-contained HTML page
-    #[arg(long, value_name = "FILE")]
-    html: Option<PathBuf>,
+    #[command(flatten)]
+    files: ReportFileFlags,
     /// Show every case on its own row, and explain every failure
     #[arg(short, long)]
     verbose: bool,
@@ -109,9 +108,7 @@ pub(super) fn run(args: &Args, session: &Session) -> Result<Status> {
     let request = args.judge.request(session)?;
     let archive = request.archive()?;
     // Measuring takes long, so whatever can be wrong with the files is found out first.
-    if let Some(path) = &args.html {
-        html::ensure_writable(path)?;
-    }
+    args.files.ensure_writable()?;
     let baseline = match &args.baseline {
         Some(name) => Some(Baseline::load(&archive.root, name)?),
         None => None,
@@ -122,6 +119,7 @@ pub(super) fn run(args: &Args, session: &Session) -> Result<Status> {
 
     let setup = Setup {
         jobs: args.jobs,
+        wants_origin: true,
         ..args.sandbox.setup(session)?
     };
     let engine = Engine::new(&archive, setup)?;
@@ -130,18 +128,16 @@ pub(super) fn run(args: &Args, session: &Session) -> Result<Status> {
     // Each output is tried before any error is returned, so that one failure does not lose the
     // times.
     let reporter = &session.reporter;
-    let report = Report::of_bench(&results, reporter);
+    let mut report = Report::of_bench(&results, reporter);
+    report.origins.push(engine.origin());
     reporter.finish(&report);
     let baseline_result = match &args.save_baseline {
         Some(name) => save_baseline(name, &results, &archive, reporter),
         None => Ok(()),
     };
-    let page_result = match &args.html {
-        Some(path) => html::write(path, &report),
-        None => Ok(()),
-    };
+    let files_result = args.files.write(&report, reporter);
     baseline_result?;
-    page_result?;
+    files_result?;
     Ok(report.status)
 }
 

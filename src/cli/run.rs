@@ -38,7 +38,8 @@ pub(super) struct Args {
     #[arg(long)]
     no_save_best: bool,
     /// Judge again whenever a source or a case changes
-    #[arg(long)]
+    // A later round judges only some problems, so its table must not replace that of all.
+    #[arg(long, conflicts_with = "readme")]
     watch: bool,
     #[command(flatten)]
     report: ReportFlags,
@@ -67,6 +68,7 @@ impl Args {
     fn setup<'a>(&self, session: &'a Session) -> Result<Setup<'a>> {
         Ok(Setup {
             overtime: self.overtime,
+            wants_origin: self.report.shows_origin(),
             save_outputs: self.save_outputs.clone(),
             ..self.build.setup(session)?
         })

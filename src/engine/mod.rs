@@ -13,6 +13,7 @@ pub(crate) mod fixture;
 mod frames;
 mod generated;
 mod helpers;
+mod origin;
 mod outputs;
 mod overtime;
 mod plan;
@@ -29,11 +30,13 @@ mod tests;
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
 use anyhow::Result;
 
 pub(crate) use self::choice::Which;
 pub(crate) use self::frames::{SolutionFiles, TOOL_LIMITS};
+pub(crate) use self::origin::this_machine;
 use self::outputs::OutputFolder;
 pub(crate) use self::plan::Plan;
 pub(crate) use self::prepared::{
@@ -45,7 +48,7 @@ pub(crate) use self::task::Task;
 use crate::archive::Archive;
 use crate::build::{Builder, Profile, Sandbox};
 use crate::execute::{self, CancelToken, Executor, ExecutorFactory, sys};
-use crate::model::{Event, Observer, OpenStage, Problem, Stage};
+use crate::model::{Event, Observer, OpenStage, Origin, Problem, Stage};
 use crate::support::Diagnostic;
 
 /// How to build, how much to do at once, when to stop and whom to tell.
@@ -62,6 +65,8 @@ pub(crate) struct Setup<'a> {
     pub save_outputs: Option<PathBuf>,
     /// False if a flag turns the sandbox off.
     pub wants_sandbox: bool,
+    /// Whether the results must say where they come from. Finding that out takes some time.
+    pub wants_origin: bool,
     pub cancel: CancelToken,
     pub observer: &'a dyn Observer,
 }
@@ -76,6 +81,7 @@ impl<'a> Setup<'a> {
             overtime: false,
             save_outputs: None,
             wants_sandbox: true,
+            wants_origin: false,
             cancel,
             observer,
         }
@@ -92,6 +98,8 @@ pub(crate) struct Engine<'a> {
     pub folder: PathBuf,
     jobs: NonZeroUsize,
     overtime: bool,
+    wants_origin: bool,
+    origin_at_start: OnceLock<Origin>,
     outputs: Option<OutputFolder>,
     /// Makes an executor. Tests replace it with the fake one.
     backend: &'a ExecutorFactory<'a>,
@@ -111,6 +119,12 @@ impl<'a> Engine<'a> {
         };
         let jobs = wanted_jobs.min(sys::max_executors()?);
         let sandbox = Sandbox::new(archive, setup.wants_sandbox)?;
+        // git is asked before any source is read, because the user may commit during a long run.
+        let origin_at_start = if setup.wants_origin {
+            OnceLock::from(origin::before_any_build(archive))
+        } else {
+            OnceLock::new()
+        };
         Ok(Self {
             archive,
             builder: Builder::new(archive, setup.profile, sandbox),
@@ -119,6 +133,8 @@ impl<'a> Engine<'a> {
             folder: setup.folder,
             jobs,
             overtime: setup.overtime,
+            wants_origin: setup.wants_origin,
+            origin_at_start,
             outputs,
             backend: &execute::native_executor,
             generated_digests: Default::default(),

@@ -277,6 +277,9 @@ impl Engine<'_> {
             self.warn(&warning);
             results.warnings.push(warning);
         }
+        if self.wants_origin {
+            results.origins.push(self.origin());
+        }
         results.interrupted = self.cancel.is_set();
         results
     }

@@ -21,6 +21,7 @@ mod evidence;
 mod expectation;
 mod group;
 mod loaded_problem;
+mod origin;
 mod outcome;
 mod problem;
 mod programs;
@@ -36,7 +37,8 @@ pub(crate) mod units;
 
 pub(crate) use self::{
     backtrace::*, build::*, built_problem::*, case::*, case_report::*, draft::*, edition::*,
-    event::*, evidence::*, expectation::*, group::*, loaded_problem::*, outcome::*, problem::*,
-    programs::*, report::*, sandbox::*, score::*, settings::*, shard::*, tally::*, timing::*,
+    event::*, evidence::*, expectation::*, group::*, loaded_problem::*, origin::*, outcome::*,
+    problem::*, programs::*, report::*, sandbox::*, score::*, settings::*, shard::*, tally::*,
+    timing::*,
 };
 pub(crate) use crate::plugin::api::verdict::Verdict;

@@ -6,8 +6,8 @@ use serde::de::{self, Deserializer};
 use serde::{Deserialize, Serialize, Serializer};
 
 use super::{
-    Aggregate, Group, GroupTree, Groups, Limits, Mark, Objective, OnReject, Outcome, Problem,
-    Protection, Scoring, Shard, Verdict,
+    Aggregate, Group, GroupTree, Groups, Limits, Mark, Objective, OnReject, Origin, Outcome,
+    Problem, Protection, Scoring, Shard, Verdict,
 };
 use crate::support::Diagnostic;
 
@@ -71,6 +71,10 @@ pub(crate) struct RunResults<C = CaseResult> {
     /// What every program was kept away from.
     #[serde(default)]
     pub sandbox: Vec<Protection>,
+    /// Where the results come from. This is empty if nobody has asked. Merged shards can have
+    /// several origins.
+    #[serde(default)]
+    pub origins: Vec<Origin>,
     /// There is one heading for each solution of each problem.
     pub problems: Vec<Heading>,
     /// The cases of the first heading, then those of the second, and so on.
@@ -85,6 +89,7 @@ impl<C> Default for RunResults<C> {
             shard: None,
             interrupted: false,
             sandbox: Vec::new(),
+            origins: Vec::new(),
             problems: Vec::new(),
             cases: Vec::new(),
             errors: Vec::new(),

@@ -11,6 +11,8 @@ mod excerpts;
 pub(crate) mod failures;
 pub(crate) mod formats;
 pub(crate) mod html;
+pub(crate) mod markdown;
+mod origin;
 pub(crate) mod problems;
 pub(crate) mod profile;
 mod progress;

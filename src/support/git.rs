@@ -83,6 +83,21 @@ impl Repository {
         }
     }
 
+    /// Returns the files that differ from the commit that is checked out. A new file counts too,
+    /// unless git ignores it.
+    pub(crate) fn changed_files(&self) -> Result<Vec<PathBuf>> {
+        let listing = self.ask([
+            "status",
+            "--porcelain",
+            "-z",
+            "--no-renames",
+            "--untracked-files=all",
+        ])?;
+        // An entry is two letters for the kind of change, a space, and the path.
+        let names = listing.split('\0').filter_map(|entry| entry.get(3..));
+        Ok(names.map(|name| self.top.join(name)).collect())
+    }
+
     fn is_shallow(&self) -> bool {
         let answer = self.ask(["rev-parse", "--is-shallow-repository"]);
         answer.is_ok_and(|text| text.trim() == "true")

@@ -1,7 +1,9 @@
 //! Paths and file names that mean the same on every system.
 
+use std::cmp::Reverse;
 use std::io;
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
+use std::sync::LazyLock;
 
 use anyhow::{Result, anyhow};
 
@@ -46,6 +48,61 @@ pub(crate) fn expand_home(path: &Path) -> PathBuf {
         }
     }
     path.to_owned()
+}
+
+/// Returns `text` with `~` in place of the user's home folder, for a report that others will see.
+pub(crate) fn hide_home(text: &str) -> String {
+    let mut text = text.to_owned();
+    for home in home_spellings() {
+        text = replace_with_tilde(&text, home);
+    }
+    text
+}
+
+/// Returns the ways in which a message may spell the user's home folder, the longest first.
+pub(crate) fn home_spellings() -> &'static [String] {
+    static SPELLINGS: LazyLock<Vec<String>> = LazyLock::new(|| {
+        let mut folders: Vec<PathBuf> = std::env::home_dir().into_iter().collect();
+        if let Some(Ok(real_home)) = folders.first().map(canonical) {
+            folders.push(real_home);
+        }
+        let mut spellings = Vec::new();
+        for folder in folders {
+            // In a container the home may be `/`, which says nothing about the user.
+            if folder.is_absolute() && folder.parent().is_some() {
+                let without_final_slash = folder.components().as_path();
+                spellings.push(without_final_slash.display().to_string());
+                spellings.push(with_forward_slashes(without_final_slash));
+            }
+        }
+        spellings.sort_by_key(|spelling| Reverse(spelling.len()));
+        spellings.dedup();
+        spellings
+    });
+    &SPELLINGS
+}
+
+/// Returns `text` with `~` in place of each `folder` that starts a path.
+pub(crate) fn replace_with_tilde(text: &str, folder: &str) -> String {
+    let is_in_name = |character: char| character.is_alphanumeric() || "-_".contains(character);
+    let mut result = String::new();
+    let mut copied_length = 0;
+    for (start, _) in text.match_indices(folder) {
+        let before = &text[..start];
+        let end = start + folder.len();
+        // A compiler's flag may stand right before a path, as in `-I/home/ann`.
+        let follows_a_name = before.ends_with(is_in_name)
+            && !before.trim_end_matches(char::is_alphabetic).ends_with(" -");
+        // The home `/root` also looks like the end of an XML element, in plain text or in a page.
+        let is_closing_tag = before.ends_with('<') || before.ends_with("&lt;");
+        if follows_a_name || is_closing_tag || text[end..].starts_with(is_in_name) {
+            continue;
+        }
+        result += &text[copied_length..start];
+        result.push('~');
+        copied_length = end;
+    }
+    result + &text[copied_length..]
 }
 
 /// Returns `path` as text with `/` between its names, which is the form that ids, reports and
@@ -127,6 +184,14 @@ mod tests {
         for path in ["a/b.in", "console/com10.rs", "../é/.x", "x.con", "com"] {
             assert_eq!(to_portable(path), path);
         }
+    }
+
+    #[test]
+    fn only_a_path_that_starts_in_the_folder_gets_a_tilde() {
+        let hidden = replace_with_tilde("/root/a.rs:1 '/root' g++ -I/root/x", "/root");
+        assert_eq!(hidden, "~/a.rs:1 '~' g++ -I~/x");
+        let others = "/roots/a /x/root/a https://a.org/root </root>";
+        assert_eq!(replace_with_tilde(others, "/root"), others);
     }
 
     #[test]

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
-use crate::model::{CaseReport, FORMAT, Heading, Mark, RunResults, Score, Shard};
+use crate::model::{CaseReport, FORMAT, Heading, Mark, Origin, RunResults, Score, Shard};
 use crate::support::json::JsonFileType;
 use crate::support::{Diagnostic, text};
 
@@ -32,7 +32,10 @@ pub(crate) fn merge(files: &[PathBuf]) -> Result<RunResults<CaseReport>> {
     reports.sort_by_key(|report| report.results.shard.map(|shard| shard.index));
     ensure_no_problem_twice(&reports)?;
 
-    let mut merged = RunResults::default();
+    let mut merged = RunResults {
+        origins: joined_origins(&reports),
+        ..RunResults::default()
+    };
     if let Some(first) = reports.first() {
         merged.sandbox = first.results.sandbox.clone();
     }
@@ -60,6 +63,21 @@ pub(crate) fn merge(files: &[PathBuf]) -> Result<RunResults<CaseReport>> {
         merged.errors.push(Diagnostic::new(message));
     }
     Ok(merged)
+}
+
+/// Returns where the shards come from. If some shard does not say, nothing is said of any shard,
+/// because a reader would take the origin of the others for that of all results.
+fn joined_origins(reports: &[SavedReport<'_>]) -> Vec<Origin> {
+    let mut origins = Vec::new();
+    for SavedReport { results, .. } in reports {
+        if results.origins.is_empty() && !results.cases.is_empty() {
+            return Vec::new();
+        }
+        for origin in &results.origins {
+            origin.add_to(&mut origins);
+        }
+    }
+    origins
 }
 
 /// Adds the diagnostics that no earlier shard had. Every shard reports what is wrong with the

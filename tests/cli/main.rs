@@ -43,6 +43,7 @@ mod platforms;
 mod processes;
 #[cfg(unix)]
 mod protocols;
+mod publishing;
 mod release;
 mod reports;
 mod scores;

@@ -12,7 +12,7 @@ fn mixed() -> Folder {
     archive
         .problem("sum", SUM)
         .case("sum/a", "1 2", "3")
-        .case("sum/<b>&\"", "2 2", "4");
+        .case("sum/<b>&\"", "20 2", "22");
     let noisy = r#"eprint!("\0\x1b[2J\u{ffff}]]>"); writeln!(out, "<script>\x01</script>");"#;
     archive.problem("wrong", noisy).case("wrong/a", "", "right");
     archive.write(

@@ -160,6 +160,7 @@ impl Builder<'_> {
             .with_flags(self.profile, &program_flags, root)
             .with_context(shown_path)?;
         let toolchain = self.find_toolchain(request, &language)?;
+        self.note_tools(&source.path, toolchain.executables());
 
         Ok(Plan {
             builder: self,

@@ -26,6 +26,13 @@ pub(super) struct Toolchain {
     pub library_folders: Vec<PathBuf>,
 }
 
+impl Toolchain {
+    /// Returns the compiler and the runner, as far as there are any.
+    pub(super) fn executables(&self) -> Vec<PathBuf> {
+        self.compiler.iter().chain(&self.runner).cloned().collect()
+    }
+}
+
 /// What an interpreter has said about itself. The default means that nothing is known.
 #[derive(Clone, Default)]
 pub(crate) struct Interpreter {

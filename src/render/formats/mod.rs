@@ -29,6 +29,8 @@ pub struct Format {
     /// The commands that offer this format are those with these kinds of report.
     kinds: &'static [ReportKind],
     writer: Writer,
+    /// Whether the format may say where the results come from.
+    pub(crate) shows_origin: bool,
 }
 
 inventory::collect!(Format);
@@ -102,6 +104,8 @@ impl Format {
             name,
             kinds: &[ReportKind::Run],
             writer: Writer::Function(write),
+            // The function can serialise the report, and must then get all that JSON has.
+            shows_origin: true,
         }
     }
 
@@ -111,6 +115,7 @@ impl Format {
             name,
             kinds: &[ReportKind::Run],
             writer: Writer::Sink(open),
+            shows_origin: false,
         }
     }
 

@@ -5,6 +5,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
+use maud::html;
 
 use crate::render::Report;
 use crate::support::{files, paths};
@@ -15,7 +16,12 @@ const PAGE_START: &str = "<!DOCTYPE html>\n<!-- casebook report -->\n";
 /// Writes the page of a report in one step.
 pub(crate) fn write(path: &Path, report: &Report) -> Result<()> {
     ensure_writable(path)?;
-    let page = super::page(report).into_string();
+    let mut page = super::page(report).into_string();
+    // A page is made to be shared, and any message or command in it may hold a path.
+    for home in paths::home_spellings() {
+        let home_in_page = html!((home)).into_string();
+        page = paths::replace_with_tilde(&page, &home_in_page);
+    }
     files::write_atomically(path, format!("{PAGE_START}{page}"))
 }
 

@@ -7,6 +7,7 @@ mod chart;
 mod failures;
 mod file;
 mod growth;
+mod plot;
 mod tables;
 
 use maud::{Markup, PreEscaped, html};
@@ -14,8 +15,8 @@ use maud::{Markup, PreEscaped, html};
 pub(crate) use self::file::{ensure_writable, write};
 use super::report::{self, Details, SolutionReport};
 use super::tables::overview::{Standing, severity};
-use super::{Report, text};
-use crate::model::MAIN;
+use super::{Report, origin, text};
+use crate::model::{MAIN, Origin};
 
 /// With more problems than this, each starts folded.
 const MAX_UNFOLDED_PROBLEMS: usize = 12;
@@ -53,6 +54,7 @@ fn page(report: &Report) -> Markup {
                     @if let Some(conditions) = conditions(report) {
                         p.dim { (text::escape(conditions)) }
                     }
+                    @for origin in &report.origins { (origin_list(origin)) }
                     (tables::verdict_bar(report))
                     nav { @for (name, _) in &sections { a href={ "#" (name) } { (name) } } }
                 }
@@ -98,18 +100,30 @@ fn conditions(report: &Report) -> Option<String> {
     let Details::Bench(details) = &report.details else {
         return report.shard.map(|shard| format!("Shard {shard}"));
     };
-    let statistic = if details.growth.is_empty() {
-        "Median"
-    } else {
-        "Minimum"
-    };
-    let mut text = format!("{statistic} CPU times on {}.", details.machine);
+    let mut text = origin::method(report).to_owned();
     if let Some(baseline) = &details.baseline {
         let threshold = baseline.threshold;
         text +=
             &format!(" A change counts only if it is larger than both the noise and {threshold}.");
     }
     Some(text)
+}
+
+/// Returns the date, the commit, the compilers and the machine, as far as they are known.
+fn origin_list(origin: &Origin) -> Markup {
+    let facts = [
+        ("Date", Some(origin::date_and_time(origin))),
+        ("Commit", origin::commit(origin)),
+        ("Compilers", origin::compilers(origin)),
+        ("Machine", Some(origin::machine(origin))),
+    ];
+    html! {
+        dl.key {
+            @for (name, value) in facts {
+                @if let Some(value) = value { div { dt { (name) } dd { (value) } } }
+            }
+        }
+    }
 }
 
 /// Returns the id of the element that shows the cases of the report's solution at this index.

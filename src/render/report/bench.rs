@@ -2,10 +2,10 @@
 
 use super::{Details, GrowthReport, Report, SolutionReport};
 use crate::model::statistics::Trend;
-use crate::model::{CaseReport, Figures};
+use crate::model::{CaseReport, Figures, Machine};
 use crate::render::{Reporter, text};
 use crate::support::{Diagnostic, os};
-use crate::workflows::bench::{BaselineComparison, BaselineName, BenchResults, Machine};
+use crate::workflows::bench::{BaselineComparison, BaselineName, BenchResults};
 
 /// A time of fewer steps of the CPU clock than this is rough.
 const MIN_CLOCK_STEPS: u32 = 10;
@@ -51,6 +51,7 @@ impl Report {
             shard: None,
             interrupted: results.interrupted,
             sandbox: results.sandbox.clone(),
+            origins: Vec::new(),
             solutions,
             errors: results
                 .errors

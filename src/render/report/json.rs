@@ -61,6 +61,9 @@ impl Report {
         let cases: Vec<&CaseReport> = self.cases().collect();
         map.serialize_entry("interrupted", &self.interrupted)?;
         map.serialize_entry("sandbox", &self.sandbox)?;
+        if !self.origins.is_empty() {
+            map.serialize_entry("origins", &self.origins)?;
+        }
         map.serialize_entry("problems", &self.solutions)?;
         map.serialize_entry("cases", &cases)?;
         map.serialize_entry("errors", &self.errors)?;

@@ -22,7 +22,7 @@ use super::warnings::CaseWarnings;
 use crate::archive::Archive;
 use crate::engine::Plan;
 use crate::model::{
-    CaseReport, GroupTree, Heading, LoadedProblem, Mark, Protection, RunResults, Shard,
+    CaseReport, GroupTree, Heading, LoadedProblem, Mark, Origin, Protection, RunResults, Shard,
     SolutionTiming, Status, Verdict,
 };
 use crate::support::Diagnostic;
@@ -35,6 +35,8 @@ pub struct Report {
     pub(crate) interrupted: bool,
     /// What every program was kept away from.
     pub(crate) sandbox: Vec<Protection>,
+    /// Where the results come from, if that is known. Merged shards can have several origins.
+    pub(crate) origins: Vec<Origin>,
     /// The solutions of one problem are neighbours here.
     pub(crate) solutions: Vec<SolutionReport>,
     pub(crate) errors: Vec<Diagnostic>,
@@ -125,6 +127,7 @@ impl Report {
             shard: None,
             interrupted: false,
             sandbox: Vec::new(),
+            origins: Vec::new(),
             solutions: Vec::new(),
             errors: Vec::new(),
             warnings: Vec::new(),
@@ -177,6 +180,7 @@ impl Report {
             shard: results.shard,
             interrupted: results.interrupted,
             sandbox: results.sandbox.clone(),
+            origins: results.origins.clone(),
             solutions,
             errors: results.errors.clone(),
             warnings: results.warnings.clone(),

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::time::Duration;
 
-use crate::model::{CaseReport, Heading, Verdict};
+use crate::model::{CaseReport, Verdict};
 use crate::render::report::{self, SolutionReport};
 use crate::render::style::{PLAIN, WARNING};
 use crate::render::table::{Cell, Column, Table};
@@ -109,16 +109,13 @@ impl<'a> Standing<'a> {
         ))
     }
 
-    /// Returns the cells under [`result_columns`].
-    fn result_cells(&self) -> Vec<Cell> {
+    /// Returns the cells under [`limit_columns`].
+    pub(super) fn limit_cells(&self) -> Vec<Cell> {
         let slowest_time = self
             .slowest
             .and_then(|case| Some(text::time_or_lower_bound(case.killed, case.cpu?)));
         let peak_kib = self.largest.and_then(|case| case.peak_kib);
         vec![
-            Cell::plain(self.passed_text()),
-            Cell::optional(scores::points_or_total(&self.solution.heading)),
-            Cell::optional(self.total_time_text()),
             Cell::optional(slowest_time),
             limit_cell(
                 self.time_share().map(text::short_percent),
@@ -152,12 +149,9 @@ fn limit_cell(text: Option<String>, share: Option<f64>) -> Cell {
     Cell::styled(style, text.unwrap_or_default())
 }
 
-/// Returns the columns that follow the verdict and the problem.
-fn result_columns() -> Vec<Column> {
+/// Returns the columns that say how near a solution comes to its limits.
+pub(super) fn limit_columns() -> Vec<Column> {
     vec![
-        Column::figures("passed"),
-        Column::figures("points"),
-        Column::figures("total"),
         Column::figures("slowest"),
         Column::figures("of limit"),
         Column::figures("memory"),
@@ -168,50 +162,19 @@ fn result_columns() -> Vec<Column> {
 /// Returns a narrow table of these solutions, which fits a terminal.
 pub(in crate::render) fn table(standings: &[Standing<'_>]) -> Table {
     let mut columns = vec![Column::label(""), Column::text("problem")];
-    columns.extend(result_columns());
+    columns.extend(["passed", "points", "total"].map(Column::figures));
+    columns.extend(limit_columns());
     let mut table = Table::new(columns);
     for standing in standings {
         let mut row = vec![
             Cell::verdict(standing.verdict),
             Cell::plain(standing.solution.name()),
+            Cell::plain(standing.passed_text()),
+            Cell::optional(scores::points_or_total(&standing.solution.heading)),
+            Cell::optional(standing.total_time_text()),
         ];
-        row.extend(standing.result_cells());
+        row.extend(standing.limit_cells());
         table.add_row(row);
     }
     table
-}
-
-/// Returns the table of every solution, with each problem's title as a link to its statement.
-pub(in crate::render) fn with_titles(report: &Report) -> Table {
-    let mut columns = vec![
-        Column::label("verdict"),
-        Column::text("problem"),
-        Column::text("title"),
-    ];
-    columns.extend(result_columns());
-    let mut table = Table::new(columns);
-    for standing in Standing::all_by_urgency(report) {
-        let mut row = vec![
-            Cell::verdict(standing.verdict),
-            Cell::plain(standing.solution.name()),
-            title_cell(&standing.solution.heading),
-        ];
-        row.extend(standing.result_cells());
-        table.add_row(row);
-    }
-    table
-}
-
-fn title_cell(heading: &Heading) -> Cell {
-    let title = heading
-        .title
-        .as_ref()
-        .map(|title| text::escape_and_clip(title, 100));
-    match heading.web_address() {
-        Some(url) => Cell {
-            link: Some(url.into()),
-            ..Cell::plain(title.unwrap_or("statement".into()))
-        },
-        None => Cell::optional(title),
-    }
 }

@@ -10,7 +10,8 @@ use std::{fmt, fs};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::{BenchResults, Machine};
+use super::BenchResults;
+use crate::model::Machine;
 use crate::model::statistics::Summary;
 use crate::support::json::JsonFileType;
 use crate::support::{Diagnostic, Digest, files, paths, text};

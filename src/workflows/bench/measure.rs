@@ -6,8 +6,9 @@ use std::path::Path;
 use super::baseline::stored_solution_name;
 use super::results::{Section, TimedCase};
 use super::series::{BaselineMatch, Series, input_digest};
-use super::{Baseline, BaselineComparison, BenchResults, Machine, rounds};
+use super::{Baseline, BaselineComparison, BenchResults, rounds};
 use crate::engine::{Engine, Plan, Prepared, PreparedProblem, Which};
+use crate::model::Machine;
 use crate::model::statistics::Threshold;
 use crate::model::{CaseResult, CaseTiming, Heading, PartScope};
 use crate::support::Diagnostic;
@@ -36,7 +37,7 @@ pub(crate) fn measure(
     let plan = plan.split_into_parts(which.names(), PartScope::Answered);
     let prepared = &engine.prepare(plan, which);
     let executor = &*engine.executor();
-    let machine = Machine::current();
+    let machine = crate::engine::this_machine();
     let mut all_series = new_series(prepared);
 
     if options.saves_baseline || options.baseline.is_some() {

@@ -2,13 +2,11 @@
 
 mod baseline;
 pub(crate) mod growth;
-mod machine;
 mod measure;
 mod results;
 mod rounds;
 mod series;
 
 pub(crate) use self::baseline::{Baseline, BaselineName};
-pub(crate) use self::machine::Machine;
 pub(crate) use self::measure::{BenchOptions, measure};
 pub(crate) use self::results::{BaselineComparison, BenchResults};

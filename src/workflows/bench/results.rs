@@ -2,8 +2,9 @@
 
 use serde::Serialize;
 
+use super::BaselineName;
 use super::growth::Growth;
-use super::{BaselineName, Machine};
+use crate::model::Machine;
 use crate::model::statistics::{Threshold, Trend};
 use crate::model::{CaseResult, CaseTiming, Figures, Heading, Protection, SolutionTiming, Status};
 use crate::support::{Diagnostic, Digest};

@@ -6,6 +6,7 @@ use std::time::Duration;
 use crate::model::{CaseReport, Heading};
 use crate::render::style::{self, BAD, DIM, GOOD, WARNING, pad, paint};
 use crate::render::tables::overview::CLOSE_TO_LIMIT;
+use crate::render::tables::scored_cases;
 use crate::render::{Verbosity, report, scores, text};
 
 /// Stands for a figure that the system does not give.
@@ -14,8 +15,8 @@ const UNKNOWN: &str = "?";
 /// A problem folds its passing cases above this number: neighbours share one row.
 const FOLD_ABOVE: usize = 20;
 
-/// A problem with raw scores folds its cases only above this number, since its table is read for
-/// the scores.
+/// Without an objective no score is the worst, so a problem with raw scores and no objective folds
+/// its cases only above this number.
 const FOLD_SCORED_ABOVE: usize = 100;
 
 /// The failures of a problem are folded after this many.
@@ -82,7 +83,10 @@ impl CaseTable {
             false
         } else if !has_run(case) {
             true
-        } else if case.is_raw_score && self.heading.cases <= FOLD_SCORED_ABOVE {
+        } else if case.is_raw_score
+            && self.heading.objective.is_none()
+            && self.heading.cases <= FOLD_SCORED_ABOVE
+        {
             false
         } else if case.failed {
             self.failure_count > FOLD_FAILURES_AFTER
@@ -130,7 +134,7 @@ impl CaseTable {
     /// Returns the lines under the table: one for each group, and one for the whole solution.
     /// `heading` is the one that has the solution's scores.
     pub(super) fn totals(&self, heading: &Heading) -> String {
-        let mut lines = String::new();
+        let mut lines = self.worst_scores();
         for tree in report::group_tree(heading, &self.cases).descendants() {
             let name = text::escape(&tree.group.name);
             let line = format!("group {name}: {}", scores::of_group(tree));
@@ -151,6 +155,27 @@ impl CaseTable {
             lines += &format!("; {times}");
         }
         lines + "\n\n"
+    }
+
+    /// Returns a line for each of the worst scores, if the cases with scores have been folded.
+    fn worst_scores(&self) -> String {
+        let Some(objective) = self.heading.objective else {
+            return String::new();
+        };
+        let mut cases = scored_cases::worst_first(&self.cases, objective);
+        cases.retain(|case| case.is_raw_score && self.may_fold(case));
+        if cases.is_empty() {
+            return String::new();
+        }
+
+        let caption = paint(DIM, "the worst scores; `-v` shows all");
+        let mut lines = format!("  {caption}\n");
+        for case in cases.into_iter().take(scored_cases::WORST_CASES) {
+            let name = pad(&text::escape(&case.id.case), self.name_width);
+            let score = scores::of_case(case, Some(objective)).unwrap_or_default();
+            lines += &format!("       {name} {score}\n");
+        }
+        lines
     }
 
     /// Returns the total time, and how near the slowest case came to its limit. Returns `None` if

@@ -14,7 +14,7 @@ use std::time::Duration;
 use self::fit::Sample;
 pub(crate) use self::fit::{Class, Curve, Doubt, Fit, Prediction};
 use self::sweep::{SizeGoal, Sweep, SweepResult, TimedOutRun};
-use super::{BenchResults, Machine};
+use super::BenchResults;
 use crate::engine::{BlockedProblem, Engine, Plan, PreparedProblem, Which};
 use crate::execute::Executor;
 use crate::judge::Judge;
@@ -191,7 +191,7 @@ pub(crate) fn measure(
         }
     }
     BenchResults {
-        machine: Machine::current(),
+        machine: crate::engine::this_machine(),
         baseline: None,
         warmup: 0,
         interrupted: engine.cancel.is_set(),
