@@ -10,6 +10,7 @@ use std::time::Duration;
 use super::tool::{self, EnvVars};
 use super::{Builder, lock};
 use crate::execute::Executor;
+use crate::model::Code;
 use crate::support::{paths, text};
 
 /// A tool that takes longer than this to print its version is named without the version.
@@ -43,6 +44,25 @@ impl Builder<'_> {
             compilers.insert(self.version_of(executor, executable));
         }
         compilers
+    }
+
+    /// Returns the tools that one program was built with and runs with, if those are known.
+    pub(crate) fn compiler_of(&self, executor: &dyn Executor, code: &Code) -> Option<String> {
+        let source = match code {
+            Code::Registered { .. } => return self.rustc_of_modules(executor),
+            Code::Executable(_) => return None,
+            Code::Source(source) => source,
+        };
+        let executables = lock(&self.used_tools).by_source.get(&source.path)?.clone();
+        let mut versions: Vec<String> = executables
+            .iter()
+            .map(|executable| self.version_of(executor, executable))
+            .collect();
+        versions.dedup();
+        if versions.is_empty() {
+            return None;
+        }
+        Some(versions.join(", "))
     }
 
     /// Returns the version of the recipe's `rustc`, or `None` if no build has needed the recipe.

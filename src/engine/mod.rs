@@ -21,6 +21,7 @@ mod pool;
 mod prepare;
 mod prepared;
 mod request;
+mod revision;
 mod run;
 mod scores;
 mod select;
@@ -28,26 +29,27 @@ mod task;
 #[cfg(test)]
 mod tests;
 
+use std::collections::{BTreeSet, HashMap};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::sync::{Arc, Mutex, OnceLock};
 
 use anyhow::Result;
 
 pub(crate) use self::choice::Which;
 pub(crate) use self::frames::{SolutionFiles, TOOL_LIMITS};
-pub(crate) use self::origin::this_machine;
 use self::outputs::OutputFolder;
 pub(crate) use self::plan::Plan;
 pub(crate) use self::prepared::{
     BlockedProblem, NO_CASES, OneSolution, Prepared, PreparedProblem, ReadyProblem,
 };
 pub(crate) use self::request::{ProblemCount, Request};
+pub(crate) use self::revision::{Earlier, NoVersion, SolutionOf, Sources, Version};
 pub(crate) use self::run::RunOptions;
 pub(crate) use self::task::Task;
 use crate::archive::Archive;
 use crate::build::{Builder, Profile, Sandbox};
-use crate::execute::{self, CancelToken, Executor, ExecutorFactory, sys};
+use crate::execute::{self, CancelToken, Executor, ExecutorFactory, Program, sys};
 use crate::model::{Event, Observer, OpenStage, Origin, Problem, Stage};
 use crate::support::Diagnostic;
 
@@ -100,10 +102,14 @@ pub(crate) struct Engine<'a> {
     overtime: bool,
     wants_origin: bool,
     origin_at_start: OnceLock<Origin>,
+    /// The compilers that have been noted, by this engine and by those of earlier revisions.
+    compilers: Arc<Mutex<BTreeSet<String>>>,
     outputs: Option<OutputFolder>,
     /// Makes an executor. Tests replace it with the fake one.
     backend: &'a ExecutorFactory<'a>,
     generated_digests: generated::GeneratedDigests,
+    /// The programs from earlier commits, by the id of their problem and the name of their solution.
+    adopted_programs: Mutex<HashMap<(String, String), Program>>,
 }
 
 impl<'a> Engine<'a> {
@@ -135,10 +141,35 @@ impl<'a> Engine<'a> {
             overtime: setup.overtime,
             wants_origin: setup.wants_origin,
             origin_at_start,
+            compilers: Arc::default(),
             outputs,
             backend: &execute::native_executor,
             generated_digests: Default::default(),
+            adopted_programs: Mutex::default(),
         })
+    }
+
+    /// Returns an engine for the archive of `builder`, which reports to the same observer.
+    fn with_builder<'b>(&self, builder: Builder<'b>) -> Engine<'b>
+    where
+        'a: 'b,
+    {
+        Engine {
+            archive: builder.archive,
+            builder,
+            cancel: self.cancel.clone(),
+            observer: self.observer,
+            folder: self.folder.clone(),
+            jobs: self.jobs,
+            overtime: false,
+            wants_origin: self.wants_origin,
+            origin_at_start: self.origin_at_start.clone(),
+            compilers: self.compilers.clone(),
+            outputs: None,
+            backend: self.backend,
+            generated_digests: Default::default(),
+            adopted_programs: Mutex::default(),
+        }
     }
 
     /// Returns a new executor, for the calling thread alone.

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 use std::path::Path;
+use std::sync::MutexGuard;
 
 use jiff::{Timestamp, Unit};
 
@@ -23,10 +24,22 @@ impl Engine<'_> {
         let at_start = self
             .origin_at_start
             .get_or_init(|| before_any_build(self.archive));
+        self.note_compilers();
         Origin {
-            compilers: self.builder.compilers(&*self.executor()),
+            compilers: self.noted_compilers().clone(),
             ..at_start.clone()
         }
+    }
+
+    /// Adds the compilers of this engine's builds to the origin. An earlier revision has an engine
+    /// of its own, and may ask for another compiler than today's sources do.
+    pub(super) fn note_compilers(&self) {
+        let compilers = self.builder.compilers(&*self.executor());
+        self.noted_compilers().extend(compilers);
+    }
+
+    fn noted_compilers(&self) -> MutexGuard<'_, BTreeSet<String>> {
+        self.compilers.lock().expect("no worker panicked")
     }
 }
 
@@ -61,7 +74,7 @@ fn can_affect_results(file: &Path, archive: &Archive) -> bool {
 }
 
 /// Describes the computer that casebook is running on.
-pub(crate) fn this_machine() -> Machine {
+fn this_machine() -> Machine {
     Machine {
         processor: os::processor_name(),
         arch: std::env::consts::ARCH.into(),

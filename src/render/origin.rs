@@ -1,8 +1,8 @@
-//! Says in words where results come from, and how their times were taken.
+//! Says in words where results come from, how they were measured, and what they are compared with.
 
 use super::report::Details;
 use super::{Report, text};
-use crate::model::Origin;
+use crate::model::{Metric, Origin};
 
 /// Returns the commit, as in `1a2b3c4 with uncommitted changes`, if there is one.
 pub(super) fn commit(origin: &Origin) -> Option<String> {
@@ -47,8 +47,34 @@ pub(super) fn sentence(origin: &Origin) -> String {
 
 /// Returns a sentence that says what the figures of a report are.
 pub(super) fn method(report: &Report) -> &'static str {
-    match &report.details {
-        Details::Bench(_) => "Times are the median CPU times of several runs.",
-        _ => "Times are the CPU times of one run.",
+    let Details::Bench(details) = &report.details else {
+        return "Times are the CPU times of one run.";
+    };
+    match details.metric {
+        Metric::Cpu => "Times are median CPU times.",
+        Metric::Calls => "Times are the medians of one call, measured inside the process.",
+        Metric::Instructions => "Instructions are counted by valgrind.",
     }
+}
+
+/// Says what `bench --against` has compared, and how to read a change. Returns `None` for any other
+/// report.
+pub(super) fn comparison_with_revision(report: &Report) -> Option<String> {
+    let Details::Bench(details) = &report.details else {
+        return None;
+    };
+    let against = details.against.as_ref()?;
+    let revision = text::escape(&against.revision);
+    let hash = against.commit.short();
+    let compared = if details.commits.is_some() {
+        format!("Each commit of {revision} is compared with the commit before it.")
+    } else if against.commit.to_string().starts_with(&revision) {
+        format!("Compared with commit {hash}.")
+    } else {
+        format!("Compared with {revision} ({hash}).")
+    };
+    Some(format!(
+        "{compared} The brackets after a change give its interval, and the threshold is {}.",
+        against.threshold
+    ))
 }

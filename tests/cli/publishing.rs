@@ -390,3 +390,59 @@ fn a_chart_needs_two_sizes_and_has_the_units_of_the_tables() {
         "{page}"
     );
 }
+
+#[test]
+fn a_baseline_records_its_compiler_and_its_commit() {
+    let archive = archive_with_sum();
+    let hash = commit(&archive, "Add sum");
+    let save = archive.run(&["bench", "--runs=1", "--save-baseline=old"]);
+    save.exits(0);
+    let file = "benches/baselines/old.json";
+    let mut baseline: Value = serde_json::from_str(&archive.read(file)).unwrap();
+    assert_eq!(baseline["cases"][0]["commit"], hash);
+    let compiler = baseline["cases"][0]["compiler"].as_str().unwrap();
+    assert!(compiler.starts_with("rustc 1."), "{compiler}");
+
+    let compare = || archive.run(&["bench", "--runs=1", "--baseline=old", "--threshold=100000"]);
+    compare().exits(0).lacks("compiler");
+
+    baseline["cases"][0]["compiler"] = "rustc 1.0.0".into();
+    archive.write(file, baseline.to_string());
+    compare()
+        .exits(0)
+        .says("another compiler: `rustc 1.0.0`, not `rustc 1.");
+
+    let entry = baseline["cases"][0].as_object_mut().unwrap();
+    entry.remove("compiler");
+    entry.remove("commit");
+    archive.write(file, baseline.to_string());
+    compare().exits(0).lacks("compiler");
+}
+
+#[test]
+fn a_page_and_markdown_show_a_comparison_with_earlier_commits() {
+    let archive = archive_with_sum();
+    archive.problem("same", SUM).case("same/1", "1 2", "3");
+    let first = commit(&archive, "Add sum");
+    archive.problem("sum", &format!("std::hint::black_box(7); {SUM}"));
+    let second = commit(&archive, "Add <noise> | *more*");
+    let compare = |against: &str| {
+        let flags = ["--runs=20", "--threshold=100000", "--format=markdown"];
+        archive.run(&[&["bench", "--html=page.html", against], &flags[..]].concat())
+    };
+
+    compare("--against=HEAD~1")
+        .exits(0)
+        .says(&format!("Compared with HEAD\\~1 ({})", &first[..7]))
+        .says("| sum | 1 | main |")
+        .says("1 identical")
+        .lacks("| same |");
+    let page = archive.read("page.html");
+    assert!(page.contains(&format!("Compared with HEAD~1 ({})", &first[..7])));
+    assert!(page.contains(r#"class="interval""#), "{page}");
+
+    let row = format!(r"| {} | Add \<noise\> \| \*more\* | sum |", &second[..7]);
+    compare("--against=HEAD~1..HEAD").exits(0).says(&row);
+    let tooltip = format!("<title>{} Add &lt;noise&gt; | *more*", &second[..7]);
+    assert!(archive.read("page.html").contains(&tooltip));
+}

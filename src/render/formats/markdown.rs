@@ -3,13 +3,17 @@
 use super::{Format, ReportKind, Sink, Verbosity};
 use crate::render::console::Console;
 use crate::render::markdown::{escape, layout, main_table};
-use crate::render::report::Details;
-use crate::render::tables::{scored_cases, side_by_side, timings};
-use crate::render::{Report, text};
+use crate::render::report::{Details, SolutionReport};
+use crate::render::table::Table;
+use crate::render::tables::{commits, scored_cases, scores_against, side_by_side, timings};
+use crate::render::{Report, origin, text};
 
 inventory::submit! {
     Format::with_sink("markdown", open).for_kinds(&[ReportKind::Run, ReportKind::Bench])
 }
+
+/// If more solutions than this differ from a revision, a brief report lists only those that fail.
+const MAX_LISTED_SOLUTIONS: usize = 12;
 
 struct Markdown;
 
@@ -48,24 +52,22 @@ fn run_tables(report: &Report, verbosity: Verbosity) -> String {
             }
         }
     }
+    if let Some(scores) = &report.scores_against {
+        let caption = escape(&scores_against::caption(scores));
+        tables += &format!("{caption}\n\n{}\n", layout(&scores_against::table(scores)));
+    }
     tables
 }
 
-/// Returns the growth of each solution, or the table of problems unless it would have one time.
-/// Then come the cases unless the report is brief, and the cases that have changed.
 fn bench_tables(report: &Report, verbosity: Verbosity) -> String {
-    let mut tables = Vec::new();
-    if report.solutions_by_question().count() != 1 {
-        tables.push(main_table(report));
-    }
-    if !verbosity.is_brief {
-        tables.push(timings::of_all_cases(report));
-    }
-    if report.has_several_problems() {
-        tables.push(timings::changes(&timings::changed_cases(report)));
-    }
-
     let mut text = String::new();
+    let tables = match origin::comparison_with_revision(report) {
+        Some(caption) => {
+            text += &format!("{}\n\n", escape(&caption));
+            tables_against_revision(report, verbosity)
+        }
+        None => tables_of_times(report, verbosity),
+    };
     for table in &tables {
         if !table.rows.is_empty() {
             text += &layout(table);
@@ -73,4 +75,35 @@ fn bench_tables(report: &Report, verbosity: Verbosity) -> String {
         }
     }
     text
+}
+
+/// Returns the growth of each solution, or the table of problems unless it would have one time.
+/// Then come the cases unless the report is brief, and the cases that differ from a baseline.
+fn tables_of_times(report: &Report, verbosity: Verbosity) -> Vec<Table> {
+    let mut tables = Vec::new();
+    if report.solutions_by_question().count() != 1 {
+        tables.push(main_table(report));
+    }
+    if !verbosity.is_brief {
+        tables.push(timings::of_all_cases(&report.solutions));
+    }
+    if report.has_several_problems() {
+        tables.push(timings::changes(&timings::changed_cases(report)));
+    }
+    tables
+}
+
+/// Returns the commits of a range, or the cases that are slower or faster. Then come the cases of
+/// the programs that are not identical in the revision.
+fn tables_against_revision(report: &Report, verbosity: Verbosity) -> Vec<Table> {
+    let summary = match report.commits() {
+        Some(changes) => commits::table(changes),
+        None => timings::changes(&timings::changed_cases(report)),
+    };
+    let mut listed: Vec<&SolutionReport> = report.solutions.iter().collect();
+    listed.retain(|solution| !solution.total_figures().since_earlier.identical);
+    if verbosity.is_brief && listed.len() > MAX_LISTED_SOLUTIONS {
+        listed.retain(|solution| solution.has_failure());
+    }
+    vec![summary, timings::of_all_cases(listed)]
 }

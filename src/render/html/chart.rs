@@ -8,6 +8,7 @@ use maud::{Markup, html};
 use super::plot::{Axis, BYTES, Plot, TIMES, nanos};
 use crate::model::CaseReport;
 use crate::render::report::SolutionReport;
+use crate::render::tables::{cost, timings};
 use crate::render::text;
 
 /// A time limit is not drawn if it is more than this many times the slowest case's time, since the
@@ -19,8 +20,6 @@ const MAX_DRAWN_LIMITS: usize = 4;
 /// The style sheet has this many colours for solutions, as the classes `s0`, `s1` and so on.
 const COLOUR_COUNT: usize = 5;
 
-const CAPTION: &str = "CPU time against input size";
-
 /// Dots count as being in the same place if they share a cell of a grid with so many cells a side.
 const GRID_CELLS: f64 = 500.0;
 
@@ -29,7 +28,8 @@ struct Dot<'a> {
     case: &'a CaseReport,
     solution_index: usize,
     input_bytes: u64,
-    cpu: Duration,
+    /// The CPU time, or with `--micro` the time of one call.
+    time: Duration,
 }
 
 /// Returns a chart with a dot for each case of each of one problem's solutions. Returns `None` if
@@ -43,7 +43,7 @@ pub(super) fn time_by_size(solutions: &[SolutionReport]) -> Option<Markup> {
     let mut limits = nearby_time_limits(&dots);
 
     let sizes: Vec<f64> = dots.iter().map(|dot| dot.input_bytes as f64).collect();
-    let mut times: Vec<f64> = dots.iter().map(|dot| nanos(dot.cpu)).collect();
+    let mut times: Vec<f64> = dots.iter().map(|dot| nanos(dot.time)).collect();
     times.extend(limits.iter().copied().map(nanos));
     let plot = Plot {
         x_axis: Axis::logarithmic(&sizes, &BYTES)?,
@@ -51,11 +51,15 @@ pub(super) fn time_by_size(solutions: &[SolutionReport]) -> Option<Markup> {
     };
 
     limits.truncate(MAX_DRAWN_LIMITS);
+    let caption = match cost::of_one_call(dots[0].case) {
+        Some(_) => "Time of one call against input size",
+        None => "CPU time against input size",
+    };
     let lines = html!(@for &limit in &limits { (plot.limit_line(limit)) });
     Some(html! {
         figure.chart {
-            (legend(solutions, &limits))
-            (plot.draw(CAPTION, &lines, &draw_dots(&dots, &plot)))
+            (legend(caption, solutions, &limits))
+            (plot.draw(caption, &lines, &draw_dots(&dots, &plot)))
         }
         "\n"
     })
@@ -67,13 +71,13 @@ fn collect_dots(solutions: &[SolutionReport]) -> Vec<Dot<'_>> {
     for (solution_index, solution) in solutions.iter().enumerate() {
         for case in &solution.cases {
             if let Some(input_bytes) = case.input_bytes
-                && let Some(cpu) = case.cpu
+                && let Some(time) = cost::of_one_call(case).or(case.cpu)
             {
                 dots.push(Dot {
                     case,
                     solution_index,
                     input_bytes,
-                    cpu,
+                    time,
                 });
             }
         }
@@ -83,7 +87,7 @@ fn collect_dots(solutions: &[SolutionReport]) -> Vec<Dot<'_>> {
 
 /// Returns the cases' different time limits in rising order, without those far above every dot.
 fn nearby_time_limits(dots: &[Dot<'_>]) -> Vec<Duration> {
-    let slowest = dots.iter().map(|dot| dot.cpu).max().unwrap_or_default();
+    let slowest = dots.iter().map(|dot| dot.time).max().unwrap_or_default();
     let limits: BTreeSet<Duration> = dots
         .iter()
         .filter_map(|dot| dot.case.time_limit)
@@ -93,11 +97,11 @@ fn nearby_time_limits(dots: &[Dot<'_>]) -> Vec<Duration> {
 }
 
 /// Returns the caption, with the colour of each solution if there are several, and the limits.
-fn legend(solutions: &[SolutionReport], limits: &[Duration]) -> Markup {
+fn legend(caption: &str, solutions: &[SolutionReport], limits: &[Duration]) -> Markup {
     let limit_names: Vec<String> = limits.iter().copied().map(text::time_limit).collect();
     html! {
         figcaption.key {
-            span { (CAPTION) }
+            span { (caption) }
             @if solutions.len() > 1 {
                 @for (index, solution) in solutions.iter().enumerate() {
                     @let name = text::escape(&solution.heading.solution);
@@ -122,7 +126,7 @@ fn draw_dots(dots: &[Dot<'_>], plot: &Plot) -> Markup {
     let mut circles = Vec::new();
     for dot in dots {
         let case = dot.case;
-        let position = plot.position(dot.input_bytes as f64, nanos(dot.cpu));
+        let position = plot.position(dot.input_bytes as f64, nanos(dot.time));
         let column = (position.x * GRID_CELLS) as i32;
         let row = (position.y * GRID_CELLS) as i32;
         let is_new = drawn.insert((column, row, dot.solution_index, case.failed));
@@ -134,7 +138,7 @@ fn draw_dots(dots: &[Dot<'_>], plot: &Plot) -> Markup {
                 cx=(position.left()) cy=(position.top()) r="4" {
                 title {
                     (text::escape(&case.id.case)) ": " (case.verdict) ", "
-                    (text::size(dot.input_bytes)) ", " (text::time(dot.cpu))
+                    (text::size(dot.input_bytes)) ", " (timings::time_text(&case.figures(), Some(dot.time)).unwrap_or_default())
                 }
             }
         });

@@ -4,6 +4,7 @@
 //! characters.
 
 mod chart;
+mod commits;
 mod failures;
 mod file;
 mod growth;
@@ -28,6 +29,11 @@ fn page(report: &Report) -> Markup {
     let mut sections = vec![
         ("Errors", failures::diagnostics(&report.errors)),
         ("Growth", growth::cards(report.growth())),
+        (
+            "Commits",
+            commits::section(report.commits().unwrap_or_default()),
+        ),
+        ("Scores", tables::scores_against_revision(report)),
         ("Overview", tables::overview(report)),
         ("Slowdowns", tables::slowdowns(report)),
         ("Failures", failures::cards(report)),
@@ -106,6 +112,9 @@ fn conditions(report: &Report) -> Option<String> {
         text +=
             &format!(" A change counts only if it is larger than both the noise and {threshold}.");
     }
+    if let Some(comparison) = origin::comparison_with_revision(report) {
+        text += &format!(" {comparison}");
+    }
     Some(text)
 }
 
@@ -137,7 +146,15 @@ fn problem_cards(report: &Report) -> Markup {
     let mut cards = Vec::new();
     let mut first_index = 0;
     for solutions in report.solutions_by_question() {
-        cards.push(problem_card(solutions, first_index, is_unfolded));
+        // A program that is identical in the revision has no times to show.
+        let is_identical = solutions
+            .iter()
+            .all(|solution| solution.total_figures().since_earlier.identical);
+        cards.push(problem_card(
+            solutions,
+            first_index,
+            is_unfolded && !is_identical,
+        ));
         first_index += solutions.len();
     }
     html!(@for card in cards { (card) "\n" })

@@ -10,6 +10,11 @@ use maud::{Markup, html};
 /// A narrow screen has room for this many labels under a chart.
 const MAX_NARROW_LABELS: usize = 5;
 
+/// The ticks of an axis of factors divide its values into at most this many steps, and no step is
+/// so small that it would make noise look like a change.
+const MAX_FACTOR_STEPS: f64 = 5.0;
+const MIN_FACTOR_STEP: f64 = 0.02;
+
 /// The units of a logarithmic axis.
 pub(super) struct Units {
     /// What follows the number in a label. The first name is that of the unit of the values.
@@ -66,6 +71,7 @@ pub(super) struct Tick {
 enum Scale {
     /// On two such axes a power law is a straight line.
     Logarithmic,
+    Linear,
 }
 
 pub(super) struct Axis {
@@ -98,11 +104,44 @@ impl Axis {
         })
     }
 
+    /// Returns an axis with round ticks such as `1.05×` that holds 1 and all these factors.
+    pub(super) fn of_factors(factors: &[f64]) -> Self {
+        let smallest = factors.iter().copied().fold(1.0, f64::min);
+        let largest = factors.iter().copied().fold(1.0, f64::max);
+        let least_step = ((largest - smallest) / MAX_FACTOR_STEPS).max(MIN_FACTOR_STEP);
+        let power = least_step.log10().floor();
+        let step = [1.0, 2.0, 5.0]
+            .map(|digit| digit * 10_f64.powf(power))
+            .into_iter()
+            .find(|&step| step >= least_step)
+            .unwrap_or(10_f64.powf(power + 1.0));
+        let decimals = (-step.log10()).ceil().max(0.0) as usize;
+
+        let first = (smallest / step).floor() as i64;
+        let last = ((largest / step).ceil() as i64).max(first + 1);
+        let ticks = (first..=last).map(|index| {
+            let value = index as f64 * step;
+            let label = format!("{value:.decimals$}×");
+            Tick { value, label }
+        });
+        Self::linear(first as f64 * step, last as f64 * step, ticks.collect())
+    }
+
+    pub(super) fn linear(lowest: f64, highest: f64, ticks: Vec<Tick>) -> Self {
+        Self {
+            scale: Scale::Linear,
+            lowest,
+            highest,
+            ticks,
+        }
+    }
+
     /// Returns where a value lies, from 0 at the start of the axis to 1 at its end.
     fn share(&self, value: f64) -> f64 {
         match self.scale {
             // A value below 1 counts as 1, so that an empty input has a place too.
             Scale::Logarithmic => (value.max(1.0) / self.lowest).log(self.highest / self.lowest),
+            Scale::Linear => (value - self.lowest) / (self.highest - self.lowest),
         }
     }
 }
@@ -210,6 +249,17 @@ mod tests {
         assert_eq!(axis.ticks[1].value, 1024.0);
         assert_eq!(axis.share(100.0), 0.0);
         assert_eq!(axis.share(102_400.0), 1.0);
+    }
+
+    #[test]
+    fn an_axis_of_factors_has_round_ticks_and_holds_one() {
+        let labels = |factors: &[f64]| -> Vec<String> {
+            let ticks = Axis::of_factors(factors).ticks;
+            ticks.into_iter().map(|tick| tick.label).collect()
+        };
+        assert_eq!(labels(&[1.03]), ["1.00×", "1.02×", "1.04×"]);
+        assert_eq!(labels(&[0.6, 1.9]), ["0.5×", "1.0×", "1.5×", "2.0×"]);
+        assert_eq!(labels(&[35.0]), ["0×", "10×", "20×", "30×", "40×"]);
     }
 
     #[test]

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::time::Duration;
 
+use super::cost;
 use crate::model::{CaseReport, Verdict};
 use crate::render::report::{self, SolutionReport};
 use crate::render::style::{PLAIN, WARNING};
@@ -48,21 +49,12 @@ impl<'a> Standing<'a> {
         let verdicts = cases.iter().map(|case| case.verdict);
         let worst_verdict = verdicts.min_by_key(|&verdict| Reverse(severity(verdict)));
 
-        // `bench` has no time for a case that failed, and a total without it would mislead.
-        let lacks_a_time = cases.iter().any(|case| case.failed && case.cpu.is_none());
-        let total_time = if lacks_a_time {
-            None
-        } else {
-            let times = cases.iter().filter_map(|case| case.cpu);
-            times.reduce(|sum, time| sum + time)
-        };
-
         Self {
             solution,
             verdict: worst_verdict.unwrap_or(Verdict::SKIP),
             passed_count: report::passed_count(cases),
             has_failure: solution.has_failure(),
-            total_time,
+            total_time: cost::cpu_time(solution),
             is_any_killed: cases.iter().any(|case| case.killed),
             slowest: case_with_largest(cases, CaseReport::share_of_time_limit),
             largest: case_with_largest(cases, CaseReport::share_of_memory_limit),

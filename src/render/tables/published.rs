@@ -2,10 +2,10 @@
 //! figures. The parts of a problem stand side by side on one row.
 
 use std::cmp::Reverse;
-use std::time::Duration;
 
+use super::cost::{self, parse_time};
 use super::overview::{self, Standing, severity};
-use crate::model::{Heading, Verdict};
+use crate::model::{Heading, Metric, Verdict};
 use crate::render::report::SolutionReport;
 use crate::render::style::BOLD;
 use crate::render::table::{Cell, Column, Table};
@@ -18,18 +18,20 @@ pub(in crate::render) fn table(report: &Report) -> Table {
     let parts = part_names(&rows);
     // A table of days of Advent of Code is read for its times, which are far from any limit.
     let has_only_parts = rows.iter().all(|row| row.heading().part.is_some());
+    let metric = report.metric();
+    let shows_limits = metric == Metric::Cpu && !has_only_parts;
 
     let mut columns = vec![
         Column::label("verdict"),
         Column::text("problem"),
         Column::text("title"),
     ];
-    columns.extend(["passed", "points"].map(Column::figures));
+    columns.extend(["passed", "points", "parse"].map(Column::figures));
     for part in &parts {
         columns.push(Column::figures(&text::escape(part)));
     }
     columns.push(Column::figures("total"));
-    if !has_only_parts {
+    if shows_limits {
         columns.extend(overview::limit_columns());
     }
     let mut table = Table::new(columns);
@@ -41,29 +43,30 @@ pub(in crate::render) fn table(report: &Report) -> Table {
             title_cell(row.heading()),
             Cell::plain(row.passed_text()),
             Cell::optional(row.points_text()),
+            Cell::optional(parse_time(&row.solutions()).map(text::fine_time)),
         ];
-        cells.extend(parts.iter().map(|part| row.part_cell(part)));
-        cells.push(Cell::optional(total_text(&[row])));
-        if !has_only_parts {
+        cells.extend(parts.iter().map(|part| row.part_cell(part, metric)));
+        cells.push(Cell::optional(total_text(&[row], metric)));
+        if shows_limits {
             cells.extend(row.limit_cells());
         }
         table.add_row(cells);
     }
     if has_only_parts {
-        add_total_row(&mut table, &rows);
+        add_total_row(&mut table, &rows, metric);
     }
     table
 }
 
 /// Adds a row with the time of all problems together, if there are several. Further solutions
 /// and skipped problems do not count.
-fn add_total_row(table: &mut Table, rows: &[Row<'_>]) {
+fn add_total_row(table: &mut Table, rows: &[Row<'_>], metric: Metric) {
     let main_rows: Vec<&Row<'_>> = rows
         .iter()
         .filter(|row| row.has_main_parts() && !row.is_skipped())
         .collect();
     if main_rows.len() > 1
-        && let Some(total) = total_text(&main_rows)
+        && let Some(total) = total_text(&main_rows, metric)
     {
         let name = format!("all {} problems", main_rows.len());
         let mut cells = vec![Cell::default(), Cell::styled(BOLD, name)];
@@ -130,6 +133,13 @@ impl Row<'_> {
         &self.standings[0].solution.heading
     }
 
+    fn solutions(&self) -> Vec<&SolutionReport> {
+        self.standings
+            .iter()
+            .map(|standing| standing.solution)
+            .collect()
+    }
+
     fn has_main_parts(&self) -> bool {
         is_main_solution_of_part(self.heading())
     }
@@ -169,12 +179,12 @@ impl Row<'_> {
 
     /// Returns the time of one part. The time of a wrong answer is worth nothing, so a part that
     /// has failed shows its verdict.
-    fn part_cell(&self, part: &str) -> Cell {
+    fn part_cell(&self, part: &str, metric: Metric) -> Cell {
         let is_of_part =
             |standing: &&Standing<'_>| standing.solution.heading.part.as_deref() == Some(part);
         match self.standings.iter().find(is_of_part) {
             Some(standing) if standing.has_failure => Cell::verdict(standing.verdict),
-            Some(standing) => Cell::optional(standing.total_time_text()),
+            Some(standing) => Cell::optional(cost::without_parsing(standing.solution, metric)),
             None => Cell::default(),
         }
     }
@@ -189,21 +199,16 @@ impl Row<'_> {
     }
 }
 
-/// Returns the time of all these rows together. Returns `None` if one of their parts has failed, or
-/// if nothing has a time.
-fn total_text(rows: &[&Row<'_>]) -> Option<String> {
-    let mut total: Option<Duration> = None;
-    let mut is_any_killed = false;
-    for standing in rows.iter().flat_map(|row| &row.standings) {
-        if standing.has_failure && standing.solution.heading.part.is_some() {
-            return None;
-        }
-        if let Some(time) = standing.total_time {
-            *total.get_or_insert_default() += time;
-        }
-        is_any_killed |= standing.is_any_killed;
+/// Returns the cost of all these rows together, unless one of their parts has failed.
+fn total_text(rows: &[&Row<'_>], metric: Metric) -> Option<String> {
+    let solutions: Vec<&SolutionReport> = rows.iter().flat_map(|row| row.solutions()).collect();
+    let has_failed_part = solutions
+        .iter()
+        .any(|solution| solution.heading.part.is_some() && solution.has_failure());
+    if has_failed_part {
+        return None;
     }
-    Some(text::time_or_lower_bound(is_any_killed, total?))
+    cost::total(&solutions, metric)
 }
 
 fn title_cell(heading: &Heading) -> Cell {
@@ -217,5 +222,54 @@ fn title_cell(heading: &Heading) -> Cell {
             ..Cell::plain(title.unwrap_or("statement".into()))
         },
         None => Cell::optional(title),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use serde_json::json;
+
+    use super::*;
+    use crate::model::{CaseReport, CaseTiming, Status};
+    use crate::render::report::Details;
+
+    /// Returns what `bench --micro` reports for one part of a day, on one case.
+    fn timed_part(part: &str, parse_nanos: u64, call_nanos: u64) -> SolutionReport {
+        let fields = json!({
+            "problem": "day01", "solution": part, "part": part, "cases": 1, "groups": [],
+            "case": "real", "verdict": "AC", "failed": false, "cpu_ms": 0.3, "wall_ms": 0.3,
+            "killed": false, "time_limit_ms": 2000.0, "memory_limit_kib": 1024, "message": ""
+        });
+        let mut timing = CaseTiming::default();
+        timing.figures.metric = Metric::Calls;
+        timing.figures.parse = Some(Duration::from_nanos(parse_nanos));
+        timing.figures.median = Some(Duration::from_nanos(call_nanos));
+        let mut case: CaseReport = serde_json::from_value(fields.clone()).unwrap();
+        case.timing = Some(timing);
+        SolutionReport {
+            heading: serde_json::from_value(fields).unwrap(),
+            timing: None,
+            cases: vec![case],
+        }
+    }
+
+    #[test]
+    fn the_total_of_a_day_counts_its_parsing_once() {
+        let mut report = Report::with_details(Status::Passed, Details::Run);
+        report.solutions = vec![
+            timed_part("part1", 20_100, 900),
+            timed_part("part2", 20_000, 50_000),
+        ];
+        let rows = rows_of(&report);
+        let [day] = &rows[..] else {
+            panic!("a day has one row");
+        };
+        let parse = parse_time(&day.solutions());
+        assert_eq!(parse, Some(Duration::from_micros(20)));
+        assert_eq!(day.part_cell("part1", Metric::Calls).text, "900 ns");
+        assert_eq!(day.part_cell("part2", Metric::Calls).text, "50.0 µs");
+        assert_eq!(total_text(&[day], Metric::Calls).unwrap(), "70.9 µs");
     }
 }
