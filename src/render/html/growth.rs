@@ -93,7 +93,7 @@ fn legend(growth: &Growth) -> Markup {
                 span { span.s0 { "──" } " fit" }
             }
             @if predicted_nanos(growth).is_some() {
-                span { span.s1 { "╌╌" } " predicted, with its range" }
+                span { span.s2 { "╌╌" } " predicted, with its range" }
             }
             span { span.slower { "╌╌" } " limit, " (text::time_limit(growth.limits.time)) }
         }
@@ -144,8 +144,8 @@ fn draw_prediction(plot: &Plot, curve: &Curve, largest_size: f64, target_size: f
     let upper_edge = svg_points(plot, target_size, largest_size, |size| predict(size).high);
     let middle = svg_points(plot, largest_size, target_size, |size| predict(size).likely);
     html! {
-        polygon.range.s1 points={ (lower_edge) (upper_edge) } {}
-        polyline.fit.guess.s1 points=(middle) {}
+        polygon.range.s2 points={ (lower_edge) (upper_edge) } {}
+        polyline.fit.guess.s2 points=(middle) {}
     }
 }
 

@@ -144,9 +144,9 @@ pub(super) fn slowdowns(report: &Report) -> Markup {
     let mut table = Table::new(vec![
         Column::text("Problem"),
         Column::text("Case"),
+        Column::label("Change"),
         Column::figures("Before"),
         Column::figures("Now"),
-        Column::label("Change"),
     ]);
     for (solution_link, case) in slower_cases {
         let figures = case.figures();
@@ -154,9 +154,9 @@ pub(super) fn slowdowns(report: &Report) -> Markup {
         table.add_row(vec![
             solution_link,
             text_cell(text::escape(&case.id.case)),
+            change_bar(&figures.since_earlier),
             text_cell(before),
             text_cell(now),
-            change_bar(&figures.since_earlier),
         ]);
     }
     layout(&table)
