@@ -36,7 +36,7 @@ impl ReportFlags {
         self.format.shows_origin || self.files.html.is_some() || self.files.readme.is_some()
     }
 
-    /// Returns the same flags, with the paths of the files starting in `folder`.
+    /// Returns the same flags, with the relative paths of the files resolved in `folder`.
     pub(super) fn with_paths_in(&self, folder: &Path) -> Self {
         let files = ReportFileFlags {
             html: self.files.html.as_ref().map(|path| folder.join(path)),
@@ -64,7 +64,7 @@ impl ReportFlags {
     /// Writes the files, and prints what is left of the report once the run has ended.
     pub(super) fn write(&self, report: &Report, reporter: &Reporter) -> Result<()> {
         // The files are written first, and their error is returned last. So a closed standard
-        // output does not cost the files, and a file that cannot be written does not cost the report.
+        // output does not cost the files, and a failure to write one does not cost the report.
         let files_result = self.files.write(report, reporter);
         reporter.finish(report);
         files_result

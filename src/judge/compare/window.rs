@@ -185,7 +185,7 @@ impl<R: Read> Window<R> {
 
     /// Describes the byte that lies `offset` bytes from the cursor, for a report: its line, its
     /// token and the lines around it.
-    pub(super) fn spot(&self, offset: isize, final_newline: FinalNewline) -> TextPosition {
+    pub(super) fn position_at(&self, offset: isize, final_newline: FinalNewline) -> TextPosition {
         let index = self.cursor.saturating_add_signed(offset).min(self.end);
         let position = self.position_of(index);
         TextPosition {
@@ -271,6 +271,7 @@ fn token_around(text: &[u8], index: usize) -> Snippet {
     let len_after = text[index..].iter().take_while(is_token_byte).count();
     let token = &text[index - len_before..index + len_after];
 
+    // The described byte is at the index `len_before` of the token.
     let shown_start = if len_before > SHOWN_TOKEN_BYTES {
         len_before - SHOWN_BYTES_AFTER_CUT
     } else {

@@ -25,6 +25,7 @@ impl Sink for Markdown {
     fn report(&mut self, report: &Report, verbosity: Verbosity, console: &mut Console) {
         let tables = match report.details {
             Details::Bench(_) => bench_tables(report, verbosity),
+            // Only `run`, `merge` and `bench` offer this format.
             _ => run_tables(report, verbosity),
         };
         let document = format!("{tables}{}: {}.\n", report.conclusion(), report.counts());

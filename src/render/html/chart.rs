@@ -133,12 +133,13 @@ fn draw_dots(dots: &[Dot<'_>], plot: &Plot) -> Markup {
         if !is_new {
             continue;
         }
+        let time = timings::time_text(&case.figures(), Some(dot.time)).unwrap_or_default();
         circles.push(html! {
             circle.(colour_class(dot.solution_index)).missed[case.failed]
                 cx=(position.left()) cy=(position.top()) r="4" {
                 title {
                     (text::escape(&case.id.case)) ": " (case.verdict) ", "
-                    (text::size(dot.input_bytes)) ", " (timings::time_text(&case.figures(), Some(dot.time)).unwrap_or_default())
+                    (text::size(dot.input_bytes)) ", " (time)
                 }
             }
         });

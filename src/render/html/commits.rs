@@ -21,7 +21,7 @@ const MAX_SUBJECT_CHARS: usize = 200;
 
 const CAPTION: &str = "Time after each commit, relative to the start";
 
-/// Returns the table of `changes`, which have the oldest commit first, and a card for each solution.
+/// Returns the table of commits, and a card for each solution. `changes` has the oldest first.
 pub(super) fn section(changes: &[CommitChange]) -> Markup {
     let mut by_solution: Vec<&CommitChange> = changes.iter().collect();
     by_solution.sort_by(|a, b| {
@@ -101,7 +101,10 @@ fn card(steps: &[Step<'_>], is_unfolded: bool) -> Markup {
     let dots = html!(@for (index, step) in steps.iter().enumerate() { (dot(&plot, index, step)) });
     html! {
         details.card open[is_unfolded] {
-            summary { b { (name) } " " span.dim { "changed by " (text::count(steps.len(), "commit")) } }
+            summary {
+                b { (name) } " "
+                span.dim { "changed by " (text::count(steps.len(), "commit")) }
+            }
             div.inside {
                 figure.chart { (legend(steps)) (plot.draw(CAPTION, &lines(&plot, steps), &dots)) }
             }
@@ -182,15 +185,17 @@ fn dot(plot: &Plot, index: usize, step: &Step<'_>) -> Markup {
         Some(Trend::Faster) => "faster",
         _ => "s0",
     };
+    let subject = text::escape_and_clip(&change.subject, MAX_SUBJECT_CHARS);
+    let factor = timings::factor_text(step.level.estimate);
     let radius = if step.is_slower() { 6 } else { 4 };
     let position = plot.position(place_of(index), step.level.estimate);
     html! {
         circle.commit.(colour).unmeasured[!step.is_measured()]
             cx=(position.left()) cy=(position.top()) r=(radius) {
             title {
-                (change.commit.short()) " " (text::escape_and_clip(&change.subject, MAX_SUBJECT_CHARS))
+                (change.commit.short()) " " (subject)
                 "\n" (text::escape(&change.date)) ": " (timings::change_text(&change.since_parent))
-                @if step.is_measured() { ", " (timings::factor_text(step.level.estimate)) " so far" }
+                @if step.is_measured() { ", " (factor) " so far" }
                 @if let Some(message) = &change.message { "\n" (text::escape(message)) }
             }
         }

@@ -149,8 +149,8 @@ fn draw_prediction(plot: &Plot, curve: &Curve, largest_size: f64, target_size: f
     }
 }
 
-/// Returns the SVG attribute `points` for a line from `first_size` to `last_size`. `millis_at` gives
-/// the line's time at a size.
+/// Returns the SVG attribute `points` for a line from `first_size` to `last_size`. `millis_at`
+/// gives the line's time at a size.
 fn svg_points(
     plot: &Plot,
     first_size: f64,

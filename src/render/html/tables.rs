@@ -9,7 +9,7 @@ use crate::model::statistics::Trend;
 use crate::model::{CaseReport, Metric, SinceEarlier, Verdict};
 use crate::render::report::{self, SolutionReport};
 use crate::render::style::{BAD, GOOD};
-use crate::render::table::{Column, Content, Table};
+use crate::render::table::{Cell, Column, Content, Table};
 use crate::render::tables::overview::{CLOSE_TO_LIMIT, Standing};
 use crate::render::tables::{cost, scores_against, side_by_side, timings};
 use crate::render::{Report, scores, text};
@@ -45,16 +45,19 @@ fn layout(table: &Table<Markup>) -> Markup {
 pub(super) fn layout_shared(shared: Table) -> Markup {
     let mut table = Table::new(shared.columns);
     for row in shared.rows {
-        let cells = row.iter().map(|cell| {
-            if cell.style == BAD || cell.style == GOOD {
-                html!(span.slower[cell.style == BAD].faster[cell.style == GOOD] { (cell.plain_text()) })
-            } else {
-                text_cell(cell.plain_text())
-            }
-        });
-        table.add_row(cells.collect());
+        table.add_row(row.iter().map(coloured_cell).collect());
     }
     layout(&table)
+}
+
+fn coloured_cell(cell: &Cell) -> Markup {
+    if cell.style == BAD {
+        html!(span.slower { (cell.plain_text()) })
+    } else if cell.style == GOOD {
+        html!(span.faster { (cell.plain_text()) })
+    } else {
+        text_cell(cell.plain_text())
+    }
 }
 
 /// Returns the class by which `page.css` lets words wrap, and aligns numbers to the right.
@@ -227,6 +230,8 @@ fn cases_table(solution: &SolutionReport) -> Table<Markup> {
     ]);
     for case in listed_cases(&solution.cases) {
         let figures = case.figures();
+        // The interval of a change already says what noise has done to it.
+        let shows_noise = figures.noisy && figures.since_earlier.change_low.is_none();
         table.add_row(vec![
             badge(case.verdict),
             text_cell(text::escape(&case.id.case)),
@@ -238,8 +243,7 @@ fn cases_table(solution: &SolutionReport) -> Table<Markup> {
             time_meter(case).unwrap_or_default(),
             text_cell(timings::time_text(&figures, figures.min)),
             html! {
-                // The interval of a change already says what noise has done to it.
-                @if figures.noisy && figures.since_earlier.change_low.is_none() { span.warn { "noisy" } " " }
+                @if shows_noise { span.warn { "noisy" } " " }
                 (timings::spread_text(&figures))
             },
             text_cell(timings::ratio_text(&figures)),
@@ -325,11 +329,12 @@ fn change_bar(since_earlier: &SinceEarlier) -> Markup {
         Some(_) => "dim",
         None => return Markup::default(),
     };
+    let interval = since_earlier.change_low.zip(since_earlier.change_high);
     html! {
         span class=(class) {
             span.change {
                 i style=(bar_between(0.0, since_earlier.change.unwrap_or(0.0))) {}
-                @if let (Some(low), Some(high)) = (since_earlier.change_low, since_earlier.change_high) {
+                @if let Some((low, high)) = interval {
                     i.interval style=(bar_between(low, high)) {}
                 }
             }

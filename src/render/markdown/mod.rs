@@ -35,7 +35,7 @@ fn growth_table(solutions: &[GrowthReport]) -> Table {
     table
 }
 
-/// Writes a table in Markdown. A table without rows is left out.
+/// Returns a table in Markdown, or an empty string if the table has no rows.
 pub(super) fn layout(table: &Table) -> String {
     if table.rows.is_empty() {
         return String::new();
