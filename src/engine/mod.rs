@@ -13,6 +13,7 @@ pub(crate) mod fixture;
 mod frames;
 mod generated;
 mod helpers;
+mod origin;
 mod outputs;
 mod overtime;
 mod plan;
@@ -28,10 +29,10 @@ mod task;
 #[cfg(test)]
 mod tests;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex, OnceLock};
 
 use anyhow::Result;
 
@@ -49,7 +50,7 @@ pub(crate) use self::task::Task;
 use crate::archive::Archive;
 use crate::build::{Builder, Profile, Sandbox};
 use crate::execute::{self, CancelToken, Executor, ExecutorFactory, Program, sys};
-use crate::model::{Event, Observer, OpenStage, Problem, Stage};
+use crate::model::{Event, Observer, OpenStage, Origin, Problem, Stage};
 use crate::support::Diagnostic;
 
 /// How to build, how much to do at once, when to stop and whom to tell.
@@ -66,6 +67,8 @@ pub(crate) struct Setup<'a> {
     pub save_outputs: Option<PathBuf>,
     /// False if a flag turns the sandbox off.
     pub wants_sandbox: bool,
+    /// Whether the results must say where they come from. Finding that out takes some time.
+    pub wants_origin: bool,
     pub cancel: CancelToken,
     pub observer: &'a dyn Observer,
 }
@@ -80,6 +83,7 @@ impl<'a> Setup<'a> {
             overtime: false,
             save_outputs: None,
             wants_sandbox: true,
+            wants_origin: false,
             cancel,
             observer,
         }
@@ -96,6 +100,10 @@ pub(crate) struct Engine<'a> {
     pub folder: PathBuf,
     jobs: NonZeroUsize,
     overtime: bool,
+    wants_origin: bool,
+    origin_at_start: OnceLock<Origin>,
+    /// The compilers that have been noted, by this engine and by those of earlier revisions.
+    compilers: Arc<Mutex<BTreeSet<String>>>,
     outputs: Option<OutputFolder>,
     /// Makes an executor. Tests replace it with the fake one.
     backend: &'a ExecutorFactory<'a>,
@@ -117,6 +125,12 @@ impl<'a> Engine<'a> {
         };
         let jobs = wanted_jobs.min(sys::max_executors()?);
         let sandbox = Sandbox::new(archive, setup.wants_sandbox)?;
+        // git is asked before any source is read, because the user may commit during a long run.
+        let origin_at_start = if setup.wants_origin {
+            OnceLock::from(origin::before_any_build(archive))
+        } else {
+            OnceLock::new()
+        };
         Ok(Self {
             archive,
             builder: Builder::new(archive, setup.profile, sandbox),
@@ -125,6 +139,9 @@ impl<'a> Engine<'a> {
             folder: setup.folder,
             jobs,
             overtime: setup.overtime,
+            wants_origin: setup.wants_origin,
+            origin_at_start,
+            compilers: Arc::default(),
             outputs,
             backend: &execute::native_executor,
             generated_digests: Default::default(),
@@ -145,6 +162,9 @@ impl<'a> Engine<'a> {
             folder: self.folder.clone(),
             jobs: self.jobs,
             overtime: false,
+            wants_origin: self.wants_origin,
+            origin_at_start: self.origin_at_start.clone(),
+            compilers: self.compilers.clone(),
             outputs: None,
             backend: self.backend,
             generated_digests: Default::default(),

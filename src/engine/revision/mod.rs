@@ -252,6 +252,10 @@ impl Revision<'_> {
             Err(NoVersion::NotBuilt(BuildError::Interrupted))
         });
 
+        if engine.wants_origin {
+            engine.note_compilers();
+        }
+
         let inputs = engine.builder.take_inputs();
         let versions = builds
             .into_iter()

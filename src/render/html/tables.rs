@@ -6,11 +6,12 @@ use maud::{Markup, html};
 
 use super::{anchor, is_empty};
 use crate::model::statistics::Trend;
-use crate::model::{CaseReport, Figures, Verdict};
+use crate::model::{CaseReport, Metric, SinceEarlier, Verdict};
 use crate::render::report::{self, SolutionReport};
-use crate::render::table::{Column, Content, Table};
+use crate::render::style::{BAD, GOOD};
+use crate::render::table::{Cell, Column, Content, Table};
 use crate::render::tables::overview::{CLOSE_TO_LIMIT, Standing};
-use crate::render::tables::{side_by_side, timings};
+use crate::render::tables::{cost, scores_against, side_by_side, timings};
 use crate::render::{Report, scores, text};
 
 /// Of a solution with more cases than this, only the failed and the slowest are listed.
@@ -40,6 +41,25 @@ fn layout(table: &Table<Markup>) -> Markup {
     }
 }
 
+/// Writes a table that other formats show too. Its good and bad news keep their colours.
+pub(super) fn layout_shared(shared: Table) -> Markup {
+    let mut table = Table::new(shared.columns);
+    for row in shared.rows {
+        table.add_row(row.iter().map(coloured_cell).collect());
+    }
+    layout(&table)
+}
+
+fn coloured_cell(cell: &Cell) -> Markup {
+    if cell.style == BAD {
+        html!(span.slower { (cell.plain_text()) })
+    } else if cell.style == GOOD {
+        html!(span.faster { (cell.plain_text()) })
+    } else {
+        text_cell(cell.plain_text())
+    }
+}
+
 /// Returns the class by which `page.css` lets words wrap, and aligns numbers to the right.
 fn css_class(column: &Column) -> Option<&'static str> {
     match column.content {
@@ -61,6 +81,9 @@ pub(super) fn badge(verdict: Verdict) -> Markup {
 /// Returns a bar that shows how the cases divide between the verdicts, and its key.
 pub(super) fn verdict_bar(report: &Report) -> Markup {
     let counts = report.verdict_counts();
+    if counts.is_empty() {
+        return Markup::default();
+    }
     html! {
         div.split {
             @for (verdict, count) in &counts { i class=(verdict) style={ "flex:" (count) } {} }
@@ -71,16 +94,20 @@ pub(super) fn verdict_bar(report: &Report) -> Markup {
 
 /// Returns a row for each solution of each problem, in the order that a terminal has them.
 pub(super) fn overview(report: &Report) -> Markup {
+    let total_title = match report.metric() {
+        Metric::Cpu | Metric::Calls => "Total time",
+        Metric::Instructions => "Instructions",
+    };
     let mut table = Table::new(vec![
         Column::label(""),
         Column::text("Problem"),
         Column::figures("Passed"),
         Column::figures("Points"),
-        Column::figures("Total time"),
+        Column::figures(total_title),
+        Column::label("Change"),
         Column::figures("Ratio"),
         Column::figures("Slowest / limit"),
         Column::figures("Memory / limit"),
-        Column::label("Change"),
     ]);
     let standings = report.solutions.iter().map(Standing::new);
     let mut indexed_standings: Vec<(usize, Standing<'_>)> = standings.enumerate().collect();
@@ -94,17 +121,17 @@ pub(super) fn overview(report: &Report) -> Markup {
             html!((link(index, solution)) " " span.dim { (text::escape_and_clip(title, 60)) }),
             text_cell(standing.passed_text()),
             text_cell(scores::points_or_total(&solution.heading)),
-            text_cell(standing.total_time_text()),
+            text_cell(cost::total(&[solution], report.metric())),
+            change_bar(&total.since_earlier),
             text_cell(timings::ratio_text(&total)),
             standing.slowest.and_then(time_meter).unwrap_or_default(),
             standing.largest.and_then(memory_meter).unwrap_or_default(),
-            change_bar(&total),
         ]);
     }
     layout(&table)
 }
 
-/// Returns the cases that have become slower since the baseline, the worst first.
+/// Returns the cases that have become slower, the worst first.
 pub(super) fn slowdowns(report: &Report) -> Markup {
     let mut slower_cases = Vec::new();
     for (index, solution) in report.solutions.iter().enumerate() {
@@ -120,9 +147,9 @@ pub(super) fn slowdowns(report: &Report) -> Markup {
     let mut table = Table::new(vec![
         Column::text("Problem"),
         Column::text("Case"),
+        Column::label("Change"),
         Column::figures("Before"),
         Column::figures("Now"),
-        Column::label("Change"),
     ]);
     for (solution_link, case) in slower_cases {
         let figures = case.figures();
@@ -130,9 +157,9 @@ pub(super) fn slowdowns(report: &Report) -> Markup {
         table.add_row(vec![
             solution_link,
             text_cell(text::escape(&case.id.case)),
+            change_bar(&figures.since_earlier),
             text_cell(before),
             text_cell(now),
-            change_bar(&figures),
         ]);
     }
     layout(&table)
@@ -167,7 +194,13 @@ pub(super) fn cases(solution: &SolutionReport) -> Markup {
 
 fn cases_table(solution: &SolutionReport) -> Table<Markup> {
     let is_timed = solution.timing.is_some();
-    let time_title = if is_timed {
+    let times_calls = solution
+        .cases
+        .iter()
+        .any(|case| case.figures().metric == Metric::Calls);
+    let time_title = if times_calls {
+        "Process / limit"
+    } else if is_timed {
         "Median / limit"
     } else {
         "Time / limit"
@@ -182,31 +215,39 @@ fn cases_table(solution: &SolutionReport) -> Table<Markup> {
     let mut table = Table::new(vec![
         Column::label(""),
         Column::text("Case"),
+        Column::label("Change"),
         Column::figures("Input"),
+        Column::figures("Instructions"),
+        Column::figures("Parse"),
+        Column::figures("One call"),
         Column::figures(time_title),
-        Column::figures("Min"),
+        Column::figures(if times_calls { "Fastest call" } else { "Min" }),
         Column::figures("Spread"),
         Column::figures("Ratio"),
         Column::figures("Memory / limit"),
-        Column::label("Change"),
         Column::text("Score"),
         Column::text("Note"),
     ]);
     for case in listed_cases(&solution.cases) {
         let figures = case.figures();
+        // The interval of a change already says what noise has done to it.
+        let shows_noise = figures.noisy && figures.since_earlier.change_low.is_none();
         table.add_row(vec![
             badge(case.verdict),
             text_cell(text::escape(&case.id.case)),
+            change_bar(&figures.since_earlier),
             text_cell(case.input_bytes.map(text::size)),
+            text_cell(timings::instructions_text(figures.instructions)),
+            text_cell(figures.parse.map(text::fine_time)),
+            text_cell(cost::of_one_call(case).map(text::fine_time)),
             time_meter(case).unwrap_or_default(),
             text_cell(timings::time_text(&figures, figures.min)),
             html! {
-                @if figures.noisy { span.warn { "noisy" } " " }
+                @if shows_noise { span.warn { "noisy" } " " }
                 (timings::spread_text(&figures))
             },
             text_cell(timings::ratio_text(&figures)),
             memory_meter(case).unwrap_or_default(),
-            change_bar(&figures),
             text_cell(scores::of_case(case, objective)),
             text_cell(text::clip(case.summary(), 120)),
         ]);
@@ -233,17 +274,19 @@ pub(super) fn solutions_side_by_side(solutions: &[SolutionReport]) -> Markup {
     let Some(plain_table) = side_by_side::table(solutions) else {
         return Markup::default();
     };
-    let mut table = Table::new(plain_table.columns);
-    for row in plain_table.rows {
-        table.add_row(
-            row.iter()
-                .map(|cell| text_cell(cell.plain_text()))
-                .collect(),
-        );
-    }
     html! {
-        (layout(&table))
+        (layout_shared(plain_table))
         p.dim { (side_by_side::legend(&solutions[0].heading)) }
+    }
+}
+
+/// Returns the wins and losses of `run --against`, or nothing for any other report.
+pub(super) fn scores_against_revision(report: &Report) -> Markup {
+    html! {
+        @if let Some(scores) = &report.scores_against {
+            p.dim { (scores_against::caption(scores)) }
+            (layout_shared(scores_against::table(scores)))
+        }
     }
 }
 
@@ -277,23 +320,37 @@ fn meter(figure: &str, share: f64, limit: &str) -> Markup {
     }
 }
 
-/// Returns the change since the baseline, or nothing without a baseline. Its bar starts in the
-/// middle, and reaches the right end at twice the time, or the left end at half the time.
-fn change_bar(figures: &Figures) -> Markup {
-    let class = match figures.trend() {
+/// Returns a change in words, with a bar from the middle to that change and a thin line over its
+/// interval. Returns nothing if nothing was compared.
+fn change_bar(since_earlier: &SinceEarlier) -> Markup {
+    let class = match since_earlier.trend {
         Some(Trend::Slower) => "slower",
         Some(Trend::Faster) => "faster",
         Some(_) => "dim",
         None => return Markup::default(),
     };
-    let doublings = (1.0 + figures.since_earlier.change.unwrap_or(0.0)).log2();
-    let percent_from_middle = doublings.clamp(-1.0, 1.0) * 50.0;
-    let left = 50.0 + percent_from_middle.min(0.0);
-    let width = percent_from_middle.abs();
+    let interval = since_earlier.change_low.zip(since_earlier.change_high);
     html! {
         span class=(class) {
-            span.change { i style=(format!("left:{left:.0}%;width:{width:.0}%")) {} }
-            (timings::change_text(&figures.since_earlier))
+            span.change {
+                i style=(bar_between(0.0, since_earlier.change.unwrap_or(0.0))) {}
+                @if let Some((low, high)) = interval {
+                    i.interval style=(bar_between(low, high)) {}
+                }
+            }
+            (timings::change_text(since_earlier))
         }
     }
+}
+
+/// Returns the style of a bar from one change to another. The right end stands for twice the time,
+/// and the left end for half the time. The middle is stretched, so that a few percent show.
+fn bar_between(change: f64, other_change: f64) -> String {
+    let [first, second] = [change, other_change].map(|change| {
+        let doublings = (1.0 + change).log2().clamp(-1.0, 1.0);
+        50.0 + 50.0 * doublings.abs().sqrt().copysign(doublings)
+    });
+    let left = first.min(second);
+    let width = (first - second).abs();
+    format!("left:{left:.0}%;width:{width:.0}%")
 }

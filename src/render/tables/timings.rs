@@ -333,8 +333,10 @@ fn shown_case_indices(solutions: &[SolutionReport], verbosity: Verbosity) -> BTr
     shown
 }
 
-/// Returns one table of every case of every problem, with a total for each solution.
-pub(in crate::render) fn of_all_cases(report: &Report) -> Table {
+/// Returns one table of every case of these solutions, with a total for each solution.
+pub(in crate::render) fn of_all_cases<'a>(
+    solutions: impl IntoIterator<Item = &'a SolutionReport>,
+) -> Table {
     let mut columns = vec![
         Column::text("problem"),
         Column::text("case"),
@@ -345,7 +347,7 @@ pub(in crate::render) fn of_all_cases(report: &Report) -> Table {
     columns.push(Column::label("note"));
     let mut table = Table::new(columns);
 
-    for solution in &report.solutions {
+    for solution in solutions {
         for case in &solution.cases {
             let name = Cell::plain(text::escape(&case.id.case));
             let measured = Measured::of_case(case);

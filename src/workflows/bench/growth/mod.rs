@@ -14,7 +14,7 @@ use std::time::Duration;
 use self::fit::Sample;
 pub(crate) use self::fit::{Class, Curve, Doubt, Fit, Prediction};
 use self::sweep::{SizeGoal, Sweep, SweepResult, TimedOutRun};
-use super::{BenchResults, Machine};
+use super::BenchResults;
 use crate::engine::{BlockedProblem, Engine, Plan, PreparedProblem, Which};
 use crate::execute::Executor;
 use crate::judge::Judge;
@@ -192,7 +192,7 @@ pub(crate) fn measure(
         }
     }
     BenchResults {
-        machine: Machine::current(),
+        origin: engine.origin(),
         metric: Metric::Cpu,
         against: None,
         commits: None,
