@@ -317,6 +317,17 @@ def archive(bench):
     bench.ratio("The same with nothing changed", 1, "a shell loop", on_all, shell)
     bench.row("The same, `-j 1`", "none", f"{on_one / shell:.2f} × ({ms(on_one)})", True)
 
+    edits = iter(range(10**6))
+
+    def edit_and_judge(*arguments):
+        write(0, f"// Edit {next(edits)}.")
+        return run(CASEBOOK, "run", *arguments, cwd=folder)
+
+    changed, alone = medians(lambda: edit_and_judge("--changed"), lambda: edit_and_judge("r0/p0"))
+    if f"({count - 1} reused)" not in edit_and_judge("--changed"):
+        sys.exit("`run --changed` did not reuse the passes of the other problems")
+    bench.ratio("`run --changed` after an edit to one of them", 1.5, "`run ID`", changed, alone)
+
     before = builds_of(folder)
     old = folder.rename(bench.work / "old")
     shutil.copytree(old / "target", folder / "target", copy_function=shutil.copy)

@@ -9,7 +9,7 @@ const SECTIONS: [(&str, &[&str]); 5] = [
         &["run", "new", "add", "list", "listen", "bundle", "submit"],
     ),
     ("Finding bugs", &["stress", "debug", "solve", "clippy"]),
-    ("Timing", &["bench", "profile"]),
+    ("Timing", &["bench", "profile", "history"]),
     ("Setting problems", &["verify", "record"]),
     (
         "Archives and tools",

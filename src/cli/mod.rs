@@ -9,6 +9,7 @@ mod create;
 mod flags;
 mod harness;
 mod help;
+mod history;
 mod import;
 mod list;
 mod listen;
@@ -71,6 +72,7 @@ enum Command {
     Debug(solve::DebugArgs),
     Bench(bench::Args),
     Profile(profile::Args),
+    History(history::Args),
     Stress(stress::Args),
     Verify(verify::Args),
     Record(record::Args),
@@ -185,6 +187,7 @@ impl Cli {
         let mut presentation = match &self.command {
             Command::Run(args) => args.presentation(),
             Command::List(args) => args.presentation(),
+            Command::History(args) => args.presentation(),
             Command::Bench(args) => args.presentation(),
             Command::Stress(args) => args.presentation(),
             Command::Verify(args) => args.presentation(),
@@ -219,6 +222,7 @@ impl Cli {
             Command::Debug(args) => solve::debug(args, session)?,
             Command::Bench(args) => bench::run(args, session)?,
             Command::Profile(args) => profile::run(args, session)?,
+            Command::History(args) => history::run(args, session)?,
             Command::Stress(args) => stress::run(args, session)?,
             Command::Verify(args) => verify::run(args, session)?,
             Command::Record(args) => record::run(args, session)?,

@@ -11,18 +11,27 @@ use crate::engine::{RunOptions, Setup};
 use crate::model::{RunResults, Status};
 use crate::render::{Invocation, Presentation, Report};
 use crate::workflows;
+use crate::workflows::memory::history::RunLabels;
+use crate::workflows::memory::{Memory, MemoryOptions};
 
 /// Build what changed, and judge it
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   casebook run                          every problem
   casebook run sum::sample              the cases under cases/sum/sample/
+  casebook run --failed                 the cases that failed when they last ran
   casebook run --solution a.cpp --cases tests/    any file on any cases, with no archive")]
 pub(super) struct Args {
     #[command(flatten)]
     judge: JudgeFlags,
     #[command(flatten)]
     build: BuildFlags,
+    /// Judge only the cases that failed when they last ran
+    #[arg(long)]
+    failed: bool,
+    /// Reuse each earlier pass whose programs, files and settings are unchanged
+    #[arg(long)]
+    changed: bool,
     /// Skip every case after the first failure
     #[arg(long)]
     fail_fast: bool,
@@ -64,6 +73,20 @@ impl Args {
         }
     }
 
+    fn memory(&self) -> Memory {
+        let variables = self.judge.limits.settings().env.unwrap_or_default();
+        let mut flags = self.judge.flags_to_repeat(self.build.flags_to_repeat());
+        flags.retain(|flag| !flag.starts_with("--env="));
+        Memory::new(MemoryOptions {
+            selects_failures: self.failed,
+            reuses_passes: self.changed,
+            labels: RunLabels {
+                env: variables.0,
+                flags,
+            },
+        })
+    }
+
     fn setup<'a>(&self, session: &'a Session) -> Result<Setup<'a>> {
         Ok(Setup {
             overtime: self.overtime,
@@ -78,21 +101,36 @@ pub(super) fn run(args: &Args, session: &Session) -> Result<Status> {
     if args.watch {
         return watch(args, session);
     }
-    // Whoever asked for JSON gets a document, even of a run that could not start.
-    let results = judge(args, session).unwrap_or_else(|error| RunResults {
-        errors: vec![error.into()],
-        shard: args.judge.select.shard,
-        ..RunResults::default()
-    });
-    let report = Report::of_run(&results, &session.reporter.wording);
+    match judge_and_show(args, session) {
+        Ok(shown) => shown,
+        // Whoever asked for JSON gets a document, even of a run that could not start.
+        Err(error) => {
+            let results = RunResults {
+                errors: vec![error.into()],
+                shard: args.judge.select.shard,
+                ..RunResults::default()
+            };
+            show(args, session, &results)
+        }
+    }
+}
+
+/// Writes the report of a run, and returns its status.
+fn show(args: &Args, session: &Session, results: &RunResults) -> Result<Status> {
+    let report = Report::of_run(results, &session.reporter.wording);
     args.report.write(&report, &session.reporter)?;
     Ok(report.status)
 }
 
-fn judge(args: &Args, session: &Session) -> Result<RunResults> {
-    let request = args.judge.request(session)?;
-    let archive = request.archive()?;
-    workflows::run::run(&archive, &request, args.setup(session)?, args.options())
+/// Returns the result of [`show`]. The outer error is one that keeps the run from starting.
+fn judge_and_show(args: &Args, session: &Session) -> Result<Result<Status>> {
+    workflows::run::run_and_remember(
+        &args.judge.request(session)?,
+        args.setup(session)?,
+        args.options(),
+        &mut args.memory(),
+        |results| show(args, session, results),
+    )
 }
 
 fn watch(args: &Args, session: &Session) -> Result<Status> {
@@ -103,6 +141,7 @@ fn watch(args: &Args, session: &Session) -> Result<Status> {
         let report = Report::of_run(results, &session.reporter.wording);
         report_flags.write(&report, &session.reporter)
     };
-    workflows::watch::watch(&request, &args.setup(session)?, args.options(), show)?;
+    let setup = args.setup(session)?;
+    workflows::watch::watch(&request, &setup, args.options(), args.memory(), show)?;
     Ok(Status::Passed)
 }

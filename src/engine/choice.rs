@@ -36,7 +36,7 @@ impl Which {
     }
 
     /// Returns the same as [`Self::names`], without those that answer other parts of the problem.
-    pub(super) fn names_for(&self, problem: &Problem) -> Vec<&str> {
+    pub(crate) fn names_for(&self, problem: &Problem) -> Vec<&str> {
         let names = self.names().iter().map(String::as_str);
         names.filter(|name| problem.is_answered_by(name)).collect()
     }

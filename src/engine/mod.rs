@@ -136,6 +136,10 @@ impl<'a> Engine<'a> {
         OpenStage::new(self.observer, stage, total)
     }
 
+    pub(crate) fn saves_outputs(&self) -> bool {
+        self.outputs.is_some()
+    }
+
     pub(crate) fn warn(&self, warning: &Diagnostic) {
         self.observer.observe(Event::Warning(warning));
     }

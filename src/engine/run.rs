@@ -2,7 +2,7 @@
 
 use std::sync::{Mutex, MutexGuard};
 
-use super::scores::EarlierBestScores;
+use super::scores::{BestScoresInRun, EarlierBestScores};
 use super::task::case_result;
 use super::{Engine, Prepared, PreparedProblem, Task};
 use crate::execute::{CancelToken, Executor};
@@ -147,6 +147,7 @@ struct Collector<'a> {
     options: RunOptions,
     ended_groups: &'a EndedGroups<'a>,
     earlier_best_scores: &'a EarlierBestScores<'a>,
+    best_scores_in_run: BestScoresInRun<'a>,
     /// Setting this keeps the workers from starting further cases.
     stop: &'a CancelToken,
     has_failed_fast: bool,
@@ -220,6 +221,7 @@ impl<'a> Collector<'a> {
             Work::Judge(task) => {
                 if let Some(input) = outcome.evidence.input_digest {
                     outcome.best = self.earlier_best_scores.best_score(task.problem, input);
+                    outcome.best_in_run = self.best_scores_in_run.best_score(task.problem, input);
                 }
                 case_result(row.id.clone(), &task.case.settings, outcome)
             }
@@ -236,12 +238,14 @@ impl<'a> Collector<'a> {
     }
 
     /// Scores the section whose last row has just been added.
-    fn finish_section(&mut self, section: &Section<'_>) {
+    fn finish_section(&mut self, section: &Section<'a>) {
         let Some(heading) = self.results.problems.last_mut() else {
             return;
         };
         let cases: Vec<&CaseResult> = self.results.cases[section.first_row..].iter().collect();
         let scored = self.engine.score(section.problem, heading, &cases);
+        self.best_scores_in_run
+            .add(section.problem.problem(), &cases);
         self.engine.observer.observe(Event::finished(heading));
         if let Err(error) = scored {
             self.add_error(error);
@@ -310,6 +314,7 @@ impl Engine<'_> {
             options,
             ended_groups: &ended_groups,
             earlier_best_scores,
+            best_scores_in_run: BestScoresInRun::default(),
             stop: &stop,
             has_failed_fast: false,
             stage: self.stage(Stage::Judge, Some(schedule.rows.len())),

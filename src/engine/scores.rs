@@ -31,6 +31,35 @@ impl<'a> EarlierBestScores<'a> {
     }
 }
 
+/// The best scores that the solutions of one problem have had so far in a run.
+#[derive(Default)]
+pub(super) struct BestScoresInRun<'a> {
+    /// The key is a problem's id, its part and the digest of an input.
+    by_input: HashMap<(&'a str, Option<&'a str>, Digest), f64>,
+}
+
+impl<'a> BestScoresInRun<'a> {
+    /// Returns the best score so far on the input with this digest.
+    pub(super) fn best_score(&self, problem: &'a Problem, input: Digest) -> Option<f64> {
+        let key = (&*problem.id, problem.part.as_deref(), input);
+        self.by_input.get(&key).copied()
+    }
+
+    /// Takes the results of one solution of `problem`.
+    pub(super) fn add(&mut self, problem: &'a Problem, results: &[&CaseResult]) {
+        let Some(objective) = problem.settings.objective else {
+            return;
+        };
+        for result in results {
+            if let Some((input, BestScore { score, .. })) = score_to_store(result) {
+                let key = (&*problem.id, problem.part.as_deref(), input);
+                let best = self.by_input.entry(key).or_insert(score);
+                *best = objective.better(*best, score);
+            }
+        }
+    }
+}
+
 impl Engine<'_> {
     /// Reads the best scores of each optimisation problem. A file that cannot be read is added to
     /// `errors`, and its problem is judged without it.
@@ -104,6 +133,7 @@ impl Engine<'_> {
                 None
             }
         });
+        heading.fill_in_mean_of_best(results);
         match failure {
             // An interruption kills the aggregator too, and that is no fault of its own.
             Some(error) if !self.cancel.is_set() => {

@@ -34,6 +34,7 @@ pub(crate) enum Program {
         env: Vec<(OsString, OsString)>,
         properties: ProgramProperties,
         own_files: Arc<[OwnFile]>,
+        run_time_files: Arc<RunTimeFiles>,
         confinement: Option<Arc<Confinement>>,
     },
 }
@@ -45,6 +46,18 @@ pub(crate) struct OwnFile {
     pub name: PathBuf,
     /// The file from which the copy is made.
     pub original: PathBuf,
+}
+
+/// The files outside its build that a program may load each time that it runs. A change to one of
+/// them can change a verdict, although nothing is built again.
+#[derive(Debug, Default)]
+pub(crate) struct RunTimeFiles {
+    /// The user's own files and folders, such as a script and the modules that it imports.
+    pub sources: Vec<PathBuf>,
+    /// The interpreter and the other tools, and the folders of their installations.
+    pub installations: Vec<PathBuf>,
+    /// The folders of the libraries that are installed for the interpreter.
+    pub library_folders: Vec<PathBuf>,
 }
 
 /// What a back end must know about an outside program, so that the program behaves as it does on a
@@ -81,6 +94,7 @@ impl Program {
             env: Vec::new(),
             properties,
             own_files: Arc::default(),
+            run_time_files: Arc::default(),
             confinement,
         }
     }
@@ -96,6 +110,7 @@ impl Program {
             env,
             properties: ProgramProperties::default(),
             own_files: Arc::default(),
+            run_time_files: Arc::default(),
             confinement,
         }
     }

@@ -22,6 +22,12 @@ pub struct CaseReport {
     /// In an optimisation problem, the best score on this input before this run.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) best: Option<f64>,
+    /// The best score on this input of the solutions that come before this one in the run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) best_in_run: Option<f64>,
+    /// Whether the case did not run, and its result and its figures are those of an earlier run.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) cached: bool,
     /// `None` if the solution did not run, or if the system does not measure CPU time.
     #[serde(rename = "cpu_ms", with = "millis")]
     pub(crate) cpu: Option<Duration>,
@@ -98,6 +104,15 @@ impl CaseReport {
     /// Returns the first line of the message.
     pub(crate) fn summary(&self) -> &str {
         self.message.lines().next().unwrap_or_default()
+    }
+
+    /// Returns the summary, after the word `reused` for a case that did not run.
+    pub(crate) fn note(&self) -> String {
+        match self.summary() {
+            "" if self.cached => "reused".into(),
+            summary if self.cached => format!("reused; {summary}"),
+            summary => summary.into(),
+        }
     }
 
     /// Returns the CPU time as a fraction of the time limit.

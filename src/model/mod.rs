@@ -22,6 +22,7 @@ mod expectation;
 mod group;
 mod loaded_problem;
 mod outcome;
+mod past_run;
 mod problem;
 mod programs;
 mod report;
@@ -36,7 +37,8 @@ pub(crate) mod units;
 
 pub(crate) use self::{
     backtrace::*, build::*, built_problem::*, case::*, case_report::*, draft::*, edition::*,
-    event::*, evidence::*, expectation::*, group::*, loaded_problem::*, outcome::*, problem::*,
-    programs::*, report::*, sandbox::*, score::*, settings::*, shard::*, tally::*, timing::*,
+    event::*, evidence::*, expectation::*, group::*, loaded_problem::*, outcome::*, past_run::*,
+    problem::*, programs::*, report::*, sandbox::*, score::*, settings::*, shard::*, tally::*,
+    timing::*,
 };
 pub(crate) use crate::plugin::api::verdict::Verdict;

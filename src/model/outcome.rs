@@ -17,6 +17,10 @@ pub(crate) struct Outcome {
     pub score: Option<Score>,
     /// The best raw score on this input before this run. Only an optimisation problem has one.
     pub best: Option<f64>,
+    /// The best raw score on this input of the solutions that this run has judged before this one.
+    pub best_in_run: Option<f64>,
+    /// Whether the case did not run, and this is the outcome of an earlier run.
+    pub is_reused: bool,
     /// The reason for the verdict.
     pub reason: Reason,
     /// Observations that may explain a failure. On a case that passes, they are warnings.
@@ -39,6 +43,8 @@ impl From<Reason> for Outcome {
             verdict,
             score,
             best: None,
+            best_in_run: None,
+            is_reused: false,
             reason,
             hints: Vec::new(),
             usage: None,

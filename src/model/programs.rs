@@ -176,7 +176,7 @@ impl Solution {
 }
 
 /// A checker, an interactor, a validator, a generator or an aggregator.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub(crate) struct Helper {
     /// The name tells a problem's generators apart. Any other helper is called `main`.
     pub name: String,

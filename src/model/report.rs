@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize, Serializer};
 
 use super::{
     Aggregate, Group, GroupTree, Groups, Limits, Mark, Objective, OnReject, Outcome, Problem,
-    Protection, Scoring, Shard, Verdict,
+    Protection, Score, Scoring, Shard, Verdict,
 };
 use crate::support::Diagnostic;
 
@@ -127,9 +127,13 @@ pub(crate) struct Heading {
     pub score: Option<f64>,
     /// The points that are on offer.
     pub max_score: Option<f64>,
-    /// The mean of each case's score relative to its best. A case that failed counts as 0.
+    /// The mean of each case's score relative to its best before the run, so a new best counts as
+    /// more than 1. A case that failed counts as 0.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub mean_relative: Option<f64>,
+    /// The same mean against the bests that include the run so far, which is at most 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mean_of_best: Option<f64>,
 }
 
 fn has_no_rules(whole: &Group) -> bool {
@@ -154,6 +158,7 @@ impl Heading {
             score: None,
             max_score: None,
             mean_relative: None,
+            mean_of_best: None,
         }
     }
 
@@ -196,6 +201,27 @@ impl Heading {
                 self.score = raw_scores.reduce(|sum, score| sum + score);
             }
             self.mean_relative = objective.mean_relative(marks, best_scores);
+        }
+    }
+
+    /// Works out `mean_of_best` from the solution's `results`. It stays `None` while no case has a
+    /// score but its own to be held against.
+    pub(crate) fn fill_in_mean_of_best(&mut self, results: &[&CaseResult]) {
+        let Some(objective) = self.objective else {
+            return;
+        };
+        let mut has_rival = false;
+        let mut marks = Vec::new();
+        let mut best_scores = Vec::new();
+        for result in results {
+            let outcome = &result.outcome;
+            let rival = objective.best_of([outcome.best, outcome.best_in_run]);
+            has_rival |= rival.is_some();
+            marks.push(result.mark());
+            best_scores.push(objective.best_of([rival, outcome.score.and_then(Score::raw)]));
+        }
+        if has_rival {
+            self.mean_of_best = objective.mean_relative(&marks, &best_scores);
         }
     }
 

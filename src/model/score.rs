@@ -143,6 +143,21 @@ impl Objective {
         }
     }
 
+    /// Returns the better of two scores.
+    pub(crate) fn better(self, score: f64, rival: f64) -> f64 {
+        if self.prefers(rival, score) {
+            rival
+        } else {
+            score
+        }
+    }
+
+    /// Returns the best of those `scores` that are known.
+    pub(crate) fn best_of(self, scores: impl IntoIterator<Item = Option<f64>>) -> Option<f64> {
+        let known_scores = scores.into_iter().flatten();
+        known_scores.reduce(|best, score| self.better(best, score))
+    }
+
     /// Returns `score` relative to `best`: 1 for an equal score, more for a better score, and less
     /// for a worse score. Returns `None` if no ratio has that meaning, because a number is negative
     /// or the divisor is zero.
@@ -156,7 +171,7 @@ impl Objective {
         }
     }
 
-    /// Returns the mean of the relative scores of `marks`. `best_scores` has the best earlier score
+    /// Returns the mean of the relative scores of `marks`. `best_scores` has the best score
     /// for each mark, in the same order.
     ///
     /// A rejection counts as 0, and a raw score on a case without a best score counts as 1. Other

@@ -87,21 +87,23 @@ pub(super) fn of_solution(heading: &Heading) -> String {
             text += &format!(", total score {total}");
         }
     }
-    if let Some(mean) = heading.mean_relative {
+    // A report that an earlier release saved has only `mean_relative`.
+    if let Some(mean) = heading.mean_of_best.or(heading.mean_relative) {
         text += &format!(", {} of the best on average", percent(mean));
     }
     text
 }
 
 /// Returns a case's raw score, if it has one. With an objective, it also says how the score
-/// compares with the best one before this run.
+/// compares with the best so far. A new best gets no percentage, since the next run would be held
+/// against a higher best, and so could show a lower percentage for a better score.
 pub(super) fn of_case(case: &CaseReport, objective: Option<Objective>) -> Option<String> {
     let score = case.raw_score()?;
     let score_text = format!("score {}", number(score));
     let Some(objective) = objective else {
         return Some(score_text);
     };
-    let Some(best) = case.best else {
+    let Some(best) = objective.best_of([case.best, case.best_in_run]) else {
         return Some(format!("{score_text}, the first for this case"));
     };
 
@@ -110,7 +112,7 @@ pub(super) fn of_case(case: &CaseReport, objective: Option<Objective>) -> Option
         None => "against".into(),
     };
     Some(if objective.prefers(score, best) {
-        format!("{score_text}, a new best: {relation} {}", number(best))
+        format!("{score_text}, a new best (it was {})", number(best))
     } else if score == best {
         format!("{score_text}, as good as the best")
     } else {

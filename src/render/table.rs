@@ -150,6 +150,14 @@ impl Cell {
         Self::plain(text.unwrap_or_default())
     }
 
+    /// Returns a cell that is empty for 0, so that a column of nothing but zeros is left out.
+    pub(super) fn count_unless_zero(count: usize) -> Self {
+        match count {
+            0 => Self::default(),
+            _ => Self::plain(count.to_string()),
+        }
+    }
+
     pub(super) fn verdict(verdict: Verdict) -> Self {
         Self::styled(style::of_verdict(verdict), verdict.to_string())
     }

@@ -92,6 +92,11 @@ impl CaseReport {
         self.score
     }
 
+    /// Whether `run --changed` has reused an earlier pass, and so did not run the case.
+    pub fn cached(&self) -> bool {
+        self.cached
+    }
+
     /// Returns the CPU time, unless the solution did not run or the system does not measure it.
     pub fn cpu_time(&self) -> Option<Duration> {
         self.cpu

@@ -30,6 +30,11 @@ impl Digest {
         Self::of(format!("{value:?}"))
     }
 
+    /// Returns one digest of this digest and `next`, in that order.
+    pub(crate) fn followed_by(self, next: Self) -> Self {
+        Self::of([self.0.to_le_bytes(), next.0.to_le_bytes()].as_flattened())
+    }
+
     /// Reads `reader` to its end, and returns the digest of its bytes.
     pub(crate) fn of_reader(mut reader: impl Read) -> io::Result<Self> {
         let mut hasher = Xxh3::new();

@@ -8,6 +8,7 @@ pub(crate) mod clippy;
 pub(crate) mod debug;
 pub(crate) mod import;
 pub(crate) mod listen;
+pub(crate) mod memory;
 pub(crate) mod merge;
 pub(crate) mod profile;
 pub(crate) mod record;

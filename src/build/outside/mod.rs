@@ -8,6 +8,7 @@
 mod compile;
 mod graders;
 mod needed_paths;
+mod run_time_files;
 mod sanitizers;
 mod scripted;
 mod sources;
@@ -240,6 +241,7 @@ impl Plan<'_> {
                 is_sanitized: language.has_address_sanitizer(),
             },
             own_files: self.program.files_needed_at_run_time().into(),
+            run_time_files: self.run_time_files().into(),
             confinement: sandbox.confine(|| self.paths_for_running(folder)),
         }
     }

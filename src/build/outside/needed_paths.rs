@@ -36,8 +36,7 @@ impl Plan<'_> {
         let mut needed = self.common_paths();
 
         // A compiled program has no more use for its sources.
-        let names_sources = |word: &String| word.contains("{source");
-        if !self.language.run_command.iter().any(names_sources) {
+        if !self.runs_from_sources() {
             needed.own_paths.clear();
             needed.listed_folders.clear();
         }
@@ -46,6 +45,12 @@ impl Plan<'_> {
             .own_paths
             .push(self.program.sources.probe_folder().into());
         needed
+    }
+
+    /// Whether the command that runs the program names its sources, as that of a script does.
+    pub(super) fn runs_from_sources(&self) -> bool {
+        let names_sources = |word: &String| word.contains("{source");
+        self.language.run_command.iter().any(names_sources)
     }
 
     /// Returns what both building and running start from: the program's files, the files that its
@@ -79,7 +84,7 @@ impl Plan<'_> {
 
     /// Returns the real paths of the headers and modules that the program's sources and flags name.
     /// An imported program gets only the files that lie in its own package.
-    fn files_named_by_program(&self) -> Vec<PathBuf> {
+    pub(super) fn files_named_by_program(&self) -> Vec<PathBuf> {
         let sources = &self.program.sources;
         let mut arguments: Vec<OsString> = Vec::new();
         arguments.extend(self.trusted_words().iter().map(OsString::from));
@@ -110,7 +115,7 @@ impl Plan<'_> {
 
     /// Returns the installations of the compiler and the interpreter, their libraries, and the
     /// other paths that the language's commands name.
-    fn installations(&self) -> Vec<PathBuf> {
+    pub(super) fn installations(&self) -> Vec<PathBuf> {
         let words = self.trusted_words();
         let mut installations = sandbox::paths_named_by_command(&words);
         // A command of the user's own may also start the programs that it names, as a script does.

@@ -12,7 +12,7 @@ use crate::build::fingerprint::{Fingerprint, search_path_fingerprints};
 use crate::build::folders::{cannot_write, create_parent_folder};
 use crate::build::sandbox::{self, NeededPaths};
 use crate::build::{Builder, tool};
-use crate::execute::{Program, ProgramProperties};
+use crate::execute::{Program, ProgramProperties, RunTimeFiles};
 use crate::model::{BuildError, CompileError};
 use crate::support::{Digest, files, os, paths, text};
 
@@ -41,9 +41,18 @@ impl Builder<'_> {
         })?;
 
         let argv = command_for_script(&folder.join(RUN_SCRIPT))?;
+        let needed = paths_for_scripts(request);
+        let sources = sandbox::user_module_folders();
+        let mut installations = needed.installations.clone();
+        installations.retain(|path| !sources.contains(path));
+        let run_time_files = RunTimeFiles {
+            sources,
+            installations,
+            library_folders: Vec::new(),
+        };
         let confinement = self.sandbox.confine(|| NeededPaths {
             own_paths: vec![folder.clone()],
-            ..paths_for_scripts(request)
+            ..needed
         });
         Ok(Program::Outside {
             argv,
@@ -53,6 +62,7 @@ impl Builder<'_> {
                 ..ProgramProperties::default()
             },
             own_files: Default::default(),
+            run_time_files: run_time_files.into(),
             confinement,
         })
     }

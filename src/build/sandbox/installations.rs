@@ -9,7 +9,9 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use super::variables::{LIBRARY_PATH_VARIABLES, SHARED_LIBRARY_PATH_VARIABLE};
+use super::variables::{
+    LIBRARY_PATH_VARIABLES, MODULE_PATH_VARIABLES, SHARED_LIBRARY_PATH_VARIABLE,
+};
 use crate::build::folders::{entries_of, is_link};
 use crate::build::tool::which;
 use crate::support::os;
@@ -137,6 +139,31 @@ pub(crate) fn linker_installations() -> Vec<PathBuf> {
 /// that the user has installed.
 pub(crate) fn paths_named_by_command(words: &[String]) -> Vec<PathBuf> {
     let mut found = user_libraries();
+    for path in absolute_paths_in(words) {
+        found.extend(with_links_inside(path));
+    }
+    found
+}
+
+/// Returns the files and folders of code that a command with these `words` may load: the paths among
+/// its arguments, and the folders that variables such as `PYTHONPATH` name.
+pub(crate) fn code_named_by_command(words: &[String]) -> Vec<PathBuf> {
+    let mut found = user_module_folders();
+    found.extend(absolute_paths_in(words.get(1..).unwrap_or_default()));
+    // A word such as `/dev/null` names no code.
+    found.retain(|path| path.is_file() || path.is_dir());
+    found
+}
+
+/// Returns the folders in which the user's variables make an interpreter look for modules.
+pub(crate) fn user_module_folders() -> Vec<PathBuf> {
+    let variables = MODULE_PATH_VARIABLES.into_iter();
+    variables.flat_map(absolute_folders_in_variable).collect()
+}
+
+/// Returns the absolute paths that the `words` of a command mention.
+fn absolute_paths_in(words: &[String]) -> Vec<PathBuf> {
+    let mut found = Vec::new();
     for word in words {
         // A path may follow a flag, as in `-I/a`, and may be one of several, as in `/a.jar:/b/*`.
         for piece in word.split([':', ',']) {
@@ -145,7 +172,7 @@ pub(crate) fn paths_named_by_command(words: &[String]) -> Vec<PathBuf> {
             };
             if first_slash == 0 || piece.starts_with('-') {
                 let path = piece[first_slash..].trim_end_matches('*');
-                found.extend(with_links_inside(path.into()));
+                found.push(path.into());
             }
         }
     }

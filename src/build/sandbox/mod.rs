@@ -20,8 +20,8 @@ use anyhow::{Result, bail};
 
 pub(super) use self::hidden::HiddenPaths;
 pub(super) use self::installations::{
-    installation_of, linker_installations, paths_named_by_command, paths_named_by_script,
-    paths_named_by_user_script,
+    code_named_by_command, installation_of, linker_installations, paths_named_by_command,
+    paths_named_by_script, paths_named_by_user_script, user_module_folders,
 };
 pub(super) use self::neighbours::files_named_by_sources;
 use self::rules::CommonPaths;
@@ -46,6 +46,15 @@ pub(crate) struct NeededPaths {
     pub compiler_cache: Option<PathBuf>,
     /// The files of the program's problem that the program must not read.
     pub hidden: HiddenPaths,
+}
+
+/// What the sandbox gives every program, besides its own files and those of the system.
+pub(crate) struct Access {
+    /// The digest of the rules, and of the variables that are passed on.
+    pub digest: Digest,
+    /// The files and folders that `runner.toml` lets programs read or write.
+    pub opened_paths: Vec<PathBuf>,
+    pub allows_network: bool,
 }
 
 /// The sandbox of one casebook command.
@@ -100,6 +109,23 @@ impl Sandbox {
     /// Returns what the sandbox enforces on this system. The list is empty if the sandbox is off.
     pub(crate) fn protections(&self) -> Vec<Protection> {
         self.protections.clone()
+    }
+
+    /// Returns what every program gets, or `None` if the sandbox is off.
+    pub(crate) fn access(&self) -> Option<Access> {
+        if !self.is_enabled {
+            return None;
+        }
+        let rules = &self.configured_rules;
+        Some(Access {
+            digest: Digest::of_value(&(&self.protections, &self.environment, rules)),
+            opened_paths: rules
+                .grants
+                .iter()
+                .map(|grant| grant.path.clone())
+                .collect(),
+            allows_network: rules.allows_network,
+        })
     }
 
     fn confines_files(&self) -> bool {

@@ -17,6 +17,9 @@ pub(super) const LIBRARY_PATH_VARIABLES: [&str; 9] = [
     "GOROOT",
 ];
 
+/// Those of the variables above that name code which is loaded while a program runs.
+pub(super) const MODULE_PATH_VARIABLES: [&str; 3] = ["CLASSPATH", "PYTHONPATH", "NODE_PATH"];
+
 /// The variable that says where shared libraries lie, which any program may need.
 pub(super) const SHARED_LIBRARY_PATH_VARIABLE: &str = "LD_LIBRARY_PATH";
 

@@ -7,7 +7,13 @@ use crate::render::Report;
 
 inventory::submit! {
     Format::new("json", write)
-        .for_kinds(&[ReportKind::Run, ReportKind::Bench, ReportKind::Verify, ReportKind::List])
+        .for_kinds(&[
+            ReportKind::Run,
+            ReportKind::Bench,
+            ReportKind::Verify,
+            ReportKind::List,
+            ReportKind::History,
+        ])
 }
 
 fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {

@@ -125,6 +125,9 @@ fn case_test(case: &CaseReport) -> Test {
     if case.is_raw_score || verdict == Verdict::PC {
         body += &properties("      ", &[("score", case.score)]);
     }
+    if case.cached {
+        body += "      <properties><property name=\"cached\" value=\"true\"/></properties>\n";
+    }
     let message = escape(&format!("{verdict}: {}", case.summary()));
     match result {
         TestResult::Passed => {}

@@ -49,6 +49,7 @@ pub(crate) enum ReportKind {
     Verify,
     Stress,
     List,
+    History,
     /// The command tells events and ends with no report, as `record` and `listen` do.
     EventsOnly,
 }

@@ -86,11 +86,15 @@ fn counts(report: &Report) -> String {
         .iter()
         .map(|solution| report::passed_count(&solution.cases))
         .sum();
-    format!(
+    let line = format!(
         "{passed_count} of {} passed in {}",
         text::count(report.cases().count(), "case"),
         text::count(report.problem_count(), "problem")
-    )
+    );
+    match report.cases().filter(|case| case.cached).count() {
+        0 => line,
+        reused_count => format!("{line} ({reused_count} reused)"),
+    }
 }
 
 /// Says how the times of `bench` were taken, or which shard of a run this is.

@@ -207,7 +207,7 @@ fn cases_table(solution: &SolutionReport) -> Table<Markup> {
             memory_meter(case).unwrap_or_default(),
             change_bar(&figures),
             text_cell(scores::of_case(case, objective)),
-            text_cell(text::clip(case.summary(), 120)),
+            text_cell(text::clip(&case.note(), 120)),
         ]);
     }
     table

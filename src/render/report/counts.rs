@@ -26,7 +26,9 @@ impl Report {
             Details::Bench(details) if details.growth.is_empty() => self.bench_counts(details),
             Details::Bench(details) => growth_counts(&details.growth),
             Details::Verify(audits) => self.verify_counts(audits),
-            Details::Run | Details::Stress(_) | Details::List(_) => self.run_counts(),
+            Details::Run | Details::Stress(_) | Details::List(_) | Details::History(_) => {
+                self.run_counts()
+            }
         }
     }
 
@@ -40,9 +42,14 @@ impl Report {
     }
 
     fn run_counts(&self) -> String {
+        let reused_count = self.cases().filter(|case| case.cached).count();
         let mut counts = Vec::new();
         for (verdict, count) in self.verdict_counts() {
-            counts.push(format!("{count} {verdict}"));
+            if verdict == Verdict::AC && reused_count > 0 {
+                counts.push(format!("{count} {verdict} ({reused_count} reused)"));
+            } else {
+                counts.push(format!("{count} {verdict}"));
+            }
         }
         if !self.errors.is_empty() {
             counts.push(text::count(self.errors.len(), "error"));

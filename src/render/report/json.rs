@@ -50,6 +50,10 @@ impl Serialize for Report {
                 map.serialize_entry("problems", problems)?;
                 map.serialize_entry("errors", &self.errors)?;
             }
+            Details::History(runs) => {
+                map.serialize_entry("kind", "history")?;
+                map.serialize_entry("runs", runs)?;
+            }
         }
         map.end()
     }

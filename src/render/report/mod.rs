@@ -22,7 +22,7 @@ use super::warnings::CaseWarnings;
 use crate::archive::Archive;
 use crate::engine::Plan;
 use crate::model::{
-    CaseReport, GroupTree, Heading, LoadedProblem, Mark, Protection, RunResults, Shard,
+    CaseReport, GroupTree, Heading, LoadedProblem, Mark, PastRun, Protection, RunResults, Shard,
     SolutionTiming, Status, Verdict,
 };
 use crate::support::Diagnostic;
@@ -49,6 +49,7 @@ pub(crate) enum Details {
     Verify(Vec<AuditReport>),
     Stress(StressDetails),
     List(Vec<ListedProblem>),
+    History(Vec<PastRun>),
 }
 
 /// The results of one solution of one problem.
@@ -219,6 +220,11 @@ impl Report {
         }
     }
 
+    /// Returns the report of `history`.
+    pub(crate) fn of_history(runs: Vec<PastRun>) -> Self {
+        Self::with_details(Status::Passed, Details::History(runs))
+    }
+
     /// Returns the result of every case, solution by solution.
     pub fn cases(&self) -> impl Iterator<Item = &CaseReport> {
         self.solutions.iter().flat_map(|solution| &solution.cases)
@@ -273,6 +279,10 @@ pub(super) fn passed_count(cases: &[CaseReport]) -> usize {
         .iter()
         .filter(|case| case.verdict == Verdict::AC)
         .count()
+}
+
+pub(super) fn reused_count(cases: &[CaseReport]) -> usize {
+    cases.iter().filter(|case| case.cached).count()
 }
 
 /// Returns the groups of a problem, with what these cases of one solution have earned in each.

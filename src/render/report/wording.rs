@@ -38,6 +38,8 @@ impl Wording {
             score: outcome.score.map(Score::number),
             is_raw_score: matches!(outcome.score, Some(Score::Raw(_))),
             best: outcome.best,
+            best_in_run: outcome.best_in_run,
+            cached: outcome.is_reused,
             cpu: usage.and_then(|usage| usage.cpu),
             wall: usage.map(|usage| usage.wall),
             peak_kib: usage.and_then(|usage| usage.peak).map(|bytes| bytes / 1024),

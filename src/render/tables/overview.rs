@@ -117,6 +117,7 @@ impl<'a> Standing<'a> {
         let peak_kib = self.largest.and_then(|case| case.peak_kib);
         vec![
             Cell::plain(self.passed_text()),
+            Cell::count_unless_zero(report::reused_count(&self.solution.cases)),
             Cell::optional(scores::points_or_total(&self.solution.heading)),
             Cell::optional(self.total_time_text()),
             Cell::optional(slowest_time),
@@ -156,6 +157,7 @@ fn limit_cell(text: Option<String>, share: Option<f64>) -> Cell {
 fn result_columns() -> Vec<Column> {
     vec![
         Column::figures("passed"),
+        Column::figures("reused"),
         Column::figures("points"),
         Column::figures("total"),
         Column::figures("slowest"),

@@ -192,6 +192,11 @@ pub(crate) fn changed_at(_path: &Path, metadata: &Metadata) -> SystemTime {
     SystemTime::UNIX_EPOCH + Duration::new(seconds, nanos)
 }
 
+/// Returns a number that tells a file from the other files of its disk.
+pub(crate) fn file_number(metadata: &Metadata) -> u64 {
+    metadata.ino()
+}
+
 /// Returns the file that is started when `path` is run as a command. On Unix that is `path` itself.
 /// Returns `None` if `path` is not an executable file.
 pub(crate) fn find_executable(path: &Path) -> Option<PathBuf> {

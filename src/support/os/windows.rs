@@ -262,6 +262,12 @@ pub(crate) fn changed_at(path: &Path, metadata: &Metadata) -> SystemTime {
     }
 }
 
+/// Returns a number that tells a file from most other files. The metadata of Windows has no number
+/// of a file, so the time at which the file was made stands in for one.
+pub(crate) fn file_number(metadata: &Metadata) -> u64 {
+    std::os::windows::fs::MetadataExt::creation_time(metadata)
+}
+
 /// Asks the file system when the file or folder at `path` last changed. Returns `None` if the file
 /// cannot be opened, or if the file system keeps no such time.
 fn read_change_time(path: &Path) -> Option<SystemTime> {

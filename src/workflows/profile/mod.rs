@@ -274,6 +274,7 @@ impl Sampler {
             env,
             properties: Default::default(),
             own_files: solution.own_files().into(),
+            run_time_files: Default::default(),
             confinement: confinement.map(Into::into),
         }
     }

@@ -9,10 +9,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 
 use self::changes::Watch;
+use super::memory::{Memory, PlanNotes};
+use super::run::select;
 use crate::archive::{Archive, scaffold};
 use crate::engine::{Engine, Plan, Request, RunOptions, Setup, Which};
 use crate::execute::CancelToken;
-use crate::model::{Event, PartScope, Problem, RunResults};
+use crate::model::{Event, Problem, RunResults};
 use crate::support::{paths, text};
 
 /// Judges the request's problems, and then again those that each change touches, until `setup` is
@@ -21,13 +23,16 @@ pub(crate) fn watch(
     request: &Request,
     setup: &Setup<'_>,
     options: RunOptions,
+    memory: Memory,
     show: impl Fn(&RunResults) -> Result<()>,
 ) -> Result<()> {
     let cancel = &setup.cancel;
     let mut rounds = Rounds {
         request,
         setup,
+        which: Which::named_or_main(request.solutions.clone()),
         options,
+        memory,
         show: &show,
         watch: Watch::new(request, &request.archive()?, cancel)?,
         changed_paths: None,
@@ -55,7 +60,9 @@ pub(crate) fn watch(
 struct Rounds<'a> {
     request: &'a Request,
     setup: &'a Setup<'a>,
+    which: Which,
     options: RunOptions,
+    memory: Memory,
     show: &'a dyn Fn(&RunResults) -> Result<()>,
     watch: Watch,
     /// The paths that have changed since the last round that reached its end. Before there is such
@@ -74,7 +81,8 @@ struct FailedCase {
 /// The problems that one round is about.
 struct RoundPlan {
     archive: Archive,
-    plan: Plan,
+    plan: Plan<Problem>,
+    notes: PlanNotes,
 }
 
 impl Rounds<'_> {
@@ -84,14 +92,21 @@ impl Rounds<'_> {
         let observer = self.setup.observer;
         let mut planned = self.plan_round();
         let mut unstarted_ids = Vec::new();
-        if let Ok(round) = &mut planned
-            && self.request.solutions.is_empty()
-        {
-            unstarted_ids = round.take_unstarted_problems();
+        let is_first = self.changed_paths.is_none();
+        let mut is_empty = false;
+        if let Ok(round) = &mut planned {
+            if self.request.solutions.is_empty() {
+                unstarted_ids = round.take_unstarted_problems();
+            }
+            is_empty = round.is_empty();
+            let plan = &mut round.plan;
+            round.notes = self.memory.select(&round.archive, plan, &self.which);
+            // If `--failed` leaves nothing, only the first round says so.
+            if !is_first {
+                is_empty = round.is_empty();
+            }
         }
 
-        let is_first = self.changed_paths.is_none();
-        let is_empty = planned.as_ref().is_ok_and(RoundPlan::is_empty);
         // A later round with nothing to judge is not announced, since that would clear the last
         // report off the screen.
         let is_announced = is_first || !is_empty;
@@ -126,8 +141,12 @@ impl Rounds<'_> {
             folder.display()
         );
         let archive = self.request.archive()?;
-        let plan = self.request.select(&archive)?;
-        let mut round = RoundPlan { archive, plan };
+        let plan = select(&archive, self.request, &self.which)?;
+        let mut round = RoundPlan {
+            archive,
+            plan,
+            notes: PlanNotes::default(),
+        };
         if let Some(changed_paths) = &self.changed_paths {
             round.keep_problems_touched_by(changed_paths);
         }
@@ -135,51 +154,38 @@ impl Rounds<'_> {
     }
 
     fn judge(&mut self, round: RoundPlan, round_cancel: &CancelToken) -> Result<()> {
-        let RoundPlan { archive, mut plan } = round;
+        let RoundPlan {
+            archive,
+            mut plan,
+            notes,
+        } = round;
         self.put_failures_first(&mut plan);
         let setup = Setup {
             cancel: round_cancel.clone(),
             ..self.setup.clone()
         };
         let engine = Engine::new(&archive, setup)?;
-        let which = Which::named_or_main(self.request.solutions.clone());
-        let prepared = engine.prepare(
-            plan.split_into_parts(which.names(), PartScope::Answered),
-            &which,
-        );
+        let prepared = engine.prepare(plan, &self.which);
         self.watch.follow(engine.builder.take_inputs())?;
 
-        let results = engine.run(&prepared, self.options);
-        if !results.interrupted {
-            self.remember_failures(&results);
-        }
-        // A round that a change has cut short is stale. One that Ctrl-C has cut short is the last.
-        let is_stale = results.interrupted && !self.setup.cancel.is_set();
-        if is_stale {
-            return Ok(());
-        }
-        (self.show)(&results)
-    }
-
-    /// Replaces the failed cases of the problems in `results` by those that have failed now.
-    fn remember_failures(&mut self, results: &RunResults) {
-        let was_judged = |id: &str| results.problems.iter().any(|heading| heading.problem == id);
-        self.failed_cases
-            .retain(|failed| !was_judged(&failed.problem));
-        for result in &results.cases {
-            if result.outcome.fails() {
-                self.failed_cases.insert(FailedCase {
-                    problem: result.id.problem.clone(),
-                    case: result.id.case.clone(),
-                });
+        let show = |results: &RunResults| {
+            if !results.interrupted {
+                update_failures(&mut self.failed_cases, results);
             }
-        }
+            // A round that a change has cut short is stale. After Ctrl-C it is the last round.
+            let is_stale = results.interrupted && !self.setup.cancel.is_set();
+            if is_stale {
+                return Ok(());
+            }
+            (self.show)(results)
+        };
+        self.memory
+            .run(&engine, prepared, &self.which, notes, self.options, show)
     }
 
     /// Moves the problems and the cases that failed last time to the front.
-    fn put_failures_first(&self, plan: &mut Plan) {
-        for loaded in &mut plan.problems {
-            let problem = &mut loaded.shared;
+    fn put_failures_first(&self, plan: &mut Plan<Problem>) {
+        for problem in &mut plan.problems {
             problem.cases.sort_by_cached_key(|case| {
                 let has_failed = self.failed_cases.contains(&FailedCase {
                     problem: problem.id.clone(),
@@ -188,13 +194,27 @@ impl Rounds<'_> {
                 !has_failed
             });
         }
-        plan.problems.sort_by_cached_key(|loaded| {
+        plan.problems.sort_by_cached_key(|problem| {
             let has_failed = self
                 .failed_cases
                 .iter()
-                .any(|failed| failed.problem == loaded.shared.id);
+                .any(|failed| failed.problem == problem.id);
             !has_failed
         });
+    }
+}
+
+/// Replaces the `failed_cases` of the problems in `results` by those that have failed now.
+fn update_failures(failed_cases: &mut HashSet<FailedCase>, results: &RunResults) {
+    let was_judged = |id: &str| results.problems.iter().any(|heading| heading.problem == id);
+    failed_cases.retain(|failed| !was_judged(&failed.problem));
+    for result in &results.cases {
+        if result.outcome.fails() {
+            failed_cases.insert(FailedCase {
+                problem: result.id.problem.clone(),
+                case: result.id.case.clone(),
+            });
+        }
     }
 }
 
@@ -215,9 +235,9 @@ impl RoundPlan {
         }
 
         let is_touched = |id: &str| inner_paths.iter().any(|path| belongs_to(path, id));
-        self.plan.problems.retain(|loaded| {
-            is_touched(&loaded.shared.id) || uses_any(&loaded.shared, changed_paths)
-        });
+        self.plan
+            .problems
+            .retain(|problem| is_touched(&problem.id) || uses_any(problem, changed_paths));
         self.plan
             .errors
             .retain(|error| error.problem.as_deref().is_none_or(is_touched));
@@ -225,13 +245,14 @@ impl RoundPlan {
 
     /// Takes out the problems whose module is an untouched template, and returns their ids.
     fn take_unstarted_problems(&mut self) -> Vec<String> {
-        self.plan
-            .problems
-            .extract_if(.., |loaded| {
-                scaffold::is_untouched(&self.archive, &loaded.shared)
-            })
-            .map(|loaded| loaded.shared.id)
-            .collect()
+        let problems = &mut self.plan.problems;
+        let mut ids: Vec<String> = problems
+            .extract_if(.., |problem| scaffold::is_untouched(&self.archive, problem))
+            .map(|problem| problem.id)
+            .collect();
+        // The parts of one problem are neighbours, and have one id.
+        ids.dedup();
+        ids
     }
 }
 

@@ -97,7 +97,9 @@ impl CaseTable {
         let Some(waiting) = self.cases.get(self.written_count) else {
             return true;
         };
-        waiting.verdict == case.verdict && (has_run(case) || waiting.message == case.message)
+        waiting.verdict == case.verdict
+            && waiting.cached == case.cached
+            && (has_run(case) || waiting.message == case.message)
     }
 
     /// Returns one row for all the cases that have none yet, or nothing if there are none.
@@ -122,7 +124,9 @@ impl CaseTable {
             if let Some(score) = scores::of_case(first, self.heading.objective) {
                 row += &format!("  {score}");
             }
-            row += &format!("  {}", text::clip(first.summary(), 120));
+            row += &format!("  {}", text::clip(&first.note(), 120));
+        } else if first.cached {
+            row += "  reused";
         }
         format!("{}\n", row.trim_end())
     }
@@ -146,7 +150,12 @@ impl CaseTable {
             WARNING
         };
         let passed = format!("{passed_count} of {} passed", self.cases.len());
-        lines += &format!("  {}{}", paint(style, passed), scores::of_solution(heading));
+        lines += &format!("  {}", paint(style, passed));
+        let reused_count = report::reused_count(&self.cases);
+        if reused_count > 0 {
+            lines += &format!(" ({reused_count} reused)");
+        }
+        lines += &scores::of_solution(heading);
         if let Some(times) = self.describe_times() {
             lines += &format!("; {times}");
         }

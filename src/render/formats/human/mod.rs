@@ -2,6 +2,7 @@
 
 mod bench;
 mod case_table;
+mod history;
 mod list;
 mod verify;
 
@@ -22,6 +23,7 @@ inventory::submit! {
         ReportKind::Verify,
         ReportKind::Stress,
         ReportKind::List,
+        ReportKind::History,
         ReportKind::EventsOnly,
     ])
 }
@@ -93,6 +95,7 @@ impl Sink for Terminal {
             Details::Bench(_) => bench::text(report, verbosity),
             Details::Verify(audits) => verify::text(report, audits, verbosity),
             Details::List(problems) => list::text(problems, verbosity),
+            Details::History(runs) => history::text(runs),
             // `stress` has told its ending in words already, as it does in every format.
             Details::Stress(_) => String::new(),
         };
@@ -100,7 +103,10 @@ impl Sink for Terminal {
     }
 
     fn last_line(&mut self, report: &Report, console: &mut Console) {
-        if matches!(report.details, Details::List(_) | Details::Stress(_)) {
+        if matches!(
+            report.details,
+            Details::List(_) | Details::History(_) | Details::Stress(_)
+        ) {
             return;
         }
         let conclusion = report.conclusion();

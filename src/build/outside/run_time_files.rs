@@ -1,0 +1,65 @@
+//! Works out which files an outside program loads each time that it runs.
+
+use std::path::{Path, PathBuf};
+
+use super::Plan;
+use crate::build::sandbox;
+use crate::execute::RunTimeFiles;
+use crate::support::paths;
+
+/// The names of the folders into which Python's packages are installed.
+const PACKAGE_FOLDER_NAMES: [&str; 2] = ["site-packages", "dist-packages"];
+
+impl Plan<'_> {
+    /// Returns the files outside its build that the program may load. An executable that is started
+    /// with no arguments has none.
+    pub(super) fn run_time_files(&self) -> RunTimeFiles {
+        let run_command = &self.language.run_command;
+        if self.toolchain.runner.is_none() && run_command.len() == 1 && !self.runs_from_sources() {
+            return RunTimeFiles::default();
+        }
+
+        let mut sources = sandbox::code_named_by_command(run_command);
+        if self.runs_from_sources() {
+            sources.push(self.program.top.clone());
+            sources.extend(self.files_named_by_program());
+        }
+        let mut library_folders = Vec::new();
+        for folder in &self.toolchain.library_folders {
+            if self.is_installed_with_interpreter(folder) {
+                library_folders.push(folder.clone());
+            } else if !sources.contains(folder) {
+                sources.push(folder.clone());
+            }
+        }
+
+        let mut installations = self.installations();
+        installations.retain(|path| !sources.contains(path) && !library_folders.contains(path));
+        RunTimeFiles {
+            sources,
+            installations,
+            library_folders,
+        }
+    }
+
+    /// Whether a folder of the interpreter's libraries is part of its installation. Any other such
+    /// folder is the user's own, as after `pip install --editable`.
+    fn is_installed_with_interpreter(&self, folder: &Path) -> bool {
+        if PACKAGE_FOLDER_NAMES
+            .iter()
+            .any(|name| folder.ends_with(name))
+        {
+            return true;
+        }
+        let Some(runner) = &self.toolchain.runner else {
+            return false;
+        };
+        let mut installation: Vec<PathBuf> = sandbox::installation_of(runner);
+        // On Windows the libraries lie beside the executable.
+        installation.push(runner.with_file_name(""));
+        let real_folder = paths::canonical(folder).unwrap_or_else(|_| folder.into());
+        let holds_folder =
+            |part: &PathBuf| folder.starts_with(part) || real_folder.starts_with(part);
+        installation.iter().any(holds_folder)
+    }
+}

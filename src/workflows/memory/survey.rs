@@ -1,0 +1,331 @@
+//! Finds all that the result of a case depends on, and makes one key of it.
+//!
+//! A build needs no reading: each has a folder with a new name, and the cache of builds gives that
+//! folder again only while the sources, the library, the headers and the compiler are unchanged. So
+//! the path of a program stands for all that it was built from.
+
+use std::collections::HashMap;
+use std::fmt::Debug;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+use std::{env, fs, slice};
+
+use super::snapshot::{Effort, Snapshot, stamp_at};
+use crate::engine::{Engine, Task};
+use crate::execute::{Executor, Program, RunTimeFiles};
+use crate::model::{BuiltProblem, Case, CaseData, Code, Content, Generated, SavedAnswer, Solution};
+use crate::support::{Diagnostic, Digest, paths};
+
+/// With each effort, a folder is given up if it has more than this many files and folders below it.
+const MAX_ENTRIES_IF_LIGHT: usize = 2_000;
+const MAX_ENTRIES_IF_THOROUGH: usize = 200_000;
+
+/// Linux writes this file again whenever a shared library is installed or upgraded.
+const LIST_OF_SHARED_LIBRARIES: &str = "/etc/ld.so.cache";
+
+/// Python derives the files in a folder of this name from the sources beside it.
+const PYTHON_CACHE_FOLDER: &str = "__pycache__";
+
+/// The stamp of this executable. It is taken once, since an upgrade does not change the process.
+static CASEBOOK_STAMP: LazyLock<Option<Digest>> =
+    LazyLock::new(|| stamp_at(&env::current_exe().ok()?));
+
+/// The state of some of the things that a result depends on.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) struct Dependencies {
+    /// The same key means the same programs, bytes and settings.
+    pub key: Digest,
+    /// The stamps of the files among them. These show a file that was changed and changed back.
+    stamps: Digest,
+}
+
+impl Dependencies {
+    fn add_value(&mut self, value: &impl Debug) {
+        self.key = self.key.followed_by(Digest::of_value(value));
+    }
+
+    fn add_files(&mut self, snapshot: Snapshot) {
+        self.add(Self {
+            key: snapshot.identity,
+            stamps: snapshot.stamps,
+        });
+    }
+
+    fn add(&mut self, more: Self) {
+        self.key = self.key.followed_by(more.key);
+        self.stamps = self.stamps.followed_by(more.stamps);
+    }
+}
+
+/// Why no pass at all is reused.
+#[derive(Clone, Copy)]
+pub(super) enum Obstacle {
+    NoSandbox,
+    Network,
+    UncheckableFiles,
+    UnknownExecutable,
+    SavesOutputs,
+    ShowsStderr,
+}
+
+impl Obstacle {
+    pub(super) fn warning(self) -> Diagnostic {
+        let reason = match self {
+            Self::NoSandbox => "without the sandbox a program can read anything",
+            Self::Network => "`network = true` under [sandbox] lets a program read anything",
+            Self::UncheckableFiles => {
+                "the paths under [sandbox] hold too many files, a device, or a file that is \
+                 being written"
+            }
+            Self::UnknownExecutable => "the casebook executable has been replaced or removed",
+            Self::SavesOutputs => "`--save-outputs` needs the output of each case",
+            Self::ShowsStderr => "`--stderr` needs the standard error of each case",
+        };
+        Diagnostic::new(format!("`--changed` judges every case, because {reason}"))
+    }
+}
+
+/// One look at the files of a run. It looks only once at a path that several programs share.
+pub(super) struct Survey<'a> {
+    engine: &'a Engine<'a>,
+    executor: Box<dyn Executor>,
+    effort: Effort,
+    /// The real path of the cache, which a folder of the user's may hold.
+    cache_folder: Option<PathBuf>,
+    sources: HashMap<PathBuf, Option<Dependencies>>,
+    installations: HashMap<PathBuf, Option<Dependencies>>,
+    library_folders: HashMap<PathBuf, Digest>,
+}
+
+impl<'a> Survey<'a> {
+    pub(super) fn new(engine: &'a Engine<'a>, effort: Effort) -> Self {
+        Self {
+            engine,
+            executor: engine.executor(),
+            effort,
+            cache_folder: paths::canonical(&engine.archive.cache).ok(),
+            sources: HashMap::new(),
+            installations: HashMap::new(),
+            library_folders: HashMap::new(),
+        }
+    }
+
+    /// Returns what every case of the run depends on.
+    pub(super) fn of_run(&mut self) -> Result<Dependencies, Obstacle> {
+        let builder = &self.engine.builder;
+        let access = builder.sandbox.access().ok_or(Obstacle::NoSandbox)?;
+        if access.allows_network {
+            return Err(Obstacle::Network);
+        }
+        let mut dependencies = Dependencies::default();
+        dependencies.add_value(&(
+            CASEBOOK_STAMP.ok_or(Obstacle::UnknownExecutable)?,
+            stamp_at(LIST_OF_SHARED_LIBRARIES.as_ref()),
+            builder.profile,
+            access.digest,
+        ));
+        for path in &access.opened_paths {
+            dependencies.add(self.of_source(path).ok_or(Obstacle::UncheckableFiles)?);
+        }
+        Ok(dependencies)
+    }
+
+    /// Returns what every case of one solution depends on: the solution, and the programs that judge
+    /// it. Here and below, `None` means that something cannot be told.
+    pub(super) fn of_solution(
+        &mut self,
+        problem: &BuiltProblem,
+        solution: &Solution,
+    ) -> Option<Dependencies> {
+        let programs = &problem.programs;
+        let mut dependencies = self.of_code(problem, &solution.code)?;
+        dependencies.add_value(&(
+            &solution.name,
+            &problem.settings,
+            programs.form_of(problem.main_solution_name()),
+            &programs.checker,
+            &programs.interactor,
+        ));
+        for helper in programs.checker.iter().chain(&programs.interactor) {
+            dependencies.add(self.of_code(problem, &helper.code)?);
+        }
+        Some(dependencies)
+    }
+
+    /// Returns all that one task depends on. `shared` is the result of [`Self::of_run`] and of
+    /// [`Self::of_solution`], and `files` is the state of the case's files.
+    pub(super) fn of_task(
+        &mut self,
+        task: Task<'_>,
+        shared: [Dependencies; 2],
+        files: Snapshot,
+    ) -> Option<Dependencies> {
+        let mut dependencies = Dependencies::default();
+        for part in shared {
+            dependencies.add(part);
+        }
+        dependencies.add_value(task.case);
+        dependencies.add_files(files);
+        if let CaseData::Generated(generated) = &task.case.data {
+            dependencies.add(self.of_generating(task.problem, generated)?);
+        }
+        Some(dependencies)
+    }
+
+    /// Returns the state of the programs that make the input and the answer of a generated case.
+    fn of_generating(&mut self, problem: &BuiltProblem, case: &Generated) -> Option<Dependencies> {
+        let programs = &problem.programs;
+        let generator = programs.generator(case.generator.as_deref()).ok()?;
+        let mut dependencies = self.of_code(problem, &generator.code)?;
+        dependencies.add_value(generator);
+        if let Some(name) = problem.author_of(case)
+            && let Ok(author) = programs.solution(name)
+        {
+            dependencies.add(self.of_code(problem, &author.code)?);
+        }
+        Some(dependencies)
+    }
+
+    /// Returns the state of one program, which the engine has already built.
+    fn of_code(&mut self, problem: &BuiltProblem, code: &Code) -> Option<Dependencies> {
+        let mut dependencies = Dependencies::default();
+        dependencies.add_value(code);
+        if code.source().is_none() {
+            return Some(dependencies);
+        }
+
+        let builder = &self.engine.builder;
+        let program = builder.build_program(&*self.executor, problem, code).ok()?;
+        let Program::Outside {
+            argv,
+            env,
+            own_files,
+            run_time_files,
+            ..
+        } = &program
+        else {
+            return None;
+        };
+        dependencies.add_value(&(argv, env));
+        for file in own_files.iter() {
+            dependencies.add(self.of_source(&file.original)?);
+        }
+        dependencies.add(self.of_run_time_files(run_time_files)?);
+        Some(dependencies)
+    }
+
+    fn of_run_time_files(&mut self, files: &RunTimeFiles) -> Option<Dependencies> {
+        let mut dependencies = Dependencies::default();
+        for path in &files.sources {
+            dependencies.add(self.of_source(path)?);
+        }
+        for path in &files.installations {
+            let known = self.installations.entry(path.clone());
+            dependencies.add((*known.or_insert_with(|| of_installation(path)))?);
+        }
+        for folder in &files.library_folders {
+            let known = self.library_folders.entry(folder.clone());
+            dependencies.add_value(known.or_insert_with(|| stamps_of_libraries(folder)));
+        }
+        Some(dependencies)
+    }
+
+    /// Returns the state of a file, or of all that lies below a folder.
+    fn of_source(&mut self, path: &Path) -> Option<Dependencies> {
+        if let Some(known) = self.sources.get(path) {
+            return *known;
+        }
+        let dependencies = self.read_source(path);
+        self.sources.insert(path.into(), dependencies);
+        dependencies
+    }
+
+    fn read_source(&self, path: &Path) -> Option<Dependencies> {
+        let max_entries = match self.effort {
+            Effort::Light => MAX_ENTRIES_IF_LIGHT,
+            Effort::Thorough => MAX_ENTRIES_IF_THOROUGH,
+        };
+        let mut files = Vec::new();
+        let mut folders = Vec::new();
+        let mut unvisited = vec![path.to_owned()];
+        while let Some(path) = unvisited.pop() {
+            if !path.is_dir() {
+                files.push(path);
+                continue;
+            }
+            let mut children = children_of(&path, max_entries + 1)?;
+            children.retain(|child| Some(child) != self.cache_folder.as_ref());
+            unvisited.extend(children);
+            folders.push(path);
+            if files.len() + folders.len() + unvisited.len() > max_entries {
+                return None;
+            }
+        }
+
+        let mut dependencies = Dependencies::default();
+        dependencies.add_value(&(&files, &folders));
+        // No snapshot of these files is stored, so every effort must give them the same identity.
+        dependencies.add_files(Snapshot::take(&files, None, Effort::Light)?);
+        Some(dependencies)
+    }
+}
+
+/// Returns the state of an installed program, or of a folder of an installation. Such a folder is
+/// too large to look through, but its own stamp changes when something is installed in it.
+fn of_installation(path: &PathBuf) -> Option<Dependencies> {
+    let mut dependencies = Dependencies::default();
+    dependencies.add_value(path);
+    if path.is_file() {
+        dependencies.add_files(Snapshot::take(slice::from_ref(path), None, Effort::Light)?);
+    } else {
+        dependencies.add_value(&stamp_at(path));
+    }
+    Some(dependencies)
+}
+
+/// Returns one digest of the stamps of the modules and the packages that lie directly in `folder`.
+fn stamps_of_libraries(folder: &Path) -> Digest {
+    let mut digest = Digest::default();
+    for library in children_of(folder, usize::MAX).unwrap_or_default() {
+        digest = digest.followed_by(stamp_at(&library).unwrap_or_default());
+    }
+    digest
+}
+
+/// Returns up to `max_count` of the paths that lie directly in `folder`, sorted. Returns `None` if
+/// the folder cannot be listed.
+fn children_of(folder: &Path, max_count: usize) -> Option<Vec<PathBuf>> {
+    let mut children = Vec::new();
+    for entry in fs::read_dir(folder).ok()? {
+        let entry = entry.ok()?;
+        if entry.file_name() != PYTHON_CACHE_FOLDER {
+            children.push(entry.path());
+        }
+        if children.len() == max_count {
+            break;
+        }
+    }
+    children.sort_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+    Some(children)
+}
+
+/// Returns the files that hold the input and the answer of `case`.
+pub(super) fn files_of_case(case: &Case) -> Vec<PathBuf> {
+    let CaseData::Stored { input, answer } = &case.data else {
+        return Vec::new();
+    };
+    let mut contents = vec![input];
+    if let SavedAnswer::Present(answer) = answer {
+        contents.push(answer);
+    }
+
+    let mut files = Vec::new();
+    for content in contents {
+        match content {
+            Content::File(file) => files.push(file.clone()),
+            Content::Joined(pieces) => files.extend_from_slice(pieces),
+            Content::Text(_) | Content::Nothing => {}
+        }
+    }
+    files
+}
