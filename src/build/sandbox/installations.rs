@@ -145,8 +145,8 @@ pub(crate) fn paths_named_by_command(words: &[String]) -> Vec<PathBuf> {
     found
 }
 
-/// Returns the files and folders of code that a command with these `words` may load: the paths among
-/// its arguments, and the folders that variables such as `PYTHONPATH` name.
+/// Returns the files and folders of code that a command with these `words` may load: the paths
+/// among its arguments, and the folders that variables such as `PYTHONPATH` name.
 pub(crate) fn code_named_by_command(words: &[String]) -> Vec<PathBuf> {
     let mut found = user_module_folders();
     found.extend(absolute_paths_in(words.get(1..).unwrap_or_default()));

@@ -141,8 +141,8 @@ impl RememberedRun {
         }
     }
 
-    /// Returns the new record of each case of `section` that was not skipped. `of_run` is what every
-    /// case depends on, as it is after the run.
+    /// Returns the new record of each case of `section` that was not skipped. `of_run` is what
+    /// every case depends on, as it is after the run.
     fn records_of_cases(
         &self,
         survey: &mut Survey<'_>,

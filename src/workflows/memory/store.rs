@@ -136,9 +136,9 @@ impl Store {
     }
 }
 
-/// Returns the names under which the solutions of `problem` that `which` asks for are remembered, in
-/// the order in which they are judged. The main solution is called `main`, whatever a report calls
-/// it, because `--failed` needs these names before anything is built.
+/// Returns the names under which the solutions of `problem` that `which` asks for are remembered,
+/// in the order in which they are judged. The main solution is called `main`, whatever a report
+/// calls it, because `--failed` needs these names before anything is built.
 pub(super) fn solution_names<'a>(problem: &Problem, which: &'a Which) -> Vec<&'a str> {
     let mut main_name = problem.main_solution_name();
     if problem.module.is_none()

@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use std::fmt::Debug;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
-use std::{env, fs, slice};
+use std::{env, fs};
 
 use super::snapshot::{Effort, Snapshot, stamp_at};
 use crate::engine::{Engine, Task};
@@ -130,8 +130,8 @@ impl<'a> Survey<'a> {
         Ok(dependencies)
     }
 
-    /// Returns what every case of one solution depends on: the solution, and the programs that judge
-    /// it. Here and below, `None` means that something cannot be told.
+    /// Returns what every case of one solution depends on: the solution, and the programs that
+    /// judge it. Here and below, `None` means that something cannot be told.
     pub(super) fn of_solution(
         &mut self,
         problem: &BuiltProblem,
@@ -272,11 +272,11 @@ impl<'a> Survey<'a> {
 
 /// Returns the state of an installed program, or of a folder of an installation. Such a folder is
 /// too large to look through, but its own stamp changes when something is installed in it.
-fn of_installation(path: &PathBuf) -> Option<Dependencies> {
+fn of_installation(path: &Path) -> Option<Dependencies> {
     let mut dependencies = Dependencies::default();
-    dependencies.add_value(path);
+    dependencies.add_value(&path);
     if path.is_file() {
-        dependencies.add_files(Snapshot::take(slice::from_ref(path), None, Effort::Light)?);
+        dependencies.add_files(Snapshot::take(&[path.into()], None, Effort::Light)?);
     } else {
         dependencies.add_value(&stamp_at(path));
     }

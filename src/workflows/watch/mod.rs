@@ -45,9 +45,6 @@ pub(crate) fn watch(
         if cancel.is_set() {
             break;
         }
-        if !round_cancel.is_set() {
-            rounds.changed_paths = Some(BTreeSet::new());
-        }
         let new_paths = rounds.watch.wait()?;
         if let Some(changed_paths) = &mut rounds.changed_paths {
             changed_paths.extend(new_paths);
@@ -124,10 +121,14 @@ impl Rounds<'_> {
                 problems: &unstarted_ids,
             });
         }
+        // This is decided before the user is told, so that a change which follows at once cannot
+        // make a finished round count as unfinished.
+        let is_stale = round_cancel.is_set();
+        if !is_stale {
+            self.changed_paths = Some(BTreeSet::new());
+        }
         if is_announced {
-            observer.observe(Event::RoundFinished {
-                stale: round_cancel.is_set(),
-            });
+            observer.observe(Event::RoundFinished { stale: is_stale });
         }
         Ok(())
     }
