@@ -24,6 +24,7 @@ mod group;
 mod loaded_problem;
 mod origin;
 mod outcome;
+mod past_run;
 mod problem;
 mod programs;
 mod report;
@@ -40,7 +41,7 @@ pub(crate) mod units;
 pub(crate) use self::{
     backtrace::*, build::*, built_problem::*, case::*, case_report::*, draft::*, edition::*,
     event::*, evidence::*, expectation::*, group::*, loaded_problem::*, origin::*, outcome::*,
-    problem::*, programs::*, report::*, sandbox::*, score::*, score_comparison::*, settings::*,
-    shard::*, tally::*, timing::*,
+    past_run::*, problem::*, programs::*, report::*, sandbox::*, score::*, score_comparison::*,
+    settings::*, shard::*, tally::*, timing::*,
 };
 pub(crate) use crate::plugin::api::verdict::Verdict;

@@ -32,6 +32,8 @@ mod limits;
 mod listen;
 #[cfg(unix)]
 mod machine;
+#[cfg(unix)]
+mod memory;
 mod named_files;
 mod one_verdict;
 mod optimisation;

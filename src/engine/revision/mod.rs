@@ -46,7 +46,7 @@ pub(crate) enum Earlier {
     /// The commit has the very same program.
     Identical,
     /// The commit has another program, which the engine has adopted as this solution.
-    Different(Solution),
+    Different(Box<Solution>),
     Unavailable(NoVersion),
 }
 
@@ -152,7 +152,7 @@ impl<'a> Engine<'a> {
                     Earlier::Identical
                 }
                 (Ok(version), _) => {
-                    Earlier::Different(self.adopt(solutions[index], &version, label))
+                    Earlier::Different(Box::new(self.adopt(solutions[index], &version, label)))
                 }
             };
         }

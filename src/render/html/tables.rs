@@ -249,7 +249,7 @@ fn cases_table(solution: &SolutionReport) -> Table<Markup> {
             text_cell(timings::ratio_text(&figures)),
             memory_meter(case).unwrap_or_default(),
             text_cell(scores::of_case(case, objective)),
-            text_cell(text::clip(case.summary(), 120)),
+            text_cell(text::clip(&case.note(), 120)),
         ]);
     }
     table

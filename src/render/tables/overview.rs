@@ -154,7 +154,7 @@ pub(super) fn limit_columns() -> Vec<Column> {
 /// Returns a narrow table of these solutions, which fits a terminal.
 pub(in crate::render) fn table(standings: &[Standing<'_>]) -> Table {
     let mut columns = vec![Column::label(""), Column::text("problem")];
-    columns.extend(["passed", "points", "total"].map(Column::figures));
+    columns.extend(["passed", "reused", "points", "total"].map(Column::figures));
     columns.extend(limit_columns());
     let mut table = Table::new(columns);
     for standing in standings {
@@ -162,6 +162,7 @@ pub(in crate::render) fn table(standings: &[Standing<'_>]) -> Table {
             Cell::verdict(standing.verdict),
             Cell::plain(standing.solution.name()),
             Cell::plain(standing.passed_text()),
+            Cell::count_unless_zero(report::reused_count(&standing.solution.cases)),
             Cell::optional(scores::points_or_total(&standing.solution.heading)),
             Cell::optional(standing.total_time_text()),
         ];
