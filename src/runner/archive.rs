@@ -1,6 +1,6 @@
 //! Opens an archive, and judges a selection of it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering;
 use std::{panic, thread};
 
@@ -17,7 +17,10 @@ const STACK_BYTES: usize = 8 << 20;
 
 /// A folder with a `runner.toml`, `problems/` and `cases/`.
 pub struct Archive {
-    archive: archive::Archive,
+    /// The absolute path of the folder.
+    root: PathBuf,
+    /// The folder of builds. It is chosen once, because `CARGO_TARGET_DIR` may be a relative path.
+    cache: PathBuf,
 }
 
 /// Which problems, cases and solutions to judge. Each method does what the argument or the flag of
@@ -79,22 +82,18 @@ impl Archive {
             return Err(Diagnostic::new(support::Diagnostic::new(message)));
         }
         let folder = folder.as_ref();
-        let root = match paths::canonical(folder) {
-            Ok(root) if root.join(archive::MARKER).exists() => root,
-            _ => {
-                let message = "this is not an archive, since it has no runner.toml; \
-                               make one with `casebook init DIR`";
-                return Err(Diagnostic::new(support::Diagnostic::in_file(
-                    folder, message,
-                )));
-            }
-        };
+        ensure_is_archive(folder)?;
+        let root = paths::canonical(folder)
+            .map_err(|error| Diagnostic::new(support::Diagnostic::in_file(folder, error)))?;
         let archive = archive::Archive::open(&root).map_err(Diagnostic::new)?;
-        Ok(Self { archive })
+        Ok(Self {
+            root,
+            cache: archive.cache,
+        })
     }
 
-    /// Builds what has changed, and judges the selection on all cores. It reads the problems anew
-    /// each time, and writes nothing in the archive but its cache of builds.
+    /// Builds what has changed, and judges the selection on all cores. It reads `runner.toml` and
+    /// the problems anew each time, and writes nothing in the archive but its cache of builds.
     ///
     /// It fails only if the run cannot start. A wrong file or a filter that matches nothing is one
     /// of the report's [errors](Report::errors), and the rest is still judged.
@@ -114,12 +113,22 @@ impl Archive {
         })
     }
 
+    /// Returns the archive with the settings that `runner.toml` has now. Settings that were kept
+    /// from an earlier time could accept what `casebook run` rejects.
+    fn read_again(&self) -> Result<archive::Archive, Diagnostic> {
+        ensure_is_archive(&self.root)?;
+        let mut archive = archive::Archive::open(&self.root).map_err(Diagnostic::new)?;
+        archive.cache.clone_from(&self.cache);
+        Ok(archive)
+    }
+
     fn run_on_this_thread(
         &self,
         selection: &Selection,
         observer: &dyn Observer,
     ) -> Result<Report, Diagnostic> {
-        let root = &self.archive.root;
+        let root = &self.root;
+        let archive = self.read_again()?;
         let request = Request {
             filters: selection.filters.clone(),
             tags: selection.tags.clone(),
@@ -131,11 +140,23 @@ impl Archive {
             wording: Wording::default(),
         };
         let setup = Setup::new(root.clone(), CancelToken::default(), &forwarder);
-        match workflows::run::run(&self.archive, &request, setup, RunOptions::default()) {
+        match workflows::run::run(&archive, &request, setup, RunOptions::default()) {
             Ok(results) => Ok(Report::of_run(&results, &forwarder.wording)),
             Err(error) => Err(Diagnostic::new(error.into())),
         }
     }
+}
+
+/// Fails if `folder` has no `runner.toml`.
+fn ensure_is_archive(folder: &Path) -> Result<(), Diagnostic> {
+    if folder.join(archive::MARKER).exists() {
+        return Ok(());
+    }
+    let message = "this is not an archive, since it has no runner.toml; \
+                   make one with `casebook init DIR`";
+    Err(Diagnostic::new(support::Diagnostic::in_file(
+        folder, message,
+    )))
 }
 
 /// Takes the engine's events, and passes the results among them on to the caller's observer.

@@ -9,9 +9,16 @@ use crate::support;
 
 impl Report {
     /// Returns the exit code that `casebook run` has for this report: 0 if nothing failed, 1 if a
-    /// case failed, 2 if the report has errors, and 3 if a checker or another helper failed.
+    /// case failed or the run was interrupted, 2 if the report has errors, and 3 if a checker or
+    /// another helper failed.
     pub fn exit_code(&self) -> u8 {
         self.status.exit_code()
+    }
+
+    /// Whether Ctrl-C or a signal cut the run short. The cases that were not judged are then `SKIP`
+    /// and have not [failed](CaseReport::failed), so a format has to show the interruption itself.
+    pub fn interrupted(&self) -> bool {
+        self.interrupted
     }
 
     /// Returns the results of each solution of each problem, sorted by the problems' ids.

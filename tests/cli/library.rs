@@ -57,8 +57,13 @@ fn the_manuals_examples_judge_and_add_a_format() {
     };
     let without_init = judge.replace("runner::init();", "let _ = runner::init;");
     let with_taken_name = tap.replace("\"tap\"", "\"json\"");
+    let with_late_edit = judge.replace(
+        "let mut selection",
+        "std::fs::write(\"runner.toml\", \"\").unwrap(); let mut selection",
+    );
     let executables = build_outside_the_checkout(&[
         ("embedded_judge", judge),
+        ("embedded_with_late_edit", &with_late_edit),
         ("embedded_tap", tap),
         ("embedded_without_init", &without_init),
         ("embedded_with_taken_name", &with_taken_name),
@@ -106,6 +111,13 @@ fn the_manuals_examples_judge_and_add_a_format() {
         .exits(1)
         .says("init()");
 
+    // This program empties `runner.toml` after it has opened the archive, and before it judges.
+    archive.write("runner.toml", "[defaults]\ntolerance = 0.5\n");
+    run_in(&archive, &program("judge"), &[".", "sum"]).exits(0);
+    run_in(&archive, &program("with_late_edit"), &[".", "sum"])
+        .exits(1)
+        .says("WA sum::2");
+
     let tap_report = "1..2\nok - sum::1\nnot ok - sum::2\n";
     let ran = run_in(
         &archive,
@@ -121,6 +133,26 @@ fn the_manuals_examples_judge_and_add_a_format() {
         &["merge", "saved.json", "--format", "tap"],
     );
     assert_eq!(ran.exits(1).stdout, tap_report);
+
+    // Neither a case that was not judged nor an interrupted run may look like a pass.
+    let mut saved = archive.run(&["run", "sum::1", "--format", "json"]).json();
+    saved["interrupted"] = true.into();
+    archive.write("saved.json", saved.to_string());
+    run_in(
+        &archive,
+        &program("tap"),
+        &["merge", "saved.json", "--format", "tap"],
+    )
+    .exits(1)
+    .says("Bail out! The run was interrupted.");
+    archive.case("sum/3", "1 2\n", "3\n");
+    run_in(
+        &archive,
+        &program("tap"),
+        &["run", "sum", "--fail-fast", "--format", "tap"],
+    )
+    .says("ok - sum::3 # SKIP\n");
+
     run_in(&archive, &program("tap"), &["run", "--help"]).says("markdown, tap]");
     run_in(&archive, &program("with_taken_name"), &["list"])
         .exits(2)
