@@ -3,10 +3,10 @@
 //! Each convention in `protocols` reads a helper's run into a [`Decision`]. The rules here then
 //! hold for all conventions: broken limits, further passes, and the scale of scores.
 
-use super::helper_run::HelperRun;
+use super::helper_run::{HelperRun, has_code_of_success, with_sandbox_hint};
 use super::passes::Pass;
 use super::{BuiltHelper, failure};
-use crate::model::{Malfunction, Reason, Scale, Score, Settings};
+use crate::model::{Malfunction, Reason, Scale, Score, Settings, Verdict};
 use crate::plugin::api::case::NEXT_PASS;
 
 /// What a helper has decided, whatever its convention. A `message` is its text for the user.
@@ -65,11 +65,12 @@ impl BuiltHelper<'_> {
             Err(malfunction) => return self.judge_error(malfunction),
         };
         let asks_for_next_pass = run.feedback_file(NEXT_PASS).is_some();
-        if asks_for_next_pass {
+        let reason = if asks_for_next_pass {
             self.reason_before_next_pass(decision, settings, pass)
         } else {
             self.reason_for(decision, settings)
-        }
+        };
+        with_hint_after_code_of_success(reason, run)
     }
 
     /// Returns what this validator decided in `run`, or how it failed.
@@ -121,6 +122,24 @@ impl BuiltHelper<'_> {
             Decision::Reject { message } => Reason::Rejected(self.role, message),
             Decision::NeedsAnswer => Reason::NoAnswer,
         }
+    }
+}
+
+/// Adds the sandbox's hint to the `reason` of a helper that exited with a code of success, and yet
+/// gave less than `AC`. In some conventions, such as that of CMS, the exit code is 0 for a wrong
+/// output too. After any other exit code, the helper's message has the hint already.
+fn with_hint_after_code_of_success(reason: Reason, run: &HelperRun<'_>) -> Reason {
+    if !has_code_of_success(run.exit) || reason.verdict() == Verdict::AC {
+        return reason;
+    }
+    match reason {
+        Reason::Rejected(role, message) => {
+            Reason::Rejected(role, with_sandbox_hint(message, run.exit))
+        }
+        Reason::Scored(score, message) => {
+            Reason::Scored(score, with_sandbox_hint(message, run.exit))
+        }
+        other => other,
     }
 }
 

@@ -126,7 +126,8 @@ fn normalise(text: &[u8]) -> Vec<u8> {
 /// Returns a program's message for the user: its standard error, or `stdout` if that is blank.
 ///
 /// A Python exception is repeated on the first line, because Python prints it only after the frames
-/// of its traceback. If the sandbox refused the program something, a hint about that is added.
+/// of its traceback. If the sandbox refused the program something, a hint about that is added,
+/// unless the exit code says that the program has done its work.
 pub(super) fn message_of(exit: &Exit, stdout: &[u8]) -> String {
     let stderr = text::escape_invalid_utf8(exit.stderr.trim_ascii());
     let message = if let Some(exception) = python_exception(&stderr) {
@@ -137,12 +138,22 @@ pub(super) fn message_of(exit: &Exit, stdout: &[u8]) -> String {
         stderr
     };
 
-    // A program that exits with 0, or with the code by which a Kattis helper accepts, has done its
-    // work. No refusal by the sandbox has harmed it, so it gets no hint.
-    let has_accepted = matches!(exit.end, End::Code(0 | KATTIS_ACCEPTED));
+    if has_code_of_success(exit) {
+        return message;
+    }
+    with_sandbox_hint(message, exit)
+}
+
+/// Returns true if a program exited with 0, or with the code by which a Kattis helper accepts.
+pub(super) fn has_code_of_success(exit: &Exit) -> bool {
+    matches!(exit.end, End::Code(0 | KATTIS_ACCEPTED))
+}
+
+/// Returns `message`, followed by a hint if the sandbox refused the program something.
+pub(super) fn with_sandbox_hint(message: String, exit: &Exit) -> String {
     match exit.refusal {
-        Some(refusal) if !has_accepted => format!("{message}\nhint: {refusal}"),
-        _ => message,
+        Some(refusal) => format!("{message}\nhint: {refusal}"),
+        None => message,
     }
 }
 

@@ -5,7 +5,9 @@ use crate::archive::bytes::{Answer, CaseBytes};
 use crate::execute::fake::FakeExecutor;
 use crate::execute::{Crash, End, Exit, Program, StopReason};
 use crate::model::Verdict::{self, AC, JE, MLE, OLE, RE, SKIP, TLE, WA};
-use crate::model::{Code, CompareRule, Helper, Protocol, Role, Settings, Shortage};
+use crate::model::{
+    Code, CompareRule, Helper, Protocol, Reason, Refusal, Role, Settings, Shortage,
+};
 use crate::plugin::protocol::Note;
 use crate::support::Blob;
 
@@ -23,6 +25,8 @@ fn play_script(script: &str, _input: &str, exit: &mut Exit) -> String {
             "prints-errors" => {
                 exit.stderr = b"MemoryError\nthread 'main' has overflowed its stack".into();
             }
+            "blocked" => exit.refusal = Some(Refusal::File),
+            "scores-zero" => exit.stderr = b"Score = 0".into(),
             "segfaults" => exit.end = End::Crash(Crash::BadAccess, "SIGSEGV".into()),
             "low-ulimits" => {
                 exit.shortages = vec![Shortage::Stack(0), Shortage::AddressSpace(1 << 40)];
@@ -146,4 +150,35 @@ fn an_interactor_that_fails_or_rejects_first_outranks_a_failed_solution() {
     assert_eq!(after_good_end, [AC, WA, WA, JE, JE]);
     let after_timeout = verdicts_under_five_helpers("right slow", Role::Interactor);
     assert_eq!(after_timeout, [TLE, TLE, WA, JE, JE]);
+}
+
+/// Returns how many hints about the sandbox are in the message of a scripted checker.
+fn sandbox_hint_count(protocol: Protocol, checker_script: &str) -> usize {
+    let checker = BuiltHelper {
+        role: Role::Checker,
+        helper: &Helper::new(Code::at(""), Some(protocol)),
+        program: scripted_program(checker_script),
+    };
+    let executor = FakeExecutor(play_script);
+    let empty = Blob::empty().unwrap();
+    let settings = Settings::default();
+    let pass = None;
+    let reason = checker.check(&executor, &empty, &empty, Some(&empty), &settings, pass);
+    match reason.unwrap() {
+        Reason::Rejected(_, message) | Reason::Scored(_, message) => {
+            message.matches("hint: the sandbox").count()
+        }
+        Reason::Accepted => 0,
+        other => panic!("the checker gave {:?}", other.verdict()),
+    }
+}
+
+#[test]
+fn a_checker_that_withholds_credit_gets_the_sandbox_hint_whatever_its_exit_code() {
+    assert_eq!(sandbox_hint_count(Protocol::Cms, "0.0 blocked"), 1);
+    assert_eq!(sandbox_hint_count(Protocol::Cms, "0.5 blocked"), 1);
+    assert_eq!(sandbox_hint_count(Protocol::Ahc, "scores-zero blocked"), 1);
+    assert_eq!(sandbox_hint_count(Protocol::Kattis, "43 blocked"), 1);
+    assert_eq!(sandbox_hint_count(Protocol::Cms, "1.0 blocked"), 0);
+    assert_eq!(sandbox_hint_count(Protocol::Cms, "0.0"), 0);
 }
