@@ -91,6 +91,7 @@ fn describe_judging(judged: &Judged) -> String {
         Judged::NotAsked => "only compiled, since `--no-judge` was given".into(),
         Judged::Unsupported => "only compiled, since the problem is marked `unsupported`".into(),
         Judged::NoInteractor => "only compiled, since the problem has no interactor".into(),
+        Judged::NoChecker => "only compiled, since the problem needs a checker and has none".into(),
         Judged::NoCases => "only compiled, since the problem has no cases".into(),
     }
 }

@@ -258,6 +258,13 @@ fn what_cannot_be_judged_is_only_compiled() {
         .run(&["bundle", "sum"])
         .exits(0)
         .says("only compiled, since the problem has no interactor");
+    for setting in ["objective = 'max'", "passes = 2"] {
+        archive.write("cases/sum/problem.toml", setting);
+        archive
+            .run(&["bundle", "sum"])
+            .exits(0)
+            .says("only compiled, since the problem needs a checker and has none");
+    }
 }
 
 #[test]

@@ -52,6 +52,8 @@ pub(crate) enum Judged {
     Unsupported,
     /// The problem is interactive, and has no interactor.
     NoInteractor,
+    /// The problem has an `objective` or `passes`, and has neither a checker nor an interactor.
+    NoChecker,
     NoCases,
 }
 
@@ -170,8 +172,10 @@ fn reason_not_to_judge(problem: &BuiltProblem, options: &BundleOptions<'_>) -> O
         Some(Judged::NotAsked)
     } else if problem.unsupported.is_some() {
         Some(Judged::Unsupported)
-    } else if problem.ensure_judgeable().is_err() {
+    } else if problem.interactive && problem.programs.interactor.is_none() {
         Some(Judged::NoInteractor)
+    } else if problem.ensure_judgeable().is_err() {
+        Some(Judged::NoChecker)
     } else if problem.cases.is_empty() {
         Some(Judged::NoCases)
     } else {
