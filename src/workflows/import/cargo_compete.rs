@@ -82,7 +82,7 @@ pub fn read(source: &Source, file: &str) -> Result<Package> {
         }
         _ => return Err(suite_type.error("expected `type: Batch` or `type: Interactive`")),
     }
-    suite.note_unknown_keys("type timelimit match cases extend", &mut package);
+    suite.note_ignored_keys("type timelimit match cases extend", &mut package);
     package.problem.settings = read_settings(&suite, &mut package)?;
     let stated_time_limit = package.problem.settings.time_limit;
     package.limit_time(stated_time_limit, Package::USUAL_TIME_LIMIT);
@@ -125,7 +125,7 @@ struct CaseReader<'a> {
 impl CaseReader<'_> {
     /// Adds the case that an `entry` of `cases` spells out.
     fn read_inline_case(&mut self, entry: &Node) -> Result<()> {
-        entry.note_unknown_keys("name in out timelimit match", self.package);
+        entry.note_ignored_keys("name in out timelimit match", self.package);
         let Some(input) = inline_content(&entry.get("in"))? else {
             return Err(entry.error("this case needs `in`"));
         };
@@ -157,7 +157,7 @@ impl CaseReader<'_> {
     /// Adds the cases whose files match the globs of an `entry` of type `Text`. The entry's folder
     /// is often absent, which is no fault.
     fn read_text_files(&mut self, entry: &Node) -> Result<()> {
-        entry.note_unknown_keys("type path in out timelimit match", self.package);
+        entry.note_ignored_keys("type path in out timelimit match", self.package);
         let settings = read_settings(entry, self.package)?;
         let folder = required_text(entry, "path")?;
         let folder = folder.trim_end_matches('/');
@@ -293,7 +293,7 @@ fn read_comparison(value: &Node, package: &mut Package) -> Result<Option<Compare
             Ok(Some(Compare::Lines.into()))
         }
         None if value.get("Float").is_map() => {
-            value.note_unknown_keys("Float", package);
+            value.note_ignored_keys("Float", package);
             Ok(Some(read_float_rule(&value.get("Float"), package)?))
         }
         None if value.get("Checker").is_map() => {
@@ -306,7 +306,7 @@ fn read_comparison(value: &Node, package: &mut Package) -> Result<Option<Compare
 
 /// Returns the comparison of numbers with the tolerances in the map `float`.
 fn read_float_rule(float: &Node, package: &mut Package) -> Result<CompareRule> {
-    float.note_unknown_keys("relative_error absolute_error", package);
+    float.note_ignored_keys("relative_error absolute_error", package);
     let read_tolerance = |key| float.get(key).read("a tolerance", limits::amount);
     let relative = read_tolerance("relative_error")?;
     let mut absolute = read_tolerance("absolute_error")?;

@@ -6,6 +6,7 @@ use serde::Deserialize;
 use super::importer::{Importer, InErrors, InHelp, Reader, SingleFile};
 use super::limits;
 use super::package::Package;
+use crate::model::units::Time;
 use crate::model::{Case, Content};
 
 /// The name of the format in reports.
@@ -92,7 +93,8 @@ impl Page {
         package.problem.title = Some(self.name.clone());
         package.problem.url = self.url().map(String::from);
         package.problem.interactive = self.interactive == Some(true);
-        self.set_limits(&mut package);
+        self.set_time_limit(&mut package);
+        self.set_memory_limit(&mut package);
 
         for (index, sample) in self.tests.iter().enumerate() {
             let name = format!("sample/{}", index + 1);
@@ -105,11 +107,24 @@ impl Page {
         package
     }
 
-    /// Gives `package` the limits on time and memory of this page.
-    fn set_limits(&self, package: &mut Package) {
+    /// Gives `package` the time limit of this page, or the usual limit if it has no valid one.
+    fn set_time_limit(&self, package: &mut Package) {
+        let usual_limit = Package::USUAL_TIME_LIMIT;
         let time_limit = self.time_limit.and_then(|ms| limits::time(ms / 1000.0));
-        package.limit_time(time_limit, Package::USUAL_TIME_LIMIT);
+        if self.time_limit.is_some() && time_limit.is_none() {
+            package.problem.settings.time_limit = Some(Time(usual_limit));
+            package.note(format!(
+                "the time limit is not {}, so casebook uses {usual_limit:?}; \
+                 to change it, edit `time_limit` in problem.toml",
+                limits::TIME_RANGE
+            ));
+        } else {
+            package.limit_time(time_limit, usual_limit);
+        }
+    }
 
+    /// Gives `package` the memory limit of this page, if the page has a valid one.
+    fn set_memory_limit(&self, package: &mut Package) {
         let Some(mib) = self.memory_limit else {
             return;
         };

@@ -370,14 +370,18 @@ impl ProgramReader<'_> {
         Ok(Some(needed(helper)))
     }
 
-    /// Copies the main solution, if it exists, and then the other solutions of `info.toml`.
+    /// Copies the main solution, if it exists, and then the other solutions of `info.toml`. Fails
+    /// if a listed solution is missing.
     fn read_solutions(&mut self, listed_solutions: &[Listed]) -> Result<()> {
         let main = Listed {
             name: MAIN_SOLUTION.into(),
             ..Listed::default()
         };
         let mut solutions = Vec::new();
-        if self.source.has_file(&format!("sol/{MAIN_SOLUTION}")) {
+        let is_main_listed = listed_solutions
+            .iter()
+            .any(|listed| listed.name == MAIN_SOLUTION);
+        if is_main_listed || self.source.has_file(&format!("sol/{MAIN_SOLUTION}")) {
             solutions.push(&main);
         }
         for listed in listed_solutions {

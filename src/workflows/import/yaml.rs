@@ -2,7 +2,7 @@
 //!
 //! Scalars stay text, because only the reader of a key knows whether `1e-6` or `01` is a number.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fmt::Display;
 use std::rc::Rc;
 
@@ -40,7 +40,7 @@ enum Value {
     Map(Rc<[(Rc<str>, Node)]>),
 }
 
-/// Parses the first document in `text`, which must be a map or empty. Errors call it `file`.
+/// Parses the only document in `text`, which must be a map or empty. Errors call it `file`.
 pub fn parse(text: &str, file: &str) -> Result<Node> {
     let mut loader = Loader {
         parser: Parser::new_from_str(text),
@@ -49,7 +49,10 @@ pub fn parse(text: &str, file: &str) -> Result<Node> {
         expanded_size: 0,
     };
     let root = match loader.next_node(0)? {
-        Some(root) => root,
+        Some(root) => {
+            loader.ensure_no_further_document()?;
+            root
+        }
         None => Node {
             file: file.into(),
             ..Node::default()
@@ -159,12 +162,27 @@ impl Node {
         Ok(words)
     }
 
-    /// Adds a note to `package` for each key of this map that is not in `known_keys`, which is a
-    /// list separated by spaces.
-    pub fn note_unknown_keys(&self, known_keys: &str, package: &mut Package) {
+    /// Tells `package` of the keys that this map repeats, and of each key that is not in
+    /// `known_keys`, which is a list separated by spaces.
+    pub fn note_ignored_keys(&self, known_keys: &str, package: &mut Package) {
         let entries = self.entries().unwrap_or_default();
         let keys = entries.iter().map(|(key, _)| &**key);
         package.note_unknown_keys(&self.file, keys, known_keys);
+
+        // A repeated key is no error, because the tools of the formats take its last value too.
+        let mut seen_keys = HashSet::new();
+        let mut repeated_keys = BTreeSet::new();
+        for (key, _) in entries {
+            if !seen_keys.insert(key) {
+                repeated_keys.insert(key.to_string());
+            }
+        }
+        let repeated_keys: Vec<String> = repeated_keys.into_iter().collect();
+        let summary = format!(
+            "{}: only the last value of these repeated keys counts",
+            self.file
+        );
+        package.note_all(&summary, &repeated_keys);
     }
 
     /// Returns an error that names the file and the line of this value.
@@ -225,8 +243,7 @@ impl Loader<'_> {
             Event::Scalar(text, style, anchor_id, _tag) => {
                 self.expanded_size += text.len();
                 node.is_quoted = style != TScalarStyle::Plain;
-                let is_null = !node.is_quoted && matches!(&*text, "" | "~" | "null");
-                if !is_null {
+                if !is_null_scalar(&text, style) {
                     node.value = Value::Text(text.into());
                 }
                 anchor_id
@@ -250,6 +267,24 @@ impl Loader<'_> {
             self.anchors.insert(anchor_id, anchored);
         }
         Ok(Some(node))
+    }
+
+    /// Reads the rest of the text after the first document, and fails if it has another value.
+    fn ensure_no_further_document(&mut self) -> Result<()> {
+        loop {
+            let (event, marker) = self.next_event()?;
+            match event {
+                Event::StreamEnd => return Ok(()),
+                Event::DocumentStart | Event::DocumentEnd => {}
+                // A final line of `---` starts an empty document, in which nothing is lost.
+                Event::Scalar(text, style, ..) if is_null_scalar(&text, style) => {}
+                _ => bail!(
+                    "{}:{}: a second YAML document starts here; join it to the first, or remove it",
+                    self.file,
+                    marker.line()
+                ),
+            }
+        }
     }
 
     /// Returns the parser's next event and its position. Fails at a syntax error.
@@ -286,21 +321,31 @@ impl Loader<'_> {
 
     /// Reads the entries of a map that has just started. The entries lie at `depth`.
     fn read_map(&mut self, depth: usize) -> Result<Value> {
-        let mut entries = Vec::new();
+        let mut own_entries: Vec<(Rc<str>, Node)> = Vec::new();
+        let mut merged_entries = Vec::new();
         while let Some(key) = self.next_node(depth)? {
             let value = self.next_node(depth)?.unwrap_or_default();
             match key.as_text() {
-                // The key `<<` merges another map into this map. The merged entries go to the
-                // front, since the last of equal keys is the one that counts.
+                // The key `<<` merges another map into this map. The entries of a later merge go to
+                // the front, since the last of equal keys is the one that counts.
                 Some("<<") => {
-                    entries.splice(0..0, value.entries()?.iter().cloned());
+                    merged_entries.splice(0..0, value.entries()?.iter().cloned());
                 }
-                Some(name) => entries.push((name.into(), value)),
+                Some(name) => own_entries.push((name.into(), value)),
                 None => return Err(key.error("expected a word as the key")),
             }
         }
-        Ok(Value::Map(entries.into()))
+
+        // A key that replaces a merged one does so on purpose, and must not look repeated.
+        let own_keys: HashSet<&Rc<str>> = own_entries.iter().map(|(key, _)| key).collect();
+        merged_entries.retain(|(key, _)| !own_keys.contains(key));
+        Ok(Value::Map([merged_entries, own_entries].concat().into()))
     }
+}
+
+/// Whether a scalar with this `text`, written in this `style`, means null.
+fn is_null_scalar(text: &str, style: TScalarStyle) -> bool {
+    style == TScalarStyle::Plain && matches!(text, "" | "~" | "null")
 }
 
 #[cfg(test)]
@@ -329,6 +374,32 @@ mod tests {
         let root = parse("a: &base {x: 1, y: 2}\nb: {y: 3, <<: *base}\n", "a.yaml").unwrap();
         assert_eq!(root.get("b").get("x").as_text(), Some("1"));
         assert_eq!(root.get("b").get("y").as_text(), Some("3"));
+    }
+
+    #[test]
+    fn a_repeated_key_gets_a_note_but_a_replaced_merged_key_does_not() {
+        let text = "a: &base {x: 1, y: 2}\nb: {<<: *base, y: 3, z: 4, z: 5}\n";
+        let map = parse(text, "a.yaml").unwrap().get("b");
+        assert_eq!(map.get("z").as_text(), Some("5"));
+
+        let mut package = Package::default();
+        map.note_ignored_keys("x y z", &mut package);
+        let note = "a.yaml: only the last value of these repeated keys counts: z";
+        assert_eq!(package.notes, [note]);
+    }
+
+    #[test]
+    fn a_second_document_is_refused_unless_it_is_empty() {
+        assert!(parse_error("a: 1\n---\nb: 2\n").starts_with("a.yaml:3: a second YAML document"));
+        assert!(parse_error("---\n---\nb: 2\n").contains("a second YAML document"));
+        for text in [
+            "",
+            "# nothing\n",
+            "---\na: 1\n...\n",
+            "a: 1\n---\n# nothing\n",
+        ] {
+            assert!(parse(text, "a.yaml").is_ok(), "{text}");
+        }
     }
 
     #[test]

@@ -548,6 +548,30 @@ fn companion_json_makes_a_module_too() {
 }
 
 #[test]
+fn a_time_limit_that_is_out_of_range_is_not_called_missing() {
+    let json = r#"{"name": "Sum", "timeLimit": -5, "tests": [{"input": "1", "output": "1"}]}"#;
+    let folder = Folder::archive();
+    let (ran, config) = import(folder.write("sum.json", json), "sum.json");
+    ran.says("the time limit is not a time from 1 ms to 24 hours")
+        .lacks("no time limit");
+    assert_has(&config, toml! { time_limit = "2s" });
+}
+
+#[test]
+fn a_listed_solution_of_library_checker_must_exist() {
+    for name in ["correct.cpp", "other.cpp"] {
+        let info = format!("[[solutions]]\nname = '{name}'");
+        let files = [
+            ("info.toml", info.as_str()),
+            ("checker.cpp", ""),
+            ("in/a.in", "1\n"),
+            ("out/a.out", "1\n"),
+        ];
+        refuse(&with_package(&[&files]), "package", &format!("sol/{name}"));
+    }
+}
+
+#[test]
 fn use_for_time_limit_is_a_promise_about_timeouts() {
     let uses = "brute_force/a.py: {use_for_time_limit: upper}\n\
                 other/b.py: {use_for_time_limit: lower}\n\

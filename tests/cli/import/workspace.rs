@@ -144,3 +144,18 @@ fn a_second_copy_of_a_path_crate_is_not_brought_in() {
         .says("second copy of seven");
     archive.judge(&["one/a"]).gives("WA", "");
 }
+
+#[test]
+fn default_features_that_the_archive_turns_off_are_named() {
+    let without_defaults = "y = { version = '1', default-features = false }\n";
+    let import_with = |dependency: &str| {
+        let from = workspace(&format!("[dependencies]\n{dependency}"), "use y::z;");
+        let archive = Folder::archive();
+        let own = archive.read("problems/Cargo.toml") + without_defaults;
+        import(archive.write("problems/Cargo.toml", own), from.root())
+    };
+    import_with("y = '1'").says("its own y, which lacks the default features");
+    import_with(without_defaults)
+        .exits(0)
+        .lacks("default features");
+}

@@ -40,7 +40,7 @@ fn read(source: &Source) -> Result<Package> {
     let text = source.text(DESCRIPTION_FILE)?;
     let task = yaml::parse(&text, &source.display_path(DESCRIPTION_FILE))?;
     let mut package = Package::new(FORMAT);
-    task.note_unknown_keys(KNOWN_KEYS, &mut package);
+    task.note_ignored_keys(KNOWN_KEYS, &mut package);
 
     let title = task.get("title").or(task.get("nome"));
     package.problem.title = title.as_text().map(String::from);

@@ -166,9 +166,9 @@ impl<'a> Kattis<'a> {
 
     /// Gives `package` the title, URL and tags of `problem.yaml`, and notes its unknown keys.
     fn read_metadata(&self, package: &mut Package) -> Result<()> {
-        self.metadata.note_unknown_keys(keys::PROBLEM, package);
+        self.metadata.note_ignored_keys(keys::PROBLEM, package);
         self.stated_limits()
-            .note_unknown_keys(keys::LIMITS, package);
+            .note_ignored_keys(keys::LIMITS, package);
         package.problem.title = self.title();
         package.problem.url = self.url();
         package.problem.tags = self.metadata.get("keywords").words()?;

@@ -165,7 +165,7 @@ impl CrateRequest {
     }
 
     /// Warns in `report` if the archive's `existing` dependency on the crate `name` lacks a feature
-    /// that this request names, or comes from another version or place. The archive's dependency is
+    /// that this request wants, or comes from another version or place. The archive's dependency is
     /// never changed.
     fn compare_with_existing(&self, name: &str, existing: &Value, report: &mut WorkspaceReport) {
         let mut existing_origin = dependency_table(existing);
@@ -181,6 +181,17 @@ impl CrateRequest {
             report.crate_conflicts.push(format!(
                 "problems/Cargo.toml keeps its own {name}, which lacks these features; \
                  add them there: {missing_list}"
+            ));
+        }
+        let has_defaults = existing_features.has_defaults
+            || existing_features
+                .names
+                .iter()
+                .any(|feature| feature == "default");
+        if self.wants_default_features && !has_defaults {
+            report.crate_conflicts.push(format!(
+                "problems/Cargo.toml keeps its own {name}, which lacks the default features; \
+                 remove `default-features = false` there"
             ));
         }
         self.warn_of_other_origins(name, &existing_origin, report);

@@ -190,7 +190,7 @@ impl DataReader<'_> {
     /// used. Returns null if there is no file at `path`.
     fn read_config(&mut self, path: &str) -> Result<Node> {
         let config = self.kattis.read_yaml(path)?;
-        config.note_unknown_keys(keys::GROUP, self.package);
+        config.note_ignored_keys(keys::GROUP, self.package);
         self.unused_files.remove(path);
         Ok(config)
     }
