@@ -1,13 +1,13 @@
 //! `casebook bench`.
 
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
 
 use super::Session;
 use super::flags::{JudgeFlags, SandboxFlag, format_parser, parse_positive};
+use super::report_flags::ReportFileFlags;
 use crate::archive::Archive;
 use crate::engine::{Engine, Request, Setup, Which};
 use crate::model::statistics::Threshold;
@@ -15,7 +15,7 @@ use crate::model::units::Time;
 use crate::model::{Metric, Status};
 use crate::render::report::announce_saved_baseline;
 use crate::render::{
-    DEFAULT_FORMAT, Format, Invocation, Presentation, Report, ReportKind, Reporter, Verbosity, html,
+    DEFAULT_FORMAT, Format, Invocation, Presentation, Report, ReportKind, Reporter, Verbosity,
 };
 use crate::workflows::bench::{self, Baseline, BaselineName, BenchOptions, BenchResults, growth};
 
@@ -55,7 +55,8 @@ pub(super) struct Args {
     baseline: Option<BaselineName>,
     /// Time each solution in pairs with its version at this git revision, and exit 1 for a slowdown;
     /// with A..B, compare each commit with the commit before it
-    #[arg(long, value_name = "REV", conflicts_with = "baseline")]
+    // A program that has not changed is not timed, so a README would lose its time.
+    #[arg(long, value_name = "REV", conflicts_with_all = ["baseline", "readme"])]
     against: Option<String>,
     /// The smallest change that counts [default: 3; 25 against a baseline; 0.5 with --instructions]
     #[arg(long, value_name = "PERCENT")]
@@ -87,9 +88,8 @@ pub(super) struct Args {
     /// The format of the report on standard output
     #[arg(long, default_value = DEFAULT_FORMAT, value_parser = format_parser(ReportKind::Bench))]
     format: &'static Format,
-    /// Also write the report as one self-contained HTML page
-    #[arg(long, value_name = "FILE")]
-    html: Option<PathBuf>,
+    #[command(flatten)]
+    files: ReportFileFlags,
     /// Show every case on its own row, and explain every failure
     #[arg(short, long)]
     verbose: bool,
@@ -134,9 +134,7 @@ pub(super) fn run(args: &Args, session: &Session) -> Result<Status> {
     let request = args.judge.request(session)?;
     let archive = request.archive()?;
     // Measuring takes long, so whatever can be wrong with the files is found out first.
-    if let Some(path) = &args.html {
-        html::ensure_writable(path)?;
-    }
+    args.files.ensure_writable()?;
     let baseline = match &args.baseline {
         Some(name) => Some(Baseline::load(&archive.root, name)?),
         None => None,
@@ -147,6 +145,7 @@ pub(super) fn run(args: &Args, session: &Session) -> Result<Status> {
 
     let setup = Setup {
         jobs: args.jobs,
+        wants_origin: true,
         ..args.sandbox.setup(session)?
     };
     let mut engine = Engine::new(&archive, setup)?;
@@ -162,12 +161,9 @@ pub(super) fn run(args: &Args, session: &Session) -> Result<Status> {
         Some(name) => save_baseline(name, &results, &archive, reporter),
         None => Ok(()),
     };
-    let page_result = match &args.html {
-        Some(path) => html::write(path, &report),
-        None => Ok(()),
-    };
+    let files_result = args.files.write(&report, reporter);
     baseline_result?;
-    page_result?;
+    files_result?;
     Ok(report.status)
 }
 

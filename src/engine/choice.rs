@@ -37,7 +37,7 @@ impl Which {
 
     /// Returns the solution names and the files that the user gave, without those that answer
     /// another part than `problem`.
-    pub(super) fn names_for(&self, problem: &Problem) -> Vec<&str> {
+    pub(crate) fn names_for(&self, problem: &Problem) -> Vec<&str> {
         let names = self.names().iter().map(String::as_str);
         names.filter(|name| problem.is_answered_by(name)).collect()
     }

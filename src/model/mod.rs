@@ -23,7 +23,9 @@ mod evidence;
 mod expectation;
 mod group;
 mod loaded_problem;
+mod origin;
 mod outcome;
+mod past_run;
 mod problem;
 mod programs;
 mod report;
@@ -39,8 +41,8 @@ pub(crate) mod units;
 
 pub(crate) use self::{
     backtrace::*, build::*, built_problem::*, calls::*, case::*, case_report::*, draft::*,
-    edition::*, event::*, evidence::*, expectation::*, group::*, loaded_problem::*, outcome::*,
-    problem::*, programs::*, report::*, sandbox::*, score::*, score_comparison::*, settings::*,
-    shard::*, tally::*, timing::*,
+    edition::*, event::*, evidence::*, expectation::*, group::*, loaded_problem::*, origin::*,
+    outcome::*, past_run::*, problem::*, programs::*, report::*, sandbox::*, score::*,
+    score_comparison::*, settings::*, shard::*, tally::*, timing::*,
 };
 pub(crate) use crate::plugin::api::verdict::Verdict;

@@ -4,11 +4,13 @@
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::archive::{Archive, Checkouts, Slot};
+use super::memory::Memory;
+use super::run::select;
+use crate::archive::{Checkouts, Slot};
 use crate::engine::{
     Earlier, Engine, NoVersion, Request, RunOptions, Setup, SolutionOf, Task, Which,
 };
-use crate::model::{CaseResult, Mark, PartScope, RunResults, ScoreComparison, Stage};
+use crate::model::{CaseResult, Mark, RunResults, ScoreComparison, Stage};
 use crate::support::git::CommitId;
 
 /// The risk that chance alone makes any solution of one command look better or worse.
@@ -49,24 +51,33 @@ pub(crate) enum ScoreTrend {
 }
 
 /// Judges what a request selects, as `run` does, and compares the scores with those at `revision`.
-pub(crate) fn run_against(
-    archive: &Archive,
+/// Returns what `show` makes of the results. Only today's results are remembered.
+pub(crate) fn run_against<T>(
     request: &Request,
     setup: Setup<'_>,
     options: RunOptions,
     revision: &str,
-) -> Result<(RunResults, ScoresAgainst)> {
+    memory: &mut Memory,
+    show: impl FnOnce(&RunResults, ScoresAgainst) -> T,
+) -> Result<T> {
+    let archive = &request.archive()?;
     let which = Which::named_or_main(request.solutions.clone());
-    let plan = request
-        .select(archive)?
-        .split_into_parts(which.names(), PartScope::Answered);
+    let mut plan = select(archive, request, &which)?;
+    let notes = memory.select(archive, &mut plan, &which);
     let engine = Engine::new(archive, setup)?;
     let checkouts = Checkouts::open(archive)?;
     let commit = checkouts.repository.resolve(revision)?;
     let checkout = checkouts.check_out(&commit, Slot::First)?;
     let earlier_builds = engine.revision(&checkout, &checkouts.repository.top)?;
 
-    let mut prepared = engine.prepare(plan, &which);
+    let mut run = memory.start(
+        &engine,
+        engine.prepare(plan, &which),
+        &which,
+        notes,
+        options,
+    );
+    let prepared = &mut run.prepared;
     let solutions = prepared.solutions();
     let earlier = engine.earlier_solutions(&solutions, &earlier_builds, revision);
     let warnings = engine.warn_of_unavailable(&solutions, &earlier, revision);
@@ -81,7 +92,7 @@ pub(crate) fn run_against(
     for pair in pairs {
         prepared.known.insert(pair.today.id, pair.today.outcome);
     }
-    Ok((engine.run(&prepared, options), scores))
+    Ok(run.finish(|results| show(results, scores)))
 }
 
 /// The results of a solution and of its earlier version on one case.

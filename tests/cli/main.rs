@@ -33,6 +33,8 @@ mod listen;
 #[cfg(unix)]
 mod machine;
 #[cfg(unix)]
+mod memory;
+#[cfg(unix)]
 mod micro;
 mod named_files;
 mod one_verdict;
@@ -48,6 +50,7 @@ mod platforms;
 mod processes;
 #[cfg(unix)]
 mod protocols;
+mod publishing;
 mod release;
 mod reports;
 mod scores;

@@ -8,6 +8,7 @@
 mod compile;
 mod graders;
 mod needed_paths;
+mod run_time_files;
 mod sanitizers;
 mod scripted;
 mod sources;
@@ -160,6 +161,7 @@ impl Builder<'_> {
             .with_flags(self.profile, &program_flags, root)
             .with_context(shown_path)?;
         let toolchain = self.find_toolchain(request, &language)?;
+        self.note_tools(&source.path, toolchain.executables());
 
         Ok(Plan {
             builder: self,
@@ -240,6 +242,7 @@ impl Plan<'_> {
                 is_sanitized: language.has_address_sanitizer(),
             },
             own_files: self.program.files_needed_at_run_time().into(),
+            run_time_files: self.run_time_files().into(),
             confinement: sandbox.confine(|| self.paths_for_running(folder)),
         }
     }

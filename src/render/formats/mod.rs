@@ -29,6 +29,8 @@ pub struct Format {
     /// The commands that offer this format are those with these kinds of report.
     kinds: &'static [ReportKind],
     writer: Writer,
+    /// Whether the format may say where the results come from.
+    pub(crate) shows_origin: bool,
 }
 
 inventory::collect!(Format);
@@ -49,6 +51,7 @@ pub(crate) enum ReportKind {
     Verify,
     Stress,
     List,
+    History,
     /// The command tells events and ends with no report, as `record` and `listen` do.
     EventsOnly,
 }
@@ -102,6 +105,8 @@ impl Format {
             name,
             kinds: &[ReportKind::Run],
             writer: Writer::Function(write),
+            // The function can serialise the report, and must then get all that JSON has.
+            shows_origin: true,
         }
     }
 
@@ -111,6 +116,7 @@ impl Format {
             name,
             kinds: &[ReportKind::Run],
             writer: Writer::Sink(open),
+            shows_origin: false,
         }
     }
 

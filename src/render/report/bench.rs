@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use super::{Details, GrowthReport, Report, SolutionReport};
 use crate::model::statistics::Trend;
-use crate::model::{CaseReport, Figures, Hint, Metric};
+use crate::model::{CaseReport, Figures, Hint, Machine, Metric};
 use crate::render::{Reporter, text, words};
 use crate::support::{Diagnostic, os};
 use crate::workflows::bench::{
-    BaselineComparison, BaselineName, BenchResults, CommitChange, Machine, RevisionComparison,
+    BaselineComparison, BaselineName, BenchResults, CommitChange, RevisionComparison,
 };
 
 /// A time of fewer steps of the CPU clock than this is rough.
@@ -63,6 +63,7 @@ impl Report {
             shard: None,
             interrupted: results.interrupted,
             sandbox: results.sandbox.clone(),
+            origins: vec![results.origin.clone()],
             solutions,
             errors: results
                 .errors
@@ -75,7 +76,7 @@ impl Report {
                 .map(text::diagnostic_for_report)
                 .collect(),
             details: Details::Bench(BenchDetails {
-                machine: results.machine.clone(),
+                machine: results.origin.machine.clone(),
                 metric: results.metric,
                 against: results.against.clone(),
                 commits: results.commits.clone(),
@@ -107,6 +108,14 @@ impl Report {
         match &self.details {
             Details::Bench(details) => &details.growth,
             _ => &[],
+        }
+    }
+
+    /// Returns what the figures measure. Outside `bench` that is CPU time.
+    pub(in crate::render) fn metric(&self) -> Metric {
+        match &self.details {
+            Details::Bench(details) => details.metric,
+            _ => Metric::Cpu,
         }
     }
 

@@ -7,7 +7,7 @@ use crate::model::statistics::Trend;
 use crate::model::{SinceEarlier, Status, Verdict};
 use crate::render::tables::timings::trend_text;
 use crate::render::text;
-use crate::workflows::bench::CommitChange;
+use crate::workflows::bench::{CommitChange, RevisionComparison};
 use crate::workflows::verify::Severity;
 
 /// The trends in the order in which the last line counts them.
@@ -34,7 +34,9 @@ impl Report {
             Details::Bench(details) if details.growth.is_empty() => self.bench_counts(details),
             Details::Bench(details) => growth_counts(&details.growth),
             Details::Verify(audits) => self.verify_counts(audits),
-            Details::Run | Details::Stress(_) | Details::List(_) => self.run_counts(),
+            Details::Run | Details::Stress(_) | Details::List(_) | Details::History(_) => {
+                self.run_counts()
+            }
         }
     }
 
@@ -48,9 +50,14 @@ impl Report {
     }
 
     fn run_counts(&self) -> String {
+        let reused_count = self.cases().filter(|case| case.cached).count();
         let mut counts = Vec::new();
         for (verdict, count) in self.verdict_counts() {
-            counts.push(format!("{count} {verdict}"));
+            if verdict == Verdict::AC && reused_count > 0 {
+                counts.push(format!("{count} {verdict} ({reused_count} reused)"));
+            } else {
+                counts.push(format!("{count} {verdict}"));
+            }
         }
         if !self.errors.is_empty() {
             counts.push(text::count(self.errors.len(), "error"));
@@ -93,7 +100,7 @@ impl Report {
 
         let name = match (&details.baseline, &details.against) {
             (Some(baseline), _) => baseline.name.to_string(),
-            (None, Some(against)) => text::escape(&against.revision),
+            (None, Some(against)) => revision_name(against),
             (None, None) => return line,
         };
         let changes: Vec<SinceEarlier> = self
@@ -144,6 +151,14 @@ impl Report {
         ]));
         counts.join(", ")
     }
+}
+
+/// Returns the revision as the user named it, but a full hash in its short form.
+fn revision_name(against: &RevisionComparison) -> String {
+    if against.revision == against.commit.to_string() {
+        return against.commit.short();
+    }
+    text::escape(&against.revision)
 }
 
 /// Returns how many of `changes` have each trend, as in `1 slower, 3 same`.

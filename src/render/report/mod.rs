@@ -22,8 +22,8 @@ use super::warnings::CaseWarnings;
 use crate::archive::Archive;
 use crate::engine::Plan;
 use crate::model::{
-    CaseReport, GroupTree, Heading, LoadedProblem, Mark, Protection, RunResults, Shard,
-    SolutionTiming, Status, Verdict,
+    CaseReport, GroupTree, Heading, LoadedProblem, Mark, Origin, PastRun, Protection, RunResults,
+    Shard, SolutionTiming, Status, Verdict,
 };
 use crate::support::Diagnostic;
 use crate::workflows::run_against::ScoresAgainst;
@@ -36,6 +36,8 @@ pub struct Report {
     pub(crate) interrupted: bool,
     /// What every program was kept away from.
     pub(crate) sandbox: Vec<Protection>,
+    /// Where the results come from, if that is known. Merged shards can have several origins.
+    pub(crate) origins: Vec<Origin>,
     /// The solutions of one problem are neighbours here.
     pub(crate) solutions: Vec<SolutionReport>,
     pub(crate) errors: Vec<Diagnostic>,
@@ -52,6 +54,7 @@ pub(crate) enum Details {
     Verify(Vec<AuditReport>),
     Stress(StressDetails),
     List(Vec<ListedProblem>),
+    History(Vec<PastRun>),
 }
 
 /// The results of one solution of one problem.
@@ -128,6 +131,7 @@ impl Report {
             shard: None,
             interrupted: false,
             sandbox: Vec::new(),
+            origins: Vec::new(),
             solutions: Vec::new(),
             errors: Vec::new(),
             warnings: Vec::new(),
@@ -182,6 +186,7 @@ impl Report {
             shard: results.shard,
             interrupted: results.interrupted,
             sandbox: results.sandbox.clone(),
+            origins: results.origins.clone(),
             solutions,
             errors: results.errors.clone(),
             warnings: results.warnings.clone(),
@@ -223,6 +228,11 @@ impl Report {
                 .collect(),
             ..Self::with_details(status, Details::List(listed))
         }
+    }
+
+    /// Returns the report of `history`.
+    pub(crate) fn of_history(runs: Vec<PastRun>) -> Self {
+        Self::with_details(Status::Passed, Details::History(runs))
     }
 
     /// Returns the result of every case, solution by solution.
@@ -279,6 +289,10 @@ pub(super) fn passed_count(cases: &[CaseReport]) -> usize {
         .iter()
         .filter(|case| case.verdict == Verdict::AC)
         .count()
+}
+
+pub(super) fn reused_count(cases: &[CaseReport]) -> usize {
+    cases.iter().filter(|case| case.cached).count()
 }
 
 /// Returns the groups of a problem, with what these cases of one solution have earned in each.

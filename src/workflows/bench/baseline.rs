@@ -10,10 +10,11 @@ use std::{fmt, fs};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
+use super::BenchResults;
 use super::series::was_busy;
-use super::{BenchResults, Machine};
-use crate::model::Metric;
 use crate::model::statistics::Summary;
+use crate::model::{Machine, Metric};
+use crate::support::git::CommitId;
 use crate::support::json::JsonFileType;
 use crate::support::{Diagnostic, Digest, files, paths, text};
 
@@ -85,6 +86,14 @@ pub(super) struct Entry {
     /// machine of the whole file.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub machine: Option<Machine>,
+    /// The compiler or interpreter of the solution. The entries of earlier versions have none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub compiler: Option<String>,
+    /// The commit that was checked out, and whether the working tree differed from it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    commit: Option<CommitId>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    uncommitted_changes: bool,
     /// Whether the runs had to wait for a core.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     busy: bool,
@@ -215,7 +224,7 @@ impl Baseline {
             entries.insert(entry.key(), entry);
         }
 
-        let document = format_file(entries, &results.machine)?;
+        let document = format_file(entries, &results.origin.machine)?;
         files::write_atomically(&root.join(name.file()), document)?;
         Ok(stored_count)
     }
@@ -309,6 +318,9 @@ fn entries_of_passed_cases(root: &Path, results: &BenchResults) -> Vec<Entry> {
             case: id.case.clone(),
             input_digest,
             machine: None,
+            compiler: case.compiler.clone(),
+            commit: results.origin.commit.clone(),
+            uncommitted_changes: results.origin.uncommitted_changes,
             busy: results.metric != Metric::Instructions && was_busy(samples),
             cpu_us: Vec::new(),
             call_ns: Vec::new(),

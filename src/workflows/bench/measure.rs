@@ -12,13 +12,13 @@ use super::pairing::RISK_OF_COMMAND;
 use super::results::{Section, TimedCase};
 use super::rounds::Rounds;
 use super::series::Series;
-use super::since_baseline::{self, BaselineMatch, Recheck};
-use super::{Baseline, BaselineComparison, BenchResults, Machine, RevisionComparison};
+use super::since_baseline::{self, BaselineMatch, MatchedRow, Recheck};
+use super::{Baseline, BaselineComparison, BenchResults, RevisionComparison};
 use crate::archive::{Checkouts, Slot};
 use crate::engine::{Earlier, Engine, NoVersion, Plan, Prepared, PreparedProblem, Task, Which};
 use crate::execute::Executor;
 use crate::model::statistics::{Threshold, Trend};
-use crate::model::{Metric, PartScope, SinceEarlier};
+use crate::model::{Machine, Metric, PartScope, SinceEarlier};
 use crate::support::{Diagnostic, Digest};
 
 /// The options of `bench` that say how to measure.
@@ -115,6 +115,8 @@ struct Row<'a> {
     earlier: EarlierRuns<'a>,
     /// The digest of the case's input, which is taken only where a baseline is read or saved.
     input_digest: Option<Digest>,
+    /// The solution's compiler, which is asked for together with the digest.
+    compiler: Option<String>,
 }
 
 /// What the runs of a row are compared with, besides those of the first solution.
@@ -147,10 +149,11 @@ fn measure_prepared(
     let mut schedule = Schedule::new(prepared, earlier, options);
 
     if options.saves_baseline || options.baseline.is_some() {
-        schedule.take_input_digests(engine, executor);
+        schedule.identify_inputs_and_compilers(engine, executor);
     }
     if let Some(baseline) = options.baseline {
-        let mismatch = schedule.match_with_baseline(baseline, engine, options, &results.machine);
+        let mismatch =
+            schedule.match_with_baseline(baseline, engine, options, &results.origin.machine);
         if let Some(warning) = mismatch {
             engine.warn(&warning);
             results.warnings.push(warning);
@@ -256,14 +259,16 @@ impl<'a> Schedule<'a> {
                 series: series_index,
                 earlier: earlier_runs,
                 input_digest: None,
+                compiler: None,
             });
         }
     }
 
-    fn take_input_digests(&mut self, engine: &Engine<'_>, executor: &dyn Executor) {
+    fn identify_inputs_and_compilers(&mut self, engine: &Engine<'_>, executor: &dyn Executor) {
         for row in &mut self.rows {
             let task = self.lineups[row.lineup].series[row.series].task;
             row.input_digest = since_baseline::input_digest(engine, executor, task);
+            row.compiler = engine.builder.compiler_of(executor, &task.solution.code);
         }
     }
 
@@ -281,7 +286,10 @@ impl<'a> Schedule<'a> {
             let baseline_match = BaselineMatch::find(baseline, series, row.input_digest, engine);
             row.earlier = EarlierRuns::Baseline(baseline_match);
             if row.input_digest.is_some() {
-                matches.push(baseline_match);
+                matches.push(MatchedRow {
+                    baseline_match,
+                    compiler: row.compiler.as_deref(),
+                });
             }
         }
         since_baseline::mismatch_warning(baseline, &matches, options.metric, machine)
@@ -383,6 +391,7 @@ impl<'a> Schedule<'a> {
             result,
             timing,
             input_digest: row.input_digest,
+            compiler: row.compiler.clone(),
             samples: series.samples.clone(),
         }
     }

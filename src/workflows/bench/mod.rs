@@ -9,7 +9,6 @@ mod baseline;
 mod commits;
 pub(crate) mod growth;
 mod lineup;
-mod machine;
 mod measure;
 mod meter;
 mod pairing;
@@ -20,6 +19,5 @@ mod since_baseline;
 
 pub(crate) use self::baseline::{Baseline, BaselineName};
 pub(crate) use self::commits::{CommitChange, measure_commits};
-pub(crate) use self::machine::Machine;
 pub(crate) use self::measure::{BenchOptions, measure, measure_against};
 pub(crate) use self::results::{BaselineComparison, BenchResults, RevisionComparison};

@@ -4,18 +4,19 @@ use serde::Serialize;
 
 use super::growth::Growth;
 use super::meter::Sample;
-use super::{BaselineName, BenchOptions, CommitChange, Machine};
+use super::{BaselineName, BenchOptions, CommitChange};
 use crate::engine::{BlockedProblem, Engine, Prepared, PreparedProblem};
 use crate::model::statistics::{Threshold, Trend};
 use crate::model::{
-    CaseResult, CaseTiming, Figures, Heading, Metric, Problem, Protection, SolutionTiming, Status,
+    CaseResult, CaseTiming, Figures, Heading, Metric, Origin, Problem, Protection, SolutionTiming,
+    Status,
 };
 use crate::support::git::CommitId;
 use crate::support::{Diagnostic, Digest};
 
 /// The results of one `bench` command.
 pub(crate) struct BenchResults {
-    pub machine: Machine,
+    pub origin: Origin,
     pub metric: Metric,
     /// The revision, or the range of commits, that the times were compared with.
     pub against: Option<RevisionComparison>,
@@ -66,7 +67,7 @@ impl BenchResults {
         options: &BenchOptions<'_>,
     ) -> Self {
         Self {
-            machine: Machine::current(),
+            origin: engine.origin(),
             metric: options.metric,
             against: None,
             commits: None,
@@ -106,6 +107,7 @@ impl BenchResults {
             result,
             timing: CaseTiming::default(),
             input_digest: None,
+            compiler: None,
             samples: Vec::new(),
         });
         let section = Section::new(&blocked.problem, &blocked.solution_name, cases.collect());
@@ -172,6 +174,8 @@ pub(crate) struct TimedCase {
     pub timing: CaseTiming,
     /// The digest of the input, which is taken only where a baseline is read or saved.
     pub input_digest: Option<Digest>,
+    /// The solution's compiler, which is also asked for only where a baseline is read or saved.
+    pub compiler: Option<String>,
     /// The timed runs, which a baseline saves.
     pub(super) samples: Vec<Sample>,
 }

@@ -2,16 +2,16 @@
 
 use std::time::{Duration, Instant};
 
+use super::Baseline;
 use super::baseline::{Entry, stored_solution_name};
 use super::meter;
 use super::pairing::{self, MAX_COUNTS, RISK_OF_COMMAND};
 use super::series::Series;
-use super::{Baseline, Machine};
 use crate::archive::bytes;
 use crate::engine::{Engine, Task};
 use crate::execute::Executor;
 use crate::model::statistics::{MAX_CONTENTION_SHARE, Threshold, Trend};
-use crate::model::{Metric, SinceEarlier, Stage};
+use crate::model::{Machine, Metric, SinceEarlier, Stage};
 use crate::support::{Diagnostic, Digest};
 
 /// A case counts as slower than the baseline only after at least this many further runs.
@@ -176,29 +176,46 @@ pub(super) fn recheck_counts(
     }
 }
 
+/// What the baseline has for one solution on one case, and the solution's compiler today.
+pub(super) struct MatchedRow<'a> {
+    pub baseline_match: BaselineMatch<'a>,
+    pub compiler: Option<&'a str>,
+}
+
 /// Returns a warning if the comparison with the baseline means little: because the baseline was
-/// measured on another machine, or because it has none of the cases with their present inputs.
+/// measured on another machine or with another compiler, or because it has none of the cases with
+/// their present inputs.
 pub(super) fn mismatch_warning(
     baseline: &Baseline,
-    matches: &[BaselineMatch<'_>],
+    matches: &[MatchedRow<'_>],
     metric: Metric,
     this_machine: &Machine,
 ) -> Option<Diagnostic> {
     let mut has_any_match = false;
     let mut other_machine = None;
-    for baseline_match in matches {
-        if let BaselineMatch::Found(entry) = baseline_match {
+    let mut compiler_mismatch = None;
+    for row in matches {
+        if let BaselineMatch::Found(entry) = row.baseline_match {
             has_any_match = true;
             if let Some(machine) = &entry.machine
                 && machine != this_machine
             {
                 other_machine.get_or_insert(machine);
             }
+            if let (Some(before), Some(now)) = (&entry.compiler, row.compiler)
+                && before != now
+            {
+                compiler_mismatch.get_or_insert_with(|| {
+                    format!("was measured with another compiler: `{before}`, not `{now}`")
+                });
+            }
         }
     }
 
     let mismatch = if let Some(other_machine) = other_machine {
         format!("is from another machine ({other_machine}), not from this one ({this_machine})")
+    } else if let Some(mismatch) = compiler_mismatch {
+        mismatch
     } else if !matches.is_empty() && !has_any_match {
         "has none of these cases with their current inputs, so nothing is compared".into()
     } else {
