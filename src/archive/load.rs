@@ -44,6 +44,7 @@ impl Archive {
 
         let file = ProblemToml::read(&entry.folder)?;
         let mut problem = self.problem_without_cases(entry, &file, flags)?;
+        self.mark_module_solutions(&mut problem);
         let part_cases = file.add_cases(&mut problem, flags)?;
         file.add_groups(&mut problem, flags)?;
         problem.settings = flags.settings.or(&problem.settings);
@@ -96,6 +97,7 @@ impl Archive {
             has_time_limit: config.time_limit.is_some() || flags.settings.time_limit.is_some(),
             outside_programs: file.programs(source_context)?,
             graders: file.graders(source_context),
+            modules_for_all_parts: Vec::new(),
             is_imported,
             edition,
             module: entry.module.clone(),

@@ -14,6 +14,7 @@ pub(crate) mod layout;
 mod load;
 mod lookalikes;
 mod manifest;
+mod module_solutions;
 pub(crate) mod modules;
 mod name_pairs;
 mod parts;

@@ -16,6 +16,7 @@ mod inputs;
 mod languages;
 mod local;
 mod lookups;
+mod module_solutions;
 mod outside;
 mod plugin;
 mod probes;
@@ -27,6 +28,7 @@ mod rustc;
 mod sandbox;
 mod sweep;
 mod tool;
+mod valgrind;
 mod versions;
 mod wrapper;
 
@@ -58,7 +60,7 @@ pub(crate) use self::tool::trigger_malware_scan;
 use self::versions::UsedTools;
 pub(crate) use self::wrapper::wrap_rustc;
 use crate::archive::Archive;
-use crate::execute::{Executor, Program};
+use crate::execute::{Executor, Program, Valgrind};
 use crate::model::{BuildError, Code, Form, Problem, Source};
 use crate::support::{Diagnostic, Digest};
 
@@ -79,6 +81,10 @@ pub(crate) struct Builder<'a> {
     recipe: BuildOnce<Recipe>,
     /// The outside programs, by a digest of their problem's id and their slot in the cache.
     outside_programs: Mutex<HashMap<Digest, Arc<BuildOnce<Program>>>>,
+    /// The solutions that are modules in files of their own, by a digest of their problem's id,
+    /// their file and their name.
+    module_solutions: Mutex<HashMap<Digest, Arc<BuildOnce<Code>>>>,
+    valgrind: BuildOnce<Valgrind>,
     /// What each interpreter has said about itself, by the name of its language.
     interpreters: Mutex<BTreeMap<String, Interpreter>>,
     /// The warnings of the compilers that this builder has run.
@@ -105,6 +111,8 @@ impl<'a> Builder<'a> {
             cache: Cache::new(&archive.cache),
             recipe: BuildOnce::new(),
             outside_programs: Mutex::default(),
+            module_solutions: Mutex::default(),
+            valgrind: BuildOnce::new(),
             interpreters: Mutex::default(),
             new_warnings: Mutex::default(),
             cached_warnings: Mutex::default(),
@@ -137,7 +145,14 @@ impl<'a> Builder<'a> {
                 let confinement = self.sandbox.confine_executable(path, problem);
                 Ok(Program::executable(path, confinement))
             }
-            Code::Source(source) => self.build_source_once(executor, problem, source),
+            Code::Source(source) => match &source.module {
+                Some(wanted) => {
+                    let code =
+                        self.build_module_solution(executor, problem, source, &wanted.name)?;
+                    self.build_program(executor, problem, &code)
+                }
+                None => self.build_source_once(executor, problem, source),
+            },
         }
     }
 

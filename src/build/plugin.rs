@@ -72,7 +72,7 @@ impl NewPlugin {
 }
 
 impl Builder<'_> {
-    /// Returns the plug-in of `problem`, whose Rust file is `module`. The plug-in is compiled
+    /// Returns the plug-in of the Rust file `module`, built for `problem`. The plug-in is compiled
     /// unless the cache has a current one. `log` is told which files the plug-in is built from.
     pub(super) fn load_plugin(
         &self,
@@ -86,7 +86,13 @@ impl Builder<'_> {
             Purpose::Judging => self.profile.name().to_owned(),
             Purpose::TimingFunctions => format!("{}-timing", self.profile.name()),
         };
-        let slot_path = format!("plugins/{folder_name}/{}", Digest::of(&problem.id));
+        let slot_path = if problem.module.as_deref() == Some(module) {
+            format!("plugins/{folder_name}/{}", Digest::of(&problem.id))
+        } else {
+            // A copy of the module must not replace the problem's own plug-in.
+            let slot_name = Digest::of_value(&(folder_name, &problem.id, module));
+            format!("programs/{slot_name}")
+        };
         let slot = self.archive.cache.join(slot_path);
         let has_library = self.archive.problems_dir().join(LIBRARY).exists();
         let key = Digest::of_value(&(

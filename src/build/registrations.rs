@@ -19,22 +19,21 @@ impl Builder<'_> {
         executor: &dyn Executor,
         problem: &Problem,
     ) -> Result<Programs, BuildError> {
-        let registered = self.registered_programs(executor, problem)?;
+        let registered = match &problem.module {
+            Some(module) => self.registered_programs(executor, problem, module)?,
+            None => Programs::default(),
+        };
         Ok(registered.join(&problem.outside_programs)?)
     }
 
-    /// Builds the module of `problem`, and returns the programs that the module registers. A
-    /// problem without a module has none.
-    fn registered_programs(
+    /// Builds `module` for `problem`, and returns the programs that the module registers.
+    pub(super) fn registered_programs(
         &self,
         executor: &dyn Executor,
         problem: &Problem,
+        module: &Path,
     ) -> Result<Programs, BuildError> {
         let mut programs = Programs::default();
-        let Some(module) = &problem.module else {
-            return Ok(programs);
-        };
-
         let plugin = self.with_input_log(module, |log| {
             self.load_plugin(executor, problem, module, Purpose::Judging, log)
         })?;

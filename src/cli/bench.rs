@@ -150,6 +150,9 @@ pub(super) fn run(args: &Args, session: &Session) -> Result<Status> {
     };
     let mut engine = Engine::new(&archive, setup)?;
     engine.builder.times_calls = args.micro;
+    if args.instructions {
+        engine.ensure_can_count()?;
+    }
     let results = measure(args, &request, &engine, baseline.as_ref())?;
 
     // Each output is tried before any error is returned, so that one failure does not lose the
@@ -178,7 +181,7 @@ fn measure(
     let which = if request.solutions.is_empty() {
         Which::Accepted
     } else {
-        Which::Named(request.solutions.clone())
+        Which::Named(engine.with_main_before_copies(&plan, &request.solutions))
     };
     if args.growth {
         let options = growth::GrowthOptions {
@@ -187,6 +190,7 @@ fn measure(
                 .budget
                 .map_or(DEFAULT_GROWTH_BUDGET, |Time(budget)| budget),
             generator: args.generator.clone(),
+            metric: args.metric(),
         };
         return Ok(growth::measure(engine, plan, &which, &options));
     }

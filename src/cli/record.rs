@@ -51,6 +51,7 @@ pub(super) fn run(args: &Args, session: &Session) -> Result<Status> {
     let archive = session.archive()?;
     let mut request = args.select.request(session)?;
     request.overrides.settings = args.limits.settings();
+    request.solutions.extend(args.solution.clone());
     let plan = request.select(&archive)?;
     let engine = Engine::new(&archive, args.build.setup(session)?)?;
     let recorded = record(&engine, plan, args.solution.clone(), args.replace)?;

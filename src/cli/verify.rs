@@ -54,6 +54,7 @@ pub(super) fn run(args: &Args, session: &Session) -> Result<Status> {
     let archive = session.archive()?;
     let mut request = args.select.request(session)?;
     request.overrides.settings = args.limits.settings();
+    request.solutions.clone_from(&args.solutions);
     let plan = request.select(&archive)?;
     let options = VerifyOptions {
         solutions: args.solutions.clone(),

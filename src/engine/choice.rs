@@ -1,9 +1,11 @@
 //! Which of a problem's solutions a command takes.
 
-use std::path::{self, Path};
+use std::path::{self, Path, PathBuf};
 
-use super::Engine;
-use crate::model::{BuiltProblem, Code, MAIN, Problem, Solution, Source};
+use super::{Engine, Plan};
+use crate::model::{
+    BuiltProblem, Code, MAIN, ModuleSolution, Problem, Solution, Source, name_in_part,
+};
 use crate::support::{Diagnostic, paths};
 
 /// The solutions that a command is about.
@@ -79,7 +81,13 @@ impl Engine<'_> {
         name: &str,
     ) -> Result<Solution, Diagnostic> {
         let main_name = problem.main_solution_name();
-        let name = if name == MAIN { main_name } else { name };
+        let name = if name == MAIN {
+            main_name
+        } else if problem.has_solution_for_each_part(name) {
+            &name_in_part(name, main_name)
+        } else {
+            name
+        };
         let unknown_name_error = match problem.programs.solution(name) {
             Ok(solution) => return Ok(solution.clone()),
             Err(error) => error,
@@ -93,13 +101,63 @@ impl Engine<'_> {
             return Err(unknown_name_error);
         }
 
-        match path::absolute(self.folder.join(name)) {
+        match path::absolute(self.file_of(problem, name)) {
             Ok(path) if !name.is_empty() && path.exists() => {
-                Ok(Solution::new(name, code_of_file(problem, &path)))
+                let mut source = source_of_file(problem, &path);
+                if self.archive.is_module(&source) {
+                    source.module = Some(ModuleSolution::new(main_name).into());
+                }
+                Ok(Solution::new(name, Code::Source(source)))
             }
             _ => Err(Diagnostic::new(format!(
                 "`{name}` is neither a file nor a solution of the problem"
             ))),
+        }
+    }
+
+    /// Returns the file that a value of `--solution` stands for. `FILE:PART` stands for `FILE`.
+    fn file_of(&self, problem: &Problem, name: &str) -> PathBuf {
+        let file = match name.rsplit_once(':') {
+            Some((file, part)) if problem.parts.iter().any(|own| own == part) => file,
+            _ => name,
+        };
+        self.folder.join(file)
+    }
+
+    /// Returns the solutions that `bench` is to time for these `names`. If all of them are modules in
+    /// files of their own, the user wants to compare those with today's module, which comes first.
+    pub(crate) fn with_main_before_copies(&self, plan: &Plan, names: &[String]) -> Vec<String> {
+        let mut originals: Vec<&str> = Vec::new();
+        for loaded in &plan.problems {
+            let problem = &loaded.shared;
+            for name in names {
+                if problem.module.is_none() || !self.is_copy_of_module(problem, name) {
+                    return names.to_vec();
+                }
+                let original = problem.part_of(name).unwrap_or(MAIN);
+                if !originals.contains(&original) {
+                    originals.push(original);
+                }
+            }
+        }
+        if originals.contains(&MAIN) {
+            originals = vec![MAIN];
+        }
+        let originals = originals.into_iter().map(String::from);
+        originals.chain(names.iter().cloned()).collect()
+    }
+
+    /// Whether a value of `--solution` is a module in a file of its own, and not the main solution.
+    fn is_copy_of_module(&self, problem: &Problem, name: &str) -> bool {
+        if name == problem.part_of(name).unwrap_or(MAIN) {
+            return false;
+        }
+        if problem.has_solution_for_each_part(name) {
+            return true;
+        }
+        match problem.outside_programs.solution(name) {
+            Ok(listed) => matches!(&listed.code, Code::Source(source) if source.module.is_some()),
+            Err(_) => self.archive.is_module_file(&self.file_of(problem, name)),
         }
     }
 
@@ -109,7 +167,7 @@ impl Engine<'_> {
     pub(super) fn lacks_named_solution(&self, problem: &BuiltProblem, which: &Which) -> bool {
         let names = which.names_for(problem);
         let is_unknown =
-            |name: &&str| !self.may_be_a_file(name) && problem.programs.solution(name).is_err();
+            |name: &&str| !self.may_be_a_file(name) && self.find_solution(problem, name).is_err();
         !names.contains(&MAIN) && names.iter().any(is_unknown)
     }
 
@@ -123,8 +181,8 @@ impl Engine<'_> {
     }
 }
 
-/// Returns the code of a file that is judged as a solution of `problem`.
-fn code_of_file(problem: &Problem, path: &Path) -> Code {
+/// Returns the source of a file that is judged as a solution of `problem`.
+fn source_of_file(problem: &Problem, path: &Path) -> Source {
     let mut source = Source {
         path: path.into(),
         edition: problem.edition,
@@ -139,7 +197,7 @@ fn code_of_file(problem: &Problem, path: &Path) -> Code {
     {
         source.package = Some(problem.folder.clone());
     }
-    Code::Source(source)
+    source
 }
 
 /// Returns the error for a problem that has no main solution, with how to add one.

@@ -79,11 +79,18 @@ impl Engine<'_> {
         let Some(source) = solution.code.source() else {
             return false;
         };
+        // A module in a file of its own is the author only if the author is its main solution.
+        let is_same_registration =
+            matches!(&source.module, Some(wanted) if wanted.name == author.name);
         let author_path = match (&author.code, &problem.module) {
             (Code::Source(original), _) if !is_built_differently(source, original) => {
                 &original.path
             }
-            (Code::Registered { form, .. }, Some(module)) if *form == Form::Program => module,
+            (Code::Registered { form, .. }, Some(module))
+                if *form == Form::Program || is_same_registration =>
+            {
+                module
+            }
             // The author is built differently, or is registered code that no file can be a copy of.
             _ => return false,
         };

@@ -14,6 +14,7 @@ pub(crate) mod fixture;
 mod frames;
 mod generated;
 mod helpers;
+mod instructions;
 mod origin;
 mod outputs;
 mod overtime;

@@ -53,6 +53,7 @@ impl Engine<'_> {
             self.builder.remove_unused_builds(ids);
         }
         let executor = self.executor();
+        self.note_registrations(&*executor, &mut prepared);
         if which.names().is_empty() {
             self.leave_out_optional_programs(&*executor, &mut prepared, which);
         }
@@ -252,6 +253,18 @@ impl Engine<'_> {
             self.builder.build_program(executor, problem, code)?;
             Ok(())
         })
+    }
+
+    /// Notes what each chosen solution has registered that is a module in a file of its own.
+    fn note_registrations(&self, executor: &dyn Executor, prepared: &mut Prepared) {
+        for problem in &mut prepared.problems {
+            if let PreparedProblem::Ready(ready) = problem {
+                for solution in &mut ready.solutions {
+                    self.builder
+                        .note_registration(executor, &ready.problem, &mut solution.code);
+                }
+            }
+        }
     }
 
     /// Calls `build`, and tells the observer when it starts and ends if there is a `source`.

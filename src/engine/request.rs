@@ -73,10 +73,27 @@ impl Request {
             request.overrides.cases = Some(self.resolve(cases));
         }
 
-        if !archive.has_runner_toml() || request.is_about_loose_files(archive) {
-            select::folder_of_cases(archive, &request)
+        let mut plan = if !archive.has_runner_toml() || request.is_about_loose_files(archive) {
+            select::folder_of_cases(archive, &request)?
         } else {
-            select::problems_of_archive(archive, &request)
+            select::problems_of_archive(archive, &request)?
+        };
+        self.offer_modules_to_all_parts(&mut plan, archive);
+        Ok(plan)
+    }
+
+    /// Tells each problem with parts of the modules among the solutions that name none of its parts.
+    fn offer_modules_to_all_parts(&self, plan: &mut Plan, archive: &Archive) {
+        for name in &self.solutions {
+            if !archive.is_module_file(&self.resolve(name)) {
+                continue;
+            }
+            for loaded in &mut plan.problems {
+                let problem = &mut loaded.shared;
+                if !problem.parts.is_empty() && problem.part_of(name).is_err() {
+                    problem.modules_for_all_parts.push(name.clone());
+                }
+            }
         }
     }
 

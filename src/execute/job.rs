@@ -31,6 +31,17 @@ pub(crate) struct Job<'a> {
     /// The working folder. With `None`, the program starts in a temporary folder that holds nothing
     /// but copies of the program's own files.
     pub dir: Option<&'a Path>,
+    pub feed: Feed,
+}
+
+/// How a program in a dialogue gets what the other side writes.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Feed {
+    /// Each read gets all that has arrived.
+    AsItArrives,
+    /// Each read gets at most one line. The number of reads then does not depend on how fast the
+    /// two sides are.
+    LineByLine,
 }
 
 /// What a program may do with a file among its arguments.
@@ -58,6 +69,7 @@ impl Program {
             deadline: limits.wall_deadline(),
             stack: self.stack_size(limits),
             dir: None,
+            feed: Feed::AsItArrives,
         }
     }
 

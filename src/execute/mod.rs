@@ -21,6 +21,7 @@ mod tick_clock;
 #[cfg(unix)]
 #[allow(unsafe_code)]
 mod unix;
+mod valgrind;
 mod vm_sizes;
 #[cfg(windows)]
 #[allow(unsafe_code)]
@@ -41,6 +42,7 @@ pub(crate) use self::role::{Argument, GeneratorParams, HelperArguments, JobRole}
 pub(crate) use self::stderr_log::OMISSION_SUFFIX;
 #[cfg(unix)]
 use self::unix as backend;
+pub(crate) use self::valgrind::{CountingExecutor, Valgrind, ValgrindReport};
 pub(crate) use self::vm_sizes::VmSizes;
 #[cfg(windows)]
 use self::windows as backend;

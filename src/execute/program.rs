@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::vm_sizes::HEAP_PLACEHOLDER;
 use super::{Confinement, VmSizes};
+use crate::model::CountObstacle;
 use crate::plugin::protocol;
 
 /// The name, without any extension, that a build gives to the executable of an outside program.
@@ -172,6 +173,17 @@ impl Program {
                     None
                 }
             }
+        }
+    }
+
+    /// Returns why the program's instructions cannot be counted, if that is known without a run.
+    pub(crate) fn count_obstacle(&self) -> Option<CountObstacle> {
+        if self.native_executable().is_none() {
+            Some(CountObstacle::NotMachineCode)
+        } else if self.properties().is_sanitized {
+            Some(CountObstacle::Sanitized)
+        } else {
+            None
         }
     }
 

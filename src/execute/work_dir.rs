@@ -17,17 +17,22 @@ pub(crate) struct WorkDir {
 }
 
 impl WorkDir {
-    /// Makes a folder that holds copies of the program's own files, if the program has any.
-    pub(crate) fn for_program(program: &Program) -> io::Result<Self> {
+    pub(crate) fn empty() -> io::Result<Self> {
         let folder = tempfile::Builder::new()
             .prefix("casebook-work-")
             .tempdir()?;
+        Ok(Self { folder })
+    }
+
+    /// Makes a folder that holds copies of the program's own files, if the program has any.
+    pub(crate) fn for_program(program: &Program) -> io::Result<Self> {
+        let folder = Self::empty()?;
         for file in program.own_files() {
             let copy = folder.path().join(&file.name);
             fs::create_dir_all(copy.parent().unwrap_or(folder.path()))?;
             files::copy(&file.original, &copy)?;
         }
-        Ok(Self { folder })
+        Ok(folder)
     }
 
     pub(crate) fn path(&self) -> &Path {

@@ -2,7 +2,7 @@
 
 use std::ops::{Deref, DerefMut};
 
-use super::{CallObstacle, Form, MAIN, Problem, Programs, Settings, Solution, parts_among};
+use super::{CallObstacle, Code, Form, MAIN, Problem, Programs, Settings, Solution, parts_among};
 use crate::support::Diagnostic;
 
 /// A [`Problem`] with its programs. It dereferences to that problem.
@@ -86,7 +86,7 @@ impl BuiltProblem {
     /// Fails if `solution` is registered in a module that is still the untouched template. The
     /// template's code could pass a case by chance.
     pub(crate) fn ensure_started(&self, solution: &Solution) -> Result<(), Diagnostic> {
-        let is_in_module = solution.code.form().is_some();
+        let is_in_module = matches!(solution.code, Code::Registered { .. });
         if self.is_unstarted
             && is_in_module
             && let Some(module) = &self.module

@@ -67,7 +67,7 @@ impl LoadedProblem {
         let mut wants_every_part = solutions.is_empty();
         let mut named_parts = Vec::new();
         for solution in solutions {
-            if solution == MAIN {
+            if solution == MAIN || self.shared.has_solution_for_each_part(solution) {
                 wants_every_part = true;
             } else {
                 named_parts.push(self.shared.part_of(solution)?);

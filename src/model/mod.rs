@@ -16,6 +16,7 @@ mod calls;
 mod case;
 pub(crate) mod case_report;
 pub(crate) mod change;
+mod counting;
 mod draft;
 mod edition;
 mod event;
@@ -39,6 +40,7 @@ mod tally;
 mod timing;
 pub(crate) mod units;
 
+pub(crate) use self::counting::CountObstacle;
 pub(crate) use self::{
     backtrace::*, build::*, built_problem::*, calls::*, case::*, case_report::*, draft::*,
     edition::*, event::*, evidence::*, expectation::*, group::*, loaded_problem::*, origin::*,

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use super::{
-    BuildError, CallObstacle, CompileError, Difference, DifferenceKind, Evidence, JsonFault,
-    Refusal, Role, Scale, Score, Shortage, ValueDifference, Verdict,
+    BuildError, CallObstacle, CompileError, CountObstacle, Difference, DifferenceKind, Evidence,
+    JsonFault, Refusal, Role, Scale, Score, Shortage, ValueDifference, Verdict,
 };
 use crate::support::Diagnostic;
 
@@ -148,6 +148,8 @@ pub(crate) enum Reason {
         /// The name of the solution whose answer has changed, or `None` if the input has changed.
         author: Option<String>,
     },
+    /// The solution has passed, but this keeps its instructions from being counted.
+    Uncounted(CountObstacle),
     /// casebook itself could not go on with the case, because of this error.
     RunnerError(Diagnostic),
     /// The solution was to be timed, but the system does not measure CPU time.
@@ -185,6 +187,7 @@ impl Reason {
             Self::HelperFailed(..)
             | Self::AuthorFailed(..)
             | Self::ChecksumMismatch { .. }
+            | Self::Uncounted(_)
             | Self::RunnerError(_)
             | Self::AnswerNotJson(_)
             | Self::TooManyNearItems

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::{
     Case, CaseData, Edition, Generated, Grader, Group, Groups, MAIN, Programs, Settings,
-    TimeMargins,
+    TimeMargins, name_in_part,
 };
 use crate::support::{Diagnostic, Place};
 
@@ -43,6 +43,9 @@ pub(crate) struct Problem {
     /// The programs that `problem.toml` names. Those that the module registers are known only to a
     /// [`BuiltProblem`](super::BuiltProblem).
     pub outside_programs: Programs,
+    /// The solutions, from `problem.toml` or from `--solution`, that are modules and whose names
+    /// have no part in them. Each stands for one solution `NAME:PART` of every part.
+    pub modules_for_all_parts: Vec<String>,
     /// Whether the programs in the case directory are a stranger's, which `import` has brought in.
     pub is_imported: bool,
     /// The root file of the problem's module.
@@ -157,17 +160,31 @@ impl Problem {
             )));
         }
         let first_part = self.parts.first().map_or("", String::as_str);
+        if self.has_solution_for_each_part(solution) {
+            return Err(Diagnostic::new(format!(
+                "this problem has parts; choose one of {all_parts}, as in `--solution {}`",
+                name_in_part(solution, first_part)
+            )));
+        }
         Err(Diagnostic::new(format!(
             "it is not clear which part `{solution}` answers; \
              put one of {all_parts} in its name, as in `{first_part}_brute`"
         )))
     }
 
+    /// Whether this name stands for a module that gives each part a solution of its own.
+    pub(crate) fn has_solution_for_each_part(&self, solution: &str) -> bool {
+        self.modules_for_all_parts
+            .iter()
+            .any(|name| name == solution)
+    }
+
     /// Whether the solution with this name is to be judged on this problem or part. That is always
-    /// so for a problem without parts, and for the name `main`. Any other solution must have this
-    /// part in its name.
+    /// so for a problem without parts, for the name `main`, and for a module with a solution for
+    /// each part. Any other solution must have this part in its name.
     pub(crate) fn is_answered_by(&self, solution: &str) -> bool {
         match &self.part {
+            Some(_) if self.has_solution_for_each_part(solution) => true,
             Some(part) if solution != MAIN => self.part_of(solution).is_ok_and(|own| own == part),
             _ => true,
         }

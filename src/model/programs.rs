@@ -100,6 +100,31 @@ pub(crate) struct Source {
     pub declared: Place,
     /// If the program is a stranger's, the case directory that `import` has brought it in with.
     pub package: Option<PathBuf>,
+    /// If the file is a solution that is built as a module, which of its solutions is meant.
+    pub module: Option<Box<ModuleSolution>>,
+}
+
+/// One of the solutions that a module in a file of its own registers.
+#[derive(Clone, Debug)]
+pub(crate) struct ModuleSolution {
+    /// The name under which the module registers the solution: `main`, or that of a part.
+    pub name: String,
+    /// The solution's code in the module's plug-in. This is `None` until the module is built.
+    pub registered: Option<Code>,
+}
+
+impl ModuleSolution {
+    pub(crate) fn new(name: &str) -> Self {
+        Self {
+            name: name.into(),
+            registered: None,
+        }
+    }
+}
+
+/// Returns the name that the module called `solution` has as a solution of one `part`.
+pub(crate) fn name_in_part(solution: &str, part: &str) -> String {
+    format!("{solution}:{part}")
 }
 
 /// The files and the flags that each outside solution in one language is built with.
@@ -130,13 +155,18 @@ impl Code {
     pub(crate) fn form(&self) -> Option<Form> {
         match self {
             Self::Registered { form, .. } => Some(*form),
-            _ => None,
+            Self::Source(source) => source.module.as_ref()?.registered.as_ref()?.form(),
+            Self::Executable(_) => None,
         }
     }
 
     /// Returns the same registered function in the executable that can time its calls, if that is
     /// another executable.
     pub(crate) fn in_timing_plugin(&self) -> Option<Self> {
+        if let Self::Source(source) = self {
+            let registered = source.module.as_ref()?.registered.as_ref()?;
+            return registered.in_timing_plugin();
+        }
         let Self::Registered {
             entry,
             form,

@@ -58,6 +58,11 @@ impl Invocation {
         self.command_for_case("bench", id, &["--micro".into()])
     }
 
+    /// Returns the command that counts the instructions on this one case again.
+    pub(super) fn count_again_command(&self, id: &CaseId) -> String {
+        self.command_for_case("bench", id, &["--instructions".into()])
+    }
+
     /// Returns the command `name` for one case, with `extra_flags` after the user's.
     fn command_for_case(&self, name: &str, id: &CaseId, extra_flags: &[String]) -> String {
         let mut flags = Vec::new();

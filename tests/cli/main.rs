@@ -36,6 +36,7 @@ mod machine;
 mod memory;
 #[cfg(unix)]
 mod micro;
+mod module_copies;
 mod named_files;
 mod one_verdict;
 mod optimisation;

@@ -5,6 +5,7 @@
 
 mod blame;
 mod debugging;
+mod instructions;
 mod languages;
 mod official;
 mod packages;
@@ -96,6 +97,7 @@ fn main() -> ExitCode {
     let tests = [
         blame::tests(),
         debugging::tests(),
+        instructions::tests(),
         languages::tests(),
         official::tests(),
         packages::tests(),

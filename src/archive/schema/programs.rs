@@ -68,6 +68,7 @@ macro_rules! program_table {
                     is_optional: self.optional == Some(true),
                     declared,
                     package: context.imported_package(),
+                    module: None,
                 }
             }
 

@@ -189,6 +189,15 @@ impl Sandbox {
         Some(confinement)
     }
 
+    /// Returns what a program must be granted besides its own rules, if the tool at `executable` is
+    /// to run that program.
+    pub(super) fn grants_for_tool(&self, executable: &Path) -> Vec<Grant> {
+        match &self.common_paths {
+            Some(common_paths) => common_paths.grants_for_tool(&installation_of(executable)),
+            None => Vec::new(),
+        }
+    }
+
     /// Returns the confinement of a program or a build, or `None` if the sandbox is off.
     /// `find_needed_paths` can be slow, and is called only on a system that can confine files.
     pub(super) fn confine(

@@ -119,6 +119,25 @@ impl CommonPaths {
         }
     }
 
+    /// Returns the grants for those paths of a tool's `installation` that are not the system's.
+    pub(super) fn grants_for_tool(&self, installation: &[PathBuf]) -> Vec<Grant> {
+        let mut draft = DraftRules {
+            hidden: self.case_folders.clone(),
+            direct_grants: Vec::new(),
+            readable: BTreeSet::new(),
+            listable: BTreeSet::new(),
+        };
+        draft.hidden.add_all(&self.private_folders);
+        draft.hidden.add_all(&self.archive_root);
+        for path in existing_real_paths(installation) {
+            // A program's own rules already have as much of the system as that program may read.
+            if !self.system.iter().any(|folder| path.starts_with(folder)) {
+                draft.allow_reading(path);
+            }
+        }
+        draft.into_grants()
+    }
+
     /// Adds what `runner.toml` allows. A folder under `read` is granted without the hidden paths in
     /// it. But a path that is writable, is itself hidden, or lies among the cases is granted as a
     /// whole, because the user has named that very path.

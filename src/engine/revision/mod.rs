@@ -277,7 +277,7 @@ impl Revision<'_> {
             .programs
             .solution(&today.solution.name)
             .is_ok();
-        let (problem, code) = match today.solution.code.source() {
+        let (problem, mut code) = match today.solution.code.source() {
             // The user has named this solution as a file, so the commit has it at the same path.
             Some(source) if !is_declared => {
                 (Problem::clone(today.problem), self.same_file(source)?)
@@ -288,6 +288,9 @@ impl Revision<'_> {
             .builder
             .build_program(executor, &problem, &code)
             .map_err(NoVersion::NotBuilt)?;
+        engine
+            .builder
+            .note_registration(executor, &problem, &mut code);
         Ok(Build {
             problem,
             code,

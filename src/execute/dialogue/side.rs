@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::io::{self, Write};
 
 use crate::execute::backend::{InputPipe, Interest};
+use crate::execute::job::Feed;
 use crate::execute::native::NativeExecutor;
 use crate::execute::running::RunningChild;
 use crate::execute::{End, Job};
@@ -16,6 +17,10 @@ const TICKS_UNTIL_BLOCKED: u32 = 5;
 /// A side that does no work for this many ticks in a row is taken to be waiting, on whatever call.
 const TICKS_UNTIL_WAITING: u32 = 100;
 
+/// A child that is fed line by line gets a longer line in pieces of this many bytes. Every pipe takes
+/// such a piece in one write.
+const MAX_LINE_PIECE: usize = 4096;
+
 /// The solution or the interactor, with the bytes that are on their way to it.
 pub(super) struct Side<'a> {
     pub child: RunningChild<'a>,
@@ -23,6 +28,7 @@ pub(super) struct Side<'a> {
     stdin: Option<InputPipe>,
     /// The bytes for which the pipe had no room. The other side's output limit bounds their number.
     pending_input: VecDeque<u8>,
+    feed: Feed,
     /// At how many ticks in a row the child was blocked on its input.
     ticks_reading: u32,
     /// At how many ticks in a row the child was not busy.
@@ -32,12 +38,17 @@ pub(super) struct Side<'a> {
 impl<'a> Side<'a> {
     /// Starts the program of `job`, with a new pipe as its standard input.
     pub(super) fn start(executor: &'a NativeExecutor, job: Job<'_>) -> io::Result<Self> {
-        let (stdin, child_end) = InputPipe::new()?;
+        let (mut stdin, child_end) = InputPipe::new()?;
+        let feed = job.feed;
+        if feed == Feed::LineByLine {
+            stdin.hold_one_write()?;
+        }
         let child = RunningChild::start(executor, job, &child_end)?;
         Ok(Self {
             child,
             stdin: Some(stdin),
             pending_input: VecDeque::new(),
+            feed,
             ticks_reading: 0,
             ticks_not_busy: 0,
         })
@@ -92,7 +103,10 @@ impl<'a> Side<'a> {
         self.pending_input.extend(bytes);
         let pending_before = self.pending_input.len();
         while !self.pending_input.is_empty() {
-            let (front, _) = self.pending_input.as_slices();
+            let front = match self.feed {
+                Feed::AsItArrives => self.pending_input.as_slices().0,
+                Feed::LineByLine => first_line(self.pending_input.make_contiguous()),
+            };
             match pipe.write(front) {
                 Ok(count) => {
                     self.pending_input.drain(..count);
@@ -139,5 +153,14 @@ impl<'a> Side<'a> {
     /// must be waiting in some other call.
     pub(super) fn is_waiting(&self) -> bool {
         self.is_blocked_on_input() || self.ticks_not_busy >= TICKS_UNTIL_WAITING
+    }
+}
+
+/// Returns the first line of `bytes` with its line break, or the first piece of that line.
+fn first_line(bytes: &[u8]) -> &[u8] {
+    let piece = &bytes[..bytes.len().min(MAX_LINE_PIECE)];
+    match piece.iter().position(|&byte| byte == b'\n') {
+        Some(line_break) => &piece[..=line_break],
+        None => piece,
     }
 }

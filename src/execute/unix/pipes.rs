@@ -4,8 +4,9 @@ use std::fs::File;
 use std::io::{self, PipeReader, PipeWriter, Read, Write};
 use std::os::fd::{AsFd, OwnedFd};
 use std::sync::{PoisonError, RwLock, RwLockWriteGuard};
+use std::time::Duration;
 
-use crate::plugin::host::unix::{Interest, set_nonblocking};
+use crate::plugin::host::unix::{Interest, poll, set_nonblocking};
 
 /// Keeps a host from being started while a pipe is being made. Making a pipe takes this lock for
 /// reading, and starting a host on macOS takes it for writing.
@@ -121,6 +122,8 @@ impl OutputPipe {
 /// `WouldBlock`.
 pub(in crate::execute) struct InputPipe {
     writer: PipeWriter,
+    /// Whether the pipe takes a write only when the child has read all of the write before.
+    holds_one_write: bool,
 }
 
 impl InputPipe {
@@ -129,7 +132,26 @@ impl InputPipe {
         let (child_end, writer) = new_pipe()?;
         set_nonblocking(&writer)?;
         let child_end = File::from(OwnedFd::from(child_end));
-        Ok((Self { writer }, child_end))
+        let pipe = Self {
+            writer,
+            holds_one_write: false,
+        };
+        Ok((pipe, child_end))
+    }
+
+    /// Makes the pipe count as full until the child has read all that is in it. Only Linux can do
+    /// this: a pipe of the smallest size has one buffer, and is ready only when that buffer is free.
+    pub(in crate::execute) fn hold_one_write(&mut self) -> io::Result<()> {
+        #[cfg(target_os = "linux")]
+        {
+            let descriptor = std::os::fd::AsRawFd::as_raw_fd(&self.writer);
+            // SAFETY: the call takes no pointer, and the descriptor is open.
+            if unsafe { libc::fcntl(descriptor, libc::F_SETPIPE_SZ, 1) } == -1 {
+                return Err(io::Error::last_os_error());
+            }
+        }
+        self.holds_one_write = cfg!(target_os = "linux");
+        Ok(())
     }
 
     /// Returns an interest that is ready when the pipe has room, or the child has closed it.
@@ -140,6 +162,9 @@ impl InputPipe {
 
 impl Write for InputPipe {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if self.holds_one_write && poll([self.interest()], Some(Duration::ZERO))? == [false] {
+            return Err(io::ErrorKind::WouldBlock.into());
+        }
         self.writer.write(bytes)
     }
 

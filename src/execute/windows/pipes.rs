@@ -238,6 +238,11 @@ pub(in crate::execute) struct InputPipe {
 }
 
 impl InputPipe {
+    /// Does nothing. Only valgrind needs a pipe that holds one write, and Windows has no valgrind.
+    pub(in crate::execute) fn hold_one_write(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+
     /// Makes a pipe and starts its thread. Returns the runner's end and the child's end.
     pub(in crate::execute) fn new() -> io::Result<(Self, File)> {
         let PipeEnds { reader, writer } = new_pipe()?;

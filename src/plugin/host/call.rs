@@ -131,6 +131,8 @@ pub(super) fn run_task(
 
 /// Runs a solution on this process's own streams, with Rust's usual panic messages, and then exits
 /// the process. The solution gets a stack of `stack_size` bytes.
+///
+/// `bench --instructions` starts its count at the first thread that this process creates.
 pub(super) fn solve_unjudged(solution: &Registration, stack_size: u64) -> ! {
     let role = solution.role;
     sys::at_exit(flush_at_exit);

@@ -154,6 +154,7 @@ fn growth_table(solutions: &[GrowthReport]) -> Table {
         Column::figures("input_bytes"),
         Column::figures("cpu_ms"),
         Column::figures("peak_kib"),
+        Column::figures("instructions"),
     ]);
     for solution in solutions {
         for point in &solution.growth.points {
@@ -164,6 +165,7 @@ fn growth_table(solutions: &[GrowthReport]) -> Table {
                 Cell::plain(point.input_bytes.to_string()),
                 millis(Some(point.cpu)),
                 number(point.peak.map(|bytes| bytes / 1024)),
+                number(point.instructions),
             ]);
         }
     }

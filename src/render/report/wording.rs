@@ -60,9 +60,11 @@ impl Wording {
         if report.failed {
             report.details = excerpts::all_details(outcome);
             // A compile error belongs to no single case, and `run` would show nothing wrong with
-            // calls that cannot be timed.
+            // calls that cannot be timed, or with instructions that cannot be counted.
             if matches!(outcome.reason, Reason::CallsUntimed(_)) {
                 report.rerun = Some(self.invocation.time_calls_again_command(id));
+            } else if matches!(outcome.reason, Reason::Uncounted(_)) {
+                report.rerun = Some(self.invocation.count_again_command(id));
             } else if outcome.verdict != Verdict::CE {
                 report.rerun = Some(self.invocation.rerun_command(id));
             }

@@ -1,6 +1,7 @@
 //! The words for each reason and hint. Every text that these functions return is safe to show.
 
 mod calls;
+mod counting;
 mod differences;
 mod expectations;
 mod hints;

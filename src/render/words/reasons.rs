@@ -58,6 +58,7 @@ impl Invocation {
             Reason::ChecksumMismatch { filter, author } => {
                 self.describe_checksum_mismatch(filter, author.as_deref())
             }
+            Reason::Uncounted(obstacle) => self.describe_count_obstacle(obstacle),
             Reason::RunnerError(error) => text::diagnostic(error),
             Reason::NeedsInput => {
                 "the solution reads input, but this case has only an answer; add the input as \

@@ -16,9 +16,9 @@ const START_TIME_BIAS: Duration = Duration::from_micros(10);
 /// `--micro` reports whole nanoseconds.
 const CALL_TIME_STEP: Duration = Duration::from_nanos(1);
 
-/// Two executables that do the same work may differ by this many instructions, because of the
-/// lengths of their paths and the work of loading them.
-const START_INSTRUCTION_BIAS: f64 = 1000.0;
+/// Two executables that do the same work may differ by this many instructions, because their
+/// constants are aligned differently. The work of loading them is not counted.
+const INSTRUCTION_BIAS: f64 = 50.0;
 
 /// The figures of one run that has passed.
 #[derive(Clone, Copy)]
@@ -68,7 +68,7 @@ pub(super) fn measure_run(
     match metric {
         Metric::Cpu => measure_cpu_time(engine, executor, task),
         Metric::Calls => measure_calls(engine, executor, task),
-        Metric::Instructions => todo!(),
+        Metric::Instructions => count_instructions(engine, executor, task),
     }
 }
 
@@ -114,6 +114,18 @@ fn measure_calls(engine: &Engine<'_>, executor: &dyn Executor, task: Task<'_>) -
     }
 }
 
+/// Judges and times an ordinary run, and then counts the instructions in a run under valgrind.
+fn count_instructions(engine: &Engine<'_>, executor: &dyn Executor, task: Task<'_>) -> MeasuredRun {
+    let mut run = measure_cpu_time(engine, executor, task);
+    if let Some(sample) = &mut run.sample {
+        match engine.count_instructions(executor, task, sample.time) {
+            Ok(count) => sample.instructions = Some(count),
+            Err(reason) => return Outcome::from(reason).into(),
+        }
+    }
+    run
+}
+
 impl From<Outcome> for MeasuredRun {
     /// Makes a run that has no figures, because it has failed or was skipped.
     fn from(outcome: Outcome) -> Self {
@@ -138,6 +150,6 @@ pub(super) fn bias(metric: Metric) -> f64 {
     match metric {
         Metric::Cpu => (os::CPU_STEP + START_TIME_BIAS).as_secs_f64(),
         Metric::Calls => CALL_TIME_STEP.as_secs_f64(),
-        Metric::Instructions => START_INSTRUCTION_BIAS,
+        Metric::Instructions => INSTRUCTION_BIAS,
     }
 }

@@ -129,6 +129,14 @@ fn build_registered_solution(
     );
     let prepared = engine.prepare_solution(problem, solution)?;
     let chosen = &prepared.solution;
+    if let Some(source) = chosen.code.source() {
+        ensure!(
+            source.module.is_none(),
+            "`{}` is a module in a file of its own; `bundle` needs a solution that the problem's \
+             own module registers",
+            chosen.name
+        );
+    }
     ensure!(
         chosen.code.source().is_none(),
         "`{}` is a separate program, which can be submitted as it is; \

@@ -196,6 +196,11 @@ impl<'a> Survey<'a> {
 
         let builder = &self.engine.builder;
         let program = builder.build_program(&*self.executor, problem, code).ok()?;
+        // A copy of a module has a plug-in of its own, whose path is new after each build.
+        if let Program::Registered { plugin, entry, .. } = &program {
+            dependencies.add_value(&(plugin, entry));
+            return Some(dependencies);
+        }
         let Program::Outside {
             argv,
             env,

@@ -102,11 +102,15 @@ fn changes_text(report: &Report, verbosity: Verbosity) -> String {
 fn growth_text(report: &GrowthReport, verbosity: Verbosity) -> String {
     let mut points = &report.growth.points[..];
     if !verbosity.shows_every_case && points.len() > MAX_GROWTH_SIZES {
-        points = &points[points.len() - MAX_GROWTH_SIZES..];
+        // The sizes that were counted may lie below the largest ones, and are shown too.
+        let first_counted = (1..points.len()).find(|&index| points[index].instructions.is_some());
+        let first_of_largest = points.len() - MAX_GROWTH_SIZES;
+        points = &points[first_of_largest.min(first_counted.unwrap_or(usize::MAX))..];
     }
     let mut table = Table::new(vec![
         Column::figures("size"),
         Column::figures("input"),
+        Column::figures("instructions"),
         Column::figures("time"),
         Column::figures("memory"),
     ]);
@@ -114,6 +118,7 @@ fn growth_text(report: &GrowthReport, verbosity: Verbosity) -> String {
         table.add_row(vec![
             Cell::plain(text::thousands(point.size)),
             Cell::plain(text::size(point.input_bytes)),
+            Cell::optional(timings::instructions_text(point.instructions)),
             Cell::plain(text::time(point.cpu)),
             Cell::optional(point.peak.map(|bytes| text::kib_as_mib(bytes / 1024))),
         ]);

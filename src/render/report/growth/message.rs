@@ -19,7 +19,7 @@ const FAR_OVER_LIMIT_RATIO: f64 = 1e6;
 /// A unit in which a prediction is shown.
 struct Unit {
     name: &'static str,
-    /// The size of the unit, in milliseconds or in bytes.
+    /// The size of the unit, in milliseconds, in instructions or in bytes.
     size: f64,
 }
 
@@ -37,15 +37,27 @@ const TIME_UNITS: [Unit; 5] = [
     Unit::new("years", MILLIS_PER_YEAR),
 ];
 
+const COUNT_UNITS: [Unit; 4] = [
+    Unit::new("thousand", 1e3),
+    Unit::new("million", 1e6),
+    Unit::new("billion", 1e9),
+    Unit::new("trillion", 1e12),
+];
+
+/// Digits are of no use for a predicted count of instructions above this, so none are shown.
+const MILLION_TRILLION: f64 = 1e18;
+
 const MEMORY_UNITS: [Unit; 2] = [
     Unit::new("MiB", 1024.0 * 1024.0),
     Unit::new("GiB", 1024.0 * 1024.0 * 1024.0),
 ];
 
-/// Returns up to four lines: about the time, the memory, the inputs, and why the measuring stopped.
+/// Returns up to five lines: about the time, the instructions, the memory, the inputs, and why the
+/// measuring stopped.
 pub(super) fn describe_growth(growth: &Growth, invocation: &Invocation) -> String {
     let optional_lines = [
         describe_time(growth),
+        describe_instructions(growth),
         describe_memory(growth),
         describe_varying_inputs(growth),
         describe_stop(growth, invocation),
@@ -58,6 +70,10 @@ pub(super) fn describe_growth(growth: &Growth, invocation: &Invocation) -> Strin
 /// measured.
 fn describe_time(growth: &Growth) -> Option<String> {
     let largest_size = growth.points.last()?.size;
+    // The counts name the class, and the times must not name another beside it.
+    if growth.instructions.is_some() {
+        return Some(format!("time: {}", describe_time_at_target(growth)));
+    }
     let trend = match growth.time.class {
         Ok(class) => format!("time {}", describe_class(class)),
         Err(doubt) => format!(
@@ -66,6 +82,39 @@ fn describe_time(growth: &Growth) -> Option<String> {
         ),
     };
     Some(format!("{trend}; {}", describe_time_at_target(growth)))
+}
+
+/// Returns how the count of instructions grows, and what it is at the target size. Returns `None` if
+/// no size was counted.
+fn describe_instructions(growth: &Growth) -> Option<String> {
+    let fit = growth.instructions?;
+    let trend = match fit.class {
+        Ok(class) => format!("the count of instructions {}", describe_class(class)),
+        Err(doubt) => {
+            let cause = match doubt {
+                Doubt::TooCheap | Doubt::TooNarrow => "the counted sizes differ too little".into(),
+                Doubt::Scattered => "the counts follow no smooth curve".into(),
+                Doubt::Leap | Doubt::BetweenClasses => {
+                    describe_doubt(doubt, growth.points.last()?.size, fit.exponent)?
+                }
+            };
+            format!("cannot tell how the count of instructions grows: {cause}")
+        }
+    };
+
+    let amount = if let Some(count) = growth.instructions_at_target() {
+        format!("counted {}", text::thousands(count as usize))
+    } else {
+        match fit.predict(growth.target_size) {
+            None => return Some(trend),
+            Some(count) if count.likely > MILLION_TRILLION => {
+                "predicted over a million trillion".into()
+            }
+            Some(count) => format!("predicted {}", describe_prediction(count, &COUNT_UNITS)),
+        }
+    };
+    let size = text::thousands(growth.target_size);
+    Some(format!("{trend}; {amount} at size {size}"))
 }
 
 /// Returns why the measured times fit no complexity class. `largest_size` is the largest size that
@@ -146,7 +195,8 @@ fn describe_varying_inputs(growth: &Growth) -> Option<String> {
 /// enough: they reach the target size, and they decide how the time grows.
 fn describe_stop(growth: &Growth, invocation: &Invocation) -> Option<String> {
     let largest_size = growth.points.last().map_or(0, |point| point.size);
-    let has_enough_sizes = largest_size >= growth.target_size && growth.time.class.is_ok();
+    let has_enough_sizes =
+        largest_size >= growth.target_size && growth.deciding_fit().class.is_ok();
     let largest = text::thousands(largest_size);
     let description = match &growth.stop {
         // Size 0 stands for a failure before the first run, such as a compile error.

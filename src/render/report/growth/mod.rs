@@ -19,9 +19,10 @@ const BYTES_PER_KIB: u64 = 1024;
 pub(crate) struct GrowthReport {
     pub problem: String,
     pub solution: String,
-    /// How the time grows, as in `n log n`. This is `None` if the data do not decide.
+    /// How the time grows, as in `n log n`, or with `--instructions` how the count grows. This is
+    /// `None` if the data do not decide.
     pub class: Option<String>,
-    /// The slope of the time on logarithmic axes.
+    /// The slope of that growth on logarithmic axes.
     pub exponent: Option<f64>,
     /// The target size, which the predictions and `measured_ms` are for.
     pub predicted_size: usize,
@@ -32,6 +33,10 @@ pub(crate) struct GrowthReport {
     pub measured_ms: Option<Duration>,
     #[serde(with = "millis")]
     pub time_limit_ms: Option<Duration>,
+    pub predicted_instructions: Option<f64>,
+    pub predicted_low_instructions: Option<f64>,
+    pub predicted_high_instructions: Option<f64>,
+    pub measured_instructions: Option<u64>,
     pub memory_class: Option<String>,
     pub predicted_peak_kib: Option<u64>,
     pub memory_limit_kib: u64,
@@ -50,6 +55,7 @@ pub(crate) struct PointReport {
     #[serde(with = "millis")]
     cpu_ms: Option<Duration>,
     peak_kib: Option<u64>,
+    instructions: Option<u64>,
 }
 
 impl PointReport {
@@ -59,6 +65,7 @@ impl PointReport {
             input_bytes: point.input_bytes,
             cpu_ms: Some(point.cpu),
             peak_kib: point.peak.map(|bytes| bytes / BYTES_PER_KIB),
+            instructions: point.instructions,
         }
     }
 }
@@ -79,6 +86,10 @@ impl GrowthReport {
             .time
             .predict(growth.target_size)
             .map(without_infinity);
+        let instructions = growth
+            .instructions
+            .and_then(|fit| fit.predict(growth.target_size))
+            .map(without_infinity);
         let memory = growth
             .memory
             .predict(growth.target_size)
@@ -86,14 +97,18 @@ impl GrowthReport {
         Self {
             problem: growth.heading.problem.clone(),
             solution: growth.heading.solution.clone(),
-            class: growth.time.class.ok().map(json_name),
-            exponent: growth.time.exponent,
+            class: growth.deciding_fit().class.ok().map(json_name),
+            exponent: growth.deciding_fit().exponent,
             predicted_size: growth.target_size,
             predicted_ms: time.map(|millis| millis.likely),
             predicted_low_ms: time.map(|millis| millis.low),
             predicted_high_ms: time.map(|millis| millis.high),
             measured_ms: growth.point_at_target().map(|point| point.cpu),
             time_limit_ms: Some(growth.limits.time),
+            predicted_instructions: instructions.map(|count| count.likely.round()),
+            predicted_low_instructions: instructions.map(|count| count.low.round()),
+            predicted_high_instructions: instructions.map(|count| count.high.round()),
+            measured_instructions: growth.instructions_at_target(),
             memory_class: growth.memory.class.ok().map(json_name),
             predicted_peak_kib: memory.map(|bytes| bytes.likely as u64 / BYTES_PER_KIB),
             memory_limit_kib: growth.limits.memory / BYTES_PER_KIB,

@@ -1,6 +1,7 @@
 //! The work behind `bench --growth`. It measures how a solution's time and memory grow with the
 //! size that the generator is given, and predicts both for the size of the real tests.
 
+mod counts;
 mod fit;
 mod inputs;
 mod line;
@@ -11,6 +12,7 @@ mod tests;
 
 use std::time::Duration;
 
+use self::counts::Counter;
 use self::fit::Sample;
 pub(crate) use self::fit::{Class, Curve, Doubt, Fit, Prediction};
 use self::sweep::{SizeGoal, Sweep, SweepResult, TimedOutRun};
@@ -26,6 +28,9 @@ use crate::support::{Diagnostic, os};
 
 /// Peaks of memory that differ by fewer bytes than this count as equal.
 const MEMORY_NOISE_BYTES: f64 = 512.0 * 1024.0;
+
+/// Counts of instructions that differ by less than this count as equal.
+const INSTRUCTION_NOISE: f64 = 100.0;
 
 /// Returns the number of milliseconds below which a difference between two times means nothing.
 /// That is four steps of the system's CPU clock, or a minimum where the clock is very fine.
@@ -45,8 +50,9 @@ pub(crate) struct GrowthOptions {
     pub generator: Option<String>,
     /// The size to predict for. With `None`, that is the generator's largest size.
     pub target_size: Option<usize>,
-    /// The wall time that measuring one solution may take.
+    /// The wall time that timing one solution may take. Counting may take as long again.
     pub budget: Duration,
+    pub metric: Metric,
 }
 
 /// What was measured at one size.
@@ -58,6 +64,8 @@ pub(crate) struct Point {
     pub cpu: Duration,
     /// The peak memory of the first run in bytes, if the system reports it.
     pub peak: Option<u64>,
+    /// With `--instructions`, the count of one run. Only some sizes are counted.
+    pub instructions: Option<u64>,
 }
 
 impl Point {
@@ -67,6 +75,14 @@ impl Point {
             size: self.size as f64,
             cost: to_millis(self.cpu),
         }
+    }
+
+    /// Returns the size with its count of instructions, or `None` if the size was not counted.
+    fn instruction_sample(self) -> Option<Sample> {
+        Some(Sample {
+            size: self.size as f64,
+            cost: self.instructions? as f64,
+        })
     }
 
     /// Returns the size with its peak memory in bytes, or `None` if the peak is unknown.
@@ -103,6 +119,8 @@ pub(crate) struct Growth {
     pub points: Vec<Point>,
     /// The fit of the CPU times, in milliseconds.
     pub time: Fit,
+    /// The fit of the counts of instructions, if any size was counted.
+    pub instructions: Option<Fit>,
     /// The fit of the peaks of memory, in bytes.
     pub memory: Fit,
     /// The size of the real tests, for which time and memory are predicted.
@@ -113,6 +131,17 @@ pub(crate) struct Growth {
 }
 
 impl Growth {
+    /// Returns the fit that names the solution's complexity class: that of the counts of
+    /// instructions if there are any, and otherwise that of the times.
+    pub(crate) fn deciding_fit(&self) -> &Fit {
+        self.instructions.as_ref().unwrap_or(&self.time)
+    }
+
+    /// Returns the count of instructions at the target size, if that size was counted.
+    pub(crate) fn instructions_at_target(&self) -> Option<u64> {
+        self.point_at_target()?.instructions
+    }
+
     /// Returns the measurement at the target size, or `None` if that size was not measured.
     pub(crate) fn point_at_target(&self) -> Option<&Point> {
         self.points
@@ -193,7 +222,7 @@ pub(crate) fn measure(
     }
     BenchResults {
         origin: engine.origin(),
-        metric: Metric::Cpu,
+        metric: options.metric,
         against: None,
         commits: None,
         baseline: None,
@@ -215,6 +244,7 @@ fn growth_of_blocked(blocked: &BlockedProblem, options: &GrowthOptions) -> Growt
         limits: problem.settings.limits(),
         points: Vec::new(),
         time: fit::fit(&[], time_noise_ms()),
+        instructions: None,
         memory: fit_memory(&[]),
         target_size: options.target_size.unwrap_or(Helper::MAX_SIZE),
         input_lengths_vary: false,
@@ -273,6 +303,7 @@ fn measure_solution(
     Growth {
         heading: Heading::new(problem, &solution.name, 0),
         limits: problem.settings.limits(),
+        instructions: fit_instructions(&sweep.points, &time),
         time,
         memory: fit_memory(&sweep.points),
         points: sweep.points,
@@ -303,6 +334,10 @@ fn run_sweep(
     goal: SizeGoal,
 ) -> Result<SweepResult, Reason> {
     let program = engine.program(executor, problem, solution)?;
+    let is_counted = options.metric == Metric::Instructions;
+    if is_counted && let Some(obstacle) = program.count_obstacle() {
+        return Err(obstacle.into());
+    }
     let generator = engine.generator(executor, problem, options.generator.as_deref())?;
     // Outputs are not judged, so the checker is not run.
     let judge = Judge {
@@ -312,8 +347,15 @@ fn run_sweep(
 
     let stage = engine.stage(Stage::Time, None);
     let cancel = &engine.cancel;
-    let sweep = Sweep::new(judge, &program, &generator, cancel, stage, options.budget);
-    Ok(sweep.run(goal))
+    let budget = options.budget;
+    let counter = Counter {
+        engine,
+        judge: &judge,
+        solution: &program,
+        budget,
+    };
+    let sweep = Sweep::new(judge.clone(), &program, &generator, cancel, stage, budget);
+    Ok(sweep.run(goal, is_counted.then_some(&counter)))
 }
 
 /// Fits the times of a sweep, and returns the fit with the reason why the sweep stopped. If the
@@ -349,6 +391,24 @@ fn is_unexpectedly_slow(run: TimedOutRun, time_fit: &Fit) -> bool {
         return true;
     };
     to_millis(run.timeout) > 2.0 * curve.predict(run.size as f64).high
+}
+
+/// Fits the counts of the points that have one, and returns `None` if none has. After a leap in the
+/// times, the counts of the smaller sizes predict nothing either.
+fn fit_instructions(points: &[Point], time_fit: &Fit) -> Option<Fit> {
+    let counts: Vec<Sample> = points
+        .iter()
+        .filter_map(|point| point.instruction_sample())
+        .collect();
+    if counts.is_empty() {
+        return None;
+    }
+    let mut count_fit = fit::fit(&counts, INSTRUCTION_NOISE);
+    if time_fit.class == Err(Doubt::Leap) {
+        count_fit.class = Err(Doubt::Leap);
+        count_fit.curve = None;
+    }
+    Some(count_fit)
 }
 
 /// Fits the peaks of memory of the points that have one.

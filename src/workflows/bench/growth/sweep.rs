@@ -5,6 +5,7 @@
 
 use std::time::{Duration, Instant};
 
+use super::counts::Counter;
 use super::fit::{self, MIN_SAMPLES, Sample};
 use super::inputs::InputSource;
 use super::{Point, StopReason, sizes, time_noise_ms};
@@ -67,9 +68,9 @@ pub(super) struct SweepResult {
 }
 
 /// A measured size, with the input that is needed to time it again.
-struct Measurement {
-    point: Point,
-    input: Blob,
+pub(super) struct Measurement {
+    pub point: Point,
+    pub input: Blob,
 }
 
 /// The state of timing one solution at growing sizes.
@@ -109,11 +110,19 @@ impl<'a> Sweep<'a> {
         }
     }
 
-    /// Does all the measuring, and returns what was measured.
-    pub(super) fn run(mut self, goal: SizeGoal) -> SweepResult {
-        let stop = self.measure_growing_sizes(goal);
+    /// Does all the measuring, and returns what was measured. A `counter` counts the instructions
+    /// after all timing, so that it takes nothing from the budget for the times.
+    pub(super) fn run(mut self, goal: SizeGoal, counter: Option<&Counter<'_>>) -> SweepResult {
+        let mut stop = self.measure_growing_sizes(goal);
         self.fill_gaps();
         self.repeat_runs();
+        // A failure of the solution itself matters more than a failure to count.
+        if let Some(counter) = counter
+            && let Err(stop_of_counting) = counter.count_some(&mut self.measurements)
+            && !matches!(stop, StopReason::Failed { .. })
+        {
+            stop = stop_of_counting;
+        }
 
         let mut points: Vec<Point> = self.points().collect();
         let input_lengths_vary = self.inputs.lengths_vary();
@@ -308,6 +317,7 @@ impl<'a> Sweep<'a> {
             input_bytes: input.len(),
             cpu: usage.cpu.ok_or(Reason::Untimed)?,
             peak: usage.peak,
+            instructions: None,
         };
 
         let index = self

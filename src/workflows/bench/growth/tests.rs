@@ -14,6 +14,7 @@ fn quadratic_point(size: usize) -> Point {
         input_bytes: 10,
         cpu: Duration::from_micros(300) + Duration::from_nanos((size as u64).pow(2)),
         peak: None,
+        instructions: None,
     }
 }
 
