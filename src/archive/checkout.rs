@@ -3,7 +3,7 @@
 //! The copies lie in the user's cache folder, and not under the archive. There, cargo and rustup
 //! would find today's configuration in the folders above, and build the earlier code with it.
 
-use std::fs;
+use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -12,9 +12,8 @@ use toml::Spanned;
 
 use super::schema::SandboxTable;
 use super::{Archive, MARKER, user_cache_folder};
-use crate::support::files::{lock_folder, write_atomically};
+use crate::support::files::write_atomically;
 use crate::support::git::{CommitId, Repository};
-use crate::support::os::FolderLock;
 use crate::support::{Diagnostic, Digest, paths};
 
 /// The copies of an archive are removed once they have not been used for this long.
@@ -54,7 +53,7 @@ pub(crate) struct Checkouts<'a> {
     /// The path from the top of the repository to the archive's root.
     path_to_root: PathBuf,
     folder: PathBuf,
-    _lock: FolderLock,
+    _lock: File,
 }
 
 /// The whole repository as it was at one commit.
@@ -67,7 +66,8 @@ pub(crate) struct Checkout {
 
 impl<'a> Checkouts<'a> {
     /// Opens the history of the archive `today`. Fails if the archive is in no git repository.
-    pub(crate) fn open(today: &'a Archive) -> Result<Self> {
+    /// Returns `None` while another command has it open.
+    pub(crate) fn try_open(today: &'a Archive) -> Result<Option<Self>> {
         let repository = Repository::around(&today.root)
             .context("`--against` needs the solutions to be in a git repository")?;
         let root = paths::canonical(&today.root)?;
@@ -78,16 +78,23 @@ impl<'a> Checkouts<'a> {
 
         let all_archives = user_cache_folder()?.join("revisions");
         let folder = all_archives.join(Digest::of_value(&root).to_string());
-        let lock = lock_folder(&folder)?;
         write_atomically(&folder.join(LAST_USE_FILE), "")?;
+        let lock = File::create(folder.join("lock"))?;
+        match lock.try_lock() {
+            Ok(()) => {}
+            Err(TryLockError::WouldBlock) => return Ok(None),
+            Err(TryLockError::Error(error)) => {
+                return Err(error).with_context(|| format!("cannot lock {}", folder.display()));
+            }
+        }
         remove_unused_copies(&all_archives);
-        Ok(Self {
+        Ok(Some(Self {
             today,
             repository,
             path_to_root,
             folder: paths::canonical(folder)?,
             _lock: lock,
-        })
+        }))
     }
 
     /// Puts the files of `commit` into `slot`, in place of the files that were there.
@@ -95,22 +102,11 @@ impl<'a> Checkouts<'a> {
         let folder = self.folder.join(slot.folder_name());
         let top = folder.join("tree");
 
-        // This file names the commit that the slot holds, but only while the copy is complete.
-        let commit_file = folder.join("commit");
-        let is_current =
-            fs::read_to_string(&commit_file).is_ok_and(|held| held == commit.to_string());
-        if !is_current || !top.exists() {
-            write_atomically(&commit_file, "")?;
-            let is_complete = self
-                .repository
-                .check_out(commit, &top, &folder.join("indexes"))
-                .with_context(|| {
-                    format!("cannot copy commit {} to {}", commit.short(), top.display())
-                })?;
-            if is_complete {
-                write_atomically(&commit_file, commit.to_string())?;
-            }
-        }
+        self.repository
+            .check_out(commit, &top, &folder.join("indexes"))
+            .with_context(|| {
+                format!("cannot copy commit {} to {}", commit.short(), top.display())
+            })?;
 
         let root: PathBuf = top.join(&self.path_to_root).components().collect();
         let archive = self.open_copy(&root, folder.join("cache"));

@@ -16,6 +16,8 @@ pub(crate) struct BuildInputs {
     /// Any file that lies beside one of these files and has the same extension may be part of the
     /// program.
     pub neighbours: BTreeSet<PathBuf>,
+    /// Whether a crate has a build script, which may read further files.
+    pub may_read_any_file: bool,
 }
 
 /// What one build notes about its inputs while it runs.
@@ -108,6 +110,7 @@ impl Builder<'_> {
             let inputs = inputs_by_origin.entry(log.origin).or_default();
             inputs.files.extend(files);
             inputs.neighbours.extend(log.inputs.neighbours);
+            inputs.may_read_any_file |= log.inputs.may_read_any_file;
         }
         inputs_by_origin
     }

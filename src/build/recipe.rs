@@ -234,6 +234,7 @@ impl Builder<'_> {
             local_crate.add_files_to(log);
         }
         let Some(mut fingerprints) = local::fingerprints_of(local_crates) else {
+            log.inputs.may_read_any_file = true;
             return Ok(None);
         };
         fingerprints.extend(stamps);

@@ -38,8 +38,9 @@ impl Builder<'_> {
             self.load_plugin(executor, problem, module, Purpose::Judging, log)
         })?;
         if plugin.registrations.is_empty() && problem.parts.is_empty() {
-            let message = "this module registers nothing; add `register!(YourSolution);` or a \
-                           `fn main`, or start its name with `_` if it is not a problem";
+            let message = "this module registers nothing; add `register!(YourSolution);`, \
+                           `register!(parts = [part1, part2]);` or a `fn main`, \
+                           or start its name with `_` if it is not a problem";
             return Err(Diagnostic::in_file(module, message).into());
         }
 

@@ -195,6 +195,7 @@ fn measure(
         return Ok(growth::measure(engine, plan, &which, &options));
     }
     let options = BenchOptions {
+        flags: &request.overrides.settings,
         metric: args.metric(),
         budget: args.budget.map(|Time(budget)| budget),
         runs: args.runs,
@@ -220,6 +221,9 @@ fn measure(
 /// Returns the two ends of a range `A..B`, or `None` for a single revision. As in git, a missing end
 /// is `HEAD`.
 fn split_range(text: &str) -> Result<Option<(&str, &str)>> {
+    if text.starts_with("../") || text.starts_with("./") {
+        bail!("`--against` takes a git revision; to compare with a file, use `--solution {text}`");
+    }
     if text.contains("...") {
         bail!("write a range of commits with two dots, as in `main..HEAD`");
     }

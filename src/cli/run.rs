@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::Session;
 use super::flags::{BuildFlags, GroupFlag, JudgeFlags};
@@ -147,6 +147,10 @@ fn judge_and_show(args: &Args, session: &Session) -> Result<Result<Status>> {
 }
 
 fn run_against(args: &Args, revision: &str, session: &Session) -> Result<Status> {
+    ensure!(
+        !revision.contains(".."),
+        "`run --against` takes one git revision; only `bench` takes a range of commits"
+    );
     workflows::run_against::run_against(
         &args.judge.request(session)?,
         args.setup(session)?,

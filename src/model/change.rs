@@ -12,7 +12,7 @@ const MAX_EXACT_PAIRS: usize = 200;
 /// An estimate is precise enough once its interval reaches no further than this to either side,
 /// or for a large change, no further than this share of the change.
 const PRECISE_HALF_WIDTH: f64 = 0.015;
-const PRECISE_SHARE_OF_CHANGE: f64 = 0.1;
+const PRECISE_SHARE_OF_CHANGE: f64 = 0.2;
 
 /// The probability, from 0 to 1, that an interval misses the true value.
 #[derive(Clone, Copy, Debug)]

@@ -1,9 +1,12 @@
 //! The one model of a table. It is built once, and a terminal, Markdown, CSV or HTML lays it out.
 
+use std::io::{self, IsTerminal};
+
 use anstyle::Style;
 
 use super::style::{self, DIM, PLAIN, paint};
 use crate::model::Verdict;
+use crate::support::os;
 
 /// On a terminal, a longer cell does not widen its column, and pushes the rest of its row aside.
 const MAX_COLUMN_WIDTH: usize = 50;
@@ -17,6 +20,8 @@ pub(super) struct Table<C = Cell> {
 pub(super) struct Column {
     pub title: String,
     pub content: Content,
+    /// Whether a terminal that is too narrow for the table may leave this column out.
+    is_dispensable: bool,
 }
 
 /// What the cells of a column hold, which decides how each format aligns and quotes them.
@@ -47,6 +52,15 @@ impl Column {
         Self {
             title: title.into(),
             content,
+            is_dispensable: false,
+        }
+    }
+
+    /// Lets a narrow terminal leave this column out. The last such column goes first.
+    pub(super) fn dispensable(self) -> Self {
+        Self {
+            is_dispensable: true,
+            ..self
         }
     }
 }
@@ -79,8 +93,33 @@ impl<C> Table<C> {
 impl Table {
     /// Lays the table out for a terminal: indented, with two spaces between the columns.
     pub(super) fn for_terminal(&self) -> String {
+        let max_width = match os::terminal_width() {
+            Some(width) if io::stdout().is_terminal() => width,
+            _ => usize::MAX,
+        };
+        self.within_width(max_width)
+    }
+
+    /// Lays the table out without as many of its dispensable columns as `max_width` demands.
+    fn within_width(&self, max_width: usize) -> String {
+        let mut shown = self.shown_columns(Cell::is_empty);
+        loop {
+            let text = self.lay_out(&shown);
+            let is_too_wide = text.lines().any(|line| style::width(line) > max_width);
+            match shown
+                .iter()
+                .rposition(|&index| self.columns[index].is_dispensable)
+            {
+                Some(position) if is_too_wide => shown.remove(position),
+                _ => return text,
+            };
+        }
+    }
+
+    /// Lays out the columns that have these indices.
+    fn lay_out(&self, column_indices: &[usize]) -> String {
         let mut lines = vec![String::new(); 1 + self.rows.len()];
-        for index in self.shown_columns(Cell::is_empty) {
+        for &index in column_indices {
             let column = &self.columns[index];
             let mut cells: Vec<String> = self.rows.iter().map(|row| row[index].painted()).collect();
             let widest_cell = cells.iter().map(|cell| style::width(cell)).max();
@@ -190,5 +229,20 @@ mod tests {
             style::unpainted(&table.for_terminal()),
             "  name     time\n  表          1\n  WA 1/2  12345\n"
         );
+    }
+
+    #[test]
+    fn a_narrow_terminal_loses_only_dispensable_columns() {
+        let mut table = Table::new(vec![
+            Column::text("a"),
+            Column::text("b").dispensable(),
+            Column::text("c").dispensable(),
+            Column::text("d"),
+        ]);
+        table.add_row(["1", "2", "3", "4"].map(Cell::plain).into());
+        let row_within = |width| table.within_width(width).lines().last().unwrap().to_owned();
+        assert_eq!(row_within(12), "  1  2  3  4");
+        assert_eq!(row_within(11), "  1  2  4");
+        assert_eq!(row_within(1), "  1  4");
     }
 }

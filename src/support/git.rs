@@ -72,8 +72,9 @@ impl Repository {
 
     /// Returns the commit that `revision` names, such as `HEAD~2` or a branch.
     pub(crate) fn resolve(&self, revision: &str) -> Result<CommitId> {
-        let name = format!("{revision}^{{commit}}");
-        match self.ask(["rev-parse", "--verify", "--end-of-options", &name]) {
+        let verify = |name: &str| self.ask(["rev-parse", "--verify", "--end-of-options", name]);
+        // The name may be that of a tag, which leads to a commit.
+        match verify(revision).and_then(|hash| verify(&format!("{}^{{commit}}", hash.trim()))) {
             Ok(hash) => Ok(CommitId(hash.trim().into())),
             Err(_) if self.is_shallow() => bail!(
                 "git has no commit `{revision}`, perhaps because this clone is shallow; \
@@ -129,11 +130,14 @@ impl Repository {
 
     /// Makes the folder `tree` hold the files of `commit`, and those of each submodule whose commit
     /// this clone has. `indexes` is a folder in which git notes what it has written, so that a later
-    /// call writes only the files that differ. Both folders must be casebook's own. Returns whether
-    /// the copy is complete, which it is unless a submodule is missing.
-    pub(crate) fn check_out(&self, commit: &CommitId, tree: &Path, indexes: &Path) -> Result<bool> {
+    /// call writes only the files that differ. Both folders must be casebook's own.
+    ///
+    /// The caller must be the only user of those folders.
+    pub(crate) fn check_out(&self, commit: &CommitId, tree: &Path, indexes: &Path) -> Result<()> {
         fs::create_dir_all(tree)?;
         fs::create_dir_all(indexes)?;
+        // A git that was killed leaves its lock behind.
+        let _ = fs::remove_file(indexes.join("index.lock"));
         let git_folder = self.ask(["rev-parse", "--absolute-git-dir"])?;
         let git_in_tree = || {
             let mut command = git_in(tree);
@@ -148,29 +152,50 @@ impl Repository {
             command
         };
         output_of(git_in_tree().args(["read-tree", "--reset", "-u", &commit.0]))?;
-        // A build of another commit may have left files, such as a lock file.
-        output_of(git_in_tree().args(["clean", "-ffdxq"]))?;
 
-        let mut is_complete = true;
+        // A build of another commit may have left files, such as a lock file. Those of the same
+        // commit stay, so that its builds stay valid.
+        let commit_file = indexes.join("commit");
+        if fs::read_to_string(&commit_file).ok().as_ref() != Some(&commit.0) {
+            output_of(git_in_tree().args(["clean", "-ffdxq"]))?;
+            fs::write(&commit_file, &commit.0)?;
+        }
+
         for submodule in self.submodules_of(commit)? {
             let submodule_tree = tree.join(&submodule.path);
             let submodule_indexes = indexes.join("submodules").join(&submodule.path);
-            let folder = self.top.join(&submodule.path);
-            if let Ok(repository) = Self::around(&folder)
-                && repository.top == folder
-                && repository.resolve(&submodule.commit.0).is_ok()
-            {
-                is_complete &=
-                    repository.check_out(&submodule.commit, &submodule_tree, &submodule_indexes)?;
-                continue;
-            }
-            is_complete = false;
-            if submodule_tree.exists() {
+            if let Some(repository) = self.clone_of(&submodule) {
+                repository.check_out(&submodule.commit, &submodule_tree, &submodule_indexes)?;
+            } else if submodule_tree.exists() {
                 // The files of another commit must not stand in for the missing ones.
                 fs::remove_dir_all(&submodule_tree)?;
             }
         }
-        Ok(is_complete)
+        Ok(())
+    }
+
+    /// Returns the repository in today's working tree that has the commit of `submodule`. It may
+    /// have been moved since, so each of today's submodules is tried.
+    fn clone_of(&self, submodule: &Submodule) -> Option<Self> {
+        let mut paths = vec![submodule.path.clone()];
+        if let Ok(head) = self.resolve("HEAD") {
+            paths.extend(
+                self.submodules_of(&head)
+                    .ok()?
+                    .into_iter()
+                    .map(|other| other.path),
+            );
+        }
+        for path in paths {
+            let folder = self.top.join(path);
+            if let Ok(repository) = Self::around(&folder)
+                && repository.top == folder
+                && repository.resolve(&submodule.commit.0).is_ok()
+            {
+                return Some(repository);
+            }
+        }
+        None
     }
 
     fn submodules_of(&self, commit: &CommitId) -> Result<Vec<Submodule>> {

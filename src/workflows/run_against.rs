@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::memory::Memory;
 use super::run::select;
-use crate::archive::{Checkouts, Slot};
+use crate::archive::Slot;
 use crate::engine::{
     Earlier, Engine, NoVersion, Request, RunOptions, Setup, SolutionOf, Task, Which,
 };
@@ -65,10 +65,11 @@ pub(crate) fn run_against<T>(
     let mut plan = select(archive, request, &which)?;
     let notes = memory.select(archive, &mut plan, &which);
     let engine = Engine::new(archive, setup)?;
-    let checkouts = Checkouts::open(archive)?;
+    let checkouts = engine.open_history()?;
     let commit = checkouts.repository.resolve(revision)?;
     let checkout = checkouts.check_out(&commit, Slot::First)?;
-    let earlier_builds = engine.revision(&checkout, &checkouts.repository.top)?;
+    let flags = &request.overrides.settings;
+    let earlier_builds = engine.revision(&checkout, &checkouts.repository.top, flags)?;
 
     let mut run = memory.start(
         &engine,
@@ -121,10 +122,10 @@ fn judge_in_pairs(
 
     let mut pairs = Vec::new();
     for (solution_index, &SolutionOf { problem, solution }) in solutions.iter().enumerate() {
-        let Earlier::Different(earlier_solution) = &earlier[solution_index] else {
+        let Earlier::Different(adopted) = &earlier[solution_index] else {
             continue;
         };
-        for case in &problem.cases {
+        for (case_index, case) in problem.cases.iter().enumerate() {
             let today = Task {
                 problem,
                 solution,
@@ -133,10 +134,7 @@ fn judge_in_pairs(
             pairs.push(Pair {
                 solution_index,
                 today,
-                earlier: Task {
-                    solution: earlier_solution,
-                    ..today
-                },
+                earlier: adopted.task(problem, case_index),
                 is_earlier_first: pairs.len() % 2 == 0,
             });
         }

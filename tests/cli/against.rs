@@ -5,7 +5,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::support::{Folder, Ran, SUM, module};
+use crate::support::{Folder, Ran, SUM, module, symlink};
 
 const SHELL_LANGUAGE: &str = "[languages.sh]\nextensions = ['sh']\nrun = ['sh', '{source}']\n";
 
@@ -170,6 +170,24 @@ fn the_revision_is_built_with_its_own_library_and_crates_and_nothing_of_today_ch
     );
     assert_eq!(std::fs::read(archive.path(".git/index")).unwrap(), index);
     assert_eq!(git(&archive, &["status", "--porcelain"]), status);
+
+    // A build script may read any file, so only the executables can tell.
+    let script = r#"fn main() {
+        println!("cargo::rerun-if-changed=count.txt");
+        println!("cargo::rustc-env=COUNT={}", std::fs::read_to_string("count.txt").unwrap());
+    }"#;
+    archive
+        .write("crates/helper/build.rs", script)
+        .write("crates/helper/count.txt", "1")
+        .write(
+            "crates/helper/src/lib.rs",
+            r#"pub fn spin() { std::hint::black_box(env!("COUNT")); }"#,
+        )
+        .remove("problems/uses_lib.rs")
+        .remove("cases/uses_lib");
+    commit(&archive, "Add a build script");
+    archive.write("crates/helper/count.txt", "22");
+    assert!(!is_identical(&archive));
 }
 
 #[test]
@@ -239,7 +257,7 @@ fn a_range_names_the_commit_that_made_a_problem_slower() {
     archive
         .run(&["bench", "--against=HEAD~2..HEAD~1"])
         .exits(0)
-        .says("0 commits changed a program");
+        .says("no commit has changed a program");
 }
 
 #[test]
@@ -255,6 +273,7 @@ fn a_wrong_revision_is_refused_with_its_cure() {
         ("nowhere", "git has no commit `nowhere`"),
         ("--output=file", "git has no commit `--output=file`"),
         ("HEAD..HEAD~1", "write the older commit first"),
+        ("../old.rs", "use `--solution ../old.rs`"),
         ("HEAD~1...HEAD", "two dots"),
     ] {
         archive
@@ -308,11 +327,104 @@ fn run_says_whether_better_scores_are_more_than_chance() {
     archive
         .run(&["run", "--against=HEAD"])
         .exits(0)
-        .says("+3.50%  better, by more than chance (p = 0.016)");
+        .says("+3.50%  better; more than chance (p = 0.016)");
 
     archive.write("problems/p.rs", scoring("if n < 5 { 99 } else { 101 }"));
     archive
         .run(&["run", "--against=HEAD"])
         .exits(0)
         .says("undecided: it may be chance");
+}
+
+/// Returns whether `bench --against HEAD` takes the only case's program for identical.
+fn is_identical(archive: &Folder) -> bool {
+    let ran = archive.run(&["bench", "--against=HEAD", "--runs=1", "--format=json"]);
+    ran.json()["cases"][0]["identical"] == true
+}
+
+#[test]
+fn a_script_in_the_language_s_commands_is_part_of_the_program() {
+    for commands in [
+        "run = ['sh', '{root}/tool.sh', '{source}']",
+        "build = ['sh', '{root}/tool.sh', '{source}']\nrun = ['sh', '{source}']",
+    ] {
+        let archive = scripts(&["p"]);
+        archive.write(
+            "runner.toml",
+            format!("[languages.sh]\nextensions = ['sh']\n{commands}"),
+        );
+        archive.write("tool.sh", "sh \"$1\"\n");
+        commit(&archive, "Start");
+        assert!(is_identical(&archive), "{commands}");
+        archive.write("tool.sh", "sh -e \"$1\"\n");
+        assert!(!is_identical(&archive), "{commands}");
+    }
+}
+
+#[test]
+fn each_version_has_its_own_variables_unless_a_flag_sets_them() {
+    let archive = scripts(&["p"]);
+    let toml = archive.read("cases/p/problem.toml");
+    archive.write("cases/p/main.sh", "echo $ANSWER\n");
+    archive.write("cases/p/problem.toml", format!("env.ANSWER = '4'\n{toml}"));
+    commit(&archive, "Start");
+    archive.write("cases/p/problem.toml", format!("env.ANSWER = '3'\n{toml}"));
+
+    let wins = |flags: &[&str]| {
+        let report = archive
+            .judge(&[&["--against=HEAD"], flags].concat())
+            .exits(0)
+            .json();
+        rows(&report["against"]["solutions"], &["wins", "ties"])
+    };
+    assert_eq!(wins(&[]), ["1 0"]);
+    assert_eq!(wins(&["--env=ANSWER=3"]), ["0 1"]);
+}
+
+#[test]
+fn a_revision_that_would_use_a_changed_file_of_today_is_not_compared() {
+    let archive = scripts(&["p"]);
+    archive
+        .remove("cases/p/main.sh")
+        .write("shared.sh", QUICK_SCRIPT);
+    symlink(archive.path("shared.sh"), archive.path("cases/p/main.sh")).unwrap();
+    commit(&archive, "Start");
+    archive.write("shared.sh", SLOW_SCRIPT);
+
+    let ran = bench(&archive, &["--against=HEAD"]);
+    ran.says("it would use today's shared.sh");
+    assert_eq!(rows(&ran.json()["cases"], &["trend"]), ["not_built"]);
+}
+
+#[test]
+fn a_damaged_copy_is_mended() {
+    let archive = scripts(&["p"]);
+    commit(&archive, "Start");
+    assert!(is_identical(&archive));
+
+    let mut copies = std::fs::read_dir(archive.path(".cache/casebook/revisions")).unwrap();
+    let slot = copies.next().unwrap().unwrap().path().join("first");
+    std::fs::remove_dir_all(slot.join("tree/cases")).unwrap();
+    std::fs::write(slot.join("indexes/index.lock"), "").unwrap();
+    assert!(is_identical(&archive));
+}
+
+#[test]
+fn a_commit_is_not_blamed_for_a_build_that_was_broken_already() {
+    let archive = scripts(&["p"]);
+    let good_toml = archive.read("cases/p/problem.toml");
+    commit(&archive, "Start");
+    archive.write("cases/p/problem.toml", "nonsense");
+    commit(&archive, "Break");
+    commit(&archive, "Do nothing");
+    archive.write("cases/p/problem.toml", good_toml);
+    commit(&archive, "Mend");
+
+    let report = bench(&archive, &["--against=:/Start..HEAD"])
+        .exits(0)
+        .json();
+    assert_eq!(
+        rows(&report["commits"], &["subject", "trend"]),
+        ["Break not_built", "Mend not_built"]
+    );
 }

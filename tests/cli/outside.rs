@@ -100,18 +100,18 @@ fn a_rust_file_is_rebuilt_when_its_module_changes() {
 }
 
 #[test]
-fn a_module_given_as_a_file_points_to_its_problem() {
+fn a_module_given_as_a_file_is_judged_as_a_module() {
     let folder = Folder::archive();
-    folder
-        .problem("sum", SUM)
-        .case("sum/1", "1 2", "3")
-        .write("copy.rs", module(SUM));
+    folder.problem("sum", SUM).case("sum/1", "1 2", "3");
     folder
         .judge(&["--solution=problems/sum.rs"])
-        .says("`casebook run sum`")
-        .gives("CE", "");
-    folder
-        .run(&["run", "--solution=copy.rs"])
+        .gives("AC", "");
+
+    // Outside an archive there is no `casebook` crate to build it with.
+    let loose = Folder::empty();
+    loose.write("copy.rs", module(SUM)).case("1", "1 2", "3");
+    loose
+        .run(&["run", "--solution=copy.rs", "--cases=cases"])
         .exits(1)
         .says("save it as problems/ID.rs");
 }

@@ -179,6 +179,19 @@ impl Builder<'_> {
 impl Plan<'_> {
     /// Compiles the program unless the cache has a current build, and returns it ready to run.
     fn build(&self, log: &mut InputLog) -> Result<Program, BuildError> {
+        // The build command may be, or may name, a script of the user's own.
+        let command_words = self
+            .language
+            .build_commands
+            .iter()
+            .flatten()
+            .map(PathBuf::from);
+        for path in command_words.chain(self.toolchain.compiler.clone()) {
+            if path.starts_with(&self.builder.archive.root) && path.is_file() {
+                log.inputs.files.insert(path);
+            }
+        }
+
         let cache = &self.builder.cache;
         let mut is_newly_built = false;
         let folder = cache.get_or_build(self.request.slot, self.cache_key(), |folder| {

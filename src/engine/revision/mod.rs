@@ -4,20 +4,26 @@
 //! its commit. Today's engine then *adopts* the program as one more solution, and judges it on
 //! today's cases with today's checker.
 
+mod builds;
 mod sources;
 
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
+use self::builds::Revision;
 pub(crate) use self::sources::Sources;
-use super::{Engine, Prepared};
-use crate::archive::{Checkout, Entry, Overrides};
-use crate::build::{BuildInputs, Builder, Sandbox};
-use crate::execute::{Executor, Program};
-use crate::model::{BuildError, BuiltProblem, Code, Problem, Solution, Source, Stage};
+use self::sources::UsedFiles;
+use super::{Engine, Prepared, Task};
+use crate::archive::{Checkout, Checkouts, Overrides};
+use crate::build::{Builder, Sandbox};
+use crate::execute::Program;
+use crate::model::{BuildError, BuiltProblem, Case, Code, Problem, Settings, Solution};
 use crate::support::{Diagnostic, Digest};
+
+/// A command that waits for another one looks this often whether that one has ended.
+const WAIT_INTERVAL: Duration = Duration::from_millis(200);
 
 /// One of today's solutions.
 #[derive(Clone, Copy)]
@@ -30,7 +36,27 @@ pub(crate) struct SolutionOf<'a> {
 pub(crate) struct Version {
     code: Code,
     program: Program,
-    pub sources: Option<Sources>,
+    /// Today's cases, each with the `env` that it has in this version.
+    cases: Vec<Case>,
+    /// This is `None` if some of the sources are not known.
+    sources: Option<Sources>,
+}
+
+/// A version from a commit, as a further solution of today's problem.
+pub(crate) struct Adopted {
+    solution: Solution,
+    cases: Vec<Case>,
+}
+
+impl Adopted {
+    /// Returns the task of this solution on the case of `problem` that has this index.
+    pub(crate) fn task<'a>(&'a self, problem: &'a BuiltProblem, case_index: usize) -> Task<'a> {
+        Task {
+            problem,
+            solution: &self.solution,
+            case: &self.cases[case_index],
+        }
+    }
 }
 
 /// Why a commit has no program for one of today's solutions.
@@ -46,17 +72,8 @@ pub(crate) enum Earlier {
     /// The commit has the very same program.
     Identical,
     /// The commit has another program, which the engine has adopted as this solution.
-    Different(Box<Solution>),
+    Different(Box<Adopted>),
     Unavailable(NoVersion),
-}
-
-/// Builds the solutions of one commit. Their programs can be run for as long as this value lives.
-pub(crate) struct Revision<'a> {
-    checkout: &'a Checkout,
-    /// The top of today's repository.
-    today_top: &'a Path,
-    /// The error says why the commit's archive cannot be opened.
-    engine: Result<Engine<'a>, Diagnostic>,
 }
 
 impl Prepared {
@@ -74,11 +91,33 @@ impl Prepared {
 }
 
 impl<'a> Engine<'a> {
+    /// Opens the git history of the archive, and waits if another command is using it.
+    pub(crate) fn open_history(&self) -> Result<Checkouts<'a>> {
+        let mut has_warned = false;
+        loop {
+            if let Some(checkouts) = Checkouts::try_open(self.archive)? {
+                return Ok(checkouts);
+            }
+            if self.cancel.is_set() {
+                bail!("interrupted");
+            }
+            if !has_warned {
+                self.warn(&Diagnostic::new(
+                    "waiting for another `--against` in this archive to end",
+                ));
+                has_warned = true;
+            }
+            std::thread::sleep(WAIT_INTERVAL);
+        }
+    }
+
     /// Returns what builds the solutions in `checkout`, in the same way as this engine builds.
+    /// `flags` are the settings that the command line gives.
     pub(crate) fn revision<'r>(
         &self,
         checkout: &'r Checkout,
         today_top: &'r Path,
+        flags: &Settings,
     ) -> Result<Revision<'r>>
     where
         'a: 'r,
@@ -95,6 +134,10 @@ impl<'a> Engine<'a> {
         Ok(Revision {
             checkout,
             today_top,
+            flags: Overrides {
+                cases: None,
+                settings: flags.clone(),
+            },
             engine,
         })
     }
@@ -111,10 +154,14 @@ impl<'a> Engine<'a> {
         let mut versions = Vec::new();
         for &SolutionOf { problem, solution } in solutions {
             let program = self.program(executor, problem, solution).ok();
-            versions.push(program.map(|program| Version {
-                code: solution.code.clone(),
-                program,
-                sources: Sources::of(self, problem, &solution.code, &inputs, top),
+            versions.push(program.map(|program| {
+                let used = UsedFiles::of(self, problem, &solution.code, &program, &inputs);
+                Version {
+                    code: solution.code.clone(),
+                    program,
+                    cases: problem.cases.clone(),
+                    sources: Sources::of(self.archive, used, top),
+                }
             }));
         }
         versions
@@ -128,16 +175,14 @@ impl<'a> Engine<'a> {
         revision: &Revision<'_>,
         label: &str,
     ) -> Vec<Earlier> {
-        let todays_versions = self.todays_versions(solutions, revision.today_top);
+        let today_top = revision.today_top;
+        let earlier_top = &revision.checkout.top;
+        let todays_versions = self.todays_versions(solutions, today_top);
         let mut earlier = Vec::new();
         let mut changed_indices = Vec::new();
         for (index, version) in todays_versions.iter().enumerate() {
-            let sources = version
-                .as_ref()
-                .and_then(|version| version.sources.as_ref());
-            if !sources.is_some_and(|sources| {
-                sources.are_same_in(revision.today_top, &revision.checkout.top)
-            }) {
+            let sources = version.as_ref().and_then(Version::deciding_sources);
+            if !sources.is_some_and(|sources| sources.are_same_in(today_top, earlier_top)) {
                 changed_indices.push(index);
             }
             earlier.push(Earlier::Identical);
@@ -150,7 +195,7 @@ impl<'a> Engine<'a> {
         for (index, built) in changed_indices.into_iter().zip(revision.build(&changed)) {
             earlier[index] = match (built, &todays_versions[index]) {
                 (Err(reason), _) => Earlier::Unavailable(reason),
-                (Ok(version), Some(today)) if version.has_same_executable(today) => {
+                (Ok(version), Some(today)) if version.is_same_as(today, earlier_top, today_top) => {
                     Earlier::Identical
                 }
                 (Ok(version), _) => {
@@ -190,12 +235,15 @@ impl<'a> Engine<'a> {
     }
 
     /// Makes `version` a further solution of today's problem, under the name `NAME@label`.
-    pub(crate) fn adopt(&self, today: SolutionOf<'_>, version: &Version, label: &str) -> Solution {
+    pub(crate) fn adopt(&self, today: SolutionOf<'_>, version: &Version, label: &str) -> Adopted {
         let name = format!("{}@{label}", today.solution.name);
         let key = (today.problem.id.clone(), name.clone());
         let mut programs = self.adopted_programs.lock().expect("no worker panicked");
         programs.insert(key, version.program.clone());
-        Solution::new(name, version.code.clone())
+        Adopted {
+            solution: Solution::new(name, version.code.clone()),
+            cases: version.cases.clone(),
+        }
     }
 
     /// Returns the program of `solution`, if that solution was adopted from a commit.
@@ -212,10 +260,31 @@ impl<'a> Engine<'a> {
 }
 
 impl Version {
-    /// Returns whether both versions are machine code, and are the same byte for byte.
-    pub(crate) fn has_same_executable(&self, other: &Self) -> bool {
-        let digest = self.executable_digest();
-        digest.is_some() && digest == other.executable_digest()
+    /// Returns the sources if they decide alone: a copy of the repository in which they are the same
+    /// has the same program. That is so for machine code, whose build notes even the files that it
+    /// looked for in vain. A script may load a file that only the other copy has.
+    pub(crate) fn deciding_sources(&self) -> Option<&Sources> {
+        self.program.native_executable().and(self.sources.as_ref())
+    }
+
+    /// Returns whether this version, whose repository is at `top`, is the same program with the
+    /// same `env` as the `other` version, whose repository is at `other_top`.
+    pub(crate) fn is_same_as(&self, other: &Self, top: &Path, other_top: &Path) -> bool {
+        let mut case_pairs = self.cases.iter().zip(&other.cases);
+        if case_pairs.any(|(case, other_case)| case.settings.env != other_case.settings.env) {
+            return false;
+        }
+        if let (Some(digest), Some(other_digest)) =
+            (self.executable_digest(), other.executable_digest())
+            && digest == other_digest
+        {
+            return true;
+        }
+        [&self.sources, &other.sources].into_iter().all(|sources| {
+            sources
+                .as_ref()
+                .is_some_and(|sources| sources.are_same_in(top, other_top))
+        })
     }
 
     /// Returns the digest of the executable. Returns `None` if the program has other files too.
@@ -224,137 +293,5 @@ impl Version {
             return None;
         }
         Digest::of_file(self.program.native_executable()?).ok()
-    }
-}
-
-/// A solution of a commit that has just been built, with the problem that it belongs to there.
-struct Build {
-    problem: Problem,
-    code: Code,
-    program: Program,
-}
-
-impl Revision<'_> {
-    /// Builds the commit's version of each of today's `solutions`, on all cores.
-    pub(crate) fn build(&self, solutions: &[SolutionOf<'_>]) -> Vec<Result<Version, NoVersion>> {
-        let engine = match &self.engine {
-            Ok(engine) if !solutions.is_empty() => engine,
-            Ok(_) => return Vec::new(),
-            Err(error) => {
-                let reason = NoVersion::NotBuilt(error.clone().into());
-                return solutions.iter().map(|_| Err(reason.clone())).collect();
-            }
-        };
-
-        let (entries, _errors) = engine.archive.entries();
-        let mut builds = engine.map(Stage::Build, solutions, |executor, &today| {
-            self.build_one(engine, executor, &entries, today)
-        });
-        builds.resize_with(solutions.len(), || {
-            Err(NoVersion::NotBuilt(BuildError::Interrupted))
-        });
-
-        if engine.wants_origin {
-            engine.note_compilers();
-        }
-
-        let inputs = engine.builder.take_inputs();
-        let versions = builds
-            .into_iter()
-            .map(|build| Ok(self.version_of(engine, build?, &inputs)));
-        versions.collect()
-    }
-
-    fn build_one(
-        &self,
-        engine: &Engine<'_>,
-        executor: &dyn Executor,
-        entries: &[Entry],
-        today: SolutionOf<'_>,
-    ) -> Result<Build, NoVersion> {
-        let is_declared = today
-            .problem
-            .programs
-            .solution(&today.solution.name)
-            .is_ok();
-        let (problem, mut code) = match today.solution.code.source() {
-            // The user has named this solution as a file, so the commit has it at the same path.
-            Some(source) if !is_declared => {
-                (Problem::clone(today.problem), self.same_file(source)?)
-            }
-            _ => find_declared_solution(engine, executor, entries, today)?,
-        };
-        let program = engine
-            .builder
-            .build_program(executor, &problem, &code)
-            .map_err(NoVersion::NotBuilt)?;
-        engine
-            .builder
-            .note_registration(executor, &problem, &mut code);
-        Ok(Build {
-            problem,
-            code,
-            program,
-        })
-    }
-
-    /// Returns the commit's version of a file that is judged as a solution.
-    fn same_file(&self, source: &Source) -> Result<Code, NoVersion> {
-        let inner_path = sources::within(self.today_top, &source.path).ok_or(NoVersion::Missing)?;
-        let path = self.checkout.top.join(inner_path);
-        if !path.exists() {
-            return Err(NoVersion::Missing);
-        }
-        Ok(Code::Source(Source {
-            path,
-            ..source.clone()
-        }))
-    }
-
-    fn version_of(
-        &self,
-        engine: &Engine<'_>,
-        build: Build,
-        inputs: &BTreeMap<PathBuf, BuildInputs>,
-    ) -> Version {
-        Version {
-            sources: Sources::of(
-                engine,
-                &build.problem,
-                &build.code,
-                inputs,
-                &self.checkout.top,
-            ),
-            code: build.code,
-            program: build.program,
-        }
-    }
-}
-
-/// Loads the problem of `today` from the archive of `engine`, builds its module, and returns the
-/// problem with the code of its solution of the same name.
-fn find_declared_solution(
-    engine: &Engine<'_>,
-    executor: &dyn Executor,
-    entries: &[Entry],
-    today: SolutionOf<'_>,
-) -> Result<(Problem, Code), NoVersion> {
-    let Some(entry) = entries.iter().find(|entry| entry.id == today.problem.id) else {
-        return Err(NoVersion::Missing);
-    };
-    let problem = match engine.archive.load(entry, &Overrides::default()) {
-        Ok(loaded) => loaded.shared,
-        Err(error) => {
-            let error = error.relative_to(&engine.archive.root);
-            return Err(NoVersion::NotBuilt(error.into()));
-        }
-    };
-    let programs = engine
-        .builder
-        .collect_programs(executor, &problem)
-        .map_err(NoVersion::NotBuilt)?;
-    match programs.solution(&today.solution.name) {
-        Ok(solution) => Ok((problem, solution.code.clone())),
-        Err(_) => Err(NoVersion::Missing),
     }
 }

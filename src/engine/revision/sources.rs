@@ -3,14 +3,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{env, fs};
 
-use crate::archive::MARKER;
 use crate::archive::modules::LIBRARY;
+use crate::archive::{Archive, MARKER};
 use crate::build::BuildInputs;
 use crate::engine::Engine;
-use crate::model::{Code, Problem};
+use crate::execute::Program;
+use crate::model::{Code, Problem, Variables};
 use crate::support::{Digest, paths};
 
 /// cargo and rustup look for these files in an archive's root, and in every folder above it.
@@ -35,52 +36,107 @@ pub(crate) struct Sources {
     neighbours: BTreeSet<PathBuf>,
 }
 
-impl Sources {
-    /// Returns the sources of `code`, which `engine` has built for `problem`. `inputs` is what the
-    /// engine's builds have read, and `top` is the top of the repository. Returns `None` if the
-    /// sources are not known.
+/// What one program is built from and can load while it runs, by absolute paths.
+#[derive(Default)]
+pub(super) struct UsedFiles {
+    /// The module, file or folder at which the build starts.
+    origin: PathBuf,
+    /// Files and folders. Some may not exist.
+    pub files: Vec<PathBuf>,
+    /// Each of these files stands for all the files beside it that have its extension.
+    neighbours: Vec<PathBuf>,
+    /// Whether the program depends on no other files.
+    is_complete: bool,
+}
+
+impl UsedFiles {
+    /// Returns the files of `program`, which `engine` has built from the `code` of `problem`.
+    /// `inputs` is what the engine's builds have read.
     pub(super) fn of(
         engine: &Engine<'_>,
         problem: &Problem,
         code: &Code,
+        program: &Program,
         inputs: &BTreeMap<PathBuf, BuildInputs>,
-        top: &Path,
-    ) -> Option<Self> {
+    ) -> Self {
         let archive = engine.archive;
-        let origin = match code.source() {
-            Some(source) => &source.path,
-            None => problem.module.as_ref()?,
+        let origin = code
+            .source()
+            .map(|source| &source.path)
+            .or(problem.module.as_ref());
+        let Some((origin, own_inputs)) = origin.and_then(|origin| inputs.get_key_value(origin))
+        else {
+            return Self::default();
         };
-        let own_inputs = inputs.get(origin)?;
+        let mut used = Self {
+            origin: origin.clone(),
+            files: own_inputs.files.iter().cloned().collect(),
+            neighbours: own_inputs.neighbours.iter().cloned().collect(),
+            is_complete: true,
+        };
 
-        let mut files: Vec<PathBuf> = own_inputs.files.iter().cloned().collect();
-        files.extend(engine.builder.files_named_by(origin));
-        files.push(archive.root.join(MARKER));
-        files.push(problem.toml_path());
-        for readable in &archive.config.sandbox.read {
-            files.push(archive.root.join(paths::expand_home(readable.get_ref())));
+        if let Program::Outside { run_time_files, .. } = program {
+            used.files.extend_from_slice(&run_time_files.sources);
+            used.files.extend_from_slice(&run_time_files.installations);
         }
-        if let Some(crate_inputs) = inputs.get(&archive.manifest_path())
-            && own_inputs
-                .files
-                .iter()
-                .any(|file| file.extension() == Some("rs".as_ref()))
+        // A variable such as `PYTHONPATH` may name folders of code.
+        for value in problem
+            .settings
+            .env
+            .iter()
+            .flat_map(|Variables(variables)| variables.values())
         {
-            files.extend(crate_inputs.files.iter().cloned());
+            used.files
+                .extend(env::split_paths(value).filter(|path| path.is_absolute()));
+        }
+        let is_rust = used
+            .files
+            .iter()
+            .any(|file| file.extension() == Some("rs".as_ref()));
+        if is_rust && let Some(crate_inputs) = inputs.get(&archive.manifest_path()) {
+            used.files.extend(crate_inputs.files.iter().cloned());
+            used.is_complete = !crate_inputs.may_read_any_file;
+        }
+        // Today's `problem.toml` is no part of a revision's program, even where it stands in.
+        if problem.folder.starts_with(&archive.root) {
+            used.files.push(problem.toml_path());
+        }
+        used
+    }
+}
+
+impl Sources {
+    /// Returns the part of the `used` files that lies in the repository at `top`, with the files
+    /// that configure every build of `archive`. Returns `None` if that would not be all.
+    pub(super) fn of(archive: &Archive, used: UsedFiles, top: &Path) -> Option<Self> {
+        // A file that git does not reach is the same for every commit. But a solution that lies
+        // there has no history to compare.
+        if !used.is_complete || within(top, &used.origin).is_none() {
+            return None;
+        }
+        let mut files = used.files;
+        if files
+            .iter()
+            .any(|file| file.extension() == Some("rs".as_ref()))
+        {
             for folder in archive.root.ancestors() {
                 files.extend(RUST_CONFIGURATION_FILES.map(|name| folder.join(name)));
             }
         }
+        files.push(archive.root.join(MARKER));
+        for readable in &archive.config.sandbox.read {
+            files.push(archive.root.join(paths::expand_home(readable.get_ref())));
+        }
 
-        // A file that git does not reach is the same for every commit. But a solution that lies
-        // there has no history to compare.
-        within(top, origin)?;
         let library = archive.problems_dir().join(LIBRARY);
-        let neighbours = own_inputs.neighbours.iter();
         Some(Self {
             contents: files.iter().filter_map(|file| within(top, file)).collect(),
             presences: within(top, &library).into_iter().collect(),
-            neighbours: neighbours.filter_map(|file| within(top, file)).collect(),
+            neighbours: used
+                .neighbours
+                .iter()
+                .filter_map(|file| within(top, file))
+                .collect(),
         })
     }
 
@@ -117,7 +173,7 @@ pub(super) fn within(top: &Path, path: &Path) -> Option<PathBuf> {
 }
 
 /// Returns whether two files have the same bytes, two folders hold the same, or neither exists.
-fn has_same_content(path: &Path, other: &Path) -> bool {
+pub(super) fn has_same_content(path: &Path, other: &Path) -> bool {
     if path.is_file() && other.is_file() {
         return match (Digest::of_file(path), Digest::of_file(other)) {
             (Ok(digest), Ok(other_digest)) => digest == other_digest,

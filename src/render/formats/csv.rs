@@ -6,9 +6,9 @@ use std::time::Duration;
 use super::{Format, ReportKind};
 use crate::model;
 use crate::model::statistics::Trend;
-use crate::render::Report;
 use crate::render::report::GrowthReport;
 use crate::render::table::{Cell, Column, Content, Table};
+use crate::render::{Report, text};
 use crate::workflows::bench::CommitChange;
 
 inventory::submit! {
@@ -132,7 +132,7 @@ fn commits_table(changes: &[CommitChange]) -> Table {
         table.add_row(vec![
             Cell::plain(change.commit.to_string()),
             Cell::plain(&change.date),
-            Cell::plain(&change.subject),
+            Cell::plain(text::escape(&change.subject)),
             Cell::plain(&change.problem),
             Cell::plain(&change.solution),
             fraction(since_parent.change),

@@ -173,6 +173,12 @@ fn warn_of_cached_results(results: &BenchResults, reporter: &Reporter) {
 
 /// Returns the one warning that best explains why some figures are uncertain, if any are.
 fn advice_on_doubts(report: &Report, results: &BenchResults) -> Option<String> {
+    let mut commits = results.commits.iter().flatten();
+    if commits.any(|commit| commit.since_parent.trend == Some(Trend::Undecided)) {
+        return Some(
+            "some changes are undecided; a larger `--budget` narrows their intervals".into(),
+        );
+    }
     let undecided_count = report.count_with_trend(Trend::Undecided);
     if undecided_count > 0 {
         let cases = text::count(undecided_count, "case");

@@ -112,11 +112,15 @@ impl Report {
 
     fn commit_counts(&self, changes: &[CommitChange]) -> String {
         let commit_count = changes.chunk_by(|a, b| a.commit == b.commit).count();
-        let mut line = format!("{} changed a program", text::count(commit_count, "commit"));
+        let mut line = "no commit has changed a program".to_owned();
         if commit_count > 0 {
             let changes: Vec<SinceEarlier> =
                 changes.iter().map(|change| change.since_parent).collect();
-            line += &format!(": {}", trend_counts(&changes));
+            let commits = text::count(commit_count, "commit");
+            line = format!(
+                "{}, in the {commits} that changed a program",
+                trend_counts(&changes)
+            );
         }
         if self.solutions.iter().any(|solution| solution.has_failure()) {
             line += "; a problem does not build today";

@@ -13,10 +13,10 @@ const MAX_SUBJECT_CHARS: usize = 40;
 pub(in crate::render) fn table(changes: &[CommitChange]) -> Table {
     let mut table = Table::new(vec![
         Column::label("commit"),
-        Column::text("subject"),
+        Column::text("subject").dispensable(),
         Column::text("problem"),
         Column::figures("change"),
-        Column::figures("so far"),
+        Column::figures("so far").dispensable(),
         Column::text("note"),
     ]);
     // For each solution, this is its time after the latest row, as a multiple of its first time.

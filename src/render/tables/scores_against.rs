@@ -65,10 +65,8 @@ fn conclusion_cell(solution: &ScoresOfSolution) -> Cell {
         None => String::new(),
     };
     match solution.trend {
-        ScoreTrend::Better => {
-            Cell::styled(GOOD, format!("better, by more than chance ({p_value})"))
-        }
-        ScoreTrend::Worse => Cell::styled(BAD, format!("worse, by more than chance ({p_value})")),
+        ScoreTrend::Better => Cell::styled(GOOD, format!("better; more than chance ({p_value})")),
+        ScoreTrend::Worse => Cell::styled(BAD, format!("worse; more than chance ({p_value})")),
         ScoreTrend::Same | ScoreTrend::Identical => Cell::styled(DIM, "the same scores"),
         ScoreTrend::Undecided if comparison.p_value.is_none() => {
             Cell::styled(PLAIN, "undecided: no case has a score")

@@ -42,7 +42,9 @@ pub(in crate::render) fn factor_text(ratio: f64) -> String {
 }
 
 fn ratio_digits(ratio: f64) -> String {
-    if ratio < 0.1 {
+    if ratio < 0.001 {
+        format!("{ratio:.1e}")
+    } else if ratio < 0.1 {
         format!("{ratio:.4}")
     } else if ratio < 100.0 {
         format!("{ratio:.2}")
@@ -58,10 +60,21 @@ pub(in crate::render) fn ratio_text(figures: &Figures) -> String {
     let Some(estimate) = ratio.estimate else {
         return String::new();
     };
-    let mut text = factor_text(estimate);
-    if let (Some(low), Some(high)) = (ratio.low, ratio.high) {
-        text += &format!(" ({} to {})", ratio_digits(low), ratio_digits(high));
-    }
+    let mut text = match (ratio.low, ratio.high) {
+        // Counts of instructions give such a narrow interval. It says less than further digits do.
+        (Some(low), Some(high)) if high - low < 0.002 && estimate >= 0.1 => {
+            format!("{estimate:.3}×")
+        }
+        (Some(low), Some(high)) => {
+            format!(
+                "{} ({} to {})",
+                factor_text(estimate),
+                ratio_digits(low),
+                ratio_digits(high)
+            )
+        }
+        _ => return format!("{} (too few runs)", factor_text(estimate)),
+    };
     if let Some(trend @ (Trend::Same | Trend::Undecided)) = ratio.trend {
         text += &format!(" {}", trend_text(trend));
     }
@@ -104,14 +117,11 @@ fn change_figures(since_earlier: &SinceEarlier) -> Option<String> {
         return Some(format!("{:+}%", (change * 100.0).round() as i64));
     };
 
-    // The narrower the interval is, the more digits mean something.
-    let decimals = if high - low < 0.002 {
-        2
-    } else if high - low < 0.2 {
-        1
-    } else {
-        0
-    };
+    // Counts of instructions give such a narrow interval. It says less than further digits do.
+    if high - low < 0.002 {
+        return Some(format!("{:+.2}%", change * 100.0));
+    }
+    let decimals = if high - low < 0.2 { 1 } else { 0 };
     let [change, low, high] =
         [change, low, high].map(|share| format!("{:+.decimals$}", share * 100.0));
     Some(format!("{change}% ({low} to {high})"))
@@ -195,18 +205,16 @@ impl Measured {
     }
 
     fn columns() -> Vec<Column> {
-        [
-            "instructions",
-            "parse",
-            "median",
-            "min",
-            "spread",
-            "memory",
-            "of limit",
-            "ratio",
+        vec![
+            Column::figures("instructions"),
+            Column::figures("parse"),
+            Column::figures("median"),
+            Column::figures("min").dispensable(),
+            Column::figures("spread").dispensable(),
+            Column::figures("memory").dispensable(),
+            Column::figures("of limit").dispensable(),
+            Column::figures("ratio"),
         ]
-        .map(Column::figures)
-        .into()
     }
 
     /// Returns the cells under [`Self::columns`].

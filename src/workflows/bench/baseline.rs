@@ -246,6 +246,11 @@ impl Baseline {
         })
     }
 
+    /// Returns whether any entry was measured in `metric`.
+    pub(super) fn has_metric(&self, metric: Metric) -> bool {
+        self.entries.keys().any(|key| key.metric == metric)
+    }
+
     /// Reads the baseline called `name`. Returns `None` if it has no file, and an error if its
     /// file is unreadable or damaged.
     fn read_if_exists(root: &Path, name: &BaselineName) -> Result<Option<Self>, Diagnostic> {

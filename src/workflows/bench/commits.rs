@@ -11,10 +11,10 @@ use super::rounds::Rounds;
 use super::{BenchOptions, BenchResults, RevisionComparison};
 use crate::archive::{Checkout, Checkouts, Slot};
 use crate::engine::{
-    Engine, NoVersion, Plan, PreparedProblem, SolutionOf, Sources, Task, Version, Which,
+    Engine, NoVersion, Plan, PreparedProblem, SolutionOf, Sources, Version, Which,
 };
 use crate::model::statistics::Trend;
-use crate::model::{SinceEarlier, Verdict};
+use crate::model::{BuildError, SinceEarlier, Verdict};
 use crate::support::git::{Commit, CommitId};
 
 /// What one commit has done to one solution. The names of the fields in JSON are a promise.
@@ -32,10 +32,37 @@ pub(crate) struct CommitChange {
     pub message: Option<String>,
 }
 
+/// The part of a [`CommitChange`] that says what has happened.
+struct Effect {
+    since_parent: SinceEarlier,
+    message: Option<String>,
+}
+
+impl Effect {
+    /// Says that one of the two commits, which the words `subject` name, does not build.
+    fn not_built(subject: &str, error: &BuildError) -> Self {
+        let message = match error {
+            BuildError::Setup(cause) => {
+                let cause = cause.to_string();
+                format!(
+                    "{subject} does not build: {}",
+                    cause.lines().next().unwrap_or_default()
+                )
+            }
+            _ => format!("{subject} does not build"),
+        };
+        Self {
+            since_parent: Trend::NotBuilt.into(),
+            message: Some(message),
+        }
+    }
+}
+
 /// A solution that is followed back through the commits.
 struct Followed<'a> {
     today: SolutionOf<'a>,
-    /// The solution's sources at the commit that the walk has reached, if they are known.
+    /// The solution's sources at the commit that the walk has reached. With `None`, only a build can
+    /// tell whether a commit has changed the program.
     sources: Option<Sources>,
 }
 
@@ -48,7 +75,7 @@ pub(crate) fn measure_commits(
     last: &str,
     options: &BenchOptions<'_>,
 ) -> Result<BenchResults> {
-    let checkouts = Checkouts::open(engine.archive)?;
+    let checkouts = engine.open_history()?;
     let repository = &checkouts.repository;
     let last_commit = repository.resolve(last)?;
     let commits = repository.commits_between(&repository.resolve(base)?, &last_commit)?;
@@ -106,7 +133,7 @@ impl Walk<'_> {
             .iter()
             .zip(self.engine.todays_versions(solutions, today_top))
         {
-            let sources = version.and_then(|version| version.sources);
+            let sources = version.and_then(|version| version.deciding_sources().cloned());
             let sources = sources.filter(|sources| sources.are_same_in(today_top, &newer.top));
             followed.push(Followed { today, sources });
         }
@@ -147,38 +174,41 @@ impl Walk<'_> {
             touched.iter().map(|solution| solution.today).collect();
 
         let today_top = &self.checkouts.repository.top;
-        let newer_builds = self.engine.revision(newer, today_top)?;
-        let older_builds = self.engine.revision(older, today_top)?;
+        let newer_builds = self.engine.revision(newer, today_top, self.options.flags)?;
+        let older_builds = self.engine.revision(older, today_top, self.options.flags)?;
         let newer_versions = newer_builds.build(&solutions);
         let older_versions = older_builds.build(&solutions);
 
         let mut changes = Vec::new();
         for (index, solution) in touched.into_iter().enumerate() {
-            let (since_parent, message) = match (&newer_versions[index], &older_versions[index]) {
-                (Err(NoVersion::Missing), _) => (None, None),
-                (Err(NoVersion::NotBuilt(_)), _) => (
-                    Some(Trend::NotBuilt.into()),
-                    Some("it does not build".into()),
-                ),
-                (Ok(_), Err(NoVersion::Missing)) => (Some(Trend::New.into()), None),
-                (Ok(_), Err(NoVersion::NotBuilt(_))) => (
-                    Some(Trend::NotBuilt.into()),
-                    Some("the commit before does not build".into()),
-                ),
-                (Ok(version), Ok(earlier)) => {
-                    if is_unchanged(&version.sources) || version.has_same_executable(earlier) {
-                        (None, None)
-                    } else {
-                        let (since_parent, message) = self.time(solution.today, version, earlier);
-                        (Some(since_parent), message)
-                    }
+            let effect = match (&newer_versions[index], &older_versions[index]) {
+                (Err(NoVersion::Missing), _) => None,
+                // An earlier commit has broken the build, and this one is not known to touch it.
+                (Err(_), Err(NoVersion::NotBuilt(_))) if solution.sources.is_none() => None,
+                (Err(NoVersion::NotBuilt(error)), _) => Some(Effect::not_built("it", error)),
+                (Ok(_), Err(NoVersion::NotBuilt(error))) => {
+                    Some(Effect::not_built("the commit before", error))
                 }
+                (Ok(_), Err(NoVersion::Missing)) => Some(Effect {
+                    since_parent: Trend::New.into(),
+                    message: None,
+                }),
+                (Ok(version), Ok(earlier))
+                    if version.is_same_as(earlier, &newer.top, &older.top) =>
+                {
+                    None
+                }
+                (Ok(version), Ok(earlier)) => Some(self.time(solution.today, version, earlier)),
             };
             // An interruption ends builds and runs too, and that says nothing about the commit.
             if self.engine.cancel.is_set() {
                 break;
             }
-            if let Some(since_parent) = since_parent {
+            if let Some(Effect {
+                since_parent,
+                message,
+            }) = effect
+            {
                 changes.push(CommitChange {
                     commit: commit.id.clone(),
                     date: commit.date.clone(),
@@ -192,30 +222,21 @@ impl Walk<'_> {
             solution.sources = older_versions[index]
                 .as_ref()
                 .ok()
-                .and_then(|version| version.sources.clone());
+                .and_then(|version| version.deciding_sources().cloned());
         }
         Ok(changes)
     }
 
     /// Times two versions of a solution in pairs on each of today's cases. Returns the change on all
     /// cases together, and a message if a case has failed.
-    fn time(
-        &mut self,
-        today: SolutionOf<'_>,
-        version: &Version,
-        earlier: &Version,
-    ) -> (SinceEarlier, Option<String>) {
+    fn time(&mut self, today: SolutionOf<'_>, version: &Version, earlier: &Version) -> Effect {
         let engine = self.engine;
         let at_commit = engine.adopt(today, version, "commit");
         let at_parent = engine.adopt(today, earlier, "parent");
         let problem = today.problem;
         let mut lineups = Vec::new();
-        for case in &problem.cases {
-            let tasks = [&at_commit, &at_parent].map(|solution| Task {
-                problem,
-                solution,
-                case,
-            });
+        for case_index in 0..problem.cases.len() {
+            let tasks = [&at_commit, &at_parent].map(|adopted| adopted.task(problem, case_index));
             let mut lineup = Lineup::new(tasks, self.options.metric);
             lineup.compare(AT_COMMIT, AT_PARENT, self.options.threshold_for_pairs());
             lineups.push(lineup);
@@ -236,7 +257,7 @@ const AT_COMMIT: usize = 0;
 const AT_PARENT: usize = 1;
 
 /// Returns the change on the cases that both commits pass, and a message if a case has failed.
-fn sum_up(lineups: &[Lineup<'_>]) -> (SinceEarlier, Option<String>) {
+fn sum_up(lineups: &[Lineup<'_>]) -> Effect {
     let mut compared = Vec::new();
     let mut message = None;
     for lineup in lineups {
@@ -248,10 +269,10 @@ fn sum_up(lineups: &[Lineup<'_>]) -> (SinceEarlier, Option<String>) {
         match (failure_of(AT_COMMIT), failure_of(AT_PARENT)) {
             // No figure says by how much, but a commit that breaks the time limit is slower.
             (Some(Verdict::TLE), None) => {
-                return (
-                    Trend::Slower.into(),
-                    Some(format!("it gets TLE on `{case_name}`")),
-                );
+                return Effect {
+                    since_parent: Trend::Slower.into(),
+                    message: Some(format!("it gets TLE on `{case_name}`")),
+                };
             }
             (Some(verdict), _) => {
                 message.get_or_insert(format!("it gets {verdict} on `{case_name}`"));
@@ -263,8 +284,13 @@ fn sum_up(lineups: &[Lineup<'_>]) -> (SinceEarlier, Option<String>) {
             (None, None) => compared.push(lineup.since_earlier(AT_COMMIT, AT_PARENT)),
         }
     }
-    if compared.is_empty() {
-        return (Trend::Failed.into(), message);
+    let since_parent = if compared.is_empty() {
+        Trend::Failed.into()
+    } else {
+        SinceEarlier::sum(&compared)
+    };
+    Effect {
+        since_parent,
+        message,
     }
-    (SinceEarlier::sum(&compared), message)
 }

@@ -14,11 +14,11 @@ use super::rounds::Rounds;
 use super::series::Series;
 use super::since_baseline::{self, BaselineMatch, MatchedRow, Recheck};
 use super::{Baseline, BaselineComparison, BenchResults, RevisionComparison};
-use crate::archive::{Checkouts, Slot};
+use crate::archive::Slot;
 use crate::engine::{Earlier, Engine, NoVersion, Plan, Prepared, PreparedProblem, Task, Which};
 use crate::execute::Executor;
 use crate::model::statistics::{Threshold, Trend};
-use crate::model::{Machine, Metric, PartScope, SinceEarlier};
+use crate::model::{Machine, Metric, PartScope, Settings, SinceEarlier};
 use crate::support::{Diagnostic, Digest};
 
 /// The options of `bench` that say how to measure.
@@ -37,6 +37,8 @@ pub(crate) struct BenchOptions<'a> {
     pub threshold: Option<Threshold>,
     /// Whether the times will be saved as a baseline.
     pub saves_baseline: bool,
+    /// The settings that the command line gives, which hold for a revision too.
+    pub flags: &'a Settings,
 }
 
 impl BenchOptions<'_> {
@@ -79,10 +81,10 @@ pub(crate) fn measure_against(
     revision: &str,
     options: &BenchOptions<'_>,
 ) -> Result<BenchResults> {
-    let checkouts = Checkouts::open(engine.archive)?;
+    let checkouts = engine.open_history()?;
     let commit = checkouts.repository.resolve(revision)?;
     let checkout = checkouts.check_out(&commit, Slot::First)?;
-    let earlier_builds = engine.revision(&checkout, &checkouts.repository.top)?;
+    let earlier_builds = engine.revision(&checkout, &checkouts.repository.top, options.flags)?;
 
     let prepared = prepare(engine, plan, which);
     let solutions = prepared.solutions();
@@ -243,11 +245,9 @@ impl<'a> Schedule<'a> {
                     }
                     known(SinceEarlier::of_identical_program())
                 }
-                Some(Earlier::Different(solution)) => {
-                    let task = Task {
-                        solution,
-                        ..lineup.series[series_index].task
-                    };
+                Some(Earlier::Different(adopted)) => {
+                    let problem = lineup.series[series_index].task.problem;
+                    let task = adopted.task(problem, lineup_index - first_lineup);
                     let earlier_index = lineup.series.len();
                     lineup.series.push(Series::new(task, options.metric));
                     lineup.compare(series_index, earlier_index, options.threshold_for_pairs());

@@ -149,14 +149,14 @@ pub(super) fn compare_costs(
     })
 }
 
-/// Returns whether the case is so quick that no number of pairs could make it `same`, and the pairs
+/// Returns whether the case is so quick that the bias takes up much of the threshold, and the pairs
 /// so far already show no change that is much larger than the bias.
 fn is_limited_by_bias(comparison: Comparison, metric: Metric) -> bool {
     /// The interval counts as narrow once it is no wider than this many times the bias alone.
-    const NARROW_FACTOR: f64 = 5.0;
+    const NARROW_FACTOR: f64 = 8.0;
 
     let bias = meter::bias(metric) / comparison.reference_cost;
-    let is_too_quick = 2.0 * bias > comparison.threshold.as_fraction();
+    let is_too_quick = 3.0 * bias > comparison.threshold.as_fraction();
     let interval = comparison.change.interval;
     is_too_quick && interval.is_some_and(|interval| interval.half_width() <= NARROW_FACTOR * bias)
 }

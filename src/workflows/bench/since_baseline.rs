@@ -212,6 +212,13 @@ pub(super) fn mismatch_warning(
         }
     }
 
+    let name = &baseline.name;
+    if !matches.is_empty() && !baseline.has_metric(metric) {
+        return Some(Diagnostic::new(format!(
+            "baseline `{name}` was measured in another way, so nothing is compared; \
+             use the same `--micro` or `--instructions`, or neither, as when it was saved"
+        )));
+    }
     let mismatch = if let Some(other_machine) = other_machine {
         format!("is from another machine ({other_machine}), not from this one ({this_machine})")
     } else if let Some(mismatch) = compiler_mismatch {
@@ -221,7 +228,6 @@ pub(super) fn mismatch_warning(
     } else {
         return None;
     };
-    let name = &baseline.name;
     let metric_flag = match metric {
         Metric::Cpu => "",
         Metric::Calls => "--micro ",

@@ -3,7 +3,7 @@
 use super::{problem_caption, solution_caption, table_of_problems};
 use crate::model::Metric;
 use crate::model::statistics::Trend;
-use crate::render::report::{Details, GrowthReport};
+use crate::render::report::{Details, GrowthReport, SolutionReport};
 use crate::render::style::{BAD, DIM, GOOD, WARNING, paint};
 use crate::render::table::{Cell, Column, Table};
 use crate::render::tables::overview::CLOSE_TO_LIMIT;
@@ -43,6 +43,15 @@ pub(super) fn text(report: &Report, verbosity: Verbosity) -> String {
         } else if has_failure || is_compared || !verbosity.is_brief {
             text += &problem_caption(&solutions[0].heading);
             text += &timings::of_problem(solutions, verbosity).for_terminal();
+            if solutions.iter().any(compares_with_parsing) {
+                text += &format!(
+                    "  {}\n",
+                    paint(
+                        DIM,
+                        "a ratio or a change is of `parse` and `median` together"
+                    )
+                );
+            }
             text += "\n";
         }
     }
@@ -61,7 +70,7 @@ pub(super) fn text(report: &Report, verbosity: Verbosity) -> String {
     if let Details::Bench(details) = &report.details
         && details.against.is_none()
     {
-        if details.metric == Metric::Calls && report.has_several_problems() {
+        if details.metric != Metric::Cpu && report.has_several_problems() {
             text += &calls::table(report).for_terminal();
             text += "\n";
         } else {
@@ -72,6 +81,14 @@ pub(super) fn text(report: &Report, verbosity: Verbosity) -> String {
         text += &changes_text(report, verbosity);
     }
     text
+}
+
+/// Returns whether a solution has a ratio or a change that includes the time of its parsing.
+fn compares_with_parsing(solution: &SolutionReport) -> bool {
+    let figures = solution.total_figures();
+    let is_compared =
+        figures.to_first_solution.estimate.is_some() || figures.since_earlier.change.is_some();
+    is_compared && figures.parse.is_some()
 }
 
 /// Returns the table of the cases that have become slower or faster, or an empty string if there

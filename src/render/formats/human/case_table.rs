@@ -181,7 +181,10 @@ impl CaseTable {
             return String::new();
         }
 
-        let caption = paint(DIM, "the worst scores; `-v` shows all");
+        let caption = paint(
+            DIM,
+            "the worst scores, relative to their bests; `-v` shows all",
+        );
         let mut lines = format!("  {caption}\n");
         for case in cases.into_iter().take(scored_cases::WORST_CASES) {
             let name = pad(&text::escape(&case.id.case), self.name_width);

@@ -173,9 +173,11 @@ fn table_of_problems(report: &Report, verbosity: Verbosity) -> String {
     text + "\n"
 }
 
-/// Returns the line above a table about all the solutions of a problem: its id and its title.
+/// Returns the line above a table about all the solutions of a problem: its id, its part and its
+/// title.
 fn problem_caption(heading: &Heading) -> String {
-    caption(heading, "")
+    let part = heading.part.as_deref().map(text::solution_suffix);
+    caption(heading, &part.unwrap_or_default())
 }
 
 /// Returns the line above a table about one solution. It names the solution unless that is `main`.
