@@ -226,7 +226,7 @@ impl<'a> Builder<'a> {
             return Vec::new();
         };
         let no_include_folders = [];
-        sandbox::files_named_by_sources(&[file.into()], &no_include_folders, language)
+        sandbox::files_named_by_sources(&[file.into()], &no_include_folders, language).real_paths
     }
 
     /// Returns the call of `rustc` that compiles the modules of this archive. Only the first call

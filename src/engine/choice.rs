@@ -117,11 +117,7 @@ impl Engine<'_> {
 
     /// Returns the file that a value of `--solution` stands for. `FILE:PART` stands for `FILE`.
     fn file_of(&self, problem: &Problem, name: &str) -> PathBuf {
-        let file = match name.rsplit_once(':') {
-            Some((file, part)) if problem.parts.iter().any(|own| own == part) => file,
-            _ => name,
-        };
-        self.folder.join(file)
+        self.folder.join(problem.without_part(name))
     }
 
     /// Returns the solutions that `bench` is to time for these `names`. If all of them are modules in

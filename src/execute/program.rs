@@ -61,6 +61,16 @@ pub(crate) struct RunTimeFiles {
     pub library_folders: Vec<PathBuf>,
 }
 
+impl RunTimeFiles {
+    /// The names of the folders into which Python's packages are installed.
+    pub(crate) const PACKAGE_FOLDER_NAMES: [&str; 2] = ["site-packages", "dist-packages"];
+
+    pub(crate) fn is_package_folder(folder: &Path) -> bool {
+        let mut names = Self::PACKAGE_FOLDER_NAMES.iter();
+        names.any(|name| folder.ends_with(name))
+    }
+}
+
 /// What a back end must know about an outside program, so that the program behaves as it does on a
 /// judge.
 #[derive(Clone, Copy, Debug, Default)]
@@ -179,7 +189,7 @@ impl Program {
     /// Returns why the program's instructions cannot be counted, if that is known without a run.
     pub(crate) fn count_obstacle(&self) -> Option<CountObstacle> {
         if self.native_executable().is_none() {
-            Some(CountObstacle::NotMachineCode)
+            Some(CountObstacle::NotPlainExecutable)
         } else if self.properties().is_sanitized {
             Some(CountObstacle::Sanitized)
         } else {

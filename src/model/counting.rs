@@ -5,8 +5,8 @@ use super::Reason;
 /// Why the instructions of a solution that has passed an ordinary run cannot be counted.
 #[derive(Clone, Debug)]
 pub(crate) enum CountObstacle {
-    /// An interpreter, a virtual machine or a script runs the solution.
-    NotMachineCode,
+    /// An interpreter or a virtual machine runs the solution, or it has a `run` file of its own.
+    NotPlainExecutable,
     /// The solution has the address sanitizer, which cannot run under valgrind.
     Sanitized,
     /// The solution has started another process.

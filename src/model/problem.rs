@@ -172,6 +172,14 @@ impl Problem {
         )))
     }
 
+    /// Returns a solution's name without the `:PART` at its end, if it has one.
+    pub(crate) fn without_part<'a>(&self, solution: &'a str) -> &'a str {
+        match solution.rsplit_once(':') {
+            Some((name, part)) if self.parts.iter().any(|own| own == part) => name,
+            _ => solution,
+        }
+    }
+
     /// Whether this name stands for a module that gives each part a solution of its own.
     pub(crate) fn has_solution_for_each_part(&self, solution: &str) -> bool {
         self.modules_for_all_parts

@@ -34,7 +34,7 @@ pub(crate) fn run_and_remember<T>(
     let archive = request.archive()?;
     let which = Which::named_or_main(request.solutions.clone());
     let mut plan = select(&archive, request, &which)?;
-    let notes = memory.select(&archive, &mut plan, &which);
+    let notes = memory.select(&archive, &setup.folder, &mut plan, &which);
     let engine = Engine::new(&archive, setup)?;
     let prepared = engine.prepare(plan, &which);
     Ok(memory.run(&engine, prepared, &which, notes, options, show))

@@ -63,7 +63,7 @@ pub(crate) fn run_against<T>(
     let archive = &request.archive()?;
     let which = Which::named_or_main(request.solutions.clone());
     let mut plan = select(archive, request, &which)?;
-    let notes = memory.select(archive, &mut plan, &which);
+    let notes = memory.select(archive, &setup.folder, &mut plan, &which);
     let engine = Engine::new(archive, setup)?;
     let checkouts = Checkouts::open(archive)?;
     let commit = checkouts.repository.resolve(revision)?;

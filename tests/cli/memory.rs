@@ -51,6 +51,16 @@ fn add_to_runner_toml(archive: &Folder, text: &str) {
     archive.write("runner.toml", archive.read("runner.toml") + text);
 }
 
+/// Returns a folder in which programs may write, and at which no survey looks.
+fn folder_for_signals() -> tempfile::TempDir {
+    let parent = if cfg!(target_os = "linux") {
+        "/dev/shm".into()
+    } else {
+        std::env::temp_dir()
+    };
+    tempfile::tempdir_in(parent).unwrap()
+}
+
 fn files_below(folder: &Path) -> Vec<PathBuf> {
     let mut files = Vec::new();
     for entry in fs::read_dir(folder).unwrap() {
@@ -89,6 +99,7 @@ fn failed_judges_what_failed_when_it_last_ran() {
         .exits(0)
         .says("no selected case failed when it last ran")
         .says("no result is remembered for 1 of the 4 cases")
+        .says("`--changed` checks every case")
         .lacks("Passed");
     archive
         .run(&["run", "--failed", "q"])
@@ -124,6 +135,72 @@ fn each_solution_and_each_part_has_its_own_failures() {
     assert_eq!(ran.gives("WA", "")["solution"], "b");
     assert_eq!(reused_count(&archive, &["day"]), 1);
     assert_eq!(history_of(&archive, &["day"], "cases"), json!([2, 1, 2]));
+}
+
+#[test]
+fn a_file_has_its_failures_however_it_is_spelt() {
+    let archive = shell_problem("");
+    archive.write("one/s.sh", "echo 5").write("two/s.sh", ADD);
+    archive.judge(&["-C=one", "--solution=s.sh"]).exits(1);
+    archive.judge(&["-C=two", "--solution=s.sh"]).exits(0);
+    let absolute = archive.path("one/s.sh");
+    for path in [absolute.to_str().unwrap(), "two/../one/s.sh"] {
+        let ran = archive.judge(&["--failed", "--solution", path]);
+        assert_eq!(ran.verdicts(), ["p::1 WA"]);
+    }
+}
+
+#[test]
+fn a_copy_of_a_module_has_its_failures_with_and_without_a_part() {
+    let source = "use casebook::prelude::*;
+        fn part1(_: &str) -> i64 { 1 }
+        fn part2(_: &str) -> i64 { 2 }
+        register!(parts = [part1, part2]);";
+    let archive = Folder::archive();
+    archive
+        .write("problems/p.rs", source)
+        .write("z.rs", source.replace("{ 2 }", "{ 3 }"))
+        .write("cases/p/1.in", "")
+        .write("cases/p/1.part1.ans", "1")
+        .write("cases/p/1.part2.ans", "2");
+    archive.run(&["run", "p", "--solution=z.rs:part2"]).exits(1);
+    let ran = archive.judge(&["p", "--failed", "--solution=z.rs"]);
+    ran.gives("WA", "");
+}
+
+#[test]
+fn a_broken_module_fails_every_selected_solution() {
+    let archive = Folder::archive();
+    let source = module(SUM) + &named("other", SUM, "");
+    archive
+        .write("problems/p.rs", source)
+        .case("p/1", "1 2", "3");
+    let both = ["run", "--solution=main", "--solution=other"];
+    archive.run(&both).exits(0);
+    archive.problem("p", "broken").run(&both).exits(1);
+    let ran = archive.judge(&["--failed", "--solution=other"]);
+    ran.gives("CE", "");
+}
+
+#[test]
+fn an_older_run_does_not_erase_a_newer_failure() {
+    let archive = shell_problem("time_limit = 600");
+    let signals = folder_for_signals();
+    let started = signals.path().join("started");
+    let go_on = signals.path().join("go-on");
+    let script = format!(
+        "[ -n \"$WAIT\" ] || exit 0
+         echo >{started:?}; until [ -e {go_on:?} ]; do sleep 0.01; done; {ADD}"
+    );
+    archive.write("cases/p/a.sh", script).run(&["run"]).exits(1);
+
+    let mut older = Background::start(&archive, &["run", "--env=WAIT=1"]);
+    wait_until("the older run judges", || started.exists());
+    archive.case("p/2", "2 2", "4").run(&["run"]).exits(1);
+    fs::write(&go_on, "").unwrap();
+    assert!(older.child.wait().unwrap().success());
+    let ran = archive.judge(&["--failed"]);
+    assert_eq!(ran.verdicts(), ["p::1 WA", "p::2 WA"]);
 }
 
 #[test]
@@ -243,6 +320,112 @@ fn a_case_is_known_by_its_bytes() {
     }
 }
 
+/// Checks that the only case of `archive` is reused before `change`, and fails after it.
+#[cfg(unix)]
+fn assert_noticed(archive: &Folder, change: impl FnOnce()) {
+    // A large file that has just been written is not trusted, so the first runs may keep no pass.
+    wait_until("the pass is reused", || {
+        reused(archive.judge(&["--changed"]).exits(0)).len() == 1
+    });
+    change();
+    archive.judge(&["--changed"]).exits(1);
+}
+
+#[cfg(unix)]
+fn set_mode(path: &Path, mode: u32) {
+    use std::os::unix::fs::PermissionsExt;
+    fs::set_permissions(path, fs::Permissions::from_mode(mode)).unwrap();
+}
+
+#[cfg(unix)]
+#[test]
+fn a_change_to_the_installation_of_a_tool_is_noticed() {
+    const PACKAGE: &str = "tool/lib/python3.11/site-packages/extra";
+    let tool = format!(
+        "#!/bin/sh\ntop=${{0%/tool/*}}; . \"$top/tool/lib/pre.sh\"
+         [ -d \"$top/{PACKAGE}\" ] && . \"$1\""
+    );
+    let archive = shell_problem("");
+    let elsewhere = Folder::empty();
+    for folder in [&elsewhere, &archive] {
+        folder
+            .write("tool/bin/w", &tool)
+            .write("tool/lib/pre.sh", "true")
+            .write(&format!("{PACKAGE}/a.py"), "");
+        let path = folder.path("tool/bin/w");
+        set_mode(&path, 0o755);
+        let toml =
+            format!("languages.sh = {{ extensions = ['sh'], run = [{path:?}, '{{source}}'] }}");
+        archive.write("runner.toml", toml);
+        assert_noticed(&archive, || {
+            folder.remove(PACKAGE);
+        });
+    }
+
+    // The files of installed packages do not count towards the limit of an ordinary run.
+    for number in 0..2_100 {
+        archive.write(&format!("{PACKAGE}/{number}.py"), "");
+    }
+    archive.run(&["run"]).exits(0);
+    assert_eq!(reused_count(&archive, &[]), 1);
+    assert_noticed(&archive, || {
+        archive.write("tool/lib/pre.sh", "exit");
+    });
+}
+
+#[cfg(unix)]
+#[test]
+fn a_change_to_an_imported_link_is_noticed() {
+    let archive = shell_problem("");
+    archive
+        .write(
+            "cases/p/a.sh",
+            "# import chosen, fast, slow\n. \"${0%/*}/chosen.sh\"",
+        )
+        .write("cases/p/fast.sh", ADD)
+        .write("cases/p/slow.sh", "echo 0");
+    let link = archive.path("cases/p/chosen.sh");
+    symlink("fast.sh", &link).unwrap();
+    assert_noticed(&archive, || fs::remove_file(&link).unwrap());
+    symlink("fast.sh", &link).unwrap();
+    assert_noticed(&archive, || {
+        fs::remove_file(&link).unwrap();
+        symlink("slow.sh", &link).unwrap();
+    });
+}
+
+#[cfg(unix)]
+#[test]
+fn a_change_of_permissions_is_noticed() {
+    let archive = shell_problem("");
+    add_to_runner_toml(&archive, "[sandbox]\nread = ['data']\n");
+    let tool = archive.path("data/add");
+    archive
+        .write("data/add", format!("#!/bin/sh\n{ADD}"))
+        .write("cases/p/a.sh", format!("{tool:?}"));
+    set_mode(&tool, 0o755);
+    assert_noticed(&archive, || set_mode(&tool, 0o644));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_change_to_a_shared_library_is_noticed() {
+    let archive = shell_problem("");
+    archive.write("cases/p/a.sh", r#"cat "$LD_LIBRARY_PATH/libf.so""#);
+    let elsewhere = Folder::empty();
+    for folder in [&elsewhere, &archive] {
+        let judge = || {
+            let mut command = archive.command(&["run", "--changed", "--format=json"]);
+            Ran::of(command.env("LD_LIBRARY_PATH", folder.path("lib")))
+        };
+        folder.write("lib/libf.so", "3");
+        judge().exits(0);
+        assert_eq!(reused(&judge()), ["p::1"]);
+        folder.write("lib/libf.so", "4");
+        judge().gives("WA", "");
+    }
+}
+
 #[test]
 fn some_runs_reuse_nothing_and_say_why() {
     let archive = shell_problem("");
@@ -291,12 +474,7 @@ fn a_pass_near_a_limit_is_judged_again() {
 fn a_file_that_changes_during_a_run_leaves_no_wrong_pass() {
     // The first case waits for the test, through a file that no survey looks at.
     let archive = shell_problem("time_limit = 600");
-    let signals = tempfile::tempdir_in(if cfg!(target_os = "linux") {
-        "/dev/shm".into()
-    } else {
-        std::env::temp_dir()
-    })
-    .unwrap();
+    let signals = folder_for_signals();
     let started = signals.path().join("started");
     let go_on = signals.path().join("go-on");
     let waiting = format!("echo >{started:?}; until [ -e {go_on:?} ]; do sleep 0.01; done; {ADD}");

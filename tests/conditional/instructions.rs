@@ -227,7 +227,7 @@ fn refusals() {
         .write("t/1.ans", "3");
     count(&archive, &["--cases=t", "--solution=a.sh"])
         .exits(3)
-        .gives("JE", "not compiled to machine code");
+        .gives("JE", "not a plain executable that casebook has compiled");
 
     let count_c = |body: &str| {
         let headers = "#include <stdio.h>\n#include <stdlib.h>\n#include <unistd.h>\n";

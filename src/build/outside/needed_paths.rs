@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::Plan;
 use crate::build::compiler_flags;
 use crate::build::languages::is_header;
-use crate::build::sandbox::{self, NeededPaths};
+use crate::build::sandbox::{self, NamedFiles, NeededPaths};
 use crate::support::{Digest, paths};
 
 impl Plan<'_> {
@@ -58,7 +58,7 @@ impl Plan<'_> {
     /// files, the files that its sources name, and the installation of its language.
     fn common_paths(&self) -> NeededPaths {
         let sources = &self.program.sources;
-        let mut own_paths = self.files_named_by_program();
+        let mut own_paths = self.files_named_by_program().real_paths;
 
         // An interpreter such as Python finds a module by listing a folder: the folder of the file
         // that the program starts from, or the folder of a package.
@@ -83,9 +83,9 @@ impl Plan<'_> {
         }
     }
 
-    /// Returns the real paths of the headers and modules that the program's sources and flags name.
+    /// Returns the headers and modules that the program's sources and flags name.
     /// An imported program gets only the files that lie in its own package.
-    pub(super) fn files_named_by_program(&self) -> Vec<PathBuf> {
+    pub(super) fn files_named_by_program(&self) -> NamedFiles {
         let sources = &self.program.sources;
         let mut arguments: Vec<OsString> = Vec::new();
         arguments.extend(self.trusted_words().iter().map(OsString::from));
@@ -99,16 +99,17 @@ impl Plan<'_> {
         start_files.extend_from_slice(&forced_headers);
         let mut named_files =
             sandbox::files_named_by_sources(&start_files, &include_folders, &self.language);
+        let real_paths = &mut named_files.real_paths;
         for header in &forced_headers {
             if let Ok(real_header) = paths::canonical(header) {
-                named_files.push(real_header);
+                real_paths.push(real_header);
             }
         }
 
         if let Some(package) = &self.request.source.package {
             match paths::canonical(package) {
-                Ok(real_package) => named_files.retain(|file| file.starts_with(&real_package)),
-                Err(_) => named_files.clear(),
+                Ok(real_package) => real_paths.retain(|file| file.starts_with(&real_package)),
+                Err(_) => real_paths.clear(),
             }
         }
         named_files

@@ -7,9 +7,6 @@ use crate::build::sandbox;
 use crate::execute::RunTimeFiles;
 use crate::support::paths;
 
-/// The names of the folders into which Python's packages are installed.
-const PACKAGE_FOLDER_NAMES: [&str; 2] = ["site-packages", "dist-packages"];
-
 impl Plan<'_> {
     /// Returns the files outside its build that the program may load. An executable that is started
     /// with no arguments has none.
@@ -22,7 +19,9 @@ impl Plan<'_> {
         let mut sources = sandbox::code_named_by_command(run_command);
         if self.runs_from_sources() {
             sources.push(self.program.top.clone());
-            sources.extend(self.files_named_by_program());
+            let named_files = self.files_named_by_program();
+            sources.extend(named_files.real_paths);
+            sources.extend(named_files.linked_paths);
         }
         let mut library_folders = Vec::new();
         for folder in &self.toolchain.library_folders {
@@ -45,10 +44,7 @@ impl Plan<'_> {
     /// Whether a folder of the interpreter's libraries is part of its installation. Any other such
     /// folder is the user's own, as after `pip install --editable`.
     fn is_installed_with_interpreter(&self, folder: &Path) -> bool {
-        if PACKAGE_FOLDER_NAMES
-            .iter()
-            .any(|name| folder.ends_with(name))
-        {
+        if RunTimeFiles::is_package_folder(folder) {
             return true;
         }
         let Some(runner) = &self.toolchain.runner else {

@@ -58,8 +58,13 @@ pub(super) fn system_paths() -> Vec<PathBuf> {
             found.push(entry.path());
         }
     }
-    found.extend(absolute_folders_in_variable(SHARED_LIBRARY_PATH_VARIABLE));
+    found.extend(shared_library_folders());
     found
+}
+
+/// Returns the folders in which the user's variables make a program look for shared libraries.
+pub(super) fn shared_library_folders() -> Vec<PathBuf> {
+    absolute_folders_in_variable(SHARED_LIBRARY_PATH_VARIABLE)
 }
 
 /// Returns `program`, which is a compiler or an interpreter, and the paths of its installation. If

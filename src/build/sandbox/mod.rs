@@ -23,7 +23,7 @@ pub(super) use self::installations::{
     code_named_by_command, installation_of, linker_installations, paths_named_by_command,
     paths_named_by_script, paths_named_by_user_script, user_module_folders,
 };
-pub(super) use self::neighbours::files_named_by_sources;
+pub(super) use self::neighbours::{NamedFiles, files_named_by_sources};
 use self::rules::CommonPaths;
 use super::lock;
 use super::tool::EnvVars;
@@ -54,6 +54,8 @@ pub(crate) struct Access {
     pub digest: Digest,
     /// The files and folders that `runner.toml` lets programs read or write.
     pub opened_paths: Vec<PathBuf>,
+    /// The folders in which the user's variables make every program look for shared libraries.
+    pub shared_library_folders: Vec<PathBuf>,
     pub allows_network: bool,
 }
 
@@ -128,6 +130,7 @@ impl Sandbox {
                 .iter()
                 .map(|grant| grant.path.clone())
                 .collect(),
+            shared_library_folders: installations::shared_library_folders(),
             allows_network: rules.allows_network,
         })
     }

@@ -40,8 +40,16 @@ const DATA_DIRECTIVES: [&str; 5] = [
     "include_bytes!(",
 ];
 
-/// Returns the real paths of the files that `sources` name, directly or through other named files.
-/// The `sources` themselves are left out.
+/// The files that some sources name.
+pub(crate) struct NamedFiles {
+    /// The real paths of the files. The sources themselves are left out.
+    pub real_paths: Vec<PathBuf>,
+    /// The paths, as they are named, that lead through a link. They decide which of the real files
+    /// a name stands for.
+    pub linked_paths: BTreeSet<PathBuf>,
+}
+
+/// Returns the files that `sources` name, directly or through other named files.
 ///
 /// A name is looked up beside the file that has it, beside each of the `sources`, and in the
 /// `include_folders`.
@@ -49,7 +57,7 @@ pub(crate) fn files_named_by_sources(
     sources: &[PathBuf],
     include_folders: &[PathBuf],
     language: &Language,
-) -> Vec<PathBuf> {
+) -> NamedFiles {
     let real_sources: BTreeSet<PathBuf> = sources
         .iter()
         .filter_map(|source| paths::canonical(source).ok())
@@ -62,6 +70,7 @@ pub(crate) fn files_named_by_sources(
 
     let resolver = NameResolver::new(language);
     let mut found = real_sources.clone();
+    let mut linked_paths = BTreeSet::new();
     let mut unread_files = sources.to_vec();
     while let Some(file) = unread_files.pop() {
         let text = read_lossy(&file);
@@ -72,6 +81,9 @@ pub(crate) fn files_named_by_sources(
 
         for named_file in resolver.sources_named_in(&text, &folders) {
             if let Ok(real_file) = paths::canonical(&named_file) {
+                if real_file != named_file {
+                    linked_paths.insert(named_file.clone());
+                }
                 let is_new = found.insert(real_file);
                 if is_new {
                     unread_files.push(named_file);
@@ -83,7 +95,10 @@ pub(crate) fn files_named_by_sources(
             found.extend(included_data_files(&text, &file));
         }
     }
-    found.difference(&real_sources).cloned().collect()
+    NamedFiles {
+        real_paths: found.difference(&real_sources).cloned().collect(),
+        linked_paths,
+    }
 }
 
 /// Returns the real paths of the files that `text`, the content of `source`, includes by a bare

@@ -9,10 +9,11 @@ const MAX_MESSAGE_LINES: usize = 12;
 impl Invocation {
     pub(super) fn describe_count_obstacle(&self, obstacle: &CountObstacle) -> String {
         let (cause, details) = match obstacle {
-            CountObstacle::NotMachineCode => (
-                "it is not compiled to machine code",
-                "the work of an interpreter or a virtual machine varies between runs; time it \
-                 without `--instructions`, or choose other solutions with `--solution`"
+            CountObstacle::NotPlainExecutable => (
+                "it is not a plain executable that casebook has compiled",
+                "the work of an interpreter or a virtual machine varies between runs, and a \
+                 folder's own `run` file may start either; time it without `--instructions`, or \
+                 choose other solutions with `--solution`"
                     .into(),
             ),
             CountObstacle::Sanitized => (

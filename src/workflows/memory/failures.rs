@@ -51,6 +51,8 @@ impl FailedCases {
             let total = known + unknown;
             message += &format!("; no result is remembered for {unknown} of the {total} cases");
         }
+        message += "\nonly finished cases are remembered, and later edits may have broken them; \
+                    `--changed` checks every case";
         Some(Diagnostic::new(message))
     }
 

@@ -77,6 +77,7 @@ struct ScoredCase {
 /// Adds a run that has just ended to the history.
 pub(super) fn add_run(
     archive: &Archive,
+    store: &Store,
     sections: &[Section<'_>],
     remembered: &RememberedRun,
     labels: &RunLabels,
@@ -91,7 +92,7 @@ pub(super) fn add_run(
             .map(|section| StoredSection::new(archive, section, remembered))
             .collect(),
     };
-    Store::of(archive).add_run(run.time, &run);
+    store.add_run(run.time, &run);
 }
 
 fn loose_folder(archive: &Archive) -> Option<Digest> {
@@ -127,7 +128,7 @@ impl StoredSection {
 
         Self {
             problem: heading.problem.clone(),
-            solution: section.solution_name.into(),
+            solution: section.solution_name.trim_start_matches("./").into(),
             counts,
             cpu,
             score: heading.score,
@@ -209,7 +210,7 @@ pub(crate) fn history(request: &Request, limit: usize) -> Result<History> {
         Some(archive) => archive,
         None => Archive::loose(&request.folder)?,
     };
-    let mut runs: Vec<StoredRun> = Store::of(&archive).read_runs();
+    let mut runs: Vec<StoredRun> = Store::of(&archive, &request.folder).read_runs();
     let loose_folder = loose_folder(&archive);
     runs.retain(|run| run.loose_folder == loose_folder);
     if runs.is_empty() {

@@ -5,6 +5,7 @@
 //! case starts and after the report is shown, and never while a case is timed.
 
 mod failures;
+mod folders;
 pub(crate) mod history;
 mod record;
 mod reuse;
@@ -14,10 +15,11 @@ mod store;
 mod survey;
 
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use self::failures::FailedCases;
 use self::history::RunLabels;
+use self::record::RunStart;
 use self::reuse::RememberedRun;
 use self::section::sections;
 use self::snapshot::Effort;
@@ -45,6 +47,8 @@ pub(crate) struct Memory {
 /// What the memory has noted about a plan before the plan is built.
 #[derive(Default)]
 pub(crate) struct PlanNotes {
+    /// This is taken before the build, since the build decides which sources are judged.
+    run_start: RunStart,
     /// Says why `--failed` has selected nothing.
     warning: Option<Diagnostic>,
     /// Every id that the archive has, if all of the archive was scanned.
@@ -67,11 +71,13 @@ impl Memory {
     pub(crate) fn select(
         &mut self,
         archive: &Archive,
+        working_folder: &Path,
         plan: &mut Plan<Problem>,
         which: &Which,
     ) -> PlanNotes {
-        let store = Store::of(archive);
+        let store = Store::of(archive, working_folder);
         let mut notes = PlanNotes {
+            run_start: RunStart::now(),
             all_ids: plan.all_ids.clone(),
             ..PlanNotes::default()
         };
@@ -111,13 +117,14 @@ impl Memory {
         mut notes: PlanNotes,
         options: RunOptions,
     ) -> StartedRun<'a> {
-        let store = Store::of(engine.archive);
+        let store = Store::of(engine.archive, &engine.folder);
         let effort = if self.options.reuses_passes {
             Effort::Thorough
         } else {
             Effort::Light
         };
-        let remembered = RememberedRun::start(engine, &store, &prepared, which, effort);
+        let remembered =
+            RememberedRun::start(engine, &store, &prepared, which, effort, notes.run_start);
 
         let mut warnings = Vec::new();
         warnings.extend(notes.warning.take());
@@ -176,13 +183,13 @@ impl StartedRun<'_> {
 
         if !results.interrupted {
             for path in &notes.records_without_cases {
-                store.remove_record(path);
+                store.clear_record(path, notes.run_start);
             }
         }
-        let sections = sections(&prepared, which, &results);
+        let sections = sections(&store, &prepared, which, &results);
         remembered.finish(engine, &store, &sections);
         if !results.interrupted && !sections.is_empty() {
-            history::add_run(engine.archive, &sections, &remembered, labels);
+            history::add_run(engine.archive, &store, &sections, &remembered, labels);
         }
         if let Some(ids) = &notes.all_ids {
             store.remove_problems_except(ids);

@@ -1,7 +1,7 @@
 //! What is remembered of one solution on the cases of one problem.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
@@ -23,6 +23,40 @@ pub(super) struct CaseRecord {
     pub files: Option<Snapshot>,
     /// This is `None` unless the case passed in a way that can be reused.
     pub pass: Option<Pass>,
+    /// When the run that wrote this started.
+    pub run_start: RunStart,
+}
+
+impl CaseRecord {
+    /// Whether this result is to be written in place of `stored`.
+    pub(super) fn replaces(&self, stored: &Self) -> bool {
+        if stored.run_start.is_after(self.run_start) {
+            return false;
+        }
+        // A repeated pass is not worth writing the record for. A repeated failure needs its new
+        // time, so that an older run which is still going cannot erase it.
+        self.has_failed
+            || stored.has_failed
+            || self.files != stored.files
+            || self.pass != stored.pass
+    }
+}
+
+/// When a run started, in microseconds since 1970.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct RunStart(u64);
+
+impl RunStart {
+    pub(super) fn now() -> Self {
+        let since_epoch = SystemTime::now().duration_since(SystemTime::UNIX_EPOCH);
+        Self(since_epoch.unwrap_or_default().as_micros() as u64)
+    }
+
+    /// Whether this run started after `other`. A time in the future does not count, because it
+    /// shows that the clock has been set back.
+    pub(super) fn is_after(self, other: Self) -> bool {
+        self.0 > other.0 && self.0 <= Self::now().0
+    }
 }
 
 /// A pass, with all that a report shows of it.

@@ -5,7 +5,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::record::{CaseRecord, Pass, Record};
+use super::record::{CaseRecord, Pass, Record, RunStart};
 use super::section::Section;
 use super::snapshot::{Effort, Snapshot};
 use super::store::Store;
@@ -20,6 +20,7 @@ const MAX_SPARE_NAMES: usize = 100;
 
 /// What was known about a run before its first case started.
 pub(super) struct RememberedRun {
+    run_start: RunStart,
     effort: Effort,
     /// What every case depends on.
     dependencies: Result<Dependencies, Obstacle>,
@@ -43,9 +44,11 @@ impl RememberedRun {
         prepared: &Prepared,
         which: &Which,
         effort: Effort,
+        run_start: RunStart,
     ) -> Self {
         let mut survey = Survey::new(engine, effort);
         let mut run = Self {
+            run_start,
             effort,
             dependencies: survey.of_run(),
             cases: HashMap::new(),
@@ -120,7 +123,8 @@ impl RememberedRun {
         Some(self.cases.get(id)?.files?.identity)
     }
 
-    /// Writes the results to the records. A case that was skipped keeps its earlier state.
+    /// Writes the results to the records. A case that was skipped keeps its earlier state, and so
+    /// does a case that a later run has judged in the meantime.
     pub(super) fn finish(&self, engine: &Engine<'_>, store: &Store, sections: &[Section<'_>]) {
         let mut survey = Survey::new(engine, self.effort);
         let of_run = match self.dependencies {
@@ -133,11 +137,12 @@ impl RememberedRun {
                 continue;
             }
             let problem = section.problem.problem();
-            let path = store.record_path(problem, section.solution_name);
-            store.update_record(&path, |record| {
-                remove_cases_that_are_gone(record, problem);
-                record.extend(new_cases);
-            });
+            for path in &section.record_paths {
+                store.update_record(path, |record| {
+                    remove_cases_that_are_gone(record, problem, self.run_start);
+                    add_cases(record, &new_cases);
+                });
+            }
         }
     }
 
@@ -167,6 +172,7 @@ impl RememberedRun {
                 has_failed: result.outcome.fails(),
                 files: None,
                 pass: None,
+                run_start: self.run_start,
             };
             if let Some(before) = self.cases.get(&result.id) {
                 case.files = before.files;
@@ -211,13 +217,21 @@ fn shared_dependencies(
     Some([of_run.ok()?, survey.of_solution(&ready.problem, solution)?])
 }
 
+fn add_cases(record: &mut Record, new_cases: &Record) {
+    for (name, case) in new_cases {
+        if record.get(name).is_none_or(|stored| case.replaces(stored)) {
+            record.insert(name.clone(), case.clone());
+        }
+    }
+}
+
 /// Removes the cases that `problem` no longer has from its record, if they can be told from the
-/// cases that are only not selected.
-fn remove_cases_that_are_gone(record: &mut Record, problem: &Problem) {
-    record.remove(NO_CASES);
+/// cases that are only not selected. What a run after `run_start` has written stays.
+fn remove_cases_that_are_gone(record: &mut Record, problem: &Problem, run_start: RunStart) {
+    record.retain(|name, case| name != NO_CASES || case.run_start.is_after(run_start));
     let case_count = problem.whole.cases;
     if problem.cases.len() == case_count || record.len() > case_count + MAX_SPARE_NAMES {
         let names: HashSet<&str> = problem.cases.iter().map(|case| &*case.name).collect();
-        record.retain(|name, _| names.contains(&**name));
+        record.retain(|name, case| names.contains(&**name) || case.run_start.is_after(run_start));
     }
 }

@@ -15,7 +15,7 @@ use anyhow::Result;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::record::Record;
+use super::record::{Record, RunStart};
 use crate::archive::Archive;
 use crate::engine::Which;
 use crate::model::{MAIN, Problem};
@@ -28,27 +28,41 @@ const MAX_RECORDS_PER_PROBLEM: usize = 64;
 /// The history keeps this many runs.
 const MAX_RUNS: usize = 200;
 
+/// What tells a solution from the others of its problem, however `--solution` has spelt it.
+#[derive(Debug)]
+#[expect(
+    dead_code,
+    reason = "the digest of a key reads the fields through `Debug`"
+)]
+enum SolutionKey<'a> {
+    Name(&'a str),
+    /// The real path of a file or a folder, from the archive's root if it lies below that.
+    Path(PathBuf),
+}
+
 /// The memory of one archive.
 pub(super) struct Store {
     /// This is `None` outside any archive, where all folders share one cache.
     archive_root: Option<PathBuf>,
+    /// The folder in which the relative paths of `--solution` start.
+    working_folder: PathBuf,
     problems_folder: PathBuf,
     runs_folder: PathBuf,
 }
 
 impl Store {
-    pub(super) fn of(archive: &Archive) -> Self {
+    pub(super) fn of(archive: &Archive, working_folder: &Path) -> Self {
         let folder = archive.cache.join("memory");
         Self {
             archive_root: archive.has_runner_toml().then(|| archive.root.clone()),
+            working_folder: working_folder.into(),
             problems_folder: folder.join("problems"),
             runs_folder: folder.join("runs"),
         }
     }
 
-    /// Returns the path of the record of one solution of `problem`, which is one of
-    /// [`solution_names`].
-    pub(super) fn record_path(&self, problem: &Problem, solution: &str) -> PathBuf {
+    /// Returns the path of the record of one solution of `problem`.
+    fn record_path(&self, problem: &Problem, solution: &SolutionKey<'_>) -> PathBuf {
         let mut folder = self.problems_folder.clone();
         let mut cases_folder = problem.cases_folder.clone();
         if let Some(root) = &self.archive_root {
@@ -65,7 +79,34 @@ impl Store {
     /// Returns the path of the record of each solution of `problem` that `which` names.
     pub(super) fn record_paths(&self, problem: &Problem, which: &Which) -> Vec<PathBuf> {
         let names = solution_names(problem, which).into_iter();
-        names.map(|name| self.record_path(problem, name)).collect()
+        let keys = names.map(|name| self.solution_key(problem, name));
+        keys.map(|key| self.record_path(problem, &key)).collect()
+    }
+
+    /// Returns the key of one of [`solution_names`]. The key has no `:PART`, since each part has
+    /// its own records.
+    fn solution_key<'a>(&self, problem: &Problem, name: &'a str) -> SolutionKey<'a> {
+        if name == MAIN {
+            return SolutionKey::Name(name);
+        }
+        let bare_name = problem.without_part(name);
+        let is_listed = |name: &str| {
+            let mut listed = problem.outside_programs.solutions.iter();
+            listed.any(|solution| problem.without_part(&solution.name) == name)
+        };
+        if !is_listed(bare_name)
+            && let Ok(path) = paths::canonical(self.working_folder.join(bare_name))
+        {
+            return SolutionKey::Path(match &self.archive_root {
+                Some(root) => paths::relative_to(&path, root),
+                None => path,
+            });
+        }
+        if problem.has_solution_for_each_part(bare_name) {
+            SolutionKey::Name(bare_name)
+        } else {
+            SolutionKey::Name(name)
+        }
     }
 
     pub(super) fn read_record(&self, path: &Path) -> Record {
@@ -86,9 +127,9 @@ impl Store {
             return;
         }
 
-        if write(path, &record).is_err() {
-            // The old record may call a case passed that has just failed.
-            self.remove_record(path);
+        // If the new record cannot be written, the old one may call a case passed that has failed.
+        if record.is_empty() || write(path, &record).is_err() {
+            let _ = fs::remove_file(path);
         }
         if old_record.is_empty() {
             let mut records = files_in(folder);
@@ -98,8 +139,13 @@ impl Store {
         }
     }
 
-    pub(super) fn remove_record(&self, path: &Path) {
-        let _ = fs::remove_file(path);
+    /// Removes all from the record at `path`, except what a run after `run_start` has written.
+    pub(super) fn clear_record(&self, path: &Path, run_start: RunStart) {
+        if path.exists() {
+            self.update_record(path, |record| {
+                record.retain(|_, case| case.run_start.is_after(run_start));
+            });
+        }
     }
 
     /// Removes the records of every problem that is not among `ids`.
@@ -136,9 +182,9 @@ impl Store {
     }
 }
 
-/// Returns the names under which the solutions of `problem` that `which` asks for are remembered,
-/// in the order in which they are judged. The main solution is called `main`, whatever a report
-/// calls it, because `--failed` needs these names before anything is built.
+/// Returns the names of the solutions of `problem` that `which` asks for, in the order in which
+/// they are judged. The main solution is called `main`, whatever a report calls it, because
+/// `--failed` needs these names before anything is built.
 pub(super) fn solution_names<'a>(problem: &Problem, which: &'a Which) -> Vec<&'a str> {
     let mut main_name = problem.main_solution_name();
     if problem.module.is_none()
@@ -151,7 +197,7 @@ pub(super) fn solution_names<'a>(problem: &Problem, which: &'a Which) -> Vec<&'a
         if name == main_name {
             names.push(MAIN);
         } else {
-            names.push(name.trim_start_matches("./"));
+            names.push(name);
         }
     }
     names
@@ -201,17 +247,19 @@ mod tests {
     fn store_in(folder: &Path) -> Store {
         Store {
             archive_root: Some(folder.into()),
+            working_folder: folder.into(),
             problems_folder: folder.join("problems"),
             runs_folder: folder.join("runs"),
         }
     }
 
     fn add_failure(store: &Store, solution: &str, case: String) {
-        let path = store.record_path(&Problem::default(), solution);
+        let path = store.record_path(&Problem::default(), &SolutionKey::Name(solution));
         let failure = CaseRecord {
             has_failed: true,
             files: None,
             pass: None,
+            run_start: RunStart::now(),
         };
         store.update_record(&path, |record| {
             record.insert(case, failure);
@@ -251,7 +299,7 @@ mod tests {
                 });
             }
         });
-        let path = store.record_path(&Problem::default(), MAIN);
+        let path = store.record_path(&Problem::default(), &SolutionKey::Name(MAIN));
         assert_eq!(store.read_record(&path).len(), 40);
     }
 }

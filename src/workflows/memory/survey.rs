@@ -5,11 +5,13 @@
 //! the path of a program stands for all that it was built from.
 
 use std::collections::HashMap;
+use std::env;
 use std::fmt::Debug;
+use std::fs::{self, Metadata};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
-use std::{env, fs};
 
+use super::folders::{children_of, package_folders_of, stamps_of_libraries};
 use super::snapshot::{Effort, Snapshot, stamp_at};
 use crate::engine::{Engine, Task};
 use crate::execute::{Executor, Program, RunTimeFiles};
@@ -23,8 +25,9 @@ const MAX_ENTRIES_IF_THOROUGH: usize = 200_000;
 /// Linux writes this file again whenever a shared library is installed or upgraded.
 const LIST_OF_SHARED_LIBRARIES: &str = "/etc/ld.so.cache";
 
-/// Python derives the files in a folder of this name from the sources beside it.
-const PYTHON_CACHE_FOLDER: &str = "__pycache__";
+/// Only installers write below these folders, and they change the stamp of the folder that they
+/// write in.
+const SYSTEM_FOLDERS: [&str; 3] = ["/usr", "/lib", "/lib64"];
 
 /// The stamp of this executable. It is taken once, since an upgrade does not change the process.
 static CASEBOOK_STAMP: LazyLock<Option<Digest>> =
@@ -63,6 +66,7 @@ pub(super) enum Obstacle {
     NoSandbox,
     Network,
     UncheckableFiles,
+    UncheckableLibraries,
     UnknownExecutable,
     SavesOutputs,
     ShowsStderr,
@@ -77,12 +81,24 @@ impl Obstacle {
                 "the paths under [sandbox] hold too many files, a device, or a file that is \
                  being written"
             }
+            Self::UncheckableLibraries => {
+                "a folder in LD_LIBRARY_PATH holds too many files, a device, or a file that is \
+                 being written"
+            }
             Self::UnknownExecutable => "the casebook executable has been replaced or removed",
             Self::SavesOutputs => "`--save-outputs` needs the output of each case",
             Self::ShowsStderr => "`--stderr` needs the standard error of each case",
         };
         Diagnostic::new(format!("`--changed` judges every case, because {reason}"))
     }
+}
+
+/// How far a folder is looked through.
+#[derive(Clone, Copy, PartialEq)]
+enum Depth {
+    EveryFile,
+    /// Python's installed packages may have many thousands of files, so each is known by its stamp.
+    NotIntoPackages,
 }
 
 /// One look at the files of a run. It looks only once at a path that several programs share.
@@ -92,6 +108,9 @@ pub(super) struct Survey<'a> {
     effort: Effort,
     /// The real path of the cache, which a folder of the user's may hold.
     cache_folder: Option<PathBuf>,
+    /// The archive's root, below which an installation is the user's own work. This is `None` if
+    /// the root holds the user's home, and so holds tools that have nothing to do with the archive.
+    own_folder: Option<&'a Path>,
     sources: HashMap<PathBuf, Option<Dependencies>>,
     installations: HashMap<PathBuf, Option<Dependencies>>,
     library_folders: HashMap<PathBuf, Digest>,
@@ -99,11 +118,14 @@ pub(super) struct Survey<'a> {
 
 impl<'a> Survey<'a> {
     pub(super) fn new(engine: &'a Engine<'a>, effort: Effort) -> Self {
+        let root = engine.archive.root.as_path();
+        let holds_home = env::home_dir().is_some_and(|home| home.starts_with(root));
         Self {
             engine,
             executor: engine.executor(),
             effort,
             cache_folder: paths::canonical(&engine.archive.cache).ok(),
+            own_folder: if holds_home { None } else { Some(root) },
             sources: HashMap::new(),
             installations: HashMap::new(),
             library_folders: HashMap::new(),
@@ -127,7 +149,23 @@ impl<'a> Survey<'a> {
         for path in &access.opened_paths {
             dependencies.add(self.of_source(path).ok_or(Obstacle::UncheckableFiles)?);
         }
+        for folder in &access.shared_library_folders {
+            let libraries = self.of_shared_libraries(folder);
+            dependencies.add(libraries.ok_or(Obstacle::UncheckableLibraries)?);
+        }
         Ok(dependencies)
+    }
+
+    /// Returns the state of a folder in which every program looks for shared libraries.
+    fn of_shared_libraries(&mut self, folder: &Path) -> Option<Dependencies> {
+        let mut dependencies = self.of_installation(folder)?;
+        if !SYSTEM_FOLDERS
+            .iter()
+            .any(|system| folder.starts_with(system))
+        {
+            dependencies.add_value(&stamps_of_libraries(folder));
+        }
+        Some(dependencies)
     }
 
     /// Returns what every case of one solution depends on: the solution, and the programs that
@@ -225,8 +263,7 @@ impl<'a> Survey<'a> {
             dependencies.add(self.of_source(path)?);
         }
         for path in &files.installations {
-            let known = self.installations.entry(path.clone());
-            dependencies.add((*known.or_insert_with(|| of_installation(path)))?);
+            dependencies.add(self.of_installation(path)?);
         }
         for folder in &files.library_folders {
             let known = self.library_folders.entry(folder.clone());
@@ -240,78 +277,81 @@ impl<'a> Survey<'a> {
         if let Some(known) = self.sources.get(path) {
             return *known;
         }
-        let dependencies = self.read_source(path);
+        let dependencies = self.read_files(path, Depth::EveryFile);
         self.sources.insert(path.into(), dependencies);
         dependencies
     }
 
-    fn read_source(&self, path: &Path) -> Option<Dependencies> {
+    /// Returns the state of an installed program, or of a folder of an installation.
+    fn of_installation(&mut self, path: &Path) -> Option<Dependencies> {
+        if let Some(known) = self.installations.get(path) {
+            return *known;
+        }
+        let is_own = self
+            .own_folder
+            .is_some_and(|root| path.starts_with(root) && path != root);
+        let dependencies = if is_own || path.is_file() {
+            self.read_files(path, Depth::NotIntoPackages)
+        } else {
+            Some(of_installed_folder(path))
+        };
+        self.installations.insert(path.into(), dependencies);
+        dependencies
+    }
+
+    /// Returns the names, the permissions, the links and the bytes of all that is at or below `top`.
+    fn read_files(&self, top: &Path, depth: Depth) -> Option<Dependencies> {
         let max_entries = match self.effort {
             Effort::Light => MAX_ENTRIES_IF_LIGHT,
             Effort::Thorough => MAX_ENTRIES_IF_THOROUGH,
         };
+        let mut dependencies = Dependencies::default();
         let mut files = Vec::new();
-        let mut folders = Vec::new();
-        let mut unvisited = vec![path.to_owned()];
+        let mut entry_count = 1;
+        let mut unvisited = vec![top.to_owned()];
         while let Some(path) = unvisited.pop() {
-            if !path.is_dir() {
-                files.push(path);
-                continue;
+            let mut metadata = fs::symlink_metadata(&path).ok();
+            if metadata.as_ref().is_some_and(Metadata::is_symlink) {
+                // The sandbox goes by the real path, so the same bytes elsewhere may be unreadable.
+                dependencies.add_value(&paths::canonical(&path).ok());
+                metadata = fs::metadata(&path).ok();
             }
-            let mut children = children_of(&path, max_entries + 1)?;
-            children.retain(|child| Some(child) != self.cache_folder.as_ref());
-            unvisited.extend(children);
-            folders.push(path);
-            if files.len() + folders.len() + unvisited.len() > max_entries {
-                return None;
+            dependencies.add_value(&(&path, metadata.as_ref().map(Metadata::permissions)));
+
+            if !metadata.is_some_and(|metadata| metadata.is_dir()) {
+                files.push(path);
+            } else if depth == Depth::NotIntoPackages && RunTimeFiles::is_package_folder(&path) {
+                dependencies.add_value(&stamps_of_libraries(&path));
+            } else {
+                let mut children = children_of(&path, max_entries + 1)?;
+                children.retain(|child| Some(child) != self.cache_folder.as_ref());
+                entry_count += children.len();
+                if entry_count > max_entries {
+                    return None;
+                }
+                unvisited.extend(children);
             }
         }
 
-        let mut dependencies = Dependencies::default();
-        dependencies.add_value(&(&files, &folders));
         // No snapshot of these files is stored, so every effort must give them the same identity.
         dependencies.add_files(Snapshot::take(&files, None, Effort::Light)?);
         Some(dependencies)
     }
 }
 
-/// Returns the state of an installed program, or of a folder of an installation. Such a folder is
-/// too large to look through, but its own stamp changes when something is installed in it.
-fn of_installation(path: &Path) -> Option<Dependencies> {
+/// Returns the state of a folder of an installation outside the archive. Such a folder is too large
+/// to look through. But when something is installed or removed, the stamp of this folder or of one
+/// of its folders of packages changes.
+fn of_installed_folder(folder: &Path) -> Dependencies {
+    let stamp = stamp_at(folder);
     let mut dependencies = Dependencies::default();
-    dependencies.add_value(&path);
-    if path.is_file() {
-        dependencies.add_files(Snapshot::take(&[path.into()], None, Effort::Light)?);
-    } else {
-        dependencies.add_value(&stamp_at(path));
-    }
-    Some(dependencies)
-}
-
-/// Returns one digest of the stamps of the modules and the packages that lie directly in `folder`.
-fn stamps_of_libraries(folder: &Path) -> Digest {
-    let mut digest = Digest::default();
-    for library in children_of(folder, usize::MAX).unwrap_or_default() {
-        digest = digest.followed_by(stamp_at(&library).unwrap_or_default());
-    }
-    digest
-}
-
-/// Returns up to `max_count` of the paths that lie directly in `folder`, sorted. Returns `None` if
-/// the folder cannot be listed.
-fn children_of(folder: &Path, max_count: usize) -> Option<Vec<PathBuf>> {
-    let mut children = Vec::new();
-    for entry in fs::read_dir(folder).ok()? {
-        let entry = entry.ok()?;
-        if entry.file_name() != PYTHON_CACHE_FOLDER {
-            children.push(entry.path());
-        }
-        if children.len() == max_count {
-            break;
+    dependencies.add_value(&(folder, stamp));
+    if stamp.is_some() {
+        for package_folder in package_folders_of(folder) {
+            dependencies.add_value(&stamp_at(&package_folder));
         }
     }
-    children.sort_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
-    Some(children)
+    dependencies
 }
 
 /// Returns the files that hold the input and the answer of `case`.

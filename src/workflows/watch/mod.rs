@@ -98,7 +98,9 @@ impl Rounds<'_> {
             }
             is_empty = round.is_empty();
             let plan = &mut round.plan;
-            round.notes = self.memory.select(&round.archive, plan, &self.which);
+            round.notes =
+                self.memory
+                    .select(&round.archive, &self.request.folder, plan, &self.which);
             // If `--failed` leaves nothing, only the first round says so.
             if !is_first {
                 is_empty = round.is_empty();
