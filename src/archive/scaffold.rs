@@ -10,7 +10,7 @@ use super::spelling::SpellingChecker;
 use super::toml_file::TomlFile;
 use super::{Archive, MARKER, PROBLEM_TOML, bytes, modules, write};
 use crate::model::{Draft, Problem};
-use crate::support::files::{create_new, write_atomically};
+use crate::support::files::{create_if_absent, write_atomically};
 use crate::support::rust_source::{self, ScannedSource};
 use crate::support::{paths, text};
 
@@ -128,10 +128,10 @@ pub(crate) fn init(root: &Path) -> Result<()> {
 
     write_plugin_side(&plugin_folder)?;
     for (path, content) in STARTER_FILES {
-        create_new(&root.join(path), content.as_bytes())?;
+        create_if_absent(&root.join(path), content.as_bytes())?;
     }
-    create_new(&root.join(".gitignore"), "/target\n".as_bytes())?;
-    create_new(&root.join(".gitattributes"), GIT_ATTRIBUTES.as_bytes())?;
+    create_if_absent(&root.join(".gitignore"), "/target\n".as_bytes())?;
+    create_if_absent(&root.join(".gitattributes"), GIT_ATTRIBUTES.as_bytes())?;
     Ok(())
 }
 
@@ -386,7 +386,7 @@ pub(crate) fn create_module(
         problem.title.as_deref(),
         problem.url.as_deref(),
     )?;
-    let is_created = create_new(&path, source.as_bytes())?;
+    let is_created = create_if_absent(&path, source.as_bytes())?;
     if is_created { Ok(Some(path)) } else { Ok(None) }
 }
 
@@ -455,7 +455,7 @@ pub(crate) fn create_problem(archive: &Archive, id: &str, problem: &Draft) -> Re
     let mut created = vec![module];
 
     let toml_path = archive.cases_dir().join(id).join(PROBLEM_TOML);
-    let is_toml_created = create_new(&toml_path, write::problem_toml(problem)?.as_bytes())?;
+    let is_toml_created = create_if_absent(&toml_path, write::problem_toml(problem)?.as_bytes())?;
     if is_toml_created {
         created.push(toml_path);
     }

@@ -11,7 +11,7 @@ use super::layout::is_ignored_name;
 use super::scaffold::GIT_ATTRIBUTES;
 use super::{find_root, settings_of, write};
 use crate::model::{BuiltProblem, Problem};
-use crate::support::files::create_new;
+use crate::support::files::create_if_absent;
 use crate::support::{Blob, paths};
 
 /// Saves a case as `FOLDER/N` with the first free number, and returns the case's name.
@@ -53,7 +53,7 @@ pub(crate) fn save(
         return Ok(false);
     }
     let input_path = case_file(problem, name, "in");
-    let is_input_new = create_new(&input_path, input.reader())?;
+    let is_input_new = create_if_absent(&input_path, input.reader())?;
     if !is_input_new {
         return Ok(false);
     }
@@ -63,7 +63,7 @@ pub(crate) fn save(
             Some(part) => case_file(problem, name, &format!("{part}.ans")),
             None => case_file(problem, name, "ans"),
         };
-        if let Err(error) = create_new(&answer_path, answer.reader()) {
+        if let Err(error) = create_if_absent(&answer_path, answer.reader()) {
             // Half a case must not stay behind.
             let _ = fs::remove_file(input_path);
             return Err(error);
@@ -127,7 +127,7 @@ pub(crate) fn preserve_exact_bytes(
 fn keep_line_ends(folder: &Path) -> Result<()> {
     let root = find_root(folder).unwrap_or(folder);
     if !root.join(".gitattributes").exists() {
-        create_new(&folder.join(".gitattributes"), GIT_ATTRIBUTES.as_bytes())?;
+        create_if_absent(&folder.join(".gitattributes"), GIT_ATTRIBUTES.as_bytes())?;
     }
     Ok(())
 }

@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::{Builder, built_in_languages};
 use crate::support::Digest;
-use crate::support::files::create_new;
+use crate::support::files::create_if_absent;
 
 /// The source file of a probe.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -42,7 +42,7 @@ impl Builder<'_> {
         for probe in probes {
             let path = folder.join(probe.file_name);
             if !path.exists() {
-                create_new(&path, probe.text.as_bytes())?;
+                create_if_absent(&path, probe.text.as_bytes())?;
             }
         }
         Ok(folder.join(NATIVE_PROBE.file_name))

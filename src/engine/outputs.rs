@@ -12,7 +12,7 @@ use anyhow::{Context, Result, ensure};
 use super::Task;
 use crate::archive::Archive;
 use crate::model::{MAIN, Problem};
-use crate::support::files::create_new;
+use crate::support::files::create_if_absent;
 use crate::support::{Blob, Digest, paths};
 
 /// The file that says that a folder is meant for outputs.
@@ -55,7 +55,7 @@ impl OutputFolder {
             !has_files || marker.exists(),
             "it contains files that casebook did not write; choose a new folder"
         );
-        create_new(&marker, &b"casebook saves outputs in this folder.\n"[..])?;
+        create_if_absent(&marker, &b"casebook saves outputs in this folder.\n"[..])?;
         Ok(())
     }
 
@@ -130,7 +130,7 @@ impl OutputFolder {
             // wrote but did not list.
             add_to_list(&folder, name, digest)
                 .with_context(|| format!("cannot write in {}", shown_folder.display()))?;
-            if create_new(&file, content.reader())? {
+            if create_if_absent(&file, content.reader())? {
                 return Ok(());
             }
         }

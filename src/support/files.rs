@@ -51,7 +51,7 @@ fn replace_file(target: &Path, mut content: impl Read) -> io::Result<()> {
 
 /// Makes a new file at `path` in one step, and makes its folder if that is missing. Returns `false`
 /// and changes nothing if `path` already exists.
-pub(crate) fn create_new(path: &Path, content: impl Read) -> Result<bool> {
+pub(crate) fn create_if_absent(path: &Path, content: impl Read) -> Result<bool> {
     let describe_failure = || format!("cannot write {}", path.display());
     let temporary = write_temporary_beside(path, content).with_context(describe_failure)?;
     match temporary.persist_noclobber(path) {
@@ -103,12 +103,12 @@ mod tests {
     use super::*;
 
     #[test]
-    fn create_new_keeps_an_existing_file() {
+    fn create_if_absent_keeps_an_existing_file() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("a/b");
 
-        assert!(create_new(&path, "first".as_bytes()).unwrap());
-        assert!(!create_new(&path, "second".as_bytes()).unwrap());
+        assert!(create_if_absent(&path, "first".as_bytes()).unwrap());
+        assert!(!create_if_absent(&path, "second".as_bytes()).unwrap());
         assert_eq!(fs::read_to_string(&path).unwrap(), "first");
 
         // No temporary file is left beside the new file.

@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use crate::support::files::create_new;
+use crate::support::files::create_if_absent;
 
 /// The offset, in a file of the PE format, of the number that says where the signature is.
 const SIGNATURE_POINTER_OFFSET: usize = 0x3c;
@@ -90,7 +90,8 @@ pub(super) fn copy_with_size(executable: &Path, stack_size: u64) -> io::Result<P
         field.copy_from_slice(&stack_size.to_le_bytes());
     }
 
-    create_new(&copy, image.as_slice()).map_err(|error| io::Error::other(format!("{error:#}")))?;
+    create_if_absent(&copy, image.as_slice())
+        .map_err(|error| io::Error::other(format!("{error:#}")))?;
     Ok(copy)
 }
 

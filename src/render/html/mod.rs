@@ -22,7 +22,7 @@ use crate::model::{MAIN, Origin};
 /// With more problems than this, each starts folded.
 const MAX_UNFOLDED_PROBLEMS: usize = 12;
 
-/// Returns the whole page, but for the lines that mark it as casebook's.
+/// Returns the page's `<html>` element. [`file::write`] puts the doctype and a marker before it.
 fn page(report: &Report) -> Markup {
     let command = if is_bench(report) { "bench" } else { "run" };
     let conclusion = report.conclusion().to_string();

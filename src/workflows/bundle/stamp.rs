@@ -66,7 +66,7 @@ pub(crate) fn ensure_replaceable(archive: &Archive, path: &Path) -> Result<()> {
 
 /// Writes `bundle` to `path`. Fails if anything other than an unedited bundle is there.
 pub(crate) fn save(archive: &Archive, path: &Path, bundle: &Bundle) -> Result<()> {
-    let is_new = files::create_new(path, bundle.source.as_bytes())?;
+    let is_new = files::create_if_absent(path, bundle.source.as_bytes())?;
     if !is_new {
         // The caller has checked the file, but it may have been edited while the bundle was judged.
         ensure_replaceable(archive, path)?;

@@ -10,7 +10,7 @@ use crate::archive::toml_file::TomlFile;
 use crate::archive::{bytes, write};
 use crate::model::{Content, Draft};
 use crate::support::Digest;
-use crate::support::files::create_new;
+use crate::support::files::create_if_absent;
 use crate::workflows::import::companion::Page;
 
 /// A problem whose case directory is already in the archive.
@@ -90,8 +90,8 @@ impl<'a> ExistingProblem<'a> {
             let number = index + 1;
             let input_path = self.folder.join(format!("sample/{number}.in"));
             let answer_path = self.folder.join(format!("sample/{number}.ans"));
-            create_new(&input_path, sample.input.as_bytes())?;
-            create_new(&answer_path, sample.output.as_bytes())?;
+            create_if_absent(&input_path, sample.input.as_bytes())?;
+            create_if_absent(&answer_path, sample.output.as_bytes())?;
         }
         Ok(kept_keys)
     }

@@ -7,7 +7,7 @@ use anyhow::{Result, bail, ensure};
 
 use crate::archive::{bytes, layout};
 use crate::model::{Case, Content, Recorded};
-use crate::support::files::{create_new, write_atomically_from};
+use crate::support::files::{create_if_absent, write_atomically_from};
 use crate::support::{Blob, Diagnostic, paths};
 
 /// The answer files of a whole problem, whichever of its cases are selected.
@@ -55,7 +55,7 @@ impl AnswerFiles {
         path: &Path,
         answer: &Blob,
     ) -> Result<Option<Recorded>> {
-        if case.is_unanswered() && create_new(path, answer.reader())? {
+        if case.is_unanswered() && create_if_absent(path, answer.reader())? {
             return Ok(Some(Recorded::Answer));
         }
 

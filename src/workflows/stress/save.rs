@@ -6,7 +6,7 @@ use super::trial::{Counterexample, StressTest};
 use crate::archive::bytes::{Answer, CaseBytes};
 use crate::archive::store;
 use crate::model::{BuiltProblem, Case, CaseData, Outcome, Reason, SavedAnswer, Verdict};
-use crate::support::files::create_new;
+use crate::support::files::create_if_absent;
 use crate::support::text::is_within;
 use crate::support::{Blob, Digest};
 
@@ -111,7 +111,7 @@ fn add_or_check_answer(
     if let SavedAnswer::Missing(Some(path)) = earlier.saved_answer {
         let answer = Answer::from_saved(reference_output.clone(), &earlier.case.settings)?;
         let answer_bytes = store::significant_bytes(test.problem, &answer)?;
-        create_new(path, answer_bytes.reader())?;
+        create_if_absent(path, answer_bytes.reader())?;
         return Ok(AnswerStatus::Fine);
     }
 

@@ -236,7 +236,7 @@ fn write_problem(archive: &Archive, problem: &NewProblem) -> Result<()> {
     for (name, original) in problem.sources.files(&problem.id) {
         let file =
             File::open(original).with_context(|| format!("cannot read {}", original.display()))?;
-        let is_new = files::create_new(&archive.problems_dir().join(&name), file)?;
+        let is_new = files::create_if_absent(&archive.problems_dir().join(&name), file)?;
         ensure!(
             is_new,
             "problems/{name} already exists, and was not changed"
