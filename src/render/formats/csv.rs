@@ -8,6 +8,7 @@ use crate::model;
 use crate::model::statistics::Trend;
 use crate::render::report::GrowthReport;
 use crate::render::table::{Cell, Column, Content, Table};
+use crate::render::tables::timings::trend_text;
 use crate::render::{Report, text};
 use crate::workflows::bench::CommitChange;
 
@@ -99,7 +100,7 @@ fn cases_table(report: &Report) -> Table {
             number(case.input_bytes),
             millis(figures.since_earlier.median),
             fraction(figures.since_earlier.change),
-            Cell::plain(figures.trend().map_or("", trend_name)),
+            Cell::optional(figures.trend().map(trend_name)),
             Cell::plain(case.summary()),
             number(case.score),
             fraction(figures.since_earlier.change_low),
@@ -138,7 +139,7 @@ fn commits_table(changes: &[CommitChange]) -> Table {
             fraction(since_parent.change),
             fraction(since_parent.change_low),
             fraction(since_parent.change_high),
-            Cell::plain(since_parent.trend.map_or("", trend_name)),
+            Cell::optional(since_parent.trend.map(trend_name)),
             Cell::optional(change.message.clone()),
         ]);
     }
@@ -189,18 +190,8 @@ fn millis(time: Option<Duration>) -> Cell {
 }
 
 /// Returns the name that a trend has in JSON too.
-fn trend_name(trend: Trend) -> &'static str {
-    match trend {
-        Trend::New => "new",
-        Trend::InputChanged => "input_changed",
-        Trend::NotBuilt => "not_built",
-        Trend::Failed => "failed",
-        Trend::Same => "same",
-        Trend::Undecided => "undecided",
-        Trend::Faster => "faster",
-        Trend::Unconfirmed => "unconfirmed",
-        Trend::Slower => "slower",
-    }
+fn trend_name(trend: Trend) -> String {
+    trend_text(trend).replace(' ', "_")
 }
 
 #[cfg(test)]
