@@ -68,7 +68,8 @@ fn times_the_accepted_solutions_side_by_side() {
         json!(["main", "main", "other", "other"])
     );
     let number = |value: &Value| value.as_f64().unwrap();
-    let (first, other) = (&report["cases"][0], &report["cases"][2]);
+    let first = &report["cases"][0];
+    let other = &report["cases"][2];
     let mut samples: Vec<f64> = other["samples_ms"]
         .as_array()
         .unwrap()

@@ -170,10 +170,13 @@ fn puppets() -> Folder {
 
 #[test]
 fn what_stress_and_record_save_is_what_run_judges() {
-    let (archive, mut rng) = (puppets(), Rng::new(20));
-    let (mut pinned, mut refused) = (0, 0);
+    let archive = puppets();
+    let mut rng = Rng::new(20);
+    let mut pinned = 0;
+    let mut refused = 0;
     for round in 0..60 {
-        let (input, output) = (awkward(&mut rng), awkward(&mut rng));
+        let input = awkward(&mut rng);
+        let output = awkward(&mut rng);
         let compare = ["tokens", "lines", "exact"][round % 3];
         let settings = format!(
             "compare = '{compare}'\nraw_files = {}\ntrim_input = {}\n",
@@ -190,9 +193,9 @@ fn what_stress_and_record_save_is_what_run_judges() {
             .write("output", &output)
             .write("cases/p/problem.toml", &settings);
         let seen = || {
-            fs::read(archive.path("seen"))
-                .inspect(|_| _ = archive.remove("seen"))
-                .unwrap()
+            let bytes = fs::read(archive.path("seen")).unwrap();
+            archive.remove("seen");
+            bytes
         };
         let rerun = || archive.judge(&["--solution", "copy"]).verdicts();
 
@@ -214,7 +217,8 @@ fn what_stress_and_record_save_is_what_run_judges() {
             .remove("cases/p")
             .write("cases/p/problem.toml", &settings)
             .write("cases/p/1.in", &input);
-        let (recorded, delivered) = (archive.run(&["record", "--solution", "copy"]), seen());
+        let recorded = archive.run(&["record", "--solution", "copy"]);
+        let delivered = seen();
         if recorded.code == Some(0) {
             assert_eq!(rerun(), ["p::1 AC"], "{about}");
             assert_eq!(seen(), delivered, "{about}");
@@ -296,10 +300,14 @@ fn several_records_at_once_agree() {
     archive
         .write("problems/p.rs", checked("2 * n", "got == 2 * n"))
         .write("cases/p/problem.toml", GENERATED);
-    (1..=60).for_each(|n| _ = archive.write(&format!("cases/p/{n}.in"), n.to_string()));
+    for n in 1..=60 {
+        archive.write(&format!("cases/p/{n}.in"), n.to_string());
+    }
     std::thread::scope(|scope| {
         for _ in 0..3 {
-            scope.spawn(|| _ = archive.run(&["record"]).exits(0).lacks("error"));
+            scope.spawn(|| {
+                archive.run(&["record"]).exits(0).lacks("error");
+            });
         }
     });
     assert_eq!(

@@ -100,7 +100,8 @@ fn no_edit_slips_past_the_build_cache() {
 
 #[test]
 fn no_flag_slips_past_the_build_cache_in_another_target_folder() {
-    let (archive, target) = (many_sourced_archive(), Folder::empty());
+    let archive = many_sourced_archive();
+    let target = Folder::empty();
     archive.remove("target");
     let elsewhere = ("CARGO_TARGET_DIR", target.root().to_str().unwrap());
     assert_eq!(news(&archive, &[elsewhere]), 0);

@@ -311,7 +311,7 @@ fn each_level_of_settings_overrides_the_one_below() {
             .as_array()
             .unwrap()
             .iter()
-            .map(|it| it[key].as_f64().unwrap())
+            .map(|case| case[key].as_f64().unwrap())
             .collect()
     };
     archive.write("runner.toml", "");
@@ -365,10 +365,11 @@ fn comparison_follows_the_settings() {
         ("tolerance = 1", "nan", "0", "WA"),
         ("tolerance = 1", "1e999", "inf", "WA"),
     ];
-    let table = |(setting, output, answer, _)| {
+    let table = |setting: &str, output: &str, answer: &str| {
         format!("[[case]]\ninput = \"{output}\"\noutput = \"{answer}\"\n{setting}\n")
     };
-    archive.write("cases/echo/problem.toml", rows.map(table).concat());
+    let tables = rows.map(|(setting, output, answer, _)| table(setting, output, answer));
+    archive.write("cases/echo/problem.toml", tables.concat());
     let verdicts = rows
         .iter()
         .zip(1..)
@@ -382,7 +383,7 @@ fn comparison_follows_the_settings() {
     archive.judge(&["echo::inline/1"]).gives("AC", "");
     archive.write(
         "cases/echo/problem.toml",
-        table(("tolerance = 'none'", "1.0", "1", "")),
+        table("tolerance = 'none'", "1.0", "1"),
     );
     archive.judge(&[]).gives("WA", "");
 }

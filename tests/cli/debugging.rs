@@ -11,12 +11,12 @@ use crate::support::{Folder, REPOSITORY, Ran, SUM, module};
 const PASSAGE: &str = "input that was read for the first wrong line";
 
 fn passage(case: &Value) -> Option<&str> {
-    let is_it = |it: &&Value| {
-        it["title"]
+    let is_passage = |detail: &&Value| {
+        detail["title"]
             .as_str()
             .is_some_and(|title| title.starts_with(PASSAGE))
     };
-    case["details"].as_array()?.iter().find(is_it)?["text"].as_str()
+    case["details"].as_array()?.iter().find(is_passage)?["text"].as_str()
 }
 
 /// It takes the first row to be no obstacle to a pass down a column.
@@ -36,13 +36,17 @@ fn of_a_hundred_lawns_exactly_the_wrong_one_is_shown() {
         let case = Path::new(REPOSITORY).join("cases/gcj2013/lawnmower/small/most_tests");
         fs::read_to_string(case.with_extension(end)).unwrap()
     };
-    let (input, archive) = (saved("in"), Folder::archive());
+    let input = saved("in");
+    let archive = Folder::archive();
     let mut lines = (1..).zip(input.lines()).skip(1);
     let mut lawn = || {
         let first = lines.next().unwrap();
         let rows = first.1.split(' ').next().unwrap().parse().unwrap();
         let rows = [first].into_iter().chain(lines.by_ref().take(rows));
-        Vec::from_iter(rows.map(|(number, line)| format!("{number:6} | {line}"))).join("\n")
+        let numbered: Vec<String> = rows
+            .map(|(number, line)| format!("{number:6} | {line}"))
+            .collect();
+        numbered.join("\n")
     };
     let ninth = (0..9).map(|_| lawn()).last();
 
@@ -71,7 +75,7 @@ fn a_passage_is_claimed_only_where_it_is_known() {
         let ran = archive
             .problem("p", &format!("let n = input.read(); {body}"))
             .judge(&[]);
-        passage(&ran.gives("WA", "")).map(|it| it.split_whitespace().collect::<String>())
+        passage(&ran.gives("WA", "")).map(|text| text.split_whitespace().collect::<String>())
     };
     let each = |wrong: u8| {
         format!(
@@ -112,13 +116,14 @@ fn a_missing_line_is_not_blamed_on_the_next_test() {
 fn a_long_passage_keeps_both_its_ends() {
     let archive = Folder::archive();
     let body = "out.words([input.read::<u8>()]); input.vec::<u8>(99); out.words([0]);";
-    let input = String::from_iter((1..=100).map(|number| format!("{number}\n")));
+    let lines: Vec<String> = (1..=100).map(|number| format!("{number}\n")).collect();
+    let input = lines.concat();
     let case = archive
         .problem("p", body)
         .case("p/1", input, "1\n2")
         .judge(&[])
         .gives("WA", "");
-    let rows = Vec::from_iter(passage(&case).unwrap().lines().map(str::trim));
+    let rows: Vec<&str> = passage(&case).unwrap().lines().map(str::trim).collect();
     assert_eq!(
         (rows.len(), rows[0], rows[20], rows[30]),
         (31, "2 | 2", "…", "100 | 100")
@@ -162,7 +167,8 @@ fn an_editor_gets_the_same_two_paths_for_every_case() {
     archive.write("problems/q.rs", double);
     let paths = [("p::1", "3\n"), ("q::1", "42\n")].map(|(case, output)| {
         let ran = archive.run(&["debug", case, "--paths"]);
-        let [executable, input] = Vec::from_iter(ran.exits(0).stdout.lines())[..] else {
+        let lines: Vec<&str> = ran.exits(0).stdout.lines().collect();
+        let [executable, input] = lines[..] else {
             panic!("not two paths in: {ran}")
         };
         let alone = Ran::of(Command::new(executable).stdin(File::open(input).unwrap()));
@@ -250,7 +256,8 @@ fn flags_loosen_the_comparison_and_are_in_the_rerun() {
     archive
         .run(&["bench", "--ignore-case", "--tolerance=0.01", "--runs=1"])
         .exits(0);
-    let rerun = Vec::from_iter(case["rerun"].as_str().unwrap().split(' ').skip(2));
+    let command = case["rerun"].as_str().unwrap();
+    let rerun: Vec<&str> = command.split(' ').skip(2).collect();
     archive.judge(&rerun).gives("WA", "`1.001`");
     archive
         .run(&["run", "--tolerance=-1"])

@@ -38,7 +38,8 @@ fn each_form(toml: &str) -> Vec<Folder> {
         );
         dialogue(protocol, toml, &script)
     });
-    let (rust, plain) = (Folder::archive(), shell_problem(toml));
+    let rust = Folder::archive();
+    let plain = shell_problem(toml);
     for file in ["runner.toml", "cases/p/problem.toml", "cases/p/1.in"] {
         rust.write(file, plain.read(file));
     }
@@ -55,8 +56,9 @@ fn play(folder: &Folder, solution: &str) -> Ran {
 
 fn transcript(case: &serde_json::Value) -> &str {
     let details = case["details"].as_array().unwrap();
-    let is_it = |it: &&serde_json::Value| it["title"].as_str().unwrap().starts_with("transcript");
-    details.iter().find(is_it).unwrap()["text"]
+    let is_transcript =
+        |detail: &&serde_json::Value| detail["title"].as_str().unwrap().starts_with("transcript");
+    details.iter().find(is_transcript).unwrap()["text"]
         .as_str()
         .unwrap()
 }
@@ -99,7 +101,7 @@ fn a_rejection_wins_every_race_with_a_crash() {
         for solution in [on_end_of_input, at_once] {
             let report = play(&folder, solution).json();
             let rejected =
-                |it: &&serde_json::Value| it["verdict"] == "WA" && it["message"] == "not 4";
+                |case: &&serde_json::Value| case["verdict"] == "WA" && case["message"] == "not 4";
             assert_eq!(
                 report["cases"]
                     .as_array()

@@ -37,11 +37,10 @@ fn events(archive: &Folder, args: &[&str], code: i32) -> Vec<Value> {
         match edge {
             "started" if kind != "stress" => open.push(key),
             "finished" => {
-                _ = open.remove(
-                    open.iter()
-                        .position(|it| *it == key)
-                        .unwrap_or_else(|| panic!("{event} in {ran}")),
-                )
+                let Some(index) = open.iter().position(|started| *started == key) else {
+                    panic!("{event} in {ran}")
+                };
+                open.remove(index);
             }
             _ => {}
         }
@@ -85,7 +84,8 @@ fn every_long_command_streams_its_starts_and_ends() {
     assert_eq!(named(&stressed, "found")[0]["verdict"], "RE");
     assert_eq!(named(&stressed, "report")[0]["case"], "stress/1");
 
-    let (ran, report) = (events(&archive, &["run"], 1), archive.judge(&[]));
+    let ran = events(&archive, &["run"], 1);
+    let report = archive.judge(&[]);
     let cases = named(&ran, "case_finished");
     assert_eq!(cases.len(), 3);
     for (event, case) in cases

@@ -218,19 +218,22 @@ fn what_is_written_is_json_and_is_read_back() {
     for seed in 0..200 {
         let rng = &mut Rng::new(seed);
         let mut item = |_| {
-            let letters = (0..rng.range(0..6))
-                .map(|_| ['"', '\\', '\n', '\0', 'u', ' ', '😀'][rng.range(0..7)]);
-            let text = Some(String::from_iter(letters)).filter(|it| it.len() != 1);
+            let letters: String = (0..rng.range(0..6))
+                .map(|_| ['"', '\\', '\n', '\0', 'u', ' ', '😀'][rng.range(0..7)])
+                .collect();
+            let text = if letters.len() == 1 {
+                None
+            } else {
+                Some(letters)
+            };
             (
                 text,
                 vec![rng.range(i64::MIN..=i64::MAX); rng.range(0..3)],
                 rng.range(-99..99) as f64 / 8.0,
             )
         };
-        let (value, mut out) = (
-            Nested::from_iter((0..seed % 4).map(&mut item)),
-            Output::default(),
-        );
+        let value: Nested = (0..seed % 4).map(&mut item).collect();
+        let mut out = Output::default();
         value.write_json(&mut out);
         let written = out.into_string();
         assert_eq!(serde_json::from_str::<Nested>(&written).unwrap(), value);

@@ -71,8 +71,9 @@ impl Naive<'_> {
             Step::Char => start.chars().next()?.len_utf8(),
             _ => start.find(BLANKS).unwrap_or(start.len()),
         };
-        let token;
-        ((token, self.rest), self.mid_line) = (start.split_at(len), true);
+        let (token, rest) = start.split_at(len);
+        self.rest = rest;
+        self.mid_line = true;
         Some(match step {
             Step::Signed => token.parse::<i64>().ok()?.to_string(),
             Step::Byte => token.parse::<u8>().ok()?.to_string(),
@@ -80,7 +81,7 @@ impl Naive<'_> {
             Step::Float => token
                 .parse::<f64>()
                 .ok()
-                .filter(|it| it.is_finite())?
+                .filter(|number| number.is_finite())?
                 .to_string(),
             _ => Some(token).filter(|token| !token.is_empty())?.into(),
         })
@@ -90,14 +91,14 @@ impl Naive<'_> {
         if std::mem::take(&mut self.mid_line) {
             let rest = self
                 .rest
-                .trim_start_matches(|it| it != '\n' && BLANKS.contains(&it));
+                .trim_start_matches(|character| character != '\n' && BLANKS.contains(&character));
             self.rest = rest.strip_prefix('\n').unwrap_or(rest);
         }
         if self.rest.is_empty() {
             return None;
         }
-        let line;
-        (line, self.rest) = self.rest.split_once('\n').unwrap_or((self.rest, ""));
+        let (line, rest) = self.rest.split_once('\n').unwrap_or((self.rest, ""));
+        self.rest = rest;
         Some(line.strip_suffix('\r').unwrap_or(line).into())
     }
 }
@@ -188,7 +189,8 @@ fn agrees_with_a_naive_reader_across_buffer_boundaries() {
             rng.range(0..=text.len() / 2)
         };
         loop {
-            let (step, mut next) = (*rng.choose(&STEPS), naive);
+            let step = *rng.choose(&STEPS);
+            let mut next = naive;
             match next.take(step) {
                 Some(value) => {
                     assert!(
@@ -274,16 +276,17 @@ fn end_line_holds_a_validator_to_the_lines() {
 #[test]
 fn a_number_of_any_length_ends_only_at_whitespace() {
     let digits = "9081726354099887766";
-    for (len, byte) in (1..=digits.len()).flat_map(|len| (0..=u8::MAX).map(move |byte| (len, byte)))
-    {
-        let text = [b"0 ", &digits.as_bytes()[..len], &[byte], b"        "].concat();
-        let token = String::from_utf8_lossy(&text[2..])
-            .trim_end_matches(BLANKS)
-            .to_owned();
-        let mut input = Input::new(io::Cursor::new(text));
-        // The first read fills the buffer, and only later ones can take the fast path.
-        input.read::<u8>();
-        let read = catch_unwind(AssertUnwindSafe(|| input.read::<i128>()));
-        assert_eq!(read.ok(), token.parse().ok(), "{token:?}");
+    for len in 1..=digits.len() {
+        for byte in 0..=u8::MAX {
+            let text = [b"0 ", &digits.as_bytes()[..len], &[byte], b"        "].concat();
+            let token = String::from_utf8_lossy(&text[2..])
+                .trim_end_matches(BLANKS)
+                .to_owned();
+            let mut input = Input::new(io::Cursor::new(text));
+            // The first read fills the buffer, and only later ones can take the fast path.
+            input.read::<u8>();
+            let read = catch_unwind(AssertUnwindSafe(|| input.read::<i128>()));
+            assert_eq!(read.ok(), token.parse().ok(), "{token:?}");
+        }
     }
 }

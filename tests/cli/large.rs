@@ -31,7 +31,7 @@ fn builds(archive: &Folder) -> usize {
 fn failures(ran: &Ran) -> Vec<String> {
     ran.verdicts()
         .into_iter()
-        .filter(|it| !it.ends_with(" AC"))
+        .filter(|line| !line.ends_with(" AC"))
         .collect()
 }
 
@@ -105,7 +105,7 @@ fn a_report_on_many_problems_is_a_table_with_the_nearest_to_a_limit_first() {
     let starts = table
         .lines()
         .take(2)
-        .map(|row| Vec::from_iter(row.split_whitespace().take(4)));
+        .map(|row| row.split_whitespace().take(4).collect::<Vec<&str>>());
     assert!(
         matches!(&Vec::from_iter(starts)[..], [a, b] if a[..3] == ["WA", "p9", "0/1"] && b[..] == ["AC", "p7", "2/2", "5/5"]),
         "{ran}"
@@ -182,7 +182,7 @@ fn large_thread_locals_count_as_on_a_judge() {
         .as_array()
         .unwrap()
         .iter()
-        .filter(|it| it["peak_kib"].as_u64() > Some(5000));
+        .filter(|case| case["peak_kib"].as_u64() > Some(5000));
     assert_eq!(
         Vec::from_iter(large.map(|it| &it["problem"])),
         ["p1", "p3"],

@@ -7,6 +7,7 @@ use proc_macro2::{TokenStream, TokenTree};
 
 use crate::support::REPOSITORY;
 
+/// These are the folders of `src/`, from the lowest layer to the highest.
 const LAYERS: [&str; 12] = [
     "plugin",
     "support",
@@ -22,30 +23,34 @@ const LAYERS: [&str; 12] = [
     "runner",
 ];
 
-/// What reaches outside the process, and so has no place in the model.
+/// These names reach outside the process, so the model must not use them.
 const EFFECTS: [&str; 5] = ["fs", "process", "files", "os", "Blob"];
 
-/// The uses of `std::env`. The bare word is the name of a setting too.
+/// These texts show a use of `std::env`. The word `env` alone does not, because a setting has that
+/// name too.
 const ENVIRONMENT: [&str; 2] = ["env::", "::env"];
 
+/// Returns the Rust files in `folder` and in all folders below it.
 fn sources(folder: &Path) -> Vec<PathBuf> {
-    let paths = fs::read_dir(folder)
-        .unwrap()
-        .map(|entry| entry.unwrap().path());
-    let all = paths.flat_map(|path| {
+    let mut files = Vec::new();
+    for entry in fs::read_dir(folder).unwrap() {
+        let path = entry.unwrap().path();
         if path.is_dir() {
-            sources(&path)
-        } else {
-            vec![path]
+            files.extend(sources(&path));
+        } else if path.extension().is_some_and(|extension| extension == "rs") {
+            files.push(path);
         }
-    });
-    all.filter(|path| path.extension().is_some_and(|it| it == "rs"))
-        .collect()
+    }
+    files
 }
 
-/// The names that follow `crate::`, or as many `super::` as lead there from a module at `depth`.
+/// Returns the names that `tokens` take from the root of the crate. Such a name follows `crate::`,
+/// or it follows `depth` times `super::`, where `depth` is how far the module is below the root.
 fn imports(tokens: TokenStream, depth: usize) -> Vec<String> {
-    let tokens = Vec::from_iter(tokens.into_iter().filter(|it| it.to_string() != ":"));
+    let tokens: Vec<TokenTree> = tokens
+        .into_iter()
+        .filter(|token| token.to_string() != ":")
+        .collect();
     let is =
         |at: usize, back: usize, word: &str| at >= back && tokens[at - back].to_string() == word;
     let mut found = Vec::new();
@@ -55,17 +60,15 @@ fn imports(tokens: TokenStream, depth: usize) -> Vec<String> {
             TokenTree::Ident(name) if at_root => found.push(name.to_string()),
             TokenTree::Group(group) if at_root => {
                 let paths = group.stream().to_string();
-                found.extend(
-                    paths
-                        .split(',')
-                        .filter_map(|it| it.split(':').next())
-                        .map(|it| it.trim().to_owned()),
-                );
+                for path in paths.split(',') {
+                    let first_name = path.split(':').next().unwrap();
+                    found.push(first_name.trim().to_owned());
+                }
             }
-            TokenTree::Group(group) => found.extend(imports(
-                group.stream(),
-                depth + usize::from(is(at, 2, "mod")),
-            )),
+            TokenTree::Group(group) => {
+                let inner_depth = depth + usize::from(is(at, 2, "mod"));
+                found.extend(imports(group.stream(), inner_depth));
+            }
             _ => {}
         }
     }
@@ -85,7 +88,8 @@ fn imports_are_found_however_they_are_spelt() {
 
 #[test]
 fn no_layer_imports_a_later_one() {
-    let (src, mut breaches) = (Path::new(REPOSITORY).join("src"), Vec::new());
+    let src = Path::new(REPOSITORY).join("src");
+    let mut breaches = Vec::new();
     for file in sources(&src) {
         let path = file.strip_prefix(&src).unwrap();
         let Some(folder) = path.parent().unwrap().iter().next() else {
@@ -93,13 +97,15 @@ fn no_layer_imports_a_later_one() {
         };
         let layer = LAYERS
             .iter()
-            .position(|it| folder == *it)
+            .position(|name| folder == *name)
             .expect("each folder is a layer");
         let depth = path.iter().count() - usize::from(path.ends_with("mod.rs"));
-        let later = imports(fs::read_to_string(&file).unwrap().parse().unwrap(), depth)
-            .into_iter()
-            .filter(|name| LAYERS[layer + 1..].contains(&&**name));
-        breaches.extend(later.map(|name| format!("{} imports {name}", path.display())));
+        let source = fs::read_to_string(&file).unwrap();
+        for name in imports(source.parse().unwrap(), depth) {
+            if LAYERS[layer + 1..].contains(&name.as_str()) {
+                breaches.push(format!("{} imports {name}", path.display()));
+            }
+        }
     }
     assert_eq!(breaches, [""; 0]);
 }
@@ -111,8 +117,9 @@ fn the_model_does_no_input_or_output() {
         let code = source
             .lines()
             .filter(|line| !line.trim_start().starts_with("//"));
-        let mut words =
-            code.flat_map(|line| line.split(|it: char| !it.is_alphanumeric() && it != '_'));
+        let mut words = code.flat_map(|line| {
+            line.split(|character: char| !character.is_alphanumeric() && character != '_')
+        });
         assert_eq!(
             words.find(|word| EFFECTS.contains(word)),
             None,

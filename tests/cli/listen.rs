@@ -243,10 +243,8 @@ fn a_problem_is_known_by_its_address() {
         problem["tests"][1]["output"] = json!("5\n");
         problem
     };
-    let (known, unknown) = (
-        "https://codeforces.com/contest/1/problem/A",
-        "https://example.org/1",
-    );
+    let known = "https://codeforces.com/contest/1/problem/A";
+    let unknown = "https://example.org/1";
     listener.post(&problem("A. Sum", known), "codeforces/1a: A. Sum");
     listener.post(&problem("A. Сумма", known), "codeforces/1a: already exists");
     listener.post(&problem("Sum", unknown), "judge/sum: Sum");

@@ -147,7 +147,7 @@ fn a_program_in_use_is_never_evicted() {
     let builds = |folder| {
         fs::read_dir(folder)
             .unwrap()
-            .filter(|it| it.as_ref().unwrap().path().is_dir())
+            .filter(|entry| entry.as_ref().unwrap().path().is_dir())
             .count()
     };
     assert!(builds(archive.path("target/casebook/plugins/casebook")) <= 2);

@@ -44,7 +44,7 @@ fn column(ran: &Ran, key: &str) -> Vec<Option<f64>> {
         .as_array()
         .unwrap()
         .iter()
-        .map(|it| it[key].as_f64())
+        .map(|case| case[key].as_f64())
         .collect()
 }
 
@@ -128,7 +128,8 @@ fn two_solutions_are_set_side_by_side() {
             .stdout
             .lines()
             .rfind(|line| line.starts_with(&format!("  {name} ")));
-        Vec::from_iter(line.unwrap_or_default().split_whitespace()).join(" ")
+        let words: Vec<&str> = line.unwrap_or_default().split_whitespace().collect();
+        words.join(" ")
     };
     assert_eq!(
         row("solution"),
@@ -157,14 +158,15 @@ fn outputs_are_saved_on_request_and_over_nothing_else() {
             "--save-outputs=vis",
         ])
         .exits(1);
-    let saved = ["in", "out", "mixed.out"].map(|it| archive.read(&format!("vis/p/0003.{it}")));
+    let saved = ["in", "out", "mixed.out"]
+        .map(|extension| archive.read(&format!("vis/p/0003.{extension}")));
     assert_eq!(saved, ["40\n", "80\n", "0\n"]);
     archive
         .write("vis/p/vis.html", "")
         .run(&["run", "--save-outputs=vis"])
         .exits(0);
     let left = ["0003.out", "0003.mixed.out", "vis.html"]
-        .map(|it| archive.path(&format!("vis/p/{it}")).exists());
+        .map(|file| archive.path(&format!("vis/p/{file}")).exists());
     assert_eq!(left, [true, false, true]);
 
     let mine = ["vis/p/best.out", "vis/p/keep/1.out", "vis/p/0001.out"];
@@ -200,7 +202,7 @@ fn outputs_are_saved_on_request_and_over_nothing_else() {
 #[test]
 fn a_range_of_seeds_serves_every_command() {
     let archive = minimising("seeds = '8..=10'");
-    let names = ["0008", "0009", "0010"].map(|it| format!("p::seed/{it} AC"));
+    let names = ["0008", "0009", "0010"].map(|seed| format!("p::seed/{seed} AC"));
     let ran = archive.judge(&["--no-save-best"]);
     assert_eq!(ran.exits(0).verdicts(), names);
     let scores = column(&ran, "score");

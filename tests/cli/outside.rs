@@ -91,7 +91,8 @@ fn checked_catches_an_overflow_in_a_rust_file() {
 
 #[test]
 fn a_rust_file_is_rebuilt_when_its_module_changes() {
-    let (folder, file) = (loose(), "a b/$(x); 'y' #*.rs");
+    let folder = loose();
+    let file = "a b/$(x); 'y' #*.rs";
     folder.write(file, r#"mod value; fn main() { println!("{}", value::N) }"#);
     for (value, verdict) in [(3, "AC"), (4, "WA")] {
         folder.write("a b/value.rs", format!("pub const N: u8 = {value};"));
@@ -252,7 +253,8 @@ fn rerun(folder: &Folder, failure: &serde_json::Value) -> Ran {
 
 #[test]
 fn a_file_is_judged_in_any_folder_and_the_rerun_command_works_there() {
-    let (folder, file) = (loose(), "it's $a.rs");
+    let folder = loose();
+    let file = "it's $a.rs";
     folder.write(file, r#"fn main() { println!("4") }"#);
     let flags = ["--time-limit", "1500ms", "--memory-limit", "64"];
     let failure = judge_file(&folder, file, &flags)

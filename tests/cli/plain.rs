@@ -307,7 +307,7 @@ fn cargo_and_clippy_see_programs() {
     if Command::new("cargo-clippy")
         .arg("-V")
         .output()
-        .is_ok_and(|it| it.status.success())
+        .is_ok_and(|output| output.status.success())
     {
         cargo(&archive, &["clippy", "--all-targets"])
             .exits(0)

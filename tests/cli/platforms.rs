@@ -168,10 +168,8 @@ fn a_figure_is_measured_or_else_null_and_the_report_says_so() {
         .write("problems/sum.rs", module(SUM) + own_allocator)
         .case("sum/1", "1 2", "3");
     let ran = archive.judge(&[]);
-    let (case, warnings) = (
-        ran.exits(0).gives("AC", ""),
-        ran.json()["warnings"].to_string(),
-    );
+    let case = ran.exits(0).gives("AC", "");
+    let warnings = ran.json()["warnings"].to_string();
     assert_eq!(
         case["cpu_ms"].is_null(),
         warnings.contains("does not report CPU time"),
@@ -187,10 +185,11 @@ fn a_figure_is_measured_or_else_null_and_the_report_says_so() {
         "{ran}"
     );
     let bench = archive.run(&["bench", "--runs=2", "--format=json"]);
-    match case["cpu_ms"].is_null() {
-        true => bench.exits(3).gives("JE", "nothing can be timed"),
-        false => bench.exits(0).gives("AC", ""),
-    };
+    if case["cpu_ms"].is_null() {
+        bench.exits(3).gives("JE", "nothing can be timed");
+    } else {
+        bench.exits(0).gives("AC", "");
+    }
 }
 
 #[test]

@@ -11,13 +11,15 @@ use serde_json::Value;
 
 use crate::support::{Folder, REPOSITORY, Ran};
 
-/// The fields of JSON reports that depend on the machine.
+/// These fields of JSON reports depend on the machine.
 const MEASURED: &str = "cpu_ms wall_ms peak_kib killed machine median_ms min_ms spread noisy \
                         limit_share ratio change samples_ms least_ms most_ms";
 
+/// The first release stored the reports of its two shards in these files.
 const SHARDS: [&str; 2] = ["reports/1.json", "reports/2.json"];
 
-/// The parts of messages that a release stored in its reports, each with its present wording.
+/// Each pair has words that a release stored in the messages of its reports, and then their present
+/// wording.
 const REWORDED: &[(&str, &str)] = &[
     ("B in all", "B in total"),
     ("or name another under", "or set another command under"),
@@ -58,6 +60,8 @@ const REWORDED: &[(&str, &str)] = &[
     ),
 ];
 
+/// Returns a temporary copy of the archive of a release. The copy has the files of `written.zip`
+/// and of `archive/`, which are both in the folder `fixture` of `tests/fixtures/`.
 fn released(fixture: &str) -> Folder {
     let folder = Folder::empty();
     let fixture = Path::new(REPOSITORY).join("tests/fixtures").join(fixture);
@@ -70,7 +74,8 @@ fn released(fixture: &str) -> Folder {
     folder
 }
 
-/// The checksum of each file that casebook may not change unasked.
+/// Returns a list with the checksum of each file that casebook must not change unless the user asks
+/// for it.
 fn users_files(archive: &Folder) -> String {
     let list = "find . -type f ! -path './target/*' ! -path './.casebook/*' -exec cksum {} +";
     let mut shell = Command::new("sh");
@@ -82,12 +87,14 @@ fn users_files(archive: &Folder) -> String {
     .stdout
 }
 
-/// Runs a command whose words are divided by spaces.
+/// Runs `casebook COMMAND` in the archive. Spaces separate the arguments in `command`.
 fn run(archive: &Folder, command: &str) -> Ran {
     archive.run(&command.split(' ').collect::<Vec<_>>())
 }
 
-/// Asserts that `now` has every field of `then`, and the same value unless that is measured.
+/// Asserts that the report `now` has every field of the stored report `then`, with the same value.
+/// A measured field only has to be null in both reports or in neither. A failure names the field by
+/// its `path`.
 #[track_caller]
 fn assert_keeps(then: &Value, now: &Value, path: &str) {
     match (then, now) {
@@ -115,6 +122,7 @@ fn assert_keeps(then: &Value, now: &Value, path: &str) {
     }
 }
 
+/// Returns a text that a release stored, with the replacements of [`REWORDED`] applied.
 fn in_present_wording(stored: &str) -> String {
     let mut text = stored.to_owned();
     for (old_words, new_words) in REWORDED {
@@ -123,6 +131,8 @@ fn in_present_wording(stored: &str) -> String {
     text
 }
 
+/// Asserts that `text` equals the file `name` in `tests/snapshots/`. With `SNAPSHOTS=overwrite`, it
+/// writes the file instead.
 #[track_caller]
 fn assert_snapshot(name: &str, text: &str) {
     let file = Path::new(REPOSITORY).join("tests/snapshots").join(name);
@@ -132,7 +142,8 @@ fn assert_snapshot(name: &str, text: &str) {
         .eq(text, expected);
 }
 
-/// Standard output with `#` for each measured figure, and without the padding that depends on one.
+/// Returns the standard output in a form that is the same on every machine. Each measured figure
+/// becomes `#`, and the padding and the order of rows no longer depend on the figures.
 fn unmeasured(ran: &Ran) -> String {
     let line = |line: &str| {
         let line = line
@@ -153,7 +164,7 @@ fn unmeasured(ran: &Ran) -> String {
         let indent = &line[..line.len() - line.trim_start().len()];
         format!("{indent}{}\n", masked.collect::<Vec<_>>().join(" "))
     };
-    let mut lines = Vec::from_iter(ran.stdout.lines().map(line));
+    let mut lines: Vec<String> = ran.stdout.lines().map(line).collect();
     // The table of problems is in the order of their times, and ends each row with the slowest case.
     if let Some(titles) = lines.iter().position(|line| line.contains("slowest case")) {
         let count = lines[titles..]
@@ -162,15 +173,16 @@ fn unmeasured(ran: &Ran) -> String {
             .unwrap();
         let rows = &mut lines[titles + 1..titles + count];
         for row in rows.iter_mut() {
-            row.find("MiB")
-                .inspect(|end| row.replace_range(end + 3.., "\n"));
+            if let Some(end) = row.find("MiB") {
+                row.replace_range(end + 3.., "\n");
+            }
         }
         rows.sort();
     }
     lines.concat()
 }
 
-/// One test, since the archive brings a build of its own.
+/// All these checks are in one test, because each copy of the archive needs a build of its own.
 #[test]
 #[cfg_attr(windows, ignore = "it needs a POSIX shell")]
 fn the_archive_of_the_first_release_is_judged_alike() {
@@ -189,33 +201,23 @@ fn the_archive_of_the_first_release_is_judged_alike() {
         ),
     ] {
         let ran = run(&archive, &format!("{command} --format json"));
-        code.inspect(|&code| _ = ran.exits(code));
+        if let Some(code) = code {
+            ran.exits(code);
+        }
         let mut then: Value =
             serde_json::from_str(&archive.read(&format!("reports/{stored}.json"))).unwrap();
         // The release dropped the two blank lines that this input ends in, which was wrong.
-        let cases = then
-            .get_mut("cases")
-            .and_then(Value::as_array_mut)
-            .into_iter()
-            .flatten();
-        cases
-            .filter(|it| it["case"] == "saved/blank")
-            .for_each(|it| it["input_bytes"] = 9.into());
+        if let Some(cases) = then.get_mut("cases").and_then(Value::as_array_mut) {
+            for case in cases {
+                if case["case"] == "saved/blank" {
+                    case["input_bytes"] = 9.into();
+                }
+            }
+        }
         let mut now = ran.json();
         keep_lasting_warnings(&mut then);
         keep_lasting_warnings(&mut now);
-        // A message ends with hints, and a crash or a timeout now has one that names a command.
-        for case in now
-            .get_mut("cases")
-            .and_then(Value::as_array_mut)
-            .into_iter()
-            .flatten()
-        {
-            let names_a_flag = |it: &str| it.ends_with(" --checked") || it.ends_with(" --overtime");
-            let lines = case["message"].as_str().unwrap().lines();
-            let lines = lines.filter(|it| !(it.starts_with("hint: ") && names_a_flag(it)));
-            case["message"] = Vec::from_iter(lines).join("\n").into();
-        }
+        remove_newer_hints(&mut now);
         assert_keeps(&then, &now, stored);
     }
 
@@ -314,7 +316,8 @@ fn the_archive_of_the_second_release_is_judged_alike() {
         .says("passed 3 cases");
 }
 
-/// Keeps the warnings that are about the archive, and not about how this machine ran it.
+/// Keeps the warnings of a JSON report that are about the archive, and removes the warnings about
+/// how this machine ran it.
 fn keep_lasting_warnings(report: &mut Value) {
     let Some(warnings) = report["warnings"].as_array_mut() else {
         return;
@@ -324,6 +327,27 @@ fn keep_lasting_warnings(report: &mut Value) {
         let message = warning["message"].as_str().unwrap();
         !passing.iter().any(|words| message.contains(words))
     });
+}
+
+/// Removes the hints that the first release did not give from the messages of a JSON report. A crash
+/// or a timeout now ends its message with a hint that names a command.
+fn remove_newer_hints(report: &mut Value) {
+    let Some(cases) = report.get_mut("cases").and_then(Value::as_array_mut) else {
+        return;
+    };
+    let is_newer_hint = |line: &str| {
+        let names_a_flag = line.ends_with(" --checked") || line.ends_with(" --overtime");
+        line.starts_with("hint: ") && names_a_flag
+    };
+    for case in cases {
+        let message = case["message"].as_str().unwrap();
+        let lines: Vec<&str> = message
+            .lines()
+            .filter(|line| !is_newer_hint(line))
+            .collect();
+        let shortened = lines.join("\n");
+        case["message"] = shortened.into();
+    }
 }
 
 #[test]

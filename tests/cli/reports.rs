@@ -201,7 +201,9 @@ fn a_shard_is_stable_and_builds_only_its_own_modules() {
         grep.status().unwrap().success()
     };
     let ids = ["alpha", "beta", "gamma", "delta"];
-    ids.into_iter().for_each(add);
+    for id in ids {
+        add(id);
+    }
     let first = archive.judge(&["--shard", "1/2"]).exits(0).verdicts();
     // Pinned, since machines with different versions must agree.
     assert_eq!(first, ["alpha::a AC", "delta::a AC", "gamma::a AC"]);

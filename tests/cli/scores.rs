@@ -34,7 +34,8 @@ fn a_share_gives_its_verdict() {
     ];
     let archive = earning(&shares, "");
     let ran = archive.judge(&[]);
-    let verdicts = ["a AC", "b PC", "c WA", "d WA", "e JE", "f JE"].map(|it| format!("p::{it}"));
+    let verdicts =
+        ["a AC", "b PC", "c WA", "d WA", "e JE", "f JE"].map(|result| format!("p::{result}"));
     assert_eq!(
         ran.exits(3)
             .says("`x` is no share")
@@ -183,9 +184,12 @@ fn a_flag_ends_a_group_once_its_points_are_settled() {
         [[group]]\nname = 'b'\npoints = 20\nscoring = 'sum'\n[[group]]\nname = 'c'\npoints = 30\n";
     let archive = earning(&shares, groups);
     let verdicts = |ran: &crate::support::Ran| {
-        Vec::from_iter(ran.verdicts().iter().map(|it| it[7..].to_owned())).join(" ")
+        let lines = ran.verdicts();
+        let words: Vec<&str> = lines.iter().map(|line| &line[7..]).collect();
+        words.join(" ")
     };
-    let (whole, quick) = (archive.judge(&[]), archive.judge(&["--group-fail-fast"]));
+    let whole = archive.judge(&[]);
+    let quick = archive.judge(&["--group-fail-fast"]);
     assert_eq!(
         [&whole, &quick].map(verdicts),
         ["WA AC WA AC AC", "WA SKIP WA AC AC"]

@@ -351,11 +351,13 @@ fn random_structures_are_what_they_claim() {
     let components = |vertices: usize, edges: &[(usize, usize)]| {
         let mut label: Vec<usize> = (0..vertices).collect();
         for &(a, b) in edges {
-            let (from, to) = (label[a], label[b]);
-            label
-                .iter_mut()
-                .filter(|it| **it == from)
-                .for_each(|it| *it = to);
+            let from = label[a];
+            let to = label[b];
+            for component in &mut label {
+                if *component == from {
+                    *component = to;
+                }
+            }
         }
         (0..vertices)
             .filter(|&vertex| label.contains(&vertex))
@@ -369,11 +371,9 @@ fn random_structures_are_what_they_claim() {
         let rng = &mut Rng::new(seed);
         let vertices = rng.range(1..12_usize);
         let count = rng.range(vertices - 1..=vertices * (vertices - 1) / 2);
-        let (tree, graph, connected) = (
-            rng.tree(vertices),
-            rng.graph(vertices, count),
-            rng.connected_graph(vertices, count),
-        );
+        let tree = rng.tree(vertices);
+        let graph = rng.graph(vertices, count);
+        let connected = rng.connected_graph(vertices, count);
         assert!(
             tree.len() == vertices - 1 && components(vertices, &tree) == 1,
             "seed {seed}"

@@ -22,13 +22,13 @@ pub use std::os::windows::fs::symlink_file as symlink;
 use serde_json::Value;
 use tempfile::TempDir;
 
-/// The executable under test.
+/// This is the path of the executable under test.
 pub const CASEBOOK: &str = env!("CARGO_BIN_EXE_casebook");
 
-/// This repository, which is an archive too.
+/// This is the root of the repository, which is an archive too.
 pub const REPOSITORY: &str = env!("CARGO_MANIFEST_DIR");
 
-/// The five founding problems.
+/// These are the ids of the first five problems in the repository's archive.
 pub const FOUNDING: [&str; 5] = [
     "codeforces/solitaire",
     "gcj2013/fair_and_square",
@@ -37,7 +37,8 @@ pub const FOUNDING: [&str; 5] = [
     "gcj2013/treasure",
 ];
 
-/// A module whose main solution has this body, with `input` and `out` in scope.
+/// Returns the source of a module whose main solution has this body. The body can use `input` and
+/// `out`.
 pub fn module(body: &str) -> String {
     format!(
         "#![allow(warnings)]\nuse casebook::prelude::*;\n{}\nregister!(Main);\n",
@@ -45,7 +46,8 @@ pub fn module(body: &str) -> String {
     )
 }
 
-/// A type that implements `Problem` with this body, on one line if the body is.
+/// Returns the source of a type that implements `Problem` with this body. The source is one line if
+/// the body is one line.
 pub fn solution(name: &str, body: &str) -> String {
     format!(
         "struct {name}; impl Problem for {name} {{ \
@@ -53,7 +55,8 @@ pub fn solution(name: &str, body: &str) -> String {
     )
 }
 
-/// A further solution with this body. `options` follow its name in `register!`.
+/// Returns the source that defines and registers a further solution with this body. The `options`
+/// follow the name of the solution in `register!`.
 pub fn named(name: &str, body: &str, options: &str) -> String {
     format!(
         "{} register!(solution = {name}, name = \"{name}\"{options});\n",
@@ -61,14 +64,14 @@ pub fn named(name: &str, body: &str, options: &str) -> String {
     )
 }
 
-/// The body of a solution that adds two integers.
+/// This is the body of a solution that adds two integers.
 pub const SUM: &str = r#"let (a, b): (i64, i64) = input.read(); writeln!(out, "{}", a + b);"#;
 
-/// A folder that is removed at the end of the test.
+/// A test works in this temporary folder, which is removed when the value is dropped.
 pub struct Folder(TempDir);
 
 impl Folder {
-    /// An empty folder in no archive.
+    /// Creates an empty folder that is not inside an archive.
     pub fn empty() -> Self {
         Self(
             tempfile::Builder::new()
@@ -78,7 +81,8 @@ impl Folder {
         )
     }
 
-    /// An archive from `init`, without its example. It starts with a copy of a build of its crates.
+    /// Creates an archive as `init` does, but without the example. The archive starts with a copy
+    /// of a finished build of its crates, which saves time.
     pub fn archive() -> Self {
         let folder = Self::empty();
         folder.copy_in(warm_archive());
@@ -86,15 +90,16 @@ impl Folder {
         folder
     }
 
-    /// Copies all that another folder holds, with its times.
+    /// Copies everything in the folder `source` into this folder, and keeps the modification times.
     pub fn copy_in(&self, source: impl AsRef<Path>) -> &Self {
+        /// Copies a file or a whole folder, and keeps the modification time of each file.
         fn copy(from: &Path, to: &Path) {
             if from.is_dir() {
                 fs::create_dir_all(to).unwrap();
-                return fs::read_dir(from)
-                    .unwrap()
-                    .flatten()
-                    .for_each(|it| copy(&it.path(), &to.join(it.file_name())));
+                for entry in fs::read_dir(from).unwrap().flatten() {
+                    copy(&entry.path(), &to.join(entry.file_name()));
+                }
+                return;
             }
             fs::copy(from, to).unwrap();
             let time = from.metadata().unwrap().modified().unwrap();
@@ -120,14 +125,17 @@ impl Folder {
         self
     }
 
+    /// Returns the path of this folder.
     pub fn root(&self) -> &Path {
         self.0.path()
     }
 
+    /// Returns the full path for a path that is relative to this folder.
     pub fn path(&self, relative: &str) -> PathBuf {
         self.root().join(relative)
     }
 
+    /// Writes a file in this folder, and creates the folders that lead to the file.
     pub fn write(&self, relative: &str, content: impl AsRef<[u8]>) -> &Self {
         let path = self.path(relative);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
@@ -135,19 +143,20 @@ impl Folder {
         self
     }
 
+    /// Returns the text of a file in this folder.
     pub fn read(&self, relative: &str) -> String {
         fs::read_to_string(self.path(relative))
             .unwrap_or_else(|error| panic!("{relative}: {error}"))
     }
 
+    /// Removes a file, or a folder with everything in it.
     pub fn remove(&self, relative: &str) -> &Self {
         let path = self.path(relative);
         if path.is_dir() {
-            fs::remove_dir_all(path)
+            fs::remove_dir_all(path).unwrap();
         } else {
-            fs::remove_file(path)
+            fs::remove_file(path).unwrap();
         }
-        .unwrap();
         self
     }
 
@@ -156,7 +165,8 @@ impl Folder {
         self.write(&format!("problems/{id}.rs"), module(body))
     }
 
-    /// Writes the crate `crates/NAME`. Its manifest goes on after the package's name.
+    /// Writes the crate `crates/NAME`. The text `manifest` follows the name of the package in the
+    /// crate's `Cargo.toml`.
     pub fn library(&self, name: &str, manifest: &str, source: &str) -> &Self {
         self.write(
             &format!("crates/{name}/Cargo.toml"),
@@ -165,7 +175,8 @@ impl Folder {
         .write(&format!("crates/{name}/src/lib.rs"), source)
     }
 
-    /// Lets problems use the crate `crates/NAME`, with these further keys.
+    /// Lets problems use the crate `crates/NAME`. The text `more` adds keys to the dependency, and
+    /// starts with a comma unless it is empty.
     pub fn depend(&self, name: &str, more: &str) -> &Self {
         let line = format!("{name} = {{ path = '../crates/{name}'{more} }}\n");
         self.write(
@@ -187,7 +198,8 @@ impl Folder {
             .write(&format!("cases/{name}.ans"), answer)
     }
 
-    /// `casebook ARGS` in this folder, not yet started.
+    /// Returns the command `casebook ARGS` for this folder, without starting it. The command has
+    /// its cache in this folder too.
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = casebook(self.root(), args);
         command.env("XDG_CACHE_HOME", self.path(".cache"));
@@ -199,7 +211,7 @@ impl Folder {
         Ran::of(&mut self.command(args))
     }
 
-    /// The same, after a shell has run `setup`, such as `ulimit -n 32`.
+    /// Runs `casebook ARGS` in this folder, after a shell has run `setup`, such as `ulimit -n 32`.
     pub fn run_after(&self, setup: &str, args: &[&str]) -> Ran {
         Ran::of(&mut self.command_in(
             &["bash", "-c", &format!(r#"{setup} && exec "$0" "$@""#)],
@@ -207,9 +219,10 @@ impl Folder {
         ))
     }
 
-    /// `WRAPPER casebook ARGS` in this folder, not yet started.
+    /// Returns the command `WRAPPER casebook ARGS` for this folder, without starting it.
     pub fn command_in(&self, wrapper: &[&str], args: &[&str]) -> Command {
-        let (inner, mut command) = (self.command(args), Command::new(wrapper[0]));
+        let inner = self.command(args);
+        let mut command = Command::new(wrapper[0]);
         for (name, value) in inner.get_envs() {
             match value {
                 Some(value) => command.env(name, value),
@@ -225,7 +238,7 @@ impl Folder {
         command
     }
 
-    /// Runs `casebook ARGS` with this on standard input.
+    /// Runs `casebook ARGS` in this folder, with the text `stdin` as its standard input.
     pub fn run_with(&self, args: &[&str], stdin: &str) -> Ran {
         let mut command = self.command(args);
         let mut child = command
@@ -239,13 +252,14 @@ impl Folder {
         child.wait_with_output().unwrap().into()
     }
 
-    /// Runs `casebook run --format json ARGS`.
+    /// Runs `casebook run --format json ARGS` in this folder.
     pub fn judge(&self, args: &[&str]) -> Ran {
         self.run(&[&["run", "--format", "json"], args].concat())
     }
 }
 
-/// `casebook ARGS` in `dir`, with nothing from the test's own environment that would steer it.
+/// Returns the command `casebook ARGS` for the folder `dir`, without starting it. The command does
+/// not inherit the test's variables for colour, for the target folder and for nextest.
 pub fn casebook(dir: impl AsRef<Path>, args: &[&str]) -> Command {
     let mut command = Command::new(CASEBOOK);
     command.current_dir(dir).args(args).stdin(Stdio::null());
@@ -262,7 +276,7 @@ pub fn casebook(dir: impl AsRef<Path>, args: &[&str]) -> Command {
     command
 }
 
-/// The commands that `casebook --help` lists.
+/// Returns the names of the commands that `help`, the output of `casebook --help`, lists.
 pub fn commands_in(help: &str) -> Vec<&str> {
     let listed = help.lines().take_while(|line| *line != "Options:");
     listed
@@ -270,13 +284,14 @@ pub fn commands_in(help: &str) -> Vec<&str> {
         .collect()
 }
 
-/// Whether the back end of Linux is under test, and not the portable one or that of Windows.
+/// Returns whether the back end under test is the one for Linux, and not the portable one or the
+/// one for Windows.
 pub fn sees_everything() -> bool {
     cfg!(target_os = "linux")
-        && std::env::var_os("CASEBOOK_BACKEND").is_none_or(|it| it != "portable")
+        && std::env::var_os("CASEBOOK_BACKEND").is_none_or(|backend| backend != "portable")
 }
 
-/// The version of Landlock that the back end under test can use, or 0.
+/// Returns the version of Landlock that the back end under test can use, or 0 if it can use none.
 #[allow(unsafe_code)]
 pub fn landlock_version() -> i64 {
     #[cfg(target_os = "linux")]
@@ -287,7 +302,8 @@ pub fn landlock_version() -> i64 {
     0
 }
 
-/// A `runner.toml` under which imported programs run, whether or not they can be confined.
+/// Returns the text of a `runner.toml` under which imported programs run. The text turns the
+/// sandbox off if this machine cannot confine the programs.
 pub fn settings_for_imports() -> &'static str {
     if landlock_version() >= 3 {
         ""
@@ -296,30 +312,34 @@ pub fn settings_for_imports() -> &'static str {
     }
 }
 
-/// A `time_limit` for a dialogue in which each side waits for the other, and what its `TLE` says.
-/// Where the wait shows, the limit is never reached.
+/// Returns the `time_limit` setting for a dialogue in which each side waits for the other, and a
+/// part of the message of its `TLE`. A back end that sees both sides wait ends the dialogue before
+/// the limit, so the limit can be long there.
 pub fn deadlock() -> (&'static str, &'static str) {
-    match sees_everything() {
-        true => ("time_limit = 60", "both waiting for input"),
-        false => (
+    if sees_everything() {
+        ("time_limit = 60", "both waiting for input")
+    } else {
+        (
             "time_limit = 1",
             "does not show which was waiting for the other",
-        ),
+        )
     }
 }
 
-/// Whether the CPU time of a solution's children shows while they run. With POSIX alone it does not.
+/// Returns whether the back end under test sees the CPU time of a solution's children while they
+/// run. A back end that uses only POSIX calls does not see it.
 pub fn sees_children() -> bool {
     sees_everything() || !cfg!(target_os = "linux")
 }
 
-/// Does to a command what Ctrl-C does.
+/// Interrupts a running command, as Ctrl-C does.
 #[cfg(unix)]
 pub fn interrupt(command: &Child) {
     Ran::of(Command::new("sh").args(["-c", &format!("kill -INT {}", command.id())])).exits(0);
 }
 
-/// Does to a command what Ctrl-Break does. Ctrl-C cannot be sent to one process group.
+/// Interrupts a running command, as Ctrl-Break does. Windows cannot send Ctrl-C to one process
+/// group.
 #[cfg(windows)]
 #[allow(unsafe_code)]
 pub fn interrupt(command: &Child) {
@@ -329,12 +349,14 @@ pub fn interrupt(command: &Child) {
     assert!(sent != 0, "{}", std::io::Error::last_os_error());
 }
 
-/// An archive that has been run once. It is made once for each build of the executable.
+/// Returns the path of a shared archive that has been run once, so that its crates are built. The
+/// archive is made once for each build of the executable.
 fn warm_archive() -> &'static Path {
     static WARM: OnceLock<PathBuf> = OnceLock::new();
     WARM.get_or_init(|| {
         let shared = Path::new(env!("CARGO_TARGET_TMPDIR"));
-        let (root, marker) = (shared.join("warm"), shared.join("warm.lock"));
+        let root = shared.join("warm");
+        let marker = shared.join("warm.lock");
         let mut lock = File::options()
             .create(true)
             .append(true)
@@ -353,7 +375,8 @@ fn warm_archive() -> &'static Path {
     })
 }
 
-/// Waits for something that is bound to happen. The limit only keeps a failure from hanging.
+/// Waits until `happened` returns true. The event must be certain to happen: the time limit only
+/// keeps a failing test from hanging.
 #[track_caller]
 pub fn wait_until(what: &str, mut happened: impl FnMut() -> bool) {
     let start = Instant::now();
@@ -366,9 +389,10 @@ pub fn wait_until(what: &str, mut happened: impl FnMut() -> bool) {
     }
 }
 
-/// A command that has ended. Each assertion shows all its output when it fails.
+/// This is the result of a command that has ended. When one of its assertions fails, the message
+/// shows all the output of the command.
 pub struct Ran {
-    /// `None` if a signal killed it.
+    /// The exit code is `None` if a signal killed the command.
     pub code: Option<i32>,
     pub stdout: String,
     pub stderr: String,
@@ -396,17 +420,19 @@ impl std::fmt::Display for Ran {
 }
 
 impl Ran {
+    /// Runs the command to its end, and captures its output.
     pub fn of(command: &mut Command) -> Self {
         command.output().unwrap().into()
     }
 
+    /// Asserts that the command ended with this exit code.
     #[track_caller]
     pub fn exits(&self, code: i32) -> &Self {
         assert_eq!(self.code, Some(code), "{self}");
         self
     }
 
-    /// Asserts that either stream has this text.
+    /// Asserts that standard output or standard error contains this text.
     #[track_caller]
     pub fn says(&self, text: &str) -> &Self {
         assert!(
@@ -416,6 +442,7 @@ impl Ran {
         self
     }
 
+    /// Asserts that neither standard output nor standard error contains this text.
     #[track_caller]
     pub fn lacks(&self, text: &str) -> &Self {
         assert!(
@@ -425,12 +452,13 @@ impl Ran {
         self
     }
 
+    /// Parses the standard output as JSON, and panics if it is not JSON.
     #[track_caller]
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error} in: {self}"))
     }
 
-    /// `PROBLEM::CASE VERDICT` for each case of a JSON report.
+    /// Returns `PROBLEM::CASE VERDICT` for each case of the JSON report.
     #[track_caller]
     pub fn verdicts(&self) -> Vec<String> {
         let line = |case: &Value| {
@@ -446,12 +474,16 @@ impl Ran {
             .collect()
     }
 
-    /// `SOLUTION EARNED/OFFERED` for each entry of a JSON report's `problems`.
+    /// Returns `SOLUTION EARNED/OFFERED` for each entry of the JSON report's `problems`. A missing
+    /// number is shown as `-`.
     #[track_caller]
     pub fn points(&self) -> Vec<String> {
         let line = |entry: &Value| {
-            let [earned, offered] = ["score", "max_score"]
-                .map(|key| entry[key].as_f64().map_or("-".into(), |it| it.to_string()));
+            let [earned, offered] = ["score", "max_score"].map(|key| {
+                entry[key]
+                    .as_f64()
+                    .map_or("-".into(), |points| points.to_string())
+            });
             format!("{} {earned}/{offered}", entry["solution"].as_str().unwrap())
         };
         self.json()["problems"]
@@ -462,7 +494,8 @@ impl Ran {
             .collect()
     }
 
-    /// Asserts that the JSON report's only case has this verdict, and this text in its message.
+    /// Asserts that the JSON report has exactly one case, that the case has this verdict, and that
+    /// its message contains this text. Returns the case.
     #[track_caller]
     pub fn gives(&self, verdict: &str, message: &str) -> Value {
         let report = self.json();

@@ -47,7 +47,7 @@ fn detail<'a>(case: &'a Value, title: &str) -> &'a str {
         .as_array()
         .unwrap()
         .iter()
-        .find(|it| it["title"] == title);
+        .find(|entry| entry["title"] == title);
     text(&found.unwrap_or_else(|| panic!("no {title} in {case:#}"))["text"])
 }
 

@@ -86,11 +86,14 @@ fn watch_judges_what_changed_and_survives_what_breaks() {
 #[test]
 #[cfg_attr(windows, ignore = "it needs links")]
 fn watch_follows_a_module_out_of_the_archive() {
-    let (folder, outside) = (Folder::archive(), Folder::empty());
+    let folder = Folder::archive();
+    let outside = Folder::empty();
     let set =
         |file: &str, value: &str| save(&outside, file, format!("pub const N: i64 = {value};"));
     let files = ["linked.rs", "far/named.rs", "dep/src/lib.rs"];
-    files.iter().for_each(|file| set(file, "0"));
+    for file in files {
+        set(file, "0");
+    }
     outside.write(
         "dep/Cargo.toml",
         "[package]\nname = 'dep'\nedition = '2024'",
@@ -204,8 +207,8 @@ fn a_round_goes_from_the_browser_to_a_file_that_a_judge_accepts() {
     let mut listen = Background::start(&folder, &["listen", "--port=0"]);
     let banner = listen.until("\n");
     let port: u16 = banner
-        .split(|it: char| !it.is_ascii_digit())
-        .filter_map(|it| it.parse().ok())
+        .split(|character: char| !character.is_ascii_digit())
+        .filter_map(|digits| digits.parse().ok())
         .max()
         .unwrap();
     for letter in ["A", "B", "C"] {
@@ -230,9 +233,9 @@ fn a_round_goes_from_the_browser_to_a_file_that_a_judge_accepts() {
         assert_eq!(&status, b"HTTP/1.1 2");
     }
     wait_until("three problems are there", || {
-        ["a", "b", "c"].iter().all(|it| {
+        ["a", "b", "c"].iter().all(|letter| {
             folder
-                .path(&format!("problems/codeforces/9001{it}.rs"))
+                .path(&format!("problems/codeforces/9001{letter}.rs"))
                 .exists()
         })
     });
@@ -297,10 +300,8 @@ fn watch_outlives_the_folder_that_it_was_started_in() {
     let folder = shell_problem("");
     let mut watch = Background::start(&folder, &["run", "--watch", "-C", "cases/p"]);
     watch.report_with("Passed: 1 AC");
-    let (toml, solution) = (
-        folder.read("cases/p/problem.toml"),
-        folder.read("cases/p/a.sh"),
-    );
+    let toml = folder.read("cases/p/problem.toml");
+    let solution = folder.read("cases/p/a.sh");
     folder.remove("cases/p");
     watch.report_with("cannot enter");
     folder

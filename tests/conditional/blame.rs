@@ -8,7 +8,10 @@ use crate::{Need, test};
 pub fn tests() -> Vec<Trial> {
     let named =
         |name: &str, need, body: fn()| test(format!("blame::{name}"), &[need, Need::Linux], body);
-    let [gcc, cpp, python, java] = ["gcc", "g++", "python3", "javac"].map(Need::Program);
+    let gcc = Need::Program("gcc");
+    let cpp = Need::Program("g++");
+    let python = Need::Program("python3");
+    let java = Need::Program("javac");
     vec![
         named(
             "no_word_of_python_decides",
@@ -127,17 +130,15 @@ fn no_word_of_java_decides() {
     );
     large.gives("MLE", "hint: the Java heap is ");
 
-    let (folder, run) = (
-        Folder::empty(),
-        [
-            "run",
-            "--format=json",
-            "--solution",
-            "A.java",
-            "--cases",
-            "t",
-        ],
-    );
+    let folder = Folder::empty();
+    let run = [
+        "run",
+        "--format=json",
+        "--solution",
+        "A.java",
+        "--cases",
+        "t",
+    ];
     folder.write(
         "A.java",
         "class A { public static void main(String[] a) {} }",

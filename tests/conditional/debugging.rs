@@ -7,7 +7,10 @@ use crate::support::{Folder, Ran, deadlock, module};
 use crate::{Need, test};
 
 pub fn tests() -> Vec<Trial> {
-    let [gdb, cpp, python, names] = ["gdb", "g++", "python3", "addr2line"].map(Need::Program);
+    let gdb = Need::Program("gdb");
+    let cpp = Need::Program("g++");
+    let python = Need::Program("python3");
+    let names = Need::Program("addr2line");
     let test = |name: &str, needs: &[Need], body: fn()| {
         test(
             format!("debugging::{name}"),
@@ -71,16 +74,17 @@ fn backtrace(case: &Value) -> Vec<String> {
         .as_array()
         .unwrap()
         .iter()
-        .find(|it| it["title"] == "backtrace");
+        .find(|detail| detail["title"] == "backtrace");
     let text = found.unwrap_or_else(|| panic!("no backtrace in {case:#}"))["text"].as_str();
     text.unwrap()
         .lines()
-        .map(|row| Vec::from_iter(row.split_whitespace()).join(" "))
+        .map(|row| row.split_whitespace().collect::<Vec<&str>>().join(" "))
         .collect()
 }
 
 fn in_gdb(folder: &Folder, case: &[&str], place: &str, local: &str) -> Ran {
-    let (stop, print) = (format!("break {place}"), format!("print {local}"));
+    let stop = format!("break {place}");
+    let print = format!("print {local}");
     let gdb = [
         "--", "gdb", "-batch", "-nx", "-ex", &stop, "-ex", "run", "-ex", &print,
     ];
@@ -142,9 +146,10 @@ fn fail(how: &str) {
 ";
 
 fn with_failures(archive: &Folder) -> &Folder {
-    ["a", "b", "o", "s"]
-        .iter()
-        .fold(archive, |it, how| it.case(&format!("p/{how}"), how, ""))
+    for how in ["a", "b", "o", "s"] {
+        archive.case(&format!("p/{how}"), how, "");
+    }
+    archive
 }
 
 fn frames_of_a_module() {
@@ -155,7 +160,8 @@ fn frames_of_a_module() {
         .judge(&["p::a"])
         .gives("RE", "casebook run p::a --checked");
     let rows = |case, why| backtrace(&archive.judge(&[case, "--checked"]).gives("RE", why));
-    let [pick, solve] = ["problems/p.rs:1 pick", "problems/p.rs:10 Main::solve"];
+    let pick = "problems/p.rs:1 pick";
+    let solve = "problems/p.rs:10 Main::solve";
     assert_eq!(
         rows("p::a", "out of bounds"),
         [pick, "problems/p.rs:5 fail", solve]
@@ -277,7 +283,8 @@ fn sanitizer_is_free() {
 
 fn warnings() {
     let source = "#include <cstdio>\nint unsaid() {}\nint main() { std::puts(\"5\"); }";
-    let (folder, warning) = (loose("a.cpp", source), "no return statement");
+    let folder = loose("a.cpp", source);
+    let warning = "no return statement";
     let run = |folder: &Folder| folder.run(&["run", "--solution=a.cpp", "--cases=t"]);
     run(&folder).exits(0).says(warning);
     run(&folder).exits(0).lacks(warning);

@@ -21,29 +21,33 @@ use std::process::{Command, ExitCode};
 
 use libtest_mimic::{Arguments, Trial};
 
-/// What a test cannot do without.
+/// A test needs these things from the machine, and is ignored if one of them is missing.
 #[derive(Clone, Copy)]
 #[cfg_attr(windows, allow(dead_code, reason = "the sandbox's tests are left out"))]
 enum Need {
-    /// A program on the `PATH` that answers to `--version`.
+    /// The test needs this program on the `PATH`. The program must accept `--version`.
     Program(&'static str),
-    /// The folder that `CASEBOOK_JUDGE_DATA` names.
+    /// The test needs the folder that `CASEBOOK_JUDGE_DATA` names.
     JudgeData,
-    /// Leave to mount a small disk in a namespace of its own.
+    /// The test needs permission to mount a small disk in a namespace of its own.
     Mounts,
-    /// Its `/proc`, or a `ulimit` that other systems do not enforce.
+    /// The test needs the `/proc` of Linux, or a `ulimit` that other systems do not enforce.
     Linux,
-    /// `perf` and `addr2line`, and the kernel's leave to sample.
+    /// The test needs `perf` and `addr2line`, and the kernel must allow sampling.
     Sampler,
-    /// A back end that shows a solution's children, and its threads once the first has ended.
+    /// The test needs a back end that sees the children of a solution, and that sees the solution's
+    /// other threads after its first thread has ended.
     SightOfChildren,
-    /// A kernel whose Landlock covers files and signals, and the back end that uses it.
+    /// The test needs a kernel whose Landlock covers files and signals, and the back end that uses
+    /// Landlock.
     Sandbox,
-    /// The rights of root.
+    /// The test needs the rights of root.
     Root,
 }
 
 impl Need {
+    /// Returns whether this machine lacks what is needed. If `CASEBOOK_REQUIRE_TOOLS` is set, a
+    /// `Program` never counts as missing, so its tests fail instead of being ignored.
     fn is_missing(self) -> bool {
         match self {
             Self::JudgeData => env::var_os("CASEBOOK_JUDGE_DATA").is_none(),
@@ -56,14 +60,14 @@ impl Need {
                     .args(["-rm", "mount", "-t", "tmpfs", "none"])
                     .arg(env::temp_dir())
                     .output();
-                !mount.is_ok_and(|it| it.status.success())
+                !mount.is_ok_and(|output| output.status.success())
             }
             Self::Sampler => {
                 let script = "addr2line -v && perf stat -e cpu-clock:u true";
                 !Command::new("sh")
                     .args(["-c", script])
                     .output()
-                    .is_ok_and(|it| it.status.success())
+                    .is_ok_and(|output| output.status.success())
             }
             Self::Program(_) if env::var_os("CASEBOOK_REQUIRE_TOOLS").is_some() => false,
             Self::Program(name) => Command::new(name).arg("--version").output().is_err(),
@@ -71,6 +75,7 @@ impl Need {
     }
 }
 
+/// Returns whether the tests run as the user root.
 fn is_root() -> bool {
     Command::new("id")
         .arg("-u")
@@ -78,13 +83,15 @@ fn is_root() -> bool {
         .is_ok_and(|output| output.stdout == b"0\n")
 }
 
-/// The public judge data, for a test that has [`Need::JudgeData`].
+/// Returns the folder of the public judge data. Only a test that has [`Need::JudgeData`] may call
+/// this function.
 fn judge_data() -> PathBuf {
     std::path::absolute(env::var_os("CASEBOOK_JUDGE_DATA").expect("CASEBOOK_JUDGE_DATA is set"))
         .unwrap()
 }
 
-/// A test that fails by panicking.
+/// Returns a test that fails if `body` panics. The test is ignored if one of its `needs` is
+/// missing.
 fn test(name: impl Into<String>, needs: &[Need], body: impl FnOnce() + Send + 'static) -> Trial {
     let run = || {
         body();

@@ -31,7 +31,10 @@ fn passes(id: &str) {
     );
 
     // Solitaire has many right answers; a Code Jam problem has one.
-    for input in inputs.iter().filter(|_| id.starts_with("gcj")) {
+    if !id.starts_with("gcj") {
+        return;
+    }
+    for input in &inputs {
         let solved =
             Ran::of(casebook(REPOSITORY, &["solve", id]).stdin(File::open(input).unwrap()));
         let official = fs::read(input.with_extension("ans")).unwrap();

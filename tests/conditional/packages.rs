@@ -8,7 +8,8 @@ use crate::support::{Folder, settings_for_imports};
 use crate::{Need, judge_data, test};
 
 pub fn tests() -> Vec<Trial> {
-    let (cpp, python) = (Need::Program("g++"), Need::Program("python3"));
+    let cpp = Need::Program("g++");
+    let python = Need::Program("python3");
     vec![
         test(
             "packages::kattis_comparator_vectors",
@@ -98,8 +99,8 @@ fn kattis_comparator_vectors() {
     folder.write("runner.toml", "").write("echo.rs", echo);
     let entries = fs::read_dir(judge_data().join("kattis-comparator")).unwrap();
     let vectors: Vec<_> = entries
-        .map(|it| it.unwrap().path())
-        .filter(|it| it.is_dir())
+        .map(|entry| entry.unwrap().path())
+        .filter(|path| path.is_dir())
         .collect();
     assert_eq!(vectors.len(), 24);
     for vector in vectors {
@@ -143,13 +144,14 @@ fn code_jam_groups_and_points() {
             .read(&format!("cases/{id}/problem.toml"))
             .parse()
             .unwrap();
-        let groups = points.iter().zip(1..).map(|(&points, number)| {
+        let subtasks = points.iter().zip(1..).map(|(&points, number)| {
             let name = format!("secret/subtask{number}");
             toml::Value::from(toml::toml! { name = name
             points = points })
         });
         let outer = toml::toml! { name = "secret" on_reject = "break" };
-        let groups = Vec::from_iter([outer.into()].into_iter().chain(groups));
+        let mut groups = vec![toml::Value::from(outer)];
+        groups.extend(subtasks);
         assert_eq!(config["group"], groups.into(), "{id}");
         assert_eq!(config["tolerance"].as_float(), Some(1e-6));
     }

@@ -86,22 +86,19 @@ fn submissions_are_expected_to_get_their_folders_verdicts() {
         ran.says("language: accepted/c.hs\n")
             .says("v.ctd")
             .says("`verify` derives it");
-        let line = |it: &Value| {
-            let allow = it.get("allow").map(Value::to_string).unwrap_or_default();
-            format!("{} {} {allow}", it["name"], it["expect"])
+        let line = |solution: &Value| {
+            let allow = solution
+                .get("allow")
+                .map(Value::to_string)
+                .unwrap_or_default();
+            format!("{} {} {allow}", solution["name"], solution["expect"])
                 .replace('"', "")
                 .trim()
                 .to_owned()
         };
-        (
-            ran,
-            config["solution"]
-                .as_array()
-                .unwrap()
-                .iter()
-                .map(line)
-                .collect::<Vec<_>>(),
-        )
+        let imported = config["solution"].as_array().unwrap();
+        let lines: Vec<String> = imported.iter().map(line).collect();
+        (ran, lines)
     };
     let (ran, legacy) = solutions(&[("problem.yaml", "")]);
     ran.says("no expected verdict for them: stray.c, other/e.c");

@@ -8,8 +8,8 @@ use crate::support::symlink;
 fn a_zip_may_have_a_top_folder_and_links() {
     for top in ["", "sum/"] {
         let folder = with_package(&[]);
-        let names =
-            ["problem.yaml", "data/sample/1.in", "data/secret/1.in"].map(|it| format!("{top}{it}"));
+        let names = ["problem.yaml", "data/sample/1.in", "data/secret/1.in"]
+            .map(|path| format!("{top}{path}"));
         let link = (&*names[2], "-> ../sample/1.in");
         zip(
             &folder,
@@ -29,9 +29,11 @@ fn a_zip_may_have_a_top_folder_and_links() {
 #[test]
 #[cfg_attr(windows, ignore = "it needs links")]
 fn nothing_outside_the_package_is_read_or_written() {
-    let (folder, outside) = (with_package(&[ONE_CASE]), Folder::empty());
+    let folder = with_package(&[ONE_CASE]);
+    let outside = Folder::empty();
     let secret = outside.write("secret", "1").path("secret");
-    let (absolute, to_file) = (outside.path("x"), format!("-> {}", secret.display()));
+    let absolute = outside.path("x");
+    let to_file = format!("-> {}", secret.display());
     let to_folder = format!("-> {}", outside.root().display());
     let zips: [(Files, &str); 6] = [
         (&[("../../../x", "")], "points outside"),
@@ -308,7 +310,8 @@ fn an_import_replaces_nothing() {
 #[test]
 fn a_package_may_have_files_beside_it_and_its_python_solutions_stand_alone() {
     let folder = with_package(&[]);
-    let (accepted, wrong) = ("p/submissions/accepted", "p/submissions/wrong_answer");
+    let accepted = "p/submissions/accepted";
+    let wrong = "p/submissions/wrong_answer";
     let programs = [
         format!("{accepted}/a.py"),
         format!("{accepted}/re.py"),
@@ -323,7 +326,7 @@ fn a_package_may_have_files_beside_it_and_its_python_solutions_stand_alone() {
         .as_array()
         .unwrap()
         .iter()
-        .map(|it| it["file"].as_str().unwrap());
+        .map(|solution| solution["file"].as_str().unwrap());
     let files: Vec<_> = files
         .map(|file| file.trim_start_matches("submissions/"))
         .collect();

@@ -9,12 +9,11 @@ use crate::support::{Folder, SUM, module, solution};
 /// has no `\r` yet.
 fn convert(path: &Path) {
     if path.is_dir() && !path.ends_with("target") && !path.join(".gitattributes").exists() {
-        fs::read_dir(path)
-            .unwrap()
-            .for_each(|entry| convert(&entry.unwrap().path()));
-    } else if let Some(text) = fs::read_to_string(path)
-        .ok()
-        .filter(|text| !text.contains('\r'))
+        for entry in fs::read_dir(path).unwrap() {
+            convert(&entry.unwrap().path());
+        }
+    } else if let Ok(text) = fs::read_to_string(path)
+        && !text.contains('\r')
     {
         fs::write(path, text.replace('\n', "\r\n")).unwrap();
     }
@@ -56,12 +55,17 @@ fn verdicts_checksums_and_stamps_survive_a_conversion() {
 
     let state = || {
         let report = archive.judge(&[]).json();
-        let cases = report["cases"].as_array().unwrap().iter();
-        Vec::from_iter(
-            cases.map(|it| format!("{} {} {}", it["case"], it["verdict"], it["input_bytes"])),
-        )
+        let mut lines = Vec::new();
+        for case in report["cases"].as_array().unwrap() {
+            lines.push(format!(
+                "{} {} {}",
+                case["case"], case["verdict"], case["input_bytes"]
+            ));
+        }
+        lines
     };
-    let (before, bundle) = (state(), archive.read("sum.rs"));
+    let before = state();
+    let bundle = archive.read("sum.rs");
     assert_eq!(
         before.iter().filter(|line| line.contains("AC")).count(),
         3,
