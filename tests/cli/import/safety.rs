@@ -1,6 +1,6 @@
 //! What holds for every format: zips, links, bad input, and no file lost in silence.
 
-use super::formats::POLYGON_FILES;
+use super::formats::polygon::POLYGON_FILES;
 use super::*;
 use crate::support::symlink;
 
