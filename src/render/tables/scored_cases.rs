@@ -12,7 +12,7 @@ const FOLD_ABOVE: usize = 20;
 pub(in crate::render) const WORST_CASES: usize = 5;
 
 pub(in crate::render) const LEGEND: &str =
-    "The worst cases come first. The best scores are from before this run.";
+    "The worst cases come first. The best scores include this run.";
 
 /// Returns the cases that failed, then those that are furthest from their best scores, and last
 /// those without a score. Among cases that are equally far, the worse score comes first.
@@ -21,7 +21,7 @@ pub(in crate::render) fn worst_first(
     objective: Objective,
 ) -> Vec<&CaseReport> {
     // A case with no best score yet sets the best score, so its relative score is 1.
-    let relative = |case| relative_score(case, objective).unwrap_or(1.0);
+    let relative = |case| relative_to_earlier_best(case, objective).unwrap_or(1.0);
     let mut sorted: Vec<&CaseReport> = cases.iter().collect();
     sorted.sort_by(|a, b| {
         b.failed
@@ -33,7 +33,8 @@ pub(in crate::render) fn worst_first(
     sorted
 }
 
-fn relative_score(case: &CaseReport, objective: Objective) -> Option<f64> {
+/// Returns the case's score relative to the best before this run. A new best gives more than 1.
+fn relative_to_earlier_best(case: &CaseReport, objective: Objective) -> Option<f64> {
     objective.relative(case.raw_score()?, case.best?)
 }
 
@@ -61,12 +62,17 @@ pub(in crate::render) fn table(solution: &SolutionReport, verbosity: Verbosity) 
         let time = case
             .cpu
             .map(|cpu| text::time_or_lower_bound(case.killed, cpu));
+        let score = case.raw_score();
+        let best = objective.best_of([case.best, case.best_in_run, score]);
+        let relative = score
+            .zip(best)
+            .and_then(|(score, best)| objective.relative(score, best));
         table.add_row(vec![
             Cell::verdict(case.verdict),
             Cell::plain(text::escape(&case.id.case)),
-            Cell::optional(case.raw_score().map(scores::number)),
-            Cell::optional(case.best.map(scores::number)),
-            Cell::optional(relative_score(case, objective).map(scores::percent)),
+            Cell::optional(score.map(scores::number)),
+            Cell::optional(best.map(scores::number)),
+            Cell::optional(relative.map(scores::percent)),
             Cell::optional(time),
         ]);
     }
