@@ -266,6 +266,13 @@ pub fn casebook(dir: impl AsRef<Path>, args: &[&str]) -> Command {
     for name in ["CARGO_TARGET_DIR", "CLICOLOR_FORCE", "NO_COLOR", "NEXTEST"] {
         command.env_remove(name);
     }
+    // cargo puts its target folder on this path. Another test builds there, which would look to
+    // `run --changed` like a changed library.
+    if let Some(path) = std::env::var_os("LD_LIBRARY_PATH") {
+        let target = Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap();
+        let folders = std::env::split_paths(&path).filter(|folder| !folder.starts_with(target));
+        command.env("LD_LIBRARY_PATH", std::env::join_paths(folders).unwrap());
+    }
     // Commands are then quoted alike on every system.
     command.env("SHELL", "sh");
     #[cfg(windows)]

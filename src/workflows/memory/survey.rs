@@ -66,7 +66,6 @@ pub(super) enum Obstacle {
     NoSandbox,
     Network,
     UncheckableFiles,
-    UncheckableLibraries,
     UnknownExecutable,
     SavesOutputs,
     ShowsStderr,
@@ -79,10 +78,6 @@ impl Obstacle {
             Self::Network => "`network = true` under [sandbox] lets a program read anything",
             Self::UncheckableFiles => {
                 "the paths under [sandbox] hold too many files, a device, or a file that is \
-                 being written"
-            }
-            Self::UncheckableLibraries => {
-                "a folder in LD_LIBRARY_PATH holds too many files, a device, or a file that is \
                  being written"
             }
             Self::UnknownExecutable => "the casebook executable has been replaced or removed",
@@ -150,22 +145,9 @@ impl<'a> Survey<'a> {
             dependencies.add(self.of_source(path).ok_or(Obstacle::UncheckableFiles)?);
         }
         for folder in &access.shared_library_folders {
-            let libraries = self.of_shared_libraries(folder);
-            dependencies.add(libraries.ok_or(Obstacle::UncheckableLibraries)?);
+            dependencies.add(of_shared_libraries(folder));
         }
         Ok(dependencies)
-    }
-
-    /// Returns the state of a folder in which every program looks for shared libraries.
-    fn of_shared_libraries(&mut self, folder: &Path) -> Option<Dependencies> {
-        let mut dependencies = self.of_installation(folder)?;
-        if !SYSTEM_FOLDERS
-            .iter()
-            .any(|system| folder.starts_with(system))
-        {
-            dependencies.add_value(&stamps_of_libraries(folder));
-        }
-        Some(dependencies)
     }
 
     /// Returns what every case of one solution depends on: the solution, and the programs that
@@ -337,6 +319,19 @@ impl<'a> Survey<'a> {
         dependencies.add_files(Snapshot::take(&files, None, Effort::Light)?);
         Some(dependencies)
     }
+}
+
+/// Returns the state of a folder in which every program looks for shared libraries. Only the files
+/// directly in it count, since `cargo run` names its whole target folder in this way.
+fn of_shared_libraries(folder: &Path) -> Dependencies {
+    let mut dependencies = of_installed_folder(folder);
+    if !SYSTEM_FOLDERS
+        .iter()
+        .any(|system| folder.starts_with(system))
+    {
+        dependencies.add_value(&stamps_of_libraries(folder));
+    }
+    dependencies
 }
 
 /// Returns the state of a folder of an installation outside the archive. Such a folder is too large
