@@ -77,6 +77,7 @@ fn saved_run(results: &[Saved]) -> Value {
 }
 
 /// Returns a folder with the report of one passing problem in `run.json`.
+#[cfg(unix)]
 fn folder_with_saved_run() -> Folder {
     let folder = Folder::empty();
     let report = saved_run(&[passed("sum", "main", 1.0)]);

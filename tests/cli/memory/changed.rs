@@ -6,7 +6,7 @@ use std::path::Path;
 use super::{folder_for_signals, reused, reused_count, with_two_failures};
 use crate::background::Background;
 use crate::scripts::{ADD, shell_problem};
-use crate::support::{Folder, Ran, symlink, wait_until};
+use crate::support::{Folder, symlink, wait_until};
 
 fn add_to_runner_toml(archive: &Folder, text: &str) {
     archive.write("runner.toml", archive.read("runner.toml") + text);
@@ -152,7 +152,7 @@ fn a_change_to_a_shared_library_is_noticed() {
     for folder in [&elsewhere, &archive] {
         let judge = || {
             let mut command = archive.command(&["run", "--changed", "--format=json"]);
-            Ran::of(command.env("LD_LIBRARY_PATH", folder.path("lib")))
+            crate::support::Ran::of(command.env("LD_LIBRARY_PATH", folder.path("lib")))
         };
         folder.write("lib/libf.so", "3");
         judge().exits(0);
