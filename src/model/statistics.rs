@@ -34,7 +34,7 @@ pub(crate) struct Summary {
     pub deviation: Duration,
     /// Times that differ by no more than this cannot be told apart.
     pub resolution: Duration,
-    /// Whether the runs had to wait for a core, which shows that other programs were running.
+    /// Whether other programs may have slowed the runs down.
     pub was_busy: bool,
 }
 

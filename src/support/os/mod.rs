@@ -46,3 +46,15 @@ pub(crate) enum LockMode {
 fn byte_offset_for_key(key: Digest) -> u64 {
     key.0 >> 2
 }
+
+/// Returns for how long the machine's cores have been idle since it started, added over all cores.
+/// Returns `None` on a system that does not say, which is any but Linux.
+pub(crate) fn idle_time() -> Option<std::time::Duration> {
+    let uptime_and_idle_time = std::fs::read_to_string("/proc/uptime").ok()?;
+    let seconds = uptime_and_idle_time
+        .split_whitespace()
+        .nth(1)?
+        .parse()
+        .ok()?;
+    std::time::Duration::try_from_secs_f64(seconds).ok()
+}

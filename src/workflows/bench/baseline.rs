@@ -11,7 +11,6 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::BenchResults;
-use super::series::was_busy;
 use crate::model::statistics::Summary;
 use crate::model::{Machine, Metric};
 use crate::support::git::CommitId;
@@ -94,7 +93,7 @@ pub(super) struct Entry {
     commit: Option<CommitId>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     uncommitted_changes: bool,
-    /// Whether the runs had to wait for a core.
+    /// Whether other programs may have slowed the runs down.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     busy: bool,
     /// The CPU time of each run, in microseconds. An entry fills only one of the three lists.
@@ -326,7 +325,7 @@ fn entries_of_passed_cases(root: &Path, results: &BenchResults) -> Vec<Entry> {
             compiler: case.compiler.clone(),
             commit: results.origin.commit.clone(),
             uncommitted_changes: results.origin.uncommitted_changes,
-            busy: results.metric != Metric::Instructions && was_busy(samples),
+            busy: results.metric != Metric::Instructions && case.was_busy,
             cpu_us: Vec::new(),
             call_ns: Vec::new(),
             instructions: Vec::new(),

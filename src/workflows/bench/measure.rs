@@ -393,6 +393,7 @@ impl<'a> Schedule<'a> {
             input_digest: row.input_digest,
             compiler: row.compiler.clone(),
             samples: series.samples.clone(),
+            was_busy: series.was_busy(),
         }
     }
 }

@@ -9,6 +9,7 @@ mod baseline;
 mod commits;
 pub(crate) mod growth;
 mod lineup;
+mod load;
 mod measure;
 mod meter;
 mod pairing;

@@ -109,6 +109,7 @@ impl BenchResults {
             input_digest: None,
             compiler: None,
             samples: Vec::new(),
+            was_busy: false,
         });
         let section = Section::new(&blocked.problem, &blocked.solution_name, cases.collect());
         self.add_section(engine, problem, section);
@@ -178,4 +179,6 @@ pub(crate) struct TimedCase {
     pub compiler: Option<String>,
     /// The timed runs, which a baseline saves.
     pub(super) samples: Vec<Sample>,
+    /// Whether other programs may have slowed most of those runs down.
+    pub(super) was_busy: bool,
 }

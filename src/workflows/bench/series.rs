@@ -2,14 +2,12 @@
 
 use std::time::Duration;
 
+use super::load::{LoadWatch, has_waited_for_core};
 use super::meter::{self, MeasuredRun, Sample};
 use crate::engine::{Engine, Task};
 use crate::execute::Executor;
 use crate::model::statistics::{self, Summary};
 use crate::model::{CaseResult, CaseTiming, Figures, Hint, Metric, Outcome, Reason, Usage};
-
-/// Even on an idle machine, a run waits for a core for about this long.
-const USUAL_WAIT: Duration = Duration::from_millis(1);
 
 /// An ordinary run that takes this many times as long as a repeated call may do other work.
 const SUSPICIOUS_RUN_FACTOR: u32 = 20;
@@ -25,6 +23,7 @@ pub(super) struct Series<'a> {
     last_outcome: Option<Outcome>,
     /// The timed runs, in their order. A failed run empties the list.
     pub samples: Vec<Sample>,
+    load: LoadWatch,
 }
 
 impl<'a> Series<'a> {
@@ -35,6 +34,7 @@ impl<'a> Series<'a> {
             metric,
             last_outcome: None,
             samples: Vec::new(),
+            load: LoadWatch::default(),
         }
     }
 
@@ -62,7 +62,13 @@ impl<'a> Series<'a> {
             self.samples.clear();
         } else if let Some(sample) = sample {
             self.samples.push(sample);
+            self.load.take_reading();
         }
+    }
+
+    /// Returns whether other programs may have slowed most of the runs down.
+    pub(super) fn was_busy(&self) -> bool {
+        self.load.was_crowded() || has_waited_for_core(&self.samples)
     }
 
     /// Runs and judges the case once, remembers the outcome, and returns the run's figures. Returns
@@ -106,7 +112,7 @@ impl<'a> Series<'a> {
     pub(super) fn summary_of_whole_times(&self) -> Option<Summary> {
         let times: Vec<Duration> = self.samples.iter().map(Sample::whole_time).collect();
         Some(Summary {
-            was_busy: was_busy(&self.samples),
+            was_busy: self.was_busy(),
             ..Summary::from_samples(&times, meter::resolution(self.metric))?
         })
     }
@@ -191,17 +197,4 @@ fn combined_usage(samples: &[Sample]) -> Usage {
         peak: usages.filter_map(|usage| usage.peak).max(),
         ..Usage::default()
     }
-}
-
-/// Returns whether these runs have spent a good part of their time waiting for a core.
-pub(super) fn was_busy(samples: &[Sample]) -> bool {
-    let mut running = Duration::ZERO;
-    let mut waiting = Duration::ZERO;
-    for sample in samples {
-        let usage = sample.usage;
-        let cpu = usage.cpu.unwrap_or_default();
-        running += cpu;
-        waiting += usage.wall.saturating_sub(cpu + usage.asleep + USUAL_WAIT);
-    }
-    waiting > running / 4
 }
