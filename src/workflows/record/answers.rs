@@ -59,8 +59,9 @@ impl AnswerFiles {
             return Ok(Some(Recorded::Answer));
         }
 
-        let stored_answer = bytes::open(&Content::File(path.into()))?;
-        let is_unchanged = stored_answer.digest()? == answer.digest()?;
+        // The file is closed again at once, because not every system can replace an open file.
+        let stored_digest = bytes::open(&Content::File(path.into()))?.digest()?;
+        let is_unchanged = stored_digest == answer.digest()?;
         // If the case had no answer but the file exists, another `record` has just written the
         // file.
         if is_unchanged || case.is_unanswered() {
